@@ -1,0 +1,66 @@
+// The one interface between the sampler and everything that reads the kernel.
+//
+// A collector stores raw integers in the draft. It never subtracts, formats or prints, and where
+// it cannot read something it leaves those cells unknown and says why.
+#pragma once
+
+#include "base/buffer.h"
+#include "model/draft.h"
+#include "model/wants.h"
+#include "tables/collector.h"
+
+typedef struct KernelFiles KernelFiles;
+
+typedef enum TaskReader {
+    TASK_READER_AUTO,
+    TASK_READER_PROC,
+    TASK_READER_TASKSTATS,
+    TASK_READER_BPF,
+} TaskReader;
+
+typedef struct CollectorStatus {
+    CollectorState state;
+    char reason[200];
+    const char *advice;
+} CollectorStatus;
+
+// One collector's turn at one snapshot.
+typedef struct Collection {
+    Draft *draft;             // holds the rows of the collectors earlier in the registry
+    const Snapshot *previous; // NULL at first
+    const Moment *moment;
+    const Wants *wants;
+    KernelFiles *files;
+    bool is_live; // false under a sysroot, where only its files may be read
+    TaskReader task_reader;
+    CollectorStatus status;
+} Collection;
+
+enum {
+    MAX_COLLECTOR_TABLES = 6
+};
+
+typedef struct Collector {
+    const char *name;
+    // It runs while any of these is wanted.
+    const TableType *tables[MAX_COLLECTOR_TABLES];
+    // No other collector writes them, so it can sit snapshots out: to keep to `period_seconds`,
+    // and when it grows dear. Its tables are then carried over.
+    bool owns_tables;
+    double period_seconds;
+    bool is_live_only;
+    bool is_slow_to_start;       // the dashboard's first frame does not wait for it
+    bool uses_lent_capabilities; // it reads nothing but counters
+
+    void *(*open)(void); // optional: returns its state, and reads nothing yet
+    void (*collect)(void *state, Collection *collection);
+    void (*close)(void *state);
+} Collector;
+
+// Says that the collector got nothing. `error_number` picks the state, and its text is the reason.
+void collection_fail(Collection *collection, int error_number, const char *what);
+// Says that it got only a part.
+void collection_partial(Collection *collection, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Says which privilege or setting would add the rest. `advice` must be a literal.
+void collection_advise(Collection *collection, const char *advice);

@@ -1,0 +1,182 @@
+#include "collectors/kernel_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 16 * 1024
+};
+
+typedef struct KeptFile {
+    char *path;
+    int descriptor;
+} KeptFile;
+
+struct KernelFiles {
+    int root;
+    Buffer text;
+    ARRAY_OF(KeptFile) kept;
+};
+
+KernelFiles *kernel_files_open(const char *root)
+{
+    const int descriptor = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    KernelFiles *files = NEW(KernelFiles);
+    files->root = descriptor;
+    return files;
+}
+
+void kernel_files_close(KernelFiles *files)
+{
+    if (files == NULL) {
+        return;
+    }
+    for (size_t index = 0; index < files->kept.count; index++) {
+        close(files->kept.items[index].descriptor);
+        free(files->kept.items[index].path);
+    }
+    close(files->root);
+    free(files->kept.items);
+    buffer_free(&files->text);
+    free(files);
+}
+
+int kernel_root(const KernelFiles *files)
+{
+    return files->root;
+}
+
+// Non-blocking, so that a pipe in a sysroot cannot hang the sampler.
+__attribute__((format(printf, 3, 0))) static int open_path(const KernelFiles *files, int flags,
+                                                           const char *format, va_list arguments)
+{
+    char path[PATH_MAX];
+    if (vsnprintf(path, sizeof path, format, arguments) >= (int)sizeof path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    return openat(files->root, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+#define OPEN_FORMATTED(descriptor, files, flags, format)               \
+    va_list arguments;                                                 \
+    va_start(arguments, format);                                       \
+    const int descriptor = open_path(files, flags, format, arguments); \
+    va_end(arguments)
+
+int kernel_open(KernelFiles *files, const char *path_format, ...)
+{
+    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    return descriptor;
+}
+
+bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text)
+{
+    Buffer *buffer = &files->text;
+    buffer->length = 0;
+    while (buffer->length <= MAX_KERNEL_FILE_BYTES) {
+        char *end = buffer_reserve(buffer, READ_BYTES);
+        const size_t room = buffer->capacity - buffer->length - 1;
+        // Kernel files hand out a page at a time; a larger request only makes sysctls allocate it.
+        const size_t wanted = buffer->length == 0 ? READ_BYTES : room;
+        const ssize_t count = pread(descriptor, end, wanted, (off_t)buffer->length);
+        if (count <= 0) {
+            *text = buffer_span(buffer);
+            return count == 0;
+        }
+        buffer->length += (size_t)count;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+static bool read_and_close(KernelFiles *files, int descriptor, Span *text)
+{
+    if (descriptor < 0) {
+        return false;
+    }
+    const bool was_read = kernel_read_descriptor(files, descriptor, text);
+    const int error_number = errno;
+    close(descriptor);
+    errno = error_number;
+    return was_read;
+}
+
+bool kernel_read_kept(KernelFiles *files, const char *path, Span *text)
+{
+    for (size_t index = 0; index < files->kept.count; index++) {
+        if (strcmp(files->kept.items[index].path, path) == 0) {
+            return kernel_read_descriptor(files, files->kept.items[index].descriptor, text);
+        }
+    }
+    const int descriptor = kernel_open(files, "%s", path);
+    if (descriptor < 0 || descriptor >= kernel_descriptor_limit()) {
+        return read_and_close(files, descriptor, text);
+    }
+    ARRAY_PUSH(&files->kept, (KeptFile){copy_string(path), descriptor});
+    return kernel_read_descriptor(files, descriptor, text);
+}
+
+bool collection_read(Collection *collection, const char *path, Span *text)
+{
+    if (kernel_read_kept(collection->files, path, text)) {
+        return true;
+    }
+    const int error_number = errno;
+    char *absolute = format_string("/%s", path);
+    collection_fail(collection, error_number, absolute);
+    free(absolute);
+    return false;
+}
+
+bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
+{
+    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    return read_and_close(files, descriptor, text);
+}
+
+bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
+{
+    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    Span text;
+    return read_and_close(files, descriptor, &text) && span_take_unsigned(&text, number);
+}
+
+bool kernel_path_exists(KernelFiles *files, const char *path_format, ...)
+{
+    OPEN_FORMATTED(descriptor, files, O_PATH, path_format);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)
+{
+    OPEN_FORMATTED(descriptor, files, O_RDONLY | O_DIRECTORY, path_format);
+    DIR *directory = descriptor >= 0 ? fdopendir(descriptor) : NULL;
+    if (descriptor >= 0 && directory == NULL) {
+        close(descriptor);
+    }
+    return directory;
+}
+
+int kernel_descriptor_limit(void)
+{
+    enum {
+        MOST_KEPT = 2000,
+        SPARE = 24
+    };
+    static atomic_int limit = -1;
+    if (limit < 0) {
+        const long allowed = sysconf(_SC_OPEN_MAX) - SPARE;
+        limit = allowed > MOST_KEPT ? MOST_KEPT : (int)MAX(allowed, 0);
+    }
+    return limit;
+}

@@ -1,0 +1,46 @@
+// Reading /proc and /sys, of this machine or under a sysroot.
+//
+// Paths are relative to the root: "proc/stat". A text that is read stays valid until the next
+// read, and is followed by a NUL. On failure errno says why.
+#pragma once
+
+#include "collectors/collector.h"
+
+#include <dirent.h>
+
+// Larger files are refused; /proc/interrupts of 1,152 CPUs has 13 MB.
+enum {
+    MAX_KERNEL_FILE_BYTES = 256 << 20
+};
+
+// NULL when `root` is not a readable directory.
+KernelFiles *kernel_files_open(const char *root);
+void kernel_files_close(KernelFiles *files);
+
+// For the fixed files that are read at every snapshot: the descriptor is kept open.
+bool kernel_read_kept(KernelFiles *files, const char *path, Span *text);
+// The same for a collector's main file, without which it fails.
+bool collection_read(Collection *collection, const char *path, Span *text);
+
+// These open the file each time.
+bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool kernel_path_exists(KernelFiles *files, const char *path_format, ...)
+    __attribute__((format(printf, 2, 3)));
+DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Returns a descriptor, or -1.
+int kernel_open(KernelFiles *files, const char *path_format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// Reads an open file from its start.
+bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text);
+
+// The root's descriptor, for the *at() calls.
+int kernel_root(const KernelFiles *files);
+
+// Keep a descriptor open only if its number is below this. Each pins about 4 KiB of kernel
+// memory, and under a low RLIMIT_NOFILE some must stay free for the files that are read once.
+int kernel_descriptor_limit(void);

@@ -1,0 +1,15 @@
+#include "collectors/registry.h"
+
+// Each name stands for `const Collector NAME_collector`. A collector that builds on the rows of
+// another comes after it.
+// clang-format off
+#define ALL_COLLECTORS(COLLECTOR) \
+    COLLECTOR(stat)
+// clang-format on
+
+#define DECLARATION(name) extern const Collector name##_collector;
+ALL_COLLECTORS(DECLARATION)
+
+#define ADDRESS(name) &name##_collector,
+const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
+const size_t all_collectors_count = LENGTH_OF(all_collectors);

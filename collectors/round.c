@@ -1,0 +1,170 @@
+#include "collectors/round.h"
+
+#include "base/clock.h"
+#include "base/privileges.h"
+#include "collectors/registry.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+// A collector rests this many times its cost, so it takes at most a quarter of a CPU.
+enum {
+    REST_PER_COST = 4
+};
+
+// Rounds start a little early or late; that must not make a collector miss its turn.
+static const int64_t slack_nanoseconds = 20 * NANOSECONDS_PER_MILLISECOND;
+
+typedef struct Member {
+    const Collector *collector;
+    void *state;
+    CollectorStatus status;
+    int64_t cpu_nanoseconds;
+    int64_t last_cost_nanoseconds;
+    int64_t last_run_nanoseconds;
+    int64_t rest_nanoseconds;
+    bool is_slowed;
+} Member;
+
+struct Rounds {
+    Member *members;
+    const Snapshot *previous;
+};
+
+Rounds *rounds_new(void)
+{
+    Rounds *rounds = NEW(Rounds);
+    rounds->members = allocate_zeroed(all_collectors_count, sizeof *rounds->members);
+    for (size_t index = 0; index < all_collectors_count; index++) {
+        const Collector *collector = all_collectors[index];
+        rounds->members[index].collector = collector;
+        rounds->members[index].state = collector->open != NULL ? collector->open() : NULL;
+    }
+    return rounds;
+}
+
+void rounds_free(Rounds *rounds)
+{
+    for (size_t index = 0; index < all_collectors_count; index++) {
+        if (all_collectors[index]->close != NULL) {
+            all_collectors[index]->close(rounds->members[index].state);
+        }
+    }
+    snapshot_release(rounds->previous);
+    free(rounds->members);
+    free(rounds);
+}
+
+static bool is_wanted(const Collector *collector, const Wants *wants)
+{
+    for (size_t index = 0; index < MAX_COLLECTOR_TABLES; index++) {
+        if (collector->tables[index] != NULL && wants_table(wants, collector->tables[index])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool sits_out(Member *member, const Collection *collection)
+{
+    if (!member->collector->owns_tables || !collection->is_live ||
+        collection->moment->is_baseline || member->last_run_nanoseconds == 0) {
+        return false;
+    }
+    const int64_t rested =
+        collection->moment->uptime_nanoseconds - member->last_run_nanoseconds + slack_nanoseconds;
+    member->is_slowed |= rested < member->rest_nanoseconds;
+    return rested < MAX(member->rest_nanoseconds,
+                        nanoseconds_from_seconds(member->collector->period_seconds));
+}
+
+static void carry_tables(const Collector *collector, Draft *draft)
+{
+    for (size_t index = 0; index < MAX_COLLECTOR_TABLES; index++) {
+        if (collector->tables[index] != NULL) {
+            draft_carry(draft, collector->tables[index]);
+        }
+    }
+}
+
+// One dear read (the first, say) slows nothing: it takes two in a row.
+static void account(Member *member, const Moment *moment, int64_t cost_nanoseconds)
+{
+    const int64_t now = moment->uptime_nanoseconds;
+    member->rest_nanoseconds = REST_PER_COST * MIN(cost_nanoseconds, member->last_cost_nanoseconds);
+    member->is_slowed &= now - member->last_run_nanoseconds < 2 * member->rest_nanoseconds;
+    member->cpu_nanoseconds += cost_nanoseconds;
+    member->last_cost_nanoseconds = moment->is_baseline ? 0 : cost_nanoseconds;
+    // After a baseline it runs again at once, so that the first sample has its rates.
+    member->last_run_nanoseconds = moment->is_baseline ? 0 : now;
+}
+
+static void run(Member *member, Collection collection)
+{
+    const Collector *collector = member->collector;
+    if (collection.is_live) {
+        draft_set_read_time(collection.draft, clock_uptime_nanoseconds());
+    }
+    const int64_t start = clock_thread_cpu_nanoseconds();
+    const bool borrows = collector->uses_lent_capabilities && collection.is_live;
+    if (borrows) {
+        privileges_use_lent(true);
+    }
+    collector->collect(member->state, &collection);
+    if (borrows) {
+        privileges_use_lent(false);
+    }
+    member->status = collection.status;
+    account(member, collection.moment, clock_thread_cpu_nanoseconds() - start);
+}
+
+static void take_turn(Member *member, const Collection *collection, bool is_quick)
+{
+    const Collector *collector = member->collector;
+    if (!is_wanted(collector, collection->wants) || (is_quick && collector->is_slow_to_start)) {
+        member->status = (CollectorStatus){COLLECTOR_IDLE};
+        member->last_run_nanoseconds = 0;
+    } else if (collector->is_live_only && !collection->is_live) {
+        member->status = (CollectorStatus){COLLECTOR_UNAVAILABLE, "not in a sysroot"};
+    } else if (sits_out(member, collection)) {
+        carry_tables(collector, collection->draft);
+    } else {
+        run(member, *collection);
+    }
+}
+
+static void report(const Member *member, const Collection *collection)
+{
+    const Span name = span_of(member->collector->name);
+    const CollectorStatus *status = &member->status;
+    Row *row = draft_row(collection->draft, &collector_table, (Key){span_hash(name)});
+    row_set_text(row, COLLECTOR_NAME, name);
+    row_set(row, COLLECTOR_STATE, status->state);
+    row_set_string(row, COLLECTOR_REASON, status->reason[0] != '\0' ? status->reason : NULL);
+    row_set_string(row, COLLECTOR_ADVICE, status->advice);
+    if (collection->is_live) {
+        row_set_signed(row, COLLECTOR_CPU_TIME,
+                       member->cpu_nanoseconds / NANOSECONDS_PER_MICROSECOND);
+    }
+    if (member->is_slowed) {
+        row_set_signed(row, COLLECTOR_SLOWED_TO,
+                       member->rest_nanoseconds / NANOSECONDS_PER_MILLISECOND);
+    } else {
+        row_forget(row, COLLECTOR_SLOWED_TO);
+    }
+}
+
+const Snapshot *rounds_run(Rounds *rounds, const Collection *setting, bool is_quick)
+{
+    Collection collection = *setting;
+    collection.previous = rounds->previous;
+    collection.draft = draft_new(rounds->previous, setting->moment);
+    draft_amend(collection.draft, &collector_table);
+    for (size_t index = 0; index < all_collectors_count; index++) {
+        take_turn(&rounds->members[index], &collection, is_quick);
+        report(&rounds->members[index], &collection);
+    }
+    snapshot_release(rounds->previous);
+    rounds->previous = draft_finish(collection.draft);
+    return snapshot_retain(rounds->previous);
+}

@@ -1,0 +1,14 @@
+// One round of all collectors makes one snapshot. Rounds keep each collector's state, cost and
+// pace.
+#pragma once
+
+#include "collectors/collector.h"
+
+typedef struct Rounds Rounds;
+
+Rounds *rounds_new(void);
+void rounds_free(Rounds *rounds);
+
+// `setting` gives the moment, wants, files, and whether they are live. A quick round leaves out
+// the collectors that are slow to start.
+const Snapshot *rounds_run(Rounds *rounds, const Collection *setting, bool is_quick);

@@ -1,0 +1,60 @@
+// /proc/stat. There is a cpuN line for each online CPU, so numbers have gaps; old kernels print
+// fewer states. The "cpu" line jumps when a CPU goes offline, so totals come from the others.
+#include "collectors/kernel_files.h"
+#include "tables/cpu.h"
+#include "tables/system.h"
+
+static const struct {
+    const char *key;
+    ColumnId column;
+} system_lines[] = {
+    {"intr", SYSTEM_INTERRUPTS},       {"ctxt", SYSTEM_CONTEXT_SWITCHES},
+    {"processes", SYSTEM_FORKS},       {"procs_running", SYSTEM_RUNNING},
+    {"procs_blocked", SYSTEM_BLOCKED},
+};
+
+static void read_cpu(Draft *draft, uint64_t number, Span line)
+{
+    uint64_t ticks[CPU_GUEST_NICE - CPU_USER + 1];
+    const size_t count = span_take_numbers(&line, ticks, LENGTH_OF(ticks));
+    Row *cpu = draft_row(draft, &cpu_table, (Key){number});
+    row_set(cpu, CPU_NUMBER, number);
+    row_set_many(cpu, CPU_USER, ticks, count);
+}
+
+static void read_system_line(Row *system, Span key, Span line)
+{
+    for (size_t index = 0; index < LENGTH_OF(system_lines); index++) {
+        uint64_t number = 0;
+        if (span_equals(key, system_lines[index].key) && span_take_unsigned(&line, &number)) {
+            row_set(system, system_lines[index].column, number);
+        }
+    }
+}
+
+static void collect(void *state, Collection *collection)
+{
+    (void)state;
+    Row *system = draft_only_row(collection->draft, &system_table);
+    Span text;
+    if (!collection_read(collection, "proc/stat", &text)) {
+        return;
+    }
+    draft_begin(collection->draft, &cpu_table);
+    for (Span line, key; span_take_line(&text, &line);) {
+        uint64_t number = 0;
+        span_take_word(&line, &key);
+        if (!span_take_prefix(&key, "cpu")) {
+            read_system_line(system, key, line);
+        } else if (span_take_unsigned(&key, &number)) {
+            read_cpu(collection->draft, number, line);
+            row_add(system, SYSTEM_CPUS, 1);
+        }
+    }
+}
+
+const Collector stat_collector = {
+    .name = "stat",
+    .tables = {&system_table, &cpu_table},
+    .collect = collect,
+};

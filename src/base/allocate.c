@@ -1,0 +1,53 @@
+#include "base/allocate.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+    if (memory == NULL) {
+        fputs("usetop: out of memory\n", stderr);
+        abort(); // A signal, so that the dashboard's handler restores the terminal.
+    }
+    return memory;
+}
+
+void *allocate(size_t bytes)
+{
+    return checked(malloc(bytes > 0 ? bytes : 1));
+}
+
+void *allocate_zeroed(size_t count, size_t item_bytes)
+{
+    return checked(calloc(count > 0 ? count : 1, item_bytes));
+}
+
+void *reallocate(void *items, size_t count, size_t item_bytes)
+{
+    return checked(reallocarray(items, count > 0 ? count : 1, item_bytes));
+}
+
+char *copy_string(const char *string)
+{
+    return checked(strdup(string));
+}
+
+char *format_string(const char *format, ...)
+{
+    char *string = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : string);
+}
+
+void sort_items(void *items, size_t count, size_t item_bytes,
+                int (*compare)(const void *, const void *))
+{
+    if (count > 1) {
+        qsort(items, count, item_bytes, compare);
+    }
+}

@@ -1,0 +1,53 @@
+#include "base/clock.h"
+
+#include <math.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return nanoseconds_from_timespec(time);
+}
+
+int64_t clock_uptime_nanoseconds(void)
+{
+    return read_clock(CLOCK_BOOTTIME);
+}
+
+int64_t clock_monotonic_nanoseconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t clock_wall_nanoseconds(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_thread_cpu_nanoseconds(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+int64_t nanoseconds_from_timespec(struct timespec time)
+{
+    return (int64_t)time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
+}
+
+struct timespec timespec_from_nanoseconds(int64_t nanoseconds)
+{
+    return (struct timespec){
+        .tv_sec = (time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
+        .tv_nsec = (long)(nanoseconds % NANOSECONDS_PER_SECOND),
+    };
+}
+
+int64_t nanoseconds_from_seconds(double seconds)
+{
+    return llround(seconds * (double)NANOSECONDS_PER_SECOND);
+}
+
+double seconds_from_nanoseconds(int64_t nanoseconds)
+{
+    return (double)nanoseconds / (double)NANOSECONDS_PER_SECOND;
+}

@@ -1,0 +1,21 @@
+// The clocks, in nanoseconds.
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NANOSECONDS_PER_SECOND INT64_C(1000000000)
+#define NANOSECONDS_PER_MILLISECOND INT64_C(1000000)
+#define NANOSECONDS_PER_MICROSECOND INT64_C(1000)
+
+// Time since boot. It runs on during suspend and is never set, so intervals are measured on it.
+int64_t clock_uptime_nanoseconds(void);
+// For deadlines.
+int64_t clock_monotonic_nanoseconds(void);
+int64_t clock_wall_nanoseconds(void);
+int64_t clock_thread_cpu_nanoseconds(void);
+
+int64_t nanoseconds_from_timespec(struct timespec time);
+struct timespec timespec_from_nanoseconds(int64_t nanoseconds);
+int64_t nanoseconds_from_seconds(double seconds);
+double seconds_from_nanoseconds(int64_t nanoseconds);

@@ -1,0 +1,11 @@
+// Why something failed, as one line for the user.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct Error {
+    char message[512];
+} Error;
+
+// Sets the message ("%m" gives errno's text) and returns false, for `return fail(...)`.
+bool fail(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));

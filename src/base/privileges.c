@@ -1,0 +1,82 @@
+#include "base/privileges.h"
+
+#include "base/allocate.h"
+
+#include <sys/auxv.h>
+#include <sys/capability.h>
+#include <unistd.h>
+
+// What per-task counters need: taskstats, the BPF reader, and other users' /proc/PID/io.
+static const cap_value_t for_counters[] = {
+    CAP_NET_ADMIN, CAP_BPF, CAP_PERFMON, CAP_SYS_PTRACE, CAP_DAC_READ_SEARCH,
+};
+
+// What the other collectors, the actions on tasks and the probes need.
+static const cap_value_t for_the_rest[] = {
+    CAP_SYSLOG,   CAP_SYS_ADMIN,    CAP_DAC_OVERRIDE, CAP_FOWNER,
+    CAP_IPC_LOCK, CAP_SYS_RESOURCE, CAP_SYS_NICE,     CAP_KILL,
+};
+
+// Set once, before any thread starts.
+static bool lent;
+
+static void copy_held(cap_t from, cap_t to, const cap_value_t capabilities[], size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        cap_flag_value_t held = CAP_CLEAR;
+        cap_get_flag(from, capabilities[index], CAP_PERMITTED, &held);
+        cap_set_flag(to, CAP_PERMITTED, 1, &capabilities[index], held);
+    }
+}
+
+static void adopt(cap_t capabilities)
+{
+    cap_set_proc(capabilities);
+    cap_free(capabilities);
+}
+
+void privileges_trim(void)
+{
+    lent = getauxval(AT_SECURE) != 0 && geteuid() != 0;
+    cap_t held = cap_get_proc();
+    cap_t kept = cap_dup(held);
+    cap_clear_flag(kept, CAP_PERMITTED);
+    cap_clear_flag(kept, CAP_EFFECTIVE);
+    copy_held(held, kept, for_counters, LENGTH_OF(for_counters));
+    if (!lent) {
+        copy_held(held, kept, for_the_rest, LENGTH_OF(for_the_rest));
+        cap_fill(kept, CAP_EFFECTIVE, CAP_PERMITTED);
+    }
+    cap_free(held);
+    adopt(kept);
+}
+
+void privileges_use_lent(bool on)
+{
+    if (!lent) {
+        return;
+    }
+    cap_t capabilities = cap_get_proc();
+    if (on) {
+        cap_fill(capabilities, CAP_EFFECTIVE, CAP_PERMITTED);
+    } else {
+        cap_clear_flag(capabilities, CAP_EFFECTIVE);
+    }
+    adopt(capabilities);
+}
+
+void privileges_return_lent(void)
+{
+    if (lent) {
+        adopt(cap_init());
+    }
+}
+
+bool privileges_have(int capability)
+{
+    cap_t capabilities = cap_get_proc();
+    cap_flag_value_t held = CAP_CLEAR;
+    cap_get_flag(capabilities, capability, CAP_EFFECTIVE, &held);
+    cap_free(capabilities);
+    return held == CAP_SET;
+}

@@ -1,0 +1,20 @@
+#include "base/thread.h"
+
+#include <errno.h>
+#include <signal.h>
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int status = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (status != 0) {
+        errno = status;
+        return false;
+    }
+    pthread_setname_np(*thread, name);
+    return true;
+}

@@ -1,0 +1,58 @@
+// The one evaluator. It alone knows about wraps, resets, new rows, raw units and zero divisors.
+//
+// An unknown number is NAN, so it spreads through arithmetic and fails every comparison.
+// An unknown text is NULL. A NULL reading knows nothing.
+#pragma once
+
+#include "model/reading.h"
+
+#include <math.h>
+
+double reading_number(const Reading *reading, const Field *field);
+const char *reading_text(const Reading *reading, const Field *field);
+bool reading_knows(const Reading *reading, const Field *field);
+
+// The child rows of a UNIT_ROWS field.
+size_t reading_child_count(const Reading *reading, const Field *field);
+Reading reading_child(const Reading *reading, const Field *field, size_t index);
+
+// Whether the field is 0 (or unknown) for every row that did not change.
+bool field_follows_activity(const Field *field);
+// Whether any counter of the row rose.
+bool reading_is_active(const Reading *reading);
+
+// For formulas: columns in base units.
+double reading_current(const Reading *reading, ColumnId column);
+double reading_delta(const Reading *reading, ColumnId column);
+// The signed change of a gauge.
+double reading_change(const Reading *reading, ColumnId column);
+const char *reading_column_text(const Reading *reading, ColumnId column);
+// The name that a LABEL column picks.
+const char *reading_choice(const Reading *reading, ColumnId column, const char *const names[],
+                           size_t count);
+
+// A counter's rise in its raw unit. False when unknown.
+bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta);
+// Whether `now` is a new object under the key of `before`.
+bool row_was_remade(const Row *before, const Row *now);
+
+static inline double divide(double dividend, double divisor)
+{
+    return divisor > 0 ? dividend / divisor : NAN;
+}
+
+static inline double known_or_zero(double number)
+{
+    return isnan(number) ? 0 : number;
+}
+
+// Unlike fmax and fmin, these keep an unknown number unknown.
+static inline double at_least_zero(double number)
+{
+    return number < 0 ? 0 : number;
+}
+
+static inline double at_most(double number, double limit)
+{
+    return number > limit ? limit : number;
+}

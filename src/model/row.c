@@ -1,0 +1,189 @@
+#include "model/row.h"
+
+#include "model/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct Text {
+    atomic_uint references;
+    char string[];
+};
+
+static ColumnKind kind_of(const Row *row, ColumnId column)
+{
+    return row->type->columns[column].kind;
+}
+
+static void retain_cell(ColumnKind kind, Cell cell)
+{
+    if (kind == TEXT && cell.text != NULL) {
+        atomic_fetch_add_explicit(&cell.text->references, 1, memory_order_relaxed);
+    } else if (kind == ROWS) {
+        table_retain(cell.rows);
+    }
+}
+
+static void release_cell(ColumnKind kind, Cell cell)
+{
+    if (kind == TEXT && cell.text != NULL && atomic_fetch_sub(&cell.text->references, 1) == 1) {
+        free(cell.text);
+    } else if (kind == ROWS) {
+        table_release(cell.rows);
+    }
+}
+
+size_t row_bytes(const TableType *type)
+{
+    return sizeof(Row) + type->column_count * sizeof(Cell);
+}
+
+Row *row_new(const TableType *type, Key key)
+{
+    Row *row = allocate_zeroed(1, row_bytes(type));
+    atomic_init(&row->references, 1);
+    row->type = type;
+    row->key = key;
+    return row;
+}
+
+Row *row_copy(const Row *row)
+{
+    const TableType *type = row->type;
+    Row *copy = allocate(row_bytes(type));
+    atomic_init(&copy->references, 1);
+    copy->type = type;
+    copy->key = row->key;
+    memcpy(copy->known, row->known, sizeof row->known);
+    memcpy(copy->cells, row->cells, type->column_count * sizeof(Cell));
+    for (ColumnId column = 0; column < type->column_count; column++) {
+        retain_cell(type->columns[column].kind, copy->cells[column]);
+    }
+    return copy;
+}
+
+const Row *row_retain(const Row *row)
+{
+    if (row != NULL) {
+        atomic_fetch_add_explicit(&((Row *)row)->references, 1, memory_order_relaxed);
+    }
+    return row;
+}
+
+void row_release(const Row *row)
+{
+    Row *owned = (Row *)row;
+    if (row == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
+        return;
+    }
+    for (ColumnId column = 0; column < row->type->column_count; column++) {
+        release_cell(kind_of(row, column), row->cells[column]);
+    }
+    free(owned);
+}
+
+bool row_cell_equals(const Row *left, const Row *right, ColumnId column)
+{
+    const bool known = row_knows(left, column);
+    if (known != row_knows(right, column)) {
+        return false;
+    }
+    if (!known || left->cells[column].number == right->cells[column].number) {
+        return true;
+    }
+    return kind_of(left, column) == TEXT &&
+           strcmp(left->cells[column].text->string, right->cells[column].text->string) == 0;
+}
+
+bool row_equals(const Row *left, const Row *right)
+{
+    if (memcmp(left->known, right->known, sizeof left->known) != 0) {
+        return false;
+    }
+    for (ColumnId column = 0; column < left->type->column_count; column++) {
+        if (left->cells[column].number != right->cells[column].number &&
+            !row_cell_equals(left, right, column)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *row_text(const Row *row, ColumnId column)
+{
+    return row_knows(row, column) ? row->cells[column].text->string : NULL;
+}
+
+const Table *row_children(const Row *row, ColumnId column)
+{
+    return row_knows(row, column) ? row->cells[column].rows : NULL;
+}
+
+void row_forget(Row *row, ColumnId column)
+{
+    release_cell(kind_of(row, column), row->cells[column]);
+    row->cells[column].number = 0;
+    row->known[column / 64] &= ~((uint64_t)1 << column % 64);
+}
+
+// Makes the cell known and zero, ready for a value that may be narrower than it.
+static Cell *cleared_cell(Row *row, ColumnId column)
+{
+    row_forget(row, column);
+    row_set(row, column, 0);
+    return &row->cells[column];
+}
+
+void row_set_real(Row *row, ColumnId column, double real)
+{
+    if (isfinite(real)) {
+        cleared_cell(row, column)->real = real;
+    } else {
+        row_forget(row, column);
+    }
+}
+
+void row_set_text(Row *row, ColumnId column, Span text)
+{
+    text = text.length > 0 ? (Span){text.bytes, strnlen(text.bytes, text.length)} : span_of("");
+    if (row_knows(row, column) && span_equals(text, row_text(row, column))) {
+        return;
+    }
+    Text *copy = allocate(sizeof(Text) + text.length + 1);
+    atomic_init(&copy->references, 1);
+    memcpy(copy->string, text.bytes, text.length);
+    copy->string[text.length] = '\0';
+    cleared_cell(row, column)->text = copy;
+}
+
+void row_set_string(Row *row, ColumnId column, const char *string)
+{
+    if (string != NULL) {
+        row_set_text(row, column, span_of(string));
+    } else {
+        row_forget(row, column);
+    }
+}
+
+void row_set_children(Row *row, ColumnId column, Table *children)
+{
+    cleared_cell(row, column)->rows = children;
+}
+
+void row_set_many(Row *row, ColumnId first, const uint64_t numbers[], size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        row_set(row, (ColumnId)(first + index), numbers[index]);
+    }
+}
+
+void row_copy_cell(Row *row, const Row *source, ColumnId column)
+{
+    if (!row_knows(source, column)) {
+        row_forget(row, column);
+        return;
+    }
+    const Cell cell = source->cells[column];
+    retain_cell(kind_of(row, column), cell);
+    *cleared_cell(row, column) = cell;
+}

@@ -1,0 +1,283 @@
+#include "base/clock.h"
+#include "model/sample_parts.h"
+#include "model/sum.h"
+#include "tables/catalog.h"
+
+#include <stdlib.h>
+
+Sample *sample_blank(const Moment *moment)
+{
+    Sample *sample = NEW(Sample);
+    sample->moment = *moment;
+    sample->tables = allocate_zeroed(all_tables_count, sizeof *sample->tables);
+    return sample;
+}
+
+void sample_table_add(SampleTable *table, Reading reading)
+{
+    if (reading.now != reading.before) {
+        ARRAY_PUSH(&table->moved, (uint32_t)table->items.count);
+    }
+    ARRAY_PUSH(&table->items, reading);
+}
+
+void sample_table_publish(SampleTable *table)
+{
+    table->readings.items = table->items.items;
+    table->readings.count = table->items.count;
+    table->readings.moved = table->moved.items;
+    table->readings.moved_count = table->moved.count;
+    table->readings.is_present = true;
+    table->is_ready = true;
+}
+
+void sample_table_drop_rows(SampleTable *table)
+{
+    for (size_t index = 0; table->now == NULL && index < table->items.count; index++) {
+        reading_release(&table->items.items[index]);
+    }
+    table_release(table->now);
+    table_release(table->before);
+    free(table->items.items);
+    free(table->moved.items);
+    *table = (SampleTable){.is_ready = true, .has_total = table->has_total, .total = table->total};
+}
+
+// The earlier row with the key of `row`, moving `*next` along. Most rows are shared, and those
+// are matched without touching them.
+static const Row *match(const Table *before, size_t *next, const Row *row)
+{
+    for (; *next < table_count(before); ++*next) {
+        const Row *old = before->rows.items[*next];
+        const int order = old == row ? 0 : key_compare(old->key, row->key);
+        if (order >= 0) {
+            *next += order == 0;
+            return order == 0 ? old : NULL;
+        }
+    }
+    return NULL;
+}
+
+static void pair_rows(Sample *sample, SampleTable *table)
+{
+    const TableType *type = table->now->type;
+    const int64_t nanoseconds =
+        table->before != NULL ? table->now->read_nanoseconds - table->before->read_nanoseconds : 0;
+    const double seconds = at_least_zero(seconds_from_nanoseconds(nanoseconds));
+    table->readings.seconds = seconds;
+    ARRAY_RESERVE(&table->items, table->now->rows.count);
+    size_t next = 0;
+    for (size_t index = 0; index < table->now->rows.count; index++) {
+        const Row *row = table->now->rows.items[index];
+        Reading reading = {sample, row, match(table->before, &next, row), seconds};
+        if (reading.before == NULL) {
+            reading.from_zero = table->before != NULL && type->starts_from_zero != NULL &&
+                                type->starts_from_zero(row, table->before, &sample->moment);
+        } else if (reading.before != row && row_was_remade(reading.before, row)) {
+            reading.before = NULL;
+        }
+        sample_table_add(table, reading);
+    }
+    sample_table_publish(table);
+}
+
+static bool continues(const Sample *previous, const Moment *moment)
+{
+    return previous != NULL && previous->snapshot != NULL && !moment->is_baseline &&
+           previous->moment.boot_id == moment->boot_id &&
+           previous->moment.uptime_nanoseconds <= moment->uptime_nanoseconds;
+}
+
+static void fill_table(Sample *sample, const Sample *previous, const Table *now)
+{
+    SampleTable *table = &sample->tables[now->type->id];
+    table->now = table_retain(now);
+    if (previous != NULL && now->type->shape != TABLE_OF_FINISHED) {
+        const SampleTable *last = &previous->tables[now->type->id];
+        table->readings.is_repeated = last->now == now;
+        table->before = table_retain(last->now == now ? last->before : last->now);
+    }
+    pair_rows(sample, table);
+}
+
+Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
+{
+    Sample *sample = sample_blank(snapshot_moment(snapshot));
+    sample->snapshot = snapshot_retain(snapshot);
+    sample->has_interval = continues(previous, &sample->moment);
+    if (sample->has_interval) {
+        sample->seconds = seconds_from_nanoseconds(sample->moment.uptime_nanoseconds -
+                                                   previous->moment.uptime_nanoseconds);
+    }
+    for (size_t id = 0; id < all_tables_count; id++) {
+        const Table *now = snapshot_table(snapshot, all_tables[id]);
+        if (now != NULL) {
+            fill_table(sample, sample->has_interval ? previous : NULL, now);
+        }
+    }
+    return sample;
+}
+
+void sample_free(Sample *sample)
+{
+    if (sample == NULL) {
+        return;
+    }
+    for (size_t id = 0; id < all_tables_count; id++) {
+        sample_table_drop_rows(&sample->tables[id]);
+        reading_release(&sample->tables[id].total);
+    }
+    snapshot_release(sample->snapshot);
+    free(sample->parts.items);
+    free(sample->tables);
+    free(sample);
+}
+
+void sample_attach(Sample *sample, const Table *table)
+{
+    sample_table_drop_rows(&sample->tables[table->type->id]);
+    fill_table(sample, NULL, table);
+    table_release(table);
+}
+
+const Moment *sample_moment(const Sample *sample)
+{
+    return &sample->moment;
+}
+
+double sample_seconds(const Sample *sample)
+{
+    return sample->seconds;
+}
+
+bool sample_has_interval(const Sample *sample)
+{
+    return sample->has_interval;
+}
+
+const Snapshot *sample_snapshot(const Sample *sample)
+{
+    return sample->snapshot;
+}
+
+// What is worked out on first use changes nothing that a caller can see, so const still holds.
+static SampleTable *ready_table(const Sample *sample, const TableType *type)
+{
+    SampleTable *table = &sample->tables[type->id];
+    if (!table->is_ready && sample->prepare != NULL) {
+        table->is_ready = true;
+        sample->prepare((Sample *)sample, type);
+    }
+    return table;
+}
+
+const Readings *sample_table(const Sample *sample, const TableType *type)
+{
+    return &ready_table(sample, type)->readings;
+}
+
+size_t readings_lower_bound(const Readings *readings, Key key)
+{
+    size_t low = 0;
+    size_t high = readings->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (key_compare(readings->items[middle].now->key, key) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// The last reading with the major key of `key` that is not above it.
+static const Reading *find_up_to(const Readings *readings, Key key)
+{
+    const size_t index = readings_lower_bound(readings, key);
+    if (index < readings->count && key_equals(readings->items[index].now->key, key)) {
+        return &readings->items[index];
+    }
+    const Reading *below = index > 0 ? &readings->items[index - 1] : NULL;
+    return below != NULL && below->now->key.major == key.major ? below : NULL;
+}
+
+const Reading *sample_find(const Sample *sample, const TableType *type, Key key)
+{
+    const Reading *found = find_up_to(sample_table(sample, type), key);
+    return found != NULL && key_equals(found->now->key, key) ? found : NULL;
+}
+
+const Reading *sample_find_major(const Sample *sample, const TableType *type, uint64_t major)
+{
+    return find_up_to(sample_table(sample, type), (Key){major, UINT64_MAX});
+}
+
+const Reading *sample_only(const Sample *sample, const TableType *type)
+{
+    const Readings *readings = sample_table(sample, type);
+    return readings->count > 0 ? &readings->items[0] : NULL;
+}
+
+static bool is_last_up_to(const Readings *readings, size_t index, Key key)
+{
+    return index < readings->count && readings->items[index].now->key.major == key.major &&
+           readings->items[index].now->key.minor <= key.minor &&
+           (index + 1 == readings->count ||
+            key_compare(readings->items[index + 1].now->key, key) > 0);
+}
+
+const Reading *reading_owner(const Reading *reading)
+{
+    const TableType *type = reading->now->type;
+    if (type->owner == NULL) {
+        return NULL;
+    }
+    // Should a pid be used twice in the interval, the owner is the one that started last before.
+    const Key key = {type->owner_major_key(reading->now), reading->now->key.minor};
+    SampleTable *owners = ready_table(reading->sample, type->owner);
+    if (is_last_up_to(&owners->readings, owners->last_owner, key)) {
+        return &owners->readings.items[owners->last_owner];
+    }
+    const Reading *owner = find_up_to(&owners->readings, key);
+    if (owner != NULL) {
+        owners->last_owner = (size_t)(owner - owners->readings.items);
+    }
+    return owner;
+}
+
+static Reading total_of(const Sample *sample, const Readings *readings, const TableType *type)
+{
+    if (readings->count == 0) {
+        return (Reading){0};
+    }
+    Sum sum;
+    sum_begin(&sum, type, (Key){0});
+    for (size_t index = 0; index < readings->count; index++) {
+        const Reading *reading = &readings->items[index];
+        if (type->counts_in_total == NULL || type->counts_in_total(reading->now)) {
+            sum_add_member(&sum, reading);
+        }
+    }
+    return sum_finish(&sum, sample);
+}
+
+const Reading *sample_total(const Sample *sample, const TableType *type)
+{
+    SampleTable *table = ready_table(sample, type);
+    if (!table->has_total) {
+        table->has_total = true;
+        table->total = total_of(sample, &table->readings, type);
+    }
+    return table->total.now != NULL ? &table->total : NULL;
+}
+
+double sample_number(const Sample *sample, const Field *field)
+{
+    return reading_number(sample_only(sample, field->table), field);
+}
+
+const char *sample_text(const Sample *sample, const Field *field)
+{
+    return reading_text(sample_only(sample, field->table), field);
+}

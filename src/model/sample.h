@@ -1,0 +1,53 @@
+// What happened over one interval: a reading for each row. Screens, reports and rules read this.
+// A sample belongs to one thread, and its readings live as long as it does.
+#pragma once
+
+#include "model/evaluate.h"
+#include "model/snapshot.h"
+
+typedef struct Readings {
+    const Reading *items; // in the order of their keys
+    size_t count;
+    const uint32_t *moved; // the indices of the rows that changed or are new
+    size_t moved_count;
+    double seconds;   // 0 without an earlier read
+    bool is_present;  // false when the table was not collected
+    bool is_repeated; // its collector sat this interval out, so these are its latest readings
+    bool only_moved;  // rows at rest are left out
+} Readings;
+
+// The interval from `previous` to `snapshot`. With a NULL `previous`, at a baseline and after a
+// reboot, only gauges are known.
+Sample *sample_new(const Sample *previous, const Snapshot *snapshot);
+void sample_free(Sample *sample);
+
+// Adds or replaces a table of finished values, and takes over the caller's reference to it.
+void sample_attach(Sample *sample, const Table *table);
+
+// The end of the interval.
+const Moment *sample_moment(const Sample *sample);
+double sample_seconds(const Sample *sample);
+// False for a sample that has no earlier snapshot.
+bool sample_has_interval(const Sample *sample);
+// The snapshot at its end. NULL for merged samples and the window's past ones.
+const Snapshot *sample_snapshot(const Sample *sample);
+
+// Never NULL: a table that was not collected has no readings.
+const Readings *sample_table(const Sample *sample, const TableType *type);
+
+// These return NULL where there is no such row.
+const Reading *sample_find(const Sample *sample, const TableType *type, Key key);
+const Reading *sample_only(const Sample *sample, const TableType *type);
+// The last row whose major key is `major`: a process by its pid, a CPU by its number.
+const Reading *sample_find_major(const Sample *sample, const TableType *type, uint64_t major);
+// The sum of the rows of a totalled table.
+const Reading *sample_total(const Sample *sample, const TableType *type);
+// A thread's process.
+const Reading *reading_owner(const Reading *reading);
+
+// A field of a TABLE_OF_ONE.
+double sample_number(const Sample *sample, const Field *field);
+const char *sample_text(const Sample *sample, const Field *field);
+
+// The index of the first reading whose key is not below `key`.
+size_t readings_lower_bound(const Readings *readings, Key key);

@@ -1,0 +1,38 @@
+// The inside of a sample, for the files of this folder that make one.
+#pragma once
+
+#include "model/sample.h"
+
+typedef struct SampleTable {
+    Readings readings;
+    bool is_ready;
+    // The rows stay alive through these two tables or, without them, through each reading.
+    const Table *now;
+    const Table *before;
+    ARRAY_OF(Reading) items;
+    ARRAY_OF(uint32_t) moved;
+    bool has_total;
+    Reading total;     // holds its rows; they are NULL when nothing was summed
+    size_t last_owner; // threads ask for their processes in order
+} SampleTable;
+
+struct Sample {
+    Moment moment;
+    double seconds;
+    bool has_interval;
+    const Snapshot *snapshot;
+    SampleTable *tables; // by id
+
+    // A merged sample folds a table of its parts when that table is first asked for.
+    void (*prepare)(Sample *sample, const TableType *type);
+    ARRAY_OF(const Sample *) parts;
+};
+
+Sample *sample_blank(const Moment *moment);
+
+// Adds a reading, whose rows the table must keep alive. Keys must rise.
+void sample_table_add(SampleTable *table, Reading reading);
+// Makes what was added visible.
+void sample_table_publish(SampleTable *table);
+// Drops the readings but not the total.
+void sample_table_drop_rows(SampleTable *table);

@@ -1,0 +1,53 @@
+#include "model/snapshot.h"
+
+#include <stdlib.h>
+
+struct Snapshot {
+    atomic_uint references;
+    Moment moment;
+    const Table *tables[MAX_TABLES];
+};
+
+Snapshot *snapshot_new(const Moment *moment)
+{
+    Snapshot *snapshot = NEW(Snapshot);
+    atomic_init(&snapshot->references, 1);
+    snapshot->moment = *moment;
+    return snapshot;
+}
+
+const Snapshot *snapshot_retain(const Snapshot *snapshot)
+{
+    if (snapshot != NULL) {
+        atomic_fetch_add_explicit(&((Snapshot *)snapshot)->references, 1, memory_order_relaxed);
+    }
+    return snapshot;
+}
+
+void snapshot_release(const Snapshot *snapshot)
+{
+    Snapshot *owned = (Snapshot *)snapshot;
+    if (snapshot == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
+        return;
+    }
+    for (size_t id = 0; id < MAX_TABLES; id++) {
+        table_release(snapshot->tables[id]);
+    }
+    free(owned);
+}
+
+void snapshot_put(Snapshot *snapshot, const Table *table)
+{
+    table_release(snapshot->tables[table->type->id]);
+    snapshot->tables[table->type->id] = table;
+}
+
+const Moment *snapshot_moment(const Snapshot *snapshot)
+{
+    return &snapshot->moment;
+}
+
+const Table *snapshot_table(const Snapshot *snapshot, const TableType *type)
+{
+    return snapshot != NULL ? snapshot->tables[type->id] : NULL;
+}

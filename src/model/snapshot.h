@@ -1,0 +1,28 @@
+// All raw values at one moment. A snapshot never changes once it is shared.
+#pragma once
+
+#include "model/table.h"
+
+// When a snapshot was taken, and what is needed to interpret it on any machine.
+struct Moment {
+    int64_t wall_nanoseconds;
+    int64_t uptime_nanoseconds; // 0 when unknown
+    uint64_t boot_id;           // a hash of the kernel's; no rate spans two of them
+    uint32_t ticks_per_second;  // never 0
+    uint32_t page_bytes;
+    bool is_baseline; // rates start here, and none ends here
+};
+
+typedef struct Snapshot Snapshot;
+
+Snapshot *snapshot_new(const Moment *moment);
+// Both take NULL.
+const Snapshot *snapshot_retain(const Snapshot *snapshot);
+void snapshot_release(const Snapshot *snapshot);
+
+// Takes over the caller's reference to `table`.
+void snapshot_put(Snapshot *snapshot, const Table *table);
+
+const Moment *snapshot_moment(const Snapshot *snapshot);
+// NULL when the table was not collected, or the snapshot is NULL.
+const Table *snapshot_table(const Snapshot *snapshot, const TableType *type);

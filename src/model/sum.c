@@ -1,0 +1,120 @@
+#include "model/sum.h"
+
+#include "model/evaluate.h"
+
+static void add_rise(Sum *sum, const Reading *reading, ColumnId column)
+{
+    uint64_t delta = 0;
+    if (reading_raw_delta(reading, column, &delta)) {
+        row_add(sum->rise, column, delta);
+    }
+}
+
+void sum_begin(Sum *sum, const TableType *type, Key key)
+{
+    *sum = (Sum){.now = row_new(type, key), .rise = row_new(type, key)};
+}
+
+static void add_column(Sum *sum, const Reading *reading, ColumnId column)
+{
+    const Row *row = reading->now;
+    switch (row->type->columns[column].kind) {
+    case COUNTER:
+    case COUNTER32:
+        add_rise(sum, reading, column);
+        row_add(sum->now, column, row_number(row, column));
+        break;
+    case GAUGE:
+        row_add(sum->now, column, row_number(row, column));
+        row_add(sum->rise, column,
+                row_number(reading->before != NULL || reading->from_zero ? reading->before : row,
+                           column));
+        break;
+    default:
+        row_set_real(sum->now, column, sum->now->cells[column].real + row->cells[column].real);
+        break;
+    }
+}
+
+void sum_add_columns(Sum *sum, const Reading *reading, ColumnId first, bool is_first)
+{
+    const Row *row = reading->now;
+    for (ColumnId column = first; column < row->type->column_count; column++) {
+        const ColumnKind kind = row->type->columns[column].kind;
+        if (kind != LABEL && kind != TEXT && kind != ROWS) {
+            if (row_knows(row, column)) {
+                add_column(sum, reading, column);
+            }
+        } else if (is_first) {
+            row_copy_cell(sum->now, row, column);
+        } else if (!row_cell_equals(sum->now, row, column)) {
+            row_forget(sum->now, column);
+        }
+    }
+}
+
+void sum_add_member(Sum *sum, const Reading *reading)
+{
+    sum_add_columns(sum, reading, 0, sum->members == 0);
+    sum->members += reading->members > 0 ? reading->members : 1;
+    sum->seconds = fmax(sum->seconds, reading->seconds);
+}
+
+static void begin_over_time(Sum *sum, const Reading *first)
+{
+    const TableType *type = first->now->type;
+    sum->rise = row_new(type, first->now->key);
+    const Row *start = first->before != NULL ? first->before : first->now;
+    for (ColumnId column = 0; column < type->column_count; column++) {
+        if (type->columns[column].kind == GAUGE && row_knows(start, column)) {
+            row_set(sum->rise, column, first->from_zero ? 0 : row_number(start, column));
+        }
+    }
+}
+
+void sum_add_later(Sum *sum, const Reading *reading)
+{
+    if (sum->rise == NULL) {
+        begin_over_time(sum, reading);
+    }
+    const TableType *type = reading->now->type;
+    for (ColumnId column = 0; column < type->column_count; column++) {
+        const ColumnKind kind = type->columns[column].kind;
+        if (kind == COUNTER || kind == COUNTER32) {
+            add_rise(sum, reading, column);
+        }
+    }
+    // Shared, not copied: a sum over time never writes to its latest row.
+    row_release(sum->now);
+    sum->now = (Row *)row_retain(reading->now);
+    sum->members = reading->members > 1 ? reading->members : 1;
+    sum->seconds += reading->before != NULL || reading->from_zero ? reading->seconds : 0;
+}
+
+Reading sum_finish(Sum *sum, const Sample *sample)
+{
+    Row *before = sum->rise;
+    const TableType *type = before->type;
+    for (ColumnId column = 0; column < type->column_count; column++) {
+        const ColumnKind kind = type->columns[column].kind;
+        if ((kind == COUNTER || kind == COUNTER32) && row_knows(before, column)) {
+            // Modulo 2^64, which the evaluator undoes exactly for a reading with members.
+            row_set(before, column, row_number(sum->now, column) - row_number(before, column));
+        }
+    }
+    const Reading reading = {sample, sum->now, before, sum->seconds, sum->members, false};
+    *sum = (Sum){0};
+    return reading;
+}
+
+void reading_retain(const Reading *reading)
+{
+    row_retain(reading->now);
+    row_retain(reading->before);
+}
+
+void reading_release(const Reading *reading)
+{
+    row_release(reading->now);
+    row_release(reading->before);
+}

@@ -1,0 +1,76 @@
+#include "model/table.h"
+
+#include <stdlib.h>
+
+// Rows lie all over the heap; asking for them early hides most of the cache misses.
+enum {
+    PREFETCH_ROWS = 16
+};
+
+Table *table_new(const TableType *type)
+{
+    Table *table = NEW(Table);
+    atomic_init(&table->references, 1);
+    table->type = type;
+    return table;
+}
+
+const Table *table_retain(const Table *table)
+{
+    if (table != NULL) {
+        atomic_fetch_add_explicit(&((Table *)table)->references, 1, memory_order_relaxed);
+    }
+    return table;
+}
+
+void table_release(const Table *table)
+{
+    Table *owned = (Table *)table;
+    if (table == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
+        return;
+    }
+    for (size_t index = 0; index < table->rows.count; index++) {
+        if (index + PREFETCH_ROWS < table->rows.count) {
+            __builtin_prefetch(table->rows.items[index + PREFETCH_ROWS], 1);
+        }
+        row_release(table->rows.items[index]);
+    }
+    free(owned->rows.items);
+    free(owned);
+}
+
+Row *table_append(Table *table)
+{
+    Row *row = row_new(table->type, (Key){.major = table->rows.count});
+    ARRAY_PUSH(&table->rows, row);
+    return row;
+}
+
+size_t table_count(const Table *table)
+{
+    return table != NULL ? table->rows.count : 0;
+}
+
+size_t table_lower_bound(const Table *table, Key key)
+{
+    size_t low = 0;
+    size_t high = table_count(table);
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (key_compare(table->rows.items[middle]->key, key) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+const Row *table_find(const Table *table, Key key)
+{
+    const size_t index = table_lower_bound(table, key);
+    if (index == table_count(table) || !key_equals(table->rows.items[index]->key, key)) {
+        return NULL;
+    }
+    return table->rows.items[index];
+}

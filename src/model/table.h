@@ -1,0 +1,25 @@
+// The rows of one table at one time, in the order of their keys.
+#pragma once
+
+#include "model/row.h"
+
+struct Table {
+    atomic_uint references;
+    const TableType *type;
+    int64_t read_nanoseconds; // the uptime at which it was read
+    ARRAY_OF(const Row *) rows;
+};
+
+Table *table_new(const TableType *type);
+// Both take NULL.
+const Table *table_retain(const Table *table);
+void table_release(const Table *table);
+
+// Adds a blank row whose key is its place, for tables of finished values.
+Row *table_append(Table *table);
+
+// These take a NULL table as an empty one.
+size_t table_count(const Table *table);
+// The index of the first row whose key is not below `key`.
+size_t table_lower_bound(const Table *table, Key key);
+const Row *table_find(const Table *table, Key key);

@@ -1,0 +1,31 @@
+// What screens, options and rules ask of the sampler. It arrives in a later snapshot.
+#pragma once
+
+#include "tables/catalog.h"
+
+enum {
+    MAX_WATCHED_TASKS = 256
+};
+
+typedef struct WatchedTask {
+    int32_t pid;
+    int32_t tid; // 0 for the process alone
+} WatchedTask;
+
+typedef struct Wants {
+    TableSet tables;
+    unsigned details; // bits of Detail
+    // These are read afresh even if they did not run: the rows on screen.
+    WatchedTask watched[MAX_WATCHED_TASKS];
+    size_t watched_count;
+} Wants;
+
+void wants_add_table(Wants *wants, const TableType *table);
+// The field's table, and whatever else it derives from.
+void wants_add_field(Wants *wants, const Field *field);
+// Tasks past the limit are left to the sampler's own round.
+void wants_watch(Wants *wants, int32_t pid, int32_t tid);
+void wants_merge(Wants *wants, const Wants *more);
+
+bool wants_table(const Wants *wants, const TableType *table);
+bool wants_detail(const Wants *wants, Detail detail);

@@ -1,0 +1,52 @@
+// The recent past, for sparklines and rules: the latest sample whole, and of earlier ones the rows
+// that moved. It is bounded by a number of samples and by bytes for each table, so a table with
+// thousands of busy rows remembers less far back; each reading's seconds say how far.
+#pragma once
+
+#include "model/sample.h"
+
+enum {
+    WINDOW_MAX_SAMPLES = 400
+};
+
+typedef struct Window Window;
+
+Window *window_new(void);
+void window_free(Window *window);
+
+// Makes the sample that ends at `snapshot`, and returns it so that findings can be attached.
+// Everything that the window handed out before is gone. A sample with no interval (a baseline,
+// a reboot) empties the window.
+Sample *window_advance(Window *window, const Snapshot *snapshot);
+
+// NULL before the first snapshot.
+const Sample *window_latest(const Window *window);
+// The time that the window covers, and how many intervals that is.
+double window_seconds(const Window *window);
+size_t window_count(const Window *window);
+// How many of the latest intervals make up `seconds`: at least 1 unless there is none.
+size_t window_count_within(const Window *window, double seconds);
+
+// About the last `seconds` as one sample. Each table is folded when first asked for, at a cost
+// that grows with its rows, so leave the task tables alone until a symptom calls for them.
+const Sample *window_span(const Window *window, double seconds);
+
+// One row's field in the last `count` intervals, oldest first; NAN where it is not known.
+// `row` is a reading of the latest sample or of a span, or NULL for a TABLE_OF_ONE.
+void window_series(const Window *window, const Reading *row, const Field *field, double values[],
+                   size_t count);
+
+// The same series over about the last `seconds`, summarised. All NAN where nothing is known.
+typedef struct Trend {
+    double first;
+    double last;
+    double lowest;
+    double highest;
+    double mean;    // weighted by the intervals' lengths
+    double seconds; // from the end of the first known interval to the end of the last
+    size_t count;   // known intervals
+    size_t rises;   // how often it rose, and fell, from one to the next
+    size_t falls;
+} Trend;
+
+Trend window_trend(const Window *window, const Reading *row, const Field *field, double seconds);

@@ -1,0 +1,82 @@
+#include "tables/catalog.h"
+
+#include "tables/table_list.h"
+
+#include <strings.h>
+
+#define DECLARATION(table) extern const TableType table##_table;
+ALL_TABLES(DECLARATION)
+
+#define ADDRESS(table) &table##_table,
+const TableType *const all_tables[] = {ALL_TABLES(ADDRESS)};
+const size_t all_tables_count = LENGTH_OF(all_tables);
+
+_Static_assert(LENGTH_OF(all_tables) <= MAX_TABLES, "a TableSet has a bit for each table");
+
+const TableType *table_named(Span name)
+{
+    for (size_t index = 0; index < all_tables_count; index++) {
+        if (span_equals(name, all_tables[index]->name)) {
+            return all_tables[index];
+        }
+    }
+    return NULL;
+}
+
+const Field *field_named(const TableType *table, Span name)
+{
+    for (size_t index = 0; index < table->field_count; index++) {
+        if (span_equals(name, table->fields[index]->name)) {
+            return table->fields[index];
+        }
+    }
+    return NULL;
+}
+
+static bool is_spelled(const char *name, Span word)
+{
+    return name != NULL && strlen(name) == word.length &&
+           strncasecmp(name, word.bytes, word.length) == 0;
+}
+
+const Field *field_called(const TableType *table, Span word)
+{
+    const Field *found = field_named(table, word);
+    for (size_t index = 0; found == NULL && index < table->field_count; index++) {
+        const Field *field = table->fields[index];
+        if (is_spelled(field->name, word) || is_spelled(field->title, word) ||
+            is_spelled(field->alias, word)) {
+            found = field;
+        }
+    }
+    return found;
+}
+
+bool field_belongs_to(const Field *field, const TableType *table)
+{
+    return field->table->fields == table->fields;
+}
+
+bool field_is_number(const Field *field)
+{
+    return field->unit != UNIT_TEXT && field->unit != UNIT_LETTER && field->unit != UNIT_ROWS;
+}
+
+const char *field_source(const Field *field)
+{
+    if (field->source != NULL) {
+        return field->source;
+    }
+    return field->over != NULL ? field_source(field->over) : field->table->source;
+}
+
+TableSet usual_tables(void)
+{
+    TableSet tables = 0;
+    for (size_t index = 0; index < all_tables_count; index++) {
+        if (!all_tables[index]->dear) {
+            tables |= table_bit(all_tables[index]);
+        }
+    }
+    return tables;
+}

@@ -1,0 +1,47 @@
+// A row for each online CPU. The key is {its number}.
+#pragma once
+
+#include "tables/schema.h"
+
+// clang-format off
+#define CPU_COLUMNS(COLUMN) \
+    COLUMN(CPU_NUMBER,     "cpu",        LABEL,   RAW_PLAIN) \
+    /* In the order of /proc/stat. User time includes guest, and nice includes guest_nice. */ \
+    COLUMN(CPU_USER,       "user",       COUNTER, RAW_TICKS) \
+    COLUMN(CPU_NICE,       "nice",       COUNTER, RAW_TICKS) \
+    COLUMN(CPU_SYSTEM,     "system",     COUNTER, RAW_TICKS) \
+    COLUMN(CPU_IDLE,       "idle",       COUNTER, RAW_TICKS) \
+    COLUMN(CPU_IOWAIT,     "iowait",     COUNTER, RAW_TICKS) \
+    COLUMN(CPU_IRQ,        "irq",        COUNTER, RAW_TICKS) \
+    COLUMN(CPU_SOFTIRQ,    "softirq",    COUNTER, RAW_TICKS) \
+    COLUMN(CPU_STEAL,      "steal",      COUNTER, RAW_TICKS) \
+    COLUMN(CPU_GUEST,      "guest",      COUNTER, RAW_TICKS) \
+    COLUMN(CPU_GUEST_NICE, "guest_nice", COUNTER, RAW_TICKS)
+
+#define CPU_FIELDS(FIELD) \
+    FIELD(cpu, cpu, "CPU", UNIT_ID, "The CPU's number.", \
+          CURRENT(CPU_NUMBER), .priority = 1) \
+    FIELD(cpu, busy_pct, "BUSY%", UNIT_PERCENT, "All time but idle, iowait and steal.", \
+          FORMULA(share), OF(CPU_USER, CPU_NICE, CPU_SYSTEM, CPU_IRQ, CPU_SOFTIRQ, CPU_GUEST, CPU_GUEST_NICE), \
+          .priority = 1, .role = USE_UTILIZATION) \
+    FIELD(cpu, user_pct, "USER%", UNIT_PERCENT, "Running programs, without niced ones and guests.", \
+          FORMULA(share), OF(CPU_USER), .priority = 2, .alias = "%usr") \
+    FIELD(cpu, nice_pct, "NICE%", UNIT_PERCENT, "Running programs at a lowered priority.", \
+          FORMULA(share), OF(CPU_NICE), .priority = 5, .alias = "%nice") \
+    FIELD(cpu, system_pct, "SYS%", UNIT_PERCENT, "Running the kernel, outside interrupts.", \
+          FORMULA(share), OF(CPU_SYSTEM), .priority = 2, .alias = "%sys") \
+    FIELD(cpu, iowait_pct, "IOWAIT%", UNIT_PERCENT, "Idle while one of its tasks waits for I/O.", \
+          FORMULA(share), OF(CPU_IOWAIT), .priority = 3, .alias = "%iowait") \
+    FIELD(cpu, irq_pct, "IRQ%", UNIT_PERCENT, "Serving hardware interrupts.", \
+          FORMULA(share), OF(CPU_IRQ), .priority = 4, .alias = "%irq") \
+    FIELD(cpu, softirq_pct, "SOFT%", UNIT_PERCENT, "Serving software interrupts.", \
+          FORMULA(share), OF(CPU_SOFTIRQ), .priority = 4, .alias = "%soft") \
+    FIELD(cpu, steal_pct, "STEAL%", UNIT_PERCENT, "Wanting to run while the hypervisor ran something else.", \
+          FORMULA(share), OF(CPU_STEAL), .priority = 3, .role = USE_SATURATION, .alias = "%steal") \
+    FIELD(cpu, guest_pct, "GUEST%", UNIT_PERCENT, "Running virtual machines, niced ones too.", \
+          FORMULA(share), OF(CPU_GUEST, CPU_GUEST_NICE), .priority = 6, .alias = "%guest") \
+    FIELD(cpu, idle_pct, "IDLE%", UNIT_PERCENT, "Idle with no I/O outstanding.", \
+          FORMULA(share), OF(CPU_IDLE), .priority = 5, .alias = "%idle")
+// clang-format on
+
+DECLARE_TABLE(cpu, CPU_COLUMNS, CPU_FIELDS);

@@ -1,0 +1,22 @@
+#include "tables/finding.h"
+
+#include "model/evaluate.h"
+#include "tables/define.h"
+
+static const char *severity_name(const Reading *reading, const Field *field)
+{
+    (void)field;
+    static const char *const names[] = {
+        [SEVERITY_NOTE] = "note",
+        [SEVERITY_WARNING] = "warning",
+        [SEVERITY_CRITICAL] = "critical",
+    };
+    return reading_choice(reading, FINDING_SEVERITY, names, LENGTH_OF(names));
+}
+
+DEFINE_TABLE(finding, FINDING_COLUMNS, FINDING_FIELDS,
+             .help = "What is wrong, most important first.", .source = "usetop's rules",
+             .shape = TABLE_OF_FINISHED);
+
+DEFINE_TABLE(culprit, CULPRIT_COLUMNS, CULPRIT_FIELDS, .help = "A process that causes a finding.",
+             .source = "usetop's rules", .shape = TABLE_OF_FINISHED, .is_child = true);

@@ -1,0 +1,48 @@
+// What the rules found, most important first, and who causes it.
+#pragma once
+
+#include "tables/schema.h"
+
+typedef enum Severity {
+    SEVERITY_NOTE,
+    SEVERITY_WARNING,
+    SEVERITY_CRITICAL
+} Severity;
+
+// clang-format off
+#define FINDING_COLUMNS(COLUMN) \
+    COLUMN(FINDING_ID,       "id",       TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_SEVERITY, "severity", LABEL, RAW_PLAIN) \
+    COLUMN(FINDING_SUBJECT,  "subject",  TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_SUMMARY,  "summary",  TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_EVIDENCE, "evidence", TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_NEXT,     "next",     TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_CULPRITS, "culprits", ROWS,  RAW_PLAIN)
+
+#define FINDING_FIELDS(FIELD) \
+    FIELD(finding, id, "FINDING", UNIT_TEXT, "The kind of finding, such as disk.saturated.", \
+          CURRENT(FINDING_ID), .priority = 1) \
+    FIELD(finding, severity, "SEVERITY", UNIT_TEXT, "One of note, warning and critical.", \
+          TEXT_FORMULA(severity_name), .priority = 1) \
+    FIELD(finding, subject, "SUBJECT", UNIT_TEXT, "The device, cgroup, mount or task that it is about.", \
+          CURRENT(FINDING_SUBJECT), .priority = 2) \
+    FIELD(finding, summary, "SUMMARY", UNIT_TEXT, "What is wrong and who causes it, in plain words.", \
+          CURRENT(FINDING_SUMMARY), .priority = 1) \
+    FIELD(finding, evidence, "EVIDENCE", UNIT_TEXT, "The figures that show it.", \
+          CURRENT(FINDING_EVIDENCE)) \
+    FIELD(finding, next, "NEXT", UNIT_TEXT, "The next thing to do or run.", \
+          CURRENT(FINDING_NEXT)) \
+    FIELD(finding, culprits, "CULPRITS", UNIT_ROWS, "The processes that cause it, likeliest first.", \
+          CURRENT(FINDING_CULPRITS))
+
+#define CULPRIT_COLUMNS(COLUMN) \
+    COLUMN(CULPRIT_PID,  "pid",  LABEL, RAW_PLAIN) \
+    COLUMN(CULPRIT_NAME, "name", TEXT,  RAW_PLAIN)
+
+#define CULPRIT_FIELDS(FIELD) \
+    FIELD(culprit, pid, "PID", UNIT_ID, "The process id.", CURRENT(CULPRIT_PID), .priority = 1) \
+    FIELD(culprit, name, "NAME", UNIT_TEXT, "The process's name.", CURRENT(CULPRIT_NAME), .priority = 1)
+// clang-format on
+
+DECLARE_TABLE(finding, FINDING_COLUMNS, FINDING_FIELDS);
+DECLARE_TABLE(culprit, CULPRIT_COLUMNS, CULPRIT_FIELDS);

@@ -1,0 +1,13 @@
+// Every table, in the order in which reports list them.
+#pragma once
+
+// clang-format off
+#define ALL_TABLES(TABLE) \
+    TABLE(system)         \
+    TABLE(cpu)            \
+    TABLE(process)        \
+    TABLE(thread)         \
+    TABLE(collector)      \
+    TABLE(finding)        \
+    TABLE(culprit)
+// clang-format on

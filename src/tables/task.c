@@ -1,0 +1,132 @@
+#include "tables/task.h"
+
+#include "base/clock.h"
+#include "model/evaluate.h"
+#include "model/sample.h"
+#include "tables/define.h"
+
+#include <sys/wait.h>
+
+static bool is_one_thread(const Reading *reading)
+{
+    return reading->now->type == &thread_table && reading->members <= 1;
+}
+
+static double time_since(const Reading *reading, const Field *field)
+{
+    const Moment *moment = sample_moment(reading->sample);
+    const double now =
+        moment->uptime_nanoseconds > 0 ? seconds_from_nanoseconds(moment->uptime_nanoseconds) : NAN;
+    return at_least_zero(now - reading_current(reading, field->of.columns[0]));
+}
+
+// The kernel books a running thread's time at ticks, so one interval can get a little too much.
+static double cpu_share(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const double share = divide(reading_delta(reading, TASK_RUN_TIME), reading->seconds);
+    return is_one_thread(reading) ? at_most(share, 1) : share;
+}
+
+// Splits the precise run time as the ticks fell in this interval or, if none did, ever.
+static double mode_share(const Reading *reading, const Field *field)
+{
+    const ColumnId mode = field->of.columns[0];
+    double part = reading_delta(reading, mode);
+    double whole =
+        reading_delta(reading, TASK_USER_TIME) + reading_delta(reading, TASK_SYSTEM_TIME);
+    if (whole == 0) {
+        part = reading_current(reading, mode);
+        whole =
+            reading_current(reading, TASK_USER_TIME) + reading_current(reading, TASK_SYSTEM_TIME);
+    }
+    return cpu_share(reading, field) * (whole == 0 ? mode == TASK_USER_TIME : part / whole);
+}
+
+static double lifetime_share(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return divide(reading_current(reading, TASK_RUN_TIME), time_since(reading, &task_age_seconds));
+}
+
+// A wait is booked when it ends, so a long one arrives in a lump: no thread waits more than all
+// the time. Some kernels book a delay as long as the uptime, which the task's age gives away.
+static double wait_share(const Reading *reading, const Field *field)
+{
+    const double waited = reading_delta(reading, field->of.columns[0]);
+    if (reading->members > 1 || reading->now == reading->before) {
+        return divide(waited, reading->seconds);
+    }
+    const double threads = is_one_thread(reading) ? 1 : reading_current(reading, TASK_THREADS);
+    const double possible = (time_since(reading, &task_age_seconds) + reading->seconds) * threads;
+    if (waited > possible && field != &task_run_wait_pct) {
+        return NAN;
+    }
+    return at_most(divide(waited, reading->seconds), threads);
+}
+
+static double memory_share(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return divide(reading_current(reading, TASK_RESIDENT), NAN /* MEMORY */);
+}
+
+static double resident_growth(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return divide(at_least_zero(reading_change(reading, TASK_RESIDENT)), reading->seconds);
+}
+
+static double shell_status(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const double raw = reading_current(reading, TASK_EXIT_STATUS);
+    if (!(raw >= 0 && raw <= UINT16_MAX)) {
+        return NAN;
+    }
+    const int status = (int)raw;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static const char *command_or_name(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const char *command = reading_column_text(reading, TASK_COMMAND);
+    return command != NULL ? command : reading_column_text(reading, TASK_NAME);
+}
+
+// A task that was merely hidden before must not show its whole life as one interval's work.
+static bool started_since(const Row *row, const Table *before, const Moment *moment)
+{
+    const int64_t tick_nanoseconds = NANOSECONDS_PER_SECOND / moment->ticks_per_second;
+    const uint64_t earlier_ticks = (uint64_t)(before->read_nanoseconds / tick_nanoseconds);
+    return row->key.minor >= earlier_ticks || row_signed(row, TASK_EXITED) != 0;
+}
+
+static uint64_t process_of(const Row *thread)
+{
+    return thread->key.major >> 32;
+}
+
+DEFINE_LISTS(task, TASK_COLUMNS, TASK_FIELDS);
+
+#define TASK_TABLE TABLE_LISTS(task), .source = "/proc/PID/stat", .starts_from_zero = started_since
+
+const TableType task_table = {TASK_TABLE, .name = "task", .id = process_table_id,
+                              .column_count = LENGTH_OF(task_columns)};
+
+const TableType process_table = {
+    TASK_TABLE,
+    TABLE_NAMED(process),
+    .column_count = LENGTH_OF(task_columns),
+    .help = "Each process, with the sums of its threads.",
+};
+
+const TableType thread_table = {
+    TASK_TABLE,
+    TABLE_NAMED(thread),
+    .column_count = TASK_PARENT,
+    .help = "Each thread. Memory, user, command and the like are those of its process.",
+    .owner = &process_table,
+    .owner_major_key = process_of,
+};
