@@ -1,0 +1,82 @@
+# The lists of files come from the folders: see build-aux/list-sources.
+include build-aux/sources.am
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
+	$(REQUIRED_CFLAGS) $(LIBBPF_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed $(HARDENING_LDFLAGS)
+libraries = $(REQUIRED_LIBS) $(LIBBPF_LIBS) -lm
+
+# A thin archive only names its objects, so it is quick to write.
+ARFLAGS = crT
+
+# The program
+
+bin_PROGRAMS = usetop
+usetop_SOURCES = ui/main.c
+usetop_LDADD = libusetop.a $(libraries)
+
+noinst_LIBRARIES = libusetop.a
+libusetop_a_SOURCES = $(library_sources)
+# A source that is removed has to leave the archive too.
+EXTRA_libusetop_a_DEPENDENCIES = $(srcdir)/build-aux/sources.am
+
+dist_man_MANS = $(manual_pages)
+EXTRA_DIST = $(bpf_programs) $(other_files)
+
+# BPF programs: DIR/NAME.bpf.c becomes DIR/NAME.skel.h, which declares struct NAME_bpf.
+
+if HAVE_LIBBPF
+libusetop_a_SOURCES += $(libbpf_sources)
+skeletons = $(bpf_programs:.bpf.c=.skel.h)
+endif
+
+BPF_CFLAGS = -target bpf -O2 -g -Wall $(WERROR_CFLAGS) -D__TARGET_ARCH_$(BPF_ARCH) \
+	-I$(srcdir)/src -I$(srcdir) $(LIBBPF_CFLAGS) -idirafter /usr/include/$(MULTIARCH)
+
+# `bpftool gen object` drops the DWARF and keeps the BTF. The pragma exempts the generated code
+# from our warnings.
+%.skel.h: %.bpf.c
+	$(AM_V_GEN)$(MKDIR_P) $(@D)
+	$(AM_V_at)$(CLANG) $(BPF_CFLAGS) -MD -MP -MT $@ -MF $*.bpf.d -c $< -o $*.debug.bpf.o
+	$(AM_V_at)$(BPFTOOL) gen object $*.bpf.o $*.debug.bpf.o
+	$(AM_V_at)echo '#pragma GCC system_header' >$@.tmp
+	$(AM_V_at)$(BPFTOOL) gen skeleton $*.bpf.o >>$@.tmp
+	$(AM_V_at)mv $@.tmp $@
+
+# Until a first compilation has recorded who includes a skeleton, anybody might.
+$(libusetop_a_OBJECTS) $(unit_tests:=.o): | $(skeletons)
+-include $(skeletons:.skel.h=.bpf.d)
+
+CLEANFILES = $(foreach suffix,.skel.h .bpf.d .bpf.o .debug.bpf.o,$(bpf_programs:.bpf.c=$(suffix)))
+
+# Tests
+
+check_PROGRAMS = $(unit_tests) $(load_programs)
+check_LIBRARIES = tests/unit/libsupport.a
+tests_unit_libsupport_a_SOURCES = $(unit_support_sources)
+
+unit_archives = tests/unit/libsupport.a libusetop.a
+unit_libraries = $(unit_archives) $(libraries) @CMOCKA_LIBS@
+unit_ldflags = $(AM_LDFLAGS) $(QUICK_LDFLAGS)
+
+test_environment = USETOP_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1
+
+.PHONY: check-programs bench-programs bench skeletons compile-flags
+
+check-programs: all $(check_PROGRAMS)
+
+# `make check SUITES="unit cli"` runs only those.
+check-local: check-programs
+	@$(test_environment) python3 $(srcdir)/tests/run.py $(SUITES)
+
+bench-programs: all $(load_programs)
+
+# `make bench BENCH="--seconds 3 crowd"` passes arguments; BENCH=--help lists them.
+bench: bench-programs
+	@$(test_environment) python3 $(srcdir)/tests/bench/run.py $(BENCH)
+
+# What a linter needs in order to read the sources.
+skeletons: config.h $(skeletons)
+compile-flags:
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c11 $(WARNING_CFLAGS)

@@ -1,0 +1,105 @@
+AC_PREREQ([2.69])
+AC_INIT([usetop], [0.1.0])
+AC_CONFIG_SRCDIR([build-aux/list-sources])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+
+dnl Makefile.am includes the list that this writes, so it has to exist before automake runs.
+m4_syscmd([build-aux/list-sources])
+m4_if(m4_sysval, [0], [], [m4_fatal([build-aux/list-sources failed])])
+
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_CANONICAL_HOST
+AC_PROG_CC
+AC_PROG_RANLIB
+AC_CHECK_TOOL([AR], [ar])
+AC_SYS_LARGEFILE
+
+# Libraries
+
+PKG_PROG_PKG_CONFIG
+PKG_CHECK_MODULES([REQUIRED], [ncursesw libnl-3.0 libnl-genl-3.0 libcap libzstd])
+
+# Only the tests need cmocka. It is looked up when they are linked, so it can be installed later.
+AC_SUBST([CMOCKA_LIBS], ['$$($(PKG_CONFIG) --libs cmocka)'])
+
+AC_ARG_WITH([bpf],
+    [AS_HELP_STRING([--without-bpf], [leave out the BPF readers (default: build them if possible)])],
+    [], [with_bpf=auto])
+AC_ARG_VAR([CLANG], [the compiler for BPF programs])
+AC_ARG_VAR([BPFTOOL], [the tool that embeds BPF programs in C headers])
+
+have_bpf=no
+AS_IF([test "$with_bpf" != no], [
+    AC_PATH_PROG([CLANG], [clang])
+    AC_PATH_PROG([BPFTOOL], [bpftool], [], [$PATH:/usr/sbin:/sbin])
+    PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])
+    # Some distributions install a bpftool that only says which other package to install.
+    AS_IF([test -z "$CLANG" || ! "$BPFTOOL" version >/dev/null 2>&1], [have_bpf=no])
+])
+AS_IF([test "$have_bpf" = yes],
+    [AC_DEFINE([HAVE_LIBBPF], [1], [Define to 1 if the BPF readers are built.])],
+    [test "$with_bpf" = yes],
+    [AC_MSG_ERROR([--with-bpf needs libbpf 1.0 or later, clang and bpftool])],
+    [LIBBPF_CFLAGS= LIBBPF_LIBS=])
+AM_CONDITIONAL([HAVE_LIBBPF], [test "$have_bpf" = yes])
+
+AS_CASE([$host_cpu],
+    [x86_64 | i?86], [BPF_ARCH=x86],
+    [aarch64*], [BPF_ARCH=arm64],
+    [arm*], [BPF_ARCH=arm],
+    [powerpc*], [BPF_ARCH=powerpc],
+    [s390*], [BPF_ARCH=s390],
+    [riscv*], [BPF_ARCH=riscv],
+    [mips*], [BPF_ARCH=mips],
+    [loongarch*], [BPF_ARCH=loongarch],
+    [BPF_ARCH=$host_cpu])
+AC_SUBST([BPF_ARCH])
+AC_SUBST([MULTIARCH], [$($CC -print-multiarch 2>/dev/null)])
+
+# Flags
+
+dnl USETOP_TRY_FLAGS(VARIABLE, FLAGS, [ACTION-IF-ADDED])
+dnl Adds FLAGS to VARIABLE if a program compiles and links with them without a warning.
+AC_DEFUN([USETOP_TRY_FLAGS], [
+    AC_MSG_CHECKING([whether $CC accepts $2])
+    saved_cflags=$CFLAGS
+    CFLAGS="$CFLAGS -Werror $2"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <stdio.h>]])], [accepted=yes], [accepted=no])
+    CFLAGS=$saved_cflags
+    AC_MSG_RESULT([$accepted])
+    AS_IF([test "$accepted" = yes], [$1="$$1 $2"; $3])
+])
+
+WARNING_CFLAGS="-Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-prototypes \
+-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wno-missing-field-initializers"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
+AC_SUBST([WARNING_CFLAGS])
+AC_SUBST([WERROR_CFLAGS])
+
+AC_ARG_ENABLE([hardening],
+    [AS_HELP_STRING([--disable-hardening], [add no hardening flags, as for a sanitizer build])])
+AS_IF([test "$enable_hardening" != no], [
+    # Refused where the compiler or the packager has already chosen another level.
+    USETOP_TRY_FLAGS([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])
+    USETOP_TRY_FLAGS([HARDENING_CFLAGS], [-fstack-protector-strong])
+    USETOP_TRY_FLAGS([HARDENING_CFLAGS], [-fstack-clash-protection])
+    USETOP_TRY_FLAGS([HARDENING_CFLAGS], [-fcf-protection])
+    USETOP_TRY_FLAGS([HARDENING_LDFLAGS], [-fPIE -pie], [HARDENING_CFLAGS="$HARDENING_CFLAGS -fPIE"])
+    USETOP_TRY_FLAGS([HARDENING_LDFLAGS], [-Wl,-z,relro,-z,now,-z,noexecstack])
+])
+AC_SUBST([HARDENING_CFLAGS])
+AC_SUBST([HARDENING_LDFLAGS])
+
+# Every unit test is linked again after any change, so they get the quickest linker there is.
+for linker in mold lld gold; do
+    USETOP_TRY_FLAGS([QUICK_LDFLAGS], [-fuse-ld=$linker], [break])
+done
+AC_SUBST([QUICK_LDFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+AC_MSG_NOTICE([BPF readers: $have_bpf])
