@@ -1,0 +1,110 @@
+"""Runs the suites named as arguments, or all, and ends with one line of totals."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from xml.etree import ElementTree
+
+from support import paths
+
+PYTEST_SUITES = ["cli", "screen", "live", "faults"]
+SUITES = ["unit", *PYTEST_SUITES]
+UNIT_TIMEOUT_SECONDS = 300
+NO_TESTS_COLLECTED = 5
+
+
+def describe(totals):
+    return ", ".join(f"{totals[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped"))
+
+
+def count_tap(output, status):
+    """A program that crashes, stops early or tests nothing has one more failure."""
+    totals = Counter()
+    for line in re.findall(r"^(?:not )?ok \d+.*", output, re.MULTILINE):
+        passed = line.startswith("ok")
+        totals["skipped" if "# SKIP" in line else "passed" if passed else "failed"] += 1
+    planned = sum(map(int, re.findall(r"^1\.\.(\d+)", output, re.MULTILINE)))
+    unfinished = planned == 0 or sum(totals.values()) != planned
+    if unfinished or (status != 0 and not totals["failed"]):
+        totals["failed"] += 1
+    return totals
+
+
+def run_unit_program(name):
+    variables = {**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"}
+    if captures := paths.find_captures():
+        variables["USETOP_CAPTURES"] = str(captures)
+    result = subprocess.run(
+        ["timeout", "-k", "5", str(UNIT_TIMEOUT_SECONDS), paths.BUILD / "tests/unit" / name],
+        env=variables,
+        cwd=paths.BUILD,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
+    totals = count_tap(result.stdout, result.returncode)
+    if totals["failed"]:
+        print(f"{result.stdout}FAILED {name}, exit status {result.returncode}")
+    return totals
+
+
+def run_unit_tests():
+    names = sorted(source.stem for source in (paths.TOP / "tests/unit").glob("test_*.c"))
+    totals = sum(map(run_unit_program, names), Counter())
+    print(f"unit tests ({len(names)} programs): {describe(totals)}", flush=True)
+    return totals
+
+
+def find_pytest():
+    """The distribution's own comes first: the python3 on the PATH may be another one."""
+    for command in (["/usr/bin/python3", "-m", "pytest"], [sys.executable, "-m", "pytest"]):
+        if os.path.exists(command[0]):
+            if subprocess.run([*command, "--version"], capture_output=True).returncode == 0:
+                return command
+    return None
+
+
+def count_junit(report):
+    totals = Counter()
+    for case in ElementTree.parse(report).iter("testcase"):
+        tags = {child.tag for child in case}
+        failed = tags & {"failure", "error"}
+        totals["failed" if failed else "skipped" if "skipped" in tags else "passed"] += 1
+    return totals
+
+
+def run_pytest(suites):
+    folders = [f"tests/{suite}" for suite in suites if (paths.TOP / "tests" / suite).is_dir()]
+    if not folders:
+        return Counter()
+    pytest = find_pytest()
+    if not pytest:
+        print(f"pytest is not installed, so {' '.join(folders)} cannot run")
+        return Counter(failed=1)
+    with tempfile.NamedTemporaryFile(suffix=".xml") as report:
+        status = subprocess.call(
+            [*pytest, "-q", "--continue-on-collection-errors", "--junitxml", report.name, *folders],
+            env={**os.environ, "PYTHONPATH": "tests", "USETOP_BUILD": str(paths.BUILD)},
+            cwd=paths.TOP,
+        )
+        totals = count_junit(report.name) if os.path.getsize(report.name) else Counter()
+    if status not in (0, NO_TESTS_COLLECTED) and not totals["failed"]:
+        totals["failed"] += 1
+    return totals
+
+
+def main(suites):
+    if unknown := [suite for suite in suites if suite not in SUITES]:
+        sys.exit(f"there is no suite '{unknown[0]}'; choose from {' '.join(SUITES)}")
+    totals = run_unit_tests() if "unit" in suites else Counter()
+    totals += run_pytest([suite for suite in suites if suite in PYTEST_SUITES])
+    print(describe(totals))
+    return 1 if totals["failed"] or not totals else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:] or SUITES))
