@@ -1,0 +1,121 @@
+#include "tables/cgroup_path.h"
+
+#include "tables/cgroup.h"
+
+typedef struct Membership {
+    Span controllers; // empty for v2
+    Span path;
+} Membership;
+
+// "ID:controllers:path", where the path may hold colons too.
+static bool take_membership(Span *lines, Membership *membership)
+{
+    for (Span line, id; span_take_line(lines, &line);) {
+        if (span_take_until(&line, ':', &id) &&
+            span_take_until(&line, ':', &membership->controllers) && span_starts_with(line, "/")) {
+            membership->path = line;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool lists(Span controllers, const char *controller)
+{
+    for (Span name; span_take_until(&controllers, ',', &name);) {
+        if (span_equals(name, controller)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Span cgroup_path_for(Span lines, const char *controller)
+{
+    Span unified = span_of("");
+    for (Membership membership; take_membership(&lines, &membership);) {
+        if (membership.controllers.length == 0) {
+            unified = membership.path;
+        } else if (controller != NULL && lists(membership.controllers, controller)) {
+            return membership.path;
+        }
+    }
+    return unified;
+}
+
+// The longest path is the most specific. Among equals the first of these wins.
+Span cgroup_main_path(Span lines)
+{
+    static const char *const controllers[] = {
+        NULL, "memory", "cpu", "cpuacct", "pids", "blkio", "cpuset", "name=systemd",
+    };
+    Span best = span_of("");
+    for (size_t index = 0; index < LENGTH_OF(controllers); index++) {
+        const Span path = cgroup_path_for(lines, controllers[index]);
+        best = path.length > best.length ? path : best;
+    }
+    return best;
+}
+
+bool cgroup_path_is_under(Span path, Span ancestor)
+{
+    if (ancestor.length == 0 || path.length < ancestor.length ||
+        memcmp(path.bytes, ancestor.bytes, ancestor.length) != 0) {
+        return false;
+    }
+    return ancestor.length == 1 || path.length == ancestor.length ||
+           path.bytes[ancestor.length] == '/';
+}
+
+bool cgroup_holds(Span path, Span lines, const char *controller)
+{
+    if (controller != NULL) {
+        return cgroup_path_is_under(cgroup_path_for(lines, controller), path);
+    }
+    for (Membership membership; take_membership(&lines, &membership);) {
+        if (cgroup_path_is_under(membership.path, path)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Span cgroup_parent_path(Span path)
+{
+    const char *slash = path.length > 1 ? memrchr(path.bytes, '/', path.length) : NULL;
+    if (slash == NULL) {
+        return span_of("");
+    }
+    return (Span){path.bytes, slash == path.bytes ? 1 : (size_t)(slash - path.bytes)};
+}
+
+// A slash sorts before every other byte, or "/a-b" would come between "/a" and "/a/b".
+static int rank(char byte)
+{
+    return byte == '\0' ? 0 : byte == '/' ? 1 : (unsigned char)byte + 1;
+}
+
+int cgroup_path_compare(const char *left, const char *right)
+{
+    while (*left != '\0' && *left == *right) {
+        left++;
+        right++;
+    }
+    return COMPARE(rank(*left), rank(*right));
+}
+
+const Reading *cgroup_find(const Sample *sample, Span path)
+{
+    return sample_find_major(sample, &cgroup_table, span_hash(path));
+}
+
+const Reading *cgroup_own_container_in(const Sample *sample)
+{
+    const Readings *cgroups = sample_table(sample, &cgroup_table);
+    for (size_t index = 0; index < cgroups->count; index++) {
+        if (row_number(cgroups->items[index].now, CGROUP_OWN_CONTAINER) != 0) {
+            return &cgroups->items[index];
+        }
+    }
+    return NULL;
+}

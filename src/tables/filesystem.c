@@ -1,0 +1,40 @@
+#include "tables/filesystem.h"
+
+#include "base/clock.h"
+#include "model/sample.h"
+#include "tables/define.h"
+
+static double growth(const Reading *reading, const Field *field)
+{
+    return divide(at_least_zero(reading_change(reading, field->of.columns[0])), reading->seconds);
+}
+
+// Stale figures at either end would show as a standstill, and then as a leap.
+static double fill_rate(const Reading *reading, const Field *field)
+{
+    const bool is_stale = row_knows(reading->now, FILESYSTEM_SILENT_SINCE) ||
+                          row_knows(reading->before, FILESYSTEM_SILENT_SINCE);
+    return is_stale ? NAN : growth(reading, field);
+}
+
+static double time_until_full(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return divide(reading_current(reading, FILESYSTEM_AVAILABLE),
+                  fill_rate(reading, &filesystem_fill_bytes_per_s));
+}
+
+static double time_silent(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const double now = seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds);
+    return at_least_zero(now - reading_current(reading, FILESYSTEM_SILENT_SINCE));
+}
+
+DEFINE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS,
+             .help = "Space and inodes of each mounted filesystem that can fill up.",
+             .source = "statvfs");
+
+DEFINE_TABLE(open_file, OPEN_FILE_COLUMNS, OPEN_FILE_FIELDS,
+             .help = "Files that are open for writing, or deleted and still open.",
+             .source = "/proc/PID/fd", .dear = true);
