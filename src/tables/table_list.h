@@ -7,6 +7,12 @@
     TABLE(cpu)            \
     TABLE(process)        \
     TABLE(thread)         \
+    TABLE(cgroup)         \
+    TABLE(filesystem)     \
+    TABLE(open_file)      \
+    TABLE(socket)         \
+    TABLE(limits)         \
+    TABLE(kernel_message) \
     TABLE(collector)      \
     TABLE(finding)        \
     TABLE(culprit)
