@@ -1,6 +1,6 @@
 #include "base/safe_text.h"
 
-static bool changes_direction(wchar_t character)
+bool changes_direction(wchar_t character)
 {
     return character == 0x061c || character == 0x200e || character == 0x200f ||
            (character >= 0x202a && character <= 0x202e) ||

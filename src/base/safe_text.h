@@ -15,6 +15,9 @@ typedef struct Glyph {
 // show become '?'.
 bool safe_text_take(Span *rest, Glyph *glyph);
 
+// Whether a character turns the direction of the text that follows it.
+bool changes_direction(wchar_t character);
+
 size_t safe_text_columns(Span text);
 
 // Appends as much as fits in `max_columns`, and returns the columns that it took.

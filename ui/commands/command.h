@@ -1,0 +1,46 @@
+// A command is one file in this folder, with its own options, and one line in registry.c.
+#pragma once
+
+#include "ui/options/groups.h"
+
+enum {
+    MAX_COMMAND_GROUPS = 10,
+    COMMAND_FAILED = -1
+};
+
+typedef struct Command {
+    const char *name;    // NULL for the one that runs when none is named
+    const char *usage;   // what follows the name: "[-t SECS] PATH"
+    const char *summary; // a sentence of at most 60 columns
+    const char *details; // optional: a paragraph for its --help and the manual
+    const OptionGroup *groups[MAX_COMMAND_GROUPS];
+
+    Argument operand; // for completion, and to name a missing one
+    size_t min_operands;
+    size_t max_operands;
+    bool takes_program; // "-- COMMAND"
+
+    // Returns the exit status, or COMMAND_FAILED with the error set.
+    int (*run)(const Options *options, Error *error);
+    int error_status; // the exit status after an error; 0 stands for 1
+    bool is_hidden;   // it serves the build, so nothing lists it
+} Command;
+
+// The first is the one without a name.
+extern const Command *const all_commands[];
+extern const size_t all_commands_count;
+
+// A command's groups with the help options, ending in NULL.
+typedef struct GroupList {
+    const OptionGroup *items[MAX_COMMAND_GROUPS + 2];
+} GroupList;
+
+GroupList command_groups(const Command *command);
+// Choices: the names of the commands that are listed.
+const char *command_choice(size_t index);
+
+// Runs the command line, and returns the exit status.
+int command_line_run(int count, char *words[]);
+
+// One line on standard error, after "usetop: ", as safe text.
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,15 @@
+#include "ui/commands/command.h"
+
+// In the order of --help and the manual.
+// clang-format off
+#define ALL_COMMANDS(COMMAND) \
+    COMMAND(watch)            \
+    /* end */
+// clang-format on
+
+#define DECLARATION(name) extern const Command name##_command;
+ALL_COMMANDS(DECLARATION)
+
+#define ADDRESS(name) &name##_command,
+const Command *const all_commands[] = {ALL_COMMANDS(ADDRESS)};
+const size_t all_commands_count = LENGTH_OF(all_commands);

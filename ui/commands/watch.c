@@ -1,0 +1,101 @@
+// usetop without a command: the dashboard, or batch mode.
+#include "ui/commands/command.h"
+#include "ui/report/report.h"
+#include "ui/stop.h"
+
+#include <unistd.h>
+
+enum {
+    STOP_GRACE_SECONDS = 3
+};
+
+// Every line covers a real interval. Only a lone sysroot has nothing else to give.
+static bool is_printed(const Options *options, const Sample *sample, bool is_first)
+{
+    if (options->sysroots.count > 0) {
+        return options->sysroots.count == 1 || !is_first;
+    }
+    return sample_has_interval(sample);
+}
+
+static void print_samples(const Options *options, Monitor *monitor, Report *report)
+{
+    uint64_t printed = 0;
+    bool is_first = true;
+    for (const Sample *sample; (sample = await_sample(monitor)) != NULL; is_first = false) {
+        if (is_printed(options, sample, is_first) &&
+            (!report_write(report, sample, monitor_window(monitor)) ||
+             ++printed == options->count)) {
+            return;
+        }
+    }
+}
+
+static bool run_batch(const Options *options, Error *error)
+{
+    Report report;
+    if (!report_plan(&report, options, 0, error)) {
+        return false;
+    }
+    const Wants wants = report_wants(&report);
+    const MonitorSettings settings = {
+        .sampler = options->sampler,
+        .skips_diagnosis = !report_needs_diagnosis(&report),
+    };
+    stop_catch_signals(STOP_GRACE_SECONDS);
+    Monitor *monitor = monitor_open(&settings, &wants, error);
+    const bool has_started = monitor != NULL && report_open(&report, error);
+    if (has_started) {
+        print_samples(options, monitor, &report);
+    }
+    const bool is_written = report_close(&report, error);
+    if (monitor != NULL) {
+        monitor_close(monitor);
+    }
+    return has_started && is_written;
+}
+
+// sar's SECS [COUNT].
+static bool take_operands(Options *options, Error *error)
+{
+    const Words *operands = &options->operands;
+    for (size_t index = 0; operands->count > 0 && command_choice(index) != NULL; index++) {
+        if (strcmp(operands->items[0], command_choice(index)) == 0) {
+            return fail(error, "the command comes before its options: usetop %s ...",
+                        operands->items[0]);
+        }
+    }
+    options->is_batch |= operands->count > 0;
+    return (operands->count < 1 || option_interval(options, operands->items[0], error)) &&
+           (operands->count < 2 || option_count(options, operands->items[1], error));
+}
+
+static int run(const Options *given, Error *error)
+{
+    Options options = *given;
+    if (!take_operands(&options, error)) {
+        return COMMAND_FAILED;
+    }
+    if (!options.is_batch && options.count == 0 && options.sysroots.count == 0) {
+        options.count = 1;
+    }
+    return run_batch(&options, error) ? 0 : COMMAND_FAILED;
+}
+
+static const Option modes[] = {
+    {'b', "batch", .help = "Print one sample after another, in place of the dashboard.",
+     SETS(is_batch)},
+};
+
+static const OptionGroup mode_options = {"Mode", OPTIONS(modes)};
+
+const Command watch_command = {
+    .usage = "[OPTIONS] [SECS [COUNT]]",
+    .summary = "Show what the bottleneck is, and who causes it.",
+    .details = "On a terminal this is the dashboard. With -b, or with SECS and COUNT as in sar, it "
+               "prints samples. With neither those nor a terminal, it prints one.",
+    .groups = {&mode_options, &pace_options, &row_options, &table_options, &output_options,
+               &source_options},
+    .max_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,17 @@
+#include "ui/options/options.h"
+
+#include <stdlib.h>
+
+Options options_default(void)
+{
+    return (Options){.sampler.interval_seconds = 1};
+}
+
+void options_free(Options *options)
+{
+    free(options->operands.items);
+    free(options->sysroots.items);
+    free(options->pids.items);
+    free(options->tables.items);
+    free(options->fields.items);
+}

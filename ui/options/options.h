@@ -1,0 +1,50 @@
+// What the command line said, as far as several commands share it. An option that only one command
+// has keeps its value in that command's file.
+#pragma once
+
+#include "collectors/sampler.h"
+#include "model/query.h"
+
+typedef struct Format Format;
+typedef struct Screen Screen;
+
+typedef ARRAY_OF(const char *) Words;
+
+typedef struct UserChoice {
+    const char *name; // as typed; NULL for all users
+    double uid;       // NAN where only the name can be compared
+    bool is_excluded;
+} UserChoice;
+
+typedef struct Options {
+    Words operands;
+    char *const *program; // what follows "--", ending in NULL; NULL without it
+    bool wants_help;
+    bool wants_version;
+
+    SamplerSettings sampler;
+    Words sysroots;
+    bool has_interval; // the interval was given, and is not the default
+    uint64_t count;    // 0 when not given
+    bool wants_delay_accounting;
+
+    const Screen *screen; // NULL when not given
+    bool shows_threads;
+    bool hides_idle_tasks;
+    bool shows_idle_devices;
+    bool shows_command_line;
+    ARRAY_OF(int32_t) pids;
+    UserChoice user;
+    Order orders[MAX_TABLES]; // by the id of the field's table, so threads share the processes'
+    size_t top;               // 0 for every row
+
+    bool is_batch;
+    const Format *format; // NULL when not given
+    ARRAY_OF(const TableType *) tables;
+    Words fields;
+    size_t width;            // 0 when not given; SIZE_MAX for no limit
+    const char *output_path; // NULL for standard output
+} Options;
+
+Options options_default(void);
+void options_free(Options *options);

@@ -1,0 +1,99 @@
+// The options that say what a report holds, and how and where it is written.
+#include "ui/options/groups.h"
+#include "ui/options/names.h"
+#include "ui/options/values.h"
+#include "ui/report/formats.h"
+
+enum {
+    MAX_WIDTH = 1 << 20
+};
+
+static bool option_tables(Options *options, const char *argument, Error *error)
+{
+    Span rest = span_of(argument);
+    for (Span item; take_list_item(&rest, &item);) {
+        const TableType *table = parse_table(item, error);
+        if (table == NULL) {
+            return false;
+        }
+        ARRAY_PUSH(&options->tables, table);
+    }
+    return options->tables.count > 0 || fail(error, "no table is given");
+}
+
+// What a bare name means depends on the tables, so the report's plan looks the fields up.
+static bool option_fields(Options *options, const char *argument, Error *error)
+{
+    ARRAY_PUSH(&options->fields, argument);
+    Span rest = span_of(argument);
+    Span first;
+    return take_list_item(&rest, &first) || fail(error, "no field is given");
+}
+
+static const Option tables[] = {
+    {0,
+     "tables",
+     {"TABLE", .choices = table_choice, .is_list = true},
+     "Print these tables; 'usetop fields' lists them.",
+     option_tables},
+    {0,
+     "fields",
+     {"FIELD", .choices = field_choice, .is_list = true},
+     "Print these fields: of the tasks, of the --tables, or as TABLE.FIELD.",
+     option_fields},
+};
+
+const OptionGroup table_options = {"Tables", OPTIONS(tables)};
+
+static bool option_format(Options *options, const char *argument, Error *error)
+{
+    size_t index = 0;
+    if (!parse_choice(span_of(argument), "format", format_choice, &index, error)) {
+        return false;
+    }
+    options->format = all_formats[index];
+    return true;
+}
+
+bool option_output(Options *options, const char *argument, Error *error)
+{
+    options->output_path = argument;
+    return *argument != '\0' || fail(error, "no file is given");
+}
+
+static bool option_width(Options *options, const char *argument, Error *error)
+{
+    uint64_t width = SIZE_MAX;
+    if (argument != NULL && !parse_integer(span_of(argument), 1, MAX_WIDTH, &width, error)) {
+        return false;
+    }
+    options->width = (size_t)width;
+    return true;
+}
+
+static const Option output[] = {
+    {0,
+     "format",
+     {"FORMAT", .choices = format_choice, .lists_choices = true},
+     "How to print; text by default.",
+     option_format},
+    {0,
+     "output",
+     {"FILE", ARGUMENT_FILE},
+     "Write to FILE in place of standard output.",
+     option_output},
+    {'w',
+     "width",
+     {"WIDTH", .is_optional = true},
+     "Fit text into WIDTH columns; without one, print every usual column and cut nothing.",
+     option_width},
+};
+
+const OptionGroup output_options = {"Output", OPTIONS(output)};
+
+static const Option help[] = {
+    {'h', "help", .help = "Print this help.", SETS(wants_help)},
+    {'V', "version", .help = "Print the version.", SETS(wants_version)},
+};
+
+const OptionGroup help_options = {"Help", OPTIONS(help)};

@@ -1,0 +1,118 @@
+// The options that choose rows and put them in order.
+#include "tables/task.h"
+#include "ui/options/groups.h"
+#include "ui/options/names.h"
+#include "ui/options/values.h"
+
+#include <pwd.h>
+
+bool option_pids(Options *options, const char *argument, Error *error)
+{
+    const size_t earlier = options->pids.count;
+    Span rest = span_of(argument);
+    for (Span item; take_list_item(&rest, &item);) {
+        // pidof and pgrep put blanks between theirs.
+        for (Span word; span_take_word(&item, &word);) {
+            uint64_t pid = 0;
+            if (!parse_integer(word, 1, INT32_MAX, &pid, error)) {
+                return false;
+            }
+            ARRAY_PUSH(&options->pids, (int32_t)pid);
+        }
+    }
+    return options->pids.count > earlier || fail(error, "no process id is given");
+}
+
+static bool option_user(Options *options, const char *argument, Error *error)
+{
+    const bool is_excluded = argument[0] == '!';
+    options->user = (UserChoice){argument + is_excluded, NAN, is_excluded};
+    return options->user.name[0] != '\0' || fail(error, "no user is given");
+}
+
+static bool fail_unknown_user(const char *name, Error *error)
+{
+    Nearest nearest = nearest_to(span_of(name));
+    for (const struct passwd *entry; (entry = getpwent()) != NULL;) {
+        nearest_offer(&nearest, entry->pw_name, "%s", entry->pw_name);
+    }
+    endpwent();
+    return fail_unknown(error, "user", span_of(name), &nearest);
+}
+
+static bool look_up_user(Options *options, Error *error)
+{
+    UserChoice *user = &options->user;
+    if (user->name == NULL) {
+        return true;
+    }
+    uint64_t uid = 0;
+    Error not_a_number;
+    if (strcmp(user->name, "root") == 0 ||
+        parse_integer(span_of(user->name), 0, UINT32_MAX, &uid, &not_a_number)) {
+        user->uid = (double)uid;
+        return true;
+    }
+    if (options->sysroots.count > 0) {
+        return fail(error, "a sysroot has no user names: give the user id of '%.*s'",
+                    SHOWN(span_of(user->name)));
+    }
+    const struct passwd *entry = getpwnam(user->name);
+    if (entry == NULL) {
+        return fail_unknown_user(user->name, error);
+    }
+    user->uid = entry->pw_uid;
+    return true;
+}
+
+static bool option_order(Options *options, const char *argument, Error *error)
+{
+    Span word = span_trim(span_of(argument));
+    const bool falls = span_take_prefix(&word, "+");
+    const bool rises = !falls && span_take_prefix(&word, "-");
+    const TableType *table = NULL;
+    const Field *field = parse_field(word, table_bit(&process_table), &table, error);
+    if (field == NULL) {
+        return false;
+    }
+    if (field->unit == UNIT_ROWS) {
+        return fail(error, "'%s' holds rows, which have no order", field->name);
+    }
+    options->orders[field->table->id] =
+        falls || rises ? (Order){field, rises} : natural_order(field);
+    return true;
+}
+
+bool option_top(Options *options, const char *argument, Error *error)
+{
+    uint64_t top = 0;
+    if (!parse_integer(span_of(argument), 1, INT32_MAX, &top, error)) {
+        return false;
+    }
+    options->top = (size_t)top;
+    return true;
+}
+
+static const Option rows[] = {
+    {'H', "threads", .help = "List threads.", SETS(shows_threads)},
+    {'i', "hide-idle", .help = "Leave out tasks that neither ran nor wait to.",
+     SETS(hides_idle_tasks)},
+    {'c', "command-line", .help = "Show command lines in place of names.",
+     SETS(shows_command_line)},
+    {'p', "pid", {"PID", ARGUMENT_PID, .is_list = true}, "Only these processes.", option_pids},
+    {'u',
+     "user",
+     {"USER", ARGUMENT_USER},
+     "Only the tasks of this user, by name or id; with !USER, everybody else's.",
+     option_user},
+    {'o',
+     "sort",
+     {"FIELD", .choices = field_choice},
+     "Sort tasks by a field's name or title, or another table by TABLE.FIELD. As in top, +FIELD "
+     "puts the highest first and -FIELD the lowest.",
+     option_order},
+    {0, "top", {"N"}, "Only the first N tasks, or rows of the table that -o names.", option_top},
+    {0, "all", .help = "Show idle devices too.", SETS(shows_idle_devices)},
+};
+
+const OptionGroup row_options = {"Rows", OPTIONS(rows), look_up_user};

@@ -1,0 +1,152 @@
+#include "ui/options/values.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+enum {
+    MAX_COMPARED_LETTERS = 64,
+    // What one wrong letter costs, against 1 for each letter of a word that was left unfinished.
+    EDIT_COST = 8
+};
+
+bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *number, Error *error)
+{
+    Span rest = span_trim(word);
+    if (!span_take_unsigned(&rest, number) || rest.length > 0 || *number < lowest ||
+        *number > highest) {
+        return fail(error, "'%.*s' is not a whole number from %" PRIu64 " to %" PRIu64, SHOWN(word),
+                    lowest, highest);
+    }
+    return true;
+}
+
+// NAN where there are no digits.
+static double take_decimal(Span *rest)
+{
+    double digits = NAN;
+    double divisor = 1;
+    for (bool in_fraction = false; rest->length > 0; rest->bytes++, rest->length--) {
+        const char byte = rest->bytes[0];
+        if (isdigit((unsigned char)byte)) {
+            digits = known_or_zero(digits) * 10 + (byte - '0');
+            divisor *= in_fraction ? 10 : 1;
+        } else if ((byte == '.' || byte == ',') && !in_fraction) {
+            in_fraction = true;
+        } else {
+            break;
+        }
+    }
+    return digits / divisor;
+}
+
+static double seconds_in(Span unit)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},     {"ms", 1e-3}, {"s", 1},    {"m", 60},
+                 {"min", 60}, {"h", 3600},  {"d", 86400}};
+    for (size_t index = 0; index < LENGTH_OF(units); index++) {
+        if (span_equals(unit, units[index].name)) {
+            return units[index].seconds;
+        }
+    }
+    return NAN;
+}
+
+bool parse_seconds(const char *word, double lowest, double highest, double *seconds, Error *error)
+{
+    Span rest = span_trim(span_of(word));
+    const double number = take_decimal(&rest);
+    *seconds = number * seconds_in(span_trim(rest));
+    return (*seconds >= lowest && *seconds <= highest) ||
+           fail(error, "'%.*s' is not a number of seconds from %.10g to %.10g",
+                SHOWN(span_of(word)), lowest, highest);
+}
+
+bool parse_choice(Span word, const char *what, Choices choices, size_t *index, Error *error)
+{
+    Nearest nearest = nearest_to(word);
+    for (*index = 0; choices(*index) != NULL; ++*index) {
+        const char *choice = choices(*index);
+        nearest_offer(&nearest, choice, "%s", choice);
+        if (nearest.distance == 0) {
+            return true;
+        }
+    }
+    return fail_unknown(error, what, word, &nearest);
+}
+
+bool take_list_item(Span *rest, Span *item)
+{
+    while (span_take_until(rest, ',', item)) {
+        *item = span_trim(*item);
+        if (item->length > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_alike(char left, char right)
+{
+    return tolower((unsigned char)left) == tolower((unsigned char)right);
+}
+
+// The edits (a letter more, less, changed, or two swapped) that turn `word` into `candidate`, or
+// into its beginning at a small price for the rest.
+static size_t distance_between(Span word, Span candidate)
+{
+    const size_t rows = MIN(word.length, MAX_COMPARED_LETTERS);
+    const size_t columns = MIN(candidate.length, MAX_COMPARED_LETTERS);
+    size_t edits[MAX_COMPARED_LETTERS + 1][MAX_COMPARED_LETTERS + 1];
+    size_t distance = SIZE_MAX;
+    for (size_t column = 0; column <= columns; column++) {
+        for (size_t row = 0; row <= rows; row++) {
+            if (row == 0 || column == 0) {
+                edits[row][column] = row + column;
+                continue;
+            }
+            const char *typed = &word.bytes[row - 1];
+            const char *valid = &candidate.bytes[column - 1];
+            size_t least = MIN(edits[row - 1][column], edits[row][column - 1]) + 1;
+            least = MIN(least, edits[row - 1][column - 1] + !is_alike(*typed, *valid));
+            if (row > 1 && column > 1 && is_alike(typed[0], valid[-1]) &&
+                is_alike(typed[-1], valid[0])) {
+                least = MIN(least, edits[row - 2][column - 2] + 1);
+            }
+            edits[row][column] = least;
+        }
+        distance = MIN(distance, edits[rows][column] * EDIT_COST + (columns - column));
+    }
+    return distance;
+}
+
+Nearest nearest_to(Span word)
+{
+    return (Nearest){.word = word, .distance = SIZE_MAX};
+}
+
+void nearest_offer(Nearest *nearest, const char *candidate, const char *format, ...)
+{
+    const size_t distance = distance_between(nearest->word, span_of(candidate));
+    if (distance < nearest->distance) {
+        nearest->distance = distance;
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(nearest->suggestion, sizeof nearest->suggestion, format, arguments);
+        va_end(arguments);
+    }
+}
+
+bool fail_unknown(Error *error, const char *what, Span word, const Nearest *nearest)
+{
+    if (nearest->distance == SIZE_MAX) {
+        return fail(error, "unknown %s '%.*s'", what, SHOWN(word));
+    }
+    return fail(error, "unknown %s '%.*s'; the nearest is '%s'", what, SHOWN(word),
+                nearest->suggestion);
+}

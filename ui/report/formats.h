@@ -1,0 +1,23 @@
+// A format is one file in this folder and one line in formats.c.
+#pragma once
+
+#include "ui/report/report.h"
+
+struct Format {
+    const char *name;
+    bool is_for_people; // the usual columns of a screen, in place of every table, row and field
+    bool has_one_table;
+
+    void *(*open)(Report *report); // optional: returns its state, and may write a heading
+    void (*write)(Report *report, const Sample *sample);
+    void (*close)(Report *report); // optional: may write an ending
+};
+
+// The first is the default.
+extern const Format *const all_formats[];
+// Choices.
+const char *format_choice(size_t index);
+
+extern const Format text_format;
+extern const Format json_format;
+extern const Format csv_format;

@@ -1,0 +1,26 @@
+// Numbers, times and text as programs read them, whatever the locale.
+#pragma once
+
+#include "base/buffer.h"
+
+enum {
+    PLAIN_NUMBER_BYTES = 32
+};
+
+// Writes a finite number at `out`, which has room for PLAIN_NUMBER_BYTES, and returns its end.
+// Whole numbers are exact; others keep at least three decimals and six significant digits.
+char *plain_number(char *out, double number);
+void plain_append_number(Buffer *out, double number);
+
+// RFC 3339 in UTC, to the millisecond.
+void plain_append_time(Buffer *out, int64_t wall_nanoseconds);
+
+enum {
+    REPLACEMENT_CHARACTER = 0xfffd
+};
+
+// Takes one UTF-8 character from a span that is not empty. An invalid byte is taken alone, and
+// gives REPLACEMENT_CHARACTER.
+uint32_t plain_take_character(Span *rest);
+// Whether a terminal would act on it: the C0 and C1 controls, and direction overrides.
+bool plain_is_control(uint32_t character);

@@ -1,0 +1,69 @@
+#include "ui/report/report.h"
+
+#include "tables/finding.h"
+#include "ui/report/formats.h"
+
+#include <stdlib.h>
+
+Wants report_wants(const Report *report)
+{
+    Wants wants = {0};
+    for (size_t index = 0; index < report->sections.count; index++) {
+        const Section *section = &report->sections.items[index];
+        rows_want(report->options, &section->query, &wants);
+        for (size_t each = 0; each < section->fields.count; each++) {
+            const Field *field = section->fields.items[each];
+            if (field->needs == DETAIL_NONE || section->has_named_fields) {
+                wants_add_field(&wants, field);
+            }
+        }
+    }
+    return wants;
+}
+
+bool report_needs_diagnosis(const Report *report)
+{
+    for (size_t index = 0; index < report->sections.count; index++) {
+        if (report->sections.items[index].query.table == &finding_table) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool report_open(Report *report, Error *error)
+{
+    report->is_open = output_open(&report->output, report->options->output_path, error);
+    if (report->is_open && report->format->open != NULL) {
+        report->state = report->format->open(report);
+    }
+    return report->is_open;
+}
+
+bool report_write(Report *report, const Sample *sample, const Window *window)
+{
+    report->window = window;
+    report->format->write(report, sample);
+    report->window = NULL;
+    report->written++;
+    return output_flush(&report->output);
+}
+
+bool report_close(Report *report, Error *error)
+{
+    if (report->is_open && report->format->close != NULL) {
+        report->format->close(report);
+    }
+    for (size_t index = 0; index < report->sections.count; index++) {
+        free(report->sections.items[index].fields.items);
+    }
+    free(report->sections.items);
+    selection_free(&report->selection);
+    return !report->is_open || output_close(&report->output, error);
+}
+
+const Selection *report_rows(Report *report, const Section *section, const Sample *sample)
+{
+    query_run(&section->query, sample, &report->selection);
+    return &report->selection;
+}

@@ -1,0 +1,46 @@
+// Samples printed in a format: plan, open, write each sample, close.
+// It takes any sample and any tables, so batch mode, replays, check and the probes all use it.
+#pragma once
+
+#include "model/window.h"
+#include "ui/report/output.h"
+#include "ui/views/rows.h"
+
+// One table of a report.
+typedef struct Section {
+    Query query;
+    FieldList fields;
+    bool has_named_fields; // by --fields, so a narrow page drops none
+} Section;
+
+typedef struct Report {
+    const Options *options;
+    const Format *format;
+    const Screen *screen; // the one that text prints; NULL where it prints plain tables
+    ARRAY_OF(Section) sections;
+
+    Output output;
+    bool is_open;
+    void *state;          // the format's
+    const Window *window; // during a write; NULL without one
+    uint64_t written;     // samples so far
+    Selection selection;
+} Report;
+
+// Works out the tables, rows and fields from the options. `usual_tables` holds where they name
+// none; 0 stands for those of batch mode. After a failure there is nothing to close.
+bool report_plan(Report *report, const Options *options, TableSet usual_tables, Error *error);
+
+// What has to be collected for it, and whether it prints findings.
+Wants report_wants(const Report *report);
+bool report_needs_diagnosis(const Report *report);
+
+// Opens --output, or standard output.
+bool report_open(Report *report, Error *error);
+// Writes and flushes. False once nothing more can be written; report_close says why.
+bool report_write(Report *report, const Sample *sample, const Window *window);
+// Also for a report that was planned but never opened.
+bool report_close(Report *report, Error *error);
+
+// For formats: a section's rows in order, valid until the next call.
+const Selection *report_rows(Report *report, const Section *section, const Sample *sample);

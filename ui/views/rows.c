@@ -1,0 +1,95 @@
+#include "ui/views/rows.h"
+
+#include "tables/task.h"
+
+bool is_task_table(const TableType *table)
+{
+    return field_belongs_to(&task_pid, table);
+}
+
+const TableType *listed_task_table(const Options *options)
+{
+    return options->shows_threads ? &thread_table : &process_table;
+}
+
+static bool has_chosen_pid(const Reading *task, const Options *options)
+{
+    const int64_t pid = row_signed(task->now, TASK_PID);
+    const int64_t tid = row_signed(task->now, TASK_TID);
+    for (size_t index = 0; index < options->pids.count; index++) {
+        if (options->pids.items[index] == pid || options->pids.items[index] == tid) {
+            return true;
+        }
+    }
+    return options->pids.count == 0;
+}
+
+static bool has_chosen_user(const Reading *task, const UserChoice *user)
+{
+    if (user->name == NULL) {
+        return true;
+    }
+    if (!isnan(user->uid)) {
+        return (reading_number(task, &task_uid) == user->uid) != user->is_excluded;
+    }
+    const char *name = reading_text(task, &task_user);
+    return (name != NULL && strcmp(name, user->name) == 0) != user->is_excluded;
+}
+
+bool task_is_chosen(const Reading *task, const Options *options)
+{
+    return has_chosen_pid(task, options) && has_chosen_user(task, &options->user);
+}
+
+static bool keeps_task(const Reading *task, const void *options)
+{
+    return task_is_chosen(task, options);
+}
+
+static bool sorts_another_table(const Options *options)
+{
+    for (size_t id = 0; id < all_tables_count; id++) {
+        if (options->orders[id].field != NULL && !is_task_table(all_tables[id])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Query rows_query(const Options *options, const TableType *table, const Field *usual_order)
+{
+    const bool of_tasks = is_task_table(table);
+    Query query = {table, options->orders[of_tasks ? process_table.id : table->id]};
+    if (query.order.field != NULL || (of_tasks && !sorts_another_table(options))) {
+        query.limit = options->top;
+    }
+    if (query.order.field == NULL && usual_order != NULL) {
+        query.order = natural_order(usual_order);
+    }
+    if (!of_tasks) {
+        return query;
+    }
+    if (query.order.field != NULL && query.order.field != &task_cpu_pct) {
+        query.tie_break = natural_order(&task_cpu_pct);
+    }
+    query.only_active = options->hides_idle_tasks;
+    if (options->pids.count > 0 || options->user.name != NULL) {
+        query.keeps = keeps_task;
+        query.context = options;
+    }
+    return query;
+}
+
+void rows_want(const Options *options, const Query *query, Wants *wants)
+{
+    wants_add_table(wants, query->table);
+    if (query->order.field != NULL) {
+        wants_add_field(wants, query->order.field);
+    }
+    if (is_task_table(query->table)) {
+        wants_add_table(wants, &process_table);
+        for (size_t index = 0; index < options->pids.count; index++) {
+            wants_watch(wants, options->pids.items[index], 0);
+        }
+    }
+}

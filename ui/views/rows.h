@@ -1,0 +1,19 @@
+// Which rows the options ask for: -H -i -p -u -o and --top as a query.
+#pragma once
+
+#include "ui/options/options.h"
+
+typedef ARRAY_OF(const Field *) FieldList;
+
+bool is_task_table(const TableType *table);
+// Threads with -H, otherwise processes.
+const TableType *listed_task_table(const Options *options);
+
+// `usual_order` holds where -o says nothing; NULL is the order of the keys.
+// The query points to `options`.
+Query rows_query(const Options *options, const TableType *table, const Field *usual_order);
+// What the query reads besides the fields that are shown.
+void rows_want(const Options *options, const Query *query, Wants *wants);
+
+// Whether a task passes -p and -u.
+bool task_is_chosen(const Reading *task, const Options *options);
