@@ -36,6 +36,8 @@
           FORMULA(share), OF(CPU_IRQ), .priority = 4, .alias = "%irq") \
     FIELD(cpu, softirq_pct, "SOFT%", UNIT_PERCENT, "Serving software interrupts.", \
           FORMULA(share), OF(CPU_SOFTIRQ), .priority = 4, .alias = "%soft") \
+    FIELD(cpu, interrupt_pct, "INTR%", UNIT_PERCENT, "Serving hardware and software interrupts together.", \
+          FORMULA(share), OF(CPU_IRQ, CPU_SOFTIRQ)) \
     FIELD(cpu, steal_pct, "STEAL%", UNIT_PERCENT, "Wanting to run while the hypervisor ran something else.", \
           FORMULA(share), OF(CPU_STEAL), .priority = 3, .role = USE_SATURATION, .alias = "%steal") \
     FIELD(cpu, guest_pct, "GUEST%", UNIT_PERCENT, "Running virtual machines, niced ones too.", \

@@ -1,7 +1,70 @@
 #include "tables/system.h"
 
+#include "base/clock.h"
+#include "model/sample.h"
 #include "tables/cpu.h"
 #include "tables/define.h"
+#include "tables/disk.h"
+#include "tables/net.h"
+#include "tables/softnet.h"
+#include "tables/task.h"
+
+static double uptime(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const int64_t nanoseconds = sample_moment(reading->sample)->uptime_nanoseconds;
+    return nanoseconds > 0 ? seconds_from_nanoseconds(nanoseconds) : NAN;
+}
+
+static double process_count(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const Readings *processes = sample_table(reading->sample, &process_table);
+    if (!processes->is_present || processes->only_moved) {
+        return NAN;
+    }
+    size_t exited = 0;
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        exited += row_signed(processes->items[processes->moved[index]].now, TASK_EXITED) != 0;
+    }
+    return (double)(processes->count - exited);
+}
+
+static double run_queue(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return at_least_zero(reading_current(reading, SYSTEM_RUNNING) - 1);
+}
+
+static double waiting(const Reading *reading, const Field *field)
+{
+    return at_least_zero(run_queue(reading, field) - reading_current(reading, SYSTEM_CPUS));
+}
+
+// The kernel adds these up from 32-bit counters, so a sum falls by 2^32 when one of them wraps.
+static double interrupt_rate(const Reading *reading, const Field *field)
+{
+    const ColumnId column = field->of.columns[0];
+    const double change = reading_change(reading, column);
+    if (reading->members > 0 || !(change < 0)) {
+        return divide(reading_delta(reading, column), reading->seconds);
+    }
+    const double rise = change + 0x1p32;
+    return rise >= 0 && rise <= INT32_MAX ? divide(rise, reading->seconds) : NAN;
+}
+
+// Not the disks' total, which leaves out arrays: each device counts errors of its own.
+static double all_disk_errors(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const Readings *disks = sample_table(reading->sample, &disk_table);
+    double errors = NAN;
+    for (size_t index = 0; index < disks->count; index++) {
+        const double more = reading_number(&disks->items[index], &disk_errors);
+        errors = isnan(more) ? errors : known_or_zero(errors) + more;
+    }
+    return errors;
+}
 
 DEFINE_TABLE(system, SYSTEM_COLUMNS, SYSTEM_FIELDS, .help = "The machine as a whole.",
              .source = "/proc/stat", .shape = TABLE_OF_ONE);

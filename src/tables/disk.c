@@ -1,0 +1,24 @@
+#include "tables/disk.h"
+
+#include "model/evaluate.h"
+#include "tables/define.h"
+
+static const char *kind_name(const Reading *reading, const Field *field)
+{
+    (void)field;
+    static const char *const names[] = {
+        [DISK_KIND_DISK] = "disk",       [DISK_KIND_PARTITION] = "partition",
+        [DISK_KIND_STACKED] = "stacked", [DISK_KIND_LOOP] = "loop",
+        [DISK_KIND_MEMORY] = "memory",
+    };
+    return reading_choice(reading, DISK_KIND, names, LENGTH_OF(names));
+}
+
+static bool is_real_disk(const Row *row)
+{
+    return row_signed(row, DISK_KIND) == DISK_KIND_DISK;
+}
+
+DEFINE_TABLE(disk, DISK_COLUMNS, DISK_FIELDS, .help = "Each block device and partition.",
+             .source = "/proc/diskstats", .totalled = true, .falls_when_remade = true,
+             .counts_in_total = is_real_disk);

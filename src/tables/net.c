@@ -1,0 +1,24 @@
+#include "tables/net.h"
+
+#include "model/evaluate.h"
+#include "tables/define.h"
+
+// A sum of links has a speed only if they all have the same.
+static double link_share(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const double received = reading_delta(reading, NET_RX);
+    const double sent = reading_delta(reading, NET_TX);
+    const bool is_half_duplex = reading_current(reading, NET_HALF_DUPLEX) > 0;
+    const double links = reading->members > 1 ? reading->members : 1;
+    return divide(is_half_duplex ? received + sent : fmax(received, sent),
+                  reading_current(reading, NET_SPEED) * links * reading->seconds);
+}
+
+static bool is_outer(const Row *row)
+{
+    return row_signed(row, NET_OUTER) != 0;
+}
+
+DEFINE_TABLE(net, NET_COLUMNS, NET_FIELDS, .help = "Each network interface.", .source = "rtnetlink",
+             .totalled = true, .falls_when_remade = true, .counts_in_total = is_outer);
