@@ -5,6 +5,13 @@
 #define ALL_TABLES(TABLE) \
     TABLE(system)         \
     TABLE(cpu)            \
+    TABLE(memory)         \
+    TABLE(disk)           \
+    TABLE(net)            \
+    TABLE(tcp)            \
+    TABLE(softnet)        \
+    TABLE(irq)            \
+    TABLE(irq_cpu)        \
     TABLE(process)        \
     TABLE(thread)         \
     TABLE(cgroup)         \

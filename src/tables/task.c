@@ -4,6 +4,7 @@
 #include "model/evaluate.h"
 #include "model/sample.h"
 #include "tables/define.h"
+#include "tables/memory.h"
 
 #include <sys/wait.h>
 
@@ -68,7 +69,8 @@ static double wait_share(const Reading *reading, const Field *field)
 static double memory_share(const Reading *reading, const Field *field)
 {
     (void)field;
-    return divide(reading_current(reading, TASK_RESIDENT), NAN /* MEMORY */);
+    return divide(reading_current(reading, TASK_RESIDENT),
+                  sample_number(reading->sample, &memory_total_bytes));
 }
 
 static double resident_growth(const Reading *reading, const Field *field)
