@@ -62,7 +62,7 @@ unit_ldflags = $(AM_LDFLAGS) $(QUICK_LDFLAGS)
 
 test_environment = USETOP_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1
 
-.PHONY: check-programs bench-programs bench skeletons compile-flags
+.PHONY: check-programs bench-programs bench compile-flags bpf-compile-flags
 
 check-programs: all $(check_PROGRAMS)
 
@@ -74,9 +74,10 @@ bench-programs: all $(load_programs)
 
 # `make bench BENCH="--seconds 3 crowd"` passes arguments; BENCH=--help lists them.
 bench: bench-programs
-	@$(test_environment) python3 $(srcdir)/tests/bench/run.py $(BENCH)
+	@$(test_environment) PYTHONPATH=$(srcdir)/tests python3 -m bench $(BENCH)
 
 # What a linter needs in order to read the sources.
-skeletons: config.h $(skeletons)
 compile-flags:
 	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c11 $(WARNING_CFLAGS)
+bpf-compile-flags:
+	@echo $(BPF_CFLAGS)

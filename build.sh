@@ -17,11 +17,12 @@ build=$top/build
 
 install_packages() { "$top/build-aux/install-packages" "$@"; }
 run_make() { make -s --no-print-directory -C "$build" "$@"; }
+is_generated() { [ -x "$top/configure" ] && [ -f "$top/Makefile.in" ]; }
 
 configure() {
     install_packages bpf || echo "Going on without the optional BPF readers."
     echo "Configuring in $build"
-    [ -x "$top/configure" ] && [ -f "$top/Makefile.in" ] || (cd "$top" && autoreconf --install)
+    is_generated || (cd "$top" && autoreconf --install)
     (cd "$build" && ../configure --quiet)
 }
 
@@ -31,7 +32,7 @@ build() {
     {
         flock 9
         "$top/build-aux/list-sources"
-        [ -f "$build/Makefile" ] && [ -x "$top/configure" ] || configure
+        if [ ! -f "$build/Makefile" ] || ! is_generated; then configure; fi
         run_make -j"$(nproc)" "$1"
     } 9<"$build" </dev/null >&2
 }
@@ -58,7 +59,7 @@ bench)
     install_packages build bench
     install_packages peers || echo "Going on without those peers." >&2
     build bench-programs
-    USETOP_BUILD=$build exec python3 -B "$top/tests/bench/run.py" "$@"
+    USETOP_BUILD=$build PYTHONPATH=$top/tests exec python3 -B -m bench "$@"
     ;;
 -h | --help | help)
     usage
