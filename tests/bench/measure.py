@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 20
 SILENCE_BETWEEN_REFRESHES_SECONDS = 0.3
 KEY_TEST_SECONDS = 2.2  # Two whole refreshes, so that some keys arrive during a scan.
 KEY_PAUSE_SECONDS = 0.02
-LOAD_NAME = b"crowd"
+OVERLAP_BYTES = 120  # Kept of earlier output, for a text that two reads split.
 
 
 class MonitorFailed(Exception):
@@ -38,7 +38,6 @@ class Cost:
     resident_mib: float = None
     descriptors: int = None
     first_frame_ms: float = None
-    first_tasks_ms: float = None
     slowest_key_ms: float = None
 
     def named(self, name):
@@ -61,11 +60,7 @@ class Watched:
         self._descriptor = descriptor
         self._started = started
         self._last_output = started
-        self._tail = b""
-        self.first_seen_ms = {}
-
-    def look_for(self, *texts):
-        self.first_seen_ms.update(dict.fromkeys(texts))
+        self._latest = b""
 
     def read(self, timeout):
         """Takes the next output. Returns the silence before it in seconds, or None for none."""
@@ -75,12 +70,10 @@ class Watched:
         with contextlib.suppress(OSError):  # A terminal ends with an error instead of no bytes.
             output = os.read(self._descriptor, 1 << 20)
         if not output:
-            raise MonitorFailed(f"it ended after {self._tail[-120:].decode(errors='replace')!r}")
+            last_words = self._latest[-OVERLAP_BYTES:].decode(errors="replace")
+            raise MonitorFailed(f"it ended after {last_words!r}")
         now = time.monotonic()
-        for text, seen in self.first_seen_ms.items():
-            if seen is None and text in self._tail + output:
-                self.first_seen_ms[text] = (now - self._started) * 1000
-        self._tail = (self._tail + output[-200:])[-200:]
+        self._latest = self._latest[-OVERLAP_BYTES:] + output
         silence, self._last_output = now - self._last_output, now
         return silence
 
@@ -92,6 +85,10 @@ class Watched:
             if silence is not None and condition(silence):
                 return
         raise MonitorFailed(f"no {what} in {PATIENCE_SECONDS} s")
+
+    def ms_until_it_shows(self, text):
+        self.read_until(lambda _: text in self._latest, "first frame")
+        return (self._last_output - self._started) * 1000
 
     def drain(self, seconds):
         deadline = time.monotonic() + seconds
@@ -111,6 +108,11 @@ class Watched:
             if now - start > seconds - 0.2:
                 # What is drawn between refreshes, such as a clock, must not make one look cheaper.
                 return (cpu - cpu_at_start) * 1000 / min(bursts, round(now - start))
+
+    def cpu_ms_per_second(self, seconds):
+        cpu_at_start = cpu_seconds(self.pid)
+        self.drain(seconds)
+        return (cpu_seconds(self.pid) - cpu_at_start) * 1000 / seconds
 
     def slowest_key_ms(self, keys):
         deadline = time.monotonic() + KEY_TEST_SECONDS
@@ -158,13 +160,13 @@ def measure(name, monitor, command, env, seconds, keys):
     cost = Cost(name)
     try:
         with watch(command, env, monitor.on_terminal) as watched:
-            seen = watched.first_seen_ms
-            watched.look_for(monitor.first_frame, LOAD_NAME)
-            watched.read_until(lambda _: seen[monitor.first_frame], "first frame")
+            first_frame_ms = watched.ms_until_it_shows(monitor.first_frame)
             watched.drain(WARM_UP_SECONDS)
-            cost.cpu_ms = watched.cpu_ms_per_refresh(seconds)
-            cost.first_frame_ms = seen[monitor.first_frame]
-            cost.first_tasks_ms = seen[LOAD_NAME]
+            if monitor.silent_when_still:
+                cost.cpu_ms = watched.cpu_ms_per_second(seconds)
+            else:
+                cost.cpu_ms = watched.cpu_ms_per_refresh(seconds)
+            cost.first_frame_ms = first_frame_ms
             cost.resident_mib = watched.resident_mib()
             cost.descriptors = watched.descriptors()
             if keys:

@@ -15,6 +15,7 @@ class Monitor:
     keys: str = ""  # Pressed in turn; each has to change the screen.
     on_terminal: bool = True
     needs_root: bool = False
+    silent_when_still: bool = False  # Its refreshes cannot be counted, so a second counts as one.
     version_option: str = "--version"
     env: dict = field(default_factory=dict)
     home_files: dict = field(default_factory=dict)
@@ -50,6 +51,6 @@ PEERS = [
         b"Pid:",
         home_files={".config/btop/btop.conf": "#? Config file for btop\nupdate_ms = 1000\n"},
     ),
-    Monitor("iotop-c", "iotop-c -d 1", b"TID", needs_root=True),
+    Monitor("iotop-c", "iotop-c -d 1", b"TID", needs_root=True, silent_when_still=True),
     Monitor("pidstat -t", "pidstat -t 1", b"TID", version_option="-V"),
 ]
