@@ -64,13 +64,14 @@ test_environment = USETOP_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1
 
 .PHONY: check-programs bench-programs bench compile-flags bpf-compile-flags
 
-check-programs: all $(check_PROGRAMS)
+# Not `all`, which starts a second make that would race this one for the archive.
+check-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 
 # `make check SUITES="unit cli"` runs only those.
-check-local: check-programs
+check-local:
 	@$(test_environment) python3 $(srcdir)/tests/run.py $(SUITES)
 
-bench-programs: all $(load_programs)
+bench-programs: $(bin_PROGRAMS) $(load_programs)
 
 # `make bench BENCH="--seconds 3 crowd"` passes arguments; BENCH=--help lists them.
 bench: bench-programs
