@@ -151,6 +151,23 @@ bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_f
     return read_and_close(files, descriptor, &text) && span_take_unsigned(&text, number);
 }
 
+void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char *path_format, ...)
+{
+    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    row_forget(row, column);
+    Span text;
+    Span line;
+    if (!read_and_close(files, descriptor, &text) || !span_take_line(&text, &line)) {
+        return;
+    }
+    uint64_t number = 0;
+    if (row->type->columns[column].kind == TEXT) {
+        row_set_text(row, column, line);
+    } else if (span_take_unsigned(&line, &number)) {
+        row_set(row, column, number);
+    }
+}
+
 bool kernel_path_exists(KernelFiles *files, const char *path_format, ...)
 {
     OPEN_FORMATTED(descriptor, files, O_PATH, path_format);

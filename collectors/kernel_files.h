@@ -27,6 +27,10 @@ bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
+// A file of one value, into a cell: its first line for a TEXT column, and otherwise its number.
+// The cell becomes unknown if there is none.
+void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char *path_format, ...)
+    __attribute__((format(printf, 4, 5)));
 bool kernel_path_exists(KernelFiles *files, const char *path_format, ...)
     __attribute__((format(printf, 2, 3)));
 DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)

@@ -4,7 +4,15 @@
 // another comes after it.
 // clang-format off
 #define ALL_COLLECTORS(COLLECTOR) \
-    COLLECTOR(stat)
+    COLLECTOR(stat) \
+    COLLECTOR(load) \
+    COLLECTOR(meminfo) \
+    COLLECTOR(vmstat) \
+    COLLECTOR(pressure) \
+    COLLECTOR(interrupts) \
+    COLLECTOR(links) \
+    COLLECTOR(protocols) \
+    COLLECTOR(softnet)
 // clang-format on
 
 #define DECLARATION(name) extern const Collector name##_collector;

@@ -2,6 +2,7 @@
 // fewer states. The "cpu" line jumps when a CPU goes offline, so totals come from the others.
 #include "collectors/kernel_files.h"
 #include "tables/cpu.h"
+#include "tables/softnet.h"
 #include "tables/system.h"
 
 static const struct {
@@ -10,7 +11,7 @@ static const struct {
 } system_lines[] = {
     {"intr", SYSTEM_INTERRUPTS},       {"ctxt", SYSTEM_CONTEXT_SWITCHES},
     {"processes", SYSTEM_FORKS},       {"procs_running", SYSTEM_RUNNING},
-    {"procs_blocked", SYSTEM_BLOCKED},
+    {"procs_blocked", SYSTEM_BLOCKED}, {"softirq", SYSTEM_SOFTIRQS},
 };
 
 static void read_cpu(Draft *draft, uint64_t number, Span line)
@@ -55,6 +56,6 @@ static void collect(void *state, Collection *collection)
 
 const Collector stat_collector = {
     .name = "stat",
-    .tables = {&system_table, &cpu_table},
+    .tables = {&system_table, &cpu_table, &softnet_table}, // softnet asks which CPUs are online
     .collect = collect,
 };

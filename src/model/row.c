@@ -82,6 +82,28 @@ void row_release(const Row *row)
     free(owned);
 }
 
+Row *row_edit(Row **kept)
+{
+    if (atomic_load(&(*kept)->references) > 1) {
+        Row *copy = row_copy(*kept);
+        row_release(*kept);
+        *kept = copy;
+    }
+    return *kept;
+}
+
+bool row_update_many(Row **kept, ColumnId first, const uint64_t numbers[], size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        const ColumnId column = (ColumnId)(first + index);
+        if (!row_knows(*kept, column) || (*kept)->cells[column].number != numbers[index]) {
+            row_set_many(row_edit(kept), first, numbers, count);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool row_cell_equals(const Row *left, const Row *right, ColumnId column)
 {
     const bool known = row_knows(left, column);

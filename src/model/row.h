@@ -31,6 +31,12 @@ Row *row_copy(const Row *row);
 const Row *row_retain(const Row *row);
 void row_release(const Row *row);
 
+// For a collector that keeps a row between snapshots: makes it safe to write to, by replacing it
+// with a copy if a snapshot shares it.
+Row *row_edit(Row **kept);
+// Fills neighbouring columns of such a row, unless they hold these numbers. True if it did.
+bool row_update_many(Row **kept, ColumnId first, const uint64_t numbers[], size_t count);
+
 bool row_equals(const Row *left, const Row *right);
 bool row_cell_equals(const Row *left, const Row *right, ColumnId column);
 size_t row_bytes(const TableType *type);

@@ -34,25 +34,20 @@ static double huge_bytes(const Reading *reading, const Field *field)
            reading_current(reading, MEMORY_HUGE_PAGE_SIZE);
 }
 
-// Kernels before 5.8 count reclaim only by who did it.
-static double rate_of_either(const Reading *reading, double by_page_kind, double by_reclaimer)
-{
-    return divide(isnan(by_page_kind) ? by_reclaimer : by_page_kind, reading->seconds);
-}
-
+// The count by kind of page is the complete one, but kernels before 5.8 lack it.
 static double scan_rate(const Reading *reading, const Field *field)
 {
     (void)field;
-    return rate_of_either(reading, reading_delta(reading, MEMORY_ALL_SCANS),
-                          reading_delta(reading, MEMORY_BACKGROUND_SCANS) +
-                              reading_delta(reading, MEMORY_DIRECT_SCANS));
+    const double by_reclaimer = reading_delta(reading, MEMORY_BACKGROUND_SCANS) +
+                                reading_delta(reading, MEMORY_DIRECT_SCANS);
+    return divide(fmax(reading_delta(reading, MEMORY_ALL_SCANS), by_reclaimer), reading->seconds);
 }
 
 static double reclaim_rate(const Reading *reading, const Field *field)
 {
     (void)field;
-    return rate_of_either(reading, reading_delta(reading, MEMORY_ALL_STOLEN),
-                          reading_delta(reading, MEMORY_STOLEN));
+    const double by_reclaimer = reading_delta(reading, MEMORY_STOLEN);
+    return divide(fmax(reading_delta(reading, MEMORY_ALL_STOLEN), by_reclaimer), reading->seconds);
 }
 
 DEFINE_TABLE(memory, MEMORY_COLUMNS, MEMORY_FIELDS, .help = "Memory, swap and reclaim.",

@@ -113,7 +113,7 @@
     FIELD(system, io_full_pressure_pct, "IOFULL%", UNIT_PERCENT, "Time in which every thread with work waited for I/O.", \
           RATE(SYSTEM_IO_FULL_STALL), .cap = 100, .role = USE_SATURATION, .alias = "%fio", .source = "/proc/pressure/io") \
     FIELD(system, disk_errors, "DISKERR", UNIT_COUNT, "New errors on the disks that count them.", \
-          FORMULA(all_disk_errors), .role = USE_ERRORS, .source = DISK_ERROR_SOURCE) \
+          FORMULA(all_disk_errors), .over = &disk_errors, .role = USE_ERRORS, .source = DISK_ERROR_SOURCE) \
     \
     FIELD(system, busiest_link_pct, "MAXLINK%", UNIT_PERCENT, "The use of the busiest link whose speed is known.", \
           PEAK_OF(net_busy_pct), .role = USE_UTILIZATION) \

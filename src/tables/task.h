@@ -120,7 +120,8 @@
     FIELD(task, virt_bytes, "VIRT", UNIT_BYTES, "The process's address space.", \
           CURRENT(TASK_VIRTUAL), .priority = 4, .alias = "VSZ", .source = "/proc/PID/statm") \
     FIELD(task, memory_pct, "MEM%", UNIT_PERCENT, "RES as a share of the machine's memory.", \
-          FORMULA(memory_share), .priority = 6, .alias = "%MEM", .source = "/proc/PID/statm") \
+          FORMULA(memory_share), .over = &memory_total_bytes, \
+          .priority = 6, .alias = "%MEM", .source = "/proc/PID/statm") \
     FIELD(task, res_growth_bytes_per_s, "GROW/s", UNIT_BYTES_PER_SECOND, "The rise of RES; 0 while it shrinks.", \
           FORMULA(resident_growth), .source = "/proc/PID/statm") \
     FIELD(task, minor_faults_per_s, "MINFLT/s", UNIT_PER_SECOND, "Page faults served from memory.", \

@@ -1,0 +1,29 @@
+// What seldom changes about each network interface. It is listed once, and then kept up to date
+// from the kernel's notifications, because a full listing costs ten times what the counters do.
+#pragma once
+
+#include "collectors/netlink.h"
+#include "collectors/network/links.h"
+
+typedef struct Link {
+    Row *row; // shared with snapshots: write through row_edit
+    LinkRank rank;
+    uint32_t master_index;
+    bool is_switched_on;
+    bool has_real_speed;
+    int64_t speed_read_nanoseconds; // 0 when it is due
+} Link;
+
+// It starts zeroed.
+typedef struct LinkFacts {
+    Netlink *notifications;
+    KeyMap links; // by {index}
+    bool has_changed;
+} LinkFacts;
+
+// On failure errno says why.
+bool link_facts_update(LinkFacts *facts, Netlink *requests);
+void link_facts_free(LinkFacts *facts);
+
+// Asks the driver, at most every few seconds.
+void link_refresh_speed(Link *link, Netlink *requests, int64_t uptime_nanoseconds);

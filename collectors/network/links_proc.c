@@ -1,0 +1,135 @@
+// Interfaces from /proc/net/dev, where a long count can touch the colon after the name.
+//
+// /sys/class/net describes the namespace that mounted it, which need not be ours, so it is read
+// only under a sysroot. Where it says nothing of a link's kind, the customary names have to.
+#include "collectors/kernel_files.h"
+#include "collectors/network/links.h"
+#include "tables/net.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+typedef struct RankedRow {
+    Row *row;
+    LinkRank rank;
+} RankedRow;
+
+static const char *kind_by_name(const char *name)
+{
+    static const struct {
+        const char *prefix;
+        const char *kind;
+    } kinds[] = {
+        {"veth", "veth"},   {"cali", "veth"},     {"lxc", "veth"},     {"br", "bridge"},
+        {"cni", "bridge"},  {"docker", "bridge"}, {"virbr", "bridge"}, {"bond", "bond"},
+        {"team", "team"},   {"vlan", "vlan"},     {"tun", "tun"},      {"tap", "tun"},
+        {"vnet", "tun"},    {"wg", "wireguard"},  {"vxlan", "vxlan"},  {"ifb", "ifb"},
+        {"dummy", "dummy"},
+    };
+    for (size_t index = 0; index < LENGTH_OF(kinds); index++) {
+        if (span_starts_with(span_of(name), kinds[index].prefix)) {
+            return kinds[index].kind;
+        }
+    }
+    if (strchr(name, '.') != NULL) {
+        return "vlan";
+    }
+    return strcmp(name, "lo") == 0 ? "loopback" : "device";
+}
+
+static void read_kind(KernelFiles *files, Row *row, const char *name)
+{
+    Span text;
+    Span kind;
+    if (kernel_path_exists(files, "sys/class/net/%s/device", name)) {
+        row_set_string(row, NET_KIND, "device");
+    } else if (kernel_read(files, &text, "sys/class/net/%s/uevent", name) &&
+               span_find_line(text, "DEVTYPE=", &kind)) {
+        row_set_text(row, NET_KIND, kind);
+    }
+}
+
+static void read_sysfs(KernelFiles *files, Row *row, const char *name)
+{
+    read_kind(files, row, name);
+    kernel_read_cell(files, row, NET_INDEX, "sys/class/net/%s/ifindex", name);
+    kernel_read_cell(files, row, NET_MTU, "sys/class/net/%s/mtu", name);
+    kernel_read_cell(files, row, NET_SPEED, "sys/class/net/%s/speed", name);
+    if (row_signed(row, NET_SPEED) <= 0 || row_signed(row, NET_SPEED) > INT32_MAX) {
+        row_forget(row, NET_SPEED);
+    }
+    Span text;
+    if (kernel_read(files, &text, "sys/class/net/%s/duplex", name) &&
+        !span_starts_with(text, "unknown")) {
+        row_set(row, NET_HALF_DUPLEX, span_starts_with(text, "half"));
+    }
+    if (kernel_read(files, &text, "sys/class/net/%s/operstate", name)) {
+        row_set(row, NET_UP, span_starts_with(text, "up") || span_starts_with(text, "unknown"));
+    }
+}
+
+// It sorts by the start of the name. A link that is made anew has another index, and so key.
+static Key key_of(const Row *row)
+{
+    const Span name = span_of(row_text(row, NET_NAME));
+    uint64_t start = 0;
+    for (size_t index = 0; index < sizeof start; index++) {
+        start = start << 8 | (index < name.length ? (unsigned char)name.bytes[index] : 0);
+    }
+    return (Key){start, span_hash(name) + row_number(row, NET_INDEX)};
+}
+
+// NULL for the headings.
+static Row *read_line(Span line)
+{
+    Span name;
+    uint64_t counters[LINK_COUNTERS];
+    span_take_until(&line, ':', &name);
+    const size_t count = span_take_numbers(&line, counters, LINK_COUNTERS);
+    if (count == 0) {
+        return NULL;
+    }
+    Row *row = row_new(&net_table, (Key){0});
+    row_set_text(row, NET_NAME, span_trim(name));
+    row_set_many(row, NET_RX, counters, count);
+    return row;
+}
+
+static LinkRank describe(Row *row, const Collection *collection)
+{
+    const char *name = row_text(row, NET_NAME);
+    row_set_string(row, NET_KIND, kind_by_name(name));
+    if (!collection->is_live) {
+        read_sysfs(collection->files, row, name);
+    }
+    row->key = key_of(row);
+    return link_kind_rank(span_of(row_text(row, NET_KIND)));
+}
+
+void links_read_proc(Collection *collection)
+{
+    Span text;
+    if (!collection_read(collection, "proc/net/dev", &text)) {
+        return;
+    }
+    ARRAY_OF(RankedRow) links = {0};
+    for (Span line; span_take_line(&text, &line);) {
+        Row *row = read_line(line);
+        if (row != NULL) {
+            ARRAY_PUSH(&links, (RankedRow){row});
+        }
+    }
+    LinkRank outer_rank = RANK_TUNNEL;
+    for (size_t index = 0; index < links.count; index++) {
+        links.items[index].rank = describe(links.items[index].row, collection);
+        outer_rank = MAX(outer_rank, links.items[index].rank);
+    }
+    draft_begin(collection->draft, &net_table);
+    for (size_t index = 0; index < links.count; index++) {
+        Row *row = links.items[index].row;
+        row_set(row, NET_OUTER, links.items[index].rank == outer_rank);
+        draft_put(collection->draft, row);
+        row_release(row);
+    }
+    free(links.items);
+}

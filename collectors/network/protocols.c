@@ -1,0 +1,97 @@
+// /proc/net/snmp, netstat and sockstat. The TCP counters cover IPv6 too, while those of UDP and the
+// socket counts have a second file for it, which is missing where IPv6 is off.
+#include "collectors/kernel_files.h"
+#include "collectors/named_values.h"
+#include "tables/tcp.h"
+
+static const NamedValue tcp_values[] = {
+    {"ActiveOpens", TCP_ACTIVE_OPENS},  {"PassiveOpens", TCP_PASSIVE_OPENS},
+    {"AttemptFails", TCP_FAILED_OPENS}, {"EstabResets", TCP_RESETS},
+    {"CurrEstab", TCP_CONNECTIONS},     {"InSegs", TCP_RX_SEGMENTS},
+    {"OutSegs", TCP_TX_SEGMENTS},       {"RetransSegs", TCP_RETRANSMITS},
+    {"InErrs", TCP_RX_ERRORS},          {"OutRsts", TCP_TX_RESETS},
+};
+
+static const NamedValue extended_tcp_values[] = {
+    {"ListenOverflows", TCP_LISTEN_OVERFLOWS},
+    {"ListenDrops", TCP_LISTEN_DROPS},
+    {"TCPReqQFullDrop", TCP_SYN_QUEUE_DROPS},
+    {"TCPSynRetrans", TCP_SYN_RETRANSMITS},
+    {"TCPTimeouts", TCP_TIMEOUTS},
+    {"TCPBacklogDrop", TCP_BUFFER_DROPS},
+    {"TCPRcvQDrop", TCP_BUFFER_DROPS},
+    {"TCPAbortOnMemory", TCP_MEMORY_ABORTS},
+};
+
+// clang-format off
+#define UDP_VALUES(prefix) {                     \
+    {prefix "InDatagrams", TCP_UDP_RX},          \
+    {prefix "OutDatagrams", TCP_UDP_TX},         \
+    {prefix "NoPorts", TCP_UDP_NO_PORT},         \
+    {prefix "InErrors", TCP_UDP_RX_ERRORS},      \
+    {prefix "RcvbufErrors", TCP_UDP_RX_DROPS},   \
+    {prefix "SndbufErrors", TCP_UDP_TX_DROPS},   \
+}
+// clang-format on
+
+static const NamedValue udp_values[] = UDP_VALUES("");
+static const NamedValue udp6_values[] = UDP_VALUES("Udp6");
+
+// "TCP: inuse 12 orphan 0 tw 3 alloc 14 mem 2", and "TCP6: inuse 4".
+static const struct {
+    const char *protocol;
+    NamedValue values[4];
+    size_t count;
+} socket_lines[] = {
+    {"sockets", {{"used", TCP_ALL_SOCKETS}}, 1},
+    {"TCP",
+     {{"inuse", TCP_SOCKETS}, {"orphan", TCP_ORPHANS}, {"tw", TCP_TIME_WAITS}, {"mem", TCP_MEMORY}},
+     4},
+    {"UDP", {{"inuse", TCP_UDP_SOCKETS}, {"mem", TCP_UDP_MEMORY}}, 2},
+    {"RAW", {{"inuse", TCP_RAW_SOCKETS}}, 1},
+    {"FRAG", {{"inuse", TCP_FRAGMENT_QUEUES}}, 1},
+};
+
+static void read_socket_counts(Row *tcp, Span text)
+{
+    for (size_t index = 0; index < LENGTH_OF(socket_lines); index++) {
+        Span line;
+        if (span_find_line(text, socket_lines[index].protocol, &line) &&
+            (span_take_prefix(&line, ":") || span_take_prefix(&line, "6:"))) {
+            const NamedValues values = {socket_lines[index].values, socket_lines[index].count};
+            read_named_pairs(tcp, values, line);
+        }
+    }
+}
+
+static void collect(void *state, Collection *collection)
+{
+    (void)state;
+    Row *tcp = draft_only_row(collection->draft, &tcp_table);
+    Span text;
+    if (collection_read(collection, "proc/net/snmp", &text)) {
+        read_named_columns(tcp, NAMED_VALUES(tcp_values), text, "Tcp:");
+        read_named_columns(tcp, NAMED_VALUES(udp_values), text, "Udp:");
+    }
+    if (row_knows(tcp, TCP_UDP_RX) &&
+        kernel_read_kept(collection->files, "proc/net/snmp6", &text)) {
+        read_named_lines(tcp, NAMED_VALUES(udp6_values), text);
+    }
+    if (collection_read(collection, "proc/net/netstat", &text)) {
+        read_named_columns(tcp, NAMED_VALUES(extended_tcp_values), text, "TcpExt:");
+    }
+    if (collection_read(collection, "proc/net/sockstat", &text)) {
+        read_socket_counts(tcp, text);
+    }
+    if (row_knows(tcp, TCP_SOCKETS) &&
+        kernel_read_kept(collection->files, "proc/net/sockstat6", &text)) {
+        read_socket_counts(tcp, text);
+    }
+}
+
+const Collector protocols_collector = {
+    .name = "protocols",
+    .tables = {&tcp_table},
+    .owns_tables = true,
+    .collect = collect,
+};
