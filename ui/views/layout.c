@@ -1,0 +1,273 @@
+#include "ui/views/layout.h"
+
+#include "base/safe_text.h"
+#include "model/format.h"
+#include "tables/catalog.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    MEMO_BITS = 8,
+    // Text gets this much before columns are dropped for it: an interface's name fits.
+    NAME_COLUMNS = 15,
+    // Other text grows past NAME_COLUMNS only with what the closing text leaves beyond this.
+    CLOSING_COLUMNS = 40,
+    SHORTEST_TEXT_COLUMNS = 4
+};
+
+// Most cells repeat a recent number, and formatting costs ten times as much as looking it up.
+struct NumberMemo {
+    uint64_t bits;
+    Unit unit;
+    NumberText text;
+};
+
+static const char *id_text(NumberText *storage, uint64_t id)
+{
+    char *start = &storage->text[sizeof storage->text - 1];
+    *start = '\0';
+    do {
+        *--start = (char)('0' + id % 10);
+        id /= 10;
+    } while (id > 0);
+    return start;
+}
+
+static const char *number_text(Layout *layout, Unit unit, double number)
+{
+    if (layout->memo == NULL) {
+        layout->memo = allocate_zeroed(1 << MEMO_BITS, sizeof *layout->memo);
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    NumberMemo *memo = &layout->memo[(bits + unit) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
+    if (unit == UNIT_ID && number >= 0 && number < 1e18) {
+        memo->unit = UNIT_TEXT; // Ids seldom repeat, so the place only lends its storage.
+        return id_text(&memo->text, (uint64_t)number);
+    }
+    if (memo->bits != bits || memo->unit != unit) {
+        *memo = (NumberMemo){bits, unit, format_number(unit, number)};
+    }
+    return memo->text.text;
+}
+
+static const char *children_text(Buffer *text, const Reading *row, const Field *field)
+{
+    text->length = 0;
+    for (size_t index = 0; index < reading_child_count(row, field); index++) {
+        const Reading child = reading_child(row, field, index);
+        const TableType *type = child.now->type;
+        const char *gap = index > 0 ? ", " : "";
+        for (size_t each = 0; each < type->field_count; each++) {
+            NumberText storage;
+            if (type->fields[each]->unit != UNIT_ROWS) {
+                buffer_printf(text, "%s%s", gap, format_field(&child, type->fields[each], &storage));
+                gap = " ";
+            }
+        }
+    }
+    return buffer_string(text);
+}
+
+// NULL when unknown.
+static const char *known_text(Layout *layout, const Reading *row, const Field *field)
+{
+    if (field_is_number(field)) {
+        const double number = reading_number(row, field);
+        return isnan(number) ? NULL : number_text(layout, field->unit, number);
+    }
+    if (field->unit == UNIT_ROWS) {
+        return reading_knows(row, field) ? children_text(&layout->children, row, field) : NULL;
+    }
+    return reading_text(row, field);
+}
+
+const char *layout_cell_text(Layout *layout, const Reading *row, const Field *field)
+{
+    const char *text = known_text(layout, row, field);
+    return text != NULL ? text : "-";
+}
+
+static bool is_text(const LayoutColumn *column)
+{
+    return column->field->unit == UNIT_TEXT || column->field->unit == UNIT_ROWS;
+}
+
+// The length of printable ASCII, which is its own width. SIZE_MAX for any other text.
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~') {
+        length++;
+    }
+    return text[length] == '\0' ? length : SIZE_MAX;
+}
+
+static size_t columns_of(const char *text)
+{
+    const size_t length = plain_length(text);
+    return length != SIZE_MAX ? length : safe_text_columns(span_of(text));
+}
+
+static LayoutColumn column_for(const Layout *earlier, ShownField shown)
+{
+    const Field *field = shown.field;
+    LayoutColumn column = {field, shown.priority, .widest = strlen(field->title),
+                           .is_left_aligned = !field_is_number(field)};
+    if (field_is_number(field)) {
+        column.widest = MAX(column.widest, (size_t)unit_columns(field->unit));
+        for (size_t index = 0; index < earlier->columns.count; index++) {
+            if (earlier->columns.items[index].field == field) {
+                column.widest = earlier->columns.items[index].widest;
+            }
+        }
+    }
+    return column;
+}
+
+static void measure(Layout *layout, const LayoutRequest *request)
+{
+    LayoutColumn *columns = allocate_zeroed(request->field_count + 1, sizeof *columns);
+    for (size_t index = 0; index < request->field_count; index++) {
+        columns[index] = column_for(layout, request->fields[index]);
+    }
+    for (size_t row = 0; row < request->row_count; row++) {
+        for (LayoutColumn *column = columns; column->field != NULL; column++) {
+            const char *text = known_text(layout, request->rows[row], column->field);
+            const size_t width = text != NULL ? columns_of(text) : 1;
+            column->widest = MAX(column->widest, width);
+            column->has_known |= text != NULL;
+            column->has_unknown |= text == NULL;
+        }
+    }
+    for (LayoutColumn *column = columns; column->field != NULL; column++) {
+        column->width = is_text(column) ? MIN(column->widest, NAME_COLUMNS) : column->widest;
+    }
+    free(layout->columns.items);
+    layout->columns.items = columns;
+    layout->columns.count = layout->columns.capacity = request->field_count;
+}
+
+static size_t place(Layout *layout)
+{
+    size_t end = 0;
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        LayoutColumn *column = &layout->columns.items[index];
+        column->start = index > 0 ? end + LAYOUT_GAP : 0;
+        end = column->start + column->width;
+    }
+    return end;
+}
+
+// Drops the least important column whose priority is at least `least`; of equals, the rightmost
+// number.
+static bool drop_one(Layout *layout, const LayoutRequest *request, uint8_t least)
+{
+    LayoutColumn *worst = NULL;
+    int worst_rank = 0;
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        LayoutColumn *column = &layout->columns.items[index];
+        const bool is_blank = request->prefers_known && !column->has_known && column->has_unknown;
+        const int rank = column->priority * 4 + (is_blank ? 6 : 0) + !is_text(column);
+        if (column->priority >= least && rank >= worst_rank) {
+            worst = column;
+            worst_rank = rank;
+        }
+    }
+    if (worst == NULL || layout->columns.count == 1) {
+        return false;
+    }
+    const LayoutColumn *end = layout->columns.items + --layout->columns.count;
+    memmove(worst, worst + 1, (size_t)(end - worst) * sizeof *worst);
+    return true;
+}
+
+static bool shorten_text(Layout *layout)
+{
+    LayoutColumn *longest = NULL;
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        LayoutColumn *column = &layout->columns.items[index];
+        if (is_text(column) &&
+            column->width > MAX(SHORTEST_TEXT_COLUMNS, strlen(column->field->title)) &&
+            (longest == NULL || column->width > longest->width)) {
+            longest = column;
+        }
+    }
+    if (longest != NULL) {
+        longest->width--;
+    }
+    return longest != NULL;
+}
+
+static void widen(LayoutColumn *column, size_t wanted, size_t *spare)
+{
+    if (is_text(column) && wanted > column->width) {
+        const size_t more = MIN(wanted - column->width, *spare);
+        column->width += more;
+        *spare -= more;
+    }
+}
+
+static void share_out(Layout *layout, size_t spare)
+{
+    LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
+    widen(last, MIN(last->widest, CLOSING_COLUMNS), &spare);
+    for (LayoutColumn *column = layout->columns.items; column < last; column++) {
+        widen(column, column->widest, &spare);
+    }
+    widen(last, spare > SIZE_MAX / 2 ? last->widest : last->width + spare, &spare);
+}
+
+void layout_fit(Layout *layout, const LayoutRequest *request)
+{
+    measure(layout, request);
+    while (place(layout) > request->width &&
+           (drop_one(layout, request, 2) || shorten_text(layout) || drop_one(layout, request, 1))) {
+    }
+    if (layout->columns.count > 0 && place(layout) < request->width) {
+        share_out(layout, request->width - place(layout));
+        place(layout);
+    }
+}
+
+void layout_free(Layout *layout)
+{
+    free(layout->columns.items);
+    free(layout->memo);
+    buffer_free(&layout->children);
+    *layout = (Layout){0};
+}
+
+// Returns the columns that are left to fill on its right.
+static size_t append_unfilled(Buffer *out, const LayoutColumn *column, const char *text)
+{
+    const size_t length = plain_length(text);
+    if (length <= column->width) {
+        const size_t rest = column->width - length;
+        buffer_append_repeated(out, ' ', column->is_left_aligned ? 0 : rest);
+        buffer_append(out, text, length);
+        return column->is_left_aligned ? rest : 0;
+    }
+    const bool fits = !is_text(column) || columns_of(text) <= column->width;
+    const size_t used = safe_text_append(out, span_of(text), fits ? SIZE_MAX : column->width - 1);
+    buffer_append(out, "+", !fits);
+    return column->width - MIN(column->width, used + !fits);
+}
+
+void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *text)
+{
+    buffer_append_repeated(out, ' ', append_unfilled(out, column, text));
+}
+
+void layout_append_line(Buffer *out, Layout *layout, const Reading *row)
+{
+    size_t blanks = 0;
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        const LayoutColumn *column = &layout->columns.items[index];
+        const char *text =
+            row != NULL ? layout_cell_text(layout, row, column->field) : column->field->title;
+        buffer_append_repeated(out, ' ', blanks);
+        blanks = append_unfilled(out, column, text) + LAYOUT_GAP;
+    }
+}

@@ -1,0 +1,54 @@
+// Columns that fit a width. Numbers are never cut: whole columns go instead, by their priority.
+// Text is shortened where need be, and a closing text column takes the room that is left.
+#pragma once
+
+#include "base/buffer.h"
+#include "model/query.h"
+#include "ui/views/columns.h"
+
+enum {
+    LAYOUT_GAP = 2 // between two columns
+};
+
+typedef struct LayoutColumn {
+    const Field *field;
+    uint8_t priority;
+    size_t start; // from the left edge
+    size_t width;
+    size_t widest; // what its title and rows would need
+    bool is_left_aligned;
+    bool has_known; // some row knows its value
+    bool has_unknown;
+} LayoutColumn;
+
+typedef struct NumberMemo NumberMemo;
+
+// It starts zeroed. Used again for the same table, its number columns do not shrink, so that they
+// stand still from one refresh to the next.
+typedef struct Layout {
+    ARRAY_OF(LayoutColumn) columns;
+    NumberMemo *memo;
+    Buffer children;
+} Layout;
+
+typedef struct LayoutRequest {
+    const ShownField *fields;
+    size_t field_count;
+    const Reading *const *rows; // those that will be shown
+    size_t row_count;
+    size_t width; // SIZE_MAX for no limit
+    // Where no row knows a column, it goes before any other of its priority or the next.
+    bool prefers_known;
+} LayoutRequest;
+
+// Only columns of priority 0 can make it wider than was asked.
+void layout_fit(Layout *layout, const LayoutRequest *request);
+void layout_free(Layout *layout);
+
+// A cell's text, not yet safe, and valid until the next call. Child rows are a list.
+const char *layout_cell_text(Layout *layout, const Reading *row, const Field *field);
+// Safe text, aligned and filled to the column's width. Shortened text ends in '+', as in top.
+void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *text);
+
+// Whole lines, with no blanks or line end after the last cell. A NULL row gives the titles.
+void layout_append_line(Buffer *out, Layout *layout, const Reading *row);
