@@ -1,7 +1,9 @@
 // usetop without a command: the dashboard, or batch mode.
 #include "ui/commands/command.h"
+#include "ui/options/values.h"
 #include "ui/report/report.h"
 #include "ui/stop.h"
+#include "ui/views/screens.h"
 
 #include <unistd.h>
 
@@ -82,9 +84,24 @@ static int run(const Options *given, Error *error)
     return run_batch(&options, error) ? 0 : COMMAND_FAILED;
 }
 
+static bool option_screen(Options *options, const char *argument, Error *error)
+{
+    size_t index = 0;
+    if (!parse_choice(span_of(argument), "screen", screen_choice, &index, error)) {
+        return false;
+    }
+    options->screen = all_screens[index];
+    return true;
+}
+
 static const Option modes[] = {
     {'b', "batch", .help = "Print one sample after another, in place of the dashboard.",
      SETS(is_batch)},
+    {0,
+     "screen",
+     {"NAME", .choices = screen_choice, .lists_choices = true},
+     "The screen to start on, or to print as text.",
+     option_screen},
 };
 
 static const OptionGroup mode_options = {"Mode", OPTIONS(modes)};

@@ -1,7 +1,9 @@
 #include "ui/report/formats.h"
 
 const Format *const all_formats[] = {
+    &text_format,
     &json_format,
+    &csv_format,
 };
 
 const char *format_choice(size_t index)

@@ -6,11 +6,6 @@
 
 #include <stdlib.h>
 
-static bool needs_no_escape(char byte)
-{
-    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
-}
-
 static void append_special(Buffer *out, Span *rest)
 {
     const char *start = rest->bytes;
@@ -33,12 +28,7 @@ void json_append_string(Buffer *out, const char *text)
     }
     buffer_append_byte(out, '"');
     for (Span rest = span_of(text); rest.length > 0;) {
-        size_t plain = 0;
-        while (needs_no_escape(rest.bytes[plain])) {
-            plain++;
-        }
-        buffer_append(out, rest.bytes, plain);
-        rest = (Span){rest.bytes + plain, rest.length - plain};
+        plain_copy_ordinary(out, &rest);
         if (rest.length > 0) {
             append_special(out, &rest);
         }
@@ -50,22 +40,24 @@ static void append_number(Buffer *out, Unit unit, double number)
 {
     if (isnan(number)) {
         buffer_append_string(out, "null");
-    } else if (unit == UNIT_BOOLEAN) {
-        buffer_append_string(out, number != 0 ? "true" : "false");
     } else {
-        plain_append_number(out, number);
+        plain_append_value(out, unit, number);
     }
 }
 
-static void append_object(Buffer *out, const Reading *reading, const Field *const fields[],
-                          size_t count)
+static void append_member(Buffer *out, const Reading *reading, const Field *field, size_t place)
+{
+    buffer_append_string(out, place == 0 ? "\"" : ",\"");
+    buffer_append_string(out, field->name);
+    buffer_append_string(out, "\":");
+    json_append_value(out, reading, field);
+}
+
+static void append_object(Buffer *out, const Reading *reading, const ShownFields *fields)
 {
     buffer_append_byte(out, '{');
-    for (size_t index = 0; index < count; index++) {
-        buffer_append_string(out, index == 0 ? "\"" : ",\"");
-        buffer_append_string(out, fields[index]->name);
-        buffer_append_string(out, "\":");
-        json_append_value(out, reading, fields[index]);
+    for (size_t index = 0; index < fields->count; index++) {
+        append_member(out, reading, fields->items[index].field, index);
     }
     buffer_append_byte(out, '}');
 }
@@ -75,8 +67,11 @@ static void append_children(Buffer *out, const Reading *reading, const Field *fi
     buffer_append_byte(out, '[');
     for (size_t index = 0; index < reading_child_count(reading, field); index++) {
         const Reading child = reading_child(reading, field, index);
-        buffer_append(out, ",", index > 0);
-        append_object(out, &child, child.now->type->fields, child.now->type->field_count);
+        buffer_append_string(out, index == 0 ? "{" : ",{");
+        for (size_t each = 0; each < child.now->type->field_count; each++) {
+            append_member(out, &child, child.now->type->fields[each], each);
+        }
+        buffer_append_byte(out, '}');
     }
     buffer_append_byte(out, ']');
 }
@@ -98,16 +93,14 @@ static void write_section(Report *report, const Section *section, const Sample *
     const TableType *table = section->query.table;
     buffer_printf(out, ",\"%s\":", table->name);
     if (table->shape == TABLE_OF_ONE) {
-        append_object(out, sample_only(sample, table), section->fields.items,
-                      section->fields.count);
+        append_object(out, sample_only(sample, table), &section->fields);
         return;
     }
     const Selection *selection = report_rows(report, section, sample);
     buffer_append_byte(out, '[');
     for (size_t index = 0; index < selection->rows.count; index++) {
         buffer_append(out, ",", index > 0);
-        append_object(out, selection->rows.items[index], section->fields.items,
-                      section->fields.count);
+        append_object(out, selection->rows.items[index], &section->fields);
         output_flush_if_full(&report->output);
     }
     buffer_append_byte(out, ']');

@@ -57,8 +57,12 @@ char *plain_number(char *out, double number)
                                  : write_fraction(out, size);
 }
 
-void plain_append_number(Buffer *out, double number)
+void plain_append_value(Buffer *out, Unit unit, double number)
 {
+    if (unit == UNIT_BOOLEAN) {
+        buffer_append_string(out, number != 0 ? "true" : "false");
+        return;
+    }
     char *start = buffer_reserve(out, PLAIN_NUMBER_BYTES);
     out->length += (size_t)(plain_number(start, number) - start);
 }
@@ -71,6 +75,21 @@ void plain_append_time(Buffer *out, int64_t wall_nanoseconds)
     char text[32];
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts);
     buffer_printf(out, "%s.%03dZ", text, (int)(time.tv_nsec / NANOSECONDS_PER_MILLISECOND));
+}
+
+static bool is_ordinary(char byte)
+{
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+}
+
+void plain_copy_ordinary(Buffer *out, Span *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && is_ordinary(rest->bytes[length])) {
+        length++;
+    }
+    buffer_append(out, rest->bytes, length);
+    *rest = (Span){rest->bytes + length, rest->length - length};
 }
 
 // mbrtowc will not do: it follows the locale, and these formats are UTF-8 in any.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "tables/schema.h"
 
 enum {
     PLAIN_NUMBER_BYTES = 32
@@ -10,7 +11,8 @@ enum {
 // Writes a finite number at `out`, which has room for PLAIN_NUMBER_BYTES, and returns its end.
 // Whole numbers are exact; others keep at least three decimals and six significant digits.
 char *plain_number(char *out, double number);
-void plain_append_number(Buffer *out, double number);
+// The same, or true or false, as the unit has it.
+void plain_append_value(Buffer *out, Unit unit, double number);
 
 // RFC 3339 in UTC, to the millisecond.
 void plain_append_time(Buffer *out, int64_t wall_nanoseconds);
@@ -19,6 +21,8 @@ enum {
     REPLACEMENT_CHARACTER = 0xfffd
 };
 
+// Moves the leading printable ASCII to `out`, up to a quote or backslash.
+void plain_copy_ordinary(Buffer *out, Span *rest);
 // Takes one UTF-8 character from a span that is not empty. An invalid byte is taken alone, and
 // gives REPLACEMENT_CHARACTER.
 uint32_t plain_take_character(Span *rest);

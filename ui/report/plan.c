@@ -1,13 +1,40 @@
 // From the options to a report's tables and fields.
+#include "tables/finding.h"
+#include "tables/irq.h"
 #include "tables/task.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
 #include "ui/report/formats.h"
+#include "ui/views/screens.h"
+
+static const Screen *chosen_screen(const Options *options)
+{
+    return options->screen != NULL ? options->screen : all_screens[0];
+}
+
+static const TableType *task_table_of(const Options *options)
+{
+    return chosen_screen(options)->lists_threads ? &thread_table : listed_task_table(options);
+}
+
+// JSON has room for both task tables; elsewhere -H puts threads in the place of processes.
+static bool holds_every_table(const Format *format)
+{
+    return !format->is_for_people && !format->has_one_table;
+}
+
+static const Field *usual_order(const Report *report, const TableType *table)
+{
+    if (is_task_table(table)) {
+        const Field *order = chosen_screen(report->options)->task_order;
+        return order != NULL ? order : &task_cpu_pct;
+    }
+    return table == &irq_table && report->format->is_for_people ? &irq_count_per_s : NULL;
+}
 
 static Section *section_for(Report *report, const TableType *table)
 {
-    if (table == &process_table &&
-        (report->format->is_for_people || report->format->has_one_table)) {
+    if (table == &process_table && !holds_every_table(report->format)) {
         table = listed_task_table(report->options);
     }
     for (size_t index = 0; index < report->sections.count; index++) {
@@ -15,8 +42,8 @@ static Section *section_for(Report *report, const TableType *table)
             return &report->sections.items[index];
         }
     }
-    const Field *order = is_task_table(table) ? &task_cpu_pct : NULL;
-    ARRAY_PUSH(&report->sections, (Section){rows_query(report->options, table, order)});
+    const Query query = rows_query(report->options, table, usual_order(report, table));
+    ARRAY_PUSH(&report->sections, (Section){query});
     return &report->sections.items[report->sections.count - 1];
 }
 
@@ -29,29 +56,140 @@ static void add_tables(Report *report, TableSet tables)
     }
 }
 
+static void add_screen(Report *report, const Screen *screen)
+{
+    report->screen = screen;
+    section_for(report, &finding_table);
+    for (size_t index = 0; index < MAX_SCREEN_TABLES && screen->tables[index] != NULL; index++) {
+        section_for(report, screen->tables[index]);
+    }
+    if (screen->task_columns[0].field != NULL) {
+        section_for(report, task_table_of(report->options));
+    }
+}
+
+// Where only --fields is given, it brings its own tables.
 static void choose_tables(Report *report, TableSet usual)
 {
     const Options *options = report->options;
+    const bool is_text = report->format->is_for_people;
+    if (usual == 0 && is_text &&
+        (options->screen != NULL || options->tables.count + options->fields.count == 0)) {
+        add_screen(report, chosen_screen(options));
+    }
     for (size_t index = 0; index < options->tables.count; index++) {
         section_for(report, options->tables.items[index]);
     }
-    if (options->tables.count == 0) {
-        add_tables(report, usual != 0 ? usual : usual_tables() & ~table_bit(&thread_table));
+    if (report->sections.count == 0 && usual != 0) {
+        add_tables(report, usual);
+    } else if (report->sections.count == 0 && options->fields.count == 0) {
+        add_tables(report, report->format->has_one_table
+                               ? table_bit(task_table_of(options))
+                               : usual_tables() & ~table_bit(&thread_table));
     }
-    if (options->shows_threads) {
+    if (usual == 0 && report->sections.count > 0 && holds_every_table(report->format) &&
+        task_table_of(options) == &thread_table) {
         section_for(report, &thread_table);
     }
 }
 
-bool report_plan(Report *report, const Options *options, TableSet usual, Error *error)
+static void name_field(Section *section, const Field *field)
 {
-    (void)error;
-    *report = (Report){options, options->format != NULL ? options->format : all_formats[0]};
-    choose_tables(report, usual);
+    section->has_named_fields = true;
+    if (shown_find(&section->fields, field) == NULL) {
+        ARRAY_PUSH(&section->fields, (ShownField){field});
+    }
+}
+
+// A bare name means the field of each table so far that has it, and otherwise of the tasks.
+// On a screen it always means the tasks.
+static bool name_bare_field(Report *report, Span word)
+{
+    bool is_found = false;
     for (size_t index = 0; index < report->sections.count; index++) {
         Section *section = &report->sections.items[index];
-        for (size_t each = 0; each < section->query.table->field_count; each++) {
-            ARRAY_PUSH(&section->fields, section->query.table->fields[each]);
+        const Field *field = field_called(section->query.table, word);
+        if (field != NULL && (report->screen == NULL || is_task_table(section->query.table))) {
+            name_field(section, field);
+            is_found = true;
+        }
+    }
+    return is_found;
+}
+
+static bool name_one_field(Report *report, Span word, bool may_add_tasks, Error *error)
+{
+    if (name_bare_field(report, word)) {
+        return true;
+    }
+    TableSet meant = may_add_tasks ? table_bit(&process_table) : 0;
+    for (size_t index = 0; report->screen == NULL && index < report->sections.count; index++) {
+        meant |= table_bit(report->sections.items[index].query.table);
+    }
+    const TableType *table = NULL;
+    const Field *field = parse_field(word, meant, &table, error);
+    if (field != NULL) {
+        name_field(section_for(report, table != NULL ? table : task_table_of(report->options)),
+                   field);
+    }
+    return field != NULL;
+}
+
+static bool name_fields(Report *report, Error *error)
+{
+    const bool may_add_tasks = report->sections.count == 0 || report->screen != NULL;
+    for (size_t index = 0; index < report->options->fields.count; index++) {
+        Span rest = span_of(report->options->fields.items[index]);
+        for (Span word; take_list_item(&rest, &word);) {
+            Error cause;
+            if (!name_one_field(report, word, may_add_tasks, &cause)) {
+                return fail(error, "--fields: %s", cause.message);
+            }
+        }
+    }
+    return true;
+}
+
+static void add_usual_fields(const Report *report, Section *section)
+{
+    const Options *options = report->options;
+    const TableType *table = section->query.table;
+    if (!report->format->is_for_people) {
+        for (size_t index = 0; index < table->field_count; index++) {
+            ARRAY_PUSH(&section->fields, (ShownField){table->fields[index]});
+        }
+        return;
+    }
+    if (is_task_table(table)) {
+        const Screen *screen = chosen_screen(options);
+        screen_add_task_columns(&section->fields,
+                                screen->task_order != NULL ? screen : &overview_screen, table,
+                                options->shows_command_line);
+    } else {
+        shown_add_usual(&section->fields, table);
+    }
+    shown_insist(&section->fields, section->query.order.field);
+}
+
+static bool check_one_table(const Report *report, Error *error)
+{
+    const Section *sections = report->sections.items;
+    return !report->format->has_one_table || report->sections.count == 1 ||
+           fail(error, "%s holds one table, so not both %s and %s: choose one with --tables",
+                report->format->name, sections[0].query.table->name, sections[1].query.table->name);
+}
+
+bool report_plan(Report *report, const Options *options, TableSet usual, Error *error)
+{
+    *report = (Report){options, options->format != NULL ? options->format : all_formats[0]};
+    choose_tables(report, usual);
+    if (!name_fields(report, error) || !check_one_table(report, error)) {
+        report_close(report, error);
+        return false;
+    }
+    for (size_t index = 0; index < report->sections.count; index++) {
+        if (!report->sections.items[index].has_named_fields) {
+            add_usual_fields(report, &report->sections.items[index]);
         }
     }
     return true;

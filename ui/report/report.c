@@ -1,18 +1,30 @@
 #include "ui/report/report.h"
 
 #include "tables/finding.h"
+#include "tables/system.h"
 #include "ui/report/formats.h"
+#include "ui/views/screens.h"
+#include "ui/views/use_summary.h"
 
 #include <stdlib.h>
 
 Wants report_wants(const Report *report)
 {
     Wants wants = {0};
+    if (report->format->is_for_people) {
+        wants_add_table(&wants, &collector_table);
+    }
+    if (report->screen != NULL) {
+        wants_add_table(&wants, &system_table);
+    }
+    if (report->screen != NULL && report->screen->shows_use_summary) {
+        use_summary_want(&wants);
+    }
     for (size_t index = 0; index < report->sections.count; index++) {
         const Section *section = &report->sections.items[index];
         rows_want(report->options, &section->query, &wants);
         for (size_t each = 0; each < section->fields.count; each++) {
-            const Field *field = section->fields.items[each];
+            const Field *field = section->fields.items[each].field;
             if (field->needs == DETAIL_NONE || section->has_named_fields) {
                 wants_add_field(&wants, field);
             }

@@ -4,13 +4,14 @@
 
 #include "model/window.h"
 #include "ui/report/output.h"
+#include "ui/views/columns.h"
 #include "ui/views/rows.h"
 
 // One table of a report.
 typedef struct Section {
     Query query;
-    FieldList fields;
-    bool has_named_fields; // by --fields, so a narrow page drops none
+    ShownFields fields;
+    bool has_named_fields; // by --fields
 } Section;
 
 typedef struct Report {

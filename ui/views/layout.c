@@ -41,7 +41,8 @@ static const char *number_text(Layout *layout, Unit unit, double number)
     }
     uint64_t bits = 0;
     memcpy(&bits, &number, sizeof bits);
-    NumberMemo *memo = &layout->memo[(bits + unit) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
+    NumberMemo *memo =
+        &layout->memo[(bits + unit) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
     if (unit == UNIT_ID && number >= 0 && number < 1e18) {
         memo->unit = UNIT_TEXT; // Ids seldom repeat, so the place only lends its storage.
         return id_text(&memo->text, (uint64_t)number);
@@ -62,7 +63,8 @@ static const char *children_text(Buffer *text, const Reading *row, const Field *
         for (size_t each = 0; each < type->field_count; each++) {
             NumberText storage;
             if (type->fields[each]->unit != UNIT_ROWS) {
-                buffer_printf(text, "%s%s", gap, format_field(&child, type->fields[each], &storage));
+                buffer_printf(text, "%s%s", gap,
+                              format_field(&child, type->fields[each], &storage));
                 gap = " ";
             }
         }

@@ -3,8 +3,6 @@
 
 #include "ui/options/options.h"
 
-typedef ARRAY_OF(const Field *) FieldList;
-
 bool is_task_table(const TableType *table);
 // Threads with -H, otherwise processes.
 const TableType *listed_task_table(const Options *options);

@@ -19,7 +19,7 @@ struct Screen {
     // Between the ids, which come first, and the name or command. None: it lists no tasks.
     ShownField task_columns[MAX_SCREEN_COLUMNS];
     const Field *task_order;
-    bool lists_threads;    // even without -H
+    bool lists_threads;     // even without -H
     bool shows_use_summary; // of all resources
 
     // Optional: what batch text prints below the findings, for a screen that is more than tables.

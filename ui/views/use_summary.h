@@ -13,6 +13,10 @@ typedef enum Resource {
     RESOURCE_COUNT
 } Resource;
 
+enum {
+    USE_PHRASE_BYTES = 48
+};
+
 typedef struct UseLine {
     const char *name;
     // The utilization is this field of this row, so window_series gives its past. The field is a
@@ -21,13 +25,15 @@ typedef struct UseLine {
     const Reading *row; // NULL where there is none
     double utilization; // NAN for unknown
     // "-" where nothing is known.
-    char saturation[48];
-    char errors[32];
+    char saturation[USE_PHRASE_BYTES];
+    char errors[USE_PHRASE_BYTES];
     bool has_errors;
-    char device[64]; // the busiest one; empty for none. Not yet safe for a terminal.
+    char device[64]; // the busiest one; empty while all idle. Not yet safe for a terminal.
     // The first warning or critical finding about the resource, or NULL.
     const Reading *alarm;
 } UseLine;
 
 UseLine use_line(const Sample *sample, Resource resource);
 void use_summary_want(Wants *wants);
+// The tables behind the lines whose utilization is unknown.
+TableSet use_summary_gaps(const Sample *sample);

@@ -1,0 +1,200 @@
+// Batch text: a screen or some tables, for people.
+#include "ui/report/text.h"
+
+#include "model/format.h"
+#include "tables/finding.h"
+#include "ui/report/formats.h"
+#include "ui/views/layout.h"
+#include "ui/views/screens.h"
+#include "ui/views/use_summary.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    PAGE_COLUMNS = 120
+};
+
+typedef struct Page {
+    Layout *layouts; // one for each section
+    KeyMap told_reasons;
+    size_t width;
+    TableSet tables_with_gaps; // in this sample
+} Page;
+
+size_t text_width(const Options *options, const Output *output)
+{
+    const size_t width = options->width != 0 ? options->width : output_columns(output);
+    return width != 0 ? width : PAGE_COLUMNS;
+}
+
+static void note_gaps(Page *page, const Layout *layout, const TableType *table)
+{
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        const LayoutColumn *column = &layout->columns.items[index];
+        if (column->has_unknown) {
+            const Field *over = column->field->over;
+            page->tables_with_gaps |= table_bit(over != NULL ? over->table : table);
+        }
+    }
+}
+
+static void write_line(Report *report, Layout *layout, const Reading *row)
+{
+    layout_append_line(&report->output.buffer, layout, row);
+    buffer_append_byte(&report->output.buffer, '\n');
+    output_flush_if_full(&report->output);
+}
+
+static void write_lines(Report *report, Layout *layout, const LayoutRequest *request)
+{
+    write_line(report, layout, NULL);
+    for (size_t index = 0; index < request->row_count; index++) {
+        write_line(report, layout, request->rows[index]);
+    }
+}
+
+// A lone row loses no column to a narrow page: it goes on under more titles.
+static void write_only_row(Report *report, const Section *section, Layout *layout,
+                           const Reading *row)
+{
+    Page *page = report->state;
+    for (size_t done = 0; done < section->fields.count; done += layout->columns.count) {
+        const LayoutRequest request = {section->fields.items + done, section->fields.count - done,
+                                       &row, 1, SIZE_MAX};
+        layout_fit(layout, &request);
+        for (const LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
+             layout->columns.count > 1 && last->start + last->width > page->width; last--) {
+            layout->columns.count--;
+        }
+        note_gaps(page, layout, section->query.table);
+        write_lines(report, layout, &request);
+    }
+}
+
+static void write_rows(Report *report, const Section *section, Layout *layout)
+{
+    Page *page = report->state;
+    // A file or pipe has no edge, so nothing there is cut that was not asked to be.
+    const bool has_edge = report->options->width != 0 || output_columns(&report->output) != 0;
+    const LayoutRequest request = {
+        .fields = section->fields.items,
+        .field_count = section->fields.count,
+        .rows = report->selection.rows.items,
+        .row_count = report->selection.rows.count,
+        .width = has_edge || !section->has_named_fields ? page->width : SIZE_MAX,
+    };
+    layout_fit(layout, &request);
+    LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
+    if (!has_edge) {
+        last->width = MAX(last->width, last->widest);
+    }
+    note_gaps(page, layout, section->query.table);
+    write_lines(report, layout, &request);
+}
+
+// Leaves the rows in the report's selection, and returns how many idle devices it left out.
+static size_t select_rows(Report *report, const Section *section, const Sample *sample)
+{
+    const Readings *readings = sample_table(sample, section->query.table);
+    const bool hides_idle = is_device_table(section->query.table) && readings->seconds > 0 &&
+                            !report->options->shows_idle_devices;
+    Section shown = *section;
+    shown.query.only_active |= hides_idle;
+    const size_t matched = report_rows(report, &shown, sample)->matched;
+    return hides_idle && section->query.keeps == NULL ? readings->count - matched : 0;
+}
+
+static void write_section(Report *report, const Section *section, Layout *layout,
+                          const Sample *sample)
+{
+    Page *page = report->state;
+    Buffer *out = &report->output.buffer;
+    const TableType *table = section->query.table;
+    const size_t idle = select_rows(report, section, sample);
+    const size_t count = report->selection.rows.count;
+    // Tasks that are hidden leave no unknown cell to ask about, so their reasons are always given.
+    if (sample_table(sample, table)->count == 0 || is_task_table(table)) {
+        page->tables_with_gaps |= table_bit(table);
+    }
+
+    buffer_append_byte(out, '\n');
+    if (idle > 0) {
+        buffer_printf(out, "%s (%s idle not shown)\n", table->name,
+                      format_quantity(UNIT_COUNT, (double)idle).text);
+    } else if (count == 0) {
+        buffer_printf(out, "%s (%s)\n", table->name,
+                      sample_table(sample, table)->is_present ? "none" : "unknown");
+    } else if (report->sections.count > 1 && !is_task_table(table)) {
+        buffer_printf(out, "%s\n", table->name);
+    }
+    if (count > 0 && table->shape == TABLE_OF_ONE) {
+        write_only_row(report, section, layout, report->selection.rows.items[0]);
+    } else if (count > 0) {
+        write_rows(report, section, layout);
+    }
+}
+
+static bool is_prose(const Section *section)
+{
+    return section->query.table == &finding_table && !section->has_named_fields;
+}
+
+static void write_head(Report *report, const Sample *sample)
+{
+    Page *page = report->state;
+    Buffer *out = &report->output.buffer;
+    const Screen *screen = report->screen;
+    buffer_append(out, "\n", report->written > 0);
+    text_append_heading(out, sample, page->width);
+    for (size_t index = 0; index < report->sections.count; index++) {
+        if (is_prose(&report->sections.items[index])) {
+            text_append_findings(out, sample, page->width, screen == NULL);
+        }
+    }
+    if (screen != NULL && screen->shows_use_summary) {
+        buffer_append_byte(out, '\n');
+        text_append_use_summary(out, sample);
+        page->tables_with_gaps |= use_summary_gaps(sample);
+    }
+    if (screen != NULL && screen->write_text != NULL) {
+        buffer_append_byte(out, '\n');
+        screen->write_text(out, sample, report->window, page->width);
+    }
+}
+
+static void write_sample(Report *report, const Sample *sample)
+{
+    Page *page = report->state;
+    page->width = text_width(report->options, &report->output);
+    page->tables_with_gaps = 0;
+    write_head(report, sample);
+    for (size_t index = 0; index < report->sections.count; index++) {
+        if (!is_prose(&report->sections.items[index])) {
+            write_section(report, &report->sections.items[index], &page->layouts[index], sample);
+        }
+    }
+    text_append_reasons(&report->output.buffer, sample, page->tables_with_gaps, &page->told_reasons,
+                        page->width);
+}
+
+static void *open_page(Report *report)
+{
+    Page *page = NEW(Page);
+    page->layouts = allocate_zeroed(report->sections.count, sizeof *page->layouts);
+    return page;
+}
+
+static void close_page(Report *report)
+{
+    Page *page = report->state;
+    for (size_t index = 0; index < report->sections.count; index++) {
+        layout_free(&page->layouts[index]);
+    }
+    free(page->layouts);
+    key_map_free(&page->told_reasons, NULL);
+    free(page);
+}
+
+const Format text_format = {"text", .is_for_people = true, .open = open_page, .write = write_sample,
+                            .close = close_page};

@@ -1,0 +1,21 @@
+// The parts of batch text. A command with a page of its own can use them too.
+#pragma once
+
+#include "base/buffer.h"
+#include "model/sample.h"
+#include "ui/options/options.h"
+#include "ui/report/output.h"
+
+// The columns to fit: -w, or else the terminal's, or else a usual page.
+size_t text_width(const Options *options, const Output *output);
+
+// Host, time, uptime, load and task counts on one line; what is unknown is left out.
+void text_append_heading(Buffer *out, const Sample *sample, size_t width);
+// A paragraph for each finding. In full, it has its evidence and the next step.
+void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full);
+void text_append_use_summary(Buffer *out, const Sample *sample);
+
+// Why something in `tables` is unknown, from the collectors that fill them. `told` starts zeroed,
+// and keeps each reason from being given twice.
+void text_append_reasons(Buffer *out, const Sample *sample, TableSet tables, KeyMap *told,
+                         size_t width);

@@ -1,0 +1,188 @@
+// The parts of batch text that are not tables.
+#include "ui/report/text.h"
+
+#include "base/clock.h"
+#include "base/safe_text.h"
+#include "collectors/registry.h"
+#include "model/format.h"
+#include "tables/finding.h"
+#include "tables/memory.h"
+#include "tables/system.h"
+#include "ui/views/paragraph.h"
+#include "ui/views/use_summary.h"
+
+#include <stdlib.h>
+
+enum {
+    LABEL_COLUMNS = 12,
+    UTILIZATION_COLUMNS = 24,
+    SATURATION_COLUMNS = 30
+};
+
+// Adds a piece to a line if it fits, and takes over `piece`.
+static void add_piece(Buffer *out, size_t *columns, size_t width, char *piece)
+{
+    const size_t gap = *columns > 0 ? 2 : 0;
+    if (*columns == 0 || *columns + gap + safe_text_columns(span_of(piece)) <= width) {
+        buffer_append_repeated(out, ' ', gap);
+        *columns += gap + safe_text_append(out, span_of(piece), SIZE_MAX);
+    }
+    free(piece);
+}
+
+static char *local_time(const Sample *sample)
+{
+    const struct timespec time = timespec_from_nanoseconds(sample_moment(sample)->wall_nanoseconds);
+    struct tm parts = {0};
+    localtime_r(&time.tv_sec, &parts);
+    char text[64];
+    strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S %Z", &parts);
+    return copy_string(text);
+}
+
+void text_append_heading(Buffer *out, const Sample *sample, size_t width)
+{
+    size_t columns = 0;
+    add_piece(out, &columns, width, local_time(sample));
+    const Reading *system = sample_only(sample, &system_table);
+    if (reading_knows(system, &system_hostname)) {
+        add_piece(out, &columns, width, copy_string(reading_text(system, &system_hostname)));
+    }
+    if (reading_knows(system, &system_uptime_seconds)) {
+        const double uptime = reading_number(system, &system_uptime_seconds);
+        add_piece(out, &columns, width,
+                  format_string("up %s", format_number(UNIT_SECONDS, uptime).text));
+    }
+    if (reading_knows(system, &system_load15)) {
+        add_piece(out, &columns, width,
+                  format_string("load %.2f %.2f %.2f", reading_number(system, &system_load1),
+                                reading_number(system, &system_load5),
+                                reading_number(system, &system_load15)));
+    }
+    const Field *const counts[] = {&system_processes, &system_threads};
+    for (size_t index = 0; index < LENGTH_OF(counts); index++) {
+        const double count = reading_number(system, counts[index]);
+        if (!isnan(count)) {
+            add_piece(out, &columns, width,
+                      format_string("%s %s", format_quantity(UNIT_COUNT, count).text,
+                                    counts[index]->name));
+        }
+    }
+    buffer_append_byte(out, '\n');
+}
+
+static void append_labelled(Buffer *out, const char *label, const char *text, size_t width)
+{
+    if (text != NULL && *text != '\0') {
+        buffer_printf(out, "%-*s", LABEL_COLUMNS, label);
+        paragraph_append(out, text, LABEL_COLUMNS, width);
+    }
+}
+
+void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full)
+{
+    const Readings *findings = sample_table(sample, &finding_table);
+    for (size_t index = 0; index < findings->count; index++) {
+        const Reading *finding = &findings->items[index];
+        static const char *const labels[] = {
+            [SEVERITY_NOTE] = "Note",
+            [SEVERITY_WARNING] = "WARNING",
+            [SEVERITY_CRITICAL] = "CRITICAL",
+        };
+        const char *label = reading_choice(finding, FINDING_SEVERITY, labels, LENGTH_OF(labels));
+        append_labelled(out, label != NULL ? label : "", reading_text(finding, &finding_summary),
+                        width);
+        if (in_full) {
+            append_labelled(out, "  evidence", reading_text(finding, &finding_evidence), width);
+            append_labelled(out, "  next", reading_text(finding, &finding_next), width);
+        }
+    }
+}
+
+// " 46% of 8 CPUs", "100% on sda"
+static void append_utilization(Buffer *out, const Sample *sample, Resource resource,
+                               const UseLine *line)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "%4s", format_quantity(line->field->unit, line->utilization).text);
+    const double cpus = sample_number(sample, &system_cpus);
+    const double memory = sample_number(sample, &memory_total_bytes);
+    if (resource == RESOURCE_CPU && cpus > 0) {
+        buffer_printf(&text, " of %s CPU%s", format_quantity(UNIT_COUNT, cpus).text,
+                      cpus > 1 ? "s" : "");
+    } else if (resource == RESOURCE_MEMORY && memory > 0) {
+        buffer_printf(&text, " of %s", format_quantity(UNIT_BYTES, memory).text);
+    } else if (line->device[0] != '\0') {
+        buffer_printf(&text, " on %s", line->device);
+    }
+    const size_t used = safe_text_append(out, buffer_span(&text), SIZE_MAX);
+    buffer_append_repeated(out, ' ', used < UTILIZATION_COLUMNS ? UTILIZATION_COLUMNS - used : 1);
+    buffer_free(&text);
+}
+
+void text_append_use_summary(Buffer *out, const Sample *sample)
+{
+    buffer_printf(out, "%-*s%-*s  %-*s ERRORS\n", LABEL_COLUMNS, "", UTILIZATION_COLUMNS,
+                  "UTILIZATION", SATURATION_COLUMNS - 1, "SATURATION");
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        const UseLine line = use_line(sample, resource);
+        buffer_printf(out, "%-*s", LABEL_COLUMNS, line.name);
+        append_utilization(out, sample, resource, &line);
+        buffer_printf(out, "%c %-*s %s\n", line.alarm != NULL ? '!' : ' ', SATURATION_COLUMNS - 1,
+                      line.saturation, line.errors);
+    }
+}
+
+static bool fills_any(const char *name, TableSet tables)
+{
+    for (size_t index = 0; name != NULL && index < all_collectors_count; index++) {
+        const Collector *collector = all_collectors[index];
+        for (size_t each = 0; each < MAX_COLLECTOR_TABLES && collector->tables[each] != NULL;
+             each++) {
+            if ((tables & table_bit(collector->tables[each])) != 0 &&
+                strcmp(name, collector->name) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void append_sentence(Buffer *out, const char *text)
+{
+    if (text != NULL && *text != '\0') {
+        buffer_printf(out, " %s%s", text, span_ends_with(span_of(text), ".") ? "" : ".");
+    }
+}
+
+void text_append_reasons(Buffer *out, const Sample *sample, TableSet tables, KeyMap *told,
+                         size_t width)
+{
+    const Readings *collectors = sample_table(sample, &collector_table);
+    bool is_first = true;
+    for (size_t index = 0; index < collectors->count; index++) {
+        const Reading *collector = &collectors->items[index];
+        const char *name = reading_text(collector, &collector_name);
+        const char *reason = reading_text(collector, &collector_reason);
+        const char *advice = reading_text(collector, &collector_advice);
+        // A reason can hold a count that changes, so the advice stands for it.
+        const Key key = {collector->now->key.major + row_number(collector->now, COLLECTOR_STATE),
+                         advice != NULL ? span_hash(span_of(advice)) : 0};
+        if (reason == NULL || *reason == '\0' || !fills_any(name, tables) ||
+            key_map_get(told, key) != NULL) {
+            continue;
+        }
+        key_map_put(told, key, told);
+        Buffer text = {0};
+        buffer_printf(&text, "%s:", name);
+        append_sentence(&text, reason);
+        if (advice != NULL) {
+            buffer_append_string(&text, " To see more:");
+            append_sentence(&text, advice);
+        }
+        buffer_append(out, "\n", is_first);
+        append_labelled(out, is_first ? "Not seen" : "", buffer_string(&text), width);
+        buffer_free(&text);
+        is_first = false;
+    }
+}

@@ -1,0 +1,214 @@
+#include "ui/views/use_summary.h"
+
+#include "model/format.h"
+#include "tables/cpu.h"
+#include "tables/disk.h"
+#include "tables/finding.h"
+#include "tables/memory.h"
+#include "tables/net.h"
+#include "tables/softnet.h"
+#include "tables/system.h"
+#include "tables/tcp.h"
+
+#include <stdio.h>
+
+// Adds "`before`NUMBER`after`" to a phrase, if the number is known.
+static void add_clause(char phrase[USE_PHRASE_BYTES], const char *before, Unit unit, double number,
+                       const char *after)
+{
+    const size_t length = strlen(phrase);
+    if (!isnan(number)) {
+        const NumberText text =
+            unit == UNIT_PER_SECOND ? format_number(unit, number) : format_quantity(unit, number);
+        snprintf(phrase + length, USE_PHRASE_BYTES - length, "%s%s%s%s", length > 0 ? ", " : "",
+                 before, text.text, after);
+    }
+}
+
+static void add_stall(UseLine *line, const Sample *sample, const Field *pressure)
+{
+    add_clause(line->saturation, "stalled ", UNIT_PERCENT, sample_number(sample, pressure), "");
+}
+
+static void set_errors(UseLine *line, Unit unit, double count, const char *after)
+{
+    add_clause(line->errors, "", unit, count, after);
+    line->has_errors = count > 0;
+}
+
+static void set_utilization(UseLine *line, const Reading *row, const Field *field)
+{
+    line->row = row;
+    line->field = field;
+    line->utilization = reading_number(row, field);
+}
+
+// The row with the highest known value; of equals, one that counts in the total, so that a disk
+// comes before its partition.
+static const Reading *busiest(const Sample *sample, const Field *field)
+{
+    const TableType *table = field->table;
+    const Readings *readings = sample_table(sample, table);
+    const Reading *best = NULL;
+    double highest = -1;
+    bool best_counts = false;
+    for (size_t index = 0; index < readings->count; index++) {
+        const Reading *reading = &readings->items[index];
+        const double value = reading_number(reading, field);
+        if (value > highest || (value == highest && !best_counts)) {
+            best = reading;
+            highest = value;
+            best_counts = table->counts_in_total == NULL || table->counts_in_total(reading->now);
+        }
+    }
+    return best;
+}
+
+static void name_device(UseLine *line, const char *name)
+{
+    if (name != NULL && line->utilization > 0) {
+        snprintf(line->device, sizeof line->device, "%s", name);
+    }
+}
+
+static void describe_cpu(UseLine *line, const Sample *sample)
+{
+    set_utilization(line, sample_only(sample, &system_table), &system_busy_pct);
+    add_clause(line->saturation, "", UNIT_COUNT, sample_number(sample, &system_waiting),
+               " waiting");
+    const double stolen = sample_number(sample, &system_steal_pct);
+    if (stolen >= 1 && !(sample_number(sample, &system_cpu_pressure_pct) > stolen)) {
+        add_clause(line->saturation, "stolen ", UNIT_PERCENT, stolen, "");
+    } else {
+        add_stall(line, sample, &system_cpu_pressure_pct);
+    }
+}
+
+static void describe_memory(UseLine *line, const Sample *sample)
+{
+    set_utilization(line, sample_only(sample, &memory_table), &memory_used_pct);
+    add_stall(line, sample, &memory_pressure_pct);
+    const double swapped = sample_number(sample, &memory_swap_bytes_per_s);
+    if (swapped > 0) {
+        add_clause(line->saturation, "swap ", UNIT_BYTES_PER_SECOND, swapped, "");
+    } else if (swapped == 0) {
+        const size_t length = strlen(line->saturation);
+        snprintf(line->saturation + length, USE_PHRASE_BYTES - length, "%sno swapping",
+                 length > 0 ? ", " : "");
+    }
+    const double kills = sample_number(sample, &memory_oom_kills);
+    set_errors(line, UNIT_COUNT, kills, kills == 1 ? " OOM kill" : " OOM kills");
+}
+
+static void describe_disk(UseLine *line, const Sample *sample)
+{
+    set_utilization(line, sample_only(sample, &system_table), &system_busiest_disk_pct);
+    const Reading *disk = busiest(sample, &disk_busy_pct);
+    const char *mapper_name = reading_text(disk, &disk_mapper_name);
+    name_device(line, mapper_name != NULL ? mapper_name : reading_text(disk, &disk_name));
+    add_clause(line->saturation, "queue ", UNIT_NUMBER, reading_number(disk, &disk_queue_length),
+               "");
+    add_stall(line, sample, &system_io_pressure_pct);
+    set_errors(line, UNIT_COUNT, sample_number(sample, &system_disk_errors), "");
+}
+
+static void describe_network(UseLine *line, const Sample *sample)
+{
+    const Reading *system = sample_only(sample, &system_table);
+    const Reading *link = busiest(sample, &net_busy_pct);
+    set_utilization(line, system,
+                    link != NULL ? &system_busiest_link_pct : &system_net_bytes_per_s);
+    if (link == NULL) {
+        // The total may span several links; one is named only where it carries all of it.
+        link = busiest(sample, &net_bytes_per_s);
+        link = reading_number(link, &net_bytes_per_s) == line->utilization ? link : NULL;
+    }
+    name_device(line, reading_text(link, &net_name));
+    add_clause(line->saturation, "", UNIT_PER_SECOND,
+               reading_number(system, &system_net_drops_per_s), " drops/s");
+    const double resent = sample_number(sample, &tcp_retransmits_per_s);
+    if (resent > 0) {
+        add_clause(line->saturation, "", UNIT_PER_SECOND, resent, " resent/s");
+    }
+    const double errors = reading_number(system, &system_net_errors_per_s);
+    set_errors(line, UNIT_PER_SECOND, errors, errors > 0 ? "/s" : "");
+}
+
+static void describe_interrupts(UseLine *line, const Sample *sample)
+{
+    set_utilization(line, sample_only(sample, &system_table), &system_busiest_interrupt_pct);
+    if (line->utilization > 0) {
+        snprintf(line->device, sizeof line->device, "CPU %.0f",
+                 reading_number(busiest(sample, &cpu_interrupt_pct), &cpu_cpu));
+    }
+    add_clause(line->saturation, "", UNIT_PER_SECOND, sample_number(sample, &system_squeezes_per_s),
+               " squeezes/s");
+}
+
+static const struct {
+    const char *name;
+    void (*describe)(UseLine *line, const Sample *sample);
+    const char *finding_prefixes[4];
+} resources[RESOURCE_COUNT] = {
+    [RESOURCE_CPU] = {"CPU", describe_cpu, {"cpu."}},
+    [RESOURCE_MEMORY] = {"Memory", describe_memory, {"memory."}},
+    [RESOURCE_DISK] = {"Disk", describe_disk, {"disk."}},
+    [RESOURCE_NETWORK] = {"Network", describe_network, {"net.", "tcp.", "udp."}},
+    [RESOURCE_INTERRUPTS] = {"Interrupts", describe_interrupts, {"irq."}},
+};
+
+static const Reading *alarm_about(const Sample *sample, const char *const prefixes[])
+{
+    const Readings *findings = sample_table(sample, &finding_table);
+    for (size_t index = 0; index < findings->count; index++) {
+        const Reading *finding = &findings->items[index];
+        const char *id = reading_text(finding, &finding_id);
+        for (const char *const *prefix = prefixes; id != NULL && *prefix != NULL; prefix++) {
+            if (span_starts_with(span_of(id), *prefix) &&
+                row_signed(finding->now, FINDING_SEVERITY) > SEVERITY_NOTE) {
+                return finding;
+            }
+        }
+    }
+    return NULL;
+}
+
+UseLine use_line(const Sample *sample, Resource resource)
+{
+    UseLine line = {
+        .name = resources[resource].name,
+        .alarm = alarm_about(sample, resources[resource].finding_prefixes),
+    };
+    resources[resource].describe(&line, sample);
+    if (line.saturation[0] == '\0') {
+        line.saturation[0] = '-';
+    }
+    if (line.errors[0] == '\0') {
+        line.errors[0] = '-';
+    }
+    return line;
+}
+
+void use_summary_want(Wants *wants)
+{
+    static const TableType *const tables[] = {
+        &system_table, &cpu_table, &memory_table,  &disk_table,
+        &net_table,    &tcp_table, &softnet_table,
+    };
+    for (size_t index = 0; index < LENGTH_OF(tables); index++) {
+        wants_add_table(wants, tables[index]);
+    }
+}
+
+TableSet use_summary_gaps(const Sample *sample)
+{
+    TableSet tables = 0;
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        const UseLine line = use_line(sample, resource);
+        if (isnan(line.utilization)) {
+            tables |=
+                table_bit(line.field->over != NULL ? line.field->over->table : line.field->table);
+        }
+    }
+    return tables;
+}
