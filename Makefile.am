@@ -24,6 +24,18 @@ EXTRA_libusetop_a_DEPENDENCIES = $(srcdir)/build-aux/sources.am
 dist_man_MANS = $(manual_pages)
 EXTRA_DIST = $(bpf_programs) $(other_files)
 
+bash_completionsdir = $(datadir)/bash-completion/completions
+bash_completions_DATA = packaging/completions/bash/usetop
+zsh_completionsdir = $(datadir)/zsh/site-functions
+zsh_completions_DATA = packaging/completions/zsh/_usetop
+
+# Renews the page's options, commands and fields. It is committed, so that a cross-build need not
+# run the program.
+.PHONY: manual
+manual: usetop$(EXEEXT)
+	$(AM_V_GEN)./usetop manual $(srcdir)/man/usetop.1 >usetop.1.tmp
+	$(AM_V_at)mv usetop.1.tmp $(srcdir)/man/usetop.1
+
 # BPF programs: DIR/NAME.bpf.c becomes DIR/NAME.skel.h, which declares struct NAME_bpf.
 
 if HAVE_LIBBPF

@@ -4,7 +4,9 @@
 // clang-format off
 #define ALL_COMMANDS(COMMAND) \
     COMMAND(watch)            \
-    /* end */
+    COMMAND(fields)           \
+    COMMAND(completions)      \
+    COMMAND(manual)
 // clang-format on
 
 #define DECLARATION(name) extern const Command name##_command;

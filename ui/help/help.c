@@ -92,3 +92,21 @@ void help_write(Buffer *out, const Command *command)
         }
     }
 }
+
+void help_each_option(Buffer *out, const Command *command,
+                      void (*visit)(Buffer *out, const Option *option))
+{
+    const GroupList groups = command_groups(command);
+    for (const OptionGroup *const *group = groups.items; *group != NULL; group++) {
+        for (size_t index = 0; index < (*group)->count; index++) {
+            visit(out, &(*group)->options[index]);
+        }
+    }
+}
+
+void help_append_choices(Buffer *out, Choices choices)
+{
+    for (size_t index = 0; choices(index) != NULL; index++) {
+        buffer_printf(out, index == 0 ? "%s" : " %s", choices(index));
+    }
+}

@@ -1,0 +1,163 @@
+// The parts of the manual page that come from the declarations.
+#include "model/format.h"
+#include "ui/help/help.h"
+
+// Ends the line.
+static void append_roff(Buffer *out, const char *text)
+{
+    buffer_append_string(out, *text == '.' || *text == '\'' ? "\\&" : "");
+    for (; *text != '\0'; text++) {
+        if (*text == '\\') {
+            buffer_append_string(out, "\\e");
+        } else if (*text == '-') {
+            buffer_append_string(out, "\\-");
+        } else {
+            buffer_append_byte(out, *text);
+        }
+    }
+    buffer_append_byte(out, '\n');
+}
+
+// The same for a text that was built for it, which is freed.
+static void append_built(Buffer *out, Buffer *text)
+{
+    append_roff(out, buffer_string(text));
+    buffer_free(text);
+}
+
+static void write_usage(Buffer *out, const Command *command)
+{
+    Buffer usage = {0};
+    help_append_usage(&usage, command);
+    append_built(out, &usage);
+}
+
+static void write_synopsis(Buffer *out)
+{
+    buffer_append_string(out, ".nf\n");
+    for (size_t index = 0; index < all_commands_count; index++) {
+        if (!all_commands[index]->is_hidden) {
+            write_usage(out, all_commands[index]);
+        }
+    }
+    buffer_append_string(out, ".fi\n");
+}
+
+static void write_option(Buffer *out, const Option *option)
+{
+    Buffer text = {0};
+    if (option->letter != 0) {
+        buffer_printf(&text, "-%c, ", option->letter);
+    }
+    buffer_printf(&text, "--%s", option->name);
+    help_append_argument(&text, &option->argument);
+    buffer_append_string(out, ".TP\n.B ");
+    append_built(out, &text);
+    help_append_description(&text, option);
+    append_built(out, &text);
+}
+
+static void write_group(Buffer *out, const OptionGroup *group)
+{
+    for (size_t index = 0; index < group->count; index++) {
+        write_option(out, &group->options[index]);
+    }
+}
+
+static void write_options(Buffer *out)
+{
+    const GroupList groups = command_groups(all_commands[0]);
+    for (const OptionGroup *const *group = groups.items; *group != NULL; group++) {
+        buffer_printf(out, ".SS %s\n", (*group)->title);
+        write_group(out, *group);
+    }
+}
+
+static bool is_under_options(const OptionGroup *wanted)
+{
+    const GroupList groups = command_groups(all_commands[0]);
+    for (const OptionGroup *const *group = groups.items; *group != NULL; group++) {
+        if (*group == wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_command(Buffer *out, const Command *command)
+{
+    buffer_append_string(out, ".SS ");
+    write_usage(out, command);
+    append_roff(out, command->summary);
+    if (command->details != NULL) {
+        append_roff(out, command->details);
+    }
+    Buffer shared = {0};
+    const GroupList groups = command_groups(command);
+    for (const OptionGroup *const *group = groups.items; *group != &help_options; group++) {
+        if (is_under_options(*group)) {
+            buffer_printf(&shared, shared.length > 0 ? ", %s" : "%s", (*group)->title);
+        } else {
+            write_group(out, *group);
+        }
+    }
+    if (shared.length > 0) {
+        buffer_printf(out, ".PP\nIt also takes the options under %s.\n", buffer_string(&shared));
+    }
+    buffer_free(&shared);
+}
+
+static void write_commands(Buffer *out)
+{
+    for (size_t index = 1; index < all_commands_count; index++) {
+        if (!all_commands[index]->is_hidden) {
+            write_command(out, all_commands[index]);
+        }
+    }
+}
+
+static void write_table(Buffer *out, const TableType *table)
+{
+    Buffer text = {0};
+    buffer_printf(out, ".SS %s\n", table->name);
+    buffer_printf(&text, "%s From %s.", table->help, table->source);
+    append_built(out, &text);
+    if (table->owner != NULL) {
+        buffer_printf(out, "It has the fields of\n.BR %s .\n", table->owner->name);
+        return;
+    }
+    for (size_t index = 0; index < table->field_count; index++) {
+        const Field *field = table->fields[index];
+        buffer_printf(out, ".TP\n\\fB%s\\fR ", field->name);
+        buffer_printf(&text, "(%s, %s)", field->title, unit_name(field->unit));
+        append_built(out, &text);
+        append_roff(out, field->help);
+    }
+}
+
+static void write_fields(Buffer *out)
+{
+    for (size_t id = 0; id < all_tables_count; id++) {
+        write_table(out, all_tables[id]);
+    }
+}
+
+bool manual_write_part(Buffer *out, Span part)
+{
+    static const struct {
+        const char *name;
+        void (*write)(Buffer *out);
+    } parts[] = {
+        {"synopsis", write_synopsis},
+        {"options", write_options},
+        {"commands", write_commands},
+        {"fields", write_fields},
+    };
+    for (size_t index = 0; index < LENGTH_OF(parts); index++) {
+        if (span_equals(part, parts[index].name)) {
+            parts[index].write(out);
+            return true;
+        }
+    }
+    return false;
+}
