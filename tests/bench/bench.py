@@ -17,12 +17,17 @@ class Bench:
         self.users = chosen_users
         self.usetop_arguments = usetop_arguments
         self.report = Report()
+        self._load_name = None
 
     @contextlib.contextmanager
     def load(self, crowd):
         with crowd.running(users.public_copy(paths.load_program("crowd"), self.folder)):
             self.report.note(f"({crowd.processes * crowd.threads:,} threads added)")
-            yield
+            self._load_name = b"crowd"
+            try:
+                yield
+            finally:
+                self._load_name = None
 
     def measure(self, monitor, user=None, keys=False):
         """The Cost of a Monitor, run alone as "root", "unprivileged" or whoever runs the bench."""
@@ -37,7 +42,10 @@ class Bench:
                 Path(home, path).parent.mkdir(parents=True, exist_ok=True)
                 Path(home, path).write_text(text)
             env = {"HOME": home, **monitor.env}
-            cost = measure(name, monitor, self._command(monitor, user), env, self.seconds, keys)
+            command = self._command(monitor, user)
+            # Being cheap counts only if usetop sees the load.
+            must_show = self._load_name if monitor.program == "usetop" else None
+            cost = measure(name, monitor, command, env, self.seconds, keys, must_show)
         if cost.failure:
             self.report.problem("failed", f"{name}: {cost.failure}")
         return cost

@@ -87,7 +87,8 @@ class Watched:
         raise MonitorFailed(f"no {what} in {PATIENCE_SECONDS} s")
 
     def ms_until_it_shows(self, text):
-        self.read_until(lambda _: text in self._latest, "first frame")
+        if text not in self._latest:
+            self.read_until(lambda _: text in self._latest, f"{text.decode()!r} in its output")
         return (self._last_output - self._started) * 1000
 
     def drain(self, seconds):
@@ -156,11 +157,13 @@ def watch(command, env, on_terminal):
         yield Watched(process.pid, ours, started)
 
 
-def measure(name, monitor, command, env, seconds, keys):
+def measure(name, monitor, command, env, seconds, keys, must_show):
     cost = Cost(name)
     try:
         with watch(command, env, monitor.on_terminal) as watched:
             first_frame_ms = watched.ms_until_it_shows(monitor.first_frame)
+            if must_show:
+                watched.ms_until_it_shows(must_show)
             watched.drain(WARM_UP_SECONDS)
             if monitor.silent_when_still:
                 cost.cpu_ms = watched.cpu_ms_per_second(seconds)
