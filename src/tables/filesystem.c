@@ -12,6 +12,10 @@ static double growth(const Reading *reading, const Field *field)
 // Stale figures at either end would show as a standstill, and then as a leap.
 static double fill_rate(const Reading *reading, const Field *field)
 {
+    if (row_knows(reading->now, FILESYSTEM_ASKED_AT)) {
+        return divide(at_least_zero(reading_change(reading, field->of.columns[0])),
+                      reading_change(reading, FILESYSTEM_ASKED_AT));
+    }
     const bool is_stale = row_knows(reading->now, FILESYSTEM_SILENT_SINCE) ||
                           row_knows(reading->before, FILESYSTEM_SILENT_SINCE);
     return is_stale ? NAN : growth(reading, field);

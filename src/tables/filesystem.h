@@ -18,6 +18,8 @@
     COLUMN(FILESYSTEM_INODES_USED,  "inodes_used",  GAUGE,   RAW_PLAIN) \
     COLUMN(FILESYSTEM_INODES_FREE,  "inodes_free",  GAUGE,   RAW_PLAIN) \
     COLUMN(FILESYSTEM_ERRORS,       "errors",       COUNTER, RAW_PLAIN) \
+    /* The uptime of these figures, for a remote filesystem, which is asked less often. */ \
+    COLUMN(FILESYSTEM_ASKED_AT,     "asked_at",     LABEL,   RAW_MILLISECONDS) \
     /* The uptime at which it was asked for its size, while it has not answered. */ \
     COLUMN(FILESYSTEM_SILENT_SINCE, "silent_since", LABEL,   RAW_MILLISECONDS)
 

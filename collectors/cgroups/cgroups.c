@@ -1,0 +1,306 @@
+// Decides which cgroups to read. Nearly all that a cgroup counts needs one of its tasks to run, so:
+//  - a warm one, which moved at its last read, is read whole;
+//  - a cold one has only its CPU time read, and not even that while its parent's time is explained
+//    by its warm siblings';
+//  - where v1 leaves a cgroup with no clock, a few cheap files stand in for it;
+//  - each cold one gets a look now and then, for the memory that others reclaim from it.
+#include "collectors/cgroups/names.h"
+#include "collectors/cgroups/own.h"
+#include "collectors/cpu_list.h"
+#include "collectors/kernel_files.h"
+#include "tables/cgroup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    UNEXPLAINED_MICROSECONDS = 50,
+    READS_BETWEEN_LOOKS = 60,
+    MILLION = 1000000,
+};
+
+typedef struct Cgroups {
+    CgroupTree tree;
+    OwnCgroups own;
+    uint64_t online_cpus;
+    uint64_t read_count;
+} Cgroups;
+
+typedef struct Pass {
+    Cgroups *state;
+    CgroupReader reader;
+    Draft *draft;
+} Pass;
+
+// Takes over `row`, and returns whether it differs from the one before.
+static bool publish(const Pass *pass, Cgroup *cgroup, Row *row)
+{
+    if (cgroup->row != NULL && row_equals(row, cgroup->row)) {
+        row_release(row);
+        return false;
+    }
+    row_release(cgroup->row);
+    cgroup->row = row;
+    draft_put(pass->draft, row);
+    return true;
+}
+
+static void lower_to(Row *row, ColumnId limit, const Row *source, ColumnId column, uint64_t scale)
+{
+    const uint64_t value = row_number(source, column) * scale;
+    if (row_knows(source, column) && (!row_knows(row, limit) || value < row_number(row, limit))) {
+        row_set(row, limit, value);
+    }
+}
+
+static void set_effective_limits(const Pass *pass, const Cgroup *cgroup, Row *row)
+{
+    const Row *parent = cgroup->parent != NULL ? cgroup->parent->row : NULL;
+    for (ColumnId limit = CGROUP_CPU_LIMIT; limit <= CGROUP_PIDS_LIMIT; limit++) {
+        row_forget(row, limit);
+        lower_to(row, limit, parent, limit, 1);
+    }
+    lower_to(row, CGROUP_CPU_LIMIT, row, CGROUP_CPU_QUOTA, 1);
+    if (row_number(row, CGROUP_CPUSET) < pass->state->online_cpus) {
+        lower_to(row, CGROUP_CPU_LIMIT, row, CGROUP_CPUSET, MILLION);
+    }
+    lower_to(row, CGROUP_MEMORY_LIMIT, row, CGROUP_MEMORY_MAX, 1);
+    lower_to(row, CGROUP_MEMORY_LIMIT, row, CGROUP_MEMORY_HIGH, 1);
+    lower_to(row, CGROUP_PIDS_LIMIT, row, CGROUP_PIDS_MAX, 1);
+}
+
+static Row *described_row(const Pass *pass, const Cgroup *cgroup)
+{
+    Row *row = row_new(&cgroup_table, cgroup->key);
+    if (cgroup->row == NULL) {
+        cgroup_describe(row, cgroup->path);
+    }
+    for (ColumnId column = 0; cgroup->row != NULL && column < CGROUP_OWN; column++) {
+        row_copy_cell(row, cgroup->row, column);
+    }
+    if (cgroup->parent != NULL && cgroup->parent->row != NULL) {
+        row_set_string(row, CGROUP_PARENT, cgroup->parent->path);
+    }
+    row_set(row, CGROUP_OWN, cgroup->key.major == pass->state->own.cgroup);
+    row_set(row, CGROUP_OWN_CONTAINER, cgroup->key.major == pass->state->own.container);
+    return row;
+}
+
+static bool have_same_limits(const Row *left, const Row *right)
+{
+    for (ColumnId limit = CGROUP_CPU_LIMIT; limit <= CGROUP_PIDS_LIMIT; limit++) {
+        if (!row_cell_equals(left, right, limit)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Reads everything into a blank row, so that a limit or a controller that is gone is forgotten.
+static void read_afresh(const Pass *pass, Cgroup *cgroup)
+{
+    const bool is_first = cgroup->row == NULL;
+    cgroup->is_touched = true;
+    cgroup->missing_files = 0;
+    Row *row = described_row(pass, cgroup);
+    cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_LIMITS | FILES_SIGNS | FILES_USE);
+    set_effective_limits(pass, cgroup, row);
+    if (is_first || !have_same_limits(row, cgroup->row)) {
+        for (size_t index = 0; index < cgroup->children.count; index++) {
+            cgroup->children.items[index]->is_touched = true;
+        }
+    }
+    cgroup->is_touched = false;
+    publish(pass, cgroup, row);
+    // A task that is stalled already moves no clock, so all that ever ran get a second read.
+    cgroup->is_warm =
+        !is_first || cgroup->key.minor != 0 || row_number(cgroup->row, CGROUP_CPU_TIME) > 0;
+}
+
+// Dirty pages are written, and the I/O counted, long after the writer has run.
+static void read_use(const Pass *pass, Cgroup *cgroup)
+{
+    Row *row = row_copy(cgroup->row);
+    cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_SIGNS | FILES_USE);
+    cgroup->is_warm = publish(pass, cgroup, row) || row_number(cgroup->row, CGROUP_DIRTY) > 0;
+}
+
+static void probe(const Pass *pass, Cgroup *cgroup, unsigned which)
+{
+    Row *row = row_copy(cgroup->row);
+    cgroup_read(&pass->reader, cgroup, row, which);
+    cgroup->is_warm = !row_equals(row, cgroup->row);
+    if (cgroup->is_warm) {
+        cgroup_read(&pass->reader, cgroup, row, (FILES_CLOCK | FILES_SIGNS | FILES_USE) & ~which);
+    }
+    publish(pass, cgroup, row);
+}
+
+// In v1 a task can be in a cgroup of one hierarchy and not in its namesake in the clock's.
+static bool has_trusted_clock(const Pass *pass, const Cgroup *cgroup)
+{
+    if (row_number(cgroup->row, CGROUP_CPU_TIME) > 0) {
+        return true;
+    }
+    for (Controller controller = CONTROLLER_CPU; controller < CONTROLLER_COUNT; controller++) {
+        if (cgroup_has(pass->reader.tree, cgroup, controller)) {
+            return false;
+        }
+    }
+    return row_knows(cgroup->row, CGROUP_CPU_TIME);
+}
+
+static bool shares_clock(const Cgroup *cgroup, const Cgroup *child)
+{
+    return row_knows(cgroup->row, CGROUP_CPU_TIME) && row_knows(child->row, CGROUP_CPU_TIME) &&
+           cgroup->clock == child->clock;
+}
+
+// The children are read a moment later, so this errs on the low side.
+static int64_t own_microseconds(const Cgroup *cgroup)
+{
+    uint64_t own = row_number(cgroup->row, CGROUP_CPU_TIME);
+    for (size_t index = 0; index < cgroup->children.count; index++) {
+        const Cgroup *child = cgroup->children.items[index];
+        own -= shares_clock(cgroup, child) ? row_number(child->row, CGROUP_CPU_TIME) : 0;
+    }
+    return (int64_t)own;
+}
+
+// Returns whether it read the cgroup.
+static bool read_if_lively(const Pass *pass, Cgroup *cgroup)
+{
+    if (!cgroup_exists(cgroup)) {
+        return true;
+    }
+    if (cgroup->row == NULL || cgroup->is_touched) {
+        read_afresh(pass, cgroup);
+    } else if (cgroup->is_warm || cgroup->parent == NULL || cgroup->parent->row == NULL) {
+        read_use(pass, cgroup);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void read_cold(const Pass *pass, Cgroup *cgroup, bool has_unexplained_time)
+{
+    const Cgroup *parent = cgroup->parent;
+    const bool is_due = (cgroup->key.major + pass->state->read_count) % READS_BETWEEN_LOOKS == 0;
+    const bool clock_may_move = has_unexplained_time || !shares_clock(parent, cgroup);
+    unsigned which = is_due ? FILES_CLOCK | FILES_SIGNS : 0;
+    if (row_knows(cgroup->row, CGROUP_CPU_TIME) && clock_may_move) {
+        which |= FILES_CLOCK;
+    }
+    if (!has_trusted_clock(pass, cgroup) &&
+        (parent->is_warm || parent->parent == NULL || cgroup_row_has_own_limit(cgroup->row))) {
+        which |= FILES_CLOCK | FILES_SIGNS;
+    }
+    if (which != 0) {
+        probe(pass, cgroup, which);
+    }
+    // Its descriptors go back to those that need them more.
+    if (which == 0 || is_due) {
+        cgroup_close_files(pass->reader.tree, cgroup);
+    }
+}
+
+// The cgroup itself has been read already.
+static void read_below(const Pass *pass, Cgroup *cgroup)
+{
+    ARRAY_OF(Cgroup *) cold = {0};
+    for (size_t index = 0; index < cgroup->children.count; index++) {
+        if (!read_if_lively(pass, cgroup->children.items[index])) {
+            ARRAY_PUSH(&cold, cgroup->children.items[index]);
+        }
+    }
+    const bool has_unexplained_time =
+        own_microseconds(cgroup) > cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
+    for (size_t index = 0; index < cold.count; index++) {
+        read_cold(pass, cold.items[index], has_unexplained_time);
+    }
+    free(cold.items);
+    if (has_unexplained_time) {
+        const int64_t own = own_microseconds(cgroup);
+        cgroup->own_microseconds = own > cgroup->own_microseconds ? own : cgroup->own_microseconds;
+    }
+    for (size_t index = 0; index < cgroup->children.count; index++) {
+        if (cgroup->children.items[index]->children.count > 0) {
+            read_below(pass, cgroup->children.items[index]);
+        }
+    }
+}
+
+static void note_move(const CgroupTree *tree, uint64_t from, uint64_t to)
+{
+    const uint64_t ends[] = {from, to};
+    for (size_t index = 0; from != to && index < LENGTH_OF(ends); index++) {
+        Cgroup *cgroup = key_map_get(&tree->by_path, (Key){ends[index]});
+        if (cgroup != NULL) {
+            cgroup->is_touched = true;
+        }
+    }
+}
+
+static void look_around(const Pass *pass)
+{
+    Cgroups *state = pass->state;
+    const OwnCgroups own = find_own_cgroups(&pass->reader);
+    note_move(&state->tree, state->own.cgroup, own.cgroup);
+    note_move(&state->tree, state->own.container, own.container);
+    state->own = own;
+    Span online;
+    state->online_cpus = kernel_read(pass->reader.files, &online, "sys/devices/system/cpu/online")
+                             ? cpu_list_count(online)
+                             : UINT64_MAX;
+}
+
+static void collect(void *state, Collection *collection)
+{
+    Cgroups *cgroups = state;
+    CgroupTree *tree = &cgroups->tree;
+    const Pass pass = {cgroups, {tree, collection->files, collection->is_live}, collection->draft};
+    const bool has_changed = cgroup_tree_refresh(tree, collection);
+    draft_amend(collection->draft, &cgroup_table);
+    for (size_t index = 0; index < tree->removed.count; index++) {
+        draft_remove(collection->draft, &cgroup_table, tree->removed.items[index]);
+    }
+    tree->removed.count = 0;
+    if (tree->root == NULL) {
+        if (collection->status.state == COLLECTOR_OK) {
+            collection_fail(collection, ENOENT, "a mounted cgroup filesystem");
+        }
+        return;
+    }
+    if (has_changed) {
+        look_around(&pass);
+    }
+    cgroups->read_count++;
+    read_if_lively(&pass, tree->root);
+    read_below(&pass, tree->root);
+    if (tree->unreadable_count > 0) {
+        collection_partial(collection, "%zu cgroups cannot be listed", tree->unreadable_count);
+        collection_advise(collection, "run as root");
+    }
+}
+
+static void *open_cgroups(void)
+{
+    return NEW(Cgroups);
+}
+
+static void close_cgroups(void *state)
+{
+    cgroup_tree_free(&((Cgroups *)state)->tree);
+    free(state);
+}
+
+const Collector cgroups_collector = {
+    .name = "cgroups",
+    .tables = {&cgroup_table},
+    .owns_tables = true,
+    .is_slow_to_start = true,
+    .open = open_cgroups,
+    .collect = collect,
+    .close = close_cgroups,
+};

@@ -1,0 +1,22 @@
+// Reading one cgroup's files, of v1 and v2, into its row.
+#pragma once
+
+#include "collectors/cgroups/tree.h"
+
+typedef enum CgroupFiles {
+    FILES_CLOCK = 1 << 0,  // its CPU time
+    FILES_SIGNS = 1 << 1,  // the cheap ones that show life where the clock cannot
+    FILES_USE = 1 << 2,    // the rest of its use
+    FILES_LIMITS = 1 << 3, // what changes only when somebody writes it
+} CgroupFiles;
+
+typedef struct CgroupReader {
+    CgroupTree *tree;
+    KernelFiles *files;
+    bool is_live;
+} CgroupReader;
+
+// `which` has bits of CgroupFiles.
+void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned which);
+
+bool cgroup_row_has_own_limit(const Row *row);

@@ -1,0 +1,132 @@
+#include "collectors/cgroups/nodes.h"
+
+#include "collectors/kernel_files.h"
+#include "tables/cgroup_path.h"
+
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+Cgroup *cgroup_tree_find(const CgroupTree *tree, Span path)
+{
+    return key_map_get(&tree->by_path, (Key){span_hash(path)});
+}
+
+bool cgroup_exists(const Cgroup *cgroup)
+{
+    for (Controller place = 0; place < CONTROLLER_COUNT; place++) {
+        if (cgroup->places[place].exists) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cgroup_has(const CgroupTree *tree, const Cgroup *cgroup, Controller controller)
+{
+    const Hierarchy *hierarchy = &tree->hierarchies[controller];
+    return cgroup != NULL && hierarchy->directory != NULL &&
+           cgroup->places[hierarchy->place].exists;
+}
+
+int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup,
+                Controller controller, const char *name)
+{
+    const Hierarchy *hierarchy = &tree->hierarchies[controller];
+    return kernel_open(files, "%s/%s/%s", hierarchy->directory,
+                       cgroup->path + strlen(hierarchy->top_path), name);
+}
+
+void cgroup_close_files(CgroupTree *tree, Cgroup *cgroup)
+{
+    for (size_t index = 0; index < MAX_CGROUP_FILES; index++) {
+        if (cgroup->descriptors[index] != 0) {
+            close(cgroup->descriptors[index]);
+            cgroup->descriptors[index] = 0;
+            tree->kept_descriptors--;
+        }
+    }
+}
+
+Cgroup *cgroup_obtain(CgroupTree *tree, Span path)
+{
+    Cgroup *cgroup = cgroup_tree_find(tree, path);
+    if (cgroup != NULL) {
+        return cgroup;
+    }
+    cgroup = NEW(Cgroup);
+    cgroup->path = format_string("%.*s", (int)path.length, path.bytes);
+    cgroup->key = (Key){span_hash(path)};
+    key_map_put(&tree->by_path, cgroup->key, cgroup);
+    if (path.length == 1) {
+        tree->root = cgroup;
+    } else {
+        cgroup->parent = cgroup_obtain(tree, cgroup_parent_path(path));
+        cgroup->index_in_parent = cgroup->parent->children.count;
+        ARRAY_PUSH(&cgroup->parent->children, cgroup);
+    }
+    return cgroup;
+}
+
+static void free_cgroup(void *value)
+{
+    Cgroup *cgroup = value;
+    row_release(cgroup->row);
+    free(cgroup->children.items);
+    free(cgroup->path);
+    free(cgroup);
+}
+
+// The last sibling takes its index.
+static void remove_cgroup(CgroupTree *tree, Cgroup *cgroup)
+{
+    Cgroup *parent = cgroup->parent;
+    if (parent != NULL) {
+        Cgroup *last = parent->children.items[--parent->children.count];
+        last->index_in_parent = cgroup->index_in_parent;
+        parent->children.items[last->index_in_parent] = last;
+    } else {
+        tree->root = NULL;
+    }
+    key_map_remove(&tree->by_path, (Key){cgroup->key.major});
+    free_cgroup(cgroup);
+}
+
+void cgroup_leave(CgroupTree *tree, Cgroup *cgroup, Controller place)
+{
+    if (!cgroup->places[place].exists) {
+        return;
+    }
+    for (size_t index = cgroup->children.count; index-- > 0;) {
+        cgroup_leave(tree, cgroup->children.items[index], place);
+    }
+    const int watch = cgroup->places[place].watch;
+    if (watch != 0) {
+        inotify_rm_watch(tree->events, watch);
+        key_map_remove(&tree->by_watch, (Key){(uint64_t)watch});
+    }
+    cgroup->places[place] = (CgroupPlace){0};
+    cgroup_close_files(tree, cgroup);
+    row_release(cgroup->row);
+    cgroup->row = NULL;
+    ARRAY_PUSH(&tree->removed, cgroup->key);
+    if (!cgroup_exists(cgroup) && cgroup->children.count == 0) {
+        remove_cgroup(tree, cgroup);
+    }
+}
+
+void cgroup_tree_clear(CgroupTree *tree)
+{
+    size_t cursor = 0;
+    for (Cgroup *cgroup; (cgroup = key_map_next(&tree->by_path, &cursor)) != NULL;) {
+        cgroup_close_files(tree, cgroup);
+        ARRAY_PUSH(&tree->removed, cgroup->key);
+    }
+    key_map_free(&tree->by_path, free_cgroup);
+    key_map_free(&tree->by_watch, NULL);
+    tree->root = NULL;
+    if (tree->events != 0) {
+        close(tree->events);
+        tree->events = 0;
+    }
+}

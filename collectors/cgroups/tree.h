@@ -1,0 +1,83 @@
+// The cgroups of all hierarchies as one tree of paths, kept up to date through inotify.
+#pragma once
+
+#include "collectors/mounts.h"
+
+typedef enum Controller {
+    CONTROLLER_UNIFIED, // the v2 hierarchy, whatever it controls
+    CONTROLLER_CPU,
+    CONTROLLER_CPUACCT,
+    CONTROLLER_CPUSET,
+    CONTROLLER_MEMORY,
+    CONTROLLER_BLKIO,
+    CONTROLLER_PIDS,
+    CONTROLLER_COUNT
+} Controller;
+
+enum {
+    MAX_CGROUP_FILES = 34
+};
+
+// A cgroup's directory in one hierarchy.
+typedef struct CgroupPlace {
+    ino_t inode;
+    int watch; // 0 for none
+    bool exists;
+    bool is_seen; // by the scan that is under way
+} CgroupPlace;
+
+typedef struct Cgroup {
+    char *path;
+    Key key;
+    struct Cgroup *parent;
+    ARRAY_OF(struct Cgroup *) children;
+    size_t index_in_parent;
+    // Controllers that are mounted together share the place of the first of them.
+    CgroupPlace places[CONTROLLER_COUNT];
+
+    const Row *row;  // as last published; NULL makes the next one start blank
+    bool is_touched; // new, or written to: its limits may have changed
+    bool is_warm;    // it moved at its last read
+
+    // For files.c.
+    uint64_t missing_files;
+    int descriptors[MAX_CGROUP_FILES]; // 0 where none is kept
+    Controller clock;                  // whence its CPU time comes, if that is known
+
+    // For cgroups.c: the most CPU time seen that its children do not account for.
+    int64_t own_microseconds;
+} Cgroup;
+
+typedef struct Hierarchy {
+    char *directory; // relative to the root of the files; NULL if it is not mounted
+    char *top_path;  // the cgroup that is mounted there
+    Controller place;
+} Hierarchy;
+
+// It starts zeroed.
+typedef struct CgroupTree {
+    Hierarchy hierarchies[CONTROLLER_COUNT];
+    Cgroup *root;
+    KeyMap by_path;
+    KeyMap by_watch;
+    ARRAY_OF(Key) removed; // the caller empties it
+    Mounts mounts;
+    int events;         // inotify; 0 for none
+    bool misses_events; // a watch was refused, so only scans find changes
+    int64_t next_scan_nanoseconds;
+    size_t kept_descriptors;
+    size_t unreadable_count;
+} CgroupTree;
+
+void cgroup_tree_free(CgroupTree *tree);
+// Returns whether anything was made, removed or written to.
+bool cgroup_tree_refresh(CgroupTree *tree, Collection *collection);
+
+// NULL if there is none.
+Cgroup *cgroup_tree_find(const CgroupTree *tree, Span path);
+bool cgroup_exists(const Cgroup *cgroup);
+bool cgroup_has(const CgroupTree *tree, const Cgroup *cgroup, Controller controller);
+// Opens one of its files, or with "" its directory. Returns a descriptor, or -1.
+int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup,
+                Controller controller, const char *name);
+void cgroup_close_files(CgroupTree *tree, Cgroup *cgroup);

@@ -1,0 +1,173 @@
+#include "collectors/descriptor_sweep.h"
+
+#include "base/clock.h"
+#include "collectors/kernel_files.h"
+#include "tables/task.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+// Of CPU time: once for the processes that have just run, and once more for the rest.
+static const int64_t budget_nanoseconds = 15 * NANOSECONDS_PER_MILLISECOND;
+
+enum {
+    ENTRIES_PER_CLOCK_READ = 64
+};
+
+typedef struct Visit {
+    const Row *process;        // valid during a sweep
+    uint64_t run_time;         // at the start of the last look
+    int64_t began_nanoseconds; // the uptime of that; 0 before the first
+    int64_t turn_nanoseconds;  // when it last had a turn, even a part of one
+    long position;             // where a look that was cut short goes on; else 0
+    bool is_forbidden;
+} Visit;
+
+typedef ARRAY_OF(Visit *) Queue;
+
+typedef struct Sweeping {
+    Collection *collection;
+    DescriptorVisitor visitor;
+    void *context;
+    int64_t deadline_nanoseconds;
+    bool is_over;
+} Sweeping;
+
+void descriptor_sweep_free(DescriptorSweep *sweep)
+{
+    key_map_free(&sweep->visits, free);
+}
+
+static bool has_time(const Sweeping *sweeping)
+{
+    return !sweeping->is_over && clock_thread_cpu_nanoseconds() < sweeping->deadline_nanoseconds;
+}
+
+static void look_at(Sweeping *sweeping, Visit *visit)
+{
+    const Row *process = visit->process;
+    visit->turn_nanoseconds = sweeping->collection->moment->uptime_nanoseconds;
+    if (visit->position == 0) {
+        visit->began_nanoseconds = visit->turn_nanoseconds;
+        visit->run_time = row_number(process, TASK_RUN_TIME);
+    }
+    DIR *listing =
+        kernel_open_directory(sweeping->collection->files, "proc/%d/fd", (int)process->key.major);
+    visit->is_forbidden = listing == NULL && (errno == EACCES || errno == EPERM);
+    if (listing != NULL && visit->position != 0) {
+        seekdir(listing, visit->position);
+    }
+    visit->position = 0;
+    if (listing == NULL) {
+        return;
+    }
+    size_t count = 0;
+    for (const struct dirent *entry; visit->position == 0 && (entry = readdir(listing)) != NULL;) {
+        if (entry->d_name[0] == '.') {
+            continue;
+        }
+        const int number = (int)strtol(entry->d_name, NULL, 10);
+        sweeping->is_over =
+            !sweeping->visitor(sweeping->context, process, dirfd(listing), entry->d_name, number);
+        if (sweeping->is_over) {
+            visit->began_nanoseconds = 0; // The next search may be for one that was passed over.
+            break;
+        }
+        if (++count % ENTRIES_PER_CLOCK_READ == 0 && !has_time(sweeping)) {
+            visit->position = telldir(listing);
+        }
+    }
+    closedir(listing);
+}
+
+// Whoever has waited longest, and then the youngest: a child rather than the parent that it
+// inherited from, and a service rather than init.
+static int compare_turns(const void *left, const void *right)
+{
+    const Visit *first = *(Visit *const *)left;
+    const Visit *second = *(Visit *const *)right;
+    const int order = COMPARE(first->turn_nanoseconds, second->turn_nanoseconds);
+    const Key one = first->process->key;
+    const Key other = second->process->key;
+    return order != 0 ? order
+                      : key_compare((Key){other.minor, other.major}, (Key){one.minor, one.major});
+}
+
+// Returns how many are left over.
+static size_t work_off(Sweeping *sweeping, Queue *queue)
+{
+    ARRAY_SORT(queue, compare_turns);
+    sweeping->deadline_nanoseconds = clock_thread_cpu_nanoseconds() + budget_nanoseconds;
+    size_t left = queue->count;
+    for (size_t index = 0; index < queue->count && has_time(sweeping); index++) {
+        look_at(sweeping, queue->items[index]);
+        left -= queue->items[index]->position == 0;
+    }
+    free(queue->items);
+    return left;
+}
+
+static bool is_due(const Visit *visit, int64_t fresh_nanoseconds)
+{
+    if (visit->began_nanoseconds == 0 || visit->position != 0) {
+        return true;
+    }
+    const bool may_have_run = !row_knows(visit->process, TASK_RUN_TIME) ||
+                              row_number(visit->process, TASK_RUN_TIME) != visit->run_time;
+    return may_have_run && visit->began_nanoseconds < fresh_nanoseconds;
+}
+
+static bool has_just_run(const Collection *collection, const Row *process)
+{
+    const Table *before = snapshot_table(collection->previous, &process_table);
+    return before != NULL && row_number(table_find(before, process->key), TASK_RUN_TIME) !=
+                                 row_number(process, TASK_RUN_TIME);
+}
+
+static void report(const DescriptorSweep *sweep, const Sweeping *sweeping, size_t left_count)
+{
+    size_t forbidden_count = 0;
+    size_t cursor = 0;
+    for (const Visit *visit; (visit = key_map_next(&sweep->visits, &cursor)) != NULL;) {
+        forbidden_count += visit->is_forbidden;
+    }
+    if (forbidden_count > 0) {
+        collection_partial(sweeping->collection, "the descriptors of %zu processes are hidden",
+                           forbidden_count);
+        collection_advise(sweeping->collection, "run as root");
+    }
+    if (left_count > 0) {
+        collection_partial(sweeping->collection, "%zu processes are not searched yet", left_count);
+    }
+}
+
+void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t fresh_nanoseconds,
+                       DescriptorVisitor visitor, void *context)
+{
+    const Table *processes = draft_settle(collection->draft, &process_table);
+    KeyMap visits = {0};
+    Queue active = {0};
+    Queue resting = {0};
+    for (size_t index = 0; index < table_count(processes); index++) {
+        const Row *process = processes->rows.items[index];
+        if (row_number(process, TASK_KERNEL) != 0 || row_number(process, TASK_EXITED) != 0) {
+            continue;
+        }
+        Visit *visit = key_map_remove(&sweep->visits, process->key);
+        visit = visit != NULL ? visit : NEW(Visit);
+        visit->process = process;
+        key_map_put(&visits, process->key, visit);
+        if (is_due(visit, fresh_nanoseconds)) {
+            Queue *queue = has_just_run(collection, process) ? &active : &resting;
+            ARRAY_PUSH(queue, visit);
+        }
+    }
+    descriptor_sweep_free(sweep);
+    sweep->visits = visits;
+    Sweeping sweeping = {collection, visitor, context};
+    size_t left_count = work_off(&sweeping, &active);
+    left_count += work_off(&sweeping, &resting);
+    if (!sweeping.is_over) {
+        report(sweep, &sweeping, left_count);
+    }
+}

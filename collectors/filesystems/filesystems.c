@@ -1,0 +1,252 @@
+// Space and inodes. Each filesystem is asked on a worker thread, and not again until it answers.
+// A sysroot has no sizes.
+#include "base/clock.h"
+#include "collectors/filesystems/errors.h"
+#include "collectors/filesystems/size_errand.h"
+#include "tables/filesystem.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const int64_t patience_nanoseconds = 100 * NANOSECONDS_PER_MILLISECOND;
+// Asking these costs a message to a server or a daemon.
+static const int64_t remote_period_milliseconds = 10000;
+
+static const char kernel_or_image_types[] =
+    "autofs binder binfmt_misc bpf cgroup cgroup2 configfs cpuset cramfs debugfs devpts efivarfs "
+    "erofs fuse.gvfsd-fuse fuse.lxcfs fuse.portal fuse.snapfuse fuse.squashfuse fusectl hugetlbfs "
+    "iso9660 mqueue nfsd nsfs proc pstore ramfs resctrl romfs rootfs rpc_pipefs securityfs "
+    "selinuxfs squashfs sysfs tracefs";
+static const char network_types[] = "9p afs beegfs ceph cifs gpfs lustre nfs nfs4 smb3 virtiofs";
+
+typedef struct Filesystem {
+    Row *row; // a copy of it is published
+    char *errors_path;
+    int64_t asked_milliseconds; // 0 before the first time
+    bool is_fuse;
+    bool is_remote;
+    bool is_waiting;
+    bool is_slow;      // its last answer came late, so it is not waited for
+    bool is_forbidden; // a directory above it is closed to this user
+    bool has_no_size;
+} Filesystem;
+
+typedef struct Filesystems {
+    Mounts mounts;
+    KeyMap by_key;
+    Errands *errands;
+} Filesystems;
+
+static bool is_among(Span words, const char *wanted)
+{
+    for (Span word; span_take_word(&words, &word);) {
+        if (span_equals(word, wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// An overlay only repeats the filesystem below it, unless that cannot be seen.
+static bool can_fill(const Mount *mount)
+{
+    return !mount->is_hidden && !is_among(span_of(kernel_or_image_types), mount->type) &&
+           (strcmp(mount->type, "overlay") != 0 || strcmp(mount->point, "/") == 0);
+}
+
+static bool is_better_name(const Mount *mount, const Mount *other)
+{
+    if (mount->is_read_only != other->is_read_only) {
+        return other->is_read_only;
+    }
+    return strlen(mount->point) < strlen(other->point);
+}
+
+static void free_filesystem(void *value)
+{
+    Filesystem *filesystem = value;
+    row_release(filesystem->row);
+    free(filesystem->errors_path);
+    free(filesystem);
+}
+
+static Filesystem *obtain(KeyMap *known, KernelFiles *files, const Mount *mount)
+{
+    const Key key = {mount->device, mount->id};
+    Filesystem *filesystem = key_map_remove(known, key);
+    if (filesystem == NULL) {
+        filesystem = NEW(Filesystem);
+        filesystem->row = row_new(&filesystem_table, key);
+    }
+    free(filesystem->errors_path);
+    filesystem->errors_path = find_error_counts(files, mount);
+    filesystem->is_fuse = span_starts_with(span_of(mount->type), "fuse");
+    filesystem->is_remote = filesystem->is_fuse || is_among(span_of(network_types), mount->type);
+    row_set_string(filesystem->row, FILESYSTEM_MOUNT, mount->point);
+    row_set_string(filesystem->row, FILESYSTEM_DEVICE, mount->source);
+    row_set_string(filesystem->row, FILESYSTEM_TYPE, mount->type);
+    row_set(filesystem->row, FILESYSTEM_READ_ONLY, mount->is_read_only);
+    return filesystem;
+}
+
+static void choose_filesystems(Filesystems *state, KernelFiles *files)
+{
+    KeyMap by_device = {0};
+    for (size_t index = 0; index < state->mounts.list.count; index++) {
+        Mount *mount = &state->mounts.list.items[index];
+        const Mount *other = key_map_get(&by_device, (Key){mount->device});
+        if (can_fill(mount) && (other == NULL || is_better_name(mount, other))) {
+            key_map_put(&by_device, (Key){mount->device}, mount);
+        }
+    }
+    KeyMap chosen = {0};
+    size_t cursor = 0;
+    for (const Mount *mount; (mount = key_map_next(&by_device, &cursor)) != NULL;) {
+        Filesystem *filesystem = obtain(&state->by_key, files, mount);
+        key_map_put(&chosen, filesystem->row->key, filesystem);
+    }
+    key_map_free(&by_device, NULL);
+    key_map_free(&state->by_key, free_filesystem);
+    state->by_key = chosen;
+}
+
+static void set_size(Row *row, const struct statfs *size)
+{
+    const uint64_t unit = (uint64_t)(size->f_frsize != 0 ? size->f_frsize : size->f_bsize);
+    const uint64_t used = size->f_blocks > size->f_bfree ? size->f_blocks - size->f_bfree : 0;
+    row_set(row, FILESYSTEM_SIZE, size->f_blocks * unit);
+    row_set(row, FILESYSTEM_USED, used * unit);
+    row_set(row, FILESYSTEM_AVAILABLE, size->f_bavail * unit);
+    if (size->f_files > 0 && size->f_files >= size->f_ffree) {
+        row_set(row, FILESYSTEM_INODES_USED, size->f_files - size->f_ffree);
+        row_set(row, FILESYSTEM_INODES_FREE, size->f_ffree);
+    }
+}
+
+// Any other error, such as a stale handle or a dead daemon, leaves it marked as silent.
+static void take_answer(Filesystem *filesystem, const SizeErrand *answer)
+{
+    const int error = answer->error_number;
+    const bool is_refused = error == EACCES || error == EPERM;
+    filesystem->is_waiting = false;
+    filesystem->is_forbidden = is_refused && !filesystem->is_fuse;
+    // Another user's FUSE mount is closed even to root.
+    filesystem->has_no_size =
+        error == 0 ? answer->size.f_blocks == 0
+                   : error == ENOENT || error == ENOSYS || (is_refused && filesystem->is_fuse);
+    if (error == 0 || is_refused) {
+        row_forget(filesystem->row, FILESYSTEM_SILENT_SINCE);
+    }
+    if (error == 0) {
+        set_size(filesystem->row, &answer->size);
+    }
+    if (error == 0 && filesystem->is_remote) {
+        row_set_signed(filesystem->row, FILESYSTEM_ASKED_AT, filesystem->asked_milliseconds);
+    }
+}
+
+static void take_answers(Filesystems *state, bool are_late)
+{
+    for (Errand *errand; (errand = errands_take(state->errands)) != NULL; free(errand)) {
+        const SizeErrand *answer = (const SizeErrand *)errand;
+        Filesystem *filesystem = key_map_get(&state->by_key, answer->key);
+        if (filesystem != NULL) {
+            filesystem->is_slow = are_late && filesystem->is_remote;
+            take_answer(filesystem, answer);
+        }
+    }
+}
+
+static void ask_those(Filesystems *state, int64_t now_milliseconds, bool are_slow)
+{
+    size_t cursor = 0;
+    for (Filesystem *each; (each = key_map_next(&state->by_key, &cursor)) != NULL;) {
+        const bool is_resting =
+            each->is_remote && each->asked_milliseconds > 0 &&
+            now_milliseconds - each->asked_milliseconds < remote_period_milliseconds;
+        if (each->is_waiting || is_resting || each->is_slow != are_slow) {
+            continue;
+        }
+        each->is_waiting = true;
+        each->asked_milliseconds = now_milliseconds;
+        if (!row_knows(each->row, FILESYSTEM_SILENT_SINCE)) {
+            row_set_signed(each->row, FILESYSTEM_SILENT_SINCE, now_milliseconds);
+        }
+        const char *point = row_text(each->row, FILESYSTEM_MOUNT);
+        errands_submit(state->errands,
+                       &size_errand_new(each->row->key, point, each->is_fuse)->errand);
+    }
+}
+
+static void ask_for_sizes(Filesystems *state, const Moment *moment)
+{
+    const int64_t now_milliseconds = moment->uptime_nanoseconds / NANOSECONDS_PER_MILLISECOND;
+    take_answers(state, true);
+    ask_those(state, now_milliseconds, false);
+    errands_wait(state->errands, patience_nanoseconds);
+    take_answers(state, false);
+    ask_those(state, now_milliseconds, true);
+    errands_wait(state->errands, 0);
+}
+
+static void collect(void *opened, Collection *collection)
+{
+    Filesystems *state = opened;
+    if (mounts_refresh(&state->mounts, collection)) {
+        choose_filesystems(state, collection->files);
+    }
+    if (collection->status.state != COLLECTOR_OK) {
+        return;
+    }
+    if (collection->is_live) {
+        ask_for_sizes(state, collection->moment);
+    } else {
+        collection_partial(collection, "a sysroot has no sizes");
+    }
+    draft_begin(collection->draft, &filesystem_table);
+    size_t forbidden_count = 0;
+    size_t cursor = 0;
+    for (Filesystem *each; (each = key_map_next(&state->by_key, &cursor)) != NULL;) {
+        uint64_t errors = 0;
+        if (each->errors_path != NULL &&
+            read_error_counts(collection->files, each->errors_path, &errors)) {
+            row_set(each->row, FILESYSTEM_ERRORS, errors);
+        }
+        if (!each->has_no_size) {
+            const Row *copy = row_copy(each->row);
+            draft_put(collection->draft, copy);
+            row_release(copy);
+        }
+        forbidden_count += each->is_forbidden;
+    }
+    if (forbidden_count > 0) {
+        collection_partial(collection, "%zu mounts are out of reach", forbidden_count);
+        collection_advise(collection, "run as root");
+    }
+}
+
+static void *open_filesystems(void)
+{
+    Filesystems *state = NEW(Filesystems);
+    state->errands = errands_new();
+    return state;
+}
+
+static void close_filesystems(void *opened)
+{
+    Filesystems *state = opened;
+    errands_free(state->errands);
+    key_map_free(&state->by_key, free_filesystem);
+    mounts_free(&state->mounts);
+    free(state);
+}
+
+const Collector filesystems_collector = {
+    .name = "filesystems",
+    .tables = {&filesystem_table},
+    .owns_tables = true,
+    .is_slow_to_start = true,
+    .open = open_filesystems,
+    .collect = collect,
+    .close = close_filesystems,
+};

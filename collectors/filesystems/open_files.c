@@ -1,0 +1,187 @@
+// Regular files that are open for writing, or deleted and still open. A sweep of descriptors finds
+// them, and each is then looked at in every snapshot, since another process may delete it.
+#include "collectors/descriptor_sweep.h"
+#include "collectors/kernel_files.h"
+#include "tables/filesystem.h"
+#include "tables/task.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum {
+    MAX_OPEN_FILES = 5000
+};
+
+typedef struct OpenFile {
+    Key key;
+    Key process;
+    int descriptor;
+    char *path;
+} OpenFile;
+
+typedef struct OpenFiles {
+    DescriptorSweep sweep;
+    KeyMap by_key;
+    KeyMap by_descriptor; // {pid, descriptor}
+    KeyMap mounts;        // filesystem rows by {device} and by {0, mount id}, for one snapshot
+} OpenFiles;
+
+// Only what the kernel has cached, so that no server is asked.
+static bool look_at(int directory, const char *link, struct statx *file)
+{
+    const unsigned wanted = STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BLOCKS | STATX_MNT_ID;
+    return statx(directory, link, AT_STATX_DONT_SYNC, wanted, file) == 0 && S_ISREG(file->stx_mode);
+}
+
+static Key key_of(uint64_t pid, const struct statx *file)
+{
+    const uint64_t device = (uint64_t)file->stx_dev_major << 20 | file->stx_dev_minor;
+    return (Key){device << 32 | pid, file->stx_ino};
+}
+
+static bool is_in_a_filesystem(Span path)
+{
+    return span_starts_with(path, "/") && !span_starts_with(path, "/memfd:") &&
+           !span_starts_with(path, "/proc/") && !span_starts_with(path, "/sys/");
+}
+
+static bool visit(void *context, const Row *process, int directory, const char *link, int number)
+{
+    OpenFiles *state = context;
+    const Key place = {process->key.major, (uint64_t)number};
+    char path[PATH_MAX] = {0};
+    struct stat mode;
+    struct statx file;
+    if (key_map_get(&state->by_descriptor, place) != NULL ||
+        readlinkat(directory, link, path, sizeof path - 1) < 0 ||
+        !is_in_a_filesystem(span_of(path))) {
+        return true;
+    }
+    // The link's own permissions say how the file was opened.
+    const bool is_for_writing =
+        fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 && (mode.st_mode & S_IWUSR) != 0;
+    if ((is_for_writing || span_ends_with(span_of(path), " (deleted)")) &&
+        look_at(directory, link, &file) &&
+        key_map_get(&state->by_key, key_of(place.major, &file)) == NULL) {
+        OpenFile *found = NEW(OpenFile);
+        *found = (OpenFile){key_of(place.major, &file), process->key, number, copy_string(path)};
+        key_map_put(&state->by_key, found->key, found);
+        key_map_put(&state->by_descriptor, place, found);
+    }
+    return state->by_key.count < MAX_OPEN_FILES;
+}
+
+// The files of btrfs and overlays have other device numbers than their mounts.
+static const Row *filesystem_of(const OpenFiles *state, const struct statx *file)
+{
+    const Key device = {makedev(file->stx_dev_major, file->stx_dev_minor)};
+    const Row *filesystem = key_map_get(&state->mounts, device);
+    if (filesystem == NULL && (file->stx_mask & STATX_MNT_ID) != 0) {
+        return key_map_get(&state->mounts, (Key){0, file->stx_mnt_id});
+    }
+    return filesystem;
+}
+
+// Returns false if the descriptor no longer leads to it.
+static bool publish(const OpenFiles *state, Collection *collection, const OpenFile *open_file)
+{
+    const Row *process = draft_peek(collection->draft, &process_table, open_file->process);
+    const uint64_t pid = open_file->process.major;
+    char link[64];
+    snprintf(link, sizeof link, "proc/%d/fd/%d", (int)pid, open_file->descriptor);
+    struct statx file;
+    if (process == NULL || !look_at(kernel_root(collection->files), link, &file) ||
+        !key_equals(key_of(pid, &file), open_file->key)) {
+        return false;
+    }
+    Span path = span_of(open_file->path);
+    if (file.stx_nlink == 0 && span_ends_with(path, " (deleted)")) {
+        path.length -= strlen(" (deleted)");
+    }
+    Row *row = draft_row(collection->draft, &open_file_table, open_file->key);
+    row_set(row, OPEN_FILE_PID, pid);
+    row_set_string(row, OPEN_FILE_NAME, row_text(process, TASK_NAME));
+    row_set_string(row, OPEN_FILE_MOUNT, row_text(filesystem_of(state, &file), FILESYSTEM_MOUNT));
+    row_set_text(row, OPEN_FILE_PATH, path);
+    row_set(row, OPEN_FILE_SIZE, file.stx_blocks);
+    row_set(row, OPEN_FILE_DELETED, file.stx_nlink == 0);
+    return true;
+}
+
+static void free_open_file(void *value)
+{
+    free(((OpenFile *)value)->path);
+    free(value);
+}
+
+// Those that are not in the draft yet.
+static void publish_all(OpenFiles *state, Collection *collection)
+{
+    ARRAY_OF(OpenFile *) closed = {0};
+    size_t cursor = 0;
+    for (OpenFile *each; (each = key_map_next(&state->by_key, &cursor)) != NULL;) {
+        if (draft_peek(collection->draft, &open_file_table, each->key) == NULL &&
+            !publish(state, collection, each)) {
+            ARRAY_PUSH(&closed, each);
+        }
+    }
+    for (size_t index = 0; index < closed.count; index++) {
+        OpenFile *each = closed.items[index];
+        key_map_remove(&state->by_key, each->key);
+        key_map_remove(&state->by_descriptor,
+                       (Key){each->process.major, (uint64_t)each->descriptor});
+        free_open_file(each);
+    }
+    free(closed.items);
+}
+
+static void collect(void *opened, Collection *collection)
+{
+    OpenFiles *state = opened;
+    const Table *filesystems = draft_settle(collection->draft, &filesystem_table);
+    for (size_t index = 0; index < table_count(filesystems); index++) {
+        void *row = (void *)filesystems->rows.items[index];
+        const Key key = filesystems->rows.items[index]->key;
+        key_map_put(&state->mounts, (Key){key.major}, row);
+        key_map_put(&state->mounts, (Key){0, key.minor}, row);
+    }
+    draft_begin(collection->draft, &open_file_table);
+    publish_all(state, collection);
+    if (state->by_key.count < MAX_OPEN_FILES) {
+        sweep_descriptors(&state->sweep, collection, INT64_MAX, visit, state);
+        publish_all(state, collection);
+    } else {
+        collection_partial(collection, "only the first %d files are followed", MAX_OPEN_FILES);
+    }
+    key_map_free(&state->mounts, NULL);
+}
+
+static void *open_state(void)
+{
+    return NEW(OpenFiles);
+}
+
+static void close_state(void *opened)
+{
+    OpenFiles *state = opened;
+    descriptor_sweep_free(&state->sweep);
+    key_map_free(&state->by_descriptor, NULL);
+    key_map_free(&state->by_key, free_open_file);
+    free(state);
+}
+
+const Collector open_files_collector = {
+    .name = "open_files",
+    .tables = {&open_file_table},
+    .owns_tables = true,
+    .is_live_only = true,
+    .is_slow_to_start = true,
+    .open = open_state,
+    .collect = collect,
+    .close = close_state,
+};

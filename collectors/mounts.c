@@ -1,0 +1,195 @@
+// /proc/self/mountinfo, or the poorer /proc/mounts in a sysroot that lacks it. Both write space,
+// tab, newline and backslash as octal escapes, and list covered mounts like any other.
+#include "collectors/mounts.h"
+
+#include "collectors/kernel_files.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+void mounts_free(Mounts *mounts)
+{
+    if (mounts->is_watching) {
+        close(mounts->descriptor);
+    }
+    free(mounts->list.items);
+    buffer_free(&mounts->text);
+    *mounts = (Mounts){0};
+}
+
+// Cuts the next word out of the line, and undoes its escapes in place.
+static const char *take_word(char **line)
+{
+    char *word = strsep(line, " ");
+    if (word == NULL) {
+        return "";
+    }
+    char *end = word;
+    for (const char *next = word; *next != '\0'; next++) {
+        if (*next == '\\' && strspn(next + 1, "01234567") >= 3) {
+            *end++ = (char)((next[1] - '0') << 6 | (next[2] - '0') << 3 | (next[3] - '0'));
+            next += 3;
+        } else {
+            *end++ = *next;
+        }
+    }
+    *end = '\0';
+    return word;
+}
+
+static bool lists(const char *options, const char *option)
+{
+    Span rest = span_of(options);
+    for (Span name; span_take_until(&rest, ',', &name);) {
+        if (span_equals(name, option)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool mount_has_option(const Mount *mount, const char *option)
+{
+    return lists(mount->options, option);
+}
+
+// "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE OPTIONS"
+static Mount parse_mountinfo(char *line)
+{
+    Mount mount = {0};
+    mount.id = strtoull(take_word(&line), NULL, 10);
+    mount.parent_id = strtoull(take_word(&line), NULL, 10);
+    char *colon = NULL;
+    const unsigned major = (unsigned)strtoul(take_word(&line), &colon, 10);
+    mount.device = makedev(major, *colon == ':' ? (unsigned)strtoul(colon + 1, NULL, 10) : 0);
+    mount.root = take_word(&line);
+    mount.point = take_word(&line);
+    mount.is_read_only = lists(take_word(&line), "ro");
+    while (line != NULL && strcmp(take_word(&line), "-") != 0) {
+    }
+    mount.type = take_word(&line);
+    mount.source = take_word(&line);
+    mount.options = take_word(&line);
+    mount.is_read_only |= mount_has_option(&mount, "ro");
+    return mount;
+}
+
+// "SOURCE POINT TYPE OPTIONS". Each line is given ids and a device of its own.
+static Mount parse_short_form(char *line, size_t index)
+{
+    Mount mount = {.id = index, .parent_id = index, .device = index, .root = "/"};
+    mount.source = take_word(&line);
+    mount.point = take_word(&line);
+    mount.type = take_word(&line);
+    mount.options = take_word(&line);
+    mount.is_read_only = mount_has_option(&mount, "ro");
+    return mount;
+}
+
+typedef struct Family {
+    KeyMap by_id;
+    KeyMap by_place; // {the parent's id, the hash of the mount point}
+} Family;
+
+static const Mount *mounted_at(const Family *family, uint64_t parent_id, Span point)
+{
+    const Mount *mount = key_map_get(&family->by_place, (Key){parent_id, span_hash(point)});
+    return mount != NULL && mount->id != parent_id ? mount : NULL;
+}
+
+// Whether a sibling is mounted on a directory above it.
+static bool is_cut_off(const Family *family, const Mount *mount)
+{
+    for (const char *slash = mount->point; (slash = strchr(slash + 1, '/')) != NULL;) {
+        const Span above = {mount->point, (size_t)(slash - mount->point)};
+        if (mounted_at(family, mount->parent_id, above) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_hidden(const Family *family, const Mount *mount)
+{
+    enum {
+        MAX_ANCESTORS = 64
+    };
+    const Mount *child = NULL;
+    for (int depth = 0; mount != NULL && mount != child && depth < MAX_ANCESTORS; depth++) {
+        // Paths start at the old root even after something is mounted on "/".
+        const Mount *cover =
+            mount->point[1] != '\0' ? mounted_at(family, mount->id, span_of(mount->point)) : NULL;
+        if ((cover != NULL && cover != child) || is_cut_off(family, mount)) {
+            return true;
+        }
+        child = mount;
+        mount = key_map_get(&family->by_id, (Key){mount->parent_id});
+    }
+    return false;
+}
+
+static void mark_hidden(Mounts *mounts)
+{
+    Family family = {0};
+    for (size_t index = 0; index < mounts->list.count; index++) {
+        Mount *mount = &mounts->list.items[index];
+        const Key place = {mount->parent_id, span_hash(span_of(mount->point))};
+        key_map_put(&family.by_id, (Key){mount->id}, mount);
+        key_map_put(&family.by_place, place, mount);
+    }
+    for (size_t index = 0; index < mounts->list.count; index++) {
+        mounts->list.items[index].is_hidden = is_hidden(&family, &mounts->list.items[index]);
+    }
+    key_map_free(&family.by_id, NULL);
+    key_map_free(&family.by_place, NULL);
+}
+
+static void parse(Mounts *mounts, Span text, bool is_short_form)
+{
+    mounts->text.length = 0;
+    buffer_append(&mounts->text, text.bytes, text.length);
+    buffer_append_byte(&mounts->text, '\0');
+    char *rest = mounts->text.bytes;
+    for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
+        const Mount mount =
+            is_short_form ? parse_short_form(line, mounts->list.count) : parse_mountinfo(line);
+        if (mount.point[0] == '/' && mount.type[0] != '\0') {
+            ARRAY_PUSH(&mounts->list, mount);
+        }
+    }
+    mark_hidden(mounts);
+}
+
+static bool read_text(Mounts *mounts, Collection *collection, Span *text)
+{
+    if (!collection->is_live) {
+        return kernel_read(collection->files, text, "proc/self/mountinfo");
+    }
+    if (!mounts->is_watching) {
+        mounts->descriptor = kernel_open(collection->files, "proc/self/mountinfo");
+        mounts->is_watching = mounts->descriptor >= 0;
+    }
+    return mounts->is_watching &&
+           kernel_read_descriptor(collection->files, mounts->descriptor, text);
+}
+
+bool mounts_refresh(Mounts *mounts, Collection *collection)
+{
+    struct pollfd change = {mounts->descriptor, POLLPRI, 0};
+    if (mounts->is_watching && mounts->list.count > 0 && poll(&change, 1, 0) == 0) {
+        return false;
+    }
+    mounts->list.count = 0;
+    Span text;
+    if (read_text(mounts, collection, &text)) {
+        parse(mounts, text, false);
+    } else if (errno == ENOENT && kernel_read(collection->files, &text, "proc/mounts")) {
+        parse(mounts, text, true);
+    } else {
+        collection_fail(collection, errno, "/proc/self/mountinfo");
+    }
+    return true;
+}
