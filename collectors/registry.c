@@ -12,7 +12,12 @@
     COLLECTOR(interrupts) \
     COLLECTOR(links) \
     COLLECTOR(protocols) \
-    COLLECTOR(softnet)
+    COLLECTOR(softnet) \
+    COLLECTOR(cgroups) \
+    COLLECTOR(limits) \
+    COLLECTOR(kmsg) \
+    COLLECTOR(filesystems) \
+    COLLECTOR(open_files)
 // clang-format on
 
 #define DECLARATION(name) extern const Collector name##_collector;

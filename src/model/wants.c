@@ -1,5 +1,9 @@
 #include "model/wants.h"
 
+#include "tables/filesystem.h"
+#include "tables/socket.h"
+#include "tables/task.h"
+
 void wants_add_table(Wants *wants, const TableType *table)
 {
     wants->tables |= table_bit(table);
@@ -30,9 +34,23 @@ void wants_merge(Wants *wants, const Wants *more)
     }
 }
 
+// Owners are found by searching the descriptors of the processes.
+static TableSet implied_tables(const Wants *wants)
+{
+    TableSet tables = 0;
+    if (wants_detail(wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC)) {
+        tables |= table_bit(&socket_table) | table_bit(&process_table);
+    }
+    if (wants_detail(wants, DETAIL_FILE_OWNERS) || (wants->tables & table_bit(&open_file_table))) {
+        tables |=
+            table_bit(&open_file_table) | table_bit(&filesystem_table) | table_bit(&process_table);
+    }
+    return tables;
+}
+
 bool wants_table(const Wants *wants, const TableType *table)
 {
-    return (wants->tables & table_bit(table)) != 0;
+    return ((wants->tables | implied_tables(wants)) & table_bit(table)) != 0;
 }
 
 bool wants_detail(const Wants *wants, Detail detail)

@@ -111,6 +111,7 @@ typedef enum Detail {
     DETAIL_OPEN_FILES = 1 << 1,    // every process's descriptor count and limit, afresh
     DETAIL_SOCKET_OWNERS = 1 << 2, // which process holds which socket
     DETAIL_FILE_OWNERS = 1 << 3,   // which process writes to which filesystem
+    DETAIL_TASK_TRAFFIC = 1 << 4,  // the TCP bytes of each process
 } Detail;
 
 struct Field {
