@@ -39,6 +39,9 @@ struct Sampler {
 
 static void publish(Sampler *sampler, const Snapshot *snapshot)
 {
+    if (sampler->settings.ring != NULL) {
+        ring_append(sampler->settings.ring, snapshot);
+    }
     pthread_mutex_lock(&sampler->lock);
     while (sampler->settings.sysroot_count > 0 && sampler->queued == QUEUE_LENGTH &&
            !sampler->is_stopping) {
@@ -189,6 +192,7 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
         free(sampler);
         return NULL;
     }
+    ring_retain(settings->ring);
     privileges_return_lent();
     return sampler;
 }
@@ -208,6 +212,7 @@ void sampler_stop(Sampler *sampler)
     while (sampler->queued > 0) {
         snapshot_release(sampler->queue[--sampler->queued]);
     }
+    ring_release(sampler->settings.ring);
     close(sampler->ready);
     free(sampler);
 }

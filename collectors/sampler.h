@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "collectors/collector.h"
+#include "history/ring.h"
 
 typedef struct SamplerSettings {
     double interval_seconds;
@@ -13,6 +14,7 @@ typedef struct SamplerSettings {
     // Each is one snapshot, taken with no sleeping. None means the running machine.
     const char *const *sysroots;
     size_t sysroot_count;
+    Ring *ring; // optional: gets every snapshot, also those that a slow taker misses
 } SamplerSettings;
 
 typedef struct Sampler Sampler;

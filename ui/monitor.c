@@ -1,12 +1,27 @@
 #include "ui/monitor.h"
 
+#include "history/stretch.h"
+
 #include <stdlib.h>
 
+// A replay's samples while they are merged into longer ones.
+typedef struct Merging {
+    double seconds; // 0 for no merging
+    Stretch *stretch;
+    const Sample *open; // the latest sample, which is not in the stretch yet
+    Sample *result;
+} Merging;
+
 struct Monitor {
-    Sampler *sampler;
+    Sampler *sampler; // one of these two
+    Replay *replay;
     Wants wants;
     Analysis *analysis;
     Sample *undiagnosed; // the latest sample, where there is no analysis
+
+    Place place;
+    bool has_given_sample;
+    Merging merging;
 };
 
 static Wants all_wants(const Monitor *monitor)
@@ -20,8 +35,10 @@ static Wants all_wants(const Monitor *monitor)
 
 static void tell_sampler(Monitor *monitor)
 {
-    const Wants wants = all_wants(monitor);
-    sampler_want(monitor->sampler, &wants);
+    if (monitor->sampler != NULL) {
+        const Wants wants = all_wants(monitor);
+        sampler_want(monitor->sampler, &wants);
+    }
 }
 
 Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error *error)
@@ -29,12 +46,25 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
     Monitor *monitor = NEW(Monitor);
     monitor->wants = *wants;
     monitor->analysis = settings->skips_diagnosis ? NULL : analysis_new();
-    const Wants first_wants = all_wants(monitor);
-    monitor->sampler = sampler_start(&settings->sampler, &first_wants, error);
-    if (monitor->sampler == NULL) {
+    if (settings->replay.path != NULL) {
+        monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new()};
+        monitor->replay = replay_open(&settings->replay, error);
+    } else {
+        const Wants first_wants = all_wants(monitor);
+        monitor->sampler = sampler_start(&settings->sampler, &first_wants, error);
+    }
+    if (monitor->sampler == NULL && monitor->replay == NULL) {
         monitor_close(monitor);
         return NULL;
     }
+    return monitor;
+}
+
+Monitor *monitor_of_replay(Replay *replay)
+{
+    Monitor *monitor = NEW(Monitor);
+    monitor->replay = replay;
+    monitor->analysis = analysis_new();
     return monitor;
 }
 
@@ -43,6 +73,11 @@ void monitor_close(Monitor *monitor)
     if (monitor->sampler != NULL) {
         sampler_stop(monitor->sampler);
     }
+    if (monitor->replay != NULL) {
+        replay_close(monitor->replay);
+    }
+    stretch_free(monitor->merging.stretch);
+    sample_free(monitor->merging.result);
     analysis_free(monitor->analysis);
     sample_free(monitor->undiagnosed);
     free(monitor);
@@ -50,7 +85,8 @@ void monitor_close(Monitor *monitor)
 
 int monitor_descriptor(const Monitor *monitor)
 {
-    return sampler_descriptor(monitor->sampler);
+    return monitor->replay != NULL ? replay_descriptor(monitor->replay)
+                                   : sampler_descriptor(monitor->sampler);
 }
 
 static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot)
@@ -66,7 +102,7 @@ static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot)
     return monitor->undiagnosed;
 }
 
-const Sample *monitor_advance(Monitor *monitor)
+static const Sample *advance_sampler(Monitor *monitor)
 {
     const Snapshot *snapshot = sampler_take(monitor->sampler);
     if (snapshot == NULL) {
@@ -77,9 +113,78 @@ const Sample *monitor_advance(Monitor *monitor)
     return sample;
 }
 
+static const Sample *advance_replay(Monitor *monitor)
+{
+    for (const Entry *entry; (entry = replay_peek(monitor->replay)) != NULL;) {
+        const Sample *sample = evaluate(monitor, entry->snapshot);
+        monitor->place = entry->place;
+        replay_drop(monitor->replay);
+        if (!entry->is_leading) {
+            monitor->has_given_sample |= !sample_moment(sample)->is_baseline;
+            return sample;
+        }
+    }
+    return NULL;
+}
+
+static const Sample *finish_merging(Merging *merging)
+{
+    const Sample *last = merging->open;
+    merging->open = NULL;
+    if (stretch_seconds(merging->stretch) == 0) {
+        return last;
+    }
+    sample_free(merging->result);
+    merging->result = stretch_finish(merging->stretch, last);
+    return merging->result;
+}
+
+// An interval ends at the sample that is nearest to its length, or early where the samples break
+// off. That has to be seen beforehand, since the next sample ends the life of the open one.
+static const Sample *advance_merging(Monitor *monitor)
+{
+    Merging *merging = &monitor->merging;
+    for (;;) {
+        const Sample *open = merging->open;
+        if (open != NULL) {
+            if (stretch_seconds(merging->stretch) + 1.5 * sample_seconds(open) > merging->seconds) {
+                return finish_merging(merging);
+            }
+            const Entry *next = replay_peek(monitor->replay);
+            if (next == NULL) {
+                return replay_has_ended(monitor->replay) ? finish_merging(merging) : NULL;
+            }
+            if (!moment_continues(sample_moment(open), snapshot_moment(next->snapshot))) {
+                return finish_merging(merging);
+            }
+            stretch_add(merging->stretch, open);
+        }
+        const Sample *sample = advance_replay(monitor);
+        if (sample == NULL || !sample_has_interval(sample)) {
+            return sample;
+        }
+        merging->open = sample;
+    }
+}
+
+const Sample *monitor_advance(Monitor *monitor)
+{
+    if (monitor->replay == NULL) {
+        return advance_sampler(monitor);
+    }
+    return monitor->merging.seconds > 0 ? advance_merging(monitor) : advance_replay(monitor);
+}
+
 bool monitor_has_ended(Monitor *monitor)
 {
-    return sampler_has_ended(monitor->sampler);
+    return monitor->replay != NULL ? replay_has_ended(monitor->replay)
+                                   : sampler_has_ended(monitor->sampler);
+}
+
+bool monitor_found_samples(const Monitor *monitor, Error *error)
+{
+    return monitor->replay == NULL || !replay_has_ended(monitor->replay) ||
+           monitor->has_given_sample || replay_fail_empty(monitor->replay, error);
 }
 
 const Window *monitor_window(const Monitor *monitor)
@@ -95,5 +200,25 @@ void monitor_want(Monitor *monitor, const Wants *wants)
 
 void monitor_set_interval(Monitor *monitor, double seconds)
 {
-    sampler_set_interval(monitor->sampler, seconds);
+    if (monitor->sampler != NULL) {
+        sampler_set_interval(monitor->sampler, seconds);
+    }
+}
+
+Replay *monitor_replay(const Monitor *monitor)
+{
+    return monitor->replay;
+}
+
+Place monitor_place(const Monitor *monitor)
+{
+    return monitor->place;
+}
+
+void monitor_go(Monitor *monitor, Place place)
+{
+    if (monitor->merging.open != NULL) {
+        finish_merging(&monitor->merging);
+    }
+    replay_go(monitor->replay, place);
 }

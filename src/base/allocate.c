@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *memory)
+void *allocation_checked(void *memory)
 {
     if (memory == NULL) {
         fputs("usetop: out of memory\n", stderr);
@@ -16,22 +16,22 @@ static void *checked(void *memory)
 
 void *allocate(size_t bytes)
 {
-    return checked(malloc(bytes > 0 ? bytes : 1));
+    return allocation_checked(malloc(bytes > 0 ? bytes : 1));
 }
 
 void *allocate_zeroed(size_t count, size_t item_bytes)
 {
-    return checked(calloc(count > 0 ? count : 1, item_bytes));
+    return allocation_checked(calloc(count > 0 ? count : 1, item_bytes));
 }
 
 void *reallocate(void *items, size_t count, size_t item_bytes)
 {
-    return checked(reallocarray(items, count > 0 ? count : 1, item_bytes));
+    return allocation_checked(reallocarray(items, count > 0 ? count : 1, item_bytes));
 }
 
 char *copy_string(const char *string)
 {
-    return checked(strdup(string));
+    return allocation_checked(strdup(string));
 }
 
 char *format_string(const char *format, ...)
@@ -41,7 +41,7 @@ char *format_string(const char *format, ...)
     va_start(arguments, format);
     const int length = vasprintf(&string, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : string);
+    return allocation_checked(length < 0 ? NULL : string);
 }
 
 void sort_items(void *items, size_t count, size_t item_bytes,

@@ -9,6 +9,8 @@ void *allocate_zeroed(size_t count, size_t item_bytes) __attribute__((malloc, re
 void *reallocate(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 char *copy_string(const char *string) __attribute__((malloc, returns_nonnull));
 char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+// The same ending for what a library allocates.
+void *allocation_checked(void *memory) __attribute__((returns_nonnull));
 
 #define NEW(Type) ((Type *)allocate_zeroed(1, sizeof(Type)))
 #define LENGTH_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))

@@ -48,14 +48,19 @@ Span buffer_span(Buffer *buffer)
     return (Span){buffer_string(buffer), buffer->length};
 }
 
-bool buffer_write(const Buffer *buffer, int descriptor)
+bool span_write(Span span, int descriptor)
 {
-    for (size_t done = 0; done < buffer->length;) {
-        const ssize_t count = write(descriptor, buffer->bytes + done, buffer->length - done);
+    for (size_t done = 0; done < span.length;) {
+        const ssize_t count = write(descriptor, span.bytes + done, span.length - done);
         if (count < 0 && errno != EINTR) {
             return false;
         }
         done += count > 0 ? (size_t)count : 0;
     }
     return true;
+}
+
+bool buffer_write(const Buffer *buffer, int descriptor)
+{
+    return span_write((Span){buffer->bytes, buffer->length}, descriptor);
 }

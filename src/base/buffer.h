@@ -45,4 +45,5 @@ const char *buffer_string(Buffer *buffer);
 Span buffer_span(Buffer *buffer);
 
 // Writes every byte, through interruptions and short writes. On failure errno says why.
+bool span_write(Span span, int descriptor);
 bool buffer_write(const Buffer *buffer, int descriptor);

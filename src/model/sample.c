@@ -83,9 +83,8 @@ static void pair_rows(Sample *sample, SampleTable *table)
 
 static bool continues(const Sample *previous, const Moment *moment)
 {
-    return previous != NULL && previous->snapshot != NULL && !moment->is_baseline &&
-           previous->moment.boot_id == moment->boot_id &&
-           previous->moment.uptime_nanoseconds <= moment->uptime_nanoseconds;
+    return previous != NULL && previous->snapshot != NULL &&
+           moment_continues(&previous->moment, moment);
 }
 
 static void fill_table(Sample *sample, const Sample *previous, const Table *now)

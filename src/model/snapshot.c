@@ -8,6 +8,12 @@ struct Snapshot {
     const Table *tables[MAX_TABLES];
 };
 
+bool moment_continues(const Moment *before, const Moment *now)
+{
+    return !now->is_baseline && before->boot_id == now->boot_id &&
+           before->uptime_nanoseconds <= now->uptime_nanoseconds;
+}
+
 Snapshot *snapshot_new(const Moment *moment)
 {
     Snapshot *snapshot = NEW(Snapshot);

@@ -13,6 +13,9 @@ struct Moment {
     bool is_baseline; // rates start here, and none ends here
 };
 
+// Whether a rate may span the two.
+bool moment_continues(const Moment *before, const Moment *now);
+
 typedef struct Snapshot Snapshot;
 
 Snapshot *snapshot_new(const Moment *moment);

@@ -4,6 +4,7 @@
 // clang-format off
 #define ALL_COMMANDS(COMMAND) \
     COMMAND(watch)            \
+    COMMAND(record)           \
     COMMAND(fields)           \
     COMMAND(completions)      \
     COMMAND(manual)

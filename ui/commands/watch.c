@@ -14,6 +14,9 @@ enum {
 // Every line covers a real interval. Only a lone sysroot has nothing else to give.
 static bool is_printed(const Options *options, const Sample *sample, bool is_first)
 {
+    if (options->replay.path != NULL) {
+        return !sample_moment(sample)->is_baseline;
+    }
     if (options->sysroots.count > 0) {
         return options->sysroots.count == 1 || !is_first;
     }
@@ -40,10 +43,8 @@ static bool run_batch(const Options *options, Error *error)
         return false;
     }
     const Wants wants = report_wants(&report);
-    const MonitorSettings settings = {
-        .sampler = options->sampler,
-        .skips_diagnosis = !report_needs_diagnosis(&report),
-    };
+    MonitorSettings settings = options_monitor_settings(options);
+    settings.skips_diagnosis = !report_needs_diagnosis(&report);
     stop_catch_signals(STOP_GRACE_SECONDS);
     Monitor *monitor = monitor_open(&settings, &wants, error);
     const bool has_started = monitor != NULL && report_open(&report, error);
@@ -51,10 +52,11 @@ static bool run_batch(const Options *options, Error *error)
         print_samples(options, monitor, &report);
     }
     const bool is_written = report_close(&report, error);
+    const bool is_done = has_started && is_written && monitor_found_samples(monitor, error);
     if (monitor != NULL) {
         monitor_close(monitor);
     }
-    return has_started && is_written;
+    return is_done;
 }
 
 // sar's SECS [COUNT].
@@ -78,7 +80,8 @@ static int run(const Options *given, Error *error)
     if (!take_operands(&options, error)) {
         return COMMAND_FAILED;
     }
-    if (!options.is_batch && options.count == 0 && options.sysroots.count == 0) {
+    if (!options.is_batch && options.count == 0 && options.sysroots.count == 0 &&
+        options.replay.path == NULL) {
         options.count = 1;
     }
     return run_batch(&options, error) ? 0 : COMMAND_FAILED;
@@ -112,7 +115,7 @@ const Command watch_command = {
     .details = "On a terminal this is the dashboard. With -b, or with SECS and COUNT as in sar, it "
                "prints samples. With neither those nor a terminal, it prints one.",
     .groups = {&mode_options, &pace_options, &row_options, &table_options, &output_options,
-               &source_options},
+               &replay_options, &source_options},
     .max_operands = 2,
     .run = run,
 };

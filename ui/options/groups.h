@@ -5,6 +5,7 @@
 
 extern const OptionGroup pace_options;   // -d -n
 extern const OptionGroup source_options; // --sysroot --task-reader --delay-accounting
+extern const OptionGroup replay_options; // --replay --from --to --follow
 extern const OptionGroup row_options;    // -H -i -c -p -u -o --top --all
 extern const OptionGroup table_options;  // --tables --fields
 extern const OptionGroup output_options; // --format --output -w
@@ -14,5 +15,6 @@ extern const OptionGroup help_options;   // -h -V; every command has them withou
 bool option_interval(Options *options, const char *argument, Error *error);
 bool option_count(Options *options, const char *argument, Error *error);
 bool option_pids(Options *options, const char *argument, Error *error);
+bool option_tables(Options *options, const char *argument, Error *error);
 bool option_top(Options *options, const char *argument, Error *error);
 bool option_output(Options *options, const char *argument, Error *error);

@@ -15,3 +15,10 @@ void options_free(Options *options)
     free(options->tables.items);
     free(options->fields.items);
 }
+
+MonitorSettings options_monitor_settings(const Options *options)
+{
+    MonitorSettings settings = {options->sampler, options->replay};
+    settings.replay.merge_seconds = options->has_interval ? options->sampler.interval_seconds : 0;
+    return settings;
+}

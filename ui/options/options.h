@@ -2,8 +2,8 @@
 // has keeps its value in that command's file.
 #pragma once
 
-#include "collectors/sampler.h"
 #include "model/query.h"
+#include "ui/monitor.h"
 
 typedef struct Format Format;
 typedef struct Screen Screen;
@@ -24,6 +24,7 @@ typedef struct Options {
 
     SamplerSettings sampler;
     Words sysroots;
+    ReplaySettings replay;
     bool has_interval; // the interval was given, and is not the default
     uint64_t count;    // 0 when not given
     bool wants_delay_accounting;
@@ -48,3 +49,6 @@ typedef struct Options {
 
 Options options_default(void);
 void options_free(Options *options);
+
+// The source that the options chose: the machine, sysroots or a recording.
+MonitorSettings options_monitor_settings(const Options *options);

@@ -8,7 +8,7 @@ enum {
     MAX_WIDTH = 1 << 20
 };
 
-static bool option_tables(Options *options, const char *argument, Error *error)
+bool option_tables(Options *options, const char *argument, Error *error)
 {
     Span rest = span_of(argument);
     for (Span item; take_list_item(&rest, &item);) {

@@ -67,6 +67,24 @@ bool parse_seconds(const char *word, double lowest, double highest, double *seco
                 SHOWN(span_of(word)), lowest, highest);
 }
 
+bool parse_bytes(const char *word, uint64_t *bytes, Error *error)
+{
+    static const char prefixes[] = "kmgt";
+    Span rest = span_trim(span_of(word));
+    double number = take_decimal(&rest);
+    rest = span_trim(rest);
+    const char *prefix = rest.length > 0 ? strchr(prefixes, tolower((uint8_t)*rest.bytes)) : NULL;
+    if (prefix != NULL) {
+        number = ldexp(number, 10 * (int)(prefix - prefixes + 1));
+        rest = (Span){rest.bytes + 1, rest.length - 1};
+        span_take_prefix(&rest, "i");
+    }
+    const bool is_valid =
+        number < 0x1p63 && (rest.length == 0 || span_equals(rest, "B") || span_equals(rest, "b"));
+    *bytes = is_valid ? (uint64_t)number : 0;
+    return is_valid || fail(error, "'%.*s' is not a size such as 500M or 2G", SHOWN(span_of(word)));
+}
+
 bool parse_choice(Span word, const char *what, Choices choices, size_t *index, Error *error)
 {
     Nearest nearest = nearest_to(word);

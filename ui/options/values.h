@@ -10,6 +10,8 @@
 bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *number, Error *error);
 // "2", "0.5" and "0,5" are seconds; "250ms", "5m", "1h" and "7d" say their unit.
 bool parse_seconds(const char *word, double lowest, double highest, double *seconds, Error *error);
+// "500M", "2G", "1.5GiB"; 1K is 1,024 bytes.
+bool parse_bytes(const char *word, uint64_t *bytes, Error *error);
 // `what` names the kind: "screen".
 bool parse_choice(Span word, const char *what, Choices choices, size_t *index, Error *error);
 

@@ -1,0 +1,39 @@
+// A directory of recordings: usetop-2027-01-01.rec for each day in UTC, followed by
+// usetop-2027-01-01_002.rec and so on where a day outgrows one file.
+#pragma once
+
+#include "base/allocate.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Where the systemd unit records.
+#define SYSTEM_ARCHIVE "/var/log/usetop"
+
+typedef struct ArchiveFile {
+    int64_t day; // since 1970
+    unsigned part;
+    char name[48];
+} ArchiveFile;
+
+typedef ARRAY_OF(ArchiveFile) ArchiveFiles;
+
+int64_t archive_day(int64_t wall_nanoseconds);
+ArchiveFile archive_file(int64_t day, unsigned part);
+int archive_file_compare(const void *left, const void *right);
+
+// The files whose names are an archive's, oldest first. On failure errno says why.
+bool archive_list(int directory, ArchiveFiles *files);
+
+// Whether an open file is empty or starts as a recording does.
+bool starts_as_recording(int descriptor);
+
+typedef struct Retention {
+    int64_t first_day;
+    uint64_t most_bytes;
+} Retention;
+
+// Deletes the oldest recordings until the rest meet the retention. It touches only regular files
+// of this user that have an archive's name, start as recordings and are not being written, and
+// counts only those.
+void archive_prune(int directory, Retention retention);

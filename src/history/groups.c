@@ -1,0 +1,180 @@
+#include "history/groups.h"
+
+#include "history/scanner.h"
+
+#include <sys/param.h>
+
+enum {
+    SEARCH_BYTES = 16 << 10
+};
+
+static const Period no_period = {INT64_MAX, -1};
+
+static void widen(Period *period, Period more)
+{
+    period->first_nanoseconds = MIN(period->first_nanoseconds, more.first_nanoseconds);
+    period->last_nanoseconds = MAX(period->last_nanoseconds, more.last_nanoseconds);
+}
+
+static Span read_at(Store *store, Place place, char *bytes, size_t count)
+{
+    const ssize_t length = store->read(store, place, bytes, count);
+    return (Span){bytes, length > 0 ? (size_t)length : 0};
+}
+
+// Sets the group's start and signpost. With no signpost to find, it starts where the volume does.
+static void search_back(Store *store, Place limit, uint64_t begin, Group *group)
+{
+    *group = (Group){.start = limit, .period = no_period};
+    while (group->start.offset > begin) {
+        char bytes[SEARCH_BYTES + SIGNPOST_BYTES];
+        const size_t step = (size_t)MIN(SEARCH_BYTES, group->start.offset - begin);
+        group->start.offset -= step;
+        const Span chunk = read_at(store, group->start, bytes, step + SIGNPOST_BYTES);
+        const char *found = bytes + MIN(step, chunk.length);
+        while ((found = memrchr(bytes, FRAME_MARKER[0], (size_t)(found - bytes))) != NULL) {
+            const size_t at = (size_t)(found - bytes);
+            if (signpost_parse((Span){found, chunk.length - at}, &group->signpost)) {
+                group->start.offset += at;
+                return;
+            }
+        }
+    }
+    group->signpost = (Signpost){0};
+}
+
+static bool next_snapshot(Scanner *scanner, Frame *frame)
+{
+    while (scanner_next(scanner, frame)) {
+        if (frame_holds_snapshot(frame)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool group_before(Store *store, Place limit, Group *group)
+{
+    const uint64_t begin = store->volume(store, limit.volume).extent.begin;
+    if (limit.offset <= begin) {
+        return false;
+    }
+    search_back(store, limit, begin, group);
+    Scanner scanner = {store, group->start, .limit = limit.offset};
+    for (Frame frame; next_snapshot(&scanner, &frame); group->snapshots++) {
+        widen(&group->period, (Period){frame.wall_nanoseconds, frame.wall_nanoseconds});
+    }
+    scanner_free(&scanner);
+    return true;
+}
+
+bool group_last(Store *store, size_t volume, Group *group)
+{
+    return group_before(store, (Place){volume, store->volume(store, volume).extent.end}, group);
+}
+
+static bool step_back_in_volume(Store *store, Group *group)
+{
+    const Signpost told = group->signpost;
+    if (told.bytes > 0 && told.bytes <= group->start.offset) {
+        char bytes[SIGNPOST_BYTES];
+        Group earlier = {{group->start.volume, group->start.offset - told.bytes}, told.period};
+        if (signpost_parse(read_at(store, earlier.start, bytes, sizeof bytes), &earlier.signpost)) {
+            *group = earlier;
+            return true;
+        }
+    }
+    return group_before(store, group->start, group);
+}
+
+bool group_step_back(Store *store, Group *group)
+{
+    bool is_found = step_back_in_volume(store, group);
+    for (size_t volume = group->start.volume; !is_found && volume > 0; volume--) {
+        is_found = group_last(store, volume - 1, group);
+    }
+    return is_found;
+}
+
+static bool find_in_volume(Store *store, size_t volume, int64_t wall_nanoseconds, Place *place)
+{
+    int64_t least_wait = INT64_MAX;
+    Scanner scanner = {store};
+    Group group;
+    for (bool more = group_last(store, volume, &group); more;
+         more = step_back_in_volume(store, &group)) {
+        const int64_t wait = MAX(group.period.first_nanoseconds - wall_nanoseconds, 0);
+        if (group.period.last_nanoseconds >= wall_nanoseconds && wait <= least_wait) {
+            least_wait = wait;
+            scanner.place = group.start;
+        }
+    }
+    bool is_found = false;
+    for (Frame frame; least_wait != INT64_MAX && !is_found && next_snapshot(&scanner, &frame);) {
+        is_found = frame.wall_nanoseconds >= wall_nanoseconds;
+        *place = scanner.frame_place;
+    }
+    scanner_free(&scanner);
+    return is_found;
+}
+
+bool store_find(Store *store, int64_t wall_nanoseconds, Place *place)
+{
+    wall_nanoseconds = MAX(wall_nanoseconds, 0);
+    size_t volume =
+        store->first_volume_for != NULL ? store->first_volume_for(store, wall_nanoseconds) : 0;
+    for (; volume < store->volume_count; volume++) {
+        if (find_in_volume(store, volume, wall_nanoseconds, place)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool store_find_before(Store *store, Place limit, Place *place)
+{
+    Group group = {.start = limit};
+    bool is_found = false;
+    while (!is_found && group_step_back(store, &group)) {
+        const bool is_near = group.start.volume == limit.volume;
+        Scanner scanner = {store, group.start, .limit = is_near ? limit.offset : 0};
+        for (Frame frame; next_snapshot(&scanner, &frame); is_found = true) {
+            *place = scanner.frame_place;
+        }
+        scanner_free(&scanner);
+        limit = group.start;
+    }
+    return is_found;
+}
+
+Place store_end(Store *store)
+{
+    const size_t last = store->volume_count - 1;
+    return (Place){last, store->volume(store, last).extent.end};
+}
+
+static bool widen_by_volume(Store *store, size_t volume, Period *period)
+{
+    Period found = no_period;
+    Group group;
+    for (bool more = group_last(store, volume, &group); more;
+         more = step_back_in_volume(store, &group)) {
+        widen(&found, group.period);
+    }
+    widen(period, found);
+    return found.last_nanoseconds >= 0;
+}
+
+bool store_period(Store *store, Period *period)
+{
+    *period = no_period;
+    size_t first = 0;
+    while (first < store->volume_count && !widen_by_volume(store, first, period)) {
+        first++;
+    }
+    size_t last = store->volume_count - 1;
+    while (last > first && !widen_by_volume(store, last, period)) {
+        last--;
+    }
+    return period->last_nanoseconds >= 0;
+}

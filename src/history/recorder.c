@@ -1,0 +1,191 @@
+#include "history/recorder.h"
+
+#include "base/clock.h"
+#include "history/archive.h"
+#include "history/encoder.h"
+#include "history/recording_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// An archive gives up whole files, so each is a modest part of it.
+enum {
+    FILES_PER_SIZE_LIMIT = 8
+};
+
+struct Recorder {
+    RecorderSettings settings;
+    char *path; // without slashes at its end
+    Encoder *encoder;
+    RecordingFile file; // closed for standard output
+    int directory;      // -1 unless it is an archive
+    int64_t day;
+    Moment anchor; // the first moment of this boot
+    bool has_anchor;
+};
+
+static bool open_file(Recorder *recorder, int directory, const char *name, const char *shown,
+                      Error *error)
+{
+    recording_file_close(&recorder->file);
+    if (!recording_file_open(&recorder->file, directory, name, shown, error)) {
+        return false;
+    }
+    const Signpost last_group = recording_file_signpost(&recorder->file);
+    encoder_start_file(recorder->encoder, &last_group);
+    return true;
+}
+
+static bool open_archive(Recorder *recorder, Error *error)
+{
+    const char *path = recorder->path;
+    struct stat status;
+    if (lstat(path, &status) != 0 && (mkdir(path, 0700) != 0 || lstat(path, &status) != 0)) {
+        return fail(error, "cannot make the directory %s: %m", path);
+    }
+    // Administrators link log directories to other disks. Anybody else's link is a trap.
+    const bool follows =
+        S_ISLNK(status.st_mode) && (status.st_uid == 0 || status.st_uid == geteuid());
+    if (S_ISLNK(status.st_mode) && !follows) {
+        return fail(error, "cannot record to %s: it is another user's symbolic link", path);
+    }
+    recorder->directory =
+        open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW));
+    if (recorder->directory < 0) {
+        return fail(error, "cannot record to %s: %m", path);
+    }
+    if (flock(recorder->directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        return fail(error, "cannot record to %s: another usetop is recording there", path);
+    }
+    return true;
+}
+
+bool is_archive_path(const char *path)
+{
+    struct stat status;
+    return span_ends_with(span_of(path), "/") ||
+           (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+static bool open_target(Recorder *recorder, Error *error)
+{
+    char *path = recorder->path;
+    if (strcmp(path, "-") == 0) {
+        return !isatty(STDOUT_FILENO) ||
+               fail(error, "a recording is not for a terminal; give a file, or use a pipe");
+    }
+    if (!is_archive_path(path)) {
+        return open_file(recorder, AT_FDCWD, path, path, error);
+    }
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--) {
+        path[length - 1] = '\0';
+    }
+    return open_archive(recorder, error);
+}
+
+Recorder *recorder_open(const RecorderSettings *settings, Error *error)
+{
+    Recorder *recorder = NEW(Recorder);
+    recorder->settings = *settings;
+    recorder->path = copy_string(settings->path);
+    recorder->encoder = encoder_new(settings->omits_arguments);
+    recorder->directory = -1;
+    if (!open_target(recorder, error)) {
+        recorder_close(recorder);
+        return NULL;
+    }
+    return recorder;
+}
+
+void recorder_close(Recorder *recorder)
+{
+    recording_file_close(&recorder->file);
+    if (recorder->directory >= 0) {
+        close(recorder->directory);
+    }
+    encoder_free(recorder->encoder);
+    free(recorder->path);
+    free(recorder);
+}
+
+static uint64_t most_file_bytes(const Recorder *recorder)
+{
+    return recorder->settings.keep_bytes / FILES_PER_SIZE_LIMIT;
+}
+
+// Age is measured in time that really passed, so a clock that leaps ahead deletes nothing.
+static void prune(Recorder *recorder, const Moment *moment)
+{
+    if (!recorder->has_anchor || recorder->anchor.boot_id != moment->boot_id) {
+        recorder->anchor = *moment;
+        recorder->has_anchor = true;
+    }
+    const int64_t passed = moment->uptime_nanoseconds - recorder->anchor.uptime_nanoseconds;
+    const int64_t now = MIN(moment->wall_nanoseconds, recorder->anchor.wall_nanoseconds + passed);
+    const Retention retention = {
+        .first_day = archive_day(now - nanoseconds_from_seconds(recorder->settings.keep_seconds)),
+        .most_bytes = recorder->settings.keep_bytes - most_file_bytes(recorder),
+    };
+    archive_prune(recorder->directory, retention);
+}
+
+// The day's last file, or the one after it if that is full.
+static ArchiveFile choose_file(const Recorder *recorder)
+{
+    ArchiveFile chosen = archive_file(recorder->day, 1);
+    ArchiveFiles files = {0};
+    archive_list(recorder->directory, &files);
+    for (size_t index = 0; index < files.count; index++) {
+        chosen = files.items[index].day == recorder->day ? files.items[index] : chosen;
+    }
+    free(files.items);
+    const int file = openat(recorder->directory, chosen.name,
+                            O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (file < 0) {
+        return chosen;
+    }
+    // After a power cut a file can start with zeros. It stays as it is, and recording goes on.
+    const bool has_room =
+        starts_as_recording(file) && (uint64_t)lseek(file, 0, SEEK_END) < most_file_bytes(recorder);
+    close(file);
+    return has_room ? chosen : archive_file(recorder->day, chosen.part + 1);
+}
+
+static bool turn_to_file_for(Recorder *recorder, const Moment *moment, Error *error)
+{
+    const int64_t day = archive_day(moment->wall_nanoseconds);
+    if (recorder->file.name != NULL && day == recorder->day &&
+        recorder->file.bytes < most_file_bytes(recorder)) {
+        return true;
+    }
+    recorder->day = day;
+    const ArchiveFile file = choose_file(recorder);
+    char *shown = format_string("%s/%s", recorder->path, file.name);
+    const bool is_open = open_file(recorder, recorder->directory, file.name, shown, error);
+    free(shown);
+    if (is_open) {
+        prune(recorder, moment); // The new file is locked by now, and so is left alone.
+    }
+    return is_open;
+}
+
+bool recorder_write(Recorder *recorder, const Snapshot *snapshot, Error *error)
+{
+    if (recorder->directory >= 0 && !turn_to_file_for(recorder, snapshot_moment(snapshot), error)) {
+        return false;
+    }
+    const Span frames = encoder_encode(recorder->encoder, snapshot);
+    if (recorder->file.name != NULL) {
+        return recording_file_append(&recorder->file, frames, error);
+    }
+    if (span_write(frames, STDOUT_FILENO)) {
+        return true;
+    }
+    return errno == EPIPE ? fail(error, "%s", "")
+                          : fail(error, "cannot write to standard output: %m");
+}

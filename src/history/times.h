@@ -1,0 +1,30 @@
+// Times as people type and read them, in the local time zone.
+#pragma once
+
+#include "base/error.h"
+#include "history/frame.h"
+
+typedef struct TimeText {
+    char text[32];
+} TimeText;
+
+// "2027-01-01 03:12:05"
+TimeText time_text(int64_t wall_nanoseconds);
+
+// What a typed time is relative to.
+typedef struct TimeSetting {
+    int64_t now_nanoseconds; // "now", "today", "yesterday", "15m ago"
+    Period recorded;         // "03:12" is the latest one in it, and "-15m" counts from its end
+    bool is_end_unknown;
+    // The start of the period whose end is being typed: "+10m" counts from it, and "03:20" is the
+    // next one after it. Without one, "+10m" counts from the start of the recording.
+    bool has_start;
+    int64_t start_nanoseconds;
+} TimeSetting;
+
+// Gives all that the text covers: a date is a whole day, and "03:12:05" a whole second.
+bool time_parse(const char *text, const TimeSetting *setting, Period *meant, Error *error);
+
+// Reads --from and --to, either of which may be NULL for no limit.
+bool period_parse(const char *from, const char *to, TimeSetting setting, Period *period,
+                  Error *error);

@@ -1,0 +1,138 @@
+// usetop record: snapshots to a file, a pipe or an archive.
+#include "history/recorder.h"
+#include "ui/commands/command.h"
+#include "ui/options/names.h"
+#include "ui/options/values.h"
+#include "ui/stop.h"
+
+#include <signal.h>
+
+enum {
+    STOP_GRACE_SECONDS = 3,
+    DAY_SECONDS = 86400,
+    LEAST_KEEP_BYTES = 64 << 10,
+};
+
+static RecorderSettings settings = {
+    .keep_seconds = 28 * DAY_SECONDS,
+    .keep_bytes = UINT64_C(2) << 30,
+};
+static bool has_retention;
+
+static bool option_no_arguments(Options *options, const char *argument, Error *error)
+{
+    (void)options, (void)argument, (void)error;
+    settings.omits_arguments = true;
+    return true;
+}
+
+static bool option_keep_days(Options *options, const char *argument, Error *error)
+{
+    (void)options;
+    uint64_t days = 0;
+    has_retention = true;
+    const bool is_valid = parse_integer(span_of(argument), 1, 36500, &days, error);
+    settings.keep_seconds = (double)days * DAY_SECONDS;
+    return is_valid;
+}
+
+static bool option_keep_size(Options *options, const char *argument, Error *error)
+{
+    (void)options;
+    has_retention = true;
+    return parse_bytes(argument, &settings.keep_bytes, error) &&
+           (settings.keep_bytes >= LEAST_KEEP_BYTES ||
+            fail(error, "'%s' is too small for an archive; the least is 64K", argument));
+}
+
+// Findings are not recorded, but their rules run, so that a symptom gets its dear readings.
+static bool record_samples(const Options *options, Monitor *monitor, Recorder *recorder,
+                           Error *error)
+{
+    uint64_t count = 0;
+    bool is_first = true;
+    for (const Sample *sample; (sample = await_sample(monitor)) != NULL; is_first = false) {
+        if (!recorder_write(recorder, sample_snapshot(sample), error)) {
+            return error->message[0] == '\0';
+        }
+        if (!is_first && !sample_moment(sample)->is_baseline && ++count == options->count) {
+            break;
+        }
+    }
+    return true;
+}
+
+static bool record(const Options *options, Monitor *monitor, Error *error)
+{
+    settings.path = options->operands.items[0];
+    Recorder *recorder = recorder_open(&settings, error);
+    if (recorder == NULL) {
+        return false;
+    }
+    const bool is_recorded = record_samples(options, monitor, recorder, error);
+    recorder_close(recorder);
+    return is_recorded;
+}
+
+static int run(const Options *options, Error *error)
+{
+    if (has_retention && !is_archive_path(options->operands.items[0])) {
+        fail(error, "--keep-days and --keep-size are for a directory; end its name with a slash");
+        return COMMAND_FAILED;
+    }
+    Wants wants = {.tables = usual_tables()};
+    for (size_t index = 0; index < options->tables.count; index++) {
+        const TableType *table = options->tables.items[index];
+        wants_add_table(&wants, table);
+        for (size_t each = 0; each < table->field_count; each++) {
+            wants_add_field(&wants, table->fields[each]);
+        }
+    }
+    // Both become errors of the write, which can then be undone and reported.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    stop_catch_signals(STOP_GRACE_SECONDS);
+    Monitor *monitor = monitor_open(&(MonitorSettings){options->sampler}, &wants, error);
+    if (monitor == NULL) {
+        return COMMAND_FAILED;
+    }
+    const bool is_recorded = record(options, monitor, error);
+    monitor_close(monitor);
+    return is_recorded ? 0 : COMMAND_FAILED;
+}
+
+static const Option recording[] = {
+    {0,
+     "tables",
+     {"TABLE", .choices = table_choice, .is_list = true},
+     "Also record these tables, or the dear fields of these, all the time.",
+     option_tables},
+    {0, "no-arguments", .help = "Keep only the first word of each command line.",
+     .parse = option_no_arguments},
+    {0,
+     "keep-days",
+     {"DAYS"},
+     "In a directory, delete recordings that are older; 28 by default.",
+     option_keep_days},
+    {0,
+     "keep-size",
+     {"SIZE"},
+     "In a directory, delete the oldest recordings to stay within this; 2G by default.",
+     option_keep_size},
+};
+
+static const OptionGroup recording_options = {"Recording", OPTIONS(recording)};
+
+const Command record_command = {
+    .name = "record",
+    .usage = "[OPTIONS] PATH",
+    .summary = "Record this machine, down to the thread, for --replay.",
+    .details = "PATH is a file, which is added to; a directory, which gets a file a day; or - for "
+               "standard output. Only the owner can read the files, since command lines hold "
+               "secrets.",
+    .groups = {&pace_options, &recording_options, &source_options},
+    .operand = {"PATH", ARGUMENT_FILE},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,35 @@
+// A monitor's other source, beside the sampler: the chosen period of a recording or of the ring.
+#pragma once
+
+#include "history/history.h"
+
+typedef struct ReplaySettings {
+    const char *path; // NULL for no replay
+    const char *from; // as typed; NULL for no limit
+    const char *to;
+    double merge_seconds; // 0 leaves the samples as they were recorded
+    HistorySettings history;
+} ReplaySettings;
+
+typedef struct Replay Replay;
+
+Replay *replay_open(const ReplaySettings *settings, Error *error);
+// Reads a store that somebody else owns, from its start.
+Replay *replay_of_store(Store *store, const HistorySettings *settings);
+void replay_close(Replay *replay);
+
+// Readable when it is worth asking for the next entry.
+int replay_descriptor(const Replay *replay);
+// The next entry, or NULL. It stays the next one until it is dropped, and lives until the next
+// peek.
+const Entry *replay_peek(Replay *replay);
+void replay_drop(Replay *replay);
+bool replay_has_ended(const Replay *replay);
+
+void replay_go(Replay *replay, Place place);
+Store *replay_store(const Replay *replay);
+// What --from and --to chose.
+Period replay_period(const Replay *replay);
+
+// Says that the period has no sample, and returns false.
+bool replay_fail_empty(const Replay *replay, Error *error);
