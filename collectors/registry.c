@@ -10,6 +10,7 @@
     COLLECTOR(vmstat) \
     COLLECTOR(pressure) \
     COLLECTOR(interrupts) \
+    COLLECTOR(disks) \
     COLLECTOR(links) \
     COLLECTOR(protocols) \
     COLLECTOR(softnet) \
