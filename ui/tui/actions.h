@@ -1,0 +1,36 @@
+// What keys do. An action is declared once, and its key, the help screen and the manual follow.
+#pragma once
+
+#include "base/allocate.h"
+#include "base/buffer.h"
+
+typedef struct Dashboard Dashboard;
+
+typedef struct Action {
+    const char *name;
+    const char *keys; // names of KeyPress or ranges such as 1-9, with spaces between
+    const char *help;
+    void (*run)(Dashboard *dashboard, const struct Action *action);
+    int argument; // for a handler that serves several actions
+} Action;
+
+typedef struct ActionGroup {
+    const char *title;
+    const Action *actions;
+    size_t count;
+} ActionGroup;
+
+#define ACTION_GROUP(title, actions)       \
+    {                                      \
+        title, actions, LENGTH_OF(actions) \
+    }
+
+// The groups that work on every screen, in the order of the help. Views and feeds add their own.
+extern const ActionGroup *const common_actions[];
+extern const size_t common_actions_count;
+
+// NULL when the group, which may be NULL too, has no action for the key.
+const Action *action_for_key(const ActionGroup *group, const char *key_name);
+
+// Every key of the live dashboard, a line each: the action's name, keys and help, between tabs.
+void actions_list(Buffer *out);

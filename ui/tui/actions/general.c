@@ -1,0 +1,73 @@
+#include "ui/tui/dashboard.h"
+#include "ui/tui/overlays/collectors.h"
+#include "ui/tui/overlays/help.h"
+
+static void show_screen(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
+        if ((*screen)->key == dashboard->key.character) {
+            dashboard_show_screen(dashboard, *screen);
+        }
+    }
+}
+
+static void show_collectors(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    collectors_open(dashboard);
+}
+
+static void show_help(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    help_open(dashboard);
+}
+
+static void next_theme(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    dashboard->theme = &all_themes[(size_t)(dashboard->theme - all_themes + 1) % all_themes_count];
+    terminal_use_theme(dashboard->theme);
+    dashboard_say(dashboard, STYLE_PLAIN, "Theme: %s", dashboard->theme->name);
+}
+
+static void redraw(Dashboard *dashboard, const Action *action)
+{
+    (void)dashboard;
+    (void)action;
+    terminal_start_afresh();
+}
+
+static void go_back(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    if (dashboard->overlay_count > 0) {
+        dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
+        return;
+    }
+    list_unselect(&dashboard->pane->devices);
+    list_unselect(&dashboard->pane->tasks);
+    dashboard->pane->is_on_devices = false;
+}
+
+static void quit(Dashboard *dashboard, const Action *action)
+{
+    if (dashboard->overlay_count > 0) {
+        go_back(dashboard, action);
+    } else {
+        dashboard->is_done = true;
+    }
+}
+
+static const Action actions[] = {
+    {"screen", "1-9", "Go to that screen", show_screen},
+    {"collectors", "0", "What usetop cannot see", show_collectors},
+    {"help", "? h F1", "This list of keys", show_help},
+    {"theme", "z", "Next theme", next_theme},
+    {"redraw", "Ctrl-L", "Draw the screen anew", redraw},
+    {"back", "Escape", "Go back, or unselect", go_back},
+    {"quit", "q F10", "Close the view, or quit", quit},
+};
+
+const ActionGroup general_actions = ACTION_GROUP("General", actions);

@@ -1,0 +1,43 @@
+#include "ui/tui/dashboard.h"
+
+static void move_lines(Dashboard *dashboard, const Action *action)
+{
+    if (dashboard->scroll != NULL) {
+        scroll_by(dashboard->scroll, action->argument);
+    }
+}
+
+static void move_pages(Dashboard *dashboard, const Action *action)
+{
+    if (dashboard->scroll != NULL) {
+        scroll_by(dashboard->scroll, action->argument * MAX(1, dashboard->scroll->page));
+    }
+}
+
+static void move_to_end(Dashboard *dashboard, const Action *action)
+{
+    if (dashboard->scroll != NULL) {
+        scroll_to(dashboard->scroll, action->argument * dashboard->scroll->count);
+    }
+}
+
+static void switch_list(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    Pane *pane = dashboard->pane;
+    pane->is_on_devices = !pane->is_on_devices && pane->devices.query.table != NULL;
+    list_unselect(pane->is_on_devices ? &pane->tasks : &pane->devices);
+    scroll_by(pane->is_on_devices ? &pane->devices.scroll : &pane->tasks.scroll, 0);
+}
+
+static const Action actions[] = {
+    {"up", "Up", "Previous row", move_lines, -1},
+    {"down", "Down", "Next row", move_lines, 1},
+    {"page-up", "PageUp", "Previous page", move_pages, -1},
+    {"page-down", "PageDown", "Next page", move_pages, 1},
+    {"first", "Home", "First row", move_to_end, 0},
+    {"last", "End", "Last row", move_to_end, 1},
+    {"switch-list", "Tab", "Devices or tasks", switch_list},
+};
+
+const ActionGroup movement_actions = ACTION_GROUP("Moving", actions);

@@ -1,0 +1,37 @@
+#include "tables/task.h"
+#include "ui/tui/dashboard.h"
+
+static void sort_by_neighbour(Dashboard *dashboard, const Action *action)
+{
+    if (dashboard->list != NULL) {
+        list_sort_by_neighbour(dashboard->list, action->argument);
+    }
+}
+
+static void reverse(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    List *list = dashboard->list;
+    if (list != NULL && list->query.order.field != NULL) {
+        list_sort(list, (Order){list->query.order.field, !list->query.order.ascending});
+    }
+}
+
+static void sort_tasks(Dashboard *dashboard, const Action *action)
+{
+    static const Field *const fields[] = {&task_cpu_pct, &task_res_bytes, &task_cpu_time_seconds,
+                                          &task_pid};
+    list_sort(&dashboard->pane->tasks, natural_order(fields[action->argument]));
+}
+
+static const Action actions[] = {
+    {"sort-left", "<", "Column to the left", sort_by_neighbour, -1},
+    {"sort-right", ">", "Column to the right", sort_by_neighbour, 1},
+    {"sort-reverse", "R I", "Reverse the order", reverse},
+    {"sort-cpu", "P", "Tasks by CPU use", sort_tasks, 0},
+    {"sort-memory", "M", "Tasks by memory", sort_tasks, 1},
+    {"sort-time", "T", "Tasks by CPU time", sort_tasks, 2},
+    {"sort-pid", "N", "Tasks by process id", sort_tasks, 3},
+};
+
+const ActionGroup sort_actions = ACTION_GROUP("Sorting", actions);

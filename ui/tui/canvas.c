@@ -1,0 +1,177 @@
+#include "ui/tui/canvas.h"
+
+#include "base/safe_text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const Tile blank = {L' '};
+
+static Tile *first_tile(Area area)
+{
+    return area.canvas->tiles + (ptrdiff_t)area.y * area.canvas->width + area.x;
+}
+
+Area canvas_reset(Canvas *canvas, int width, int height)
+{
+    const size_t count = (size_t)width * (size_t)height;
+    if (width != canvas->width || height != canvas->height) {
+        *canvas = (Canvas){reallocate(canvas->tiles, count + 1, sizeof(Tile)), width, height};
+    }
+    for (size_t index = 0; index < count; index++) {
+        canvas->tiles[index] = blank;
+    }
+    return (Area){canvas, 0, 0, width, height};
+}
+
+void canvas_free(Canvas *canvas)
+{
+    free(canvas->tiles);
+    *canvas = (Canvas){0};
+}
+
+static int within(int wanted, int most)
+{
+    return MAX(0, MIN(wanted, most));
+}
+
+Area take_top(Area *area, int lines)
+{
+    Area part = *area;
+    part.height = within(lines, area->height);
+    area->y += part.height;
+    area->height -= part.height;
+    return part;
+}
+
+Area take_bottom(Area *area, int lines)
+{
+    Area part = *area;
+    *area = take_top(&part, part.height - lines);
+    return part;
+}
+
+Area take_left(Area *area, int columns)
+{
+    Area part = *area;
+    part.width = within(columns, area->width);
+    area->x += part.width;
+    area->width -= part.width;
+    return part;
+}
+
+Area take_right(Area *area, int columns)
+{
+    Area part = *area;
+    *area = take_left(&part, part.width - columns);
+    return part;
+}
+
+void area_clear(Area area)
+{
+    while (!area_is_empty(area)) {
+        Area line = take_line(&area);
+        put_repeated(&line, STYLE_PLAIN, L' ', line.width);
+    }
+}
+
+void area_restyle(Area area, Style style)
+{
+    while (!area_is_empty(area)) {
+        Tile *tiles = first_tile(take_line(&area));
+        for (int column = 0; column < area.width; column++) {
+            tiles[column].style = (uint8_t)style;
+        }
+    }
+}
+
+void put_repeated(Area *line, Style style, wchar_t symbol, int count)
+{
+    const Area part = take_left(line, count);
+    if (area_is_empty(part)) {
+        return;
+    }
+    // A space looks the same in every style, and costs less to send in the plain one.
+    const Tile tile = symbol == L' ' ? blank : (Tile){symbol, 0, (uint8_t)style};
+    Tile *tiles = first_tile(part);
+    for (int column = 0; column < part.width; column++) {
+        tiles[column] = tile;
+    }
+}
+
+void put_symbol(Area *line, Style style, wchar_t symbol)
+{
+    put_repeated(line, style, symbol, 1);
+}
+
+static void put_span(Area *line, Style style, Span text)
+{
+    if (area_is_empty(*line)) {
+        return;
+    }
+    Tile *const tiles = first_tile(*line);
+    int used = 0;
+    int last = 0; // where the latest character begins
+    for (Glyph glyph; safe_text_take(&text, &glyph);) {
+        if (glyph.columns == 0) {
+            tiles[last].mark = used > 0 ? (unsigned)glyph.character & 0xffffff : 0;
+            continue;
+        }
+        if (used + glyph.columns > line->width) {
+            const int end = used < line->width ? used : last;
+            tiles[line->width - 1] = blank;
+            tiles[end] = (Tile){symbols()->ellipsis, 0, (uint8_t)style};
+            used = line->width;
+            break;
+        }
+        last = used;
+        tiles[used++] = (Tile){glyph.character, 0, (uint8_t)style};
+        if (glyph.columns > 1) {
+            tiles[used++] = (Tile){0, 0, (uint8_t)style};
+        }
+    }
+    take_left(line, used);
+}
+
+void put_text(Area *line, Style style, const char *text)
+{
+    put_span(line, style, span_of(text));
+}
+
+void put_format(Area *line, Style style, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    put_text(line, style, text);
+}
+
+void put_right(Area *line, Style style, const char *text)
+{
+    const int columns = text_columns(text);
+    if (columns <= line->width) {
+        Area part = take_right(line, columns);
+        put_text(&part, style, text);
+    }
+}
+
+void put_paragraph(Area *area, Style style, const char *text)
+{
+    Span rest = span_of(text);
+    Area line = take_line(area);
+    for (Span word; span_take_word(&rest, &word);) {
+        if (line.width < area->width && (int)safe_text_columns(word) > line.width) {
+            line = take_line(area);
+        }
+        put_span(&line, style, word);
+        take_left(&line, 1);
+    }
+}
+
+int text_columns(const char *text)
+{
+    return (int)safe_text_columns(span_of(text));
+}

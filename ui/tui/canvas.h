@@ -1,0 +1,67 @@
+// What the screen is to show, and the areas through which it is drawn.
+//
+// An area is used up as it is drawn on: `take_` functions cut a part off it, and `put_` functions
+// write on its first line and move its edge past what they wrote. Nothing is drawn outside an
+// area, and an empty one is fine everywhere, so drawing code need not check for room.
+#pragma once
+
+#include "ui/tui/symbols.h"
+#include "ui/tui/theme.h"
+
+#include <sys/param.h>
+
+typedef struct Tile {
+    wchar_t character;  // 0 in the right half of a wide character
+    unsigned mark : 24; // a combining mark, or 0
+    unsigned style : 8;
+} Tile;
+
+typedef struct Canvas {
+    Tile *tiles;
+    int width;
+    int height;
+} Canvas;
+
+typedef struct Area {
+    Canvas *canvas;
+    int x;
+    int y;
+    int width;
+    int height;
+} Area;
+
+// Makes the canvas, which starts zeroed, blank at this size, and returns all of it.
+Area canvas_reset(Canvas *canvas, int width, int height);
+void canvas_free(Canvas *canvas);
+
+// Each gives as much as there is.
+Area take_top(Area *area, int lines);
+Area take_bottom(Area *area, int lines);
+Area take_left(Area *area, int columns);
+Area take_right(Area *area, int columns);
+
+static inline Area take_line(Area *area)
+{
+    return take_top(area, 1);
+}
+
+static inline bool area_is_empty(Area area)
+{
+    return area.width <= 0 || area.height <= 0;
+}
+
+void area_clear(Area area);
+void area_restyle(Area area, Style style);
+
+// Any bytes are safe as text. What does not fit ends in an ellipsis.
+void put_text(Area *line, Style style, const char *text);
+void put_format(Area *line, Style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// At the right edge, and whole or not at all, as numbers must be.
+void put_right(Area *line, Style style, const char *text);
+void put_symbol(Area *line, Style style, wchar_t symbol);
+void put_repeated(Area *line, Style style, wchar_t symbol, int count);
+// Breaks the text at spaces, and takes the lines that it needs from the top.
+void put_paragraph(Area *area, Style style, const char *text);
+
+int text_columns(const char *text);

@@ -1,0 +1,32 @@
+// Where the sample on screen comes from. A feed with state has a Feed as its first member.
+#pragma once
+
+#include "model/wants.h"
+#include "model/window.h"
+#include "ui/tui/actions.h"
+#include "ui/tui/canvas.h"
+
+typedef struct Feed Feed;
+
+struct Feed {
+    // What to show. Nothing is drawn until there is a sample.
+    const Sample *sample;
+    const Window *window;
+    // The sample is of the running machine, so its pids mean something here.
+    bool is_this_machine;
+    // The dashboard ends once it has shown this sample.
+    bool is_over;
+
+    // What to poll, or -1; and taking what came, where true asks for a new frame.
+    int (*descriptor)(Feed *feed);
+    bool (*advance)(Feed *feed);
+    void (*want)(Feed *feed, const Wants *wants);
+
+    // Puts a few words, such as "live 1s", at the right of the header.
+    void (*draw_state)(Feed *feed, Area *line);
+    // May be NULL. Takes what it needs from the body before the views get the rest.
+    void (*draw_timeline)(Feed *feed, Area *body);
+    const ActionGroup *actions;
+
+    void (*close)(Feed *feed);
+};

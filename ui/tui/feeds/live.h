@@ -1,0 +1,11 @@
+// The latest sample of the monitor, with keys to pause and to set the interval.
+#pragma once
+
+#include "ui/monitor.h"
+#include "ui/tui/feed.h"
+
+extern const ActionGroup live_actions;
+
+// The feed is over after `count` intervals, or with 0 never.
+Feed *live_feed_open(const MonitorSettings *settings, const Wants *wants, uint64_t count,
+                     Error *error);

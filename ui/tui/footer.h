@@ -1,0 +1,7 @@
+// The last line: a message, an overlay's hint, or the tabs.
+#pragma once
+
+#include "ui/tui/dashboard.h"
+
+// Leaves each pane's `tab` where it was drawn.
+void draw_footer(Area line, Dashboard *dashboard);

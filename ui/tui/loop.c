@@ -1,0 +1,139 @@
+#include "ui/tui/loop.h"
+
+#include "base/clock.h"
+#include "ui/tui/frame.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+enum {
+    POLL_SIGNALS,
+    POLL_TERMINAL,
+    POLL_FEED,
+    POLL_OVERLAYS,
+    // Keys that never stop coming must not keep the screen and the signals waiting.
+    MAX_KEYS_AT_ONCE = 64,
+};
+
+int loop_catch_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t index = 0; index < LENGTH_OF(numbers); index++) {
+        sigaddset(&signals, numbers[index]);
+    }
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static void take_signals(Dashboard *dashboard, int signals)
+{
+    for (struct signalfd_siginfo info; read(signals, &info, sizeof info) == sizeof info;) {
+        if (info.ssi_signo == SIGTSTP) {
+            terminal_suspend();
+        } else if (info.ssi_signo == SIGWINCH || info.ssi_signo == SIGCONT) {
+            terminal_start_afresh();
+        } else {
+            dashboard->is_done = true;
+        }
+    }
+}
+
+// Returns whether more keys may wait inside curses, where poll cannot see them.
+static bool take_keys(Dashboard *dashboard)
+{
+    KeyPress key;
+    for (int count = 0; count < MAX_KEYS_AT_ONCE; count++) {
+        if (dashboard->is_done || !terminal_take_key(&key)) {
+            return false;
+        }
+        if (count > 0) {
+            frame_draw(dashboard); // A key acts on what the one before it would have shown.
+        }
+        dashboard_press(dashboard, key);
+    }
+    return true;
+}
+
+static int overlay_descriptor(View *view)
+{
+    return view->descriptor != NULL ? view->descriptor(view) : -1;
+}
+
+static bool take_overlay_input(Dashboard *dashboard, const struct pollfd polled[])
+{
+    bool has_changed = false;
+    for (size_t index = dashboard->overlay_count; index-- > 0;) {
+        if (polled[index].revents != 0 && index < dashboard->overlay_count) {
+            View *view = dashboard->overlays[index];
+            has_changed |= view->take_input(view, dashboard);
+        }
+    }
+    return has_changed;
+}
+
+static int milliseconds_until_status_ends(const Dashboard *dashboard)
+{
+    if (dashboard->status.text[0] == '\0') {
+        return -1;
+    }
+    const int64_t left = dashboard->status.until_nanoseconds - clock_monotonic_nanoseconds();
+    return (int)MAX(0, left / NANOSECONDS_PER_MILLISECOND + 1);
+}
+
+static bool end_status_if_due(Dashboard *dashboard)
+{
+    const bool is_due = dashboard->status.text[0] != '\0' &&
+                        clock_monotonic_nanoseconds() >= dashboard->status.until_nanoseconds;
+    if (is_due) {
+        dashboard->status.text[0] = '\0';
+    }
+    return is_due;
+}
+
+static void wait_for_input(Dashboard *dashboard, int signals, struct pollfd polled[], int timeout)
+{
+    Feed *feed = dashboard->feed;
+    polled[POLL_SIGNALS] = (struct pollfd){signals, POLLIN};
+    // Keys wait until there is a frame for them to act on.
+    polled[POLL_TERMINAL] = (struct pollfd){terminal_descriptor(), feed->sample ? POLLIN : 0};
+    polled[POLL_FEED] = (struct pollfd){feed->descriptor(feed), POLLIN};
+    for (size_t index = 0; index < dashboard->overlay_count; index++) {
+        polled[POLL_OVERLAYS + index] =
+            (struct pollfd){overlay_descriptor(dashboard->overlays[index]), POLLIN};
+    }
+    poll(polled, POLL_OVERLAYS + dashboard->overlay_count, timeout);
+}
+
+void loop_run(Dashboard *dashboard, int signals)
+{
+    bool has_keys = false;
+    while (!dashboard->is_done) {
+        struct pollfd polled[POLL_OVERLAYS + MAX_OVERLAYS] = {0};
+        wait_for_input(dashboard, signals, polled,
+                       has_keys ? 0 : milliseconds_until_status_ends(dashboard));
+        bool has_changed = end_status_if_due(dashboard);
+        has_changed |= take_overlay_input(dashboard, polled + POLL_OVERLAYS);
+        if (polled[POLL_SIGNALS].revents != 0) {
+            take_signals(dashboard, signals);
+            has_changed = true;
+        }
+        // Keys come before samples, so that they act on the rows that the user saw.
+        if (polled[POLL_TERMINAL].revents != 0 || has_keys) {
+            dashboard->is_done |= (polled[POLL_TERMINAL].revents & ~POLLIN) || terminal_is_gone();
+            has_keys = take_keys(dashboard);
+            has_changed = true;
+        } else if (polled[POLL_FEED].revents != 0) {
+            has_changed |= dashboard->feed->advance(dashboard->feed);
+        }
+        if (has_changed && !dashboard->is_done && dashboard->feed->sample != NULL) {
+            frame_draw(dashboard);
+            terminal_show_frame();
+            dashboard->feed->want(dashboard->feed, &dashboard->wants);
+        }
+        dashboard->is_done |= dashboard->feed->is_over;
+    }
+}

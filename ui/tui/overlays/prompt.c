@@ -1,0 +1,132 @@
+#include "ui/tui/overlays/prompt.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    MAX_ANSWER_CHARACTERS = 1024
+};
+
+typedef struct Prompt {
+    View view;
+    Question question;
+    char *label;
+    wchar_t answer[MAX_ANSWER_CHARACTERS + 1];
+    size_t length;
+    size_t cursor;
+    Error error;
+} Prompt;
+
+typedef struct AnswerText {
+    char text[MAX_ANSWER_CHARACTERS * MB_LEN_MAX + 1];
+} AnswerText;
+
+static const char *encode(const Prompt *prompt, size_t from, size_t to, AnswerText *storage)
+{
+    const wchar_t *characters = prompt->answer + from;
+    const size_t length = wcsnrtombs(storage->text, &characters, to - from,
+                                     sizeof storage->text - 1, &(mbstate_t){0});
+    storage->text[length < sizeof storage->text ? length : 0] = '\0';
+    return storage->text;
+}
+
+static void draw(View *view, Dashboard *dashboard, Area line)
+{
+    (void)dashboard;
+    const Prompt *prompt = (Prompt *)view;
+    put_format(&line, STYLE_ACCENT, "%s ", prompt->label);
+    size_t first = 0;
+    while (first < prompt->cursor &&
+           wcswidth(prompt->answer + first, prompt->cursor - first) > line.width - 2) {
+        first++;
+    }
+    AnswerText storage;
+    const size_t after = MIN(prompt->cursor + 1, prompt->length);
+    put_text(&line, STYLE_PLAIN, encode(prompt, first, prompt->cursor, &storage));
+    put_text(&line, STYLE_SELECTED,
+             after > prompt->cursor ? encode(prompt, prompt->cursor, after, &storage) : " ");
+    put_text(&line, STYLE_PLAIN, encode(prompt, after, prompt->length, &storage));
+    take_left(&line, 1);
+    put_text(&line, STYLE_WARNING, prompt->error.message);
+}
+
+static void erase_between(Prompt *prompt, size_t from, size_t to)
+{
+    wmemmove(prompt->answer + from, prompt->answer + to, prompt->length - to);
+    prompt->length -= to - from;
+    prompt->cursor = from;
+}
+
+static void insert(Prompt *prompt, wchar_t character)
+{
+    if (prompt->length < MAX_ANSWER_CHARACTERS) {
+        wchar_t *place = prompt->answer + prompt->cursor;
+        wmemmove(place + 1, place, prompt->length++ - prompt->cursor++);
+        *place = character;
+    }
+}
+
+static void edit(Prompt *prompt, KeyPress key)
+{
+    const size_t left = prompt->cursor - (prompt->cursor > 0);
+    const size_t right = MIN(prompt->cursor + 1, prompt->length);
+    if (key.character != 0) {
+        insert(prompt, key.character);
+    } else if (key_is(key, "Backspace")) {
+        erase_between(prompt, left, prompt->cursor);
+    } else if (key_is(key, "Delete")) {
+        erase_between(prompt, prompt->cursor, right);
+    } else if (key_is(key, "Ctrl-U")) {
+        erase_between(prompt, 0, prompt->cursor);
+    } else if (key_is(key, "Left")) {
+        prompt->cursor = left;
+    } else if (key_is(key, "Right")) {
+        prompt->cursor = right;
+    } else if (key_is(key, "Home") || key_is(key, "Ctrl-A")) {
+        prompt->cursor = 0;
+    } else if (key_is(key, "End") || key_is(key, "Ctrl-E")) {
+        prompt->cursor = prompt->length;
+    }
+}
+
+static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
+{
+    Prompt *prompt = (Prompt *)view;
+    const Question *question = &prompt->question;
+    prompt->error.message[0] = '\0';
+    edit(prompt, key);
+    AnswerText storage;
+    const char *text = encode(prompt, 0, prompt->length, &storage);
+    if (key_is(key, "Enter")) {
+        if (question->accept(dashboard, text, &prompt->error)) {
+            dashboard_close_overlay(dashboard, view);
+        }
+    } else if (key_is(key, "Escape")) {
+        if (question->cancel != NULL) {
+            question->cancel(dashboard);
+        }
+        dashboard_close_overlay(dashboard, view);
+    } else if (question->change != NULL) {
+        question->change(dashboard, text);
+    }
+    return true;
+}
+
+static void close_prompt(View *view)
+{
+    free(((Prompt *)view)->label);
+    free(view);
+}
+
+void prompt_open(Dashboard *dashboard, const Question *question)
+{
+    Prompt *prompt = NEW(Prompt);
+    prompt->view = (View){PLACE_FOOTER, draw, take_key, .close = close_prompt};
+    prompt->question = *question;
+    prompt->label = copy_string(question->label);
+    if (question->initial != NULL) {
+        const size_t length = mbstowcs(prompt->answer, question->initial, MAX_ANSWER_CHARACTERS);
+        prompt->length = prompt->cursor = length <= MAX_ANSWER_CHARACTERS ? length : 0;
+    }
+    dashboard_open_overlay(dashboard, &prompt->view);
+}

@@ -1,0 +1,46 @@
+// A screen as the dashboard holds it: most have a list of devices above a list of tasks.
+#pragma once
+
+#include "ui/tui/view.h"
+#include "ui/tui/widgets/list.h"
+#include "ui/views/screens.h"
+
+typedef struct Pane Pane;
+
+// A file in screens/ defines one, and screens/registry.c lists it.
+typedef struct PaneKind {
+    const Screen *screen;
+    void (*draw)(Pane *pane, Dashboard *dashboard, Area area);
+    const ActionGroup *actions;      // optional: keys of its own
+    void (*free_state)(void *state); // optional
+} PaneKind;
+
+struct Pane {
+    View view;
+    const PaneKind *kind;
+    List devices;
+    List tasks;
+    bool is_on_devices; // the keys act on them, and not on the tasks
+    Area tab;
+    void *state; // the kind's own; NULL at first
+};
+
+Pane pane_of_kind(const PaneKind *kind);
+void pane_free(Pane *pane);
+
+// Draws a list, and gives it the keys if it is their turn.
+void pane_draw_list(Pane *pane, Dashboard *dashboard, List *list, Area area);
+
+// The screen's tasks, sorted by its resource.
+void pane_draw_tasks(Pane *pane, Dashboard *dashboard, Area area);
+
+typedef struct Devices {
+    const Field *load;  // the busiest come first if not all fit; it gets a bar, if a percentage
+    const Field *trend; // gets a sparkline, and breaks ties
+    // Optional: whether it has ever done anything. The others are listed only on request.
+    bool (*is_used)(const Reading *row, const void *unused);
+} Devices;
+
+// A row for each device, on at most `max_lines` from the top of `area`, and a blank line.
+void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Devices *devices,
+                      int max_lines);

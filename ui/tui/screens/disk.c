@@ -1,0 +1,43 @@
+// Each disk, and the tasks that read and write most.
+#include "tables/disk.h"
+#include "tables/system.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/widgets/figures.h"
+
+static const Figure graphs[] = {
+    {"Busiest disk", &system_busiest_disk_pct},
+    {"Stalled waiting for I/O", &system_io_pressure_pct},
+    {"Read", &system_disk_read_bytes_per_s},
+    {"Written", &system_disk_write_bytes_per_s},
+};
+
+static const FigureLine figures[] = {
+    {"All",
+     {{"read/s", &system_disk_read_bytes_per_s},
+      {"written/s", &system_disk_write_bytes_per_s},
+      {"requests/s", &system_disk_requests_per_s},
+      {"errors", &system_disk_errors},
+      {"iowait", &system_iowait_pct},
+      {"blocked", &system_blocked},
+      {"all stall", &system_io_full_pressure_pct}}},
+};
+
+static bool is_used(const Reading *disk, const void *unused)
+{
+    (void)unused;
+    return row_number(disk->now, DISK_READS) > 0 || row_number(disk->now, DISK_WRITES) > 0 ||
+           reading_number(disk, &disk_in_flight) > 0;
+}
+
+static const Devices disks = {&disk_busy_pct, &disk_io_bytes_per_s, is_used};
+
+static void draw(Pane *pane, Dashboard *dashboard, Area area)
+{
+    const Feed *feed = dashboard->feed;
+    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
+    pane_put_devices(pane, dashboard, &area, &disks, MAX(3, area.height * 2 / 5));
+    pane_draw_tasks(pane, dashboard, area);
+}
+
+const PaneKind disk_pane = {&disk_screen, draw};

@@ -1,0 +1,159 @@
+// A heat map of interrupts: a row for each source, a column for each CPU.
+#include "tables/irq.h"
+#include "model/format.h"
+#include "tables/cpu.h"
+#include "tables/system.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/widgets/figures.h"
+#include "ui/views/rows.h"
+
+enum {
+    NUMBER_COLUMNS = 7, // a cell with room for its shade and its figure
+    MIN_LABEL_COLUMNS = 5,
+    TEXT_COLUMNS = 46, // what the map leaves for names, counts and affinities
+};
+
+typedef struct HeatMap {
+    const Readings *cpus;
+    const Readings *cells;
+    int cpus_in_cell;
+    int cell_columns;
+} HeatMap;
+
+static const Figure graphs[] = {
+    {"Interrupts", &system_interrupts_per_s},
+    {"Busiest CPU's time in them", &system_busiest_interrupt_pct},
+    {"Softirqs", &system_softirqs_per_s},
+    {"Packet work cut short", &system_squeezes_per_s},
+};
+
+static const ShownField columns[] = {
+    {&irq_name},        {&irq_count_per_s}, {&irq_busiest_cpu, 3}, {&irq_busiest_cpu_pct, 4},
+    {&irq_affinity, 2}, {&irq_kind, 5},     {&irq_device, 1},
+};
+
+// Each shade is ten times the one before, so a picture means the same on every machine.
+static const char *const heat_names[HEAT_STEPS + 1] = {"", "1", "10", "100", "1k", "10k"};
+
+static int heat_of(double per_second)
+{
+    return per_second > 0 ? MAX(1, MIN(1 + (int)log10(per_second), HEAT_STEPS)) : 0;
+}
+
+static void put_heat(Area *line, int heat, int width)
+{
+    put_repeated(line, heat == HEAT_STEPS ? STYLE_WARNING : STYLE_CHART, symbols()->heats[heat],
+                 width);
+}
+
+static int cell_count(const HeatMap *map)
+{
+    return ((int)map->cpus->count + map->cpus_in_cell - 1) / map->cpus_in_cell;
+}
+
+static HeatMap plan_map(const Sample *sample, int room)
+{
+    HeatMap map = {sample_table(sample, &cpu_table), sample_table(sample, &irq_cpu_table), 1};
+    while (cell_count(&map) > MAX(room, 1)) {
+        map.cpus_in_cell *= 2;
+    }
+    const int widest = room / MAX(cell_count(&map), 1);
+    map.cell_columns = widest >= NUMBER_COLUMNS ? NUMBER_COLUMNS : MIN(widest, 3);
+    return map;
+}
+
+static void draw_cpu_numbers(const HeatMap *map, Area line)
+{
+    int step = 1;
+    while (step * map->cell_columns < MIN_LABEL_COLUMNS) {
+        step *= 2;
+    }
+    for (int cell = 0; cell < cell_count(map); cell += step) {
+        Area label = take_left(&line, step * map->cell_columns);
+        const int cpu = (int)map->cpus->items[(ptrdiff_t)cell * map->cpus_in_cell].now->key.major;
+        const bool is_named = map->cell_columns == NUMBER_COLUMNS;
+        put_format(&label, STYLE_HEADING, "%s%d", is_named ? "CPU" : "", cpu);
+    }
+}
+
+static void draw_heat_cell(const HeatMap *map, Area line, int cell, double per_second)
+{
+    take_left(&line, cell * map->cell_columns);
+    const bool has_number = map->cell_columns == NUMBER_COLUMNS;
+    put_heat(&line, heat_of(per_second), has_number ? 1 : map->cell_columns);
+    if (has_number && per_second > 0) {
+        put_format(&line, STYLE_PLAIN, " %s", format_number(UNIT_PER_SECOND, per_second).text);
+    }
+}
+
+static void draw_heat(const List *list, Area line, const Reading *source)
+{
+    const HeatMap *map = list->context;
+    if (source == NULL) {
+        draw_cpu_numbers(map, line);
+        return;
+    }
+    const Key key = source->now->key;
+    size_t cpu = 0;
+    int latest_cell = -1;
+    double hottest = 0;
+    for (size_t index = readings_lower_bound(map->cells, key);
+         index < map->cells->count && map->cells->items[index].now->key.major == key.major;
+         index++) {
+        const Reading *count = &map->cells->items[index];
+        while (cpu + 1 < map->cpus->count &&
+               map->cpus->items[cpu].now->key.major < count->now->key.minor) {
+            cpu++;
+        }
+        const int cell = (int)cpu / map->cpus_in_cell;
+        const double per_second = reading_number(count, &irq_cpu_count_per_s);
+        if (per_second > (cell == latest_cell ? hottest : 0)) {
+            draw_heat_cell(map, line, cell, per_second);
+            latest_cell = cell;
+            hottest = per_second;
+        }
+    }
+}
+
+static void draw_legend(Area line, const HeatMap *map)
+{
+    put_text(&line, STYLE_FAINT, "Per second, from");
+    for (int heat = 1; heat <= HEAT_STEPS; heat++) {
+        take_left(&line, 2);
+        put_heat(&line, heat, 1);
+        put_format(&line, STYLE_FAINT, " %s", heat_names[heat]);
+    }
+    if (map->cpus_in_cell > 1) {
+        put_format(&line, STYLE_FAINT, "  (busiest of %d CPUs)", map->cpus_in_cell);
+    }
+}
+
+static bool has_ever_fired(const Reading *source, const void *unused)
+{
+    (void)unused;
+    return row_number(source->now, IRQ_COUNT) > 0;
+}
+
+static void draw(Pane *pane, Dashboard *dashboard, Area area)
+{
+    const Feed *feed = dashboard->feed;
+    wants_add_table(&dashboard->wants, &irq_cpu_table);
+    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+
+    List *list = &pane->devices;
+    list->query = rows_query(&dashboard->options, &irq_table, &irq_count_per_s);
+    list->query.keeps = dashboard->options.shows_idle_devices ? NULL : has_ever_fired;
+    list->fields.count = 0;
+    for (size_t index = 0; index < LENGTH_OF(columns); index++) {
+        ARRAY_PUSH(&list->fields, columns[index]);
+    }
+    HeatMap map = plan_map(feed->sample, MAX(area.width - TEXT_COLUMNS, area.width / 4));
+    list->context = &map;
+    list->picture = (Picture){cell_count(&map) * map.cell_columns, &irq_count_per_s, draw_heat};
+    list->when_empty = "No interrupts can be read: key 0 says why.";
+    draw_legend(take_bottom(&area, area.height > 6 ? 1 : 0), &map);
+    pane_draw_list(pane, dashboard, list, area);
+    list->context = NULL;
+}
+
+const PaneKind irq_pane = {&irq_screen, draw};

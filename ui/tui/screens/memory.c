@@ -1,0 +1,67 @@
+// Where memory is, how hard it is to come by, and the tasks that hold most.
+#include "tables/memory.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/widgets/figures.h"
+
+static const Figure graphs[] = {
+    {"Used", &memory_used_pct},
+    {"Stalled waiting for memory", &memory_pressure_pct},
+    {"Swap traffic", &memory_swap_bytes_per_s},
+    {"Read again after eviction", &memory_refault_bytes_per_s},
+};
+
+static const FigureLine figures[] = {
+    {"RAM",
+     {{"total", &memory_total_bytes},
+      {"used", &memory_used_bytes},
+      {"available", &memory_available_bytes},
+      {"free", &memory_free_bytes},
+      {"anonymous", &memory_anonymous_bytes},
+      {"active", &memory_active_bytes},
+      {"inactive", &memory_inactive_bytes},
+      {"locked", &memory_unevictable_bytes},
+      {"committed", &memory_committed_bytes}}},
+    {"Cache",
+     {{"cache", &memory_cache_bytes},
+      {"buffers", &memory_buffers_bytes},
+      {"shared", &memory_shared_bytes},
+      {"dirty", &memory_dirty_bytes},
+      {"writeback", &memory_writeback_bytes},
+      {"mapped", &memory_mapped_bytes},
+      {"read/s", &memory_page_in_bytes_per_s},
+      {"written/s", &memory_page_out_bytes_per_s}}},
+    {"Swap",
+     {{"total", &memory_swap_total_bytes},
+      {"used", &memory_swap_used_bytes},
+      {"in/s", &memory_swap_in_bytes_per_s},
+      {"out/s", &memory_swap_out_bytes_per_s},
+      {"free", &memory_swap_free_bytes},
+      {"cached", &memory_swap_cached_bytes}}},
+    {"Strain",
+     {{"scans/s", &memory_scans_per_s},
+      {"refault/s", &memory_refault_bytes_per_s},
+      {"majflt/s", &memory_major_faults_per_s},
+      {"OOM kills", &memory_oom_kills},
+      {"reclaims/s", &memory_reclaimed_pages_per_s},
+      {"stalls/s", &memory_allocation_stalls_per_s},
+      {"faults/s", &memory_faults_per_s},
+      {"all stall", &memory_full_pressure_pct}}},
+    {"Kernel",
+     {{"slab", &memory_slab_bytes},
+      {"tables", &memory_page_table_bytes},
+      {"huge pages", &memory_huge_total_bytes},
+      {"THP", &memory_transparent_huge_bytes},
+      {"huge free", &memory_huge_free_bytes},
+      {"stacks", &memory_kernel_stack_bytes},
+      {"fixed slab", &memory_slab_unreclaimable_bytes}}},
+};
+
+static void draw(Pane *pane, Dashboard *dashboard, Area area)
+{
+    const Feed *feed = dashboard->feed;
+    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
+    pane_draw_tasks(pane, dashboard, area);
+}
+
+const PaneKind memory_pane = {&memory_screen, draw};

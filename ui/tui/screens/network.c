@@ -1,0 +1,62 @@
+// Each interface, the protocols, and the tasks.
+#include "tables/net.h"
+#include "tables/system.h"
+#include "tables/tcp.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/widgets/figures.h"
+
+static const Figure graphs[] = {
+    {"Received", &system_net_rx_bytes_per_s},
+    {"Sent", &system_net_tx_bytes_per_s},
+    {"Dropped", &system_net_drops_per_s},
+    {"TCP retransmits", &tcp_retransmits_per_s},
+};
+
+static const FigureLine figures[] = {
+    {"TCP",
+     {{"open", &tcp_connections},
+      {"accepts/s", &tcp_passive_opens_per_s},
+      {"retrans/s", &tcp_retransmits_per_s},
+      {"overflow/s", &tcp_listen_overflows_per_s},
+      {"connects/s", &tcp_active_opens_per_s},
+      {"seg in/s", &tcp_rx_segments_per_s},
+      {"seg out/s", &tcp_tx_segments_per_s},
+      {"resets/s", &tcp_resets_per_s},
+      {"failed/s", &tcp_failed_opens_per_s},
+      {"errors/s", &tcp_rx_errors_per_s}}},
+    {"UDP",
+     {{"in/s", &tcp_udp_rx_datagrams_per_s},
+      {"out/s", &tcp_udp_tx_datagrams_per_s},
+      {"drops/s", &tcp_udp_rx_drops_per_s},
+      {"no port/s", &tcp_udp_no_port_per_s},
+      {"unsent/s", &tcp_udp_tx_drops_per_s},
+      {"errors/s", &tcp_udp_rx_errors_per_s}}},
+    {"Kernel",
+     {{"sockets", &tcp_all_sockets},
+      {"time-wait", &tcp_time_wait_sockets},
+      {"squeezes/s", &system_squeezes_per_s},
+      {"drops/s", &system_backlog_drops_per_s},
+      {"orphans", &tcp_orphan_sockets},
+      {"TCP memory", &tcp_memory_bytes},
+      {"UDP memory", &tcp_udp_memory_bytes}}},
+};
+
+static bool is_used(const Reading *link, const void *unused)
+{
+    (void)unused;
+    return row_number(link->now, NET_RX_PACKETS) > 0 || row_number(link->now, NET_TX_PACKETS) > 0 ||
+           reading_is_active(link);
+}
+
+static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used};
+
+static void draw(Pane *pane, Dashboard *dashboard, Area area)
+{
+    const Feed *feed = dashboard->feed;
+    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
+    pane_put_devices(pane, dashboard, &area, &links, MAX(3, area.height / 2));
+    pane_draw_tasks(pane, dashboard, area);
+}
+
+const PaneKind network_pane = {&network_screen, draw};

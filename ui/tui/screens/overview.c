@@ -1,0 +1,117 @@
+// Utilization, saturation and errors of every resource, above the busiest tasks.
+#include "model/format.h"
+#include "tables/finding.h"
+#include "tables/memory.h"
+#include "tables/system.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/header.h"
+#include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/cpu_map.h"
+#include "ui/tui/widgets/figures.h"
+#include "ui/views/use_summary.h"
+
+enum {
+    NAME_COLUMNS = 11,
+    VALUE_COLUMNS = 7,
+    SIGN_COLUMNS = 3,
+    TALL_LINES = 34,
+};
+
+typedef struct SummaryCells {
+    Area name, bar, value, trend, sign, saturation, errors, device;
+} SummaryCells;
+
+static const Figure graphs[] = {
+    {"CPU busy", &system_busy_pct},
+    {"Memory used", &memory_used_pct},
+    {"Disk traffic", &system_disk_bytes_per_s},
+    {"Network traffic", &system_net_bytes_per_s},
+};
+
+// Words get their room first, and the pictures share the rest.
+static SummaryCells cut_line(Area line)
+{
+    const bool is_wide = line.width >= 118;
+    SummaryCells cells = {.name = take_left(&line, NAME_COLUMNS)};
+    cells.device = take_right(&line, is_wide ? 16 : line.width >= 67 ? 7 : 0);
+    cells.errors = take_right(&line, is_wide ? 16 : line.width >= 52 ? 12 : 0);
+    cells.saturation = take_right(&line, is_wide ? 34 : line.width >= 38 ? 23 : 0);
+    cells.sign = take_right(&line, SIGN_COLUMNS);
+    const int pictures = line.width - VALUE_COLUMNS;
+    cells.bar = take_left(&line, pictures < 12 ? pictures : MIN(pictures * 3 / 5, 40));
+    cells.value = take_left(&line, VALUE_COLUMNS);
+    cells.trend = line;
+    take_right(&cells.value, 1);
+    take_left(&cells.sign, 1);
+    take_right(&cells.saturation, 1);
+    take_right(&cells.errors, 1);
+    return cells;
+}
+
+static void draw_titles(Area line)
+{
+    SummaryCells cells = cut_line(line);
+    cells.bar.width += VALUE_COLUMNS;
+    put_text(&cells.bar, STYLE_HEADING, "UTILIZATION");
+    put_text(&cells.saturation, STYLE_HEADING, "SATURATION");
+    put_text(&cells.errors, STYLE_HEADING, "ERRORS");
+    put_text(&cells.device, STYLE_HEADING, "BUSIEST");
+}
+
+static void put_utilization(Area *cell, const UseLine *use)
+{
+    if (!isnan(use->utilization)) {
+        put_right(cell, STYLE_STRONG, use->field->unit == UNIT_PERCENT ? "%" : "/s");
+    }
+    const Unit unit = use->field->unit == UNIT_PERCENT ? UNIT_COUNT : use->field->unit;
+    put_right(cell, STYLE_STRONG, format_number(unit, use->utilization).text);
+}
+
+static void draw_resource(Area line, const Feed *feed, Resource resource)
+{
+    const UseLine use = use_line(feed->sample, resource);
+    SummaryCells cells = cut_line(line);
+    const Style alarm = use.alarm != NULL ? style_of_finding(use.alarm) : STYLE_PLAIN;
+    put_text(&cells.name, alarm, use.name);
+    draw_bar(cells.bar, use.field->unit == UNIT_PERCENT ? use.utilization : NAN);
+    put_utilization(&cells.value, &use);
+    draw_sparkline(cells.trend, (Series){feed->window, use.row, use.field});
+    if (use.alarm != NULL) {
+        put_severity(&cells.sign, use.alarm);
+    }
+    put_text(&cells.saturation, alarm, use.saturation);
+    put_text(&cells.errors, use.has_errors ? STYLE_WARNING : STYLE_FAINT, use.errors);
+    put_text(&cells.device, STYLE_FAINT, use.device);
+}
+
+// The verdict has the first one.
+static void put_lesser_findings(Area *area, const Sample *sample)
+{
+    const Readings *findings = sample_table(sample, &finding_table);
+    Area room = *area;
+    room.height /= 6;
+    for (size_t index = 1; index < findings->count && room.height > 0; index++) {
+        put_finding(&room, &findings->items[index]);
+    }
+    take_top(area, room.y > area->y ? room.y - area->y + 1 : 0);
+}
+
+static void draw(Pane *pane, Dashboard *dashboard, Area area)
+{
+    const Feed *feed = dashboard->feed;
+    const bool is_tall = area.height >= TALL_LINES;
+    use_summary_want(&dashboard->wants);
+    draw_titles(take_line(&area));
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        draw_resource(take_line(&area), feed, resource);
+    }
+    put_cpu_map(&area, feed->sample, is_tall ? 8 : area.height / 7);
+    take_line(&area);
+    put_lesser_findings(&area, feed->sample);
+    if (is_tall) {
+        put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+    }
+    pane_draw_tasks(pane, dashboard, area);
+}
+
+const PaneKind overview_pane = {&overview_screen, draw};

@@ -1,0 +1,17 @@
+#include "ui/tui/screens/registry.h"
+
+#define ALL_PANES(PANE) \
+    PANE(overview)      \
+    PANE(cpu)           \
+    PANE(memory)        \
+    PANE(disk)          \
+    PANE(network)       \
+    PANE(irq)           \
+    PANE(threads)
+
+#define DECLARATION(name) extern const PaneKind name##_pane;
+ALL_PANES(DECLARATION)
+
+#define ADDRESS(name) &name##_pane,
+const PaneKind *const all_pane_kinds[] = {ALL_PANES(ADDRESS)};
+const size_t all_pane_kinds_count = LENGTH_OF(all_pane_kinds);

@@ -1,0 +1,23 @@
+// The characters that are not letters, in Unicode and in ASCII. Each is one column wide.
+#pragma once
+
+#include <wchar.h>
+
+enum {
+    RISE_STEPS = 8,
+    HEAT_STEPS = 5
+};
+
+typedef struct Symbols {
+    wchar_t rises[RISE_STEPS + 1]; // from empty to a full cell
+    wchar_t heats[HEAT_STEPS + 1]; // from nothing to the most
+    wchar_t bar, bar_half, bar_track;
+    wchar_t rule, axis;
+    wchar_t ellipsis, dot;
+    wchar_t calm, note, warning, critical;
+    wchar_t falling, rising; // the order of a sorted column
+    wchar_t trunk, branch, last_branch, folded;
+} Symbols;
+
+// Those that the locale can show.
+const Symbols *symbols(void);

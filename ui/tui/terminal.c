@@ -1,0 +1,265 @@
+#include "ui/tui/terminal.h"
+
+#include "base/allocate.h"
+#include "ui/tui/rescue.h"
+
+#include <curses.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <term.h>
+#include <unistd.h>
+#include <wctype.h>
+
+enum {
+    // The rest of a key's sequence comes with its Escape, so a short wait tells them apart.
+    ESCAPE_MILLISECONDS = 15,
+    FUNCTION_KEYS = 24,
+    ESCAPE = 27,
+    DELETE = 127,
+};
+
+static struct {
+    SCREEN *screen;
+    FILE *input;
+    Canvas next;
+    Canvas shown;
+    attr_t effects[STYLE_COUNT];
+    short pairs[STYLE_COUNT];
+} terminal;
+
+static bool check_terminal_type(Error *error)
+{
+    const char *type = getenv("TERM");
+    if (type == NULL || *type == '\0') {
+        return fail(error, "TERM is not set: try TERM=xterm-256color, or -b for plain text");
+    }
+    int status = 0;
+    if (setupterm(type, STDOUT_FILENO, &status) != OK) {
+        return fail(
+            error, "unknown terminal TERM=%s: try TERM=xterm-256color, or -b for plain text", type);
+    }
+    const bool can_draw = cursor_address != NULL;
+    del_curterm(cur_term);
+    return can_draw ||
+           fail(error, "the terminal TERM=%s cannot move its cursor: use -b for plain text", type);
+}
+
+bool terminal_open(Error *error)
+{
+    if (!check_terminal_type(error)) {
+        return false;
+    }
+    terminal.input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+    if (terminal.input == NULL) {
+        return fail(error, "cannot read keys from /dev/tty: %m; use -b for plain text");
+    }
+    use_tioctl(true); // Stale LINES and COLUMNS must not outvote the terminal itself.
+    use_env(false);
+    terminal.screen = newterm(NULL, stdout, terminal.input);
+    if (terminal.screen == NULL) {
+        return fail(error, "cannot start the terminal; use -b for plain text");
+    }
+    rescue_begin((const char *[]){exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode},
+                 4);
+    cbreak();
+    noecho();
+    nonl();
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    leaveok(stdscr, true);
+    typeahead(-1);
+    set_escdelay(ESCAPE_MILLISECONDS);
+    curs_set(0);
+    if (has_colors()) {
+        start_color();
+        use_default_colors();
+    }
+    return true;
+}
+
+void terminal_close(void)
+{
+    endwin();
+    rescue_end();
+    delscreen(terminal.screen);
+    if (terminal.input != stdin) {
+        fclose(terminal.input);
+    }
+    canvas_free(&terminal.next);
+    canvas_free(&terminal.shown);
+}
+
+int terminal_descriptor(void)
+{
+    return fileno(terminal.input);
+}
+
+bool terminal_is_gone(void)
+{
+    return !isatty(terminal_descriptor()) || !isatty(STDOUT_FILENO);
+}
+
+static const struct {
+    bool is_special;
+    wint_t code;
+    const char *name;
+} key_names[] = {
+    {true, KEY_UP, "Up"},
+    {true, KEY_DOWN, "Down"},
+    {true, KEY_LEFT, "Left"},
+    {true, KEY_RIGHT, "Right"},
+    {true, KEY_SLEFT, "Shift-Left"},
+    {true, KEY_SRIGHT, "Shift-Right"},
+    {true, KEY_PPAGE, "PageUp"},
+    {true, KEY_NPAGE, "PageDown"},
+    {true, KEY_HOME, "Home"},
+    {true, KEY_END, "End"},
+    {true, KEY_DC, "Delete"},
+    {true, KEY_BTAB, "Shift-Tab"},
+    {true, KEY_ENTER, "Enter"},
+    {true, KEY_BACKSPACE, "Backspace"},
+    {false, '\b', "Backspace"},
+    {false, DELETE, "Backspace"},
+    {false, '\r', "Enter"},
+    {false, '\n', "Enter"},
+    {false, '\t', "Tab"},
+    {false, ESCAPE, "Escape"},
+    {false, ' ', "Space"},
+};
+
+static KeyPress name_key(bool is_special, wint_t code)
+{
+    KeyPress key = {.character = !is_special && iswprint(code) ? (wchar_t)code : 0};
+    for (size_t index = 0; index < LENGTH_OF(key_names); index++) {
+        if (key_names[index].is_special == is_special && key_names[index].code == code) {
+            snprintf(key.name, sizeof key.name, "%s", key_names[index].name);
+            return key;
+        }
+    }
+    if (is_special && code > KEY_F0 && code <= KEY_F(FUNCTION_KEYS)) {
+        snprintf(key.name, sizeof key.name, "F%u", code - KEY_F0);
+    } else if (!is_special && code < ' ') {
+        snprintf(key.name, sizeof key.name, "Ctrl-%c", (char)('@' + code));
+    } else if (!is_special && code < DELETE) {
+        key.name[0] = (char)code;
+    }
+    return key;
+}
+
+// The sequence of a key that terminfo does not list would otherwise be taken for several keys.
+static bool skip_unknown_sequence(void)
+{
+    int next = getch();
+    if (next != '[' && next != 'O') {
+        if (next != ERR) {
+            ungetch(next);
+        }
+        return false;
+    }
+    do {
+        next = getch();
+    } while (next >= ' ' && next < '@');
+    return true;
+}
+
+bool terminal_take_key(KeyPress *key)
+{
+    wint_t code = 0;
+    const int status = get_wch(&code);
+    if (status == ERR) {
+        return false;
+    }
+    const bool is_unknown = status == OK && code == ESCAPE && skip_unknown_sequence();
+    *key = is_unknown ? (KeyPress){0} : name_key(status == KEY_CODE_YES, code);
+    return true;
+}
+
+int terminal_colours(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return has_colors() && (refusal == NULL || *refusal == '\0') ? COLORS : 0;
+}
+
+static short curses_colour(uint8_t colour)
+{
+    return colour == TERMINAL_COLOUR ? -1 : colour;
+}
+
+void terminal_use_theme(const Theme *theme)
+{
+    // A direct-colour terminal takes palette numbers above 7 for shades of blue.
+    const int colours = terminal_colours() > 256 ? 8 : terminal_colours();
+    const Look *looks = theme_within(theme, colours)->looks;
+    for (short style = 0; style < STYLE_COUNT; style++) {
+        const Look look = looks[style];
+        terminal.effects[style] = (look.effects & LOOK_BOLD ? A_BOLD : 0) |
+                                  (look.effects & LOOK_DIM ? A_DIM : 0) |
+                                  (look.effects & LOOK_REVERSE ? A_REVERSE : 0);
+        terminal.pairs[style] = 0;
+        if (look.colour != TERMINAL_COLOUR) {
+            terminal.pairs[style] = (short)(style + 1);
+            init_pair(terminal.pairs[style], curses_colour(look.colour),
+                      curses_colour(look.background));
+        }
+    }
+    terminal_start_afresh();
+}
+
+Area terminal_begin_frame(void)
+{
+    return canvas_reset(&terminal.next, COLS, LINES);
+}
+
+static void send_line(int y)
+{
+    const Tile *next = terminal.next.tiles + (ptrdiff_t)y * COLS;
+    Tile *shown = terminal.shown.tiles + (ptrdiff_t)y * COLS;
+    if (memcmp(next, shown, (size_t)COLS * sizeof(Tile)) == 0) {
+        return;
+    }
+    for (int x = 0; x < COLS; x++) {
+        const Tile tile = next[x];
+        if (tile.character != 0 && memcmp(&tile, &shown[x], sizeof tile) != 0) {
+            cchar_t cell;
+            setcchar(&cell, (wchar_t[]){tile.character, (wchar_t)tile.mark, 0},
+                     terminal.effects[tile.style], terminal.pairs[tile.style], NULL);
+            mvadd_wch(y, x, &cell);
+        }
+        shown[x] = tile;
+    }
+}
+
+void terminal_show_frame(void)
+{
+    for (int y = 0; y < LINES; y++) {
+        send_line(y);
+    }
+    refresh();
+}
+
+void terminal_start_afresh(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0) {
+        resize_term(MIN(size.ws_row, SHRT_MAX), MIN(size.ws_col, SHRT_MAX));
+    }
+    canvas_reset(&terminal.shown, COLS, LINES);
+    clear();
+}
+
+void terminal_suspend(void)
+{
+    endwin();
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    signal(SIGTSTP, SIG_DFL);
+    raise(SIGTSTP);
+    pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+    pthread_sigmask(SIG_BLOCK, &stop, NULL);
+    refresh();
+    terminal_start_afresh();
+}

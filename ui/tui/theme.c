@@ -1,0 +1,119 @@
+#include "ui/tui/theme.h"
+
+#include "base/allocate.h"
+
+#include <strings.h>
+
+const Theme all_themes[] = {
+    // Middle tones, which can be read on black and on white.
+    {"default",
+     256,
+     "basic",
+     {
+         [STYLE_STRONG] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_FAINT] = {244},
+         [STYLE_RULE] = {243},
+         [STYLE_HEADING] = {244, LOOK_BOLD},
+         [STYLE_ACCENT] = {32, LOOK_BOLD},
+         [STYLE_CHART] = {31},
+         [STYLE_GOOD] = {29},
+         [STYLE_WARNING] = {172, LOOK_BOLD},
+         [STYLE_CRITICAL] = {197, LOOK_BOLD},
+         [STYLE_SELECTED] = {231, 0, 25},
+     }},
+    {"dark",
+     256,
+     "basic",
+     {
+         [STYLE_STRONG] = {231, LOOK_BOLD},
+         [STYLE_FAINT] = {245},
+         [STYLE_RULE] = {238},
+         [STYLE_HEADING] = {248, LOOK_BOLD},
+         [STYLE_ACCENT] = {75, LOOK_BOLD},
+         [STYLE_CHART] = {74},
+         [STYLE_GOOD] = {114},
+         [STYLE_WARNING] = {221, LOOK_BOLD},
+         [STYLE_CRITICAL] = {203, LOOK_BOLD},
+         [STYLE_SELECTED] = {231, 0, 24},
+     }},
+    {"light",
+     256,
+     "basic",
+     {
+         [STYLE_STRONG] = {16, LOOK_BOLD},
+         [STYLE_FAINT] = {243},
+         [STYLE_RULE] = {251},
+         [STYLE_HEADING] = {240, LOOK_BOLD},
+         [STYLE_ACCENT] = {25, LOOK_BOLD},
+         [STYLE_CHART] = {31},
+         [STYLE_GOOD] = {28},
+         [STYLE_WARNING] = {130, LOOK_BOLD},
+         [STYLE_CRITICAL] = {160, LOOK_BOLD},
+         [STYLE_SELECTED] = {16, 0, 153},
+     }},
+    // Blue against orange, and nothing that depends on telling red from green.
+    {"colour-blind",
+     256,
+     "monochrome",
+     {
+         [STYLE_STRONG] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_FAINT] = {244},
+         [STYLE_RULE] = {243},
+         [STYLE_HEADING] = {244, LOOK_BOLD},
+         [STYLE_ACCENT] = {33, LOOK_BOLD},
+         [STYLE_CHART] = {33},
+         [STYLE_GOOD] = {33},
+         [STYLE_WARNING] = {178, LOOK_BOLD},
+         [STYLE_CRITICAL] = {166, LOOK_BOLD},
+         [STYLE_SELECTED] = {231, 0, 25},
+     }},
+    // The terminal's own palette.
+    {"basic",
+     8,
+     "monochrome",
+     {
+         [STYLE_STRONG] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_FAINT] = {TERMINAL_COLOUR, LOOK_DIM},
+         [STYLE_RULE] = {TERMINAL_COLOUR, LOOK_DIM},
+         [STYLE_HEADING] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_ACCENT] = {6, LOOK_BOLD},
+         [STYLE_CHART] = {6},
+         [STYLE_GOOD] = {2},
+         [STYLE_WARNING] = {3, LOOK_BOLD},
+         [STYLE_CRITICAL] = {1, LOOK_BOLD},
+         [STYLE_SELECTED] = {TERMINAL_COLOUR, LOOK_REVERSE},
+     }},
+    {"monochrome",
+     0,
+     NULL,
+     {
+         [STYLE_STRONG] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_FAINT] = {TERMINAL_COLOUR, LOOK_DIM},
+         [STYLE_RULE] = {TERMINAL_COLOUR, LOOK_DIM},
+         [STYLE_HEADING] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_ACCENT] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_WARNING] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_CRITICAL] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_SELECTED] = {TERMINAL_COLOUR, LOOK_REVERSE},
+     }},
+};
+
+const size_t all_themes_count = LENGTH_OF(all_themes);
+
+const Theme *theme_named(const char *name)
+{
+    for (size_t index = 0; index < all_themes_count; index++) {
+        if (strcasecmp(name, all_themes[index].name) == 0) {
+            return &all_themes[index];
+        }
+    }
+    return NULL;
+}
+
+const Theme *theme_within(const Theme *theme, int colours)
+{
+    while (theme->colours_needed > colours) {
+        theme = theme_named(theme->fallback);
+    }
+    return theme;
+}

@@ -1,0 +1,51 @@
+// What things look like. Drawing code names a meaning; a theme, which is data, gives it a look.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum Style {
+    STYLE_PLAIN,
+    STYLE_STRONG,
+    STYLE_FAINT, // labels, zeros, unknown values
+    STYLE_RULE,  // lines, and the empty part of a bar
+    STYLE_HEADING,
+    STYLE_ACCENT, // keys, the sorted column
+    STYLE_CHART,  // an amount that is nothing to worry about
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_CRITICAL,
+    STYLE_SELECTED,
+    STYLE_COUNT
+} Style;
+
+enum {
+    TERMINAL_COLOUR = 0, // the terminal's own; black is 16
+    LOOK_BOLD = 1 << 0,
+    LOOK_DIM = 1 << 1,
+    LOOK_REVERSE = 1 << 2,
+};
+
+// Colours are those of the xterm palette.
+typedef struct Look {
+    uint8_t colour;
+    uint8_t effects;
+    uint8_t background;
+} Look;
+
+typedef struct Theme {
+    const char *name;
+    int colours_needed;
+    const char *fallback; // the theme for a terminal with fewer
+    Look looks[STYLE_COUNT];
+} Theme;
+
+// The first is the default.
+extern const Theme all_themes[];
+extern const size_t all_themes_count;
+
+// NULL for an unknown name.
+const Theme *theme_named(const char *name);
+// The theme itself or, on a terminal with too few colours, the nearest one that it can show.
+const Theme *theme_within(const Theme *theme, int colours);

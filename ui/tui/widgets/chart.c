@@ -1,0 +1,145 @@
+#include "ui/tui/widgets/chart.h"
+
+#include "model/format.h"
+
+enum {
+    SCALE_COLUMNS = 5
+};
+
+static const double high_percent = 75;
+static const double full_percent = 90;
+
+typedef struct Plot {
+    double values[WINDOW_MAX_SAMPLES];
+    int count;
+    double top;
+    bool is_load;
+} Plot;
+
+Style style_of_load(double percent)
+{
+    if (percent >= full_percent) {
+        return STYLE_CRITICAL;
+    }
+    return percent >= high_percent ? STYLE_WARNING : STYLE_CHART;
+}
+
+// How many of `steps` a value fills.
+static int steps_of(double value, double top, int steps)
+{
+    return value > 0 ? (int)lround(at_most(value / top, 1) * steps) : 0;
+}
+
+void draw_bar(Area line, double percent)
+{
+    const int halves = steps_of(percent, 100, 2 * line.width);
+    put_repeated(&line, style_of_load(percent), symbols()->bar, halves / 2);
+    put_repeated(&line, style_of_load(percent), symbols()->bar_half, halves % 2);
+    put_repeated(&line, STYLE_RULE, isnan(percent) ? L' ' : symbols()->bar_track, line.width);
+}
+
+// `steps` is what is left of a column from this cell up. The floor shows that zero was measured.
+static void put_rise(Area *line, Style style, int steps, bool is_floor)
+{
+    if (steps <= 0 && is_floor) {
+        put_symbol(line, STYLE_RULE, symbols()->rises[1]);
+    } else {
+        put_symbol(line, style, symbols()->rises[MAX(0, MIN(steps, RISE_STEPS))]);
+    }
+}
+
+void put_level(Area *line, double percent)
+{
+    put_rise(line, style_of_load(percent), steps_of(percent, 100, RISE_STEPS), !isnan(percent));
+}
+
+// The next of 1, 2, 5, 10, ... in the unit's own steps, so that the scale seldom changes.
+static double round_top(double peak, Unit unit)
+{
+    const bool is_bytes = unit == UNIT_BYTES || unit == UNIT_BYTES_PER_SECOND;
+    double prefix = unit == UNIT_SECONDS ? 1e-3 : 1;
+    static const double rounds[] = {1, 2, 5, 10, 20, 50, 100, 200, 500};
+    for (;; prefix *= is_bytes ? 1024 : 1000) {
+        for (size_t index = is_bytes && prefix == 1 ? LENGTH_OF(rounds) : 0;
+             index < LENGTH_OF(rounds); index++) {
+            if (rounds[index] * prefix >= peak) {
+                return rounds[index] * prefix;
+            }
+        }
+    }
+}
+
+static void plot_series(Plot *plot, Series series, int columns)
+{
+    const Field *field = series.field;
+    plot->count = MIN(columns, (int)window_count(series.window));
+    window_series(series.window, series.row, field, plot->values, (size_t)plot->count);
+    double peak = 0;
+    for (int index = 0; index < plot->count; index++) {
+        peak = fmax(peak, plot->values[index]);
+    }
+    const bool is_share = field->unit == UNIT_PERCENT && peak <= 100.5;
+    plot->top = is_share ? 100 : round_top(peak, field->unit);
+    plot->is_load = is_share && field->role == USE_UTILIZATION;
+}
+
+static void draw_plot(Area area, const Plot *plot)
+{
+    Area unseen = take_left(&area, area.width - plot->count);
+    Area floor_line = take_bottom(&unseen, 1);
+    put_repeated(&floor_line, STYLE_RULE, area.height > 1 ? symbols()->bar_track : L' ',
+                 floor_line.width);
+    for (int index = 0; index < plot->count; index++) {
+        const double value = plot->values[index];
+        const Style style = plot->is_load ? style_of_load(value) : STYLE_CHART;
+        Area column = take_left(&area, 1);
+        int steps = steps_of(value, plot->top, RISE_STEPS * area.height);
+        bool is_floor = !isnan(value);
+        for (; steps > 0 || is_floor; steps -= RISE_STEPS, is_floor = false) {
+            Area cell = take_bottom(&column, 1);
+            put_rise(&cell, style, steps, is_floor);
+        }
+    }
+}
+
+void draw_sparkline(Area line, Series series)
+{
+    if (!area_is_empty(line)) {
+        Plot plot;
+        plot_series(&plot, series, line.width);
+        draw_plot(line, &plot);
+    }
+}
+
+static void draw_scale(Area area, double top, Unit unit)
+{
+    for (Area axis = take_right(&area, 1); !area_is_empty(axis);) {
+        Area cell = take_line(&axis);
+        put_symbol(&cell, STYLE_RULE, symbols()->axis);
+    }
+    const bool is_plain = unit == UNIT_PERCENT || unit == UNIT_NUMBER || unit == UNIT_COUNT;
+    Area top_line = take_line(&area);
+    put_right(&top_line, STYLE_FAINT, unit == UNIT_PERCENT ? "%" : "");
+    put_right(&top_line, STYLE_FAINT, format_number(is_plain ? UNIT_COUNT : unit, top).text);
+    Area bottom_line = take_bottom(&area, 1);
+    put_right(&bottom_line, STYLE_FAINT, "0");
+}
+
+void draw_graph(Area area, const char *title, Series series)
+{
+    if (area.height < 2 || area.width <= 2 * SCALE_COLUMNS) {
+        return;
+    }
+    const Unit unit = series.field->unit;
+    Plot plot;
+    plot_series(&plot, series, area.width - SCALE_COLUMNS - 1);
+
+    Area heading = take_line(&area);
+    const double latest = series.row != NULL
+                              ? reading_number(series.row, series.field)
+                              : sample_number(window_latest(series.window), series.field);
+    put_format(&heading, STYLE_HEADING, "%s ", title);
+    put_text(&heading, STYLE_STRONG, format_quantity(unit, latest).text);
+    draw_scale(take_left(&area, SCALE_COLUMNS + 1), plot.top, unit);
+    draw_plot(area, &plot);
+}

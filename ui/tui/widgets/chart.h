@@ -1,0 +1,25 @@
+// Numbers as pictures. NAN is unknown, and leaves its place empty.
+#pragma once
+
+#include "model/window.h"
+#include "ui/tui/canvas.h"
+
+// The colour of a share of capacity: calm until little is left.
+Style style_of_load(double percent);
+
+// Fills the line.
+void draw_bar(Area line, double percent);
+// One cell whose height is the share.
+void put_level(Area *line, double percent);
+
+// One field's past. Percentages are drawn against 100, anything else against its own peak.
+typedef struct Series {
+    const Window *window;
+    const Reading *row; // NULL for a TABLE_OF_ONE
+    const Field *field;
+} Series;
+
+// A column for each interval, the latest on the right.
+void draw_sparkline(Area line, Series series);
+// The same over several lines, under a title with the latest value, beside a scale.
+void draw_graph(Area area, const char *title, Series series);

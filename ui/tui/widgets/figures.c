@@ -1,0 +1,65 @@
+#include "ui/tui/widgets/figures.h"
+
+#include "model/format.h"
+#include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/value_style.h"
+
+enum {
+    GRAPH_COLUMNS = 37, // at least
+    GRAPH_GAP = 3,
+    MIN_GRAPH_LINES = 4,
+    MAX_GRAPH_LINES = 11,
+    TITLE_COLUMNS = 7,
+    VALUE_COLUMNS = 6,
+    FIGURE_COLUMNS = VALUE_COLUMNS + 11,
+};
+
+void put_graphs(Area *area, const Feed *feed, const Figure graphs[], size_t count)
+{
+    const int height = MIN(area->height / 5, MAX_GRAPH_LINES);
+    if (height < MIN_GRAPH_LINES) {
+        return;
+    }
+    Area row = take_top(area, height);
+    take_line(area);
+    const int shown =
+        MAX(1, MIN((int)count, (row.width + GRAPH_GAP) / (GRAPH_COLUMNS + GRAPH_GAP)));
+    const int width = (row.width + GRAPH_GAP) / shown - GRAPH_GAP;
+    for (int index = 0; index < shown; index++) {
+        draw_graph(take_left(&row, width), graphs[index].label,
+                   (Series){feed->window, NULL, graphs[index].field});
+        take_left(&row, GRAPH_GAP);
+    }
+}
+
+static void draw_figure(Area cell, const Sample *sample, Figure figure)
+{
+    const Reading *row = sample_only(sample, figure.field->table);
+    const double number = reading_number(row, figure.field);
+    const NumberText value = format_number(figure.field->unit, number);
+    const Style style = style_of_value(row, figure.field, value.text);
+    const char *sign = figure.field->unit == UNIT_PERCENT && !isnan(number) ? "%" : "";
+    take_left(&cell, VALUE_COLUMNS - (int)(strlen(value.text) + strlen(sign)));
+    put_text(&cell, style, value.text);
+    put_text(&cell, style, sign);
+    take_left(&cell, 1);
+    put_text(&cell, STYLE_FAINT, figure.label);
+}
+
+void put_figures(Area *area, const Sample *sample, const FigureLine lines[], int count)
+{
+    count = MIN(count, area->height / 3);
+    for (int index = 0; index < count; index++) {
+        Area line = take_line(area);
+        Area title = take_left(&line, TITLE_COLUMNS);
+        put_text(&title, STYLE_HEADING, lines[index].title);
+        const Figure *figures = lines[index].figures;
+        for (size_t place = 0;
+             place < MAX_FIGURES && figures[place].field != NULL && line.width >= FIGURE_COLUMNS;
+             place++) {
+            draw_figure(take_left(&line, FIGURE_COLUMNS), sample, figures[place]);
+            take_left(&line, area->width > 100 ? 1 : 0);
+        }
+    }
+    take_top(area, count > 0 ? 1 : 0);
+}

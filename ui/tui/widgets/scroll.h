@@ -1,0 +1,21 @@
+// A place in something longer than the screen. The movement keys act on the one in focus.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct Scroll {
+    // Drawing sets these.
+    int count;
+    int page; // the lines on screen
+
+    int top;
+    int cursor;
+    bool has_cursor; // without one, the keys move the page
+    bool is_marked;  // the cursor is shown; the first move only shows it
+    bool has_moved;  // since it was last drawn
+} Scroll;
+
+void scroll_by(Scroll *scroll, int lines);
+void scroll_to(Scroll *scroll, int line);
+// Takes the sizes as they are now, and keeps the page and the cursor within them.
+void scroll_fit(Scroll *scroll, int count, int page);

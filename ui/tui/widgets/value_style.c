@@ -1,0 +1,39 @@
+#include "ui/tui/widgets/value_style.h"
+
+#include "model/evaluate.h"
+#include "tables/catalog.h"
+#include "tables/task.h"
+
+// Shorter waits are part of normal life.
+static const double long_wait_percent = 25;
+
+static Style style_of_state(char state)
+{
+    switch (state) {
+    case 'R':
+        return STYLE_GOOD;
+    case 'D':
+        return STYLE_WARNING;
+    case 'S':
+    case 'I':
+        return STYLE_FAINT;
+    default:
+        return STYLE_PLAIN;
+    }
+}
+
+Style style_of_value(const Reading *row, const Field *field, const char *text)
+{
+    if (field == &task_state) {
+        return style_of_state(text[0]);
+    }
+    const bool is_amount = field_is_number(field) && field->unit != UNIT_ID;
+    if (strcmp(text, "-") == 0 || (is_amount && text[strspn(text, "0.:")] == '\0')) {
+        return STYLE_FAINT;
+    }
+    if (is_amount && field->role == USE_ERRORS) {
+        return STYLE_WARNING;
+    }
+    const bool is_wait = field->role == USE_SATURATION && field->unit == UNIT_PERCENT;
+    return is_wait && reading_number(row, field) >= long_wait_percent ? STYLE_WARNING : STYLE_PLAIN;
+}

@@ -1,0 +1,8 @@
+// Which values stand out, and which step back.
+#pragma once
+
+#include "model/reading.h"
+#include "ui/tui/theme.h"
+
+// `text` is the value as it is shown: what reads as zero or unknown is faint.
+Style style_of_value(const Reading *row, const Field *field, const char *text);
