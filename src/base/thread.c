@@ -8,6 +8,11 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
+    // A fault that is blocked ends the program without its handler, which restores the terminal.
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGFPE);
+    sigdelset(&all, SIGILL);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     const int status = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

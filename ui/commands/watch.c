@@ -3,6 +3,7 @@
 #include "ui/options/values.h"
 #include "ui/report/report.h"
 #include "ui/stop.h"
+#include "ui/tui/run.h"
 #include "ui/views/screens.h"
 
 #include <unistd.h>
@@ -74,11 +75,22 @@ static bool take_operands(Options *options, Error *error)
            (operands->count < 2 || option_count(options, operands->items[1], error));
 }
 
+// Options that shape a report ask for one.
+static bool is_for_dashboard(const Options *options)
+{
+    return !options->is_batch && isatty(STDOUT_FILENO) && options->format == NULL &&
+           options->output_path == NULL && options->tables.count == 0 &&
+           options->fields.count == 0 && options->replay.path == NULL;
+}
+
 static int run(const Options *given, Error *error)
 {
     Options options = *given;
     if (!take_operands(&options, error)) {
         return COMMAND_FAILED;
+    }
+    if (is_for_dashboard(&options)) {
+        return dashboard_run(&options, error) ? 0 : COMMAND_FAILED;
     }
     if (!options.is_batch && options.count == 0 && options.sysroots.count == 0 &&
         options.replay.path == NULL) {
@@ -115,7 +127,7 @@ const Command watch_command = {
     .details = "On a terminal this is the dashboard. With -b, or with SECS and COUNT as in sar, it "
                "prints samples. With neither those nor a terminal, it prints one.",
     .groups = {&mode_options, &pace_options, &row_options, &table_options, &output_options,
-               &replay_options, &source_options},
+               &replay_options, &source_options, &dashboard_options},
     .max_operands = 2,
     .run = run,
 };
