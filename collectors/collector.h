@@ -22,6 +22,7 @@ typedef struct CollectorStatus {
     CollectorState state;
     char reason[200];
     const char *advice;
+    const char *method; // for a collector that has several ways to read
 } CollectorStatus;
 
 // One collector's turn at one snapshot.

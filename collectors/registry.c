@@ -14,6 +14,8 @@
     COLLECTOR(links) \
     COLLECTOR(protocols) \
     COLLECTOR(softnet) \
+    COLLECTOR(tasks) \
+    COLLECTOR(delays) \
     COLLECTOR(cgroups) \
     COLLECTOR(limits) \
     COLLECTOR(kmsg) \

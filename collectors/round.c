@@ -142,6 +142,7 @@ static void report(const Member *member, const Collection *collection)
     row_set(row, COLLECTOR_STATE, status->state);
     row_set_string(row, COLLECTOR_REASON, status->reason[0] != '\0' ? status->reason : NULL);
     row_set_string(row, COLLECTOR_ADVICE, status->advice);
+    row_set_string(row, COLLECTOR_METHOD, status->method);
     if (collection->is_live) {
         row_set_signed(row, COLLECTOR_CPU_TIME,
                        member->cpu_nanoseconds / NANOSECONDS_PER_MICROSECOND);

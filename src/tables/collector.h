@@ -17,6 +17,7 @@ typedef enum CollectorState {
 #define COLLECTOR_COLUMNS(COLUMN) \
     COLUMN(COLLECTOR_NAME,      "name",      TEXT,    RAW_PLAIN) \
     COLUMN(COLLECTOR_STATE,     "state",     LABEL,   RAW_PLAIN) \
+    COLUMN(COLLECTOR_METHOD,    "method",    TEXT,    RAW_PLAIN) \
     COLUMN(COLLECTOR_REASON,    "reason",    TEXT,    RAW_PLAIN) \
     COLUMN(COLLECTOR_ADVICE,    "advice",    TEXT,    RAW_PLAIN) \
     COLUMN(COLLECTOR_CPU_TIME,  "cpu_time",  COUNTER, RAW_MICROSECONDS) \
@@ -28,6 +29,8 @@ typedef enum CollectorState {
     FIELD(collector, state, "STATE", UNIT_TEXT, \
           "One of ok, partial, not permitted, unavailable, failed, and idle (nobody asks for it).", \
           TEXT_FORMULA(state_name), .priority = 1) \
+    FIELD(collector, method, "METHOD", UNIT_TEXT, "How it reads, where there is a choice: bpf, taskstats or proc.", \
+          CURRENT(COLLECTOR_METHOD), .priority = 2) \
     FIELD(collector, cpu_pct, "CPU%", UNIT_PERCENT, "Its CPU use; 100 is one CPU.", \
           RATE(COLLECTOR_CPU_TIME), .priority = 3) \
     FIELD(collector, cost_seconds, "COST", UNIT_SECONDS, "Its CPU time in this interval.", \

@@ -30,6 +30,20 @@ static double process_count(const Reading *reading, const Field *field)
     return (double)(processes->count - exited);
 }
 
+static double unexplained_share(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const Readings *processes = sample_table(reading->sample, &process_table);
+    double explained_seconds = 0;
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = &processes->items[processes->moved[index]];
+        explained_seconds += known_or_zero(reading_delta(process, TASK_RUN_TIME));
+    }
+    const double all_seconds = processes->seconds * reading_current(reading, SYSTEM_CPUS);
+    return at_least_zero(reading_number(reading, &system_busy_pct) / 100 -
+                         divide(explained_seconds, all_seconds));
+}
+
 static double run_queue(const Reading *reading, const Field *field)
 {
     (void)field;

@@ -16,6 +16,7 @@
     COLUMN(SYSTEM_RUNNING,          "running",          GAUGE,   RAW_PLAIN) \
     COLUMN(SYSTEM_BLOCKED,          "blocked",          GAUGE,   RAW_PLAIN) \
     COLUMN(SYSTEM_THREADS,          "threads",          GAUGE,   RAW_PLAIN) \
+    COLUMN(SYSTEM_LOST_EXITS,       "lost_exits",       COUNTER, RAW_PLAIN) \
     COLUMN(SYSTEM_LOAD1,            "load1",            GAUGE,   RAW_HUNDREDTHS) \
     COLUMN(SYSTEM_LOAD5,            "load5",            GAUGE,   RAW_HUNDREDTHS) \
     COLUMN(SYSTEM_LOAD15,           "load15",           GAUGE,   RAW_HUNDREDTHS) \
@@ -77,6 +78,11 @@
           .source = "/proc/pressure/cpu") \
     FIELD(system, context_switches_per_s, "CSW/s", UNIT_PER_SECOND, "Context switches.", \
           RATE(SYSTEM_CONTEXT_SWITCHES), .priority = 3, .alias = "cswch/s") \
+    FIELD(system, unexplained_cpu_pct, "UNSEEN%", UNIT_PERCENT, \
+          "All CPUs' time that was busy but that no process row explains.", \
+          FORMULA(unexplained_share), .source = "/proc/stat, the process table") \
+    FIELD(system, lost_exits, "LOST", UNIT_COUNT, "Exit records that the kernel dropped for lack of room.", \
+          DELTA(SYSTEM_LOST_EXITS), .source = "taskstats exit records") \
     FIELD(system, forks_per_s, "FORK/s", UNIT_PER_SECOND, "New processes and threads.", \
           RATE(SYSTEM_FORKS), .priority = 3, .alias = "proc/s") \
     \

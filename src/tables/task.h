@@ -51,7 +51,7 @@
     COLUMN(TASK_THREADS,              "threads",              GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_RESIDENT,             "resident",             GAUGE,   RAW_PAGES) \
     COLUMN(TASK_SHARED,               "shared",               GAUGE,   RAW_PAGES) \
-    COLUMN(TASK_VIRTUAL,              "virtual",              GAUGE,   RAW_PAGES) \
+    COLUMN(TASK_VIRTUAL,              "virtual",              GAUGE,   RAW_KIB) \
     COLUMN(TASK_OPEN_FILES,           "open_files",           GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_OPEN_FILES_LIMIT,     "open_files_limit",     LABEL,   RAW_PLAIN) \
     COLUMN(TASK_CHILDREN_TIME,        "children_time",        COUNTER, RAW_TICKS) \
@@ -60,7 +60,7 @@
     COLUMN(TASK_CHILDREN_WRITTEN,     "children_written",     COUNTER, RAW_KIB) \
     /* As wait() gives it. */ \
     COLUMN(TASK_EXIT_STATUS,          "exit_status",          LABEL,   RAW_PLAIN) \
-    COLUMN(TASK_EXITS,                "exits",                COUNTER, RAW_PLAIN)
+    COLUMN(TASK_EXITS,                "exits",                GAUGE,   RAW_PLAIN)
 
 #define TASK_FIELDS(FIELD) \
     FIELD(task, pid, "PID", UNIT_ID, "The process id.", \
@@ -118,7 +118,7 @@
     FIELD(task, shared_bytes, "SHR", UNIT_BYTES, "The part of RES that is files or shared memory.", \
           CURRENT(TASK_SHARED), .priority = 6, .source = "/proc/PID/statm") \
     FIELD(task, virt_bytes, "VIRT", UNIT_BYTES, "The process's address space.", \
-          CURRENT(TASK_VIRTUAL), .priority = 4, .alias = "VSZ", .source = "/proc/PID/statm") \
+          CURRENT(TASK_VIRTUAL), .priority = 4, .alias = "VSZ") \
     FIELD(task, memory_pct, "MEM%", UNIT_PERCENT, "RES as a share of the machine's memory.", \
           FORMULA(memory_share), .over = &memory_total_bytes, \
           .priority = 6, .alias = "%MEM", .source = "/proc/PID/statm") \
@@ -170,9 +170,9 @@
     FIELD(task, exit_status, "STATUS", UNIT_ID, "Its exit code, or 128 plus the signal that killed it.", \
           FORMULA(shell_status), .source = TASK_EXIT_SOURCE) \
     FIELD(task, exits, "EXITS", UNIT_COUNT, "How many ended processes, alike in name and parent, the row holds.", \
-          DELTA(TASK_EXITS), .source = TASK_EXIT_SOURCE) \
+          CURRENT(TASK_EXITS), .source = TASK_EXIT_SOURCE) \
     FIELD(task, cgroup, "CGROUP", UNIT_TEXT, "The path of the process's cgroup.", \
-          CURRENT(TASK_CGROUP), .source = "/proc/PID/cgroup") \
+          CURRENT(TASK_CGROUP), .needs = DETAIL_FRESH_CGROUPS, .source = "/proc/PID/cgroup") \
     FIELD(task, name, "NAME", UNIT_TEXT, "The short name of the program or thread.", \
           CURRENT(TASK_NAME), .priority = 1, .alias = "COMM") \
     FIELD(task, command, "COMMAND", UNIT_TEXT, "The command line, up to 4,096 bytes; the name where there is none.", \

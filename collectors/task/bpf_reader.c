@@ -1,0 +1,250 @@
+#include "collectors/task/bpf_reader.h"
+
+#include "base/clock.h"
+#include "collectors/task/iterator.skel.h"
+#include "collectors/task/iterator_record.h"
+
+#include <bpf/bpf.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 64 * 1024,
+    FIRST_NORMAL_PRIORITY = 100,
+    PRIORITY_OF_NICE_0 = 120
+};
+
+typedef ARRAY_OF(int32_t) TidList;
+
+struct BpfReader {
+    struct iterator_bpf *program;
+    bool is_in_step; // the ledger holds exactly the threads of the last pass
+    // Threads come in the order of their ids, so walking two passes together finds those that
+    // ended.
+    TidList last_pass;
+    TidList this_pass;
+    size_t next_in_last_pass;
+    ARRAY_OF(IteratorRecord) early; // threads that came before their process, since ids wrap
+    char bytes[READ_BYTES];
+};
+
+BpfReader *bpf_reader_new(void)
+{
+    libbpf_set_print(NULL);
+    struct iterator_bpf *program = iterator_bpf__open_and_load();
+    const bool is_attached = program != NULL && iterator_bpf__attach(program) == 0;
+    const int error_number = errno;
+    malloc_trim(0); // libbpf read the kernel's types, which take megabytes.
+    if (!is_attached) {
+        iterator_bpf__destroy(program);
+        errno = error_number;
+        return NULL;
+    }
+    BpfReader *reader = NEW(BpfReader);
+    reader->program = program;
+    return reader;
+}
+
+void bpf_reader_free(BpfReader *reader)
+{
+    if (reader != NULL) {
+        iterator_bpf__destroy(reader->program);
+        free(reader->last_pass.items);
+        free(reader->this_pass.items);
+        free(reader->early.items);
+        free(reader);
+    }
+}
+
+static char state_letter(uint32_t state)
+{
+    enum {
+        REPORTED = 0x7f,
+        IDLE = 0x402,
+        WAITS_FOR_SPINLOCK = 0x1000,
+        FROZEN = 0x8000
+    };
+    if ((state & IDLE) == IDLE) {
+        return 'I';
+    }
+    if (state & (WAITS_FOR_SPINLOCK | FROZEN)) {
+        return 'D';
+    }
+    return (state & REPORTED) == 0 ? 'R' : "SDTtXZP"[31 - __builtin_clz(state & REPORTED)];
+}
+
+static void set_counters(const IteratorRecord *record, uint32_t ticks_per_second, TaskFacts *facts)
+{
+    facts_set_run_time(facts, record->run_time);
+    facts_split_run_time(facts, record->user_time, record->system_time, ticks_per_second);
+    facts_set(facts, TASK_MINOR_FAULTS, record->minor_faults);
+    facts_set(facts, TASK_MAJOR_FAULTS, record->major_faults);
+    facts_set(facts, TASK_VOLUNTARY_SWITCHES, record->voluntary_switches);
+    facts_set(facts, TASK_FORCED_SWITCHES, record->forced_switches);
+    if (record->flags & RECORD_HAS_SCHED_INFO) {
+        facts_set(facts, TASK_RUN_WAIT, record->run_wait / 1000);
+        facts_set(facts, TASK_SWITCHES, record->switches);
+    }
+    if (record->flags & RECORD_HAS_IO) {
+        facts_set(facts, TASK_READ, record->read / 1024);
+        facts_set(facts, TASK_WRITTEN, record->written / 1024);
+        facts_set(facts, TASK_CANCELLED, record->cancelled / 1024);
+    }
+    if (record->flags & RECORD_HAS_DELAYS) {
+        facts_set(facts, TASK_BLOCK_DELAY, record->block_delay / 1000);
+        facts_set(facts, TASK_SWAPIN_DELAY, record->swapin_delay / 1000);
+        facts_set(facts, TASK_RECLAIM_DELAY, record->reclaim_delay / 1000);
+    }
+}
+
+static void set_process_facts(const IteratorRecord *record, TaskFacts *facts)
+{
+    facts_set(facts, TASK_PARENT, record->parent);
+    facts_set(facts, TASK_THREADS, record->threads);
+    facts_set(facts, TASK_KERNEL, (record->flags & RECORD_KERNEL_THREAD) != 0);
+    facts->signatures = (Signatures){record->memory_signature, record->departed_signature,
+                                     record->program_signature};
+    if (record->departed_signature == 0) { // Otherwise the totals are read from /proc.
+        facts_set(facts, TASK_CHILDREN_TIME, 0);
+        facts_set(facts, TASK_CHILDREN_FAULTS, 0);
+    }
+    if (record->departed_signature == 0 && (record->flags & RECORD_HAS_IO)) {
+        facts_set(facts, TASK_CHILDREN_READ, 0);
+        facts_set(facts, TASK_CHILDREN_WRITTEN, 0);
+    }
+}
+
+// False for a thread whose process is not known yet.
+static bool take_record(Scan *scan, const IteratorRecord *record)
+{
+    const uint32_t ticks_per_second = scan->collection->moment->ticks_per_second;
+    TaskFacts facts;
+    facts_begin(&facts, (int32_t)record->pid, (int32_t)(record->tid & ~RECORD_FOLLOWS));
+    facts.start_ticks = record->start / (uint64_t)(NANOSECONDS_PER_SECOND / ticks_per_second);
+    if (!(record->flags & RECORD_KERNEL_THREAD) || ledger_thread(scan->ledger, facts.tid) == NULL) {
+        facts_set_name(&facts, (Span){record->name, strnlen(record->name, sizeof record->name)});
+    }
+    facts_set(&facts, TASK_STATE, (uint64_t)state_letter(record->state));
+    facts_set(&facts, TASK_LAST_CPU, record->last_cpu);
+    facts_set(&facts, TASK_PRIORITY, (uint64_t)(int64_t)(record->priority - FIRST_NORMAL_PRIORITY));
+    facts_set(&facts, TASK_NICE, (uint64_t)(int64_t)(record->static_priority - PRIORITY_OF_NICE_0));
+    set_counters(record, ticks_per_second, &facts);
+    if (facts.tid == facts.pid) {
+        set_process_facts(record, &facts);
+    }
+    const Thread *thread = ledger_report(scan->ledger, &facts);
+    if (thread != NULL && facts.tid == facts.pid) {
+        thread->process->has_ended_threads = (record->flags & RECORD_HAS_ENDED_THREADS) != 0;
+    }
+    return thread != NULL;
+}
+
+// The threads of the last pass below `tid` that this one has not had are gone.
+static void pass_to(BpfReader *reader, Ledger *ledger, int32_t tid)
+{
+    const TidList *last = &reader->last_pass;
+    for (; reader->next_in_last_pass < last->count && last->items[reader->next_in_last_pass] <= tid;
+         reader->next_in_last_pass++) {
+        const int32_t passed = last->items[reader->next_in_last_pass];
+        Thread *thread = passed != tid ? ledger_thread(ledger, passed) : NULL;
+        if (thread != NULL) {
+            ledger_thread_ended(ledger, thread);
+        }
+    }
+}
+
+// Returns how many bytes it used: a record that is cut off waits for its rest.
+static size_t take_bytes(BpfReader *reader, Scan *scan, size_t length)
+{
+    size_t used = 0;
+    for (uint32_t word; length - used >= sizeof word;) {
+        memcpy(&word, reader->bytes + used, sizeof word);
+        const size_t size = word & RECORD_FOLLOWS ? sizeof(IteratorRecord) : sizeof word;
+        if (length - used < size) {
+            break;
+        }
+        const int32_t tid = (int32_t)(word & ~RECORD_FOLLOWS);
+        pass_to(reader, scan->ledger, tid);
+        ARRAY_PUSH(&reader->this_pass, tid);
+        if (word & RECORD_FOLLOWS) {
+            IteratorRecord record;
+            memcpy(&record, reader->bytes + used, sizeof record);
+            if (!take_record(scan, &record)) {
+                ARRAY_PUSH(&reader->early, record);
+            }
+        }
+        used += size;
+    }
+    return used;
+}
+
+static bool read_pass(BpfReader *reader, Scan *scan)
+{
+    const int descriptor = bpf_iter_create(bpf_link__fd(reader->program->links.write_changed));
+    if (descriptor < 0) {
+        return false;
+    }
+    size_t length = 0;
+    ssize_t count = 0;
+    while ((count = read(descriptor, reader->bytes + length, READ_BYTES - length)) > 0 ||
+           (count < 0 && errno == EAGAIN)) {
+        length += count > 0 ? (size_t)count : 0;
+        const size_t used = take_bytes(reader, scan, length);
+        length -= used;
+        memmove(reader->bytes, reader->bytes + used, length);
+    }
+    close(descriptor);
+    return count == 0;
+}
+
+static int compare_tids(const void *left, const void *right)
+{
+    return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+static void get_in_step(BpfReader *reader, const Ledger *ledger)
+{
+    reader->program->bss->salt++;
+    reader->last_pass.count = 0;
+    size_t cursor = 0;
+    for (const Thread *thread; (thread = key_map_next(&ledger->threads_by_tid, &cursor)) != NULL;) {
+        ARRAY_PUSH(&reader->last_pass, thread->tid);
+    }
+    ARRAY_SORT(&reader->last_pass, compare_tids);
+}
+
+// Threads that ended ran for time that no record holds. The process's clock has it.
+static void read_clocks(const Ledger *ledger)
+{
+    for (size_t index = 0; index < ledger->edited_processes.count; index++) {
+        Process *process = ledger->edited_processes.items[index];
+        if (process->has_ended_threads && !process->is_gone &&
+            read_cpu_clock(process->pid, &process->clock_nanoseconds)) {
+            process->unseen_nanoseconds = process->clock_nanoseconds - process->threads_nanoseconds;
+        }
+    }
+}
+
+bool bpf_reader_scan(BpfReader *reader, Scan *scan)
+{
+    if (!reader->is_in_step || scan->reads_everything) {
+        get_in_step(reader, scan->ledger);
+    }
+    reader->next_in_last_pass = 0;
+    reader->this_pass.count = 0;
+    reader->early.count = 0;
+    if (!read_pass(reader, scan)) {
+        return false;
+    }
+    pass_to(reader, scan->ledger, INT32_MAX);
+    for (size_t index = 0; index < reader->early.count; index++) {
+        take_record(scan, &reader->early.items[index]);
+    }
+    read_clocks(scan->ledger);
+    const TidList spare = reader->last_pass;
+    reader->last_pass = reader->this_pass;
+    reader->this_pass = spare;
+    reader->is_in_step = reader->last_pass.count == scan->ledger->threads_by_tid.count;
+    return true;
+}

@@ -1,0 +1,40 @@
+// The reader that has the kernel walk its own threads, with a BPF task iterator. It needs BTF,
+// CAP_BPF and CAP_PERFMON, and fills the same facts as /proc does.
+#pragma once
+
+#include "collectors/task/scan.h"
+
+#include <errno.h>
+
+typedef struct BpfReader BpfReader;
+
+#ifdef HAVE_LIBBPF
+
+// NULL, with errno, where it cannot be loaded.
+BpfReader *bpf_reader_new(void);
+void bpf_reader_free(BpfReader *reader);
+
+// False if the pass failed. The ledger is still sound, and another reader can take over.
+bool bpf_reader_scan(BpfReader *reader, Scan *scan);
+
+#else
+
+static inline BpfReader *bpf_reader_new(void)
+{
+    errno = ENOSYS;
+    return NULL;
+}
+
+static inline void bpf_reader_free(BpfReader *reader)
+{
+    (void)reader;
+}
+
+static inline bool bpf_reader_scan(BpfReader *reader, Scan *scan)
+{
+    (void)reader;
+    (void)scan;
+    return false;
+}
+
+#endif

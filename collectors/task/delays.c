@@ -1,0 +1,52 @@
+// Says whether tasks' delays are measured, and what would measure them. The readers fetch them.
+#include "collectors/task/delays.h"
+
+#include "base/privileges.h"
+#include "collectors/kernel_files.h"
+#include "tables/task.h"
+
+DelayAccounting read_delay_accounting(KernelFiles *files)
+{
+    Span text;
+    uint64_t setting = 0;
+    if (!kernel_read_kept(files, "proc/sys/kernel/task_delayacct", &text) ||
+        !span_take_unsigned(&text, &setting)) {
+        return DELAY_ACCOUNTING_UNSURE;
+    }
+    return setting != 0 ? DELAY_ACCOUNTING_ON : DELAY_ACCOUNTING_OFF;
+}
+
+bool delays_were_on_at_boot(KernelFiles *files)
+{
+    Span text;
+    const bool was_read = kernel_read(files, &text, "proc/cmdline");
+    for (Span word; was_read && span_take_word(&text, &word);) {
+        if (span_equals(word, "delayacct")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void collect(void *state, Collection *collection)
+{
+    (void)state;
+    if (read_delay_accounting(collection->files) == DELAY_ACCOUNTING_OFF) {
+        collection->status = (CollectorStatus){
+            COLLECTOR_UNAVAILABLE,
+            "delays are not measured: delay accounting is off",
+            "run usetop --delay-accounting, or sysctl kernel.task_delayacct=1",
+        };
+    } else if (collection->is_live && !privileges_have(CAP_NET_ADMIN) &&
+               !privileges_have(CAP_BPF)) {
+        collection_partial(collection, "swap-in and reclaim delays are not permitted");
+        collection_advise(collection, "run as root, or with CAP_NET_ADMIN");
+    }
+}
+
+const Collector delays_collector = {
+    .name = "delays",
+    .tables = {&process_table, &thread_table},
+    .uses_lent_capabilities = true,
+    .collect = collect,
+};

@@ -1,0 +1,8 @@
+// All about tasks that is not a counter: user, command line, cgroup, open files, wait channel and
+// affinity. Capabilities that the program's file lends do not serve these.
+#pragma once
+
+#include "collectors/task/names.h"
+
+// Reads them where they are due, for the tasks that changed in this round.
+void describe_tasks(Scan *scan, Names *names);

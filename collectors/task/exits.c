@@ -1,0 +1,176 @@
+// A record is sent while its task can still be seen. So when a scan misses a known task, the
+// record is already waiting, and a record that came before a scan which did not find its task is
+// of one that never will be found. Other records wait a round, so that nothing is counted twice.
+#include "collectors/task/exits.h"
+
+#include "base/clock.h"
+#include "collectors/kernel_files.h"
+#include "collectors/task/short_lived.h"
+#include "collectors/task/taskstats_socket.h"
+#include "tables/system.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+typedef ARRAY_OF(TaskstatsReply) ExitRecords;
+
+struct Exits {
+    TaskstatsSocket *socket;
+    ExitRecords records;
+    size_t before_scan; // how many of them came before this round's scan
+    int64_t last_scan_nanoseconds;
+    int64_t scan_before_last_nanoseconds;
+    uint64_t dropped;
+};
+
+// Records go only to the first network namespace, which alone has this setting.
+static bool is_in_first_network(KernelFiles *files)
+{
+    return kernel_path_exists(files, "proc/sys/net/core/netdev_max_backlog");
+}
+
+Exits *exits_new(KernelFiles *files)
+{
+    Span cpus;
+    if (!is_in_first_network(files) ||
+        !kernel_read(files, &cpus, "sys/devices/system/cpu/possible")) {
+        return NULL;
+    }
+    TaskstatsSocket *socket = taskstats_open();
+    if (socket == NULL || !taskstats_listen(socket, cpus.bytes)) {
+        taskstats_close(socket);
+        return NULL;
+    }
+    Exits *exits = NEW(Exits);
+    exits->socket = socket;
+    exits->last_scan_nanoseconds = clock_uptime_nanoseconds();
+    exits->scan_before_last_nanoseconds = exits->last_scan_nanoseconds;
+    return exits;
+}
+
+void exits_free(Exits *exits)
+{
+    if (exits != NULL) {
+        taskstats_close(exits->socket);
+        free(exits->records.items);
+        free(exits);
+    }
+}
+
+static void receive(Exits *exits, const Scan *scan)
+{
+    TaskstatsReply record;
+    while (taskstats_receive(exits->socket, scan->collection->moment->ticks_per_second, &record)) {
+        ARRAY_PUSH(&exits->records, record);
+    }
+}
+
+void exits_before_scan(Exits *exits, const Scan *scan)
+{
+    receive(exits, scan);
+    exits->before_scan = exits->records.count;
+}
+
+static Thread *gone_or_live_thread(const Ledger *ledger, int32_t tid)
+{
+    Thread *gone = key_map_get(&ledger->gone_by_tid, (Key){(uint32_t)tid});
+    return gone != NULL ? gone : ledger_thread(ledger, tid);
+}
+
+// Whether the record is this thread's, and not that of an earlier one with its id.
+static bool is_record_of(const Scan *scan, const TaskstatsReply *record, const Thread *thread)
+{
+    if (thread == NULL || thread->has_exit_record) {
+        return false;
+    }
+    const int64_t tick_nanoseconds =
+        NANOSECONDS_PER_SECOND / scan->collection->moment->ticks_per_second;
+    const int64_t start = (int64_t)thread_row(thread)->key.minor * tick_nanoseconds;
+    const int64_t end = start + (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
+    return end <= clock_uptime_nanoseconds() + tick_nanoseconds;
+}
+
+static void finish_thread(Scan *scan, Thread *thread, TaskstatsReply *record)
+{
+    TaskFacts *facts = &record->facts;
+    // A zombie's files say a little more than its record did.
+    uint64_t columns = facts->known;
+    for (ColumnId column; take_column(&columns, &column);) {
+        facts->values[column] = MAX(facts->values[column], row_number(thread_row(thread), column));
+    }
+    facts->run_nanoseconds = MAX(facts->run_nanoseconds, thread->run_nanoseconds);
+    facts->has_name = thread->is_gone && !thread->process->is_kernel;
+    facts->start_ticks = thread_row(thread)->key.minor;
+    scan_drop_unmeasured_delays(scan, facts);
+    ledger_update(scan->ledger, thread, facts);
+    thread->has_exit_record = true;
+    if (thread->tid == thread->process->pid) {
+        row_set(thread->process->edited, TASK_EXIT_STATUS, record->exit_status);
+    }
+}
+
+// A thread that was never seen, of a process that was. The kernel's totals have its share of a
+// live process, as far as they go.
+static void add_to_process(Scan *scan, Process *process, const TaskFacts *facts)
+{
+    const uint64_t without_totals =
+        column_bit(TASK_RUN_WAIT) | column_bit(TASK_SWITCHES) | SWITCH_KIND_COLUMNS | DELAY_COLUMNS;
+    Row *row = ledger_edit_process(scan->ledger, process);
+    uint64_t columns = facts->known & thread_counter_columns() & ~column_bit(TASK_RUN_TIME);
+    columns &= process->is_gone ? UINT64_MAX : without_totals;
+    for (ColumnId column; take_column(&columns, &column);) {
+        if (row_knows(row, column)) {
+            row_add(row, column, facts->values[column]);
+        }
+    }
+    process->unseen_nanoseconds += process->is_gone ? facts->run_nanoseconds : 0;
+}
+
+// An older task was hidden or is counted already, and its whole life is not this interval's.
+static bool is_short_lived(const Exits *exits, const Scan *scan, const TaskstatsReply *record)
+{
+    const int64_t age = (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
+    return age <= scan->ledger->now_nanoseconds - exits->scan_before_last_nanoseconds;
+}
+
+static void report_dropped(Exits *exits, Collection *collection)
+{
+    const uint64_t dropped = taskstats_dropped(exits->socket);
+    if (dropped != exits->dropped) {
+        collection_partial(collection, "%llu exit records were lost",
+                           (unsigned long long)(dropped - exits->dropped));
+    }
+    exits->dropped = dropped;
+    if (draft_has(collection->draft, &system_table)) {
+        row_set(draft_only_row(collection->draft, &system_table), SYSTEM_LOST_EXITS, dropped);
+    }
+}
+
+void exits_after_scan(Exits *exits, Scan *scan, Names *names)
+{
+    receive(exits, scan);
+    ShortLived short_lived = {0};
+    ExitRecords later = {0};
+    for (size_t index = 0; index < exits->records.count; index++) {
+        TaskstatsReply *record = &exits->records.items[index];
+        Thread *thread = gone_or_live_thread(scan->ledger, record->facts.tid);
+        if (is_record_of(scan, record, thread)) {
+            finish_thread(scan, thread, record);
+        } else if (index >= exits->before_scan) {
+            ARRAY_PUSH(&later, *record);
+        } else if (is_short_lived(exits, scan, record)) {
+            const Thread *leader = gone_or_live_thread(scan->ledger, record->facts.pid);
+            const bool has_process = leader != NULL && record->facts.tid != record->facts.pid;
+            if (has_process) {
+                add_to_process(scan, leader->process, &record->facts);
+            }
+            short_lived_add(&short_lived, record, has_process);
+        }
+    }
+    short_lived_publish(&short_lived, scan, names);
+    free(exits->records.items);
+    exits->records = later;
+    exits->scan_before_last_nanoseconds = exits->last_scan_nanoseconds;
+    exits->last_scan_nanoseconds = scan->ledger->now_nanoseconds;
+    report_dropped(exits, scan->collection);
+}

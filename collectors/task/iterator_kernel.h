@@ -1,0 +1,119 @@
+// The members of kernel structs that the task iterator reads. libbpf finds their real offsets when
+// it loads the program; a name with ___ is the same struct as other kernels have it.
+#pragma once
+
+#include <linux/types.h>
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct upid {
+    int nr;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[];
+};
+
+struct percpu_counter {
+    __s64 count;
+};
+
+struct mm_struct {
+    unsigned long total_vm;
+    struct percpu_counter rss_stat[4];
+};
+
+// Before Linux 6.2.
+struct mm_rss_stat {
+    struct {
+        __s64 counter;
+    } count[4];
+};
+
+struct mm_struct___old {
+    struct mm_rss_stat rss_stat;
+};
+
+struct signal_struct {
+    int nr_threads;
+    unsigned long cmin_flt;
+    unsigned long cmaj_flt;
+    unsigned long long sum_sched_runtime;
+};
+
+struct thread_info {
+    __u32 cpu;
+};
+
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
+struct sched_info {
+    unsigned long pcount;
+    unsigned long long run_delay;
+};
+
+struct task_io_accounting {
+    __u64 read_bytes;
+    __u64 write_bytes;
+    __u64 cancelled_write_bytes;
+};
+
+struct task_delay_info {
+    __u64 blkio_delay;
+    __u64 swapin_delay;
+    __u64 freepages_delay;
+};
+
+struct css_set;
+
+struct task_struct {
+    struct thread_info thread_info;
+    unsigned int __state;
+    unsigned int flags;
+    int prio;
+    int static_prio;
+    struct sched_entity se;
+    struct sched_info sched_info;
+    struct mm_struct *mm;
+    int exit_state;
+    int pid;
+    int tgid;
+    struct task_struct *real_parent;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    __u64 utime;
+    __u64 stime;
+    unsigned long nvcsw;
+    unsigned long nivcsw;
+    __u64 start_boottime;
+    unsigned long min_flt;
+    unsigned long maj_flt;
+    char comm[16];
+    struct signal_struct *signal;
+    __u64 self_exec_id;
+    struct task_io_accounting ioac;
+    struct css_set *cgroups;
+    struct task_delay_info *delays;
+};
+
+// Before Linux 5.14 and 5.16.
+struct task_struct___old {
+    long state;
+    unsigned int cpu;
+};
+
+struct seq_file;
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
+};
+
+#pragma clang attribute pop

@@ -1,0 +1,51 @@
+// What the BPF task iterator writes. Both sides include this.
+#pragma once
+
+#include <linux/types.h>
+
+// A thread that has not changed is written as its tid alone; a whole record starts with this bit.
+#define RECORD_FOLLOWS 0x80000000U
+
+enum RecordFlag {
+    RECORD_HAS_SCHED_INFO = 1 << 0,
+    RECORD_HAS_IO = 1 << 1,
+    RECORD_HAS_DELAYS = 1 << 2,
+    RECORD_KERNEL_THREAD = 1 << 3,
+    RECORD_HAS_ENDED_THREADS = 1 << 4,
+};
+
+// Times are nanoseconds, and I/O is bytes.
+typedef struct IteratorRecord {
+    __u32 tid; // with RECORD_FOLLOWS
+    __u32 pid;
+    __u32 flags;
+    __u32 state;
+    __s32 priority;
+    __s32 static_priority;
+    __u32 last_cpu;
+    __u32 unused;
+    char name[16];
+    __u64 start;
+    __u64 run_time;
+    __u64 user_time;
+    __u64 system_time;
+    __u64 run_wait;
+    __u64 switches;
+    __u64 voluntary_switches;
+    __u64 forced_switches;
+    __u64 minor_faults;
+    __u64 major_faults;
+    __u64 read;
+    __u64 written;
+    __u64 cancelled;
+    __u64 block_delay;
+    __u64 swapin_delay;
+    __u64 reclaim_delay;
+
+    // Only main threads fill these.
+    __u32 parent;
+    __u32 threads;
+    __u64 memory_signature;
+    __u64 departed_signature;
+    __u64 program_signature;
+} IteratorRecord;

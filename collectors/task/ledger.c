@@ -1,0 +1,329 @@
+// Taking facts in. ledger_commit.c writes the rows out.
+#include "collectors/task/ledger.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+static Key id_key(int32_t id)
+{
+    return (Key){(uint32_t)id};
+}
+
+Thread *ledger_thread(const Ledger *ledger, int32_t tid)
+{
+    return key_map_get(&ledger->threads_by_tid, id_key(tid));
+}
+
+Process *ledger_process(const Ledger *ledger, int32_t pid)
+{
+    const Thread *leader = ledger_thread(ledger, pid);
+    return leader != NULL && leader->process->pid == pid ? leader->process : NULL;
+}
+
+Thread *watched_thread(const Ledger *ledger, WatchedTask task)
+{
+    return ledger_thread(ledger, task.tid != 0 ? task.tid : task.pid);
+}
+
+const Row *thread_row(const Thread *thread)
+{
+    return thread->edited != NULL ? thread->edited : thread->row;
+}
+
+bool thread_is_lively(const Ledger *ledger, const Thread *thread)
+{
+    enum {
+        LIVELY_ROUNDS = 12
+    };
+    return thread->watched_round == ledger->round ||
+           (thread->active_round > 0 && ledger->round - thread->active_round <= LIVELY_ROUNDS);
+}
+
+Row *ledger_edit_thread(Ledger *ledger, Thread *thread)
+{
+    if (thread->edited == NULL) {
+        thread->edited = row_copy(thread->row);
+        ARRAY_PUSH(&ledger->edited_threads, thread);
+    }
+    return thread->edited;
+}
+
+Row *ledger_edit_process(Ledger *ledger, Process *process)
+{
+    if (process->edited == NULL) {
+        process->edited = draft_row(ledger->draft, &process_table,
+                                    process_key(process->pid, process->start_ticks));
+        ARRAY_PUSH(&ledger->edited_processes, process);
+    }
+    return process->edited;
+}
+
+void ledger_add_chores(Ledger *ledger, Process *process, unsigned chores)
+{
+    ledger_edit_process(ledger, process);
+    process->chores |= chores;
+}
+
+void close_descriptors(int descriptors[], size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        if (descriptors[index] > 0) {
+            close(descriptors[index]);
+        }
+        descriptors[index] = 0;
+    }
+}
+
+static bool is_waiting(char state)
+{
+    return state == 'R' || state == 'D';
+}
+
+static void set_state(Thread *thread, char state)
+{
+    thread->process->waiting_threads -= is_waiting(thread->state);
+    thread->process->waiting_threads += is_waiting(state);
+    thread->state = state;
+}
+
+void ledger_thread_ended(Ledger *ledger, Thread *thread)
+{
+    if (thread->is_gone) {
+        return;
+    }
+    thread->is_gone = true;
+    set_state(thread, 'X');
+    close_descriptors(thread->descriptors, THREAD_KEPT_FILES);
+    key_map_remove(&ledger->threads_by_tid, id_key(thread->tid));
+    key_map_put(&ledger->gone_by_tid, id_key(thread->tid), thread);
+    ARRAY_PUSH(&ledger->gone_threads, thread);
+    ledger_add_chores(ledger, thread->process, CHORE_TOTALS);
+    // A main thread stays as a zombie for as long as any other lives.
+    if (thread->tid == thread->process->pid) {
+        ledger_process_ended(ledger, thread->process);
+    }
+}
+
+void ledger_process_ended(Ledger *ledger, Process *process)
+{
+    if (process->is_gone) {
+        return;
+    }
+    process->is_gone = true;
+    close_descriptors(process->descriptors, PROCESS_FILES);
+    for (size_t index = 0; index < process->threads.count; index++) {
+        ledger_thread_ended(ledger, process->threads.items[index]);
+    }
+}
+
+static void set_identity(Row *row, int32_t pid, int32_t tid, uint64_t start_ticks)
+{
+    row_set_signed(row, TASK_PID, pid);
+    row_set_signed(row, TASK_TID, tid);
+    row_set(row, TASK_START_TIME, start_ticks);
+    row_set(row, TASK_EXITED, false);
+}
+
+static Process *add_process(Ledger *ledger, const TaskFacts *facts)
+{
+    Process *process = NEW(Process);
+    process->pid = facts->pid;
+    process->start_ticks = facts->start_ticks;
+    process->born_round = ledger->round;
+    ARRAY_PUSH(&ledger->processes, process);
+    ledger_add_chores(ledger, process, CHORE_MEMORY | CHORE_PROGRAM | CHORE_CGROUP);
+    set_identity(process->edited, facts->pid, facts->pid, facts->start_ticks);
+    return process;
+}
+
+static Thread *add_thread(Ledger *ledger, Process *process, const TaskFacts *facts)
+{
+    Thread *thread = NEW(Thread);
+    thread->process = process;
+    thread->tid = facts->tid;
+    thread->edited = row_new(&thread_table, thread_key(facts->pid, facts->tid, facts->start_ticks));
+    set_identity(thread->edited, facts->pid, facts->tid, facts->start_ticks);
+    ARRAY_PUSH(&ledger->edited_threads, thread);
+    key_map_put(&ledger->threads_by_tid, id_key(facts->tid), thread);
+    ARRAY_PUSH(&process->threads, thread);
+    return thread;
+}
+
+Thread *ledger_report(Ledger *ledger, const TaskFacts *facts)
+{
+    Thread *thread = ledger_thread(ledger, facts->tid);
+    if (thread != NULL && !key_equals(thread_row(thread)->key,
+                                      thread_key(facts->pid, facts->tid, facts->start_ticks))) {
+        ledger_thread_ended(ledger, thread);
+        thread = NULL;
+    }
+    if (thread == NULL) {
+        Process *process = facts->tid == facts->pid ? add_process(ledger, facts)
+                                                    : ledger_process(ledger, facts->pid);
+        if (process == NULL) {
+            return NULL;
+        }
+        thread = add_thread(ledger, process, facts);
+    }
+    ledger_update(ledger, thread, facts);
+    return thread;
+}
+
+static void note_run_time(Ledger *ledger, Thread *thread, uint64_t nanoseconds)
+{
+    Process *process = thread->process;
+    const uint64_t ran = nanoseconds - thread->run_nanoseconds;
+    if (ran == 0) {
+        return;
+    }
+    process->threads_nanoseconds += ran;
+    thread->run_nanoseconds = nanoseconds;
+    // At first sight that is its whole life, which says nothing about now.
+    if (ledger->round > 1) {
+        thread->active_round = ledger->round;
+        process->active_round = ledger->round;
+        process->is_memory_stale = true;
+        process->is_program_stale = true;
+    }
+    if (ran > process->busiest_nanoseconds) {
+        process->busiest = thread;
+        process->busiest_nanoseconds = ran;
+    }
+}
+
+static void update_counter(Thread *thread, ColumnId column, uint64_t value)
+{
+    Row *row = thread->edited;
+    const uint64_t old = row_number(row, column);
+    // What an old thread counted before it could be read did not happen in this interval.
+    const bool is_comparable = row_knows(row, column) || thread->row == NULL;
+    const uint64_t rise = is_comparable && value > old ? value - old : 0;
+    if (column != TASK_RUN_TIME) {
+        row_add(thread->process->edited, column, rise);
+    }
+    if (rise > 0 && (column == TASK_MINOR_FAULTS || column == TASK_MAJOR_FAULTS)) {
+        thread->process->chores |= CHORE_MEMORY;
+    }
+    // The split of the run time is an estimate, which /proc too keeps from falling.
+    const bool is_estimate = column == TASK_USER_TIME || column == TASK_SYSTEM_TIME;
+    row_set(row, column, is_estimate ? MAX(old, value) : value);
+}
+
+static void update_state(const Ledger *ledger, Thread *thread, char state)
+{
+    const bool ran = thread->active_round == ledger->round;
+    if (state != 'D' || ran || thread->state != 'D') {
+        row_forget(thread->edited, TASK_WAIT_CHANNEL);
+        row_forget(thread->edited, TASK_BLOCKED_SINCE);
+    }
+    if (state == 'D' && !row_knows(thread->edited, TASK_BLOCKED_SINCE)) {
+        row_set_signed(thread->edited, TASK_BLOCKED_SINCE,
+                       ledger->now_nanoseconds / NANOSECONDS_PER_MILLISECOND);
+    }
+    set_state(thread, state);
+}
+
+static void update_name(Thread *thread, const char *name)
+{
+    Process *process = thread->process;
+    const char *process_name = row_text(process->edited, TASK_NAME);
+    const bool is_process_name = process_name != NULL && strcmp(process_name, name) == 0;
+    if (thread->tid == process->pid && !is_process_name) {
+        row_set_string(process->edited, TASK_NAME, name);
+        process->chores |= process->is_kernel ? 0 : CHORE_PROGRAM;
+    }
+    if (thread->tid == process->pid || is_process_name) {
+        row_copy_cell(thread->edited, process->edited, TASK_NAME);
+    } else {
+        row_set_string(thread->edited, TASK_NAME, name);
+    }
+}
+
+static void compare_signature(Process *process, uint64_t *kept, uint64_t fresh, unsigned chores)
+{
+    if (fresh != 0 && fresh != *kept) {
+        process->chores |= chores;
+        *kept = fresh;
+    }
+}
+
+static void update_process_columns(const Ledger *ledger, Process *process, const TaskFacts *facts)
+{
+    Row *row = process->edited;
+    if (facts_get(facts, TASK_CHILDREN_FAULTS) > row_number(row, TASK_CHILDREN_FAULTS)) {
+        process->reaped_round = ledger->round;
+    }
+    uint64_t columns = facts->known & ~(column_bit(TASK_PARENT) - 1);
+    if (row_knows(row, TASK_SHARED) && !facts_know(facts, TASK_SHARED)) {
+        // Those of stat are rough, and serve only where there is no statm.
+        columns &= ~(column_bit(TASK_RESIDENT) | column_bit(TASK_VIRTUAL));
+    }
+    for (ColumnId column; take_column(&columns, &column);) {
+        row_set(row, column, facts->values[column]);
+    }
+    process->is_kernel = row_number(row, TASK_KERNEL) != 0;
+    Signatures *kept = &process->signatures;
+    compare_signature(process, &kept->memory, facts->signatures.memory, CHORE_MEMORY);
+    compare_signature(process, &kept->departed, facts->signatures.departed, CHORE_TOTALS);
+    compare_signature(process, &kept->program, facts->signatures.program,
+                      CHORE_PROGRAM | CHORE_CGROUP);
+}
+
+void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
+{
+    Row *row = ledger_edit_thread(ledger, thread);
+    Row *process_row = ledger_edit_process(ledger, thread->process);
+    if (facts_know(facts, TASK_RUN_TIME)) {
+        note_run_time(ledger, thread, facts->run_nanoseconds);
+    }
+    const uint64_t counters = thread_counter_columns();
+    uint64_t columns = facts->known & ~ledger->ignored_columns & (column_bit(TASK_PARENT) - 1);
+    for (ColumnId column; take_column(&columns, &column);) {
+        if (counters & column_bit(column)) {
+            update_counter(thread, column, facts->values[column]);
+        } else {
+            row_set(row, column, facts->values[column]);
+        }
+    }
+    columns = facts->forbidden;
+    for (ColumnId column; take_column(&columns, &column);) {
+        row_forget(row, column);
+        row_forget(process_row, column);
+    }
+    if (facts_know(facts, TASK_STATE) && !thread->is_gone) {
+        update_state(ledger, thread, (char)facts->values[TASK_STATE]);
+    }
+    if (facts_know(facts, TASK_PARENT)) {
+        update_process_columns(ledger, thread->process, facts);
+    }
+    if (facts->has_name) {
+        update_name(thread, facts->name);
+    }
+}
+
+void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *facts)
+{
+    ledger_edit_process(ledger, process);
+    update_process_columns(ledger, process, facts);
+    uint64_t totals = facts->known & thread_counter_columns() & ~DELAY_COLUMNS;
+    if (totals != 0 && process->totals == NULL) {
+        process->totals = NEW(TaskFacts);
+    }
+    for (ColumnId column; take_column(&totals, &column);) {
+        facts_set(process->totals, column, facts->values[column]);
+    }
+}
+
+void ledger_forget_columns(Ledger *ledger, uint64_t columns)
+{
+    TaskFacts facts;
+    facts_begin(&facts, 0, 0);
+    facts.forbidden = columns;
+    size_t cursor = 0;
+    for (Thread *thread; (thread = key_map_next(&ledger->threads_by_tid, &cursor)) != NULL;) {
+        ledger_update(ledger, thread, &facts);
+    }
+}

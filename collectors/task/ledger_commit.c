@@ -1,0 +1,252 @@
+// The start and end of the ledger's round: finishing process rows, and publishing what changed.
+#include "collectors/task/ledger.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+void ledger_begin(Ledger *ledger, Draft *draft, int64_t now_nanoseconds)
+{
+    ledger->draft = draft;
+    ledger->round++;
+    ledger->now_nanoseconds = now_nanoseconds;
+    void (*const begin)(Draft *, const TableType *) = ledger->round > 1 ? draft_amend : draft_begin;
+    begin(draft, &process_table);
+    begin(draft, &thread_table);
+    while (ledger->exited_rows.count > 0) {
+        const Row *row = ledger->exited_rows.items[--ledger->exited_rows.count];
+        draft_remove(draft, row->type, row->key);
+        row_release(row);
+    }
+}
+
+void ledger_add_exited(Ledger *ledger, Row *row)
+{
+    row_set(row, TASK_EXITED, true);
+    row_set(row, TASK_STATE, 'X');
+    row_forget(row, TASK_BLOCKED_SINCE);
+    row_forget(row, TASK_WAIT_CHANNEL);
+    if (row->type == &process_table) {
+        static const ColumnId emptied[] = {TASK_THREADS, TASK_RESIDENT, TASK_SHARED, TASK_VIRTUAL,
+                                           TASK_OPEN_FILES};
+        for (size_t index = 0; index < LENGTH_OF(emptied); index++) {
+            row_set(row, emptied[index], 0);
+        }
+    }
+    draft_put(ledger->draft, row);
+    ARRAY_PUSH(&ledger->exited_rows, row);
+}
+
+static void raise_to(Row *row, ColumnId column, uint64_t floor)
+{
+    row_set(row, column, MAX(row_number(row, column), floor));
+}
+
+// /proc/PID/io also holds the I/O of ended threads and of reaped children. The excess over the
+// threads' sum is the children's if one was reaped lately, and otherwise the process's own.
+static void settle_io(const Ledger *ledger, Process *process, ColumnId own, ColumnId children)
+{
+    Row *row = process->edited;
+    if (!facts_know(process->totals, own)) {
+        return;
+    }
+    const uint64_t total = process->totals->values[own];
+    const bool has_reaped = process->reaped_round > 0 && ledger->round - process->reaped_round <= 1;
+    const bool is_first = !row_knows(row, children) && row_number(row, TASK_CHILDREN_FAULTS) > 0;
+    const ColumnId gains = has_reaped || is_first ? children : own;
+    const ColumnId other = gains == own ? children : own;
+    raise_to(row, other, 0);
+    raise_to(row, gains, total - MIN(total, row_number(row, other)));
+}
+
+static void settle_totals(const Ledger *ledger, Process *process)
+{
+    uint64_t columns = process->totals->known & ~IO_COLUMNS;
+    for (ColumnId column; take_column(&columns, &column);) {
+        raise_to(process->edited, column, process->totals->values[column]);
+    }
+    settle_io(ledger, process, TASK_READ, TASK_CHILDREN_READ);
+    settle_io(ledger, process, TASK_WRITTEN, TASK_CHILDREN_WRITTEN);
+    free(process->totals);
+    process->totals = NULL;
+}
+
+// A process is running if any of its threads is, and else blocked if any is, since the longest.
+static const Thread *most_telling_thread(const Process *process)
+{
+    const Thread *chosen = process->threads.items[0];
+    const bool looks_further = process->waiting_threads > 0 || chosen->state == 'Z';
+    for (size_t index = 1; looks_further && index < process->threads.count; index++) {
+        const Thread *thread = process->threads.items[index];
+        const int64_t since =
+            thread->state == 'D' ? row_signed(thread_row(thread), TASK_BLOCKED_SINCE) : 0;
+        if (chosen->state == 'R') {
+            break;
+        }
+        if (thread->state == 'R' || (chosen->state == 'Z' && !thread->is_gone) ||
+            (thread->state == 'D' &&
+             (chosen->state != 'D' ||
+              since < row_signed(thread_row(chosen), TASK_BLOCKED_SINCE)))) {
+            chosen = thread;
+        }
+    }
+    return chosen;
+}
+
+static void copy_cells(Row *row, const Row *source, const ColumnId columns[], size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        row_copy_cell(row, source, columns[index]);
+    }
+}
+
+static void finish_process(const Ledger *ledger, Process *process)
+{
+    static const ColumnId of_leader[] = {TASK_PRIORITY, TASK_NICE};
+    static const ColumnId of_most_telling[] = {TASK_STATE, TASK_BLOCKED_SINCE, TASK_WAIT_CHANNEL};
+    static const ColumnId of_busiest[] = {TASK_LAST_CPU, TASK_ALLOWED_CPUS};
+    Row *row = process->edited;
+    const Row *leader = thread_row(process->threads.items[0]);
+    copy_cells(row, leader, of_leader, LENGTH_OF(of_leader));
+    copy_cells(row, thread_row(most_telling_thread(process)), of_most_telling,
+               LENGTH_OF(of_most_telling));
+    if (process->busiest != NULL || process->born_round == ledger->round) {
+        copy_cells(row, process->busiest != NULL ? thread_row(process->busiest) : leader,
+                   of_busiest, LENGTH_OF(of_busiest));
+    }
+    const uint64_t nanoseconds =
+        MAX(process->clock_nanoseconds, process->threads_nanoseconds + process->unseen_nanoseconds);
+    if (process->totals == NULL || !facts_know(process->totals, TASK_RUN_TIME)) {
+        raise_to(row, TASK_RUN_TIME, nanoseconds / NANOSECONDS_PER_MICROSECOND);
+    }
+    if (process->totals != NULL) {
+        settle_totals(ledger, process);
+    }
+    process->busiest = NULL;
+    process->busiest_nanoseconds = 0;
+    process->chores = 0;
+}
+
+// A task that ended is shown once more if its exit record gave its final counters.
+static void retire_row(Ledger *ledger, const Row *row, bool has_exit_record)
+{
+    if (has_exit_record) {
+        ledger_add_exited(ledger, row_copy(row));
+    } else {
+        draft_remove(ledger->draft, row->type, row->key);
+    }
+}
+
+static void publish_thread(Ledger *ledger, Thread *thread)
+{
+    if (thread->row != NULL && row_equals(thread->row, thread->edited)) {
+        row_release(thread->edited);
+    } else {
+        row_release(thread->row);
+        thread->row = thread->edited;
+        draft_put(ledger->draft, thread->row);
+    }
+    thread->edited = NULL;
+}
+
+static void free_thread(Thread *thread)
+{
+    close_descriptors(thread->descriptors, THREAD_KEPT_FILES);
+    row_release(thread->row);
+    free(thread);
+}
+
+static void free_process(Process *process)
+{
+    close_descriptors(process->descriptors, PROCESS_FILES);
+    free(process->threads.items);
+    free(process);
+}
+
+static void drop_gone_threads(Process *process)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < process->threads.count; index++) {
+        if (!process->threads.items[index]->is_gone) {
+            process->threads.items[kept++] = process->threads.items[index];
+        }
+    }
+    process->threads.count = kept;
+}
+
+static void drop_gone_processes(Ledger *ledger)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < ledger->processes.count; index++) {
+        Process *process = ledger->processes.items[index];
+        if (process->is_gone) {
+            free_process(process);
+        } else {
+            ledger->processes.items[kept++] = process;
+        }
+    }
+    ledger->processes.count = kept;
+}
+
+// Returns whether the process is gone.
+static bool commit_process(Ledger *ledger, Process *process)
+{
+    const bool lost_threads = (process->chores & CHORE_TOTALS) != 0;
+    finish_process(ledger, process);
+    if (process->is_gone) {
+        const bool has_exit_record = process->threads.items[0]->has_exit_record;
+        if (has_exit_record) {
+            row_set(process->edited, TASK_EXITS, 1);
+        }
+        retire_row(ledger, process->edited, has_exit_record);
+    } else if (lost_threads) {
+        drop_gone_threads(process);
+    }
+    process->edited = NULL;
+    return process->is_gone;
+}
+
+void ledger_commit(Ledger *ledger)
+{
+    bool any_ended = false;
+    for (size_t index = 0; index < ledger->edited_processes.count; index++) {
+        any_ended |= commit_process(ledger, ledger->edited_processes.items[index]);
+    }
+    for (size_t index = 0; index < ledger->edited_threads.count; index++) {
+        publish_thread(ledger, ledger->edited_threads.items[index]);
+    }
+    for (size_t index = 0; index < ledger->gone_threads.count; index++) {
+        Thread *thread = ledger->gone_threads.items[index];
+        retire_row(ledger, thread->row, thread->has_exit_record);
+        free_thread(thread);
+    }
+    if (any_ended) {
+        drop_gone_processes(ledger);
+    }
+    key_map_free(&ledger->gone_by_tid, NULL);
+    ledger->edited_processes.count = 0;
+    ledger->edited_threads.count = 0;
+    ledger->gone_threads.count = 0;
+}
+
+void ledger_clear(Ledger *ledger)
+{
+    for (size_t index = 0; index < ledger->processes.count; index++) {
+        Process *process = ledger->processes.items[index];
+        for (size_t place = 0; place < process->threads.count; place++) {
+            free_thread(process->threads.items[place]);
+        }
+        free_process(process);
+    }
+    for (size_t index = 0; index < ledger->exited_rows.count; index++) {
+        row_release(ledger->exited_rows.items[index]);
+    }
+    key_map_free(&ledger->threads_by_tid, NULL);
+    free(ledger->processes.items);
+    free(ledger->edited_processes.items);
+    free(ledger->edited_threads.items);
+    free(ledger->gone_threads.items);
+    free(ledger->exited_rows.items);
+    *ledger = (Ledger){0};
+}

@@ -1,0 +1,17 @@
+// Command lines and user names. Reading either can hang (on a process's memory lock, on a
+// directory server), so they are errands, and arrive when they arrive.
+#pragma once
+
+#include "collectors/task/scan.h"
+
+typedef struct Names Names;
+
+Names *names_new(void);
+void names_free(Names *names);
+
+void names_ask_command(Names *names, Scan *scan, Process *process);
+// Sets the uid, and the user's name or, until that is known, the number.
+void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid);
+
+// Waits briefly for what was asked, and writes all that has arrived to the rows.
+void names_collect(Names *names, Scan *scan);

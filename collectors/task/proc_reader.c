@@ -1,0 +1,180 @@
+#include "collectors/task/proc_reader.h"
+
+#include "collectors/kernel_files.h"
+#include "collectors/task/proc_threads.h"
+#include "tables/system.h"
+
+#include <errno.h>
+
+enum {
+    // Trying a pid costs about as much as listing one, so with more forks than this, list /proc.
+    MOST_PIDS_TO_TRY = 1000,
+    // Sleeping side threads are reviewed in turn, this many a round...
+    THREAD_REVIEWS = 16,
+    // ...or this many while the kernel keeps counting runnable threads that the rows lack.
+    URGENT_THREAD_REVIEWS = 1000,
+    UNEXPLAINED_ROUNDS = 3,
+};
+
+static void list_processes(ProcReader *reader, Scan *scan)
+{
+    DIR *directory = kernel_open_directory(scan->collection->files, "proc");
+    if (directory == NULL) {
+        collection_fail(scan->collection, errno, "/proc");
+        return;
+    }
+    for (int32_t pid; (pid = next_task_id(directory)) != 0;) {
+        if (ledger_process(scan->ledger, pid) == NULL) {
+            proc_read_whole_process(scan, pid);
+        }
+    }
+    closedir(directory);
+    reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
+}
+
+// The fifth word of /proc/loadavg. 0 if unknown.
+static uint64_t read_last_pid(const Scan *scan)
+{
+    Span text;
+    Span word = {0};
+    uint64_t pid = 0;
+    const bool was_read = kernel_read_kept(scan->collection->files, "proc/loadavg", &text);
+    for (int index = 0; was_read && index < 5; index++) {
+        span_take_word(&text, &word);
+    }
+    return span_take_unsigned(&word, &pid) && pid < INT32_MAX ? pid : 0;
+}
+
+// Only a process's main thread has a process clock.
+static void try_pids(Scan *scan, uint64_t first, uint64_t last)
+{
+    for (int32_t pid = (int32_t)first; pid <= (int32_t)last; pid++) {
+        uint64_t ignored = 0;
+        if (ledger_thread(scan->ledger, pid) == NULL && read_cpu_clock(pid, &ignored)) {
+            proc_read_whole_process(scan, pid);
+        }
+    }
+}
+
+// Pids are handed out in order, so the new processes lie between the last pid then and now.
+static void discover_processes(ProcReader *reader, Scan *scan, const Row *system)
+{
+    const uint64_t forks = row_number(system, SYSTEM_FORKS);
+    const bool forked = forks == 0 || forks != reader->forks;
+    const uint64_t last_pid = forked ? read_last_pid(scan) : reader->last_pid;
+    const bool is_in_order = !forked || (last_pid > reader->last_pid && reader->last_pid > 0 &&
+                                         last_pid - reader->last_pid <= MOST_PIDS_TO_TRY &&
+                                         forks - reader->forks <= MOST_PIDS_TO_TRY);
+    const bool is_list_old =
+        scan->ledger->now_nanoseconds - reader->listed_nanoseconds > REVIEW_NANOSECONDS;
+    if (!scan->is_native || scan->reads_everything || !is_in_order || is_list_old) {
+        list_processes(reader, scan);
+    } else {
+        try_pids(scan, reader->unsure_from_pid, last_pid);
+    }
+    // A pid is taken a moment before its process can be found, so the newest are tried again.
+    enum {
+        NEWEST_PIDS = 64
+    };
+    reader->unsure_from_pid = !forked                  ? last_pid + 1
+                              : last_pid > NEWEST_PIDS ? last_pid - NEWEST_PIDS
+                                                       : 1;
+    reader->forks = forks;
+    reader->last_pid = last_pid;
+}
+
+// A thread that waits for a CPU or for I/O changes state without running.
+static void review_waiting_threads(Scan *scan, const Process *process)
+{
+    for (size_t index = 0; process->waiting_threads > 0 && index < process->threads.count;
+         index++) {
+        Thread *thread = process->threads.items[index];
+        if ((thread->state == 'R' || thread->state == 'D') && thread->edited == NULL) {
+            proc_review_thread(scan, thread);
+        }
+    }
+}
+
+static void visit_process(Scan *scan, Process *process)
+{
+    const int32_t pid = process->pid;
+    uint64_t clock_nanoseconds = 0;
+    if (!scan->is_native || scan->reads_everything) {
+        proc_read_whole_process(scan, pid);
+    } else if (!read_cpu_clock(pid, &clock_nanoseconds)) {
+        ledger_process_ended(scan->ledger, process);
+    } else if (clock_nanoseconds != process->clock_nanoseconds) {
+        proc_read_threads_that_ran(scan, process, clock_nanoseconds);
+    }
+    review_waiting_threads(scan, process);
+    Thread *leader = process->is_review_due ? process->threads.items[0] : NULL;
+    if (leader != NULL && leader->edited == NULL) {
+        proc_review_thread(scan, leader);
+    }
+    if (process->is_review_due && !process->is_kernel) {
+        ledger_add_chores(scan->ledger, process, CHORE_CGROUP);
+    }
+}
+
+static void review_watched(Scan *scan)
+{
+    const Wants *wants = scan->collection->wants;
+    for (size_t index = 0; index < wants->watched_count; index++) {
+        Thread *thread = watched_thread(scan->ledger, wants->watched[index]);
+        if (thread == NULL) {
+            continue;
+        }
+        if (thread->edited == NULL) {
+            proc_review_thread(scan, thread);
+        }
+        if (wants_detail(wants, DETAIL_FRESH_CGROUPS)) {
+            ledger_add_chores(scan->ledger, thread->process, CHORE_CGROUP);
+        }
+    }
+}
+
+static void review_side_threads(ProcReader *reader, Scan *scan, size_t reviews)
+{
+    const ProcessList *processes = &scan->ledger->processes;
+    for (size_t passed = 0; reviews > 0 && passed <= processes->count && processes->count > 0;) {
+        const Process *process = processes->items[reader->next_process % processes->count];
+        if (++reader->next_thread >= process->threads.count) {
+            reader->next_process = (reader->next_process + 1) % processes->count;
+            reader->next_thread = 0;
+            passed++;
+        } else if (process->threads.items[reader->next_thread]->edited == NULL) {
+            proc_review_thread(scan, process->threads.items[reader->next_thread]);
+            reviews--;
+        }
+    }
+}
+
+// A thread that was woken but gets no CPU moves no clock. Only the kernel's count gives it away.
+static size_t count_thread_reviews(ProcReader *reader, const Row *system, size_t waiting_threads)
+{
+    const bool is_explained = row_number(system, SYSTEM_RUNNING) <= waiting_threads;
+    reader->unexplained_rounds = is_explained ? 0 : reader->unexplained_rounds + 1;
+    // Short wake-ups leave the same gap, so the search rests again after a few rounds.
+    const unsigned phase = reader->unexplained_rounds % (10 * UNEXPLAINED_ROUNDS);
+    return phase >= UNEXPLAINED_ROUNDS && phase < 2 * UNEXPLAINED_ROUNDS ? URGENT_THREAD_REVIEWS
+                                                                         : THREAD_REVIEWS;
+}
+
+void proc_reader_scan(ProcReader *reader, Scan *scan)
+{
+    const ProcessList *processes = &scan->ledger->processes;
+    size_t waiting_threads = 0;
+    for (size_t index = 0, known = processes->count; index < known; index++) {
+        Process *process = processes->items[index];
+        if (!process->is_gone) {
+            visit_process(scan, process);
+            waiting_threads += process->waiting_threads;
+        }
+    }
+    const Row *system = draft_peek(scan->collection->draft, &system_table, (Key){0});
+    discover_processes(reader, scan, system);
+    if (scan->is_native && !scan->reads_everything) {
+        review_watched(scan);
+        review_side_threads(reader, scan, count_thread_reviews(reader, system, waiting_threads));
+    }
+}

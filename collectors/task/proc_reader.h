@@ -1,0 +1,18 @@
+// The reader that needs no privilege. Any user may read any process's CPU clock, which says
+// whether it ran, so the files of sleeping processes stay unread.
+#pragma once
+
+#include "collectors/task/scan.h"
+
+// It starts zeroed.
+typedef struct ProcReader {
+    uint64_t forks;
+    uint64_t last_pid;
+    uint64_t unsure_from_pid; // pids from here on were handed out too lately to be sure of
+    int64_t listed_nanoseconds;
+    size_t next_process; // where the slow round of sleeping threads stands
+    size_t next_thread;
+    unsigned unexplained_rounds;
+} ProcReader;
+
+void proc_reader_scan(ProcReader *reader, Scan *scan);

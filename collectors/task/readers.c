@@ -1,0 +1,143 @@
+#include "collectors/task/readers.h"
+
+#include "base/privileges.h"
+#include "collectors/kernel_files.h"
+#include "collectors/task/taskstats.h"
+#include "tables/system.h"
+
+#include <unistd.h>
+
+// Loading the BPF reader costs about as much as reading this many threads from /proc once, and
+// pays on a smaller machine only if usetop keeps running.
+enum {
+    BPF_PAYS_FROM_THREADS = 1000,
+    BPF_PAYS_FROM_ROUND = 5
+};
+
+// /proc may be another pid namespace's, or a sandbox's imitation.
+static bool is_own_proc(KernelFiles *files)
+{
+    Span text;
+    uint64_t pid = 0;
+    uint64_t run_wait_and_count[3] = {0};
+    uint64_t clock_nanoseconds = 0;
+    return kernel_read_number(files, &pid, "proc/self/stat") && pid == (uint64_t)getpid() &&
+           kernel_read(files, &text, "proc/self/schedstat") &&
+           span_take_numbers(&text, run_wait_and_count, 3) == 3 && run_wait_and_count[2] > 0 &&
+           read_cpu_clock(getpid(), &clock_nanoseconds);
+}
+
+// In a time namespace /proc shifts start times, and BPF does not.
+static bool has_shifted_time(KernelFiles *files)
+{
+    Span text;
+    Span line;
+    int64_t seconds = 0;
+    int64_t nanoseconds = 0;
+    return kernel_read(files, &text, "proc/self/timens_offsets") &&
+           span_find_line(text, "boottime", &line) && span_take_signed(&line, &seconds) &&
+           span_take_signed(&line, &nanoseconds) && (seconds != 0 || nanoseconds != 0);
+}
+
+void readers_open(Readers *readers, Collection *collection)
+{
+    KernelFiles *files = collection->files;
+    readers->has_io_accounting = !collection->is_live || kernel_path_exists(files, "proc/self/io");
+    readers->is_native = collection->is_live && is_own_proc(files);
+    Span text;
+    readers->hides_processes = collection->is_live && !kernel_read(files, &text, "proc/1/stat");
+    readers->may_borrow = readers->is_native && !readers->hides_processes;
+    if (!readers->may_borrow || collection->task_reader == TASK_READER_PROC) {
+        readers->has_tried_bpf = true;
+        readers->bpf_error = readers->taskstats_error = EOPNOTSUPP;
+        return;
+    }
+    readers->has_tried_bpf =
+        collection->task_reader == TASK_READER_TASKSTATS || has_shifted_time(files);
+    readers->bpf_error = EOPNOTSUPP;
+    privileges_use_lent(true);
+    readers->taskstats = taskstats_new();
+    readers->taskstats_error = errno;
+    readers->exits = readers->taskstats != NULL ? exits_new(files) : NULL;
+    privileges_use_lent(false);
+}
+
+void readers_close(Readers *readers)
+{
+    taskstats_free(readers->taskstats);
+    bpf_reader_free(readers->bpf);
+    exits_free(readers->exits);
+    *readers = (Readers){0};
+}
+
+void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger)
+{
+    const Row *system = draft_peek(collection->draft, &system_table, (Key){0});
+    const bool pays = row_number(system, SYSTEM_THREADS) >= BPF_PAYS_FROM_THREADS ||
+                      ledger->round >= BPF_PAYS_FROM_ROUND;
+    if (readers->has_tried_bpf || !(pays || collection->task_reader == TASK_READER_BPF)) {
+        return;
+    }
+    readers->has_tried_bpf = true;
+    readers->bpf_error = EPERM;
+    if (privileges_have(CAP_BPF) || privileges_have(CAP_SYS_ADMIN)) {
+        readers->bpf = bpf_reader_new();
+        readers->bpf_error = errno;
+    }
+}
+
+void readers_scan(Readers *readers, Scan *scan)
+{
+    if (readers->bpf != NULL) {
+        scan->lacks_kernel_thread_names = bpf_reader_scan(readers->bpf, scan);
+        if (scan->lacks_kernel_thread_names) {
+            return;
+        }
+        readers->bpf_error = errno;
+        bpf_reader_free(readers->bpf);
+        readers->bpf = NULL;
+        scan->reads_everything = true;
+    }
+    scan->taskstats = readers->taskstats;
+    proc_reader_scan(&readers->proc, scan);
+    taskstats_flush(scan);
+}
+
+static void report_refused_choice(const Readers *readers, Collection *collection)
+{
+    if (collection->task_reader == TASK_READER_BPF && readers->bpf == NULL) {
+        collection_fail(collection, readers->bpf_error, "the BPF task reader");
+        collection_advise(collection, "it needs libbpf, the kernel's BTF, CAP_BPF and CAP_PERFMON");
+    } else if (collection->task_reader == TASK_READER_TASKSTATS && readers->taskstats == NULL) {
+        collection_fail(collection, readers->taskstats_error, "the taskstats task reader");
+        collection_advise(collection, "it needs CAP_NET_ADMIN, outside any user namespace");
+    }
+}
+
+void readers_report(const Readers *readers, Collection *collection)
+{
+    collection->status.method = readers->bpf != NULL         ? "bpf"
+                                : readers->taskstats != NULL ? "taskstats"
+                                                             : "proc";
+    if (!collection->is_live) {
+        return;
+    }
+    if (readers->hides_processes) {
+        collection_partial(collection, "the view is partial: hidepid hides other users' processes");
+    }
+    const bool sees_all_io =
+        readers->bpf != NULL || readers->taskstats != NULL ||
+        (privileges_have(CAP_SYS_PTRACE) && privileges_have(CAP_DAC_READ_SEARCH));
+    if (!readers->has_io_accounting) {
+        collection_partial(collection, "this kernel does not count tasks' I/O");
+    } else if (!sees_all_io) {
+        collection_partial(collection, "other users' I/O is not permitted");
+    }
+    if (readers->exits == NULL) {
+        collection_partial(collection, "processes that live less than an interval are missed");
+        collection_advise(collection, privileges_have(CAP_NET_ADMIN)
+                                          ? NULL
+                                          : "run as root, or with CAP_NET_ADMIN");
+    }
+    report_refused_choice(readers, collection);
+}

@@ -1,0 +1,32 @@
+// Which ways of reading tasks this machine and these privileges allow, and which is in use.
+#pragma once
+
+#include "collectors/task/bpf_reader.h"
+#include "collectors/task/exits.h"
+#include "collectors/task/proc_reader.h"
+
+// It starts zeroed.
+typedef struct Readers {
+    bool is_native; // as in Scan
+    bool has_io_accounting;
+    bool hides_processes;
+    bool may_borrow; // lent capabilities, which must not reveal what hidepid hides
+    bool has_tried_bpf;
+    int bpf_error;
+    int taskstats_error;
+
+    ProcReader proc;
+    Taskstats *taskstats;
+    BpfReader *bpf;
+    Exits *exits;
+} Readers;
+
+void readers_open(Readers *readers, Collection *collection);
+void readers_close(Readers *readers);
+
+// Loads the BPF reader once it pays. That takes a while, so it goes before the read time is set.
+void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger);
+// Reads the threads that changed, with the best reader that works.
+void readers_scan(Readers *readers, Scan *scan);
+// Says what is in use, what is out of sight, and which privilege would show it.
+void readers_report(const Readers *readers, Collection *collection);

@@ -1,0 +1,144 @@
+#include "collectors/task/scan.h"
+
+#include "base/clock.h"
+#include "collectors/kernel_files.h"
+#include "collectors/task/proc_text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// Descriptors that are left for the other collectors to keep.
+enum {
+    OTHERS_DESCRIPTORS = 40
+};
+
+// These files are made in one piece, so one read gives all. `kept` is NULL to close it again.
+static bool read_piece(Scan *scan, int descriptor, int *kept, Span *text)
+{
+    if (descriptor < 0) {
+        return false;
+    }
+    const ssize_t length = pread(descriptor, scan->text, sizeof scan->text, 0);
+    const int error_number = length == 0 ? ESRCH : errno;
+    if (kept != NULL &&
+        (*kept == descriptor ||
+         (descriptor > 0 && descriptor < kernel_descriptor_limit() - OTHERS_DESCRIPTORS))) {
+        *kept = descriptor;
+    } else {
+        close(descriptor);
+    }
+    *text = (Span){scan->text, length > 0 ? (size_t)length : 0};
+    errno = error_number;
+    return length > 0;
+}
+
+static int open_thread_file(const Scan *scan, const TaskFacts *ids, const char *name)
+{
+    if (scan->task_directory > 0) {
+        char path[32];
+        snprintf(path, sizeof path, "%d/%s", ids->tid, name);
+        return openat(scan->task_directory, path, O_RDONLY | O_CLOEXEC);
+    }
+    KernelFiles *files = scan->collection->files;
+    const int descriptor = kernel_open(files, "proc/%d/task/%d/%s", ids->pid, ids->tid, name);
+    // A capture often has no task folders. Its processes then count as one thread each.
+    if (descriptor < 0 && !scan->is_native && ids->tid == ids->pid &&
+        !kernel_path_exists(files, "proc/%d/task/%d/stat", ids->pid, ids->tid)) {
+        return kernel_open(files, "proc/%d/%s", ids->pid, name);
+    }
+    return descriptor;
+}
+
+bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, ThreadFile file,
+                           Span *text)
+{
+    static const char *const names[] = {"schedstat", "stat", "io", "status"};
+    int *kept = thread != NULL && file != THREAD_STATUS ? &thread->descriptors[file] : NULL;
+    if (kept != NULL && *kept > 0) {
+        return read_piece(scan, *kept, kept, text);
+    }
+    const int descriptor = open_thread_file(scan, ids, names[file]);
+    if (file == THREAD_STATUS && descriptor >= 0) { // Long on a machine with many CPUs or groups.
+        const bool was_read = kernel_read_descriptor(scan->collection->files, descriptor, text);
+        close(descriptor);
+        return was_read;
+    }
+    const bool keeps = kept != NULL && scan->is_native && thread_is_lively(scan->ledger, thread);
+    if (keeps) {
+        thread->process->keeps_descriptors = true;
+    }
+    return read_piece(scan, descriptor, keeps ? kept : NULL, text);
+}
+
+bool scan_read_process_file(Scan *scan, Process *process, ProcessFile file, Span *text)
+{
+    static const char *const names[] = {"io", "statm"};
+    int *kept = &process->descriptors[file];
+    if (*kept > 0) {
+        return read_piece(scan, *kept, kept, text);
+    }
+    const uint32_t round = scan->ledger->round;
+    const bool keeps = scan->is_native && process->born_round < round &&
+                       (process->active_round == round || process->watched_round == round);
+    process->keeps_descriptors |= keeps;
+    const int descriptor =
+        kernel_open(scan->collection->files, "proc/%d/%s", process->pid, names[file]);
+    return read_piece(scan, descriptor, keeps ? kept : NULL, text);
+}
+
+int32_t next_task_id(DIR *directory)
+{
+    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
+        Span name = span_of(entry->d_name);
+        uint64_t id = 0;
+        if (span_take_unsigned(&name, &id) && name.length == 0 && id > 0 && id <= INT32_MAX) {
+            return (int32_t)id;
+        }
+    }
+    return 0;
+}
+
+bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds)
+{
+    // What clock_getcpuclockid computes, without the system call that it adds to check the pid.
+    enum {
+        SCHEDULER_CLOCK = 2
+    };
+    const clockid_t clock = (clockid_t)(~(uint32_t)pid << 3 | SCHEDULER_CLOCK);
+    struct timespec time;
+    if (clock_gettime(clock, &time) != 0) {
+        return false;
+    }
+    *nanoseconds = (uint64_t)nanoseconds_from_timespec(time);
+    return true;
+}
+
+bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts)
+{
+    Span text;
+    facts_begin(facts, process->pid, process->pid);
+    if (!scan_read_process_file(scan, process, PROCESS_IO, &text) || !parse_task_io(text, facts)) {
+        facts->forbidden = errno == EACCES || errno == EPERM ? IO_COLUMNS : 0;
+        return true;
+    }
+    const uint64_t sum = facts_get(facts, TASK_READ) + facts_get(facts, TASK_WRITTEN) +
+                         facts_get(facts, TASK_CANCELLED) + 1;
+    if (sum == process->signatures.io) {
+        return false;
+    }
+    process->signatures.io = sum;
+    ledger_update_process(scan->ledger, process, facts);
+    return true;
+}
+
+void scan_drop_unmeasured_delays(const Scan *scan, TaskFacts *facts)
+{
+    const uint64_t delay = facts_get(facts, TASK_BLOCK_DELAY) |
+                           facts_get(facts, TASK_SWAPIN_DELAY) |
+                           facts_get(facts, TASK_RECLAIM_DELAY);
+    if (delay == 0 && facts->start_ticks < scan->delays_since_ticks) {
+        facts->known &= ~DELAY_COLUMNS;
+    }
+}

@@ -1,0 +1,45 @@
+// What the readers share during one round, and their access to a task's files.
+#pragma once
+
+#include "collectors/task/ledger.h"
+
+#include <dirent.h>
+
+typedef struct Taskstats Taskstats;
+
+// Whatever can change while a process does not run is at most this old.
+#define REVIEW_NANOSECONDS (INT64_C(9) * 1000000000)
+
+typedef struct Scan {
+    Collection *collection;
+    Ledger *ledger;
+    Taskstats *taskstats; // NULL where it is not in use
+    // /proc numbers tasks as system calls do, and has schedstat. Otherwise, as under a sysroot,
+    // every file is read every time.
+    bool is_native;
+    bool reads_everything; // also tasks that did not run
+    bool wants_switch_kinds;
+    bool lacks_kernel_thread_names; // the reader has only their first 15 bytes
+    uint64_t delays_since_ticks;    // tasks that started before may lack delay accounting
+
+    int task_directory; // /proc/PID/task of the large process being read; 0 for none
+    char text[4096];
+} Scan;
+
+// A thread's file; its text lasts until the next read. A `thread` that is active keeps the
+// descriptor. NULL stands for one that the ledger does not know yet.
+bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, ThreadFile file,
+                           Span *text);
+bool scan_read_process_file(Scan *scan, Process *process, ProcessFile file, Span *text);
+
+// The next pid or tid in a folder of /proc; 0 at its end.
+int32_t next_task_id(DIR *directory);
+
+// False once the process is gone.
+bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds);
+
+// Reads /proc/PID/io, and returns whether it may have changed. `facts` gets what it holds.
+bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts);
+
+// A delay of 0 means nothing for a task that may be older than the accounting.
+void scan_drop_unmeasured_delays(const Scan *scan, TaskFacts *facts);

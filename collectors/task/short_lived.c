@@ -1,0 +1,143 @@
+#include "collectors/task/short_lived.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    // With more exits than this in an interval, those alike in name and parent share a row.
+    MOST_SEPARATE_ROWS = 64,
+    MOST_ANCESTORS = 32,
+};
+
+struct Ended {
+    TaskstatsReply record; // of its main thread, with the counters of all
+    bool is_process;
+    uint64_t count; // 0 once it is folded into another
+};
+
+static Key pid_key(int32_t pid)
+{
+    return (Key){(uint32_t)pid};
+}
+
+static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
+{
+    const TaskFacts others = process->record.facts;
+    if (record->facts.tid == record->facts.pid) {
+        process->record = *record;
+        facts_add_counters(&process->record.facts, &others);
+    } else {
+        facts_add_counters(&process->record.facts, &record->facts);
+    }
+}
+
+void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool has_known_process)
+{
+    const Key key = pid_key(record->facts.pid);
+    Ended *ended = has_known_process ? NULL : key_map_get(&short_lived->processes_by_pid, key);
+    const bool is_pid_used_again = ended != NULL && record->facts.tid == record->facts.pid &&
+                                   ended->record.facts.tid == record->facts.tid;
+    if (ended != NULL && !is_pid_used_again) {
+        add_thread_of_ended(ended, record);
+        return;
+    }
+    ended = NEW(Ended);
+    *ended = (Ended){*record, !has_known_process, 1};
+    ARRAY_PUSH(&short_lived->tasks, ended);
+    if (ended->is_process) {
+        key_map_put(&short_lived->processes_by_pid, key, ended);
+    }
+}
+
+// A compiler's parent is as short-lived as it is. The make or shell that stays is worth naming.
+static int32_t lasting_ancestor(const ShortLived *short_lived, int32_t pid)
+{
+    for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
+        const Ended *ended = key_map_get(&short_lived->processes_by_pid, pid_key(pid));
+        if (ended == NULL) {
+            break;
+        }
+        pid = ended->record.parent;
+    }
+    return pid;
+}
+
+static void fold_alike(ShortLived *short_lived)
+{
+    KeyMap first_by_kind = {0};
+    for (size_t index = 0; index < short_lived->tasks.count; index++) {
+        Ended *ended = short_lived->tasks.items[index];
+        TaskstatsReply *record = &ended->record;
+        record->parent = lasting_ancestor(short_lived, record->parent);
+        const uint64_t owner = (uint32_t)(ended->is_process ? record->parent : record->facts.pid);
+        const Key kind = {span_hash(span_of(record->facts.name)), owner << 1 | ended->is_process};
+        Ended *first = key_map_get(&first_by_kind, kind);
+        if (first == NULL) {
+            key_map_put(&first_by_kind, kind, ended);
+            continue;
+        }
+        facts_add_counters(&first->record.facts, &record->facts);
+        // A failure among many is the status worth keeping.
+        first->record.exit_status = first->record.exit_status ?: record->exit_status;
+        first->count++;
+        ended->count = 0;
+    }
+    key_map_free(&first_by_kind, NULL);
+}
+
+static Row *make_row(const Scan *scan, const TableType *table, Key key, const TaskFacts *facts)
+{
+    Row *row = row_new(table, key);
+    row_set_signed(row, TASK_PID, facts->pid);
+    row_set_signed(row, TASK_TID, facts->tid);
+    row_set(row, TASK_START_TIME, facts->start_ticks);
+    row_set_string(row, TASK_NAME, facts->name);
+    uint64_t columns = facts->known & ~scan->ledger->ignored_columns;
+    for (ColumnId column; take_column(&columns, &column);) {
+        row_set(row, column, facts->values[column]);
+    }
+    return row;
+}
+
+static void publish(Ended *ended, Scan *scan, Names *names)
+{
+    const TaskstatsReply *record = &ended->record;
+    TaskFacts *facts = &ended->record.facts;
+    // A record does not say when it was sent, so this is the latest that the task can have started.
+    const int64_t age = (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
+    facts->start_ticks =
+        (uint64_t)(MAX(scan->ledger->now_nanoseconds - age, 0) /
+                   (NANOSECONDS_PER_SECOND / scan->collection->moment->ticks_per_second));
+    facts->tid = ended->is_process ? facts->pid : facts->tid;
+    facts_set_run_time(facts, facts->run_nanoseconds);
+    scan_drop_unmeasured_delays(scan, facts);
+    const Key key = thread_key(facts->pid, facts->tid, facts->start_ticks);
+    ledger_add_exited(scan->ledger, make_row(scan, &thread_table, key, facts));
+    if (ended->is_process) {
+        Row *row =
+            make_row(scan, &process_table, process_key(facts->pid, facts->start_ticks), facts);
+        row_set_signed(row, TASK_PARENT, record->parent);
+        row_set(row, TASK_EXIT_STATUS, record->exit_status);
+        row_set(row, TASK_EXITS, ended->count);
+        names_set_user(names, scan, row, record->uid);
+        ledger_add_exited(scan->ledger, row);
+    }
+}
+
+void short_lived_publish(ShortLived *short_lived, Scan *scan, Names *names)
+{
+    if (short_lived->tasks.count > MOST_SEPARATE_ROWS) {
+        fold_alike(short_lived);
+    }
+    for (size_t index = 0; index < short_lived->tasks.count; index++) {
+        Ended *ended = short_lived->tasks.items[index];
+        if (ended->count > 0) {
+            publish(ended, scan, names);
+        }
+        free(ended);
+    }
+    free(short_lived->tasks.items);
+    key_map_free(&short_lived->processes_by_pid, NULL);
+}

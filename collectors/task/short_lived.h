@@ -1,0 +1,18 @@
+// Rows for the tasks that no scan ever saw, made from their exit records.
+#pragma once
+
+#include "collectors/task/names.h"
+#include "collectors/task/taskstats_reply.h"
+
+typedef struct Ended Ended;
+
+// It starts zeroed.
+typedef struct ShortLived {
+    ARRAY_OF(Ended *) tasks;
+    KeyMap processes_by_pid;
+} ShortLived;
+
+// A thread of a known process gets only a thread row.
+void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool has_known_process);
+// Hands the rows to the ledger, and frees the rest.
+void short_lived_publish(ShortLived *short_lived, Scan *scan, Names *names);

@@ -1,0 +1,138 @@
+// The collector of processes and threads. A reader finds the threads that changed, exit records
+// add those that ended, chores add what belongs to whole processes, and the ledger makes the rows.
+#include "base/clock.h"
+#include "base/privileges.h"
+#include "collectors/task/chores.h"
+#include "collectors/task/delays.h"
+#include "collectors/task/descriptions.h"
+#include "collectors/task/readers.h"
+
+#include <stdlib.h>
+
+typedef struct Tasks {
+    Ledger ledger;
+    Readers readers;
+    Names *names;
+    uint64_t boot_id;
+    DelayAccounting delay_accounting;
+    uint64_t delays_since_ticks;
+} Tasks;
+
+static void *open_tasks(void)
+{
+    Tasks *tasks = NEW(Tasks);
+    tasks->names = names_new();
+    return tasks;
+}
+
+static void close_tasks(void *state)
+{
+    Tasks *tasks = state;
+    ledger_clear(&tasks->ledger);
+    readers_close(&tasks->readers);
+    names_free(tasks->names);
+    free(tasks);
+}
+
+// The ledger amends the previous snapshot's rows, so without those it starts again.
+static void start_if_need_be(Tasks *tasks, Collection *collection)
+{
+    if (snapshot_table(collection->previous, &process_table) == NULL ||
+        collection->moment->boot_id != tasks->boot_id) {
+        ledger_clear(&tasks->ledger);
+        readers_close(&tasks->readers);
+        readers_open(&tasks->readers, collection);
+        tasks->boot_id = collection->moment->boot_id;
+    }
+}
+
+// The kernel does not say when accounting was switched on, only that it is on now.
+static void follow_delay_accounting(Tasks *tasks, const Collection *collection)
+{
+    const DelayAccounting accounting = read_delay_accounting(collection->files);
+    const bool is_first = tasks->ledger.round == 0;
+    if (accounting != DELAY_ACCOUNTING_ON) {
+        tasks->delays_since_ticks = UINT64_MAX;
+    } else if (!collection->is_live || (is_first && delays_were_on_at_boot(collection->files))) {
+        tasks->delays_since_ticks = 0;
+    } else if (is_first || tasks->delay_accounting != DELAY_ACCOUNTING_ON) {
+        tasks->delays_since_ticks =
+            (uint64_t)(collection->moment->uptime_nanoseconds /
+                       (NANOSECONDS_PER_SECOND / collection->moment->ticks_per_second));
+    }
+    tasks->delay_accounting = accounting;
+}
+
+static uint64_t columns_to_ignore(const Tasks *tasks, const Scan *scan)
+{
+    const Readers *readers = &tasks->readers;
+    const bool has_switch_kinds = scan->wants_switch_kinds || !scan->collection->is_live ||
+                                  readers->taskstats != NULL || readers->bpf != NULL;
+    return (tasks->delay_accounting == DELAY_ACCOUNTING_OFF ? DELAY_COLUMNS : 0) |
+           (readers->has_io_accounting ? 0 : IO_COLUMNS) |
+           (has_switch_kinds ? 0 : SWITCH_KIND_COLUMNS);
+}
+
+// A column that is no longer read would stand still and pass for 0. One that is read again has
+// to be read for sleeping tasks too.
+static void choose_columns(Tasks *tasks, Scan *scan)
+{
+    Ledger *ledger = &tasks->ledger;
+    const uint64_t ignored = columns_to_ignore(tasks, scan);
+    if ((ignored & ~ledger->ignored_columns) != 0) {
+        ledger_forget_columns(ledger, ignored);
+    }
+    scan->reads_everything = ledger->round == 1 || (ledger->ignored_columns & ~ignored) != 0;
+    ledger->ignored_columns = ignored;
+}
+
+static void read_counters(Tasks *tasks, Scan *scan)
+{
+    Readers *readers = &tasks->readers;
+    choose_columns(tasks, scan);
+    chores_plan(scan);
+    if (readers->exits != NULL) {
+        exits_before_scan(readers->exits, scan);
+    }
+    readers_scan(readers, scan);
+    if (readers->exits != NULL) {
+        exits_after_scan(readers->exits, scan, tasks->names);
+    }
+    chores_read_counters(scan);
+    readers_report(readers, scan->collection);
+}
+
+static void collect(void *state, Collection *collection)
+{
+    Tasks *tasks = state;
+    start_if_need_be(tasks, collection);
+    follow_delay_accounting(tasks, collection);
+    privileges_use_lent(tasks->readers.may_borrow);
+    readers_choose(&tasks->readers, collection, &tasks->ledger);
+
+    const int64_t now =
+        collection->is_live ? clock_uptime_nanoseconds() : collection->moment->uptime_nanoseconds;
+    draft_set_read_time(collection->draft, now);
+    ledger_begin(&tasks->ledger, collection->draft, now);
+    Scan scan = {
+        .collection = collection,
+        .ledger = &tasks->ledger,
+        .is_native = tasks->readers.is_native,
+        .wants_switch_kinds = wants_detail(collection->wants, DETAIL_SWITCH_KINDS),
+        .delays_since_ticks = tasks->delays_since_ticks,
+    };
+    read_counters(tasks, &scan);
+    privileges_use_lent(false);
+    describe_tasks(&scan, tasks->names);
+    ledger_commit(&tasks->ledger);
+}
+
+const Collector tasks_collector = {
+    .name = "tasks",
+    .tables = {&process_table, &thread_table},
+    .owns_tables = true,
+    .is_slow_to_start = true,
+    .open = open_tasks,
+    .collect = collect,
+    .close = close_tasks,
+};

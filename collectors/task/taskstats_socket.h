@@ -1,0 +1,25 @@
+// A netlink socket to the taskstats family. Every request needs CAP_NET_ADMIN.
+#pragma once
+
+#include "collectors/task/taskstats_reply.h"
+
+typedef struct TaskstatsSocket TaskstatsSocket;
+
+// This many replies fit the default socket buffer, and one system call.
+enum {
+    TASKSTATS_BATCH = 32
+};
+
+// NULL, with errno, where taskstats is missing or not permitted.
+TaskstatsSocket *taskstats_open(void);
+void taskstats_close(TaskstatsSocket *socket);
+
+// Asks about up to TASKSTATS_BATCH threads. The replies are waiting when it returns.
+bool taskstats_request(TaskstatsSocket *socket, const int32_t tids[], size_t count);
+// Asks for a record of every thread that ends on the CPUs in a list such as "0-63".
+bool taskstats_listen(TaskstatsSocket *socket, const char *cpus);
+
+// The next waiting reply or record. False when there is none.
+bool taskstats_receive(TaskstatsSocket *socket, uint32_t ticks_per_second, TaskstatsReply *reply);
+// How many records the kernel has dropped for lack of room.
+uint64_t taskstats_dropped(const TaskstatsSocket *socket);
