@@ -4,6 +4,7 @@ const Format *const all_formats[] = {
     &text_format,
     &json_format,
     &csv_format,
+    &sar_format,
 };
 
 const char *format_choice(size_t index)

@@ -8,6 +8,11 @@ struct Format {
     bool is_for_people; // the usual columns of a screen, in place of every table, row and field
     bool has_one_table;
 
+    // Optional: the one table to print where the options name none, in place of a screen.
+    const TableType *(*usual_table)(const Options *options);
+    // Optional: adds columns of its own choice, and says whether it did.
+    bool (*add_usual_fields)(const Options *options, const TableType *table, ShownFields *fields);
+
     void *(*open)(Report *report); // optional: returns its state, and may write a heading
     void (*write)(Report *report, const Sample *sample);
     void (*close)(Report *report); // optional: may write an ending
@@ -21,3 +26,4 @@ const char *format_choice(size_t index);
 extern const Format text_format;
 extern const Format json_format;
 extern const Format csv_format;
+extern const Format sar_format;

@@ -73,8 +73,12 @@ static void choose_tables(Report *report, TableSet usual)
 {
     const Options *options = report->options;
     const bool is_text = report->format->is_for_people;
-    if (usual == 0 && is_text &&
-        (options->screen != NULL || options->tables.count + options->fields.count == 0)) {
+    if (report->format->usual_table != NULL) {
+        const bool is_named =
+            options->tables.count > 0 || (options->fields.count > 0 && options->screen == NULL);
+        usual = usual != 0 || is_named ? usual : table_bit(report->format->usual_table(options));
+    } else if (usual == 0 && is_text &&
+               (options->screen != NULL || options->tables.count + options->fields.count == 0)) {
         add_screen(report, chosen_screen(options));
     }
     for (size_t index = 0; index < options->tables.count; index++) {
@@ -154,6 +158,10 @@ static void add_usual_fields(const Report *report, Section *section)
 {
     const Options *options = report->options;
     const TableType *table = section->query.table;
+    if (report->format->add_usual_fields != NULL &&
+        report->format->add_usual_fields(options, table, &section->fields)) {
+        return;
+    }
     if (!report->format->is_for_people) {
         for (size_t index = 0; index < table->field_count; index++) {
             ARRAY_PUSH(&section->fields, (ShownField){table->fields[index]});
