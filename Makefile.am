@@ -2,10 +2,10 @@
 include build-aux/sources.am
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
-	$(REQUIRED_CFLAGS) $(LIBBPF_CFLAGS)
+	$(REQUIRED_CFLAGS) $(LIBBPF_CFLAGS) $(ELFUTILS_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed $(HARDENING_LDFLAGS)
-libraries = $(REQUIRED_LIBS) $(LIBBPF_LIBS) -lm
+libraries = $(REQUIRED_LIBS) $(LIBBPF_LIBS) $(ELFUTILS_LIBS) -lm
 
 # A thin archive only names its objects, so it is quick to write.
 ARFLAGS = crT
@@ -20,6 +20,10 @@ noinst_LIBRARIES = libusetop.a
 libusetop_a_SOURCES = $(library_sources)
 # A source that is removed has to leave the archive too.
 EXTRA_libusetop_a_DEPENDENCIES = $(srcdir)/build-aux/sources.am
+
+if HAVE_ELFUTILS
+libusetop_a_SOURCES += $(elfutils_sources)
+endif
 
 dist_man_MANS = $(manual_pages)
 EXTRA_DIST = $(bpf_programs) $(other_files)

@@ -21,6 +21,7 @@ is_generated() { [ -x "$top/configure" ] && [ -f "$top/Makefile.in" ]; }
 
 configure() {
     install_packages bpf || echo "Going on without the optional BPF readers."
+    install_packages elf || echo "Going on without the optional profiles."
     echo "Configuring in $build"
     is_generated || (cd "$top" && autoreconf --install)
     (cd "$build" && ../configure --quiet)

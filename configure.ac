@@ -46,6 +46,32 @@ AS_IF([test "$have_bpf" = yes],
     [LIBBPF_CFLAGS= LIBBPF_LIBS=])
 AM_CONDITIONAL([HAVE_LIBBPF], [test "$have_bpf" = yes])
 
+AC_ARG_WITH([elfutils],
+    [AS_HELP_STRING([--without-elfutils], [leave out profiles (default: build them if possible)])],
+    [], [with_elfutils=auto])
+
+have_elfutils=no
+AS_IF([test "$with_elfutils" != no],
+    [PKG_CHECK_MODULES([ELFUTILS], [libdw >= 0.170 libelf], [have_elfutils=yes], [have_elfutils=no])])
+AS_IF([test "$have_elfutils" = yes],
+    [AC_DEFINE([HAVE_ELFUTILS], [1], [Define to 1 if ELF files can be read.])],
+    [test "$with_elfutils" = yes],
+    [AC_MSG_ERROR([--with-elfutils needs libdw and libelf 0.170 or later])],
+    [ELFUTILS_CFLAGS= ELFUTILS_LIBS=])
+AM_CONDITIONAL([HAVE_ELFUTILS], [test "$have_elfutils" = yes])
+
+# Debian keeps libiberty's headers in a folder of their own, and others do not.
+have_libiberty=no
+AS_IF([test "$have_elfutils" = yes], [
+    AC_CHECK_HEADERS([libiberty/demangle.h demangle.h],
+        [AC_CHECK_LIB([iberty], [rust_demangle], [have_libiberty=yes])
+         break])
+])
+AS_IF([test "$have_libiberty" = yes], [
+    AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to 1 if C++ and Rust names can be demangled.])
+    ELFUTILS_LIBS="$ELFUTILS_LIBS -liberty"
+])
+
 AS_CASE([$host_cpu],
     [x86_64 | i?86], [BPF_ARCH=x86],
     [aarch64*], [BPF_ARCH=arm64],
@@ -103,3 +129,4 @@ AC_SUBST([QUICK_LDFLAGS])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([BPF readers: $have_bpf])
+AC_MSG_NOTICE([profiles (libdw): $have_elfutils; C++ and Rust names (libiberty): $have_libiberty])

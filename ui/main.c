@@ -1,5 +1,6 @@
 #include "base/privileges.h"
 #include "ui/commands/command.h"
+#include "ui/probes/child.h"
 
 #include <locale.h>
 #include <malloc.h>
@@ -15,6 +16,7 @@ static void tune_allocator(void)
 
 int main(int count, char *words[])
 {
+    child_resume(count, words);
     privileges_trim();
     tune_allocator();
     setlocale(LC_CTYPE, "");

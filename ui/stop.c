@@ -47,6 +47,11 @@ bool stop_is_requested(void)
     return first_signal != 0;
 }
 
+int stop_signal(void)
+{
+    return first_signal;
+}
+
 int stop_descriptor(void)
 {
     return requested;

@@ -7,6 +7,8 @@
 // as when nobody reads its output, the signal takes its usual effect. 0 waits for a second signal.
 void stop_catch_signals(unsigned grace_seconds);
 bool stop_is_requested(void);
+// The signal that asked, or 0.
+int stop_signal(void);
 // Readable once a stop is requested.
 int stop_descriptor(void);
 

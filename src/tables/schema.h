@@ -178,6 +178,7 @@ struct TableType {
     const char *source;
     TableShape shape;
     bool dear;              // collected only while somebody asks for it by name
+    bool from_probe;        // a probe's result, which no sample of the machine holds
     bool totalled;          // its rows have a total, which the window keeps
     bool sparse;            // only rows that moved are listed
     bool is_child;          // appears only inside a ROWS column

@@ -22,5 +22,11 @@
     TABLE(kernel_message) \
     TABLE(collector)      \
     TABLE(finding)        \
-    TABLE(culprit)
+    TABLE(culprit)        \
+    TABLE(profile)        \
+    TABLE(sampled_thread) \
+    TABLE(function)       \
+    TABLE(call)           \
+    TABLE(frame)          \
+    TABLE(note)
 // clang-format on

@@ -3,10 +3,11 @@
 // In the order of --help and the manual.
 // clang-format off
 #define ALL_COMMANDS(COMMAND) \
-    COMMAND(watch)            \
-    COMMAND(record)           \
-    COMMAND(fields)           \
-    COMMAND(completions)      \
+    COMMAND(watch)       \
+    COMMAND(record)      \
+    COMMAND(profile)     \
+    COMMAND(fields)      \
+    COMMAND(completions) \
     COMMAND(manual)
 // clang-format on
 

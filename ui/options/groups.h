@@ -17,4 +17,5 @@ bool option_count(Options *options, const char *argument, Error *error);
 bool option_pids(Options *options, const char *argument, Error *error);
 bool option_tables(Options *options, const char *argument, Error *error);
 bool option_top(Options *options, const char *argument, Error *error);
+bool option_width(Options *options, const char *argument, Error *error);
 bool option_output(Options *options, const char *argument, Error *error);

@@ -5,10 +5,15 @@
 
 #include <stdio.h>
 
+static bool is_offered(const TableType *table)
+{
+    return !table->is_child && !table->from_probe;
+}
+
 const char *table_choice(size_t index)
 {
     for (size_t id = 0; id < all_tables_count; id++) {
-        if (!all_tables[id]->is_child && index-- == 0) {
+        if (is_offered(all_tables[id]) && index-- == 0) {
             return all_tables[id]->name;
         }
     }
@@ -24,7 +29,7 @@ const char *field_choice(size_t index)
     index -= task_table.field_count;
     for (size_t id = 0; id < all_tables_count; id++) {
         const TableType *table = all_tables[id];
-        if (table->is_child || field_belongs_to(&task_pid, table)) {
+        if (!is_offered(table) || field_belongs_to(&task_pid, table)) {
             continue;
         }
         if (index < table->field_count) {
@@ -91,7 +96,7 @@ const Field *parse_field(Span word, TableSet tables, const TableType **table, Er
     for (int is_other = 0; is_other <= 1; is_other++) {
         for (size_t id = 0; id < all_tables_count; id++) {
             const TableType *each = all_tables[id];
-            if (!each->is_child && ((tables & table_bit(each)) == 0) == is_other) {
+            if (is_offered(each) && ((tables & table_bit(each)) == 0) == is_other) {
                 offer_fields(&nearest, each, is_other);
             }
         }

@@ -61,7 +61,7 @@ bool option_output(Options *options, const char *argument, Error *error)
     return *argument != '\0' || fail(error, "no file is given");
 }
 
-static bool option_width(Options *options, const char *argument, Error *error)
+bool option_width(Options *options, const char *argument, Error *error)
 {
     uint64_t width = SIZE_MAX;
     if (argument != NULL && !parse_integer(span_of(argument), 1, MAX_WIDTH, &width, error)) {

@@ -1,0 +1,97 @@
+#include "collectors/probes/stacks/stack.h"
+
+enum {
+    ROOM_FOR_LABELS = 4
+};
+
+void stack_add(Stack *stack, const Function *function)
+{
+    if (stack->count < MAX_STACK_FRAMES) {
+        stack->frames[stack->count++] = function;
+    }
+}
+
+static bool has_room(const Stack *stack)
+{
+    return stack->count < MAX_STACK_FRAMES - ROOM_FOR_LABELS;
+}
+
+void stack_add_kernel(Stack *stack, Symbolizer *symbolizer, const uint64_t addresses[],
+                      size_t count)
+{
+    for (size_t index = 0; index < count && addresses[index] != 0 && has_room(stack); index++) {
+        stack_add(stack, symbolizer_kernel(symbolizer, addresses[index] - (index > 0)));
+    }
+}
+
+void stack_add_user(Stack *stack, Symbolizer *symbolizer, pid_t pid, const uint64_t addresses[],
+                    size_t count)
+{
+    if (count > 0 && addresses[0] != 0) {
+        stack_add(stack, symbolizer_user(symbolizer, pid, addresses[0]));
+    }
+    for (size_t index = 1; index < count && addresses[index] != 0 && has_room(stack); index++) {
+        // Code without frame pointers sends the kernel off into data.
+        const Function *function = symbolizer_site(symbolizer, pid, addresses[index] - 1).function;
+        if (function == NULL) {
+            return;
+        }
+        stack_add(stack, function);
+    }
+}
+
+// For code with no unwinding information, such as a JIT compiler's. On both architectures the
+// frame pointer leads to the caller's, with the return address next to it.
+static UnwindStep follow_frame_pointer(Unwinding *unwinding)
+{
+    uint64_t *values = unwinding->registers.values;
+    const uint64_t frame = values[REGISTER_FRAME];
+    if (frame == 0) {
+        return UNWIND_AT_OUTERMOST;
+    }
+    if (frame < values[REGISTER_STACK] ||
+        !unwinding_read(unwinding, frame, &values[REGISTER_FRAME]) ||
+        !unwinding_read(unwinding, frame + sizeof(uint64_t), &values[REGISTER_PC])) {
+        return UNWIND_STUCK;
+    }
+    values[REGISTER_STACK] = frame + 2 * sizeof(uint64_t);
+    unwinding->was_interrupted = false;
+    return UNWIND_TO_CALLER;
+}
+
+static UnwindStep step_out(const CodeSite *site, Unwinding *unwinding)
+{
+#ifdef HAVE_ELFUTILS
+    if (site->rule != NULL) {
+        return frame_rule_apply(site->rule, unwinding);
+    }
+#else
+    (void)site;
+#endif
+    return follow_frame_pointer(unwinding);
+}
+
+bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding)
+{
+    const size_t innermost = stack->count;
+    UnwindStep step = UNWIND_TO_CALLER;
+    while (step == UNWIND_TO_CALLER && has_room(stack)) {
+        const uint64_t pc = unwinding->registers.values[REGISTER_PC] & CODE_ADDRESS_MASK;
+        if (pc == 0 && stack->count > innermost) {
+            return true;
+        }
+        const CodeSite site = symbolizer_site(symbolizer, pid, pc - !unwinding->was_interrupted);
+        if (site.function == NULL) {
+            if (stack->count == 0) {
+                stack_add(stack, symbolizer_user(symbolizer, pid, pc));
+            }
+            break;
+        }
+        stack_add(stack, site.function);
+        step = step_out(&site, unwinding);
+    }
+    if (step != UNWIND_AT_OUTERMOST) {
+        stack_add(stack, symbolizer_label(symbolizer, FRAME_OF_LABEL, "[cut stack]"));
+    }
+    return step == UNWIND_AT_OUTERMOST;
+}

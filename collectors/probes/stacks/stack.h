@@ -1,0 +1,27 @@
+// One stack as functions, built from the innermost frame outwards.
+#pragma once
+
+#include "collectors/probes/symbols/symbolizer.h"
+
+enum {
+    MAX_STACK_FRAMES = 512
+};
+
+typedef struct Stack {
+    const Function *frames[MAX_STACK_FRAMES];
+    size_t count;
+} Stack;
+
+// Adds the next outer frame. The last should be the task's name (FRAME_OF_TASK), for which the
+// functions below always leave room.
+void stack_add(Stack *stack, const Function *function);
+
+// Add addresses as the kernel and BPF list them: innermost first, up to `count` or the first 0.
+void stack_add_kernel(Stack *stack, Symbolizer *symbolizer, const uint64_t addresses[],
+                      size_t count);
+void stack_add_user(Stack *stack, Symbolizer *symbolizer, pid_t pid, const uint64_t addresses[],
+                    size_t count);
+
+// Adds a thread's user frames by unwinding, which needs no frame pointers. Where it cannot reach
+// the outermost frame, it adds "[cut stack]" and returns false.
+bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding);

@@ -1,0 +1,12 @@
+// Gathers the names of an ELF file's functions from wherever they are on this machine.
+#pragma once
+
+#include "collectors/probes/symbols/image.h"
+
+#include <elfutils/libdwfl.h>
+
+// Fills and sorts the table. `elf` is the open file behind `descriptor`.
+void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place);
+
+// NULL when there is none.
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

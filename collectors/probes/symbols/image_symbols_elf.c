@@ -1,0 +1,177 @@
+// libdwfl picks the fullest table: .symtab, a debug file's, .gnu_debugdata, or .dynsym. Its own
+// search for debug files knows no mount namespaces and may ask a debuginfod server, so it is
+// replaced.
+#include "collectors/probes/symbols/image_symbols.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        const char *found =
+            gelf_getshdr(section, header) != NULL ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (found != NULL && strcmp(found, name) == 0) {
+            return section;
+        }
+    }
+    return NULL;
+}
+
+static bool has_build_id(int descriptor, Span wanted)
+{
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    const void *id = NULL;
+    const bool matches = elf != NULL &&
+                         dwelf_elf_gnu_build_id(elf, &id) == (ssize_t)wanted.length &&
+                         (wanted.length == 0 || memcmp(id, wanted.bytes, wanted.length) == 0);
+    elf_end(elf);
+    return matches;
+}
+
+// Frees the path. A debug file of another build would give wrong names.
+static int open_debug_file(char *path, Span build_id)
+{
+    struct stat status;
+    const bool is_plain = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    const int descriptor = is_plain ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    free(path);
+    if (descriptor >= 0 && !has_build_id(descriptor, build_id)) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+static int open_by_build_id(const char *root, Span build_id)
+{
+    Buffer path = {0};
+    buffer_printf(&path, "%s/usr/lib/debug/.build-id/", root);
+    for (size_t index = 0; index < build_id.length; index++) {
+        buffer_printf(&path, "%s%02x", index == 1 ? "/" : "", (unsigned char)build_id.bytes[index]);
+    }
+    buffer_printf(&path, ".debug");
+    return open_debug_file(path.bytes, build_id);
+}
+
+static int open_by_link(const char *root, const char *path, const char *link, Span build_id)
+{
+    static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {"/usr/lib/debug", ""}};
+    const char *slash = strrchr(path, '/');
+    int descriptor = -1;
+    for (size_t index = 0; slash != NULL && descriptor < 0 && index < LENGTH_OF(places); index++) {
+        char *candidate = format_string("%s%s%.*s%s/%s", root, places[index][0],
+                                        (int)(slash - path), path, places[index][1], link);
+        descriptor = open_debug_file(candidate, build_id);
+    }
+    return descriptor;
+}
+
+// NOLINTNEXTLINE(readability-function-size): libdwfl chooses the parameters.
+static int find_debug_file(Dwfl_Module *module, void **place_pointer, const char *name,
+                           Dwarf_Addr base, const char *file, const char *link, GElf_Word checksum,
+                           char **found_name)
+{
+    (void)name, (void)base, (void)file, (void)checksum, (void)found_name;
+    const ImagePlace *place = *place_pointer;
+    const unsigned char *id = NULL;
+    GElf_Addr id_address = 0;
+    const int id_bytes = dwfl_module_build_id(module, &id, &id_address);
+    const Span build_id = {(const char *)id, id_bytes > 0 ? (size_t)id_bytes : 0};
+
+    const char *roots[] = {place->root, ""};
+    int descriptor = -1;
+    for (size_t index = 0; descriptor < 0 && index < LENGTH_OF(roots); index++) {
+        descriptor = open_by_build_id(roots[index], build_id);
+        if (descriptor < 0 && link != NULL) {
+            descriptor = open_by_link(roots[index], place->path, link, build_id);
+        }
+    }
+    return descriptor;
+}
+
+static void add_module_symbols(SymbolTable *table, Dwfl_Module *module)
+{
+    Dwarf_Addr bias = 0;
+    dwfl_module_getelf(module, &bias);
+    const int count = dwfl_module_getsymtab(module);
+    for (int index = 0; index < count; index++) {
+        GElf_Sym symbol;
+        GElf_Addr address = 0;
+        const char *name =
+            dwfl_module_getsym_info(module, index, &symbol, &address, NULL, NULL, NULL);
+        if (name == NULL || symbol.st_shndx == SHN_UNDEF) {
+            continue;
+        }
+        const int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC) {
+            symbol_table_add(table, address - bias, symbol.st_size, span_of(name));
+        }
+    }
+}
+
+static void add_named_functions(SymbolTable *table, int descriptor, const ImagePlace *place)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
+    Dwfl *session = dwfl_begin(&callbacks);
+    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    Dwfl_Module *module =
+        session != NULL && copy >= 0 ? dwfl_report_elf(session, "", "", copy, 0, true) : NULL;
+    if (module != NULL) {
+        void **place_pointer = NULL;
+        dwfl_module_info(module, &place_pointer, NULL, NULL, NULL, NULL, NULL, NULL);
+        *place_pointer = (void *)place;
+        add_module_symbols(table, module);
+    } else if (copy >= 0) {
+        close(copy);
+    }
+    dwfl_end(session);
+}
+
+static void add_linkage_stubs(SymbolTable *table, Elf *elf)
+{
+    static const char *const sections[] = {".plt", ".plt.got", ".plt.sec"};
+    for (size_t index = 0; index < LENGTH_OF(sections); index++) {
+        GElf_Shdr header;
+        if (elf_section_named(elf, sections[index], &header) != NULL) {
+            symbol_table_add(table, header.sh_addr, header.sh_size, span_of("[plt]"));
+        }
+    }
+}
+
+// The index of the unwinding tables says where every function starts. With it, the samples of a
+// stripped function count together, and never for the named function before it.
+static void add_nameless_functions(SymbolTable *table, Elf *elf)
+{
+    static const unsigned char usual_encodings[] = {
+        1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    enum {
+        HEADER_BYTES = 12,
+        ENTRY_BYTES = 8
+    };
+    GElf_Shdr header;
+    const Elf_Data *data = elf_rawdata(elf_section_named(elf, ".eh_frame_hdr", &header), NULL);
+    if (data == NULL || data->d_buf == NULL || data->d_size < HEADER_BYTES ||
+        memcmp(data->d_buf, usual_encodings, sizeof usual_encodings) != 0) {
+        return;
+    }
+    for (size_t at = HEADER_BYTES; at + ENTRY_BYTES <= data->d_size; at += ENTRY_BYTES) {
+        int32_t distance = 0;
+        memcpy(&distance, (const char *)data->d_buf + at, sizeof distance);
+        symbol_table_add(table, header.sh_addr + (uint64_t)(int64_t)distance, 0, span_of(""));
+    }
+}
+
+void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place)
+{
+    add_named_functions(table, descriptor, place);
+    add_linkage_stubs(table, elf);
+    add_nameless_functions(table, elf);
+    symbol_table_sort(table);
+}

@@ -1,0 +1,173 @@
+// Each line is "START SIZE name" in hexadecimal. A compiler reuses memory, so the latest line for
+// an address holds. The file is in the process's own /tmp, under the pid that it knows itself by.
+#include "collectors/probes/symbols/jit_symbols.h"
+
+#include "base/clock.h"
+#include "collectors/probes/symbols/symbol_table.h"
+#include "collectors/probes/target.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUCKET_BITS = 12,
+    MAX_CODE_BYTES = 4 << 20,
+    MAX_BUCKET_ENTRIES = 8 << 20,
+    READ_BYTES = 64 << 10, // also the longest line
+    REFRESH_MILLISECONDS = 100,
+};
+
+// The indices of the symbols that touch one stretch of addresses, oldest first.
+typedef ARRAY_OF(uint32_t) Bucket;
+
+struct JitSymbols {
+    pid_t pid;
+    pid_t own_pid;
+    uid_t user;
+    int descriptor;
+    Buffer unread; // the start of a line that is still being written
+    int64_t refresh_nanoseconds;
+    SymbolTable table; // in the order of the file
+    KeyMap buckets;
+    size_t bucket_entries;
+};
+
+JitSymbols *jit_symbols_new(pid_t pid)
+{
+    JitSymbols *jit = NEW(JitSymbols);
+    *jit = (JitSymbols){.pid = pid, .own_pid = pid, .user = geteuid(), .descriptor = -1};
+    Buffer status = {0};
+    process_file_read(pid, "status", &status);
+    Span ids = {0};
+    span_find_line(buffer_span(&status), "NSpid:", &ids);
+    uint64_t number = 0;
+    while (span_take_unsigned(&ids, &number)) {
+        jit->own_pid = (pid_t)number;
+    }
+    if (span_find_number(buffer_span(&status), "Uid:", &number)) {
+        jit->user = (uid_t)number;
+    }
+    buffer_free(&status);
+    return jit;
+}
+
+static void free_bucket(void *bucket)
+{
+    free(((Bucket *)bucket)->items);
+    free(bucket);
+}
+
+void jit_symbols_free(JitSymbols *jit)
+{
+    if (jit == NULL) {
+        return;
+    }
+    if (jit->descriptor >= 0) {
+        close(jit->descriptor);
+    }
+    buffer_free(&jit->unread);
+    symbol_table_free(&jit->table);
+    key_map_free(&jit->buckets, free_bucket);
+    free(jit);
+}
+
+// Anybody can write to /tmp, so only a plain file of the process's user or of root is believed.
+static int open_map(const JitSymbols *jit)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/root/tmp/perf-%d.map", jit->pid, jit->own_pid);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (descriptor >= 0 && (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+                            (status.st_uid != jit->user && status.st_uid != 0))) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+// Java writes "0x" before its numbers, and Node.js does not.
+static bool take_number(Span *line, uint64_t *number)
+{
+    *line = span_trim(*line);
+    span_take_prefix(line, "0x");
+    return span_take_hex(line, number);
+}
+
+static void read_line(JitSymbols *jit, Span line)
+{
+    uint64_t start = 0;
+    uint64_t bytes = 0;
+    if (!take_number(&line, &start) || !take_number(&line, &bytes) || bytes == 0 ||
+        bytes > MAX_CODE_BYTES || jit->bucket_entries > MAX_BUCKET_ENTRIES) {
+        return;
+    }
+    const size_t index = jit->table.symbols.count;
+    symbol_table_add(&jit->table, start, bytes, span_trim(line));
+    if (jit->table.symbols.count == index) {
+        return;
+    }
+    const uint64_t last = (start + bytes - 1) >> BUCKET_BITS;
+    for (Key key = {start >> BUCKET_BITS}; key.major <= last; key.major++) {
+        Bucket *bucket = key_map_get(&jit->buckets, key);
+        if (bucket == NULL) {
+            bucket = NEW(Bucket);
+            key_map_put(&jit->buckets, key, bucket);
+        }
+        ARRAY_PUSH(bucket, (uint32_t)index);
+        jit->bucket_entries++;
+    }
+}
+
+static void read_new_lines(JitSymbols *jit)
+{
+    Buffer *unread = &jit->unread;
+    while (jit->descriptor >= 0 && unread->length < READ_BYTES) {
+        const ssize_t count = read(jit->descriptor, buffer_reserve(unread, READ_BYTES), READ_BYTES);
+        if (count <= 0) {
+            return;
+        }
+        unread->length += (size_t)count;
+        const char *newline = memrchr(unread->bytes, '\n', unread->length);
+        const size_t whole = newline != NULL ? (size_t)(newline + 1 - unread->bytes) : 0;
+        for (Span lines = {unread->bytes, whole}, line; span_take_line(&lines, &line);) {
+            read_line(jit, line);
+        }
+        unread->length -= whole;
+        memmove(unread->bytes, unread->bytes + whole, unread->length);
+    }
+}
+
+static const Symbol *latest_at(const JitSymbols *jit, uint64_t address)
+{
+    const Bucket *bucket = key_map_get(&jit->buckets, (Key){address >> BUCKET_BITS});
+    for (size_t place = bucket != NULL ? bucket->count : 0; place-- > 0;) {
+        const Symbol *symbol = &jit->table.symbols.items[bucket->items[place]];
+        if (address - symbol->start < symbol->bytes) {
+            return symbol;
+        }
+    }
+    return NULL;
+}
+
+const Function *jit_symbols_find(JitSymbols *jit, FunctionSet *set, uint64_t address)
+{
+    const int64_t now = clock_monotonic_nanoseconds();
+    if (now >= jit->refresh_nanoseconds) {
+        jit->refresh_nanoseconds = now + REFRESH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
+        jit->descriptor = jit->descriptor >= 0 ? jit->descriptor : open_map(jit);
+        read_new_lines(jit);
+    }
+    const Symbol *symbol = latest_at(jit, address);
+    if (symbol == NULL) {
+        read_new_lines(jit);
+        symbol = latest_at(jit, address);
+    }
+    if (symbol == NULL) {
+        return NULL;
+    }
+    return function_named(set, FRAME_OF_USER, "[jit]", span_of(symbol_name(&jit->table, symbol)));
+}

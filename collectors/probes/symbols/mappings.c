@@ -1,0 +1,134 @@
+#include "collectors/probes/symbols/mappings.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+void mappings_free(Mappings *mappings)
+{
+    for (size_t index = 0; index < mappings->count; index++) {
+        free(mappings->items[index].path);
+    }
+    free(mappings->items);
+    *mappings = (Mappings){0};
+}
+
+static size_t first_ending_after(const Mappings *mappings, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = mappings->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (mappings->items[middle].end <= address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+Mapping *mappings_find(const Mappings *mappings, uint64_t address)
+{
+    const size_t index = first_ending_after(mappings, address);
+    const bool is_inside = index < mappings->count && mappings->items[index].start <= address;
+    return is_inside ? &mappings->items[index] : NULL;
+}
+
+static Mapping piece_of(const Mapping *mapping, uint64_t start, uint64_t end)
+{
+    Mapping piece = *mapping;
+    piece.start = start;
+    piece.end = end;
+    piece.offset += start - mapping->start;
+    piece.path = copy_string(mapping->path);
+    return piece;
+}
+
+void mappings_add(Mappings *mappings, const Mapping *mapping)
+{
+    if (mapping->start >= mapping->end) {
+        return;
+    }
+    ARRAY_RESERVE(mappings, mappings->count + 2);
+    Mapping *items = mappings->items;
+    const size_t first = first_ending_after(mappings, mapping->start);
+    size_t past = first;
+    while (past < mappings->count && items[past].start < mapping->end) {
+        past++;
+    }
+
+    Mapping pieces[3];
+    size_t count = 0;
+    if (first < past && items[first].start < mapping->start) {
+        pieces[count++] = piece_of(&items[first], items[first].start, mapping->start);
+    }
+    pieces[count++] = piece_of(mapping, mapping->start, mapping->end);
+    if (first < past && items[past - 1].end > mapping->end) {
+        pieces[count++] = piece_of(&items[past - 1], mapping->end, items[past - 1].end);
+    }
+
+    for (size_t index = first; index < past; index++) {
+        free(items[index].path);
+    }
+    memmove(&items[first + count], &items[past], (mappings->count - past) * sizeof(Mapping));
+    memcpy(&items[first], pieces, count * sizeof(Mapping));
+    mappings->count += count - (past - first);
+}
+
+// "55d0c0a00000-55d0c0a28000 r-xp 00004000 fd:01 1234    /usr/bin/cat"
+static bool take_executable(Span *line, Mapping *mapping)
+{
+    Span permissions;
+    uint64_t major = 0;
+    uint64_t minor = 0;
+    const bool is_executable =
+        span_take_hex(line, &mapping->start) && span_take_prefix(line, "-") &&
+        span_take_hex(line, &mapping->end) && span_take_word(line, &permissions) &&
+        memchr(permissions.bytes, 'x', permissions.length) != NULL &&
+        span_take_hex(line, &mapping->offset) && span_take_hex(line, &major) &&
+        span_take_prefix(line, ":") && span_take_hex(line, &minor) &&
+        span_take_unsigned(line, &mapping->inode);
+    mapping->device = makedev((unsigned)major, (unsigned)minor);
+    return is_executable;
+}
+
+void mappings_parse(Mappings *mappings, Span text)
+{
+    for (Span line; span_take_line(&text, &line);) {
+        char path[PATH_MAX];
+        Mapping mapping = {.path = path};
+        if (take_executable(&line, &mapping)) {
+            line = span_trim(line);
+            snprintf(path, sizeof path, "%.*s", (int)line.length, line.bytes);
+            mappings_add(mappings, &mapping);
+        }
+    }
+}
+
+int mapping_open(const Mapping *mapping, pid_t pid)
+{
+    char *paths[] = {
+        // Reaches deleted files too, but only for root.
+        format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end),
+        format_string("/proc/%d/root%s", pid, mapping->path),
+        format_string("/proc/%d/exe", pid),
+        // All that is left once the process has exited.
+        copy_string(mapping->path),
+    };
+    int descriptor = -1;
+    for (size_t index = 0; index < LENGTH_OF(paths); index++) {
+        // Devices are not compared: btrfs and overlayfs give stat() other ones than mappings show.
+        struct stat status;
+        if (descriptor < 0 && stat(paths[index], &status) == 0 && S_ISREG(status.st_mode) &&
+            status.st_ino == mapping->inode) {
+            descriptor = open(paths[index], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        }
+        free(paths[index]);
+    }
+    return descriptor;
+}

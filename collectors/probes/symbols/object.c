@@ -1,0 +1,154 @@
+#include "collectors/probes/symbols/object.h"
+
+#include "base/clock.h"
+#include "collectors/probes/symbols/image.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct Object {
+    char *name;
+    int64_t modified_nanoseconds;
+    Image *image;  // NULL when the file cannot be read
+    KeyMap sites;  // by offset
+    Object *older; // an earlier file with this inode, which some process may still map
+};
+
+#ifdef HAVE_ELFUTILS
+
+static Image *read_image(int descriptor, const char *path, pid_t pid)
+{
+    char root[32];
+    snprintf(root, sizeof root, "/proc/%d/root", pid);
+    return image_read(descriptor, &(ImagePlace){root, path});
+}
+
+// Moves `address` from an offset in the file to the start of the function, where that is known.
+static const char *describe(const Image *image, uint64_t *address, const FrameRule **rule)
+{
+    if (image == NULL || !image_address_of(image, *address, address)) {
+        return "";
+    }
+    *rule = image_frame_rule(image, *address);
+    const Symbol *symbol = symbol_table_find(image_symbols(image), *address);
+    if (symbol == NULL) {
+        return "";
+    }
+    *address = symbol->start;
+    return symbol_name(image_symbols(image), symbol);
+}
+
+#else
+
+#define read_image(descriptor, path, pid) NULL
+#define describe(image, address, rule) ""
+#define image_free(image) (void)(image)
+
+#endif
+
+static void free_site(void *site)
+{
+    free((void *)((CodeSite *)site)->rule);
+    free(site);
+}
+
+static void free_objects(void *latest)
+{
+    for (Object *object = latest, *older; object != NULL; object = older) {
+        older = object->older;
+        key_map_free(&object->sites, free_site);
+        image_free(object->image);
+        free(object->name);
+        free(object);
+    }
+}
+
+void object_set_free(ObjectSet *objects)
+{
+    key_map_free(&objects->by_inode, free_objects);
+}
+
+static Object *add_object(ObjectSet *objects, Key key, const char *path)
+{
+    Object *object = NEW(Object);
+    const char *slash = strrchr(path, '/');
+    object->name = copy_string(slash != NULL ? slash + 1 : path);
+    if (span_ends_with(span_of(object->name), " (deleted)")) {
+        *strrchr(object->name, ' ') = '\0';
+    }
+    object->older = key_map_get(&objects->by_inode, key);
+    key_map_put(&objects->by_inode, key, object);
+    return object;
+}
+
+// Every process of one word size has the same vDSO, so usetop's own stands in for the target's.
+static Object *vdso_object(ObjectSet *objects, const Mapping *mapping, pid_t pid)
+{
+    const uintptr_t own = getauxval(AT_SYSINFO_EHDR);
+    const Key key = {.major = mapping->start > UINT32_MAX};
+    Object *object = key_map_get(&objects->by_inode, key);
+    if (object != NULL) {
+        return object;
+    }
+    object = add_object(objects, key, mapping->path);
+    const int descriptor = memfd_create("vdso", MFD_CLOEXEC);
+    if (descriptor < 0) {
+        return object;
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
+    const Buffer content = {(char *)own, (size_t)(mapping->end - mapping->start)};
+    if ((own > UINT32_MAX) == key.major && buffer_write(&content, descriptor)) {
+        object->image = read_image(descriptor, mapping->path, pid);
+    }
+    close(descriptor);
+    return object;
+}
+
+Object *object_of_mapping(ObjectSet *objects, const Mapping *mapping, pid_t pid)
+{
+    if (mapping->inode == 0) {
+        return strcmp(mapping->path, "[vdso]") == 0 ? vdso_object(objects, mapping, pid) : NULL;
+    }
+    const Key key = {mapping->device, mapping->inode};
+    Object *object = key_map_get(&objects->by_inode, key);
+    const int descriptor = mapping_open(mapping, pid);
+    if (descriptor < 0) {
+        return object != NULL ? object : add_object(objects, key, mapping->path);
+    }
+    // A program that is built again often gets the inode that it had.
+    struct stat status = {0};
+    fstat(descriptor, &status);
+    const int64_t modified = nanoseconds_from_timespec(status.st_mtim);
+    if (object == NULL || object->modified_nanoseconds != modified) {
+        object = add_object(objects, key, mapping->path);
+        object->modified_nanoseconds = modified;
+        object->image = read_image(descriptor, mapping->path, pid);
+    }
+    close(descriptor);
+    return object;
+}
+
+CodeSite object_site(Object *object, FunctionSet *functions, uint64_t offset)
+{
+    CodeSite *site = key_map_get(&object->sites, (Key){offset});
+    if (site != NULL) {
+        return *site;
+    }
+    site = NEW(CodeSite);
+    uint64_t address = offset;
+    const char *symbol = describe(object->image, &address, &site->rule);
+    if (symbol[0] != '\0') {
+        site->function = function_of_symbol(functions, object->name, symbol);
+    } else {
+        char *place = format_string("%s+0x%" PRIx64, object->name, address);
+        site->function = function_named(functions, FRAME_OF_USER, object->name, span_of(place));
+        free(place);
+    }
+    key_map_put(&object->sites, (Key){offset}, site);
+    return *site;
+}

@@ -1,0 +1,25 @@
+// Mapped files. Each is read once, however many processes map it, and remembers its addresses.
+#pragma once
+
+#include "collectors/probes/stacks/frame_rule.h"
+#include "collectors/probes/symbols/function.h"
+#include "collectors/probes/symbols/mappings.h"
+
+// What is known of one instruction.
+typedef struct CodeSite {
+    const Function *function;
+    const FrameRule *rule; // NULL without unwinding information
+} CodeSite;
+
+// It starts zeroed.
+typedef struct ObjectSet {
+    KeyMap by_inode;
+} ObjectSet;
+
+void object_set_free(ObjectSet *objects);
+
+// NULL for memory that no file backs. A file that cannot be read is still an object.
+Object *object_of_mapping(ObjectSet *objects, const Mapping *mapping, pid_t pid);
+
+// Code without a symbol is named by its place in the file: "postgres+0x1c2f40".
+CodeSite object_site(Object *object, FunctionSet *functions, uint64_t offset);

@@ -1,0 +1,211 @@
+#include "collectors/probes/symbols/symbolizer.h"
+
+#include "base/clock.h"
+#include "collectors/probes/symbols/jit_symbols.h"
+#include "collectors/probes/symbols/kernel_symbols.h"
+#include "collectors/probes/target.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+    // A broken stack is full of unmapped addresses, and reading maps takes the target's lock.
+    REREAD_MILLISECONDS = 500,
+    PROCESSES_BETWEEN_SWEEPS = 512,
+};
+
+typedef struct Process {
+    pid_t pid;
+    Mappings mappings;
+    JitSymbols *jit;
+    int64_t reread_nanoseconds;
+    bool was_gone; // at the last sweep
+} Process;
+
+struct Symbolizer {
+    FunctionSet functions;
+    KernelSymbols kernel;
+    ObjectSet objects;
+    KeyMap processes;
+    size_t added_since_sweep;
+};
+
+Symbolizer *symbolizer_new(void)
+{
+    return NEW(Symbolizer);
+}
+
+static void free_process(void *pointer)
+{
+    Process *process = pointer;
+    if (process != NULL) {
+        mappings_free(&process->mappings);
+        jit_symbols_free(process->jit);
+        free(process);
+    }
+}
+
+void symbolizer_free(Symbolizer *symbolizer)
+{
+    key_map_free(&symbolizer->processes, free_process);
+    object_set_free(&symbolizer->objects);
+    kernel_symbols_free(&symbolizer->kernel);
+    function_set_free(&symbolizer->functions);
+    free(symbolizer);
+}
+
+// Forgets the processes that were already gone at the sweep before, whose samples are all in.
+static void sweep(Symbolizer *symbolizer)
+{
+    KeyMap kept = {0};
+    size_t cursor = 0;
+    for (Process *process; (process = key_map_next(&symbolizer->processes, &cursor)) != NULL;) {
+        if (process->was_gone) {
+            free_process(process);
+        } else {
+            process->was_gone = kill(process->pid, 0) != 0 && errno == ESRCH;
+            key_map_put(&kept, (Key){(uint64_t)process->pid}, process);
+        }
+    }
+    key_map_free(&symbolizer->processes, NULL);
+    symbolizer->processes = kept;
+    symbolizer->added_since_sweep = 0;
+}
+
+static void put_process(Symbolizer *symbolizer, Process *process)
+{
+    if (++symbolizer->added_since_sweep > PROCESSES_BETWEEN_SWEEPS) {
+        sweep(symbolizer);
+    }
+    const Key key = {(uint64_t)process->pid};
+    free_process(key_map_get(&symbolizer->processes, key));
+    key_map_put(&symbolizer->processes, key, process);
+}
+
+static Process *new_process(pid_t pid)
+{
+    Process *process = NEW(Process);
+    process->pid = pid;
+    return process;
+}
+
+static Process *process_of(Symbolizer *symbolizer, pid_t pid)
+{
+    Process *process = key_map_get(&symbolizer->processes, (Key){(uint64_t)pid});
+    if (process == NULL) {
+        process = new_process(pid);
+        put_process(symbolizer, process);
+    }
+    return process;
+}
+
+static void read_mappings(Process *process)
+{
+    Buffer text = {0};
+    process_file_read(process->pid, "maps", &text);
+    mappings_parse(&process->mappings, buffer_span(&text));
+    buffer_free(&text);
+    process->reread_nanoseconds =
+        clock_monotonic_nanoseconds() + REREAD_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
+}
+
+void symbolizer_read_process(Symbolizer *symbolizer, pid_t pid)
+{
+    read_mappings(process_of(symbolizer, pid));
+}
+
+void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *mapping)
+{
+    mappings_add(&process_of(symbolizer, pid)->mappings, mapping);
+}
+
+void symbolizer_note_fork(Symbolizer *symbolizer, pid_t parent, pid_t child)
+{
+    Process *original = process_of(symbolizer, parent);
+    if (original->mappings.count == 0) {
+        read_mappings(original);
+    }
+    Process *copy = new_process(child);
+    for (size_t index = 0; index < original->mappings.count; index++) {
+        mappings_add(&copy->mappings, &original->mappings.items[index]);
+    }
+    put_process(symbolizer, copy);
+}
+
+void symbolizer_note_exec(Symbolizer *symbolizer, pid_t pid)
+{
+    put_process(symbolizer, new_process(pid));
+}
+
+static Mapping *find_mapping(Process *process, uint64_t address)
+{
+    Mapping *mapping = mappings_find(&process->mappings, address);
+    if (mapping == NULL && clock_monotonic_nanoseconds() >= process->reread_nanoseconds) {
+        read_mappings(process);
+        mapping = mappings_find(&process->mappings, address);
+    }
+    return mapping;
+}
+
+static const Function *compiled_function(Symbolizer *symbolizer, Process *process, uint64_t address)
+{
+    if (process->jit == NULL) {
+        process->jit = jit_symbols_new(process->pid);
+    }
+    return jit_symbols_find(process->jit, &symbolizer->functions, address);
+}
+
+static const Function *unknown_function(Symbolizer *symbolizer, const char *object)
+{
+    return function_named(&symbolizer->functions, FRAME_OF_USER, object, span_of("[unknown]"));
+}
+
+// Some compilers keep their code in a file that lives in memory.
+static bool is_memory_file(const Mapping *mapping)
+{
+    const Span path = span_of(mapping->path);
+    return span_starts_with(path, "/memfd:") || span_starts_with(path, "/dev/zero") ||
+           span_starts_with(path, "/anon_hugepage");
+}
+
+CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address)
+{
+    Process *process = process_of(symbolizer, pid);
+    Mapping *mapping = find_mapping(process, address);
+    if (mapping == NULL) {
+        return (CodeSite){0};
+    }
+    if (mapping->object == NULL) {
+        mapping->object = object_of_mapping(&symbolizer->objects, mapping, pid);
+    }
+    if (mapping->object == NULL || is_memory_file(mapping)) {
+        const Function *function = compiled_function(symbolizer, process, address);
+        if (function != NULL || mapping->object == NULL) {
+            return (CodeSite){function != NULL ? function : unknown_function(symbolizer, "[jit]")};
+        }
+    }
+    const uint64_t offset = address - mapping->start + mapping->offset;
+    return object_site(mapping->object, &symbolizer->functions, offset);
+}
+
+const Function *symbolizer_user(Symbolizer *symbolizer, pid_t pid, uint64_t address)
+{
+    const Function *function = symbolizer_site(symbolizer, pid, address).function;
+    return function != NULL ? function : unknown_function(symbolizer, "[unknown]");
+}
+
+const Function *symbolizer_kernel(Symbolizer *symbolizer, uint64_t address)
+{
+    return kernel_symbols_find(&symbolizer->kernel, &symbolizer->functions, address);
+}
+
+bool symbolizer_read_kernel(Symbolizer *symbolizer)
+{
+    return kernel_symbols_read(&symbolizer->kernel);
+}
+
+const Function *symbolizer_label(Symbolizer *symbolizer, FunctionKind kind, const char *text)
+{
+    return function_named(&symbolizer->functions, kind, NULL, span_of(text));
+}

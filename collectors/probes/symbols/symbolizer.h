@@ -1,0 +1,32 @@
+// Turns addresses into functions, for the kernel and for any process, from files on this machine
+// alone. Everything is read when first needed and then kept. It belongs to one thread.
+#pragma once
+
+#include "collectors/probes/symbols/object.h"
+
+typedef struct Symbolizer Symbolizer;
+
+Symbolizer *symbolizer_new(void);
+// Frees every Function that it gave out.
+void symbolizer_free(Symbolizer *symbolizer);
+
+// These always give a function, if only "[unknown]". Subtract 1 from a return address first: a
+// call can be the last instruction of its function.
+const Function *symbolizer_kernel(Symbolizer *symbolizer, uint64_t address);
+const Function *symbolizer_user(Symbolizer *symbolizer, pid_t pid, uint64_t address);
+// With the rule for unwinding. The function is NULL where nothing executable is mapped.
+CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address);
+
+// A frame that is no code: a task's name at the root of its stacks, or a label.
+const Function *symbolizer_label(Symbolizer *symbolizer, FunctionKind kind, const char *text);
+
+// Reads the kernel's symbols now, which takes some 50 ms. False when they are hidden.
+bool symbolizer_read_kernel(Symbolizer *symbolizer);
+// Reads a process's mappings now, so that its addresses can be named after it has exited.
+// Otherwise they are read at its first address, and again when one lies outside them.
+void symbolizer_read_process(Symbolizer *symbolizer, pid_t pid);
+
+// For a probe that hears of these changes from the kernel.
+void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *mapping);
+void symbolizer_note_fork(Symbolizer *symbolizer, pid_t parent, pid_t child);
+void symbolizer_note_exec(Symbolizer *symbolizer, pid_t pid);

@@ -1,0 +1,147 @@
+#include "collectors/probes/target.h"
+
+#include "base/key_map.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 16 << 10
+};
+
+bool process_file_read(pid_t id, const char *name, Buffer *text)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
+    text->length = 0;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    ssize_t count = 0;
+    while ((count = read(descriptor, buffer_reserve(text, READ_BYTES), READ_BYTES)) > 0) {
+        text->length += (size_t)count;
+    }
+    close(descriptor);
+    return count == 0;
+}
+
+TaskName task_name_read(pid_t id)
+{
+    TaskName name = {"[unknown]"};
+    Buffer text = {0};
+    if (process_file_read(id, "comm", &text) && text.length > 0) {
+        snprintf(name.text, sizeof name.text, "%.*s", (int)text.length - 1, text.bytes);
+    }
+    buffer_free(&text);
+    return name;
+}
+
+// A number in a task's status file; 0 once the task is gone.
+static pid_t status_id(pid_t id, const char *key)
+{
+    Buffer text = {0};
+    uint64_t number = 0;
+    if (process_file_read(id, "status", &text)) {
+        span_find_number(buffer_span(&text), key, &number);
+    }
+    buffer_free(&text);
+    return (pid_t)number;
+}
+
+bool probe_target_find(pid_t id, ProbeTarget *target, Error *error)
+{
+    const pid_t pid = status_id(id, "Tgid:");
+    if (pid == 0) {
+        return fail(error, "there is no process %d", id);
+    }
+    *target = (ProbeTarget){.pid = pid, .tid = pid == id ? 0 : id};
+    return true;
+}
+
+static void list_ids(const char *path, PidList *ids)
+{
+    DIR *directory = opendir(path);
+    if (directory == NULL) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
+        uint64_t id = 0;
+        Span name = span_of(entry->d_name);
+        if (span_take_unsigned(&name, &id)) {
+            ARRAY_PUSH(ids, (pid_t)id);
+        }
+    }
+    closedir(directory);
+}
+
+static void list_threads(pid_t pid, PidList *tids)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_ids(path, tids);
+}
+
+static void free_list(void *list)
+{
+    free(((PidList *)list)->items);
+    free(list);
+}
+
+// From each parent to the PidList of its children. usetop itself is left out.
+static KeyMap read_families(void)
+{
+    PidList all = {0};
+    list_ids("/proc", &all);
+    KeyMap families = {0};
+    for (size_t index = 0; index < all.count; index++) {
+        const Key parent = {(uint64_t)status_id(all.items[index], "PPid:")};
+        if (key_map_get(&families, parent) == NULL) {
+            key_map_put(&families, parent, NEW(PidList));
+        }
+        PidList *children = key_map_get(&families, parent);
+        if (all.items[index] != getpid()) {
+            ARRAY_PUSH(children, all.items[index]);
+        }
+    }
+    free(all.items);
+    return families;
+}
+
+void probe_target_processes(const ProbeTarget *target, PidList *pids)
+{
+    size_t next = pids->count;
+    ARRAY_PUSH(pids, target->pid);
+    if (target->tid != 0 || target->awaits_exec) {
+        return;
+    }
+    KeyMap families = read_families();
+    for (; next < pids->count; next++) {
+        PidList *children = key_map_remove(&families, (Key){(uint64_t)pids->items[next]});
+        if (children == NULL) {
+            continue;
+        }
+        for (size_t index = 0; index < children->count; index++) {
+            ARRAY_PUSH(pids, children->items[index]);
+        }
+        free_list(children);
+    }
+    key_map_free(&families, free_list);
+}
+
+void probe_target_threads(const ProbeTarget *target, PidList *tids)
+{
+    if (target->tid != 0) {
+        ARRAY_PUSH(tids, target->tid);
+        return;
+    }
+    PidList pids = {0};
+    probe_target_processes(target, &pids);
+    for (size_t index = 0; index < pids.count; index++) {
+        list_threads(pids.items[index], tids);
+    }
+    free(pids.items);
+}

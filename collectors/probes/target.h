@@ -1,0 +1,34 @@
+// What a probe watches, and how /proc describes it.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef struct ProbeTarget {
+    pid_t pid; // 0 for the whole machine
+    pid_t tid; // one thread of that process, or 0 for all of them and their children
+    // The process is usetop's own child. It runs its command once the probe has started.
+    bool awaits_exec;
+} ProbeTarget;
+
+typedef ARRAY_OF(pid_t) PidList;
+
+// The target that a process or thread id names.
+bool probe_target_find(pid_t id, ProbeTarget *target, Error *error);
+
+// Appends the target's process and, unless it is one thread, every descendant that it has now.
+void probe_target_processes(const ProbeTarget *target, PidList *pids);
+// Appends the threads of those processes, or the one thread.
+void probe_target_threads(const ProbeTarget *target, PidList *tids);
+
+// Replaces `text` with the content of /proc/ID/`name`.
+bool process_file_read(pid_t id, const char *name, Buffer *text);
+
+typedef struct TaskName {
+    char text[64];
+} TaskName;
+
+// The name of a process or thread; "[unknown]" once it is gone.
+TaskName task_name_read(pid_t id);

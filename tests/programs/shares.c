@@ -1,0 +1,71 @@
+// Spends 60%, 30% and 10% of its time in three functions that keep no frame pointer.
+//   shares SECONDS [THREADS]   runs for that long, in as many more threads, named "worker"
+#pragma GCC optimize("O2", "omit-frame-pointer", "no-optimize-sibling-calls")
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define APART __attribute__((noinline, aligned(64)))
+
+// One loop for all three, so that a turn costs the same in each. The seed keeps them distinct.
+#define SPIN(turns, seed)                                  \
+    unsigned long state = (seed);                          \
+    for (unsigned long turn = 0; turn < (turns); turn++) { \
+        state = state * 6364136223846793005U + 1;          \
+        __asm__ volatile("" : "+r"(state));                \
+    }
+
+enum {
+    TURNS = 7919
+};
+
+static double end_seconds;
+
+APART static void sixty(void){SPIN(6 * TURNS, 60)}
+
+APART static void thirty(void){SPIN(3 * TURNS, 30)}
+
+APART static void ten(void){SPIN(TURNS, 10)}
+
+APART static void forty(void)
+{
+    thirty();
+    ten();
+}
+
+static double now_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+APART static void *work(void *unused)
+{
+    while (now_seconds() < end_seconds) {
+        sixty();
+        forty();
+    }
+    return unused;
+}
+
+int main(int count, char *words[])
+{
+    if (count < 2) {
+        fputs("usage: shares SECONDS [THREADS]\n", stderr);
+        return 2;
+    }
+    end_seconds = now_seconds() + strtod(words[1], NULL);
+    for (long left = count > 2 ? strtol(words[2], NULL, 10) : 0; left > 0; left--) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, work, NULL) == 0) {
+            pthread_setname_np(thread, "worker");
+        }
+    }
+    puts("running");
+    fflush(stdout);
+    work(NULL);
+    return 0;
+}

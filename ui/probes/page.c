@@ -1,0 +1,87 @@
+#include "ui/probes/page.h"
+
+#include "model/format.h"
+#include "tables/note.h"
+#include "ui/report/text.h"
+#include "ui/views/paragraph.h"
+
+#include <sys/param.h>
+
+static void append_line(ProbePage *page, Layout *layout, const Reading *row)
+{
+    layout_append_line(page->out, layout, row);
+    buffer_append_byte(page->out, '\n');
+    output_flush_if_full(&page->report->output);
+}
+
+static const Section *section_of(const Report *report, const TableType *table)
+{
+    for (size_t index = 0; index < report->sections.count; index++) {
+        if (report->sections.items[index].query.table == table) {
+            return &report->sections.items[index];
+        }
+    }
+    return NULL;
+}
+
+void page_append_table_with(ProbePage *page, const TableType *table,
+                            void (*after_row)(ProbePage *, const Layout *, const Reading *row))
+{
+    const Section *section = section_of(page->report, table);
+    if (section == NULL || sample_table(page->sample, table)->count == 0) {
+        return;
+    }
+    const Selection *selection = report_rows(page->report, section, page->sample);
+    Layout layout = {0};
+    layout_fit(&layout,
+               &(LayoutRequest){section->fields.items, section->fields.count, selection->rows.items,
+                                selection->rows.count, page->width});
+    // A file or pipe has no edge, so names there stay whole.
+    if (page->report->options->width == 0 && output_columns(&page->report->output) == 0) {
+        LayoutColumn *last = &layout.columns.items[layout.columns.count - 1];
+        last->width = MAX(last->width, last->widest);
+    }
+    buffer_append_byte(page->out, '\n');
+    append_line(page, &layout, NULL);
+    for (size_t index = 0; index < selection->rows.count; index++) {
+        append_line(page, &layout, selection->rows.items[index]);
+        if (after_row != NULL) {
+            after_row(page, &layout, selection->rows.items[index]);
+        }
+    }
+    if (selection->matched > selection->rows.count) {
+        const double hidden = (double)(selection->matched - selection->rows.count);
+        buffer_printf(page->out, "(%s more; --top N shows them)\n",
+                      format_quantity(UNIT_COUNT, hidden).text);
+    }
+    layout_free(&layout);
+}
+
+void page_append_table(ProbePage *page, const TableType *table)
+{
+    page_append_table_with(page, table, NULL);
+}
+
+static void append_every_table(ProbePage *page)
+{
+    for (size_t index = 0; index < page->report->sections.count; index++) {
+        const TableType *table = page->report->sections.items[index].query.table;
+        if (table != &note_table) {
+            page_append_table(page, table);
+        }
+    }
+}
+
+void page_write(Report *report, const Sample *sample, const char *heading,
+                void (*write_body)(ProbePage *))
+{
+    ProbePage page = {report, sample, &report->output.buffer,
+                      text_width(report->options, &report->output)};
+    paragraph_append(page.out, heading, 0, page.width);
+    (write_body != NULL ? write_body : append_every_table)(&page);
+    const Readings *notes = sample_table(sample, &note_table);
+    buffer_append(page.out, "\n", notes->count > 0);
+    for (size_t index = 0; index < notes->count; index++) {
+        paragraph_append(page.out, reading_text(&notes->items[index], &note_text), 0, page.width);
+    }
+}

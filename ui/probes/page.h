@@ -1,0 +1,22 @@
+// A probe's results as text for people.
+#pragma once
+
+#include "ui/report/report.h"
+#include "ui/views/layout.h"
+
+typedef struct ProbePage {
+    Report *report;
+    const Sample *sample;
+    Buffer *out;
+    size_t width;
+} ProbePage;
+
+// A blank line, titles and rows, for a table that the command lists. Nothing if it has no rows.
+void page_append_table(ProbePage *page, const TableType *table);
+// The same, with `after_row` called at the start of the line after each row.
+void page_append_table_with(ProbePage *page, const TableType *table,
+                            void (*after_row)(ProbePage *, const Layout *, const Reading *row));
+
+// The heading, `write_body` or else every table, and the notes.
+void page_write(Report *report, const Sample *sample, const char *heading,
+                void (*write_body)(ProbePage *));

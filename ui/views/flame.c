@@ -1,0 +1,68 @@
+#include "ui/views/flame.h"
+
+#include "base/clock.h"
+#include "model/format.h"
+
+static double time_of(const Row *row, ColumnId column)
+{
+    return seconds_from_nanoseconds(row_signed(row, column));
+}
+
+static void add_frame(FlameFrames *frames, const Row *row, double share)
+{
+    FlameFrame frame = {row, (size_t)row_number(row, FRAME_DEPTH), .share = share};
+    if (frames->count > 0) {
+        // Climbing from the frame before leads past its elder sibling, if any, to its parent.
+        frame.parent = frames->count - 1;
+        frame.start = frames->items[frame.parent].start;
+        while (frames->items[frame.parent].depth >= frame.depth) {
+            const FlameFrame *elder = &frames->items[frame.parent];
+            frame.start = elder->start + elder->share;
+            frame.parent = elder->parent;
+        }
+    }
+    frame.past = frames->count + 1;
+    ARRAY_PUSH(frames, frame);
+}
+
+void flame_place(FlameFrames *frames, const Table *table, double least_share)
+{
+    frames->count = 0;
+    for (size_t index = 0; index < table_count(table); index++) {
+        const Row *row = table->rows.items[index];
+        const double share =
+            time_of(row, FRAME_TOTAL_TIME) / time_of(table->rows.items[0], FRAME_TOTAL_TIME);
+        if (share >= least_share) {
+            add_frame(frames, row, share);
+        }
+    }
+    for (size_t index = frames->count; index-- > 1;) {
+        const FlameFrame *frame = &frames->items[index];
+        FlameFrame *parent = &frames->items[frame->parent];
+        parent->past = frame->past > parent->past ? frame->past : parent->past;
+    }
+}
+
+unsigned flame_shade(const Row *row)
+{
+    const uint64_t hash = span_hash(span_of(row_text(row, FRAME_SYMBOL)));
+    return (unsigned)(hash ^ hash >> 32);
+}
+
+void flame_append_details(Buffer *out, const FlameFrame *frame)
+{
+    const Row *row = frame->row;
+    const double seconds = time_of(row, FRAME_TOTAL_TIME);
+    if (row_knows(row, FRAME_OBJECT)) {
+        buffer_printf(out, "%s, ", row_text(row, FRAME_OBJECT));
+    }
+    buffer_printf(out, "total %.1f%%, self %.1f%%, ", frame->share * 100,
+                  frame->share * 100 * time_of(row, FRAME_SELF_TIME) / seconds);
+    if (row_knows(row, FRAME_TOTAL_SAMPLES)) {
+        const double samples = (double)row_number(row, FRAME_TOTAL_SAMPLES);
+        buffer_printf(out, "%s sample%s", format_quantity(UNIT_COUNT, samples).text,
+                      samples > 1 ? "s" : "");
+    } else {
+        buffer_append_string(out, format_quantity(UNIT_SECONDS, seconds).text);
+    }
+}
