@@ -158,6 +158,15 @@ void put_right(Area *line, Style style, const char *text)
     }
 }
 
+void put_clauses(Area *line, Style style, const char *text)
+{
+    Span kept = span_of(text);
+    for (size_t end = kept.length; end > 0 && (int)safe_text_columns(kept) > line->width; end--) {
+        kept.length = text[end] == ',' && text[end + 1] == ' ' ? end : kept.length;
+    }
+    put_span(line, style, kept);
+}
+
 void put_paragraph(Area *area, Style style, const char *text)
 {
     Span rest = span_of(text);

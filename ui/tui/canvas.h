@@ -61,6 +61,8 @@ void put_format(Area *line, Style style, const char *format, ...)
 void put_right(Area *line, Style style, const char *text);
 void put_symbol(Area *line, Style style, wchar_t symbol);
 void put_repeated(Area *line, Style style, wchar_t symbol, int count);
+// Leaves out the last clauses, which follow commas, until the text fits.
+void put_clauses(Area *line, Style style, const char *text);
 // Breaks the text at spaces, and takes the lines that it needs from the top.
 void put_paragraph(Area *area, Style style, const char *text);
 

@@ -130,5 +130,6 @@ void dashboard_say(Dashboard *dashboard, Style style, const char *format, ...)
 
 const Reading *dashboard_selected_task(const Dashboard *dashboard)
 {
-    return list_selected(&dashboard->pane->tasks, dashboard->feed->sample);
+    const Pane *pane = dashboard->pane;
+    return pane->is_on_devices ? NULL : list_selected(&pane->tasks, dashboard->feed->sample);
 }

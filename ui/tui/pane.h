@@ -13,6 +13,7 @@ typedef struct PaneKind {
     void (*draw)(Pane *pane, Dashboard *dashboard, Area area);
     const ActionGroup *actions;      // optional: keys of its own
     void (*free_state)(void *state); // optional
+    bool starts_on_devices;
 } PaneKind;
 
 struct Pane {
@@ -33,6 +34,10 @@ void pane_draw_list(Pane *pane, Dashboard *dashboard, List *list, Area area);
 
 // The screen's tasks, sorted by its resource.
 void pane_draw_tasks(Pane *pane, Dashboard *dashboard, Area area);
+// Only those of them that `keeps`, which may be NULL, lets pass.
+void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
+                          bool (*keeps)(const Reading *task, const void *context),
+                          const void *context);
 
 typedef struct Devices {
     const Field *load;  // the busiest come first if not all fit; it gets a bar, if a percentage

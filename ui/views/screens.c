@@ -1,5 +1,6 @@
 #include "ui/views/screens.h"
 
+#include "tables/cgroup.h"
 #include "tables/cpu.h"
 #include "tables/disk.h"
 #include "tables/irq.h"
@@ -19,6 +20,7 @@ const Screen *const all_screens[] = {
     &network_screen,
     &irq_screen,
     &threads_screen,
+    &cgroups_screen,
     NULL,
 };
 
@@ -94,6 +96,17 @@ const Screen threads_screen = {
         {&task_run_wait_pct, 1}, {&task_block_delay_pct, 6}, {&task_switches_per_s, 6},
         {&task_res_bytes, 3}, {&task_virt_bytes, 5}, {&task_read_bytes_per_s, 2},
         {&task_write_bytes_per_s, 2}, {&task_cpu_time_seconds, 5},
+    },
+    .task_order = &task_cpu_pct,
+};
+
+const Screen cgroups_screen = {
+    "cgroups", "Cgroups", '9',
+    .tables = {&cgroup_table},
+    .task_columns = {
+        {&task_user, 2}, {&task_state, 2}, {&task_threads, 6}, {&task_cpu_pct, 1},
+        {&task_run_wait_pct, 2}, {&task_res_bytes, 1}, {&task_read_bytes_per_s, 3},
+        {&task_write_bytes_per_s, 3}, {&task_cgroup, 4},
     },
     .task_order = &task_cpu_pct,
 };

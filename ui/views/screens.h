@@ -38,6 +38,7 @@ extern const Screen disk_screen;
 extern const Screen network_screen;
 extern const Screen irq_screen;
 extern const Screen threads_screen;
+extern const Screen cgroups_screen;
 
 // Adds the columns of the screen's task list. `table` is that of processes or of threads.
 void screen_add_task_columns(ShownFields *shown, const Screen *screen, const TableType *table,

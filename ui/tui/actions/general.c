@@ -48,7 +48,7 @@ static void go_back(Dashboard *dashboard, const Action *action)
     }
     list_unselect(&dashboard->pane->devices);
     list_unselect(&dashboard->pane->tasks);
-    dashboard->pane->is_on_devices = false;
+    dashboard->pane->is_on_devices = dashboard->pane->kind->starts_on_devices;
 }
 
 static void quit(Dashboard *dashboard, const Action *action)

@@ -25,9 +25,11 @@ static void switch_list(Dashboard *dashboard, const Action *action)
 {
     (void)action;
     Pane *pane = dashboard->pane;
-    pane->is_on_devices = !pane->is_on_devices && pane->devices.query.table != NULL;
-    list_unselect(pane->is_on_devices ? &pane->tasks : &pane->devices);
-    scroll_by(pane->is_on_devices ? &pane->devices.scroll : &pane->tasks.scroll, 0);
+    List *other = pane->is_on_devices ? &pane->tasks : &pane->devices;
+    if (dashboard->overlay_count == 0 && other->query.table != NULL) {
+        pane->is_on_devices = !pane->is_on_devices;
+        scroll_by(&other->scroll, 0);
+    }
 }
 
 static const Action actions[] = {

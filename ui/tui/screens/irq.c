@@ -156,4 +156,4 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
     list->context = NULL;
 }
 
-const PaneKind irq_pane = {&irq_screen, draw};
+const PaneKind irq_pane = {&irq_screen, draw, .starts_on_devices = true};

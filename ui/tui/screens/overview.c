@@ -13,12 +13,12 @@
 enum {
     NAME_COLUMNS = 11,
     VALUE_COLUMNS = 7,
-    SIGN_COLUMNS = 3,
+    GAP_COLUMNS = 2,
     TALL_LINES = 34,
 };
 
 typedef struct SummaryCells {
-    Area name, bar, value, trend, sign, saturation, errors, device;
+    Area name, bar, value, trend, saturation, errors, device;
 } SummaryCells;
 
 static const Figure graphs[] = {
@@ -35,14 +35,13 @@ static SummaryCells cut_line(Area line)
     SummaryCells cells = {.name = take_left(&line, NAME_COLUMNS)};
     cells.device = take_right(&line, is_wide ? 16 : line.width >= 67 ? 7 : 0);
     cells.errors = take_right(&line, is_wide ? 16 : line.width >= 52 ? 12 : 0);
-    cells.saturation = take_right(&line, is_wide ? 34 : line.width >= 38 ? 23 : 0);
-    cells.sign = take_right(&line, SIGN_COLUMNS);
+    cells.saturation = take_right(&line, is_wide ? 34 : line.width >= 38 ? 25 : 0);
+    take_right(&line, GAP_COLUMNS);
     const int pictures = line.width - VALUE_COLUMNS;
     cells.bar = take_left(&line, pictures < 12 ? pictures : MIN(pictures * 3 / 5, 40));
     cells.value = take_left(&line, VALUE_COLUMNS);
     cells.trend = line;
     take_right(&cells.value, 1);
-    take_left(&cells.sign, 1);
     take_right(&cells.saturation, 1);
     take_right(&cells.errors, 1);
     return cells;
@@ -73,13 +72,17 @@ static void draw_resource(Area line, const Feed *feed, Resource resource)
     SummaryCells cells = cut_line(line);
     const Style alarm = use.alarm != NULL ? style_of_finding(use.alarm) : STYLE_PLAIN;
     put_text(&cells.name, alarm, use.name);
-    draw_bar(cells.bar, use.field->unit == UNIT_PERCENT ? use.utilization : NAN);
+    if (use.field->unit == UNIT_PERCENT) {
+        draw_bar(cells.bar, use.utilization);
+    } else if (!isnan(use.utilization)) {
+        put_text(&cells.bar, STYLE_FAINT, cells.bar.width > 12 ? "speed unknown" : "speed ?");
+    }
     put_utilization(&cells.value, &use);
     draw_sparkline(cells.trend, (Series){feed->window, use.row, use.field});
     if (use.alarm != NULL) {
-        put_severity(&cells.sign, use.alarm);
+        put_severity(&cells.saturation, use.alarm);
     }
-    put_text(&cells.saturation, alarm, use.saturation);
+    put_clauses(&cells.saturation, alarm, use.saturation);
     put_text(&cells.errors, use.has_errors ? STYLE_WARNING : STYLE_FAINT, use.errors);
     put_text(&cells.device, STYLE_FAINT, use.device);
 }

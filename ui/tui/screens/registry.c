@@ -7,7 +7,8 @@
     PANE(disk)          \
     PANE(network)       \
     PANE(irq)           \
-    PANE(threads)
+    PANE(threads)       \
+    PANE(cgroups)
 
 #define DECLARATION(name) extern const PaneKind name##_pane;
 ALL_PANES(DECLARATION)

@@ -227,7 +227,7 @@ void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
         const Area line = take_line(&area);
         draw_row(list, line, rows[index]);
         if (list->scroll.is_marked && list->scroll.top + index == list->scroll.cursor) {
-            area_restyle(line, STYLE_SELECTED);
+            area_restyle(line, list->is_waiting ? STYLE_ACCENT : STYLE_SELECTED);
         }
     }
     if (list->scroll.count == 0 && list->when_empty != NULL) {

@@ -25,6 +25,7 @@ struct List {
     void (*arrange)(List *list, const Query *query, const Sample *sample);
     void *context; // for `picture` and `arrange`
     const char *when_empty;
+    bool is_waiting; // the keys are with another list, so its selection is drawn quietly
 
     Order chosen_order; // the user's, which overrides the query's
     Scroll scroll;

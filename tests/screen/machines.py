@@ -1,0 +1,41 @@
+"""Fake machines whose screens are worth looking at."""
+
+from support.fake_machine import sysroot_arguments
+
+MIB = 1 << 20
+
+
+def populate(machine):
+    """A database server: one process is busy, one reads a lot, and one holds the memory."""
+    machine.cpus[0].grow(user=70, system=10)
+    machine.cpus[1].grow(user=15, system=5)
+    machine.stat.grow(ctxt=4200, processes=3)
+    machine.disks["sda"].grow(
+        reads=400, read_sectors=2 * 40 * 1024, read_ms=800, busy_ms=450, queue_ms=800
+    )
+    machine.network.interfaces["eth0"].grow(rx_bytes=25_000_000, rx_packets=18_000)
+    machine.interrupts["25"].grow(cpu1=18_000)
+    machine.interrupts["LOC"].grow(cpu0=250, cpu1=250)
+
+    cruncher = machine.add_process(300, "cruncher", threads=3, cgroup="/batch/job")
+    cruncher.command = ["/usr/bin/cruncher", "--fast"]
+    cruncher.threads[1].name = "crunch-worker"
+    cruncher.threads[1].use_cpu(user_pct=60)
+    reader = machine.add_process(200, "reader", cgroup="/web")
+    reader.main.use_cpu(system_pct=10)
+    reader.main.io.grow(read_bytes=40 * MIB)
+    machine.add_process(400, "hoarder", res_bytes=1536 * MIB, virt_bytes=2048 * MIB, cgroup="/web")
+    return machine
+
+
+def add_cgroups(machine):
+    """Returns the arguments for one second in which /batch/job uses 60% of a CPU."""
+    roots = []
+    for second in (1, 2):
+        for path, cpu_pct in {"": 70, "/batch": 60, "/batch/job": 60, "/web": 10}.items():
+            folder = f"sys/fs/cgroup{path}"
+            machine.files[f"{folder}/cgroup.controllers"] = "cpu memory\n"
+            machine.files[f"{folder}/cpu.stat"] = f"usage_usec {second * cpu_pct * 10_000}\n"
+        machine.advance()
+        roots.append(machine.snapshot())
+    return sysroot_arguments(*roots)

@@ -1,0 +1,67 @@
+// The list of a screen's devices, each with a bar and a sparkline.
+#include "model/format.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/widgets/chart.h"
+#include "ui/views/rows.h"
+
+enum {
+    MAX_GAUGE_COLUMNS = 45,
+    MAX_BAR_COLUMNS = 14
+};
+
+typedef struct Gauge {
+    const Devices *devices;
+    const Window *window;
+} Gauge;
+
+static void draw_gauge(const List *list, Area cell, const Reading *row)
+{
+    const Gauge *gauge = list->context;
+    const Field *trend = gauge->devices->trend;
+    const bool has_room = cell.width > MAX_BAR_COLUMNS + 4;
+    const Area bar = take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width);
+    take_left(&cell, 1);
+    if (row == NULL) {
+        put_right(&cell, STYLE_FAINT, trend->title);
+        return;
+    }
+    const double percent = reading_number(row, gauge->devices->load);
+    draw_bar(bar, percent);
+    draw_sparkline(isnan(percent) && !has_room ? bar : cell, (Series){gauge->window, row, trend});
+}
+
+void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Devices *devices,
+                      int max_lines)
+{
+    const TableType *table = devices->load->table;
+    const Sample *sample = dashboard->feed->sample;
+    List *list = &pane->devices;
+    list->query = rows_query(&dashboard->options, table, NULL);
+    list->query.keeps = dashboard->options.shows_idle_devices ? NULL : devices->is_used;
+    const Readings *rows = sample_table(sample, table);
+    int count = 0;
+    for (size_t index = 0; index < rows->count && count < max_lines; index++) {
+        count += list->query.keeps == NULL || list->query.keeps(&rows->items[index], NULL);
+    }
+    // While all of them fit, they keep their places.
+    const bool is_crowded = count >= max_lines;
+    if (is_crowded && list->query.order.field == NULL) {
+        list->query.order = natural_order(devices->load);
+        list->query.tie_break = natural_order(devices->trend);
+    }
+    list->fields.count = 0;
+    shown_add_usual(&list->fields, table);
+    Gauge gauge = {devices, dashboard->feed->window};
+    list->context = &gauge;
+    const int gauge_columns = area->width < 100 ? area->width / 9 : area->width / 4;
+    list->picture = (Picture){MIN(gauge_columns, MAX_GAUGE_COLUMNS), devices->load, draw_gauge};
+    list->when_empty = rows->is_present ? "None is in use." : "None can be read: key 0 says why.";
+    pane_draw_list(pane, dashboard, list, take_top(area, MIN(1 + MAX(count, 1), max_lines)));
+    list->context = NULL;
+
+    Area below = take_line(area);
+    if (is_crowded && !pane->is_on_devices && list->scroll.page > 0) {
+        put_format(&below, STYLE_FAINT, "%s more: Tab moves the keys to this list.",
+                   format_quantity(UNIT_COUNT, list->scroll.count - list->scroll.page).text);
+    }
+}
