@@ -1,6 +1,7 @@
 // Batch text: a screen or some tables, for people.
 #include "ui/report/text.h"
 
+#include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "ui/report/formats.h"
@@ -12,7 +13,9 @@
 #include <sys/param.h>
 
 enum {
-    PAGE_COLUMNS = 120
+    PAGE_COLUMNS = 120,
+    GRID_VALUE_COLUMNS = 5,
+    GRID_GAP = 4
 };
 
 typedef struct Page {
@@ -54,21 +57,42 @@ static void write_lines(Report *report, Layout *layout, const LayoutRequest *req
     }
 }
 
-// A lone row loses no column to a narrow page: it goes on under more titles.
-static void write_only_row(Report *report, const Section *section, Layout *layout,
-                           const Reading *row)
+// Titles and values side by side, in cells of one size.
+static void write_grid(Buffer *out, Layout *layout, const Reading *row, size_t width)
+{
+    size_t title_width = 0;
+    size_t value_width = 0;
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        const LayoutColumn *column = &layout->columns.items[index];
+        title_width = MAX(title_width, strlen(column->field->title) + 1);
+        value_width = MAX(value_width, safe_text_columns(span_of(layout_cell_text(layout, row, column->field))));
+    }
+    value_width = MAX(value_width, GRID_VALUE_COLUMNS);
+    const size_t across = MAX((width + GRID_GAP) / (title_width + value_width + GRID_GAP), 1);
+    for (size_t index = 0; index < layout->columns.count; index++) {
+        const Field *field = layout->columns.items[index].field;
+        const Span value = span_of(layout_cell_text(layout, row, field));
+        buffer_printf(out, "%-*s", (int)title_width, field->title);
+        buffer_append_repeated(out, ' ', value_width - safe_text_columns(value));
+        safe_text_append(out, value, SIZE_MAX);
+        const bool ends_line = (index + 1) % across == 0 || index + 1 == layout->columns.count;
+        buffer_append_repeated(out, ends_line ? '\n' : ' ', ends_line ? 1 : GRID_GAP);
+    }
+}
+
+// A lone row loses no column to a narrow page: it becomes a grid.
+static void write_only_row(Report *report, const Section *section, Layout *layout)
 {
     Page *page = report->state;
-    for (size_t done = 0; done < section->fields.count; done += layout->columns.count) {
-        const LayoutRequest request = {section->fields.items + done, section->fields.count - done,
-                                       &row, 1, SIZE_MAX};
-        layout_fit(layout, &request);
-        for (const LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
-             layout->columns.count > 1 && last->start + last->width > page->width; last--) {
-            layout->columns.count--;
-        }
-        note_gaps(page, layout, section->query.table);
+    const LayoutRequest request = {section->fields.items, section->fields.count,
+                                   report->selection.rows.items, 1, SIZE_MAX};
+    layout_fit(layout, &request);
+    note_gaps(page, layout, section->query.table);
+    const LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
+    if (last->start + last->width <= page->width) {
         write_lines(report, layout, &request);
+    } else {
+        write_grid(&report->output.buffer, layout, request.rows[0], page->width);
     }
 }
 
@@ -129,7 +153,7 @@ static void write_section(Report *report, const Section *section, Layout *layout
         buffer_printf(out, "%s\n", table->name);
     }
     if (count > 0 && table->shape == TABLE_OF_ONE) {
-        write_only_row(report, section, layout, report->selection.rows.items[0]);
+        write_only_row(report, section, layout);
     } else if (count > 0) {
         write_rows(report, section, layout);
     }
