@@ -45,21 +45,11 @@ static void append_number(Buffer *out, Unit unit, double number)
     }
 }
 
-static void append_member(Buffer *out, const Reading *reading, const Field *field, size_t place)
+static void append_key(Buffer *out, const Field *field, size_t place)
 {
     buffer_append_string(out, place == 0 ? "\"" : ",\"");
     buffer_append_string(out, field->name);
     buffer_append_string(out, "\":");
-    json_append_value(out, reading, field);
-}
-
-static void append_object(Buffer *out, const Reading *reading, const ShownFields *fields)
-{
-    buffer_append_byte(out, '{');
-    for (size_t index = 0; index < fields->count; index++) {
-        append_member(out, reading, fields->items[index].field, index);
-    }
-    buffer_append_byte(out, '}');
 }
 
 static void append_children(Buffer *out, const Reading *reading, const Field *field)
@@ -69,7 +59,8 @@ static void append_children(Buffer *out, const Reading *reading, const Field *fi
         const Reading child = reading_child(reading, field, index);
         buffer_append_string(out, index == 0 ? "{" : ",{");
         for (size_t each = 0; each < child.now->type->field_count; each++) {
-            append_member(out, &child, child.now->type->fields[each], each);
+            append_key(out, child.now->type->fields[each], each);
+            json_append_value(out, &child, child.now->type->fields[each]);
         }
         buffer_append_byte(out, '}');
     }
@@ -87,23 +78,84 @@ void json_append_value(Buffer *out, const Reading *reading, const Field *field)
     }
 }
 
+// A field's key, followed by the number that it had last. The next row mostly has the same.
+typedef struct Member {
+    const Field *field;
+    bool is_number;
+    size_t key_length;
+    uint64_t number_bits;
+    Buffer text;
+} Member;
+
+static Member *members_new(const ShownFields *fields)
+{
+    Member *members = allocate_zeroed(fields->count + 1, sizeof *members);
+    for (size_t index = 0; index < fields->count; index++) {
+        Member *member = &members[index];
+        member->field = fields->items[index].field;
+        member->is_number = field_is_number(member->field);
+        append_key(&member->text, member->field, index);
+        member->key_length = member->text.length;
+        if (member->is_number) {
+            append_number(&member->text, member->field->unit, 0);
+        }
+    }
+    return members;
+}
+
+static void members_free(Member *members)
+{
+    for (Member *member = members; member->field != NULL; member++) {
+        buffer_free(&member->text);
+    }
+    free(members);
+}
+
+static void renew_number(Member *member, double number)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    if (bits != member->number_bits) {
+        member->number_bits = bits;
+        member->text.length = member->key_length;
+        append_number(&member->text, member->field->unit, number);
+    }
+}
+
+static void append_row(Buffer *out, const Reading *reading, Member *members)
+{
+    buffer_append_byte(out, '{');
+    for (Member *member = members; member->field != NULL; member++) {
+        if (member->is_number) {
+            renew_number(member, reading_number(reading, member->field));
+        }
+        buffer_append(out, member->text.bytes, member->text.length);
+        if (!member->is_number) {
+            json_append_value(out, reading, member->field);
+        }
+    }
+    buffer_append_byte(out, '}');
+}
+
 static void write_section(Report *report, const Section *section, const Sample *sample)
 {
     Buffer *out = &report->output.buffer;
     const TableType *table = section->query.table;
+    Member *members = members_new(&section->fields);
     buffer_printf(out, ",\"%s\":", table->name);
     if (table->shape == TABLE_OF_ONE) {
-        append_object(out, sample_only(sample, table), &section->fields);
-        return;
+        append_row(out, sample_only(sample, table), members);
+    } else {
+        const Selection *selection = report_rows(report, section, sample);
+        buffer_append_byte(out, '[');
+        for (size_t index = 0; index < selection->rows.count; index++) {
+            buffer_append(out, ",", index > 0);
+            append_row(out, selection->rows.items[index], members);
+            output_flush_if_full(&report->output);
+        }
+        buffer_append_byte(out, ']');
     }
-    const Selection *selection = report_rows(report, section, sample);
-    buffer_append_byte(out, '[');
-    for (size_t index = 0; index < selection->rows.count; index++) {
-        buffer_append(out, ",", index > 0);
-        append_object(out, selection->rows.items[index], &section->fields);
-        output_flush_if_full(&report->output);
-    }
-    buffer_append_byte(out, ']');
+    members_free(members);
 }
 
 static void write_sample(Report *report, const Sample *sample)

@@ -65,7 +65,8 @@ static void write_grid(Buffer *out, Layout *layout, const Reading *row, size_t w
     for (size_t index = 0; index < layout->columns.count; index++) {
         const LayoutColumn *column = &layout->columns.items[index];
         title_width = MAX(title_width, strlen(column->field->title) + 1);
-        value_width = MAX(value_width, safe_text_columns(span_of(layout_cell_text(layout, row, column->field))));
+        value_width = MAX(value_width,
+                          safe_text_columns(span_of(layout_cell_text(layout, row, column->field))));
     }
     value_width = MAX(value_width, GRID_VALUE_COLUMNS);
     const size_t across = MAX((width + GRID_GAP) / (title_width + value_width + GRID_GAP), 1);
@@ -178,7 +179,7 @@ static void write_head(Report *report, const Sample *sample)
     }
     if (screen != NULL && screen->shows_use_summary) {
         buffer_append_byte(out, '\n');
-        text_append_use_summary(out, sample);
+        text_append_use_summary(out, sample, page->width);
         page->tables_with_gaps |= use_summary_gaps(sample);
     }
     if (screen != NULL && screen->write_text != NULL) {

@@ -13,7 +13,7 @@ size_t text_width(const Options *options, const Output *output);
 void text_append_heading(Buffer *out, const Sample *sample, size_t width);
 // A paragraph for each finding. In full, it has its evidence and the next step.
 void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full);
-void text_append_use_summary(Buffer *out, const Sample *sample);
+void text_append_use_summary(Buffer *out, const Sample *sample, size_t width);
 
 // Why something in `tables` is unknown, from the collectors that fill them. `told` starts zeroed,
 // and keeps each reason from being given twice.

@@ -16,7 +16,8 @@
 enum {
     LABEL_COLUMNS = 12,
     UTILIZATION_COLUMNS = 24,
-    SATURATION_COLUMNS = 30
+    SATURATION_COLUMNS = 30,
+    USE_SUMMARY_COLUMNS = 80
 };
 
 // Adds a piece to a line if it fits, and takes over `piece`.
@@ -103,33 +104,47 @@ void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool 
 static void append_utilization(Buffer *out, const Sample *sample, Resource resource,
                                const UseLine *line)
 {
-    Buffer text = {0};
-    buffer_printf(&text, "%4s", format_quantity(line->field->unit, line->utilization).text);
+    buffer_printf(out, "%4s", format_quantity(line->field->unit, line->utilization).text);
     const double cpus = sample_number(sample, &system_cpus);
     const double memory = sample_number(sample, &memory_total_bytes);
     if (resource == RESOURCE_CPU && cpus > 0) {
-        buffer_printf(&text, " of %s CPU%s", format_quantity(UNIT_COUNT, cpus).text,
+        buffer_printf(out, " of %s CPU%s", format_quantity(UNIT_COUNT, cpus).text,
                       cpus > 1 ? "s" : "");
     } else if (resource == RESOURCE_MEMORY && memory > 0) {
-        buffer_printf(&text, " of %s", format_quantity(UNIT_BYTES, memory).text);
+        buffer_printf(out, " of %s", format_quantity(UNIT_BYTES, memory).text);
     } else if (line->device[0] != '\0') {
-        buffer_printf(&text, " on %s", line->device);
+        buffer_printf(out, " on %s", line->device);
     }
-    const size_t used = safe_text_append(out, buffer_span(&text), SIZE_MAX);
-    buffer_append_repeated(out, ' ', used < UTILIZATION_COLUMNS ? UTILIZATION_COLUMNS - used : 1);
-    buffer_free(&text);
 }
 
-void text_append_use_summary(Buffer *out, const Sample *sample)
+static void append_use_columns(Buffer *out, const char *name, const char *utilization, bool is_marked,
+                               const char *saturation, const char *errors)
 {
-    buffer_printf(out, "%-*s%-*s  %-*s ERRORS\n", LABEL_COLUMNS, "", UTILIZATION_COLUMNS,
-                  "UTILIZATION", SATURATION_COLUMNS - 1, "SATURATION");
+    buffer_printf(out, "%-*s", LABEL_COLUMNS, name);
+    const size_t used = safe_text_append(out, span_of(utilization), SIZE_MAX);
+    buffer_append_repeated(out, ' ', used < UTILIZATION_COLUMNS ? UTILIZATION_COLUMNS - used : 1);
+    buffer_printf(out, "%c %-*s %s\n", is_marked ? '!' : ' ', SATURATION_COLUMNS - 1, saturation, errors);
+}
+
+void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
+{
+    if (width >= USE_SUMMARY_COLUMNS) {
+        append_use_columns(out, "", "UTILIZATION", false, "SATURATION", "ERRORS");
+    }
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         const UseLine line = use_line(sample, resource);
-        buffer_printf(out, "%-*s", LABEL_COLUMNS, line.name);
-        append_utilization(out, sample, resource, &line);
-        buffer_printf(out, "%c %-*s %s\n", line.alarm != NULL ? '!' : ' ', SATURATION_COLUMNS - 1,
-                      line.saturation, line.errors);
+        Buffer text = {0};
+        append_utilization(&text, sample, resource, &line);
+        if (width >= USE_SUMMARY_COLUMNS) {
+            append_use_columns(out, line.name, buffer_string(&text), line.alarm != NULL, line.saturation, line.errors);
+        } else {
+            buffer_printf(&text, "; %s%s", line.alarm != NULL ? "! " : "", line.saturation);
+            if (line.has_errors) {
+                buffer_printf(&text, "; errors: %s", line.errors);
+            }
+            append_labelled(out, line.name, buffer_string(&text), width);
+        }
+        buffer_free(&text);
     }
 }
 
