@@ -91,7 +91,7 @@ def test_a_decimal_comma_locale_changes_nothing(usetop, machine, tmp_path):
     german = {"LOCPATH": tmp_path, "LC_ALL": "de_DE"}
     assert subprocess.check_output(["/usr/bin/printf", "%.1f", "1"], env=german) == b"1,0"
     machine.add_process(50, "half").main.use_cpu(user_pct=12.5)
-    roots = machine.sysroots()
+    roots = machine.sysroots(seconds=2)
     for output_format in ("json", "csv", "text"):
         assert "12.5" in usetop.text("--format", output_format, *roots, env=german)
 

@@ -153,3 +153,10 @@ def test_only_what_is_printed_is_collected(usetop, roots):
     collectors = usetop.sample("--tables", "collector,disk", *roots)["collector"]
     states = {each["name"]: each["state"] for each in collectors}
     assert list(states.values()).count("ok") == 1 and "idle" in states.values()
+
+
+def test_delays_are_explained_only_where_they_are_shown(usetop, machine):
+    machine.files["proc/sys/kernel/task_delayacct"] = "0\n"
+    roots = machine.sysroots()
+    assert "delays are not measured" in usetop.text("--fields", "pid,block_delay_pct", *roots)
+    assert "delays" not in usetop.text(*roots)

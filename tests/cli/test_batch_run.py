@@ -86,11 +86,11 @@ def test_output_goes_to_a_private_file(usetop, machine, tmp_path):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
-@pytest.mark.parametrize("mistake", [("--fields", "nonsense"), ("--sysroot", "/nonexistent")])
+@pytest.mark.parametrize("mistake", [("--fields", "nonsense"), ("--sysroot", "absent")])
 def test_a_mistake_leaves_the_output_file_alone(usetop, tmp_path, mistake):
     path = tmp_path / "kept"
     path.write_text("kept")
-    usetop.error("--output", path, *mistake)
+    usetop.error("--output", path, *mistake, cwd=tmp_path)
     assert path.read_text() == "kept"
 
 

@@ -54,14 +54,14 @@ def test_a_bad_number_is_named_with_its_option(usetop, option, value):
         (["completions"], "SHELL is missing"),
         (["--tables", ","], "no table is given"),
         (["--format", "csv", "--tables", "cpu,disk"], "csv holds one table"),
-        (["--sysroot", "/nonexistent"], "/nonexistent: No such file"),
+        (["--sysroot", "absent"], "absent: No such file"),
         (["--sysroot", "/", "--delay-accounting"], "for the running machine"),
         (["--sysroot", "/", "-u", "daemon"], "give the user id"),
-        (["--output", "/nonexistent/file"], "/nonexistent/file: No such file"),
+        (["--output", "absent/file"], "absent/file: No such file"),
     ],
 )
-def test_other_mistakes_name_their_cause(usetop, arguments, cause):
-    assert cause in usetop.error(*arguments)
+def test_other_mistakes_name_their_cause(usetop, tmp_path, arguments, cause):
+    assert cause in usetop.error(*arguments, cwd=tmp_path)
 
 
 def test_an_error_repeats_no_control_characters(usetop):

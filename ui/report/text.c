@@ -4,6 +4,7 @@
 #include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/finding.h"
+#include "tables/task.h"
 #include "ui/report/formats.h"
 #include "ui/views/layout.h"
 #include "ui/views/screens.h"
@@ -22,7 +23,7 @@ typedef struct Page {
     Layout *layouts; // one for each section
     KeyMap told_reasons;
     size_t width;
-    TableSet tables_with_gaps; // in this sample
+    Gaps gaps; // in this sample
 } Page;
 
 size_t text_width(const Options *options, const Output *output)
@@ -37,7 +38,8 @@ static void note_gaps(Page *page, const Layout *layout, const TableType *table)
         const LayoutColumn *column = &layout->columns.items[index];
         if (column->has_unknown) {
             const Field *over = column->field->over;
-            page->tables_with_gaps |= table_bit(over != NULL ? over->table : table);
+            page->gaps.tables |= table_bit(over != NULL ? over->table : table);
+            page->gaps.has_delays |= strcmp(field_source(column->field), TASK_DELAY_SOURCE) == 0;
         }
     }
 }
@@ -140,7 +142,7 @@ static void write_section(Report *report, const Section *section, Layout *layout
     const size_t count = report->selection.rows.count;
     // Tasks that are hidden leave no unknown cell to ask about, so their reasons are always given.
     if (sample_table(sample, table)->count == 0 || is_task_table(table)) {
-        page->tables_with_gaps |= table_bit(table);
+        page->gaps.tables |= table_bit(table);
     }
 
     buffer_append_byte(out, '\n');
@@ -180,7 +182,7 @@ static void write_head(Report *report, const Sample *sample)
     if (screen != NULL && screen->shows_use_summary) {
         buffer_append_byte(out, '\n');
         text_append_use_summary(out, sample, page->width);
-        page->tables_with_gaps |= use_summary_gaps(sample);
+        page->gaps.tables |= use_summary_gaps(sample);
     }
     if (screen != NULL && screen->write_text != NULL) {
         buffer_append_byte(out, '\n');
@@ -192,14 +194,14 @@ static void write_sample(Report *report, const Sample *sample)
 {
     Page *page = report->state;
     page->width = text_width(report->options, &report->output);
-    page->tables_with_gaps = 0;
+    page->gaps = (Gaps){0};
     write_head(report, sample);
     for (size_t index = 0; index < report->sections.count; index++) {
         if (!is_prose(&report->sections.items[index])) {
             write_section(report, &report->sections.items[index], &page->layouts[index], sample);
         }
     }
-    text_append_reasons(&report->output.buffer, sample, page->tables_with_gaps, &page->told_reasons,
+    text_append_reasons(&report->output.buffer, sample, page->gaps, &page->told_reasons,
                         page->width);
 }
 

@@ -117,13 +117,14 @@ static void append_utilization(Buffer *out, const Sample *sample, Resource resou
     }
 }
 
-static void append_use_columns(Buffer *out, const char *name, const char *utilization, bool is_marked,
-                               const char *saturation, const char *errors)
+static void append_use_columns(Buffer *out, const char *name, const char *utilization,
+                               bool is_marked, const char *saturation, const char *errors)
 {
     buffer_printf(out, "%-*s", LABEL_COLUMNS, name);
     const size_t used = safe_text_append(out, span_of(utilization), SIZE_MAX);
     buffer_append_repeated(out, ' ', used < UTILIZATION_COLUMNS ? UTILIZATION_COLUMNS - used : 1);
-    buffer_printf(out, "%c %-*s %s\n", is_marked ? '!' : ' ', SATURATION_COLUMNS - 1, saturation, errors);
+    buffer_printf(out, "%c %-*s %s\n", is_marked ? '!' : ' ', SATURATION_COLUMNS - 1, saturation,
+                  errors);
 }
 
 void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
@@ -136,7 +137,8 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
         Buffer text = {0};
         append_utilization(&text, sample, resource, &line);
         if (width >= USE_SUMMARY_COLUMNS) {
-            append_use_columns(out, line.name, buffer_string(&text), line.alarm != NULL, line.saturation, line.errors);
+            append_use_columns(out, line.name, buffer_string(&text), line.alarm != NULL,
+                               line.saturation, line.errors);
         } else {
             buffer_printf(&text, "; %s%s", line.alarm != NULL ? "! " : "", line.saturation);
             if (line.has_errors) {
@@ -148,56 +150,53 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
     }
 }
 
-static bool fills_any(const char *name, TableSet tables)
+static bool fills_any(const Collector *collector, TableSet tables)
 {
-    for (size_t index = 0; name != NULL && index < all_collectors_count; index++) {
-        const Collector *collector = all_collectors[index];
-        for (size_t each = 0; each < MAX_COLLECTOR_TABLES && collector->tables[each] != NULL;
-             each++) {
-            if ((tables & table_bit(collector->tables[each])) != 0 &&
-                strcmp(name, collector->name) == 0) {
-                return true;
-            }
+    for (size_t index = 0; index < MAX_COLLECTOR_TABLES; index++) {
+        if (collector->tables[index] != NULL &&
+            (tables & table_bit(collector->tables[index])) != 0) {
+            return true;
         }
     }
     return false;
 }
 
-static void append_sentence(Buffer *out, const char *text)
+static bool explains(const Reading *status, Gaps gaps)
 {
-    if (text != NULL && *text != '\0') {
-        buffer_printf(out, " %s%s", text, span_ends_with(span_of(text), ".") ? "" : ".");
+    const char *name = reading_text(status, &collector_name);
+    if (name == NULL || !reading_knows(status, &collector_reason)) {
+        return false;
     }
+    if (strcmp(name, "delays") == 0) {
+        return gaps.has_delays;
+    }
+    for (size_t index = 0; index < all_collectors_count; index++) {
+        if (strcmp(name, all_collectors[index]->name) == 0) {
+            return fills_any(all_collectors[index], gaps.tables);
+        }
+    }
+    return false;
 }
 
-void text_append_reasons(Buffer *out, const Sample *sample, TableSet tables, KeyMap *told,
-                         size_t width)
+void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *told, size_t width)
 {
     const Readings *collectors = sample_table(sample, &collector_table);
     bool is_first = true;
     for (size_t index = 0; index < collectors->count; index++) {
-        const Reading *collector = &collectors->items[index];
-        const char *name = reading_text(collector, &collector_name);
-        const char *reason = reading_text(collector, &collector_reason);
-        const char *advice = reading_text(collector, &collector_advice);
-        // A reason can hold a count that changes, so the advice stands for it.
-        const Key key = {collector->now->key.major + row_number(collector->now, COLLECTOR_STATE),
-                         advice != NULL ? span_hash(span_of(advice)) : 0};
-        if (reason == NULL || *reason == '\0' || !fills_any(name, tables) ||
-            key_map_get(told, key) != NULL) {
+        const Reading *status = &collectors->items[index];
+        // Not by the reason, which can hold a count that changes.
+        const Key key = {status->now->key.major, row_number(status->now, COLLECTOR_STATE)};
+        if (!explains(status, gaps) || key_map_get(told, key) != NULL) {
             continue;
         }
         key_map_put(told, key, told);
-        Buffer text = {0};
-        buffer_printf(&text, "%s:", name);
-        append_sentence(&text, reason);
-        if (advice != NULL) {
-            buffer_append_string(&text, " To see more:");
-            append_sentence(&text, advice);
-        }
+        const char *advice = reading_text(status, &collector_advice);
+        char *text =
+            format_string(advice != NULL ? "%s (%s)" : "%s%s",
+                          reading_text(status, &collector_reason), advice != NULL ? advice : "");
         buffer_append(out, "\n", is_first);
-        append_labelled(out, is_first ? "Not seen" : "", buffer_string(&text), width);
-        buffer_free(&text);
+        append_labelled(out, is_first ? "Not seen" : "", text, width);
+        free(text);
         is_first = false;
     }
 }
