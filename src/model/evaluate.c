@@ -167,17 +167,6 @@ static double net_of(const Reading *reading, const Field *field, Measure measure
                                  : sum;
 }
 
-static double peak_of(const Sample *sample, const Field *field)
-{
-    const Readings *readings = sample_table(sample, field->table);
-    // The window leaves out rows at rest.
-    double peak = readings->only_moved && readings->count == 0 && readings->seconds > 0 ? 0 : NAN;
-    for (size_t index = 0; index < readings->count; index++) {
-        peak = fmax(peak, reading_number(&readings->items[index], field));
-    }
-    return peak;
-}
-
 static double derive(const Reading *reading, const Field *field)
 {
     switch (field->derivation) {
@@ -208,7 +197,7 @@ double reading_number(const Reading *reading, const Field *field)
         return reading_number(sample_total(reading->sample, field->over->table), field->over);
     }
     if (field->derivation == DERIVE_PEAK) {
-        return peak_of(reading->sample, field->over);
+        return sample_peak(reading->sample, field->over);
     }
     const double number = derive(reading, field) * (field->unit == UNIT_PERCENT ? 100 : 1);
     if (isinf(number)) {

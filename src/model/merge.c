@@ -139,12 +139,23 @@ void sample_detach(Sample *merged)
     merged->parts.count = 0;
 }
 
+static void extract_peaks(Sample *extract, const Sample *sample, const TableType *type)
+{
+    for (size_t index = 0; index < type->field_count; index++) {
+        const Field *field = type->fields[index];
+        if (field->derivation == DERIVE_PEAK) {
+            ARRAY_PUSH(&extract->peaks, (Peak){field->over, sample_peak(sample, field->over)});
+        }
+    }
+}
+
 static void extract_table(Sample *extract, const Sample *sample, const TableType *type)
 {
     const Readings *source = sample_table(sample, type);
     if (!source->is_present || type->shape == TABLE_OF_FINISHED) {
         return;
     }
+    extract_peaks(extract, sample, type);
     SampleTable *table = &extract->tables[type->id];
     table->readings = *source;
     table->readings.only_moved = type->shape != TABLE_OF_ONE;

@@ -128,6 +128,7 @@ void sample_free(Sample *sample)
     }
     snapshot_release(sample->snapshot);
     free(sample->parts.items);
+    free(sample->peaks.items);
     free(sample->tables);
     free(sample);
 }
@@ -157,6 +158,12 @@ bool sample_has_interval(const Sample *sample)
 const Snapshot *sample_snapshot(const Sample *sample)
 {
     return sample->snapshot;
+}
+
+const Sample *sample_last_part(const Sample *sample)
+{
+    const size_t count = sample->parts.count;
+    return count > 0 ? sample_last_part(sample->parts.items[count - 1]) : sample;
 }
 
 // What is worked out on first use changes nothing that a caller can see, so const still holds.
@@ -269,6 +276,21 @@ const Reading *sample_total(const Sample *sample, const TableType *type)
         table->total = total_of(sample, &table->readings, type);
     }
     return table->total.now != NULL ? &table->total : NULL;
+}
+
+double sample_peak(const Sample *sample, const Field *field)
+{
+    for (size_t index = 0; index < sample->peaks.count; index++) {
+        if (sample->peaks.items[index].field == field) {
+            return sample->peaks.items[index].value;
+        }
+    }
+    const Readings *readings = sample_table(sample, field->table);
+    double peak = NAN;
+    for (size_t index = 0; index < readings->count; index++) {
+        peak = fmax(peak, reading_number(&readings->items[index], field));
+    }
+    return peak;
 }
 
 double sample_number(const Sample *sample, const Field *field)

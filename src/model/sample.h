@@ -31,6 +31,8 @@ double sample_seconds(const Sample *sample);
 bool sample_has_interval(const Sample *sample);
 // The snapshot at its end. NULL for merged samples and the window's past ones.
 const Snapshot *sample_snapshot(const Sample *sample);
+// The last of the samples that were merged into it, if they are at hand; otherwise itself.
+const Sample *sample_last_part(const Sample *sample);
 
 // Never NULL: a table that was not collected has no readings.
 const Readings *sample_table(const Sample *sample, const TableType *type);
@@ -42,6 +44,8 @@ const Reading *sample_only(const Sample *sample, const TableType *type);
 const Reading *sample_find_major(const Sample *sample, const TableType *type, uint64_t major);
 // The sum of the rows of a totalled table.
 const Reading *sample_total(const Sample *sample, const TableType *type);
+// The highest value of a field among the rows of its table.
+double sample_peak(const Sample *sample, const Field *field);
 // A thread's process.
 const Reading *reading_owner(const Reading *reading);
 

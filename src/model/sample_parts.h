@@ -16,12 +16,18 @@ typedef struct SampleTable {
     size_t last_owner; // threads ask for their processes in order
 } SampleTable;
 
+typedef struct Peak {
+    const Field *field;
+    double value;
+} Peak;
+
 struct Sample {
     Moment moment;
     double seconds;
     bool has_interval;
     const Snapshot *snapshot;
-    SampleTable *tables; // by id
+    SampleTable *tables;  // by id
+    ARRAY_OF(Peak) peaks; // in an extract, whose rows are too few to tell them
 
     // A merged sample folds a table of its parts when that table is first asked for.
     void (*prepare)(Sample *sample, const TableType *type);

@@ -19,7 +19,7 @@ static double uptime(const Reading *reading, const Field *field)
 static double process_count(const Reading *reading, const Field *field)
 {
     (void)field;
-    const Readings *processes = sample_table(reading->sample, &process_table);
+    const Readings *processes = sample_table(sample_last_part(reading->sample), &process_table);
     if (!processes->is_present || processes->only_moved) {
         return NAN;
     }
