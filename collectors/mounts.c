@@ -20,8 +20,7 @@ void mounts_free(Mounts *mounts)
     *mounts = (Mounts){0};
 }
 
-// Cuts the next word out of the line, and undoes its escapes in place.
-static const char *take_word(char **line)
+const char *take_mount_word(char **line)
 {
     char *word = strsep(line, " ");
     if (word == NULL) {
@@ -60,19 +59,19 @@ bool mount_has_option(const Mount *mount, const char *option)
 static Mount parse_mountinfo(char *line)
 {
     Mount mount = {0};
-    mount.id = strtoull(take_word(&line), NULL, 10);
-    mount.parent_id = strtoull(take_word(&line), NULL, 10);
+    mount.id = strtoull(take_mount_word(&line), NULL, 10);
+    mount.parent_id = strtoull(take_mount_word(&line), NULL, 10);
     char *colon = NULL;
-    const unsigned major = (unsigned)strtoul(take_word(&line), &colon, 10);
+    const unsigned major = (unsigned)strtoul(take_mount_word(&line), &colon, 10);
     mount.device = makedev(major, *colon == ':' ? (unsigned)strtoul(colon + 1, NULL, 10) : 0);
-    mount.root = take_word(&line);
-    mount.point = take_word(&line);
-    mount.is_read_only = lists(take_word(&line), "ro");
-    while (line != NULL && strcmp(take_word(&line), "-") != 0) {
+    mount.root = take_mount_word(&line);
+    mount.point = take_mount_word(&line);
+    mount.is_read_only = lists(take_mount_word(&line), "ro");
+    while (line != NULL && strcmp(take_mount_word(&line), "-") != 0) {
     }
-    mount.type = take_word(&line);
-    mount.source = take_word(&line);
-    mount.options = take_word(&line);
+    mount.type = take_mount_word(&line);
+    mount.source = take_mount_word(&line);
+    mount.options = take_mount_word(&line);
     mount.is_read_only |= mount_has_option(&mount, "ro");
     return mount;
 }
@@ -81,10 +80,10 @@ static Mount parse_mountinfo(char *line)
 static Mount parse_short_form(char *line, size_t index)
 {
     Mount mount = {.id = index, .parent_id = index, .device = index, .root = "/"};
-    mount.source = take_word(&line);
-    mount.point = take_word(&line);
-    mount.type = take_word(&line);
-    mount.options = take_word(&line);
+    mount.source = take_mount_word(&line);
+    mount.point = take_mount_word(&line);
+    mount.type = take_mount_word(&line);
+    mount.options = take_mount_word(&line);
     mount.is_read_only = mount_has_option(&mount, "ro");
     return mount;
 }

@@ -33,3 +33,6 @@ void mounts_free(Mounts *mounts);
 bool mounts_refresh(Mounts *mounts, Collection *collection);
 
 bool mount_has_option(const Mount *mount, const char *option);
+
+// Cuts the next word out of a line of mountinfo or /proc/swaps, and undoes its escapes in place.
+const char *take_mount_word(char **line);

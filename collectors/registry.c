@@ -20,7 +20,13 @@
     COLLECTOR(limits) \
     COLLECTOR(kmsg) \
     COLLECTOR(filesystems) \
-    COLLECTOR(open_files)
+    COLLECTOR(open_files) \
+    COLLECTOR(sockets) \
+    COLLECTOR(traffic) \
+    COLLECTOR(swaps) \
+    COLLECTOR(frequency) \
+    COLLECTOR(numa) \
+    COLLECTOR(sensors)
 // clang-format on
 
 #define DECLARATION(name) extern const Collector name##_collector;

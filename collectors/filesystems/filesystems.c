@@ -213,9 +213,7 @@ static void collect(void *opened, Collection *collection)
             row_set(each->row, FILESYSTEM_ERRORS, errors);
         }
         if (!each->has_no_size) {
-            const Row *copy = row_copy(each->row);
-            draft_put(collection->draft, copy);
-            row_release(copy);
+            draft_put_copy(collection->draft, each->row);
         }
         forbidden_count += each->is_forbidden;
     }

@@ -16,6 +16,8 @@ static const NamedValue meminfo_values[] = {
     {"Unevictable", MEMORY_UNEVICTABLE},
     {"SwapTotal", MEMORY_SWAP_TOTAL},
     {"SwapFree", MEMORY_SWAP_FREE},
+    {"Zswap", MEMORY_ZSWAP_POOL},
+    {"Zswapped", MEMORY_ZSWAP_STORED},
     {"Dirty", MEMORY_DIRTY},
     {"Writeback", MEMORY_WRITEBACK},
     {"AnonPages", MEMORY_ANONYMOUS},

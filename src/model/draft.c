@@ -170,6 +170,13 @@ void draft_put(Draft *draft, const Row *row)
     replace(draft, row->type, row->key, row);
 }
 
+void draft_put_copy(Draft *draft, const Row *row)
+{
+    const Row *copy = row_copy(row);
+    draft_put(draft, copy);
+    row_release(copy);
+}
+
 void draft_remove(Draft *draft, const TableType *type, Key key)
 {
     replace(draft, type, key, NULL);

@@ -34,6 +34,8 @@ Row *draft_row(Draft *draft, const TableType *type, Key key);
 Row *draft_only_row(Draft *draft, const TableType *type);
 // Sets a whole row that the caller has built and will not change again.
 void draft_put(Draft *draft, const Row *row);
+// The same for a row that the caller goes on changing.
+void draft_put_copy(Draft *draft, const Row *row);
 void draft_remove(Draft *draft, const TableType *type, Key key);
 
 // The row as it stands in this draft, without touching it. NULL if there is none.

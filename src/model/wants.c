@@ -1,8 +1,11 @@
 #include "model/wants.h"
 
+#include "tables/cpu.h"
 #include "tables/filesystem.h"
+#include "tables/numa.h"
 #include "tables/socket.h"
 #include "tables/task.h"
+#include "tables/tcp_traffic.h"
 
 void wants_add_table(Wants *wants, const TableType *table)
 {
@@ -34,7 +37,7 @@ void wants_merge(Wants *wants, const Wants *more)
     }
 }
 
-// Owners are found by searching the descriptors of the processes.
+// The tables that others are made from.
 static TableSet implied_tables(const Wants *wants)
 {
     TableSet tables = 0;
@@ -44,6 +47,12 @@ static TableSet implied_tables(const Wants *wants)
     if (wants_detail(wants, DETAIL_FILE_OWNERS) || (wants->tables & table_bit(&open_file_table))) {
         tables |=
             table_bit(&open_file_table) | table_bit(&filesystem_table) | table_bit(&process_table);
+    }
+    if (wants_detail(wants, DETAIL_TASK_TRAFFIC)) {
+        tables |= table_bit(&tcp_traffic_table);
+    }
+    if ((wants->tables & table_bit(&numa_table)) != 0) {
+        tables |= table_bit(&cpu_table);
     }
     return tables;
 }
@@ -55,5 +64,6 @@ bool wants_table(const Wants *wants, const TableType *table)
 
 bool wants_detail(const Wants *wants, Detail detail)
 {
-    return (wants->details & detail) != 0;
+    const bool names_traffic = (wants->tables & table_bit(&tcp_traffic_table)) != 0;
+    return ((wants->details | (names_traffic ? DETAIL_TASK_TRAFFIC : 0)) & detail) != 0;
 }

@@ -16,7 +16,11 @@
     COLUMN(CPU_SOFTIRQ,    "softirq",    COUNTER, RAW_TICKS) \
     COLUMN(CPU_STEAL,      "steal",      COUNTER, RAW_TICKS) \
     COLUMN(CPU_GUEST,      "guest",      COUNTER, RAW_TICKS) \
-    COLUMN(CPU_GUEST_NICE, "guest_nice", COUNTER, RAW_TICKS)
+    COLUMN(CPU_GUEST_NICE, "guest_nice", COUNTER, RAW_TICKS) \
+    COLUMN(CPU_FREQUENCY,         "frequency",         LABEL,   RAW_THOUSANDS) \
+    COLUMN(CPU_MAX_FREQUENCY,     "max_frequency",     LABEL,   RAW_THOUSANDS) \
+    COLUMN(CPU_CORE_THROTTLES,    "core_throttles",    COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_PACKAGE_THROTTLES, "package_throttles", COUNTER, RAW_PLAIN)
 
 #define CPU_FIELDS(FIELD) \
     FIELD(cpu, cpu, "CPU", UNIT_ID, "The CPU's number.", \
@@ -43,7 +47,14 @@
     FIELD(cpu, guest_pct, "GUEST%", UNIT_PERCENT, "Running virtual machines, niced ones too.", \
           FORMULA(share), OF(CPU_GUEST, CPU_GUEST_NICE), .priority = 6, .alias = "%guest") \
     FIELD(cpu, idle_pct, "IDLE%", UNIT_PERCENT, "Idle with no I/O outstanding.", \
-          FORMULA(share), OF(CPU_IDLE), .priority = 5, .alias = "%idle")
+          FORMULA(share), OF(CPU_IDLE), .priority = 5, .alias = "%idle") \
+    FIELD(cpu, frequency_hertz, "FREQ", UNIT_HERTZ, "Its clock frequency.", \
+          CURRENT(CPU_FREQUENCY), .source = "/sys/devices/system/cpu/cpuN/cpufreq") \
+    FIELD(cpu, max_frequency_hertz, "MAXFREQ", UNIT_HERTZ, "The highest that it can reach.", \
+          CURRENT(CPU_MAX_FREQUENCY), .source = "/sys/devices/system/cpu/cpuN/cpufreq") \
+    FIELD(cpu, thermal_throttles, "HOT", UNIT_COUNT, "Times that heat slowed its core or package in this interval.", \
+          DELTA(CPU_CORE_THROTTLES, CPU_PACKAGE_THROTTLES), .role = USE_ERRORS, \
+          .source = "/sys/devices/system/cpu/cpuN/thermal_throttle")
 // clang-format on
 
 DECLARE_TABLE(cpu, CPU_COLUMNS, CPU_FIELDS);

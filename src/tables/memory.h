@@ -28,6 +28,8 @@
     COLUMN(MEMORY_SWAP_TOTAL,         "swap_total",         GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_SWAP_FREE,          "swap_free",          GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_SWAP_CACHED,        "swap_cached",        GAUGE,   RAW_KIB) \
+    COLUMN(MEMORY_ZSWAP_POOL,         "zswap_pool",         GAUGE,   RAW_KIB) \
+    COLUMN(MEMORY_ZSWAP_STORED,       "zswap_stored",       GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_TRANSPARENT_HUGE,   "transparent_huge",   GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_HUGE_PAGES,         "huge_pages",         GAUGE,   RAW_PLAIN) \
     COLUMN(MEMORY_HUGE_PAGES_FREE,    "huge_pages_free",    GAUGE,   RAW_PLAIN) \
@@ -131,6 +133,10 @@
           RATE(MEMORY_SWAPPED_OUT), .priority = 2, .role = USE_SATURATION, .alias = "so", .source = VMSTAT_SOURCE) \
     FIELD(memory, swap_bytes_per_s, "SWAP/s", UNIT_BYTES_PER_SECOND, "Swap reads and writes together.", \
           RATE(MEMORY_SWAPPED_IN, MEMORY_SWAPPED_OUT), .role = USE_SATURATION, .source = VMSTAT_SOURCE) \
+    FIELD(memory, zswap_pool_bytes, "ZSWAP", UNIT_BYTES, "The memory that zswap takes.", \
+          CURRENT(MEMORY_ZSWAP_POOL)) \
+    FIELD(memory, zswap_stored_bytes, "ZSWAPPED", UNIT_BYTES, "What zswap holds, before compression.", \
+          CURRENT(MEMORY_ZSWAP_STORED)) \
     FIELD(memory, zswap_in_bytes_per_s, "ZSWAPIN/s", UNIT_BYTES_PER_SECOND, "Brought back from compressed swap in RAM.", \
           RATE(MEMORY_ZSWAPPED_IN), .role = USE_SATURATION, .source = VMSTAT_SOURCE) \
     FIELD(memory, zswap_out_bytes_per_s, "ZSWAPOUT/s", UNIT_BYTES_PER_SECOND, "Put into compressed swap in RAM.", \

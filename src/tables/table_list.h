@@ -18,6 +18,10 @@
     TABLE(filesystem)     \
     TABLE(open_file)      \
     TABLE(socket)         \
+    TABLE(tcp_traffic)    \
+    TABLE(swap)           \
+    TABLE(numa)           \
+    TABLE(sensor)         \
     TABLE(limits)         \
     TABLE(kernel_message) \
     TABLE(collector)      \

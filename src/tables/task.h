@@ -58,6 +58,9 @@
     COLUMN(TASK_CHILDREN_FAULTS,      "children_faults",      COUNTER, RAW_PLAIN) \
     COLUMN(TASK_CHILDREN_READ,        "children_read",        COUNTER, RAW_KIB) \
     COLUMN(TASK_CHILDREN_WRITTEN,     "children_written",     COUNTER, RAW_KIB) \
+    /* Counted only while they are wanted. */ \
+    COLUMN(TASK_TCP_RECEIVED,         "tcp_received",         COUNTER, RAW_BYTES) \
+    COLUMN(TASK_TCP_SENT,             "tcp_sent",             COUNTER, RAW_BYTES) \
     /* As wait() gives it. */ \
     COLUMN(TASK_EXIT_STATUS,          "exit_status",          LABEL,   RAW_PLAIN) \
     COLUMN(TASK_EXITS,                "exits",                GAUGE,   RAW_PLAIN)
@@ -147,6 +150,12 @@
     FIELD(task, children_write_bytes_per_s, "CHILDWR/s", UNIT_BYTES_PER_SECOND, \
           "Storage writes of the children that it reaped in this interval.", \
           RATE(TASK_CHILDREN_WRITTEN), .source = "/proc/PID/io") \
+    FIELD(task, tcp_rx_bytes_per_s, "TCPRX/s", UNIT_BYTES_PER_SECOND, "TCP data that the process received.", \
+          RATE(TASK_TCP_RECEIVED), .needs = DETAIL_TASK_TRAFFIC, .source = "sock_diag") \
+    FIELD(task, tcp_tx_bytes_per_s, "TCPTX/s", UNIT_BYTES_PER_SECOND, "TCP data that the process sent.", \
+          RATE(TASK_TCP_SENT), .needs = DETAIL_TASK_TRAFFIC, .source = "sock_diag") \
+    FIELD(task, tcp_bytes_per_s, "TCP/s", UNIT_BYTES_PER_SECOND, "TCP data in both directions.", \
+          RATE(TASK_TCP_RECEIVED, TASK_TCP_SENT), .needs = DETAIL_TASK_TRAFFIC, .source = "sock_diag") \
     FIELD(task, block_delay_pct, "IOWAIT%", UNIT_PERCENT, "Time spent waiting for block I/O.", \
           FORMULA(wait_share), OF(TASK_BLOCK_DELAY), .role = USE_SATURATION, .source = TASK_DELAY_SOURCE) \
     FIELD(task, swapin_delay_pct, "SWAPIN%", UNIT_PERCENT, "Time spent waiting for pages from swap.", \

@@ -1,0 +1,25 @@
+// The kernel's description of one socket, from sock_diag.
+#pragma once
+
+#include "collectors/netlink.h"
+#include "model/row.h"
+
+#include <linux/inet_diag.h>
+
+typedef struct SocketReport {
+    struct inet_diag_msg header;
+    Span attributes;
+    uint64_t cookie;
+} SocketReport;
+
+// Visits every socket of one family and protocol, but those that are only a trace of a connection.
+bool diag_dump(Netlink *netlink, uint8_t family, uint8_t protocol, NetlinkVisitor visit,
+               void *context);
+// A netlink socket that is told of each TCP socket as it is destroyed. NULL on failure.
+Netlink *diag_listen_for_closes(void);
+
+bool diag_parse(Span payload, SocketReport *report);
+// Sets every column of the socket table that the kernel gives.
+void diag_fill(Row *row, const SocketReport *report, uint8_t protocol);
+// False where the kernel is too old to count them.
+bool diag_tcp_bytes(const SocketReport *report, uint64_t *received, uint64_t *sent);

@@ -1,0 +1,122 @@
+// Only the links in /proc/PID/fd say who holds a socket. Of several holders the first one found
+// stands for all. A connection that was closed keeps its owner while its last data drains.
+#include "collectors/sockets/owners.h"
+
+#include "collectors/kernel_files.h"
+#include "tables/socket.h"
+#include "tables/task.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+typedef struct Search {
+    KeyMap sought; // by {inode}
+    KeyMap held;   // by {pid, descriptor}
+    int64_t newest_nanoseconds;
+} Search;
+
+// 0 if it is no socket.
+static uint64_t socket_inode_at(int directory, const char *link)
+{
+    char target[32];
+    const ssize_t length = readlinkat(directory, link, target, sizeof target);
+    Span text = {target, length > 0 ? (size_t)length : 0};
+    uint64_t inode = 0;
+    return span_take_prefix(&text, "socket:[") && span_take_unsigned(&text, &inode) ? inode : 0;
+}
+
+// A server may hand a connection on to another process, which matters once it is in use.
+static bool has_changed_hands(const Socket *socket, const Collection *collection)
+{
+    const uint64_t inode = row_number(socket->row, SOCKET_INODE);
+    const Row *before =
+        table_find(snapshot_table(collection->previous, &socket_table), socket->key);
+    if (inode == 0 || (before != NULL && row_equals(before, socket->row))) {
+        return false;
+    }
+    char link[64];
+    snprintf(link, sizeof link, "proc/%d/fd/%d", (int)socket->owner.major, socket->descriptor);
+    return socket_inode_at(kernel_root(collection->files), link) != inode;
+}
+
+static void check_owner(Socket *socket, const Collection *collection)
+{
+    const Row *process = draft_peek(collection->draft, &process_table, socket->owner);
+    if (process == NULL || has_changed_hands(socket, collection)) {
+        socket->owner = (Key){0};
+        row_forget(socket->row, SOCKET_PID);
+        row_forget(socket->row, SOCKET_NAME);
+    } else {
+        row_set(socket->row, SOCKET_PID, socket->owner.major);
+        row_set_string(socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
+    }
+}
+
+static bool visit(void *context, const Row *process, int directory, const char *link, int number)
+{
+    Search *search = context;
+    if (key_map_get(&search->held, (Key){process->key.major, (uint64_t)number}) != NULL) {
+        return true;
+    }
+    Socket *socket = key_map_remove(&search->sought, (Key){socket_inode_at(directory, link)});
+    if (socket != NULL) {
+        socket->owner = process->key;
+        socket->descriptor = number;
+        socket->sought_since_nanoseconds = 0;
+        row_set(socket->row, SOCKET_PID, process->key.major);
+        row_set_string(socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
+    }
+    return search->sought.count > 0;
+}
+
+static void seek(Search *search, Socket *socket, const Moment *moment)
+{
+    if (socket->sought_since_nanoseconds == 0) {
+        socket->sought_since_nanoseconds = moment->uptime_nanoseconds;
+    }
+    search->newest_nanoseconds = MAX(search->newest_nanoseconds, socket->sought_since_nanoseconds);
+    key_map_put(&search->sought, (Key){row_number(socket->row, SOCKET_INODE)}, socket);
+}
+
+static void note_held(Search *search, const KeyMap *sockets)
+{
+    size_t cursor = 0;
+    for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
+        if (socket->owner.major != 0 && row_number(socket->row, SOCKET_INODE) != 0) {
+            key_map_put(&search->held, (Key){socket->owner.major, (uint64_t)socket->descriptor},
+                        socket);
+        }
+    }
+}
+
+void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collection *collection)
+{
+    const bool searches =
+        wants_detail(collection->wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC) &&
+        draft_has(collection->draft, &process_table);
+    Search search = {0};
+    size_t cursor = 0;
+    for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
+        const uint64_t former = socket->owner.major;
+        if (socket->row != NULL && former != 0) {
+            check_owner(socket, collection);
+        }
+        if (row_number(socket->row, SOCKET_INODE) == 0 || socket->owner.major != 0) {
+            continue;
+        }
+        // Whoever holds it now may have been looked at already, and not have run since.
+        if (former != 0) {
+            descriptor_sweep_free(sweep);
+        }
+        if (searches) {
+            seek(&search, socket, collection->moment);
+        }
+    }
+    if (search.sought.count > 0) {
+        note_held(&search, sockets);
+        sweep_descriptors(sweep, collection, search.newest_nanoseconds, visit, &search);
+    }
+    key_map_free(&search.sought, NULL);
+    key_map_free(&search.held, NULL);
+}

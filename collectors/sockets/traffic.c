@@ -1,0 +1,290 @@
+// TCP bytes per process. The kernel counts them only per socket, so what each socket has gained is
+// credited to its owner's counters, which therefore never fall. The kernel's notice of a socket's
+// end gives its last bytes, and all the bytes of one that lived between two dumps.
+#include "collectors/kernel_files.h"
+#include "collectors/sockets/diag.h"
+#include "tables/birth.h"
+#include "tables/socket.h"
+#include "tables/task.h"
+#include "tables/tcp_traffic.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum {
+    // How long a socket that has left the table waits for the notice of its end.
+    LINGER_READS = 3
+};
+
+typedef struct Bytes {
+    uint64_t received;
+    uint64_t sent;
+} Bytes;
+
+typedef struct Account {
+    Bytes credited;
+    uint64_t pid; // 0 if unknown
+    uint64_t last_read;
+} Account;
+
+// Whether the sockets of a process can be found: it must be open to us, and in our namespace.
+typedef struct Sight {
+    uint64_t name_hash; // an exec may come with another user or namespace
+    bool is_clear;
+} Sight;
+
+typedef struct Traffic {
+    bool is_on;
+    uint64_t read_count;
+    Netlink *closes;
+    KeyMap accounts; // by {cookie}
+    KeyMap sights;   // by the key of the process
+    Bytes all;
+    Bytes unattributed;
+} Traffic;
+
+typedef struct Pass {
+    Traffic *state;
+    Collection *collection;
+    const Table *processes;
+} Pass;
+
+// 0 if that is not permitted.
+static ino_t namespace_of(KernelFiles *files, const char *process)
+{
+    char path[64];
+    snprintf(path, sizeof path, "proc/%s/ns/net", process);
+    struct stat status;
+    return fstatat(kernel_root(files), path, &status, 0) == 0 ? status.st_ino : 0;
+}
+
+static Sight *sight_of(const Pass *pass, const Row *process, ino_t own_namespace)
+{
+    const char *name = row_text(process, TASK_NAME);
+    const uint64_t name_hash = span_hash(span_of(name != NULL ? name : ""));
+    Sight *sight = key_map_remove(&pass->state->sights, process->key);
+    if (sight == NULL || sight->name_hash != name_hash) {
+        char pid[16];
+        snprintf(pid, sizeof pid, "%d", (int)process->key.major);
+        sight = sight != NULL ? sight : NEW(Sight);
+        *sight = (Sight){name_hash, namespace_of(pass->collection->files, pid) == own_namespace};
+    }
+    return sight;
+}
+
+static void forget_bytes(Draft *draft, const Row *process)
+{
+    if (row_knows(process, TASK_TCP_RECEIVED)) {
+        Row *row = draft_row(draft, &process_table, process->key);
+        row_forget(row, TASK_TCP_RECEIVED);
+        row_forget(row, TASK_TCP_SENT);
+    }
+}
+
+static void add_bytes(Draft *draft, Key process, Bytes bytes)
+{
+    Row *row = draft_row(draft, &process_table, process);
+    row_add(row, TASK_TCP_RECEIVED, bytes.received);
+    row_add(row, TASK_TCP_SENT, bytes.sent);
+}
+
+// Gives counters to the processes in sight, and takes them from the others.
+static void open_counters(const Pass *pass)
+{
+    const ino_t own_namespace = namespace_of(pass->collection->files, "self");
+    KeyMap sights = {0};
+    size_t hidden_count = 0;
+    for (size_t index = 0; index < table_count(pass->processes); index++) {
+        const Row *process = pass->processes->rows.items[index];
+        Sight *sight = sight_of(pass, process, own_namespace);
+        key_map_put(&sights, process->key, sight);
+        if (!sight->is_clear) {
+            forget_bytes(pass->collection->draft, process);
+            hidden_count += row_number(process, TASK_KERNEL) == 0 &&
+                            row_number(process, TASK_EXITED) == 0 &&
+                            row_number(process, TASK_STATE) != 'Z';
+        } else if (!row_knows(process, TASK_TCP_RECEIVED)) {
+            add_bytes(pass->collection->draft, process->key, (Bytes){0});
+        }
+    }
+    key_map_free(&pass->state->sights, free);
+    pass->state->sights = sights;
+    if (hidden_count > 0) {
+        collection_partial(pass->collection,
+                           "%zu processes are hidden, or in other network namespaces",
+                           hidden_count);
+    }
+}
+
+// The latest process with that pid, if it has counters.
+static const Row *creditable(const Pass *pass, uint64_t pid)
+{
+    const size_t after = table_lower_bound(pass->processes, (Key){pid + 1});
+    const Row *process = after > 0 ? pass->processes->rows.items[after - 1] : NULL;
+    if (process == NULL || process->key.major != pid) {
+        return NULL;
+    }
+    const Sight *sight = key_map_get(&pass->state->sights, process->key);
+    return sight->is_clear ? process : NULL;
+}
+
+static void credit(const Pass *pass, Account *account, Bytes now)
+{
+    const Bytes before = account->credited;
+    const Bytes gain = {now.received > before.received ? now.received - before.received : 0,
+                        now.sent > before.sent ? now.sent - before.sent : 0};
+    if (gain.received == 0 && gain.sent == 0) {
+        return;
+    }
+    account->credited = (Bytes){before.received + gain.received, before.sent + gain.sent};
+    pass->state->all.received += gain.received;
+    pass->state->all.sent += gain.sent;
+    const Row *process = creditable(pass, account->pid);
+    if (process != NULL) {
+        add_bytes(pass->collection->draft, process->key, gain);
+    } else {
+        pass->state->unattributed.received += gain.received;
+        pass->state->unattributed.sent += gain.sent;
+    }
+}
+
+static void credit_open_sockets(const Pass *pass, const Table *sockets)
+{
+    Traffic *state = pass->state;
+    for (size_t index = 0; index < table_count(sockets); index++) {
+        const Row *socket = sockets->rows.items[index];
+        if (!row_knows(socket, SOCKET_RECEIVED)) {
+            continue;
+        }
+        const Bytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
+        Account *account = key_map_get(&state->accounts, (Key){socket->key.major});
+        if (account == NULL) {
+            const bool is_newborn = socket->key.minor == birth_mark(pass->collection->moment);
+            account = NEW(Account);
+            account->credited = state->is_on && is_newborn ? (Bytes){0} : now;
+            key_map_put(&state->accounts, (Key){socket->key.major}, account);
+        }
+        account->pid = row_number(socket, SOCKET_PID);
+        account->last_read = state->read_count;
+        credit(pass, account, now);
+    }
+}
+
+static void credit_closed_socket(uint16_t type, Span payload, void *context)
+{
+    (void)type;
+    const Pass *pass = context;
+    SocketReport report;
+    Bytes last;
+    if (diag_parse(payload, &report) && diag_tcp_bytes(&report, &last.received, &last.sent)) {
+        Account *account = key_map_get(&pass->state->accounts, (Key){report.cookie});
+        credit(pass, account != NULL ? account : &(Account){0}, last);
+    }
+}
+
+static void drop_old_accounts(Traffic *state)
+{
+    ARRAY_OF(Key) old = {0};
+    for (size_t index = 0; index < state->accounts.capacity; index++) {
+        const KeyMapSlot *slot = &state->accounts.slots[index];
+        const Account *account = slot->value;
+        if (account != NULL && account->last_read + LINGER_READS < state->read_count) {
+            ARRAY_PUSH(&old, slot->key);
+        }
+    }
+    for (size_t index = 0; index < old.count; index++) {
+        free(key_map_remove(&state->accounts, old.items[index]));
+    }
+    free(old.items);
+}
+
+// Listening starts after the first dump, so that no socket's end is heard of before its start.
+static void credit_closed_sockets(Pass *pass)
+{
+    Traffic *state = pass->state;
+    if (!state->is_on) {
+        state->closes = diag_listen_for_closes();
+    }
+    if (state->closes == NULL || !netlink_drain(state->closes, credit_closed_socket, pass)) {
+        collection_partial(pass->collection, "the last bytes of closed connections are missed");
+    }
+    drop_old_accounts(state);
+}
+
+static void stop(Traffic *state)
+{
+    netlink_close(state->closes);
+    key_map_free(&state->accounts, free);
+    key_map_free(&state->sights, free);
+    *state = (Traffic){0};
+}
+
+static void turn_off(Traffic *state, Draft *draft)
+{
+    const Table *processes =
+        draft_has(draft, &process_table) ? draft_settle(draft, &process_table) : NULL;
+    for (size_t index = 0; index < table_count(processes); index++) {
+        forget_bytes(draft, processes->rows.items[index]);
+    }
+    stop(state);
+}
+
+static void publish_totals(const Traffic *state, Draft *draft)
+{
+    Row *row = draft_only_row(draft, &tcp_traffic_table);
+    row_set(row, TCP_TRAFFIC_RECEIVED, state->all.received);
+    row_set(row, TCP_TRAFFIC_SENT, state->all.sent);
+    row_set(row, TCP_TRAFFIC_STRAY_RECEIVED, state->unattributed.received);
+    row_set(row, TCP_TRAFFIC_STRAY_SENT, state->unattributed.sent);
+}
+
+static void collect(void *opened, Collection *collection)
+{
+    Traffic *state = opened;
+    Draft *draft = collection->draft;
+    const bool is_wanted = wants_detail(collection->wants, DETAIL_TASK_TRAFFIC);
+    const bool can_count = draft_has(draft, &socket_table) && draft_has(draft, &process_table);
+    const bool has_paused = snapshot_table(collection->previous, &tcp_traffic_table) == NULL;
+    if (state->is_on && (!is_wanted || !can_count || has_paused)) {
+        turn_off(state, draft);
+    }
+    if (!is_wanted) {
+        collection->status.state = COLLECTOR_IDLE;
+        return;
+    }
+    if (!can_count) {
+        collection_fail(collection, ENODATA, "sockets and processes of this moment");
+        return;
+    }
+    Pass pass = {state, collection, draft_settle(draft, &process_table)};
+    state->read_count++;
+    open_counters(&pass);
+    credit_open_sockets(&pass, draft_settle(draft, &socket_table));
+    credit_closed_sockets(&pass);
+    publish_totals(state, draft);
+    state->is_on = true;
+}
+
+static void *open_traffic(void)
+{
+    return NEW(Traffic);
+}
+
+static void close_traffic(void *state)
+{
+    stop(state);
+    free(state);
+}
+
+const Collector traffic_collector = {
+    .name = "traffic",
+    .tables = {&tcp_traffic_table, &process_table},
+    .is_live_only = true,
+    .is_slow_to_start = true,
+    .open = open_traffic,
+    .collect = collect,
+    .close = close_traffic,
+};
