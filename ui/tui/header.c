@@ -97,12 +97,14 @@ void put_finding(Area *area, const Reading *finding)
     take_top(area, text.y - area->y);
 }
 
+// What the kernel lacks or has switched off is left to the collectors' own list.
 static bool sees_only_part(const Sample *sample)
 {
     const Readings *collectors = sample_table(sample, &collector_table);
     for (size_t index = 0; index < collectors->count; index++) {
         const int64_t state = row_signed(collectors->items[index].now, COLLECTOR_STATE);
-        if (state != COLLECTOR_OK && state != COLLECTOR_IDLE) {
+        if (state == COLLECTOR_PARTIAL || state == COLLECTOR_NOT_PERMITTED ||
+            state == COLLECTOR_FAILED) {
             return true;
         }
     }

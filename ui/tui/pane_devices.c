@@ -1,5 +1,4 @@
 // The list of a screen's devices, each with a bar and a sparkline.
-#include "model/format.h"
 #include "ui/tui/dashboard.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/views/rows.h"
@@ -60,8 +59,8 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     list->context = NULL;
 
     Area below = take_line(area);
-    if (is_crowded && !pane->is_on_devices && list->scroll.page > 0) {
-        put_format(&below, STYLE_FAINT, "%s more: Tab moves the keys to this list.",
-                   format_quantity(UNIT_COUNT, list->scroll.count - list->scroll.page).text);
+    if (list->scroll.count > list->scroll.page && !pane->is_on_devices) {
+        put_right(&below, STYLE_FAINT, ", Tab scrolls them");
     }
+    list_draw_position(list, below);
 }

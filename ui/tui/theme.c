@@ -18,7 +18,7 @@ const Theme all_themes[] = {
          [STYLE_CHART] = {31},
          [STYLE_GOOD] = {29},
          [STYLE_WARNING] = {172, LOOK_BOLD},
-         [STYLE_CRITICAL] = {197, LOOK_BOLD},
+         [STYLE_CRITICAL] = {167, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 25},
      }},
     {"dark",

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    KEYS_COLUMNS = 14,
+
     GROUP_COLUMNS = 39,
     WIDE_GROUP_COLUMNS = 48,
 };
@@ -20,16 +20,26 @@ typedef struct Help {
     Scroll scroll;
 } Help;
 
-static void draw_line(Area line, HelpLine content)
+static void draw_line(Area line, HelpLine content, int keys_columns)
 {
     if (content.heading != NULL) {
         put_text(&line, STYLE_HEADING, content.heading);
     } else if (content.action != NULL) {
-        Area keys = take_left(&line, KEYS_COLUMNS);
+        Area keys = take_left(&line, keys_columns);
         put_text(&keys, STYLE_ACCENT, content.action->keys);
-        take_left(&line, 1);
+        take_left(&line, 2);
         put_text(&line, STYLE_PLAIN, content.action->help);
     }
+}
+
+static int widest_keys(const Help *help, int first, int end)
+{
+    int columns = 0;
+    for (int index = first; index < end; index++) {
+        const Action *action = help->lines.items[index].action;
+        columns = MAX(columns, action != NULL ? (int)strlen(action->keys) : 0);
+    }
+    return columns;
 }
 
 // Where the column that starts at `first` ends: at the last heading that lets it fit in `height`.
@@ -71,8 +81,10 @@ static void draw(View *view, Dashboard *dashboard, Area area)
         end = column_end(help, first, height);
         longest = MAX(longest, end - first - 1);
         Area column = take_left(&area, width);
+        take_right(&column, 1);
+        const int keys_columns = widest_keys(help, first, end);
         for (int index = first + help->scroll.top; index < end; index++) {
-            draw_line(take_line(&column), help->lines.items[index]);
+            draw_line(take_line(&column), help->lines.items[index], keys_columns);
         }
     }
     scroll_fit(&help->scroll, longest, area.height);

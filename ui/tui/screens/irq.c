@@ -22,7 +22,7 @@ typedef struct HeatMap {
 
 static const Figure graphs[] = {
     {"Interrupts", &system_interrupts_per_s},
-    {"Busiest CPU's time in them", &system_busiest_interrupt_pct},
+    {"Time in interrupts, busiest CPU", &system_busiest_interrupt_pct},
     {"Softirqs", &system_softirqs_per_s},
     {"Packet work cut short", &system_squeezes_per_s},
 };

@@ -3,11 +3,12 @@
 #include "model/format.h"
 
 enum {
-    SCALE_COLUMNS = 5
+    SCALE_COLUMNS = 5,
+    LINE_STEPS = RISE_STEPS - 1, // of a picture on one line, which must not touch the one above
 };
 
-static const double high_percent = 75;
-static const double full_percent = 90;
+// Being busy is no fault in itself, so the critical colour is left to the findings.
+static const double high_percent = 85;
 
 typedef struct Plot {
     double values[WINDOW_MAX_SAMPLES];
@@ -18,9 +19,6 @@ typedef struct Plot {
 
 Style style_of_load(double percent)
 {
-    if (percent >= full_percent) {
-        return STYLE_CRITICAL;
-    }
     return percent >= high_percent ? STYLE_WARNING : STYLE_CHART;
 }
 
@@ -50,7 +48,7 @@ static void put_rise(Area *line, Style style, int steps, bool is_floor)
 
 void put_level(Area *line, double percent)
 {
-    put_rise(line, style_of_load(percent), steps_of(percent, 100, RISE_STEPS), !isnan(percent));
+    put_rise(line, style_of_load(percent), steps_of(percent, 100, LINE_STEPS), !isnan(percent));
 }
 
 // The next of 1, 2, 5, 10, ... in the unit's own steps, so that the scale seldom changes.
@@ -93,7 +91,8 @@ static void draw_plot(Area area, const Plot *plot)
         const double value = plot->values[index];
         const Style style = plot->is_load ? style_of_load(value) : STYLE_CHART;
         Area column = take_left(&area, 1);
-        int steps = steps_of(value, plot->top, RISE_STEPS * area.height);
+        int steps =
+            steps_of(value, plot->top, area.height > 1 ? RISE_STEPS * area.height : LINE_STEPS);
         bool is_floor = !isnan(value);
         for (; steps > 0 || is_floor; steps -= RISE_STEPS, is_floor = false) {
             Area cell = take_bottom(&column, 1);

@@ -7,7 +7,7 @@ enum {
     LABEL_COLUMNS = 11,
     MIN_BAR_COLUMNS = 8, // with its number and gap
     MAX_BAR_COLUMNS = 21,
-    CELLS_IN_GROUP = 8,
+    CELLS_IN_GROUP = 16,
 };
 
 static double busy_percent(const Readings *cpus, int index)
@@ -74,8 +74,8 @@ void put_cpu_map(Area *area, const Sample *sample, int max_lines)
         if (count <= cpus_in_line && cpus_in_cell == 1) {
             put_text(&label, STYLE_FAINT, "per CPU");
         } else {
-            put_format(&label, STYLE_FAINT, "%d-%d", cpu_number(cpus, first),
-                       cpu_number(cpus, end - 1));
+            put_format(&label, STYLE_FAINT, "%s%d-%d", first == 0 ? "CPU " : "",
+                       cpu_number(cpus, first), cpu_number(cpus, end - 1));
         }
         if (count * MIN_BAR_COLUMNS <= room) {
             draw_bars(line, cpus);

@@ -148,7 +148,7 @@ static int draw_cell(Area cell, const LayoutColumn *column, Style style, const c
     return right_edge;
 }
 
-static void draw_position(const List *list, Area line)
+void list_draw_position(const List *list, Area line)
 {
     const Scroll *scroll = &list->scroll;
     if (scroll->count > scroll->page && scroll->page > 0) {
@@ -175,7 +175,10 @@ static void draw_titles(const List *list, Area line)
         }
     }
     draw_picture(list, line, NULL);
-    draw_position(list, rest);
+    const size_t count = list->layout.columns.count;
+    if (count > 0 && list->layout.columns.items[count - 1].is_left_aligned) {
+        list_draw_position(list, rest);
+    }
 }
 
 static void draw_row(List *list, Area line, const Reading *row)

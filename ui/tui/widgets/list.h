@@ -43,6 +43,10 @@ void list_free(List *list);
 // Adds the fields and tasks that it shows to `wants`.
 void list_draw(List *list, Area area, const Sample *sample, Wants *wants);
 
+// "1-20 of 412", at the right of the line, unless all rows are on screen. It stands among the
+// titles by itself where the last column is text.
+void list_draw_position(const List *list, Area line);
+
 // NULL when nothing is selected, or the row is gone.
 const Reading *list_selected(const List *list, const Sample *sample);
 void list_select(List *list, const Reading *row);
