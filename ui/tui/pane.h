@@ -40,8 +40,8 @@ void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
                           const void *context);
 
 typedef struct Devices {
-    const Field *load;  // the busiest come first if not all fit; it gets a bar, if a percentage
-    const Field *trend; // gets a sparkline, and breaks ties
+    const Field *load;    // a percentage, for the bar; the busiest come first if not all fit
+    const Field *traffic; // breaks ties, and stands in for a load that is unknown
     // Optional: whether it has ever done anything. The others are listed only on request.
     bool (*is_used)(const Reading *row, const void *unused);
 } Devices;

@@ -16,15 +16,15 @@ typedef struct Gauge {
 static void draw_gauge(const List *list, Area cell, const Reading *row)
 {
     const Gauge *gauge = list->context;
-    const Field *trend = gauge->devices->trend;
     const bool has_room = cell.width > MAX_BAR_COLUMNS + 4;
     const Area bar = take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width);
     take_left(&cell, 1);
     if (row == NULL) {
-        put_right(&cell, STYLE_FAINT, trend->title);
+        put_right(&cell, STYLE_HEADING, "HISTORY");
         return;
     }
     const double percent = reading_number(row, gauge->devices->load);
+    const Field *trend = isnan(percent) ? gauge->devices->traffic : gauge->devices->load;
     draw_bar(bar, percent);
     draw_sparkline(isnan(percent) && !has_room ? bar : cell, (Series){gauge->window, row, trend});
 }
@@ -46,7 +46,7 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     const bool is_crowded = count >= max_lines;
     if (is_crowded && list->query.order.field == NULL) {
         list->query.order = natural_order(devices->load);
-        list->query.tie_break = natural_order(devices->trend);
+        list->query.tie_break = natural_order(devices->traffic);
     }
     list->fields.count = 0;
     shown_add_usual(&list->fields, table);

@@ -70,7 +70,7 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
     }
     const int count = (int)sample_table(sample, &cgroup_table)->count;
     draw_tree(pane, dashboard, take_top(&area, MIN(1 + MAX(count, 1), area.height * 3 / 5)));
-    take_line(&area);
+    list_draw_position(&pane->devices, take_line(&area));
 
     const char *path = reading_text(list_selected(&pane->devices, sample), &cgroup_path);
     Area title = take_line(&area);

@@ -128,12 +128,6 @@ static void draw_legend(Area line, const HeatMap *map)
     }
 }
 
-static bool has_ever_fired(const Reading *source, const void *unused)
-{
-    (void)unused;
-    return row_number(source->now, IRQ_COUNT) > 0;
-}
-
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {
     const Feed *feed = dashboard->feed;
@@ -142,7 +136,6 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
 
     List *list = &pane->devices;
     list->query = rows_query(&dashboard->options, &irq_table, &irq_count_per_s);
-    list->query.keeps = dashboard->options.shows_idle_devices ? NULL : has_ever_fired;
     list->fields.count = 0;
     for (size_t index = 0; index < LENGTH_OF(columns); index++) {
         ARRAY_PUSH(&list->fields, columns[index]);

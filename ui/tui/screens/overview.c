@@ -14,6 +14,7 @@ enum {
     NAME_COLUMNS = 11,
     VALUE_COLUMNS = 7,
     GAP_COLUMNS = 2,
+    MAX_SUMMARY_COLUMNS = 160,
     TALL_LINES = 34,
 };
 
@@ -31,6 +32,7 @@ static const Figure graphs[] = {
 // Words get their room first, and the pictures share the rest.
 static SummaryCells cut_line(Area line)
 {
+    line.width = MIN(line.width, MAX_SUMMARY_COLUMNS);
     const bool is_wide = line.width >= 118;
     SummaryCells cells = {.name = take_left(&line, NAME_COLUMNS)};
     cells.device = take_right(&line, is_wide ? 16 : line.width >= 67 ? 7 : 0);
@@ -38,7 +40,7 @@ static SummaryCells cut_line(Area line)
     cells.saturation = take_right(&line, is_wide ? 34 : line.width >= 38 ? 25 : 0);
     take_right(&line, GAP_COLUMNS);
     const int pictures = line.width - VALUE_COLUMNS;
-    cells.bar = take_left(&line, pictures < 12 ? pictures : MIN(pictures * 3 / 5, 40));
+    cells.bar = take_left(&line, pictures < 12 ? pictures : MIN(pictures * 3 / 5, 30));
     cells.value = take_left(&line, VALUE_COLUMNS);
     cells.trend = line;
     take_right(&cells.value, 1);
