@@ -6,12 +6,10 @@ extern const ActionGroup general_actions;
 extern const ActionGroup movement_actions;
 extern const ActionGroup sort_actions;
 extern const ActionGroup row_actions;
+extern const ActionGroup probe_actions;
 
 const ActionGroup *const common_actions[] = {
-    &general_actions,
-    &movement_actions,
-    &sort_actions,
-    &row_actions,
+    &general_actions, &movement_actions, &sort_actions, &row_actions, &probe_actions,
 };
 const size_t common_actions_count = LENGTH_OF(common_actions);
 

@@ -4,6 +4,14 @@
 
 #include <strings.h>
 
+// Black on warm for programs and on cool for the kernel, which suits any background.
+#define FLAME_LOOKS                                                                      \
+    [STYLE_FLAME_LABEL] = {16, 0, 250}, [STYLE_FLAME_USER] = {16, 0, 215}, {16, 0, 216}, \
+    {16, 0, 222}, [STYLE_FLAME_KERNEL] = {16, 0, 116},                                   \
+    {                                                                                    \
+        16, 0, 152                                                                       \
+    }
+
 const Theme all_themes[] = {
     // Middle tones, which can be read on black and on white.
     {"default",
@@ -20,6 +28,7 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {172, LOOK_BOLD},
          [STYLE_CRITICAL] = {167, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 25},
+         FLAME_LOOKS,
      }},
     {"dark",
      256,
@@ -35,6 +44,7 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {221, LOOK_BOLD},
          [STYLE_CRITICAL] = {203, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 24},
+         FLAME_LOOKS,
      }},
     {"light",
      256,
@@ -50,6 +60,7 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {130, LOOK_BOLD},
          [STYLE_CRITICAL] = {160, LOOK_BOLD},
          [STYLE_SELECTED] = {16, 0, 153},
+         FLAME_LOOKS,
      }},
     // Blue against orange, and nothing that depends on telling red from green.
     {"colour-blind",
@@ -66,6 +77,7 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {178, LOOK_BOLD},
          [STYLE_CRITICAL] = {166, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 25},
+         FLAME_LOOKS,
      }},
     // The terminal's own palette.
     {"basic",

@@ -17,7 +17,10 @@ typedef enum Style {
     STYLE_WARNING,
     STYLE_CRITICAL,
     STYLE_SELECTED,
-    STYLE_COUNT
+    STYLE_FLAME_LABEL,                         // a frame of a flame graph that is not code
+    STYLE_FLAME_USER,                          // the first of three shades
+    STYLE_FLAME_KERNEL = STYLE_FLAME_USER + 3, // and of two
+    STYLE_COUNT = STYLE_FLAME_KERNEL + 2
 } Style;
 
 enum {

@@ -1,0 +1,16 @@
+// The part of a live view that shows a frame table, for any probe that weighs stacks.
+#pragma once
+
+#include "ui/tui/probes/probe_view.h"
+#include "ui/tui/widgets/flame.h"
+
+typedef struct FlameView {
+    ProbeView probe;
+    Flame flame;
+} FlameView;
+
+extern const ActionGroup flame_actions;
+#define FLAME_HINT "Arrows walk  Enter zoom  p freeze  r restart  Escape back"
+
+void flame_view_draw(FlameView *view, const Dashboard *dashboard, Area area);
+void flame_view_free(ProbeView *view);

@@ -1,0 +1,61 @@
+// The live CPU profile: the busiest functions above their flame graph.
+#include "collectors/probes/profile/profile.h"
+#include "model/format.h"
+#include "tables/profile.h"
+#include "ui/tui/probes/flame_view.h"
+
+enum {
+    LINES_PER_FUNCTION = 6, // of the view, for each one listed
+    MOST_FUNCTIONS = 8,
+};
+
+typedef struct ProfileView {
+    FlameView flame;
+    List functions;
+} ProfileView;
+
+static void put_count(Area *line, const Sample *sample, const Field *field, const char *words)
+{
+    const double count = sample_number(sample, field);
+    if (count > 0) {
+        put_format(line, STYLE_FAINT, "%s %s  ", format_quantity(UNIT_COUNT, count).text, words);
+    }
+}
+
+static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
+{
+    ProfileView *view = (ProfileView *)base;
+    put_count(&heading, base->sample, &profile_samples, "samples");
+    put_count(&heading, base->sample, &profile_lost_samples, "lost");
+    put_count(&heading, base->sample, &profile_cut_stacks, "cut");
+
+    const int functions = MIN(area.height / LINES_PER_FUNCTION, MOST_FUNCTIONS);
+    if (functions > 1 && sample_table(base->sample, &function_table)->count > 0) {
+        view->functions.query = (Query){&function_table};
+        view->functions.fields.count = 0;
+        shown_add_usual(&view->functions.fields, &function_table);
+        list_draw(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){0});
+        take_line(&area);
+    }
+    flame_view_draw(&view->flame, dashboard, area);
+}
+
+static void free_members(ProbeView *view)
+{
+    list_free(&((ProfileView *)view)->functions);
+    flame_view_free(view);
+}
+
+static const ProfileSettings settings = {USUAL_SAMPLES_PER_SECOND, USUAL_STACK_BYTES};
+
+const ProbeViewKind profile_view = {
+    .probe = &profile_probe,
+    .settings = &settings,
+    .title = "CPU profile",
+    .tables = {&function_table, &frame_table},
+    .view_bytes = sizeof(ProfileView),
+    .draw = draw,
+    .actions = &flame_actions,
+    .hint = FLAME_HINT,
+    .free_members = free_members,
+};

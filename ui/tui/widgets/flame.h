@@ -1,0 +1,33 @@
+// A flame graph that can be walked and zoomed: callers below, callees above, width for weight.
+#pragma once
+
+#include "ui/tui/canvas.h"
+#include "ui/views/flame.h"
+
+typedef enum FlameMove {
+    FLAME_CALLEE,
+    FLAME_CALLER,
+    FLAME_LEFT,
+    FLAME_RIGHT,
+    FLAME_ZOOM_IN,
+    FLAME_ZOOM_OUT,
+} FlameMove;
+
+// It starts zeroed.
+typedef struct Flame {
+    const Table *table;
+    FlameFrames frames;
+    size_t selected; // both are indices of frames
+    size_t zoomed;
+    bool has_moved;
+    size_t lowest_depth; // on the bottom line
+} Flame;
+
+void flame_free(Flame *flame);
+
+// Shows a newer frame table. The selection and the zoom stay on their frames.
+void flame_update(Flame *flame, const Table *table);
+void flame_move(Flame *flame, FlameMove move);
+
+// The graph, and below it two lines on the selected frame.
+void flame_draw(Flame *flame, Area area, const Theme *theme);
