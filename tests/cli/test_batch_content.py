@@ -160,3 +160,14 @@ def test_delays_are_explained_only_where_they_are_shown(usetop, machine):
     roots = machine.sysroots()
     assert "delays are not measured" in usetop.text("--fields", "pid,block_delay_pct", *roots)
     assert "delays" not in usetop.text(*roots)
+
+
+def test_a_row_does_not_depend_on_its_neighbours(usetop, machine):
+    machine.add_process(10, "one", threads=3, uid=5).threads[1].io.grow(write_bytes=8192)
+    machine.add_process(20, "two", threads=3, res_bytes=1 << 30).reaped_io.grow(read_bytes=4096)
+    machine.files["proc/20/task/21/io"] = None
+    arguments = ["--tables", "thread", "-o", "tid", *machine.sysroots()]
+    together = usetop.sample(*arguments)["thread"]
+    assert [row["write_bytes_per_s"] for row in together] == [0, 0, 8192, 0, 0, None, 0]
+    for row in together:
+        assert usetop.sample("-p", row["tid"], *arguments)["thread"][0] == row

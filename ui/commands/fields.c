@@ -131,13 +131,12 @@ static bool option_format(Options *options, const char *argument, Error *error)
     return is_valid;
 }
 
+// clang-format off
 static const Option formats[] = {
-    {0,
-     "format",
-     {"FORMAT", .choices = list_format_choice, .lists_choices = true},
-     "How to print; JSON has an object for each field and line.",
-     option_format},
+    {0, "format", {"FORMAT", .choices = list_format_choice, .lists_choices = true},
+     "How to print; JSON has an object for each field and line.", option_format},
 };
+// clang-format on
 
 static const OptionGroup list_options = {"Output", OPTIONS(formats)};
 

@@ -109,15 +109,14 @@ static bool option_screen(Options *options, const char *argument, Error *error)
     return true;
 }
 
+// clang-format off
 static const Option modes[] = {
     {'b', "batch", .help = "Print one sample after another, in place of the dashboard.",
      SETS(is_batch)},
-    {0,
-     "screen",
-     {"NAME", .choices = screen_choice, .lists_choices = true},
-     "The screen to start on, or to print as text.",
-     option_screen},
+    {0, "screen", {"NAME", .choices = screen_choice, .lists_choices = true},
+     "The screen to start on, or to print as text.", option_screen},
 };
+// clang-format on
 
 static const OptionGroup mode_options = {"Mode", OPTIONS(modes)};
 

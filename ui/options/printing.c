@@ -30,18 +30,14 @@ static bool option_fields(Options *options, const char *argument, Error *error)
     return take_list_item(&rest, &first) || fail(error, "no field is given");
 }
 
+// clang-format off
 static const Option tables[] = {
-    {0,
-     "tables",
-     {"TABLE", .choices = table_choice, .is_list = true},
-     "Print these tables; 'usetop fields' lists them.",
-     option_tables},
-    {0,
-     "fields",
-     {"FIELD", .choices = field_choice, .is_list = true},
-     "Print these fields: of the tasks, of the --tables, or as TABLE.FIELD.",
-     option_fields},
+    {0, "tables", {"TABLE", .choices = table_choice, .is_list = true},
+     "Print these tables; 'usetop fields' lists them.", option_tables},
+    {0, "fields", {"FIELD", .choices = field_choice, .is_list = true},
+     "Print these fields: of the tasks, of the --tables, or as TABLE.FIELD.", option_fields},
 };
+// clang-format on
 
 const OptionGroup table_options = {"Tables", OPTIONS(tables)};
 
@@ -71,23 +67,17 @@ bool option_width(Options *options, const char *argument, Error *error)
     return true;
 }
 
+// clang-format off
 static const Option output[] = {
-    {0,
-     "format",
-     {"FORMAT", .choices = format_choice, .lists_choices = true},
-     "How to print; text by default.",
-     option_format},
-    {0,
-     "output",
-     {"FILE", ARGUMENT_FILE},
-     "Write to FILE in place of standard output.",
-     option_output},
-    {'w',
-     "width",
-     {"WIDTH", .is_optional = true},
+    {0, "format", {"FORMAT", .choices = format_choice, .lists_choices = true},
+     "How to print; text by default.", option_format},
+    {0, "output", {"FILE", ARGUMENT_FILE},
+     "Write to FILE in place of standard output.", option_output},
+    {'w', "width", {"WIDTH", .is_optional = true},
      "Fit text into WIDTH columns; without one, print every usual column and cut nothing.",
      option_width},
 };
+// clang-format on
 
 const OptionGroup output_options = {"Output", OPTIONS(output)};
 

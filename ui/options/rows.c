@@ -93,6 +93,7 @@ bool option_top(Options *options, const char *argument, Error *error)
     return true;
 }
 
+// clang-format off
 static const Option rows[] = {
     {'H', "threads", .help = "List threads.", SETS(shows_threads)},
     {'i', "hide-idle", .help = "Leave out tasks that neither ran nor wait to.",
@@ -100,19 +101,14 @@ static const Option rows[] = {
     {'c', "command-line", .help = "Show command lines in place of names.",
      SETS(shows_command_line)},
     {'p', "pid", {"PID", ARGUMENT_PID, .is_list = true}, "Only these processes.", option_pids},
-    {'u',
-     "user",
-     {"USER", ARGUMENT_USER},
-     "Only the tasks of this user, by name or id; with !USER, everybody else's.",
-     option_user},
-    {'o',
-     "sort",
-     {"FIELD", .choices = field_choice},
+    {'u', "user", {"USER", ARGUMENT_USER},
+     "Only the tasks of this user, by name or id; with !USER, everybody else's.", option_user},
+    {'o', "sort", {"FIELD", .choices = field_choice},
      "Sort tasks by a field's name or title, or another table by TABLE.FIELD. As in top, +FIELD "
-     "puts the highest first and -FIELD the lowest.",
-     option_order},
+     "puts the highest first and -FIELD the lowest.", option_order},
     {0, "top", {"N"}, "Only the first N tasks, or rows of the table that -o names.", option_top},
     {0, "all", .help = "Show idle devices too.", SETS(shows_idle_devices)},
 };
+// clang-format on
 
 const OptionGroup row_options = {"Rows", OPTIONS(rows), look_up_user};

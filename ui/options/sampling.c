@@ -17,14 +17,13 @@ bool option_count(Options *options, const char *argument, Error *error)
     return parse_integer(span_of(argument), 1, UINT32_MAX, &options->count, error);
 }
 
+// clang-format off
 static const Option pace[] = {
-    {'d',
-     "delay",
-     {"SECS"},
-     "Time between samples, 1 by default. 0.5, 250ms and 5m work too.",
-     option_interval},
+    {'d', "delay", {"SECS"},
+     "Time between samples, 1 by default. 0.5, 250ms and 5m work too.", option_interval},
     {'n', "count", {"COUNT"}, "Stop after so many samples.", option_count},
 };
+// clang-format on
 
 const OptionGroup pace_options = {"Sampling", OPTIONS(pace)};
 
@@ -70,22 +69,18 @@ static bool check_source(Options *options, Error *error)
     return true;
 }
 
+// clang-format off
 static const Option source[] = {
-    {0,
-     "sysroot",
-     {"DIR", ARGUMENT_DIRECTORY},
+    {0, "sysroot", {"DIR", ARGUMENT_DIRECTORY},
      "Read DIR/proc and DIR/sys, and nothing of the running machine. Given several times, each is "
-     "one snapshot.",
-     option_sysroot},
-    {0,
-     "task-reader",
-     {"NAME", .choices = task_reader_choice, .lists_choices = true},
-     "How tasks are read; auto takes the cheapest way that is permitted.",
-     option_task_reader},
+     "one snapshot.", option_sysroot},
+    {0, "task-reader", {"NAME", .choices = task_reader_choice, .lists_choices = true},
+     "How tasks are read; auto takes the cheapest way that is permitted.", option_task_reader},
     {0, "delay-accounting",
      .help = "Switch on the kernel's accounting of block, swap-in and reclaim delays, and put the "
              "setting back at exit. Needs root.",
      SETS(wants_delay_accounting)},
 };
+// clang-format on
 
 const OptionGroup source_options = {"Source", OPTIONS(source), check_source};

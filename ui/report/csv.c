@@ -2,6 +2,7 @@
 #include "ui/report/formats.h"
 #include "ui/report/json.h"
 #include "ui/report/plain.h"
+#include "ui/report/row_writer.h"
 
 // A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 static bool looks_like_formula(const char *text)
@@ -47,20 +48,22 @@ static void append_children(Buffer *out, const Reading *reading, const Field *fi
     buffer_free(&json);
 }
 
-static void append_cell(Buffer *out, const Reading *reading, const Field *field)
+static void append_comma(Buffer *out, const Field *field, size_t place)
 {
-    if (field_is_number(field)) {
-        const double number = reading_number(reading, field);
-        if (!isnan(number)) {
-            plain_append_value(out, field->unit, number);
-        }
-    } else if (field->unit == UNIT_ROWS) {
+    (void)field;
+    (void)place;
+    buffer_append_byte(out, ',');
+}
+
+static void append_other(Buffer *out, const Reading *reading, const Field *field)
+{
+    if (field->unit == UNIT_ROWS) {
         append_children(out, reading, field);
-    } else {
-        const char *text = reading_text(reading, field);
-        if (text != NULL) {
-            append_text(out, text);
-        }
+        return;
+    }
+    const char *text = reading_text(reading, field);
+    if (text != NULL) {
+        append_text(out, text);
     }
 }
 
@@ -82,15 +85,15 @@ static void write_sample(Report *report, const Sample *sample)
     plain_append_time(&time, sample_moment(sample)->wall_nanoseconds);
     const Section *section = &report->sections.items[0];
     const Selection *selection = report_rows(report, section, sample);
+    static const Notation notation = {append_comma, "", append_other};
+    RowWriter *writer = row_writer_new(&notation, section->query.table, &section->fields);
     for (size_t row = 0; row < selection->rows.count; row++) {
         buffer_append(out, time.bytes, time.length);
-        for (size_t index = 0; index < section->fields.count; index++) {
-            buffer_append_byte(out, ',');
-            append_cell(out, selection->rows.items[row], section->fields.items[index].field);
-        }
+        row_writer_append(writer, out, selection->rows.items[row]);
         buffer_append_byte(out, '\n');
         output_flush_if_full(&report->output);
     }
+    row_writer_free(writer);
     buffer_free(&time);
 }
 

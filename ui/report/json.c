@@ -3,8 +3,7 @@
 
 #include "ui/report/formats.h"
 #include "ui/report/plain.h"
-
-#include <stdlib.h>
+#include "ui/report/row_writer.h"
 
 static void append_special(Buffer *out, Span *rest)
 {
@@ -78,62 +77,10 @@ void json_append_value(Buffer *out, const Reading *reading, const Field *field)
     }
 }
 
-// A field's key, followed by the number that it had last. The next row mostly has the same.
-typedef struct Member {
-    const Field *field;
-    bool is_number;
-    size_t key_length;
-    uint64_t number_bits;
-    Buffer text;
-} Member;
-
-static Member *members_new(const ShownFields *fields)
-{
-    Member *members = allocate_zeroed(fields->count + 1, sizeof *members);
-    for (size_t index = 0; index < fields->count; index++) {
-        Member *member = &members[index];
-        member->field = fields->items[index].field;
-        member->is_number = field_is_number(member->field);
-        append_key(&member->text, member->field, index);
-        member->key_length = member->text.length;
-        if (member->is_number) {
-            append_number(&member->text, member->field->unit, 0);
-        }
-    }
-    return members;
-}
-
-static void members_free(Member *members)
-{
-    for (Member *member = members; member->field != NULL; member++) {
-        buffer_free(&member->text);
-    }
-    free(members);
-}
-
-static void renew_number(Member *member, double number)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    if (bits != member->number_bits) {
-        member->number_bits = bits;
-        member->text.length = member->key_length;
-        append_number(&member->text, member->field->unit, number);
-    }
-}
-
-static void append_row(Buffer *out, const Reading *reading, Member *members)
+static void append_row(Buffer *out, RowWriter *writer, const Reading *reading)
 {
     buffer_append_byte(out, '{');
-    for (Member *member = members; member->field != NULL; member++) {
-        if (member->is_number) {
-            renew_number(member, reading_number(reading, member->field));
-        }
-        buffer_append(out, member->text.bytes, member->text.length);
-        if (!member->is_number) {
-            json_append_value(out, reading, member->field);
-        }
-    }
+    row_writer_append(writer, out, reading);
     buffer_append_byte(out, '}');
 }
 
@@ -141,21 +88,22 @@ static void write_section(Report *report, const Section *section, const Sample *
 {
     Buffer *out = &report->output.buffer;
     const TableType *table = section->query.table;
-    Member *members = members_new(&section->fields);
+    static const Notation notation = {append_key, "null", json_append_value};
+    RowWriter *writer = row_writer_new(&notation, table, &section->fields);
     buffer_printf(out, ",\"%s\":", table->name);
     if (table->shape == TABLE_OF_ONE) {
-        append_row(out, sample_only(sample, table), members);
+        append_row(out, writer, sample_only(sample, table));
     } else {
         const Selection *selection = report_rows(report, section, sample);
         buffer_append_byte(out, '[');
         for (size_t index = 0; index < selection->rows.count; index++) {
             buffer_append(out, ",", index > 0);
-            append_row(out, selection->rows.items[index], members);
+            append_row(out, writer, selection->rows.items[index]);
             output_flush_if_full(&report->output);
         }
         buffer_append_byte(out, ']');
     }
-    members_free(members);
+    row_writer_free(writer);
 }
 
 static void write_sample(Report *report, const Sample *sample)
