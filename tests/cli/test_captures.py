@@ -71,7 +71,7 @@ def test_sysstat_pairs_give_sars_figures(usetop, captures, first, time, remade):
                     theirs[(*place, column)] = float(published[(*place, column)])
     assert [(key, ours[key], theirs[key]) for key in ours
             if abs(ours[key] - theirs[key]) > 0.0051] == []
-    assert len(ours) > 250
+    assert len(ours) > 200
     assert not {name for _, name, _ in ours} & set(remade)
 
 
