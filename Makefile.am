@@ -61,7 +61,7 @@ BPF_CFLAGS = -target bpf -O2 -g -Wall $(WERROR_CFLAGS) -D__TARGET_ARCH_$(BPF_ARC
 	$(AM_V_at)mv $@.tmp $@
 
 # Until a first compilation has recorded who includes a skeleton, anybody might.
-$(libusetop_a_OBJECTS) $(unit_tests:=.o): | $(skeletons)
+$(libusetop_a_OBJECTS) $(unit_tests:=.o): | config.h $(skeletons)
 -include $(skeletons:.skel.h=.bpf.d)
 
 CLEANFILES = $(foreach suffix,.skel.h .bpf.d .bpf.o .debug.bpf.o,$(bpf_programs:.bpf.c=$(suffix)))

@@ -1,5 +1,7 @@
 #include "collectors/task/proc_text.h"
 
+#include "collectors/cpu_list.h"
+
 // Fields of stat, numbered as in proc(5). Kernels print 44 to 52 of them.
 enum {
     STAT_PARENT = 4,
@@ -164,16 +166,6 @@ bool parse_task_io(Span text, TaskFacts *facts)
     return parse_keyed(text, keys, LENGTH_OF(keys), 1024, facts);
 }
 
-static uint64_t count_mask_bits(Span mask)
-{
-    uint64_t count = 0;
-    for (Span word; span_take_until(&mask, ',', &word);) {
-        uint64_t bits = 0;
-        count += span_take_hex(&word, &bits) ? (uint64_t)__builtin_popcountll(bits) : 0;
-    }
-    return count;
-}
-
 bool parse_task_status(Span text, TaskFacts *facts)
 {
     static const KeyedColumn keys[] = {
@@ -188,8 +180,8 @@ bool parse_task_status(Span text, TaskFacts *facts)
         span_take_numbers(&line, real_and_effective, 2) == 2) {
         facts_set(facts, TASK_UID, real_and_effective[1]);
     }
-    if (span_find_line(text, "Cpus_allowed:", &line)) {
-        facts_set(facts, TASK_ALLOWED_CPUS, count_mask_bits(line));
+    if (span_find_line(text, "Cpus_allowed_list:", &line)) {
+        facts_set(facts, TASK_ALLOWED_CPUS, cpu_list_count(line));
     }
     return facts->known != known_before;
 }

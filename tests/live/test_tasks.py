@@ -1,0 +1,311 @@
+"""Known work reads right with every task reader."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from support import paths, users
+from support.puppet import Puppet, Watch, amount, only_row, rows
+
+MIB = 1 << 20
+PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+PRIVILEGED_READERS = ["taskstats", "bpf"]
+
+
+def task_collector(sample):
+    return only_row(sample, "collector", name="tasks")
+
+
+def start_watch(processes, usetop, reader, *arguments, seconds=0.25):
+    tables = ("--tables", "system,process,thread,collector")
+    command = usetop.command("--task-reader", reader, "-d", seconds, *tables, *arguments)
+    watch = Watch(processes, command)
+    collector = task_collector(watch.next())
+    if reader not in ("auto", collector["method"]):
+        pytest.skip(collector["reason"])
+    return watch
+
+
+@pytest.fixture(params=["proc", *(pytest.param(name, marks=pytest.mark.needs_root)
+                                  for name in PRIVILEGED_READERS)])
+def watch(request, processes, usetop, unprivileged_usetop):
+    """/proc is read without privileges, as most users will."""
+    chosen = unprivileged_usetop if request.param == "proc" else usetop
+    return lambda *arguments, **options: start_watch(
+        processes, chosen, request.param, *arguments, **options
+    )
+
+
+@pytest.fixture(params=PRIVILEGED_READERS)
+def exit_watch(request, processes, usetop):
+    if not users.is_root():
+        pytest.skip("needs root")
+    started = start_watch(processes, usetop, request.param, seconds=0.5)
+    reason = task_collector(started.next())["reason"] or ""
+    if "are missed" in reason:
+        pytest.skip(reason)
+    return started
+
+
+@pytest.fixture
+def puppet(processes, program, public_path):
+    return Puppet(processes, users.unprivileged([program("puppet")]), cwd=public_path)
+
+
+@pytest.fixture
+def disk_puppet(puppet, public_path):
+    kind = subprocess.check_output(["stat", "-f", "-c", "%T", public_path], text=True).strip()
+    if kind not in ("ext2/ext3", "xfs") or not Path("/proc/self/io").exists():
+        pytest.skip("needs I/O accounting, and a temporary folder on ext4 or XFS")
+    return puppet
+
+
+def cpu_seconds(samples, table="process", **wanted):
+    return amount(samples, "cpu_pct", table, **wanted) / 100
+
+
+def test_a_pinned_thread_shows_its_duty_and_cpu(watch, puppet):
+    worker = puppet.do("worker", "duty", 30)
+    watching = watch(seconds=0.5)
+    samples = [watching.next() for _ in range(3)]
+    seconds = sum(sample["interval_seconds"] for sample in samples)
+    assert cpu_seconds(samples, "thread", tid=worker) / seconds == approx(0.30, abs=0.04)
+    assert cpu_seconds(samples, pid=puppet.pid) / seconds == approx(0.30, abs=0.04)
+    assert cpu_seconds(samples, "thread", tid=puppet.pid) == 0
+    for table, tid in (("thread", worker), ("process", puppet.pid)):
+        row = only_row(samples[-1], table, tid=tid)
+        assert (row["last_cpu"], row["allowed_cpus"]) == (max(os.sched_getaffinity(0)), 1)
+        assert row["user_pct"] + row["system_pct"] == approx(row["cpu_pct"], rel=1e-3)
+
+
+@pytest.mark.needs_command("pidstat")
+def test_cpu_agrees_with_pidstat(processes, usetop, puppet):
+    puppet.do("worker", "duty", 40)
+    pidstat = processes.start(paths.find_command("pidstat"), "-p", puppet.pid, 2, 1)
+    ours = only_row(usetop.sample("-d", 2, "-p", puppet.pid), pid=puppet.pid)["cpu_pct"]
+    average = pidstat.stdout.read().decode().splitlines()[-1].split()
+    assert ours == approx(float(average[-3]), abs=4)
+
+
+@pytest.mark.parametrize("where", ["main", "thread"])
+def test_cpu_time_is_counted_once(watch, puppet, where):
+    watching = watch()
+    for _ in range(4):
+        puppet.do(where, "burn", 50)
+    assert cpu_seconds(watching.catch_up(), pid=puppet.pid) == approx(0.2, abs=0.025)
+
+
+def test_one_waking_thread_among_many_is_found(watch, puppet):
+    sleepers = [puppet.do("worker", "rest") for _ in range(40)]
+    watching = watch()
+    puppet.do("main", "burn", 40)
+    samples = watching.catch_up()
+    assert cpu_seconds(samples, "thread", tid=puppet.pid) == approx(0.04, abs=0.008)
+    assert all(cpu_seconds(samples, "thread", tid=tid) == 0 for tid in sleepers)
+    assert only_row(samples[-1], pid=puppet.pid)["threads"] == 41
+
+
+def test_a_new_thread_starts_from_zero(watch, puppet):
+    watching = watch()
+    worker = puppet.do("worker", "burn", 60)
+    samples = watching.until(
+        lambda sample: any(row["state"] == "S" for row in rows(sample, "thread", tid=worker))
+    )
+    samples += watching.catch_up()
+    assert cpu_seconds(samples, "thread", tid=worker) == approx(0.06, abs=0.012)
+
+
+def test_res_agrees_with_proc_after_an_allocation(watch, puppet):
+    watching = watch()
+    before = only_row(watching.next(), pid=puppet.pid)
+    puppet.do("main", "allocate", 48)
+    after = only_row(watching.catch_up()[-1], pid=puppet.pid)
+    size, resident, shared = map(int, Path(f"/proc/{puppet.pid}/statm").read_text().split()[:3])
+    assert after["res_bytes"] - before["res_bytes"] == approx(48 * MIB, abs=MIB)
+    assert [after[f"{name}_bytes"] / PAGE_BYTES for name in ("virt", "res", "shared")] == [
+        size, resident, shared
+    ]
+
+
+@pytest.mark.parametrize("where", ["main", "thread"])
+def test_direct_io_belongs_to_the_process(watch, disk_puppet, where):
+    watching = watch()
+    disk_puppet.do(where, "transfer", 12)
+    samples = watching.catch_up()
+    for field in ("read_bytes_per_s", "write_bytes_per_s"):
+        assert amount(samples, field, pid=disk_puppet.pid) == approx(12 * MIB, rel=0.08)
+        if where == "main":
+            of_thread = amount(samples, field, "thread", tid=disk_puppet.pid)
+            assert of_thread == approx(12 * MIB, rel=0.08)
+    assert amount(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == 0
+
+
+def test_a_reaped_childs_io_is_a_field_apart(watch, disk_puppet):
+    watching = watch()
+    disk_puppet.do("child", "transfer", 12)
+    samples = watching.catch_up() + [watching.next()]
+    assert amount(samples, "write_bytes_per_s", pid=disk_puppet.pid) == 0
+    assert amount(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == approx(
+        12 * MIB, rel=0.08
+    )
+
+
+@pytest.mark.needs_root
+def test_another_users_io_is_unknown_not_zero(unprivileged_usetop):
+    sample = unprivileged_usetop.sample("-d", 0.1, "--tables", "process,collector")
+    row = only_row(sample, pid=os.getpid())
+    assert row["read_bytes_per_s"] is None and row["cpu_pct"] is not None
+    assert "I/O is not permitted" in task_collector(sample)["reason"]
+
+
+def test_new_names_and_commands_show_at_the_next_sample(watch, puppet):
+    watching = watch("-p", puppet.pid)
+    puppet.do("main", "rename", 1)
+    assert only_row(watching.catch_up()[-1], pid=puppet.pid)["name"] == "renamed-1"
+    puppet.do("main", "exec")
+    row = only_row(watching.catch_up()[-1], pid=puppet.pid)
+    assert row["name"] == "puppet" and row["command"].endswith("puppet again")
+    puppet.do("main", "retitle")
+    assert only_row(watching.catch_up()[-1], pid=puppet.pid)["command"].endswith("TTT again")
+
+
+def test_a_process_whose_main_thread_has_exited_shows_its_worker(watch, puppet):
+    worker = puppet.do("worker", "duty", 30)
+    watching = watch(seconds=0.5)
+    puppet.do("main", "leave")
+    watching.catch_up()
+    sample = watching.next()
+    process = only_row(sample, pid=puppet.pid)
+    assert only_row(sample, "thread", tid=puppet.pid)["state"] == "Z"
+    assert process["state"] in "RS" and process["res_bytes"] > 0 and process["cpu_pct"] > 10
+    assert process["cpu_pct"] == approx(only_row(sample, "thread", tid=worker)["cpu_pct"], abs=3)
+
+
+def test_a_stop_shows_and_a_killed_process_goes(watch, processes, puppet):
+    watching = watch()
+    os.kill(puppet.pid, signal.SIGSTOP)
+    watching.until(lambda sample: only_row(sample, pid=puppet.pid)["state"] == "T")
+    processes.end(puppet.process)
+    assert not [row for row in rows(watching.catch_up()[-1], pid=puppet.pid) if not row["exited"]]
+    assert not rows(watching.next(), "thread", pid=puppet.pid)
+
+
+def test_renicing_a_sleeper_shows_within_ten_seconds(watch, puppet):
+    watching = watch(seconds=0.5)
+    os.setpriority(os.PRIO_PROCESS, puppet.pid, 13)
+    samples = watching.until(lambda sample: only_row(sample, pid=puppet.pid)["nice"] == 13)
+    assert sum(sample["interval_seconds"] for sample in samples[1:]) <= 10
+
+
+@pytest.mark.needs_root
+def test_all_readers_agree_on_the_same_tasks(processes, usetop, disk_puppet):
+    disk_puppet.do("main", "transfer", 3)
+    disk_puppet.do("thread", "burn", 30)
+    disk_puppet.do("child", "burn", 30)
+    disk_puppet.do("worker", "rename", 2)
+    disk_puppet.do("main", "burn", 30)
+    os.setpriority(os.PRIO_PROCESS, disk_puppet.pid, 4)
+    varying = {"age_seconds", "lifetime_cpu_pct", "voluntary_switches_per_s",
+               "forced_switches_per_s", "block_delay_pct", "swapin_delay_pct", "reclaim_delay_pct"}
+
+    def view(reader):
+        watching = start_watch(processes, usetop, reader, "-p", disk_puppet.pid, seconds=0.1)
+        sample = watching.next()
+        processes.end(watching.process)
+        return [{key: value for key, value in row.items() if key not in varying}
+                for row in sample["process"] + sample["thread"]]
+
+    expected = view("proc")
+    assert len(expected) == 3 and expected[0]["cpu_time_seconds"] >= 0.06
+    for reader in PRIVILEGED_READERS:
+        assert view(reader) == expected
+
+
+@pytest.mark.needs_root
+def test_a_change_of_reader_makes_no_spike(processes, usetop, disk_puppet):
+    disk_puppet.do("thread", "burn", 200)
+    disk_puppet.do("main", "transfer", 4)
+    disk_puppet.do("child", "transfer", 4)
+    watching = Watch(processes, usetop.command("-d", 0.2, "--tables", "process,thread,collector"))
+    samples = [watching.next() for _ in range(8)]
+    methods = [task_collector(sample)["method"] for sample in samples]
+    if (methods[0], methods[-1]) != ("taskstats", "bpf"):
+        pytest.skip(f"the reader did not change: {methods}")
+    for row in (row for sample in samples for table in ("process", "thread")
+                for row in rows(sample, table, pid=disk_puppet.pid)):
+        rates = [value for key, value in row.items() if key.endswith("_per_s")]
+        assert row["cpu_pct"] == 0 and not any(rates), row
+
+
+def test_a_low_descriptor_limit_costs_speed_only(processes, unprivileged_usetop, puppet):
+    worker = puppet.do("worker", "duty", 30)
+    command = unprivileged_usetop.command("-d", 0.5, "--tables", "process,thread,collector")
+    watching = Watch(processes, ["prlimit", "--nofile=24", *command])
+    sample = [watching.next() for _ in range(2)][-1]
+    assert only_row(sample, "thread", tid=worker)["cpu_pct"] == approx(30, abs=8)
+    assert not rows(sample, "collector", state="failed")
+
+
+def test_a_short_lived_process_appears_once(exit_watch, disk_puppet):
+    exit_watch.catch_up()
+    burner = disk_puppet.do("child", "burn", 60)
+    writer = disk_puppet.do("child", "transfer", 2)
+    samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
+    ended = [row for sample in samples for row in rows(sample, ppid=disk_puppet.pid, exited=True)]
+    assert {(row["name"], row["exit_status"]) for row in ended} == {("puppet-child", 7)}
+    assert sum(row["exits"] for row in ended) == 2
+    if len(ended) == 2:  # Unless other exits on the machine had them folded.
+        assert {row["pid"] for row in ended} == {burner, writer}
+    assert cpu_seconds(samples, ppid=disk_puppet.pid) == approx(0.06, abs=0.015)
+    assert amount(samples, "write_bytes_per_s", ppid=disk_puppet.pid) == approx(2 * MIB, rel=0.1)
+
+
+def test_a_last_partial_interval_is_kept(exit_watch, puppet):
+    exit_watch.catch_up()
+    puppet.do("main", "burn", 80)
+    puppet.process.stdin.close()
+    puppet.process.wait()
+    samples = exit_watch.until(lambda sample: rows(sample, pid=puppet.pid, exited=True))
+    assert cpu_seconds(samples, pid=puppet.pid) == approx(0.08, abs=0.015)
+    assert only_row(samples[-1], pid=puppet.pid)["exit_status"] == 0
+    assert not rows(exit_watch.next(), pid=puppet.pid)
+
+
+def test_many_exits_fold_by_name_and_parent(exit_watch, puppet):
+    exit_watch.catch_up()
+    for _ in range(600):
+        puppet.do("child", "rest")
+    samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
+    ended = [row for sample in samples for row in rows(sample, ppid=puppet.pid, exited=True)]
+    assert sum(row["exits"] for row in ended) == 600
+    assert max(row["exits"] for row in ended) > 60
+
+
+@pytest.mark.needs_command("cc", "make")
+def test_rows_explain_a_parallel_compile(exit_watch, tmp_path):
+    source = "#include <stdio.h>\n#include <stdlib.h>\n#include <math.h>\n" + "".join(
+        f"double f{n}(double x) {{ printf(\"%f\", x); return sin(x) * {n}; }}\n" for n in range(60)
+    )
+    targets = [f"part{index}.o" for index in range(40)]
+    for target in targets:  # Each differs, so that no compiler cache can help.
+        unique = f'const char *name = "{tmp_path}/{target}";\n'
+        (tmp_path / target).with_suffix(".c").write_text(source + unique)
+    exit_watch.catch_up()
+    make = subprocess.Popen(["make", "-s", "-j4", "CFLAGS=-O2", *targets], cwd=tmp_path,
+                            env={"PATH": paths.SEARCH_PATH})
+    samples = exit_watch.until(lambda _: make.poll() is not None) + exit_watch.catch_up()
+    assert make.returncode == 0
+
+    def all_cpus_seconds(field):
+        return sum(
+            sample["system"][field] / 100 * sample["system"]["cpus"] * sample["interval_seconds"]
+            for sample in samples
+        )
+
+    busy = all_cpus_seconds("busy_pct")
+    assert 0.9 * busy <= cpu_seconds(samples) <= 1.1 * busy
+    assert all_cpus_seconds("unexplained_cpu_pct") <= 0.1 * busy
