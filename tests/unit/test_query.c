@@ -1,0 +1,121 @@
+#include "model/query.h"
+#include "tables/disk.h"
+#include "tests/unit/support/expect.h"
+#include "tests/unit/support/scene.h"
+
+#include <stdlib.h>
+
+TEST(names_sort_naturally_and_unknown_ones_come_last)
+{
+    static const char *const names[] = {"loop10", NULL, "loop2", "dm-0"};
+    Scene scene = {0};
+    scene_begin(&scene, 0);
+    for (uint64_t disk = 0; disk < LENGTH_OF(names); disk++) {
+        row_set_string(scene_row(&scene, &disk_table, disk), DISK_NAME, names[disk]);
+    }
+    const Sample *sample = scene_end(&scene);
+    static const uint64_t orders[2][4] = {{0, 2, 3, 1}, {3, 2, 0, 1}};
+    Selection selection = {0};
+    for (size_t ascending = 0; ascending < 2; ascending++) {
+        query_run(&(Query){&disk_table, {&disk_name, ascending}}, sample, &selection);
+        for (size_t place = 0; place < 4; place++) {
+            assert_int_equal(selection.rows.items[place]->now->key.major, orders[ascending][place]);
+        }
+    }
+    selection_free(&selection);
+    scene_free(&scene);
+}
+
+static int compare_by(Order order, const Reading *left, const Reading *right)
+{
+    if (order.field == NULL) {
+        return 0;
+    }
+    const double sign = order.ascending ? 1 : -1;
+    // fmin turns an unknown value into the last.
+    return COMPARE(fmin(sign * reading_number(left, order.field), INFINITY),
+                   fmin(sign * reading_number(right, order.field), INFINITY));
+}
+
+static int compare_plainly(const void *left_item, const void *right_item, void *context)
+{
+    const Query *query = context;
+    const Reading *left = *(const Reading *const *)left_item;
+    const Reading *right = *(const Reading *const *)right_item;
+    int order = compare_by(query->order, left, right);
+    order = order != 0 ? order : compare_by(query->tie_break, left, right);
+    return order != 0 ? order : key_compare(left->now->key, right->now->key);
+}
+
+static bool is_even(const Reading *reading, const void *context)
+{
+    (void)context;
+    return reading->now->key.major % 2 == 0;
+}
+
+static void assert_equals_plain_sort(Query *query, const Sample *sample)
+{
+    const Readings *all = sample_table(sample, query->table);
+    ARRAY_OF(const Reading *) plain = {0};
+    ARRAY_RESERVE(&plain, all->count);
+    for (size_t index = 0; index < all->count; index++) {
+        const Reading *reading = &all->items[index];
+        if ((!query->only_active || reading_is_active(reading)) &&
+            (query->keeps == NULL || is_even(reading, NULL))) {
+            ARRAY_PUSH(&plain, reading);
+        }
+    }
+    qsort_r(plain.items, plain.count, sizeof *plain.items, compare_plainly, query);
+    Selection selection = {0};
+    query_run(query, sample, &selection);
+    assert_int_equal(selection.matched, plain.count);
+    const bool is_cut = query->limit > 0 && query->limit < plain.count;
+    assert_int_equal(selection.rows.count, is_cut ? query->limit : plain.count);
+    for (size_t place = 0; place < selection.rows.count; place++) {
+        assert_ptr_equal(selection.rows.items[place], plain.items[place]);
+    }
+    selection_free(&selection);
+    free(plain.items);
+}
+
+static Order any_order(uint64_t *seed)
+{
+    static const Field *const fields[] = {NULL, &disk_reads_per_s, &disk_writes_per_s,
+                                          &disk_in_flight, &disk_read_await_seconds};
+    const Field *field = fields[roll(seed, LENGTH_OF(fields))];
+    return (Order){field, roll(seed, 4) == 0};
+}
+
+TEST(every_query_equals_a_plain_sort)
+{
+    static const ColumnId columns[] = {DISK_READS, DISK_WRITES, DISK_READ_TIME, DISK_IN_FLIGHT};
+    uint64_t seed = 5;
+    Scene scene = {0};
+    for (int round = 0; round < 300; round++) {
+        scene_begin(&scene, 1);
+        for (uint64_t changes = 1 + roll(&seed, 60); changes > 0; changes--) {
+            Row *disk = scene_row(&scene, &disk_table, roll(&seed, 40));
+            const ColumnId column = columns[roll(&seed, LENGTH_OF(columns))];
+            row_add(disk, column, roll(&seed, 3));
+        }
+        const Sample *latest = scene_end(&scene);
+        for (int attempt = 0; attempt < 30; attempt++) {
+            Query query = {&disk_table, any_order(&seed)};
+            query.tie_break = any_order(&seed);
+            query.limit = roll(&seed, 12);
+            query.only_active = roll(&seed, 4) == 0;
+            query.keeps = roll(&seed, 4) == 0 ? is_even : NULL;
+            assert_equals_plain_sort(&query, attempt < 20 ? latest : window_span(scene.window, 3));
+        }
+    }
+    scene_free(&scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_sort_naturally_and_unknown_ones_come_last),
+        cmocka_unit_test(every_query_equals_a_plain_sort),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
