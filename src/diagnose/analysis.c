@@ -1,9 +1,38 @@
 #include "diagnose/analysis.h"
 
+#include "base/clock.h"
+#include "diagnose/checklist.h"
+#include "diagnose/rules/rules.h"
+#include "tables/filesystem.h"
+#include "tables/socket.h"
+
 #include <stdlib.h>
+
+// An interval shorter than this holds too few clock ticks to judge by.
+static const double LEAST_EVIDENCE_SECONDS = 0.4;
+
+static void (*const rules[])(const Inquiry *) = {
+    judge_cpu,       judge_interrupts, judge_memory,      judge_oom_kills,
+    judge_growth,    judge_disks,      judge_filesystems, judge_links,
+    judge_transport, judge_tasks,      judge_limits,      judge_kernel,
+};
+
+static const struct {
+    const TableType *table;
+    Detail detail;
+} dear_readings[DEAR_COUNT] = {
+    [DEAR_SOCKETS] = {&socket_table, DETAIL_SOCKET_OWNERS},
+    [DEAR_FILE_OWNERS] = {&open_file_table, DETAIL_FILE_OWNERS},
+    [DEAR_OPEN_FILES] = {NULL, DETAIL_OPEN_FILES},
+};
 
 struct Analysis {
     Window *window;
+    Sample *latest; // the window's
+    Thresholds thresholds;
+    Watchlist watchlist;
+    Standing standing;
+    int64_t wanted_until_nanoseconds[DEAR_COUNT];
     Wants wants;
 };
 
@@ -11,6 +40,7 @@ Analysis *analysis_new(void)
 {
     Analysis *analysis = NEW(Analysis);
     analysis->window = window_new();
+    analysis->thresholds = default_thresholds;
     analysis->wants.tables = usual_tables();
     return analysis;
 }
@@ -18,14 +48,97 @@ Analysis *analysis_new(void)
 void analysis_free(Analysis *analysis)
 {
     if (analysis != NULL) {
+        standing_clear(&analysis->standing);
+        watchlist_free(&analysis->watchlist);
         window_free(analysis->window);
         free(analysis);
     }
 }
 
+void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds)
+{
+    analysis->thresholds = *thresholds;
+}
+
+static void want(Wants *wants, DearReading reading)
+{
+    wants->details |= dear_readings[reading].detail;
+    if (dear_readings[reading].table != NULL) {
+        wants_add_table(wants, dear_readings[reading].table);
+    }
+}
+
+void analysis_want_everything(Wants *wants)
+{
+    for (DearReading reading = 0; reading < DEAR_COUNT; reading++) {
+        want(wants, reading);
+    }
+}
+
+// A reading outlasts the call for it, since rates take two in a row.
+static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now)
+{
+    analysis->wants.tables = usual_tables();
+    analysis->wants.details = 0;
+    for (DearReading reading = 0; reading < DEAR_COUNT; reading++) {
+        int64_t *until = &analysis->wanted_until_nanoseconds[reading];
+        if (calls_for[reading]) {
+            *until = now + nanoseconds_from_seconds(analysis->thresholds.hold_seconds);
+        }
+        if (now < *until) {
+            want(&analysis->wants, reading);
+        }
+    }
+}
+
+static void judge(Analysis *analysis, const Sample *sample)
+{
+    const Thresholds *limit = &analysis->thresholds;
+    bool calls_for[DEAR_COUNT] = {0};
+    const Inquiry inquiry = {
+        .window = analysis->window,
+        .latest = sample,
+        .recent = window_span(analysis->window, limit->recent_seconds),
+        .limit = limit,
+        .watchlist = &analysis->watchlist,
+        .standing = &analysis->standing,
+        .calls_for = calls_for,
+    };
+    for (size_t index = 0; index < LENGTH_OF(rules); index++) {
+        rules[index](&inquiry);
+    }
+    // What the first moments showed is not held: it may have been no more than a moment.
+    const bool has_settled = window_count_within(analysis->window, limit->recent_seconds) <
+                             window_count(analysis->window);
+    const int64_t now = sample_moment(sample)->uptime_nanoseconds;
+    const double hold_seconds = has_settled ? limit->hold_seconds : 0;
+    standing_expire(&analysis->standing, now - nanoseconds_from_seconds(limit->event_hold_seconds),
+                    now - nanoseconds_from_seconds(hold_seconds));
+    update_wants(analysis, calls_for, now);
+}
+
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
 {
-    return window_advance(analysis->window, snapshot);
+    Sample *sample = window_advance(analysis->window, snapshot);
+    analysis->latest = sample;
+    if (!sample_has_interval(sample)) {
+        standing_clear(&analysis->standing);
+        memset(analysis->wanted_until_nanoseconds, 0, sizeof analysis->wanted_until_nanoseconds);
+    }
+    watchlist_update(&analysis->watchlist, sample, &analysis->thresholds);
+    // With no time to go by, rates are unknown and the rules see only levels.
+    const double seconds = window_seconds(analysis->window);
+    if (seconds == 0 || seconds >= LEAST_EVIDENCE_SECONDS) {
+        judge(analysis, sample);
+    }
+    sample_attach(sample, standing_rank(&analysis->standing));
+    return sample;
+}
+
+void analysis_attach_checklist(Analysis *analysis)
+{
+    sample_attach(analysis->latest, checklist_of_last_minute(analysis->window));
+    sample_attach(analysis->latest, blind_spots_of(analysis->latest));
 }
 
 const Window *analysis_window(const Analysis *analysis)

@@ -1,6 +1,7 @@
 // Snapshots in, diagnosed samples out. Live views, rewinding and replays all go through this.
 #pragma once
 
+#include "diagnose/thresholds.h"
 #include "model/wants.h"
 #include "model/window.h"
 
@@ -8,10 +9,16 @@ typedef struct Analysis Analysis;
 
 Analysis *analysis_new(void);
 void analysis_free(Analysis *analysis);
+void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds);
 
 // Returns the sample that ends at `snapshot`, with its findings. It lives until the next call.
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot);
 
+// Adds the step and blind_spot tables to that sample.
+void analysis_attach_checklist(Analysis *analysis);
+
 const Window *analysis_window(const Analysis *analysis);
 // What the rules need: their usual tables, and the dear readings that a symptom now calls for.
 const Wants *analysis_wants(const Analysis *analysis);
+// For a watch too short to wait for symptoms: all that the rules may ever call for.
+void analysis_want_everything(Wants *wants);

@@ -1,6 +1,7 @@
 #include "tables/finding.h"
 
-#include "model/evaluate.h"
+#include "base/clock.h"
+#include "model/sample.h"
 #include "tables/define.h"
 
 static const char *severity_name(const Reading *reading, const Field *field)
@@ -12,6 +13,13 @@ static const char *severity_name(const Reading *reading, const Field *field)
         [SEVERITY_CRITICAL] = "critical",
     };
     return reading_choice(reading, FINDING_SEVERITY, names, LENGTH_OF(names));
+}
+
+static double time_since_seen(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds -
+                                    row_signed(reading->now, FINDING_SEEN));
 }
 
 DEFINE_TABLE(finding, FINDING_COLUMNS, FINDING_FIELDS,

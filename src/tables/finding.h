@@ -17,7 +17,11 @@ typedef enum Severity {
     COLUMN(FINDING_SUMMARY,  "summary",  TEXT,  RAW_PLAIN) \
     COLUMN(FINDING_EVIDENCE, "evidence", TEXT,  RAW_PLAIN) \
     COLUMN(FINDING_NEXT,     "next",     TEXT,  RAW_PLAIN) \
-    COLUMN(FINDING_CULPRITS, "culprits", ROWS,  RAW_PLAIN)
+    COLUMN(FINDING_CULPRITS, "culprits", ROWS,  RAW_PLAIN) \
+    COLUMN(FINDING_CAUSE,    "cause",    TEXT,  RAW_PLAIN) \
+    /* Uptimes: the start of the first interval that showed it, and the end of the last. */ \
+    COLUMN(FINDING_BEGAN,    "began",    LABEL, RAW_NANOSECONDS) \
+    COLUMN(FINDING_SEEN,     "seen",     LABEL, RAW_NANOSECONDS)
 
 #define FINDING_FIELDS(FIELD) \
     FIELD(finding, id, "FINDING", UNIT_TEXT, "The kind of finding, such as disk.saturated.", \
@@ -33,7 +37,13 @@ typedef enum Severity {
     FIELD(finding, next, "NEXT", UNIT_TEXT, "The next thing to do or run.", \
           CURRENT(FINDING_NEXT)) \
     FIELD(finding, culprits, "CULPRITS", UNIT_ROWS, "The processes that cause it, likeliest first.", \
-          CURRENT(FINDING_CULPRITS))
+          CURRENT(FINDING_CULPRITS)) \
+    FIELD(finding, cause, "CAUSE", UNIT_TEXT, "The id of the finding of which this one is a symptom.", \
+          CURRENT(FINDING_CAUSE)) \
+    FIELD(finding, lasted_seconds, "LASTED", UNIT_SECONDS, "The time from its first sighting to its last.", \
+          CURRENT(FINDING_SEEN), LESS(FINDING_BEGAN)) \
+    FIELD(finding, ago_seconds, "AGO", UNIT_SECONDS, "The time since its last sighting; 0 while it goes on.", \
+          FORMULA(time_since_seen))
 
 #define CULPRIT_COLUMNS(COLUMN) \
     COLUMN(CULPRIT_PID,  "pid",  LABEL, RAW_PLAIN) \

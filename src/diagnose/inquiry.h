@@ -1,0 +1,79 @@
+// What a rule is given, and how it reports. One inquiry is made for each sample.
+//
+// Rules look at the latest sample first, and only at its moved rows. They turn to the recent
+// past, and to who is to blame, once that shows a symptom.
+#pragma once
+
+#include "base/buffer.h"
+#include "diagnose/kinds.h"
+#include "diagnose/standing.h"
+#include "diagnose/thresholds.h"
+#include "diagnose/watchlist.h"
+#include "model/format.h"
+#include "model/window.h"
+#include "tables/finding.h"
+
+// Readings that are taken only while a symptom calls for them.
+typedef enum DearReading {
+    DEAR_SOCKETS,
+    DEAR_FILE_OWNERS,
+    DEAR_OPEN_FILES,
+    DEAR_COUNT
+} DearReading;
+
+typedef struct Inquiry {
+    const Window *window;
+    const Sample *latest;
+    const Sample *recent; // the last few seconds as one sample
+    const Thresholds *limit;
+    const Watchlist *watchlist;
+    Standing *standing; // takes the findings
+    bool *calls_for;    // by DearReading
+} Inquiry;
+
+typedef struct Finding {
+    Kind kind;
+    Severity severity;
+    Buffer subject;
+    Buffer summary;
+    Buffer evidence;
+    Buffer next;
+    Table *culprits;
+} Finding;
+
+// Whether a figure reaches a threshold. While a finding of that kind stands, a little less will
+// do, so that a figure which hovers around the threshold does not switch it on and off.
+bool reaches(const Inquiry *inquiry, Kind kind, double figure, double threshold);
+
+// Whether a field reaches a threshold now, and did in most of the recent intervals.
+// `row` is NULL for a TABLE_OF_ONE.
+bool persists(const Inquiry *inquiry, Kind kind, const Reading *row, const Field *field,
+              double threshold);
+// For what comes in bursts: whether it reaches a threshold now, and on the recent average.
+bool averages(const Inquiry *inquiry, Kind kind, const Reading *row, const Field *field,
+              double threshold);
+
+Trend recent_trend(const Inquiry *inquiry, const Reading *row, const Field *field);
+// The same row over the recent past.
+const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading);
+
+Finding finding_begin(Kind kind, Severity severity, const char *subject);
+// Adds a culprit after the earlier ones, unless it is among them.
+void finding_accuse(Finding *finding, int32_t pid, const char *name);
+// Adds "label figure" to the evidence, unless the figure is unknown.
+void finding_cite(Finding *finding, const char *label, const Reading *reading, const Field *field);
+void finding_cite_number(Finding *finding, const char *label, Unit unit, double number);
+void finding_cite_text(Finding *finding, const char *label, const char *text);
+// Adds a step to take, in which each PID stands for the first culprit's. Without one it adds none.
+void finding_advise(Finding *finding, const char *advice);
+// Hands the finding in, and frees it.
+void finding_report(const Inquiry *inquiry, Finding *finding);
+
+static inline Severity severity_if(bool is_critical)
+{
+    return is_critical ? SEVERITY_CRITICAL : SEVERITY_WARNING;
+}
+
+// For a "%s" in a sentence.
+#define FIGURE(reading, field) format_quantity((field).unit, reading_number(reading, &(field))).text
+#define QUANTITY(unit, number) format_quantity(unit, number).text

@@ -1,0 +1,80 @@
+// The kinds of finding. Among findings of one severity, an earlier kind ranks higher: causes come
+// before their symptoms, and what fails outright before what is merely slow.
+#pragma once
+
+#include <stdbool.h>
+
+// The steps of the 60-second checklist.
+typedef enum Step {
+    STEP_LOAD,
+    STEP_KERNEL,
+    STEP_OVERALL,
+    STEP_BALANCE,
+    STEP_PROCESSES,
+    STEP_DISKS,
+    STEP_MEMORY,
+    STEP_INTERFACES,
+    STEP_TCP,
+    STEP_OVERVIEW,
+    STEP_COUNT
+} Step;
+
+typedef enum KindTrait {
+    // There can be several at once, one for each subject.
+    PER_SUBJECT = 1 << 0,
+    // It happens rather than lasts, so it stays on show for longer.
+    EVENT = 1 << 1,
+} KindTrait;
+
+// clang-format off
+//       enumerator           id                     step             screen     traits
+#define FINDING_KINDS(KIND) \
+    KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  EVENT) \
+    KIND(DISK_ERRORS,         "disk.errors",         STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
+    KIND(MEMORY_SWAPPING,     "memory.swapping",     STEP_MEMORY,     "memory",  0) \
+    KIND(MEMORY_THRASHING,    "memory.thrashing",    STEP_MEMORY,     "memory",  0) \
+    KIND(FS_FULL,             "fs.full",             STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(FS_INODES,           "fs.inodes",           STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(LIMIT_PIDS,          "limit.pids",          STEP_OVERVIEW,   "cgroups", PER_SUBJECT) \
+    KIND(LIMIT_FILES,         "limit.files",         STEP_OVERVIEW,   "overview", PER_SUBJECT) \
+    KIND(LIMIT_CONNTRACK,     "limit.conntrack",     STEP_TCP,        "network", 0) \
+    KIND(CPU_STOLEN,          "cpu.steal",           STEP_OVERALL,    "cpu",     0) \
+    KIND(CPU_THROTTLED,       "cpu.throttled",       STEP_OVERALL,    "cgroups", PER_SUBJECT) \
+    KIND(CPU_FORK_STORM,      "cpu.fork_storm",      STEP_PROCESSES,  "cpu",     0) \
+    KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \
+    KIND(DISK_SATURATED,      "disk.saturated",      STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(TASK_BLOCKED,        "task.blocked",        STEP_LOAD,       "threads", 0) \
+    KIND(NET_ERRORS,          "net.errors",          STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(NET_DROPS,           "net.drops",           STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(NET_SATURATED,       "net.saturated",       STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(TCP_LISTEN_OVERFLOW, "tcp.listen_overflow", STEP_TCP,        "network", 0) \
+    KIND(UDP_DROPS,           "udp.drops",           STEP_TCP,        "network", 0) \
+    KIND(TCP_RETRANSMITS,     "tcp.retransmits",     STEP_TCP,        "network", 0) \
+    KIND(IRQ_OVERLOAD,        "irq.overload",        STEP_BALANCE,    "irq",     0) \
+    KIND(MEMORY_GROWTH,       "memory.growth",       STEP_MEMORY,     "memory",  PER_SUBJECT) \
+    KIND(MEMORY_LOW,          "memory.low",          STEP_MEMORY,     "memory",  PER_SUBJECT) \
+    KIND(CPU_SATURATED,       "cpu.saturated",       STEP_LOAD,       "cpu",     0) \
+    KIND(KERNEL_ERRORS,       "kernel.errors",       STEP_KERNEL,     "60s",     EVENT) \
+    KIND(TASK_ZOMBIES,        "task.zombies",        STEP_OVERVIEW,   "overview", 0) \
+    KIND(CPU_HOT_THREAD,      "cpu.hot_thread",      STEP_PROCESSES,  "threads", 0)
+
+#define KIND_ENUMERATOR(name, ...) KIND_##name,
+typedef enum Kind {
+    FINDING_KINDS(KIND_ENUMERATOR)
+    KIND_COUNT
+} Kind;
+// clang-format on
+
+typedef struct KindInfo {
+    const char *id;
+    Step step;
+    const char *screen; // where to look next
+    unsigned traits;
+} KindInfo;
+
+extern const KindInfo finding_kinds[KIND_COUNT];
+
+// KIND_COUNT for an unknown id.
+Kind kind_with_id(const char *id);
+// Whether the one is known to bring about the other.
+bool kind_can_cause(Kind cause, Kind symptom);

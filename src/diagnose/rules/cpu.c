@@ -1,0 +1,263 @@
+#include "tables/cpu.h"
+
+#include "diagnose/rules/rules.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_path.h"
+#include "tables/system.h"
+#include "tables/task.h"
+
+#include <stdio.h>
+
+static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
+{
+    Tally users = tally_moved(inquiry->recent, &task_cpu_pct, cgroup);
+    blame_for_share(finding, &users, "the load");
+}
+
+// Over the processes of the recent past.
+static double total_of(const Inquiry *inquiry, const Field *field)
+{
+    Tally tally = tally_moved(inquiry->recent, field, NULL);
+    const double total = tally.total;
+    tally_free(&tally);
+    return total;
+}
+
+// The tasks' own waits are exact. The run queue is a glimpse, but also counts hidden tasks.
+static double threads_waiting(const Inquiry *inquiry)
+{
+    return fmax(total_of(inquiry, &task_run_wait_pct) / 100,
+                recent_trend(inquiry, NULL, &system_waiting).lowest);
+}
+
+static bool judge_saturation(const Inquiry *inquiry)
+{
+    const Thresholds *limit = inquiry->limit;
+    const double stolen = known_or_zero(sample_number(inquiry->latest, &system_steal_pct));
+    if (!persists(inquiry, KIND_CPU_SATURATED, NULL, &system_busy_pct,
+                  limit->cpu_busy_pct * (1 - stolen / 100))) {
+        return false;
+    }
+    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const double cpus = reading_number(system, &system_cpus);
+    const double waiting = threads_waiting(inquiry);
+    const bool has_queue =
+        reaches(inquiry, KIND_CPU_SATURATED, waiting / cpus, limit->cpu_waiting_per_cpu);
+    const Severity severity = severity_if(waiting / cpus >= limit->cpu_critical_waiting_per_cpu);
+
+    Finding finding =
+        finding_begin(KIND_CPU_SATURATED, has_queue ? severity : SEVERITY_NOTE, "all CPUs");
+    const char *whose = cgroup_own_container_in(inquiry->latest) != NULL ? "The host's" : "The";
+    if (has_queue) {
+        buffer_printf(&finding.summary, "%s CPUs are saturated: %s threads wait for one.", whose,
+                      QUANTITY(UNIT_NUMBER, waiting));
+    } else {
+        buffer_printf(&finding.summary, "%s CPUs are all busy, though little waits.", whose);
+    }
+    blame_cpu_users(inquiry, &finding, NULL);
+    finding_cite(&finding, "CPUs", system, &system_cpus);
+    finding_cite(&finding, "busy", system, &system_busy_pct);
+    finding_cite(&finding, "in the kernel", system, &system_system_pct);
+    finding_cite_number(&finding, "threads waiting", UNIT_NUMBER, waiting);
+    finding_cite(&finding, "CPU pressure", system, &system_cpu_pressure_pct);
+    finding_advise(&finding, ADVICE_PROFILE);
+    finding_advise(&finding, "Run less at once, renice what can wait, or add CPUs.");
+    finding_report(inquiry, &finding);
+    return true;
+}
+
+// Threads that may not use every CPU and wait on a busy one.
+static Tally pinned_waits(const Inquiry *inquiry, const Sample *sample, Leaders *worst)
+{
+    const double cpus = sample_number(sample, &system_cpus);
+    const Readings *tasks = sample_table(sample, finest_tasks(inquiry->latest));
+    Tally waits = {0};
+    for (size_t index = 0; index < tasks->moved_count; index++) {
+        const Reading *task = moved_reading(tasks, index);
+        if (!(reading_number(task, &task_allowed_cpus) < cpus) || is_kernel_task(task)) {
+            continue;
+        }
+        const Reading *cpu =
+            sample_find_major(inquiry->latest, &cpu_table, row_number(task->now, TASK_LAST_CPU));
+        if (reaches(inquiry, KIND_CPU_PINNED, reading_number(cpu, &cpu_busy_pct),
+                    inquiry->limit->cpu_busy_pct)) {
+            const double wait = reading_number(task, &task_run_wait_pct) / 100;
+            tally_add(&waits, task, wait);
+            leaders_offer(worst, task, wait);
+        }
+    }
+    return waits;
+}
+
+static bool pinned_threads_wait(const Inquiry *inquiry, const Sample *sample, Tally *waits,
+                                Leaders *worst)
+{
+    tally_free(waits);
+    *worst = (Leaders){0};
+    *waits = pinned_waits(inquiry, sample, worst);
+    return worst->count > 0 &&
+           reaches(inquiry, KIND_CPU_PINNED, waits->total, inquiry->limit->cpu_pinned_waiting);
+}
+
+static void judge_pinning(const Inquiry *inquiry)
+{
+    const Leader idlest = leaders_moved(inquiry->latest, &cpu_table, &cpu_idle_pct).items[0];
+    Tally waits = {0};
+    Leaders worst;
+    if (reaches(inquiry, KIND_CPU_PINNED, idlest.score, inquiry->limit->cpu_spare_pct) &&
+        pinned_threads_wait(inquiry, inquiry->latest, &waits, &worst) &&
+        pinned_threads_wait(inquiry, inquiry->recent, &waits, &worst)) {
+        const Reading *task = worst.items[0].reading;
+        char subject[32];
+        snprintf(subject, sizeof subject, "CPU %.0f", reading_number(task, &task_last_cpu));
+        Finding finding = finding_begin(KIND_CPU_PINNED, SEVERITY_WARNING, subject);
+        buffer_printf(&finding.summary, "Threads queue on %s while CPU %s idles.", subject,
+                      FIGURE(idlest.reading, cpu_cpu));
+        finding_cite_number(&finding, "pinned threads waiting", UNIT_NUMBER, waits.total);
+        finding_cite(&finding, "CPUs allowed", task, &task_allowed_cpus);
+        finding_cite_number(&finding, "the idlest CPU is idle", UNIT_PERCENT, idlest.score);
+        blame_by_name(&finding, &waits, "Pinned there:");
+        finding_advise(&finding, "Show the affinity with taskset -acp PID.");
+        finding_advise(&finding, "Widen it, or the cpuset of the cgroup or container.");
+        finding_report(inquiry, &finding);
+    }
+    tally_free(&waits);
+}
+
+static void report_hot_thread(const Inquiry *inquiry, const Reading *thread)
+{
+    const Blame called = task_called(thread);
+    Finding finding = finding_begin(KIND_CPU_HOT_THREAD, SEVERITY_NOTE, called.who);
+    const Blame process = blame_process(&finding, process_of(thread));
+    if (strcmp(called.who, process.who) != 0) {
+        buffer_printf(&finding.summary, "Thread %s of ", FIGURE(thread, task_tid));
+    }
+    buffer_printf(&finding.summary, "%s uses a whole CPU; the idle ones cannot speed it up.",
+                  process.who);
+    finding_cite_number(&finding, "CPU", UNIT_PERCENT,
+                        recent_trend(inquiry, thread, &task_cpu_pct).mean);
+    finding_cite(&finding, "in the kernel", thread, &task_system_pct);
+    finding_cite(&finding, "threads in the process", thread, &task_threads);
+    finding_advise(&finding, "This is normal for single-threaded work. " ADVICE_PROFILE);
+    finding_report(inquiry, &finding);
+}
+
+// Of several, it stays with the first in the table, so that the sentence stands still.
+static void judge_hot_threads(const Inquiry *inquiry)
+{
+    const double threshold = inquiry->limit->cpu_busy_pct;
+    const Readings *threads = sample_table(inquiry->latest, finest_tasks(inquiry->latest));
+    for (size_t index = 0; index < threads->moved_count; index++) {
+        const Reading *thread = moved_reading(threads, index);
+        if (persists(inquiry, KIND_CPU_HOT_THREAD, thread, &task_cpu_pct, threshold) &&
+            process_of(thread) != NULL && !is_usetop(thread)) {
+            report_hot_thread(inquiry, thread);
+            return;
+        }
+    }
+}
+
+static void report_throttling(const Inquiry *inquiry, const Reading *cgroup)
+{
+    Finding finding =
+        finding_begin(KIND_CPU_THROTTLED, SEVERITY_WARNING, reading_text(cgroup, &cgroup_path));
+    buffer_printf(&finding.summary, "A CPU quota throttles %s in %s of its periods.",
+                  cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_throttled_pct));
+    blame_cpu_users(inquiry, &finding, cgroup);
+    finding_cite_number(&finding, "quota", UNIT_PERCENT,
+                        100 * reading_number(cgroup, &cgroup_cpu_quota));
+    finding_cite(&finding, "CPU use", cgroup, &cgroup_cpu_pct);
+    finding_cite(&finding, "held back", cgroup, &cgroup_throttled_time_pct);
+    finding_advise(&finding, "Raise the quota (cpu.max, CPUQuota= or the container's CPU limit), "
+                             "or run fewer threads in it.");
+    finding_report(inquiry, &finding);
+}
+
+static void judge_quotas(const Inquiry *inquiry)
+{
+    const Leaders cgroups = leaders_moved(inquiry->latest, &cgroup_table, &cgroup_throttled_pct);
+    for (size_t index = 0; index < cgroups.count; index++) {
+        const Reading *cgroup = cgroups.items[index].reading;
+        if (persists(inquiry, KIND_CPU_THROTTLED, cgroup, &cgroup_throttled_pct,
+                     inquiry->limit->cpu_throttled_pct)) {
+            report_throttling(inquiry, recent_reading(inquiry, cgroup));
+        }
+    }
+}
+
+static void judge_steal(const Inquiry *inquiry)
+{
+    if (!persists(inquiry, KIND_CPU_STOLEN, NULL, &system_steal_pct,
+                  inquiry->limit->cpu_steal_pct)) {
+        return;
+    }
+    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const double stolen = reading_number(system, &system_steal_pct);
+    Finding finding = finding_begin(
+        KIND_CPU_STOLEN, severity_if(stolen >= inquiry->limit->cpu_critical_steal_pct), "all CPUs");
+    buffer_printf(&finding.summary,
+                  "The hypervisor withholds %s of the CPU time. The cause lies outside this VM.",
+                  QUANTITY(UNIT_PERCENT, stolen));
+    finding_cite(&finding, "steal", system, &system_steal_pct);
+    finding_cite(&finding, "busy", system, &system_busy_pct);
+    finding_cite(&finding, "idle", system, &system_idle_pct);
+    finding_advise(&finding, "Check the VM's CPU credits or cap, or move it to a quieter host.");
+    finding_report(inquiry, &finding);
+}
+
+// Reaped children leave their page faults with the parent, which any user can read. Threads, and
+// children that nobody waits for, leave only the kernel time that it takes to start them.
+static Tally fork_sources(const Inquiry *inquiry, double forks_per_s)
+{
+    Tally sources = tally_moved(inquiry->recent, &task_children_faults_per_s, NULL);
+    if (sources.total < forks_per_s) {
+        tally_free(&sources);
+        sources = tally_moved(inquiry->recent, &task_system_pct, NULL);
+    }
+    return sources;
+}
+
+static void judge_forks(const Inquiry *inquiry)
+{
+    const double cpus = sample_number(inquiry->latest, &system_cpus);
+    const double threshold =
+        fmax(inquiry->limit->forks_per_s, cpus * inquiry->limit->forks_per_cpu_per_s);
+    if (!persists(inquiry, KIND_CPU_FORK_STORM, NULL, &system_forks_per_s, threshold)) {
+        return;
+    }
+    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const double forks = reading_number(system, &system_forks_per_s);
+    // A build starts many processes too, but they then do real work.
+    const double seconds_each = total_of(inquiry, &task_children_cpu_pct) / 100 / forks;
+    const bool is_wasteful = seconds_each < inquiry->limit->work_per_fork_seconds;
+    Finding finding = finding_begin(KIND_CPU_FORK_STORM,
+                                    is_wasteful ? SEVERITY_WARNING : SEVERITY_NOTE, "new tasks");
+    buffer_printf(&finding.summary, "%s processes or threads are started each second.",
+                  QUANTITY(UNIT_COUNT, forks));
+    Tally sources = fork_sources(inquiry, forks);
+    blame_by_name(&finding, &sources, "Most come from");
+    finding_cite(&finding, "forks", system, &system_forks_per_s);
+    finding_cite(&finding, "CPUs busy", system, &system_busy_pct);
+    finding_cite(&finding, "in the kernel", system, &system_system_pct);
+    finding_advise(&finding, "See what it starts: strace -f -e trace=execve -p PID.");
+    finding_advise(&finding, "Look for a script in a tight loop, or a service that keeps dying.");
+    finding_report(inquiry, &finding);
+}
+
+void judge_cpu(const Inquiry *inquiry)
+{
+    judge_steal(inquiry);
+    judge_quotas(inquiry);
+    judge_forks(inquiry);
+    const bool is_saturated = judge_saturation(inquiry);
+    if (reaches(inquiry, KIND_CPU_PINNED, sample_number(inquiry->latest, &system_busiest_cpu_pct),
+                inquiry->limit->cpu_busy_pct)) {
+        judge_pinning(inquiry);
+    }
+    // A thread that moves between CPUs fills none of them, but it takes a whole one in all.
+    const double busy_cpus = sample_number(inquiry->latest, &system_busy_pct) / 100 *
+                             sample_number(inquiry->latest, &system_cpus);
+    if (!is_saturated && busy_cpus >= 0.5) {
+        judge_hot_threads(inquiry);
+    }
+}

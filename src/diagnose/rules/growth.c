@@ -1,0 +1,95 @@
+#include "diagnose/rules/rules.h"
+#include "tables/memory.h"
+#include "tables/task.h"
+
+// Each half of the time must have this part of the growth: one leap is no trend.
+static const double LEAST_HALF = 0.2;
+// A process with less than this part of what it could have is probably just starting.
+static const double LEAST_FILL = 0.1;
+
+// Bytes a second, or 0 unless it grew all through that time and is at its peak.
+static double steady_growth(const Inquiry *inquiry, const Reading *process, double seconds)
+{
+    double rates[WINDOW_MAX_SAMPLES];
+    const size_t count = window_count_within(inquiry->window, seconds);
+    window_series(inquiry->window, process, &task_res_growth_bytes_per_s, rates, count);
+    double halves[2] = {0};
+    for (size_t index = 0; index < count; index++) {
+        halves[2 * index >= count] += known_or_zero(rates[index]);
+    }
+    const Trend size = window_trend(inquiry->window, process, &task_res_bytes, seconds);
+    const double rate = divide(size.last - size.first, size.seconds);
+    const bool is_steady = fmin(halves[0], halves[1]) >= LEAST_HALF * (halves[0] + halves[1]) &&
+                           size.count == count && size.last >= size.highest;
+    return is_steady &&
+                   reaches(inquiry, KIND_MEMORY_GROWTH, rate, inquiry->limit->growth_bytes_per_s)
+               ? rate
+               : 0;
+}
+
+// A trend takes three intervals, however long they are.
+static double time_to_watch(const Inquiry *inquiry, double seconds)
+{
+    return fmax(seconds, 3 * sample_seconds(inquiry->latest));
+}
+
+static void judge_process(const Inquiry *inquiry, const Reading *process)
+{
+    const Thresholds *limit = inquiry->limit;
+    const double lately =
+        steady_growth(inquiry, process, time_to_watch(inquiry, limit->recent_seconds));
+    const double long_run =
+        steady_growth(inquiry, process, time_to_watch(inquiry, limit->growth_seconds));
+    const double rate = long_run > 0 ? long_run : lately;
+    if (rate == 0 || is_usetop(process)) {
+        return;
+    }
+    const Reading *cgroup = memory_limit_over(process);
+    const double room_in_cgroup = at_least_zero(own_memory_limit(cgroup) - held_memory(cgroup));
+    const double room =
+        fmin(sample_number(inquiry->latest, &memory_available_bytes), room_in_cgroup);
+    const double size = reading_number(process, &task_res_bytes);
+    const bool is_urgent =
+        room / rate < limit->exhaustion_seconds && size >= LEAST_FILL * (size + room);
+    if (!is_urgent && long_run == 0) {
+        return;
+    }
+
+    const Blame called = task_called(process);
+    Finding finding =
+        finding_begin(KIND_MEMORY_GROWTH, is_urgent ? SEVERITY_WARNING : SEVERITY_NOTE, called.who);
+    blame_process(&finding, process);
+    buffer_printf(&finding.summary, "%s grows steadily, by %s.", called.who,
+                  QUANTITY(UNIT_BYTES_PER_SECOND, rate));
+    if (!isnan(room)) {
+        buffer_printf(&finding.summary, " At this rate %s runs out of memory in %s.",
+                      room == room_in_cgroup ? cgroup_called(cgroup).text
+                                             : machine_called(inquiry->latest),
+                      QUANTITY(UNIT_SECONDS, room / rate));
+    }
+    finding_cite(&finding, "resident", process, &task_res_bytes);
+    finding_cite_number(&finding, "room left", UNIT_BYTES, room);
+    finding_cite(&finding, "running for", process, &task_age_seconds);
+    finding_advise(&finding, "A cache that fills levels off, and a leak does not. See what grows: "
+                             "pmap -x PID.");
+    finding_report(inquiry, &finding);
+}
+
+void judge_growth(const Inquiry *inquiry)
+{
+    const Readings *processes = sample_table(inquiry->latest, &process_table);
+    Leaders growing = {0};
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        if (process->before != NULL &&
+            row_number(process->now, TASK_RESIDENT) > row_number(process->before, TASK_RESIDENT)) {
+            leaders_offer(&growing, process, reading_number(process, &task_res_growth_bytes_per_s));
+        }
+    }
+    for (size_t index = 0; index < growing.count; index++) {
+        if (reaches(inquiry, KIND_MEMORY_GROWTH, growing.items[index].score,
+                    inquiry->limit->growth_bytes_per_s)) {
+            judge_process(inquiry, growing.items[index].reading);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+#include "diagnose/rules/rules.h"
+#include "tables/cpu.h"
+#include "tables/irq.h"
+#include "tables/system.h"
+
+#include <stdio.h>
+
+// The source of that kind which fires most on the CPU, with its rate there.
+static Leader busiest_source(const Sample *sample, const Reading *cpu, IrqKind kind)
+{
+    const Readings *sources = sample_table(sample, &irq_table);
+    Leaders leaders = {0};
+    for (size_t index = 0; index < sources->moved_count; index++) {
+        const Reading *source = moved_reading(sources, index);
+        if (row_number(source->now, IRQ_KIND) == kind) {
+            const Key cell = {source->now->key.major, cpu->now->key.major};
+            leaders_offer(
+                &leaders, source,
+                reading_number(sample_find(sample, &irq_cpu_table, cell), &irq_cpu_count_per_s));
+        }
+    }
+    return leaders.items[0];
+}
+
+static void name_sources(const Inquiry *inquiry, Finding *finding, const Reading *cpu)
+{
+    const Leader device = busiest_source(inquiry->latest, cpu, IRQ_KIND_DEVICE);
+    const Leader soft = busiest_source(inquiry->latest, cpu, IRQ_KIND_SOFT);
+    if (device.reading != NULL) {
+        const char *name = reading_text(device.reading, &irq_device);
+        buffer_printf(&finding->summary, " Its busiest device is %s (IRQ %s), at %s.",
+                      name != NULL ? name : "unnamed", reading_text(device.reading, &irq_name),
+                      QUANTITY(UNIT_PER_SECOND, device.score));
+    }
+    if (soft.reading != NULL) {
+        finding_cite_number(finding, reading_text(soft.reading, &irq_name), UNIT_PER_SECOND,
+                            soft.score);
+    }
+}
+
+void judge_interrupts(const Inquiry *inquiry)
+{
+    const Reading *cpu =
+        leaders_moved(inquiry->latest, &cpu_table, &cpu_interrupt_pct).items[0].reading;
+    if (cpu == NULL || !persists(inquiry, KIND_IRQ_OVERLOAD, cpu, &cpu_interrupt_pct,
+                                 inquiry->limit->interrupt_pct)) {
+        return;
+    }
+    cpu = recent_reading(inquiry, cpu);
+    char subject[40];
+    snprintf(subject, sizeof subject, "CPU %s", FIGURE(cpu, cpu_cpu));
+    Finding finding = finding_begin(KIND_IRQ_OVERLOAD, SEVERITY_WARNING, subject);
+    buffer_printf(&finding.summary, "%s spends %s of its time on interrupts.", subject,
+                  FIGURE(cpu, cpu_interrupt_pct));
+    finding_cite(&finding, "hardware", cpu, &cpu_irq_pct);
+    finding_cite(&finding, "software", cpu, &cpu_softirq_pct);
+    name_sources(inquiry, &finding, cpu);
+    finding_cite(&finding, "packet budget overruns", sample_only(inquiry->recent, &system_table),
+                 &system_squeezes_per_s);
+    finding_advise(&finding, "See the sources with usetop --screen irq. Spread them over more CPUs "
+                             "(smp_affinity, more queues, RPS), or coalesce them (ethtool -C).");
+    finding_report(inquiry, &finding);
+}

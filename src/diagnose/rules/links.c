@@ -1,0 +1,198 @@
+#include "diagnose/rules/rules.h"
+#include "tables/net.h"
+#include "tables/socket.h"
+#include "tables/system.h"
+
+static bool is_on_loopback(const Reading *socket)
+{
+    const char *local = reading_text(socket, &socket_local);
+    return local != NULL &&
+           (span_starts_with(span_of(local), "127.") || span_starts_with(span_of(local), "[::1]"));
+}
+
+// UDP counts no bytes, but what waits in the link's queue is charged to its socket, and so tells
+// its part of the traffic.
+static double traffic_of(const Reading *socket, const Reading *link, bool is_outgoing)
+{
+    if (row_number(socket->now, SOCKET_KIND) != SOCKET_UDP) {
+        return reading_number(socket,
+                              is_outgoing ? &socket_tx_bytes_per_s : &socket_rx_bytes_per_s);
+    }
+    const double part = divide(reading_number(socket, &socket_send_queue_bytes),
+                               reading_number(link, &net_qdisc_backlog_bytes));
+    return is_outgoing ? at_most(part, 1) * reading_number(link, &net_tx_bytes_per_s) : 0;
+}
+
+static void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *link,
+                              bool is_outgoing)
+{
+    inquiry->calls_for[DEAR_SOCKETS] = true;
+    const char *kind = reading_text(link, &net_kind);
+    const bool is_loopback = kind != NULL && strcmp(kind, "loopback") == 0;
+    const Readings *sockets = sample_table(inquiry->latest, &socket_table);
+    Tally talkers = {0};
+    for (size_t index = 0; index < sockets->count; index++) {
+        const Reading *socket = &sockets->items[index];
+        if (is_loopback || !is_on_loopback(socket)) {
+            tally_socket(&talkers, socket, traffic_of(socket, link, is_outgoing));
+        }
+    }
+    tally_drop_unless_explains(
+        &talkers, reading_number(link, is_outgoing ? &net_tx_bytes_per_s : &net_rx_bytes_per_s));
+    blame_by_name(finding, &talkers, is_outgoing ? "The main sender is" : "The main receiver is");
+}
+
+static void cite_traffic(Finding *finding, const Reading *link)
+{
+    finding_cite(finding, "receiving", link, &net_rx_bytes_per_s);
+    finding_cite(finding, "sending", link, &net_tx_bytes_per_s);
+}
+
+// A shaper sets a speed that the link does not tell of, but its queue then never empties.
+static double standing_queue_seconds(const Inquiry *inquiry, const Reading *link)
+{
+    if (!(reading_number(link, &net_qdisc_backlog_bytes) > 0)) {
+        return 0;
+    }
+    return divide(recent_trend(inquiry, link, &net_qdisc_backlog_bytes).lowest,
+                  recent_trend(inquiry, link, &net_tx_bytes_per_s).mean);
+}
+
+static void judge_saturation(const Inquiry *inquiry, const Reading *latest)
+{
+    const double delay = standing_queue_seconds(inquiry, latest);
+    const bool is_full =
+        persists(inquiry, KIND_NET_SATURATED, latest, &net_busy_pct, inquiry->limit->link_busy_pct);
+    if (!is_full &&
+        !reaches(inquiry, KIND_NET_SATURATED, delay, inquiry->limit->link_delay_seconds)) {
+        return;
+    }
+    const Reading *link = recent_reading(inquiry, latest);
+    Finding finding =
+        finding_begin(KIND_NET_SATURATED, SEVERITY_WARNING, reading_text(link, &net_name));
+    buffer_printf(&finding.summary, "%s is saturated: ", buffer_string(&finding.subject));
+    if (is_full) {
+        buffer_printf(&finding.summary, "it runs at %s of its speed.", FIGURE(link, net_busy_pct));
+    } else {
+        buffer_printf(&finding.summary, "packets wait %s to be sent.",
+                      QUANTITY(UNIT_SECONDS, delay));
+    }
+    blame_for_traffic(inquiry, &finding, link,
+                      !is_full || reading_number(link, &net_tx_bytes_per_s) >=
+                                      reading_number(link, &net_rx_bytes_per_s));
+    cite_traffic(&finding, link);
+    finding_cite(&finding, "speed", link, &net_speed_bytes_per_s);
+    finding_cite(&finding, "queued", link, &net_qdisc_backlog_bytes);
+    finding_advise(&finding, "See the traffic with usetop --screen network. Limit it, or raise the "
+                             "link's speed or its shaper's rate (tc qdisc show).");
+    finding_report(inquiry, &finding);
+}
+
+typedef struct DropSite {
+    const Field *drops;
+    bool is_outgoing;
+    const char *where;
+    const char *advice;
+} DropSite;
+
+static const DropSite drop_sites[] = {
+    {&net_qdisc_drops_per_s, true, "in its send queue",
+     "See the queue with tc -s qdisc show. Raise its rate or limit, or send less."},
+    {&net_tx_drops_per_s, true, "on the way out",
+     "See the driver's counters with ethtool -S, and check the other end."},
+    {&net_rx_missed_per_s, false, "for lack of room in the card",
+     "Enlarge its ring (ethtool -G), or spread its interrupts over more CPUs."},
+    {&net_rx_drops_per_s, false, "on the way in",
+     "See the driver's counters with ethtool -S; unknown protocols and VLANs count too."},
+};
+
+// As a share of the packets that it was offered in that direction.
+static double dropped_pct(const Reading *link, const DropSite *site)
+{
+    const double drops = reading_number(link, site->drops);
+    const Field *passed = site->is_outgoing ? &net_tx_packets_per_s : &net_rx_packets_per_s;
+    return 100 * divide(drops, drops + reading_number(link, passed));
+}
+
+static void report_drops(const Inquiry *inquiry, const Reading *link, const DropSite *site)
+{
+    const double lost_pct = dropped_pct(link, site);
+    Finding finding =
+        finding_begin(KIND_NET_DROPS, severity_if(lost_pct >= inquiry->limit->critical_loss_pct),
+                      reading_text(link, &net_name));
+    buffer_printf(&finding.summary, "%s drops %s of the packets %s.",
+                  buffer_string(&finding.subject), QUANTITY(UNIT_PERCENT, lost_pct), site->where);
+    blame_for_traffic(inquiry, &finding, link, site->is_outgoing);
+    finding_cite(&finding, "drops", link, site->drops);
+    cite_traffic(&finding, link);
+    finding_cite_text(&finding, "qdisc", site->is_outgoing ? reading_text(link, &net_qdisc) : NULL);
+    finding_advise(&finding, site->advice);
+    finding_report(inquiry, &finding);
+}
+
+static void judge_drops(const Inquiry *inquiry, const Reading *link)
+{
+    const Thresholds *limit = inquiry->limit;
+    for (size_t index = 0; index < LENGTH_OF(drop_sites); index++) {
+        const DropSite *site = &drop_sites[index];
+        const double least = site->drops == &net_rx_drops_per_s ? limit->stray_packets_per_s
+                                                                : limit->lost_packets_per_s;
+        if (averages(inquiry, KIND_NET_DROPS, link, site->drops, least) &&
+            reaches(inquiry, KIND_NET_DROPS, dropped_pct(recent_reading(inquiry, link), site),
+                    limit->drop_pct)) {
+            report_drops(inquiry, recent_reading(inquiry, link), site);
+            return;
+        }
+    }
+}
+
+static void judge_errors(const Inquiry *inquiry, const Reading *latest)
+{
+    if (!averages(inquiry, KIND_NET_ERRORS, latest, &net_errors_per_s,
+                  inquiry->limit->network_errors_per_s)) {
+        return;
+    }
+    const Reading *link = recent_reading(inquiry, latest);
+    Finding finding =
+        finding_begin(KIND_NET_ERRORS, SEVERITY_WARNING, reading_text(link, &net_name));
+    buffer_printf(&finding.summary, "%s has bad packets or failed sends: %s.",
+                  buffer_string(&finding.subject), FIGURE(link, net_errors_per_s));
+    finding_cite(&finding, "receive errors", link, &net_rx_errors_per_s);
+    finding_cite(&finding, "send errors", link, &net_tx_errors_per_s);
+    finding_cite(&finding, "bad frames", link, &net_rx_frame_errors_per_s);
+    finding_cite(&finding, "carrier lost", link, &net_carrier_errors_per_s);
+    finding_cite(&finding, "packets", link, &net_packets_per_s);
+    finding_advise(&finding, "Check the cable, the transceiver, and that both ends agree on duplex "
+                             "and MTU: ethtool -S.");
+    finding_report(inquiry, &finding);
+}
+
+static void judge_backlog(const Inquiry *inquiry)
+{
+    if (!averages(inquiry, KIND_NET_DROPS, NULL, &system_backlog_drops_per_s,
+                  inquiry->limit->lost_packets_per_s)) {
+        return;
+    }
+    const Reading *system = sample_only(inquiry->recent, &system_table);
+    Finding finding = finding_begin(KIND_NET_DROPS, SEVERITY_WARNING, "input queue");
+    buffer_printf(&finding.summary, "Packets arrive faster than a CPU takes them: it drops %s.",
+                  FIGURE(system, system_backlog_drops_per_s));
+    finding_cite(&finding, "budget overruns", system, &system_squeezes_per_s);
+    finding_cite(&finding, "interrupt time on the busiest CPU", system,
+                 &system_busiest_interrupt_pct);
+    finding_advise(&finding, "Spread the packets over more CPUs (RPS), or raise "
+                             "net.core.netdev_max_backlog.");
+    finding_report(inquiry, &finding);
+}
+
+void judge_links(const Inquiry *inquiry)
+{
+    const Readings *links = sample_table(inquiry->latest, &net_table);
+    for (size_t index = 0; index < links->moved_count; index++) {
+        const Reading *link = moved_reading(links, index);
+        judge_saturation(inquiry, link);
+        judge_drops(inquiry, link);
+        judge_errors(inquiry, link);
+    }
+    judge_backlog(inquiry);
+}

@@ -1,0 +1,30 @@
+// The rules, a file for each resource. docs/findings.md says what each looks for.
+#pragma once
+
+#include "diagnose/blame.h"
+#include "diagnose/cgroups.h"
+
+void judge_cpu(const Inquiry *inquiry);
+void judge_interrupts(const Inquiry *inquiry);
+void judge_memory(const Inquiry *inquiry);
+void judge_oom_kills(const Inquiry *inquiry);
+void judge_growth(const Inquiry *inquiry);
+void judge_disks(const Inquiry *inquiry);
+void judge_filesystems(const Inquiry *inquiry);
+void judge_links(const Inquiry *inquiry);
+void judge_transport(const Inquiry *inquiry);
+void judge_tasks(const Inquiry *inquiry);
+void judge_limits(const Inquiry *inquiry);
+void judge_kernel(const Inquiry *inquiry);
+
+// Whether a kernel message was logged in the sample's interval, and so is news.
+bool message_is_new(const Reading *message);
+// The device that a message says failed a request. Empty if it says something else.
+Span message_failed_device(const Reading *message);
+
+// Charges the process that holds a socket.
+void tally_socket(Tally *tally, const Reading *socket, double amount);
+
+#define ADVICE_PROFILE "See where its time goes: usetop profile -p PID."
+#define ADVICE_RAISE_MEMORY_LIMIT \
+    "Raise the limit (memory.max, MemoryMax= or the container's), or make the program use less."

@@ -1,0 +1,203 @@
+#include "diagnose/rules/rules.h"
+#include "tables/socket.h"
+#include "tables/tcp.h"
+
+typedef struct Suspects {
+    Tally owners;
+    const Reading *worst; // NULL where no socket stands out
+} Suspects;
+
+void tally_socket(Tally *tally, const Reading *socket, double amount)
+{
+    if (amount > 0) {
+        tally_add(tally, process_with_pid(socket->sample, reading_number(socket, &socket_pid)),
+                  amount);
+    }
+}
+
+static Suspects suspects_among(const Inquiry *inquiry, SocketKind kind,
+                               double (*weigh)(const Reading *))
+{
+    const Readings *sockets = sample_table(inquiry->latest, &socket_table);
+    Suspects suspects = {0};
+    Leaders worst = {0};
+    for (size_t index = 0; index < sockets->count; index++) {
+        const Reading *socket = &sockets->items[index];
+        if (row_number(socket->now, SOCKET_KIND) == kind) {
+            const double weight = weigh(socket);
+            leaders_offer(&worst, socket, weight);
+            tally_socket(&suspects.owners, socket, weight);
+        }
+    }
+    suspects.worst = worst.items[0].reading;
+    return suspects;
+}
+
+// A full queue gives a socket away at first sight, before its drops have a rate.
+static double overflow_of(const Reading *listener)
+{
+    const bool is_full =
+        reading_number(listener, &socket_accept_queue) > reading_number(listener, &socket_backlog);
+    return known_or_zero(reading_number(listener, &socket_drops_per_s)) + is_full;
+}
+
+static double udp_overflow_of(const Reading *socket)
+{
+    const double drops = reading_number(socket, &socket_drops_per_s);
+    return !isnan(drops) ? drops
+                         : (reading_number(socket, &socket_drops_ever) > 0) *
+                               reading_number(socket, &socket_receive_queue_pct) / 100;
+}
+
+static double unsent_bytes_of(const Reading *socket)
+{
+    return reading_number(socket, &socket_send_queue_bytes);
+}
+
+static double retransmits_of(const Reading *socket)
+{
+    return reading_number(socket, &socket_retransmits_per_s);
+}
+
+static const char *address_of(const Reading *socket, const Field *end, const char *otherwise)
+{
+    const char *address = reading_text(socket, end);
+    return address != NULL ? address : otherwise;
+}
+
+// Asks for the sockets at the first sign, so that they are there once the symptom has lasted.
+static bool shows(const Inquiry *inquiry, Kind kind, const Field *field, double threshold)
+{
+    inquiry->calls_for[DEAR_SOCKETS] |=
+        reaches(inquiry, kind, sample_number(inquiry->latest, field), threshold);
+    return averages(inquiry, kind, NULL, field, threshold);
+}
+
+static void name_owner(Finding *finding, Suspects *suspects, const char *lead)
+{
+    blame_by_name(finding, &suspects->owners, lead);
+    if (suspects->worst != NULL && !reading_knows(suspects->worst, &socket_pid)) {
+        finding_cite(finding, "the socket's user id", suspects->worst, &socket_uid);
+    }
+}
+
+static void judge_listeners(const Inquiry *inquiry)
+{
+    if (!shows(inquiry, KIND_TCP_LISTEN_OVERFLOW, &tcp_listen_overflows_per_s,
+               inquiry->limit->network_errors_per_s)) {
+        return;
+    }
+    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    Suspects suspects = suspects_among(inquiry, SOCKET_LISTENER, overflow_of);
+    Finding finding = finding_begin(KIND_TCP_LISTEN_OVERFLOW, SEVERITY_WARNING,
+                                    address_of(suspects.worst, &socket_local, "a listener"));
+    buffer_printf(&finding.summary, "The accept queue of %s is full: it turns away %s.",
+                  buffer_string(&finding.subject), FIGURE(tcp, tcp_listen_overflows_per_s));
+    finding_cite(&finding, "overflows", tcp, &tcp_listen_overflows_per_s);
+    finding_cite(&finding, "queued", suspects.worst, &socket_accept_queue);
+    finding_cite(&finding, "backlog", suspects.worst, &socket_backlog);
+    finding_cite(&finding, "accepted by all listeners", tcp, &tcp_passive_opens_per_s);
+    name_owner(&finding, &suspects, "Too slow to accept:");
+    finding_advise(&finding,
+                   "Find out why the server does not accept (ss -ltnp names it). A longer "
+                   "backlog and net.core.somaxconn help only with bursts.");
+    finding_report(inquiry, &finding);
+}
+
+static void judge_retransmits(const Inquiry *inquiry)
+{
+    const Thresholds *limit = inquiry->limit;
+    if (!reaches(inquiry, KIND_TCP_RETRANSMITS, sample_number(inquiry->latest, &tcp_retransmit_pct),
+                 limit->retransmit_pct) ||
+        !shows(inquiry, KIND_TCP_RETRANSMITS, &tcp_retransmits_per_s, limit->lost_packets_per_s)) {
+        return;
+    }
+    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const double lost_pct = reading_number(tcp, &tcp_retransmit_pct);
+    if (!reaches(inquiry, KIND_TCP_RETRANSMITS, lost_pct, limit->retransmit_pct)) {
+        return;
+    }
+    // Unanswered attempts to connect say more about the peer than about the path.
+    const bool is_connecting = 2 * reading_number(tcp, &tcp_syn_retransmits_per_s) >
+                               reading_number(tcp, &tcp_retransmits_per_s);
+    Suspects suspects = suspects_among(inquiry, SOCKET_CONNECTION, retransmits_of);
+    Finding finding = finding_begin(
+        KIND_TCP_RETRANSMITS, severity_if(!is_connecting && lost_pct >= limit->critical_loss_pct),
+        address_of(suspects.worst, &socket_peer, "TCP"));
+    buffer_printf(&finding.summary, "TCP sends %s of its segments again%s.",
+                  QUANTITY(UNIT_PERCENT, lost_pct), is_connecting ? ", mostly to connect" : "");
+    finding_cite(&finding, "retransmits", tcp, &tcp_retransmits_per_s);
+    finding_cite(&finding, "timeouts", tcp, &tcp_timeouts_per_s);
+    finding_cite_text(&finding, "most to", reading_text(suspects.worst, &socket_peer));
+    finding_cite(&finding, "round trip", suspects.worst, &socket_rtt_seconds);
+    // Where a listener here turns them away, the callers are not to blame.
+    if (is_connecting && standing_has(inquiry->standing, KIND_TCP_LISTEN_OVERFLOW)) {
+        tally_free(&suspects.owners);
+    }
+    name_owner(&finding, &suspects, "Hit hardest:");
+    finding_advise(&finding, "Packets are lost on the way or at the peer. See the connections with "
+                             "ss -tin, and the path with mtr.");
+    finding_report(inquiry, &finding);
+}
+
+static double udp_lost_pct(const Sample *sample, const Field *drops, const Field *passed)
+{
+    const double dropped = sample_number(sample, drops);
+    return 100 * divide(dropped, dropped + known_or_zero(sample_number(sample, passed)));
+}
+
+static bool judge_udp_readers(const Inquiry *inquiry)
+{
+    const Thresholds *limit = inquiry->limit;
+    if (!shows(inquiry, KIND_UDP_DROPS, &tcp_udp_rx_drops_per_s, limit->lost_packets_per_s)) {
+        return false;
+    }
+    const double lost_pct =
+        udp_lost_pct(inquiry->recent, &tcp_udp_rx_drops_per_s, &tcp_udp_rx_datagrams_per_s);
+    const Severity severity = reaches(inquiry, KIND_UDP_DROPS, lost_pct, limit->drop_pct)
+                                  ? severity_if(lost_pct >= limit->critical_loss_pct)
+                                  : SEVERITY_NOTE;
+    Suspects suspects = suspects_among(inquiry, SOCKET_UDP, udp_overflow_of);
+    Finding finding = finding_begin(KIND_UDP_DROPS, severity,
+                                    address_of(suspects.worst, &socket_local, "a socket"));
+    buffer_printf(&finding.summary, "The buffer of %s is full: %s of incoming UDP is lost.",
+                  buffer_string(&finding.subject), QUANTITY(UNIT_PERCENT, lost_pct));
+    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    finding_cite(&finding, "dropped", tcp, &tcp_udp_rx_drops_per_s);
+    finding_cite(&finding, "delivered", tcp, &tcp_udp_rx_datagrams_per_s);
+    finding_cite(&finding, "unread", suspects.worst, &socket_receive_queue_bytes);
+    finding_cite(&finding, "buffer", suspects.worst, &socket_receive_buffer_bytes);
+    name_owner(&finding, &suspects, "Too slow to read:");
+    finding_advise(&finding, "Find out why the reader lags (ss -uanpm names it). A larger buffer "
+                             "(SO_RCVBUF, net.core.rmem_max) helps only with bursts.");
+    finding_report(inquiry, &finding);
+    return true;
+}
+
+static void judge_udp_senders(const Inquiry *inquiry)
+{
+    if (!shows(inquiry, KIND_UDP_DROPS, &tcp_udp_tx_drops_per_s,
+               inquiry->limit->lost_packets_per_s)) {
+        return;
+    }
+    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    Suspects suspects = suspects_among(inquiry, SOCKET_UDP, unsent_bytes_of);
+    Finding finding = finding_begin(KIND_UDP_DROPS, SEVERITY_WARNING,
+                                    address_of(suspects.worst, &socket_local, "UDP"));
+    buffer_printf(&finding.summary, "Outgoing UDP finds its queue full: %s is lost.",
+                  FIGURE(tcp, tcp_udp_tx_drops_per_s));
+    finding_cite(&finding, "dropped", tcp, &tcp_udp_tx_drops_per_s);
+    finding_cite(&finding, "sent", tcp, &tcp_udp_tx_datagrams_per_s);
+    name_owner(&finding, &suspects, "The main sender is");
+    finding_advise(&finding, "Pace the sender, or look at the link's queue: tc -s qdisc show.");
+    finding_report(inquiry, &finding);
+}
+
+void judge_transport(const Inquiry *inquiry)
+{
+    judge_listeners(inquiry);
+    judge_retransmits(inquiry);
+    if (!judge_udp_readers(inquiry)) {
+        judge_udp_senders(inquiry);
+    }
+}

@@ -1,0 +1,87 @@
+#include "diagnose/watchlist.h"
+
+#include "diagnose/leaders.h"
+#include "tables/task.h"
+
+#include <stdlib.h>
+
+typedef bool (*Matters)(const Row *task, const Thresholds *limit);
+
+static bool is_blocked(const Row *task, const Thresholds *limit)
+{
+    (void)limit;
+    return row_number(task, TASK_STATE) == 'D';
+}
+
+// A main thread that has ended before the others also shows as Z.
+static bool is_zombie(const Row *process, const Thresholds *limit)
+{
+    (void)limit;
+    return row_number(process, TASK_STATE) == 'Z' && row_number(process, TASK_THREADS) <= 1;
+}
+
+static bool is_short_of_files(const Row *process, const Thresholds *limit)
+{
+    const double most = (double)row_signed(process, TASK_OPEN_FILES_LIMIT);
+    // Sandboxes lower the limit to a handful on purpose.
+    return most >= limit->least_limit &&
+           (double)row_number(process, TASK_OPEN_FILES) >= most * limit->limit_used_pct / 100;
+}
+
+static int compare_readings(const void *left, const void *right)
+{
+    return key_compare((*(const Reading *const *)left)->now->key,
+                       (*(const Reading *const *)right)->now->key);
+}
+
+static void update(Watched *watched, const Sample *sample, const TableType *table, Matters matters,
+                   const Thresholds *limit)
+{
+    watched->readings.count = 0;
+    for (size_t index = 0; index < watched->keys.count; index++) {
+        const Reading *task = sample_find(sample, table, watched->keys.items[index]);
+        if (task != NULL && task->now == task->before) {
+            ARRAY_PUSH(&watched->readings, task);
+        }
+    }
+    const size_t at_rest = watched->readings.count;
+    const Readings *tasks = sample_table(sample, table);
+    for (size_t index = 0; index < tasks->moved_count; index++) {
+        const Reading *task = moved_reading(tasks, index);
+        if (matters(task->now, limit)) {
+            ARRAY_PUSH(&watched->readings, task);
+        }
+    }
+    if (at_rest > 0 && watched->readings.count > at_rest) {
+        ARRAY_SORT(&watched->readings, compare_readings);
+    }
+    watched->keys.count = 0;
+    for (size_t index = 0; index < watched->readings.count; index++) {
+        ARRAY_PUSH(&watched->keys, watched->readings.items[index]->now->key);
+    }
+}
+
+const TableType *finest_tasks(const Sample *sample)
+{
+    return sample_table(sample, &thread_table)->count > 0 ? &thread_table : &process_table;
+}
+
+void watchlist_update(Watchlist *watchlist, const Sample *sample, const Thresholds *limit)
+{
+    update(&watchlist->blocked, sample, finest_tasks(sample), is_blocked, limit);
+    update(&watchlist->zombies, sample, &process_table, is_zombie, limit);
+    update(&watchlist->short_of_files, sample, &process_table, is_short_of_files, limit);
+}
+
+static void free_watched(Watched *watched)
+{
+    free(watched->readings.items);
+    free(watched->keys.items);
+}
+
+void watchlist_free(Watchlist *watchlist)
+{
+    free_watched(&watchlist->blocked);
+    free_watched(&watchlist->zombies);
+    free_watched(&watchlist->short_of_files);
+}

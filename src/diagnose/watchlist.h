@@ -1,0 +1,25 @@
+// Tasks that matter although they are at rest. They are picked from the rows that moved, so that
+// no rule has to walk all tasks.
+#pragma once
+
+#include "diagnose/thresholds.h"
+#include "model/sample.h"
+
+// Readings of the latest sample, in the order of their keys.
+typedef struct Watched {
+    ARRAY_OF(const Reading *) readings;
+    ARRAY_OF(Key) keys;
+} Watched;
+
+// It starts zeroed.
+typedef struct Watchlist {
+    Watched blocked; // threads in state D
+    Watched zombies;
+    Watched short_of_files;
+} Watchlist;
+
+void watchlist_update(Watchlist *watchlist, const Sample *sample, const Thresholds *limit);
+void watchlist_free(Watchlist *watchlist);
+
+// The thread table or, where that is not collected, the process table.
+const TableType *finest_tasks(const Sample *sample);

@@ -1,0 +1,196 @@
+// usetop check: the 60-second analysis as a report, with the exit status of a monitoring plug-in.
+#include "diagnose/review.h"
+#include "model/format.h"
+#include "tables/finding.h"
+#include "tables/memory.h"
+#include "tables/system.h"
+#include "ui/commands/command.h"
+#include "ui/options/values.h"
+#include "ui/report/checklist_text.h"
+#include "ui/report/formats.h"
+#include "ui/report/text.h"
+#include "ui/stop.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    STATUS_OK = 0,
+    STATUS_WARNING = 1,
+    STATUS_CRITICAL = 2,
+    STATUS_UNKNOWN = 3,
+    STOP_GRACE_SECONDS = 3,
+};
+
+static const double usual_seconds = 10;
+// A watch up to this long samples twice a second, and cannot wait for symptoms to call for
+// readings.
+static const double short_seconds = 5;
+// Starting usetop, and the login before it, can look like a symptom for this long.
+static const double warm_up_seconds = 1.25;
+
+static double given_seconds;
+
+typedef struct Watch {
+    double seconds; // INFINITY for as long as the samples last
+    bool is_live;
+    bool shows_progress;
+} Watch;
+
+static Watch plan_watch(const Options *options)
+{
+    const bool is_live = options->sysroots.count == 0 && options->replay.path == NULL;
+    return (Watch){
+        .seconds = given_seconds > 0 ? given_seconds
+                   : is_live         ? usual_seconds
+                                     : INFINITY,
+        .is_live = is_live,
+        .shows_progress = is_live && isatty(STDERR_FILENO),
+    };
+}
+
+// Spaces and a carriage return work on any terminal.
+static void show_progress(const Watch *watch, const char *text)
+{
+    if (watch->shows_progress) {
+        fprintf(stderr, "\r%-39s\r", text);
+    }
+}
+
+static void watch_samples(const Watch *watch, Monitor *monitor, Review *review)
+{
+    double watched = 0;
+    for (const Sample *sample; (sample = await_sample(monitor)) != NULL;) {
+        watched += sample_seconds(sample);
+        const bool is_last = watched + sample_seconds(sample) / 2 >= watch->seconds;
+        review_add(review, sample);
+        if (!watch->is_live || watched >= warm_up_seconds || is_last) {
+            review_add_findings(review, sample);
+        }
+        if (is_last) {
+            break;
+        }
+        char text[80];
+        snprintf(text, sizeof text, "Watching, %s to go",
+                 format_quantity(UNIT_SECONDS, ceil(watch->seconds - watched - 0.1)).text);
+        show_progress(watch, text);
+    }
+    // After Ctrl-C in the first moments, what stands now is all there is.
+    if (watched < warm_up_seconds && window_latest(monitor_window(monitor)) != NULL) {
+        review_add_findings(review, window_latest(monitor_window(monitor)));
+    }
+    show_progress(watch, "");
+}
+
+static Monitor *open_monitor(const Options *options, const Watch *watch, const Report *report,
+                             Error *error)
+{
+    MonitorSettings settings = options_monitor_settings(options);
+    Wants wants = report_wants(report);
+    // The checklist is made once, at the end.
+    wants.tables &= ~(table_bit(&step_table) | table_bit(&blind_spot_table));
+    wants.details |= DETAIL_OPEN_FILES;
+    if (watch->is_live) {
+        const bool is_short = watch->seconds <= short_seconds;
+        settings.sampler.interval_seconds =
+            watch->seconds / ceil(watch->seconds / (is_short ? 0.5 : 1));
+        if (is_short) {
+            analysis_want_everything(&wants);
+        }
+    }
+    return monitor_open(&settings, &wants, error);
+}
+
+static int write_report(Report *report, const Sample *period, const Window *window)
+{
+    const Options *options = report->options;
+    if (report->format->is_for_people && options->tables.count + options->fields.count == 0) {
+        text_append_check(&report->output.buffer, period, text_width(options, &report->output));
+    } else {
+        report_write(report, period, window);
+    }
+    static const int statuses[] = {
+        [VERDICT_OK] = STATUS_OK,           [VERDICT_NOTE] = STATUS_OK,
+        [VERDICT_WARNING] = STATUS_WARNING, [VERDICT_CRITICAL] = STATUS_CRITICAL,
+        [VERDICT_UNKNOWN] = STATUS_UNKNOWN,
+    };
+    return statuses[overall_verdict(period)];
+}
+
+static int check(Report *report, Monitor *monitor, const Watch *watch, Error *error)
+{
+    Review *review = review_new();
+    watch_samples(watch, monitor, review);
+    const Sample *period = review_conclude(review, monitor_window(monitor));
+    int status = COMMAND_FAILED;
+    if (monitor_found_samples(monitor, error) &&
+        (period != NULL || fail(error, "stopped before the first sample"))) {
+        status = write_report(report, period, monitor_window(monitor));
+    }
+    if (status == STATUS_UNKNOWN) {
+        const Reading *spot = sample_only(period, &blind_spot_table);
+        fail(error, "cannot judge %s: %s", reading_text(spot, &blind_spot_subject),
+             reading_text(spot, &blind_spot_reason));
+        status = COMMAND_FAILED;
+    }
+    review_free(review);
+    return status;
+}
+
+static TableSet reported_tables(const Options *options)
+{
+    const TableSet findings = table_bit(&finding_table);
+    if (options->format != NULL && options->format->has_one_table) {
+        return findings;
+    }
+    return findings | table_bit(&step_table) | table_bit(&blind_spot_table) |
+           table_bit(&system_table) | table_bit(&memory_table);
+}
+
+static int run(const Options *options, Error *error)
+{
+    Report report;
+    if (!report_plan(&report, options, reported_tables(options), error)) {
+        return COMMAND_FAILED;
+    }
+    const Watch watch = plan_watch(options);
+    stop_catch_signals(STOP_GRACE_SECONDS);
+    Monitor *monitor = open_monitor(options, &watch, &report, error);
+    const int status = monitor != NULL && report_open(&report, error)
+                           ? check(&report, monitor, &watch, error)
+                           : COMMAND_FAILED;
+    if (monitor != NULL) {
+        monitor_close(monitor);
+    }
+    return report_close(&report, error) ? status : COMMAND_FAILED;
+}
+
+static bool option_time(Options *options, const char *argument, Error *error)
+{
+    (void)options;
+    return parse_seconds(argument, 0.5, 7 * 86400, &given_seconds, error);
+}
+
+static const Option watching[] = {
+    {'t',
+     "time",
+     {"SECS"},
+     "How long to watch: 10 by default, and 3 is enough. Of a recording or sysroots, all.",
+     option_time},
+};
+
+static const OptionGroup watching_options = {"Watching", OPTIONS(watching)};
+
+const Command check_command = {
+    "check",
+    .usage = "[-t SECS]",
+    .summary = "Watch for a while, and report what is wrong and why.",
+    .details = "It reports all that was found at any time in the period, the ten steps of the "
+               "60-second checklist, and what could not be checked. The exit status is 0 when "
+               "healthy or with only notes, 1 for a warning, 2 when critical, and 3 after an error "
+               "or when CPU or memory use cannot be read.",
+    .groups = {&watching_options, &table_options, &output_options, &replay_options,
+               &source_options},
+    .run = run,
+    .error_status = STATUS_UNKNOWN,
+};

@@ -1,0 +1,140 @@
+#include "ui/report/checklist_text.h"
+
+#include "diagnose/checklist.h"
+#include "model/format.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_path.h"
+#include "tables/finding.h"
+#include "tables/memory.h"
+#include "tables/system.h"
+#include "ui/report/text.h"
+#include "ui/views/paragraph.h"
+
+#define STEP_LINE "%-12s%-17s%-10s%-9s"
+
+enum {
+    LEAD_COLUMNS = 12 + 17 + 10 + 9,
+    LEAST_FIGURES_COLUMNS = 30,
+    FIGURES_INDENT = 2
+};
+
+Verdict overall_verdict(const Sample *period)
+{
+    if (isnan(sample_number(period, &system_busy_pct)) ||
+        isnan(sample_number(period, &memory_used_pct))) {
+        return VERDICT_UNKNOWN;
+    }
+    const Reading *gravest = sample_only(period, &finding_table);
+    return gravest != NULL ? (Verdict)(VERDICT_NOTE + row_number(gravest->now, FINDING_SEVERITY))
+                           : VERDICT_OK;
+}
+
+static const char *text_or(const Reading *reading, const Field *field, const char *otherwise)
+{
+    const char *text = reading_text(reading, field);
+    return text != NULL ? text : otherwise;
+}
+
+// On a narrow page the figures go under their step.
+static void append_figures(Buffer *out, const char *figures, size_t width)
+{
+    const bool is_narrow = width < LEAD_COLUMNS + LEAST_FIGURES_COLUMNS;
+    if (is_narrow) {
+        out->length = span_trim(buffer_span(out)).length;
+        buffer_printf(out, "\n%*s", FIGURES_INDENT, "");
+    }
+    paragraph_append(out, figures, is_narrow ? FIGURES_INDENT : LEAD_COLUMNS, width);
+}
+
+static void append_steps(Buffer *out, const Sample *sample, size_t width)
+{
+    const Readings *steps = sample_table(sample, &step_table);
+    buffer_printf(out, STEP_LINE, step_name.title, step_command.title, step_verdict.title,
+                  step_trend.title);
+    append_figures(out, step_figures.title, width);
+    for (size_t index = 0; index < steps->count; index++) {
+        const Reading *step = &steps->items[index];
+        const Verdict verdict = (Verdict)row_number(step->now, STEP_VERDICT);
+        const char *alarm = verdict == VERDICT_WARNING ? "WARNING" : "CRITICAL";
+        buffer_printf(out, STEP_LINE, reading_text(step, &step_name),
+                      reading_text(step, &step_command),
+                      verdict >= VERDICT_WARNING ? alarm : reading_text(step, &step_verdict),
+                      text_or(step, &step_trend, "-"));
+        append_figures(out, text_or(step, &step_figures, "-"), width);
+    }
+}
+
+static void append_blind_spots(Buffer *out, const Sample *sample, size_t width)
+{
+    const Readings *spots = sample_table(sample, &blind_spot_table);
+    Buffer text = {0};
+    for (size_t index = 0; index < spots->count; index++) {
+        const Reading *spot = &spots->items[index];
+        text.length = 0;
+        buffer_printf(&text, "%s: %s", text_or(spot, &blind_spot_subject, "?"),
+                      text_or(spot, &blind_spot_reason, "?"));
+        if (reading_knows(spot, &blind_spot_advice)) {
+            buffer_printf(&text, " (%s)", reading_text(spot, &blind_spot_advice));
+        }
+        buffer_append(out, "\n", index == 0);
+        text_append_labelled(out, index == 0 ? "Not checked" : "", buffer_string(&text), width);
+    }
+    buffer_free(&text);
+}
+
+static void append_scope(Buffer *out, const Sample *period, size_t width)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "Watched for %s",
+                  format_quantity(UNIT_SECONDS, sample_seconds(period)).text);
+    const Reading *container = cgroup_own_container_in(period);
+    buffer_append_string(&text, container != NULL ? " from inside a container." : ".");
+    const Field *const limits[] = {&cgroup_cpu_limit, &cgroup_memory_limit_bytes,
+                                   &cgroup_pids_limit};
+    const char *const labels[] = {"CPUs", "memory", "tasks"};
+    for (size_t index = 0; index < LENGTH_OF(limits); index++) {
+        if (reading_knows(container, limits[index])) {
+            buffer_printf(
+                &text, " Its limit on %s is %s.", labels[index],
+                format_quantity(limits[index]->unit, reading_number(container, limits[index]))
+                    .text);
+        }
+    }
+    paragraph_append(out, buffer_string(&text), 0, width);
+    buffer_free(&text);
+}
+
+// Monitoring systems show only this line.
+static void append_status(Buffer *out, const Sample *period)
+{
+    const Verdict verdict = overall_verdict(period);
+    if (verdict == VERDICT_UNKNOWN) {
+        buffer_append_string(out, "UNKNOWN: CPU or memory use cannot be read\n");
+    } else if (verdict < VERDICT_WARNING) {
+        buffer_append_string(out, "OK: no bottleneck found\n");
+    } else {
+        buffer_append_string(out, verdict == VERDICT_WARNING ? "WARNING: " : "CRITICAL: ");
+        paragraph_append(out, reading_text(sample_only(period, &finding_table), &finding_summary),
+                         0, SIZE_MAX);
+    }
+}
+
+void text_append_check(Buffer *out, const Sample *period, size_t width)
+{
+    append_status(out, period);
+    buffer_append_byte(out, '\n');
+    text_append_heading(out, period, width);
+    append_scope(out, period, width);
+    buffer_append(out, "\n", sample_table(period, &finding_table)->count > 0);
+    text_append_findings(out, period, width, true);
+    buffer_append_byte(out, '\n');
+    append_steps(out, period, width);
+    append_blind_spots(out, period, width);
+}
+
+void text_append_last_minute(Buffer *out, const Sample *sample, const Window *window, size_t width)
+{
+    append_scope(out, window_span(window, CHECKLIST_SECONDS), width);
+    append_steps(out, sample, width);
+    append_blind_spots(out, sample, width);
+}

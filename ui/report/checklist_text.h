@@ -1,0 +1,13 @@
+// The diagnosis as text: the page of `usetop check`, and the 60s screen in batch mode.
+#pragma once
+
+#include "base/buffer.h"
+#include "model/window.h"
+#include "tables/checklist.h"
+
+// The gravest finding's verdict; VERDICT_UNKNOWN where CPU or memory cannot be read.
+Verdict overall_verdict(const Sample *period);
+
+// `period` is a review's conclusion.
+void text_append_check(Buffer *out, const Sample *period, size_t width);
+void text_append_last_minute(Buffer *out, const Sample *sample, const Window *window, size_t width);
