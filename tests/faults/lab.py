@@ -1,0 +1,149 @@
+"""A place for faults: mount and network namespaces, and things in them that end with the test."""
+
+import contextlib
+import errno
+import itertools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.processes import Processes, environment, read_line, words
+from support.waiting import wait_until
+
+LOADS = Path(__file__).with_name("loads.py")
+NEAR, FAR = "192.0.2.1", "192.0.2.2"  # The two ends of Lab.link().
+_numbers = itertools.count()
+
+
+class Namespace:
+    """Lives as long as a process is in it, so that nothing outlasts even a killed test."""
+
+    def __init__(self, processes):
+        holder = processes.start("unshare", "--mount", "--net", "sh", "-c", "echo; exec sleep 60")
+        try:
+            read_line(holder)
+        except AssertionError:
+            pytest.skip("needs mount and network namespaces")
+        self.pid = holder.pid
+        self.run("ip", "link", "set", "lo", "up")
+
+    def command(self, *command):
+        return words(["nsenter", "--target", self.pid, "--mount", "--net", *command])
+
+    def run(self, *command, needs=None):
+        """Its output. With `needs`, a failure means that the kernel lacks that."""
+        result = subprocess.run(
+            self.command(*command), env=environment(), capture_output=True, text=True
+        )
+        if result.returncode != 0 and needs:
+            pytest.skip(f"needs {needs}: {result.stderr.strip()}")
+        assert result.returncode == 0, f"{command}: {result.stderr}"
+        return result.stdout.strip()
+
+
+def own_cgroup(controller):
+    """The folder of the test's own cgroup for that controller, and the hierarchy's version."""
+    paths = {}
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, path = line.split(":", 2)
+        paths.update(dict.fromkeys(controllers.split(","), path.lstrip("/")))
+    if controller in paths:
+        return Path("/sys/fs/cgroup", controller, paths[controller]), 1
+    return Path("/sys/fs/cgroup", paths.get("", "")), 2
+
+
+def remove_cgroup(folder):
+    def is_removed():
+        try:
+            folder.rmdir()
+        except OSError as error:
+            assert error.errno == errno.EBUSY, error
+        return not folder.exists()
+
+    wait_until(is_removed, f"{folder} to empty")
+
+
+class Lab(contextlib.ExitStack):
+    def __init__(self, folder, dice):
+        super().__init__()
+        self.folder = folder
+        self.dice = dice
+        self.cpus = sorted(os.sched_getaffinity(0))
+
+    def __enter__(self):
+        self._processes = self.enter_context(Processes())
+        self.here = Namespace(self._processes)
+        return self
+
+    def start(self, name, load, *arguments, cgroup=None, namespace=None):
+        """Starts one of loads.py, and returns its pid once it is ready."""
+        command = (namespace or self.here).command(sys.executable, "-S", LOADS, name, load)
+        if cgroup:
+            command = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup, *command]
+        process = self._processes.start(*command, *arguments)
+        self.callback(self._processes.end, process)
+        assert read_line(process) == "ready"
+        return process.pid
+
+    def cgroup(self, controller, v1, v2):
+        """A cgroup under the test's own. `v1` and `v2` are the files to write, if they exist."""
+        parent, version = own_cgroup(controller)
+        folder = parent / f"usetop-test-{os.getpid()}-{next(_numbers)}"
+        try:
+            if version == 2 and controller not in (parent / "cgroup.subtree_control").read_text():
+                pytest.skip(f"needs the {controller} controller enabled below {parent}")
+            folder.mkdir()
+        except OSError as error:
+            pytest.skip(f"needs to make a {controller} cgroup: {error}")
+        self.callback(remove_cgroup, folder)
+        for name, value in (v1 if version == 1 else v2).items():
+            if (folder / name).exists():
+                (folder / name).write_text(str(value))
+        return folder
+
+    def memory_cgroup(self, mib):
+        limit = mib << 20
+        return self.cgroup(
+            "memory",
+            v1={"memory.limit_in_bytes": limit, "memory.memsw.limit_in_bytes": limit},
+            v2={"memory.max": limit, "memory.swap.max": 0},
+        )
+
+    def _mount(self, *arguments):
+        point = self.folder / f"mount{next(_numbers)}"
+        point.mkdir()
+        self.here.run("mount", *arguments, point)
+        self.callback(self.here.run, "umount", "--lazy", point)
+        return point
+
+    def tmpfs(self, options):
+        return self._mount("-t", "tmpfs", "-o", options, "faults")
+
+    def loop_device(self, mib):
+        image = self.folder / f"image{next(_numbers)}"
+        with image.open("wb") as file:
+            os.posix_fallocate(file.fileno(), 0, mib << 20)
+        device = self.here.run(
+            "losetup", "--find", "--show", "--direct-io=on", image, needs="loop devices"
+        )
+        self.callback(self.here.run, "losetup", "--detach", device)
+        return Path(device)
+
+    def ext4(self, mib):
+        device = self.loop_device(mib)
+        self.here.run("mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard", device)
+        return self._mount(device)
+
+    def link(self):
+        """Joins `near` here to `far` in a new namespace, and returns that."""
+        there = Namespace(self._processes)
+        peer = ("peer", "name", "far", "netns", there.pid)
+        self.here.run("ip", "link", "add", "near", "type", "veth", *peer, needs="veth")
+        for namespace, name, address in ((self.here, "near", NEAR), (there, "far", FAR)):
+            namespace.run("ip", "address", "add", f"{address}/30", "dev", name)
+            # One segment a packet, as on a wire.
+            namespace.run("ip", "link", "set", name, "gso_max_segs", 1, "up")
+        return there

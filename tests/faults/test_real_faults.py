@@ -1,0 +1,114 @@
+"""`usetop check -t 3` on real faults, as root and as nobody at the same time.
+
+USETOP_SEED picks other sizes and intensities.
+"""
+
+import os
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from faults import faults
+from faults.lab import Lab
+from support.usetop import Usetop
+
+SEED = os.environ.get("USETOP_SEED", "1")
+TOOLS = "unshare nsenter setpriv ip tc nft losetup mkfs.ext4 fsfreeze".split()
+# No test brings these about, but the machine that runs them may.
+BEYOND_OUR_CONTROL = {"cpu.steal", "kernel.errors"}
+
+pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command(*TOOLS)]
+
+
+class UsetopInLab(Usetop):
+    def __init__(self, usetop, lab):
+        super().__init__(usetop.binary, usetop.privileged)
+        self._namespace = lab.here
+
+    def command(self, *arguments):
+        return self._namespace.command(*super().command(*arguments))
+
+
+def findings_of(usetop, seconds):
+    (report,) = usetop.json("check", "-t", seconds, "--format", "json", status=None)
+    return report["finding"]
+
+
+@pytest.fixture(scope="module")
+def host_troubles(usetop):
+    """What is wrong with the machine anyway, such as its own full disk."""
+    lasting = ("fs.", "limit.", "memory.low", "task.")
+    found = findings_of(usetop, 3)
+    return {(each["id"], each["subject"]) for each in found if each["id"].startswith(lasting)}
+
+
+@pytest.fixture
+def lab(request, public_path, host_troubles):
+    with Lab(public_path, random.Random(f"{SEED} {request.node.name}")) as entered:
+        yield entered
+
+
+@pytest.fixture
+def diagnose(lab, usetop, unprivileged_usetop, host_troubles):
+    """diagnose() gives the findings as root, and those as nobody."""
+
+    def ours(user):
+        return [
+            finding
+            for finding in findings_of(UsetopInLab(user, lab), 3)
+            if finding["id"] not in BEYOND_OUR_CONTROL
+            and (finding["id"], finding["subject"]) not in host_troubles
+        ]
+
+    def run():
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(ours, (usetop, unprivileged_usetop)))
+
+    return run
+
+
+def told(findings):
+    lines = (f"{each['severity']} {each['id']}: {each['summary']} {each['evidence']}"
+             for each in findings)
+    return "\n".join(lines) or "no findings"
+
+
+def assert_is(finding, expected, is_root, findings):
+    assert finding["id"] == expected.id, told(findings)
+    assert finding["severity"] in expected.severities, told(findings)
+    assert expected.subject in finding["subject"], told(findings)
+    culprits = [culprit["pid"] for culprit in finding["culprits"]]
+    if expected.culprit_needs_root and not is_root:
+        assert culprits == [], f"it blames the innocent:\n{told(findings)}"
+    else:
+        assert culprits and culprits[0] in expected.culprits, told(findings)
+
+
+@pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.__name__)
+def test_the_fault_comes_first_with_its_culprit(lab, diagnose, fault):
+    expected = fault(lab)
+    for is_root, findings in zip((True, False), diagnose()):
+        print(told(findings))
+        assert findings
+        assert_is(findings[0], expected, is_root, findings)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [(faults.cpu_quota, faults.slow_udp_reader), (faults.full_filesystem, faults.pinned_to_one_cpu)],
+    ids=lambda pair: "+".join(fault.__name__ for fault in pair),
+)
+def test_two_faults_at_once_come_first(lab, diagnose, pair):
+    expected = sorted((fault(lab) for fault in pair), key=lambda each: each.id)
+    for is_root, findings in zip((True, False), diagnose()):
+        assert len(findings) >= 2, told(findings)
+        for finding, each in zip(sorted(findings[:2], key=lambda found: found["id"]), expected):
+            assert_is(finding, each, is_root, findings)
+
+
+@pytest.mark.parametrize("load", faults.HEALTHY_LOADS, ids=lambda load: load.__name__)
+def test_a_healthy_machine_gets_no_warning(lab, diagnose, load):
+    load(lab)
+    for findings in diagnose():
+        assert {finding["severity"] for finding in findings} <= {"note"}, told(findings)
