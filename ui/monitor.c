@@ -1,6 +1,7 @@
 #include "ui/monitor.h"
 
 #include "history/stretch.h"
+#include "tables/checklist.h"
 
 #include <stdlib.h>
 
@@ -93,6 +94,10 @@ static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot)
 {
     if (monitor->analysis != NULL) {
         const Sample *sample = analysis_feed(monitor->analysis, snapshot);
+        if (wants_table(&monitor->wants, &step_table) ||
+            wants_table(&monitor->wants, &blind_spot_table)) {
+            analysis_attach_checklist(monitor->analysis);
+        }
         tell_sampler(monitor);
         return sample;
     }

@@ -27,6 +27,8 @@
     TABLE(collector)      \
     TABLE(finding)        \
     TABLE(culprit)        \
+    TABLE(step)           \
+    TABLE(blind_spot)     \
     TABLE(profile)        \
     TABLE(sampled_thread) \
     TABLE(function)       \

@@ -4,6 +4,7 @@
 // clang-format off
 #define ALL_COMMANDS(COMMAND) \
     COMMAND(watch)       \
+    COMMAND(check)       \
     COMMAND(record)      \
     COMMAND(profile)     \
     COMMAND(fields)      \

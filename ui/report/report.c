@@ -1,5 +1,6 @@
 #include "ui/report/report.h"
 
+#include "tables/checklist.h"
 #include "tables/finding.h"
 #include "tables/system.h"
 #include "ui/report/formats.h"
@@ -16,6 +17,9 @@ Wants report_wants(const Report *report)
     }
     if (report->screen != NULL) {
         wants_add_table(&wants, &system_table);
+    }
+    if (report->screen == &checklist_screen) {
+        wants_add_table(&wants, &step_table);
     }
     if (report->screen != NULL && report->screen->shows_use_summary) {
         use_summary_want(&wants);
@@ -36,7 +40,8 @@ Wants report_wants(const Report *report)
 bool report_needs_diagnosis(const Report *report)
 {
     for (size_t index = 0; index < report->sections.count; index++) {
-        if (report->sections.items[index].query.table == &finding_table) {
+        const TableType *table = report->sections.items[index].query.table;
+        if (table == &finding_table || table == &step_table || table == &blind_spot_table) {
             return true;
         }
     }

@@ -72,12 +72,42 @@ void text_append_heading(Buffer *out, const Sample *sample, size_t width)
     buffer_append_byte(out, '\n');
 }
 
-static void append_labelled(Buffer *out, const char *label, const char *text, size_t width)
+void text_append_labelled(Buffer *out, const char *label, const char *text, size_t width)
 {
     if (text != NULL && *text != '\0') {
         buffer_printf(out, "%-*s", LABEL_COLUMNS, label);
         paragraph_append(out, text, LABEL_COLUMNS, width);
     }
+}
+
+// "disk.saturated on sda; a symptom of memory.thrashing; seen for 4 s", then the culprits.
+static void append_particulars(Buffer *out, const Reading *finding, size_t width)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "%s on %s", reading_text(finding, &finding_id),
+                  reading_text(finding, &finding_subject));
+    if (reading_knows(finding, &finding_cause)) {
+        buffer_printf(&text, "; a symptom of %s", reading_text(finding, &finding_cause));
+    }
+    const double lasted = reading_number(finding, &finding_lasted_seconds);
+    const double ago = reading_number(finding, &finding_ago_seconds);
+    if (lasted > 0) {
+        buffer_printf(&text, "; seen for %s", format_quantity(UNIT_SECONDS, lasted).text);
+    }
+    if (ago > 0) {
+        buffer_printf(&text, "; last seen %s ago", format_quantity(UNIT_SECONDS, ago).text);
+    }
+    text_append_labelled(out, "  finding", buffer_string(&text), width);
+    text.length = 0;
+    for (size_t index = 0; index < reading_child_count(finding, &finding_culprits); index++) {
+        const Reading culprit = reading_child(finding, &finding_culprits, index);
+        NumberText storage;
+        buffer_printf(&text, "%s%s (%.0f)", index > 0 ? ", " : "",
+                      format_field(&culprit, &culprit_name, &storage),
+                      reading_number(&culprit, &culprit_pid));
+    }
+    text_append_labelled(out, "  culprits", buffer_string(&text), width);
+    buffer_free(&text);
 }
 
 void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full)
@@ -90,12 +120,15 @@ void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool 
             [SEVERITY_WARNING] = "WARNING",
             [SEVERITY_CRITICAL] = "CRITICAL",
         };
+        buffer_append(out, "\n", in_full && index > 0);
         const char *label = reading_choice(finding, FINDING_SEVERITY, labels, LENGTH_OF(labels));
-        append_labelled(out, label != NULL ? label : "", reading_text(finding, &finding_summary),
-                        width);
+        text_append_labelled(out, label != NULL ? label : "",
+                             reading_text(finding, &finding_summary), width);
         if (in_full) {
-            append_labelled(out, "  evidence", reading_text(finding, &finding_evidence), width);
-            append_labelled(out, "  next", reading_text(finding, &finding_next), width);
+            append_particulars(out, finding, width);
+            text_append_labelled(out, "  evidence", reading_text(finding, &finding_evidence),
+                                 width);
+            text_append_labelled(out, "  next", reading_text(finding, &finding_next), width);
         }
     }
 }
@@ -144,7 +177,7 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
             if (line.has_errors) {
                 buffer_printf(&text, "; errors: %s", line.errors);
             }
-            append_labelled(out, line.name, buffer_string(&text), width);
+            text_append_labelled(out, line.name, buffer_string(&text), width);
         }
         buffer_free(&text);
     }
@@ -195,7 +228,7 @@ void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *t
             format_string(advice != NULL ? "%s (%s)" : "%s%s",
                           reading_text(status, &collector_reason), advice != NULL ? advice : "");
         buffer_append(out, "\n", is_first);
-        append_labelled(out, is_first ? "Not seen" : "", text, width);
+        text_append_labelled(out, is_first ? "Not seen" : "", text, width);
         free(text);
         is_first = false;
     }

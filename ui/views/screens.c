@@ -10,6 +10,7 @@
 #include "tables/system.h"
 #include "tables/task.h"
 #include "tables/tcp.h"
+#include "ui/report/checklist_text.h"
 
 // clang-format off
 const Screen *const all_screens[] = {
@@ -18,6 +19,7 @@ const Screen *const all_screens[] = {
     &memory_screen,
     &disk_screen,
     &network_screen,
+    &checklist_screen,
     &irq_screen,
     &threads_screen,
     &cgroups_screen,
@@ -80,6 +82,11 @@ const Screen network_screen = {
         {&task_res_bytes, 5},
     },
     .task_order = &task_cpu_pct,
+};
+
+const Screen checklist_screen = {
+    "60s", "60s", '6',
+    .write_text = text_append_last_minute,
 };
 
 const Screen irq_screen = {

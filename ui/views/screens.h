@@ -36,6 +36,7 @@ extern const Screen cpu_screen;
 extern const Screen memory_screen;
 extern const Screen disk_screen;
 extern const Screen network_screen;
+extern const Screen checklist_screen;
 extern const Screen irq_screen;
 extern const Screen threads_screen;
 extern const Screen cgroups_screen;

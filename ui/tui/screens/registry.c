@@ -6,6 +6,7 @@
     PANE(memory)        \
     PANE(disk)          \
     PANE(network)       \
+    PANE(checklist)     \
     PANE(irq)           \
     PANE(threads)       \
     PANE(cgroups)
