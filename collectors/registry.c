@@ -5,6 +5,7 @@
 // clang-format off
 #define ALL_COLLECTORS(COLLECTOR) \
     COLLECTOR(stat) \
+    COLLECTOR(cpu_counters) \
     COLLECTOR(load) \
     COLLECTOR(meminfo) \
     COLLECTOR(vmstat) \

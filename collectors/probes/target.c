@@ -12,10 +12,8 @@ enum {
     READ_BYTES = 16 << 10
 };
 
-bool process_file_read(pid_t id, const char *name, Buffer *text)
+bool small_file_read(const char *path, Buffer *text)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
     text->length = 0;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -27,6 +25,13 @@ bool process_file_read(pid_t id, const char *name, Buffer *text)
     }
     close(descriptor);
     return count == 0;
+}
+
+bool process_file_read(pid_t id, const char *name, Buffer *text)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
+    return small_file_read(path, text);
 }
 
 TaskName task_name_read(pid_t id)

@@ -23,7 +23,8 @@ void probe_target_processes(const ProbeTarget *target, PidList *pids);
 // Appends the threads of those processes, or the one thread.
 void probe_target_threads(const ProbeTarget *target, PidList *tids);
 
-// Replaces `text` with the content of /proc/ID/`name`.
+// Replace `text` with the content of a file in /proc or /sys, and of /proc/ID/`name`.
+bool small_file_read(const char *path, Buffer *text);
 bool process_file_read(pid_t id, const char *name, Buffer *text);
 
 typedef struct TaskName {

@@ -20,7 +20,16 @@
     COLUMN(CPU_FREQUENCY,         "frequency",         LABEL,   RAW_THOUSANDS) \
     COLUMN(CPU_MAX_FREQUENCY,     "max_frequency",     LABEL,   RAW_THOUSANDS) \
     COLUMN(CPU_CORE_THROTTLES,    "core_throttles",    COUNTER, RAW_PLAIN) \
-    COLUMN(CPU_PACKAGE_THROTTLES, "package_throttles", COUNTER, RAW_PLAIN)
+    COLUMN(CPU_PACKAGE_THROTTLES, "package_throttles", COUNTER, RAW_PLAIN) \
+    /* Hardware counters, in pairs. One column says nothing alone: a pair counts part of the time. */ \
+    COLUMN(CPU_CYCLES,           "cycles",           COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_INSTRUCTIONS,     "instructions",     COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_BRANCHES,         "branches",         COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_BRANCH_MISSES,    "branch_misses",    COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_CACHE_REFERENCES, "cache_references", COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_CACHE_MISSES,     "cache_misses",     COUNTER, RAW_PLAIN)
+
+#define FROM_HARDWARE .needs = DETAIL_HARDWARE_COUNTERS, .source = "hardware counters"
 
 #define CPU_FIELDS(FIELD) \
     FIELD(cpu, cpu, "CPU", UNIT_ID, "The CPU's number.", \
@@ -54,7 +63,13 @@
           CURRENT(CPU_MAX_FREQUENCY), .source = "/sys/devices/system/cpu/cpuN/cpufreq") \
     FIELD(cpu, thermal_throttles, "HOT", UNIT_COUNT, "Times that heat slowed its core or package in this interval.", \
           DELTA(CPU_CORE_THROTTLES, CPU_PACKAGE_THROTTLES), .role = USE_ERRORS, \
-          .source = "/sys/devices/system/cpu/cpuN/thermal_throttle")
+          .source = "/sys/devices/system/cpu/cpuN/thermal_throttle") \
+    FIELD(cpu, ipc, "IPC", UNIT_NUMBER, "Instructions for each cycle; well under 1, the CPU mostly stalls.", \
+          RATIO(CPU_INSTRUCTIONS), PER(CPU_CYCLES), FROM_HARDWARE) \
+    FIELD(cpu, branch_miss_pct, "BRMISS%", UNIT_PERCENT, "The share of branches that were mispredicted.", \
+          RATIO(CPU_BRANCH_MISSES), PER(CPU_BRANCHES), FROM_HARDWARE) \
+    FIELD(cpu, cache_miss_pct, "CAMISS%", UNIT_PERCENT, "The share of cache references that missed.", \
+          RATIO(CPU_CACHE_MISSES), PER(CPU_CACHE_REFERENCES), FROM_HARDWARE)
 // clang-format on
 
 DECLARE_TABLE(cpu, CPU_COLUMNS, CPU_FIELDS);

@@ -107,12 +107,13 @@ typedef enum UseRole {
 // Readings that are too dear to take unless somebody wants them.
 typedef enum Detail {
     DETAIL_NONE = 0,
-    DETAIL_SWITCH_KINDS = 1 << 0,  // voluntary and forced context switches of tasks
-    DETAIL_OPEN_FILES = 1 << 1,    // every process's descriptor count and limit, afresh
-    DETAIL_SOCKET_OWNERS = 1 << 2, // which process holds which socket
-    DETAIL_FILE_OWNERS = 1 << 3,   // which process writes to which filesystem
-    DETAIL_TASK_TRAFFIC = 1 << 4,  // the TCP bytes of each process
-    DETAIL_FRESH_CGROUPS = 1 << 8, // the cgroups of the tasks on screen, every time
+    DETAIL_SWITCH_KINDS = 1 << 0,       // voluntary and forced context switches of tasks
+    DETAIL_OPEN_FILES = 1 << 1,         // every process's descriptor count and limit, afresh
+    DETAIL_SOCKET_OWNERS = 1 << 2,      // which process holds which socket
+    DETAIL_FILE_OWNERS = 1 << 3,        // which process writes to which filesystem
+    DETAIL_TASK_TRAFFIC = 1 << 4,       // the TCP bytes of each process
+    DETAIL_FRESH_CGROUPS = 1 << 8,      // the cgroups of the tasks on screen, every time
+    DETAIL_HARDWARE_COUNTERS = 1 << 12, // each CPU's cycles, instructions and misses
 } Detail;
 
 struct Field {

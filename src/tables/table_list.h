@@ -29,6 +29,8 @@
     TABLE(culprit)        \
     TABLE(step)           \
     TABLE(blind_spot)     \
+    TABLE(efficiency)     \
+    TABLE(counter)        \
     TABLE(profile)        \
     TABLE(sampled_thread) \
     TABLE(function)       \

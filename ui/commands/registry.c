@@ -6,6 +6,7 @@
     COMMAND(watch)       \
     COMMAND(check)       \
     COMMAND(record)      \
+    COMMAND(stat)        \
     COMMAND(profile)     \
     COMMAND(fields)      \
     COMMAND(completions) \

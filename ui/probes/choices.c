@@ -85,9 +85,9 @@ static bool option_stack_format(Options *options, const char *argument, Error *e
     {0, "output", {"FILE", ARGUMENT_FILE}, \
      "Write to FILE. Otherwise the report goes to standard output, or with a COMMAND to standard " \
      "error.", option_output}, \
-    {0, "top", {"N"}, "Only the first N rows.", option_top}, \
     {'w', "width", {"WIDTH", .is_optional = true}, \
-     "Fit text into WIDTH columns; without one, cut nothing.", option_width}
+     "Fit text into WIDTH columns; without one, cut nothing.", option_width}, \
+    {0, "top", {"N"}, "Only the first N rows.", option_top}
 // clang-format on
 
 static const Option table_output[] = {
@@ -110,3 +110,4 @@ static const Option stack_output[] = {
 
 const OptionGroup probe_output_options = {"Output", OPTIONS(table_output)};
 const OptionGroup stack_output_options = {"Output", OPTIONS(stack_output)};
+const OptionGroup unranked_output_options = {"Output", table_output, LENGTH_OF(table_output) - 1};

@@ -44,6 +44,7 @@ typedef struct Devices {
     const Field *traffic; // breaks ties, and stands in for a load that is unknown
     // Optional: whether it has ever done anything. The others are listed only on request.
     bool (*is_used)(const Reading *row, const void *unused);
+    const Field *const *more_fields; // optional: beyond the usual ones, ending with NULL
 } Devices;
 
 // A row for each device, on at most `max_lines` from the top of `area`, and a blank line.

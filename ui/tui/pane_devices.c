@@ -50,6 +50,9 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     }
     list->fields.count = 0;
     shown_add_usual(&list->fields, table);
+    for (const Field *const *more = devices->more_fields; more != NULL && *more != NULL; more++) {
+        shown_insist(&list->fields, *more);
+    }
     Gauge gauge = {devices, dashboard->feed->window};
     list->context = &gauge;
     const int gauge_columns = area->width < 100 ? area->width / 9 : area->width / 4;

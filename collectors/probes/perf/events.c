@@ -1,7 +1,6 @@
 #include "collectors/probes/perf/events.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -24,8 +23,13 @@ int perf_cpu_count(void)
 
 int perf_open(struct perf_event_attr attributes, pid_t tid, int cpu)
 {
+    return perf_open_in_group(attributes, tid, cpu, -1);
+}
+
+int perf_open_in_group(struct perf_event_attr attributes, pid_t tid, int cpu, int leader)
+{
     attributes.size = sizeof attributes;
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
 static void allow_many_descriptors(void)
@@ -50,7 +54,7 @@ static bool open_for(PerfEvents *events, const struct perf_event_attr *attribute
         const int descriptor = perf_open(*attributes, tid, cpu);
         if (descriptor >= 0) {
             ARRAY_PUSH(&events->all, (PerfEvent){descriptor, cpu});
-        } else if (errno != ENODEV) { // an offline CPU
+        } else if (errno != ENODEV && errno != ENOENT) { // offline, or another kind of core
             return false;
         }
     }
@@ -91,6 +95,7 @@ bool perf_events_open(PerfEvents *events, struct perf_event_attr attributes, con
         }
         const int error_number = errno;
         perf_events_close(events);
+        events->is_user_only = attributes.exclude_kernel;
         errno = error_number;
         if (!is_refusal(errno) || attributes.exclude_kernel) {
             return false;
@@ -118,14 +123,12 @@ void perf_events_close(PerfEvents *events)
 
 static int64_t paranoia(void)
 {
-    char line[32] = "";
-    FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
+    Buffer text = {0};
+    small_file_read("/proc/sys/kernel/perf_event_paranoid", &text);
+    Span digits = buffer_span(&text);
     int64_t level = 0;
-    if (file != NULL) {
-        Span text = span_of(fgets(line, sizeof line, file) != NULL ? line : "");
-        span_take_signed(&text, &level);
-        fclose(file);
-    }
+    span_take_signed(&digits, &level);
+    buffer_free(&text);
     return level;
 }
 

@@ -28,6 +28,7 @@ int perf_cpu_count(void);
 
 // Returns a descriptor that closes on exec, or -1.
 int perf_open(struct perf_event_attr attributes, pid_t tid, int cpu);
+int perf_open_in_group(struct perf_event_attr attributes, pid_t tid, int cpu, int leader);
 
 // Opens the event switched off, with new threads and children inheriting it. An event that writes
 // to a ring needs `on_each_cpu`. On failure nothing stays open, and errno says why.

@@ -35,6 +35,29 @@ static const FigureLine figures[] = {
 
 static const Devices cpus = {&cpu_busy_pct, &cpu_busy_pct};
 
+static const Devices cpus_with_counters = {
+    &cpu_busy_pct, &cpu_busy_pct,
+    .more_fields =
+        (const Field *const[]){&cpu_ipc, &cpu_branch_miss_pct, &cpu_cache_miss_pct, NULL}};
+
+static bool shows_counters;
+
+static void toggle_counters(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    shows_counters = !shows_counters;
+    if (shows_counters) {
+        dashboard_say(dashboard, STYLE_PLAIN,
+                      "Hardware counters are on. If they stay unknown, key 0 says why.");
+    }
+}
+
+static const Action actions[] = {
+    {"cpu-counters", "e", "IPC and miss rates", toggle_counters},
+};
+
+static const ActionGroup cpu_actions = ACTION_GROUP("CPU", actions);
+
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {
     const Feed *feed = dashboard->feed;
@@ -45,8 +68,9 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
         put_cpu_map(&area, feed->sample, MAX(1, area.height / 5));
         take_top(&area, area.height > 16 ? 1 : 0);
     }
-    pane_put_devices(pane, dashboard, &area, &cpus, MAX(3, bottom - area.y));
+    pane_put_devices(pane, dashboard, &area, shows_counters ? &cpus_with_counters : &cpus,
+                     MAX(3, bottom - area.y));
     pane_draw_tasks(pane, dashboard, area);
 }
 
-const PaneKind cpu_pane = {&cpu_screen, draw};
+const PaneKind cpu_pane = {&cpu_screen, draw, &cpu_actions};

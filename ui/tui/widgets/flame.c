@@ -156,11 +156,29 @@ static int column_of(const Flame *flame, double place, int width)
     return (int)lround(fmin(1, fmax(0, (place - zoomed->start) / zoomed->share)) * width);
 }
 
+static int end_column(const Flame *flame, const FlameFrame *frame, int width)
+{
+    return column_of(flame, frame->start + frame->share, width);
+}
+
+// A frame gives up its last column unless that is its only one. Callees keep to their caller's gap.
+static bool ends_in_gap(const Flame *flame, const FlameFrame *frame, int width)
+{
+    const int end = end_column(flame, frame, width);
+    for (; end < width && end_column(flame, frame, width) == end;
+         frame = &flame->frames.items[frame->parent]) {
+        if (end - column_of(flame, frame->start, width) > 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void draw_frame(const Flame *flame, size_t index, Area graph, const Theme *theme)
 {
     const FlameFrame *frame = &flame->frames.items[index];
     int left = column_of(flame, frame->start, graph.width);
-    int columns = column_of(flame, frame->start + frame->share, graph.width) - left;
+    int columns = end_column(flame, frame, graph.width) - left;
     if (columns == 0 && index == flame->selected) {
         left = MIN(left, graph.width - 1);
         columns = 1;
@@ -176,7 +194,8 @@ static void draw_frame(const Flame *flame, size_t index, Area graph, const Theme
     const Style style = style_of(flame, index);
     if (theme->looks[STYLE_FLAME_USER].background == TERMINAL_COLOUR) {
         put_symbol(&line, index == flame->selected ? style : STYLE_RULE, symbols()->trunk);
-    } else if (columns > 1 && rest.width > 0) {
+    } else if ((columns > 1 || index != flame->selected) &&
+               ends_in_gap(flame, frame, graph.width)) {
         take_right(&line, 1);
     }
     area_clear(line);
