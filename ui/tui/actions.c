@@ -1,6 +1,7 @@
 #include "ui/tui/actions.h"
 
 #include "ui/tui/feeds/live.h"
+#include "ui/tui/screens/registry.h"
 
 extern const ActionGroup general_actions;
 extern const ActionGroup movement_actions;
@@ -35,18 +36,16 @@ const Action *action_for_key(const ActionGroup *group, const char *key_name)
     return NULL;
 }
 
-static void list_group(Buffer *out, const ActionGroup *group)
+const ActionGroup *action_group_at(size_t index)
 {
-    for (size_t index = 0; index < group->count; index++) {
-        const Action *action = &group->actions[index];
-        buffer_printf(out, "%s\t%s\t%s\n", action->name, action->keys, action->help);
+    if (index <= common_actions_count) {
+        return index < common_actions_count ? common_actions[index] : &live_actions;
     }
-}
-
-void actions_list(Buffer *out)
-{
-    for (size_t index = 0; index < common_actions_count; index++) {
-        list_group(out, common_actions[index]);
+    size_t place = common_actions_count;
+    for (size_t kind = 0; kind < all_pane_kinds_count; kind++) {
+        if (all_pane_kinds[kind]->actions != NULL && ++place == index) {
+            return all_pane_kinds[kind]->actions;
+        }
     }
-    list_group(out, &live_actions);
+    return NULL;
 }

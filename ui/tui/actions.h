@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/allocate.h"
-#include "base/buffer.h"
 
 typedef struct Dashboard Dashboard;
 
@@ -32,5 +31,5 @@ extern const size_t common_actions_count;
 // NULL when the group, which may be NULL too, has no action for the key.
 const Action *action_for_key(const ActionGroup *group, const char *key_name);
 
-// Every key of the live dashboard, a line each: the action's name, keys and help, between tabs.
-void actions_list(Buffer *out);
+// For the manual: the common groups, the live feed's and the screens' own, from 0, and then NULL.
+const ActionGroup *action_group_at(size_t index);

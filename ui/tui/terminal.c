@@ -4,6 +4,7 @@
 #include "ui/tui/rescue.h"
 
 #include <curses.h>
+#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -24,6 +25,7 @@ enum {
 static struct {
     SCREEN *screen;
     FILE *input;
+    bool refuses_reads; // as it does for a job in the background whose shell has ended
     Canvas next;
     Canvas shown;
     attr_t effects[STYLE_COUNT];
@@ -64,6 +66,9 @@ bool terminal_open(Error *error)
     }
     rescue_begin((const char *[]){exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode},
                  4);
+    // Until its first endwin, ncurses makes a write for every cursor movement, not one a frame.
+    endwin();
+    refresh();
     cbreak();
     noecho();
     nonl();
@@ -99,7 +104,7 @@ int terminal_descriptor(void)
 
 bool terminal_is_gone(void)
 {
-    return !isatty(terminal_descriptor()) || !isatty(STDOUT_FILENO);
+    return terminal.refuses_reads || !isatty(terminal_descriptor()) || !isatty(STDOUT_FILENO);
 }
 
 static const struct {
@@ -168,8 +173,10 @@ static bool skip_unknown_sequence(void)
 bool terminal_take_key(KeyPress *key)
 {
     wint_t code = 0;
+    errno = 0;
     const int status = get_wch(&code);
     if (status == ERR) {
+        terminal.refuses_reads = errno == EIO;
         return false;
     }
     const bool is_unknown = status == OK && code == ESCAPE && skip_unknown_sequence();
@@ -242,6 +249,7 @@ void terminal_show_frame(void)
 
 void terminal_start_afresh(void)
 {
+    reset_prog_mode(); // A shell sets its own modes while the process is stopped.
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0) {
         resize_term(MIN(size.ws_row, SHRT_MAX), MIN(size.ws_col, SHRT_MAX));
