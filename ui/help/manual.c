@@ -1,6 +1,7 @@
 // The parts of the manual page that come from the declarations.
 #include "model/format.h"
 #include "ui/help/help.h"
+#include "ui/tui/actions.h"
 
 // Ends the line.
 static void append_roff(Buffer *out, const char *text)
@@ -116,6 +117,19 @@ static void write_commands(Buffer *out)
     }
 }
 
+static void write_keys(Buffer *out)
+{
+    const ActionGroup *group = NULL;
+    for (size_t place = 0; (group = action_group_at(place)) != NULL; place++) {
+        buffer_printf(out, ".SS %s\n", group->title);
+        for (size_t index = 0; index < group->count; index++) {
+            buffer_append_string(out, ".TP 16\n.B ");
+            append_roff(out, group->actions[index].keys);
+            append_roff(out, group->actions[index].help);
+        }
+    }
+}
+
 static void write_table(Buffer *out, const TableType *table)
 {
     Buffer text = {0};
@@ -148,10 +162,8 @@ bool manual_write_part(Buffer *out, Span part)
         const char *name;
         void (*write)(Buffer *out);
     } parts[] = {
-        {"synopsis", write_synopsis},
-        {"options", write_options},
-        {"commands", write_commands},
-        {"fields", write_fields},
+        {"synopsis", write_synopsis}, {"options", write_options}, {"commands", write_commands},
+        {"keys", write_keys},         {"fields", write_fields},
     };
     for (size_t index = 0; index < LENGTH_OF(parts); index++) {
         if (span_equals(part, parts[index].name)) {
