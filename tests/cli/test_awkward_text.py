@@ -108,3 +108,8 @@ def test_a_huge_command_is_cut_only_at_an_edge(usetop, machine):
     arguments = ["--fields", "pid,command", *with_command(machine, "x" * (1 << 20))]
     assert " 50  " + "x" * 74 + "+\n" in usetop.text("-w", 80, *arguments)
     assert 4000 < usetop.text(*arguments).count("x") < 5000
+
+
+def test_a_pipe_gets_every_text_whole(usetop, machine):
+    machine.add_process(50, "kworker/u16:3-events_unbound", command=["y" * 300])
+    assert "kworker/u16:3-events_unbound  " + "y" * 300 in usetop.text("-Hc", *machine.sysroots())

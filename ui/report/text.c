@@ -112,9 +112,8 @@ static void write_rows(Report *report, const Section *section, Layout *layout)
         .width = has_edge || !section->has_named_fields ? page->width : SIZE_MAX,
     };
     layout_fit(layout, &request);
-    LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
-    if (!has_edge) {
-        last->width = MAX(last->width, last->widest);
+    for (size_t index = 0; !has_edge && index < layout->columns.count; index++) {
+        layout->columns.items[index].width = layout->columns.items[index].widest;
     }
     note_gaps(page, layout, section->query.table);
     write_lines(report, layout, &request);
