@@ -1,0 +1,204 @@
+"""What each screen of the dashboard shows."""
+
+import re
+
+import pytest
+
+from support.fake_machine import sysroot_arguments
+from support.fake_server import add_cgroups, populate
+
+SCREEN_KEYS = "12345789"
+
+
+def row(*cells):
+    """A line that has these cells, in this order."""
+    return re.compile(r"(?:^|\s)" + r"\s(?:.*\s)?".join(map(re.escape, cells)) + r"(?:\s|$)", re.M)
+
+
+def first_task(screen):
+    return re.search(r"^ +PID .*\n.* (\S+)$", screen, re.M)[1]
+
+
+@pytest.fixture
+def show(terminal, usetop):
+    def start(machine, *arguments, **options):
+        dashboard = terminal(*usetop.command(*machine.sysroots(), *arguments), **options)
+        dashboard.wait_until(lambda text: "usetop" in text and "second sample" not in text)
+        return dashboard
+
+    return start
+
+
+def test_the_overview_has_each_resource_and_the_busiest_task(show, machine):
+    screen = show(populate(machine)).wait_for("cruncher")
+    assert "testbox" in screen and "load 0.10 0.20 0.30" in screen
+    assert row("CPU", "50%").search(screen)
+    assert row("Memory", "25%", "0 OOM kills").search(screen)
+    assert row("Disk", "45%", "sda").search(screen)
+    assert row("Network", "20%", "eth0").search(screen)
+    assert first_task(screen) == "cruncher"
+
+
+@pytest.mark.parametrize(
+    "name, cells, task",
+    [
+        ("cpu", ("0", "80.0", "70.0", "10.0"), "cruncher"),
+        ("memory", ("RAM", "8.0G total", "2.0G used", "6.0G available"), "hoarder"),
+        ("disk", ("sda", "45.0", "400", "40M", "2.0ms", "0.80"), "reader"),
+        ("network", ("eth0", "20.0", "24M", "18k"), "cruncher"),
+    ],
+)
+def test_a_resource_has_its_devices_and_its_greatest_user(show, machine, name, cells, task):
+    screen = show(populate(machine), "--screen", name).wait_for(row(*cells))
+    assert first_task(screen) == task
+    assert "│" in screen, "no graph"
+
+
+def test_the_heat_map_puts_an_interrupt_under_its_cpu(show, machine):
+    dashboard = show(populate(machine), "--screen", "irq")
+    lines = dashboard.wait_for(row("25", "18k", "0-1", "eth0")).splitlines()
+    titles = next(line for line in lines if "CPU0" in line)
+    source = next(line for line in lines if "eth0" in line)
+    assert source.index("█ 18k") == titles.index("CPU1")
+
+
+def test_threads_show_their_own_use(show, machine):
+    show(populate(machine), "--screen", "threads").wait_for(
+        row("301", "300", "60.0", "crunch-worker")
+    )
+
+
+def test_cgroups_are_a_tree_that_folds_and_narrows_the_tasks(terminal, usetop, machine):
+    dashboard = terminal(*usetop.command(*add_cgroups(populate(machine)), "--screen", "cgroups"))
+    dashboard.wait_for(re.compile(r"├ batch +60\.0.*\n │ └ job +60\.0.*\n └ web +10\.0"))
+    dashboard.press("Down", "Down")
+    screen = dashboard.wait_for("Tasks in /batch")
+    assert "cruncher" in screen and "reader" not in screen
+    dashboard.press("Enter")
+    assert "└ job" not in dashboard.wait_for("├ +batch")
+
+
+def test_unmeasured_delays_say_how_to_measure_them(show, machine):
+    dashboard = show(populate(machine), "--screen", "disk")
+    dashboard.wait_for("IOWAIT% is not measured: run usetop --delay-accounting")
+    dashboard.press("0")
+    dashboard.wait_for(row("delays", "unavailable"))
+
+
+def test_measured_delays_need_no_note(show, machine):
+    machine.files["proc/sys/kernel/task_delayacct"] = "1\n"
+    assert "not measured" not in show(populate(machine), "--screen", "disk").wait_for("reader")
+
+
+def test_the_verdict_is_calm_on_a_quiet_machine(show, machine):
+    assert "No bottleneck found" in show(machine).lines()[1]
+
+
+def test_no_interval_is_no_verdict(terminal, usetop, machine):
+    dashboard = terminal(*usetop.command(*sysroot_arguments(machine.snapshot())))
+    assert "No bottleneck" not in dashboard.wait_for("No verdict yet")
+
+
+@pytest.mark.parametrize("missing, what", [("proc/stat", "CPU"), ("proc/meminfo", "memory")])
+def test_blindness_is_not_health(show, machine, missing, what):
+    machine.files[missing] = None
+    assert f"No verdict: {what} use cannot be read" in show(machine).lines()[1]
+
+
+def test_one_busy_cpu_stands_out_among_a_thousand(show, make_machine):
+    machine = make_machine(cpu_count=1024)
+    machine.cpus[700].grow(user=100)
+    dashboard = show(machine, "--screen", "cpu")
+    screen = dashboard.wait_for(row("700", "100.0"))
+    assert "busiest of 8 CPUs" in screen and "of 1,024" in screen
+    cells = next(line for line in screen.splitlines() if "512-1023" in line).split()[1:]
+    assert "".join(cells).index("▇") == (700 - 512) // 8
+
+
+def test_thousands_of_disks_scroll_with_the_busiest_first(show, machine):
+    for number in range(1500):
+        machine.add_disk(f"vol{number}", 250, number).update(reads=1)
+    machine.disks["vol1234"].grow(reads=10, busy_ms=300)
+    dashboard = show(machine, "--screen", "disk")
+    dashboard.wait_for(re.compile(r"DISK .*\n vol1234 +30\.0"))
+    dashboard.press("Tab", "End")
+    dashboard.wait_for(re.compile(r"vol1499 .*\n.*-1500 of 1,500"))
+
+
+def test_a_wide_terminal_shows_more(show, machine):
+    screen = show(populate(machine), columns=200, rows=60).wait_for("cruncher")
+    assert "Network traffic" in screen and row("SHR", "TIME").search(screen)
+
+
+@pytest.mark.parametrize("columns, rows", [(1, 1), (2, 30), (120, 2), (38, 10), (500, 200)])
+def test_every_screen_survives_any_size(terminal, usetop, machine, columns, rows):
+    command = usetop.command(*add_cgroups(populate(machine)))
+    dashboard = terminal(*command, columns=columns, rows=rows)
+    dashboard.wait_until(lambda _: dashboard.ask("alternate_on") == "1", "the dashboard")
+    for key in SCREEN_KEYS:
+        dashboard.press(key, "Down", "NPage", "Tab", "End", ">")
+    dashboard.press("0", "?", "End", "q", "q", "d", "1", "Enter", "q")
+    assert dashboard.wait_for_exit() == 0
+
+
+def test_a_small_terminal_shows_what_fits(show, machine):
+    screen = show(populate(machine), columns=38, rows=10).wait_for(row("CPU", "50%"))
+    assert row("Disk", "45%").search(screen)
+
+
+def test_a_hostile_name_is_harmless(show, machine):
+    machine.add_process(50, "\x1b[2J\x9b\u202eb\nc").command = ["\x1b]0;title\x07 \udcff"]
+    dashboard = show(machine)
+    dashboard.wait_for("?[2J??b?c")
+    dashboard.press("c")
+    assert "UTILIZATION" in dashboard.wait_for("?]0;title? ?")
+    assert dashboard.ask("pane_title") != "title"
+
+
+def test_wide_and_combining_characters_keep_columns_in_line(show, machine):
+    for pid, name in [(50, "漢字漢字"), (51, "cafe\u0301"), (52, "plain")]:
+        machine.add_process(pid, name).command = ["@"]
+    dashboard = show(machine, "-H", "-c", columns=120)
+    assert "cafe\u0301" in dashboard.wait_for("漢字漢字")
+    places = [index for line in dashboard.cells() for index, cell in enumerate(line)
+              if cell.text == "@"]
+    assert len(places) == 3 and len(set(places)) == 1
+
+
+def test_long_text_is_shortened_and_numbers_are_not(show, machine):
+    machine.add_process(4194303, "long").command = ["漢" * 400_000]
+    machine.network.add_interface("fifteen-letters").grow(rx_packets=1)
+    dashboard = show(machine, "-c")
+    dashboard.wait_for(re.compile(r"^ 4194303 .*漢…$", re.M))
+    dashboard.press("5")
+    dashboard.wait_for("fifteen-letters")
+
+
+def test_without_utf8_everything_is_ascii(terminal, usetop, machine):
+    machine.add_process(50, "aé")
+    command = usetop.command(*add_cgroups(populate(machine)))
+    dashboard = terminal(*command, env={"LANG": "C"})
+    assert "####" in dashboard.wait_for(re.compile(r"60\.0.*cruncher(.|\n)* a\?\?"))
+    for key, word in zip(SCREEN_KEYS[1:], "BUSY% RAM sda eth0 CPU0 TID batch".split()):
+        dashboard.press(key)
+        assert dashboard.wait_for(word).isascii()
+
+
+def colours(dashboard):
+    cells = [cell for line in dashboard.cells() for cell in line]
+    return {colour for cell in cells for colour in (cell.foreground, cell.background)} - {None}
+
+
+@pytest.mark.parametrize(
+    "arguments, env", [((), {"NO_COLOR": "1"}), ((), {"TERM": "vt100"}), (("--theme=monochrome",), {})]
+)
+def test_without_colour_the_selection_still_shows(show, machine, arguments, env):
+    dashboard = show(populate(machine), *arguments, env=env)
+    dashboard.press("Down")
+    dashboard.wait_until(lambda _: any(line[70].reverse for line in dashboard.cells()))
+    assert not colours(dashboard)
+
+
+def test_an_eight_colour_terminal_gets_its_own_palette(show, machine):
+    used = colours(show(populate(machine), env={"TERM": "screen"}))
+    assert used and max(used) < 8
