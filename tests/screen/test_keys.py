@@ -105,7 +105,7 @@ def test_the_selection_ends_with_its_task(terminal, usetop, processes):
 
 def test_threads_idle_tasks_and_command_lines(dashboard):
     dashboard.press("c")
-    dashboard.wait_for("/usr/bin/cruncher")
+    dashboard.wait_for("/usr/bin/reader")
     dashboard.press("c", "i")
     wait_for_order(dashboard, "cruncher", "reader")
     dashboard.press("H")

@@ -30,6 +30,7 @@ def populate(machine):
 
 def add_cgroups(machine):
     """Returns the arguments for one second in which /batch/job uses 60% of a CPU."""
+    machine.files["proc/self/mountinfo"] = "30 1 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
     roots = []
     for second in (1, 2):
         for path, cpu_pct in {"": 70, "/batch": 60, "/batch/job": 60, "/web": 10}.items():

@@ -32,6 +32,7 @@ static struct {
     short pairs[STYLE_COUNT];
 } terminal;
 
+// Leaves its description loaded.
 static bool check_terminal_type(Error *error)
 {
     const char *type = getenv("TERM");
@@ -43,9 +44,7 @@ static bool check_terminal_type(Error *error)
         return fail(
             error, "unknown terminal TERM=%s: try TERM=xterm-256color, or -b for plain text", type);
     }
-    const bool can_draw = cursor_address != NULL;
-    del_curterm(cur_term);
-    return can_draw ||
+    return cursor_address != NULL ||
            fail(error, "the terminal TERM=%s cannot move its cursor: use -b for plain text", type);
 }
 
@@ -58,14 +57,16 @@ bool terminal_open(Error *error)
     if (terminal.input == NULL) {
         return fail(error, "cannot read keys from /dev/tty: %m; use -b for plain text");
     }
+    const char *const undo[] = {exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode};
+    rescue_begin(undo, LENGTH_OF(undo));
+    del_curterm(cur_term);
     use_tioctl(true); // Stale LINES and COLUMNS must not outvote the terminal itself.
     use_env(false);
     terminal.screen = newterm(NULL, stdout, terminal.input);
     if (terminal.screen == NULL) {
+        rescue_end();
         return fail(error, "cannot start the terminal; use -b for plain text");
     }
-    rescue_begin((const char *[]){exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode},
-                 4);
     // Until its first endwin, ncurses makes a write for every cursor movement, not one a frame.
     endwin();
     refresh();
