@@ -103,6 +103,12 @@ def test_the_top_finding_heads_every_screen(terminal, usetop, machine):
         dashboard.wait_for(re.compile(rf"\A.*\n [▲■] sda .*(?s:.*)reader(?s:.*){word}"))
 
 
+def test_a_finding_that_does_not_fit_ends_in_an_ellipsis(terminal, usetop, machine):
+    populate(machine).disks["sda"].grow(busy_ms=1000, read_ms=30_000, queue_ms=30_000)
+    dashboard = terminal(*usetop.command(*machine.sysroots(samples=8)), columns=38, rows=10)
+    dashboard.wait_for(re.compile(r"[▲■] sda .*…"))
+
+
 def test_no_interval_is_no_verdict(terminal, usetop, machine):
     dashboard = terminal(*usetop.command(*sysroot_arguments(machine.snapshot())))
     assert "No bottleneck" not in dashboard.wait_for("No verdict yet")

@@ -173,6 +173,12 @@ void put_paragraph(Area *area, Style style, const char *text)
     Area line = take_line(area);
     for (Span word; span_take_word(&rest, &word);) {
         if (line.width < area->width && (int)safe_text_columns(word) > line.width) {
+            if (area->height == 0) {
+                line.x -= line.width == 0;
+                line.width = MAX(line.width, 1);
+                put_symbol(&line, style, symbols()->ellipsis);
+                return;
+            }
             line = take_line(area);
         }
         put_span(&line, style, word);
