@@ -23,7 +23,7 @@ static void close_unused_descriptors(const Ledger *ledger, Process *process)
     process->keeps_descriptors = false;
     for (size_t index = 0; index < process->threads.count; index++) {
         Thread *thread = process->threads.items[index];
-        if (thread_is_lively(ledger, thread)) {
+        if (thread_is_lively(ledger, thread) || is_lately(ledger, process->swept_round)) {
             process->keeps_descriptors = true;
         } else {
             close_descriptors(thread->descriptors, THREAD_KEPT_FILES);

@@ -33,13 +33,15 @@ const Row *thread_row(const Thread *thread)
     return thread->edited != NULL ? thread->edited : thread->row;
 }
 
+bool is_lately(const Ledger *ledger, uint32_t round)
+{
+    const uint32_t few = 12;
+    return round > 0 && ledger->round - round <= few;
+}
+
 bool thread_is_lively(const Ledger *ledger, const Thread *thread)
 {
-    enum {
-        LIVELY_ROUNDS = 12
-    };
-    return thread->watched_round == ledger->round ||
-           (thread->active_round > 0 && ledger->round - thread->active_round <= LIVELY_ROUNDS);
+    return thread->watched_round == ledger->round || is_lately(ledger, thread->active_round);
 }
 
 Row *ledger_edit_thread(Ledger *ledger, Thread *thread)
@@ -182,7 +184,8 @@ static void note_run_time(Ledger *ledger, Thread *thread, uint64_t nanoseconds)
     process->threads_nanoseconds += ran;
     thread->run_nanoseconds = nanoseconds;
     // At first sight that is its whole life, which says nothing about now.
-    if (ledger->round > 1) {
+    if (ledger->round > 1 && thread->active_round != ledger->round) {
+        thread->runs_often = is_lately(ledger, thread->active_round);
         thread->active_round = ledger->round;
         process->active_round = ledger->round;
         process->is_memory_stale = true;

@@ -36,6 +36,7 @@ typedef struct Thread {
     int32_t tid;
     int descriptors[THREAD_KEPT_FILES];
     char state;
+    bool runs_often; // it had also run lately when it last ran
     bool is_gone;
     bool has_exit_record;
 } Thread;
@@ -65,6 +66,7 @@ struct Process {
     uint32_t active_round;
     uint32_t uid;
     uint32_t watched_round;
+    uint32_t swept_round; // the last in which its sleeping threads had to be checked
     uint32_t born_round;
     uint32_t reaped_round;
 
@@ -132,6 +134,8 @@ Row *ledger_edit_process(Ledger *ledger, Process *process);
 // The row as it stands.
 const Row *thread_row(const Thread *thread);
 
+// Whether a round (0 for never) is one of the last few.
+bool is_lately(const Ledger *ledger, uint32_t round);
 // Whether it is on screen or ran lately, and so is likely to be read again soon.
 bool thread_is_lively(const Ledger *ledger, const Thread *thread);
 

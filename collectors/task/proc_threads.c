@@ -236,19 +236,24 @@ static bool check_lively_threads(Scan *scan, Process *process, ThreadList *moved
         if (check_threads(scan, process, true, moved)) {
             return true;
         }
-        const uint64_t before = process->clock_nanoseconds;
-        if (!read_cpu_clock(process->pid, &process->clock_nanoseconds) ||
-            process->clock_nanoseconds == before) {
+        // Short of the clock, some other thread ran. Past it, these ran on while they were read.
+        const uint64_t read = process->threads_nanoseconds + process->unseen_nanoseconds;
+        if (read < process->clock_nanoseconds || moved->count * 2 > process->threads.count ||
+            !read_cpu_clock(process->pid, &process->clock_nanoseconds)) {
             return false;
         }
         if (is_explained(process, process->clock_nanoseconds)) {
             return true;
         }
-        if (moved->count * 2 > process->threads.count) {
-            return false; // The others are fewer than another attempt would read.
-        }
     }
     return false;
+}
+
+static bool check_sleeping_threads(Scan *scan, Process *process, ThreadList *moved)
+{
+    const bool is_explained_now = check_threads(scan, process, false, moved);
+    process->swept_round = scan->ledger->round;
+    return is_explained_now;
 }
 
 static void read_moved_thread(Scan *scan, Thread *thread, const IoTotals *totals)
@@ -271,8 +276,8 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
     process->clock_nanoseconds = clock_nanoseconds;
     open_task_directory(scan, process, process->threads.count);
     ThreadList moved = {0};
-    const bool explained =
-        check_lively_threads(scan, process, &moved) || check_threads(scan, process, false, &moved);
+    const bool explained = check_lively_threads(scan, process, &moved) ||
+                           check_sleeping_threads(scan, process, &moved);
     if (moved.count == 0) {
         ARRAY_PUSH(&moved, process->threads.items[0]); // For the number of threads.
     }

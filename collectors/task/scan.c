@@ -6,32 +6,41 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-// Descriptors that are left for the other collectors to keep.
-enum {
-    OTHERS_DESCRIPTORS = 40
-};
+// How many descriptors must stay free for another to be kept: a few for the other collectors, and
+// more for active tasks when it is only a sleeper's.
+typedef enum Keeping {
+    KEEP_FOR_ACTIVE = 40,
+    KEEP_FOR_SLEEPER = 300,
+    KEEP_NOT = INT_MAX
+} Keeping;
 
-// These files are made in one piece, so one read gives all. `kept` is NULL to close it again.
-static bool read_piece(Scan *scan, int descriptor, int *kept, Span *text)
+// These files are made in one piece, so one read gives all.
+static bool read_piece(Scan *scan, int descriptor, Span *text)
+{
+    const ssize_t length = pread(descriptor, scan->text, sizeof scan->text, 0);
+    errno = length == 0 ? ESRCH : errno;
+    *text = (Span){scan->text, length > 0 ? (size_t)length : 0};
+    return length > 0;
+}
+
+static bool read_and_keep(Scan *scan, int descriptor, Keeping keeping, int *kept, Span *text)
 {
     if (descriptor < 0) {
         return false;
     }
-    const ssize_t length = pread(descriptor, scan->text, sizeof scan->text, 0);
-    const int error_number = length == 0 ? ESRCH : errno;
-    if (kept != NULL &&
-        (*kept == descriptor ||
-         (descriptor > 0 && descriptor < kernel_descriptor_limit() - OTHERS_DESCRIPTORS))) {
+    const bool was_read = read_piece(scan, descriptor, text);
+    const int error_number = errno;
+    if (descriptor > 0 && descriptor < kernel_descriptor_limit() - (int)keeping) {
         *kept = descriptor;
     } else {
         close(descriptor);
     }
-    *text = (Span){scan->text, length > 0 ? (size_t)length : 0};
     errno = error_number;
-    return length > 0;
+    return was_read;
 }
 
 static int open_thread_file(const Scan *scan, const TaskFacts *ids, const char *name)
@@ -51,13 +60,28 @@ static int open_thread_file(const Scan *scan, const TaskFacts *ids, const char *
     return descriptor;
 }
 
+static Keeping keeping_for(const Scan *scan, const Thread *thread, ThreadFile file)
+{
+    const Ledger *ledger = scan->ledger;
+    if (!scan->is_native) {
+        return KEEP_NOT;
+    }
+    if (thread->watched_round == ledger->round ||
+        (thread->runs_often && is_lately(ledger, thread->active_round))) {
+        return KEEP_FOR_ACTIVE;
+    }
+    const bool is_swept =
+        file == THREAD_SCHEDSTAT && is_lately(ledger, thread->process->swept_round);
+    return is_swept ? KEEP_FOR_SLEEPER : KEEP_NOT;
+}
+
 bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, ThreadFile file,
                            Span *text)
 {
     static const char *const names[] = {"schedstat", "stat", "io", "status"};
     int *kept = thread != NULL && file != THREAD_STATUS ? &thread->descriptors[file] : NULL;
     if (kept != NULL && *kept > 0) {
-        return read_piece(scan, *kept, kept, text);
+        return read_piece(scan, *kept, text);
     }
     const int descriptor = open_thread_file(scan, ids, names[file]);
     if (file == THREAD_STATUS && descriptor >= 0) { // Long on a machine with many CPUs or groups.
@@ -65,11 +89,11 @@ bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, Thr
         close(descriptor);
         return was_read;
     }
-    const bool keeps = kept != NULL && scan->is_native && thread_is_lively(scan->ledger, thread);
-    if (keeps) {
+    const Keeping keeping = kept != NULL ? keeping_for(scan, thread, file) : KEEP_NOT;
+    if (keeping != KEEP_NOT) {
         thread->process->keeps_descriptors = true;
     }
-    return read_piece(scan, descriptor, keeps ? kept : NULL, text);
+    return read_and_keep(scan, descriptor, keeping, kept, text);
 }
 
 bool scan_read_process_file(Scan *scan, Process *process, ProcessFile file, Span *text)
@@ -77,7 +101,7 @@ bool scan_read_process_file(Scan *scan, Process *process, ProcessFile file, Span
     static const char *const names[] = {"io", "statm"};
     int *kept = &process->descriptors[file];
     if (*kept > 0) {
-        return read_piece(scan, *kept, kept, text);
+        return read_piece(scan, *kept, text);
     }
     const uint32_t round = scan->ledger->round;
     const bool keeps = scan->is_native && process->born_round < round &&
@@ -85,7 +109,7 @@ bool scan_read_process_file(Scan *scan, Process *process, ProcessFile file, Span
     process->keeps_descriptors |= keeps;
     const int descriptor =
         kernel_open(scan->collection->files, "proc/%d/%s", process->pid, names[file]);
-    return read_piece(scan, descriptor, keeps ? kept : NULL, text);
+    return read_and_keep(scan, descriptor, keeps ? KEEP_FOR_ACTIVE : KEEP_NOT, kept, text);
 }
 
 int32_t next_task_id(DIR *directory)

@@ -108,7 +108,8 @@ bool taskstats_request(TaskstatsSocket *socket, const int32_t tids[], size_t cou
              .nlmsg_type = socket->family,
              .nlmsg_flags = NLM_F_REQUEST},
             {.cmd = TASKSTATS_CMD_GET, .version = TASKSTATS_GENL_VERSION},
-            {.nla_len = sizeof(struct nlattr) + sizeof(int32_t), .nla_type = TASKSTATS_CMD_ATTR_PID},
+            {.nla_len = sizeof(struct nlattr) + sizeof(int32_t),
+             .nla_type = TASKSTATS_CMD_ATTR_PID},
             tids[index],
         };
     }

@@ -132,7 +132,8 @@ def test_sysstats_published_task_figures(usetop, captures):
     lines = (captures / "sysstat-expected/expected1.pidstat-At-TTASK-ALL").read_text().splitlines()
     start = next(index for index, line in enumerate(lines) if "%CPU" in line)
     titles = lines[start].split()
-    published = [dict(zip(titles, line.split())) for line in lines[start + 1:lines.index("", start)]]
+    end = lines.index("", start)
+    published = [dict(zip(titles, line.split())) for line in lines[start + 1:end]]
     assert published
     for row in published:
         table, tid = ("thread", row["TID"]) if row["TGID"] == "-" else ("process", row["TGID"])
