@@ -5,7 +5,7 @@
 #include "model/snapshot.h"
 
 enum {
-    RING_DEFAULT_BYTES = 3 << 20
+    RING_DEFAULT_BYTES = 2 << 20
 };
 
 typedef struct Ring Ring;
