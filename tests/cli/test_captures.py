@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from support.fake_machine import sysroot_arguments
+from support.strict_json import row
 
 KIB = 1024
 CPU_COLUMNS = {"%usr": "user_pct", "%nice": "nice_pct", "%sys": "system_pct", "%irq": "irq_pct",
@@ -73,6 +74,22 @@ def test_sysstat_pairs_give_sars_figures(usetop, captures, first, time, remade):
             if abs(ours[key] - theirs[key]) > 0.0051] == []
     assert len(ours) > 200
     assert not {name for _, name, _ in ours} & set(remade)
+
+
+def test_sysstat_pair_gives_iostats_figures(usetop, captures):
+    fields = [(f"{kind}{ending}", unit) for kind in ("read", "write", "discard")
+              for ending, unit in (("s_per_s", 1), ("_bytes_per_s", KIB), ("_merges_per_s", 1),
+                                   ("_merge_pct", 1), ("_await_seconds", 0.001),
+                                   ("_size_bytes", KIB))]
+    roots = (captures / "sysstat-root2", captures / "sysstat-root3")
+    disks = usetop.sample(*sysroot_arguments(*roots))["disk"]
+    reports = (captures / "sysstat-expected/expected.iostat-x-ALL-p-ALL").read_text()
+    lines = map(str.split, reports.split("Device")[3].strip().splitlines())
+    published = {name: figures for name, *figures in lines}
+    for name in ("sda", "sda1", "sdq", "sdr"):
+        ours = [(row(disks, name=name)[field] or 0) / unit for field, unit in fields]
+        theirs = list(map(float, published[name][:len(fields)]))
+        assert ours == pytest.approx(theirs, abs=0.0051) and any(ours), name
 
 
 def test_sysstat_pair_gives_mpstats_interrupts(usetop, captures):
