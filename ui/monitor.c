@@ -90,12 +90,12 @@ int monitor_descriptor(const Monitor *monitor)
                                    : sampler_descriptor(monitor->sampler);
 }
 
-static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot)
+static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot, bool is_shown)
 {
     if (monitor->analysis != NULL) {
         const Sample *sample = analysis_feed(monitor->analysis, snapshot);
-        if (wants_table(&monitor->wants, &step_table) ||
-            wants_table(&monitor->wants, &blind_spot_table)) {
+        if (is_shown && (wants_table(&monitor->wants, &step_table) ||
+                         wants_table(&monitor->wants, &blind_spot_table))) {
             analysis_attach_checklist(monitor->analysis);
         }
         tell_sampler(monitor);
@@ -113,7 +113,7 @@ static const Sample *advance_sampler(Monitor *monitor)
     if (snapshot == NULL) {
         return NULL;
     }
-    const Sample *sample = evaluate(monitor, snapshot);
+    const Sample *sample = evaluate(monitor, snapshot, true);
     snapshot_release(snapshot);
     return sample;
 }
@@ -121,7 +121,7 @@ static const Sample *advance_sampler(Monitor *monitor)
 static const Sample *advance_replay(Monitor *monitor)
 {
     for (const Entry *entry; (entry = replay_peek(monitor->replay)) != NULL;) {
-        const Sample *sample = evaluate(monitor, entry->snapshot);
+        const Sample *sample = evaluate(monitor, entry->snapshot, !entry->is_leading);
         monitor->place = entry->place;
         replay_drop(monitor->replay);
         if (!entry->is_leading) {
@@ -142,6 +142,13 @@ static const Sample *finish_merging(Merging *merging)
     sample_free(merging->result);
     merging->result = stretch_finish(merging->stretch, last);
     return merging->result;
+}
+
+static void abandon_merging(Merging *merging)
+{
+    stretch_free(merging->stretch);
+    merging->stretch = stretch_new();
+    merging->open = NULL;
 }
 
 // An interval ends at the sample that is nearest to its length, or early where the samples break
@@ -207,6 +214,9 @@ void monitor_set_interval(Monitor *monitor, double seconds)
 {
     if (monitor->sampler != NULL) {
         sampler_set_interval(monitor->sampler, seconds);
+    } else {
+        abandon_merging(&monitor->merging);
+        monitor->merging.seconds = seconds;
     }
 }
 
@@ -222,8 +232,6 @@ Place monitor_place(const Monitor *monitor)
 
 void monitor_go(Monitor *monitor, Place place)
 {
-    if (monitor->merging.open != NULL) {
-        finish_merging(&monitor->merging);
-    }
+    abandon_merging(&monitor->merging);
     replay_go(monitor->replay, place);
 }

@@ -34,6 +34,7 @@ const Window *monitor_window(const Monitor *monitor);
 
 // Replaces what the caller wants; the rules' wants are added to it. A replay has what it has.
 void monitor_want(Monitor *monitor, const Wants *wants);
+// A replay merges its samples to that length, or with 0 does not.
 void monitor_set_interval(Monitor *monitor, double seconds);
 
 // NULL for the sampler.

@@ -144,6 +144,11 @@ bool replay_has_ended(const Replay *replay)
     return replay->has_ended;
 }
 
+void replay_listen(Replay *replay, Listener listener)
+{
+    history_listen(replay->history, listener);
+}
+
 void replay_go(Replay *replay, Place place)
 {
     replay->next = NULL;

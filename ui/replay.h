@@ -26,6 +26,9 @@ const Entry *replay_peek(Replay *replay);
 void replay_drop(Replay *replay);
 bool replay_has_ended(const Replay *replay);
 
+// Replaces who is told about what had to be skipped.
+void replay_listen(Replay *replay, Listener listener);
+
 void replay_go(Replay *replay, Place place);
 Store *replay_store(const Replay *replay);
 // What --from and --to chose.

@@ -86,6 +86,11 @@ void history_free(History *history)
     free(history);
 }
 
+void history_listen(History *history, Listener listener)
+{
+    history->settings.listener = listener;
+}
+
 static Volume current_volume(const History *history)
 {
     return history->store->volume(history->store, history->scanner.place.volume);
@@ -127,8 +132,9 @@ static void tell_loss(History *history, const Frame *resumption)
     if (line.length > 0 && resumption != NULL) {
         buffer_printf(&line, "; going on at %s", time_text(resumption->wall_nanoseconds).text);
     }
-    if (line.length > 0 && history->settings.tell != NULL) {
-        history->settings.tell(history->settings.context, buffer_string(&line));
+    const Listener listener = history->settings.listener;
+    if (line.length > 0 && listener.tell != NULL) {
+        listener.tell(listener.context, buffer_string(&line));
     }
     buffer_free(&line);
     scanner->skipped_bytes = history->lost_snapshots = history->foreign_version = 0;

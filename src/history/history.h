@@ -9,12 +9,16 @@ enum {
     LEAD_SECONDS = 60
 };
 
+// Gets one line about each stretch that had to be skipped.
+typedef struct Listener {
+    void (*tell)(void *context, const char *message);
+    void *context;
+} Listener;
+
 typedef struct HistorySettings {
     // The last volume may be growing, so its unfinished end is waited for.
     bool follows;
-    // Optional: gets one line about each stretch that had to be skipped.
-    void (*tell)(void *context, const char *message);
-    void *context;
+    Listener listener; // optional
     // Optional: gets every frame that is read, so that a pipe has a past too.
     Ring *copy;
 } HistorySettings;
@@ -30,6 +34,7 @@ typedef struct History History;
 // The store must outlive the history. Several histories can read one store, unless it is a pipe.
 History *history_new(Store *store, const HistorySettings *settings);
 void history_free(History *history);
+void history_listen(History *history, Listener listener);
 
 // Makes sure that this is a recording, and gives the time at which it starts. Waits for a pipe.
 bool history_check(History *history, int64_t *first_nanoseconds, Error *error);

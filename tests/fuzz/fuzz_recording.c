@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const Buffer recording = {(char *)data, size};
     Store *store = store_of(&recording);
-    History *history = history_new(store, &(HistorySettings){.tell = ignore});
+    History *history = history_new(store, &(HistorySettings){.listener.tell = ignore});
     Period period;
     if (history_check(history, &(int64_t){0}, &(Error){0}) && store_period(store, &period)) {
         Analysis *analysis = analysis_new();

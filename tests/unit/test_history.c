@@ -48,7 +48,7 @@ static Replayed replay(const Fixture *fixture, const Buffer *recording)
     Replayed replayed = {0};
     Store *store = store_of(recording);
     History *history =
-        history_new(store, &(HistorySettings){.tell = count_message, .context = &replayed});
+        history_new(store, &(HistorySettings){.listener = {count_message, &replayed}});
     for (const Entry *entry; (entry = history_next(history)) != NULL; replayed.count++) {
         const int64_t index = second_of(entry);
         assert_true(snapshots_are_alike(entry->snapshot, fixture->snapshots.items[index]));
@@ -110,7 +110,7 @@ static void a_follower_waits_for_the_rest_of_a_frame(void **state)
     Buffer growing = {fixture->recording.bytes};
     Store *store = store_of(&growing);
     Replayed replayed = {0};
-    History *history = history_new(store, &(HistorySettings){true, count_message, &replayed});
+    History *history = history_new(store, &(HistorySettings){true, {count_message, &replayed}});
     while (growing.length < fixture->recording.length) {
         growing.length = MIN(growing.length + 17, fixture->recording.length);
         while (history_next(history) != NULL) {

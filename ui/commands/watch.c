@@ -79,8 +79,7 @@ static bool take_operands(Options *options, Error *error)
 static bool is_for_dashboard(const Options *options)
 {
     return !options->is_batch && isatty(STDOUT_FILENO) && options->format == NULL &&
-           options->output_path == NULL && options->tables.count == 0 &&
-           options->fields.count == 0 && options->replay.path == NULL;
+           options->output_path == NULL && options->tables.count == 0 && options->fields.count == 0;
 }
 
 static int run(const Options *given, Error *error)

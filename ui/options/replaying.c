@@ -51,7 +51,7 @@ static bool finish(Options *options, Error *error)
         return fail(error, "a replay reads no machine, so it takes no --sysroot, --task-reader or "
                            "--delay-accounting");
     }
-    replay->history.tell = tell;
+    replay->history.listener.tell = tell;
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "ui/tui/footer.h"
 
-// "KEY what it does", with two spaces before the next.
-static void put_hint(Area *line, const char *hint)
+void put_hint(Area *line, const char *hint)
 {
     bool is_key = true;
     for (Span rest = span_of(hint), word; span_take_until(&rest, ' ', &word);) {

@@ -5,3 +5,5 @@
 
 // Leaves each pane's `tab` where it was drawn.
 void draw_footer(Area line, Dashboard *dashboard);
+// "KEY what it does", with two spaces before the next.
+void put_hint(Area *line, const char *hint);

@@ -69,20 +69,31 @@ void draw_header(Area line, Feed *feed)
     put_count(&line, sample, &system_threads, " thread", " threads");
 }
 
-Style style_of_finding(const Reading *finding)
+Style style_of_severity(Severity severity)
 {
-    const int64_t severity = row_signed(finding->now, FINDING_SEVERITY);
     if (severity == SEVERITY_NOTE) {
         return STYLE_PLAIN;
     }
     return severity == SEVERITY_WARNING ? STYLE_WARNING : STYLE_CRITICAL;
 }
 
+wchar_t symbol_of_severity(Severity severity)
+{
+    if (severity == SEVERITY_NOTE) {
+        return symbols()->note;
+    }
+    return severity == SEVERITY_WARNING ? symbols()->warning : symbols()->critical;
+}
+
+Style style_of_finding(const Reading *finding)
+{
+    return style_of_severity((Severity)row_number(finding->now, FINDING_SEVERITY));
+}
+
 void put_severity(Area *line, const Reading *finding)
 {
-    const Style style = style_of_finding(finding);
-    const wchar_t alarm = style == STYLE_WARNING ? symbols()->warning : symbols()->critical;
-    put_symbol(line, style, style == STYLE_PLAIN ? symbols()->note : alarm);
+    const Severity severity = (Severity)row_number(finding->now, FINDING_SEVERITY);
+    put_symbol(line, style_of_severity(severity), symbol_of_severity(severity));
     take_left(line, 1);
 }
 

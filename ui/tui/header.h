@@ -1,6 +1,7 @@
 // The lines above every screen.
 #pragma once
 
+#include "tables/finding.h"
 #include "ui/tui/feed.h"
 
 // The machine, its load, and the time of the sample.
@@ -12,3 +13,5 @@ void put_finding(Area *area, const Reading *finding);
 // The sign of a finding's severity, and a space.
 void put_severity(Area *line, const Reading *finding);
 Style style_of_finding(const Reading *finding);
+Style style_of_severity(Severity severity);
+wchar_t symbol_of_severity(Severity severity);

@@ -71,7 +71,7 @@ static Wants first_wants(const Options *options)
 
 bool dashboard_run(const Options *options, Error *error)
 {
-    MonitorSettings settings = {.sampler = options->sampler};
+    MonitorSettings settings = options_monitor_settings(options);
     settings.sampler.starts_quickly = true;
     const Wants wants = first_wants(options);
     Feed *feed = live_feed_open(&settings, &wants, options->count, error);

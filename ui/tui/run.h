@@ -6,7 +6,7 @@
 
 extern const OptionGroup dashboard_options;
 
-// Shows the running machine, or the sysroots, until the user quits.
+// Shows the running machine, the sysroots or a recording, until the user quits.
 bool dashboard_run(const Options *options, Error *error);
 // The same for any feed, which it takes over.
 bool dashboard_run_feed(const Options *options, Feed *feed, Error *error);

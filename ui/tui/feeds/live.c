@@ -1,122 +1,236 @@
-#include "ui/tui/feeds/live.h"
+#include "ui/tui/feeds/live_parts.h"
 
-#include "ui/options/groups.h"
-#include "ui/tui/dashboard.h"
-#include "ui/tui/overlays/prompt.h"
+#include "base/clock.h"
+#include "history/times.h"
+#include "model/format.h"
+#include "ui/stop.h"
+#include "ui/tui/feeds/timeline.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct LiveFeed {
-    Feed feed;
-    Monitor *monitor;
-    double interval_seconds;
-    uint64_t intervals_seen;
-    uint64_t intervals_wanted;
-    bool is_paused;
-    bool has_ended;
-} LiveFeed;
+enum {
+    // What comes through a pipe cannot be read again, and was asked for, so more of it is kept.
+    PIPE_RING_BYTES = 64 << 20
+};
+
+// A pipe that brings a whole recording must not keep the keys waiting.
+static const int64_t slice_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
+
+static bool is_pipe(const LiveFeed *live)
+{
+    return live->present != NULL && monitor_replay(live->present) != NULL;
+}
 
 static int descriptor(Feed *feed)
 {
     const LiveFeed *live = (LiveFeed *)feed;
-    return live->is_paused || live->has_ended ? -1 : monitor_descriptor(live->monitor);
+    if (live->player != NULL) {
+        return player_descriptor(live->player);
+    }
+    return live->is_paused || live->has_ended ? -1 : monitor_descriptor(live->present);
+}
+
+static void choose_sample(LiveFeed *live)
+{
+    const Player *player = live->player;
+    const bool shows_past = player != NULL && player->sample != NULL;
+    live->feed.sample = shows_past ? player->sample : live->latest;
+    live->feed.window = monitor_window(shows_past ? player->monitor : live->present);
+    live->feed.is_this_machine = player == NULL && !live->is_sysroot && !is_pipe(live);
+}
+
+static void advance_present(LiveFeed *live)
+{
+    const int64_t deadline = clock_monotonic_nanoseconds() + slice_nanoseconds;
+    for (const Sample *sample; (sample = monitor_advance(live->present)) != NULL;) {
+        live->latest = sample;
+        live->intervals_seen += sample_has_interval(sample);
+        if (is_pipe(live) && clock_monotonic_nanoseconds() > deadline) {
+            break;
+        }
+    }
+    live->feed.is_over =
+        live->intervals_wanted > 0 && live->intervals_seen >= live->intervals_wanted;
+    live->has_ended = monitor_has_ended(live->present);
 }
 
 static bool advance(Feed *feed)
 {
     LiveFeed *live = (LiveFeed *)feed;
-    for (const Sample *sample; (sample = monitor_advance(live->monitor)) != NULL;) {
-        feed->sample = sample;
-        live->intervals_seen += sample_has_interval(sample);
+    if (live->present != NULL) {
+        advance_present(live);
     }
-    feed->is_over = live->intervals_wanted > 0 && live->intervals_seen >= live->intervals_wanted;
-    feed->window = monitor_window(live->monitor);
-    live->has_ended = monitor_has_ended(live->monitor);
-    return true;
+    const bool has_changed = live->player == NULL || player_advance(live->player);
+    const bool has_caught_up = live->present != NULL && live->player != NULL &&
+                               (live->player->is_at_end || live->player->sample == NULL);
+    if (has_caught_up) {
+        live_feed_go_to_now(live);
+    }
+    choose_sample(live);
+    return has_changed || has_caught_up;
 }
 
 static void want(Feed *feed, const Wants *wants)
 {
-    monitor_want(((LiveFeed *)feed)->monitor, wants);
+    LiveFeed *live = (LiveFeed *)feed;
+    if (live->present != NULL) {
+        Wants kept = *wants;
+        // The rows on show in the past are not the tasks of now.
+        kept.watched_count = live->player != NULL ? 0 : kept.watched_count;
+        monitor_want(live->present, &kept);
+    }
+}
+
+Player *live_feed_player(LiveFeed *live)
+{
+    if (live->player == NULL) {
+        Replay *replay = replay_of_store(live->ring_view, &(HistorySettings){.follows = true});
+        live->player = player_new(monitor_of_replay(replay), 0);
+        live->is_paused = false;
+        live->feed.is_this_machine = false;
+        player_go(live->player, sample_moment(live->latest)->wall_nanoseconds, FORWARD);
+    }
+    return live->player;
+}
+
+void live_feed_go_to_now(LiveFeed *live)
+{
+    if (live->present == NULL) {
+        player_go(live->player, INT64_MAX, BACKWARD);
+        player_set_playing(live->player, true);
+        return;
+    }
+    player_free(live->player);
+    live->player = NULL;
+    live->is_paused = false;
+    choose_sample(live);
+}
+
+static void describe_motion(const LiveFeed *live, Buffer *words)
+{
+    const Player *player = live->player;
+    if (player->search != NO_DIRECTION) {
+        buffer_append_string(words, "searching");
+    } else if (player->is_at_end) {
+        buffer_append_string(words, player->is_playing ? "following" : "end");
+    } else if (player->is_playing) {
+        buffer_printf(words, "playing %ux", player->speed);
+    } else {
+        buffer_append_string(words, live->present != NULL ? "rewound" : "paused");
+    }
+}
+
+static void describe_past(const LiveFeed *live, Buffer *words)
+{
+    const int64_t shown = sample_moment(live->feed.sample)->wall_nanoseconds;
+    buffer_append_string(words, live->present == NULL ? "replay " : "");
+    describe_motion(live, words);
+    if (live->present == NULL) {
+        buffer_printf(words, "  %.10s", time_text(shown).text);
+        return;
+    }
+    const int64_t ago = MAX(0, live->player->limits.last_nanoseconds - shown);
+    const double seconds = round(seconds_from_nanoseconds(ago));
+    buffer_printf(words, " -%s", seconds > 0 ? format_number(UNIT_SECONDS, seconds).text : "0s");
 }
 
 static void draw_state(Feed *feed, Area *line)
 {
     const LiveFeed *live = (LiveFeed *)feed;
-    if (live->is_paused) {
-        put_right(line, STYLE_WARNING, "paused");
-    } else if (!feed->is_this_machine) {
-        put_right(line, STYLE_FAINT, "sysroot");
+    Buffer words = {0};
+    if (live->player != NULL) {
+        describe_past(live, &words);
+    } else if (live->is_paused) {
+        buffer_append_string(&words, "paused");
+    } else if (is_pipe(live)) {
+        buffer_append_string(&words, live->has_ended ? "stream ended" : "stream");
+    } else if (live->is_sysroot) {
+        buffer_append_string(&words, "sysroot");
     } else {
-        char state[32];
-        snprintf(state, sizeof state, "live %gs", live->interval_seconds);
-        put_right(line, STYLE_FAINT, state);
+        buffer_printf(&words, "live %gs", live->interval_seconds);
     }
+    const bool is_stale =
+        live->player != NULL || live->is_paused || (is_pipe(live) && live->has_ended);
+    put_right(line, is_stale ? STYLE_WARNING : STYLE_FAINT, buffer_string(&words));
+    buffer_free(&words);
+}
+
+static void draw_past(Feed *feed, Area *body)
+{
+    const LiveFeed *live = (LiveFeed *)feed;
+    if (live->player == NULL || live->player->sample == NULL) {
+        return;
+    }
+    char hint[128];
+    snprintf(hint, sizeof hint, "Left/Right step  [/] minute  p %s  g go to  b/n finding  %s",
+             live->player->is_playing ? "pause" : "play",
+             live->present != NULL ? "l now  w save" : "l follow");
+    draw_timeline(body, live->player, hint);
 }
 
 static void close_feed(Feed *feed)
 {
-    monitor_close(((LiveFeed *)feed)->monitor);
-    free(feed);
+    LiveFeed *live = (LiveFeed *)feed;
+    player_free(live->player);
+    if (live->present != NULL) {
+        monitor_close(live->present);
+    }
+    live->ring_view->close(live->ring_view);
+    ring_release(live->ring);
+    free(live);
+}
+
+// It has its first sample before the terminal is taken, so that a failure is told in a line.
+static bool start_replay(LiveFeed *live, const ReplaySettings *settings, Error *error)
+{
+    Monitor *monitor = live->present;
+    if (replay_store(monitor_replay(monitor))->is_pipe) {
+        monitor_set_interval(monitor, 0);
+        live->latest = await_sample(monitor);
+        replay_listen(monitor_replay(monitor), (Listener){0});
+    } else {
+        live->present = NULL;
+        live->player = player_new(monitor, settings->merge_seconds);
+        if (settings->history.follows && settings->from == NULL) {
+            live_feed_go_to_now(live);
+        }
+        live->player->is_playing = settings->history.follows;
+        player_advance(live->player);
+    }
+    if (live->latest == NULL && (live->player == NULL || live->player->sample == NULL)) {
+        return replay_fail_empty(monitor_replay(monitor), error);
+    }
+    choose_sample(live);
+    return true;
 }
 
 Feed *live_feed_open(const MonitorSettings *settings, const Wants *wants, uint64_t count,
                      Error *error)
 {
-    Monitor *monitor = monitor_open(settings, wants, error);
-    if (monitor == NULL) {
-        return NULL;
-    }
+    const bool is_replay = settings->replay.path != NULL;
     LiveFeed *live = NEW(LiveFeed);
-    live->monitor = monitor;
+    live->ring = ring_new(is_replay ? PIPE_RING_BYTES : RING_DEFAULT_BYTES);
+    live->ring_view = ring_store(live->ring);
+    live->is_sysroot = settings->sampler.sysroot_count > 0;
     live->intervals_wanted = count;
     live->interval_seconds = settings->sampler.interval_seconds;
     live->feed = (Feed){
-        .is_this_machine = settings->sampler.sysroot_count == 0,
         .descriptor = descriptor,
         .advance = advance,
         .want = want,
         .draw_state = draw_state,
+        .draw_timeline = draw_past,
         .actions = &live_actions,
         .close = close_feed,
     };
+    MonitorSettings with_ring = *settings;
+    with_ring.sampler.ring = with_ring.replay.history.copy = live->ring;
+    with_ring.replay.history.follows = true;
+    live->present = monitor_open(&with_ring, wants, error);
+    if (live->present == NULL || (is_replay && !start_replay(live, &settings->replay, error))) {
+        close_feed(&live->feed);
+        return NULL;
+    }
     return &live->feed;
 }
-
-static void toggle_pause(Dashboard *dashboard, const Action *action)
-{
-    (void)action;
-    LiveFeed *live = (LiveFeed *)dashboard->feed;
-    live->is_paused = !live->is_paused;
-}
-
-static void set_interval(Dashboard *dashboard, double seconds)
-{
-    LiveFeed *live = (LiveFeed *)dashboard->feed;
-    live->interval_seconds = seconds;
-    monitor_set_interval(live->monitor, seconds);
-}
-
-static bool accept_interval(Dashboard *dashboard, const char *text, Error *error)
-{
-    Options parsed = {0};
-    if (!option_interval(&parsed, text, error)) {
-        return false;
-    }
-    set_interval(dashboard, parsed.sampler.interval_seconds);
-    return true;
-}
-
-static void ask_interval(Dashboard *dashboard, const Action *action)
-{
-    (void)action;
-    prompt_open(dashboard, &(Question){"Seconds between samples:", .accept = accept_interval});
-}
-
-static const Action actions[] = {
-    {"pause", "p Z", "Pause or resume", toggle_pause},
-    {"interval", "d s", "Set the interval", ask_interval},
-};
-
-const ActionGroup live_actions = ACTION_GROUP("Time", actions);

@@ -1,4 +1,4 @@
-// The latest sample of the monitor, with keys to pause and to set the interval.
+// The monitor's latest sample, or one from the past: from the ring, or from a recording.
 #pragma once
 
 #include "ui/monitor.h"

@@ -1,0 +1,27 @@
+// The inside of the feed, for the keys that move it in time.
+#pragma once
+
+#include "ui/tui/feeds/live.h"
+#include "ui/tui/feeds/player.h"
+
+// The machine and a pipe have a present, and a ring to rewind in. A recording has only a player.
+typedef struct LiveFeed {
+    Feed feed;
+    Monitor *present;
+    const Sample *latest; // the present's
+    Ring *ring;
+    Store *ring_view;
+    Player *player; // NULL while the present is on show
+
+    bool is_sysroot;
+    double interval_seconds;
+    uint64_t intervals_seen;
+    uint64_t intervals_wanted;
+    bool is_paused; // the present stands still
+    bool has_ended;
+} LiveFeed;
+
+// The player, which is first made at the sample on show if there is none.
+Player *live_feed_player(LiveFeed *live);
+// Shows the present again or, in a recording, follows its end.
+void live_feed_go_to_now(LiveFeed *live);

@@ -1,0 +1,32 @@
+// The load and the findings of each sample in a period, worked out a little at a time.
+#pragma once
+
+#include "tables/finding.h"
+#include "ui/monitor.h"
+
+typedef struct Mark {
+    Place place;
+    Period interval;
+    float busy_percent;
+    bool has_finding;
+    bool has_new_finding; // one that the sample before lacked
+    Severity severity;    // the worst
+} Mark;
+
+// It starts zeroed but for the store.
+typedef struct Survey {
+    Store *store;
+    Period period; // its end may be moved later at any time
+    // They run to the first sample past the period, so that neighbouring surveys overlap.
+    ARRAY_OF(Mark) marks;
+
+    Monitor *monitor;
+    ARRAY_OF(uint64_t) standing; // the last sample's findings
+    bool knows_standing;
+} Survey;
+
+void survey_begin(Survey *survey, Period period);
+void survey_free(Survey *survey);
+
+// Works until that time on the monotonic clock. Returns whether there is more to do for now.
+bool survey_work(Survey *survey, int64_t deadline_nanoseconds);

@@ -1,0 +1,201 @@
+// The keys that move the feed in time.
+#include "base/clock.h"
+#include "history/recording_file.h"
+#include "history/times.h"
+#include "model/format.h"
+#include "ui/options/groups.h"
+#include "ui/tui/dashboard.h"
+#include "ui/tui/feeds/live_parts.h"
+#include "ui/tui/overlays/prompt.h"
+
+#include <fcntl.h>
+
+enum {
+    SPEED_FACTOR = 4,
+    MAX_SPEED = 64
+};
+
+static LiveFeed *feed_of(Dashboard *dashboard)
+{
+    return (LiveFeed *)dashboard->feed;
+}
+
+static Player *player_of(Dashboard *dashboard)
+{
+    return live_feed_player(feed_of(dashboard));
+}
+
+// Nothing lies ahead of the present.
+static bool leads_nowhere(Dashboard *dashboard, int direction)
+{
+    const LiveFeed *live = feed_of(dashboard);
+    const bool is_at_now = direction > 0 && live->player == NULL && !live->is_paused;
+    if (is_at_now) {
+        dashboard_say(dashboard, STYLE_FAINT, "This is the latest sample. Left goes back in time.");
+    }
+    return is_at_now;
+}
+
+static void toggle_pause(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    LiveFeed *live = feed_of(dashboard);
+    if (live->player != NULL) {
+        player_set_playing(live->player, !live->player->is_playing);
+    } else if (monitor_replay(live->present) != NULL) {
+        live_feed_player(live); // A pipe has to be read on, or its writer would miss samples.
+    } else {
+        live->is_paused = !live->is_paused;
+    }
+}
+
+static void step(Dashboard *dashboard, const Action *action)
+{
+    if (!leads_nowhere(dashboard, action->argument)) {
+        player_step(player_of(dashboard), (Direction)action->argument);
+    }
+}
+
+static void jump(Dashboard *dashboard, const Action *action)
+{
+    if (leads_nowhere(dashboard, action->argument)) {
+        return;
+    }
+    Player *player = player_of(dashboard);
+    // Samples come a little early or late, which must not make a minute 61 seconds.
+    const int64_t slack = 100 * NANOSECONDS_PER_MILLISECOND;
+    player_go(player, player_time(player) + action->argument * NANOSECONDS_PER_SECOND - slack,
+              action->argument < 0 ? BACKWARD : FORWARD);
+}
+
+static void find_finding(Dashboard *dashboard, const Action *action)
+{
+    if (!leads_nowhere(dashboard, action->argument)) {
+        player_find_finding(player_of(dashboard), (Direction)action->argument);
+    }
+}
+
+static void go_to_now(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    live_feed_go_to_now(feed_of(dashboard));
+}
+
+static void play_faster(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    if (!leads_nowhere(dashboard, FORWARD)) {
+        Player *player = player_of(dashboard);
+        player->speed = player->speed < MAX_SPEED ? player->speed * SPEED_FACTOR : 1;
+        player_set_playing(player, true);
+    }
+}
+
+static bool accept_time(Dashboard *dashboard, const char *text, Error *error)
+{
+    Player *player = player_of(dashboard);
+    const Period limits = player->limits;
+    TimeSetting setting = {clock_wall_nanoseconds(), limits};
+    // Here a sign counts from the time on show.
+    const char first = text[strspn(text, " ")];
+    if (first == '-' || first == '+') {
+        setting.recorded = (Period){player_time(player), player_time(player)};
+    }
+    Period meant;
+    if (!time_parse(text, &setting, &meant, error)) {
+        return false;
+    }
+    player_go(player, meant.first_nanoseconds, FORWARD);
+    if (meant.last_nanoseconds < limits.first_nanoseconds ||
+        meant.first_nanoseconds > limits.last_nanoseconds) {
+        dashboard_say(dashboard, STYLE_WARNING, "There is only %s to %s.",
+                      time_text(limits.first_nanoseconds).text,
+                      time_text(limits.last_nanoseconds).text);
+    }
+    return true;
+}
+
+static void ask_time(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    prompt_open(dashboard, &(Question){"Go to (03:12, -5m):", .accept = accept_time});
+}
+
+static bool accept_path(Dashboard *dashboard, const char *path, Error *error)
+{
+    RecordingFile file;
+    if (!recording_file_open(&file, AT_FDCWD, path, path, error)) {
+        return false;
+    }
+    Buffer frames = {0};
+    ring_copy(feed_of(dashboard)->ring, &frames);
+    const bool is_saved = recording_file_append(&file, buffer_span(&frames), error);
+    if (is_saved) {
+        dashboard_say(dashboard, STYLE_GOOD, "Saved %s. To see it: usetop --replay %s",
+                      format_quantity(UNIT_BYTES, (double)frames.length).text, path);
+    }
+    buffer_free(&frames);
+    recording_file_close(&file);
+    return is_saved;
+}
+
+static void ask_path(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    if (feed_of(dashboard)->present == NULL) {
+        dashboard_say(dashboard, STYLE_FAINT, "This is a recording already.");
+        return;
+    }
+    char name[64] = "";
+    struct tm now;
+    localtime_r(&(time_t){time(NULL)}, &now);
+    strftime(name, sizeof name, "usetop-%F-%H%M%S.rec", &now);
+    prompt_open(dashboard, &(Question){"Save the recent past as:", name, accept_path});
+}
+
+static bool accept_interval(Dashboard *dashboard, const char *text, Error *error)
+{
+    Options parsed = {0};
+    if (!option_interval(&parsed, text, error)) {
+        return false;
+    }
+    LiveFeed *live = feed_of(dashboard);
+    live->interval_seconds = parsed.sampler.interval_seconds;
+    if (live->present != NULL) {
+        monitor_set_interval(live->present, live->interval_seconds);
+    } else {
+        player_merge(live->player, live->interval_seconds);
+    }
+    return true;
+}
+
+static void ask_interval(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    const LiveFeed *live = feed_of(dashboard);
+    if (live->present != NULL && monitor_replay(live->present) != NULL) {
+        dashboard_say(dashboard, STYLE_FAINT,
+                      "The recorder that writes to the pipe sets the pace.");
+        return;
+    }
+    prompt_open(dashboard, &(Question){"Seconds between samples:", .accept = accept_interval});
+}
+
+static const Action actions[] = {
+    {"pause", "p Z", "Pause or resume", toggle_pause},
+    {"interval", "d s", "Set the interval", ask_interval},
+    {"step-back", "Left", "One sample back", step, BACKWARD},
+    {"step-forward", "Right", "One sample forward", step, FORWARD},
+    {"minute-back", "[", "A minute back", jump, -60},
+    {"minute-forward", "]", "A minute forward", jump, 60},
+    {"hour-back", "{", "An hour back", jump, -3600},
+    {"hour-forward", "}", "An hour forward", jump, 3600},
+    {"go-to-time", "g", "Go to a time", ask_time},
+    {"finding-back", "b", "The finding before", find_finding, BACKWARD},
+    {"finding-forward", "n", "The next finding", find_finding, FORWARD},
+    {"faster", "x", "Play faster", play_faster},
+    {"now", "l", "Back to now, or follow", go_to_now},
+    {"save", "w", "Save the recent past", ask_path},
+};
+
+const ActionGroup live_actions = ACTION_GROUP("Time", actions);

@@ -1,0 +1,116 @@
+#include "ui/tui/feeds/timeline.h"
+
+#include "history/times.h"
+#include "ui/tui/footer.h"
+#include "ui/tui/header.h"
+#include "ui/tui/widgets/chart.h"
+
+#include <stdlib.h>
+
+enum {
+    DATE_COLUMNS = sizeof "2027-01-01 " - 1,
+    LEAST_BODY_LINES = 8,
+    ROOMY_BODY_LINES = 18,
+};
+
+// The worst of the samples that fall in one column.
+typedef struct Slot {
+    bool has_sample;
+    bool has_finding;
+    Severity severity;
+    double busy_percent;
+} Slot;
+
+static int column_of(Period period, int64_t time, int columns)
+{
+    const double length = (double)MAX(period.last_nanoseconds - period.first_nanoseconds, 1);
+    const double column = ceil((double)(time - period.first_nanoseconds) / length * columns) - 1;
+    return (int)fmax(0, fmin(column, columns - 1));
+}
+
+static void fill_slots(const Survey *survey, Slot slots[], int columns)
+{
+    const Period period = survey->period;
+    for (size_t index = 0; index < survey->marks.count; index++) {
+        const Mark *mark = &survey->marks.items[index];
+        if (mark->interval.last_nanoseconds < period.first_nanoseconds ||
+            mark->interval.first_nanoseconds >= period.last_nanoseconds) {
+            continue;
+        }
+        const int last = column_of(period, mark->interval.last_nanoseconds, columns);
+        const int first = column_of(period, mark->interval.first_nanoseconds + 1, columns);
+        for (Slot *slot = &slots[first]; slot <= &slots[last]; slot++) {
+            slot->busy_percent =
+                fmax(slot->has_sample ? slot->busy_percent : NAN, mark->busy_percent);
+            slot->severity = MAX(slot->severity, mark->severity);
+            slot->has_finding |= mark->has_finding;
+            slot->has_sample = true;
+        }
+    }
+}
+
+static void draw_slot(Area load, Area axis, const Slot *slot, bool is_cursor)
+{
+    const Area both = {load.canvas, load.x, load.y, load.width, 2};
+    put_level(&load, slot->has_sample ? slot->busy_percent : NAN);
+    if (slot->has_finding) {
+        put_symbol(&axis, style_of_severity(slot->severity), symbol_of_severity(slot->severity));
+    } else if (is_cursor) {
+        put_symbol(&axis, STYLE_RULE, symbols()->axis);
+    } else {
+        put_symbol(&axis, STYLE_RULE, slot->has_sample ? symbols()->rule : symbols()->dot);
+    }
+    if (is_cursor) {
+        area_restyle(both, STYLE_SELECTED);
+    }
+}
+
+// The ends of the axis say their times, with the dates above them once they span days.
+static void label_ends(Area *load, Area *axis, Period period)
+{
+    const TimeText first = time_text(period.first_nanoseconds);
+    const TimeText last = time_text(period.last_nanoseconds);
+    const bool spans_days = strncmp(first.text, last.text, DATE_COLUMNS) != 0;
+    const int width = (int)strlen(first.text + DATE_COLUMNS) + 1;
+    Area left[] = {take_left(load, width), take_left(axis, width)};
+    Area right[] = {take_right(load, width), take_right(axis, width)};
+    put_text(&left[1], STYLE_FAINT, first.text + DATE_COLUMNS);
+    put_right(&right[1], STYLE_FAINT, last.text + DATE_COLUMNS);
+    put_text(&left[0], STYLE_FAINT, "CPU");
+    if (spans_days) {
+        take_left(&right[0], 1);
+        put_format(&right[0], STYLE_FAINT, "%.5s", last.text + strlen("2027-"));
+    }
+}
+
+void draw_timeline(Area *body, const Player *player, const char *hint)
+{
+    const bool has_notice = player->notice[0] != '\0';
+    const bool is_roomy = body->height >= ROOMY_BODY_LINES;
+    if (body->height < LEAST_BODY_LINES) {
+        return;
+    }
+    Area words = take_bottom(body, is_roomy || has_notice);
+    if (has_notice) {
+        put_text(&words, STYLE_WARNING, player->notice);
+    } else {
+        put_hint(&words, hint);
+    }
+    Area axis = take_bottom(body, 1);
+    Area load = take_bottom(body, 1);
+    take_bottom(body, body->height > ROOMY_BODY_LINES + 4);
+    const Period period = player->survey.period;
+    label_ends(&load, &axis, period);
+    const int columns = axis.width;
+    if (columns <= 0) {
+        return;
+    }
+    Slot *slots = allocate_zeroed((size_t)columns, sizeof *slots);
+    fill_slots(&player->survey, slots, columns);
+    const int cursor =
+        player->search == NO_DIRECTION ? column_of(period, player_time(player), columns) : -1;
+    for (int column = 0; column < columns; column++) {
+        draw_slot(take_left(&load, 1), take_left(&axis, 1), &slots[column], column == cursor);
+    }
+    free(slots);
+}
