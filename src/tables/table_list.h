@@ -36,5 +36,6 @@
     TABLE(function)       \
     TABLE(call)           \
     TABLE(frame)          \
+    TABLE(bucket)         \
     TABLE(note)
 // clang-format on

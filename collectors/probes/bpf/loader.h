@@ -1,0 +1,23 @@
+// Starting a BPF program that includes probe.bpf.h, and reading its maps. Only with libbpf.
+#pragma once
+
+// Skeletons name these types without including them.
+#include "collectors/probes/bpf/histogram_layout.h"
+#include "collectors/probes/bpf/target_layout.h"
+#include "collectors/probes/target.h"
+
+#include <bpf/libbpf.h>
+
+// Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
+bool bpf_probe_check(Error *error);
+
+// Loads an opened skeleton (pass its `skeleton` member), attaches the programs whose section names
+// say where, and aims them at the target. The skeleton's __destroy() undoes it, also after failure.
+bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *target, Error *error);
+
+// Calls `visit` for each entry of a hash map that is not per-CPU.
+void bpf_map_visit(const struct bpf_map *map,
+                   void (*visit)(const void *key, const void *value, void *context), void *context);
+
+// The events that the kernel kept from the programs, because they were running already.
+uint64_t bpf_probe_missed_events(const struct bpf_object *object);
