@@ -18,8 +18,8 @@ static const char *severity_name(const Reading *reading, const Field *field)
 static double time_since_seen(const Reading *reading, const Field *field)
 {
     (void)field;
-    return seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds -
-                                    row_signed(reading->now, FINDING_SEEN));
+    const double now = seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds);
+    return at_least_zero(now - reading_current(reading, FINDING_SEEN));
 }
 
 DEFINE_TABLE(finding, FINDING_COLUMNS, FINDING_FIELDS,
