@@ -9,6 +9,7 @@
 #include <linux/tcp.h>
 #include <netlink/socket.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 // netinet/tcp.h has these too, but cannot be included beside the kernel's longer tcp_info.
@@ -92,13 +93,13 @@ static void set_addresses(Row *row, const struct inet_diag_msg *header)
     }
 }
 
-bool diag_tcp_bytes(const SocketReport *report, uint64_t *received, uint64_t *sent)
+bool diag_tcp_bytes(const SocketReport *report, TcpBytes *bytes, uint32_t *quiet_milliseconds)
 {
     const Span value = netlink_find(report->attributes, INET_DIAG_INFO);
     struct tcp_info info;
     netlink_copy(value, &info, sizeof info);
-    *received = info.tcpi_bytes_received;
-    *sent = info.tcpi_bytes_acked;
+    *bytes = (TcpBytes){info.tcpi_bytes_received, info.tcpi_bytes_acked};
+    *quiet_milliseconds = MIN(info.tcpi_last_data_recv, info.tcpi_last_data_sent);
     return REACHES(value, tcpi_bytes_received);
 }
 

@@ -21,5 +21,11 @@ Netlink *diag_listen_for_closes(void);
 bool diag_parse(Span payload, SocketReport *report);
 // Sets every column of the socket table that the kernel gives.
 void diag_fill(Row *row, const SocketReport *report, uint8_t protocol);
-// False where the kernel is too old to count them.
-bool diag_tcp_bytes(const SocketReport *report, uint64_t *received, uint64_t *sent);
+
+typedef struct TcpBytes {
+    uint64_t received;
+    uint64_t sent;
+} TcpBytes;
+
+// Also says for how long no data has moved. False where the kernel is too old to count bytes.
+bool diag_tcp_bytes(const SocketReport *report, TcpBytes *bytes, uint32_t *quiet_milliseconds);

@@ -26,8 +26,15 @@ static uint64_t socket_inode_at(int directory, const char *link)
     return span_take_prefix(&text, "socket:[") && span_take_unsigned(&text, &inode) ? inode : 0;
 }
 
+static void set_owner(Socket *socket, const Row *process)
+{
+    socket->owner = process->key;
+    row_set(socket->row, SOCKET_PID, process->key.major);
+    row_set_string(socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
+}
+
 // A server may hand a connection on to another process, which matters once it is in use.
-static bool has_changed_hands(const Socket *socket, const Collection *collection)
+static bool has_let_go(const Socket *socket, const Collection *collection)
 {
     const uint64_t inode = row_number(socket->row, SOCKET_INODE);
     const Row *before =
@@ -40,16 +47,24 @@ static bool has_changed_hands(const Socket *socket, const Collection *collection
     return socket_inode_at(kernel_root(collection->files), link) != inode;
 }
 
-static void check_owner(Socket *socket, const Collection *collection)
+// One that has let go may just have closed it, and so stays the owner until another is found.
+static void check_owner(Socket *socket, DescriptorSweep *sweep, const Collection *collection)
 {
     const Row *process = draft_peek(collection->draft, &process_table, socket->owner);
-    if (process == NULL || has_changed_hands(socket, collection)) {
+    if (socket->is_held && (process == NULL || has_let_go(socket, collection))) {
+        socket->is_held = false;
+        // The heir to a listener may have been looked at already, and not run for hours.
+        if (row_number(socket->row, SOCKET_KIND) != SOCKET_CONNECTION ||
+            !draft_has(collection->draft, &process_table)) {
+            descriptor_sweep_free(sweep);
+        }
+    }
+    if (process == NULL) {
         socket->owner = (Key){0};
         row_forget(socket->row, SOCKET_PID);
         row_forget(socket->row, SOCKET_NAME);
     } else {
-        row_set(socket->row, SOCKET_PID, socket->owner.major);
-        row_set_string(socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
+        set_owner(socket, process);
     }
 }
 
@@ -61,11 +76,10 @@ static bool visit(void *context, const Row *process, int directory, const char *
     }
     Socket *socket = key_map_remove(&search->sought, (Key){socket_inode_at(directory, link)});
     if (socket != NULL) {
-        socket->owner = process->key;
+        set_owner(socket, process);
+        socket->is_held = true;
         socket->descriptor = number;
         socket->sought_since_nanoseconds = 0;
-        row_set(socket->row, SOCKET_PID, process->key.major);
-        row_set_string(socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
     }
     return search->sought.count > 0;
 }
@@ -83,7 +97,7 @@ static void note_held(Search *search, const KeyMap *sockets)
 {
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        if (socket->owner.major != 0 && row_number(socket->row, SOCKET_INODE) != 0) {
+        if (socket->is_held && row_number(socket->row, SOCKET_INODE) != 0) {
             key_map_put(&search->held, (Key){socket->owner.major, (uint64_t)socket->descriptor},
                         socket);
         }
@@ -98,18 +112,10 @@ void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collec
     Search search = {0};
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        const uint64_t former = socket->owner.major;
-        if (socket->row != NULL && former != 0) {
-            check_owner(socket, collection);
+        if (socket->row != NULL && socket->owner.major != 0) {
+            check_owner(socket, sweep, collection);
         }
-        if (row_number(socket->row, SOCKET_INODE) == 0 || socket->owner.major != 0) {
-            continue;
-        }
-        // Whoever holds it now may have been looked at already, and not have run since.
-        if (former != 0) {
-            descriptor_sweep_free(sweep);
-        }
-        if (searches) {
+        if (searches && !socket->is_held && row_number(socket->row, SOCKET_INODE) != 0) {
             seek(&search, socket, collection->moment);
         }
     }

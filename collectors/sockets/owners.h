@@ -8,7 +8,8 @@ typedef struct Socket {
     Row *row; // the one in the draft; NULL if the latest dump lacked it
     unsigned missed_dumps;
 
-    Key owner; // of the process; zero while it is unknown
+    Key owner;    // of the process; zero while it is unknown
+    bool is_held; // it was last seen under this descriptor of its owner
     int descriptor;
     int64_t sought_since_nanoseconds; // 0 while it is not sought
 } Socket;

@@ -19,13 +19,8 @@ enum {
     LINGER_READS = 3
 };
 
-typedef struct Bytes {
-    uint64_t received;
-    uint64_t sent;
-} Bytes;
-
 typedef struct Account {
-    Bytes credited;
+    TcpBytes credited;
     uint64_t pid; // 0 if unknown
     uint64_t last_read;
 } Account;
@@ -39,11 +34,12 @@ typedef struct Sight {
 typedef struct Traffic {
     bool is_on;
     uint64_t read_count;
+    int64_t read_nanoseconds; // the uptime of the last read
     Netlink *closes;
     KeyMap accounts; // by {cookie}
     KeyMap sights;   // by the key of the process
-    Bytes all;
-    Bytes unattributed;
+    TcpBytes all;
+    TcpBytes unattributed;
 } Traffic;
 
 typedef struct Pass {
@@ -84,7 +80,7 @@ static void forget_bytes(Draft *draft, const Row *process)
     }
 }
 
-static void add_bytes(Draft *draft, Key process, Bytes bytes)
+static void add_bytes(Draft *draft, Key process, TcpBytes bytes)
 {
     Row *row = draft_row(draft, &process_table, process);
     row_add(row, TASK_TCP_RECEIVED, bytes.received);
@@ -107,7 +103,7 @@ static void open_counters(const Pass *pass)
                             row_number(process, TASK_EXITED) == 0 &&
                             row_number(process, TASK_STATE) != 'Z';
         } else if (!row_knows(process, TASK_TCP_RECEIVED)) {
-            add_bytes(pass->collection->draft, process->key, (Bytes){0});
+            add_bytes(pass->collection->draft, process->key, (TcpBytes){0});
         }
     }
     key_map_free(&pass->state->sights, free);
@@ -131,15 +127,15 @@ static const Row *creditable(const Pass *pass, uint64_t pid)
     return sight->is_clear ? process : NULL;
 }
 
-static void credit(const Pass *pass, Account *account, Bytes now)
+static void credit(const Pass *pass, Account *account, TcpBytes now)
 {
-    const Bytes before = account->credited;
-    const Bytes gain = {now.received > before.received ? now.received - before.received : 0,
-                        now.sent > before.sent ? now.sent - before.sent : 0};
+    const TcpBytes before = account->credited;
+    const TcpBytes gain = {now.received > before.received ? now.received - before.received : 0,
+                           now.sent > before.sent ? now.sent - before.sent : 0};
     if (gain.received == 0 && gain.sent == 0) {
         return;
     }
-    account->credited = (Bytes){before.received + gain.received, before.sent + gain.sent};
+    account->credited = (TcpBytes){before.received + gain.received, before.sent + gain.sent};
     pass->state->all.received += gain.received;
     pass->state->all.sent += gain.sent;
     const Row *process = creditable(pass, account->pid);
@@ -159,12 +155,12 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
         if (!row_knows(socket, SOCKET_RECEIVED)) {
             continue;
         }
-        const Bytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
+        const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
         Account *account = key_map_get(&state->accounts, (Key){socket->key.major});
         if (account == NULL) {
             const bool is_newborn = socket->key.minor == birth_mark(pass->collection->moment);
             account = NEW(Account);
-            account->credited = state->is_on && is_newborn ? (Bytes){0} : now;
+            account->credited = state->is_on && is_newborn ? (TcpBytes){0} : now;
             key_map_put(&state->accounts, (Key){socket->key.major}, account);
         }
         account->pid = row_number(socket, SOCKET_PID);
@@ -178,10 +174,19 @@ static void credit_closed_socket(uint16_t type, Span payload, void *context)
     (void)type;
     const Pass *pass = context;
     SocketReport report;
-    Bytes last;
-    if (diag_parse(payload, &report) && diag_tcp_bytes(&report, &last.received, &last.sent)) {
-        Account *account = key_map_get(&pass->state->accounts, (Key){report.cookie});
-        credit(pass, account != NULL ? account : &(Account){0}, last);
+    TcpBytes last;
+    uint32_t quiet_milliseconds = 0;
+    if (!diag_parse(payload, &report) || !diag_tcp_bytes(&report, &last, &quiet_milliseconds)) {
+        return;
+    }
+    Account *account = key_map_get(&pass->state->accounts, (Key){report.cookie});
+    const int64_t interval_nanoseconds =
+        pass->collection->moment->uptime_nanoseconds - pass->state->read_nanoseconds;
+    if (account != NULL) {
+        credit(pass, account, last);
+    } else if (quiet_milliseconds * NANOSECONDS_PER_MILLISECOND <= interval_nanoseconds) {
+        // Not one whose connection ended long ago, and whose descriptor was closed only now.
+        credit(pass, &(Account){0}, last);
     }
 }
 
@@ -266,6 +271,7 @@ static void collect(void *opened, Collection *collection)
     credit_closed_sockets(&pass);
     publish_totals(state, draft);
     state->is_on = true;
+    state->read_nanoseconds = collection->moment->uptime_nanoseconds;
 }
 
 static void *open_traffic(void)
