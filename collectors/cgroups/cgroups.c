@@ -26,6 +26,8 @@ typedef struct Cgroups {
     uint64_t read_count;
 } Cgroups;
 
+typedef ARRAY_OF(Cgroup *) CgroupList;
+
 typedef struct Pass {
     Cgroups *state;
     CgroupReader reader;
@@ -38,6 +40,9 @@ static bool publish(const Pass *pass, Cgroup *cgroup, Row *row)
     if (cgroup->row != NULL && row_equals(row, cgroup->row)) {
         row_release(row);
         return false;
+    }
+    if (row_number(row, CGROUP_CPU_TIME) != row_number(cgroup->row, CGROUP_CPU_TIME)) {
+        cgroup->moved_at_read = pass->state->read_count;
     }
     row_release(cgroup->row);
     cgroup->row = row;
@@ -205,25 +210,44 @@ static void read_cold(const Pass *pass, Cgroup *cgroup, bool has_unexplained_tim
     }
 }
 
+static int compare_latest_moves(const void *left, const void *right)
+{
+    return COMPARE((*(Cgroup *const *)right)->moved_at_read,
+                   (*(Cgroup *const *)left)->moved_at_read);
+}
+
+// Those that ran lately are likeliest to have run again, so they are asked first.
+static void read_cold_children(const Pass *pass, Cgroup *cgroup, CgroupList *cold)
+{
+    int64_t own = own_microseconds(cgroup);
+    const int64_t explained = cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
+    if (own > explained) {
+        ARRAY_SORT(cold, compare_latest_moves);
+    }
+    for (size_t index = 0; index < cold->count; index++) {
+        Cgroup *child = cold->items[index];
+        const uint64_t before = row_number(child->row, CGROUP_CPU_TIME);
+        read_cold(pass, child, own > explained);
+        if (shares_clock(cgroup, child)) {
+            own -= (int64_t)(row_number(child->row, CGROUP_CPU_TIME) - before);
+        }
+    }
+    if (own > explained) {
+        cgroup->own_microseconds = own;
+    }
+}
+
 // The cgroup itself has been read already.
 static void read_below(const Pass *pass, Cgroup *cgroup)
 {
-    ARRAY_OF(Cgroup *) cold = {0};
+    CgroupList cold = {0};
     for (size_t index = 0; index < cgroup->children.count; index++) {
         if (!read_if_lively(pass, cgroup->children.items[index])) {
             ARRAY_PUSH(&cold, cgroup->children.items[index]);
         }
     }
-    const bool has_unexplained_time =
-        own_microseconds(cgroup) > cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
-    for (size_t index = 0; index < cold.count; index++) {
-        read_cold(pass, cold.items[index], has_unexplained_time);
-    }
+    read_cold_children(pass, cgroup, &cold);
     free(cold.items);
-    if (has_unexplained_time) {
-        const int64_t own = own_microseconds(cgroup);
-        cgroup->own_microseconds = own > cgroup->own_microseconds ? own : cgroup->own_microseconds;
-    }
     for (size_t index = 0; index < cgroup->children.count; index++) {
         if (cgroup->children.items[index]->children.count > 0) {
             read_below(pass, cgroup->children.items[index]);

@@ -282,15 +282,30 @@ static int open_file(const CgroupReader *reader, const Cgroup *cgroup, const Cgr
     return cgroup_open(reader->tree, reader->files, cgroup, file->controller, file->older_name);
 }
 
+// These files are rendered whole, so a short read needs no second one to find the end.
+static bool read_text(const CgroupReader *reader, int descriptor, Span *text)
+{
+    char *bytes = reader->tree->text;
+    const ssize_t length = pread(descriptor, bytes, sizeof reader->tree->text, 0);
+    if (length < 0) {
+        return false;
+    }
+    if ((size_t)length == sizeof reader->tree->text) {
+        return kernel_read_descriptor(reader->files, descriptor, text);
+    }
+    bytes[length] = '\0';
+    *text = (Span){bytes, (size_t)length};
+    return true;
+}
+
 // A first or rare read keeps no descriptor, so that they go to the cgroups that are read often.
 static bool read_file(const CgroupReader *reader, Cgroup *cgroup, size_t index, Span *text)
 {
     if (cgroup->descriptors[index] != 0) {
-        return kernel_read_descriptor(reader->files, cgroup->descriptors[index], text);
+        return read_text(reader, cgroup->descriptors[index], text);
     }
     const int descriptor = open_file(reader, cgroup, &all_files[index]);
-    const bool was_read =
-        descriptor >= 0 && kernel_read_descriptor(reader->files, descriptor, text);
+    const bool was_read = descriptor >= 0 && read_text(reader, descriptor, text);
     if (!was_read && (errno == ENOENT || errno == EOPNOTSUPP || errno == EACCES)) {
         cgroup->missing_files |= UINT64_C(1) << index;
     }

@@ -44,8 +44,9 @@ typedef struct Cgroup {
     int descriptors[MAX_CGROUP_FILES]; // 0 where none is kept
     Controller clock;                  // whence its CPU time comes, if that is known
 
-    // For cgroups.c: the most CPU time seen that its children do not account for.
-    int64_t own_microseconds;
+    // For cgroups.c.
+    int64_t own_microseconds; // the most CPU time seen that its children do not account for
+    uint64_t moved_at_read;
 } Cgroup;
 
 typedef struct Hierarchy {
@@ -67,6 +68,7 @@ typedef struct CgroupTree {
     int64_t next_scan_nanoseconds;
     size_t kept_descriptors;
     size_t unreadable_count;
+    char text[4096]; // the file last read
 } CgroupTree;
 
 void cgroup_tree_free(CgroupTree *tree);
