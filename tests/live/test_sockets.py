@@ -1,5 +1,6 @@
 """Sockets and TCP use per process, on the loopback interface of a namespace of the test's own."""
 
+import os
 import subprocess
 import sys
 
@@ -94,7 +95,7 @@ def test_bytes_go_to_their_process_once(usetop, processes, here, puppet):
         assert feed.total("process", rate, pid=puppet.pid) < 4 * MIB
     assert feed.total("tcp_traffic", "unattributed_rx_bytes_per_s") == 0
     assert rows(sample, "process", {"pid": here.pid})[0]["tcp_rx_bytes_per_s"] == 0
-    assert rows(sample, "process", {"pid": 1})[0]["tcp_rx_bytes_per_s"] is None
+    assert rows(sample, "process", {"pid": os.getpid()})[0]["tcp_rx_bytes_per_s"] is None
 
 
 def test_short_connections_are_counted(usetop, processes, here, puppet):
