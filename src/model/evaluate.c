@@ -1,5 +1,6 @@
 #include "model/evaluate.h"
 
+#include "base/clock.h"
 #include "model/sample.h"
 #include "tables/catalog.h"
 
@@ -71,6 +72,13 @@ double reading_current(const Reading *reading, ColumnId column)
 {
     reading = holder_of(reading, column);
     return reading != NULL ? in_base_unit(reading, column, cell_number(reading->now, column)) : NAN;
+}
+
+double time_since(const Reading *reading, const Field *field)
+{
+    const int64_t uptime = sample_moment(reading->sample)->uptime_nanoseconds;
+    const double now = uptime > 0 ? seconds_from_nanoseconds(uptime) : NAN;
+    return at_least_zero(now - reading_current(reading, field->of.columns[0]));
 }
 
 double reading_change(const Reading *reading, ColumnId column)

@@ -31,6 +31,9 @@ const char *reading_column_text(const Reading *reading, ColumnId column);
 const char *reading_choice(const Reading *reading, ColumnId column, const char *const names[],
                            size_t count);
 
+// A formula: the time since the uptime in the field's OF(...).
+double time_since(const Reading *reading, const Field *field);
+
 // A counter's rise in its raw unit. False when unknown.
 bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta);
 // Whether `now` is a new object under the key of `before`.

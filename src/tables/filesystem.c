@@ -1,7 +1,6 @@
 #include "tables/filesystem.h"
 
-#include "base/clock.h"
-#include "model/sample.h"
+#include "model/evaluate.h"
 #include "tables/define.h"
 
 static double growth(const Reading *reading, const Field *field)
@@ -26,13 +25,6 @@ static double time_until_full(const Reading *reading, const Field *field)
     (void)field;
     return divide(reading_current(reading, FILESYSTEM_AVAILABLE),
                   fill_rate(reading, &filesystem_fill_bytes_per_s));
-}
-
-static double time_silent(const Reading *reading, const Field *field)
-{
-    (void)field;
-    const double now = seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds);
-    return at_least_zero(now - reading_current(reading, FILESYSTEM_SILENT_SINCE));
 }
 
 DEFINE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS,

@@ -56,7 +56,7 @@
           CURRENT(FILESYSTEM_READ_ONLY), .priority = 6, .source = "/proc/self/mountinfo") \
     FIELD(filesystem, stale_seconds, "STALE", UNIT_SECONDS, \
           "How long it has not answered; meanwhile its figures are the last known.", \
-          FORMULA(time_silent), .priority = 4) \
+          FORMULA(time_since), OF(FILESYSTEM_SILENT_SINCE), .priority = 4) \
     FIELD(filesystem, device, "DEVICE", UNIT_TEXT, "What is mounted.", \
           CURRENT(FILESYSTEM_DEVICE), .priority = 5, .source = "/proc/self/mountinfo")
 

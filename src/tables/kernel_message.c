@@ -1,16 +1,7 @@
 #include "tables/kernel_message.h"
 
-#include "base/clock.h"
-#include "model/sample.h"
+#include "model/evaluate.h"
 #include "tables/define.h"
-
-static double age(const Reading *reading, const Field *field)
-{
-    (void)field;
-    const int64_t uptime = sample_moment(reading->sample)->uptime_nanoseconds;
-    const double now = uptime > 0 ? seconds_from_nanoseconds(uptime) : NAN;
-    return at_least_zero(now - reading_current(reading, KERNEL_MESSAGE_TIME));
-}
 
 static const char *level_name(const Reading *reading, const Field *field)
 {

@@ -16,7 +16,7 @@
 
 #define KERNEL_MESSAGE_FIELDS(FIELD) \
     FIELD(kernel_message, age_seconds, "AGE", UNIT_SECONDS, "Time since it was logged.", \
-          FORMULA(age), .priority = 1) \
+          FORMULA(time_since), OF(KERNEL_MESSAGE_TIME), .priority = 1) \
     FIELD(kernel_message, level, "LEVEL", UNIT_TEXT, "One of emerg, alert, crit, err and warn.", \
           TEXT_FORMULA(level_name), .priority = 2) \
     FIELD(kernel_message, victim_pid, "VICTIM", UNIT_ID, "The process killed, if it tells of an OOM kill.", \

@@ -13,14 +13,6 @@ static bool is_one_thread(const Reading *reading)
     return reading->now->type == &thread_table && reading->members <= 1;
 }
 
-static double time_since(const Reading *reading, const Field *field)
-{
-    const Moment *moment = sample_moment(reading->sample);
-    const double now =
-        moment->uptime_nanoseconds > 0 ? seconds_from_nanoseconds(moment->uptime_nanoseconds) : NAN;
-    return at_least_zero(now - reading_current(reading, field->of.columns[0]));
-}
-
 // The kernel books a running thread's time at ticks, so one interval can get a little too much.
 static double cpu_share(const Reading *reading, const Field *field)
 {
