@@ -15,8 +15,8 @@ def five_minutes(machine):
     worker = machine.add_process(200, "worker")
     roots = [machine.snapshot()]
     for step in range(1, 31):
-        machine.cpus[0].grow(user=3 * step)
-        worker.main.use_cpu(user_pct=3 * step)
+        machine.cpus[0].grow(user=2 * step)
+        worker.main.use_cpu(user_pct=2 * step)
         machine.meminfo["MemAvailable"] = 100 << 10 if 12 <= step <= 15 else 6 << 20
         machine.advance(10)
         roots.append(machine.snapshot())
@@ -58,12 +58,12 @@ def replay(usetop, terminal, recording):
 
 def test_steps_and_jumps_show_that_moment(replay):
     for keys, time, cpu_pct in [
-        (["Right", "Right"], "22:30:30", 9),
-        (["]", "]"], "22:32:30", 45),
-        (["Left", "Left", "Left"], "22:32:00", 36),
-        (["["], "22:31:00", 18),
-        (["}"], "22:35:00", 90),
-        (["{", "Left"], "22:30:10", 3),
+        (["Right", "Right"], "22:30:30", 6),
+        (["]", "]"], "22:32:30", 30),
+        (["Left", "Left", "Left"], "22:32:00", 24),
+        (["["], "22:31:00", 12),
+        (["}"], "22:35:00", 60),
+        (["{", "Left"], "22:30:10", 2),
     ]:
         replay.press(*keys)
         assert re.search(rf" {cpu_pct}\.0 .*worker", replay.wait_for(header("replay", time)))
@@ -120,7 +120,7 @@ def test_it_plays_to_the_end_and_follows_what_is_added(usetop, terminal, machine
 def test_the_period_bounds_it_and_samples_can_be_merged(usetop, terminal, recording):
     options = ("--replay", recording, "--from", "22:31:10", "--to", "22:34", "-d", 30)
     screen = terminal(*usetop.command(*options))
-    assert re.search(r" 24\.0 .*worker", screen.wait_for(header("paused", "22:31:30")))
+    assert re.search(r" 16\.0 .*worker", screen.wait_for(header("paused", "22:31:30")))
     for key, time in [("Right", "22:32:00"), ("Right", "22:32:30"), ("Left", "22:32:00"),
                       ("}", "22:34:00"), ("{", "22:31:30")]:
         screen.press(key)
@@ -150,9 +150,9 @@ def test_a_recording_on_standard_input_takes_keys_from_the_terminal(usetop, term
 
 def test_the_past_can_be_saved(usetop, terminal, roots, tmp_path):
     (tmp_path / "notes").write_text("precious")
-    screen = terminal(*usetop.command("--sysroot", roots[1], *roots[2:12]), cwd=tmp_path)
+    screen = terminal(*usetop.command(*roots[:12]), cwd=tmp_path)
     screen.wait_for(header("sysroot", "22:30:50"))
-    for name, answer in (("notes", "other than a recording"), ("saved.rec", "Saved")):
+    for name, answer in (("notes", "holds something other"), ("saved.rec", "Saved")):
         screen.press("w", "C-u")
         screen.type(name)
         screen.press("Enter")
@@ -171,7 +171,7 @@ def test_sampling_goes_on_behind_a_rewound_screen(usetop, terminal):
     then = clock_of(screen.wait_for("rewound"))
     assert clock_of(screen.wait_for(re.compile(r"rewound -[2-9]"))) == then
     screen.press("F")
-    assert "rewound" in screen.wait_for(re.compile("running machine|live machine"))
+    assert "rewound" in screen.wait_for("only for the running machine")
     screen.press("l")
     assert clock_of(screen.wait_for("live 0.1s")) != then
 

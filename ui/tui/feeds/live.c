@@ -68,7 +68,9 @@ static bool advance(Feed *feed)
         live_feed_go_to_now(live);
     }
     choose_sample(live);
-    return has_changed || has_caught_up;
+    const bool is_first = !live->has_advanced;
+    live->has_advanced = true;
+    return has_changed || has_caught_up || is_first;
 }
 
 static void want(Feed *feed, const Wants *wants)
@@ -163,7 +165,7 @@ static void draw_past(Feed *feed, Area *body)
         return;
     }
     char hint[128];
-    snprintf(hint, sizeof hint, "Left/Right step  [/] minute  p %s  g go to  b/n finding  %s",
+    snprintf(hint, sizeof hint, "Left/Right step  [] minute  p %s  g go to  b/n finding  %s",
              live->player->is_playing ? "pause" : "play",
              live->present != NULL ? "l now  w save" : "l follow");
     draw_timeline(body, live->player, hint);
@@ -202,7 +204,7 @@ static bool start_replay(LiveFeed *live, const ReplaySettings *settings, Error *
         return replay_fail_empty(monitor_replay(monitor), error);
     }
     choose_sample(live);
-    return true;
+    return monitor_found_samples(monitor, error);
 }
 
 Feed *live_feed_open(const MonitorSettings *settings, const Wants *wants, uint64_t count,

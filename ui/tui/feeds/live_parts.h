@@ -19,6 +19,7 @@ typedef struct LiveFeed {
     uint64_t intervals_wanted;
     bool is_paused; // the present stands still
     bool has_ended;
+    bool has_advanced;
 } LiveFeed;
 
 // The player, which is first made at the sample on show if there is none.

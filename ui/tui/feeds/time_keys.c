@@ -150,7 +150,7 @@ static void ask_path(Dashboard *dashboard, const Action *action)
     struct tm now;
     localtime_r(&(time_t){time(NULL)}, &now);
     strftime(name, sizeof name, "usetop-%F-%H%M%S.rec", &now);
-    prompt_open(dashboard, &(Question){"Save the recent past as:", name, accept_path});
+    prompt_open(dashboard, &(Question){"Save as:", name, accept_path});
 }
 
 static bool accept_interval(Dashboard *dashboard, const char *text, Error *error)
