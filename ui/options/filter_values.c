@@ -1,0 +1,133 @@
+#include "ui/options/filter_values.h"
+
+#include "ui/options/values.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    // The C library writes repeats out in full, and its time grows with the square of the result.
+    MAX_PATTERN_STEPS = 1000
+};
+
+static double truth_of(const char *text)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "0", "1"};
+    for (size_t index = 0; index < LENGTH_OF(words); index++) {
+        if (strcasecmp(text, words[index]) == 0) {
+            return (double)(index % 2);
+        }
+    }
+    return NAN;
+}
+
+static double plain_amount(Span rest, Unit unit)
+{
+    static const struct {
+        const char *prefix;
+        double factor;
+    } multiples[] = {{"k", 1e3}, {"K", 1e3}, {"M", 1e6}, {"G", 1e9}};
+    static const char *const signs[] = {
+        [UNIT_PERCENT] = "%", [UNIT_HERTZ] = "Hz", [UNIT_CELSIUS] = "C", [UNIT_WATTS] = "W"};
+    double number = take_decimal(&rest);
+    rest = span_trim(rest);
+    for (size_t index = 0; unit != UNIT_PERCENT && index < LENGTH_OF(multiples); index++) {
+        if (span_take_prefix(&rest, multiples[index].prefix)) {
+            number *= multiples[index].factor;
+            break;
+        }
+    }
+    if (unit < LENGTH_OF(signs) && signs[unit] != NULL) {
+        span_take_prefix(&rest, signs[unit]);
+    }
+    return rest.length == 0 && (unit != UNIT_ID || number == floor(number)) ? number : NAN;
+}
+
+// NAN where it is none. `example` is set to one that would do.
+static double magnitude_of(const char *text, Unit unit, const char **example)
+{
+    Error ignored;
+    uint64_t bytes = 0;
+    double seconds = 0;
+    switch (unit) {
+    case UNIT_BOOLEAN:
+        *example = "yes or no";
+        return truth_of(text);
+    case UNIT_BYTES:
+    case UNIT_BYTES_PER_SECOND:
+        *example = "a size such as 500M or 2G";
+        return parse_bytes(text, &bytes, &ignored) ? (double)bytes : NAN;
+    case UNIT_SECONDS:
+    case UNIT_CPU_TIME:
+        *example = "a time such as 20ms, 5s or 2h";
+        return parse_seconds(text, 0, 1e18, &seconds, &ignored) ? seconds : NAN;
+    default:
+        *example = unit == UNIT_ID ? "a whole number" : "a number";
+        *example = unit == UNIT_PERCENT ? "a percentage such as 5 or 5%" : *example;
+        return plain_amount(span_of(text), unit);
+    }
+}
+
+bool parse_amount(const char *text, const Field *field, double *number, Error *error)
+{
+    const char *comma = strchr(text, ',');
+    if (comma != NULL && strspn(comma + 1, "0123456789") == 3) {
+        return fail(error, "the comma in '%.*s' could mean two things: leave it out, or use a point",
+                    SHOWN(span_of(text)));
+    }
+    Span rest = span_of(text);
+    const bool is_negative = span_take_prefix(&rest, "-");
+    const bool is_rate = field->unit == UNIT_PER_SECOND || field->unit == UNIT_BYTES_PER_SECOND;
+    rest.length -= is_rate && span_ends_with(rest, "/s") ? 2 : 0;
+    char *magnitude = format_string("%.*s", (int)rest.length, rest.bytes);
+    const char *example = NULL;
+    *number = magnitude_of(magnitude, field->unit, &example) * (is_negative ? -1 : 1);
+    free(magnitude);
+    return isfinite(*number) ||
+           fail(error, "%s needs %s, not '%.*s'", field->name, example, SHOWN(span_of(text)));
+}
+
+// How many copies the repeat at `sign` makes.
+static double copies_at(const char *sign)
+{
+    if (*sign != '{') {
+        return *sign == '+' ? 2 : 1;
+    }
+    char *end = NULL;
+    const double least = (double)strtoul(sign + 1, &end, 10);
+    return fmax(least, *end == ',' ? (double)strtoul(end + 1, NULL, 10) : 0) + 1;
+}
+
+// An upper bound: a repeated group is taken to hold all that stands before it.
+static bool check_pattern(const char *text, Error *error)
+{
+    double steps = 0;
+    for (const char *sign = text; *sign != '\0'; sign++) {
+        if (sign[0] == '\\' && sign[1] >= '1' && sign[1] <= '9') {
+            return fail(error, "a pattern cannot refer back, as \\%c does", sign[1]);
+        }
+        const bool repeats_many = sign > text && strchr(")+*?}", sign[-1]) != NULL;
+        steps = repeats_many ? steps * copies_at(sign) + 1 : steps + copies_at(sign);
+        sign += sign[0] == '\\' && sign[1] != '\0';
+    }
+    return steps <= MAX_PATTERN_STEPS ||
+           fail(error, "with its repeats written out, the pattern is longer than %d characters",
+                MAX_PATTERN_STEPS);
+}
+
+regex_t *parse_pattern(const char *text, Error *error)
+{
+    if (!check_pattern(text, error)) {
+        return NULL;
+    }
+    regex_t *pattern = NEW(regex_t);
+    const int code = regcomp(pattern, text, REG_EXTENDED | REG_ICASE | REG_NOSUB);
+    if (code != 0) {
+        char reason[128];
+        regerror(code, pattern, reason, sizeof reason);
+        fail(error, "'%.*s' is no regular expression: %s", SHOWN(span_of(text)), reason);
+        free(pattern);
+        return NULL;
+    }
+    return pattern;
+}
