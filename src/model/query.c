@@ -1,5 +1,7 @@
 #include "model/query.h"
 
+#include "model/group.h"
+#include "model/sum.h"
 #include "tables/catalog.h"
 #include "tables/task.h"
 
@@ -106,7 +108,7 @@ static void offer(Ranking *ranking, const Reading *reading)
     }
 }
 
-static bool is_active(const Reading *reading)
+bool row_is_busy(const Reading *reading)
 {
     if (field_belongs_to(&task_state, reading->now->type)) {
         const int64_t state = row_signed(reading->now, TASK_STATE);
@@ -117,11 +119,16 @@ static bool is_active(const Reading *reading)
     return reading_is_active(reading);
 }
 
-static bool is_kept(const Query *query, const Reading *reading)
+bool query_admits(const Query *query, const Reading *reading)
 {
-    return (!query->only_active || is_active(reading)) &&
-           (!query->table->sparse || reading_is_active(reading)) &&
-           (query->keeps == NULL || query->keeps(reading, query->context));
+    return (query->keeps == NULL || query->keeps(reading, query->context)) &&
+           (query->filter == NULL || filter_keeps(query->filter, reading));
+}
+
+bool query_keeps(const Query *query, const Reading *reading)
+{
+    return (!query->only_active || row_is_busy(reading)) &&
+           (!query->table->sparse || reading_is_active(reading)) && query_admits(query, reading);
 }
 
 static bool falls_with_activity(Order order, const TableType *table)
@@ -148,18 +155,19 @@ static size_t rank_rows(const Query *query, const Readings *readings, Ranking *r
     size_t matched = 0;
     for (size_t index = 0; index < readings->moved_count; index++) {
         const Reading *reading = &readings->items[readings->moved[index]];
-        if (is_kept(query, reading)) {
+        if (query_keeps(query, reading)) {
             matched++;
             offer(ranking, reading);
         }
     }
     const bool is_decided = beats_rows_at_rest(ranking, query->table);
-    if (is_decided && !query->only_active && !query->table->sparse && query->keeps == NULL) {
+    if (is_decided && !query->only_active && !query->table->sparse && query->keeps == NULL &&
+        query->filter == NULL) {
         return readings->count;
     }
     for (size_t index = 0; index < readings->count; index++) {
         const Reading *reading = &readings->items[index];
-        if (reading->now == reading->before && is_kept(query, reading)) {
+        if (reading->now == reading->before && query_keeps(query, reading)) {
             matched++;
             if (!is_decided) {
                 offer(ranking, reading);
@@ -169,23 +177,73 @@ static size_t rank_rows(const Query *query, const Readings *readings, Ranking *r
     return matched;
 }
 
+// Frees the ranking.
+static void list_in_order(Ranking *ranking, RowList *rows)
+{
+    const size_t count = ranking->candidates.count;
+    if (count > 1) {
+        qsort_r(ranking->candidates.items, count, sizeof(Candidate), compare_candidates, ranking);
+    }
+    rows->count = 0;
+    for (size_t index = 0; index < count; index++) {
+        ARRAY_PUSH(rows, ranking->candidates.items[index].reading);
+    }
+    free(ranking->candidates.items);
+}
+
+void rows_sort(RowList *rows, Order order, Order tie_break)
+{
+    Ranking ranking = {{order, tie_break}};
+    for (size_t index = 0; index < rows->count; index++) {
+        offer(&ranking, rows->items[index]);
+    }
+    list_in_order(&ranking, rows);
+}
+
+static void clear(Selection *selection)
+{
+    for (size_t index = 0; index < selection->sums.count; index++) {
+        reading_release(&selection->sums.items[index]);
+    }
+    selection->rows.count = selection->branches.count = selection->sums.count = 0;
+}
+
+static void arrange(const Query *query, const Sample *sample, Selection *selection)
+{
+    if (query->group_by == NULL) {
+        list_as_tree(query, sample, selection);
+        return;
+    }
+    group_tasks(query, sample, selection);
+    for (size_t index = 0; index < selection->sums.count; index++) {
+        ARRAY_PUSH(&selection->rows, &selection->sums.items[index]);
+    }
+    rows_sort(&selection->rows, query->order, query->tie_break);
+}
+
 void query_run(const Query *query, const Sample *sample, Selection *selection)
 {
+    clear(selection);
+    if (query_is_arranged(query)) {
+        arrange(query, sample, selection);
+        selection->matched = selection->rows.count;
+        if (query->limit > 0 && query->limit < selection->matched) {
+            selection->rows.count = query->limit;
+        }
+        return;
+    }
     Ranking ranking = {{query->order, query->tie_break}, query->limit};
     selection->matched = rank_rows(query, sample_table(sample, query->table), &ranking);
-    const size_t count = ranking.candidates.count;
-    if (count > 1) {
-        qsort_r(ranking.candidates.items, count, sizeof(Candidate), compare_candidates, &ranking);
-    }
-    selection->rows.count = 0;
-    for (size_t index = 0; index < count; index++) {
-        ARRAY_PUSH(&selection->rows, ranking.candidates.items[index].reading);
-    }
-    free(ranking.candidates.items);
+    list_in_order(&ranking, &selection->rows);
 }
 
 void selection_free(Selection *selection)
 {
+    clear(selection);
     free(selection->rows.items);
+    free(selection->branches.items);
+    free(selection->sums.items);
+    free(selection->all_branches.items);
+    free(selection->totals.items);
     *selection = (Selection){0};
 }

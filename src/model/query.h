@@ -1,14 +1,15 @@
 // Choosing and ordering the rows of a table.
 #pragma once
 
-#include "model/sample.h"
+#include "model/filter.h"
+#include "model/tree.h"
 
 typedef struct Order {
     const Field *field; // NULL for the order of the keys
     bool ascending;     // unknown values come last either way
 } Order;
 
-typedef struct Query {
+struct Query {
     const TableType *table;
     Order order;
     Order tie_break;
@@ -18,16 +19,41 @@ typedef struct Query {
     // NULL keeps every row.
     bool (*keeps)(const Reading *reading, const void *context);
     const void *context;
-} Query;
+    Filter *filter; // may be NULL
 
-// It starts zeroed, and can be used again for the next query.
-typedef struct Selection {
-    ARRAY_OF(const Reading *) rows;
-    size_t matched; // before the limit
-} Selection;
+    const Field *group_by; // NULL, or a task field: a row for each value that the kept tasks have
+    TreeShape tree;        // groups have none
+};
+
+typedef ARRAY_OF(const Reading *) RowList;
+
+// It starts zeroed, and can be used again for the next query. Sums among its rows last until then.
+struct Selection {
+    RowList rows;
+    size_t matched;                    // before the limit
+    ARRAY_OF(const Branch *) branches; // in a tree, one for each row
+
+    ARRAY_OF(Reading) sums; // groups, or the totals of subtrees
+    ARRAY_OF(Branch) all_branches;
+    ARRAY_OF(Reading) totals;
+};
 
 void query_run(const Query *query, const Sample *sample, Selection *selection);
 void selection_free(Selection *selection);
 
 // Texts and ids rise, amounts fall.
 Order natural_order(const Field *field);
+// Rows that tie stay in the order of their addresses.
+void rows_sort(RowList *rows, Order order, Order tie_break);
+
+// Whether a row passes the query's filter and test; and whether it is also busy enough for it.
+bool query_admits(const Query *query, const Reading *reading);
+bool query_keeps(const Query *query, const Reading *reading);
+// Whether a counter rose, or a task waits to run.
+bool row_is_busy(const Reading *reading);
+
+// Whether the rows are groups or a tree, and so not simply the best of the table.
+static inline bool query_is_arranged(const Query *query)
+{
+    return query->group_by != NULL || query->tree.parent_of != NULL;
+}

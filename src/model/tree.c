@@ -162,7 +162,7 @@ static void list_branches(Branch *first_root, const TreeShape *shape, Selection 
     }
 }
 
-void tree_arrange(const Query *query, const Sample *sample, Selection *selection)
+void list_as_tree(const Query *query, const Sample *sample, Selection *selection)
 {
     const Readings *rows = sample_table(sample, query->table);
     if (rows->count == 0) {

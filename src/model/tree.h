@@ -41,4 +41,4 @@ struct Branch {
 const Reading *task_parent(const Reading *task);
 
 // For query_run: fills the selection's rows and branches.
-void tree_arrange(const Query *query, const Sample *sample, Selection *selection);
+void list_as_tree(const Query *query, const Sample *sample, Selection *selection);

@@ -89,6 +89,19 @@ static const char *command_or_name(const Reading *reading, const Field *field)
     return command != NULL ? command : reading_column_text(reading, TASK_NAME);
 }
 
+static const char *process_name(const Reading *reading, const Field *field)
+{
+    (void)field;
+    const bool is_thread = reading->now->type == &thread_table;
+    return reading_column_text(is_thread ? reading_owner(reading) : reading, TASK_NAME);
+}
+
+static double member_count(const Reading *reading, const Field *field)
+{
+    (void)field;
+    return reading->members > 1 ? reading->members : 1;
+}
+
 // A task that was merely hidden before must not show its whole life as one interval's work.
 static bool started_since(const Row *row, const Table *before, const Moment *moment)
 {

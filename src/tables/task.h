@@ -180,8 +180,12 @@
           FORMULA(shell_status), .source = TASK_EXIT_SOURCE) \
     FIELD(task, exits, "EXITS", UNIT_COUNT, "How many ended processes, alike in name and parent, the row holds.", \
           CURRENT(TASK_EXITS), .source = TASK_EXIT_SOURCE) \
+    FIELD(task, members, "COUNT", UNIT_COUNT, "How many tasks a group, or the total of a subtree, holds.", \
+          FORMULA(member_count), .source = "--group-by, --tree-totals") \
     FIELD(task, cgroup, "CGROUP", UNIT_TEXT, "The path of the process's cgroup.", \
           CURRENT(TASK_CGROUP), .needs = DETAIL_FRESH_CGROUPS, .source = "/proc/PID/cgroup") \
+    FIELD(task, program, "PROGRAM", UNIT_TEXT, "The short name of the process, also for its threads.", \
+          TEXT_FORMULA(process_name)) \
     FIELD(task, name, "NAME", UNIT_TEXT, "The short name of the program or thread.", \
           CURRENT(TASK_NAME), .priority = 1, .alias = "COMM") \
     FIELD(task, command, "COMMAND", UNIT_TEXT, "The command line, up to 4,096 bytes; the name where there is none.", \

@@ -133,8 +133,9 @@ static Filter *take_value(Parser *parser, const Field *field, Comparison compari
     }
     // A unit may stand apart from its number.
     const Token value = with_next_words(parser->token, field_is_number(field) ? 1 : 0);
-    Filter *test = new_filter((Filter){comparison.kind, comparison.is_negated, .field = field,
-                                       .relations = comparison.relations, .text = token_text(value)});
+    Filter *test =
+        new_filter((Filter){comparison.kind, comparison.is_negated, .field = field,
+                            .relations = comparison.relations, .text = token_text(value)});
     if (field_is_number(field) ? !parse_amount(test->text, field, &test->number, parser->error)
                                : !read_text_test(test, value, parser->error)) {
         filter_free(test);
@@ -164,7 +165,8 @@ static Filter *take_comparison(Parser *parser)
         return expected(parser, field_is_number(field) ? "==, !=, <, <=, > or >= after a number"
                                                        : "==, !=, ~ or contains after a text");
     }
-    parser->token = comparison.kind == FILTER_PATTERN ? pattern_token_after(sign) : token_after(sign);
+    parser->token =
+        comparison.kind == FILTER_PATTERN ? pattern_token_after(sign) : token_after(sign);
     return take_value(parser, field, comparison);
 }
 

@@ -10,7 +10,11 @@ typedef struct Spelling {
     Comparison comparison;
 } Spelling;
 
-#define RELATES(relations) TOKEN_COMPARISON, {FILTER_NUMBER, relations}
+#define RELATES(relations)       \
+    TOKEN_COMPARISON,            \
+    {                            \
+        FILTER_NUMBER, relations \
+    }
 
 // Longer signs come before those that they start with.
 static const Spelling signs[] = {

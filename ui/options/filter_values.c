@@ -72,7 +72,8 @@ bool parse_amount(const char *text, const Field *field, double *number, Error *e
 {
     const char *comma = strchr(text, ',');
     if (comma != NULL && strspn(comma + 1, "0123456789") == 3) {
-        return fail(error, "the comma in '%.*s' could mean two things: leave it out, or use a point",
+        return fail(error,
+                    "the comma in '%.*s' could mean two things: leave it out, or use a point",
                     SHOWN(span_of(text)));
     }
     Span rest = span_of(text);

@@ -14,6 +14,9 @@ void options_free(Options *options)
     free(options->pids.items);
     free(options->tables.items);
     free(options->fields.items);
+    for (size_t id = 0; id < MAX_TABLES; id++) {
+        filter_free(options->filters[id]);
+    }
 }
 
 MonitorSettings options_monitor_settings(const Options *options)

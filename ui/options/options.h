@@ -36,8 +36,12 @@ typedef struct Options {
     bool shows_command_line;
     ARRAY_OF(int32_t) pids;
     UserChoice user;
-    Order orders[MAX_TABLES]; // by the id of the field's table, so threads share the processes'
-    size_t top;               // 0 for every row
+    Order orders[MAX_TABLES];    // by the id of the field's table, so threads share the processes'
+    Filter *filters[MAX_TABLES]; // likewise; NULL for none
+    const Field *group_by;       // NULL for none
+    bool shows_tree;
+    bool shows_tree_totals;
+    size_t top; // 0 for every row
 
     bool is_batch;
     const Format *format; // NULL when not given

@@ -1,10 +1,14 @@
 // The options that choose rows and put them in order.
+#include "base/safe_text.h"
+#include "model/group.h"
 #include "tables/task.h"
+#include "ui/options/filter_parse.h"
 #include "ui/options/groups.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
 
 #include <pwd.h>
+#include <strings.h>
 
 bool option_pids(Options *options, const char *argument, Error *error)
 {
@@ -93,6 +97,48 @@ bool option_top(Options *options, const char *argument, Error *error)
     return true;
 }
 
+static bool option_filter(Options *options, const char *argument, Error *error)
+{
+    size_t offset = 0;
+    Error cause;
+    Filter *filter = parse_filter(argument, &offset, &cause);
+    if (filter == NULL) {
+        return argument[offset] == '\0'
+                   ? fail(error, "at the end: %s", cause.message)
+                   : fail(error, "at column %zu: %s",
+                          safe_text_columns((Span){argument, offset}) + 1, cause.message);
+    }
+    Filter **kept = &options->filters[filter->table->id];
+    *kept = filter_both(*kept, filter);
+    return true;
+}
+
+static bool option_group_by(Options *options, const char *argument, Error *error)
+{
+    const Span word = span_trim(span_of(argument));
+    const TableType *table = NULL;
+    const Field *field = strcasecmp(argument, "cpu") == 0
+                             ? &task_last_cpu
+                             : parse_field(word, table_bit(&process_table), &table, error);
+    options->group_by = field;
+    if (field != NULL && !field_makes_groups(field)) {
+        return fail(error,
+                    "'%.*s' is not a text or label of tasks, as program, user, cgroup "
+                    "and cpu are",
+                    SHOWN(word));
+    }
+    return field != NULL;
+}
+
+static bool finish(Options *options, Error *error)
+{
+    options->shows_tree |= options->shows_tree_totals;
+    if (options->shows_tree && options->group_by != NULL) {
+        return fail(error, "groups have no parents: choose --group-by or --tree");
+    }
+    return look_up_user(options, error);
+}
+
 // clang-format off
 static const Option rows[] = {
     {'H', "threads", .help = "List threads.", SETS(shows_threads)},
@@ -106,9 +152,17 @@ static const Option rows[] = {
     {'o', "sort", {"FIELD", .choices = field_choice},
      "Sort tasks by a field's name or title, or another table by TABLE.FIELD. As in top, +FIELD "
      "puts the highest first and -FIELD the lowest.", option_order},
+    {0, "filter", {"EXPR"},
+     "Only the tasks that hold a text, or meet a condition such as 'cpu_pct > 5 and user == "
+     "postgres'. TABLE.FIELD filters another table.", option_filter},
+    {0, "group-by", {"FIELD", .choices = field_choice},
+     "Sum tasks by program, user, cgroup, cpu, or any other text or label.", option_group_by},
+    {0, "tree", .help = "Put each task below its parent.", SETS(shows_tree)},
+    {0, "tree-totals", .help = "The same, with the sums of its subtree on each row.",
+     SETS(shows_tree_totals)},
     {0, "top", {"N"}, "Only the first N tasks, or rows of the table that -o names.", option_top},
     {0, "all", .help = "Show idle devices too.", SETS(shows_idle_devices)},
 };
 // clang-format on
 
-const OptionGroup row_options = {"Rows", OPTIONS(rows), look_up_user};
+const OptionGroup row_options = {"Rows", OPTIONS(rows), finish};

@@ -23,8 +23,7 @@ bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *numbe
     return true;
 }
 
-// NAN where there are no digits.
-static double take_decimal(Span *rest)
+double take_decimal(Span *rest)
 {
     double digits = NAN;
     double divisor = 1;
@@ -47,8 +46,8 @@ static double seconds_in(Span unit)
     static const struct {
         const char *name;
         double seconds;
-    } units[] = {{"", 1},     {"ms", 1e-3}, {"s", 1},    {"m", 60},
-                 {"min", 60}, {"h", 3600},  {"d", 86400}};
+    } units[] = {{"", 1},  {"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3},
+                 {"s", 1}, {"m", 60},    {"min", 60},  {"h", 3600},  {"d", 86400}};
     for (size_t index = 0; index < LENGTH_OF(units); index++) {
         if (span_equals(unit, units[index].name)) {
             return units[index].seconds;

@@ -8,6 +8,8 @@
 #define SHOWN(span) (int)((span).length < 80 ? (span).length : 80), (span).bytes
 
 bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *number, Error *error);
+// Digits with a point or a comma. NAN where there are none.
+double take_decimal(Span *rest);
 // "2", "0.5" and "0,5" are seconds; "250ms", "5m", "1h" and "7d" say their unit.
 bool parse_seconds(const char *word, double lowest, double highest, double *seconds, Error *error);
 // "500M", "2G", "1.5GiB"; 1K is 1,024 bytes.

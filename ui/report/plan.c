@@ -5,6 +5,7 @@
 #include "ui/options/names.h"
 #include "ui/options/values.h"
 #include "ui/report/formats.h"
+#include "ui/views/arranged.h"
 #include "ui/views/screens.h"
 
 static const Screen *chosen_screen(const Options *options)
@@ -34,7 +35,8 @@ static const Field *usual_order(const Report *report, const TableType *table)
 
 static Section *section_for(Report *report, const TableType *table)
 {
-    if (table == &process_table && !holds_every_table(report->format)) {
+    if (table == &process_table &&
+        (!holds_every_table(report->format) || report->options->group_by != NULL)) {
         table = listed_task_table(report->options);
     }
     for (size_t index = 0; index < report->sections.count; index++) {
@@ -68,6 +70,16 @@ static void add_screen(Report *report, const Screen *screen)
     }
 }
 
+// A filter that names a table asks for it.
+static void add_filtered_tables(Report *report)
+{
+    for (size_t id = 0; id < all_tables_count; id++) {
+        if (report->options->filters[id] != NULL && !is_task_table(all_tables[id])) {
+            section_for(report, all_tables[id]);
+        }
+    }
+}
+
 // Where only --fields is given, it brings its own tables.
 static void choose_tables(Report *report, TableSet usual)
 {
@@ -84,12 +96,19 @@ static void choose_tables(Report *report, TableSet usual)
     for (size_t index = 0; index < options->tables.count; index++) {
         section_for(report, options->tables.items[index]);
     }
+    const bool is_open_ended = options->tables.count + options->fields.count == 0;
+    if (is_open_ended && report->format->has_one_table) {
+        add_filtered_tables(report);
+    }
     if (report->sections.count == 0 && usual != 0) {
         add_tables(report, usual);
     } else if (report->sections.count == 0 && options->fields.count == 0) {
         add_tables(report, report->format->has_one_table
                                ? table_bit(task_table_of(options))
                                : usual_tables() & ~table_bit(&thread_table));
+    }
+    if (is_open_ended) {
+        add_filtered_tables(report);
     }
     if (usual == 0 && report->sections.count > 0 && holds_every_table(report->format) &&
         task_table_of(options) == &thread_table) {
@@ -196,8 +215,10 @@ bool report_plan(Report *report, const Options *options, TableSet usual, Error *
         return false;
     }
     for (size_t index = 0; index < report->sections.count; index++) {
-        if (!report->sections.items[index].has_named_fields) {
-            add_usual_fields(report, &report->sections.items[index]);
+        Section *section = &report->sections.items[index];
+        if (!section->has_named_fields) {
+            add_usual_fields(report, section);
+            arrange_columns(&section->fields, &section->query);
         }
     }
     return true;

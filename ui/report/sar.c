@@ -146,7 +146,10 @@ static void write_sample(Report *report, const Sample *sample)
     if (report->written == 0) {
         choose_fields(report, &section);
     }
-    averages_add(&sheet->averages, &sheet->fields, sample_table(sample, section.query.table),
+    const Readings groups = {selection->sums.items, selection->sums.count};
+    averages_add(&sheet->averages, &sheet->fields,
+                 section.query.group_by != NULL ? &groups
+                                                : sample_table(sample, section.query.table),
                  sample_seconds(sample));
     write_heading(report, sample);
     if (selection->rows.count == 0) {

@@ -6,6 +6,7 @@
 #include "tables/finding.h"
 #include "tables/task.h"
 #include "ui/report/formats.h"
+#include "ui/views/arranged.h"
 #include "ui/views/layout.h"
 #include "ui/views/screens.h"
 #include "ui/views/use_summary.h"
@@ -44,19 +45,41 @@ static void note_gaps(Page *page, const Layout *layout, const TableType *table)
     }
 }
 
-static void write_line(Report *report, Layout *layout, const Reading *row)
+static void write_line(Report *report, Layout *layout, const Reading *row, Span lead)
 {
-    layout_append_line(&report->output.buffer, layout, row);
+    layout_append_led_line(&report->output.buffer, layout, row, lead);
     buffer_append_byte(&report->output.buffer, '\n');
     output_flush_if_full(&report->output);
 }
 
+// In ASCII, as ps draws them. Deep rows lose their outer levels.
+static Span branches_text(const Branch *branch, size_t most_levels, Buffer *storage)
+{
+    static const char *const texts[] = {
+        [TWIG_NONE] = "   ", [TWIG_TRUNK] = "|  ", [TWIG_FORK] = "|- ", [TWIG_LAST] = "`- "};
+    Twig twigs[MAX_TWIGS];
+    const size_t count = branch_twigs(branch, most_levels, twigs);
+    storage->length = 0;
+    for (size_t index = 0; index < count; index++) {
+        buffer_append_string(storage, texts[twigs[index]]);
+    }
+    return buffer_span(storage);
+}
+
 static void write_lines(Report *report, Layout *layout, const LayoutRequest *request)
 {
-    write_line(report, layout, NULL);
+    const Selection *selection = &report->selection;
+    const size_t room = layout->columns.items[layout->columns.count - 1].width;
+    Buffer storage = {0};
+    write_line(report, layout, NULL, (Span){0});
     for (size_t index = 0; index < request->row_count; index++) {
-        write_line(report, layout, request->rows[index]);
+        const Span lead = selection->branches.count > 0
+                              ? branches_text(selection->branches.items[index],
+                                              room * 2 / 3 / TWIG_COLUMNS, &storage)
+                              : (Span){0};
+        write_line(report, layout, request->rows[index], lead);
     }
+    buffer_free(&storage);
 }
 
 // Titles and values side by side, in cells of one size.
@@ -110,10 +133,15 @@ static void write_rows(Report *report, const Section *section, Layout *layout)
         .rows = report->selection.rows.items,
         .row_count = report->selection.rows.count,
         .width = has_edge || !section->has_named_fields ? page->width : SIZE_MAX,
+        .has_long_text = query_is_arranged(&section->query),
     };
     layout_fit(layout, &request);
     for (size_t index = 0; !has_edge && index < layout->columns.count; index++) {
         layout->columns.items[index].width = layout->columns.items[index].widest;
+    }
+    LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
+    if (!has_edge && report->selection.branches.count > 0 && last->is_left_aligned) {
+        last->width = INT32_MAX;
     }
     note_gaps(page, layout, section->query.table);
     write_lines(report, layout, &request);
@@ -128,7 +156,8 @@ static size_t select_rows(Report *report, const Section *section, const Sample *
     Section shown = *section;
     shown.query.only_active |= hides_idle;
     const size_t matched = report_rows(report, &shown, sample)->matched;
-    return hides_idle && section->query.keeps == NULL ? readings->count - matched : 0;
+    const bool is_whole = section->query.keeps == NULL && section->query.filter == NULL;
+    return hides_idle && is_whole ? readings->count - matched : 0;
 }
 
 static void write_section(Report *report, const Section *section, Layout *layout,
@@ -163,7 +192,8 @@ static void write_section(Report *report, const Section *section, Layout *layout
 
 static bool is_prose(const Section *section)
 {
-    return section->query.table == &finding_table && !section->has_named_fields;
+    return section->query.table == &finding_table && !section->has_named_fields &&
+           section->query.filter == NULL;
 }
 
 static void write_head(Report *report, const Sample *sample)

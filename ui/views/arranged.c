@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    // Columns of a higher priority number give their room to the branches.
-    LAST_TREE_PRIORITY = 3
-};
-
 static void show_groups(ShownFields *shown, const Query *query)
 {
     const ShownFields of_tasks = *shown;

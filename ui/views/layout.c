@@ -13,7 +13,8 @@ enum {
     NAME_COLUMNS = 15,
     // Other text grows past NAME_COLUMNS only with what the closing text leaves beyond this.
     CLOSING_COLUMNS = 40,
-    SHORTEST_TEXT_COLUMNS = 4
+    SHORTEST_TEXT_COLUMNS = 4,
+    LESSER_PRIORITY = 3
 };
 
 // Most cells repeat a recent number, and formatting costs ten times as much as looking it up.
@@ -224,6 +225,10 @@ static void share_out(Layout *layout, size_t spare)
 void layout_fit(Layout *layout, const LayoutRequest *request)
 {
     measure(layout, request);
+    const size_t text_room = request->has_long_text ? request->width / 6 : 0;
+    while (place(layout) > request->width - text_room &&
+           drop_one(layout, request, LESSER_PRIORITY)) {
+    }
     while (place(layout) > request->width &&
            (drop_one(layout, request, 2) || shorten_text(layout) || drop_one(layout, request, 1))) {
     }
@@ -262,14 +267,23 @@ void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *tex
     buffer_append_repeated(out, ' ', append_unfilled(out, column, text));
 }
 
-void layout_append_line(Buffer *out, Layout *layout, const Reading *row)
+void layout_append_led_line(Buffer *out, Layout *layout, const Reading *row, Span lead)
 {
     size_t blanks = 0;
     for (size_t index = 0; index < layout->columns.count; index++) {
-        const LayoutColumn *column = &layout->columns.items[index];
+        LayoutColumn column = layout->columns.items[index];
         const char *text =
-            row != NULL ? layout_cell_text(layout, row, column->field) : column->field->title;
+            row != NULL ? layout_cell_text(layout, row, column.field) : column.field->title;
         buffer_append_repeated(out, ' ', blanks);
-        blanks = append_unfilled(out, column, text) + LAYOUT_GAP;
+        if (lead.length > 0 && index + 1 == layout->columns.count && is_text(&column)) {
+            buffer_append(out, lead.bytes, lead.length);
+            column.width -= MIN(lead.length, column.width - 1);
+        }
+        blanks = append_unfilled(out, &column, text) + LAYOUT_GAP;
     }
+}
+
+void layout_append_line(Buffer *out, Layout *layout, const Reading *row)
+{
+    layout_append_led_line(out, layout, row, (Span){0});
 }

@@ -39,6 +39,7 @@ typedef struct LayoutRequest {
     size_t width; // SIZE_MAX for no limit
     // Where no row knows a column, it goes before any other of its priority or the next.
     bool prefers_known;
+    bool has_long_text; // a tree, or the paths of groups: lesser columns make room for it
 } LayoutRequest;
 
 // Only columns of priority 0 can make it wider than was asked.
@@ -52,3 +53,5 @@ void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *tex
 
 // Whole lines, with no blanks or line end after the last cell. A NULL row gives the titles.
 void layout_append_line(Buffer *out, Layout *layout, const Reading *row);
+// The same with plain ASCII, such as the branches of a tree, before a closing text.
+void layout_append_led_line(Buffer *out, Layout *layout, const Reading *row, Span lead);

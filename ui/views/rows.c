@@ -9,7 +9,9 @@ bool is_task_table(const TableType *table)
 
 const TableType *listed_task_table(const Options *options)
 {
-    return options->shows_threads ? &thread_table : &process_table;
+    // The threads of one process run on different CPUs.
+    const bool needs_threads = options->shows_threads || options->group_by == &task_last_cpu;
+    return needs_threads ? &thread_table : &process_table;
 }
 
 static bool has_chosen_pid(const Reading *task, const Options *options)
@@ -60,6 +62,7 @@ Query rows_query(const Options *options, const TableType *table, const Field *us
 {
     const bool of_tasks = is_task_table(table);
     Query query = {table, options->orders[of_tasks ? process_table.id : table->id]};
+    query.filter = options->filters[of_tasks ? process_table.id : table->id];
     if (query.order.field != NULL || (of_tasks && !sorts_another_table(options))) {
         query.limit = options->top;
     }
@@ -73,6 +76,10 @@ Query rows_query(const Options *options, const TableType *table, const Field *us
         query.tie_break = natural_order(&task_cpu_pct);
     }
     query.only_active = options->hides_idle_tasks;
+    query.group_by = options->group_by;
+    if (options->shows_tree && options->group_by == NULL) {
+        query.tree = (TreeShape){task_parent, .shows_totals = options->shows_tree_totals};
+    }
     if (options->pids.count > 0 || options->user.name != NULL) {
         query.keeps = keeps_task;
         query.context = options;
@@ -86,6 +93,10 @@ void rows_want(const Options *options, const Query *query, Wants *wants)
     if (query->order.field != NULL) {
         wants_add_field(wants, query->order.field);
     }
+    if (query->group_by != NULL) {
+        wants_add_field(wants, query->group_by);
+    }
+    filter_want(query->filter, wants);
     if (is_task_table(query->table)) {
         wants_add_table(wants, &process_table);
         for (size_t index = 0; index < options->pids.count; index++) {

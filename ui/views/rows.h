@@ -1,4 +1,4 @@
-// Which rows the options ask for: -H -i -p -u -o and --top as a query.
+// Which rows the options ask for: -H -i -p -u -o, --filter, --top and the like as a query.
 #pragma once
 
 #include "ui/options/options.h"
