@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <ctype.h>
+
 bool reaches(const Inquiry *inquiry, Kind kind, double figure, double threshold)
 {
     const bool stands = standing_has(inquiry->standing, kind);
@@ -102,14 +104,21 @@ static void move_text(Row *row, ColumnId column, Buffer *text)
     buffer_free(text);
 }
 
+// A sentence may begin with "the machine", but a name such as "vda" keeps its case.
+static void capitalise(Buffer *sentence)
+{
+    static const char *const words[] = {"the ", "this ", "cgroup "};
+    for (size_t index = 0; index < LENGTH_OF(words); index++) {
+        if (span_starts_with(buffer_span(sentence), words[index])) {
+            sentence->bytes[0] = (char)toupper(sentence->bytes[0]);
+        }
+    }
+}
+
 void finding_report(const Inquiry *inquiry, Finding *finding)
 {
     const int64_t now = sample_moment(inquiry->latest)->uptime_nanoseconds;
-    // A sentence may begin with "the machine", but a name such as "vda" keeps its case.
-    if (span_starts_with(buffer_span(&finding->summary), "the ") ||
-        span_starts_with(buffer_span(&finding->summary), "this ")) {
-        finding->summary.bytes[0] = 'T';
-    }
+    capitalise(&finding->summary);
     Row *row = row_new(&finding_table, (Key){0});
     row_set_string(row, FINDING_ID, finding_kinds[finding->kind].id);
     row_set(row, FINDING_SEVERITY, finding->severity);

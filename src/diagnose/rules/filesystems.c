@@ -49,6 +49,17 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
     return writers;
 }
 
+// One who closes each file again shows only in its writes.
+static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
+{
+    const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
+    if (fill_rate > 0) {
+        Tally writers = tally_moved(inquiry->recent, &task_write_bytes_per_s, NULL);
+        tally_drop_unless_explains(&writers, fill_rate);
+        blame_by_name(finding, &writers, "The heaviest writer is");
+    }
+}
+
 static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
 {
     Writers writers = writers_to(inquiry, filesystem, by_growth,
@@ -58,7 +69,9 @@ static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Read
         writers = writers_to(inquiry, filesystem, by_size,
                              reading_number(filesystem, &filesystem_used_bytes));
     }
-    if (writers.tally.total > 0) {
+    if (writers.tally.total == 0) {
+        blame_passing_writers(inquiry, finding, filesystem);
+    } else {
         const Reading *file = writers.files.items[0].reading;
         blame_by_name(finding, &writers.tally,
                       is_growing ? "It is being filled by" : "The largest open file is held by");

@@ -1,0 +1,279 @@
+"""Faults that a test cannot provoke, and their harmless look-alikes, from sysroots."""
+
+import re
+
+import pytest
+
+from support import paths
+from support.fake_machine import sysroot_arguments
+
+MIB = 1 << 20
+GIB_IN_KIB = 1 << 20
+
+
+def check(usetop, machine, samples=3):
+    roots = machine.sysroots(samples)
+    return usetop.json("check", "--format", "json", *roots, status=None)[0]["finding"]
+
+
+def steal(machine):
+    for cpu in machine.cpus:
+        cpu.grow(user=70, steal=28)
+    machine.stat["procs_running"] = 7
+
+
+def interrupt_overload(machine):
+    machine.cpus[1].grow(irq=20, softirq=65)
+    machine.interrupts["25"].grow(cpu1=90_000)
+
+
+def low_memory(machine):
+    machine.meminfo.update(MemAvailable=400 * 1024, MemFree=100 * 1024)
+    machine.add_process(200, "hog", res_bytes=6000 * MIB)
+    machine.add_process(100, "small")
+
+
+def swapping(machine):
+    low_memory(machine)
+    machine.vmstat.grow(pswpin=3000, pswpout=4000)
+
+
+def swapping_that_saturates_a_disk(machine):
+    swapping(machine)
+    machine.disks["sda"].grow(writes=50, write_ms=40_000, busy_ms=1000, queue_ms=40_000)
+
+
+def machine_thrashing(machine):
+    machine.vmstat.grow(workingset_refault_file=20_000, pgscan_kswapd=30_000)
+    machine.add_process(200, "hog").main.io.grow(read_bytes=80 * MIB)
+
+
+def hung_disk(machine):
+    machine.disks["sda"].grow(busy_ms=1000)
+    machine.disks["sda"]["in_flight"] = 12
+
+
+def busy_disk(disk):
+    disk.grow(writes=500, write_sectors=200_000, write_ms=20_000, busy_ms=1000, queue_ms=20_000)
+
+
+def saturated_volume(machine):
+    busy_disk(machine.disks["sda"])
+    busy_disk(machine.add_disk("dm-0", 253, 0))
+    machine.links["sys/block/dm-0/slaves/sda"] = "../../sda"
+    machine.add_process(200, "hog").main.io.grow(write_bytes=50 * MIB)
+    machine.add_process(90, "kworker/u4:1", command=[]).main.io.grow(write_bytes=90 * MIB)
+
+
+def degraded_array(machine):
+    machine.add_disk("md0", 9, 0)
+    machine.files["sys/block/md0/md/degraded"] = "1\n"
+
+
+def saturated_link(machine):
+    machine.network.interfaces["eth0"].grow(tx_bytes=121e6, tx_packets=80_000)
+
+
+def link_errors(machine):
+    machine.network.interfaces["eth0"].grow(rx_packets=5000, rx_errors=40, rx_frame=40)
+
+
+def input_queue_drops(machine):
+    machine.network.softnet[0].grow(processed=90_000, dropped=800)
+
+
+def conntrack_full(machine):
+    machine.files["proc/sys/net/netfilter/nf_conntrack_count"] = "65536\n"
+    machine.files["proc/sys/net/netfilter/nf_conntrack_max"] = "65536\n"
+
+
+def files_full(machine):
+    machine.files["proc/sys/fs/file-nr"] = "790000\t0\t800000\n"
+
+
+def pids_full(machine):
+    machine.files["proc/sys/kernel/threads-max"] = "42\n"
+    machine.add_process(200, "hog", threads=40)
+
+
+SIMULATED = [
+    (steal, "cpu.steal", "warning", "all CPUs", None),
+    (interrupt_overload, "irq.overload", "warning", "CPU 1", None),
+    (low_memory, "memory.low", "warning", "memory", 200),
+    (swapping, "memory.swapping", "warning", "swap", 200),
+    (swapping_that_saturates_a_disk, "memory.swapping", "critical", "swap", 200),
+    (machine_thrashing, "memory.thrashing", "warning", "memory", 200),
+    (hung_disk, "disk.saturated", "critical", "sda", None),
+    (saturated_volume, "disk.saturated", "warning", "dm-0", 200),
+    (degraded_array, "disk.errors", "warning", "md0", None),
+    (saturated_link, "net.saturated", "warning", "eth0", None),
+    (link_errors, "net.errors", "warning", "eth0", None),
+    (input_queue_drops, "net.drops", "warning", "input queue", None),
+    (conntrack_full, "limit.conntrack", "critical", "nf_conntrack_max", None),
+    (files_full, "limit.files", "warning", "fs.file-max", None),
+    (pids_full, "limit.pids", "warning", "kernel.pid_max", 200),
+]
+
+
+@pytest.mark.parametrize("samples", [1, 3])
+@pytest.mark.parametrize("case", SIMULATED, ids=lambda case: case[0].__name__)
+def test_the_fault_comes_first(usetop, machine, case, samples):
+    fault, *expected = case
+    fault(machine)
+    first = check(usetop, machine, samples)[0]
+    culprit = first["culprits"][0]["pid"] if first["culprits"] else None
+    assert [first["id"], first["severity"], first["subject"], culprit] == expected
+    assert first["summary"] and first["evidence"] and first["next"]
+
+
+def test_a_symptom_names_its_cause(usetop, machine):
+    swapping_that_saturates_a_disk(machine)
+    causes = {finding["id"]: finding["cause"] for finding in check(usetop, machine)}
+    assert causes["disk.saturated"] == "memory.swapping" and causes["memory.swapping"] is None
+
+
+def test_a_volume_speaks_for_the_disk_below(usetop, machine):
+    saturated_volume(machine)
+    (finding,) = check(usetop, machine)
+    assert [culprit["name"] for culprit in finding["culprits"]] == ["hog"]
+
+
+def test_usetop_is_never_the_culprit(usetop, machine):
+    for cpu in machine.cpus:
+        cpu.grow(user=100)
+    machine.add_process(200, "usetop").main.use_cpu(user_pct=100, wait_pct=50)
+    machine.add_process(300, "hog").main.use_cpu(user_pct=60, wait_pct=40)
+    assert check(usetop, machine)[0]["culprits"] == [{"pid": 300, "name": "hog"}]
+
+
+def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine):
+    leaker = machine.add_process(200, "leaker", res_bytes=3000 * MIB)
+    roots = []
+    for _ in range(4):
+        roots.append(machine.snapshot())
+        machine.advance()
+        leaker.res_bytes += 100 * MIB
+    (report,) = usetop.json("check", "--format", "json", *sysroot_arguments(*roots), status=1)
+    assert [finding["id"] for finding in report["finding"]] == ["memory.growth"]
+
+
+def change_of_file(usetop, machine, path, before, after):
+    machine.files[path] = before
+    first = machine.snapshot()
+    machine.advance()
+    machine.files[path] = after
+    roots = sysroot_arguments(first, machine.snapshot())
+    report = usetop.json("check", "--format", "json", *roots, status=None)[0]
+    return [(each["id"], each["severity"], each["subject"]) for each in report["finding"]]
+
+
+def test_only_a_rise_of_the_error_count_is_a_fault(usetop, make_machine):
+    path = "sys/block/sda/device/ioerr_cnt"
+    assert change_of_file(usetop, make_machine(), path, "0x1f\n", "0x1f\n") == []
+    found = change_of_file(usetop, make_machine(), path, "0x1f\n", "0x2f\n")
+    assert found == [("disk.errors", "warning", "sda")]
+
+
+@pytest.mark.parametrize(
+    "record, expected",
+    [
+        ("3,8,1000500000,-;nic0: transmit queue timed out", [("kernel.errors", "warning", "kernel")]),
+        ("3,8,1000500000,-;I/O error, dev vdb, sector 8", [("disk.errors", "critical", "vdb")]),
+        ("4,8,1000500000,-;a mere warning", []),
+    ],
+)
+def test_only_a_new_kernel_error_is_a_fault(usetop, machine, record, expected):
+    old = "2,7,5000000,-;an error at boot\n"
+    assert change_of_file(usetop, machine, "dev/kmsg", old, f"{old}{record}\n") == expected
+
+
+def busy_ssd(machine):
+    machine.disks["sda"].grow(reads=9000, read_ms=1000, busy_ms=1000, queue_ms=1000)
+
+
+def iowait_alone(machine):
+    machine.cpus[0].grow(iowait=80)
+
+
+def stale_load_average(machine):
+    machine.load = (40, 30, 20)
+
+
+def full_page_cache(machine):
+    machine.meminfo.update(MemFree=64 * 1024, Cached=6 * GIB_IN_KIB)
+
+
+def full_zfs_cache(machine):
+    machine.meminfo.update(MemFree=64 * 1024, MemAvailable=128 * 1024)
+    sizes = f"name type data\nc_min 4 {256 * MIB}\nsize 4 {6000 * MIB}\n"
+    machine.files["proc/spl/kstat/zfs/arcstats"] = f"9 1 0x01 2 0 0 0\n{sizes}"
+
+
+def scans_without_refaults(machine):
+    machine.vmstat.grow(pgscan_kswapd=200_000, pgsteal_kswapd=200_000)
+
+
+def swap_in_use(machine):
+    machine.meminfo["SwapFree"] = 0
+
+
+def old_oom_kills(machine):
+    machine.vmstat["oom_kill"] = 12
+
+
+def stray_packets(machine):
+    machine.network.interfaces["eth0"].grow(rx_packets=40, rx_dropped=10)
+
+
+def few_retransmits(machine):
+    machine.network.snmp["Tcp"].grow(OutSegs=50_000, RetransSegs=50)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        busy_ssd, iowait_alone, stale_load_average, full_page_cache, full_zfs_cache,
+        scans_without_refaults, swap_in_use, old_oom_kills, stray_packets, few_retransmits,
+    ],
+)
+def test_a_look_alike_gets_no_warning(usetop, machine, state):
+    state(machine)
+    assert {finding["severity"] for finding in check(usetop, machine)} <= {"note"}
+
+
+def ids_over_time(usetop, machine, steal_by_second):
+    roots = [machine.snapshot()]
+    for stolen in steal_by_second:
+        for cpu in machine.cpus:
+            cpu.grow(steal=stolen)
+        machine.advance()
+        roots.append(machine.snapshot())
+    samples = usetop.samples("--tables", "finding", *sysroot_arguments(*roots))
+    return "".join("x" if sample["finding"] else "." for sample in samples)
+
+
+@pytest.mark.parametrize(
+    "steal_by_second, shown",
+    [
+        ([0, 0, 0, 90, 0, 0], "......"),
+        ([0, 0, 0, 30, 30, 30, 0, 0, 0, 0, 0, 0, 0], "....xxxxxxx.."),
+        ([0, 0, 0, 11, 11] + [9] * 8, "....xxxxxxxxx"),
+        ([9] * 6, "......"),
+    ],
+    ids=["a blip", "held after it ends", "hovering", "never reached"],
+)
+def test_findings_do_not_flicker(usetop, machine, steal_by_second, shown):
+    assert ids_over_time(usetop, machine, steal_by_second) == shown
+
+
+def test_every_finding_has_a_test_and_its_documentation():
+    def read(*names):
+        return "".join((paths.TOP / name).read_text() for name in names)
+
+    ids = re.findall(r'KIND\(\w+, +"([\w.]+)"', read("src/diagnose/kinds.h"))
+    thresholds = re.findall(r"^ +THRESHOLD\((\w+),", read("src/diagnose/thresholds.h"), re.M)
+    tests = read("tests/faults/faults.py", "tests/faults/test_simulated_faults.py")
+    manual = read("docs/findings.md")
+    assert len(ids) == 28 and thresholds
+    assert [name for name in ids if f'"{name}"' not in tests] == []
+    assert [name for name in ids + thresholds if f"`{name}`" not in manual] == []
