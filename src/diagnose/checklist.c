@@ -40,6 +40,14 @@ const Field *step_trend_source(Step step)
     return steps[step].trend;
 }
 
+bool take_figure(Span *rest, Span *figure)
+{
+    const char *comma = memmem(rest->bytes, rest->length, ", ", 2);
+    *figure = (Span){rest->bytes, comma != NULL ? (size_t)(comma + 1 - rest->bytes) : rest->length};
+    *rest = span_trim((Span){rest->bytes + figure->length, rest->length - figure->length});
+    return figure->length > 0;
+}
+
 static double mean_of(const double values[], size_t count)
 {
     double sum = 0;

@@ -14,6 +14,9 @@ Table *checklist_steps(const Window *window, const Sample *period, const Sample 
 // The same over the window's last minute, with the findings that stand now.
 Table *checklist_of_last_minute(const Window *window);
 
+// Takes the next of a step's figures, with its comma, so that lines can break between them.
+bool take_figure(Span *rest, Span *figure);
+
 // The field of a TABLE_OF_ONE whose past goes with a step. NULL for none.
 const Field *step_trend_source(Step step);
 

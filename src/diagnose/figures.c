@@ -17,7 +17,8 @@
 #include <syslog.h>
 
 enum {
-    LISTED_PROCESSES = 3
+    LISTED_PROCESSES = 3,
+    QUOTED_BYTES = 60
 };
 
 static void separate(Buffer *out)
@@ -76,9 +77,10 @@ bool describe_kernel_log(Buffer *out, const Sample *period)
         const Reading *message = &messages->items[index];
         if (row_signed(message->now, KERNEL_MESSAGE_LEVEL) <= LOG_ERR) {
             NumberText storage;
-            buffer_printf(out, "last error %s ago: %.100s",
-                          FIGURE(message, kernel_message_age_seconds),
-                          format_field(message, &kernel_message_text, &storage));
+            const char *text = format_field(message, &kernel_message_text, &storage);
+            buffer_printf(out, "last error %s ago: %.*s%s",
+                          FIGURE(message, kernel_message_age_seconds), QUOTED_BYTES, text,
+                          strlen(text) > QUOTED_BYTES ? "..." : "");
             return true;
         }
     }
@@ -113,9 +115,8 @@ bool describe_balance(Buffer *out, const Sample *period)
         }
     }
     if (busiest != NULL) {
-        buffer_printf(out, "busiest CPU %s at %s, idlest CPU %s at %s", FIGURE(busiest, cpu_cpu),
-                      FIGURE(busiest, cpu_busy_pct), FIGURE(idlest, cpu_cpu),
-                      FIGURE(idlest, cpu_busy_pct));
+        buffer_printf(out, "busiest %s (CPU %s), idlest %s", FIGURE(busiest, cpu_busy_pct),
+                      FIGURE(busiest, cpu_cpu), FIGURE(idlest, cpu_busy_pct));
         add(out, "interrupts up to", sample_only(period, &system_table),
             &system_busiest_interrupt_pct);
     }
@@ -200,11 +201,17 @@ bool describe_interfaces(Buffer *out, const Sample *period)
 bool describe_tcp(Buffer *out, const Sample *period)
 {
     const Reading *tcp = sample_only(period, &tcp_table);
+    const Field *const losses[] = {&tcp_listen_overflows_per_s, &tcp_udp_rx_drops_per_s};
+    const char *const labels[] = {"listen overflows", "UDP drops"};
+    for (size_t index = 0; index < LENGTH_OF(losses); index++) {
+        if (reading_number(tcp, losses[index]) > 0) {
+            add(out, labels[index], tcp, losses[index]);
+        }
+    }
     const bool is_seen = add(out, "retransmits", tcp, &tcp_retransmits_per_s);
     add(out, "accepts", tcp, &tcp_passive_opens_per_s);
     add(out, "connects", tcp, &tcp_active_opens_per_s);
-    add(out, "overflows", tcp, &tcp_listen_overflows_per_s);
-    add(out, "UDP drops", tcp, &tcp_udp_rx_drops_per_s);
+    add(out, "established", tcp, &tcp_connections);
     return is_seen;
 }
 

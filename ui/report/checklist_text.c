@@ -1,5 +1,6 @@
 #include "ui/report/checklist_text.h"
 
+#include "base/safe_text.h"
 #include "diagnose/checklist.h"
 #include "model/format.h"
 #include "tables/cgroup.h"
@@ -15,7 +16,7 @@
 enum {
     LEAD_COLUMNS = 12 + 17 + 10 + 9,
     LEAST_FIGURES_COLUMNS = 30,
-    FIGURES_INDENT = 2
+    NARROW_INDENT = 2
 };
 
 Verdict overall_verdict(const Sample *period)
@@ -35,15 +36,28 @@ static const char *text_or(const Reading *reading, const Field *field, const cha
     return text != NULL ? text : otherwise;
 }
 
-// On a narrow page the figures go under their step.
+// Lines break between figures. On a narrow page the figures go under their step.
 static void append_figures(Buffer *out, const char *figures, size_t width)
 {
-    const bool is_narrow = width < LEAD_COLUMNS + LEAST_FIGURES_COLUMNS;
-    if (is_narrow) {
+    size_t indent = LEAD_COLUMNS;
+    if (width < LEAD_COLUMNS + LEAST_FIGURES_COLUMNS) {
+        indent = NARROW_INDENT;
         out->length = span_trim(buffer_span(out)).length;
-        buffer_printf(out, "\n%*s", FIGURES_INDENT, "");
+        buffer_printf(out, "\n%*s", NARROW_INDENT, "");
     }
-    paragraph_append(out, figures, is_narrow ? FIGURES_INDENT : LEAD_COLUMNS, width);
+    Buffer line = {0};
+    Span rest = span_of(figures);
+    for (Span figure; take_figure(&rest, &figure);) {
+        const size_t columns = safe_text_columns(buffer_span(&line)) + safe_text_columns(figure);
+        if (line.length > 0 && indent + columns > width) {
+            paragraph_append(out, buffer_string(&line), indent, width);
+            buffer_append_repeated(out, ' ', indent);
+            line.length = 0;
+        }
+        buffer_printf(&line, "%.*s ", (int)figure.length, figure.bytes);
+    }
+    paragraph_append(out, buffer_string(&line), indent, width);
+    buffer_free(&line);
 }
 
 static void append_steps(Buffer *out, const Sample *sample, size_t width)

@@ -50,7 +50,8 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
 }
 
 // One who closes each file again shows only in its writes.
-static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
+static void blame_passing_writers(const Inquiry *inquiry, Finding *finding,
+                                  const Reading *filesystem)
 {
     const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
     if (fill_rate > 0) {

@@ -1,7 +1,7 @@
 // The ranked findings, above the ten steps of the 60-second checklist.
 #include "diagnose/checklist.h"
 
-#include "model/format.h"
+#include "base/safe_text.h"
 #include "tables/cgroup_path.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
@@ -74,7 +74,7 @@ static void put_detail(Area *area, const char *label, const char *text, int max_
     Area body = *area;
     body.height = MIN(body.height, max_lines);
     take_left(&body, SIGN_COLUMNS);
-    Area name = take_left(&body, LABEL_COLUMNS);
+    Area name = take_left(&body, area->width >= WIDE_COLUMNS ? ID_COLUMNS : LABEL_COLUMNS);
     put_text(&name, STYLE_FAINT, label);
     put_paragraph(&body, STYLE_PLAIN, text);
     take_top(area, body.y - area->y);
@@ -98,9 +98,11 @@ static void put_findings(Area *area, Choice *choice, const Readings *findings, i
     Area details = take_top(area, detail_lines);
     put_detail(&details, "evidence", reading_text(chosen, &finding_evidence), DETAIL_LINES / 2);
     put_detail(&details, "next", reading_text(chosen, &finding_next), DETAIL_LINES);
-    Area below = take_line(area);
+    Area hint = take_line(area);
+    put_right(&hint, STYLE_FAINT, " goes to the culprit");
+    put_right(&hint, STYLE_ACCENT, "Enter");
     if (count > page) {
-        put_format(&below, STYLE_FAINT, "  %d more: Up and Down show them.", count - page);
+        put_format(&hint, STYLE_FAINT, "  %d more: Up and Down show them.", count - page);
     }
 }
 
@@ -133,6 +135,20 @@ static void draw_titles(Area line, const Window *window)
     }
 }
 
+// Each figure whole or not at all, but for a first one that is longer than a line.
+static void draw_figures(Area area, const char *figures)
+{
+    Area line = take_line(&area);
+    Span rest = span_of(figures);
+    for (Span figure; take_figure(&rest, &figure);) {
+        if (line.width < area.width && (int)safe_text_columns(figure) > line.width) {
+            line = take_line(&area);
+        }
+        put_format(&line, STYLE_PLAIN, "%.*s", (int)figure.length, figure.bytes);
+        take_left(&line, 1);
+    }
+}
+
 static void draw_step(Area lines, const Window *window, const Reading *step, const Field *trend)
 {
     const Symbols *signs = symbols();
@@ -160,10 +176,8 @@ static void draw_step(Area lines, const Window *window, const Reading *step, con
     const char *figures = reading_text(step, &step_figures);
     if (figures == NULL) {
         put_text(&cells.figures, STYLE_FAINT, "cannot be read: key 0 says why");
-    } else if (lines.height > 1) {
-        put_paragraph(&cells.figures, STYLE_PLAIN, figures);
     } else {
-        put_text(&cells.figures, STYLE_PLAIN, figures);
+        draw_figures(cells.figures, figures);
     }
 }
 
