@@ -95,7 +95,8 @@ def test_csv_lists_the_findings(usetop, machine):
 def test_a_name_cannot_control_the_terminal(usetop, machine):
     saturate_disk(machine, writer="a\x1b[2J%n")
     roots = machine.sysroots(2)
-    for text in (usetop.text("check", *roots, status=1), usetop.text("-b", "--screen", "60s", *roots)):
+    page = usetop.text("check", *roots, status=1)
+    for text in (page, usetop.text("-b", "--screen", "60s", *roots)):
         assert "a?[2J%n (200)" in text and "\x1b" not in text
 
 

@@ -54,7 +54,8 @@ def cpu_quota(lab):
 
 
 def fork_storm(lab):
-    return Expected("cpu.fork_storm", [lab.start("forker", "fork_storm", lab.dice.randint(500, 3000))])
+    pid = lab.start("forker", "fork_storm", lab.dice.randint(500, 3000))
+    return Expected("cpu.fork_storm", [pid])
 
 
 def leak(lab):

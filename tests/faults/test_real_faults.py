@@ -96,7 +96,10 @@ def test_the_fault_comes_first_with_its_culprit(lab, diagnose, fault):
 
 @pytest.mark.parametrize(
     "pair",
-    [(faults.cpu_quota, faults.slow_udp_reader), (faults.full_filesystem, faults.pinned_to_one_cpu)],
+    [
+        (faults.cpu_quota, faults.slow_udp_reader),
+        (faults.full_filesystem, faults.pinned_to_one_cpu),
+    ],
     ids=lambda pair: "+".join(fault.__name__ for fault in pair),
 )
 def test_two_faults_at_once_come_first(lab, diagnose, pair):

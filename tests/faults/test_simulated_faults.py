@@ -177,7 +177,7 @@ def test_only_a_rise_of_the_error_count_is_a_fault(usetop, make_machine):
 @pytest.mark.parametrize(
     "record, expected",
     [
-        ("3,8,1000500000,-;nic0: transmit queue timed out", [("kernel.errors", "warning", "kernel")]),
+        ("3,8,1000500000,-;nic0: queue timed out", [("kernel.errors", "warning", "kernel")]),
         ("3,8,1000500000,-;I/O error, dev vdb, sector 8", [("disk.errors", "critical", "vdb")]),
         ("4,8,1000500000,-;a mere warning", []),
     ],
