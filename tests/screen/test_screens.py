@@ -205,7 +205,8 @@ def colours(dashboard):
 
 
 @pytest.mark.parametrize(
-    "arguments, env", [((), {"NO_COLOR": "1"}), ((), {"TERM": "vt100"}), (("--theme=monochrome",), {})]
+    "arguments, env",
+    [((), {"NO_COLOR": "1"}), ((), {"TERM": "vt100"}), (("--theme=monochrome",), {})],
 )
 def test_without_colour_the_selection_still_shows(show, machine, arguments, env):
     dashboard = show(populate(machine), *arguments, env=env)

@@ -55,16 +55,16 @@ void put_level(Area *line, double percent)
 static double round_top(double peak, Unit unit)
 {
     const bool is_bytes = unit == UNIT_BYTES || unit == UNIT_BYTES_PER_SECOND;
-    double prefix = unit == UNIT_SECONDS ? 1e-3 : 1;
+    double prefix = is_bytes ? 1024 : unit == UNIT_SECONDS ? 1e-3 : 1;
     static const double rounds[] = {1, 2, 5, 10, 20, 50, 100, 200, 500};
-    for (;; prefix *= is_bytes ? 1024 : 1000) {
-        for (size_t index = is_bytes && prefix == 1 ? LENGTH_OF(rounds) : 0;
-             index < LENGTH_OF(rounds); index++) {
-            if (rounds[index] * prefix >= peak) {
-                return rounds[index] * prefix;
-            }
-        }
+    while (rounds[LENGTH_OF(rounds) - 1] * prefix < peak) {
+        prefix *= is_bytes ? 1024 : 1000;
     }
+    size_t index = 0;
+    while (rounds[index] * prefix < peak) {
+        index++;
+    }
+    return rounds[index] * prefix;
 }
 
 static void plot_series(Plot *plot, Series series, int columns)
