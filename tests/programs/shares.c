@@ -17,22 +17,18 @@
         __asm__ volatile("" : "+r"(state));                \
     }
 
-enum {
-    TURNS = 7919
-};
-
 static double end_seconds;
 
-APART static void sixty(void){SPIN(6 * TURNS, 60)}
+APART static void sixty(unsigned long turns){SPIN(6 * turns, 60)}
 
-APART static void thirty(void){SPIN(3 * TURNS, 30)}
+APART static void thirty(unsigned long turns){SPIN(3 * turns, 30)}
 
-APART static void ten(void){SPIN(TURNS, 10)}
+APART static void ten(unsigned long turns){SPIN(turns, 10)}
 
-APART static void forty(void)
+APART static void forty(unsigned long turns)
 {
-    thirty();
-    ten();
+    thirty(turns);
+    ten(turns);
 }
 
 static double now_seconds(void)
@@ -44,9 +40,12 @@ static double now_seconds(void)
 
 APART static void *work(void *unused)
 {
+    unsigned seed = 1;
     while (now_seconds() < end_seconds) {
-        sixty();
-        forty();
+        // Rounds of one length could keep step with the samples.
+        const unsigned long turns = 5000 + (unsigned long)rand_r(&seed) % 10000;
+        sixty(turns);
+        forty(turns);
     }
     return unused;
 }

@@ -29,7 +29,7 @@ const ActionGroup flame_actions = ACTION_GROUP("Flame graph", actions);
 void flame_view_draw(FlameView *view, const Dashboard *dashboard, Area area)
 {
     flame_update(&view->flame, snapshot_table(sample_snapshot(view->probe.sample), &frame_table));
-    flame_draw(&view->flame, area, dashboard->theme);
+    flame_draw(&view->flame, area, theme_within(dashboard->theme, terminal_colours()));
 }
 
 void flame_view_free(ProbeView *view)

@@ -1,0 +1,107 @@
+"""usetop stat on loads whose counts are known."""
+
+import os
+import re
+
+import pytest
+
+from support import probes
+from support.probes import SPIN, build, notes
+from support.processes import read_line
+
+KNOWN = f"""#include <sys/mman.h>
+    #include <sys/wait.h>
+    #include <time.h>
+    #include <unistd.h>
+    int main(void) {{
+        if (fork() != 0) return wait(0) < 0;
+        long page = sysconf(_SC_PAGESIZE);
+        for (int count = 0; count < 5000; count++)
+            *(char *)mmap(0, page, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) = 1;
+        for (int count = 0; count < 100; count++) usleep(1000);
+        {SPIN}
+        return 0;
+    }}"""
+
+
+@pytest.fixture(autouse=True, scope="module")
+def can_count(usetop):
+    probes.require(usetop, "stat")
+
+
+def stat(usetop, *arguments):
+    result = probes.result_of(usetop, "stat", *arguments)
+    return result, {row["event"]: row for row in result["counter"]}
+
+
+def listed(usetop):
+    return [line.split()[0] for line in usetop.text("stat", "--list").splitlines()]
+
+
+def test_the_counts_of_a_command_and_its_child(each_usetop, public_path):
+    usetop = probes.require(each_usetop, "stat")
+    result, rows = stat(usetop, "--", build(public_path / "known", KNOWN))
+    assert 5000 <= rows["page-faults"]["count"] < 5400
+    assert 0.28 < result["efficiency"]["cpu_seconds"] < result["interval_seconds"]
+    switches = rows["context-switches"]
+    if usetop.privileged or probes.paranoia() < 2:
+        assert switches["count"] >= 100
+    else:
+        assert (switches["state"], switches["count"]) == ("not permitted", None)
+        assert "perf_event_paranoid" in notes(result)
+
+
+def test_a_running_process_with_its_threads(usetop, program, processes):
+    target = processes.start(program("shares"), 60, 1)
+    read_line(target)
+    result, rows = stat(usetop, "-p", target.pid, "-t", 0.3, "-e", "task-clock", "-e", "cs, faults")
+    assert list(rows) == ["task-clock", "context-switches", "page-faults"]
+    assert 5 < result["efficiency"]["cpu_pct"] < 220
+
+
+@pytest.mark.needs_root
+def test_the_whole_machine(usetop):
+    result, rows = stat(usetop, "-t", 0.3, "-e", "cpu-clock")
+    assert rows["cpu-clock"]["count_per_s"] == pytest.approx(os.cpu_count() * 1e9, rel=0.2)
+    assert result["efficiency"]["cpu_pct"] is None
+
+
+def test_hardware_events_are_counted_or_unknown(usetop, program):
+    result, rows = stat(usetop, "--", program("shares"), 0.1)
+    columns = usetop.sample("-d", 0.1, "--tables", "cpu", "--fields", "ipc,cache_miss_pct")["cpu"]
+    if "cycles" in listed(usetop):
+        assert 0.05 < result["efficiency"]["ipc"] < 16
+    else:
+        assert (rows["cycles"]["state"], rows["cycles"]["count"]) == ("not supported", None)
+        assert result["efficiency"]["ipc"] is None
+        assert columns[0] == {"ipc": None, "cache_miss_pct": None}
+        assert re.search(r"^cycles +not supported$", usetop.run("stat", "--", "true").stderr, re.M)
+
+
+def test_every_listed_event_can_be_chosen(usetop):
+    events = listed(usetop)
+    assert {"task-clock", "page-faults"} <= set(events)
+    _, rows = stat(usetop, "-e", ",".join(events[:64]), "--", "true")
+    assert list(rows) == events[:64]
+    assert "not supported" not in {row["state"] for row in rows.values()}
+
+
+def test_a_sleeper_is_said_to_wait(usetop):
+    result = usetop.run("stat", "--", "sh", "-c", "sleep 0.2; exit 3", status=3)
+    assert "mostly waits" in result.stderr and result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    "events, cause",
+    [
+        ("cycels", "the nearest is 'cycles'"),
+        ("cycles:u", "no modifiers"),
+        ("no:such", "no tracepoint"),
+        (",", "no event"),
+        ("x" * 5000, "unknown event"),
+        ("cs," * 65, "at most 64"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_bad_events(usetop, events, cause):
+    assert cause in usetop.error("stat", "-e", events, "--", "true")
