@@ -44,7 +44,8 @@ def test_quitting_restores_the_terminal(job, key):
     job.wait_for("status 0")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGSEGV, signal.SIGABRT])
+# SIGILL stands for SIGSEGV, which a sanitizer would report as a fault of the program.
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGILL, signal.SIGABRT])
 def test_a_signal_or_a_crash_restores_the_terminal(job, number):
     os.kill(job.job_pid, number)
     wait_until(lambda: is_restored(job), "the terminal to be restored")
