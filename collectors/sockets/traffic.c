@@ -229,10 +229,11 @@ static void stop(Traffic *state)
 
 static void turn_off(Traffic *state, Draft *draft)
 {
-    const Table *processes =
-        draft_has(draft, &process_table) ? draft_settle(draft, &process_table) : NULL;
-    for (size_t index = 0; index < table_count(processes); index++) {
-        forget_bytes(draft, processes->rows.items[index]);
+    if (draft_has(draft, &process_table)) {
+        const Table *processes = draft_settle(draft, &process_table);
+        for (size_t index = 0; index < table_count(processes); index++) {
+            forget_bytes(draft, processes->rows.items[index]);
+        }
     }
     stop(state);
 }

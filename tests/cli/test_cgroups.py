@@ -78,15 +78,18 @@ def test_v1_joins_its_hierarchies_by_path(usetop, machine):
         "cpu,cpuacct/a/cpu.cfs_period_us": 50000, "cpuset/a/cpuset.cpus": "1",
         "cpu,cpuacct/a/cpu.stat": "nr_periods 0\nnr_throttled 0\nthrottled_time 0",
         "cpu,cpuacct/free/cpu.cfs_quota_us": -1, "cpu,cpuacct/free/cpu.cfs_period_us": 100000,
-        "cpuset/free/cpuset.effective_cpus": "0-1", "memory/free/memory.limit_in_bytes": NO_V1_LIMIT,
+        "cpuset/free/cpuset.effective_cpus": "0-1",
+        "memory/free/memory.limit_in_bytes": NO_V1_LIMIT,
         "memory/a/memory.limit_in_bytes": 64 * MIB, "memory/a/memory.usage_in_bytes": 60 * MIB,
         "memory/a/memory.stat": f"inactive_file 1\ntotal_inactive_file {12 * MIB}",
-        "memory/a/memory.failcnt": 5, "memory/a/memory.oom_control": "oom_kill_disable 0\noom_kill 0",
+        "memory/a/memory.failcnt": 5,
+        "memory/a/memory.oom_control": "oom_kill_disable 0\noom_kill 0",
         "blkio/a/blkio.throttle.io_service_bytes": "Total 0",
     }, {
         "cpu,cpuacct/a/cpuacct.usage": 1_600_000_000,
         "cpu,cpuacct/a/cpu.stat": "nr_periods 40\nnr_throttled 4\nthrottled_time 100000000",
-        "memory/a/memory.failcnt": 25, "memory/a/memory.oom_control": "oom_kill_disable 0\noom_kill 1",
+        "memory/a/memory.failcnt": 25,
+        "memory/a/memory.oom_control": "oom_kill_disable 0\noom_kill 1",
         "blkio/a/blkio.throttle.io_service_bytes":
             "8:0 Read 400\n8:0 Write 200\n8:0 Sync 600\n8:0 Total 600\nTotal 600",
     })

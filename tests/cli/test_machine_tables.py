@@ -83,7 +83,8 @@ def test_kernel_messages(usetop, machine):
 
 def test_a_flood_of_warnings_pushes_out_no_error(usetop, machine):
     flood = [f"4,{number},5,-;warning {number}" for number in range(2, 1000)]
-    rows = table(usetop, machine, "kernel_message", {"dev/kmsg": "\n".join(["3,1,5,-;bad", *flood])})
+    log = "\n".join(["3,1,5,-;bad", *flood])
+    rows = table(usetop, machine, "kernel_message", {"dev/kmsg": log})
     assert (len(rows), rows[0]["text"], rows[-1]["text"]) == (65, "bad", "warning 999")
 
 

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.needs_root
 MIB = 1 << 20
 SOCKETS = ("--fields", ",".join(f"socket.{name}" for name in """protocol state local peer port pid
     accept_queue backlog drops_ever receive_queue_bytes rtt_seconds""".split()))
-TRAFFIC = ("--tables", "process,tcp_traffic", "--fields", "pid,tcp_rx_bytes_per_s,tcp_tx_bytes_per_s")
+TRAFFIC = ("--tables", "process,tcp_traffic",
+           "--fields", "pid,tcp_rx_bytes_per_s,tcp_tx_bytes_per_s")
 
 # Runs each line of its input.
 PUPPET = """
@@ -58,7 +59,8 @@ def test_queues_drops_and_owners(usetop, processes, here, puppet):
     puppet.do("server = create_server(('127.0.0.1', 80), backlog=5)")
     puppet.do("client = create_connection(('127.0.0.1', 80)); client.send(b'unread')")
     puppet.do("udp = socket(AF_INET, SOCK_DGRAM); udp.setsockopt(SOL_SOCKET, SO_RCVBUF, 1)")
-    puppet.do("udp.bind(('127.0.0.1', 53)); [udp.sendto(bytes(999), ('127.0.0.1', 53)) for _ in range(50)]")
+    puppet.do("udp.bind(('127.0.0.1', 53))")
+    puppet.do("[udp.sendto(bytes(999), ('127.0.0.1', 53)) for _ in range(50)]")
     feed = Feed(processes, here.command(*usetop.command(*SOCKETS)))
     feed.row("socket", state="listen", local="127.0.0.1:80", peer=None, accept_queue=1, backlog=5,
              pid=puppet.pid)
