@@ -41,7 +41,7 @@ static bool publish(const Pass *pass, Cgroup *cgroup, Row *row)
         row_release(row);
         return false;
     }
-    if (row_number(row, CGROUP_CPU_TIME) != row_number(cgroup->row, CGROUP_CPU_TIME)) {
+    if (cgroup->row != NULL && !row_cell_equals(row, cgroup->row, CGROUP_CPU_TIME)) {
         cgroup->moved_at_read = pass->state->read_count;
     }
     row_release(cgroup->row);
