@@ -262,6 +262,10 @@ static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *resul
         probe_results_note(results, "Kernel functions have no names: /proc/kallsyms hides their "
                                     "addresses (kernel.kptr_restrict, CAP_SYSLOG).");
     }
+#ifndef HAVE_LIBIBERTY
+    probe_results_note(
+        results, "This usetop was built without libiberty, so C++ and Rust names stay mangled.");
+#endif
     if (profile->events.refused_threads > 0) {
         probe_results_note(results, "%zu threads of other users are left out.",
                            profile->events.refused_threads);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "collectors/probes/stacks/frame_rule.h"
-#include "collectors/probes/symbols/symbol_table.h"
 
 typedef struct Image Image;
 
@@ -18,8 +17,11 @@ Image *image_read(int descriptor, const ImagePlace *place);
 // Takes NULL.
 void image_free(Image *image);
 
-// False for an offset in the file that no segment loads.
-bool image_address_of(const Image *image, uint64_t offset, uint64_t *address);
-const SymbolTable *image_symbols(const Image *image);
-// NULL when the file has no unwinding information for the address. Release with free().
-FrameRule *image_frame_rule(const Image *image, uint64_t address);
+typedef struct ImageSite {
+    const char *symbol; // empty without one
+    uint64_t start;     // of the function or, where that is unknown, the instruction
+    FrameRule *rule;    // NULL without unwinding information; release with free()
+} ImageSite;
+
+// The instruction at an offset in the file. Takes NULL.
+ImageSite image_site(const Image *image, uint64_t offset);

@@ -64,7 +64,7 @@ void image_free(Image *image)
     free(image);
 }
 
-bool image_address_of(const Image *image, uint64_t offset, uint64_t *address)
+static bool address_of(const Image *image, uint64_t offset, uint64_t *address)
 {
     for (size_t index = 0; index < image->segments.count; index++) {
         const GElf_Phdr *segment = &image->segments.items[index];
@@ -76,12 +76,7 @@ bool image_address_of(const Image *image, uint64_t offset, uint64_t *address)
     return false;
 }
 
-const SymbolTable *image_symbols(const Image *image)
-{
-    return &image->symbols;
-}
-
-FrameRule *image_frame_rule(const Image *image, uint64_t address)
+static FrameRule *rule_at(const Image *image, uint64_t address)
 {
     Dwarf_Frame *frame = NULL;
     if (dwarf_cfi_addrframe(image->exception_frames, address, &frame) != 0 &&
@@ -91,4 +86,19 @@ FrameRule *image_frame_rule(const Image *image, uint64_t address)
     FrameRule *rule = frame_rule_new(frame);
     free(frame);
     return rule;
+}
+
+ImageSite image_site(const Image *image, uint64_t offset)
+{
+    ImageSite site = {"", offset};
+    if (image == NULL || !address_of(image, offset, &site.start)) {
+        return site;
+    }
+    site.rule = rule_at(image, site.start);
+    const Symbol *symbol = symbol_table_find(&image->symbols, site.start);
+    if (symbol != NULL) {
+        site.symbol = symbol_name(&image->symbols, symbol);
+        site.start = symbol->start;
+    }
+    return site;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/probes/symbols/image.h"
+#include "collectors/probes/symbols/symbol_table.h"
 
 #include <elfutils/libdwfl.h>
 

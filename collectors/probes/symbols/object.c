@@ -19,37 +19,12 @@ struct Object {
     Object *older; // an earlier file with this inode, which some process may still map
 };
 
-#ifdef HAVE_ELFUTILS
-
 static Image *read_image(int descriptor, const char *path, pid_t pid)
 {
     char root[32];
     snprintf(root, sizeof root, "/proc/%d/root", pid);
     return image_read(descriptor, &(ImagePlace){root, path});
 }
-
-// Moves `address` from an offset in the file to the start of the function, where that is known.
-static const char *describe(const Image *image, uint64_t *address, const FrameRule **rule)
-{
-    if (image == NULL || !image_address_of(image, *address, address)) {
-        return "";
-    }
-    *rule = image_frame_rule(image, *address);
-    const Symbol *symbol = symbol_table_find(image_symbols(image), *address);
-    if (symbol == NULL) {
-        return "";
-    }
-    *address = symbol->start;
-    return symbol_name(image_symbols(image), symbol);
-}
-
-#else
-
-#define read_image(descriptor, path, pid) NULL
-#define describe(image, address, rule) ""
-#define image_free(image) (void)(image)
-
-#endif
 
 static void free_site(void *site)
 {
@@ -140,12 +115,12 @@ CodeSite object_site(Object *object, FunctionSet *functions, uint64_t offset)
         return *site;
     }
     site = NEW(CodeSite);
-    uint64_t address = offset;
-    const char *symbol = describe(object->image, &address, &site->rule);
-    if (symbol[0] != '\0') {
-        site->function = function_of_symbol(functions, object->name, symbol);
+    const ImageSite found = image_site(object->image, offset);
+    site->rule = found.rule;
+    if (found.symbol[0] != '\0') {
+        site->function = function_of_symbol(functions, object->name, found.symbol);
     } else {
-        char *place = format_string("%s+0x%" PRIx64, object->name, address);
+        char *place = format_string("%s+0x%" PRIx64, object->name, found.start);
         site->function = function_named(functions, FRAME_OF_USER, object->name, span_of(place));
         free(place);
     }

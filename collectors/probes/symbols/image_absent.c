@@ -1,0 +1,23 @@
+// Without elfutils no file can be read, so user code goes by its addresses.
+#include "collectors/probes/symbols/image.h"
+
+#ifndef HAVE_ELFUTILS
+
+Image *image_read(int descriptor, const ImagePlace *place)
+{
+    (void)descriptor, (void)place;
+    return NULL;
+}
+
+void image_free(Image *image)
+{
+    (void)image;
+}
+
+ImageSite image_site(const Image *image, uint64_t offset)
+{
+    (void)image;
+    return (ImageSite){"", offset};
+}
+
+#endif
