@@ -20,7 +20,7 @@ AC_SYS_LARGEFILE
 # Libraries
 
 PKG_PROG_PKG_CONFIG
-PKG_CHECK_MODULES([REQUIRED], [ncursesw libnl-3.0 libnl-genl-3.0 libcap libzstd])
+PKG_CHECK_MODULES([REQUIRED], [ncursesw libnl-3.0 libnl-genl-3.0 libcap libzstd inih])
 
 # Only the tests need cmocka. It is looked up when they are linked, so it can be installed later.
 AC_SUBST([CMOCKA_LIBS], ['$$($(PKG_CONFIG) --libs cmocka)'])

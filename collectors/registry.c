@@ -17,6 +17,7 @@
     COLLECTOR(softnet) \
     COLLECTOR(tasks) \
     COLLECTOR(delays) \
+    COLLECTOR(inspection) \
     COLLECTOR(cgroups) \
     COLLECTOR(limits) \
     COLLECTOR(kmsg) \

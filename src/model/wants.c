@@ -28,12 +28,28 @@ void wants_watch(Wants *wants, int32_t pid, int32_t tid)
     }
 }
 
+void wants_focus(Wants *wants, int32_t pid, int32_t tid)
+{
+    for (size_t index = 0; index < wants->focused_count; index++) {
+        if (wants->focused[index].pid == pid) {
+            return;
+        }
+    }
+    if (wants->focused_count < MAX_FOCUSED_TASKS) {
+        wants->focused[wants->focused_count++] = (WatchedTask){pid, tid};
+        wants_add_table(wants, &process_table);
+    }
+}
+
 void wants_merge(Wants *wants, const Wants *more)
 {
     wants->tables |= more->tables;
     wants->details |= more->details;
     for (size_t index = 0; index < more->watched_count; index++) {
         wants_watch(wants, more->watched[index].pid, more->watched[index].tid);
+    }
+    for (size_t index = 0; index < more->focused_count; index++) {
+        wants_focus(wants, more->focused[index].pid, more->focused[index].tid);
     }
 }
 

@@ -4,7 +4,8 @@
 #include "tables/catalog.h"
 
 enum {
-    MAX_WATCHED_TASKS = 256
+    MAX_WATCHED_TASKS = 256,
+    MAX_FOCUSED_TASKS = 32
 };
 
 typedef struct WatchedTask {
@@ -18,6 +19,9 @@ typedef struct Wants {
     // These are read afresh even if they did not run: the rows on screen.
     WatchedTask watched[MAX_WATCHED_TASKS];
     size_t watched_count;
+    // These are what the tables of inspection.h are about.
+    WatchedTask focused[MAX_FOCUSED_TASKS];
+    size_t focused_count;
 } Wants;
 
 void wants_add_table(Wants *wants, const TableType *table);
@@ -25,6 +29,8 @@ void wants_add_table(Wants *wants, const TableType *table);
 void wants_add_field(Wants *wants, const Field *field);
 // Tasks past the limit are left to the sampler's own round.
 void wants_watch(Wants *wants, int32_t pid, int32_t tid);
+// At most one thread of each process, and no more than the limit.
+void wants_focus(Wants *wants, int32_t pid, int32_t tid);
 void wants_merge(Wants *wants, const Wants *more);
 
 bool wants_table(const Wants *wants, const TableType *table);

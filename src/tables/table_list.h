@@ -14,6 +14,9 @@
     TABLE(irq_cpu)        \
     TABLE(process)        \
     TABLE(thread)         \
+    TABLE(detail)         \
+    TABLE(rlimit)         \
+    TABLE(descriptor)     \
     TABLE(cgroup)         \
     TABLE(filesystem)     \
     TABLE(open_file)      \

@@ -1,0 +1,235 @@
+// The processes in focus. Each part of each is looked at by an errand, which holds no lent
+// capability, and then rests in proportion to its cost: a huge process is read less often.
+#include "base/clock.h"
+#include "collectors/errands.h"
+#include "collectors/inspection/look.h"
+#include "tables/task.h"
+
+#include <stdlib.h>
+
+enum {
+    REST_PER_COST = 50
+};
+
+static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t stuck_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
+
+static const struct {
+    void (*look)(Look *look);
+    ColumnId problem;
+} parts[] = {
+    {look_at_state, DETAIL_STACK_PROBLEM},
+    {look_at_descriptors, DETAIL_FILES_PROBLEM},
+    {look_at_mappings, DETAIL_MAPPINGS_PROBLEM},
+};
+
+typedef struct LookErrand {
+    Errand errand;
+    Key subject;
+    size_t part;
+    Look look;
+    int64_t cost_nanoseconds;
+} LookErrand;
+
+typedef struct Part {
+    Look latest;
+    bool is_pending;
+    int64_t asked_nanoseconds;
+    int64_t rest_nanoseconds;
+} Part;
+
+// A thread in focus. The key is a thread's, with the start time of its process.
+typedef struct Subject {
+    Key key;
+    Part parts[LENGTH_OF(parts)];
+    bool is_in_focus;
+} Subject;
+
+typedef struct Inspection {
+    Errands *errands;
+    ARRAY_OF(Subject) subjects;
+} Inspection;
+
+static void forget_look(Look *look)
+{
+    row_release(look->detail);
+    for (size_t index = 0; index < look->rows.count; index++) {
+        row_release(look->rows.items[index]);
+    }
+    free(look->rows.items);
+    *look = (Look){0};
+}
+
+static void take_look(Look *look, size_t part, KernelFiles *files)
+{
+    look->files = files;
+    look->detail = row_new(&detail_table, (Key){0});
+    parts[part].look(look);
+}
+
+static void run_errand(Errand *base)
+{
+    LookErrand *errand = (LookErrand *)base;
+    const int64_t start = clock_thread_cpu_nanoseconds();
+    KernelFiles *files = kernel_files_open("/");
+    if (files != NULL) {
+        take_look(&errand->look, errand->part, files);
+        kernel_files_close(files);
+    }
+    errand->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
+}
+
+static Subject *subject_for(Inspection *inspection, Key key)
+{
+    for (size_t index = 0; index < inspection->subjects.count; index++) {
+        if (key_equals(inspection->subjects.items[index].key, key)) {
+            return &inspection->subjects.items[index];
+        }
+    }
+    ARRAY_PUSH(&inspection->subjects, (Subject){key});
+    return &inspection->subjects.items[inspection->subjects.count - 1];
+}
+
+static void ask(Inspection *inspection, const Collection *collection, Key key, Look blank)
+{
+    Subject *subject = subject_for(inspection, key);
+    subject->is_in_focus = true;
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    for (size_t index = 0; index < LENGTH_OF(parts); index++) {
+        Part *part = &subject->parts[index];
+        if (!collection->is_live) {
+            forget_look(&part->latest);
+            part->latest = blank;
+            take_look(&part->latest, index, collection->files);
+        } else if (!part->is_pending && now >= part->asked_nanoseconds + part->rest_nanoseconds) {
+            LookErrand *errand = NEW(LookErrand);
+            *errand = (LookErrand){{run_errand}, key, index, blank};
+            errands_submit(inspection->errands, &errand->errand);
+            part->is_pending = true;
+            part->asked_nanoseconds = now;
+        }
+    }
+}
+
+static void take_answers(Inspection *inspection)
+{
+    for (LookErrand *errand; (errand = (LookErrand *)errands_take(inspection->errands)) != NULL;) {
+        Part *part = &subject_for(inspection, errand->subject)->parts[errand->part];
+        forget_look(&part->latest);
+        part->latest = errand->look;
+        part->is_pending = false;
+        part->rest_nanoseconds = REST_PER_COST * errand->cost_nanoseconds;
+        free(errand);
+    }
+}
+
+static void publish(const Subject *subject, Collection *collection)
+{
+    const int32_t pid = (int32_t)(subject->key.major >> 32);
+    Row *detail = draft_row(collection->draft, &detail_table, process_key(pid, subject->key.minor));
+    for (size_t index = 0; index < LENGTH_OF(parts); index++) {
+        const Part *part = &subject->parts[index];
+        const int64_t waited = collection->moment->uptime_nanoseconds - part->asked_nanoseconds;
+        if (part->is_pending && waited > stuck_nanoseconds) {
+            row_set_string(detail, parts[index].problem, "the kernel does not answer");
+            continue;
+        }
+        for (ColumnId column = 0; column < detail_table.column_count; column++) {
+            if (row_knows(part->latest.detail, column)) {
+                row_copy_cell(detail, part->latest.detail, column);
+            }
+        }
+        for (size_t each = 0; each < part->latest.rows.count; each++) {
+            draft_put_copy(collection->draft, part->latest.rows.items[each]);
+        }
+        if (row_knows(detail, parts[index].problem)) {
+            collection_partial(collection, "a part of process %d: %s", pid,
+                               row_text(detail, parts[index].problem));
+        }
+    }
+    row_set_signed(detail, DETAIL_PID, pid);
+    row_set(detail, DETAIL_TID, (uint32_t)subject->key.major);
+}
+
+// One with an errand under way stays, so that a read that hangs is never made twice.
+static void drop_the_unfocused(Inspection *inspection)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < inspection->subjects.count; index++) {
+        Subject *subject = &inspection->subjects.items[index];
+        bool stays = subject->is_in_focus;
+        for (size_t part = 0; !subject->is_in_focus && part < LENGTH_OF(parts); part++) {
+            forget_look(&subject->parts[part].latest);
+            stays |= subject->parts[part].is_pending;
+        }
+        subject->is_in_focus = false;
+        if (stays) {
+            inspection->subjects.items[kept++] = *subject;
+        }
+    }
+    inspection->subjects.count = kept;
+}
+
+static const Row *living_process(const Table *processes, int32_t pid)
+{
+    const size_t end = table_lower_bound(processes, (Key){(uint64_t)pid + 1});
+    const Row *process = end > 0 ? processes->rows.items[end - 1] : NULL;
+    const bool lives = process != NULL && process->key.major == (uint64_t)pid &&
+                       row_number(process, TASK_EXITED) == 0;
+    return lives ? process : NULL;
+}
+
+static void collect(void *state, Collection *collection)
+{
+    Inspection *inspection = state;
+    if (inspection->errands == NULL) {
+        inspection->errands = errands_new();
+    }
+    const Table *processes = draft_settle(collection->draft, &process_table);
+    for (size_t index = 0; index < collection->wants->focused_count; index++) {
+        const WatchedTask task = collection->wants->focused[index];
+        const Row *process = living_process(processes, task.pid);
+        const int32_t tid = task.tid != 0 ? task.tid : task.pid;
+        if (process != NULL) {
+            ask(inspection, collection, thread_key(task.pid, tid, process->key.minor),
+                (Look){.pid = task.pid, .tid = tid});
+        }
+    }
+    errands_wait(inspection->errands, patience_nanoseconds);
+    take_answers(inspection);
+
+    draft_begin(collection->draft, &detail_table);
+    draft_begin(collection->draft, &rlimit_table);
+    draft_begin(collection->draft, &descriptor_table);
+    for (size_t index = 0; index < inspection->subjects.count; index++) {
+        if (inspection->subjects.items[index].is_in_focus) {
+            publish(&inspection->subjects.items[index], collection);
+        }
+    }
+    drop_the_unfocused(inspection);
+}
+
+static void *open_inspection(void)
+{
+    return NEW(Inspection);
+}
+
+static void close_inspection(void *state)
+{
+    Inspection *inspection = state;
+    if (inspection->errands != NULL) {
+        take_answers(inspection);
+        errands_free(inspection->errands);
+    }
+    drop_the_unfocused(inspection);
+    free(inspection->subjects.items);
+    free(inspection);
+}
+
+const Collector inspection_collector = {
+    .name = "inspection",
+    .tables = {&detail_table, &rlimit_table, &descriptor_table},
+    .open = open_inspection,
+    .collect = collect,
+    .close = close_inspection,
+};

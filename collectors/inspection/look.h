@@ -1,0 +1,27 @@
+// One look at a part of one process. Any of its reads can hang, so it runs as an errand.
+#pragma once
+
+#include "collectors/kernel_files.h"
+#include "tables/inspection.h"
+
+typedef struct Look {
+    KernelFiles *files;
+    int32_t pid;
+    int32_t tid;
+    Row *detail;          // the cells that this part knows
+    ARRAY_OF(Row *) rows; // of the other tables
+} Look;
+
+// The parts. One that hangs does not hold up the others.
+void look_at_state(Look *look);
+void look_at_mappings(Look *look);
+void look_at_descriptors(Look *look);
+
+// After look_at_descriptors has counted them.
+void look_at_limits(Look *look);
+// Gives the descriptor rows in `by_inode` their protocol and addresses, and takes them out of it.
+void describe_sockets(const Look *look, KeyMap *by_inode);
+
+Row *look_add_row(Look *look, const TableType *table, uint64_t number);
+// Puts errno, in words, into a column of the detail.
+void look_note_problem(Look *look, ColumnId column);
