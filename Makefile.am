@@ -33,6 +33,21 @@ bash_completions_DATA = packaging/completions/bash/usetop
 zsh_completionsdir = $(datadir)/zsh/site-functions
 zsh_completions_DATA = packaging/completions/zsh/_usetop
 
+# The recorder's service. Only installing knows where the program will be.
+systemd_unitdir = $(prefix)/lib/systemd/system
+systemd_usersdir = $(prefix)/lib/sysusers.d
+systemd_users_DATA = packaging/systemd/usetop.conf
+installed_unit = $(DESTDIR)$(systemd_unitdir)/usetop-record.service
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(systemd_unitdir)'
+	sed 's|[@]bindir@|$(bindir)|' $(srcdir)/packaging/systemd/usetop-record.service.in \
+		>'$(installed_unit)'
+	chmod 644 '$(installed_unit)'
+
+uninstall-local:
+	rm -f '$(installed_unit)'
+
 # Renews the page's options, commands and fields. It is committed, so that a cross-build need not
 # run the program.
 .PHONY: manual

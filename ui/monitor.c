@@ -1,7 +1,9 @@
 #include "ui/monitor.h"
 
-#include "history/stretch.h"
+#include "diagnose/standing.h"
+#include "model/stretch.h"
 #include "tables/checklist.h"
+#include "tables/finding.h"
 
 #include <stdlib.h>
 
@@ -10,6 +12,7 @@ typedef struct Merging {
     double seconds; // 0 for no merging
     Stretch *stretch;
     const Sample *open; // the latest sample, which is not in the stretch yet
+    Standing findings;  // of every part
     Sample *result;
 } Merging;
 
@@ -78,6 +81,7 @@ void monitor_close(Monitor *monitor)
         replay_close(monitor->replay);
     }
     stretch_free(monitor->merging.stretch);
+    standing_clear(&monitor->merging.findings);
     sample_free(monitor->merging.result);
     analysis_free(monitor->analysis);
     sample_free(monitor->undiagnosed);
@@ -141,6 +145,11 @@ static const Sample *finish_merging(Merging *merging)
     }
     sample_free(merging->result);
     merging->result = stretch_finish(merging->stretch, last);
+    if (sample_table(last, &finding_table)->is_present) {
+        standing_offer_all(&merging->findings, last);
+        sample_attach(merging->result, standing_rank(&merging->findings));
+        standing_clear(&merging->findings);
+    }
     return merging->result;
 }
 
@@ -148,6 +157,7 @@ static void abandon_merging(Merging *merging)
 {
     stretch_free(merging->stretch);
     merging->stretch = stretch_new();
+    standing_clear(&merging->findings);
     merging->open = NULL;
 }
 
@@ -170,6 +180,7 @@ static const Sample *advance_merging(Monitor *monitor)
                 return finish_merging(merging);
             }
             stretch_add(merging->stretch, open);
+            standing_offer_all(&merging->findings, open);
         }
         const Sample *sample = advance_replay(monitor);
         if (sample == NULL || !sample_has_interval(sample)) {

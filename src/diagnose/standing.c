@@ -116,6 +116,14 @@ void standing_offer(Standing *standing, const Row *row)
     }
 }
 
+void standing_offer_all(Standing *standing, const Sample *sample)
+{
+    const Readings *findings = sample_table(sample, &finding_table);
+    for (size_t index = 0; index < findings->count; index++) {
+        standing_offer(standing, findings->items[index].now);
+    }
+}
+
 void standing_expire(Standing *standing, int64_t events_nanoseconds, int64_t states_nanoseconds)
 {
     for (size_t index = standing->count; index-- > 0;) {

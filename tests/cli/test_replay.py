@@ -197,3 +197,17 @@ def test_a_live_recorder_can_be_piped_in(usetop, processes):
     recorder = processes.start(*usetop.command("record", "-d", 0.05, "-"), stderr=subprocess.PIPE)
     samples = usetop.samples("--replay", "-", "-n", 3, stdin=recorder.stdout)
     assert [recorder.pid in [row["pid"] for row in s["process"]] for s in samples] == [True] * 3
+
+
+def test_a_finding_shows_in_its_merged_interval_and_in_a_check_of_it(usetop, machine, tmp_path):
+    roots = [machine.snapshot()]
+    for step in range(1, 21):
+        machine.meminfo["MemAvailable"] = 100 << 10 if step in (2, 3, 4) else 6 << 20
+        machine.advance(10)
+        roots.append(machine.snapshot())
+    usetop.run("record", *sysroot_arguments(*roots), tmp_path / "r")
+    replay = ("--replay", tmp_path / "r")
+    merged = usetop.samples(*replay, "-d", 100)
+    assert [[row["id"] for row in sample["finding"]] for sample in merged] == [["memory.low"], []]
+    assert "short of memory" in usetop.text("check", *replay, "--to", "22:32", status=2)
+    usetop.run("check", *replay, "--from", "22:32", status=0)

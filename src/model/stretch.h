@@ -11,6 +11,6 @@ void stretch_free(Stretch *stretch);
 void stretch_add(Stretch *stretch, const Sample *sample);
 double stretch_seconds(const Stretch *stretch);
 
-// What was added and then `last`, which supplies the rows at rest. It holds every finding that
-// any of them had, as it stood at its worst. The caller frees it; the stretch is empty again.
+// What was added and then `last`, which supplies the rows at rest. The caller frees it; the
+// stretch is empty again.
 Sample *stretch_finish(Stretch *stretch, const Sample *last);
