@@ -1,0 +1,92 @@
+// Finding tasks, and arranging them.
+#include "ui/tui/browse/scope.h"
+
+static void search(Dashboard *dashboard, const Action *action)
+{
+    if (action->argument == 0) {
+        search_ask(dashboard);
+    } else {
+        search_again(dashboard, action->argument);
+    }
+}
+
+static bool shows_tasks(Dashboard *dashboard)
+{
+    const bool has_tasks = dashboard->overlay_count == 0 &&
+                           dashboard->pane->kind->screen->task_columns[0].field != NULL;
+    if (!has_tasks) {
+        dashboard_say(dashboard, STYLE_FAINT, "That key acts on tasks, and none are listed here.");
+    }
+    return has_tasks;
+}
+
+static void filter(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    filter_ask(dashboard);
+}
+
+static void ask_about_tasks(Dashboard *dashboard, const Action *action)
+{
+    static void (*const questions[])(Dashboard *) = {user_ask, group_ask, columns_ask};
+    if (shows_tasks(dashboard)) {
+        questions[action->argument](dashboard);
+    }
+}
+
+static void open_row(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    if (!scope_enter(dashboard)) {
+        dashboard_say(dashboard, STYLE_FAINT, "Select a CPU, cgroup or group to list its tasks.");
+    }
+}
+
+static void toggle_tree(Dashboard *dashboard, const Action *action)
+{
+    if (!shows_tasks(dashboard)) {
+        return;
+    }
+    Options *options = &dashboard->options;
+    const bool was_tree = dashboard->pane->tasks.query.tree.parent_of != NULL;
+    const bool is_for_totals = action->argument != 0;
+    options->shows_tree = is_for_totals || !was_tree;
+    options->shows_tree_totals = is_for_totals && !(was_tree && options->shows_tree_totals);
+    // Within a group, the way back still leads to the groups.
+    options->group_by = dashboard->pane->scope.value != NULL ? options->group_by : NULL;
+    dashboard->pane->tasks.scroll.top = 0;
+}
+
+static void fold(Dashboard *dashboard, const Action *action)
+{
+    List *list = dashboard->list;
+    if (list == NULL || list->query.tree.parent_of == NULL) {
+        dashboard_say(dashboard, STYLE_FAINT, "There is nothing to fold. t shows the tree.");
+    } else if (action->argument != 0) {
+        folds_toggle_all(&list->folds);
+    } else if (list_cursor_row(list) == NULL) {
+        dashboard_say(dashboard, STYLE_FAINT, "Select a branch first. * folds them all.");
+    } else {
+        list_fold(list, key_is(dashboard->key, "-"));
+    }
+}
+
+static const Action finding[] = {
+    {"search", "/", "Search as you type", search, 0},
+    {"search-next", "F3", "The next match", search, 1},
+    {"filter", "\\ F4", "Filter: text or condition", filter},
+    {"user", "u", "The tasks of one user", ask_about_tasks, 0},
+    {"open", "Enter", "Tasks of a CPU or group", open_row},
+};
+
+static const Action arranging[] = {
+    {"tree", "t F5 V", "Tree or list", toggle_tree, 0},
+    {"fold", "+ - =", "Fold or unfold a branch", fold, 0},
+    {"fold-all", "*", "Fold or unfold all", fold, 1},
+    {"tree-totals", "S", "Totals of subtrees", toggle_tree, 1},
+    {"group", "g", "Group by program, user...", ask_about_tasks, 1},
+    {"columns", "f C", "Choose the columns", ask_about_tasks, 2},
+};
+
+const ActionGroup finding_actions = ACTION_GROUP("Finding", finding);
+const ActionGroup arranging_actions = ACTION_GROUP("Arranging", arranging);

@@ -1,0 +1,80 @@
+#include "ui/tui/browse/banner.h"
+
+#include "model/format.h"
+#include "tables/task.h"
+
+#include <stdio.h>
+
+static bool is_filtered(const Options *options)
+{
+    bool has_filter = false;
+    for (size_t id = 0; id < all_tables_count; id++) {
+        has_filter |= options->filters[id] != NULL;
+    }
+    return has_filter || options->user.name != NULL;
+}
+
+bool banner_is_needed(const Pane *pane, const Options *options)
+{
+    return pane->scope.value != NULL || is_filtered(options) || options->group_by != NULL ||
+           pane->tasks.query.tree.shows_totals;
+}
+
+static void put_part(Area *line, const char *label, const char *value)
+{
+    put_format(line, STYLE_FAINT, "%s ", label);
+    put_text(line, STYLE_ACCENT, value);
+    take_left(line, 3);
+}
+
+static const char *label_of(const Field *field)
+{
+    return field == &task_last_cpu ? "CPU" : field->name;
+}
+
+static void put_count(Area *line, const Pane *pane, const Dashboard *dashboard)
+{
+    const List *list = &pane->tasks;
+    const size_t all = sample_table(dashboard->feed->sample, list->query.table)->count;
+    const char *tasks = list->query.table == &thread_table ? "threads" : "processes";
+    const char *way_out = is_filtered(&dashboard->options) ? ", Escape clears" : "";
+    const NumberText rows = format_quantity(UNIT_COUNT, (double)list->selection.matched);
+    char text[96];
+    if (list->query.group_by != NULL) {
+        snprintf(text, sizeof text, " %s group%s of %s, Enter opens one", rows.text,
+                 list->selection.matched == 1 ? "" : "s", tasks);
+    } else {
+        snprintf(text, sizeof text, " %s of %s %s%s", rows.text,
+                 format_quantity(UNIT_COUNT, (double)all).text, tasks,
+                 pane->scope.value != NULL ? ", Escape goes back" : way_out);
+    }
+    if (text_columns(text) > line->width) {
+        text[strcspn(text + 1, " ") + 1] = '\0';
+    }
+    put_right(line, STYLE_FAINT, text);
+}
+
+void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard)
+{
+    const Options *options = &dashboard->options;
+    const Query *query = &pane->tasks.query;
+    if (pane->scope.value != NULL) {
+        put_text(&line, STYLE_FAINT, "Tasks of ");
+        put_part(&line, label_of(pane->scope.field), pane->scope.value);
+    }
+    if (query->group_by != NULL) {
+        put_part(&line, "Grouped by", label_of(query->group_by));
+    }
+    if (query->tree.shows_totals) {
+        put_part(&line, "Totals of", "subtrees");
+    }
+    if (options->user.name != NULL) {
+        put_part(&line, options->user.is_excluded ? "All users but" : "User", options->user.name);
+    }
+    for (size_t id = 0; id < all_tables_count; id++) {
+        if (options->filters[id] != NULL) {
+            put_part(&line, "Filter", options->filters[id]->source);
+        }
+    }
+    put_count(&line, pane, dashboard);
+}

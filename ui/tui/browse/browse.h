@@ -1,0 +1,54 @@
+// What keys have made of the lists, beyond what the options can say.
+#pragma once
+
+#include "ui/tui/widgets/list.h"
+
+typedef struct Dashboard Dashboard;
+
+enum {
+    MAX_CHOSEN_COLUMNS = 96
+};
+
+// The columns of one screen's tasks. It is plain data, so that settings can hold it by the names
+// of its fields. The thread id and the command line join it while H and c ask for them.
+typedef struct ColumnChoice {
+    const Field *fields[MAX_CHOSEN_COLUMNS];
+    size_t count; // 0 for the screen's own
+} ColumnChoice;
+
+// The tasks of one CPU, cgroup or group, to which Enter has narrowed a screen.
+typedef struct Scope {
+    char *value;        // as text; NULL while there is no scope
+    const Field *field; // of the tasks
+    Key key;            // of their group
+    bool is_of_device;  // a cgroup includes those below it; the tasks fill the screen
+
+    // The list of tasks as it was, to go back to.
+    Scroll scroll;
+    Key selected;
+    const TableType *selected_table;
+} Scope;
+
+// One for the whole dashboard. It starts zeroed.
+typedef struct Browse {
+    Filter *typed_filter; // the options point to it
+    size_t fault_offset;  // in the last filter that was refused
+    char *user_name;      // the options point to it
+    char *search;
+} Browse;
+
+void browse_free(Browse *browse);
+
+// One step back: out of a scope, or else, with nothing selected, out of the filter and the user.
+// True if it left a scope, which restores a selection.
+bool browse_go_back(Dashboard *dashboard);
+
+void filter_ask(Dashboard *dashboard);
+void search_ask(Dashboard *dashboard);
+// 1 for the next match, -1 for the one before.
+void search_again(Dashboard *dashboard, int step);
+
+void sort_ask(Dashboard *dashboard);
+void group_ask(Dashboard *dashboard);
+void user_ask(Dashboard *dashboard);
+void columns_ask(Dashboard *dashboard);

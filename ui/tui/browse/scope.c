@@ -1,0 +1,73 @@
+#include "ui/tui/browse/scope.h"
+
+#include "model/format.h"
+#include "model/group.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_path.h"
+#include "tables/cpu.h"
+#include "tables/task.h"
+
+#include <stdlib.h>
+
+// The field that says, of a row of the list, whose tasks it stands for.
+static const Field *naming_field(const List *list)
+{
+    if (list->query.table == &cpu_table) {
+        return &cpu_cpu;
+    }
+    return list->query.table == &cgroup_table ? &cgroup_path : list->query.group_by;
+}
+
+bool scope_enter(Dashboard *dashboard)
+{
+    Pane *pane = dashboard->pane;
+    const List *list = dashboard->overlay_count == 0 ? dashboard->list : NULL;
+    const Reading *row = list != NULL ? list_cursor_row(list) : NULL;
+    const Field *name = row != NULL ? naming_field(list) : NULL;
+    if (name == NULL) {
+        return false;
+    }
+    const Field *of_device = name == &cpu_cpu ? &task_last_cpu : &task_cgroup;
+    List *tasks = &pane->tasks;
+    pane->scope = (Scope){
+        .value = copy_string(format_field(row, name, &(NumberText){0})),
+        .field = list == tasks ? name : of_device,
+        .key = group_key(row, name),
+        .is_of_device = list != tasks,
+        .scroll = tasks->scroll,
+        .selected = tasks->selected,
+        .selected_table = tasks->selected_table,
+    };
+    pane->is_on_devices = false;
+    list_unselect(tasks);
+    return true;
+}
+
+bool scope_leave(Pane *pane)
+{
+    Scope *scope = &pane->scope;
+    if (scope->value == NULL) {
+        return false;
+    }
+    pane->is_on_devices = scope->is_of_device;
+    pane->tasks.scroll = scope->scroll;
+    pane->tasks.selected = scope->selected;
+    pane->tasks.selected_table = scope->selected_table;
+    free(scope->value);
+    *scope = (Scope){0};
+    return true;
+}
+
+bool task_is_in_cgroup(const Reading *task, const void *path)
+{
+    const char *lines = reading_column_text(task, TASK_CGROUP_LINES);
+    return lines != NULL && cgroup_holds(span_of(path), span_of(lines), NULL);
+}
+
+bool task_is_in_scope(const Reading *task, const void *context)
+{
+    const Scope *scope = context;
+    return scope->is_of_device && scope->field == &task_cgroup
+               ? task_is_in_cgroup(task, scope->value)
+               : key_equals(group_key(task, scope->field), scope->key);
+}

@@ -1,0 +1,13 @@
+// From a CPU, cgroup or group to its tasks, and back.
+#pragma once
+
+#include "ui/tui/dashboard.h"
+
+// Narrows the screen to the tasks of the selected row. False if that is no such row.
+bool scope_enter(Dashboard *dashboard);
+// False if there was no scope.
+bool scope_leave(Pane *pane);
+
+// Tests for a query, whose contexts are a Scope and the path of a cgroup.
+bool task_is_in_scope(const Reading *task, const void *scope);
+bool task_is_in_cgroup(const Reading *task, const void *path);
