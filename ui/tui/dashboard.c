@@ -37,6 +37,7 @@ void dashboard_end(Dashboard *dashboard)
         pane_free(&dashboard->panes.items[index]);
     }
     free(dashboard->panes.items);
+    browse_free(&dashboard->browse);
     dashboard->feed->close(dashboard->feed);
 }
 

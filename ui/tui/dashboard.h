@@ -16,6 +16,7 @@ typedef struct Status {
 
 struct Dashboard {
     Options options; // the command line's, as keys have changed them since
+    Browse browse;
     Feed *feed;
     const Theme *theme;
 

@@ -1,11 +1,15 @@
 #include "ui/tui/pane.h"
 
-#include "ui/tui/dashboard.h"
+#include "ui/tui/browse/scope.h"
 
 static void draw_pane(View *view, Dashboard *dashboard, Area area)
 {
     Pane *pane = (Pane *)view;
-    pane->kind->draw(pane, dashboard, area);
+    if (pane->scope.is_of_device) {
+        pane_draw_tasks(pane, dashboard, area);
+    } else {
+        pane->kind->draw(pane, dashboard, area);
+    }
 }
 
 Pane pane_of_kind(const PaneKind *kind)
@@ -17,6 +21,7 @@ Pane pane_of_kind(const PaneKind *kind)
 
 void pane_free(Pane *pane)
 {
+    scope_leave(pane);
     list_free(&pane->devices);
     list_free(&pane->tasks);
     if (pane->state != NULL && pane->kind->free_state != NULL) {

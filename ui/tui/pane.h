@@ -1,8 +1,8 @@
 // A screen as the dashboard holds it: most have a list of devices above a list of tasks.
 #pragma once
 
+#include "ui/tui/browse/browse.h"
 #include "ui/tui/view.h"
-#include "ui/tui/widgets/list.h"
 #include "ui/views/screens.h"
 
 typedef struct Pane Pane;
@@ -21,6 +21,8 @@ struct Pane {
     const PaneKind *kind;
     List devices;
     List tasks;
+    ColumnChoice columns; // of the tasks
+    Scope scope;
     bool is_on_devices; // the keys act on them, and not on the tasks
     Area tab;
     void *state; // the kind's own; NULL at first

@@ -40,7 +40,7 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     const Readings *rows = sample_table(sample, table);
     int count = 0;
     for (size_t index = 0; index < rows->count && count < max_lines; index++) {
-        count += list->query.keeps == NULL || list->query.keeps(&rows->items[index], NULL);
+        count += query_admits(&list->query, &rows->items[index]);
     }
     // While all of them fit, they keep their places.
     const bool is_crowded = count >= max_lines;

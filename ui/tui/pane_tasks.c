@@ -1,7 +1,9 @@
 // The list of tasks that most screens end with.
 #include "tables/collector.h"
 #include "tables/task.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/browse/banner.h"
+#include "ui/tui/browse/scope.h"
+#include "ui/tui/browse/task_columns.h"
 #include "ui/views/rows.h"
 
 // A column of delays that is on screen and that no row knows, or NULL.
@@ -47,39 +49,57 @@ static void draw_tasks_and_note(Pane *pane, Dashboard *dashboard, Area area)
     }
 }
 
-typedef struct BothTests {
-    Query first;
-    Query second;
-} BothTests;
+// What the options, the screen and Enter have each narrowed the tasks to.
+typedef struct Tests {
+    Query of_options;
+    Query of_screen;
+    const Scope *scope;
+} Tests;
 
-static bool passes_both(const Reading *task, const void *context)
+static bool passes_all(const Reading *task, const void *context)
 {
-    const BothTests *tests = context;
-    return (tests->first.keeps == NULL || tests->first.keeps(task, tests->first.context)) &&
-           tests->second.keeps(task, tests->second.context);
+    const Tests *tests = context;
+    return query_admits(&tests->of_options, task) && query_admits(&tests->of_screen, task) &&
+           (tests->scope->value == NULL || task_is_in_scope(task, tests->scope));
+}
+
+static Query tasks_query(const Pane *pane, const Options *options)
+{
+    const Screen *screen = pane->kind->screen;
+    const bool needs_threads = screen->lists_threads || pane->scope.field == &task_last_cpu;
+    const Field *order = pane->tasks.chosen_order.field;
+    Query query = rows_query(options, needs_threads ? &thread_table : listed_task_table(options),
+                             order != NULL ? order : screen->task_order);
+    if (pane->scope.value != NULL) {
+        query.group_by = NULL;
+        query.tree = rows_tree(options);
+    }
+    return query;
 }
 
 void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
                           bool (*keeps)(const Reading *task, const void *context),
                           const void *context)
 {
-    const Screen *screen = pane->kind->screen;
     const Options *options = &dashboard->options;
-    const TableType *table = screen->lists_threads ? &thread_table : listed_task_table(options);
     List *list = &pane->tasks;
-    const Field *order = list->chosen_order.field;
-    list->query = rows_query(options, table, order != NULL ? order : screen->task_order);
+    list->query = tasks_query(pane, options);
     rows_want(options, &list->query, &dashboard->wants);
-    const BothTests tests = {list->query, {.keeps = keeps, .context = context}};
-    if (keeps != NULL) {
-        list->query.keeps = passes_both;
+    const Tests tests = {{.keeps = list->query.keeps, .context = list->query.context},
+                         {.keeps = keeps, .context = context},
+                         &pane->scope};
+    if (keeps != NULL || pane->scope.value != NULL) {
+        list->query.keeps = passes_all;
         list->query.context = &tests;
     }
-    list->fields.count = 0;
-    screen_add_task_columns(&list->fields, screen, table, options->shows_command_line);
-    const bool is_read = sample_table(dashboard->feed->sample, table)->is_present;
+    task_columns_fill(pane, options);
+    const bool is_read = sample_table(dashboard->feed->sample, list->query.table)->is_present;
     list->when_empty = is_read ? "No task to list." : "No tasks have been read yet.";
+    const Area banner = take_top(&area, banner_is_needed(pane, options) ? 1 : 0);
     draw_tasks_and_note(pane, dashboard, area);
+    if (!area_is_empty(banner)) {
+        draw_banner(banner, pane, dashboard);
+    }
     list->query.keeps = NULL;
     list->query.context = NULL;
 }

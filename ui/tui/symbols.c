@@ -22,6 +22,7 @@ static const Symbols unicode_symbols = {
     .trunk = L'│',
     .branch = L'├',
     .last_branch = L'└',
+    .chosen = L'●',
     .folded = L'+',
 };
 
@@ -44,6 +45,7 @@ static const Symbols ascii_symbols = {
     .trunk = L'|',
     .branch = L'|',
     .last_branch = L'`',
+    .chosen = L'*',
     .folded = L'+',
 };
 

@@ -17,6 +17,7 @@ typedef struct Symbols {
     wchar_t calm, note, warning, critical;
     wchar_t falling, rising; // the order of a sorted column
     wchar_t trunk, branch, last_branch, folded;
+    wchar_t chosen;
 } Symbols;
 
 // Those that the locale can show.

@@ -58,6 +58,13 @@ static bool sorts_another_table(const Options *options)
     return false;
 }
 
+TreeShape rows_tree(const Options *options)
+{
+    return options->shows_tree
+               ? (TreeShape){task_parent, .shows_totals = options->shows_tree_totals}
+               : (TreeShape){0};
+}
+
 Query rows_query(const Options *options, const TableType *table, const Field *usual_order)
 {
     const bool of_tasks = is_task_table(table);
@@ -77,9 +84,7 @@ Query rows_query(const Options *options, const TableType *table, const Field *us
     }
     query.only_active = options->hides_idle_tasks;
     query.group_by = options->group_by;
-    if (options->shows_tree && options->group_by == NULL) {
-        query.tree = (TreeShape){task_parent, .shows_totals = options->shows_tree_totals};
-    }
+    query.tree = options->group_by == NULL ? rows_tree(options) : (TreeShape){0};
     if (options->pids.count > 0 || options->user.name != NULL) {
         query.keeps = keeps_task;
         query.context = options;

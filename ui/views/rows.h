@@ -10,6 +10,8 @@ const TableType *listed_task_table(const Options *options);
 // `usual_order` holds where -o says nothing; NULL is the order of the keys.
 // The query points to `options`.
 Query rows_query(const Options *options, const TableType *table, const Field *usual_order);
+// The tree of tasks, if the options ask for one.
+TreeShape rows_tree(const Options *options);
 // What the query reads besides the fields that are shown.
 void rows_want(const Options *options, const Query *query, Wants *wants);
 

@@ -46,6 +46,9 @@ static void go_back(Dashboard *dashboard, const Action *action)
         dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
         return;
     }
+    if (browse_go_back(dashboard)) {
+        return;
+    }
     list_unselect(&dashboard->pane->devices);
     list_unselect(&dashboard->pane->tasks);
     dashboard->pane->is_on_devices = dashboard->pane->kind->starts_on_devices;
@@ -66,7 +69,7 @@ static const Action actions[] = {
     {"help", "? h F1", "This list of keys", show_help},
     {"theme", "z", "Next theme", next_theme},
     {"redraw", "Ctrl-L", "Draw the screen anew", redraw},
-    {"back", "Escape", "Go back, or unselect", go_back},
+    {"back", "Escape", "Back, unselect, unfilter", go_back},
     {"quit", "q F10", "Close the view, or quit", quit},
 };
 

@@ -21,12 +21,19 @@ static void move_to_end(Dashboard *dashboard, const Action *action)
     }
 }
 
+static void move_sideways(Dashboard *dashboard, const Action *action)
+{
+    if (dashboard->list != NULL) {
+        dashboard->list->sideways = MAX(0, dashboard->list->sideways + action->argument);
+    }
+}
+
 static void switch_list(Dashboard *dashboard, const Action *action)
 {
     (void)action;
     Pane *pane = dashboard->pane;
     List *other = pane->is_on_devices ? &pane->tasks : &pane->devices;
-    if (dashboard->overlay_count == 0 && other->query.table != NULL) {
+    if (dashboard->overlay_count == 0 && other->query.table != NULL && pane->scope.value == NULL) {
         pane->is_on_devices = !pane->is_on_devices;
         scroll_by(&other->scroll, 0);
     }
@@ -39,6 +46,8 @@ static const Action actions[] = {
     {"page-down", "PageDown", "Next page", move_pages, 1},
     {"first", "Home", "First row", move_to_end, 0},
     {"last", "End", "Last row", move_to_end, 1},
+    {"right", "Right", "More of the command", move_sideways, 1},
+    {"left", "Left", "Back to its start", move_sideways, -1},
     {"switch-list", "Tab", "Devices or tasks", switch_list},
 };
 

@@ -24,7 +24,14 @@ static void sort_tasks(Dashboard *dashboard, const Action *action)
     list_sort(&dashboard->pane->tasks, natural_order(fields[action->argument]));
 }
 
+static void choose(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    sort_ask(dashboard);
+}
+
 static const Action actions[] = {
+    {"sort", "F6 o", "Choose from all fields", choose},
     {"sort-left", "<", "Column to the left", sort_by_neighbour, -1},
     {"sort-right", ">", "Column to the right", sort_by_neighbour, 1},
     {"sort-reverse", "R I", "Reverse the order", reverse},

@@ -1,9 +1,8 @@
 // What keys have made of the lists, beyond what the options can say.
 #pragma once
 
+#include "ui/tui/actions.h"
 #include "ui/tui/widgets/list.h"
-
-typedef struct Dashboard Dashboard;
 
 enum {
     MAX_CHOSEN_COLUMNS = 96

@@ -155,7 +155,8 @@ static void offer_after_edit(Chooser *chooser, const Dashboard *dashboard, const
 {
     offer(chooser, dashboard);
     for (size_t index = 0; index < chooser->shown.count; index++) {
-        if (chooser->shown.items[index]->field == edited && chooser->shown.items[index]->is_marked) {
+        if (chooser->shown.items[index]->field == edited &&
+            chooser->shown.items[index]->is_marked) {
             chooser->scroll.cursor = (int)index;
         }
     }
@@ -179,8 +180,8 @@ static bool take_typing(Chooser *chooser, KeyPress key)
 
 static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
 {
-    static const char *const passed_on[] = {"Up",   "Down", "PageUp", "PageDown", "Home",
-                                            "End",  "F10",  "Escape", "Ctrl-L"};
+    static const char *const passed_on[] = {"Up",  "Down", "PageUp", "PageDown", "Home",
+                                            "End", "F10",  "Escape", "Ctrl-L"};
     Chooser *chooser = (Chooser *)view;
     const ChooserKind *kind = chooser->kind;
     const Choice *choice = at_cursor(chooser);
@@ -211,7 +212,8 @@ static void close_chooser(View *view)
 void chooser_open(Dashboard *dashboard, const ChooserKind *kind)
 {
     Chooser *chooser = NEW(Chooser);
-    *chooser = (Chooser){{PLACE_BODY, draw, take_key, .close = close_chooser}, kind, dashboard->list};
+    *chooser =
+        (Chooser){{PLACE_BODY, draw, take_key, .close = close_chooser}, kind, dashboard->list};
     chooser->scroll.has_cursor = true;
     offer(chooser, dashboard);
     for (size_t index = chooser->shown.count; index-- > 0;) {

@@ -30,10 +30,31 @@ static const char *encode(const Prompt *prompt, size_t from, size_t to, AnswerTe
     return storage->text;
 }
 
+// On the line above the answer, with a pointer at the place.
+static void draw_fault(Area line, int place_x, const char *message)
+{
+    line.y--;
+    area_clear(line);
+    Area before = take_left(&line, place_x - line.x);
+    put_symbol(&line, STYLE_WARNING, symbols()->falling);
+    take_left(&line, 1);
+    take_right(&before, 1);
+    if (text_columns(message) <= line.width) {
+        put_text(&line, STYLE_WARNING, message);
+    } else if (text_columns(message) <= before.width) {
+        put_right(&before, STYLE_WARNING, message);
+    } else if (line.y > 0) {
+        const Area above = {line.canvas, before.x, line.y - 1, line.x + line.width - before.x, 1};
+        area_clear(above);
+        put_text((Area[]){above}, STYLE_WARNING, message);
+    }
+}
+
 static void draw(View *view, Dashboard *dashboard, Area line)
 {
-    (void)dashboard;
     const Prompt *prompt = (Prompt *)view;
+    const Question *question = &prompt->question;
+    const Area whole = line;
     put_format(&line, STYLE_ACCENT, "%s ", prompt->label);
     size_t first = 0;
     while (first < prompt->cursor &&
@@ -43,11 +64,21 @@ static void draw(View *view, Dashboard *dashboard, Area line)
     AnswerText storage;
     const size_t after = MIN(prompt->cursor + 1, prompt->length);
     put_text(&line, STYLE_PLAIN, encode(prompt, first, prompt->cursor, &storage));
+    const int cursor_x = line.x;
     put_text(&line, STYLE_SELECTED,
              after > prompt->cursor ? encode(prompt, prompt->cursor, after, &storage) : " ");
     put_text(&line, STYLE_PLAIN, encode(prompt, after, prompt->length, &storage));
     take_left(&line, 1);
-    put_text(&line, STYLE_WARNING, prompt->error.message);
+    const char *error = prompt->error.message;
+    if (*error != '\0' && question->fault_offset != NULL && whole.y > 0) {
+        draw_fault(whole, cursor_x, error);
+    } else if (*error != '\0') {
+        put_text(&line, STYLE_WARNING, error);
+    } else if (question->remark != NULL) {
+        const char *remark =
+            question->remark(dashboard, encode(prompt, 0, prompt->length, &storage));
+        put_text(&line, STYLE_FAINT, remark != NULL ? remark : "");
+    }
 }
 
 static void erase_between(Prompt *prompt, size_t from, size_t to)
@@ -94,12 +125,19 @@ static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
     Prompt *prompt = (Prompt *)view;
     const Question *question = &prompt->question;
     prompt->error.message[0] = '\0';
+    if (question->take_key != NULL && question->take_key(dashboard, key)) {
+        return true;
+    }
     edit(prompt, key);
     AnswerText storage;
     const char *text = encode(prompt, 0, prompt->length, &storage);
     if (key_is(key, "Enter")) {
         if (question->accept(dashboard, text, &prompt->error)) {
             dashboard_close_overlay(dashboard, view);
+        } else if (question->fault_offset != NULL) {
+            const size_t place =
+                mbsnrtowcs(NULL, &text, question->fault_offset(dashboard), 0, &(mbstate_t){0});
+            prompt->cursor = MIN(place, prompt->length);
         }
     } else if (key_is(key, "Escape")) {
         if (question->cancel != NULL) {

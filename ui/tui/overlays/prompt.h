@@ -11,6 +11,11 @@ typedef struct Question {
     // These may be NULL: after every edit, and at Escape.
     void (*change)(Dashboard *dashboard, const char *text);
     void (*cancel)(Dashboard *dashboard);
+    // So may these: a key that is not for editing, where true means taken; a quiet remark after
+    // the answer, or NULL; and the byte of the answer that the last error is about.
+    bool (*take_key)(Dashboard *dashboard, KeyPress key);
+    const char *(*remark)(const Dashboard *dashboard, const char *text);
+    size_t (*fault_offset)(const Dashboard *dashboard);
 } Question;
 
 // Copies the question and its texts.

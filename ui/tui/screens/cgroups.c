@@ -1,12 +1,9 @@
 // The tree of control groups, and the tasks of the selected one.
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
-#include "tables/task.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/browse/scope.h"
 #include "ui/tui/widgets/tree.h"
 #include "ui/views/rows.h"
-
-#include <stdlib.h>
 
 enum {
     MAX_NAME_COLUMNS = 50
@@ -18,21 +15,13 @@ static const Reading *parent_of(const Reading *cgroup)
     return path != NULL ? cgroup_find(cgroup->sample, span_of(path)) : NULL;
 }
 
-static void arrange(List *list, const Query *query, const Sample *sample)
-{
-    Query whole = *query;
-    whole.limit = 0;
-    query_run(&whole, sample, &list->selection);
-    tree_arrange(list->context, &list->selection, parent_of);
-}
-
 static void draw_name(const List *list, Area cell, const Reading *cgroup)
 {
     if (cgroup == NULL) {
         put_text(&cell, STYLE_HEADING, cgroup_name.title);
         return;
     }
-    put_branches(&cell, list->context, cgroup);
+    put_branches(&cell, list->branch);
     const char *name = reading_text(cgroup, &cgroup_name);
     put_text(&cell, STYLE_PLAIN, name != NULL ? name : "-");
 }
@@ -49,25 +38,15 @@ static void draw_tree(Pane *pane, Dashboard *dashboard, Area area)
             ARRAY_PUSH(&list->fields, (ShownField){field, field->priority});
         }
     }
-    list->arrange = arrange;
-    list->context = pane->state;
+    list->query.tree.parent_of = parent_of;
     list->picture = (Picture){MIN(area.width / 3, MAX_NAME_COLUMNS), NULL, draw_name};
     list->when_empty = "No cgroups can be read: key 0 says why.";
     pane_draw_list(pane, dashboard, list, area);
 }
 
-static bool is_inside(const Reading *task, const void *path)
-{
-    const char *lines = reading_column_text(task, TASK_CGROUP_LINES);
-    return lines != NULL && cgroup_holds(span_of(path), span_of(lines), NULL);
-}
-
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {
     const Sample *sample = dashboard->feed->sample;
-    if (pane->state == NULL) {
-        pane->state = NEW(Tree);
-    }
     const int count = (int)sample_table(sample, &cgroup_table)->count;
     draw_tree(pane, dashboard, take_top(&area, MIN(1 + MAX(count, 1), area.height * 3 / 5)));
     list_draw_position(&pane->devices, take_line(&area));
@@ -78,32 +57,9 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
         put_text(&title, STYLE_FAINT, "Tasks in ");
         put_text(&title, STYLE_STRONG, path);
     } else {
-        put_text(&title, STYLE_FAINT,
-                 "All tasks. Select a cgroup to list its own; Enter folds it.");
+        put_text(&title, STYLE_FAINT, "All tasks. Select a cgroup to list its own; - folds it.");
     }
-    pane_draw_some_tasks(pane, dashboard, area, path != NULL ? is_inside : NULL, path);
+    pane_draw_some_tasks(pane, dashboard, area, path != NULL ? task_is_in_cgroup : NULL, path);
 }
 
-static void free_tree(void *tree)
-{
-    tree_free(tree);
-    free(tree);
-}
-
-static void fold(Dashboard *dashboard, const Action *action)
-{
-    (void)action;
-    Pane *pane = dashboard->pane;
-    if (pane->is_on_devices && pane->devices.scroll.is_marked) {
-        tree_toggle_fold(pane->state, pane->devices.selected);
-    }
-}
-
-static const Action actions[] = {
-    {"fold-cgroup", "Enter + -", "Fold or unfold", fold},
-};
-
-static const ActionGroup cgroup_actions = ACTION_GROUP("Cgroups", actions);
-
-const PaneKind cgroups_pane = {&cgroups_screen, draw, &cgroup_actions, free_tree,
-                               .starts_on_devices = true};
+const PaneKind cgroups_pane = {&cgroups_screen, draw, .starts_on_devices = true};

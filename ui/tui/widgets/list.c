@@ -1,15 +1,24 @@
 #include "ui/tui/widgets/list.h"
 
+#include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/task.h"
+#include "ui/tui/widgets/list_search.h"
+#include "ui/tui/widgets/tree.h"
 #include "ui/tui/widgets/value_style.h"
 #include "ui/views/rows.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    SIDEWAYS_STEP_COLUMNS = 16
+};
+
 void list_free(List *list)
 {
+    free(list->search.text);
+    folds_free(&list->folds);
     free(list->fields.items);
     selection_free(&list->selection);
     layout_free(&list->layout);
@@ -32,6 +41,35 @@ void list_unselect(List *list)
 {
     list->scroll.is_marked = false;
     list->scroll.top = list->scroll.cursor = 0;
+}
+
+const Reading *list_cursor_row(const List *list)
+{
+    const size_t cursor = (size_t)list->scroll.cursor;
+    const RowList *rows = &list->selection.rows;
+    return list->scroll.is_marked && cursor < rows->count ? rows->items[cursor] : NULL;
+}
+
+int list_index_of(const List *list, Key key)
+{
+    for (size_t index = 0; index < list->selection.rows.count; index++) {
+        if (key_equals(list->selection.rows.items[index]->now->key, key)) {
+            return (int)index;
+        }
+    }
+    return -1;
+}
+
+void list_fold(List *list, bool or_parent)
+{
+    const Branch *branch = list->selection.branches.items[list->scroll.cursor];
+    if (branch->first_child == NULL) {
+        branch = or_parent ? branch->parent : NULL;
+    }
+    if (branch != NULL) {
+        folds_toggle(&list->folds, branch->row->now->key);
+        list_select(list, branch->row);
+    }
 }
 
 void list_sort(List *list, Order order)
@@ -58,12 +96,11 @@ static void find_rows(List *list, const Sample *sample, int page)
 {
     Query query = list->query;
     const size_t most = query.limit > 0 ? query.limit : SIZE_MAX;
-    query.limit = MIN(most, (size_t)(list->scroll.top + MAX(page, 1)));
-    if (list->arrange != NULL) {
-        list->arrange(list, &query, sample);
-    } else {
-        query_run(&query, sample, &list->selection);
+    if (!query_is_arranged(&query) && list->search.text == NULL) {
+        query.limit = MIN(most, (size_t)(list->scroll.top + MAX(page, 1)));
     }
+    query.tree.folds = &list->folds;
+    query_run(&query, sample, &list->selection);
     list->scroll.has_cursor = true;
     scroll_fit(&list->scroll, (int)MIN(most, list->selection.matched), page);
 }
@@ -71,6 +108,23 @@ static void find_rows(List *list, const Sample *sample, int page)
 static int lines_shown(const List *list)
 {
     return MIN(list->scroll.page, list->scroll.count - list->scroll.top);
+}
+
+// A row out of its place would belie a tree, so here the page follows the selection.
+static void follow_arranged(List *list)
+{
+    Scroll *scroll = &list->scroll;
+    if (scroll->has_moved && list_cursor_row(list) != NULL) {
+        list->selected = list_cursor_row(list)->now->key;
+        list->selected_table = list->query.table;
+        return;
+    }
+    const bool is_here = scroll->is_marked && list->selected_table == list->query.table;
+    const int index = is_here ? list_index_of(list, list->selected) : -1;
+    scroll->is_marked = index >= 0;
+    if (scroll->is_marked) {
+        scroll_reveal(scroll, index);
+    }
 }
 
 // The page stands still while rows move. A selected row that has left it is shown at its edge.
@@ -89,8 +143,8 @@ static void follow_selection(List *list, const Sample *sample)
     }
     const Reading *selected = list_selected(list, sample);
     const Query *query = &list->query;
-    scroll->is_marked = selected != NULL && list->selected_table == query->table &&
-                        (query->keeps == NULL || query->keeps(selected, query->context));
+    scroll->is_marked =
+        selected != NULL && list->selected_table == query->table && query_admits(query, selected);
     if (scroll->is_marked) {
         int index = 0;
         while (index < end - 1 && rows[index] != selected) {
@@ -181,13 +235,46 @@ static void draw_titles(const List *list, Area line)
     }
 }
 
+// What is left of the closing text after scrolling sideways, which an ellipsis announces.
+static const char *scrolled_text(const List *list, Area *cell, const char *text)
+{
+    Span rest = span_of(text);
+    int left = (list->sideways - 1) * SIDEWAYS_STEP_COLUMNS;
+    if (left > 0) {
+        put_symbol(cell, STYLE_FAINT, symbols()->ellipsis);
+    }
+    for (Glyph glyph; left > 0 && safe_text_take(&rest, &glyph);) {
+        left -= glyph.columns;
+    }
+    return rest.bytes;
+}
+
+// Scrolling ends where the longest text on the page does.
+static void limit_sideways(List *list)
+{
+    const size_t count = list->layout.columns.count;
+    const LayoutColumn *last = count > 0 ? &list->layout.columns.items[count - 1] : NULL;
+    if (last == NULL || last->field->unit != UNIT_TEXT) {
+        list->sideways = 0;
+        return;
+    }
+    const int branches = list->query.tree.parent_of != NULL ? (int)last->width * 2 / 3 : 0;
+    const int hidden = MAX(0, (int)last->widest + branches + 1 - (int)last->width);
+    list->sideways = MIN(list->sideways, 1 + howmany(hidden, SIDEWAYS_STEP_COLUMNS));
+}
+
 static void draw_row(List *list, Area line, const Reading *row)
 {
     for (size_t index = 0; index < list->layout.columns.count; index++) {
         const LayoutColumn *column = &list->layout.columns.items[index];
         const char *text = layout_cell_text(&list->layout, row, column->field);
-        draw_cell(cell_of(list, line, column), column, style_of_value(row, column->field, text),
-                  text);
+        const Style style = style_of_value(row, column->field, text);
+        Area cell = cell_of(list, line, column);
+        if (index + 1 == list->layout.columns.count && column->field->unit == UNIT_TEXT) {
+            put_branches(&cell, list->picture.columns == 0 ? list->branch : NULL);
+            text = scrolled_text(list, &cell, text);
+        }
+        draw_cell(cell, column, style, text);
     }
     draw_picture(list, line, row);
 }
@@ -198,8 +285,10 @@ static void want_shown(const List *list, const Reading *const rows[], int count,
     for (size_t index = 0; index < list->fields.count; index++) {
         wants_add_field(wants, list->fields.items[index].field);
     }
+    filter_want(list->query.filter, wants);
+    const bool has_tasks = is_task_table(list->query.table) && list->query.group_by == NULL;
     const bool has_threads = list->query.table == &thread_table;
-    for (int index = 0; is_task_table(list->query.table) && index < count; index++) {
+    for (int index = 0; has_tasks && index < count; index++) {
         const Row *task = rows[index]->now;
         wants_watch(wants, (int32_t)row_signed(task, TASK_PID),
                     has_threads ? (int32_t)row_signed(task, TASK_TID) : 0);
@@ -215,7 +304,14 @@ void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
     list->area = area;
     const Area titles = take_line(&area);
     find_rows(list, sample, area.height);
-    follow_selection(list, sample);
+    if (list->search.text != NULL) {
+        list_run_search(list);
+    }
+    if (query_is_arranged(&list->query)) {
+        follow_arranged(list);
+    } else {
+        follow_selection(list, sample);
+    }
     list->scroll.has_moved = false;
 
     const int count = lines_shown(list);
@@ -224,16 +320,23 @@ void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
     layout_fit(&list->layout,
                &(LayoutRequest){list->fields.items, list->fields.count, rows, (size_t)count,
                                 (size_t)MAX(0, area.width - picture_room(list)),
-                                .prefers_known = sample_has_interval(sample)});
+                                .prefers_known = sample_has_interval(sample),
+                                .has_long_text = query_is_arranged(&list->query) &&
+                                                 is_task_table(list->query.table)});
+    limit_sideways(list);
     draw_titles(list, titles);
     for (int index = 0; index < count; index++) {
         const Area line = take_line(&area);
+        const bool is_tree = list->selection.branches.count > 0;
+        list->branch = is_tree ? list->selection.branches.items[list->scroll.top + index] : NULL;
         draw_row(list, line, rows[index]);
         if (list->scroll.is_marked && list->scroll.top + index == list->scroll.cursor) {
             area_restyle(line, list->is_waiting ? STYLE_ACCENT : STYLE_SELECTED);
         }
     }
     if (list->scroll.count == 0 && list->when_empty != NULL) {
-        put_text(&area, STYLE_FAINT, list->when_empty);
+        const bool is_filtered =
+            list->query.filter != NULL && sample_table(sample, list->query.table)->count > 0;
+        put_text(&area, STYLE_FAINT, is_filtered ? "Nothing passes the filter." : list->when_empty);
     }
 }

@@ -17,13 +17,17 @@ typedef struct Picture {
     void (*draw)(const List *list, Area cell, const Reading *row);
 } Picture;
 
+typedef struct Search {
+    char *text; // until the next drawing has sought it
+    int step;
+    bool has_failed;
+} Search;
+
 struct List {
     Query query; // the list lowers its limit to what is on screen
     ShownFields fields;
     Picture picture;
-    // In place of query_run, for rows in an order of their own, such as a tree.
-    void (*arrange)(List *list, const Query *query, const Sample *sample);
-    void *context; // for `picture` and `arrange`
+    void *context; // for `picture`
     const char *when_empty;
     bool is_waiting; // the keys are with another list, so its selection is drawn quietly
 
@@ -31,11 +35,15 @@ struct List {
     Scroll scroll;
     Key selected; // while scroll.is_marked
     const TableType *selected_table;
+    Folds folds; // while the query asks for a tree
+    Search search;
+    int sideways; // steps to the right; from the second on, the closing text scrolls
 
     // As last drawn.
     Area area;
     Selection selection;
     Layout layout;
+    const Branch *branch; // of the row that is being drawn; NULL outside a tree
 };
 
 void list_free(List *list);
@@ -51,6 +59,17 @@ void list_draw_position(const List *list, Area line);
 const Reading *list_selected(const List *list, const Sample *sample);
 void list_select(List *list, const Reading *row);
 void list_unselect(List *list);
+
+// The selected row as last drawn, which may be a sum. NULL when there is none.
+const Reading *list_cursor_row(const List *list);
+// The place of a row among those last drawn or passed over, or -1.
+int list_index_of(const List *list, Key key);
+
+// The next drawing selects a row that holds the text: from the selected row on (0), or the one
+// after (1) or before (-1) it, going round at the ends.
+void list_seek(List *list, const char *text, int step);
+// Folds or unfolds the selected row of a tree. With `or_parent`, a leaf folds its parent.
+void list_fold(List *list, bool or_parent);
 
 void list_sort(List *list, Order order);
 // By the column on screen to the left (-1) or right (1) of the sorted one.

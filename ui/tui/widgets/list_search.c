@@ -17,7 +17,8 @@ static bool shows_text(const List *list, const Reading *row, const char *sought)
     const Field *name = field_named(list->query.table, span_of("name"));
     for (size_t index = 0; index <= list->fields.count; index++) {
         const Field *field = index < list->fields.count ? list->fields.items[index].field : name;
-        const char *text = field != NULL && field->unit == UNIT_TEXT ? reading_text(row, field) : NULL;
+        const char *text =
+            field != NULL && field->unit == UNIT_TEXT ? reading_text(row, field) : NULL;
         if (text != NULL && strcasestr(text, sought) != NULL) {
             return true;
         }

@@ -34,3 +34,11 @@ void scroll_by(Scroll *scroll, int lines)
     scroll->top += is_step ? 0 : lines;
     scroll_to(scroll, scroll->cursor + (is_step && !scroll->is_marked ? 0 : lines));
 }
+
+void scroll_reveal(Scroll *scroll, int line)
+{
+    if (line < scroll->top || line >= scroll->top + scroll->page) {
+        scroll->top = line - scroll->page / 2;
+    }
+    scroll_to(scroll, line);
+}

@@ -17,5 +17,7 @@ typedef struct Scroll {
 
 void scroll_by(Scroll *scroll, int lines);
 void scroll_to(Scroll *scroll, int line);
+// Moves the cursor, and brings a line that is off the page to its middle.
+void scroll_reveal(Scroll *scroll, int line);
 // Takes the sizes as they are now, and keeps the page and the cursor within them.
 void scroll_fit(Scroll *scroll, int count, int page);
