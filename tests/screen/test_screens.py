@@ -70,12 +70,12 @@ def test_threads_show_their_own_use(show, machine):
 
 def test_cgroups_are_a_tree_that_folds_and_narrows_the_tasks(terminal, usetop, machine):
     dashboard = terminal(*usetop.command(*add_cgroups(populate(machine)), "--screen", "cgroups"))
-    dashboard.wait_for(re.compile(r"├ batch +60\.0.*\n │ └ job +60\.0.*\n └ web +10\.0"))
+    dashboard.wait_for(re.compile(r"├─ batch +60\.0.*\n │  └─ job +60\.0.*\n └─ web +10\.0"))
     dashboard.press("Down", "Down")
     screen = dashboard.wait_for("Tasks in /batch")
     assert "cruncher" in screen and "reader" not in screen
-    dashboard.press("Enter")
-    assert "└ job" not in dashboard.wait_for("├ +batch")
+    dashboard.press("-")
+    assert "└─ job" not in dashboard.wait_for("├+ batch")
 
 
 def test_unmeasured_delays_say_how_to_measure_them(show, machine):

@@ -84,7 +84,7 @@ static const Action arranging[] = {
     {"fold", "+ - =", "Fold or unfold a branch", fold, 0},
     {"fold-all", "*", "Fold or unfold all", fold, 1},
     {"tree-totals", "S", "Totals of subtrees", toggle_tree, 1},
-    {"group", "g", "Group by program, user...", ask_about_tasks, 1},
+    {"group", "G", "Group by program, user...", ask_about_tasks, 1},
     {"columns", "f C", "Choose the columns", ask_about_tasks, 2},
 };
 

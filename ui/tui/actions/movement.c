@@ -46,8 +46,8 @@ static const Action actions[] = {
     {"page-down", "PageDown", "Next page", move_pages, 1},
     {"first", "Home", "First row", move_to_end, 0},
     {"last", "End", "Last row", move_to_end, 1},
-    {"right", "Right", "More of the command", move_sideways, 1},
-    {"left", "Left", "Back to its start", move_sideways, -1},
+    {"right", "Shift-Right", "More of the command", move_sideways, 1},
+    {"left", "Shift-Left", "Back to its start", move_sideways, -1},
     {"switch-list", "Tab", "Devices or tasks", switch_list},
 };
 

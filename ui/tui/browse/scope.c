@@ -29,8 +29,9 @@ bool scope_enter(Dashboard *dashboard)
     }
     const Field *of_device = name == &cpu_cpu ? &task_last_cpu : &task_cgroup;
     List *tasks = &pane->tasks;
+    NumberText storage;
     pane->scope = (Scope){
-        .value = copy_string(format_field(row, name, &(NumberText){0})),
+        .value = copy_string(format_field(row, name, &storage)),
         .field = list == tasks ? name : of_device,
         .key = group_key(row, name),
         .is_of_device = list != tasks,

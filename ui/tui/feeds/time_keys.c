@@ -49,9 +49,25 @@ static void toggle_pause(Dashboard *dashboard, const Action *action)
     }
 }
 
+// At the present, Right has no sample to go to. It scrolls sideways as in htop, and Left undoes
+// that.
+static bool scrolls_sideways(Dashboard *dashboard, int direction)
+{
+    const LiveFeed *live = feed_of(dashboard);
+    List *list = dashboard->list;
+    const bool scrolls = live->player == NULL && !live->is_paused &&
+                         list == &dashboard->pane->tasks && list->query.group_by == NULL &&
+                         list->sideways + direction >= 0;
+    if (scrolls) {
+        list->sideways += direction;
+    }
+    return scrolls;
+}
+
 static void step(Dashboard *dashboard, const Action *action)
 {
-    if (!leads_nowhere(dashboard, action->argument)) {
+    if (!scrolls_sideways(dashboard, action->argument) &&
+        !leads_nowhere(dashboard, action->argument)) {
         player_step(player_of(dashboard), (Direction)action->argument);
     }
 }
@@ -185,7 +201,7 @@ static const Action actions[] = {
     {"pause", "p Z", "Pause or resume", toggle_pause},
     {"interval", "d s", "Set the interval", ask_interval},
     {"step-back", "Left", "One sample back", step, BACKWARD},
-    {"step-forward", "Right", "One sample forward", step, FORWARD},
+    {"step-forward", "Right", "Forward; live: the command", step, FORWARD},
     {"minute-back", "[", "A minute back", jump, -60},
     {"minute-forward", "]", "A minute forward", jump, 60},
     {"hour-back", "{", "An hour back", jump, -3600},
