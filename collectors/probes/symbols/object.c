@@ -1,5 +1,6 @@
 #include "collectors/probes/symbols/object.h"
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "collectors/probes/symbols/image.h"
 
