@@ -115,18 +115,25 @@ class Watched:
         self.drain(seconds)
         return (cpu_seconds(self.pid) - cpu_at_start) * 1000 / seconds
 
+    def type(self, keys):
+        os.write(self._descriptor, keys.encode())
+
+    def ms_to_answer(self, key):
+        pressed = time.monotonic()
+        self.type(key)
+        self.read_until(lambda _: True, f"answer to the key {key!r}")
+        return (time.monotonic() - pressed) * 1000
+
     def slowest_key_ms(self, keys):
         deadline = time.monotonic() + KEY_TEST_SECONDS
         slowest = 0
         for key in itertools.cycle(keys):
             while self.read(KEY_PAUSE_SECONDS) is not None and time.monotonic() < deadline:
                 pass
-            pressed = time.monotonic()
-            os.write(self._descriptor, key.encode())
-            self.read_until(lambda _: True, f"answer to the key {key}")
-            slowest = max(slowest, time.monotonic() - pressed)
-            if pressed > deadline:
-                return slowest * 1000
+            is_last = time.monotonic() > deadline
+            slowest = max(slowest, self.ms_to_answer(key))
+            if is_last:
+                return slowest
 
     def resident_mib(self):
         status = Path(f"/proc/{self.pid}/status").read_text()

@@ -124,7 +124,7 @@ def test_a_user_is_chosen_from_those_with_tasks(show):
 def test_the_tree_folds_into_totals_and_keeps_the_selection(show):
     dashboard = show()
     dashboard.press("Down", "t")
-    dashboard.wait_for(re.compile("init\n.*├─ reader\n.*│  └─ cruncher\n.*├─ 日本語\n.*└─ hoarder"))
+    dashboard.wait_for(re.compile("init\n.*├─ reader\n.*│  └─ cruncher\n.*├─ hoarder\n.*└─ 日本語"))
     wait_for_selection(dashboard, "cruncher")
     dashboard.press("-")
     assert "cruncher" not in dashboard.wait_for(re.compile(r" 70\.0 .* 16(\.0)?M .*├\+ reader"))

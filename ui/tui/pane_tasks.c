@@ -74,6 +74,11 @@ static Query tasks_query(const Pane *pane, const Options *options)
         query.group_by = NULL;
         query.tree = rows_tree(options);
     }
+    // A tree whose branches changed places at every sample could not be read.
+    if (query.tree.parent_of != NULL && order == NULL &&
+        field_follows_activity(query.order.field)) {
+        query.order = natural_order(query.table == &thread_table ? &task_tid : &task_pid);
+    }
     return query;
 }
 

@@ -93,7 +93,18 @@ static const Choice *at_cursor(const Chooser *chooser)
     return cursor < chooser->shown.count ? chooser->shown.items[cursor] : NULL;
 }
 
-static void draw_choices(Chooser *chooser, Area area)
+static bool lacks_room(const Choice *choice, const Layout *preview)
+{
+    for (size_t index = 0; preview != NULL && index < preview->columns.count; index++) {
+        if (preview->columns.items[index].field == choice->field) {
+            return false;
+        }
+    }
+    return preview != NULL && choice->is_marked;
+}
+
+// `preview` is NULL where there is none.
+static void draw_choices(Chooser *chooser, Area area, const Layout *preview)
 {
     Scroll *scroll = &chooser->scroll;
     scroll_fit(scroll, (int)chooser->shown.count, MAX(1, area.height));
@@ -108,13 +119,15 @@ static void draw_choices(Chooser *chooser, Area area)
         const Choice *choice = chooser->shown.items[index];
         const Area whole = take_line(&area);
         Area line = whole;
-        put_symbol(&line, STYLE_ACCENT, choice->is_marked ? symbols()->chosen : L' ');
+        put_symbol(&line, lacks_room(choice, preview) ? STYLE_FAINT : STYLE_ACCENT,
+                   choice->is_marked ? symbols()->chosen : L' ');
         take_left(&line, 1);
         Area label = take_left(&line, label_columns + LAYOUT_GAP);
         put_text(&label, choice->is_marked ? STYLE_STRONG : STYLE_PLAIN, choice->label);
         Area name = take_left(&line, MIN(name_columns, whole.width / 4));
         put_text(&name, STYLE_PLAIN, choice->name);
         take_left(&line, LAYOUT_GAP);
+        put_text(&line, STYLE_FAINT, lacks_room(choice, preview) ? "(not shown now) " : "");
         put_text(&line, STYLE_FAINT, choice->help);
         if (index == scroll->cursor) {
             area_restyle(whole, STYLE_SELECTED);
@@ -129,7 +142,8 @@ static void draw(View *view, Dashboard *dashboard, Area area)
 {
     Chooser *chooser = (Chooser *)view;
     const bool has_room = area.height > 2 * (PREVIEW_LINES + HELP_LINES);
-    if (chooser->kind->edit != NULL && has_room) {
+    const bool has_preview = chooser->kind->edit != NULL && has_room;
+    if (has_preview) {
         pane_draw_tasks(dashboard->pane, dashboard, take_top(&area, PREVIEW_LINES));
         take_line(&area);
     }
@@ -138,7 +152,7 @@ static void draw(View *view, Dashboard *dashboard, Area area)
     put_format(&title, STYLE_ACCENT, "%ls", chooser->typed);
     put_text(&title, STYLE_FAINT, chooser->typed[0] == L'\0' ? "type to find" : "");
     Area help = take_bottom(&area, has_room ? HELP_LINES : 0);
-    draw_choices(chooser, area);
+    draw_choices(chooser, area, has_preview ? &dashboard->pane->tasks.layout : NULL);
     const Choice *choice = at_cursor(chooser);
     if (choice != NULL && choice->field != NULL) {
         Area rule = take_line(&help);

@@ -21,7 +21,7 @@ static void draw_name(const List *list, Area cell, const Reading *cgroup)
         put_text(&cell, STYLE_HEADING, cgroup_name.title);
         return;
     }
-    put_branches(&cell, list->branch);
+    put_branches(&cell, list->branch, list->deepest);
     const char *name = reading_text(cgroup, &cgroup_name);
     put_text(&cell, STYLE_PLAIN, name != NULL ? name : "-");
 }

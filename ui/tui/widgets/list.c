@@ -155,6 +155,15 @@ static void follow_selection(List *list, const Sample *sample)
     }
 }
 
+static uint32_t deepest_shown(const List *list)
+{
+    uint32_t deepest = 0;
+    for (int line = 0; list->selection.branches.count > 0 && line < lines_shown(list); line++) {
+        deepest = MAX(deepest, list->selection.branches.items[list->scroll.top + line]->depth);
+    }
+    return deepest;
+}
+
 // Where the picture begins.
 static int picture_start(const List *list)
 {
@@ -271,7 +280,7 @@ static void draw_row(List *list, Area line, const Reading *row)
         const Style style = style_of_value(row, column->field, text);
         Area cell = cell_of(list, line, column);
         if (index + 1 == list->layout.columns.count && column->field->unit == UNIT_TEXT) {
-            put_branches(&cell, list->picture.columns == 0 ? list->branch : NULL);
+            put_branches(&cell, list->picture.columns == 0 ? list->branch : NULL, list->deepest);
             text = scrolled_text(list, &cell, text);
         }
         draw_cell(cell, column, style, text);
@@ -324,6 +333,7 @@ void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
                                 .has_long_text = query_is_arranged(&list->query) &&
                                                  is_task_table(list->query.table)});
     limit_sideways(list);
+    list->deepest = deepest_shown(list);
     draw_titles(list, titles);
     for (int index = 0; index < count; index++) {
         const Area line = take_line(&area);

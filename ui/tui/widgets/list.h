@@ -44,6 +44,7 @@ struct List {
     Selection selection;
     Layout layout;
     const Branch *branch; // of the row that is being drawn; NULL outside a tree
+    uint32_t deepest;     // of the branches on the page
 };
 
 void list_free(List *list);

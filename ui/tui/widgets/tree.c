@@ -2,7 +2,7 @@
 
 #include "ui/views/arranged.h"
 
-void put_branches(Area *line, const Branch *branch)
+void put_branches(Area *line, const Branch *branch, uint32_t deepest)
 {
     if (branch == NULL) {
         return;
@@ -13,10 +13,15 @@ void put_branches(Area *line, const Branch *branch)
                              [TWIG_FORK] = signs->branch,
                              [TWIG_LAST] = signs->last_branch};
     // A third of the line is left for the name.
+    const int room = line->width * 2 / 3;
+    const int level_columns = MAX(1, MIN(TWIG_COLUMNS, room / (int)MAX(deepest, 1)));
     Twig twigs[MAX_TWIGS];
-    const size_t count = branch_twigs(branch, (size_t)line->width * 2 / 3 / TWIG_COLUMNS, twigs);
+    const size_t count = branch_twigs(branch, (size_t)(room / level_columns), twigs);
+    if (count < branch->depth) {
+        put_symbol(line, STYLE_FAINT, signs->ellipsis);
+    }
     for (size_t index = 0; index < count; index++) {
-        Area cell = take_left(line, TWIG_COLUMNS);
+        Area cell = take_left(line, index + 1 == count ? TWIG_COLUMNS : level_columns);
         put_symbol(&cell, STYLE_FAINT, stems[twigs[index]]);
         if (index + 1 == count) {
             put_symbol(&cell, branch->is_folded ? STYLE_ACCENT : STYLE_FAINT,

@@ -4,5 +4,5 @@
 #include "model/tree.h"
 #include "ui/tui/canvas.h"
 
-// A NULL branch has none.
-void put_branches(Area *line, const Branch *branch);
+// A NULL branch has none. The deeper the deepest row on the page, the narrower each level.
+void put_branches(Area *line, const Branch *branch, uint32_t deepest);

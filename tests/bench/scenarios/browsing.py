@@ -1,0 +1,78 @@
+"""How long sorting, filtering, the tree and grouping take to answer."""
+
+from bench.crowd import Crowd
+from bench.measure import MonitorFailed, watch
+from bench.scenarios import scenario
+from support import paths
+
+ROUNDS = 3
+SILENCE_SECONDS = 0.1
+END = "\x1bOF"
+HOME = "\x1bOH"
+ERASE_LINE = "\x15"
+
+# What is timed: the keys that lead up to it, its own keys, and those that undo it.
+STEPS = {
+    "sort by memory": ("", "M", "N"),
+    "sort by name, and go to the end": ("oname\r", END, HOME + "N"),
+    "search for what is not there": ("/", "xyzzy", "\r"),
+    "filter by text": ("\\", "crowd", ERASE_LINE + "\r"),
+    "filter by condition": ("\\res > 1k and cpu_pct < ", "5", ERASE_LINE + "\r"),
+    "filter by pattern": ("\\command ~ 'thre.ds [0-9]+", "'", ERASE_LINE + "\r"),
+    "tree": ("", "t", "t"),
+    "tree by CPU, with totals": ("P", "S", "tN"),
+    "group by program": ("Gprogram", "\r", "Gnothing\r"),
+    "group by process": ("Gpid", "\r", "Gnothing\r"),
+}
+HTOP_STEPS = {
+    "sort by memory": ("", "M", "N"),
+    "filter by text": ("\\", "crowd", "\x7f" * 5 + "\r"),
+    "tree": ("", "t", "t"),
+}
+
+
+def slowest_answer_ms(watched, keys):
+    """The screen is paused, so whatever it sends is an answer."""
+    slowest = 0
+    for key in [keys] if keys.startswith("\x1b") else keys:
+        slowest = max(slowest, watched.ms_to_answer(key))
+        settle(watched, "")
+    return slowest
+
+
+def settle(watched, keys):
+    watched.type(keys)
+    silence = SILENCE_SECONDS * (1 + len(keys) / 5)
+    while watched.read(silence) is not None:
+        pass
+
+
+def time_steps(command, home, pause_key, steps):
+    slowest = dict.fromkeys(steps, 0)
+    with watch(command, {"HOME": home}, on_terminal=True) as watched:
+        watched.ms_until_it_shows(b"crowd")
+        watched.drain(2)
+        watched.type(pause_key)
+        watched.drain(2)
+        for name, (before, timed, after) in steps.items():
+            for _ in range(ROUNDS):
+                settle(watched, before)
+                slowest[name] = max(slowest[name], slowest_answer_ms(watched, timed))
+                settle(watched, after)
+    return slowest
+
+
+@scenario
+def browsing(bench):
+    """The slowest answer to a key in ms, with 6,000 processes x 5 threads listed"""
+    usetop = [paths.usetop_binary(), "--screen", "threads", *bench.usetop_arguments]
+    htop = paths.find_command("htop")
+    try:
+        with bench.load(Crowd(processes=6000, threads=5)):
+            ours = time_steps(usetop, bench.folder, "p", STEPS)
+            theirs = time_steps([htop], bench.folder, "Z", HTOP_STEPS) if htop else {}
+    except MonitorFailed as failure:
+        bench.report.problem("failed", str(failure))
+        return
+    for name, milliseconds in ours.items():
+        bench.report.row(name, milliseconds, "htop", theirs.get(name), at_most=50)

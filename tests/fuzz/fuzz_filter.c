@@ -1,0 +1,53 @@
+// Any text is either refused at a place within it, or gives a filter that can test rows.
+#include "model/draft.h"
+#include "model/query.h"
+#include "tables/task.h"
+#include "ui/options/filter_parse.h"
+
+#include <assert.h>
+#include <locale.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+// In each table, a row that knows every column and one that knows none.
+static const Sample *made_up_sample(void)
+{
+    Draft *draft = draft_new(NULL, &(Moment){.ticks_per_second = 100, .page_bytes = 4096});
+    for (size_t id = 0; id < all_tables_count; id++) {
+        const TableType *table = all_tables[id];
+        draft_row(draft, table, (Key){0});
+        Row *row = draft_row(draft, table, (Key){1});
+        for (ColumnId column = 0; column < table->column_count; column++) {
+            if (table->columns[column].kind == TEXT) {
+                row_set_string(row, column, "postgres: 日本語 --type=a \xff");
+            } else if (table->columns[column].kind != ROWS) {
+                row_set(row, column, column);
+            }
+        }
+    }
+    return sample_new(NULL, draft_finish(draft));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+    static const Sample *sample;
+    if (sample == NULL) {
+        setlocale(LC_CTYPE, "C.UTF-8");
+        sample = made_up_sample();
+    }
+    char *text = format_string("%.*s", (int)length, (const char *)bytes);
+    size_t offset = 0;
+    Error error = {0};
+    Filter *filter = parse_filter(text, &offset, &error);
+    if (filter == NULL) {
+        assert(offset <= strlen(text) && error.message[0] != '\0');
+    } else {
+        Selection selection = {0};
+        query_run(&(Query){filter->table, .filter = filter}, sample, &selection);
+        selection_free(&selection);
+    }
+    filter_free(filter);
+    free(text);
+    return 0;
+}
