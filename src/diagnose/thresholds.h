@@ -39,6 +39,7 @@
     THRESHOLD(exhaustion_seconds, 300, UNIT_SECONDS, "Memory or space that runs out this soon is a warning.") \
     \
     THRESHOLD(disk_busy_pct, 80, UNIT_PERCENT, "Time in which a disk has a request.") \
+    THRESHOLD(disk_burst_pct, 50, UNIT_PERCENT, "The same for one that is flooded in bursts, and has the queue below.") \
     THRESHOLD(disk_queue_length, 4, UNIT_NUMBER, "A busy disk with this queue is saturated.") \
     THRESHOLD(disk_await_seconds, 0.02, UNIT_SECONDS, "So is one whose requests take this long.") \
     THRESHOLD(disk_stall_pct, 30, UNIT_PERCENT, "So is one with any queue, while tasks wait this much for I/O.") \

@@ -53,6 +53,10 @@ def hung_disk(machine):
     machine.disks["sda"]["in_flight"] = 12
 
 
+def flooded_in_bursts(machine):
+    machine.disks["sda"].grow(writes=550, write_ms=8000, busy_ms=650, queue_ms=8000)
+
+
 def busy_disk(disk):
     disk.grow(writes=500, write_sectors=200_000, write_ms=20_000, busy_ms=1000, queue_ms=20_000)
 
@@ -104,6 +108,7 @@ SIMULATED = [
     (swapping_that_saturates_a_disk, "memory.swapping", "critical", "swap", 200),
     (machine_thrashing, "memory.thrashing", "warning", "memory", 200),
     (hung_disk, "disk.saturated", "critical", "sda", None),
+    (flooded_in_bursts, "disk.saturated", "warning", "sda", None),
     (saturated_volume, "disk.saturated", "warning", "dm-0", 200),
     (degraded_array, "disk.errors", "warning", "md0", None),
     (saturated_link, "net.saturated", "warning", "eth0", None),

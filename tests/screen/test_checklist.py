@@ -2,7 +2,7 @@
 
 import pytest
 
-from screen.machines import populate
+from support.fake_server import populate
 
 
 @pytest.fixture

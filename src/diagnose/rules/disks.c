@@ -15,10 +15,15 @@ static const double WRITEBACK_SECONDS = 30;
 
 static bool is_busy(const Inquiry *inquiry, const Reading *disk)
 {
+    const Thresholds *limit = inquiry->limit;
     const int64_t kind = row_signed(disk->now, DISK_KIND);
-    return kind != DISK_KIND_PARTITION && kind != DISK_KIND_MEMORY &&
-           persists(inquiry, KIND_DISK_SATURATED, disk, &disk_busy_pct,
-                    inquiry->limit->disk_busy_pct);
+    if (kind == DISK_KIND_PARTITION || kind == DISK_KIND_MEMORY) {
+        return false;
+    }
+    return persists(inquiry, KIND_DISK_SATURATED, disk, &disk_busy_pct, limit->disk_busy_pct) ||
+           (persists(inquiry, KIND_DISK_SATURATED, disk, &disk_busy_pct, limit->disk_burst_pct) &&
+            persists(inquiry, KIND_DISK_SATURATED, disk, &disk_queue_length,
+                     limit->disk_queue_length));
 }
 
 // Requests are counted when they complete, so a hung disk has no queue and no wait.
