@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "collectors/task/iterator.skel.h"
 #include "collectors/task/iterator_record.h"
+#include "collectors/task/proc_reader.h"
 
 #include <bpf/bpf.h>
 #include <malloc.h>
@@ -25,6 +26,7 @@ struct BpfReader {
     TidList last_pass;
     TidList this_pass;
     size_t next_in_last_pass;
+    TidList missing;
     ARRAY_OF(IteratorRecord) early; // threads that came before their process, since ids wrap
     char bytes[READ_BYTES];
 };
@@ -52,6 +54,7 @@ void bpf_reader_free(BpfReader *reader)
         iterator_bpf__destroy(reader->program);
         free(reader->last_pass.items);
         free(reader->this_pass.items);
+        free(reader->missing.items);
         free(reader->early.items);
         free(reader);
     }
@@ -135,20 +138,30 @@ static bool take_record(Scan *scan, const IteratorRecord *record)
     }
     const Thread *thread = ledger_report(scan->ledger, &facts);
     if (thread != NULL && facts.tid == facts.pid) {
+        thread->process->is_iterated = true;
         thread->process->has_ended_threads = (record->flags & RECORD_HAS_ENDED_THREADS) != 0;
     }
     return thread != NULL;
 }
 
-// The threads of the last pass below `tid` that this one has not had are gone.
-static void pass_to(BpfReader *reader, Ledger *ledger, int32_t tid)
+// Notes the threads of the last pass below `tid` that this one has not had.
+static void pass_to(BpfReader *reader, int32_t tid)
 {
     const TidList *last = &reader->last_pass;
     for (; reader->next_in_last_pass < last->count && last->items[reader->next_in_last_pass] <= tid;
          reader->next_in_last_pass++) {
-        const int32_t passed = last->items[reader->next_in_last_pass];
-        Thread *thread = passed != tid ? ledger_thread(ledger, passed) : NULL;
-        if (thread != NULL) {
+        if (last->items[reader->next_in_last_pass] != tid) {
+            ARRAY_PUSH(&reader->missing, last->items[reader->next_in_last_pass]);
+        }
+    }
+}
+
+static void end_missing_threads(BpfReader *reader, Ledger *ledger)
+{
+    pass_to(reader, INT32_MAX);
+    while (reader->missing.count > 0) {
+        Thread *thread = ledger_thread(ledger, reader->missing.items[--reader->missing.count]);
+        if (thread != NULL && thread->process->is_iterated) {
             ledger_thread_ended(ledger, thread);
         }
     }
@@ -165,7 +178,7 @@ static size_t take_bytes(BpfReader *reader, Scan *scan, size_t length)
             break;
         }
         const int32_t tid = (int32_t)(word & ~RECORD_FOLLOWS);
-        pass_to(reader, scan->ledger, tid);
+        pass_to(reader, tid);
         ARRAY_PUSH(&reader->this_pass, tid);
         if (word & RECORD_FOLLOWS) {
             IteratorRecord record;
@@ -210,6 +223,7 @@ static void get_in_step(BpfReader *reader, const Ledger *ledger)
     size_t cursor = 0;
     for (const Thread *thread; (thread = key_map_next(&ledger->threads_by_tid, &cursor)) != NULL;) {
         ARRAY_PUSH(&reader->last_pass, thread->tid);
+        thread->process->is_iterated = false;
     }
     ARRAY_SORT(&reader->last_pass, compare_tids);
 }
@@ -228,7 +242,8 @@ static void read_clocks(const Ledger *ledger)
 
 bool bpf_reader_scan(BpfReader *reader, Scan *scan)
 {
-    if (!reader->is_in_step || scan->reads_everything) {
+    const bool starts_afresh = !reader->is_in_step || scan->reads_everything;
+    if (starts_afresh) {
         get_in_step(reader, scan->ledger);
     }
     reader->next_in_last_pass = 0;
@@ -237,7 +252,7 @@ bool bpf_reader_scan(BpfReader *reader, Scan *scan)
     if (!read_pass(reader, scan)) {
         return false;
     }
-    pass_to(reader, scan->ledger, INT32_MAX);
+    end_missing_threads(reader, scan->ledger);
     for (size_t index = 0; index < reader->early.count; index++) {
         take_record(scan, &reader->early.items[index]);
     }
@@ -245,6 +260,7 @@ bool bpf_reader_scan(BpfReader *reader, Scan *scan)
     const TidList spare = reader->last_pass;
     reader->last_pass = reader->this_pass;
     reader->this_pass = spare;
-    reader->is_in_step = reader->last_pass.count == scan->ledger->threads_by_tid.count;
+    const size_t others = proc_reader_scan_uniterated(scan, starts_afresh);
+    reader->is_in_step = reader->last_pass.count + others == scan->ledger->threads_by_tid.count;
     return true;
 }

@@ -118,7 +118,7 @@ static void read_program(Scan *scan, Names *names, Process *process)
     if (!process->is_kernel) {
         names_ask_command(names, scan, process);
         read_open_files(scan, process);
-    } else if (scan->lacks_kernel_thread_names) {
+    } else if (process->is_iterated) {
         read_kernel_thread_name(scan, process);
     }
     process->is_program_stale = false;

@@ -28,6 +28,16 @@ Thread *watched_thread(const Ledger *ledger, WatchedTask task)
     return ledger_thread(ledger, task.tid != 0 ? task.tid : task.pid);
 }
 
+size_t process_count_threads(const Process *process)
+{
+    size_t count = process->threads.count;
+    const bool may_have_lost_some = (process->chores & CHORE_TOTALS) != 0;
+    for (size_t index = 0; may_have_lost_some && index < process->threads.count; index++) {
+        count -= process->threads.items[index]->is_gone;
+    }
+    return count;
+}
+
 const Row *thread_row(const Thread *thread)
 {
     return thread->edited != NULL ? thread->edited : thread->row;

@@ -56,6 +56,7 @@ struct Process {
     int64_t review_nanoseconds; // when it is next looked at even if it does not run
     bool is_gone;
     bool is_kernel;
+    bool is_iterated;       // the BPF iterator delivers it
     bool is_review_due;     // in this round
     bool has_ended_threads; // so its threads do not add up to its CPU clock
     bool keeps_descriptors;
@@ -131,6 +132,8 @@ void ledger_add_exited(Ledger *ledger, Row *row);
 // The row to write to in this round.
 Row *ledger_edit_thread(Ledger *ledger, Thread *thread);
 Row *ledger_edit_process(Ledger *ledger, Process *process);
+// Those that have not ended.
+size_t process_count_threads(const Process *process);
 // The row as it stands.
 const Row *thread_row(const Thread *thread);
 

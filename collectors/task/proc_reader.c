@@ -16,7 +16,7 @@ enum {
     UNEXPLAINED_ROUNDS = 3,
 };
 
-static void list_processes(ProcReader *reader, Scan *scan)
+static void list_processes(Scan *scan)
 {
     DIR *directory = kernel_open_directory(scan->collection->files, "proc");
     if (directory == NULL) {
@@ -29,7 +29,6 @@ static void list_processes(ProcReader *reader, Scan *scan)
         }
     }
     closedir(directory);
-    reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
 }
 
 // The fifth word of /proc/loadavg. 0 if unknown.
@@ -68,7 +67,8 @@ static void discover_processes(ProcReader *reader, Scan *scan, const Row *system
     const bool is_list_old =
         scan->ledger->now_nanoseconds - reader->listed_nanoseconds > REVIEW_NANOSECONDS;
     if (!scan->is_native || scan->reads_everything || !is_in_order || is_list_old) {
-        list_processes(reader, scan);
+        list_processes(scan);
+        reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
     } else {
         try_pids(scan, reader->unsure_from_pid, last_pid);
     }
@@ -121,7 +121,7 @@ static void review_watched(Scan *scan)
     const Wants *wants = scan->collection->wants;
     for (size_t index = 0; index < wants->watched_count; index++) {
         Thread *thread = watched_thread(scan->ledger, wants->watched[index]);
-        if (thread == NULL) {
+        if (thread == NULL || thread->process->is_iterated) {
             continue;
         }
         if (thread->edited == NULL) {
@@ -166,6 +166,7 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
     size_t waiting_threads = 0;
     for (size_t index = 0, known = processes->count; index < known; index++) {
         Process *process = processes->items[index];
+        process->is_iterated = false;
         if (!process->is_gone) {
             visit_process(scan, process);
             waiting_threads += process->waiting_threads;
@@ -177,4 +178,25 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
         review_watched(scan);
         review_side_threads(reader, scan, count_thread_reviews(reader, system, waiting_threads));
     }
+}
+
+size_t proc_reader_scan_uniterated(Scan *scan, bool looks_for_new)
+{
+    const ProcessList *processes = &scan->ledger->processes;
+    const size_t known = processes->count;
+    if (looks_for_new) {
+        list_processes(scan);
+    }
+    size_t threads = 0;
+    for (size_t index = 0; index < processes->count; index++) {
+        Process *process = processes->items[index];
+        if (!process->is_iterated && !process->is_gone) {
+            if (index < known) {
+                visit_process(scan, process);
+            }
+            threads += process_count_threads(process);
+        }
+    }
+    review_watched(scan);
+    return threads;
 }

@@ -16,3 +16,7 @@ typedef struct ProcReader {
 } ProcReader;
 
 void proc_reader_scan(ProcReader *reader, Scan *scan);
+
+// A kernel may leave processes out of its BPF iterator that /proc shows all the same. This reads
+// those, first listing /proc if it is to look for new ones, and returns how many threads they have.
+size_t proc_reader_scan_uniterated(Scan *scan, bool looks_for_new);

@@ -134,16 +134,6 @@ static void discover_threads(Scan *scan, Process *process, const IoTotals *total
     closedir(directory);
 }
 
-static size_t count_live_threads(const Process *process)
-{
-    size_t count = process->threads.count;
-    for (size_t index = 0; (process->chores & CHORE_TOTALS) && index < process->threads.count;
-         index++) {
-        count -= process->threads.items[index]->is_gone;
-    }
-    return count;
-}
-
 static bool is_explained(const Process *process, uint64_t clock_nanoseconds)
 {
     return process->threads_nanoseconds + process->unseen_nanoseconds == clock_nanoseconds;
@@ -188,7 +178,7 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
         }
     }
     if (!scan->is_native ||
-        row_number(process->edited, TASK_THREADS) != count_live_threads(process)) {
+        row_number(process->edited, TASK_THREADS) != process_count_threads(process)) {
         discover_threads(scan, process, &totals);
     }
     close_task_directory(scan);
@@ -288,7 +278,7 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
     }
     free(moved.items);
     if (!process->is_gone &&
-        row_number(process->edited, TASK_THREADS) > count_live_threads(process)) {
+        row_number(process->edited, TASK_THREADS) > process_count_threads(process)) {
         discover_threads(scan, process, &totals);
     }
     close_task_directory(scan);

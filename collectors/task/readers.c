@@ -88,18 +88,16 @@ void readers_choose(Readers *readers, const Collection *collection, const Ledger
 
 void readers_scan(Readers *readers, Scan *scan)
 {
-    if (readers->bpf != NULL) {
-        scan->lacks_kernel_thread_names = bpf_reader_scan(readers->bpf, scan);
-        if (scan->lacks_kernel_thread_names) {
-            return;
-        }
+    scan->taskstats = readers->taskstats;
+    if (readers->bpf != NULL && !bpf_reader_scan(readers->bpf, scan)) {
         readers->bpf_error = errno;
         bpf_reader_free(readers->bpf);
         readers->bpf = NULL;
         scan->reads_everything = true;
     }
-    scan->taskstats = readers->taskstats;
-    proc_reader_scan(&readers->proc, scan);
+    if (readers->bpf == NULL) {
+        proc_reader_scan(&readers->proc, scan);
+    }
     taskstats_flush(scan);
 }
 

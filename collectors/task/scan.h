@@ -19,8 +19,7 @@ typedef struct Scan {
     bool is_native;
     bool reads_everything; // also tasks that did not run
     bool wants_switch_kinds;
-    bool lacks_kernel_thread_names; // the reader has only their first 15 bytes
-    uint64_t delays_since_ticks;    // tasks that started before may lack delay accounting
+    uint64_t delays_since_ticks; // tasks that started before may lack delay accounting
 
     int task_directory; // /proc/PID/task of the large process being read; 0 for none
     char text[4096];

@@ -109,6 +109,16 @@ def test_one_waking_thread_among_many_is_found(watch, puppet):
     assert only_row(samples[-1], pid=puppet.pid)["threads"] == 41
 
 
+def test_every_lasting_process_in_proc_has_a_row(watch):
+    before = set(filter(str.isdigit, os.listdir("/proc")))
+    watching = watch(seconds=0.1)
+    samples = [watching.next() for _ in range(3)]
+    lasting = {int(pid) for pid in before & set(os.listdir("/proc"))}
+    for sample in samples:
+        assert lasting <= {row["pid"] for row in sample["process"]}
+        assert lasting <= {row["tid"] for row in sample["thread"]}
+
+
 def test_a_new_thread_starts_from_zero(watch, puppet):
     watching = watch()
     worker = puppet.do("worker", "burn", 60)
