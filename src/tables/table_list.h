@@ -39,6 +39,10 @@
     TABLE(function)       \
     TABLE(call)           \
     TABLE(frame)          \
+    TABLE(marker)         \
+    TABLE(latency_total)  \
+    TABLE(latency)        \
+    TABLE(slow_event)     \
     TABLE(bucket)         \
     TABLE(note)
 // clang-format on

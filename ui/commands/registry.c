@@ -8,6 +8,8 @@
     COMMAND(record)      \
     COMMAND(stat)        \
     COMMAND(profile)     \
+    COMMAND(markers)     \
+    COMMAND(latency)     \
     COMMAND(fields)      \
     COMMAND(completions) \
     COMMAND(manual)

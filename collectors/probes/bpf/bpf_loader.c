@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static const char kernel_types_path[] = "/sys/kernel/btf/vmlinux";
@@ -30,6 +31,28 @@ bool bpf_probe_check(Error *error)
     return access(kernel_types_path, R_OK) == 0 ||
            fail(error, "this probe needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF): %s: %m",
                 kernel_types_path);
+}
+
+bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch)
+{
+    struct utsname system;
+    uname(&system);
+    char release[48];
+    snprintf(release, sizeof release, "%u.%u.%u", major, minor, patch);
+    return strverscmp(system.release, release) < 0;
+}
+
+// Before Linux 6.1, a map that allocates inside the scheduler can deadlock the machine.
+static void preallocate_if_needed(const struct bpf_object *object)
+{
+    if (!bpf_kernel_is_before(6, 1, 0)) {
+        return;
+    }
+    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map)) != NULL;) {
+        if (bpf_map__type(map) == BPF_MAP_TYPE_HASH) {
+            bpf_map__set_map_flags(map, bpf_map__map_flags(map) & ~(uint32_t)BPF_F_NO_PREALLOC);
+        }
+    }
 }
 
 static uint32_t own_pid_namespace(void)
@@ -110,6 +133,7 @@ static bool explain_refusal(const char *step, Error *error)
 bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *target, Error *error)
 {
     describe_target(*skeleton->obj, target);
+    preallocate_if_needed(*skeleton->obj);
     if (bpf_object__load_skeleton(skeleton) != 0) {
         return explain_refusal("load", error);
     }

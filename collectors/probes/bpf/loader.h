@@ -11,6 +11,8 @@
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_probe_check(Error *error);
 
+bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch);
+
 // Loads an opened skeleton (pass its `skeleton` member), attaches the programs whose section names
 // say where, and aims them at the target. The skeleton's __destroy() undoes it, also after failure.
 bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *target, Error *error);

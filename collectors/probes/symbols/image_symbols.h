@@ -9,5 +9,18 @@
 // Fills and sorts the table. `elf` is the open file behind `descriptor`.
 void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place);
 
+typedef struct ImageFunction {
+    const char *symbol;
+    uint64_t address;
+    uint64_t bytes;
+    bool is_indirect; // it only picks the function that will bear its name
+} ImageFunction;
+
+typedef void (*VisitFunction)(const ImageFunction *function, void *context);
+
+// Once for every name of every function.
+void image_functions_visit(int descriptor, const ImagePlace *place, VisitFunction visit,
+                           void *context);
+
 // NULL when there is none.
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

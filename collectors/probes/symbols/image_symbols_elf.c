@@ -96,7 +96,7 @@ static int find_debug_file(Dwfl_Module *module, void **place_pointer, const char
     return descriptor;
 }
 
-static void add_module_symbols(SymbolTable *table, Dwfl_Module *module)
+static void visit_module(Dwfl_Module *module, VisitFunction visit, void *context)
 {
     Dwarf_Addr bias = 0;
     dwfl_module_getelf(module, &bias);
@@ -111,12 +111,14 @@ static void add_module_symbols(SymbolTable *table, Dwfl_Module *module)
         }
         const int type = GELF_ST_TYPE(symbol.st_info);
         if (type == STT_FUNC || type == STT_GNU_IFUNC) {
-            symbol_table_add(table, address - bias, symbol.st_size, span_of(name));
+            visit(&(ImageFunction){name, address - bias, symbol.st_size, type == STT_GNU_IFUNC},
+                  context);
         }
     }
 }
 
-static void add_named_functions(SymbolTable *table, int descriptor, const ImagePlace *place)
+void image_functions_visit(int descriptor, const ImagePlace *place, VisitFunction visit,
+                           void *context)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
     Dwfl *session = dwfl_begin(&callbacks);
@@ -127,11 +129,16 @@ static void add_named_functions(SymbolTable *table, int descriptor, const ImageP
         void **place_pointer = NULL;
         dwfl_module_info(module, &place_pointer, NULL, NULL, NULL, NULL, NULL, NULL);
         *place_pointer = (void *)place;
-        add_module_symbols(table, module);
+        visit_module(module, visit, context);
     } else if (copy >= 0) {
         close(copy);
     }
     dwfl_end(session);
+}
+
+static void add_named_function(const ImageFunction *function, void *table)
+{
+    symbol_table_add(table, function->address, function->bytes, span_of(function->symbol));
 }
 
 static void add_linkage_stubs(SymbolTable *table, Elf *elf)
@@ -170,7 +177,7 @@ static void add_nameless_functions(SymbolTable *table, Elf *elf)
 
 void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place)
 {
-    add_named_functions(table, descriptor, place);
+    image_functions_visit(descriptor, place, add_named_function, table);
     add_linkage_stubs(table, elf);
     add_nameless_functions(table, elf);
     symbol_table_sort(table);

@@ -1,0 +1,3 @@
+// The loader picks the programs of one kind by the beginning of their names: pair_, disk_ or cpu_.
+#include "collectors/probes/latency/pairs.bpf.h"
+#include "collectors/probes/latency/queues.bpf.h"

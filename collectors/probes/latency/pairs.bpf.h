@@ -1,0 +1,218 @@
+// Pairs a start with its end in a user's program: two markers, or a function's entry and return.
+//
+// An end takes the latest open start. That is right both for events that nest and after a start
+// that never ends, which sinks to the bottom and is overwritten.
+#pragma once
+
+#include "collectors/probes/latency/tally.bpf.h"
+
+enum {
+    MOST_NESTED = 16,
+    MOST_REGISTERS = 32
+};
+
+typedef struct PairKey {
+    __u64 owner; // the thread or the process
+    __u64 birth;
+    __u64 matched[MOST_MATCHED];
+} PairKey;
+
+typedef struct OpenStarts {
+    __u32 next; // `times` is a ring
+    __u32 count;
+    __u64 times[MOST_NESTED];
+} OpenStarts;
+
+// Without cookies, which came with Linux 5.15, all starts share site 0 and all ends site 1.
+const volatile bool uses_cookies;
+const volatile bool matches_operands;
+const volatile bool keeps_texts;
+const volatile bool crosses_threads;
+
+EventText blank_text;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 2);
+    __type(key, __u32);
+    __type(value, SiteOperands);
+} sites SEC(".maps");
+
+// When these two are full, the starts that have waited longest make room.
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1);
+    __type(key, PairKey);
+    __type(value, OpenStarts);
+} open_starts SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1);
+    __type(key, SubjectKey); // the owner, and the time of the start
+    __type(value, EventText);
+} open_texts SEC(".maps");
+
+static __always_inline __u64 read_register(const void *registers, __s8 place)
+{
+    __u64 value = 0;
+    if (place >= 0 && place < MOST_REGISTERS) {
+        bpf_probe_read_kernel(&value, sizeof value, registers + place * sizeof value);
+    }
+    return value;
+}
+
+static __noinline bool read_operand(const void *registers, const Operand *operand, __u64 *value)
+{
+    const __u64 bytes = operand->bytes;
+    *value = 0;
+    if (bytes == 0 || bytes > sizeof *value) {
+        return true;
+    }
+    __u64 number = operand->constant + read_register(registers, operand->base) +
+                   (read_register(registers, operand->index) << operand->index_shift);
+    if (operand->is_in_memory) {
+        if (bpf_probe_read_user(value, bytes, (const void *)number) != 0) {
+            return false;
+        }
+        number = *value;
+    }
+    const __u64 unused_bits = 64 - 8 * bytes;
+    number <<= unused_bits;
+    *value = operand->is_signed ? (__u64)((__s64)number >> unused_bits) : number >> unused_bits;
+    return true;
+}
+
+static __always_inline const SiteOperands *site_of(void *registers, __u32 edge)
+{
+    const __u32 place = uses_cookies ? (__u32)bpf_get_attach_cookie(registers) : edge;
+    return bpf_map_lookup_elem(&sites, &place);
+}
+
+static __always_inline bool make_key(PairKey *key, const void *registers, const SiteOperands *site)
+{
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    const __u64 ids = bpf_get_current_pid_tgid();
+    key->owner = crosses_threads ? ids >> 32 : (__u32)ids;
+    key->birth = crosses_threads ? 0 : BPF_CORE_READ(task, start_time);
+    for (int index = 0; matches_operands && index < MOST_MATCHED; index++) {
+        if (!read_operand(registers, &site->matched[index], &key->matched[index])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// At the start, since by the end the program may have freed it.
+static __always_inline void keep_text(const SubjectKey *key, const void *registers,
+                                      const SiteOperands *site)
+{
+    EventText *text = map_find_or_add(&open_texts, key, &blank_text);
+    for (int index = 0; text != NULL && index < MOST_TEXTS; index++) {
+        __u64 address = 0;
+        __u64 length = 0;
+        read_operand(registers, &site->text_addresses[index], &address);
+        read_operand(registers, &site->text_lengths[index], &length);
+        if (site->text_lengths[index].bytes == 0) {
+            bpf_probe_read_user_str(text->parts[index], TEXT_BYTES, (const void *)address);
+        } else {
+            length = length < TEXT_BYTES ? length : TEXT_BYTES - 1;
+            __asm__ volatile("" : "+r"(length)); // Keeps the mask, which the verifier needs.
+            bpf_probe_read_user(text->parts[index], length & (TEXT_BYTES - 1),
+                                (const void *)address);
+        }
+    }
+}
+
+static __always_inline void start_pair(void *registers, Tally *tally)
+{
+    count(&tally->starts);
+    const SiteOperands *site = site_of(registers, 0);
+    PairKey key = {0};
+    if (site == NULL || !make_key(&key, registers, site)) {
+        count(&tally->unreadable);
+        return;
+    }
+    // The blank text is as good a source of zeros as any.
+    OpenStarts *open = map_find_or_add(&open_starts, &key, &blank_text);
+    if (open == NULL) {
+        count(&tally->crowded_out);
+        return;
+    }
+    __u64 *time = &open->times[open->next++ % MOST_NESTED];
+    if (keeps_texts && open->count == MOST_NESTED) {
+        bpf_map_delete_elem(&open_texts, &(SubjectKey){key.owner, *time});
+    }
+    open->count += open->count < MOST_NESTED;
+    *time = bpf_ktime_get_ns();
+    if (keeps_texts) {
+        keep_text(&(SubjectKey){key.owner, *time}, registers, site);
+    }
+}
+
+static __always_inline void pass_text(const SubjectKey *key, SlowEvent *event)
+{
+    const EventText *text = event != NULL ? bpf_map_lookup_elem(&open_texts, key) : NULL;
+    if (event != NULL) {
+        bpf_probe_read_kernel(&event->text, sizeof event->text, text != NULL ? text : &blank_text);
+    }
+    bpf_map_delete_elem(&open_texts, key);
+}
+
+static __always_inline void end_pair(void *registers, Tally *tally)
+{
+    const __u64 now = bpf_ktime_get_ns();
+    count(&tally->ends);
+    const SiteOperands *site = site_of(registers, 1);
+    PairKey key = {0};
+    const bool has_key = site != NULL && make_key(&key, registers, site);
+    if (!has_key) {
+        count(&tally->unreadable);
+    }
+    OpenStarts *open = has_key ? bpf_map_lookup_elem(&open_starts, &key) : NULL;
+    if (open == NULL || open->count == 0) {
+        count(&tally->stray_ends);
+        return;
+    }
+    const __u64 start = open->times[--open->next % MOST_NESTED];
+    if (--open->count == 0) {
+        bpf_map_delete_elem(&open_starts, &key);
+    }
+    SlowEvent *event = book_task_event(tally, (const void *)bpf_get_current_task(), start, now);
+    if (keeps_texts) {
+        pass_text(&(SubjectKey){key.owner, start}, event);
+    }
+}
+
+// These serve as uretprobes too.
+SEC("uprobe")
+int pair_start(void *registers)
+{
+    Tally *tally = target_includes_current() ? own_tally() : NULL;
+    if (tally != NULL) {
+        start_pair(registers, tally);
+    }
+    return 0;
+}
+
+SEC("uprobe")
+int pair_end(void *registers)
+{
+    Tally *tally = target_includes_current() ? own_tally() : NULL;
+    if (tally != NULL) {
+        end_pair(registers, tally);
+    }
+    return 0;
+}
+
+// From one firing of a marker to its next.
+SEC("uprobe")
+int pair_lap(void *registers)
+{
+    Tally *tally = target_includes_current() ? own_tally() : NULL;
+    if (tally != NULL) {
+        end_pair(registers, tally);
+        start_pair(registers, tally);
+    }
+    return 0;
+}

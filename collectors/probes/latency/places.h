@@ -1,0 +1,19 @@
+// Where the uprobes go: from the names of markers or of a function to offsets in files.
+#pragma once
+
+#include "collectors/probes/latency/latency.h"
+#include "collectors/probes/markers/files.h"
+
+typedef struct Place {
+    Edge edge;
+    int descriptor; // of the file
+    uint64_t offset;
+    uint64_t semaphore_offset;
+    SiteOperands operands;
+} Place;
+
+typedef ARRAY_OF(Place) Places;
+
+// The starts and the ends. The caller closes their files, also after a failure.
+bool places_find(const ProbeTarget *target, const LatencySettings *settings, Places *places,
+                 Error *error);

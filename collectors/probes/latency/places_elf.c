@@ -1,0 +1,153 @@
+#include "collectors/probes/latency/search.h"
+
+#include "base/spelling.h"
+#include "collectors/probes/markers/arguments.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+enum {
+    MOST_PLACES = 256
+};
+
+static bool locate(const PlaceSearch *search, const Place *place, const char *arguments,
+                   size_t number, Operand *operand)
+{
+    const char *name = search->settings->names[place->edge];
+    Span argument;
+    if (number == 0) {
+        return true;
+    }
+    if (!argument_numbered(arguments, number, &argument)) {
+        return fail(search->error, "%s has no argument %zu", name, number);
+    }
+    return argument_locate(argument, operand) ||
+           fail(search->error, "argument %zu of %s is at '%.*s', where usetop cannot read it",
+                number, name, (int)argument.length, argument.bytes);
+}
+
+static bool locate_all(const PlaceSearch *search, Place *place, const char *arguments)
+{
+    const LatencySettings *settings = search->settings;
+    SiteOperands *operands = &place->operands;
+    bool is_located = true;
+    for (size_t index = 0; is_located && index < MOST_MATCHED; index++) {
+        is_located = locate(search, place, arguments, settings->matched[index][place->edge],
+                            &operands->matched[index]);
+    }
+    for (size_t index = 0; is_located && place->edge == EDGE_START && index < MOST_TEXTS; index++) {
+        is_located = locate(search, place, arguments, settings->texts[index].address,
+                            &operands->text_addresses[index]) &&
+                     locate(search, place, arguments, settings->texts[index].length,
+                            &operands->text_lengths[index]);
+    }
+    return is_located;
+}
+
+static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
+{
+    if (search->places->count == MOST_PLACES) {
+        return fail(search->error, "%s stands in too many places; usetop probes at most %d",
+                    search->settings->names[place->edge], MOST_PLACES);
+    }
+    if (!locate_all(search, place, arguments)) {
+        return false;
+    }
+    place->descriptor = fcntl(search->file->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (place->descriptor < 0) {
+        return fail(search->error, "cannot keep %s open: %m", search->file->path);
+    }
+    ARRAY_PUSH(search->places, *place);
+    search->found[place->edge]++;
+    return true;
+}
+
+void search_add_place(PlaceSearch *search, Place place, const char *arguments)
+{
+    if (!search->has_failed && !search->gathers_near_names) {
+        search->has_failed = !add_place(search, &place, arguments);
+    }
+}
+
+void search_offer_name(PlaceSearch *search, Edge edge, Span typed, const char *name)
+{
+    if (!search->gathers_near_names || search->found[edge] > 0) {
+        return;
+    }
+    NearNames *near = &search->near[edge];
+    const size_t distance = spelling_distance(typed, span_of(name));
+    for (size_t place = 0; place < NEAR_NAMES; place++) {
+        if (strncmp(near->items[place].name, name, sizeof near->items[0].name - 1) == 0) {
+            return;
+        }
+        if (near->items[place].name[0] == '\0' || distance < near->items[place].distance) {
+            memmove(&near->items[place + 1], &near->items[place],
+                    (NEAR_NAMES - 1 - place) * sizeof near->items[0]);
+            near->items[place].distance = distance;
+            snprintf(near->items[place].name, sizeof near->items[0].name, "%s", name);
+            return;
+        }
+    }
+}
+
+static void search_file(const ProgramFile *file, void *context)
+{
+    PlaceSearch *search = context;
+    search->file = file;
+    (search->settings->kind == LATENCY_OF_MARKERS ? search_markers : search_function)(search);
+}
+
+static bool search_files(PlaceSearch *search, const ProbeTarget *target)
+{
+    const LatencySettings *settings = search->settings;
+    FileVisitor visitor = {search_file, search};
+    bool is_read = false;
+    if (settings->file != NULL) {
+        is_read = program_files_of_path(settings->file, &visitor, search->error);
+    } else if (settings->command != NULL) {
+        is_read = program_files_of_command(settings->command, &visitor, search->error);
+    } else {
+        is_read = program_files_of_target(target, &visitor, search->error);
+    }
+    buffer_free(&visitor.missed);
+    return is_read && !search->has_failed;
+}
+
+static bool fail_not_found(const PlaceSearch *search, Edge edge, const ProbeTarget *target)
+{
+    const char *what = search->settings->kind == LATENCY_OF_MARKERS ? "marker" : "function";
+    Buffer advice = {0};
+    const NearNames *near = &search->near[edge];
+    for (size_t place = 0; place < NEAR_NAMES && near->items[place].name[0] != '\0'; place++) {
+        buffer_printf(&advice, "%s%s", place == 0 ? "the nearest are " : ", ",
+                      near->items[place].name);
+    }
+    if (advice.length == 0) {
+        buffer_printf(&advice, "the program and its libraries have no %ss", what);
+    }
+    if (search->damage.message[0] != '\0') {
+        buffer_printf(&advice, "; %s", search->damage.message);
+    } else if (target->awaits_exec && search->settings->file == NULL) {
+        buffer_append_string(&advice, "; --file names a program or library that is loaded later");
+    }
+    fail(search->error, "unknown %s '%.80s'; %s", what, search->settings->names[edge],
+         buffer_string(&advice));
+    buffer_free(&advice);
+    return false;
+}
+
+bool places_find(const ProbeTarget *target, const LatencySettings *settings, Places *places,
+                 Error *error)
+{
+    PlaceSearch search = {settings, .places = places, .error = error};
+    if (!search_files(&search, target)) {
+        return false;
+    }
+    for (Edge edge = EDGE_START; edge < EDGE_COUNT; edge++) {
+        if (search.found[edge] == 0) {
+            search.gathers_near_names = true;
+            return search_files(&search, target) && fail_not_found(&search, edge, target);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+// Puts BPF programs on places in files, until the descriptor is closed. Only with libbpf.
+#pragma once
+
+#include "collectors/probes/latency/places.h"
+
+#include <bpf/libbpf.h>
+
+typedef struct Uprobe {
+    const struct bpf_program *program;
+    const Place *place;
+    pid_t pid; // 0 for every process
+    uint64_t cookie;
+    bool is_at_return;
+} Uprobe;
+
+typedef struct UprobeLink {
+    struct bpf_link *event; // either this
+    int descriptor;         // or this
+} UprobeLink;
+
+// Before the program is loaded.
+void uprobe_prepare(struct bpf_program *program);
+// After a failure errno says why.
+bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link);
+void uprobe_detach(const UprobeLink *link);

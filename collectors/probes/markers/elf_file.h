@@ -1,0 +1,24 @@
+// What is read from an ELF file in order to place probes. Only with elfutils.
+#pragma once
+
+#include "base/allocate.h"
+#include "base/error.h"
+
+#include <gelf.h>
+
+typedef struct ElfFile {
+    Elf *elf;
+    GElf_Ehdr header;
+    ARRAY_OF(GElf_Phdr) segments; // those that are loaded
+} ElfFile;
+
+// After a failure there is nothing to close.
+bool elf_file_open(ElfFile *file, int descriptor, const char *path, Error *error);
+void elf_file_close(ElfFile *file);
+
+// Where in the file an address lies. 0 unless a segment with the flag (PF_X, PF_W) loads it.
+uint64_t elf_file_offset_of(const ElfFile *file, uint64_t address, unsigned flag);
+
+// Calls `take` for each string of this kind (DT_NEEDED, DT_RUNPATH) in the dynamic section.
+void elf_file_dynamic_strings(const ElfFile *file, int64_t tag,
+                              void (*take)(const char *string, void *context), void *context);

@@ -1,0 +1,65 @@
+#include "collectors/probes/markers/elf_file.h"
+
+#include "collectors/probes/symbols/image_symbols.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_SEGMENTS = 1024
+};
+
+bool elf_file_open(ElfFile *file, int descriptor, const char *path, Error *error)
+{
+    elf_version(EV_CURRENT);
+    *file = (ElfFile){elf_begin(descriptor, ELF_C_READ, NULL)};
+    if (gelf_getehdr(file->elf, &file->header) == NULL) {
+        elf_end(file->elf);
+        return fail(error, "%s is not an ELF program or library", path);
+    }
+    // libelf takes a table of sections that lies past the end as none at all.
+    size_t sections = 0;
+    if (elf_getshdrnum(file->elf, &sections) != 0 || sections < file->header.e_shnum) {
+        elf_end(file->elf);
+        return fail(error, "%s is damaged or cut short: its sections cannot be read", path);
+    }
+    GElf_Phdr segment;
+    for (int index = 0; index < MOST_SEGMENTS && gelf_getphdr(file->elf, index, &segment) != NULL;
+         index++) {
+        if (segment.p_type == PT_LOAD) {
+            ARRAY_PUSH(&file->segments, segment);
+        }
+    }
+    return true;
+}
+
+void elf_file_close(ElfFile *file)
+{
+    elf_end(file->elf);
+    free(file->segments.items);
+}
+
+uint64_t elf_file_offset_of(const ElfFile *file, uint64_t address, unsigned flag)
+{
+    for (size_t index = 0; index < file->segments.count; index++) {
+        const GElf_Phdr *segment = &file->segments.items[index];
+        if ((segment->p_flags & flag) != 0 && address - segment->p_vaddr < segment->p_filesz) {
+            return address - segment->p_vaddr + segment->p_offset;
+        }
+    }
+    return 0;
+}
+
+void elf_file_dynamic_strings(const ElfFile *file, int64_t tag,
+                              void (*take)(const char *string, void *context), void *context)
+{
+    GElf_Shdr header = {0};
+    Elf_Data *data = elf_getdata(elf_section_named(file->elf, ".dynamic", &header), NULL);
+    GElf_Dyn entry;
+    for (int index = 0; gelf_getdyn(data, index, &entry) != NULL; index++) {
+        const char *string =
+            entry.d_tag == tag ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
+        if (string != NULL) {
+            take(string, context);
+        }
+    }
+}

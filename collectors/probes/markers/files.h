@@ -1,0 +1,25 @@
+// The ELF files of a program: those that processes map, or a file and the libraries that it needs.
+#pragma once
+
+#include "collectors/probes/target.h"
+
+typedef struct ProgramFile {
+    int descriptor;   // open during the visit
+    const char *path; // in the mount namespace of the process
+    pid_t pid;        // a process that maps it; 0 for a file that was named
+    bool is_library;
+} ProgramFile;
+
+typedef struct FileVisitor {
+    // Once for each file. A program comes before its libraries.
+    void (*visit)(const ProgramFile *file, void *context);
+    void *context;
+    Buffer missed; // the first file that could not be found or opened
+} FileVisitor;
+
+// The files of the target's process and its descendants.
+bool program_files_of_target(const ProbeTarget *target, FileVisitor *visitor, Error *error);
+// A file with its libraries. For a script, that is its interpreter. Nothing is run.
+bool program_files_of_path(const char *program, FileVisitor *visitor, Error *error);
+// The same for a command, which is looked for on the PATH unless it has a slash.
+bool program_files_of_command(const char *name, FileVisitor *visitor, Error *error);

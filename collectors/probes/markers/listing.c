@@ -1,0 +1,100 @@
+#include "collectors/probes/markers/listing.h"
+
+#include "collectors/probes/markers/arguments.h"
+#include "collectors/probes/markers/notes.h"
+#include "tables/marker.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef HAVE_ELFUTILS
+
+typedef ARRAY_OF(Row *) Sites;
+
+static void add_site(const MarkerSite *site, void *context)
+{
+    Row *row = row_new(&marker_table, (Key){0});
+    row_set_string(row, MARKER_PROVIDER, site->provider);
+    row_set_string(row, MARKER_NAME, site->name);
+    row_set_string(row, MARKER_LOCATIONS, site->arguments);
+    Buffer types = {0};
+    size_t count = 0;
+    for (Span rest = span_of(site->arguments), argument; argument_take(&rest, &argument); count++) {
+        buffer_printf(&types, "%sarg%zu:", count > 0 ? " " : "", count + 1);
+        argument_append_type(&types, argument);
+    }
+    row_set_text(row, MARKER_ARGUMENTS, buffer_span(&types));
+    row_set(row, MARKER_ARGUMENT_COUNT, count);
+    buffer_free(&types);
+    ARRAY_PUSH((Sites *)context, row);
+}
+
+// Sites that compare equal are one marker.
+static int compare_sites(const void *left, const void *right)
+{
+    int order = 0;
+    for (ColumnId column = MARKER_PROVIDER; order == 0 && column <= MARKER_ARGUMENTS; column++) {
+        order =
+            strcmp(row_text(*(Row *const *)left, column), row_text(*(Row *const *)right, column));
+    }
+    return order;
+}
+
+typedef struct Listing {
+    ProbeResults *results;
+    Table *markers;
+} Listing;
+
+static void list_file(const ProgramFile *file, void *context)
+{
+    const Listing *listing = context;
+    Sites sites = {0};
+    Error error;
+    if (!marker_sites_read(file, add_site, &sites, &error)) {
+        probe_results_note(listing->results, "%s.", error.message);
+    }
+    ARRAY_SORT(&sites, compare_sites);
+    Row *marker = NULL;
+    for (size_t index = 0; index < sites.count; index++) {
+        if (marker == NULL || compare_sites(&marker, &sites.items[index]) != 0) {
+            marker = table_append(listing->markers);
+            for (ColumnId column = 0; column < marker_table.column_count; column++) {
+                row_copy_cell(marker, sites.items[index], column);
+            }
+            row_set_string(marker, MARKER_FILE, file->path);
+        }
+        row_add(marker, MARKER_SITES, 1);
+        row_release(sites.items[index]);
+    }
+    free(sites.items);
+}
+
+bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *results, Error *error)
+{
+    Listing listing = {results, probe_results_table(results, &marker_table)};
+    FileVisitor visitor = {list_file, &listing};
+    bool is_read = false;
+    if (path == NULL) {
+        is_read = program_files_of_target(target, &visitor, error);
+    } else if (access(path, F_OK) == 0) {
+        is_read = program_files_of_path(path, &visitor, error);
+    } else {
+        is_read = program_files_of_command(path, &visitor, error);
+    }
+    if (visitor.missed.length > 0) {
+        probe_results_note(results, "Not every library could be read; the first was %s.",
+                           buffer_string(&visitor.missed));
+    }
+    buffer_free(&visitor.missed);
+    return is_read;
+}
+
+#else
+
+bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *results, Error *error)
+{
+    (void)target, (void)path, (void)results;
+    return fail(error, "markers need elfutils (libelf), and usetop was built without it");
+}
+
+#endif

@@ -1,0 +1,100 @@
+// Live latencies: the histogram of all, or of the selected thread or disk, above their list.
+#include "ui/views/latency.h"
+#include "tables/latency.h"
+#include "ui/tui/probes/probe_view.h"
+#include "ui/tui/widgets/histogram.h"
+
+enum {
+    LEAST_LIST_LINES = 4
+};
+
+typedef struct LatencyView {
+    ProbeView probe;
+    List rows;
+} LatencyView;
+
+static void put_summary(Area *area, const ProbeView *view)
+{
+    const LatencySettings *settings = view->kind->settings;
+    Buffer summary = {0};
+    latency_append_summary(&summary, sample_only(view->sample, &latency_total_table),
+                           settings->kind);
+    put_paragraph(area, STYLE_PLAIN, buffer_string(&summary));
+    buffer_free(&summary);
+    take_line(area);
+}
+
+static void put_chosen_histogram(Area *area, const LatencyView *view)
+{
+    const Sample *sample = view->probe.sample;
+    const Reading *row = list_selected(&view->rows, sample);
+    const bool is_of_disks =
+        ((const LatencySettings *)view->probe.kind->settings)->kind == LATENCY_OF_DISKS;
+    Area title = take_line(area);
+    if (row == NULL) {
+        put_text(&title, STYLE_HEADING, is_of_disks ? "All disks" : "All threads");
+        put_histogram(area, sample_only(sample, &latency_total_table), &latency_total_histogram);
+        return;
+    }
+    put_text(&title, STYLE_HEADING, reading_text(row, &latency_name));
+    if (reading_knows(row, &latency_tid)) {
+        put_format(&title, STYLE_FAINT, "  thread %.0f", reading_number(row, &latency_tid));
+    }
+    put_histogram(area, row, &latency_histogram);
+}
+
+static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
+{
+    (void)heading;
+    LatencyView *view = (LatencyView *)base;
+    const int rows = (int)sample_table(base->sample, &latency_table)->count;
+    if (rows == 0) {
+        return;
+    }
+    put_summary(&area, base);
+
+    // The list keeps its place, however many bars the selected row has.
+    List *list = &view->rows;
+    list->query = (Query){&latency_table, natural_order(&latency_total_seconds)};
+    list->fields.count = 0;
+    shown_add_usual(&list->fields, &latency_table);
+    latency_drop_idle_fields(&list->fields, base->kind->settings);
+    const int lines = MIN(1 + rows, MAX(LEAST_LIST_LINES, area.height / 3));
+    list_draw(list, take_top(&area, lines), base->sample, &(Wants){0});
+    dashboard->scroll = &list->scroll;
+    dashboard->list = list;
+    take_line(&area);
+    put_chosen_histogram(&area, view);
+}
+
+static void go_back(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    LatencyView *view = (LatencyView *)dashboard_top_view(dashboard);
+    if (view->rows.scroll.is_marked) {
+        list_unselect(&view->rows);
+    } else {
+        dashboard_close_overlay(dashboard, &view->probe.view);
+    }
+}
+
+static void free_members(ProbeView *view)
+{
+    list_free(&((LatencyView *)view)->rows);
+}
+
+static const Action actions[] = {
+    {"latency-back", "Escape", "Show all together, or go back", go_back},
+    PROBE_VIEW_ACTIONS,
+};
+
+static const ActionGroup latency_actions = ACTION_GROUP("Latency", actions);
+
+#define LATENCY_VIEW(latency_kind, view_title)                                    \
+    .probe = &latency_probe, .settings = &(const LatencySettings){latency_kind},  \
+    .title = (view_title), .tables = {&latency_total_table, &latency_table},      \
+    .view_bytes = sizeof(LatencyView), .draw = draw, .actions = &latency_actions, \
+    .hint = "Arrows select  p freeze  r restart  Escape back", .free_members = free_members
+
+const ProbeViewKind run_queue_view = {LATENCY_VIEW(LATENCY_OF_RUN_QUEUE, RUN_QUEUE_TITLE)};
+const ProbeViewKind disk_latency_view = {LATENCY_VIEW(LATENCY_OF_DISKS, DISK_LATENCY_TITLE)};
