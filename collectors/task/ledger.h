@@ -56,6 +56,7 @@ struct Process {
     int64_t review_nanoseconds; // when it is next looked at even if it does not run
     bool is_gone;
     bool is_kernel;
+    bool is_io_forbidden;
     bool is_iterated;       // the BPF iterator delivers it
     bool is_review_due;     // in this round
     bool has_ended_threads; // so its threads do not add up to its CPU clock

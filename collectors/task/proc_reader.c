@@ -5,11 +5,14 @@
 #include "tables/system.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 enum {
     // Trying a pid costs about as much as listing one, so with more forks than this, list /proc.
     MOST_PIDS_TO_TRY = 1000,
-    // Sleeping side threads are reviewed in turn, this many a round...
+    // Sleeping side threads are reviewed in turn, this often...
+    ROUNDS_PER_THREAD_REVIEW = 9,
+    // ...but at most this many a round...
     THREAD_REVIEWS = 16,
     // ...or this many while the kernel keeps counting runnable threads that the rows lack.
     URGENT_THREAD_REVIEWS = 1000,
@@ -150,14 +153,20 @@ static void review_side_threads(ProcReader *reader, Scan *scan, size_t reviews)
 }
 
 // A thread that was woken but gets no CPU moves no clock. Only the kernel's count gives it away.
-static size_t count_thread_reviews(ProcReader *reader, const Row *system, size_t waiting_threads)
+static bool suspects_starved_thread(ProcReader *reader, const Row *system, size_t waiting_threads)
 {
     const bool is_explained = row_number(system, SYSTEM_RUNNING) <= waiting_threads;
     reader->unexplained_rounds = is_explained ? 0 : reader->unexplained_rounds + 1;
     // Short wake-ups leave the same gap, so the search rests again after a few rounds.
     const unsigned phase = reader->unexplained_rounds % (10 * UNEXPLAINED_ROUNDS);
-    return phase >= UNEXPLAINED_ROUNDS && phase < 2 * UNEXPLAINED_ROUNDS ? URGENT_THREAD_REVIEWS
-                                                                         : THREAD_REVIEWS;
+    return phase >= UNEXPLAINED_ROUNDS && phase < 2 * UNEXPLAINED_ROUNDS;
+}
+
+static size_t count_usual_reviews(const Ledger *ledger)
+{
+    const size_t threads = ledger->threads_by_tid.count;
+    const size_t side_threads = threads - MIN(threads, ledger->processes.count);
+    return MIN(side_threads / ROUNDS_PER_THREAD_REVIEW + 1, THREAD_REVIEWS);
 }
 
 void proc_reader_scan(ProcReader *reader, Scan *scan)
@@ -176,7 +185,9 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
     discover_processes(reader, scan, system);
     if (scan->is_native && !scan->reads_everything) {
         review_watched(scan);
-        review_side_threads(reader, scan, count_thread_reviews(reader, system, waiting_threads));
+        const bool is_urgent = suspects_starved_thread(reader, system, waiting_threads);
+        review_side_threads(reader, scan,
+                            is_urgent ? URGENT_THREAD_REVIEWS : count_usual_reviews(scan->ledger));
     }
 }
 

@@ -143,8 +143,15 @@ bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts)
 {
     Span text;
     facts_begin(facts, process->pid, process->pid);
-    if (!scan_read_process_file(scan, process, PROCESS_IO, &text) || !parse_task_io(text, facts)) {
-        facts->forbidden = errno == EACCES || errno == EPERM ? IO_COLUMNS : 0;
+    // Permission comes and goes with the process's user, so it is tried again only now and then.
+    if (process->is_io_forbidden && !process->is_review_due && !(process->chores & CHORE_PROGRAM)) {
+        facts->forbidden = IO_COLUMNS;
+        return true;
+    }
+    const bool was_read = scan_read_process_file(scan, process, PROCESS_IO, &text);
+    process->is_io_forbidden = !was_read && (errno == EACCES || errno == EPERM);
+    if (!was_read || !parse_task_io(text, facts)) {
+        facts->forbidden = process->is_io_forbidden ? IO_COLUMNS : 0;
         return true;
     }
     const uint64_t sum = facts_get(facts, TASK_READ) + facts_get(facts, TASK_WRITTEN) +
