@@ -62,7 +62,7 @@ def let_it_run(process, ticks=20):
 
 
 def test_shares_and_whole_stacks_without_frame_pointers(each_usetop, program):
-    result = profile(probes.require(each_usetop), "-F", 3001, "--", program("shares"), 1.5)
+    result = profile(probes.require(each_usetop), "-F", 4999, "--", program("shares"), 2)
     for symbol, known in {"sixty": 60, "thirty": 30, "ten": 10, "forty": 40}.items():
         assert share(result, symbol) == pytest.approx(known, abs=3)
     assert share(result, "forty", "self_pct") < 1
