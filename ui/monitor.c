@@ -28,6 +28,24 @@ struct Monitor {
     Merging merging;
 };
 
+static Thresholds chosen_thresholds;
+static bool has_chosen_thresholds;
+
+void monitor_use_thresholds(const Thresholds *thresholds)
+{
+    chosen_thresholds = *thresholds;
+    has_chosen_thresholds = true;
+}
+
+static Analysis *begin_analysis(void)
+{
+    Analysis *analysis = analysis_new();
+    if (has_chosen_thresholds) {
+        analysis_set_thresholds(analysis, &chosen_thresholds);
+    }
+    return analysis;
+}
+
 static Wants all_wants(const Monitor *monitor)
 {
     Wants wants = monitor->wants;
@@ -49,7 +67,7 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
 {
     Monitor *monitor = NEW(Monitor);
     monitor->wants = *wants;
-    monitor->analysis = settings->skips_diagnosis ? NULL : analysis_new();
+    monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis();
     if (settings->replay.path != NULL) {
         monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new()};
         monitor->replay = replay_open(&settings->replay, error);
@@ -68,7 +86,7 @@ Monitor *monitor_of_replay(Replay *replay)
 {
     Monitor *monitor = NEW(Monitor);
     monitor->replay = replay;
-    monitor->analysis = analysis_new();
+    monitor->analysis = begin_analysis();
     return monitor;
 }
 

@@ -15,6 +15,9 @@ typedef struct MonitorSettings {
 
 typedef struct Monitor Monitor;
 
+// For all monitors that are opened from now on.
+void monitor_use_thresholds(const Thresholds *thresholds);
+
 Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error *error);
 // Takes the replay over.
 Monitor *monitor_of_replay(Replay *replay);

@@ -9,6 +9,7 @@
 #include "ui/report/checklist_text.h"
 #include "ui/report/formats.h"
 #include "ui/report/text.h"
+#include "ui/settings/settings.h"
 #include "ui/stop.h"
 
 #include <stdio.h>
@@ -150,7 +151,8 @@ static TableSet reported_tables(const Options *options)
 static int run(const Options *options, Error *error)
 {
     Report report;
-    if (!report_plan(&report, options, reported_tables(options), error)) {
+    if (!settings_load_thresholds(error) ||
+        !report_plan(&report, options, reported_tables(options), error)) {
         return COMMAND_FAILED;
     }
     const Watch watch = plan_watch(options);
@@ -189,8 +191,8 @@ const Command check_command = {
                "60-second checklist, and what could not be checked. The exit status is 0 when "
                "healthy or with only notes, 1 for a warning, 2 when critical, and 3 after an error "
                "or when CPU or memory use cannot be read.",
-    .groups = {&watching_options, &table_options, &output_options, &replay_options,
-               &source_options},
+    .groups = {&watching_options, &table_options, &output_options, &replay_options, &source_options,
+               &settings_options},
     .run = run,
     .error_status = STATUS_UNKNOWN,
 };

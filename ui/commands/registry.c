@@ -11,6 +11,7 @@
     COMMAND(markers)     \
     COMMAND(latency)     \
     COMMAND(fields)      \
+    COMMAND(settings)    \
     COMMAND(completions) \
     COMMAND(manual)
 // clang-format on

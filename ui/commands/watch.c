@@ -2,6 +2,7 @@
 #include "ui/commands/command.h"
 #include "ui/options/values.h"
 #include "ui/report/report.h"
+#include "ui/settings/settings.h"
 #include "ui/stop.h"
 #include "ui/tui/run.h"
 #include "ui/views/screens.h"
@@ -40,7 +41,7 @@ static void print_samples(const Options *options, Monitor *monitor, Report *repo
 static bool run_batch(const Options *options, Error *error)
 {
     Report report;
-    if (!report_plan(&report, options, 0, error)) {
+    if (!settings_load_thresholds(error) || !report_plan(&report, options, 0, error)) {
         return false;
     }
     const Wants wants = report_wants(&report);
@@ -125,7 +126,7 @@ const Command watch_command = {
     .details = "On a terminal this is the dashboard. With -b, or with SECS and COUNT as in sar, it "
                "prints samples. With neither those nor a terminal, it prints one.",
     .groups = {&mode_options, &pace_options, &row_options, &table_options, &output_options,
-               &replay_options, &source_options, &dashboard_options},
+               &replay_options, &source_options, &dashboard_options, &settings_options},
     .max_operands = 2,
     .run = run,
 };

@@ -16,6 +16,8 @@ bool option_interval(Options *options, const char *argument, Error *error);
 bool option_count(Options *options, const char *argument, Error *error);
 bool option_pids(Options *options, const char *argument, Error *error);
 bool option_tables(Options *options, const char *argument, Error *error);
+// As -o takes it.
+bool parse_order(const char *text, Order *order, Error *error);
 bool option_top(Options *options, const char *argument, Error *error);
 bool option_width(Options *options, const char *argument, Error *error);
 bool option_output(Options *options, const char *argument, Error *error);

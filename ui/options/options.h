@@ -43,6 +43,9 @@ typedef struct Options {
     bool shows_tree_totals;
     size_t top; // 0 for every row
 
+    bool is_read_only;
+    bool ignores_mouse;
+
     bool is_batch;
     const Format *format; // NULL when not given
     ARRAY_OF(const TableType *) tables;

@@ -69,9 +69,9 @@ static bool look_up_user(Options *options, Error *error)
     return true;
 }
 
-static bool option_order(Options *options, const char *argument, Error *error)
+bool parse_order(const char *text, Order *order, Error *error)
 {
-    Span word = span_trim(span_of(argument));
+    Span word = span_trim(span_of(text));
     const bool falls = span_take_prefix(&word, "+");
     const bool rises = !falls && span_take_prefix(&word, "-");
     const TableType *table = NULL;
@@ -82,8 +82,17 @@ static bool option_order(Options *options, const char *argument, Error *error)
     if (field->unit == UNIT_ROWS) {
         return fail(error, "'%s' holds rows, which have no order", field->name);
     }
-    options->orders[field->table->id] =
-        falls || rises ? (Order){field, rises} : natural_order(field);
+    *order = falls || rises ? (Order){field, rises} : natural_order(field);
+    return true;
+}
+
+static bool option_order(Options *options, const char *argument, Error *error)
+{
+    Order order;
+    if (!parse_order(argument, &order, error)) {
+        return false;
+    }
+    options->orders[order.field->table->id] = order;
     return true;
 }
 

@@ -1,5 +1,6 @@
 // From the options to a report's tables and fields.
 #include "tables/finding.h"
+#include "tables/inspection.h"
 #include "tables/irq.h"
 #include "tables/task.h"
 #include "ui/options/names.h"
@@ -206,11 +207,26 @@ static bool check_one_table(const Report *report, Error *error)
                 report->format->name, sections[0].query.table->name, sections[1].query.table->name);
 }
 
+static bool check_focus(const Report *report, Error *error)
+{
+    const size_t pids = report->options->pids.count;
+    for (size_t index = 0; index < report->sections.count; index++) {
+        const TableType *table = report->sections.items[index].query.table;
+        if (is_inspection_table(table) && report->options->replay.path == NULL &&
+            (pids == 0 || pids > MAX_FOCUSED_TASKS)) {
+            return fail(error, "the table %s needs -p with 1 to %d processes", table->name,
+                        MAX_FOCUSED_TASKS);
+        }
+    }
+    return true;
+}
+
 bool report_plan(Report *report, const Options *options, TableSet usual, Error *error)
 {
     *report = (Report){options, options->format != NULL ? options->format : all_formats[0]};
     choose_tables(report, usual);
-    if (!name_fields(report, error) || !check_one_table(report, error)) {
+    if (!name_fields(report, error) || !check_one_table(report, error) ||
+        !check_focus(report, error)) {
         report_close(report, error);
         return false;
     }

@@ -9,11 +9,13 @@ extern const ActionGroup finding_actions;
 extern const ActionGroup arranging_actions;
 extern const ActionGroup sort_actions;
 extern const ActionGroup row_actions;
+extern const ActionGroup control_actions;
 extern const ActionGroup probe_actions;
+extern const ActionGroup mouse_actions;
 
 const ActionGroup *const common_actions[] = {
-    &general_actions, &movement_actions, &finding_actions, &arranging_actions,
-    &sort_actions,    &row_actions,      &probe_actions,
+    &general_actions, &movement_actions, &finding_actions, &arranging_actions, &sort_actions,
+    &row_actions,     &control_actions,  &probe_actions,   &mouse_actions,
 };
 const size_t common_actions_count = LENGTH_OF(common_actions);
 

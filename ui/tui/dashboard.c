@@ -37,6 +37,7 @@ void dashboard_end(Dashboard *dashboard)
         pane_free(&dashboard->panes.items[index]);
     }
     free(dashboard->panes.items);
+    control_free(&dashboard->control);
     browse_free(&dashboard->browse);
     dashboard->feed->close(dashboard->feed);
 }
@@ -55,6 +56,9 @@ static const Action *find_action(Dashboard *dashboard, const char *key_name)
 
 void dashboard_press(Dashboard *dashboard, KeyPress key)
 {
+    if (key.name[0] == '\0' && key.character == 0) {
+        return; // A button's release must not wipe out what its press had to say.
+    }
     dashboard->key = key;
     dashboard->status.text[0] = '\0';
     View *view = dashboard_top_view(dashboard);
@@ -129,8 +133,21 @@ void dashboard_say(Dashboard *dashboard, Style style, const char *format, ...)
     status->until_nanoseconds = clock_monotonic_nanoseconds() + status_nanoseconds;
 }
 
+void dashboard_draw_list(Dashboard *dashboard, List *list, Area area)
+{
+    list_draw(list, area, dashboard->feed->sample, &dashboard->wants);
+    dashboard->list = list;
+    dashboard->scroll = &list->scroll;
+}
+
 const Reading *dashboard_selected_task(const Dashboard *dashboard)
 {
+    for (size_t index = dashboard->overlay_count; index-- > 0;) {
+        const View *view = dashboard->overlays[index];
+        if (view->selected_task != NULL) {
+            return view->selected_task(view, dashboard->feed->sample);
+        }
+    }
     const Pane *pane = dashboard->pane;
     return pane->is_on_devices ? NULL : list_selected(&pane->tasks, dashboard->feed->sample);
 }

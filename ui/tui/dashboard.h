@@ -1,6 +1,7 @@
 // The dashboard's state, as views and actions see it.
 #pragma once
 
+#include "ui/tui/control/control.h"
 #include "ui/tui/feed.h"
 #include "ui/tui/pane.h"
 
@@ -19,6 +20,8 @@ struct Dashboard {
     Browse browse;
     Feed *feed;
     const Theme *theme;
+    double usual_interval_seconds; // of the running machine, as it would be saved
+    Control control;
 
     ARRAY_OF(Pane) panes;
     Pane *pane; // the one on show
@@ -56,5 +59,8 @@ View *dashboard_top_view(Dashboard *dashboard);
 void dashboard_say(Dashboard *dashboard, Style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-// The selected process or thread of the screen on show, or NULL.
+// Draws an overlay's list, and gives it the keys.
+void dashboard_draw_list(Dashboard *dashboard, List *list, Area area);
+
+// The selected process or thread of the view on show, or NULL.
 const Reading *dashboard_selected_task(const Dashboard *dashboard);

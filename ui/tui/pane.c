@@ -5,6 +5,7 @@
 static void draw_pane(View *view, Dashboard *dashboard, Area area)
 {
     Pane *pane = (Pane *)view;
+    pane->devices.area = pane->tasks.area = (Area){0}; // The mouse finds only what is drawn.
     if (pane->scope.is_of_device) {
         pane_draw_tasks(pane, dashboard, area);
     } else {
@@ -33,6 +34,7 @@ void pane_draw_list(Pane *pane, Dashboard *dashboard, List *list, Area area)
 {
     list->is_waiting = (list == &pane->devices) != pane->is_on_devices;
     list_draw(list, area, dashboard->feed->sample, &dashboard->wants);
+    draw_tags(&dashboard->control, list);
     if (!list->is_waiting) {
         dashboard->list = list;
         dashboard->scroll = &list->scroll;

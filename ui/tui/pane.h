@@ -47,6 +47,7 @@ typedef struct Devices {
     // Optional: whether it has ever done anything. The others are listed only on request.
     bool (*is_used)(const Reading *row, const void *unused);
     const Field *const *more_fields; // optional: beyond the usual ones, ending with NULL
+    const Field *const *rare_fields; // likewise, but only those that this machine has
 } Devices;
 
 // A row for each device, on at most `max_lines` from the top of `area`, and a blank line.

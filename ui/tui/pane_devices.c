@@ -1,9 +1,11 @@
 // The list of a screen's devices, each with a bar and a sparkline.
 #include "ui/tui/dashboard.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/equipment.h"
 #include "ui/views/rows.h"
 
 enum {
+    RARE_FIELD_PRIORITY = 2,
     MAX_GAUGE_COLUMNS = 45,
     MAX_BAR_COLUMNS = 14
 };
@@ -52,6 +54,11 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     shown_add_usual(&list->fields, table);
     for (const Field *const *more = devices->more_fields; more != NULL && *more != NULL; more++) {
         shown_insist(&list->fields, *more);
+    }
+    for (const Field *const *rare = devices->rare_fields; rare != NULL && *rare != NULL; rare++) {
+        if (machine_has(sample, *rare)) {
+            ARRAY_PUSH(&list->fields, (ShownField){*rare, RARE_FIELD_PRIORITY});
+        }
     }
     Gauge gauge = {devices, dashboard->feed->window};
     list->context = &gauge;

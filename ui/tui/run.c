@@ -1,24 +1,26 @@
 #include "ui/tui/run.h"
 
+#include "tables/numa.h"
+#include "tables/sensor.h"
+#include "tables/swap.h"
 #include "tables/task.h"
 #include "ui/options/values.h"
 #include "ui/tui/feeds/live.h"
 #include "ui/tui/loop.h"
+#include "ui/tui/preferences.h"
 #include "ui/views/rows.h"
 
 #include <unistd.h>
 
-static size_t theme_index;
-
-static const char *theme_choice(size_t index)
-{
-    return index < all_themes_count ? all_themes[index].name : NULL;
-}
+static const Theme *given_theme;
 
 static bool option_theme(Options *options, const char *argument, Error *error)
 {
     (void)options;
-    return parse_choice(span_of(argument), "theme", theme_choice, &theme_index, error);
+    size_t index = 0;
+    const bool is_known = parse_choice(span_of(argument), "theme", theme_choice, &index, error);
+    given_theme = is_known ? &all_themes[index] : NULL;
+    return is_known;
 }
 
 static const Option looks[] = {
@@ -27,6 +29,10 @@ static const Option looks[] = {
      {"NAME", .choices = theme_choice, .lists_choices = true},
      "The dashboard's colours.",
      option_theme},
+    {0, "read-only", .help = "Switch off the keys that signal or change tasks.",
+     SETS(is_read_only)},
+    {0, "no-mouse", .help = "Leave the mouse to the terminal, for selecting text.",
+     SETS(ignores_mouse)},
 };
 
 const OptionGroup dashboard_options = {"Dashboard", OPTIONS(looks)};
@@ -40,21 +46,14 @@ static bool show(Dashboard *dashboard, Error *error)
     const bool is_open = terminal_open(error);
     if (is_open) {
         terminal_use_theme(dashboard->theme);
+        if (!dashboard->options.ignores_mouse) {
+            terminal_use_mouse();
+        }
         loop_run(dashboard, signals);
         terminal_close();
     }
     close(signals);
     return is_open;
-}
-
-bool dashboard_run_feed(const Options *options, Feed *feed, Error *error)
-{
-    Dashboard dashboard;
-    dashboard_begin(&dashboard, options, feed);
-    dashboard.theme = &all_themes[theme_index];
-    const bool was_shown = show(&dashboard, error);
-    dashboard_end(&dashboard);
-    return was_shown;
 }
 
 // Until a first frame has said what it needs. Sysroots are read before there is one.
@@ -66,14 +65,55 @@ static Wants first_wants(const Options *options)
     const Query query =
         rows_query(options, needs_threads ? &thread_table : listed_task_table(options), NULL);
     rows_want(options, &query, &wants);
+    if (options->sysroots.count > 0) {
+        wants.tables |= table_bit(&sensor_table) | table_bit(&numa_table) | table_bit(&swap_table);
+    }
     return wants;
 }
 
-bool dashboard_run(const Options *options, Error *error)
+// The last line has no room for the whole path with which a problem begins.
+static const char *without_folders(const char *problem)
 {
-    MonitorSettings settings = options_monitor_settings(options);
-    settings.sampler.starts_quickly = true;
+    const char *slash = problem[0] == '/' ? memrchr(problem, '/', strcspn(problem, ": ")) : NULL;
+    return slash != NULL ? slash + 1 : problem;
+}
+
+static bool run_with(const Options *options, const Settings *settings, const Problems *problems,
+                     Error *error)
+{
+    MonitorSettings source = options_monitor_settings(options);
+    source.sampler.starts_quickly = true;
     const Wants wants = first_wants(options);
-    Feed *feed = live_feed_open(&settings, &wants, options->count, error);
-    return feed != NULL && dashboard_run_feed(options, feed, error);
+    Feed *feed = live_feed_open(&source, &wants, options->count, error);
+    if (feed == NULL) {
+        return false;
+    }
+    Dashboard dashboard;
+    dashboard_begin(&dashboard, options, feed);
+    dashboard_take_settings(&dashboard, settings);
+    dashboard.theme = given_theme != NULL ? given_theme : settings->theme;
+    dashboard.usual_interval_seconds = options->replay.path != NULL
+                                           ? settings->interval_seconds
+                                           : options->sampler.interval_seconds;
+    if (problems->count > 0) {
+        dashboard_say(&dashboard, STYLE_WARNING, "%s", without_folders(problems->items[0]));
+    }
+    const bool was_shown = show(&dashboard, error);
+    dashboard_end(&dashboard);
+    return was_shown;
+}
+
+// The bad lines of the settings are listed at the end, where they stay to be read.
+bool dashboard_run(const Options *given, Error *error)
+{
+    Settings settings;
+    Problems problems = {0};
+    if (!settings_load(&settings, SETTINGS_FOR_DASHBOARD, &problems, error)) {
+        return false;
+    }
+    Options options = *given;
+    options_take_settings(&options, &settings);
+    const bool was_shown = run_with(&options, &settings, &problems, error);
+    problems_report(&problems);
+    return was_shown;
 }

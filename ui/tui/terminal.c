@@ -57,7 +57,9 @@ bool terminal_open(Error *error)
     if (terminal.input == NULL) {
         return fail(error, "cannot read keys from /dev/tty: %m; use -b for plain text");
     }
-    const char *const undo[] = {exit_attribute_mode, cursor_normal, keypad_local, exit_ca_mode};
+    const char *const end_mouse = key_mouse != NULL ? "\033[?1006;1000l" : NULL;
+    const char *const undo[] = {exit_attribute_mode, cursor_normal, keypad_local, end_mouse,
+                                exit_ca_mode};
     rescue_begin(undo, LENGTH_OF(undo));
     del_curterm(cur_term);
     use_tioctl(true); // Stale LINES and COLUMNS must not outvote the terminal itself.
@@ -98,6 +100,12 @@ void terminal_close(void)
     canvas_free(&terminal.shown);
 }
 
+void terminal_use_mouse(void)
+{
+    mouseinterval(0); // Waiting to see whether a press becomes a click would delay it.
+    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+}
+
 int terminal_descriptor(void)
 {
     return fileno(terminal.input);
@@ -136,8 +144,29 @@ static const struct {
     {false, ' ', "Space"},
 };
 
+static KeyPress take_mouse_event(void)
+{
+    static const struct {
+        mmask_t button;
+        const char *name;
+    } presses[] = {
+        {BUTTON1_PRESSED, "Click"}, {BUTTON4_PRESSED, "WheelUp"}, {BUTTON5_PRESSED, "WheelDown"}};
+    MEVENT event = {0};
+    getmouse(&event);
+    KeyPress key = {.x = event.x, .y = event.y};
+    for (size_t index = 0; index < LENGTH_OF(presses); index++) {
+        if ((event.bstate & presses[index].button) != 0) {
+            snprintf(key.name, sizeof key.name, "%s", presses[index].name);
+        }
+    }
+    return key;
+}
+
 static KeyPress name_key(bool is_special, wint_t code)
 {
+    if (is_special && code == KEY_MOUSE) {
+        return take_mouse_event();
+    }
     KeyPress key = {.character = !is_special && iswprint(code) ? (wchar_t)code : 0};
     for (size_t index = 0; index < LENGTH_OF(key_names); index++) {
         if (key_names[index].is_special == is_special && key_names[index].code == code) {

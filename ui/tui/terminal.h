@@ -9,6 +9,8 @@
 typedef struct KeyPress {
     char name[16];     // "q", "Space", "Enter", "Up", "F5", "Ctrl-L"; empty if it has none
     wchar_t character; // what it types, or 0
+    int x;             // of "Click", "WheelUp" and "WheelDown"
+    int y;
 } KeyPress;
 
 static inline bool key_is(KeyPress key, const char *name)
@@ -19,6 +21,9 @@ static inline bool key_is(KeyPress key, const char *name)
 // From here until terminal_close, a crash restores the terminal too.
 bool terminal_open(Error *error);
 void terminal_close(void);
+
+// Makes clicks and the wheel arrive as keys.
+void terminal_use_mouse(void);
 
 // Readable when a key waits.
 int terminal_descriptor(void);

@@ -112,6 +112,11 @@ const Theme all_themes[] = {
 
 const size_t all_themes_count = LENGTH_OF(all_themes);
 
+const char *theme_choice(size_t index)
+{
+    return index < all_themes_count ? all_themes[index].name : NULL;
+}
+
 const Theme *theme_named(const char *name)
 {
     for (size_t index = 0; index < all_themes_count; index++) {

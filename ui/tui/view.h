@@ -2,6 +2,7 @@
 // A view with state of its own has a View as its first member. Only `draw` is required.
 #pragma once
 
+#include "model/sample.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/terminal.h"
 
@@ -30,4 +31,7 @@ struct View {
 
     // Frees the view. NULL calls free().
     void (*close)(View *view);
+
+    // For an overlay that is about a task: the one that keys act on, or NULL.
+    const Reading *(*selected_task)(const View *view, const Sample *sample);
 };

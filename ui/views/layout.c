@@ -3,6 +3,7 @@
 #include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/catalog.h"
+#include "tables/task.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -73,6 +74,19 @@ static const char *children_text(Buffer *text, const Reading *row, const Field *
     return buffer_string(text);
 }
 
+// "cc1 x12 exited"
+static const char *exited_text(Buffer *text, const Reading *task, const char *name)
+{
+    const double exits = reading_number(task, &task_exits);
+    text->length = 0;
+    buffer_append_string(text, name);
+    if (exits > 1) {
+        buffer_printf(text, " x%.0f", exits);
+    }
+    buffer_append_string(text, " exited");
+    return buffer_string(text);
+}
+
 // NULL when unknown.
 static const char *known_text(Layout *layout, const Reading *row, const Field *field)
 {
@@ -83,7 +97,11 @@ static const char *known_text(Layout *layout, const Reading *row, const Field *f
     if (field->unit == UNIT_ROWS) {
         return reading_knows(row, field) ? children_text(&layout->children, row, field) : NULL;
     }
-    return reading_text(row, field);
+    const char *text = reading_text(row, field);
+    const bool names_task = text != NULL && (field == &task_name || field == &task_command);
+    return names_task && row_number(row->now, TASK_EXITED) != 0
+               ? exited_text(&layout->children, row, text)
+               : text;
 }
 
 const char *layout_cell_text(Layout *layout, const Reading *row, const Field *field)

@@ -1,5 +1,6 @@
 #include "ui/views/rows.h"
 
+#include "tables/inspection.h"
 #include "tables/task.h"
 
 bool is_task_table(const TableType *table)
@@ -102,6 +103,10 @@ void rows_want(const Options *options, const Query *query, Wants *wants)
         wants_add_field(wants, query->group_by);
     }
     filter_want(query->filter, wants);
+    for (size_t index = 0; is_inspection_table(query->table) && index < options->pids.count;
+         index++) {
+        wants_focus(wants, options->pids.items[index], 0);
+    }
     if (is_task_table(query->table)) {
         wants_add_table(wants, &process_table);
         for (size_t index = 0; index < options->pids.count; index++) {

@@ -77,11 +77,12 @@ const Screen network_screen = {
     "network", "Network", '5',
     .tables = {&net_table, &tcp_table},
     .task_columns = {
-        {&task_user, 2}, {&task_state, 2}, {&task_last_cpu, 4}, {&task_cpu_pct, 1},
-        {&task_system_pct, 2}, {&task_run_wait_pct, 3}, {&task_switches_per_s, 3},
-        {&task_res_bytes, 5},
+        {&task_user, 2}, {&task_state, 2}, {&task_last_cpu, 5}, {&task_tcp_bytes_per_s, 1},
+        {&task_tcp_rx_bytes_per_s, 1}, {&task_tcp_tx_bytes_per_s, 1}, {&task_cpu_pct, 1},
+        {&task_system_pct, 3}, {&task_run_wait_pct, 4}, {&task_switches_per_s, 4},
+        {&task_res_bytes, 6},
     },
-    .task_order = &task_cpu_pct,
+    .task_order = &task_tcp_bytes_per_s,
 };
 
 const Screen checklist_screen = {

@@ -1,5 +1,6 @@
 // Finding tasks, and arranging them.
 #include "ui/tui/browse/scope.h"
+#include "ui/tui/detail/detail.h"
 
 static void search(Dashboard *dashboard, const Action *action)
 {
@@ -37,8 +38,8 @@ static void ask_about_tasks(Dashboard *dashboard, const Action *action)
 static void open_row(Dashboard *dashboard, const Action *action)
 {
     (void)action;
-    if (!scope_enter(dashboard)) {
-        dashboard_say(dashboard, STYLE_FAINT, "Select a CPU, cgroup or group to list its tasks.");
+    if (!scope_enter(dashboard) && !detail_open(dashboard)) {
+        dashboard_say(dashboard, STYLE_FAINT, "Select a task, CPU, cgroup or group to open it.");
     }
 }
 
@@ -76,7 +77,7 @@ static const Action finding[] = {
     {"search-next", "F3", "The next match", search, 1},
     {"filter", "\\ F4", "Filter: text or condition", filter},
     {"user", "u", "The tasks of one user", ask_about_tasks, 0},
-    {"open", "Enter", "Tasks of a CPU or group", open_row},
+    {"open", "Enter", "Open a task, CPU or group", open_row},
 };
 
 static const Action arranging[] = {
@@ -85,7 +86,7 @@ static const Action arranging[] = {
     {"fold-all", "*", "Fold or unfold all", fold, 1},
     {"tree-totals", "S", "Totals of subtrees", toggle_tree, 1},
     {"group", "G", "Group by program, user...", ask_about_tasks, 1},
-    {"columns", "f C", "Choose the columns", ask_about_tasks, 2},
+    {"columns", "f C F2", "Choose the columns", ask_about_tasks, 2},
 };
 
 const ActionGroup finding_actions = ACTION_GROUP("Finding", finding);

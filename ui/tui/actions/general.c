@@ -1,6 +1,7 @@
 #include "ui/tui/dashboard.h"
 #include "ui/tui/overlays/collectors.h"
 #include "ui/tui/overlays/help.h"
+#include "ui/tui/preferences.h"
 
 static void show_screen(Dashboard *dashboard, const Action *action)
 {
@@ -68,6 +69,7 @@ static const Action actions[] = {
     {"collectors", "0", "What usetop cannot see", show_collectors},
     {"help", "? h F1", "This list of keys", show_help},
     {"theme", "z", "Next theme", next_theme},
+    {"save-settings", "W", "Save the settings", save_settings},
     {"redraw", "Ctrl-L", "Draw the screen anew", redraw},
     {"back", "Escape", "Back, unselect, unfilter", go_back},
     {"quit", "q F10", "Close the view, or quit", quit},

@@ -179,6 +179,7 @@ static bool accept_interval(Dashboard *dashboard, const char *text, Error *error
     live->interval_seconds = parsed.sampler.interval_seconds;
     if (live->present != NULL) {
         monitor_set_interval(live->present, live->interval_seconds);
+        dashboard->usual_interval_seconds = live->interval_seconds;
     } else {
         player_merge(live->player, live->interval_seconds);
     }

@@ -1,8 +1,12 @@
 // All CPUs together, each on its own, and the tasks that use them most.
 #include "tables/cpu.h"
+#include "tables/numa.h"
+#include "tables/sensor.h"
 #include "tables/system.h"
 #include "ui/tui/dashboard.h"
+#include "ui/tui/overlays/table_view.h"
 #include "ui/tui/widgets/cpu_map.h"
+#include "ui/tui/widgets/equipment.h"
 #include "ui/tui/widgets/figures.h"
 
 static const Figure graphs[] = {
@@ -33,12 +37,15 @@ static const FigureLine figures[] = {
       {"load", &system_load1}}},
 };
 
-static const Devices cpus = {&cpu_busy_pct, &cpu_busy_pct};
+static const Field *const clock_fields[] = {&cpu_frequency_hertz, &cpu_thermal_throttles, NULL};
+
+static const Devices cpus = {&cpu_busy_pct, &cpu_busy_pct, .rare_fields = clock_fields};
 
 static const Devices cpus_with_counters = {
     &cpu_busy_pct, &cpu_busy_pct,
     .more_fields =
-        (const Field *const[]){&cpu_ipc, &cpu_branch_miss_pct, &cpu_cache_miss_pct, NULL}};
+        (const Field *const[]){&cpu_ipc, &cpu_branch_miss_pct, &cpu_cache_miss_pct, NULL},
+    .rare_fields = clock_fields};
 
 static bool shows_counters;
 
@@ -52,7 +59,16 @@ static void toggle_counters(Dashboard *dashboard, const Action *action)
     }
 }
 
+static void show_sensors(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    static const TableViewKind sensors = {"Sensors", &sensor_temperature_celsius, &sensor_chip,
+                                          "This machine has no sensors."};
+    table_view_open(dashboard, &sensors);
+}
+
 static const Action actions[] = {
+    {"sensors", "E", "All sensors", show_sensors},
     {"cpu-counters", "e", "IPC and miss rates", toggle_counters},
 };
 
@@ -63,6 +79,8 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
     const Feed *feed = dashboard->feed;
     put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
     put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
+    put_sensors(&area, dashboard, MIN(area.height / 12, 3));
+    put_small_table(&area, dashboard, &numa_table, area.height / 4);
     const int bottom = area.y + area.height * 3 / 5;
     if ((int)sample_table(feed->sample, &cpu_table)->count >= bottom - area.y) {
         put_cpu_map(&area, feed->sample, MAX(1, area.height / 5));

@@ -1,6 +1,9 @@
 // Where memory is, how hard it is to come by, and the tasks that hold most.
 #include "tables/memory.h"
+#include "tables/numa.h"
+#include "tables/swap.h"
 #include "ui/tui/dashboard.h"
+#include "ui/tui/widgets/equipment.h"
 #include "ui/tui/widgets/figures.h"
 
 static const Figure graphs[] = {
@@ -56,11 +59,22 @@ static const FigureLine figures[] = {
       {"fixed slab", &memory_slab_unreclaimable_bytes}}},
 };
 
+static const FigureLine zswap = {"Zswap",
+                                 {{"in RAM", &memory_zswap_pool_bytes},
+                                  {"stored", &memory_zswap_stored_bytes},
+                                  {"in/s", &memory_zswap_in_bytes_per_s},
+                                  {"out/s", &memory_zswap_out_bytes_per_s}}};
+
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {
     const Feed *feed = dashboard->feed;
     put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
     put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
+    if (sample_number(feed->sample, &memory_zswap_pool_bytes) > 0) {
+        put_figures(&area, feed->sample, &zswap, 1);
+    }
+    put_small_table(&area, dashboard, &numa_table, area.height / 3);
+    put_small_table(&area, dashboard, &swap_table, area.height / 3);
     pane_draw_tasks(pane, dashboard, area);
 }
 

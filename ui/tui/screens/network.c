@@ -1,8 +1,13 @@
 // Each interface, the protocols, and the tasks.
+#include "model/format.h"
 #include "tables/net.h"
+#include "tables/socket.h"
 #include "tables/system.h"
 #include "tables/tcp.h"
+#include "tables/tcp_traffic.h"
 #include "ui/tui/dashboard.h"
+#include "ui/tui/footer.h"
+#include "ui/tui/overlays/table_view.h"
 #include "ui/tui/widgets/figures.h"
 
 static const Figure graphs[] = {
@@ -50,13 +55,55 @@ static bool is_used(const Reading *link, const void *unused)
 
 static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used};
 
+static void show_connections(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    static const TableViewKind sockets = {"Connections and listeners", &socket_bytes_per_s,
+                                          &socket_port, "There is no TCP or UDP socket."};
+    table_view_open(dashboard, &sockets);
+}
+
+static const Action actions[] = {
+    {"connections", "e", "Every connection", show_connections},
+};
+
+static const ActionGroup network_actions = ACTION_GROUP("Network", actions);
+
+// How far the tasks below explain the traffic.
+static void draw_attribution(Area line, const Feed *feed)
+{
+    static const char hint[] = "e connections";
+    Area corner = take_right(&line, (int)strlen(hint));
+    put_hint(&corner, hint);
+    take_right(&line, 2);
+    const Sample *sample = feed->sample;
+    const double all = sample_number(sample, &tcp_traffic_rx_bytes_per_s) +
+                       sample_number(sample, &tcp_traffic_tx_bytes_per_s);
+    const double stray = sample_number(sample, &tcp_traffic_unattributed_rx_bytes_per_s) +
+                         sample_number(sample, &tcp_traffic_unattributed_tx_bytes_per_s);
+    if (isnan(all)) {
+        put_text(&line, STYLE_FAINT,
+                 feed->is_this_machine ? "TCP by process is not measured yet: key 0 says more."
+                                       : "TCP by process was not recorded.");
+    } else if (stray > 0) {
+        put_format(&line, STYLE_FAINT, "TCP data: %s, of which %s has no known process.",
+                   format_quantity(UNIT_BYTES_PER_SECOND, all).text,
+                   format_quantity(UNIT_PERCENT, 100 * stray / all).text);
+    } else {
+        put_format(&line, STYLE_FAINT, "TCP data: %s, all of it from known processes.",
+                   format_quantity(UNIT_BYTES_PER_SECOND, all).text);
+    }
+}
+
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {
     const Feed *feed = dashboard->feed;
     put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
     put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
     pane_put_devices(pane, dashboard, &area, &links, MAX(3, area.height / 2));
+    wants_add_table(&dashboard->wants, &tcp_traffic_table);
+    draw_attribution(take_bottom(&area, area.height > 3 ? 1 : 0), feed);
     pane_draw_tasks(pane, dashboard, area);
 }
 
-const PaneKind network_pane = {&network_screen, draw};
+const PaneKind network_pane = {&network_screen, draw, &network_actions};

@@ -28,12 +28,22 @@ static int steps_of(double value, double top, int steps)
     return value > 0 ? (int)lround(at_most(value / top, 1) * steps) : 0;
 }
 
-void draw_bar(Area line, double percent)
+static void draw_styled_bar(Area line, double percent, Style style)
 {
     const int halves = steps_of(percent, 100, 2 * line.width);
-    put_repeated(&line, style_of_load(percent), symbols()->bar, halves / 2);
-    put_repeated(&line, style_of_load(percent), symbols()->bar_half, halves % 2);
+    put_repeated(&line, style, symbols()->bar, halves / 2);
+    put_repeated(&line, style, symbols()->bar_half, halves % 2);
     put_repeated(&line, STYLE_RULE, isnan(percent) ? L' ' : symbols()->bar_track, line.width);
+}
+
+void draw_bar(Area line, double percent)
+{
+    draw_styled_bar(line, percent, style_of_load(percent));
+}
+
+void draw_plain_bar(Area line, double percent)
+{
+    draw_styled_bar(line, percent, STYLE_CHART);
 }
 
 // `steps` is what is left of a column from this cell up. The floor shows that zero was measured.

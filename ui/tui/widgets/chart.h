@@ -9,6 +9,8 @@ Style style_of_load(double percent);
 
 // Fills the line.
 void draw_bar(Area line, double percent);
+// The same for a share that is no cause for alarm when it is high.
+void draw_plain_bar(Area line, double percent);
 // One cell whose height is the share.
 void put_level(Area *line, double percent);
 

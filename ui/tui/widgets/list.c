@@ -191,6 +191,18 @@ static Area cell_of(const List *list, Area line, const LayoutColumn *column)
     return take_left(&line, is_cut ? 0 : (int)column->width);
 }
 
+const Field *list_field_at(const List *list, int x)
+{
+    for (size_t index = 0; index < list->layout.columns.count; index++) {
+        const LayoutColumn *column = &list->layout.columns.items[index];
+        const Area cell = cell_of(list, list->area, column);
+        if (x >= cell.x - 1 && x <= cell.x + cell.width) {
+            return column->field;
+        }
+    }
+    return NULL;
+}
+
 static void draw_picture(const List *list, Area line, const Reading *row)
 {
     if (list->picture.columns > 0) {

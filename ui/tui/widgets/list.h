@@ -72,6 +72,9 @@ void list_seek(List *list, const char *text, int step);
 // Folds or unfolds the selected row of a tree. With `or_parent`, a leaf folds its parent.
 void list_fold(List *list, bool or_parent);
 
+// The field of the column that was last drawn at, or just left of, that place. May be NULL.
+const Field *list_field_at(const List *list, int x);
+
 void list_sort(List *list, Order order);
 // By the column on screen to the left (-1) or right (1) of the sorted one.
 void list_sort_by_neighbour(List *list, int step);

@@ -24,6 +24,9 @@ static Style style_of_state(char state)
 
 Style style_of_value(const Reading *row, const Field *field, const char *text)
 {
+    if (field->table == task_pid.table && row_number(row->now, TASK_EXITED) != 0) {
+        return STYLE_FAINT;
+    }
     if (field == &task_state) {
         return style_of_state(text[0]);
     }

@@ -1,0 +1,22 @@
+// Tags on tasks, and the tasks that a question is about. It starts zeroed.
+#pragma once
+
+#include "control/task_control.h"
+#include "ui/tui/widgets/list.h"
+
+typedef struct Target {
+    TaskIdentity identity;
+    char title[112];
+} Target;
+
+typedef struct Control {
+    KeyMap tags; // the task's table, by its key
+    ARRAY_OF(Target) targets;
+    char title[112];  // of them all
+    ChangeKind asked; // while the question is which task
+} Control;
+
+void control_free(Control *control);
+
+// Marks the tagged rows of a list that has just been drawn.
+void draw_tags(const Control *control, const List *list);

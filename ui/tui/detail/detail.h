@@ -1,0 +1,7 @@
+// Everything about one task, on a few pages.
+#pragma once
+
+#include "ui/tui/dashboard.h"
+
+// Opens the selected task. False if none is selected.
+bool detail_open(Dashboard *dashboard);

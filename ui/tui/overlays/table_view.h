@@ -1,0 +1,14 @@
+// All rows of one table, on the whole screen.
+#pragma once
+
+#include "ui/tui/dashboard.h"
+
+typedef struct TableViewKind {
+    const char *title;
+    const Field *order; // which also names the table
+    const Field *tie_break;
+    const char *when_empty;
+} TableViewKind;
+
+// `kind` must last.
+void table_view_open(Dashboard *dashboard, const TableViewKind *kind);
