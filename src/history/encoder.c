@@ -11,7 +11,7 @@
 
 enum {
     // A seek decodes up to this many deltas, and damage loses up to this many.
-    GROUP_SNAPSHOTS = 120,
+    GROUP_SNAPSHOTS = 128,
     // On a busy machine a group ends sooner: once it is this many times its key frame, and not
     // small. The ring gives up whole groups, so each must be a modest part of it.
     GROUP_KEY_SIZES = 5,

@@ -1,7 +1,7 @@
 // Finding times in a store without decoding it, in constant memory.
 //
 // The wall clock can be set back, so times do not rise through a recording and bisection would
-// miss some. This hops back from signpost to signpost instead: 720 small reads for a day.
+// miss some. This hops back from signpost to signpost instead: 675 small reads for a day.
 #pragma once
 
 #include "history/store.h"

@@ -3,12 +3,14 @@
 #include "history/wire.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 _Static_assert(TEXT == 5 && RAW_NANOSECONDS == 14,
                "recordings hold the numbers of kinds and raw units: add new ones at the end");
 
 enum {
-    PREFETCH_ROWS = 8
+    PREFETCH_ROWS = 8,
+    CACHE_LINE_BYTES = 64
 };
 
 void table_encoder_trim(TableEncoder *encoder)
@@ -39,22 +41,49 @@ static void note_added(TableEncoder *encoder, const Row *row)
     ARRAY_PUSH(&encoder->added, (RowPair){neighbour, row});
 }
 
+// Rows lie all over the heap, and waiting for them is most of the work.
+static void prefetch_row(const Row *row, size_t bytes)
+{
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)row + offset);
+    }
+}
+
+static size_t count_shared(const Row *const *old, const Row *const *rows, size_t most)
+{
+    size_t count = 0;
+    while (count < most && old[count] == rows[count]) {
+        count++;
+    }
+    return count;
+}
+
 static void compare_tables(TableEncoder *encoder, const Table *before, const Table *now)
 {
     encoder->removed_at.count = encoder->changed_at.count = 0;
     encoder->changed.count = encoder->added.count = 0;
     const size_t old_count = table_count(before);
+    const size_t bytes = row_bytes(now->type);
     size_t old_index = 0;
     size_t index = 0;
     while (old_index < old_count && index < now->rows.count) {
+        const size_t shared = count_shared(before->rows.items + old_index, now->rows.items + index,
+                                           MIN(old_count - old_index, now->rows.count - index));
+        old_index += shared;
+        index += shared;
+        if (shared > 0) {
+            continue;
+        }
         const Row *old = before->rows.items[old_index];
         const Row *row = now->rows.items[index];
-        const int order = old == row ? 0 : key_compare(old->key, row->key);
+        prefetch_row(old, bytes);
+        prefetch_row(row, bytes);
+        const int order = key_compare(old->key, row->key);
         if (order < 0) {
             ARRAY_PUSH(&encoder->removed_at, old_index);
         } else if (order > 0) {
             note_added(encoder, row);
-        } else if (old != row) {
+        } else {
             ARRAY_PUSH(&encoder->changed_at, old_index);
             ARRAY_PUSH(&encoder->changed, (RowPair){old, row});
         }

@@ -177,6 +177,7 @@ def test_what_is_no_recording_is_refused_in_a_line(usetop, tmp_path):
 
 def test_options_that_make_no_sense_together(usetop, roots, recording):
     assert "no --sysroot" in usetop.error("--replay", recording, *roots[:2])
+    assert "overwrite" in usetop.error("--replay", recording, "--output", recording)
     assert "needs --replay" in usetop.error("--follow")
     assert "--from: 'noon'" in usetop.error("--replay", recording, "--from", "noon")
     piped = recording.read_bytes()

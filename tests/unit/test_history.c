@@ -14,7 +14,7 @@
 
 enum {
     COUNT = 300,
-    GROUP = 120,
+    GROUP = 128,
     DAY = 86400
 };
 

@@ -2,6 +2,7 @@
 #include "history/archive.h"
 #include "ui/commands/command.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool option_replay(Options *options, const char *argument, Error *error)
@@ -31,6 +32,14 @@ static void tell(void *context, const char *message)
     complain("%s", message);
 }
 
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat one;
+    struct stat other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && S_ISREG(one.st_mode) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
 static bool finish(Options *options, Error *error)
 {
     ReplaySettings *replay = &options->replay;
@@ -50,6 +59,9 @@ static bool finish(Options *options, Error *error)
         options->sampler.task_reader != TASK_READER_AUTO) {
         return fail(error, "a replay reads no machine, so it takes no --sysroot, --task-reader or "
                            "--delay-accounting");
+    }
+    if (options->output_path != NULL && is_same_file(replay->path, options->output_path)) {
+        return fail(error, "--output would overwrite the recording");
     }
     replay->history.listener.tell = tell;
     return true;
