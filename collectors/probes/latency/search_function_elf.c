@@ -43,6 +43,22 @@ static bool is_named(const char *symbol, const char *name)
              strstr(rest.bytes, ".part") == NULL));
 }
 
+// They return twice, on another stack, or by unwinding from their own return address.
+static bool returns_oddly(const char *symbol)
+{
+    static const char *const beginnings[] = {
+        "setjmp",    "sigsetjmp",   "getcontext", "swapcontext",  "vfork",
+        "cxa_throw", "cxa_rethrow", "Unwind_",    "pthread_exit",
+    };
+    const Span name = span_of(symbol + strspn(symbol, "_"));
+    for (size_t index = 0; index < LENGTH_OF(beginnings); index++) {
+        if (span_starts_with(name, beginnings[index])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // The kernel sees a return by replacing the return address, which some runtimes cannot bear.
 static bool check_safety(const FileSearch *file, const ImageFunction *function)
 {
@@ -52,6 +68,11 @@ static bool check_safety(const FileSearch *file, const ImageFunction *function)
         elf_section_named(file->elf.elf, ".go.buildinfo", &(GElf_Shdr){0}) != NULL) {
         return fail(search->error, "%s is a Go program, which would crash if a return were timed",
                     search->file->path);
+    }
+    if (returns_oddly(function->symbol)) {
+        return fail(search->error,
+                    "%s does not return in the usual way, so timing it would crash its callers",
+                    name);
     }
     if (function->is_indirect) {
         return fail(search->error,
