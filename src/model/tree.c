@@ -162,6 +162,18 @@ static void list_branches(Branch *first_root, const TreeShape *shape, Selection 
     }
 }
 
+// The kernel's figures for a cgroup hold those of its children already, and an order by id has
+// no use for totals.
+static bool needs_totals(const Query *query)
+{
+    const Folds *folds = query->tree.folds;
+    const bool has_folds = folds != NULL && (folds->folds_all || folds->exceptions.count > 0);
+    const bool is_by_id = query->order.field == &task_tid ||
+                          (query->order.field == &task_pid && query->table == &process_table);
+    return field_belongs_to(&task_pid, query->table) &&
+           (query->tree.shows_totals || has_folds || !is_by_id);
+}
+
 void list_as_tree(const Query *query, const Sample *sample, Selection *selection)
 {
     const Readings *rows = sample_table(sample, query->table);
@@ -178,8 +190,7 @@ void list_as_tree(const Query *query, const Sample *sample, Selection *selection
             ARRAY_PUSH(&selection->rows, &totals[index]);
         }
     }
-    // The kernel's figures for a cgroup hold those of its children already.
-    if (field_belongs_to(&task_pid, query->table)) {
+    if (needs_totals(query)) {
         add_up(link_siblings(branches, totals, &selection->rows), selection);
     }
     rows_sort(&selection->rows, query->order, query->tie_break);
