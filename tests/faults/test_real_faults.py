@@ -11,10 +11,12 @@ import pytest
 
 from faults import faults
 from faults.lab import Lab
+from support import strict_json
 from support.usetop import Usetop
 
 SEED = os.environ.get("USETOP_SEED", "1")
 TOOLS = "unshare nsenter setpriv ip tc nft losetup mkfs.ext4 fsfreeze".split()
+SEVERITIES = ["note", "warning", "critical"]  # By exit status.
 # No test brings these about, but the machine that runs them may.
 BEYOND_OUR_CONTROL = {"cpu.steal", "kernel.errors"}
 
@@ -31,8 +33,11 @@ class UsetopInLab(Usetop):
 
 
 def findings_of(usetop, seconds):
-    (report,) = usetop.json("check", "-t", seconds, "--format", "json", status=None)
-    return report["finding"]
+    result = usetop.run("check", "-t", seconds, "--format", "json", status=None)
+    findings = strict_json.parse_lines(result.stdout)[0]["finding"]
+    statuses = [SEVERITIES.index(finding["severity"]) for finding in findings]
+    assert result.returncode == max(statuses, default=0), result.stderr
+    return findings
 
 
 @pytest.fixture(scope="module")
