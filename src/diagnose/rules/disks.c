@@ -178,7 +178,8 @@ static void report_busy_disk(const Inquiry *inquiry, const Reading *disk)
     if (is_hung(disk)) {
         finding_advise(&finding, "Check the device and the path to it: dmesg.");
     } else {
-        finding_advise(&finding, "See its files: ls -l /proc/PID/fd.");
+        finding_advise(&finding, "See the spread of the waits: usetop latency --disk.");
+        finding_advise(&finding, "See the culprit's files: ls -l /proc/PID/fd.");
         finding_advise(&finding, "Slow the source (io.max, ionice), or move it to another disk.");
     }
     finding_report(inquiry, &finding);
