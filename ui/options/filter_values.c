@@ -7,7 +7,10 @@
 
 enum {
     // The C library writes repeats out in full, and its time grows with the square of the result.
-    MAX_PATTERN_STEPS = 1000
+    MAX_PATTERN_STEPS = 1000,
+    // Each anchor or repeated group can multiply its time.
+    MAX_PATTERN_KNOTS = 6,
+    MAX_PATTERN_REPEATS = 64
 };
 
 static double truth_of(const char *text)
@@ -99,13 +102,31 @@ static double copies_at(const char *sign)
     return fmax(least, *end == ',' ? (double)strtoul(end + 1, NULL, 10) : 0) + 1;
 }
 
+// A word boundary stands for two anchors.
+static int knots_at(const char *text, const char *sign)
+{
+    if (sign[0] == '\\') {
+        return sign[1] != '\0' && strchr("bB<>`'", sign[1]) != NULL ? 2 : 0;
+    }
+    const bool follows_bracket = sign > text && sign[-1] == '[';
+    return (sign[0] == '^' && !follows_bracket) || sign[0] == '$' ||
+           (sign[0] == ')' && sign[1] != '\0' && strchr("*+{", sign[1]) != NULL);
+}
+
 // An upper bound: a repeated group is taken to hold all that stands before it.
 static bool check_pattern(const char *text, Error *error)
 {
     double steps = 0;
+    int knots = 0;
     for (const char *sign = text; *sign != '\0'; sign++) {
         if (sign[0] == '\\' && sign[1] >= '1' && sign[1] <= '9') {
             return fail(error, "a pattern cannot refer back, as \\%c does", sign[1]);
+        }
+        knots += knots_at(text, sign);
+        if (knots > MAX_PATTERN_KNOTS || copies_at(sign) > MAX_PATTERN_REPEATS + 1) {
+            return fail(error,
+                        "a pattern has at most %d anchors and repeated groups, and counts up to %d",
+                        MAX_PATTERN_KNOTS, MAX_PATTERN_REPEATS);
         }
         const bool repeats_many = sign > text && strchr(")+*?}", sign[-1]) != NULL;
         steps = repeats_many ? steps * copies_at(sign) + 1 : steps + copies_at(sign);
