@@ -123,6 +123,7 @@ def test_a_named_table_is_filtered_and_shown(usetop, roots):
         ("name ~ [a", "no regular expression"),
         ("name ~ ((a{60}){60}){60}", "with its repeats written out"),
         ("name ~ " + r"\b" * 40, "at most 6 anchors"),
+        (r"name ~ (\b|\B|^)*", "cannot repeat a group"),
         ("name ~ a.{200}", "counts up to 64"),
         ("pid > 1 and disk.busy_pct > 1", "one table"),
         ("memory.used_bytes > 1", "a single row"),

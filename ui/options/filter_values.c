@@ -118,11 +118,19 @@ static bool check_pattern(const char *text, Error *error)
 {
     double steps = 0;
     int knots = 0;
+    bool has_group = false;
+    bool groups_boundary = false;
     for (const char *sign = text; *sign != '\0'; sign++) {
         if (sign[0] == '\\' && sign[1] >= '1' && sign[1] <= '9') {
             return fail(error, "a pattern cannot refer back, as \\%c does", sign[1]);
         }
-        knots += knots_at(text, sign);
+        const int more = knots_at(text, sign);
+        has_group |= sign[0] == '(';
+        groups_boundary |= has_group && more > 1;
+        if (groups_boundary && sign[0] == ')' && more > 0) {
+            return fail(error, "a pattern cannot repeat a group that holds a word boundary");
+        }
+        knots += more;
         if (knots > MAX_PATTERN_KNOTS || copies_at(sign) > MAX_PATTERN_REPEATS + 1) {
             return fail(error,
                         "a pattern has at most %d anchors and repeated groups, and counts up to %d",
