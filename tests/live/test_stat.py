@@ -86,6 +86,18 @@ def test_every_listed_event_can_be_chosen(usetop):
     assert "not supported" not in {row["state"] for row in rows.values()}
 
 
+@pytest.mark.needs_root
+@pytest.mark.needs_command("setcap")
+def test_a_command_that_gains_privileges_is_unknown(unprivileged_usetop, public_path):
+    usetop = probes.require(unprivileged_usetop)
+    command = build(public_path / "privileged", "int main(void) { return 0; }")
+    probes.run_tool("setcap", "cap_wake_alarm+p", command)
+    result, rows = stat(usetop, "--", command)
+    assert (rows["page-faults"]["state"], rows["page-faults"]["count"]) == ("not permitted", None)
+    assert "gains privileges" in notes(result)
+    assert "gains privileges" in notes(probes.result_of(usetop, "profile", "--", command))
+
+
 def test_a_sleeper_is_said_to_wait(usetop):
     result = usetop.run("stat", "--", "sh", "-c", "sleep 0.2; exit 3", status=3)
     assert "mostly waits" in result.stderr and result.stdout == ""

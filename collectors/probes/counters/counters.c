@@ -16,6 +16,7 @@ typedef struct Counter {
 typedef struct Counters {
     ProbeTarget target;
     ARRAY_OF(Counter) all;
+    Counter witness; // of a command: every program that is really measured has page faults
     bool is_user_only;
     size_t refused_threads;
 } Counters;
@@ -79,12 +80,18 @@ static void stop(void *state)
     for (size_t index = 0; index < counters->all.count; index++) {
         close_counter(&counters->all.items[index]);
     }
+    close_counter(&counters->witness);
     free(counters->all.items);
     free(counters);
 }
 
 static bool open_all(Counters *counters, const CounterSettings *settings, const PerfScope *scope)
 {
+    counters->witness.event =
+        (CounterEvent){.type = PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_PAGE_FAULTS}};
+    if (scope->target.awaits_exec && !open_counter(counters, &counters->witness, scope)) {
+        return false;
+    }
     for (size_t index = 0; index < settings->count; index++) {
         ARRAY_PUSH(&counters->all, (Counter){settings->events[index]});
         if (!open_counter(counters, &counters->all.items[index], scope)) {
@@ -135,12 +142,20 @@ static void add_results(void *state, ProbeResults *results)
 {
     const Counters *counters = state;
     CounterTotal *totals = allocate_zeroed(counters->all.count, sizeof *totals);
+    const bool was_detached =
+        counters->target.awaits_exec && read_counter(&counters->witness, true).sum.value == 0;
     for (size_t index = 0; index < counters->all.count; index++) {
-        totals[index] = read_counter(&counters->all.items[index], counters->target.pid != 0);
+        CounterTotal *total = &totals[index];
+        *total = read_counter(&counters->all.items[index], counters->target.pid != 0);
+        if (was_detached && total->state == COUNTER_COUNTED) {
+            total->state = COUNTER_NOT_PERMITTED;
+        }
     }
     counters_summarise(totals, counters->all.count, &counters->target, results);
     free(totals);
-    if (counters->is_user_only) {
+    if (was_detached) {
+        probe_results_note(results, PERF_DETACHED_NOTE);
+    } else if (counters->is_user_only) {
         probe_results_note(results,
                            "Events in the kernel are left out: they need " PERF_KERNEL_NEEDS ".");
     }

@@ -42,3 +42,6 @@ void perf_events_close(PerfEvents *events);
 bool perf_explain_failure(const ProbeTarget *target, Error *error);
 // What a user lacks whose events leave the kernel out.
 #define PERF_KERNEL_NEEDS "root, CAP_PERFMON, or kernel.perf_event_paranoid at 1 or lower"
+// Why a command's events never switched on.
+#define PERF_DETACHED_NOTE \
+    "The kernel lets nobody measure a command that gains privileges as it starts."

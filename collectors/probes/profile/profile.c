@@ -28,6 +28,7 @@ typedef struct Profile {
     bool is_filtered;
     KeyMap followed; // the target's pids, where samples are filtered
     bool has_kernel_names;
+    bool awaits_exec; // nothing has been heard of the command yet
 
     Symbolizer *symbolizer;
     SampledThreads threads;
@@ -118,6 +119,7 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
 #endif
     Profile *profile = NEW(Profile);
     profile->settings = *(const ProfileSettings *)settings;
+    profile->awaits_exec = target->awaits_exec;
     profile->symbolizer = symbolizer_new();
     profile->tree.nanoseconds_per_sample = profile_attributes(settings).sample_period;
     PerfScope scope = perf_scope_of(target);
@@ -203,6 +205,7 @@ static void take_record(void *state, const struct perf_event_header *header, Spa
         take_sample(profile, body, stamp, mode != PERF_RECORD_MISC_USER);
     } else if (header->type == PERF_RECORD_MMAP2) {
         record_read_mapping(body, profile->symbolizer);
+        profile->awaits_exec = false;
     } else if (header->type == PERF_RECORD_COMM) {
         sampled_thread_rename(&profile->threads, stamp.pid, stamp.tid,
                               body.bytes + offsetof(PerfStamp, nanoseconds));
@@ -239,7 +242,9 @@ static uint64_t count_lost(const Profile *profile)
 
 static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *results)
 {
-    if (profile->threads.samples == 0) {
+    if (profile->awaits_exec) {
+        probe_results_note(results, PERF_DETACHED_NOTE);
+    } else if (profile->threads.samples == 0) {
         probe_results_note(results, "There are no samples: the target hardly ran.");
     }
     if (lost > 0) {

@@ -162,7 +162,7 @@ static void add_nameless_functions(SymbolTable *table, Elf *elf)
         HEADER_BYTES = 12,
         ENTRY_BYTES = 8
     };
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     const Elf_Data *data = elf_rawdata(elf_section_named(elf, ".eh_frame_hdr", &header), NULL);
     if (data == NULL || data->d_buf == NULL || data->d_size < HEADER_BYTES ||
         memcmp(data->d_buf, usual_encodings, sizeof usual_encodings) != 0) {
