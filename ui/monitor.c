@@ -4,6 +4,7 @@
 #include "model/stretch.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
+#include "tables/task.h"
 
 #include <stdlib.h>
 
@@ -70,7 +71,12 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
     monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis();
     if (settings->replay.path != NULL) {
         monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new()};
-        monitor->replay = replay_open(&settings->replay, error);
+        ReplaySettings replay = settings->replay;
+        // Threads are most of a recording's rows, and no other table's fields derive from them.
+        if (settings->skips_diagnosis && !wants_table(wants, &thread_table)) {
+            replay.history.skipped_tables = table_bit(&thread_table);
+        }
+        monitor->replay = replay_open(&replay, error);
     } else {
         const Wants first_wants = all_wants(monitor);
         monitor->sampler = sampler_start(&settings->sampler, &first_wants, error);

@@ -15,6 +15,7 @@ enum {
 
 struct Decoder {
     ZSTD_DCtx *decompressor;
+    TableSet skipped;
     Buffer unpacked;
     const Snapshot *previous;
     uint32_t previous_id;
@@ -33,10 +34,11 @@ typedef struct Decoding {
     size_t allowed_bytes;
 } Decoding;
 
-Decoder *decoder_new(void)
+Decoder *decoder_new(TableSet skipped)
 {
     Decoder *decoder = NEW(Decoder);
     decoder->decompressor = allocation_checked(ZSTD_createDCtx());
+    decoder->skipped = skipped;
     return decoder;
 }
 
@@ -135,7 +137,8 @@ static void take_tables(Decoder *decoder, Decoding *decoding)
     for (uint64_t head = wire_take(wire); head != 0; head = wire_take(wire)) {
         const uint64_t slot = (head >> 1) - 1;
         if (slot == decoder->declared_count && slot < MAX_RECORDED_TABLES) {
-            decoder->declared[decoder->declared_count++] = table_take_declaration(wire);
+            decoder->declared[decoder->declared_count++] =
+                table_take_declaration(wire, decoder->skipped);
         }
         const RecordedTable *recorded =
             slot < decoder->declared_count ? &decoder->declared[slot] : NULL;

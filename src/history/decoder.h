@@ -3,10 +3,12 @@
 
 #include "history/frame.h"
 #include "model/snapshot.h"
+#include "tables/catalog.h"
 
 typedef struct Decoder Decoder;
 
-Decoder *decoder_new(void);
+// The skipped tables are left out of its snapshots, at little cost.
+Decoder *decoder_new(TableSet skipped);
 void decoder_free(Decoder *decoder);
 
 // The snapshot in a key frame or a delta, which lives until the next one is returned. NULL if the

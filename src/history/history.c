@@ -51,7 +51,7 @@ History *history_new(Store *store, const HistorySettings *settings)
     history->store = store;
     history->settings = *settings;
     history->scanner.store = store;
-    history->decoder = decoder_new();
+    history->decoder = decoder_new(settings->skipped_tables);
     history->last_wall_nanoseconds = -1;
     return history;
 }

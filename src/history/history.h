@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "history/ring.h"
+#include "tables/catalog.h"
 
 enum {
     // Reading starts this long before a place that is sought, for the window to fill.
@@ -21,6 +22,7 @@ typedef struct HistorySettings {
     Listener listener; // optional
     // Optional: gets every frame that is read, so that a pipe has a past too.
     Ring *copy;
+    TableSet skipped_tables;
 } HistorySettings;
 
 typedef struct Entry {

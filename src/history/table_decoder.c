@@ -1,7 +1,5 @@
 #include "history/table_decoder.h"
 
-#include "tables/catalog.h"
-
 #include <stdlib.h>
 
 enum {
@@ -32,11 +30,13 @@ static ColumnId find_column(const TableType *type, Span name, uint64_t kind, uin
     return NO_SUCH_COLUMN;
 }
 
-RecordedTable table_take_declaration(Wire *wire)
+RecordedTable table_take_declaration(Wire *wire, TableSet skipped)
 {
     const TableType *type = table_named(wire_take_text(wire));
+    const bool is_taken =
+        type != NULL && type->shape != TABLE_OF_FINISHED && (skipped & table_bit(type)) == 0;
     RecordedTable recorded = {
-        .type = type != NULL && type->shape != TABLE_OF_FINISHED ? type : NULL,
+        .type = is_taken ? type : NULL,
         .column_count = (size_t)wire_take_at_most(wire, MAX_RECORDED_COLUMNS),
     };
     recorded.columns = allocate_zeroed(recorded.column_count, sizeof *recorded.columns);
@@ -75,7 +75,7 @@ static void take_cell(Wire *wire, RecordedColumn column, const Row *base, Row *r
 {
     const uint64_t token = wire_take(wire);
     if (token == CELL_SAME) {
-        if (base == row || !row_knows(base, column.id)) {
+        if (base == NULL || base == row || !row_knows(base, column.id)) {
             return;
         }
         if (column.is_text) {
@@ -92,7 +92,8 @@ static void take_cell(Wire *wire, RecordedColumn column, const Row *base, Row *r
     } else if (token == CELL_LITERAL) {
         set_number(row, column.id, wire_take(wire));
     } else {
-        set_number(row, column.id, row_number(base, column.id) + unzigzag(token - CELL_LITERAL));
+        const uint64_t from = base != NULL ? base->cells[column.id].number : 0;
+        set_number(row, column.id, from + unzigzag(token - CELL_LITERAL));
     }
 }
 
@@ -241,7 +242,8 @@ Table *table_decode(Wire *wire, const RecordedTable *recorded, const Table *befo
     take_cells(wire, recorded, &added);
 
     Table *table = table_new(type);
-    ARRAY_RESERVE(&table->rows, table_count(before) - removed_at.count + added.count);
+    table->rows.capacity = table_count(before) - removed_at.count + added.count;
+    table->rows.items = reallocate(NULL, table->rows.capacity, sizeof(Row *));
     keep_rows(table, before, removed_at, changed_at, &changed);
     const size_t bytes = (table->rows.count + added.count) * row_bytes(type);
     if (!insert_rows(table, &added) || bytes > *allowed_bytes) {
@@ -259,13 +261,13 @@ Table *table_decode(Wire *wire, const RecordedTable *recorded, const Table *befo
 void table_share_rows(Table *table, const Table *before)
 {
     size_t next = 0;
-    for (size_t index = 0; index < table->rows.count; index++) {
+    for (size_t index = 0; before != NULL && index < table->rows.count; index++) {
         const Row *row = table->rows.items[index];
-        while (next < table_count(before) &&
+        while (next < before->rows.count &&
                key_compare(before->rows.items[next]->key, row->key) < 0) {
             next++;
         }
-        const Row *old = next < table_count(before) ? before->rows.items[next] : NULL;
+        const Row *old = next < before->rows.count ? before->rows.items[next] : NULL;
         if (old != NULL && key_equals(old->key, row->key) && row_equals(old, row)) {
             table->rows.items[index] = row_retain(old);
             row_release(row);

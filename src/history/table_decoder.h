@@ -3,6 +3,7 @@
 
 #include "history/wire.h"
 #include "model/table.h"
+#include "tables/catalog.h"
 
 enum {
     MAX_RECORDED_COLUMNS = 1024,
@@ -16,15 +17,15 @@ typedef struct RecordedColumn {
 
 // A table as the writer declared it.
 typedef struct RecordedTable {
-    const TableType *type; // NULL where this release lacks it
+    const TableType *type; // NULL where it is skipped, or this release lacks it
     size_t column_count;
     RecordedColumn *columns; // the caller frees them
 } RecordedTable;
 
-RecordedTable table_take_declaration(Wire *wire);
+RecordedTable table_take_declaration(Wire *wire, TableSet skipped);
 
 // Shares the unchanged rows of `before`, which may be NULL, and takes the memory of all rows off
-// `*allowed_bytes`. Returns NULL for a table that this release lacks. Check the wire afterwards.
+// `*allowed_bytes`. Returns NULL for a table without a type. Check the wire afterwards.
 Table *table_decode(Wire *wire, const RecordedTable *recorded, const Table *before,
                     size_t *allowed_bytes);
 

@@ -161,7 +161,7 @@ static void a_few_bytes_cannot_claim_gigabytes(void **state)
 
 static int open_decoder(void **state)
 {
-    *state = decoder_new();
+    *state = decoder_new(0);
     return 0;
 }
 

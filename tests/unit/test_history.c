@@ -88,8 +88,8 @@ static void damage_costs_the_rest_of_its_group_at_most(void **state)
     const Fixture *fixture = *state;
     uint64_t seed = 2;
     for (int round = 0; round < 120; round++) {
-        Buffer damaged = {0};
-        buffer_append(&damaged, fixture->recording.bytes, fixture->recording.length);
+        Buffer damaged = {allocate(fixture->recording.length), fixture->recording.length};
+        memcpy(damaged.bytes, fixture->recording.bytes, damaged.length);
         const size_t at = round < 40 ? (size_t)round * 3 : seeded_next(&seed) % damaged.length;
         const size_t length = round % 4 == 0 ? MIN(4096, damaged.length - at) : 1;
         memset(damaged.bytes + at, length > 1 ? 0 : damaged.bytes[at] ^ 1 << round % 8, length);

@@ -97,7 +97,7 @@ def slowest_seek_ms(day_path):
     def seek_ms(second):
         started = time.monotonic()
         subprocess.run(
-            [paths.usetop_binary(), "--replay", day_path, "--from", f"@{second}", "-n1", "--top=20"],
+            [paths.usetop_binary(), "--replay", day_path, f"--from=@{second}", "-n1", "--top=20"],
             stdout=subprocess.DEVNULL, check=True,
         )
         return (time.monotonic() - started) * 1000

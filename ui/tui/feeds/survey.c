@@ -67,7 +67,6 @@ static void add_mark(Survey *survey, const Sample *sample)
         .place = monitor_place(survey->monitor),
         .interval = {end - nanoseconds_from_seconds(sample_seconds(sample)), end},
         .busy_percent = (float)sample_number(sample, &system_busy_pct),
-        .has_finding = findings->count > 0,
     };
     for (size_t index = 0; index < findings->count; index++) {
         const Row *finding = findings->items[index].now;

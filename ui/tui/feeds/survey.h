@@ -8,9 +8,8 @@ typedef struct Mark {
     Place place;
     Period interval;
     float busy_percent;
-    bool has_finding;
     bool has_new_finding; // one that the sample before lacked
-    Severity severity;    // the worst
+    Severity severity;    // the worst; a note where there is no finding
 } Mark;
 
 // It starts zeroed but for the store.

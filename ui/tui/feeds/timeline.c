@@ -43,7 +43,9 @@ static void fill_slots(const Survey *survey, Slot slots[], int columns)
             slot->busy_percent =
                 fmax(slot->has_sample ? slot->busy_percent : NAN, mark->busy_percent);
             slot->severity = MAX(slot->severity, mark->severity);
-            slot->has_finding |= mark->has_finding;
+            // A note can stand all day, so only its start is marked.
+            slot->has_finding |=
+                mark->severity > SEVERITY_NOTE || (mark->has_new_finding && slot == &slots[last]);
             slot->has_sample = true;
         }
     }
