@@ -43,6 +43,14 @@
     TABLE(latency_total)  \
     TABLE(latency)        \
     TABLE(slow_event)     \
+    TABLE(wait_class)     \
+    TABLE(wait)           \
+    TABLE(lock)           \
+    TABLE(waiter)         \
+    TABLE(victim)         \
+    TABLE(thief)          \
+    TABLE(spell)          \
+    TABLE(timer)          \
     TABLE(bucket)         \
     TABLE(note)
 // clang-format on

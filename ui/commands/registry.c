@@ -8,6 +8,9 @@
     COMMAND(record)      \
     COMMAND(stat)        \
     COMMAND(profile)     \
+    COMMAND(waits)       \
+    COMMAND(thieves)     \
+    COMMAND(timers)      \
     COMMAND(markers)     \
     COMMAND(latency)     \
     COMMAND(fields)      \

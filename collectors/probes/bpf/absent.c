@@ -11,5 +11,8 @@ static void *refuse(const ProbeTarget *target, const void *settings, Error *erro
 }
 
 const Probe latency_probe = {"latency", .start = refuse};
+const Probe waits_probe = {"waits", .start = refuse};
+const Probe thieves_probe = {"thieves", .start = refuse};
+const Probe timers_probe = {"timers", .start = refuse};
 
 #endif

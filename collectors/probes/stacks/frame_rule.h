@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/span.h"
+#include "collectors/probes/stacks/plain_rule.h"
 #include "collectors/probes/stacks/registers.h"
 
 typedef struct FrameRule FrameRule;
@@ -37,4 +38,6 @@ static inline bool unwinding_read(const Unwinding *unwinding, uint64_t address, 
 // NULL for a frame that makes no sense. Release with free().
 FrameRule *frame_rule_new(Dwarf_Frame *frame);
 UnwindStep frame_rule_apply(const FrameRule *rule, Unwinding *unwinding);
+// False for a rule that has no plain form.
+bool frame_rule_make_plain(const FrameRule *rule, PlainRule *plain);
 #endif

@@ -209,3 +209,39 @@ UnwindStep frame_rule_apply(const FrameRule *rule, Unwinding *unwinding)
     unwinding->was_interrupted = rule->is_signal_frame;
     return UNWIND_TO_CALLER;
 }
+
+// Where a register is saved, from the frame address: 0 if it is not. False for any other rule.
+static bool find_saved_offset(const FrameRule *rule, uint8_t target, int32_t *offset)
+{
+    *offset = 0;
+    for (size_t index = 0; index < rule->count; index++) {
+        const Operation *operation = &rule->operations[index];
+        if (operation->target != target) {
+            continue;
+        }
+        if (operation->code == DW_OP_plus_uconst) {
+            *offset += operation->number;
+        } else if (operation->code != DW_OP_call_frame_cfa && operation->code != DW_OP_deref) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool frame_rule_make_plain(const FrameRule *rule, PlainRule *plain)
+{
+    *plain = (PlainRule){PLAIN_AT_END};
+    if (rule->is_outermost) {
+        return true;
+    }
+    const Operation *first = &rule->operations[0];
+    const bool is_offset =
+        first->code == DW_OP_bregx && (rule->count == 1 || first[1].target != TARGET_FRAME_ADDRESS);
+    const bool is_from_frame = first->source == REGISTER_FRAME;
+    plain->base = is_from_frame ? PLAIN_FROM_FRAME_POINTER : PLAIN_FROM_STACK_POINTER;
+    plain->frame_offset = first->number;
+    return is_offset && (is_from_frame || first->source == REGISTER_STACK) &&
+           !rule->is_signal_frame &&
+           find_saved_offset(rule, rule->return_register, &plain->return_offset) &&
+           find_saved_offset(rule, REGISTER_FRAME, &plain->frame_pointer_offset);
+}

@@ -71,7 +71,27 @@ static UnwindStep step_out(const CodeSite *site, Unwinding *unwinding)
     return follow_frame_pointer(unwinding);
 }
 
+bool stack_plain_rule(const CodeSite *site, PlainRule *plain)
+{
+#ifdef HAVE_ELFUTILS
+    if (site->rule != NULL) {
+        return frame_rule_make_plain(site->rule, plain);
+    }
+#else
+    (void)site;
+#endif
+    const int32_t word = sizeof(uint64_t);
+    *plain = (PlainRule){PLAIN_FROM_FRAME_POINTER, 2 * word, -word, -2 * word};
+    return true;
+}
+
 bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding)
+{
+    return stack_unwind_with(stack, symbolizer, pid, unwinding, NULL);
+}
+
+bool stack_unwind_with(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
+                       const FrameWitness *witness)
 {
     const size_t innermost = stack->count;
     UnwindStep step = UNWIND_TO_CALLER;
@@ -80,7 +100,11 @@ bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *un
         if (pc == 0 && stack->count > innermost) {
             return true;
         }
-        const CodeSite site = symbolizer_site(symbolizer, pid, pc - !unwinding->was_interrupted);
+        const uint64_t instruction = pc - !unwinding->was_interrupted;
+        const CodeSite site = symbolizer_site(symbolizer, pid, instruction);
+        if (witness != NULL) {
+            witness->see(witness->context, instruction, &site);
+        }
         if (site.function == NULL) {
             if (stack->count == 0) {
                 stack_add(stack, symbolizer_user(symbolizer, pid, pc));

@@ -1,0 +1,10 @@
+// Rows in any order, made into a probe's table.
+#pragma once
+
+#include "collectors/probes/probe.h"
+
+typedef ARRAY_OF(Row *) Ranking;
+
+// Takes over the rows, and frees the array. The highest number in `column` comes first, and the
+// keys become ranks. On a screen, rows keep their keys instead, so that a selection stays.
+void ranking_results(Ranking *rows, const TableType *type, ColumnId column, ProbeResults *results);

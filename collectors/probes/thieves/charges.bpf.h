@@ -1,0 +1,131 @@
+// Each CPU keeps a clock that runs once for each of the target's threads in its queue. Whenever the
+// CPU changes hands, between tasks, softirqs and interrupts, the one that had it is charged with
+// that clock's advance. So an event costs the same however many threads wait.
+#pragma once
+
+#include "collectors/probes/bpf/task.bpf.h"
+#include "collectors/probes/thieves/layout.h"
+
+enum {
+    QUEUE_LENGTH_BITS = 16
+};
+
+typedef enum Level {
+    LEVEL_TASK,
+    LEVEL_SOFTIRQ,
+    LEVEL_IRQ,
+    LEVELS
+} Level;
+
+typedef struct Cpu {
+    // Other CPUs change it too, so one word holds both the number of waiting threads and, above
+    // that, the times of all arrivals less those of all departures.
+    __u64 queue;
+    __u64 charged_clock; // shifted as those times are
+    __u64 changed_hands;
+    const char *irq_name;
+    __u32 irq;
+    __u32 softirq;
+    bool is_in_irq;
+    bool is_in_softirq;
+    bool is_counted[LEVELS]; // this turn is in its thief's count already
+} __attribute__((aligned(64))) Cpu;
+
+volatile bool is_armed;
+Theft unlisted; // of the thieves that found no room
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1); // the loader sets the number of CPUs
+    __type(key, __u32);
+    __type(value, Cpu);
+} cpus SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MOST_THIEVES);
+    __type(key, ThiefKey);
+    __type(value, Theft);
+} thieves SEC(".maps");
+
+static __always_inline Cpu *own_cpu(void)
+{
+    const __u32 number = bpf_get_smp_processor_id();
+    return is_armed ? bpf_map_lookup_elem(&cpus, &number) : NULL;
+}
+
+static __always_inline void change_queue(__u32 number, __s64 threads, __u64 now)
+{
+    Cpu *cpu = bpf_map_lookup_elem(&cpus, &number);
+    if (cpu != NULL) {
+        __sync_fetch_and_add(&cpu->queue, (__u64)threads * ((now << QUEUE_LENGTH_BITS) + 1));
+    }
+}
+
+// The time that threads have waited for the CPU since the last call.
+static __always_inline __u64 take_waiting_time(Cpu *cpu, __u64 now)
+{
+    const __u64 queue = *(volatile __u64 *)&cpu->queue;
+    const __u64 length = (__u64)(__s16)queue;
+    const __u64 clock = (length * now << QUEUE_LENGTH_BITS) - (queue - length);
+    const __s64 advance = (__s64)(clock - cpu->charged_clock) >> QUEUE_LENGTH_BITS;
+    if (advance <= 0) {
+        return 0;
+    }
+    cpu->charged_clock = clock;
+    return (__u64)advance;
+}
+
+static __always_inline bool is_victim(const struct task_struct *task)
+{
+    return task->pid != 0 && target_includes(task);
+}
+
+static __always_inline Level identify_thief(ThiefKey *key, const Cpu *cpu,
+                                            const struct task_struct *task)
+{
+    if (cpu->is_in_irq) {
+        key->kind = THIEF_IS_IRQ;
+        key->number = cpu->irq;
+        if (cpu->irq_name != NULL) {
+            bpf_probe_read_kernel_str(key->name, sizeof key->name, cpu->irq_name);
+        }
+        return LEVEL_IRQ;
+    }
+    if (cpu->is_in_softirq) {
+        key->kind = THIEF_IS_SOFTIRQ;
+        key->number = cpu->softirq;
+        return LEVEL_SOFTIRQ;
+    }
+    key->number = IDLE_NUMBER;
+    if (task->pid != 0) {
+        key->number = visible_pid(task) ?: NO_NUMBER;
+        read_name(key->name, task);
+    }
+    return LEVEL_TASK;
+}
+
+// Charges whoever has had the CPU until now.
+static __noinline void settle(Cpu *cpu, __u64 now)
+{
+    const struct task_struct *task = bpf_get_current_task_btf();
+    const __s64 turn = (__s64)(now - cpu->changed_hands);
+    cpu->changed_hands = now;
+    __u64 stolen = take_waiting_time(cpu, now);
+    if ((cpu->is_in_irq || cpu->is_in_softirq) && turn > 0 && is_victim(task)) {
+        stolen += (__u64)turn;
+    }
+    if (stolen == 0) {
+        return;
+    }
+    ThiefKey key = {0};
+    bool *is_counted = &cpu->is_counted[identify_thief(&key, cpu, task)];
+    Theft *theft = map_find_or_add(&thieves, &key, &(Theft){0});
+    if (theft == NULL) {
+        theft = &unlisted;
+    }
+    __sync_fetch_and_add(&theft->nanoseconds, stolen);
+    __sync_fetch_and_add(&theft->count, !*is_counted);
+    *is_counted = true;
+}

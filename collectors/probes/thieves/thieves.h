@@ -1,0 +1,6 @@
+// Who runs on a CPU while the target wants it. Its tables are in tables/thief.h.
+#pragma once
+
+#include "collectors/probes/probe.h"
+
+extern const Probe thieves_probe;

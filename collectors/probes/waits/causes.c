@@ -1,0 +1,128 @@
+#include "collectors/probes/waits/causes.h"
+
+#include <fnmatch.h>
+#include <linux/futex.h>
+
+const char reason_mutex[] = "mutex";
+const char reason_poll[] = "poll";
+static const char reason_futex[] = "futex";
+
+enum {
+    FRAMES_IN_LIBRARY = 4, // between a futex call and the function that says what it is for
+    LOWEST_THREAD_ID = 4,  // the states of a lock or semaphore are below this
+};
+
+typedef struct Sign {
+    const char *patterns; // of function names, separated by spaces
+    Cause cause;
+} Sign;
+
+// The innermost frame that matches decides. A thread that was blocked before the probe began shows
+// no frames of the scheduler's own text, such as do_nanosleep, so their callers are listed too.
+// clang-format off
+static const Sign kernel_signs[] = {
+    {"*futex*", {WAIT_ON_LOCK, reason_futex}},
+    {"*mutex_lock* *rwsem_down* down_read* down_write* __down* *rwsem_wait *lock_slowlock* __lock_sock",
+     {WAIT_ON_LOCK, "kernel lock"}},
+    {"*_lock_inode_wait fcntl_setlk* do_lock_file_wait *_sys_flock", {WAIT_ON_LOCK, "file lock"}},
+    {"*do_semtimedop", {WAIT_ON_LOCK, "semaphore"}},
+    {"jbd2_* xlog_* btrfs_commit_transaction wait_transaction_locked", {WAIT_ON_DISK, "journal"}},
+    {"balance_dirty_pages* wb_wait_for_completion", {WAIT_ON_DISK, "writeback"}},
+    {"read_events io_cqring_wait*", {WAIT_ON_DISK, "async I/O"}},
+    {"*_accept *_accept4", {WAIT_ON_NETWORK, "accept"}},
+    {"*_connect", {WAIT_ON_NETWORK, "connect"}},
+    {"sk_stream_wait_memory sock_alloc_send_pskb unix_wait_for_peer *_sendmsg", {WAIT_ON_NETWORK, "send"}},
+    {"sk_wait_data *skb_wait_for_more_packets unix_stream_* *_recvmsg", {WAIT_ON_NETWORK, "receive"}},
+    {"rpc_wait_* nfs_wait_* nfs4_wait_*", {WAIT_ON_NETWORK, "NFS"}},
+    {"*nanosleep* *nsleep* msleep* usleep_range*", {WAIT_ON_SLEEP, "sleep"}},
+    {"timerfd_read*", {WAIT_ON_SLEEP, "timerfd"}},
+    {"*_sys_pause *sigsuspend *sigtimedwait signalfd_*", {WAIT_ON_SLEEP, "signal"}},
+    {"ep_poll do_epoll_* do_poll* do_sys_poll do_select core_sys_select", {WAIT_ON_OTHER, reason_poll}},
+    {"*pipe_read *pipe_write pipe_wait* fifo_open", {WAIT_ON_OTHER, "pipe"}},
+    {"do_wait kernel_wait4 kernel_clone wait_for_vfork_done", {WAIT_ON_OTHER, "child"}},
+    {"n_tty_* tty_*", {WAIT_ON_OTHER, "terminal"}},
+    {"eventfd_read", {WAIT_ON_OTHER, "eventfd"}},
+    {"do_signal_stop ptrace_stop do_freezer_trap", {WAIT_ON_OTHER, "stopped"}},
+};
+
+// A futex also parks threads that have nothing to do, which is no contention.
+static const Sign futex_signs[] = {
+    {"*pthread_cond_* cnd_*wait *Condvar* *condition_variable*", {WAIT_ON_OTHER, "condition"}},
+    {"*pthread_*join* thrd_join", {WAIT_ON_OTHER, "join"}},
+    {"*pthread_barrier_wait", {WAIT_ON_OTHER, "barrier"}},
+    {"runtime.futexsleep* *thread::park*", {WAIT_ON_OTHER, "parked"}},
+    {"*pthread_mutex_*lock* mtx_*lock", {WAIT_ON_LOCK, reason_mutex}},
+    {"*pthread_rwlock_*", {WAIT_ON_LOCK, "rwlock"}},
+    {"*sem_*wait* PyThread_acquire_lock*", {WAIT_ON_LOCK, "semaphore"}},
+};
+// clang-format on
+
+static bool matches(const char *patterns, const char *symbol)
+{
+    Span rest = span_of(patterns);
+    for (Span word; span_take_word(&rest, &word);) {
+        char pattern[64] = "";
+        memcpy(pattern, word.bytes, word.length);
+        if (fnmatch(pattern, symbol, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const Cause *find_sign(const Sign signs[], size_t sign_count, const Function *const frames[],
+                              size_t frame_count)
+{
+    for (size_t frame = 0; frame < frame_count; frame++) {
+        for (size_t sign = 0; sign < sign_count; sign++) {
+            if (matches(signs[sign].patterns, frames[frame]->symbol)) {
+                return &signs[sign].cause;
+            }
+        }
+    }
+    return NULL;
+}
+
+bool is_scheduler_frame(const Function *function)
+{
+    return matches("bpf_* __bpf_* __traceiter_* __schedule schedule [[]unknown]", function->symbol);
+}
+
+// A stripped glibc has no name for the function that joins, but only it waits in this way.
+static bool is_join(const Sighting *sighting)
+{
+    return (uint32_t)sighting->registers[SAVED_SECOND_ARGUMENT] ==
+               (FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME) &&
+           (int32_t)sighting->registers[SAVED_THIRD_ARGUMENT] >= LOWEST_THREAD_ID;
+}
+
+static Cause cause_of_futex(const Function *const frames[], size_t count, const Sighting *sighting)
+{
+    const Cause *cause = find_sign(futex_signs, LENGTH_OF(futex_signs), frames,
+                                   count < FRAMES_IN_LIBRARY ? count : FRAMES_IN_LIBRARY);
+    if (cause != NULL) {
+        return *cause;
+    }
+    return is_join(sighting) ? (Cause){WAIT_ON_OTHER, "join"} : (Cause){WAIT_ON_LOCK, reason_futex};
+}
+
+Cause cause_of(const Stack *stack, const Sighting *sighting)
+{
+    size_t in_kernel = 0;
+    while (in_kernel < stack->count && stack->frames[in_kernel]->kind == FRAME_OF_KERNEL) {
+        in_kernel++;
+    }
+    const Cause *cause = find_sign(kernel_signs, LENGTH_OF(kernel_signs), stack->frames, in_kernel);
+    if (sighting->is_in_io && (cause == NULL || cause->class != WAIT_ON_DISK)) {
+        return (Cause){WAIT_ON_DISK, "I/O"};
+    }
+    const bool is_futex = (int)sighting->registers[SAVED_SYSTEM_CALL] == SYSTEM_CALL_FUTEX &&
+                          !sighting->is_uninterruptible;
+    if (cause != NULL ? cause->reason == reason_futex : is_futex) {
+        return cause_of_futex(stack->frames + in_kernel, stack->count - in_kernel, sighting);
+    }
+    if (cause != NULL) {
+        return *cause;
+    }
+    return (Cause){WAIT_ON_OTHER, in_kernel > 0 ? stack->frames[0]->symbol : "unknown"};
+}

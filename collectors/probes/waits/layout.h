@@ -1,0 +1,107 @@
+// What the waits probe's BPF program and usetop both see.
+#pragma once
+
+#include "collectors/probes/stacks/plain_rule.h"
+
+enum {
+    MOST_BLOCKED = 65536,
+    MOST_SUMS = 65536,
+    MOST_LESSONS = 32768,
+    MOST_KNOWN_STACKS = 16384,
+    MOST_KERNEL_FRAMES = 48,
+    MOST_USER_FRAMES = 256,
+    STACK_COPY_BYTES = 24 << 10,
+    SIGHTING_RING_BYTES = 4 << 20,
+};
+
+// Places in the kernel's pt_regs, taken as an array of words.
+#if defined __TARGET_ARCH_x86 || defined __x86_64__
+enum {
+    SAVED_FRAME = 4,
+    SAVED_THIRD_ARGUMENT = 12,
+    SAVED_SECOND_ARGUMENT = 13,
+    SAVED_FIRST_ARGUMENT = 14,
+    SAVED_SYSTEM_CALL = 15,
+    SAVED_PC = 16,
+    SAVED_STACK = 19,
+    SAVED_LINK = 0, // there is none
+    SAVED_WORDS = 21,
+    SYSTEM_CALL_FUTEX = 202,
+};
+#elif defined __TARGET_ARCH_arm64 || defined __aarch64__
+enum {
+    SAVED_SECOND_ARGUMENT = 1,
+    SAVED_THIRD_ARGUMENT = 2,
+    SAVED_FRAME = 29,
+    SAVED_LINK = 30,
+    SAVED_STACK = 31,
+    SAVED_PC = 32,
+    SAVED_FIRST_ARGUMENT = 34,
+    SAVED_SYSTEM_CALL = 35,
+    SAVED_WORDS = 36,
+    SYSTEM_CALL_FUTEX = 98,
+};
+#else // The last word stays 0, which gives kernel stacks alone.
+enum {
+    SAVED_SECOND_ARGUMENT = 1,
+    SAVED_THIRD_ARGUMENT = 1,
+    SAVED_FRAME = 1,
+    SAVED_LINK = 1,
+    SAVED_STACK = 1,
+    SAVED_PC = 1,
+    SAVED_FIRST_ARGUMENT = 1,
+    SAVED_SYSTEM_CALL = 1,
+    SAVED_WORDS = 1,
+    SYSTEM_CALL_FUTEX = -1,
+};
+#endif
+
+// A stack's id is a hash, with this bit set if the id serves a single wait. 0 is a lost stack.
+#define SINGLE_USE 1ULL
+
+// A stack that usetop has not seen yet. Only the copied part of `user_stack` is sent.
+typedef struct Sighting {
+    __u64 id;
+    __u64 space; // stands for a process between two execs
+    __u32 pid;
+    __u32 copied_bytes;
+    __u32 is_in_io;
+    __u32 is_uninterruptible;
+    char name[16];
+    __u64 registers[SAVED_WORDS + 1]; // zero for a kernel thread
+    __u64 kernel_stack[MOST_KERNEL_FRAMES];
+    char user_stack[STACK_COPY_BYTES];
+} Sighting;
+
+#define SIGHTING_HEAD_BYTES __builtin_offsetof(Sighting, user_stack)
+
+typedef struct LessonKey {
+    __u64 space;
+    __u64 pc; // of an instruction: a return address less 1
+} LessonKey;
+
+// What usetop has taught the program about leaving a frame.
+typedef struct Lesson {
+    PlainRule rule;
+    __u64 expires; // on the monotonic clock; 0 for never
+} Lesson;
+
+typedef struct SumKey {
+    __u64 stack;
+    __u64 address; // of the futex or the kernel's lock; 0 for any other wait
+    __u32 pid;
+    __u32 tid;        // in a sum, only with an address
+    __u32 generation; // usetop takes away the sums of past generations
+    __u32 is_ended_by_packet;
+} SumKey;
+
+typedef struct WaitSum {
+    __u64 count;
+    __u64 nanoseconds;
+    __u64 longest_nanoseconds;
+} WaitSum;
+
+typedef struct Blocked {
+    SumKey key;
+    __u64 since;
+} Blocked;

@@ -1,0 +1,113 @@
+#include "collectors/probes/waits/sites.h"
+
+#include "collectors/probes/bpf/ranking.h"
+#include "collectors/probes/stacks/call_tree.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+void wait_row_add(Row *row, ColumnId first, const WaitSum *sum, uint64_t blocked_now)
+{
+    row_add(row, first + WAITING_COUNT, sum->count);
+    row_add(row, first + WAITING_TIME, sum->nanoseconds);
+    row_set(row, first + WAITING_LONGEST,
+            MAX(row_number(row, first + WAITING_LONGEST), sum->longest_nanoseconds));
+    row_add(row, first + WAITING_NOW, blocked_now);
+}
+
+static WaitSum sum_of(const Site *site)
+{
+    WaitSum sum = site->ended;
+    wait_sum_add(&sum, &site->open);
+    return sum;
+}
+
+// Sites that differ only in the kernel's frames share a row.
+static void add_to_row(const Site *site, KeyMap *by_stack, Ranking *rows)
+{
+    Buffer stack = {0};
+    site_append_stack(site, &stack);
+    const Key key = {span_hash(buffer_span(&stack)) + (uintptr_t)site->task,
+                     span_hash(span_of(site->cause.reason)) + site->cause.class};
+    Row *row = key_map_get(by_stack, key);
+    if (row == NULL) {
+        row = row_new(&wait_table, key);
+        row_set(row, PLACE_CLASS, site->cause.class);
+        row_set_string(row, PLACE_REASON, site->cause.reason);
+        row_set_string(row, PLACE_NAME, site->task->symbol);
+        row_set_text(row, PLACE_STACK, buffer_span(&stack));
+        row_set_signed(row, PLACE_PID, site->pid);
+        key_map_put(by_stack, key, row);
+        ARRAY_PUSH(rows, row);
+    }
+    if (site->pid <= 0 || site->pid != row_signed(row, PLACE_PID)) {
+        row_forget(row, PLACE_PID);
+    }
+    const WaitSum sum = sum_of(site);
+    wait_row_add(row, PLACE_COUNT, &sum, site->open.count);
+    row_add(row, PLACE_WHOLE_RUN, site->whole_run);
+    buffer_free(&stack);
+}
+
+static void add_to_tree(const Site *site, Symbolizer *symbolizer, CallTree *tree)
+{
+    Stack stack;
+    stack.count = site->count;
+    memcpy(stack.frames, site->frames, site->count * sizeof(const Function *));
+    char label[16];
+    snprintf(label, sizeof label, "[%s]", wait_class_names[site->cause.class]);
+    stack_add(&stack, symbolizer_label(symbolizer, FRAME_OF_LABEL, label));
+    stack_add(&stack, site->task);
+    call_tree_add(tree, &stack, sum_of(site).nanoseconds);
+}
+
+static void note_poor_stacks(const Sites *sites, uint64_t cut, uint64_t all, ProbeResults *results)
+{
+    if (all == 0) {
+        probe_results_note(results, "No thread was blocked.");
+    }
+    if (cut > all / 20) {
+        probe_results_note(results,
+                           "%.0f%% of the time is in cut stacks: they are very deep, pass through "
+                           "code that cannot be unwound, or their process exited too soon.",
+                           100.0 * (double)cut / (double)all);
+    }
+    if (sites->unknown->ended.nanoseconds > all / 1000) {
+        probe_results_note(results, "Waits under [lost stack] came when there were too many "
+                                    "different stacks, or too many new ones at once.");
+    }
+}
+
+void sites_results(Sites *sites, ProbeResults *results)
+{
+    Table *table = probe_results_table(results, &wait_class_table);
+    Row *classes[WAIT_CLASSES];
+    for (size_t class = 0; class < WAIT_CLASSES; class ++) {
+        classes[class] = table_append(table);
+        row_set(classes[class], CLASSED_CLASS, class);
+        wait_row_add(classes[class], CLASSED_COUNT, &(WaitSum){0}, 0);
+    }
+    const Function *cut = symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[cut stack]");
+    uint64_t cut_nanoseconds = 0;
+    KeyMap by_stack = {0};
+    Ranking rows = {0};
+    CallTree tree = {0};
+    size_t cursor = 0;
+    for (Site *site; (site = key_map_next(&sites->by_frames, &cursor)) != NULL;) {
+        const WaitSum sum = sum_of(site);
+        if (sum.count > 0) {
+            wait_row_add(classes[site->cause.class], CLASSED_COUNT, &sum, site->open.count);
+            add_to_row(site, &by_stack, &rows);
+            add_to_tree(site, sites->symbolizer, &tree);
+            const bool is_cut = site->count > 0 && site->frames[site->count - 1] == cut;
+            cut_nanoseconds += is_cut ? sum.nanoseconds : 0;
+        }
+        site->open = (WaitSum){0};
+        site->whole_run = 0;
+    }
+    ranking_results(&rows, &wait_table, PLACE_TIME, results);
+    call_tree_results(&tree, results);
+    note_poor_stacks(sites, cut_nanoseconds, call_tree_weight(&tree), results);
+    call_tree_free(&tree);
+    key_map_free(&by_stack, NULL);
+}

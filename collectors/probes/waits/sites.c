@@ -1,0 +1,183 @@
+#include "collectors/probes/waits/sites.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    MOST_SITES = 50000,
+    MOST_STACK_IDS = 1000000,
+    PAGE_BYTES = 4096,
+};
+
+typedef struct Pupil {
+    Sites *sites;
+    uint64_t space;
+} Pupil;
+
+static Site *add_site(Sites *sites, Key key, const Stack *stack, Cause cause)
+{
+    Site *site = allocate_zeroed(1, sizeof *site + stack->count * sizeof(const Function *));
+    site->cause = cause;
+    site->count = stack->count - 1;
+    site->task = stack->frames[site->count];
+    for (size_t index = 0; index < site->count; index++) {
+        site->frames[index] = stack->frames[index];
+        site->kernel_count += stack->frames[index]->kind == FRAME_OF_KERNEL;
+    }
+    key_map_put(&sites->by_frames, key, site);
+    return site;
+}
+
+void sites_init(Sites *sites)
+{
+    sites->symbolizer = symbolizer_new();
+    Stack stack = {0};
+    stack_add(&stack, symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[lost stack]"));
+    stack_add(&stack, symbolizer_label(sites->symbolizer, FRAME_OF_TASK, "[unknown]"));
+    sites->unknown = add_site(sites, (Key){0}, &stack, (Cause){WAIT_ON_OTHER, "unknown"});
+}
+
+void sites_free(Sites *sites)
+{
+    key_map_free(&sites->by_frames, free);
+    key_map_free(&sites->by_stack, NULL);
+    key_map_free(&sites->spaces, free);
+    symbolizer_free(sites->symbolizer);
+}
+
+// Code that is in no mapping may be in a library that was loaded a moment ago.
+static void teach_frame(void *context, uint64_t pc, const CodeSite *site)
+{
+    const Pupil *pupil = context;
+    Lesson lesson = {{PLAIN_AT_END}};
+    if (site->function == NULL) {
+        lesson.expires = (uint64_t)(clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND);
+    } else if (!stack_plain_rule(site, &lesson.rule)) {
+        return;
+    }
+    pupil->sites->teach(pupil->sites->context, &(LessonKey){pupil->space, pc}, &lesson);
+}
+
+static void notice_exec(Sites *sites, const Sighting *sighting)
+{
+    const Key key = {sighting->pid};
+    uint64_t *space = key_map_get(&sites->spaces, key);
+    if (space == NULL) {
+        space = NEW(uint64_t);
+        key_map_put(&sites->spaces, key, space);
+    } else if (*space != sighting->space) {
+        symbolizer_note_exec(sites->symbolizer, (pid_t)sighting->pid);
+    }
+    *space = sighting->space;
+}
+
+static Registers registers_of(const Sighting *sighting)
+{
+    Registers registers = {0};
+#ifdef __x86_64__
+    static const uint8_t places[REGISTER_COUNT] = {10, 12, 11, 5, 13, 14, 4, 19, 9,
+                                                   8,  7,  6,  3, 2,  1,  0, 16};
+    for (size_t number = 0; number < REGISTER_COUNT; number++) {
+        registers.values[number] = sighting->registers[places[number]];
+    }
+#else
+    memcpy(registers.values, sighting->registers,
+           MIN(sizeof registers, sizeof sighting->registers));
+#endif
+    return registers;
+}
+
+static void add_user_frames(Sites *sites, const Sighting *sighting, Stack *stack)
+{
+    notice_exec(sites, sighting);
+    Pupil pupil = {sites, sighting->space};
+    // The kernel's walk reads only what every copy holds, wherever in a page the stack begins.
+    const size_t bytes = MIN(sighting->copied_bytes, STACK_COPY_BYTES - PAGE_BYTES);
+    Unwinding unwinding = {
+        .registers = registers_of(sighting),
+        .stack_address = sighting->registers[SAVED_STACK],
+        .stack = {sighting->user_stack, bytes},
+        .was_interrupted = true,
+    };
+    const size_t most = stack->count + MOST_USER_FRAMES;
+    stack_unwind_with(stack, sites->symbolizer, (pid_t)sighting->pid, &unwinding,
+                      &(FrameWitness){teach_frame, &pupil});
+    if (stack->count > most) {
+        stack->count = most;
+        stack_add(stack, symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[cut stack]"));
+    }
+}
+
+static void read_stack(Sites *sites, const Sighting *sighting, Stack *stack)
+{
+    const uint64_t *addresses = (const uint64_t *)sighting->kernel_stack;
+    size_t skipped = 0;
+    while (skipped < MOST_KERNEL_FRAMES && addresses[skipped] != 0 &&
+           is_scheduler_frame(symbolizer_kernel(sites->symbolizer, addresses[skipped]))) {
+        skipped++;
+    }
+    stack_add_kernel(stack, sites->symbolizer, addresses + skipped, MOST_KERNEL_FRAMES - skipped);
+    if (sighting->registers[SAVED_PC] != 0) {
+        add_user_frames(sites, sighting, stack);
+    }
+    char name[sizeof sighting->name + 1] = "";
+    memcpy(name, sighting->name, sizeof sighting->name);
+    stack_add(stack, symbolizer_label(sites->symbolizer, FRAME_OF_TASK, name));
+}
+
+void sites_take(Sites *sites, const Sighting *sighting)
+{
+    Stack stack;
+    stack.count = 0;
+    read_stack(sites, sighting, &stack);
+    const Span frames = {(const char *)stack.frames, stack.count * sizeof(const Function *)};
+    const Key key = {span_hash(frames), sighting->is_in_io};
+    Site *site = key_map_get(&sites->by_frames, key);
+    if (site == NULL && sites->by_frames.count < MOST_SITES) {
+        site = add_site(sites, key, &stack, cause_of(&stack, sighting));
+        if (site->cause.reason == reason_poll) {
+            site->by_packet =
+                add_site(sites, (Key){key.major, 2}, &stack, (Cause){WAIT_ON_NETWORK, reason_poll});
+        }
+    }
+    if (site != NULL && sites->by_stack.count < MOST_STACK_IDS) {
+        key_map_put(&sites->by_stack, (Key){sighting->id}, site);
+    }
+}
+
+Site *sites_find(const Sites *sites, const SumKey *key)
+{
+    Site *site = key_map_get(&sites->by_stack, (Key){key->stack});
+    if (site == NULL) {
+        return sites->unknown;
+    }
+    return key->is_ended_by_packet && site->by_packet != NULL ? site->by_packet : site;
+}
+
+void wait_sum_add(WaitSum *sum, const WaitSum *part)
+{
+    sum->count += part->count;
+    sum->nanoseconds += part->nanoseconds;
+    sum->longest_nanoseconds = MAX(sum->longest_nanoseconds, part->longest_nanoseconds);
+}
+
+// A stripped C library has no names for its inner functions, and they say nothing.
+static bool is_nameless_libc(const Function *function)
+{
+    return function->object != NULL && span_starts_with(span_of(function->symbol), "libc.so.6+0x");
+}
+
+void site_append_stack(const Site *site, Buffer *text)
+{
+    const size_t start = text->length;
+    const size_t first = site->count > site->kernel_count ? site->kernel_count : 0;
+    for (size_t index = first; index < site->count; index++) {
+        const bool is_last_chance = index + 1 == site->count && text->length == start;
+        if (!is_nameless_libc(site->frames[index]) || is_last_chance) {
+            buffer_append_string(text, text->length > start ? " < " : "");
+            buffer_append_string(text, site->frames[index]->symbol);
+        }
+    }
+}

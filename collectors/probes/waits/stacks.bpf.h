@@ -1,0 +1,178 @@
+// Tells stacks apart in the kernel, without frame pointers.
+//
+// The program walks a user stack by the rules that usetop has taught it, and hashes the return
+// addresses. Only a stack with a new hash is copied out. One with a frame that has no rule yet is
+// copied too, and usetop, as it unwinds the copy, teaches the rules that were missing.
+#pragma once
+
+#include "collectors/probes/bpf/task.bpf.h"
+#include "collectors/probes/waits/layout.h"
+
+enum {
+    PAGE_BYTES = 4096,
+    // The rest is kept for sightings without a copy.
+    MOST_COPY_BACKLOG_BYTES = SIGHTING_RING_BYTES / 4 * 3,
+};
+
+// Arm's pointer authentication signs return addresses in their upper bits.
+#ifdef __TARGET_ARCH_arm64
+#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
+#else
+#define CODE_ADDRESS_MASK ~0ULL
+#endif
+
+typedef struct Walk {
+    LessonKey place;
+    __u64 stack;
+    __u64 frame;
+    __u64 link;
+    __u64 lowest; // where a copy would begin
+    __u64 now;
+    __u64 hash;
+    bool lacks_rule;
+} Walk;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, MOST_LESSONS);
+    __type(key, LessonKey);
+    __type(value, Lesson);
+} lessons SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, MOST_KNOWN_STACKS);
+    __type(key, __u64);
+    __type(value, __u8);
+} known_stacks SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, SIGHTING_RING_BYTES);
+} sightings SEC(".maps");
+
+static __always_inline __u64 mix(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ hash >> 32;
+}
+
+// It reads no further than a copy reaches, so that usetop and the walk end at the same frame.
+static __always_inline bool read_saved(const Walk *walk, __u64 address, __u64 *word)
+{
+    return address - walk->lowest <= STACK_COPY_BYTES - PAGE_BYTES - sizeof *word &&
+           bpf_probe_read_user(word, sizeof *word, (const void *)address) == 0;
+}
+
+static long step_out(__u32 depth, Walk *walk)
+{
+    walk->hash = mix(walk->hash, walk->place.pc);
+    const Lesson *lesson = bpf_map_lookup_elem(&lessons, &walk->place);
+    if (lesson == NULL || (lesson->expires != 0 && lesson->expires < walk->now)) {
+        walk->lacks_rule = true;
+        return 1;
+    }
+    const PlainRule rule = lesson->rule;
+    const __u64 base = rule.base == PLAIN_FROM_FRAME_POINTER ? walk->frame : walk->stack;
+    walk->stack = base + rule.frame_offset;
+    __u64 pc = walk->link;
+    if (rule.base == PLAIN_AT_END ||
+        (rule.return_offset != 0 && !read_saved(walk, walk->stack + rule.return_offset, &pc))) {
+        return 1;
+    }
+    __u64 frame = 0;
+    if (rule.frame_pointer_offset != 0 &&
+        read_saved(walk, walk->stack + rule.frame_pointer_offset, &frame)) {
+        walk->frame = frame;
+    }
+    walk->place.pc = (pc & CODE_ADDRESS_MASK) - 1;
+    return pc == 0;
+}
+
+// All but the stacks.
+static __always_inline void describe_task(Sighting *sighting, struct task_struct *task, __u32 state)
+{
+    sighting->space = mix(mix((__u64)task->tgid, BPF_CORE_READ(task, group_leader, start_time)),
+                          task->self_exec_id);
+    sighting->pid = visible_pid(task);
+    sighting->copied_bytes = 0;
+    sighting->is_in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+    sighting->is_uninterruptible = (state & STATE_UNINTERRUPTIBLE) != 0;
+    __builtin_memset(sighting->name, 0, sizeof sighting->name);
+    read_name(sighting->name, task);
+    __builtin_memset(sighting->registers, 0, sizeof sighting->registers);
+    if ((task->flags & FLAG_KERNEL_THREAD) == 0) {
+        bpf_probe_read_kernel(sighting->registers, SAVED_WORDS * sizeof(__u64),
+                              (const void *)bpf_task_pt_regs(task));
+    }
+}
+
+// A stack ends where a page cannot be read. `task` is NULL for the current one; with any other,
+// the program must be one that may sleep.
+static __always_inline __u32 copy_user_stack(Sighting *sighting, struct task_struct *task)
+{
+    const __u64 lowest = sighting->registers[SAVED_STACK];
+    __u64 copied = 0;
+    for (int page = 0; page < STACK_COPY_BYTES / PAGE_BYTES && lowest != 0; page++) {
+        const __u64 bytes = PAGE_BYTES - (lowest + copied) % PAGE_BYTES;
+        const void *from = (const void *)(lowest + copied);
+        char *to = sighting->user_stack + copied;
+        if ((task == NULL ? bpf_probe_read_user(to, bytes, from)
+                          : bpf_copy_from_user_task(to, bytes, from, task, 0)) != 0) {
+            break;
+        }
+        copied += bytes;
+    }
+    sighting->copied_bytes = (__u32)copied;
+    return (__u32)(SIGHTING_HEAD_BYTES + copied);
+}
+
+static __always_inline __u64 hash_kernel_part(const Sighting *sighting)
+{
+    const __u64 *name = (const void *)sighting->name;
+    __u64 hash = mix(mix(sighting->space + sighting->is_in_io, name[0]), name[1]);
+    for (int index = 0; index < MOST_KERNEL_FRAMES; index++) {
+        hash = mix(hash, sighting->kernel_stack[index]);
+    }
+    return hash;
+}
+
+// The id of the current task's stack, which usetop is told about if it is new.
+static __always_inline __u64 identify_stack(Sighting *sighting, __u64 now)
+{
+    const __u64 *registers = sighting->registers;
+    const __u64 kernel_hash = hash_kernel_part(sighting);
+    Walk walk = {
+        .place = {sighting->space, registers[SAVED_PC]},
+        .stack = registers[SAVED_STACK],
+        .frame = registers[SAVED_FRAME],
+        .link = registers[SAVED_LINK],
+        .lowest = registers[SAVED_STACK],
+        .now = now,
+        .hash = kernel_hash,
+    };
+    if (walk.place.pc != 0) {
+        bpf_loop(MOST_USER_FRAMES, step_out, &walk, 0);
+    }
+    __u64 id = walk.lacks_rule ? mix(walk.hash, now) | SINGLE_USE : walk.hash & ~SINGLE_USE;
+    if (!walk.lacks_rule && bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
+        return id;
+    }
+    __u32 bytes = SIGHTING_HEAD_BYTES;
+    if (bpf_ringbuf_query(&sightings, BPF_RB_AVAIL_DATA) < MOST_COPY_BACKLOG_BYTES) {
+        bytes = copy_user_stack(sighting, NULL);
+    } else {
+        id = mix(kernel_hash, ~registers[SAVED_PC]) & ~SINGLE_USE;
+        if (bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
+            return id;
+        }
+    }
+    sighting->id = id;
+    if (bpf_ringbuf_output(&sightings, sighting, bytes, 0) != 0) {
+        return 0;
+    }
+    if ((id & SINGLE_USE) == 0) {
+        bpf_map_update_elem(&known_stacks, &id, &(__u8){1}, BPF_ANY);
+    }
+    return id;
+}

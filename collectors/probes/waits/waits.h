@@ -1,0 +1,7 @@
+// Where threads block, and on which locks. Its tables are in tables/wait.h, and it fills the frame
+// table too.
+#pragma once
+
+#include "collectors/probes/probe.h"
+
+extern const Probe waits_probe;

@@ -1,0 +1,231 @@
+#include "collectors/probes/waits/waits.h"
+
+#include "base/clock.h"
+#include "collectors/probes/bpf/losses.h"
+#include "collectors/probes/waits/locks.h"
+#include "collectors/probes/waits/waits.skel.h"
+
+#include <bpf/bpf.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    // Time for a program that is running on another CPU to finish.
+    SETTLE_MICROSECONDS = 1000,
+    // Sightings can come as fast as they are taken, and the deadline must still be seen.
+    MOST_SIGHTINGS_AT_ONCE = 1024,
+};
+
+typedef struct Waits {
+    struct waits_bpf *program;
+    struct ring_buffer *ring;
+    size_t sightings_left;
+    Sites sites;
+    Locks locks;
+    bool has_kernel_names;
+    uint64_t start_nanoseconds;
+    uint64_t now_nanoseconds; // of the results
+    int64_t harvest_nanoseconds;
+    ARRAY_OF(SumKey) harvested;
+} Waits;
+
+static void stop(void *state)
+{
+    Waits *waits = state;
+    ring_buffer__free(waits->ring);
+    waits_bpf__destroy(waits->program);
+    locks_free(&waits->locks);
+    sites_free(&waits->sites);
+    free(waits->harvested.items);
+    free(waits);
+}
+
+static void teach(void *context, const LessonKey *key, const Lesson *lesson)
+{
+    const int lessons = bpf_map__fd(((Waits *)context)->program->maps.lessons);
+    bpf_map_update_elem(lessons, key, lesson, BPF_ANY);
+}
+
+static int take_sighting(void *context, void *sighting, size_t bytes)
+{
+    (void)bytes;
+    Waits *waits = context;
+    sites_take(&waits->sites, sighting);
+    return --waits->sightings_left > 0 ? 0 : -EAGAIN;
+}
+
+static void take_sightings(Waits *waits, size_t most)
+{
+    waits->sightings_left = most;
+    ring_buffer__consume(waits->ring);
+}
+
+// The iterator says EAGAIN after many tasks with no output.
+static bool read_exactly(int descriptor, char *out, size_t bytes)
+{
+    while (bytes > 0) {
+        const ssize_t count = read(descriptor, out, bytes);
+        if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
+            return false;
+        }
+        out += count > 0 ? count : 0;
+        bytes -= count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+static bool find_blocked(Waits *waits, Error *error)
+{
+    const int tasks = bpf_iter_create(bpf_link__fd(waits->program->links.find_blocked));
+    if (tasks < 0) {
+        return fail(error, "cannot list the blocked threads: %m");
+    }
+    Sighting *sighting = NEW(Sighting);
+    while (read_exactly(tasks, (char *)sighting, SIGHTING_HEAD_BYTES) &&
+           read_exactly(tasks, sighting->user_stack, sighting->copied_bytes)) {
+        sites_take(&waits->sites, sighting);
+        take_sightings(waits, 1);
+    }
+    free(sighting);
+    close(tasks);
+    return true;
+}
+
+static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
+{
+    struct waits_bpf *program = waits->program;
+    program->rodata->own_pid = (uint32_t)getpid();
+    // Their tracepoints are newer than the rest.
+    const bool sees_kernel_locks = !bpf_kernel_is_before(5, 19, 0);
+    bpf_program__set_autoload(program->progs.begin_contention, sees_kernel_locks);
+    bpf_program__set_autoload(program->progs.end_contention, sees_kernel_locks);
+    if (!bpf_probe_start(program->skeleton, target, error)) {
+        return false;
+    }
+    waits->ring =
+        ring_buffer__new(bpf_map__fd(program->maps.sightings), take_sighting, waits, NULL);
+    if (waits->ring == NULL) {
+        return fail(error, "cannot map the probe's buffer: %m");
+    }
+    waits->has_kernel_names = symbolizer_read_kernel(waits->sites.symbolizer);
+    waits->start_nanoseconds = (uint64_t)clock_monotonic_nanoseconds();
+    program->bss->armed_since = waits->start_nanoseconds;
+    return find_blocked(waits, error);
+}
+
+static void *start(const ProbeTarget *target, const void *settings, Error *error)
+{
+    (void)settings;
+    if (!bpf_task_probe_check(error)) {
+        return NULL;
+    }
+    Waits *waits = NEW(Waits);
+    waits->sites = (Sites){.teach = teach, .context = waits};
+    sites_init(&waits->sites);
+    waits->program = allocation_checked(waits_bpf__open());
+    if (!attach(waits, target, error)) {
+        stop(waits);
+        return NULL;
+    }
+    return waits;
+}
+
+static Site *site_for(Waits *waits, const SumKey *key)
+{
+    Site *site = sites_find(&waits->sites, key);
+    site->pid = site->pid == 0 || site->pid == (pid_t)key->pid ? (pid_t)key->pid : -1;
+    return site;
+}
+
+static void harvest_sum(const void *key, const void *value, void *context)
+{
+    const SumKey *identity = key;
+    Waits *waits = context;
+    if (identity->generation != waits->program->bss->generation) {
+        Site *site = site_for(waits, identity);
+        wait_sum_add(&site->ended, value);
+        locks_add_ended(&waits->locks, identity, site, value);
+        ARRAY_PUSH(&waits->harvested, *identity);
+    }
+}
+
+// Empties the kernel's table, so that it only has to hold the different waits of one second.
+static void harvest(Waits *waits)
+{
+    const struct bpf_map *sums = waits->program->maps.sums;
+    waits->program->bss->generation++;
+    usleep(SETTLE_MICROSECONDS);
+    take_sightings(waits, SIGHTING_RING_BYTES / SIGHTING_HEAD_BYTES);
+    waits->harvested.count = 0;
+    bpf_map_visit(sums, harvest_sum, waits);
+    for (size_t index = 0; index < waits->harvested.count; index++) {
+        const SumKey *key = &waits->harvested.items[index];
+        bpf_map_delete_elem(bpf_map__fd(sums), key);
+        if ((key->stack & SINGLE_USE) != 0) {
+            key_map_remove(&waits->sites.by_stack, (Key){key->stack});
+        }
+    }
+    waits->harvest_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
+}
+
+static void pump(void *state)
+{
+    Waits *waits = state;
+    take_sightings(waits, MOST_SIGHTINGS_AT_ONCE);
+    if (clock_monotonic_nanoseconds() >= waits->harvest_nanoseconds) {
+        harvest(waits);
+    }
+}
+
+static int descriptor(const void *state)
+{
+    return ring_buffer__epoll_fd(((const Waits *)state)->ring);
+}
+
+static void count_open_wait(const void *key, const void *value, void *context)
+{
+    (void)key;
+    const Blocked *wait = value;
+    Waits *waits = context;
+    if (wait->since >= waits->now_nanoseconds) {
+        return;
+    }
+    const uint64_t nanoseconds = waits->now_nanoseconds - wait->since;
+    Site *site = site_for(waits, &wait->key);
+    wait_sum_add(&site->open, &(WaitSum){1, nanoseconds, nanoseconds});
+    site->whole_run += wait->since == waits->start_nanoseconds;
+    locks_add_open(&waits->locks, &wait->key, site, nanoseconds);
+}
+
+static void add_results(void *state, ProbeResults *results)
+{
+    Waits *waits = state;
+    struct waits_bpf *program = waits->program;
+    if (program->bss->armed_since != 0) {
+        waits->now_nanoseconds = (uint64_t)clock_monotonic_nanoseconds();
+    }
+    // A command's results end the count, so that no wait slips between the two tables.
+    if (!results->is_glance) {
+        program->bss->armed_since = 0;
+    }
+    harvest(waits);
+    bpf_map_visit(program->maps.blocked, count_open_wait, waits);
+    locks_results(&waits->locks, results);
+    sites_results(&waits->sites, results);
+    if (!waits->has_kernel_names) {
+        probe_results_note(results, "Most waits cannot be classed, because /proc/kallsyms hides "
+                                    "the kernel's addresses (kernel.kptr_restrict, CAP_SYSLOG).");
+    }
+    note_lost_events(results, program->bss->crowded_threads, "the table of threads was full");
+    note_lost_events(results, program->bss->crowded_sums, "the table of waits was full");
+    note_missed_events(results, program->obj);
+}
+
+const Probe waits_probe = {
+    .name = "waits",
+    .start = start,
+    .pump = pump,
+    .descriptor = descriptor,
+    .results = add_results,
+    .stop = stop,
+};

@@ -1,0 +1,186 @@
+// Waits with known answers. Each mode prints a line when it is ready, and runs until it is killed,
+// except those that print a result.
+//
+//   waiting spin              keeps a CPU busy
+//   waiting mutex MS          holds a mutex for MS while two threads want it, then prints its
+//                             address and how long they waited in all, in seconds
+//   waiting deadlock          two threads each hold the mutex that the other wants
+//   waiting paths             sleeps 1 ms and 3 ms in turn, under callers that look alike
+//   waiting timers MS MS MS   a timerfd, a POSIX timer and an interval timer
+//   waiting ping-pong COUNT   two threads wake each other; prints the seconds per switch
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
+#include <time.h>
+#include <unistd.h>
+
+// The empty statement keeps a call from becoming a jump.
+#define OWN_FRAME __attribute__((noipa))
+#define KEEP_FRAME() __asm__ volatile("")
+
+static pthread_mutex_t mutexes[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static pthread_barrier_t barrier;
+static double waited_seconds;
+static int pipes[2][2];
+
+static double now_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static struct timespec milliseconds(long count)
+{
+    return (struct timespec){count / 1000, count % 1000 * 1000000};
+}
+
+OWN_FRAME static void nap(long count)
+{
+    const struct timespec time = milliseconds(count);
+    nanosleep(&time, NULL);
+}
+
+static pthread_t spawn(void *(*work)(void *), void *argument)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, argument) != 0) {
+        exit(1);
+    }
+    return thread;
+}
+
+OWN_FRAME static void *want_mutex(void *unused)
+{
+    pthread_barrier_wait(&barrier);
+    const double start = now_seconds();
+    pthread_mutex_lock(&mutexes[0]);
+    waited_seconds += now_seconds() - start;
+    pthread_mutex_unlock(&mutexes[0]);
+    return unused;
+}
+
+static void hold_mutex(long held_milliseconds)
+{
+    pthread_barrier_init(&barrier, NULL, 3);
+    pthread_mutex_lock(&mutexes[0]);
+    const pthread_t threads[] = {spawn(want_mutex, NULL), spawn(want_mutex, NULL)};
+    pthread_barrier_wait(&barrier);
+    nap(held_milliseconds);
+    pthread_mutex_unlock(&mutexes[0]);
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+    printf("%p %f\n", (void *)&mutexes[0], waited_seconds);
+}
+
+OWN_FRAME static void *take_both(void *first)
+{
+    pthread_mutex_lock(first);
+    pthread_barrier_wait(&barrier);
+    pthread_mutex_lock(&mutexes[first == &mutexes[0]]);
+    KEEP_FRAME();
+    return NULL;
+}
+
+static void deadlock(void)
+{
+    pthread_barrier_init(&barrier, NULL, 2);
+    spawn(take_both, &mutexes[0]);
+    pthread_join(spawn(take_both, &mutexes[1]), NULL);
+}
+
+OWN_FRAME static void short_path(void)
+{
+    nap(1);
+    KEEP_FRAME();
+}
+
+OWN_FRAME static void long_path(void)
+{
+    nap(3);
+    KEEP_FRAME();
+}
+
+static void ignore(int signal_number)
+{
+    (void)signal_number;
+}
+
+static void run_timers(char *periods[])
+{
+    const struct sigaction action = {.sa_handler = ignore, .sa_flags = SA_RESTART};
+    sigaction(SIGALRM, &action, NULL);
+    const int descriptor = timerfd_create(CLOCK_MONOTONIC, 0);
+    struct timespec period = milliseconds(strtol(periods[0], NULL, 10));
+    timerfd_settime(descriptor, 0, &(struct itimerspec){period, period}, NULL);
+
+    timer_t posix;
+    sigaction(SIGUSR1, &action, NULL);
+    timer_create(CLOCK_MONOTONIC,
+                 &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1}, &posix);
+    period = milliseconds(strtol(periods[1], NULL, 10));
+    timer_settime(posix, 0, &(struct itimerspec){period, period}, NULL);
+
+    period = milliseconds(strtol(periods[2], NULL, 10));
+    const struct timeval interval = {period.tv_sec, period.tv_nsec / 1000};
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
+    for (uint64_t expiries; read(descriptor, &expiries, sizeof expiries) > 0;) {
+    }
+}
+
+static void *echo(void *unused)
+{
+    for (char byte; read(pipes[0][0], &byte, 1) == 1 && write(pipes[1][1], &byte, 1) == 1;) {
+    }
+    return unused;
+}
+
+static void ping_pong(long count)
+{
+    if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0) {
+        exit(1);
+    }
+    spawn(echo, NULL);
+    const double start = now_seconds();
+    char byte = 0;
+    for (long turn = 0; turn < count; turn++) {
+        if (write(pipes[0][1], &byte, 1) != 1 || read(pipes[1][0], &byte, 1) != 1) {
+            exit(1);
+        }
+    }
+    printf("%.9f\n", (now_seconds() - start) / (double)(2 * count));
+}
+
+int main(int count, char *words[])
+{
+    const char *mode = count > 1 ? words[1] : "";
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    puts("ready");
+    if (strcmp(mode, "spin") == 0) {
+        for (;;) {
+            KEEP_FRAME();
+        }
+    } else if (strcmp(mode, "paths") == 0) {
+        for (;;) {
+            short_path();
+            long_path();
+        }
+    } else if (strcmp(mode, "mutex") == 0 && count == 3) {
+        hold_mutex(strtol(words[2], NULL, 10));
+    } else if (strcmp(mode, "deadlock") == 0) {
+        deadlock();
+    } else if (strcmp(mode, "timers") == 0 && count == 5) {
+        run_timers(words + 2);
+    } else if (strcmp(mode, "ping-pong") == 0 && count == 3) {
+        ping_pong(strtol(words[2], NULL, 10));
+    } else {
+        fputs("waiting: unknown mode\n", stderr);
+        return 1;
+    }
+    return 0;
+}

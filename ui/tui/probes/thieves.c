@@ -1,0 +1,68 @@
+// The live list of thieves, above the histograms of the target's time on and off the CPU.
+#include "collectors/probes/thieves/thieves.h"
+#include "tables/thief.h"
+#include "ui/tui/probes/list_view.h"
+#include "ui/tui/widgets/histogram.h"
+#include "ui/views/waits.h"
+
+enum {
+    LEAST_HISTOGRAM_COLUMNS = 50,
+    GAP_COLUMNS = 3,
+};
+
+typedef struct ThievesView {
+    ProbeView probe;
+    List thieves;
+} ThievesView;
+
+static void put_spell(Area area, const Reading *spell)
+{
+    Buffer words = {0};
+    thieves_append_spell(&words, spell);
+    Area title = take_line(&area);
+    put_clauses(&title, STYLE_HEADING, buffer_string(&words));
+    buffer_free(&words);
+    put_histogram(&area, spell, &spell_histogram);
+}
+
+// Side by side as far as they fit, and otherwise the first two above each other.
+static void put_spells(Area area, const Readings *spells)
+{
+    const int abreast = MIN(area.width / LEAST_HISTOGRAM_COLUMNS, (int)spells->count);
+    if (abreast < 2) {
+        put_spell(take_top(&area, area.height / 2), &spells->items[SPELL_ON_CPU]);
+        put_spell(area, &spells->items[SPELL_OFF_CPU]);
+        return;
+    }
+    const int columns = (area.width + GAP_COLUMNS) / abreast - GAP_COLUMNS;
+    for (int index = 0; index < abreast; index++) {
+        put_spell(take_left(&area, columns), &spells->items[index]);
+        take_left(&area, GAP_COLUMNS);
+    }
+}
+
+static void draw(ProbeView *view, Dashboard *dashboard, Area heading, Area area)
+{
+    (void)heading;
+    probe_put_summary(&area, view, thieves_append_summary);
+    probe_list_draw(&((ThievesView *)view)->thieves, &thief_stolen_seconds, view, dashboard,
+                    take_top(&area, area.height * 2 / 5));
+    take_line(&area);
+    put_spells(area, sample_table(view->sample, &spell_table));
+}
+
+static void free_members(ProbeView *view)
+{
+    list_free(&((ThievesView *)view)->thieves);
+}
+
+const ProbeViewKind thieves_view = {
+    .probe = &thieves_probe,
+    .title = THIEVES_TITLE,
+    .tables = {&victim_table, &spell_table, &thief_table},
+    .view_bytes = sizeof(ThievesView),
+    .draw = draw,
+    .actions = &probe_list_actions,
+    .hint = LIST_HINT,
+    .free_members = free_members,
+};

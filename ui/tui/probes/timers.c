@@ -1,0 +1,33 @@
+// The live list of timers.
+#include "collectors/probes/timers/timers.h"
+#include "tables/timer.h"
+#include "ui/tui/probes/list_view.h"
+#include "ui/views/waits.h"
+
+typedef struct TimersView {
+    ProbeView probe;
+    List timers;
+} TimersView;
+
+static void draw(ProbeView *view, Dashboard *dashboard, Area heading, Area area)
+{
+    (void)heading;
+    take_line(&area);
+    probe_list_draw(&((TimersView *)view)->timers, &timer_period_seconds, view, dashboard, area);
+}
+
+static void free_members(ProbeView *view)
+{
+    list_free(&((TimersView *)view)->timers);
+}
+
+const ProbeViewKind timers_view = {
+    .probe = &timers_probe,
+    .title = TIMERS_TITLE,
+    .tables = {&timer_table},
+    .view_bytes = sizeof(TimersView),
+    .draw = draw,
+    .actions = &probe_list_actions,
+    .hint = LIST_HINT,
+    .free_members = free_members,
+};

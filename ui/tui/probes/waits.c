@@ -1,0 +1,116 @@
+// Live waits on three pages: by stack, by lock, and as a flame graph.
+#include "collectors/probes/waits/waits.h"
+#include "model/format.h"
+#include "tables/stacks.h"
+#include "tables/wait.h"
+#include "ui/tui/probes/flame_view.h"
+#include "ui/tui/probes/list_view.h"
+#include "ui/views/waits.h"
+
+typedef enum Page {
+    PAGE_OF_STACKS,
+    PAGE_OF_LOCKS,
+    PAGE_OF_FLAMES,
+    PAGES
+} Page;
+
+typedef struct WaitsView {
+    FlameView flame;
+    Page page;
+    List stacks;
+    List locks;
+} WaitsView;
+
+// A key of the view itself, because the pages have different actions.
+static bool take_key(View *base, Dashboard *dashboard, KeyPress key)
+{
+    (void)dashboard;
+    WaitsView *view = (WaitsView *)base;
+    if (strcmp(key.name, "Tab") != 0) {
+        return false;
+    }
+    view->page = (view->page + 1) % PAGES;
+    base->actions = view->page == PAGE_OF_FLAMES ? &flame_actions : &probe_list_actions;
+    return true;
+}
+
+static void put_pages(Area line, Page shown)
+{
+    static const char *const titles[PAGES] = {" Stacks ", " Locks ", " Flame graph "};
+    for (Page page = 0; page < PAGES; page++) {
+        put_text(&line, page == shown ? STYLE_SELECTED : STYLE_FAINT, titles[page]);
+    }
+}
+
+// Without a selection, the details are those of the first row.
+static const Reading *draw_list(List *list, const Field *sorted_by, const ProbeView *view,
+                                Dashboard *dashboard, Area *area)
+{
+    const Reading *row =
+        probe_list_draw(list, sorted_by, view, dashboard, take_top(area, area->height * 3 / 4));
+    take_line(area);
+    return row != NULL || list->selection.rows.count == 0 ? row : list->selection.rows.items[0];
+}
+
+static void draw_stacks(WaitsView *view, Dashboard *dashboard, Area area)
+{
+    const Reading *row =
+        draw_list(&view->stacks, &wait_total_seconds, &view->flame.probe, dashboard, &area);
+    if (row != NULL) {
+        put_paragraph(&area, STYLE_PLAIN, reading_text(row, &wait_stack));
+    }
+}
+
+static void draw_locks(WaitsView *view, Dashboard *dashboard, Area area)
+{
+    view->locks.when_empty = "No thread has waited for a lock.";
+    const Reading *lock =
+        draw_list(&view->locks, &lock_total_seconds, &view->flame.probe, dashboard, &area);
+    const size_t count = lock != NULL ? reading_child_count(lock, &lock_waiters) : 0;
+    Buffer words = {0};
+    for (size_t index = 0; index < count && !area_is_empty(area); index++) {
+        const Reading waiter = reading_child(lock, &lock_waiters, index);
+        Area line = take_line(&area);
+        put_format(
+            &line, STYLE_STRONG, "%7s  ",
+            format_number(UNIT_SECONDS, reading_number(&waiter, &waiter_total_seconds)).text);
+        words.length = 0;
+        waits_append_waiter(&words, &waiter);
+        put_text(&line, STYLE_PLAIN, buffer_string(&words));
+    }
+    buffer_free(&words);
+}
+
+static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
+{
+    WaitsView *view = (WaitsView *)base;
+    base->view.take_key = take_key;
+    put_pages(heading, view->page);
+    probe_put_summary(&area, base, waits_append_summary);
+    if (view->page == PAGE_OF_STACKS) {
+        draw_stacks(view, dashboard, area);
+    } else if (view->page == PAGE_OF_LOCKS) {
+        draw_locks(view, dashboard, area);
+    } else {
+        dashboard->hint = "Tab page  " FLAME_HINT;
+        flame_view_draw(&view->flame, dashboard, area);
+    }
+}
+
+static void free_members(ProbeView *view)
+{
+    list_free(&((WaitsView *)view)->stacks);
+    list_free(&((WaitsView *)view)->locks);
+    flame_view_free(view);
+}
+
+const ProbeViewKind waits_view = {
+    .probe = &waits_probe,
+    .title = WAITS_TITLE,
+    .tables = {&wait_class_table, &wait_table, &lock_table, &frame_table},
+    .view_bytes = sizeof(WaitsView),
+    .draw = draw,
+    .actions = &probe_list_actions,
+    .hint = "Tab page  " LIST_HINT,
+    .free_members = free_members,
+};
