@@ -40,3 +40,27 @@ def add_cgroups(machine):
         machine.advance()
         roots.append(machine.snapshot())
     return sysroot_arguments(*roots)
+
+
+def add_equipment(machine):
+    """Clock frequencies, sensors, two NUMA nodes, zram and zswap."""
+    machine.meminfo.update(Zswap=10_000, Zswapped=30_000)
+    machine.files.update({
+        "proc/swaps": "Filename Type Size Used Priority\n/dev/zram0 partition 4000000 400000 100\n",
+        "sys/block/zram0/mm_stat": "409600000 90000000 102400000 0 0 0 0\n",
+        "sys/devices/system/node/online": "0-1\n",
+    })
+    for number in (0, 1):
+        cpu = f"sys/devices/system/cpu/cpu{number}"
+        node = f"sys/devices/system/node/node{number}"
+        machine.files.update({
+            f"{cpu}/cpufreq/scaling_cur_freq": "3100000\n",
+            f"{cpu}/thermal_throttle/core_throttle_count": "0\n",
+            f"{node}/cpulist": f"{number}\n",
+            f"{node}/meminfo": f"Node {number} MemTotal: 4000000 kB\nNode {number} MemFree: 900000 kB\n",
+        })
+    sensors = {"name": "coretemp", "temp1_input": 94000, "temp1_label": "Core 0", "temp1_max": 85000,
+               "temp2_input": 51000, "temp2_label": "Core 1", "fan1_input": 1200}
+    for name, value in sensors.items():
+        machine.files[f"sys/class/hwmon/hwmon0/{name}"] = f"{value}\n"
+    return machine

@@ -1,5 +1,6 @@
 // usetop record: snapshots to a file, a pipe or an archive.
 #include "history/recorder.h"
+#include "tables/inspection.h"
 #include "ui/commands/command.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
@@ -83,6 +84,11 @@ static int run(const Options *options, Error *error)
     Wants wants = {.tables = usual_tables()};
     for (size_t index = 0; index < options->tables.count; index++) {
         const TableType *table = options->tables.items[index];
+        if (is_inspection_table(table)) {
+            fail(error, "the table %s cannot be recorded: it is for the processes that -p names",
+                 table->name);
+            return COMMAND_FAILED;
+        }
         wants_add_table(&wants, table);
         for (size_t each = 0; each < table->field_count; each++) {
             wants_add_field(&wants, table->fields[each]);

@@ -32,6 +32,43 @@ static void put_labelled(Area *area, const char *label, const char *text, int ma
     }
 }
 
+static int nearest_first(const void *left, const void *right)
+{
+    return COMPARE(reading_number(*(const Reading *const *)right, &rlimit_used_pct),
+                   reading_number(*(const Reading *const *)left, &rlimit_used_pct));
+}
+
+// Those whose use is known, the nearest first.
+static Selection measured_limits(const Page *page)
+{
+    size_t count = 0;
+    const Reading *limits = page_rows(page, &rlimit_table, &count);
+    Selection measured = {0};
+    for (size_t index = 0; index < count; index++) {
+        if (reading_knows(&limits[index], &rlimit_used_pct)) {
+            ARRAY_PUSH(&measured.rows, &limits[index]);
+        }
+    }
+    ARRAY_SORT(&measured.rows, nearest_first);
+    return measured;
+}
+
+// A small screen has no room for the block of limits, but must not hide one that is near.
+static void put_limit_warning(const Page *page, Area *area)
+{
+    Selection limits = measured_limits(page);
+    const Reading *nearest = limits.rows.count > 0 ? limits.rows.items[0] : NULL;
+    const double percent = reading_number(nearest, &rlimit_used_pct);
+    if (style_of_load(percent) == STYLE_WARNING) {
+        Area line = take_line(area);
+        put_format(&line, STYLE_HEADING, "%-*s", LABEL_COLUMNS, "Limit");
+        put_format(&line, STYLE_WARNING, "%s: %s used",
+                   format_field(nearest, &rlimit_name, &(NumberText){0}),
+                   format_quantity(UNIT_PERCENT, percent).text);
+    }
+    selection_free(&limits);
+}
+
 static void put_identity(const Page *page, Area *area)
 {
     const bool is_tall = area->height >= 28;
@@ -44,6 +81,7 @@ static void put_identity(const Page *page, Area *area)
     const char *channel = reading_text(page->detail, &detail_wait_channel);
     channel = channel != NULL ? channel : reading_text(page->task, &task_wait_channel);
     put_labelled(area, "Sleeps in", channel != NULL ? channel : "-", 1);
+    put_limit_warning(page, area);
     take_line(area);
 }
 
@@ -146,28 +184,14 @@ static void draw_memory(const Page *page, Area area)
     }
 }
 
-static int nearest_first(const void *left, const void *right)
-{
-    return COMPARE(reading_number(*(const Reading *const *)right, &rlimit_used_pct),
-                   reading_number(*(const Reading *const *)left, &rlimit_used_pct));
-}
-
 static void draw_nearest_limits(const Page *page, Area area)
 {
     put_title(&area, "Nearest limits", page_lack(page, NULL));
-    size_t count = 0;
-    const Reading *limits = page_rows(page, &rlimit_table, &count);
-    Selection measured = {0};
-    for (size_t index = 0; index < count; index++) {
-        if (reading_knows(&limits[index], &rlimit_used_pct)) {
-            ARRAY_PUSH(&measured.rows, &limits[index]);
-        }
+    Selection limits = measured_limits(page);
+    for (size_t index = 0; index < limits.rows.count; index++) {
+        draw_limit(take_line(&area), limits.rows.items[index]);
     }
-    ARRAY_SORT(&measured.rows, nearest_first);
-    for (size_t index = 0; index < measured.rows.count; index++) {
-        draw_limit(take_line(&area), measured.rows.items[index]);
-    }
-    selection_free(&measured);
+    selection_free(&limits);
 }
 
 void draw_summary_page(const Page *page, Area area)
