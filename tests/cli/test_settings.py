@@ -49,7 +49,7 @@ def test_values(settings):
     "\ufeff" + CLEAN.replace("\n", "\r\n"),
     CLEAN.replace("\n", "\r"),
     CLEAN.upper(),
-    CLEAN.rstrip(),
+    CLEAN.rstrip().replace(" ", "\xa0"),
     CLEAN.replace("\n", "  \n\n\t "),
     CLEAN.replace("\n", " # why\n; more\n"),
     CLEAN.replace("\n", ";why\n"),

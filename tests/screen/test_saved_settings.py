@@ -19,7 +19,7 @@ def start(terminal, usetop, machine, path):
     def open_dashboard(*options):
         command = usetop.command(*sysroots, *options)
         dashboard = terminal(*command, env={"XDG_CONFIG_HOME": path.parent.parent})
-        dashboard.wait_for("cruncher")
+        dashboard.wait_for("hoarder")
         return dashboard
 
     return open_dashboard

@@ -16,6 +16,7 @@ enum {
 };
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
+static const char no_break_space[] = "\xC2\xA0";
 
 static char *copy_span(Span span)
 {
@@ -101,10 +102,23 @@ static void close_entry(Reader *reader)
     reader->open_value.length = 0;
 }
 
+// Text that is pasted from a web page has no-break spaces.
+static char *copy_with_plain_spaces(Span text)
+{
+    char *plain = copy_span(text);
+    for (char *space = plain; *space != '\0'; space++) {
+        if (strncmp(space, no_break_space, strlen(no_break_space)) == 0) {
+            memset(space, ' ', strlen(no_break_space));
+        }
+    }
+    return plain;
+}
+
 static void add_line(Reader *reader, Span text)
 {
     IniLine line = {.text = copy_span(text)};
-    Span content = span_of(line.text);
+    char *plain = copy_with_plain_spaces(text);
+    Span content = span_of(plain);
     span_take_prefix(&content, byte_order_mark);
     content = span_trim(content);
     parse_line(&line, content);
@@ -123,6 +137,7 @@ static void add_line(Reader *reader, Span text)
         buffer_append(&reader->open_value, content.bytes, comment_offset(content.bytes));
     }
     ARRAY_PUSH(reader->file, line);
+    free(plain);
 }
 
 static void add_lines(IniFile *file, const char *text)

@@ -151,12 +151,14 @@ static KeyPress take_mouse_event(void)
         const char *name;
     } presses[] = {
         {BUTTON1_PRESSED, "Click"}, {BUTTON4_PRESSED, "WheelUp"}, {BUTTON5_PRESSED, "WheelDown"}};
-    MEVENT event = {0};
-    getmouse(&event);
-    KeyPress key = {.x = event.x, .y = event.y};
-    for (size_t index = 0; index < LENGTH_OF(presses); index++) {
-        if ((event.bstate & presses[index].button) != 0) {
-            snprintf(key.name, sizeof key.name, "%s", presses[index].name);
+    KeyPress key = {0};
+    // Events that arrive together make one key, and a release must not hide its press.
+    for (MEVENT event; getmouse(&event) == OK;) {
+        for (size_t index = 0; index < LENGTH_OF(presses); index++) {
+            if ((event.bstate & presses[index].button) != 0) {
+                key = (KeyPress){.x = event.x, .y = event.y};
+                snprintf(key.name, sizeof key.name, "%s", presses[index].name);
+            }
         }
     }
     return key;

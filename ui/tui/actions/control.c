@@ -82,10 +82,17 @@ static const struct {
     const char *answers;
     bool (*accept)(Dashboard *dashboard, const char *text, Error *error);
 } questions[] = {
-    [CHANGE_NICE] = {"Nice value", "-20 to 19", accept_nice},
-    [CHANGE_IO_PRIORITY] = {"I/O priority", "0-7, rt0-7, idle, none", accept_io_priority},
-    [CHANGE_AFFINITY] = {"CPUs", "0-3,8 or all", accept_cpus},
+    [CHANGE_NICE] = {"Nice value", "-20 (most CPU) to 19", accept_nice},
+    [CHANGE_IO_PRIORITY] = {"I/O priority", "0 (first) to 7, rt0-7, idle or none",
+                            accept_io_priority},
+    [CHANGE_AFFINITY] = {"CPUs", "such as 0-3,8, or all", accept_cpus},
 };
+
+static const char *possible_answers(const Dashboard *dashboard, const char *text)
+{
+    (void)text;
+    return questions[dashboard->control.asked].answers;
+}
 
 static void ask(Dashboard *dashboard, ChangeKind kind)
 {
@@ -93,9 +100,9 @@ static void ask(Dashboard *dashboard, ChangeKind kind)
         signal_menu_open(dashboard);
         return;
     }
-    char *label = format_string("%s for %s [%s]:", questions[kind].what, targets_title(dashboard),
-                                questions[kind].answers);
-    prompt_open(dashboard, &(Question){label, .accept = questions[kind].accept});
+    char *label = format_string("%s for %s:", questions[kind].what, targets_title(dashboard));
+    prompt_open(dashboard,
+                &(Question){label, .accept = questions[kind].accept, .remark = possible_answers});
     free(label);
 }
 
@@ -142,7 +149,6 @@ static void ask_for_id(Dashboard *dashboard, ChangeKind kind)
             targets_choose_one(dashboard, first, kind == CHANGE_SIGNAL);
         }
     }
-    dashboard->control.asked = kind;
     char *label = dashboard->control.targets.count > 0
                       ? format_string("Which pid? Enter for %s:", targets_title(dashboard))
                       : copy_string("Which pid?");
@@ -156,6 +162,7 @@ static void change(Dashboard *dashboard, const Action *action)
     if (!control_is_allowed(dashboard)) {
         return;
     }
+    dashboard->control.asked = kind;
     if (targets_choose(dashboard, kind == CHANGE_SIGNAL)) {
         ask(dashboard, kind);
     } else {

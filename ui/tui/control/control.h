@@ -12,8 +12,8 @@ typedef struct Target {
 typedef struct Control {
     KeyMap tags; // the task's table, by its key
     ARRAY_OF(Target) targets;
-    char title[112];  // of them all
-    ChangeKind asked; // while the question is which task
+    char title[112]; // of them all
+    ChangeKind asked;
 } Control;
 
 void control_free(Control *control);

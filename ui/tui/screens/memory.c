@@ -6,6 +6,10 @@
 #include "ui/tui/widgets/equipment.h"
 #include "ui/tui/widgets/figures.h"
 
+enum {
+    LINES_FOR_GRAPHS = 17 // with fewer, they would leave no room for tasks
+};
+
 static const Figure graphs[] = {
     {"Used", &memory_used_pct},
     {"Stalled waiting for memory", &memory_pressure_pct},
@@ -57,22 +61,24 @@ static const FigureLine figures[] = {
       {"huge free", &memory_huge_free_bytes},
       {"stacks", &memory_kernel_stack_bytes},
       {"fixed slab", &memory_slab_unreclaimable_bytes}}},
+    // Last, since it is shown only while in use.
+    {"Zswap",
+     {{"in RAM", &memory_zswap_pool_bytes},
+      {"stored", &memory_zswap_stored_bytes},
+      {"in/s", &memory_zswap_in_bytes_per_s},
+      {"out/s", &memory_zswap_out_bytes_per_s}}},
 };
-
-static const FigureLine zswap = {"Zswap",
-                                 {{"in RAM", &memory_zswap_pool_bytes},
-                                  {"stored", &memory_zswap_stored_bytes},
-                                  {"in/s", &memory_zswap_in_bytes_per_s},
-                                  {"out/s", &memory_zswap_out_bytes_per_s}}};
 
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {
-    const Feed *feed = dashboard->feed;
-    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
-    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
-    if (sample_number(feed->sample, &memory_zswap_pool_bytes) > 0) {
-        put_figures(&area, feed->sample, &zswap, 1);
+    const Sample *sample = dashboard->feed->sample;
+    const bool has_zswap = sample_number(sample, &memory_zswap_pool_bytes) > 0;
+    const int table_lines =
+        small_table_lines(sample, &numa_table) + small_table_lines(sample, &swap_table);
+    if (table_lines == 0 || area.height - table_lines >= LINES_FOR_GRAPHS) {
+        put_graphs(&area, dashboard->feed, graphs, LENGTH_OF(graphs));
     }
+    put_figures(&area, sample, figures, (int)LENGTH_OF(figures) - !has_zswap);
     put_small_table(&area, dashboard, &numa_table, area.height / 3);
     put_small_table(&area, dashboard, &swap_table, area.height / 3);
     pane_draw_tasks(pane, dashboard, area);

@@ -20,6 +20,12 @@ bool machine_has(const Sample *sample, const Field *field)
     return false;
 }
 
+int small_table_lines(const Sample *sample, const TableType *table)
+{
+    const int count = (int)sample_table(sample, table)->count;
+    return count > 0 ? count + 2 : 0;
+}
+
 void put_small_table(Area *area, Dashboard *dashboard, const TableType *table, int max_lines)
 {
     const Sample *sample = dashboard->feed->sample;
@@ -36,7 +42,11 @@ void put_small_table(Area *area, Dashboard *dashboard, const TableType *table, i
         }
     }
     list_draw(&list, take_top(area, MIN(1 + count, max_lines)), sample, &dashboard->wants);
-    list_draw_position(&list, take_line(area));
+    const Area below = take_line(area);
+    const size_t columns = list.layout.columns.count;
+    if (columns > 0 && !list.layout.columns.items[columns - 1].is_left_aligned) {
+        list_draw_position(&list, below);
+    }
     list_free(&list);
 }
 
