@@ -1,8 +1,8 @@
-#include "tests/unit/support/expect.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/feeds/live.h"
 
-#include "base/span.h"
+// After the others, since cmocka makes `fail` a macro.
+#include "tests/unit/support/expect.h"
 
 #include <stdio.h>
 
