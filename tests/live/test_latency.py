@@ -18,7 +18,7 @@ from support.waiting import wait_until
 
 @pytest.fixture(scope="module")
 def tracer(usetop):
-    return latency.require(usetop)
+    return probes.require_bpf(usetop)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from support.latency import counts
 
 @pytest.fixture(scope="module")
 def tracer(usetop):
-    return latency.require(usetop)
+    return probes.require_bpf(usetop)
 
 
 def require_marker(tracer, file, name):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from faults.lab import Lab
-from support import latency
+from support import latency, probes
 from support.waiting import wait_until
 
 BAR = re.compile(r"s - \S+s +\d+ +[\d.]+%  [━╸]")
@@ -13,7 +13,7 @@ BAR = re.compile(r"s - \S+s +\d+ +[\d.]+%  [━╸]")
 
 def test_the_run_queue_of_the_selected_task(usetop, terminal, processes, program):
     target = processes.start(program("marked"), "peaks", 100000)
-    screen = terminal(*latency.require(usetop).command("-d", 0.2, "-p", target.pid))
+    screen = terminal(*probes.require_bpf(usetop).command("-d", 0.2, "-p", target.pid))
     screen.wait_for("marked")
     screen.press("Down", "L")
     text = screen.wait_for(BAR)
@@ -34,7 +34,7 @@ def test_the_run_queue_of_the_selected_task(usetop, terminal, processes, program
 
 @pytest.mark.needs_command("losetup")
 def test_the_disks_from_their_screen(usetop, terminal, processes, tmp_path):
-    screen = terminal(*latency.require(usetop).command("--screen", "disk"), rows=40)
+    screen = terminal(*probes.require_bpf(usetop).command("--screen", "disk"), rows=40)
     screen.wait_for("Busiest disk")
     screen.press("L")
     screen.wait_for(re.compile(r"Disk latency of the whole machine +\d"))

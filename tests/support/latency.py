@@ -5,20 +5,10 @@ import os
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from support import strict_json
 from support.waiting import wait_until
 
 WORK = ("work__start", "work__done")
-
-
-def require(usetop):
-    """Returns `usetop`, or skips where this user, kernel or build has no BPF probes."""
-    refusal = usetop.run("latency", "--run-queue", "-t", 0.01, status=None).stderr
-    if any(cause in refusal for cause in ("this probe needs", "does not permit")):
-        pytest.skip(refusal.strip())
-    return usetop
 
 
 def descriptors(pid):

@@ -21,6 +21,14 @@ def require(usetop, command="profile"):
     return usetop
 
 
+def require_bpf(usetop):
+    """Returns `usetop`, or skips where this user, kernel or build has no BPF probes."""
+    refusal = usetop.run("latency", "--run-queue", "-t", 0.01, status=None).stderr
+    if any(cause in refusal for cause in ("this probe needs", "does not permit")):
+        pytest.skip(refusal.strip())
+    return usetop
+
+
 def result_of(usetop, command, *arguments, **options):
     """The JSON object of a probe, which goes to standard error where there is a COMMAND."""
     result = usetop.run(command, "--format", "json", *arguments, **options)

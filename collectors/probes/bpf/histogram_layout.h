@@ -23,12 +23,20 @@ typedef struct Histogram {
     __u64 counts[HISTOGRAM_STEPS];
 } Histogram;
 
-// BPF has no instruction for this, and its verifier would follow every branch.
+// Hides a number's origin from the compiler, which then cannot rewrite what is done with it.
+static inline __u64 histogram_opaque(__u64 number)
+{
+    __asm__ volatile("" : "+r"(number));
+    return number;
+}
+
+// BPF has no instruction for this. With branches, the verifier of Linux 6.1 follows impossible
+// ones and refuses the program.
 static inline __u64 histogram_highest_bit(__u64 number)
 {
     __u64 bit = 0;
     for (__u64 width = 32; width > 0; width /= 2) {
-        const __u64 shift = (-(number >> width) >> 63) * width;
+        const __u64 shift = histogram_opaque(histogram_opaque(-(number >> width)) >> 63) * width;
         number >>= shift;
         bit += shift;
     }
@@ -40,8 +48,8 @@ static inline __u64 histogram_step_of(__u64 nanoseconds)
     const __u64 grains = nanoseconds * HISTOGRAM_GRAINS_PER_MICROSECOND / 1000;
     const __u64 shift =
         histogram_highest_bit(grains | HISTOGRAM_STEPS_PER_OCTAVE) - HISTOGRAM_STEP_BITS;
-    __u64 step = shift * HISTOGRAM_STEPS_PER_OCTAVE + (grains >> shift);
-    __asm__ volatile("" : "+r"(step)); // The verifier must see the bound on this very register.
+    // The verifier must see the bound on the very register that is used.
+    const __u64 step = histogram_opaque(shift * HISTOGRAM_STEPS_PER_OCTAVE + (grains >> shift));
     return step < HISTOGRAM_STEPS ? step : HISTOGRAM_STEPS - 1;
 }
 

@@ -16,9 +16,7 @@ enum {
 static void stop(void *state)
 {
     Latency *latency = state;
-    for (size_t index = 0; index < latency->uprobes.count; index++) {
-        uprobe_detach(&latency->uprobes.items[index]);
-    }
+    uprobes_detach(latency->uprobes.items, latency->uprobes.count);
     free(latency->uprobes.items);
     latency_bpf__destroy(latency->program);
     free(latency);

@@ -159,6 +159,18 @@ static __always_inline void pass_text(const SubjectKey *key, SlowEvent *event)
     bpf_map_delete_elem(&open_texts, key);
 }
 
+// Helpers give most of what book_task_event() would read from the task, and cost less.
+static __always_inline SlowEvent *book_own_event(Tally *tally, const PairKey *pair, __u64 start,
+                                                 __u64 end)
+{
+    if (crosses_threads || target.pid_namespace != 0) {
+        return book_task_event(tally, (const void *)bpf_get_current_task(), start, end);
+    }
+    Identity identity = {(__u32)(bpf_get_current_pid_tgid() >> 32), (__u32)pair->owner};
+    bpf_get_current_comm(identity.name, sizeof identity.name);
+    return book_event(tally, &(SubjectKey){pair->owner, pair->birth}, &identity, start, end);
+}
+
 static __always_inline void end_pair(void *registers, Tally *tally)
 {
     const __u64 now = bpf_ktime_get_ns();
@@ -178,7 +190,7 @@ static __always_inline void end_pair(void *registers, Tally *tally)
     if (--open->count == 0) {
         bpf_map_delete_elem(&open_starts, &key);
     }
-    SlowEvent *event = book_task_event(tally, (const void *)bpf_get_current_task(), start, now);
+    SlowEvent *event = book_own_event(tally, &key, start, now);
     if (keeps_texts) {
         pass_text(&(SubjectKey){key.owner, start}, event);
     }

@@ -164,7 +164,7 @@ static void note_silence(const Latency *latency, const Tally *tally, ProbeResult
     const LatencySettings *settings = latency->settings;
     const char *const *names = settings->names;
     if (settings->kind == LATENCY_OF_DISKS) {
-        probe_results_note(results, "No disk completed a request.");
+        probe_results_note(results, "No request was issued and completed.");
     } else if (settings->kind == LATENCY_OF_RUN_QUEUE) {
         probe_results_note(results, "No thread was woken or preempted and then ran.");
     } else if (settings->kind == LATENCY_OF_FUNCTION) {

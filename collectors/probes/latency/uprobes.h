@@ -22,4 +22,4 @@ typedef struct UprobeLink {
 void uprobe_prepare(struct bpf_program *program);
 // After a failure errno says why.
 bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link);
-void uprobe_detach(const UprobeLink *link);
+void uprobes_detach(UprobeLink links[], size_t count);

@@ -2,9 +2,11 @@
 // their own for uprobes, which are quick, but libbpf 1.1 does not know them.
 #include "collectors/probes/latency/uprobes.h"
 
+#include "base/thread.h"
 #include "collectors/probes/bpf/loader.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -79,11 +81,31 @@ bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link)
     return link->event != NULL || link->descriptor >= 0;
 }
 
-void uprobe_detach(const UprobeLink *link)
+static void *detach(void *argument)
 {
+    const UprobeLink *link = argument;
     if (link->event != NULL) {
         bpf_link__destroy(link->event);
     } else {
         close(link->descriptor);
     }
+    return NULL;
+}
+
+// Each waits until no CPU can still be in its program, so they all wait at once.
+void uprobes_detach(UprobeLink links[], size_t count)
+{
+    ARRAY_OF(pthread_t) threads = {0};
+    for (size_t index = 0; index < count; index++) {
+        pthread_t thread;
+        if (thread_start(&thread, "detach", detach, &links[index])) {
+            ARRAY_PUSH(&threads, thread);
+        } else {
+            detach(&links[index]);
+        }
+    }
+    for (size_t index = 0; index < threads.count; index++) {
+        pthread_join(threads.items[index], NULL);
+    }
+    free(threads.items);
 }

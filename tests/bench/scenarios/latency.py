@@ -24,6 +24,7 @@ usdt:PROGRAM:work__done /@start[tid]/ { @ns = hist(nsecs - @start[tid]); delete(
 @dataclass
 class Run:
     start_up_ms: float  # Until the command runs, with the probes in place.
+    start_and_stop_ms: float  # The whole run, less the burst.
     peak_mib: float
     pair_us: float
 
@@ -39,8 +40,12 @@ def run_burst(bench, command):
             pass
         start_up_ms = (time.monotonic() - started) * 1000
         burst_ms = float(read_line(process))
-        process.communicate()
-    return Run(start_up_ms, int(peak.read_text()) / 1024, burst_ms * 1000 / PAIRS)
+        histogram = process.communicate()[0].decode()
+        whole_ms = (time.monotonic() - started) * 1000
+    if len(command) > len(burst()) and not re.search("[@#]{40}", histogram):
+        bench.report.problem("failed", f"{command[0]} printed no histogram")
+    peak_mib = int(peak.read_text()) / 1024
+    return Run(start_up_ms, whole_ms - burst_ms, peak_mib, burst_ms * 1000 / PAIRS)
 
 
 def best_of(runs):
@@ -59,7 +64,7 @@ def burst():
 
 
 def timing(*arguments):
-    return [paths.usetop_binary(), "latency", *arguments, "--", *burst()]
+    return [paths.usetop_binary(), "latency", *arguments, "--output", "-", "--", *burst()]
 
 
 @scenario
@@ -71,7 +76,9 @@ def latency_markers(bench):
     rounds = [(run_burst(bench, timing(*WORK)), run_burst(bench, bpftrace)) for _ in range(ROUNDS)]
     ours, theirs = (best_of(runs) for runs in zip(*rounds))
     row = bench.report.row
-    row("start-up ms", ours.start_up_ms, "bpftrace", theirs.start_up_ms, times_less=4)
+    row("ms until the command runs", ours.start_up_ms, "bpftrace", theirs.start_up_ms, times_less=4)
+    whole = (ours.start_and_stop_ms, "bpftrace", theirs.start_and_stop_ms)
+    row("ms to start and stop", *whole, times_less=4)
     row("peak MiB", ours.peak_mib, "bpftrace", theirs.peak_mib, times_less=4)
     row("us that a pair takes", ours.pair_us, "bpftrace", theirs.pair_us, times_less=1)
 
@@ -97,20 +104,19 @@ def latency_overhead(bench):
     if not has_needs(bench, "time", "perf", "taskset", "losetup"):
         return
     row = bench.report.row
-    alone = run_burst(bench, burst()).pair_us
     for what, arguments in {
         "a pair of markers": WORK,
         "a pair with --match and --text": (*WORK, "--match", 1, "--text", 2),
         "a call of a function": ("--function", "begin"),
     }.items():
         best = best_of(run_burst(bench, timing(*arguments)) for _ in range(ROUNDS))
-        row(f"us for {what}", best.pair_us, "alone", alone)
+        row(f"us for {what}", best.pair_us, "", None)
     with Processes() as processes:
         stranger = processes.start(*burst(), stdin=subprocess.PIPE)
         read_line(stranger)
         latency.attach(Usetop(paths.usetop_binary(), True), processes, stranger.pid, *WORK)
         best = best_of(run_burst(bench, burst()) for _ in range(ROUNDS))
-        row("us for a pair in another process", best.pair_us, "alone", alone)
+        row("us for a pair in another process", best.pair_us, "", None)
     with Processes() as processes:
         pipe = ["taskset", "-c", min(os.sched_getaffinity(0)), "perf", "bench", "sched", "pipe"]
         switches = probed_and_alone(processes, [*pipe, "-l", 100_000], "--run-queue")
