@@ -100,10 +100,13 @@ def test_tagged_tasks(watch, processes):
     dashboard = watch(first, second, third)
     dashboard.press("Space", "Down", "Space", "Up")
     dashboard.wait_until(lambda text: text.count("\n*") == 2, "two tags")
+    dashboard.wait_for("Tagged 2")
     dashboard.press("k")
     dashboard.wait_for(f"sleep ({first.pid}), sleep ({third.pid})")
     dashboard.press("Enter")
     assert (first.wait(10), third.wait(10), second.poll()) == (-15, -15, None)
+    dashboard.wait_for(f"{second.pid} ")
+    dashboard.wait_for_absence("Tagged")
 
 
 def test_untagging(watch, subject):

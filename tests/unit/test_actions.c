@@ -16,9 +16,8 @@ static const Action *action_that_gets(const char *key)
     return action;
 }
 
-static void no_action_hides_another(void **state)
+TEST(no_action_hides_another)
 {
-    (void)state;
     for (size_t group = 0; group < common_actions_count; group++) {
         for (size_t index = 0; index < common_actions[group]->count; index++) {
             const Action *action = &common_actions[group]->actions[index];
@@ -33,9 +32,8 @@ static void no_action_hides_another(void **state)
     }
 }
 
-static void the_keys_of_top_and_htop_keep_their_meaning(void **state)
+TEST(the_keys_of_top_and_htop_keep_their_meaning)
 {
-    (void)state;
     static const char *const habits[][2] = {
         {"q", "quit"},         {"k", "signal"},
         {"r", "renice"},       {"H", "threads"},

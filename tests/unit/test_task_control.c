@@ -31,9 +31,8 @@ static TaskIdentity start_child(void)
 }
 
 // A task that has the id but another start time is what a reused pid looks like.
-static void a_reused_pid_is_left_alone(void **state)
+TEST(a_reused_pid_is_left_alone)
 {
-    (void)state;
     const TaskIdentity child = start_child();
     const TaskIdentity earlier = {child.pid, child.process_start_ticks - 1};
     const TaskIdentity earlier_thread = {child.pid, child.process_start_ticks, child.pid, 0};

@@ -100,7 +100,10 @@ void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
     task_columns_fill(pane, options);
     const bool is_read = sample_table(dashboard->feed->sample, list->query.table)->is_present;
     list->when_empty = is_read ? "No task to list." : "No tasks have been read yet.";
-    const Area banner = take_top(&area, banner_is_needed(pane, options) ? 1 : 0);
+    if (dashboard->feed->is_this_machine) {
+        tags_drop_the_exited(&dashboard->control, dashboard->feed->sample);
+    }
+    const Area banner = take_top(&area, banner_is_needed(pane, dashboard) ? 1 : 0);
     draw_tasks_and_note(pane, dashboard, area);
     if (!area_is_empty(banner)) {
         draw_banner(banner, pane, dashboard);

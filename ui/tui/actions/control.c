@@ -194,8 +194,7 @@ static void tag(Dashboard *dashboard, const Action *action)
     }
     tags_toggle(&dashboard->control, task);
     scroll_by(&dashboard->pane->tasks.scroll, 1);
-    dashboard_say(dashboard, STYLE_PLAIN, "%zu tagged. k, r, a and O act on them; U untags all.",
-                  dashboard->control.tags.count);
+    dashboard_say(dashboard, STYLE_PLAIN, "k, r, a and O act on the tagged tasks. U untags all.");
 }
 
 static void untag_all(Dashboard *dashboard, const Action *action)

@@ -14,10 +14,11 @@ static bool is_filtered(const Options *options)
     return has_filter || options->user.name != NULL;
 }
 
-bool banner_is_needed(const Pane *pane, const Options *options)
+bool banner_is_needed(const Pane *pane, const Dashboard *dashboard)
 {
-    return pane->scope.value != NULL || is_filtered(options) || options->group_by != NULL ||
-           pane->tasks.query.tree.shows_totals;
+    const Options *options = &dashboard->options;
+    return dashboard->control.tags.count > 0 || pane->scope.value != NULL || is_filtered(options) ||
+           options->group_by != NULL || pane->tasks.query.tree.shows_totals;
 }
 
 static void put_part(Area *line, const char *label, const char *value)
@@ -58,6 +59,10 @@ void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard)
 {
     const Options *options = &dashboard->options;
     const Query *query = &pane->tasks.query;
+    if (dashboard->control.tags.count > 0) {
+        put_part(&line, "Tagged",
+                 format_quantity(UNIT_COUNT, (double)dashboard->control.tags.count).text);
+    }
     if (pane->scope.value != NULL) {
         put_text(&line, STYLE_FAINT, "Tasks of ");
         put_part(&line, label_of(pane->scope.field), pane->scope.value);

@@ -3,6 +3,6 @@
 
 #include "ui/tui/dashboard.h"
 
-bool banner_is_needed(const Pane *pane, const Options *options);
+bool banner_is_needed(const Pane *pane, const Dashboard *dashboard);
 // After the tasks, since it counts them.
 void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard);

@@ -18,5 +18,6 @@ typedef struct Control {
 
 void control_free(Control *control);
 
+void tags_drop_the_exited(Control *control, const Sample *sample);
 // Marks the tagged rows of a list that has just been drawn.
 void draw_tags(const Control *control, const List *list);

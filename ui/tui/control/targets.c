@@ -24,6 +24,27 @@ void tags_toggle(Control *control, const Reading *task)
     }
 }
 
+// NULL for a free slot, and for a task that has exited.
+static const Reading *tagged_task(const KeyMapSlot *tag, const Sample *sample)
+{
+    const TableType *table = tag->value == &tag_of_thread ? &thread_table : &process_table;
+    const Reading *task = tag->value != NULL ? sample_find(sample, table, tag->key) : NULL;
+    return reading_number(task, &task_exited) > 0 ? NULL : task;
+}
+
+void tags_drop_the_exited(Control *control, const Sample *sample)
+{
+    KeyMap living = {0};
+    for (size_t index = 0; index < control->tags.capacity; index++) {
+        const KeyMapSlot *tag = &control->tags.slots[index];
+        if (tagged_task(tag, sample) != NULL) {
+            key_map_put(&living, tag->key, tag->value);
+        }
+    }
+    key_map_free(&control->tags, NULL);
+    control->tags = living;
+}
+
 void draw_tags(const Control *control, const List *list)
 {
     if (control->tags.count == 0 || !field_belongs_to(&task_pid, list->query.table)) {
@@ -113,11 +134,8 @@ bool targets_choose(Dashboard *dashboard, bool whole_processes)
     control->targets.count = 0;
     for (size_t index = 0; dashboard->overlay_count == 0 && index < control->tags.capacity;
          index++) {
-        const KeyMapSlot *tag = &control->tags.slots[index];
-        const TableType *table = tag->value == &tag_of_thread ? &thread_table : &process_table;
-        const Reading *task =
-            tag->value != NULL ? sample_find(dashboard->feed->sample, table, tag->key) : NULL;
-        if (task != NULL && !(reading_number(task, &task_exited) > 0)) {
+        const Reading *task = tagged_task(&control->tags.slots[index], dashboard->feed->sample);
+        if (task != NULL) {
             add_target(control, task, whole_processes);
         }
     }

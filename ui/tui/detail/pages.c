@@ -135,7 +135,9 @@ void draw_limit(Area line, const Reading *limit)
     Area value = take_left(&line, LIMIT_VALUE_COLUMNS);
     put_text(&value, style_of_load(percent) == STYLE_WARNING ? STYLE_WARNING : STYLE_PLAIN,
              limit_text(limit, &rlimit_soft_limit).text);
-    draw_bar(line, percent);
+    if (line.width >= LIMIT_BAR_COLUMNS / 4) {
+        draw_bar(take_left(&line, LIMIT_BAR_COLUMNS), percent);
+    }
 }
 
 static void draw_limit_row(Area line, const Reading *limit)

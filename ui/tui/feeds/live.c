@@ -78,6 +78,7 @@ static void want(Feed *feed, const Wants *wants)
     LiveFeed *live = (LiveFeed *)feed;
     if (live->present != NULL) {
         Wants kept = *wants;
+        kept.tables |= live->lasting_tables;
         // The rows on show in the past are not the tasks of now.
         kept.watched_count = live->player != NULL ? 0 : kept.watched_count;
         monitor_want(live->present, &kept);
@@ -215,6 +216,7 @@ Feed *live_feed_open(const MonitorSettings *settings, const Wants *wants, uint64
     live->ring = ring_new(is_replay ? PIPE_RING_BYTES : RING_DEFAULT_BYTES);
     live->ring_view = ring_store(live->ring);
     live->is_sysroot = settings->sampler.sysroot_count > 0;
+    live->lasting_tables = live->is_sysroot ? wants->tables : 0;
     live->intervals_wanted = count;
     live->interval_seconds = settings->sampler.interval_seconds;
     live->feed = (Feed){

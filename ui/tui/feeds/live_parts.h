@@ -14,6 +14,7 @@ typedef struct LiveFeed {
     Player *player; // NULL while the present is on show
 
     bool is_sysroot;
+    TableSet lasting_tables; // sysroots are read once, so no screen can ask for more later
     double interval_seconds;
     uint64_t intervals_seen;
     uint64_t intervals_wanted;
