@@ -282,3 +282,24 @@ bool field_follows_activity(const Field *field)
     return field->of.count > 0 && field->derivation != DERIVE_CURRENT &&
            is_counter(field->table->columns[field->of.columns[0]].kind);
 }
+
+bool column_is_counter(const Column *column)
+{
+    return is_counter(column->kind);
+}
+
+bool field_counts_events(const Field *field)
+{
+    return field->over != NULL ? field_counts_events(field->over)
+                               : field->derivation == DERIVE_DELTA;
+}
+
+double reading_weight(const Reading *reading, const Field *field, double seconds)
+{
+    if (field_counts_events(field)) {
+        return 1;
+    }
+    const bool is_per_request = field->derivation == DERIVE_RATIO &&
+                                column_is_counter(&field->table->columns[field->per.columns[0]]);
+    return is_per_request ? known_or_zero(sum_of(reading, &field->per, reading_delta)) : seconds;
+}

@@ -21,6 +21,13 @@ bool field_follows_activity(const Field *field);
 // Whether any counter of the row rose.
 bool reading_is_active(const Reading *reading);
 
+bool column_is_counter(const Column *column);
+// Whether its values add up over time, where others are averaged.
+bool field_counts_events(const Field *field);
+// How much a value counts in an average over time: a wait per request once for each request, a
+// count of events once, and all else for as long as it lasted.
+double reading_weight(const Reading *reading, const Field *field, double seconds);
+
 // For formulas: columns in base units.
 double reading_current(const Reading *reading, ColumnId column);
 double reading_delta(const Reading *reading, ColumnId column);

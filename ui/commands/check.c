@@ -58,13 +58,14 @@ static void show_progress(const Watch *watch, const char *text)
     }
 }
 
-static void watch_samples(const Watch *watch, Monitor *monitor, Review *review)
+static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, Report *report)
 {
     double watched = 0;
     for (const Sample *sample; (sample = await_sample(monitor)) != NULL;) {
         watched += sample_seconds(sample);
         const bool is_last = watched + sample_seconds(sample) / 2 >= watch->seconds;
         review_add(review, sample);
+        report_observe(report, sample);
         if (!watch->is_live || watched >= warm_up_seconds || is_last) {
             review_add_findings(review, sample);
         }
@@ -121,7 +122,7 @@ static int write_report(Report *report, const Sample *period, const Window *wind
 static int check(Report *report, Monitor *monitor, const Watch *watch, Error *error)
 {
     Review *review = review_new();
-    watch_samples(watch, monitor, review);
+    watch_samples(watch, monitor, review, report);
     const Sample *period = review_conclude(review, monitor_window(monitor));
     int status = COMMAND_FAILED;
     if (monitor_found_samples(monitor, error) &&

@@ -3,6 +3,7 @@
 #include "ui/commands/command.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
+#include "ui/report/formats.h"
 #include "ui/report/json.h"
 #include "ui/report/output.h"
 #include "ui/views/paragraph.h"
@@ -15,8 +16,6 @@ enum {
     LEAST_MEANING_COLUMNS = 40,
     OWN_LINE_INDENT = 6
 };
-
-static bool prints_json;
 
 static void append_meaning(Buffer *out, const Field *field, size_t indent, size_t width)
 {
@@ -78,7 +77,7 @@ static void append_field_json(Buffer *out, const TableType *table, const Field *
     buffer_append_string(out, "}\n");
 }
 
-static void append_table(Output *output, const TableType *table)
+static void append_table(Output *output, const TableType *table, bool prints_json)
 {
     if (prints_json) {
         for (size_t index = 0; index < table->field_count; index++) {
@@ -109,32 +108,16 @@ static int run(const Options *options, Error *error)
     output_open(&output, NULL, error);
     for (size_t id = 0; id < all_tables_count; id++) {
         if (chosen == 0 || (chosen & table_bit(all_tables[id])) != 0) {
-            append_table(&output, all_tables[id]);
+            append_table(&output, all_tables[id], options->format == &json_format);
         }
     }
     return output_close(&output, error) ? 0 : COMMAND_FAILED;
 }
 
-static const char *list_format_choice(size_t index)
-{
-    static const char *const names[] = {"text", "json", NULL};
-    return names[index];
-}
-
-static bool option_format(Options *options, const char *argument, Error *error)
-{
-    (void)options;
-    size_t index = 0;
-    const bool is_valid =
-        parse_choice(span_of(argument), "format", list_format_choice, &index, error);
-    prints_json = index == 1;
-    return is_valid;
-}
-
 // clang-format off
 static const Option formats[] = {
-    {0, "format", {"FORMAT", .choices = list_format_choice, .lists_choices = true},
-     "How to print; JSON has an object for each field and line.", option_format},
+    {0, "format", {"FORMAT", .choices = text_or_json_choice, .lists_choices = true},
+     "How to print; JSON has an object for each field and line.", option_text_or_json},
 };
 // clang-format on
 

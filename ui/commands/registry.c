@@ -6,6 +6,7 @@
     COMMAND(watch)       \
     COMMAND(check)       \
     COMMAND(record)      \
+    COMMAND(compare)     \
     COMMAND(stat)        \
     COMMAND(profile)     \
     COMMAND(waits)       \

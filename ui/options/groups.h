@@ -21,3 +21,6 @@ bool parse_order(const char *text, Order *order, Error *error);
 bool option_top(Options *options, const char *argument, Error *error);
 bool option_width(Options *options, const char *argument, Error *error);
 bool option_output(Options *options, const char *argument, Error *error);
+// A --format for what is not a sample, and its choices.
+bool option_text_or_json(Options *options, const char *argument, Error *error);
+const char *text_or_json_choice(size_t index);

@@ -51,6 +51,19 @@ static bool option_format(Options *options, const char *argument, Error *error)
     return true;
 }
 
+// They are the first two formats.
+const char *text_or_json_choice(size_t index)
+{
+    return index < 2 ? format_choice(index) : NULL;
+}
+
+bool option_text_or_json(Options *options, const char *argument, Error *error)
+{
+    size_t index = 0;
+    return parse_choice(span_of(argument), "format", text_or_json_choice, &index, error) &&
+           option_format(options, argument, error);
+}
+
 bool option_output(Options *options, const char *argument, Error *error)
 {
     options->output_path = argument;

@@ -11,33 +11,11 @@ static bool has_average(const Field *field)
            field->unit != UNIT_CPU_TIME;
 }
 
-static bool counts_events(const Field *field)
-{
-    return field->over != NULL ? counts_events(field->over) : field->derivation == DERIVE_DELTA;
-}
-
-// A wait per request counts once for each request, and everything else for as long as it lasted.
-static double weight_of(const Reading *row, const Field *field, double seconds)
-{
-    if (field->derivation != DERIVE_RATIO) {
-        return seconds;
-    }
-    const ColumnKind kind = field->table->columns[field->per.columns[0]].kind;
-    if (kind != COUNTER && kind != COUNTER32) {
-        return seconds;
-    }
-    double weight = 0;
-    for (size_t index = 0; index < field->per.count; index++) {
-        weight += known_or_zero(reading_delta(row, field->per.columns[index]));
-    }
-    return weight;
-}
-
 static void add_value(Averaged *averaged, const Reading *row, const Field *field, double seconds)
 {
     const double value = reading_number(row, field);
     if (!isnan(value)) {
-        const double weight = counts_events(field) ? 1 : weight_of(row, field, seconds);
+        const double weight = reading_weight(row, field, seconds);
         averaged->sum += value * weight;
         averaged->weight += weight;
     }
@@ -55,7 +33,7 @@ void averages_add(Averages *averages, const ShownFields *fields, const Readings 
         }
         for (size_t each = 0; each < fields->count; each++) {
             const Field *field = fields->items[each].field;
-            if (has_average(field) && !(readings->is_repeated && counts_events(field))) {
+            if (has_average(field) && !(readings->is_repeated && field_counts_events(field))) {
                 add_value(&sums->fields[each], row, field, seconds);
             }
         }
@@ -83,7 +61,7 @@ void averages_list(Averages *averages, const ShownFields *fields, const Reading 
 
 double average_of(const Averaged *averaged, const Field *field)
 {
-    const bool is_total = counts_events(field) && averaged->weight > 0;
+    const bool is_total = field_counts_events(field) && averaged->weight > 0;
     return is_total ? averaged->sum : divide(averaged->sum, averaged->weight);
 }
 

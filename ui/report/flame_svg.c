@@ -19,21 +19,6 @@ enum {
 // Narrower frames are left out, which bounds the file.
 static const double least_share = 0.0001;
 
-static void append_text(Buffer *out, const char *text)
-{
-    for (Span rest = span_of(text); rest.length > 0;) {
-        const char *start = rest.bytes;
-        const uint32_t character = plain_take_character(&rest);
-        if (character == '<' || character == '>' || character == '&') {
-            buffer_printf(out, "&#%u;", character);
-        } else if (plain_is_control(character) || (character >= 0xfffd && character <= 0xffff)) {
-            buffer_append_byte(out, '?');
-        } else {
-            buffer_append(out, start, (size_t)(rest.bytes - start));
-        }
-    }
-}
-
 // Warm for programs and cool for the kernel. A name keeps its shade from one graph to the next.
 static void append_colour(Buffer *out, const Row *row)
 {
@@ -59,15 +44,15 @@ static void append_frame(Buffer *out, const FlameFrame *frame, size_t deepest)
                   ROW_PIXELS - 1);
     Buffer details = {0};
     flame_append_details(&details, frame);
-    append_text(out, row_text(frame->row, FRAME_SYMBOL));
+    plain_append_markup(out, row_text(frame->row, FRAME_SYMBOL));
     buffer_append_string(out, "  ");
-    append_text(out, buffer_string(&details));
+    plain_append_markup(out, buffer_string(&details));
     buffer_free(&details);
     buffer_append_string(out, "</title><rect width=\"100%\" height=\"100%\" rx=\"2\" fill=\"");
     append_colour(out, frame->row);
     buffer_printf(out, "\"/><text x=\"4\" y=\"12.5\"%s>",
                   frame->share < 0.02 ? " class=\"hidden\"" : "");
-    append_text(out, row_text(frame->row, FRAME_SYMBOL));
+    plain_append_markup(out, row_text(frame->row, FRAME_SYMBOL));
     buffer_append_string(out, "</text></svg>\n");
 }
 
@@ -80,7 +65,7 @@ static void append_head(Buffer *out, const char *title, size_t height)
                   "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n"
                   "<text id=\"heading\" x=\"1%%\" y=\"26\">",
                   height, flame_page_style);
-    append_text(out, title);
+    plain_append_markup(out, title);
     buffer_printf(out, "</text>\n%s", flame_page_controls);
 }
 
@@ -90,7 +75,7 @@ static void append_foot(Buffer *out, const Readings *notes, size_t top)
     for (size_t index = 0; index < notes->count; index++) {
         buffer_printf(out, "<text class=\"quiet\" x=\"1%%\" y=\"%zu\">",
                       top + (index + 2) * ROW_PIXELS);
-        append_text(out, reading_text(&notes->items[index], &note_text));
+        plain_append_markup(out, reading_text(&notes->items[index], &note_text));
         buffer_append_string(out, "</text>\n");
     }
     buffer_printf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_page_script);

@@ -1,10 +1,7 @@
 #include "ui/report/formats.h"
 
 const Format *const all_formats[] = {
-    &text_format,
-    &json_format,
-    &csv_format,
-    &sar_format,
+    &text_format, &json_format, &csv_format, &sar_format, &html_format, &openmetrics_format,
 };
 
 const char *format_choice(size_t index)

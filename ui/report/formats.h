@@ -1,4 +1,4 @@
-// A format is one file in this folder and one line in formats.c.
+// A format is one file or folder here, and one line in formats.c.
 #pragma once
 
 #include "ui/report/report.h"
@@ -13,7 +13,17 @@ struct Format {
     // Optional: adds columns of its own choice, and says whether it did.
     bool (*add_usual_fields)(const Options *options, const TableType *table, ShownFields *fields);
 
+    // Optional: the tables to print where the options name none, in place of every usual one.
+    TableSet (*usual_tables)(const Options *options);
+    // Optional: refuses options that would have no effect.
+    bool (*check_options)(const Options *options, Error *error);
+    // Optional: whether --output is the format's own business.
+    bool (*opens_output_itself)(const Options *options);
+
+    // These report trouble in the report's `failure`.
     void *(*open)(Report *report); // optional: returns its state, and may write a heading
+    // Optional: gets each sample of a period of which only the conclusion is written.
+    void (*observe)(Report *report, const Sample *sample);
     void (*write)(Report *report, const Sample *sample);
     void (*close)(Report *report); // optional: may write an ending
 };
@@ -27,3 +37,5 @@ extern const Format text_format;
 extern const Format json_format;
 extern const Format csv_format;
 extern const Format sar_format;
+extern const Format html_format;
+extern const Format openmetrics_format;

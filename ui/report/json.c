@@ -35,7 +35,7 @@ void json_append_string(Buffer *out, const char *text)
     buffer_append_byte(out, '"');
 }
 
-static void append_number(Buffer *out, Unit unit, double number)
+void json_append_number(Buffer *out, Unit unit, double number)
 {
     if (isnan(number)) {
         buffer_append_string(out, "null");
@@ -71,7 +71,7 @@ void json_append_value(Buffer *out, const Reading *reading, const Field *field)
     if (field->unit == UNIT_ROWS) {
         append_children(out, reading, field);
     } else if (field_is_number(field)) {
-        append_number(out, field->unit, reading_number(reading, field));
+        json_append_number(out, field->unit, reading_number(reading, field));
     } else {
         json_append_string(out, reading_text(reading, field));
     }
@@ -112,7 +112,8 @@ static void write_sample(Report *report, const Sample *sample)
     buffer_append_string(out, "{\"time\":\"");
     plain_append_time(out, sample_moment(sample)->wall_nanoseconds);
     buffer_append_string(out, "\",\"interval_seconds\":");
-    append_number(out, UNIT_SECONDS, sample_has_interval(sample) ? sample_seconds(sample) : NAN);
+    json_append_number(out, UNIT_SECONDS,
+                       sample_has_interval(sample) ? sample_seconds(sample) : NAN);
     for (size_t index = 0; index < report->sections.count; index++) {
         write_section(report, &report->sections.items[index], sample);
     }

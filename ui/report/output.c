@@ -19,7 +19,7 @@ bool output_open(Output *output, const char *path, Error *error)
     sigaction(SIGXFSZ, &action, NULL);
 
     *output = (Output){.descriptor = STDOUT_FILENO};
-    if (path == NULL || strcmp(path, "-") == 0) {
+    if (is_standard_stream(path)) {
         return true;
     }
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);

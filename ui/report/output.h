@@ -15,8 +15,12 @@ typedef struct Output {
     int error_number; // of the first write that failed
 } Output;
 
-// A NULL path or "-" is standard output. A new file is its owner's alone, since command lines hold
-// secrets.
+static inline bool is_standard_stream(const char *path)
+{
+    return path == NULL || strcmp(path, "-") == 0;
+}
+
+// A new file is its owner's alone, since command lines hold secrets.
 bool output_open(Output *output, const char *path, Error *error);
 // False once nothing more can be written.
 bool output_flush(Output *output);

@@ -122,3 +122,18 @@ bool plain_is_control(uint32_t character)
     return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
            changes_direction((wchar_t)character);
 }
+
+void plain_append_markup(Buffer *out, const char *text)
+{
+    for (Span rest = span_of(text); rest.length > 0;) {
+        const char *start = rest.bytes;
+        const uint32_t character = plain_take_character(&rest);
+        if (character == '<' || character == '>' || character == '&') {
+            buffer_printf(out, "&#%u;", character);
+        } else if (plain_is_control(character) || (character >= 0xfffd && character <= 0xffff)) {
+            buffer_append_byte(out, '?');
+        } else {
+            buffer_append(out, start, (size_t)(rest.bytes - start));
+        }
+    }
+}

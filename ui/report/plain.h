@@ -28,3 +28,6 @@ void plain_copy_ordinary(Buffer *out, Span *rest);
 uint32_t plain_take_character(Span *rest);
 // Whether a terminal would act on it: the C0 and C1 controls, and direction overrides.
 bool plain_is_control(uint32_t character);
+
+// For a text node of HTML or SVG, and not for an attribute.
+void plain_append_markup(Buffer *out, const char *text);

@@ -86,7 +86,10 @@ static void choose_tables(Report *report, TableSet usual)
 {
     const Options *options = report->options;
     const bool is_text = report->format->is_for_people;
-    if (report->format->usual_table != NULL) {
+    if (report->format->usual_tables != NULL) {
+        const bool is_named = options->tables.count + options->fields.count > 0;
+        usual |= is_named ? 0 : report->format->usual_tables(options);
+    } else if (report->format->usual_table != NULL) {
         const bool is_named =
             options->tables.count > 0 || (options->fields.count > 0 && options->screen == NULL);
         usual = usual != 0 || is_named ? usual : table_bit(report->format->usual_table(options));
@@ -224,6 +227,9 @@ static bool check_focus(const Report *report, Error *error)
 bool report_plan(Report *report, const Options *options, TableSet usual, Error *error)
 {
     *report = (Report){options, options->format != NULL ? options->format : all_formats[0]};
+    if (report->format->check_options != NULL && !report->format->check_options(options, error)) {
+        return false;
+    }
     choose_tables(report, usual);
     if (!name_fields(report, error) || !check_one_table(report, error) ||
         !check_focus(report, error)) {

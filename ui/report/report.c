@@ -50,11 +50,22 @@ bool report_needs_diagnosis(const Report *report)
 
 bool report_open(Report *report, Error *error)
 {
-    report->is_open = output_open(&report->output, report->options->output_path, error);
+    const Options *options = report->options;
+    const bool is_left_to_format =
+        report->format->opens_output_itself != NULL && report->format->opens_output_itself(options);
+    report->is_open =
+        output_open(&report->output, is_left_to_format ? NULL : options->output_path, error);
     if (report->is_open && report->format->open != NULL) {
         report->state = report->format->open(report);
     }
     return report->is_open;
+}
+
+void report_observe(Report *report, const Sample *sample)
+{
+    if (report->format->observe != NULL) {
+        report->format->observe(report, sample);
+    }
 }
 
 bool report_write(Report *report, const Sample *sample, const Window *window)
@@ -63,7 +74,7 @@ bool report_write(Report *report, const Sample *sample, const Window *window)
     report->format->write(report, sample);
     report->window = NULL;
     report->written++;
-    return output_flush(&report->output);
+    return output_flush(&report->output) && !report_has_failed(report);
 }
 
 bool report_close(Report *report, Error *error)
@@ -76,7 +87,8 @@ bool report_close(Report *report, Error *error)
     }
     free(report->sections.items);
     selection_free(&report->selection);
-    return !report->is_open || output_close(&report->output, error);
+    const bool is_written = !report->is_open || output_close(&report->output, error);
+    return report_has_failed(report) ? fail(error, "%s", report->failure.message) : is_written;
 }
 
 const Selection *report_rows(Report *report, const Section *section, const Sample *sample)

@@ -26,7 +26,13 @@ typedef struct Report {
     const Window *window; // during a write; NULL without one
     uint64_t written;     // samples so far
     Selection selection;
+    Error failure; // why the format cannot go on; empty while it can
 } Report;
+
+static inline bool report_has_failed(const Report *report)
+{
+    return report->failure.message[0] != '\0';
+}
 
 // Works out the tables, rows and fields from the options. `usual_tables` holds where they name
 // none; 0 stands for those of batch mode. After a failure there is nothing to close.
@@ -38,6 +44,8 @@ bool report_needs_diagnosis(const Report *report);
 
 // Opens --output, or standard output.
 bool report_open(Report *report, Error *error);
+// For a command that writes only the conclusion of a period: each sample on the way there.
+void report_observe(Report *report, const Sample *sample);
 // Writes and flushes. False once nothing more can be written; report_close says why.
 bool report_write(Report *report, const Sample *sample, const Window *window);
 // Also for a report that was planned but never opened.

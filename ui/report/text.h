@@ -13,6 +13,7 @@ size_t text_width(const Options *options, const Output *output);
 void text_append_heading(Buffer *out, const Sample *sample, size_t width);
 // A paragraph beside a short label. Nothing for an empty text.
 void text_append_labelled(Buffer *out, const char *label, const char *text, size_t width);
+const char *text_severity_label(const Reading *finding);
 // A paragraph for each finding. In full, it has its evidence and the next step.
 void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full);
 void text_append_use_summary(Buffer *out, const Sample *sample, size_t width);

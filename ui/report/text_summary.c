@@ -110,19 +110,24 @@ static void append_particulars(Buffer *out, const Reading *finding, size_t width
     buffer_free(&text);
 }
 
+const char *text_severity_label(const Reading *finding)
+{
+    static const char *const labels[] = {
+        [SEVERITY_NOTE] = "Note",
+        [SEVERITY_WARNING] = "WARNING",
+        [SEVERITY_CRITICAL] = "CRITICAL",
+    };
+    const char *label = reading_choice(finding, FINDING_SEVERITY, labels, LENGTH_OF(labels));
+    return label != NULL ? label : "";
+}
+
 void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full)
 {
     const Readings *findings = sample_table(sample, &finding_table);
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
-        static const char *const labels[] = {
-            [SEVERITY_NOTE] = "Note",
-            [SEVERITY_WARNING] = "WARNING",
-            [SEVERITY_CRITICAL] = "CRITICAL",
-        };
         buffer_append(out, "\n", in_full && index > 0);
-        const char *label = reading_choice(finding, FINDING_SEVERITY, labels, LENGTH_OF(labels));
-        text_append_labelled(out, label != NULL ? label : "",
+        text_append_labelled(out, text_severity_label(finding),
                              reading_text(finding, &finding_summary), width);
         if (in_full) {
             append_particulars(out, finding, width);

@@ -114,3 +114,12 @@ void rows_want(const Options *options, const Query *query, Wants *wants)
         }
     }
 }
+
+bool chooses_tasks(const Options *options)
+{
+    return options->shows_threads || options->hides_idle_tasks || options->pids.count > 0 ||
+           options->user.name != NULL || options->group_by != NULL || options->shows_tree ||
+           options->filters[process_table.id] != NULL ||
+           options->orders[process_table.id].field != NULL ||
+           (options->top > 0 && !sorts_another_table(options));
+}

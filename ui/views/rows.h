@@ -17,3 +17,5 @@ void rows_want(const Options *options, const Query *query, Wants *wants);
 
 // Whether a task passes -p and -u.
 bool task_is_chosen(const Reading *task, const Options *options);
+// Whether any option picks, orders or groups tasks.
+bool chooses_tasks(const Options *options);

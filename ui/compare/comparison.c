@@ -1,0 +1,152 @@
+#include "ui/compare/comparison.h"
+
+#include <stdlib.h>
+
+static const double least_score = 0.05;
+
+// A subject in both periods. It is NULL in one that lacks it.
+typedef struct Pair {
+    const Topic *topic;
+    const Census *censuses[2];
+    const Subject *subjects[2];
+} Pair;
+
+// The change as a share of the larger value, which the notable amount pads: so 0.01% to 1% of the
+// CPUs scores 0.02, and 45% to 90% scores 0.35.
+static double score_of(const Pair *pair, const Measure *measure, const double means[2])
+{
+    const size_t higher = means[1] > means[0];
+    const double score = fabs(means[1] - means[0]) / (means[higher] + measure->notable);
+    if (measure->evidence == NULL) {
+        return score;
+    }
+    const double rate = known_or_zero(
+        census_mean(pair->censuses[higher], pair->subjects[higher], measure->evidence));
+    return score * rate / (rate + measure->notable_evidence);
+}
+
+static Change change_of(const Pair *pair, const Measure *measure)
+{
+    Change change = {pair->topic, measure};
+    for (size_t side = 0; side < 2; side++) {
+        const Subject *subject = pair->subjects[side];
+        change.means[side] = census_mean(pair->censuses[side], subject, measure->field);
+        change.peaks[side] = census_peak(pair->censuses[side], subject, measure->field);
+        change.is_present[side] = subject != NULL;
+        if (subject != NULL && pair->topic->named_by != NULL) {
+            change.subject = subject->name;
+        }
+    }
+    change.score = score_of(pair, measure, change.means);
+    return change;
+}
+
+static void compare_pair(Comparison *comparison, const Pair *pair, bool keeps_all)
+{
+    Changes *list = topic_is_programs(pair->topic) ? &comparison->programs : &comparison->resources;
+    Loner loner = {pair->topic};
+    for (const Measure *measure = pair->topic->measures; measure->field != NULL; measure++) {
+        const Change change = change_of(pair, measure);
+        loner.name = change.subject;
+        loner.score = fmax(loner.score, change.score);
+        if (change.score >= (keeps_all ? 0 : least_score)) {
+            ARRAY_PUSH(list, change);
+        } else if (measure->is_headline && !isnan(change.score)) {
+            ARRAY_PUSH(&comparison->steady, change);
+        }
+    }
+    if (loner.name != NULL && pair->subjects[0] == NULL) {
+        ARRAY_PUSH(&comparison->appeared, loner);
+    } else if (loner.name != NULL && pair->subjects[1] == NULL) {
+        ARRAY_PUSH(&comparison->vanished, loner);
+    }
+}
+
+static bool is_ever_known(const Census *census, const Field *field)
+{
+    size_t cursor = 0;
+    const Subject *subject = census_next(census, &cursor);
+    while (subject != NULL && isnan(census_mean(census, subject, field))) {
+        subject = census_next(census, &cursor);
+    }
+    return subject != NULL;
+}
+
+static void note_unknown(Comparison *comparison, const Pair *pair)
+{
+    for (const Measure *measure = pair->topic->measures; measure->field != NULL; measure++) {
+        const Change change = {pair->topic, measure,
+                               .is_present = {is_ever_known(pair->censuses[0], measure->field),
+                                              is_ever_known(pair->censuses[1], measure->field)}};
+        // An average over no requests is not a gap in the recording.
+        if (change.is_present[0] != change.is_present[1] && measure->evidence == NULL) {
+            ARRAY_PUSH(&comparison->unknown, change);
+        }
+    }
+}
+
+static void compare_topic(Comparison *comparison, size_t index, bool keeps_all)
+{
+    const Side *sides = comparison->sides;
+    Pair pair = {&all_topics[index], {sides[0].censuses[index], sides[1].censuses[index]}};
+    note_unknown(comparison, &pair);
+    if (census_seconds(pair.censuses[0]) == 0 || census_seconds(pair.censuses[1]) == 0) {
+        return;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        size_t cursor = 0;
+        while ((pair.subjects[side] = census_next(pair.censuses[side], &cursor)) != NULL) {
+            pair.subjects[!side] = census_find(pair.censuses[!side], pair.subjects[side]->key);
+            if (side == 0 || pair.subjects[0] == NULL) {
+                compare_pair(comparison, &pair, keeps_all);
+            }
+        }
+    }
+}
+
+static int compare_changes(const void *left_item, const void *right_item)
+{
+    const Change *left = left_item;
+    const Change *right = right_item;
+    if (left->score != right->score) {
+        return COMPARE(right->score, left->score);
+    }
+    if (left->measure != right->measure || left->subject == NULL) {
+        return COMPARE(left->measure, right->measure);
+    }
+    return strcmp(left->subject, right->subject);
+}
+
+static int compare_loners(const void *left_item, const void *right_item)
+{
+    const Loner *left = left_item;
+    const Loner *right = right_item;
+    if (left->topic != right->topic) {
+        return COMPARE(left->topic, right->topic);
+    }
+    return left->score != right->score ? COMPARE(right->score, left->score)
+                                       : strcmp(left->name, right->name);
+}
+
+Comparison comparison_of(const Side sides[2], bool keeps_all)
+{
+    Comparison comparison = {sides};
+    for (size_t index = 0; index < TOPIC_COUNT; index++) {
+        compare_topic(&comparison, index, keeps_all);
+    }
+    ARRAY_SORT(&comparison.resources, compare_changes);
+    ARRAY_SORT(&comparison.programs, compare_changes);
+    ARRAY_SORT(&comparison.appeared, compare_loners);
+    ARRAY_SORT(&comparison.vanished, compare_loners);
+    return comparison;
+}
+
+void comparison_free(Comparison *comparison)
+{
+    free(comparison->resources.items);
+    free(comparison->programs.items);
+    free(comparison->steady.items);
+    free(comparison->unknown.items);
+    free(comparison->appeared.items);
+    free(comparison->vanished.items);
+}

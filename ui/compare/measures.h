@@ -1,0 +1,31 @@
+// What two periods are compared in, and how much of each matters.
+#pragma once
+
+#include "model/census.h"
+
+typedef struct Measure {
+    const Field *field; // NULL ends a list
+    const char *label;
+    // An amount that an engineer would notice. Changes well below it hardly count.
+    double notable;
+    // For an average over requests: their rate, and the rate from which the average means much.
+    const Field *evidence;
+    double notable_evidence;
+    bool is_headline; // worth a word even where it stayed the same
+} Measure;
+
+typedef struct Topic {
+    const char *noun; // "disk"
+    const TableType *table;
+    const Field *named_by;
+    Measure measures[MAX_CENSUS_FIELDS + 1];
+} Topic;
+
+enum {
+    TOPIC_COUNT = 9
+};
+
+extern const Topic all_topics[TOPIC_COUNT];
+
+CensusPlan topic_plan(const Topic *topic);
+bool topic_is_programs(const Topic *topic);

@@ -1,0 +1,94 @@
+#include "ui/compare/side.h"
+
+#include "ui/commands/command.h"
+#include "ui/stop.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+// Both a path and a time can hold an @, so the path is the longest start that exists.
+static size_t path_length_of(const char *operand)
+{
+    char *path = copy_string(operand);
+    char *at = NULL;
+    while (access(path, F_OK) != 0 && (at = strrchr(path, '@')) != NULL) {
+        *at = '\0';
+    }
+    const size_t length = strlen(path);
+    free(path);
+    return length;
+}
+
+static bool is_blank(const char *text)
+{
+    return span_trim(span_of(text)).length == 0;
+}
+
+// A lone time is all that it covers, such as a day. One that counts back runs to the end.
+static void split_period(char *period, ReplaySettings *settings)
+{
+    char *dots = strstr(period, "..");
+    const char *end = period;
+    if (dots != NULL) {
+        *dots = '\0';
+        end = dots + strlen("..");
+    } else if (*period == '-' || span_ends_with(span_of(period), "ago")) {
+        end = "";
+    }
+    settings->from = is_blank(period) ? NULL : period;
+    settings->to = is_blank(end) ? NULL : end;
+}
+
+static void tell(void *side, const char *message)
+{
+    complain("%s: %s", ((const Side *)side)->label, message);
+}
+
+bool side_open(Side *side, const char *operand, const char *usual_path, Error *error)
+{
+    const size_t length = path_length_of(operand);
+    side->path = length > 0 ? format_string("%.*s", (int)length, operand) : copy_string(usual_path);
+    side->digest = digest_new();
+    for (size_t index = 0; index < TOPIC_COUNT; index++) {
+        const CensusPlan plan = topic_plan(&all_topics[index]);
+        side->censuses[index] = census_new(&plan);
+    }
+    if (*operand == '\0') {
+        return fail(error, "%s: no recording is given", side->label);
+    }
+    if (strcmp(side->path, "-") == 0 && strcmp(usual_path, "-") == 0) {
+        return fail(error, "standard input can hold only one of the two periods");
+    }
+    MonitorSettings settings = {.replay = {side->path, .history.listener = {tell, side}}};
+    char *period = copy_string(operand + length + (operand[length] == '@'));
+    split_period(period, &settings.replay);
+    Error cause;
+    side->monitor = monitor_open(&settings, &(Wants){0}, &cause);
+    free(period);
+    return side->monitor != NULL || fail(error, "%s: %s", side->label, cause.message);
+}
+
+bool side_read(Side *side, Error *error)
+{
+    for (const Sample *sample; (sample = await_sample(side->monitor)) != NULL;) {
+        digest_add(&side->digest, sample);
+        for (size_t index = 0; index < TOPIC_COUNT; index++) {
+            census_add(side->censuses[index], sample);
+        }
+    }
+    Error cause;
+    return side->digest.samples > 0 || replay_fail_empty(monitor_replay(side->monitor), &cause) ||
+           fail(error, "%s: %s", side->label, cause.message);
+}
+
+void side_close(Side *side)
+{
+    if (side->monitor != NULL) {
+        monitor_close(side->monitor);
+    }
+    for (size_t index = 0; index < TOPIC_COUNT; index++) {
+        census_free(side->censuses[index]);
+    }
+    digest_free(&side->digest);
+    free(side->path);
+}

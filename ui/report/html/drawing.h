@@ -1,0 +1,22 @@
+// Charts as inline SVG. Shapes stretch to any width and labels stand at percentages, so a page
+// needs no script.
+#pragma once
+
+#include "base/buffer.h"
+#include "diagnose/journal.h"
+#include "ui/report/html/charts.h"
+
+// A finding on the time axis.
+typedef struct Mark {
+    const Reading *finding;
+    const Sightings *sightings; // NULL where it was seen only before the period
+    size_t number;
+} Mark;
+
+typedef ARRAY_OF(Mark) Marks;
+
+// The shapes that the drawings below refer to.
+void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks);
+// When one finding was seen.
+void draw_lane(Buffer *out, const Plot *plot, const Mark *mark);
+void draw_chart(Buffer *out, const Plot *plot, Chart *chart, const Marks *marks);

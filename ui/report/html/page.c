@@ -1,0 +1,247 @@
+#include "ui/report/html/page.h"
+
+#include "base/clock.h"
+#include "model/format.h"
+#include "tables/checklist.h"
+#include "tables/finding.h"
+#include "tables/task.h"
+#include "ui/report/html/drawing.h"
+#include "ui/report/html/style.h"
+#include "ui/report/plain.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+// The table of programs holds the first few by each of their fields.
+enum {
+    LEADERS_A_FIELD = 6
+};
+
+// Prints what `text` has gathered, and empties it.
+static void append_gathered(Buffer *out, const char *before, Buffer *text)
+{
+    buffer_append_string(out, before);
+    plain_append_markup(out, buffer_string(text));
+    text->length = 0;
+}
+
+static void append_field(Buffer *out, const char *before, const Reading *row, const Field *field)
+{
+    if (reading_knows(row, field)) {
+        buffer_append_string(out, before);
+        plain_append_markup(out, reading_text(row, field));
+    }
+}
+
+static void append_zone(Buffer *out, int64_t wall_nanoseconds)
+{
+    const struct timespec time = timespec_from_nanoseconds(wall_nanoseconds);
+    struct tm local = {0};
+    char zone[64] = "";
+    strftime(zone, sizeof zone, " %Z", localtime_r(&time.tv_sec, &local));
+    buffer_append_string(out, zone);
+}
+
+static void append_head(Buffer *out, const Digest *digest)
+{
+    const char *host = digest->hostname != NULL ? digest->hostname : "usetop";
+    buffer_append_string(out, "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
+                              "<meta name=viewport content='width=device-width, initial-scale=1'>\n"
+                              "<meta http-equiv=Content-Security-Policy "
+                              "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n");
+    Buffer text = {0};
+    buffer_printf(&text, "%s, ", host);
+    append_period(&text, digest->period);
+    append_gathered(out, "<title>", &text);
+    buffer_append_string(out, "</title>\n<style>\n");
+    for (const char *const *piece = page_style; *piece != NULL; piece++) {
+        buffer_append_string(out, *piece);
+    }
+    buffer_append_string(&text, host);
+    append_gathered(out, "</style>\n<header><h1>", &text);
+    append_period(&text, digest->period);
+    append_zone(&text, digest->period.last_nanoseconds);
+    buffer_append_string(&text, "; ");
+    digest_append_coverage(&text, digest);
+    append_gathered(out, "</h1><p>", &text);
+    digest_append_machine(&text, digest);
+    append_gathered(out, "<p>", &text);
+    buffer_append_string(out, "</header>\n");
+    buffer_free(&text);
+}
+
+static void append_verdict(Buffer *out, const Page *page, const Readings *findings)
+{
+    if (findings->count > 0) {
+        buffer_printf(out, "<p class='verdict %s'>%zu finding%s</p>\n",
+                      reading_text(&findings->items[0], &finding_severity), findings->count,
+                      findings->count > 1 ? "s, the most important first" : "");
+    } else if (page->charts.knows_the_basics) {
+        buffer_append_string(out, "<p class='verdict ok'>Nothing was found to be wrong</p>\n");
+    } else {
+        buffer_append_string(out, "<p class='verdict unknown'>No verdict: the use of CPU or memory "
+                                  "is unknown</p>\n");
+    }
+}
+
+static void append_finding(Buffer *out, const Plot *plot, const Mark *mark)
+{
+    const Reading *finding = mark->finding;
+    const char *severity = reading_text(finding, &finding_severity);
+    buffer_printf(
+        out, "<article id=finding%zu class=%s><p class=number>%zu<p><span class=badge>%s</span>",
+        mark->number, severity, mark->number, severity);
+    append_field(out, " <small>", finding, &finding_id);
+    append_field(out, ", a symptom of ", finding, &finding_cause);
+    if (mark->sightings != NULL) {
+        buffer_append_string(out, "; ");
+        append_sightings(out, mark->sightings);
+    }
+    buffer_append_string(out, "</small>");
+    append_field(out, "<p class=summary>", finding, &finding_summary);
+    buffer_append_string(out, "<dl>");
+    for (size_t index = 0; index < reading_child_count(finding, &finding_culprits); index++) {
+        const Reading culprit = reading_child(finding, &finding_culprits, index);
+        buffer_append_string(out, index == 0 ? "<dt>Culprits<dd>" : ", ");
+        append_field(out, "", &culprit, &culprit_name);
+        buffer_printf(out, " (%.0f)", reading_number(&culprit, &culprit_pid));
+    }
+    append_field(out, "<dt>Evidence<dd>", finding, &finding_evidence);
+    append_field(out, "<dt>Next<dd>", finding, &finding_next);
+    buffer_append_string(out, "</dl>");
+    draw_lane(out, plot, mark);
+    buffer_append_string(out, "</article>\n");
+}
+
+typedef struct Leader {
+    const Subject *program;
+    double amount;
+} Leader;
+
+static int compare_leaders(const void *left_item, const void *right_item)
+{
+    const Leader *left = left_item;
+    const Leader *right = right_item;
+    return left->amount != right->amount ? COMPARE(right->amount, left->amount)
+                                         : strcmp(left->program->name, right->program->name);
+}
+
+static const Field *const program_fields[] = {&task_cpu_pct, &task_res_bytes, &task_io_bytes_per_s};
+
+static void append_program(Buffer *out, const Census *programs, const Subject *program)
+{
+    buffer_append_string(out, "<tr><td>");
+    plain_append_markup(out, program->name);
+    buffer_printf(out, "<td>%s", format_quantity(UNIT_SECONDS, program->seconds).text);
+    for (size_t index = 0; index < LENGTH_OF(program_fields); index++) {
+        const Field *field = program_fields[index];
+        buffer_printf(out, "<td>%s<td>%s",
+                      format_quantity(field->unit, census_mean(programs, program, field)).text,
+                      format_quantity(field->unit, census_peak(programs, program, field)).text);
+    }
+}
+
+static void append_programs(Buffer *out, const Census *programs)
+{
+    buffer_append_string(out,
+                         "<div class=wide><table class='rows figures'><tr><th>over the whole "
+                         "period<th>there for<th>CPU<th>peak<th>memory<th>peak<th>disk<th>peak");
+    KeyMap listed = {0};
+    ARRAY_OF(Leader) leaders = {0};
+    for (size_t index = 0; index < LENGTH_OF(program_fields); index++) {
+        leaders.count = 0;
+        size_t cursor = 0;
+        for (const Subject *program; (program = census_next(programs, &cursor)) != NULL;) {
+            const double mean = census_mean(programs, program, program_fields[index]);
+            if (mean > 0) {
+                ARRAY_PUSH(&leaders, (Leader){program, mean});
+            }
+        }
+        ARRAY_SORT(&leaders, compare_leaders);
+        for (size_t rank = 0; rank < MIN(leaders.count, LEADERS_A_FIELD); rank++) {
+            const Subject *program = leaders.items[rank].program;
+            if (key_map_get(&listed, program->key) == NULL) {
+                key_map_put(&listed, program->key, (void *)program);
+                append_program(out, programs, program);
+            }
+        }
+    }
+    buffer_append_string(out, "</table></div>\n");
+    free(leaders.items);
+    key_map_free(&listed, NULL);
+}
+
+static void append_checklist(Buffer *out, const Sample *conclusion)
+{
+    const Readings *steps = sample_table(conclusion, &step_table);
+    buffer_append_string(out, "<h2>Checklist</h2><table class=rows>");
+    for (const Reading *step = steps->items; step < steps->items + steps->count; step++) {
+        const char *verdict = reading_text(step, &step_verdict);
+        buffer_printf(out, "<tr><td class='badge %s'>%s", verdict, verdict);
+        append_field(out, "<td class=name>", step, &step_name);
+        append_field(out, "<td>", step, &step_figures);
+    }
+    buffer_append_string(out, "</table>\n");
+}
+
+static void append_blind_spots(Buffer *out, const Table *spots)
+{
+    buffer_append_string(out, table_count(spots) > 0 ? "<h2>Not checked</h2>" : "");
+    for (size_t index = 0; index < table_count(spots); index++) {
+        const Reading spot = {.now = spots->rows.items[index]};
+        append_field(out, "<p class=empty><b>", &spot, &blind_spot_subject);
+        buffer_append_string(out, "</b>");
+        append_field(out, " ", &spot, &blind_spot_reason);
+        append_field(out, "; ", &spot, &blind_spot_advice);
+        buffer_append_string(out, "</p>\n");
+    }
+}
+
+static void append_foot(Buffer *out, const Page *page)
+{
+    const double bucket_seconds = seconds_from_nanoseconds(page->charts.plot.bucket_nanoseconds);
+    buffer_append_string(out, "<footer>");
+    if (bucket_seconds * (double)page->digest.samples > page->digest.seconds) {
+        buffer_printf(out, "A line is the mean of each %s, and the shade behind it their peak. ",
+                      format_quantity(UNIT_SECONDS, bucket_seconds).text);
+    }
+    buffer_append_string(out,
+                         "A bar above a chart is a finding, and a grey stretch has no samples. A "
+                         "program is all processes of one name, and a legend's mean covers the "
+                         "time for which its line is drawn. Made by usetop " PACKAGE_VERSION
+                         ".</footer>\n</html>\n");
+}
+
+void page_append(Buffer *out, Page *page, const Sample *conclusion)
+{
+    Charts *charts = &page->charts;
+    Journal *journal = page->digest.journal;
+    const Readings *findings =
+        conclusion != NULL ? sample_table(conclusion, &finding_table) : journal_findings(journal);
+    Marks marks = {0};
+    for (size_t index = 0; index < findings->count; index++) {
+        const Reading *finding = &findings->items[index];
+        ARRAY_PUSH(&marks, (Mark){finding, journal_sightings(journal, finding->now), index + 1});
+    }
+    append_head(out, &page->digest);
+    draw_shared_shapes(out, charts, &marks);
+    append_verdict(out, page, findings);
+    for (size_t index = 0; index < marks.count; index++) {
+        append_finding(out, &charts->plot, &marks.items[index]);
+    }
+    if (conclusion != NULL) {
+        append_checklist(out, conclusion);
+    }
+    for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
+        if (chart->plan->heading != NULL) {
+            buffer_printf(out, "<h2>%s</h2>\n", chart->plan->heading);
+        }
+        draw_chart(out, &charts->plot, chart, &marks);
+    }
+    if (census_seconds(charts->programs) > 0) {
+        append_programs(out, charts->programs);
+    }
+    append_blind_spots(out, page->blind_spots);
+    append_foot(out, page);
+    free(marks.items);
+}

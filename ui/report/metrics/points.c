@@ -1,0 +1,200 @@
+#include "ui/report/metrics/points.h"
+
+#include "diagnose/kinds.h"
+#include "model/format.h"
+#include "tables/finding.h"
+
+#include <stdlib.h>
+
+// A time that fell by more than this began anew.
+static const double most_jitter_seconds = 3;
+
+typedef struct RowLabels {
+    Buffer text;
+    uint64_t hash;
+} RowLabels;
+
+struct Points {
+    const Families *families;
+    PointSink sink;
+    ARRAY_OF(RowLabels) rows; // their buffers are used again
+    Buffer scratch;
+    // By series: what was given for each counter of ticks, in this sample and the one before.
+    KeyMap ticks;
+    KeyMap ticks_before;
+};
+
+Points *points_new(const Families *families, PointSink sink)
+{
+    Points *points = NEW(Points);
+    *points = (Points){families, sink};
+    return points;
+}
+
+void points_free(Points *points)
+{
+    for (size_t index = 0; index < points->rows.count; index++) {
+        buffer_free(&points->rows.items[index].text);
+    }
+    free(points->rows.items);
+    buffer_free(&points->scratch);
+    key_map_free(&points->ticks, free);
+    free(points);
+}
+
+static void add_labels(Buffer *labels, const Reading *row, const FieldList *fields)
+{
+    for (size_t index = 0; index < fields->count; index++) {
+        const Field *field = fields->items[index];
+        NumberText storage;
+        if (reading_knows(row, field)) {
+            labels_add(labels, field->name, format_field(row, field, &storage));
+        }
+    }
+}
+
+static RowLabels *begin_labels(Points *points, size_t index)
+{
+    if (index == points->rows.count) {
+        ARRAY_PUSH(&points->rows, (RowLabels){0});
+    }
+    points->rows.items[index].text.length = 0;
+    return &points->rows.items[index];
+}
+
+// Two rows can have one name, and a series that comes twice spoils a whole scrape.
+// `counts` holds how often each list of labels has come, in place of a pointer.
+static void end_labels(RowLabels *labels, KeyMap *counts)
+{
+    const Key key = {span_hash(buffer_span(&labels->text))};
+    const uintptr_t count = (uintptr_t)key_map_get(counts, key) + 1;
+    key_map_put(counts, key, (void *)count); // NOLINT(performance-no-int-to-ptr)
+    labels->hash = key.major;
+    if (count > 1) {
+        labels_add(&labels->text, "duplicate", format_number(UNIT_ID, (double)count).text);
+        labels->hash = span_hash(buffer_span(&labels->text));
+    }
+}
+
+static void give(const Points *points, size_t family, RowLabels *labels, double value)
+{
+    if (!isnan(value)) {
+        const Point point = {family, buffer_span(&labels->text), labels->hash, value};
+        points->sink.take(points->sink.context, &point);
+    }
+}
+
+static void give_scratch(Points *points, size_t family, double value)
+{
+    const Span labels = buffer_span(&points->scratch);
+    points->sink.take(points->sink.context, &(Point){family, labels, span_hash(labels), value});
+    points->scratch.length = 0;
+}
+
+// A CPU's idle and iowait times can fall a little. Prometheus would take that for a restart from
+// zero, and show all the time since boot as one interval's.
+static double steady_counter(Points *points, Key series, const Reading *row, ColumnId column)
+{
+    const double now = reading_current(row, column);
+    if (row->now->type->columns[column].unit != RAW_TICKS) {
+        return now;
+    }
+    double *given = key_map_remove(&points->ticks_before, series);
+    given = given != NULL ? given : NEW(double);
+    key_map_put(&points->ticks, series, given);
+    const bool is_jitter =
+        row->before != NULL && *given > now && *given - now <= most_jitter_seconds;
+    *given = is_jitter ? *given : now;
+    return *given;
+}
+
+static double gauge_value(const FamilyGroup *group, const Reading *row, const Field *field)
+{
+    // Without its earlier row, a formula that needs an interval gives nothing.
+    const Reading alone = {row->sample, row->now};
+    const double value = reading_number(group->gives_rates ? row : &alone, field);
+    return field->unit == UNIT_PERCENT ? value / 100 : value;
+}
+
+static void give_family(Points *points, const FamilyGroup *group, size_t id, const RowList *rows)
+{
+    const Family *family = &points->families->all.items[id];
+    for (size_t index = 0; index < rows->count; index++) {
+        const Reading *row = rows->items[index];
+        RowLabels *labels = &points->rows.items[index];
+        if (family->source == FAMILY_OF_COUNTER) {
+            const Key series = {labels->hash, id};
+            give(points, id, labels, steady_counter(points, series, row, family->column));
+        } else if (family->source == FAMILY_OF_FIELD) {
+            give(points, id, labels, gauge_value(group, row, family->field));
+        } else {
+            buffer_append(&points->scratch, labels->text.bytes, labels->text.length);
+            add_labels(&points->scratch, row, &group->texts);
+            give_scratch(points, id, 1);
+        }
+    }
+}
+
+static void give_table(Points *points, const FamilyGroup *group, const RowList *rows)
+{
+    KeyMap counts = {0};
+    for (size_t index = 0; index < rows->count; index++) {
+        RowLabels *labels = begin_labels(points, index);
+        add_labels(&labels->text, rows->items[index], &group->labels);
+        end_labels(labels, &counts);
+    }
+    key_map_free(&counts, NULL);
+    for (size_t id = group->first; id < group->first + group->count; id++) {
+        give_family(points, group, id, rows);
+    }
+}
+
+// Every kind has a series at all times, so that an alert ends when its finding does.
+static void give_severities(Points *points, size_t family, const RowList *findings)
+{
+    double severities[KIND_COUNT + 1] = {0};
+    for (size_t index = 0; index < findings->count; index++) {
+        const Row *finding = findings->items[index]->now;
+        double *severity = &severities[kind_with_id(row_text(finding, FINDING_ID))];
+        *severity = fmax(*severity, (double)row_number(finding, FINDING_SEVERITY) + 1);
+    }
+    for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+        labels_add(&points->scratch, "id", finding_kinds[kind].id);
+        give_scratch(points, family, severities[kind]);
+    }
+}
+
+static void give_findings(Points *points, size_t family, const RowList *findings)
+{
+    const Field *fields[] = {&finding_id, &finding_severity, &finding_subject};
+    KeyMap counts = {0};
+    for (size_t index = 0; index < findings->count; index++) {
+        const Reading *finding = findings->items[index];
+        RowLabels *labels = begin_labels(points, 0);
+        add_labels(&labels->text, finding, &(FieldList){fields, LENGTH_OF(fields)});
+        if (reading_child_count(finding, &finding_culprits) > 0) {
+            const Reading culprit = reading_child(finding, &finding_culprits, 0);
+            labels_add(&labels->text, "culprit", reading_text(&culprit, &culprit_name));
+        }
+        end_labels(labels, &counts);
+        give(points, family, labels, 1);
+    }
+    key_map_free(&counts, NULL);
+}
+
+void points_of_sample(Points *points, Report *report, const Sample *sample)
+{
+    points->ticks_before = points->ticks;
+    points->ticks = (KeyMap){0};
+    for (size_t index = 0; index < points->families->groups.count; index++) {
+        const FamilyGroup *group = &points->families->groups.items[index];
+        const RowList *rows = &report_rows(report, group->section, sample)->rows;
+        if (group->section->query.table != &finding_table) {
+            give_table(points, group, rows);
+        } else if (sample_has_interval(sample)) {
+            give_severities(points, group->first + FAMILY_OF_SEVERITIES, rows);
+            give_findings(points, group->first + FAMILY_OF_FINDINGS, rows);
+        }
+    }
+    key_map_free(&points->ticks_before, free);
+}

@@ -1,0 +1,94 @@
+#include "ui/views/digest.h"
+
+#include "base/clock.h"
+#include "history/times.h"
+#include "model/format.h"
+#include "tables/memory.h"
+#include "tables/system.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+Digest digest_new(void)
+{
+    return (Digest){.journal = journal_new(), .cpus = NAN, .memory_bytes = NAN};
+}
+
+void digest_free(Digest *digest)
+{
+    journal_free(digest->journal);
+    free(digest->hostname);
+    free(digest->kernel);
+}
+
+Period sample_period(const Sample *sample)
+{
+    const int64_t end = sample_moment(sample)->wall_nanoseconds;
+    return (Period){end - nanoseconds_from_seconds(sample_seconds(sample)), end};
+}
+
+static void keep_text(char **kept, const char *text)
+{
+    if (text != NULL && (*kept == NULL || strcmp(*kept, text) != 0)) {
+        free(*kept);
+        *kept = copy_string(text);
+    }
+}
+
+static void keep_number(double *kept, double number)
+{
+    *kept = isnan(number) ? *kept : number;
+}
+
+void digest_add(Digest *digest, const Sample *sample)
+{
+    keep_text(&digest->hostname, sample_text(sample, &system_hostname));
+    keep_text(&digest->kernel, sample_text(sample, &system_kernel));
+    keep_number(&digest->cpus, sample_number(sample, &system_cpus));
+    keep_number(&digest->memory_bytes, sample_number(sample, &memory_total_bytes));
+    journal_add(digest->journal, sample);
+    if (sample_has_interval(sample)) {
+        const Period added = sample_period(sample);
+        const Period held = digest->samples++ > 0 ? digest->period : added;
+        digest->period = (Period){MIN(held.first_nanoseconds, added.first_nanoseconds),
+                                  MAX(held.last_nanoseconds, added.last_nanoseconds)};
+        digest->seconds += sample_seconds(sample);
+    }
+}
+
+void append_period(Buffer *out, Period period)
+{
+    const TimeText first = time_text(period.first_nanoseconds);
+    const TimeText last = time_text(period.last_nanoseconds);
+    const size_t date_length = strcspn(first.text, " ") + 1;
+    const bool is_one_day = strncmp(first.text, last.text, date_length) == 0;
+    buffer_printf(out, "%s to %s", first.text, last.text + (is_one_day ? date_length : 0));
+}
+
+void digest_append_machine(Buffer *out, const Digest *digest)
+{
+    buffer_append_string(out, "Linux");
+    if (digest->kernel != NULL) {
+        buffer_printf(out, " %s", digest->kernel);
+    }
+    if (!isnan(digest->cpus)) {
+        buffer_printf(out, ", %.0f CPU%s", digest->cpus, digest->cpus == 1 ? "" : "s");
+    }
+    if (!isnan(digest->memory_bytes)) {
+        buffer_printf(out, ", %s", format_quantity(UNIT_BYTES, digest->memory_bytes).text);
+    }
+}
+
+void digest_append_coverage(Buffer *out, const Digest *digest)
+{
+    buffer_printf(out, "%s %s %s", format_quantity(UNIT_COUNT, (double)digest->samples).text,
+                  digest->samples == 1 ? "sample covers" : "samples cover",
+                  format_quantity(UNIT_SECONDS, digest->seconds).text);
+}
+
+void append_sightings(Buffer *out, const Sightings *sightings)
+{
+    buffer_printf(out, "seen %sfor %s, ", sightings->count > 1 ? "on and off " : "",
+                  format_quantity(UNIT_SECONDS, sightings->seconds).text);
+    append_period(out, sightings_period(sightings));
+}

@@ -1,0 +1,33 @@
+// What a page or a comparison says of any period: which machine, when, and what was found.
+#pragma once
+
+#include "base/buffer.h"
+#include "diagnose/journal.h"
+
+typedef struct Digest {
+    Period period;
+    double seconds; // that the samples cover, which is less than the period where it has gaps
+    uint64_t samples;
+    Journal *journal;
+    // The machine as it last was; NULL or NAN for unknown.
+    char *hostname;
+    char *kernel;
+    double cpus;
+    double memory_bytes;
+} Digest;
+
+Digest digest_new(void);
+void digest_free(Digest *digest);
+void digest_add(Digest *digest, const Sample *sample);
+
+// The sample's interval on the wall clock.
+Period sample_period(const Sample *sample);
+
+// "2027-01-01 03:00:00 to 04:00:00"
+void append_period(Buffer *out, Period period);
+// "Linux 6.1.0, 8 CPUs, 32 GiB", as far as it is known. Not yet safe for a terminal.
+void digest_append_machine(Buffer *out, const Digest *digest);
+// "3,600 samples cover 1 h 0 min"
+void digest_append_coverage(Buffer *out, const Digest *digest);
+// "seen for 4 min 10 s, 2027-01-01 03:12:05 to 03:16:15"
+void append_sightings(Buffer *out, const Sightings *sightings);
