@@ -82,7 +82,8 @@ def test_bad_lines_are_named_and_the_rest_applies(settings):
 def test_files_that_cannot_be_read(usetop, tmp_path):
     (tmp_path / "wide").write_text(CLEAN, encoding="utf-16")
     (tmp_path / "huge").write_text("#\n" * 600_000)
-    for name, cause in {"wide": "UTF-8", "huge": "1 MiB", "none": "No such", "": "directory"}.items():
+    causes = {"wide": "UTF-8", "huge": "1 MiB", "none": "No such", "": "directory"}
+    for name, cause in causes.items():
         assert cause in usetop.error("settings", "--settings", tmp_path / name)
 
 

@@ -24,7 +24,7 @@ def watch(terminal, usetop):
         pids = ",".join(str(each.pid) for each in subjects)
         order = ("-o", "-tid")
         opened = terminal(*program.command("-d", 0.2, "-p", pids, *order, *options))
-        opened.wait_until(lambda text: all(f"{each.pid} " in text for each in subjects), "the tasks")
+        opened.wait_until(lambda text: all(f"{each.pid} " in text for each in subjects), pids)
         opened.press("Down")
         return opened
 
@@ -58,7 +58,8 @@ def test_it_asks_before_it_signals(watch, subject, key):
     assert subject.wait(10) == -signal.SIGTERM
 
 
-@pytest.mark.parametrize("keys, number", [(["9"], 9), (["sigusr1"], 10), (["Down"], 9), (["40"], 40)])
+@pytest.mark.parametrize("keys, number",
+                         [(["9"], 9), (["sigusr1"], 10), (["Down"], 9), (["40"], 40)])
 def test_choosing_a_signal(watch, subject, keys, number):
     watch(subject).press("k", *keys, "Enter")
     assert subject.wait(10) == -number

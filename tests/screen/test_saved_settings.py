@@ -61,7 +61,8 @@ def test_saving_keeps_the_rest_and_the_link(start, path, tmp_path):
     path.parent.mkdir(parents=True)
     path.symlink_to("../../dotfiles/usetop.ini")
     save(start(), "z", "N")
-    assert real.read_bytes().decode() == text.replace("light", "colour-blind") + "\r\nsort = pid\r\n"
+    expected = text.replace("light", "colour-blind") + "\r\nsort = pid\r\n"
+    assert real.read_bytes().decode() == expected
     assert path.is_symlink() and real.stat().st_mode & 0o777 == 0o640
     assert list(real.parent.iterdir()) == [real]
 

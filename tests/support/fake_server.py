@@ -57,10 +57,11 @@ def add_equipment(machine):
             f"{cpu}/cpufreq/scaling_cur_freq": "3100000\n",
             f"{cpu}/thermal_throttle/core_throttle_count": "0\n",
             f"{node}/cpulist": f"{number}\n",
-            f"{node}/meminfo": f"Node {number} MemTotal: 4000000 kB\nNode {number} MemFree: 900000 kB\n",
+            f"{node}/meminfo": f"Node {number} MemTotal: 4000000 kB\n"
+                               f"Node {number} MemFree: 900000 kB\n",
         })
-    sensors = {"name": "coretemp", "temp1_input": 94000, "temp1_label": "Core 0", "temp1_max": 85000,
-               "temp2_input": 51000, "temp2_label": "Core 1", "fan1_input": 1200}
+    sensors = {"name": "coretemp", "temp1_input": 94000, "temp1_label": "Core 0",
+               "temp1_max": 85000, "temp2_input": 51000, "fan1_input": 1200}
     for name, value in sensors.items():
         machine.files[f"sys/class/hwmon/hwmon0/{name}"] = f"{value}\n"
     return machine
