@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from faults.lab import own_cgroup, remove_cgroup
-from support.feed import Feed, rows
+from support.puppet import Watch, rows
 
 pytestmark = pytest.mark.needs_root
 SPIN = 'echo $$ >"$0/cgroup.procs"; while :; do :; done'
@@ -32,33 +32,33 @@ def make():
 
 @pytest.fixture
 def watch(usetop, processes):
-    return lambda: Feed(processes, usetop.command("--tables", "cgroup"))
+    return lambda: Watch(processes, usetop.command("--tables", "cgroup"), seconds=0.1)
 
 
 def test_a_new_cgroup_counts_from_zero_and_goes_when_removed(make, watch, processes):
-    feed = watch()
+    watching = watch()
     make("cpuacct")
     for _ in range(2):
         folder = make("cpuacct", "fresh:one")
         spinner = processes.start("sh", "-c", SPIN, folder)
-        assert feed.row("cgroup", name="fresh:one")["cpu_pct"] is not None
-        feed.row("cgroup", lambda row: row["cpu_pct"] > 5, name="fresh:one")
+        assert watching.row("cgroup", name="fresh:one")["cpu_pct"] is not None
+        watching.row("cgroup", lambda row: row["cpu_pct"] > 5, name="fresh:one")
         processes.end(spinner)
         remove_cgroup(folder)
-        feed.until(lambda sample: not rows(sample, "cgroup", {"name": "fresh:one"}))
+        watching.until(lambda sample: not rows(sample, "cgroup", name="fresh:one"))
 
 
 def test_a_sleeper_among_many_is_seen_when_it_wakes(make, watch, processes):
     make("cpuacct")
     folders = [make("cpuacct", f"sleeper{number}") for number in range(20)]
     spinners = [processes.start("sh", "-c", SPIN, folder) for folder in folders[:2]]
-    feed = watch()
-    feed.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
+    watching = watch()
+    watching.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
     os.kill(spinners[1].pid, signal.SIGSTOP)
     for _ in range(3):
-        feed.row("cgroup", name="sleeper1", cpu_pct=0)
+        watching.row("cgroup", name="sleeper1", cpu_pct=0)
     os.kill(spinners[1].pid, signal.SIGCONT)
-    woken = feed.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
+    woken = watching.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
     assert woken["cpu_pct"] < 130, "its time came late, in a lump"
     for spinner in spinners:
         processes.end(spinner)
@@ -69,9 +69,9 @@ def test_a_changed_limit_reaches_the_idle_cgroups_below(make, watch):
     if not (parent / "pids.max").exists():
         pytest.skip("needs the pids controller")
     make("pids", "idle-child")
-    feed = watch()
-    before = feed.row("cgroup", name="idle-child")["pids_limit"]
+    watching = watch()
+    before = watching.row("cgroup", name="idle-child")["pids_limit"]
     (parent / "pids.max").write_text("7")
-    feed.row("cgroup", name="idle-child", pids_limit=7)
+    watching.row("cgroup", name="idle-child", pids_limit=7)
     (parent / "pids.max").write_text("max")
-    feed.row("cgroup", name="idle-child", pids_limit=before)
+    watching.row("cgroup", name="idle-child", pids_limit=before)

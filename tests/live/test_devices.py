@@ -11,8 +11,7 @@ import pytest
 from pytest import approx
 
 from faults.lab import FAR, NEAR, Lab
-from support import strict_json
-from support.processes import read_line
+from support.puppet import Watch
 from support.strict_json import row
 
 MIB = 1 << 20
@@ -31,31 +30,9 @@ def lab(public_path):
         yield opened
 
 
-class Watch:
-    """usetop in batch mode, from after its first sample."""
-
-    def __init__(self, processes, command):
-        self._process = processes.start(*command, "-b", "-d", 0.5, "--format", "json")
-        self.samples = []
-        self.first = self._next()
-
-    def _next(self):
-        return strict_json.parse(read_line(self._process))
-
-    def until(self, condition):
-        """The first sample from here on that meets the condition."""
-        for _ in range(40):
-            self.samples.append(self._next())
-            if condition(self.samples[-1]):
-                return self.samples[-1]
-        raise AssertionError(f"never came about: {self.samples[-1]}")
-
-    def amount(self, rate_of):
-        return sum(rate_of(each) * each["interval_seconds"] for each in self.samples)
-
-
 def watch_network(lab, processes, usetop):
-    return Watch(processes, lab.here.command(*usetop.command("--tables", "system,net,tcp")))
+    command = lab.here.command(*usetop.command("--tables", "system,net,tcp"))
+    return Watch(processes, command, seconds=0.5)
 
 
 def quiet_link(lab):
@@ -110,16 +87,17 @@ def test_direct_writes_read_as_in_iostat(lab, usetop, processes):
         return report["sysstat"]["hosts"][0]["statistics"][0]["disk"][0]["kB_wrtn"] * 1024
 
     before = iostat_written_bytes()
-    watch = Watch(processes, usetop.command("--tables", "disk"))
+    watch = Watch(processes, usetop.command("--tables", "disk"), seconds=0.5)
     with open(os.open(device, os.O_WRONLY | os.O_DIRECT), "wb", buffering=0) as file:
         for _ in range(128):
             file.write(mmap.mmap(-1, 65536))
-    busy = disk(watch.until(lambda sample: disk(sample)["writes_per_s"] > 0))
-    watch.until(lambda _: watch.amount(lambda each: disk(each)["writes_per_s"]) > 115)
+    busy = watch.row("disk", lambda row: row["writes_per_s"] > 0, name=device.name)
+    watch.until(lambda _: watch.total("disk", "writes_per_s", name=device.name) > 115)
     watch.until(lambda sample: disk(sample)["writes_per_s"] == 0)
 
     assert iostat_written_bytes() - before == 8 * MIB
-    assert watch.amount(lambda each: disk(each)["write_bytes_per_s"]) == approx(8 * MIB, rel=0.1)
+    written_bytes = watch.total("disk", "write_bytes_per_s", name=device.name)
+    assert written_bytes == approx(8 * MIB, rel=0.1)
     assert (busy["write_size_bytes"], busy["kind"]) == (65536, "loop")
     assert busy["backing_file"].startswith(str(lab.folder))
 
@@ -132,14 +110,13 @@ class TestNetwork:
         watch = watch_network(lab, processes, each_usetop)
         lab.here.run(sys.executable, "-c", SEND, FAR, 500)
         lab.here.run(sys.executable, "-c", SEND, NEAR, 70)  # These go through loopback.
-        watch.until(lambda _: watch.amount(lambda each: each["tcp"]["udp_no_port_per_s"]) > 60)
+        watch.until(lambda _: watch.total("tcp", "udp_no_port_per_s") > 60)
         watch.until(lambda sample: near(sample)["tx_packets_per_s"] == 0)
 
-        sent_bytes = watch.amount(lambda each: near(each)["tx_bytes_per_s"])
+        sent_bytes = watch.total("net", "tx_bytes_per_s", name="near")
         assert sent_bytes == approx(500 * (1000 + HEADER_BYTES), rel=0.1)
-        assert watch.amount(lambda each: each["system"]["net_tx_bytes_per_s"]) == sent_bytes
-        assert watch.amount(lambda each: each["tcp"]["udp_tx_datagrams_per_s"]) == approx(
-            570, rel=0.1)
+        assert watch.total("system", "net_tx_bytes_per_s") == sent_bytes
+        assert watch.total("tcp", "udp_tx_datagrams_per_s") == approx(570, rel=0.1)
         assert (near(watch.first)["kind"], near(watch.first)["busy_pct"]) == ("veth", None)
 
     @pytest.mark.needs_command("tc")
@@ -149,10 +126,10 @@ class TestNetwork:
                      needs="pfifo")
         watch = watch_network(lab, processes, usetop)
         lab.here.run(sys.executable, "-c", SEND, FAR, 300)
-        watch.until(lambda _: sum(near(each)["drops"] for each in watch.samples) >= 300)
+        watch.until(lambda _: sum(near(each)["drops"] for each in watch.seen) >= 300)
 
-        assert sum(near(each)["drops"] for each in watch.samples) == 300
-        assert {near(each)["tx_drops_per_s"] for each in watch.samples} == {0}
+        assert sum(near(each)["drops"] for each in watch.seen) == 300
+        assert {near(each)["tx_drops_per_s"] for each in watch.seen} == {0}
         assert near(watch.first)["qdisc"] == "pfifo"
 
     def test_links_come_go_and_are_renamed(self, lab, usetop, processes):
@@ -161,10 +138,10 @@ class TestNetwork:
 
         watch = watch_network(lab, processes, usetop)
         lab.here.run("ip", "link", "add", "one", "type", "veth", "peer", "two", needs="veth")
-        index = row(watch.until(shows("one", "two"))["net"], name="one")["index"]
+        index = row(watch.until(shows("one", "two"))[-1]["net"], name="one")["index"]
         lab.here.run("ip", "link", "set", "one", "name", "uno", "mtu", 900)
         watch.until(shows("uno"))
-        renamed = row(watch.until(shows("uno"))["net"], index=index)
+        renamed = row(watch.until(shows("uno"))[-1]["net"], index=index)
         assert (renamed["mtu_bytes"], renamed["rx_bytes_per_s"]) == (900, 0)
         lab.here.run("ip", "link", "delete", "uno")
         watch.until(lambda sample: not shows("two")(sample))

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from faults.lab import Namespace
-from support.feed import Feed, rows
 from support.processes import read_line
+from support.puppet import Watch, rows
 from support.waiting import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.needs_root
@@ -34,35 +34,35 @@ def here(processes):
 
 
 def watch(usetop, processes, here, tables):
-    return Feed(processes, here.command(*usetop.command("--tables", tables)))
+    return Watch(processes, here.command(*usetop.command("--tables", tables)), seconds=0.1)
 
 
 def test_space_is_what_df_gives(usetop, processes, here, tmp_path):
-    feed = watch(usetop, processes, here, "filesystem")
+    watching = watch(usetop, processes, here, "filesystem")
     here.run("mount", "-t", "tmpfs", "-o", "size=8m,nr_inodes=10", "small", tmp_path)
-    feed.row("filesystem", mount=str(tmp_path), used_bytes=0, until_full_seconds=None)
+    watching.row("filesystem", mount=str(tmp_path), used_bytes=0, until_full_seconds=None)
     here.run("fallocate", "-l", 2 * MIB, tmp_path / "file")
-    row = feed.row("filesystem", device="small", used_bytes=2 * MIB)
+    row = watching.row("filesystem", device="small", used_bytes=2 * MIB)
     listed = here.run("df", "-B1", "--output=size,used,avail,iused", tmp_path).split()[-4:]
     names = ("size_bytes", "used_bytes", "available_bytes", "inodes_used")
     assert [str(row[name]) for name in names] == listed
     assert (row["used_pct"], row["inodes_used_pct"]) == (25, 20)
     assert row["until_full_seconds"] == pytest.approx(6 * MIB / row["fill_bytes_per_s"], rel=0.01)
     here.run("umount", "--lazy", tmp_path)
-    feed.until(lambda sample: not rows(sample, "filesystem", {"device": "small"}))
+    watching.until(lambda sample: not rows(sample, "filesystem", device="small"))
 
 
 def test_a_deleted_file_is_tied_to_its_idle_holder(usetop, processes, here, tmp_path):
     here.run("mount", "-t", "tmpfs", "small", tmp_path)
     script = f'exec 3>"$0/log" 4<"$0/log"; head -c {MIB} /dev/zero >&3; exec sleep 60'
     holder = processes.start(*here.command("sh", "-c", script, tmp_path))
-    feed = watch(usetop, processes, here, "open_file")
+    watching = watch(usetop, processes, here, "open_file")
     file = {"pid": holder.pid, "path": f"{tmp_path}/log", "mount": str(tmp_path)}
-    feed.row("open_file", **file, name="sleep", size_bytes=MIB, deleted=False)
+    watching.row("open_file", **file, name="sleep", size_bytes=MIB, deleted=False)
     here.run("rm", tmp_path / "log")
-    feed.row("open_file", **file, size_bytes=MIB, deleted=True)
+    watching.row("open_file", **file, size_bytes=MIB, deleted=True)
     processes.end(holder)
-    feed.until(lambda sample: not rows(sample, "open_file", file))
+    watching.until(lambda sample: not rows(sample, "open_file", **file))
 
 
 @pytest.mark.needs_path("/dev/fuse")
@@ -70,9 +70,10 @@ def test_a_hung_mount_hangs_nothing(usetop, processes, here, tmp_path):
     daemon = processes.start(*here.command(sys.executable, "-c", SILENT_DAEMON, tmp_path))
     if read_line(daemon) != "mounted":
         pytest.skip("needs to mount FUSE")
-    feed = watch(usetop, processes, here, "filesystem")
+    watching = watch(usetop, processes, here, "filesystem")
     assert read_line(daemon) == "asked"
-    feed.row("filesystem", lambda row: row["stale_seconds"] > 0.5, device="silent", size_bytes=None)
-    feed.row("filesystem", lambda row: row["size_bytes"], mount="/", stale_seconds=None)
-    os.kill(feed.process.pid, 15)
-    feed.process.communicate(timeout=PATIENCE_SECONDS)
+    watching.row("filesystem", lambda row: row["stale_seconds"] > 0.5,
+                 device="silent", size_bytes=None)
+    watching.row("filesystem", lambda row: row["size_bytes"], mount="/", stale_seconds=None)
+    os.kill(watching.process.pid, 15)
+    watching.process.communicate(timeout=PATIENCE_SECONDS)

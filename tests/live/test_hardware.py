@@ -3,7 +3,7 @@
 import pytest
 
 from faults.lab import Namespace
-from support.feed import Feed
+from support.puppet import Watch
 
 pytestmark = pytest.mark.needs_root
 
@@ -19,10 +19,10 @@ def test_values_are_kept_between_reads_and_follow_changes(usetop, processes, tmp
     here = Namespace(processes)
     here.run("mount", "--bind", tmp_path / "class", "/sys/class")
     here.run("mount", "--bind", tmp_path / "cpu0", "/sys/devices/system/cpu/cpu0")
-    feed = Feed(processes, here.command(*usetop.command("--tables", "cpu,sensor")))
-    feed.row("sensor", chip="chip", temperature_celsius=40)
-    assert {feed.row("cpu", cpu=0)["frequency_hertz"] for _ in range(3)} == {8e8}
+    watch = Watch(processes, here.command(*usetop.command("--tables", "cpu,sensor")), seconds=0.1)
+    watch.row("sensor", chip="chip", temperature_celsius=40)
+    assert {watch.row("cpu", cpu=0)["frequency_hertz"] for _ in range(3)} == {8e8}
     (chip / "temp1_input").write_text("55000\n")
     (cpufreq / "scaling_cur_freq").write_text("2000000\n")
-    feed.row("sensor", chip="chip", temperature_celsius=55)
-    feed.row("cpu", cpu=0, frequency_hertz=2e9)
+    watch.row("sensor", chip="chip", temperature_celsius=55)
+    watch.row("cpu", cpu=0, frequency_hertz=2e9)

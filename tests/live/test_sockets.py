@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from faults.lab import Namespace
-from support.feed import Feed, rows
 from support.processes import read_line
+from support.puppet import Watch, rows
 
 pytestmark = pytest.mark.needs_root
 MIB = 1 << 20
@@ -61,55 +61,74 @@ def test_queues_drops_and_owners(usetop, processes, here, puppet):
     puppet.do("udp = socket(AF_INET, SOCK_DGRAM); udp.setsockopt(SOL_SOCKET, SO_RCVBUF, 1)")
     puppet.do("udp.bind(('127.0.0.1', 53))")
     puppet.do("[udp.sendto(bytes(999), ('127.0.0.1', 53)) for _ in range(50)]")
-    feed = Feed(processes, here.command(*usetop.command(*SOCKETS)))
-    feed.row("socket", state="listen", local="127.0.0.1:80", peer=None, accept_queue=1, backlog=5,
-             pid=puppet.pid)
-    feed.row("socket", state="established", port=80, receive_queue_bytes=6, pid=None)
-    assert feed.row("socket", peer="127.0.0.1:80", pid=puppet.pid)["rtt_seconds"] > 0
-    assert 40 < feed.row("socket", protocol="udp", port=53, pid=puppet.pid)["drops_ever"] < 50
+    watch = Watch(processes, here.command(*usetop.command(*SOCKETS)), seconds=0.1)
+    watch.row("socket", state="listen", local="127.0.0.1:80", peer=None, accept_queue=1, backlog=5,
+              pid=puppet.pid)
+    watch.row("socket", state="established", port=80, receive_queue_bytes=6, pid=None)
+    assert watch.row("socket", peer="127.0.0.1:80", pid=puppet.pid)["rtt_seconds"] > 0
+    assert 40 < watch.row("socket", protocol="udp", port=53, pid=puppet.pid)["drops_ever"] < 50
     puppet.do("accepted = server.accept(); udp.close()")
-    feed.row("socket", state="established", port=80, pid=puppet.pid)
-    assert not rows(feed.next(), "socket", {"protocol": "udp"})
+    watch.row("socket", state="established", port=80, pid=puppet.pid)
+    assert not rows(watch.next(), "socket", protocol="udp")
 
 
 @pytest.mark.needs_path("/proc/net/if_inet6")
 def test_ipv6_addresses(usetop, processes, here, puppet):
     puppet.do("server = create_server(('::', 80), family=AF_INET6, dualstack_ipv6=True)")
     puppet.do("clients = [create_connection((host, 80)) for host in ('::1', '127.0.0.1')]")
-    sample = Feed(processes, here.command(*usetop.command(*SOCKETS))).next()
-    assert {row["local"] for row in rows(sample, "socket", {"port": 80})} == {
+    sample = Watch(processes, here.command(*usetop.command(*SOCKETS)), seconds=0.1).next()
+    assert {row["local"] for row in rows(sample, "socket", port=80)} == {
         "[::]:80", "[::1]:80", "127.0.0.1:80"}
 
 
 def test_bytes_go_to_their_process_once(usetop, processes, here, puppet):
     puppet.do(f"old = pair(); move(*old, {8 * MIB})")
-    feed = Feed(processes, here.command(*usetop.command(*TRAFFIC)))
+    watch = Watch(processes, here.command(*usetop.command(*TRAFFIC)), seconds=0.1)
     for _ in range(5):
-        feed.row("process", pid=puppet.pid, tcp_rx_bytes_per_s=0)
+        watch.row("process", pid=puppet.pid, tcp_rx_bytes_per_s=0)
     puppet.do(f"new = pair(); move(*new, {MIB})")
-    feed.until(lambda _: feed.total("process", "tcp_rx_bytes_per_s", pid=puppet.pid) > MIB / 2)
+    watch.until(lambda _: watch.total("process", "tcp_rx_bytes_per_s", pid=puppet.pid) > MIB / 2)
     puppet.do(f"move(*old, {MIB}); [each.close() for each in old]")
-    feed.until(lambda _: feed.total("process", "tcp_tx_bytes_per_s", pid=puppet.pid) > 1.5 * MIB)
+    watch.until(lambda _: watch.total("process", "tcp_tx_bytes_per_s", pid=puppet.pid) > 1.5 * MIB)
     for _ in range(5):
-        sample = feed.next()
+        sample = watch.next()
     # A table's own interval differs a little from the sample's.
     for rate in ("tcp_rx_bytes_per_s", "tcp_tx_bytes_per_s"):
-        assert feed.total("process", rate, pid=puppet.pid) < 4 * MIB
-    assert feed.total("tcp_traffic", "unattributed_rx_bytes_per_s") == 0
-    assert rows(sample, "process", {"pid": here.pid})[0]["tcp_rx_bytes_per_s"] == 0
-    assert rows(sample, "process", {"pid": os.getpid()})[0]["tcp_rx_bytes_per_s"] is None
+        assert watch.total("process", rate, pid=puppet.pid) < 4 * MIB
+    assert watch.total("tcp_traffic", "unattributed_rx_bytes_per_s") == 0
+    assert rows(sample, "process", pid=here.pid)[0]["tcp_rx_bytes_per_s"] == 0
+    assert rows(sample, "process", pid=os.getpid())[0]["tcp_rx_bytes_per_s"] is None
+
+
+def test_slowed_tasks_say_so_and_keep_their_traffic(usetop, processes, here, puppet, program):
+    read_line(processes.start(program("crowd"), "--threads", 5000, "--waking", 20, "--rotate"))
+    arguments = ("--task-reader", "proc", "-p", puppet.pid)
+    command = here.command(*usetop.command(*arguments, *TRAFFIC, "--tables", "collector"))
+    watch = Watch(processes, command, seconds=0.01)
+    puppet.do("ends = pair()")
+    tasks = watch.row("collector", lambda row: row["slowed_to_seconds"], name="tasks")
+    assert "less often" in tasks["reason"] and tasks["state"] == "partial"
+
+    def sees_traffic_while_slowed(sample):
+        puppet.do("move(*ends, 4096)")
+        is_slowed = rows(sample, "collector", name="tasks")[0]["slowed_to_seconds"]
+        return is_slowed and rows(sample, pid=puppet.pid)[0]["tcp_rx_bytes_per_s"]
+
+    watch.until(sees_traffic_while_slowed)
+    assert not any(rows(sample, "collector", name="traffic", state="failed")
+                   for sample in watch.seen)
 
 
 def test_short_connections_are_counted(usetop, processes, here, puppet):
-    feed = Feed(processes, here.command(*usetop.command(*TRAFFIC)))
+    watch = Watch(processes, here.command(*usetop.command(*TRAFFIC)), seconds=0.1)
     puppet.do("[move(*pair(), 8192) for _ in range(128)]")
-    feed.until(lambda _: feed.total("tcp_traffic", "unattributed_rx_bytes_per_s") > MIB / 2)
+    watch.until(lambda _: watch.total("tcp_traffic", "unattributed_rx_bytes_per_s") > MIB / 2)
 
 
 def test_hidden_processes_are_unknown(unprivileged_usetop, processes, here, puppet):
     puppet.do("ends = pair()")
-    feed = Feed(processes, here.command(*unprivileged_usetop.command(*TRAFFIC)))
+    watch = Watch(processes, here.command(*unprivileged_usetop.command(*TRAFFIC)), seconds=0.1)
     puppet.do(f"move(*ends, {MIB})")
-    feed.row("tcp_traffic", unattributed_pct=100)
-    feed.row("process", pid=puppet.pid, tcp_rx_bytes_per_s=None)
-    feed.row("process", pid=feed.process.pid, tcp_rx_bytes_per_s=0)
+    watch.row("tcp_traffic", unattributed_pct=100)
+    watch.row("process", pid=puppet.pid, tcp_rx_bytes_per_s=None)
+    watch.row("process", pid=watch.process.pid, tcp_rx_bytes_per_s=0)

@@ -26,26 +26,45 @@ class Puppet:
 
 
 class Watch:
-    """Batch mode as JSON, read as it comes. It has taken a sample when this returns."""
+    """Batch mode as JSON, read as it comes. It has taken a sample when this returns.
 
-    def __init__(self, processes, command):
-        self.process = processes.start(*command, "-b", "--format", "json")
-        self.next()
+    `first` is that sample, and `seen` holds those that were read after it.
+    """
 
-    def next(self):
+    def __init__(self, processes, command, seconds=None):
+        interval = () if seconds is None else ("-d", seconds)
+        self.process = processes.start(*command, "-b", "--format", "json", *interval)
+        self.first = self._read()
+        self.seen = []
+
+    def _read(self):
         line = self.process.stdout.readline()
-        assert line, "usetop ended"
+        assert line, f"{self.process.args} ended"
         (sample,) = strict_json.parse_lines(line.decode())
         return sample
 
+    def next(self):
+        self.seen.append(self._read())
+        return self.seen[-1]
+
     def until(self, condition):
-        """The samples up to the first for which the condition holds."""
+        """The new samples up to the first for which the condition holds."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        samples = [self.next()]
-        while not condition(samples[-1]):
-            assert time.monotonic() < deadline, "no sample met the condition"
-            samples.append(self.next())
-        return samples
+        start = len(self.seen)
+        while not condition(self.next()):
+            assert time.monotonic() < deadline, f"never so; the last sample: {self.seen[-1]}"
+        return self.seen[start:]
+
+    def row(self, table, condition=lambda row: True, **wanted):
+        """The first new row that has these values and meets the condition."""
+        def find(sample):
+            return next(filter(condition, rows(sample, table, **wanted)), None)
+
+        return find(self.until(find)[-1])
+
+    def total(self, table, rate, **wanted):
+        """What a rate of such rows adds up to, over the samples seen."""
+        return amount(self.seen, rate, table, **wanted)
 
     def catch_up(self):
         """The samples up to the first that was begun after this call."""
@@ -55,7 +74,8 @@ class Watch:
 
 
 def rows(sample, table="process", **wanted):
-    return [row for row in sample[table] if all(row[key] == wanted[key] for key in wanted)]
+    listed = sample[table] if isinstance(sample[table], list) else [sample[table]]
+    return [row for row in listed if all(row[key] == wanted[key] for key in wanted)]
 
 
 def only_row(sample, table="process", **wanted):
