@@ -77,10 +77,20 @@ static Thread *gone_or_live_thread(const Ledger *ledger, int32_t tid)
     return gone != NULL ? gone : ledger_thread(ledger, tid);
 }
 
+static bool is_leader(const Thread *thread)
+{
+    return thread->tid == thread->process->pid;
+}
+
 // Whether the record is this thread's, and not that of an earlier one with its id.
 static bool is_record_of(const Scan *scan, const TaskstatsReply *record, const Thread *thread)
 {
-    if (thread == NULL || thread->has_exit_record) {
+    if (thread == NULL) {
+        return false;
+    }
+    // A main thread's id gets another record if a side thread took it over by exec.
+    if (is_leader(thread) ? thread->process->has_last_exit_record && thread->has_exit_record
+                          : thread->has_exit_record) {
         return false;
     }
     const int64_t tick_nanoseconds =
@@ -90,13 +100,33 @@ static bool is_record_of(const Scan *scan, const TaskstatsReply *record, const T
     return end <= clock_uptime_nanoseconds() + tick_nanoseconds;
 }
 
+// Whether the record is of a main thread in whose place the scan already found its successor.
+static bool is_superseded(const Ledger *ledger, const TaskstatsReply *record, const Thread *thread)
+{
+    return is_leader(thread) && !record->ends_process && !thread->is_gone && thread->state != 'Z' &&
+           thread->process->program_round == ledger->round;
+}
+
+// A main thread can end long before its process, whose status is that of its last thread.
+static void note_exit_status(Ledger *ledger, Process *process, const TaskstatsReply *record)
+{
+    if (record->facts.pid == process->pid && !process->has_last_exit_record) {
+        ledger_edit_process(ledger, process);
+        process->exit_status = record->exit_status;
+        process->has_last_exit_record = record->ends_process;
+    }
+}
+
 static void finish_thread(Scan *scan, Thread *thread, TaskstatsReply *record)
 {
+    if (is_superseded(scan->ledger, record, thread)) {
+        return;
+    }
     TaskFacts *facts = &record->facts;
     // A zombie's files say a little more than its record did.
     uint64_t columns = facts->known;
     for (ColumnId column; take_column(&columns, &column);) {
-        facts->values[column] = MAX(facts->values[column], row_number(thread_row(thread), column));
+        facts->values[column] = MAX(facts->values[column], thread_kernel_counter(thread, column));
     }
     facts->run_nanoseconds = MAX(facts->run_nanoseconds, thread->run_nanoseconds);
     facts->has_name = thread->is_gone && !thread->process->is_kernel;
@@ -104,9 +134,7 @@ static void finish_thread(Scan *scan, Thread *thread, TaskstatsReply *record)
     scan_drop_unmeasured_delays(scan, facts);
     ledger_update(scan->ledger, thread, facts);
     thread->has_exit_record = true;
-    if (thread->tid == thread->process->pid) {
-        row_set(thread->process->edited, TASK_EXIT_STATUS, record->exit_status);
-    }
+    note_exit_status(scan->ledger, thread->process, record);
 }
 
 // A thread that was never seen, of a process that was. The kernel's totals have its share of a
@@ -146,6 +174,14 @@ static void report_dropped(Exits *exits, Collection *collection)
     }
 }
 
+// The process of a side thread's record, if the ledger has it.
+static Process *known_process_of(const Ledger *ledger, const TaskstatsReply *record)
+{
+    const Thread *leader = gone_or_live_thread(ledger, record->facts.pid);
+    const bool is_side_thread = record->facts.tid != record->facts.pid;
+    return is_side_thread && leader != NULL && is_leader(leader) ? leader->process : NULL;
+}
+
 void exits_after_scan(Exits *exits, Scan *scan, Names *names)
 {
     receive(exits, scan);
@@ -154,17 +190,17 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
     for (size_t index = 0; index < exits->records.count; index++) {
         TaskstatsReply *record = &exits->records.items[index];
         Thread *thread = gone_or_live_thread(scan->ledger, record->facts.tid);
+        Process *process = known_process_of(scan->ledger, record);
         if (is_record_of(scan, record, thread)) {
             finish_thread(scan, thread, record);
-        } else if (index >= exits->before_scan) {
+        } else if (index >= exits->before_scan && (process == NULL || !process->is_gone)) {
             ARRAY_PUSH(&later, *record);
         } else if (is_short_lived(exits, scan, record)) {
-            const Thread *leader = gone_or_live_thread(scan->ledger, record->facts.pid);
-            const bool has_process = leader != NULL && record->facts.tid != record->facts.pid;
-            if (has_process) {
-                add_to_process(scan, leader->process, &record->facts);
+            if (process != NULL) {
+                add_to_process(scan, process, &record->facts);
+                note_exit_status(scan->ledger, process, record);
             }
-            short_lived_add(&short_lived, record, has_process);
+            short_lived_add(&short_lived, record, process != NULL);
         }
     }
     short_lived_publish(&short_lived, scan, names);

@@ -43,6 +43,17 @@ const Row *thread_row(const Thread *thread)
     return thread->edited != NULL ? thread->edited : thread->row;
 }
 
+static uint64_t offset_of(const Thread *thread, ColumnId column)
+{
+    return thread->offsets != NULL ? thread->offsets[column] : 0;
+}
+
+uint64_t thread_kernel_counter(const Thread *thread, ColumnId column)
+{
+    const Row *row = thread_row(thread);
+    return row_knows(row, column) ? row_number(row, column) - offset_of(thread, column) : 0;
+}
+
 bool is_lately(const Ledger *ledger, uint32_t round)
 {
     const uint32_t few = 12;
@@ -239,7 +250,7 @@ static void update_state(const Ledger *ledger, Thread *thread, char state)
     set_state(thread, state);
 }
 
-static void update_name(Thread *thread, const char *name)
+static void update_name(const Ledger *ledger, Thread *thread, const char *name)
 {
     Process *process = thread->process;
     const char *process_name = row_text(process->edited, TASK_NAME);
@@ -247,6 +258,7 @@ static void update_name(Thread *thread, const char *name)
     if (thread->tid == process->pid && !is_process_name) {
         row_set_string(process->edited, TASK_NAME, name);
         process->chores |= process->is_kernel ? 0 : CHORE_PROGRAM;
+        process->program_round = ledger->round;
     }
     if (thread->tid == process->pid || is_process_name) {
         row_copy_cell(thread->edited, process->edited, TASK_NAME);
@@ -255,12 +267,15 @@ static void update_name(Thread *thread, const char *name)
     }
 }
 
-static void compare_signature(Process *process, uint64_t *kept, uint64_t fresh, unsigned chores)
+// True if it changed.
+static bool compare_signature(Process *process, uint64_t *kept, uint64_t fresh, unsigned chores)
 {
-    if (fresh != 0 && fresh != *kept) {
-        process->chores |= chores;
-        *kept = fresh;
+    if (fresh == 0 || fresh == *kept) {
+        return false;
     }
+    process->chores |= chores;
+    *kept = fresh;
+    return true;
 }
 
 static void update_process_columns(const Ledger *ledger, Process *process, const TaskFacts *facts)
@@ -281,8 +296,10 @@ static void update_process_columns(const Ledger *ledger, Process *process, const
     Signatures *kept = &process->signatures;
     compare_signature(process, &kept->memory, facts->signatures.memory, CHORE_MEMORY);
     compare_signature(process, &kept->departed, facts->signatures.departed, CHORE_TOTALS);
-    compare_signature(process, &kept->program, facts->signatures.program,
-                      CHORE_PROGRAM | CHORE_CGROUP);
+    if (compare_signature(process, &kept->program, facts->signatures.program,
+                          CHORE_PROGRAM | CHORE_CGROUP)) {
+        process->program_round = ledger->round;
+    }
 }
 
 void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
@@ -296,7 +313,7 @@ void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
     uint64_t columns = facts->known & ~ledger->ignored_columns & (column_bit(TASK_PARENT) - 1);
     for (ColumnId column; take_column(&columns, &column);) {
         if (counters & column_bit(column)) {
-            update_counter(thread, column, facts->values[column]);
+            update_counter(thread, column, facts->values[column] + offset_of(thread, column));
         } else {
             row_set(row, column, facts->values[column]);
         }
@@ -313,7 +330,7 @@ void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
         update_process_columns(ledger, thread->process, facts);
     }
     if (facts->has_name) {
-        update_name(thread, facts->name);
+        update_name(ledger, thread, facts->name);
     }
 }
 

@@ -28,8 +28,9 @@ typedef struct Process Process;
 
 typedef struct Thread {
     Process *process;
-    const Row *row; // as last published; NULL at first
-    Row *edited;    // the next row, while this round changes it
+    const Row *row;    // as last published; NULL at first
+    Row *edited;       // the next row, while this round changes it
+    uint64_t *offsets; // added to the kernel's counters, by column; see succession.h
     uint64_t run_nanoseconds;
     uint32_t active_round;  // the last one in which it ran
     uint32_t watched_round; // the last one in which it was on screen
@@ -64,6 +65,8 @@ struct Process {
     bool is_memory_stale;  // it ran since its memory was read
     bool is_program_stale; // it ran since its command line was read
     bool is_asking_command;
+    bool has_last_exit_record; // that of the last of its threads
+    uint32_t exit_status;
     unsigned chores;
     uint32_t active_round;
     uint32_t uid;
@@ -71,6 +74,7 @@ struct Process {
     uint32_t swept_round; // the last in which its sleeping threads had to be checked
     uint32_t born_round;
     uint32_t reaped_round;
+    uint32_t program_round; // the last in which it may have called exec
 
     uint64_t start_ticks;
     ARRAY_OF(Thread *) threads;   // the main one first; gone ones stay until the round ends
@@ -137,6 +141,8 @@ Row *ledger_edit_process(Ledger *ledger, Process *process);
 size_t process_count_threads(const Process *process);
 // The row as it stands.
 const Row *thread_row(const Thread *thread);
+// A counter of that row, as the kernel has it.
+uint64_t thread_kernel_counter(const Thread *thread, ColumnId column);
 
 // Whether a round (0 for never) is one of the last few.
 bool is_lately(const Ledger *ledger, uint32_t round);

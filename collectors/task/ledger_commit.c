@@ -154,6 +154,7 @@ static void free_thread(Thread *thread)
 {
     close_descriptors(thread->descriptors, THREAD_KEPT_FILES);
     row_release(thread->row);
+    free(thread->offsets);
     free(thread);
 }
 
@@ -194,8 +195,12 @@ static bool commit_process(Ledger *ledger, Process *process)
 {
     const bool lost_threads = (process->chores & CHORE_TOTALS) != 0;
     finish_process(ledger, process);
+    const bool has_exit_record = process->has_last_exit_record ||
+                                 (process->is_gone && process->threads.items[0]->has_exit_record);
+    if (has_exit_record) {
+        row_set(process->edited, TASK_EXIT_STATUS, process->exit_status);
+    }
     if (process->is_gone) {
-        const bool has_exit_record = process->threads.items[0]->has_exit_record;
         if (has_exit_record) {
             row_set(process->edited, TASK_EXITS, 1);
         }

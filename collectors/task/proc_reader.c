@@ -34,19 +34,6 @@ static void list_processes(Scan *scan)
     closedir(directory);
 }
 
-// The fifth word of /proc/loadavg. 0 if unknown.
-static uint64_t read_last_pid(const Scan *scan)
-{
-    Span text;
-    Span word = {0};
-    uint64_t pid = 0;
-    const bool was_read = kernel_read_kept(scan->collection->files, "proc/loadavg", &text);
-    for (int index = 0; was_read && index < 5; index++) {
-        span_take_word(&text, &word);
-    }
-    return span_take_unsigned(&word, &pid) && pid < INT32_MAX ? pid : 0;
-}
-
 // Only a process's main thread has a process clock.
 static void try_pids(Scan *scan, uint64_t first, uint64_t last)
 {
@@ -59,11 +46,12 @@ static void try_pids(Scan *scan, uint64_t first, uint64_t last)
 }
 
 // Pids are handed out in order, so the new processes lie between the last pid then and now.
-static void discover_processes(ProcReader *reader, Scan *scan, const Row *system)
+static void discover_processes(ProcReader *reader, Scan *scan, const Census *census)
 {
+    const Row *system = draft_peek(scan->collection->draft, &system_table, (Key){0});
     const uint64_t forks = row_number(system, SYSTEM_FORKS);
     const bool forked = forks == 0 || forks != reader->forks;
-    const uint64_t last_pid = forked ? read_last_pid(scan) : reader->last_pid;
+    const uint64_t last_pid = forked ? census->last_pid : reader->last_pid;
     const bool is_in_order = !forked || (last_pid > reader->last_pid && reader->last_pid > 0 &&
                                          last_pid - reader->last_pid <= MOST_PIDS_TO_TRY &&
                                          forks - reader->forks <= MOST_PIDS_TO_TRY);
@@ -153,9 +141,10 @@ static void review_side_threads(ProcReader *reader, Scan *scan, size_t reviews)
 }
 
 // A thread that was woken but gets no CPU moves no clock. Only the kernel's count gives it away.
-static bool suspects_starved_thread(ProcReader *reader, const Row *system, size_t waiting_threads)
+static bool suspects_starved_thread(ProcReader *reader, const Census *census,
+                                    size_t waiting_threads)
 {
-    const bool is_explained = row_number(system, SYSTEM_RUNNING) <= waiting_threads;
+    const bool is_explained = census->running <= waiting_threads;
     reader->unexplained_rounds = is_explained ? 0 : reader->unexplained_rounds + 1;
     // Short wake-ups leave the same gap, so the search rests again after a few rounds.
     const unsigned phase = reader->unexplained_rounds % (10 * UNEXPLAINED_ROUNDS);
@@ -172,6 +161,7 @@ static size_t count_usual_reviews(const Ledger *ledger)
 void proc_reader_scan(ProcReader *reader, Scan *scan)
 {
     const ProcessList *processes = &scan->ledger->processes;
+    const Census census = read_census(scan->collection->files);
     size_t waiting_threads = 0;
     for (size_t index = 0, known = processes->count; index < known; index++) {
         Process *process = processes->items[index];
@@ -181,11 +171,10 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
             waiting_threads += process->waiting_threads;
         }
     }
-    const Row *system = draft_peek(scan->collection->draft, &system_table, (Key){0});
-    discover_processes(reader, scan, system);
+    discover_processes(reader, scan, &census);
     if (scan->is_native && !scan->reads_everything) {
         review_watched(scan);
-        const bool is_urgent = suspects_starved_thread(reader, system, waiting_threads);
+        const bool is_urgent = suspects_starved_thread(reader, &census, waiting_threads);
         review_side_threads(reader, scan,
                             is_urgent ? URGENT_THREAD_REVIEWS : count_usual_reviews(scan->ledger));
     }

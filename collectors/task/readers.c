@@ -3,7 +3,6 @@
 #include "base/privileges.h"
 #include "collectors/kernel_files.h"
 #include "collectors/task/taskstats.h"
-#include "tables/system.h"
 
 #include <unistd.h>
 
@@ -70,12 +69,16 @@ void readers_close(Readers *readers)
     *readers = (Readers){0};
 }
 
+static bool bpf_pays(const Collection *collection, const Ledger *ledger)
+{
+    return ledger->round >= BPF_PAYS_FROM_ROUND ||
+           read_census(collection->files).threads >= BPF_PAYS_FROM_THREADS;
+}
+
 void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger)
 {
-    const Row *system = draft_peek(collection->draft, &system_table, (Key){0});
-    const bool pays = row_number(system, SYSTEM_THREADS) >= BPF_PAYS_FROM_THREADS ||
-                      ledger->round >= BPF_PAYS_FROM_ROUND;
-    if (readers->has_tried_bpf || !(pays || collection->task_reader == TASK_READER_BPF)) {
+    if (readers->has_tried_bpf ||
+        !(collection->task_reader == TASK_READER_BPF || bpf_pays(collection, ledger))) {
         return;
     }
     readers->has_tried_bpf = true;

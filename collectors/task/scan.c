@@ -124,6 +124,21 @@ int32_t next_task_id(DIR *directory)
     return 0;
 }
 
+Census read_census(KernelFiles *files)
+{
+    Census census = {0};
+    Span text;
+    Span average;
+    if (kernel_read_kept(files, "proc/loadavg", &text) && span_take_word(&text, &average) &&
+        span_take_word(&text, &average) && span_take_word(&text, &average) &&
+        span_take_unsigned(&text, &census.running) && span_take_prefix(&text, "/") &&
+        span_take_unsigned(&text, &census.threads)) {
+        span_take_unsigned(&text, &census.last_pid);
+    }
+    census.last_pid = census.last_pid < INT32_MAX ? census.last_pid : 0;
+    return census;
+}
+
 bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds)
 {
     // What clock_getcpuclockid computes, without the system call that it adds to check the pid.

@@ -42,3 +42,13 @@ bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts);
 
 // A delay of 0 means nothing for a task that may be older than the accounting.
 void scan_drop_unmeasured_delays(const Scan *scan, TaskFacts *facts);
+
+// The kernel's own counts, from /proc/loadavg, since the system table may not be wanted.
+typedef struct Census {
+    uint64_t running;
+    uint64_t threads;
+    uint64_t last_pid;
+} Census;
+
+// What is unknown is 0.
+Census read_census(KernelFiles *files);

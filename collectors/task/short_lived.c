@@ -14,7 +14,8 @@ enum {
 struct Ended {
     TaskstatsReply record; // of its main thread, with the counters of all
     bool is_process;
-    uint64_t count; // 0 once it is folded into another
+    bool is_complete; // its last thread has ended
+    uint64_t count;   // 0 once it is folded into another
 };
 
 static Key pid_key(int32_t pid)
@@ -25,26 +26,32 @@ static Key pid_key(int32_t pid)
 static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
 {
     const TaskFacts others = process->record.facts;
+    const uint32_t status =
+        process->is_complete ? process->record.exit_status : record->exit_status;
     if (record->facts.tid == record->facts.pid) {
         process->record = *record;
         facts_add_counters(&process->record.facts, &others);
     } else {
         facts_add_counters(&process->record.facts, &record->facts);
     }
+    process->record.exit_status = status;
+    process->is_complete |= record->ends_process;
 }
 
 void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool has_known_process)
 {
     const Key key = pid_key(record->facts.pid);
     Ended *ended = has_known_process ? NULL : key_map_get(&short_lived->processes_by_pid, key);
-    const bool is_pid_used_again = ended != NULL && record->facts.tid == record->facts.pid &&
+    // Before its last thread has ended, a second record with the pid means exec by a side thread.
+    const bool is_pid_used_again = ended != NULL && ended->is_complete &&
+                                   record->facts.tid == record->facts.pid &&
                                    ended->record.facts.tid == record->facts.tid;
     if (ended != NULL && !is_pid_used_again) {
         add_thread_of_ended(ended, record);
         return;
     }
     ended = NEW(Ended);
-    *ended = (Ended){*record, !has_known_process, 1};
+    *ended = (Ended){*record, !has_known_process, record->ends_process, 1};
     ARRAY_PUSH(&short_lived->tasks, ended);
     if (ended->is_process) {
         key_map_put(&short_lived->processes_by_pid, key, ended);

@@ -6,6 +6,7 @@
 #include "collectors/task/delays.h"
 #include "collectors/task/descriptions.h"
 #include "collectors/task/readers.h"
+#include "collectors/task/succession.h"
 
 #include <stdlib.h>
 
@@ -95,6 +96,7 @@ static void read_counters(Tasks *tasks, Scan *scan)
         exits_before_scan(readers->exits, scan);
     }
     readers_scan(readers, scan);
+    follow_successions(scan->ledger);
     if (readers->exits != NULL) {
         exits_after_scan(readers->exits, scan, tasks->names);
     }

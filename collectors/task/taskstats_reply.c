@@ -5,6 +5,7 @@
 enum {
     AT_VERSION = 0,
     AT_EXIT_STATUS = 4,
+    AT_FLAGS = 8,
     AT_RUN_COUNT = 16,
     AT_RUN_WAIT = 24,
     AT_BLOCK_DELAY = 40,
@@ -30,6 +31,7 @@ enum {
 
 enum {
     NAME_BYTES = 32,
+    LAST_THREAD_FLAG = 0x20,
     VERSION_WITH_PID = 12,
     VERSION_WITH_INSERTS = 15
 };
@@ -116,6 +118,7 @@ bool taskstats_decode(Span bytes, uint32_t ticks_per_second, TaskstatsReply *rep
     reply->parent = (int32_t)u32_at(&payload, AT_PARENT);
     reply->uid = u32_at(&payload, AT_UID);
     reply->exit_status = u32_at(&payload, AT_EXIT_STATUS);
+    reply->ends_process = !has_pid || (bytes.bytes[AT_FLAGS] & LAST_THREAD_FLAG) != 0;
     reply->age_microseconds = u64_at(&payload, AT_AGE);
     return true;
 }

@@ -8,6 +8,7 @@ typedef struct TaskstatsReply {
     int32_t parent;
     uint32_t uid;
     uint32_t exit_status;
+    bool ends_process; // no thread of it is left; before version 12 that is assumed
     uint64_t age_microseconds;
 } TaskstatsReply;
 

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 from support import paths, users
+from support.processes import read_line
 from support.puppet import Puppet, Watch, amount, only_row, rows
 
 MIB = 1 << 20
@@ -195,6 +196,27 @@ def test_a_process_whose_main_thread_has_exited_shows_its_worker(watch, puppet):
     assert process["cpu_pct"] == approx(only_row(sample, "thread", tid=worker)["cpu_pct"], abs=3)
 
 
+def start_late_job(watching, puppet, job):
+    """A worker that has worked, and waits for SIGUSR1 to do the job."""
+    worker = puppet.do("worker", job, 150)
+    watching.row("thread", lambda row: row["cpu_time_seconds"] >= 0.15, tid=worker, state="S")
+    watching.catch_up()
+
+
+def test_exec_by_a_side_thread_counts_nothing_again(watch, puppet):
+    watching = watch()
+    start_late_job(watching, puppet, "late-exec")
+    os.kill(puppet.pid, signal.SIGUSR1)
+    read_line(puppet.process)
+    samples = watching.catch_up()
+    puppet.do("main", "burn", 40)
+    samples += watching.catch_up()
+    for table in ("process", "thread"):
+        assert cpu_seconds(samples, table, pid=puppet.pid) == approx(0.04, abs=0.02)
+        assert amount(samples, "minor_faults_per_s", table, pid=puppet.pid) < 1000
+    assert only_row(samples[-1], pid=puppet.pid)["exit_status"] is None
+
+
 def test_a_stop_shows_and_a_killed_process_goes(watch, processes, puppet):
     watching = watch()
     os.kill(puppet.pid, signal.SIGSTOP)
@@ -233,6 +255,14 @@ def test_all_readers_agree_on_the_same_tasks(processes, usetop, disk_puppet):
     assert len(expected) == 3 and expected[0]["cpu_time_seconds"] >= 0.06
     for reader in PRIVILEGED_READERS:
         assert view(reader) == expected
+
+
+@pytest.mark.needs_root
+def test_many_threads_get_bpf_at_once_whatever_the_tables(processes, usetop, program):
+    start_watch(processes, usetop, "bpf")
+    read_line(processes.start(program("crowd"), "--threads", 1000))
+    sample = usetop.sample("-d", 0.1, "--tables", "process,collector")
+    assert task_collector(sample)["method"] == "bpf"
 
 
 @pytest.mark.needs_root
@@ -283,6 +313,21 @@ def test_a_last_partial_interval_is_kept(exit_watch, puppet):
     assert cpu_seconds(samples, pid=puppet.pid) == approx(0.08, abs=0.015)
     assert only_row(samples[-1], pid=puppet.pid)["exit_status"] == 0
     assert not rows(exit_watch.next(), pid=puppet.pid)
+
+
+@pytest.mark.parametrize("how, status", [("late-exit", 7), ("late-exec", 128 + signal.SIGKILL)])
+def test_the_status_is_not_that_of_a_main_thread_that_ended_first(exit_watch, puppet, how, status):
+    start_late_job(exit_watch, puppet, how)
+    if how == "late-exit":
+        puppet.do("main", "leave")
+        assert only_row(exit_watch.catch_up()[-1], pid=puppet.pid)["exit_status"] is None
+    os.kill(puppet.pid, signal.SIGUSR1)
+    if how == "late-exec":
+        read_line(puppet.process)
+        exit_watch.catch_up()
+        puppet.process.kill()
+    puppet.process.wait()
+    assert exit_watch.row("process", pid=puppet.pid, exited=True)["exit_status"] == status
 
 
 def test_many_exits_fold_by_name_and_parent(exit_watch, puppet):

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -126,6 +127,29 @@ static void end_thread(long unused)
     pthread_exit(NULL);
 }
 
+// Works for so long, and waits for SIGUSR1.
+static void work_until_told(long milliseconds)
+{
+    burn(milliseconds);
+    allocate(16);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    sigwaitinfo(&signals, NULL);
+}
+
+static void work_then_run_again(long milliseconds)
+{
+    work_until_told(milliseconds);
+    run_again(0);
+}
+
+static void work_then_exit(long milliseconds)
+{
+    work_until_told(milliseconds);
+    exit(CHILD_STATUS);
+}
+
 typedef struct Job {
     const char *name;
     void (*run)(long amount);
@@ -133,9 +157,17 @@ typedef struct Job {
 } Job;
 
 static const Job jobs[] = {
-    {"burn", burn},       {"allocate", allocate}, {"transfer", transfer},
-    {"duty", hold_duty},  {"rest", rest},         {"rename", rename_self},
-    {"retitle", retitle}, {"exec", run_again},    {"leave", end_thread},
+    {"burn", burn},
+    {"allocate", allocate},
+    {"transfer", transfer},
+    {"duty", hold_duty},
+    {"rest", rest},
+    {"rename", rename_self},
+    {"retitle", retitle},
+    {"exec", run_again},
+    {"leave", end_thread},
+    {"late-exec", work_then_run_again},
+    {"late-exit", work_then_exit},
 };
 
 static void *run_passing_thread(void *job)
@@ -187,6 +219,10 @@ int main(int count, char **words)
     (void)count;
     arguments = words;
     alarm(LIFE_SECONDS);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
     answer(0);
     for (char line[100]; fgets(line, sizeof line, stdin) != NULL;) {
         char *rest_of_line = NULL;
