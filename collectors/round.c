@@ -4,6 +4,7 @@
 #include "base/privileges.h"
 #include "collectors/registry.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -124,8 +125,11 @@ static void take_turn(Member *member, const Collection *collection, bool is_quic
     if (!is_wanted(collector, collection->wants) || (is_quick && collector->is_slow_to_start)) {
         member->status = (CollectorStatus){COLLECTOR_IDLE};
         member->last_run_nanoseconds = 0;
+        member->is_slowed = false;
     } else if (collector->is_live_only && !collection->is_live) {
-        member->status = (CollectorStatus){COLLECTOR_UNAVAILABLE, "not in a sysroot"};
+        member->status = (CollectorStatus){COLLECTOR_UNAVAILABLE};
+        snprintf(member->status.reason, sizeof member->status.reason, "%s: not in a sysroot",
+                 collector->name);
     } else if (sits_out(member, collection)) {
         carry_tables(collector, collection->draft);
     } else {
@@ -133,16 +137,26 @@ static void take_turn(Member *member, const Collection *collection, bool is_quic
     }
 }
 
+static CollectorStatus status_of(const Member *member)
+{
+    Collection told = {.status = member->status};
+    if (member->is_slowed) {
+        collection_partial(&told, "%s: read less often than asked, to spare the CPU",
+                           member->collector->name);
+    }
+    return told.status;
+}
+
 static void report(const Member *member, const Collection *collection)
 {
     const Span name = span_of(member->collector->name);
-    const CollectorStatus *status = &member->status;
+    const CollectorStatus status = status_of(member);
     Row *row = draft_row(collection->draft, &collector_table, (Key){span_hash(name)});
     row_set_text(row, COLLECTOR_NAME, name);
-    row_set(row, COLLECTOR_STATE, status->state);
-    row_set_string(row, COLLECTOR_REASON, status->reason[0] != '\0' ? status->reason : NULL);
-    row_set_string(row, COLLECTOR_ADVICE, status->advice);
-    row_set_string(row, COLLECTOR_METHOD, status->method);
+    row_set(row, COLLECTOR_STATE, status.state);
+    row_set_string(row, COLLECTOR_REASON, status.reason[0] != '\0' ? status.reason : NULL);
+    row_set_string(row, COLLECTOR_ADVICE, status.advice);
+    row_set_string(row, COLLECTOR_METHOD, status.method);
     if (collection->is_live) {
         row_set_signed(row, COLLECTOR_CPU_TIME,
                        member->cpu_nanoseconds / NANOSECONDS_PER_MICROSECOND);

@@ -8,7 +8,6 @@
 #include "tables/task.h"
 #include "tables/tcp_traffic.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +34,7 @@ typedef struct Traffic {
     bool is_on;
     uint64_t read_count;
     int64_t read_nanoseconds; // the uptime of the last read
+    uint64_t read_mark;       // and its birth mark
     Netlink *closes;
     KeyMap accounts; // by {cookie}
     KeyMap sights;   // by the key of the process
@@ -158,7 +158,7 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
         const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
         Account *account = key_map_get(&state->accounts, (Key){socket->key.major});
         if (account == NULL) {
-            const bool is_newborn = socket->key.minor == birth_mark(pass->collection->moment);
+            const bool is_newborn = socket->key.minor > state->read_mark;
             account = NEW(Account);
             account->credited = state->is_on && is_newborn ? (TcpBytes){0} : now;
             key_map_put(&state->accounts, (Key){socket->key.major}, account);
@@ -252,17 +252,25 @@ static void collect(void *opened, Collection *collection)
     Traffic *state = opened;
     Draft *draft = collection->draft;
     const bool is_wanted = wants_detail(collection->wants, DETAIL_TASK_TRAFFIC);
-    const bool can_count = draft_has(draft, &socket_table) && draft_has(draft, &process_table);
+    collection->status.state = is_wanted ? COLLECTOR_OK : COLLECTOR_IDLE;
+    if (!draft_has(draft, &process_table)) {
+        // Their collector has slowed itself. The rows cannot be changed, so keep to its pace.
+        if (is_wanted) {
+            draft_carry(draft, &tcp_traffic_table);
+        }
+        return;
+    }
+    const bool can_count = collection->is_live && draft_has(draft, &socket_table);
     const bool has_paused = snapshot_table(collection->previous, &tcp_traffic_table) == NULL;
     if (state->is_on && (!is_wanted || !can_count || has_paused)) {
         turn_off(state, draft);
     }
     if (!is_wanted) {
-        collection->status.state = COLLECTOR_IDLE;
         return;
     }
     if (!can_count) {
-        collection_fail(collection, ENODATA, "sockets and processes of this moment");
+        collection->status = (CollectorStatus){
+            COLLECTOR_UNAVAILABLE, "TCP per process needs the sockets of the same moment"};
         return;
     }
     Pass pass = {state, collection, draft_settle(draft, &process_table)};
@@ -272,6 +280,7 @@ static void collect(void *opened, Collection *collection)
     credit_closed_sockets(&pass);
     publish_totals(state, draft);
     state->is_on = true;
+    state->read_mark = birth_mark(collection->moment);
     state->read_nanoseconds = collection->moment->uptime_nanoseconds;
 }
 
@@ -289,7 +298,6 @@ static void close_traffic(void *state)
 const Collector traffic_collector = {
     .name = "traffic",
     .tables = {&tcp_traffic_table, &process_table},
-    .is_live_only = true,
     .is_slow_to_start = true,
     .open = open_traffic,
     .collect = collect,

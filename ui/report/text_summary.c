@@ -205,6 +205,9 @@ static bool explains(const Reading *status, Gaps gaps)
     if (name == NULL || !reading_knows(status, &collector_reason)) {
         return false;
     }
+    if (reading_knows(status, &collector_slowed_to_seconds)) {
+        return true;
+    }
     if (strcmp(name, "delays") == 0) {
         return gaps.has_delays;
     }
@@ -223,7 +226,9 @@ void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *t
     for (size_t index = 0; index < collectors->count; index++) {
         const Reading *status = &collectors->items[index];
         // Not by the reason, which can hold a count that changes.
-        const Key key = {status->now->key.major, row_number(status->now, COLLECTOR_STATE)};
+        const bool is_slowed = row_knows(status->now, COLLECTOR_SLOWED_TO);
+        const Key key = {status->now->key.major,
+                         row_number(status->now, COLLECTOR_STATE) << 1 | is_slowed};
         if (!explains(status, gaps) || key_map_get(told, key) != NULL) {
             continue;
         }
