@@ -20,7 +20,8 @@ static double process_count(const Reading *reading, const Field *field)
 {
     (void)field;
     const Readings *processes = sample_table(sample_last_part(reading->sample), &process_table);
-    if (!processes->is_present || processes->only_moved) {
+    // A machine always has processes, so a sysroot without any does not tell their number.
+    if (processes->count == 0 || processes->only_moved) {
         return NAN;
     }
     size_t exited = 0;

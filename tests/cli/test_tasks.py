@@ -142,3 +142,11 @@ def test_sysstats_published_task_figures(usetop, captures):
             assert task["cpu_pct"] == approx(float(row["%CPU"]), abs=0.01)
         else:  # Two hours old but not in the first root: pidstat shows its whole life as a spike.
             assert task["cpu_pct"] is None
+
+
+def test_a_sysroot_without_processes_does_not_tell_their_number(usetop, machine):
+    machine.processes.clear()
+    roots = machine.sysroots()
+    assert usetop.sample(*roots)["system"]["processes"] is None
+    text = usetop.text("-b", *roots)
+    assert "0 processes" not in text and "not in a sysroot" not in text
