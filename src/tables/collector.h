@@ -35,6 +35,8 @@ typedef enum CollectorState {
           RATE(COLLECTOR_CPU_TIME), .priority = 3) \
     FIELD(collector, cost_seconds, "COST", UNIT_SECONDS, "Its CPU time in this interval.", \
           DELTA(COLLECTOR_CPU_TIME), .priority = 1) \
+    FIELD(collector, cpu_time_seconds, "TIME", UNIT_SECONDS, "Its CPU time since usetop started.", \
+          CURRENT(COLLECTOR_CPU_TIME), .priority = 4) \
     FIELD(collector, slowed_to_seconds, "EVERY", UNIT_SECONDS, \
           "The time between its reads, while it has slowed itself because they are dear.", \
           CURRENT(COLLECTOR_SLOWED_TO), .priority = 2) \

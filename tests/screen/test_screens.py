@@ -31,7 +31,7 @@ def show(terminal, usetop):
 
 def test_the_overview_has_each_resource_and_the_busiest_task(show, machine):
     screen = show(populate(machine)).wait_for("cruncher")
-    assert "testbox" in screen and "load 0.10 0.20 0.30" in screen
+    assert "testbox" in screen and "load 0.1 0.2 0.3" in screen
     assert row("CPU", "50%").search(screen)
     assert row("Memory", "25%", "0 OOM kills").search(screen)
     assert row("Disk", "45%", "sda").search(screen)
@@ -83,6 +83,29 @@ def test_unmeasured_delays_say_how_to_measure_them(show, machine):
     dashboard.wait_for("IOWAIT% is not measured: run usetop --delay-accounting")
     dashboard.press("0")
     dashboard.wait_for(row("delays", "unavailable"))
+
+
+def test_80_columns_keep_the_task_counts_and_the_way_to_help(show, machine):
+    machine.add_process(200, "server", threads=1200)
+    lines = show(machine, columns=80).lines()
+    assert "2 procs  1,201 thr" in lines[0]
+    assert lines[-1].endswith("9 Cgroups  ? help")
+    lines = show(machine, columns=120).lines()
+    assert "load 0.10 0.20 0.30  2 CPUs  2 processes  1,201 threads" in lines[0]
+    assert "5 Network" in lines[-1]
+
+
+def test_the_collectors_show_how_tasks_are_read_and_the_whole_cost(terminal, usetop):
+    dashboard = terminal(*usetop.command("--task-reader", "proc", "-d", 0.2))
+    dashboard.wait_for("UTILIZATION")
+    dashboard.press("0")
+    dashboard.wait_for(row("tasks", "partial", "proc"))
+    dashboard.wait_for("of CPU time for this sample")
+
+
+def test_the_checklist_ends_no_line_in_a_comma(show, machine):
+    screen = show(populate(machine), "--screen", "60s").wait_for("vmstat")
+    assert not re.search(r"(uptime|vmstat|sar -n).*,$", screen, re.M)
 
 
 def test_measured_delays_need_no_note(show, machine):

@@ -10,24 +10,57 @@ void put_hint(Area *line, const char *hint)
     }
 }
 
-static int tabs_columns(const Dashboard *dashboard, int gap)
-{
-    int columns = -gap;
-    for (size_t index = 0; index < dashboard->panes.count; index++) {
-        columns += gap + 2 + (int)strlen(dashboard->panes.items[index].kind->screen->title);
-    }
-    return columns;
-}
+typedef enum Titles {
+    TITLES_FULL,
+    TITLES_SHORT,
+    TITLES_NONE, // but for the current screen's
+} Titles;
 
-static void put_tab(Area *line, Pane *pane, bool is_current, bool shows_title)
+typedef struct TabStyle {
+    Titles titles;
+    int gap;
+} TabStyle;
+
+static const char *title_of(const Dashboard *dashboard, const Pane *pane, Titles titles)
 {
     const Screen *screen = pane->kind->screen;
-    const bool has_title = shows_title || is_current;
-    pane->tab = take_left(line, has_title ? 2 + (int)strlen(screen->title) : 1);
+    if (titles == TITLES_NONE) {
+        return pane == dashboard->pane ? screen->title : "";
+    }
+    return titles == TITLES_SHORT && screen->short_title != NULL ? screen->short_title
+                                                                 : screen->title;
+}
+
+static int tab_columns(const char *title)
+{
+    return *title != '\0' ? 2 + (int)strlen(title) : 1;
+}
+
+// The roomiest that fits.
+static TabStyle choose_tab_style(const Dashboard *dashboard, int width)
+{
+    static const TabStyle styles[] = {{TITLES_FULL, 2}, {TITLES_FULL, 1}, {TITLES_SHORT, 1}};
+    for (size_t choice = 0; choice < LENGTH_OF(styles); choice++) {
+        int columns = -styles[choice].gap;
+        for (size_t index = 0; index < dashboard->panes.count; index++) {
+            const Pane *pane = &dashboard->panes.items[index];
+            columns +=
+                styles[choice].gap + tab_columns(title_of(dashboard, pane, styles[choice].titles));
+        }
+        if (columns <= width) {
+            return styles[choice];
+        }
+    }
+    return (TabStyle){TITLES_NONE, 1};
+}
+
+static void put_tab(Area *line, Pane *pane, const char *title, bool is_current)
+{
+    pane->tab = take_left(line, tab_columns(title));
     Area rest = pane->tab;
-    put_symbol(&rest, STYLE_ACCENT, screen->key);
+    put_symbol(&rest, STYLE_ACCENT, pane->kind->screen->key);
     take_left(&rest, 1);
-    put_text(&rest, STYLE_FAINT, screen->title);
+    put_text(&rest, STYLE_FAINT, title);
     if (is_current) {
         area_restyle(pane->tab, STYLE_SELECTED);
     }
@@ -36,12 +69,11 @@ static void put_tab(Area *line, Pane *pane, bool is_current, bool shows_title)
 static void draw_tabs(Area line, Dashboard *dashboard)
 {
     static const char *const hints[] = {"? help  q quit", "? help", "?"};
-    const int gap = tabs_columns(dashboard, 2) + (int)strlen(hints[1]) + 2 <= line.width ? 2 : 1;
-    const bool shows_titles = tabs_columns(dashboard, gap) + 2 <= line.width;
+    const TabStyle style = choose_tab_style(dashboard, line.width - (int)strlen(hints[1]) - 2);
     for (size_t index = 0; index < dashboard->panes.count; index++) {
         Pane *pane = &dashboard->panes.items[index];
-        put_tab(&line, pane, pane == dashboard->pane, shows_titles);
-        take_left(&line, gap);
+        put_tab(&line, pane, title_of(dashboard, pane, style.titles), pane == dashboard->pane);
+        take_left(&line, style.gap);
     }
     for (size_t index = 0; index < LENGTH_OF(hints); index++) {
         if ((int)strlen(hints[index]) <= line.width) {

@@ -83,6 +83,7 @@ const Screen network_screen = {
         {&task_res_bytes, 6},
     },
     .task_order = &task_tcp_bytes_per_s,
+    .short_title = "Net",
 };
 
 const Screen checklist_screen = {

@@ -22,6 +22,8 @@ struct Screen {
     bool lists_threads;     // even without -H
     bool shows_use_summary; // of all resources
 
+    const char *short_title; // optional, for a tight footer
+
     // Optional: what batch text prints below the findings, for a screen that is more than tables.
     void (*write_text)(Buffer *out, const Sample *sample, const Window *window, size_t width);
 };

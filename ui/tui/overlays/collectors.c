@@ -1,5 +1,6 @@
 #include "ui/tui/overlays/collectors.h"
 
+#include "model/format.h"
 #include "tables/collector.h"
 
 #include <stdlib.h>
@@ -29,13 +30,51 @@ static void draw_detail(Area area, const Reading *collector)
     }
 }
 
+static void draw_total(Area line, const Sample *sample)
+{
+    const Reading *total = sample_total(sample, &collector_table);
+    const double seconds = reading_number(total, &collector_cost_seconds);
+    put_text(&line, STYLE_STRONG, "Collectors  ");
+    if (!isnan(seconds)) {
+        put_format(&line, STYLE_FAINT, "%s of CPU time for this sample, %s of one CPU",
+                   format_quantity(UNIT_SECONDS, seconds).text,
+                   format_quantity(UNIT_PERCENT, reading_number(total, &collector_cpu_pct)).text);
+    }
+}
+
+static void choose_columns(List *list, const Sample *sample)
+{
+    static const ShownField columns[] = {
+        {&collector_name},
+        {&collector_state, 1},
+        {&collector_method, 1},
+        {&collector_cost_seconds, 1},
+        {&collector_cpu_time_seconds, 2},
+        {&collector_slowed_to_seconds, 1},
+        {&collector_reason, 1},
+    };
+    const bool is_any_slowed = !isnan(sample_peak(sample, &collector_slowed_to_seconds));
+    list->fields.count = 0;
+    for (size_t index = 0; index < LENGTH_OF(columns); index++) {
+        if (is_any_slowed || columns[index].field != &collector_slowed_to_seconds) {
+            ARRAY_PUSH(&list->fields, columns[index]);
+        }
+    }
+}
+
 static void draw(View *view, Dashboard *dashboard, Area area)
 {
     List *list = &((Collectors *)view)->list;
     const Sample *sample = dashboard->feed->sample;
-    const Area detail = take_bottom(&area, area.height > 2 * DETAIL_LINES ? DETAIL_LINES : 0);
-    list->query =
-        (Query){&collector_table, natural_order(&collector_reason), natural_order(&collector_name)};
+    draw_total(take_line(&area), sample);
+    const int list_lines = 1 + (int)sample_table(sample, &collector_table)->count;
+    const int detail_lines =
+        area.height > 2 * DETAIL_LINES ? MAX(DETAIL_LINES, area.height - list_lines) : 0;
+    const Area detail = take_bottom(&area, detail_lines);
+    choose_columns(list, sample);
+    // Those with something to say come first, then the dearest. Their whole time keeps them still.
+    list->query = (Query){&collector_table, natural_order(&collector_reason),
+                          natural_order(&collector_cpu_time_seconds)};
     list_draw(list, area, sample, &dashboard->wants);
     draw_detail(detail, list_selected(list, sample));
     dashboard->list = list;
@@ -59,19 +98,8 @@ static void close_collectors(View *view)
 
 void collectors_open(Dashboard *dashboard)
 {
-    static const ShownField columns[] = {
-        {&collector_name},
-        {&collector_state, 1},
-        {&collector_cost_seconds, 2},
-        {&collector_cpu_pct, 4},
-        {&collector_slowed_to_seconds, 3},
-        {&collector_reason, 1},
-    };
     Collectors *collectors = NEW(Collectors);
     collectors->view = (View){PLACE_BODY, draw, take_key, .close = close_collectors};
-    for (size_t index = 0; index < LENGTH_OF(columns); index++) {
-        ARRAY_PUSH(&collectors->list.fields, columns[index]);
-    }
     collectors->list.scroll = (Scroll){.is_marked = true, .has_moved = true};
     dashboard_open_overlay(dashboard, &collectors->view);
 }

@@ -144,6 +144,14 @@ static void draw_figures(Area area, const char *figures)
         if (line.width < area.width && (int)safe_text_columns(figure) > line.width) {
             line = take_line(&area);
         }
+        Span ahead = rest;
+        Span next;
+        if (area.height == 0 && take_figure(&ahead, &next) &&
+            (int)(safe_text_columns(figure) + 1 + safe_text_columns(next)) > line.width) {
+            // The last that fits goes without its comma.
+            put_format(&line, STYLE_PLAIN, "%.*s", (int)figure.length - 1, figure.bytes);
+            return;
+        }
         put_format(&line, STYLE_PLAIN, "%.*s", (int)figure.length, figure.bytes);
         take_left(&line, 1);
     }
