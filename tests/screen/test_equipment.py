@@ -56,8 +56,8 @@ def test_tasks_by_traffic_and_their_connections(terminal, usetop, processes):
 
 @pytest.mark.needs_root
 def test_exited_processes_read_as_such(terminal, usetop, processes, tmp_path):
-    (tmp_path / "短命").symlink_to("/bin/sleep")
-    processes.start("sh", "-c", f"for i in $(seq 3000); do {tmp_path}/短命 0.02; done")
+    (tmp_path / "短命").symlink_to("/bin/true")
+    processes.start("sh", "-c", f"for i in $(seq 50000); do {tmp_path}/短命; done")
     arguments = ("-d", 0.5, "--filter", "name == 短命 and exited")
     pattern = re.compile(r"短命 x\d+ exited")
     text = usetop.text("-b", "-n", 2, *arguments)
