@@ -22,10 +22,20 @@ static void stop(void *state)
     free(latency);
 }
 
+static bool has_cookies(void)
+{
+    return !bpf_kernel_is_before(5, 15, 0);
+}
+
 static bool find_places(const Latency *latency, Places *places, Error *error)
 {
     if (!latency_is_of_pairs(latency->settings)) {
         return true;
+    }
+    const LatencySettings *settings = latency->settings;
+    if (settings->kind == LATENCY_OF_MARKERS && !has_cookies() &&
+        (settings->texts[0].address != 0 || settings->matched[0][EDGE_START] != 0)) {
+        return fail(error, "the arguments of markers need Linux 5.15 or later");
     }
 #ifdef HAVE_ELFUTILS
     return places_find(&latency->target, latency->settings, places, error);
@@ -33,12 +43,6 @@ static bool find_places(const Latency *latency, Places *places, Error *error)
     (void)places;
     return fail(error, "markers and functions need elfutils, and usetop was built without it");
 #endif
-}
-
-static bool is_lap(const LatencySettings *settings)
-{
-    return settings->kind == LATENCY_OF_MARKERS &&
-           strcmp(settings->names[EDGE_START], settings->names[EDGE_END]) == 0;
 }
 
 static void choose_programs(const Latency *latency)
@@ -53,12 +57,14 @@ static void choose_programs(const Latency *latency)
     const struct latency_bpf *all = latency->program;
     struct bpf_program *program = NULL;
     while ((program = bpf_object__next_program(all->obj, program)) != NULL) {
-        const bool is_needless = (program == all->progs.disk_take && latency->target.pid == 0) ||
-                                 (program == all->progs.pair_lap) != is_lap(settings);
         const Span name = span_of(bpf_program__name(program));
+        const bool is_uprobe = span_starts_with(name, "pair_");
+        const bool is_needless =
+            (program == all->progs.disk_take && latency->target.pid == 0) ||
+            (is_uprobe && (program == all->progs.pair_by_cookie) != has_cookies());
         bpf_program__set_autoload(program,
                                   span_starts_with(name, prefixes[settings->kind]) && !is_needless);
-        if (span_starts_with(name, "pair_")) {
+        if (is_uprobe) {
             uprobe_prepare(program);
         }
     }
@@ -73,10 +79,11 @@ static void configure(const Latency *latency, const Places *places)
     program->rodata->slowest_wanted = (uint32_t)settings->slowest;
     program->rodata->keeps_texts = has_texts;
     program->rodata->matches_operands = has_matches || settings->kind == LATENCY_OF_FUNCTION;
-    program->rodata->uses_cookies =
-        settings->kind == LATENCY_OF_MARKERS && (has_texts || has_matches);
     program->rodata->crosses_threads = settings->crosses_threads;
     program->rodata->queue_comes_first = bpf_kernel_is_before(5, 10, 137);
+
+    bpf_program__set_autoload(program->progs.forget_thread,
+                              settings->kind == LATENCY_OF_MARKERS && !has_matches);
 
     const uint32_t open_events =
         MOST_OPEN_EVENTS + ENTRIES_HELD_BY_A_CPU * (uint32_t)libbpf_num_possible_cpus();
@@ -98,19 +105,34 @@ static pid_t pid_to_probe(const Latency *latency)
     return is_alone ? latency->target.pid : 0;
 }
 
-static bool attach_place(Latency *latency, const Place *place, uint32_t index, Error *error)
+// How many places, from `first` on, one link serves. Fewer links are removed sooner.
+static size_t count_sharing(const Latency *latency, const Places *places, size_t first)
+{
+    size_t past = first + 1;
+    while (uprobes_share_links() && latency->settings->kind == LATENCY_OF_MARKERS &&
+           past < places->count && places->items[past].file == places->items[first].file) {
+        past++;
+    }
+    return past - first;
+}
+
+static bool attach_places(Latency *latency, const Place place[], size_t first, size_t count,
+                          Error *error)
 {
     const LatencySettings *settings = latency->settings;
     const struct latency_bpf *all = latency->program;
-    const uint32_t site = all->rodata->uses_cookies ? index : place->edge;
-    bpf_map_update_elem(bpf_map__fd(all->maps.sites), &site, &place->operands, BPF_ANY);
-    const struct bpf_program *program =
+    for (size_t index = 0; index < count; index++) {
+        const uint32_t site = has_cookies() ? (uint32_t)(first + index) : place[index].edge;
+        bpf_map_update_elem(bpf_map__fd(all->maps.sites), &site, &place[index].operands, BPF_ANY);
+    }
+    const struct bpf_program *by_edge =
         place->edge == EDGE_START ? all->progs.pair_start : all->progs.pair_end;
     const Uprobe uprobe = {
-        .program = is_lap(settings) ? all->progs.pair_lap : program,
-        .place = place,
+        .program = has_cookies() ? all->progs.pair_by_cookie : by_edge,
+        .places = place,
+        .count = count,
         .pid = pid_to_probe(latency),
-        .cookie = all->rodata->uses_cookies ? site : 0,
+        .cookie = has_cookies() ? first : 0,
         .is_at_return = settings->kind == LATENCY_OF_FUNCTION && place->edge == EDGE_END,
     };
     UprobeLink link;
@@ -133,11 +155,9 @@ static bool attach(Latency *latency, const Places *places, Error *error)
     choose_programs(latency);
     configure(latency, places);
     bool is_attached = bpf_probe_start(latency->program->skeleton, &latency->target, error);
-    for (uint32_t index = 0; is_attached && index < places->count; index++) {
-        const Place *place = &places->items[index];
-        if (place->edge == EDGE_START || !is_lap(latency->settings)) {
-            is_attached = attach_place(latency, place, index, error);
-        }
+    for (size_t first = 0, count = 0; is_attached && first < places->count; first += count) {
+        count = count_sharing(latency, places, first);
+        is_attached = attach_places(latency, &places->items[first], first, count, error);
     }
     return is_attached;
 }

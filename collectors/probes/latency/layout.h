@@ -55,9 +55,11 @@ typedef struct Tally {
     __u64 bar_place;
 } Tally;
 
-// Where one uprobe finds what the user asked for.
+// What one uprobe does, and where it finds what the user asked for.
 typedef struct SiteOperands {
     Operand matched[MOST_MATCHED];
     Operand text_addresses[MOST_TEXTS];
     Operand text_lengths[MOST_TEXTS];
+    __u8 starts; // both are set where an event lasts from one firing to the next
+    __u8 ends;
 } SiteOperands;

@@ -23,8 +23,6 @@ typedef struct OpenStarts {
     __u64 times[MOST_NESTED];
 } OpenStarts;
 
-// Without cookies, which came with Linux 5.15, all starts share site 0 and all ends site 1.
-const volatile bool uses_cookies;
 const volatile bool matches_operands;
 const volatile bool keeps_texts;
 const volatile bool crosses_threads;
@@ -83,12 +81,6 @@ static __noinline bool read_operand(const void *registers, const Operand *operan
     return true;
 }
 
-static __always_inline const SiteOperands *site_of(void *registers, __u32 edge)
-{
-    const __u32 place = uses_cookies ? (__u32)bpf_get_attach_cookie(registers) : edge;
-    return bpf_map_lookup_elem(&sites, &place);
-}
-
 static __always_inline bool make_key(PairKey *key, const void *registers, const SiteOperands *site)
 {
     const struct task_struct *task = (const void *)bpf_get_current_task();
@@ -124,12 +116,12 @@ static __always_inline void keep_text(const SubjectKey *key, const void *registe
     }
 }
 
-static __always_inline void start_pair(void *registers, Tally *tally)
+static __always_inline void start_pair(const void *registers, const SiteOperands *site,
+                                       Tally *tally)
 {
     count(&tally->starts);
-    const SiteOperands *site = site_of(registers, 0);
     PairKey key = {0};
-    if (site == NULL || !make_key(&key, registers, site)) {
+    if (!make_key(&key, registers, site)) {
         count(&tally->unreadable);
         return;
     }
@@ -171,13 +163,12 @@ static __always_inline SlowEvent *book_own_event(Tally *tally, const PairKey *pa
     return book_event(tally, &(SubjectKey){pair->owner, pair->birth}, &identity, start, end);
 }
 
-static __always_inline void end_pair(void *registers, Tally *tally)
+static __always_inline void end_pair(const void *registers, const SiteOperands *site, Tally *tally)
 {
     const __u64 now = bpf_ktime_get_ns();
     count(&tally->ends);
-    const SiteOperands *site = site_of(registers, 1);
     PairKey key = {0};
-    const bool has_key = site != NULL && make_key(&key, registers, site);
+    const bool has_key = make_key(&key, registers, site);
     if (!has_key) {
         count(&tally->unreadable);
     }
@@ -187,7 +178,8 @@ static __always_inline void end_pair(void *registers, Tally *tally)
         return;
     }
     const __u64 start = open->times[--open->next % MOST_NESTED];
-    if (--open->count == 0) {
+    // A thread's own entry is used again, and goes when the thread does.
+    if (--open->count == 0 && matches_operands) {
         bpf_map_delete_elem(&open_starts, &key);
     }
     SlowEvent *event = book_own_event(tally, &key, start, now);
@@ -196,35 +188,47 @@ static __always_inline void end_pair(void *registers, Tally *tally)
     }
 }
 
-// These serve as uretprobes too.
+static __always_inline int pass_site(const void *registers, __u32 place)
+{
+    Tally *tally = target_includes_current() ? own_tally() : NULL;
+    const SiteOperands *site = bpf_map_lookup_elem(&sites, &place);
+    if (tally == NULL || site == NULL) {
+        return 0;
+    }
+    if (site->ends) {
+        end_pair(registers, site, tally);
+    }
+    if (site->starts) {
+        start_pair(registers, site, tally);
+    }
+    return 0;
+}
+
+// It serves as a uretprobe too.
+SEC("uprobe")
+int pair_by_cookie(void *registers)
+{
+    return pass_site(registers, (__u32)bpf_get_attach_cookie(registers));
+}
+
+// Before Linux 5.15 there are no cookies, so all starts share site 0 and all ends site 1.
 SEC("uprobe")
 int pair_start(void *registers)
 {
-    Tally *tally = target_includes_current() ? own_tally() : NULL;
-    if (tally != NULL) {
-        start_pair(registers, tally);
-    }
-    return 0;
+    return pass_site(registers, 0);
 }
 
 SEC("uprobe")
 int pair_end(void *registers)
 {
-    Tally *tally = target_includes_current() ? own_tally() : NULL;
-    if (tally != NULL) {
-        end_pair(registers, tally);
-    }
-    return 0;
+    return pass_site(registers, 1);
 }
 
-// From one firing of a marker to its next.
-SEC("uprobe")
-int pair_lap(void *registers)
+SEC("raw_tp/sched_process_exit")
+int forget_thread(void *unused)
 {
-    Tally *tally = target_includes_current() ? own_tally() : NULL;
-    if (tally != NULL) {
-        end_pair(registers, tally);
-        start_pair(registers, tally);
-    }
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    const PairKey key = {(__u32)bpf_get_current_pid_tgid(), BPF_CORE_READ(task, start_time)};
+    bpf_map_delete_elem(&open_starts, &key);
     return 0;
 }

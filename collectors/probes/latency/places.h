@@ -4,8 +4,13 @@
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/markers/files.h"
 
+enum {
+    MOST_PLACES = 256
+};
+
 typedef struct Place {
     Edge edge;
+    size_t file;    // its number in the search; the places of a file follow each other
     int descriptor; // of the file
     uint64_t offset;
     uint64_t semaphore_offset;

@@ -6,10 +6,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-enum {
-    MOST_PLACES = 256
-};
-
 static bool locate(const PlaceSearch *search, const Place *place, const char *arguments,
                    size_t number, Operand *operand)
 {
@@ -44,6 +40,30 @@ static bool locate_all(const PlaceSearch *search, Place *place, const char *argu
     return is_located;
 }
 
+// A marker that is both START and END gets one uprobe, which ends an event and starts the next.
+static Place *twin_of(const PlaceSearch *search, const Place *end)
+{
+    const Places *places = search->places;
+    Place *last = places->count > 0 ? &places->items[places->count - 1] : NULL;
+    const bool is_twin = search->settings->kind == LATENCY_OF_MARKERS && last != NULL &&
+                         last->file == end->file && last->offset == end->offset &&
+                         last->edge == EDGE_START && end->edge == EDGE_END;
+    return is_twin ? last : NULL;
+}
+
+static bool make_lap(const PlaceSearch *search, Place *start)
+{
+    start->operands.ends = true;
+    for (size_t index = 0; index < MOST_MATCHED; index++) {
+        const uint8_t *numbers = search->settings->matched[index];
+        if (numbers[EDGE_START] != numbers[EDGE_END]) {
+            return fail(search->error,
+                        "a marker is matched with itself only by the same arguments");
+        }
+    }
+    return true;
+}
+
 static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
 {
     if (search->places->count == MOST_PLACES) {
@@ -53,12 +73,19 @@ static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
     if (!locate_all(search, place, arguments)) {
         return false;
     }
+    search->found[place->edge]++;
+    place->file = search->files_seen;
+    place->operands.starts = place->edge == EDGE_START;
+    place->operands.ends = place->edge == EDGE_END;
+    Place *twin = twin_of(search, place);
+    if (twin != NULL) {
+        return make_lap(search, twin);
+    }
     place->descriptor = fcntl(search->file->descriptor, F_DUPFD_CLOEXEC, 0);
     if (place->descriptor < 0) {
         return fail(search->error, "cannot keep %s open: %m", search->file->path);
     }
     ARRAY_PUSH(search->places, *place);
-    search->found[place->edge]++;
     return true;
 }
 
@@ -94,6 +121,7 @@ static void search_file(const ProgramFile *file, void *context)
 {
     PlaceSearch *search = context;
     search->file = file;
+    search->files_seen++;
     (search->settings->kind == LATENCY_OF_MARKERS ? search_markers : search_function)(search);
 }
 

@@ -18,6 +18,7 @@ typedef struct NearNames {
 typedef struct PlaceSearch {
     const LatencySettings *settings;
     const ProgramFile *file; // the one being searched
+    size_t files_seen;
     Places *places;
     size_t found[EDGE_COUNT];
     bool gathers_near_names; // only a second search does, after a name was not found

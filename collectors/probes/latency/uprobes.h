@@ -7,9 +7,10 @@
 
 typedef struct Uprobe {
     const struct bpf_program *program;
-    const Place *place;
-    pid_t pid; // 0 for every process
-    uint64_t cookie;
+    const Place *places; // all in one file
+    size_t count;        // more than 1 only where uprobes_share_links()
+    pid_t pid;           // 0 for every process
+    uint64_t cookie;     // of the first place; they count up from there
     bool is_at_return;
 } Uprobe;
 
@@ -17,6 +18,8 @@ typedef struct UprobeLink {
     struct bpf_link *event; // either this
     int descriptor;         // or this
 } UprobeLink;
+
+bool uprobes_share_links(void);
 
 // Before the program is loaded.
 void uprobe_prepare(struct bpf_program *program);

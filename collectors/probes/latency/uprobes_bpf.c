@@ -32,28 +32,36 @@ typedef struct LinkRequest {
 } LinkRequest;
 
 // They came with Linux 6.6, but until 6.10 one for a process saw only its first thread.
-static bool has_links(void)
+bool uprobes_share_links(void)
 {
     return !bpf_kernel_is_before(6, 10, 0);
 }
 
 void uprobe_prepare(struct bpf_program *program)
 {
-    if (has_links()) {
+    if (uprobes_share_links()) {
         bpf_program__set_expected_attach_type(program, (enum bpf_attach_type)UPROBE_LINK_TYPE);
     }
 }
 
 static int attach_link(const Uprobe *uprobe, const char *path)
 {
+    unsigned long offsets[MOST_PLACES];
+    unsigned long semaphore_offsets[MOST_PLACES];
+    uint64_t cookies[MOST_PLACES];
+    for (size_t index = 0; index < uprobe->count; index++) {
+        offsets[index] = (unsigned long)uprobe->places[index].offset;
+        semaphore_offsets[index] = (unsigned long)uprobe->places[index].semaphore_offset;
+        cookies[index] = uprobe->cookie + index;
+    }
     const LinkRequest request = {
         .program = (uint32_t)bpf_program__fd(uprobe->program),
         .type = UPROBE_LINK_TYPE,
         .path = (uintptr_t)path,
-        .offsets = (uintptr_t)&uprobe->place->offset,
-        .semaphore_offsets = (uintptr_t)&uprobe->place->semaphore_offset,
-        .cookies = (uintptr_t)&uprobe->cookie,
-        .count = 1,
+        .offsets = (uintptr_t)offsets,
+        .semaphore_offsets = (uintptr_t)semaphore_offsets,
+        .cookies = (uintptr_t)cookies,
+        .count = (uint32_t)uprobe->count,
         .flags = uprobe->is_at_return ? UPROBE_LINK_AT_RETURN : 0,
         .pid = (uint32_t)uprobe->pid,
     };
@@ -64,20 +72,20 @@ static struct bpf_link *attach_event(const Uprobe *uprobe, const char *path)
 {
     const struct bpf_uprobe_opts options = {
         .sz = sizeof options,
-        .ref_ctr_offset = uprobe->place->semaphore_offset,
+        .ref_ctr_offset = uprobe->places->semaphore_offset,
         .bpf_cookie = uprobe->cookie,
         .retprobe = uprobe->is_at_return,
     };
     return bpf_program__attach_uprobe_opts(uprobe->program, uprobe->pid != 0 ? uprobe->pid : -1,
-                                           path, uprobe->place->offset, &options);
+                                           path, uprobe->places->offset, &options);
 }
 
 bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link)
 {
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", uprobe->place->descriptor);
-    *link = has_links() ? (UprobeLink){NULL, attach_link(uprobe, path)}
-                        : (UprobeLink){attach_event(uprobe, path), -1};
+    snprintf(path, sizeof path, "/proc/self/fd/%d", uprobe->places->descriptor);
+    *link = uprobes_share_links() ? (UprobeLink){NULL, attach_link(uprobe, path)}
+                                  : (UprobeLink){attach_event(uprobe, path), -1};
     return link->event != NULL || link->descriptor >= 0;
 }
 
