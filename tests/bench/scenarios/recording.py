@@ -15,7 +15,6 @@ from support.processes import Processes
 SAMPLES_PER_BENCH_SECOND = 12  # 120 samples by default.
 DAY_SECONDS = 86400
 HEADER = struct.Struct("<4sBcIqII")  # All of a frame's header but its own checksum.
-RECORDER = monitors.Monitor("usetop record", "usetop record -", b"\xf5use", on_terminal=False)
 
 
 def record_side_by_side(bench, name):
@@ -49,9 +48,8 @@ def compare_recorders(bench, name, times_smaller):
     row("KB/sample", kilobytes["usetop"], "atop -w", kilobytes.get("atop"),
         times_less=times_smaller)
     row("CPU ms/sample", cpu_ms["usetop"], "atop -w", cpu_ms.get("atop"), times_less=2)
-    # Each alone, since atop's own activity is work for a recorder beside it.
-    costs = [bench.measure(monitor) for monitor in (RECORDER, monitors.DASHBOARD)]
-    bench.report.compare("cpu_ms", *costs, times_less=1)
+    dashboard = bench.measure(monitors.DASHBOARD)
+    row("CPU ms/sample", cpu_ms["usetop"], dashboard.name, dashboard.cpu_ms, times_less=1)
     return path
 
 
