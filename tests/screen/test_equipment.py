@@ -64,4 +64,7 @@ def test_exited_processes_read_as_such(terminal, usetop, processes, tmp_path):
     if not usetop.samples("-n", 2, *arguments)[-1]["process"]:
         pytest.skip("needs exit records from taskstats")
     assert pattern.search(text)
-    terminal(*usetop.command(*arguments)).wait_for(pattern)
+    dashboard = terminal(*usetop.command(*arguments))
+    dashboard.wait_for(re.compile(r" X .* 短命 x\d+ "))  # At 80 columns the last word may be cut.
+    dashboard.resize(160, 24)
+    dashboard.wait_for(pattern)
