@@ -132,6 +132,10 @@ static void finish_thread(Scan *scan, Thread *thread, TaskstatsReply *record)
     facts->has_name = thread->is_gone && !thread->process->is_kernel;
     facts->start_ticks = thread_row(thread)->key.minor;
     scan_drop_unmeasured_delays(scan, facts);
+    if (thread->is_gone && !thread->process->is_gone) {
+        // The process's clock has already booked this as the time of threads that ended unseen.
+        thread->process->unseen_nanoseconds -= facts->run_nanoseconds - thread->run_nanoseconds;
+    }
     ledger_update(scan->ledger, thread, facts);
     thread->has_exit_record = true;
     note_exit_status(scan->ledger, thread->process, record);

@@ -100,6 +100,15 @@ def test_cpu_time_is_counted_once(watch, puppet, where):
     assert cpu_seconds(watching.catch_up(), pid=puppet.pid) == approx(0.2, abs=0.025)
 
 
+def test_the_last_interval_of_a_known_thread_is_counted_once(watch, puppet):
+    watching = watch(seconds=0.5)
+    worker = puppet.do("worker", "late-burn", 120)
+    watching.row("thread", tid=worker, state="S")
+    os.kill(puppet.pid, signal.SIGUSR1)
+    samples = watching.until(lambda sample: not rows(sample, "thread", tid=worker))
+    assert cpu_seconds(samples, pid=puppet.pid) == approx(0.12, abs=0.025)
+
+
 def test_one_waking_thread_among_many_is_found(watch, puppet):
     sleepers = [puppet.do("worker", "rest") for _ in range(40)]
     watching = watch()

@@ -127,15 +127,21 @@ static void end_thread(long unused)
     pthread_exit(NULL);
 }
 
-// Works for so long, and waits for SIGUSR1.
+// The "late" jobs wait for this signal, which every thread blocks.
+static sigset_t go_ahead;
+
 static void work_until_told(long milliseconds)
 {
     burn(milliseconds);
     allocate(16);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGUSR1);
-    sigwaitinfo(&signals, NULL);
+    sigwaitinfo(&go_ahead, NULL);
+}
+
+static void burn_when_told_and_end(long milliseconds)
+{
+    sigwaitinfo(&go_ahead, NULL);
+    burn(milliseconds);
+    pthread_exit(NULL);
 }
 
 static void work_then_run_again(long milliseconds)
@@ -168,6 +174,7 @@ static const Job jobs[] = {
     {"leave", end_thread},
     {"late-exec", work_then_run_again},
     {"late-exit", work_then_exit},
+    {"late-burn", burn_when_told_and_end},
 };
 
 static void *run_passing_thread(void *job)
@@ -219,10 +226,9 @@ int main(int count, char **words)
     (void)count;
     arguments = words;
     alarm(LIFE_SECONDS);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    sigemptyset(&go_ahead);
+    sigaddset(&go_ahead, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &go_ahead, NULL);
     answer(0);
     for (char line[100]; fgets(line, sizeof line, stdin) != NULL;) {
         char *rest_of_line = NULL;
