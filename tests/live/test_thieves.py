@@ -1,0 +1,83 @@
+"""usetop thieves on spinners that share a CPU."""
+
+import os
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+from support import probes
+from support.processes import read_line
+
+pytestmark = pytest.mark.needs_root
+CPUS = sorted(os.sched_getaffinity(0))
+
+
+@pytest.fixture(autouse=True)
+def _probe_works(usetop):
+    probes.require(usetop, "thieves")
+
+
+@pytest.fixture
+def spinner(program, processes):
+    def start(nice):
+        process = processes.start("taskset", "-c", CPUS[-1], program("waiting"), "spin")
+        read_line(process)
+        os.setpriority(os.PRIO_PROCESS, process.pid, nice)
+        autogroup = Path(f"/proc/{process.pid}/autogroup")
+        if autogroup.exists():
+            autogroup.write_text(str(nice))
+        return process
+
+    return start
+
+
+def spell(result, state):
+    return next(row for row in result["spell"] if row["state"] == state)
+
+
+def test_a_spinner_beside_the_victim_is_the_first_thief(usetop, spinner):
+    victim, thief = spinner(-15), spinner(-15)
+    result = probes.result_of(usetop, "thieves", "-p", victim.pid, "-t", 1)
+    first, totals = result["thief"][0], result["victim"]
+    assert (first["kind"], first["pid"], first["name"]) == ("task", thief.pid, "waiting")
+    # The two get equal shares, whatever else runs there.
+    assert first["stolen_seconds"] == pytest.approx(totals["on_cpu_seconds"], rel=0.1)
+    assert 10 < first["count"] <= totals["preemptions"] * 2
+    assert totals["migrations"] == 0
+    assert "irq" in {row["kind"] for row in result["thief"]}
+
+    on, off, waiting = (spell(result, state) for state in ("on_cpu", "off_cpu", "waiting"))
+    whole = on["total_seconds"] + off["total_seconds"]
+    assert whole == pytest.approx(result["interval_seconds"], rel=0.1)
+    assert totals["stolen_seconds"] == pytest.approx(waiting["total_seconds"], rel=0.1)
+    assert sum(bar["count"] for bar in on["histogram"]) == on["count"]
+
+
+def test_a_starved_thread_that_hardly_causes_an_event(usetop, spinner):
+    victim, thief = spinner(19), spinner(-20)
+    result = probes.result_of(usetop, "thieves", "-p", victim.pid, "-t", 0.5)
+    assert result["thief"][0]["pid"] == thief.pid
+    assert result["victim"]["stolen_seconds"] == pytest.approx(result["interval_seconds"], rel=0.1)
+
+
+def test_a_sleeper_is_robbed_of_nothing(usetop, spinner, processes):
+    spinner(0)
+    sleeper = processes.start("taskset", "-c", CPUS[-1], "sh", "-c", "echo; read _", stdin=PIPE)
+    read_line(sleeper)
+    result = probes.result_of(usetop, "thieves", "-p", sleeper.pid, "-t", 0.2)
+    assert result["victim"]["stolen_seconds"] < 0.05
+
+
+@pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+def test_migrations_are_counted(usetop):
+    moves = "; ".join(f"taskset -pc {CPUS[turn % 2]} $$" for turn in range(11))
+    result = probes.result_of(usetop, "thieves", "--", "sh", "-c", moves)
+    assert 10 <= result["victim"]["migrations"] <= 40
+
+
+def test_text(usetop, spinner):
+    victim, thief = spinner(0), spinner(0)
+    text = usetop.run("thieves", "-p", victim.pid, "-t", 0.3).stdout
+    assert f"CPU thieves of waiting ({victim.pid})" in text and f" {thief.pid} " in text
+    assert "0 migrations" in text and "On the CPU: " in text and "Off the CPU: " in text

@@ -1,0 +1,56 @@
+"""The live views of waits, thieves and timers."""
+
+import re
+
+import pytest
+
+from support import probes
+from support.processes import read_line
+
+pytestmark = pytest.mark.needs_root
+
+
+@pytest.fixture
+def open_view(usetop, terminal, program, processes):
+    def open_on(key, *mode):
+        target = processes.start(program("waiting"), *mode)
+        read_line(target)
+        screen = terminal(*probes.require(usetop, "waits").command("-d", 0.2, "-p", target.pid))
+        screen.wait_for(re.compile(rf"{target.pid} .*waiting"))
+        screen.press("Down", key)
+        screen.wait_for(f" of waiting ({target.pid})")
+        return screen
+
+    return open_on
+
+
+def test_the_pages_of_waits(open_view):
+    screen = open_view("B", "deadlock")
+    screen.wait_for("Deadlock in process")
+    screen.wait_for(re.compile(r"pthread_mutex_lock < take_both"))
+    screen.press("Tab")
+    screen.wait_for(re.compile(r"mutex +0x[0-9a-f]+"))
+    screen.press("Tab")
+    screen.wait_for("Enter zoom")
+    screen.press("Escape")
+    screen.wait_for_absence("Waits of")
+
+
+def test_thieves(open_view):
+    screen = open_view("X", "spin")
+    screen.wait_for(re.compile(r"\d +(task|irq|softirq) "))
+    assert "On the CPU" in screen.wait_for("Off the CPU")
+    screen.press("Escape")
+    screen.wait_for_absence("CPU thieves of")
+
+
+def test_timers(open_view):
+    open_view("D", "timers", 250, 100, 170).wait_for(re.compile(r"2[45]\dms .*timerfd_tmrproc"))
+
+
+@pytest.mark.parametrize("key", "BXD")
+def test_they_are_off_for_another_machine(usetop, terminal, machine, key):
+    screen = terminal(*usetop.command(*machine.sysroots()))
+    screen.wait_for("Overview")
+    screen.press(key)
+    screen.wait_for("only for the running machine")
