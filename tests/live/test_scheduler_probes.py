@@ -38,7 +38,8 @@ def is_loaded(program_id):
 @pytest.mark.needs_root
 @pytest.mark.needs_command("bpftool")
 def test_nothing_stays_after_a_kill(usetop, processes, command):
-    process = processes.start(*probes.require(usetop, command).command(command))
+    target = processes.start("sleep", 100)
+    process = processes.start(*probes.require(usetop, command).command(command, "-p", target.pid))
     wait_until(lambda: len(attached_programs(process.pid)) >= 5)
     programs = attached_programs(process.pid)
     assert all(map(is_loaded, programs))

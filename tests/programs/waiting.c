@@ -8,12 +8,14 @@
 //   waiting paths             sleeps 1 ms and 3 ms in turn, under callers that look alike
 //   waiting timers MS MS MS   a timerfd, a POSIX timer and an interval timer
 //   waiting ping-pong COUNT   two threads wake each other; prints the seconds per switch
+//   waiting naps COUNT        sleeps as briefly as it can; prints the seconds per sleep
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
 #include <time.h>
@@ -156,6 +158,16 @@ static void ping_pong(long count)
     printf("%.9f\n", (now_seconds() - start) / (double)(2 * count));
 }
 
+static void take_naps(long count)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    const double start = now_seconds();
+    for (long turn = 0; turn < count; turn++) {
+        nanosleep(&(struct timespec){.tv_nsec = 1}, NULL);
+    }
+    printf("%.9f\n", (now_seconds() - start) / (double)count);
+}
+
 int main(int count, char *words[])
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -178,6 +190,8 @@ int main(int count, char *words[])
         run_timers(words + 2);
     } else if (strcmp(mode, "ping-pong") == 0 && count == 3) {
         ping_pong(strtol(words[2], NULL, 10));
+    } else if (strcmp(mode, "naps") == 0 && count == 3) {
+        take_naps(strtol(words[2], NULL, 10));
     } else {
         fputs("waiting: unknown mode\n", stderr);
         return 1;

@@ -10,9 +10,36 @@
 #include <sys/param.h>
 
 enum {
-    USUAL_ROWS = 15,
+    USUAL_ROWS = 10,
     WAITERS_SHOWN = 4,
 };
+
+// A stack is too long for a column, so it has the line below its row.
+static void take_stack_column(Report *report)
+{
+    for (size_t index = 0; index < report->sections.count; index++) {
+        ShownFields *shown = &report->sections.items[index].fields;
+        if (shown->count > 0 && shown->items[shown->count - 1].field == &wait_stack) {
+            shown->count--;
+        }
+    }
+}
+
+static void append_rest_of_line(ProbePage *page, size_t used, Span text)
+{
+    const bool has_edge =
+        page->report->options->width != 0 || output_columns(&page->report->output) != 0;
+    safe_text_append(page->out, text,
+                     has_edge ? page->width - MIN(page->width, used) : text.length);
+    buffer_append_byte(page->out, '\n');
+}
+
+static void append_stack(ProbePage *page, const Layout *layout, const Reading *wait)
+{
+    const size_t indent = layout->columns.items[0].start + layout->columns.items[0].width;
+    buffer_printf(page->out, "%*s  in ", (int)indent, "");
+    append_rest_of_line(page, indent + strlen("  in "), span_of(reading_text(wait, &wait_stack)));
+}
 
 // Times stand under the lock's own.
 static void append_waiters(ProbePage *page, const Layout *layout, const Reading *lock)
@@ -28,8 +55,7 @@ static void append_waiters(ProbePage *page, const Layout *layout, const Reading 
                       format_number(UNIT_SECONDS, seconds).text);
         words.length = 0;
         waits_append_waiter(&words, &waiter);
-        safe_text_append(page->out, buffer_span(&words), page->width - MIN(page->width, used));
-        buffer_append_byte(page->out, '\n');
+        append_rest_of_line(page, used, buffer_span(&words));
     }
     buffer_free(&words);
 }
@@ -42,7 +68,8 @@ static void write_text(ProbePage *page)
         paragraph_append(page->out, buffer_string(&summary), 0, page->width);
     }
     buffer_free(&summary);
-    page_append_table(page, &wait_table);
+    take_stack_column(page->report);
+    page_append_table_with(page, &wait_table, append_stack);
     page_append_table_with(page, &lock_table, append_waiters);
 }
 

@@ -1,7 +1,7 @@
 // Notes when interrupts and softirqs take a CPU and give it back.
 #pragma once
 
-#include "collectors/probes/thieves/charges.bpf.h"
+#include "collectors/probes/thieves/victims.bpf.h"
 
 struct irqaction {
     const char *name;
@@ -11,7 +11,7 @@ static __always_inline Cpu *settled_cpu(void)
 {
     Cpu *cpu = own_cpu();
     if (cpu != NULL) {
-        settle(cpu, bpf_ktime_get_ns());
+        catch_up(cpu, bpf_ktime_get_ns());
     }
     return cpu;
 }

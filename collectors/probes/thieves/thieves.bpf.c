@@ -1,74 +1,6 @@
 // Follows the target's threads on and off their CPUs.
 #include "collectors/probes/thieves/interrupts.bpf.h"
 
-Histogram spells[SPELL_KINDS];
-__u64 migrations;
-__u64 preemptions;
-__u64 crowded_out;
-
-// By the kernel's own tid.
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __uint(max_entries, MOST_VICTIMS);
-    __type(key, __u32);
-    __type(value, Victim);
-} victims SEC(".maps");
-static __always_inline Victim *victim_of(const struct task_struct *task)
-{
-    if (!is_armed || !is_victim(task)) {
-        return NULL;
-    }
-    const __u32 tid = (__u32)task->pid;
-    Victim *victim = map_find_or_add(&victims, &tid, &(Victim){0});
-    if (victim == NULL) {
-        __sync_fetch_and_add(&crowded_out, 1);
-    }
-    return victim;
-}
-
-static __always_inline void end_spell(Victim *victim, SpellKind kind, __u64 now)
-{
-    const __u64 since = victim->since[kind];
-    if (since != 0 && now >= since) {
-        histogram_add(&spells[kind], now - since);
-    }
-    victim->since[kind] = 0;
-}
-
-static __always_inline void begin_waiting(Victim *victim, __u32 cpu, __u64 now)
-{
-    if (victim->since[SPELL_WAITING] == 0) {
-        victim->since[SPELL_WAITING] = now;
-        victim->cpu = cpu;
-        change_queue(cpu, 1, now);
-    }
-}
-
-static __always_inline void end_waiting(Victim *victim, __u64 now)
-{
-    if (victim->since[SPELL_WAITING] != 0) {
-        change_queue(victim->cpu, -1, now);
-        end_spell(victim, SPELL_WAITING, now);
-    }
-}
-
-static __always_inline void leave_cpu(const struct task_struct *task, __u32 state, __u64 now)
-{
-    Victim *victim = victim_of(task);
-    if (victim == NULL) {
-        return;
-    }
-    end_spell(victim, SPELL_ON_CPU, now);
-    victim->since[SPELL_OFF_CPU] = now;
-    if (state == STATE_RUNNABLE) {
-        __sync_fetch_and_add(&preemptions, 1);
-        begin_waiting(victim, bpf_get_smp_processor_id(), now);
-    } else if ((state & STATE_DEAD) != 0) {
-        bpf_map_delete_elem(&victims, &(__u32){(__u32)task->pid});
-    }
-}
-
 SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous,
              const struct task_struct *next, unsigned int state)
@@ -78,16 +10,11 @@ int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous
         return 0;
     }
     const __u64 now = bpf_ktime_get_ns();
-    settle(cpu, now);
+    catch_up(cpu, now);
     // A real-time kernel preempts softirqs.
-    cpu->is_in_irq = cpu->is_in_softirq = cpu->is_counted[LEVEL_TASK] = false;
+    cpu->is_in_irq = cpu->is_in_softirq = false;
     leave_cpu(previous, is_preempted ? STATE_RUNNABLE : state, now);
-    Victim *victim = victim_of(next);
-    if (victim != NULL) {
-        end_waiting(victim, now);
-        end_spell(victim, SPELL_OFF_CPU, now);
-        victim->since[SPELL_ON_CPU] = now;
-    }
+    take_cpu(cpu, next, now);
     return 0;
 }
 

@@ -143,6 +143,8 @@ static void add_notes(const struct thieves_bpf *program, const Gathering *gather
             results, "The table of thieves is full: later ones are in the total, but in no row.");
     }
     note_lost_events(results, program->bss->crowded_out, "the table of threads was full");
+    note_lost_events(results, program->bss->unseen_switches,
+                     "the kernel did not report a task switch");
     note_missed_events(results, program->obj);
 }
 

@@ -239,7 +239,8 @@ int BPF_PROG(start_work, const struct work_struct *work)
     return 0;
 }
 
-SEC("tp_btf/workqueue_execute_end")
+// Raw, because the verifier of Linux 6.1 refuses a typed argument that points to a function.
+SEC("raw_tp/workqueue_execute_end")
 int BPF_PROG(finish_work, __u64 work, __u64 function)
 {
     const Timer *timer = bpf_map_lookup_elem(&timers, &(TimerKey){work, function});

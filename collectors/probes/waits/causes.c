@@ -50,7 +50,7 @@ static const Sign futex_signs[] = {
     {"*pthread_cond_* cnd_*wait *Condvar* *condition_variable*", {WAIT_ON_OTHER, "condition"}},
     {"*pthread_*join* thrd_join", {WAIT_ON_OTHER, "join"}},
     {"*pthread_barrier_wait", {WAIT_ON_OTHER, "barrier"}},
-    {"runtime.futexsleep* *thread::park*", {WAIT_ON_OTHER, "parked"}},
+    {"runtime.futexsleep* *thread::*::park* *thread::park*", {WAIT_ON_OTHER, "parked"}},
     {"*pthread_mutex_*lock* mtx_*lock", {WAIT_ON_LOCK, reason_mutex}},
     {"*pthread_rwlock_*", {WAIT_ON_LOCK, "rwlock"}},
     {"*sem_*wait* PyThread_acquire_lock*", {WAIT_ON_LOCK, "semaphore"}},

@@ -11,7 +11,7 @@ enum {
     MOST_KERNEL_FRAMES = 48,
     MOST_USER_FRAMES = 256,
     STACK_COPY_BYTES = 24 << 10,
-    SIGHTING_RING_BYTES = 4 << 20,
+    SIGHTING_RING_BYTES = 16 << 20,
 };
 
 // Places in the kernel's pt_regs, taken as an array of words.

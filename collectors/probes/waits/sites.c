@@ -163,10 +163,12 @@ void wait_sum_add(WaitSum *sum, const WaitSum *part)
     sum->longest_nanoseconds = MAX(sum->longest_nanoseconds, part->longest_nanoseconds);
 }
 
-// A stripped C library has no names for its inner functions, and they say nothing.
-static bool is_nameless_libc(const Function *function)
+// The C library's inner functions, named or not, say nothing that its public ones do not.
+static bool is_inside_libc(const Function *function)
 {
-    return function->object != NULL && span_starts_with(span_of(function->symbol), "libc.so.6+0x");
+    const Span symbol = span_of(function->symbol);
+    return function->object != NULL && strcmp(function->object, "libc.so.6") == 0 &&
+           (span_starts_with(symbol, "__") || span_starts_with(symbol, "libc.so.6+"));
 }
 
 void site_append_stack(const Site *site, Buffer *text)
@@ -175,7 +177,7 @@ void site_append_stack(const Site *site, Buffer *text)
     const size_t first = site->count > site->kernel_count ? site->kernel_count : 0;
     for (size_t index = first; index < site->count; index++) {
         const bool is_last_chance = index + 1 == site->count && text->length == start;
-        if (!is_nameless_libc(site->frames[index]) || is_last_chance) {
+        if (!is_inside_libc(site->frames[index]) || is_last_chance) {
             buffer_append_string(text, text->length > start ? " < " : "");
             buffer_append_string(text, site->frames[index]->symbol);
         }

@@ -13,10 +13,12 @@ typedef struct Cpu {
 
 const volatile __u32 own_pid;
 
-volatile __u64 armed_since; // 0 while nothing is to be counted
+volatile __u64 armed_since;   // 0 while nothing is to be counted
+volatile __u64 counted_since; // later: once the threads that are blocked already have been found
 volatile __u32 generation;
 __u64 crowded_threads;
 __u64 crowded_sums;
+__u64 unseen_ends;
 Sighting found_asleep;
 
 // By the kernel's own tid, as is the next.
@@ -83,10 +85,46 @@ static __always_inline Blocked describe_wait(const struct task_struct *task,
     return wait;
 }
 
-SEC("tp_btf/sched_switch")
-int BPF_PROG(begin_wait, bool is_preempted, struct task_struct *task, const void *next,
-             unsigned int state)
+static __always_inline void end_wait(const struct task_struct *task)
 {
+    const __u32 tid = (__u32)task->pid;
+    const Blocked *found = armed_since != 0 ? bpf_map_lookup_elem(&blocked, &tid) : NULL;
+    if (found == NULL) {
+        return;
+    }
+    Blocked wait = *found;
+    bpf_map_delete_elem(&blocked, &tid);
+    const __u64 start = counted_since;
+    if (start == 0) {
+        return;
+    }
+    const __u64 nanoseconds = bpf_ktime_get_ns() - (wait.since > start ? wait.since : start);
+    wait.key.tid = wait.key.address != 0 ? wait.key.tid : 0;
+    wait.key.generation = generation;
+    WaitSum *sum = map_find_or_add(&sums, &wait.key, &(WaitSum){0});
+    if (sum == NULL) {
+        __sync_fetch_and_add(&crowded_sums, 1);
+        return;
+    }
+    __sync_fetch_and_add(&sum->count, 1);
+    __sync_fetch_and_add(&sum->nanoseconds, nanoseconds);
+    if (nanoseconds > sum->longest_nanoseconds) {
+        sum->longest_nanoseconds = nanoseconds;
+    }
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(wake_task, const struct task_struct *task)
+{
+    end_wait(task);
+    return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
+             const struct task_struct *next, unsigned int state)
+{
+    end_wait(next); // in case its wakeup was not seen
     Cpu *cpu = armed_since != 0 && !is_preempted && is_wait(task, state) ? own_cpu() : NULL;
     if (cpu == NULL) {
         return 0;
@@ -96,34 +134,12 @@ int BPF_PROG(begin_wait, bool is_preempted, struct task_struct *task, const void
     describe_task(sighting, bpf_get_current_task_btf(), state);
     bpf_get_stack(ctx, sighting->kernel_stack, sizeof sighting->kernel_stack, 0);
     const Blocked wait = describe_wait(task, sighting, identify_stack(sighting, now), now);
-    if (bpf_map_update_elem(&blocked, &(__u32){(__u32)task->pid}, &wait, BPF_ANY) != 0) {
-        __sync_fetch_and_add(&crowded_threads, 1);
-    }
-    return 0;
-}
-
-SEC("tp_btf/sched_wakeup")
-int BPF_PROG(end_wait, const struct task_struct *task)
-{
     const __u32 tid = (__u32)task->pid;
-    const Blocked *found = armed_since != 0 ? bpf_map_lookup_elem(&blocked, &tid) : NULL;
-    if (found == NULL) {
-        return 0;
+    if (bpf_map_lookup_elem(&blocked, &tid) != NULL && counted_since != 0) {
+        __sync_fetch_and_add(&unseen_ends, 1);
     }
-    Blocked wait = *found;
-    bpf_map_delete_elem(&blocked, &tid);
-    const __u64 nanoseconds = bpf_ktime_get_ns() - wait.since;
-    wait.key.tid = wait.key.address != 0 ? wait.key.tid : 0;
-    wait.key.generation = generation;
-    WaitSum *sum = map_find_or_add(&sums, &wait.key, &(WaitSum){0});
-    if (sum == NULL) {
-        __sync_fetch_and_add(&crowded_sums, 1);
-        return 0;
-    }
-    __sync_fetch_and_add(&sum->count, 1);
-    __sync_fetch_and_add(&sum->nanoseconds, nanoseconds);
-    if (nanoseconds > sum->longest_nanoseconds) {
-        sum->longest_nanoseconds = nanoseconds;
+    if (bpf_map_update_elem(&blocked, &tid, &wait, BPF_ANY) != 0) {
+        __sync_fetch_and_add(&crowded_threads, 1);
     }
     return 0;
 }

@@ -7,6 +7,7 @@
 
 #include <bpf/bpf.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -14,6 +15,7 @@ enum {
     SETTLE_MICROSECONDS = 1000,
     // Sightings can come as fast as they are taken, and the deadline must still be seen.
     MOST_SIGHTINGS_AT_ONCE = 1024,
+    SIGHTINGS_BETWEEN_THREADS = 16,
 };
 
 typedef struct Waits {
@@ -23,7 +25,6 @@ typedef struct Waits {
     Sites sites;
     Locks locks;
     bool has_kernel_names;
-    uint64_t start_nanoseconds;
     uint64_t now_nanoseconds; // of the results
     int64_t harvest_nanoseconds;
     ARRAY_OF(SumKey) harvested;
@@ -84,7 +85,7 @@ static bool find_blocked(Waits *waits, Error *error)
     while (read_exactly(tasks, (char *)sighting, SIGHTING_HEAD_BYTES) &&
            read_exactly(tasks, sighting->user_stack, sighting->copied_bytes)) {
         sites_take(&waits->sites, sighting);
-        take_sightings(waits, 1);
+        take_sightings(waits, SIGHTINGS_BETWEEN_THREADS);
     }
     free(sighting);
     close(tasks);
@@ -108,9 +109,10 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
         return fail(error, "cannot map the probe's buffer: %m");
     }
     waits->has_kernel_names = symbolizer_read_kernel(waits->sites.symbolizer);
-    waits->start_nanoseconds = (uint64_t)clock_monotonic_nanoseconds();
-    program->bss->armed_since = waits->start_nanoseconds;
-    return find_blocked(waits, error);
+    program->bss->armed_since = (uint64_t)clock_monotonic_nanoseconds();
+    const bool has_looked = find_blocked(waits, error);
+    program->bss->counted_since = (uint64_t)clock_monotonic_nanoseconds();
+    return has_looked;
 }
 
 static void *start(const ProbeTarget *target, const void *settings, Error *error)
@@ -190,10 +192,11 @@ static void count_open_wait(const void *key, const void *value, void *context)
     if (wait->since >= waits->now_nanoseconds) {
         return;
     }
-    const uint64_t nanoseconds = waits->now_nanoseconds - wait->since;
+    const uint64_t start = waits->program->bss->counted_since;
+    const uint64_t nanoseconds = waits->now_nanoseconds - MAX(wait->since, start);
     Site *site = site_for(waits, &wait->key);
     wait_sum_add(&site->open, &(WaitSum){1, nanoseconds, nanoseconds});
-    site->whole_run += wait->since == waits->start_nanoseconds;
+    site->whole_run += wait->since <= start;
     locks_add_open(&waits->locks, &wait->key, site, nanoseconds);
 }
 
@@ -218,6 +221,7 @@ static void add_results(void *state, ProbeResults *results)
     }
     note_lost_events(results, program->bss->crowded_threads, "the table of threads was full");
     note_lost_events(results, program->bss->crowded_sums, "the table of waits was full");
+    note_lost_events(results, program->bss->unseen_ends, "the kernel did not report a wakeup");
     note_missed_events(results, program->obj);
 }
 
