@@ -8,7 +8,7 @@
 //   waiting paths             sleeps 1 ms and 3 ms in turn, under callers that look alike
 //   waiting timers MS MS MS   a timerfd, a POSIX timer and an interval timer
 //   waiting ping-pong COUNT   two threads wake each other; prints the seconds per switch
-//   waiting naps COUNT        sleeps as briefly as it can; prints the seconds per sleep
+//   waiting naps COUNT        sleeps 10 µs at a time; prints the seconds per sleep
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -163,7 +163,7 @@ static void take_naps(long count)
     prctl(PR_SET_TIMERSLACK, 1);
     const double start = now_seconds();
     for (long turn = 0; turn < count; turn++) {
-        nanosleep(&(struct timespec){.tv_nsec = 1}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
     }
     printf("%.9f\n", (now_seconds() - start) / (double)count);
 }
