@@ -117,6 +117,7 @@ static void judge_pinning(const Inquiry *inquiry)
         finding_cite(&finding, "CPUs allowed", task, &task_allowed_cpus);
         finding_cite_number(&finding, "the idlest CPU is idle", UNIT_PERCENT, idlest.score);
         blame_by_name(&finding, &waits, "Pinned there:");
+        finding_advise(&finding, "See who takes its CPU: usetop thieves -p PID.");
         finding_advise(&finding, "Show the affinity with taskset -acp PID.");
         finding_advise(&finding, "Widen it, or the cpuset of the cgroup or container.");
         finding_report(inquiry, &finding);

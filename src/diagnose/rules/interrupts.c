@@ -57,7 +57,8 @@ void judge_interrupts(const Inquiry *inquiry)
     name_sources(inquiry, &finding, cpu);
     finding_cite(&finding, "packet budget overruns", sample_only(inquiry->recent, &system_table),
                  &system_squeezes_per_s);
-    finding_advise(&finding, "See the sources with usetop --screen irq. Spread them over more CPUs "
+    finding_advise(&finding, "See the sources with usetop --screen irq, and what each takes from "
+                             "tasks with usetop thieves. Spread them over more CPUs "
                              "(smp_affinity, more queues, RPS), or coalesce them (ethtool -C).");
     finding_report(inquiry, &finding);
 }

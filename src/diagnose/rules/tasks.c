@@ -53,7 +53,7 @@ static void judge_blocked(const Inquiry *inquiry)
     buffer_printf(&finding.summary, "Stuck in the kernel (state D) for at least %s: %s.",
                   QUANTITY(UNIT_SECONDS, first.score), blame(&finding, &stuck).who);
     finding_advise(&finding, advice_for_blocked(first.reading));
-    finding_advise(&finding, "See where it waits: cat /proc/PID/stack.");
+    finding_advise(&finding, "See where it waits: usetop waits -p PID.");
     finding_report(inquiry, &finding);
 }
 

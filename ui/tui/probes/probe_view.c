@@ -129,6 +129,7 @@ void probe_view_open(Dashboard *dashboard, const ProbeViewKind *kind)
     ProbeView *view = allocate_zeroed(1, kind->view_bytes);
     view->view = (View){PLACE_BODY,
                         draw,
+                        .take_key = kind->take_key,
                         .actions = kind->actions,
                         .descriptor = descriptor,
                         .take_input = take_input,

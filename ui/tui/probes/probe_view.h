@@ -17,6 +17,7 @@ typedef struct ProbeViewKind {
     // Draws from view->sample. `heading` is the rest of the title's line.
     void (*draw)(ProbeView *view, Dashboard *dashboard, Area heading, Area area);
     const ActionGroup *actions; // list PROBE_VIEW_ACTIONS among them
+    bool (*take_key)(View *view, Dashboard *dashboard, KeyPress key); // optional, as in View
     const char *hint;
     void (*free_members)(ProbeView *view); // optional
 } ProbeViewKind;

@@ -84,7 +84,6 @@ static void draw_locks(WaitsView *view, Dashboard *dashboard, Area area)
 static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
 {
     WaitsView *view = (WaitsView *)base;
-    base->view.take_key = take_key;
     put_pages(heading, view->page);
     probe_put_summary(&area, base, waits_append_summary);
     if (view->page == PAGE_OF_STACKS) {
@@ -111,6 +110,7 @@ const ProbeViewKind waits_view = {
     .view_bytes = sizeof(WaitsView),
     .draw = draw,
     .actions = &probe_list_actions,
+    .take_key = take_key,
     .hint = "Tab page  " LIST_HINT,
     .free_members = free_members,
 };
