@@ -90,7 +90,8 @@ def test_next_to_nothing_does_not_lead_however_much_it_grows(usetop, record):
         machine.processes[200].main.use_cpu(user_pct=30)
 
     result = compare(usetop, record(before), record(after))
-    assert [(each["name"], each["a"], each["b"]) for each in result["programs"]] == [("web", 20, 40)]
+    (program,) = result["programs"]
+    assert (program["name"], program["a"], program["b"]) == ("web", 20, 40)
     assert (result["resources"][0]["name"], result["resources"][0]["field"]) == (None, "busy_pct")
 
 

@@ -92,7 +92,8 @@ def test_a_late_program_displaces_a_crowd(usetop, machine):
     roots = [machine.snapshot(), *seconds_pass(machine, 1)]
     machine.add_process(900, "late").main.use_cpu(user_pct=90)
     roots += seconds_pass(machine, 1)
-    assert "mean peak late 90% 90%" in Page(usetop.text("-b", *HTML, *sysroot_arguments(*roots))).text
+    page = Page(usetop.text("-b", *HTML, *sysroot_arguments(*roots)))
+    assert "mean peak late 90% 90%" in page.text
 
 
 def test_blindness_is_not_health(usetop, machine):

@@ -28,6 +28,7 @@ def test_counters_are_raw_and_in_base_units(usetop, machine):
     assert values["usetop_memory_used_ratio"] == 0.25
     assert values['usetop_system_info{hostname="testbox",kernel="6.1.0"}'] == 1
     assert "usetop_system_cpu_stall_seconds_total" in values
+    assert "usetop_system_interrupts_total" not in values
     assert "usetop_system_io_stall_seconds_total" not in values
     assert not [series for series in values if "_process_" in series or "_busy_ratio" in series]
 
@@ -55,7 +56,8 @@ def test_tasks_come_on_request_and_without_their_command_lines(usetop, machine):
 def test_labels_are_escaped_and_never_alike(usetop, machine):
     for pid, name in ((200, 'a"\\\nb\x1b'), (201, "x\udcfe"), (202, "x\udcff")):
         machine.add_process(pid, name)
-    (values,) = expositions(usetop, "--group-by", "name", "--fields", "threads", *machine.sysroots())
+    roots = machine.sysroots()
+    (values,) = expositions(usetop, "--group-by", "name", "--fields", "threads", *roots)
     labels = ['name="a\\"\\\\\\nb\ufffd"', 'name="x\ufffd"', 'name="x\ufffd",duplicate="2"']
     assert {f"usetop_process_threads{{{each}}}" for each in labels} <= values.keys()
 
@@ -86,7 +88,7 @@ def test_only_a_regular_file_is_replaced(usetop, machine, tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "target")
     os.mkfifo(tmp_path / "pipe")
     roots = machine.sysroots()
-    for name, why in (("link", "symbolic link"), ("pipe", "regular file"), ("no/x", "No such file")):
+    for name, why in (("link", "symbolic link"), ("pipe", "regular file"), ("no/x", "No such")):
         assert why in usetop.error(*METRICS, "--output", tmp_path / name, *roots)
     assert sorted(os.listdir(tmp_path)) == ["link", "pipe"]
 

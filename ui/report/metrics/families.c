@@ -5,6 +5,7 @@
 #include "tables/collector.h"
 #include "tables/finding.h"
 #include "tables/irq.h"
+#include "tables/system.h"
 #include "tables/task.h"
 #include "ui/report/plain.h"
 
@@ -130,6 +131,21 @@ static bool is_level(const Field *field)
     return field->of.count == 0 || !column_is_counter(&field->table->columns[field->of.columns[0]]);
 }
 
+// Each change of a text or id makes a new series. A task's change all the time, and its command
+// line can hold secrets.
+static bool is_steady(const Field *field)
+{
+    return field->table != &task_table && field->formula == NULL;
+}
+
+// The kernel's sums of interrupts fall whenever one of their 32-bit parts wraps, which Prometheus
+// would show as a spike. The irq table has the parts.
+static bool only_rises(const TableType *table, ColumnId column)
+{
+    return column_is_counter(&table->columns[column]) &&
+           !(table == &system_table && (column == SYSTEM_INTERRUPTS || column == SYSTEM_SOFTIRQS));
+}
+
 static void add_own(Families *families, const char *name, const char *help)
 {
     ARRAY_PUSH(&families->all, (Family){copy_string(name), copy_string(help), NULL, FAMILY_OF_OWN});
@@ -150,7 +166,7 @@ static void add_table(Families *families, FamilyGroup *group)
     // A sum of tasks falls when a member ends, so it is no counter.
     group->gives_rates = section->has_named_fields || query_is_arranged(&section->query);
     for (ColumnId column = 0; !group->gives_rates && column < table->column_count; column++) {
-        if (column_is_counter(&table->columns[column])) {
+        if (only_rises(table, column)) {
             ARRAY_PUSH(&families->all, counter_family(table, column));
         }
     }
@@ -159,12 +175,9 @@ static void add_table(Families *families, FamilyGroup *group)
         if (field->unit == UNIT_ROWS || is_listed(&group->labels, field)) {
             continue;
         }
-        // A task's texts and ids change all the time, and its command line can hold secrets.
-        const bool is_steady = !is_task_table(table) && field->derivation != DERIVE_FORMULA;
-        const bool is_kind = !is_task_table(table) && field->text_formula != NULL;
         if (!is_describing(field) && (group->gives_rates || is_level(field))) {
             ARRAY_PUSH(&families->all, gauge_family(table, field));
-        } else if (is_describing(field) && (section->has_named_fields || is_steady || is_kind)) {
+        } else if (is_describing(field) && (section->has_named_fields || is_steady(field))) {
             ARRAY_PUSH(&group->texts, field);
         }
     }
