@@ -294,8 +294,10 @@ def test_the_run_queue_agrees_with_the_scheduler(tracer, processes):
     probe.terminate()
     (result,) = strict_json.parse_lines(probe.stdout.read().decode())
     (row,) = result["latency"]
-    assert (row["tid"], row["count"]) == (victim.pid, turns)
-    assert row["total_seconds"] == pytest.approx(nanoseconds / 1e9, rel=0.1)
+    assert row["tid"] == victim.pid
+    # An untraced switch is found out after a preemption, but not after the one wake-up.
+    assert turns - 1 <= row["count"] + result["latency_total"]["lost_events"] <= turns
+    assert row["mean_seconds"] * turns == pytest.approx(nanoseconds / 1e9, rel=0.1)
 
 
 @pytest.mark.needs_command("losetup")

@@ -37,7 +37,8 @@ struct request___old {
 #pragma clang attribute pop
 
 enum {
-    OPERATION_MASK = 0xff
+    OPERATION_MASK = 0xff,
+    PREEMPTED = 1 // in the lowest bit of the time at which a wait began
 };
 
 // Before Linux 5.11, the block tracepoints pass the queue first.
@@ -59,9 +60,9 @@ struct {
     __type(value, __u8);
 } target_bios SEC(".maps");
 
-static __always_inline void begin_wait(__u64 address, __u64 update)
+static __always_inline void begin_wait(__u64 address, __u64 update, __u64 mark)
 {
-    const __u64 now = bpf_ktime_get_ns();
+    const __u64 now = (bpf_ktime_get_ns() & ~(__u64)PREEMPTED) | mark;
     Tally *tally = own_tally();
     const long already_there = -17; // EEXIST
     const long status = tally != NULL ? bpf_map_update_elem(&queued, &address, &now, update) : 0;
@@ -86,7 +87,7 @@ static __always_inline __u64 end_wait(__u64 address)
 static __always_inline int wake(const struct task_struct *task)
 {
     if (target_includes(task)) {
-        begin_wait((__u64)task, BPF_NOEXIST);
+        begin_wait((__u64)task, BPF_NOEXIST, 0);
     }
     return 0;
 }
@@ -116,10 +117,13 @@ int BPF_PROG(cpu_switch, bool is_preempted, const struct task_struct *previous,
              const struct task_struct *next)
 {
     if (previous->pid != 0 && target_includes(previous)) {
+        // It may have been woken while it was still running, which was no wait.
+        Tally *tally = (end_wait((__u64)previous) & PREEMPTED) != 0 ? own_tally() : NULL;
+        if (tally != NULL) {
+            count(&tally->unseen_turns);
+        }
         if (is_preempted || is_runnable(previous)) {
-            begin_wait((__u64)previous, BPF_ANY);
-        } else {
-            end_wait((__u64)previous); // It may have been woken while it was still running.
+            begin_wait((__u64)previous, BPF_ANY, PREEMPTED);
         }
     }
     const __u64 start = next->pid != 0 ? end_wait((__u64)next) : 0;
@@ -159,7 +163,7 @@ int disk_issue(const __u64 *arguments)
     const struct request *request = (const void *)subject_of(arguments);
     const __u64 bio = (__u64)BPF_CORE_READ(request, bio);
     if (target.pid == 0 || bpf_map_delete_elem(&target_bios, &bio) == 0) {
-        begin_wait((__u64)request, BPF_ANY);
+        begin_wait((__u64)request, BPF_ANY, 0);
     }
     return 0;
 }

@@ -95,6 +95,7 @@ static Tally sum_tallies(const Latency *latency)
         sum.ends += tallies[cpu].ends;
         sum.stray_ends += tallies[cpu].stray_ends;
         sum.unreadable += tallies[cpu].unreadable;
+        sum.unseen_turns += tallies[cpu].unseen_turns;
         sum.crowded_out += tallies[cpu].crowded_out;
     }
     free(tallies);
@@ -205,6 +206,7 @@ static void add_losses(const Latency *latency, const Tally *tally, Row *total,
     } losses[] = {
         {tally->crowded_out, "the table of open events was full"},
         {tally->unreadable, "an argument to match was not in memory"},
+        {tally->unseen_turns, "the kernel did not trace the switch that ended them"},
         {missed, "they interrupted the probe itself"},
     };
     for (size_t index = 0; index < LENGTH_OF(losses); index++) {
