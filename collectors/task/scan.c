@@ -34,7 +34,7 @@ static bool read_and_keep(Scan *scan, int descriptor, Keeping keeping, int *kept
     }
     const bool was_read = read_piece(scan, descriptor, text);
     const int error_number = errno;
-    if (descriptor > 0 && descriptor < kernel_descriptor_limit() - (int)keeping) {
+    if (kept != NULL && descriptor > 0 && descriptor < kernel_descriptor_limit() - (int)keeping) {
         *kept = descriptor;
     } else {
         close(descriptor);
