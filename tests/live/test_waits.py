@@ -85,7 +85,8 @@ def test_stacks_that_differ_only_in_outer_callers(usetop, program, processes):
 
 
 def test_every_wait_of_a_busy_program_is_counted(usetop, program):
-    command = ["taskset", "-c", min(os.sched_getaffinity(0)), program("waiting"), "ping-pong", 50000]
+    cpu = min(os.sched_getaffinity(0))
+    command = ["taskset", "-c", cpu, program("waiting"), "ping-pong", 50000]
     result = probes.result_of(usetop, "waits", "--", *command)
     # On one CPU, each turn blocks one of the two threads at least.
     pipes = sum(row["count"] for row in result["wait"] if row["reason"] == "pipe")

@@ -38,7 +38,7 @@ def test_the_pages_of_waits(open_view):
 
 def test_thieves(open_view):
     screen = open_view("X", "spin")
-    screen.wait_for(re.compile(r"\d +(task|irq|softirq) "))
+    screen.wait_for(re.compile(r"\d[mu]?s +(task|irq|softirq) "))
     assert "On the CPU" in screen.wait_for("Off the CPU")
     screen.press("Escape")
     screen.wait_for_absence("CPU thieves of")
