@@ -8,6 +8,13 @@
 
 #include <bpf/libbpf.h>
 
+#ifdef __clang_analyzer__
+// The analyzer assumes that a system library frees nothing, and would see each skeleton leak.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s)
+    __attribute__((ownership_takes(malloc, 1)));
+#endif
+
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_probe_check(Error *error);
 
