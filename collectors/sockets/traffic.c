@@ -87,6 +87,13 @@ static void add_bytes(Draft *draft, Key process, TcpBytes bytes)
     row_add(row, TASK_TCP_SENT, bytes.sent);
 }
 
+// A newborn's counters are taken to start from 0, but the first read has counted none of its bytes.
+static bool would_claim_silence(const Pass *pass, const Row *process)
+{
+    const Table *earlier = snapshot_table(pass->collection->previous, &process_table);
+    return !pass->state->is_on && earlier != NULL && table_find(earlier, process->key) == NULL;
+}
+
 // Gives counters to the processes in sight, and takes them from the others.
 static void open_counters(const Pass *pass)
 {
@@ -102,7 +109,7 @@ static void open_counters(const Pass *pass)
             hidden_count += row_number(process, TASK_KERNEL) == 0 &&
                             row_number(process, TASK_EXITED) == 0 &&
                             row_number(process, TASK_STATE) != 'Z';
-        } else if (!row_knows(process, TASK_TCP_RECEIVED)) {
+        } else if (!row_knows(process, TASK_TCP_RECEIVED) && !would_claim_silence(pass, process)) {
             add_bytes(pass->collection->draft, process->key, (TcpBytes){0});
         }
     }
