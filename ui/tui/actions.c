@@ -13,9 +13,10 @@ extern const ActionGroup control_actions;
 extern const ActionGroup probe_actions;
 extern const ActionGroup mouse_actions;
 
+// What a newcomer looks for comes first, so that it is on the first page of the help.
 const ActionGroup *const common_actions[] = {
-    &general_actions, &movement_actions, &finding_actions, &arranging_actions, &sort_actions,
-    &row_actions,     &control_actions,  &probe_actions,   &mouse_actions,
+    &finding_actions, &arranging_actions, &sort_actions,     &control_actions, &general_actions,
+    &row_actions,     &probe_actions,     &movement_actions, &mouse_actions,
 };
 const size_t common_actions_count = LENGTH_OF(common_actions);
 

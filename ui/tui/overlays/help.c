@@ -3,10 +3,16 @@
 #include <stdlib.h>
 
 enum {
-
     GROUP_COLUMNS = 39,
-    WIDE_GROUP_COLUMNS = 48,
+    WIDE_GROUP_COLUMNS = 44,
+    MAX_HELP_COLUMNS = 5,
 };
+
+typedef struct Help {
+    View view;
+    ARRAY_OF(const ActionGroup *) groups;
+    Scroll scroll;
+} Help;
 
 // A heading, an action, or with neither a blank line.
 typedef struct HelpLine {
@@ -14,82 +20,84 @@ typedef struct HelpLine {
     const Action *action;
 } HelpLine;
 
-typedef struct Help {
-    View view;
-    ARRAY_OF(HelpLine) lines;
-    Scroll scroll;
-} Help;
+typedef ARRAY_OF(HelpLine) HelpColumn;
+
+static void append_group(HelpColumn *column, const ActionGroup *group)
+{
+    if (column->count > 0) {
+        ARRAY_PUSH(column, (HelpLine){0});
+    }
+    ARRAY_PUSH(column, (HelpLine){group->title});
+    for (size_t index = 0; index < group->count; index++) {
+        ARRAY_PUSH(column, (HelpLine){.action = &group->actions[index]});
+    }
+}
+
+// Each group goes below the shortest column, so the first ones are seen without scrolling.
+// Returns the lines of the longest.
+static int deal_groups(const Help *help, HelpColumn columns[], int count)
+{
+    size_t longest = 0;
+    for (size_t index = 0; index < help->groups.count; index++) {
+        HelpColumn *shortest = columns;
+        for (HelpColumn *column = columns; column < columns + count; column++) {
+            shortest = column->count < shortest->count ? column : shortest;
+        }
+        append_group(shortest, help->groups.items[index]);
+        longest = MAX(longest, shortest->count);
+    }
+    return (int)longest;
+}
+
+static int widest_keys(const HelpColumn *column)
+{
+    int widest = 0;
+    for (size_t index = 0; index < column->count; index++) {
+        const Action *action = column->items[index].action;
+        widest = MAX(widest, action != NULL ? (int)strlen(action->keys) : 0);
+    }
+    return widest;
+}
 
 static void draw_line(Area line, HelpLine content, int keys_columns)
 {
     if (content.heading != NULL) {
-        put_text(&line, STYLE_HEADING, content.heading);
+        put_text(&line, STYLE_STRONG, content.heading);
+        take_left(&line, 1);
+        put_repeated(&line, STYLE_RULE, symbols()->rule, line.width - 1);
     } else if (content.action != NULL) {
         Area keys = take_left(&line, keys_columns);
         put_text(&keys, STYLE_ACCENT, content.action->keys);
-        take_left(&line, 2);
+        take_left(&line, 1);
         put_text(&line, STYLE_PLAIN, content.action->help);
     }
 }
 
-static int widest_keys(const Help *help, int first, int end)
+static void draw_column(Area area, const HelpColumn *column, int top)
 {
-    int columns = 0;
-    for (int index = first; index < end; index++) {
-        const Action *action = help->lines.items[index].action;
-        columns = MAX(columns, action != NULL ? (int)strlen(action->keys) : 0);
-    }
-    return columns;
-}
-
-// Where the column that starts at `first` ends: at the last heading that lets it fit in `height`.
-static int column_end(const Help *help, int first, int height)
-{
-    int end = first;
-    for (int index = first + 1; index <= (int)help->lines.count; index++) {
-        const bool is_break =
-            index == (int)help->lines.count || help->lines.items[index].heading != NULL;
-        if (is_break && (end == first || index - first <= height)) {
-            end = index;
-        }
-    }
-    return end;
-}
-
-static int shortest_height(const Help *help, int columns)
-{
-    for (int height = (int)help->lines.count / columns;; height++) {
-        int next = 0;
-        for (int column = 0; column < columns; column++) {
-            next = column_end(help, next, height);
-        }
-        if (next == (int)help->lines.count) {
-            return height;
-        }
+    const int keys_columns = widest_keys(column);
+    take_right(&area, 1);
+    for (size_t index = (size_t)top; index < column->count; index++) {
+        draw_line(take_line(&area), column->items[index], keys_columns);
     }
 }
 
 static void draw(View *view, Dashboard *dashboard, Area area)
 {
     Help *help = (Help *)view;
-    const int columns =
-        MAX(1, area.width / (area.width > 100 ? WIDE_GROUP_COLUMNS : GROUP_COLUMNS));
-    const int width = area.width / columns;
-    const int height = shortest_height(help, columns);
-    int longest = 0;
-    for (int first = 0, end = 0; first < (int)help->lines.count; first = end) {
-        end = column_end(help, first, height);
-        longest = MAX(longest, end - first - 1);
-        Area column = take_left(&area, width);
-        take_right(&column, 1);
-        const int keys_columns = widest_keys(help, first, end);
-        for (int index = first + help->scroll.top; index < end; index++) {
-            draw_line(take_line(&column), help->lines.items[index], keys_columns);
-        }
+    const int fitting = area.width / (area.width > 100 ? WIDE_GROUP_COLUMNS : GROUP_COLUMNS);
+    const int count = MAX(1, MIN(fitting, MAX_HELP_COLUMNS));
+    const int width = area.width / count;
+    HelpColumn columns[MAX_HELP_COLUMNS] = {0};
+    Scroll *scroll = &help->scroll;
+    scroll_fit(scroll, deal_groups(help, columns, count), area.height);
+    for (int index = 0; index < count; index++) {
+        draw_column(take_left(&area, width), &columns[index], scroll->top);
+        free(columns[index].items);
     }
-    scroll_fit(&help->scroll, longest, area.height);
-    dashboard->scroll = &help->scroll;
-    dashboard->hint = longest > area.height ? "Up/Down scroll  Escape back" : "Escape back";
+    dashboard->scroll = scroll;
+    dashboard->hint = scroll->top + scroll->page < scroll->count ? "PageDown more keys  Escape back"
+                                                                 : "Escape back";
 }
 
 static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
@@ -103,20 +111,15 @@ static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
 
 static void close_help(View *view)
 {
-    free(((Help *)view)->lines.items);
+    free(((Help *)view)->groups.items);
     free(view);
 }
 
 static void add_group(Help *help, const ActionGroup *group)
 {
-    if (group == NULL) {
-        return;
+    if (group != NULL) {
+        ARRAY_PUSH(&help->groups, group);
     }
-    ARRAY_PUSH(&help->lines, (HelpLine){group->title});
-    for (size_t index = 0; index < group->count; index++) {
-        ARRAY_PUSH(&help->lines, (HelpLine){.action = &group->actions[index]});
-    }
-    ARRAY_PUSH(&help->lines, (HelpLine){0});
 }
 
 void help_open(Dashboard *dashboard)
@@ -125,8 +128,8 @@ void help_open(Dashboard *dashboard)
     help->view = (View){PLACE_BODY, draw, take_key, .close = close_help};
     add_group(help, dashboard_top_view(dashboard)->actions);
     for (size_t index = 0; index < common_actions_count; index++) {
+        add_group(help, index == common_actions_count / 2 ? dashboard->feed->actions : NULL);
         add_group(help, common_actions[index]);
     }
-    add_group(help, dashboard->feed->actions);
     dashboard_open_overlay(dashboard, &help->view);
 }
