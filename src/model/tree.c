@@ -32,6 +32,19 @@ static bool is_folded(const Folds *folds, const Branch *branch)
                (key_map_get(&folds->exceptions, branch->row->now->key) != NULL);
 }
 
+void folds_reveal(Folds *folds, const Selection *selection, Key key)
+{
+    const Branch *branch = selection->branches.count > 0 ? selection->branches.items[0] : NULL;
+    while (branch != NULL && !key_equals(branch->row->now->key, key)) {
+        branch = branch_next(branch, true);
+    }
+    while (branch != NULL && (branch = branch->parent) != NULL) {
+        if (is_folded(folds, branch)) {
+            folds_toggle(folds, branch->row->now->key);
+        }
+    }
+}
+
 static bool is_side_thread(const Reading *task)
 {
     return task->now->type == &thread_table &&
@@ -138,9 +151,9 @@ static void add_up(Branch *first_root, Selection *selection)
     }
 }
 
-static Branch *next_shown(Branch *branch)
+Branch *branch_next(const Branch *branch, bool descends)
 {
-    if (branch->first_child != NULL && !branch->is_folded) {
+    if (branch->first_child != NULL && descends) {
         return branch->first_child;
     }
     while (branch != NULL && branch->next_sibling == NULL) {
@@ -152,7 +165,8 @@ static Branch *next_shown(Branch *branch)
 static void list_branches(Branch *first_root, const TreeShape *shape, Selection *selection)
 {
     selection->rows.count = 0;
-    for (Branch *branch = first_root; branch != NULL; branch = next_shown(branch)) {
+    for (Branch *branch = first_root; branch != NULL;
+         branch = branch_next(branch, !branch->is_folded)) {
         branch->depth = branch->parent != NULL ? branch->parent->depth + 1 : 0;
         branch->is_folded = is_folded(shape->folds, branch);
         const Reading *total = &selection->totals.items[branch - selection->all_branches.items];

@@ -17,6 +17,8 @@ typedef struct Folds {
 
 void folds_toggle(Folds *folds, Key key);
 void folds_toggle_all(Folds *folds);
+// Opens the branches above that row of the selection.
+void folds_reveal(Folds *folds, const Selection *selection, Key key);
 void folds_free(Folds *folds);
 
 typedef struct TreeShape {
@@ -36,6 +38,9 @@ struct Branch {
     uint32_t depth;
     bool is_folded;
 };
+
+// The one below it in the tree, or NULL. Its own children count only if it `descends`.
+Branch *branch_next(const Branch *branch, bool descends);
 
 // A process's parent. Threads hang from their main thread, and that from the parent's.
 const Reading *task_parent(const Reading *task);

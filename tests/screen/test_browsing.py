@@ -75,6 +75,84 @@ def test_search_reaches_beyond_the_page(server, show):
     dashboard.wait_for("idle1048")
 
 
+def test_search_opens_the_folds_above_a_match(show):
+    dashboard = show("--tree")
+    dashboard.press("*", "Home", "-")
+    wait_for_rows(dashboard, "init")
+    dashboard.type("/crunch\n")
+    wait_for_selection(dashboard, "cruncher")
+    dashboard.press("-")
+    dashboard.wait_for_absence("cruncher")
+    dashboard.type("/er\n")
+    wait_for_selection(dashboard, "+ reader")
+    dashboard.press("F3")
+    wait_for_selection(dashboard, "cruncher")
+
+
+def test_escape_clears_the_filter_before_the_selection_and_the_groups_last(show):
+    dashboard = show()
+    dashboard.type("\\hoard\n")
+    dashboard.press("Down")
+    escape(dashboard, "Filter")
+    wait_for_selection(dashboard, "hoarder")
+    dashboard.type("Guser\n")
+    dashboard.wait_for("Grouped by")
+    escape(dashboard, "Grouped by")
+
+
+def test_enter_and_space_take_the_first_row_when_none_is_selected(show):
+    dashboard = show()
+    dashboard.press("Enter")
+    dashboard.wait_for("cruncher  pid 300")
+    dashboard = show()
+    dashboard.press("Space")
+    dashboard.wait_for(re.compile(r"Tagged 1 (?s:.*)\n\* *300 "))
+    wait_for_selection(dashboard, "reader")
+
+
+def test_keys_act_on_the_list_on_show_and_never_on_a_hidden_one(show):
+    dashboard = show()
+    dashboard.press("Down", "Enter", "Tab", "T")
+    dashboard.wait_for("TIME▼")
+    dashboard.press("c", "H", "i", "K", "\\")
+    dashboard.wait_for("That key acts on a screen's list of tasks.")
+    dashboard.press("q")
+    assert "CPU%▼" in wait_for_rows(dashboard, "cruncher", "reader", "日本語", "init", "hoarder")
+
+
+def test_without_tasks_on_show_the_filter_is_of_the_table_that_is(show):
+    dashboard = show("--screen", "cpu")
+    dashboard.press("7")
+    dashboard.wait_for("LOC")
+    dashboard.type("\\name == 25\n")
+    assert re.search(r"\n +25 ", dashboard.wait_for_absence("LOC"))
+
+
+def test_kernel_threads_can_be_hidden(server, show):
+    server.add_process(2, "kthreadd", command=[])
+    dashboard = show()
+    dashboard.wait_for("kthreadd")
+    dashboard.press("K")
+    assert "hoarder" in dashboard.wait_for_absence("kthreadd")
+    dashboard.press("K")
+    dashboard.wait_for("kthreadd")
+
+
+def test_command_lines_take_room_from_the_lesser_columns(show):
+    dashboard = show("-c")
+    dashboard.resize(132, 24)
+    dashboard.wait_for("/opt/日本語 --設定0 --設定1 --設定2")
+
+
+def test_the_first_page_of_the_help_has_the_everyday_keys(show):
+    dashboard = show()
+    dashboard.press("?")
+    text = dashboard.wait_for("PageDown more keys")
+    assert all(words in text for words in ("Search as", "Filter:", "Tree or", "by memory", "signal"))
+    dashboard.press("End")
+    assert "Scroll down" in dashboard.wait_for_absence("more keys")
+
+
 def test_a_filter_acts_as_you_type_and_escape_clears_it(show):
     dashboard = show()
     dashboard.type("\\cpu_pct > 5")

@@ -54,6 +54,30 @@ def test_tasks_by_traffic_and_their_connections(terminal, usetop, processes):
     dashboard.wait_for(f"pid {talker.pid}")
 
 
+def test_a_newborns_traffic_is_unknown_until_it_is_measured(terminal, usetop, processes, tmp_path):
+    (tmp_path / "newborn").symlink_to("/bin/sleep")
+    processes.start("sh", "-c", f"for i in $(seq 600); do {tmp_path}/newborn 2 & sleep 0.1; done")
+    dashboard = terminal(*usetop.command("-d", 0.5, "--filter", "name == newborn and not exited"))
+    dashboard.wait_for(re.compile(r"\d +newborn"))
+    dashboard.press("5")
+
+    def is_measured(text):
+        assert "not measured yet" not in text or not re.search(r"\n *\d+ +\S+ +\S +0 ", text), text
+        return "TCP data:" in text
+
+    dashboard.wait_until(is_measured)
+
+
+@pytest.mark.needs_root
+def test_a_long_name_leaves_room_for_the_count_of_exits(terminal, usetop, processes, tmp_path):
+    (tmp_path / "fifteen-letters").symlink_to("/bin/true")
+    processes.start("sh", "-c", f"for i in $(seq 50000); do {tmp_path}/fifteen-letters; done")
+    arguments = ("-d", 0.5, "--filter", "name == fifteen-letters and exited")
+    if not usetop.samples("-n", 2, *arguments)[-1]["process"]:
+        pytest.skip("needs exit records from taskstats")
+    terminal(*usetop.command(*arguments)).wait_for(re.compile(r" X .* fifteen\S* x\d+\n"))
+
+
 @pytest.mark.needs_root
 def test_exited_processes_read_as_such(terminal, usetop, processes, tmp_path):
     (tmp_path / "短命").symlink_to("/bin/true")
@@ -65,6 +89,6 @@ def test_exited_processes_read_as_such(terminal, usetop, processes, tmp_path):
         pytest.skip("needs exit records from taskstats")
     assert pattern.search(text)
     dashboard = terminal(*usetop.command(*arguments))
-    dashboard.wait_for(re.compile(r" X .* 短命 x\d+ "))  # At 80 columns the last word may be cut.
+    dashboard.wait_for(re.compile(r" X .* 短命 x\d+( exited)?\n"))
     dashboard.resize(160, 24)
     dashboard.wait_for(pattern)

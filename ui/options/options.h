@@ -32,6 +32,7 @@ typedef struct Options {
     const Screen *screen; // NULL when not given
     bool shows_threads;
     bool hides_idle_tasks;
+    bool hides_kernel_threads;
     bool shows_idle_devices;
     bool shows_command_line;
     ARRAY_OF(int32_t) pids;

@@ -236,6 +236,7 @@ static const SettingKey dashboard_keys[] = {
     OF_DASHBOARD("mouse", switch_type, uses_mouse, "Take clicks and the wheel."),
     OF_DASHBOARD("threads", switch_type, shows_threads, "List threads."),
     OF_DASHBOARD("hide_idle", switch_type, hides_idle_tasks, "Leave out idle tasks."),
+    OF_DASHBOARD("hide_kernel", switch_type, hides_kernel_threads, "Leave out kernel threads."),
     OF_DASHBOARD("command_line", switch_type, shows_command_line, "Show command lines."),
     OF_DASHBOARD("tree", switch_type, shows_tree, "Show tasks as a tree."),
 };

@@ -21,6 +21,7 @@ typedef struct Settings {
     bool uses_mouse;
     bool shows_threads;
     bool hides_idle_tasks;
+    bool hides_kernel_threads;
     bool shows_command_line;
     bool shows_tree;
     ScreenSettings screens[MAX_SCREENS]; // as in all_screens

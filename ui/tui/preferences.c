@@ -10,6 +10,7 @@ void options_take_settings(Options *options, const Settings *settings)
     options->screen = options->screen != NULL ? options->screen : settings->screen;
     options->shows_threads |= settings->shows_threads;
     options->hides_idle_tasks |= settings->hides_idle_tasks;
+    options->hides_kernel_threads = settings->hides_kernel_threads;
     options->shows_command_line |= settings->shows_command_line;
     options->shows_tree |= settings->shows_tree && options->group_by == NULL;
     options->ignores_mouse |= !settings->uses_mouse;
@@ -46,6 +47,7 @@ void save_settings(Dashboard *dashboard, const Action *action)
         .uses_mouse = !options->ignores_mouse,
         .shows_threads = options->shows_threads,
         .hides_idle_tasks = options->hides_idle_tasks,
+        .hides_kernel_threads = options->hides_kernel_threads,
         .shows_command_line = options->shows_command_line,
         .shows_tree = options->shows_tree,
     };

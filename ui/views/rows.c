@@ -41,7 +41,8 @@ static bool has_chosen_user(const Reading *task, const UserChoice *user)
 
 bool task_is_chosen(const Reading *task, const Options *options)
 {
-    return has_chosen_pid(task, options) && has_chosen_user(task, &options->user);
+    return has_chosen_pid(task, options) && has_chosen_user(task, &options->user) &&
+           !(options->hides_kernel_threads && reading_number(task, &task_kernel) > 0);
 }
 
 static bool keeps_task(const Reading *task, const void *options)
@@ -86,7 +87,7 @@ Query rows_query(const Options *options, const TableType *table, const Field *us
     query.only_active = options->hides_idle_tasks;
     query.group_by = options->group_by;
     query.tree = options->group_by == NULL ? rows_tree(options) : (TreeShape){0};
-    if (options->pids.count > 0 || options->user.name != NULL) {
+    if (options->pids.count > 0 || options->user.name != NULL || options->hides_kernel_threads) {
         query.keeps = keeps_task;
         query.context = options;
     }

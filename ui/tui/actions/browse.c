@@ -11,16 +11,6 @@ static void search(Dashboard *dashboard, const Action *action)
     }
 }
 
-static bool shows_tasks(Dashboard *dashboard)
-{
-    const bool has_tasks = dashboard->overlay_count == 0 &&
-                           dashboard->pane->kind->screen->task_columns[0].field != NULL;
-    if (!has_tasks) {
-        dashboard_say(dashboard, STYLE_FAINT, "That key acts on tasks, and none are listed here.");
-    }
-    return has_tasks;
-}
-
 static void filter(Dashboard *dashboard, const Action *action)
 {
     (void)action;
@@ -30,7 +20,7 @@ static void filter(Dashboard *dashboard, const Action *action)
 static void ask_about_tasks(Dashboard *dashboard, const Action *action)
 {
     static void (*const questions[])(Dashboard *) = {user_ask, group_ask, columns_ask};
-    if (shows_tasks(dashboard)) {
+    if (needs_tasks(dashboard)) {
         questions[action->argument](dashboard);
     }
 }
@@ -38,6 +28,9 @@ static void ask_about_tasks(Dashboard *dashboard, const Action *action)
 static void open_row(Dashboard *dashboard, const Action *action)
 {
     (void)action;
+    if (dashboard->list != NULL) {
+        list_ensure_selection(dashboard->list);
+    }
     if (!scope_enter(dashboard) && !detail_open(dashboard)) {
         dashboard_say(dashboard, STYLE_FAINT, "Select a task, CPU, cgroup or group to open it.");
     }
@@ -45,7 +38,7 @@ static void open_row(Dashboard *dashboard, const Action *action)
 
 static void toggle_tree(Dashboard *dashboard, const Action *action)
 {
-    if (!shows_tasks(dashboard)) {
+    if (!needs_tasks(dashboard)) {
         return;
     }
     Options *options = &dashboard->options;

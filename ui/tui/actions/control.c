@@ -187,6 +187,9 @@ static void step_nice(Dashboard *dashboard, const Action *action)
 static void tag(Dashboard *dashboard, const Action *action)
 {
     (void)action;
+    if (dashboard->overlay_count == 0 && dashboard->list == &dashboard->pane->tasks) {
+        list_ensure_selection(dashboard->list);
+    }
     const Reading *task = dashboard_selected_task(dashboard);
     if (task == NULL || dashboard->overlay_count > 0) {
         dashboard_say(dashboard, STYLE_FAINT, "Space tags the selected task of a screen's list.");

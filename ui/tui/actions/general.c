@@ -45,14 +45,9 @@ static void go_back(Dashboard *dashboard, const Action *action)
     (void)action;
     if (dashboard->overlay_count > 0) {
         dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
-        return;
+    } else {
+        browse_go_back(dashboard);
     }
-    if (browse_go_back(dashboard)) {
-        return;
-    }
-    list_unselect(&dashboard->pane->devices);
-    list_unselect(&dashboard->pane->tasks);
-    dashboard->pane->is_on_devices = dashboard->pane->kind->starts_on_devices;
 }
 
 static void quit(Dashboard *dashboard, const Action *action)
@@ -71,7 +66,7 @@ static const Action actions[] = {
     {"theme", "z", "Next theme", next_theme},
     {"save-settings", "W", "Save the settings", save_settings},
     {"redraw", "Ctrl-L", "Draw the screen anew", redraw},
-    {"back", "Escape", "Back, unselect, unfilter", go_back},
+    {"back", "Escape", "Back, unfilter, unselect", go_back},
     {"quit", "q F10", "Close the view, or quit", quit},
 };
 

@@ -13,20 +13,36 @@ static void toggle_threads(Dashboard *dashboard, const Action *action)
         dashboard_say(dashboard, STYLE_PLAIN, "This screen always lists threads.");
         return;
     }
-    toggle(dashboard, &dashboard->options.shows_threads, "Listing threads.", "Listing processes.");
+    if (needs_tasks(dashboard)) {
+        toggle(dashboard, &dashboard->options.shows_threads, "Listing threads.",
+               "Listing processes.");
+    }
 }
 
 static void toggle_idle_tasks(Dashboard *dashboard, const Action *action)
 {
     (void)action;
-    toggle(dashboard, &dashboard->options.hides_idle_tasks, "Idle tasks are hidden.",
-           "Idle tasks are shown.");
+    if (needs_tasks(dashboard)) {
+        toggle(dashboard, &dashboard->options.hides_idle_tasks, "Idle tasks are hidden.",
+               "Idle tasks are shown.");
+    }
+}
+
+static void toggle_kernel_threads(Dashboard *dashboard, const Action *action)
+{
+    (void)action;
+    if (needs_tasks(dashboard)) {
+        toggle(dashboard, &dashboard->options.hides_kernel_threads, "Kernel threads are hidden.",
+               "Kernel threads are shown.");
+    }
 }
 
 static void toggle_command_line(Dashboard *dashboard, const Action *action)
 {
     (void)action;
-    dashboard->options.shows_command_line = !dashboard->options.shows_command_line;
+    if (needs_tasks(dashboard)) {
+        dashboard->options.shows_command_line = !dashboard->options.shows_command_line;
+    }
 }
 
 static void toggle_unused_devices(Dashboard *dashboard, const Action *action)
@@ -39,6 +55,7 @@ static void toggle_unused_devices(Dashboard *dashboard, const Action *action)
 static const Action actions[] = {
     {"threads", "H", "Threads or processes", toggle_threads},
     {"idle-tasks", "i", "Hide or show idle tasks", toggle_idle_tasks},
+    {"kernel-threads", "K", "Kernel threads or none", toggle_kernel_threads},
     {"command-line", "c", "Command lines or names", toggle_command_line},
     {"all-devices", "A", "Unused devices too", toggle_unused_devices},
 };

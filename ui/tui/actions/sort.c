@@ -1,5 +1,6 @@
 #include "tables/task.h"
 #include "ui/tui/dashboard.h"
+#include "ui/views/rows.h"
 
 static void sort_by_neighbour(Dashboard *dashboard, const Action *action)
 {
@@ -21,7 +22,13 @@ static void sort_tasks(Dashboard *dashboard, const Action *action)
 {
     static const Field *const fields[] = {&task_cpu_pct, &task_res_bytes, &task_cpu_time_seconds,
                                           &task_pid};
-    list_sort(&dashboard->pane->tasks, natural_order(fields[action->argument]));
+    const Order order = natural_order(fields[action->argument]);
+    List *list = dashboard->list;
+    if (list != NULL && is_task_table(list->query.table)) {
+        list_sort(list, order);
+    } else if (needs_tasks(dashboard)) {
+        list_sort(&dashboard->pane->tasks, order);
+    }
 }
 
 static void choose(Dashboard *dashboard, const Action *action)

@@ -5,15 +5,6 @@
 
 #include <stdio.h>
 
-static bool is_filtered(const Options *options)
-{
-    bool has_filter = false;
-    for (size_t id = 0; id < all_tables_count; id++) {
-        has_filter |= options->filters[id] != NULL;
-    }
-    return has_filter || options->user.name != NULL;
-}
-
 bool banner_is_needed(const Pane *pane, const Dashboard *dashboard)
 {
     const Options *options = &dashboard->options;

@@ -1,10 +1,12 @@
 // The filter and the search, both of which act while they are typed.
 #include "ui/tui/browse/browse.h"
 
+#include "tables/inspection.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
 #include "ui/tui/browse/scope.h"
 #include "ui/tui/overlays/prompt.h"
+#include "ui/views/rows.h"
 
 #include <stdlib.h>
 
@@ -13,6 +15,29 @@ void browse_free(Browse *browse)
     filter_free(browse->typed_filter);
     free(browse->user_name);
     free(browse->search);
+}
+
+static bool shows_tasks(const Dashboard *dashboard)
+{
+    return dashboard->overlay_count == 0 &&
+           dashboard->pane->kind->screen->task_columns[0].field != NULL;
+}
+
+bool needs_tasks(Dashboard *dashboard)
+{
+    if (!shows_tasks(dashboard)) {
+        dashboard_say(dashboard, STYLE_FAINT, "That key acts on a screen's list of tasks.");
+    }
+    return shows_tasks(dashboard);
+}
+
+bool is_filtered(const Options *options)
+{
+    bool has_filter = false;
+    for (size_t id = 0; id < all_tables_count; id++) {
+        has_filter |= options->filters[id] != NULL;
+    }
+    return has_filter || options->user.name != NULL;
 }
 
 // The one that the prompt edits: what was last typed, or else --filter.
@@ -65,30 +90,59 @@ static size_t filter_fault_offset(const Dashboard *dashboard)
 static const char *filter_remark(const Dashboard *dashboard, const char *text)
 {
     (void)dashboard;
+    if (span_ends_with(span_of(text), ".")) {
+        return "a condition on a column, by its title or name";
+    }
     return *text == '\0' ? "a text, or a condition: cpu_pct > 5 and user == root" : NULL;
+}
+
+// The table of the list on show, where that stands in the tasks' place and can be filtered.
+static const TableType *other_table(const Dashboard *dashboard)
+{
+    const List *list = shows_tasks(dashboard) ? NULL : dashboard->list;
+    const TableType *table = list != NULL ? list->query.table : NULL;
+    const bool takes_filter =
+        table != NULL && !is_task_table(table) && !is_inspection_table(table) && !table->from_probe;
+    return takes_filter ? table : NULL;
 }
 
 void filter_ask(Dashboard *dashboard)
 {
-    const Filter *filter = *edited_filter(dashboard);
+    const TableType *table = other_table(dashboard);
+    if (table == NULL && !needs_tasks(dashboard)) {
+        return;
+    }
+    const Filter *filter =
+        table != NULL ? dashboard->options.filters[table->id] : *edited_filter(dashboard);
+    char *lead = table != NULL ? format_string("%s.", table->name) : NULL;
     prompt_open(dashboard,
-                &(Question){"Filter:", filter != NULL ? filter->source : NULL, accept_filter,
+                &(Question){"Filter:", filter != NULL ? filter->source : lead, accept_filter,
                             try_filter, clear_filter, .remark = filter_remark,
                             .fault_offset = filter_fault_offset});
+    free(lead);
 }
 
-bool browse_go_back(Dashboard *dashboard)
+// The selection outlasts the filter, so that a task which was found can be seen among the others.
+void browse_go_back(Dashboard *dashboard)
 {
     Pane *pane = dashboard->pane;
+    Options *options = &dashboard->options;
     if (scope_leave(pane)) {
-        return true;
+        return;
     }
-    if (!pane->tasks.scroll.is_marked && !pane->devices.scroll.is_marked) {
+    if (is_filtered(options)) {
         set_filter(dashboard, NULL);
-        memset(dashboard->options.filters, 0, sizeof dashboard->options.filters);
-        dashboard->options.user = (UserChoice){0};
+        memset(options->filters, 0, sizeof options->filters);
+        options->user = (UserChoice){0};
+        return;
     }
-    return false;
+    if (!pane->tasks.scroll.is_marked && !pane->devices.scroll.is_marked &&
+        shows_tasks(dashboard)) {
+        options->group_by = NULL;
+    }
+    list_unselect(&pane->devices);
+    list_unselect(&pane->tasks);
+    pane->is_on_devices = pane->kind->starts_on_devices;
 }
 
 static void seek(Dashboard *dashboard, int step)

@@ -1,6 +1,7 @@
 // What keys have made of the lists, beyond what the options can say.
 #pragma once
 
+#include "ui/options/options.h"
 #include "ui/tui/actions.h"
 #include "ui/tui/widgets/list.h"
 
@@ -38,9 +39,14 @@ typedef struct Browse {
 
 void browse_free(Browse *browse);
 
-// One step back: out of a scope, or else, with nothing selected, out of the filter and the user.
-// True if it left a scope, which restores a selection.
-bool browse_go_back(Dashboard *dashboard);
+// Whether the screen's tasks are on show. If not, it says so: no key changes a hidden list.
+bool needs_tasks(Dashboard *dashboard);
+
+// One step back: out of a scope, or else the filter and the user, the selection, the groups.
+void browse_go_back(Dashboard *dashboard);
+
+// Whether a filter or a user narrows the rows.
+bool is_filtered(const Options *options);
 
 void filter_ask(Dashboard *dashboard);
 void search_ask(Dashboard *dashboard);

@@ -12,7 +12,8 @@
 #include <stdlib.h>
 
 enum {
-    SIDEWAYS_STEP_COLUMNS = 16
+    SIDEWAYS_STEP_COLUMNS = 16,
+    LEAST_EXITED_NAME_COLUMNS = 15,
 };
 
 void list_free(List *list)
@@ -41,6 +42,15 @@ void list_unselect(List *list)
 {
     list->scroll.is_marked = false;
     list->scroll.top = list->scroll.cursor = 0;
+}
+
+void list_ensure_selection(List *list)
+{
+    Scroll *scroll = &list->scroll;
+    if (!scroll->is_marked && (size_t)scroll->top < list->selection.rows.count) {
+        scroll->cursor = scroll->top;
+        list_select(list, list->selection.rows.items[scroll->top]);
+    }
 }
 
 const Reading *list_cursor_row(const List *list)
@@ -103,6 +113,24 @@ static void find_rows(List *list, const Sample *sample, int page)
     query_run(&query, sample, &list->selection);
     list->scroll.has_cursor = true;
     scroll_fit(&list->scroll, (int)MIN(most, list->selection.matched), page);
+}
+
+static void search_rows(List *list, const Sample *sample, int page)
+{
+    const Reading *found = list_run_search(list);
+    if (found == NULL) {
+        return;
+    }
+    const Key key = found->now->key;
+    if (list_index_of(list, key) < 0) {
+        folds_reveal(&list->folds, &list->selection, key);
+        find_rows(list, sample, page);
+    }
+    const int index = list_index_of(list, key);
+    list->search.has_failed = index < 0 || index >= list->scroll.count; // beyond --top
+    if (!list->search.has_failed) {
+        scroll_reveal(&list->scroll, index);
+    }
 }
 
 static int lines_shown(const List *list)
@@ -284,6 +312,22 @@ static void limit_sideways(List *list)
     list->sideways = MIN(list->sideways, 1 + howmany(hidden, SIDEWAYS_STEP_COLUMNS));
 }
 
+// "cc1 x12 exited", or "cc1 x12" where that would leave too little of the name: the state says
+// the same. Returns false, with nothing drawn, unless the text is such and has to be shortened.
+static bool draw_exited(Area cell, Style style, const char *text, const char *name)
+{
+    if (name == NULL || strlen(text) <= strlen(name) || text_columns(text) <= cell.width) {
+        return false;
+    }
+    const char *tail = text + strlen(name);
+    const bool has_room = cell.width - (int)strlen(tail) >= LEAST_EXITED_NAME_COLUMNS;
+    const int tail_columns = (int)(has_room ? strlen(tail) : (size_t)(strrchr(tail, ' ') - tail));
+    Area head = take_left(&cell, MIN(text_columns(name), MAX(0, cell.width - tail_columns)));
+    put_text(&head, style, name);
+    put_format(&cell, style, "%.*s", tail_columns, tail);
+    return true;
+}
+
 static void draw_row(List *list, Area line, const Reading *row)
 {
     for (size_t index = 0; index < list->layout.columns.count; index++) {
@@ -295,7 +339,11 @@ static void draw_row(List *list, Area line, const Reading *row)
             put_branches(&cell, list->picture.columns == 0 ? list->branch : NULL, list->deepest);
             text = scrolled_text(list, &cell, text);
         }
-        draw_cell(cell, column, style, text);
+        const bool is_name = column->field == &task_name || column->field == &task_command;
+        if (!is_name || list->sideways > 1 ||
+            !draw_exited(cell, style, text, reading_text(row, column->field))) {
+            draw_cell(cell, column, style, text);
+        }
     }
     draw_picture(list, line, row);
 }
@@ -316,6 +364,12 @@ static void want_shown(const List *list, const Reading *const rows[], int count,
     }
 }
 
+static bool has_long_text(const List *list)
+{
+    return is_task_table(list->query.table) &&
+           (query_is_arranged(&list->query) || shown_find(&list->fields, &task_command) != NULL);
+}
+
 void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
 {
     if (list->chosen_order.field != NULL) {
@@ -326,7 +380,7 @@ void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
     const Area titles = take_line(&area);
     find_rows(list, sample, area.height);
     if (list->search.text != NULL) {
-        list_run_search(list);
+        search_rows(list, sample, area.height);
     }
     if (query_is_arranged(&list->query)) {
         follow_arranged(list);
@@ -342,8 +396,7 @@ void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
                &(LayoutRequest){list->fields.items, list->fields.count, rows, (size_t)count,
                                 (size_t)MAX(0, area.width - picture_room(list)),
                                 .prefers_known = sample_has_interval(sample),
-                                .has_long_text = query_is_arranged(&list->query) &&
-                                                 is_task_table(list->query.table)});
+                                .has_long_text = has_long_text(list)});
     limit_sideways(list);
     list->deepest = deepest_shown(list);
     draw_titles(list, titles);

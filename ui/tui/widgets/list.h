@@ -60,6 +60,8 @@ void list_draw_position(const List *list, Area line);
 const Reading *list_selected(const List *list, const Sample *sample);
 void list_select(List *list, const Reading *row);
 void list_unselect(List *list);
+// Where nothing is selected, selects the first row of the page as last drawn.
+void list_ensure_selection(List *list);
 
 // The selected row as last drawn, which may be a sum. NULL when there is none.
 const Reading *list_cursor_row(const List *list);

@@ -27,30 +27,53 @@ static bool shows_text(const List *list, const Reading *row, const char *sought)
 }
 
 // The cursor itself says too little: a selected row that has left the page is drawn at its edge.
-static int selected_index(const List *list)
+static int first_to_try(const List *list, const RowList *rows)
 {
-    const int index = list_index_of(list, list->selected);
-    return list->scroll.is_marked && index >= 0 ? index : -1;
+    for (size_t index = 0; list->scroll.is_marked && index < rows->count; index++) {
+        if (key_equals(rows->items[index]->now->key, list->selected)) {
+            return (int)index + list->search.step;
+        }
+    }
+    return 0;
 }
 
-void list_run_search(List *list)
+static const Reading *find_among(const List *list, const RowList *rows)
 {
-    Search *search = &list->search;
+    const Search *search = &list->search;
     const bool lists_tasks = is_task_table(list->query.table) && list->query.group_by == NULL;
     Filter *of_tasks = lists_tasks ? filter_for_text(search->text) : NULL;
-    const int count = (int)list->selection.rows.count;
-    const int selected = selected_index(list);
-    const int first = selected >= 0 ? selected + search->step : 0;
-    search->has_failed = true;
-    for (int tried = 0; tried < count && search->has_failed; tried++) {
-        const int index = (first + (search->step < 0 ? -tried : tried) + count) % count;
-        const Reading *row = list->selection.rows.items[index];
+    const int count = (int)rows->count;
+    const int first = first_to_try(list, rows);
+    const Reading *found = NULL;
+    for (int tried = 0; tried < count && found == NULL; tried++) {
+        const Reading *row =
+            rows->items[(first + (search->step < 0 ? -tried : tried) + count) % count];
         if (lists_tasks ? filter_keeps(of_tasks, row) : shows_text(list, row, search->text)) {
-            scroll_reveal(&list->scroll, index);
-            search->has_failed = false;
+            found = row;
         }
     }
     filter_free(of_tasks);
+    return found;
+}
+
+// Typing opens a fold only when no row in sight matches. Stepping visits every match in turn.
+const Reading *list_run_search(List *list)
+{
+    Search *search = &list->search;
+    RowList unfolded = {0};
+    for (const Branch *branch =
+             list->selection.branches.count > 0 ? list->selection.branches.items[0] : NULL;
+         branch != NULL; branch = branch_next(branch, true)) {
+        ARRAY_PUSH(&unfolded, branch->row);
+    }
+    const bool has_folds = unfolded.count > list->selection.matched;
+    const Reading *found =
+        search->step == 0 || !has_folds ? find_among(list, &list->selection.rows) : NULL;
+    if (found == NULL && has_folds) {
+        found = find_among(list, &unfolded);
+    }
+    free(unfolded.items);
     free(search->text);
-    search->text = NULL;
+    *search = (Search){.has_failed = found == NULL};
+    return found;
 }

@@ -3,5 +3,5 @@
 
 #include "ui/tui/widgets/list.h"
 
-// The selection must hold every row. Moves the cursor to the match, if there is one.
-void list_run_search(List *list);
+// The selection must hold every row. Returns the match, which a fold may hide, or NULL.
+const Reading *list_run_search(List *list);
