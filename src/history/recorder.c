@@ -13,9 +13,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// An archive gives up whole files, so each is a modest part of it.
 enum {
-    FILES_PER_SIZE_LIMIT = 8
+    // An archive gives up whole files, so each is a modest part of it.
+    FILES_PER_SIZE_LIMIT = 8,
+    // A machine can boot with any date, until the network has told it the time.
+    CLOCK_SETTLES_SECONDS = 600,
 };
 
 struct Recorder {
@@ -25,7 +27,7 @@ struct Recorder {
     RecordingFile file; // closed for standard output
     int directory;      // -1 unless it is an archive
     int64_t day;
-    Moment anchor; // the first moment of this boot
+    Moment anchor; // the first moment of this boot with a settled clock
     bool has_anchor;
 };
 
@@ -76,6 +78,7 @@ static bool open_target(Recorder *recorder, Error *error)
 {
     char *path = recorder->path;
     if (strcmp(path, "-") == 0) {
+        (void)make_private_if_new(STDOUT_FILENO); // Failing that, the file is the caller's choice.
         return !isatty(STDOUT_FILENO) ||
                fail(error, "a recording is not for a terminal; give a file, or use a pipe");
     }
@@ -118,17 +121,26 @@ static uint64_t most_file_bytes(const Recorder *recorder)
     return recorder->settings.keep_bytes / FILES_PER_SIZE_LIMIT;
 }
 
-// Age is measured in time that really passed, so a clock that leaps ahead deletes nothing.
-static void prune(Recorder *recorder, const Moment *moment)
+// Returns whether this moment became the anchor.
+static bool update_anchor(Recorder *recorder, const Moment *moment)
 {
-    if (!recorder->has_anchor || recorder->anchor.boot_id != moment->boot_id) {
-        recorder->anchor = *moment;
-        recorder->has_anchor = true;
+    if (recorder->has_anchor && recorder->anchor.boot_id == moment->boot_id) {
+        return false;
     }
+    recorder->anchor = *moment;
+    recorder->has_anchor =
+        moment->uptime_nanoseconds >= CLOCK_SETTLES_SECONDS * NANOSECONDS_PER_SECOND;
+    return recorder->has_anchor;
+}
+
+// Age is measured in time that really passed, so a clock that leaps ahead deletes nothing.
+static void prune(const Recorder *recorder, const Moment *moment)
+{
     const int64_t passed = moment->uptime_nanoseconds - recorder->anchor.uptime_nanoseconds;
     const int64_t now = MIN(moment->wall_nanoseconds, recorder->anchor.wall_nanoseconds + passed);
+    const int64_t oldest = now - nanoseconds_from_seconds(recorder->settings.keep_seconds);
     const Retention retention = {
-        .first_day = archive_day(now - nanoseconds_from_seconds(recorder->settings.keep_seconds)),
+        .first_day = recorder->has_anchor ? archive_day(oldest) : 0,
         .most_bytes = recorder->settings.keep_bytes - most_file_bytes(recorder),
     };
     archive_prune(recorder->directory, retention);
@@ -156,27 +168,43 @@ static ArchiveFile choose_file(const Recorder *recorder)
     return has_room ? chosen : archive_file(recorder->day, chosen.part + 1);
 }
 
-static bool turn_to_file_for(Recorder *recorder, const Moment *moment, Error *error)
+static bool open_file_of_day(Recorder *recorder, int64_t day, Error *error)
 {
-    const int64_t day = archive_day(moment->wall_nanoseconds);
-    if (recorder->file.name != NULL && day == recorder->day &&
-        recorder->file.bytes < most_file_bytes(recorder)) {
-        return true;
-    }
     recorder->day = day;
     const ArchiveFile file = choose_file(recorder);
     char *shown = format_string("%s/%s", recorder->path, file.name);
     const bool is_open = open_file(recorder, recorder->directory, file.name, shown, error);
     free(shown);
-    if (is_open) {
-        prune(recorder, moment); // The new file is locked by now, and so is left alone.
-    }
     return is_open;
+}
+
+static bool tend_archive(Recorder *recorder, const Moment *moment, Error *error)
+{
+    const int64_t day = archive_day(moment->wall_nanoseconds);
+    const bool needs_file = day != recorder->day || !recording_file_is_intact(&recorder->file) ||
+                            recorder->file.bytes >= most_file_bytes(recorder);
+    if (needs_file && !open_file_of_day(recorder, day, error)) {
+        return false;
+    }
+    if (update_anchor(recorder, moment) || needs_file) {
+        prune(recorder, moment); // The open file is locked, and so is left alone.
+    }
+    return true;
+}
+
+// People free a full disk by deleting or emptying files, also the one that is being written.
+static bool prepare_file(Recorder *recorder, const Moment *moment, Error *error)
+{
+    if (recorder->directory >= 0) {
+        return tend_archive(recorder, moment, error);
+    }
+    return recorder->file.name == NULL || recording_file_is_intact(&recorder->file) ||
+           open_file(recorder, AT_FDCWD, recorder->path, recorder->path, error);
 }
 
 bool recorder_write(Recorder *recorder, const Snapshot *snapshot, Error *error)
 {
-    if (recorder->directory >= 0 && !turn_to_file_for(recorder, snapshot_moment(snapshot), error)) {
+    if (!prepare_file(recorder, snapshot_moment(snapshot), error)) {
         return false;
     }
     const Span frames = encoder_encode(recorder->encoder, snapshot);

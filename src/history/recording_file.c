@@ -11,6 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool make_private_if_new(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > 0 ||
+           (status.st_mode & 077) == 0 || fchmod(descriptor, 0600) == 0;
+}
+
 // Why frames must not go into this file, or NULL.
 static const char *objection(int descriptor, struct stat *status)
 {
@@ -30,8 +37,7 @@ static const char *objection(int descriptor, struct stat *status)
     if (fstat(descriptor, status) != 0 || !starts_as_recording(descriptor)) {
         return "it holds something other than a recording";
     }
-    // An empty file is a new one, though touch or a shell made it.
-    if (status->st_size == 0 && (status->st_mode & 077) != 0 && fchmod(descriptor, 0600) != 0) {
+    if (!make_private_if_new(descriptor)) {
         return "others can read it, and that cannot be changed";
     }
     return NULL;
@@ -63,6 +69,13 @@ void recording_file_close(RecordingFile *file)
         free(file->name);
     }
     *file = (RecordingFile){0};
+}
+
+bool recording_file_is_intact(const RecordingFile *file)
+{
+    struct stat status;
+    return file->name != NULL && fstat(file->descriptor, &status) == 0 && status.st_nlink > 0 &&
+           (uint64_t)status.st_size >= file->bytes;
 }
 
 bool recording_file_append(RecordingFile *file, Span frames, Error *error)

@@ -58,6 +58,13 @@ def test_an_empty_file_that_others_could_read_becomes_private(usetop, machine, t
     assert mode_of(tmp_path / "new.rec") == 0o600
 
 
+def test_a_file_that_the_shell_made_for_standard_output_becomes_private(usetop, machine, tmp_path):
+    (tmp_path / "r").touch(0o644)
+    with open(tmp_path / "r", "wb") as file:
+        subprocess.run(usetop.command("record", *machine.sysroots(), "-"), stdout=file, check=True)
+    assert mode_of(tmp_path / "r") == 0o600
+
+
 def test_what_is_not_its_own_recording_is_left_alone(usetop, machine, tmp_path):
     roots = machine.sysroots()
     (tmp_path / "notes").write_text("precious")
@@ -106,6 +113,22 @@ def test_a_restart_carries_on(usetop, recorder, tmp_path, ending, status):
     before = count_samples(usetop, tmp_path / "r")
     usetop.run("record", "-d", 0.05, "-n", 2, tmp_path / "r")
     assert count_samples(usetop, tmp_path / "r") == before + 2
+
+
+@pytest.mark.parametrize("name", ["one.rec", "archive/"])
+@pytest.mark.parametrize("clear", [os.unlink, lambda path: os.truncate(path, 0)], ids=["rm", ">"])
+def test_it_carries_on_when_its_file_is_cleared_away(usetop, recorder, tmp_path, name, clear):
+    process = recorder(f"{tmp_path}/{name}")
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+    for path in list(tmp_path.rglob("*.rec")):
+        clear(path)
+    process.send_signal(signal.SIGCONT)
+    wait_until(lambda: count_samples(usetop, tmp_path / name) >= 2, "two new samples")
+    process.terminate()
+    assert process.wait() == 0
+    # At most the frame that was under way lacks its key frame.
+    assert " samples " not in usetop.run("--replay", tmp_path / name, "--format", "sar").stderr
 
 
 def test_a_full_disk_loses_only_the_sample_being_written(usetop, machine, tmp_path):
@@ -185,6 +208,19 @@ def test_a_clock_that_leaps_ahead_deletes_nothing(usetop, machine, tmp_path):
     usetop.run("record", *sysroot_arguments(first, machine.snapshot()), tmp_path)
     assert len(names_in(tmp_path)) == 2
     assert usetop.sample("--replay", tmp_path)["interval_seconds"] == 1
+
+
+def test_a_wrong_date_at_boot_deletes_nothing(usetop, machine, make_machine, tmp_path):
+    archive = tmp_path / "archive"
+    usetop.run("record", *machine.sysroots(), f"{archive}/")
+    rebooted = make_machine()
+    rebooted.uptime_seconds = 20
+    rebooted.stat["btime"] = BOOT_TIME + 1000 * DAY
+    usetop.run("record", *rebooted.sysroots(), archive)
+    assert "usetop-2023-11-14.rec" in names_in(archive)
+    # The date still stands ten minutes later, so it is true.
+    usetop.run("record", *rebooted.sysroots(seconds=600), archive)
+    assert "usetop-2023-11-14.rec" not in names_in(archive)
 
 
 def test_an_archive_stays_within_its_size(usetop, machine, tmp_path):
