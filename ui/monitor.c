@@ -64,6 +64,16 @@ static void tell_sampler(Monitor *monitor)
     }
 }
 
+// Tasks are most of a recording's rows. Threads need their processes.
+static TableSet unwanted_tasks(const Wants *wants)
+{
+    if (wants_table(wants, &thread_table)) {
+        return 0;
+    }
+    return table_bit(&thread_table) |
+           (wants_table(wants, &process_table) ? 0 : table_bit(&process_table));
+}
+
 Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error *error)
 {
     Monitor *monitor = NEW(Monitor);
@@ -72,10 +82,7 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
     if (settings->replay.path != NULL) {
         monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new()};
         ReplaySettings replay = settings->replay;
-        // Threads are most of a recording's rows, and no other table's fields derive from them.
-        if (settings->skips_diagnosis && !wants_table(wants, &thread_table)) {
-            replay.history.skipped_tables = table_bit(&thread_table);
-        }
+        replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tasks(wants) : 0;
         monitor->replay = replay_open(&replay, error);
     } else {
         const Wants first_wants = all_wants(monitor);

@@ -9,7 +9,7 @@
 
 struct Review {
     Stretch *earlier;
-    Sample *latest; // kept whole
+    Sample *latest; // only its rows that moved
     Standing findings;
     Sample *conclusion;
 };
@@ -36,8 +36,7 @@ void review_add(Review *review, const Sample *sample)
         stretch_add(review->earlier, review->latest);
         sample_free(review->latest);
     }
-    review->latest = sample_merge(&sample, 1);
-    sample_detach(review->latest);
+    review->latest = sample_extract_moved(sample);
 }
 
 void review_add_findings(Review *review, const Sample *sample)
@@ -50,7 +49,7 @@ const Sample *review_conclude(Review *review, const Window *window)
     if (review->latest == NULL) {
         return NULL;
     }
-    Sample *period = stretch_finish(review->earlier, review->latest);
+    Sample *period = stretch_finish(review->earlier, window_latest(window));
     sample_attach(period, standing_rank(&review->findings));
     sample_attach(period, checklist_steps(window, period, period));
     sample_attach(period, blind_spots_of(period));

@@ -56,7 +56,7 @@ void wants_merge(Wants *wants, const Wants *more)
 // The tables that others are made from.
 static TableSet implied_tables(const Wants *wants)
 {
-    TableSet tables = 0;
+    TableSet tables = wants_detail(wants, DETAIL_PROCESSES) ? table_bit(&process_table) : 0;
     if (wants_detail(wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC)) {
         tables |= table_bit(&socket_table) | table_bit(&process_table);
     }

@@ -35,7 +35,7 @@
     FIELD(system, cpus, "CPUS", UNIT_COUNT, "Online CPUs.", \
           CURRENT(SYSTEM_CPUS)) \
     FIELD(system, processes, "PROCS", UNIT_COUNT, "The processes that usetop can see.", \
-          FORMULA(process_count), .source = "/proc") \
+          FORMULA(process_count), .needs = DETAIL_PROCESSES, .source = "/proc") \
     FIELD(system, threads, "THREADS", UNIT_COUNT, "All threads, those of the kernel too.", \
           CURRENT(SYSTEM_THREADS), .alias = "plist-sz", .source = "/proc/loadavg") \
     \
@@ -80,7 +80,7 @@
           RATE(SYSTEM_CONTEXT_SWITCHES), .priority = 3, .alias = "cswch/s") \
     FIELD(system, unexplained_cpu_pct, "UNSEEN%", UNIT_PERCENT, \
           "All CPUs' time that was busy but that no process row explains.", \
-          FORMULA(unexplained_share), .source = "/proc/stat, the process table") \
+          FORMULA(unexplained_share), .needs = DETAIL_PROCESSES, .source = "/proc/stat, the process table") \
     FIELD(system, lost_exits, "LOST", UNIT_COUNT, "Exit records that the kernel dropped for lack of room.", \
           DELTA(SYSTEM_LOST_EXITS), .source = "taskstats exit records") \
     FIELD(system, forks_per_s, "FORK/s", UNIT_PER_SECOND, "New processes and threads.", \

@@ -61,6 +61,23 @@ def test_it_gives_byte_for_byte_what_the_machine_gave(usetop, roots, recording, 
     assert usetop.text("-b", *options.split(), "--replay", "-", input=piped) == live
 
 
+def test_fields_that_derive_from_processes_get_them(usetop, roots, recording):
+    options = ("--fields", "system.processes,system.unexplained_cpu_pct")
+    assert usetop.sample("-d", 0.1, *options)["system"]["processes"] > 0
+    replayed = usetop.samples("--replay", recording, *options)
+    assert replayed == usetop.samples(*roots, *options)
+    counts = [sample["system"]["processes"] for sample in replayed]
+    assert counts[2] == counts[0] + 1
+    whole = usetop.samples("--replay", recording, "--tables", "system")
+    assert [sample["system"]["processes"] for sample in whole] == counts
+
+
+def test_a_check_covers_every_sample_and_the_tasks_at_rest(usetop, recording):
+    (period,) = usetop.json("check", "--replay", recording, "--format=json", "--tables=cpu,process")
+    assert (period["interval_seconds"], period["cpu"][0]["busy_pct"]) == (40, 20.5)
+    assert {1, 200, 300} <= {row["pid"] for row in period["process"]}
+
+
 def test_format_version_1_stays_readable(usetop):
     """It holds live_a_little(machine, 6)."""
     samples = usetop.samples("--replay", FIXTURES / "version-1.rec", "-H")

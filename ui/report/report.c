@@ -12,6 +12,8 @@
 Wants report_wants(const Report *report)
 {
     Wants wants = {0};
+    // What a recording holds is paid for already.
+    const bool is_replay = report->options->replay.path != NULL;
     if (report->format->is_for_people) {
         wants_add_table(&wants, &collector_table);
     }
@@ -29,7 +31,7 @@ Wants report_wants(const Report *report)
         rows_want(report->options, &section->query, &wants);
         for (size_t each = 0; each < section->fields.count; each++) {
             const Field *field = section->fields.items[each].field;
-            if (field->needs == DETAIL_NONE || section->has_named_fields) {
+            if (field->needs == DETAIL_NONE || section->has_named_fields || is_replay) {
                 wants_add_field(&wants, field);
             }
         }
