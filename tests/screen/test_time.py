@@ -69,6 +69,11 @@ def test_steps_and_jumps_show_that_moment(replay):
         assert re.search(rf" {cpu_pct}\.0 .*worker", replay.wait_for(header("replay", time)))
 
 
+@pytest.mark.parametrize("options", [["-n", 1], ["-n", 3], ["-n", 99, "--from", "22:34:50"]])
+def test_a_count_plays_that_many_samples_or_to_the_end(usetop, terminal, recording, options):
+    assert terminal(*usetop.command("--replay", recording, *options)).wait_for_exit() == 0
+
+
 def test_going_to_a_time(replay):
     go_to(replay, "22:33")
     replay.wait_for(header("paused", "22:33:00"))

@@ -55,13 +55,27 @@ static void advance_present(LiveFeed *live)
     live->has_ended = monitor_has_ended(live->present);
 }
 
+// With -n, a recording ends after that many samples were on show, or at its own end.
+static bool advance_player(LiveFeed *live)
+{
+    Player *player = live->player;
+    const Place before = monitor_place(player->monitor);
+    const bool has_changed = player_advance(player);
+    if (live->present == NULL && live->intervals_wanted > 0) {
+        live->intervals_seen += place_compare(before, monitor_place(player->monitor)) != 0;
+        live->feed.is_over =
+            live->intervals_seen >= live->intervals_wanted || (player->is_at_end && !live->follows);
+    }
+    return has_changed;
+}
+
 static bool advance(Feed *feed)
 {
     LiveFeed *live = (LiveFeed *)feed;
     if (live->present != NULL) {
         advance_present(live);
     }
-    const bool has_changed = live->player == NULL || player_advance(live->player);
+    const bool has_changed = live->player == NULL || advance_player(live);
     const bool has_caught_up = live->present != NULL && live->player != NULL &&
                                (live->player->is_at_end || live->player->sample == NULL);
     if (has_caught_up) {
@@ -198,8 +212,9 @@ static bool start_replay(LiveFeed *live, const ReplaySettings *settings, Error *
         if (settings->history.follows && settings->from == NULL) {
             live_feed_go_to_now(live);
         }
-        live->player->is_playing = settings->history.follows;
-        player_advance(live->player);
+        live->follows = settings->history.follows;
+        live->player->is_playing = live->follows || live->intervals_wanted > 0;
+        advance_player(live);
     }
     if (live->latest == NULL && (live->player == NULL || live->player->sample == NULL)) {
         return replay_fail_empty(monitor_replay(monitor), error);

@@ -18,6 +18,7 @@ typedef struct LiveFeed {
     double interval_seconds;
     uint64_t intervals_seen;
     uint64_t intervals_wanted;
+    bool follows;   // a recording's end is not the end of the count
     bool is_paused; // the present stands still
     bool has_ended;
     bool has_advanced;
