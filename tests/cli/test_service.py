@@ -1,6 +1,7 @@
 """The recorder's systemd unit."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -22,6 +23,16 @@ def test_systemd_has_no_complaint(usetop, tmp_path):
     verify = subprocess.run(["systemd-analyze", "verify", "--man=no", path], capture_output=True)
     assert verify.returncode == 0
     assert path.name.encode() not in verify.stderr
+
+
+@pytest.mark.needs_root
+@pytest.mark.needs_command("systemd-sysusers")
+def test_sysusers_creates_its_user_after_a_default_install(tmp_path):
+    (tmp_path / "etc").mkdir()
+    (folder := tmp_path / "usr/local/lib/sysusers.d").mkdir(parents=True)
+    shutil.copy(TOP / "packaging/systemd/usetop.conf", folder)
+    subprocess.run(["systemd-sysusers", f"--root={tmp_path}"], check=True, capture_output=True)
+    assert (tmp_path / "etc/passwd").read_text().startswith(f"{setting('User')}:")
 
 
 @pytest.mark.needs_root

@@ -2,6 +2,7 @@
 #include "history/archive.h"
 #include "ui/commands/command.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,10 +47,11 @@ static bool finish(Options *options, Error *error)
     if (replay->path == NULL && (replay->from != NULL || replay->to != NULL)) {
         replay->path = SYSTEM_ARCHIVE;
         if (access(replay->path, R_OK) != 0) {
-            return fail(error,
-                        "cannot read %s, where usetop-record.service records: %m; "
-                        "--replay names another recording",
-                        replay->path);
+            return fail(error, "cannot read %s, where usetop-record.service records: %m; %s",
+                        replay->path,
+                        errno == ENOENT ? "start it with 'systemd-sysusers && systemctl enable "
+                                          "--now usetop-record', or give --replay"
+                                        : "run as root, or give --replay");
         }
     }
     if (replay->path == NULL) {
