@@ -49,9 +49,9 @@ def seconds_of(samples):
 
 
 @pytest.mark.parametrize("options", [
-    "", "-H -c", "--screen cpu", "--screen memory", "--screen disk --all", "--screen network",
-    "--screen irq", "--format json", "--format json -H", "--format csv",
-    "--format csv --tables disk", "--format sar",
+    "", "-H -c", "--screen cpu", "--screen memory", "--screen disk --all", "--screen irq",
+    "--format json", "--format json -H", "--format csv", "--format csv --tables disk",
+    "--format sar",
 ])
 def test_it_gives_byte_for_byte_what_the_machine_gave(usetop, roots, recording, options):
     live = usetop.text("-b", *options.split(), *roots)
@@ -59,6 +59,12 @@ def test_it_gives_byte_for_byte_what_the_machine_gave(usetop, roots, recording, 
     assert usetop.text("-b", *options.split(), "--replay", recording) == live
     piped = recording.read_bytes()
     assert usetop.text("-b", *options.split(), "--replay", "-", input=piped) == live
+
+
+def test_the_network_screen_is_the_same_where_its_dear_table_was_recorded(usetop, roots):
+    piped = usetop.text("record", "--tables", "tcp_traffic", *roots, "-", binary=True)
+    screen = ("-b", "--screen", "network")
+    assert usetop.text(*screen, "--replay", "-", input=piped) == usetop.text(*screen, *roots)
 
 
 def test_fields_that_derive_from_processes_get_them(usetop, roots, recording):
