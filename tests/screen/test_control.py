@@ -1,6 +1,7 @@
 """Signals, priorities and affinity, on processes that the tests start."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -126,6 +127,7 @@ def test_renice_reaches_every_thread(watch, subject):
     wait_until(lambda: nices(subject) == [17] * 3)
     dashboard.press("F8")
     wait_until(lambda: nices(subject) == [18] * 3)
+    dashboard.wait_for(re.compile(rf" NI .*\n *{subject.pid} +\S+ +18 "))
     dashboard.press("F7")
     dashboard.wait_for("Lowered" if os.geteuid() == 0 else "only root may lower")
     assert nices(subject) == [17 if os.geteuid() == 0 else 18] * 3

@@ -98,6 +98,9 @@ void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
         list->query.context = &tests;
     }
     task_columns_fill(pane, options);
+    if (dashboard->control.has_reniced && shown_find(&list->fields, &task_nice) != NULL) {
+        shown_insist(&list->fields, &task_nice);
+    }
     const bool is_read = sample_table(dashboard->feed->sample, list->query.table)->is_present;
     list->when_empty = is_read ? "No task to list." : "No tasks have been read yet.";
     if (dashboard->feed->is_this_machine) {

@@ -14,6 +14,7 @@ typedef struct Control {
     ARRAY_OF(Target) targets;
     char title[112]; // of them all
     ChangeKind asked;
+    bool has_reniced; // so the nice value keeps its column, where the result can be seen
 } Control;
 
 void control_free(Control *control);

@@ -157,7 +157,8 @@ void targets_change(Dashboard *dashboard, const Change *change, const char *deed
     if (!control_is_allowed(dashboard)) {
         return;
     }
-    const Control *control = &dashboard->control;
+    Control *control = &dashboard->control;
+    control->has_reniced |= change->kind == CHANGE_NICE || change->kind == CHANGE_NICE_BY;
     const Target *failed = NULL;
     size_t failures = 0;
     Error error;
