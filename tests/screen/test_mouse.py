@@ -49,6 +49,23 @@ def test_a_row_is_selected_and_then_opened(dashboard):
     dashboard.wait_for("TID")
 
 
+def test_the_hints_of_the_last_line_are_buttons(dashboard):
+    point(dashboard, "help")
+    point(dashboard, "more keys")
+    dashboard.wait_for("Next theme")
+    point(dashboard, "Escape back")
+    dashboard.wait_for("SATURATION")
+
+
+def test_a_chooser_takes_the_wheel_and_clicks(dashboard):
+    dashboard.press("F6")
+    point(dashboard, "res_bytes", WHEEL_UP)
+    dashboard.wait_for("\n The effective user")
+    point(dashboard, "res_bytes")
+    point(dashboard, "res_bytes")
+    dashboard.wait_for(re.compile("RES▼.*\n.*hoarder"))
+
+
 def test_the_wheel(dashboard):
     point(dashboard, "PID", WHEEL_DOWN)
     dashboard.wait_for(" 4-")

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tables/task.h"
+#include "ui/tui/footer.h"
 #include "ui/tui/screens/registry.h"
 
 #include <stdarg.h>
@@ -59,6 +60,7 @@ void dashboard_press(Dashboard *dashboard, KeyPress key)
     if (key.name[0] == '\0' && key.character == 0) {
         return; // A button's release must not wipe out what its press had to say.
     }
+    key = footer_key_for(dashboard, key);
     dashboard->key = key;
     dashboard->status.text[0] = '\0';
     View *view = dashboard_top_view(dashboard);

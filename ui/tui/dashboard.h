@@ -15,6 +15,12 @@ typedef struct Status {
     int64_t until_nanoseconds;
 } Status;
 
+// A hint on the last line, whose keys can be clicked.
+typedef struct DrawnHint {
+    const char *text; // NULL for none
+    Area area;
+} DrawnHint;
+
 struct Dashboard {
     Options options; // the command line's, as keys have changed them since
     Browse browse;
@@ -37,6 +43,7 @@ struct Dashboard {
     Scroll *scroll;   // what the movement keys act on
     List *list;       // what the sort keys act on
     const char *hint; // in place of the tabs: "KEY what it does  KEY ..."
+    DrawnHint footer_hint;
 };
 
 // Takes over the feed.

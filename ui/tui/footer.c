@@ -1,5 +1,7 @@
 #include "ui/tui/footer.h"
 
+#include "ui/tui/mouse.h"
+
 void put_hint(Area *line, const char *hint)
 {
     bool is_key = true;
@@ -8,6 +10,32 @@ void put_hint(Area *line, const char *hint)
         take_left(line, 1);
         is_key = word.length == 0;
     }
+}
+
+static void put_footer_hint(Area line, Dashboard *dashboard, const char *hint)
+{
+    dashboard->footer_hint = (DrawnHint){hint, line};
+    put_hint(&line, hint);
+}
+
+KeyPress footer_key_for(const Dashboard *dashboard, KeyPress key)
+{
+    const DrawnHint *hint = &dashboard->footer_hint;
+    if (hint->text == NULL || !is_click_on(key, hint->area)) {
+        return key;
+    }
+    const size_t place = (size_t)(key.x - hint->area.x);
+    const char *item = hint->text;
+    for (const char *gap; (gap = strstr(item, "  ")) != NULL && gap < hint->text + place;) {
+        item = gap + 2;
+    }
+    const size_t length = strcspn(item, " ");
+    if (place >= strlen(hint->text) || length >= sizeof key.name) {
+        return key;
+    }
+    KeyPress named = {0};
+    memcpy(named.name, item, length);
+    return named;
 }
 
 typedef enum Titles {
@@ -77,8 +105,7 @@ static void draw_tabs(Area line, Dashboard *dashboard)
     }
     for (size_t index = 0; index < LENGTH_OF(hints); index++) {
         if ((int)strlen(hints[index]) <= line.width) {
-            Area room = take_right(&line, (int)strlen(hints[index]));
-            put_hint(&room, hints[index]);
+            put_footer_hint(take_right(&line, (int)strlen(hints[index])), dashboard, hints[index]);
             return;
         }
     }
@@ -89,7 +116,7 @@ void draw_footer(Area line, Dashboard *dashboard)
     if (dashboard->status.text[0] != '\0') {
         put_text(&line, dashboard->status.style, dashboard->status.text);
     } else if (dashboard->hint != NULL) {
-        put_hint(&line, dashboard->hint);
+        put_footer_hint(line, dashboard, dashboard->hint);
     } else {
         draw_tabs(line, dashboard);
     }

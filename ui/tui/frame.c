@@ -26,6 +26,7 @@ void frame_draw(Dashboard *dashboard)
     dashboard->scroll = NULL;
     dashboard->list = NULL;
     dashboard->hint = NULL;
+    dashboard->footer_hint = (DrawnHint){0};
 
     Feed *feed = dashboard->feed;
     Area area = terminal_begin_frame();

@@ -1,5 +1,7 @@
 #include "ui/tui/overlays/chooser.h"
 
+#include "ui/tui/mouse.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -23,6 +25,7 @@ typedef struct Chooser {
     ChoiceList choices;
     ARRAY_OF(const Choice *) shown;
     Scroll scroll;
+    Area rows; // as last drawn
     wchar_t typed[MAX_TYPED_CHARACTERS + 1];
 } Chooser;
 
@@ -107,6 +110,7 @@ static bool lacks_room(const Choice *choice, const Layout *preview)
 static void draw_choices(Chooser *chooser, Area area, const Layout *preview)
 {
     Scroll *scroll = &chooser->scroll;
+    chooser->rows = area;
     scroll_fit(scroll, (int)chooser->shown.count, MAX(1, area.height));
     scroll_to(scroll, scroll->cursor);
     int label_columns = 0;
@@ -192,12 +196,26 @@ static bool take_typing(Chooser *chooser, KeyPress key)
     return true;
 }
 
+// A click selects a choice, and on the selected one it stands for Enter.
+static KeyPress take_click(Chooser *chooser, KeyPress key)
+{
+    const int line = chooser->scroll.top + key.y - chooser->rows.y;
+    if (!is_click_on(key, chooser->rows) || line >= chooser->scroll.count) {
+        return key;
+    }
+    const bool was_selected = line == chooser->scroll.cursor;
+    scroll_to(&chooser->scroll, line);
+    return was_selected ? (KeyPress){"Enter"} : key;
+}
+
 static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
 {
-    static const char *const passed_on[] = {"Up",  "Down", "PageUp", "PageDown", "Home",
-                                            "End", "F10",  "Escape", "Ctrl-L"};
+    static const char *const passed_on[] = {"Up",     "Down",    "PageUp",   "PageDown",
+                                            "Home",   "End",     "F10",      "Escape",
+                                            "Ctrl-L", "WheelUp", "WheelDown"};
     Chooser *chooser = (Chooser *)view;
     const ChooserKind *kind = chooser->kind;
+    key = take_click(chooser, key);
     const Choice *choice = at_cursor(chooser);
     if (choice != NULL && kind->edit != NULL && kind->edit(dashboard, choice, key)) {
         offer_after_edit(chooser, dashboard, choice->field);
