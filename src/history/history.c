@@ -284,9 +284,22 @@ static bool await_first_frame(History *history, Frame *frame)
     return true;
 }
 
+// gzip, zstd and xz leave some frames as they are, which would pass for a damaged recording.
+static bool is_compressed(Store *store)
+{
+    char bytes[4];
+    const ssize_t count = store->is_pipe ? 0 : store->read(store, (Place){0}, bytes, sizeof bytes);
+    const Span start = {bytes, count > 0 ? (size_t)count : 0};
+    return span_starts_with(start, "\x1f\x8b\x08") || span_starts_with(start, "\x28\xb5\x2f\xfd") ||
+           span_starts_with(start, "\3757zX");
+}
+
 bool history_check(History *history, int64_t *first_nanoseconds, Error *error)
 {
     Scanner *scanner = &history->scanner;
+    if (is_compressed(history->store)) {
+        return fail(error, "%s is compressed; unpack it first", current_volume(history).name);
+    }
     Frame frame;
     scanner->limit = MAX_BYTES_BEFORE_A_FRAME;
     const bool has_frame = await_first_frame(history, &frame);

@@ -1,6 +1,8 @@
 """--replay in batch mode."""
 
+import gzip
 import json
+import lzma
 import os
 import random
 import subprocess
@@ -196,6 +198,12 @@ def test_what_is_no_recording_is_refused_in_a_line(usetop, tmp_path):
         (tmp_path, "holds no recording"),
     ]:
         assert reason in usetop.error("--replay", path)
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, lzma.compress], ids=["gzip", "xz"])
+def test_a_compressed_recording_is_named_as_such(usetop, recording, tmp_path, compress):
+    (tmp_path / "packed").write_bytes(compress(recording.read_bytes()))
+    assert "is compressed" in usetop.error("--replay", tmp_path / "packed")
 
 
 def test_options_that_make_no_sense_together(usetop, roots, recording):
