@@ -2,12 +2,14 @@
 
 import os
 import re
+import subprocess
 
 import pytest
 
 from support import probes
 from support.probes import SPIN, build, notes
 from support.processes import read_line
+from support.usetop import Usetop
 
 KNOWN = f"""#include <sys/mman.h>
     #include <sys/wait.h>
@@ -79,7 +81,7 @@ def test_hardware_events_are_counted_or_unknown(usetop, program):
 
 
 def test_every_listed_event_can_be_chosen(usetop):
-    events = listed(usetop)
+    events = [event for event in listed(usetop) if ":" not in event]
     assert {"task-clock", "page-faults"} <= set(events)
     _, rows = stat(usetop, "-e", ",".join(events[:64]), "--", "true")
     assert list(rows) == events[:64]
@@ -101,6 +103,39 @@ def test_a_command_that_gains_privileges_is_unknown(unprivileged_usetop, public_
 def test_a_sleeper_is_said_to_wait(usetop):
     result = usetop.run("stat", "--", "sh", "-c", "sleep 0.2; exit 3", status=3)
     assert "mostly waits" in result.stderr and result.stdout == ""
+    assert "usetop waits" in result.stderr and "usetop thieves" in result.stderr
+
+
+class Mounting(Usetop):
+    """usetop in a mount namespace of its own, with that file system in the place of tracefs."""
+
+    def __init__(self, usetop, *mount):
+        super().__init__(usetop.binary, usetop.privileged)
+        script = f'mount {" ".join(mount)} /sys/kernel/tracing && exec "$@"'
+        self.prefix = ["unshare", "--mount", "sh", "-c", script, "sh"]
+        if subprocess.run([*self.prefix, "true"], capture_output=True).returncode != 0:
+            pytest.skip(f"needs to mount {' '.join(mount)}")
+
+    def command(self, *arguments):
+        return [*self.prefix, *super().command(*arguments)]
+
+
+@pytest.mark.needs_command("unshare")
+def test_tracepoints_are_listed_and_counted(usetop):
+    tracing = Mounting(usetop, "-t", "tracefs", "none")
+    assert "sched:sched_process_fork" in listed(tracing)
+    events = "sched:sched_process_fork,sched:sched_process_exit"
+    _, rows = stat(tracing, "-e", events, "--", "sh", "-c", "(:); (:); (:); :")
+    assert rows["sched:sched_process_fork"]["count"] == 3
+    assert rows["sched:sched_process_exit"]["count"] == 4
+    refusal = tracing.error("stat", "-e", "sched:sched_proces_fork", "--", "true")
+    assert "the nearest is 'sched:sched_process_fork'" in refusal
+
+
+@pytest.mark.needs_command("unshare")
+def test_a_tracepoint_without_tracefs(usetop):
+    bare = Mounting(usetop, "-t", "tmpfs", "none")
+    assert "mount -t tracefs" in bare.error("stat", "-e", "sched:sched_switch", "--", "true")
 
 
 @pytest.mark.parametrize(
@@ -108,7 +143,7 @@ def test_a_sleeper_is_said_to_wait(usetop):
     [
         ("cycels", "the nearest is 'cycles'"),
         ("cycles:u", "no modifiers"),
-        ("no:such", "no tracepoint"),
+        ("no:such", "tracepoint"),
         (",", "no event"),
         ("x" * 5000, "unknown event"),
         ("cs," * 65, "at most 64"),

@@ -8,6 +8,7 @@
 #include "ui/probes/runner.h"
 #include "ui/report/json.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -104,6 +105,20 @@ static void append_listed(Buffer *out, const CounterEvent *event)
     }
 }
 
+// Where they cannot be read, they cannot be counted either.
+static void append_tracepoints(Buffer *out)
+{
+    Buffer names = {0};
+    counter_tracepoints_read(&names, &(Error){0});
+    Span rest = buffer_span(&names);
+    for (Span name; span_take_line(&rest, &name);) {
+        CounterEvent event = {0};
+        snprintf(event.name, sizeof event.name, "%.*s", (int)name.length, name.bytes);
+        append_listed(out, &event);
+    }
+    buffer_free(&names);
+}
+
 static int list_events(const CounterEvents *known, const Options *options, Error *error)
 {
     Output output;
@@ -118,7 +133,25 @@ static int list_events(const CounterEvents *known, const Options *options, Error
             append_listed(&output.buffer, &known->items[index]);
         }
     }
+    append_tracepoints(&output.buffer);
     return output_close(&output, error) ? 0 : COMMAND_FAILED;
+}
+
+static bool fail_unknown_tracepoint(Span wanted, Error *error)
+{
+    Buffer names = {0};
+    if (counter_tracepoints_read(&names, error)) {
+        Nearest nearest = nearest_to(wanted);
+        Span rest = buffer_span(&names);
+        for (Span line; span_take_line(&rest, &line);) {
+            char *name = format_string("%.*s", (int)line.length, line.bytes);
+            nearest_offer(&nearest, name, "%s", name);
+            free(name);
+        }
+        fail_unknown(error, "tracepoint", wanted, &nearest);
+    }
+    buffer_free(&names);
+    return false;
 }
 
 static bool fail_unknown_event(const CounterEvents *known, Span name, Error *error)
@@ -128,8 +161,7 @@ static bool fail_unknown_event(const CounterEvents *known, Span name, Error *err
     Span rest = name;
     span_take_until(&rest, ':', &before_colon);
     if (rest.length > 0 && !counter_event_find(known, before_colon, &(CounterEvent){0})) {
-        return fail(error, "there is no tracepoint '%.*s' that can be read in /sys/kernel/tracing",
-                    SHOWN(name));
+        return fail_unknown_tracepoint(name, error);
     }
     if (rest.length > 0) {
         return fail(error, "events take no modifiers, as in '%.*s'", SHOWN(name));

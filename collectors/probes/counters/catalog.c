@@ -1,6 +1,7 @@
 #include "collectors/probes/counters/catalog.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -113,11 +114,20 @@ static bool take_tracepoint(CounterEvent *event)
         return false;
     }
     event->type = PERF_TYPE_TRACEPOINT;
-    char *folder = format_string("/sys/kernel/tracing/events/%.*s/%s", (int)(colon - event->name),
-                                 event->name, colon + 1);
+    char *folder = format_string(TRACEFS "/events/%.*s/%s", (int)(colon - event->name), event->name,
+                                 colon + 1);
     const bool exists = event_source_number(folder, "id", &event->config[0]);
     free(folder);
     return exists;
+}
+
+bool counter_tracepoints_read(Buffer *names, Error *error)
+{
+    if (small_file_read(TRACEFS "/available_events", names)) {
+        return true;
+    }
+    return errno == ENOENT ? fail(error, "tracepoints need tracefs: mount -t tracefs none " TRACEFS)
+                           : fail(error, "tracepoints need the permission to read " TRACEFS);
 }
 
 bool counter_event_find(const CounterEvents *known, Span name, CounterEvent *event)

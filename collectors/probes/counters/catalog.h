@@ -4,6 +4,8 @@
 #include "collectors/probes/perf/events.h"
 #include "collectors/probes/perf/sources.h"
 
+#define TRACEFS "/sys/kernel/tracing"
+
 // The events from which ratios are derived.
 typedef enum CounterRole {
     ROLE_NONE,
@@ -39,6 +41,9 @@ void counter_events_list(CounterEvents *events, const char *devices);
 // An event of `known` by its name or short name, "r01c2" (a raw code), or "sched:sched_switch"
 // (a tracepoint, where tracefs is mounted).
 bool counter_event_find(const CounterEvents *known, Span name, CounterEvent *event);
+
+// The names of the kernel's tracepoints, one on each line. It fails with what keeps them from us.
+bool counter_tracepoints_read(Buffer *names, Error *error);
 
 struct perf_event_attr counter_attributes(const CounterEvent *event);
 bool counter_counts_nanoseconds(const CounterEvent *event);

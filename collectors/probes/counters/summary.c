@@ -124,9 +124,11 @@ static void interpret_software(const Counts *counts, ProbeResults *results)
     const double cpu_seconds = of[ROLE_TASK_CLOCK];
     if (counts->seconds > least_telling_seconds &&
         cpu_seconds < mostly_waiting_cpus * counts->seconds) {
+        // No counter tells a thread that is blocked from one that is kept off the CPU.
         probe_results_note(
             results,
-            "It was on a CPU for %s of the time, so it mostly waits: usetop waits shows for what.",
+            "It was on a CPU for %s of the time, so it mostly waits: usetop waits shows where it "
+            "blocks, and usetop thieves who keeps it from a CPU.",
             format_quantity(UNIT_PERCENT, 100 * cpu_seconds / counts->seconds).text);
     } else if (cpu_seconds > least_telling_seconds && isnan(of[ROLE_INSTRUCTIONS])) {
         probe_results_note(results,
