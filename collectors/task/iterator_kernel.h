@@ -2,6 +2,8 @@
 // it loads the program; a name with ___ is the same struct as other kernels have it.
 #pragma once
 
+#include "collectors/task/iterator_context.bpf.h"
+
 #include <linux/types.h>
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -103,17 +105,6 @@ struct task_struct {
 struct task_struct___old {
     long state;
     unsigned int cpu;
-};
-
-struct seq_file;
-
-struct bpf_iter_meta {
-    struct seq_file *seq;
-};
-
-struct bpf_iter__task {
-    struct bpf_iter_meta *meta;
-    struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/probes/bpf/probe.bpf.h"
+#include "collectors/task/iterator_context.bpf.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -27,17 +28,6 @@ struct task_struct {
     __u64 start_time;
     __u64 self_exec_id;
     char comm[16];
-};
-
-struct seq_file;
-
-struct bpf_iter_meta {
-    struct seq_file *seq;
-};
-
-struct bpf_iter__task {
-    struct bpf_iter_meta *meta;
-    struct task_struct *task;
 };
 
 #pragma clang attribute pop
