@@ -16,7 +16,15 @@ def _probe_works(usetop):
 def test_timers_that_were_set_before_the_start(usetop, program, processes):
     process = processes.start(program("waiting"), "timers", 250, 100, 170)
     read_line(process)
-    result = probes.result_of(usetop, "timers", "-t", 1.6)
+
+    def has_no_gap(result):
+        rows = (row for row in result["timer"] if row["pid"] == process.pid)
+        return all(
+            max(row["max_interval_seconds"], row["ago_seconds"]) < 1.5 * row["min_interval_seconds"]
+            for row in rows
+        )
+
+    result = probes.whole_result_of(has_no_gap, usetop, "timers", "-t", 1.6)
     own = {row["kind"]: row for row in result["timer"] if row["pid"] == process.pid}
     assert own["timerfd"]["function"] == "timerfd_tmrproc"
     for kind, period in (("timerfd", 0.25), ("posix", 0.1), ("itimer", 0.17)):
@@ -34,7 +42,11 @@ def test_timers_that_were_set_before_the_start(usetop, program, processes):
 
 
 def test_a_script_that_sleeps_in_a_new_process_each_time(usetop):
-    result = probes.result_of(usetop, "timers", "--", "sh", "-c", "sleep 0.2; " * 4 + "true")
+    def has_all(result):
+        return sum(row["count"] for row in result["timer"]) >= 4
+
+    script = "sleep 0.2; " * 4 + "true"
+    result = probes.whole_result_of(has_all, usetop, "timers", "--", "sh", "-c", script)
     (row,) = result["timer"]
     assert (row["name"], row["kind"], row["count"], row["pid"]) == ("sleep", "sleep", 4, None)
     assert 0.2 <= row["period_seconds"] < 0.3

@@ -35,6 +35,10 @@ def start_blocked(processes, *command, threads=1):
     return process
 
 
+def saw_all_wakeups(result):
+    return "did not report" not in probes.notes(result)
+
+
 def waits_in(result, function):
     return [row for row in result["wait"] if function in row["stack"].split(" < ")]
 
@@ -76,7 +80,7 @@ def test_a_deadlock_from_before_the_start(usetop, program, processes):
 def test_stacks_that_differ_only_in_outer_callers(usetop, program, processes):
     process = processes.start(program("waiting"), "paths")
     read_line(process)
-    result = probes.result_of(usetop, "waits", "-p", process.pid, "-t", 0.6)
+    result = probes.whole_result_of(saw_all_wakeups, usetop, "waits", "-p", process.pid, "-t", 0.6)
     (short,), (long,) = waits_in(result, "short_path"), waits_in(result, "long_path")
     assert short["count"] > 10 and abs(short["count"] - long["count"]) <= 2
     assert long["total_seconds"] >= 0.003 * (long["count"] - 2)
@@ -87,7 +91,7 @@ def test_stacks_that_differ_only_in_outer_callers(usetop, program, processes):
 def test_every_wait_of_a_busy_program_is_counted(usetop, program):
     cpu = min(os.sched_getaffinity(0))
     command = ["taskset", "-c", cpu, program("waiting"), "ping-pong", 50000]
-    result = probes.result_of(usetop, "waits", "--", *command)
+    result = probes.whole_result_of(saw_all_wakeups, usetop, "waits", "--", *command)
     # On one CPU, each turn blocks one of the two threads at least.
     pipes = sum(row["count"] for row in result["wait"] if row["reason"] == "pipe")
     assert 50000 <= pipes <= 100002

@@ -36,6 +36,17 @@ def result_of(usetop, command, *arguments, **options):
     return parsed
 
 
+def whole_result_of(is_whole, *arguments):
+    """The first of three results that `is_whole`, or else the last.
+
+    Linux 7.3 now and then calls no BPF program at a tracepoint. Our own faults show each time.
+    """
+    for _ in range(3):
+        if is_whole(result := result_of(*arguments)):
+            break
+    return result
+
+
 def notes(result):
     return " ".join(note["text"] for note in result["note"])
 
