@@ -1,14 +1,16 @@
 // Decides which cgroups to read. Nearly all that a cgroup counts needs one of its tasks to run, so:
 //  - a warm one, which moved at its last read, is read whole;
 //  - a cold one has only its CPU time read, and not even that while its parent's time is explained
-//    by its warm siblings';
+//    by its warm siblings' or, in a crowd, by the processes that are known to have run;
 //  - where v1 leaves a cgroup with no clock, a few cheap files stand in for it;
 //  - each cold one gets a look now and then, for the memory that others reclaim from it.
 #include "collectors/cgroups/names.h"
 #include "collectors/cgroups/own.h"
+#include "collectors/cgroups/runners.h"
 #include "collectors/cpu_list.h"
 #include "collectors/kernel_files.h"
 #include "tables/cgroup.h"
+#include "tables/task.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,6 +18,10 @@
 enum {
     UNEXPLAINED_MICROSECONDS = 50,
     READS_BETWEEN_LOOKS = 60,
+    // With more cold children than this, looking through the processes is cheaper than asking each.
+    CROWD = 32,
+    // Processes and cgroups are read at different moments, and a running task's time lags a tick.
+    RUNNER_SKEW_MICROSECONDS = 20000,
     MILLION = 1000000,
 };
 
@@ -24,6 +30,7 @@ typedef struct Cgroups {
     OwnCgroups own;
     uint64_t online_cpus;
     uint64_t read_count;
+    uint64_t marked_at_read; // when the runners were last marked
 } Cgroups;
 
 typedef ARRAY_OF(Cgroup *) CgroupList;
@@ -31,7 +38,7 @@ typedef ARRAY_OF(Cgroup *) CgroupList;
 typedef struct Pass {
     Cgroups *state;
     CgroupReader reader;
-    Draft *draft;
+    const Collection *collection;
 } Pass;
 
 // Takes over `row`, and returns whether it differs from the one before.
@@ -46,7 +53,7 @@ static bool publish(const Pass *pass, Cgroup *cgroup, Row *row)
     }
     row_release(cgroup->row);
     cgroup->row = row;
-    draft_put(pass->draft, row);
+    draft_put(pass->collection->draft, row);
     return true;
 }
 
@@ -147,8 +154,10 @@ static bool has_trusted_clock(const Pass *pass, const Cgroup *cgroup)
     if (row_number(cgroup->row, CGROUP_CPU_TIME) > 0) {
         return true;
     }
+    const CgroupTree *tree = pass->reader.tree;
     for (Controller controller = CONTROLLER_CPU; controller < CONTROLLER_COUNT; controller++) {
-        if (cgroup_has(pass->reader.tree, cgroup, controller)) {
+        if (cgroup_has(tree, cgroup, controller) &&
+            tree->hierarchies[controller].place != tree->hierarchies[cgroup->clock].place) {
             return false;
         }
     }
@@ -188,6 +197,27 @@ static bool read_if_lively(const Pass *pass, Cgroup *cgroup)
     return true;
 }
 
+static bool has_runners(const Pass *pass, const Cgroup *cgroup)
+{
+    Cgroups *state = pass->state;
+    if (state->marked_at_read != state->read_count) {
+        state->marked_at_read = state->read_count;
+        mark_runners(&state->tree, pass->collection, state->read_count);
+    }
+    return cgroup->ran_at_read == state->read_count;
+}
+
+// For one with no clock to go by. In a crowd, its parent's moving says too little.
+static bool may_have_run(const Pass *pass, const Cgroup *cgroup)
+{
+    const Cgroup *parent = cgroup->parent;
+    if (!parent->is_warm && parent->parent != NULL) {
+        return false;
+    }
+    return parent->children.count <= CROWD || !pass->collection->is_live ||
+           !draft_has(pass->collection->draft, &process_table) || has_runners(pass, cgroup);
+}
+
 static void read_cold(const Pass *pass, Cgroup *cgroup, bool has_unexplained_time)
 {
     const Cgroup *parent = cgroup->parent;
@@ -198,7 +228,7 @@ static void read_cold(const Pass *pass, Cgroup *cgroup, bool has_unexplained_tim
         which |= FILES_CLOCK;
     }
     if (!has_trusted_clock(pass, cgroup) &&
-        (parent->is_warm || parent->parent == NULL || cgroup_row_has_own_limit(cgroup->row))) {
+        (cgroup_row_has_own_limit(cgroup->row) || may_have_run(pass, cgroup))) {
         which |= FILES_CLOCK | FILES_SIGNS;
     }
     if (which != 0) {
@@ -216,23 +246,32 @@ static int compare_latest_moves(const void *left, const void *right)
                    (*(Cgroup *const *)left)->moved_at_read);
 }
 
+// The CPU time that the processes directly in it can account for.
+static int64_t runners_microseconds(const Pass *pass, const Cgroup *cgroup)
+{
+    const int64_t used = has_runners(pass, cgroup) ? cgroup->runner_microseconds : 0;
+    return used > 0 ? used + RUNNER_SKEW_MICROSECONDS : 0;
+}
+
 // Those that ran lately are likeliest to have run again, so they are asked first.
 static void read_cold_children(const Pass *pass, Cgroup *cgroup, CgroupList *cold)
 {
     int64_t own = own_microseconds(cgroup);
-    const int64_t explained = cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
+    const int64_t known = cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
+    const int64_t explained =
+        known + (own > known && cold->count > CROWD ? runners_microseconds(pass, cgroup) : 0);
     if (own > explained) {
         ARRAY_SORT(cold, compare_latest_moves);
     }
     for (size_t index = 0; index < cold->count; index++) {
         Cgroup *child = cold->items[index];
         const uint64_t before = row_number(child->row, CGROUP_CPU_TIME);
-        read_cold(pass, child, own > explained);
+        read_cold(pass, child, own > explained || child->ran_at_read == pass->state->read_count);
         if (shares_clock(cgroup, child)) {
             own -= (int64_t)(row_number(child->row, CGROUP_CPU_TIME) - before);
         }
     }
-    if (own > explained) {
+    if (own > known) {
         cgroup->own_microseconds = own;
     }
 }
@@ -283,7 +322,7 @@ static void collect(void *state, Collection *collection)
 {
     Cgroups *cgroups = state;
     CgroupTree *tree = &cgroups->tree;
-    const Pass pass = {cgroups, {tree, collection->files, collection->is_live}, collection->draft};
+    const Pass pass = {cgroups, {tree, collection->files, collection->is_live}, collection};
     const bool has_changed = cgroup_tree_refresh(tree, collection);
     draft_amend(collection->draft, &cgroup_table);
     for (size_t index = 0; index < tree->removed.count; index++) {

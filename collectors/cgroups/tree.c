@@ -27,17 +27,19 @@ typedef struct Scan {
     bool finds_newborn; // what it finds was made since the last read
 } Scan;
 
+const char *const controller_names[CONTROLLER_COUNT] = {
+    [CONTROLLER_CPU] = "cpu",       [CONTROLLER_CPUACCT] = "cpuacct",
+    [CONTROLLER_CPUSET] = "cpuset", [CONTROLLER_MEMORY] = "memory",
+    [CONTROLLER_BLKIO] = "blkio",   [CONTROLLER_PIDS] = "pids",
+};
+
 static bool serves(const Mount *mount, Controller controller)
 {
-    static const char *const names[CONTROLLER_COUNT] = {
-        [CONTROLLER_CPU] = "cpu",       [CONTROLLER_CPUACCT] = "cpuacct",
-        [CONTROLLER_CPUSET] = "cpuset", [CONTROLLER_MEMORY] = "memory",
-        [CONTROLLER_BLKIO] = "blkio",   [CONTROLLER_PIDS] = "pids",
-    };
     if (controller == CONTROLLER_UNIFIED) {
         return strcmp(mount->type, "cgroup2") == 0;
     }
-    return strcmp(mount->type, "cgroup") == 0 && mount_has_option(mount, names[controller]);
+    return strcmp(mount->type, "cgroup") == 0 &&
+           mount_has_option(mount, controller_names[controller]);
 }
 
 // Of several mounts of a hierarchy, the one that shows most of it.

@@ -14,6 +14,9 @@ typedef enum Controller {
     CONTROLLER_COUNT
 } Controller;
 
+// As v1 calls them. NULL for the v2 hierarchy.
+extern const char *const controller_names[CONTROLLER_COUNT];
+
 enum {
     MAX_CGROUP_FILES = 34
 };
@@ -47,6 +50,10 @@ typedef struct Cgroup {
     // For cgroups.c.
     int64_t own_microseconds; // the most CPU time seen that its children do not account for
     uint64_t moved_at_read;
+
+    // For runners.c.
+    uint64_t ran_at_read;        // the last read before which a process in or below it had run
+    int64_t runner_microseconds; // what those directly in it had used then
 } Cgroup;
 
 typedef struct Hierarchy {

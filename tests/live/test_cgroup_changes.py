@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -32,7 +33,7 @@ def make():
 
 @pytest.fixture
 def watch(usetop, processes):
-    return lambda: Watch(processes, usetop.command("--tables", "cgroup"), seconds=0.1)
+    return lambda: Watch(processes, usetop.command("--tables", "cgroup,finding"), seconds=0.1)
 
 
 def test_a_new_cgroup_counts_from_zero_and_goes_when_removed(make, watch, processes):
@@ -48,10 +49,12 @@ def test_a_new_cgroup_counts_from_zero_and_goes_when_removed(make, watch, proces
         watching.until(lambda sample: not rows(sample, "cgroup", name="fresh:one"))
 
 
-def test_a_sleeper_among_many_is_seen_when_it_wakes(make, watch, processes):
-    make("cpuacct")
-    folders = [make("cpuacct", f"sleeper{number}") for number in range(20)]
-    spinners = [processes.start("sh", "-c", SPIN, folder) for folder in folders[:2]]
+@pytest.mark.parametrize("count, parent_is_busy", [(20, False), (100, True)])
+def test_a_sleeper_among_many_is_seen_when_it_wakes(make, watch, processes, count, parent_is_busy):
+    parent = make("cpuacct")
+    folders = [make("cpuacct", f"sleeper{number}") for number in range(count)]
+    places = (parent if parent_is_busy else folders[0], folders[1])
+    spinners = [processes.start("sh", "-c", SPIN, folder) for folder in places]
     watching = watch()
     watching.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
     os.kill(spinners[1].pid, signal.SIGSTOP)
@@ -62,6 +65,24 @@ def test_a_sleeper_among_many_is_seen_when_it_wakes(make, watch, processes):
     assert woken["cpu_pct"] < 130, "its time came late, in a lump"
     for spinner in spinners:
         processes.end(spinner)
+
+
+@pytest.mark.parametrize("controller", ["cpuacct", "pids"])
+@pytest.mark.needs_command("strace")
+def test_a_busy_parent_has_its_idle_crowd_left_unread(make, usetop, processes, controller):
+    parent = make(controller)
+    for number in range(100):
+        make(controller, f"idle{number}")
+    spinner = processes.start("sh", "-c", SPIN, parent)
+
+    def reads_in(samples):
+        watch = usetop.command("-b", "-n", samples, "-d", 0.1, "--tables", "cgroup,finding")
+        traced = processes.start("strace", "-fy", "-e", "pread64", *watch, stderr=subprocess.PIPE)
+        return traced.communicate()[1].count(b"/idle")
+
+    added_reads = reads_in(14) - reads_in(4)
+    processes.end(spinner)
+    assert added_reads < 10 * 100 / 2
 
 
 def test_a_changed_limit_reaches_the_idle_cgroups_below(make, watch):
