@@ -5,6 +5,7 @@
 #include "tables/task.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 // Of CPU time: once for the processes that have just run, and once more for the rest.
@@ -63,12 +64,14 @@ static void look_at(Sweeping *sweeping, Visit *visit)
     }
     size_t count = 0;
     for (const struct dirent *entry; visit->position == 0 && (entry = readdir(listing)) != NULL;) {
-        if (entry->d_name[0] == '.') {
+        if (strcmp(entry->d_name, ".") == 0) {
             continue;
         }
-        const int number = (int)strtol(entry->d_name, NULL, 10);
+        const bool is_parent = strcmp(entry->d_name, "..") == 0;
+        const char *link = is_parent ? "../cwd" : entry->d_name;
+        const int number = is_parent ? AT_FDCWD : (int)strtol(link, NULL, 10);
         sweeping->is_over =
-            !sweeping->visitor(sweeping->context, process, dirfd(listing), entry->d_name, number);
+            !sweeping->visitor(sweeping->context, process, dirfd(listing), link, number);
         if (sweeping->is_over) {
             visit->began_nanoseconds = 0; // The next search may be for one that was passed over.
             break;

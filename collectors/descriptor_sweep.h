@@ -9,7 +9,8 @@ typedef struct DescriptorSweep {
     KeyMap visits; // by the key of the process
 } DescriptorSweep;
 
-// `link` is the descriptor's name in the open `directory`. Returning false ends the sweep.
+// `link` is the descriptor's name in the open `directory`. The working directory comes first, with
+// the number AT_FDCWD. Returning false ends the sweep.
 typedef bool (*DescriptorVisitor)(void *context, const Row *process, int directory,
                                   const char *link, int number);
 

@@ -8,10 +8,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-// A collector rests this many times its cost, so it takes at most a quarter of a CPU.
 enum {
-    REST_PER_COST = 4
+    // A collector rests this many times its cost, so it takes at most a quarter of a CPU.
+    REST_PER_COST = 4,
+    // Where its tables can wait, it takes a quarter of a millisecond a second.
+    PATIENT_REST_PER_COST = 4000,
 };
+
+static const int64_t longest_patient_rest_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
 
 // Rounds start a little early or late; that must not make a collector miss its turn.
 static const int64_t slack_nanoseconds = 20 * NANOSECONDS_PER_MILLISECOND;
@@ -66,6 +70,15 @@ static bool is_wanted(const Collector *collector, const Wants *wants)
     return false;
 }
 
+static int64_t period_nanoseconds(const Member *member, const Wants *wants)
+{
+    if ((wants->patient_tables & table_bit(member->collector->tables[0])) != 0) {
+        return MIN(PATIENT_REST_PER_COST * member->last_cost_nanoseconds,
+                   longest_patient_rest_nanoseconds);
+    }
+    return nanoseconds_from_seconds(member->collector->period_seconds);
+}
+
 static bool sits_out(Member *member, const Collection *collection)
 {
     if (!member->collector->owns_tables || !collection->is_live ||
@@ -75,8 +88,7 @@ static bool sits_out(Member *member, const Collection *collection)
     const int64_t rested =
         collection->moment->uptime_nanoseconds - member->last_run_nanoseconds + slack_nanoseconds;
     member->is_slowed |= rested < member->rest_nanoseconds;
-    return rested < MAX(member->rest_nanoseconds,
-                        nanoseconds_from_seconds(member->collector->period_seconds));
+    return rested < MAX(member->rest_nanoseconds, period_nanoseconds(member, collection->wants));
 }
 
 static void carry_tables(const Collector *collector, Draft *draft)

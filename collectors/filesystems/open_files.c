@@ -1,5 +1,6 @@
 // Regular files that are open for writing, or deleted and still open. A sweep of descriptors finds
 // them, and each is then looked at in every snapshot, since another process may delete it.
+// Where inodes run short, working directories count too: who makes many files holds none for long.
 #include "collectors/descriptor_sweep.h"
 #include "collectors/kernel_files.h"
 #include "tables/filesystem.h"
@@ -14,7 +15,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_OPEN_FILES = 5000
+    MAX_OPEN_FILES = 5000,
+    USED_PER_FREE_INODE = 9,
 };
 
 typedef struct OpenFile {
@@ -35,7 +37,7 @@ typedef struct OpenFiles {
 static bool look_at(int directory, const char *link, struct statx *file)
 {
     const unsigned wanted = STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BLOCKS | STATX_MNT_ID;
-    return statx(directory, link, AT_STATX_DONT_SYNC, wanted, file) == 0 && S_ISREG(file->stx_mode);
+    return statx(directory, link, AT_STATX_DONT_SYNC, wanted, file) == 0;
 }
 
 static Key key_of(uint64_t pid, const struct statx *file)
@@ -50,32 +52,6 @@ static bool is_in_a_filesystem(Span path)
            !span_starts_with(path, "/proc/") && !span_starts_with(path, "/sys/");
 }
 
-static bool visit(void *context, const Row *process, int directory, const char *link, int number)
-{
-    OpenFiles *state = context;
-    const Key place = {process->key.major, (uint64_t)number};
-    char path[PATH_MAX] = {0};
-    struct stat mode;
-    struct statx file;
-    if (key_map_get(&state->by_descriptor, place) != NULL ||
-        readlinkat(directory, link, path, sizeof path - 1) < 0 ||
-        !is_in_a_filesystem(span_of(path))) {
-        return true;
-    }
-    // The link's own permissions say how the file was opened.
-    const bool is_for_writing =
-        fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 && (mode.st_mode & S_IWUSR) != 0;
-    if ((is_for_writing || span_ends_with(span_of(path), " (deleted)")) &&
-        look_at(directory, link, &file) &&
-        key_map_get(&state->by_key, key_of(place.major, &file)) == NULL) {
-        OpenFile *found = NEW(OpenFile);
-        *found = (OpenFile){key_of(place.major, &file), process->key, number, copy_string(path)};
-        key_map_put(&state->by_key, found->key, found);
-        key_map_put(&state->by_descriptor, place, found);
-    }
-    return state->by_key.count < MAX_OPEN_FILES;
-}
-
 // The files of btrfs and overlays have other device numbers than their mounts.
 static const Row *filesystem_of(const OpenFiles *state, const struct statx *file)
 {
@@ -87,13 +63,66 @@ static const Row *filesystem_of(const OpenFiles *state, const struct statx *file
     return filesystem;
 }
 
+static bool is_short_of_inodes(const Row *filesystem)
+{
+    return row_number(filesystem, FILESYSTEM_INODES_USED) >
+           USED_PER_FREE_INODE * row_number(filesystem, FILESYSTEM_INODES_FREE);
+}
+
+// Daemons sit in the root directory only to be out of the way.
+static bool is_telling_directory(const OpenFiles *state, int directory, const char *link, Span path,
+                                 struct statx *file)
+{
+    return path.length > 1 && look_at(directory, link, file) &&
+           is_short_of_inodes(filesystem_of(state, file));
+}
+
+// The link's own permissions say how the file was opened.
+static bool is_telling_file(int directory, const char *link, Span path, struct statx *file)
+{
+    struct stat mode;
+    const bool is_for_writing =
+        fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 && (mode.st_mode & S_IWUSR) != 0;
+    return (is_for_writing || span_ends_with(path, " (deleted)")) &&
+           look_at(directory, link, file) && S_ISREG(file->stx_mode);
+}
+
+static bool visit(void *context, const Row *process, int directory, const char *link, int number)
+{
+    OpenFiles *state = context;
+    const Key place = {process->key.major, (uint64_t)number};
+    char path[PATH_MAX] = {0};
+    struct statx file;
+    if (key_map_get(&state->by_descriptor, place) != NULL ||
+        readlinkat(directory, link, path, sizeof path - 1) < 0 ||
+        !is_in_a_filesystem(span_of(path))) {
+        return true;
+    }
+    const bool is_directory = number == AT_FDCWD;
+    const bool tells = is_directory
+                           ? is_telling_directory(state, directory, link, span_of(path), &file)
+                           : is_telling_file(directory, link, span_of(path), &file);
+    if (tells && key_map_get(&state->by_key, key_of(place.major, &file)) == NULL) {
+        OpenFile *found = NEW(OpenFile);
+        *found = (OpenFile){key_of(place.major, &file), process->key, number,
+                            format_string("%s%s", path, is_directory ? "/" : "")};
+        key_map_put(&state->by_key, found->key, found);
+        key_map_put(&state->by_descriptor, place, found);
+    }
+    return state->by_key.count < MAX_OPEN_FILES;
+}
+
 // Returns false if the descriptor no longer leads to it.
 static bool publish(const OpenFiles *state, Collection *collection, const OpenFile *open_file)
 {
     const Row *process = draft_peek(collection->draft, &process_table, open_file->process);
     const uint64_t pid = open_file->process.major;
     char link[64];
-    snprintf(link, sizeof link, "proc/%d/fd/%d", (int)pid, open_file->descriptor);
+    if (open_file->descriptor == AT_FDCWD) {
+        snprintf(link, sizeof link, "proc/%d/cwd", (int)pid);
+    } else {
+        snprintf(link, sizeof link, "proc/%d/fd/%d", (int)pid, open_file->descriptor);
+    }
     struct statx file;
     if (process == NULL || !look_at(kernel_root(collection->files), link, &file) ||
         !key_equals(key_of(pid, &file), open_file->key)) {

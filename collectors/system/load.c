@@ -4,6 +4,7 @@
 #include "tables/system.h"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 static void read_load(Row *system, Span text)
 {
@@ -37,11 +38,25 @@ static void read_names(Row *system, const Collection *collection)
     kernel_read_cell(collection->files, system, SYSTEM_KERNEL, "proc/sys/kernel/osrelease");
 }
 
+// Unlike getpid(), the link is right where /proc belongs to another pid namespace.
+static void read_own_pid(Row *system, const Collection *collection)
+{
+    char target[16];
+    const ssize_t length =
+        readlinkat(kernel_root(collection->files), "proc/self", target, sizeof target);
+    Span text = {target, length > 0 ? (size_t)length : 0};
+    uint64_t pid = 0;
+    if (span_take_unsigned(&text, &pid)) {
+        row_set(system, SYSTEM_OWN_PID, pid);
+    }
+}
+
 static void collect(void *state, Collection *collection)
 {
     (void)state;
     Row *system = draft_only_row(collection->draft, &system_table);
     read_names(system, collection);
+    read_own_pid(system, collection);
     Span text;
     if (collection_read(collection, "proc/loadavg", &text)) {
         read_load(system, text);

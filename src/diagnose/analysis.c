@@ -7,6 +7,7 @@
 #include "tables/socket.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 // An interval shorter than this holds too few clock ticks to judge by.
 static const double LEAST_EVIDENCE_SECONDS = 0.4;
@@ -20,9 +21,10 @@ static void (*const rules[])(const Inquiry *) = {
 static const struct {
     const TableType *table;
     Detail detail;
+    unsigned steps; // a bit for each step whose findings take their culprits from it
 } dear_readings[DEAR_COUNT] = {
-    [DEAR_SOCKETS] = {&socket_table, DETAIL_SOCKET_OWNERS},
-    [DEAR_FILE_OWNERS] = {&open_file_table, DETAIL_FILE_OWNERS},
+    [DEAR_SOCKETS] = {&socket_table, DETAIL_SOCKET_OWNERS, 1 << STEP_INTERFACES | 1 << STEP_TCP},
+    [DEAR_FILE_OWNERS] = {&open_file_table, DETAIL_FILE_OWNERS, 1 << STEP_DISKS},
     [DEAR_OPEN_FILES] = {NULL, DETAIL_OPEN_FILES},
 };
 
@@ -32,6 +34,7 @@ struct Analysis {
     Thresholds thresholds;
     Watchlist watchlist;
     Standing standing;
+    int64_t wanted_since_nanoseconds[DEAR_COUNT];
     int64_t wanted_until_nanoseconds[DEAR_COUNT];
     Wants wants;
 };
@@ -75,18 +78,39 @@ void analysis_want_everything(Wants *wants)
     }
 }
 
+// A filesystem can stay nearly full for weeks, and its culprits are known after the first looks.
+static bool can_wait(const Analysis *analysis, DearReading reading, int64_t now)
+{
+    int64_t newest = analysis->wanted_since_nanoseconds[reading];
+    for (size_t index = 0; index < analysis->standing.count; index++) {
+        const StandingFinding *finding = &analysis->standing.items[index];
+        if ((dear_readings[reading].steps >> finding_kinds[finding->kind].step & 1) != 0) {
+            newest = MAX(newest, finding->began_nanoseconds);
+        }
+    }
+    return dear_readings[reading].table != NULL &&
+           now - newest > nanoseconds_from_seconds(analysis->thresholds.search_seconds);
+}
+
 // A reading outlasts the call for it, since rates take two in a row.
 static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now)
 {
     analysis->wants.tables = usual_tables();
+    analysis->wants.patient_tables = 0;
     analysis->wants.details = 0;
     for (DearReading reading = 0; reading < DEAR_COUNT; reading++) {
         int64_t *until = &analysis->wanted_until_nanoseconds[reading];
+        if (now >= *until) {
+            analysis->wanted_since_nanoseconds[reading] = now;
+        }
         if (calls_for[reading]) {
             *until = now + nanoseconds_from_seconds(analysis->thresholds.hold_seconds);
         }
         if (now < *until) {
             want(&analysis->wants, reading);
+        }
+        if (can_wait(analysis, reading, now)) {
+            analysis->wants.patient_tables |= table_bit(dear_readings[reading].table);
         }
     }
 }

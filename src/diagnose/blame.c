@@ -1,6 +1,10 @@
 #include "diagnose/blame.h"
 
+#include "diagnose/broods.h"
 #include "diagnose/cgroups.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_path.h"
+#include "tables/system.h"
 #include "tables/task.h"
 
 #include <stdio.h>
@@ -12,6 +16,12 @@ static const double LEAST_WEIGHT = 0.1;
 static const double LION_SHARE = 0.6;
 // A crowd is named if it has this much more than the heaviest process.
 static const double CROWD_WEIGHT = 1.5;
+
+enum {
+    MAX_ANCESTORS = 32,
+    // It and init are everybody's parents.
+    KTHREADD_PID = 2,
+};
 
 typedef struct Crowd {
     const Reading *member;
@@ -29,16 +39,34 @@ const Reading *parent_of(const Reading *process)
     return process_with_pid(process->sample, reading_number(process, &task_ppid));
 }
 
+// Without exit records, a task just drops out of the table.
+bool has_ended(const Reading *task)
+{
+    return task != NULL &&
+           (reading_number(task, &task_exited) > 0 ||
+            sample_find(sample_last_part(task->sample), task->now->type, task->now->key) == NULL);
+}
+
+const Reading *lasting_ancestor(const Reading *process)
+{
+    const Reading *ancestor = parent_of(process);
+    // Ids that were used again can make a circle.
+    for (int depth = 0; has_ended(ancestor); depth++) {
+        ancestor = depth < MAX_ANCESTORS ? parent_of(ancestor) : NULL;
+    }
+    return ancestor;
+}
+
 const Reading *process_of(const Reading *task)
 {
     return task != NULL && task->now->type == &thread_table ? reading_owner(task) : task;
 }
 
-// By name, so that it holds for a recording too.
 bool is_usetop(const Reading *task)
 {
-    const char *name = reading_text(process_of(task), &task_name);
-    return name != NULL && strcmp(name, "usetop") == 0;
+    return task != NULL &&
+           reading_number(task, &task_pid) ==
+               reading_current(sample_only(task->sample, &system_table), SYSTEM_OWN_PID);
 }
 
 bool is_kernel_task(const Reading *task)
@@ -53,9 +81,6 @@ void tally_add(Tally *tally, const Reading *task, double amount)
         return;
     }
     tally->total += amount;
-    if (reading_number(process, &task_exits) > 1 && parent_of(process) != NULL) {
-        process = parent_of(process);
-    }
     if (!is_usetop(process)) {
         ARRAY_PUSH(&tally->entries, (Leader){process, amount});
     }
@@ -166,9 +191,18 @@ Blame blame_process(Finding *finding, const Reading *process)
     if (process == NULL || is_usetop(process)) {
         return (Blame){0};
     }
-    finding_accuse(finding, (int32_t)row_signed(process->now, TASK_PID),
-                   reading_text(process, &task_name));
+    const int32_t pid = (int32_t)row_signed(process->now, TASK_PID);
+    finding_accuse(finding, pid, reading_text(process, &task_name));
+    if (finding->living_pid == 0 && !has_ended(process)) {
+        finding->living_pid = pid;
+    }
     return task_called(process);
+}
+
+static bool holds_everybody(const Sample *sample, const char *cgroup)
+{
+    const char *container = reading_text(cgroup_own_container_in(sample), &cgroup_path);
+    return strcmp(cgroup, "/") == 0 || (container != NULL && strcmp(cgroup, container) == 0);
 }
 
 // Names the heaviest process together with its siblings or its cgroup, where they add much.
@@ -177,9 +211,8 @@ static void name_crowd(Finding *finding, const Tally *tally, const Leader *heavi
     const Blame alone = *result;
     const Crowd family = crowd_around(tally, heaviest, TASK_PARENT);
     const Reading *parent = parent_of(heaviest->reading);
-    // Init and kthreadd are everybody's parents.
-    if (family.amount >= alone.amount * CROWD_WEIGHT && reading_number(parent, &task_pid) > 2 &&
-        !is_usetop(parent)) {
+    if (family.amount >= alone.amount * CROWD_WEIGHT &&
+        reading_number(parent, &task_pid) > KTHREADD_PID && !is_usetop(parent)) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more started by %.90s", alone.who,
                  family.count - 1, blame_process(finding, parent).who);
         result->amount = family.amount;
@@ -187,7 +220,8 @@ static void name_crowd(Finding *finding, const Tally *tally, const Leader *heavi
     }
     const Crowd group = crowd_around(tally, heaviest, TASK_CGROUP);
     const char *path = reading_text(heaviest->reading, &task_cgroup);
-    if (group.amount >= alone.amount * CROWD_WEIGHT && strcmp(path, "/") != 0) {
+    if (group.amount >= alone.amount * CROWD_WEIGHT &&
+        !holds_everybody(heaviest->reading->sample, path)) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more in %.120s", alone.who,
                  group.count - 1, basename(path));
         result->amount = group.amount;
@@ -201,9 +235,51 @@ static void name_crowd(Finding *finding, const Tally *tally, const Leader *heavi
     }
 }
 
+// The heaviest process, unless a family of lighter ones far outweighs it and its own family: then
+// the heaviest of those. Siblings stand side by side.
+static Leader ringleader(const Tally *tally, Leader heaviest)
+{
+    Leader chosen = heaviest;
+    double to_beat =
+        CROWD_WEIGHT * fmax(heaviest.score, crowd_around(tally, &heaviest, TASK_PARENT).amount);
+    const Leader *entries = tally->entries.items;
+    for (size_t first = 0, next = 0; first < tally->entries.count; first = next) {
+        Leader leader = entries[first];
+        double amount = 0;
+        for (; next < tally->entries.count && parent_pid(&entries[next]) == parent_pid(&leader);
+             next++) {
+            amount += entries[next].score;
+            leader = entries[next].score > leader.score ? entries[next] : leader;
+        }
+        if (amount > to_beat && parent_pid(&leader) > KTHREADD_PID) {
+            to_beat = amount;
+            chosen = leader;
+        }
+    }
+    return chosen;
+}
+
+// Says what a reader who looks for that process would not find.
+static void qualify(Blame *result, const Leader *heaviest, const KeyMap *broods)
+{
+    const char *child = typical_child(broods, heaviest);
+    const size_t length = strlen(result->who);
+    const bool is_alone = result->amount == heaviest->score;
+    if (child != NULL) {
+        snprintf(result->who + length, sizeof result->who - length, ", which %s starting %.64s",
+                 is_alone ? "keeps" : "keep", child);
+    } else if (is_alone && has_ended(heaviest->reading)) {
+        snprintf(result->who + length, sizeof result->who - length, ", which has ended");
+    }
+}
+
 Blame blame(Finding *finding, Tally *tally)
 {
     settle(tally);
+    KeyMap broods = charge_broods_to_parents(tally);
+    if (broods.count > 0) {
+        settle(tally);
+    }
     Leaders leaders = {0};
     for (size_t index = 0; index < tally->entries.count; index++) {
         const Leader *entry = &tally->entries.items[index];
@@ -211,19 +287,22 @@ Blame blame(Finding *finding, Tally *tally)
     }
     Blame result = {0};
     if (leaders.count > 0) {
-        const Leader *heaviest = &leaders.items[0];
+        const Leader first = ringleader(tally, leaders.items[0]);
+        blame_process(finding, first.reading);
         for (size_t index = 0; index < leaders.count; index++) {
-            if (leaders.items[index].score >= heaviest->score * LEAST_WEIGHT) {
+            if (leaders.items[index].score >= leaders.items[0].score * LEAST_WEIGHT) {
                 blame_process(finding, leaders.items[index].reading);
             }
         }
-        result = task_called(heaviest->reading);
-        result.amount = heaviest->score;
-        if (heaviest->score < tally->total * LION_SHARE) {
-            name_crowd(finding, tally, heaviest, &result);
+        result = task_called(first.reading);
+        result.amount = first.score;
+        if (first.score < tally->total * LION_SHARE) {
+            name_crowd(finding, tally, &first, &result);
         }
+        qualify(&result, &first, &broods);
         result.share_pct = 100 * result.amount / tally->total;
     }
+    key_map_free(&broods, free);
     tally_free(tally);
     return result;
 }

@@ -10,8 +10,8 @@ typedef struct Tally {
     double total;
 } Tally;
 
-// Charges a process, or a thread's process. Ended processes that share a row are charged to their
-// parent. usetop itself counts towards the total, but is never blamed.
+// Charges a process, or a thread's process. usetop itself counts towards the total, but is never
+// blamed.
 void tally_add(Tally *tally, const Reading *task, double amount);
 // Charges every process that moved with a field's value. A NULL `cgroup` means the whole machine.
 Tally tally_moved(const Sample *sample, const Field *field, const Reading *cgroup);
@@ -29,7 +29,7 @@ typedef struct Blame {
 } Blame;
 
 // Adds the heaviest as the finding's culprits, then their parent where they act as a crowd.
-// Frees the tally.
+// Processes that come and go are charged to whoever keeps starting them. Frees the tally.
 Blame blame(Finding *finding, Tally *tally);
 // The same, and ends the summary with "94% of `what` comes from pg_dump (8812)."
 void blame_for_share(Finding *finding, Tally *tally, const char *what);
@@ -44,7 +44,11 @@ Blame task_called(const Reading *task);
 // These return NULL where there is none.
 const Reading *process_with_pid(const Sample *sample, double pid);
 const Reading *parent_of(const Reading *process);
+// The nearest ancestor that has not ended.
+const Reading *lasting_ancestor(const Reading *process);
 const Reading *process_of(const Reading *task);
 
+// Whether it belongs to the usetop that took the snapshot.
 bool is_usetop(const Reading *task);
+bool has_ended(const Reading *task);
 bool is_kernel_task(const Reading *task);

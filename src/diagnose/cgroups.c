@@ -1,5 +1,6 @@
 #include "diagnose/cgroups.h"
 
+#include "diagnose/blame.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
@@ -27,8 +28,12 @@ const char *machine_called(const Sample *sample)
     return cgroup_own_container_in(sample) != NULL ? "the host" : "the machine";
 }
 
+// One that lived between two samples was in its parent's cgroup, for all that is known.
 bool process_is_in(const Reading *process, const Reading *cgroup)
 {
+    if (!row_knows(process->now, TASK_CGROUP_LINES) && has_ended(process)) {
+        process = lasting_ancestor(process);
+    }
     return cgroup_holds(text_of(cgroup, CGROUP_PATH), text_of(process, TASK_CGROUP_LINES), NULL);
 }
 

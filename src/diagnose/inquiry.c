@@ -86,13 +86,13 @@ void finding_cite(Finding *finding, const char *label, const Reading *reading, c
 void finding_advise(Finding *finding, const char *advice)
 {
     static const char placeholder[] = "PID";
-    if (strstr(advice, placeholder) != NULL && table_count(finding->culprits) == 0) {
+    if (strstr(advice, placeholder) != NULL && finding->living_pid == 0) {
         return;
     }
     buffer_append_repeated(&finding->next, ' ', finding->next.length > 0);
     for (const char *found; (found = strstr(advice, placeholder)) != NULL;) {
         buffer_printf(&finding->next, "%.*s%d", (int)(found - advice), advice,
-                      (int)row_signed(finding->culprits->rows.items[0], CULPRIT_PID));
+                      (int)finding->living_pid);
         advice = found + strlen(placeholder);
     }
     buffer_append_string(&finding->next, advice);

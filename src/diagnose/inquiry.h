@@ -39,6 +39,7 @@ typedef struct Finding {
     Buffer evidence;
     Buffer next;
     Table *culprits;
+    int32_t living_pid; // of the first culprit that can still be looked at; 0 for none
 } Finding;
 
 // Whether a figure reaches a threshold. While a finding of that kind stands, a little less will
@@ -64,7 +65,7 @@ void finding_accuse(Finding *finding, int32_t pid, const char *name);
 void finding_cite(Finding *finding, const char *label, const Reading *reading, const Field *field);
 void finding_cite_number(Finding *finding, const char *label, Unit unit, double number);
 void finding_cite_text(Finding *finding, const char *label, const char *text);
-// Adds a step to take, in which each PID stands for the first culprit's. Without one it adds none.
+// Adds a step to take, in which each PID stands for `living_pid`. Without one it adds none.
 void finding_advise(Finding *finding, const char *advice);
 // Hands the finding in, and frees it.
 void finding_report(const Inquiry *inquiry, Finding *finding);

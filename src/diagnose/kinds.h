@@ -38,7 +38,6 @@ typedef enum KindTrait {
     KIND(LIMIT_PIDS,          "limit.pids",          STEP_OVERVIEW,   "cgroups", PER_SUBJECT) \
     KIND(LIMIT_FILES,         "limit.files",         STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(LIMIT_CONNTRACK,     "limit.conntrack",     STEP_TCP,        "network", 0) \
-    KIND(CPU_STOLEN,          "cpu.steal",           STEP_OVERALL,    "cpu",     0) \
     KIND(CPU_THROTTLED,       "cpu.throttled",       STEP_OVERALL,    "cgroups", PER_SUBJECT) \
     KIND(CPU_FORK_STORM,      "cpu.fork_storm",      STEP_PROCESSES,  "cpu",     0) \
     KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \
@@ -53,6 +52,8 @@ typedef enum KindTrait {
     KIND(IRQ_OVERLOAD,        "irq.overload",        STEP_BALANCE,    "irq",     0) \
     KIND(MEMORY_GROWTH,       "memory.growth",       STEP_MEMORY,     "memory",  PER_SUBJECT) \
     KIND(MEMORY_LOW,          "memory.low",          STEP_MEMORY,     "memory",  PER_SUBJECT) \
+    /* The host does a guest's I/O with time that it takes from the guest. */ \
+    KIND(CPU_STOLEN,          "cpu.steal",           STEP_OVERALL,    "cpu",     0) \
     KIND(CPU_SATURATED,       "cpu.saturated",       STEP_LOAD,       "cpu",     0) \
     KIND(KERNEL_ERRORS,       "kernel.errors",       STEP_KERNEL,     "60s",     EVENT) \
     KIND(TASK_ZOMBIES,        "task.zombies",        STEP_OVERVIEW,   "overview", 0) \

@@ -12,6 +12,7 @@
     THRESHOLD(recent_seconds, 3, UNIT_SECONDS, "The time over which a symptom must last.") \
     THRESHOLD(hold_seconds, 5, UNIT_SECONDS, "How long a finding stays after it was last seen.") \
     THRESHOLD(event_hold_seconds, 30, UNIT_SECONDS, "The same for kills and errors.") \
+    THRESHOLD(search_seconds, 10, UNIT_SECONDS, "How long a new finding has file and socket owners read in every sample.") \
     THRESHOLD(release_pct, 80, UNIT_PERCENT, "The part of a rate's threshold that keeps a standing finding.") \
     \
     THRESHOLD(cpu_busy_pct, 90, UNIT_PERCENT, "A CPU or thread this busy has no more to give.") \
@@ -30,6 +31,7 @@
     THRESHOLD(memory_available_pct, 10, UNIT_PERCENT, "Less available memory than this is low.") \
     THRESHOLD(memory_critical_available_pct, 3, UNIT_PERCENT, "Less than this is critical.") \
     THRESHOLD(memory_ample_bytes, 8 * GIB, UNIT_BYTES, "With this much left, low memory is a note.") \
+    THRESHOLD(memory_roomy_pct, 25, UNIT_PERCENT, "With this much unused, refaults are a note.") \
     THRESHOLD(paging_bytes_per_s, 1 * MIB, UNIT_BYTES_PER_SECOND, "Swap traffic or refaults worth a finding.") \
     THRESHOLD(heavy_paging_bytes_per_s, 16 * MIB, UNIT_BYTES_PER_SECOND, "The same, for a warning even without stalls.") \
     THRESHOLD(memory_stall_pct, 5, UNIT_PERCENT, "Time in which some task waits for memory, for a warning.") \

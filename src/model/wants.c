@@ -41,18 +41,6 @@ void wants_focus(Wants *wants, int32_t pid, int32_t tid)
     }
 }
 
-void wants_merge(Wants *wants, const Wants *more)
-{
-    wants->tables |= more->tables;
-    wants->details |= more->details;
-    for (size_t index = 0; index < more->watched_count; index++) {
-        wants_watch(wants, more->watched[index].pid, more->watched[index].tid);
-    }
-    for (size_t index = 0; index < more->focused_count; index++) {
-        wants_focus(wants, more->focused[index].pid, more->focused[index].tid);
-    }
-}
-
 // The tables that others are made from.
 static TableSet implied_tables(const Wants *wants)
 {
@@ -71,6 +59,25 @@ static TableSet implied_tables(const Wants *wants)
         tables |= table_bit(&cpu_table);
     }
     return tables;
+}
+
+static TableSet urgent_tables(const Wants *wants)
+{
+    return (wants->tables | implied_tables(wants)) & ~wants->patient_tables;
+}
+
+void wants_merge(Wants *wants, const Wants *more)
+{
+    wants->patient_tables = (wants->patient_tables | more->patient_tables) &
+                            ~(urgent_tables(wants) | urgent_tables(more));
+    wants->tables |= more->tables;
+    wants->details |= more->details;
+    for (size_t index = 0; index < more->watched_count; index++) {
+        wants_watch(wants, more->watched[index].pid, more->watched[index].tid);
+    }
+    for (size_t index = 0; index < more->focused_count; index++) {
+        wants_focus(wants, more->focused[index].pid, more->focused[index].tid);
+    }
 }
 
 bool wants_table(const Wants *wants, const TableType *table)

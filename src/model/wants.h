@@ -15,7 +15,8 @@ typedef struct WatchedTask {
 
 typedef struct Wants {
     TableSet tables;
-    unsigned details; // bits of Detail
+    TableSet patient_tables; // those of them that may be read seldom, if they are dear
+    unsigned details;        // bits of Detail
     // These are read afresh even if they did not run: the rows on screen.
     WatchedTask watched[MAX_WATCHED_TASKS];
     size_t watched_count;

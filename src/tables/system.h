@@ -7,6 +7,8 @@
 #define SYSTEM_COLUMNS(COLUMN) \
     COLUMN(SYSTEM_HOSTNAME,         "hostname",         TEXT,    RAW_PLAIN) \
     COLUMN(SYSTEM_KERNEL,           "kernel",           TEXT,    RAW_PLAIN) \
+    /* Of the usetop that took the snapshot. */ \
+    COLUMN(SYSTEM_OWN_PID,          "own_pid",          LABEL,   RAW_PLAIN) \
     COLUMN(SYSTEM_CPUS,             "cpus",             GAUGE,   RAW_PLAIN) \
     COLUMN(SYSTEM_INTERRUPTS,       "interrupts",       COUNTER, RAW_PLAIN) \
     COLUMN(SYSTEM_SOFTIRQS,         "softirqs",         COUNTER, RAW_PLAIN) \

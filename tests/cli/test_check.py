@@ -30,6 +30,10 @@ def test_status_and_first_line_follow_the_plug_ins(usetop, machine, await_ms, st
     assert usetop.text("check", *machine.sysroots(2), status=status).startswith(f"{word}: ")
 
 
+def test_an_ok_says_that_not_all_was_checked(usetop, machine):
+    assert "blind spots" in usetop.text("check", *machine.sysroots(2)).splitlines()[0]
+
+
 def test_the_page_has_the_finding_the_steps_and_the_blind_spots(usetop, machine):
     saturate_disk(machine)
     page = usetop.text("check", "-w", 80, *machine.sysroots(3), status=1)

@@ -165,6 +165,23 @@ FAULTS = [
 ]
 
 
+def quota_on_short_commands(lab):
+    cgroup = lab.cgroup("cpu", v1={"cpu.cfs_quota_us": 30000}, v2={"cpu.max": 30000})
+    pid = lab.script("while :; do sha256sum /bin/bash /bin/bash /bin/bash; done", cgroup)
+    return Expected("cpu.throttled", [pid], cgroup.name)
+
+
+def script_in_a_directory_without_inodes(lab):
+    mount = lab.tmpfs("size=16m,nr_inodes=300")
+    lab.script(f"cd {mount}; exec sleep 40")
+    pid = lab.script(f"cd {mount}; while :; do true >$((n += 1)) || /bin/sleep 0.05; done")
+    return Expected("fs.inodes", [pid], str(mount), culprit_needs_root=True)
+
+
+# The same troubles from scripts, whose commands are gone before anybody looks.
+SCRIPTED_FAULTS = [quota_on_short_commands, script_in_a_directory_without_inodes]
+
+
 def idle(lab):
     pass
 

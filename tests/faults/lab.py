@@ -88,6 +88,15 @@ class Lab(contextlib.ExitStack):
         assert read_line(process) == "ready"
         return process.pid
 
+    def script(self, text, cgroup=None):
+        """Starts a shell script, and returns its pid."""
+        joins = f"echo $$ >{cgroup}/cgroup.procs; " if cgroup else ""
+        command = self.here.command("sh", "-c", f"{joins}echo; exec >/dev/null 2>&1; {text}")
+        process = self._processes.start(*command)
+        self.callback(self._processes.end, process)
+        read_line(process)
+        return process.pid
+
     def cgroup(self, controller, v1, v2):
         """A cgroup under the test's own. `v1` and `v2` are the files to write, if they exist."""
         parent, version = own_cgroup(controller)

@@ -12,6 +12,7 @@ import pytest
 from faults import faults
 from faults.lab import Lab
 from support import strict_json
+from support.puppet import Watch, rows
 from support.usetop import Usetop
 
 SEED = os.environ.get("USETOP_SEED", "1")
@@ -90,7 +91,9 @@ def assert_is(finding, expected, is_root, findings):
         assert culprits and culprits[0] in expected.culprits, told(findings)
 
 
-@pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.__name__)
+@pytest.mark.parametrize(
+    "fault", faults.FAULTS + faults.SCRIPTED_FAULTS, ids=lambda fault: fault.__name__
+)
 def test_the_fault_comes_first_with_its_culprit(lab, diagnose, fault):
     expected = fault(lab)
     for is_root, findings in zip((True, False), diagnose()):
@@ -120,3 +123,18 @@ def test_a_healthy_machine_gets_no_warning(lab, diagnose, load):
     load(lab)
     for findings in diagnose():
         assert {finding["severity"] for finding in findings} <= {"note"}, told(findings)
+
+
+def test_a_lasting_warning_keeps_its_culprit_without_reading_owners_each_time(
+    lab, usetop, processes, tmp_path
+):
+    expected = faults.full_filesystem(lab)
+    settings = tmp_path / "settings"
+    settings.write_text("[thresholds]\nsearch_seconds = 0.5\nhold_seconds = 0.3\n")
+    watch = ("--settings", settings, "--tables", "finding,collector")
+    watching = Watch(processes, UsetopInLab(usetop, lab).command(*watch), seconds=0.1)
+    watching.row("finding", lambda finding: finding["culprits"], subject=expected.subject)
+    for _ in range(5):
+        watching.row("collector", name="open_files", cost_seconds=0)
+        (finding,) = rows(watching.seen[-1], "finding", subject=expected.subject)
+        assert [culprit["pid"] for culprit in finding["culprits"]] == expected.culprits

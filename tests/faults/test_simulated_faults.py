@@ -43,9 +43,14 @@ def swapping_that_saturates_a_disk(machine):
     machine.disks["sda"].grow(writes=50, write_ms=40_000, busy_ms=1000, queue_ms=40_000)
 
 
-def machine_thrashing(machine):
+def refaults_beside_free_memory(machine):
     machine.vmstat.grow(workingset_refault_file=20_000, pgscan_kswapd=30_000)
     machine.add_process(200, "hog").main.io.grow(read_bytes=80 * MIB)
+
+
+def machine_thrashing(machine):
+    refaults_beside_free_memory(machine)
+    machine.meminfo["MemFree"] = 100 * 1024
 
 
 def hung_disk(machine):
@@ -143,12 +148,31 @@ def test_a_volume_speaks_for_the_disk_below(usetop, machine):
     assert [culprit["name"] for culprit in finding["culprits"]] == ["hog"]
 
 
-def test_usetop_is_never_the_culprit(usetop, machine):
+def test_usetop_spares_itself_but_not_a_namesake(usetop, machine):
+    machine.links["proc/self"] = "200"
     for cpu in machine.cpus:
         cpu.grow(user=100)
     machine.add_process(200, "usetop").main.use_cpu(user_pct=100, wait_pct=50)
-    machine.add_process(300, "hog").main.use_cpu(user_pct=60, wait_pct=40)
-    assert check(usetop, machine)[0]["culprits"] == [{"pid": 300, "name": "hog"}]
+    machine.add_process(300, "usetop").main.use_cpu(user_pct=60, wait_pct=40)
+    assert check(usetop, machine)[0]["culprits"] == [{"pid": 300, "name": "usetop"}]
+
+
+def test_many_small_siblings_outweigh_one_larger_bystander(usetop, machine):
+    for cpu in machine.cpus:
+        cpu.grow(user=100)
+    machine.add_process(100, "bystander").main.use_cpu(user_pct=40, wait_pct=10)
+    machine.add_process(200, "pool")
+    for pid in range(201, 217):
+        machine.add_process(pid, "worker", ppid=200).main.use_cpu(user_pct=10, wait_pct=20)
+    first = check(usetop, machine)[0]
+    assert "80% of the load comes from worker (201) and 15 more started by pool" in first["summary"]
+    assert first["culprits"][0]["name"] == "worker"
+
+
+def test_a_saturated_disk_comes_before_the_steal_that_goes_with_it(usetop, machine):
+    steal(machine)
+    busy_disk(machine.disks["sda"])
+    assert [each["id"] for each in check(usetop, machine)][:2] == ["disk.saturated", "cpu.steal"]
 
 
 def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine):
@@ -239,6 +263,7 @@ def few_retransmits(machine):
     [
         busy_ssd, iowait_alone, stale_load_average, full_page_cache, full_zfs_cache,
         scans_without_refaults, swap_in_use, old_oom_kills, stray_packets, few_retransmits,
+        refaults_beside_free_memory,
     ],
 )
 def test_a_look_alike_gets_no_warning(usetop, machine, state):

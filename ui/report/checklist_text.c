@@ -125,7 +125,13 @@ static void append_status(Buffer *out, const Sample *period)
     if (verdict == VERDICT_UNKNOWN) {
         buffer_append_string(out, "UNKNOWN: CPU or memory use cannot be read\n");
     } else if (verdict < VERDICT_WARNING) {
-        buffer_append_string(out, "OK: no bottleneck found\n");
+        const size_t unchecked = sample_table(period, &blind_spot_table)->count;
+        buffer_append_string(out, "OK: no bottleneck found");
+        if (unchecked > 0) {
+            buffer_printf(out, " in what could be checked; %zu blind %s listed below", unchecked,
+                          unchecked > 1 ? "spots are" : "spot is");
+        }
+        buffer_append_byte(out, '\n');
     } else {
         buffer_append_string(out, verdict == VERDICT_WARNING ? "WARNING: " : "CRITICAL: ");
         paragraph_append(out, reading_text(sample_only(period, &finding_table), &finding_summary),

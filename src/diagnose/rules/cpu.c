@@ -10,7 +10,12 @@
 
 static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
 {
-    Tally users = tally_moved(inquiry->recent, &task_cpu_pct, cgroup);
+    Tally users = tally_with_unseen_children(inquiry, &task_cpu_pct, cgroup);
+    // The share is of all that was used, whoever could be seen to use it.
+    const Reading *system = sample_only(inquiry->recent, &system_table);
+    users.total = fmax(users.total, cgroup != NULL ? reading_number(cgroup, &cgroup_cpu_pct)
+                                                   : reading_number(system, &system_busy_pct) *
+                                                         reading_number(system, &system_cpus));
     blame_for_share(finding, &users, "the load");
 }
 
@@ -61,6 +66,7 @@ static bool judge_saturation(const Inquiry *inquiry)
     finding_cite_number(&finding, "threads waiting", UNIT_NUMBER, waiting);
     finding_cite(&finding, "CPU pressure", system, &system_cpu_pressure_pct);
     finding_advise(&finding, ADVICE_PROFILE);
+    finding_advise(&finding, "To see who delays a given process, run usetop thieves -p on it.");
     finding_advise(&finding, "Run less at once, renice what can wait, or add CPUs.");
     finding_report(inquiry, &finding);
     return true;
@@ -118,8 +124,8 @@ static void judge_pinning(const Inquiry *inquiry)
         finding_cite_number(&finding, "the idlest CPU is idle", UNIT_PERCENT, idlest.score);
         blame_by_name(&finding, &waits, "Pinned there:");
         finding_advise(&finding, "See who takes its CPU: usetop thieves -p PID.");
-        finding_advise(&finding, "Show the affinity with taskset -acp PID.");
-        finding_advise(&finding, "Widen it, or the cpuset of the cgroup or container.");
+        finding_advise(&finding, "Show its affinity: taskset -acp PID.");
+        finding_advise(&finding, "Widen the affinity, or the cpuset of the cgroup or container.");
         finding_report(inquiry, &finding);
     }
     tally_free(&waits);

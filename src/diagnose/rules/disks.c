@@ -94,10 +94,8 @@ static bool is_spoken_for(const Inquiry *inquiry, const Reading *disk)
 
 // The kernel does not say which device a task's I/O goes to. It counts here as far as this disk
 // carries that kind; and where other disks are at work too, doing far more points to those.
-static double part_in(const Reading *process, const Field *own, const Reading *disk,
-                      const Field *carried)
+static double part_in(double bytes, const Reading *disk, const Field *carried)
 {
-    const double bytes = known_or_zero(reading_number(process, own));
     const double here = reading_number(disk, carried);
     const double anywhere = reading_number(sample_total(disk->sample, &disk_table), carried);
     if (bytes <= here) {
@@ -106,16 +104,19 @@ static double part_in(const Reading *process, const Field *own, const Reading *d
     return anywhere > 2 * here ? here * here / bytes : here;
 }
 
-static Tally io_sources(const Sample *span, const Reading *disk)
+static Tally io_sources(const Inquiry *inquiry, const Sample *span, const Reading *disk)
 {
     const Readings *processes = sample_table(span, &process_table);
     Tally sources = {0};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (!is_kernel_task(process)) {
+            const double read = rate_with_unseen_children(inquiry, process, &task_read_bytes_per_s);
+            const double written =
+                rate_with_unseen_children(inquiry, process, &task_write_bytes_per_s);
             tally_add(&sources, process,
-                      part_in(process, &task_read_bytes_per_s, disk, &disk_read_bytes_per_s) +
-                          part_in(process, &task_write_bytes_per_s, disk, &disk_write_bytes_per_s));
+                      part_in(read, disk, &disk_read_bytes_per_s) +
+                          part_in(written, disk, &disk_write_bytes_per_s));
         }
     }
     const double carried = reading_number(disk, &disk_io_bytes_per_s);
@@ -126,9 +127,9 @@ static Tally io_sources(const Sample *span, const Reading *disk)
 
 static void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk)
 {
-    Tally sources = io_sources(inquiry->recent, disk);
+    Tally sources = io_sources(inquiry, inquiry->recent, disk);
     if (sources.total == 0) {
-        sources = io_sources(window_span(inquiry->window, WRITEBACK_SECONDS), disk);
+        sources = io_sources(inquiry, window_span(inquiry->window, WRITEBACK_SECONDS), disk);
     }
     if (sources.total > 0) {
         blame_for_share(finding, &sources, "its I/O");

@@ -2,6 +2,11 @@
 #include "tables/filesystem.h"
 #include "tables/task.h"
 
+// Slower growth, such as a log's, is not what has filled a filesystem.
+static const double LEAST_FILL_PER_SECOND = 0.01 / 3600;
+// While no inodes are being taken, nobody stands out among more suspects than this.
+static const size_t FEW_SUSPECTS = 4;
+
 typedef struct Writers {
     Tally tally;
     Leaders files;
@@ -21,11 +26,13 @@ static double by_size(const Reading *file, const Reading *process)
     return reading_number(file, &open_file_size_bytes);
 }
 
-// Nothing records who made a file, but making many takes time in the kernel.
+// Nothing records who made a file, but making many takes time. An open file is a sign by itself;
+// a working directory only if the process runs.
 static double by_effort(const Reading *file, const Reading *process)
 {
-    (void)file;
-    return 1 + known_or_zero(reading_number(process, &task_system_pct));
+    const char *path = reading_text(file, &open_file_path);
+    const bool is_directory = path != NULL && span_ends_with(span_of(path), "/");
+    return !is_directory + known_or_zero(reading_number(process, &task_cpu_pct));
 }
 
 // Those who have files open on it for writing, if together they explain `whole`.
@@ -40,7 +47,7 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
         const char *its_mount = reading_text(file, &open_file_mount);
         if (its_mount != NULL && strcmp(mount, its_mount) == 0) {
             const Reading *process =
-                process_with_pid(inquiry->latest, reading_number(file, &open_file_pid));
+                process_with_pid(inquiry->recent, reading_number(file, &open_file_pid));
             tally_add(&writers.tally, process, weigh(file, process));
             leaders_offer(&writers.files, file, weigh(file, process));
         }
@@ -49,30 +56,40 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
     return writers;
 }
 
-// One who closes each file again shows only in its writes.
-static void blame_passing_writers(const Inquiry *inquiry, Finding *finding,
-                                  const Reading *filesystem)
+// One who closes each file again shows only in its writes, which may go to any filesystem. Far
+// more of them than this one takes point elsewhere.
+static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, double fill_rate)
 {
-    const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
-    if (fill_rate > 0) {
-        Tally writers = tally_moved(inquiry->recent, &task_write_bytes_per_s, NULL);
-        tally_drop_unless_explains(&writers, fill_rate);
-        blame_by_name(finding, &writers, "The heaviest writer is");
+    const Readings *processes = sample_table(inquiry->recent, &process_table);
+    Tally writers = {0};
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        const double bytes = rate_with_unseen_children(inquiry, process, &task_write_bytes_per_s);
+        if (bytes > 0 && !is_kernel_task(process)) {
+            tally_add(&writers, process, fmin(bytes, fill_rate * fill_rate / bytes));
+        }
     }
+    tally_drop_unless_explains(&writers, fill_rate);
+    blame_by_name(finding, &writers, "The likeliest writer is");
 }
 
 static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
 {
-    Writers writers = writers_to(inquiry, filesystem, by_growth,
-                                 reading_number(filesystem, &filesystem_fill_bytes_per_s));
+    const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
+    const bool is_filling =
+        fill_rate >= LEAST_FILL_PER_SECOND * reading_number(filesystem, &filesystem_size_bytes);
+    Writers writers = {0};
+    if (is_filling) {
+        writers = writers_to(inquiry, filesystem, by_growth, fill_rate);
+    }
     const bool is_growing = writers.tally.total > 0;
     if (!is_growing) {
         writers = writers_to(inquiry, filesystem, by_size,
                              reading_number(filesystem, &filesystem_used_bytes));
     }
-    if (writers.tally.total == 0) {
-        blame_passing_writers(inquiry, finding, filesystem);
-    } else {
+    if (writers.tally.total == 0 && is_filling) {
+        blame_passing_writers(inquiry, finding, fill_rate);
+    } else if (writers.tally.total > 0) {
         const Reading *file = writers.files.items[0].reading;
         blame_by_name(finding, &writers.tally,
                       is_growing ? "It is being filled by" : "The largest open file is held by");
@@ -129,6 +146,44 @@ static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
     finding_report(inquiry, &finding);
 }
 
+// As in "tar -C /data/spool". Every absolute path would do for the root.
+static bool is_told_of(const Reading *process, const char *mount)
+{
+    const char *command = reading_text(process, &task_command);
+    const size_t length = strlen(mount);
+    for (const char *found = length > 1 && command != NULL ? strstr(command, mount) : NULL;
+         found != NULL; found = strstr(found + 1, mount)) {
+        if (found > command && strchr(" =\"'", found[-1]) != NULL &&
+            strchr(" /\"'", found[length]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void blame_for_inodes(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
+{
+    Writers writers = writers_to(inquiry, filesystem, by_effort, 0);
+    const Readings *processes = sample_table(inquiry->recent, &process_table);
+    double heaviest = writers.files.items[0].score;
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        const double effort = reading_number(process, &task_cpu_pct);
+        if (effort > 0 && is_told_of(process, buffer_string(&finding->subject))) {
+            tally_add(&writers.tally, process, effort);
+            heaviest = fmax(heaviest, effort);
+        }
+    }
+    const bool is_filling =
+        recent_trend(inquiry, filesystem, &filesystem_inode_fill_per_s).mean >= 1;
+    // Among many, only one that stands out while files are made is a suspect.
+    if (writers.tally.entries.count > FEW_SUSPECTS &&
+        (!is_filling || 3 * heaviest < writers.tally.total)) {
+        tally_free(&writers.tally);
+    }
+    blame_by_name(finding, &writers.tally, "At work there:");
+}
+
 static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
 {
     const double used_pct = reading_number(filesystem, &filesystem_inodes_used_pct);
@@ -139,14 +194,14 @@ static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
     Finding finding =
         finding_begin(KIND_FS_INODES, severity_if(used_pct >= inquiry->limit->exhausted_pct),
                       reading_text(filesystem, &filesystem_mount));
-    buffer_printf(&finding.summary, "%s is running out of inodes: %s more files fit.",
-                  buffer_string(&finding.subject), FIGURE(filesystem, filesystem_inodes_free));
-    // Among many writers, only one that stands out is a suspect.
-    Writers writers = writers_to(inquiry, filesystem, by_effort, 0);
-    if (2 * writers.files.items[0].score < writers.tally.total) {
-        tally_free(&writers.tally);
+    if (reading_number(filesystem, &filesystem_inodes_free) == 0) {
+        buffer_printf(&finding.summary, "%s has no inodes left, so no file can be made.",
+                      buffer_string(&finding.subject));
+    } else {
+        buffer_printf(&finding.summary, "%s is running out of inodes, with %s left.",
+                      buffer_string(&finding.subject), FIGURE(filesystem, filesystem_inodes_free));
     }
-    blame_by_name(&finding, &writers.tally, "It is written to by");
+    blame_for_inodes(inquiry, &finding, filesystem);
     finding_cite(&finding, "inodes in use", filesystem, &filesystem_inodes_used);
     finding_cite(&finding, "new ones", filesystem, &filesystem_inode_fill_per_s);
     finding_cite(&finding, "space left", filesystem, &filesystem_available_bytes);

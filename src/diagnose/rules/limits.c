@@ -15,8 +15,8 @@ static void report_process_files(const Inquiry *inquiry, Leader fullest)
     Finding finding =
         finding_begin(KIND_LIMIT_FILES, severity_at(inquiry, fullest.score), called.who);
     blame_process(&finding, process);
-    buffer_printf(&finding.summary, "%s is running out of descriptors: %s of %s are open.",
-                  called.who, FIGURE(process, task_open_files),
+    buffer_printf(&finding.summary, "%s %s out of descriptors: %s of %s are open.", called.who,
+                  fullest.score >= 100 ? "has run" : "is running", FIGURE(process, task_open_files),
                   FIGURE(process, task_open_files_limit));
     finding_cite(&finding, "in use", process, &task_open_files_pct);
     finding_cite(&finding, "running for", process, &task_age_seconds);
@@ -47,7 +47,7 @@ static Tally pid_users(const Sample *sample, const Reading *cgroup)
     Tally users = {0};
     for (size_t index = 0; index < processes->count; index++) {
         const Reading *process = &processes->items[index];
-        if (is_kernel_task(process) || reading_number(process, &task_exited) > 0 ||
+        if (is_kernel_task(process) || has_ended(process) ||
             (cgroup != NULL && !process_is_in(process, cgroup))) {
             continue;
         }
@@ -65,9 +65,14 @@ static void report_cgroup_pids(const Inquiry *inquiry, Leader fullest)
     const Reading *cgroup = fullest.reading;
     Finding finding = finding_begin(KIND_LIMIT_PIDS, severity_at(inquiry, fullest.score),
                                     reading_text(cgroup, &cgroup_path));
-    buffer_printf(&finding.summary, "%s is running out of pids: it has %s tasks of %s.",
-                  cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids),
-                  FIGURE(cgroup, cgroup_pids_limit));
+    if (fullest.score >= 100) {
+        buffer_printf(&finding.summary, "%s has hit its limit of %s tasks, so forks fail.",
+                      cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids_limit));
+    } else {
+        buffer_printf(&finding.summary, "%s is running out of pids: it has %s tasks of %s.",
+                      cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids),
+                      FIGURE(cgroup, cgroup_pids_limit));
+    }
     Tally users = pid_users(inquiry->latest, cgroup);
     blame_by_name(&finding, &users, "Most were started by");
     finding_cite(&finding, "in use", cgroup, &cgroup_pids_limit_pct);
@@ -142,7 +147,7 @@ static void judge_machine_limit(const Inquiry *inquiry, const MachineLimit *limi
         users = pid_users(inquiry->latest, NULL);
     }
     tally_drop_unless_explains(&users, reading_number(limits, limit->used));
-    blame_by_name(&finding, &users, "The most are due to");
+    blame_by_name(&finding, &users, "The largest share is due to");
     finding_cite(&finding, "in use", limits, limit->used_pct);
     finding_advise(&finding, limit->advice);
     finding_report(inquiry, &finding);

@@ -18,9 +18,11 @@ static double traffic_of(const Reading *socket, const Reading *link, bool is_out
         return reading_number(socket,
                               is_outgoing ? &socket_tx_bytes_per_s : &socket_rx_bytes_per_s);
     }
-    const double part = divide(reading_number(socket, &socket_send_queue_bytes),
-                               reading_number(link, &net_qdisc_backlog_bytes));
-    return is_outgoing ? at_most(part, 1) * reading_number(link, &net_tx_bytes_per_s) : 0;
+    // The two are read a moment apart, which is long enough for a burst.
+    const double queued = reading_number(socket, &socket_send_queue_bytes);
+    const double part =
+        divide(queued, fmax(queued, reading_number(link, &net_qdisc_backlog_bytes)));
+    return is_outgoing ? part * reading_number(link, &net_tx_bytes_per_s) : 0;
 }
 
 static void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *link,

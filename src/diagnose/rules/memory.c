@@ -125,7 +125,7 @@ static void judge_swapping(const Inquiry *inquiry)
 static void blame_rereaders(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
                             double refault_bytes_per_s)
 {
-    Tally readers = tally_moved(inquiry->recent, &task_read_bytes_per_s, cgroup);
+    Tally readers = tally_with_unseen_children(inquiry, &task_read_bytes_per_s, cgroup);
     tally_drop_unless_explains(&readers, refault_bytes_per_s);
     if (readers.total == 0) {
         readers = tally_moved(inquiry->recent, &task_major_faults_per_s, cgroup);
@@ -187,18 +187,26 @@ static void judge_machine_thrashing(const Inquiry *inquiry)
         return;
     }
     const double refaults = reading_number(memory, &memory_refault_bytes_per_s);
-    Finding finding = finding_begin(
-        KIND_MEMORY_THRASHING, paging_severity(inquiry, KIND_MEMORY_THRASHING, refaults, stall_pct),
-        "memory");
-    buffer_printf(&finding.summary, "Memory is thrashing: evicted pages are read back at %s.",
+    // A balloon or proactive reclaim evicts idle pages while much is free, and some come back.
+    const bool is_roomy =
+        100 * reading_number(memory, &memory_free_bytes) >=
+            inquiry->limit->memory_roomy_pct * reading_number(memory, &memory_total_bytes) &&
+        !(stall_pct >= inquiry->limit->memory_critical_stall_pct);
+    const Severity severity = paging_severity(inquiry, KIND_MEMORY_THRASHING, refaults, stall_pct);
+    Finding finding =
+        finding_begin(KIND_MEMORY_THRASHING, is_roomy ? SEVERITY_NOTE : severity, "memory");
+    buffer_printf(&finding.summary, "%s evicted pages are read back at %s.",
+                  is_roomy ? "Though much memory is free," : "Memory is thrashing:",
                   QUANTITY(UNIT_BYTES_PER_SECOND, refaults));
     blame_rereaders(inquiry, &finding, NULL, refaults);
     finding_cite(&finding, "available", memory, &memory_available_bytes);
     finding_cite(&finding, "cache", memory, &memory_cache_bytes);
     finding_cite(&finding, "pages scanned", memory, &memory_scans_per_s);
     finding_cite(&finding, "memory pressure", memory, &memory_pressure_pct);
-    finding_advise(&finding, "The data in use does not fit. Free memory for the cache (usetop "
-                             "--screen memory), or add some.");
+    finding_advise(&finding,
+                   is_roomy ? "Look for a balloon, proactive reclaim or a full NUMA node."
+                            : "The data in use does not fit. Free memory for the cache (usetop "
+                              "--screen memory), or add some.");
     finding_report(inquiry, &finding);
 }
 

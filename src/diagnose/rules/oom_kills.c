@@ -65,13 +65,13 @@ static Tally victims_parents(const Kills *kills)
     const double victim_pid = reading_number(kills->victim, &kernel_message_victim_pid);
     const Reading *victim = process_with_pid(kills->span, victim_pid);
     if (victim != NULL) {
-        tally_add(&parents, parent_of(victim), 1);
+        tally_add(&parents, lasting_ancestor(victim), 1);
         return parents;
     }
     const Readings *processes = sample_table(kills->span, &process_table);
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
-        const Reading *parent = parent_of(process);
+        const Reading *parent = lasting_ancestor(process);
         if (reading_number(process, &task_exit_status) == KILLED_STATUS && parent != NULL &&
             (kills->cgroup == NULL || process_is_in(parent, kills->cgroup))) {
             tally_add(&parents, parent, reading_number(process, &task_exits));
@@ -103,7 +103,7 @@ static void name_culprits(Finding *finding, const Kills *kills)
         accuse_victim(finding, kills->victim);
     }
     Tally parents = victims_parents(kills);
-    blame_by_name(finding, &parents, "The parent is");
+    blame_by_name(finding, &parents, "Started by");
     accuse_victim(finding, kills->victim);
     if (table_count(finding->culprits) == 0) {
         Tally sizes = tally_all(kills->span, &task_res_bytes, kills->cgroup);

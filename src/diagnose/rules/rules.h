@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/blame.h"
+#include "diagnose/broods.h"
 #include "diagnose/cgroups.h"
 
 void judge_cpu(const Inquiry *inquiry);
@@ -26,5 +27,6 @@ Span message_failed_device(const Reading *message);
 void tally_socket(Tally *tally, const Reading *socket, double amount);
 
 #define ADVICE_PROFILE "See where its time goes: usetop profile -p PID."
+#define ADVICE_WAITS "See what it waits for instead: usetop waits -p PID."
 #define ADVICE_RAISE_MEMORY_LIMIT \
     "Raise the limit (memory.max, MemoryMax= or the container's), or make the program use less."

@@ -91,16 +91,18 @@ static void judge_listeners(const Inquiry *inquiry)
     Suspects suspects = suspects_among(inquiry, SOCKET_LISTENER, overflow_of);
     Finding finding = finding_begin(KIND_TCP_LISTEN_OVERFLOW, SEVERITY_WARNING,
                                     address_of(suspects.worst, &socket_local, "a listener"));
-    buffer_printf(&finding.summary, "The accept queue of %s is full: it turns away %s.",
-                  buffer_string(&finding.subject), FIGURE(tcp, tcp_listen_overflows_per_s));
+    buffer_printf(&finding.summary,
+                  "The accept queue of %s is full: it turns away %s connections a second.",
+                  buffer_string(&finding.subject),
+                  QUANTITY(UNIT_NUMBER, reading_number(tcp, &tcp_listen_overflows_per_s)));
     finding_cite(&finding, "overflows", tcp, &tcp_listen_overflows_per_s);
     finding_cite(&finding, "queued", suspects.worst, &socket_accept_queue);
     finding_cite(&finding, "backlog", suspects.worst, &socket_backlog);
     finding_cite(&finding, "accepted by all listeners", tcp, &tcp_passive_opens_per_s);
     name_owner(&finding, &suspects, "Too slow to accept:");
     finding_advise(&finding,
-                   "Find out why the server does not accept (ss -ltnp names it). A longer "
-                   "backlog and net.core.somaxconn help only with bursts.");
+                   finding.living_pid != 0 ? ADVICE_WAITS : "Find the server: ss -ltnp, as root.");
+    finding_advise(&finding, "A longer backlog and net.core.somaxconn help only with bursts.");
     finding_report(inquiry, &finding);
 }
 
@@ -168,8 +170,10 @@ static bool judge_udp_readers(const Inquiry *inquiry)
     finding_cite(&finding, "unread", suspects.worst, &socket_receive_queue_bytes);
     finding_cite(&finding, "buffer", suspects.worst, &socket_receive_buffer_bytes);
     name_owner(&finding, &suspects, "Too slow to read:");
-    finding_advise(&finding, "Find out why the reader lags (ss -uanpm names it). A larger buffer "
-                             "(SO_RCVBUF, net.core.rmem_max) helps only with bursts.");
+    finding_advise(&finding,
+                   finding.living_pid != 0 ? ADVICE_WAITS : "Find the reader: ss -uanpm, as root.");
+    finding_advise(&finding,
+                   "A larger buffer (SO_RCVBUF, net.core.rmem_max) helps only with bursts.");
     finding_report(inquiry, &finding);
     return true;
 }
@@ -184,8 +188,9 @@ static void judge_udp_senders(const Inquiry *inquiry)
     Suspects suspects = suspects_among(inquiry, SOCKET_UDP, unsent_bytes_of);
     Finding finding = finding_begin(KIND_UDP_DROPS, SEVERITY_WARNING,
                                     address_of(suspects.worst, &socket_local, "UDP"));
-    buffer_printf(&finding.summary, "Outgoing UDP finds its queue full: %s is lost.",
-                  FIGURE(tcp, tcp_udp_tx_drops_per_s));
+    buffer_printf(&finding.summary,
+                  "Outgoing UDP finds its queue full: %s datagrams a second are lost.",
+                  QUANTITY(UNIT_COUNT, reading_number(tcp, &tcp_udp_tx_drops_per_s)));
     finding_cite(&finding, "dropped", tcp, &tcp_udp_tx_drops_per_s);
     finding_cite(&finding, "sent", tcp, &tcp_udp_tx_datagrams_per_s);
     name_owner(&finding, &suspects, "The main sender is");
