@@ -140,7 +140,7 @@ def test_damage_is_told_on_screen(usetop, terminal, recording, tmp_path):
 def test_an_empty_period_never_takes_the_terminal(usetop, terminal, recording):
     screen = terminal(*usetop.command("--replay", recording, "--to", "22:30:00"), columns=200)
     assert screen.wait_for_exit() == 1
-    assert "no sample" in screen.tmux("capture-pane", "-p", "-S", "-")
+    screen.wait_until(lambda _: "no sample" in screen.tmux("capture-pane", "-p", "-S", "-"))
 
 
 def test_a_recording_on_standard_input_takes_keys_from_the_terminal(usetop, terminal, recording):
