@@ -148,7 +148,8 @@ def test_the_first_page_of_the_help_has_the_everyday_keys(show):
     dashboard = show()
     dashboard.press("?")
     text = dashboard.wait_for("PageDown more keys")
-    assert all(words in text for words in ("Search as", "Filter:", "Tree or", "by memory", "signal"))
+    for words in ("Search as", "Filter:", "Tree or", "by memory", "signal"):
+        assert words in text
     dashboard.press("End")
     assert "Scroll down" in dashboard.wait_for_absence("more keys")
 

@@ -77,8 +77,10 @@ static void draw_column(Area area, const HelpColumn *column, int top)
 {
     const int keys_columns = widest_keys(column);
     take_right(&area, 1);
-    for (size_t index = (size_t)top; index < column->count; index++) {
-        draw_line(take_line(&area), column->items[index], keys_columns);
+    for (size_t index = 0; index < column->count; index++) {
+        if ((int)index >= top) {
+            draw_line(take_line(&area), column->items[index], keys_columns);
+        }
     }
 }
 
