@@ -14,7 +14,8 @@ enum {
     PIPE_RING_BYTES = 64 << 20
 };
 
-// A pipe that brings a whole recording must not keep the keys waiting.
+// The keys must not wait for the end of samples that come faster than they are diagnosed, as from
+// a pipe that brings a whole recording, or at a short interval on a starved machine.
 static const int64_t slice_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 
 static bool is_pipe(const LiveFeed *live)
@@ -46,7 +47,7 @@ static void advance_present(LiveFeed *live)
     for (const Sample *sample; (sample = monitor_advance(live->present)) != NULL;) {
         live->latest = sample;
         live->intervals_seen += sample_has_interval(sample);
-        if (is_pipe(live) && clock_monotonic_nanoseconds() > deadline) {
+        if (!live->is_sysroot && clock_monotonic_nanoseconds() > deadline) {
             break;
         }
     }
