@@ -38,8 +38,7 @@ void facts_set_run_time_from_ticks(TaskFacts *facts, uint32_t ticks_per_second)
 void facts_split_run_time(TaskFacts *facts, uint64_t raw_user, uint64_t raw_system,
                           uint32_t ticks_per_second)
 {
-    const double ticks =
-        seconds_from_nanoseconds((int64_t)facts->run_nanoseconds) * ticks_per_second;
+    const double ticks = (double)facts->run_nanoseconds / NANOSECONDS_PER_SECOND * ticks_per_second;
     const double system_share =
         raw_system > 0 ? (double)raw_system / ((double)raw_user + (double)raw_system) : 0;
     facts_set(facts, TASK_SYSTEM_TIME, (uint64_t)(ticks * system_share));
