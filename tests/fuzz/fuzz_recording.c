@@ -2,7 +2,7 @@
 #include "diagnose/analysis.h"
 #include "history/groups.h"
 #include "history/scanner.h"
-#include "tables/catalog.h"
+#include "tests/fuzz/evaluation.h"
 #include "tests/unit/support/made_up_past.h"
 
 #include <stdlib.h>
@@ -15,19 +15,6 @@ enum {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
-
-static void evaluate_everything(const Sample *sample)
-{
-    for (size_t id = 0; id < all_tables_count; id++) {
-        const TableType *table = all_tables[id];
-        const Readings *readings = sample_table(sample, table);
-        for (size_t row = 0; row < readings->count; row++) {
-            for (size_t field = 0; field < table->field_count; field++) {
-                reading_knows(&readings->items[row], table->fields[field]);
-            }
-        }
-    }
-}
 
 static void ignore(void *context, const char *message)
 {
