@@ -1,7 +1,6 @@
 """A place for faults: mount and network namespaces, and things in them that end with the test."""
 
 import contextlib
-import errno
 import itertools
 import os
 import subprocess
@@ -10,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support.cgroups import own_cgroup, remove_cgroup
 from support.processes import Processes, environment, read_line, words
-from support.waiting import wait_until
 
 LOADS = Path(__file__).with_name("loads.py")
 NEAR, FAR = "192.0.2.1", "192.0.2.2"  # The two ends of Lab.link().
@@ -42,28 +41,6 @@ class Namespace:
             pytest.skip(f"needs {needs}: {result.stderr.strip()}")
         assert result.returncode == 0, f"{command}: {result.stderr}"
         return result.stdout.strip()
-
-
-def own_cgroup(controller):
-    """The folder of the test's own cgroup for that controller, and the hierarchy's version."""
-    paths = {}
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
-        _, controllers, path = line.split(":", 2)
-        paths.update(dict.fromkeys(controllers.split(","), path.lstrip("/")))
-    if controller in paths:
-        return Path("/sys/fs/cgroup", controller, paths[controller]), 1
-    return Path("/sys/fs/cgroup", paths.get("", "")), 2
-
-
-def remove_cgroup(folder):
-    def is_removed():
-        try:
-            folder.rmdir()
-        except OSError as error:
-            assert error.errno == errno.EBUSY, error
-        return not folder.exists()
-
-    wait_until(is_removed, f"{folder} to empty")
 
 
 class Lab(contextlib.ExitStack):

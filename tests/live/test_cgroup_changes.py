@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from faults.lab import own_cgroup, remove_cgroup
+from support.cgroups import own_cgroup, remove_cgroup
 from support.puppet import Watch, rows
 
 pytestmark = pytest.mark.needs_root
