@@ -80,6 +80,12 @@ static void put_detail(Area *area, const char *label, const char *text, int max_
     take_top(area, body.y - area->y);
 }
 
+static void put_details(Area area, const Reading *finding)
+{
+    put_detail(&area, "evidence", reading_text(finding, &finding_evidence), DETAIL_LINES / 2);
+    put_detail(&area, "next", reading_text(finding, &finding_next), DETAIL_LINES);
+}
+
 // Takes the same room whichever is chosen, so that the steps stand still.
 static void put_findings(Area *area, Choice *choice, const Readings *findings, int room)
 {
@@ -92,12 +98,12 @@ static void put_findings(Area *area, Choice *choice, const Readings *findings, i
         return;
     }
     for (int index = choice->scroll.top; index < choice->scroll.top + page; index++) {
-        draw_finding(take_line(area), &findings->items[index], index == choice->scroll.cursor);
+        const Reading *finding = &findings->items[index];
+        draw_finding(take_line(area), finding, index == choice->scroll.cursor);
+        if (index == choice->scroll.cursor) {
+            put_details(take_top(area, detail_lines), finding);
+        }
     }
-    const Reading *chosen = &findings->items[choice->scroll.cursor];
-    Area details = take_top(area, detail_lines);
-    put_detail(&details, "evidence", reading_text(chosen, &finding_evidence), DETAIL_LINES / 2);
-    put_detail(&details, "next", reading_text(chosen, &finding_next), DETAIL_LINES);
     Area hint = take_line(area);
     put_right(&hint, STYLE_FAINT, " goes to the culprit");
     put_right(&hint, STYLE_ACCENT, "Enter");
