@@ -1,6 +1,7 @@
 #include "collectors/task/bpf_reader.h"
 
 #include "base/clock.h"
+#include "collectors/skeleton.h"
 #include "collectors/task/iterator.skel.h"
 #include "collectors/task/iterator_record.h"
 #include "collectors/task/proc_reader.h"

@@ -271,7 +271,7 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
     if (moved.count == 0) {
         ARRAY_PUSH(&moved, process->threads.items[0]); // For the number of threads.
     }
-    IoTotals totals;
+    IoTotals totals = {0};
     totals.changed = !process->is_gone && scan_read_io_totals(scan, process, &totals.facts);
     for (size_t index = 0; index < moved.count; index++) {
         read_moved_thread(scan, moved.items[index], &totals);

@@ -19,7 +19,7 @@ typedef ARRAY_OF(StandingFinding) Standing;
 void standing_clear(Standing *standing);
 
 // Takes note of a row of the finding table.
-void standing_offer(Standing *standing, const Row *finding);
+void standing_offer(Standing *standing, const Row *row);
 void standing_offer_all(Standing *standing, const Sample *sample);
 // Forgets sightings from before these uptimes: of events, and of all else.
 void standing_expire(Standing *standing, int64_t events_nanoseconds, int64_t states_nanoseconds);

@@ -2,6 +2,7 @@
 
 #include "model/table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -94,6 +95,7 @@ Row *row_edit(Row **kept)
 
 bool row_update_many(Row **kept, ColumnId first, const uint64_t numbers[], size_t count)
 {
+    assert(*kept != NULL);
     for (size_t index = 0; index < count; index++) {
         const ColumnId column = (ColumnId)(first + index);
         if (!row_knows(*kept, column) || (*kept)->cells[column].number != numbers[index]) {

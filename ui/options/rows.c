@@ -80,7 +80,8 @@ bool parse_order(const char *text, Order *order, Error *error)
         return false;
     }
     if (field->unit == UNIT_ROWS) {
-        return fail(error, "'%s' holds rows, which have no order", field->name);
+        fail(error, "'%s' holds rows, which have no order", field->name);
+        return false;
     }
     *order = falls || rises ? (Order){field, rises} : natural_order(field);
     return true;

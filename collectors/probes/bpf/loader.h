@@ -5,15 +5,7 @@
 #include "collectors/probes/bpf/histogram_layout.h"
 #include "collectors/probes/bpf/target_layout.h"
 #include "collectors/probes/target.h"
-
-#include <bpf/libbpf.h>
-
-#ifdef __clang_analyzer__
-// The analyzer assumes that a system library frees nothing, and would see each skeleton leak.
-// NOLINTNEXTLINE(readability-redundant-declaration)
-void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s)
-    __attribute__((ownership_takes(malloc, 1)));
-#endif
+#include "collectors/skeleton.h"
 
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_probe_check(Error *error);

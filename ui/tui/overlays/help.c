@@ -1,5 +1,6 @@
 #include "ui/tui/overlays/help.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -75,6 +76,7 @@ static void draw_line(Area line, HelpLine content, int keys_columns)
 
 static void draw_column(Area area, const HelpColumn *column, int top)
 {
+    assert(column->count == 0 || column->items != NULL);
     const int keys_columns = widest_keys(column);
     take_right(&area, 1);
     for (size_t index = 0; index < column->count; index++) {
