@@ -13,7 +13,7 @@ from support.cgroups import own_cgroup, remove_cgroup
 from support.processes import Processes, environment, read_line, words
 
 LOADS = Path(__file__).with_name("loads.py")
-NEAR, FAR = "192.0.2.1", "192.0.2.2"  # The two ends of Lab.link().
+NEAR, FAR = "203.0.113.1", "203.0.113.2"  # The two ends of Lab.link().
 _numbers = itertools.count()
 
 

@@ -52,7 +52,7 @@ class Watch:
         deadline = time.monotonic() + PATIENCE_SECONDS
         start = len(self.seen)
         while not condition(self.next()):
-            assert time.monotonic() < deadline, f"never so; the last sample: {self.seen[-1]}"
+            assert time.monotonic() < deadline, f"not so in {len(self.seen) - start} samples"
         return self.seen[start:]
 
     def row(self, table, condition=lambda row: True, **wanted):
