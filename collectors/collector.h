@@ -37,9 +37,7 @@ typedef struct Collection {
     CollectorStatus status;
 } Collection;
 
-enum {
-    MAX_COLLECTOR_TABLES = 6
-};
+enum { MAX_COLLECTOR_TABLES = 6 };
 
 typedef struct Collector {
     const char *name;

@@ -11,9 +11,7 @@
 // Of CPU time: once for the processes that have just run, and once more for the rest.
 static const int64_t budget_nanoseconds = 15 * NANOSECONDS_PER_MILLISECOND;
 
-enum {
-    ENTRIES_PER_CLOCK_READ = 64
-};
+enum { ENTRIES_PER_CLOCK_READ = 64 };
 
 typedef struct Visit {
     const Row *process;        // valid during a sweep

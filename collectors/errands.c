@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    MAX_WORKERS = 128
-};
+enum { MAX_WORKERS = 128 };
 
 // With no errand started for this long, the workers count as stuck.
 static const int64_t patience_nanoseconds = 5 * NANOSECONDS_PER_MILLISECOND;

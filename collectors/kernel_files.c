@@ -9,9 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    READ_BYTES = 16 * 1024
-};
+enum { READ_BYTES = 16 * 1024 };
 
 typedef struct KeptFile {
     char *path;
@@ -186,10 +184,7 @@ DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)
 
 int kernel_descriptor_limit(void)
 {
-    enum {
-        MOST_KEPT = 2000,
-        SPARE = 24
-    };
+    enum { MOST_KEPT = 2000, SPARE = 24 };
     static atomic_int limit = -1;
     if (limit < 0) {
         const long allowed = sysconf(_SC_OPEN_MAX) - SPARE;

@@ -9,9 +9,7 @@
 #include <dirent.h>
 
 // Larger files are refused; /proc/interrupts of 1,152 CPUs has 13 MB.
-enum {
-    MAX_KERNEL_FILE_BYTES = 256 << 20
-};
+enum { MAX_KERNEL_FILE_BYTES = 256 << 20 };
 
 // NULL when `root` is not a readable directory.
 KernelFiles *kernel_files_open(const char *root);

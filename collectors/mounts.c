@@ -113,9 +113,7 @@ static bool is_cut_off(const Family *family, const Mount *mount)
 
 static bool is_hidden(const Family *family, const Mount *mount)
 {
-    enum {
-        MAX_ANCESTORS = 64
-    };
+    enum { MAX_ANCESTORS = 64 };
     const Mount *child = NULL;
     for (int depth = 0; mount != NULL && mount != child && depth < MAX_ANCESTORS; depth++) {
         // Paths start at the old root even after something is mounted on "/".

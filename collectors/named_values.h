@@ -11,9 +11,7 @@ typedef struct NamedValue {
 } NamedValue;
 
 // In place of a column, to keep a name from a later pattern.
-enum {
-    IGNORED_VALUE = MAX_COLUMNS
-};
+enum { IGNORED_VALUE = MAX_COLUMNS };
 
 typedef struct NamedValues {
     const NamedValue *items;

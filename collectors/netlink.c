@@ -7,9 +7,7 @@
 #include <sys/param.h>
 
 // The most that the kernel puts in one datagram of a dump.
-enum {
-    DATAGRAM_BYTES = 32 * 1024
-};
+enum { DATAGRAM_BYTES = 32 * 1024 };
 
 struct Netlink {
     struct nl_sock *socket;

@@ -12,9 +12,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    QUEUE_LENGTH = 4
-};
+enum { QUEUE_LENGTH = 4 };
 
 static const int64_t quick_interval_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
 // A first round that takes longer than this has read its tasks at times too far apart.

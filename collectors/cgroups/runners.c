@@ -3,9 +3,7 @@
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
 
-enum {
-    MICROSECONDS_PER_SECOND = 1000000
-};
+enum { MICROSECONDS_PER_SECOND = 1000000 };
 
 static int64_t rise_of(const Row *process, const Row *before, ColumnId column)
 {

@@ -239,9 +239,7 @@ static void apply_event(CgroupTree *tree, const Collection *collection,
 // Returns whether there were any. A storm is cut short, and goes on at the next read.
 static bool apply_events(CgroupTree *tree, const Collection *collection)
 {
-    enum {
-        MAX_READS = 128
-    };
+    enum { MAX_READS = 128 };
     alignas(struct inotify_event) char bytes[16 * 1024];
     int reads = 0;
     for (ssize_t length;

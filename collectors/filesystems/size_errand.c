@@ -10,9 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    CHILD_STACK_BYTES = 64 * 1024
-};
+enum { CHILD_STACK_BYTES = 64 * 1024 };
 
 static void ask(Errand *errand)
 {

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    REST_PER_COST = 5000
-};
+enum { REST_PER_COST = 5000 };
 
 static const int64_t longest_rest_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
 

@@ -10,9 +10,7 @@
 
 #define NODES "sys/devices/system/node"
 
-enum {
-    MAX_NODE = 4095
-};
+enum { MAX_NODE = 4095 };
 
 typedef struct Numa {
     bool is_absent; // the kernel allows for no second node, so it is not asked again

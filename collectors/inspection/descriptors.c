@@ -7,9 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_LISTED_DESCRIPTORS = 4096
-};
+enum { MAX_LISTED_DESCRIPTORS = 4096 };
 
 // A link's own permissions say how the file is open.
 static const char *access_mode(int directory, const char *link)

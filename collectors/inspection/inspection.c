@@ -7,9 +7,7 @@
 
 #include <stdlib.h>
 
-enum {
-    REST_PER_COST = 50
-};
+enum { REST_PER_COST = 50 };
 
 static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t stuck_nanoseconds = 2 * NANOSECONDS_PER_SECOND;

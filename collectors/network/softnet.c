@@ -5,9 +5,7 @@
 #include "collectors/kernel_files.h"
 #include "tables/cpu.h"
 
-enum {
-    CPU_PLACE = 12
-};
+enum { CPU_PLACE = 12 };
 
 static const struct {
     size_t place;

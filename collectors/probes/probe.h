@@ -41,9 +41,7 @@ typedef struct Probe {
     void (*stop)(void *state);
 } Probe;
 
-enum {
-    PROBE_TICK_MILLISECONDS = 100
-};
+enum { PROBE_TICK_MILLISECONDS = 100 };
 
 bool probe_results_want(const ProbeResults *results, const TableType *type);
 // Adds an empty table to the results, for the probe to append rows to.

@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    READ_BYTES = 16 << 10
-};
+enum { READ_BYTES = 16 << 10 };
 
 bool small_file_read(const char *path, Buffer *text)
 {

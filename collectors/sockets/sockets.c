@@ -9,9 +9,7 @@
 #include <netinet/in.h>
 #include <stdlib.h>
 
-enum {
-    MAX_MISSED_DUMPS = 2
-};
+enum { MAX_MISSED_DUMPS = 2 };
 
 typedef struct Sockets {
     Netlink *netlink;

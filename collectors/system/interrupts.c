@@ -12,11 +12,7 @@
 
 // A source's number is its kind, then its own number or the start of its label, then which of the
 // rows with that label it is: powerpc has two called LOC.
-enum {
-    KIND_SHIFT = 62,
-    LABEL_LETTERS = 8,
-    NAMESAKE_BITS = 6
-};
+enum { KIND_SHIFT = 62, LABEL_LETTERS = 8, NAMESAKE_BITS = 6 };
 
 static const int64_t affinity_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
 static const uint32_t no_column = UINT32_MAX;

@@ -11,11 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    READ_BYTES = 64 * 1024,
-    FIRST_NORMAL_PRIORITY = 100,
-    PRIORITY_OF_NICE_0 = 120
-};
+enum { READ_BYTES = 64 * 1024, FIRST_NORMAL_PRIORITY = 100, PRIORITY_OF_NICE_0 = 120 };
 
 typedef ARRAY_OF(int32_t) TidList;
 
@@ -63,12 +59,7 @@ void bpf_reader_free(BpfReader *reader)
 
 static char state_letter(uint32_t state)
 {
-    enum {
-        REPORTED = 0x7f,
-        IDLE = 0x402,
-        WAITS_FOR_SPINLOCK = 0x1000,
-        FROZEN = 0x8000
-    };
+    enum { REPORTED = 0x7f, IDLE = 0x402, WAITS_FOR_SPINLOCK = 0x1000, FROZEN = 0x8000 };
     if ((state & IDLE) == IDLE) {
         return 'I';
     }

@@ -5,10 +5,7 @@
 #include "base/span.h"
 #include "tables/task.h"
 
-enum {
-    MAX_TASK_COLUMNS = 64,
-    TASK_NAME_BYTES = 64
-};
+enum { MAX_TASK_COLUMNS = 64, TASK_NAME_BYTES = 64 };
 
 // Values that mean nothing but that they change when something about the process does, so that
 // dearer files are read only then. 0 where the reader does not know.

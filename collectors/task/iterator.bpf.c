@@ -11,16 +11,8 @@
 // The kernel lets only programs under a GPL-compatible licence read its structs.
 char program_license[] SEC("license") = "Dual MIT/GPL";
 
-enum {
-    FINGERPRINTS = 1 << 16,
-    KERNEL_THREAD_FLAG = 0x00200000,
-    MOST_PID_LEVELS = 32
-};
-enum {
-    FILE_PAGES = 0,
-    ANONYMOUS_PAGES = 1,
-    SHARED_PAGES = 3
-};
+enum { FINGERPRINTS = 1 << 16, KERNEL_THREAD_FLAG = 0x00200000, MOST_PID_LEVELS = 32 };
+enum { FILE_PAGES = 0, ANONYMOUS_PAGES = 1, SHARED_PAGES = 3 };
 
 // By the low bits of the tid. Two threads that share a place are written every time, no worse.
 struct {

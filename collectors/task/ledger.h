@@ -9,20 +9,9 @@
 #include "collectors/task/facts.h"
 
 // Descriptors are kept for the files of active tasks. 0 means closed.
-typedef enum ThreadFile {
-    THREAD_SCHEDSTAT,
-    THREAD_STAT,
-    THREAD_IO,
-    THREAD_STATUS
-} ThreadFile;
-enum {
-    THREAD_KEPT_FILES = THREAD_STATUS
-};
-typedef enum ProcessFile {
-    PROCESS_IO,
-    PROCESS_STATM,
-    PROCESS_FILES
-} ProcessFile;
+typedef enum ThreadFile { THREAD_SCHEDSTAT, THREAD_STAT, THREAD_IO, THREAD_STATUS } ThreadFile;
+enum { THREAD_KEPT_FILES = THREAD_STATUS };
+typedef enum ProcessFile { PROCESS_IO, PROCESS_STATM, PROCESS_FILES } ProcessFile;
 
 typedef struct Process Process;
 

@@ -10,10 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    MAX_COMMAND_BYTES = 4096,
-    PASSWD_ENTRY_BYTES = 16384
-};
+enum { MAX_COMMAND_BYTES = 4096, PASSWD_ENTRY_BYTES = 16384 };
 
 static const int64_t usual_wait_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t wait_per_errand_nanoseconds = 100 * NANOSECONDS_PER_MICROSECOND;

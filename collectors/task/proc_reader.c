@@ -64,9 +64,7 @@ static void discover_processes(ProcReader *reader, Scan *scan, const Census *cen
         try_pids(scan, reader->unsure_from_pid, last_pid);
     }
     // A pid is taken a moment before its process can be found, so the newest are tried again.
-    enum {
-        NEWEST_PIDS = 64
-    };
+    enum { NEWEST_PIDS = 64 };
     reader->unsure_from_pid = !forked                  ? last_pid + 1
                               : last_pid > NEWEST_PIDS ? last_pid - NEWEST_PIDS
                                                        : 1;

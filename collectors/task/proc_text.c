@@ -26,9 +26,7 @@ enum {
     STAT_FIELDS = 43,
 };
 
-enum {
-    KERNEL_THREAD_FLAG = 0x00200000
-};
+enum { KERNEL_THREAD_FLAG = 0x00200000 };
 
 static const struct {
     uint8_t field;

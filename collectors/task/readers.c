@@ -8,10 +8,7 @@
 
 // Loading the BPF reader costs about as much as reading this many threads from /proc once, and
 // pays on a smaller machine only if usetop keeps running.
-enum {
-    BPF_PAYS_FROM_THREADS = 1000,
-    BPF_PAYS_FROM_ROUND = 5
-};
+enum { BPF_PAYS_FROM_THREADS = 1000, BPF_PAYS_FROM_ROUND = 5 };
 
 // /proc may be another pid namespace's, or a sandbox's imitation.
 static bool is_own_proc(KernelFiles *files)

@@ -12,11 +12,7 @@
 
 // How many descriptors must stay free for another to be kept: a few for the other collectors, and
 // more for active tasks when it is only a sleeper's.
-typedef enum Keeping {
-    KEEP_FOR_ACTIVE = 40,
-    KEEP_FOR_SLEEPER = 300,
-    KEEP_NOT = INT_MAX
-} Keeping;
+typedef enum Keeping { KEEP_FOR_ACTIVE = 40, KEEP_FOR_SLEEPER = 300, KEEP_NOT = INT_MAX } Keeping;
 
 // These files are made in one piece, so one read gives all.
 static bool read_piece(Scan *scan, int descriptor, Span *text)
@@ -142,9 +138,7 @@ Census read_census(KernelFiles *files)
 bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds)
 {
     // What clock_getcpuclockid computes, without the system call that it adds to check the pid.
-    enum {
-        SCHEDULER_CLOCK = 2
-    };
+    enum { SCHEDULER_CLOCK = 2 };
     const clockid_t clock = (clockid_t)(~(uint32_t)pid << 3 | SCHEDULER_CLOCK);
     struct timespec time;
     if (clock_gettime(clock, &time) != 0) {

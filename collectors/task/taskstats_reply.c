@@ -29,12 +29,7 @@ enum {
     AT_PID = 368,
 };
 
-enum {
-    NAME_BYTES = 32,
-    LAST_THREAD_FLAG = 0x20,
-    VERSION_WITH_PID = 12,
-    VERSION_WITH_INSERTS = 15
-};
+enum { NAME_BYTES = 32, LAST_THREAD_FLAG = 0x20, VERSION_WITH_PID = 12, VERSION_WITH_INSERTS = 15 };
 
 static const struct {
     uint16_t offset;

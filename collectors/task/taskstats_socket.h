@@ -6,9 +6,7 @@
 typedef struct TaskstatsSocket TaskstatsSocket;
 
 // This many replies fit the default socket buffer, and one system call.
-enum {
-    TASKSTATS_BATCH = 32
-};
+enum { TASKSTATS_BATCH = 32 };
 
 // NULL, with errno, where taskstats is missing or not permitted.
 TaskstatsSocket *taskstats_open(void);

@@ -10,9 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_LINKS = 40
-};
+enum { MAX_LINKS = 40 };
 
 // Unlike realpath, this follows a link to a file that does not exist yet.
 static char *follow_links(const char *path)

@@ -4,9 +4,7 @@
 #include "diagnose/kinds.h"
 #include "model/window.h"
 
-enum {
-    CHECKLIST_SECONDS = 60
-};
+enum { CHECKLIST_SECONDS = 60 };
 
 // The step table, which the caller releases: figures over `period`, trends from the window, and
 // verdicts from the finding table of `judged`.

@@ -16,10 +16,7 @@
 
 #include <syslog.h>
 
-enum {
-    LISTED_PROCESSES = 3,
-    QUOTED_BYTES = 60
-};
+enum { LISTED_PROCESSES = 3, QUOTED_BYTES = 60 };
 
 static void separate(Buffer *out)
 {

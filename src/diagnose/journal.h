@@ -4,9 +4,7 @@
 #include "history/frame.h"
 #include "model/sample.h"
 
-enum {
-    MAX_SPELLS = 100
-};
+enum { MAX_SPELLS = 100 };
 
 typedef struct Sightings {
     double seconds;

@@ -3,9 +3,7 @@
 
 #include "model/sample.h"
 
-enum {
-    MAX_LEADERS = 5
-};
+enum { MAX_LEADERS = 5 };
 
 typedef struct Leader {
     const Reading *reading;

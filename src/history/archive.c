@@ -11,9 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    SECONDS_PER_DAY = 86400
-};
+enum { SECONDS_PER_DAY = 86400 };
 
 int64_t archive_day(int64_t wall_nanoseconds)
 {

@@ -4,9 +4,7 @@
 
 #include <sys/param.h>
 
-enum {
-    SEARCH_BYTES = 16 << 10
-};
+enum { SEARCH_BYTES = 16 << 10 };
 
 static const Period no_period = {INT64_MAX, -1};
 

@@ -7,9 +7,7 @@
 #include <sys/param.h>
 
 // Frames are packed into chunks of one size, which the allocator can always use again.
-enum {
-    CHUNK_BYTES = 16 << 10
-};
+enum { CHUNK_BYTES = 16 << 10 };
 
 struct Ring {
     atomic_uint references;

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 
-enum {
-    READ_BYTES = 32 << 10
-};
+enum { READ_BYTES = 32 << 10 };
 
 void scanner_free(Scanner *scanner)
 {

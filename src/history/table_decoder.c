@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    PREFETCH_ROWS = 16
-};
+enum { PREFETCH_ROWS = 16 };
 
 typedef struct Indices {
     size_t *items;

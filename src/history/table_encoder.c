@@ -8,10 +8,7 @@
 _Static_assert(TEXT == 5 && RAW_NANOSECONDS == 14,
                "recordings hold the numbers of kinds and raw units: add new ones at the end");
 
-enum {
-    PREFETCH_ROWS = 8,
-    CACHE_LINE_BYTES = 64
-};
+enum { PREFETCH_ROWS = 8, CACHE_LINE_BYTES = 64 };
 
 void table_encoder_trim(TableEncoder *encoder)
 {

@@ -3,9 +3,7 @@
 
 #include "base/buffer.h"
 
-enum {
-    MAX_VARINT_BYTES = 10
-};
+enum { MAX_VARINT_BYTES = 10 };
 
 // What stands for one cell. Any higher token is a change from the base's number.
 typedef enum CellToken {

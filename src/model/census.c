@@ -5,9 +5,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum {
-    MAX_ABSENT_SUBJECTS = 4096
-};
+enum { MAX_ABSENT_SUBJECTS = 4096 };
 
 // A row at rest, as it was evaluated at its place in the previous sample.
 typedef struct Resting {

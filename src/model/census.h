@@ -4,9 +4,7 @@
 
 #include "model/sample.h"
 
-enum {
-    MAX_CENSUS_FIELDS = 16
-};
+enum { MAX_CENSUS_FIELDS = 16 };
 
 typedef struct Counted {
     double latest; // in the last sample that had the subject: the sum of its rows, or NAN

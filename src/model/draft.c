@@ -3,9 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum {
-    PREFETCH_ROWS = 16
-};
+enum { PREFETCH_ROWS = 16 };
 
 typedef struct Edit {
     Key key;
@@ -13,12 +11,7 @@ typedef struct Edit {
     Row *writable;  // the same row, if it is the draft's own
 } Edit;
 
-typedef enum Mode {
-    UNTOUCHED,
-    AFRESH,
-    AMENDED,
-    CARRIED
-} Mode;
+typedef enum Mode { UNTOUCHED, AFRESH, AMENDED, CARRIED } Mode;
 
 typedef struct DraftTable {
     const TableType *type;

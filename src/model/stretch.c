@@ -5,9 +5,7 @@
 #include <stdlib.h>
 
 // So many parts of one level become one of the next, so no row is merged more than a few times.
-enum {
-    PARTS_PER_LEVEL = 16
-};
+enum { PARTS_PER_LEVEL = 16 };
 
 struct Stretch {
     ARRAY_OF(const Sample *) parts;

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 // Rows lie all over the heap; asking for them early hides most of the cache misses.
-enum {
-    PREFETCH_ROWS = 16
-};
+enum { PREFETCH_ROWS = 16 };
 
 Table *table_new(const TableType *type)
 {

@@ -3,10 +3,7 @@
 
 #include "tables/catalog.h"
 
-enum {
-    MAX_WATCHED_TASKS = 256,
-    MAX_FOCUSED_TASKS = 32
-};
+enum { MAX_WATCHED_TASKS = 256, MAX_FOCUSED_TASKS = 32 };
 
 typedef struct WatchedTask {
     int32_t pid;

@@ -5,9 +5,7 @@
 
 #include "model/sample.h"
 
-enum {
-    WINDOW_MAX_SAMPLES = 400
-};
+enum { WINDOW_MAX_SAMPLES = 400 };
 
 typedef struct Window Window;
 

@@ -47,8 +47,6 @@
 // clang-format on
 
 // The places of those columns, from the first.
-enum {
-    DURATION_COLUMNS(SCHEMA_COLUMN_ID, DURATION)
-};
+enum { DURATION_COLUMNS(SCHEMA_COLUMN_ID, DURATION) };
 
 DECLARE_TABLE(bucket, BUCKET_COLUMNS, BUCKET_FIELDS);

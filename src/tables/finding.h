@@ -3,11 +3,7 @@
 
 #include "tables/schema.h"
 
-typedef enum Severity {
-    SEVERITY_NOTE,
-    SEVERITY_WARNING,
-    SEVERITY_CRITICAL
-} Severity;
+typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Severity;
 
 // clang-format off
 #define FINDING_COLUMNS(COLUMN) \

@@ -17,11 +17,7 @@ typedef struct Row Row;
 typedef struct Table Table;
 typedef struct TableType TableType;
 
-enum {
-    MAX_COLUMNS = 128,
-    MAX_OPERANDS = 8,
-    MAX_TABLES = 64
-};
+enum { MAX_COLUMNS = 128, MAX_OPERANDS = 8, MAX_TABLES = 64 };
 
 typedef uint8_t ColumnId;
 
@@ -97,12 +93,7 @@ typedef struct Operands {
     ColumnId columns[MAX_OPERANDS];
 } Operands;
 
-typedef enum UseRole {
-    USE_NONE,
-    USE_UTILIZATION,
-    USE_SATURATION,
-    USE_ERRORS
-} UseRole;
+typedef enum UseRole { USE_NONE, USE_UTILIZATION, USE_SATURATION, USE_ERRORS } UseRole;
 
 // Readings that are too dear to take unless somebody wants them.
 typedef enum Detail {
@@ -201,9 +192,7 @@ struct TableType {
 //   COLUMN(ID, "name", kind, raw unit)
 //   FIELD(table, name, "TITLE", unit, "help", derivation, optional members...)
 #define DECLARE_TABLE(table, COLUMNS, FIELDS) \
-    enum {                                    \
-        COLUMNS(SCHEMA_COLUMN_ID)             \
-    };                                        \
+    enum { COLUMNS(SCHEMA_COLUMN_ID) };       \
     FIELDS(SCHEMA_FIELD_DECLARATION)          \
     extern const TableType table##_table
 

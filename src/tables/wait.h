@@ -105,9 +105,7 @@ extern const char *const wait_class_names[WAIT_CLASSES];
 // clang-format on
 
 // The places of those columns, from the first.
-enum {
-    WAITING_COLUMNS(SCHEMA_COLUMN_ID, WAITING)
-};
+enum { WAITING_COLUMNS(SCHEMA_COLUMN_ID, WAITING) };
 
 DECLARE_TABLE(wait_class, CLASSED_COLUMNS, CLASSED_FIELDS);
 DECLARE_TABLE(wait, PLACE_COLUMNS, PLACE_FIELDS);

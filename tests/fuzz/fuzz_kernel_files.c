@@ -17,9 +17,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    MAX_TEXTS = 2
-};
+enum { MAX_TEXTS = 2 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

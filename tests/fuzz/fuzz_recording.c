@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <zstd.h>
 
-enum {
-    MAX_UNPACKED_BYTES = 1 << 16
-};
+enum { MAX_UNPACKED_BYTES = 1 << 16 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);

@@ -16,12 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    MEBIBYTE = 1 << 20,
-    LIFE_SECONDS = 120,
-    DUTY_PERIOD_MILLISECONDS = 20,
-    CHILD_STATUS = 7
-};
+enum { MEBIBYTE = 1 << 20, LIFE_SECONDS = 120, DUTY_PERIOD_MILLISECONDS = 20, CHILD_STATUS = 7 };
 
 static char **arguments;
 

@@ -12,11 +12,7 @@
 
 #include <cmocka.h>
 
-enum {
-    COUNT = 300,
-    GROUP = 128,
-    DAY = 86400
-};
+enum { COUNT = 300, GROUP = 128, DAY = 86400 };
 
 typedef struct Fixture {
     Snapshots snapshots;

@@ -24,9 +24,7 @@ static void count_up(void *value)
 
 TEST(it_behaves_like_a_plain_array)
 {
-    enum {
-        KEYS = 300
-    };
+    enum { KEYS = 300 };
     int times_freed[KEYS] = {0};
     int *plain[KEYS] = {0};
     KeyMap map = {0};

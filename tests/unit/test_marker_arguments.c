@@ -1,9 +1,7 @@
 #include "collectors/probes/markers/arguments.h"
 #include "tests/unit/support/expect.h"
 
-enum {
-    NONE = NO_REGISTER
-};
+enum { NONE = NO_REGISTER };
 
 TEST(every_form_is_located)
 {

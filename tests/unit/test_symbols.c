@@ -45,9 +45,7 @@ TEST(only_executable_lines_are_mappings)
 
 TEST(the_latest_mapping_of_an_address_holds)
 {
-    enum {
-        ADDRESSES = 64
-    };
+    enum { ADDRESSES = 64 };
     uint64_t offsets[ADDRESSES] = {0}; // 0 where nothing is mapped
     Mappings mappings = {0};
     uint64_t seed = 7;

@@ -8,10 +8,7 @@
 
 #include <cmocka.h>
 
-enum {
-    CHAIN_LENGTH = 30000,
-    PAGE_BYTES = 4096
-};
+enum { CHAIN_LENGTH = 30000, PAGE_BYTES = 4096 };
 
 // Each process holds a page, and is the child of the one before it.
 static const Snapshot *chain(int32_t parent_of_first)

@@ -134,10 +134,7 @@ TEST(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there)
 
 TEST(merging_equals_the_sum_of_the_parts)
 {
-    enum {
-        DISKS = 6,
-        STEPS = 100
-    };
+    enum { DISKS = 6, STEPS = 100 };
     uint64_t seed = 4;
     uint64_t reads[DISKS] = {0};
     double seconds = 0;

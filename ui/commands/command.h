@@ -3,10 +3,7 @@
 
 #include "ui/options/groups.h"
 
-enum {
-    MAX_COMMAND_GROUPS = 10,
-    COMMAND_FAILED = -1
-};
+enum { MAX_COMMAND_GROUPS = 10, COMMAND_FAILED = -1 };
 
 typedef struct Command {
     const char *name;    // NULL for the one that runs when none is named

@@ -5,9 +5,7 @@
 #include "ui/report/formats.h"
 #include "ui/report/text.h"
 
-enum {
-    USUAL_TEXT_ROWS = 10
-};
+enum { USUAL_TEXT_ROWS = 10 };
 
 static bool print_comparison(const Options *options, const Side sides[2], Error *error)
 {

@@ -10,12 +10,7 @@
 
 #include <sys/param.h>
 
-enum {
-    TITLE_COLUMNS = 12,
-    UNIT_COLUMNS = 16,
-    LEAST_MEANING_COLUMNS = 40,
-    OWN_LINE_INDENT = 6
-};
+enum { TITLE_COLUMNS = 12, UNIT_COLUMNS = 16, LEAST_MEANING_COLUMNS = 40, OWN_LINE_INDENT = 6 };
 
 static void append_meaning(Buffer *out, const Field *field, size_t indent, size_t width)
 {

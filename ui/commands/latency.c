@@ -9,11 +9,7 @@
 
 #include <stdlib.h>
 
-enum {
-    USUAL_ROWS = 20,
-    USUAL_SLOWEST = 10,
-    MOST_ARGUMENTS = 12
-};
+enum { USUAL_ROWS = 20, USUAL_SLOWEST = 10, MOST_ARGUMENTS = 12 };
 
 static LatencySettings settings;
 static int kinds_named;

@@ -12,9 +12,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    NAME_COLUMNS = 44
-};
+enum { NAME_COLUMNS = 44 };
 
 static void append_safely(Buffer *out, const char *text)
 {

@@ -6,9 +6,7 @@
 #include "ui/views/paragraph.h"
 #include "ui/views/waits.h"
 
-enum {
-    USUAL_THIEVES = 15
-};
+enum { USUAL_THIEVES = 15 };
 
 static void write_text(ProbePage *page)
 {

@@ -4,9 +4,7 @@
 #include "ui/probes/runner.h"
 #include "ui/views/waits.h"
 
-enum {
-    USUAL_TIMERS = 60
-};
+enum { USUAL_TIMERS = 60 };
 
 static int run(const Options *options, Error *error)
 {

@@ -9,9 +9,7 @@
 
 #include <unistd.h>
 
-enum {
-    STOP_GRACE_SECONDS = 3
-};
+enum { STOP_GRACE_SECONDS = 3 };
 
 // Every line covers a real interval. Only a lone sysroot has nothing else to give.
 static bool is_printed(const Options *options, const Sample *sample, bool is_first)

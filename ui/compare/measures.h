@@ -21,9 +21,7 @@ typedef struct Topic {
     Measure measures[MAX_CENSUS_FIELDS + 1];
 } Topic;
 
-enum {
-    TOPIC_COUNT = 9
-};
+enum { TOPIC_COUNT = 9 };
 
 extern const Topic all_topics[TOPIC_COUNT];
 

@@ -2,11 +2,7 @@
 
 #include "ui/views/paragraph.h"
 
-enum {
-    HELP_COLUMNS = 80,
-    OPTION_COLUMNS = 26,
-    COMMAND_COLUMNS = 16
-};
+enum { HELP_COLUMNS = 80, OPTION_COLUMNS = 26, COMMAND_COLUMNS = 16 };
 
 void help_append_usage(Buffer *out, const Command *command)
 {

@@ -4,10 +4,7 @@
 #include "base/error.h"
 #include "model/filter.h"
 
-enum {
-    MAX_FILTER_BYTES = 4096,
-    MAX_FILTER_DEPTH = 64
-};
+enum { MAX_FILTER_BYTES = 4096, MAX_FILTER_DEPTH = 64 };
 
 // NULL with the error set, and `fault_offset` at the byte where the trouble starts.
 // A blank text keeps every task.

@@ -4,10 +4,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-enum {
-    CODE_OPERAND = 1,
-    CODE_FIRST_LONG = 256
-};
+enum { CODE_OPERAND = 1, CODE_FIRST_LONG = 256 };
 
 // The declarations as getopt_long takes them.
 typedef struct Parser {

@@ -4,9 +4,7 @@
 #include "ui/options/values.h"
 #include "ui/report/formats.h"
 
-enum {
-    MAX_WIDTH = 1 << 20
-};
+enum { MAX_WIDTH = 1 << 20 };
 
 bool option_tables(Options *options, const char *argument, Error *error)
 {

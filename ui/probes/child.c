@@ -15,11 +15,7 @@
 #include <unistd.h>
 
 // As in the shell.
-enum {
-    STATUS_CANNOT_RUN = 126,
-    STATUS_NOT_FOUND = 127,
-    STATUS_SIGNALLED = 128
-};
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
 static const char holder_name[] = "usetop (holding a command)";
 

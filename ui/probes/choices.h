@@ -1,12 +1,7 @@
 // What the probes' own options said.
 #pragma once
 
-typedef enum ProbeFormat {
-    PROBE_TEXT,
-    PROBE_JSON,
-    PROBE_FOLDED,
-    PROBE_SVG
-} ProbeFormat;
+typedef enum ProbeFormat { PROBE_TEXT, PROBE_JSON, PROBE_FOLDED, PROBE_SVG } ProbeFormat;
 
 typedef struct ProbeChoices {
     double seconds; // infinite without -t

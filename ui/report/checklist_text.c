@@ -13,11 +13,7 @@
 
 #define STEP_LINE "%-12s%-17s%-10s%-9s"
 
-enum {
-    LEAD_COLUMNS = 12 + 17 + 10 + 9,
-    LEAST_FIGURES_COLUMNS = 30,
-    NARROW_INDENT = 2
-};
+enum { LEAD_COLUMNS = 12 + 17 + 10 + 9, LEAST_FIGURES_COLUMNS = 30, NARROW_INDENT = 2 };
 
 Verdict overall_verdict(const Sample *period)
 {

@@ -4,9 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-enum {
-    OUTPUT_CHUNK_BYTES = 60 << 10
-};
+enum { OUTPUT_CHUNK_BYTES = 60 << 10 };
 
 typedef struct Output {
     Buffer buffer;

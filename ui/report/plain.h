@@ -4,9 +4,7 @@
 #include "base/buffer.h"
 #include "tables/schema.h"
 
-enum {
-    PLAIN_NUMBER_BYTES = 32
-};
+enum { PLAIN_NUMBER_BYTES = 32 };
 
 // Writes a finite number at `out`, which has room for PLAIN_NUMBER_BYTES, and returns its end.
 // Whole numbers are exact; others keep at least three decimals and six significant digits.
@@ -17,9 +15,7 @@ void plain_append_value(Buffer *out, Unit unit, double number);
 // RFC 3339 in UTC, to the millisecond.
 void plain_append_time(Buffer *out, int64_t wall_nanoseconds);
 
-enum {
-    REPLACEMENT_CHARACTER = 0xfffd
-};
+enum { REPLACEMENT_CHARACTER = 0xfffd };
 
 // Moves the leading printable ASCII to `out`, up to a quote or backslash.
 void plain_copy_ordinary(Buffer *out, Span *rest);

@@ -14,11 +14,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    PAGE_COLUMNS = 120,
-    GRID_VALUE_COLUMNS = 5,
-    GRID_GAP = 4
-};
+enum { PAGE_COLUMNS = 120, GRID_VALUE_COLUMNS = 5, GRID_GAP = 4 };
 
 typedef struct Page {
     Layout *layouts; // one for each section

@@ -5,9 +5,7 @@
 #include "ui/options/option.h"
 #include "ui/tui/browse/browse.h"
 
-enum {
-    MAX_SCREENS = 16
-};
+enum { MAX_SCREENS = 16 };
 
 typedef struct ScreenSettings {
     ColumnChoice columns;

@@ -5,9 +5,7 @@
 #include "ui/tui/feed.h"
 #include "ui/tui/pane.h"
 
-enum {
-    MAX_OVERLAYS = 8
-};
+enum { MAX_OVERLAYS = 8 };
 
 typedef struct Status {
     char text[512];

@@ -27,18 +27,9 @@ typedef struct Fact {
 } Fact;
 
 // From left to right.
-enum {
-    FACT_UPTIME,
-    FACT_LOAD,
-    FACT_CPUS,
-    FACT_PROCESSES,
-    FACT_THREADS,
-    FACTS
-};
+enum { FACT_UPTIME, FACT_LOAD, FACT_CPUS, FACT_PROCESSES, FACT_THREADS, FACTS };
 
-enum {
-    FACT_GAP = 2
-};
+enum { FACT_GAP = 2 };
 
 static Fact make_fact(const char *before, NumberText value, const char *after)
 {

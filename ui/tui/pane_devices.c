@@ -4,11 +4,7 @@
 #include "ui/tui/widgets/equipment.h"
 #include "ui/views/rows.h"
 
-enum {
-    RARE_FIELD_PRIORITY = 2,
-    MAX_GAUGE_COLUMNS = 45,
-    MAX_BAR_COLUMNS = 14
-};
+enum { RARE_FIELD_PRIORITY = 2, MAX_GAUGE_COLUMNS = 45, MAX_BAR_COLUMNS = 14 };
 
 typedef struct Gauge {
     const Devices *devices;

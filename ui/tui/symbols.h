@@ -3,10 +3,7 @@
 
 #include <wchar.h>
 
-enum {
-    RISE_STEPS = 8,
-    HEAT_STEPS = 5
-};
+enum { RISE_STEPS = 8, HEAT_STEPS = 5 };
 
 typedef struct Symbols {
     wchar_t rises[RISE_STEPS + 1]; // from empty to a full cell

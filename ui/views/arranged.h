@@ -4,10 +4,7 @@
 #include "model/query.h"
 #include "ui/views/columns.h"
 
-enum {
-    TWIG_COLUMNS = 3,
-    MAX_TWIGS = 40
-};
+enum { TWIG_COLUMNS = 3, MAX_TWIGS = 40 };
 
 // Turns the columns of tasks into those of the query's groups or tree, if it has any. Groups have
 // their value, their size and what adds up; a tree ends in the text that carries its branches.

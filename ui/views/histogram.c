@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    LONGEST_TEXT_BAR = 50
-};
+enum { LONGEST_TEXT_BAR = 50 };
 
 typedef struct Bar {
     double from_seconds;

@@ -6,10 +6,7 @@
 #include "ui/options/options.h"
 #include "ui/views/columns.h"
 
-enum {
-    MAX_SCREEN_TABLES = 6,
-    MAX_SCREEN_COLUMNS = 24
-};
+enum { MAX_SCREEN_TABLES = 6, MAX_SCREEN_COLUMNS = 24 };
 
 struct Screen {
     const char *name; // for --screen

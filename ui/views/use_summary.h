@@ -13,9 +13,7 @@ typedef enum Resource {
     RESOURCE_COUNT
 } Resource;
 
-enum {
-    USE_PHRASE_BYTES = 48
-};
+enum { USE_PHRASE_BYTES = 48 };
 
 typedef struct UseLine {
     const char *name;

@@ -14,10 +14,7 @@
 static const char kernel_types_path[] = "/sys/kernel/btf/vmlinux";
 static const ino_t initial_pid_namespace = 0xeffffffc;
 
-enum {
-    MOST_LISTINGS = 4,
-    BATCH_BYTES = 256 << 10
-};
+enum { MOST_LISTINGS = 4, BATCH_BYTES = 256 << 10 };
 
 bool bpf_probe_check(Error *error)
 {

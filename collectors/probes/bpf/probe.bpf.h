@@ -49,9 +49,7 @@ struct task_struct___ids {
 
 typedef const struct task_struct___ids *TaskIds;
 
-enum {
-    MOST_PID_LEVELS = 32
-};
+enum { MOST_PID_LEVELS = 32 };
 
 const volatile TargetSettings target SEC(".rodata.target");
 

@@ -12,11 +12,7 @@ typedef enum LatencyKind {
     LATENCY_OF_RUN_QUEUE,
 } LatencyKind;
 
-typedef enum Edge {
-    EDGE_START,
-    EDGE_END,
-    EDGE_COUNT
-} Edge;
+typedef enum Edge { EDGE_START, EDGE_END, EDGE_COUNT } Edge;
 
 // Arguments are numbered from 1, and 0 stands for none.
 typedef struct LatencySettings {

@@ -6,10 +6,7 @@
 
 #include "collectors/probes/latency/tally.bpf.h"
 
-enum {
-    MOST_NESTED = 16,
-    MOST_REGISTERS = 32
-};
+enum { MOST_NESTED = 16, MOST_REGISTERS = 32 };
 
 typedef struct PairKey {
     __u64 owner; // the thread or the process

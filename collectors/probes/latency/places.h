@@ -4,9 +4,7 @@
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/markers/files.h"
 
-enum {
-    MOST_PLACES = 256
-};
+enum { MOST_PLACES = 256 };
 
 typedef struct Place {
     Edge edge;

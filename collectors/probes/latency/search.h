@@ -3,9 +3,7 @@
 
 #include "collectors/probes/latency/places.h"
 
-enum {
-    NEAR_NAMES = 4
-};
+enum { NEAR_NAMES = 4 };
 
 // The names most like one that was not found, the nearest first.
 typedef struct NearNames {

@@ -118,9 +118,7 @@ static bool take_x86_address(Span *rest, Operand *operand)
 
 static bool take_arm_register(Span *rest, __s8 *place)
 {
-    enum {
-        STACK_POINTER = 31
-    };
+    enum { STACK_POINTER = 31 };
     Span name = take_name(rest);
     uint64_t number = STACK_POINTER;
     const bool is_known = span_take_prefix(&name, "sp") ||

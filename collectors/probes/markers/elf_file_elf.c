@@ -4,9 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MOST_SEGMENTS = 1024
-};
+enum { MOST_SEGMENTS = 1024 };
 
 bool elf_file_open(ElfFile *file, int descriptor, const char *path, Error *error)
 {

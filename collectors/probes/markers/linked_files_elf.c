@@ -11,9 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MOST_LIBRARIES = 4096
-};
+enum { MOST_LIBRARIES = 4096 };
 
 typedef struct Search {
     FileVisitor *visitor;

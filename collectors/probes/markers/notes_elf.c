@@ -5,9 +5,7 @@
 
 static const char note_owner[] = "stapsdt";
 
-enum {
-    NOTE_TYPE = 3
-};
+enum { NOTE_TYPE = 3 };
 
 static bool take_address(const ElfFile *file, Span *rest, uint64_t *address)
 {

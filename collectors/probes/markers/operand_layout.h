@@ -3,9 +3,7 @@
 
 #include <linux/types.h>
 
-enum {
-    NO_REGISTER = -1
-};
+enum { NO_REGISTER = -1 };
 
 // constant + base + (index << index_shift), or what is in memory at that address.
 typedef struct Operand {

@@ -13,9 +13,7 @@ bool event_source_is_of_cpus(const char *folder);
 // Turns the terms of a named event ("event=0x3c,umask=0x01") into perf's three config words.
 bool event_source_encode(const char *folder, const char *event, uint64_t config[3]);
 
-enum {
-    MAX_CORE_KINDS = 4
-};
+enum { MAX_CORE_KINDS = 4 };
 
 // A processor with cores of several kinds has a source for each, which a generic hardware event
 // must name in the upper half of its config. Any other has one kind, whose bits are 0.

@@ -4,9 +4,7 @@
 
 #include <sys/sysmacros.h>
 
-enum {
-    MAX_CHAIN_ADDRESSES = MAX_STACK_FRAMES
-};
+enum { MAX_CHAIN_ADDRESSES = MAX_STACK_FRAMES };
 
 struct perf_event_attr profile_attributes(const ProfileSettings *settings)
 {

@@ -46,9 +46,7 @@ enum {
 
 #endif
 
-enum {
-    REGISTER_COUNT = REGISTER_PC + 1
-};
+enum { REGISTER_COUNT = REGISTER_PC + 1 };
 
 typedef struct Registers {
     uint64_t values[REGISTER_COUNT];

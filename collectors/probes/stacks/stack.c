@@ -1,8 +1,6 @@
 #include "collectors/probes/stacks/stack.h"
 
-enum {
-    ROOM_FOR_LABELS = 4
-};
+enum { ROOM_FOR_LABELS = 4 };
 
 void stack_add(Stack *stack, const Function *function)
 {

@@ -3,9 +3,7 @@
 
 #include "collectors/probes/symbols/symbolizer.h"
 
-enum {
-    MAX_STACK_FRAMES = 512
-};
+enum { MAX_STACK_FRAMES = 512 };
 
 typedef struct Stack {
     const Function *frames[MAX_STACK_FRAMES];

@@ -9,9 +9,7 @@
 #endif
 
 // Templates make names of any length; nobody reads past this.
-enum {
-    MAX_SYMBOL_BYTES = 1000
-};
+enum { MAX_SYMBOL_BYTES = 1000 };
 
 void function_set_free(FunctionSet *set)
 {

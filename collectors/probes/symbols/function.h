@@ -19,6 +19,7 @@ typedef struct FunctionSet {
 void function_set_free(FunctionSet *set);
 
 // The result lives as long as the set.
-const Function *function_named(FunctionSet *set, FunctionKind kind, const char *object, Span symbol);
+const Function *function_named(FunctionSet *set, FunctionKind kind, const char *object,
+                               Span symbol);
 // The same for a linker's symbol, which is demangled if it is C++ or Rust.
 const Function *function_of_symbol(FunctionSet *set, const char *object, const char *symbol);

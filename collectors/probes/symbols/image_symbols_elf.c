@@ -158,10 +158,7 @@ static void add_nameless_functions(SymbolTable *table, Elf *elf)
 {
     static const unsigned char usual_encodings[] = {
         1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4};
-    enum {
-        HEADER_BYTES = 12,
-        ENTRY_BYTES = 8
-    };
+    enum { HEADER_BYTES = 12, ENTRY_BYTES = 8 };
     GElf_Shdr header = {0};
     const Elf_Data *data = elf_rawdata(elf_section_named(elf, ".eh_frame_hdr", &header), NULL);
     if (data == NULL || data->d_buf == NULL || data->d_size < HEADER_BYTES ||

@@ -6,9 +6,7 @@
 #include <stdlib.h>
 
 // An address further than this from any symbol is in code that the file does not list.
-enum {
-    MAX_FUNCTION_BYTES = 256 << 10
-};
+enum { MAX_FUNCTION_BYTES = 256 << 10 };
 
 void kernel_symbols_free(KernelSymbols *kernel)
 {

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 
 // Whole tables hold some tens of megabytes of names, but a damaged one can repeat a long name.
-enum {
-    MAX_NAMES_BYTES = 512 << 20
-};
+enum { MAX_NAMES_BYTES = 512 << 20 };
 
 void symbol_table_free(SymbolTable *table)
 {

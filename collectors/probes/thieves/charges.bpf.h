@@ -6,16 +6,9 @@
 #include "collectors/probes/bpf/task.bpf.h"
 #include "collectors/probes/thieves/layout.h"
 
-enum {
-    QUEUE_LENGTH_BITS = 16
-};
+enum { QUEUE_LENGTH_BITS = 16 };
 
-typedef enum Level {
-    LEVEL_TASK,
-    LEVEL_SOFTIRQ,
-    LEVEL_IRQ,
-    LEVELS
-} Level;
+typedef enum Level { LEVEL_TASK, LEVEL_SOFTIRQ, LEVEL_IRQ, LEVELS } Level;
 
 typedef struct Cpu {
     // Other CPUs change it too, so one word holds both the number of waiting threads and, above

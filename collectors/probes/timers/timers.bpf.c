@@ -2,12 +2,7 @@
 #include "collectors/probes/timers/owners.bpf.h"
 
 // Timers that can be running on one CPU at once.
-typedef enum Slot {
-    SLOT_TIMER,
-    SLOT_SOFT_HRTIMER,
-    SLOT_HARD_HRTIMER,
-    SLOTS
-} Slot;
+typedef enum Slot { SLOT_TIMER, SLOT_SOFT_HRTIMER, SLOT_HARD_HRTIMER, SLOTS } Slot;
 
 typedef struct Run {
     SeriesKey key;

@@ -4,9 +4,7 @@
 #include "tables/system.h"
 #include "tables/task.h"
 
-enum {
-    MAX_STACK_DEPTH = 8
-};
+enum { MAX_STACK_DEPTH = 8 };
 
 // One request at a time makes a queue of 1; more than this means that some wait for others.
 static const double ANY_QUEUE = 1.5;

@@ -11,9 +11,7 @@
 #include <stdlib.h>
 
 // Who leads is known only at the end, so many more are followed than are drawn.
-enum {
-    MAX_FOLLOWED = 48
-};
+enum { MAX_FOLLOWED = 48 };
 
 #define MIB 0x1p20
 

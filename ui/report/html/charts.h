@@ -4,10 +4,7 @@
 #include "model/census.h"
 #include "ui/report/html/plot.h"
 
-enum {
-    CHART_COUNT = 13,
-    MAX_SHOWN_LINES = 6
-};
+enum { CHART_COUNT = 13, MAX_SHOWN_LINES = 6 };
 
 typedef struct ChartPlan {
     const char *heading; // of the part of the page that it opens, or NULL

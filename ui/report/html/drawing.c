@@ -8,12 +8,7 @@
 #include "ui/report/plain.h"
 
 // Shapes are drawn in buckets across and so many steps down.
-enum {
-    HEIGHT = 400,
-    MAX_TICKS = 8,
-    NUMBER_SLOTS = 60,
-    DAY_SECONDS = 86400
-};
+enum { HEIGHT = 400, MAX_TICKS = 8, NUMBER_SLOTS = 60, DAY_SECONDS = 86400 };
 
 static void open_stretched(Buffer *out, const Plot *plot)
 {

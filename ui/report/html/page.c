@@ -13,9 +13,7 @@
 #include <sys/param.h>
 
 // The table of programs holds the first few by each of their fields.
-enum {
-    LEADERS_A_FIELD = 6
-};
+enum { LEADERS_A_FIELD = 6 };
 
 // Prints what `text` has gathered, and empties it.
 static void append_gathered(Buffer *out, const char *before, Buffer *text)

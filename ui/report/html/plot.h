@@ -6,9 +6,7 @@
 #include "base/key_map.h"
 #include "history/frame.h"
 
-enum {
-    PLOT_BUCKETS = 1024
-};
+enum { PLOT_BUCKETS = 1024 };
 
 typedef struct Bucket {
     float sum;

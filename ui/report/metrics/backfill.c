@@ -10,9 +10,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    MEMORY_BYTES = 4 << 20
-};
+enum { MEMORY_BYTES = 4 << 20 };
 
 typedef struct TimedValue {
     int64_t milliseconds;

@@ -37,10 +37,7 @@ typedef struct Families {
 } Families;
 
 // The finding table's two families.
-enum {
-    FAMILY_OF_SEVERITIES,
-    FAMILY_OF_FINDINGS
-};
+enum { FAMILY_OF_SEVERITIES, FAMILY_OF_FINDINGS };
 
 Families families_of(const Report *report);
 void families_free(Families *families);

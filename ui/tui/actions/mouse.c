@@ -2,9 +2,7 @@
 
 #include "ui/tui/dashboard.h"
 
-enum {
-    WHEEL_LINES = 3
-};
+enum { WHEEL_LINES = 3 };
 
 // The list under the pointer, or NULL.
 static List *pointed_list(Dashboard *dashboard)

@@ -5,9 +5,7 @@
 #include "ui/tui/actions.h"
 #include "ui/tui/widgets/list.h"
 
-enum {
-    MAX_CHOSEN_COLUMNS = 96
-};
+enum { MAX_CHOSEN_COLUMNS = 96 };
 
 // The columns of one screen's tasks. It is plain data, so that settings can hold it by the names
 // of its fields. The thread id and the command line join it while H and c ask for them.

@@ -9,10 +9,7 @@
 #include <strings.h>
 #include <wctype.h>
 
-enum {
-    MAX_NAMED_TARGET_LINES = 3,
-    MENU_COLUMNS = 60
-};
+enum { MAX_NAMED_TARGET_LINES = 3, MENU_COLUMNS = 60 };
 
 // The usual ones first.
 static const struct {

@@ -16,9 +16,7 @@ static const struct {
     {"Limits", draw_limits_page},   {"Stack", draw_kernel_page},
 };
 
-enum {
-    PAGE_COUNT = LENGTH_OF(pages)
-};
+enum { PAGE_COUNT = LENGTH_OF(pages) };
 
 typedef struct DetailView {
     View view;

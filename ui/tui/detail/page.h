@@ -5,9 +5,7 @@
 #include "tables/task.h"
 #include "ui/tui/dashboard.h"
 
-enum {
-    LABEL_COLUMNS = 10
-};
+enum { LABEL_COLUMNS = 10 };
 
 typedef struct Page {
     Dashboard *dashboard;

@@ -6,11 +6,7 @@
 
 #include "ui/tui/feeds/survey.h"
 
-typedef enum Direction {
-    BACKWARD = -1,
-    NO_DIRECTION = 0,
-    FORWARD = 1
-} Direction;
+typedef enum Direction { BACKWARD = -1, NO_DIRECTION = 0, FORWARD = 1 } Direction;
 
 typedef struct Player {
     Monitor *monitor;

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 
 // Reached only where the interval or the clock changed within the period.
-enum {
-    MAX_MARKS = 100000
-};
+enum { MAX_MARKS = 100000 };
 
 static void close_monitor(Survey *survey)
 {

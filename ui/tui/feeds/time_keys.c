@@ -10,10 +10,7 @@
 
 #include <fcntl.h>
 
-enum {
-    SPEED_FACTOR = 4,
-    MAX_SPEED = 64
-};
+enum { SPEED_FACTOR = 4, MAX_SPEED = 64 };
 
 static LiveFeed *feed_of(Dashboard *dashboard)
 {

@@ -5,18 +5,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum {
-    PREVIEW_LINES = 4,
-    HELP_LINES = 3,
-    MAX_TYPED_CHARACTERS = 40
-};
+enum { PREVIEW_LINES = 4, HELP_LINES = 3, MAX_TYPED_CHARACTERS = 40 };
 
-typedef enum Likeness {
-    LIKE_WHOLLY,
-    LIKE_IN_NAME,
-    LIKE_IN_HELP,
-    LIKE_IN_NOTHING
-} Likeness;
+typedef enum Likeness { LIKE_WHOLLY, LIKE_IN_NAME, LIKE_IN_HELP, LIKE_IN_NOTHING } Likeness;
 
 typedef struct Chooser {
     View view;

@@ -5,9 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-    DETAIL_LINES = 5
-};
+enum { DETAIL_LINES = 5 };
 
 typedef struct Collectors {
     View view;

@@ -3,9 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum {
-    MAX_ANSWER_CHARACTERS = 1024
-};
+enum { MAX_ANSWER_CHARACTERS = 1024 };
 
 typedef struct Prompt {
     View view;

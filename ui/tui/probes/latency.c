@@ -4,9 +4,7 @@
 #include "ui/tui/probes/probe_view.h"
 #include "ui/tui/widgets/histogram.h"
 
-enum {
-    LEAST_LIST_LINES = 4
-};
+enum { LEAST_LIST_LINES = 4 };
 
 typedef struct LatencyView {
     ProbeView probe;

@@ -7,12 +7,7 @@
 #include "ui/tui/probes/list_view.h"
 #include "ui/views/waits.h"
 
-typedef enum Page {
-    PAGE_OF_STACKS,
-    PAGE_OF_LOCKS,
-    PAGE_OF_FLAMES,
-    PAGES
-} Page;
+typedef enum Page { PAGE_OF_STACKS, PAGE_OF_LOCKS, PAGE_OF_FLAMES, PAGES } Page;
 
 typedef struct WaitsView {
     FlameView flame;

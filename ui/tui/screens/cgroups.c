@@ -5,9 +5,7 @@
 #include "ui/tui/widgets/tree.h"
 #include "ui/views/rows.h"
 
-enum {
-    MAX_NAME_COLUMNS = 50
-};
+enum { MAX_NAME_COLUMNS = 50 };
 
 static const Reading *parent_of(const Reading *cgroup)
 {

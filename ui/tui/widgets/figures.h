@@ -4,9 +4,7 @@
 
 #include "ui/tui/feed.h"
 
-enum {
-    MAX_FIGURES = 11
-};
+enum { MAX_FIGURES = 11 };
 
 typedef struct Figure {
     const char *label; // at most ten columns in a FigureLine

@@ -4,9 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    LONGEST_BAR = 80
-};
+enum { LONGEST_BAR = 80 };
 
 void put_histogram(Area *area, const Reading *row, const Field *field)
 {
