@@ -2,8 +2,10 @@
 
 #include "base/privileges.h"
 #include "collectors/kernel_files.h"
+#include "collectors/mounts.h"
 #include "collectors/task/taskstats.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 // Loading the BPF reader costs about as much as reading this many threads from /proc once, and
@@ -35,14 +37,52 @@ static bool has_shifted_time(KernelFiles *files)
            span_take_signed(&line, &nanoseconds) && (seconds != 0 || nanoseconds != 0);
 }
 
+static bool is_mounted_with_hidepid(const Collection *collection)
+{
+    Collection aside = *collection;
+    Mounts mounts = {0};
+    mounts_refresh(&mounts, &aside);
+    bool has_option = false;
+    for (size_t index = 0; index < mounts.list.count; index++) {
+        const Mount *mount = &mounts.list.items[index];
+        has_option |= !mount->is_hidden && strcmp(mount->point, "/proc") == 0 &&
+                      strstr(mount->options, "hidepid=") != NULL;
+    }
+    mounts_free(&mounts);
+    return has_option;
+}
+
+// To see the first process proves that nothing is hidden, unless it is the user's own.
+static bool hides_processes(const Collection *collection)
+{
+    Span text;
+    struct stat first;
+    if (!kernel_read(collection->files, &text, "proc/1/stat") ||
+        fstatat(kernel_root(collection->files), "proc/1", &first, 0) != 0) {
+        return true;
+    }
+    return first.st_uid == geteuid() && !privileges_have(CAP_SYS_PTRACE) &&
+           is_mounted_with_hidepid(collection);
+}
+
+// In a user namespace, capabilities do not reach the processes outside it.
+static bool may_read_all_io(KernelFiles *files)
+{
+    Span text;
+    return privileges_have(CAP_SYS_PTRACE) && kernel_read(files, &text, "proc/1/io") &&
+           (privileges_have(CAP_DAC_READ_SEARCH) || privileges_have(CAP_DAC_OVERRIDE));
+}
+
 void readers_open(Readers *readers, Collection *collection)
 {
     KernelFiles *files = collection->files;
     readers->has_io_accounting = !collection->is_live || kernel_path_exists(files, "proc/self/io");
     readers->is_native = collection->is_live && is_own_proc(files);
-    Span text;
-    readers->hides_processes = collection->is_live && !kernel_read(files, &text, "proc/1/stat");
+    readers->hides_processes = collection->is_live && hides_processes(collection);
     readers->may_borrow = readers->is_native && !readers->hides_processes;
+    privileges_use_lent(readers->may_borrow);
+    readers->may_read_all_io = collection->is_live && may_read_all_io(files);
+    privileges_use_lent(false);
     if (!readers->may_borrow || collection->task_reader == TASK_READER_PROC) {
         readers->has_tried_bpf = true;
         readers->bpf_error = readers->taskstats_error = EOPNOTSUPP;
@@ -124,8 +164,7 @@ void readers_report(const Readers *readers, Collection *collection)
         collection_partial(collection, "the view is partial: hidepid hides other users' processes");
     }
     const bool sees_all_io =
-        readers->bpf != NULL || readers->taskstats != NULL ||
-        (privileges_have(CAP_SYS_PTRACE) && privileges_have(CAP_DAC_READ_SEARCH));
+        readers->bpf != NULL || readers->taskstats != NULL || readers->may_read_all_io;
     if (!readers->has_io_accounting) {
         collection_partial(collection, "this kernel does not count tasks' I/O");
     } else if (!sees_all_io) {
@@ -137,5 +176,9 @@ void readers_report(const Readers *readers, Collection *collection)
                                           ? NULL
                                           : "run as root, or with CAP_NET_ADMIN");
     }
-    report_refused_choice(readers, collection);
+    if (readers->hides_processes) {
+        collection_advise(collection, "run as root, or join the group that /proc's gid= names");
+    } else {
+        report_refused_choice(readers, collection);
+    }
 }

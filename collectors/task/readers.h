@@ -9,6 +9,7 @@
 typedef struct Readers {
     bool is_native; // as in Scan
     bool has_io_accounting;
+    bool may_read_all_io; // from /proc
     bool hides_processes;
     bool may_borrow; // lent capabilities, which must not reveal what hidepid hides
     bool has_tried_bpf;

@@ -2,8 +2,10 @@
 
 #include "base/allocate.h"
 
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/capability.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 // What per-task counters need: taskstats, the BPF reader, and other users' /proc/PID/io.
@@ -35,8 +37,22 @@ static void adopt(cap_t capabilities)
     cap_free(capabilities);
 }
 
+// A setuid file would let anybody read files and run commands as its owner.
+static void become_the_caller(void)
+{
+    const uid_t caller = getuid();
+    if (caller == geteuid()) {
+        return;
+    }
+    prctl(PR_SET_KEEPCAPS, 1);
+    if (setresuid(caller, caller, caller) != 0) {
+        abort();
+    }
+}
+
 void privileges_trim(void)
 {
+    become_the_caller();
     lent = getauxval(AT_SECURE) != 0 && geteuid() != 0;
     cap_t held = cap_get_proc();
     cap_t kept = cap_dup(held);

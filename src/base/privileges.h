@@ -1,7 +1,8 @@
 // Capabilities. They belong to threads, and a new thread copies those of its parent.
 //
-// Capabilities that come from the program's file are lent: they stay switched off, except in the
-// sampler while a collector reads counters. They never serve a path or process that the user names.
+// Capabilities that come from the program's file, by setcap or setuid, are lent: they stay switched
+// off, except in the sampler while a collector reads counters. They never serve a path or process
+// that the user names.
 #pragma once
 
 #include <linux/capability.h>
