@@ -351,6 +351,9 @@ void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned 
             !read_file(reader, cgroup, index, &text)) {
             continue;
         }
+        if (file->parse == parse_io_stat || file->parse == parse_blkio) {
+            text = without_stacked_devices(&reader->tree->devices, reader->files, text);
+        }
         file->parse(row, file->column, text);
         if (file->group == FILES_CLOCK) {
             cgroup->clock = file->controller;

@@ -294,4 +294,5 @@ void cgroup_tree_free(CgroupTree *tree)
     }
     free(tree->removed.items);
     mounts_free(&tree->mounts);
+    cgroup_devices_free(&tree->devices);
 }

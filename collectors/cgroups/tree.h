@@ -1,6 +1,7 @@
 // The cgroups of all hierarchies as one tree of paths, kept up to date through inotify.
 #pragma once
 
+#include "collectors/cgroups/devices.h"
 #include "collectors/mounts.h"
 
 typedef enum Controller {
@@ -68,6 +69,7 @@ typedef struct CgroupTree {
     KeyMap by_watch;
     ARRAY_OF(Key) removed; // the caller empties it
     Mounts mounts;
+    CgroupDevices devices;
     int events;         // inotify; 0 for none
     bool misses_events; // a watch was refused, so only scans find changes
     int64_t next_scan_nanoseconds;

@@ -71,6 +71,13 @@ def test_v2(usetop, machine):
     assert_holds(rows["/"], parent=None, depth=0, cpu_limit=None, own_container=False)
 
 
+def test_io_through_a_stacked_device_counts_once(usetop, machine):
+    machine.add_disk("dm-0", 253, 0)
+    rows = cgroups(usetop, machine, V2_MOUNT, {"a/io.stat": "253:0 rbytes=0\n8:0 rbytes=0"},
+                   {"a/io.stat": "253:0 rbytes=4000\n8:0 rbytes=4000"})
+    assert rows["/a"]["read_bytes_per_s"] == 2000
+
+
 def test_v1_joins_its_hierarchies_by_path(usetop, machine):
     mounts = v1_mounts("cpu,cpuacct", "memory", "blkio", "cpuset")
     rows = cgroups(usetop, machine, mounts, {

@@ -1,0 +1,18 @@
+// A cgroup's I/O is counted at every device that it passes, so stacked devices must be left out.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/key_map.h"
+#include "collectors/kernel_files.h"
+
+// It starts zeroed.
+typedef struct CgroupDevices {
+    KeyMap kinds_by_number;
+    Buffer lines;
+} CgroupDevices;
+
+void cgroup_devices_free(CgroupDevices *devices);
+
+// `text` without the lines that start with a stacked device's "MAJOR:MINOR". It lasts until the
+// next call.
+Span without_stacked_devices(CgroupDevices *devices, KernelFiles *files, Span text);
