@@ -91,13 +91,51 @@ static Severity paging_severity(const Inquiry *inquiry, Kind kind, double bytes_
     return hurts ? SEVERITY_WARNING : SEVERITY_NOTE;
 }
 
-static void judge_swapping(const Inquiry *inquiry)
+static bool is_at_its_limit(const Inquiry *inquiry, const Reading *cgroup)
+{
+    return 100 * reading_number(cgroup, &cgroup_memory_bytes) >=
+           inquiry->limit->limit_used_pct * own_memory_limit(cgroup);
+}
+
+// These two kinds of scan are for the machine's sake. Without any, only a limit evicts pages.
+static const Reading *swapping_cgroup(const Inquiry *inquiry)
+{
+    if (sample_number(inquiry->recent, &memory_background_scans_per_s) != 0 ||
+        sample_number(inquiry->recent, &memory_direct_scans_per_s) != 0) {
+        return NULL;
+    }
+    const Readings *cgroups = sample_table(inquiry->recent, &cgroup_table);
+    Leaders worst = {0};
+    for (size_t index = 0; index < cgroups->moved_count; index++) {
+        const Reading *cgroup = moved_reading(cgroups, index);
+        if (reading_number(cgroup, &cgroup_swap_bytes) > 0 && is_at_its_limit(inquiry, cgroup)) {
+            leaders_offer(&worst, cgroup, reading_number(cgroup, &cgroup_limit_hits_per_s));
+        }
+    }
+    return worst.items[0].reading;
+}
+
+static void describe_swapping(Finding *finding, const Reading *memory, const Reading *cgroup)
+{
+    if (cgroup != NULL) {
+        buffer_printf(&finding->summary, "A %s memory limit makes %s swap",
+                      QUANTITY(UNIT_BYTES, own_memory_limit(cgroup)), cgroup_called(cgroup).text);
+    } else {
+        buffer_printf(&finding->summary, "%s is swapping", machine_called(memory->sample));
+    }
+    buffer_printf(&finding->summary, ": %s in, %s out.", FIGURE(memory, memory_swap_in_bytes_per_s),
+                  FIGURE(memory, memory_swap_out_bytes_per_s));
+}
+
+// Returns the cgroup whose limit causes it, if any.
+static const Reading *judge_swapping(const Inquiry *inquiry)
 {
     if (!persists(inquiry, KIND_MEMORY_SWAPPING, NULL, &memory_swap_bytes_per_s,
                   inquiry->limit->paging_bytes_per_s)) {
-        return;
+        return NULL;
     }
     const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const Reading *cgroup = swapping_cgroup(inquiry);
     // Pages that go out while others come back mean that the working set does not fit.
     const bool churns = fmin(reading_number(memory, &memory_swap_in_bytes_per_s),
                              reading_number(memory, &memory_swap_out_bytes_per_s)) >=
@@ -105,20 +143,21 @@ static void judge_swapping(const Inquiry *inquiry)
     const Severity severity = paging_severity(
         inquiry, KIND_MEMORY_SWAPPING, reading_number(memory, &memory_swap_bytes_per_s),
         churns ? NAN : reading_number(memory, &memory_pressure_pct));
-    Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity, "swap");
-    buffer_printf(&finding.summary, "%s is swapping: %s in, %s out.",
-                  machine_called(inquiry->latest), FIGURE(memory, memory_swap_in_bytes_per_s),
-                  FIGURE(memory, memory_swap_out_bytes_per_s));
-    blame_largest(inquiry, &finding, NULL, 0);
-    Tally sufferers = tally_moved(inquiry->recent, &task_major_faults_per_s, NULL);
+    Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity,
+                                    cgroup != NULL ? reading_text(cgroup, &cgroup_path) : "swap");
+    describe_swapping(&finding, memory, cgroup);
+    blame_largest(inquiry, &finding, cgroup, 0);
+    Tally sufferers = tally_moved(inquiry->recent, &task_major_faults_per_s, cgroup);
     const Blame faulting = blame(&finding, &sufferers);
     finding_cite(&finding, "available", memory, &memory_available_bytes);
     finding_cite(&finding, "swap in use", memory, &memory_swap_used_bytes);
     finding_cite(&finding, "memory pressure", memory, &memory_pressure_pct);
     finding_cite_text(&finding, "most page faults in", faulting.who[0] ? faulting.who : NULL);
-    finding_advise(&finding, "Shrink or stop the largest processes (usetop --screen memory), or "
-                             "add memory.");
+    finding_advise(&finding, cgroup != NULL ? ADVICE_RAISE_MEMORY_LIMIT
+                                            : "Shrink or stop the largest processes (usetop "
+                                              "--screen memory), or add memory.");
     finding_report(inquiry, &finding);
+    return cgroup;
 }
 
 // Others' reads are hidden from an ordinary user, but their faults and CPU time are not.
@@ -146,8 +185,7 @@ static const Reading *thrashing_cgroup(const Inquiry *inquiry)
         const Reading *cgroup = moved_reading(cgroups, index);
         if (persists(inquiry, KIND_MEMORY_THRASHING, cgroup, &cgroup_refault_bytes_per_s,
                      inquiry->limit->paging_bytes_per_s) &&
-            100 * reading_number(cgroup, &cgroup_memory_bytes) >=
-                inquiry->limit->limit_used_pct * own_memory_limit(cgroup)) {
+            is_at_its_limit(inquiry, cgroup)) {
             leaders_offer(&worst, cgroup, reading_number(cgroup, &cgroup_refault_bytes_per_s));
         }
     }
@@ -214,8 +252,11 @@ void judge_memory(const Inquiry *inquiry)
 {
     judge_machine_shortage(inquiry);
     judge_cgroup_shortage(inquiry);
-    judge_swapping(inquiry);
+    const Reading *swapping = judge_swapping(inquiry);
     const Reading *cgroup = thrashing_cgroup(inquiry);
+    if (swapping != NULL && (cgroup == NULL || key_equals(swapping->now->key, cgroup->now->key))) {
+        return; // Pages that come back from swap are refaults too, and that is told.
+    }
     if (cgroup != NULL) {
         report_cgroup_thrashing(inquiry, recent_reading(inquiry, cgroup));
     } else {
