@@ -93,7 +93,7 @@ unit_ldflags = $(AM_LDFLAGS) $(QUICK_LDFLAGS)
 
 test_environment = USETOP_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1
 
-.PHONY: check-programs bench-programs bench compile-flags bpf-compile-flags
+.PHONY: check-programs check-kernels bench-programs bench compile-flags bpf-compile-flags
 
 # Not `all`, which starts a second make that would race this one for the archive.
 check-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
@@ -101,6 +101,10 @@ check-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 # `make check SUITES="unit cli"` runs only those.
 check-local:
 	@$(test_environment) python3 $(srcdir)/tests/run.py $(SUITES)
+
+# Boots other kernels under QEMU. It needs the group `kernels` of build-aux/packages.
+check-kernels: $(bin_PROGRAMS) $(load_programs)
+	@$(test_environment) python3 $(srcdir)/tests/run.py kernels
 
 bench-programs: $(bin_PROGRAMS) $(load_programs)
 

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
+from kernels.images import SERIES
 from support import paths
 
 PYTEST_SUITES = ["cli", "screen", "live", "faults"]
@@ -77,7 +79,7 @@ def count_junit(report):
     return totals
 
 
-def run_pytest(suites):
+def run_pytest(suites, *options, output=None):
     folders = [f"tests/{suite}" for suite in suites if (paths.TOP / "tests" / suite).is_dir()]
     if not folders:
         return Counter()
@@ -87,7 +89,9 @@ def run_pytest(suites):
         return Counter(failed=1)
     with tempfile.NamedTemporaryFile(suffix=".xml") as report:
         status = subprocess.call(
-            [*pytest, "-q", "--continue-on-collection-errors", "--junitxml", report.name, *folders],
+            [*pytest, "-q", "--continue-on-collection-errors", "--junitxml", report.name, *options,
+             *folders],
+            stdout=output,
             env={**os.environ, "PYTHONPATH": "tests", "USETOP_BUILD": str(paths.BUILD)},
             cwd=paths.TOP,
         )
@@ -97,11 +101,27 @@ def run_pytest(suites):
     return totals
 
 
+def run_on_kernel(series):
+    with tempfile.TemporaryFile("w+") as output:
+        totals = run_pytest(["kernels"], "-k", f"[{series}]", output=output)
+        output.seek(0)
+        print(f"Linux {series}:\n{output.read()}", end="", flush=True)
+    return totals
+
+
+def run_on_kernels():
+    """Side by side, since an emulator uses one CPU."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return sum(pool.map(run_on_kernel, SERIES), Counter())
+
+
 def main(suites):
-    if unknown := [suite for suite in suites if suite not in SUITES]:
-        sys.exit(f"there is no suite '{unknown[0]}'; choose from {' '.join(SUITES)}")
+    choices = [*SUITES, "kernels"]
+    if unknown := [suite for suite in suites if suite not in choices]:
+        sys.exit(f"there is no suite '{unknown[0]}'; choose from {' '.join(choices)}")
     totals = run_unit_tests() if "unit" in suites else Counter()
     totals += run_pytest([suite for suite in suites if suite in PYTEST_SUITES])
+    totals += run_on_kernels() if "kernels" in suites else Counter()
     print(describe(totals))
     return 1 if totals["failed"] or not totals else 0
 

@@ -1,0 +1,54 @@
+"""Every probe gives a result, or says why there is none."""
+
+from kernels.guest import DATA_DISK, usetop_line
+from support import strict_json
+from support.latency import WORK
+from support.puppet import only_row, rows
+
+
+def probe_command(guest, *arguments):
+    """The report on a command, apart from that command's own output."""
+    path = guest.new_path()
+    guest.run(usetop_line(arguments[0], "--format", "json", "--output", path, *arguments[1:]))
+    return strict_json.parse(guest.run(f"cat {path}"))
+
+
+def test_profile(guest):
+    report = probe_command(guest, "profile", "-F", 199, "--", "shares", 1)
+    assert only_row(report, "function", symbol="sixty")["self_pct"] > 20
+    assert only_row(report, "function", symbol="main")["total_pct"] > 50
+
+
+def test_stat_counts_in_software_and_says_that_there_is_no_hardware(guest):
+    report = probe_command(guest, "stat", "--", "sleep", 0.1)
+    assert only_row(report, "counter", event="page-faults")["count"] > 0
+    cycles = only_row(report, "counter", event="cycles")
+    assert (cycles["count"], cycles["state"]) == (None, "not supported")
+
+
+def test_latency_of_markers(guest):
+    report = probe_command(guest, "latency", *WORK, "--", "marked", "burst", 50)
+    assert sum(row["count"] for row in report["latency"]) == 50
+
+
+def test_latency_of_disks(guest):
+    read = f"dd if=/dev/{DATA_DISK} of=/dev/null bs=4k count=20 iflag=direct"
+    report = probe_command(guest, "latency", "--disk", "--", *read.split())
+    assert only_row(report, "latency", name=DATA_DISK)["count"] == 20
+
+
+def test_waits(guest):
+    report = probe_command(guest, "waits", "--", "sleep", 0.5)
+    assert only_row(report, "wait_class", **{"class": "sleep"})["total_seconds"] >= 0.3
+
+
+def test_thieves(guest):
+    one_cpu = guest.cgroup("narrow", {"cpuset.cpus": 3})
+    victim, thief = (guest.start("toucher 1", one_cpu) for _ in range(2))
+    report = guest.usetop("thieves", "-t", 1, "-p", victim)
+    assert only_row(report, "thief", kind="task", pid=thief)["stolen_seconds"] > 0.1
+
+
+def test_timers(guest):
+    guest.start("top -b -d 0.2")
+    assert rows(guest.usetop("timers", "-t", 2), "timer", name="top")

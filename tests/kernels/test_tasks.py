@@ -1,0 +1,81 @@
+"""The task readers against each other and against the kernel's own files."""
+
+from pytest import approx
+
+from kernels.guest import DATA_DISK, Puppet, Watch
+from support.puppet import amount, only_row, rows
+
+MIB = 1 << 20
+READERS = ["proc", "taskstats", "bpf"]
+SETTING = "/proc/sys/kernel/task_delayacct"
+GAUGES = "pid,tid,ppid,name,uid,state,nice,priority,threads,res_bytes,virt_bytes,cpu_time_seconds"
+RATES = "read_bytes_per_s,write_bytes_per_s,block_delay_pct,swapin_delay_pct,reclaim_delay_pct"
+
+
+def watch_with(guest, reader, *arguments):
+    sample = guest.sample("--task-reader", reader, "--tables", "collector,process", "-p", 1)
+    assert only_row(sample, "collector", name="tasks")["method"] == reader
+    return Watch(guest, "--task-reader", reader, *arguments)
+
+
+def switch_delay_accounting_on(guest):
+    assert guest.run(f"cat {SETTING}") == "0\n"
+    switcher = Watch(guest, "--delay-accounting", "--fields", "system.cpus")
+    assert guest.run(f"cat {SETTING}") == "1\n"
+    return switcher
+
+
+def test_the_readers_agree(guest, slow_disk):
+    guest.run(f"mke2fs /dev/{DATA_DISK} 32768 && blockdev --flushbufs /dev/{DATA_DISK}")
+    guest.run(f"mount -t ext4 {slow_disk} /mnt && cd /mnt", undo="cd / && umount /mnt")
+    switcher = switch_delay_accounting_on(guest)
+    puppet = Puppet(guest)
+    guest.run(f"renice -n 5 -p {puppet.pid}")
+    worker = puppet.do("worker", "rest")
+    puppet.do("main", "allocate", 8)
+    puppet.do("main", "transfer", 1)
+    options = ("-p", puppet.pid, "--tables", "process,thread", "--fields", f"{GAUGES},{RATES}")
+    watches = [watch_with(guest, reader, *options) for reader in READERS]
+    puppet.do("main", "burn", 200)
+    puppet.do("main", "transfer", 8)
+    run_seconds = int(guest.run(f"cat /proc/{puppet.pid}/schedstat").split()[0]) / 1e9
+
+    views = []
+    for reader, watch in zip(READERS, watches):
+        samples = watch.catch_up()
+        main = only_row(samples[-1], "thread", tid=puppet.pid)
+        assert main["cpu_time_seconds"] == approx(run_seconds, abs=0.05), reader
+        assert (main["nice"], main["state"], main["threads"]) == (5, "S", 2), reader
+        for field in ("read_bytes_per_s", "write_bytes_per_s"):
+            assert amount(samples, field) == approx(8 * MIB, rel=0.2), (reader, field)
+        assert amount(samples, "block_delay_pct") > 0, reader
+        views.append([[only_row(samples[-1], "thread", tid=tid)[name] for name in GAUGES.split(",")]
+                      for tid in (puppet.pid, worker)])
+    assert views[0] == views[1] == views[2]
+
+    guest.end(switcher.pid, "TERM")
+    assert guest.run(f"cat {SETTING}") == "0\n"
+
+
+def test_swap_in_and_reclaim_delays_are_decoded(guest, swapping_cgroup):
+    switcher = switch_delay_accounting_on(guest)
+    pid = guest.start("toucher 24", swapping_cgroup)
+    for reader in ("taskstats", "bpf"):
+        watch = Watch(guest, "--task-reader", reader, "-p", pid, "--fields", RATES)
+        watch.until(lambda sample: any(row["swapin_delay_pct"] and row["reclaim_delay_pct"]
+                                       for row in sample["process"]))
+        guest.end(watch.pid)
+    guest.end(switcher.pid, "KILL")
+    guest.until(lambda: guest.run(f"cat {SETTING}") == "0\n", "the setting to be put back")
+
+
+def test_exit_records_show_a_process_that_no_sample_saw(guest):
+    puppet = Puppet(guest)
+    fields = "pid,ppid,name,exited,exit_status,cpu_time_seconds"
+    watch = Watch(guest, "--filter", "puppet", "--fields", fields)
+    guest.run(f"kill -STOP {watch.pid}")
+    child = puppet.do("child", "burn", 100)
+    guest.run(f"kill -CONT {watch.pid}")
+    row = only_row(watch.until(lambda sample: rows(sample, pid=child, exited=True)), pid=child)
+    assert (row["name"], row["ppid"], row["exit_status"]) == ("puppet-child", puppet.pid, 7)
+    assert 0.05 < row["cpu_time_seconds"] < 5
