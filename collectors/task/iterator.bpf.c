@@ -80,9 +80,10 @@ static __always_inline __u64 memory_signature(const struct mm_struct *mm)
     const struct mm_struct___old *old = (const void *)mm;
     __s64 pages = 0;
     if (bpf_core_field_exists(old->rss_stat.count)) {
-        pages = old->rss_stat.count[FILE_PAGES].counter +
-                old->rss_stat.count[ANONYMOUS_PAGES].counter +
-                old->rss_stat.count[SHARED_PAGES].counter;
+        // Those kernels' verifiers cannot follow a direct read into an array of atomic_long_t.
+        __s64 counts[SHARED_PAGES + 1] = {0};
+        bpf_core_read(counts, sizeof counts, &old->rss_stat);
+        pages = counts[FILE_PAGES] + counts[ANONYMOUS_PAGES] + counts[SHARED_PAGES];
     } else {
         pages = mm->rss_stat[FILE_PAGES].count + mm->rss_stat[ANONYMOUS_PAGES].count +
                 mm->rss_stat[SHARED_PAGES].count;
@@ -93,7 +94,9 @@ static __always_inline __u64 memory_signature(const struct mm_struct *mm)
 static __always_inline __u64 fill_process(const struct task_struct *task, IteratorRecord *record)
 {
     const struct signal_struct *signal = task->signal;
-    const __u64 cgroups = bpf_core_field_exists(task->cgroups) ? (__u64)task->cgroups : 0;
+    // Copied, since most verifiers allow no arithmetic on a pointer that is read directly.
+    const __u64 cgroups =
+        bpf_core_field_exists(task->cgroups) ? (__u64)BPF_CORE_READ(task, cgroups) : 0;
     record->parent = pid_of(task->real_parent);
     record->threads = (__u32)signal->nr_threads;
     record->memory_signature = memory_signature(task->mm);
