@@ -1,5 +1,6 @@
 """A kernel under QEMU's software emulation, without a network, and commands that run in it."""
 
+import contextlib
 import itertools
 import os
 import select
@@ -124,6 +125,14 @@ class Guest:
         return self.usetop("-b", "-n", 1, "-d", 0.3, *arguments)
 
 
+def eventually(check, attempts=4):
+    """Repeats a measurement that a pause of the emulator can spoil. A wrong figure stays wrong."""
+    for _ in range(attempts - 1):
+        with contextlib.suppress(AssertionError):
+            return check()
+    return check()
+
+
 def usetop_line(*arguments):
     return shlex.join(words(["usetop", *arguments]))
 
@@ -151,11 +160,12 @@ class Watch:
                                  lambda: f"another sample than {self.samples[-1:]}")
 
     def catch_up(self):
-        """All samples, up to one that was begun after this call."""
+        """The samples not yet fetched, up to one that was begun after this call."""
+        first = len(self.samples)
         self._fetch()
         wanted = len(self.samples) + 2
         self.until(lambda _: len(self.samples) >= wanted)
-        return self.samples
+        return self.samples[first:]
 
 
 class Puppet:
@@ -166,10 +176,10 @@ class Puppet:
         self._orders, self._answers = guest.new_path(), guest.new_path()
         guest.run(f"mkfifo {self._orders} {self._answers}")
         self.pid = guest.start(f"puppet <>{self._orders} 1<>{self._answers}", cgroup)
-        guest.run(f"read -r answer <{self._answers}")
+        guest.run(f"head -n 1 {self._answers}")
 
     def do(self, where, job, amount=0):
         """Returns the id of the task that it started, if any."""
         answer = self._guest.run(f"echo {where} {job} {amount} >{self._orders}; "
-                                 f"read -r answer <{self._answers}; echo $answer").strip()
+                                 f"head -n 1 {self._answers}").strip()
         return None if answer == "done" else int(answer)

@@ -17,6 +17,7 @@ rm -r /modules
 
 exec </dev/ttyS1 >/dev/ttyS1 2>&1
 stty raw -echo
-while printf '\036%d\n' $? && read -r line; do
+# Not `read`, which drops the start of a line when a child ends meanwhile.
+while printf '\036%d\n' $? && line=$(head -n 1); do
     eval "$line" </dev/null
 done

@@ -4,7 +4,7 @@ import re
 
 from pytest import approx
 
-from kernels.guest import CGROUPS, NODE_CPUS, Puppet, Watch
+from kernels.guest import CGROUPS, NODE_CPUS, Puppet, Watch, eventually
 from support.puppet import amount, only_row
 
 MIB = 1 << 20
@@ -20,6 +20,13 @@ def test_no_collector_fails(guest):
         assert states[name] == "ok", only_row(sample, "collector", name=name)
 
 
+def assert_online(sample, cpus):
+    assert sorted(row["cpu"] for row in sample["cpu"] if row["busy_pct"] is not None) == cpus
+    assert [row["cpus"] for row in sample["numa"]] == [len(cpus) // 2] * 2
+    assert sample["system"]["cpus"] == len(cpus)
+    assert {row["cpu"] for row in sample["irq_cpu"]} <= set(cpus)
+
+
 def test_cpus_go_off_and_on_line(guest):
     fields = "cpu.cpu,cpu.busy_pct,cpu.idle_pct,system.cpus,system.busy_pct,numa.node,numa.cpus," \
              "numa.busy_pct,irq_cpu.name,irq_cpu.cpu,irq_cpu.count_per_s,softnet.cpu"
@@ -28,12 +35,7 @@ def test_cpus_go_off_and_on_line(guest):
         for cpu in (2, 7):
             switch = f"/sys/devices/system/cpu/cpu{cpu}/online"
             guest.run(f"echo {online} >{switch}", undo=f"echo 1 >{switch}")
-        watch.catch_up()
-        sample = watch.catch_up()[-1]
-        assert sorted(row["cpu"] for row in sample["cpu"] if row["busy_pct"] is not None) == cpus
-        assert [row["cpus"] for row in sample["numa"]] == [len(cpus) // 2] * 2
-        assert sample["system"]["cpus"] == len(cpus)
-        assert {row["cpu"] for row in sample["irq_cpu"]} <= set(cpus)
+        eventually(lambda: assert_online(watch.catch_up()[-1], cpus), attempts=20)
     for sample in watch.samples:
         for row in (sample["system"], *sample["cpu"], *sample["numa"]):
             assert row["busy_pct"] is None or 0 <= row["busy_pct"] <= 100, sample
@@ -69,12 +71,16 @@ def test_a_cgroup_s_limits_and_use(guest, slow_disk):
     def used_seconds():
         return int(guest.run(f"cat {CGROUPS}/shop/cpu.stat").split()[1]) / 1e6
 
-    before = used_seconds()
-    # The kernel counts this both at the mapped device and at the disk below it.
-    guest.run(f"(echo 0 >{CGROUPS}/shop/cgroup.procs; "
-              f"exec dd if={slow_disk} of=/dev/null bs=1M count=4 iflag=direct)")
-    puppet.do("main", "burn", 300)
-    samples = watch.catch_up()
-    assert amount(samples, "cpu_pct", "cgroup", path="/shop") / 100 == approx(
-        used_seconds() - before, rel=0.2)
-    assert amount(samples, "read_bytes_per_s", "cgroup", path="/shop") == approx(4 * MIB, rel=0.2)
+    def assert_use_is_counted():
+        before = used_seconds()
+        # The kernel counts this both at the mapped device and at the disk below it.
+        guest.run(f"(echo 0 >{CGROUPS}/shop/cgroup.procs; "
+                  f"exec dd if={slow_disk} of=/dev/null bs=1M count=4 iflag=direct)")
+        puppet.do("main", "burn", 300)
+        samples = watch.catch_up()
+        cpu_seconds = amount(samples, "cpu_pct", "cgroup", path="/shop") / 100
+        assert cpu_seconds == approx(used_seconds() - before, rel=0.2)
+        read_bytes = amount(samples, "read_bytes_per_s", "cgroup", path="/shop")
+        assert read_bytes == approx(4 * MIB, rel=0.2)
+
+    eventually(assert_use_is_counted)

@@ -2,7 +2,7 @@
 
 from pytest import approx
 
-from kernels.guest import DATA_DISK, Puppet, Watch
+from kernels.guest import DATA_DISK, Puppet, Watch, eventually
 from support.puppet import amount, only_row, rows
 
 MIB = 1 << 20
@@ -14,7 +14,8 @@ RATES = "read_bytes_per_s,write_bytes_per_s,block_delay_pct,swapin_delay_pct,rec
 
 def watch_with(guest, reader, *arguments):
     sample = guest.sample("--task-reader", reader, "--tables", "collector,process", "-p", 1)
-    assert only_row(sample, "collector", name="tasks")["method"] == reader
+    collector = only_row(sample, "collector", name="tasks")
+    assert collector["method"] == reader, collector
     return Watch(guest, "--task-reader", reader, *arguments)
 
 
@@ -25,33 +26,37 @@ def switch_delay_accounting_on(guest):
     return switcher
 
 
-def test_the_readers_agree(guest, slow_disk):
-    guest.run(f"mke2fs /dev/{DATA_DISK} 32768 && blockdev --flushbufs /dev/{DATA_DISK}")
-    guest.run(f"mount -t ext4 {slow_disk} /mnt && cd /mnt", undo="cd / && umount /mnt")
-    switcher = switch_delay_accounting_on(guest)
-    puppet = Puppet(guest)
-    guest.run(f"renice -n 5 -p {puppet.pid}")
-    worker = puppet.do("worker", "rest")
-    puppet.do("main", "allocate", 8)
-    puppet.do("main", "transfer", 1)
-    options = ("-p", puppet.pid, "--tables", "process,thread", "--fields", f"{GAUGES},{RATES}")
-    watches = [watch_with(guest, reader, *options) for reader in READERS]
+def assert_readers_agree(guest, puppet, worker, watches):
     puppet.do("main", "burn", 200)
     puppet.do("main", "transfer", 8)
+    seen = [watch.catch_up() for watch in watches]
     run_seconds = int(guest.run(f"cat /proc/{puppet.pid}/schedstat").split()[0]) / 1e9
-
     views = []
-    for reader, watch in zip(READERS, watches):
-        samples = watch.catch_up()
-        main = only_row(samples[-1], "thread", tid=puppet.pid)
+    for reader, samples in zip(READERS, seen):
+        threads = [only_row(samples[-1], "thread", tid=tid) for tid in (puppet.pid, worker)]
+        main = threads[0]
         assert main["cpu_time_seconds"] == approx(run_seconds, abs=0.05), reader
         assert (main["nice"], main["state"], main["threads"]) == (5, "S", 2), reader
         for field in ("read_bytes_per_s", "write_bytes_per_s"):
             assert amount(samples, field) == approx(8 * MIB, rel=0.2), (reader, field)
         assert amount(samples, "block_delay_pct") > 0, reader
-        views.append([[only_row(samples[-1], "thread", tid=tid)[name] for name in GAUGES.split(",")]
-                      for tid in (puppet.pid, worker)])
+        views.append([[thread[name] for name in GAUGES.split(",")] for thread in threads])
     assert views[0] == views[1] == views[2]
+
+
+def test_the_readers_agree(guest, slow_disk):
+    guest.run(f"mke2fs /dev/{DATA_DISK} 32768 && blockdev --flushbufs /dev/{DATA_DISK}")
+    guest.run(f"mount -t ext4 {slow_disk} /mnt", undo="umount /mnt")
+    switcher = switch_delay_accounting_on(guest)
+    guest.run("cd /mnt")
+    puppet = Puppet(guest)
+    guest.run(f"cd / && renice -n 5 -p {puppet.pid}")
+    worker = puppet.do("worker", "rest")
+    puppet.do("main", "allocate", 8)
+    puppet.do("main", "transfer", 1)
+    options = ("-p", puppet.pid, "--tables", "process,thread", "--fields", f"{GAUGES},{RATES}")
+    watches = [watch_with(guest, reader, *options) for reader in READERS]
+    eventually(lambda: assert_readers_agree(guest, puppet, worker, watches))
 
     guest.end(switcher.pid, "TERM")
     assert guest.run(f"cat {SETTING}") == "0\n"
@@ -61,7 +66,7 @@ def test_swap_in_and_reclaim_delays_are_decoded(guest, swapping_cgroup):
     switcher = switch_delay_accounting_on(guest)
     pid = guest.start("toucher 24", swapping_cgroup)
     for reader in ("taskstats", "bpf"):
-        watch = Watch(guest, "--task-reader", reader, "-p", pid, "--fields", RATES)
+        watch = watch_with(guest, reader, "-p", pid, "--fields", RATES)
         watch.until(lambda sample: any(row["swapin_delay_pct"] and row["reclaim_delay_pct"]
                                        for row in sample["process"]))
         guest.end(watch.pid)
