@@ -149,14 +149,18 @@ static void describe_thread(Scan *scan, const Thread *thread)
     }
 }
 
+// A screen that lists tasks without their command lines leaves those to the periodic review.
 static bool is_program_due(const Scan *scan, const Process *process, uint32_t rounds_per_turn)
 {
+    const Wants *wants = scan->collection->wants;
     const uint32_t round = scan->ledger->round;
-    if (!process->is_program_stale) {
+    if (!process->is_program_stale || wants_detail(wants, DETAIL_OPEN_FILES)) {
+        return process->is_program_stale;
+    }
+    if (wants->watched_count > 0 && !wants_detail(wants, DETAIL_FRESH_COMMANDS)) {
         return false;
     }
     return process->watched_round == round ||
-           wants_detail(scan->collection->wants, DETAIL_OPEN_FILES) ||
            ((uint32_t)process->pid + round) % rounds_per_turn == 0;
 }
 

@@ -105,6 +105,7 @@ typedef enum Detail {
     DETAIL_TASK_TRAFFIC = 1 << 4,       // the TCP bytes of each process
     DETAIL_PROCESSES = 1 << 5,          // all processes, for a field of another table
     DETAIL_FRESH_CGROUPS = 1 << 8,      // the cgroups of the tasks on screen, every time
+    DETAIL_FRESH_COMMANDS = 1 << 9,     // and their command lines
     DETAIL_HARDWARE_COUNTERS = 1 << 12, // each CPU's cycles, instructions and misses
 } Detail;
 

@@ -189,7 +189,8 @@
     FIELD(task, name, "NAME", UNIT_TEXT, "The short name of the program or thread.", \
           CURRENT(TASK_NAME), .priority = 1, .alias = "COMM") \
     FIELD(task, command, "COMMAND", UNIT_TEXT, "The command line, up to 4,096 bytes; the name where there is none.", \
-          TEXT_FORMULA(command_or_name), .priority = 1, .alias = "CMD", .source = "/proc/PID/cmdline")
+          TEXT_FORMULA(command_or_name), .needs = DETAIL_FRESH_COMMANDS, \
+          .priority = 1, .alias = "CMD", .source = "/proc/PID/cmdline")
 // clang-format on
 
 #define TASK_IO_SOURCE "taskstats, /proc/PID/task/TID/io"
