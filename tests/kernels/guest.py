@@ -53,7 +53,8 @@ class Guest:
         self._undoings = []
         self._is_lost = False
         command = qemu_command(images.kernel_folder(series), folder)
-        self._qemu = processes.start(*command, stdin=subprocess.PIPE)
+        tied_to_us = ("setpriv", "--pdeathsig", "KILL")
+        self._qemu = processes.start(*tied_to_us, *command, stdin=subprocess.PIPE)
         self._answer("booting")
 
     def _answer(self, what):
