@@ -112,6 +112,7 @@ void rows_want(const Options *options, const Query *query, Wants *wants)
         wants_add_table(wants, &process_table);
         for (size_t index = 0; index < options->pids.count; index++) {
             wants_watch(wants, options->pids.items[index], 0);
+            wants->details |= DETAIL_FRESH_COMMANDS | DETAIL_FRESH_CGROUPS;
         }
     }
 }

@@ -112,6 +112,7 @@ static void want(const Page *page, Wants *wants)
     wants_watch(wants, pid, tid);
     wants_add_table(wants, page->task->now->type);
     wants_add_field(wants, &task_cgroup);
+    wants_add_field(wants, &task_command);
     if (page->dashboard->feed->is_this_machine) {
         wants_focus(wants, pid, tid);
         wants_add_table(wants, &detail_table);
