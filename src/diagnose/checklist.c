@@ -78,13 +78,21 @@ static const char *trend_of(const Window *window, const StepInfo *step, double s
     return later > earlier ? "rising" : "falling";
 }
 
+static bool bears_on(const Row *finding, Step step)
+{
+    const char *evidence = row_text(finding, FINDING_EVIDENCE);
+    return finding_kinds[kind_with_id(row_text(finding, FINDING_ID))].step == step ||
+           (step == STEP_KERNEL && evidence != NULL &&
+            span_starts_with(span_of(evidence), KERNEL_SAYS));
+}
+
 static Verdict verdict_on(Step step, const Sample *judged, bool is_seen)
 {
     // The gravest comes first.
     const Readings *findings = sample_table(judged, &finding_table);
     for (size_t index = 0; index < findings->count; index++) {
         const Row *finding = findings->items[index].now;
-        if (finding_kinds[kind_with_id(row_text(finding, FINDING_ID))].step == step) {
+        if (bears_on(finding, step)) {
             return (Verdict)(VERDICT_NOTE + row_number(finding, FINDING_SEVERITY));
         }
     }

@@ -186,14 +186,34 @@ def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine):
     assert [finding["id"] for finding in report["finding"]] == ["memory.growth"]
 
 
-def change_of_file(usetop, machine, path, before, after):
+def report_on_change_of_file(usetop, machine, path, before, after):
     machine.files[path] = before
     first = machine.snapshot()
     machine.advance()
     machine.files[path] = after
     roots = sysroot_arguments(first, machine.snapshot())
-    report = usetop.json("check", "--format", "json", *roots, status=None)[0]
+    return usetop.json("check", "--format", "json", *roots, status=None)[0]
+
+
+def change_of_file(*arguments):
+    report = report_on_change_of_file(*arguments)
     return [(each["id"], each["severity"], each["subject"]) for each in report["finding"]]
+
+
+def test_a_logged_disk_error_marks_the_dmesg_step(usetop, machine):
+    old = "4,7,5000000,-;a warning at boot\n"
+    new = f"{old}3,8,1000500000,-;I/O error, dev vdb, sector 8\n"
+    steps = report_on_change_of_file(usetop, machine, "dev/kmsg", old, new)["step"]
+    assert [step["verdict"] for step in steps if step["command"] == "dmesg"] == ["critical"]
+
+
+def test_a_bystander_is_not_blamed_for_load_that_is_out_of_sight(usetop, machine):
+    for cpu in machine.cpus:
+        cpu.grow(user=100)
+    machine.stat["procs_running"] = 12
+    machine.add_process(200, "bystander").main.use_cpu(user_pct=2)
+    first = check(usetop, machine)[0]
+    assert (first["id"], first["culprits"]) == ("cpu.saturated", [])
 
 
 def test_only_a_rise_of_the_error_count_is_a_fault(usetop, make_machine):

@@ -13,9 +13,11 @@ static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Read
     Tally users = tally_with_unseen_children(inquiry, &task_cpu_pct, cgroup);
     // The share is of all that was used, whoever could be seen to use it.
     const Reading *system = sample_only(inquiry->recent, &system_table);
-    users.total = fmax(users.total, cgroup != NULL ? reading_number(cgroup, &cgroup_cpu_pct)
-                                                   : reading_number(system, &system_busy_pct) *
-                                                         reading_number(system, &system_cpus));
+    const double used_pct = cgroup != NULL ? reading_number(cgroup, &cgroup_cpu_pct)
+                                           : reading_number(system, &system_busy_pct) *
+                                                 reading_number(system, &system_cpus);
+    tally_drop_unless_explains(&users, used_pct);
+    users.total = fmax(users.total, used_pct);
     blame_for_share(finding, &users, "the load");
 }
 

@@ -1,3 +1,4 @@
+#include "diagnose/checklist.h"
 #include "diagnose/rules/rules.h"
 #include "tables/disk.h"
 #include "tables/kernel_message.h"
@@ -259,8 +260,7 @@ static void judge_logged_errors(const Inquiry *inquiry)
             buffer_append(&finding.subject, device.bytes, device.length);
             buffer_printf(&finding.summary, "%s fails requests, so data cannot be read or written.",
                           buffer_string(&finding.subject));
-            finding_cite_text(&finding,
-                              "the kernel says:", reading_text(message, &kernel_message_text));
+            finding_cite_text(&finding, KERNEL_SAYS, reading_text(message, &kernel_message_text));
             advise_on_errors(inquiry, &finding);
         }
     }
