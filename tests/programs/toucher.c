@@ -7,9 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    LIFE_SECONDS = 120
-};
+enum { LIFE_SECONDS = 120 };
 
 int main(int count, char *words[])
 {
