@@ -116,7 +116,7 @@ static bool take_record(Scan *scan, const IteratorRecord *record)
     const uint32_t ticks_per_second = scan->collection->moment->ticks_per_second;
     TaskFacts facts;
     facts_begin(&facts, (int32_t)record->pid, (int32_t)(record->tid & ~RECORD_FOLLOWS));
-    facts.start_ticks = record->start / (uint64_t)(NANOSECONDS_PER_SECOND / ticks_per_second);
+    facts.start_ticks = record->start / (uint64_t)nanoseconds_per_tick(ticks_per_second);
     if (!(record->flags & RECORD_KERNEL_THREAD) || ledger_thread(scan->ledger, facts.tid) == NULL) {
         facts_set_name(&facts, (Span){record->name, strnlen(record->name, sizeof record->name)});
     }

@@ -94,7 +94,7 @@ static bool is_record_of(const Scan *scan, const TaskstatsReply *record, const T
         return false;
     }
     const int64_t tick_nanoseconds =
-        NANOSECONDS_PER_SECOND / scan->collection->moment->ticks_per_second;
+        nanoseconds_per_tick(scan->collection->moment->ticks_per_second);
     const int64_t start = (int64_t)thread_row(thread)->key.minor * tick_nanoseconds;
     const int64_t end = start + (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
     return end <= clock_uptime_nanoseconds() + tick_nanoseconds;

@@ -32,7 +32,7 @@ void facts_set_run_time(TaskFacts *facts, uint64_t nanoseconds)
 void facts_set_run_time_from_ticks(TaskFacts *facts, uint32_t ticks_per_second)
 {
     const uint64_t ticks = facts_get(facts, TASK_USER_TIME) + facts_get(facts, TASK_SYSTEM_TIME);
-    facts_set_run_time(facts, ticks * (uint64_t)(NANOSECONDS_PER_SECOND / ticks_per_second));
+    facts_set_run_time(facts, ticks * (uint64_t)nanoseconds_per_tick(ticks_per_second));
 }
 
 void facts_split_run_time(TaskFacts *facts, uint64_t raw_user, uint64_t raw_system,

@@ -116,7 +116,7 @@ static void publish(Ended *ended, Scan *scan, Names *names)
     const int64_t age = (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
     facts->start_ticks =
         (uint64_t)(MAX(scan->ledger->now_nanoseconds - age, 0) /
-                   (NANOSECONDS_PER_SECOND / scan->collection->moment->ticks_per_second));
+                   nanoseconds_per_tick(scan->collection->moment->ticks_per_second));
     facts->tid = ended->is_process ? facts->pid : facts->tid;
     facts_set_run_time(facts, facts->run_nanoseconds);
     scan_drop_unmeasured_delays(scan, facts);

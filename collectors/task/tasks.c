@@ -59,7 +59,7 @@ static void follow_delay_accounting(Tasks *tasks, const Collection *collection)
     } else if (is_first || tasks->delay_accounting != DELAY_ACCOUNTING_ON) {
         tasks->delays_since_ticks =
             (uint64_t)(collection->moment->uptime_nanoseconds /
-                       (NANOSECONDS_PER_SECOND / collection->moment->ticks_per_second));
+                       nanoseconds_per_tick(collection->moment->ticks_per_second));
     }
     tasks->delay_accounting = accounting;
 }

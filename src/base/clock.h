@@ -19,3 +19,9 @@ int64_t nanoseconds_from_timespec(struct timespec time);
 struct timespec timespec_from_nanoseconds(int64_t nanoseconds);
 int64_t nanoseconds_from_seconds(double seconds);
 double seconds_from_nanoseconds(int64_t nanoseconds);
+
+// The length of the tick in which /proc counts times.
+static inline int64_t nanoseconds_per_tick(uint32_t ticks_per_second)
+{
+    return NANOSECONDS_PER_SECOND / ticks_per_second;
+}

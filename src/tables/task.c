@@ -105,7 +105,7 @@ static double member_count(const Reading *reading, const Field *field)
 // A task that was merely hidden before must not show its whole life as one interval's work.
 static bool started_since(const Row *row, const Table *before, const Moment *moment)
 {
-    const int64_t tick_nanoseconds = NANOSECONDS_PER_SECOND / moment->ticks_per_second;
+    const int64_t tick_nanoseconds = nanoseconds_per_tick(moment->ticks_per_second);
     const uint64_t earlier_ticks = (uint64_t)(before->read_nanoseconds / tick_nanoseconds);
     return row->key.minor >= earlier_ticks || row_signed(row, TASK_EXITED) != 0;
 }
