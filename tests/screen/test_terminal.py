@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from support.waiting import wait_until
+from support.waiting import PATIENCE_SECONDS, wait_until
 
 NO_CORE = ("sh", "-c", 'ulimit -c 0; exec "$@"', "sh")
+ENTER_ALTERNATE_SCREEN = b"\x1b[?1049h"
 
 
 def is_restored(terminal):
@@ -101,6 +102,17 @@ def test_it_exits_when_the_terminal_goes_without_a_hang_up(bare):
     process, master = bare
     master.close()
     assert process.wait(timeout=10) == 0
+
+
+def test_no_request_to_suspend_is_lost_while_a_frame_is_drawn(bare):
+    """Without a shell the kernel stops nobody, so the dashboard leaves the screen and returns."""
+    process, master = bare
+    for request in range(300):
+        process.send_signal(signal.SIGTSTP)
+        output = b""
+        while ENTER_ALTERNATE_SCREEN not in output:
+            assert select.select([master], [], [], PATIENCE_SECONDS)[0], f"lost request {request}"
+            output += master.read(65536)
 
 
 def test_escape_alone_does_not_spin(bare):

@@ -48,6 +48,16 @@ static bool check_terminal_type(Error *error)
            fail(error, "the terminal TERM=%s cannot move its cursor: use -b for plain text", type);
 }
 
+// If curses finds SIGTSTP at its default, it takes the signal over and ignores it during every
+// refresh, which throws away a Ctrl-Z that is waiting for the loop.
+static SCREEN *start_curses(FILE *input)
+{
+    signal(SIGTSTP, SIG_IGN);
+    SCREEN *screen = newterm(NULL, stdout, input);
+    signal(SIGTSTP, SIG_DFL);
+    return screen;
+}
+
 bool terminal_open(Error *error)
 {
     if (!check_terminal_type(error)) {
@@ -64,7 +74,7 @@ bool terminal_open(Error *error)
     del_curterm(cur_term);
     use_tioctl(true); // Stale LINES and COLUMNS must not outvote the terminal itself.
     use_env(false);
-    terminal.screen = newterm(NULL, stdout, terminal.input);
+    terminal.screen = start_curses(terminal.input);
     if (terminal.screen == NULL) {
         rescue_end();
         return fail(error, "cannot start the terminal; use -b for plain text");
@@ -296,7 +306,6 @@ void terminal_suspend(void)
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
-    signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
     pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
