@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from support.fake_machine import sysroot_arguments
-from support.puppet import only_row, rows
+from support.samples import only_row, rows
 
 MIB = 1 << 20
 

@@ -12,8 +12,9 @@ import pytest
 from faults import faults
 from faults.lab import Lab
 from support import strict_json
-from support.puppet import Watch, rows
+from support.samples import rows
 from support.usetop import Usetop
+from support.watch import Watch
 
 SEED = os.environ.get("USETOP_SEED", "1")
 TOOLS = "unshare nsenter setpriv ip tc nft losetup mkfs.ext4 fsfreeze".split()

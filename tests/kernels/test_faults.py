@@ -1,7 +1,7 @@
 """Faults that need cgroup v2, or a machine that may be ruined."""
 
 from kernels.guest import DATA_DISK, SWAP_DISK, Puppet
-from support.puppet import only_row
+from support.samples import only_row
 
 MIB = 1 << 20
 ATTEMPTS = 8

@@ -5,7 +5,7 @@ import re
 from pytest import approx
 
 from kernels.guest import CGROUPS, NODE_CPUS, Puppet, Watch, eventually
-from support.puppet import amount, only_row
+from support.samples import amount, only_row
 
 MIB = 1 << 20
 

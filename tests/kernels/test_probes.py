@@ -3,7 +3,7 @@
 from kernels.guest import DATA_DISK, usetop_line
 from support import strict_json
 from support.latency import WORK
-from support.puppet import only_row, rows
+from support.samples import only_row, rows
 
 
 def probe_command(guest, *arguments):

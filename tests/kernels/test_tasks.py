@@ -3,7 +3,7 @@
 from pytest import approx
 
 from kernels.guest import DATA_DISK, Puppet, Watch, eventually
-from support.puppet import amount, only_row, rows
+from support.samples import amount, only_row, rows
 
 MIB = 1 << 20
 READERS = ["proc", "taskstats", "bpf"]

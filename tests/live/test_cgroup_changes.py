@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from support.cgroups import own_cgroup, remove_cgroup
-from support.puppet import Watch, rows
+from support.samples import rows
+from support.watch import Watch
 
 pytestmark = pytest.mark.needs_root
 SPIN = 'echo $$ >"$0/cgroup.procs"; while :; do :; done'

@@ -11,8 +11,8 @@ import pytest
 from pytest import approx
 
 from faults.lab import FAR, NEAR, Lab
-from support.puppet import Watch
 from support.strict_json import row
+from support.watch import Watch
 
 MIB = 1 << 20
 HEADER_BYTES = 14 + 20 + 8  # Ethernet, IPv4 and UDP

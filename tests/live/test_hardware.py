@@ -3,7 +3,7 @@
 import pytest
 
 from faults.lab import Namespace
-from support.puppet import Watch
+from support.watch import Watch
 
 pytestmark = pytest.mark.needs_root
 

@@ -14,9 +14,11 @@ import pytest
 
 from support import probes, strict_json, users
 from support.processes import read_line, words
-from support.puppet import Puppet, Watch, only_row, rows
+from support.puppet import Puppet
+from support.samples import only_row, rows
 from support.usetop import Usetop
 from support.waiting import wait_until
+from support.watch import Watch
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command("setcap", "setpriv", "unshare")]
 

@@ -8,7 +8,8 @@ import pytest
 
 from faults.lab import Namespace
 from support.processes import read_line
-from support.puppet import Watch, rows
+from support.samples import rows
+from support.watch import Watch
 
 pytestmark = pytest.mark.needs_root
 MIB = 1 << 20

@@ -5,7 +5,9 @@ import shlex
 
 import pytest
 
-from support.puppet import Puppet, Watch, only_row, rows
+from support.puppet import Puppet
+from support.samples import only_row, rows
+from support.watch import Watch
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command("unshare")]
 

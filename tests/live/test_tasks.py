@@ -10,7 +10,9 @@ from pytest import approx
 
 from support import paths, users
 from support.processes import read_line
-from support.puppet import Puppet, Watch, amount, only_row, rows
+from support.puppet import Puppet
+from support.samples import amount, only_row, rows
+from support.watch import Watch
 
 MIB = 1 << 20
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
