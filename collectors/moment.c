@@ -1,7 +1,7 @@
 #include "collectors/moment.h"
 
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 #include <unistd.h>
 

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/privileges.h"
 #include "base/thread.h"
-#include "collectors/kernel_files.h"
 #include "collectors/moment.h"
+#include "collectors/reading/kernel_files.h"
 #include "collectors/round.h"
 
 #include <stdlib.h>

@@ -7,8 +7,8 @@
 #include "collectors/cgroups/names.h"
 #include "collectors/cgroups/own.h"
 #include "collectors/cgroups/runners.h"
-#include "collectors/cpu_list.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/cpu_list.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cgroup.h"
 #include "tables/task.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/key_map.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 // It starts zeroed.
 typedef struct CgroupDevices {

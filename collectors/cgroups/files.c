@@ -3,8 +3,8 @@
 // time and pressure.
 #include "collectors/cgroups/files.h"
 
-#include "collectors/cpu_list.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/cpu_list.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cgroup.h"
 
 #include <errno.h>

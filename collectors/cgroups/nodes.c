@@ -1,6 +1,6 @@
 #include "collectors/cgroups/nodes.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cgroup_path.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "collectors/cgroups/own.h"
 
 #include "collectors/cgroups/names.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cgroup_path.h"
 
 #include <unistd.h>

@@ -3,7 +3,7 @@
 // their cost small.
 #include "collectors/cgroups/nodes.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/birth.h"
 #include "tables/cgroup.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/cgroups/devices.h"
-#include "collectors/mounts.h"
+#include "collectors/reading/mounts.h"
 
 typedef enum Controller {
     CONTROLLER_UNIFIED, // the v2 hierarchy, whatever it controls

@@ -2,7 +2,7 @@
 // under the filesystem's UUID.
 #include "collectors/filesystems/errors.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Regular files that are open for writing, or deleted and still open. A sweep of descriptors finds
 // them, and each is then looked at in every snapshot, since another process may delete it.
 // Where inodes run short, working directories count too: who makes many files holds none for long.
-#include "collectors/descriptor_sweep.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/descriptor_sweep.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/filesystem.h"
 #include "tables/task.h"
 

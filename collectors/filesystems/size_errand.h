@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/key_map.h"
-#include "collectors/errands.h"
+#include "collectors/reading/errands.h"
 
 #include <sys/statfs.h>
 

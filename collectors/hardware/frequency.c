@@ -1,7 +1,7 @@
 // Each CPU's frequency and thermal throttling, added to the rows of /proc/stat. That takes several
 // files for each CPU, so they are read at a pace that follows their cost, and repeated in between.
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cpu.h"
 
 #include <stdlib.h>

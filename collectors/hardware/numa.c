@@ -1,8 +1,8 @@
 // /sys/devices/system/node. A node may have memory and no CPUs, or the reverse.
 #include "tables/numa.h"
-#include "collectors/cpu_list.h"
-#include "collectors/kernel_files.h"
-#include "collectors/named_values.h"
+#include "collectors/reading/cpu_list.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/named_values.h"
 #include "tables/cpu.h"
 
 #include <stdlib.h>

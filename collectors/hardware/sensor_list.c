@@ -2,7 +2,7 @@
 // them in a "device" folder. Most thermal zones appear as an hwmon chip too.
 #include "collectors/hardware/sensor_list.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/sensor.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 // are read on worker threads, and a late answer shows in the next snapshot. Energy counters are
 // read at once, because their rate needs the time of the read.
 #include "base/clock.h"
-#include "collectors/errands.h"
 #include "collectors/hardware/sensor_list.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/errands.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/sensor.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 // The processes in focus. Each part of each is looked at by an errand, which holds no lent
 // capability, and then rests in proportion to its cost: a huge process is read less often.
 #include "base/clock.h"
-#include "collectors/errands.h"
 #include "collectors/inspection/look.h"
+#include "collectors/reading/errands.h"
 #include "tables/task.h"
 
 #include <stdlib.h>

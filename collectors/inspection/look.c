@@ -2,7 +2,7 @@
 // smaps_rollup walks the page tables under the process's mmap lock, and is only for its owner.
 #include "collectors/inspection/look.h"
 
-#include "collectors/named_values.h"
+#include "collectors/reading/named_values.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 // One look at a part of one process. Any of its reads can hang, so it runs as an errand.
 #pragma once
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/inspection.h"
 
 typedef struct Look {

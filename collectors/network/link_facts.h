@@ -2,8 +2,8 @@
 // from the kernel's notifications, because a full listing costs ten times what the counters do.
 #pragma once
 
-#include "collectors/netlink.h"
 #include "collectors/network/links.h"
+#include "collectors/reading/netlink.h"
 
 typedef struct Link {
     Row *row; // shared with snapshots: write through row_edit

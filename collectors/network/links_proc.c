@@ -2,8 +2,8 @@
 //
 // /sys/class/net describes the namespace that mounted it, which need not be ours, so it is read
 // only under a sysroot. Where it says nothing of a link's kind, the customary names have to.
-#include "collectors/kernel_files.h"
 #include "collectors/network/links.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/net.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // /proc/net/snmp, netstat and sockstat. The TCP counters cover IPv6 too, while those of UDP and the
 // socket counts have a second file for it, which is missing where IPv6 is off.
-#include "collectors/kernel_files.h"
-#include "collectors/named_values.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/named_values.h"
 #include "tables/tcp.h"
 
 static const NamedValue tcp_values[] = {

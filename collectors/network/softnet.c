@@ -2,7 +2,7 @@
 // heading. Before Linux 5.10 a line does not name its CPU, so the cpu table's rows have to.
 #include "tables/softnet.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cpu.h"
 
 enum { CPU_PLACE = 12 };

@@ -1,7 +1,7 @@
 // The kernel's description of one socket, from sock_diag.
 #pragma once
 
-#include "collectors/netlink.h"
+#include "collectors/reading/netlink.h"
 #include "model/row.h"
 
 #include <linux/inet_diag.h>

@@ -2,7 +2,7 @@
 // stands for all. A connection that was closed keeps its owner while its last data drains.
 #include "collectors/sockets/owners.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/socket.h"
 #include "tables/task.h"
 

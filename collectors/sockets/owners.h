@@ -1,7 +1,7 @@
 // Ties sockets to the processes that hold them.
 #pragma once
 
-#include "collectors/descriptor_sweep.h"
+#include "collectors/reading/descriptor_sweep.h"
 
 typedef struct Socket {
     Key key;

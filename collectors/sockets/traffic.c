@@ -1,7 +1,7 @@
 // TCP bytes per process. The kernel counts them only per socket, so what each socket has gained is
 // credited to its owner's counters, which therefore never fall. The kernel's notice of a socket's
 // end gives its last bytes, and all the bytes of one that lived between two dumps.
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "collectors/sockets/diag.h"
 #include "tables/birth.h"
 #include "tables/socket.h"

@@ -1,7 +1,7 @@
 // Which device holds a loop device's file. The mount list tells, where a stat() could hang.
 #pragma once
 
-#include "collectors/mounts.h"
+#include "collectors/reading/mounts.h"
 
 // It starts zeroed.
 typedef struct Backing {

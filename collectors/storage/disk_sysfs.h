@@ -1,7 +1,7 @@
 // What /sys/block says of a whole device. Each call writes to the row with the device's name.
 #pragma once
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 // Which of its error counters a device has.
 typedef enum DiskErrorSource {

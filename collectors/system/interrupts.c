@@ -4,7 +4,7 @@
 // so no sum of them is a counter. This collector therefore keeps the cells, and stores counters of
 // its own that rise as the cells do. Only cells that fire get a row.
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "collectors/system/interrupt_text.h"
 #include "tables/irq.h"
 

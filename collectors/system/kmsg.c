@@ -2,7 +2,7 @@
 // lines. The priority is facility * 8 + level, and only the kernel can log under facility 0.
 // In a sysroot, dev/kmsg may be a plain file of such lines.
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/kernel_message.h"
 
 #include <ctype.h>

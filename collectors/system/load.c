@@ -1,6 +1,6 @@
 // /proc/loadavg, and the machine's names. The file reads "0.52 0.58 0.59 3/1204 8812": the
 // averages, the runnable threads and all threads, and the latest pid.
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/system.h"
 
 #include <sys/utsname.h>

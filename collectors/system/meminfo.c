@@ -1,7 +1,7 @@
 // /proc/meminfo, and ZFS's cache, which meminfo counts as used. "kB" means KiB; the HugePages_
 // lines are counts.
-#include "collectors/kernel_files.h"
-#include "collectors/named_values.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/named_values.h"
 #include "tables/memory.h"
 
 static const NamedValue meminfo_values[] = {

@@ -1,6 +1,6 @@
 // /proc/pressure. Only the totals are read, because the kernel's averages lag. The whole machine's
 // "full" line for CPUs is always 0, and the irq file needs CONFIG_IRQ_TIME_ACCOUNTING.
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/memory.h"
 #include "tables/system.h"
 

@@ -1,6 +1,6 @@
 // /proc/stat. There is a cpuN line for each online CPU, so numbers have gaps; old kernels print
 // fewer states. The "cpu" line jumps when a CPU goes offline, so totals come from the others.
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/cpu.h"
 #include "tables/softnet.h"
 #include "tables/system.h"

@@ -1,6 +1,6 @@
 // /proc/swaps: "PATH TYPE SIZE USED PRIORITY" under a heading, with paths escaped as in mountinfo.
-#include "collectors/kernel_files.h"
-#include "collectors/mounts.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/mounts.h"
 #include "tables/swap.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The machine-wide tables that can fill up. The conntrack files appear only with its module.
 #include "tables/system_limits.h"
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // /proc/vmstat. Over the years its counters have been split by zone, joined, and split by the kind
 // of page, hence the patterns. Reclaim is listed twice, by who did it and by the kind of page.
-#include "collectors/kernel_files.h"
-#include "collectors/named_values.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/named_values.h"
 #include "tables/memory.h"
 
 static const NamedValue vmstat_values[] = {

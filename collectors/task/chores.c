@@ -1,7 +1,7 @@
 #include "collectors/task/chores.h"
 
-#include "collectors/kernel_files.h"
-#include "collectors/task/proc_text.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/proc/proc_text.h"
 
 static bool take_review_turn(Process *process, int64_t now)
 {

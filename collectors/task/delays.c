@@ -2,7 +2,7 @@
 #include "collectors/task/delays.h"
 
 #include "base/privileges.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/task.h"
 
 DelayAccounting read_delay_accounting(KernelFiles *files)

@@ -1,7 +1,7 @@
 #include "collectors/task/descriptions.h"
 
-#include "collectors/kernel_files.h"
-#include "collectors/task/proc_text.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/proc/proc_text.h"
 #include "tables/cgroup_path.h"
 
 #include <sched.h>

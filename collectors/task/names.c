@@ -1,8 +1,8 @@
 #include "collectors/task/names.h"
 
 #include "base/clock.h"
-#include "collectors/errands.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/errands.h"
+#include "collectors/reading/kernel_files.h"
 
 #include <fcntl.h>
 #include <pwd.h>

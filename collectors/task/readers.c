@@ -1,9 +1,9 @@
 #include "collectors/task/readers.h"
 
 #include "base/privileges.h"
-#include "collectors/kernel_files.h"
-#include "collectors/mounts.h"
-#include "collectors/task/taskstats.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/mounts.h"
+#include "collectors/task/taskstats/taskstats.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

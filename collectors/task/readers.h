@@ -1,9 +1,9 @@
 // Which ways of reading tasks this machine and these privileges allow, and which is in use.
 #pragma once
 
-#include "collectors/task/bpf_reader.h"
-#include "collectors/task/exits.h"
-#include "collectors/task/proc_reader.h"
+#include "collectors/task/bpf/bpf_reader.h"
+#include "collectors/task/proc/proc_reader.h"
+#include "collectors/task/taskstats/exits.h"
 
 // It starts zeroed.
 typedef struct Readers {

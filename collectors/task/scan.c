@@ -1,8 +1,8 @@
 #include "collectors/task/scan.h"
 
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
-#include "collectors/task/proc_text.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/proc/proc_text.h"
 
 #include <errno.h>
 #include <fcntl.h>

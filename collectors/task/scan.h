@@ -1,7 +1,7 @@
 // What the readers share during one round, and their access to a task's files.
 #pragma once
 
-#include "collectors/task/ledger.h"
+#include "collectors/task/ledger/ledger.h"
 
 #include <dirent.h>
 

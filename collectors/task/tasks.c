@@ -5,8 +5,8 @@
 #include "collectors/task/chores.h"
 #include "collectors/task/delays.h"
 #include "collectors/task/descriptions.h"
+#include "collectors/task/ledger/succession.h"
 #include "collectors/task/readers.h"
-#include "collectors/task/succession.h"
 
 #include <stdlib.h>
 

@@ -3,11 +3,11 @@
 // It runs in a sysroot that kernel_files_seeds.py wrote. An input is the path of one of its files,
 // a newline, and texts between form feeds, which replace that file in successive snapshots.
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
 #include "collectors/moment.h"
+#include "collectors/reading/kernel_files.h"
 #include "collectors/round.h"
-#include "collectors/task/proc_text.h"
-#include "collectors/task/taskstats_reply.h"
+#include "collectors/task/proc/proc_text.h"
+#include "collectors/task/taskstats/taskstats_reply.h"
 #include "diagnose/analysis.h"
 #include "tests/fuzz/evaluation.h"
 

@@ -1,6 +1,6 @@
 #include "base/allocate.h"
 #include "base/clock.h"
-#include "collectors/errands.h"
+#include "collectors/reading/errands.h"
 #include "tests/unit/support/expect.h"
 
 #include <semaphore.h>

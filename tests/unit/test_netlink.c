@@ -1,4 +1,4 @@
-#include "collectors/netlink.h"
+#include "collectors/reading/netlink.h"
 #include "tests/unit/support/expect.h"
 
 static void append_attribute(Buffer *buffer, uint16_t type, const void *value, uint16_t bytes)

@@ -1,6 +1,6 @@
 // The replies are laid out here member by member, apart from the decoder's table of offsets.
 #include "base/buffer.h"
-#include "collectors/task/taskstats_reply.h"
+#include "collectors/task/taskstats/taskstats_reply.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,10 +2,10 @@
 #pragma once
 
 // Skeletons name these types without including them.
+#include "collectors/bpf/skeleton.h"
 #include "collectors/probes/bpf/histogram_layout.h"
 #include "collectors/probes/bpf/target_layout.h"
 #include "collectors/probes/target.h"
-#include "collectors/skeleton.h"
 
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_probe_check(Error *error);

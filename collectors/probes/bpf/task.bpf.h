@@ -1,8 +1,8 @@
 // The kernel's tasks, for the probes that follow the scheduler. They need Linux 5.18.
 #pragma once
 
+#include "collectors/bpf/iterator_context.bpf.h"
 #include "collectors/probes/bpf/probe.bpf.h"
-#include "collectors/task/iterator_context.bpf.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

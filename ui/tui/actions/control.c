@@ -1,5 +1,5 @@
 // Tagging tasks, and changing them.
-#include "collectors/cpu_list.h"
+#include "collectors/reading/cpu_list.h"
 #include "tables/task.h"
 #include "ui/options/values.h"
 #include "ui/tui/control/signal_menu.h"

@@ -1,7 +1,7 @@
-#include "collectors/descriptor_sweep.h"
+#include "collectors/reading/descriptor_sweep.h"
 
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/task.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // The start and end of the ledger's round: finishing process rows, and publishing what changed.
-#include "collectors/task/ledger.h"
+#include "collectors/task/ledger/ledger.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "collectors/errands.h"
+#include "collectors/reading/errands.h"
 
 #include "base/allocate.h"
 #include "base/clock.h"

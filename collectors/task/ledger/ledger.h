@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collectors/collector.h"
-#include "collectors/task/facts.h"
+#include "collectors/task/ledger/facts.h"
 
 // Descriptors are kept for the files of active tasks. 0 means closed.
 typedef enum ThreadFile { THREAD_SCHEDSTAT, THREAD_STAT, THREAD_IO, THREAD_STATUS } ThreadFile;

@@ -1,6 +1,6 @@
-#include "collectors/task/taskstats.h"
+#include "collectors/task/taskstats/taskstats.h"
 
-#include "collectors/task/taskstats_socket.h"
+#include "collectors/task/taskstats/taskstats_socket.h"
 
 #include <stdlib.h>
 

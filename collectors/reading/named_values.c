@@ -1,4 +1,4 @@
-#include "collectors/named_values.h"
+#include "collectors/reading/named_values.h"
 
 static bool fits(const char *pattern, Span name)
 {

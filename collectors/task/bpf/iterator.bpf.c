@@ -1,7 +1,7 @@
 // Visits every thread, and writes a record of those that changed since the last pass.
 // The cost is the cache lines that it touches, so a sleeping thread is judged by few members.
-#include "collectors/task/iterator_kernel.h"
-#include "collectors/task/iterator_record.h"
+#include "collectors/task/bpf/iterator_kernel.h"
+#include "collectors/task/bpf/iterator_record.h"
 
 #include <linux/bpf.h>
 

@@ -1,4 +1,4 @@
-#include "collectors/task/short_lived.h"
+#include "collectors/task/taskstats/short_lived.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "collectors/netlink.h"
+#include "collectors/reading/netlink.h"
 
 #include <errno.h>
 #include <netlink/netlink.h>

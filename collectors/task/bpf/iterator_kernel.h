@@ -2,7 +2,7 @@
 // it loads the program; a name with ___ is the same struct as other kernels have it.
 #pragma once
 
-#include "collectors/task/iterator_context.bpf.h"
+#include "collectors/bpf/iterator_context.bpf.h"
 
 #include <linux/types.h>
 

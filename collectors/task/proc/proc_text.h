@@ -1,7 +1,7 @@
 // The texts of a task's files in /proc. Each parser returns false if it found nothing to use.
 #pragma once
 
-#include "collectors/task/facts.h"
+#include "collectors/task/ledger/facts.h"
 
 bool parse_task_stat(Span text, uint32_t ticks_per_second, TaskFacts *facts);
 bool parse_task_schedstat(Span text, TaskFacts *facts);

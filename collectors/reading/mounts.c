@@ -1,8 +1,8 @@
 // /proc/self/mountinfo, or the poorer /proc/mounts in a sysroot that lacks it. Both write space,
 // tab, newline and backslash as octal escapes, and list covered mounts like any other.
-#include "collectors/mounts.h"
+#include "collectors/reading/mounts.h"
 
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 #include <errno.h>
 #include <poll.h>

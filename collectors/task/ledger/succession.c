@@ -1,4 +1,4 @@
-#include "collectors/task/succession.h"
+#include "collectors/task/ledger/succession.h"
 
 static bool could_have_become(const Row *earlier, const Row *now)
 {

@@ -1,4 +1,4 @@
-#include "collectors/kernel_files.h"
+#include "collectors/reading/kernel_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

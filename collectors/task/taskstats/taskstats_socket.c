@@ -1,4 +1,4 @@
-#include "collectors/task/taskstats_socket.h"
+#include "collectors/task/taskstats/taskstats_socket.h"
 
 #include <errno.h>
 #include <linux/sock_diag.h>

@@ -1,7 +1,7 @@
 // The kernel's struct taskstats, decoded by the version that it says it has.
 #pragma once
 
-#include "collectors/task/facts.h"
+#include "collectors/task/ledger/facts.h"
 
 typedef struct TaskstatsReply {
     TaskFacts facts; // with no start time; before version 12 the pid is taken to be the tid

@@ -1,7 +1,7 @@
 // A netlink socket to the taskstats family. Every request needs CAP_NET_ADMIN.
 #pragma once
 
-#include "collectors/task/taskstats_reply.h"
+#include "collectors/task/taskstats/taskstats_reply.h"
 
 typedef struct TaskstatsSocket TaskstatsSocket;
 

@@ -1,5 +1,5 @@
 // Taking facts in. ledger_commit.c writes the rows out.
-#include "collectors/task/ledger.h"
+#include "collectors/task/ledger/ledger.h"
 
 #include "base/clock.h"
 

@@ -1,12 +1,12 @@
 // A record is sent while its task can still be seen. So when a scan misses a known task, the
 // record is already waiting, and a record that came before a scan which did not find its task is
 // of one that never will be found. Other records wait a round, so that nothing is counted twice.
-#include "collectors/task/exits.h"
+#include "collectors/task/taskstats/exits.h"
 
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
-#include "collectors/task/short_lived.h"
-#include "collectors/task/taskstats_socket.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/taskstats/short_lived.h"
+#include "collectors/task/taskstats/taskstats_socket.h"
 #include "tables/system.h"
 
 #include <stdlib.h>

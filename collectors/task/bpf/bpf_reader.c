@@ -1,10 +1,10 @@
-#include "collectors/task/bpf_reader.h"
+#include "collectors/task/bpf/bpf_reader.h"
 
 #include "base/clock.h"
-#include "collectors/skeleton.h"
-#include "collectors/task/iterator.skel.h"
-#include "collectors/task/iterator_record.h"
-#include "collectors/task/proc_reader.h"
+#include "collectors/bpf/skeleton.h"
+#include "collectors/task/bpf/iterator.skel.h"
+#include "collectors/task/bpf/iterator_record.h"
+#include "collectors/task/proc/proc_reader.h"
 
 #include <bpf/bpf.h>
 #include <malloc.h>

@@ -1,5 +1,5 @@
 // The layout is spelled out here because the build machine's header may hold any version of it.
-#include "collectors/task/taskstats_reply.h"
+#include "collectors/task/taskstats/taskstats_reply.h"
 
 // Byte offsets as in every version but 15.
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/task/names.h"
-#include "collectors/task/taskstats_reply.h"
+#include "collectors/task/taskstats/taskstats_reply.h"
 
 typedef struct Ended Ended;
 

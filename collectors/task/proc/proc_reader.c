@@ -1,7 +1,7 @@
-#include "collectors/task/proc_reader.h"
+#include "collectors/task/proc/proc_reader.h"
 
-#include "collectors/kernel_files.h"
-#include "collectors/task/proc_threads.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/proc/proc_threads.h"
 #include "tables/system.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "collectors/task/facts.h"
+#include "collectors/task/ledger/facts.h"
 
 #include "base/clock.h"
 

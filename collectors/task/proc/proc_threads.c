@@ -1,9 +1,9 @@
-#include "collectors/task/proc_threads.h"
+#include "collectors/task/proc/proc_threads.h"
 
 #include "base/clock.h"
-#include "collectors/kernel_files.h"
-#include "collectors/task/proc_text.h"
-#include "collectors/task/taskstats.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/proc/proc_text.h"
+#include "collectors/task/taskstats/taskstats.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "collectors/task/proc_text.h"
+#include "collectors/task/proc/proc_text.h"
 
-#include "collectors/cpu_list.h"
+#include "collectors/reading/cpu_list.h"
 
 // Fields of stat, numbered as in proc(5). Kernels print 44 to 52 of them.
 enum {

@@ -2,7 +2,7 @@
 // and start time. It keeps its own counters, so those under that id seem to leap.
 #pragma once
 
-#include "collectors/task/ledger.h"
+#include "collectors/task/ledger/ledger.h"
 
 // Call after a scan. Makes such a main thread's counters go on from where they were.
 void follow_successions(Ledger *ledger);
