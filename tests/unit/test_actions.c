@@ -1,4 +1,4 @@
-#include "ui/tui/actions.h"
+#include "ui/tui/actions/actions.h"
 #include "ui/tui/feeds/live.h"
 
 // After the others, since cmocka makes `fail` a macro.

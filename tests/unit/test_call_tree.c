@@ -2,7 +2,7 @@
 #include "tables/note.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/scene.h"
-#include "ui/report/flame.h"
+#include "ui/report/flame/flame.h"
 #include "ui/views/flame.h"
 
 #include <stdlib.h>

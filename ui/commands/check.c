@@ -6,9 +6,9 @@
 #include "tables/system.h"
 #include "ui/commands/command.h"
 #include "ui/options/values.h"
-#include "ui/report/checklist_text.h"
 #include "ui/report/formats.h"
-#include "ui/report/text.h"
+#include "ui/report/text/checklist.h"
+#include "ui/report/text/text.h"
 #include "ui/settings/settings.h"
 #include "ui/stop.h"
 

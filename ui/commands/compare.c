@@ -3,7 +3,7 @@
 #include "ui/commands/command.h"
 #include "ui/compare/comparison.h"
 #include "ui/report/formats.h"
-#include "ui/report/text.h"
+#include "ui/report/text/text.h"
 
 enum { USUAL_TEXT_ROWS = 10 };
 

@@ -3,8 +3,8 @@
 #include "ui/commands/command.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
+#include "ui/report/data/json.h"
 #include "ui/report/formats.h"
-#include "ui/report/json.h"
 #include "ui/report/output.h"
 #include "ui/views/paragraph.h"
 

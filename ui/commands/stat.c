@@ -6,7 +6,7 @@
 #include "ui/options/values.h"
 #include "ui/probes/choices.h"
 #include "ui/probes/runner.h"
-#include "ui/report/json.h"
+#include "ui/report/data/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tables/finding.h"
 #include "ui/compare/comparison.h"
-#include "ui/report/json.h"
+#include "ui/report/data/json.h"
 #include "ui/report/plain.h"
 
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 #include "model/format.h"
 #include "tables/finding.h"
 #include "ui/compare/comparison.h"
-#include "ui/report/text.h"
+#include "ui/report/text/text.h"
 
 #include <stdio.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 // The parts of the manual page that come from the declarations.
 #include "model/format.h"
 #include "ui/help/help.h"
-#include "ui/tui/actions.h"
+#include "ui/tui/actions/actions.h"
 
 // Ends the line.
 static void append_roff(Buffer *out, const char *text)

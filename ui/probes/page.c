@@ -2,7 +2,7 @@
 
 #include "model/format.h"
 #include "tables/note.h"
-#include "ui/report/text.h"
+#include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
 
 #include <sys/param.h>

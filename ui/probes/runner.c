@@ -6,7 +6,7 @@
 #include "tables/stacks.h"
 #include "ui/probes/child.h"
 #include "ui/probes/choices.h"
-#include "ui/report/flame.h"
+#include "ui/report/flame/flame.h"
 #include "ui/report/formats.h"
 #include "ui/stop.h"
 

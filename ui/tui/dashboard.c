@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "tables/task.h"
-#include "ui/tui/footer.h"
+#include "ui/tui/frame/footer.h"
 #include "ui/tui/screens/registry.h"
 
 #include <stdarg.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ui/tui/control/control.h"
-#include "ui/tui/feed.h"
-#include "ui/tui/pane.h"
+#include "ui/tui/feeds/feed.h"
+#include "ui/tui/pane/pane.h"
 
 enum { MAX_OVERLAYS = 8 };
 

@@ -1,7 +1,7 @@
 #include "ui/tui/loop.h"
 
 #include "base/clock.h"
-#include "ui/tui/frame.h"
+#include "ui/tui/frame/frame.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "model/sample.h"
-#include "ui/tui/actions.h"
-#include "ui/tui/terminal.h"
+#include "ui/tui/actions/actions.h"
+#include "ui/tui/terminal/terminal.h"
 
 typedef enum Placement {
     PLACE_BODY,   // hides the views below it

@@ -10,7 +10,7 @@
 #include "tables/system.h"
 #include "tables/task.h"
 #include "tables/tcp.h"
-#include "ui/report/checklist_text.h"
+#include "ui/report/text/checklist.h"
 
 // clang-format off
 const Screen *const all_screens[] = {

@@ -5,7 +5,7 @@
 #include "tables/system.h"
 #include "tables/task.h"
 #include "tables/tcp.h"
-#include "ui/report/checklist_text.h"
+#include "ui/report/text/checklist.h"
 #include "ui/views/digest.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "ui/tui/mouse.h"
+#include "ui/tui/terminal/mouse.h"
 
 #include "ui/tui/dashboard.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/options/options.h"
-#include "ui/tui/actions.h"
+#include "ui/tui/actions/actions.h"
 #include "ui/tui/widgets/list.h"
 
 enum { MAX_CHOSEN_COLUMNS = 96 };

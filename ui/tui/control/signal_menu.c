@@ -2,7 +2,7 @@
 
 #include "ui/options/values.h"
 #include "ui/tui/control/targets.h"
-#include "ui/tui/mouse.h"
+#include "ui/tui/terminal/mouse.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "model/format.h"
 #include "ui/tui/detail/page.h"
-#include "ui/tui/mouse.h"
+#include "ui/tui/terminal/mouse.h"
 #include "ui/tui/widgets/value_style.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/monitor.h"
-#include "ui/tui/feed.h"
+#include "ui/tui/feeds/feed.h"
 
 extern const ActionGroup live_actions;
 

@@ -1,8 +1,8 @@
 #include "ui/tui/feeds/timeline.h"
 
 #include "history/times.h"
-#include "ui/tui/footer.h"
-#include "ui/tui/header.h"
+#include "ui/tui/frame/footer.h"
+#include "ui/tui/frame/header.h"
 #include "ui/tui/widgets/chart.h"
 
 #include <stdlib.h>

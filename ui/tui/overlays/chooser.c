@@ -1,6 +1,6 @@
 #include "ui/tui/overlays/chooser.h"
 
-#include "ui/tui/mouse.h"
+#include "ui/tui/terminal/mouse.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -7,7 +7,7 @@
 #include "tables/finding.h"
 #include "tables/task.h"
 #include "ui/tui/dashboard.h"
-#include "ui/tui/header.h"
+#include "ui/tui/frame/header.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/views/rows.h"
 

@@ -6,7 +6,7 @@
 #include "tables/tcp.h"
 #include "tables/tcp_traffic.h"
 #include "ui/tui/dashboard.h"
-#include "ui/tui/footer.h"
+#include "ui/tui/frame/footer.h"
 #include "ui/tui/overlays/table_view.h"
 #include "ui/tui/widgets/figures.h"
 

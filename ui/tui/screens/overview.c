@@ -4,7 +4,7 @@
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/tui/dashboard.h"
-#include "ui/tui/header.h"
+#include "ui/tui/frame/header.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/cpu_map.h"
 #include "ui/tui/widgets/figures.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/window.h"
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 
 // The colour of a share of capacity: calm until little is left.
 Style style_of_load(double percent);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/sample.h"
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 
 // Takes its lines from the top of `area`. A few CPUs get a bar each, and many a cell each. Where
 // `max_lines` are too few, a cell shows the busiest of its neighbours, and one more line says so.

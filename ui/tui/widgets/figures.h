@@ -2,7 +2,7 @@
 // Both are listed by importance, and what does not fit is left out from the end.
 #pragma once
 
-#include "ui/tui/feed.h"
+#include "ui/tui/feeds/feed.h"
 
 enum { MAX_FIGURES = 11 };
 

@@ -1,7 +1,7 @@
 // A flame graph that can be walked and zoomed: callers below, callees above, width for weight.
 #pragma once
 
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 #include "ui/views/flame.h"
 
 typedef enum FlameMove {

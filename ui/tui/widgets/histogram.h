@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/reading.h"
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 
 // `field` holds bucket rows. It takes the lines that it needs from the top, and in a low area puts
 // neighbouring buckets together.

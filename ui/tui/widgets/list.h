@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/wants.h"
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 #include "ui/tui/widgets/scroll.h"
 #include "ui/views/layout.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/reading.h"
-#include "ui/tui/theme.h"
+#include "ui/tui/terminal/theme.h"
 
 // `text` is the value as it is shown: what reads as zero or unknown is faint.
 Style style_of_value(const Reading *row, const Field *field, const char *text);

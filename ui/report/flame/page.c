@@ -1,4 +1,4 @@
-#include "ui/report/flame_page.h"
+#include "ui/report/flame/page.h"
 
 // clang-format off
 const char flame_page_style[] =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tables/finding.h"
-#include "ui/tui/feed.h"
+#include "ui/tui/feeds/feed.h"
 
 // The machine, its load, and the time of the sample.
 void draw_header(Area line, Feed *feed);

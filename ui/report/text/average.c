@@ -1,4 +1,4 @@
-#include "ui/report/average.h"
+#include "ui/report/text/average.h"
 
 #include "model/format.h"
 #include "tables/catalog.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 
 #include <string.h>
 

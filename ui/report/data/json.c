@@ -1,9 +1,9 @@
 // One object for each sample and line.
-#include "ui/report/json.h"
+#include "ui/report/data/json.h"
 
+#include "ui/report/data/row_writer.h"
 #include "ui/report/formats.h"
 #include "ui/report/plain.h"
-#include "ui/report/row_writer.h"
 
 static void append_special(Buffer *out, Span *rest)
 {

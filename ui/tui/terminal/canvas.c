@@ -1,4 +1,4 @@
-#include "ui/tui/canvas.h"
+#include "ui/tui/terminal/canvas.h"
 
 #include "base/safe_text.h"
 

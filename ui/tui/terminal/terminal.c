@@ -1,7 +1,7 @@
-#include "ui/tui/terminal.h"
+#include "ui/tui/terminal/terminal.h"
 
 #include "base/allocate.h"
-#include "ui/tui/rescue.h"
+#include "ui/tui/terminal/rescue.h"
 
 #include <curses.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "ui/tui/header.h"
+#include "ui/tui/frame/header.h"
 
 #include "base/clock.h"
 #include "model/format.h"

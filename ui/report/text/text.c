@@ -1,5 +1,5 @@
 // Batch text: a screen or some tables, for people.
-#include "ui/report/text.h"
+#include "ui/report/text/text.h"
 
 #include "base/safe_text.h"
 #include "model/format.h"

@@ -5,8 +5,8 @@
 // area, and an empty one is fine everywhere, so drawing code need not check for room.
 #pragma once
 
-#include "ui/tui/symbols.h"
-#include "ui/tui/theme.h"
+#include "ui/tui/terminal/symbols.h"
+#include "ui/tui/terminal/theme.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "ui/report/row_writer.h"
+#include "ui/report/data/row_writer.h"
 
 #include "model/sample.h"
 #include "tables/catalog.h"

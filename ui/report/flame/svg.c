@@ -1,10 +1,10 @@
 // Each frame is a nested <svg>, which clips its own label. Places are percentages, so the picture
 // fills any window and is whole without the script. Names only ever stand in text nodes.
-#include "ui/report/flame.h"
+#include "ui/report/flame/flame.h"
 
 #include "model/format.h"
 #include "tables/note.h"
-#include "ui/report/flame_page.h"
+#include "ui/report/flame/page.h"
 #include "ui/report/plain.h"
 #include "ui/views/flame.h"
 

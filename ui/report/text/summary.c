@@ -1,5 +1,5 @@
 // The parts of batch text that are not tables.
-#include "ui/report/text.h"
+#include "ui/report/text/text.h"
 
 #include "base/clock.h"
 #include "base/safe_text.h"

@@ -6,9 +6,9 @@
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "tables/task.h"
-#include "ui/report/average.h"
 #include "ui/report/formats.h"
-#include "ui/report/text.h"
+#include "ui/report/text/average.h"
+#include "ui/report/text/text.h"
 #include "ui/views/layout.h"
 #include "ui/views/screens.h"
 

@@ -1,4 +1,4 @@
-#include "ui/report/flame.h"
+#include "ui/report/flame/flame.h"
 
 #include "base/clock.h"
 #include "tables/stacks.h"

@@ -1,7 +1,7 @@
-#include "ui/tui/frame.h"
+#include "ui/tui/frame/frame.h"
 
-#include "ui/tui/footer.h"
-#include "ui/tui/header.h"
+#include "ui/tui/frame/footer.h"
+#include "ui/tui/frame/header.h"
 
 static void draw_views(Dashboard *dashboard, Area body)
 {

@@ -3,8 +3,8 @@
 
 #include "model/wants.h"
 #include "model/window.h"
-#include "ui/tui/actions.h"
-#include "ui/tui/canvas.h"
+#include "ui/tui/actions/actions.h"
+#include "ui/tui/terminal/canvas.h"
 
 typedef struct Feed Feed;
 

@@ -1,4 +1,4 @@
-#include "ui/tui/symbols.h"
+#include "ui/tui/terminal/symbols.h"
 
 #include <langinfo.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // One table, under one header. Each row starts with its sample's time.
+#include "ui/report/data/json.h"
+#include "ui/report/data/row_writer.h"
 #include "ui/report/formats.h"
-#include "ui/report/json.h"
 #include "ui/report/plain.h"
-#include "ui/report/row_writer.h"
 
 // A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 static bool looks_like_formula(const char *text)

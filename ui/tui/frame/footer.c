@@ -1,6 +1,6 @@
-#include "ui/tui/footer.h"
+#include "ui/tui/frame/footer.h"
 
-#include "ui/tui/mouse.h"
+#include "ui/tui/terminal/mouse.h"
 
 void put_hint(Area *line, const char *hint)
 {

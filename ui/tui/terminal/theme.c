@@ -1,4 +1,4 @@
-#include "ui/tui/theme.h"
+#include "ui/tui/terminal/theme.h"
 
 #include "base/allocate.h"
 

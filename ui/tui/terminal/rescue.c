@@ -1,4 +1,4 @@
-#include "ui/tui/rescue.h"
+#include "ui/tui/terminal/rescue.h"
 
 #include "base/buffer.h"
 

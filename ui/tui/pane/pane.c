@@ -1,4 +1,4 @@
-#include "ui/tui/pane.h"
+#include "ui/tui/pane/pane.h"
 
 #include "ui/tui/browse/scope.h"
 

@@ -1,4 +1,4 @@
-#include "ui/report/checklist_text.h"
+#include "ui/report/text/checklist.h"
 
 #include "base/safe_text.h"
 #include "diagnose/checklist.h"
@@ -8,7 +8,7 @@
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
-#include "ui/report/text.h"
+#include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
 
 #define STEP_LINE "%-12s%-17s%-10s%-9s"

@@ -1,7 +1,7 @@
 // The mouse's buttons and wheel arrive as keys with a place.
 #pragma once
 
-#include "ui/tui/terminal.h"
+#include "ui/tui/terminal/terminal.h"
 
 static inline bool is_pointing_at(KeyPress key, Area area)
 {
