@@ -63,7 +63,7 @@ skeletons = $(bpf_programs:.bpf.c=.skel.h)
 endif
 
 BPF_CFLAGS = -target bpf -O2 -g -Wall $(WERROR_CFLAGS) -D__TARGET_ARCH_$(BPF_ARCH) \
-	-I$(srcdir)/src -I$(srcdir) $(LIBBPF_CFLAGS) -idirafter /usr/include/$(MULTIARCH)
+	-DTARGET_CPU_$(host_cpu) -I$(srcdir)/src -I$(srcdir) $(LIBBPF_CFLAGS) $(BPF_INCLUDES)
 
 # `bpftool gen object` drops the DWARF and keeps the BTF. The pragma exempts the generated code
 # from our warnings.

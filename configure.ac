@@ -17,6 +17,11 @@ AC_PROG_RANLIB
 AC_CHECK_TOOL([AR], [ar])
 AC_SYS_LARGEFILE
 
+# glibc's time_t ends in 2038 on 32-bit machines, unless it is asked for a wider one.
+AC_CHECK_SIZEOF([time_t], [], [[#include <time.h>]])
+AS_IF([test "$ac_cv_sizeof_time_t" = 4],
+    [AC_DEFINE([_TIME_BITS], [64], [Define to 64 for a time_t that lasts beyond 2038.])])
+
 # Libraries
 
 PKG_PROG_PKG_CONFIG
@@ -83,7 +88,11 @@ AS_CASE([$host_cpu],
     [loongarch*], [BPF_ARCH=loongarch],
     [BPF_ARCH=$host_cpu])
 AC_SUBST([BPF_ARCH])
-AC_SUBST([MULTIARCH], [$($CC -print-multiarch 2>/dev/null)])
+
+# clang does not know where the target keeps its kernel headers when it compiles for BPF.
+sysroot=$($CC -print-sysroot 2>/dev/null)
+multiarch=$($CC -print-multiarch 2>/dev/null)
+AC_SUBST([BPF_INCLUDES], ["--sysroot=$sysroot/ -idirafter $sysroot/usr/include/$multiarch"])
 
 # Flags
 

@@ -91,7 +91,8 @@ static inline uint64_t wire_take_change(Wire *wire, uint64_t from)
 
 static inline Span wire_take_bytes(Wire *wire, size_t count)
 {
-    const Span taken = {wire->rest.bytes, count <= wire->rest.length ? count : wire_break(wire)};
+    const Span taken = {wire->rest.bytes,
+                        count <= wire->rest.length ? count : (size_t)wire_break(wire)};
     wire->rest.bytes += taken.length;
     wire->rest.length -= taken.length;
     return taken;

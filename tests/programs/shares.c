@@ -8,12 +8,13 @@
 #include <time.h>
 
 #define APART __attribute__((noinline, aligned(64)))
+#define MULTIPLIER ((unsigned long)6364136223846793005U)
 
 // One loop for all three, so that a turn costs the same in each. The seed keeps them distinct.
 #define SPIN(turns, seed)                                  \
     unsigned long state = (seed);                          \
     for (unsigned long turn = 0; turn < (turns); turn++) { \
-        state = state * 6364136223846793005U + 1;          \
+        state = state * MULTIPLIER + 1;                    \
         __asm__ volatile("" : "+r"(state));                \
     }
 

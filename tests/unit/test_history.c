@@ -72,7 +72,8 @@ static void a_cut_loses_only_the_frame_that_it_goes_through(void **state)
     uint64_t seed = 1;
     for (int round = 0; round < 40; round++) {
         Buffer cut = fixture->recording;
-        cut.length = fixture->ends[seeded_next(&seed) % COUNT] - 1 - seeded_next(&seed) % 35;
+        cut.length =
+            fixture->ends[seeded_next(&seed) % COUNT] - 1 - (size_t)(seeded_next(&seed) % 35);
         const Replayed replayed = replay(fixture, &cut);
         assert_int_equal(replayed.count, whole_before(fixture, cut.length));
         assert_int_equal(replayed.messages, 1);
@@ -86,7 +87,8 @@ static void damage_costs_the_rest_of_its_group_at_most(void **state)
     for (int round = 0; round < 120; round++) {
         Buffer damaged = {allocate(fixture->recording.length), fixture->recording.length};
         memcpy(damaged.bytes, fixture->recording.bytes, damaged.length);
-        const size_t at = round < 40 ? (size_t)round * 3 : seeded_next(&seed) % damaged.length;
+        const size_t at =
+            round < 40 ? (size_t)round * 3 : (size_t)(seeded_next(&seed) % damaged.length);
         const size_t length = round % 4 == 0 ? MIN(4096, damaged.length - at) : 1;
         memset(damaged.bytes + at, length > 1 ? 0 : damaged.bytes[at] ^ 1 << round % 8, length);
         const Replayed replayed = replay(fixture, &damaged);

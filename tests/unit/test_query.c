@@ -102,7 +102,7 @@ TEST(every_query_equals_a_plain_sort)
         for (int attempt = 0; attempt < 30; attempt++) {
             Query query = {&disk_table, any_order(&seed)};
             query.tie_break = any_order(&seed);
-            query.limit = roll(&seed, 12);
+            query.limit = (size_t)roll(&seed, 12);
             query.only_active = roll(&seed, 4) == 0;
             query.keeps = roll(&seed, 4) == 0 ? is_even : NULL;
             assert_equals_plain_sort(&query, attempt < 20 ? latest : window_span(scene.window, 3));

@@ -63,4 +63,5 @@ typedef struct SiteOperands {
     Operand text_lengths[MOST_TEXTS];
     __u8 starts; // both are set where an event lasts from one firing to the next
     __u8 ends;
+    __u8 padding[6];
 } SiteOperands;

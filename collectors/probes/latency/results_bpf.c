@@ -139,7 +139,7 @@ static int by_falling_duration(const void *left, const void *right)
 
 static void add_slowest(const Latency *latency, ProbeResults *results)
 {
-    const size_t wanted = latency->settings->slowest;
+    const size_t wanted = (size_t)latency->settings->slowest;
     ARRAY_OF(SlowEvent) slowest = {0};
     for (uint32_t place = 0; place < wanted; place++) {
         size_t cpus = 0;

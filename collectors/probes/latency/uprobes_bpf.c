@@ -31,10 +31,11 @@ typedef struct LinkRequest {
     uint32_t padding;
 } LinkRequest;
 
-// They came with Linux 6.6, but until 6.10 one for a process saw only its first thread.
+// They came with Linux 6.6, but until 6.10 one for a process saw only its first thread. They take
+// arrays of the kernel's longs, whose width a 32-bit program cannot tell.
 bool uprobes_share_links(void)
 {
-    return !bpf_kernel_is_before(6, 10, 0);
+    return sizeof(long) == sizeof(uint64_t) && !bpf_kernel_is_before(6, 10, 0);
 }
 
 void uprobe_prepare(struct bpf_program *program)
@@ -72,12 +73,12 @@ static struct bpf_link *attach_event(const Uprobe *uprobe, const char *path)
 {
     const struct bpf_uprobe_opts options = {
         .sz = sizeof options,
-        .ref_ctr_offset = uprobe->places->semaphore_offset,
+        .ref_ctr_offset = (size_t)uprobe->places->semaphore_offset,
         .bpf_cookie = uprobe->cookie,
         .retprobe = uprobe->is_at_return,
     };
     return bpf_program__attach_uprobe_opts(uprobe->program, uprobe->pid != 0 ? uprobe->pid : -1,
-                                           path, uprobe->places->offset, &options);
+                                           path, (size_t)uprobe->places->offset, &options);
 }
 
 bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link)

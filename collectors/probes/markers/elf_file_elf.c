@@ -54,8 +54,9 @@ void elf_file_dynamic_strings(const ElfFile *file, int64_t tag,
     Elf_Data *data = elf_getdata(elf_section_named(file->elf, ".dynamic", &header), NULL);
     GElf_Dyn entry;
     for (int index = 0; gelf_getdyn(data, index, &entry) != NULL; index++) {
-        const char *string =
-            entry.d_tag == tag ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val) : NULL;
+        const char *string = entry.d_tag == tag
+                                 ? elf_strptr(file->elf, header.sh_link, (size_t)entry.d_un.d_val)
+                                 : NULL;
         if (string != NULL) {
             take(string, context);
         }

@@ -14,4 +14,5 @@ typedef struct Operand {
     __u8 is_in_memory;
     __u8 bytes; // 0 for no operand at all
     __u8 is_signed;
+    __u8 padding[2];
 } Operand;

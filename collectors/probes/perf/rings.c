@@ -189,7 +189,7 @@ static void hand_over(PerfRings *rings, Ring *ring, PerfRecordHandler handle, vo
     const struct perf_event_header *header = bytes_at(rings, ring, tail);
     Span body = {bytes_at(rings, ring, tail + sizeof *header), header->size - sizeof *header};
     const size_t before_end =
-        rings->ring_bytes - ((tail + sizeof *header) & (rings->ring_bytes - 1));
+        rings->ring_bytes - (size_t)((tail + sizeof *header) & (rings->ring_bytes - 1));
     if (body.length > before_end) {
         memcpy(rings->joined, body.bytes, before_end);
         memcpy(rings->joined + before_end, bytes_at(rings, ring, 0), body.length - before_end);

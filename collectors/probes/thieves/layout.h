@@ -27,6 +27,7 @@ typedef struct Theft {
 typedef struct Victim {
     __u64 since[SPELL_KINDS];
     __u32 cpu; // the one that it waits for
+    __u32 padding;
 } Victim;
 
 // The interrupts of x86 that have no handler, and so no name, in the kernel.

@@ -14,8 +14,9 @@ enum {
     SIGHTING_RING_BYTES = 16 << 20,
 };
 
-// Places in the kernel's pt_regs, taken as an array of words.
-#if defined __TARGET_ARCH_x86 || defined __x86_64__
+// Places in the kernel's pt_regs, taken as an array of words. A 32-bit usetop cannot tell which
+// of x86's two kernels it is on.
+#if defined TARGET_CPU_x86_64 || defined __x86_64__
 enum {
     SAVED_FRAME = 4,
     SAVED_THIRD_ARGUMENT = 12,

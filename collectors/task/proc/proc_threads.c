@@ -121,7 +121,7 @@ static void discover_threads(Scan *scan, Process *process, const IoTotals *total
     if (directory == NULL) {
         return;
     }
-    open_task_directory(scan, process, row_number(process->edited, TASK_THREADS));
+    open_task_directory(scan, process, (size_t)row_number(process->edited, TASK_THREADS));
     for (int32_t tid; !process->is_gone && (tid = next_task_id(directory)) != 0;) {
         const Thread *known = ledger_thread(scan->ledger, tid);
         if (tid != process->pid && (known == NULL || known->process != process)) {

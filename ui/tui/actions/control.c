@@ -68,7 +68,7 @@ static bool accept_cpus(Dashboard *dashboard, const char *text, Error *error)
             if (!cpu_list_take_range(&rest, &first, &last) || last >= MAX_AFFINITY_CPUS) {
                 return fail(error, "give a list such as 0-3,8, or all");
             }
-            for (uint64_t cpu = first; cpu <= last; cpu++) {
+            for (size_t cpu = (size_t)first; cpu <= last; cpu++) {
                 CPU_SET_S(cpu, sizeof change.cpus, change.cpus);
             }
         } while (rest.length > 0);
