@@ -128,7 +128,8 @@ static void write_titles(Report *report, bool has_many_rows)
     layout_append_line(&titles, &sheet->layout, NULL);
     if (has_many_rows || sheet->last_had_many_rows ||
         !span_equals(buffer_span(&titles), buffer_string(&sheet->titles))) {
-        buffer_printf(&report->output.buffer, "\n%-*s%s\n", TIME_COLUMNS, "TIME", titles.bytes);
+        buffer_printf(&report->output.buffer, "\n%-*s%s\n", TIME_COLUMNS, "TIME",
+                      buffer_string(&titles));
     }
     buffer_free(&sheet->titles);
     sheet->titles = titles;
