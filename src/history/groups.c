@@ -129,6 +129,28 @@ bool store_find(Store *store, int64_t wall_nanoseconds, Place *place)
     return false;
 }
 
+bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
+{
+    Group group = {.start = store_end(store)};
+    bool is_found = false;
+    for (Place end = group.start; !is_found && group_step_back(store, &group); end = group.start) {
+        if (wall_nanoseconds < group.period.first_nanoseconds ||
+            wall_nanoseconds > group.period.last_nanoseconds) {
+            continue;
+        }
+        const bool is_near = group.start.volume == end.volume;
+        Scanner scanner = {store, group.start, .limit = is_near ? end.offset : 0};
+        for (Frame frame; next_snapshot(&scanner, &frame);) {
+            if (frame.wall_nanoseconds == wall_nanoseconds) {
+                *place = scanner.frame_place;
+                is_found = true;
+            }
+        }
+        scanner_free(&scanner);
+    }
+    return is_found;
+}
+
 bool store_find_before(Store *store, Place limit, Place *place)
 {
     Group group = {.start = limit};

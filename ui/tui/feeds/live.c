@@ -107,7 +107,7 @@ Player *live_feed_player(LiveFeed *live)
         live->player = player_new(monitor_of_replay(replay), 0);
         live->is_paused = false;
         live->feed.is_this_machine = false;
-        player_go(live->player, sample_moment(live->latest)->wall_nanoseconds, FORWARD);
+        player_go_to_sample(live->player, live->latest);
     }
     return live->player;
 }
@@ -139,16 +139,24 @@ static void describe_motion(const LiveFeed *live, Buffer *words)
     }
 }
 
+// The wall clock may have been set meanwhile, so it counts only across a reboot.
+static int64_t nanoseconds_between(const Moment *earlier, const Moment *later)
+{
+    return earlier->boot_id == later->boot_id
+               ? later->uptime_nanoseconds - earlier->uptime_nanoseconds
+               : later->wall_nanoseconds - earlier->wall_nanoseconds;
+}
+
 static void describe_past(const LiveFeed *live, Buffer *words)
 {
-    const int64_t shown = sample_moment(live->feed.sample)->wall_nanoseconds;
+    const Moment *shown = sample_moment(live->feed.sample);
     buffer_append_string(words, live->present == NULL ? "replay " : "");
     describe_motion(live, words);
     if (live->present == NULL) {
-        buffer_printf(words, "  %.10s", time_text(shown).text);
+        buffer_printf(words, "  %.10s", time_text(shown->wall_nanoseconds).text);
         return;
     }
-    const int64_t ago = MAX(0, live->player->limits.last_nanoseconds - shown);
+    const int64_t ago = MAX(0, nanoseconds_between(shown, sample_moment(live->latest)));
     const double seconds = round(seconds_from_nanoseconds(ago));
     buffer_printf(words, " -%s", seconds > 0 ? format_number(UNIT_SECONDS, seconds).text : "0s");
 }

@@ -147,6 +147,13 @@ void player_go(Player *player, int64_t wall_nanoseconds, Direction direction)
     player->is_at_end = wall_nanoseconds > limits.last_nanoseconds;
 }
 
+void player_go_to_sample(Player *player, const Sample *sample)
+{
+    const int64_t wall_nanoseconds = sample_moment(sample)->wall_nanoseconds;
+    player_go(player, wall_nanoseconds, FORWARD);
+    store_find_last_at(store_of(player), wall_nanoseconds, &player->target);
+}
+
 // A merged sample is sought by the first of its parts.
 static void go_to_merged_sample(Player *player, int64_t end_nanoseconds, Direction direction)
 {

@@ -47,6 +47,8 @@ int64_t player_time(const Player *player);
 void player_step(Player *player, Direction direction);
 // The first sample from that time on, or the nearest one.
 void player_go(Player *player, int64_t wall_nanoseconds, Direction direction);
+// That very sample, even where its time has come twice; or the nearest one, if it is gone.
+void player_go_to_sample(Player *player, const Sample *sample);
 void player_find_finding(Player *player, Direction direction);
 void player_merge(Player *player, double seconds);
 
