@@ -14,6 +14,8 @@ from support import paths
 
 PYTEST_SUITES = ["cli", "screen", "live", "faults"]
 SUITES = ["unit", *PYTEST_SUITES]
+# These need more than a build, so they run only when they are named.
+PREPARED_SUITES = ["cross", "package"]
 UNIT_TIMEOUT_SECONDS = 300
 NO_TESTS_COLLECTED = 5
 
@@ -116,11 +118,11 @@ def run_on_kernels():
 
 
 def main(suites):
-    choices = [*SUITES, "kernels"]
+    choices = [*SUITES, *PREPARED_SUITES, "kernels"]
     if unknown := [suite for suite in suites if suite not in choices]:
         sys.exit(f"there is no suite '{unknown[0]}'; choose from {' '.join(choices)}")
     totals = run_unit_tests() if "unit" in suites else Counter()
-    totals += run_pytest([suite for suite in suites if suite in PYTEST_SUITES])
+    totals += run_pytest([suite for suite in suites if suite in PYTEST_SUITES + PREPARED_SUITES])
     totals += run_on_kernels() if "kernels" in suites else Counter()
     print(describe(totals))
     return 1 if totals["failed"] or not totals else 0
