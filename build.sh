@@ -9,6 +9,7 @@ Usage: ./build.sh                  build build/usetop
        ./build.sh run [ARGS]       build it, then run it
        ./build.sh check [SUITES]   run the tests (unit cli screen live faults)
        ./build.sh bench [ARGS]     measure its cost beside top and others (see --help)
+       ./build.sh deb              build a Debian package in build/deb
 END
 }
 
@@ -23,7 +24,11 @@ configure() {
     install_packages bpf || echo "Going on without the optional BPF readers."
     install_packages elf || echo "Going on without the optional profiles."
     echo "Configuring in $build"
-    is_generated || (cd "$top" && autoreconf --install)
+    # A release's tarball comes with configure.
+    if ! is_generated; then
+        install_packages autotools
+        (cd "$top" && autoreconf --install)
+    fi
     (cd "$build" && ../configure --quiet)
 }
 
@@ -62,11 +67,17 @@ bench)
     build bench-programs
     USETOP_BUILD=$build PYTHONPATH=$top/tests exec python3 -B -m bench "$@"
     ;;
+deb)
+    install_packages build bpf elf deb
+    export DEB_BUILD_OPTIONS="terse ${DEB_BUILD_OPTIONS-}"
+    build deb
+    ls "$build"/deb/usetop_*.deb
+    ;;
 -h | --help | help)
     usage
     ;;
 *)
-    echo "build.sh: unknown action '$action'; use run, check or bench" >&2
+    echo "build.sh: unknown action '$action'; use run, check, bench or deb" >&2
     exit 1
     ;;
 esac
