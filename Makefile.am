@@ -28,6 +28,13 @@ endif
 dist_man_MANS = $(manual_pages)
 EXTRA_DIST = $(bpf_programs) $(other_files)
 
+# The pages keep their folder, so that the README's links work where they are installed.
+doc_DATA = README.md NEWS.md
+pagesdir = $(docdir)/docs
+pages_DATA = $(documentation_pages)
+examplesdir = $(docdir)/examples
+examples_DATA = packaging/prometheus/usetop-alerts.yml
+
 bash_completionsdir = $(datadir)/bash-completion/completions
 bash_completions_DATA = packaging/completions/bash/usetop
 zsh_completionsdir = $(datadir)/zsh/site-functions
@@ -47,6 +54,22 @@ install-data-local:
 
 uninstall-local:
 	rm -f '$(installed_unit)'
+
+# The other folders are shared with other programs.
+uninstall-hook:
+	for folder in '$(DESTDIR)$(pagesdir)' '$(DESTDIR)$(examplesdir)' '$(DESTDIR)$(docdir)'; do \
+		test ! -d "$$folder" || rmdir --ignore-fail-on-non-empty "$$folder"; \
+	done
+
+# The Debian package, built in deb/ from the tarball, which so has to be complete.
+.PHONY: deb
+deb: dist
+	rm -rf deb
+	$(MKDIR_P) deb
+	tar -xzf $(distdir).tar.gz -C deb
+	cp -R deb/$(distdir)/packaging/debian deb/$(distdir)
+	cd deb/$(distdir) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --no-sign
+	rm -rf deb/$(distdir)
 
 # Renews the page's options, commands and fields. It is committed, so that a cross-build need not
 # run the program.
