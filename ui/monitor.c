@@ -12,7 +12,7 @@
 typedef struct Merging {
     double seconds; // 0 for no merging
     Stretch *stretch;
-    const Sample *open; // the latest sample, which is not in the stretch yet
+    const Sample *open; // the latest sample, while more may be added to it
     Standing findings;  // of every part
     Sample *result;
 } Merging;
@@ -80,7 +80,7 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
     monitor->wants = *wants;
     monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis();
     if (settings->replay.path != NULL) {
-        monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new()};
+        monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new((Economies){0})};
         ReplaySettings replay = settings->replay;
         replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tasks(wants) : 0;
         monitor->replay = replay_open(&replay, error);
@@ -99,6 +99,7 @@ Monitor *monitor_of_replay(Replay *replay)
 {
     Monitor *monitor = NEW(Monitor);
     monitor->replay = replay;
+    monitor->merging.stretch = stretch_new((Economies){0});
     monitor->analysis = begin_analysis();
     return monitor;
 }
@@ -167,29 +168,27 @@ static const Sample *advance_replay(Monitor *monitor)
     return NULL;
 }
 
+static void reset_merging(Merging *merging)
+{
+    stretch_empty(merging->stretch);
+    standing_clear(&merging->findings);
+    merging->open = NULL;
+}
+
 static const Sample *finish_merging(Merging *merging)
 {
     const Sample *last = merging->open;
-    merging->open = NULL;
-    if (stretch_seconds(merging->stretch) == 0) {
+    if (stretch_count(merging->stretch) == 1) {
+        reset_merging(merging);
         return last;
     }
     sample_free(merging->result);
     merging->result = stretch_finish(merging->stretch, last);
     if (sample_table(last, &finding_table)->is_present) {
-        standing_offer_all(&merging->findings, last);
         sample_attach(merging->result, standing_rank(&merging->findings));
-        standing_clear(&merging->findings);
     }
+    reset_merging(merging);
     return merging->result;
-}
-
-static void abandon_merging(Merging *merging)
-{
-    stretch_free(merging->stretch);
-    merging->stretch = stretch_new();
-    standing_clear(&merging->findings);
-    merging->open = NULL;
 }
 
 // An interval ends at the sample that is nearest to its length, or early where the samples break
@@ -200,7 +199,7 @@ static const Sample *advance_merging(Monitor *monitor)
     for (;;) {
         const Sample *open = merging->open;
         if (open != NULL) {
-            if (stretch_seconds(merging->stretch) + 1.5 * sample_seconds(open) > merging->seconds) {
+            if (stretch_seconds(merging->stretch) + sample_seconds(open) / 2 > merging->seconds) {
                 return finish_merging(merging);
             }
             const Entry *next = replay_peek(monitor->replay);
@@ -210,13 +209,13 @@ static const Sample *advance_merging(Monitor *monitor)
             if (!moment_continues(sample_moment(open), snapshot_moment(next->snapshot))) {
                 return finish_merging(merging);
             }
-            stretch_add(merging->stretch, open);
-            standing_offer_all(&merging->findings, open);
         }
         const Sample *sample = advance_replay(monitor);
         if (sample == NULL || !sample_has_interval(sample)) {
             return sample;
         }
+        stretch_add(merging->stretch, sample);
+        standing_offer_all(&merging->findings, sample);
         merging->open = sample;
     }
 }
@@ -257,7 +256,7 @@ void monitor_set_interval(Monitor *monitor, double seconds)
     if (monitor->sampler != NULL) {
         sampler_set_interval(monitor->sampler, seconds);
     } else {
-        abandon_merging(&monitor->merging);
+        reset_merging(&monitor->merging);
         monitor->merging.seconds = seconds;
     }
 }
@@ -274,6 +273,6 @@ Place monitor_place(const Monitor *monitor)
 
 void monitor_go(Monitor *monitor, Place place)
 {
-    abandon_merging(&monitor->merging);
+    reset_merging(&monitor->merging);
     replay_go(monitor->replay, place);
 }

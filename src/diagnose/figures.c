@@ -1,6 +1,7 @@
 #include "diagnose/figures.h"
 
 #include "diagnose/blame.h"
+#include "model/pool.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/cpu.h"
@@ -122,7 +123,14 @@ bool describe_balance(Buffer *out, const Sample *period)
 
 bool describe_processes(Buffer *out, const Sample *period)
 {
-    const Leaders busiest = leaders_moved(period, &process_table, &task_cpu_pct);
+    const Readings *processes = sample_table(period, &process_table);
+    Leaders busiest = {0};
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        if (!is_pool(process)) {
+            leaders_offer(&busiest, process, reading_number(process, &task_cpu_pct));
+        }
+    }
     for (size_t index = 0; index < busiest.count && index < LISTED_PROCESSES; index++) {
         const Reading *process = busiest.items[index].reading;
         if (busiest.items[index].score >= 0.05) {
@@ -130,7 +138,6 @@ bool describe_processes(Buffer *out, const Sample *period)
         }
     }
     add(out, "forks", sample_only(period, &system_table), &system_forks_per_s);
-    const Readings *processes = sample_table(period, &process_table);
     return processes->count > 0 && processes->seconds > 0;
 }
 
@@ -216,7 +223,7 @@ bool describe_overview(Buffer *out, const Sample *period)
 {
     const Readings *processes = sample_table(period, &process_table);
     const Reading *largest =
-        leaders_of_all(period, &process_table, &task_res_bytes).items[0].reading;
+        leaders_of_all(sample_last_part(period), &process_table, &task_res_bytes).items[0].reading;
     add(out, "threads", sample_only(period, &system_table), &system_threads);
     add(out, "open files", sample_only(period, &limits_table), &limits_files);
     if (largest != NULL) {

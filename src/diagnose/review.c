@@ -2,41 +2,50 @@
 
 #include "diagnose/checklist.h"
 #include "diagnose/standing.h"
-#include "model/merge.h"
 #include "model/stretch.h"
+#include "tables/filesystem.h"
+#include "tables/irq.h"
+#include "tables/socket.h"
+#include "tables/task.h"
+#include "tables/tcp_traffic.h"
 
 #include <stdlib.h>
 
 struct Review {
-    Stretch *earlier;
-    Sample *latest; // only its rows that moved
+    Stretch *samples;
     Standing findings;
     Sample *conclusion;
 };
 
-Review *review_new(void)
+// The checklist reads none of these, whose rows are many or come and go.
+static TableSet bulky_tables(void)
 {
+    return table_bit(&thread_table) | table_bit(&socket_table) | table_bit(&tcp_traffic_table) |
+           table_bit(&open_file_table) | table_bit(&irq_cpu_table);
+}
+
+Review *review_new(TableSet listed)
+{
+    const TableSet tasks = table_bit(&process_table) | table_bit(&thread_table);
     Review *review = NEW(Review);
-    review->earlier = stretch_new();
+    review->samples = stretch_new((Economies){
+        .latest_only = bulky_tables() & ~listed,
+        .pools_brief_processes = (listed & tasks) == 0,
+    });
     return review;
 }
 
 void review_free(Review *review)
 {
     sample_free(review->conclusion);
-    sample_free(review->latest);
-    stretch_free(review->earlier);
+    stretch_free(review->samples);
     standing_clear(&review->findings);
     free(review);
 }
 
 void review_add(Review *review, const Sample *sample)
 {
-    if (review->latest != NULL) {
-        stretch_add(review->earlier, review->latest);
-        sample_free(review->latest);
-    }
-    review->latest = sample_extract_moved(sample);
+    stretch_add(review->samples, sample);
 }
 
 void review_add_findings(Review *review, const Sample *sample)
@@ -46,10 +55,10 @@ void review_add_findings(Review *review, const Sample *sample)
 
 const Sample *review_conclude(Review *review, const Window *window)
 {
-    if (review->latest == NULL) {
+    if (stretch_count(review->samples) == 0) {
         return NULL;
     }
-    Sample *period = stretch_finish(review->earlier, window_latest(window));
+    Sample *period = stretch_finish(review->samples, window_latest(window));
     sample_attach(period, standing_rank(&review->findings));
     sample_attach(period, checklist_steps(window, period, period));
     sample_attach(period, blind_spots_of(period));

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "model/window.h"
+#include "tables/catalog.h"
 
 typedef struct Review Review;
 
-Review *review_new(void);
+// Of the conclusion, only the checklist and the tables that will be `listed` are sure to be whole.
+Review *review_new(TableSet listed);
 void review_free(Review *review);
 
 // Takes in the sample's figures.

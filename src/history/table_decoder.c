@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { PREFETCH_ROWS = 16 };
-
 typedef struct Indices {
     size_t *items;
     size_t count;
@@ -48,16 +46,21 @@ RecordedTable table_take_declaration(Wire *wire, TableSet skipped)
     return recorded;
 }
 
-static void skip_cell(Wire *wire, bool is_text)
+// Both column walks work on a copy of the wire, which the compiler can keep in registers.
+static void skip_column(Wire *source, bool is_text, size_t row_count)
 {
-    if (wire_take(wire) != CELL_LITERAL) {
-        return;
+    Wire wire = *source;
+    for (size_t index = 0; index < row_count; index++) {
+        if (wire_take(&wire) != CELL_LITERAL) {
+            continue;
+        }
+        if (is_text) {
+            wire_take_text(&wire);
+        } else {
+            wire_take(&wire);
+        }
     }
-    if (is_text) {
-        wire_take_text(wire);
-    } else {
-        wire_take(wire);
-    }
+    *source = wire;
 }
 
 static void set_number(Row *row, ColumnId column, uint64_t number)
@@ -95,18 +98,20 @@ static void take_cell(Wire *wire, RecordedColumn column, const Row *base, Row *r
     }
 }
 
-static void take_column(Wire *wire, RecordedColumn column, const Block *block)
+static void take_column(Wire *source, RecordedColumn column, const Block *block)
 {
+    if (block->rows == NULL || column.id == NO_SUCH_COLUMN) {
+        skip_column(source, column.is_text, block->count);
+        return;
+    }
+    Wire wire = *source;
     const Row *neighbour = NULL;
-    for (size_t index = 0; index < block->count && !wire->is_broken; index++) {
-        if (block->rows == NULL || column.id == NO_SUCH_COLUMN) {
-            skip_cell(wire, column.is_text);
-            continue;
-        }
+    for (size_t index = 0; index < block->count && !wire.is_broken; index++) {
         Row *row = block->rows[index];
-        take_cell(wire, column, block->is_new ? neighbour : row, row);
+        take_cell(&wire, column, block->is_new ? neighbour : row, row);
         neighbour = row;
     }
+    *source = wire;
 }
 
 static void take_cells(Wire *wire, const RecordedTable *recorded, const Block *block)
@@ -192,9 +197,7 @@ static void keep_rows(Table *table, const Table *before, Indices removed_at, Ind
     size_t changes = 0;
     const size_t count = table_count(before);
     for (size_t index = 0; index < count; index++) {
-        if (index + PREFETCH_ROWS < count) {
-            __builtin_prefetch(before->rows.items[index + PREFETCH_ROWS], 1);
-        }
+        table_prefetch_after(before, index);
         const bool is_changed = changes < changed_at.count && changed_at.items[changes] == index;
         const Row *row =
             is_changed ? changed->rows[changes++] : row_retain(before->rows.items[index]);

@@ -59,6 +59,10 @@ static inline uint64_t wire_break(Wire *wire)
 
 static inline uint64_t wire_take(Wire *wire)
 {
+    if (wire->rest.length > 0 && (uint8_t)*wire->rest.bytes < 0x80) {
+        wire->rest.length--;
+        return (uint8_t)*wire->rest.bytes++;
+    }
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && wire->rest.length > 0; shift += 7) {
         const uint8_t byte = (uint8_t)*wire->rest.bytes++;

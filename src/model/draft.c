@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { PREFETCH_ROWS = 16 };
-
 typedef struct Edit {
     Key key;
     const Row *row; // NULL removes the key
@@ -188,9 +186,7 @@ static void pass_old_rows(const DraftTable *table, Table *result, size_t *next, 
     const size_t count = table_count(table->base);
     for (; *next < count; ++*next) {
         const Row *const *rows = table->base->rows.items;
-        if (*next + PREFETCH_ROWS < count) {
-            __builtin_prefetch(rows[*next + PREFETCH_ROWS], 1);
-        }
+        table_prefetch_after(table->base, *next);
         if (limit != NULL && key_compare(rows[*next]->key, *limit) >= 0) {
             return;
         }

@@ -139,11 +139,10 @@ bool reading_is_active(const Reading *reading)
     if (reading->now == reading->before) {
         return false;
     }
-    const TableType *type = reading->now->type;
-    for (ColumnId column = 0; column < type->column_count; column++) {
+    ColumnSet rest = row_known_among(reading->now, reading->now->type->counters);
+    for (ColumnId column; column_set_take(&rest, &column);) {
         uint64_t delta = 0;
-        if (is_counter(type->columns[column].kind) && reading_raw_delta(reading, column, &delta) &&
-            delta > 0) {
+        if (reading_raw_delta(reading, column, &delta) && delta > 0) {
             return true;
         }
     }

@@ -2,31 +2,49 @@
 
 #include "model/sample_parts.h"
 #include "model/sum.h"
-#include "tables/catalog.h"
 
 #include <stdlib.h>
 
-typedef ARRAY_OF(Sum *) SumList;
+// One row through all the parts. Many move in only one of them, and need no sum.
+typedef struct Fold {
+    Key key;
+    const Reading *only; // NULL once there is a sum
+    Sum sum;
+    double blind_seconds; // for which the row had no rate
+} Fold;
 
 typedef struct Folding {
-    KeyMap sums_by_key;
-    SumList sums;
+    ARRAY_OF(Fold) folds;
+    KeyMap places; // from a key to the place of its fold, plus 1
     double seconds;
 } Folding;
 
-// While a table is folded, a sum's seconds are those for which its row had no rate.
+static bool has_rates(const Reading *reading)
+{
+    return reading->before != NULL || reading->from_zero;
+}
+
 static void fold_reading(Folding *folding, const Reading *reading, double table_seconds)
 {
-    Sum *sum = key_map_get(&folding->sums_by_key, reading->now->key);
-    if (sum == NULL) {
-        sum = NEW(Sum);
-        key_map_put(&folding->sums_by_key, reading->now->key, sum);
-        ARRAY_PUSH(&folding->sums, sum);
+    const Key key = reading->now->key;
+    uintptr_t place = (uintptr_t)key_map_get(&folding->places, key);
+    const bool is_first = place == 0;
+    if (is_first) {
+        ARRAY_PUSH(&folding->folds, (Fold){key});
+        place = folding->folds.count;
+        key_map_put(&folding->places, key, (void *)place);
     }
-    const double blind_seconds = sum->seconds + table_seconds;
-    sum->seconds = 0;
-    sum_add_later(sum, reading);
-    sum->seconds = blind_seconds - sum->seconds;
+    Fold *fold = &folding->folds.items[place - 1];
+    fold->blind_seconds += table_seconds - (has_rates(reading) ? reading->seconds : 0);
+    if (is_first && has_rates(reading)) {
+        fold->only = reading;
+        return;
+    }
+    if (fold->only != NULL) {
+        sum_add_later(&fold->sum, fold->only);
+        fold->only = NULL;
+    }
+    sum_add_later(&fold->sum, reading);
 }
 
 static void fold_part(Folding *folding, const Readings *part)
@@ -40,44 +58,44 @@ static void fold_part(Folding *folding, const Readings *part)
     }
 }
 
-static void add_shared(Sample *sample, SampleTable *table, Reading reading)
+static int compare_folds(const void *left, const void *right)
 {
-    reading.sample = sample;
-    reading_retain(&reading);
-    sample_table_add(table, reading);
+    return key_compare(((const Fold *)left)->key, ((const Fold *)right)->key);
 }
 
-static int compare_sums(const void *left, const void *right)
+static void add_fold(Sample *sample, SampleTable *table, Fold *fold)
 {
-    return key_compare((*(Sum *const *)left)->now->key, (*(Sum *const *)right)->now->key);
-}
-
-static void add_sum(Sample *sample, SampleTable *table, Sum *sum)
-{
-    sum->seconds = table->readings.seconds - sum->seconds;
-    sample_table_add(table, sum_finish(sum, sample));
+    Reading reading = fold->only != NULL ? *fold->only : sum_finish(&fold->sum, sample);
+    reading.seconds = table->readings.seconds - fold->blind_seconds;
+    if (fold->only != NULL) {
+        sample_table_share(sample, table, reading);
+    } else {
+        sample_table_add(table, reading);
+    }
 }
 
 // Lists the rows that moved at some time together with the latest part's rows at rest.
-static void interleave(Sample *sample, SampleTable *table, SumList *sums, const Readings *latest)
+static void interleave(Sample *sample, SampleTable *table, Folding *folding, const Readings *latest)
 {
-    ARRAY_SORT(sums, compare_sums);
+    ARRAY_SORT(&folding->folds, compare_folds);
+    Fold *folds = folding->folds.items;
+    const size_t count = folding->folds.count;
     size_t next = 0;
     for (size_t index = 0; index < latest->count; index++) {
         Reading reading = latest->items[index];
         int order = 1;
-        while (order != 0 && next < sums->count &&
-               (order = key_compare(sums->items[next]->now->key, reading.now->key)) <= 0) {
-            add_sum(sample, table, sums->items[next++]);
+        while (order != 0 && next < count &&
+               (order = key_compare(folds[next].key, reading.now->key)) <= 0) {
+            add_fold(sample, table, &folds[next++]);
         }
         if (order != 0) {
             reading.seconds =
                 table->readings.seconds > 0 ? table->readings.seconds : reading.seconds;
-            add_shared(sample, table, reading);
+            sample_table_share(sample, table, reading);
         }
     }
-    while (next < sums->count) {
-        add_sum(sample, table, sums->items[next++]);
+    while (next < count) {
+        add_fold(sample, table, &folds[next++]);
     }
 }
 
@@ -109,14 +127,14 @@ static void fold_table(Sample *sample, const TableType *type)
     SampleTable *table = &sample->tables[type->id];
     if (latest != NULL) {
         table->readings.seconds = folding.seconds;
-        interleave(sample, table, &folding.sums, latest);
+        interleave(sample, table, &folding, latest);
         sample_table_publish(table);
     }
     if (type->totalled) {
         fold_totals(sample, table, type);
     }
-    key_map_free(&folding.sums_by_key, free);
-    free(folding.sums.items);
+    key_map_free(&folding.places, NULL);
+    free(folding.folds.items);
 }
 
 Sample *sample_merge(const Sample *const parts[], size_t count)
@@ -136,6 +154,8 @@ void sample_detach(Sample *merged)
     for (size_t id = 0; id < all_tables_count; id++) {
         sample_table(merged, all_tables[id]);
     }
+    const Snapshot *snapshot = sample_snapshot(sample_last_part(merged));
+    merged->ending = snapshot != NULL ? sample_new(NULL, snapshot) : NULL;
     merged->parts.count = 0;
 }
 
@@ -162,8 +182,9 @@ static void extract_table(Sample *extract, const Sample *sample, const TableType
     const size_t count = table->readings.only_moved ? source->moved_count : source->count;
     ARRAY_RESERVE(&table->items, count);
     for (size_t index = 0; index < count; index++) {
-        add_shared(extract, table,
-                   source->items[table->readings.only_moved ? source->moved[index] : index]);
+        sample_table_share(
+            extract, table,
+            source->items[table->readings.only_moved ? source->moved[index] : index]);
     }
     sample_table_publish(table);
     const Reading *total = type->totalled ? sample_total(sample, type) : NULL;
@@ -175,13 +196,15 @@ static void extract_table(Sample *extract, const Sample *sample, const TableType
     }
 }
 
-Sample *sample_extract_moved(const Sample *sample)
+Sample *sample_extract_moved(const Sample *sample, TableSet left_out)
 {
     Sample *extract = sample_blank(&sample->moment);
     extract->seconds = sample->seconds;
     extract->has_interval = sample->has_interval;
     for (size_t id = 0; id < all_tables_count; id++) {
-        extract_table(extract, sample, all_tables[id]);
+        if ((left_out & table_bit(all_tables[id])) == 0) {
+            extract_table(extract, sample, all_tables[id]);
+        }
     }
     return extract;
 }

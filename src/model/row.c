@@ -41,7 +41,8 @@ size_t row_bytes(const TableType *type)
 
 Row *row_new(const TableType *type, Key key)
 {
-    Row *row = allocate_zeroed(1, row_bytes(type));
+    // calloc would pass by the allocator's cache of blocks that were just freed.
+    Row *row = memset(allocate(row_bytes(type)), 0, row_bytes(type));
     atomic_init(&row->references, 1);
     row->type = type;
     row->key = key;
@@ -57,18 +58,11 @@ Row *row_copy(const Row *row)
     copy->key = row->key;
     memcpy(copy->known, row->known, sizeof row->known);
     memcpy(copy->cells, row->cells, type->column_count * sizeof(Cell));
-    for (ColumnId column = 0; column < type->column_count; column++) {
+    ColumnSet rest = row_known_among(row, type->references);
+    for (ColumnId column; column_set_take(&rest, &column);) {
         retain_cell(type->columns[column].kind, copy->cells[column]);
     }
     return copy;
-}
-
-const Row *row_retain(const Row *row)
-{
-    if (row != NULL) {
-        atomic_fetch_add_explicit(&((Row *)row)->references, 1, memory_order_relaxed);
-    }
-    return row;
 }
 
 void row_release(const Row *row)
@@ -77,7 +71,8 @@ void row_release(const Row *row)
     if (row == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
         return;
     }
-    for (ColumnId column = 0; column < row->type->column_count; column++) {
+    ColumnSet rest = row_known_among(row, row->type->references);
+    for (ColumnId column; column_set_take(&rest, &column);) {
         release_cell(kind_of(row, column), row->cells[column]);
     }
     free(owned);

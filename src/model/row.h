@@ -28,7 +28,13 @@ struct Row {
 Row *row_new(const TableType *type, Key key);
 Row *row_copy(const Row *row);
 // Both take NULL.
-const Row *row_retain(const Row *row);
+static inline const Row *row_retain(const Row *row)
+{
+    if (row != NULL) {
+        atomic_fetch_add_explicit(&((Row *)row)->references, 1, memory_order_relaxed);
+    }
+    return row;
+}
 void row_release(const Row *row);
 
 // For a collector that keeps a row between snapshots: makes it safe to write to, by replacing it
@@ -45,6 +51,14 @@ size_t row_bytes(const TableType *type);
 static inline bool row_knows(const Row *row, ColumnId column)
 {
     return row != NULL && (row->known[column / 64] >> column % 64 & 1) != 0;
+}
+
+static inline ColumnSet row_known_among(const Row *row, ColumnSet columns)
+{
+    for (size_t word = 0; word < LENGTH_OF(columns.words); word++) {
+        columns.words[word] &= row->known[word];
+    }
+    return columns;
 }
 
 // These give 0 or NULL where the cell is unknown: ask row_knows where that matters.

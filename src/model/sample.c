@@ -21,6 +21,13 @@ void sample_table_add(SampleTable *table, Reading reading)
     ARRAY_PUSH(&table->items, reading);
 }
 
+void sample_table_share(Sample *sample, SampleTable *table, Reading reading)
+{
+    reading.sample = sample;
+    reading_retain(&reading);
+    sample_table_add(table, reading);
+}
+
 void sample_table_publish(SampleTable *table)
 {
     table->readings.items = table->items.items;
@@ -127,6 +134,7 @@ void sample_free(Sample *sample)
         reading_release(&sample->tables[id].total);
     }
     snapshot_release(sample->snapshot);
+    sample_free(sample->ending);
     free(sample->parts.items);
     free(sample->peaks.items);
     free(sample->tables);
@@ -162,6 +170,9 @@ const Snapshot *sample_snapshot(const Sample *sample)
 
 const Sample *sample_last_part(const Sample *sample)
 {
+    if (sample->ending != NULL) {
+        return sample->ending;
+    }
     const size_t count = sample->parts.count;
     return count > 0 ? sample_last_part(sample->parts.items[count - 1]) : sample;
 }

@@ -31,7 +31,7 @@ double sample_seconds(const Sample *sample);
 bool sample_has_interval(const Sample *sample);
 // The snapshot at its end. NULL for merged samples and the window's past ones.
 const Snapshot *sample_snapshot(const Sample *sample);
-// The last of the samples that were merged into it, if they are at hand; otherwise itself.
+// A sample with only the rows that were there at its end: unless it is merged, itself.
 const Sample *sample_last_part(const Sample *sample);
 
 // Never NULL: a table that was not collected has no readings.

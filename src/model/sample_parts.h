@@ -32,12 +32,15 @@ struct Sample {
     // A merged sample folds a table of its parts when that table is first asked for.
     void (*prepare)(Sample *sample, const TableType *type);
     ARRAY_OF(const Sample *) parts;
+    Sample *ending; // stands in for the last part once they are gone: what was there at the end
 };
 
 Sample *sample_blank(const Moment *moment);
 
 // Adds a reading, whose rows the table must keep alive. Keys must rise.
 void sample_table_add(SampleTable *table, Reading reading);
+// The same for another sample's reading, whose rows it retains.
+void sample_table_share(Sample *sample, SampleTable *table, Reading reading);
 // Makes what was added visible.
 void sample_table_publish(SampleTable *table);
 // Drops the readings but not the total.

@@ -1,6 +1,7 @@
 #include "model/stretch.h"
 
 #include "model/merge.h"
+#include "model/pool.h"
 
 #include <stdlib.h>
 
@@ -8,14 +9,17 @@
 enum { PARTS_PER_LEVEL = 16 };
 
 struct Stretch {
+    Economies economies;
     ARRAY_OF(const Sample *) parts;
-    size_t added;
+    size_t count;
     double seconds;
 };
 
-Stretch *stretch_new(void)
+Stretch *stretch_new(Economies economies)
 {
-    return NEW(Stretch);
+    Stretch *stretch = NEW(Stretch);
+    stretch->economies = economies;
+    return stretch;
 }
 
 static void drop_parts_from(Stretch *stretch, size_t first)
@@ -25,39 +29,50 @@ static void drop_parts_from(Stretch *stretch, size_t first)
     }
 }
 
-static void empty(Stretch *stretch)
+void stretch_empty(Stretch *stretch)
 {
     drop_parts_from(stretch, 0);
-    stretch->added = 0;
+    stretch->count = 0;
     stretch->seconds = 0;
 }
 
 void stretch_free(Stretch *stretch)
 {
     if (stretch != NULL) {
-        empty(stretch);
+        stretch_empty(stretch);
         free(stretch->parts.items);
         free(stretch);
     }
 }
 
-static void merge_last_parts(Stretch *stretch)
+static void merge_last_parts(Stretch *stretch, const Sample *later)
 {
     const size_t first = stretch->parts.count - PARTS_PER_LEVEL;
     Sample *merged = sample_merge(stretch->parts.items + first, PARTS_PER_LEVEL);
-    const Sample *extract = sample_extract_moved(merged);
+    Sample *extract = sample_extract_moved(merged, stretch->economies.latest_only);
     sample_free(merged);
     drop_parts_from(stretch, first);
+    if (stretch->economies.pools_brief_processes) {
+        pool_brief_processes(extract, later);
+    }
     ARRAY_PUSH(&stretch->parts, extract);
 }
 
+// The newest part is never merged yet, so that stretch_finish can put the whole sample there.
 void stretch_add(Stretch *stretch, const Sample *sample)
 {
-    stretch->seconds += sample_seconds(sample);
-    ARRAY_PUSH(&stretch->parts, sample_extract_moved(sample));
-    for (size_t count = ++stretch->added; count % PARTS_PER_LEVEL == 0; count /= PARTS_PER_LEVEL) {
-        merge_last_parts(stretch);
+    for (size_t count = stretch->count; count > 0 && count % PARTS_PER_LEVEL == 0;
+         count /= PARTS_PER_LEVEL) {
+        merge_last_parts(stretch, sample);
     }
+    ARRAY_PUSH(&stretch->parts, sample_extract_moved(sample, stretch->economies.latest_only));
+    stretch->count++;
+    stretch->seconds += sample_seconds(sample);
+}
+
+size_t stretch_count(const Stretch *stretch)
+{
+    return stretch->count;
 }
 
 double stretch_seconds(const Stretch *stretch)
@@ -67,9 +82,11 @@ double stretch_seconds(const Stretch *stretch)
 
 Sample *stretch_finish(Stretch *stretch, const Sample *last)
 {
+    drop_parts_from(stretch, stretch->parts.count - 1);
     ARRAY_PUSH(&stretch->parts, last);
-    Sample *merged = sample_merge(stretch->parts.items, stretch->parts.count--);
+    Sample *merged = sample_merge(stretch->parts.items, stretch->parts.count);
     sample_detach(merged);
-    empty(stretch);
+    stretch->parts.count--; // It is the caller's.
+    stretch_empty(stretch);
     return merged;
 }

@@ -2,15 +2,25 @@
 #pragma once
 
 #include "model/sample.h"
+#include "tables/catalog.h"
+
+// What the result can do without. Otherwise every task that ever ran has a row in it.
+typedef struct Economies {
+    TableSet latest_only;       // these tables cover only the last sample
+    bool pools_brief_processes; // see pool.h
+} Economies;
 
 typedef struct Stretch Stretch;
 
-Stretch *stretch_new(void);
+Stretch *stretch_new(Economies economies);
 void stretch_free(Stretch *stretch);
 
 void stretch_add(Stretch *stretch, const Sample *sample);
+void stretch_empty(Stretch *stretch);
+
+size_t stretch_count(const Stretch *stretch);
 double stretch_seconds(const Stretch *stretch);
 
-// What was added and then `last`, which supplies the rows at rest. The caller frees it; the
-// stretch is empty again.
+// All that was added, which the caller frees; the stretch is empty again. `last` is the sample that
+// was added last, and supplies the rows at rest.
 Sample *stretch_finish(Stretch *stretch, const Sample *last);

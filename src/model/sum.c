@@ -77,12 +77,9 @@ void sum_add_later(Sum *sum, const Reading *reading)
     if (sum->rise == NULL) {
         begin_over_time(sum, reading);
     }
-    const TableType *type = reading->now->type;
-    for (ColumnId column = 0; column < type->column_count; column++) {
-        const ColumnKind kind = type->columns[column].kind;
-        if (kind == COUNTER || kind == COUNTER32) {
-            add_rise(sum, reading, column);
-        }
+    ColumnSet rest = row_known_among(reading->now, reading->now->type->counters);
+    for (ColumnId column; column_set_take(&rest, &column);) {
+        add_rise(sum, reading, column);
     }
     // Shared, not copied: a sum over time never writes to its latest row.
     row_release(sum->now);
@@ -94,13 +91,10 @@ void sum_add_later(Sum *sum, const Reading *reading)
 Reading sum_finish(Sum *sum, const Sample *sample)
 {
     Row *before = sum->rise;
-    const TableType *type = before->type;
-    for (ColumnId column = 0; column < type->column_count; column++) {
-        const ColumnKind kind = type->columns[column].kind;
-        if ((kind == COUNTER || kind == COUNTER32) && row_knows(before, column)) {
-            // Modulo 2^64, which the evaluator undoes exactly for a reading with members.
-            row_set(before, column, row_number(sum->now, column) - row_number(before, column));
-        }
+    ColumnSet rest = row_known_among(before, before->type->counters);
+    for (ColumnId column; column_set_take(&rest, &column);) {
+        // Modulo 2^64, which the evaluator undoes exactly for a reading with members.
+        row_set(before, column, row_number(sum->now, column) - row_number(before, column));
     }
     const Reading reading = {sample, sum->now, before, sum->seconds, sum->members, false};
     *sum = (Sum){0};

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-// Rows lie all over the heap; asking for them early hides most of the cache misses.
-enum { PREFETCH_ROWS = 16 };
-
 Table *table_new(const TableType *type)
 {
     Table *table = NEW(Table);
@@ -28,9 +25,7 @@ void table_release(const Table *table)
         return;
     }
     for (size_t index = 0; index < table->rows.count; index++) {
-        if (index + PREFETCH_ROWS < table->rows.count) {
-            __builtin_prefetch(table->rows.items[index + PREFETCH_ROWS], 1);
-        }
+        table_prefetch_after(table, index);
         row_release(table->rows.items[index]);
     }
     free(owned->rows.items);

@@ -18,6 +18,15 @@ void table_release(const Table *table);
 // Adds a blank row whose key is its place, for tables of finished values.
 Row *table_append(Table *table);
 
+// Rows lie all over the heap. A walk that asks for them early hides most of the cache misses.
+static inline void table_prefetch_after(const Table *table, size_t index)
+{
+    enum { ROWS_AHEAD = 16 };
+    if (index + ROWS_AHEAD < table->rows.count) {
+        __builtin_prefetch(table->rows.items[index + ROWS_AHEAD], 1);
+    }
+}
+
 // These take a NULL table as an empty one.
 size_t table_count(const Table *table);
 // The index of the first row whose key is not below `key`.

@@ -69,7 +69,7 @@ static void remember(Window *window, const Sample *sample)
     if (window->count + 1 == WINDOW_MAX_SAMPLES) {
         drop_oldest(window);
     }
-    Sample *extract = sample_extract_moved(sample);
+    Sample *extract = sample_extract_moved(sample, 0);
     window->past[window->end] = extract;
     window->end = (window->end + 1) % WINDOW_MAX_SAMPLES;
     window->count++;

@@ -52,16 +52,6 @@ const Field *field_called(const TableType *table, Span word)
     return found;
 }
 
-bool field_belongs_to(const Field *field, const TableType *table)
-{
-    return field->table->fields == table->fields;
-}
-
-bool field_is_number(const Field *field)
-{
-    return field->unit != UNIT_TEXT && field->unit != UNIT_LETTER && field->unit != UNIT_ROWS;
-}
-
 const char *field_source(const Field *field)
 {
     if (field->source != NULL) {

@@ -14,8 +14,16 @@ const Field *field_named(const TableType *table, Span name);
 // Also by title or by another tool's name for it, in any letter case.
 const Field *field_called(const TableType *table, Span word);
 
-bool field_belongs_to(const Field *field, const TableType *table);
-bool field_is_number(const Field *field);
+static inline bool field_belongs_to(const Field *field, const TableType *table)
+{
+    return field->table->fields == table->fields;
+}
+
+static inline bool field_is_number(const Field *field)
+{
+    return field->unit != UNIT_TEXT && field->unit != UNIT_LETTER && field->unit != UNIT_ROWS;
+}
+
 const char *field_source(const Field *field);
 
 typedef uint64_t TableSet;

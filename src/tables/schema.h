@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/allocate.h"
+#include "tables/column_set.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,9 +18,7 @@ typedef struct Row Row;
 typedef struct Table Table;
 typedef struct TableType TableType;
 
-enum { MAX_COLUMNS = 128, MAX_OPERANDS = 8, MAX_TABLES = 64 };
-
-typedef uint8_t ColumnId;
+enum { MAX_OPERANDS = 8, MAX_TABLES = 64 };
 
 // What a column holds, which decides how it changes over time and how it sums over rows.
 typedef enum ColumnKind {
@@ -165,6 +164,8 @@ struct TableType {
     uint8_t id; // its place in the catalog
     const Column *columns;
     ColumnId column_count;
+    ColumnSet counters;   // those that are a COUNTER or COUNTER32
+    ColumnSet references; // those that are TEXT or ROWS
     const Field *const *fields;
     size_t field_count;
 

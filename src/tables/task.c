@@ -117,7 +117,8 @@ static uint64_t process_of(const Row *thread)
 
 DEFINE_LISTS(task, TASK_COLUMNS, TASK_FIELDS);
 
-#define TASK_TABLE TABLE_LISTS(task), .source = "/proc/PID/stat", .starts_from_zero = started_since
+#define TASK_TABLE \
+    TABLE_LISTS(task, TASK_COLUMNS), .source = "/proc/PID/stat", .starts_from_zero = started_since
 
 const TableType task_table = {TASK_TABLE, .name = "task", .id = process_table_id,
                               .column_count = LENGTH_OF(task_columns)};

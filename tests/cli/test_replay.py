@@ -137,6 +137,45 @@ def test_merged_samples_fold_every_interval(usetop, recording):
     processes = {row["name"]: row["cpu_pct"] for row in first["process"]}
     assert processes == pytest.approx({"init": 0, "worker": 18, "brief": 100 / 35}, abs=0.01)
     assert first["memory"]["available_bytes"] == (6144 - 35) << 20
+    assert first["system"]["processes"] == 2
+
+
+@pytest.fixture(scope="module")
+def churn(usetop, tmp_path_factory):
+    """40 s in which each CPU is 60% busy, and 3 processes a second live for one sample."""
+    folder = tmp_path_factory.mktemp("churn")
+    machine = FakeMachine(folder)
+    for cpu in machine.cpus:
+        cpu.grow(user=60)
+    machine.add_process(2, "steady").main.use_cpu(user_pct=1)
+    roots = [machine.snapshot()]
+    for second in range(40):
+        pids = range(100 + 3 * second, 103 + 3 * second)
+        for pid in pids:
+            thread = machine.add_process(pid, "brief").main
+            thread.schedstat["run_ns"] = 0
+            thread.use_cpu(user_pct={110: 80, 160: 60}.get(pid, 10))
+        machine.advance()
+        roots.append(machine.snapshot())
+        for pid in pids:
+            del machine.processes[pid]
+    usetop.run("record", *sysroot_arguments(*roots), folder / "r")
+    return folder / "r"
+
+
+def test_a_check_of_many_brief_processes_keeps_the_busiest_and_the_sums(usetop, churn):
+    (report,) = usetop.json("check", "--format", "json", "--replay", churn)
+    figures = {step["name"]: step["figures"] for step in report["step"]}
+    assert figures["processes"].startswith("brief (110) 2.0%, brief (160) 1.5%, steady (2) 1.0%")
+    assert report["system"]["processes"] == 5
+    explained_pct = (1 + (118 * 10 + 80 + 60) / 40) / 2
+    assert report["system"]["unexplained_cpu_pct"] == pytest.approx(60 - explained_pct, abs=0.01)
+
+
+def test_a_check_that_lists_processes_lists_every_one(usetop, churn):
+    (report,) = usetop.json("check", "--format", "json", "--replay", churn, "--tables", "process")
+    assert [row["pid"] for row in report["process"]].count(None) == 0
+    assert len(report["process"]) == 122
 
 
 def test_no_rate_or_merge_spans_a_reboot(usetop, machine, make_machine, tmp_path):

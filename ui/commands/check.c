@@ -121,7 +121,8 @@ static int write_report(Report *report, const Sample *period, const Window *wind
 
 static int check(Report *report, Monitor *monitor, const Watch *watch, Error *error)
 {
-    Review *review = review_new();
+    // A format that observes every sample takes no rows from the conclusion.
+    Review *review = review_new(report->format->observe == NULL ? report_wants(report).tables : 0);
     watch_samples(watch, monitor, review, report);
     const Sample *period = review_conclude(review, monitor_window(monitor));
     int status = COMMAND_FAILED;

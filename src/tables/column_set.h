@@ -1,0 +1,27 @@
+// Sets of one table's columns.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_COLUMNS = 128 };
+
+typedef uint8_t ColumnId;
+
+typedef struct ColumnSet {
+    uint64_t words[MAX_COLUMNS / 64];
+} ColumnSet;
+
+// Takes the lowest column out of a set. False once it is empty.
+static inline bool column_set_take(ColumnSet *rest, ColumnId *column)
+{
+    for (size_t word = 0; word < MAX_COLUMNS / 64; word++) {
+        if (rest->words[word] != 0) {
+            *column = (ColumnId)(word * 64 + (size_t)__builtin_ctzll(rest->words[word]));
+            rest->words[word] &= rest->words[word] - 1;
+            return true;
+        }
+    }
+    return false;
+}
