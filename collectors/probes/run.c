@@ -4,10 +4,8 @@
 #include "collectors/moment.h"
 #include "tables/note.h"
 
-#include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -65,7 +63,7 @@ static void pump(ProbeRun *run)
 static bool is_gone(const ProbeTarget *target)
 {
     const pid_t id = target->tid != 0 ? target->tid : target->pid;
-    return id != 0 && kill(id, 0) != 0 && errno == ESRCH;
+    return id != 0 && task_is_gone(id);
 }
 
 ProbeWakeup probe_run_wait(ProbeRun *run, double until_seconds, int interrupt)

@@ -1,10 +1,8 @@
-// What a probe watches, and how /proc describes it.
+// What a probe watches.
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
-
-#include <sys/types.h>
+#include "collectors/probes/proc.h"
 
 typedef struct ProbeTarget {
     pid_t pid; // 0 for the whole machine
@@ -22,14 +20,3 @@ bool probe_target_find(pid_t id, ProbeTarget *target, Error *error);
 void probe_target_processes(const ProbeTarget *target, PidList *pids);
 // Appends the threads of those processes, or the one thread.
 void probe_target_threads(const ProbeTarget *target, PidList *tids);
-
-// Replace `text` with the content of a file in /proc or /sys, and of /proc/ID/`name`.
-bool small_file_read(const char *path, Buffer *text);
-bool process_file_read(pid_t id, const char *name, Buffer *text);
-
-typedef struct TaskName {
-    char text[64];
-} TaskName;
-
-// The name of a process or thread; "[unknown]" once it is gone.
-TaskName task_name_read(pid_t id);

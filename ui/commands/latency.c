@@ -57,11 +57,6 @@ static char *make_title(void)
     }
 }
 
-static bool is_in_user_code(void)
-{
-    return settings.kind == LATENCY_OF_MARKERS || settings.kind == LATENCY_OF_FUNCTION;
-}
-
 static int run(const Options *options, Error *error)
 {
     char *title = make_title();
@@ -69,7 +64,7 @@ static int run(const Options *options, Error *error)
         .probe = &latency_probe,
         .settings = &settings,
         .title = title,
-        .needs_target = is_in_user_code() && settings.file == NULL,
+        .needs_target = latency_is_of_pairs(&settings) && settings.file == NULL,
         .tables = table_bit(&latency_total_table) | table_bit(&latency_table) |
                   (settings.slowest > 0 ? table_bit(&slow_event_table) : 0),
         .ranked = table_bit(&latency_table),
@@ -206,7 +201,8 @@ static bool check_together(Error *error)
     if (settings.crosses_threads && !has_matches) {
         return fail(error, "--any-thread needs --match, to tell which end belongs to which start");
     }
-    return is_in_user_code() || !(has_texts || settings.file != NULL || settings.leaves_children) ||
+    return latency_is_of_pairs(&settings) ||
+           !(has_texts || settings.file != NULL || settings.leaves_children) ||
            fail(error, "--text, --file and --no-children are only for markers and functions");
 }
 

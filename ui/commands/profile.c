@@ -1,6 +1,5 @@
 // usetop profile: which functions use the CPU.
 #include "collectors/probes/profile/profile.h"
-#include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/profile.h"
 #include "tables/stacks.h"
@@ -45,10 +44,8 @@ static void append_calls(ProbePage *page, const LayoutColumn *total, const Readi
         buffer_printf(page->out, "%*s  %-9s ", (int)(total->start + total->width),
                       format_number(UNIT_PERCENT, reading_number(&call, &call_total_pct)).text,
                       field == &function_callers ? "called by" : "calls");
-        const size_t used = page->out->length - line_start;
-        safe_text_append(page->out, span_of(reading_text(&call, &call_symbol)),
-                         page->width > used ? page->width - used : 0);
-        buffer_append_byte(page->out, '\n');
+        page_finish_line(page, page->out->length - line_start,
+                         span_of(reading_text(&call, &call_symbol)));
     }
 }
 

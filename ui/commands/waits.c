@@ -1,6 +1,5 @@
 // usetop waits: where threads block.
 #include "collectors/probes/waits/waits.h"
-#include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/wait.h"
 #include "ui/probes/runner.h"
@@ -25,20 +24,11 @@ static void take_stack_column(Report *report)
     }
 }
 
-static void append_rest_of_line(ProbePage *page, size_t used, Span text)
-{
-    const bool has_edge =
-        page->report->options->width != 0 || output_columns(&page->report->output) != 0;
-    safe_text_append(page->out, text,
-                     has_edge ? page->width - MIN(page->width, used) : text.length);
-    buffer_append_byte(page->out, '\n');
-}
-
 static void append_stack(ProbePage *page, const Layout *layout, const Reading *wait)
 {
     const size_t indent = layout->columns.items[0].start + layout->columns.items[0].width;
     buffer_printf(page->out, "%*s  in ", (int)indent, "");
-    append_rest_of_line(page, indent + strlen("  in "), span_of(reading_text(wait, &wait_stack)));
+    page_finish_line(page, indent + strlen("  in "), span_of(reading_text(wait, &wait_stack)));
 }
 
 // Times stand under the lock's own.
@@ -55,7 +45,7 @@ static void append_waiters(ProbePage *page, const Layout *layout, const Reading 
                       format_number(UNIT_SECONDS, seconds).text);
         words.length = 0;
         waits_append_waiter(&words, &waiter);
-        append_rest_of_line(page, used, buffer_span(&words));
+        page_finish_line(page, used, buffer_span(&words));
     }
     buffer_free(&words);
 }

@@ -1,11 +1,25 @@
 #include "ui/probes/page.h"
 
+#include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/note.h"
 #include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
 
 #include <sys/param.h>
+
+// A file or pipe has none, so names there stay whole.
+static bool has_edge(const ProbePage *page)
+{
+    return page->report->options->width != 0 || output_columns(&page->report->output) != 0;
+}
+
+void page_finish_line(ProbePage *page, size_t used_columns, Span text)
+{
+    const size_t room = has_edge(page) ? page->width - MIN(page->width, used_columns) : SIZE_MAX;
+    safe_text_append(page->out, text, room);
+    buffer_append_byte(page->out, '\n');
+}
 
 static void append_line(ProbePage *page, Layout *layout, const Reading *row)
 {
@@ -36,8 +50,7 @@ void page_append_table_with(ProbePage *page, const TableType *table,
     layout_fit(&layout,
                &(LayoutRequest){section->fields.items, section->fields.count, selection->rows.items,
                                 selection->rows.count, page->width});
-    // A file or pipe has no edge, so names there stay whole.
-    if (page->report->options->width == 0 && output_columns(&page->report->output) == 0) {
+    if (!has_edge(page)) {
         LayoutColumn *last = &layout.columns.items[layout.columns.count - 1];
         last->width = MAX(last->width, last->widest);
     }

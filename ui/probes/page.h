@@ -17,6 +17,9 @@ void page_append_table(ProbePage *page, const TableType *table);
 void page_append_table_with(ProbePage *page, const TableType *table,
                             void (*after_row)(ProbePage *, const Layout *, const Reading *row));
 
+// Ends a line with outside text, which is cut where the page has an edge.
+void page_finish_line(ProbePage *page, size_t used_columns, Span text);
+
 // The heading, `write_body` or else every table, and the notes.
 void page_write(Report *report, const Sample *sample, const char *heading,
                 void (*write_body)(ProbePage *));

@@ -30,6 +30,13 @@ bool bpf_probe_check(Error *error)
                 kernel_types_path);
 }
 
+bool bpf_task_probe_check(Error *error)
+{
+    return bpf_probe_check(error) &&
+           (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) != 0 ||
+            fail(error, "this probe needs Linux 5.18 or later"));
+}
+
 bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch)
 {
     struct utsname system;
@@ -164,17 +171,15 @@ void bpf_map_visit(const struct bpf_map *map,
     free(values);
 }
 
-uint64_t bpf_probe_missed_events(const struct bpf_object *object)
+bool bpf_iterator_read(int iterator, void *out, size_t bytes)
 {
-    uint64_t missed = 0;
-    struct bpf_program *program = NULL;
-    while ((program = bpf_object__next_program(object, program)) != NULL) {
-        struct bpf_prog_info info = {0};
-        uint32_t length = sizeof info;
-        if (bpf_program__autoload(program) &&
-            bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &length) == 0) {
-            missed += info.recursion_misses;
+    for (size_t taken = 0; taken < bytes;) {
+        const ssize_t count = read(iterator, (char *)out + taken, bytes - taken);
+        // It says EAGAIN after many tasks with no output.
+        if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
+            return false;
         }
+        taken += count > 0 ? (size_t)count : 0;
     }
-    return missed;
+    return true;
 }

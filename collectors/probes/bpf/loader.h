@@ -9,6 +9,8 @@
 
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_probe_check(Error *error);
+// The same for a program that includes task.bpf.h, which needs a newer kernel.
+bool bpf_task_probe_check(Error *error);
 
 bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch);
 
@@ -20,5 +22,5 @@ bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *ta
 void bpf_map_visit(const struct bpf_map *map,
                    void (*visit)(const void *key, const void *value, void *context), void *context);
 
-// The events that the kernel kept from the programs, because they were running already.
-uint64_t bpf_probe_missed_events(const struct bpf_object *object);
+// Runs an iterator until it has written `bytes`. False if it ends before.
+bool bpf_iterator_read(int iterator, void *out, size_t bytes);

@@ -2,23 +2,29 @@
 
 #include "model/format.h"
 
-bool bpf_task_probe_check(Error *error)
-{
-    return bpf_probe_check(error) &&
-           (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) != 0 ||
-            fail(error, "this probe needs Linux 5.18 or later"));
-}
+#include <bpf/bpf.h>
 
-void note_lost_events(ProbeResults *results, uint64_t count, const char *reason)
+uint64_t note_lost_events(ProbeResults *results, uint64_t count, const char *reason)
 {
     if (count > 0) {
         probe_results_note(results, "%s %s lost, because %s.",
                            format_quantity(UNIT_COUNT, (double)count).text,
                            count == 1 ? "event was" : "events were", reason);
     }
+    return count;
 }
 
-void note_missed_events(ProbeResults *results, const struct bpf_object *object)
+uint64_t note_missed_events(ProbeResults *results, const struct bpf_object *object)
 {
-    note_lost_events(results, bpf_probe_missed_events(object), "the probe was interrupted");
+    uint64_t missed = 0;
+    struct bpf_program *program = NULL;
+    while ((program = bpf_object__next_program(object, program)) != NULL) {
+        struct bpf_prog_info info = {0};
+        uint32_t length = sizeof info;
+        if (bpf_program__autoload(program) &&
+            bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &length) == 0) {
+            missed += info.recursion_misses;
+        }
+    }
+    return note_lost_events(results, missed, "the probe was interrupted");
 }

@@ -159,10 +159,7 @@ static void add_results(void *state, ProbeResults *results)
         probe_results_note(results,
                            "Events in the kernel are left out: they need " PERF_KERNEL_NEEDS ".");
     }
-    if (counters->refused_threads > 0) {
-        probe_results_note(results, "%zu threads of other users are left out.",
-                           counters->refused_threads);
-    }
+    perf_note_refused_threads(results, counters->refused_threads);
 }
 
 const Probe counters_probe = {

@@ -33,3 +33,9 @@ typedef struct LatencySettings {
 } LatencySettings;
 
 extern const Probe latency_probe;
+
+// Whether it times user code, where a start is paired with its end.
+static inline bool latency_is_of_pairs(const LatencySettings *settings)
+{
+    return settings->kind == LATENCY_OF_MARKERS || settings->kind == LATENCY_OF_FUNCTION;
+}

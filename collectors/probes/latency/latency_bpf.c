@@ -148,10 +148,7 @@ static bool attach_places(Latency *latency, const Place place[], size_t first, s
 
 static bool attach(Latency *latency, const Places *places, Error *error)
 {
-    latency->program = latency_bpf__open();
-    if (latency->program == NULL) {
-        return fail(error, "cannot open the probe's BPF program: %m");
-    }
+    latency->program = allocation_checked(latency_bpf__open());
     choose_programs(latency);
     configure(latency, places);
     bool is_attached = bpf_probe_start(latency->program->skeleton, &latency->target, error);

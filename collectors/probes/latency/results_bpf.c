@@ -1,6 +1,8 @@
 #include "collectors/probes/latency/state.h"
 
 #include "collectors/probes/bpf/histogram.h"
+#include "collectors/probes/bpf/losses.h"
+#include "collectors/probes/ranking.h"
 #include "model/format.h"
 #include "tables/latency.h"
 
@@ -9,9 +11,8 @@
 #include <sys/param.h>
 
 typedef struct Gathering {
-    const Latency *latency;
     Histogram all;
-    ARRAY_OF(Row *) rows;
+    Ranking rows;
 } Gathering;
 
 static NumberText counted(uint64_t count)
@@ -41,30 +42,11 @@ static void gather_subject(const void *key, const void *value, void *context)
     ARRAY_PUSH(&gathering->rows, row);
 }
 
-static int by_falling_total(const void *left, const void *right)
+static void add_subjects(const struct latency_bpf *program, Gathering *gathering,
+                         ProbeResults *results)
 {
-    return COMPARE(row_number(*(Row *const *)right, LATENCY_TOTAL),
-                   row_number(*(Row *const *)left, LATENCY_TOTAL));
-}
-
-static int by_key(const void *left, const void *right)
-{
-    return key_compare((*(Row *const *)left)->key, (*(Row *const *)right)->key);
-}
-
-// On a screen, rows keep their own keys, so that the selection stays with its thread.
-static void add_subjects(Gathering *gathering, ProbeResults *results)
-{
-    const struct latency_bpf *program = gathering->latency->program;
     bpf_map_visit(program->maps.subjects, gather_subject, gathering);
-    ARRAY_SORT(&gathering->rows, results->is_glance ? by_key : by_falling_total);
-    Table *table = probe_results_table(results, &latency_table);
-    for (size_t index = 0; index < gathering->rows.count; index++) {
-        Row *row = gathering->rows.items[index];
-        row->key = results->is_glance ? row->key : (Key){index};
-        ARRAY_PUSH(&table->rows, row);
-    }
-    free(gathering->rows.items);
+    ranking_results(&gathering->rows, &latency_table, LATENCY_TOTAL, results);
 
     const Histogram others = program->bss->other_subjects.histogram;
     histogram_merge(&gathering->all, &others);
@@ -196,26 +178,13 @@ static void add_pairing(const Tally *tally, Row *total, ProbeResults *results)
     }
 }
 
-static void add_losses(const Latency *latency, const Tally *tally, Row *total,
-                       ProbeResults *results)
+static uint64_t note_losses(const Latency *latency, const Tally *tally, ProbeResults *results)
 {
-    const uint64_t missed = bpf_probe_missed_events(latency->program->obj);
-    const struct {
-        uint64_t count;
-        const char *reason;
-    } losses[] = {
-        {tally->crowded_out, "the table of open events was full"},
-        {tally->unreadable, "an argument to match was not in memory"},
-        {tally->unseen_turns, "the kernel did not trace the switch that ended them"},
-        {missed, "they interrupted the probe itself"},
-    };
-    for (size_t index = 0; index < LENGTH_OF(losses); index++) {
-        row_add(total, OVERALL_LOST, losses[index].count);
-        if (losses[index].count > 0) {
-            probe_results_note(results, "%s events were lost, because %s.",
-                               counted(losses[index].count).text, losses[index].reason);
-        }
-    }
+    uint64_t lost = note_missed_events(results, latency->program->obj);
+    lost += note_lost_events(results, tally->crowded_out, "the table of open events was full");
+    lost += note_lost_events(results, tally->unreadable, "an argument to match was not in memory");
+    return lost + note_lost_events(results, tally->unseen_turns,
+                                   "the kernel did not report a task switch");
 }
 
 void latency_results(void *state, ProbeResults *results)
@@ -223,8 +192,8 @@ void latency_results(void *state, ProbeResults *results)
     const Latency *latency = state;
     // A command asks once. Its figures must agree, however busy the target still is.
     latency->program->bss->is_armed = results->is_glance;
-    Gathering gathering = {latency};
-    add_subjects(&gathering, results);
+    Gathering gathering = {0};
+    add_subjects(latency->program, &gathering, results);
     add_slowest(latency, results);
     const Tally tally = sum_tallies(latency);
     latency->program->bss->is_armed = true;
@@ -237,7 +206,7 @@ void latency_results(void *state, ProbeResults *results)
     if (latency_is_of_pairs(latency->settings)) {
         add_pairing(&tally, total, results);
     }
-    add_losses(latency, &tally, total, results);
+    row_set(total, OVERALL_LOST, note_losses(latency, &tally, results));
     if (latency->settings->kind == LATENCY_OF_DISKS && latency->target.pid != 0) {
         probe_results_note(results, "Writes that the kernel makes later, from the page cache, are "
                                     "not the target's own, and are left out.");

@@ -15,8 +15,3 @@ typedef struct Latency {
 } Latency;
 
 void latency_results(void *state, ProbeResults *results);
-
-static inline bool latency_is_of_pairs(const LatencySettings *settings)
-{
-    return settings->kind == LATENCY_OF_MARKERS || settings->kind == LATENCY_OF_FUNCTION;
-}

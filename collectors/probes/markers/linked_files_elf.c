@@ -3,12 +3,11 @@
 
 #include "base/key_map.h"
 #include "collectors/probes/markers/elf_file.h"
+#include "collectors/probes/plain_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_LIBRARIES = 4096 };
@@ -23,21 +22,10 @@ typedef struct Search {
     GElf_Half machine;
 } Search;
 
-// Never waits, as opening a FIFO or a device might.
-static int open_plain_file(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return -1;
-    }
-    errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
-    return S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-}
-
 // Folders hold libraries of the same name for other machines.
 static bool is_for_machine(const char *path, GElf_Half machine)
 {
-    const int descriptor = open_plain_file(path);
+    const int descriptor = plain_file_open(path);
     if (descriptor < 0) {
         return false;
     }
@@ -123,7 +111,7 @@ static void find_library(const char *name, void *context)
 
 static bool visit_file(Search *search, const char *path, bool is_library, Error *error)
 {
-    const int descriptor = open_plain_file(path);
+    const int descriptor = plain_file_open(path);
     if (descriptor < 0) {
         return errno == ENOEXEC ? fail(error, "%s is not a regular file", path)
                                 : fail(error, "cannot open %s: %m", path);
@@ -158,7 +146,7 @@ static char *find_command(const char *name)
 // NULL unless the file begins with "#!PATH" or "#!/usr/bin/env NAME".
 static char *interpreter_of(const char *path)
 {
-    const int descriptor = open_plain_file(path);
+    const int descriptor = plain_file_open(path);
     if (descriptor < 0) {
         return NULL;
     }

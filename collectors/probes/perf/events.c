@@ -180,3 +180,10 @@ bool perf_explain_failure(const ProbeTarget *target, Error *error)
         return fail(error, "cannot open perf events: %m");
     }
 }
+
+void perf_note_refused_threads(ProbeResults *results, size_t count)
+{
+    if (count > 0) {
+        probe_results_note(results, "%zu threads of other users are left out.", count);
+    }
+}

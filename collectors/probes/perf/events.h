@@ -1,7 +1,7 @@
 // One kind of perf event, opened on all that a target consists of.
 #pragma once
 
-#include "collectors/probes/target.h"
+#include "collectors/probes/probe.h"
 
 #include <linux/perf_event.h>
 
@@ -40,6 +40,7 @@ void perf_events_close(PerfEvents *events);
 
 // Sets the one line that says what errno means here, and returns false.
 bool perf_explain_failure(const ProbeTarget *target, Error *error);
+void perf_note_refused_threads(ProbeResults *results, size_t count);
 // What a user lacks whose events leave the kernel out.
 #define PERF_KERNEL_NEEDS "root, CAP_PERFMON, or kernel.perf_event_paranoid at 1 or lower"
 // Why a command's events never switched on.

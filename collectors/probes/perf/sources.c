@@ -1,6 +1,6 @@
 #include "collectors/probes/perf/sources.h"
 
-#include "collectors/probes/target.h"
+#include "collectors/probes/proc.h"
 
 #include <dirent.h>
 #include <stdlib.h>

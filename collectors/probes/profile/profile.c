@@ -271,10 +271,7 @@ static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *resul
     probe_results_note(
         results, "This usetop was built without libiberty, so C++ and Rust names stay mangled.");
 #endif
-    if (profile->events.refused_threads > 0) {
-        probe_results_note(results, "%zu threads of other users are left out.",
-                           profile->events.refused_threads);
-    }
+    perf_note_refused_threads(results, profile->events.refused_threads);
 }
 
 static void add_results(void *state, ProbeResults *results)

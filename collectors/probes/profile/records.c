@@ -101,7 +101,7 @@ bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack)
     // An exiting thread has registers, but no memory any more, and so no user chain.
     Unwinding unwinding = {0};
     if (user.count > 0 && take_user_state(&sample, &unwinding)) {
-        return stack_unwind(stack, symbolizer, stamp.pid, &unwinding);
+        return stack_unwind(stack, symbolizer, stamp.pid, &unwinding, NULL);
     }
     stack_add_user(stack, symbolizer, stamp.pid, user.addresses, user.count);
     if (stack->count == 0) {

@@ -83,13 +83,13 @@ bool stack_plain_rule(const CodeSite *site, PlainRule *plain)
     return true;
 }
 
-bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding)
+const Function *stack_cut_label(Symbolizer *symbolizer)
 {
-    return stack_unwind_with(stack, symbolizer, pid, unwinding, NULL);
+    return symbolizer_label(symbolizer, FRAME_OF_LABEL, "[cut stack]");
 }
 
-bool stack_unwind_with(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
-                       const FrameWitness *witness)
+bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
+                  const FrameWitness *witness)
 {
     const size_t innermost = stack->count;
     UnwindStep step = UNWIND_TO_CALLER;
@@ -113,7 +113,7 @@ bool stack_unwind_with(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwindin
         step = step_out(&site, unwinding);
     }
     if (step != UNWIND_AT_OUTERMOST) {
-        stack_add(stack, symbolizer_label(symbolizer, FRAME_OF_LABEL, "[cut stack]"));
+        stack_add(stack, stack_cut_label(symbolizer));
     }
     return step == UNWIND_AT_OUTERMOST;
 }

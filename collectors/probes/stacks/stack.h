@@ -20,18 +20,19 @@ void stack_add_kernel(Stack *stack, Symbolizer *symbolizer, const uint64_t addre
 void stack_add_user(Stack *stack, Symbolizer *symbolizer, pid_t pid, const uint64_t addresses[],
                     size_t count);
 
-// Adds a thread's user frames by unwinding, which needs no frame pointers. Where it cannot reach
-// the outermost frame, it adds "[cut stack]" and returns false.
-bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding);
-
 // Is told of each frame's instruction, also of a last one that lies in no code.
 typedef struct FrameWitness {
     void (*see)(void *context, uint64_t pc, const CodeSite *site);
     void *context;
 } FrameWitness;
 
-bool stack_unwind_with(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
-                       const FrameWitness *witness);
+// What stands in for the outer frames of a stack that has lost them.
+const Function *stack_cut_label(Symbolizer *symbolizer);
+
+// Adds a thread's user frames by unwinding, which needs no frame pointers. Where it cannot reach
+// the outermost frame, it adds the cut label and returns false. `witness` may be NULL.
+bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
+                  const FrameWitness *witness);
 
 // How unwinding leaves a frame at this site. False where that has no plain form.
 bool stack_plain_rule(const CodeSite *site, PlainRule *plain);

@@ -3,11 +3,12 @@
 // replaced.
 #include "collectors/probes/symbols/image_symbols.h"
 
+#include "collectors/probes/plain_file.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
@@ -38,9 +39,7 @@ static bool has_build_id(int descriptor, Span wanted)
 // Frees the path. A debug file of another build would give wrong names.
 static int open_debug_file(char *path, Span build_id)
 {
-    struct stat status;
-    const bool is_plain = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    const int descriptor = is_plain ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY) : -1;
+    const int descriptor = plain_file_open(path);
     free(path);
     if (descriptor >= 0 && !has_build_id(descriptor, build_id)) {
         close(descriptor);

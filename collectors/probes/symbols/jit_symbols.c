@@ -3,8 +3,8 @@
 #include "collectors/probes/symbols/jit_symbols.h"
 
 #include "base/clock.h"
+#include "collectors/probes/proc.h"
 #include "collectors/probes/symbols/symbol_table.h"
-#include "collectors/probes/target.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "collectors/probes/symbols/mappings.h"
 
-#include <fcntl.h>
+#include "collectors/probes/plain_file.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -124,9 +125,8 @@ int mapping_open(const Mapping *mapping, pid_t pid)
     for (size_t index = 0; index < LENGTH_OF(paths); index++) {
         // Devices are not compared: btrfs and overlayfs give stat() other ones than mappings show.
         struct stat status;
-        if (descriptor < 0 && stat(paths[index], &status) == 0 && S_ISREG(status.st_mode) &&
-            status.st_ino == mapping->inode) {
-            descriptor = open(paths[index], O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        if (descriptor < 0 && stat(paths[index], &status) == 0 && status.st_ino == mapping->inode) {
+            descriptor = plain_file_open(paths[index]);
         }
         free(paths[index]);
     }

@@ -1,12 +1,10 @@
 #include "collectors/probes/symbols/symbolizer.h"
 
 #include "base/clock.h"
+#include "collectors/probes/proc.h"
 #include "collectors/probes/symbols/jit_symbols.h"
 #include "collectors/probes/symbols/kernel_symbols.h"
-#include "collectors/probes/target.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 
 enum {
@@ -64,7 +62,7 @@ static void sweep(Symbolizer *symbolizer)
         if (process->was_gone) {
             free_process(process);
         } else {
-            process->was_gone = kill(process->pid, 0) != 0 && errno == ESRCH;
+            process->was_gone = task_is_gone(process->pid);
             key_map_put(&kept, (Key){(uint64_t)process->pid}, process);
         }
     }

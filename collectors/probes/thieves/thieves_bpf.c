@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "collectors/probes/bpf/histogram.h"
 #include "collectors/probes/bpf/losses.h"
-#include "collectors/probes/bpf/ranking.h"
+#include "collectors/probes/ranking.h"
 #include "collectors/probes/thieves/layout.h"
 #include "collectors/probes/thieves/thieves.skel.h"
 #include "tables/thief.h"
@@ -33,8 +33,7 @@ static bool find_runnable(const struct thieves_bpf *program, Error *error)
     if (tasks < 0) {
         return fail(error, "cannot list the runnable threads: %m");
     }
-    for (char nothing; read(tasks, &nothing, 1) < 0 && (errno == EAGAIN || errno == EINTR);) {
-    }
+    bpf_iterator_read(tasks, &(char){0}, 1); // It writes nothing.
     close(tasks);
     return true;
 }

@@ -17,6 +17,7 @@ struct {
     __type(key, __u32);
     __type(value, Victim);
 } victims SEC(".maps");
+
 static __always_inline Victim *victim_of(const struct task_struct *task)
 {
     if (!is_armed || !is_victim(task)) {

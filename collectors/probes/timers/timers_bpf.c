@@ -2,14 +2,13 @@
 
 #include "base/clock.h"
 #include "collectors/probes/bpf/losses.h"
-#include "collectors/probes/bpf/ranking.h"
+#include "collectors/probes/ranking.h"
 #include "collectors/probes/timers/layout.h"
 #include "collectors/probes/timers/rhythm.h"
 #include "collectors/probes/timers/timers.skel.h"
 #include "tables/timer.h"
 
 #include <bpf/bpf.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -69,7 +68,7 @@ static void find_leaving(const void *key, const void *value, void *context)
 {
     const SeriesKey *series = key;
     Timers *timers = context;
-    if (series->owner.pid != 0 && kill((pid_t)series->owner.pid, 0) != 0 && errno == ESRCH) {
+    if (series->owner.pid != 0 && task_is_gone((pid_t)series->owner.pid)) {
         ARRAY_PUSH(&timers->leaving, (KeyedSeries){*series, *(const Series *)value});
     }
 }

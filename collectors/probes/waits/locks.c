@@ -1,7 +1,7 @@
 #include "collectors/probes/waits/locks.h"
 
 #include "base/clock.h"
-#include "collectors/probes/bpf/ranking.h"
+#include "collectors/probes/ranking.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "collectors/probes/waits/sites.h"
 
-#include "collectors/probes/bpf/ranking.h"
+#include "collectors/probes/ranking.h"
 #include "collectors/probes/stacks/call_tree.h"
 
 #include <stdio.h>
@@ -82,12 +82,12 @@ void sites_results(Sites *sites, ProbeResults *results)
 {
     Table *table = probe_results_table(results, &wait_class_table);
     Row *classes[WAIT_CLASSES];
-    for (size_t class = 0; class < WAIT_CLASSES; class ++) {
-        classes[class] = table_append(table);
-        row_set(classes[class], CLASSED_CLASS, class);
-        wait_row_add(classes[class], CLASSED_COUNT, &(WaitSum){0}, 0);
+    for (size_t index = 0; index < WAIT_CLASSES; index++) {
+        classes[index] = table_append(table);
+        row_set(classes[index], CLASSED_CLASS, index);
+        wait_row_add(classes[index], CLASSED_COUNT, &(WaitSum){0}, 0);
     }
-    const Function *cut = symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[cut stack]");
+    const Function *cut = stack_cut_label(sites->symbolizer);
     uint64_t cut_nanoseconds = 0;
     KeyMap by_stack = {0};
     Ranking rows = {0};

@@ -102,11 +102,11 @@ static void add_user_frames(Sites *sites, const Sighting *sighting, Stack *stack
         .was_interrupted = true,
     };
     const size_t most = stack->count + MOST_USER_FRAMES;
-    stack_unwind_with(stack, sites->symbolizer, (pid_t)sighting->pid, &unwinding,
-                      &(FrameWitness){teach_frame, &pupil});
+    stack_unwind(stack, sites->symbolizer, (pid_t)sighting->pid, &unwinding,
+                 &(FrameWitness){teach_frame, &pupil});
     if (stack->count > most) {
         stack->count = most;
-        stack_add(stack, symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[cut stack]"));
+        stack_add(stack, stack_cut_label(sites->symbolizer));
     }
 }
 

@@ -61,20 +61,6 @@ static void take_sightings(Waits *waits, size_t most)
     ring_buffer__consume(waits->ring);
 }
 
-// The iterator says EAGAIN after many tasks with no output.
-static bool read_exactly(int descriptor, char *out, size_t bytes)
-{
-    while (bytes > 0) {
-        const ssize_t count = read(descriptor, out, bytes);
-        if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
-            return false;
-        }
-        out += count > 0 ? count : 0;
-        bytes -= count > 0 ? (size_t)count : 0;
-    }
-    return true;
-}
-
 static bool find_blocked(Waits *waits, Error *error)
 {
     const int tasks = bpf_iter_create(bpf_link__fd(waits->program->links.find_blocked));
@@ -82,8 +68,8 @@ static bool find_blocked(Waits *waits, Error *error)
         return fail(error, "cannot list the blocked threads: %m");
     }
     Sighting *sighting = NEW(Sighting);
-    while (read_exactly(tasks, (char *)sighting, SIGHTING_HEAD_BYTES) &&
-           read_exactly(tasks, sighting->user_stack, sighting->copied_bytes)) {
+    while (bpf_iterator_read(tasks, sighting, SIGHTING_HEAD_BYTES) &&
+           bpf_iterator_read(tasks, sighting->user_stack, sighting->copied_bytes)) {
         sites_take(&waits->sites, sighting);
         take_sightings(waits, SIGHTINGS_BETWEEN_THREADS);
     }

@@ -1,7 +1,7 @@
 // Live latencies: the histogram of all, or of the selected thread or disk, above their list.
 #include "ui/views/latency.h"
 #include "tables/latency.h"
-#include "ui/tui/probes/probe_view.h"
+#include "ui/tui/probes/list_view.h"
 #include "ui/tui/widgets/histogram.h"
 
 enum { LEAST_LIST_LINES = 4 };
@@ -52,15 +52,10 @@ static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
     put_summary(&area, base);
 
     // The list keeps its place, however many bars the selected row has.
-    List *list = &view->rows;
-    list->query = (Query){&latency_table, natural_order(&latency_total_seconds)};
-    list->fields.count = 0;
-    shown_add_usual(&list->fields, &latency_table);
-    latency_drop_idle_fields(&list->fields, base->kind->settings);
     const int lines = MIN(1 + rows, MAX(LEAST_LIST_LINES, area.height / 3));
-    list_draw(list, take_top(&area, lines), base->sample, &(Wants){0});
-    dashboard->scroll = &list->scroll;
-    dashboard->list = list;
+    probe_list_prepare(&view->rows, &latency_total_seconds);
+    latency_drop_idle_fields(&view->rows.fields, base->kind->settings);
+    probe_list_draw(&view->rows, base, dashboard, take_top(&area, lines));
     take_line(&area);
     put_chosen_histogram(&area, view);
 }
@@ -92,7 +87,7 @@ static const ActionGroup latency_actions = ACTION_GROUP("Latency", actions);
     .probe = &latency_probe, .settings = &(const LatencySettings){latency_kind},  \
     .title = (view_title), .tables = {&latency_total_table, &latency_table},      \
     .view_bytes = sizeof(LatencyView), .draw = draw, .actions = &latency_actions, \
-    .hint = "Arrows select  p freeze  r restart  Escape back", .free_members = free_members
+    .hint = LIST_HINT, .free_members = free_members
 
 const ProbeViewKind run_queue_view = {LATENCY_VIEW(LATENCY_OF_RUN_QUEUE, RUN_QUEUE_TITLE)};
 const ProbeViewKind disk_latency_view = {LATENCY_VIEW(LATENCY_OF_DISKS, DISK_LATENCY_TITLE)};

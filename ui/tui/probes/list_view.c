@@ -13,12 +13,15 @@ static const Action actions[] = {
 
 const ActionGroup probe_list_actions = ACTION_GROUP("Probe", actions);
 
-const Reading *probe_list_draw(List *list, const Field *sorted_by, const ProbeView *view,
-                               Dashboard *dashboard, Area area)
+void probe_list_prepare(List *list, const Field *sorted_by)
 {
     list->query = (Query){sorted_by->table, natural_order(sorted_by)};
     list->fields.count = 0;
     shown_add_usual(&list->fields, sorted_by->table);
+}
+
+const Reading *probe_list_draw(List *list, const ProbeView *view, Dashboard *dashboard, Area area)
+{
     list_draw(list, area, view->sample, &(Wants){0});
     dashboard->scroll = &list->scroll;
     dashboard->list = list;

@@ -6,9 +6,10 @@
 extern const ActionGroup probe_list_actions;
 #define LIST_HINT "Arrows select  p freeze  r restart  Escape back"
 
-// Draws the table of `sorted_by`, gives it the keys, and returns the selected row or NULL.
-const Reading *probe_list_draw(List *list, const Field *sorted_by, const ProbeView *view,
-                               Dashboard *dashboard, Area area);
+// Makes it a list of the table of `sorted_by`, with the usual columns.
+void probe_list_prepare(List *list, const Field *sorted_by);
+// Gives it the keys too, and returns the selected row or NULL.
+const Reading *probe_list_draw(List *list, const ProbeView *view, Dashboard *dashboard, Area area);
 
 // A paragraph that `append` words, and a blank line.
 void probe_put_summary(Area *area, const ProbeView *view, void (*append)(Buffer *, const Sample *));

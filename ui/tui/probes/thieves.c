@@ -45,8 +45,9 @@ static void draw(ProbeView *view, Dashboard *dashboard, Area heading, Area area)
 {
     (void)heading;
     probe_put_summary(&area, view, thieves_append_summary);
-    probe_list_draw(&((ThievesView *)view)->thieves, &thief_stolen_seconds, view, dashboard,
-                    take_top(&area, area.height * 2 / 5));
+    List *thieves = &((ThievesView *)view)->thieves;
+    probe_list_prepare(thieves, &thief_stolen_seconds);
+    probe_list_draw(thieves, view, dashboard, take_top(&area, area.height * 2 / 5));
     take_line(&area);
     put_spells(area, sample_table(view->sample, &spell_table));
 }

@@ -13,7 +13,9 @@ static void draw(ProbeView *view, Dashboard *dashboard, Area heading, Area area)
 {
     (void)heading;
     take_line(&area);
-    probe_list_draw(&((TimersView *)view)->timers, &timer_period_seconds, view, dashboard, area);
+    List *timers = &((TimersView *)view)->timers;
+    probe_list_prepare(timers, &timer_period_seconds);
+    probe_list_draw(timers, view, dashboard, area);
 }
 
 static void free_members(ProbeView *view)

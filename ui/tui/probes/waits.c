@@ -41,8 +41,9 @@ static void put_pages(Area line, Page shown)
 static const Reading *draw_list(List *list, const Field *sorted_by, const ProbeView *view,
                                 Dashboard *dashboard, Area *area)
 {
+    probe_list_prepare(list, sorted_by);
     const Reading *row =
-        probe_list_draw(list, sorted_by, view, dashboard, take_top(area, area->height * 3 / 4));
+        probe_list_draw(list, view, dashboard, take_top(area, area->height * 3 / 4));
     take_line(area);
     return row != NULL || list->selection.rows.count == 0 ? row : list->selection.rows.items[0];
 }

@@ -1,4 +1,4 @@
-#include "collectors/probes/bpf/ranking.h"
+#include "collectors/probes/ranking.h"
 
 #include <stdlib.h>
 
