@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from faults.lab import Lab
-from support import latency, probes, strict_json
+from support import probes, strict_json
 from support.latency import WORK, counts
 from support.processes import environment, read_line
 from support.waiting import wait_until
@@ -143,10 +143,10 @@ def test_markers_with_indexed_and_symbolic_arguments(tracer, timed, marked):
 @pytest.mark.parametrize("options, events", [([], 15), (["--no-children"], 5)])
 def test_later_forks_count_and_strangers_do_not(tracer, marked, processes, options, events):
     target = start_waiting(processes, marked, "family", 5)
-    probe = latency.attach(tracer, processes, target.pid, *WORK, *options)
+    probe = probes.attach(tracer, processes, "latency", "-p", target.pid, *WORK, *options)
     assert processes.start(marked, "family", 7).wait() == 0
     target.stdin.close()
-    result = latency.result_of(probe)
+    result = probes.result_after(probe)
     assert counts(result) == (events, 0, 0)
     assert len({row["pid"] for row in result["latency"]}) == events // 5
 
@@ -157,9 +157,9 @@ def test_a_child_in_a_container_whose_file_is_not_ours(tracer, marked, processes
     unshare = ["unshare", "--mount", "--pid", "--fork", "sh", "-c", script, "sh"]
     target = start_waiting(processes, *unshare, "family", 5)
     assert f"{tmp_path}/marked\n  marked:" in tracer.text("markers", target.pid)
-    probe = latency.attach(tracer, processes, target.pid, *WORK)
+    probe = probes.attach(tracer, processes, "latency", "-p", target.pid, *WORK)
     target.stdin.close()
-    assert counts(latency.result_of(probe)) == (15, 0, 0)
+    assert counts(probes.result_after(probe)) == (15, 0, 0)
 
 
 @pytest.mark.needs_command("unshare")
@@ -179,10 +179,11 @@ def test_a_semaphore_switches_the_marker_on(timed):
 @pytest.mark.needs_command("bpftool")
 def test_nothing_stays_attached_after_kill_9(tracer, marked, processes):
     target = start_waiting(processes, marked, "guarded", 3)
-    probe = latency.attach(tracer, processes, target.pid, "guarded__start", "work__done")
+    markers = ("guarded__start", "work__done")
+    probe = probes.attach(tracer, processes, "latency", "-p", target.pid, *markers)
     details = [
         Path(f"/proc/{probe.pid}/fdinfo/{number}").read_text()
-        for number in latency.descriptors(probe.pid)
+        for number in probes.descriptors(probe.pid)
     ]
     programs = set(re.findall(r"prog_id:\s*(\d+)", "".join(details)))
     assert len(programs) == 3
@@ -275,29 +276,25 @@ def test_without_privileges(unprivileged_usetop):
 
 
 def test_the_run_queue_agrees_with_the_scheduler(tracer, processes):
-    cpu = min(os.sched_getaffinity(0))
-    script = "echo; read go; i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; echo; read end"
-    victim = processes.start("taskset", "-c", cpu, "sh", "-c", script, stdin=subprocess.PIPE)
-    read_line(victim)
-    probe = latency.attach(tracer, processes, victim.pid, "--run-queue")
+    """The victim is born after the probe's start, so the two count the same turns."""
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c"]
+    work = "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; echo $$; read end"
+    script = f"echo; read go; sh -c '{work}'; true"
+    parent = processes.start(*pinned, script, stdin=subprocess.PIPE)
+    read_line(parent)
+    probe = probes.attach(tracer, processes, "latency", "-p", parent.pid, "--run-queue")
+    processes.start(*pinned, "while :; do :; done")
+    os.write(parent.stdin.fileno(), b"\n")
+    victim = Path("/proc", read_line(parent))
 
-    def waits_when_asleep():
-        stat = Path(f"/proc/{victim.pid}/stat")
-        wait_until(lambda: stat.read_text().split()[2] == "S", "the victim to sleep")
-        return [int(word) for word in stat.with_name("schedstat").read_text().split()[1:]]
-
-    before = waits_when_asleep()
-    processes.start("taskset", "-c", cpu, "sh", "-c", "while :; do :; done")
-    os.write(victim.stdin.fileno(), b"\n")
-    read_line(victim)
-    nanoseconds, turns = (now - then for now, then in zip(waits_when_asleep(), before))
+    # Its state changes before it has left the CPU, and this file only afterwards.
+    wait_until(lambda: (victim / "wchan").read_text() != "0", "the victim to sleep")
+    nanoseconds, turns = map(int, (victim / "schedstat").read_text().split()[1:])
     probe.terminate()
-    (result,) = strict_json.parse_lines(probe.stdout.read().decode())
-    (row,) = result["latency"]
-    assert row["tid"] == victim.pid
-    # An untraced switch is found out after a preemption, but not after the one wake-up.
-    assert turns - 1 <= row["count"] + result["latency_total"]["lost_events"] <= turns
-    assert row["mean_seconds"] * turns == pytest.approx(nanoseconds / 1e9, rel=0.1)
+    result = probes.result_after(probe)
+    (row,) = [row for row in result["latency"] if row["tid"] == int(victim.name)]
+    assert (row["count"], result["latency_total"]["lost_events"]) == (turns, 0)
+    assert row["total_seconds"] == pytest.approx(nanoseconds / 1e9, rel=0.1)
 
 
 @pytest.mark.needs_command("losetup")

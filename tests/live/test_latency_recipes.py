@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import latency, paths, postgres, probes, strict_json
+from support import paths, postgres, probes, strict_json
 from support.latency import counts
 
 
@@ -29,12 +29,12 @@ def test_postgresql_under_pgbench(tracer, processes):
         script = Path(server.folder, "script.sql")
         script.write_text("SELECT abalance FROM pgbench_accounts WHERE aid = 7;\n")
         markers = ("query__start", "query__done", "--text", 1)
-        probe = latency.attach(tracer, processes, server.pid, *markers)
+        probe = probes.attach(tracer, processes, "latency", "-p", server.pid, *markers)
         report = server.run(server.client("pgbench", "-n", "-f", script, "-c", 3, "-t", 400)).stdout
         server.run(server.client("psql", "-c", "SELECT pg_sleep(0.1)"))
         server.run(server.client("psql", "-c", "SELECT 1 / 0"), check=False)
         probe.send_signal(signal.SIGINT)
-        (result,) = strict_json.parse_lines(probe.stdout.read().decode())
+        result = probes.result_after(probe)
     transactions = int(re.search(r"actually processed: (\d+)", report)[1])
     assert counts(result) == (transactions + 1, 1, 0)
     assert sorted(row["count"] for row in result["latency"]) == [1, 400, 400, 400]
@@ -77,6 +77,7 @@ def test_the_garbage_collector_of_ruby(tracer, processes):
     script = "GC.start; puts; $stdout.flush; $stdin.read; 7.times { GC.start }; exit!"
     ruby = processes.start("ruby", "--disable-gems", "-e", script, stdin=subprocess.PIPE)
     ruby.stdout.readline()
-    probe = latency.attach(tracer, processes, ruby.pid, "gc__mark__begin", "gc__mark__end")
+    markers = ("gc__mark__begin", "gc__mark__end")
+    probe = probes.attach(tracer, processes, "latency", "-p", ruby.pid, *markers)
     ruby.stdin.close()
-    assert counts(latency.result_of(probe)) == (7, 0, 0)
+    assert counts(probes.result_after(probe)) == (7, 0, 0)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import probes, strict_json, users
+from support import probes, users
 from support.probes import SPIN, build, notes, share
 from support.processes import read_line
 from support.usetop import Usetop
@@ -29,27 +29,6 @@ def start_running(processes, *command):
     process = processes.start(*command)
     assert read_line(process) == "running"
     return process
-
-
-def start_profiler(usetop, processes, *arguments):
-    """Returns once it waits for samples."""
-    profiler = processes.start(*usetop.command("profile", "--format", "json", *arguments))
-    descriptors = Path(f"/proc/{profiler.pid}/fd")
-
-    def has_started():
-        try:
-            return any("pidfd" in os.readlink(each) for each in descriptors.iterdir())
-        except FileNotFoundError:
-            return False
-
-    wait_until(has_started, "the profiler to start")
-    return profiler
-
-
-def finish(profiler):
-    (result,) = strict_json.parse_lines(profiler.communicate(timeout=20)[0].decode())
-    assert profiler.returncode == 0
-    return result
 
 
 def cpu_ticks(process):
@@ -144,11 +123,11 @@ int main(void) {
 def test_thousands_of_threads_take_few_descriptors(usetop, program, processes, tmp_path):
     start_running(processes, program("shares"), 60)
     target = start_running(processes, build(tmp_path / "many", MANY_THREADS, "-pthread"))
-    profiler = start_profiler(usetop, processes, "-p", target.pid)
+    profiler = probes.attach(usetop, processes, "profile", "-p", target.pid)
     assert len(os.listdir(f"/proc/{profiler.pid}/fd")) < 20 + 2 * os.cpu_count()
     let_it_run(target)
     profiler.send_signal(signal.SIGINT)
-    result = finish(profiler)
+    result = probes.result_after(profiler)
     assert {row["pid"] for row in result["sampled_thread"]} == {target.pid}
     assert share(result, "main") > 95
 
@@ -165,21 +144,21 @@ def test_the_kernel_stands_on_top_of_its_caller(usetop):
 
 def test_a_target_that_exits_early_still_gives_its_profile(usetop, program, processes):
     target = start_running(processes, program("shares"), 60)
-    profiler = start_profiler(usetop, processes, "-p", target.pid, "-t", 600)
+    profiler = probes.attach(usetop, processes, "profile", "-p", target.pid, "-t", 600)
     let_it_run(target)
     target.kill()
-    assert share(finish(profiler), "main") > 95
+    assert share(probes.result_after(profiler), "main") > 95
 
 
 def test_lost_samples_are_counted(usetop, program, processes):
     target = start_running(processes, program("shares"), 60)
-    profiler = start_profiler(usetop, processes, "-p", target.pid, "-F", 5000)
+    profiler = probes.attach(usetop, processes, "profile", "-p", target.pid, "-F", 5000)
     profiler.send_signal(signal.SIGSTOP)
     let_it_run(target, ticks=50)
     profiler.send_signal(signal.SIGCONT)
     let_it_run(target)
     profiler.send_signal(signal.SIGINT)
-    result = finish(profiler)
+    result = probes.result_after(profiler)
     assert result["profile"]["lost_samples"] > 1000
     assert "samples were lost" in notes(result)
 

@@ -32,13 +32,19 @@ def spinner(program, processes):
     return start
 
 
+def thieves_of(usetop, victim, seconds):
+    """The spinners must not hold up usetop's own start and end."""
+    with probes.real_time():
+        return probes.result_of(usetop, "thieves", "-p", victim.pid, "-t", seconds)
+
+
 def spell(result, state):
     return next(row for row in result["spell"] if row["state"] == state)
 
 
 def test_a_spinner_beside_the_victim_is_the_first_thief(usetop, spinner):
     victim, thief = spinner(-15), spinner(-15)
-    result = probes.result_of(usetop, "thieves", "-p", victim.pid, "-t", 1)
+    result = thieves_of(usetop, victim, 1)
     first, totals = result["thief"][0], result["victim"]
     assert (first["kind"], first["pid"], first["name"]) == ("task", thief.pid, "waiting")
     # The two get equal shares, whatever else runs there.
@@ -56,7 +62,7 @@ def test_a_spinner_beside_the_victim_is_the_first_thief(usetop, spinner):
 
 def test_a_starved_thread_that_hardly_causes_an_event(usetop, spinner):
     victim, thief = spinner(19), spinner(-20)
-    result = probes.result_of(usetop, "thieves", "-p", victim.pid, "-t", 0.5)
+    result = thieves_of(usetop, victim, 0.5)
     assert result["thief"][0]["pid"] == thief.pid
     assert result["victim"]["stolen_seconds"] == pytest.approx(result["interval_seconds"], rel=0.1)
 
@@ -74,6 +80,24 @@ def test_migrations_are_counted(usetop):
     moves = "; ".join(f"taskset -pc {CPUS[turn % 2]} $$" for turn in range(11))
     result = probes.result_of(usetop, "thieves", "--", "sh", "-c", moves)
     assert 10 <= result["victim"]["migrations"] <= 40
+
+
+def test_the_whole_machine_has_no_more_time_than_its_cpus(usetop):
+    with probes.real_time():
+        result = probes.result_of(usetop, "thieves", "-t", 1)
+    assert result["victim"]["on_cpu_seconds"] <= 1.1 * os.cpu_count() * result["interval_seconds"]
+
+
+def test_thieves_beyond_the_table_stay_in_the_total(usetop, spinner, program, processes):
+    victim = spinner(0)
+    probe = probes.attach(usetop, processes, "thieves", "-p", victim.pid)
+    with probes.real_time():
+        names = processes.start("taskset", "-c", CPUS[-1], program("waiting"), "names", 20000)
+    assert names.wait() == 0
+    probe.terminate()
+    result = probes.result_after(probe)
+    assert "The table of thieves is full" in probes.notes(result)
+    assert sum(row["share_pct"] for row in result["thief"]) < 99.9
 
 
 def test_text(usetop, spinner):

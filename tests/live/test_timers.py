@@ -11,20 +11,14 @@ pytestmark = pytest.mark.needs_root
 @pytest.fixture(autouse=True)
 def _probe_works(usetop):
     probes.require(usetop, "timers")
+    with probes.real_time():
+        yield
 
 
 def test_timers_that_were_set_before_the_start(usetop, program, processes):
     process = processes.start(program("waiting"), "timers", 250, 100, 170)
     read_line(process)
-
-    def has_no_gap(result):
-        rows = (row for row in result["timer"] if row["pid"] == process.pid)
-        return all(
-            max(row["max_interval_seconds"], row["ago_seconds"]) < 1.5 * row["min_interval_seconds"]
-            for row in rows
-        )
-
-    result = probes.whole_result_of(has_no_gap, usetop, "timers", "-t", 1.6)
+    result = probes.result_of(usetop, "timers", "-t", 1.6)
     own = {row["kind"]: row for row in result["timer"] if row["pid"] == process.pid}
     assert own["timerfd"]["function"] == "timerfd_tmrproc"
     for kind, period in (("timerfd", 0.25), ("posix", 0.1), ("itimer", 0.17)):
@@ -42,14 +36,19 @@ def test_timers_that_were_set_before_the_start(usetop, program, processes):
 
 
 def test_a_script_that_sleeps_in_a_new_process_each_time(usetop):
-    def has_all(result):
-        return sum(row["count"] for row in result["timer"]) >= 4
-
     script = "sleep 0.2; " * 4 + "true"
-    result = probes.whole_result_of(has_all, usetop, "timers", "--", "sh", "-c", script)
+    result = probes.result_of(usetop, "timers", "--", "sh", "-c", script)
     (row,) = result["timer"]
     assert (row["name"], row["kind"], row["count"], row["pid"]) == ("sleep", "sleep", 4, None)
-    assert 0.2 <= row["period_seconds"] < 0.3
+    # It is the median of three gaps, which share what the first sleep leaves of the run.
+    assert 0.2 <= row["period_seconds"] <= 1.04 * (result["interval_seconds"] - 0.4) / 2
+
+
+def test_expiries_beyond_the_table_are_reported(usetop, program):
+    result = probes.result_of(usetop, "timers", "--", program("waiting"), "names", 5000)
+    lost = probes.lost_events(result, "the table of timers was full")
+    assert lost > 0
+    assert lost + sum(row["count"] for row in result["timer"]) == 5000
 
 
 def test_uneven_sleeps_are_irregular(usetop, program, processes):

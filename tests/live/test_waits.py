@@ -1,7 +1,9 @@
 """usetop waits on programs whose waits are known."""
 
 import os
+import signal
 import socket
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -35,16 +37,13 @@ def start_blocked(processes, *command, threads=1):
     return process
 
 
-def saw_all_wakeups(result):
-    return "did not report" not in probes.notes(result)
-
-
 def waits_in(result, function):
     return [row for row in result["wait"] if function in row["stack"].split(" < ")]
 
 
 def test_a_held_mutex_is_the_first_wait(usetop, program):
-    run = usetop.run("waits", "--format", "json", "--", program("waiting"), "mutex", 400)
+    with probes.real_time():
+        run = usetop.run("waits", "--format", "json", "--", program("waiting"), "mutex", 400)
     address, waited = run.stdout.split()[1:]
     (result,) = strict_json.parse_lines(run.stderr)
 
@@ -80,7 +79,7 @@ def test_a_deadlock_from_before_the_start(usetop, program, processes):
 def test_stacks_that_differ_only_in_outer_callers(usetop, program, processes):
     process = processes.start(program("waiting"), "paths")
     read_line(process)
-    result = probes.whole_result_of(saw_all_wakeups, usetop, "waits", "-p", process.pid, "-t", 0.6)
+    result = probes.result_of(usetop, "waits", "-p", process.pid, "-t", 0.6)
     (short,), (long,) = waits_in(result, "short_path"), waits_in(result, "long_path")
     assert short["count"] > 10 and abs(short["count"] - long["count"]) <= 2
     assert long["total_seconds"] >= 0.003 * (long["count"] - 2)
@@ -91,11 +90,30 @@ def test_stacks_that_differ_only_in_outer_callers(usetop, program, processes):
 def test_every_wait_of_a_busy_program_is_counted(usetop, program):
     cpu = min(os.sched_getaffinity(0))
     command = ["taskset", "-c", cpu, program("waiting"), "ping-pong", 50000]
-    result = probes.whole_result_of(saw_all_wakeups, usetop, "waits", "--", *command)
-    # On one CPU, each turn blocks one of the two threads at least.
+    run = usetop.run("waits", "--format", "json", "--", *command)
+    (result,) = strict_json.parse_lines(run.stderr)
+    times_blocked = int(run.stdout.split()[-1])
     pipes = sum(row["count"] for row in result["wait"] if row["reason"] == "pipe")
-    assert 50000 <= pipes <= 100002
+    others = sum(row["count"] for row in result["wait"]) - pipes
+    # The second thread may block once more after the program has asked the kernel.
+    assert 40000 < times_blocked - others <= pipes <= times_blocked + 1
     assert "lost" not in probes.notes(result)
+
+
+def test_waits_beyond_the_table_are_reported(usetop, program, processes):
+    script = f"echo; read go; exec {program('waiting')} futexes 70000"
+    with probes.real_time():
+        target = processes.start("sh", "-c", script, stdin=subprocess.PIPE)
+    read_line(target)
+    probe = probes.attach(usetop, processes, "waits", "-p", target.pid, "--top", 1)
+    # It would empty the table every second.
+    probe.send_signal(signal.SIGSTOP)
+    target.communicate(b"\n")
+    probe.send_signal(signal.SIGCONT)
+    result = probes.result_after(probe)
+    lost = probes.lost_events(result, "the table of waits was full")
+    assert lost > 0
+    assert 70000 <= lost + sum(row["count"] for row in result["wait_class"]) < 70100
 
 
 @pytest.mark.parametrize(

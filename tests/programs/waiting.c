@@ -7,8 +7,12 @@
 //   waiting deadlock          two threads each hold the mutex that the other wants
 //   waiting paths             sleeps 1 ms and 3 ms in turn, under callers that look alike
 //   waiting timers MS MS MS   a timerfd, a POSIX timer and an interval timer
-//   waiting ping-pong COUNT   two threads wake each other; prints the seconds per switch
+//   waiting ping-pong COUNT   two threads wake each other; prints the seconds per switch, and
+//                             how often the kernel says that they blocked
 //   waiting naps COUNT        sleeps 10 µs at a time; prints the seconds per sleep
+//   waiting names COUNT       sleeps briefly under each of COUNT different names
+//   waiting futexes COUNT     blocks briefly on each of COUNT different futexes
+#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -16,6 +20,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
 #include <time.h>
@@ -142,11 +148,19 @@ static void *echo(void *unused)
     return unused;
 }
 
+static long times_blocked(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
 static void ping_pong(long count)
 {
     if (pipe(pipes[0]) != 0 || pipe(pipes[1]) != 0) {
         exit(1);
     }
+    const long blocked_before = times_blocked();
     spawn(echo, NULL);
     const double start = now_seconds();
     char byte = 0;
@@ -155,7 +169,8 @@ static void ping_pong(long count)
             exit(1);
         }
     }
-    printf("%.9f\n", (now_seconds() - start) / (double)(2 * count));
+    printf("%.9f %ld\n", (now_seconds() - start) / (double)(2 * count),
+           times_blocked() - blocked_before);
 }
 
 static void take_naps(long count)
@@ -166,6 +181,30 @@ static void take_naps(long count)
         nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
     }
     printf("%.9f\n", (now_seconds() - start) / (double)count);
+}
+
+static void change_names(long count)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    for (long turn = 0; turn < count; turn++) {
+        char name[32];
+        snprintf(name, sizeof name, "name %ld", turn);
+        prctl(PR_SET_NAME, name);
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    }
+}
+
+static void wait_for_futexes(long count)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    int *futexes = calloc((size_t)count, sizeof *futexes);
+    const long before = times_blocked();
+    // A wait that is over at once does not block, and is tried again.
+    for (long done = 0; done < count; done = times_blocked() - before) {
+        const struct timespec timeout = {.tv_nsec = 10000};
+        syscall(SYS_futex, &futexes[done], FUTEX_WAIT_PRIVATE, 0, &timeout);
+    }
+    free(futexes);
 }
 
 int main(int count, char *words[])
@@ -192,6 +231,10 @@ int main(int count, char *words[])
         ping_pong(strtol(words[2], NULL, 10));
     } else if (strcmp(mode, "naps") == 0 && count == 3) {
         take_naps(strtol(words[2], NULL, 10));
+    } else if (strcmp(mode, "names") == 0 && count == 3) {
+        change_names(strtol(words[2], NULL, 10));
+    } else if (strcmp(mode, "futexes") == 0 && count == 3) {
+        wait_for_futexes(strtol(words[2], NULL, 10));
     } else {
         fputs("waiting: unknown mode\n", stderr);
         return 1;

@@ -1,8 +1,6 @@
 """The live flame graph, and the CPU screen's hardware counters."""
 
-import os
 import re
-from pathlib import Path
 
 import pytest
 
@@ -30,8 +28,7 @@ def wait_for_selection(screen, symbol):
 
 
 def perf_events(pid):
-    links = [os.path.realpath(each) for each in Path(f"/proc/{pid}/fd").iterdir()]
-    return sum("perf_event" in link for link in links)
+    return sum("perf_event" in each for each in probes.descriptors(pid).values())
 
 
 @pytest.mark.parametrize("env", [{}, {"NO_COLOR": 1, "LANG": "C"}], ids=["colour", "plain"])

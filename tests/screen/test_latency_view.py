@@ -5,7 +5,7 @@ import re
 import pytest
 
 from faults.lab import Lab
-from support import latency, probes
+from support import probes
 from support.waiting import wait_until
 
 BAR = re.compile(r"s - \S+s +\d+ +[\d.]+%  [━╸]")
@@ -24,7 +24,7 @@ def test_the_run_queue_of_the_selected_task(usetop, terminal, processes, program
     screen.wait_for("All threads")
 
     def links():
-        return sum("bpf_link" in each for each in latency.descriptors(screen.pid).values())
+        return sum("bpf_link" in each for each in probes.descriptors(screen.pid).values())
 
     attached = links()
     screen.press("Escape")

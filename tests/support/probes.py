@@ -1,5 +1,8 @@
 """Running the probes, and building programs for them to watch."""
 
+import contextlib
+import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,6 +10,7 @@ import pytest
 
 from support import strict_json
 from support.processes import environment, words
+from support.waiting import PATIENCE_SECONDS, wait_until
 
 
 def paranoia():
@@ -36,19 +40,54 @@ def result_of(usetop, command, *arguments, **options):
     return parsed
 
 
-def whole_result_of(is_whole, *arguments):
-    """The first of three results that `is_whole`, or else the last.
+def descriptors(pid):
+    """What each of its descriptors is, by number."""
+    found = {}
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            found[link.name] = os.readlink(link)
+    return found
 
-    Linux 7.3 now and then calls no BPF program at a tracepoint. Our own faults show each time.
-    """
-    for _ in range(3):
-        if is_whole(result := result_of(*arguments)):
-            break
+
+def attach(usetop, processes, command, *arguments):
+    """A probe of a process, once it is counting. It opens a pidfd of its target only then."""
+    line = usetop.command(command, "--format", "json", *arguments)
+    probe = processes.start(*line, stderr=subprocess.PIPE)
+
+    def is_counting():
+        assert probe.poll() is None, probe.stderr.read()
+        return any("pidfd" in each for each in descriptors(probe.pid).values())
+
+    wait_until(is_counting, "the probe to start")
+    return probe
+
+
+def result_after(probe):
+    """The JSON object of an attached probe, once it ends."""
+    (result,) = strict_json.parse_lines(probe.communicate(timeout=PATIENCE_SECONDS)[0].decode())
+    assert probe.returncode == 0
     return result
+
+
+@contextlib.contextmanager
+def real_time():
+    """What starts in here gets a CPU as soon as it wants one, however busy the machine is."""
+    with contextlib.suppress(PermissionError):
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
 def notes(result):
     return " ".join(note["text"] for note in result["note"])
+
+
+def lost_events(result, reason):
+    """How many the notes say were lost for this reason."""
+    found = re.search(rf"([\d,]+) events? w\w+ lost, because {reason}", notes(result))
+    return int(found[1].replace(",", "")) if found else 0
 
 
 def share(result, symbol, field="total_pct"):

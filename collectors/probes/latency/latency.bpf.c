@@ -1,3 +1,4 @@
 // The loader picks the programs of one kind by the beginning of their names: pair_, disk_ or cpu_.
+#include "collectors/probes/latency/disks.bpf.h"
 #include "collectors/probes/latency/pairs.bpf.h"
-#include "collectors/probes/latency/queues.bpf.h"
+#include "collectors/probes/latency/run_queue.bpf.h"

@@ -93,7 +93,10 @@ static void configure(const Latency *latency, const Places *places)
     bpf_map__set_max_entries(program->maps.sites, MAX((uint32_t)places->count, EDGE_COUNT));
     bpf_map__set_max_entries(program->maps.open_starts, is_of_pairs ? open_events : 1);
     bpf_map__set_max_entries(program->maps.open_texts, has_texts ? open_events : 1);
-    bpf_map__set_max_entries(program->maps.queued, is_of_pairs ? 1 : MOST_QUEUED);
+    bpf_map__set_max_entries(program->maps.requests,
+                             settings->kind == LATENCY_OF_DISKS ? MOST_REQUESTS : 1);
+    bpf_map__set_max_entries(program->maps.runners,
+                             settings->kind == LATENCY_OF_RUN_QUEUE ? MOST_RUNNERS : 1);
     bpf_map__set_max_entries(program->maps.target_bios, follows_bios ? open_events : 1);
 }
 

@@ -11,7 +11,8 @@ enum {
     MOST_SLOWEST = 100,
     MOST_SUBJECTS = 8192,
     MOST_OPEN_EVENTS = 16384,
-    MOST_QUEUED = 32768,
+    MOST_REQUESTS = 32768,
+    MOST_RUNNERS = 65536,
 };
 
 // What has a histogram of its own: a thread, or a disk.
@@ -51,7 +52,6 @@ typedef struct Tally {
     __u64 stray_ends;
     __u64 unreadable; // a matched argument was in memory that is paged out
     __u64 crowded_out;
-    __u64 unseen_turns;    // a preempted thread ran again, and no switch to it was traced
     __u64 bar_nanoseconds; // the quickest of this CPU's slowest events, and its place
     __u64 bar_place;
 } Tally;

@@ -77,7 +77,6 @@ static Tally sum_tallies(const Latency *latency)
         sum.ends += tallies[cpu].ends;
         sum.stray_ends += tallies[cpu].stray_ends;
         sum.unreadable += tallies[cpu].unreadable;
-        sum.unseen_turns += tallies[cpu].unseen_turns;
         sum.crowded_out += tallies[cpu].crowded_out;
     }
     free(tallies);
@@ -182,9 +181,8 @@ static uint64_t note_losses(const Latency *latency, const Tally *tally, ProbeRes
 {
     uint64_t lost = note_missed_events(results, latency->program->obj);
     lost += note_lost_events(results, tally->crowded_out, "the table of open events was full");
-    lost += note_lost_events(results, tally->unreadable, "an argument to match was not in memory");
-    return lost + note_lost_events(results, tally->unseen_turns,
-                                   "the kernel did not report a task switch");
+    return lost +
+           note_lost_events(results, tally->unreadable, "an argument to match was not in memory");
 }
 
 void latency_results(void *state, ProbeResults *results)

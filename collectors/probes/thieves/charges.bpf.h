@@ -18,6 +18,7 @@ typedef struct Cpu {
     __u64 changed_hands;
     const char *irq_name;
     const void *task; // as the last switch left it
+    __u32 tid;
     __u32 irq;
     __u32 softirq;
     bool is_in_irq;
@@ -100,6 +101,16 @@ static __always_inline Level identify_thief(ThiefKey *key, const Cpu *cpu,
     return LEVEL_TASK;
 }
 
+static __always_inline void charge(const ThiefKey *key, __u64 nanoseconds, bool is_new_turn)
+{
+    Theft *theft = map_find_or_add(&thieves, key, &(Theft){0});
+    if (theft == NULL) {
+        theft = &unlisted;
+    }
+    __sync_fetch_and_add(&theft->nanoseconds, nanoseconds);
+    __sync_fetch_and_add(&theft->count, is_new_turn);
+}
+
 // Charges whoever has had the CPU until now.
 static __noinline void settle(Cpu *cpu, __u64 now)
 {
@@ -115,11 +126,6 @@ static __noinline void settle(Cpu *cpu, __u64 now)
     }
     ThiefKey key = {0};
     bool *is_counted = &cpu->is_counted[identify_thief(&key, cpu, task)];
-    Theft *theft = map_find_or_add(&thieves, &key, &(Theft){0});
-    if (theft == NULL) {
-        theft = &unlisted;
-    }
-    __sync_fetch_and_add(&theft->nanoseconds, stolen);
-    __sync_fetch_and_add(&theft->count, !*is_counted);
+    charge(&key, stolen, !*is_counted);
     *is_counted = true;
 }

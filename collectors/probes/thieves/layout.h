@@ -17,6 +17,7 @@ typedef struct ThiefKey {
 
 #define NO_NUMBER 0xffffffffU
 #define IDLE_NUMBER 0xfffffffeU
+#define UNREPORTED_NUMBER 0xfffffffdU
 
 typedef struct Theft {
     __u64 count;

@@ -76,6 +76,8 @@ static void name_thief(Row *row, const ThiefKey *key)
         row_set(row, THIEF_IRQ, key->number);
     } else if (key->number == IDLE_NUMBER) {
         row_set_string(row, THIEF_NAME, "[idle]");
+    } else if (key->number == UNREPORTED_NUMBER) {
+        row_set_string(row, THIEF_NAME, "[unreported]");
     } else if (key->kind == THIEF_IS_TASK && key->number != NO_NUMBER) {
         row_set(row, THIEF_PID, key->number);
     }
@@ -142,8 +144,7 @@ static void add_notes(const struct thieves_bpf *program, const Gathering *gather
             results, "The table of thieves is full: later ones are in the total, but in no row.");
     }
     note_lost_events(results, program->bss->crowded_out, "the table of threads was full");
-    note_lost_events(results, program->bss->unseen_switches,
-                     "the kernel did not report a task switch");
+    note_lost_events(results, program->bss->unseen_wakeups, "the kernel did not report a wake-up");
     note_missed_events(results, program->obj);
 }
 

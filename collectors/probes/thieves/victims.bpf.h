@@ -7,7 +7,7 @@ Histogram spells[SPELL_KINDS];
 __u64 migrations;
 __u64 preemptions;
 __u64 crowded_out;
-__u64 unseen_switches;
+__u64 unseen_wakeups;
 
 // By the kernel's own tid.
 struct {
@@ -76,9 +76,13 @@ static __always_inline void leave_cpu(const struct task_struct *task, __u32 stat
 static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, __u64 now)
 {
     cpu->task = (const void *)plain_number((__u64)task);
+    cpu->tid = (__u32)task->pid;
     cpu->is_counted[LEVEL_TASK] = false;
     Victim *victim = victim_of(task);
     if (victim != NULL) {
+        if (victim->since[SPELL_OFF_CPU] != 0 && victim->since[SPELL_WAITING] == 0) {
+            __sync_fetch_and_add(&unseen_wakeups, 1);
+        }
         end_waiting(victim, now);
         end_spell(victim, SPELL_OFF_CPU, now);
         victim->since[SPELL_ON_CPU] = now;
@@ -86,12 +90,19 @@ static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, _
 }
 
 // After a switch that the kernel did not report, nobody knows who had the CPU since the last event.
-// The running task must not go on counting as one that waits.
+// The running task must not go on counting as one that waits, nor the last one as one that runs.
 static __noinline void catch_up(Cpu *cpu, __u64 now)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     if (cpu->task != NULL && (__u64)cpu->task != bpf_get_current_task()) {
-        __sync_fetch_and_add(&unseen_switches, take_waiting_time(cpu, now) > 0);
+        const __u64 stolen = take_waiting_time(cpu, now);
+        if (stolen > 0) {
+            charge(&(ThiefKey){THIEF_IS_TASK, UNREPORTED_NUMBER}, stolen, true);
+        }
+        Victim *last = bpf_map_lookup_elem(&victims, &cpu->tid);
+        if (last != NULL) {
+            last->since[SPELL_ON_CPU] = 0;
+        }
         take_cpu(cpu, task, now);
     }
     settle(cpu, now);

@@ -3,6 +3,8 @@
 
 #include "collectors/probes/bpf/histogram_layout.h"
 
+#include <stdbool.h>
+
 enum {
     MOST_SERIES = 4096,
     MOST_TIMERS = 32768,
@@ -22,6 +24,12 @@ typedef enum Role {
     ROLE_POSIX,
     ROLE_ITIMER,
 } Role;
+
+// Whether a task starts it, and starts it again after each expiry.
+static inline bool role_is_started_by_task(Role role)
+{
+    return role == ROLE_SLEEP || role == ROLE_TIMERFD || role == ROLE_POSIX || role == ROLE_ITIMER;
+}
 
 typedef struct Callback {
     char name[96];

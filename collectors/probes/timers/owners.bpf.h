@@ -6,7 +6,13 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct hrtimer_clock_base {
+    __s64 offset;
+};
+
 struct hrtimer {
+    struct hrtimer_clock_base *base;
+    __s64 _softexpires;
     void *function;
     __u8 is_soft;
 };
@@ -114,11 +120,16 @@ static __always_inline const struct task_struct *timeout_owner(const void *timer
     return task;
 }
 
+static __always_inline const struct task_struct *sleeper_of(const void *timer)
+{
+    return BPF_CORE_READ((const struct hrtimer_sleeper *)timer, task);
+}
+
 static __always_inline const struct task_struct *hrtimer_owner(const void *timer, Role role,
                                                                SeriesKey *key)
 {
     if (role == ROLE_SLEEP) {
-        return BPF_CORE_READ((const struct hrtimer_sleeper *)timer, task);
+        return sleeper_of(timer);
     }
     if (role == ROLE_ITIMER) {
         return leader_of(CONTAINER_OF(timer, struct signal_struct, real_timer));
@@ -129,6 +140,12 @@ static __always_inline const struct task_struct *hrtimer_owner(const void *timer
         return leader_of(BPF_CORE_READ(posix, it_signal));
     }
     return NULL;
+}
+
+// A sleep has a new timer each time, so its task stands for it.
+static __always_inline const void *identity_of(const struct hrtimer *hrtimer, Role role)
+{
+    return role == ROLE_SLEEP ? (const void *)sleeper_of(hrtimer) : hrtimer;
 }
 
 // False where the timer is not the target's. `task` may be NULL.

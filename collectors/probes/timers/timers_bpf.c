@@ -6,6 +6,7 @@
 #include "collectors/probes/timers/layout.h"
 #include "collectors/probes/timers/rhythm.h"
 #include "collectors/probes/timers/timers.skel.h"
+#include "model/format.h"
 #include "tables/timer.h"
 
 #include <bpf/bpf.h>
@@ -31,6 +32,7 @@ typedef struct Timers {
     int64_t sweep_nanoseconds;
     ARRAY_OF(KeyedSeries) leaving;
     Ranking rows;
+    bool has_kernel_timers; // among the rows
 } Timers;
 
 static void stop(void *state)
@@ -131,7 +133,7 @@ static void pump(void *state)
     }
 }
 
-static void name_series(const Timers *timers, const SeriesKey *key, Row *row)
+static void name_series(Timers *timers, const SeriesKey *key, Row *row)
 {
     static const char *const kinds[] = {
         [ROLE_HRTIMER] = "hrtimer", [ROLE_TIMER] = "timer",   [ROLE_WORK] = "work",
@@ -141,6 +143,7 @@ static void name_series(const Timers *timers, const SeriesKey *key, Row *row)
     Callback callback;
     if (bpf_map_lookup_elem(bpf_map__fd(timers->program->maps.callbacks), &key->function,
                             &callback) == 0) {
+        timers->has_kernel_timers |= !role_is_started_by_task(callback.role);
         row_set_string(row, TIMER_KIND, kinds[callback.role]);
         row_set_text(row, TIMER_FUNCTION, (Span){callback.name, sizeof callback.name});
     }
@@ -190,6 +193,18 @@ static void gather_unowned_timerfds(Timers *timers)
     }
 }
 
+static void note_unreported_turns(const Timers *timers, ProbeResults *results)
+{
+    const uint64_t turns = timers->program->bss->unreported_turns;
+    if (turns > 0 && timers->has_kernel_timers) {
+        probe_results_note(results,
+                           "The kernel reported nothing during %s %s on a CPU. Any of its own "
+                           "timers that expired then are missing.",
+                           format_quantity(UNIT_COUNT, (double)turns).text,
+                           turns == 1 ? "turn of a task" : "turns of tasks");
+    }
+}
+
 static void add_results(void *state, ProbeResults *results)
 {
     Timers *timers = state;
@@ -208,6 +223,7 @@ static void add_results(void *state, ProbeResults *results)
     note_lost_events(results, timers->program->bss->crowded_out + timers->forgotten_expiries,
                      "the table of timers was full");
     note_missed_events(results, timers->program->obj);
+    note_unreported_turns(timers, results);
 }
 
 const Probe timers_probe = {

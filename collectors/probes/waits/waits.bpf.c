@@ -1,4 +1,5 @@
 // Times each wait from leaving the CPU to being woken, and sums them by stack and lock.
+#include "collectors/probes/bpf/account.bpf.h"
 #include "collectors/probes/waits/stacks.bpf.h"
 
 enum {
@@ -18,7 +19,6 @@ volatile __u64 counted_since; // later: once the threads that are blocked alread
 volatile __u32 generation;
 __u64 crowded_threads;
 __u64 crowded_sums;
-__u64 unseen_ends;
 Sighting found_asleep;
 
 // By the kernel's own tid, as is the next.
@@ -72,10 +72,17 @@ static __always_inline bool is_wait(const struct task_struct *task, __u32 state)
     return ((task->flags & FLAG_KERNEL_THREAD) == 0 || is_load) && visible_pid(task) != own_pid;
 }
 
+static __always_inline __u64 runnable_nanoseconds(const struct task_struct *task)
+{
+    const Account account = account_of(task);
+    return account.running_nanoseconds + account.waiting_nanoseconds;
+}
+
 static __always_inline Blocked describe_wait(const struct task_struct *task,
                                              const Sighting *sighting, __u64 stack, __u64 since)
 {
-    Blocked wait = {{stack, .pid = sighting->pid, .tid = visible_tid(task)}, since};
+    Blocked wait = {
+        {stack, .pid = sighting->pid, .tid = visible_tid(task)}, since, runnable_nanoseconds(task)};
     if (sighting->is_uninterruptible) {
         const __u64 *lock = bpf_map_lookup_elem(&contended, &(__u32){(__u32)task->pid});
         wait.key.address = lock != NULL ? *lock : 0;
@@ -85,7 +92,8 @@ static __always_inline Blocked describe_wait(const struct task_struct *task,
     return wait;
 }
 
-static __always_inline void end_wait(const struct task_struct *task)
+// `has_run` means that it ended unseen, as long ago as the thread has been runnable since.
+static __always_inline void end_wait(const struct task_struct *task, bool has_run)
 {
     const __u32 tid = (__u32)task->pid;
     const Blocked *found = armed_since != 0 ? bpf_map_lookup_elem(&blocked, &tid) : NULL;
@@ -98,7 +106,9 @@ static __always_inline void end_wait(const struct task_struct *task)
     if (start == 0) {
         return;
     }
-    const __u64 nanoseconds = bpf_ktime_get_ns() - (wait.since > start ? wait.since : start);
+    const __u64 elapsed = bpf_ktime_get_ns() - (wait.since > start ? wait.since : start);
+    const __u64 ago = has_run ? runnable_nanoseconds(task) - wait.runnable_nanoseconds : 0;
+    const __u64 nanoseconds = elapsed > ago ? elapsed - ago : 0;
     wait.key.tid = wait.key.address != 0 ? wait.key.tid : 0;
     wait.key.generation = generation;
     WaitSum *sum = map_find_or_add(&sums, &wait.key, &(WaitSum){0});
@@ -116,7 +126,7 @@ static __always_inline void end_wait(const struct task_struct *task)
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(wake_task, const struct task_struct *task)
 {
-    end_wait(task);
+    end_wait(task, false);
     return 0;
 }
 
@@ -124,7 +134,9 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
              const struct task_struct *next, unsigned int state)
 {
-    end_wait(next); // in case its wakeup was not seen
+    // These two find a wait only where the kernel did not report its wake-up.
+    end_wait(next, false);
+    end_wait(task, true);
     Cpu *cpu = armed_since != 0 && !is_preempted && is_wait(task, state) ? own_cpu() : NULL;
     if (cpu == NULL) {
         return 0;
@@ -135,9 +147,6 @@ int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
     bpf_get_stack(ctx, sighting->kernel_stack, sizeof sighting->kernel_stack, 0);
     const Blocked wait = describe_wait(task, sighting, identify_stack(sighting, now), now);
     const __u32 tid = (__u32)task->pid;
-    if (bpf_map_lookup_elem(&blocked, &tid) != NULL && counted_since != 0) {
-        __sync_fetch_and_add(&unseen_ends, 1);
-    }
     if (bpf_map_update_elem(&blocked, &tid, &wait, BPF_ANY) != 0) {
         __sync_fetch_and_add(&crowded_threads, 1);
     }

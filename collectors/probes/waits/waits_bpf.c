@@ -207,7 +207,6 @@ static void add_results(void *state, ProbeResults *results)
     }
     note_lost_events(results, program->bss->crowded_threads, "the table of threads was full");
     note_lost_events(results, program->bss->crowded_sums, "the table of waits was full");
-    note_lost_events(results, program->bss->unseen_ends, "the kernel did not report a wakeup");
     note_missed_events(results, program->obj);
 }
 

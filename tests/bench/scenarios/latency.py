@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 
 from bench.scenarios import scenario
-from support import latency, paths, users
+from support import paths, probes, users
 from support.latency import WORK
 from support.processes import Processes, read_line
 from support.usetop import Usetop
@@ -59,6 +59,10 @@ def has_needs(bench, *commands):
     return True
 
 
+def usetop():
+    return Usetop(paths.usetop_binary(), privileged=True)
+
+
 def burst():
     return [str(paths.load_program("marked")), "burst", str(PAIRS), "wait"]
 
@@ -91,7 +95,7 @@ def probed_and_alone(processes, load, *arguments):
         return float(re.search(r"([\d.]+) (usecs/op|s,)", output)[1])
 
     alone = min(once() for _ in range(ROUNDS))
-    probe = latency.attach(Usetop(paths.usetop_binary(), True), processes, os.getpid(), *arguments)
+    probe = probes.attach(usetop(), processes, "latency", "-p", os.getpid(), *arguments)
     probed = min(once() for _ in range(ROUNDS))
     probe.send_signal(signal.SIGINT)
     probe.communicate()
@@ -114,7 +118,7 @@ def latency_overhead(bench):
     with Processes() as processes:
         stranger = processes.start(*burst(), stdin=subprocess.PIPE)
         read_line(stranger)
-        latency.attach(Usetop(paths.usetop_binary(), True), processes, stranger.pid, *WORK)
+        probes.attach(usetop(), processes, "latency", "-p", stranger.pid, *WORK)
         best = best_of(run_burst(bench, burst()) for _ in range(ROUNDS))
         row("us for a pair in another process", best.pair_us, "", None)
     with Processes() as processes:

@@ -1,0 +1,122 @@
+// Times each wait for a CPU, from a wake-up or a preemption until the thread runs.
+#pragma once
+
+#include "collectors/probes/bpf/account.bpf.h"
+#include "collectors/probes/latency/tally.bpf.h"
+
+// Before Linux 5.14.
+struct task_struct___old {
+    long state;
+} __attribute__((preserve_access_index));
+
+enum { STATE_DEAD = 0x80 };
+
+typedef struct Runner {
+    __u64 waits_since; // 0 unless it waits
+    Account booked;    // its turns up to here are in the histograms, or came before the probe
+} Runner;
+
+// The target's threads, by the kernel's own tid.
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, Runner);
+} runners SEC(".maps");
+
+static __always_inline Runner *runner_of(const struct task_struct *task, Tally *tally)
+{
+    const __u32 tid = (__u32)task->pid;
+    Runner *runner = map_find_or_add(&runners, &tid, &(Runner){0, account_of(task)});
+    if (runner == NULL) {
+        count(&tally->crowded_out);
+    }
+    return runner;
+}
+
+// A task that was preempted on its way to sleep is woken while it waits already.
+static __always_inline int wake(const struct task_struct *task)
+{
+    Tally *tally = target_includes(task) ? own_tally() : NULL;
+    Runner *runner = tally != NULL ? runner_of(task, tally) : NULL;
+    if (runner != NULL && runner->waits_since == 0) {
+        runner->waits_since = bpf_ktime_get_ns();
+    }
+    return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(cpu_wakeup, const struct task_struct *task)
+{
+    return wake(task);
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(cpu_wakeup_new, const struct task_struct *task)
+{
+    bpf_map_delete_elem(&runners, &(__u32){(__u32)task->pid}); // An earlier owner of the tid.
+    return wake(task);
+}
+
+static __always_inline long state_of(const struct task_struct *task)
+{
+    if (bpf_core_field_exists(task->__state)) {
+        return task->__state;
+    }
+    return ((const struct task_struct___old *)task)->state;
+}
+
+// The turn that ends now began with a wake-up or a switch that the kernel did not report.
+static __always_inline void book_unreported_wait(const struct task_struct *task, Tally *tally,
+                                                 const Account *before, const Account *after)
+{
+    const __u64 ran = after->running_nanoseconds - before->running_nanoseconds;
+    const __u64 waited = after->waiting_nanoseconds - before->waiting_nanoseconds;
+    const __u64 end = bpf_ktime_get_ns() - ran;
+    book_task_event(tally, task, end - waited, end);
+}
+
+static __always_inline void leave_cpu(const struct task_struct *task, bool is_preempted,
+                                      Tally *tally)
+{
+    Runner *runner = runner_of(task, tally);
+    if (runner == NULL) {
+        return;
+    }
+    const Account account = account_of(task);
+    if (account.turns > runner->booked.turns) {
+        book_unreported_wait(task, tally, &runner->booked, &account);
+    }
+    runner->booked = account;
+    // It may have been woken while it was still running, which was no wait.
+    runner->waits_since = is_preempted || state_of(task) == 0 ? bpf_ktime_get_ns() : 0;
+    if (!is_preempted && (state_of(task) & STATE_DEAD) != 0) {
+        bpf_map_delete_elem(&runners, &(__u32){(__u32)task->pid});
+    }
+}
+
+static __always_inline void take_cpu(const struct task_struct *task, Tally *tally)
+{
+    Runner *runner = bpf_map_lookup_elem(&runners, &(__u32){(__u32)task->pid});
+    if (runner != NULL && runner->waits_since != 0) {
+        book_task_event(tally, task, runner->waits_since, bpf_ktime_get_ns());
+        runner->waits_since = 0;
+        runner->booked.turns = account_of(task).turns + 1; // The scheduler counts it after this.
+    }
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(cpu_switch, bool is_preempted, const struct task_struct *previous,
+             const struct task_struct *next)
+{
+    Tally *tally = own_tally();
+    if (tally == NULL) {
+        return 0;
+    }
+    if (previous->pid != 0 && target_includes(previous)) {
+        leave_cpu(previous, is_preempted, tally);
+    }
+    take_cpu(next, tally);
+    return 0;
+}
