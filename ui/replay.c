@@ -4,8 +4,10 @@
 #include "history/groups.h"
 #include "history/recording.h"
 #include "history/times.h"
+#include "model/evaluate.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -17,7 +19,8 @@ struct Replay {
     bool owns_store;
     History *history;
     Period period;
-    int timer; // it stands expired while there may be more to read
+    Period recorded; // zero until it is asked for
+    int timer;       // it stands expired while there may be more to read
     const Entry *next;
     bool has_ended;
 };
@@ -165,4 +168,17 @@ Store *replay_store(const Replay *replay)
 Period replay_period(const Replay *replay)
 {
     return replay->period;
+}
+
+double replay_share_before(Replay *replay, int64_t wall_nanoseconds)
+{
+    Period *recorded = &replay->recorded;
+    if (replay->store->is_pipe ||
+        (recorded->last_nanoseconds <= 0 && !store_period(replay->store, recorded))) {
+        return NAN;
+    }
+    const int64_t first = MAX(recorded->first_nanoseconds, replay->period.first_nanoseconds);
+    const int64_t last = MIN(recorded->last_nanoseconds, replay->period.last_nanoseconds);
+    const double share = divide((double)(wall_nanoseconds - first), (double)(last - first));
+    return at_most(at_least_zero(share), 1);
 }

@@ -33,6 +33,8 @@ void replay_go(Replay *replay, Place place);
 Store *replay_store(const Replay *replay);
 // What --from and --to chose.
 Period replay_period(const Replay *replay);
+// How much of that lies before a time, from 0 to 1. NAN for a pipe, whose end is not known.
+double replay_share_before(Replay *replay, int64_t wall_nanoseconds);
 
 // Says that the period has no sample, and returns false.
 bool replay_fail_empty(const Replay *replay, Error *error);

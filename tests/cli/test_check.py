@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 
@@ -129,10 +130,18 @@ def test_batch_mode_prints_the_checklist_over_a_growing_window(usetop, machine):
 def test_progress_shows_on_a_terminal_and_ctrl_c_reports_so_far(usetop, terminal):
     screen = terminal("sh", "-c", 'trap : INT; "$@"; sleep 60', "sh",
                       *usetop.command("check", "-t", 600), rows=80, columns=120)
-    screen.wait_for("Watching, 9 min 58 s to go")
+    screen.wait_for(re.compile("Watching, 9 min 5[0-8] s to go"))
     screen.press("C-c")
     screen.wait_for("sar -n TCP,ETCP")
     assert "Watching" not in screen.text()
+
+
+def test_a_long_replay_says_how_far_it_has_come(usetop, terminal):
+    script = 'trap : INT; "$1" record -d 0.1 - | "$1" check --replay -; sleep 60'
+    screen = terminal("sh", "-c", script, "sh", *usetop.command(), rows=80, columns=120)
+    screen.wait_for(re.compile(r"Reading \d{4}-\d\d-\d\d \d\d:\d\d:\d\d"))
+    screen.press("C-c")
+    assert "Reading 2" not in screen.wait_for("sar -n TCP,ETCP")
 
 
 def test_it_watches_as_long_as_it_is_told(usetop):

@@ -6,14 +6,12 @@
 #include "tables/system.h"
 #include "ui/commands/command.h"
 #include "ui/options/values.h"
+#include "ui/progress.h"
 #include "ui/report/formats.h"
 #include "ui/report/text/checklist.h"
 #include "ui/report/text/text.h"
 #include "ui/settings/settings.h"
 #include "ui/stop.h"
-
-#include <stdio.h>
-#include <unistd.h>
 
 enum {
     STATUS_OK = 0,
@@ -35,7 +33,6 @@ static double given_seconds;
 typedef struct Watch {
     double seconds; // INFINITY for as long as the samples last
     bool is_live;
-    bool shows_progress;
 } Watch;
 
 static Watch plan_watch(const Options *options)
@@ -46,16 +43,7 @@ static Watch plan_watch(const Options *options)
                    : is_live         ? usual_seconds
                                      : INFINITY,
         .is_live = is_live,
-        .shows_progress = is_live && isatty(STDERR_FILENO),
     };
-}
-
-// Spaces and a carriage return work on any terminal.
-static void show_progress(const Watch *watch, const char *text)
-{
-    if (watch->shows_progress) {
-        fprintf(stderr, "\r%-39s\r", text);
-    }
 }
 
 static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, Report *report)
@@ -72,16 +60,17 @@ static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, 
         if (is_last) {
             break;
         }
-        char text[80];
-        snprintf(text, sizeof text, "Watching, %s to go",
-                 format_quantity(UNIT_SECONDS, ceil(watch->seconds - watched - 0.1)).text);
-        show_progress(watch, text);
+        if (watch->is_live) {
+            progress_show("Watching, %s to go",
+                          format_quantity(UNIT_SECONDS, ceil(watch->seconds - watched - 0.1)).text);
+        }
+        progress_show_replay(monitor, sample);
     }
     // After Ctrl-C in the first moments, what stands now is all there is.
     if (watched < warm_up_seconds && window_latest(monitor_window(monitor)) != NULL) {
         review_add_findings(review, window_latest(monitor_window(monitor)));
     }
-    show_progress(watch, "");
+    progress_clear();
 }
 
 static Monitor *open_monitor(const Options *options, const Watch *watch, const Report *report,

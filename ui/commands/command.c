@@ -4,6 +4,7 @@
 #include "control/delay_accounting.h"
 #include "ui/help/help.h"
 #include "ui/options/values.h"
+#include "ui/progress.h"
 #include "ui/report/output.h"
 
 #include <ctype.h>
@@ -40,6 +41,7 @@ void complain(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    progress_clear();
     Buffer line = {0};
     buffer_append_string(&line, "usetop: ");
     safe_text_append(&line, span_of(message), SIZE_MAX);

@@ -1,12 +1,14 @@
 // usetop without a command: the dashboard, or batch mode.
 #include "ui/commands/command.h"
 #include "ui/options/values.h"
+#include "ui/progress.h"
 #include "ui/report/report.h"
 #include "ui/settings/settings.h"
 #include "ui/stop.h"
 #include "ui/tui/run.h"
 #include "ui/views/screens.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { STOP_GRACE_SECONDS = 3 };
@@ -23,17 +25,29 @@ static bool is_printed(const Options *options, const Sample *sample, bool is_fir
     return sample_has_interval(sample);
 }
 
+// Progress would be in the way of output on a terminal, and a pipe may lead to one.
+static bool writes_to_file(const Report *report)
+{
+    struct stat status;
+    return fstat(report->output.descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static void print_samples(const Options *options, Monitor *monitor, Report *report)
 {
     uint64_t printed = 0;
     bool is_first = true;
+    const bool shows_progress = writes_to_file(report);
     for (const Sample *sample; (sample = await_sample(monitor)) != NULL; is_first = false) {
         if (is_printed(options, sample, is_first) &&
             (!report_write(report, sample, monitor_window(monitor)) ||
              ++printed == options->count)) {
-            return;
+            break;
+        }
+        if (shows_progress) {
+            progress_show_replay(monitor, sample);
         }
     }
+    progress_clear();
 }
 
 static bool run_batch(const Options *options, Error *error)

@@ -1,6 +1,7 @@
 #include "ui/compare/side.h"
 
 #include "ui/commands/command.h"
+#include "ui/progress.h"
 #include "ui/stop.h"
 
 #include <stdlib.h>
@@ -75,7 +76,9 @@ bool side_read(Side *side, Error *error)
         for (size_t index = 0; index < TOPIC_COUNT; index++) {
             census_add(side->censuses[index], sample);
         }
+        progress_show_replay(side->monitor, sample);
     }
+    progress_clear();
     Error cause;
     return side->digest.samples > 0 || replay_fail_empty(monitor_replay(side->monitor), &cause) ||
            fail(error, "%s: %s", side->label, cause.message);
