@@ -80,10 +80,8 @@ static const char *trend_of(const Window *window, const StepInfo *step, double s
 
 static bool bears_on(const Row *finding, Step step)
 {
-    const char *evidence = row_text(finding, FINDING_EVIDENCE);
     return finding_kinds[kind_with_id(row_text(finding, FINDING_ID))].step == step ||
-           (step == STEP_KERNEL && evidence != NULL &&
-            span_starts_with(span_of(evidence), KERNEL_SAYS));
+           (step == STEP_KERNEL && row_number(finding, FINDING_IS_LOGGED) != 0);
 }
 
 static Verdict verdict_on(Step step, const Sample *judged, bool is_seen)

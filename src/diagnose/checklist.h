@@ -6,9 +6,6 @@
 
 enum { CHECKLIST_SECONDS = 60 };
 
-// Evidence that starts so quotes the kernel's log, and counts for that step too.
-#define KERNEL_SAYS "the kernel says:"
-
 // The step table, which the caller releases: figures over `period`, trends from the window, and
 // verdicts from the finding table of `judged`.
 Table *checklist_steps(const Window *window, const Sample *period, const Sample *judged);

@@ -127,6 +127,7 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     move_text(row, FINDING_EVIDENCE, &finding->evidence);
     move_text(row, FINDING_NEXT, &finding->next);
     row_set_children(row, FINDING_CULPRITS, finding->culprits);
+    row_set(row, FINDING_IS_LOGGED, finding->is_logged);
     row_set_signed(row, FINDING_BEGAN,
                    now - nanoseconds_from_seconds(sample_seconds(inquiry->latest)));
     row_set_signed(row, FINDING_SEEN, now);

@@ -39,6 +39,7 @@ typedef struct Finding {
     Buffer evidence;
     Buffer next;
     Table *culprits;
+    bool is_logged;     // by the kernel, so that it counts for that step of the checklist too
     int32_t living_pid; // of the first culprit that can still be looked at; 0 for none
 } Finding;
 

@@ -175,7 +175,9 @@ def test_a_saturated_disk_comes_before_the_steal_that_goes_with_it(usetop, machi
     assert [each["id"] for each in check(usetop, machine)][:2] == ["disk.saturated", "cpu.steal"]
 
 
-def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine):
+@pytest.mark.parametrize("swap, fate", [(0, "runs out of memory"), (GIB_IN_KIB, "has to swap")])
+def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine, swap, fate):
+    machine.meminfo["SwapFree"] = swap
     leaker = machine.add_process(200, "leaker", res_bytes=3000 * MIB)
     roots = []
     for _ in range(4):
@@ -184,6 +186,7 @@ def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine):
         leaker.res_bytes += 100 * MIB
     (report,) = usetop.json("check", "--format", "json", *sysroot_arguments(*roots), status=1)
     assert [finding["id"] for finding in report["finding"]] == ["memory.growth"]
+    assert report["finding"][0]["summary"].endswith(f"the machine {fate} in 61 s.")
 
 
 def report_on_change_of_file(usetop, machine, path, before, after):

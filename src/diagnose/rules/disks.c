@@ -1,4 +1,3 @@
-#include "diagnose/checklist.h"
 #include "diagnose/rules/rules.h"
 #include "tables/disk.h"
 #include "tables/kernel_message.h"
@@ -81,10 +80,10 @@ static bool is_spoken_for(const Inquiry *inquiry, const Reading *disk)
     const Readings *disks = sample_table(inquiry->latest, &disk_table);
     for (size_t index = 0; index < disks->moved_count; index++) {
         const Reading *upper = moved_reading(disks, index);
-        if (2 * reading_number(upper, &disk_io_bytes_per_s) >=
+        if (row_knows(upper->now, DISK_BELOW) &&
+            2 * reading_number(upper, &disk_io_bytes_per_s) >=
                 reading_number(disk, &disk_io_bytes_per_s) &&
-            row_knows(upper->now, DISK_BELOW) && is_busy(inquiry, upper) &&
-            lies_on(upper, disk, 0)) {
+            is_busy(inquiry, upper) && lies_on(upper, disk, 0)) {
             return true;
         }
     }
@@ -260,7 +259,9 @@ static void judge_logged_errors(const Inquiry *inquiry)
             buffer_append(&finding.subject, device.bytes, device.length);
             buffer_printf(&finding.summary, "%s fails requests, so data cannot be read or written.",
                           buffer_string(&finding.subject));
-            finding_cite_text(&finding, KERNEL_SAYS, reading_text(message, &kernel_message_text));
+            finding.is_logged = true;
+            finding_cite_text(&finding,
+                              "the kernel says:", reading_text(message, &kernel_message_text));
             advise_on_errors(inquiry, &finding);
         }
     }

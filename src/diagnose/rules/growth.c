@@ -33,6 +33,15 @@ static double time_to_watch(const Inquiry *inquiry, double seconds)
     return fmax(seconds, 3 * sample_seconds(inquiry->latest));
 }
 
+// `cgroup` is NULL where the machine's memory ends first.
+static void foretell(Finding *finding, const Sample *sample, const Reading *cgroup, double seconds)
+{
+    const bool can_swap = cgroup == NULL && sample_number(sample, &memory_swap_free_bytes) > 0;
+    buffer_printf(&finding->summary, " At this rate %s %s in %s.",
+                  cgroup != NULL ? cgroup_called(cgroup).text : machine_called(sample),
+                  can_swap ? "has to swap" : "runs out of memory", QUANTITY(UNIT_SECONDS, seconds));
+}
+
 static void judge_process(const Inquiry *inquiry, const Reading *process)
 {
     const Thresholds *limit = inquiry->limit;
@@ -62,10 +71,7 @@ static void judge_process(const Inquiry *inquiry, const Reading *process)
     buffer_printf(&finding.summary, "%s grows steadily, by %s.", called.who,
                   QUANTITY(UNIT_BYTES_PER_SECOND, rate));
     if (!isnan(room)) {
-        buffer_printf(&finding.summary, " At this rate %s runs out of memory in %s.",
-                      room == room_in_cgroup ? cgroup_called(cgroup).text
-                                             : machine_called(inquiry->latest),
-                      QUANTITY(UNIT_SECONDS, room / rate));
+        foretell(&finding, inquiry->latest, room == room_in_cgroup ? cgroup : NULL, room / rate);
     }
     finding_cite(&finding, "resident", process, &task_res_bytes);
     finding_cite_number(&finding, "room left", UNIT_BYTES, room);
