@@ -1,10 +1,8 @@
 #include "diagnose/blame.h"
 
 #include "diagnose/broods.h"
-#include "diagnose/cgroups.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
-#include "tables/system.h"
 #include "tables/task.h"
 
 #include <stdio.h>
@@ -17,145 +15,14 @@ static const double LION_SHARE = 0.6;
 // A crowd is named if it has this much more than the heaviest process.
 static const double CROWD_WEIGHT = 1.5;
 
-enum {
-    MAX_ANCESTORS = 32,
-    // It and init are everybody's parents.
-    KTHREADD_PID = 2,
-};
+// It and init are everybody's parents.
+enum { KTHREADD_PID = 2 };
 
 typedef struct Crowd {
     const Reading *member;
     size_t count;
     double amount;
 } Crowd;
-
-const Reading *process_with_pid(const Sample *sample, double pid)
-{
-    return pid > 0 ? sample_find_major(sample, &process_table, (uint64_t)pid) : NULL;
-}
-
-const Reading *parent_of(const Reading *process)
-{
-    return process_with_pid(process->sample, reading_number(process, &task_ppid));
-}
-
-// Without exit records, a task just drops out of the table.
-bool has_ended(const Reading *task)
-{
-    return task != NULL &&
-           (reading_number(task, &task_exited) > 0 ||
-            sample_find(sample_last_part(task->sample), task->now->type, task->now->key) == NULL);
-}
-
-const Reading *lasting_ancestor(const Reading *process)
-{
-    const Reading *ancestor = parent_of(process);
-    // Ids that were used again can make a circle.
-    for (int depth = 0; has_ended(ancestor); depth++) {
-        ancestor = depth < MAX_ANCESTORS ? parent_of(ancestor) : NULL;
-    }
-    return ancestor;
-}
-
-const Reading *process_of(const Reading *task)
-{
-    return task != NULL && task->now->type == &thread_table ? reading_owner(task) : task;
-}
-
-bool is_usetop(const Reading *task)
-{
-    return task != NULL &&
-           reading_number(task, &task_pid) ==
-               reading_current(sample_only(task->sample, &system_table), SYSTEM_OWN_PID);
-}
-
-bool is_kernel_task(const Reading *task)
-{
-    return reading_number(task, &task_kernel) > 0;
-}
-
-void tally_add(Tally *tally, const Reading *task, double amount)
-{
-    const Reading *process = amount > 0 ? process_of(task) : NULL;
-    if (process == NULL) {
-        return;
-    }
-    tally->total += amount;
-    if (!is_usetop(process)) {
-        ARRAY_PUSH(&tally->entries, (Leader){process, amount});
-    }
-}
-
-static void add_if_within(Tally *tally, const Reading *process, const Field *field,
-                          const Reading *cgroup)
-{
-    const double amount = reading_number(process, field);
-    if (amount > 0 && (cgroup == NULL || process_is_in(process, cgroup))) {
-        tally_add(tally, process, amount);
-    }
-}
-
-Tally tally_moved(const Sample *sample, const Field *field, const Reading *cgroup)
-{
-    const Readings *processes = sample_table(sample, &process_table);
-    Tally tally = {0};
-    for (size_t index = 0; index < processes->moved_count; index++) {
-        add_if_within(&tally, moved_reading(processes, index), field, cgroup);
-    }
-    return tally;
-}
-
-Tally tally_all(const Sample *sample, const Field *field, const Reading *cgroup)
-{
-    const Readings *processes = sample_table(sample, &process_table);
-    Tally tally = {0};
-    for (size_t index = 0; index < processes->count; index++) {
-        add_if_within(&tally, &processes->items[index], field, cgroup);
-    }
-    return tally;
-}
-
-void tally_free(Tally *tally)
-{
-    free(tally->entries.items);
-    *tally = (Tally){0};
-}
-
-void tally_drop_unless_explains(Tally *tally, double whole)
-{
-    if (tally->total < whole * LEAST_WEIGHT) {
-        tally_free(tally);
-    }
-}
-
-static int64_t parent_pid(const Leader *entry)
-{
-    return row_signed(entry->reading->now, TASK_PARENT);
-}
-
-static int compare_families(const void *left, const void *right)
-{
-    const Leader *first = left;
-    const Leader *second = right;
-    const int order = COMPARE(parent_pid(first), parent_pid(second));
-    return order != 0 ? order : key_compare(first->reading->now->key, second->reading->now->key);
-}
-
-// Leaves one entry for each process, with siblings side by side.
-static void settle(Tally *tally)
-{
-    ARRAY_SORT(&tally->entries, compare_families);
-    Leader *entries = tally->entries.items;
-    size_t kept = 0;
-    for (size_t index = 0; index < tally->entries.count; index++) {
-        if (kept > 0 && compare_families(&entries[kept - 1], &entries[index]) == 0) {
-            entries[kept - 1].score += entries[index].score;
-        } else {
-            entries[kept++] = entries[index];
-        }
-    }
-    tally->entries.count = kept;
-}
 
 static bool are_alike(const Reading *left, const Reading *right, ColumnId column)
 {
@@ -246,12 +113,13 @@ static Leader ringleader(const Tally *tally, Leader heaviest)
     for (size_t first = 0, next = 0; first < tally->entries.count; first = next) {
         Leader leader = entries[first];
         double amount = 0;
-        for (; next < tally->entries.count && parent_pid(&entries[next]) == parent_pid(&leader);
+        for (; next < tally->entries.count &&
+               parent_pid(entries[next].reading) == parent_pid(leader.reading);
              next++) {
             amount += entries[next].score;
             leader = entries[next].score > leader.score ? entries[next] : leader;
         }
-        if (amount > to_beat && parent_pid(&leader) > KTHREADD_PID) {
+        if (amount > to_beat && parent_pid(leader.reading) > KTHREADD_PID) {
             to_beat = amount;
             chosen = leader;
         }
@@ -275,10 +143,10 @@ static void qualify(Blame *result, const Leader *heaviest, const KeyMap *broods)
 
 Blame blame(Finding *finding, Tally *tally)
 {
-    settle(tally);
+    tally_settle(tally);
     KeyMap broods = charge_broods_to_parents(tally);
     if (broods.count > 0) {
-        settle(tally);
+        tally_settle(tally);
     }
     Leaders leaders = {0};
     for (size_t index = 0; index < tally->entries.count; index++) {

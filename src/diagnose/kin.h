@@ -1,0 +1,19 @@
+// What a task is, and how it is related to others.
+#pragma once
+
+#include "model/sample.h"
+
+// 0 where it is unknown.
+int64_t parent_pid(const Reading *process);
+
+// These return NULL where there is none.
+const Reading *process_with_pid(const Sample *sample, double pid);
+const Reading *parent_of(const Reading *process);
+// The nearest ancestor that has not ended.
+const Reading *lasting_ancestor(const Reading *process);
+const Reading *process_of(const Reading *task);
+
+// Whether it belongs to the usetop that took the snapshot.
+bool is_usetop(const Reading *task);
+bool has_ended(const Reading *task);
+bool is_kernel_task(const Reading *task);
