@@ -129,6 +129,11 @@ check-local:
 check-kernels: $(bin_PROGRAMS) $(load_programs)
 	@$(test_environment) python3 $(srcdir)/tests/run.py kernels
 
+# A libFuzzer target, in the tree that tests/fuzz/run.sh configures.
+tests/fuzz/fuzz_%: tests/fuzz/fuzz_%.c tests/fuzz/target.h $(unit_archives)
+	$(AM_V_CCLD)$(MKDIR_P) $(@D)
+	$(AM_V_at)$(COMPILE) -fsanitize=fuzzer $(unit_ldflags) -o $@ $< $(unit_archives) $(libraries)
+
 bench-programs: $(bin_PROGRAMS) $(load_programs)
 
 # `make bench BENCH="--seconds 3 crowd"` passes arguments; BENCH=--help lists them.

@@ -163,7 +163,7 @@ bool netlink_ask(Netlink *netlink, uint16_t type, uint16_t flags, Span request,
                 continue; // Left over from a reply that failed halfway.
             }
             if (header.nlmsg_type == NLMSG_DONE || header.nlmsg_type == NLMSG_ERROR) {
-                errno = -(int32_t)netlink_u32(payload);
+                errno = (int)-netlink_u32(payload);
                 return errno <= 0;
             }
             visit(header.nlmsg_type, payload, context);

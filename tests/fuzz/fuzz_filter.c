@@ -1,14 +1,13 @@
 // Any text is either refused at a place within it, or gives a filter that can test rows.
+// Reaches: parse_filter query_run
 #include "model/draft.h"
 #include "model/query.h"
 #include "tables/task.h"
+#include "tests/fuzz/target.h"
 #include "ui/options/filter_parse.h"
 
-#include <assert.h>
 #include <locale.h>
 #include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 // In each table, a row that knows every column and one that knows none.
 static const Sample *made_up_sample(void)
@@ -29,14 +28,14 @@ static const Sample *made_up_sample(void)
     return sample_new(NULL, draft_finish(draft));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const Sample *sample;
     if (sample == NULL) {
         setlocale(LC_CTYPE, "C.UTF-8");
         sample = made_up_sample();
     }
-    char *text = format_string("%.*s", (int)length, (const char *)bytes);
+    char *text = string_of((Span){(const char *)data, size});
     size_t offset = 0;
     Error error = {0};
     Filter *filter = parse_filter(text, &offset, &error);

@@ -1,25 +1,20 @@
 // A libFuzzer target for the readers of the kernel's files, and the fields and rules behind them.
 //
-// It runs in a sysroot that kernel_files_seeds.py wrote. An input is the path of one of its files,
+// It runs in a sysroot that seeds/kernel_files.py wrote. An input is the path of one of its files,
 // a newline, and texts between form feeds, which replace that file in successive snapshots.
+// Reaches: parse_task_stat rounds_run analysis_attach_checklist
 #include "base/clock.h"
 #include "collectors/moment.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/round.h"
 #include "collectors/task/proc/proc_text.h"
-#include "collectors/task/taskstats/taskstats_reply.h"
 #include "diagnose/analysis.h"
-#include "tests/fuzz/evaluation.h"
+#include "tests/fuzz/target.h"
 
-#include <assert.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { MAX_TEXTS = 2 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const char sysroot[] = "sysroot";
 
@@ -38,7 +33,6 @@ static void parse_as_task(Span text)
     parse_task_io(text, &(TaskFacts){0});
     parse_task_status(text, &(TaskFacts){0});
     parse_task_statm(text, 4096, &(TaskFacts){0});
-    taskstats_decode(text, 100, &(TaskstatsReply){0});
 }
 
 static void take_snapshot(Run *run)
@@ -55,24 +49,6 @@ static void take_snapshot(Run *run)
     analysis_attach_checklist(run->analysis);
     snapshot_release(snapshot);
     kernel_files_close(files);
-}
-
-static void write_file(const char *path, Span text)
-{
-    const int descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    assert(descriptor >= 0);
-    span_write(text, descriptor);
-    close(descriptor);
-}
-
-// Returns what comes before `separator`, and leaves what comes after it.
-static Span take_before(Span *rest, char separator)
-{
-    const char *end = memchr(rest->bytes, separator, rest->length);
-    const Span taken = {rest->bytes, end != NULL ? (size_t)(end - rest->bytes) : rest->length};
-    const size_t used = taken.length + (end != NULL);
-    *rest = (Span){rest->bytes + used, rest->length - used};
-    return taken;
 }
 
 // The file is sound in the first snapshot and in the last.

@@ -1,12 +1,11 @@
 // A libFuzzer target for the reader of markers: the ELF file, its notes and their arguments.
+// Reaches: marker_sites_read argument_locate
 #include "collectors/probes/markers/arguments.h"
 #include "collectors/probes/markers/elf_file.h"
 #include "collectors/probes/markers/notes.h"
+#include "tests/fuzz/target.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void read_string(const char *string, void *texts)
 {

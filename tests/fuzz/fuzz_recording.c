@@ -1,8 +1,9 @@
 // A libFuzzer target for everything that reads a recording: see docs/recording-format.md.
+// Reaches: decoder_decode analysis_feed
 #include "diagnose/analysis.h"
 #include "history/groups.h"
 #include "history/scanner.h"
-#include "tests/fuzz/evaluation.h"
+#include "tests/fuzz/target.h"
 #include "tests/unit/support/made_up_past.h"
 
 #include <stdlib.h>
@@ -10,7 +11,6 @@
 
 enum { MAX_UNPACKED_BYTES = 1 << 16 };
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 

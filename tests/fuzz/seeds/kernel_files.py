@@ -1,11 +1,9 @@
-"""Writes the sysroot, the first inputs and the dictionary of fuzz_kernel_files.c into a folder."""
+"""A sysroot, and each of its files with more and more of its numbers at the edges."""
 
 import random
 import re
 import shutil
-import sys
 import tempfile
-from pathlib import Path
 
 from support.fake_machine import FakeMachine
 from support.fake_server import add_equipment
@@ -49,6 +47,7 @@ FILES = {
     **{f"sys/fs/cgroup/web/{name}": text for name, text in V2_CGROUP.items()},
 }
 EDGES = [-1, 0, 2**31 - 1, -2**31, 2**32 - 1, 2**32, 2**63 - 1, -2**63, 2**63, 2**64 - 1, 2**64]
+WORDS = ["\f", "max", *(f" {edge} " for edge in EDGES), *map(str, EDGES)]
 
 
 def write_sysroot(root):
@@ -70,25 +69,11 @@ def with_edges(text, share, dice):
     return re.sub(rb"\b\d+\b", replacement, text)
 
 
-def write_inputs(root, folder):
-    folder.mkdir(exist_ok=True)
+def seeds(folder):
+    root = folder / "sysroot"
+    write_sysroot(root)
     dice = random.Random(1)
-    for number, file in enumerate(sorted(path for path in root.rglob("*") if path.is_file())):
-        name = bytes(file.relative_to(root))
+    for file in sorted(path for path in root.rglob("*") if path.is_file()):
         for share in (0, 0.05, 0.2, 0.5, 0.8, 1):
             texts = b"\f".join(with_edges(file.read_bytes(), share, dice) for _ in range(2))
-            (folder / f"seed-{number}-{share}").write_bytes(name + b"\n" + texts)
-    for version in range(8, 18):
-        reply = version.to_bytes(2, sys.byteorder).ljust(700, b"\1")
-        (folder / f"taskstats-{version}").write_bytes(b"taskstats\n" + reply)
-
-
-def main(folder):
-    write_sysroot(folder / "sysroot")
-    write_inputs(folder / "sysroot", folder / "kernel_files")
-    words = [r"\x0c", "max", *(f" {edge} " for edge in EDGES), *EDGES]
-    (folder / "kernel_files.dict").write_text("".join(f'"{word}"\n' for word in words))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+            yield bytes(file.relative_to(root)) + b"\n" + texts
