@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.cgroups import own_cgroup, remove_cgroup
+from support.cgroups import NoCgroup, joining, memory_limit, temporary_cgroup
 from support.processes import Processes, environment, read_line, words
 
 LOADS = Path(__file__).with_name("loads.py")
@@ -59,7 +59,7 @@ class Lab(contextlib.ExitStack):
         """Starts one of loads.py, and returns its pid once it is ready."""
         command = (namespace or self.here).command(sys.executable, "-S", LOADS, name, load)
         if cgroup:
-            command = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup, *command]
+            command = joining(cgroup, command)
         process = self._processes.start(*command, *arguments)
         self.callback(self._processes.end, process)
         assert read_line(process) == "ready"
@@ -76,27 +76,13 @@ class Lab(contextlib.ExitStack):
 
     def cgroup(self, controller, v1, v2):
         """A cgroup under the test's own. `v1` and `v2` are the files to write, if they exist."""
-        parent, version = own_cgroup(controller)
-        folder = parent / f"usetop-test-{os.getpid()}-{next(_numbers)}"
         try:
-            if version == 2 and controller not in (parent / "cgroup.subtree_control").read_text():
-                pytest.skip(f"needs the {controller} controller enabled below {parent}")
-            folder.mkdir()
-        except OSError as error:
-            pytest.skip(f"needs to make a {controller} cgroup: {error}")
-        self.callback(remove_cgroup, folder)
-        for name, value in (v1 if version == 1 else v2).items():
-            if (folder / name).exists():
-                (folder / name).write_text(str(value))
-        return folder
+            return self.enter_context(temporary_cgroup(controller, v1, v2))
+        except NoCgroup as need:
+            pytest.skip(str(need))
 
     def memory_cgroup(self, mib):
-        limit = mib << 20
-        return self.cgroup(
-            "memory",
-            v1={"memory.limit_in_bytes": limit, "memory.memsw.limit_in_bytes": limit},
-            v2={"memory.max": limit, "memory.swap.max": 0},
-        )
+        return self.cgroup(*memory_limit(mib))
 
     def _mount(self, *arguments):
         point = self.folder / f"mount{next(_numbers)}"

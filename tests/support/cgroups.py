@@ -1,9 +1,18 @@
 """The cgroup that we are in, below which tests and benchmarks make theirs."""
 
+import contextlib
 import errno
+import itertools
+import os
 from pathlib import Path
 
 from support.waiting import wait_until
+
+_numbers = itertools.count()
+
+
+class NoCgroup(Exception):
+    """Says what is needed to make one."""
 
 
 def own_cgroup(controller):
@@ -26,3 +35,35 @@ def remove_cgroup(folder):
         return not folder.exists()
 
     wait_until(is_removed, f"{folder} to empty")
+
+
+@contextlib.contextmanager
+def temporary_cgroup(controller, v1, v2):
+    """The folder of a cgroup under our own. `v1` and `v2` are the files to write, if they exist."""
+    parent, version = own_cgroup(controller)
+    folder = parent / f"usetop-test-{os.getpid()}-{next(_numbers)}"
+    try:
+        if version == 2 and controller not in (parent / "cgroup.subtree_control").read_text():
+            raise NoCgroup(f"needs the {controller} controller enabled below {parent}")
+        folder.mkdir()
+    except OSError as error:
+        raise NoCgroup(f"needs to make a {controller} cgroup: {error}") from error
+    try:
+        for name, value in (v1 if version == 1 else v2).items():
+            if (folder / name).exists():
+                (folder / name).write_text(str(value))
+        yield folder
+    finally:
+        remove_cgroup(folder)
+
+
+def memory_limit(mib):
+    """The arguments for a cgroup that has so much memory, and no swap."""
+    limit = mib << 20
+    return ("memory", {"memory.limit_in_bytes": limit, "memory.memsw.limit_in_bytes": limit},
+            {"memory.max": limit, "memory.swap.max": 0})
+
+
+def joining(folder, command):
+    """The command, run in that cgroup."""
+    return ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', folder, *command]

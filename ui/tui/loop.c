@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "ui/tui/frame/frame.h"
+#include "ui/tui/stamina.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -133,6 +134,7 @@ void loop_run(Dashboard *dashboard, int signals)
             frame_draw(dashboard);
             terminal_show_frame();
             dashboard->feed->want(dashboard->feed, &dashboard->wants);
+            stamina_keep_heap();
         }
         dashboard->is_done |= dashboard->feed->is_over;
     }

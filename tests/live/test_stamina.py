@@ -1,0 +1,74 @@
+"""What keeps the dashboard answering on a starved machine. `make bench` has the times."""
+
+import contextlib
+import os
+import re
+import resource
+from pathlib import Path
+
+import pytest
+
+from faults.lab import Lab
+from support.cgroups import joining
+from support.processes import read_line
+from support.uncached import uncached_copy
+
+pytestmark = pytest.mark.needs_root
+
+
+@pytest.fixture
+def cgroup(public_path):
+    """A test names it before `processes` and `terminal`, so that it is removed after those."""
+    with Lab(public_path, dice=None) as lab:
+        yield lab.memory_cgroup(1024)
+
+
+def reclaim_everything(cgroup):
+    """Both files say so with an error when something has to stay."""
+    for name in ("memory.force_empty", "memory.reclaim"):
+        if (cgroup / name).exists():
+            with contextlib.suppress(OSError):
+                (cgroup / name).write_text("1G")
+
+
+def resident_code_kib(pid, program):
+    smaps = Path(f"/proc/{pid}/smaps").read_text()
+    return int(re.search(rf" r-xp .* {re.escape(program)}\n(?:.*\n)*?Rss: +(\d+)", smaps)[1])
+
+
+def test_its_code_stays_when_that_of_others_is_reclaimed(
+    cgroup, processes, terminal, each_usetop, public_path
+):
+    ours = uncached_copy(each_usetop.binary, public_path)
+    as_user = each_usetop.command()[:-1]
+    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] in range(4 << 20):
+        pytest.skip("needs 4 MiB of lockable memory")
+    dashboard = terminal(*joining(cgroup, [*as_user, *ours, "-d", 1000]))
+    dashboard.wait_for("UTILIZATION")
+    theirs = uncached_copy("/bin/sh", public_path)
+    other = processes.start(*joining(cgroup, [*theirs, "-c", "echo; sleep 60; exit"]))
+    read_line(other)
+
+    ours_before = resident_code_kib(dashboard.pid, ours[-1])
+    theirs_before = resident_code_kib(other.pid, theirs[-1])
+    reclaim_everything(cgroup)
+    if resident_code_kib(other.pid, theirs[-1]) >= theirs_before:
+        pytest.skip("needs temporary files whose pages can be reclaimed")
+    assert resident_code_kib(dashboard.pid, ours[-1]) > ours_before / 2
+    dashboard.press("2")
+    dashboard.wait_for("BUSY%")
+
+
+def test_its_heap_is_kept_too(terminal, usetop):
+    dashboard = terminal(*usetop.command())
+    dashboard.wait_for("UTILIZATION")
+    locked_heap = re.compile(r"\[heap\]\n(?:\w+: .*\n)*?VmFlags: .*\blo\b")
+    smaps = Path(f"/proc/{dashboard.pid}/smaps")
+    dashboard.wait_until(lambda _: locked_heap.search(smaps.read_text()), "a locked heap")
+
+
+@pytest.mark.parametrize("started_at, expected", [(0, -10), (5, 5), (-15, -15)])
+def test_root_s_priority_rises_unless_one_was_chosen(terminal, usetop, started_at, expected):
+    dashboard = terminal("nice", "-n", started_at - os.nice(0), *usetop.command())
+    dashboard.wait_for("UTILIZATION")
+    assert os.getpriority(os.PRIO_PROCESS, dashboard.pid) == expected

@@ -1,0 +1,9 @@
+// What keeps the dashboard answering on a machine that is short of memory or CPU. It changes only
+// this process, and goes as far as the process is permitted.
+#pragma once
+
+// Keeps the pages that are used of the program and its libraries in memory, and raises the priority
+// unless somebody has chosen one. Threads that start later share it.
+void stamina_begin(void);
+// Keeps what the heap has gained in memory too. Does nothing before stamina_begin.
+void stamina_keep_heap(void);
