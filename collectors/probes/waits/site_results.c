@@ -78,36 +78,57 @@ static void note_poor_stacks(const Sites *sites, uint64_t cut, uint64_t all, Pro
     }
 }
 
-void sites_results(Sites *sites, ProbeResults *results)
+typedef struct Gathering {
+    Row *classes[WAIT_CLASSES];
+    KeyMap by_stack;
+    Ranking rows;
+    CallTree tree;
+    uint64_t nanoseconds;
+    uint64_t cut_nanoseconds;
+} Gathering;
+
+static void add_classes(Gathering *gathering, ProbeResults *results)
 {
     Table *table = probe_results_table(results, &wait_class_table);
-    Row *classes[WAIT_CLASSES];
     for (size_t index = 0; index < WAIT_CLASSES; index++) {
-        classes[index] = table_append(table);
-        row_set(classes[index], CLASSED_CLASS, index);
-        wait_row_add(classes[index], CLASSED_COUNT, &(WaitSum){0}, 0);
+        gathering->classes[index] = table_append(table);
+        row_set(gathering->classes[index], CLASSED_CLASS, index);
+        wait_row_add(gathering->classes[index], CLASSED_COUNT, &(WaitSum){0}, 0);
     }
-    const Function *cut = stack_cut_label(sites->symbolizer);
-    uint64_t cut_nanoseconds = 0;
-    KeyMap by_stack = {0};
-    Ranking rows = {0};
-    CallTree tree = {0};
+}
+
+static void gather_site(const Site *site, Symbolizer *symbolizer, Gathering *gathering,
+                        const ProbeResults *results)
+{
+    const WaitSum sum = sum_of(site);
+    wait_row_add(gathering->classes[site->cause.class], CLASSED_COUNT, &sum, site->open.count);
+    if (probe_results_want(results, &wait_table)) {
+        add_to_row(site, &gathering->by_stack, &gathering->rows);
+    }
+    if (probe_results_want(results, &frame_table)) {
+        add_to_tree(site, symbolizer, &gathering->tree);
+    }
+    gathering->nanoseconds += sum.nanoseconds;
+    if (site->count > 0 && site->frames[site->count - 1] == stack_cut_label(symbolizer)) {
+        gathering->cut_nanoseconds += sum.nanoseconds;
+    }
+}
+
+void sites_results(Sites *sites, ProbeResults *results)
+{
+    Gathering gathering = {0};
+    add_classes(&gathering, results);
     size_t cursor = 0;
     for (Site *site; (site = key_map_next(&sites->by_frames, &cursor)) != NULL;) {
-        const WaitSum sum = sum_of(site);
-        if (sum.count > 0) {
-            wait_row_add(classes[site->cause.class], CLASSED_COUNT, &sum, site->open.count);
-            add_to_row(site, &by_stack, &rows);
-            add_to_tree(site, sites->symbolizer, &tree);
-            const bool is_cut = site->count > 0 && site->frames[site->count - 1] == cut;
-            cut_nanoseconds += is_cut ? sum.nanoseconds : 0;
+        if (sum_of(site).count > 0) {
+            gather_site(site, sites->symbolizer, &gathering, results);
         }
         site->open = (WaitSum){0};
         site->whole_run = 0;
     }
-    ranking_results(&rows, &wait_table, PLACE_TIME, results);
-    call_tree_results(&tree, results);
-    note_poor_stacks(sites, cut_nanoseconds, call_tree_weight(&tree), results);
-    call_tree_free(&tree);
-    key_map_free(&by_stack, NULL);
+    ranking_results(&gathering.rows, &wait_table, PLACE_TIME, results);
+    call_tree_results(&gathering.tree, results);
+    note_poor_stacks(sites, gathering.cut_nanoseconds, gathering.nanoseconds, results);
+    call_tree_free(&gathering.tree);
+    key_map_free(&gathering.by_stack, NULL);
 }

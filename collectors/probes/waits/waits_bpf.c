@@ -16,7 +16,13 @@ enum {
     // Sightings can come as fast as they are taken, and the deadline must still be seen.
     MOST_SIGHTINGS_AT_ONCE = 1024,
     SIGHTINGS_BETWEEN_THREADS = 16,
+    REMEMBERED_LESSONS = 4093, // a prime, which spreads aligned addresses
 };
+
+typedef struct Taught {
+    LessonKey key;
+    Lesson lesson;
+} Taught;
 
 typedef struct Waits {
     struct waits_bpf *program;
@@ -28,6 +34,7 @@ typedef struct Waits {
     uint64_t now_nanoseconds; // of the results
     int64_t harvest_nanoseconds;
     ARRAY_OF(SumKey) harvested;
+    Taught taught[REMEMBERED_LESSONS]; // since the last harvest; the kernel forgets some in time
 } Waits;
 
 static void stop(void *state)
@@ -41,10 +48,16 @@ static void stop(void *state)
     free(waits);
 }
 
+// Stacks share most of their frames, and a system call for each would cost more than unwinding.
 static void teach(void *context, const LessonKey *key, const Lesson *lesson)
 {
-    const int lessons = bpf_map__fd(((Waits *)context)->program->maps.lessons);
-    bpf_map_update_elem(lessons, key, lesson, BPF_ANY);
+    Waits *waits = context;
+    const Taught next = {*key, *lesson};
+    Taught *last = &waits->taught[(key->space + key->pc) % REMEMBERED_LESSONS];
+    if (memcmp(last, &next, sizeof next) != 0) {
+        *last = next;
+        bpf_map_update_elem(bpf_map__fd(waits->program->maps.lessons), key, lesson, BPF_ANY);
+    }
 }
 
 static int take_sighting(void *context, void *sighting, size_t bytes)
@@ -153,6 +166,7 @@ static void harvest(Waits *waits)
             key_map_remove(&waits->sites.by_stack, (Key){key->stack});
         }
     }
+    memset(waits->taught, 0, sizeof waits->taught);
     waits->harvest_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
 }
 
