@@ -5,10 +5,10 @@
 #include "history/recording.h"
 #include "history/times.h"
 #include "model/evaluate.h"
+#include "ui/timer.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 static const int64_t follow_nanoseconds = 200 * NANOSECONDS_PER_MILLISECOND;
@@ -25,20 +25,13 @@ struct Replay {
     bool has_ended;
 };
 
-static void wake_in(const Replay *replay, int64_t nanoseconds)
-{
-    const struct itimerspec once = {.it_value = timespec_from_nanoseconds(nanoseconds)};
-    timerfd_settime(replay->timer, 0, &once, NULL);
-}
-
 Replay *replay_of_store(Store *store, const HistorySettings *settings)
 {
     Replay *replay = NEW(Replay);
     replay->store = store;
     replay->history = history_new(store, settings);
     replay->period = all_time;
-    replay->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    wake_in(replay, 1);
+    replay->timer = timer_open();
     return replay;
 }
 
@@ -128,7 +121,7 @@ const Entry *replay_peek(Replay *replay)
     const Entry *entry = history_next(replay->history);
     if (entry == NULL) {
         replay->has_ended = !history_may_grow(replay->history);
-        wake_in(replay, replay->has_ended ? 1 : follow_nanoseconds);
+        timer_wake_in(replay->timer, replay->has_ended ? 0 : follow_nanoseconds);
         return NULL;
     }
     const int64_t wall = snapshot_moment(entry->snapshot)->wall_nanoseconds;
@@ -157,7 +150,7 @@ void replay_go(Replay *replay, Place place)
     replay->next = NULL;
     replay->has_ended = false;
     history_go(replay->history, place);
-    wake_in(replay, 1);
+    timer_wake_in(replay->timer, 0);
 }
 
 Store *replay_store(const Replay *replay)

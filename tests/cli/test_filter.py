@@ -115,7 +115,7 @@ def test_a_named_table_is_filtered_and_shown(usetop, roots):
         ("cpu_pct 5", "at column 9: expected a comparison"),
         ("res > 5%", "at column 7: res_bytes needs a size"),
         ("cpu_pct > 1G", "needs a percentage"),
-        ("threads > 1,000", "could mean two things"),
+        ("threads > 1,000", "is ambiguous"),
         ("name > a", "at column 6: expected ==, !=, ~ or contains"),
         ('name == "a', "at column 9: the quotation is not closed"),
         ("(pid > 1", "')' is missing"),

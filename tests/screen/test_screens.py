@@ -121,7 +121,7 @@ def test_the_top_finding_heads_every_screen(terminal, usetop, machine):
     populate(machine).disks["sda"].grow(busy_ms=1000, read_ms=30_000, queue_ms=30_000)
     machine.pressure["io"].grow(some=600_000, full=400_000)
     dashboard = terminal(*usetop.command(*machine.sysroots(samples=8)))
-    for key, word in [("1", "SATURATION"), ("3", "available"), ("8", "TID"), ("?", "Finding")]:
+    for key, word in [("1", "SATURATION"), ("3", "available"), ("8", "TID"), ("?", "Searching")]:
         dashboard.press(key)
         dashboard.wait_for(re.compile(rf"\A.*\n [▲■] sda .*(?s:.*)reader(?s:.*){word}"))
 

@@ -61,7 +61,7 @@ def test_suspending_restores_the_terminal_and_resuming_redraws(job):
         job.wait_for("UTILIZATION")
         assert not is_restored(job)
     job.press("?")
-    job.wait_for("Finding")
+    job.wait_for("Searching")
 
 
 def test_a_storm_of_resizes_ends_at_the_right_size(terminal, usetop):

@@ -1,16 +1,11 @@
 #include "ui/commands/command.h"
 
-#include "base/safe_text.h"
 #include "control/delay_accounting.h"
 #include "ui/help/help.h"
 #include "ui/options/values.h"
-#include "ui/progress.h"
 #include "ui/report/output.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
 
 GroupList command_groups(const Command *command)
 {
@@ -31,23 +26,6 @@ const char *command_choice(size_t index)
         }
     }
     return NULL;
-}
-
-void complain(const char *format, ...)
-{
-    char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-
-    progress_clear();
-    Buffer line = {0};
-    buffer_append_string(&line, "usetop: ");
-    safe_text_append(&line, span_of(message), SIZE_MAX);
-    buffer_append_byte(&line, '\n');
-    buffer_write(&line, STDERR_FILENO);
-    buffer_free(&line);
 }
 
 static const Command *command_named(const char *name, Error *error)

@@ -1,6 +1,7 @@
 // A command is one file in this folder, with its own options, and one line in registry.c.
 #pragma once
 
+#include "ui/complain.h"
 #include "ui/options/groups.h"
 
 enum { MAX_COMMAND_GROUPS = 10, COMMAND_FAILED = -1 };
@@ -38,6 +39,3 @@ const char *command_choice(size_t index);
 
 // Runs the command line, and returns the exit status.
 int command_line_run(int count, char *words[]);
-
-// One line on standard error, after "usetop: ", as safe text.
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -3,6 +3,7 @@
 #include "tables/finding.h"
 #include "ui/compare/comparison.h"
 #include "ui/report/text/text.h"
+#include "ui/views/paragraph.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -123,10 +124,7 @@ static void append_changes(Buffer *out, const char *title, const Changes *change
         if (layout.shows_peaks) {
             append_figures(out, change, change->peaks);
         }
-        while (out->bytes[out->length - 1] == ' ') {
-            out->length--;
-        }
-        buffer_append_byte(out, '\n');
+        end_line(out);
     }
     if (changes->count > layout.limit) {
         buffer_printf(out, "and %zu more; --top shows them\n", changes->count - layout.limit);

@@ -1,6 +1,6 @@
 #include "ui/compare/side.h"
 
-#include "ui/commands/command.h"
+#include "ui/complain.h"
 #include "ui/progress.h"
 #include "ui/stop.h"
 

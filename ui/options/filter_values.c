@@ -3,7 +3,6 @@
 #include "ui/options/values.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 enum {
     // The C library writes repeats out in full, and its time grows with the square of the result.
@@ -12,17 +11,6 @@ enum {
     MAX_PATTERN_KNOTS = 6,
     MAX_PATTERN_REPEATS = 64
 };
-
-static double truth_of(const char *text)
-{
-    static const char *const words[] = {"no", "yes", "false", "true", "0", "1"};
-    for (size_t index = 0; index < LENGTH_OF(words); index++) {
-        if (strcasecmp(text, words[index]) == 0) {
-            return (double)(index % 2);
-        }
-    }
-    return NAN;
-}
 
 static double plain_amount(Span rest, Unit unit)
 {
@@ -50,12 +38,13 @@ static double plain_amount(Span rest, Unit unit)
 static double magnitude_of(const char *text, Unit unit, const char **example)
 {
     Error ignored;
+    bool is_yes = false;
     uint64_t bytes = 0;
     double seconds = 0;
     switch (unit) {
     case UNIT_BOOLEAN:
         *example = "yes or no";
-        return truth_of(text);
+        return parse_yes_or_no(text, &is_yes, &ignored) ? (double)is_yes : NAN;
     case UNIT_BYTES:
     case UNIT_BYTES_PER_SECOND:
         *example = "a size such as 500M or 2G";
@@ -73,11 +62,8 @@ static double magnitude_of(const char *text, Unit unit, const char **example)
 
 bool parse_amount(const char *text, const Field *field, double *number, Error *error)
 {
-    const char *comma = strchr(text, ',');
-    if (comma != NULL && strspn(comma + 1, "0123456789") == 3) {
-        return fail(error,
-                    "the comma in '%.*s' could mean two things: leave it out, or use a point",
-                    SHOWN(span_of(text)));
+    if (!check_comma(text, error)) {
+        return false;
     }
     Span rest = span_of(text);
     const bool is_negative = span_take_prefix(&rest, "-");

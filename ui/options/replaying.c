@@ -1,6 +1,7 @@
 // The options that put a recording in the place of the running machine.
 #include "history/archive.h"
-#include "ui/commands/command.h"
+#include "ui/complain.h"
+#include "ui/options/groups.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 
 bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *number, Error *error)
 {
@@ -77,6 +78,26 @@ bool parse_bytes(const char *word, uint64_t *bytes, Error *error)
         number < 0x1p63 && (rest.length == 0 || span_equals(rest, "B") || span_equals(rest, "b"));
     *bytes = is_valid ? (uint64_t)number : 0;
     return is_valid || fail(error, "'%.*s' is not a size such as 500M or 2G", SHOWN(span_of(word)));
+}
+
+bool parse_yes_or_no(const char *word, bool *is_yes, Error *error)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    for (size_t index = 0; index < LENGTH_OF(words); index++) {
+        if (strcasecmp(word, words[index]) == 0) {
+            *is_yes = index % 2 == 1;
+            return true;
+        }
+    }
+    return fail(error, "'%.*s' is neither yes nor no", SHOWN(span_of(word)));
+}
+
+bool check_comma(const char *word, Error *error)
+{
+    const char *comma = strchr(word, ',');
+    return comma == NULL || word[0] == '0' || strspn(comma + 1, "0123456789") != 3 ||
+           fail(error, "the comma in '%.*s' is ambiguous: leave it out, or use a point",
+                SHOWN(span_of(word)));
 }
 
 bool parse_choice(Span word, const char *what, Choices choices, size_t *index, Error *error)

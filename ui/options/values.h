@@ -14,6 +14,11 @@ double take_decimal(Span *rest);
 bool parse_seconds(const char *word, double lowest, double highest, double *seconds, Error *error);
 // "500M", "2G", "1.5GiB"; 1K is 1,024 bytes.
 bool parse_bytes(const char *word, uint64_t *bytes, Error *error);
+// "yes", "true", "on" or "1", and their opposites, in any letter case.
+bool parse_yes_or_no(const char *word, bool *is_yes, Error *error);
+// "0,5" is a half, but "1,000" may as well be a thousand.
+bool check_comma(const char *word, Error *error);
+
 // `what` names the kind: "screen".
 bool parse_choice(Span word, const char *what, Choices choices, size_t *index, Error *error);
 

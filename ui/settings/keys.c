@@ -7,21 +7,13 @@
 #include "ui/views/screens.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 static const double longest_seconds = 366 * 86400;
 static const double highest_percent = 100;
 
 static bool parse_switch(const char *text, void *value, Error *error)
 {
-    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
-    for (size_t index = 0; index < LENGTH_OF(words); index++) {
-        if (strcasecmp(text, words[index]) == 0) {
-            *(bool *)value = index % 2 == 1;
-            return true;
-        }
-    }
-    return fail(error, "'%.*s' is neither yes nor no", SHOWN(span_of(text)));
+    return parse_yes_or_no(text, value, error);
 }
 
 static void append_switch(Buffer *out, const void *value)
@@ -77,11 +69,7 @@ static bool parse_columns(const char *text, void *value, Error *error)
             if (field == NULL) {
                 return false;
             }
-            bool is_new = columns->count < MAX_CHOSEN_COLUMNS;
-            for (size_t index = 0; index < columns->count; index++) {
-                is_new &= columns->fields[index] != field;
-            }
-            if (is_new) {
+            if (columns->count < MAX_CHOSEN_COLUMNS && !column_choice_holds(columns, field)) {
                 columns->fields[columns->count++] = field;
             }
         }
@@ -116,26 +104,17 @@ static void append_sort(Buffer *out, const void *value)
     }
 }
 
-// "0,5" is a half, but "1,000" may as well be a thousand.
-static bool is_unambiguous(const char *text, Error *error)
-{
-    const char *comma = strchr(text, ',');
-    return comma == NULL || text[0] == '0' || strspn(comma + 1, "0123456789") != 3 ||
-           fail(error, "'%.*s' is ambiguous: leave the comma out, or use a point",
-                SHOWN(span_of(text)));
-}
-
 static bool parse_interval(const char *text, void *value, Error *error)
 {
     Options parsed = {0};
-    const bool is_valid = is_unambiguous(text, error) && option_interval(&parsed, text, error);
+    const bool is_valid = check_comma(text, error) && option_interval(&parsed, text, error);
     *(double *)value = parsed.sampler.interval_seconds;
     return is_valid;
 }
 
 static bool parse_duration(const char *text, void *value, Error *error)
 {
-    return is_unambiguous(text, error) && parse_seconds(text, 0, longest_seconds, value, error);
+    return check_comma(text, error) && parse_seconds(text, 0, longest_seconds, value, error);
 }
 
 static bool parse_size(const char *text, void *value, Error *error)
@@ -144,7 +123,7 @@ static bool parse_size(const char *text, void *value, Error *error)
     char *size =
         format_string("%.*s", (int)whole.length - (span_ends_with(whole, "/s") ? 2 : 0), text);
     uint64_t bytes = 0;
-    const bool is_valid = is_unambiguous(text, error) && parse_bytes(size, &bytes, error);
+    const bool is_valid = check_comma(text, error) && parse_bytes(size, &bytes, error);
     *(double *)value = (double)bytes;
     free(size);
     return is_valid;
@@ -152,7 +131,7 @@ static bool parse_size(const char *text, void *value, Error *error)
 
 static bool parse_number_before(const char *text, const char *unit, double *number, Error *error)
 {
-    if (!is_unambiguous(text, error)) {
+    if (!check_comma(text, error)) {
         return false;
     }
     char *plain = copy_string(text);

@@ -3,7 +3,8 @@
 
 #include "diagnose/thresholds.h"
 #include "ui/options/option.h"
-#include "ui/tui/browse/browse.h"
+#include "ui/tui/terminal/theme.h"
+#include "ui/views/columns.h"
 
 enum { MAX_SCREENS = 16 };
 

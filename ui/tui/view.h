@@ -8,7 +8,6 @@
 
 typedef enum Placement {
     PLACE_BODY,   // hides the views below it
-    PLACE_ABOVE,  // gets the body too, but after the views below have drawn on it
     PLACE_FOOTER, // gets the last line
 } Placement;
 

@@ -1,5 +1,8 @@
 #include "ui/views/columns.h"
 
+#include "tables/catalog.h"
+#include "tables/task.h"
+
 ShownField *shown_find(const ShownFields *shown, const Field *field)
 {
     for (size_t index = 0; index < shown->count; index++) {
@@ -10,12 +13,37 @@ ShownField *shown_find(const ShownFields *shown, const Field *field)
     return NULL;
 }
 
+void shown_add(ShownFields *shown, const ShownField fields[], size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        ARRAY_PUSH(shown, fields[index]);
+    }
+}
+
 void shown_add_usual(ShownFields *shown, const TableType *table)
 {
     for (size_t index = 0; index < table->field_count; index++) {
         const Field *field = table->fields[index];
         if (field->priority > 0) {
             ARRAY_PUSH(shown, (ShownField){field, field->priority});
+        }
+    }
+}
+
+void shown_remove(ShownFields *shown, const Field *field)
+{
+    ShownField *found = shown_find(shown, field);
+    if (found != NULL) {
+        const ShownField *end = shown->items + --shown->count;
+        memmove(found, found + 1, (size_t)(end - found) * sizeof *found);
+    }
+}
+
+void shown_remove_unknown(ShownFields *shown, const Sample *sample)
+{
+    for (size_t index = shown->count; index-- > 0;) {
+        if (!machine_has(sample, shown->items[index].field)) {
+            shown_remove(shown, shown->items[index].field);
         }
     }
 }
@@ -33,4 +61,34 @@ void shown_insist(ShownFields *shown, const Field *field)
             last[-1] = (ShownField){field};
         }
     }
+}
+
+bool machine_has(const Sample *sample, const Field *field)
+{
+    const Readings *rows = sample_table(sample, field->table);
+    for (size_t index = 0; index < rows->count; index++) {
+        if (reading_knows(&rows->items[index], field)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool field_is_delay(const Field *field)
+{
+    return strcmp(field_source(field), TASK_DELAY_SOURCE) == 0;
+}
+
+size_t column_choice_place(const ColumnChoice *columns, const Field *field)
+{
+    size_t place = 0;
+    while (place < columns->count && columns->fields[place] != field) {
+        place++;
+    }
+    return place;
+}
+
+bool column_choice_holds(const ColumnChoice *columns, const Field *field)
+{
+    return column_choice_place(columns, field) < columns->count;
 }

@@ -1,10 +1,11 @@
 #include "ui/views/digest.h"
 
 #include "base/clock.h"
-#include "history/times.h"
 #include "model/format.h"
 #include "tables/memory.h"
 #include "tables/system.h"
+#include "ui/views/paragraph.h"
+#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -58,11 +59,9 @@ void digest_add(Digest *digest, const Sample *sample)
 
 void append_period(Buffer *out, Period period)
 {
-    const TimeText first = time_text(period.first_nanoseconds);
-    const TimeText last = time_text(period.last_nanoseconds);
-    const size_t date_length = strcspn(first.text, " ") + 1;
-    const bool is_one_day = strncmp(first.text, last.text, date_length) == 0;
-    buffer_printf(out, "%s to %s", first.text, last.text + (is_one_day ? date_length : 0));
+    const int64_t end = period.last_nanoseconds;
+    buffer_printf(out, "%s to %s", time_text(period.first_nanoseconds).text,
+                  (is_one_day(period) ? clock_text(end) : time_text(end)).text);
 }
 
 void digest_append_machine(Buffer *out, const Digest *digest)
@@ -72,7 +71,8 @@ void digest_append_machine(Buffer *out, const Digest *digest)
         buffer_printf(out, " %s", digest->kernel);
     }
     if (!isnan(digest->cpus)) {
-        buffer_printf(out, ", %.0f CPU%s", digest->cpus, digest->cpus == 1 ? "" : "s");
+        buffer_append_string(out, ", ");
+        append_counted(out, digest->cpus, "CPU");
     }
     if (!isnan(digest->memory_bytes)) {
         buffer_printf(out, ", %s", format_quantity(UNIT_BYTES, digest->memory_bytes).text);

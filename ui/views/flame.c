@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "model/format.h"
+#include "ui/views/paragraph.h"
 
 static double time_of(const Row *row, ColumnId column)
 {
@@ -59,9 +60,7 @@ void flame_append_details(Buffer *out, const FlameFrame *frame)
     buffer_printf(out, "total %.1f%%, self %.1f%%, ", frame->share * 100,
                   frame->share * 100 * time_of(row, FRAME_SELF_TIME) / seconds);
     if (row_knows(row, FRAME_TOTAL_SAMPLES)) {
-        const double samples = (double)row_number(row, FRAME_TOTAL_SAMPLES);
-        buffer_printf(out, "%s sample%s", format_quantity(UNIT_COUNT, samples).text,
-                      samples > 1 ? "s" : "");
+        append_counted(out, (double)row_number(row, FRAME_TOTAL_SAMPLES), "sample");
     } else {
         buffer_append_string(out, format_quantity(UNIT_SECONDS, seconds).text);
     }

@@ -2,6 +2,7 @@
 
 #include "model/format.h"
 #include "tables/durations.h"
+#include "ui/views/paragraph.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,10 +73,7 @@ void histogram_append(Buffer *out, const Reading *row, const Field *field, size_
         buffer_printf(out, "%s  ", line->label);
         // Rounded up, because the rare slow events are the ones that people look for.
         buffer_append_repeated(out, '#', (size_t)ceil(line->length * (double)room));
-        while (out->bytes[out->length - 1] == ' ') {
-            out->length--;
-        }
-        buffer_append_byte(out, '\n');
+        end_line(out);
     }
     free(lines.items);
 }

@@ -1,6 +1,7 @@
 #include "ui/views/paragraph.h"
 
 #include "base/safe_text.h"
+#include "model/format.h"
 
 void paragraph_append(Buffer *out, const char *text, size_t indent, size_t width)
 {
@@ -18,4 +19,18 @@ void paragraph_append(Buffer *out, const char *text, size_t indent, size_t width
         column += safe_text_append(out, word, SIZE_MAX);
     }
     buffer_append_byte(out, '\n');
+}
+
+void end_line(Buffer *out)
+{
+    while (out->bytes[out->length - 1] == ' ') {
+        out->length--;
+    }
+    buffer_append_byte(out, '\n');
+}
+
+void append_counted(Buffer *out, double count, const char *noun)
+{
+    buffer_printf(out, "%s %s%s", format_quantity(UNIT_COUNT, count).text, noun,
+                  count == 1 ? "" : "s");
 }

@@ -212,3 +212,11 @@ TableSet use_summary_gaps(const Sample *sample)
     }
     return tables;
 }
+
+const char *unreadable_resource(const Sample *sample)
+{
+    if (isnan(sample_number(sample, &system_busy_pct))) {
+        return "CPU";
+    }
+    return isnan(sample_number(sample, &memory_used_pct)) ? "memory" : NULL;
+}

@@ -35,3 +35,6 @@ UseLine use_line(const Sample *sample, Resource resource);
 void use_summary_want(Wants *wants);
 // The tables behind the lines whose utilization is unknown.
 TableSet use_summary_gaps(const Sample *sample);
+
+// "CPU" or "memory" where its use cannot be read, which leaves no verdict; otherwise NULL.
+const char *unreadable_resource(const Sample *sample);

@@ -4,16 +4,11 @@
 #include "model/format.h"
 #include "tables/thief.h"
 #include "tables/wait.h"
+#include "ui/views/paragraph.h"
 
 static NumberText quantity(const Reading *row, const Field *field)
 {
     return format_quantity(field->unit, reading_number(row, field));
-}
-
-static void append_count(Buffer *out, const Reading *row, const Field *field, const char *noun)
-{
-    buffer_printf(out, "%s %s%s", quantity(row, field).text, noun,
-                  reading_number(row, field) == 1 ? "" : "s");
 }
 
 void waits_append_summary(Buffer *out, const Sample *sample)
@@ -42,9 +37,9 @@ void thieves_append_summary(Buffer *out, const Sample *sample)
     const Reading *victim = sample_only(sample, &victim_table);
     buffer_printf(out, "%s on a CPU, %s stolen, ", quantity(victim, &victim_on_cpu_seconds).text,
                   quantity(victim, &victim_stolen_seconds).text);
-    append_count(out, victim, &victim_preemptions, "preemption");
+    append_counted(out, reading_number(victim, &victim_preemptions), "preemption");
     buffer_append_string(out, ", ");
-    append_count(out, victim, &victim_migrations, "migration");
+    append_counted(out, reading_number(victim, &victim_migrations), "migration");
 }
 
 void thieves_append_spell(Buffer *out, const Reading *spell)
@@ -55,7 +50,7 @@ void thieves_append_spell(Buffer *out, const Reading *spell)
         [SPELL_WAITING] = "Waiting for it",
     };
     buffer_printf(out, "%s: ", reading_choice(spell, SPELL_STATE, titles, SPELL_KINDS));
-    append_count(out, spell, &spell_count, "time");
+    append_counted(out, reading_number(spell, &spell_count), "time");
     if (reading_number(spell, &spell_count) > 0) {
         buffer_printf(out, ", median %s, p99 %s, max %s", quantity(spell, &spell_p50_seconds).text,
                       quantity(spell, &spell_p99_seconds).text,

@@ -5,8 +5,8 @@
 #include "tables/system.h"
 #include "tables/task.h"
 #include "tables/tcp.h"
-#include "ui/report/text/checklist.h"
 #include "ui/views/digest.h"
+#include "ui/views/use_summary.h"
 
 #include <stdlib.h>
 
@@ -140,7 +140,7 @@ void charts_add(Charts *charts, const Sample *sample)
     if (!sample_has_interval(sample)) {
         return;
     }
-    charts->knows_the_basics |= overall_verdict(sample) != VERDICT_UNKNOWN;
+    charts->knows_the_basics |= unreadable_resource(sample) == NULL;
     const Period interval = sample_period(sample);
     plot_cover(&charts->plot, interval);
     plot_add(&charts->plot, charts->covered, interval, 1);

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "diagnose/kinds.h"
-#include "history/times.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "ui/report/plain.h"
+#include "ui/views/time_parts.h"
 
 // Shapes are drawn in buckets across and so many steps down.
 enum { HEIGHT = 400, MAX_TICKS = 8, NUMBER_SLOTS = 60, DAY_SECONDS = 86400 };
@@ -107,14 +107,13 @@ static void draw_time_axis(Buffer *out, const Plot *plot)
     time_t tick = (plot->period.first_nanoseconds - 1) / NANOSECONDS_PER_SECOND;
     for (size_t count = 0; (tick = tick_after(tick, step)) <= last; count++) {
         const double across = percent_across(plot, tick * NANOSECONDS_PER_SECOND);
-        const TimeText time = time_text(tick * NANOSECONDS_PER_SECOND);
-        const char *clock = time.text + strlen("2027-01-01 ");
-        const bool shows_date = step >= 60 && strcmp(clock, "00:00:00") == 0;
+        const TimeText clock = clock_text(tick * NANOSECONDS_PER_SECOND);
+        const bool shows_day = step >= 60 && strcmp(clock.text, "00:00:00") == 0;
         buffer_printf(out,
                       "<line class=grid x1=%.2f%% x2=%.2f%% y2=100%% />"
                       "<text class='time%s' x=%.2f%% y=100%% dy=16>%.*s</text>",
                       across, across, count % 2 == 1 ? " odd" : "", across, step < 60 ? 8 : 5,
-                      shows_date ? time.text + strlen("2027-") : clock);
+                      shows_day ? day_text(tick * NANOSECONDS_PER_SECOND).text : clock.text);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "ui/report/html/drawing.h"
 #include "ui/report/html/style.h"
 #include "ui/report/plain.h"
+#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -31,15 +32,6 @@ static void append_field(Buffer *out, const char *before, const Reading *row, co
     }
 }
 
-static void append_zone(Buffer *out, int64_t wall_nanoseconds)
-{
-    const struct timespec time = timespec_from_nanoseconds(wall_nanoseconds);
-    struct tm local = {0};
-    char zone[64] = "";
-    strftime(zone, sizeof zone, " %Z", localtime_r(&time.tv_sec, &local));
-    buffer_append_string(out, zone);
-}
-
 static void append_head(Buffer *out, const Digest *digest)
 {
     const char *host = digest->hostname != NULL ? digest->hostname : "usetop";
@@ -58,8 +50,7 @@ static void append_head(Buffer *out, const Digest *digest)
     buffer_append_string(&text, host);
     append_gathered(out, "</style>\n<header><h1>", &text);
     append_period(&text, digest->period);
-    append_zone(&text, digest->period.last_nanoseconds);
-    buffer_append_string(&text, "; ");
+    buffer_printf(&text, " %s; ", zone_text(digest->period.last_nanoseconds).text);
     digest_append_coverage(&text, digest);
     append_gathered(out, "</h1><p>", &text);
     digest_append_machine(&text, digest);

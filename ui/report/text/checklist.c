@@ -6,10 +6,9 @@
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/finding.h"
-#include "tables/memory.h"
-#include "tables/system.h"
 #include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
+#include "ui/views/use_summary.h"
 
 #define STEP_LINE "%-12s%-17s%-10s%-9s"
 
@@ -17,8 +16,7 @@ enum { LEAD_COLUMNS = 12 + 17 + 10 + 9, LEAST_FIGURES_COLUMNS = 30, NARROW_INDEN
 
 Verdict overall_verdict(const Sample *period)
 {
-    if (isnan(sample_number(period, &system_busy_pct)) ||
-        isnan(sample_number(period, &memory_used_pct))) {
+    if (unreadable_resource(period) != NULL) {
         return VERDICT_UNKNOWN;
     }
     const Reading *gravest = sample_only(period, &finding_table);

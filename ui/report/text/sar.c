@@ -1,7 +1,6 @@
 // One table as sar prints it: a line for each interval and row, and then the averages.
 #include "base/clock.h"
 #include "base/safe_text.h"
-#include "history/times.h"
 #include "model/format.h"
 #include "tables/memory.h"
 #include "tables/system.h"
@@ -10,13 +9,15 @@
 #include "ui/report/text/average.h"
 #include "ui/report/text/text.h"
 #include "ui/views/layout.h"
+#include "ui/views/paragraph.h"
 #include "ui/views/screens.h"
+#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
 enum {
-    DATE_LENGTH = sizeof "2027-01-01" - 1,
+
     TIME_COLUMNS = sizeof "03:12:05" - 1 + LAYOUT_GAP,
 };
 
@@ -69,9 +70,7 @@ static bool add_overview_fields(const Options *options, const TableType *table, 
     };
     const bool is_overview = table == &system_table && options->tables.count == 0 &&
                              (options->screen == NULL || options->screen->shows_use_summary);
-    for (size_t index = 0; is_overview && index < LENGTH_OF(overview); index++) {
-        ARRAY_PUSH(fields, overview[index]);
-    }
+    shown_add(fields, overview, is_overview ? LENGTH_OF(overview) : 0);
     return is_overview;
 }
 
@@ -100,7 +99,7 @@ static void write_heading(Report *report, const Sample *sample)
     Sheet *sheet = report->state;
     Buffer *out = &report->output.buffer;
     const Moment *moment = sample_moment(sample);
-    const TimeText now = time_text(moment->wall_nanoseconds);
+
     const int64_t start =
         moment->uptime_nanoseconds - nanoseconds_from_seconds(sample_seconds(sample));
     const bool is_first = report->written == 0;
@@ -108,9 +107,10 @@ static void write_heading(Report *report, const Sample *sample)
     const bool has_gap =
         !is_first && llabs(start - sheet->last.uptime_nanoseconds) > NANOSECONDS_PER_MILLISECOND;
     if (is_first || has_rebooted || has_gap ||
-        strncmp(now.text, time_text(sheet->last.wall_nanoseconds).text, DATE_LENGTH) != 0) {
+        !is_one_day((Period){sheet->last.wall_nanoseconds, moment->wall_nanoseconds})) {
         const char *hostname = sample_text(sample, &system_hostname);
-        buffer_printf(out, "%s%.*s  ", is_first ? "" : "\n", DATE_LENGTH, now.text);
+        buffer_printf(out, "%s%s  ", is_first ? "" : "\n",
+                      date_text(moment->wall_nanoseconds).text);
         safe_text_append(out, span_of(hostname != NULL ? hostname : "-"), SIZE_MAX);
         buffer_printf(out, "%s\n",
                       has_rebooted ? "  (rebooted)"
@@ -158,9 +158,9 @@ static void write_sample(Report *report, const Sample *sample)
     }
     fit(report, &sheet->fields, SIZE_MAX);
     write_titles(report, selection->rows.count > 1);
-    const TimeText time = time_text(sample_moment(sample)->wall_nanoseconds);
+    const TimeText time = clock_text(sample_moment(sample)->wall_nanoseconds);
     for (size_t index = 0; index < selection->rows.count; index++) {
-        buffer_printf(out, "%-*s", TIME_COLUMNS, time.text + DATE_LENGTH + 1);
+        buffer_printf(out, "%-*s", TIME_COLUMNS, time.text);
         layout_append_line(out, &sheet->layout, selection->rows.items[index]);
         buffer_append_byte(out, '\n');
         output_flush_if_full(&report->output);
@@ -199,10 +199,7 @@ static void write_average(Buffer *out, const Layout *layout, const AverageRow *r
         buffer_append_repeated(out, ' ', LAYOUT_GAP);
         layout_append_cell(out, column, average_text(&row->fields[each], column->field, &storage));
     }
-    while (out->bytes[out->length - 1] == ' ') {
-        out->length--;
-    }
-    buffer_append_byte(out, '\n');
+    end_line(out);
 }
 
 static void *open_sheet(Report *report)

@@ -1,14 +1,13 @@
 // The parts of batch text that are not tables.
 #include "ui/report/text/text.h"
 
-#include "base/clock.h"
 #include "base/safe_text.h"
-#include "collectors/registry.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/views/paragraph.h"
+#include "ui/views/time_parts.h"
 #include "ui/views/use_summary.h"
 
 #include <stdlib.h>
@@ -31,20 +30,12 @@ static void add_piece(Buffer *out, size_t *columns, size_t width, char *piece)
     free(piece);
 }
 
-static char *local_time(const Sample *sample)
-{
-    const struct timespec time = timespec_from_nanoseconds(sample_moment(sample)->wall_nanoseconds);
-    struct tm parts = {0};
-    localtime_r(&time.tv_sec, &parts);
-    char text[64];
-    strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S %Z", &parts);
-    return copy_string(text);
-}
-
 void text_append_heading(Buffer *out, const Sample *sample, size_t width)
 {
     size_t columns = 0;
-    add_piece(out, &columns, width, local_time(sample));
+    const int64_t now = sample_moment(sample)->wall_nanoseconds;
+    add_piece(out, &columns, width,
+              format_string("%s %s", time_text(now).text, zone_text(now).text));
     const Reading *system = sample_only(sample, &system_table);
     if (reading_knows(system, &system_hostname)) {
         add_piece(out, &columns, width, copy_string(reading_text(system, &system_hostname)));
@@ -146,8 +137,8 @@ static void append_utilization(Buffer *out, const Sample *sample, Resource resou
     const double cpus = sample_number(sample, &system_cpus);
     const double memory = sample_number(sample, &memory_total_bytes);
     if (resource == RESOURCE_CPU && cpus > 0) {
-        buffer_printf(out, " of %s CPU%s", format_quantity(UNIT_COUNT, cpus).text,
-                      cpus > 1 ? "s" : "");
+        buffer_append_string(out, " of ");
+        append_counted(out, cpus, "CPU");
     } else if (resource == RESOURCE_MEMORY && memory > 0) {
         buffer_printf(out, " of %s", format_quantity(UNIT_BYTES, memory).text);
     } else if (line->device[0] != '\0') {
@@ -185,61 +176,5 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
             text_append_labelled(out, line.name, buffer_string(&text), width);
         }
         buffer_free(&text);
-    }
-}
-
-static bool fills_any(const Collector *collector, TableSet tables)
-{
-    for (size_t index = 0; index < MAX_COLLECTOR_TABLES; index++) {
-        if (collector->tables[index] != NULL &&
-            (tables & table_bit(collector->tables[index])) != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool explains(const Reading *status, Gaps gaps)
-{
-    const char *name = reading_text(status, &collector_name);
-    if (name == NULL || !reading_knows(status, &collector_reason)) {
-        return false;
-    }
-    if (reading_knows(status, &collector_slowed_to_seconds)) {
-        return true;
-    }
-    if (strcmp(name, "delays") == 0) {
-        return gaps.has_delays;
-    }
-    for (size_t index = 0; index < all_collectors_count; index++) {
-        if (strcmp(name, all_collectors[index]->name) == 0) {
-            return fills_any(all_collectors[index], gaps.tables);
-        }
-    }
-    return false;
-}
-
-void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *told, size_t width)
-{
-    const Readings *collectors = sample_table(sample, &collector_table);
-    bool is_first = true;
-    for (size_t index = 0; index < collectors->count; index++) {
-        const Reading *status = &collectors->items[index];
-        // Not by the reason, which can hold a count that changes.
-        const bool is_slowed = row_knows(status->now, COLLECTOR_SLOWED_TO);
-        const Key key = {status->now->key.major,
-                         row_number(status->now, COLLECTOR_STATE) << 1 | is_slowed};
-        if (!explains(status, gaps) || key_map_get(told, key) != NULL) {
-            continue;
-        }
-        key_map_put(told, key, told);
-        const char *advice = reading_text(status, &collector_advice);
-        char *text =
-            format_string(advice != NULL ? "%s (%s)" : "%s%s",
-                          reading_text(status, &collector_reason), advice != NULL ? advice : "");
-        buffer_append(out, "\n", is_first);
-        text_append_labelled(out, is_first ? "Not seen" : "", text, width);
-        free(text);
-        is_first = false;
     }
 }

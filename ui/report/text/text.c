@@ -4,8 +4,8 @@
 #include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/finding.h"
-#include "tables/task.h"
 #include "ui/report/formats.h"
+#include "ui/report/text/reasons.h"
 #include "ui/views/arranged.h"
 #include "ui/views/layout.h"
 #include "ui/views/screens.h"
@@ -36,7 +36,7 @@ static void note_gaps(Page *page, const Layout *layout, const TableType *table)
         if (column->has_unknown) {
             const Field *over = column->field->over;
             page->gaps.tables |= table_bit(over != NULL ? over->table : table);
-            page->gaps.has_delays |= strcmp(field_source(column->field), TASK_DELAY_SOURCE) == 0;
+            page->gaps.has_delays |= field_is_delay(column->field);
         }
     }
 }

@@ -17,13 +17,3 @@ const char *text_severity_label(const Reading *finding);
 // A paragraph for each finding. In full, it has its evidence and the next step.
 void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full);
 void text_append_use_summary(Buffer *out, const Sample *sample, size_t width);
-
-// Where a page has unknown values.
-typedef struct Gaps {
-    TableSet tables;
-    bool has_delays; // They are usually not measured, which matters only where one is shown.
-} Gaps;
-
-// Why they are unknown, from the collectors that fill those tables. `told` starts zeroed, and keeps
-// each reason from being given twice.
-void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *told, size_t width);

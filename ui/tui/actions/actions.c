@@ -5,7 +5,7 @@
 
 extern const ActionGroup general_actions;
 extern const ActionGroup movement_actions;
-extern const ActionGroup finding_actions;
+extern const ActionGroup searching_actions;
 extern const ActionGroup arranging_actions;
 extern const ActionGroup sort_actions;
 extern const ActionGroup row_actions;
@@ -15,8 +15,8 @@ extern const ActionGroup mouse_actions;
 
 // What a newcomer looks for comes first, so that it is on the first page of the help.
 const ActionGroup *const common_actions[] = {
-    &finding_actions, &arranging_actions, &sort_actions,     &control_actions, &general_actions,
-    &row_actions,     &probe_actions,     &movement_actions, &mouse_actions,
+    &searching_actions, &arranging_actions, &sort_actions,     &control_actions, &general_actions,
+    &row_actions,       &probe_actions,     &movement_actions, &mouse_actions,
 };
 const size_t common_actions_count = LENGTH_OF(common_actions);
 

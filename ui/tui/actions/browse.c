@@ -65,7 +65,7 @@ static void fold(Dashboard *dashboard, const Action *action)
     }
 }
 
-static const Action finding[] = {
+static const Action searching[] = {
     {"search", "/", "Search as you type", search, 0},
     {"search-next", "F3", "The next match", search, 1},
     {"filter", "\\ F4", "Filter: text or condition", filter},
@@ -82,5 +82,5 @@ static const Action arranging[] = {
     {"columns", "f C F2", "Choose the columns", ask_about_tasks, 2},
 };
 
-const ActionGroup finding_actions = ACTION_GROUP("Finding", finding);
+const ActionGroup searching_actions = ACTION_GROUP("Searching", searching);
 const ActionGroup arranging_actions = ACTION_GROUP("Arranging", arranging);

@@ -5,15 +5,6 @@
 #include "ui/tui/actions/actions.h"
 #include "ui/tui/widgets/list.h"
 
-enum { MAX_CHOSEN_COLUMNS = 96 };
-
-// The columns of one screen's tasks. It is plain data, so that settings can hold it by the names
-// of its fields. The thread id and the command line join it while H and c ask for them.
-typedef struct ColumnChoice {
-    const Field *fields[MAX_CHOSEN_COLUMNS];
-    size_t count; // 0 for the screen's own
-} ColumnChoice;
-
 // The tasks of one CPU, cgroup or group, to which Enter has narrowed a screen.
 typedef struct Scope {
     char *value;        // as text; NULL while there is no scope

@@ -6,30 +6,15 @@
 
 #include <stdlib.h>
 
-// The field's index, or the count if it is not there.
-static size_t place_of(const ColumnChoice *columns, const Field *field)
-{
-    size_t place = 0;
-    while (place < columns->count && columns->fields[place] != field) {
-        place++;
-    }
-    return place;
-}
-
-static bool holds(const ColumnChoice *columns, const Field *field)
-{
-    return place_of(columns, field) < columns->count;
-}
-
 // A column that the user added is among the last to go when the screen is narrow.
 static void add_chosen(ShownFields *shown, const Pane *pane, bool shows_command_line)
 {
     const ColumnChoice *columns = &pane->columns;
     const bool of_threads = pane->tasks.query.table == &thread_table;
-    const bool adds_command = shows_command_line && !holds(columns, &task_command);
+    const bool adds_command = shows_command_line && !column_choice_holds(columns, &task_command);
     ShownFields usual = {0};
     screen_add_task_columns(&usual, pane->kind->screen, pane->tasks.query.table, false);
-    if (of_threads && !holds(columns, &task_tid)) {
+    if (of_threads && !column_choice_holds(columns, &task_tid)) {
         ARRAY_PUSH(shown, (ShownField){&task_tid, 1});
     }
     for (size_t index = 0; index < columns->count; index++) {
@@ -115,7 +100,7 @@ static void swap_with_next(ColumnChoice *columns, size_t place)
 // The last column cannot be taken away. A new one stands before the closing text.
 static void toggle(ColumnChoice *columns, const Field *field)
 {
-    const size_t place = place_of(columns, field);
+    const size_t place = column_choice_place(columns, field);
     if (place < columns->count && columns->count > 1) {
         for (size_t index = place; index + 1 < columns->count; index++) {
             swap_with_next(columns, index);
@@ -132,7 +117,7 @@ static void toggle(ColumnChoice *columns, const Field *field)
 static bool edit(Dashboard *dashboard, const Choice *choice, KeyPress key)
 {
     ColumnChoice columns = columns_in_force(dashboard->pane);
-    const size_t place = place_of(&columns, choice->field);
+    const size_t place = column_choice_place(&columns, choice->field);
     if (key_is(key, "Space") || key_is(key, "Enter")) {
         toggle(&columns, choice->field);
     } else if (key_is(key, "Left") || key_is(key, "F7")) {

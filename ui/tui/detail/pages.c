@@ -25,9 +25,7 @@ static void draw_list(const Page *page, Area area, const ShownField fields[], si
     List *list = page->list;
     list->query.context = page->process;
     list->fields.count = 0;
-    for (size_t index = 0; index < count; index++) {
-        ARRAY_PUSH(&list->fields, fields[index]);
-    }
+    shown_add(&list->fields, fields, count);
     dashboard_draw_list(page->dashboard, list, area);
     list->query.keeps = NULL;
     list->query.context = NULL;

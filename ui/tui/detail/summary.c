@@ -14,6 +14,7 @@ enum {
     MAX_GRAPH_LINES = 8,
     VALUE_COLUMNS = 7,
     MIN_THREAD_LINES = 4,
+    TALL_LINES = 28,
 };
 
 static void put_labelled(Area *area, const char *label, const char *text, int max_lines)
@@ -32,12 +33,6 @@ static void put_labelled(Area *area, const char *label, const char *text, int ma
     }
 }
 
-static int nearest_first(const void *left, const void *right)
-{
-    return COMPARE(reading_number(*(const Reading *const *)right, &rlimit_used_pct),
-                   reading_number(*(const Reading *const *)left, &rlimit_used_pct));
-}
-
 // Those whose use is known, the nearest first.
 static Selection measured_limits(const Page *page)
 {
@@ -49,7 +44,7 @@ static Selection measured_limits(const Page *page)
             ARRAY_PUSH(&measured.rows, &limits[index]);
         }
     }
-    ARRAY_SORT(&measured.rows, nearest_first);
+    rows_sort(&measured.rows, natural_order(&rlimit_used_pct), (Order){0});
     return measured;
 }
 
@@ -71,7 +66,7 @@ static void put_limit_warning(const Page *page, Area *area)
 
 static void put_identity(const Page *page, Area *area)
 {
-    const bool is_tall = area->height >= 28;
+    const bool is_tall = area->height >= TALL_LINES;
     put_labelled(area, "Command", reading_text(page->task, &task_command), is_tall ? 4 : 2);
     if (is_tall) {
         put_labelled(area, "Program", reading_text(page->detail, &detail_program), 1);
@@ -99,15 +94,12 @@ static void put_history(const Page *page, Area *area)
     }
     Area row = take_top(area, height);
     take_line(area);
-    const int count =
-        MAX(1, MIN((int)LENGTH_OF(graphs), (row.width + GRAPH_GAP) / (GRAPH_COLUMNS + GRAPH_GAP)));
-    const int width = (row.width + GRAPH_GAP) / count - GRAPH_GAP;
-    for (int index = 0; index < count; index++) {
+    const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, LENGTH_OF(graphs));
+    for (int index = 0; index < cells.count; index++) {
         const Field *field = graphs[index].field;
         const Reading *task = field == &task_res_bytes ? page->process : page->task;
-        draw_graph(take_left(&row, width), graphs[index].label,
+        draw_graph(take_cell(&row, cells), graphs[index].label,
                    (Series){page->dashboard->feed->window, task, field});
-        take_left(&row, GRAPH_GAP);
     }
 }
 
@@ -200,17 +192,14 @@ void draw_summary_page(const Page *page, Area area)
                                                          draw_nearest_limits};
     put_identity(page, &area);
     put_history(page, &area);
-    const int across =
-        MAX(1, MIN((int)LENGTH_OF(blocks), (area.width + BLOCK_GAP) / (BLOCK_COLUMNS + BLOCK_GAP)));
-    const int width = (area.width + BLOCK_GAP) / across - BLOCK_GAP;
+    const Cells cells = cells_across(area, BLOCK_COLUMNS, BLOCK_GAP, LENGTH_OF(blocks));
     Area row = {0};
     for (int index = 0; index < (int)LENGTH_OF(blocks); index++) {
-        if (index % across == 0) {
+        if (index % cells.count == 0) {
             row = take_top(&area, index == 0 || area.height > 1 ? BLOCK_LINES : 0);
             take_line(&area);
         }
-        blocks[index](page, take_left(&row, width));
-        take_left(&row, BLOCK_GAP);
+        blocks[index](page, take_cell(&row, cells));
     }
     if (area.height >= MIN_THREAD_LINES && page->task == page->process) {
         draw_threads_page(page, area);

@@ -1,10 +1,10 @@
 #include "ui/tui/feeds/live_parts.h"
 
 #include "base/clock.h"
-#include "history/times.h"
 #include "model/format.h"
 #include "ui/stop.h"
 #include "ui/tui/feeds/timeline.h"
+#include "ui/views/time_parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -153,7 +153,7 @@ static void describe_past(const LiveFeed *live, Buffer *words)
     buffer_append_string(words, live->present == NULL ? "replay " : "");
     describe_motion(live, words);
     if (live->present == NULL) {
-        buffer_printf(words, "  %.10s", time_text(shown->wall_nanoseconds).text);
+        buffer_printf(words, "  %s", date_text(shown->wall_nanoseconds).text);
         return;
     }
     const int64_t ago = MAX(0, nanoseconds_between(shown, sample_moment(live->latest)));

@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "history/groups.h"
 #include "history/scanner.h"
+#include "ui/timer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
@@ -23,12 +23,6 @@ static const int64_t slice_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
 static Store *store_of(const Player *player)
 {
     return replay_store(monitor_replay(player->monitor));
-}
-
-static void wake_in(const Player *player, int64_t nanoseconds)
-{
-    const struct itimerspec once = {.it_value = timespec_from_nanoseconds(MAX(nanoseconds, 1))};
-    timerfd_settime(player->timer, 0, &once, NULL);
 }
 
 static void note(void *context, const char *message)
@@ -65,12 +59,11 @@ Player *player_new(Monitor *monitor, double merge_seconds)
     player->speed = 1;
     player->steps_forward = 1;
     player->survey = (Survey){store_of(player), {-1, -1}};
-    player->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    player->timer = timer_open();
     replay_listen(monitor_replay(monitor), (Listener){note, player});
     // Any screen may be turned to while it is paused.
     monitor_want(monitor, &(Wants){.tables = ~(TableSet)0});
     update_limits(player);
-    wake_in(player, 0);
     return player;
 }
 
@@ -117,7 +110,7 @@ void player_set_playing(Player *player, bool is_playing)
     player->search = NO_DIRECTION;
     player->notice[0] = '\0';
     player->next_step_nanoseconds = 0;
-    wake_in(player, 0);
+    timer_wake_in(player->timer, 0);
 }
 
 static void aim(Player *player, Place place, Direction direction)
@@ -346,6 +339,6 @@ bool player_advance(Player *player)
         search(player, !has_more);
     }
     const int64_t until_step = player->is_playing ? player->next_step_nanoseconds - now : INT64_MAX;
-    wake_in(player, has_more || was_searching ? 0 : MIN(until_step, tick_nanoseconds));
+    timer_wake_in(player->timer, has_more || was_searching ? 0 : MIN(until_step, tick_nanoseconds));
     return has_changed || was_searching || marks != player->survey.marks.count;
 }

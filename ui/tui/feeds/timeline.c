@@ -1,14 +1,14 @@
 #include "ui/tui/feeds/timeline.h"
 
-#include "history/times.h"
 #include "ui/tui/frame/footer.h"
-#include "ui/tui/frame/header.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/finding.h"
+#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 
 enum {
-    DATE_COLUMNS = sizeof "2027-01-01 " - 1,
+
     LEAST_BODY_LINES = 8,
     ROOMY_BODY_LINES = 18,
 };
@@ -67,21 +67,20 @@ static void draw_slot(Area load, Area axis, const Slot *slot, bool is_cursor)
     }
 }
 
-// The ends of the axis say their times, with the dates above them once they span days.
+// The ends of the axis say their times, the right one with its day above it once they span days.
 static void label_ends(Area *load, Area *axis, Period period)
 {
-    const TimeText first = time_text(period.first_nanoseconds);
-    const TimeText last = time_text(period.last_nanoseconds);
-    const bool spans_days = strncmp(first.text, last.text, DATE_COLUMNS) != 0;
-    const int width = (int)strlen(first.text + DATE_COLUMNS) + 1;
-    Area left[] = {take_left(load, width), take_left(axis, width)};
-    Area right[] = {take_right(load, width), take_right(axis, width)};
-    put_text(&left[1], STYLE_FAINT, first.text + DATE_COLUMNS);
-    put_right(&right[1], STYLE_FAINT, last.text + DATE_COLUMNS);
-    put_text(&left[0], STYLE_FAINT, "CPU");
-    if (spans_days) {
-        take_left(&right[0], 1);
-        put_format(&right[0], STYLE_FAINT, "%.5s", last.text + strlen("2027-"));
+    const TimeText first = clock_text(period.first_nanoseconds);
+    const int width = (int)strlen(first.text) + 1;
+    Area name = take_left(load, width);
+    Area start = take_left(axis, width);
+    Area day = take_right(load, width);
+    Area end = take_right(axis, width);
+    put_text(&name, STYLE_FAINT, "CPU");
+    put_text(&start, STYLE_FAINT, first.text);
+    put_right(&end, STYLE_FAINT, clock_text(period.last_nanoseconds).text);
+    if (!is_one_day(period)) {
+        put_format(&day, STYLE_FAINT, " %s", day_text(period.last_nanoseconds).text);
     }
 }
 

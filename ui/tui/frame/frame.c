@@ -2,21 +2,18 @@
 
 #include "ui/tui/frame/footer.h"
 #include "ui/tui/frame/header.h"
+#include "ui/tui/frame/verdict.h"
 
-static void draw_views(Dashboard *dashboard, Area body)
+enum { LINES_FOR_LONG_VERDICT = 13 };
+
+static View *view_of_body(Dashboard *dashboard)
 {
-    size_t shown = dashboard->overlay_count;
-    while (shown > 0 && dashboard->overlays[shown - 1]->placement != PLACE_BODY) {
-        shown--;
-    }
-    View *lowest = shown > 0 ? dashboard->overlays[shown - 1] : &dashboard->pane->view;
-    lowest->draw(lowest, dashboard, body);
-    for (size_t index = shown; index < dashboard->overlay_count; index++) {
-        View *view = dashboard->overlays[index];
-        if (view->placement == PLACE_ABOVE) {
-            view->draw(view, dashboard, body);
+    for (size_t index = dashboard->overlay_count; index-- > 0;) {
+        if (dashboard->overlays[index]->placement == PLACE_BODY) {
+            return dashboard->overlays[index];
         }
     }
+    return &dashboard->pane->view;
 }
 
 void frame_draw(Dashboard *dashboard)
@@ -34,11 +31,12 @@ void frame_draw(Dashboard *dashboard)
     take_right(&area, 1);
     draw_header(take_line(&area), feed);
     const Area footer = take_bottom(&area, area.height > 1 ? 1 : 0);
-    draw_verdict(take_top(&area, area.height > 12 ? 2 : 1), feed->sample);
+    draw_verdict(take_top(&area, area.height >= LINES_FOR_LONG_VERDICT ? 2 : 1), feed->sample);
     if (feed->draw_timeline != NULL) {
         feed->draw_timeline(feed, &area);
     }
-    draw_views(dashboard, area);
+    View *body = view_of_body(dashboard);
+    body->draw(body, dashboard, area);
 
     View *top = dashboard_top_view(dashboard);
     if (top->placement == PLACE_FOOTER) {

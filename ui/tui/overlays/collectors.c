@@ -51,12 +51,11 @@ static void choose_columns(List *list, const Sample *sample)
         {&collector_slowed_to_seconds, 1},
         {&collector_reason, 1},
     };
-    const bool is_any_slowed = !isnan(sample_peak(sample, &collector_slowed_to_seconds));
+
     list->fields.count = 0;
-    for (size_t index = 0; index < LENGTH_OF(columns); index++) {
-        if (is_any_slowed || columns[index].field != &collector_slowed_to_seconds) {
-            ARRAY_PUSH(&list->fields, columns[index]);
-        }
+    shown_add(&list->fields, columns, LENGTH_OF(columns));
+    if (!machine_has(sample, &collector_slowed_to_seconds)) {
+        shown_remove(&list->fields, &collector_slowed_to_seconds);
     }
 }
 
@@ -73,10 +72,9 @@ static void draw(View *view, Dashboard *dashboard, Area area)
     // Those with something to say come first, then the dearest. Their whole time keeps them still.
     list->query = (Query){&collector_table, natural_order(&collector_reason),
                           natural_order(&collector_cpu_time_seconds)};
-    list_draw(list, area, sample, &dashboard->wants);
+    dashboard_draw_list(dashboard, list, area);
     draw_detail(detail, list_selected(list, sample));
-    dashboard->list = list;
-    dashboard->scroll = &list->scroll;
+
     dashboard->hint = "Up/Down choose a collector  Escape back";
 }
 

@@ -11,8 +11,7 @@ static const Field *unmeasured_delay(const List *tasks)
 {
     for (size_t index = 0; index < tasks->layout.columns.count; index++) {
         const LayoutColumn *column = &tasks->layout.columns.items[index];
-        const bool is_delay = strcmp(field_source(column->field), TASK_DELAY_SOURCE) == 0;
-        if (is_delay && column->has_unknown && !column->has_known) {
+        if (field_is_delay(column->field) && column->has_unknown && !column->has_known) {
             return column->field;
         }
     }

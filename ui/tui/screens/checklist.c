@@ -7,8 +7,8 @@
 #include "tables/finding.h"
 #include "tables/task.h"
 #include "ui/tui/dashboard.h"
-#include "ui/tui/frame/header.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/finding.h"
 #include "ui/views/rows.h"
 
 #include <stdlib.h>

@@ -137,9 +137,7 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
     List *list = &pane->devices;
     list->query = rows_query(&dashboard->options, &irq_table, &irq_count_per_s);
     list->fields.count = 0;
-    for (size_t index = 0; index < LENGTH_OF(columns); index++) {
-        ARRAY_PUSH(&list->fields, columns[index]);
-    }
+    shown_add(&list->fields, columns, LENGTH_OF(columns));
     HeatMap map = plan_map(feed->sample, MAX(area.width - TEXT_COLUMNS, area.width / 4));
     list->context = &map;
     list->picture = (Picture){cell_count(&map) * map.cell_columns, &irq_count_per_s, draw_heat};

@@ -4,10 +4,10 @@
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/tui/dashboard.h"
-#include "ui/tui/frame/header.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/cpu_map.h"
 #include "ui/tui/widgets/figures.h"
+#include "ui/tui/widgets/finding.h"
 #include "ui/views/use_summary.h"
 
 enum {

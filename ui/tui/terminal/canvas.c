@@ -68,6 +68,19 @@ Area take_right(Area *area, int columns)
     return part;
 }
 
+Cells cells_across(Area area, int least_width, int gap, size_t most)
+{
+    const int count = MAX(1, MIN((int)most, (area.width + gap) / (least_width + gap)));
+    return (Cells){count, (area.width + gap) / count - gap, gap};
+}
+
+Area take_cell(Area *row, Cells cells)
+{
+    const Area cell = take_left(row, cells.width);
+    take_left(row, cells.gap);
+    return cell;
+}
+
 void area_clear(Area area)
 {
     while (!area_is_empty(area)) {

@@ -45,6 +45,17 @@ static inline Area take_line(Area *area)
     return take_top(area, 1);
 }
 
+// Cells of one width, side by side.
+typedef struct Cells {
+    int count;
+    int width;
+    int gap;
+} Cells;
+
+// As many as fit with `least_width` each, up to `most`, but always one.
+Cells cells_across(Area area, int least_width, int gap, size_t most);
+Area take_cell(Area *row, Cells cells);
+
 static inline bool area_is_empty(Area area)
 {
     return area.width <= 0 || area.height <= 0;

@@ -117,7 +117,7 @@ const char *theme_choice(size_t index)
     return index < all_themes_count ? all_themes[index].name : NULL;
 }
 
-const Theme *theme_named(const char *name)
+static const Theme *theme_named(const char *name)
 {
     for (size_t index = 0; index < all_themes_count; index++) {
         if (strcasecmp(name, all_themes[index].name) == 0) {

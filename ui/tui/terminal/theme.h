@@ -50,7 +50,6 @@ extern const size_t all_themes_count;
 
 // Choices.
 const char *theme_choice(size_t index);
-// NULL for an unknown name.
-const Theme *theme_named(const char *name);
+
 // The theme itself or, on a terminal with too few colours, the nearest one that it can show.
 const Theme *theme_within(const Theme *theme, int colours);

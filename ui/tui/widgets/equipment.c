@@ -9,17 +9,6 @@ enum {
     MORE_COLUMNS = 12,
 };
 
-bool machine_has(const Sample *sample, const Field *field)
-{
-    const Readings *rows = sample_table(sample, field->table);
-    for (size_t index = 0; index < rows->count; index++) {
-        if (reading_knows(&rows->items[index], field)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 int small_table_lines(const Sample *sample, const TableType *table)
 {
     const int count = (int)sample_table(sample, table)->count;
@@ -35,12 +24,8 @@ void put_small_table(Area *area, Dashboard *dashboard, const TableType *table, i
         return;
     }
     List list = {{table}};
-    for (size_t index = 0; index < table->field_count; index++) {
-        const Field *field = table->fields[index];
-        if (field->priority > 0 && machine_has(sample, field)) {
-            ARRAY_PUSH(&list.fields, (ShownField){field, field->priority});
-        }
-    }
+    shown_add_usual(&list.fields, table);
+    shown_remove_unknown(&list.fields, sample);
     list_draw(&list, take_top(area, MIN(1 + count, max_lines)), sample, &dashboard->wants);
     const Area below = take_line(area);
     const size_t columns = list.layout.columns.count;

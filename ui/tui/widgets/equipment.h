@@ -10,6 +10,3 @@ void put_small_table(Area *area, Dashboard *dashboard, const TableType *table, i
 int small_table_lines(const Sample *sample, const TableType *table);
 // Temperatures, the hottest first, then fans and power.
 void put_sensors(Area *area, Dashboard *dashboard, int max_lines);
-
-// Whether any row of the field's table knows it.
-bool machine_has(const Sample *sample, const Field *field);

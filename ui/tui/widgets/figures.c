@@ -22,13 +22,10 @@ void put_graphs(Area *area, const Feed *feed, const Figure graphs[], size_t coun
     }
     Area row = take_top(area, height);
     take_line(area);
-    const int shown =
-        MAX(1, MIN((int)count, (row.width + GRAPH_GAP) / (GRAPH_COLUMNS + GRAPH_GAP)));
-    const int width = (row.width + GRAPH_GAP) / shown - GRAPH_GAP;
-    for (int index = 0; index < shown; index++) {
-        draw_graph(take_left(&row, width), graphs[index].label,
+    const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, count);
+    for (int index = 0; index < cells.count; index++) {
+        draw_graph(take_cell(&row, cells), graphs[index].label,
                    (Series){feed->window, NULL, graphs[index].field});
-        take_left(&row, GRAPH_GAP);
     }
 }
 

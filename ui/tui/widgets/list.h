@@ -65,8 +65,6 @@ void list_ensure_selection(List *list);
 
 // The selected row as last drawn, which may be a sum. NULL when there is none.
 const Reading *list_cursor_row(const List *list);
-// The place of a row among those last drawn or passed over, or -1.
-int list_index_of(const List *list, Key key);
 
 // The next drawing selects a row that holds the text: from the selected row on (0), or the one
 // after (1) or before (-1) it, going round at the ends.

@@ -1,4 +1,5 @@
-#include "ui/tui/widgets/list_search.h"
+// Finding the row of a list that holds a text.
+#include "ui/tui/widgets/list_parts.h"
 
 #include "ui/options/filter_parse.h"
 #include "ui/views/rows.h"
