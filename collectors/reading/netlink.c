@@ -1,6 +1,7 @@
 #include "collectors/reading/netlink.h"
 
 #include <errno.h>
+#include <linux/sock_diag.h>
 #include <netlink/netlink.h>
 #include <netlink/socket.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@ enum { DATAGRAM_BYTES = 32 * 1024 };
 struct Netlink {
     struct nl_sock *socket;
     uint32_t sequence;
-    Buffer request;
+    Buffer requests; // not sent yet
     char datagram[DATAGRAM_BYTES];
 };
 
@@ -29,7 +30,7 @@ Netlink *netlink_open(int protocol)
     Netlink *netlink = allocate(sizeof *netlink);
     netlink->socket = socket;
     netlink->sequence = 0;
-    netlink->request = (Buffer){0};
+    netlink->requests = (Buffer){0};
     return netlink;
 }
 
@@ -37,7 +38,7 @@ void netlink_close(Netlink *netlink)
 {
     if (netlink != NULL) {
         nl_socket_free(netlink->socket);
-        buffer_free(&netlink->request);
+        buffer_free(&netlink->requests);
         free(netlink);
     }
 }
@@ -45,6 +46,22 @@ void netlink_close(Netlink *netlink)
 struct nl_sock *netlink_socket(const Netlink *netlink)
 {
     return netlink->socket;
+}
+
+void netlink_set_room(Netlink *netlink, int bytes)
+{
+    const int descriptor = nl_socket_get_fd(netlink->socket);
+    if (setsockopt(descriptor, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof bytes) != 0) {
+        setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
+    }
+}
+
+uint64_t netlink_dropped(const Netlink *netlink)
+{
+    uint32_t memory[SK_MEMINFO_VARS] = {0};
+    socklen_t bytes = sizeof memory;
+    getsockopt(nl_socket_get_fd(netlink->socket), SOL_SOCKET, SO_MEMINFO, memory, &bytes);
+    return memory[SK_MEMINFO_DROPS];
 }
 
 // Messages and attributes are padded alike, except perhaps the last.
@@ -135,7 +152,7 @@ static bool receive(Netlink *netlink, Span *datagram)
     return count >= 0;
 }
 
-static bool send_request(Netlink *netlink, uint16_t type, uint16_t flags, Span request)
+void netlink_queue(Netlink *netlink, uint16_t type, uint16_t flags, Span request)
 {
     const struct nlmsghdr header = {
         .nlmsg_len = (uint32_t)(sizeof header + request.length),
@@ -143,17 +160,23 @@ static bool send_request(Netlink *netlink, uint16_t type, uint16_t flags, Span r
         .nlmsg_flags = flags | NLM_F_REQUEST,
         .nlmsg_seq = ++netlink->sequence,
     };
-    Buffer *message = &netlink->request;
-    message->length = 0;
-    buffer_append(message, &header, sizeof header);
-    buffer_append(message, request.bytes, request.length);
-    return nl_sendto(netlink->socket, message->bytes, message->length) >= 0;
+    buffer_append(&netlink->requests, &header, sizeof header);
+    buffer_append(&netlink->requests, request.bytes, request.length);
+    buffer_append_repeated(&netlink->requests, '\0', NLMSG_ALIGN(request.length) - request.length);
+}
+
+bool netlink_send(Netlink *netlink)
+{
+    const size_t length = netlink->requests.length;
+    netlink->requests.length = 0;
+    return nl_sendto(netlink->socket, netlink->requests.bytes, length) >= 0;
 }
 
 bool netlink_ask(Netlink *netlink, uint16_t type, uint16_t flags, Span request,
                  NetlinkVisitor visit, void *context)
 {
-    if (!send_request(netlink, type, flags, request)) {
+    netlink_queue(netlink, type, flags, request);
+    if (!netlink_send(netlink)) {
         return false;
     }
     for (Span datagram; receive(netlink, &datagram);) {
@@ -166,7 +189,9 @@ bool netlink_ask(Netlink *netlink, uint16_t type, uint16_t flags, Span request,
                 errno = (int)-netlink_u32(payload);
                 return errno <= 0;
             }
-            visit(header.nlmsg_type, payload, context);
+            if (visit != NULL) {
+                visit(header.nlmsg_type, payload, context);
+            }
             if ((flags & (NLM_F_DUMP | NLM_F_ACK)) == 0) {
                 return true;
             }

@@ -16,15 +16,25 @@ void netlink_close(Netlink *netlink);
 // For libnl's own calls, such as genl_ctrl_resolve and nl_socket_add_membership.
 struct nl_sock *netlink_socket(const Netlink *netlink);
 
+// Makes room for replies that wait: beyond net.core.rmem_max only with CAP_NET_ADMIN.
+void netlink_set_room(Netlink *netlink, int bytes);
+// How many messages the kernel has dropped for lack of room.
+uint64_t netlink_dropped(const Netlink *netlink);
+
 // `payload` follows the netlink header, and is valid during the call.
 typedef void (*NetlinkVisitor)(uint16_t type, Span payload, void *context);
 
 // Sends a request and visits its reply: every part of it with NLM_F_DUMP among the flags, and
-// otherwise the one message. With NLM_F_ACK, the acknowledgement ends the reply.
+// otherwise the one message. With NLM_F_ACK, the acknowledgement ends the reply. `visit` may be
+// NULL.
 bool netlink_ask(Netlink *netlink, uint16_t type, uint16_t flags, Span request,
                  NetlinkVisitor visit, void *context);
 
-// Visits the notifications that have arrived, without waiting. Fails with ENOBUFS if the kernel
+// For many requests in one system call. Their replies are left to netlink_drain.
+void netlink_queue(Netlink *netlink, uint16_t type, uint16_t flags, Span request);
+bool netlink_send(Netlink *netlink);
+
+// Visits the messages that have arrived, without waiting. Fails with ENOBUFS if the kernel
 // had to drop some, after visiting the rest.
 bool netlink_drain(Netlink *netlink, NetlinkVisitor visit, void *context);
 

@@ -20,6 +20,9 @@ enum {
     STATE_CLOSING = 11,
 };
 
+// Room for about 10,000 notices.
+enum { CLOSES_BUFFER_BYTES = 8 << 20 };
+
 #define REACHES(value, member) \
     ((value).length >= offsetof(struct tcp_info, member) + sizeof((struct tcp_info){0}.member))
 
@@ -43,13 +46,9 @@ Netlink *diag_listen_for_closes(void)
     if (netlink == NULL) {
         return NULL;
     }
-    struct nl_sock *socket = netlink_socket(netlink);
-    const int descriptor = nl_socket_get_fd(socket);
-    const int bytes = 8 << 20; // Room for about 10,000.
-    if (setsockopt(descriptor, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof bytes) != 0) {
-        setsockopt(descriptor, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
-    }
-    if (nl_socket_add_memberships(socket, SKNLGRP_INET_TCP_DESTROY, SKNLGRP_INET6_TCP_DESTROY, 0)) {
+    netlink_set_room(netlink, CLOSES_BUFFER_BYTES);
+    if (nl_socket_add_memberships(netlink_socket(netlink), SKNLGRP_INET_TCP_DESTROY,
+                                  SKNLGRP_INET6_TCP_DESTROY, 0) != 0) {
         netlink_close(netlink);
         return NULL;
     }

@@ -37,7 +37,7 @@ Exits *exits_new(KernelFiles *files)
         return NULL;
     }
     TaskstatsSocket *socket = taskstats_open();
-    if (socket == NULL || !taskstats_listen(socket, cpus.bytes)) {
+    if (socket == NULL || !taskstats_listen(socket, span_trim(cpus))) {
         taskstats_close(socket);
         return NULL;
     }
@@ -57,12 +57,15 @@ void exits_free(Exits *exits)
     }
 }
 
+static void keep_record(TaskstatsReply *record, void *records)
+{
+    ARRAY_PUSH((ExitRecords *)records, *record);
+}
+
 static void receive(Exits *exits, const Scan *scan)
 {
-    TaskstatsReply record;
-    while (taskstats_receive(exits->socket, scan->collection->moment->ticks_per_second, &record)) {
-        ARRAY_PUSH(&exits->records, record);
-    }
+    taskstats_receive(exits->socket, scan->collection->moment->ticks_per_second, keep_record,
+                      &exits->records);
 }
 
 void exits_before_scan(Exits *exits, const Scan *scan)

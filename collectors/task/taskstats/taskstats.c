@@ -39,8 +39,10 @@ void taskstats_ask(Scan *scan, const Thread *thread)
 }
 
 // Run time and the like stay with /proc, whose figures the clocks are checked against.
-static void take_reply(Scan *scan, TaskFacts *facts)
+static void take_reply(TaskstatsReply *reply, void *context)
 {
+    Scan *scan = context;
+    TaskFacts *facts = &reply->facts;
     Thread *thread = ledger_thread(scan->ledger, facts->tid);
     if (thread != NULL) {
         facts->known &= IO_COLUMNS | DELAY_COLUMNS | SWITCH_KIND_COLUMNS;
@@ -59,9 +61,6 @@ void taskstats_flush(Scan *scan)
     }
     taskstats_request(taskstats->socket, taskstats->asked, taskstats->asked_count);
     taskstats->asked_count = 0;
-    TaskstatsReply reply;
-    while (
-        taskstats_receive(taskstats->socket, scan->collection->moment->ticks_per_second, &reply)) {
-        take_reply(scan, &reply.facts);
-    }
+    taskstats_receive(taskstats->socket, scan->collection->moment->ticks_per_second, take_reply,
+                      scan);
 }

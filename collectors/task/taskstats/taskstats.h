@@ -1,4 +1,4 @@
-// Threads' I/O, delays and kinds of context switch from taskstats, many to a system call.
+// Threads' I/O, delays and kinds of context switch from taskstats, asked for in batches.
 #pragma once
 
 #include "collectors/task/scan.h"
