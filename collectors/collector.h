@@ -1,7 +1,8 @@
 // The one interface between the sampler and everything that reads the kernel.
 //
 // A collector stores raw integers in the draft. It never subtracts, formats or prints, and where
-// it cannot read something it leaves those cells unknown and says why.
+// it cannot read something it leaves those cells unknown and says why. One that needs capabilities
+// for counters borrows the lent ones itself, for as short as it can (base/privileges.h).
 #pragma once
 
 #include "base/buffer.h"
@@ -25,6 +26,19 @@ typedef struct CollectorStatus {
     const char *method; // for a collector that has several ways to read
 } CollectorStatus;
 
+// Which of the tasks' delays are measured.
+typedef enum TaskDelays {
+    TASK_DELAYS_UNSAID, // no task has been read yet
+    TASK_DELAYS_OFF,
+    TASK_DELAYS_BLOCK_ONLY,
+    TASK_DELAYS_ALL,
+} TaskDelays;
+
+// What a collector leaves for later ones, and no table holds. It lasts from round to round.
+typedef struct Notes {
+    TaskDelays task_delays;
+} Notes;
+
 // One collector's turn at one snapshot.
 typedef struct Collection {
     Draft *draft;             // holds the rows of the collectors earlier in the registry
@@ -32,6 +46,7 @@ typedef struct Collection {
     const Moment *moment;
     const Wants *wants;
     KernelFiles *files;
+    Notes *notes;
     bool is_live; // false under a sysroot, where only its files may be read
     TaskReader task_reader;
     CollectorStatus status;
@@ -48,8 +63,7 @@ typedef struct Collector {
     bool owns_tables;
     double period_seconds;
     bool is_live_only;
-    bool is_slow_to_start;       // the dashboard's first frame does not wait for it
-    bool uses_lent_capabilities; // it reads nothing but counters
+    bool is_slow_to_start; // the dashboard's first frame does not wait for it
 
     void *(*open)(void); // optional: returns its state, and reads nothing yet
     void (*collect)(void *state, Collection *collection);

@@ -1,7 +1,6 @@
 #include "collectors/round.h"
 
 #include "base/clock.h"
-#include "base/privileges.h"
 #include "collectors/registry.h"
 
 #include <stdio.h>
@@ -29,11 +28,14 @@ typedef struct Member {
     int64_t last_run_nanoseconds;
     int64_t rest_nanoseconds;
     bool is_slowed;
+    bool has_taken_part; // in the last round
 } Member;
 
 struct Rounds {
     Member *members;
     const Snapshot *previous;
+    Notes notes;
+    int64_t cpu_clock_nanoseconds; // when the last collector ended; reading it is a system call
 };
 
 Rounds *rounds_new(void)
@@ -112,41 +114,41 @@ static void account(Member *member, const Moment *moment, int64_t cost_nanosecon
     member->last_run_nanoseconds = moment->is_baseline ? 0 : now;
 }
 
-static void run(Member *member, Collection collection)
+static void run(Rounds *rounds, Member *member, Collection collection)
 {
-    const Collector *collector = member->collector;
     if (collection.is_live) {
         draft_set_read_time(collection.draft, clock_uptime_nanoseconds());
     }
-    const int64_t start = clock_thread_cpu_nanoseconds();
-    const bool borrows = collector->uses_lent_capabilities && collection.is_live;
-    if (borrows) {
-        privileges_use_lent(true);
-    }
-    collector->collect(member->state, &collection);
-    if (borrows) {
-        privileges_use_lent(false);
-    }
+    member->collector->collect(member->state, &collection);
     member->status = collection.status;
-    account(member, collection.moment, clock_thread_cpu_nanoseconds() - start);
+    const int64_t start = rounds->cpu_clock_nanoseconds;
+    rounds->cpu_clock_nanoseconds = clock_thread_cpu_nanoseconds();
+    account(member, collection.moment, rounds->cpu_clock_nanoseconds - start);
 }
 
-static void take_turn(Member *member, const Collection *collection, bool is_quick)
+// Returns whether there is anything new to report.
+static bool take_turn(Rounds *rounds, Member *member, const Collection *collection, bool is_quick)
 {
     const Collector *collector = member->collector;
     if (!is_wanted(collector, collection->wants) || (is_quick && collector->is_slow_to_start)) {
+        const bool is_news = member->has_taken_part || collection->previous == NULL;
         member->status = (CollectorStatus){COLLECTOR_IDLE};
         member->last_run_nanoseconds = 0;
         member->is_slowed = false;
-    } else if (collector->is_live_only && !collection->is_live) {
+        member->has_taken_part = false;
+        return is_news;
+    }
+    if (collector->is_live_only && !collection->is_live) {
         member->status = (CollectorStatus){COLLECTOR_UNAVAILABLE};
         snprintf(member->status.reason, sizeof member->status.reason, "%s: not in a sysroot",
                  collector->name);
     } else if (sits_out(member, collection)) {
         carry_tables(collector, collection->draft);
     } else {
-        run(member, *collection);
+        run(rounds, member, *collection);
     }
+    member->has_taken_part = true;
+    return true;
 }
 
 static CollectorStatus status_of(const Member *member)
@@ -185,11 +187,14 @@ const Snapshot *rounds_run(Rounds *rounds, const Collection *setting, bool is_qu
 {
     Collection collection = *setting;
     collection.previous = rounds->previous;
+    collection.notes = &rounds->notes;
     collection.draft = draft_new(rounds->previous, setting->moment);
     draft_amend(collection.draft, &collector_table);
+    rounds->cpu_clock_nanoseconds = clock_thread_cpu_nanoseconds();
     for (size_t index = 0; index < all_collectors_count; index++) {
-        take_turn(&rounds->members[index], &collection, is_quick);
-        report(&rounds->members[index], &collection);
+        if (take_turn(rounds, &rounds->members[index], &collection, is_quick)) {
+            report(&rounds->members[index], &collection);
+        }
     }
     snapshot_release(rounds->previous);
     rounds->previous = draft_finish(collection.draft);

@@ -34,13 +34,18 @@ static DiskKind kind_of(CgroupDevices *devices, KernelFiles *files, Span number)
     return *kind;
 }
 
-Span without_stacked_devices(CgroupDevices *devices, KernelFiles *files, Span text)
+static bool passes_requests_on(DiskKind kind)
+{
+    return kind == DISK_KIND_STACKED || kind == DISK_KIND_LOOP;
+}
+
+Span without_upper_devices(CgroupDevices *devices, KernelFiles *files, Span text)
 {
     devices->lines.length = 0;
     for (Span line, number; span_take_line(&text, &line);) {
         Span words = line;
         if (span_take_word(&words, &number) &&
-            kind_of(devices, files, number) != DISK_KIND_STACKED) {
+            !passes_requests_on(kind_of(devices, files, number))) {
             buffer_append(&devices->lines, line.bytes, line.length);
             buffer_append_byte(&devices->lines, '\n');
         }

@@ -1,4 +1,5 @@
-// A cgroup's I/O is counted at every device that it passes, so stacked devices must be left out.
+// A cgroup's I/O is counted at every device that it passes, so those that pass it on
+// (device-mapper, md and loop devices) must be left out.
 #pragma once
 
 #include "base/buffer.h"
@@ -13,6 +14,6 @@ typedef struct CgroupDevices {
 
 void cgroup_devices_free(CgroupDevices *devices);
 
-// `text` without the lines that start with a stacked device's "MAJOR:MINOR". It lasts until the
+// `text` without the lines that start with such a device's "MAJOR:MINOR". It lasts until the
 // next call.
-Span without_stacked_devices(CgroupDevices *devices, KernelFiles *files, Span text);
+Span without_upper_devices(CgroupDevices *devices, KernelFiles *files, Span text);

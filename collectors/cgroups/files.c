@@ -282,30 +282,14 @@ static int open_file(const CgroupReader *reader, const Cgroup *cgroup, const Cgr
     return cgroup_open(reader->tree, reader->files, cgroup, file->controller, file->older_name);
 }
 
-// These files are rendered whole, so a short read needs no second one to find the end.
-static bool read_text(const CgroupReader *reader, int descriptor, Span *text)
-{
-    char *bytes = reader->tree->text;
-    const ssize_t length = pread(descriptor, bytes, sizeof reader->tree->text, 0);
-    if (length < 0) {
-        return false;
-    }
-    if ((size_t)length == sizeof reader->tree->text) {
-        return kernel_read_descriptor(reader->files, descriptor, text);
-    }
-    bytes[length] = '\0';
-    *text = (Span){bytes, (size_t)length};
-    return true;
-}
-
 // A first or rare read keeps no descriptor, so that they go to the cgroups that are read often.
 static bool read_file(const CgroupReader *reader, Cgroup *cgroup, size_t index, Span *text)
 {
     if (cgroup->descriptors[index] != 0) {
-        return read_text(reader, cgroup->descriptors[index], text);
+        return kernel_read_piece(reader->files, cgroup->descriptors[index], text);
     }
     const int descriptor = open_file(reader, cgroup, &all_files[index]);
-    const bool was_read = descriptor >= 0 && read_text(reader, descriptor, text);
+    const bool was_read = descriptor >= 0 && kernel_read_piece(reader->files, descriptor, text);
     if (!was_read && (errno == ENOENT || errno == EOPNOTSUPP || errno == EACCES)) {
         cgroup->missing_files |= UINT64_C(1) << index;
     }
@@ -341,6 +325,19 @@ static bool is_taken_by_v1(const CgroupTree *tree, const CgroupFile *file)
     return false;
 }
 
+// Recent kernels count v1's I/O only at the devices that some cgroup has a limit on, and the root
+// lists those. With no disk among them, every cgroup's sum would be a false 0.
+static bool keep_counted_io(const CgroupReader *reader, const Cgroup *cgroup,
+                            const CgroupFile *file, Span *text)
+{
+    CgroupTree *tree = reader->tree;
+    *text = without_upper_devices(&tree->devices, reader->files, *text);
+    if (file->controller == CONTROLLER_BLKIO && cgroup->parent == NULL) {
+        tree->counts_no_io = memchr(text->bytes, ':', text->length) == NULL;
+    }
+    return file->controller != CONTROLLER_BLKIO || !tree->counts_no_io;
+}
+
 void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned which)
 {
     for (size_t index = 0; index < LENGTH_OF(all_files); index++) {
@@ -351,8 +348,11 @@ void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned 
             !read_file(reader, cgroup, index, &text)) {
             continue;
         }
-        if (file->parse == parse_io_stat || file->parse == parse_blkio) {
-            text = without_stacked_devices(&reader->tree->devices, reader->files, text);
+        const bool is_io = file->parse == parse_io_stat || file->parse == parse_blkio;
+        if (is_io && !keep_counted_io(reader, cgroup, file, &text)) {
+            row_forget(row, file->column);
+            row_forget(row, (ColumnId)(file->column + 1));
+            continue;
         }
         file->parse(row, file->column, text);
         if (file->group == FILES_CLOCK) {

@@ -71,11 +71,11 @@ typedef struct CgroupTree {
     Mounts mounts;
     CgroupDevices devices;
     int events;         // inotify; 0 for none
+    bool counts_no_io;  // for files.c
     bool misses_events; // a watch was refused, so only scans find changes
     int64_t next_scan_nanoseconds;
     size_t kept_descriptors;
     size_t unreadable_count;
-    char text[4096]; // the file last read
 } CgroupTree;
 
 void cgroup_tree_free(CgroupTree *tree);

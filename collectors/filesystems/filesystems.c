@@ -1,5 +1,5 @@
-// Space and inodes. Each filesystem is asked on a worker thread, and not again until it answers.
-// A sysroot has no sizes.
+// Space and inodes. A filesystem that could hang is asked on a worker thread, and not again until
+// it answers. A sysroot has no sizes.
 #include "base/clock.h"
 #include "collectors/filesystems/errors.h"
 #include "collectors/filesystems/size_errand.h"
@@ -18,6 +18,8 @@ static const char kernel_or_image_types[] =
     "iso9660 mqueue nfsd nsfs proc pstore ramfs resctrl romfs rootfs rpc_pipefs securityfs "
     "selinuxfs squashfs sysfs tracefs";
 static const char network_types[] = "9p afs beegfs ceph cifs gpfs lustre nfs nfs4 smb3 virtiofs";
+// These tell their size from memory, whatever state their device is in.
+static const char prompt_types[] = "devtmpfs ext2 ext3 ext4 rootfs sysfs tmpfs";
 
 typedef struct Filesystem {
     Row *row; // a copy of it is published
@@ -25,6 +27,7 @@ typedef struct Filesystem {
     int64_t asked_milliseconds; // 0 before the first time
     bool is_fuse;
     bool is_remote;
+    bool is_prompt; // and so is every filesystem on the way to it
     bool is_waiting;
     bool is_slow;      // its last answer came late, so it is not waited for
     bool is_forbidden; // a directory above it is closed to this user
@@ -52,6 +55,19 @@ static bool can_fill(const Mount *mount)
 {
     return !mount->is_hidden && !is_among(span_of(kernel_or_image_types), mount->type) &&
            (strcmp(mount->type, "overlay") != 0 || strcmp(mount->point, "/") == 0);
+}
+
+static bool is_prompt(const Mount *mount)
+{
+    for (int depth = 0; depth < MAX_MOUNT_ANCESTORS; depth++, mount = mount->parent) {
+        if (mount == NULL || !is_among(span_of(prompt_types), mount->type)) {
+            return false;
+        }
+        if (strcmp(mount->point, "/") == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_better_name(const Mount *mount, const Mount *other)
@@ -82,6 +98,7 @@ static Filesystem *obtain(KeyMap *known, KernelFiles *files, const Mount *mount)
     filesystem->errors_path = find_error_counts(files, mount);
     filesystem->is_fuse = span_starts_with(span_of(mount->type), "fuse");
     filesystem->is_remote = filesystem->is_fuse || is_among(span_of(network_types), mount->type);
+    filesystem->is_prompt = is_prompt(mount);
     row_set_string(filesystem->row, FILESYSTEM_MOUNT, mount->point);
     row_set_string(filesystem->row, FILESYSTEM_DEVICE, mount->source);
     row_set_string(filesystem->row, FILESYSTEM_TYPE, mount->type);
@@ -157,6 +174,27 @@ static void take_answers(Filesystems *state, bool are_late)
     }
 }
 
+// The first time, even a prompt one may have to read a directory's permissions or a quota.
+static void ask(Filesystems *state, Filesystem *filesystem, int64_t now_milliseconds)
+{
+    Row *row = filesystem->row;
+    const bool answers_at_once = filesystem->is_prompt && filesystem->asked_milliseconds > 0;
+    filesystem->is_waiting = true;
+    filesystem->asked_milliseconds = now_milliseconds;
+    if (!row_knows(row, FILESYSTEM_SILENT_SINCE)) {
+        row_set_signed(row, FILESYSTEM_SILENT_SINCE, now_milliseconds);
+    }
+    SizeErrand *request =
+        size_errand_new(row->key, row_text(row, FILESYSTEM_MOUNT), filesystem->is_fuse);
+    if (answers_at_once) {
+        request->errand.run(&request->errand);
+        take_answer(filesystem, request);
+        free(request);
+    } else {
+        errands_submit(state->errands, &request->errand);
+    }
+}
+
 static void ask_those(Filesystems *state, int64_t now_milliseconds, bool are_slow)
 {
     size_t cursor = 0;
@@ -164,17 +202,9 @@ static void ask_those(Filesystems *state, int64_t now_milliseconds, bool are_slo
         const bool is_resting =
             each->is_remote && each->asked_milliseconds > 0 &&
             now_milliseconds - each->asked_milliseconds < remote_period_milliseconds;
-        if (each->is_waiting || is_resting || each->is_slow != are_slow) {
-            continue;
+        if (!each->is_waiting && !is_resting && each->is_slow == are_slow) {
+            ask(state, each, now_milliseconds);
         }
-        each->is_waiting = true;
-        each->asked_milliseconds = now_milliseconds;
-        if (!row_knows(each->row, FILESYSTEM_SILENT_SINCE)) {
-            row_set_signed(each->row, FILESYSTEM_SILENT_SINCE, now_milliseconds);
-        }
-        const char *point = row_text(each->row, FILESYSTEM_MOUNT);
-        errands_submit(state->errands,
-                       &size_errand_new(each->row->key, point, each->is_fuse)->errand);
     }
 }
 

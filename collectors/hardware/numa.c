@@ -94,7 +94,8 @@ static void collect(void *state, Collection *collection)
     if (numa->is_absent) {
         return;
     }
-    if (!kernel_read_kept(collection->files, NODES "/online", &text) || cpu_list_count(text) < 2) {
+    if (!kernel_read_kept_piece(collection->files, NODES "/online", &text) ||
+        cpu_list_count(text) < 2) {
         numa->is_absent =
             collection->is_live &&
             (!kernel_read(collection->files, &text, NODES "/possible") || cpu_list_count(text) < 2);

@@ -64,27 +64,50 @@ static void read_socket_counts(Row *tcp, Span text)
     }
 }
 
+static bool have_same_cells(const Row *now, const Row *before, NamedValues values)
+{
+    for (size_t index = 0; index < values.count; index++) {
+        if (!row_cell_equals(now, before, values.items[index].column)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// netstat is the dearest of the files, and what it counts takes a segment or ends a connection.
+static void read_extended_tcp(Collection *collection, Row *tcp)
+{
+    const Row *before = table_find(snapshot_table(collection->previous, &tcp_table), (Key){0});
+    Span text;
+    if (collection->is_live && row_knows(before, TCP_LISTEN_DROPS) &&
+        row_knows(tcp, TCP_RX_SEGMENTS) && have_same_cells(tcp, before, NAMED_VALUES(tcp_values))) {
+        for (size_t index = 0; index < LENGTH_OF(extended_tcp_values); index++) {
+            row_copy_cell(tcp, before, extended_tcp_values[index].column);
+        }
+    } else if (collection_read_piece(collection, "proc/net/netstat", &text)) {
+        read_named_columns(tcp, NAMED_VALUES(extended_tcp_values), text, "TcpExt:");
+    }
+}
+
 static void collect(void *state, Collection *collection)
 {
     (void)state;
     Row *tcp = draft_only_row(collection->draft, &tcp_table);
     Span text;
-    if (collection_read(collection, "proc/net/snmp", &text)) {
+    if (collection_read_piece(collection, "proc/net/snmp", &text)) {
         read_named_columns(tcp, NAMED_VALUES(tcp_values), text, "Tcp:");
         read_named_columns(tcp, NAMED_VALUES(udp_values), text, "Udp:");
     }
     if (row_knows(tcp, TCP_UDP_RX) &&
-        kernel_read_kept(collection->files, "proc/net/snmp6", &text)) {
+        kernel_read_kept_piece(collection->files, "proc/net/snmp6", &text)) {
         read_named_lines(tcp, NAMED_VALUES(udp6_values), text);
     }
-    if (collection_read(collection, "proc/net/netstat", &text)) {
-        read_named_columns(tcp, NAMED_VALUES(extended_tcp_values), text, "TcpExt:");
-    }
-    if (collection_read(collection, "proc/net/sockstat", &text)) {
+    read_extended_tcp(collection, tcp);
+    if (collection_read_piece(collection, "proc/net/sockstat", &text)) {
         read_socket_counts(tcp, text);
     }
     if (row_knows(tcp, TCP_SOCKETS) &&
-        kernel_read_kept(collection->files, "proc/net/sockstat6", &text)) {
+        kernel_read_kept_piece(collection->files, "proc/net/sockstat6", &text)) {
         read_socket_counts(tcp, text);
     }
 }

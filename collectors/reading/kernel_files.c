@@ -9,12 +9,21 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 16 * 1024 };
+enum {
+    READ_BYTES = 16 * 1024,
+    // A sysctl allocates and clears as much as is asked for, and a byte more.
+    PIECE_BYTES = 4095,
+    // A file that is missing may come with a module, so it is tried again now and then.
+    READS_BETWEEN_TRIES = 10,
+};
 
 typedef struct KeptFile {
     char *path;
-    int descriptor;
+    int descriptor; // -1 while it is not open
+    unsigned reads_until_try;
 } KeptFile;
+
+typedef bool (*Reader)(KernelFiles *files, int descriptor, Span *text);
 
 struct KernelFiles {
     int root;
@@ -39,7 +48,9 @@ void kernel_files_close(KernelFiles *files)
         return;
     }
     for (size_t index = 0; index < files->kept.count; index++) {
-        close(files->kept.items[index].descriptor);
+        if (files->kept.items[index].descriptor >= 0) {
+            close(files->kept.items[index].descriptor);
+        }
         free(files->kept.items[index].path);
     }
     close(files->root);
@@ -77,16 +88,13 @@ int kernel_open(KernelFiles *files, const char *path_format, ...)
     return descriptor;
 }
 
-bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text)
+// Appends the file from where the buffer's text ends.
+static bool read_rest(Buffer *buffer, int descriptor, Span *text)
 {
-    Buffer *buffer = &files->text;
-    buffer->length = 0;
     while (buffer->length <= MAX_KERNEL_FILE_BYTES) {
         char *end = buffer_reserve(buffer, READ_BYTES);
         const size_t room = buffer->capacity - buffer->length - 1;
-        // Kernel files hand out a page at a time; a larger request only makes sysctls allocate it.
-        const size_t wanted = buffer->length == 0 ? READ_BYTES : room;
-        const ssize_t count = pread(descriptor, end, wanted, (off_t)buffer->length);
+        const ssize_t count = pread(descriptor, end, room, (off_t)buffer->length);
         if (count <= 0) {
             *text = buffer_span(buffer);
             return count == 0;
@@ -97,36 +105,84 @@ bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text)
     return false;
 }
 
-static bool read_and_close(KernelFiles *files, int descriptor, Span *text)
+bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text)
+{
+    files->text.length = 0;
+    return read_rest(&files->text, descriptor, text);
+}
+
+bool kernel_read_piece(KernelFiles *files, int descriptor, Span *text)
+{
+    Buffer *buffer = &files->text;
+    buffer->length = 0;
+    const ssize_t count = pread(descriptor, buffer_reserve(buffer, PIECE_BYTES), PIECE_BYTES, 0);
+    buffer->length = (size_t)MAX(count, 0);
+    *text = buffer_span(buffer);
+    return count == PIECE_BYTES ? read_rest(buffer, descriptor, text) : count >= 0;
+}
+
+static bool read_and_close(KernelFiles *files, int descriptor, Reader reader, Span *text)
 {
     if (descriptor < 0) {
         return false;
     }
-    const bool was_read = kernel_read_descriptor(files, descriptor, text);
+    const bool was_read = reader(files, descriptor, text);
     const int error_number = errno;
     close(descriptor);
     errno = error_number;
     return was_read;
 }
 
-bool kernel_read_kept(KernelFiles *files, const char *path, Span *text)
+static KeptFile *kept_file(KernelFiles *files, const char *path)
 {
     for (size_t index = 0; index < files->kept.count; index++) {
         if (strcmp(files->kept.items[index].path, path) == 0) {
-            return kernel_read_descriptor(files, files->kept.items[index].descriptor, text);
+            return &files->kept.items[index];
         }
     }
-    const int descriptor = kernel_open(files, "%s", path);
-    if (descriptor < 0 || descriptor >= kernel_descriptor_limit()) {
-        return read_and_close(files, descriptor, text);
-    }
-    ARRAY_PUSH(&files->kept, (KeptFile){copy_string(path), descriptor});
-    return kernel_read_descriptor(files, descriptor, text);
+    ARRAY_PUSH(&files->kept, (KeptFile){copy_string(path), .descriptor = -1});
+    return &files->kept.items[files->kept.count - 1];
 }
 
-bool collection_read(Collection *collection, const char *path, Span *text)
+static int open_unless_missing(KernelFiles *files, KeptFile *file)
 {
-    if (kernel_read_kept(collection->files, path, text)) {
+    if (file->reads_until_try > 0) {
+        file->reads_until_try--;
+        errno = ENOENT;
+        return -1;
+    }
+    const int descriptor = kernel_open(files, "%s", file->path);
+    file->reads_until_try = descriptor < 0 && errno == ENOENT ? READS_BETWEEN_TRIES : 0;
+    return descriptor;
+}
+
+static bool read_kept(KernelFiles *files, const char *path, Reader reader, Span *text)
+{
+    KeptFile *file = kept_file(files, path);
+    if (file->descriptor < 0) {
+        const int descriptor = open_unless_missing(files, file);
+        if (descriptor < 0 || descriptor >= kernel_descriptor_limit()) {
+            return read_and_close(files, descriptor, reader, text);
+        }
+        file->descriptor = descriptor;
+    }
+    return reader(files, file->descriptor, text);
+}
+
+bool kernel_read_kept_piece(KernelFiles *files, const char *path, Span *text)
+{
+    return read_kept(files, path, kernel_read_piece, text);
+}
+
+bool kernel_read_of_module(KernelFiles *files, const char *path, Span *text)
+{
+    const int descriptor = open_unless_missing(files, kept_file(files, path));
+    return read_and_close(files, descriptor, kernel_read_descriptor, text);
+}
+
+static bool read_or_fail(Collection *collection, const char *path, Reader reader, Span *text)
+{
+    if (read_kept(collection->files, path, reader, text)) {
         return true;
     }
     const int error_number = errno;
@@ -136,17 +192,28 @@ bool collection_read(Collection *collection, const char *path, Span *text)
     return false;
 }
 
+bool collection_read(Collection *collection, const char *path, Span *text)
+{
+    return read_or_fail(collection, path, kernel_read_descriptor, text);
+}
+
+bool collection_read_piece(Collection *collection, const char *path, Span *text)
+{
+    return read_or_fail(collection, path, kernel_read_piece, text);
+}
+
 bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
 {
     OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
-    return read_and_close(files, descriptor, text);
+    return read_and_close(files, descriptor, kernel_read_descriptor, text);
 }
 
 bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
 {
     OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
     Span text;
-    return read_and_close(files, descriptor, &text) && span_take_unsigned(&text, number);
+    return read_and_close(files, descriptor, kernel_read_piece, &text) &&
+           span_take_unsigned(&text, number);
 }
 
 void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char *path_format, ...)
@@ -155,7 +222,8 @@ void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char 
     row_forget(row, column);
     Span text;
     Span line;
-    if (!read_and_close(files, descriptor, &text) || !span_take_line(&text, &line)) {
+    if (!read_and_close(files, descriptor, kernel_read_piece, &text) ||
+        !span_take_line(&text, &line)) {
         return;
     }
     uint64_t number = 0;

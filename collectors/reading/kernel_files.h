@@ -2,6 +2,9 @@
 //
 // Paths are relative to the root: "proc/stat". A text that is read stays valid until the next
 // read, and is followed by a NUL. On failure errno says why.
+//
+// The kernel hands out lists a page at a time, so only an empty read marks their end. Settings and
+// the files of one task or cgroup are made in one piece, and the `piece` calls spare that read.
 #pragma once
 
 #include "collectors/collector.h"
@@ -15,10 +18,14 @@ enum { MAX_KERNEL_FILE_BYTES = 256 << 20 };
 KernelFiles *kernel_files_open(const char *root);
 void kernel_files_close(KernelFiles *files);
 
-// For the fixed files that are read at every snapshot: the descriptor is kept open.
-bool kernel_read_kept(KernelFiles *files, const char *path, Span *text);
-// The same for a collector's main file, without which it fails.
+// For the fixed files that are read at every snapshot: the descriptor is kept open, and a file that
+// is missing is looked for only now and then. Without the file, the collection fails.
 bool collection_read(Collection *collection, const char *path, Span *text);
+bool collection_read_piece(Collection *collection, const char *path, Span *text);
+// The same for a file in one piece that the collector can do without.
+bool kernel_read_kept_piece(KernelFiles *files, const char *path, Span *text);
+// For one whose descriptor must not be kept, so that its module can still be unloaded.
+bool kernel_read_of_module(KernelFiles *files, const char *path, Span *text);
 
 // These open the file each time.
 bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
@@ -37,8 +44,9 @@ DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)
 int kernel_open(KernelFiles *files, const char *path_format, ...)
     __attribute__((format(printf, 2, 3)));
 
-// Reads an open file from its start.
+// These read an open file from its start.
 bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text);
+bool kernel_read_piece(KernelFiles *files, int descriptor, Span *text);
 
 // The root's descriptor, for the *at() calls.
 int kernel_root(const KernelFiles *files);

@@ -113,9 +113,8 @@ static bool is_cut_off(const Family *family, const Mount *mount)
 
 static bool is_hidden(const Family *family, const Mount *mount)
 {
-    enum { MAX_ANCESTORS = 64 };
     const Mount *child = NULL;
-    for (int depth = 0; mount != NULL && mount != child && depth < MAX_ANCESTORS; depth++) {
+    for (int depth = 0; mount != NULL && mount != child && depth < MAX_MOUNT_ANCESTORS; depth++) {
         // Paths start at the old root even after something is mounted on "/".
         const Mount *cover =
             mount->point[1] != '\0' ? mounted_at(family, mount->id, span_of(mount->point)) : NULL;
@@ -128,7 +127,7 @@ static bool is_hidden(const Family *family, const Mount *mount)
     return false;
 }
 
-static void mark_hidden(Mounts *mounts)
+static void relate(Mounts *mounts)
 {
     Family family = {0};
     for (size_t index = 0; index < mounts->list.count; index++) {
@@ -138,7 +137,11 @@ static void mark_hidden(Mounts *mounts)
         key_map_put(&family.by_place, place, mount);
     }
     for (size_t index = 0; index < mounts->list.count; index++) {
-        mounts->list.items[index].is_hidden = is_hidden(&family, &mounts->list.items[index]);
+        Mount *mount = &mounts->list.items[index];
+        mount->is_hidden = is_hidden(&family, mount);
+        mount->parent = mount->parent_id != mount->id
+                            ? key_map_get(&family.by_id, (Key){mount->parent_id})
+                            : NULL;
     }
     key_map_free(&family.by_id, NULL);
     key_map_free(&family.by_place, NULL);
@@ -157,7 +160,7 @@ static void parse(Mounts *mounts, Span text, bool is_short_form)
             ARRAY_PUSH(&mounts->list, mount);
         }
     }
-    mark_hidden(mounts);
+    relate(mounts);
 }
 
 static bool read_text(Mounts *mounts, Collection *collection, Span *text)

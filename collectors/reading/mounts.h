@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+// Walks up the parents end here, since a list that was read while it changed can have a cycle.
+enum { MAX_MOUNT_ANCESTORS = 64 };
+
 typedef struct Mount {
     uint64_t id;
     uint64_t parent_id;
@@ -15,7 +18,8 @@ typedef struct Mount {
     const char *source;
     const char *options; // the filesystem's, with commas between them
     bool is_read_only;
-    bool is_hidden; // another mount covers it
+    bool is_hidden;             // another mount covers it
+    const struct Mount *parent; // NULL where it is not listed
 } Mount;
 
 // It starts zeroed.

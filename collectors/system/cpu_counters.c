@@ -3,6 +3,7 @@
 // Counters are scarce, and are held only while their columns are wanted.
 #include "collectors/system/cpu_counters.h"
 
+#include "base/privileges.h"
 #include "collectors/collector.h"
 #include "collectors/probes/perf/events.h"
 #include "collectors/probes/perf/sources.h"
@@ -118,7 +119,9 @@ static void collect(void *state, Collection *collection)
         return;
     }
     if (counters->groups.count == 0 && counters->error_number == 0) {
+        privileges_use_lent(true);
         open_groups(counters);
+        privileges_use_lent(false);
     }
     if (counters->groups.count == 0) {
         explain_absence(collection, counters->error_number);
@@ -149,7 +152,6 @@ static void close_counters(void *state)
 const Collector cpu_counters_collector = {
     .name = "cpu_counters",
     .tables = {&cpu_table},
-    .uses_lent_capabilities = true,
     .open = open_counters,
     .collect = collect,
     .close = close_counters,

@@ -30,6 +30,8 @@ typedef enum Shelf {
     SHELF_COUNT
 } Shelf;
 
+static const int64_t retry_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
+
 typedef struct Record {
     uint64_t priority;
     uint64_t sequence;
@@ -39,6 +41,8 @@ typedef struct Record {
 
 typedef struct KernelLog {
     int descriptor;
+    int open_error;
+    int64_t next_try_nanoseconds;
     const Row *shelves[SHELF_COUNT][MAX_KEPT_PER_SHELF];
     size_t counts[SHELF_COUNT]; // ever shelved
     bool has_news;
@@ -163,18 +167,26 @@ static void take_record(KernelLog *log, Span line)
     log->has_news = true;
 }
 
+static bool open_device(KernelLog *log, KernelFiles *files, int64_t now)
+{
+    if (now >= log->next_try_nanoseconds) {
+        log->descriptor = kernel_open(files, "dev/kmsg");
+        log->open_error = errno;
+        log->next_try_nanoseconds = now + retry_nanoseconds;
+    }
+    errno = log->open_error;
+    return log->descriptor >= 0;
+}
+
 // The log's clock drifts and stops in suspend. A new record was logged since the last read,
 // whatever it says; an old one is left to look as old as it may be.
 static bool read_device(KernelLog *log, Collection *collection)
 {
     const int64_t now = clock_uptime_nanoseconds();
-    if (log->descriptor < 0) {
-        log->descriptor = kernel_open(collection->files, "dev/kmsg");
-    } else {
+    if (log->descriptor >= 0) {
         log->suspended_microseconds =
             (now - clock_monotonic_nanoseconds()) / NANOSECONDS_PER_MICROSECOND;
-    }
-    if (log->descriptor < 0) {
+    } else if (!open_device(log, collection->files, now)) {
         return false;
     }
     log->latest_microseconds = now / NANOSECONDS_PER_MICROSECOND;

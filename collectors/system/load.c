@@ -1,28 +1,28 @@
-// /proc/loadavg, and the machine's names. The file reads "0.52 0.58 0.59 3/1204 8812": the
-// averages, the runnable threads and all threads, and the latest pid.
+// /proc/loadavg, and the machine's names.
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/task_counts.h"
 #include "tables/system.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static void read_load(Row *system, Span text)
+static void read_counts(Row *system, TaskCounts counts)
 {
-    for (ColumnId column = SYSTEM_LOAD1; column <= SYSTEM_LOAD15; column++) {
-        uint64_t hundredths = 0;
-        if (!span_take_hundredths(&text, &hundredths)) {
-            return;
-        }
-        row_set(system, column, hundredths);
+    if (counts.threads == 0) {
+        return;
     }
-    uint64_t running = 0;
-    uint64_t threads = 0;
-    if (span_take_unsigned(&text, &running) && span_take_prefix(&text, "/") &&
-        span_take_unsigned(&text, &threads)) {
-        row_set(system, SYSTEM_THREADS, threads);
-        if (!row_knows(system, SYSTEM_RUNNING)) {
-            row_set(system, SYSTEM_RUNNING, running);
-        }
+    row_set(system, SYSTEM_THREADS, counts.threads);
+    if (!row_knows(system, SYSTEM_RUNNING)) {
+        row_set(system, SYSTEM_RUNNING, counts.running);
+    }
+}
+
+static void read_averages(Row *system, Span text)
+{
+    uint64_t hundredths = 0;
+    for (ColumnId column = SYSTEM_LOAD1;
+         column <= SYSTEM_LOAD15 && span_take_hundredths(&text, &hundredths); column++) {
+        row_set(system, column, hundredths);
     }
 }
 
@@ -41,6 +41,11 @@ static void read_names(Row *system, const Collection *collection)
 // Unlike getpid(), the link is right where /proc belongs to another pid namespace.
 static void read_own_pid(Row *system, const Collection *collection)
 {
+    const Row *before = table_find(snapshot_table(collection->previous, &system_table), (Key){0});
+    if (collection->is_live && row_knows(before, SYSTEM_OWN_PID)) {
+        row_copy_cell(system, before, SYSTEM_OWN_PID);
+        return;
+    }
     char target[16];
     const ssize_t length =
         readlinkat(kernel_root(collection->files), "proc/self", target, sizeof target);
@@ -58,8 +63,9 @@ static void collect(void *state, Collection *collection)
     read_names(system, collection);
     read_own_pid(system, collection);
     Span text;
-    if (collection_read(collection, "proc/loadavg", &text)) {
-        read_load(system, text);
+    if (collection_read_piece(collection, "proc/loadavg", &text)) {
+        read_averages(system, text);
+        read_counts(system, task_counts_parse(text));
     }
 }
 

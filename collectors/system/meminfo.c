@@ -51,11 +51,10 @@ static void collect(void *state, Collection *collection)
     (void)state;
     Row *memory = draft_only_row(collection->draft, &memory_table);
     Span text;
-    if (collection_read(collection, "proc/meminfo", &text)) {
+    if (collection_read_piece(collection, "proc/meminfo", &text)) {
         read_named_lines(memory, NAMED_VALUES(meminfo_values), text);
     }
-    // Not kept open, so that the module can still be unloaded.
-    if (kernel_read(collection->files, &text, "proc/spl/kstat/zfs/arcstats")) {
+    if (kernel_read_of_module(collection->files, "proc/spl/kstat/zfs/arcstats", &text)) {
         read_zfs_value(memory, MEMORY_ZFS_CACHE, text, "size ");
         read_zfs_value(memory, MEMORY_ZFS_CACHE_FLOOR, text, "c_min ");
     }

@@ -23,14 +23,14 @@ static void read_system(Collection *collection)
 {
     Row *system = draft_only_row(collection->draft, &system_table);
     Span text;
-    if (collection_read(collection, "proc/pressure/cpu", &text)) {
+    if (collection_read_piece(collection, "proc/pressure/cpu", &text)) {
         read_total(system, SYSTEM_CPU_STALL, text, "some");
     }
-    if (collection_read(collection, "proc/pressure/io", &text)) {
+    if (collection_read_piece(collection, "proc/pressure/io", &text)) {
         read_total(system, SYSTEM_IO_STALL, text, "some");
         read_total(system, SYSTEM_IO_FULL_STALL, text, "full");
     }
-    if (kernel_read_kept(collection->files, "proc/pressure/irq", &text)) {
+    if (kernel_read_kept_piece(collection->files, "proc/pressure/irq", &text)) {
         read_total(system, SYSTEM_IRQ_STALL, text, "full");
     }
 }
@@ -39,7 +39,7 @@ static void read_memory(Collection *collection)
 {
     Row *memory = draft_only_row(collection->draft, &memory_table);
     Span text;
-    if (collection_read(collection, "proc/pressure/memory", &text)) {
+    if (collection_read_piece(collection, "proc/pressure/memory", &text)) {
         read_total(memory, MEMORY_STALL, text, "some");
         read_total(memory, MEMORY_FULL_STALL, text, "full");
     }

@@ -38,7 +38,7 @@ static void collect(void *state, Collection *collection)
     (void)state;
     Row *system = draft_only_row(collection->draft, &system_table);
     Span text;
-    if (!collection_read(collection, "proc/stat", &text)) {
+    if (!collection_read_piece(collection, "proc/stat", &text)) {
         return;
     }
     draft_begin(collection->draft, &cpu_table);

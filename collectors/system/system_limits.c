@@ -2,6 +2,7 @@
 #include "tables/system_limits.h"
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/task_counts.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,8 @@ static void read_number(Collection *collection, Row *row, ColumnId column, const
 {
     Span text;
     uint64_t number = 0;
-    if (kernel_read_kept(collection->files, path, &text) && span_take_unsigned(&text, &number)) {
+    if (kernel_read_kept_piece(collection->files, path, &text) &&
+        span_take_unsigned(&text, &number)) {
         row_set(row, column, number);
     } else {
         row_forget(row, column);
@@ -27,21 +29,17 @@ static void read_files(Collection *collection, Row *row)
 {
     Span text;
     uint64_t numbers[3];
-    if (collection_read(collection, "proc/sys/fs/file-nr", &text) &&
+    if (collection_read_piece(collection, "proc/sys/fs/file-nr", &text) &&
         span_take_numbers(&text, numbers, LENGTH_OF(numbers)) == LENGTH_OF(numbers)) {
         row_set(row, LIMITS_FILES, numbers[0]);
         row_set(row, LIMITS_FILES_MAX, numbers[2]);
     }
 }
 
-// The number after the slash in "0.10 0.20 0.30 1/345 6789".
 static void read_tasks(Collection *collection, Row *row)
 {
-    Span text;
-    Span before;
-    uint64_t tasks = 0;
-    if (kernel_read_kept(collection->files, "proc/loadavg", &text) &&
-        span_take_until(&text, '/', &before) && span_take_unsigned(&text, &tasks)) {
+    const uint64_t tasks = task_counts_read(collection->files).threads;
+    if (tasks > 0) {
         row_set(row, LIMITS_TASKS, tasks);
     }
 }

@@ -3,12 +3,30 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/task/proc/proc_text.h"
 
-static bool take_review_turn(Process *process, int64_t now)
+#include <sys/param.h>
+
+enum {
+    // Reviews are spread over their period in equal shares, so that no round grows long. Few
+    // processes get few shares, since the first review of a round costs as much as several more.
+    FEWEST_REVIEW_SHARES = 3,
+    PROCESSES_PER_REVIEW_SHARE = 100,
+};
+
+static int64_t first_review_time(const Ledger *ledger, const Process *process)
 {
+    const uint64_t shares =
+        MAX(ledger->processes.count / PROCESSES_PER_REVIEW_SHARE, FEWEST_REVIEW_SHARES);
+    const int64_t step = REVIEW_NANOSECONDS / (int64_t)shares;
+    const uint64_t golden_ratio_hash = (uint32_t)((uint32_t)process->pid * 2654435761U);
+    const int64_t share = (int64_t)(golden_ratio_hash * shares >> 32);
+    return (ledger->now_nanoseconds / step + 1 + share) * step;
+}
+
+static bool take_review_turn(const Ledger *ledger, Process *process)
+{
+    const int64_t now = ledger->now_nanoseconds;
     if (process->review_nanoseconds == 0) {
-        // Spread over the period, so that every round takes an equal share.
-        const int64_t share = (int64_t)((uint32_t)process->pid * 2654435761U >> 24) + 1;
-        process->review_nanoseconds = now + REVIEW_NANOSECONDS / 256 * share;
+        process->review_nanoseconds = first_review_time(ledger, process);
     }
     if (now < process->review_nanoseconds) {
         return false;
@@ -54,6 +72,8 @@ static void mark_watched(Scan *scan)
         if (thread != NULL) {
             thread->watched_round = scan->ledger->round;
             thread->process->watched_round = scan->ledger->round;
+        }
+        if (thread != NULL && !thread->process->is_kernel) {
             ledger_add_chores(scan->ledger, thread->process, CHORE_MEMORY);
         }
     }
@@ -65,7 +85,7 @@ void chores_plan(Scan *scan)
     const Ledger *ledger = scan->ledger;
     for (size_t index = 0; index < ledger->processes.count; index++) {
         Process *process = ledger->processes.items[index];
-        process->is_review_due = take_review_turn(process, ledger->now_nanoseconds);
+        process->is_review_due = take_review_turn(ledger, process);
         if (process->is_review_due) {
             plan_review(scan, process);
         }

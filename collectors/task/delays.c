@@ -1,7 +1,6 @@
 // Says whether tasks' delays are measured, and what would measure them. The readers fetch them.
 #include "collectors/task/delays.h"
 
-#include "base/privileges.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/task.h"
 
@@ -9,7 +8,7 @@ DelayAccounting read_delay_accounting(KernelFiles *files)
 {
     Span text;
     uint64_t setting = 0;
-    if (!kernel_read_kept(files, "proc/sys/kernel/task_delayacct", &text) ||
+    if (!kernel_read_kept_piece(files, "proc/sys/kernel/task_delayacct", &text) ||
         !span_take_unsigned(&text, &setting)) {
         return DELAY_ACCOUNTING_UNSURE;
     }
@@ -31,15 +30,15 @@ bool delays_were_on_at_boot(KernelFiles *files)
 static void collect(void *state, Collection *collection)
 {
     (void)state;
-    if (read_delay_accounting(collection->files) == DELAY_ACCOUNTING_OFF) {
+    if (collection->notes->task_delays == TASK_DELAYS_OFF) {
         collection->status = (CollectorStatus){
             COLLECTOR_UNAVAILABLE,
             "delays are not measured: delay accounting is off",
             "run usetop --delay-accounting, or sysctl kernel.task_delayacct=1",
         };
-    } else if (collection->is_live && !privileges_have(CAP_NET_ADMIN) &&
-               !privileges_have(CAP_BPF)) {
-        collection_partial(collection, "swap-in and reclaim delays are not permitted");
+    } else if (collection->notes->task_delays == TASK_DELAYS_BLOCK_ONLY && collection->is_live) {
+        collection_partial(collection,
+                           "swap-in and reclaim delays need the taskstats or BPF reader");
         collection_advise(collection, "run as root, or with CAP_NET_ADMIN");
     }
 }
@@ -47,6 +46,5 @@ static void collect(void *state, Collection *collection)
 const Collector delays_collector = {
     .name = "delays",
     .tables = {&process_table, &thread_table},
-    .uses_lent_capabilities = true,
     .collect = collect,
 };

@@ -22,9 +22,10 @@ static const uint64_t busy_microseconds = 10000;
 
 static void read_cgroup(Scan *scan, const Process *process)
 {
+    const char *known = row_text(process->edited, TASK_CGROUP_LINES);
     Span lines;
     if (kernel_read(scan->collection->files, &lines, "proc/%d/cgroup", process->pid) &&
-        lines.length > 0) {
+        !span_equals(lines, known != NULL ? known : "") && lines.length > 0) {
         row_set_text(process->edited, TASK_CGROUP_LINES, lines);
         row_set_text(process->edited, TASK_CGROUP, cgroup_main_path(lines));
     }

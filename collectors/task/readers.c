@@ -3,6 +3,7 @@
 #include "base/privileges.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/mounts.h"
+#include "collectors/reading/task_counts.h"
 #include "collectors/task/taskstats/taskstats.h"
 
 #include <sys/stat.h>
@@ -80,21 +81,18 @@ void readers_open(Readers *readers, Collection *collection)
     readers->is_native = collection->is_live && is_own_proc(files);
     readers->hides_processes = collection->is_live && hides_processes(collection);
     readers->may_borrow = readers->is_native && !readers->hides_processes;
+    readers->has_tried_bpf = true;
+    readers->bpf_error = readers->taskstats_error = EOPNOTSUPP;
     privileges_use_lent(readers->may_borrow);
+    readers->has_net_admin = privileges_have(CAP_NET_ADMIN);
     readers->may_read_all_io = collection->is_live && may_read_all_io(files);
-    privileges_use_lent(false);
-    if (!readers->may_borrow || collection->task_reader == TASK_READER_PROC) {
-        readers->has_tried_bpf = true;
-        readers->bpf_error = readers->taskstats_error = EOPNOTSUPP;
-        return;
+    if (readers->may_borrow && collection->task_reader != TASK_READER_PROC) {
+        readers->has_tried_bpf =
+            collection->task_reader == TASK_READER_TASKSTATS || has_shifted_time(files);
+        readers->taskstats = taskstats_new();
+        readers->taskstats_error = errno;
+        readers->exits = readers->taskstats != NULL ? exits_new(files) : NULL;
     }
-    readers->has_tried_bpf =
-        collection->task_reader == TASK_READER_TASKSTATS || has_shifted_time(files);
-    readers->bpf_error = EOPNOTSUPP;
-    privileges_use_lent(true);
-    readers->taskstats = taskstats_new();
-    readers->taskstats_error = errno;
-    readers->exits = readers->taskstats != NULL ? exits_new(files) : NULL;
     privileges_use_lent(false);
 }
 
@@ -109,7 +107,7 @@ void readers_close(Readers *readers)
 static bool bpf_pays(const Collection *collection, const Ledger *ledger)
 {
     return ledger->round >= BPF_PAYS_FROM_ROUND ||
-           read_census(collection->files).threads >= BPF_PAYS_FROM_THREADS;
+           task_counts_read(collection->files).threads >= BPF_PAYS_FROM_THREADS;
 }
 
 void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger)
@@ -141,6 +139,11 @@ void readers_scan(Readers *readers, Scan *scan)
     taskstats_flush(scan);
 }
 
+bool readers_go_beyond_proc(const Readers *readers)
+{
+    return readers->bpf != NULL || readers->taskstats != NULL;
+}
+
 static void report_refused_choice(const Readers *readers, Collection *collection)
 {
     if (collection->task_reader == TASK_READER_BPF && readers->bpf == NULL) {
@@ -163,8 +166,7 @@ void readers_report(const Readers *readers, Collection *collection)
     if (readers->hides_processes) {
         collection_partial(collection, "the view is partial: hidepid hides other users' processes");
     }
-    const bool sees_all_io =
-        readers->bpf != NULL || readers->taskstats != NULL || readers->may_read_all_io;
+    const bool sees_all_io = readers_go_beyond_proc(readers) || readers->may_read_all_io;
     if (!readers->has_io_accounting) {
         collection_partial(collection, "this kernel does not count tasks' I/O");
     } else if (!sees_all_io) {
@@ -172,9 +174,8 @@ void readers_report(const Readers *readers, Collection *collection)
     }
     if (readers->exits == NULL) {
         collection_partial(collection, "processes that live less than an interval are missed");
-        collection_advise(collection, privileges_have(CAP_NET_ADMIN)
-                                          ? NULL
-                                          : "run as root, or with CAP_NET_ADMIN");
+        collection_advise(collection,
+                          readers->has_net_admin ? NULL : "run as root, or with CAP_NET_ADMIN");
     }
     if (readers->hides_processes) {
         collection_advise(collection, "run as root, or join the group that /proc's gid= names");

@@ -12,6 +12,7 @@ typedef struct Readers {
     bool may_read_all_io; // from /proc
     bool hides_processes;
     bool may_borrow; // lent capabilities, which must not reveal what hidepid hides
+    bool has_net_admin;
     bool has_tried_bpf;
     int bpf_error;
     int taskstats_error;
@@ -29,5 +30,7 @@ void readers_close(Readers *readers);
 void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger);
 // Reads the threads that changed, with the best reader that works.
 void readers_scan(Readers *readers, Scan *scan);
+// Whether taskstats or BPF is in use, which have every task's I/O, delays and kinds of switch.
+bool readers_go_beyond_proc(const Readers *readers);
 // Says what is in use, what is out of sight, and which privilege would show it.
 void readers_report(const Readers *readers, Collection *collection);

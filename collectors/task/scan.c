@@ -7,20 +7,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // How many descriptors must stay free for another to be kept: a few for the other collectors, and
 // more for active tasks when it is only a sleeper's.
 typedef enum Keeping { KEEP_FOR_ACTIVE = 40, KEEP_FOR_SLEEPER = 300, KEEP_NOT = INT_MAX } Keeping;
 
-// These files are made in one piece, so one read gives all.
-static bool read_piece(Scan *scan, int descriptor, Span *text)
+// The files of a task that is ending can be empty.
+static bool read_piece(const Scan *scan, int descriptor, Span *text)
 {
-    const ssize_t length = pread(descriptor, scan->text, sizeof scan->text, 0);
-    errno = length == 0 ? ESRCH : errno;
-    *text = (Span){scan->text, length > 0 ? (size_t)length : 0};
-    return length > 0;
+    if (!kernel_read_piece(scan->collection->files, descriptor, text)) {
+        return false;
+    }
+    errno = ESRCH;
+    return text->length > 0;
 }
 
 static bool read_and_keep(Scan *scan, int descriptor, Keeping keeping, int *kept, Span *text)
@@ -80,11 +83,6 @@ bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, Thr
         return read_piece(scan, *kept, text);
     }
     const int descriptor = open_thread_file(scan, ids, names[file]);
-    if (file == THREAD_STATUS && descriptor >= 0) { // Long on a machine with many CPUs or groups.
-        const bool was_read = kernel_read_descriptor(scan->collection->files, descriptor, text);
-        close(descriptor);
-        return was_read;
-    }
     const Keeping keeping = kept != NULL ? keeping_for(scan, thread, file) : KEEP_NOT;
     if (keeping != KEEP_NOT) {
         thread->process->keeps_descriptors = true;
@@ -120,21 +118,6 @@ int32_t next_task_id(DIR *directory)
     return 0;
 }
 
-Census read_census(KernelFiles *files)
-{
-    Census census = {0};
-    Span text;
-    Span average;
-    if (kernel_read_kept(files, "proc/loadavg", &text) && span_take_word(&text, &average) &&
-        span_take_word(&text, &average) && span_take_word(&text, &average) &&
-        span_take_unsigned(&text, &census.running) && span_take_prefix(&text, "/") &&
-        span_take_unsigned(&text, &census.threads)) {
-        span_take_unsigned(&text, &census.last_pid);
-    }
-    census.last_pid = census.last_pid < INT32_MAX ? census.last_pid : 0;
-    return census;
-}
-
 bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds)
 {
     // What clock_getcpuclockid computes, without the system call that it adds to check the pid.
@@ -146,6 +129,29 @@ bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds)
     }
     *nanoseconds = (uint64_t)nanoseconds_from_timespec(time);
     return true;
+}
+
+bool has_same_priority(const Thread *thread)
+{
+    // The kernel's first struct sched_attr, which only recent C libraries declare.
+    struct {
+        uint32_t size;
+        uint32_t policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t real_time_priority;
+        uint64_t deadline_parameters[3];
+    } asked = {0};
+    if (syscall(SYS_sched_getattr, thread->tid, &asked, sizeof asked, 0) != 0) {
+        return false;
+    }
+    enum { PRIORITY_OF_NICE_0 = 20 };
+    const Row *row = thread_row(thread);
+    if (asked.real_time_priority > 0) {
+        return row_signed(row, TASK_PRIORITY) == -1 - (int64_t)asked.real_time_priority;
+    }
+    return asked.policy != SCHED_DEADLINE && row_signed(row, TASK_NICE) == asked.nice &&
+           row_signed(row, TASK_PRIORITY) == PRIORITY_OF_NICE_0 + asked.nice;
 }
 
 bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts)

@@ -19,10 +19,10 @@ typedef struct Scan {
     bool is_native;
     bool reads_everything; // also tasks that did not run
     bool wants_switch_kinds;
+    bool is_machine_still;       // the kernel counts no runnable thread but the sampler
     uint64_t delays_since_ticks; // tasks that started before may lack delay accounting
 
     int task_directory; // /proc/PID/task of the large process being read; 0 for none
-    char text[4096];
 } Scan;
 
 // A thread's file; its text lasts until the next read. A `thread` that is active keeps the
@@ -37,18 +37,11 @@ int32_t next_task_id(DIR *directory);
 // False once the process is gone.
 bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds);
 
+// Whether the scheduler still has the nice value and priority of the thread's row.
+bool has_same_priority(const Thread *thread);
+
 // Reads /proc/PID/io, and returns whether it may have changed. `facts` gets what it holds.
 bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts);
 
 // A delay of 0 means nothing for a task that may be older than the accounting.
 void scan_drop_unmeasured_delays(const Scan *scan, TaskFacts *facts);
-
-// The kernel's own counts, from /proc/loadavg, since the system table may not be wanted.
-typedef struct Census {
-    uint64_t running;
-    uint64_t threads;
-    uint64_t last_pid;
-} Census;
-
-// What is unknown is 0.
-Census read_census(KernelFiles *files);

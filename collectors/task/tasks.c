@@ -64,11 +64,19 @@ static void follow_delay_accounting(Tasks *tasks, const Collection *collection)
     tasks->delay_accounting = accounting;
 }
 
+static TaskDelays measured_delays(const Tasks *tasks)
+{
+    if (tasks->delay_accounting == DELAY_ACCOUNTING_OFF) {
+        return TASK_DELAYS_OFF;
+    }
+    return readers_go_beyond_proc(&tasks->readers) ? TASK_DELAYS_ALL : TASK_DELAYS_BLOCK_ONLY;
+}
+
 static uint64_t columns_to_ignore(const Tasks *tasks, const Scan *scan)
 {
     const Readers *readers = &tasks->readers;
-    const bool has_switch_kinds = scan->wants_switch_kinds || !scan->collection->is_live ||
-                                  readers->taskstats != NULL || readers->bpf != NULL;
+    const bool has_switch_kinds =
+        scan->wants_switch_kinds || !scan->collection->is_live || readers_go_beyond_proc(readers);
     return (tasks->delay_accounting == DELAY_ACCOUNTING_OFF ? DELAY_COLUMNS : 0) |
            (readers->has_io_accounting ? 0 : IO_COLUMNS) |
            (has_switch_kinds ? 0 : SWITCH_KIND_COLUMNS);
@@ -127,6 +135,7 @@ static void collect(void *state, Collection *collection)
     privileges_use_lent(false);
     describe_tasks(&scan, tasks->names);
     ledger_commit(&tasks->ledger);
+    collection->notes->task_delays = measured_delays(tasks);
 }
 
 const Collector tasks_collector = {

@@ -71,11 +71,20 @@ def test_v2(usetop, machine):
     assert_holds(rows["/"], parent=None, depth=0, cpu_limit=None, own_container=False)
 
 
-def test_io_through_a_stacked_device_counts_once(usetop, machine):
-    machine.add_disk("dm-0", 253, 0)
-    rows = cgroups(usetop, machine, V2_MOUNT, {"a/io.stat": "253:0 rbytes=0\n8:0 rbytes=0"},
-                   {"a/io.stat": "253:0 rbytes=4000\n8:0 rbytes=4000"})
+@pytest.mark.parametrize("name, major", [("dm-0", 253), ("md0", 9), ("loop0", 7)])
+def test_io_through_an_upper_device_counts_once(usetop, machine, name, major):
+    machine.add_disk(name, major, 0)
+    rows = cgroups(usetop, machine, V2_MOUNT, {"a/io.stat": f"{major}:0 rbytes=0\n8:0 rbytes=0"},
+                   {"a/io.stat": f"{major}:0 rbytes=4000\n8:0 rbytes=4000"})
     assert rows["/a"]["read_bytes_per_s"] == 2000
+
+
+@pytest.mark.parametrize("at_the_root, rate", [("8:0 Read 0\nTotal 0", 0), ("Total 0", None)])
+def test_v1_io_is_unknown_where_no_disk_counts_it(usetop, machine, at_the_root, rate):
+    name = "blkio.throttle.io_service_bytes_recursive"
+    rows = cgroups(usetop, machine, v1_mounts("blkio"),
+                   {f"blkio/{name}": at_the_root, f"blkio/a/{name}": "Total 0"})
+    assert_holds(rows["/a"], read_bytes_per_s=rate, write_bytes_per_s=rate)
 
 
 def test_v1_joins_its_hierarchies_by_path(usetop, machine):

@@ -23,6 +23,7 @@ typedef struct Thread {
     uint64_t run_nanoseconds;
     uint32_t active_round;  // the last one in which it ran
     uint32_t watched_round; // the last one in which it was on screen
+    uint32_t stat_round;    // the last one in which its stat file was read
     int32_t tid;
     int descriptors[THREAD_KEPT_FILES];
     char state;

@@ -1,6 +1,7 @@
 #include "collectors/task/proc/proc_reader.h"
 
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/task_counts.h"
 #include "collectors/task/proc/proc_threads.h"
 #include "tables/system.h"
 
@@ -46,13 +47,13 @@ static void try_pids(Scan *scan, uint64_t first, uint64_t last)
 }
 
 // Pids are handed out in order, so the new processes lie between the last pid then and now.
-static void discover_processes(ProcReader *reader, Scan *scan, const Census *census)
+static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts *counts)
 {
     const Row *system = draft_peek(scan->collection->draft, &system_table, (Key){0});
     const uint64_t forks = row_number(system, SYSTEM_FORKS);
     const bool forked = forks == 0 || forks != reader->forks;
-    const uint64_t last_pid = forked ? census->last_pid : reader->last_pid;
-    const bool is_in_order = !forked || (last_pid > reader->last_pid && reader->last_pid > 0 &&
+    const uint64_t last_pid = forked ? counts->last_pid : reader->last_pid;
+    const bool is_in_order = !forked || (last_pid >= reader->last_pid && reader->last_pid > 0 &&
                                          last_pid - reader->last_pid <= MOST_PIDS_TO_TRY &&
                                          forks - reader->forks <= MOST_PIDS_TO_TRY);
     const bool is_list_old =
@@ -139,10 +140,10 @@ static void review_side_threads(ProcReader *reader, Scan *scan, size_t reviews)
 }
 
 // A thread that was woken but gets no CPU moves no clock. Only the kernel's count gives it away.
-static bool suspects_starved_thread(ProcReader *reader, const Census *census,
+static bool suspects_starved_thread(ProcReader *reader, const TaskCounts *counts,
                                     size_t waiting_threads)
 {
-    const bool is_explained = census->running <= waiting_threads;
+    const bool is_explained = counts->running <= waiting_threads;
     reader->unexplained_rounds = is_explained ? 0 : reader->unexplained_rounds + 1;
     // Short wake-ups leave the same gap, so the search rests again after a few rounds.
     const unsigned phase = reader->unexplained_rounds % (10 * UNEXPLAINED_ROUNDS);
@@ -159,7 +160,8 @@ static size_t count_usual_reviews(const Ledger *ledger)
 void proc_reader_scan(ProcReader *reader, Scan *scan)
 {
     const ProcessList *processes = &scan->ledger->processes;
-    const Census census = read_census(scan->collection->files);
+    const TaskCounts counts = task_counts_read(scan->collection->files);
+    scan->is_machine_still = scan->is_native && counts.running == 1;
     size_t waiting_threads = 0;
     for (size_t index = 0, known = processes->count; index < known; index++) {
         Process *process = processes->items[index];
@@ -169,10 +171,10 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
             waiting_threads += process->waiting_threads;
         }
     }
-    discover_processes(reader, scan, &census);
+    discover_processes(reader, scan, &counts);
     if (scan->is_native && !scan->reads_everything) {
         review_watched(scan);
-        const bool is_urgent = suspects_starved_thread(reader, &census, waiting_threads);
+        const bool is_urgent = suspects_starved_thread(reader, &counts, waiting_threads);
         review_side_threads(reader, scan,
                             is_urgent ? URGENT_THREAD_REVIEWS : count_usual_reviews(scan->ledger));
     }

@@ -45,6 +45,9 @@ static bool read_stat(Scan *scan, Thread *thread, TaskFacts *facts)
         }
         return false;
     }
+    if (thread != NULL) {
+        thread->stat_round = scan->ledger->round;
+    }
     if (!scan->is_native) {
         facts_set_run_time_from_ticks(facts, ticks_per_second);
     }
@@ -287,8 +290,23 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
     }
 }
 
+// A thread that was asleep, and is not runnable now, is asleep still. Its parent and memory are its
+// main thread's business, and only a thread of its own process can rename it.
+static bool can_only_change_priority(const Scan *scan, const Thread *thread)
+{
+    const Process *process = thread->process;
+    const bool is_unwatched_side_thread =
+        thread->tid != process->pid && thread->watched_round != scan->ledger->round;
+    return scan->is_machine_still && (thread->state == 'S' || thread->state == 'I') &&
+           (process->is_kernel ||
+            (is_unwatched_side_thread && thread->stat_round > process->active_round));
+}
+
 void proc_review_thread(Scan *scan, Thread *thread)
 {
+    if (can_only_change_priority(scan, thread) && has_same_priority(thread)) {
+        return;
+    }
     TaskFacts facts;
     facts_begin(&facts, thread->process->pid, thread->tid);
     if (thread->is_gone || !read_stat(scan, thread, &facts)) {
