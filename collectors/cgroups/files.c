@@ -188,6 +188,36 @@ static void parse_blkio(Row *row, ColumnId first, Span text)
     row_set_many(row, first, sums, LENGTH_OF(sums));
 }
 
+static void raise_limit(Row *row, ColumnId column, Span text)
+{
+    const uint64_t before = row_number(row, column);
+    parse_limit(row, column, text);
+    if (row_number(row, column) < before) {
+        row_set(row, column, before);
+    }
+}
+
+// A line for each device that has a limit: "8:0 rbps=1048576 wbps=max riops=max wiops=100".
+static void parse_io_max(Row *row, ColumnId first, Span text)
+{
+    static const char *const keys[] = {"rbps=", "wbps=", "riops=", "wiops="};
+    for (Span word; span_take_word(&text, &word);) {
+        for (size_t index = 0; index < LENGTH_OF(keys); index++) {
+            if (span_take_prefix(&word, keys[index])) {
+                raise_limit(row, (ColumnId)(first + index), word);
+            }
+        }
+    }
+}
+
+// Lines such as "8:0 1048576".
+static void parse_blkio_limit(Row *row, ColumnId column, Span text)
+{
+    for (Span device, limit; span_take_word(&text, &device) && span_take_word(&text, &limit);) {
+        raise_limit(row, column, limit);
+    }
+}
+
 static void parse_pressure(Row *row, ColumnId some, Span text)
 {
     for (Span line; span_take_line(&text, &line);) {
@@ -210,6 +240,7 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_UNIFIED, "memory.max",            FILES_LIMITS, parse_limit, CGROUP_MEMORY_MAX},
     {CONTROLLER_UNIFIED, "memory.high",           FILES_LIMITS, parse_limit, CGROUP_MEMORY_HIGH},
     {CONTROLLER_UNIFIED, "pids.max",              FILES_LIMITS, parse_limit, CGROUP_PIDS_MAX},
+    {CONTROLLER_UNIFIED, "io.max",                FILES_LIMITS, parse_io_max, CGROUP_READ_MAX},
     {CONTROLLER_CPU,     "cpu.cfs_quota_us",      FILES_LIMITS, parse_limit, CGROUP_CPU_QUOTA},
     {CONTROLLER_CPU,     "cpu.cfs_period_us",     FILES_LIMITS, parse_period, CGROUP_CPU_QUOTA},
     {CONTROLLER_CPUSET,  "cpuset.effective_cpus", FILES_LIMITS, parse_cpuset, CGROUP_CPUSET,
@@ -217,6 +248,10 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_MEMORY,  "memory.limit_in_bytes", FILES_LIMITS, parse_limit, CGROUP_MEMORY_MAX},
     {CONTROLLER_MEMORY,  "memory.stat",           FILES_LIMITS, parse_inherited_limit, CGROUP_MEMORY_MAX, AT_THE_TOP},
     {CONTROLLER_PIDS,    "pids.max",              FILES_LIMITS, parse_limit, CGROUP_PIDS_MAX},
+    {CONTROLLER_BLKIO,   "blkio.throttle.read_bps_device",   FILES_LIMITS, parse_blkio_limit, CGROUP_READ_MAX},
+    {CONTROLLER_BLKIO,   "blkio.throttle.write_bps_device",  FILES_LIMITS, parse_blkio_limit, CGROUP_WRITE_MAX},
+    {CONTROLLER_BLKIO,   "blkio.throttle.read_iops_device",  FILES_LIMITS, parse_blkio_limit, CGROUP_READS_MAX},
+    {CONTROLLER_BLKIO,   "blkio.throttle.write_iops_device", FILES_LIMITS, parse_blkio_limit, CGROUP_WRITES_MAX},
 
     {CONTROLLER_UNIFIED, "memory.current",        FILES_SIGNS,  parse_number, CGROUP_MEMORY},
     {CONTROLLER_UNIFIED, "pids.current",          FILES_SIGNS,  parse_number, CGROUP_PIDS},

@@ -51,7 +51,12 @@
     COLUMN(CGROUP_MEMORY_MAX,        "memory_max",        LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_MEMORY_HIGH,       "memory_high",       LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_PIDS_MAX,          "pids_max",          LABEL,   RAW_PLAIN) \
-    /* The smallest of those among it and its ancestors. */ \
+    /* Of the device with the highest, in the order of the I/O counters. */ \
+    COLUMN(CGROUP_READ_MAX,          "read_max",          LABEL,   RAW_BYTES) \
+    COLUMN(CGROUP_WRITE_MAX,         "write_max",         LABEL,   RAW_BYTES) \
+    COLUMN(CGROUP_READS_MAX,         "reads_max",         LABEL,   RAW_PLAIN) \
+    COLUMN(CGROUP_WRITES_MAX,        "writes_max",        LABEL,   RAW_PLAIN) \
+    /* The smallest CPU, memory and pids limits among it and its ancestors. */ \
     COLUMN(CGROUP_CPU_LIMIT,         "cpu_limit",         LABEL,   RAW_MILLIONTHS) \
     COLUMN(CGROUP_MEMORY_LIMIT,      "memory_limit",      LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_PIDS_LIMIT,        "pids_limit",        LABEL,   RAW_PLAIN)
@@ -113,6 +118,15 @@
           RATE(CGROUP_WRITTEN), .priority = 3) \
     FIELD(cgroup, reads_per_s, "R/s", UNIT_PER_SECOND, "Read requests.", RATE(CGROUP_READS)) \
     FIELD(cgroup, writes_per_s, "W/s", UNIT_PER_SECOND, "Write requests.", RATE(CGROUP_WRITES)) \
+    FIELD(cgroup, read_max_bytes_per_s, "READMAX", UNIT_BYTES_PER_SECOND, \
+          "The limit on reading set on this very cgroup; of several devices, the highest.", \
+          CURRENT(CGROUP_READ_MAX)) \
+    FIELD(cgroup, write_max_bytes_per_s, "WRITEMAX", UNIT_BYTES_PER_SECOND, "The same for writing.", \
+          CURRENT(CGROUP_WRITE_MAX)) \
+    FIELD(cgroup, reads_max_per_s, "RMAX", UNIT_PER_SECOND, "The same for read requests.", \
+          CURRENT(CGROUP_READS_MAX)) \
+    FIELD(cgroup, writes_max_per_s, "WMAX", UNIT_PER_SECOND, "The same for write requests.", \
+          CURRENT(CGROUP_WRITES_MAX)) \
     FIELD(cgroup, pids, "PIDS", UNIT_COUNT, "Its processes and threads.", \
           CURRENT(CGROUP_PIDS), .priority = 4) \
     FIELD(cgroup, pids_limit, "PIDLIM", UNIT_COUNT, "The smallest pids.max among it and its ancestors.", \

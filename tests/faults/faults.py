@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import os
 from pathlib import Path
 
 import pytest
@@ -180,6 +181,16 @@ def script_in_a_directory_without_inodes(lab):
 
 # The same troubles from scripts, whose commands are gone before anybody looks.
 SCRIPTED_FAULTS = [quota_on_short_commands, script_in_a_directory_without_inodes]
+
+
+def io_limit(lab):
+    device = lab.loop_device(64)
+    number = device.stat().st_rdev
+    disk, rate = f"{os.major(number)}:{os.minor(number)}", lab.dice.randint(2, 8) << 20
+    cgroup = lab.cgroup("io", v1={"blkio.throttle.write_bps_device": f"{disk} {rate}"},
+                        v2={"io.max": f"{disk} wbps={rate}"})
+    pid = lab.start("writer", "write_directly", device, 64, 4, 64, cgroup=cgroup)
+    return Expected("disk.saturated", [pid], cgroup.name)
 
 
 def idle(lab):

@@ -93,7 +93,9 @@ def assert_is(finding, expected, is_root, findings):
 
 
 @pytest.mark.parametrize(
-    "fault", faults.FAULTS + faults.SCRIPTED_FAULTS, ids=lambda fault: fault.__name__
+    "fault",
+    [*faults.FAULTS, *faults.SCRIPTED_FAULTS, faults.io_limit],
+    ids=lambda fault: fault.__name__,
 )
 def test_the_fault_comes_first_with_its_culprit(lab, diagnose, fault):
     expected = fault(lab)

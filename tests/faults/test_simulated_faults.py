@@ -189,6 +189,23 @@ def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine, swap, fa
     assert report["finding"][0]["summary"].endswith(f"the machine {fate} in 61 s.")
 
 
+@pytest.mark.parametrize("reads_per_s, is_held", [(50, False), (98, True), (400, False)])
+def test_a_cgroup_is_held_only_at_its_io_limit(usetop, machine, reads_per_s, is_held):
+    machine.files["proc/self/mountinfo"] = "30 1 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
+    machine.files["sys/fs/cgroup/db/io.max"] = (
+        "8:0 rbps=max wbps=max riops=100 wiops=max\n8:16 rbps=max wbps=9000 riops=50 wiops=max\n"
+    )
+    roots = []
+    for second in range(4):
+        machine.files["sys/fs/cgroup/db/cpu.stat"] = f"usage_usec {1000 * (second + 1)}\n"
+        machine.files["sys/fs/cgroup/db/io.stat"] = f"8:0 wbytes=0 rios={reads_per_s * second}\n"
+        roots.append(machine.snapshot())
+        machine.advance()
+    (report,) = usetop.json("check", "--format", "json", *sysroot_arguments(*roots), status=None)
+    summary = "An I/O limit holds the read requests of cgroup db at 100/s."
+    assert [each["summary"] for each in report["finding"]] == [summary] * is_held
+
+
 def report_on_change_of_file(usetop, machine, path, before, after):
     machine.files[path] = before
     first = machine.snapshot()

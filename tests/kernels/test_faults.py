@@ -34,6 +34,13 @@ def test_a_pids_limit(guest):
     diagnose(guest, "limit.pids", "/crowded", pid)
 
 
+def test_an_io_limit(guest):
+    device = guest.run(f"cat /sys/block/{DATA_DISK}/dev").strip()
+    cgroup = guest.cgroup("slowed", {"io.max": f"{device} rbps={MIB // 2}"})
+    pid = guest.start(f"dd if=/dev/{DATA_DISK} of=/dev/null bs=16k iflag=direct", cgroup)
+    diagnose(guest, "disk.saturated", "/slowed", pid)
+
+
 def test_oom_kills_in_a_cgroup(guest):
     cgroup = guest.cgroup("starved", {"memory.max": 8 * MIB})
     pid = guest.start("sh -c 'while :; do toucher 32; sleep 0.5; done'", cgroup)

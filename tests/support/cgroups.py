@@ -21,8 +21,9 @@ def own_cgroup(controller):
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         paths.update(dict.fromkeys(controllers.split(","), path.lstrip("/")))
-    if controller in paths:
-        return Path("/sys/fs/cgroup", controller, paths[controller]), 1
+    v1_name = {"io": "blkio"}.get(controller, controller)
+    if v1_name in paths:
+        return Path("/sys/fs/cgroup", v1_name, paths[v1_name]), 1
     return Path("/sys/fs/cgroup", paths.get("", "")), 2
 
 

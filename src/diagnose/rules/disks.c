@@ -123,6 +123,23 @@ static Tally io_sources(const Inquiry *inquiry, const Sample *span, const Readin
     return sources;
 }
 
+void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
+{
+    // One that did not even run may be stuck for quite another reason.
+    const double weight_at_rest = 0.01;
+    const Watched *blocked = &inquiry->watchlist->blocked;
+    Tally waiters = {0};
+    for (size_t index = 0; index < blocked->readings.count; index++) {
+        const Reading *task = blocked->readings.items[index];
+        const Reading *process = process_of(task);
+        if (process != NULL && !is_kernel_task(task) &&
+            (cgroup == NULL || process_is_in(process, cgroup))) {
+            tally_add(&waiters, task, reading_is_active(task) ? 1 : weight_at_rest);
+        }
+    }
+    blame_by_name(finding, &waiters, "Waiting for I/O:");
+}
+
 static void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk)
 {
     Tally sources = io_sources(inquiry, inquiry->recent, disk);
@@ -131,15 +148,9 @@ static void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading
     }
     if (sources.total > 0) {
         blame_for_share(finding, &sources, "its I/O");
-        return;
+    } else {
+        blame_blocked(inquiry, finding, NULL);
     }
-    // An ordinary user cannot see others' I/O, only that they are blocked.
-    const Watched *blocked = &inquiry->watchlist->blocked;
-    for (size_t index = 0; index < blocked->readings.count; index++) {
-        const Reading *task = blocked->readings.items[index];
-        tally_add(&sources, task, is_kernel_task(task) ? 0 : reading_is_active(task) ? 1 : 0.01);
-    }
-    blame_by_name(finding, &sources, "Waiting for I/O:");
 }
 
 static void describe_load(Finding *finding, const Reading *disk)

@@ -11,6 +11,7 @@ void judge_memory(const Inquiry *inquiry);
 void judge_oom_kills(const Inquiry *inquiry);
 void judge_growth(const Inquiry *inquiry);
 void judge_disks(const Inquiry *inquiry);
+void judge_io_limits(const Inquiry *inquiry);
 void judge_filesystems(const Inquiry *inquiry);
 void judge_links(const Inquiry *inquiry);
 void judge_transport(const Inquiry *inquiry);
@@ -23,6 +24,8 @@ bool message_is_new(const Reading *message);
 // The device that a message says failed a request. Empty if it says something else.
 Span message_failed_device(const Reading *message);
 
+// An ordinary user cannot see others' I/O, only that they are blocked. NULL means any cgroup.
+void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup);
 // Charges the process that holds a socket.
 void tally_socket(Tally *tally, const Reading *socket, double amount);
 
