@@ -1,9 +1,17 @@
 // /proc/stat. There is a cpuN line for each online CPU, so numbers have gaps; old kernels print
 // fewer states. The "cpu" line jumps when a CPU goes offline, so totals come from the others.
+#include "collectors/reading/cpu_list.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cpu.h"
 #include "tables/softnet.h"
 #include "tables/system.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct Stat {
+    uint64_t agreed_cpus; // the count at which /sys last had no more
+} Stat;
 
 static const struct {
     const char *key;
@@ -33,9 +41,32 @@ static void read_system_line(Row *system, Span key, Span line)
     }
 }
 
+// Some containers have a /proc that shows only their share of the CPUs.
+static void tell_of_hidden_cpus(Stat *state, Collection *collection, uint64_t listed)
+{
+    if (listed == 0 || listed == state->agreed_cpus) {
+        return;
+    }
+    Span list;
+    const bool is_told = kernel_read(collection->files, &list, "sys/devices/system/cpu/online");
+    const uint64_t online = is_told ? cpu_list_count(list) : 0;
+    if (online > listed) {
+        collection_partial(collection,
+                           "CPU figures cover the %" PRIu64 " of %" PRIu64
+                           " online CPUs that /proc/stat shows",
+                           listed, online);
+    } else {
+        state->agreed_cpus = listed;
+    }
+}
+
+static void *open_stat(void)
+{
+    return NEW(Stat);
+}
+
 static void collect(void *state, Collection *collection)
 {
-    (void)state;
     Row *system = draft_only_row(collection->draft, &system_table);
     Span text;
     if (!collection_read_piece(collection, "proc/stat", &text)) {
@@ -52,10 +83,13 @@ static void collect(void *state, Collection *collection)
             row_add(system, SYSTEM_CPUS, 1);
         }
     }
+    tell_of_hidden_cpus(state, collection, row_number(system, SYSTEM_CPUS));
 }
 
 const Collector stat_collector = {
     .name = "stat",
     .tables = {&system_table, &cpu_table, &softnet_table}, // softnet asks which CPUs are online
+    .open = open_stat,
     .collect = collect,
+    .close = free,
 };

@@ -60,6 +60,7 @@ def test_counters_that_stand_still_are_unknown(usetop, machine):
     for each in (*sample["cpu"], sample["system"]):
         assert set(values(each, "busy_pct", *SHARES)) == {None}
     assert sample["system"]["busiest_cpu_pct"] is None
+    assert usetop.text("check", *machine.sysroots(2), status=3).startswith("UNKNOWN")
 
 
 def test_rows_follow_cpu_numbers_through_hot_plugging(usetop, machine):
@@ -90,6 +91,7 @@ def test_proc_decides_which_cpus_there_are(usetop, machine):
     machine.cpus[1].grow(user=100)
     sample = usetop.sample(*machine.sysroots())
     assert values(sample["system"], "cpus", "busy_pct") == (2, 50)
+    assert "cover the 2 of 12 online CPUs" in usetop.text("check", *machine.sysroots(), status=None)
 
 
 def test_1152_cpus(usetop, make_machine):
