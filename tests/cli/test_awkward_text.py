@@ -94,6 +94,9 @@ def test_a_decimal_comma_locale_changes_nothing(usetop, machine, tmp_path):
     roots = machine.sysroots(seconds=2)
     for output_format in ("json", "csv", "text"):
         assert "12.5" in usetop.text("--format", output_format, *roots, env=german)
+    for output_format in ("sar", "openmetrics", "html"):
+        arguments = ("-b", "--format", output_format, *roots)
+        assert usetop.text(*arguments, env=german) == usetop.text(*arguments, env={"LANG": "C"})
 
 
 @pytest.mark.parametrize("width", [1, 20, 80])

@@ -1,8 +1,11 @@
 """Processes and threads of a fake machine, against hand-computed values."""
 
+from pathlib import Path
+
 import pytest
 from pytest import approx
 
+from support import strict_json
 from support.fake_machine import sysroot_arguments
 from support.samples import only_row, rows
 
@@ -150,3 +153,21 @@ def test_a_sysroot_without_processes_does_not_tell_their_number(usetop, machine)
     assert usetop.sample(*roots)["system"]["processes"] is None
     text = usetop.text("-b", *roots)
     assert "0 processes" not in text and "not in a sysroot" not in text
+
+
+def test_tasks_that_end_between_two_reads_are_no_error(usetop, machine):
+    """Their folders are listed, but some or all of the files are gone, and the counts disagree."""
+    for pid in (200, 300, 400):
+        machine.add_process(pid, "pool", threads=3).main.use_cpu(user_pct=10)
+    before = machine.snapshot()
+    machine.files["proc/loadavg"] = "0.10 0.20 0.30 9/2 400\n"
+    machine.advance()
+    after = machine.snapshot()
+    for pattern in ("200/**/*", "300/task/301/*", "400/**/status", "400/**/cmdline"):
+        for file in filter(Path.is_file, list(after.glob(f"proc/{pattern}"))):
+            file.unlink()
+    result = usetop.run("--format", "json", "-H", *sysroot_arguments(before, after))
+    sample = strict_json.parse(result.stdout)
+    assert result.stderr == ""
+    assert {row["pid"]: row["cpu_pct"] for row in sample["process"]} == {1: 0, 300: 10, 400: 10}
+    assert sorted(row["tid"] for row in rows(sample, "thread", pid=300)) == [300, 302]

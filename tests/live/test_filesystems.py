@@ -66,11 +66,16 @@ def test_a_deleted_file_is_tied_to_its_idle_holder(usetop, processes, here, tmp_
     watching.until(lambda sample: not rows(sample, "open_file", **file))
 
 
-@pytest.mark.needs_path("/dev/fuse")
-def test_a_hung_mount_hangs_nothing(usetop, processes, here, tmp_path):
-    daemon = processes.start(*here.command(sys.executable, "-c", SILENT_DAEMON, tmp_path))
+def mount_silent(processes, here, folder):
+    daemon = processes.start(*here.command(sys.executable, "-c", SILENT_DAEMON, folder))
     if read_line(daemon) != "mounted":
         pytest.skip("needs to mount FUSE")
+    return daemon
+
+
+@pytest.mark.needs_path("/dev/fuse")
+def test_a_hung_mount_hangs_nothing(usetop, processes, here, tmp_path):
+    daemon = mount_silent(processes, here, tmp_path)
     watching = watch(usetop, processes, here, "filesystem")
     assert read_line(daemon) == "asked"
     watching.row("filesystem", lambda row: row["stale_seconds"] > 0.5,
@@ -78,3 +83,15 @@ def test_a_hung_mount_hangs_nothing(usetop, processes, here, tmp_path):
     watching.row("filesystem", lambda row: row["size_bytes"], mount="/", stale_seconds=None)
     os.kill(watching.process.pid, 15)
     watching.process.communicate(timeout=PATIENCE_SECONDS)
+
+
+@pytest.mark.needs_path("/dev/fuse")
+def test_a_hung_mount_holds_up_no_key(usetop, processes, terminal, here, tmp_path):
+    daemon = mount_silent(processes, here, tmp_path)
+    dashboard = terminal(*here.command(*usetop.command("-d", 0.1)))
+    assert read_line(daemon) == "asked"
+    dashboard.wait_for("UTILIZATION")
+    dashboard.press("2")
+    dashboard.wait_for("BUSY%")
+    dashboard.press("q")
+    assert dashboard.wait_for_exit() == 0

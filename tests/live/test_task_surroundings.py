@@ -1,6 +1,7 @@
 """Tasks where /proc is partial, blocks, or numbers them differently."""
 
 import os
+import re
 import shlex
 
 import pytest
@@ -19,11 +20,27 @@ def after(script, command, *unshare):
     return ["unshare", "--mount", *unshare, "sh", "-ec", f'{script}; exec "$@"', "sh", *command]
 
 
+def blocking_command_line(pid, folder):
+    """A script after which reading that process's command line never ends."""
+    os.mkfifo(folder / "never")
+    return f"mount --bind {shlex.quote(str(folder / 'never'))} /proc/{pid}/cmdline"
+
+
+def test_a_command_line_that_blocks_holds_up_no_key(processes, terminal, usetop, program, tmp_path):
+    stuck = Puppet(processes, [program("puppet"), "unseen"])
+    script = blocking_command_line(stuck.pid, tmp_path)
+    dashboard = terminal(*after(script, usetop.command("-d", 0.1, "-c", "-p", stuck.pid)))
+    assert "unseen" not in dashboard.wait_for(re.compile(rf"^ *{stuck.pid} .*puppet", re.M))
+    dashboard.press("2")
+    dashboard.wait_for("BUSY%")
+    dashboard.press("q")
+    assert dashboard.wait_for_exit() == 0
+
+
 def test_a_command_line_that_blocks_blocks_nothing(processes, usetop, program, tmp_path):
     stuck = Puppet(processes, [program("puppet")])
     other = Puppet(processes, [program("puppet"), "other"])
-    os.mkfifo(tmp_path / "never")
-    script = f"mount --bind {shlex.quote(str(tmp_path / 'never'))} /proc/{stuck.pid}/cmdline"
+    script = blocking_command_line(stuck.pid, tmp_path)
     watch = Watch(processes, after(script, usetop.command("-d", 0.2, "-n", 4, *TABLES)))
     sample = watch.next()
     assert only_row(sample, pid=stuck.pid)["command"] == "puppet"
