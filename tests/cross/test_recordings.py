@@ -50,10 +50,10 @@ def test_wide_numbers_survive(usetop, recordings):
         assert process["res_bytes"] == 5 * TIB
 
 
-def test_time_goes_on_after_2038(usetop, native, machine, tmp_path, monkeypatch):
-    monkeypatch.setattr("support.fake_machine.BOOT_TIME", 4_102_444_800)
-    usetop.run("record", *calm(machine).sysroots(2), f"{tmp_path}/")
-    assert [path.name for path in tmp_path.glob("*.rec")] == ["usetop-2100-01-01.rec"]
+def test_time_goes_on_after_2038(usetop, native, make_machine, tmp_path, monkeypatch):
+    monkeypatch.setattr("support.fake_machine.BOOT_TIME", 2_208_988_800)
+    usetop.run("record", *calm(make_machine()).sysroots(2), f"{tmp_path}/")
+    assert [path.name for path in tmp_path.glob("*.rec")] == ["usetop-2040-01-01.rec"]
     for reader in (usetop, native):
-        sample = reader.sample("--replay", tmp_path, "--from", "2100-01-01 00:00")
-        assert sample["time"].startswith("2100-01-01T")
+        sample = reader.sample("--replay", tmp_path, "--from", "2040-01-01 00:00")
+        assert sample["time"].startswith("2040-01-01T")

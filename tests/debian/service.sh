@@ -33,7 +33,7 @@ wait_for_new_samples() {
 # What the last sample of the recording $1 could read.
 reach_of() {
     usetop --replay "$1" -b --format json --tables collector,filesystem | tail -n 1 |
-        jq -c '(.collector[] | [.name, .state, .reason, .advice]), (.filesystem[] | [.mount, .read_only])'
+        jq -cM '(.collector[] | [.name, .state, .reason, .advice]), (.filesystem[] | [.mount, .read_only])'
 }
 
 check_hardening() {
