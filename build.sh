@@ -18,17 +18,11 @@ build=$top/build
 
 install_packages() { "$top/build-aux/install-packages" "$@"; }
 run_make() { make -s --no-print-directory -C "$build" "$@"; }
-is_generated() { [ -x "$top/configure" ] && [ -f "$top/Makefile.in" ]; }
 
 configure() {
     install_packages bpf || echo "Going on without the optional BPF readers."
     install_packages elf || echo "Going on without the optional profiles."
     echo "Configuring in $build"
-    # A release's tarball comes with configure.
-    if ! is_generated; then
-        install_packages autotools
-        (cd "$top" && autoreconf --install)
-    fi
     (cd "$build" && ../configure --quiet)
 }
 
@@ -37,8 +31,8 @@ build() {
     mkdir -p "$build"
     {
         flock 9
-        "$top/build-aux/list-sources"
-        if [ ! -f "$build/Makefile" ] || ! is_generated; then configure; fi
+        "$top/build-aux/prepare"
+        [ -f "$build/Makefile" ] || configure
         run_make -j"$(nproc)" "$1"
     } 9<"$build" </dev/null >&2
 }

@@ -15,8 +15,7 @@ fi
 build_targets() {
     local sanitizers=fuzzer-no-link,address,undefined,float-cast-overflow
     "$top/build-aux/install-packages" build elf fuzz
-    "$top/build-aux/list-sources"
-    [[ -x $top/configure ]] || autoreconf --install "$top"
+    "$top/build-aux/prepare"
     mkdir -p "$build"
     [[ -f $build/Makefile ]] || (cd "$build" && ../../configure --quiet --disable-hardening \
         --without-bpf CC=clang CFLAGS="-O1 -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all")
