@@ -46,7 +46,7 @@ void journal_free(Journal *journal)
     }
 }
 
-static Key key_of(const Row *finding)
+Key finding_identity(const Row *finding)
 {
     const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
     const char *subject = row_text(finding, FINDING_SUBJECT);
@@ -87,7 +87,7 @@ static void add_spell(Sightings *sightings, Period spell)
 // A finding stays on show for a while after it was seen, so only what is new of it counts.
 static void note(Journal *journal, const Row *finding)
 {
-    const Key key = key_of(finding);
+    const Key key = finding_identity(finding);
     Record *record = key_map_get(&journal->records, key);
     const bool goes_on = record != NULL && record->run == journal->run;
     const int64_t noted =
@@ -112,7 +112,7 @@ static void keep_only_standing(Journal *journal)
 {
     KeyMap kept = {0};
     for (size_t index = 0; index < journal->standing.count; index++) {
-        const Key key = key_of(journal->standing.items[index].best);
+        const Key key = finding_identity(journal->standing.items[index].best);
         key_map_put(&kept, key, key_map_remove(&journal->records, key));
     }
     key_map_free(&journal->records, free);
@@ -149,7 +149,7 @@ const Readings *journal_findings(Journal *journal)
 
 const Sightings *journal_sightings(const Journal *journal, const Row *finding)
 {
-    const Record *record = key_map_get(&journal->records, key_of(finding));
+    const Record *record = key_map_get(&journal->records, finding_identity(finding));
     return record != NULL ? &record->sightings : NULL;
 }
 

@@ -27,3 +27,7 @@ const Readings *journal_findings(Journal *journal);
 const Sightings *journal_sightings(const Journal *journal, const Row *finding);
 // From the first sighting to the last.
 Period sightings_period(const Sightings *sightings);
+
+// The same for every sighting of one finding: its kind and, where there can be several, its
+// subject.
+Key finding_identity(const Row *finding);

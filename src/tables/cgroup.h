@@ -128,11 +128,11 @@
     FIELD(cgroup, writes_max_per_s, "WMAX", UNIT_PER_SECOND, "The same for write requests.", \
           CURRENT(CGROUP_WRITES_MAX)) \
     FIELD(cgroup, pids, "PIDS", UNIT_COUNT, "Its processes and threads.", \
-          CURRENT(CGROUP_PIDS), .priority = 4) \
+          CURRENT(CGROUP_PIDS), .priority = 5) \
     FIELD(cgroup, pids_limit, "PIDLIM", UNIT_COUNT, "The smallest pids.max among it and its ancestors.", \
           CURRENT(CGROUP_PIDS_LIMIT)) \
     FIELD(cgroup, pids_limit_pct, "PIDLIM%", UNIT_PERCENT, "Its tasks as a share of that limit.", \
-          RATIO(CGROUP_PIDS), PER(CGROUP_PIDS_LIMIT), .priority = 7, .role = USE_UTILIZATION) \
+          RATIO(CGROUP_PIDS), PER(CGROUP_PIDS_LIMIT), .priority = 4, .role = USE_UTILIZATION) \
     FIELD(cgroup, pids_max, "PIDMAX", UNIT_COUNT, "The limit set on this very cgroup.", \
           CURRENT(CGROUP_PIDS_MAX)) \
     FIELD(cgroup, refused_forks_per_s, "NOFORK/s", UNIT_PER_SECOND, "Forks that a pids limit refused.", \

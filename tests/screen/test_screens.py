@@ -62,6 +62,38 @@ def test_the_heat_map_puts_an_interrupt_under_its_cpu(show, machine):
     assert source.index("█ 18k") == titles.index("CPU1")
 
 
+def test_the_irq_screen_lists_the_threads_that_serve_interrupts(show, machine):
+    populate(machine).add_process(16, "ksoftirqd/1", command=[]).main.use_cpu(system_pct=40)
+    machine.add_process(90, "irq/25-eth0", command=[]).main.use_cpu(system_pct=20)
+    machine.add_process(91, "irq/impostor").main.use_cpu(user_pct=50)
+    screen = show(machine, "--screen", "irq").wait_for(row("90", "20.0", "irq/25-eth0"))
+    assert first_task(screen) == "ksoftirqd/1"
+    assert "impostor" not in screen and "cruncher" not in screen
+
+
+def test_the_disk_row_is_about_the_disk_of_the_finding(terminal, usetop, machine):
+    machine.disks["sda"].grow(reads=9000, read_ms=900, busy_ms=1000, queue_ms=900)
+    machine.add_disk("sdb", 8, 16)
+    machine.disks["sdb"].grow(reads=400, read_ms=30_000, busy_ms=990, queue_ms=30_000)
+    machine.pressure["io"].grow(some=600_000, full=400_000)
+    dashboard = terminal(*usetop.command(*machine.sysroots(samples=8)))
+    screen = dashboard.wait_for("sdb is saturated")
+    assert row("Disk", "99%", "queue 30,", "sdb").search(screen)
+
+
+def test_an_idle_machine_has_no_heading_for_the_busiest(show, machine):
+    assert "BUSIEST" not in show(machine).wait_for("SATURATION")
+    assert "BUSIEST" in show(populate(machine)).wait_for(row("CPU", "CPU 0"))
+
+
+def test_a_cgroup_limit_that_is_near_is_shown_and_an_unset_one_is_not(terminal, usetop, machine):
+    machine.files["sys/fs/cgroup/web/pids.max"] = "100\n"
+    machine.files["sys/fs/cgroup/web/pids.current"] = "97\n"
+    dashboard = terminal(*usetop.command(*add_cgroups(populate(machine)), "--screen", "cgroups"))
+    screen = dashboard.wait_for(row("web", "10.0", "97.0"))
+    assert "PIDLIM%" in screen and "MEMLIM" not in screen
+
+
 def test_threads_show_their_own_use(show, machine):
     show(populate(machine), "--screen", "threads").wait_for(
         row("301", "300", "60.0", "crunch-worker")

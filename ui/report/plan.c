@@ -59,6 +59,11 @@ static void add_tables(Report *report, TableSet tables)
     }
 }
 
+static bool is_listed_by_screen(const Reading *task, const void *options)
+{
+    return chosen_screen(options)->lists_task(task) && task_is_chosen(task, options);
+}
+
 static void add_screen(Report *report, const Screen *screen)
 {
     report->screen = screen;
@@ -66,8 +71,13 @@ static void add_screen(Report *report, const Screen *screen)
     for (size_t index = 0; index < MAX_SCREEN_TABLES && screen->tables[index] != NULL; index++) {
         section_for(report, screen->tables[index]);
     }
-    if (screen->task_columns[0].field != NULL) {
-        section_for(report, task_table_of(report->options));
+    if (screen->task_order == NULL) {
+        return;
+    }
+    Query *tasks = &section_for(report, task_table_of(report->options))->query;
+    if (screen->lists_task != NULL) {
+        tasks->keeps = is_listed_by_screen;
+        tasks->context = report->options;
     }
 }
 
@@ -81,26 +91,46 @@ static void add_filtered_tables(Report *report)
     }
 }
 
-// Where only --fields is given, it brings its own tables.
-static void choose_tables(Report *report, TableSet usual)
+static bool names_tables_or_fields(const Options *options)
+{
+    return options->tables.count + options->fields.count > 0;
+}
+
+// The tables that hold where the options name none: the command's, or else the format's.
+static TableSet tables_by_default(const Report *report, TableSet of_command)
 {
     const Options *options = report->options;
-    const bool is_text = report->format->is_for_people;
-    if (report->format->usual_tables != NULL) {
-        const bool is_named = options->tables.count + options->fields.count > 0;
-        usual |= is_named ? 0 : report->format->usual_tables(options);
-    } else if (report->format->usual_table != NULL) {
-        const bool is_named =
-            options->tables.count > 0 || (options->fields.count > 0 && options->screen == NULL);
-        usual = usual != 0 || is_named ? usual : table_bit(report->format->usual_table(options));
-    } else if (usual == 0 && is_text &&
-               (options->screen != NULL || options->tables.count + options->fields.count == 0)) {
+    const Format *format = report->format;
+    if (format->usual_tables != NULL && !names_tables_or_fields(options)) {
+        return of_command | format->usual_tables(options);
+    }
+    const bool is_named =
+        options->tables.count > 0 || (options->fields.count > 0 && options->screen == NULL);
+    if (format->usual_table != NULL && of_command == 0 && !is_named) {
+        return table_bit(format->usual_table(options));
+    }
+    return of_command;
+}
+
+static bool prints_screen(const Report *report)
+{
+    const Options *options = report->options;
+    return report->format->is_for_people && !report->format->has_one_table &&
+           (options->screen != NULL || !names_tables_or_fields(options));
+}
+
+// Where only --fields is given, it brings its own tables.
+static void choose_tables(Report *report, TableSet of_command)
+{
+    const Options *options = report->options;
+    const TableSet usual = tables_by_default(report, of_command);
+    if (usual == 0 && prints_screen(report)) {
         add_screen(report, chosen_screen(options));
     }
     for (size_t index = 0; index < options->tables.count; index++) {
         section_for(report, options->tables.items[index]);
     }
-    const bool is_open_ended = options->tables.count + options->fields.count == 0;
+    const bool is_open_ended = !names_tables_or_fields(options);
     if (is_open_ended && report->format->has_one_table) {
         add_filtered_tables(report);
     }
@@ -193,8 +223,8 @@ static void add_usual_fields(const Report *report, Section *section)
     }
     if (is_task_table(table)) {
         const Screen *screen = chosen_screen(options);
-        screen_add_task_columns(&section->fields,
-                                screen->task_order != NULL ? screen : &overview_screen, table,
+        const bool has_columns = screen->task_order != NULL;
+        screen_add_task_columns(&section->fields, has_columns ? screen : &overview_screen, table,
                                 options->shows_command_line);
     } else {
         shown_add_usual(&section->fields, table);

@@ -12,6 +12,20 @@
 #include "tables/tcp.h"
 #include "ui/report/text/checklist.h"
 
+// The kernel does not say which task an interrupt served, only which of its own threads do the
+// work that interrupts put off.
+static bool serves_interrupts(const Reading *task)
+{
+    static const char *const prefixes[] = {"ksoftirqd/", "irq/", "napi/", "ktimers/", "irq_work/"};
+    const char *name = reading_text(task, &task_name);
+    for (size_t index = 0; name != NULL && index < LENGTH_OF(prefixes); index++) {
+        if (span_starts_with(span_of(name), prefixes[index])) {
+            return reading_number(task, &task_kernel) != 0;
+        }
+    }
+    return false;
+}
+
 // clang-format off
 const Screen *const all_screens[] = {
     &overview_screen,
@@ -94,6 +108,12 @@ const Screen checklist_screen = {
 const Screen irq_screen = {
     "irq", "IRQ", '7',
     .tables = {&irq_table, &softnet_table},
+    .task_columns = {
+        {&task_priority, 3}, {&task_state, 2}, {&task_last_cpu, 1}, {&task_cpu_pct, 1},
+        {&task_run_wait_pct, 2}, {&task_switches_per_s, 2}, {&task_cpu_time_seconds, 3},
+    },
+    .task_order = &task_cpu_pct,
+    .lists_task = serves_interrupts,
 };
 
 const Screen threads_screen = {

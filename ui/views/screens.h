@@ -16,8 +16,9 @@ struct Screen {
     // Between the ids, which come first, and the name or command. None: it lists no tasks.
     ShownField task_columns[MAX_SCREEN_COLUMNS];
     const Field *task_order;
-    bool lists_threads;     // even without -H
-    bool shows_use_summary; // of all resources
+    bool (*lists_task)(const Reading *task); // optional, for a screen that lists only some
+    bool lists_threads;                      // even without -H
+    bool shows_use_summary;                  // of all resources
 
     const char *short_title; // optional, for a tight footer
 

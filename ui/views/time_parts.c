@@ -4,35 +4,39 @@
 
 #include <string.h>
 
-__attribute__((format(strftime, 2, 0))) static TimeText part_of(int64_t wall_nanoseconds,
-                                                                const char *format)
+static const struct tm *local_time(int64_t wall_nanoseconds, struct tm *storage)
 {
     const time_t seconds = timespec_from_nanoseconds(wall_nanoseconds).tv_sec;
-    struct tm local = {0};
-    localtime_r(&seconds, &local);
-    TimeText part = {""};
-    strftime(part.text, sizeof part.text, format, &local);
-    return part;
+    localtime_r(&seconds, storage);
+    return storage;
 }
 
 TimeText date_text(int64_t wall_nanoseconds)
 {
-    return part_of(wall_nanoseconds, "%F");
+    TimeText date = {""};
+    strftime(date.text, sizeof date.text, "%F", local_time(wall_nanoseconds, &(struct tm){0}));
+    return date;
 }
 
 TimeText day_text(int64_t wall_nanoseconds)
 {
-    return part_of(wall_nanoseconds, "%m-%d");
+    TimeText day = {""};
+    strftime(day.text, sizeof day.text, "%m-%d", local_time(wall_nanoseconds, &(struct tm){0}));
+    return day;
 }
 
 TimeText clock_text(int64_t wall_nanoseconds)
 {
-    return part_of(wall_nanoseconds, "%T");
+    TimeText clock = {""};
+    strftime(clock.text, sizeof clock.text, "%T", local_time(wall_nanoseconds, &(struct tm){0}));
+    return clock;
 }
 
 TimeText zone_text(int64_t wall_nanoseconds)
 {
-    return part_of(wall_nanoseconds, "%Z");
+    TimeText zone = {""};
+    strftime(zone.text, sizeof zone.text, "%Z", local_time(wall_nanoseconds, &(struct tm){0}));
+    return zone;
 }
 
 bool is_one_day(Period period)

@@ -64,6 +64,20 @@ static const Reading *busiest(const Sample *sample, const Field *field)
     return best;
 }
 
+// The device that the line's finding is about, which need not be the busiest, or NULL.
+static const Reading *alarming_device(const UseLine *line, const Sample *sample, const Field *name)
+{
+    const char *subject = reading_text(line->alarm, &finding_subject);
+    const Readings *devices = sample_table(sample, name->table);
+    for (size_t index = 0; subject != NULL && index < devices->count; index++) {
+        const char *text = reading_text(&devices->items[index], name);
+        if (text != NULL && strcmp(text, subject) == 0) {
+            return &devices->items[index];
+        }
+    }
+    return NULL;
+}
+
 static void name_device(UseLine *line, const char *name)
 {
     if (name != NULL && line->utilization > 0) {
@@ -71,9 +85,17 @@ static void name_device(UseLine *line, const char *name)
     }
 }
 
+static void name_cpu(UseLine *line, const Reading *cpu)
+{
+    if (cpu != NULL && line->utilization > 0) {
+        snprintf(line->device, sizeof line->device, "CPU %.0f", reading_number(cpu, &cpu_cpu));
+    }
+}
+
 static void describe_cpu(UseLine *line, const Sample *sample)
 {
     set_utilization(line, sample_only(sample, &system_table), &system_busy_pct);
+    name_cpu(line, busiest(sample, &cpu_busy_pct));
     add_clause(line->saturation, "", UNIT_COUNT, sample_number(sample, &system_waiting),
                " waiting");
     const double stolen = sample_number(sample, &system_steal_pct);
@@ -102,8 +124,13 @@ static void describe_memory(UseLine *line, const Sample *sample)
 
 static void describe_disk(UseLine *line, const Sample *sample)
 {
-    set_utilization(line, sample_only(sample, &system_table), &system_busiest_disk_pct);
-    const Reading *disk = busiest(sample, &disk_busy_pct);
+    const Reading *disk = alarming_device(line, sample, &disk_name);
+    if (disk != NULL) {
+        set_utilization(line, disk, &disk_busy_pct);
+    } else {
+        set_utilization(line, sample_only(sample, &system_table), &system_busiest_disk_pct);
+        disk = busiest(sample, &disk_busy_pct);
+    }
     const char *mapper_name = reading_text(disk, &disk_mapper_name);
     name_device(line, mapper_name != NULL ? mapper_name : reading_text(disk, &disk_name));
     add_clause(line->saturation, "queue ", UNIT_NUMBER, reading_number(disk, &disk_queue_length),
@@ -112,10 +139,17 @@ static void describe_disk(UseLine *line, const Sample *sample)
     set_errors(line, UNIT_COUNT, sample_number(sample, &system_disk_errors), "");
 }
 
-static void describe_network(UseLine *line, const Sample *sample)
+// Returns the link to name, or NULL.
+static const Reading *set_network_utilization(UseLine *line, const Sample *sample)
 {
+    const Reading *link = alarming_device(line, sample, &net_name);
+    if (link != NULL) {
+        set_utilization(line, link,
+                        reading_knows(link, &net_busy_pct) ? &net_busy_pct : &net_bytes_per_s);
+        return link;
+    }
     const Reading *system = sample_only(sample, &system_table);
-    const Reading *link = busiest(sample, &net_busy_pct);
+    link = busiest(sample, &net_busy_pct);
     set_utilization(line, system,
                     link != NULL ? &system_busiest_link_pct : &system_net_bytes_per_s);
     if (link == NULL) {
@@ -123,7 +157,13 @@ static void describe_network(UseLine *line, const Sample *sample)
         link = busiest(sample, &net_bytes_per_s);
         link = reading_number(link, &net_bytes_per_s) == line->utilization ? link : NULL;
     }
-    name_device(line, reading_text(link, &net_name));
+    return link;
+}
+
+static void describe_network(UseLine *line, const Sample *sample)
+{
+    const Reading *system = sample_only(sample, &system_table);
+    name_device(line, reading_text(set_network_utilization(line, sample), &net_name));
     add_clause(line->saturation, "", UNIT_PER_SECOND,
                reading_number(system, &system_net_drops_per_s), " drops/s");
     const double resent = sample_number(sample, &tcp_retransmits_per_s);
@@ -137,10 +177,7 @@ static void describe_network(UseLine *line, const Sample *sample)
 static void describe_interrupts(UseLine *line, const Sample *sample)
 {
     set_utilization(line, sample_only(sample, &system_table), &system_busiest_interrupt_pct);
-    if (line->utilization > 0) {
-        snprintf(line->device, sizeof line->device, "CPU %.0f",
-                 reading_number(busiest(sample, &cpu_interrupt_pct), &cpu_cpu));
-    }
+    name_cpu(line, busiest(sample, &cpu_interrupt_pct));
     add_clause(line->saturation, "", UNIT_PER_SECOND, sample_number(sample, &system_squeezes_per_s),
                " squeezes/s");
 }

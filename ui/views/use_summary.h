@@ -26,7 +26,8 @@ typedef struct UseLine {
     char saturation[USE_PHRASE_BYTES];
     char errors[USE_PHRASE_BYTES];
     bool has_errors;
-    char device[64]; // the busiest one; empty while all idle. Not yet safe for a terminal.
+    // The one that the alarm is about, or else the busiest; empty while all idle. Outside text.
+    char device[64];
     // The first warning or critical finding about the resource, or NULL.
     const Reading *alarm;
 } UseLine;

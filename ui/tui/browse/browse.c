@@ -19,8 +19,7 @@ void browse_free(Browse *browse)
 
 static bool shows_tasks(const Dashboard *dashboard)
 {
-    return dashboard->overlay_count == 0 &&
-           dashboard->pane->kind->screen->task_columns[0].field != NULL;
+    return dashboard->overlay_count == 0 && dashboard->pane->kind->screen->task_order != NULL;
 }
 
 bool needs_tasks(Dashboard *dashboard)
@@ -96,10 +95,13 @@ static const char *filter_remark(const Dashboard *dashboard, const char *text)
     return *text == '\0' ? "a text, or a condition: cpu_pct > 5 and user == root" : NULL;
 }
 
-// The table of the list on show, where that stands in the tasks' place and can be filtered.
+// The table of the list that has the keys, where that matters more than the tasks and can be
+// filtered.
 static const TableType *other_table(const Dashboard *dashboard)
 {
-    const List *list = shows_tasks(dashboard) ? NULL : dashboard->list;
+    const bool means_tasks =
+        shows_tasks(dashboard) && dashboard->pane->kind->screen->lists_task == NULL;
+    const List *list = means_tasks ? NULL : dashboard->list;
     const TableType *table = list != NULL ? list->query.table : NULL;
     const bool takes_filter =
         table != NULL && !is_task_table(table) && !is_inspection_table(table) && !table->from_probe;

@@ -2,6 +2,7 @@
 #include "model/format.h"
 #include "ui/tui/detail/page.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/value_style.h"
 
 enum {
     LIMIT_NAME_COLUMNS = 17,
@@ -131,7 +132,7 @@ void draw_limit(Area line, const Reading *limit)
     put_limit_value(&line, LIMIT_USE_COLUMNS, limit, &rlimit_used);
     put_text(&line, STYLE_FAINT, " of ");
     Area value = take_left(&line, LIMIT_VALUE_COLUMNS);
-    put_text(&value, style_of_load(percent) == STYLE_WARNING ? STYLE_WARNING : STYLE_PLAIN,
+    put_text(&value, is_high_load(percent) ? STYLE_WARNING : STYLE_PLAIN,
              limit_text(limit, &rlimit_soft_limit).text);
     if (line.width >= LIMIT_BAR_COLUMNS / 4) {
         draw_bar(take_left(&line, LIMIT_BAR_COLUMNS), percent);

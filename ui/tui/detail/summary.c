@@ -3,6 +3,7 @@
 #include "ui/tui/detail/page.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/figures.h"
+#include "ui/tui/widgets/value_style.h"
 
 enum {
     BLOCK_LINES = 6,
@@ -54,7 +55,7 @@ static void put_limit_warning(const Page *page, Area *area)
     Selection limits = measured_limits(page);
     const Reading *nearest = limits.rows.count > 0 ? limits.rows.items[0] : NULL;
     const double percent = reading_number(nearest, &rlimit_used_pct);
-    if (style_of_load(percent) == STYLE_WARNING) {
+    if (is_high_load(percent)) {
         Area line = take_line(area);
         put_format(&line, STYLE_HEADING, "%-*s", LABEL_COLUMNS, "Limit");
         put_format(&line, STYLE_WARNING, "%s: %s used",

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "history/groups.h"
 #include "tables/system.h"
+#include "ui/views/digest.h"
 
 #include <stdlib.h>
 
@@ -40,17 +41,10 @@ void survey_free(Survey *survey)
     free(survey->standing.items);
 }
 
-static uint64_t identity_of(const Row *finding)
-{
-    const char *subject = row_text(finding, FINDING_SUBJECT);
-    return span_hash(span_of(row_text(finding, FINDING_ID))) * 31 +
-           span_hash(span_of(subject != NULL ? subject : ""));
-}
-
 static bool was_standing(const Survey *survey, const Row *finding)
 {
     for (size_t index = 0; index < survey->standing.count; index++) {
-        if (survey->standing.items[index] == identity_of(finding)) {
+        if (key_equals(survey->standing.items[index], finding_identity(finding))) {
             return true;
         }
     }
@@ -59,11 +53,11 @@ static bool was_standing(const Survey *survey, const Row *finding)
 
 static void add_mark(Survey *survey, const Sample *sample)
 {
-    const int64_t end = sample_moment(sample)->wall_nanoseconds;
+
     const Readings *findings = sample_table(sample, &finding_table);
     Mark mark = {
         .place = monitor_place(survey->monitor),
-        .interval = {end - nanoseconds_from_seconds(sample_seconds(sample)), end},
+        .interval = sample_period(sample),
         .busy_percent = (float)sample_number(sample, &system_busy_pct),
     };
     for (size_t index = 0; index < findings->count; index++) {
@@ -74,7 +68,7 @@ static void add_mark(Survey *survey, const Sample *sample)
     }
     survey->standing.count = 0;
     for (size_t index = 0; index < findings->count; index++) {
-        ARRAY_PUSH(&survey->standing, identity_of(findings->items[index].now));
+        ARRAY_PUSH(&survey->standing, finding_identity(findings->items[index].now));
     }
     ARRAY_PUSH(&survey->marks, mark);
 }

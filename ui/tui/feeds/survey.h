@@ -20,7 +20,7 @@ typedef struct Survey {
     ARRAY_OF(Mark) marks;
 
     Monitor *monitor;
-    ARRAY_OF(uint64_t) standing; // the last sample's findings
+    ARRAY_OF(Key) standing; // the last sample's findings
     bool knows_standing;
 } Survey;
 

@@ -1,30 +1,53 @@
 // The list of a screen's devices, each with a bar and a sparkline.
 #include "ui/tui/dashboard.h"
 #include "ui/tui/widgets/chart.h"
-#include "ui/tui/widgets/equipment.h"
 #include "ui/views/rows.h"
 
-enum { RARE_FIELD_PRIORITY = 2, MAX_GAUGE_COLUMNS = 45, MAX_BAR_COLUMNS = 14 };
+enum { RARE_FIELD_PRIORITY = 2, MAX_GAUGE_COLUMNS = 45, MAX_BAR_COLUMNS = 14, WIDE_COLUMNS = 100 };
 
 typedef struct Gauge {
     const Devices *devices;
     const Window *window;
 } Gauge;
 
+// A device whose capacity is unknown has no bar, so its traffic gets all the room.
 static void draw_gauge(const List *list, Area cell, const Reading *row)
 {
     const Gauge *gauge = list->context;
+    const Devices *devices = gauge->devices;
     const bool has_room = cell.width > MAX_BAR_COLUMNS + 4;
-    const Area bar = take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width);
-    take_left(&cell, 1);
+    const double percent = reading_number(row, devices->load);
     if (row == NULL) {
-        put_right(&cell, STYLE_HEADING, "HISTORY");
-        return;
+        put_right(&cell, STYLE_HEADING, has_room ? "HISTORY" : "");
+    } else if (isnan(percent)) {
+        draw_sparkline(cell, (Series){gauge->window, row, devices->traffic});
+    } else {
+        draw_bar(take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width), percent);
+        take_left(&cell, 1);
+        draw_sparkline(cell, (Series){gauge->window, row, devices->load});
     }
-    const double percent = reading_number(row, gauge->devices->load);
-    const Field *trend = isnan(percent) ? gauge->devices->traffic : gauge->devices->load;
-    draw_bar(bar, percent);
-    draw_sparkline(isnan(percent) && !has_room ? bar : cell, (Series){gauge->window, row, trend});
+}
+
+static void choose_columns(ShownFields *shown, const Devices *devices, const Sample *sample)
+{
+    shown->count = 0;
+    shown_add_usual(shown, devices->load->table);
+    for (const Field *const *more = devices->more_fields; more != NULL && *more != NULL; more++) {
+        shown_insist(shown, *more);
+    }
+    for (const Field *const *rare = devices->rare_fields; rare != NULL && *rare != NULL; rare++) {
+        if (!machine_has(sample, *rare)) {
+            shown_remove(shown, *rare);
+        } else if (shown_find(shown, *rare) == NULL) {
+            ARRAY_PUSH(shown, (ShownField){*rare, RARE_FIELD_PRIORITY});
+        }
+    }
+}
+
+static Picture gauge_picture(const Devices *devices, int width)
+{
+    const int columns = width < WIDE_COLUMNS ? width / 9 : width / 4;
+    return (Picture){MIN(columns, MAX_GAUGE_COLUMNS), devices->load, draw_gauge};
 }
 
 void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Devices *devices,
@@ -35,33 +58,21 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     List *list = &pane->devices;
     list->query = rows_query(&dashboard->options, table, NULL);
     list->query.keeps = dashboard->options.shows_idle_devices ? NULL : devices->is_used;
-    const Readings *rows = sample_table(sample, table);
-    int count = 0;
-    for (size_t index = 0; index < rows->count && count < max_lines; index++) {
-        count += query_admits(&list->query, &rows->items[index]);
-    }
     // While all of them fit, they keep their places.
-    const bool is_crowded = count >= max_lines;
-    if (is_crowded && list->query.order.field == NULL) {
+    const int lines = list_lines_needed(list, sample, max_lines + 1);
+    if (lines > max_lines && list->query.order.field == NULL) {
         list->query.order = natural_order(devices->load);
         list->query.tie_break = natural_order(devices->traffic);
     }
-    list->fields.count = 0;
-    shown_add_usual(&list->fields, table);
-    for (const Field *const *more = devices->more_fields; more != NULL && *more != NULL; more++) {
-        shown_insist(&list->fields, *more);
-    }
-    for (const Field *const *rare = devices->rare_fields; rare != NULL && *rare != NULL; rare++) {
-        if (machine_has(sample, *rare)) {
-            ARRAY_PUSH(&list->fields, (ShownField){*rare, RARE_FIELD_PRIORITY});
-        }
-    }
+    choose_columns(&list->fields, devices, sample);
+
     Gauge gauge = {devices, dashboard->feed->window};
     list->context = &gauge;
-    const int gauge_columns = area->width < 100 ? area->width / 9 : area->width / 4;
-    list->picture = (Picture){MIN(gauge_columns, MAX_GAUGE_COLUMNS), devices->load, draw_gauge};
-    list->when_empty = rows->is_present ? "None is in use." : "None can be read: key 0 says why.";
-    pane_draw_list(pane, dashboard, list, take_top(area, MIN(1 + MAX(count, 1), max_lines)));
+    list->picture = gauge_picture(devices, area->width);
+    list->when_empty = sample_table(sample, table)->is_present
+                           ? "None is in use."
+                           : "None can be read: key 0 says why.";
+    pane_draw_list(pane, dashboard, list, take_top(area, MIN(lines, max_lines)));
     list->context = NULL;
 
     Area below = take_line(area);

@@ -51,14 +51,16 @@ static void draw_tasks_and_note(Pane *pane, Dashboard *dashboard, Area area)
 // What the options, the screen and Enter have each narrowed the tasks to.
 typedef struct Tests {
     Query of_options;
-    Query of_screen;
+    Query of_caller;
+    const Screen *screen;
     const Scope *scope;
 } Tests;
 
 static bool passes_all(const Reading *task, const void *context)
 {
     const Tests *tests = context;
-    return query_admits(&tests->of_options, task) && query_admits(&tests->of_screen, task) &&
+    return (tests->screen->lists_task == NULL || tests->screen->lists_task(task)) &&
+           query_admits(&tests->of_options, task) && query_admits(&tests->of_caller, task) &&
            (tests->scope->value == NULL || task_is_in_scope(task, tests->scope));
 }
 
@@ -91,8 +93,9 @@ void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
     rows_want(options, &list->query, &dashboard->wants);
     const Tests tests = {{.keeps = list->query.keeps, .context = list->query.context},
                          {.keeps = keeps, .context = context},
+                         pane->kind->screen,
                          &pane->scope};
-    if (keeps != NULL || pane->scope.value != NULL) {
+    if (keeps != NULL || tests.screen->lists_task != NULL || pane->scope.value != NULL) {
         list->query.keeps = passes_all;
         list->query.context = &tests;
     }

@@ -3,6 +3,7 @@
 #include "tables/cgroup_path.h"
 #include "ui/tui/browse/scope.h"
 #include "ui/tui/widgets/tree.h"
+#include "ui/tui/widgets/value_style.h"
 #include "ui/views/rows.h"
 
 enum { MAX_NAME_COLUMNS = 50 };
@@ -24,18 +25,31 @@ static void draw_name(const List *list, Area cell, const Reading *cgroup)
     put_text(&cell, STYLE_PLAIN, name != NULL ? name : "-");
 }
 
+// Limits that no cgroup has take no room, and one that some cgroup is near is always shown.
+static void choose_columns(ShownFields *shown, const Sample *sample)
+{
+    static const Field *const shares_of_limits[] = {&cgroup_cpu_limit_pct, &cgroup_memory_limit_pct,
+                                                    &cgroup_pids_limit_pct};
+    shown->count = 0;
+    shown_add_usual(shown, &cgroup_table);
+    shown_remove(shown, &cgroup_name);
+    shown_remove(shown, &cgroup_path);
+    if (sample_has_interval(sample)) {
+        shown_remove_unknown(shown, sample);
+    }
+    for (size_t index = 0; index < LENGTH_OF(shares_of_limits); index++) {
+        if (is_high_load(sample_peak(sample, shares_of_limits[index]))) {
+            shown_insist(shown, shares_of_limits[index]);
+        }
+    }
+}
+
 static void draw_tree(Pane *pane, Dashboard *dashboard, Area area)
 {
     List *list = &pane->devices;
     list->query = rows_query(&dashboard->options, &cgroup_table, &cgroup_cpu_pct);
     list->query.tie_break = natural_order(&cgroup_name);
-    list->fields.count = 0;
-    for (size_t index = 0; index < cgroup_table.field_count; index++) {
-        const Field *field = cgroup_table.fields[index];
-        if (field->priority > 0 && field != &cgroup_name && field != &cgroup_path) {
-            ARRAY_PUSH(&list->fields, (ShownField){field, field->priority});
-        }
-    }
+    choose_columns(&list->fields, dashboard->feed->sample);
     list->query.tree.parent_of = parent_of;
     list->picture = (Picture){MIN(area.width / 3, MAX_NAME_COLUMNS), NULL, draw_name};
     list->when_empty = "No cgroups can be read: key 0 says why.";

@@ -7,8 +7,8 @@
 static const Figure graphs[] = {
     {"Busiest disk", &system_busiest_disk_pct},
     {"Stalled waiting for I/O", &system_io_pressure_pct},
-    {"Read", &system_disk_read_bytes_per_s},
-    {"Written", &system_disk_write_bytes_per_s},
+    {"Read and written", &system_disk_bytes_per_s},
+    {"Requests", &system_disk_requests_per_s},
 };
 
 static const FigureLine figures[] = {
@@ -29,7 +29,9 @@ static bool is_used(const Reading *disk, const void *unused)
            reading_number(disk, &disk_in_flight) > 0;
 }
 
-static const Devices disks = {&disk_busy_pct, &disk_io_bytes_per_s, is_used};
+static const Field *const rare_fields[] = {&disk_errors, &disk_mapper_name, NULL};
+static const Devices disks = {&disk_busy_pct, &disk_io_bytes_per_s, is_used,
+                              .rare_fields = rare_fields};
 
 static void draw(Pane *pane, Dashboard *dashboard, Area area)
 {

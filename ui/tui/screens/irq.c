@@ -1,4 +1,5 @@
-// A heat map of interrupts: a row for each source, a column for each CPU.
+// A heat map of interrupts: a row for each source, a column for each CPU. Below it, the kernel
+// threads that serve them.
 #include "tables/irq.h"
 #include "model/format.h"
 #include "tables/cpu.h"
@@ -10,6 +11,7 @@
 enum {
     NUMBER_COLUMNS = 7, // a cell with room for its shade and its figure
     MIN_LABEL_COLUMNS = 5,
+    LEAST_LINES_FOR_TASKS = 12,
     TEXT_COLUMNS = 46, // what the map leaves for names, counts and affinities
 };
 
@@ -128,23 +130,41 @@ static void draw_legend(Area line, const HeatMap *map)
     }
 }
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static bool has_fired(const Reading *source, const void *unused)
 {
-    const Feed *feed = dashboard->feed;
-    wants_add_table(&dashboard->wants, &irq_cpu_table);
-    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+    (void)unused;
+    return row_number(source->now, IRQ_COUNT) > 0;
+}
 
+static void put_heat_map(Pane *pane, Dashboard *dashboard, Area *area, int max_lines)
+{
+    const Sample *sample = dashboard->feed->sample;
     List *list = &pane->devices;
     list->query = rows_query(&dashboard->options, &irq_table, &irq_count_per_s);
+    list->query.keeps = dashboard->options.shows_idle_devices ? NULL : has_fired;
     list->fields.count = 0;
     shown_add(&list->fields, columns, LENGTH_OF(columns));
-    HeatMap map = plan_map(feed->sample, MAX(area.width - TEXT_COLUMNS, area.width / 4));
+    HeatMap map = plan_map(sample, MAX(area->width - TEXT_COLUMNS, area->width / 4));
     list->context = &map;
     list->picture = (Picture){cell_count(&map) * map.cell_columns, &irq_count_per_s, draw_heat};
-    list->when_empty = "No interrupts can be read: key 0 says why.";
-    draw_legend(take_bottom(&area, area.height > 6 ? 1 : 0), &map);
-    pane_draw_list(pane, dashboard, list, area);
+    list->when_empty = sample_table(sample, &irq_table)->count > 0
+                           ? "None has fired."
+                           : "No interrupts can be read: key 0 says why.";
+    const int legend_lines = max_lines > 6 ? 1 : 0;
+    pane_draw_list(pane, dashboard, list,
+                   take_top(area, list_lines_needed(list, sample, max_lines - legend_lines)));
+    draw_legend(take_top(area, legend_lines), &map);
     list->context = NULL;
+}
+
+static void draw(Pane *pane, Dashboard *dashboard, Area area)
+{
+    wants_add_table(&dashboard->wants, &irq_cpu_table);
+    put_graphs(&area, dashboard->feed, graphs, LENGTH_OF(graphs));
+    const int task_lines = area.height >= LEAST_LINES_FOR_TASKS ? area.height / 3 : 0;
+    put_heat_map(pane, dashboard, &area, area.height - task_lines);
+    take_line(&area);
+    pane_draw_tasks(pane, dashboard, area);
 }
 
 const PaneKind irq_pane = {&irq_screen, draw, .starts_on_devices = true};

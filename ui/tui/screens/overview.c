@@ -15,8 +15,15 @@ enum {
     VALUE_COLUMNS = 7,
     GAP_COLUMNS = 2,
     MAX_SUMMARY_COLUMNS = 160,
+    MAX_BAR_COLUMNS = 30,
+    LEAST_COLUMNS_FOR_TREND = 12,
     TALL_LINES = 34,
 };
+
+typedef struct WordColumns {
+    int least_width; // of the whole line
+    int saturation, errors, device;
+} WordColumns;
 
 typedef struct SummaryCells {
     Area name, bar, value, trend, saturation, errors, device;
@@ -29,18 +36,32 @@ static const Figure graphs[] = {
     {"Network traffic", &system_net_bytes_per_s},
 };
 
+// The first that the line is wide enough for.
+static const WordColumns *word_columns_for(int width)
+{
+    static const WordColumns choices[] = {
+        {118, 34, 16, 16}, {68, 26, 12, 7}, {53, 26, 12}, {39, 26}, {0}};
+    const WordColumns *choice = choices;
+    while (width < choice->least_width) {
+        choice++;
+    }
+    return choice;
+}
+
 // Words get their room first, and the pictures share the rest.
 static SummaryCells cut_line(Area line)
 {
     line.width = MIN(line.width, MAX_SUMMARY_COLUMNS);
-    const bool is_wide = line.width >= 118;
+    const WordColumns *words = word_columns_for(line.width);
     SummaryCells cells = {.name = take_left(&line, NAME_COLUMNS)};
-    cells.device = take_right(&line, is_wide ? 16 : line.width >= 67 ? 7 : 0);
-    cells.errors = take_right(&line, is_wide ? 16 : line.width >= 52 ? 12 : 0);
-    cells.saturation = take_right(&line, is_wide ? 34 : line.width >= 38 ? 25 : 0);
+    cells.device = take_right(&line, words->device);
+    cells.errors = take_right(&line, words->errors);
+    cells.saturation = take_right(&line, words->saturation);
     take_right(&line, GAP_COLUMNS);
     const int pictures = line.width - VALUE_COLUMNS;
-    cells.bar = take_left(&line, pictures < 12 ? pictures : MIN(pictures * 3 / 5, 30));
+    cells.bar = take_left(&line, pictures < LEAST_COLUMNS_FOR_TREND
+                                     ? pictures
+                                     : MIN(pictures * 3 / 5, MAX_BAR_COLUMNS));
     cells.value = take_left(&line, VALUE_COLUMNS);
     cells.trend = line;
     take_right(&cells.value, 1);
@@ -49,14 +70,14 @@ static SummaryCells cut_line(Area line)
     return cells;
 }
 
-static void draw_titles(Area line)
+static void draw_titles(Area line, bool names_device)
 {
     SummaryCells cells = cut_line(line);
     cells.bar.width += VALUE_COLUMNS;
     put_text(&cells.bar, STYLE_HEADING, "UTILIZATION");
     put_text(&cells.saturation, STYLE_HEADING, "SATURATION");
     put_text(&cells.errors, STYLE_HEADING, "ERRORS");
-    put_text(&cells.device, STYLE_HEADING, "BUSIEST");
+    put_text(&cells.device, STYLE_HEADING, names_device ? "BUSIEST" : "");
 }
 
 static void put_utilization(Area *cell, const UseLine *use)
@@ -68,25 +89,36 @@ static void put_utilization(Area *cell, const UseLine *use)
     put_right(cell, STYLE_STRONG, format_number(unit, use->utilization).text);
 }
 
-static void draw_resource(Area line, const Feed *feed, Resource resource)
+static void draw_resource(Area line, const Feed *feed, const UseLine *use)
 {
-    const UseLine use = use_line(feed->sample, resource);
     SummaryCells cells = cut_line(line);
-    const Style alarm = use.alarm != NULL ? style_of_finding(use.alarm) : STYLE_PLAIN;
-    put_text(&cells.name, alarm, use.name);
-    if (use.field->unit == UNIT_PERCENT) {
-        draw_bar(cells.bar, use.utilization);
-    } else if (!isnan(use.utilization)) {
+    const Style alarm = use->alarm != NULL ? style_of_finding(use->alarm) : STYLE_PLAIN;
+    put_text(&cells.name, alarm, use->name);
+    if (use->field->unit == UNIT_PERCENT) {
+        draw_bar(cells.bar, use->utilization);
+    } else if (!isnan(use->utilization)) {
         put_text(&cells.bar, STYLE_FAINT, cells.bar.width > 12 ? "speed unknown" : "speed ?");
     }
-    put_utilization(&cells.value, &use);
-    draw_sparkline(cells.trend, (Series){feed->window, use.row, use.field});
-    if (use.alarm != NULL) {
-        put_severity(&cells.saturation, use.alarm);
+    put_utilization(&cells.value, use);
+    draw_sparkline(cells.trend, (Series){feed->window, use->row, use->field});
+    if (use->alarm != NULL) {
+        put_severity(&cells.saturation, use->alarm);
     }
-    put_clauses(&cells.saturation, alarm, use.saturation);
-    put_text(&cells.errors, use.has_errors ? STYLE_WARNING : STYLE_FAINT, use.errors);
-    put_text(&cells.device, STYLE_FAINT, use.device);
+    put_clauses(&cells.saturation, alarm, use->saturation);
+    put_text(&cells.errors, use->has_errors ? STYLE_WARNING : STYLE_FAINT, use->errors);
+    put_text(&cells.device, STYLE_FAINT, use->device);
+}
+
+static void put_resources(Area *area, const Feed *feed)
+{
+    const Area titles = take_line(area);
+    bool names_device = false;
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        const UseLine use = use_line(feed->sample, resource);
+        draw_resource(take_line(area), feed, &use);
+        names_device |= use.device[0] != '\0';
+    }
+    draw_titles(titles, names_device);
 }
 
 // The verdict has the first one.
@@ -106,10 +138,7 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
     const Feed *feed = dashboard->feed;
     const bool is_tall = area.height >= TALL_LINES;
     use_summary_want(&dashboard->wants);
-    draw_titles(take_line(&area));
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-        draw_resource(take_line(&area), feed, resource);
-    }
+    put_resources(&area, feed);
     put_cpu_map(&area, feed->sample, is_tall ? 8 : area.height / 7);
     take_line(&area);
     put_lesser_findings(&area, feed->sample);

@@ -1,25 +1,24 @@
 #include "ui/tui/widgets/chart.h"
 
 #include "model/format.h"
+#include "ui/tui/widgets/value_style.h"
 
 enum {
     SCALE_COLUMNS = 5,
     LINE_STEPS = RISE_STEPS - 1, // of a picture on one line, which must not touch the one above
 };
 
-// Being busy is no fault in itself, so the critical colour is left to the findings.
-static const double high_percent = 85;
-
 typedef struct Plot {
     double values[WINDOW_MAX_SAMPLES];
     int count;
     double top;
+    const Field *field;
     bool is_load;
 } Plot;
 
-Style style_of_load(double percent)
+static Style style_of_load(double percent)
 {
-    return percent >= high_percent ? STYLE_WARNING : STYLE_CHART;
+    return is_high_load(percent) ? STYLE_WARNING : STYLE_CHART;
 }
 
 // How many of `steps` a value fills.
@@ -80,6 +79,7 @@ static double round_top(double peak, Unit unit)
 static void plot_series(Plot *plot, Series series, int columns)
 {
     const Field *field = series.field;
+    plot->field = field;
     plot->count = MIN(columns, (int)window_count(series.window));
     window_series(series.window, series.row, field, plot->values, (size_t)plot->count);
     double peak = 0;
@@ -99,7 +99,8 @@ static void draw_plot(Area area, const Plot *plot)
                  floor_line.width);
     for (int index = 0; index < plot->count; index++) {
         const double value = plot->values[index];
-        const Style style = plot->is_load ? style_of_load(value) : STYLE_CHART;
+        const bool is_high = plot->is_load ? is_high_load(value) : is_long_wait(plot->field, value);
+        const Style style = is_high ? STYLE_WARNING : STYLE_CHART;
         Area column = take_left(&area, 1);
         int steps =
             steps_of(value, plot->top, area.height > 1 ? RISE_STEPS * area.height : LINE_STEPS);

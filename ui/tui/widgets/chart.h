@@ -4,9 +4,6 @@
 #include "model/window.h"
 #include "ui/tui/terminal/canvas.h"
 
-// The colour of a share of capacity: calm until little is left.
-Style style_of_load(double percent);
-
 // Fills the line.
 void draw_bar(Area line, double percent);
 // The same for a share that is no cause for alarm when it is high.

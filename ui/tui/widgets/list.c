@@ -97,6 +97,16 @@ void list_sort_by_neighbour(List *list, int step)
     }
 }
 
+int list_lines_needed(const List *list, const Sample *sample, int max_lines)
+{
+    const Readings *rows = sample_table(sample, list->query.table);
+    int count = 0;
+    for (size_t index = 0; index < rows->count && count < max_lines; index++) {
+        count += query_admits(&list->query, &rows->items[index]);
+    }
+    return MIN(1 + MAX(count, 1), max_lines);
+}
+
 int list_lines_shown(const List *list)
 {
     return MIN(list->scroll.page, list->scroll.count - list->scroll.top);

@@ -52,6 +52,9 @@ void list_free(List *list);
 // Adds the fields and tasks that it shows to `wants`.
 void list_draw(List *list, Area area, const Sample *sample, Wants *wants);
 
+// For its titles and for the rows of its query, or a line that says there are none, up to a limit.
+int list_lines_needed(const List *list, const Sample *sample, int max_lines);
+
 // "1-20 of 412", at the right of the line, unless all rows are on screen. It stands among the
 // titles by itself where the last column is text.
 void list_draw_position(const List *list, Area line);

@@ -6,6 +6,19 @@
 
 // Shorter waits are part of normal life.
 static const double long_wait_percent = 25;
+// Being busy is no fault in itself, so the critical colour is left to the findings.
+static const double high_load_percent = 85;
+
+bool is_high_load(double percent)
+{
+    return percent >= high_load_percent;
+}
+
+bool is_long_wait(const Field *field, double value)
+{
+    return field->role == USE_SATURATION && field->unit == UNIT_PERCENT &&
+           value >= long_wait_percent;
+}
 
 static Style style_of_state(char state)
 {
@@ -37,6 +50,6 @@ Style style_of_value(const Reading *row, const Field *field, const char *text)
     if (is_amount && field->role == USE_ERRORS) {
         return STYLE_WARNING;
     }
-    const bool is_wait = field->role == USE_SATURATION && field->unit == UNIT_PERCENT;
-    return is_wait && reading_number(row, field) >= long_wait_percent ? STYLE_WARNING : STYLE_PLAIN;
+    const bool is_wait = is_amount && field->role == USE_SATURATION;
+    return is_wait && is_long_wait(field, reading_number(row, field)) ? STYLE_WARNING : STYLE_PLAIN;
 }

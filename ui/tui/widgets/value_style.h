@@ -6,3 +6,8 @@
 
 // `text` is the value as it is shown: what reads as zero or unknown is faint.
 Style style_of_value(const Reading *row, const Field *field, const char *text);
+
+// Whether little is left of a capacity.
+bool is_high_load(double percent);
+// Whether the field is a share of time spent waiting, and more of it than is usual.
+bool is_long_wait(const Field *field, double value);
