@@ -2,12 +2,8 @@
 #pragma once
 
 #include "model/filter.h"
+#include "model/ranking.h"
 #include "model/tree.h"
-
-typedef struct Order {
-    const Field *field; // NULL for the order of the keys
-    bool ascending;     // unknown values come last either way
-} Order;
 
 struct Query {
     const TableType *table;
@@ -23,9 +19,8 @@ struct Query {
 
     const Field *group_by; // NULL, or a task field: a row for each value that the kept tasks have
     TreeShape tree;        // groups have none
+    bool folds_exited;     // in a plain list of tasks: those of one name that ended share a row
 };
-
-typedef ARRAY_OF(const Reading *) RowList;
 
 // It starts zeroed, and can be used again for the next query. Sums among its rows last until then.
 struct Selection {
@@ -33,18 +28,13 @@ struct Selection {
     size_t matched;                    // before the limit
     ARRAY_OF(const Branch *) branches; // in a tree, one for each row
 
-    ARRAY_OF(Reading) sums; // groups, or the totals of subtrees
+    ARRAY_OF(Reading) sums; // groups, the totals of subtrees, or folded exits
     ARRAY_OF(Branch) all_branches;
     ARRAY_OF(Reading) totals;
 };
 
 void query_run(const Query *query, const Sample *sample, Selection *selection);
 void selection_free(Selection *selection);
-
-// Texts and ids rise, amounts fall.
-Order natural_order(const Field *field);
-// Rows that tie stay in the order of their addresses.
-void rows_sort(RowList *rows, Order order, Order tie_break);
 
 // Whether a row passes the query's filter and test; and whether it is also busy enough for it.
 bool query_admits(const Query *query, const Reading *reading);

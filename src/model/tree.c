@@ -6,6 +6,7 @@
 #include "tables/task.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 void folds_toggle(Folds *folds, Key key)
 {
@@ -51,6 +52,18 @@ static bool is_side_thread(const Reading *task)
            row_signed(task->now, TASK_TID) != row_signed(task->now, TASK_PID);
 }
 
+// A thread stands shortly after its main thread, unless the ids have wrapped.
+static size_t lower_bound_near(const Readings *tasks, const Reading *task, Key key)
+{
+    enum { NEAR_ROWS = 8 };
+    const Reading *first = task - MIN(task - tasks->items, NEAR_ROWS);
+    if (key_compare(first->now->key, key) >= 0 || key_compare(task->now->key, key) < 0) {
+        return readings_lower_bound(tasks, key);
+    }
+    const Readings near = {first, (size_t)(task - first)};
+    return (size_t)(first - tasks->items) + readings_lower_bound(&near, key);
+}
+
 const Reading *task_parent(const Reading *task)
 {
     const double pid = reading_number(task, is_side_thread(task) ? &task_pid : &task_ppid);
@@ -62,7 +75,7 @@ const Reading *task_parent(const Reading *task)
     const Key key = task->now->type == &thread_table ? thread_key((int32_t)pid, (int32_t)pid, later)
                                                      : process_key((int32_t)pid, later);
     const Readings *tasks = sample_table(task->sample, task->now->type);
-    const size_t index = readings_lower_bound(tasks, key);
+    const size_t index = lower_bound_near(tasks, task, key);
     const Reading *parent = index > 0 ? &tasks->items[index - 1] : NULL;
     return parent != NULL && parent->now->key.major == key.major ? parent : NULL;
 }
@@ -98,20 +111,41 @@ static void cut_cycles(Branch branches[], size_t count)
     free(climbers);
 }
 
-// Links siblings in the order of `rows`, which point into `values`. Returns the first root.
-static Branch *link_siblings(Branch branches[], const Reading values[], const RowList *rows)
+// Links siblings in the order of their keys. Returns the first root.
+static Branch *link_siblings(Branch branches[], size_t count)
 {
-    for (size_t index = 0; index < rows->count; index++) {
-        branches[rows->items[index] - values].first_child = NULL;
-    }
     Branch *first_root = NULL;
-    for (size_t index = rows->count; index-- > 0;) {
-        Branch *branch = &branches[rows->items[index] - values];
-        Branch **first = branch->parent != NULL ? &branch->parent->first_child : &first_root;
-        branch->next_sibling = *first;
-        *first = branch;
+    for (size_t index = count; index-- > 0;) {
+        Branch *branch = &branches[index];
+        if (branch->row != NULL) {
+            Branch **first = branch->parent != NULL ? &branch->parent->first_child : &first_root;
+            branch->next_sibling = *first;
+            *first = branch;
+        }
     }
     return first_root;
+}
+
+// By their totals. The selection's rows serve as scratch.
+static void sort_siblings(Branch **first, const Query *query, Selection *selection)
+{
+    if (*first == NULL || (*first)->next_sibling == NULL) {
+        return;
+    }
+    Branch *branches = selection->all_branches.items;
+    const Reading *totals = selection->totals.items;
+    RowList *rows = &selection->rows;
+    rows->count = 0;
+    for (const Branch *branch = *first; branch != NULL; branch = branch->next_sibling) {
+        ARRAY_PUSH(rows, &totals[branch - branches]);
+    }
+    rows_sort(rows, query->order, query->tie_break);
+    Branch **link = first;
+    for (size_t index = 0; index < rows->count; index++) {
+        *link = &branches[rows->items[index] - totals];
+        link = &(*link)->next_sibling;
+    }
+    *link = NULL;
 }
 
 static Branch *deepest_first(Branch *branch)
@@ -199,14 +233,13 @@ void list_as_tree(const Query *query, const Sample *sample, Selection *selection
     memcpy(totals, rows->items, rows->count * sizeof *totals);
     find_parents(query, rows, branches);
     cut_cycles(branches, rows->count);
-    for (size_t index = 0; index < rows->count; index++) {
-        if (branches[index].row != NULL) {
-            ARRAY_PUSH(&selection->rows, &totals[index]);
-        }
-    }
+    Branch *first_root = link_siblings(branches, rows->count);
     if (needs_totals(query)) {
-        add_up(link_siblings(branches, totals, &selection->rows), selection);
+        add_up(first_root, selection);
     }
-    rows_sort(&selection->rows, query->order, query->tie_break);
-    list_branches(link_siblings(branches, totals, &selection->rows), &query->tree, selection);
+    sort_siblings(&first_root, query, selection);
+    for (size_t index = 0; index < rows->count; index++) {
+        sort_siblings(&branches[index].first_child, query, selection);
+    }
+    list_branches(first_root, &query->tree, selection);
 }

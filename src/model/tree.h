@@ -42,7 +42,8 @@ struct Branch {
 // The one below it in the tree, or NULL. Its own children count only if it `descends`.
 Branch *branch_next(const Branch *branch, bool descends);
 
-// A process's parent. Threads hang from their main thread, and that from the parent's.
+// A process's parent. Threads hang from their main thread, and that from the parent's. The task
+// must be one of its sample's own readings, and no sum.
 const Reading *task_parent(const Reading *task);
 
 // For query_run: fills the selection's rows and branches.

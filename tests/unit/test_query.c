@@ -1,5 +1,6 @@
 #include "model/query.h"
 #include "tables/disk.h"
+#include "tables/task.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/scene.h"
 
@@ -111,11 +112,47 @@ TEST(every_query_equals_a_plain_sort)
     scene_free(&scene);
 }
 
+TEST(exited_tasks_of_one_name_and_user_share_a_row)
+{
+    static const struct {
+        const char *name;
+        int64_t uid;
+        int64_t has_exited;
+        uint64_t exits;
+    } tasks[] = {
+        {"cc1", 0, 1, 1}, {"cc1", 0, 0, 0}, {"as", 0, 1, 1}, {"cc1", 0, 1, 10}, {"cc1", 7, 1, 1}};
+    Scene scene = {0};
+    scene_begin(&scene, 0);
+    draft_begin(scene.draft, &process_table);
+    scene_end(&scene);
+    scene_begin(&scene, 1);
+    for (uint64_t pid = 1; pid <= LENGTH_OF(tasks); pid++) {
+        Row *row = draft_row(scene.draft, &process_table, process_key((int32_t)pid, 20000));
+        row_set(row, TASK_PID, pid);
+        row_set_string(row, TASK_NAME, tasks[pid - 1].name);
+        row_set_signed(row, TASK_UID, tasks[pid - 1].uid);
+        row_set_signed(row, TASK_EXITED, tasks[pid - 1].has_exited);
+        row_set(row, TASK_EXITS, tasks[pid - 1].exits);
+        row_set(row, TASK_RUN_TIME, 250000);
+    }
+    Selection selection = {0};
+    query_run(&(Query){&process_table, natural_order(&task_cpu_pct), .folds_exited = true},
+              scene_end(&scene), &selection);
+    assert_int_equal(selection.matched, 4);
+    const Reading *folded = selection.rows.items[0];
+    assert_true(reading_number(folded, &task_cpu_pct) == 50);
+    assert_true(reading_number(folded, &task_exits) == 11);
+    assert_true(reading_number(folded, &task_pid) == 1);
+    selection_free(&selection);
+    scene_free(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_sort_naturally_and_unknown_ones_come_last),
         cmocka_unit_test(every_query_equals_a_plain_sort),
+        cmocka_unit_test(exited_tasks_of_one_name_and_user_share_a_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,6 +71,7 @@ static Query tasks_query(const Pane *pane, const Options *options)
     const Field *order = pane->tasks.chosen_order.field;
     Query query = rows_query(options, needs_threads ? &thread_table : listed_task_table(options),
                              order != NULL ? order : screen->task_order);
+    query.folds_exited = true;
     if (pane->scope.value != NULL) {
         query.group_by = NULL;
         query.tree = rows_tree(options);
