@@ -15,7 +15,7 @@ from support import paths
 PYTEST_SUITES = ["cli", "screen", "live", "faults"]
 SUITES = ["unit", *PYTEST_SUITES]
 # These need more than a build, so they run only when they are named.
-PREPARED_SUITES = ["cross", "package"]
+PREPARED_SUITES = ["cross", "package", "races"]
 UNIT_TIMEOUT_SECONDS = 300
 NO_TESTS_COLLECTED = 5
 
