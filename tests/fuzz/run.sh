@@ -13,12 +13,13 @@ if ((${#targets[@]} == 0)); then
 fi
 
 build_targets() {
-    local sanitizers=fuzzer-no-link,address,undefined,float-cast-overflow
+    local flags=(-O1 -g1 "-fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow"
+        -fno-sanitize-recover=all -fsanitize-coverage-ignorelist=../../tests/fuzz/untraced.txt)
     "$top/build-aux/install-packages" build elf fuzz
     "$top/build-aux/prepare"
     mkdir -p "$build"
     [[ -f $build/Makefile ]] || (cd "$build" && ../../configure --quiet --disable-hardening \
-        --without-bpf CC=clang CFLAGS="-O1 -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all")
+        --without-bpf CC=clang CFLAGS="${flags[*]}")
     make -s -C "$build" -j"$(nproc)" "${targets[@]/#/tests/fuzz/fuzz_}" >/dev/null
 }
 
