@@ -4,6 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const Row *collection_previous_row(const Collection *collection, const TableType *table, Key key)
+{
+    return table_find(snapshot_table(collection->previous, table), key);
+}
+
 static CollectorState state_for(int error_number)
 {
     switch (error_number) {

@@ -70,6 +70,9 @@ typedef struct Collector {
     void (*close)(void *state);
 } Collector;
 
+// A row of the previous snapshot, or NULL.
+const Row *collection_previous_row(const Collection *collection, const TableType *table, Key key);
+
 // Says that the collector got nothing. `error_number` picks the state, and its text is the reason.
 void collection_fail(Collection *collection, int error_number, const char *what);
 // Says that it got only a part.

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+enum { USUAL_TICKS_PER_SECOND = 100, USUAL_PAGE_BYTES = 4096 };
+
 // About 126 years, so that two such times still add up within 63 bits of nanoseconds.
 static const uint64_t most_seconds = 4000000000;
 
@@ -28,7 +30,11 @@ Moment live_moment(uint64_t boot_id)
 
 Moment sysroot_moment(KernelFiles *files)
 {
-    Moment moment = {.boot_id = read_boot_id(files), .ticks_per_second = 100, .page_bytes = 4096};
+    Moment moment = {
+        .boot_id = read_boot_id(files),
+        .ticks_per_second = USUAL_TICKS_PER_SECOND,
+        .page_bytes = USUAL_PAGE_BYTES,
+    };
     Span text;
     uint64_t number = 0;
     if (kernel_read(files, &text, "proc/uptime") && span_take_hundredths(&text, &number) &&

@@ -7,6 +7,7 @@
 #include "collectors/cgroups/names.h"
 #include "collectors/cgroups/own.h"
 #include "collectors/cgroups/runners.h"
+#include "collectors/cgroups/texts.h"
 #include "collectors/reading/cpu_list.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cgroup.h"
@@ -22,7 +23,6 @@ enum {
     CROWD = 32,
     // Processes and cgroups are read at different moments, and a running task's time lags a tick.
     RUNNER_SKEW_MICROSECONDS = 20000,
-    MILLION = 1000000,
 };
 
 typedef struct Cgroups {
@@ -74,7 +74,7 @@ static void set_effective_limits(const Pass *pass, const Cgroup *cgroup, Row *ro
     }
     lower_to(row, CGROUP_CPU_LIMIT, row, CGROUP_CPU_QUOTA, 1);
     if (row_number(row, CGROUP_CPUSET) < pass->state->online_cpus) {
-        lower_to(row, CGROUP_CPU_LIMIT, row, CGROUP_CPUSET, MILLION);
+        lower_to(row, CGROUP_CPU_LIMIT, row, CGROUP_CPUSET, PARTS_PER_CPU);
     }
     lower_to(row, CGROUP_MEMORY_LIMIT, row, CGROUP_MEMORY_MAX, 1);
     lower_to(row, CGROUP_MEMORY_LIMIT, row, CGROUP_MEMORY_HIGH, 1);

@@ -2,24 +2,22 @@
 
 #include "collectors/storage/disk_names.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 void cgroup_devices_free(CgroupDevices *devices)
 {
     key_map_free(&devices->kinds_by_number, free);
+    buffer_free(&devices->all_lines);
     buffer_free(&devices->lines);
 }
 
 static DiskKind read_kind(KernelFiles *files, Span number)
 {
-    char link[64];
-    char target[PATH_MAX] = "";
-    snprintf(link, sizeof link, "sys/dev/block/%.*s", (int)number.length, number.bytes);
-    const bool is_linked = readlinkat(kernel_root(files), link, target, sizeof target - 1) > 0;
-    return is_linked ? disk_kind_by_name(span_of(basename(target))) : DISK_KIND_DISK;
+    Span target;
+    if (!kernel_read_link(files, &target, "sys/dev/block/%.*s", (int)number.length, number.bytes)) {
+        return DISK_KIND_DISK;
+    }
+    return disk_kind_by_name(span_of(basename(target.bytes)));
 }
 
 static DiskKind kind_of(CgroupDevices *devices, KernelFiles *files, Span number)
@@ -41,6 +39,9 @@ static bool passes_requests_on(DiskKind kind)
 
 Span without_upper_devices(CgroupDevices *devices, KernelFiles *files, Span text)
 {
+    devices->all_lines.length = 0;
+    buffer_append(&devices->all_lines, text.bytes, text.length);
+    text = buffer_span(&devices->all_lines);
     devices->lines.length = 0;
     for (Span line, number; span_take_line(&text, &line);) {
         Span words = line;

@@ -9,6 +9,7 @@
 // It starts zeroed.
 typedef struct CgroupDevices {
     KeyMap kinds_by_number;
+    Buffer all_lines; // a copy, since looking a device up is another read
     Buffer lines;
 } CgroupDevices;
 

@@ -1,19 +1,15 @@
-// v1 counts CPU time in nanoseconds and v2 in microseconds. No limit is "max" in v2, and -1 or
-// nearly 2^63 in v1. The true root has no limit files, and a hybrid machine's v2 tree has only CPU
-// time and pressure.
+// Which files a cgroup has. The true root has no limit files, and a hybrid machine's v2 tree has
+// only CPU time and pressure.
 #include "collectors/cgroups/files.h"
 
-#include "collectors/reading/cpu_list.h"
+#include "collectors/cgroups/texts.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cgroup.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-enum {
-    MAX_KEPT_DESCRIPTORS = 300,
-    MILLION = 1000000,
-};
+enum { MAX_KEPT_DESCRIPTORS = 300 };
 
 typedef enum Condition {
     ALWAYS,
@@ -26,246 +22,48 @@ typedef struct CgroupFile {
     Controller controller;
     const char *name;
     CgroupFiles group;
-    void (*parse)(Row *row, ColumnId column, Span text);
+    CgroupParser *parse;
     ColumnId column;
     Condition condition;
     const char *older_name;
 } CgroupFile;
 
-static void parse_number(Row *row, ColumnId column, Span text)
-{
-    uint64_t number = 0;
-    if (span_take_unsigned(&text, &number)) {
-        row_set(row, column, number);
-    }
-}
-
-static void parse_limit(Row *row, ColumnId column, Span text)
-{
-    uint64_t number = 0;
-    if (span_take_unsigned(&text, &number) && number < UINT64_C(1) << 62) {
-        row_set(row, column, number);
-    }
-}
-
-// Sets the column to the sum of the numbers of those keys that are there, if any is.
-static void take_keys(Row *row, ColumnId column, Span text, const char *const keys[])
-{
-    uint64_t sum = 0;
-    for (uint64_t number = 0; *keys != NULL; keys++) {
-        if (span_find_number(text, *keys, &number)) {
-            sum += number;
-            row_set(row, column, sum);
-        }
-    }
-}
-
-#define TAKE(row, column, text, ...) \
-    take_keys(row, column, text, (const char *const[]){__VA_ARGS__, NULL})
-
-static void parse_cpu_stat(Row *row, ColumnId column, Span text)
-{
-    (void)column;
-    TAKE(row, CGROUP_CPU_TIME, text, "usage_usec ");
-    TAKE(row, CGROUP_PERIODS, text, "nr_periods ");
-    TAKE(row, CGROUP_THROTTLED_PERIODS, text, "nr_throttled ");
-    TAKE(row, CGROUP_THROTTLED_TIME, text, "throttled_usec ");
-    uint64_t nanoseconds = 0;
-    if (span_find_number(text, "throttled_time ", &nanoseconds)) {
-        row_set(row, CGROUP_THROTTLED_TIME, nanoseconds / 1000);
-    }
-}
-
-static void parse_nanoseconds(Row *row, ColumnId column, Span text)
-{
-    uint64_t nanoseconds = 0;
-    if (span_take_unsigned(&text, &nanoseconds)) {
-        row_set(row, column, nanoseconds / 1000);
-    }
-}
-
-// Turns a quota in microseconds into millionths of a CPU.
-static void parse_period(Row *row, ColumnId column, Span text)
-{
-    uint64_t period = 0;
-    if (row_knows(row, column) && span_take_unsigned(&text, &period) && period > 0) {
-        row_set(row, column, row_number(row, column) * MILLION / period);
-    } else {
-        row_forget(row, column);
-    }
-}
-
-static void parse_cpu_max(Row *row, ColumnId column, Span text)
-{
-    Span quota;
-    span_take_word(&text, &quota);
-    parse_limit(row, column, quota);
-    parse_period(row, column, text);
-}
-
-static void parse_cpuset(Row *row, ColumnId column, Span text)
-{
-    const uint64_t count = cpu_list_count(text);
-    if (count > 0) {
-        row_set(row, column, count);
-    }
-}
-
-static void parse_memory_stat(Row *row, ColumnId column, Span text)
-{
-    (void)column;
-    TAKE(row, CGROUP_ANONYMOUS, text, "anon ");
-    TAKE(row, CGROUP_FILE, text, "file ");
-    TAKE(row, CGROUP_DIRTY, text, "file_dirty ", "file_writeback ");
-    TAKE(row, CGROUP_INACTIVE_FILE, text, "inactive_file ");
-    TAKE(row, CGROUP_MAJOR_FAULTS, text, "pgmajfault ");
-    TAKE(row, CGROUP_REFAULTS, text, "workingset_refault ", "workingset_refault_anon ",
-         "workingset_refault_file ");
-}
-
-static void parse_v1_memory_stat(Row *row, ColumnId column, Span text)
-{
-    (void)column;
-    const char *totals = strstr(text.bytes, "total_");
-    text = span_of(totals != NULL ? totals : "");
-    TAKE(row, CGROUP_ANONYMOUS, text, "total_rss ");
-    TAKE(row, CGROUP_FILE, text, "total_cache ");
-    TAKE(row, CGROUP_DIRTY, text, "total_dirty ", "total_writeback ");
-    TAKE(row, CGROUP_SWAP, text, "total_swap ");
-    TAKE(row, CGROUP_INACTIVE_FILE, text, "total_inactive_file ");
-    TAKE(row, CGROUP_MAJOR_FAULTS, text, "total_pgmajfault ");
-    TAKE(row, CGROUP_REFAULTS, text, "total_workingset_refault_anon ",
-         "total_workingset_refault_file ");
-}
-
-static void parse_inherited_limit(Row *row, ColumnId column, Span text)
-{
-    Span value;
-    if (span_find_line(text, "hierarchical_memory_limit ", &value)) {
-        parse_limit(row, column, value);
-    }
-}
-
-static void parse_memory_events(Row *row, ColumnId column, Span text)
-{
-    (void)column;
-    TAKE(row, CGROUP_LIMIT_HITS, text, "high ", "max ");
-    TAKE(row, CGROUP_OOM_KILLS, text, "oom_kill ");
-}
-
-static void parse_pids_events(Row *row, ColumnId column, Span text)
-{
-    TAKE(row, column, text, "max ");
-}
-
-// A line for each device: "8:0 rbytes=1 wbytes=2 rios=3 wios=4". An idle one may lack the keys.
-static void parse_io_stat(Row *row, ColumnId first, Span text)
-{
-    static const char *const keys[] = {"rbytes=", "wbytes=", "rios=", "wios="};
-    uint64_t sums[LENGTH_OF(keys)] = {0};
-    for (Span word; span_take_word(&text, &word);) {
-        for (size_t index = 0; index < LENGTH_OF(keys); index++) {
-            uint64_t number = 0;
-            if (span_take_prefix(&word, keys[index]) && span_take_unsigned(&word, &number)) {
-                sums[index] += number;
-            }
-        }
-    }
-    row_set_many(row, first, sums, LENGTH_OF(sums));
-}
-
-// Lines such as "8:0 Read 4096", among others that count the same again.
-static void parse_blkio(Row *row, ColumnId first, Span text)
-{
-    uint64_t sums[2] = {0};
-    for (Span word; span_take_word(&text, &word);) {
-        const bool is_write = span_equals(word, "Write");
-        uint64_t number = 0;
-        if ((is_write || span_equals(word, "Read")) && span_take_unsigned(&text, &number)) {
-            sums[is_write] += number;
-        }
-    }
-    row_set_many(row, first, sums, LENGTH_OF(sums));
-}
-
-static void raise_limit(Row *row, ColumnId column, Span text)
-{
-    const uint64_t before = row_number(row, column);
-    parse_limit(row, column, text);
-    if (row_number(row, column) < before) {
-        row_set(row, column, before);
-    }
-}
-
-// A line for each device that has a limit: "8:0 rbps=1048576 wbps=max riops=max wiops=100".
-static void parse_io_max(Row *row, ColumnId first, Span text)
-{
-    static const char *const keys[] = {"rbps=", "wbps=", "riops=", "wiops="};
-    for (Span word; span_take_word(&text, &word);) {
-        for (size_t index = 0; index < LENGTH_OF(keys); index++) {
-            if (span_take_prefix(&word, keys[index])) {
-                raise_limit(row, (ColumnId)(first + index), word);
-            }
-        }
-    }
-}
-
-// Lines such as "8:0 1048576".
-static void parse_blkio_limit(Row *row, ColumnId column, Span text)
-{
-    for (Span device, limit; span_take_word(&text, &device) && span_take_word(&text, &limit);) {
-        raise_limit(row, column, limit);
-    }
-}
-
-static void parse_pressure(Row *row, ColumnId some, Span text)
-{
-    for (Span line; span_take_line(&text, &line);) {
-        const ColumnId column = (ColumnId)(some + span_starts_with(line, "full"));
-        for (Span word; span_take_word(&line, &word);) {
-            if (span_take_prefix(&word, "total=")) {
-                parse_number(row, column, word);
-            }
-        }
-    }
-}
-
 // clang-format off
 static const CgroupFile all_files[] = {
-    {CONTROLLER_CPUACCT, "cpuacct.usage",         FILES_CLOCK,  parse_nanoseconds, CGROUP_CPU_TIME},
+    {CONTROLLER_CPUACCT, "cpuacct.usage",         FILES_CLOCK,  parse_cgroup_nanoseconds, CGROUP_CPU_TIME},
     {CONTROLLER_UNIFIED, "cpu.stat",              FILES_CLOCK,  parse_cpu_stat},
 
     {CONTROLLER_UNIFIED, "cpu.max",               FILES_LIMITS, parse_cpu_max, CGROUP_CPU_QUOTA},
     {CONTROLLER_UNIFIED, "cpuset.cpus.effective", FILES_LIMITS, parse_cpuset, CGROUP_CPUSET},
-    {CONTROLLER_UNIFIED, "memory.max",            FILES_LIMITS, parse_limit, CGROUP_MEMORY_MAX},
-    {CONTROLLER_UNIFIED, "memory.high",           FILES_LIMITS, parse_limit, CGROUP_MEMORY_HIGH},
-    {CONTROLLER_UNIFIED, "pids.max",              FILES_LIMITS, parse_limit, CGROUP_PIDS_MAX},
+    {CONTROLLER_UNIFIED, "memory.max",            FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_MAX},
+    {CONTROLLER_UNIFIED, "memory.high",           FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_HIGH},
+    {CONTROLLER_UNIFIED, "pids.max",              FILES_LIMITS, parse_cgroup_limit, CGROUP_PIDS_MAX},
     {CONTROLLER_UNIFIED, "io.max",                FILES_LIMITS, parse_io_max, CGROUP_READ_MAX},
-    {CONTROLLER_CPU,     "cpu.cfs_quota_us",      FILES_LIMITS, parse_limit, CGROUP_CPU_QUOTA},
-    {CONTROLLER_CPU,     "cpu.cfs_period_us",     FILES_LIMITS, parse_period, CGROUP_CPU_QUOTA},
+    {CONTROLLER_CPU,     "cpu.cfs_quota_us",      FILES_LIMITS, parse_cgroup_limit, CGROUP_CPU_QUOTA},
+    {CONTROLLER_CPU,     "cpu.cfs_period_us",     FILES_LIMITS, parse_cgroup_period, CGROUP_CPU_QUOTA},
     {CONTROLLER_CPUSET,  "cpuset.effective_cpus", FILES_LIMITS, parse_cpuset, CGROUP_CPUSET,
      .older_name = "cpuset.cpus"},
-    {CONTROLLER_MEMORY,  "memory.limit_in_bytes", FILES_LIMITS, parse_limit, CGROUP_MEMORY_MAX},
+    {CONTROLLER_MEMORY,  "memory.limit_in_bytes", FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_MAX},
     {CONTROLLER_MEMORY,  "memory.stat",           FILES_LIMITS, parse_inherited_limit, CGROUP_MEMORY_MAX, AT_THE_TOP},
-    {CONTROLLER_PIDS,    "pids.max",              FILES_LIMITS, parse_limit, CGROUP_PIDS_MAX},
+    {CONTROLLER_PIDS,    "pids.max",              FILES_LIMITS, parse_cgroup_limit, CGROUP_PIDS_MAX},
     {CONTROLLER_BLKIO,   "blkio.throttle.read_bps_device",   FILES_LIMITS, parse_blkio_limit, CGROUP_READ_MAX},
     {CONTROLLER_BLKIO,   "blkio.throttle.write_bps_device",  FILES_LIMITS, parse_blkio_limit, CGROUP_WRITE_MAX},
     {CONTROLLER_BLKIO,   "blkio.throttle.read_iops_device",  FILES_LIMITS, parse_blkio_limit, CGROUP_READS_MAX},
     {CONTROLLER_BLKIO,   "blkio.throttle.write_iops_device", FILES_LIMITS, parse_blkio_limit, CGROUP_WRITES_MAX},
 
-    {CONTROLLER_UNIFIED, "memory.current",        FILES_SIGNS,  parse_number, CGROUP_MEMORY},
-    {CONTROLLER_UNIFIED, "pids.current",          FILES_SIGNS,  parse_number, CGROUP_PIDS},
+    {CONTROLLER_UNIFIED, "memory.current",        FILES_SIGNS,  parse_cgroup_number, CGROUP_MEMORY},
+    {CONTROLLER_UNIFIED, "pids.current",          FILES_SIGNS,  parse_cgroup_number, CGROUP_PIDS},
     {CONTROLLER_CPU,     "cpu.stat",              FILES_SIGNS,  parse_cpu_stat, 0, WITH_QUOTA},
-    {CONTROLLER_MEMORY,  "memory.usage_in_bytes", FILES_SIGNS,  parse_number, CGROUP_MEMORY},
-    {CONTROLLER_MEMORY,  "memory.failcnt",        FILES_SIGNS,  parse_number, CGROUP_LIMIT_HITS, WITH_ANY_LIMIT},
-    {CONTROLLER_PIDS,    "pids.current",          FILES_SIGNS,  parse_number, CGROUP_PIDS},
+    {CONTROLLER_MEMORY,  "memory.usage_in_bytes", FILES_SIGNS,  parse_cgroup_number, CGROUP_MEMORY},
+    {CONTROLLER_MEMORY,  "memory.failcnt",        FILES_SIGNS,  parse_cgroup_number, CGROUP_LIMIT_HITS, WITH_ANY_LIMIT},
+    {CONTROLLER_PIDS,    "pids.current",          FILES_SIGNS,  parse_cgroup_number, CGROUP_PIDS},
     {CONTROLLER_PIDS,    "pids.events",           FILES_SIGNS,  parse_pids_events, CGROUP_REFUSED_FORKS},
     {CONTROLLER_BLKIO,   "blkio.throttle.io_service_bytes_recursive", FILES_SIGNS, parse_blkio, CGROUP_READ,
      .older_name = "blkio.throttle.io_service_bytes"},
 
     {CONTROLLER_UNIFIED, "memory.stat",           FILES_USE,    parse_memory_stat},
     {CONTROLLER_UNIFIED, "memory.events",         FILES_USE,    parse_memory_events},
-    {CONTROLLER_UNIFIED, "memory.swap.current",   FILES_USE,    parse_number, CGROUP_SWAP},
+    {CONTROLLER_UNIFIED, "memory.swap.current",   FILES_USE,    parse_cgroup_number, CGROUP_SWAP},
     {CONTROLLER_UNIFIED, "io.stat",               FILES_USE,    parse_io_stat, CGROUP_READ},
     {CONTROLLER_UNIFIED, "pids.events",           FILES_USE,    parse_pids_events, CGROUP_REFUSED_FORKS},
     {CONTROLLER_UNIFIED, "cpu.pressure",          FILES_USE,    parse_pressure, CGROUP_CPU_SOME},

@@ -8,6 +8,8 @@
 enum {
     CONTAINER_ID_LENGTH = 64,
     SHORT_ID_LENGTH = 12,
+    POD_UID_LENGTH = 36,
+    STATIC_POD_UID_LENGTH = 32,
     SHORT_POD_LENGTH = 8,
 };
 
@@ -44,14 +46,14 @@ Span cgroup_container_in(Span part)
     return span_take_prefix(&part, "lxc.payload.") ? part : container_id_in(part);
 }
 
-// "pod" and a UID, in which systemd's slices have underscores; a static pod has 32 digits.
+// "pod" and a UID, in which systemd's slices have underscores.
 static Span pod_in(Span part)
 {
     for (; part.length > 0; part = (Span){part.bytes + 1, part.length - 1}) {
         Span uid = part;
         if (span_take_prefix(&uid, "pod")) {
             uid.length = strspn(uid.bytes, "0123456789abcdef-_");
-            if (uid.length == 36 || uid.length == 32) {
+            if (uid.length == POD_UID_LENGTH || uid.length == STATIC_POD_UID_LENGTH) {
                 return uid;
             }
         }

@@ -1,9 +1,8 @@
 #include "collectors/cgroups/runners.h"
 
+#include "base/clock.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
-
-enum { MICROSECONDS_PER_SECOND = 1000000 };
 
 static int64_t rise_of(const Row *process, const Row *before, ColumnId column)
 {
@@ -15,7 +14,7 @@ static int64_t used_microseconds(const Row *process, const Row *before, const Mo
 {
     const int64_t ticks = rise_of(process, before, TASK_CHILDREN_TIME);
     return rise_of(process, before, TASK_RUN_TIME) +
-           ticks * MICROSECONDS_PER_SECOND / moment->ticks_per_second;
+           ticks * (nanoseconds_per_tick(moment->ticks_per_second) / NANOSECONDS_PER_MICROSECOND);
 }
 
 static void mark(Cgroup *cgroup, Controller clock, int64_t microseconds, uint64_t read_count)

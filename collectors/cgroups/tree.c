@@ -3,6 +3,7 @@
 // their cost small.
 #include "collectors/cgroups/nodes.h"
 
+#include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/birth.h"
 #include "tables/cgroup.h"
@@ -79,7 +80,9 @@ static bool locate_hierarchies(CgroupTree *tree)
         const char *top = mount == NULL || strstr(mount->root, "/..") != NULL ? "/" : mount->root;
         has_changed |= replace_text(&hierarchy->directory, directory);
         has_changed |= replace_text(&hierarchy->top_path, top);
-        for (hierarchy->place = 0; mounts[hierarchy->place] != mount; hierarchy->place++) {
+        hierarchy->place = 0;
+        while (mounts[hierarchy->place] != mount) {
+            hierarchy->place++;
         }
     }
     return has_changed;

@@ -4,17 +4,15 @@
 
 #include "collectors/reading/kernel_files.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 // The last part of a link's target, or else of the path itself. Frees `path`.
 static char *linked_name(KernelFiles *files, char *path)
 {
-    char target[PATH_MAX] = {0};
-    const bool is_link = readlinkat(kernel_root(files), path, target, sizeof target - 1) > 0;
-    char *name = copy_string(basename(is_link ? target : path));
+    Span target;
+    const bool is_link = kernel_read_link(files, &target, "%s", path);
+    char *name = copy_string(basename(is_link ? target.bytes : path));
     free(path);
     return name;
 }

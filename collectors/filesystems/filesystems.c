@@ -40,27 +40,22 @@ typedef struct Filesystems {
     Errands *errands;
 } Filesystems;
 
-static bool is_among(Span words, const char *wanted)
+static bool has_type_among(const Mount *mount, const char *types)
 {
-    for (Span word; span_take_word(&words, &word);) {
-        if (span_equals(word, wanted)) {
-            return true;
-        }
-    }
-    return false;
+    return span_lists(span_of(types), ' ', mount->type);
 }
 
 // An overlay only repeats the filesystem below it, unless that cannot be seen.
 static bool can_fill(const Mount *mount)
 {
-    return !mount->is_hidden && !is_among(span_of(kernel_or_image_types), mount->type) &&
+    return !mount->is_hidden && !has_type_among(mount, kernel_or_image_types) &&
            (strcmp(mount->type, "overlay") != 0 || strcmp(mount->point, "/") == 0);
 }
 
 static bool is_prompt(const Mount *mount)
 {
     for (int depth = 0; depth < MAX_MOUNT_ANCESTORS; depth++, mount = mount->parent) {
-        if (mount == NULL || !is_among(span_of(prompt_types), mount->type)) {
+        if (mount == NULL || !has_type_among(mount, prompt_types)) {
             return false;
         }
         if (strcmp(mount->point, "/") == 0) {
@@ -97,7 +92,7 @@ static Filesystem *obtain(KeyMap *known, KernelFiles *files, const Mount *mount)
     free(filesystem->errors_path);
     filesystem->errors_path = find_error_counts(files, mount);
     filesystem->is_fuse = span_starts_with(span_of(mount->type), "fuse");
-    filesystem->is_remote = filesystem->is_fuse || is_among(span_of(network_types), mount->type);
+    filesystem->is_remote = filesystem->is_fuse || has_type_among(mount, network_types);
     filesystem->is_prompt = is_prompt(mount);
     row_set_string(filesystem->row, FILESYSTEM_MOUNT, mount->point);
     row_set_string(filesystem->row, FILESYSTEM_DEVICE, mount->source);

@@ -52,17 +52,9 @@ static void add_cpus(Row *node, const Table *cpus, Span list)
 static void read_memory(Row *node, Span text)
 {
     for (Span line, word; span_take_line(&text, &line);) {
-        uint64_t kibibytes = 0;
         span_take_word(&line, &word);
         span_take_word(&line, &word);
-        if (!span_take_until(&line, ':', &word) || !span_take_unsigned(&line, &kibibytes)) {
-            continue;
-        }
-        for (size_t index = 0; index < LENGTH_OF(memory_values); index++) {
-            if (span_equals(span_trim(word), memory_values[index].name)) {
-                row_set(node, memory_values[index].column, kibibytes);
-            }
-        }
+        read_named_lines(node, NAMED_VALUES(memory_values), span_trim(line));
     }
 }
 

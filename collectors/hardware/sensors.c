@@ -37,9 +37,9 @@ static void read_value(Errand *errand)
     const int descriptor = openat(request->root, request->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const ssize_t length = descriptor >= 0 ? read(descriptor, bytes, sizeof bytes) : -1;
     Span text = {bytes, length > 0 ? (size_t)length : 0};
-    request->error_number = length < 0                                 ? errno
-                            : span_take_signed(&text, &request->value) ? 0
-                                                                       : ENODATA;
+    if (!span_take_signed(&text, &request->value)) {
+        request->error_number = length < 0 ? errno : ENODATA;
+    }
     if (descriptor >= 0) {
         close(descriptor);
     }

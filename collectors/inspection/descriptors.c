@@ -1,5 +1,6 @@
 // /proc/PID/fd. Only the links are read and never what they point to, so a dead mount does no harm.
 #include "collectors/inspection/look.h"
+#include "collectors/reading/descriptor_sweep.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,16 +38,14 @@ static bool add_descriptor(Look *look, int directory, const char *link, uint64_t
     row_set(row, DESCRIPTOR_NUMBER, number);
     row_set_string(row, DESCRIPTOR_MODE, access_mode(directory, link));
     row_set_text(row, DESCRIPTOR_TARGET, target);
+    Key key = {socket_inode_in(target)};
     Span type = span_of("file");
     if (bytes[0] != '/') {
         span_take_until(&target, ':', &type);
     }
     row_set_text(row, DESCRIPTOR_TYPE, type);
 
-    uint64_t inode = 0;
-    if (span_equals(type, "socket") && span_take_prefix(&target, "[") &&
-        span_take_unsigned(&target, &inode)) {
-        Key key = {inode};
+    if (key.major != 0) {
         while (key_map_get(sockets, key) != NULL) {
             key.minor++;
         }

@@ -170,19 +170,13 @@ static void drop_the_unfocused(Inspection *inspection)
 
 static const Row *living_process(const Table *processes, int32_t pid)
 {
-    const size_t end = table_lower_bound(processes, (Key){(uint64_t)pid + 1});
-    const Row *process = end > 0 ? processes->rows.items[end - 1] : NULL;
-    const bool lives = process != NULL && process->key.major == (uint64_t)pid &&
-                       row_number(process, TASK_EXITED) == 0;
-    return lives ? process : NULL;
+    const Row *process = table_find_last(processes, (uint64_t)pid);
+    return row_number(process, TASK_EXITED) == 0 ? process : NULL;
 }
 
 static void collect(void *state, Collection *collection)
 {
     Inspection *inspection = state;
-    if (inspection->errands == NULL) {
-        inspection->errands = errands_new();
-    }
     const Table *processes = draft_settle(collection->draft, &process_table);
     for (size_t index = 0; index < collection->wants->focused_count; index++) {
         const WatchedTask task = collection->wants->focused[index];
@@ -209,16 +203,16 @@ static void collect(void *state, Collection *collection)
 
 static void *open_inspection(void)
 {
-    return NEW(Inspection);
+    Inspection *inspection = NEW(Inspection);
+    inspection->errands = errands_new();
+    return inspection;
 }
 
 static void close_inspection(void *state)
 {
     Inspection *inspection = state;
-    if (inspection->errands != NULL) {
-        take_answers(inspection);
-        errands_free(inspection->errands);
-    }
+    take_answers(inspection);
+    errands_free(inspection->errands);
     drop_the_unfocused(inspection);
     free(inspection->subjects.items);
     free(inspection);

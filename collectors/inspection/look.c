@@ -5,9 +5,6 @@
 #include "collectors/reading/named_values.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
-#include <unistd.h>
 
 Row *look_add_row(Look *look, const TableType *table, uint64_t number)
 {
@@ -29,12 +26,9 @@ void look_note_problem(Look *look, ColumnId column)
 
 static void read_link(Look *look, ColumnId column, const char *name)
 {
-    char path[64];
-    snprintf(path, sizeof path, "proc/%d/task/%d/%s", look->pid, look->tid, name);
-    char target[PATH_MAX];
-    const ssize_t length = readlinkat(kernel_root(look->files), path, target, sizeof target);
-    if (length > 0) {
-        row_set_text(look->detail, column, (Span){target, (size_t)length});
+    Span target;
+    if (kernel_read_link(look->files, &target, "proc/%d/task/%d/%s", look->pid, look->tid, name)) {
+        row_set_text(look->detail, column, target);
     }
 }
 

@@ -37,6 +37,12 @@ void descriptor_sweep_free(DescriptorSweep *sweep)
     key_map_free(&sweep->visits, free);
 }
 
+uint64_t socket_inode_in(Span target)
+{
+    uint64_t inode = 0;
+    return span_take_prefix(&target, "socket:[") && span_take_unsigned(&target, &inode) ? inode : 0;
+}
+
 static bool has_time(const Sweeping *sweeping)
 {
     return !sweeping->is_over && clock_thread_cpu_nanoseconds() < sweeping->deadline_nanoseconds;

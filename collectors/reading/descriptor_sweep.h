@@ -19,5 +19,8 @@ typedef bool (*DescriptorVisitor)(void *context, const Row *process, int directo
 void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t fresh_nanoseconds,
                        DescriptorVisitor visitor, void *context);
 
+// The inode in a link's target like "socket:[12]". 0 for any other.
+uint64_t socket_inode_in(Span target);
+
 // Also makes the next sweep look at every process.
 void descriptor_sweep_free(DescriptorSweep *sweep);

@@ -64,28 +64,32 @@ int kernel_root(const KernelFiles *files)
     return files->root;
 }
 
-// Non-blocking, so that a pipe in a sysroot cannot hang the sampler.
-__attribute__((format(printf, 3, 0))) static int open_path(const KernelFiles *files, int flags,
-                                                           const char *format, va_list arguments)
+// One that is too long becomes empty, which no call finds.
+#define FORMAT_PATH(path, format)         \
+    char path[PATH_MAX];                  \
+    va_list arguments;                    \
+    va_start(arguments, format);          \
+    format_path(path, format, arguments); \
+    va_end(arguments)
+
+__attribute__((format(printf, 2, 0))) static void format_path(char path[PATH_MAX],
+                                                              const char *format, va_list arguments)
 {
-    char path[PATH_MAX];
-    if (vsnprintf(path, sizeof path, format, arguments) >= (int)sizeof path) {
-        errno = ENAMETOOLONG;
-        return -1;
+    if (vsnprintf(path, PATH_MAX, format, arguments) >= PATH_MAX) {
+        path[0] = '\0';
     }
+}
+
+// Non-blocking, so that a pipe in a sysroot cannot hang the sampler.
+static int open_path(const KernelFiles *files, const char *path, int flags)
+{
     return openat(files->root, path, flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-#define OPEN_FORMATTED(descriptor, files, flags, format)               \
-    va_list arguments;                                                 \
-    va_start(arguments, format);                                       \
-    const int descriptor = open_path(files, flags, format, arguments); \
-    va_end(arguments)
-
 int kernel_open(KernelFiles *files, const char *path_format, ...)
 {
-    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
-    return descriptor;
+    FORMAT_PATH(path, path_format);
+    return open_path(files, path, O_RDONLY);
 }
 
 // Appends the file from where the buffer's text ends.
@@ -151,7 +155,7 @@ static int open_unless_missing(KernelFiles *files, KeptFile *file)
         errno = ENOENT;
         return -1;
     }
-    const int descriptor = kernel_open(files, "%s", file->path);
+    const int descriptor = open_path(files, file->path, O_RDONLY);
     file->reads_until_try = descriptor < 0 && errno == ENOENT ? READS_BETWEEN_TRIES : 0;
     return descriptor;
 }
@@ -204,13 +208,15 @@ bool collection_read_piece(Collection *collection, const char *path, Span *text)
 
 bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
 {
-    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    FORMAT_PATH(path, path_format);
+    const int descriptor = open_path(files, path, O_RDONLY);
     return read_and_close(files, descriptor, kernel_read_descriptor, text);
 }
 
 bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
 {
-    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    FORMAT_PATH(path, path_format);
+    const int descriptor = open_path(files, path, O_RDONLY);
     Span text;
     return read_and_close(files, descriptor, kernel_read_piece, &text) &&
            span_take_unsigned(&text, number);
@@ -218,7 +224,8 @@ bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_f
 
 void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char *path_format, ...)
 {
-    OPEN_FORMATTED(descriptor, files, O_RDONLY, path_format);
+    FORMAT_PATH(path, path_format);
+    const int descriptor = open_path(files, path, O_RDONLY);
     row_forget(row, column);
     Span text;
     Span line;
@@ -234,15 +241,35 @@ void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char 
     }
 }
 
+bool kernel_read_link(KernelFiles *files, Span *target, const char *path_format, ...)
+{
+    FORMAT_PATH(path, path_format);
+    Buffer *buffer = &files->text;
+    buffer->length = 0;
+    const ssize_t length =
+        readlinkat(files->root, path, buffer_reserve(buffer, PATH_MAX), PATH_MAX);
+    buffer->length = (size_t)MAX(length, 0);
+    *target = buffer_span(buffer);
+    return length > 0;
+}
+
+bool kernel_stat(KernelFiles *files, struct stat *status, const char *path_format, ...)
+{
+    FORMAT_PATH(path, path_format);
+    return fstatat(files->root, path, status, 0) == 0;
+}
+
 bool kernel_path_exists(KernelFiles *files, const char *path_format, ...)
 {
-    OPEN_FORMATTED(descriptor, files, O_PATH, path_format);
-    return descriptor >= 0 && close(descriptor) == 0;
+    FORMAT_PATH(path, path_format);
+    struct stat status;
+    return fstatat(files->root, path, &status, 0) == 0;
 }
 
 DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)
 {
-    OPEN_FORMATTED(descriptor, files, O_RDONLY | O_DIRECTORY, path_format);
+    FORMAT_PATH(path, path_format);
+    const int descriptor = open_path(files, path, O_RDONLY | O_DIRECTORY);
     DIR *directory = descriptor >= 0 ? fdopendir(descriptor) : NULL;
     if (descriptor >= 0 && directory == NULL) {
         close(descriptor);

@@ -10,6 +10,7 @@
 #include "collectors/collector.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 
 // Larger files are refused; /proc/interrupts of 1,152 CPUs has 13 MB.
 enum { MAX_KERNEL_FILE_BYTES = 256 << 20 };
@@ -36,6 +37,11 @@ bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_f
 // The cell becomes unknown if there is none.
 void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char *path_format, ...)
     __attribute__((format(printf, 4, 5)));
+// Where a link leads.
+bool kernel_read_link(KernelFiles *files, Span *target, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool kernel_stat(KernelFiles *files, struct stat *status, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
 bool kernel_path_exists(KernelFiles *files, const char *path_format, ...)
     __attribute__((format(printf, 2, 3)));
 DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)

@@ -39,20 +39,9 @@ const char *take_mount_word(char **line)
     return word;
 }
 
-static bool lists(const char *options, const char *option)
-{
-    Span rest = span_of(options);
-    for (Span name; span_take_until(&rest, ',', &name);) {
-        if (span_equals(name, option)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool mount_has_option(const Mount *mount, const char *option)
 {
-    return lists(mount->options, option);
+    return span_lists(span_of(mount->options), ',', option);
 }
 
 // "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE OPTIONS"
@@ -66,8 +55,9 @@ static Mount parse_mountinfo(char *line)
     mount.device = makedev(major, *colon == ':' ? (unsigned)strtoul(colon + 1, NULL, 10) : 0);
     mount.root = take_mount_word(&line);
     mount.point = take_mount_word(&line);
-    mount.is_read_only = lists(take_mount_word(&line), "ro");
+    mount.is_read_only = span_lists(span_of(take_mount_word(&line)), ',', "ro");
     while (line != NULL && strcmp(take_mount_word(&line), "-") != 0) {
+        // The tags are of no use here.
     }
     mount.type = take_mount_word(&line);
     mount.source = take_mount_word(&line);

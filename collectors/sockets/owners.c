@@ -21,9 +21,7 @@ static uint64_t socket_inode_at(int directory, const char *link)
 {
     char target[32];
     const ssize_t length = readlinkat(directory, link, target, sizeof target);
-    Span text = {target, length > 0 ? (size_t)length : 0};
-    uint64_t inode = 0;
-    return span_take_prefix(&text, "socket:[") && span_take_unsigned(&text, &inode) ? inode : 0;
+    return length > 0 ? socket_inode_in((Span){target, (size_t)length}) : 0;
 }
 
 static void set_owner(Socket *socket, const Row *process)
@@ -37,8 +35,7 @@ static void set_owner(Socket *socket, const Row *process)
 static bool has_let_go(const Socket *socket, const Collection *collection)
 {
     const uint64_t inode = row_number(socket->row, SOCKET_INODE);
-    const Row *before =
-        table_find(snapshot_table(collection->previous, &socket_table), socket->key);
+    const Row *before = collection_previous_row(collection, &socket_table, socket->key);
     if (inode == 0 || (before != NULL && row_equals(before, socket->row))) {
         return false;
     }

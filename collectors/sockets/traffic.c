@@ -8,10 +8,7 @@
 #include "tables/task.h"
 #include "tables/tcp_traffic.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum {
     // How long a socket that has left the table waits for the notice of its end.
@@ -49,12 +46,17 @@ typedef struct Pass {
 } Pass;
 
 // 0 if that is not permitted.
-static ino_t namespace_of(KernelFiles *files, const char *process)
+static ino_t namespace_of(KernelFiles *files, const Row *process)
 {
-    char path[64];
-    snprintf(path, sizeof path, "proc/%s/ns/net", process);
     struct stat status;
-    return fstatat(kernel_root(files), path, &status, 0) == 0 ? status.st_ino : 0;
+    return kernel_stat(files, &status, "proc/%d/ns/net", (int)process->key.major) ? status.st_ino
+                                                                                  : 0;
+}
+
+static ino_t own_namespace_of(KernelFiles *files)
+{
+    struct stat status;
+    return kernel_stat(files, &status, "proc/self/ns/net") ? status.st_ino : 0;
 }
 
 static Sight *sight_of(const Pass *pass, const Row *process, ino_t own_namespace)
@@ -63,10 +65,9 @@ static Sight *sight_of(const Pass *pass, const Row *process, ino_t own_namespace
     const uint64_t name_hash = span_hash(span_of(name != NULL ? name : ""));
     Sight *sight = key_map_remove(&pass->state->sights, process->key);
     if (sight == NULL || sight->name_hash != name_hash) {
-        char pid[16];
-        snprintf(pid, sizeof pid, "%d", (int)process->key.major);
         sight = sight != NULL ? sight : NEW(Sight);
-        *sight = (Sight){name_hash, namespace_of(pass->collection->files, pid) == own_namespace};
+        *sight =
+            (Sight){name_hash, namespace_of(pass->collection->files, process) == own_namespace};
     }
     return sight;
 }
@@ -97,7 +98,7 @@ static bool would_claim_silence(const Pass *pass, const Row *process)
 // Gives counters to the processes in sight, and takes them from the others.
 static void open_counters(const Pass *pass)
 {
-    const ino_t own_namespace = namespace_of(pass->collection->files, "self");
+    const ino_t own_namespace = own_namespace_of(pass->collection->files);
     KeyMap sights = {0};
     size_t hidden_count = 0;
     for (size_t index = 0; index < table_count(pass->processes); index++) {
@@ -125,9 +126,8 @@ static void open_counters(const Pass *pass)
 // The latest process with that pid, if it has counters.
 static const Row *creditable(const Pass *pass, uint64_t pid)
 {
-    const size_t after = table_lower_bound(pass->processes, (Key){pid + 1});
-    const Row *process = after > 0 ? pass->processes->rows.items[after - 1] : NULL;
-    if (process == NULL || process->key.major != pid) {
+    const Row *process = table_find_last(pass->processes, pid);
+    if (process == NULL) {
         return NULL;
     }
     const Sight *sight = key_map_get(&pass->state->sights, process->key);

@@ -7,10 +7,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <syslog.h>
 #include <unistd.h>
 
@@ -222,8 +220,8 @@ static bool read_sysroot(KernelLog *log, Collection *collection)
     struct stat status;
     Span text;
     errno = ENOENT;
-    if (fstatat(kernel_root(collection->files), "dev/kmsg", &status, 0) != 0 ||
-        !S_ISREG(status.st_mode) || !kernel_read(collection->files, &text, "dev/kmsg")) {
+    if (!kernel_stat(collection->files, &status, "dev/kmsg") || !S_ISREG(status.st_mode) ||
+        !kernel_read(collection->files, &text, "dev/kmsg")) {
         return false;
     }
     empty_shelves(log);

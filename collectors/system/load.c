@@ -4,7 +4,6 @@
 #include "tables/system.h"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 static void read_counts(Row *system, TaskCounts counts)
 {
@@ -41,17 +40,15 @@ static void read_names(Row *system, const Collection *collection)
 // Unlike getpid(), the link is right where /proc belongs to another pid namespace.
 static void read_own_pid(Row *system, const Collection *collection)
 {
-    const Row *before = table_find(snapshot_table(collection->previous, &system_table), (Key){0});
+    const Row *before = collection_previous_row(collection, &system_table, (Key){0});
     if (collection->is_live && row_knows(before, SYSTEM_OWN_PID)) {
         row_copy_cell(system, before, SYSTEM_OWN_PID);
         return;
     }
-    char target[16];
-    const ssize_t length =
-        readlinkat(kernel_root(collection->files), "proc/self", target, sizeof target);
-    Span text = {target, length > 0 ? (size_t)length : 0};
+    Span target;
     uint64_t pid = 0;
-    if (span_take_unsigned(&text, &pid)) {
+    if (kernel_read_link(collection->files, &target, "proc/self") &&
+        span_take_unsigned(&target, &pid)) {
         row_set(system, SYSTEM_OWN_PID, pid);
     }
 }

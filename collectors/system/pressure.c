@@ -1,37 +1,23 @@
-// /proc/pressure. Only the totals are read, because the kernel's averages lag. The whole machine's
-// "full" line for CPUs is always 0, and the irq file needs CONFIG_IRQ_TIME_ACCOUNTING.
+// /proc/pressure. The whole machine's "full" line for CPUs is always 0, and the irq file needs
+// CONFIG_IRQ_TIME_ACCOUNTING.
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/pressure_text.h"
 #include "tables/memory.h"
 #include "tables/system.h"
-
-// "some avg10=0.00 avg60=0.00 avg300=0.00 total=12345"
-static void read_total(Row *row, ColumnId column, Span text, const char *kind)
-{
-    Span line;
-    if (!span_find_line(text, kind, &line)) {
-        return;
-    }
-    for (Span word; span_take_word(&line, &word);) {
-        uint64_t microseconds = 0;
-        if (span_take_prefix(&word, "total=") && span_take_unsigned(&word, &microseconds)) {
-            row_set(row, column, microseconds);
-        }
-    }
-}
 
 static void read_system(Collection *collection)
 {
     Row *system = draft_only_row(collection->draft, &system_table);
     Span text;
     if (collection_read_piece(collection, "proc/pressure/cpu", &text)) {
-        read_total(system, SYSTEM_CPU_STALL, text, "some");
+        read_stall_total(system, SYSTEM_CPU_STALL, text, "some");
     }
     if (collection_read_piece(collection, "proc/pressure/io", &text)) {
-        read_total(system, SYSTEM_IO_STALL, text, "some");
-        read_total(system, SYSTEM_IO_FULL_STALL, text, "full");
+        read_stall_total(system, SYSTEM_IO_STALL, text, "some");
+        read_stall_total(system, SYSTEM_IO_FULL_STALL, text, "full");
     }
     if (kernel_read_kept_piece(collection->files, "proc/pressure/irq", &text)) {
-        read_total(system, SYSTEM_IRQ_STALL, text, "full");
+        read_stall_total(system, SYSTEM_IRQ_STALL, text, "full");
     }
 }
 
@@ -40,8 +26,8 @@ static void read_memory(Collection *collection)
     Row *memory = draft_only_row(collection->draft, &memory_table);
     Span text;
     if (collection_read_piece(collection, "proc/pressure/memory", &text)) {
-        read_total(memory, MEMORY_STALL, text, "some");
-        read_total(memory, MEMORY_FULL_STALL, text, "full");
+        read_stall_total(memory, MEMORY_STALL, text, "some");
+        read_stall_total(memory, MEMORY_FULL_STALL, text, "full");
     }
 }
 

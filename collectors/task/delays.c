@@ -18,13 +18,8 @@ DelayAccounting read_delay_accounting(KernelFiles *files)
 bool delays_were_on_at_boot(KernelFiles *files)
 {
     Span text;
-    const bool was_read = kernel_read(files, &text, "proc/cmdline");
-    for (Span word; was_read && span_take_word(&text, &word);) {
-        if (span_equals(word, "delayacct")) {
-            return true;
-        }
-    }
-    return false;
+    return kernel_read(files, &text, "proc/cmdline") &&
+           span_lists(span_trim(text), ' ', "delayacct");
 }
 
 static void collect(void *state, Collection *collection)

@@ -5,8 +5,6 @@
 #include "tables/cgroup_path.h"
 
 #include <sched.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 enum {
     // A program can rewrite its command line or open files whenever it runs. Of those that ran,
@@ -31,14 +29,6 @@ static void read_cgroup(Scan *scan, const Process *process)
     }
 }
 
-static bool stat_in_process(const Scan *scan, const Process *process, const char *name,
-                            struct stat *status)
-{
-    char path[48];
-    snprintf(path, sizeof path, "proc/%d/%s", process->pid, name);
-    return fstatat(kernel_root(scan->collection->files), path, status, 0) == 0;
-}
-
 // The folder belongs to the effective user, and asking is far cheaper than reading status.
 static void read_user(Scan *scan, Names *names, Process *process)
 {
@@ -46,7 +36,8 @@ static void read_user(Scan *scan, Names *names, Process *process)
     facts_begin(&facts, process->pid, process->pid);
     struct stat status;
     Span text;
-    if (scan->collection->is_live && stat_in_process(scan, process, "", &status)) {
+    if (scan->collection->is_live &&
+        kernel_stat(scan->collection->files, &status, "proc/%d/", process->pid)) {
         facts_set(&facts, TASK_UID, status.st_uid);
     } else if (kernel_read(scan->collection->files, &text, "proc/%d/status", process->pid)) {
         parse_task_status(text, &facts);
@@ -61,7 +52,8 @@ static void read_user(Scan *scan, Names *names, Process *process)
 static void count_open_files(const Scan *scan, const Process *process)
 {
     struct stat status;
-    if (scan->collection->is_live && stat_in_process(scan, process, "fd", &status) &&
+    if (scan->collection->is_live &&
+        kernel_stat(scan->collection->files, &status, "proc/%d/fd", process->pid) &&
         status.st_size > 0) {
         row_set_signed(process->edited, TASK_OPEN_FILES, status.st_size);
         return;

@@ -132,8 +132,9 @@ static void take_user(Names *names, Scan *scan, const NameErrand *errand)
     const ProcessList *processes = &scan->ledger->processes;
     for (size_t index = 0; index < processes->count; index++) {
         Process *process = processes->items[index];
-        if (process->uid == errand->uid) {
-            row_set_string(ledger_edit_process(scan->ledger, process), TASK_USER, errand->answer);
+        Row *row = process->uid == errand->uid ? ledger_edit_process(scan->ledger, process) : NULL;
+        if (row_knows(row, TASK_UID)) { // Otherwise its uid of 0 does not mean root.
+            row_set_string(row, TASK_USER, errand->answer);
         }
     }
 }

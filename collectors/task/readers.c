@@ -6,7 +6,6 @@
 #include "collectors/reading/task_counts.h"
 #include "collectors/task/taskstats/taskstats.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 // Loading the BPF reader costs about as much as reading this many threads from /proc once, and
@@ -59,7 +58,7 @@ static bool hides_processes(const Collection *collection)
     Span text;
     struct stat first;
     if (!kernel_read(collection->files, &text, "proc/1/stat") ||
-        fstatat(kernel_root(collection->files), "proc/1", &first, 0) != 0) {
+        !kernel_stat(collection->files, &first, "proc/1")) {
         return true;
     }
     return first.st_uid == geteuid() && !privileges_have(CAP_SYS_PTRACE) &&
@@ -155,11 +154,17 @@ static void report_refused_choice(const Readers *readers, Collection *collection
     }
 }
 
+static const char *method_in_use(const Readers *readers)
+{
+    if (readers->bpf != NULL) {
+        return "bpf";
+    }
+    return readers->taskstats != NULL ? "taskstats" : "proc";
+}
+
 void readers_report(const Readers *readers, Collection *collection)
 {
-    collection->status.method = readers->bpf != NULL         ? "bpf"
-                                : readers->taskstats != NULL ? "taskstats"
-                                                             : "proc";
+    collection->status.method = method_in_use(readers);
     if (!collection->is_live) {
         return;
     }

@@ -8,7 +8,7 @@
 typedef struct Taskstats Taskstats;
 
 // Whatever can change while a process does not run is at most this old.
-#define REVIEW_NANOSECONDS (INT64_C(9) * 1000000000)
+#define REVIEW_NANOSECONDS (9 * NANOSECONDS_PER_SECOND)
 
 typedef struct Scan {
     Collection *collection;

@@ -60,6 +60,16 @@ bool span_take_until(Span *rest, char separator, Span *piece)
     return true;
 }
 
+bool span_lists(Span list, char separator, const char *item)
+{
+    for (Span piece; span_take_until(&list, separator, &piece);) {
+        if (span_equals(piece, item)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool span_take_line(Span *rest, Span *line)
 {
     return span_take_until(rest, '\n', line);

@@ -30,6 +30,8 @@ static inline bool span_equals(Span span, const char *string)
 
 bool span_ends_with(Span span, const char *suffix);
 Span span_trim(Span span);
+// Whether `item` is one of the pieces between separators.
+bool span_lists(Span list, char separator, const char *item);
 
 // A hash that never changes between releases, because recordings hold it in row keys.
 uint64_t span_hash(Span span);

@@ -67,3 +67,10 @@ const Row *table_find(const Table *table, Key key)
     }
     return table->rows.items[index];
 }
+
+const Row *table_find_last(const Table *table, uint64_t major)
+{
+    const size_t after = table_lower_bound(table, (Key){major + 1});
+    const Row *row = after > 0 ? table->rows.items[after - 1] : NULL;
+    return row != NULL && row->key.major == major ? row : NULL;
+}

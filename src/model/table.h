@@ -32,3 +32,5 @@ size_t table_count(const Table *table);
 // The index of the first row whose key is not below `key`.
 size_t table_lower_bound(const Table *table, Key key);
 const Row *table_find(const Table *table, Key key);
+// The last row whose key begins so, such as the youngest process with a pid. NULL for none.
+const Row *table_find_last(const Table *table, uint64_t major);

@@ -20,23 +20,13 @@ static bool take_membership(Span *lines, Membership *membership)
     return false;
 }
 
-static bool lists(Span controllers, const char *controller)
-{
-    for (Span name; span_take_until(&controllers, ',', &name);) {
-        if (span_equals(name, controller)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 Span cgroup_path_for(Span lines, const char *controller)
 {
     Span unified = span_of("");
     for (Membership membership; take_membership(&lines, &membership);) {
         if (membership.controllers.length == 0) {
             unified = membership.path;
-        } else if (controller != NULL && lists(membership.controllers, controller)) {
+        } else if (controller != NULL && span_lists(membership.controllers, ',', controller)) {
             return membership.path;
         }
     }

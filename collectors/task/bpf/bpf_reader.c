@@ -60,13 +60,16 @@ void bpf_reader_free(BpfReader *reader)
 static char state_letter(uint32_t state)
 {
     enum { REPORTED = 0x7f, IDLE = 0x402, WAITS_FOR_SPINLOCK = 0x1000, FROZEN = 0x8000 };
+    enum { HIGHEST_BIT = 31 };
     if ((state & IDLE) == IDLE) {
         return 'I';
     }
     if (state & (WAITS_FOR_SPINLOCK | FROZEN)) {
         return 'D';
     }
-    return (state & REPORTED) == 0 ? 'R' : "SDTtXZP"[31 - __builtin_clz(state & REPORTED)];
+    static const char letters_by_bit[] = "SDTtXZP";
+    const uint32_t reported = state & REPORTED;
+    return reported == 0 ? 'R' : letters_by_bit[HIGHEST_BIT - __builtin_clz(reported)];
 }
 
 static void set_counters(const IteratorRecord *record, uint32_t ticks_per_second, TaskFacts *facts)
@@ -78,18 +81,18 @@ static void set_counters(const IteratorRecord *record, uint32_t ticks_per_second
     facts_set(facts, TASK_VOLUNTARY_SWITCHES, record->voluntary_switches);
     facts_set(facts, TASK_FORCED_SWITCHES, record->forced_switches);
     if (record->flags & RECORD_HAS_SCHED_INFO) {
-        facts_set(facts, TASK_RUN_WAIT, record->run_wait / 1000);
+        facts_set_nanoseconds(facts, TASK_RUN_WAIT, record->run_wait);
         facts_set(facts, TASK_SWITCHES, record->switches);
     }
     if (record->flags & RECORD_HAS_IO) {
-        facts_set(facts, TASK_READ, record->read / 1024);
-        facts_set(facts, TASK_WRITTEN, record->written / 1024);
-        facts_set(facts, TASK_CANCELLED, record->cancelled / 1024);
+        facts_set_bytes(facts, TASK_READ, record->read);
+        facts_set_bytes(facts, TASK_WRITTEN, record->written);
+        facts_set_bytes(facts, TASK_CANCELLED, record->cancelled);
     }
     if (record->flags & RECORD_HAS_DELAYS) {
-        facts_set(facts, TASK_BLOCK_DELAY, record->block_delay / 1000);
-        facts_set(facts, TASK_SWAPIN_DELAY, record->swapin_delay / 1000);
-        facts_set(facts, TASK_RECLAIM_DELAY, record->reclaim_delay / 1000);
+        facts_set_nanoseconds(facts, TASK_BLOCK_DELAY, record->block_delay);
+        facts_set_nanoseconds(facts, TASK_SWAPIN_DELAY, record->swapin_delay);
+        facts_set_nanoseconds(facts, TASK_RECLAIM_DELAY, record->reclaim_delay);
     }
 }
 

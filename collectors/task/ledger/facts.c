@@ -1,7 +1,5 @@
 #include "collectors/task/ledger/facts.h"
 
-#include "base/clock.h"
-
 #include <stddef.h>
 #include <sys/param.h>
 
@@ -26,7 +24,7 @@ void facts_set_name(TaskFacts *facts, Span name)
 void facts_set_run_time(TaskFacts *facts, uint64_t nanoseconds)
 {
     facts->run_nanoseconds = nanoseconds;
-    facts_set(facts, TASK_RUN_TIME, nanoseconds / NANOSECONDS_PER_MICROSECOND);
+    facts_set_nanoseconds(facts, TASK_RUN_TIME, nanoseconds);
 }
 
 void facts_set_run_time_from_ticks(TaskFacts *facts, uint32_t ticks_per_second)

@@ -2,10 +2,11 @@
 // taskstats, BPF, exit records) fills this, and the ledger alone turns it into rows.
 #pragma once
 
+#include "base/clock.h"
 #include "base/span.h"
 #include "tables/task.h"
 
-enum { MAX_TASK_COLUMNS = 64, TASK_NAME_BYTES = 64 };
+enum { MAX_TASK_COLUMNS = 64, TASK_NAME_BYTES = 64, BYTES_PER_KIB = 1024 };
 
 // Values that mean nothing but that they change when something about the process does, so that
 // dearer files are read only then. 0 where the reader does not know.
@@ -48,6 +49,17 @@ static inline void facts_set(TaskFacts *facts, ColumnId column, uint64_t value)
 {
     facts->values[column] = value;
     facts->known |= column_bit(column);
+}
+
+// The columns count times in microseconds, and sizes in KiB.
+static inline void facts_set_nanoseconds(TaskFacts *facts, ColumnId column, uint64_t nanoseconds)
+{
+    facts_set(facts, column, nanoseconds / NANOSECONDS_PER_MICROSECOND);
+}
+
+static inline void facts_set_bytes(TaskFacts *facts, ColumnId column, uint64_t bytes)
+{
+    facts_set(facts, column, bytes / BYTES_PER_KIB);
 }
 
 #define IO_COLUMNS (column_bit(TASK_READ) | column_bit(TASK_WRITTEN) | column_bit(TASK_CANCELLED))

@@ -7,14 +7,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-static Key id_key(int32_t id)
-{
-    return (Key){(uint32_t)id};
-}
-
 Thread *ledger_thread(const Ledger *ledger, int32_t tid)
 {
-    return key_map_get(&ledger->threads_by_tid, id_key(tid));
+    return key_map_get(&ledger->threads_by_tid, task_id_key(tid));
 }
 
 Process *ledger_process(const Ledger *ledger, int32_t pid)
@@ -120,8 +115,8 @@ void ledger_thread_ended(Ledger *ledger, Thread *thread)
     thread->is_gone = true;
     set_state(thread, 'X');
     close_descriptors(thread->descriptors, THREAD_KEPT_FILES);
-    key_map_remove(&ledger->threads_by_tid, id_key(thread->tid));
-    key_map_put(&ledger->gone_by_tid, id_key(thread->tid), thread);
+    key_map_remove(&ledger->threads_by_tid, task_id_key(thread->tid));
+    key_map_put(&ledger->gone_by_tid, task_id_key(thread->tid), thread);
     ARRAY_PUSH(&ledger->gone_threads, thread);
     ledger_add_chores(ledger, thread->process, CHORE_TOTALS);
     // A main thread stays as a zombie for as long as any other lives.
@@ -170,7 +165,7 @@ static Thread *add_thread(Ledger *ledger, Process *process, const TaskFacts *fac
     thread->edited = row_new(&thread_table, thread_key(facts->pid, facts->tid, facts->start_ticks));
     set_identity(thread->edited, facts->pid, facts->tid, facts->start_ticks);
     ARRAY_PUSH(&ledger->edited_threads, thread);
-    key_map_put(&ledger->threads_by_tid, id_key(facts->tid), thread);
+    key_map_put(&ledger->threads_by_tid, task_id_key(facts->tid), thread);
     ARRAY_PUSH(&process->threads, thread);
     return thread;
 }

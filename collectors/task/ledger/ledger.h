@@ -104,6 +104,11 @@ void ledger_commit(Ledger *ledger);
 // Forgets every task.
 void ledger_clear(Ledger *ledger);
 
+static inline Key task_id_key(int32_t id)
+{
+    return (Key){(uint32_t)id};
+}
+
 // These find live tasks, and return NULL for others.
 Thread *ledger_thread(const Ledger *ledger, int32_t tid);
 Process *ledger_process(const Ledger *ledger, int32_t pid);

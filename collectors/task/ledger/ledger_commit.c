@@ -72,23 +72,30 @@ static void settle_totals(const Ledger *ledger, Process *process)
     process->totals = NULL;
 }
 
+static int64_t blocked_since(const Thread *thread)
+{
+    return row_signed(thread_row(thread), TASK_BLOCKED_SINCE);
+}
+
 // A process is running if any of its threads is, and else blocked if any is, since the longest.
+static bool tells_more(const Thread *thread, const Thread *other)
+{
+    if (thread->state == 'D' && other->state == 'D') {
+        return blocked_since(thread) < blocked_since(other);
+    }
+    return thread->state == 'R' || thread->state == 'D' ||
+           (other->state == 'Z' && !thread->is_gone);
+}
+
 static const Thread *most_telling_thread(const Process *process)
 {
     const Thread *chosen = process->threads.items[0];
-    const bool looks_further = process->waiting_threads > 0 || chosen->state == 'Z';
-    for (size_t index = 1; looks_further && index < process->threads.count; index++) {
-        const Thread *thread = process->threads.items[index];
-        const int64_t since =
-            thread->state == 'D' ? row_signed(thread_row(thread), TASK_BLOCKED_SINCE) : 0;
-        if (chosen->state == 'R') {
-            break;
-        }
-        if (thread->state == 'R' || (chosen->state == 'Z' && !thread->is_gone) ||
-            (thread->state == 'D' &&
-             (chosen->state != 'D' ||
-              since < row_signed(thread_row(chosen), TASK_BLOCKED_SINCE)))) {
-            chosen = thread;
+    if (process->waiting_threads == 0 && chosen->state != 'Z') {
+        return chosen;
+    }
+    for (size_t index = 1; index < process->threads.count && chosen->state != 'R'; index++) {
+        if (tells_more(process->threads.items[index], chosen)) {
+            chosen = process->threads.items[index];
         }
     }
     return chosen;

@@ -11,6 +11,8 @@
 enum {
     // Trying a pid costs about as much as listing one, so with more forks than this, list /proc.
     MOST_PIDS_TO_TRY = 1000,
+    // A pid is taken a moment before its process can be found, so the newest are tried again.
+    NEWEST_PIDS = 64,
     // Sleeping side threads are reviewed in turn, this often...
     ROUNDS_PER_THREAD_REVIEW = 9,
     // ...but at most this many a round...
@@ -18,6 +20,7 @@ enum {
     // ...or this many while the kernel keeps counting runnable threads that the rows lack.
     URGENT_THREAD_REVIEWS = 1000,
     UNEXPLAINED_ROUNDS = 3,
+    ROUNDS_PER_SEARCH = 30,
 };
 
 static void list_processes(Scan *scan)
@@ -46,6 +49,15 @@ static void try_pids(Scan *scan, uint64_t first, uint64_t last)
     }
 }
 
+static bool are_few_and_in_order(const ProcReader *reader, uint64_t forks, uint64_t last_pid)
+{
+    // In a pid namespace, others fork and its last pid stays. A whole wrap shows in the forks.
+    const bool has_risen =
+        last_pid > reader->last_pid || (last_pid == reader->last_pid && forks > 0);
+    return reader->last_pid > 0 && has_risen && last_pid - reader->last_pid <= MOST_PIDS_TO_TRY &&
+           forks - reader->forks <= MOST_PIDS_TO_TRY;
+}
+
 // Pids are handed out in order, so the new processes lie between the last pid then and now.
 static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts *counts)
 {
@@ -53,22 +65,17 @@ static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts 
     const uint64_t forks = row_number(system, SYSTEM_FORKS);
     const bool forked = forks == 0 || forks != reader->forks;
     const uint64_t last_pid = forked ? counts->last_pid : reader->last_pid;
-    const bool is_in_order = !forked || (last_pid >= reader->last_pid && reader->last_pid > 0 &&
-                                         last_pid - reader->last_pid <= MOST_PIDS_TO_TRY &&
-                                         forks - reader->forks <= MOST_PIDS_TO_TRY);
     const bool is_list_old =
         scan->ledger->now_nanoseconds - reader->listed_nanoseconds > REVIEW_NANOSECONDS;
-    if (!scan->is_native || scan->reads_everything || !is_in_order || is_list_old) {
+    if (!scan->is_native || scan->reads_everything || is_list_old ||
+        (forked && !are_few_and_in_order(reader, forks, last_pid))) {
         list_processes(scan);
         reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
     } else {
         try_pids(scan, reader->unsure_from_pid, last_pid);
     }
-    // A pid is taken a moment before its process can be found, so the newest are tried again.
-    enum { NEWEST_PIDS = 64 };
-    reader->unsure_from_pid = !forked                  ? last_pid + 1
-                              : last_pid > NEWEST_PIDS ? last_pid - NEWEST_PIDS
-                                                       : 1;
+    const uint64_t unsure_pids = forked ? MIN(NEWEST_PIDS, last_pid) : 0;
+    reader->unsure_from_pid = last_pid + 1 - unsure_pids;
     reader->forks = forks;
     reader->last_pid = last_pid;
 }
@@ -146,7 +153,7 @@ static bool suspects_starved_thread(ProcReader *reader, const TaskCounts *counts
     const bool is_explained = counts->running <= waiting_threads;
     reader->unexplained_rounds = is_explained ? 0 : reader->unexplained_rounds + 1;
     // Short wake-ups leave the same gap, so the search rests again after a few rounds.
-    const unsigned phase = reader->unexplained_rounds % (10 * UNEXPLAINED_ROUNDS);
+    const unsigned phase = reader->unexplained_rounds % ROUNDS_PER_SEARCH;
     return phase >= UNEXPLAINED_ROUNDS && phase < 2 * UNEXPLAINED_ROUNDS;
 }
 

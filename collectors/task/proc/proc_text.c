@@ -2,6 +2,8 @@
 
 #include "collectors/reading/cpu_list.h"
 
+#include <sys/param.h>
+
 // Fields of stat, numbered as in proc(5). Kernels print 44 to 52 of them.
 enum {
     STAT_PARENT = 4,
@@ -82,8 +84,7 @@ static bool take_name(Span *text, TaskFacts *facts)
         return false;
     }
     const char *end = text->bytes + text->length;
-    const size_t longest =
-        (size_t)(end - open) < TASK_NAME_BYTES + 2 ? (size_t)(end - open) : TASK_NAME_BYTES + 2;
+    const size_t longest = MIN((size_t)(end - open), TASK_NAME_BYTES + strlen("()"));
     const char *close = memrchr(open, ')', longest);
     if (close == NULL) {
         return false;
@@ -113,10 +114,12 @@ bool parse_task_stat(Span text, uint32_t ticks_per_second, TaskFacts *facts)
     }
     set_stat_sums(fields, facts);
     if (STAT_VIRTUAL_BYTES < missing) {
-        facts_set(facts, TASK_VIRTUAL, fields[STAT_VIRTUAL_BYTES] / 1024);
+        facts_set_bytes(facts, TASK_VIRTUAL, fields[STAT_VIRTUAL_BYTES]);
     }
     if (STAT_BLOCK_DELAY < missing) {
-        facts_set(facts, TASK_BLOCK_DELAY, fields[STAT_BLOCK_DELAY] * (1000000 / ticks_per_second));
+        facts_set_nanoseconds(facts, TASK_BLOCK_DELAY,
+                              fields[STAT_BLOCK_DELAY] *
+                                  (uint64_t)nanoseconds_per_tick(ticks_per_second));
     }
     return true;
 }
@@ -128,7 +131,7 @@ bool parse_task_schedstat(Span text, TaskFacts *facts)
         return false;
     }
     facts_set_run_time(facts, numbers[0]);
-    facts_set(facts, TASK_RUN_WAIT, numbers[1] / 1000);
+    facts_set_nanoseconds(facts, TASK_RUN_WAIT, numbers[1]);
     facts_set(facts, TASK_SWITCHES, numbers[2]);
     return true;
 }
@@ -161,7 +164,7 @@ bool parse_task_io(Span text, TaskFacts *facts)
         {"write_bytes:", TASK_WRITTEN},
         {"cancelled_write_bytes:", TASK_CANCELLED},
     };
-    return parse_keyed(text, keys, LENGTH_OF(keys), 1024, facts);
+    return parse_keyed(text, keys, LENGTH_OF(keys), BYTES_PER_KIB, facts);
 }
 
 bool parse_task_status(Span text, TaskFacts *facts)
@@ -190,7 +193,7 @@ bool parse_task_statm(Span text, uint32_t page_bytes, TaskFacts *facts)
     if (span_take_numbers(&text, size_resident_shared, 3) < 3) {
         return false;
     }
-    facts_set(facts, TASK_VIRTUAL, size_resident_shared[0] * (page_bytes / 1024));
+    facts_set(facts, TASK_VIRTUAL, size_resident_shared[0] * (page_bytes / BYTES_PER_KIB));
     facts_set(facts, TASK_RESIDENT, size_resident_shared[1]);
     facts_set(facts, TASK_SHARED, size_resident_shared[2]);
     return true;

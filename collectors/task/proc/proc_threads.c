@@ -58,15 +58,19 @@ static bool read_stat(Scan *scan, Thread *thread, TaskFacts *facts)
     return true;
 }
 
+static bool has_done_no_io(const TaskFacts *totals)
+{
+    return totals->known != 0 && facts_get(totals, TASK_READ) == 0 &&
+           facts_get(totals, TASK_WRITTEN) == 0 && facts_get(totals, TASK_CANCELLED) == 0;
+}
+
 static void read_io(Scan *scan, Thread *thread, const IoTotals *totals, TaskFacts *facts)
 {
     const TaskFacts *all = &totals->facts;
     Span text;
     if (all->forbidden != 0) {
         facts->forbidden |= IO_COLUMNS;
-    } else if (scan->is_native && all->known != 0 &&
-               (all->values[TASK_READ] | all->values[TASK_WRITTEN] | all->values[TASK_CANCELLED]) ==
-                   0) {
+    } else if (scan->is_native && has_done_no_io(all)) {
         facts_set(facts, TASK_READ, 0);
         facts_set(facts, TASK_WRITTEN, 0);
         facts_set(facts, TASK_CANCELLED, 0);

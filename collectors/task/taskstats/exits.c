@@ -76,7 +76,7 @@ void exits_before_scan(Exits *exits, const Scan *scan)
 
 static Thread *gone_or_live_thread(const Ledger *ledger, int32_t tid)
 {
-    Thread *gone = key_map_get(&ledger->gone_by_tid, (Key){(uint32_t)tid});
+    Thread *gone = key_map_get(&ledger->gone_by_tid, task_id_key(tid));
     return gone != NULL ? gone : ledger_thread(ledger, tid);
 }
 

@@ -18,11 +18,6 @@ struct Ended {
     uint64_t count;   // 0 once it is folded into another
 };
 
-static Key pid_key(int32_t pid)
-{
-    return (Key){(uint32_t)pid};
-}
-
 static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
 {
     const TaskFacts others = process->record.facts;
@@ -40,7 +35,7 @@ static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
 
 void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool has_known_process)
 {
-    const Key key = pid_key(record->facts.pid);
+    const Key key = task_id_key(record->facts.pid);
     Ended *ended = has_known_process ? NULL : key_map_get(&short_lived->processes_by_pid, key);
     // Before its last thread has ended, a second record with the pid means exec by a side thread.
     const bool is_pid_used_again = ended != NULL && ended->is_complete &&
@@ -62,7 +57,7 @@ void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool
 static int32_t lasting_ancestor(const ShortLived *short_lived, int32_t pid)
 {
     for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
-        const Ended *ended = key_map_get(&short_lived->processes_by_pid, pid_key(pid));
+        const Ended *ended = key_map_get(&short_lived->processes_by_pid, task_id_key(pid));
         if (ended == NULL) {
             break;
         }
@@ -87,7 +82,9 @@ static void fold_alike(ShortLived *short_lived)
         }
         facts_add_counters(&first->record.facts, &record->facts);
         // A failure among many is the status worth keeping.
-        first->record.exit_status = first->record.exit_status ?: record->exit_status;
+        if (first->record.exit_status == 0) {
+            first->record.exit_status = record->exit_status;
+        }
         first->count++;
         ended->count = 0;
     }

@@ -37,15 +37,15 @@ static const struct {
     uint16_t divisor;
 } counters[] = {
     {AT_RUN_COUNT, TASK_SWITCHES, 1},
-    {AT_RUN_WAIT, TASK_RUN_WAIT, 1000},
-    {AT_BLOCK_DELAY, TASK_BLOCK_DELAY, 1000},
-    {AT_SWAPIN_DELAY, TASK_SWAPIN_DELAY, 1000},
-    {AT_RECLAIM_DELAY, TASK_RECLAIM_DELAY, 1000},
+    {AT_RUN_WAIT, TASK_RUN_WAIT, NANOSECONDS_PER_MICROSECOND},
+    {AT_BLOCK_DELAY, TASK_BLOCK_DELAY, NANOSECONDS_PER_MICROSECOND},
+    {AT_SWAPIN_DELAY, TASK_SWAPIN_DELAY, NANOSECONDS_PER_MICROSECOND},
+    {AT_RECLAIM_DELAY, TASK_RECLAIM_DELAY, NANOSECONDS_PER_MICROSECOND},
     {AT_MINOR_FAULTS, TASK_MINOR_FAULTS, 1},
     {AT_MAJOR_FAULTS, TASK_MAJOR_FAULTS, 1},
-    {AT_READ, TASK_READ, 1024},
-    {AT_WRITTEN, TASK_WRITTEN, 1024},
-    {AT_CANCELLED, TASK_CANCELLED, 1024},
+    {AT_READ, TASK_READ, BYTES_PER_KIB},
+    {AT_WRITTEN, TASK_WRITTEN, BYTES_PER_KIB},
+    {AT_CANCELLED, TASK_CANCELLED, BYTES_PER_KIB},
     {AT_VOLUNTARY_SWITCHES, TASK_VOLUNTARY_SWITCHES, 1},
     {AT_FORCED_SWITCHES, TASK_FORCED_SWITCHES, 1},
 };
@@ -59,10 +59,12 @@ typedef struct Payload {
 static size_t place_of(const Payload *payload, size_t offset)
 {
     static const size_t inserted_before[] = {32, 48, 64, 328, 344, 368};
+    const size_t inserted_bytes = 2 * sizeof(uint64_t);
     size_t place = offset;
     for (size_t index = 0; index < LENGTH_OF(inserted_before); index++) {
-        place +=
-            payload->version == VERSION_WITH_INSERTS && offset >= inserted_before[index] ? 16 : 0;
+        if (payload->version == VERSION_WITH_INSERTS && offset >= inserted_before[index]) {
+            place += inserted_bytes;
+        }
     }
     return place;
 }
