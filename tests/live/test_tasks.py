@@ -363,7 +363,11 @@ def test_rows_explain_a_parallel_compile(exit_watch, tmp_path):
     exit_watch.catch_up()
     make = subprocess.Popen(["make", "-s", "-j4", "CFLAGS=-O2", *targets], cwd=tmp_path,
                             env={"PATH": paths.SEARCH_PATH})
-    samples = exit_watch.until(lambda _: make.poll() is not None) + exit_watch.catch_up()
+    samples = []
+    for target in targets:  # One wait for all would outlast its patience on a loaded machine.
+        if not (tmp_path / target).exists():
+            samples += exit_watch.until(lambda _: (tmp_path / target).exists())
+    samples += exit_watch.until(lambda _: make.poll() is not None) + exit_watch.catch_up()
     assert make.returncode == 0
 
     def all_cpus_seconds(field):
