@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from faults.lab import Lab
-from support import probes, strict_json
+from support import attached, probes, strict_json
 from support.latency import WORK, counts
 from support.processes import environment, read_line
 from support.waiting import wait_until
@@ -143,10 +143,10 @@ def test_markers_with_indexed_and_symbolic_arguments(tracer, timed, marked):
 @pytest.mark.parametrize("options, events", [([], 15), (["--no-children"], 5)])
 def test_later_forks_count_and_strangers_do_not(tracer, marked, processes, options, events):
     target = start_waiting(processes, marked, "family", 5)
-    probe = probes.attach(tracer, processes, "latency", "-p", target.pid, *WORK, *options)
+    probe = attached.start(tracer, processes, "latency", "-p", target.pid, *WORK, *options)
     assert processes.start(marked, "family", 7).wait() == 0
     target.stdin.close()
-    result = probes.result_after(probe)
+    result = attached.result_of(probe)
     assert counts(result) == (events, 0, 0)
     assert len({row["pid"] for row in result["latency"]}) == events // 5
 
@@ -157,9 +157,9 @@ def test_a_child_in_a_container_whose_file_is_not_ours(tracer, marked, processes
     unshare = ["unshare", "--mount", "--pid", "--fork", "sh", "-c", script, "sh"]
     target = start_waiting(processes, *unshare, "family", 5)
     assert f"{tmp_path}/marked\n  marked:" in tracer.text("markers", target.pid)
-    probe = probes.attach(tracer, processes, "latency", "-p", target.pid, *WORK)
+    probe = attached.start(tracer, processes, "latency", "-p", target.pid, *WORK)
     target.stdin.close()
-    assert counts(probes.result_after(probe)) == (15, 0, 0)
+    assert counts(attached.result_of(probe)) == (15, 0, 0)
 
 
 @pytest.mark.needs_command("unshare")
@@ -180,10 +180,10 @@ def test_a_semaphore_switches_the_marker_on(timed):
 def test_nothing_stays_attached_after_kill_9(tracer, marked, processes):
     target = start_waiting(processes, marked, "guarded", 3)
     markers = ("guarded__start", "work__done")
-    probe = probes.attach(tracer, processes, "latency", "-p", target.pid, *markers)
+    probe = attached.start(tracer, processes, "latency", "-p", target.pid, *markers)
     details = [
         Path(f"/proc/{probe.pid}/fdinfo/{number}").read_text()
-        for number in probes.descriptors(probe.pid)
+        for number in attached.descriptors(probe.pid)
     ]
     programs = set(re.findall(r"prog_id:\s*(\d+)", "".join(details)))
     assert len(programs) == 3
@@ -282,7 +282,7 @@ def test_the_run_queue_agrees_with_the_scheduler(tracer, processes):
     script = f"echo; read go; sh -c '{work}'; true"
     parent = processes.start(*pinned, script, stdin=subprocess.PIPE)
     read_line(parent)
-    probe = probes.attach(tracer, processes, "latency", "-p", parent.pid, "--run-queue")
+    probe = attached.start(tracer, processes, "latency", "-p", parent.pid, "--run-queue")
     processes.start(*pinned, "while :; do :; done")
     os.write(parent.stdin.fileno(), b"\n")
     victim = Path("/proc", read_line(parent))
@@ -291,7 +291,7 @@ def test_the_run_queue_agrees_with_the_scheduler(tracer, processes):
     wait_until(lambda: (victim / "wchan").read_text() != "0", "the victim to sleep")
     nanoseconds, turns = map(int, (victim / "schedstat").read_text().split()[1:])
     probe.terminate()
-    result = probes.result_after(probe)
+    result = attached.result_of(probe)
     (row,) = [row for row in result["latency"] if row["tid"] == int(victim.name)]
     assert (row["count"], result["latency_total"]["lost_events"]) == (turns, 0)
     assert row["total_seconds"] == pytest.approx(nanoseconds / 1e9, rel=0.1)

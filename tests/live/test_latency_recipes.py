@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import paths, postgres, probes, strict_json
+from support import attached, paths, postgres, probes, strict_json
 from support.latency import counts
 
 
@@ -29,12 +29,12 @@ def test_postgresql_under_pgbench(tracer, processes):
         script = Path(server.folder, "script.sql")
         script.write_text("SELECT abalance FROM pgbench_accounts WHERE aid = 7;\n")
         markers = ("query__start", "query__done", "--text", 1)
-        probe = probes.attach(tracer, processes, "latency", "-p", server.pid, *markers)
+        probe = attached.start(tracer, processes, "latency", "-p", server.pid, *markers)
         report = server.run(server.client("pgbench", "-n", "-f", script, "-c", 3, "-t", 400)).stdout
         server.run(server.client("psql", "-c", "SELECT pg_sleep(0.1)"))
         server.run(server.client("psql", "-c", "SELECT 1 / 0"), check=False)
         probe.send_signal(signal.SIGINT)
-        result = probes.result_after(probe)
+        result = attached.result_of(probe)
     transactions = int(re.search(r"actually processed: (\d+)", report)[1])
     assert counts(result) == (transactions + 1, 1, 0)
     assert sorted(row["count"] for row in result["latency"]) == [1, 400, 400, 400]
@@ -78,6 +78,6 @@ def test_the_garbage_collector_of_ruby(tracer, processes):
     ruby = processes.start("ruby", "--disable-gems", "-e", script, stdin=subprocess.PIPE)
     ruby.stdout.readline()
     markers = ("gc__mark__begin", "gc__mark__end")
-    probe = probes.attach(tracer, processes, "latency", "-p", ruby.pid, *markers)
+    probe = attached.start(tracer, processes, "latency", "-p", ruby.pid, *markers)
     ruby.stdin.close()
-    assert counts(probes.result_after(probe)) == (7, 0, 0)
+    assert counts(attached.result_of(probe)) == (7, 0, 0)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import probes, users
+from support import attached, probes, users
 from support.probes import SPIN, build, notes, share
 from support.processes import read_line
 from support.usetop import Usetop
@@ -123,11 +123,11 @@ int main(void) {
 def test_thousands_of_threads_take_few_descriptors(usetop, program, processes, tmp_path):
     start_running(processes, program("shares"), 60)
     target = start_running(processes, build(tmp_path / "many", MANY_THREADS, "-pthread"))
-    profiler = probes.attach(usetop, processes, "profile", "-p", target.pid)
+    profiler = attached.start(usetop, processes, "profile", "-p", target.pid)
     assert len(os.listdir(f"/proc/{profiler.pid}/fd")) < 20 + 2 * os.cpu_count()
     let_it_run(target)
     profiler.send_signal(signal.SIGINT)
-    result = probes.result_after(profiler)
+    result = attached.result_of(profiler)
     assert {row["pid"] for row in result["sampled_thread"]} == {target.pid}
     assert share(result, "main") > 95
 
@@ -144,21 +144,21 @@ def test_the_kernel_stands_on_top_of_its_caller(usetop):
 
 def test_a_target_that_exits_early_still_gives_its_profile(usetop, program, processes):
     target = start_running(processes, program("shares"), 60)
-    profiler = probes.attach(usetop, processes, "profile", "-p", target.pid, "-t", 600)
+    profiler = attached.start(usetop, processes, "profile", "-p", target.pid, "-t", 600)
     let_it_run(target)
     target.kill()
-    assert share(probes.result_after(profiler), "main") > 95
+    assert share(attached.result_of(profiler), "main") > 95
 
 
 def test_lost_samples_are_counted(usetop, program, processes):
     target = start_running(processes, program("shares"), 60)
-    profiler = probes.attach(usetop, processes, "profile", "-p", target.pid, "-F", 5000)
+    profiler = attached.start(usetop, processes, "profile", "-p", target.pid, "-F", 5000)
     profiler.send_signal(signal.SIGSTOP)
     let_it_run(target, ticks=50)
     profiler.send_signal(signal.SIGCONT)
     let_it_run(target)
     profiler.send_signal(signal.SIGINT)
-    result = probes.result_after(profiler)
+    result = attached.result_of(profiler)
     assert result["profile"]["lost_samples"] > 1000
     assert "samples were lost" in notes(result)
 

@@ -6,7 +6,7 @@ from subprocess import PIPE
 
 import pytest
 
-from support import probes
+from support import attached, probes
 from support.processes import read_line
 
 pytestmark = pytest.mark.needs_root
@@ -90,12 +90,12 @@ def test_the_whole_machine_has_no_more_time_than_its_cpus(usetop):
 
 def test_thieves_beyond_the_table_stay_in_the_total(usetop, spinner, program, processes):
     victim = spinner(0)
-    probe = probes.attach(usetop, processes, "thieves", "-p", victim.pid)
+    probe = attached.start(usetop, processes, "thieves", "-p", victim.pid)
     with probes.real_time():
         names = processes.start("taskset", "-c", CPUS[-1], program("waiting"), "names", 20000)
     assert names.wait() == 0
     probe.terminate()
-    result = probes.result_after(probe)
+    result = attached.result_of(probe)
     assert "The table of thieves is full" in probes.notes(result)
     assert sum(row["share_pct"] for row in result["thief"]) < 99.9
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import probes, strict_json
+from support import attached, probes, strict_json
 from support.processes import read_line
 from support.waiting import wait_until
 
@@ -105,12 +105,12 @@ def test_waits_beyond_the_table_are_reported(usetop, program, processes):
     with probes.real_time():
         target = processes.start("sh", "-c", script, stdin=subprocess.PIPE)
     read_line(target)
-    probe = probes.attach(usetop, processes, "waits", "-p", target.pid, "--top", 1)
+    probe = attached.start(usetop, processes, "waits", "-p", target.pid, "--top", 1)
     # It would empty the table every second.
     probe.send_signal(signal.SIGSTOP)
     target.communicate(b"\n")
     probe.send_signal(signal.SIGCONT)
-    result = probes.result_after(probe)
+    result = attached.result_of(probe)
     lost = probes.lost_events(result, "the table of waits was full")
     assert lost > 0
     assert 70000 <= lost + sum(row["count"] for row in result["wait_class"]) < 70100

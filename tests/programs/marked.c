@@ -102,6 +102,7 @@ static void burst(void)
         end(index);
     }
     printf("%f\n", now_ms() - before);
+    fflush(stdout);
 }
 
 // A child and a grandchild do the work too.

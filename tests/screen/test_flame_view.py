@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import probes
+from support import attached, probes
 from support.processes import read_line
 from support.waiting import wait_until
 
@@ -28,7 +28,7 @@ def wait_for_selection(screen, symbol):
 
 
 def perf_events(pid):
-    return sum("perf_event" in each for each in probes.descriptors(pid).values())
+    return sum("perf_event" in each for each in attached.descriptors(pid).values())
 
 
 @pytest.mark.parametrize("env", [{}, {"NO_COLOR": 1, "LANG": "C"}], ids=["colour", "plain"])

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from faults.lab import Lab
-from support import probes
+from support import attached, probes
 from support.waiting import wait_until
 
 BAR = re.compile(r"s - \S+s +\d+ +[\d.]+%  [━╸]")
@@ -24,12 +24,12 @@ def test_the_run_queue_of_the_selected_task(usetop, terminal, processes, program
     screen.wait_for("All threads")
 
     def links():
-        return sum("bpf_link" in each for each in probes.descriptors(screen.pid).values())
+        return sum("bpf_link" in each for each in attached.descriptors(screen.pid).values())
 
-    attached = links()
+    before = links()
     screen.press("Escape")
     screen.wait_for_absence("Run-queue latency")
-    wait_until(lambda: links() <= attached - 4, "the probe to detach")
+    wait_until(lambda: links() <= before - 4, "the probe to detach")
 
 
 @pytest.mark.needs_command("losetup")
