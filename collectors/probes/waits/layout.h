@@ -104,6 +104,6 @@ typedef struct WaitSum {
 
 typedef struct Blocked {
     SumKey key;
-    __u64 since;
+    __u64 since;                // 0 while the thread is not blocked
     __u64 runnable_nanoseconds; // all the time that the thread had run or wanted to by then
 } Blocked;

@@ -92,8 +92,8 @@ static long step_out(__u32 depth, Walk *walk)
 // All but the stacks.
 static __always_inline void describe_task(Sighting *sighting, struct task_struct *task, __u32 state)
 {
-    sighting->space = mix(mix((__u64)task->tgid, BPF_CORE_READ(task, group_leader, start_time)),
-                          task->self_exec_id);
+    sighting->space =
+        mix(mix((__u64)task->tgid, task->group_leader->start_time), task->self_exec_id);
     sighting->pid = visible_pid(task);
     sighting->copied_bytes = 0;
     sighting->is_in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
@@ -131,7 +131,7 @@ static __always_inline __u64 hash_kernel_part(const Sighting *sighting)
 {
     const __u64 *name = (const void *)sighting->name;
     __u64 hash = mix(mix(sighting->space + sighting->is_in_io, name[0]), name[1]);
-    for (int index = 0; index < MOST_KERNEL_FRAMES; index++) {
+    for (int index = 0; index < MOST_KERNEL_FRAMES && sighting->kernel_stack[index] != 0; index++) {
         hash = mix(hash, sighting->kernel_stack[index]);
     }
     return hash;

@@ -21,7 +21,8 @@ __u64 crowded_threads;
 __u64 crowded_sums;
 Sighting found_asleep;
 
-// By the kernel's own tid, as is the next.
+// By the kernel's own tid, as is the next. A thread keeps its entry, which is cheaper than a new
+// one for each wait.
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -92,16 +93,19 @@ static __always_inline Blocked describe_wait(const struct task_struct *task,
     return wait;
 }
 
-// `has_run` means that it ended unseen, as long ago as the thread has been runnable since.
-static __always_inline void end_wait(const struct task_struct *task, bool has_run)
+static __always_inline Blocked *entry_of(const struct task_struct *task)
 {
-    const __u32 tid = (__u32)task->pid;
-    const Blocked *found = armed_since != 0 ? bpf_map_lookup_elem(&blocked, &tid) : NULL;
-    if (found == NULL) {
+    return armed_since != 0 ? bpf_map_lookup_elem(&blocked, &(__u32){(__u32)task->pid}) : NULL;
+}
+
+// `has_run` means that it ended unseen, as long ago as the thread has been runnable since.
+static __always_inline void end_wait(Blocked *entry, const struct task_struct *task, bool has_run)
+{
+    if (entry == NULL || entry->since == 0) {
         return;
     }
-    Blocked wait = *found;
-    bpf_map_delete_elem(&blocked, &tid);
+    Blocked wait = *entry;
+    entry->since = 0;
     const __u64 start = counted_since;
     if (start == 0) {
         return;
@@ -126,7 +130,7 @@ static __always_inline void end_wait(const struct task_struct *task, bool has_ru
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(wake_task, const struct task_struct *task)
 {
-    end_wait(task, false);
+    end_wait(entry_of(task), task, false);
     return 0;
 }
 
@@ -134,9 +138,14 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
              const struct task_struct *next, unsigned int state)
 {
+    Blocked *entry = entry_of(task);
     // These two find a wait only where the kernel did not report its wake-up.
-    end_wait(next, false);
-    end_wait(task, true);
+    end_wait(entry, task, true);
+    end_wait(entry_of(next), next, false);
+    const __u32 tid = (__u32)task->pid;
+    if (!is_preempted && (state & STATE_DEAD) != 0) {
+        bpf_map_delete_elem(&blocked, &tid);
+    }
     Cpu *cpu = armed_since != 0 && !is_preempted && is_wait(task, state) ? own_cpu() : NULL;
     if (cpu == NULL) {
         return 0;
@@ -146,8 +155,9 @@ int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
     describe_task(sighting, bpf_get_current_task_btf(), state);
     bpf_get_stack(ctx, sighting->kernel_stack, sizeof sighting->kernel_stack, 0);
     const Blocked wait = describe_wait(task, sighting, identify_stack(sighting, now), now);
-    const __u32 tid = (__u32)task->pid;
-    if (bpf_map_update_elem(&blocked, &tid, &wait, BPF_ANY) != 0) {
+    if (entry != NULL) {
+        *entry = wait;
+    } else if (bpf_map_update_elem(&blocked, &tid, &wait, BPF_ANY) != 0) {
         __sync_fetch_and_add(&crowded_threads, 1);
     }
     return 0;

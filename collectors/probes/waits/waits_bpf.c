@@ -189,7 +189,7 @@ static void count_open_wait(const void *key, const void *value, void *context)
     (void)key;
     const Blocked *wait = value;
     Waits *waits = context;
-    if (wait->since >= waits->now_nanoseconds) {
+    if (wait->since == 0 || wait->since >= waits->now_nanoseconds) {
         return;
     }
     const uint64_t start = waits->program->bss->counted_since;

@@ -6,6 +6,8 @@ from bench.probing import best_in_turns, has_needs
 from bench.scenarios import scenario
 from support import paths
 
+PING_PONG = ("ping-pong", 100_000)
+
 WAITS = """
 tracepoint:sched:sched_switch /pid == cpid && args->prev_state & 3/ {
     @since[tid] = nsecs; @kernel[tid] = kstack; @user[tid] = ustack;
@@ -45,7 +47,7 @@ MOUNT = 'mount -t tracefs none /sys/kernel/tracing; exec "$@"'
 BPFTRACE = ["unshare", "--mount", "sh", "-c", MOUNT, "sh", "bpftrace"]
 
 
-def compare(bench, command, script, event, *mode):
+def compare(bench, command, script, mode, **event_target):
     if not has_needs(bench, "bpftrace", "time", "taskset", "unshare"):
         return
     cpu = max(os.sched_getaffinity(0))
@@ -63,22 +65,23 @@ def compare(bench, command, script, event, *mode):
     row("ms to start and stop", *whole, times_less=2)
     row("peak MiB", ours.peak_mib, "bpftrace", theirs.peak_mib, times_less=2)
     added = [(run.load_figure - alone.load_figure) * 1e6 for run in (ours, theirs)]
-    row(f"us added to {event}", added[0], "bpftrace", added[1], times_less=1)
+    row("us added to each event", added[0], "bpftrace", added[1], **event_target)
 
 
 @scenario
 def waits(bench):
     """Two threads wake each other 100,000 times, the best of three runs"""
-    compare(bench, "waits", WAITS, "a task switch", "ping-pong", 100_000)
+    # Both spend most on the kernel's stack. Only usetop's user stacks are whole.
+    compare(bench, "waits", WAITS, PING_PONG, times_more=1.2)
 
 
 @scenario
 def thieves(bench):
     """Two threads wake each other 100,000 times, the best of three runs"""
-    compare(bench, "thieves", THIEVES, "a task switch", "ping-pong", 100_000)
+    compare(bench, "thieves", THIEVES, PING_PONG, times_less=1)
 
 
 @scenario
 def timers(bench):
     """A thread sleeps 30,000 times, the best of three runs"""
-    compare(bench, "timers", TIMERS, "a sleep", "naps", 30_000)
+    compare(bench, "timers", TIMERS, ("naps", 30_000), times_less=1)
