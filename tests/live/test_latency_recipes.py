@@ -56,7 +56,8 @@ def test_the_jit_of_openjdk(tracer, tmp_path):
     assert counts(result) == (len(compiled), 0, 0) and len(compiled) > 10
     assert all("Compiler" in row["name"] for row in result["latency"])
     for event in result["slow_event"]:
-        assert event["text"].replace("/", ".").replace(" ", "::") in log
+        # The log writes a lambda's hidden class as NAME/0xADDRESS.
+        assert event["text"].replace("/", ".").replace("+0x", "/0x").replace(" ", "::") in log
 
 
 def test_the_garbage_collector_of_python(tracer, tmp_path):

@@ -1,5 +1,6 @@
 // Spends 60%, 30% and 10% of its time in three functions that keep no frame pointer.
-//   shares SECONDS [THREADS]   runs for that long, in as many more threads, named "worker"
+//   shares SECONDS [THREADS]   runs for that much CPU time, so that a busy machine takes no samples
+//                              away; and so do as many more threads, named "worker"
 #pragma GCC optimize("O2", "omit-frame-pointer", "no-optimize-sibling-calls")
 
 #include <pthread.h>
@@ -18,6 +19,8 @@
         __asm__ volatile("" : "+r"(state));                \
     }
 
+enum { ROUNDS_BETWEEN_LOOKS = 100 }; // at the clock, which takes a system call
+
 static double end_seconds;
 
 APART static void sixty(unsigned long turns){SPIN(6 * turns, 60)}
@@ -32,17 +35,18 @@ APART static void forty(unsigned long turns)
     ten(turns);
 }
 
-static double now_seconds(void)
+static double cpu_seconds(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 APART static void *work(void *unused)
 {
     unsigned seed = 1;
-    while (now_seconds() < end_seconds) {
+    for (unsigned round = 1; round % ROUNDS_BETWEEN_LOOKS != 0 || cpu_seconds() < end_seconds;
+         round++) {
         // Rounds of one length could keep step with the samples.
         const unsigned long turns = 5000 + (unsigned long)rand_r(&seed) % 10000;
         sixty(turns);
@@ -57,7 +61,7 @@ int main(int count, char *words[])
         fputs("usage: shares SECONDS [THREADS]\n", stderr);
         return 2;
     }
-    end_seconds = now_seconds() + strtod(words[1], NULL);
+    end_seconds = strtod(words[1], NULL);
     for (long left = count > 2 ? strtol(words[2], NULL, 10) : 0; left > 0; left--) {
         pthread_t thread;
         if (pthread_create(&thread, NULL, work, NULL) == 0) {

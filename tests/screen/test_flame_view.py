@@ -27,6 +27,18 @@ def wait_for_selection(screen, symbol):
     return screen.wait_for(re.compile(rf"^ {symbol}\n shares, total", re.MULTILINE))
 
 
+def selection_on(text):
+    found = re.search(r"^ (\S+)\n .*total [\d.]+%", text, re.MULTILINE)
+    return found and found[1]
+
+
+def walk_left_to(screen, symbol):
+    """A stray sample, of an interrupt or of the C library, makes a frame on the way."""
+    while (last := wait_until(lambda: selection_on(screen.text()))) != symbol:
+        screen.press("Left")
+        wait_until(lambda: selection_on(screen.text()) not in (None, last), f"a step from {last}")
+
+
 def perf_events(pid):
     return sum("perf_event" in each for each in attached.descriptors(pid).values())
 
@@ -38,7 +50,8 @@ def test_walking_and_zooming(usetop, terminal, target, env):
     screen.wait_for(re.compile(r"([4-9]\d\d|,\d{3}) samples"))
     screen.press("Up")
     wait_for_selection(screen, "sixty")
-    screen.press("Left", "Enter")
+    walk_left_to(screen, "forty")
+    screen.press("Enter")
     assert "sixty" not in screen.wait_for_absence("sixty")
     screen.press("Up")
     samples = re.search(r"[\d,]+ samples", wait_for_selection(screen, "thirty"))[0]

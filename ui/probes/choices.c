@@ -42,7 +42,6 @@ static const Option target[] = {
 };
 
 const OptionGroup probe_target_options = {"Target", OPTIONS(target), check_target};
-const OptionGroup probe_time_options = {"Time", .options = target, .count = 1};
 
 static const char *stack_format_choice(size_t index)
 {

@@ -6,7 +6,6 @@
 #include "ui/probes/page.h"
 
 extern const OptionGroup probe_target_options; // -p -t
-extern const OptionGroup probe_time_options;   // -t alone, for a probe of the whole machine
 extern const OptionGroup probe_output_options; // --format text|json, --output, --top, -w
 extern const OptionGroup stack_output_options; // the same with folded and svg, from a frame table
 extern const OptionGroup unranked_output_options; // text and JSON without --top
