@@ -10,7 +10,7 @@
 
 // Loading the BPF reader costs about as much as reading this many threads from /proc once, and
 // pays on a smaller machine only if usetop keeps running.
-enum { BPF_PAYS_FROM_THREADS = 1000, BPF_PAYS_FROM_ROUND = 5 };
+enum { BPF_PAYS_FROM_THREADS = 1000, BPF_PAYS_FROM_ROUND = 5, BPF_PAYS_FROM_SAMPLES = 30 };
 
 // /proc may be another pid namespace's, or a sandbox's imitation.
 static bool is_own_proc(KernelFiles *files)
@@ -105,7 +105,12 @@ void readers_close(Readers *readers)
 
 static bool bpf_pays(const Collection *collection, const Ledger *ledger)
 {
-    return ledger->round >= BPF_PAYS_FROM_ROUND ||
+    const Wants *wants = collection->wants;
+    if (wants->only_watched) {
+        return ledger->threads_by_tid.count >= BPF_PAYS_FROM_THREADS;
+    }
+    const bool ends_soon = wants->samples > 0 && wants->samples < BPF_PAYS_FROM_SAMPLES;
+    return (ledger->round >= BPF_PAYS_FROM_ROUND && !ends_soon) ||
            task_counts_read(collection->files).threads >= BPF_PAYS_FROM_THREADS;
 }
 

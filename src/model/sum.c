@@ -21,7 +21,11 @@ static void add_column(Sum *sum, const Reading *reading, ColumnId column)
     switch (row->type->columns[column].kind) {
     case COUNTER:
     case COUNTER32:
-        add_rise(sum, reading, column);
+        if (reading->before == row) {
+            row_add(sum->rise, column, 0);
+        } else {
+            add_rise(sum, reading, column);
+        }
         row_add(sum->now, column, row_number(row, column));
         break;
     case GAUGE:
@@ -47,7 +51,7 @@ void sum_add_columns(Sum *sum, const Reading *reading, ColumnId first, bool is_f
             }
         } else if (is_first) {
             row_copy_cell(sum->now, row, column);
-        } else if (!row_cell_equals(sum->now, row, column)) {
+        } else if (row_knows(sum->now, column) && !row_cell_equals(sum->now, row, column)) {
             row_forget(sum->now, column);
         }
     }

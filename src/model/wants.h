@@ -14,9 +14,11 @@ typedef struct Wants {
     TableSet tables;
     TableSet patient_tables; // those of them that may be read seldom, if they are dear
     unsigned details;        // bits of Detail
+    uint64_t samples;        // how many will be taken at most; 0 for unknown
     // These are read afresh even if they did not run: the rows on screen.
     WatchedTask watched[MAX_WATCHED_TASKS];
     size_t watched_count;
+    bool only_watched; // no other process need be read
     // These are what the tables of inspection.h are about.
     WatchedTask focused[MAX_FOCUSED_TASKS];
     size_t focused_count;

@@ -38,6 +38,7 @@ class Cost:
     resident_mib: float = None
     descriptors: int = None
     first_frame_ms: float = None
+    first_tasks_ms: float = None
     slowest_key_ms: float = None
 
     def named(self, name):
@@ -124,6 +125,14 @@ class Watched:
         self.read_until(lambda _: True, f"answer to the key {key!r}")
         return (time.monotonic() - pressed) * 1000
 
+    def ms_to_show(self, key, text):
+        """For a screen that changes by itself too, where not all output is an answer."""
+        pressed = time.monotonic()
+        self._latest = b""
+        self.type(key)
+        self.ms_until_it_shows(text)
+        return (time.monotonic() - pressed) * 1000
+
     def slowest_key_ms(self, keys):
         deadline = time.monotonic() + KEY_TEST_SECONDS
         slowest = 0
@@ -169,14 +178,15 @@ def measure(name, monitor, command, env, seconds, keys, must_show):
     try:
         with watch(command, env, monitor.on_terminal) as watched:
             first_frame_ms = watched.ms_until_it_shows(monitor.first_frame)
-            if must_show:
-                watched.ms_until_it_shows(must_show)
+            # The peers draw nothing before they have read the tasks.
+            first_tasks_ms = watched.ms_until_it_shows(must_show) if must_show else first_frame_ms
             watched.drain(WARM_UP_SECONDS)
             if monitor.silent_when_still:
                 cost.cpu_ms = watched.cpu_ms_per_second(seconds)
             else:
                 cost.cpu_ms = watched.cpu_ms_per_refresh(seconds)
             cost.first_frame_ms = first_frame_ms
+            cost.first_tasks_ms = first_tasks_ms
             cost.resident_mib = watched.resident_mib()
             cost.descriptors = watched.descriptors()
             if keys:

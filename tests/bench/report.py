@@ -8,6 +8,7 @@ FIGURES = {
     "resident_mib": "resident MiB",
     "descriptors": "descriptors",
     "first_frame_ms": "first frame ms",
+    "first_tasks_ms": "first tasks ms",
     "slowest_key_ms": "slowest key ms",
 }
 

@@ -379,3 +379,14 @@ def test_rows_explain_a_parallel_compile(exit_watch, tmp_path):
     busy = all_cpus_seconds("busy_pct")
     assert 0.9 * busy <= cpu_seconds(samples) <= 1.1 * busy
     assert all_cpus_seconds("unexplained_cpu_pct") <= 0.1 * busy
+
+
+@pytest.mark.needs_command("strace")
+def test_a_report_on_one_thread_reads_no_other_process(usetop, puppet, processes, tmp_path):
+    worker = puppet.do("worker", "rest")
+    bystander = processes.start("sleep", 60)
+    report = usetop.command("-H", "-p", worker, "--format", "csv", "--fields", "pid,tid", 0.1, 1)
+    traced = processes.start("strace", "-f", "-e", "openat", "-o", tmp_path / "opened", *report)
+    assert traced.communicate()[0].decode().endswith(f",{puppet.pid},{worker}\n")
+    opened = (tmp_path / "opened").read_text()
+    assert f"proc/{puppet.pid}/" in opened and f"proc/{bystander.pid}/" not in opened

@@ -83,8 +83,8 @@ static Monitor *open_monitor(const Options *options, const Watch *watch, const R
     wants.details |= DETAIL_OPEN_FILES;
     if (watch->is_live) {
         const bool is_short = watch->seconds <= short_seconds;
-        settings.sampler.interval_seconds =
-            watch->seconds / ceil(watch->seconds / (is_short ? 0.5 : 1));
+        wants.samples = (uint64_t)ceil(watch->seconds / (is_short ? 0.5 : 1));
+        settings.sampler.interval_seconds = watch->seconds / (double)wants.samples;
         if (is_short) {
             analysis_want_everything(&wants);
         }

@@ -2,12 +2,23 @@
 
 #include "tables/checklist.h"
 #include "tables/finding.h"
+#include "tables/memory.h"
 #include "tables/system.h"
+#include "tables/task.h"
 #include "ui/report/formats.h"
 #include "ui/views/screens.h"
 #include "ui/views/use_summary.h"
 
 #include <stdlib.h>
+
+// Only -p makes a report watch tasks. Any other table may count tasks, or be made from them.
+static bool is_only_about_chosen_tasks(const Wants *wants)
+{
+    const TableSet own = table_bit(&process_table) | table_bit(&thread_table) |
+                         table_bit(&memory_table) | table_bit(&collector_table);
+    return wants->watched_count > 0 && wants->watched_count < MAX_WATCHED_TASKS &&
+           (wants->tables & ~own) == 0 && !wants_detail(wants, DETAIL_TASK_TRAFFIC);
+}
 
 Wants report_wants(const Report *report)
 {
@@ -36,6 +47,8 @@ Wants report_wants(const Report *report)
             }
         }
     }
+    wants.only_watched = is_only_about_chosen_tasks(&wants);
+    wants.samples = report->options->count;
     return wants;
 }
 

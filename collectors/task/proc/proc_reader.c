@@ -80,6 +80,23 @@ static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts 
     reader->last_pid = last_pid;
 }
 
+// An id may be that of a side thread, whose status names its process.
+static void discover_watched_processes(Scan *scan)
+{
+    const Wants *wants = scan->collection->wants;
+    for (size_t index = 0; index < wants->watched_count; index++) {
+        const int32_t id = wants->watched[index].pid;
+        Span status;
+        uint64_t pid = 0;
+        if (ledger_thread(scan->ledger, id) == NULL &&
+            kernel_read(scan->collection->files, &status, "proc/%d/status", id) &&
+            span_find_number(status, "Tgid:", &pid) &&
+            ledger_process(scan->ledger, (int32_t)pid) == NULL) {
+            proc_read_whole_process(scan, (int32_t)pid);
+        }
+    }
+}
+
 // A thread that waits for a CPU or for I/O changes state without running.
 static void review_waiting_threads(Scan *scan, const Process *process)
 {
@@ -178,7 +195,11 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
             waiting_threads += process->waiting_threads;
         }
     }
-    discover_processes(reader, scan, &counts);
+    if (scan->is_native && scan->collection->wants->only_watched) {
+        discover_watched_processes(scan);
+    } else {
+        discover_processes(reader, scan, &counts);
+    }
     if (scan->is_native && !scan->reads_everything) {
         review_watched(scan);
         const bool is_urgent = suspects_starved_thread(reader, &counts, waiting_threads);

@@ -6,7 +6,9 @@ from bench.scenarios import scenario
 from support import paths
 
 ROUNDS = 3
+SCANNING_ROUNDS = 8
 SILENCE_SECONDS = 0.1
+SCANNING = "help, while it samples"
 END = "\x1bOF"
 HOME = "\x1bOH"
 ERASE_LINE = "\x15"
@@ -62,6 +64,18 @@ def time_steps(command, home, pause_key, steps):
     return slowest
 
 
+def slowest_help_ms(command, home, shown_by_help):
+    """The monitor samples ten times a second, so the key meets every part of a scan."""
+    answers = []
+    with watch(command, {"HOME": home}, on_terminal=True) as watched:
+        watched.ms_until_it_shows(b"crowd")
+        for _ in range(SCANNING_ROUNDS):
+            watched.drain(SILENCE_SECONDS * 1.3)
+            answers.append(watched.ms_to_show("h", shown_by_help))
+            watched.ms_to_show("h", b"crowd")
+    return max(answers)
+
+
 @scenario
 def browsing(bench):
     """The slowest answer to a key in ms, with 6,000 processes x 5 threads listed"""
@@ -71,6 +85,9 @@ def browsing(bench):
         with bench.load(Crowd(processes=6000, threads=5)):
             ours = time_steps(usetop, bench.folder, "p", STEPS)
             theirs = time_steps([htop], bench.folder, "Z", HTOP_STEPS) if htop else {}
+            ours[SCANNING] = slowest_help_ms([*usetop, "-d", "0.1"], bench.folder, b"Searching")
+            if htop:
+                theirs[SCANNING] = slowest_help_ms([htop, "-d", "1"], bench.folder, b"Released")
     except MonitorFailed as failure:
         bench.report.problem("failed", str(failure))
         return

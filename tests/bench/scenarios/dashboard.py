@@ -27,6 +27,7 @@ def crowd(bench):
         bench.report.compare("resident_mib", cost, top, times_less=1)
         bench.report.compare("descriptors", cost, top, at_most=2100)
         bench.report.compare("first_frame_ms", cost, top, at_most=100)
+        bench.report.compare("first_tasks_ms", cost, top, times_less=2)
         bench.report.compare("slowest_key_ms", cost, top, at_most=20)
 
 

@@ -13,6 +13,6 @@ def peers(bench):
         others = [bench.measure(peer) for peer in monitors.PEERS]
     for other in others:
         bench.report.compare("cpu_ms", cost, other, times_less=2)
-    for figure in ("resident_mib", "first_frame_ms"):
+    for figure in ("resident_mib", "first_frame_ms", "first_tasks_ms"):
         for other in others:
             bench.report.compare(figure, cost, other)

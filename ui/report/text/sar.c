@@ -109,9 +109,11 @@ static void write_heading(Report *report, const Sample *sample)
     if (is_first || has_rebooted || has_gap ||
         !is_one_day((Period){sheet->last.wall_nanoseconds, moment->wall_nanoseconds})) {
         const char *hostname = sample_text(sample, &system_hostname);
-        buffer_printf(out, "%s%s  ", is_first ? "" : "\n",
-                      date_text(moment->wall_nanoseconds).text);
-        safe_text_append(out, span_of(hostname != NULL ? hostname : "-"), SIZE_MAX);
+        buffer_printf(out, "%s%s", is_first ? "" : "\n", date_text(moment->wall_nanoseconds).text);
+        if (hostname != NULL) {
+            buffer_append_string(out, "  ");
+            safe_text_append(out, span_of(hostname), SIZE_MAX);
+        }
         buffer_printf(out, "%s\n",
                       has_rebooted ? "  (rebooted)"
                       : has_gap    ? "  (after a gap)"
