@@ -130,13 +130,22 @@ unpack_kernel() {
     dpkg-deb --extract "$machine"/tmp/linux-image-*.deb "$work/kernel"
 }
 
+# The guest has no network, so it gets a repository on its disk.
+offer_only_atop() {
+    inside "$machine" 'cd /srv
+        apt-get download -qq atop
+        apt-cache show --no-all-versions atop | sed "s|^Filename: .*/|Filename: |" >Packages
+        echo "deb [trusted=yes] file:/srv ./" >/etc/apt/sources.list
+        rm -r /var/lib/apt/lists/*'
+}
+
 step_service() {
     cp "$("$top/build.sh" deb)" "$machine/root/usetop.deb"
-    # The guest has no network, so what it installs is fetched here.
+    # The package goes again, and leaves its dependencies.
     install_in "$machine" systemd-sysv jq /root/usetop.deb
-    inside "$machine" 'dpkg --purge usetop && userdel usetop
-        apt-get install -qq --download-only --no-install-recommends atop'
+    inside "$machine" 'dpkg --purge usetop && userdel usetop'
     unpack_kernel
+    offer_only_atop
     cp "$here/service.sh" "$top"/build-aux/{install-packages,packages} "$machine/root"
     cp "$here/check-usetop.service" "$machine/etc/systemd/system"
     inside "$machine" 'systemctl -q enable check-usetop.service'

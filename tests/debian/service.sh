@@ -6,7 +6,7 @@ trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 20 -u $unit' E
 
 unit=usetop-record.service
 archive=/var/log/usetop
-most_exposure_tenths=50
+most_exposure_tenths=35
 patience_seconds=120
 
 property() { systemctl show --value -p "$1" "${2-$unit}"; }
@@ -33,7 +33,8 @@ wait_for_new_samples() {
 # What the last sample of the recording $1 could read.
 reach_of() {
     usetop --replay "$1" -b --format json --tables collector,filesystem | tail -n 1 |
-        jq -cM '(.collector[] | [.name, .state, .reason, .advice]), (.filesystem[] | [.mount, .read_only])'
+        jq -cM '(.collector[] | [.name, .state, .method, .reason]),
+            (.filesystem[] | [.mount, .read_only])'
 }
 
 check_hardening() {
@@ -44,11 +45,19 @@ check_hardening() {
     expect $'700 usetop\n600 usetop' "$(stat -c '%a %U' $archive $archive/* | uniq)"
 }
 
+# With the dear readings too, which need the most.
 check_it_sees_what_root_does() {
-    usetop record -n 3 /root/as-root.rec
+    local record="record --task-reader bpf --tables cpu,open_file,socket,tcp_traffic,sensor"
+    mkdir /run/systemd/system/$unit.d
+    printf '%s\n' '[Service]' ExecStart= "ExecStart=/usr/bin/usetop $record $archive/" \
+        >/run/systemd/system/$unit.d/override.conf
+    systemctl daemon-reload
+    systemctl restart $unit
+    wait_for_new_samples
+    # shellcheck disable=SC2086  # several words
+    usetop $record -n 3 /root/as-root.rec
     reach_of $archive
     expect "$(reach_of /root/as-root.rec)" "$(reach_of $archive)"
-    expect systemd "$(replay -p 1 | tail -n 1 | jq -r '.process[0].name')"
 }
 
 check_an_upgrade_restarts_it() {
@@ -72,6 +81,7 @@ first_boot() {
     expect_off $unit
     systemctl enable --now $unit
     wait_for_new_samples
+    expect systemd "$(replay -p 1 | tail -n 1 | jq -r '.process[0].name')"
     check_hardening
     check_it_sees_what_root_does
     check_an_upgrade_restarts_it
