@@ -1,14 +1,18 @@
 // Spends 60%, 30% and 10% of its time in three functions that keep no frame pointer.
 //   shares SECONDS [THREADS]   runs for that much CPU time, so that a busy machine takes no samples
 //                              away; and so do as many more threads, named "worker"
+#ifdef __clang__
+#define APART __attribute__((noinline, aligned(64), disable_tail_calls))
+#else
 #pragma GCC optimize("O2", "omit-frame-pointer", "no-optimize-sibling-calls")
+#define APART __attribute__((noinline, aligned(64)))
+#endif
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-#define APART __attribute__((noinline, aligned(64)))
 #define MULTIPLIER ((unsigned long)6364136223846793005U)
 
 // One loop for all three, so that a turn costs the same in each. The seed keeps them distinct.
