@@ -305,6 +305,9 @@ def test_disk_requests(tracer, tmp_path):
         arguments = ["latency", "--disk", "--slowest", 100, "--", *read, "status=none"]
         result = probes.result_of(tracer, *arguments)
     (row,) = [row for row in result["latency"] if row["name"] == device.name]
-    assert (row["count"], row["tid"]) == (25, None)
+    # Some kernels do not report every completion, and usetop must then say so.
+    total = result["latency_total"]
+    unreported = total["lost_events"] + total["unmatched_starts"]
+    assert 20 < 25 - unreported <= row["count"] <= 25 and row["tid"] is None
     texts = {event["text"] for event in result["slow_event"] if event["name"] == device.name}
     assert texts == {"read 8.0 KiB"}

@@ -31,7 +31,10 @@ struct request___old {
 
 #pragma clang attribute pop
 
-enum { OPERATION_MASK = 0xff };
+enum {
+    OPERATION_MASK = 0xff,
+    REQUEUED = 1, // in the place of a request's time, until it is issued again
+};
 
 // Before Linux 5.11, the block tracepoints pass the queue first.
 const volatile bool queue_comes_first;
@@ -101,8 +104,23 @@ int disk_issue(const __u64 *arguments)
 {
     const struct request *request = (const void *)subject_of(arguments);
     const __u64 bio = (__u64)BPF_CORE_READ(request, bio);
-    if (target.pid == 0 || bpf_map_delete_elem(&target_bios, &bio) == 0) {
+    const __u64 earlier = end_request((__u64)request);
+    Tally *tally = own_tally();
+    if (earlier > REQUEUED && tally != NULL) {
+        count(&tally->unseen_completions); // of the last request at this address
+    }
+    if (target.pid == 0 || bpf_map_delete_elem(&target_bios, &bio) == 0 || earlier == REQUEUED) {
         begin_request((__u64)request);
+    }
+    return 0;
+}
+
+SEC("tp_btf/block_rq_requeue")
+int disk_requeue(const __u64 *arguments)
+{
+    __u64 *issued = bpf_map_lookup_elem(&requests, &(__u64){subject_of(arguments)});
+    if (issued != NULL) {
+        *issued = REQUEUED;
     }
     return 0;
 }
@@ -123,7 +141,7 @@ int BPF_PROG(disk_complete, const struct request *request, int status, unsigned 
     const __u64 start = bytes >= request->__data_len ? end_request((__u64)request) : 0;
     const struct gendisk *disk = disk_of(request);
     Tally *tally = own_tally();
-    if (start == 0 || disk == NULL || tally == NULL) {
+    if (start <= REQUEUED || disk == NULL || tally == NULL) {
         return 0;
     }
     const SubjectKey key = {(__u64)BPF_CORE_READ(disk, major),

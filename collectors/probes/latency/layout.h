@@ -52,6 +52,7 @@ typedef struct Tally {
     __u64 stray_ends;
     __u64 unreadable; // a matched argument was in memory that is paged out
     __u64 crowded_out;
+    __u64 unseen_completions;
     __u64 bar_nanoseconds; // the quickest of this CPU's slowest events, and its place
     __u64 bar_place;
 } Tally;

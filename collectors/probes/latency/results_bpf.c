@@ -77,6 +77,7 @@ static Tally sum_tallies(const Latency *latency)
         sum.ends += tallies[cpu].ends;
         sum.stray_ends += tallies[cpu].stray_ends;
         sum.unreadable += tallies[cpu].unreadable;
+        sum.unseen_completions += tallies[cpu].unseen_completions;
         sum.crowded_out += tallies[cpu].crowded_out;
     }
     free(tallies);
@@ -177,10 +178,18 @@ static void add_pairing(const Tally *tally, Row *total, ProbeResults *results)
     }
 }
 
+static void count_open_request(const void *key, const void *value, void *total)
+{
+    (void)key, (void)value;
+    row_add(total, OVERALL_UNMATCHED_STARTS, 1);
+}
+
 static uint64_t note_losses(const Latency *latency, const Tally *tally, ProbeResults *results)
 {
     uint64_t lost = note_missed_events(results, latency->program->obj);
     lost += note_lost_events(results, tally->crowded_out, "the table of open events was full");
+    lost += note_lost_events(results, tally->unseen_completions,
+                             "the kernel did not report a completion");
     return lost +
            note_lost_events(results, tally->unreadable, "an argument to match was not in memory");
 }
@@ -203,6 +212,9 @@ void latency_results(void *state, ProbeResults *results)
     }
     if (latency_is_of_pairs(latency->settings)) {
         add_pairing(&tally, total, results);
+    } else if (latency->settings->kind == LATENCY_OF_DISKS) {
+        row_set(total, OVERALL_UNMATCHED_STARTS, 0);
+        bpf_map_visit(latency->program->maps.requests, count_open_request, total);
     }
     row_set(total, OVERALL_LOST, note_losses(latency, &tally, results));
     if (latency->settings->kind == LATENCY_OF_DISKS && latency->target.pid != 0) {
