@@ -14,7 +14,7 @@ def probe_command(guest, *arguments):
 
 
 def test_profile(guest):
-    report = probe_command(guest, "profile", "-F", 199, "--", "shares", 1)
+    report = probe_command(guest, "profile", "-F", 199, "--", "shares", 3)
     assert only_row(report, "function", symbol="sixty")["self_pct"] > 20
     assert only_row(report, "function", symbol="main")["total_pct"] > 50
 

@@ -25,7 +25,7 @@
 
 enum { ROUNDS_BETWEEN_LOOKS = 100 }; // at the clock, which takes a system call
 
-static double end_seconds;
+static double work_seconds;
 
 APART static void sixty(unsigned long turns){SPIN(6 * turns, 60)}
 
@@ -48,6 +48,7 @@ static double cpu_seconds(void)
 
 APART static void *work(void *unused)
 {
+    const double end_seconds = cpu_seconds() + work_seconds;
     unsigned seed = 1;
     for (unsigned round = 1; round % ROUNDS_BETWEEN_LOOKS != 0 || cpu_seconds() < end_seconds;
          round++) {
@@ -65,7 +66,7 @@ int main(int count, char *words[])
         fputs("usage: shares SECONDS [THREADS]\n", stderr);
         return 2;
     }
-    end_seconds = strtod(words[1], NULL);
+    work_seconds = strtod(words[1], NULL);
     for (long left = count > 2 ? strtol(words[2], NULL, 10) : 0; left > 0; left--) {
         pthread_t thread;
         if (pthread_create(&thread, NULL, work, NULL) == 0) {
