@@ -14,7 +14,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <netlink/genl/ctrl.h>
-#include <netlink/genl/genl.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/param.h>
 
@@ -33,11 +32,6 @@ int nl_connect(struct nl_sock *socket, int protocol)
 {
     (void)socket, (void)protocol;
     return 0;
-}
-
-int genl_connect(struct nl_sock *socket)
-{
-    return nl_connect(socket, NETLINK_GENERIC);
 }
 
 int genl_ctrl_resolve(struct nl_sock *socket, const char *name)
@@ -93,22 +87,6 @@ ssize_t recv(int descriptor, void *buffer, size_t capacity, int flags)
     return (ssize_t)((flags & MSG_TRUNC) != 0 ? datagram.length : copied);
 }
 
-int recvmmsg(int descriptor, struct mmsghdr *messages, unsigned capacity, int flags,
-             struct timespec *timeout)
-{
-    (void)timeout;
-    unsigned count = 0;
-    for (; count < capacity; count++) {
-        const struct iovec *room = messages[count].msg_hdr.msg_iov;
-        const ssize_t length = recv(descriptor, room->iov_base, room->iov_len, flags);
-        if (length < 0) {
-            break;
-        }
-        messages[count].msg_len = (unsigned)length;
-    }
-    return count > 0 ? (int)count : -1;
-}
-
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 static void run_collectors(const Collector *const collectors[], void *states[], size_t count)
@@ -141,11 +119,16 @@ static void run_collectors(const Collector *const collectors[], void *states[], 
     }
 }
 
+static void ignore(TaskstatsReply *reply, void *context)
+{
+    (void)reply, (void)context;
+}
+
 static void receive_taskstats(void)
 {
     TaskstatsSocket *socket = taskstats_open();
     while (socket != NULL && unsent.length > 0) {
-        taskstats_receive(socket, TICKS_PER_SECOND, &(TaskstatsReply){0});
+        taskstats_receive(socket, TICKS_PER_SECOND, ignore, NULL);
     }
     taskstats_close(socket);
 }

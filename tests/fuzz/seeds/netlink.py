@@ -82,6 +82,6 @@ def seeds(_):
            + waiting(link(2, change=RTM_DELLINK)) + link_counters(9))
     yield LINKS + datagrams(message(NLMSG_ERROR, u32(1 << 31)))  # It cannot be negated.
     yield SOCKETS + sockets(10) + sockets(20) + sockets(30)
+    acknowledgement = message(NLMSG_ERROR, u32(0))
     for version in range(8, 19):
-        yield (TASKSTATS + waiting(task(version))
-               + waiting(task(version), message(NLMSG_ERROR, bytes(20))))
+        yield TASKSTATS + datagrams(acknowledgement) + waiting(task(version))
