@@ -28,7 +28,11 @@
 #include <unistd.h>
 
 // The empty statement keeps a call from becoming a jump.
+#ifdef __clang__
+#define OWN_FRAME __attribute__((noinline, optnone))
+#else
 #define OWN_FRAME __attribute__((noipa))
+#endif
 #define KEEP_FRAME() __asm__ volatile("")
 
 static pthread_mutex_t mutexes[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
