@@ -94,6 +94,12 @@ def test_a_cgroup_limit_that_is_near_is_shown_and_an_unset_one_is_not(terminal, 
     assert "PIDLIM%" in screen and "MEMLIM" not in screen
 
 
+def test_a_wide_screen_has_command_lines_beside_the_names(show, machine):
+    populate(machine)
+    show(machine, columns=170).wait_for(row("300", "cruncher", "/usr/bin/cruncher --fast"))
+    assert "COMMAND" not in show(machine, columns=169).wait_for("NAME")
+
+
 def test_threads_show_their_own_use(show, machine):
     show(populate(machine), "--screen", "threads").wait_for(
         row("301", "300", "60.0", "crunch-worker")

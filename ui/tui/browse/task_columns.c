@@ -43,7 +43,15 @@ static void make_room_for_command(ShownFields *shown)
     ARRAY_PUSH(shown, (ShownField){&task_command});
 }
 
-void task_columns_fill(Pane *pane, const Options *options)
+// Beside the usual columns, a wide screen would stay half empty.
+static bool has_room_for_command(const Pane *pane, int width)
+{
+    enum { WIDE_COLUMNS = 168 };
+    return width >= WIDE_COLUMNS && pane->columns.count == 0 &&
+           !query_is_arranged(&pane->tasks.query) && pane->kind->screen->lists_task == NULL;
+}
+
+void task_columns_fill(Pane *pane, const Options *options, int width)
 {
     List *list = &pane->tasks;
     const bool is_scrolled = list->sideways > 0 && list->query.group_by == NULL;
@@ -54,6 +62,9 @@ void task_columns_fill(Pane *pane, const Options *options)
     } else {
         screen_add_task_columns(&list->fields, pane->kind->screen, list->query.table,
                                 shows_command_line);
+    }
+    if (!shows_command_line && has_room_for_command(pane, width)) {
+        ARRAY_PUSH(&list->fields, (ShownField){&task_command, 2});
     }
     if (is_scrolled) {
         make_room_for_command(&list->fields);

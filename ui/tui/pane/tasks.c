@@ -100,7 +100,7 @@ void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
         list->query.keeps = passes_all;
         list->query.context = &tests;
     }
-    task_columns_fill(pane, options);
+    task_columns_fill(pane, options, area.width);
     if (dashboard->control.has_reniced && shown_find(&list->fields, &task_nice) != NULL) {
         shown_insist(&list->fields, &task_nice);
     }

@@ -29,7 +29,7 @@ static bool is_used(const Reading *disk, const void *unused)
            reading_number(disk, &disk_in_flight) > 0;
 }
 
-static const Field *const rare_fields[] = {&disk_errors, &disk_mapper_name, NULL};
+static const Field *const rare_fields[] = {&disk_errors, &disk_mapper_name, &disk_below, NULL};
 static const Devices disks = {&disk_busy_pct, &disk_io_bytes_per_s, is_used,
                               .rare_fields = rare_fields};
 

@@ -130,26 +130,17 @@ static void draw_legend(Area line, const HeatMap *map)
     }
 }
 
-static bool has_fired(const Reading *source, const void *unused)
-{
-    (void)unused;
-    return row_number(source->now, IRQ_COUNT) > 0;
-}
-
 static void put_heat_map(Pane *pane, Dashboard *dashboard, Area *area, int max_lines)
 {
     const Sample *sample = dashboard->feed->sample;
     List *list = &pane->devices;
     list->query = rows_query(&dashboard->options, &irq_table, &irq_count_per_s);
-    list->query.keeps = dashboard->options.shows_idle_devices ? NULL : has_fired;
     list->fields.count = 0;
     shown_add(&list->fields, columns, LENGTH_OF(columns));
     HeatMap map = plan_map(sample, MAX(area->width - TEXT_COLUMNS, area->width / 4));
     list->context = &map;
     list->picture = (Picture){cell_count(&map) * map.cell_columns, &irq_count_per_s, draw_heat};
-    list->when_empty = sample_table(sample, &irq_table)->count > 0
-                           ? "None has fired."
-                           : "No interrupts can be read: key 0 says why.";
+    list->when_empty = "No interrupts can be read: key 0 says why.";
     const int legend_lines = max_lines > 6 ? 1 : 0;
     pane_draw_list(pane, dashboard, list,
                    take_top(area, list_lines_needed(list, sample, max_lines - legend_lines)));
