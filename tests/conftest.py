@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,10 @@ from support.usetop import Usetop
 
 def pytest_configure():
     os.umask(0o022)  # What the tests write, nobody has to be able to read.
+    # Under nohup or a script's &, these are ignored, and would be by all that the tests start.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_runtest_setup(item):
