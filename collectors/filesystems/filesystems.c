@@ -243,7 +243,7 @@ static void collect(void *opened, Collection *collection)
         forbidden_count += each->is_forbidden;
     }
     if (forbidden_count > 0) {
-        collection_partial(collection, "%zu mounts are out of reach", forbidden_count);
+        collection_partial(collection, "mounts out of reach: %zu", forbidden_count);
         collection_advise(collection, "run as root");
     }
 }

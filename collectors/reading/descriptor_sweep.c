@@ -139,12 +139,12 @@ static void report(const DescriptorSweep *sweep, const Sweeping *sweeping, size_
         forbidden_count += visit->is_forbidden;
     }
     if (forbidden_count > 0) {
-        collection_partial(sweeping->collection, "the descriptors of %zu processes are hidden",
+        collection_partial(sweeping->collection, "processes with hidden descriptors: %zu",
                            forbidden_count);
         collection_advise(sweeping->collection, "run as root");
     }
     if (left_count > 0) {
-        collection_partial(sweeping->collection, "%zu processes are not searched yet", left_count);
+        collection_partial(sweeping->collection, "processes not searched yet: %zu", left_count);
     }
 }
 

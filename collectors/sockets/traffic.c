@@ -118,7 +118,7 @@ static void open_counters(const Pass *pass)
     pass->state->sights = sights;
     if (hidden_count > 0) {
         collection_partial(pass->collection,
-                           "%zu processes are hidden, or in other network namespaces",
+                           "processes that are hidden or in other network namespaces: %zu",
                            hidden_count);
     }
 }

@@ -72,9 +72,10 @@ static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts 
         list_processes(scan);
         reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
     } else {
-        try_pids(scan, reader->unsure_from_pid, last_pid);
+        // A program that chooses its pid can be given the last one again.
+        try_pids(scan, forked ? MIN(reader->unsure_from_pid, last_pid) : reader->unsure_from_pid, last_pid);
     }
-    const uint64_t unsure_pids = forked ? MIN(NEWEST_PIDS, last_pid) : 0;
+    const uint64_t unsure_pids = last_pid != reader->last_pid ? MIN(NEWEST_PIDS, last_pid) : 0;
     reader->unsure_from_pid = last_pid + 1 - unsure_pids;
     reader->forks = forks;
     reader->last_pid = last_pid;

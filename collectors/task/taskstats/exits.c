@@ -172,7 +172,7 @@ static void report_dropped(Exits *exits, Collection *collection)
 {
     const uint64_t dropped = taskstats_dropped(exits->socket);
     if (dropped != exits->dropped) {
-        collection_partial(collection, "%llu exit records were lost",
+        collection_partial(collection, "lost exit records: %llu",
                            (unsigned long long)(dropped - exits->dropped));
     }
     exits->dropped = dropped;
