@@ -1,5 +1,7 @@
 """The task readers against each other and against the kernel's own files."""
 
+import itertools
+
 from pytest import approx
 
 from kernels.guest import DATA_DISK, Puppet, Watch, eventually
@@ -26,10 +28,32 @@ def switch_delay_accounting_on(guest):
     return switcher
 
 
+def time_spent_on_tasks(sample):
+    return only_row(sample, "collector", name="tasks")["cpu_time_seconds"]
+
+
+def reads_of_tasks(watch):
+    """The new samples in which tasks were read, each with the time since the read before it.
+
+    In a starved emulator the collector slows itself, and the other samples repeat its rates.
+    """
+    first = len(watch.samples)
+    spent = time_spent_on_tasks(watch.catch_up()[-1])
+    watch.until(lambda sample: time_spent_on_tasks(sample) != spent)
+    reads, seconds = [], 0
+    for index, (before, sample) in enumerate(itertools.pairwise(watch.samples), start=1):
+        seconds += sample["interval_seconds"]
+        if time_spent_on_tasks(sample) != time_spent_on_tasks(before):
+            if index >= first:
+                reads.append({**sample, "interval_seconds": seconds})
+            seconds = 0
+    return reads
+
+
 def assert_readers_agree(guest, puppet, worker, watches):
     puppet.do("main", "burn", 200)
     puppet.do("main", "transfer", 8)
-    seen = [watch.catch_up() for watch in watches]
+    seen = [reads_of_tasks(watch) for watch in watches]
     run_seconds = int(guest.run(f"cat /proc/{puppet.pid}/schedstat").split()[0]) / 1e9
     views = []
     for reader, samples in zip(READERS, seen):
@@ -54,7 +78,8 @@ def test_the_readers_agree(guest, slow_disk):
     worker = puppet.do("worker", "rest")
     puppet.do("main", "allocate", 8)
     puppet.do("main", "transfer", 1)
-    options = ("-p", puppet.pid, "--tables", "process,thread", "--fields", f"{GAUGES},{RATES}")
+    fields = f"{GAUGES},{RATES},collector.name,collector.cpu_time_seconds"
+    options = ("-p", puppet.pid, "--tables", "process,thread,collector", "--fields", fields)
     watches = [watch_with(guest, reader, *options) for reader in READERS]
     eventually(lambda: assert_readers_agree(guest, puppet, worker, watches))
 

@@ -73,7 +73,8 @@ static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts 
         reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
     } else {
         // A program that chooses its pid can be given the last one again.
-        try_pids(scan, forked ? MIN(reader->unsure_from_pid, last_pid) : reader->unsure_from_pid, last_pid);
+        try_pids(scan, forked ? MIN(reader->unsure_from_pid, last_pid) : reader->unsure_from_pid,
+                 last_pid);
     }
     const uint64_t unsure_pids = last_pid != reader->last_pid ? MIN(NEWEST_PIDS, last_pid) : 0;
     reader->unsure_from_pid = last_pid + 1 - unsure_pids;
