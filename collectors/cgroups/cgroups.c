@@ -342,7 +342,8 @@ static void collect(void *state, Collection *collection)
     read_if_lively(&pass, tree->root);
     read_below(&pass, tree->root);
     if (tree->unreadable_count > 0) {
-        collection_partial(collection, "cgroups that cannot be listed: %zu", tree->unreadable_count);
+        collection_partial(collection, "cgroups that cannot be listed: %zu",
+                           tree->unreadable_count);
         collection_advise(collection, "run as root");
     }
 }

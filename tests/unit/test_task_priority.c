@@ -13,8 +13,9 @@ static pid_t start_sleeper(void)
 {
     const pid_t pid = fork();
     assert_true(pid >= 0);
-    while (pid == 0) {
+    if (pid == 0) {
         pause();
+        _exit(0);
     }
     return pid;
 }
