@@ -9,6 +9,7 @@ import zlib
 from pathlib import Path
 
 from support import paths
+from support.uncached import libraries_of
 
 # Each series, and the meta-package that depends on its newest kernel.
 SERIES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
@@ -69,8 +70,7 @@ def kernel_folder(series):
 
 def copy_with_libraries(program, root):
     shutil.copy(program, root / "bin")
-    needed = subprocess.run(["ldd", program], capture_output=True, text=True).stdout
-    for library in re.findall(r"(/\S+) \(0x", needed):
+    for library in libraries_of(program):
         copy = root / library.lstrip("/")
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(library, copy)
