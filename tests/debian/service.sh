@@ -48,6 +48,8 @@ check_hardening() {
 # With the dear readings too, which need the most.
 check_it_sees_what_root_does() {
     local record="record --task-reader bpf --tables cpu,open_file,socket,tcp_traffic,sensor"
+    # At Debian's 3, hardware counters need CAP_SYS_ADMIN.
+    echo 2 >/proc/sys/kernel/perf_event_paranoid
     mkdir /run/systemd/system/$unit.d
     printf '%s\n' '[Service]' ExecStart= "ExecStart=/usr/bin/usetop $record $archive/" \
         >/run/systemd/system/$unit.d/override.conf
