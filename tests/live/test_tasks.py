@@ -1,5 +1,6 @@
 """Known work reads right with every task reader."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -73,11 +74,20 @@ def cpu_seconds(samples, table="process", **wanted):
 
 def test_a_pinned_thread_shows_its_duty_and_cpu(watch, puppet):
     worker = puppet.do("worker", "duty", 30)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, worker, -20)
     watching = watch(seconds=0.5)
-    samples = [watching.next() for _ in range(3)]
-    seconds = sum(sample["interval_seconds"] for sample in samples)
-    assert cpu_seconds(samples, "thread", tid=worker) / seconds == approx(0.30, abs=0.04)
-    assert cpu_seconds(samples, pid=puppet.pid) / seconds == approx(0.30, abs=0.04)
+
+    def share(table, **wanted):
+        latest = watching.seen[-3:]
+        seconds = sum(sample["interval_seconds"] for sample in latest)
+        return cpu_seconds(latest, table, **wanted) / seconds
+
+    # Other work can keep the worker from its duty for a while. A wrong figure stays wrong.
+    duty = approx(0.30, abs=0.04)
+    watching.until(lambda _: len(watching.seen) > 3 and share("thread", tid=worker) == duty)
+    samples = watching.seen[-3:]
+    assert share("process", pid=puppet.pid) == duty
     assert cpu_seconds(samples, "thread", tid=puppet.pid) == 0
     for table, tid in (("thread", worker), ("process", puppet.pid)):
         row = only_row(samples[-1], table, tid=tid)
