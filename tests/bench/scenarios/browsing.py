@@ -72,7 +72,7 @@ def slowest_help_ms(command, home, shown_by_help):
         for _ in range(SCANNING_ROUNDS):
             watched.drain(SILENCE_SECONDS * 1.3)
             answers.append(watched.ms_to_show("h", shown_by_help))
-            watched.ms_to_show("h", b"crowd")
+            watched.ms_to_show("h", b"USER")
     return max(answers)
 
 
