@@ -1,7 +1,7 @@
 #include "ui/monitor.h"
 
 #include "diagnose/standing.h"
-#include "model/stretch.h"
+#include "model/periods/stretch.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
 #include "tables/task.h"

@@ -1,6 +1,6 @@
 #include "collectors/probes/probe.h"
 
-#include "tables/note.h"
+#include "tables/probes/note.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/moment.h"
-#include "tables/note.h"
+#include "tables/probes/note.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "diagnose/analysis.h"
 
 #include "base/clock.h"
-#include "diagnose/checklist.h"
+#include "diagnose/review/checklist.h"
 #include "diagnose/rules/rules.h"
 #include "tables/filesystem.h"
 #include "tables/socket.h"

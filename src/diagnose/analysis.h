@@ -2,8 +2,8 @@
 #pragma once
 
 #include "diagnose/thresholds.h"
+#include "model/periods/window.h"
 #include "model/wants.h"
-#include "model/window.h"
 
 typedef struct Analysis Analysis;
 

@@ -1,6 +1,6 @@
 #include "diagnose/cgroups.h"
 
-#include "diagnose/kin.h"
+#include "diagnose/culprits/kin.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"

@@ -10,7 +10,7 @@
 #include "diagnose/thresholds.h"
 #include "diagnose/watchlist.h"
 #include "model/format.h"
-#include "model/window.h"
+#include "model/periods/window.h"
 #include "tables/finding.h"
 
 // Readings that are taken only while a symptom calls for them.

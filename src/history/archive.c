@@ -1,7 +1,7 @@
 #include "history/archive.h"
 
 #include "base/clock.h"
-#include "history/frame.h"
+#include "history/codec/frame.h"
 
 #include <dirent.h>
 #include <fcntl.h>

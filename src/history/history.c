@@ -1,7 +1,7 @@
 #include "history/history.h"
 
 #include "base/clock.h"
-#include "history/decoder.h"
+#include "history/codec/decoder.h"
 #include "history/groups.h"
 #include "history/scanner.h"
 #include "history/times.h"

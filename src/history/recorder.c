@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "history/archive.h"
-#include "history/encoder.h"
+#include "history/codec/encoder.h"
 #include "history/recording_file.h"
 
 #include <errno.h>

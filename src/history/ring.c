@@ -1,6 +1,6 @@
 #include "history/ring.h"
 
-#include "history/encoder.h"
+#include "history/codec/encoder.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Where frames lie: in the ring, in files or in a pipe. All reading goes through this.
 #pragma once
 
-#include "history/frame.h"
+#include "history/codec/frame.h"
 
 #include <sys/types.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "history/frame.h"
+#include "history/codec/frame.h"
 
 typedef struct TimeText {
     char text[32];

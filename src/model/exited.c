@@ -1,7 +1,7 @@
 #include "model/exited.h"
 
-#include "model/group.h"
-#include "model/task_sum.h"
+#include "model/query/group.h"
+#include "model/query/task_sum.h"
 #include "tables/task.h"
 
 #include <stdlib.h>

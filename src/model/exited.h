@@ -1,7 +1,7 @@
 // Tasks of one name that ended in the same interval, as one row.
 #pragma once
 
-#include "model/query.h"
+#include "model/query/query.h"
 
 // For query_run: replaces those that are alike in name and user with their sum, which has the ids
 // of the first and which the selection holds. It must have no sums yet.

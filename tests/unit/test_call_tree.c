@@ -1,5 +1,5 @@
 #include "collectors/probes/stacks/call_tree.h"
-#include "tables/note.h"
+#include "tables/probes/note.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/scene.h"
 #include "ui/report/flame/flame.h"

@@ -2,7 +2,7 @@
 #include "collectors/probes/counters/summary.h"
 #include "collectors/system/cpu_counters.h"
 #include "tables/cpu.h"
-#include "tables/note.h"
+#include "tables/probes/note.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/scene.h"
 

@@ -1,6 +1,6 @@
 // The frame codec: what goes in comes out, and what another release wrote is read by name.
-#include "history/decoder.h"
-#include "history/wire.h"
+#include "history/codec/decoder.h"
+#include "history/codec/wire.h"
 #include "tables/catalog.h"
 #include "tables/cpu.h"
 #include "tests/unit/support/made_up_past.h"

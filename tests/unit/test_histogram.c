@@ -1,5 +1,5 @@
 #include "collectors/probes/bpf/histogram.h"
-#include "tables/durations.h"
+#include "tables/probes/durations.h"
 #include "tests/unit/support/expect.h"
 
 #include <stdlib.h>

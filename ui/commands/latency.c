@@ -1,6 +1,6 @@
 // usetop latency: how long events take, as percentiles and histograms.
 #include "collectors/probes/latency/latency.h"
-#include "tables/latency.h"
+#include "tables/probes/latency.h"
 #include "ui/options/values.h"
 #include "ui/probes/runner.h"
 #include "ui/views/histogram.h"

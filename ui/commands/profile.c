@@ -1,8 +1,8 @@
 // usetop profile: which functions use the CPU.
 #include "collectors/probes/profile/profile.h"
 #include "model/format.h"
-#include "tables/profile.h"
-#include "tables/stacks.h"
+#include "tables/probes/profile.h"
+#include "tables/probes/stacks.h"
 #include "ui/options/values.h"
 #include "ui/probes/runner.h"
 

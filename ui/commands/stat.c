@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "collectors/probes/counters/counters.h"
 #include "model/format.h"
-#include "tables/counter.h"
+#include "tables/probes/counter.h"
 #include "ui/options/values.h"
 #include "ui/probes/choices.h"
 #include "ui/probes/runner.h"

@@ -1,6 +1,6 @@
 // usetop thieves: who takes the CPU from a task.
 #include "collectors/probes/thieves/thieves.h"
-#include "tables/thief.h"
+#include "tables/probes/thief.h"
 #include "ui/probes/runner.h"
 #include "ui/views/histogram.h"
 #include "ui/views/paragraph.h"

@@ -1,6 +1,6 @@
 // usetop timers: what runs periodically.
 #include "collectors/probes/timers/timers.h"
-#include "tables/timer.h"
+#include "tables/probes/timer.h"
 #include "ui/probes/runner.h"
 #include "ui/views/waits.h"
 

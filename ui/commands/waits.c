@@ -1,7 +1,7 @@
 // usetop waits: where threads block.
 #include "collectors/probes/waits/waits.h"
 #include "model/format.h"
-#include "tables/wait.h"
+#include "tables/probes/wait.h"
 #include "ui/probes/runner.h"
 #include "ui/views/paragraph.h"
 #include "ui/views/waits.h"

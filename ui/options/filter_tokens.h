@@ -1,7 +1,7 @@
 // The words and signs of a filter.
 #pragma once
 
-#include "model/filter.h"
+#include "model/query/filter.h"
 
 typedef enum TokenKind {
     TOKEN_END,

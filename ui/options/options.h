@@ -2,7 +2,7 @@
 // has keeps its value in that command's file.
 #pragma once
 
-#include "model/query.h"
+#include "model/query/query.h"
 #include "ui/monitor.h"
 
 typedef struct Format Format;

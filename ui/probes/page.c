@@ -2,7 +2,7 @@
 
 #include "base/safe_text.h"
 #include "model/format.h"
-#include "tables/note.h"
+#include "tables/probes/note.h"
 #include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
 

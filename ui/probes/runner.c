@@ -2,8 +2,8 @@
 
 #include "collectors/probes/run.h"
 #include "model/format.h"
-#include "tables/note.h"
-#include "tables/stacks.h"
+#include "tables/probes/note.h"
+#include "tables/probes/stacks.h"
 #include "ui/probes/child.h"
 #include "ui/probes/choices.h"
 #include "ui/report/flame/flame.h"

@@ -2,7 +2,7 @@
 // It takes any sample and any tables, so batch mode, replays, check and the probes all use it.
 #pragma once
 
-#include "model/window.h"
+#include "model/periods/window.h"
 #include "ui/report/output.h"
 #include "ui/views/columns.h"
 #include "ui/views/rows.h"

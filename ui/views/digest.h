@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "diagnose/journal.h"
+#include "diagnose/review/journal.h"
 
 typedef struct Digest {
     Period period;

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "model/table.h"
-#include "tables/stacks.h"
+#include "tables/probes/stacks.h"
 
 typedef struct FlameFrame {
     const Row *row; // of the frame table

@@ -1,7 +1,7 @@
 #include "ui/views/histogram.h"
 
 #include "model/format.h"
-#include "tables/durations.h"
+#include "tables/probes/durations.h"
 #include "ui/views/paragraph.h"
 
 #include <stdio.h>

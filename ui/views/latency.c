@@ -1,7 +1,7 @@
 #include "ui/views/latency.h"
 
 #include "model/format.h"
-#include "tables/latency.h"
+#include "tables/probes/latency.h"
 #include "ui/views/paragraph.h"
 
 static void append_unmatched(Buffer *out, double count, const char *has, const char *lacks)

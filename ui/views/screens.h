@@ -1,8 +1,8 @@
 // The screens, as far as the dashboard and batch text share them.
 #pragma once
 
+#include "model/periods/window.h"
 #include "model/wants.h"
-#include "model/window.h"
 #include "ui/options/options.h"
 #include "ui/views/columns.h"
 

@@ -2,8 +2,8 @@
 
 #include "model/evaluate.h"
 #include "model/format.h"
-#include "tables/thief.h"
-#include "tables/wait.h"
+#include "tables/probes/thief.h"
+#include "tables/probes/wait.h"
 #include "ui/views/paragraph.h"
 
 static NumberText quantity(const Reading *row, const Field *field)

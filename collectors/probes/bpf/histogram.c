@@ -1,6 +1,6 @@
 #include "collectors/probes/bpf/histogram.h"
 
-#include "tables/durations.h"
+#include "tables/probes/durations.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -3,7 +3,7 @@
 
 #include "collectors/probes/counters/catalog.h"
 #include "collectors/probes/probe.h"
-#include "tables/counter.h"
+#include "tables/probes/counter.h"
 
 // As read() gives it.
 typedef struct CounterRead {

@@ -4,7 +4,7 @@
 #include "collectors/probes/bpf/losses.h"
 #include "collectors/probes/ranking.h"
 #include "model/format.h"
-#include "tables/latency.h"
+#include "tables/probes/latency.h"
 
 #include <bpf/bpf.h>
 #include <stdlib.h>

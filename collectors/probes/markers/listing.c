@@ -2,7 +2,7 @@
 
 #include "collectors/probes/markers/arguments.h"
 #include "collectors/probes/markers/notes.h"
-#include "tables/marker.h"
+#include "tables/probes/marker.h"
 
 #include <stdlib.h>
 #include <unistd.h>

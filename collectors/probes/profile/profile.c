@@ -4,7 +4,7 @@
 #include "collectors/probes/profile/threads.h"
 #include "collectors/probes/stacks/call_tree.h"
 #include "model/format.h"
-#include "tables/profile.h"
+#include "tables/probes/profile.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "collectors/probes/profile/threads.h"
 
-#include "tables/profile.h"
+#include "tables/probes/profile.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "base/key_map.h"
 #include "base/span.h"
-#include "tables/stacks.h"
+#include "tables/probes/stacks.h"
 
 typedef struct Function {
     FunctionKind kind;

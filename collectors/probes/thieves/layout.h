@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/probes/bpf/histogram_layout.h"
-#include "tables/thief_kinds.h"
+#include "tables/probes/thief_kinds.h"
 
 enum {
     MOST_THIEVES = 16384,

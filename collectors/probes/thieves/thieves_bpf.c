@@ -6,7 +6,7 @@
 #include "collectors/probes/ranking.h"
 #include "collectors/probes/thieves/layout.h"
 #include "collectors/probes/thieves/thieves.skel.h"
-#include "tables/thief.h"
+#include "tables/probes/thief.h"
 
 #include <bpf/bpf.h>
 #include <unistd.h>

@@ -7,7 +7,7 @@
 #include "collectors/probes/timers/rhythm.h"
 #include "collectors/probes/timers/timers.skel.h"
 #include "model/format.h"
-#include "tables/timer.h"
+#include "tables/probes/timer.h"
 
 #include <bpf/bpf.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "collectors/probes/stacks/stack.h"
 #include "collectors/probes/waits/layout.h"
-#include "tables/wait.h"
+#include "tables/probes/wait.h"
 
 typedef struct Cause {
     WaitClass class;

@@ -1,9 +1,9 @@
 // The rules, a file for each resource. docs/findings.md says what each looks for.
 #pragma once
 
-#include "diagnose/blame.h"
-#include "diagnose/broods.h"
 #include "diagnose/cgroups.h"
+#include "diagnose/culprits/blame.h"
+#include "diagnose/culprits/broods.h"
 
 void judge_cpu(const Inquiry *inquiry);
 void judge_interrupts(const Inquiry *inquiry);

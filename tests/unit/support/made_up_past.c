@@ -1,7 +1,7 @@
 #include "tests/unit/support/made_up_past.h"
 
 #include "base/clock.h"
-#include "history/encoder.h"
+#include "history/codec/encoder.h"
 #include "model/draft.h"
 #include "tables/catalog.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/draft.h"
-#include "model/window.h"
+#include "model/periods/window.h"
 
 // It starts zeroed.
 typedef struct Scene {

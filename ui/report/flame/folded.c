@@ -1,7 +1,7 @@
 #include "ui/report/flame/flame.h"
 
 #include "base/clock.h"
-#include "tables/stacks.h"
+#include "tables/probes/stacks.h"
 #include "ui/report/plain.h"
 
 #include <inttypes.h>

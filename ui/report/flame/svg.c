@@ -3,7 +3,7 @@
 #include "ui/report/flame/flame.h"
 
 #include "model/format.h"
-#include "tables/note.h"
+#include "tables/probes/note.h"
 #include "ui/report/flame/page.h"
 #include "ui/report/plain.h"
 #include "ui/views/flame.h"

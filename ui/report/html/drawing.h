@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "diagnose/journal.h"
+#include "diagnose/review/journal.h"
 #include "ui/report/html/charts.h"
 
 // A finding on the time axis.

@@ -1,5 +1,5 @@
 // Gathers the samples of a whole period, and writes one page at its end.
-#include "diagnose/checklist.h"
+#include "diagnose/review/checklist.h"
 #include "tables/irq.h"
 #include "tables/task.h"
 #include "ui/report/formats.h"

@@ -4,7 +4,7 @@
 
 #include "base/allocate.h"
 #include "base/key_map.h"
-#include "history/frame.h"
+#include "history/codec/frame.h"
 
 enum { PLOT_BUCKETS = 1024 };
 

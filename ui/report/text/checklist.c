@@ -1,7 +1,7 @@
 #include "ui/report/text/checklist.h"
 
 #include "base/safe_text.h"
-#include "diagnose/checklist.h"
+#include "diagnose/review/checklist.h"
 #include "model/format.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/window.h"
+#include "model/periods/window.h"
 #include "tables/checklist.h"
 
 // The gravest finding's verdict; VERDICT_UNKNOWN where CPU or memory cannot be read.

@@ -1,8 +1,8 @@
 // Where the sample on screen comes from. A feed with state has a Feed as its first member.
 #pragma once
 
+#include "model/periods/window.h"
 #include "model/wants.h"
-#include "model/window.h"
 #include "ui/tui/actions/actions.h"
 #include "ui/tui/terminal/canvas.h"
 

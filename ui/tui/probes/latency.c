@@ -1,6 +1,6 @@
 // Live latencies: the histogram of all, or of the selected thread or disk, above their list.
 #include "ui/views/latency.h"
-#include "tables/latency.h"
+#include "tables/probes/latency.h"
 #include "ui/tui/probes/list_view.h"
 #include "ui/tui/widgets/histogram.h"
 

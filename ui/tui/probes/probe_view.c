@@ -1,7 +1,7 @@
 #include "ui/tui/probes/probe_view.h"
 
 #include "model/format.h"
-#include "tables/note.h"
+#include "tables/probes/note.h"
 #include "tables/task.h"
 
 #include <stdlib.h>

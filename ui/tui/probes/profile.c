@@ -1,7 +1,7 @@
 // The live CPU profile: the busiest functions above their flame graph.
 #include "collectors/probes/profile/profile.h"
 #include "model/format.h"
-#include "tables/profile.h"
+#include "tables/probes/profile.h"
 #include "ui/tui/probes/flame_view.h"
 
 enum {

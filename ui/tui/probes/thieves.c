@@ -1,6 +1,6 @@
 // The live list of thieves, above the histograms of the target's time on and off the CPU.
 #include "collectors/probes/thieves/thieves.h"
-#include "tables/thief.h"
+#include "tables/probes/thief.h"
 #include "ui/tui/probes/list_view.h"
 #include "ui/tui/widgets/histogram.h"
 #include "ui/views/waits.h"

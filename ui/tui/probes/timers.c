@@ -1,6 +1,6 @@
 // The live list of timers.
 #include "collectors/probes/timers/timers.h"
-#include "tables/timer.h"
+#include "tables/probes/timer.h"
 #include "ui/tui/probes/list_view.h"
 #include "ui/views/waits.h"
 

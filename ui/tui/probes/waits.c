@@ -1,8 +1,8 @@
 // Live waits on three pages: by stack, by lock, and as a flame graph.
 #include "collectors/probes/waits/waits.h"
 #include "model/format.h"
-#include "tables/stacks.h"
-#include "tables/wait.h"
+#include "tables/probes/stacks.h"
+#include "tables/probes/wait.h"
 #include "ui/tui/probes/flame_view.h"
 #include "ui/tui/probes/list_view.h"
 #include "ui/views/waits.h"

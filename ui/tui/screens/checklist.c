@@ -1,5 +1,5 @@
 // The ranked findings, above the ten steps of the 60-second checklist.
-#include "diagnose/checklist.h"
+#include "diagnose/review/checklist.h"
 
 #include "base/safe_text.h"
 #include "tables/cgroup_path.h"

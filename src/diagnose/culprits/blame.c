@@ -1,0 +1,193 @@
+#include "diagnose/culprits/blame.h"
+
+#include "diagnose/culprits/broods.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_path.h"
+#include "tables/task.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+// A culprit has at least this part of the heaviest one's amount.
+static const double LEAST_WEIGHT = 0.1;
+// One that has this part of the total is named alone.
+static const double LION_SHARE = 0.6;
+// A crowd is named if it has this much more than the heaviest process.
+static const double CROWD_WEIGHT = 1.5;
+
+// It and init are everybody's parents.
+enum { KTHREADD_PID = 2 };
+
+typedef struct Crowd {
+    const Reading *member;
+    size_t count;
+    double amount;
+} Crowd;
+
+static bool are_alike(const Reading *left, const Reading *right, ColumnId column)
+{
+    return row_knows(left->now, column) && row_cell_equals(left->now, right->now, column);
+}
+
+// Those that share a column with `member`, but for the ones that hardly count.
+static Crowd crowd_around(const Tally *tally, const Leader *member, ColumnId column)
+{
+    Crowd crowd = {member->reading};
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        const Leader *entry = &tally->entries.items[index];
+        if (entry->score >= member->score * LEAST_WEIGHT &&
+            are_alike(entry->reading, member->reading, column)) {
+            crowd.count++;
+            crowd.amount += entry->score;
+        }
+    }
+    return crowd;
+}
+
+Blame task_called(const Reading *task)
+{
+    Blame result = {0};
+    const char *name = reading_text(task, &task_name);
+    snprintf(result.who, sizeof result.who, "%.64s (%.0f)", name != NULL ? name : "?",
+             reading_number(task, task->now->type == &thread_table ? &task_tid : &task_pid));
+    return result;
+}
+
+Blame blame_process(Finding *finding, const Reading *process)
+{
+    if (process == NULL || is_usetop(process)) {
+        return (Blame){0};
+    }
+    const int32_t pid = (int32_t)row_signed(process->now, TASK_PID);
+    finding_accuse(finding, pid, reading_text(process, &task_name));
+    if (finding->living_pid == 0 && !has_ended(process)) {
+        finding->living_pid = pid;
+    }
+    return task_called(process);
+}
+
+static bool holds_everybody(const Sample *sample, const char *cgroup)
+{
+    const char *container = reading_text(cgroup_own_container_in(sample), &cgroup_path);
+    return strcmp(cgroup, "/") == 0 || (container != NULL && strcmp(cgroup, container) == 0);
+}
+
+// Names the heaviest process together with its siblings or its cgroup, where they add much.
+static void name_crowd(Finding *finding, const Tally *tally, const Leader *heaviest, Blame *result)
+{
+    const Blame alone = *result;
+    const Crowd family = crowd_around(tally, heaviest, TASK_PARENT);
+    const Reading *parent = parent_of(heaviest->reading);
+    if (family.amount >= alone.amount * CROWD_WEIGHT &&
+        reading_number(parent, &task_pid) > KTHREADD_PID && !is_usetop(parent)) {
+        snprintf(result->who, sizeof result->who, "%.90s and %zu more started by %.90s", alone.who,
+                 family.count - 1, blame_process(finding, parent).who);
+        result->amount = family.amount;
+        return;
+    }
+    const Crowd group = crowd_around(tally, heaviest, TASK_CGROUP);
+    const char *path = reading_text(heaviest->reading, &task_cgroup);
+    if (group.amount >= alone.amount * CROWD_WEIGHT &&
+        !holds_everybody(heaviest->reading->sample, path)) {
+        snprintf(result->who, sizeof result->who, "%.90s and %zu more in %.120s", alone.who,
+                 group.count - 1, basename(path));
+        result->amount = group.amount;
+        return;
+    }
+    const Crowd namesakes = crowd_around(tally, heaviest, TASK_NAME);
+    if (namesakes.amount >= alone.amount * CROWD_WEIGHT) {
+        snprintf(result->who, sizeof result->who, "%.90s and %zu more of that name", alone.who,
+                 namesakes.count - 1);
+        result->amount = namesakes.amount;
+    }
+}
+
+// The heaviest process, unless a family of lighter ones far outweighs it and its own family: then
+// the heaviest of those. Siblings stand side by side.
+static Leader ringleader(const Tally *tally, Leader heaviest)
+{
+    Leader chosen = heaviest;
+    double to_beat =
+        CROWD_WEIGHT * fmax(heaviest.score, crowd_around(tally, &heaviest, TASK_PARENT).amount);
+    const Leader *entries = tally->entries.items;
+    for (size_t first = 0, next = 0; first < tally->entries.count; first = next) {
+        Leader leader = entries[first];
+        double amount = 0;
+        for (; next < tally->entries.count &&
+               parent_pid(entries[next].reading) == parent_pid(leader.reading);
+             next++) {
+            amount += entries[next].score;
+            leader = entries[next].score > leader.score ? entries[next] : leader;
+        }
+        if (amount > to_beat && parent_pid(leader.reading) > KTHREADD_PID) {
+            to_beat = amount;
+            chosen = leader;
+        }
+    }
+    return chosen;
+}
+
+// Says what a reader who looks for that process would not find.
+static void qualify(Blame *result, const Leader *heaviest, const KeyMap *broods)
+{
+    const char *child = typical_child(broods, heaviest);
+    const size_t length = strlen(result->who);
+    const bool is_alone = result->amount == heaviest->score;
+    if (child != NULL) {
+        snprintf(result->who + length, sizeof result->who - length, ", which %s starting %.64s",
+                 is_alone ? "keeps" : "keep", child);
+    } else if (is_alone && has_ended(heaviest->reading)) {
+        snprintf(result->who + length, sizeof result->who - length, ", which has ended");
+    }
+}
+
+Blame blame(Finding *finding, Tally *tally)
+{
+    tally_settle(tally);
+    KeyMap broods = charge_broods_to_parents(tally);
+    if (broods.count > 0) {
+        tally_settle(tally);
+    }
+    Leaders leaders = {0};
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        const Leader *entry = &tally->entries.items[index];
+        leaders_offer(&leaders, entry->reading, entry->score);
+    }
+    Blame result = {0};
+    if (leaders.count > 0) {
+        const Leader first = ringleader(tally, leaders.items[0]);
+        blame_process(finding, first.reading);
+        for (size_t index = 0; index < leaders.count; index++) {
+            if (leaders.items[index].score >= leaders.items[0].score * LEAST_WEIGHT) {
+                blame_process(finding, leaders.items[index].reading);
+            }
+        }
+        result = task_called(first.reading);
+        result.amount = first.score;
+        if (first.score < tally->total * LION_SHARE) {
+            name_crowd(finding, tally, &first, &result);
+        }
+        qualify(&result, &first, &broods);
+        result.share_pct = 100 * result.amount / tally->total;
+    }
+    key_map_free(&broods, free);
+    tally_free(tally);
+    return result;
+}
+
+void blame_for_share(Finding *finding, Tally *tally, const char *what)
+{
+    const Blame blamed = blame(finding, tally);
+    if (blamed.who[0] != '\0') {
+        buffer_printf(&finding->summary, " %s of %s comes from %s.",
+                      QUANTITY(UNIT_PERCENT, blamed.share_pct), what, blamed.who);
+    }
+}
+
+void blame_by_name(Finding *finding, Tally *tally, const char *lead)
+{
+    const Blame blamed = blame(finding, tally);
+    if (blamed.who[0] != '\0') {
+        buffer_printf(&finding->summary, " %s %s.", lead, blamed.who);
+    }
+}

@@ -1,0 +1,26 @@
+// Who is to blame: from a tally of processes to culprits, and the words that name them.
+#pragma once
+
+#include "diagnose/culprits/kin.h"
+#include "diagnose/culprits/tally.h"
+#include "diagnose/inquiry.h"
+
+// Returned by value, so that it can stand in a printf call.
+typedef struct Blame {
+    char who[256];    // "pg_dump (8812)", "12 children of make (410)"; empty for nobody
+    double amount;    // theirs
+    double share_pct; // of the tally's total
+} Blame;
+
+// Adds the heaviest as the finding's culprits, then their parent where they act as a crowd.
+// Processes that come and go are charged to whoever keeps starting them. Frees the tally.
+Blame blame(Finding *finding, Tally *tally);
+// The same, and ends the summary with "94% of `what` comes from pg_dump (8812)."
+void blame_for_share(Finding *finding, Tally *tally, const char *what);
+// The same, and ends the summary with `lead`, their name and a full stop.
+void blame_by_name(Finding *finding, Tally *tally, const char *lead);
+// Adds one culprit, and names it. Takes NULL.
+Blame blame_process(Finding *finding, const Reading *process);
+
+// "pg_dump (8812)"
+Blame task_called(const Reading *task);

@@ -1,0 +1,127 @@
+#include "diagnose/culprits/broods.h"
+
+#include "diagnose/cgroups.h"
+#include "tables/task.h"
+
+// One that did more than this part is a command that somebody ran, and answers for itself.
+static const double LONE_SHARE = 0.9;
+
+typedef struct Brood {
+    Leader heaviest;
+    double amount;
+    double ended_amount;
+} Brood;
+
+static const Field *childrens(const Field *field)
+{
+    return field == &task_cpu_pct            ? &task_children_cpu_pct
+           : field == &task_read_bytes_per_s ? &task_children_read_bytes_per_s
+                                             : &task_children_write_bytes_per_s;
+}
+
+// A single child brings the counts of its whole life, which may lie long before.
+static bool keeps_reaping(const Inquiry *inquiry, const Reading *parent, const Field *reaped)
+{
+    double rates[WINDOW_MAX_SAMPLES];
+    const size_t count = window_count_within(inquiry->window, inquiry->limit->recent_seconds);
+    window_series(inquiry->window, parent, reaped, rates, count);
+    double total = 0;
+    double highest = 0;
+    for (size_t index = 0; index < count; index++) {
+        total += known_or_zero(rates[index]);
+        highest = fmax(highest, rates[index]);
+    }
+    return highest < LONE_SHARE * total;
+}
+
+double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process, const Field *field)
+{
+    const double own = known_or_zero(reading_number(process, field));
+    double unseen = reading_number(process, childrens(field));
+    if (!(unseen > 0) || has_ended(process) || !keeps_reaping(inquiry, process, childrens(field))) {
+        return own;
+    }
+    const Readings *processes = sample_table(process->sample, &process_table);
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *other = moved_reading(processes, index);
+        if (row_number(other->now, TASK_PARENT) == process->now->key.major && has_ended(other)) {
+            unseen -= known_or_zero(reading_number(other, field));
+        }
+    }
+    return own + at_least_zero(unseen);
+}
+
+Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, const Reading *cgroup)
+{
+    const Readings *processes = sample_table(inquiry->recent, &process_table);
+    Tally tally = {0};
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        if (cgroup == NULL || process_is_in(process, cgroup)) {
+            tally_add(&tally, process, rate_with_unseen_children(inquiry, process, field));
+        }
+    }
+    return tally;
+}
+
+// Who started a process that ended or began within its sample. NULL for any other.
+static const Reading *starter_of(const Reading *process)
+{
+    const bool is_passing = has_ended(process) || reading_number(process, &task_age_seconds) <
+                                                      sample_seconds(process->sample);
+    const Reading *starter = is_passing ? lasting_ancestor(process) : NULL;
+    return starter != NULL && !is_usetop(starter) ? starter : NULL;
+}
+
+static bool is_many(const Brood *brood)
+{
+    return brood->ended_amount > (1 - LONE_SHARE) * brood->amount &&
+           (brood->heaviest.score < LONE_SHARE * brood->amount ||
+            reading_number(brood->heaviest.reading, &task_exits) > 1);
+}
+
+static void add_to_brood(KeyMap *broods, const Reading *starter, const Leader *child)
+{
+    Brood *brood = key_map_get(broods, starter->now->key);
+    if (brood == NULL) {
+        brood = NEW(Brood);
+        key_map_put(broods, starter->now->key, brood);
+    }
+    brood->amount += child->score;
+    brood->ended_amount += has_ended(child->reading) ? child->score : 0;
+    if (child->score > brood->heaviest.score) {
+        brood->heaviest = *child;
+    }
+}
+
+KeyMap charge_broods_to_parents(Tally *tally)
+{
+    KeyMap broods = {0};
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        const Reading *starter = starter_of(tally->entries.items[index].reading);
+        if (starter != NULL) {
+            add_to_brood(&broods, starter, &tally->entries.items[index]);
+        }
+    }
+    for (size_t index = 0; broods.count > 0 && index < tally->entries.count; index++) {
+        const Reading *starter = starter_of(tally->entries.items[index].reading);
+        if (starter != NULL && is_many(key_map_get(&broods, starter->now->key))) {
+            tally->entries.items[index].reading = starter;
+        }
+    }
+    return broods;
+}
+
+const char *typical_child(const KeyMap *broods, const Leader *parent)
+{
+    const Brood *brood = key_map_get(broods, parent->reading->now->key);
+    if (brood == NULL) {
+        return NULL;
+    }
+    // Of the quickest children, few are seen.
+    const bool only_starts = reading_number(parent->reading, &task_children_cpu_pct) >
+                             reading_number(parent->reading, &task_cpu_pct);
+    return only_starts || (is_many(brood) && brood->amount > (1 - LONE_SHARE) * parent->score)
+               ? reading_text(brood->heaviest.reading, &task_name)
+               : NULL;
+}

@@ -1,0 +1,21 @@
+// Processes that come and go, as under a script's loop or a build. No one of them did much, and by
+// the time that somebody looks they are gone, so whoever keeps starting them answers for them.
+#pragma once
+
+#include "base/key_map.h"
+#include "diagnose/culprits/blame.h"
+
+// A process's rate over the recent past, with what its short-lived children did unseen: there are
+// no exit records without privileges or in another network namespace, but a parent that keeps
+// reaping gathers its children's counts. `field` is the CPU use, the reads or the writes.
+double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process,
+                                 const Field *field);
+// Charges that to every process that moved. A NULL `cgroup` means the whole machine.
+Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, const Reading *cgroup);
+
+// Rewrites a tally that has one entry for each process. Returns the broods by their parents' keys;
+// free() frees each.
+KeyMap charge_broods_to_parents(Tally *tally);
+
+// The name of its heaviest child, if a process is charged with a brood that matters.
+const char *typical_child(const KeyMap *broods, const Leader *parent);

@@ -1,0 +1,75 @@
+// What could not be checked, so that blindness never reads as health.
+#include "diagnose/leaders.h"
+#include "diagnose/review/checklist.h"
+#include "tables/cgroup_path.h"
+#include "tables/checklist.h"
+#include "tables/collector.h"
+#include "tables/filesystem.h"
+#include "tables/memory.h"
+#include "tables/net.h"
+#include "tables/system.h"
+
+static void add(Table *spots, const char *subject, const char *reason, const char *advice)
+{
+    Row *row = table_append(spots);
+    row_set_string(row, BLIND_SPOT_SUBJECT, subject);
+    row_set_string(row, BLIND_SPOT_REASON, reason);
+    row_set_string(row, BLIND_SPOT_ADVICE, advice);
+}
+
+static void add_collectors(Table *spots, const Sample *sample)
+{
+    const Readings *collectors = sample_table(sample, &collector_table);
+    for (size_t index = 0; index < collectors->count; index++) {
+        const Reading *collector = &collectors->items[index];
+        const int64_t state = row_signed(collector->now, COLLECTOR_STATE);
+        const char *reason = reading_text(collector, &collector_reason);
+        if (state != COLLECTOR_OK && state != COLLECTOR_IDLE) {
+            add(spots, reading_text(collector, &collector_name),
+                reason != NULL ? reason : reading_text(collector, &collector_state),
+                reading_text(collector, &collector_advice));
+        }
+    }
+}
+
+static void add_devices(Table *spots, const Sample *sample)
+{
+    const Readings *links = sample_table(sample, &net_table);
+    Leaders unrated = {0};
+    for (size_t index = 0; index < links->moved_count; index++) {
+        const Reading *link = moved_reading(links, index);
+        if (reading_number(link, &net_outer) > 0 && !reading_knows(link, &net_speed_bytes_per_s)) {
+            leaders_offer(&unrated, link, reading_number(link, &net_bytes_per_s));
+        }
+    }
+    for (size_t index = 0; index < unrated.count; index++) {
+        add(spots, reading_text(unrated.items[index].reading, &net_name),
+            "it tells no speed, so only drops and queues can show that it is full", NULL);
+    }
+    const Leaders silent = leaders_of_all(sample, &filesystem_table, &filesystem_stale_seconds);
+    for (size_t index = 0; index < silent.count; index++) {
+        add(spots, reading_text(silent.items[index].reading, &filesystem_mount),
+            "it does not answer when asked for its size", NULL);
+    }
+}
+
+Table *blind_spots_of(const Sample *sample)
+{
+    Table *spots = table_new(&blind_spot_table);
+    if (isnan(sample_number(sample, &system_busy_pct))) {
+        add(spots, "CPU",
+            sample_seconds(sample) > 0 ? "its counters cannot be read, or stand still"
+                                       : "rates need two samples with time between them",
+            NULL);
+    }
+    if (isnan(sample_number(sample, &memory_used_pct))) {
+        add(spots, "memory", "its use cannot be read", NULL);
+    }
+    if (cgroup_own_container_in(sample) != NULL) {
+        add(spots, "the host", "a container may not see other processes, mounts and networks",
+            "run on the host");
+    }
+    add_collectors(spots, sample);
+    add_devices(spots, sample);
+    return spots;
+}

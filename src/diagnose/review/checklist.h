@@ -1,0 +1,22 @@
+// The 60-second checklist: ten steps, each standing for a classic command.
+#pragma once
+
+#include "diagnose/kinds.h"
+#include "model/periods/window.h"
+
+enum { CHECKLIST_SECONDS = 60 };
+
+// The step table, which the caller releases: figures over `period`, trends from the window, and
+// verdicts from the finding table of `judged`.
+Table *checklist_steps(const Window *window, const Sample *period, const Sample *judged);
+// The same over the window's last minute, with the findings that stand now.
+Table *checklist_of_last_minute(const Window *window);
+
+// Takes the next of a step's figures, with its comma, so that lines can break between them.
+bool take_figure(Span *rest, Span *figure);
+
+// The field of a TABLE_OF_ONE whose past goes with a step. NULL for none.
+const Field *step_trend_source(Step step);
+
+// The blind_spot table, which the caller releases.
+Table *blind_spots_of(const Sample *sample);

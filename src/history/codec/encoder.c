@@ -1,0 +1,182 @@
+#include "history/codec/encoder.h"
+
+#include "base/clock.h"
+#include "history/codec/table_encoder.h"
+#include "history/codec/wire.h"
+#include "tables/catalog.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <zstd.h>
+
+enum {
+    // A seek decodes up to this many deltas, and damage loses up to this many.
+    GROUP_SNAPSHOTS = 128,
+    // On a busy machine a group ends sooner: once it is this many times its key frame, and not
+    // small. The ring gives up whole groups, so each must be a modest part of it.
+    GROUP_KEY_SIZES = 5,
+    SMALL_GROUP_BYTES = 256 << 10,
+    // A 64 KiB window keeps the compressor's memory small. Larger ones gain little on columns.
+    WINDOW_LOG = 16,
+    KEPT_SCRATCH_BYTES = 64 << 10,
+};
+
+// The group that is being written.
+typedef struct OpenGroup {
+    Signpost signpost; // what the next group will say of it
+    size_t snapshots;
+    size_t key_bytes;
+    size_t unpacked_bytes;
+    size_t slot_count;
+    size_t slots[MAX_TABLES]; // by table id: its place among the declarations, plus 1
+} OpenGroup;
+
+struct Encoder {
+    ZSTD_CCtx *compressor;
+    TableEncoder tables;
+    const Snapshot *previous;
+    uint32_t previous_id;
+    OpenGroup group;
+    Buffer unpacked;
+    Buffer packed;
+    Buffer frames;
+};
+
+Encoder *encoder_new(bool omits_arguments)
+{
+    Encoder *encoder = NEW(Encoder);
+    encoder->tables.omits_arguments = omits_arguments;
+    encoder->compressor = allocation_checked(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_windowLog, WINDOW_LOG);
+    return encoder;
+}
+
+static void free_scratch(Encoder *encoder)
+{
+    table_encoder_trim(&encoder->tables);
+    buffer_free(&encoder->unpacked);
+    buffer_free(&encoder->packed);
+}
+
+void encoder_free(Encoder *encoder)
+{
+    if (encoder == NULL) {
+        return;
+    }
+    ZSTD_freeCCtx(encoder->compressor);
+    snapshot_release(encoder->previous);
+    free_scratch(encoder);
+    buffer_free(&encoder->frames);
+    free(encoder);
+}
+
+void encoder_start_file(Encoder *encoder, const Signpost *last_group)
+{
+    encoder->group = (OpenGroup){.signpost = *last_group};
+}
+
+// Within a group the wall clock only rises, and at the pace of real time. Seeking relies on it.
+static bool clock_was_set(const Moment *before, const Moment *now)
+{
+    const int64_t wall = now->wall_nanoseconds - before->wall_nanoseconds;
+    const int64_t real = now->uptime_nanoseconds - before->uptime_nanoseconds;
+    return wall < 0 || real < 0 || llabs(wall - real) > NANOSECONDS_PER_SECOND;
+}
+
+static bool needs_key_frame(const Encoder *encoder, const Moment *moment)
+{
+    const OpenGroup *group = &encoder->group;
+    return group->snapshots == 0 || group->snapshots == GROUP_SNAPSHOTS ||
+           group->signpost.bytes > MAX(GROUP_KEY_SIZES * group->key_bytes, SMALL_GROUP_BYTES) ||
+           group->unpacked_bytes > MAX_PAYLOAD_BYTES ||
+           clock_was_set(snapshot_moment(encoder->previous), moment);
+}
+
+static void put_moment(Buffer *out, const Moment *base, const Moment *moment)
+{
+    wire_put_change(out, (uint64_t)base->uptime_nanoseconds, (uint64_t)moment->uptime_nanoseconds);
+    wire_put_change(out, base->boot_id, moment->boot_id);
+    wire_put_change(out, base->ticks_per_second, moment->ticks_per_second);
+    wire_put_change(out, base->page_bytes, moment->page_bytes);
+    wire_put(out, moment->is_baseline);
+}
+
+// A table is declared where a group first uses it.
+static void put_slot(Encoder *encoder, const TableType *type, bool is_carried)
+{
+    OpenGroup *group = &encoder->group;
+    const bool is_new = group->slots[type->id] == 0;
+    if (is_new) {
+        group->slots[type->id] = ++group->slot_count;
+    }
+    wire_put(&encoder->unpacked, group->slots[type->id] << 1 | is_carried);
+    if (is_new) {
+        table_declare(&encoder->unpacked, type);
+    }
+}
+
+// `base` is NULL in a key frame.
+static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot *snapshot)
+{
+    Buffer *out = &encoder->unpacked;
+    out->length = 0;
+    put_moment(out, base != NULL ? snapshot_moment(base) : &(Moment){0}, snapshot_moment(snapshot));
+    int64_t last_read = snapshot_moment(snapshot)->uptime_nanoseconds;
+    for (size_t id = 0; id < all_tables_count; id++) {
+        const TableType *type = all_tables[id];
+        const Table *table = snapshot_table(snapshot, type);
+        if (table == NULL || type->shape == TABLE_OF_FINISHED) {
+            continue;
+        }
+        put_slot(encoder, type, table == snapshot_table(encoder->previous, type));
+        if (table != snapshot_table(base, type)) {
+            wire_put_change(out, (uint64_t)last_read, (uint64_t)table->read_nanoseconds);
+            last_read = table->read_nanoseconds;
+            table_encode(&encoder->tables, out, snapshot_table(base, type), table);
+        }
+    }
+    wire_put(out, 0);
+}
+
+static Span pack(Encoder *encoder)
+{
+    const Buffer *unpacked = &encoder->unpacked;
+    const size_t room = ZSTD_compressBound(unpacked->length);
+    char *bytes = buffer_reserve(&encoder->packed, room);
+    const size_t length =
+        ZSTD_compress2(encoder->compressor, bytes, room, unpacked->bytes, unpacked->length);
+    // With room for the worst case, only memory can be lacking.
+    return (Span){allocation_checked(ZSTD_isError(length) ? NULL : bytes), length};
+}
+
+Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
+{
+    OpenGroup *group = &encoder->group;
+    const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
+    const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));
+    encoder->frames.length = 0;
+    if (is_key) {
+        signpost_append(&encoder->frames, wall, &group->signpost);
+        *group = (OpenGroup){.signpost.period.first_nanoseconds = wall};
+    }
+    put_snapshot(encoder, is_key ? NULL : encoder->previous, snapshot);
+    const Frame frame = {.kind = is_key ? FRAME_KEY : FRAME_DELTA,
+                         .wall_nanoseconds = wall,
+                         .link = encoder->previous_id,
+                         .payload = pack(encoder)};
+    encoder->previous_id = frame_append(&encoder->frames, &frame);
+    snapshot_retain(snapshot);
+    snapshot_release(encoder->previous);
+    encoder->previous = snapshot;
+
+    group->snapshots++;
+    group->key_bytes = is_key ? encoder->frames.length : group->key_bytes;
+    group->unpacked_bytes += encoder->unpacked.length;
+    group->signpost.bytes += encoder->frames.length;
+    group->signpost.period.last_nanoseconds = wall;
+    if (is_key && encoder->unpacked.length > KEPT_SCRATCH_BYTES) {
+        free_scratch(encoder);
+    }
+    return buffer_span(&encoder->frames);
+}

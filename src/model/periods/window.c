@@ -1,0 +1,248 @@
+#include "model/periods/window.h"
+
+#include "model/periods/merge.h"
+#include "model/sample_parts.h"
+#include "tables/catalog.h"
+
+#include <stdlib.h>
+
+enum {
+    TABLE_BUDGET_BYTES = 768 * 1024,
+    // Rules need this many intervals to tell a state from a moment, whatever that costs.
+    MIN_SAMPLES = 3,
+};
+
+typedef struct CachedSpan {
+    size_t count;
+    Sample *sample;
+} CachedSpan;
+
+typedef ARRAY_OF(CachedSpan) SpanCache;
+
+struct Window {
+    Sample *latest;
+    Sample *past[WINDOW_MAX_SAMPLES]; // a ring of extracts, the newest at `end` - 1
+    size_t end;
+    size_t count;
+    size_t table_bytes[MAX_TABLES];
+    size_t table_depth[MAX_TABLES]; // how many of the newest extracts still hold its rows
+    SpanCache *spans;
+};
+
+// Age 0 is the latest sample.
+static Sample *extract_at(const Window *window, size_t age)
+{
+    return window->past[(window->end + WINDOW_MAX_SAMPLES - age) % WINDOW_MAX_SAMPLES];
+}
+
+static const Sample *sample_at(const Window *window, size_t age)
+{
+    return age == 0 ? window->latest : extract_at(window, age);
+}
+
+static size_t bytes_of(const Sample *extract, const TableType *type)
+{
+    return sample_table(extract, type)->count * (row_bytes(type) + sizeof(Reading));
+}
+
+static void drop_oldest_rows(Window *window, const TableType *type)
+{
+    Sample *extract = extract_at(window, window->table_depth[type->id]--);
+    window->table_bytes[type->id] -= bytes_of(extract, type);
+    const bool is_repeated = sample_table(extract, type)->is_repeated;
+    sample_table_drop_rows(&extract->tables[type->id]);
+    extract->tables[type->id].readings.is_repeated = is_repeated; // Its total still needs that.
+}
+
+static void drop_oldest(Window *window)
+{
+    for (size_t id = 0; id < all_tables_count; id++) {
+        if (window->table_depth[id] == window->count) {
+            drop_oldest_rows(window, all_tables[id]);
+        }
+    }
+    sample_free(extract_at(window, window->count--));
+}
+
+static void remember(Window *window, const Sample *sample)
+{
+    if (window->count + 1 == WINDOW_MAX_SAMPLES) {
+        drop_oldest(window);
+    }
+    Sample *extract = sample_extract_moved(sample, 0);
+    window->past[window->end] = extract;
+    window->end = (window->end + 1) % WINDOW_MAX_SAMPLES;
+    window->count++;
+    for (size_t id = 0; id < all_tables_count; id++) {
+        window->table_bytes[id] += bytes_of(extract, all_tables[id]);
+        window->table_depth[id]++;
+        while (window->table_bytes[id] > TABLE_BUDGET_BYTES &&
+               window->table_depth[id] >= MIN_SAMPLES) {
+            drop_oldest_rows(window, all_tables[id]);
+        }
+    }
+}
+
+static void forget_spans(Window *window)
+{
+    while (window->spans->count > 0) {
+        sample_free(window->spans->items[--window->spans->count].sample);
+    }
+}
+
+static void forget_past(Window *window)
+{
+    while (window->count > 0) {
+        drop_oldest(window);
+    }
+}
+
+Window *window_new(void)
+{
+    Window *window = NEW(Window);
+    window->spans = NEW(SpanCache);
+    return window;
+}
+
+void window_free(Window *window)
+{
+    if (window == NULL) {
+        return;
+    }
+    forget_spans(window);
+    forget_past(window);
+    sample_free(window->latest);
+    free(window->spans->items);
+    free(window->spans);
+    free(window);
+}
+
+Sample *window_advance(Window *window, const Snapshot *snapshot)
+{
+    forget_spans(window);
+    Sample *sample = sample_new(window->latest, snapshot);
+    if (!sample_has_interval(sample)) {
+        forget_past(window);
+    } else if (sample_has_interval(window->latest)) {
+        remember(window, window->latest);
+    }
+    sample_free(window->latest);
+    window->latest = sample;
+    return sample;
+}
+
+const Sample *window_latest(const Window *window)
+{
+    return window->latest;
+}
+
+size_t window_count(const Window *window)
+{
+    return window->latest != NULL && sample_has_interval(window->latest) ? window->count + 1 : 0;
+}
+
+double window_seconds(const Window *window)
+{
+    double seconds = 0;
+    for (size_t age = 0; age < window_count(window); age++) {
+        seconds += sample_seconds(sample_at(window, age));
+    }
+    return seconds;
+}
+
+size_t window_count_within(const Window *window, double seconds)
+{
+    size_t count = 0;
+    for (double covered = 0; count < window_count(window); count++) {
+        const double length = sample_seconds(sample_at(window, count));
+        if (count > 0 && covered + length / 2 > seconds) {
+            break;
+        }
+        covered += length;
+    }
+    return count;
+}
+
+const Sample *window_span(const Window *window, double seconds)
+{
+    const size_t count = window_count_within(window, seconds);
+    if (count <= 1) {
+        return window->latest;
+    }
+    for (size_t index = 0; index < window->spans->count; index++) {
+        if (window->spans->items[index].count == count) {
+            return window->spans->items[index].sample;
+        }
+    }
+    const Sample *parts[WINDOW_MAX_SAMPLES];
+    for (size_t age = 0; age < count; age++) {
+        parts[count - 1 - age] = sample_at(window, age);
+    }
+    Sample *span = sample_merge(parts, count);
+    ARRAY_PUSH(window->spans, (CachedSpan){count, span});
+    return span;
+}
+
+// Walks back in time. `*state` is the row as it was at the end of `sample`, and becomes the row
+// as it was at its start: an extract that lacks the row says that it was at rest.
+static double step_back(const Sample *sample, const Reading *row, const Field *field,
+                        const Row **state)
+{
+    const TableType *type = row->now->type;
+    const Readings *readings = sample_table(sample, type);
+    const Reading *found = sample_find(sample, type, row->now->key);
+    if (found != NULL) {
+        *state = readings->is_repeated ? found->now : found->before;
+        return reading_number(found, field);
+    }
+    if (*state == NULL || !readings->only_moved) {
+        return NAN;
+    }
+    const Reading at_rest = {sample, *state, *state, readings->seconds};
+    return reading_number(&at_rest, field);
+}
+
+void window_series(const Window *window, const Reading *row, const Field *field, double values[],
+                   size_t count)
+{
+    const Row *state = NULL;
+    for (size_t age = 0; age < count; age++) {
+        double value = NAN;
+        if (age < window_count(window) && field->table->shape == TABLE_OF_ONE) {
+            value = sample_number(sample_at(window, age), field);
+        } else if (age < window_count(window) && row != NULL) {
+            value = step_back(sample_at(window, age), row, field, &state);
+        }
+        values[count - 1 - age] = value;
+    }
+}
+
+Trend window_trend(const Window *window, const Reading *row, const Field *field, double seconds)
+{
+    double values[WINDOW_MAX_SAMPLES];
+    const size_t count = window_count_within(window, seconds);
+    window_series(window, row, field, values, count);
+    Trend trend = {NAN, NAN, NAN, NAN, NAN, NAN};
+    double weighted = 0;
+    double weights = 0;
+    double since_first = 0;
+    for (size_t index = 0; index < count; index++) {
+        const double value = values[index];
+        const double length = sample_seconds(sample_at(window, count - 1 - index));
+        since_first += trend.count > 0 ? length : 0;
+        if (isnan(value)) {
+            continue;
+        }
+        trend.rises += value > trend.last;
+        trend.falls += value < trend.last;
+        trend.first = trend.count++ == 0 ? value : trend.first;
+        trend.last = value;
+        trend.lowest = fmin(trend.lowest, value);
+        trend.highest = fmax(trend.highest, value);
+        trend.seconds = since_first;
+        weighted += value * length;
+        weights += length;
+    }
+    trend.mean = divide(weighted, weights);
+    return trend;
+}
