@@ -18,9 +18,14 @@ static void overwrite_with(const char *text)
     shown_columns = (int)strlen(text);
 }
 
+bool progress_is_visible(void)
+{
+    return tcgetpgrp(STDERR_FILENO) == getpgrp();
+}
+
 void progress_show(const char *format, ...)
 {
-    if (tcgetpgrp(STDERR_FILENO) != getpgrp()) {
+    if (!progress_is_visible()) {
         return;
     }
     char text[80]; // A line that wraps cannot be replaced.

@@ -4,6 +4,7 @@
 
 #include "ui/monitor.h"
 
+bool progress_is_visible(void);
 // Replaces the line.
 void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Does nothing while no line shows.

@@ -6,6 +6,7 @@
 #include "tables/probes/stacks.h"
 #include "ui/probes/child.h"
 #include "ui/probes/choices.h"
+#include "ui/progress.h"
 #include "ui/report/flame/flame.h"
 #include "ui/report/formats.h"
 #include "ui/stop.h"
@@ -80,24 +81,19 @@ static bool open_report(Job *job, Error *error)
     return true;
 }
 
-// Rewrites the terminal's last line; with NULL, clears it.
 static void show_progress(const Job *job, ProbeRun *run)
 {
     Buffer line = {0};
-    buffer_append_byte(&line, '\r');
-    if (run != NULL) {
-        buffer_printf(&line, "%s: %.0f s", job->command->title, floor(probe_run_seconds(run)));
-        if (isfinite(probe_choices()->seconds)) {
-            buffer_printf(&line, " of %g", probe_choices()->seconds);
-        }
-        Buffer words = {0};
-        probe_run_progress(run, &words);
-        buffer_printf(&line, "%s%s. Ctrl-C ends it. ", words.length > 0 ? ", " : "",
-                      buffer_string(&words));
-        buffer_free(&words);
+    // A title with long markers must leave room for the time.
+    buffer_printf(&line, "%.44s: %.0f s", job->command->title, floor(probe_run_seconds(run)));
+    if (isfinite(probe_choices()->seconds)) {
+        buffer_printf(&line, " of %g", probe_choices()->seconds);
     }
-    buffer_append_string(&line, "\033[K");
-    buffer_write(&line, STDERR_FILENO);
+    Buffer words = {0};
+    probe_run_progress(run, &words);
+    progress_show("%s%s%s. Ctrl-C ends it.", buffer_string(&line), words.length > 0 ? ", " : "",
+                  buffer_string(&words));
+    buffer_free(&words);
     buffer_free(&line);
 }
 
@@ -105,8 +101,7 @@ static ProbeWakeup watch(const Job *job, ProbeRun *run)
 {
     const double seconds = probe_choices()->seconds;
     // The line would be in the way of what a command prints.
-    const bool is_shown = job->child.pid == 0 && tcgetpgrp(STDERR_FILENO) == getpgrp();
-    if (!is_shown) {
+    if (job->child.pid != 0 || !progress_is_visible()) {
         return probe_run_wait(run, seconds, stop_descriptor());
     }
     ProbeWakeup wakeup = PROBE_DEADLINE;
@@ -115,7 +110,7 @@ static ProbeWakeup watch(const Job *job, ProbeRun *run)
         const double until = fmin(seconds, probe_run_seconds(run) + progress_seconds);
         wakeup = probe_run_wait(run, until, stop_descriptor());
     }
-    show_progress(job, NULL);
+    progress_clear();
     return wakeup;
 }
 
