@@ -197,6 +197,11 @@ static bool read_if_lively(const Pass *pass, Cgroup *cgroup)
     return true;
 }
 
+static bool has_newcomers(const Pass *pass, const Cgroup *cgroup)
+{
+    return pass->collection->moment->uptime_nanoseconds < cgroup->has_newcomers_until_nanoseconds;
+}
+
 static bool has_runners(const Pass *pass, const Cgroup *cgroup)
 {
     Cgroups *state = pass->state;
@@ -215,14 +220,16 @@ static bool may_have_run(const Pass *pass, const Cgroup *cgroup)
         return false;
     }
     return parent->children.count <= CROWD || !pass->collection->is_live ||
-           !draft_has(pass->collection->draft, &process_table) || has_runners(pass, cgroup);
+           !draft_has(pass->collection->draft, &process_table) || has_newcomers(pass, cgroup) ||
+           has_runners(pass, cgroup);
 }
 
 static void read_cold(const Pass *pass, Cgroup *cgroup, bool has_unexplained_time)
 {
     const Cgroup *parent = cgroup->parent;
     const bool is_due = (cgroup->key.major + pass->state->read_count) % READS_BETWEEN_LOOKS == 0;
-    const bool clock_may_move = has_unexplained_time || !shares_clock(parent, cgroup);
+    const bool clock_may_move =
+        has_unexplained_time || has_newcomers(pass, cgroup) || !shares_clock(parent, cgroup);
     unsigned which = is_due ? FILES_CLOCK | FILES_SIGNS : 0;
     if (row_knows(cgroup->row, CGROUP_CPU_TIME) && clock_may_move) {
         which |= FILES_CLOCK;

@@ -84,6 +84,11 @@ bool cgroup_row_has_own_limit(const Row *row)
            row_knows(row, CGROUP_PIDS_MAX);
 }
 
+static bool is_at_the_top(const CgroupTree *tree, const Cgroup *cgroup, Controller controller)
+{
+    return !cgroup_has(tree, cgroup->parent, controller);
+}
+
 static bool applies(const CgroupTree *tree, const Cgroup *cgroup, const Row *row,
                     const CgroupFile *file)
 {
@@ -96,7 +101,7 @@ static bool applies(const CgroupTree *tree, const Cgroup *cgroup, const Row *row
     case WITH_ANY_LIMIT:
         return cgroup->is_touched || cgroup_row_has_own_limit(row);
     case AT_THE_TOP:
-        return !cgroup_has(tree, cgroup->parent, file->controller);
+        return is_at_the_top(tree, cgroup, file->controller);
     case ALWAYS:
         break;
     }
@@ -158,38 +163,56 @@ static bool is_taken_by_v1(const CgroupTree *tree, const CgroupFile *file)
     return false;
 }
 
-// Recent kernels count v1's I/O only at the devices that some cgroup has a limit on, and the root
-// lists those. With no disk among them, every cgroup's sum would be a false 0.
-static bool keep_counted_io(const CgroupReader *reader, const Cgroup *cgroup,
-                            const CgroupFile *file, Span *text)
+// Recent kernels count v1's I/O only at the devices that some cgroup has a limit on, and the top
+// of the tree lists those. With no disk among them, every cgroup's sum would be a false 0.
+static void parse_io(const CgroupReader *reader, Cgroup *cgroup, Row *row, const CgroupFile *file,
+                     Span text)
 {
     CgroupTree *tree = reader->tree;
-    *text = without_upper_devices(&tree->devices, reader->files, *text);
-    if (file->controller == CONTROLLER_BLKIO && cgroup->parent == NULL) {
-        tree->counts_no_io = memchr(text->bytes, ':', text->length) == NULL;
+    if (cgroup->io_limits != NULL) {
+        io_limits_count(cgroup->io_limits, file->parse, file->column, text, row);
     }
-    return file->controller != CONTROLLER_BLKIO || !tree->counts_no_io;
+    const Span at_disks = without_upper_devices(&tree->devices, reader->files, text);
+    if (file->controller == CONTROLLER_BLKIO && is_at_the_top(tree, cgroup, file->controller)) {
+        tree->counts_no_io = memchr(at_disks.bytes, ':', at_disks.length) == NULL;
+    }
+    if (file->controller == CONTROLLER_BLKIO && tree->counts_no_io) {
+        row_forget(row, file->column);
+        row_forget(row, (ColumnId)(file->column + 1));
+    } else {
+        file->parse(row, file->column, at_disks);
+    }
+}
+
+static void parse_file(const CgroupReader *reader, Cgroup *cgroup, Row *row, const CgroupFile *file,
+                       Span text)
+{
+    if (file->parse == parse_io_stat || file->parse == parse_blkio) {
+        parse_io(reader, cgroup, row, file, text);
+        return;
+    }
+    file->parse(row, file->column, text);
+    if ((file->parse == parse_io_max || file->parse == parse_blkio_limit) && text.length > 0) {
+        cgroup->io_limits = cgroup->io_limits != NULL ? cgroup->io_limits : NEW(IoLimits);
+        io_limits_set(cgroup->io_limits, file->parse, file->column, text);
+    }
+    if (file->group == FILES_CLOCK) {
+        cgroup->clock = file->controller;
+    }
 }
 
 void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned which)
 {
+    if ((which & FILES_LIMITS) != 0 && cgroup->io_limits != NULL) {
+        io_limits_forget(cgroup->io_limits);
+    }
     for (size_t index = 0; index < LENGTH_OF(all_files); index++) {
         const CgroupFile *file = &all_files[index];
         Span text;
-        if ((file->group & which) == 0 || (cgroup->missing_files >> index & 1) != 0 ||
-            !applies(reader->tree, cgroup, row, file) || is_taken_by_v1(reader->tree, file) ||
-            !read_file(reader, cgroup, index, &text)) {
-            continue;
-        }
-        const bool is_io = file->parse == parse_io_stat || file->parse == parse_blkio;
-        if (is_io && !keep_counted_io(reader, cgroup, file, &text)) {
-            row_forget(row, file->column);
-            row_forget(row, (ColumnId)(file->column + 1));
-            continue;
-        }
-        file->parse(row, file->column, text);
-        if (file->group == FILES_CLOCK) {
-            cgroup->clock = file->controller;
+        if ((file->group & which) != 0 && (cgroup->missing_files >> index & 1) == 0 &&
+            applies(reader->tree, cgroup, row, file) && !is_taken_by_v1(reader->tree, file) &&
+            read_file(reader, cgroup, index, &text)) {
+            parse_file(reader, cgroup, row, file, text);
         }
     }
 }

@@ -214,6 +214,15 @@ static void note_write(Cgroup *cgroup, const char *name)
     }
 }
 
+// The cgroup of a sleeping process is read only every 10 s.
+static void expect_newcomers(Cgroup *cgroup, const Collection *collection)
+{
+    const int64_t until = collection->moment->uptime_nanoseconds + 12 * NANOSECONDS_PER_SECOND;
+    for (Cgroup *each = cgroup; each != NULL; each = each->parent) {
+        each->has_newcomers_until_nanoseconds = until;
+    }
+}
+
 static void apply_event(CgroupTree *tree, const Collection *collection,
                         const struct inotify_event *event)
 {
@@ -223,6 +232,7 @@ static void apply_event(CgroupTree *tree, const Collection *collection,
     }
     if ((event->mask & IN_ISDIR) == 0) {
         note_write(cgroup, event->name);
+        expect_newcomers(cgroup, collection);
         return;
     }
     Scan scan = {tree, collection, 0, (event->mask & IN_CREATE) != 0};
@@ -233,6 +243,7 @@ static void apply_event(CgroupTree *tree, const Collection *collection,
     Cgroup *child = cgroup_tree_find(tree, span_of(path));
     if ((event->mask & (IN_CREATE | IN_MOVED_TO)) != 0) {
         scan_path(&scan, path);
+        expect_newcomers(cgroup_tree_find(tree, span_of(path)), collection);
     } else if ((event->mask & (IN_DELETE | IN_MOVED_FROM)) != 0 && child != NULL) {
         cgroup_leave(tree, child, scan.place);
     }
@@ -295,6 +306,7 @@ void cgroup_tree_free(CgroupTree *tree)
         free(tree->hierarchies[controller].directory);
         free(tree->hierarchies[controller].top_path);
     }
+    key_map_free(&tree->earlier_io_limits, io_limits_free);
     free(tree->removed.items);
     mounts_free(&tree->mounts);
     cgroup_devices_free(&tree->devices);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/cgroups/devices.h"
+#include "collectors/cgroups/io_limits.h"
 #include "collectors/reading/mounts.h"
 
 typedef enum Controller {
@@ -40,11 +41,14 @@ typedef struct Cgroup {
     const Row *row;  // as last published; NULL makes the next one start blank
     bool is_touched; // new, or written to: its limits may have changed
     bool is_warm;    // it moved at its last read
+    // The uptime until which a process that was moved into it, or below, may be thought elsewhere.
+    int64_t has_newcomers_until_nanoseconds;
 
     // For files.c.
     uint64_t missing_files;
     int descriptors[MAX_CGROUP_FILES]; // 0 where none is kept
     Controller clock;                  // whence its CPU time comes, if that is known
+    IoLimits *io_limits;               // NULL until it has had one
 
     // For cgroups.c.
     int64_t own_microseconds; // the most CPU time seen that its children do not account for
@@ -67,7 +71,8 @@ typedef struct CgroupTree {
     Cgroup *root;
     KeyMap by_path;
     KeyMap by_watch;
-    ARRAY_OF(Key) removed; // the caller empties it
+    KeyMap earlier_io_limits; // by path: what they have counted outlasts a fresh start
+    ARRAY_OF(Key) removed;    // the caller empties it
     Mounts mounts;
     CgroupDevices devices;
     int events;         // inotify; 0 for none

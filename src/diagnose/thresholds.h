@@ -46,7 +46,7 @@
     THRESHOLD(disk_await_seconds, 0.02, UNIT_SECONDS, "So is one whose requests take this long.") \
     THRESHOLD(disk_stall_pct, 30, UNIT_PERCENT, "So is one with any queue, while tasks wait this much for I/O.") \
     THRESHOLD(disk_critical_await_seconds, 0.5, UNIT_SECONDS, "Requests that take this long are critical.") \
-    THRESHOLD(io_limit_used_pct, 85, UNIT_PERCENT, "A cgroup's I/O against its limit.") \
+    THRESHOLD(io_limit_used_pct, 90, UNIT_PERCENT, "A cgroup's I/O against its limit.") \
     THRESHOLD(disk_errors, 2, UNIT_COUNT, "Failed commands for a warning; fewer are a note.") \
     THRESHOLD(filesystem_used_pct, 95, UNIT_PERCENT, "Space or inodes in use, for a warning.") \
     THRESHOLD(filesystem_filling_pct, 75, UNIT_PERCENT, "The same for one that will soon run out.") \

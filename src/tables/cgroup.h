@@ -2,7 +2,7 @@
 // Every figure includes the cgroups below, so rows do not add up.
 //
 // The key is {the hash of the path, the uptime in ms at which it was seen to be made, or 0}.
-// cgroup_path.h finds a row by its path, and puts paths in the order of a tree.
+// cgroup_path.h finds a row by its path.
 #pragma once
 
 #include "tables/schema.h"
@@ -51,11 +51,16 @@
     COLUMN(CGROUP_MEMORY_MAX,        "memory_max",        LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_MEMORY_HIGH,       "memory_high",       LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_PIDS_MAX,          "pids_max",          LABEL,   RAW_PLAIN) \
-    /* Of the device with the highest, in the order of the I/O counters. */ \
+    /* In the order of the I/O counters. Of the device that last came nearest to its limit. */ \
     COLUMN(CGROUP_READ_MAX,          "read_max",          LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_WRITE_MAX,         "write_max",         LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_READS_MAX,         "reads_max",         LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_WRITES_MAX,        "writes_max",        LABEL,   RAW_PLAIN) \
+    /* For each of those, how long the I/O at that device takes at the limit. */ \
+    COLUMN(CGROUP_READ_MAX_TIME,     "read_max_time",     COUNTER, RAW_MICROSECONDS) \
+    COLUMN(CGROUP_WRITE_MAX_TIME,    "write_max_time",    COUNTER, RAW_MICROSECONDS) \
+    COLUMN(CGROUP_READS_MAX_TIME,    "reads_max_time",    COUNTER, RAW_MICROSECONDS) \
+    COLUMN(CGROUP_WRITES_MAX_TIME,   "writes_max_time",   COUNTER, RAW_MICROSECONDS) \
     /* The smallest CPU, memory and pids limits among it and its ancestors. */ \
     COLUMN(CGROUP_CPU_LIMIT,         "cpu_limit",         LABEL,   RAW_MILLIONTHS) \
     COLUMN(CGROUP_MEMORY_LIMIT,      "memory_limit",      LABEL,   RAW_BYTES) \
@@ -119,7 +124,7 @@
     FIELD(cgroup, reads_per_s, "R/s", UNIT_PER_SECOND, "Read requests.", RATE(CGROUP_READS)) \
     FIELD(cgroup, writes_per_s, "W/s", UNIT_PER_SECOND, "Write requests.", RATE(CGROUP_WRITES)) \
     FIELD(cgroup, read_max_bytes_per_s, "READMAX", UNIT_BYTES_PER_SECOND, \
-          "The limit on reading set on this very cgroup; of several devices, the highest.", \
+          "The limit on reading set on this very cgroup; of several devices, the one nearest to it.", \
           CURRENT(CGROUP_READ_MAX)) \
     FIELD(cgroup, write_max_bytes_per_s, "WRITEMAX", UNIT_BYTES_PER_SECOND, "The same for writing.", \
           CURRENT(CGROUP_WRITE_MAX)) \
@@ -127,6 +132,14 @@
           CURRENT(CGROUP_READS_MAX)) \
     FIELD(cgroup, writes_max_per_s, "WMAX", UNIT_PER_SECOND, "The same for write requests.", \
           CURRENT(CGROUP_WRITES_MAX)) \
+    FIELD(cgroup, read_max_pct, "READMAX%", UNIT_PERCENT, "Its reading from that device as a share of the limit.", \
+          RATE(CGROUP_READ_MAX_TIME), .priority = 7, .role = USE_UTILIZATION) \
+    FIELD(cgroup, write_max_pct, "WRITEMAX%", UNIT_PERCENT, "The same for writing.", \
+          RATE(CGROUP_WRITE_MAX_TIME), .priority = 7, .role = USE_UTILIZATION) \
+    FIELD(cgroup, reads_max_pct, "RMAX%", UNIT_PERCENT, "The same for read requests.", \
+          RATE(CGROUP_READS_MAX_TIME), .priority = 7, .role = USE_UTILIZATION) \
+    FIELD(cgroup, writes_max_pct, "WMAX%", UNIT_PERCENT, "The same for write requests.", \
+          RATE(CGROUP_WRITES_MAX_TIME), .priority = 7, .role = USE_UTILIZATION) \
     FIELD(cgroup, pids, "PIDS", UNIT_COUNT, "Its processes and threads.", \
           CURRENT(CGROUP_PIDS), .priority = 5) \
     FIELD(cgroup, pids_limit, "PIDLIM", UNIT_COUNT, "The smallest pids.max among it and its ancestors.", \

@@ -79,21 +79,6 @@ Span cgroup_parent_path(Span path)
     return (Span){path.bytes, slash == path.bytes ? 1 : (size_t)(slash - path.bytes)};
 }
 
-// A slash sorts before every other byte, or "/a-b" would come between "/a" and "/a/b".
-static int rank(char byte)
-{
-    return byte == '\0' ? 0 : byte == '/' ? 1 : (unsigned char)byte + 1;
-}
-
-int cgroup_path_compare(const char *left, const char *right)
-{
-    while (*left != '\0' && *left == *right) {
-        left++;
-        right++;
-    }
-    return COMPARE(rank(*left), rank(*right));
-}
-
 const Reading *cgroup_find(const Sample *sample, Span path)
 {
     return sample_find_major(sample, &cgroup_table, span_hash(path));

@@ -16,8 +16,6 @@ bool cgroup_holds(Span path, Span lines, const char *controller);
 
 // Empty for the root.
 Span cgroup_parent_path(Span path);
-// The order of a tree: each cgroup is followed by all that is below it.
-int cgroup_path_compare(const char *left, const char *right);
 
 // These return NULL where there is no such row.
 const Reading *cgroup_find(const Sample *sample, Span path);

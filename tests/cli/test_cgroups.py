@@ -87,6 +87,23 @@ def test_v1_io_is_unknown_where_no_disk_counts_it(usetop, machine, at_the_root, 
     assert_holds(rows["/a"], read_bytes_per_s=rate, write_bytes_per_s=rate)
 
 
+def test_v1_io_is_unknown_in_a_container_too(usetop, machine):
+    mounts = "30 1 0:26 /docker/abc /sys/fs/cgroup/blkio rw - cgroup cgroup rw,blkio\n"
+    rows = cgroups(usetop, machine, mounts,
+                   {"blkio/blkio.throttle.io_service_bytes_recursive": "Total 0"})
+    assert_holds(rows["/docker/abc"], read_bytes_per_s=None, write_bytes_per_s=None)
+
+
+def test_a_v1_limit_on_a_mapped_device_is_held_against_that_device(usetop, machine):
+    machine.add_disk("dm-0", 253, 0)
+    counts = "blkio/a/blkio.throttle.io_service_bytes_recursive"
+    rows = cgroups(usetop, machine, v1_mounts("blkio"), {
+        "blkio/a/blkio.throttle.write_bps_device": "253:0 1000",
+        counts: "253:0 Read 7\n253:0 Write 100\n253:0 Total 107\nTotal 107",
+    }, {counts: "8:0 Write 9000\n253:0 Read 7\n253:0 Write 1700\n253:0 Total 1707\nTotal 10707"})
+    assert_holds(rows["/a"], write_max_bytes_per_s=1000, write_max_pct=80, read_max_pct=None)
+
+
 def test_v1_joins_its_hierarchies_by_path(usetop, machine):
     mounts = v1_mounts("cpu,cpuacct", "memory", "blkio", "cpuset")
     rows = cgroups(usetop, machine, mounts, {

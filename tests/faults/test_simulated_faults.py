@@ -189,21 +189,35 @@ def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine, swap, fa
     assert report["finding"][0]["summary"].endswith(f"the machine {fate} in 61 s.")
 
 
-@pytest.mark.parametrize("reads_per_s, is_held", [(50, False), (98, True), (400, False)])
-def test_a_cgroup_is_held_only_at_its_io_limit(usetop, machine, reads_per_s, is_held):
+@pytest.mark.parametrize("reads_per_s, held_at", [
+    ({"8:0": 70}, None),
+    ({"8:0": 98}, 100),
+    ({"8:0": 400}, None),
+    ({"8:16": 50}, 50),
+    ({"8:32": 100}, None),
+    ({"8:0": 100, "8:32": 5000}, 100),
+    ({"8:0": 100, "8:16": 49}, 100),
+    ({"8:0": 60, "8:16": 30}, None),
+    ({"9:0": 20, "8:32": 20, "8:48": 20}, 20),
+    ({"9:0": 10, "8:32": 10, "8:48": 10}, None),
+], ids=str)
+def test_a_cgroup_is_held_only_at_a_device_s_own_limit(usetop, machine, reads_per_s, held_at):
+    machine.add_disk("md0", 9, 0)
     machine.files["proc/self/mountinfo"] = "30 1 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
-    machine.files["sys/fs/cgroup/db/io.max"] = (
-        "8:0 rbps=max wbps=max riops=100 wiops=max\n8:16 rbps=max wbps=9000 riops=50 wiops=max\n"
-    )
+    machine.files["sys/fs/cgroup/db/io.max"] = "".join(
+        f"{device} rbps=max wbps=9000 riops={most} wiops=max\n"
+        for device, most in {"8:0": 100, "8:16": 50, "9:0": 20}.items())
     roots = []
     for second in range(4):
         machine.files["sys/fs/cgroup/db/cpu.stat"] = f"usage_usec {1000 * (second + 1)}\n"
-        machine.files["sys/fs/cgroup/db/io.stat"] = f"8:0 wbytes=0 rios={reads_per_s * second}\n"
+        machine.files["sys/fs/cgroup/db/io.stat"] = "".join(
+            f"{device} wbytes=0 rios={rate * second}\n"
+            for device, rate in reads_per_s.items() if second > 0)
         roots.append(machine.snapshot())
         machine.advance()
     (report,) = usetop.json("check", "--format", "json", *sysroot_arguments(*roots), status=None)
-    summary = "An I/O limit holds the read requests of cgroup db at 100/s."
-    assert [each["summary"] for each in report["finding"]] == [summary] * is_held
+    summary = f"An I/O limit holds the read requests of cgroup db at {held_at}/s."
+    assert [each["summary"] for each in report["finding"]] == [summary] * bool(held_at)
 
 
 def report_on_change_of_file(usetop, machine, path, before, after):

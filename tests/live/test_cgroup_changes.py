@@ -68,6 +68,26 @@ def test_a_sleeper_among_many_is_seen_when_it_wakes(make, watch, processes, coun
         processes.end(spinner)
 
 
+def test_a_sleeper_that_was_moved_into_a_crowd_is_seen_when_it_wakes(
+    make, unprivileged_usetop, processes
+):
+    parent = make("cpuacct")
+    folders = [make("cpuacct", f"sleeper{number}") for number in range(40)]
+    spinner = processes.start("sh", "-c", SPIN, parent)
+    command = unprivileged_usetop.command("--tables", "cgroup,finding")
+    watching = Watch(processes, command, seconds=0.1)
+    watching.row("cgroup", lambda row: row["cpu_pct"], name=parent.name)
+    os.kill(spinner.pid, signal.SIGSTOP)
+    watching.row("cgroup", name=parent.name, cpu_pct=0)
+    (folders[7] / "cgroup.procs").write_text(str(spinner.pid))
+    for _ in range(5):
+        watching.row("cgroup", name="sleeper7", cpu_pct=0)
+    os.kill(spinner.pid, signal.SIGCONT)
+    watching.row("cgroup", lambda row: row["cpu_pct"], name=parent.name)
+    assert rows(watching.seen[-1], "cgroup", name="sleeper7")[0]["cpu_pct"] > 0
+    processes.end(spinner)
+
+
 @pytest.mark.parametrize("controller", ["cpuacct", "pids"])
 @pytest.mark.needs_command("strace")
 def test_a_busy_parent_has_its_idle_crowd_left_unread(make, usetop, processes, controller):

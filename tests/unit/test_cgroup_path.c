@@ -31,23 +31,11 @@ static void a_cgroup_holds_what_is_below_it(void **state)
     assert_false(cgroup_holds(span_of("/"), span_of(""), "cpu"));
 }
 
-static void paths_sort_as_a_tree(void **state)
-{
-    (void)state;
-    static const char *const paths[] = {"/", "/a", "/a/b", "/a/b/c", "/a/c", "/a-b", "/b"};
-    for (size_t left = 0; left < LENGTH_OF(paths); left++) {
-        for (size_t right = 0; right < LENGTH_OF(paths); right++) {
-            assert_int_equal(cgroup_path_compare(paths[left], paths[right]), COMPARE(left, right));
-        }
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_controller_has_its_path),
         cmocka_unit_test(a_cgroup_holds_what_is_below_it),
-        cmocka_unit_test(paths_sort_as_a_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

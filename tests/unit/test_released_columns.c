@@ -99,7 +99,8 @@ static const struct {
     {"cgroup", 5, 0, "path parent name unit container pod"},
     {"cgroup", 3, 0, "depth own own_container cpuset pids_max pids_limit reads_max writes_max"},
     {"cgroup", 0, 13,
-     "cpu_time throttled_time cpu_some cpu_full memory_some memory_full io_some io_full"},
+     "cpu_time throttled_time cpu_some cpu_full memory_some memory_full io_some io_full "
+     "read_max_time write_max_time reads_max_time writes_max_time"},
     {"cgroup", 0, 0,
      "periods throttled_periods limit_hits oom_kills major_faults reads writes refused_forks"},
     {"cgroup", 2, 5, "memory inactive_file anonymous file dirty swap"},

@@ -4,30 +4,31 @@
 #include "tables/cgroup.h"
 #include "tables/task.h"
 
-// The rates cover all devices. One far above a limit goes to a device that has none.
-static const double MOST_OVERSHOOT = 1.5;
+// Far above its limit, the I/O is of a kind that is let through, as in v1 that of cgroups below.
+static const double most_used_pct = 150;
 
 typedef struct IoLimit {
     const Field *most;
-    const Field *rate;
+    const Field *used_pct;
     const Field *task_rate;
     const char *what;
 } IoLimit;
 
 static const IoLimit io_limits[] = {
-    {&cgroup_read_max_bytes_per_s, &cgroup_read_bytes_per_s, &task_read_bytes_per_s, "reading"},
-    {&cgroup_write_max_bytes_per_s, &cgroup_write_bytes_per_s, &task_write_bytes_per_s, "writing"},
-    {&cgroup_reads_max_per_s, &cgroup_reads_per_s, &task_read_bytes_per_s, "read requests"},
-    {&cgroup_writes_max_per_s, &cgroup_writes_per_s, &task_write_bytes_per_s, "write requests"},
+    {&cgroup_read_max_bytes_per_s, &cgroup_read_max_pct, &task_read_bytes_per_s, "reading"},
+    {&cgroup_write_max_bytes_per_s, &cgroup_write_max_pct, &task_write_bytes_per_s, "writing"},
+    {&cgroup_reads_max_per_s, &cgroup_reads_max_pct, &task_read_bytes_per_s, "read requests"},
+    {&cgroup_writes_max_per_s, &cgroup_writes_max_pct, &task_write_bytes_per_s, "write requests"},
 };
 
+// The kernel lets I/O through in slices of time, so only the mean is steady.
 static bool is_held_at(const Inquiry *inquiry, const Reading *cgroup, const IoLimit *limit)
 {
-    const double most = reading_number(cgroup, limit->most);
-    return most > 0 &&
-           persists(inquiry, KIND_DISK_SATURATED, cgroup, limit->rate,
-                    most * inquiry->limit->io_limit_used_pct / 100) &&
-           recent_trend(inquiry, cgroup, limit->rate).mean <= most * MOST_OVERSHOOT;
+    if (!(reading_number(cgroup, limit->used_pct) > 0)) {
+        return false;
+    }
+    const double mean_pct = recent_trend(inquiry, cgroup, limit->used_pct).mean;
+    return mean_pct >= inquiry->limit->io_limit_used_pct && mean_pct <= most_used_pct;
 }
 
 static void blame_in(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
@@ -48,8 +49,8 @@ static void report(const Inquiry *inquiry, const Reading *cgroup, const IoLimit 
     buffer_printf(&finding.summary, "An I/O limit holds the %s of %s at %s.", limit->what,
                   cgroup_called(cgroup).text, FIGURE(cgroup, *limit->most));
     blame_in(inquiry, &finding, cgroup, limit);
-    finding_cite(&finding, limit->what, cgroup, limit->rate);
     finding_cite(&finding, "limit", cgroup, limit->most);
+    finding_cite(&finding, "of that used", cgroup, limit->used_pct);
     finding_cite(&finding, "I/O pressure", cgroup, &cgroup_io_pressure_pct);
     finding_advise(&finding, "Raise the limit (io.max, IOReadBandwidthMax= and its kin, or the "
                              "container's), unless it is meant to hold this work back.");

@@ -28,8 +28,11 @@ static void draw_name(const List *list, Area cell, const Reading *cgroup)
 // Limits that no cgroup has take no room, and one that some cgroup is near is always shown.
 static void choose_columns(ShownFields *shown, const Sample *sample)
 {
-    static const Field *const shares_of_limits[] = {&cgroup_cpu_limit_pct, &cgroup_memory_limit_pct,
-                                                    &cgroup_pids_limit_pct};
+    static const Field *const shares_of_limits[] = {
+        &cgroup_cpu_limit_pct,  &cgroup_memory_limit_pct, &cgroup_pids_limit_pct,
+        &cgroup_read_max_pct,   &cgroup_write_max_pct,    &cgroup_reads_max_pct,
+        &cgroup_writes_max_pct,
+    };
     shown->count = 0;
     shown_add_usual(shown, &cgroup_table);
     shown_remove(shown, &cgroup_name);
