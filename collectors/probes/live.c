@@ -1,10 +1,10 @@
 #include "collectors/probes/live.h"
 
+#include "base/heap.h"
 #include "base/privileges.h"
 #include "base/thread.h"
 #include "collectors/probes/run.h"
 
-#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -82,7 +82,7 @@ static void *work(void *argument)
     }
     leave(live);
     // Symbol tables are large, and the dashboard goes on without them.
-    malloc_trim(0);
+    heap_trim();
     return NULL;
 }
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import resource
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,12 +60,31 @@ def test_its_code_stays_when_that_of_others_is_reclaimed(
     dashboard.wait_for("BUSY%")
 
 
-def test_its_heap_is_kept_too(terminal, usetop):
-    dashboard = terminal(*usetop.command())
+def test_its_heap_is_kept_too(terminal, each_usetop):
+    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] in range(8 << 20):
+        pytest.skip("needs 8 MiB of lockable memory")
+    dashboard = terminal(*each_usetop.command())
     dashboard.wait_for("UTILIZATION")
     locked_heap = re.compile(r"\[heap\]\n(?:\w+: .*\n)*?VmFlags: .*\blo\b")
     smaps = Path(f"/proc/{dashboard.pid}/smaps")
     dashboard.wait_until(lambda _: locked_heap.search(smaps.read_text()), "a locked heap")
+
+
+def anonymous_kib(pid):
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def test_a_probe_s_memory_is_given_back_though_it_was_locked(terminal, usetop, processes):
+    spinner = processes.start(sys.executable, "-c", "while True: pass")
+    dashboard = terminal(*usetop.command("-p", spinner.pid, "-d", 0.2, "--task-reader", "proc"))
+    dashboard.wait_for("python")
+    before_kib = anonymous_kib(dashboard.pid)
+    dashboard.press("Down", "F")
+    dashboard.wait_for("_PyEval")
+    gained_kib = anonymous_kib(dashboard.pid) - before_kib
+    dashboard.press("q")
+    dashboard.wait_until(lambda _: anonymous_kib(dashboard.pid) - before_kib < gained_kib / 2,
+                         "the memory to be given back")
 
 
 @pytest.mark.parametrize("started_at, expected", [(0, -10), (5, 5), (-15, -15)])

@@ -2,26 +2,30 @@
 // allocation fail. Pages are locked as they are first used, so none is added.
 #include "ui/tui/stamina.h"
 
+#include "base/allocate.h"
+#include "base/heap.h"
 #include "base/span.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-enum {
-    RAISED_NICE = -10, // nine times the share of an ordinary thread
-    MAX_LOCKED_HEAP_BYTES = 64 << 20,
-};
+enum { RAISED_NICE = -10 }; // nine times the share of an ordinary thread
 
-static uintptr_t heap_start;
-static uintptr_t locked_heap_end;
+static const char *heap_start;
 
-static void lock_pages(uintptr_t start, uintptr_t end)
+// `ulimit -l` is charged for whole mappings, and these would leave none of it to the heap.
+static bool serves_only_probes(const char *line)
 {
-    mlock2((const void *)start, end - start, MLOCK_ONFAULT); // NOLINT(performance-no-int-to-ptr)
+    static const char *const libraries[] = {"/libdw", "/libelf", "/libbpf",
+                                            "/libz.", "/libbz2", "/liblzma"};
+    for (size_t index = 0; index < LENGTH_OF(libraries); index++) {
+        if (strstr(line, libraries[index]) != NULL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // "START-END PERMISSIONS OFFSET DEVICE INODE NAME"
@@ -34,10 +38,11 @@ static void lock_mapping(const char *line)
         !span_take_hex(&rest, &end)) {
         return;
     }
-    if (strchr(line, '/') != NULL) {
-        lock_pages((uintptr_t)start, (uintptr_t)end);
-    } else if (heap_start == 0 && span_ends_with(span_trim(rest), "[heap]")) {
-        heap_start = (uintptr_t)start;
+    const char *pages = (const char *)(uintptr_t)start; // NOLINT(performance-no-int-to-ptr)
+    if (strchr(line, '/') != NULL && !serves_only_probes(line)) {
+        mlock2(pages, (size_t)(end - start), MLOCK_ONFAULT);
+    } else if (heap_start == NULL && span_ends_with(span_trim(rest), "[heap]")) {
+        heap_start = pages;
     }
 }
 
@@ -65,9 +70,7 @@ void stamina_begin(void)
 
 void stamina_keep_heap(void)
 {
-    const uintptr_t end = MIN((uintptr_t)sbrk(0), heap_start + MAX_LOCKED_HEAP_BYTES);
-    if (heap_start != 0 && end != locked_heap_end) {
-        lock_pages(heap_start, end);
-        locked_heap_end = end;
+    if (heap_start != NULL) {
+        heap_keep_resident(heap_start);
     }
 }

@@ -1,10 +1,10 @@
 #include "collectors/probes/bpf/loader.h"
 
+#include "base/heap.h"
 #include "base/privileges.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -141,7 +141,7 @@ bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *ta
     if (bpf_object__load_skeleton(skeleton) != 0) {
         return explain_refusal("load", error);
     }
-    malloc_trim(0); // libbpf read the kernel's types, which take megabytes.
+    heap_trim(); // libbpf read the kernel's types, which take megabytes.
     if (bpf_object__attach_skeleton(skeleton) != 0) {
         return explain_refusal("attach", error);
     }

@@ -1,13 +1,13 @@
 #include "collectors/task/bpf/bpf_reader.h"
 
 #include "base/clock.h"
+#include "base/heap.h"
 #include "collectors/bpf/skeleton.h"
 #include "collectors/task/bpf/iterator.skel.h"
 #include "collectors/task/bpf/iterator_record.h"
 #include "collectors/task/proc/proc_reader.h"
 
 #include <bpf/bpf.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,7 +34,7 @@ BpfReader *bpf_reader_new(void)
     struct iterator_bpf *program = iterator_bpf__open_and_load();
     const bool is_attached = program != NULL && iterator_bpf__attach(program) == 0;
     const int error_number = errno;
-    malloc_trim(0); // libbpf read the kernel's types, which take megabytes.
+    heap_trim(); // libbpf read the kernel's types, which take megabytes.
     if (!is_attached) {
         iterator_bpf__destroy(program);
         errno = error_number;

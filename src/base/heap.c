@@ -1,0 +1,52 @@
+#include "base/heap.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    MAX_LOCKED_BYTES = 64 << 20,
+    LOCK_STEP_BYTES = 256 << 10, // a request past `ulimit -l` is refused whole
+};
+
+static pthread_mutex_t locking = PTHREAD_MUTEX_INITIALIZER;
+static const char *locked_start;
+static size_t locked_bytes;
+
+// Every refresh frees and allocates the same few large arrays. Kept in one heap, they are used
+// again instead of being mapped and faulted in anew.
+void heap_tune(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
+void heap_keep_resident(const char *start)
+{
+    pthread_mutex_lock(&locking);
+    const size_t heap_bytes = (size_t)((const char *)sbrk(0) - start);
+    const size_t wanted_bytes = MIN(heap_bytes, (size_t)MAX_LOCKED_BYTES);
+    locked_start = start;
+    locked_bytes = MIN(locked_bytes, wanted_bytes);
+    while (locked_bytes < wanted_bytes) {
+        const size_t step_bytes = MIN(wanted_bytes - locked_bytes, (size_t)LOCK_STEP_BYTES);
+        if (mlock2(start + locked_bytes, step_bytes, MLOCK_ONFAULT) != 0) {
+            break;
+        }
+        locked_bytes += step_bytes;
+    }
+    pthread_mutex_unlock(&locking);
+}
+
+void heap_trim(void)
+{
+    pthread_mutex_lock(&locking);
+    munlock(locked_start, locked_bytes);
+    locked_bytes = 0;
+    malloc_trim(0);
+    pthread_mutex_unlock(&locking);
+}

@@ -1,0 +1,10 @@
+// The process's one heap: how it grows, stays in memory and shrinks.
+#pragma once
+
+// Before the first thread starts.
+void heap_tune(void);
+// Locks the pages that are used of it, up to 64 MiB or as far as the process may. Call it again
+// for what it has gained. `start` is where its mapping begins.
+void heap_keep_resident(const char *start);
+// Gives what is free back to the kernel, locked or not.
+void heap_trim(void);
