@@ -4,6 +4,7 @@
 #include "history/codec/frame.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,19 @@
 #include <unistd.h>
 
 enum { SECONDS_PER_DAY = 86400 };
+
+bool system_archive_is_readable(Error *error)
+{
+    if (access(SYSTEM_ARCHIVE, R_OK) == 0) {
+        return true;
+    }
+    const char *remedy =
+        errno == ENOENT ? "start it with 'systemd-sysusers && systemctl enable --now usetop-record'"
+                        : "run as root";
+    return fail(error,
+                "cannot read %s, where usetop-record.service records: %m; %s, or name a recording",
+                SYSTEM_ARCHIVE, remedy);
+}
 
 int64_t archive_day(int64_t wall_nanoseconds)
 {

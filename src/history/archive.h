@@ -3,12 +3,15 @@
 #pragma once
 
 #include "base/allocate.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 // Where the systemd unit records.
 #define SYSTEM_ARCHIVE "/var/log/usetop"
+// The error says how to get one.
+bool system_archive_is_readable(Error *error);
 
 typedef struct ArchiveFile {
     int64_t day; // since 1970

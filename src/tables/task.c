@@ -39,6 +39,10 @@ static double mode_share(const Reading *reading, const Field *field)
 static double lifetime_share(const Reading *reading, const Field *field)
 {
     (void)field;
+    // A row that stands for many tasks has the age of only one.
+    if (reading_current(reading, TASK_EXITS) > 1) {
+        return NAN;
+    }
     return divide(reading_current(reading, TASK_RUN_TIME), time_since(reading, &task_age_seconds));
 }
 

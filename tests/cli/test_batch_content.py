@@ -155,6 +155,12 @@ def test_only_what_is_printed_is_collected(usetop, roots):
     assert list(states.values()).count("ok") == 1 and "idle" in states.values()
 
 
+def test_the_collector_table_alone_tells_of_the_usual_collectors(usetop, roots):
+    collectors = usetop.sample("--tables", "collector", *roots)["collector"]
+    states = {each["name"]: each["state"] for each in collectors}
+    assert [states[name] for name in ("stat", "disks", "sockets")] == ["ok", "ok", "idle"]
+
+
 def test_delays_are_explained_only_where_they_are_shown(usetop, machine):
     machine.files["proc/sys/kernel/task_delayacct"] = "0\n"
     roots = machine.sysroots()

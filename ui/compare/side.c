@@ -1,5 +1,6 @@
 #include "ui/compare/side.h"
 
+#include "history/archive.h"
 #include "ui/complain.h"
 #include "ui/progress.h"
 #include "ui/stop.h"
@@ -59,6 +60,9 @@ bool side_open(Side *side, const char *operand, const char *usual_path, Error *e
     }
     if (strcmp(side->path, "-") == 0 && strcmp(usual_path, "-") == 0) {
         return fail(error, "standard input can hold only one of the two periods");
+    }
+    if (strcmp(side->path, SYSTEM_ARCHIVE) == 0 && !system_archive_is_readable(error)) {
+        return false;
     }
     MonitorSettings settings = {.replay = {side->path, .history.listener = {tell, side}}};
     char *period = copy_string(operand + length + (operand[length] == '@'));

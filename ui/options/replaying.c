@@ -3,7 +3,6 @@
 #include "ui/complain.h"
 #include "ui/options/groups.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,12 +46,8 @@ static bool finish(Options *options, Error *error)
     ReplaySettings *replay = &options->replay;
     if (replay->path == NULL && (replay->from != NULL || replay->to != NULL)) {
         replay->path = SYSTEM_ARCHIVE;
-        if (access(replay->path, R_OK) != 0) {
-            return fail(error, "cannot read %s, where usetop-record.service records: %m; %s",
-                        replay->path,
-                        errno == ENOENT ? "start it with 'systemd-sysusers && systemctl enable "
-                                          "--now usetop-record', or give --replay"
-                                        : "run as root, or give --replay");
+        if (!system_archive_is_readable(error)) {
+            return false;
         }
     }
     if (replay->path == NULL) {

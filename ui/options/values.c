@@ -1,5 +1,6 @@
 #include "ui/options/values.h"
 
+#include "base/safe_text.h"
 #include "base/spelling.h"
 
 #include <ctype.h>
@@ -7,6 +8,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
+
+int shown_bytes(Span word)
+{
+    enum { MOST_BYTES = 80 };
+    Span rest = word;
+    for (Glyph glyph; word.length - rest.length < MOST_BYTES && safe_text_take(&rest, &glyph);) {
+    }
+    return (int)(word.length - rest.length);
+}
 
 bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *number, Error *error)
 {

@@ -5,7 +5,8 @@
 #include "ui/options/option.h"
 
 // For "%.*s": a typed word, cut where it would crowd out the rest of a message.
-#define SHOWN(span) (int)((span).length < 80 ? (span).length : 80), (span).bytes
+#define SHOWN(span) shown_bytes(span), (span).bytes
+int shown_bytes(Span word);
 
 bool parse_integer(Span word, uint64_t lowest, uint64_t highest, uint64_t *number, Error *error);
 // Digits with a point or a comma. NAN where there are none.

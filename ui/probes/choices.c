@@ -82,8 +82,8 @@ static bool option_stack_format(Options *options, const char *argument, Error *e
 // clang-format off
 #define OUTPUT_OPTIONS \
     {0, "output", {"FILE", ARGUMENT_FILE}, \
-     "Write to FILE. Otherwise the report goes to standard output, or with a COMMAND to standard " \
-     "error.", option_output}, \
+     "Write to FILE. Otherwise the report goes to standard output, or to standard error if " \
+     "usetop runs a command.", option_output}, \
     {'w', "width", {"WIDTH", .is_optional = true}, \
      "Fit text into WIDTH columns; without one, cut nothing.", option_width}, \
     {0, "top", {"N"}, "Only the first N rows.", option_top}

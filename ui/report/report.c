@@ -47,6 +47,10 @@ Wants report_wants(const Report *report)
             }
         }
     }
+    // Alone, it would list only idle collectors.
+    if (wants.tables == table_bit(&collector_table)) {
+        wants.tables = usual_tables();
+    }
     wants.only_watched = is_only_about_chosen_tasks(&wants);
     wants.samples = report->options->count;
     return wants;

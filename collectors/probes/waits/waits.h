@@ -1,5 +1,5 @@
-// Where threads block, and on which locks. Its tables are in tables/wait.h, and it fills the frame
-// table too.
+// Where threads block, and on which locks. Its tables are in tables/probes/wait.h, and it fills the
+// frame table too.
 #pragma once
 
 #include "collectors/probes/probe.h"
