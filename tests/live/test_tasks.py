@@ -12,12 +12,32 @@ from pytest import approx
 from support import paths, users
 from support.processes import read_line
 from support.puppet import Puppet
+from support.repeating import assert_measures
 from support.samples import amount, only_row, rows
 from support.watch import Watch
 
 MIB = 1 << 20
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 PRIVILEGED_READERS = ["taskstats", "bpf"]
+
+
+class TaskWatch(Watch):
+    """Adds "task_seconds" to each sample: the time between the two reads of the tasks.
+
+    Their rates are over that time, which differs from the sample's when a read is delayed. It is
+    not printed, but follows from usetop's own row, which has both a total and its rate.
+    """
+
+    def next(self):
+        previous = self.seen[-1] if self.seen else self.first
+        sample = super().next()
+        sample["task_seconds"] = sample["interval_seconds"]
+        own = [rows(each, pid=self.process.pid) for each in (previous, sample)]
+        for before, now in zip(*own):
+            if now["cpu_pct"]:
+                used_seconds = now["cpu_time_seconds"] - before["cpu_time_seconds"]
+                sample["task_seconds"] = used_seconds / (now["cpu_pct"] / 100)
+        return sample
 
 
 def task_collector(sample):
@@ -27,7 +47,7 @@ def task_collector(sample):
 def start_watch(processes, usetop, reader, *arguments, seconds=0.25):
     tables = ("--tables", "system,process,thread,collector")
     command = usetop.command("--task-reader", reader, "-d", seconds, *tables, *arguments)
-    watch = Watch(processes, command)
+    watch = TaskWatch(processes, command)
     collector = task_collector(watch.next())
     if reader not in ("auto", collector["method"]):
         pytest.skip(collector["reason"])
@@ -68,26 +88,51 @@ def disk_puppet(puppet, public_path):
     return puppet
 
 
+def counted(samples, field, table="process", **wanted):
+    """What a rate of the matching tasks adds up to, over the samples of a TaskWatch."""
+    return sum(
+        (row[field] or 0) * sample["task_seconds"]
+        for sample in samples
+        for row in rows(sample, table, **wanted)
+    )
+
+
 def cpu_seconds(samples, table="process", **wanted):
-    return amount(samples, "cpu_pct", table, **wanted) / 100
+    return counted(samples, "cpu_pct", table, **wanted) / 100
+
+
+def start_duty(puppet, percent):
+    """A pinned worker that other work disturbs as little as can be."""
+    worker = puppet.do("worker", "duty", percent)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, worker, -20)
+    return worker
+
+
+def mean_cpu_pct(samples, table="process", **wanted):
+    seconds = sum(sample["interval_seconds"] for sample in samples)
+    return amount(samples, "cpu_pct", table, **wanted) / seconds
+
+
+def three_samples_with(watching, condition):
+    """The first three new samples in a row for which the condition holds.
+
+    Other work can keep a worker from its duty for a while. A wrong figure stays wrong.
+    """
+    watching.next()
+    watching.next()
+    watching.until(lambda _: condition(watching.seen[-3:]))
+    return watching.seen[-3:]
 
 
 def test_a_pinned_thread_shows_its_duty_and_cpu(watch, puppet):
-    worker = puppet.do("worker", "duty", 30)
-    with contextlib.suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, worker, -20)
-    watching = watch(seconds=0.5)
-
-    def share(table, **wanted):
-        latest = watching.seen[-3:]
-        seconds = sum(sample["interval_seconds"] for sample in latest)
-        return cpu_seconds(latest, table, **wanted) / seconds
-
-    # Other work can keep the worker from its duty for a while. A wrong figure stays wrong.
-    duty = approx(0.30, abs=0.04)
-    watching.until(lambda _: len(watching.seen) > 3 and share("thread", tid=worker) == duty)
-    samples = watching.seen[-3:]
-    assert share("process", pid=puppet.pid) == duty
+    worker = start_duty(puppet, 30)
+    duty = approx(30, abs=4)
+    samples = three_samples_with(
+        watch(seconds=0.5),
+        lambda latest: mean_cpu_pct(latest, "thread", tid=worker) == duty
+        and mean_cpu_pct(latest, pid=puppet.pid) == duty,
+    )
     assert cpu_seconds(samples, "thread", tid=puppet.pid) == 0
     for table, tid in (("thread", worker), ("process", puppet.pid)):
         row = only_row(samples[-1], table, tid=tid)
@@ -97,11 +142,16 @@ def test_a_pinned_thread_shows_its_duty_and_cpu(watch, puppet):
 
 @pytest.mark.needs_command("pidstat")
 def test_cpu_agrees_with_pidstat(processes, usetop, puppet):
-    puppet.do("worker", "duty", 40)
-    pidstat = processes.start(paths.find_command("pidstat"), "-p", puppet.pid, 2, 1)
-    ours = only_row(usetop.sample("-d", 2, "-p", puppet.pid), pid=puppet.pid)["cpu_pct"]
-    average = pidstat.stdout.read().decode().splitlines()[-1].split()
-    assert ours == approx(float(average[-3]), abs=4)
+    start_duty(puppet, 40)
+
+    def difference():
+        """The two windows start a little apart, so a stall can fall into only one of them."""
+        pidstat = processes.start(paths.find_command("pidstat"), "-p", puppet.pid, 2, 1)
+        ours = only_row(usetop.sample("-d", 2, "-p", puppet.pid), pid=puppet.pid)["cpu_pct"]
+        average = pidstat.stdout.read().decode().splitlines()[-1].split()
+        return ours - float(average[-3])
+
+    assert_measures(difference, approx(0, abs=4))
 
 
 @pytest.mark.parametrize("where", ["main", "thread"])
@@ -169,19 +219,19 @@ def test_direct_io_belongs_to_the_process(watch, disk_puppet, where):
     disk_puppet.do(where, "transfer", 12)
     samples = watching.catch_up()
     for field in ("read_bytes_per_s", "write_bytes_per_s"):
-        assert amount(samples, field, pid=disk_puppet.pid) == approx(12 * MIB, rel=0.08)
+        assert counted(samples, field, pid=disk_puppet.pid) == approx(12 * MIB, rel=0.08)
         if where == "main":
-            of_thread = amount(samples, field, "thread", tid=disk_puppet.pid)
+            of_thread = counted(samples, field, "thread", tid=disk_puppet.pid)
             assert of_thread == approx(12 * MIB, rel=0.08)
-    assert amount(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == 0
+    assert counted(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == 0
 
 
 def test_a_reaped_childs_io_is_a_field_apart(watch, disk_puppet):
     watching = watch()
     disk_puppet.do("child", "transfer", 12)
     samples = watching.catch_up() + [watching.next()]
-    assert amount(samples, "write_bytes_per_s", pid=disk_puppet.pid) == 0
-    assert amount(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == approx(
+    assert counted(samples, "write_bytes_per_s", pid=disk_puppet.pid) == 0
+    assert counted(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == approx(
         12 * MIB, rel=0.08
     )
 
@@ -206,15 +256,22 @@ def test_new_names_and_commands_show_at_the_next_sample(watch, puppet):
 
 
 def test_a_process_whose_main_thread_has_exited_shows_its_worker(watch, puppet):
-    worker = puppet.do("worker", "duty", 30)
+    worker = start_duty(puppet, 30)
     watching = watch(seconds=0.5)
     puppet.do("main", "leave")
     watching.catch_up()
-    sample = watching.next()
-    process = only_row(sample, pid=puppet.pid)
-    assert only_row(sample, "thread", tid=puppet.pid)["state"] == "Z"
-    assert process["state"] in "RS" and process["res_bytes"] > 0 and process["cpu_pct"] > 10
-    assert process["cpu_pct"] == approx(only_row(sample, "thread", tid=worker)["cpu_pct"], abs=3)
+    start = len(watching.seen)
+
+    def shows_the_worker(samples):
+        of_process = mean_cpu_pct(samples, pid=puppet.pid)
+        of_worker = mean_cpu_pct(samples, "thread", tid=worker)
+        return of_process > 10 and of_process == approx(of_worker, abs=3)
+
+    three_samples_with(watching, shows_the_worker)
+    for sample in watching.seen[start:]:
+        process = only_row(sample, pid=puppet.pid)
+        assert only_row(sample, "thread", tid=puppet.pid)["state"] == "Z"
+        assert process["state"] in "RS" and process["res_bytes"] > 0
 
 
 def start_late_job(watching, puppet, job):
@@ -234,7 +291,7 @@ def test_exec_by_a_side_thread_counts_nothing_again(watch, puppet):
     samples += watching.catch_up()
     for table in ("process", "thread"):
         assert cpu_seconds(samples, table, pid=puppet.pid) == approx(0.04, abs=0.02)
-        assert amount(samples, "minor_faults_per_s", table, pid=puppet.pid) < 1000
+        assert counted(samples, "minor_faults_per_s", table, pid=puppet.pid) < 1000
     assert only_row(samples[-1], pid=puppet.pid)["exit_status"] is None
 
 
@@ -303,12 +360,13 @@ def test_a_change_of_reader_makes_no_spike(processes, usetop, disk_puppet):
 
 
 def test_a_low_descriptor_limit_costs_speed_only(processes, unprivileged_usetop, puppet):
-    worker = puppet.do("worker", "duty", 30)
+    worker = start_duty(puppet, 30)
     command = unprivileged_usetop.command("-d", 0.5, "--tables", "process,thread,collector")
     watching = Watch(processes, ["prlimit", "--nofile=24", *command])
-    sample = [watching.next() for _ in range(2)][-1]
-    assert only_row(sample, "thread", tid=worker)["cpu_pct"] == approx(30, abs=8)
-    assert not rows(sample, "collector", state="failed")
+    three_samples_with(
+        watching, lambda latest: mean_cpu_pct(latest, "thread", tid=worker) == approx(30, abs=4)
+    )
+    assert not any(rows(sample, "collector", state="failed") for sample in watching.seen)
 
 
 def test_a_short_lived_process_appears_once(exit_watch, disk_puppet):
@@ -322,7 +380,7 @@ def test_a_short_lived_process_appears_once(exit_watch, disk_puppet):
     if len(ended) == 2:  # Unless other exits on the machine had them folded.
         assert {row["pid"] for row in ended} == {burner, writer}
     assert cpu_seconds(samples, ppid=disk_puppet.pid) == approx(0.06, abs=0.015)
-    assert amount(samples, "write_bytes_per_s", ppid=disk_puppet.pid) == approx(2 * MIB, rel=0.1)
+    assert counted(samples, "write_bytes_per_s", ppid=disk_puppet.pid) == approx(2 * MIB, rel=0.1)
 
 
 def test_a_last_partial_interval_is_kept(exit_watch, puppet):
@@ -361,34 +419,42 @@ def test_many_exits_fold_by_name_and_parent(exit_watch, puppet):
     assert max(row["exits"] for row in ended) > 60
 
 
-@pytest.mark.needs_command("cc", "make")
-def test_rows_explain_a_parallel_compile(exit_watch, tmp_path):
+def samples_of_a_parallel_compile(exit_watch, folder):
     source = "#include <stdio.h>\n#include <stdlib.h>\n#include <math.h>\n" + "".join(
         f"double f{n}(double x) {{ printf(\"%f\", x); return sin(x) * {n}; }}\n" for n in range(60)
     )
     targets = [f"part{index}.o" for index in range(40)]
     for target in targets:  # Each differs, so that no compiler cache can help.
-        unique = f'const char *name = "{tmp_path}/{target}";\n'
-        (tmp_path / target).with_suffix(".c").write_text(source + unique)
+        unique = f'const char *name = "{folder}/{target}";\n'
+        (folder / target).with_suffix(".c").write_text(source + unique)
     exit_watch.catch_up()
-    make = subprocess.Popen(["make", "-s", "-j4", "CFLAGS=-O2", *targets], cwd=tmp_path,
+    make = subprocess.Popen(["make", "-s", "-j4", "CFLAGS=-O2", *targets], cwd=folder,
                             env={"PATH": paths.SEARCH_PATH})
     samples = []
     for target in targets:  # One wait for all would outlast its patience on a loaded machine.
-        if not (tmp_path / target).exists():
-            samples += exit_watch.until(lambda _: (tmp_path / target).exists())
+        if not (folder / target).exists():
+            samples += exit_watch.until(lambda _: (folder / target).exists())
     samples += exit_watch.until(lambda _: make.poll() is not None) + exit_watch.catch_up()
     assert make.returncode == 0
+    return samples
 
-    def all_cpus_seconds(field):
-        return sum(
-            sample["system"][field] / 100 * sample["system"]["cpus"] * sample["interval_seconds"]
-            for sample in samples
-        )
 
-    busy = all_cpus_seconds("busy_pct")
-    assert 0.9 * busy <= cpu_seconds(samples) <= 1.1 * busy
-    assert all_cpus_seconds("unexplained_cpu_pct") <= 0.1 * busy
+def all_cpus_seconds(samples, field):
+    return sum(
+        sample["system"][field] / 100 * sample["system"]["cpus"] * sample["interval_seconds"]
+        for sample in samples
+    )
+
+
+@pytest.mark.needs_command("cc", "make")
+def test_rows_explain_a_parallel_compile(exit_watch, tmp_path_factory):
+    def explained_and_unexplained_shares():
+        samples = samples_of_a_parallel_compile(exit_watch, tmp_path_factory.mktemp("compile"))
+        busy = all_cpus_seconds(samples, "busy_pct")
+        return cpu_seconds(samples) / busy, all_cpus_seconds(samples, "unexplained_cpu_pct") / busy
+
+    # A burst of tiny processes elsewhere spoils it: exit records lack the last of a task's time.
+    assert_measures(explained_and_unexplained_shares, approx((1, 0), abs=0.1))
 
 
 @pytest.mark.needs_command("strace")
