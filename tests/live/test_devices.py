@@ -11,6 +11,7 @@ import pytest
 from pytest import approx
 
 from faults.lab import FAR, NEAR, Lab
+from support.repeating import assert_measures
 from support.strict_json import row
 from support.watch import Watch
 
@@ -86,20 +87,25 @@ def test_direct_writes_read_as_in_iostat(lab, usetop, processes):
         report = json.loads(subprocess.check_output(["iostat", "-dk", "-o", "JSON", device.name]))
         return report["sysstat"]["hosts"][0]["statistics"][0]["disk"][0]["kB_wrtn"] * 1024
 
-    before = iostat_written_bytes()
-    watch = Watch(processes, usetop.command("--tables", "disk"), seconds=0.5)
-    with open(os.open(device, os.O_WRONLY | os.O_DIRECT), "wb", buffering=0) as file:
-        for _ in range(128):
-            file.write(mmap.mmap(-1, 65536))
-    busy = watch.row("disk", lambda row: row["writes_per_s"] > 0, name=device.name)
-    watch.until(lambda _: watch.total("disk", "writes_per_s", name=device.name) > 115)
-    watch.until(lambda sample: disk(sample)["writes_per_s"] == 0)
+    def written():
+        before = iostat_written_bytes()
+        watch = Watch(processes, usetop.command("--tables", "disk"), seconds=0.5)
+        with open(os.open(device, os.O_WRONLY | os.O_DIRECT), "wb", buffering=0) as file:
+            for _ in range(128):
+                file.write(mmap.mmap(-1, 65536))
+        busy = watch.row("disk", lambda row: row["writes_per_s"] > 0, name=device.name)
+        watch.catch_up()
+        watch.until(lambda sample: disk(sample)["writes_per_s"] == 0)
+        processes.end(watch.process)
 
-    assert iostat_written_bytes() - before == 8 * MIB
-    written_bytes = watch.total("disk", "write_bytes_per_s", name=device.name)
-    assert written_bytes == approx(8 * MIB, rel=0.1)
-    assert (busy["write_size_bytes"], busy["kind"]) == (65536, "loop")
-    assert busy["backing_file"].startswith(str(lab.folder))
+        assert iostat_written_bytes() - before == 8 * MIB
+        assert (busy["write_size_bytes"], busy["kind"]) == (65536, "loop")
+        assert busy["backing_file"].startswith(str(lab.folder))
+        return [watch.total("disk", rate, name=device.name)
+                for rate in ("writes_per_s", "write_bytes_per_s")]
+
+    # A total is off when a pause comes between a sample's start and its read of the table.
+    assert_measures(written, approx([128, 8 * MIB], rel=0.1))
 
 
 @pytest.mark.needs_root
@@ -107,17 +113,23 @@ def test_direct_writes_read_as_in_iostat(lab, usetop, processes):
 class TestNetwork:
     def test_a_containers_veth_makes_its_total(self, lab, each_usetop, processes):
         quiet_link(lab)
-        watch = watch_network(lab, processes, each_usetop)
-        lab.here.run(sys.executable, "-c", SEND, FAR, 500)
-        lab.here.run(sys.executable, "-c", SEND, NEAR, 70)  # These go through loopback.
-        watch.until(lambda _: watch.total("tcp", "udp_no_port_per_s") > 60)
-        watch.until(lambda sample: near(sample)["tx_packets_per_s"] == 0)
 
-        sent_bytes = watch.total("net", "tx_bytes_per_s", name="near")
-        assert sent_bytes == approx(500 * (1000 + HEADER_BYTES), rel=0.1)
-        assert watch.total("system", "net_tx_bytes_per_s") == sent_bytes
-        assert watch.total("tcp", "udp_tx_datagrams_per_s") == approx(570, rel=0.1)
-        assert (near(watch.first)["kind"], near(watch.first)["busy_pct"]) == ("veth", None)
+        def sent():
+            watch = watch_network(lab, processes, each_usetop)
+            lab.here.run(sys.executable, "-c", SEND, FAR, 500)
+            lab.here.run(sys.executable, "-c", SEND, NEAR, 70)  # These go through loopback.
+            watch.catch_up()
+            watch.until(lambda sample: near(sample)["tx_packets_per_s"] == 0)
+            processes.end(watch.process)
+
+            sent_bytes = watch.total("net", "tx_bytes_per_s", name="near")
+            assert watch.total("system", "net_tx_bytes_per_s") == sent_bytes
+            assert (near(watch.first)["kind"], near(watch.first)["busy_pct"]) == ("veth", None)
+            return [sent_bytes, watch.total("tcp", "udp_tx_datagrams_per_s"),
+                    watch.total("tcp", "udp_no_port_per_s")]
+
+        # A total is off when a pause comes between a sample's start and its read of the table.
+        assert_measures(sent, approx([500 * (1000 + HEADER_BYTES), 570, 70], rel=0.1))
 
     @pytest.mark.needs_command("tc")
     def test_a_qdiscs_drops(self, lab, usetop, processes):
