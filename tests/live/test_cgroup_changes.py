@@ -4,6 +4,8 @@ import contextlib
 import os
 import signal
 import subprocess
+import time
+from datetime import datetime
 
 import pytest
 
@@ -58,11 +60,16 @@ def test_a_sleeper_among_many_is_seen_when_it_wakes(make, watch, processes, coun
     spinners = [processes.start("sh", "-c", SPIN, folder) for folder in places]
     watching = watch()
     watching.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
-    os.kill(spinners[1].pid, signal.SIGSTOP)
-    for _ in range(3):
-        watching.row("cgroup", name="sleeper1", cpu_pct=0)
-    os.kill(spinners[1].pid, signal.SIGCONT)
-    woken = watching.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
+    for _ in range(4):
+        os.kill(spinners[1].pid, signal.SIGSTOP)
+        for _ in range(3):
+            watching.row("cgroup", name="sleeper1", cpu_pct=0)
+        os.kill(spinners[1].pid, signal.SIGCONT)
+        woken = watching.row("cgroup", lambda row: row["cpu_pct"], name="sleeper1")
+        # A pause between the sample's start and its read makes a lump too. Only that is repeated.
+        started = datetime.fromisoformat(watching.seen[-1]["time"]).timestamp()
+        if woken["cpu_pct"] < 130 or time.time() - started < 0.02:
+            break
     assert woken["cpu_pct"] < 130, "its time came late, in a lump"
     for spinner in spinners:
         processes.end(spinner)
