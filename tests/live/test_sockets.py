@@ -102,20 +102,38 @@ def test_bytes_go_to_their_process_once(usetop, processes, here, puppet):
 
 
 def test_slowed_tasks_say_so_and_keep_their_traffic(usetop, processes, here, puppet, program):
-    read_line(processes.start(program("crowd"), "--threads", 5000, "--waking", 20, "--rotate"))
+    def add_crowd():
+        read_line(processes.start(program("crowd"), "--threads", 5000, "--waking", 20, "--rotate"))
+
+    def with_enough_threads(condition):
+        """A fast machine reads one crowd too cheaply to be slowed, so it gets more of them."""
+        def check(sample):
+            if spare_crowds and len(watch.seen) >= spare_crowds[0]:
+                spare_crowds.pop(0)
+                add_crowd()
+            return condition(sample)
+
+        return watch.until(check)[-1]
+
+    def task_collector(sample):
+        return rows(sample, "collector", name="tasks")[0]
+
+    add_crowd()
+    spare_crowds = [100, 200, 300]  # After how many samples each one comes.
     arguments = ("--task-reader", "proc", "-p", puppet.pid)
     command = here.command(*usetop.command(*arguments, *TRAFFIC, "--tables", "collector"))
     watch = Watch(processes, command, seconds=0.01)
     puppet.do("ends = pair()")
-    tasks = watch.row("collector", lambda row: row["slowed_to_seconds"], name="tasks")
+    tasks = task_collector(
+        with_enough_threads(lambda sample: task_collector(sample)["slowed_to_seconds"]))
     assert "less often" in tasks["reason"] and tasks["state"] == "partial"
 
     def sees_traffic_while_slowed(sample):
         puppet.do("move(*ends, 4096)")
-        is_slowed = rows(sample, "collector", name="tasks")[0]["slowed_to_seconds"]
+        is_slowed = task_collector(sample)["slowed_to_seconds"]
         return is_slowed and rows(sample, pid=puppet.pid)[0]["tcp_rx_bytes_per_s"]
 
-    watch.until(sees_traffic_while_slowed)
+    with_enough_threads(sees_traffic_while_slowed)
     assert not any(rows(sample, "collector", name="traffic", state="failed")
                    for sample in watch.seen)
 
