@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from support import cells
@@ -21,6 +22,7 @@ set -s escape-time 0
 set -g remain-on-exit on
 set -gq remain-on-exit-format ''
 """
+FRAME_SECONDS = 0.5  # A command that is busy for longer is doing something else than drawing.
 
 
 class Terminal:
@@ -74,14 +76,33 @@ class Terminal:
         """The screen as cells[row][column], with colours and attributes."""
         return cells.parse(self.coloured(), int(self.ask("pane_width")))
 
+    def _is_busy(self):
+        try:
+            stat = Path(f"/proc/{self.pid}/stat").read_bytes()
+        except OSError:
+            return False
+        return stat.rpartition(b")")[2].split()[0] in (b"R", b"D")
+
+    def _finished_text(self):
+        """The screen once the command sleeps. A frame can take it several writes."""
+        deadline = time.monotonic() + FRAME_SECONDS
+        while self._is_busy() and time.monotonic() < deadline:
+            time.sleep(0.002)
+        return self.text()
+
     def wait_until(self, condition, what="a condition", timeout=PATIENCE_SECONDS):
-        """Returns the text of the first screen for which `condition(text)` holds."""
+        """Returns the text of a screen for which `condition(text)` holds.
+
+        That is the first such screen, with the rest of its frame if it was only partly drawn.
+        """
 
         def screen_if_ready():
             text = self.text()
             return condition(text) and text
 
-        return wait_until(screen_if_ready, lambda: f"{what} on:\n{self.text()}", timeout)
+        first = wait_until(screen_if_ready, lambda: f"{what} on:\n{self.text()}", timeout)
+        finished = self._finished_text()
+        return finished if finished != first and condition(finished) else first
 
     def wait_for(self, wanted, timeout=PATIENCE_SECONDS):
         """Returns the screen once it shows a text, or matches a compiled pattern."""
