@@ -94,6 +94,17 @@ def test_proc_decides_which_cpus_there_are(usetop, machine):
     assert "cover the 2 of 12 online CPUs" in usetop.text("check", *machine.sysroots(), status=None)
 
 
+def test_text_says_which_cpus_its_figures_cover(usetop, machine):
+    machine.files["sys/devices/system/cpu/online"] = "0-11\n"
+    machine.cpus[1].grow(user=100)
+    roots = machine.sysroots()
+    assert "CPU 50% of 2 CPUs" in " ".join(usetop.text("-b", *roots).split())
+    listed = usetop.text("-b", "--fields", "cpu.cpu,cpu.busy_pct", *roots).partition("BUSY%")[2]
+    assert listed.split() == ["0", "0.0", "1", "100.0"]
+    reasons = usetop.text("-b", "--fields", "system.cpus,collector.reason", *roots)
+    assert "cover the 2 of 12 online CPUs" in reasons
+
+
 def test_1152_cpus(usetop, make_machine):
     machine = make_machine(cpu_count=1152)
     machine.cpus[1151].grow(system=72)

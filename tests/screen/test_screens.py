@@ -181,6 +181,21 @@ def test_blindness_is_not_health(show, machine, missing, what):
     assert f"No verdict: {what} use cannot be read" in show(machine).lines()[1]
 
 
+def test_cpus_that_proc_hides_are_left_out_and_named(show, machine):
+    machine.files["sys/devices/system/cpu/online"] = "0-11\n"
+    machine.cpus[1].grow(user=100)
+    dashboard = show(machine, columns=120)
+    screen = dashboard.wait_for(re.compile(r"^ CPU .* 50% .* CPU 1$", re.M))
+    assert "  2 CPUs  " in screen and "Not everything can be seen: key 0" in screen
+    assert re.findall(r"\d+", re.search("per CPU.*", screen)[0]) == ["0", "1"]
+    dashboard.press("2")
+    screen = dashboard.wait_for("Busy 50%")
+    listed = re.findall(r"^ +(\d+) +([\d.]+)  [·━]", screen, re.M)
+    assert listed == [("0", "0.0"), ("1", "100.0")]
+    dashboard.press("0")
+    dashboard.wait_for(re.compile(r"stat +partial .* cover the 2 of 12 online CPUs"))
+
+
 def test_one_busy_cpu_stands_out_among_a_thousand(show, make_machine):
     machine = make_machine(cpu_count=1024)
     machine.cpus[700].grow(user=100)
@@ -215,6 +230,37 @@ def test_every_screen_survives_any_size(terminal, usetop, machine, columns, rows
         dashboard.press(key, "Down", "NPage", "Tab", "End", ">")
     dashboard.press("0", "?", "End", "q", "q", "d", "1", "Enter", "q")
     assert dashboard.wait_for_exit() == 0
+
+
+@pytest.mark.parametrize(
+    "key, cells, graph",
+    [
+        ("1", ("Disk", "45%", "sda"), "Network traffic 24 MiB/s"),
+        ("2", ("0", "80.0", "70.0", "10.0"), "Context switches 4,200/s"),
+        ("3", ("RAM", "8.0G total", "2.0G used", "3.0G committed"), "Read again after eviction"),
+        ("4", ("sda", "45.0", "400", "40M", "2.0ms", "0.80", "102K"), "Requests 400/s"),
+        ("5", ("eth0", "20.0", "24M", "18k", "119M", "device"), "TCP retransmits 0/s"),
+        ("7", ("25", "18k", "0-1", "device", "eth0"), "Packet work cut short 0/s"),
+        ("8", ("301", "300", "60.0", "crunch-worker", "/usr/bin/cruncher --fast"), None),
+        ("9", ("300", "60.0", "/batch/job", "cruncher", "/usr/bin/cruncher --fast"), None),
+    ],
+)
+def test_every_screen_fills_a_huge_terminal(terminal, usetop, machine, key, cells, graph):
+    dashboard = terminal(*usetop.command(*add_cgroups(populate(machine))), columns=500, rows=200)
+    dashboard.wait_for("60.0")
+    dashboard.press(key)
+    lines = dashboard.wait_until(
+        lambda text: any(map(row(*cells).search, text.splitlines()))
+        and text.endswith("q quit\n") and (graph or "") in text, cells
+    ).splitlines()
+    assert re.fullmatch(r" usetop  testbox .* sysroot  22:30:02", lines[0])
+    assert re.fullmatch(r" 1 Overview .* 9 Cgroups +\? help  q quit", lines[-1])
+    assert (len(lines), len(lines[0]), len(lines[-1])) == (200, 499, 499)
+    if graph:
+        assert max(line.find(graph) for line in lines) > 370, "not in the last quarter"
+    if key != "7":  # It lists only the threads that serve interrupts.
+        for name in ("init", "reader", "hoarder"):
+            assert sum(line.endswith(f"/usr/bin/{name}") for line in lines) == 1
 
 
 def test_a_small_terminal_shows_what_fits(show, machine):
