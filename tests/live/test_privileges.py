@@ -166,6 +166,52 @@ def test_what_differs_between_kernels(processes, unprivileged_usetop, blocked, n
     assert shown <= {"io", "mappings", "kernel log"}
 
 
+def dashboard_on(terminal, usetop, target):
+    """The dashboard, with that process of root's selected."""
+    dashboard = terminal(*usetop.command("-p", target.pid), columns=120)
+    dashboard.wait_for(re.compile(rf"{target.pid} +root"))
+    dashboard.press("Down")
+    return dashboard
+
+
+def with_only(usetop, name):
+    return with_ambient(usetop, name) if name else usetop
+
+
+@pytest.mark.parametrize("name", ["kill", "sys_nice", None])
+def test_only_cap_kill_signals_another_users_task(processes, terminal, unprivileged_usetop, name):
+    target = processes.start("sleep", 60)
+    dashboard = dashboard_on(terminal, with_only(unprivileged_usetop, name), target)
+    dashboard.press("k")
+    dashboard.wait_for(f"Send a signal to sleep ({target.pid})?")
+    dashboard.press("Enter")
+    dashboard.wait_for("Sent TERM to sleep" if name == "kill" else "not permitted")
+    target.kill()  # A fatal signal that came before this one decides the status.
+    assert target.wait() == -(signal.SIGTERM if name == "kill" else signal.SIGKILL)
+
+
+@pytest.mark.parametrize("name", ["sys_nice", "kill", None])
+def test_only_cap_sys_nice_renices_and_pins_another_users_task(
+    processes, terminal, unprivileged_usetop, name
+):
+    target = processes.start("sleep", 60)
+    os.setpriority(os.PRIO_PROCESS, target.pid, 5)
+    cpus = os.sched_getaffinity(target.pid)
+    is_allowed = name == "sys_nice"
+
+    def answer(key, number, success):
+        dashboard = dashboard_on(terminal, with_only(unprivileged_usetop, name), target)
+        dashboard.press(key)
+        dashboard.type(f"{number}\n")
+        dashboard.wait_for(success if is_allowed else "not permitted")
+
+    for nice in (12, -3):
+        answer("r", nice, f"Set nice {nice} for")
+        assert os.getpriority(os.PRIO_PROCESS, target.pid) == (nice if is_allowed else 5)
+    answer("a", max(cpus), "Set the CPUs of")
+    assert os.sched_getaffinity(target.pid) == ({max(cpus)} if is_allowed else cpus)
+
+
 def reader_of(usetop, reader):
     sample = usetop.sample("-d", 0.05, "--task-reader", reader, "--tables", "process,collector")
     return only_row(sample, "collector", name="tasks")["method"]
@@ -280,9 +326,8 @@ def test_a_command_gets_no_lent_capability_and_shows_no_kernel_address(lent, pro
 
 def test_lent_capabilities_signal_no_process(lent, processes, terminal):
     target = processes.start("sleep", 60)
-    dashboard = terminal(*lent.command("-p", target.pid), columns=120)
-    dashboard.wait_for(re.compile(rf"{target.pid} +root"))
-    dashboard.press("Down", "k")
+    dashboard = dashboard_on(terminal, lent, target)
+    dashboard.press("k")
     dashboard.wait_for(f"Send a signal to sleep ({target.pid})?")
     dashboard.press("Enter")
     dashboard.wait_for("not permitted")
