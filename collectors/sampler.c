@@ -35,16 +35,23 @@ struct Sampler {
     bool has_ended;
 };
 
+// A snapshot that nobody takes would take its exited tasks with it, unless the ring keeps it.
+static void await_room(Sampler *sampler)
+{
+    const bool may_drop = sampler->settings.ring != NULL && sampler->settings.sysroot_count == 0;
+    pthread_mutex_lock(&sampler->lock);
+    while (!may_drop && sampler->queued == QUEUE_LENGTH && !sampler->is_stopping) {
+        pthread_cond_wait(&sampler->changed, &sampler->lock);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+}
+
 static void publish(Sampler *sampler, const Snapshot *snapshot)
 {
     if (sampler->settings.ring != NULL) {
         ring_append(sampler->settings.ring, snapshot);
     }
     pthread_mutex_lock(&sampler->lock);
-    while (sampler->settings.sysroot_count > 0 && sampler->queued == QUEUE_LENGTH &&
-           !sampler->is_stopping) {
-        pthread_cond_wait(&sampler->changed, &sampler->lock);
-    }
     if (sampler->queued == QUEUE_LENGTH) {
         snapshot_release(sampler->queue[--sampler->queued]);
     }
@@ -71,6 +78,7 @@ static bool take_snapshot(Sampler *sampler, KernelFiles *files, const Moment *mo
         .task_reader = sampler->settings.task_reader,
     };
     publish(sampler, rounds_run(sampler->rounds, &setting, is_quick));
+    await_room(sampler);
     return true;
 }
 

@@ -25,7 +25,7 @@ void sampler_stop(Sampler *sampler);
 // Readable while a snapshot waits, and once the sampler has ended.
 int sampler_descriptor(const Sampler *sampler);
 // The oldest waiting snapshot, which the caller releases, or NULL. A taker that falls far behind
-// misses some, and gets a longer interval instead.
+// gets a longer interval: sampling waits for it, or with a ring goes on without it.
 const Snapshot *sampler_take(Sampler *sampler);
 // Whether the last sysroot's snapshot has been taken.
 bool sampler_has_ended(Sampler *sampler);

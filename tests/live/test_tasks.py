@@ -1,9 +1,12 @@
 """Known work reads right with every task reader."""
 
 import contextlib
+import fcntl
 import os
+import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -417,6 +420,56 @@ def test_many_exits_fold_by_name_and_parent(exit_watch, puppet):
     ended = [row for sample in samples for row in rows(sample, ppid=puppet.pid, exited=True)]
     assert sum(row["exits"] for row in ended) == 600
     assert max(row["exits"] for row in ended) > 60
+    assert all(row["lifetime_cpu_pct"] is None for row in ended if row["exits"] > 1)
+
+
+@contextlib.contextmanager
+def pinned_to_one_cpu():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def run_tiny_jobs(job, count, pause_seconds=0):
+    """The CPU time that they took."""
+    seconds = 0
+    for _ in range(count):
+        _, _, usage = os.wait4(os.posix_spawn(job, [job], {}), 0)
+        seconds += usage.ru_utime + usage.ru_stime
+        time.sleep(pause_seconds)
+    return seconds
+
+
+@pytest.fixture
+def tiny_job(public_path):
+    return shutil.copy("/bin/true", public_path / "tiny-job")
+
+
+def test_tiny_processes_keep_most_of_their_cpu_time(exit_watch, tiny_job):
+    def shown_share():
+        exit_watch.catch_up()
+        # On one CPU, exec does not sleep to move them to another.
+        with pinned_to_one_cpu():
+            true_seconds = run_tiny_jobs(tiny_job, 300)
+        samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
+        return cpu_seconds(samples, name="tiny-job") / true_seconds
+
+    # The rest goes to dying, after the record is sent.
+    assert_measures(shown_share, approx(0.85, abs=0.2))
+
+
+def test_no_exit_is_lost_while_the_output_is_not_read(exit_watch, tiny_job):
+    pipe = exit_watch.process.stdout.fileno()
+    exit_watch.catch_up()
+    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PAGE_BYTES)
+    run_tiny_jobs(tiny_job, 50, pause_seconds=0.1)
+    samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
+    assert max(sample["interval_seconds"] for sample in samples) > 1, "it never had to wait"
+    ended = [row for sample in samples for row in rows(sample, name="tiny-job", exited=True)]
+    assert sum(row["exits"] for row in ended) == 50
 
 
 def samples_of_a_parallel_compile(exit_watch, folder):

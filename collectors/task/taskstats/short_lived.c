@@ -33,8 +33,28 @@ static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
     process->is_complete |= record->ends_process;
 }
 
-void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool has_known_process)
+// A record's run time dates from the task's last tick or switch, so most of a tiny task's is
+// missing. One that never slept has run for all of its life but its waits for a CPU.
+static TaskstatsReply with_whole_run_time(const TaskstatsReply *sent)
 {
+    const uint64_t longest_tick_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
+    TaskstatsReply record = *sent;
+    TaskFacts *facts = &record.facts;
+    const uint64_t waited_microseconds = facts_get(facts, TASK_RUN_WAIT);
+    if (facts_get(facts, TASK_SWITCHES) > 0 && facts_get(facts, TASK_VOLUNTARY_SWITCHES) == 0 &&
+        record.age_microseconds > waited_microseconds) {
+        const uint64_t ran =
+            (record.age_microseconds - waited_microseconds) * NANOSECONDS_PER_MICROSECOND;
+        const uint64_t booked = facts->run_nanoseconds;
+        facts_set_run_time(facts, MAX(booked, MIN(ran, booked + longest_tick_nanoseconds)));
+    }
+    return record;
+}
+
+void short_lived_add(ShortLived *short_lived, const TaskstatsReply *sent, bool has_known_process)
+{
+    const TaskstatsReply whole = with_whole_run_time(sent);
+    const TaskstatsReply *record = &whole;
     const Key key = task_id_key(record->facts.pid);
     Ended *ended = has_known_process ? NULL : key_map_get(&short_lived->processes_by_pid, key);
     // Before its last thread has ended, a second record with the pid means exec by a side thread.

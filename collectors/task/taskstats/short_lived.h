@@ -13,6 +13,6 @@ typedef struct ShortLived {
 } ShortLived;
 
 // A thread of a known process gets only a thread row.
-void short_lived_add(ShortLived *short_lived, const TaskstatsReply *record, bool has_known_process);
+void short_lived_add(ShortLived *short_lived, const TaskstatsReply *sent, bool has_known_process);
 // Hands the rows to the ledger, and frees the rest.
 void short_lived_publish(ShortLived *short_lived, Scan *scan, Names *names);

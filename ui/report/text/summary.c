@@ -52,12 +52,13 @@ void text_append_heading(Buffer *out, const Sample *sample, size_t width)
                                 reading_number(system, &system_load15)));
     }
     const Field *const counts[] = {&system_processes, &system_threads};
+    const char *const singulars[] = {"process", "thread"};
     for (size_t index = 0; index < LENGTH_OF(counts); index++) {
         const double count = reading_number(system, counts[index]);
         if (!isnan(count)) {
             add_piece(out, &columns, width,
                       format_string("%s %s", format_quantity(UNIT_COUNT, count).text,
-                                    counts[index]->name));
+                                    count == 1 ? singulars[index] : counts[index]->name));
         }
     }
     buffer_append_byte(out, '\n');
