@@ -70,8 +70,18 @@ check_an_upgrade_restarts_it() {
     wait_for_new_samples
 }
 
+check_install_packages_spares_our_own_service() {
+    printf '%s\n' '[Service]' 'ExecStart=/bin/sleep infinity' >/etc/systemd/system/atop.service
+    systemctl start atop
+    /root/install-packages peers
+    expect active "$(property ActiveState atop)"
+    [[ ! -e /usr/bin/atop ]]
+    systemctl stop atop
+    rm /etc/systemd/system/atop.service
+    systemctl daemon-reload
+}
+
 check_install_packages_starts_nothing() {
-    sed -i '/^peers .* atop /!d' /root/packages
     /root/install-packages peers
     for service in atop.service atopacct.service atop-rotate.timer; do
         expect_off $service
@@ -87,6 +97,8 @@ first_boot() {
     check_hardening
     check_it_sees_what_root_does
     check_an_upgrade_restarts_it
+    sed -i '/^peers .* atop /!d' /root/packages
+    check_install_packages_spares_our_own_service
     check_install_packages_starts_nothing
     sample_count >/root/samples
 }
