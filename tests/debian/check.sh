@@ -1,17 +1,16 @@
 #!/bin/bash
 # Usage: [SUITES="unit cli"] tests/debian/check.sh [root] [user] [tarball] [service]
 # Does what a newcomer would, each time on a new minimal Debian of this machine's release and from
-# this machine's mirrors. It needs root. The clones are of HEAD, so commit first.
+# this machine's mirrors. It needs root. It tests a clone of HEAD, so commit first.
 # shellcheck disable=SC2317  # the steps are called by name
 set -euo pipefail
 
 steps=(root user tarball service)
 top=$(cd "$(dirname "$0")/../.." && pwd)
-here=$top/tests/debian
 boot_timeout_seconds=900
 
 # Runs the shell line $2 with the folder $1 as the root. The mounts end with it. Not chroot, in
-# which the tests could make no namespaces.
+# which the tests could make no namespaces. The pids stay the host's, as the live tests need.
 inside() {
     # shellcheck disable=SC2016  # for the inner shell to expand
     unshare --mount --propagation private sh -ec '
@@ -49,7 +48,34 @@ make_base() {
     inside "$work/base" 'apt-get clean; rm -r /var/lib/apt/lists/*'
 }
 
+# Prints the pids of what runs in the new systems.
+pids_inside() {
+    local process
+    for process in /proc/[0-9]*; do
+        if [[ $process/root -ef $machine || $process/root -ef $work/base ]]; then
+            echo "${process#/proc/}"
+        fi
+    done
+}
+
+end_processes_inside() {
+    local pids
+    while pids=$(pids_inside) && [[ $pids ]]; do
+        # shellcheck disable=SC2086  # one word a pid
+        kill -KILL $pids 2>/dev/null || true
+        sleep 0.1
+    done
+}
+
+clean_up() {
+    trap '' HUP INT TERM
+    jobs -p | xargs -r kill 2>/dev/null || true
+    end_processes_inside
+    rm -rf --one-file-system "$work"
+}
+
 new_machine() {
+    end_processes_inside
     rm -rf --one-file-system "$machine"
     cp -a "$work/base" "$machine"
 }
@@ -58,20 +84,19 @@ new_machine() {
 readme_commands="./build.sh run | grep UTILIZATION && ./build.sh check ${SUITES-}"
 
 expect_no_server() {
-    local process
-    for process in /proc/[0-9]*; do
-        if [[ $process/root -ef $machine ]]; then
-            echo "Left running: $process, $(<"$process/comm")"
-            return 1
-        fi
+    local pid
+    for pid in $(pids_inside); do
+        echo "Left running: $pid, $(<"/proc/$pid/comm")"
+        return 1
     done
     # shellcheck disable=SC2016  # for the inner shell to expand
     inside "$machine" '[ ! -e /usr/sbin/policy-rc.d ]
+        [ ! -e /var/lib/usetop-pending-services ]
         [ -z "$(find /etc/rc2.d -name "S*postgresql" -o -name "S*prometheus*")" ]'
 }
 
 step_root() {
-    git clone -q "$top" "$machine/root/usetop"
+    git clone -q "$clone" "$machine/root/usetop"
     inside "$machine" "cd /root/usetop && $readme_commands"
     expect_no_server
 }
@@ -80,7 +105,7 @@ step_user() {
     install_in "$machine" sudo
     echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >"$machine/etc/sudoers.d/newcomer"
     inside "$machine" 'useradd --create-home newcomer'
-    git clone -q --no-hardlinks "$top" "$machine/home/newcomer/usetop"
+    git clone -q --no-hardlinks "$clone" "$machine/home/newcomer/usetop"
     inside "$machine" "chown -R newcomer: /home/newcomer
         su --login newcomer -c 'cd usetop && $readme_commands &&
             sudo make -s -C build install && cd / && usetop --version'"
@@ -88,9 +113,10 @@ step_user() {
 }
 
 step_tarball() {
-    make -s -C "$top/build" dist
+    "$clone/build.sh"
+    make -s -C "$clone/build" dist
     mkdir "$machine/root/usetop"
-    tar -xzf "$top"/build/usetop-"$version".tar.gz -C "$machine/root/usetop" --strip-components=1
+    tar -xzf "$clone"/build/usetop-*.tar.gz -C "$machine/root/usetop" --strip-components=1
     inside "$machine" 'cd /root/usetop
         ./build.sh run | grep UTILIZATION
         if command -v autoconf || command -v automake || command -v git; then exit 1; fi
@@ -111,7 +137,9 @@ step_tarball() {
 boot() {
     local options="root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 mitigations=off no_timer_check
         nowatchdog systemd.mask=serial-getty@ttyS0.service systemd.setenv=PHASE=$1"
-    timeout "$boot_timeout_seconds" qemu-system-x86_64 -accel tcg -cpu Nehalem -m 1024 -nodefaults \
+    # Without --foreground, Ctrl-C would not reach QEMU.
+    timeout --foreground "$boot_timeout_seconds" \
+        qemu-system-x86_64 -accel tcg -cpu Nehalem -m 1024 -nodefaults \
         -nic none -display none -no-reboot -serial "file:$work/console" -serial stdio \
         -kernel "$work"/kernel/boot/vmlinuz-* -append "${options//$'\n'/ }" \
         -drive "file=$work/disk,format=raw,if=none,id=disk,cache=unsafe" \
@@ -140,14 +168,14 @@ offer_only_atop() {
 }
 
 step_service() {
-    cp "$("$top/build.sh" deb)" "$machine/root/usetop.deb"
+    cp "$("$clone/build.sh" deb)" "$machine/root/usetop.deb"
     # The package goes again, and leaves its dependencies.
     install_in "$machine" systemd-sysv jq /root/usetop.deb
     inside "$machine" 'dpkg --purge usetop && userdel usetop'
     unpack_kernel
     offer_only_atop
-    cp "$here/service.sh" "$top"/build-aux/{install-packages,packages} "$machine/root"
-    cp "$here/check-usetop.service" "$machine/etc/systemd/system"
+    cp "$clone/tests/debian/service.sh" "$clone"/build-aux/{install-packages,packages} "$machine/root"
+    cp "$clone/tests/debian/check-usetop.service" "$machine/etc/systemd/system"
     inside "$machine" 'systemctl -q enable check-usetop.service'
     mkfs.ext4 -q -d "$machine" "$work/disk" 2G
     boot first_boot
@@ -167,11 +195,13 @@ if ((EUID != 0)); then
 fi
 
 "$top/build-aux/install-packages" debian
-version=$("$top/build.sh" run --version | awk 'NR == 1 { print $2 }')
-work=$(mktemp -d "$top/build/debian.XXXXXX")
+# Not in /tmp, which is often small, or without devices and setuid.
+work=$(mktemp -d "${TMPDIR:-/var/tmp}/usetop-debian.XXXXXX")
+clone=$work/usetop
 machine=$work/machine
-trap 'rm -rf --one-file-system "$work"' EXIT
+trap clean_up EXIT
 
+git clone -q --no-hardlinks "$top" "$clone"
 make_base
 for step in "${steps[@]}"; do
     echo "== $step"
