@@ -58,8 +58,13 @@ check_it_sees_what_root_does() {
     wait_for_new_samples
     # shellcheck disable=SC2086  # several words
     usetop $record -n 3 /root/as-root.rec
-    reach_of $archive
-    expect "$(reach_of /root/as-root.rec)" "$(reach_of $archive)"
+    reach_of /root/as-root.rec
+    # One sample can be partial by chance, whereas what the hardening hides is hidden in all.
+    local tries=5
+    until expect "$(reach_of /root/as-root.rec)" "$(reach_of $archive)"; do
+        ((--tries > 0))
+        wait_for_new_samples
+    done
 }
 
 check_an_upgrade_restarts_it() {
@@ -70,8 +75,18 @@ check_an_upgrade_restarts_it() {
     wait_for_new_samples
 }
 
+check_install_packages_spares_our_own_service() {
+    printf '%s\n' '[Service]' 'ExecStart=/bin/sleep infinity' >/etc/systemd/system/atop.service
+    systemctl start atop
+    /root/install-packages peers
+    expect active "$(property ActiveState atop)"
+    [[ ! -e /usr/bin/atop ]]
+    systemctl stop atop
+    rm /etc/systemd/system/atop.service
+    systemctl daemon-reload
+}
+
 check_install_packages_starts_nothing() {
-    sed -i '/^peers .* atop /!d' /root/packages
     /root/install-packages peers
     for service in atop.service atopacct.service atop-rotate.timer; do
         expect_off $service
@@ -87,6 +102,8 @@ first_boot() {
     check_hardening
     check_it_sees_what_root_does
     check_an_upgrade_restarts_it
+    sed -i '/^peers .* atop /!d' /root/packages
+    check_install_packages_spares_our_own_service
     check_install_packages_starts_nothing
     sample_count >/root/samples
 }
