@@ -8,6 +8,7 @@
 #include "tables/task.h"
 #include "tables/tcp_traffic.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -25,6 +26,7 @@ typedef struct Account {
 typedef struct Sight {
     uint64_t name_hash; // an exec may come with another user or namespace
     bool is_clear;
+    bool has_ended; // since the tasks were read
 } Sight;
 
 typedef struct Traffic {
@@ -45,7 +47,7 @@ typedef struct Pass {
     const Table *processes;
 } Pass;
 
-// 0 if that is not permitted.
+// 0, with errno, if that is not permitted or the process has ended.
 static ino_t namespace_of(KernelFiles *files, const Row *process)
 {
     struct stat status;
@@ -66,8 +68,9 @@ static Sight *sight_of(const Pass *pass, const Row *process, ino_t own_namespace
     Sight *sight = key_map_remove(&pass->state->sights, process->key);
     if (sight == NULL || sight->name_hash != name_hash) {
         sight = sight != NULL ? sight : NEW(Sight);
-        *sight =
-            (Sight){name_hash, namespace_of(pass->collection->files, process) == own_namespace};
+        const ino_t namespace = namespace_of(pass->collection->files, process);
+        const bool has_ended = namespace == 0 && (errno == ENOENT || errno == ESRCH);
+        *sight = (Sight){name_hash, namespace == own_namespace, has_ended};
     }
     return sight;
 }
@@ -107,7 +110,7 @@ static void open_counters(const Pass *pass)
         key_map_put(&sights, process->key, sight);
         if (!sight->is_clear) {
             forget_bytes(pass->collection->draft, process);
-            hidden_count += row_number(process, TASK_KERNEL) == 0 &&
+            hidden_count += !sight->has_ended && row_number(process, TASK_KERNEL) == 0 &&
                             row_number(process, TASK_EXITED) == 0 &&
                             row_number(process, TASK_STATE) != 'Z';
         } else if (!row_knows(process, TASK_TCP_RECEIVED) && !would_claim_silence(pass, process)) {

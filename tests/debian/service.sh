@@ -58,13 +58,8 @@ check_it_sees_what_root_does() {
     wait_for_new_samples
     # shellcheck disable=SC2086  # several words
     usetop $record -n 3 /root/as-root.rec
-    reach_of /root/as-root.rec
-    # One sample can be partial by chance, whereas what the hardening hides is hidden in all.
-    local tries=5
-    until expect "$(reach_of /root/as-root.rec)" "$(reach_of $archive)"; do
-        ((--tries > 0))
-        wait_for_new_samples
-    done
+    reach_of $archive
+    expect "$(reach_of /root/as-root.rec)" "$(reach_of $archive)"
 }
 
 check_an_upgrade_restarts_it() {
