@@ -80,10 +80,11 @@ static void read_open_files(Scan *scan, const Process *process)
     const uint64_t before = row_number(row, TASK_OPEN_FILES);
     count_open_files(scan, process);
     const uint64_t count = row_number(row, TASK_OPEN_FILES);
+    // The BPF reader brings it with a new process.
+    const bool has_risen = count > before && (before > 0 || !process->is_iterated);
     Span text;
     uint64_t limit = 0;
-    if ((count > before || count * 2 > row_number(row, TASK_OPEN_FILES_LIMIT) ||
-         !scan->is_native) &&
+    if ((has_risen || count * 2 > row_number(row, TASK_OPEN_FILES_LIMIT) || !scan->is_native) &&
         kernel_read(scan->collection->files, &text, "proc/%d/limits", process->pid) &&
         span_find_number(text, "Max open files", &limit)) {
         row_set(row, TASK_OPEN_FILES_LIMIT, limit);

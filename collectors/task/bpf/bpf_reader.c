@@ -101,6 +101,9 @@ static void set_process_facts(const IteratorRecord *record, TaskFacts *facts)
     facts_set(facts, TASK_PARENT, record->parent);
     facts_set(facts, TASK_THREADS, record->threads);
     facts_set(facts, TASK_KERNEL, (record->flags & RECORD_KERNEL_THREAD) != 0);
+    if (!(record->flags & RECORD_KERNEL_THREAD)) {
+        facts_set(facts, TASK_OPEN_FILES_LIMIT, record->open_files_limit);
+    }
     facts->signatures = (Signatures){record->memory_signature, record->departed_signature,
                                      record->program_signature};
     if (record->departed_signature == 0) { // Otherwise the totals are read from /proc.

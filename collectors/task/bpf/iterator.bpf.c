@@ -147,6 +147,9 @@ static __always_inline void fill_thread(const struct task_struct *task, Iterator
     record->minor_faults = task->min_flt;
     record->major_faults = task->maj_flt;
     fill_optional_counters(task, record);
+    if (task->pid == task->tgid) {
+        record->open_files_limit = (__u32)task->signal->rlim[RLIMIT_NOFILE].rlim_cur;
+    }
 }
 
 static __always_inline void learn_pid_level(void)

@@ -4,6 +4,7 @@
 
 #include "collectors/bpf/iterator_context.bpf.h"
 
+#include <asm/resource.h>
 #include <linux/types.h>
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -37,7 +38,12 @@ struct mm_struct___old {
     struct mm_rss_stat rss_stat;
 };
 
+struct rlimit {
+    unsigned long rlim_cur;
+};
+
 struct signal_struct {
+    struct rlimit rlim[RLIM_NLIMITS];
     int nr_threads;
     unsigned long cmin_flt;
     unsigned long cmaj_flt;

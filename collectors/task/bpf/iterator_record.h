@@ -23,7 +23,7 @@ typedef struct IteratorRecord {
     __s32 priority;
     __s32 static_priority;
     __u32 last_cpu;
-    __u32 unused;
+    __u32 open_files_limit; // of main threads only
     char name[16];
     __u64 start;
     __u64 run_time;
