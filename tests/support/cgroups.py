@@ -58,6 +58,18 @@ def temporary_cgroup(controller, v1, v2):
         remove_cgroup(folder)
 
 
+@contextlib.contextmanager
+def cgroup_of_our_own():
+    """The folder of a cgroup to make others in. They are removed with it."""
+    folder = own_cgroup("cpuacct")[0] / f"usetop-bench-{os.getpid()}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        for each in [*filter(Path.is_dir, folder.iterdir()), folder]:
+            remove_cgroup(each)
+
+
 def memory_limit(mib):
     """The arguments for a cgroup that has so much memory, and no swap."""
     limit = mib << 20

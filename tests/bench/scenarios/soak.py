@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import sys
 import time
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from bench.measure import MonitorFailed, watch
 from bench.scenarios import scenario
 from support import paths, users
-from support.cgroups import own_cgroup, remove_cgroup
+from support.cgroups import cgroup_of_our_own
 from support.processes import Processes, read_line
 
 CHURN = Path(__file__).parents[1] / "churn.py"
@@ -19,17 +18,6 @@ SCREENS = "1589"  # Those that show what churns.
 PERIODS = 6
 PERIOD_SECONDS = 20
 ALLOWED_GROWTH = {"resident MiB": 0.25, "descriptors": 8}
-
-
-@contextlib.contextmanager
-def cgroup_of_our_own():
-    folder = own_cgroup("cpuacct")[0] / f"usetop-soak-{os.getpid()}"
-    folder.mkdir()
-    try:
-        yield folder
-    finally:
-        for each in [*folder.glob("churn*"), folder]:
-            remove_cgroup(each)
 
 
 def peaks_of_a_period(dashboards):
