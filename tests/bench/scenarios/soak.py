@@ -14,8 +14,8 @@ from support.processes import Processes, read_line
 
 CHURN = Path(__file__).parents[1] / "churn.py"
 SCREENS = "1589"  # Those that show what churns.
-# The ring takes over a minute to fill. The last period is compared with the highest before it.
-PERIODS = 6
+# The ring takes over two minutes to fill. The last period is compared with the highest before it.
+PERIODS = 12
 PERIOD_SECONDS = 20
 ALLOWED_GROWTH = {"resident MiB": 0.25, "descriptors": 8}
 
@@ -55,7 +55,7 @@ def watch_churn(bench):
 
 @scenario
 def soak(bench):
-    """The dashboard at -d 0.05 for two minutes, while processes, interfaces and cgroups churn"""
+    """The dashboard at -d 0.05 for four minutes, while processes, interfaces and cgroups churn"""
     if not users.is_root():
         bench.report.problem("skipped", "making interfaces and cgroups needs root")
         return
