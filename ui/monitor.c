@@ -129,6 +129,7 @@ int monitor_descriptor(const Monitor *monitor)
 static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot, bool is_shown)
 {
     if (monitor->analysis != NULL) {
+        analysis_keep_samples(monitor->analysis, monitor->wants.charted_samples);
         const Sample *sample = analysis_feed(monitor->analysis, snapshot);
         if (is_shown && (wants_table(&monitor->wants, &step_table) ||
                          wants_table(&monitor->wants, &blind_spot_table))) {
@@ -137,9 +138,7 @@ static const Sample *evaluate(Monitor *monitor, const Snapshot *snapshot, bool i
         tell_sampler(monitor);
         return sample;
     }
-    Sample *previous = monitor->undiagnosed;
-    monitor->undiagnosed = sample_new(previous, snapshot);
-    sample_free(previous);
+    monitor->undiagnosed = sample_replace(monitor->undiagnosed, snapshot);
     return monitor->undiagnosed;
 }
 

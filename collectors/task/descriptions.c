@@ -18,14 +18,15 @@ enum {
 // A thread counts as busy from this much running or waiting between two reads.
 static const uint64_t busy_microseconds = 10000;
 
-static void read_cgroup(Scan *scan, const Process *process)
+// `neighbour` is the row that was read before. Processes that started together share a cgroup.
+static void read_cgroup(Scan *scan, const Process *process, const Row *neighbour)
 {
     const char *known = row_text(process->edited, TASK_CGROUP_LINES);
     Span lines;
     if (kernel_read(scan->collection->files, &lines, "proc/%d/cgroup", process->pid) &&
         !span_equals(lines, known != NULL ? known : "") && lines.length > 0) {
-        row_set_text(process->edited, TASK_CGROUP_LINES, lines);
-        row_set_text(process->edited, TASK_CGROUP, cgroup_main_path(lines));
+        row_set_text_like(process->edited, TASK_CGROUP_LINES, lines, neighbour);
+        row_set_text_like(process->edited, TASK_CGROUP, cgroup_main_path(lines), neighbour);
     }
 }
 
@@ -171,6 +172,7 @@ void describe_tasks(Scan *scan, Names *names)
 {
     Ledger *ledger = scan->ledger;
     const uint32_t rounds_per_turn = count_rounds_per_turn(&ledger->edited_processes);
+    const Row *neighbour = NULL;
     for (size_t index = 0; index < ledger->edited_processes.count; index++) {
         Process *process = ledger->edited_processes.items[index];
         if (process->is_gone) {
@@ -182,7 +184,8 @@ void describe_tasks(Scan *scan, Names *names)
         const bool is_young =
             process->born_round > 1 && ledger->round - process->born_round < YOUNG_ROUNDS;
         if ((process->chores & CHORE_CGROUP) || is_young) {
-            read_cgroup(scan, process);
+            read_cgroup(scan, process, neighbour);
+            neighbour = process->edited;
         }
     }
     for (size_t index = 0; index < ledger->edited_threads.count; index++) {

@@ -139,7 +139,8 @@ static void take_user(Names *names, Scan *scan, const NameErrand *errand)
     }
 }
 
-static void take_command(Scan *scan, const NameErrand *errand)
+// `*neighbour` is the row that got a command last. A server's workers all have the same.
+static void take_command(Scan *scan, const NameErrand *errand, const Row **neighbour)
 {
     Process *process = ledger_process(scan->ledger, errand->pid);
     if (process == NULL || process->start_ticks != errand->start_ticks) {
@@ -147,7 +148,9 @@ static void take_command(Scan *scan, const NameErrand *errand)
     }
     process->is_asking_command = false;
     if (errand->answer != NULL) { // A process that is ending keeps the command that it had.
-        row_set_string(ledger_edit_process(scan->ledger, process), TASK_COMMAND, errand->answer);
+        Row *row = ledger_edit_process(scan->ledger, process);
+        row_set_text_like(row, TASK_COMMAND, span_of(errand->answer), *neighbour);
+        *neighbour = row;
     }
 }
 
@@ -156,10 +159,11 @@ void names_collect(Names *names, Scan *scan)
     errands_wait(names->errands,
                  usual_wait_nanoseconds + names->asked * wait_per_errand_nanoseconds);
     names->asked = 0;
+    const Row *neighbour = NULL;
     for (Errand *errand; (errand = errands_take(names->errands)) != NULL; discard(errand)) {
         const NameErrand *answered = (const NameErrand *)errand;
         if (answered->pid != 0) {
-            take_command(scan, answered);
+            take_command(scan, answered, &neighbour);
         } else if (answered->answer != NULL) {
             take_user(names, scan, answered);
         }

@@ -32,6 +32,7 @@ struct Analysis {
     Window *window;
     Sample *latest; // the window's
     Thresholds thresholds;
+    size_t kept_samples;
     Watchlist watchlist;
     Standing standing;
     int64_t wanted_since_nanoseconds[DEAR_COUNT];
@@ -61,6 +62,18 @@ void analysis_free(Analysis *analysis)
 void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds)
 {
     analysis->thresholds = *thresholds;
+}
+
+void analysis_keep_samples(Analysis *analysis, size_t count)
+{
+    analysis->kept_samples = count;
+}
+
+// The furthest that a rule or the checklist looks back.
+static double seconds_looked_back(const Thresholds *limit)
+{
+    return fmax(fmax(CHECKLIST_SECONDS, limit->recent_seconds),
+                fmax(limit->growth_seconds, limit->event_hold_seconds));
 }
 
 static void want(Wants *wants, DearReading reading)
@@ -143,6 +156,8 @@ static void judge(Analysis *analysis, const Sample *sample)
 
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
 {
+    window_set_reach(analysis->window,
+                     (Reach){seconds_looked_back(&analysis->thresholds), analysis->kept_samples});
     Sample *sample = window_advance(analysis->window, snapshot);
     analysis->latest = sample;
     if (!sample_has_interval(sample)) {

@@ -10,6 +10,8 @@ typedef struct Analysis Analysis;
 Analysis *analysis_new(void);
 void analysis_free(Analysis *analysis);
 void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds);
+// Keeps this many samples in the window, even if the rules look less far back.
+void analysis_keep_samples(Analysis *analysis, size_t count);
 
 // Returns the sample that ends at `snapshot`, with its findings. It lives until the next call.
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot);

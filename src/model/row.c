@@ -175,6 +175,15 @@ void row_set_text(Row *row, ColumnId column, Span text)
     cleared_cell(row, column)->text = copy;
 }
 
+void row_set_text_like(Row *row, ColumnId column, Span text, const Row *like)
+{
+    if (row_knows(like, column) && span_equals(text, row_text(like, column))) {
+        row_copy_cell(row, like, column);
+    } else {
+        row_set_text(row, column, text);
+    }
+}
+
 void row_set_string(Row *row, ColumnId column, const char *string)
 {
     if (string != NULL) {

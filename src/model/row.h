@@ -96,6 +96,8 @@ static inline void row_add(Row *row, ColumnId column, uint64_t number)
 void row_set_real(Row *row, ColumnId column, double real);
 // Copies the text, up to its first NUL.
 void row_set_text(Row *row, ColumnId column, Span text);
+// The same, but shares the text of `like` where that is equal. `like` may be NULL.
+void row_set_text_like(Row *row, ColumnId column, Span text, const Row *like);
 // NULL makes the cell unknown.
 void row_set_string(Row *row, ColumnId column, const char *string);
 // Takes over the caller's reference to `children`.

@@ -9,8 +9,15 @@ Sample *sample_blank(const Moment *moment)
 {
     Sample *sample = NEW(Sample);
     sample->moment = *moment;
-    sample->tables = allocate_zeroed(all_tables_count, sizeof *sample->tables);
     return sample;
+}
+
+SampleTable *sample_edit_table(Sample *sample, const TableType *type)
+{
+    if (sample->tables[type->id] == NULL) {
+        sample->tables[type->id] = NEW(SampleTable);
+    }
+    return sample->tables[type->id];
 }
 
 void sample_table_add(SampleTable *table, Reading reading)
@@ -35,19 +42,44 @@ void sample_table_publish(SampleTable *table)
     table->readings.moved = table->moved.items;
     table->readings.moved_count = table->moved.count;
     table->readings.is_present = true;
-    table->is_ready = true;
 }
 
-void sample_table_drop_rows(SampleTable *table)
+static void free_readings(SampleTable *table)
 {
     for (size_t index = 0; table->now == NULL && index < table->items.count; index++) {
         reading_release(&table->items.items[index]);
     }
-    table_release(table->now);
-    table_release(table->before);
     free(table->items.items);
     free(table->moved.items);
-    *table = (SampleTable){.is_ready = true, .has_total = table->has_total, .total = table->total};
+    // Whoever adds up totals must still know which of them are repeats.
+    *table = (SampleTable){.readings.is_repeated = table->readings.is_repeated,
+                           .now = table->now,
+                           .before = table->before,
+                           .has_total = table->has_total,
+                           .total = table->total};
+}
+
+static void free_table(Sample *sample, size_t id)
+{
+    SampleTable *table = sample->tables[id];
+    if (table != NULL) {
+        free_readings(table);
+        table_release(table->now);
+        table_release(table->before);
+        reading_release(&table->total);
+        free(table);
+        sample->tables[id] = NULL;
+    }
+}
+
+void sample_drop_rows(Sample *sample, const TableType *type)
+{
+    SampleTable *table = sample->tables[type->id];
+    if (table != NULL && table->total.now != NULL) {
+        free_readings(table);
+    } else {
+        free_table(sample, type->id);
+    }
 }
 
 // The earlier row with the key of `row`, moving `*next` along. Most rows are shared, and those
@@ -88,18 +120,18 @@ static void pair_rows(Sample *sample, SampleTable *table)
     sample_table_publish(table);
 }
 
-static bool continues(const Sample *previous, const Moment *moment)
+bool sample_leads_to(const Sample *previous, const Snapshot *snapshot)
 {
     return previous != NULL && previous->snapshot != NULL &&
-           moment_continues(&previous->moment, moment);
+           moment_continues(&previous->moment, snapshot_moment(snapshot));
 }
 
 static void fill_table(Sample *sample, const Sample *previous, const Table *now)
 {
-    SampleTable *table = &sample->tables[now->type->id];
+    SampleTable *table = sample_edit_table(sample, now->type);
     table->now = table_retain(now);
-    if (previous != NULL && now->type->shape != TABLE_OF_FINISHED) {
-        const SampleTable *last = &previous->tables[now->type->id];
+    const SampleTable *last = previous != NULL ? previous->tables[now->type->id] : NULL;
+    if (last != NULL && now->type->shape != TABLE_OF_FINISHED) {
         table->readings.is_repeated = last->now == now;
         table->before = table_retain(last->now == now ? last->before : last->now);
     }
@@ -110,7 +142,7 @@ Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
 {
     Sample *sample = sample_blank(snapshot_moment(snapshot));
     sample->snapshot = snapshot_retain(snapshot);
-    sample->has_interval = continues(previous, &sample->moment);
+    sample->has_interval = sample_leads_to(previous, snapshot);
     if (sample->has_interval) {
         sample->seconds = seconds_from_nanoseconds(sample->moment.uptime_nanoseconds -
                                                    previous->moment.uptime_nanoseconds);
@@ -124,26 +156,36 @@ Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
     return sample;
 }
 
+Sample *sample_replace(Sample *previous, const Snapshot *snapshot)
+{
+    for (size_t id = 0; previous != NULL && id < all_tables_count; id++) {
+        if (previous->tables[id] != NULL) {
+            free_readings(previous->tables[id]);
+        }
+    }
+    Sample *sample = sample_new(previous, snapshot);
+    sample_free(previous);
+    return sample;
+}
+
 void sample_free(Sample *sample)
 {
     if (sample == NULL) {
         return;
     }
     for (size_t id = 0; id < all_tables_count; id++) {
-        sample_table_drop_rows(&sample->tables[id]);
-        reading_release(&sample->tables[id].total);
+        free_table(sample, id);
     }
     snapshot_release(sample->snapshot);
     sample_free(sample->ending);
     free(sample->parts.items);
     free(sample->peaks.items);
-    free(sample->tables);
     free(sample);
 }
 
 void sample_attach(Sample *sample, const Table *table)
 {
-    sample_table_drop_rows(&sample->tables[table->type->id]);
+    free_table(sample, table->type->id);
     fill_table(sample, NULL, table);
     table_release(table);
 }
@@ -178,19 +220,20 @@ const Sample *sample_last_part(const Sample *sample)
 }
 
 // What is worked out on first use changes nothing that a caller can see, so const still holds.
+// NULL for a table that the sample lacks.
 static SampleTable *ready_table(const Sample *sample, const TableType *type)
 {
-    SampleTable *table = &sample->tables[type->id];
-    if (!table->is_ready && sample->prepare != NULL) {
-        table->is_ready = true;
+    if (sample->tables[type->id] == NULL && sample->prepare != NULL) {
         sample->prepare((Sample *)sample, type);
     }
-    return table;
+    return sample->tables[type->id];
 }
 
 const Readings *sample_table(const Sample *sample, const TableType *type)
 {
-    return &ready_table(sample, type)->readings;
+    static const Readings none;
+    const SampleTable *table = ready_table(sample, type);
+    return table != NULL ? &table->readings : &none;
 }
 
 size_t readings_lower_bound(const Readings *readings, Key key)
@@ -253,6 +296,9 @@ const Reading *reading_owner(const Reading *reading)
     // Should a pid be used twice in the interval, the owner is the one that started last before.
     const Key key = {type->owner_major_key(reading->now), reading->now->key.minor};
     SampleTable *owners = ready_table(reading->sample, type->owner);
+    if (owners == NULL) {
+        return NULL;
+    }
     if (is_last_up_to(&owners->readings, owners->last_owner, key)) {
         return &owners->readings.items[owners->last_owner];
     }
@@ -282,6 +328,9 @@ static Reading total_of(const Sample *sample, const Readings *readings, const Ta
 const Reading *sample_total(const Sample *sample, const TableType *type)
 {
     SampleTable *table = ready_table(sample, type);
+    if (table == NULL) {
+        return NULL;
+    }
     if (!table->has_total) {
         table->has_total = true;
         table->total = total_of(sample, &table->readings, type);

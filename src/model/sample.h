@@ -19,6 +19,8 @@ typedef struct Readings {
 // The interval from `previous` to `snapshot`. With a NULL `previous`, at a baseline and after a
 // reboot, only gauges are known.
 Sample *sample_new(const Sample *previous, const Snapshot *snapshot);
+// The same, and frees `previous`. That takes the memory of one sample, not of two.
+Sample *sample_replace(Sample *previous, const Snapshot *snapshot);
 void sample_free(Sample *sample);
 
 // Adds or replaces a table of finished values, and takes over the caller's reference to it.

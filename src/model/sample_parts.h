@@ -5,7 +5,6 @@
 
 typedef struct SampleTable {
     Readings readings;
-    bool is_ready;
     // The rows stay alive through these two tables or, without them, through each reading.
     const Table *now;
     const Table *before;
@@ -26,7 +25,7 @@ struct Sample {
     double seconds;
     bool has_interval;
     const Snapshot *snapshot;
-    SampleTable *tables;  // by id
+    SampleTable *tables[MAX_TABLES]; // by id; NULL for the many that it lacks
     ARRAY_OF(Peak) peaks; // in an extract, whose rows are too few to tell them
 
     // A merged sample folds a table of its parts when that table is first asked for.
@@ -36,6 +35,13 @@ struct Sample {
 };
 
 Sample *sample_blank(const Moment *moment);
+// The table to write to, which is made if the sample lacks it.
+SampleTable *sample_edit_table(Sample *sample, const TableType *type);
+// Leaves of a table only its total, if it has one.
+void sample_drop_rows(Sample *sample, const TableType *type);
+
+// Whether there is an interval between the two. `previous` may be NULL.
+bool sample_leads_to(const Sample *previous, const Snapshot *snapshot);
 
 // Adds a reading, whose rows the table must keep alive. Keys must rise.
 void sample_table_add(SampleTable *table, Reading reading);
@@ -43,5 +49,3 @@ void sample_table_add(SampleTable *table, Reading reading);
 void sample_table_share(Sample *sample, SampleTable *table, Reading reading);
 // Makes what was added visible.
 void sample_table_publish(SampleTable *table);
-// Drops the readings but not the total.
-void sample_table_drop_rows(SampleTable *table);

@@ -117,6 +117,7 @@ static void fold_totals(Sample *sample, SampleTable *table, const TableType *typ
 
 static void fold_table(Sample *sample, const TableType *type)
 {
+    SampleTable *table = sample_edit_table(sample, type);
     Folding folding = {0};
     const Readings *latest = NULL;
     for (size_t index = 0; index < sample->parts.count; index++) {
@@ -124,7 +125,6 @@ static void fold_table(Sample *sample, const TableType *type)
         latest = part->is_present ? part : latest;
         fold_part(&folding, part);
     }
-    SampleTable *table = &sample->tables[type->id];
     if (latest != NULL) {
         table->readings.seconds = folding.seconds;
         interleave(sample, table, &folding, latest);
@@ -176,7 +176,7 @@ static void extract_table(Sample *extract, const Sample *sample, const TableType
         return;
     }
     extract_peaks(extract, sample, type);
-    SampleTable *table = &extract->tables[type->id];
+    SampleTable *table = sample_edit_table(extract, type);
     table->readings = *source;
     table->readings.only_moved = type->shape != TABLE_OF_ONE;
     const size_t count = table->readings.only_moved ? source->moved_count : source->count;

@@ -60,13 +60,12 @@ static Sum sum_of_members(const Readings *processes, const bool is_member[])
 
 void pool_brief_processes(Sample *extract, const Sample *later)
 {
-    SampleTable *table = &extract->tables[process_table.id];
-    const Readings *processes = &table->readings;
+    const Readings *processes = sample_table(extract, &process_table);
     if (processes->count <= KEPT_APART || !sample_table(later, &process_table)->is_present) {
         return;
     }
     bool *is_member = choose_members(processes, later);
-    SampleTable pooled = {.readings = *processes, .has_total = table->has_total};
+    SampleTable pooled = {.readings = *processes, .has_total = true};
     Sum sum = sum_of_members(processes, is_member);
     if (sum.now != NULL) {
         sample_table_add(&pooled, sum_finish(&sum, extract));
@@ -77,7 +76,7 @@ void pool_brief_processes(Sample *extract, const Sample *later)
         }
     }
     sample_table_publish(&pooled);
-    sample_table_drop_rows(table);
-    *table = pooled;
+    sample_drop_rows(extract, &process_table);
+    *sample_edit_table(extract, &process_table) = pooled;
     free(is_member);
 }

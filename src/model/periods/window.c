@@ -3,8 +3,10 @@
 #include "model/periods/merge.h"
 #include "model/sample_parts.h"
 #include "tables/catalog.h"
+#include "tables/collector.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     TABLE_BUDGET_BYTES = 768 * 1024,
@@ -20,6 +22,7 @@ typedef struct CachedSpan {
 typedef ARRAY_OF(CachedSpan) SpanCache;
 
 struct Window {
+    Reach reach;
     Sample *latest;
     Sample *past[WINDOW_MAX_SAMPLES]; // a ring of extracts, the newest at `end` - 1
     size_t end;
@@ -49,9 +52,7 @@ static void drop_oldest_rows(Window *window, const TableType *type)
 {
     Sample *extract = extract_at(window, window->table_depth[type->id]--);
     window->table_bytes[type->id] -= bytes_of(extract, type);
-    const bool is_repeated = sample_table(extract, type)->is_repeated;
-    sample_table_drop_rows(&extract->tables[type->id]);
-    extract->tables[type->id].readings.is_repeated = is_repeated; // Its total still needs that.
+    sample_drop_rows(extract, type);
 }
 
 static void drop_oldest(Window *window)
@@ -69,7 +70,8 @@ static void remember(Window *window, const Sample *sample)
     if (window->count + 1 == WINDOW_MAX_SAMPLES) {
         drop_oldest(window);
     }
-    Sample *extract = sample_extract_moved(sample, 0);
+    // Every collector's row moves in every sample, and only the latest is ever read.
+    Sample *extract = sample_extract_moved(sample, table_bit(&collector_table));
     window->past[window->end] = extract;
     window->end = (window->end + 1) % WINDOW_MAX_SAMPLES;
     window->count++;
@@ -90,16 +92,24 @@ static void forget_spans(Window *window)
     }
 }
 
-static void forget_past(Window *window)
+static void forget_past(Window *window, size_t kept_extracts)
 {
-    while (window->count > 0) {
+    while (window->count > kept_extracts) {
         drop_oldest(window);
     }
+}
+
+// One interval lies beyond the reach, and shows that the window is full.
+static void forget_what_is_out_of_reach(Window *window)
+{
+    const size_t within_seconds = window_count_within(window, window->reach.seconds);
+    forget_past(window, MAX(MAX(within_seconds, window->reach.samples), (size_t)MIN_SAMPLES));
 }
 
 Window *window_new(void)
 {
     Window *window = NEW(Window);
+    window->reach.samples = WINDOW_MAX_SAMPLES;
     window->spans = NEW(SpanCache);
     return window;
 }
@@ -110,25 +120,29 @@ void window_free(Window *window)
         return;
     }
     forget_spans(window);
-    forget_past(window);
+    forget_past(window, 0);
     sample_free(window->latest);
     free(window->spans->items);
     free(window->spans);
     free(window);
 }
 
+void window_set_reach(Window *window, Reach reach)
+{
+    window->reach = reach;
+}
+
 Sample *window_advance(Window *window, const Snapshot *snapshot)
 {
     forget_spans(window);
-    Sample *sample = sample_new(window->latest, snapshot);
-    if (!sample_has_interval(sample)) {
-        forget_past(window);
+    if (!sample_leads_to(window->latest, snapshot)) {
+        forget_past(window, 0);
     } else if (sample_has_interval(window->latest)) {
         remember(window, window->latest);
     }
-    sample_free(window->latest);
-    window->latest = sample;
-    return sample;
+    window->latest = sample_replace(window->latest, snapshot);
+    forget_what_is_out_of_reach(window);
+    return window->latest;
 }
 
 const Sample *window_latest(const Window *window)

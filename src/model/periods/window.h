@@ -1,6 +1,6 @@
 // The recent past, for sparklines and rules: the latest sample whole, and of earlier ones the rows
-// that moved. It is bounded by a number of samples and by bytes for each table, so a table with
-// thousands of busy rows remembers less far back; each reading's seconds say how far.
+// that moved. It reaches as far back as it is asked to, within a number of bytes for each table, so
+// a table with thousands of busy rows remembers less; each reading's seconds say how much.
 #pragma once
 
 #include "model/sample.h"
@@ -9,8 +9,16 @@ enum { WINDOW_MAX_SAMPLES = 400 };
 
 typedef struct Window Window;
 
+// How far back a window is read: whichever of the two is further, up to WINDOW_MAX_SAMPLES.
+typedef struct Reach {
+    double seconds;
+    size_t samples;
+} Reach;
+
+// At first it reaches as far as it can.
 Window *window_new(void);
 void window_free(Window *window);
+void window_set_reach(Window *window, Reach reach);
 
 // Makes the sample that ends at `snapshot`, and returns it so that findings can be attached.
 // Everything that the window handed out before is gone. A sample with no interval (a baseline,

@@ -27,6 +27,7 @@ void frame_draw(Dashboard *dashboard)
 
     Feed *feed = dashboard->feed;
     Area area = terminal_begin_frame();
+    dashboard->wants.charted_samples = (size_t)area.width;
     take_left(&area, 1);
     take_right(&area, 1);
     draw_header(take_line(&area), feed);
