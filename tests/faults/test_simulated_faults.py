@@ -189,6 +189,19 @@ def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine, swap, fa
     assert report["finding"][0]["summary"].endswith(f"the machine {fate} in 61 s.")
 
 
+def test_a_slow_leak_stays_in_view_among_hundreds_of_busy_processes(usetop, machine):
+    leaker = machine.add_process(200, "leaker", res_bytes=100 * MIB)
+    for pid in range(1000, 1400):
+        machine.add_process(pid, "reader").main.io.grow(read_bytes=4096)
+    roots = []
+    for _ in range(14):
+        roots.append(machine.snapshot())
+        machine.advance()
+        leaker.res_bytes += MIB
+    last = usetop.json("--tables", "finding", "--format", "json", *sysroot_arguments(*roots))[-1]
+    assert [finding["id"] for finding in last["finding"]] == ["memory.growth"]
+
+
 @pytest.mark.parametrize("reads_per_s, held_at", [
     ({"8:0": 70}, None),
     ({"8:0": 98}, 100),

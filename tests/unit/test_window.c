@@ -1,3 +1,4 @@
+#include "model/periods/trails.h"
 #include "tables/disk.h"
 #include "tables/net.h"
 #include "tables/system.h"
@@ -112,6 +113,100 @@ TEST(past_peaks_are_what_they_were)
     scene_free(&scene);
 }
 
+enum { BUSY_PROCESSES = 1000 };
+
+// Process N uses N microseconds of CPU for each step so far; process 0 rests in odd steps.
+static const Sample *busy_step(Scene *scene, uint64_t step)
+{
+    scene_begin(scene, 1);
+    scene_set(scene, &process_table, 0, TASK_RUN_TIME, step / 2 * 10000);
+    for (uint64_t pid = 1; pid < BUSY_PROCESSES; pid++) {
+        scene_set(scene, &process_table, pid, TASK_RUN_TIME, pid * step * (step + 1) / 2);
+    }
+    return scene_end(scene);
+}
+
+static size_t known_intervals(const Scene *scene, uint64_t pid)
+{
+    const Reading *process = sample_find_major(window_latest(scene->window), &process_table, pid);
+    return window_trend(scene->window, process, &task_cpu_pct, 5).count;
+}
+
+TEST(a_row_that_is_being_read_keeps_its_past_in_a_busy_table)
+{
+    Scene scene = {0};
+    const Sample *latest = NULL;
+    for (uint64_t step = 0; step <= 20; step++) {
+        latest = busy_step(&scene, step);
+        known_intervals(&scene, 0);
+        known_intervals(&scene, 100);
+    }
+    assert_series(&scene, sample_find_major(latest, &process_table, 0), &task_cpu_pct,
+                  (double[]){1, 0, 1, 0, 1});
+    assert_series(&scene, sample_find_major(latest, &process_table, 100), &task_cpu_pct,
+                  (double[]){0.16, 0.17, 0.18, 0.19, 0.2});
+    assert_int_equal(known_intervals(&scene, 101), 3);
+    scene_free(&scene);
+}
+
+TEST(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one)
+{
+    Scene scene = {0};
+    uint64_t step = 0;
+    while (step <= 10) {
+        busy_step(&scene, step++);
+    }
+    assert_int_equal(known_intervals(&scene, 7), 3);
+    while (step <= 14) {
+        busy_step(&scene, step++);
+    }
+    assert_int_equal(known_intervals(&scene, 7), 5);
+    while (step <= 21) {
+        busy_step(&scene, step++);
+    }
+    assert_int_equal(known_intervals(&scene, 7), 3);
+    scene_free(&scene);
+}
+
+TEST(only_so_many_rows_of_a_table_have_trails)
+{
+    Scene scene = {0};
+    size_t whole = 0;
+    for (uint64_t step = 0; step <= 10; step++) {
+        busy_step(&scene, step);
+        whole = 0;
+        for (uint64_t pid = 0; pid < BUSY_PROCESSES; pid++) {
+            whole += known_intervals(&scene, pid) == 5;
+        }
+    }
+    assert_int_equal(whole, MAX_TRAILS_PER_TABLE);
+    scene_free(&scene);
+}
+
+TEST(it_reaches_back_by_the_further_of_time_and_samples)
+{
+    static const struct {
+        Reach reach;
+        double interval_seconds;
+        size_t count; // with the one interval beyond
+    } cases[] = {
+        {{60, 20}, 1, 61}, {{60, 90}, 1, 91}, {{60, 0}, 0.5, 121}, {{60, 0}, 600, 4},
+        {{60, 0}, 0.1, WINDOW_MAX_SAMPLES},
+    };
+    for (size_t index = 0; index < LENGTH_OF(cases); index++) {
+        Scene scene = {0};
+        step(&scene, 0, 0);
+        window_set_reach(scene.window, cases[index].reach);
+        for (uint64_t reads = 1; reads < 500; reads++) {
+            const Sample *latest = step(&scene, cases[index].interval_seconds, reads);
+            window_trend(scene.window, sample_find_major(latest, &disk_table, 1), &disk_reads_per_s,
+                         INFINITY);
+        }
+        assert_int_equal(window_count(scene.window), cases[index].count);
+        scene_free(&scene);
+    }
+}
+
 TEST(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there)
 {
     Scene scene = {0};
@@ -172,6 +267,10 @@ int main(void)
         cmocka_unit_test(a_span_leaves_out_the_interval_in_which_a_row_was_remade),
         cmocka_unit_test(a_reboot_empties_it_and_old_samples_leave),
         cmocka_unit_test(past_peaks_are_what_they_were),
+        cmocka_unit_test(a_row_that_is_being_read_keeps_its_past_in_a_busy_table),
+        cmocka_unit_test(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one),
+        cmocka_unit_test(only_so_many_rows_of_a_table_have_trails),
+        cmocka_unit_test(it_reaches_back_by_the_further_of_time_and_samples),
         cmocka_unit_test(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there),
         cmocka_unit_test(merging_equals_the_sum_of_the_parts),
     };

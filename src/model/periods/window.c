@@ -1,6 +1,7 @@
 #include "model/periods/window.h"
 
 #include "model/periods/merge.h"
+#include "model/periods/trails.h"
 #include "model/sample_parts.h"
 #include "tables/catalog.h"
 #include "tables/collector.h"
@@ -19,7 +20,11 @@ typedef struct CachedSpan {
     Sample *sample;
 } CachedSpan;
 
-typedef ARRAY_OF(CachedSpan) SpanCache;
+// What reading a window leaves behind in it.
+typedef struct Memo {
+    ARRAY_OF(CachedSpan) spans;
+    Trails trails;
+} Memo;
 
 struct Window {
     Reach reach;
@@ -29,7 +34,7 @@ struct Window {
     size_t count;
     size_t table_bytes[MAX_TABLES];
     size_t table_depth[MAX_TABLES]; // how many of the newest extracts still hold its rows
-    SpanCache *spans;
+    Memo *memo;
 };
 
 // Age 0 is the latest sample.
@@ -63,6 +68,7 @@ static void drop_oldest(Window *window)
         }
     }
     sample_free(extract_at(window, window->count--));
+    trails_shorten(&window->memo->trails, window->count);
 }
 
 static void remember(Window *window, const Sample *sample)
@@ -72,6 +78,7 @@ static void remember(Window *window, const Sample *sample)
     }
     // Every collector's row moves in every sample, and only the latest is ever read.
     Sample *extract = sample_extract_moved(sample, table_bit(&collector_table));
+    trails_extend(&window->memo->trails, sample, extract);
     window->past[window->end] = extract;
     window->end = (window->end + 1) % WINDOW_MAX_SAMPLES;
     window->count++;
@@ -87,8 +94,8 @@ static void remember(Window *window, const Sample *sample)
 
 static void forget_spans(Window *window)
 {
-    while (window->spans->count > 0) {
-        sample_free(window->spans->items[--window->spans->count].sample);
+    while (window->memo->spans.count > 0) {
+        sample_free(window->memo->spans.items[--window->memo->spans.count].sample);
     }
 }
 
@@ -110,7 +117,7 @@ Window *window_new(void)
 {
     Window *window = NEW(Window);
     window->reach.samples = WINDOW_MAX_SAMPLES;
-    window->spans = NEW(SpanCache);
+    window->memo = NEW(Memo);
     return window;
 }
 
@@ -122,8 +129,9 @@ void window_free(Window *window)
     forget_spans(window);
     forget_past(window, 0);
     sample_free(window->latest);
-    free(window->spans->items);
-    free(window->spans);
+    free(window->memo->spans.items);
+    trails_clear(&window->memo->trails);
+    free(window->memo);
     free(window);
 }
 
@@ -183,9 +191,9 @@ const Sample *window_span(const Window *window, double seconds)
     if (count <= 1) {
         return window->latest;
     }
-    for (size_t index = 0; index < window->spans->count; index++) {
-        if (window->spans->items[index].count == count) {
-            return window->spans->items[index].sample;
+    for (size_t index = 0; index < window->memo->spans.count; index++) {
+        if (window->memo->spans.items[index].count == count) {
+            return window->memo->spans.items[index].sample;
         }
     }
     const Sample *parts[WINDOW_MAX_SAMPLES];
@@ -193,39 +201,54 @@ const Sample *window_span(const Window *window, double seconds)
         parts[count - 1 - age] = sample_at(window, age);
     }
     Sample *span = sample_merge(parts, count);
-    ARRAY_PUSH(window->spans, (CachedSpan){count, span});
+    ARRAY_PUSH(&window->memo->spans, (CachedSpan){count, span});
     return span;
 }
 
-// Walks back in time. `*state` is the row as it was at the end of `sample`, and becomes the row
-// as it was at its start: an extract that lacks the row says that it was at rest.
-static double step_back(const Sample *sample, const Reading *row, const Field *field,
-                        const Row **state)
+// Walks back in time. `*state` is the row as it was at the end of that interval, and becomes the
+// row as it was at its start: an extract that lacks the row says that it was at rest.
+static Reading step_back(const Window *window, size_t age, const Row *row, const Trail *trail,
+                         const Row **state)
 {
-    const TableType *type = row->now->type;
-    const Readings *readings = sample_table(sample, type);
-    const Reading *found = sample_find(sample, type, row->now->key);
+    const Sample *sample = sample_at(window, age);
+    const Readings *readings = sample_table(sample, row->type);
+    const bool is_on_trail = trail != NULL && age > 0 && age <= trail->past.count;
+    const Reading *found =
+        is_on_trail ? &trail->past.items[age - 1] : sample_find(sample, row->type, row->key);
     if (found != NULL) {
         *state = readings->is_repeated ? found->now : found->before;
-        return reading_number(found, field);
+        return *found;
     }
-    if (*state == NULL || !readings->only_moved) {
-        return NAN;
+    const Row *at_rest = readings->only_moved ? *state : NULL;
+    return (Reading){sample, at_rest, at_rest, readings->seconds};
+}
+
+// A row in the last `count` intervals, newest first. `now` is NULL where it is not known.
+static void trace_row(const Window *window, const Row *row, Reading readings[], size_t count)
+{
+    const Trail *trail = trails_find(&window->memo->trails, row);
+    const Row *state = NULL;
+    for (size_t age = 0; age < count; age++) {
+        readings[age] = step_back(window, age, row, trail, &state);
     }
-    const Reading at_rest = {sample, *state, *state, readings->seconds};
-    return reading_number(&at_rest, field);
+    trails_note(&window->memo->trails, row, readings, count);
 }
 
 void window_series(const Window *window, const Reading *row, const Field *field, double values[],
                    size_t count)
 {
-    const Row *state = NULL;
+    const bool is_of_one = field->table->shape == TABLE_OF_ONE;
+    const size_t known = is_of_one || row != NULL ? MIN(count, window_count(window)) : 0;
+    Reading readings[WINDOW_MAX_SAMPLES];
+    if (!is_of_one && known > 0) {
+        trace_row(window, row->now, readings, known);
+    }
     for (size_t age = 0; age < count; age++) {
         double value = NAN;
-        if (age < window_count(window) && field->table->shape == TABLE_OF_ONE) {
+        if (age < known && is_of_one) {
             value = sample_number(sample_at(window, age), field);
-        } else if (age < window_count(window) && row != NULL) {
-            value = step_back(sample_at(window, age), row, field, &state);
+        } else if (age < known && readings[age].now != NULL) {
+            value = reading_number(&readings[age], field);
         }
         values[count - 1 - age] = value;
     }

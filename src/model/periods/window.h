@@ -39,6 +39,7 @@ const Sample *window_span(const Window *window, double seconds);
 
 // One row's field in the last `count` intervals, oldest first; NAN where it is not known.
 // `row` is a reading of the latest sample or of a span, or NULL for a TABLE_OF_ONE.
+// While a row goes on being read, that much of its past is kept, however busy its table is.
 void window_series(const Window *window, const Reading *row, const Field *field, double values[],
                    size_t count);
 

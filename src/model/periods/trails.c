@@ -1,0 +1,98 @@
+#include "model/periods/trails.h"
+
+#include "model/sum.h"
+
+#include <stdlib.h>
+
+Trail *trails_find(const Trails *trails, const Row *row)
+{
+    for (size_t index = 0; index < trails->count; index++) {
+        Trail *trail = &trails->items[index];
+        if (trail->type == row->type && key_equals(trail->key, row->key)) {
+            return trail;
+        }
+    }
+    return NULL;
+}
+
+// NULL when the table has its fill of them.
+static Trail *begin_trail(Trails *trails, const Row *row)
+{
+    size_t of_table = 0;
+    for (size_t index = 0; index < trails->count; index++) {
+        of_table += trails->items[index].type == row->type;
+    }
+    if (of_table == MAX_TRAILS_PER_TABLE) {
+        return NULL;
+    }
+    ARRAY_PUSH(trails, (Trail){row->type, row->key});
+    return &trails->items[trails->count - 1];
+}
+
+void trails_note(Trails *trails, const Row *row, const Reading readings[], size_t count)
+{
+    Trail *trail = trails_find(trails, row);
+    if (trail == NULL && (trail = begin_trail(trails, row)) == NULL) {
+        return;
+    }
+    trail->unread_count = 0;
+    trail->wanted_count = count > trail->wanted_count ? count : trail->wanted_count;
+    for (size_t age = trail->past.count + 1; age < count; age++) {
+        reading_retain(&readings[age]);
+        ARRAY_PUSH(&trail->past, readings[age]);
+    }
+}
+
+static void shorten(Trail *trail, size_t count)
+{
+    while (trail->past.count > count) {
+        reading_release(&trail->past.items[--trail->past.count]);
+    }
+}
+
+static void end_trail(Trails *trails, Trail *trail)
+{
+    shorten(trail, 0);
+    free(trail->past.items);
+    *trail = trails->items[--trails->count];
+}
+
+static void extend(Trail *trail, Reading reading)
+{
+    ARRAY_RESERVE(&trail->past, trail->past.count + 1);
+    memmove(trail->past.items + 1, trail->past.items, trail->past.count++ * sizeof reading);
+    reading_retain(&reading);
+    trail->past.items[0] = reading;
+    shorten(trail, trail->wanted_count);
+}
+
+void trails_extend(Trails *trails, const Sample *sample, const Sample *extract)
+{
+    for (size_t index = trails->count; index-- > 0;) {
+        Trail *trail = &trails->items[index];
+        const Reading *found = sample_find(sample, trail->type, trail->key);
+        if (found == NULL || trail->unread_count++ == trail->wanted_count) {
+            end_trail(trails, trail);
+            continue;
+        }
+        Reading reading = *found;
+        reading.sample = extract;
+        extend(trail, reading);
+    }
+}
+
+void trails_shorten(Trails *trails, size_t count)
+{
+    for (size_t index = 0; index < trails->count; index++) {
+        shorten(&trails->items[index], count);
+    }
+}
+
+void trails_clear(Trails *trails)
+{
+    while (trails->count > 0) {
+        end_trail(trails, &trails->items[trails->count - 1]);
+    }
+    free(trails->items);
+    *trails = (Trails){0};
+}
