@@ -62,8 +62,11 @@ static double mean_of(const double values[], size_t count)
 // Compares the later half of the time with the earlier.
 static const char *trend_of(const Window *window, const StepInfo *step, double seconds)
 {
+    if (step->trend == NULL) {
+        return NULL;
+    }
     double values[WINDOW_MAX_SAMPLES];
-    const size_t count = step->trend != NULL ? window_count_within(window, seconds) : 0;
+    const size_t count = window_count_within(window, seconds);
     window_series(window, NULL, step->trend, values, count);
     const double earlier = mean_of(values, count / 2);
     const double later = mean_of(values + count / 2, count - count / 2);
