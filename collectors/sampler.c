@@ -1,6 +1,7 @@
 #include "collectors/sampler.h"
 
 #include "base/clock.h"
+#include "base/heap.h"
 #include "base/privileges.h"
 #include "base/thread.h"
 #include "collectors/moment.h"
@@ -141,6 +142,7 @@ static void sample_live(Sampler *sampler, KernelFiles *files)
     do {
         last = sleep_from(sampler, last, longest);
         longest = INT64_MAX;
+        heap_trim_if_slack();
         moment = live_moment(boot_id);
     } while (take_snapshot(sampler, files, &moment, false));
 }

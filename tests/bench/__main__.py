@@ -25,7 +25,7 @@ def parse_arguments(known):
     )
     possible_users = ["root", "unprivileged"] if users.is_root() else ["unprivileged"]
     add = parser.add_argument
-    add("names", nargs="*", metavar="SCENARIO", help="by default, all")
+    add("names", nargs="*", metavar="SCENARIO", help="by default, all but memory")
     add("--seconds", type=int, default=10, help="how long to measure each program (default 10)")
     add("--user", choices=possible_users, help="run usetop only as this user")
     add("--usetop", type=shlex.split, default=[], metavar="ARGS", help="as in --usetop='-o RES'")
@@ -34,6 +34,7 @@ def parse_arguments(known):
         parser.error(f"there is no scenario '{unknown[0]}'; choose from {' '.join(known)}")
     if not 1 <= arguments.seconds <= 300:
         parser.error("--seconds must be from 1 to 300")
+    arguments.names = arguments.names or [name for name in known if not known[name].is_slow]
     arguments.users = [arguments.user] if arguments.user else possible_users
     return arguments
 
@@ -54,7 +55,7 @@ def main():
     with tempfile.TemporaryDirectory(prefix="usetop-bench-") as folder:
         os.chmod(folder, 0o755)
         bench = Bench(folder, arguments.seconds, arguments.users, arguments.usetop)
-        for name in arguments.names or known:
+        for name in arguments.names:
             bench.report.heading(name, known[name].__doc__)
             try:
                 known[name](bench)

@@ -155,12 +155,18 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
     OpenGroup *group = &encoder->group;
     const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
     const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));
+    if (encoder->frames.length > KEPT_SCRATCH_BYTES) {
+        buffer_free(&encoder->frames);
+    }
     encoder->frames.length = 0;
     if (is_key) {
         signpost_append(&encoder->frames, wall, &group->signpost);
         *group = (OpenGroup){.signpost.period.first_nanoseconds = wall};
     }
     put_snapshot(encoder, is_key ? NULL : encoder->previous, snapshot);
+    if (is_key) {
+        table_encoder_trim(&encoder->tables); // It listed every row, and packing needs the room.
+    }
     const Frame frame = {.kind = is_key ? FRAME_KEY : FRAME_DELTA,
                          .wall_nanoseconds = wall,
                          .link = encoder->previous_id,

@@ -12,6 +12,13 @@ _scenarios = {}
 def scenario(function):
     """The function's name, with dashes, is the scenario's; its docstring is the heading."""
     _scenarios[function.__name__.replace("_", "-")] = function
+    function.is_slow = False
+    return function
+
+
+def slow_scenario(function):
+    """One that runs only when it is named."""
+    scenario(function).is_slow = True
     return function
 
 
