@@ -26,7 +26,7 @@ struct Sample {
     bool has_interval;
     const Snapshot *snapshot;
     SampleTable *tables[MAX_TABLES]; // by id; NULL for the many that it lacks
-    ARRAY_OF(Peak) peaks; // in an extract, whose rows are too few to tell them
+    ARRAY_OF(Peak) peaks;            // in an extract, whose rows are too few to tell them
 
     // A merged sample folds a table of its parts when that table is first asked for.
     void (*prepare)(Sample *sample, const TableType *type);

@@ -190,7 +190,10 @@ TEST(it_reaches_back_by_the_further_of_time_and_samples)
         double interval_seconds;
         size_t count; // with the one interval beyond
     } cases[] = {
-        {{60, 20}, 1, 61}, {{60, 90}, 1, 91}, {{60, 0}, 0.5, 121}, {{60, 0}, 600, 4},
+        {{60, 20}, 1, 61},
+        {{60, 90}, 1, 91},
+        {{60, 0}, 0.5, 121},
+        {{60, 0}, 600, 4},
         {{60, 0}, 0.1, WINDOW_MAX_SAMPLES},
     };
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {

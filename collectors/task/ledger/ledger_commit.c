@@ -219,6 +219,13 @@ static bool commit_process(Ledger *ledger, Process *process)
     return process->is_gone;
 }
 
+// Its room goes too: the first round lists every thread, and most later ones only a few.
+static void empty_list(ThreadList *list)
+{
+    free(list->items);
+    *list = (ThreadList){0};
+}
+
 void ledger_commit(Ledger *ledger)
 {
     bool any_ended = false;
@@ -238,8 +245,8 @@ void ledger_commit(Ledger *ledger)
     }
     key_map_free(&ledger->gone_by_tid, NULL);
     ledger->edited_processes.count = 0;
-    ledger->edited_threads.count = 0;
-    ledger->gone_threads.count = 0;
+    empty_list(&ledger->edited_threads);
+    empty_list(&ledger->gone_threads);
 }
 
 void ledger_clear(Ledger *ledger)

@@ -60,6 +60,7 @@ static void compare_tables(TableEncoder *encoder, const Table *before, const Tab
     encoder->removed_at.count = encoder->changed_at.count = 0;
     encoder->changed.count = encoder->added.count = 0;
     const size_t old_count = table_count(before);
+    ARRAY_RESERVE(&encoder->added, before == NULL ? now->rows.count : 0);
     const size_t bytes = row_bytes(now->type);
     size_t old_index = 0;
     size_t index = 0;

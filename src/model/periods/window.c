@@ -5,6 +5,7 @@
 #include "model/sample_parts.h"
 #include "tables/catalog.h"
 #include "tables/collector.h"
+#include "tables/task.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -53,6 +54,12 @@ static size_t bytes_of(const Sample *extract, const TableType *type)
     return sample_table(extract, type)->count * (row_bytes(type) + sizeof(Reading));
 }
 
+// Rules look back only a few seconds on threads, and what is charted of one has its trail.
+static size_t budget_bytes(const TableType *type)
+{
+    return type == &thread_table ? TABLE_BUDGET_BYTES / 2 : TABLE_BUDGET_BYTES;
+}
+
 static void drop_oldest_rows(Window *window, const TableType *type)
 {
     Sample *extract = extract_at(window, window->table_depth[type->id]--);
@@ -85,7 +92,7 @@ static void remember(Window *window, const Sample *sample)
     for (size_t id = 0; id < all_tables_count; id++) {
         window->table_bytes[id] += bytes_of(extract, all_tables[id]);
         window->table_depth[id]++;
-        while (window->table_bytes[id] > TABLE_BUDGET_BYTES &&
+        while (window->table_bytes[id] > budget_bytes(all_tables[id]) &&
                window->table_depth[id] >= MIN_SAMPLES) {
             drop_oldest_rows(window, all_tables[id]);
         }

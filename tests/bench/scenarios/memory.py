@@ -34,7 +34,8 @@ def watch_side_by_side(bench):
         programs = {}
         for name, command in commands.items():
             programs[name] = stack.enter_context(watch(command, {"HOME": bench.folder}, True))
-            programs[name].ms_until_it_shows(b"crowd")
+            # Being small counts only if usetop sees the load.
+            programs[name].ms_until_it_shows(b"PID" if name == "top" else b"crowd")
         return [peaks_of_a_period(programs) for _ in range(PERIODS)]
 
 

@@ -3,6 +3,7 @@
 #include "ui/tui/frame/footer.h"
 #include "ui/tui/frame/header.h"
 #include "ui/tui/frame/verdict.h"
+#include "ui/tui/widgets/figures.h"
 
 enum { LINES_FOR_LONG_VERDICT = 13 };
 
@@ -27,7 +28,7 @@ void frame_draw(Dashboard *dashboard)
 
     Feed *feed = dashboard->feed;
     Area area = terminal_begin_frame();
-    dashboard->wants.charted_samples = (size_t)area.width;
+    dashboard->wants.charted_samples = widest_graph_columns(area.width);
     take_left(&area, 1);
     take_right(&area, 1);
     draw_header(take_line(&area), feed);

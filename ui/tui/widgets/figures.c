@@ -7,12 +7,18 @@
 enum {
     GRAPH_COLUMNS = 37, // at least
     GRAPH_GAP = 3,
+    GRAPHS_PER_SCREEN = 4,
     MIN_GRAPH_LINES = 4,
     MAX_GRAPH_LINES = 11,
     TITLE_COLUMNS = 7,
     VALUE_COLUMNS = 6,
     FIGURE_COLUMNS = VALUE_COLUMNS + 11,
 };
+
+size_t widest_graph_columns(int screen_columns)
+{
+    return (size_t)MAX(screen_columns / GRAPHS_PER_SCREEN, 2 * GRAPH_COLUMNS + GRAPH_GAP);
+}
 
 void put_graphs(Area *area, const Feed *feed, const Figure graphs[], size_t count)
 {

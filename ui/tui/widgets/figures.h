@@ -19,3 +19,6 @@ typedef struct FigureLine {
 // Each takes its lines from the top of `area`, with a blank one below.
 void put_graphs(Area *area, const Feed *feed, const Figure graphs[], size_t count);
 void put_figures(Area *area, const Sample *sample, const FigureLine lines[], int count);
+
+// No graph or sparkline is wider, whether it stands alone on a narrow screen or beside others.
+size_t widest_graph_columns(int screen_columns);
