@@ -86,7 +86,7 @@ void sample_drop_rows(Sample *sample, const TableType *type)
 // are matched without touching them.
 static const Row *match(const Table *before, size_t *next, const Row *row)
 {
-    for (; *next < table_count(before); ++*next) {
+    for (; before != NULL && *next < before->rows.count; ++*next) {
         const Row *old = before->rows.items[*next];
         const int order = old == row ? 0 : key_compare(old->key, row->key);
         if (order >= 0) {
