@@ -32,20 +32,25 @@ void heap_tune(void)
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
-void heap_keep_resident(const char *start)
+static void lock_what_is_new(void)
 {
-    pthread_mutex_lock(&locking);
-    const size_t heap_bytes = (size_t)((const char *)sbrk(0) - start);
+    const size_t heap_bytes = (size_t)((const char *)sbrk(0) - locked_start);
     const size_t wanted_bytes = MIN(heap_bytes, (size_t)MAX_LOCKED_BYTES);
-    locked_start = start;
     locked_bytes = MIN(locked_bytes, wanted_bytes);
     while (locked_bytes < wanted_bytes) {
         const size_t step_bytes = MIN(wanted_bytes - locked_bytes, (size_t)LOCK_STEP_BYTES);
-        if (mlock2(start + locked_bytes, step_bytes, MLOCK_ONFAULT) != 0) {
+        if (mlock2(locked_start + locked_bytes, step_bytes, MLOCK_ONFAULT) != 0) {
             break;
         }
         locked_bytes += step_bytes;
     }
+}
+
+void heap_keep_resident(const char *start)
+{
+    pthread_mutex_lock(&locking);
+    locked_start = start;
+    lock_what_is_new();
     pthread_mutex_unlock(&locking);
 }
 
@@ -55,6 +60,9 @@ void heap_trim(void)
     munlock(locked_start, locked_bytes);
     locked_bytes = 0;
     malloc_trim(0);
+    if (locked_start != NULL) {
+        lock_what_is_new();
+    }
     pthread_mutex_unlock(&locking);
 }
 

@@ -69,11 +69,16 @@ void analysis_keep_samples(Analysis *analysis, size_t count)
     analysis->kept_samples = count;
 }
 
-// The furthest that a rule or the checklist looks back.
-static double seconds_looked_back(const Thresholds *limit)
+// No rule looks back further than the checklist, unless a threshold makes it.
+static Reach reach_of(const Analysis *analysis)
 {
-    return fmax(fmax(CHECKLIST_SECONDS, limit->recent_seconds),
-                fmax(limit->growth_seconds, limit->event_hold_seconds));
+    const Thresholds *limit = &analysis->thresholds;
+    return (Reach){
+        .seconds = fmax(fmax(CHECKLIST_SECONDS, limit->recent_seconds),
+                        fmax(limit->growth_seconds, limit->event_hold_seconds)),
+        .samples = analysis->kept_samples,
+        .thread_seconds = limit->recent_seconds,
+    };
 }
 
 static void want(Wants *wants, DearReading reading)
@@ -156,8 +161,7 @@ static void judge(Analysis *analysis, const Sample *sample)
 
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
 {
-    window_set_reach(analysis->window,
-                     (Reach){seconds_looked_back(&analysis->thresholds), analysis->kept_samples});
+    window_set_reach(analysis->window, reach_of(analysis));
     Sample *sample = window_advance(analysis->window, snapshot);
     analysis->latest = sample;
     if (!sample_has_interval(sample)) {

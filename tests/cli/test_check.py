@@ -83,6 +83,18 @@ def test_it_reports_what_has_passed_and_averages_the_whole_period(usetop, passin
     assert [step["trend"] for step in report["step"] if step["name"] == "disks"] == ["falling"]
 
 
+def test_a_trend_covers_the_whole_of_a_long_period(usetop, machine):
+    roots = [machine.snapshot()]
+    for step in range(30):
+        if step == 10:
+            for cpu in machine.cpus:
+                cpu.grow(user=60)
+        machine.advance(10)
+        roots.append(machine.snapshot())
+    report = report_of(usetop, *sysroot_arguments(*roots), status=0)
+    assert [step["trend"] for step in report["step"] if step["name"] == "overall"] == ["rising"]
+
+
 def test_a_recording_gets_the_same_report(usetop, passing_trouble, tmp_path):
     usetop.run("record", *passing_trouble, tmp_path / "past")
     live = report_of(usetop, *passing_trouble, status=1)

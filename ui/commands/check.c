@@ -113,7 +113,7 @@ static int check(Report *report, Monitor *monitor, const Watch *watch, Error *er
     // A format that observes every sample takes no rows from the conclusion.
     Review *review = review_new(report->format->observe == NULL ? report_wants(report).tables : 0);
     watch_samples(watch, monitor, review, report);
-    const Sample *period = review_conclude(review, monitor_window(monitor));
+    const Sample *period = review_conclude(review, window_latest(monitor_window(monitor)));
     int status = COMMAND_FAILED;
     if (monitor_found_samples(monitor, error) &&
         (period != NULL || fail(error, "stopped before the first sample"))) {

@@ -48,28 +48,21 @@ bool take_figure(Span *rest, Span *figure)
     return figure->length > 0;
 }
 
-static double mean_of(const double values[], size_t count)
+void checklist_extend_courses(Course courses[STEP_COUNT], const Sample *sample)
 {
-    double sum = 0;
-    double known = 0;
-    for (size_t index = 0; index < count; index++) {
-        sum += known_or_zero(values[index]);
-        known += !isnan(values[index]);
+    for (Step step = 0; step < STEP_COUNT; step++) {
+        if (steps[step].trend != NULL) {
+            course_add(&courses[step], sample_number(sample, steps[step].trend));
+        }
     }
-    return divide(sum, known);
 }
 
 // Compares the later half of the time with the earlier.
-static const char *trend_of(const Window *window, const StepInfo *step, double seconds)
+static const char *trend_of(const StepInfo *step, const Course *course)
 {
-    if (step->trend == NULL) {
-        return NULL;
-    }
-    double values[WINDOW_MAX_SAMPLES];
-    const size_t count = window_count_within(window, seconds);
-    window_series(window, NULL, step->trend, values, count);
-    const double earlier = mean_of(values, count / 2);
-    const double later = mean_of(values + count / 2, count - count / 2);
+    const Halves halves = course_halves(course);
+    const double earlier = halves.earlier;
+    const double later = halves.later;
     if (isnan(earlier) || isnan(later)) {
         return NULL;
     }
@@ -100,7 +93,7 @@ static Verdict verdict_on(Step step, const Sample *judged, bool is_seen)
     return is_seen ? VERDICT_OK : VERDICT_UNKNOWN;
 }
 
-Table *checklist_steps(const Window *window, const Sample *period, const Sample *judged)
+Table *checklist_steps(const Course courses[STEP_COUNT], const Sample *period, const Sample *judged)
 {
     Table *table = table_new(&step_table);
     Buffer figures = {0};
@@ -113,8 +106,8 @@ Table *checklist_steps(const Window *window, const Sample *period, const Sample 
         row_set_string(row, STEP_COMMAND, info->command);
         row_set(row, STEP_VERDICT, verdict_on(step, judged, is_seen));
         row_set_string(row, STEP_FIGURES, figures.length > 0 ? buffer_string(&figures) : NULL);
-        row_set_string(row, STEP_TREND, trend_of(window, info, sample_seconds(period)));
         if (info->trend != NULL) {
+            row_set_string(row, STEP_TREND, trend_of(info, &courses[step]));
             char *name = format_string("%s.%s", info->trend->table->name, info->trend->name);
             row_set_string(row, STEP_TREND_FIELD, name);
             free(name);
@@ -126,5 +119,10 @@ Table *checklist_steps(const Window *window, const Sample *period, const Sample 
 
 Table *checklist_of_last_minute(const Window *window)
 {
-    return checklist_steps(window, window_span(window, CHECKLIST_SECONDS), window_latest(window));
+    Course courses[STEP_COUNT] = {0};
+    const size_t count = window_count_within(window, CHECKLIST_SECONDS);
+    for (size_t age = count; age-- > 0;) {
+        checklist_extend_courses(courses, window_sample(window, age));
+    }
+    return checklist_steps(courses, window_span(window, CHECKLIST_SECONDS), window_latest(window));
 }

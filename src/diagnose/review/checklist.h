@@ -2,13 +2,17 @@
 #pragma once
 
 #include "diagnose/kinds.h"
+#include "diagnose/review/course.h"
 #include "model/periods/window.h"
 
 enum { CHECKLIST_SECONDS = 60 };
 
-// The step table, which the caller releases: figures over `period`, trends from the window, and
+// Adds one interval to the course of each step's trend.
+void checklist_extend_courses(Course courses[STEP_COUNT], const Sample *sample);
+// The step table, which the caller releases: figures over `period`, trends from its `courses`, and
 // verdicts from the finding table of `judged`.
-Table *checklist_steps(const Window *window, const Sample *period, const Sample *judged);
+Table *checklist_steps(const Course courses[STEP_COUNT], const Sample *period,
+                       const Sample *judged);
 // The same over the window's last minute, with the findings that stand now.
 Table *checklist_of_last_minute(const Window *window);
 

@@ -13,6 +13,7 @@
 
 struct Review {
     Stretch *samples;
+    Course courses[STEP_COUNT];
     Standing findings;
     Sample *conclusion;
 };
@@ -46,6 +47,9 @@ void review_free(Review *review)
 void review_add(Review *review, const Sample *sample)
 {
     stretch_add(review->samples, sample);
+    if (sample_has_interval(sample)) {
+        checklist_extend_courses(review->courses, sample);
+    }
 }
 
 void review_add_findings(Review *review, const Sample *sample)
@@ -53,14 +57,14 @@ void review_add_findings(Review *review, const Sample *sample)
     standing_offer_all(&review->findings, sample);
 }
 
-const Sample *review_conclude(Review *review, const Window *window)
+const Sample *review_conclude(Review *review, const Sample *last)
 {
     if (stretch_count(review->samples) == 0) {
         return NULL;
     }
-    Sample *period = stretch_finish(review->samples, window_latest(window));
+    Sample *period = stretch_finish(review->samples, last);
     sample_attach(period, standing_rank(&review->findings));
-    sample_attach(period, checklist_steps(window, period, period));
+    sample_attach(period, checklist_steps(review->courses, period, period));
     sample_attach(period, blind_spots_of(period));
     review->conclusion = period;
     return period;

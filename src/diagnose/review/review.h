@@ -1,7 +1,7 @@
 // A whole period in review, fed one diagnosed sample at a time, live or from a recording.
 #pragma once
 
-#include "model/periods/window.h"
+#include "model/sample.h"
 #include "tables/catalog.h"
 
 typedef struct Review Review;
@@ -17,5 +17,5 @@ void review_add_findings(Review *review, const Sample *sample);
 
 // The period as one sample, with all that was found at any time in it, the checklist and the blind
 // spots. It lives as long as the review, which takes no more after this. NULL if nothing was added.
-// The window's latest sample must be the one that was added last.
-const Sample *review_conclude(Review *review, const Window *window);
+// `last` is the sample that was added last.
+const Sample *review_conclude(Review *review, const Sample *last);

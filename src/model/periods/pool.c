@@ -65,7 +65,7 @@ void pool_brief_processes(Sample *extract, const Sample *later)
         return;
     }
     bool *is_member = choose_members(processes, later);
-    SampleTable pooled = {.readings = *processes, .has_total = true};
+    SampleTable pooled = {.readings = *processes, .has_total = true}; // An extract sums nothing.
     Sum sum = sum_of_members(processes, is_member);
     if (sum.now != NULL) {
         sample_table_add(&pooled, sum_finish(&sum, extract));

@@ -71,10 +71,11 @@ void trails_extend(Trails *trails, const Sample *sample, const Sample *extract)
     for (size_t index = trails->count; index-- > 0;) {
         Trail *trail = &trails->items[index];
         const Reading *found = sample_find(sample, trail->type, trail->key);
-        if (found == NULL || trail->unread_count++ == trail->wanted_count) {
+        if (found == NULL || trail->unread_count == trail->wanted_count) {
             end_trail(trails, trail);
             continue;
         }
+        trail->unread_count++;
         Reading reading = *found;
         reading.sample = extract;
         extend(trail, reading);

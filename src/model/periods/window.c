@@ -44,7 +44,7 @@ static Sample *extract_at(const Window *window, size_t age)
     return window->past[(window->end + WINDOW_MAX_SAMPLES - age) % WINDOW_MAX_SAMPLES];
 }
 
-static const Sample *sample_at(const Window *window, size_t age)
+const Sample *window_sample(const Window *window, size_t age)
 {
     return age == 0 ? window->latest : extract_at(window, age);
 }
@@ -54,10 +54,13 @@ static size_t bytes_of(const Sample *extract, const TableType *type)
     return sample_table(extract, type)->count * (row_bytes(type) + sizeof(Reading));
 }
 
-// Rules look back only a few seconds on threads, and what is charted of one has its trail.
-static size_t budget_bytes(const TableType *type)
+// Beyond what the rules read of threads, their rows only give a graph something to begin with.
+static size_t budget_bytes(const Window *window, const TableType *type)
 {
-    return type == &thread_table ? TABLE_BUDGET_BYTES / 2 : TABLE_BUDGET_BYTES;
+    const bool has_spare_rows =
+        type == &thread_table &&
+        window->table_depth[type->id] > window_count_within(window, window->reach.thread_seconds);
+    return has_spare_rows ? TABLE_BUDGET_BYTES / 2 : TABLE_BUDGET_BYTES;
 }
 
 static void drop_oldest_rows(Window *window, const TableType *type)
@@ -92,7 +95,13 @@ static void remember(Window *window, const Sample *sample)
     for (size_t id = 0; id < all_tables_count; id++) {
         window->table_bytes[id] += bytes_of(extract, all_tables[id]);
         window->table_depth[id]++;
-        while (window->table_bytes[id] > budget_bytes(all_tables[id]) &&
+    }
+}
+
+static void keep_to_budgets(Window *window)
+{
+    for (size_t id = 0; id < all_tables_count; id++) {
+        while (window->table_bytes[id] > budget_bytes(window, all_tables[id]) &&
                window->table_depth[id] >= MIN_SAMPLES) {
             drop_oldest_rows(window, all_tables[id]);
         }
@@ -123,7 +132,7 @@ static void forget_what_is_out_of_reach(Window *window)
 Window *window_new(void)
 {
     Window *window = NEW(Window);
-    window->reach.samples = WINDOW_MAX_SAMPLES;
+    window->reach = (Reach){INFINITY, WINDOW_MAX_SAMPLES, INFINITY};
     window->memo = NEW(Memo);
     return window;
 }
@@ -157,6 +166,7 @@ Sample *window_advance(Window *window, const Snapshot *snapshot)
     }
     window->latest = sample_replace(window->latest, snapshot);
     forget_what_is_out_of_reach(window);
+    keep_to_budgets(window);
     return window->latest;
 }
 
@@ -174,7 +184,7 @@ double window_seconds(const Window *window)
 {
     double seconds = 0;
     for (size_t age = 0; age < window_count(window); age++) {
-        seconds += sample_seconds(sample_at(window, age));
+        seconds += sample_seconds(window_sample(window, age));
     }
     return seconds;
 }
@@ -183,7 +193,7 @@ size_t window_count_within(const Window *window, double seconds)
 {
     size_t count = 0;
     for (double covered = 0; count < window_count(window); count++) {
-        const double length = sample_seconds(sample_at(window, count));
+        const double length = sample_seconds(window_sample(window, count));
         if (count > 0 && covered + length / 2 > seconds) {
             break;
         }
@@ -205,7 +215,7 @@ const Sample *window_span(const Window *window, double seconds)
     }
     const Sample *parts[WINDOW_MAX_SAMPLES];
     for (size_t age = 0; age < count; age++) {
-        parts[count - 1 - age] = sample_at(window, age);
+        parts[count - 1 - age] = window_sample(window, age);
     }
     Sample *span = sample_merge(parts, count);
     ARRAY_PUSH(&window->memo->spans, (CachedSpan){count, span});
@@ -217,7 +227,7 @@ const Sample *window_span(const Window *window, double seconds)
 static Reading step_back(const Window *window, size_t age, const Row *row, const Trail *trail,
                          const Row **state)
 {
-    const Sample *sample = sample_at(window, age);
+    const Sample *sample = window_sample(window, age);
     const Readings *readings = sample_table(sample, row->type);
     const bool is_on_trail = trail != NULL && age > 0 && age <= trail->past.count;
     const Reading *found =
@@ -253,7 +263,7 @@ void window_series(const Window *window, const Reading *row, const Field *field,
     for (size_t age = 0; age < count; age++) {
         double value = NAN;
         if (age < known && is_of_one) {
-            value = sample_number(sample_at(window, age), field);
+            value = sample_number(window_sample(window, age), field);
         } else if (age < known && readings[age].now != NULL) {
             value = reading_number(&readings[age], field);
         }
@@ -272,7 +282,7 @@ Trend window_trend(const Window *window, const Reading *row, const Field *field,
     double since_first = 0;
     for (size_t index = 0; index < count; index++) {
         const double value = values[index];
-        const double length = sample_seconds(sample_at(window, count - 1 - index));
+        const double length = sample_seconds(window_sample(window, count - 1 - index));
         since_first += trend.count > 0 ? length : 0;
         if (isnan(value)) {
             continue;

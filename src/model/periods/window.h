@@ -13,6 +13,7 @@ typedef struct Window Window;
 typedef struct Reach {
     double seconds;
     size_t samples;
+    double thread_seconds; // for all threads together; beyond that they get less room
 } Reach;
 
 // At first it reaches as far as it can.
@@ -27,6 +28,8 @@ Sample *window_advance(Window *window, const Snapshot *snapshot);
 
 // NULL before the first snapshot.
 const Sample *window_latest(const Window *window);
+// Age 0 is the latest. Earlier ones have their totals and tables of one, but may lack other rows.
+const Sample *window_sample(const Window *window, size_t age);
 // The time that the window covers, and how many intervals that is.
 double window_seconds(const Window *window);
 size_t window_count(const Window *window);
