@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-// Frames are packed into chunks of one size, which the allocator can always use again.
-enum { CHUNK_BYTES = 16 << 10 };
+// Frames are packed into chunks of one size, which the allocator can always use again. Small ones
+// fill the gaps that samples leave in the heap.
+enum { CHUNK_BYTES = 4 << 10 };
 
 struct Ring {
     atomic_uint references;
