@@ -14,8 +14,9 @@
 enum {
     MAX_LOCKED_BYTES = 64 << 20,
     LOCK_STEP_BYTES = 256 << 10, // a request past `ulimit -l` is refused whole
-    // A refresh frees and takes again less than this, or than a quarter of what is in use.
-    USUAL_SLACK_BYTES = 2 << 20,
+    // Free heap is left alone up to this size, or up to this part of what is in use.
+    KEPT_SLACK_BYTES = 512 << 10,
+    KEPT_SLACK_DIVISOR = 16,
     SLACK_CHECK_SECONDS = 10,
 };
 
@@ -94,7 +95,7 @@ void heap_trim_if_slack(void)
     const struct mallinfo2 heap = mallinfo2();
     const int64_t used_bytes = (int64_t)(heap.uordblks + heap.hblkhd);
     const int64_t slack_bytes = MAX(0, private_bytes() - used_bytes);
-    if (slack_bytes - lasting_slack_bytes > MAX(USUAL_SLACK_BYTES, used_bytes / 4)) {
+    if (slack_bytes - lasting_slack_bytes > MAX(KEPT_SLACK_BYTES, used_bytes / KEPT_SLACK_DIVISOR)) {
         heap_trim();
         lasting_slack_bytes = MAX(0, private_bytes() - used_bytes);
     } else {

@@ -4,7 +4,7 @@
 #include "history/store.h"
 #include "model/snapshot.h"
 
-enum { RING_DEFAULT_BYTES = 2 << 20 };
+enum { RING_DEFAULT_BYTES = 1536 << 10 };
 
 typedef struct Ring Ring;
 

@@ -144,9 +144,15 @@ class Watched:
             if is_last:
                 return slowest
 
-    def resident_mib(self):
+    def _status_mib(self, name):
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(re.search(r"^VmRSS:\s*(\d+)", status, re.MULTILINE)[1]) / 1024
+        return int(re.search(rf"^{name}:\s*(\d+)", status, re.MULTILINE)[1]) / 1024
+
+    def resident_mib(self):
+        return self._status_mib("VmRSS")
+
+    def peak_resident_mib(self):
+        return self._status_mib("VmHWM")
 
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.pid}/fd"))

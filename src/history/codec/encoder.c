@@ -37,6 +37,7 @@ struct Encoder {
     const Snapshot *previous;
     uint32_t previous_id;
     OpenGroup group;
+    size_t unpacked_key_bytes; // of the last key frame
     Buffer unpacked;
     Buffer packed;
     Buffer frames;
@@ -162,9 +163,13 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
     if (is_key) {
         signpost_append(&encoder->frames, wall, &group->signpost);
         *group = (OpenGroup){.signpost.period.first_nanoseconds = wall};
+        // Growing by steps would leave used pages behind.
+        encoder->unpacked.length = 0;
+        buffer_reserve(&encoder->unpacked, encoder->unpacked_key_bytes / 8 * 9);
     }
     put_snapshot(encoder, is_key ? NULL : encoder->previous, snapshot);
     if (is_key) {
+        encoder->unpacked_key_bytes = encoder->unpacked.length;
         table_encoder_trim(&encoder->tables); // It listed every row, and packing needs the room.
     }
     const Frame frame = {.kind = is_key ? FRAME_KEY : FRAME_DELTA,

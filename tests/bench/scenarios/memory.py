@@ -1,7 +1,6 @@
 """Resident memory once everything that a dashboard keeps of the past is full."""
 
 import contextlib
-import itertools
 import time
 
 from bench import monitors
@@ -10,19 +9,17 @@ from bench.measure import MonitorFailed, watch
 from bench.scenarios import slow_scenario
 from support import paths, users
 
-# With the crowd, the ring is full after about 20 minutes.
+# With the crowd, the ring is full after about 16 minutes.
 PERIODS = 9
 PERIOD_SECONDS = 180
 
 
-def peaks_of_a_period(programs):
-    peaks = dict.fromkeys(programs, 0)
+def resident_after_a_period(programs):
     deadline = time.monotonic() + PERIOD_SECONDS
-    for name, watched in itertools.cycle(programs.items()):
-        watched.drain(0.2)
-        peaks[name] = max(peaks[name], watched.resident_mib())
-        if time.monotonic() > deadline:
-            return peaks
+    while time.monotonic() < deadline:
+        for watched in programs.values():
+            watched.drain(0.2)
+    return {name: watched.resident_mib() for name, watched in programs.items()}
 
 
 def watch_side_by_side(bench):
@@ -36,7 +33,8 @@ def watch_side_by_side(bench):
             programs[name] = stack.enter_context(watch(command, {"HOME": bench.folder}, True))
             # Being small counts only if usetop sees the load.
             programs[name].ms_until_it_shows(b"PID" if name == "top" else b"crowd")
-        return [peaks_of_a_period(programs) for _ in range(PERIODS)]
+        periods = [resident_after_a_period(programs) for _ in range(PERIODS)]
+        return periods, {name: watched.peak_resident_mib() for name, watched in programs.items()}
 
 
 @slow_scenario
@@ -44,14 +42,13 @@ def memory(bench):
     """The crowd for 27 minutes, with top beside it: the peak of resident memory"""
     try:
         with bench.load(MAIN_CROWD):
-            periods = watch_side_by_side(bench)
+            periods, peaks = watch_side_by_side(bench)
     except MonitorFailed as failure:
         bench.report.problem("failed", str(failure))
         return
-    top_mib = max(period["top"] for period in periods)
+    for name in peaks:
+        course = " ".join(f"{period[name]:.1f}" for period in periods)
+        bench.report.note(f"(resident MiB every {PERIOD_SECONDS} s, {name}: {course})")
     for user in bench.users:
-        peaks = [period[user] for period in periods]
-        bench.report.note(f"(resident MiB, {user}: {' '.join(f'{peak:.4g}' for peak in peaks)})")
-        bench.report.row(
-            f"peak resident MiB, {user}", max(peaks), monitors.TOP.name, top_mib, times_less=1
-        )
+        what = f"peak resident MiB, {user}"
+        bench.report.row(what, peaks[user], monitors.TOP.name, peaks["top"], times_less=1)
