@@ -95,7 +95,8 @@ void heap_trim_if_slack(void)
     const struct mallinfo2 heap = mallinfo2();
     const int64_t used_bytes = (int64_t)(heap.uordblks + heap.hblkhd);
     const int64_t slack_bytes = MAX(0, private_bytes() - used_bytes);
-    if (slack_bytes - lasting_slack_bytes > MAX(KEPT_SLACK_BYTES, used_bytes / KEPT_SLACK_DIVISOR)) {
+    if (slack_bytes - lasting_slack_bytes >
+        MAX(KEPT_SLACK_BYTES, used_bytes / KEPT_SLACK_DIVISOR)) {
         heap_trim();
         lasting_slack_bytes = MAX(0, private_bytes() - used_bytes);
     } else {
