@@ -16,7 +16,7 @@ from pathlib import Path
 from support.processes import Processes
 
 COLUMNS, ROWS = 120, 40
-WARM_UP_SECONDS = 2.5
+WARM_UP_SECONDS = 4.5  # On a small machine, usetop loads its BPF reader in its fifth round.
 PATIENCE_SECONDS = 20
 SILENCE_BETWEEN_REFRESHES_SECONDS = 0.3
 KEY_TEST_SECONDS = 2.2  # Two whole refreshes, so that some keys arrive during a scan.
