@@ -3,6 +3,7 @@
 #include "model/sum.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 Trail *trails_find(const Trails *trails, const Row *row)
 {
@@ -36,7 +37,7 @@ void trails_note(Trails *trails, const Row *row, const Reading readings[], size_
         return;
     }
     trail->unread_count = 0;
-    trail->wanted_count = count > trail->wanted_count ? count : trail->wanted_count;
+    trail->wanted_count = MAX(trail->wanted_count, count);
     for (size_t age = trail->past.count + 1; age < count; age++) {
         reading_retain(&readings[age]);
         ARRAY_PUSH(&trail->past, readings[age]);
