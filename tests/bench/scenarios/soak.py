@@ -14,7 +14,7 @@ from support.processes import Processes, read_line
 
 CHURN = Path(__file__).parents[1] / "churn.py"
 SCREENS = "1589"  # Those that show what churns.
-# The ring takes over two minutes to fill. The last period is compared with the highest before it.
+# The ring takes nearly two minutes to fill. The last period is compared with the highest before it.
 PERIODS = 12
 PERIOD_SECONDS = 20
 ALLOWED_GROWTH = {"resident MiB": 0.25, "descriptors": 8}
