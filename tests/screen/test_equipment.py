@@ -21,6 +21,16 @@ for _ in range(6000):
 """
 
 
+def tcp_rates(text):
+    """Each listed task's figure under TCP/s, by pid. A short pid leaves room for more columns."""
+    lines = text.splitlines()
+    for number, line in enumerate(lines):
+        if (end := line.find("TCP/s▼")) >= 0:
+            rows = [row[:end + len("TCP/s")].split() for row in lines[number + 1:-2]]
+            return {int(row[0]): row[-1] for row in rows if row and row[0].isdigit()}
+    return {}
+
+
 def test_equipment(terminal, usetop, machine):
     sysroots = add_equipment(populate(machine)).sysroots()
     dashboard = terminal(*usetop.command("--screen", "cpu", *sysroots))
@@ -46,7 +56,7 @@ def test_tasks_by_traffic_and_their_connections(terminal, usetop, processes):
     talker = processes.start(sys.executable, "-c", TALKER)
     port = read_line(talker)
     dashboard = terminal(*usetop.command("-d", 0.3, "--screen", "network", "-p", talker.pid))
-    dashboard.wait_for(re.compile(rf"TCP/s▼.*\n *{talker.pid} +\S+ +\S +[\d.]+[KM] "))
+    dashboard.wait_until(lambda text: tcp_rates(text).get(talker.pid, "").endswith(("K", "M")))
     dashboard.wait_for(re.compile("TCP data: .* known process"))
     dashboard.press("e")
     dashboard.wait_for(re.compile(rf":{port} .* {talker.pid} "))
@@ -62,7 +72,7 @@ def test_a_newborns_traffic_is_unknown_until_it_is_measured(terminal, usetop, pr
     dashboard.press("5")
 
     def is_measured(text):
-        assert "not measured yet" not in text or not re.search(r"\n *\d+ +\S+ +\S +0 ", text), text
+        assert "not measured yet" not in text or "0" not in tcp_rates(text).values(), text
         return "TCP data:" in text
 
     dashboard.wait_until(is_measured)
