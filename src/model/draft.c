@@ -2,6 +2,9 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <sys/param.h>
+
+enum { FEW_EDITS = 64 };
 
 typedef struct Edit {
     Key key;
@@ -18,7 +21,7 @@ typedef struct DraftTable {
     int64_t read_nanoseconds;
     const Table *base;
     ARRAY_OF(Edit) edits;
-    // Most collectors write in key order. The index (key to place + 1) is built once one does not.
+    // Edits are kept in key order while that is cheap. After that, this maps key to place + 1.
     KeyMap index;
 } DraftTable;
 
@@ -51,6 +54,8 @@ static DraftTable *begin(Draft *draft, const TableType *type, Mode mode)
         table->mode = mode;
         table->read_nanoseconds = draft->read_nanoseconds;
         table->base = table_retain(snapshot_table(draft->previous, type));
+        ARRAY_RESERVE(&table->edits,
+                      mode == CARRIED ? 0 : MIN(table_count(table->base), FEW_EDITS));
     }
     return table;
 }
@@ -107,12 +112,25 @@ static Edit *find_edit(const DraftTable *table, Key key)
     return place > 0 ? &table->edits.items[place - 1] : NULL;
 }
 
+static Edit *insert_in_order(DraftTable *table, Key key)
+{
+    ARRAY_RESERVE(&table->edits, table->edits.count + 1);
+    Edit *edit = &table->edits.items[table->edits.count++];
+    for (; edit > table->edits.items && key_compare(edit[-1].key, key) > 0; edit--) {
+        edit[0] = edit[-1];
+    }
+    *edit = (Edit){.key = key};
+    return edit;
+}
+
 static Edit *add_edit(DraftTable *table, Key key)
 {
     assert(table->mode != CARRIED);
-    const bool in_order = follows_all_edits(table, key);
+    if (table->edits.count < FEW_EDITS || follows_all_edits(table, key)) {
+        return insert_in_order(table, key);
+    }
     ARRAY_PUSH(&table->edits, (Edit){.key = key});
-    for (size_t place = table->index.count; !in_order && place < table->edits.count; place++) {
+    for (size_t place = table->index.count; place < table->edits.count; place++) {
         index_edit(table, place);
     }
     return &table->edits.items[table->edits.count - 1];

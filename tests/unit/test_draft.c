@@ -64,6 +64,27 @@ static void amending_keeps_the_rest_also_after_settling(void **state)
     snapshot_release(next);
 }
 
+// A few edits are sorted as they come, and many are indexed; every count in between must agree.
+static void rows_written_twice_in_any_order_come_out_once_and_sorted(void **state)
+{
+    (void)state;
+    enum { MOST_DISKS = 150, SHUFFLING_PRIME = 151 };
+    for (uint64_t count = 1; count <= MOST_DISKS; count++) {
+        Draft *draft = draft_new(NULL, &first_moment);
+        for (uint64_t turn = 0; turn < 2 * count; turn++) {
+            const uint64_t number = turn * SHUFFLING_PRIME % count;
+            row_add(draft_row(draft, &disk_table, (Key){number}), DISK_READS, number);
+        }
+        const Table *disks = draft_settle(draft, &disk_table);
+        assert_int_equal(table_count(disks), count);
+        for (uint64_t number = 0; number < count; number++) {
+            assert_int_equal(disks->rows.items[number]->key.major, number);
+            assert_int_equal(row_number(disks->rows.items[number], DISK_READS), 2 * number);
+        }
+        snapshot_release(draft_finish(draft));
+    }
+}
+
 static void a_carried_table_keeps_its_time_and_an_untouched_one_is_absent(void **state)
 {
     Draft *draft = draft_new(*state, &later_moment);
@@ -94,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(afresh_drops_the_unmentioned_and_shares_the_unchanged),
         cmocka_unit_test(amending_keeps_the_rest_also_after_settling),
+        cmocka_unit_test(rows_written_twice_in_any_order_come_out_once_and_sorted),
         cmocka_unit_test(a_carried_table_keeps_its_time_and_an_untouched_one_is_absent),
         cmocka_unit_test(a_kept_row_is_copied_only_when_it_is_shared_and_changes),
     };
