@@ -54,7 +54,7 @@ static void close_unused_descriptors(const Ledger *ledger, Process *process)
 
 static void plan_review(Scan *scan, Process *process)
 {
-    if (process->keeps_descriptors) {
+    if (process->keeps_descriptors && !scan_has_few_threads(scan)) {
         close_unused_descriptors(scan->ledger, process);
     }
     const unsigned chores = (process->is_memory_stale ? CHORE_MEMORY : 0) |

@@ -42,14 +42,17 @@ static bool read_and_keep(Scan *scan, int descriptor, Keeping keeping, int *kept
     return was_read;
 }
 
-static int open_thread_file(const Scan *scan, const TaskFacts *ids, const char *name)
+static int open_thread_file(Scan *scan, const TaskFacts *ids, const char *name)
 {
+    KernelFiles *files = scan->collection->files;
+    if (scan->is_in_large_process && scan->task_directory <= 0) {
+        scan->task_directory = kernel_open(files, "proc/%d/task", ids->pid);
+    }
     if (scan->task_directory > 0) {
         char path[32];
         snprintf(path, sizeof path, "%d/%s", ids->tid, name);
         return openat(scan->task_directory, path, O_RDONLY | O_CLOEXEC);
     }
-    KernelFiles *files = scan->collection->files;
     const int descriptor = kernel_open(files, "proc/%d/task/%d/%s", ids->pid, ids->tid, name);
     // A capture often has no task folders. Its processes then count as one thread each.
     if (descriptor < 0 && !scan->is_native && ids->tid == ids->pid &&
@@ -57,6 +60,12 @@ static int open_thread_file(const Scan *scan, const TaskFacts *ids, const char *
         return kernel_open(files, "proc/%d/%s", ids->pid, name);
     }
     return descriptor;
+}
+
+bool scan_has_few_threads(const Scan *scan)
+{
+    enum { FEW_THREADS = 300 };
+    return scan->ledger->threads_by_tid.count <= FEW_THREADS;
 }
 
 static Keeping keeping_for(const Scan *scan, const Thread *thread, ThreadFile file)
@@ -71,7 +80,7 @@ static Keeping keeping_for(const Scan *scan, const Thread *thread, ThreadFile fi
     }
     const bool is_swept =
         file == THREAD_SCHEDSTAT && is_lately(ledger, thread->process->swept_round);
-    return is_swept ? KEEP_FOR_SLEEPER : KEEP_NOT;
+    return is_swept || scan_has_few_threads(scan) ? KEEP_FOR_SLEEPER : KEEP_NOT;
 }
 
 bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, ThreadFile file,

@@ -22,8 +22,12 @@ typedef struct Scan {
     bool is_machine_still;       // the kernel counts no runnable thread but the sampler
     uint64_t delays_since_ticks; // tasks that started before may lack delay accounting
 
-    int task_directory; // /proc/PID/task of the large process being read; 0 for none
+    bool is_in_large_process;
+    int task_directory; // its /proc/PID/task, once a file has been opened there; else 0
 } Scan;
+
+// Whether there are so few threads that even those that sleep can keep their descriptors.
+bool scan_has_few_threads(const Scan *scan);
 
 // A thread's file; its text lasts until the next read. A `thread` that is active keeps the
 // descriptor. NULL stands for one that the ledger does not know yet.

@@ -109,15 +109,14 @@ static Thread *read_identity(Scan *scan, int32_t pid, int32_t tid)
     return read_stat(scan, known, &facts) ? ledger_report(scan->ledger, &facts) : NULL;
 }
 
-static void open_task_directory(Scan *scan, const Process *process, size_t threads)
+static void enter_process(Scan *scan, size_t threads)
 {
-    if (scan->is_native && scan->task_directory <= 0 && threads >= LARGE_PROCESS_THREADS) {
-        scan->task_directory = kernel_open(scan->collection->files, "proc/%d/task", process->pid);
-    }
+    scan->is_in_large_process = scan->is_native && threads >= LARGE_PROCESS_THREADS;
 }
 
-static void close_task_directory(Scan *scan)
+static void leave_process(Scan *scan)
 {
+    scan->is_in_large_process = false;
     close_descriptors(&scan->task_directory, 1);
 }
 
@@ -128,7 +127,7 @@ static void discover_threads(Scan *scan, Process *process, const IoTotals *total
     if (directory == NULL) {
         return;
     }
-    open_task_directory(scan, process, (size_t)row_number(process->edited, TASK_THREADS));
+    enter_process(scan, (size_t)row_number(process->edited, TASK_THREADS));
     for (int32_t tid; !process->is_gone && (tid = next_task_id(directory)) != 0;) {
         const Thread *known = ledger_thread(scan->ledger, tid);
         if (tid != process->pid && (known == NULL || known->process != process)) {
@@ -177,7 +176,7 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
     scan_read_io_totals(scan, process, &totals.facts);
     totals.changed = true;
     read_the_rest(scan, leader, &totals);
-    open_task_directory(scan, process, process->threads.count);
+    enter_process(scan, process->threads.count);
     for (size_t index = 1, known = process->threads.count; index < known; index++) {
         Thread *thread = read_identity(scan, pid, process->threads.items[index]->tid);
         if (thread != NULL) {
@@ -188,7 +187,7 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
         row_number(process->edited, TASK_THREADS) != process_count_threads(process)) {
         discover_threads(scan, process, &totals);
     }
-    close_task_directory(scan);
+    leave_process(scan);
     if (scan->is_native) {
         note_unseen_time(process, clock_nanoseconds);
     }
@@ -271,7 +270,7 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
 {
     ledger_edit_process(scan->ledger, process);
     process->clock_nanoseconds = clock_nanoseconds;
-    open_task_directory(scan, process, process->threads.count);
+    enter_process(scan, process->threads.count);
     ThreadList moved = {0};
     const bool explained = check_lively_threads(scan, process, &moved) ||
                            check_sleeping_threads(scan, process, &moved);
@@ -288,7 +287,7 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
         row_number(process->edited, TASK_THREADS) > process_count_threads(process)) {
         discover_threads(scan, process, &totals);
     }
-    close_task_directory(scan);
+    leave_process(scan);
     if (!explained && !process->is_gone) {
         note_unseen_time(process, process->clock_nanoseconds);
     }
