@@ -325,3 +325,16 @@ def test_without_colour_the_selection_still_shows(show, machine, arguments, env)
 def test_an_eight_colour_terminal_gets_its_own_palette(show, machine):
     used = colours(show(populate(machine), env={"TERM": "screen"}))
     assert used and max(used) < 8
+
+
+@pytest.mark.parametrize("columns", [60, 240])
+def test_a_graph_reaches_back_as_far_as_it_is_wide(terminal, usetop, machine, columns):
+    machine.cpus[0].grow(user=50)
+    roots = []
+    for _ in range(100):
+        roots.append(machine.snapshot())
+        machine.advance(10)
+    dashboard = terminal(*usetop.command(*sysroot_arguments(*roots)), columns=columns, rows=40)
+    screen = dashboard.wait_for("22:46:30")
+    bottom_of_cpu_graph = re.search(r"^ +0│(\S+)", screen, re.M)[1]
+    assert len(bottom_of_cpu_graph) > 40 and "·" not in bottom_of_cpu_graph, screen
