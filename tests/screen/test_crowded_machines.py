@@ -4,11 +4,12 @@ import re
 
 from support.fake_machine import sysroot_arguments
 
+NOTHING_IN_SYSFS = dict.fromkeys(["ifindex", "speed", "duplex", "operstate", "type", "mtu"])
+
 
 def test_the_busiest_of_thousands_of_interfaces_comes_first(terminal, usetop, machine):
-    nothing_in_sysfs = dict.fromkeys(["ifindex", "speed", "duplex", "operstate", "type", "mtu"])
     for number in range(3000):
-        machine.network.add_interface(f"veth{number}", **nothing_in_sysfs).update(rx_packets=1)
+        machine.network.add_interface(f"veth{number}", **NOTHING_IN_SYSFS).update(rx_packets=1)
     machine.network.interfaces["veth2345"].grow(rx_bytes=5 << 20, rx_packets=100)
     dashboard = terminal(*usetop.command("--screen", "network", *machine.sysroots()))
     dashboard.wait_for(re.compile(r"LINK .*\n veth2345 .* 5\.0M"))
@@ -29,3 +30,13 @@ def test_the_failing_one_of_thousands_of_mounts_is_named(terminal, usetop, machi
     assert len(usetop.sample("--tables", "filesystem", *arguments)["filesystem"]) == 5001
     dashboard = terminal(*usetop.command("--screen", "disk", *arguments))
     dashboard.wait_for(re.compile(r"on /zzz meets errors(.|\n)* init$", re.M))
+
+
+def test_a_step_that_remembers_less_than_the_checklist_says_so(terminal, usetop, machine):
+    for number in range(1000):
+        machine.network.add_interface(f"veth{number}", **NOTHING_IN_SYSFS).grow(rx_packets=1)
+    machine.network.interfaces["veth345"].grow(rx_bytes=5 << 20, rx_packets=100)
+    dashboard = terminal(*usetop.command("--screen", "60s", *machine.sysroots(12)), columns=120)
+    text = dashboard.wait_for("THE LAST 12 s")
+    assert re.search(r"sar -n DEV .* last [3-9]\.0 s: veth345 in 5\.0 MiB/s", text), text
+    assert text.count(" last ") == 1, text

@@ -1,12 +1,18 @@
 #include "diagnose/review/checklist.h"
 
 #include "diagnose/review/figures.h"
+#include "model/format.h"
 #include "tables/checklist.h"
+#include "tables/cpu.h"
+#include "tables/disk.h"
 #include "tables/finding.h"
 #include "tables/memory.h"
+#include "tables/net.h"
 #include "tables/system.h"
+#include "tables/task.h"
 #include "tables/tcp.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 // A trend is a change by this part of the larger half, and by more than the step's noise.
@@ -18,19 +24,22 @@ typedef struct StepInfo {
     bool (*describe)(Buffer *figures, const Sample *period);
     const Field *trend;
     double noise;
+    const TableType *rows; // from which its figures pick the busiest
 } StepInfo;
 
 static const StepInfo steps[STEP_COUNT] = {
     [STEP_LOAD] = {"load", "uptime", describe_load, &system_run_queue, 1},
     [STEP_KERNEL] = {"kernel", "dmesg", describe_kernel_log},
     [STEP_OVERALL] = {"overall", "vmstat", describe_overall, &system_busy_pct, 10},
-    [STEP_BALANCE] = {"CPU balance", "mpstat -P ALL", describe_balance, &system_busiest_cpu_pct,
-                      10},
-    [STEP_PROCESSES] = {"processes", "pidstat", describe_processes, &system_forks_per_s, 20},
-    [STEP_DISKS] = {"disks", "iostat -xz", describe_disks, &system_busiest_disk_pct, 10},
+    [STEP_BALANCE] = {"CPU balance", "mpstat -P ALL", describe_balance, &system_busiest_cpu_pct, 10,
+                      &cpu_table},
+    [STEP_PROCESSES] = {"processes", "pidstat", describe_processes, &system_forks_per_s, 20,
+                        &process_table},
+    [STEP_DISKS] = {"disks", "iostat -xz", describe_disks, &system_busiest_disk_pct, 10,
+                    &disk_table},
     [STEP_MEMORY] = {"memory", "free", describe_memory, &memory_used_pct, 1},
     [STEP_INTERFACES] = {"interfaces", "sar -n DEV", describe_interfaces, &system_net_bytes_per_s,
-                         1e5},
+                         1e5, &net_table},
     [STEP_TCP] = {"TCP", "sar -n TCP,ETCP", describe_tcp, &tcp_retransmits_per_s, 5},
     [STEP_OVERVIEW] = {"overview", "top", describe_overview, &system_threads, 20},
 };
@@ -93,28 +102,45 @@ static Verdict verdict_on(Step step, const Sample *judged, bool is_seen)
     return is_seen ? VERDICT_OK : VERDICT_UNKNOWN;
 }
 
+static void append_step(Table *table, Step step, const Course *course, const Sample *period,
+                        const Sample *judged, const char *preface)
+{
+    const StepInfo *info = &steps[step];
+    Buffer figures = {0};
+    const bool is_seen = info->describe(&figures, period);
+    Row *row = table_append(table);
+    row_set_string(row, STEP_NAME, info->name);
+    row_set_string(row, STEP_COMMAND, info->command);
+    row_set(row, STEP_VERDICT, verdict_on(step, judged, is_seen));
+    if (figures.length > 0) {
+        char *text = format_string("%s%s", preface, buffer_string(&figures));
+        row_set_string(row, STEP_FIGURES, text);
+        free(text);
+    }
+    buffer_free(&figures);
+    if (info->trend != NULL) {
+        row_set_string(row, STEP_TREND, trend_of(info, course));
+        char *name = format_string("%s.%s", info->trend->table->name, info->trend->name);
+        row_set_string(row, STEP_TREND_FIELD, name);
+        free(name);
+    }
+}
+
 Table *checklist_steps(const Course courses[STEP_COUNT], const Sample *period, const Sample *judged)
 {
     Table *table = table_new(&step_table);
-    Buffer figures = {0};
     for (Step step = 0; step < STEP_COUNT; step++) {
-        const StepInfo *info = &steps[step];
-        figures.length = 0;
-        const bool is_seen = info->describe(&figures, period);
-        Row *row = table_append(table);
-        row_set_string(row, STEP_NAME, info->name);
-        row_set_string(row, STEP_COMMAND, info->command);
-        row_set(row, STEP_VERDICT, verdict_on(step, judged, is_seen));
-        row_set_string(row, STEP_FIGURES, figures.length > 0 ? buffer_string(&figures) : NULL);
-        if (info->trend != NULL) {
-            row_set_string(row, STEP_TREND, trend_of(info, &courses[step]));
-            char *name = format_string("%s.%s", info->trend->table->name, info->trend->name);
-            row_set_string(row, STEP_TREND_FIELD, name);
-            free(name);
-        }
+        append_step(table, step, &courses[step], period, judged, "");
     }
-    buffer_free(&figures);
     return table;
+}
+
+// Of a table with hundreds of busy rows, the window has less than a minute.
+static const Sample *period_for(const Window *window, Step step)
+{
+    const TableType *rows = steps[step].rows;
+    const double kept_seconds = rows != NULL ? window_seconds_with_rows(window, rows) : INFINITY;
+    return window_span(window, fmin(kept_seconds, CHECKLIST_SECONDS));
 }
 
 Table *checklist_of_last_minute(const Window *window)
@@ -124,5 +150,15 @@ Table *checklist_of_last_minute(const Window *window)
     for (size_t age = count; age-- > 0;) {
         checklist_extend_courses(courses, window_sample(window, age));
     }
-    return checklist_steps(courses, window_span(window, CHECKLIST_SECONDS), window_latest(window));
+    Table *table = table_new(&step_table);
+    for (Step step = 0; step < STEP_COUNT; step++) {
+        const Sample *period = period_for(window, step);
+        char preface[64] = "";
+        if (period != window_span(window, CHECKLIST_SECONDS)) {
+            snprintf(preface, sizeof preface,
+                     "last %s: ", format_quantity(UNIT_SECONDS, sample_seconds(period)).text);
+        }
+        append_step(table, step, &courses[step], period, window_latest(window), preface);
+    }
+    return table;
 }

@@ -180,13 +180,23 @@ size_t window_count(const Window *window)
     return window->latest != NULL && sample_has_interval(window->latest) ? window->count + 1 : 0;
 }
 
-double window_seconds(const Window *window)
+static double seconds_of_latest(const Window *window, size_t count)
 {
     double seconds = 0;
-    for (size_t age = 0; age < window_count(window); age++) {
+    for (size_t age = 0; age < count; age++) {
         seconds += sample_seconds(window_sample(window, age));
     }
     return seconds;
+}
+
+double window_seconds(const Window *window)
+{
+    return seconds_of_latest(window, window_count(window));
+}
+
+double window_seconds_with_rows(const Window *window, const TableType *type)
+{
+    return seconds_of_latest(window, MIN(window->table_depth[type->id] + 1, window_count(window)));
 }
 
 size_t window_count_within(const Window *window, double seconds)

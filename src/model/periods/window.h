@@ -33,6 +33,8 @@ const Sample *window_sample(const Window *window, size_t age);
 // The time that the window covers, and how many intervals that is.
 double window_seconds(const Window *window);
 size_t window_count(const Window *window);
+// The part of that time for which it still has all of a table's rows.
+double window_seconds_with_rows(const Window *window, const TableType *type);
 // How many of the latest intervals make up `seconds`: at least 1 unless there is none.
 size_t window_count_within(const Window *window, double seconds);
 
