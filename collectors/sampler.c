@@ -187,6 +187,7 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
             return NULL;
         }
     }
+    kernel_allow_many_descriptors();
     Sampler *sampler = NEW(Sampler);
     sampler->settings = *settings;
     sampler->wants = *wants;

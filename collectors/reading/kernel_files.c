@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -277,12 +278,23 @@ DIR *kernel_open_directory(KernelFiles *files, const char *path_format, ...)
     return directory;
 }
 
+void kernel_allow_many_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 int kernel_descriptor_limit(void)
 {
-    enum { MOST_KEPT = 2000, SPARE = 24 };
+    enum { MOST_KEPT = 2000, FEWEST_SPARE = 24, SPARE_DIVISOR = 5 };
     static atomic_int limit = -1;
     if (limit < 0) {
-        const long allowed = sysconf(_SC_OPEN_MAX) - SPARE;
+        // Any closer to its limit, it would look like a leak to another monitor.
+        const long most = sysconf(_SC_OPEN_MAX);
+        const long allowed = most - MAX(most / SPARE_DIVISOR, FEWEST_SPARE);
         limit = allowed > MOST_KEPT ? MOST_KEPT : (int)MAX(allowed, 0);
     }
     return limit;

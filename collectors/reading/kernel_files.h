@@ -57,6 +57,9 @@ bool kernel_read_piece(KernelFiles *files, int descriptor, Span *text);
 // The root's descriptor, for the *at() calls.
 int kernel_root(const KernelFiles *files);
 
+// Raises the soft RLIMIT_NOFILE, often 1,024, to the hard one. Later children inherit that.
+void kernel_allow_many_descriptors(void);
+
 // Keep a descriptor open only if its number is below this. Each pins about 4 KiB of kernel
 // memory, and under a low RLIMIT_NOFILE some must stay free for the files that are read once.
 int kernel_descriptor_limit(void);

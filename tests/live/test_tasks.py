@@ -17,6 +17,7 @@ from support.processes import read_line
 from support.puppet import Puppet
 from support.repeating import assert_measures
 from support.samples import amount, only_row, rows
+from support.waiting import wait_until
 from support.watch import Watch
 
 MIB = 1 << 20
@@ -370,6 +371,25 @@ def test_a_low_descriptor_limit_costs_speed_only(processes, unprivileged_usetop,
         watching, lambda latest: mean_cpu_pct(latest, "thread", tid=worker) == approx(30, abs=4)
     )
     assert not any(rows(sample, "collector", state="failed") for sample in watching.seen)
+
+
+@pytest.mark.parametrize("hard_limit, least, most", [(1024, 700, 850), (4096, 1100, 2050)])
+def test_descriptors_are_kept_well_within_the_hard_limit(
+    processes, program, usetop, hard_limit, least, most
+):
+    crowd = processes.start(program("crowd"), "--processes", 1, "--threads", 1200, "--waking", 100)
+    assert read_line(crowd) == "ready"
+    command = usetop.command("-b", "-d", 1, "--task-reader", "proc", "--tables", "thread")
+    monitor = processes.start(
+        "prlimit", f"--nofile=1024:{hard_limit}", *command, stdout=subprocess.DEVNULL
+    )
+
+    def count_descriptors():
+        return len(os.listdir(f"/proc/{monitor.pid}/fd"))
+
+    wait_until(lambda: count_descriptors() > least)
+    time.sleep(1)
+    assert count_descriptors() < most
 
 
 def test_a_short_lived_process_appears_once(exit_watch, disk_puppet):

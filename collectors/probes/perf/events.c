@@ -1,9 +1,10 @@
 #include "collectors/probes/perf/events.h"
 
+#include "collectors/reading/kernel_files.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,15 +31,6 @@ int perf_open_in_group(struct perf_event_attr attributes, pid_t tid, int cpu, in
 {
     attributes.size = sizeof attributes;
     return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-}
-
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }
 
 static bool is_refusal(int error_number)
@@ -85,7 +77,7 @@ static bool open_in_scope(PerfEvents *events, const struct perf_event_attr *attr
 bool perf_events_open(PerfEvents *events, struct perf_event_attr attributes, const PerfScope *scope,
                       bool on_each_cpu)
 {
-    allow_many_descriptors();
+    kernel_allow_many_descriptors();
     attributes.disabled = true;
     attributes.enable_on_exec = scope->target.awaits_exec;
     attributes.inherit = scope->target.pid != 0 && scope->target.tid == 0;
