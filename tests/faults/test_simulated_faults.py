@@ -192,7 +192,8 @@ def test_growth_towards_the_end_of_memory_is_a_warning(usetop, machine, swap, fa
 def test_a_slow_leak_stays_in_view_among_hundreds_of_busy_processes(usetop, machine):
     leaker = machine.add_process(200, "leaker", res_bytes=100 * MIB)
     for pid in range(1000, 1400):
-        machine.add_process(pid, "reader").main.io.grow(read_bytes=4096)
+        reader = machine.add_process(pid, "reader", only_files=["stat", "io"])
+        reader.main.io.grow(read_bytes=4096)
     roots = []
     for _ in range(14):
         roots.append(machine.snapshot())

@@ -62,6 +62,7 @@ class FakeProcess:
         self.virt_bytes = 64 << 20
         self.swap_bytes = 0
         self.reaped_io = Counters(IO_NAMES)
+        self.only_files = None  # Names, with no task folder: a crowd is then quick to write.
         self.threads = [FakeThread(pid + index, name, start_ticks) for index in range(threads)]
         assert attributes.keys() <= vars(self).keys(), f"unknown among {list(attributes)}"
         vars(self).update(attributes)
@@ -79,13 +80,14 @@ class FakeProcess:
         stat = total([thread.stat for thread in self.threads])
         io = total([self.reaped_io, *(thread.io for thread in self.threads)])
         folders = {f"proc/{self.pid}": self._task_files(self.main, stat, io, all_cpus)}
-        for thread in self.threads:
+        for thread in [] if self.only_files else self.threads:
             files = self._task_files(thread, thread.stat, thread.io, all_cpus)
             folders[f"proc/{self.pid}/task/{thread.tid}"] = files
         return {
             f"{folder}/{name}": content
             for folder, files in folders.items()
             for name, content in files.items()
+            if not self.only_files or name in self.only_files
         }
 
     def _task_files(self, thread, stat, io, all_cpus):

@@ -183,6 +183,33 @@ TEST(only_so_many_rows_of_a_table_have_trails)
     scene_free(&scene);
 }
 
+TEST(short_or_disused_trails_give_way_to_a_long_one)
+{
+    enum { LONG_SECONDS = 30, LATECOMER = 900, LATECOMERS_STEP = 5, LAST_STEP = 15 };
+    static const struct {
+        double seconds;
+        uint64_t last_step_read;
+    } crowds[] = {{4, LAST_STEP}, {LONG_SECONDS, LATECOMERS_STEP - 2}};
+    for (size_t index = 0; index < LENGTH_OF(crowds); index++) {
+        Scene scene = {0};
+        Trend latecomers = {0};
+        for (uint64_t step = 0; step <= LAST_STEP; step++) {
+            const Sample *latest = busy_step(&scene, step);
+            for (uint64_t pid = 1; step <= crowds[index].last_step_read && pid < 100; pid++) {
+                window_trend(scene.window, sample_find_major(latest, &process_table, pid),
+                             &task_cpu_pct, crowds[index].seconds);
+            }
+            if (step >= LATECOMERS_STEP) {
+                latecomers =
+                    window_trend(scene.window, sample_find_major(latest, &process_table, LATECOMER),
+                                 &task_cpu_pct, LONG_SECONDS);
+            }
+        }
+        assert_true(latecomers.count > LAST_STEP - LATECOMERS_STEP);
+        scene_free(&scene);
+    }
+}
+
 TEST(it_reaches_back_by_the_further_of_time_and_samples)
 {
     static const struct {
@@ -273,6 +300,7 @@ int main(void)
         cmocka_unit_test(a_row_that_is_being_read_keeps_its_past_in_a_busy_table),
         cmocka_unit_test(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one),
         cmocka_unit_test(only_so_many_rows_of_a_table_have_trails),
+        cmocka_unit_test(short_or_disused_trails_give_way_to_a_long_one),
         cmocka_unit_test(it_reaches_back_by_the_further_of_time_and_samples),
         cmocka_unit_test(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there),
         cmocka_unit_test(merging_equals_the_sum_of_the_parts),
