@@ -1,6 +1,7 @@
 #include "collectors/task/scan.h"
 
 #include "base/clock.h"
+#include "base/scheduling.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/task/proc/proc_text.h"
 
@@ -9,7 +10,6 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 // How many descriptors must stay free for another to be kept: a few for the other collectors, and
@@ -142,16 +142,8 @@ bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds)
 
 bool has_same_priority(const Thread *thread)
 {
-    // The kernel's first struct sched_attr, which only recent C libraries declare.
-    struct {
-        uint32_t size;
-        uint32_t policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t real_time_priority;
-        uint64_t deadline_parameters[3];
-    } asked = {0};
-    if (syscall(SYS_sched_getattr, thread->tid, &asked, sizeof asked, 0) != 0) {
+    Scheduling asked;
+    if (!scheduling_get(thread->tid, &asked)) {
         return false;
     }
     enum { PRIORITY_OF_NICE_0 = 20 };

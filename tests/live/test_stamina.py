@@ -92,3 +92,17 @@ def test_root_s_priority_rises_unless_one_was_chosen(terminal, usetop, started_a
     dashboard = terminal("nice", "-n", started_at - os.nice(0), *usetop.command())
     dashboard.wait_for("UTILIZATION")
     assert os.getpriority(os.PRIO_PROCESS, dashboard.pid) == expected
+
+
+def time_slice_nanoseconds(pid):
+    with contextlib.suppress(FileNotFoundError):
+        found = re.search(r"^se\.slice +: +(\d+)", Path(f"/proc/{pid}/sched").read_text(), re.M)
+        return found and int(found[1])
+
+
+def test_any_user_gets_the_shortest_time_slice(terminal, each_usetop):
+    if not time_slice_nanoseconds("self"):
+        pytest.skip("needs a kernel that shows time slices")
+    dashboard = terminal(*each_usetop.command())
+    dashboard.wait_for("UTILIZATION")
+    assert time_slice_nanoseconds(dashboard.pid) == 100_000

@@ -4,14 +4,19 @@
 
 #include "base/allocate.h"
 #include "base/heap.h"
+#include "base/scheduling.h"
 #include "base/span.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { RAISED_NICE = -10 }; // nine times the share of an ordinary thread
+enum {
+    RAISED_NICE = -10, // nine times the share of an ordinary thread
+    SHORTEST_SLICE_NANOSECONDS = 100000,
+};
 
 static const char *heap_start;
 
@@ -60,12 +65,23 @@ static void lock_mapped_files(void)
     fclose(maps);
 }
 
+// A shorter slice gets the same share of a CPU, but sooner. It needs no privilege.
+static void shorten_time_slice(void)
+{
+    Scheduling scheduling;
+    if (scheduling_get(0, &scheduling) && scheduling.policy == SCHED_OTHER) {
+        scheduling.runtime_nanoseconds = SHORTEST_SLICE_NANOSECONDS;
+        scheduling_set(0, &scheduling);
+    }
+}
+
 void stamina_begin(void)
 {
     lock_mapped_files();
     if (getpriority(PRIO_PROCESS, 0) == 0) {
         setpriority(PRIO_PROCESS, 0, RAISED_NICE);
     }
+    shorten_time_slice();
 }
 
 void stamina_keep_heap(void)

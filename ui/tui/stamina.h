@@ -2,8 +2,8 @@
 // this process, and goes as far as the process is permitted.
 #pragma once
 
-// Keeps the pages that are used of the program and its libraries in memory, and raises the priority
-// unless somebody has chosen one. Threads that start later share it.
+// Keeps the pages that are used of the program and its libraries in memory, raises the priority
+// unless somebody has chosen one, and shortens the time slice. Later threads inherit both.
 void stamina_begin(void);
 // Keeps what the heap has gained in memory too. Does nothing before stamina_begin.
 void stamina_keep_heap(void);

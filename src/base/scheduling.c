@@ -1,0 +1,15 @@
+#include "base/scheduling.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool scheduling_get(int32_t tid, Scheduling *scheduling)
+{
+    *scheduling = (Scheduling){0};
+    return syscall(SYS_sched_getattr, tid, scheduling, sizeof *scheduling, 0) == 0;
+}
+
+bool scheduling_set(int32_t tid, const Scheduling *scheduling)
+{
+    return syscall(SYS_sched_setattr, tid, scheduling, 0) == 0;
+}
