@@ -3,11 +3,14 @@
 import contextlib
 import os
 import tempfile
+import time
 from pathlib import Path
 
 from bench.measure import Cost, measure
 from bench.report import Report
 from support import paths, users
+
+FIRST_WAKING_SECONDS = 2  # A new crowd lies still for up to this long.
 
 
 class Bench:
@@ -23,6 +26,7 @@ class Bench:
     def load(self, crowd):
         with crowd.running(users.public_copy(paths.load_program("crowd"), self.folder)):
             self.report.note(f"({crowd.processes * crowd.threads:,} threads added)")
+            time.sleep(FIRST_WAKING_SECONDS)
             self._load_name = b"crowd"
             try:
                 yield
