@@ -481,6 +481,13 @@ def test_tiny_processes_keep_most_of_their_cpu_time(exit_watch, tiny_job):
     assert_measures(shown_share, approx(0.85, abs=0.2))
 
 
+def test_a_process_that_ends_during_a_scan_keeps_its_user(exit_watch, processes, tiny_job):
+    loop = processes.start(*users.unprivileged(["sh", "-c", 'while "$0"; do :; done', tiny_job]))
+    samples = exit_watch.catch_up() + [exit_watch.next() for _ in range(6)]
+    ended = [row for sample in samples for row in rows(sample, ppid=loop.pid, exited=True)]
+    assert {row["uid"] for row in ended} == {os.stat(f"/proc/{loop.pid}").st_uid}
+
+
 def test_no_exit_is_lost_while_the_output_is_not_read(exit_watch, tiny_job):
     pipe = exit_watch.process.stdout.fileno()
     exit_watch.catch_up()

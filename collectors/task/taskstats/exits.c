@@ -120,7 +120,17 @@ static void note_exit_status(Ledger *ledger, Process *process, const TaskstatsRe
     }
 }
 
-static void finish_thread(Scan *scan, Thread *thread, TaskstatsReply *record)
+// A new process can end between the scan that finds it and the reading of its user.
+static void note_user(Scan *scan, Names *names, Process *process, const TaskstatsReply *record)
+{
+    Row *row = ledger_edit_process(scan->ledger, process);
+    if (!row_knows(row, TASK_UID)) {
+        process->uid = record->uid;
+        names_set_user(names, scan, row, record->uid);
+    }
+}
+
+static void finish_thread(Scan *scan, Names *names, Thread *thread, TaskstatsReply *record)
 {
     if (is_superseded(scan->ledger, record, thread)) {
         return;
@@ -142,6 +152,7 @@ static void finish_thread(Scan *scan, Thread *thread, TaskstatsReply *record)
     ledger_update(scan->ledger, thread, facts);
     thread->has_exit_record = true;
     note_exit_status(scan->ledger, thread->process, record);
+    note_user(scan, names, thread->process, record);
 }
 
 // A thread that was never seen, of a process that was. The kernel's totals have its share of a
@@ -199,7 +210,7 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
         Thread *thread = gone_or_live_thread(scan->ledger, record->facts.tid);
         Process *process = known_process_of(scan->ledger, record);
         if (is_record_of(scan, record, thread)) {
-            finish_thread(scan, thread, record);
+            finish_thread(scan, names, thread, record);
         } else if (index >= exits->before_scan && (process == NULL || !process->is_gone)) {
             ARRAY_PUSH(&later, *record);
         } else if (is_short_lived(exits, scan, record)) {
