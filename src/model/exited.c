@@ -7,24 +7,30 @@
 #include <stdlib.h>
 
 typedef struct Exit {
-    Key kind;
+    Key name;
+    Key owner;
     const Reading *task;
 } Exit;
 
-// The threads of a process that lives on are a kind of their own.
-static Key kind_of(const Reading *task)
+// Its user, or its process if that lives on.
+static Key owner_of(const Reading *task)
 {
     const Reading *process = reading_owner(task);
     const bool lives_on = process != NULL && row_number(process->now, TASK_EXITED) == 0;
-    return (Key){group_key(task, &task_name).major,
-                 group_key(task, lives_on ? &task_pid : &task_uid).major + lives_on};
+    return lives_on ? process->now->key : group_key(task, &task_uid);
+}
+
+static int compare_kinds(const Exit *left, const Exit *right)
+{
+    const int order = key_compare(left->name, right->name);
+    return order != 0 ? order : key_compare(left->owner, right->owner);
 }
 
 static int compare_exits(const void *left_item, const void *right_item)
 {
     const Exit *left = left_item;
     const Exit *right = right_item;
-    const int order = key_compare(left->kind, right->kind);
+    const int order = compare_kinds(left, right);
     return order != 0 ? order : COMPARE(left->task, right->task);
 }
 
@@ -45,13 +51,14 @@ void fold_exited(RowList *exited, Selection *selection)
 {
     ARRAY_OF(Exit) exits = {0};
     for (size_t index = 0; index < exited->count; index++) {
-        ARRAY_PUSH(&exits, (Exit){kind_of(exited->items[index]), exited->items[index]});
+        const Reading *task = exited->items[index];
+        ARRAY_PUSH(&exits, (Exit){group_key(task, &task_name), owner_of(task), task});
     }
     ARRAY_SORT(&exits, compare_exits);
 
     exited->count = 0;
     for (size_t first = 0, end = 0; first < exits.count; first = end) {
-        while (end < exits.count && key_equals(exits.items[end].kind, exits.items[first].kind)) {
+        while (end < exits.count && compare_kinds(&exits.items[end], &exits.items[first]) == 0) {
             end++;
         }
         if (end - first == 1) {

@@ -112,37 +112,70 @@ TEST(every_query_equals_a_plain_sort)
     scene_free(&scene);
 }
 
+typedef struct TaskSketch {
+    const char *name;
+    double uid;
+    uint64_t exits; // 0 for one that lives
+} TaskSketch;
+
+// Each is a process of one thread that ran for a quarter of the interval.
+static const Sample *sample_of_tasks(Scene *scene, const TaskSketch tasks[], size_t count)
+{
+    scene_begin(scene, 0);
+    draft_begin(scene->draft, &process_table);
+    draft_begin(scene->draft, &thread_table);
+    scene_end(scene);
+    scene_begin(scene, 1);
+    for (int32_t pid = 1; pid <= (int32_t)count; pid++) {
+        const TaskSketch *task = &tasks[pid - 1];
+        Row *process = draft_row(scene->draft, &process_table, process_key(pid, 20000));
+        Row *thread = draft_row(scene->draft, &thread_table, thread_key(pid, pid, 20000));
+        Row *const both[] = {process, thread};
+        for (size_t index = 0; index < LENGTH_OF(both); index++) {
+            row_set_signed(both[index], TASK_PID, pid);
+            row_set_string(both[index], TASK_NAME, task->name);
+            row_set(both[index], TASK_EXITED, task->exits > 0);
+            row_set(both[index], TASK_RUN_TIME, 250000);
+        }
+        row_set(process, TASK_EXITS, task->exits);
+        row_set(process, TASK_THREADS, task->exits == 0);
+        if (!isnan(task->uid)) {
+            row_set(process, TASK_UID, (uint64_t)task->uid);
+        }
+    }
+    return scene_end(scene);
+}
+
 TEST(exited_tasks_of_one_name_and_user_share_a_row)
 {
-    static const struct {
-        const char *name;
-        int64_t uid;
-        int64_t has_exited;
-        uint64_t exits;
-    } tasks[] = {
-        {"cc1", 0, 1, 1}, {"cc1", 0, 0, 0}, {"as", 0, 1, 1}, {"cc1", 0, 1, 10}, {"cc1", 7, 1, 1}};
+    static const TaskSketch tasks[] = {{"cc1", 0, 1},  {"cc1", 0, 0}, {"as", 0, 1},
+                                       {"cc1", 0, 10}, {"cc1", 7, 1}, {"cc1", NAN, 1}};
+    static const TableType *const tables[] = {&process_table, &thread_table};
     Scene scene = {0};
-    scene_begin(&scene, 0);
-    draft_begin(scene.draft, &process_table);
-    scene_end(&scene);
-    scene_begin(&scene, 1);
-    for (uint64_t pid = 1; pid <= LENGTH_OF(tasks); pid++) {
-        Row *row = draft_row(scene.draft, &process_table, process_key((int32_t)pid, 20000));
-        row_set(row, TASK_PID, pid);
-        row_set_string(row, TASK_NAME, tasks[pid - 1].name);
-        row_set_signed(row, TASK_UID, tasks[pid - 1].uid);
-        row_set_signed(row, TASK_EXITED, tasks[pid - 1].has_exited);
-        row_set(row, TASK_EXITS, tasks[pid - 1].exits);
-        row_set(row, TASK_RUN_TIME, 250000);
-    }
+    const Sample *sample = sample_of_tasks(&scene, tasks, LENGTH_OF(tasks));
     Selection selection = {0};
-    query_run(&(Query){&process_table, natural_order(&task_cpu_pct), .folds_exited = true},
-              scene_end(&scene), &selection);
-    assert_int_equal(selection.matched, 4);
-    const Reading *folded = selection.rows.items[0];
-    assert_true(reading_number(folded, &task_cpu_pct) == 50);
-    assert_true(reading_number(folded, &task_exits) == 11);
-    assert_true(reading_number(folded, &task_pid) == 1);
+    for (size_t index = 0; index < LENGTH_OF(tables); index++) {
+        query_run(&(Query){tables[index], natural_order(&task_cpu_pct), .folds_exited = true},
+                  sample, &selection);
+        assert_int_equal(selection.matched, 5);
+        const Reading *folded = selection.rows.items[0];
+        assert_true(reading_number(folded, &task_cpu_pct) == 50);
+        assert_true(reading_number(folded, &task_exits) == 11);
+        assert_true(reading_number(folded, &task_pid) == 1);
+    }
+    selection_free(&selection);
+    scene_free(&scene);
+}
+
+TEST(a_sum_counts_only_threads_that_live)
+{
+    static const TaskSketch tasks[] = {{"cc1", 0, 1}, {"cc1", 0, 0}, {"cc1", 0, 10}};
+    Scene scene = {0};
+    Selection selection = {0};
+    query_run(&(Query){&thread_table, natural_order(&task_cpu_pct), .group_by = &task_name},
+              sample_of_tasks(&scene, tasks, LENGTH_OF(tasks)), &selection);
+    assert_int_equal(selection.matched, 1);
+    assert_true(reading_number(selection.rows.items[0], &task_threads) == 1);
     selection_free(&selection);
     scene_free(&scene);
 }
@@ -153,6 +186,7 @@ int main(void)
         cmocka_unit_test(names_sort_naturally_and_unknown_ones_come_last),
         cmocka_unit_test(every_query_equals_a_plain_sort),
         cmocka_unit_test(exited_tasks_of_one_name_and_user_share_a_row),
+        cmocka_unit_test(a_sum_counts_only_threads_that_live),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,7 +15,7 @@ static void add_own_columns(TaskSum *sum, const Reading *task)
 void task_sum_add_bare_thread(TaskSum *sum, const Reading *thread)
 {
     add_own_columns(sum, thread);
-    row_add(sum->sum.now, TASK_THREADS, 1);
+    row_add(sum->sum.now, TASK_THREADS, row_number(thread->now, TASK_EXITED) == 0);
 }
 
 void task_sum_add(TaskSum *sum, const Reading *task)
