@@ -44,8 +44,7 @@ static void read_user(Scan *scan, Names *names, Process *process)
         parse_task_status(text, &facts);
     }
     if (facts_know(&facts, TASK_UID)) {
-        process->uid = (uint32_t)facts.values[TASK_UID];
-        names_set_user(names, scan, process->edited, process->uid);
+        names_set_process_user(names, scan, process, (uint32_t)facts.values[TASK_UID]);
     }
 }
 

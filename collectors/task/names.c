@@ -124,6 +124,12 @@ void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid)
     row_set_string(row, TASK_USER, name);
 }
 
+void names_set_process_user(Names *names, const Scan *scan, Process *process, uint32_t uid)
+{
+    process->uid = uid;
+    names_set_user(names, scan, ledger_edit_process(scan->ledger, process), uid);
+}
+
 static void take_user(Names *names, Scan *scan, const NameErrand *errand)
 {
     const Key key = {errand->uid};

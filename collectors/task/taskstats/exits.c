@@ -123,10 +123,8 @@ static void note_exit_status(Ledger *ledger, Process *process, const TaskstatsRe
 // A new process can end between the scan that finds it and the reading of its user.
 static void note_user(Scan *scan, Names *names, Process *process, const TaskstatsReply *record)
 {
-    Row *row = ledger_edit_process(scan->ledger, process);
-    if (!row_knows(row, TASK_UID)) {
-        process->uid = record->uid;
-        names_set_user(names, scan, row, record->uid);
+    if (!row_knows(ledger_edit_process(scan->ledger, process), TASK_UID)) {
+        names_set_process_user(names, scan, process, record->uid);
     }
 }
 
