@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -497,6 +498,23 @@ def test_no_exit_is_lost_while_the_output_is_not_read(exit_watch, tiny_job):
     assert max(sample["interval_seconds"] for sample in samples) > 1, "it never had to wait"
     ended = [row for sample in samples for row in rows(sample, name="tiny-job", exited=True)]
     assert sum(row["exits"] for row in ended) == 50
+
+
+def test_exit_records_that_do_not_fit_are_reported(exit_watch):
+    exits = 20_000
+    exit_watch.catch_up()
+    exit_watch.process.send_signal(signal.SIGSTOP)
+    try:
+        for _ in range(exits):
+            thread = threading.Thread()
+            thread.start()
+            thread.join()
+    finally:
+        exit_watch.process.send_signal(signal.SIGCONT)
+    sample = exit_watch.until(lambda sample: sample["system"]["lost_exits"])[-1]
+    lost = sample["system"]["lost_exits"]
+    assert lost < exits
+    assert f"lost exit records: {lost:.0f}" in task_collector(sample)["reason"]
 
 
 def samples_of_a_parallel_compile(exit_watch, folder):
