@@ -118,7 +118,7 @@ class Guest:
     def usetop(self, *arguments):
         """The one JSON object that these arguments print, whatever the exit status."""
         line = usetop_line(arguments[0], "--format", "json", *arguments[1:])
-        output, _ = self.attempt(f"{line} 2>&1 | cat")  # Not a terminal, so no progress shows.
+        output, _ = self.attempt(line)
         assert output.startswith("{"), output
         return strict_json.parse(output)
 

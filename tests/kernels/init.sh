@@ -17,7 +17,8 @@ rm -r /modules
 
 exec </dev/ttyS1 >/dev/ttyS1 2>&1
 stty raw -echo
-# Not `read`, which drops the start of a line when a child ends meanwhile.
-while printf '\036%d\n' $? && line=$(head -n 1); do
-    eval "$line" </dev/null
+# Only children use the port. A child that ends, stops or goes on interrupts the shell's own reads
+# and writes there, and `read`, `echo` and `printf` then give up.
+while printf '\036%d\n' $? >>/answer && cat /answer && line=$(head -n 1); do
+    eval "$line" </dev/null >/answer 2>&1
 done
