@@ -13,12 +13,30 @@ static bool is_one_thread(const Reading *reading)
     return reading->now->type == &thread_table && reading->members <= 1;
 }
 
+// It started and ended within the interval. Such a row can hold many threads, and even processes.
+static bool is_short_lived(const Reading *reading)
+{
+    return reading_current(reading, TASK_EXITED) == 1 &&
+           reading_delta(reading, TASK_RUN_TIME) == reading_current(reading, TASK_RUN_TIME);
+}
+
+// At the start or the end of the interval. A row of exits counts one for each process.
+static double most_threads(const Reading *reading)
+{
+    const double fewest = fmax(1, reading_current(reading, TASK_EXITS));
+    if (is_one_thread(reading)) {
+        return fewest;
+    }
+    const double ended = fmax(0, -reading_change(reading, TASK_THREADS));
+    return fmax(fewest, reading_current(reading, TASK_THREADS) + ended);
+}
+
 // The kernel books a running thread's time at ticks, so one interval can get a little too much.
 static double cpu_share(const Reading *reading, const Field *field)
 {
     (void)field;
     const double share = divide(reading_delta(reading, TASK_RUN_TIME), reading->seconds);
-    return is_one_thread(reading) ? at_most(share, 1) : share;
+    return share > 1 && is_one_thread(reading) && !is_short_lived(reading) ? 1 : share;
 }
 
 // Splits the precise run time as the ticks fell in this interval or, if none did, ever.
@@ -51,15 +69,16 @@ static double lifetime_share(const Reading *reading, const Field *field)
 static double wait_share(const Reading *reading, const Field *field)
 {
     const double waited = reading_delta(reading, field->of.columns[0]);
-    if (reading->members > 1 || reading->now == reading->before) {
-        return divide(waited, reading->seconds);
+    const double share = divide(waited, reading->seconds);
+    if (reading->members > 1 || !(waited > 0)) {
+        return share;
     }
-    const double threads = is_one_thread(reading) ? 1 : reading_current(reading, TASK_THREADS);
+    const double threads = most_threads(reading);
     const double possible = (time_since(reading, &task_age_seconds) + reading->seconds) * threads;
     if (waited > possible && field != &task_run_wait_pct) {
         return NAN;
     }
-    return at_most(divide(waited, reading->seconds), threads);
+    return is_short_lived(reading) ? share : at_most(share, threads);
 }
 
 static double memory_share(const Reading *reading, const Field *field)

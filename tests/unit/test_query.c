@@ -180,6 +180,55 @@ TEST(a_sum_counts_only_threads_that_live)
     scene_free(&scene);
 }
 
+static void put_task(Scene *scene, int32_t pid, bool has_exited, uint64_t microseconds)
+{
+    Row *process = draft_row(scene->draft, &process_table, process_key(pid, 0));
+    Row *const both[] = {process, draft_row(scene->draft, &thread_table, thread_key(pid, pid, 0))};
+    for (size_t index = 0; index < LENGTH_OF(both); index++) {
+        row_set_signed(both[index], TASK_PID, pid);
+        row_set(both[index], TASK_START_TIME, 0);
+        row_set(both[index], TASK_EXITED, has_exited);
+        row_set(both[index], TASK_RUN_TIME, microseconds);
+        row_set(both[index], TASK_RUN_WAIT, microseconds);
+        row_set(both[index], TASK_BLOCK_DELAY, microseconds);
+    }
+    row_set(process, TASK_THREADS, !has_exited);
+}
+
+TEST(exited_tasks_keep_their_waits)
+{
+    enum { ENDED = 1, STARVED, FOLDED };
+    static const double percents[] = {[ENDED] = 25, [STARVED] = 100, [FOLDED] = 300};
+    Scene scene = {0};
+    scene_begin(&scene, 0);
+    put_task(&scene, ENDED, false, 1000);
+    put_task(&scene, STARVED, false, 1000);
+    scene_end(&scene);
+    scene_begin(&scene, 1);
+    put_task(&scene, ENDED, true, 251000);
+    put_task(&scene, STARVED, true, 2001000);
+    put_task(&scene, FOLDED, true, 3000000);
+    const Sample *sample = scene_end(&scene);
+
+    const Order by_pid = natural_order(&task_pid);
+    const Query queries[] = {{&process_table, by_pid},
+                             {&thread_table, by_pid},
+                             {&thread_table, by_pid, .group_by = &task_pid}};
+    Selection selection = {0};
+    for (size_t index = 0; index < LENGTH_OF(queries); index++) {
+        query_run(&queries[index], sample, &selection);
+        assert_int_equal(selection.matched, 3);
+        for (size_t pid = ENDED; pid <= FOLDED; pid++) {
+            const Reading *task = selection.rows.items[pid - 1];
+            assert_true(reading_number(task, &task_run_wait_pct) == percents[pid]);
+            assert_true(reading_number(task, &task_block_delay_pct) == percents[pid]);
+        }
+        assert_true(reading_number(selection.rows.items[FOLDED - 1], &task_cpu_pct) == 300);
+    }
+    selection_free(&selection);
+    scene_free(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +236,7 @@ int main(void)
         cmocka_unit_test(every_query_equals_a_plain_sort),
         cmocka_unit_test(exited_tasks_of_one_name_and_user_share_a_row),
         cmocka_unit_test(a_sum_counts_only_threads_that_live),
+        cmocka_unit_test(exited_tasks_keep_their_waits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
