@@ -30,15 +30,24 @@ static void read_cgroup(Scan *scan, const Process *process, const Row *neighbour
     }
 }
 
-// The folder belongs to the effective user, and asking is far cheaper than reading status.
+// The folder belongs to the effective user, and asking is far cheaper than reading status. If the
+// process is reaped meanwhile the answer is root, so a new root is asked for twice.
+static bool stat_process_folder(const Scan *scan, const Process *process, struct stat *status)
+{
+    KernelFiles *files = scan->collection->files;
+    const bool is_known_root = process->uid == 0 && !process->is_user_stale;
+    return kernel_stat(files, status, "proc/%d/", process->pid) &&
+           (status->st_uid != 0 || is_known_root ||
+            kernel_stat(files, status, "proc/%d/", process->pid));
+}
+
 static void read_user(Scan *scan, Names *names, Process *process)
 {
     TaskFacts facts;
     facts_begin(&facts, process->pid, process->pid);
     struct stat status;
     Span text;
-    if (scan->collection->is_live &&
-        kernel_stat(scan->collection->files, &status, "proc/%d/", process->pid)) {
+    if (scan->collection->is_live && stat_process_folder(scan, process, &status)) {
         facts_set(&facts, TASK_UID, status.st_uid);
     } else if (kernel_read(scan->collection->files, &text, "proc/%d/status", process->pid)) {
         parse_task_status(text, &facts);
@@ -192,5 +201,4 @@ void describe_tasks(Scan *scan, Names *names)
             describe_thread(scan, ledger->edited_threads.items[index]);
         }
     }
-    names_collect(names, scan);
 }

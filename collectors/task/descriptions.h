@@ -4,5 +4,6 @@
 
 #include "collectors/task/names.h"
 
-// Reads them where they are due, for the tasks that changed in this round.
+// Reads them where they are due, for the tasks that changed in this round. Names are only asked
+// for.
 void describe_tasks(Scan *scan, Names *names);

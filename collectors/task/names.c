@@ -127,7 +127,19 @@ void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid)
 void names_set_process_user(Names *names, const Scan *scan, Process *process, uint32_t uid)
 {
     process->uid = uid;
+    process->is_user_stale = false;
     names_set_user(names, scan, ledger_edit_process(scan->ledger, process), uid);
+}
+
+static void name_user_of_exited(const Ledger *ledger, const NameErrand *errand)
+{
+    for (size_t index = 0; index < ledger->exited_rows.count; index++) {
+        const Row *row = ledger->exited_rows.items[index];
+        if (row->type == &process_table && row_number(row, TASK_UID) == errand->uid) {
+            row_set_string(draft_row(ledger->draft, row->type, row->key), TASK_USER,
+                           errand->answer);
+        }
+    }
 }
 
 static void take_user(Names *names, Scan *scan, const NameErrand *errand)
@@ -143,6 +155,7 @@ static void take_user(Names *names, Scan *scan, const NameErrand *errand)
             row_set_string(row, TASK_USER, errand->answer);
         }
     }
+    name_user_of_exited(scan->ledger, errand);
 }
 
 // `*neighbour` is the row that got a command last. A server's workers all have the same.

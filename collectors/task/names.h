@@ -10,9 +10,9 @@ Names *names_new(void);
 void names_free(Names *names);
 
 void names_ask_command(Names *names, Scan *scan, Process *process);
-// Sets the uid, and the user's name or, until that is known, the number.
+// Sets the uid, and the user's name or, until that arrives, the number.
 void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid);
-// The same for a process in the ledger, whose row also gets a name that arrives later.
+// The same for a process in the ledger.
 void names_set_process_user(Names *names, const Scan *scan, Process *process, uint32_t uid);
 
 // Waits briefly for what was asked, and writes all that has arrived to the rows.

@@ -112,6 +112,15 @@ static void read_counters(Tasks *tasks, Scan *scan)
     readers_report(readers, scan->collection);
 }
 
+static void read_descriptions(Tasks *tasks, Scan *scan)
+{
+    describe_tasks(scan, tasks->names);
+    if (tasks->readers.exits != NULL) {
+        exits_supply_users(tasks->readers.exits, scan, tasks->names);
+    }
+    names_collect(tasks->names, scan);
+}
+
 static void collect(void *state, Collection *collection)
 {
     Tasks *tasks = state;
@@ -133,7 +142,7 @@ static void collect(void *state, Collection *collection)
     };
     read_counters(tasks, &scan);
     privileges_use_lent(false);
-    describe_tasks(&scan, tasks->names);
+    read_descriptions(tasks, &scan);
     ledger_commit(&tasks->ledger);
     collection->notes->task_delays = measured_delays(tasks);
 }

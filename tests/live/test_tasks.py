@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import pwd
 import shutil
 import signal
 import subprocess
@@ -70,14 +71,23 @@ def watch(request, processes, usetop, unprivileged_usetop):
 
 
 @pytest.fixture(params=PRIVILEGED_READERS)
-def exit_watch(request, processes, usetop):
+def watch_exits(request, processes, usetop):
     if not users.is_root():
         pytest.skip("needs root")
-    started = start_watch(processes, usetop, request.param, seconds=0.5)
-    reason = task_collector(started.next())["reason"] or ""
-    if "are missed" in reason:
-        pytest.skip(reason)
-    return started
+
+    def start(*arguments, seconds=0.5):
+        started = start_watch(processes, usetop, request.param, *arguments, seconds=seconds)
+        reason = task_collector(started.next())["reason"] or ""
+        if "are missed" in reason:
+            pytest.skip(reason)
+        return started
+
+    return start
+
+
+@pytest.fixture
+def exit_watch(watch_exits):
+    return watch_exits()
 
 
 @pytest.fixture
@@ -482,11 +492,61 @@ def test_tiny_processes_keep_most_of_their_cpu_time(exit_watch, tiny_job):
     assert_measures(shown_share, approx(0.85, abs=0.2))
 
 
-def test_a_process_that_ends_during_a_scan_keeps_its_user(exit_watch, processes, tiny_job):
+@contextlib.contextmanager
+def within_one_interval(watch):
+    watch.catch_up()
+    watch.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        watch.process.send_signal(signal.SIGCONT)
+
+
+def run_as(uid, job):
+    subprocess.run(["setpriv", f"--reuid={uid}", job], check=True)
+
+
+def test_exits_of_different_users_do_not_fold(exit_watch, tiny_job):
+    uids = (0, 2, users.NOBODY)
+    with within_one_interval(exit_watch):
+        for uid in uids * 40:
+            run_as(uid, tiny_job)
+    samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
+    for uid in uids:
+        ended = [row for sample in samples for row in rows(sample, name="tiny-job", uid=uid)]
+        assert sum(row["exits"] or 0 for row in ended) == 40
+
+
+def test_a_user_s_first_process_has_the_user_s_name(watch_exits, tiny_job):
+    user = pwd.getpwnam("bin")
+
+    def shown_user():  # A name that takes too long to look up is left for later samples.
+        watch = watch_exits()
+        run_as(user.pw_uid, tiny_job)
+        return watch.row("process", name="tiny-job", exited=True)["user"]
+
+    assert_measures(shown_user, user.pw_name)
+
+
+def test_a_last_program_is_shown_with_its_own_user(exit_watch, processes, tiny_job):
+    def shown():
+        shell = processes.start("sh", "-c", 'read -r _; exec "$@"', "sh",
+                                *users.unprivileged([tiny_job]), stdin=subprocess.PIPE)
+        assert exit_watch.row("process", pid=shell.pid, name="sh")["uid"] == 0
+        shell.stdin.close()
+        shell.wait()
+        row = exit_watch.row("process", pid=shell.pid, exited=True)
+        return row["name"], row["uid"]
+
+    assert_measures(shown, ("tiny-job", users.NOBODY))
+
+
+def test_a_process_that_ends_during_a_scan_keeps_its_user(watch_exits, processes, tiny_job):
+    watch = watch_exits("--filter", "tiny-job", seconds=0.05)
     loop = processes.start(*users.unprivileged(["sh", "-c", 'while "$0"; do :; done', tiny_job]))
-    samples = exit_watch.catch_up() + [exit_watch.next() for _ in range(6)]
-    ended = [row for sample in samples for row in rows(sample, ppid=loop.pid, exited=True)]
-    assert {row["uid"] for row in ended} == {os.stat(f"/proc/{loop.pid}").st_uid}
+    samples = watch.catch_up() + [watch.next() for _ in range(60)]
+    children = [row for sample in samples for row in rows(sample, ppid=loop.pid)]
+    assert {row["uid"] for row in children} == {users.NOBODY}
 
 
 def test_no_exit_is_lost_while_the_output_is_not_read(exit_watch, tiny_job):
@@ -501,16 +561,12 @@ def test_no_exit_is_lost_while_the_output_is_not_read(exit_watch, tiny_job):
 
 
 def test_exit_records_that_do_not_fit_are_reported(exit_watch):
-    exits = 20_000
-    exit_watch.catch_up()
-    exit_watch.process.send_signal(signal.SIGSTOP)
-    try:
+    exits = 32_000  # Linux 6.1 has room for 26,000.
+    with within_one_interval(exit_watch):
         for _ in range(exits):
             thread = threading.Thread()
             thread.start()
             thread.join()
-    finally:
-        exit_watch.process.send_signal(signal.SIGCONT)
     sample = exit_watch.until(lambda sample: sample["system"]["lost_exits"])[-1]
     lost = sample["system"]["lost_exits"]
     assert lost < exits

@@ -151,6 +151,7 @@ static Process *add_process(Ledger *ledger, const TaskFacts *facts)
     process->pid = facts->pid;
     process->start_ticks = facts->start_ticks;
     process->born_round = ledger->round;
+    process->is_user_stale = true;
     ARRAY_PUSH(&ledger->processes, process);
     ledger_add_chores(ledger, process, CHORE_MEMORY | CHORE_PROGRAM | CHORE_CGROUP);
     set_identity(process->edited, facts->pid, facts->pid, facts->start_ticks);
@@ -254,6 +255,7 @@ static void update_name(const Ledger *ledger, Thread *thread, const char *name)
         row_set_string(process->edited, TASK_NAME, name);
         process->chores |= process->is_kernel ? 0 : CHORE_PROGRAM;
         process->program_round = ledger->round;
+        process->is_user_stale = true;
     }
     if (thread->tid == process->pid || is_process_name) {
         row_copy_cell(thread->edited, process->edited, TASK_NAME);

@@ -54,6 +54,7 @@ struct Process {
     bool keeps_descriptors;
     bool is_memory_stale;  // it ran since its memory was read
     bool is_program_stale; // it ran since its command line was read
+    bool is_user_stale;    // it started or changed its name since its user was read
     bool is_asking_command;
     bool has_last_exit_record; // that of the last of its threads
     uint32_t exit_status;

@@ -120,10 +120,10 @@ static void note_exit_status(Ledger *ledger, Process *process, const TaskstatsRe
     }
 }
 
-// A new process can end between the scan that finds it and the reading of its user.
+// A new process or program can end before its user is read.
 static void note_user(Scan *scan, Names *names, Process *process, const TaskstatsReply *record)
 {
-    if (!row_knows(ledger_edit_process(scan->ledger, process), TASK_UID)) {
+    if (process->is_user_stale) {
         names_set_process_user(names, scan, process, record->uid);
     }
 }
@@ -225,4 +225,16 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
     exits->scan_before_last_nanoseconds = exits->last_scan_nanoseconds;
     exits->last_scan_nanoseconds = scan->ledger->now_nanoseconds;
     report_dropped(exits, scan->collection);
+}
+
+void exits_supply_users(Exits *exits, Scan *scan, Names *names)
+{
+    receive(exits, scan);
+    for (size_t index = 0; index < exits->records.count; index++) {
+        const TaskstatsReply *record = &exits->records.items[index];
+        const Thread *thread = ledger_thread(scan->ledger, record->facts.tid);
+        if (is_record_of(scan, record, thread)) {
+            note_user(scan, names, thread->process, record);
+        }
+    }
 }

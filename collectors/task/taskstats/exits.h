@@ -13,3 +13,5 @@ void exits_free(Exits *exits);
 // One goes before the tasks are read, and the other after.
 void exits_before_scan(Exits *exits, const Scan *scan);
 void exits_after_scan(Exits *exits, Scan *scan, Names *names);
+// Gives their users to the processes that have ended since, too early to be described.
+void exits_supply_users(Exits *exits, Scan *scan, Names *names);

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 enum {
-    // With more exits than this in an interval, those alike in name and parent share a row.
+    // With more exits than this in an interval, those of one name, parent and user share a row.
     MOST_SEPARATE_ROWS = 64,
     MOST_ANCESTORS = 32,
 };
@@ -86,6 +86,14 @@ static int32_t lasting_ancestor(const ShortLived *short_lived, int32_t pid)
     return pid;
 }
 
+static Key kind_of(const Ended *ended)
+{
+    const TaskstatsReply *record = &ended->record;
+    const uint64_t owner = (uint32_t)(ended->is_process ? record->parent : record->facts.pid);
+    return (Key){span_hash(span_of(record->facts.name)),
+                 (uint64_t)record->uid << 32 | owner << 1 | ended->is_process};
+}
+
 static void fold_alike(ShortLived *short_lived)
 {
     KeyMap first_by_kind = {0};
@@ -93,8 +101,7 @@ static void fold_alike(ShortLived *short_lived)
         Ended *ended = short_lived->tasks.items[index];
         TaskstatsReply *record = &ended->record;
         record->parent = lasting_ancestor(short_lived, record->parent);
-        const uint64_t owner = (uint32_t)(ended->is_process ? record->parent : record->facts.pid);
-        const Key kind = {span_hash(span_of(record->facts.name)), owner << 1 | ended->is_process};
+        const Key kind = kind_of(ended);
         Ended *first = key_map_get(&first_by_kind, kind);
         if (first == NULL) {
             key_map_put(&first_by_kind, kind, ended);

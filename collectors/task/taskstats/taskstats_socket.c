@@ -10,7 +10,7 @@
 
 enum {
     REPLIES_BUFFER_BYTES = 256 << 10,
-    // Room for about 14,000 records between two snapshots; only what they fill is allocated.
+    // Room for 14,000 records or more between two snapshots; only what they fill is allocated.
     RECORDS_BUFFER_BYTES = 16 << 20,
 };
 
