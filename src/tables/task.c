@@ -13,22 +13,17 @@ static bool is_one_thread(const Reading *reading)
     return reading->now->type == &thread_table && reading->members <= 1;
 }
 
-// It started and ended within the interval. Such a row can hold many threads, and even processes.
-static bool is_short_lived(const Reading *reading)
-{
-    return reading_current(reading, TASK_EXITED) == 1 &&
-           reading_delta(reading, TASK_RUN_TIME) == reading_current(reading, TASK_RUN_TIME);
-}
-
-// At the start or the end of the interval. A row of exits counts one for each process.
+// INFINITY where they were not counted: an exited process may have started any number of them
+// since it was last seen, and the row of a task that no sample saw can hold many.
 static double most_threads(const Reading *reading)
 {
-    const double fewest = fmax(1, reading_current(reading, TASK_EXITS));
-    if (is_one_thread(reading)) {
-        return fewest;
+    const bool has_exited = reading_current(reading, TASK_EXITED) == 1;
+    if (!is_one_thread(reading)) {
+        return has_exited ? INFINITY : reading_current(reading, TASK_THREADS);
     }
-    const double ended = fmax(0, -reading_change(reading, TASK_THREADS));
-    return fmax(fewest, reading_current(reading, TASK_THREADS) + ended);
+    const bool is_whole_life =
+        reading_delta(reading, TASK_RUN_TIME) == reading_current(reading, TASK_RUN_TIME);
+    return has_exited && is_whole_life ? INFINITY : 1;
 }
 
 // The kernel books a running thread's time at ticks, so one interval can get a little too much.
@@ -36,7 +31,7 @@ static double cpu_share(const Reading *reading, const Field *field)
 {
     (void)field;
     const double share = divide(reading_delta(reading, TASK_RUN_TIME), reading->seconds);
-    return share > 1 && is_one_thread(reading) && !is_short_lived(reading) ? 1 : share;
+    return share > 1 && is_one_thread(reading) ? at_most(share, most_threads(reading)) : share;
 }
 
 // Splits the precise run time as the ticks fell in this interval or, if none did, ever.
@@ -64,8 +59,17 @@ static double lifetime_share(const Reading *reading, const Field *field)
     return divide(reading_current(reading, TASK_RUN_TIME), time_since(reading, &task_age_seconds));
 }
 
+// Some kernels book a delay as long as the uptime, which the task's age gives away.
+static double longest_delay_seconds(const Reading *reading, double threads)
+{
+    if (isinf(threads)) {
+        return seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds) / 2;
+    }
+    return (time_since(reading, &task_age_seconds) + reading->seconds) * threads;
+}
+
 // A wait is booked when it ends, so a long one arrives in a lump: no thread waits more than all
-// the time. Some kernels book a delay as long as the uptime, which the task's age gives away.
+// the time.
 static double wait_share(const Reading *reading, const Field *field)
 {
     const double waited = reading_delta(reading, field->of.columns[0]);
@@ -74,11 +78,10 @@ static double wait_share(const Reading *reading, const Field *field)
         return share;
     }
     const double threads = most_threads(reading);
-    const double possible = (time_since(reading, &task_age_seconds) + reading->seconds) * threads;
-    if (waited > possible && field != &task_run_wait_pct) {
+    if (field != &task_run_wait_pct && waited > longest_delay_seconds(reading, threads)) {
         return NAN;
     }
-    return is_short_lived(reading) ? share : at_most(share, threads);
+    return at_most(share, threads);
 }
 
 static double memory_share(const Reading *reading, const Field *field)

@@ -116,6 +116,14 @@ def test_a_wait_that_arrives_in_a_lump_is_at_most_all_the_time(usetop, machine):
     assert only_row(usetop.sample(*machine.sysroots()), pid=200)["run_wait_pct"] == 100
 
 
+def test_a_group_of_one_thread_waits_at_most_all_the_time(usetop, machine):
+    starved = machine.add_process(200, "server", threads=8).threads[1]
+    starved.name = "starved"
+    starved.use_cpu(user_pct=1, wait_pct=700)
+    sample = usetop.sample(*machine.sysroots(), "-H", "--group-by", "name")
+    assert only_row(sample, "thread", name="starved")["run_wait_pct"] == 100
+
+
 def test_a_blocked_task_shows_how_long_and_where(usetop, machine):
     worker = machine.add_process(200, "stuck", threads=2).threads[1]
     worker.state, worker.wchan = "D", "percpu_rwsem_wait"

@@ -180,13 +180,18 @@ TEST(a_sum_counts_only_threads_that_live)
     scene_free(&scene);
 }
 
-static void put_task(Scene *scene, int32_t pid, bool has_exited, uint64_t microseconds)
+enum { SHORT_LIVED_START_TICKS = 10050 };
+
+// It ran, waited for a CPU and waited for a disk, each for this long.
+static void put_task(Scene *scene, Key key, bool has_exited, uint64_t microseconds)
 {
-    Row *process = draft_row(scene->draft, &process_table, process_key(pid, 0));
-    Row *const both[] = {process, draft_row(scene->draft, &thread_table, thread_key(pid, pid, 0))};
+    const int32_t pid = (int32_t)key.major;
+    Row *process = draft_row(scene->draft, &process_table, key);
+    Row *thread = draft_row(scene->draft, &thread_table, thread_key(pid, pid, key.minor));
+    Row *const both[] = {process, thread};
     for (size_t index = 0; index < LENGTH_OF(both); index++) {
         row_set_signed(both[index], TASK_PID, pid);
-        row_set(both[index], TASK_START_TIME, 0);
+        row_set(both[index], TASK_START_TIME, key.minor);
         row_set(both[index], TASK_EXITED, has_exited);
         row_set(both[index], TASK_RUN_TIME, microseconds);
         row_set(both[index], TASK_RUN_WAIT, microseconds);
@@ -195,36 +200,63 @@ static void put_task(Scene *scene, int32_t pid, bool has_exited, uint64_t micros
     row_set(process, TASK_THREADS, !has_exited);
 }
 
+// The one row of a task that exits after `seconds` of each, in an interval of one second.
+static const Reading *exited_row(Scene *scene, Selection *selection, const Query *query,
+                                 uint64_t start_ticks, double seconds)
+{
+    const Key key = process_key(1, start_ticks);
+    const uint64_t earlier_microseconds = start_ticks < SHORT_LIVED_START_TICKS ? 1000 : 0;
+    scene_begin(scene, 0);
+    draft_begin(scene->draft, &process_table);
+    draft_begin(scene->draft, &thread_table);
+    if (earlier_microseconds > 0) {
+        put_task(scene, key, false, earlier_microseconds);
+    }
+    scene_end(scene);
+    scene_begin(scene, 1);
+    put_task(scene, key, true, earlier_microseconds + (uint64_t)(seconds * 1e6));
+    query_run(query, scene_end(scene), selection);
+    assert_int_equal(selection->matched, 1);
+    return selection->rows.items[0];
+}
+
 TEST(exited_tasks_keep_their_waits)
 {
-    enum { ENDED = 1, STARVED, FOLDED };
-    static const double percents[] = {[ENDED] = 25, [STARVED] = 100, [FOLDED] = 300};
-    Scene scene = {0};
-    scene_begin(&scene, 0);
-    put_task(&scene, ENDED, false, 1000);
-    put_task(&scene, STARVED, false, 1000);
-    scene_end(&scene);
-    scene_begin(&scene, 1);
-    put_task(&scene, ENDED, true, 251000);
-    put_task(&scene, STARVED, true, 2001000);
-    put_task(&scene, FOLDED, true, 3000000);
-    const Sample *sample = scene_end(&scene);
-
-    const Order by_pid = natural_order(&task_pid);
-    const Query queries[] = {{&process_table, by_pid},
-                             {&thread_table, by_pid},
-                             {&thread_table, by_pid, .group_by = &task_pid}};
-    Selection selection = {0};
-    for (size_t index = 0; index < LENGTH_OF(queries); index++) {
-        query_run(&queries[index], sample, &selection);
-        assert_int_equal(selection.matched, 3);
-        for (size_t pid = ENDED; pid <= FOLDED; pid++) {
-            const Reading *task = selection.rows.items[pid - 1];
-            assert_true(reading_number(task, &task_run_wait_pct) == percents[pid]);
-            assert_true(reading_number(task, &task_block_delay_pct) == percents[pid]);
-        }
-        assert_true(reading_number(selection.rows.items[FOLDED - 1], &task_cpu_pct) == 300);
+    static const struct {
+        Query query;
+        uint64_t start_ticks;
+        double seconds;
+        double percent;
+    } cases[] = {
+        {{&process_table}, 0, 0.25, 25},
+        {{&process_table}, 0, 5, 500},
+        {{&process_table}, SHORT_LIVED_START_TICKS, 3, 300},
+        {{&thread_table}, 0, 0.25, 25},
+        {{&thread_table}, 0, 5, 100},
+        {{&thread_table}, SHORT_LIVED_START_TICKS, 3, 300},
+        {{&thread_table, .group_by = &task_pid}, 0, 0.25, 25},
+        {{&thread_table, .group_by = &task_pid}, SHORT_LIVED_START_TICKS, 3, 300},
+    };
+    for (size_t index = 0; index < LENGTH_OF(cases); index++) {
+        Scene scene = {0};
+        Selection selection = {0};
+        const Reading *task = exited_row(&scene, &selection, &cases[index].query,
+                                         cases[index].start_ticks, cases[index].seconds);
+        assert_true(reading_number(task, &task_cpu_pct) == cases[index].percent);
+        assert_true(reading_number(task, &task_run_wait_pct) == cases[index].percent);
+        assert_true(reading_number(task, &task_block_delay_pct) == cases[index].percent);
+        selection_free(&selection);
+        scene_free(&scene);
     }
+}
+
+TEST(an_exited_task_s_delay_as_long_as_the_uptime_is_unknown)
+{
+    Scene scene = {0};
+    Selection selection = {0};
+    const Reading *task =
+        exited_row(&scene, &selection, &(Query){&process_table}, SHORT_LIVED_START_TICKS, 100.6);
+    assert_false(reading_knows(task, &task_block_delay_pct));
     selection_free(&selection);
     scene_free(&scene);
 }
@@ -237,6 +269,7 @@ int main(void)
         cmocka_unit_test(exited_tasks_of_one_name_and_user_share_a_row),
         cmocka_unit_test(a_sum_counts_only_threads_that_live),
         cmocka_unit_test(exited_tasks_keep_their_waits),
+        cmocka_unit_test(an_exited_task_s_delay_as_long_as_the_uptime_is_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
