@@ -118,7 +118,30 @@ typedef struct TaskSketch {
     uint64_t exits; // 0 for one that lives
 } TaskSketch;
 
-// Each is a process of one thread that ran for a quarter of the interval.
+// A process of one thread that ran, waited for a CPU and waited for a disk, each for this long.
+static void put_task(Scene *scene, Key key, const TaskSketch *task, uint64_t microseconds)
+{
+    const int32_t pid = (int32_t)key.major;
+    Row *process = draft_row(scene->draft, &process_table, key);
+    Row *thread = draft_row(scene->draft, &thread_table, thread_key(pid, pid, key.minor));
+    Row *const both[] = {process, thread};
+    for (size_t index = 0; index < LENGTH_OF(both); index++) {
+        row_set_signed(both[index], TASK_PID, pid);
+        row_set(both[index], TASK_START_TIME, key.minor);
+        row_set_string(both[index], TASK_NAME, task->name);
+        row_set(both[index], TASK_EXITED, task->exits > 0);
+        row_set(both[index], TASK_RUN_TIME, microseconds);
+        row_set(both[index], TASK_RUN_WAIT, microseconds);
+        row_set(both[index], TASK_BLOCK_DELAY, microseconds);
+    }
+    row_set(process, TASK_EXITS, task->exits);
+    row_set(process, TASK_THREADS, task->exits == 0);
+    if (!isnan(task->uid)) {
+        row_set(process, TASK_UID, (uint64_t)task->uid);
+    }
+}
+
+// Each ran for a quarter of the interval.
 static const Sample *sample_of_tasks(Scene *scene, const TaskSketch tasks[], size_t count)
 {
     scene_begin(scene, 0);
@@ -127,21 +150,7 @@ static const Sample *sample_of_tasks(Scene *scene, const TaskSketch tasks[], siz
     scene_end(scene);
     scene_begin(scene, 1);
     for (int32_t pid = 1; pid <= (int32_t)count; pid++) {
-        const TaskSketch *task = &tasks[pid - 1];
-        Row *process = draft_row(scene->draft, &process_table, process_key(pid, 20000));
-        Row *thread = draft_row(scene->draft, &thread_table, thread_key(pid, pid, 20000));
-        Row *const both[] = {process, thread};
-        for (size_t index = 0; index < LENGTH_OF(both); index++) {
-            row_set_signed(both[index], TASK_PID, pid);
-            row_set_string(both[index], TASK_NAME, task->name);
-            row_set(both[index], TASK_EXITED, task->exits > 0);
-            row_set(both[index], TASK_RUN_TIME, 250000);
-        }
-        row_set(process, TASK_EXITS, task->exits);
-        row_set(process, TASK_THREADS, task->exits == 0);
-        if (!isnan(task->uid)) {
-            row_set(process, TASK_UID, (uint64_t)task->uid);
-        }
+        put_task(scene, process_key(pid, 20000), &tasks[pid - 1], 250000);
     }
     return scene_end(scene);
 }
@@ -182,24 +191,6 @@ TEST(a_sum_counts_only_threads_that_live)
 
 enum { SHORT_LIVED_START_TICKS = 10050 };
 
-// It ran, waited for a CPU and waited for a disk, each for this long.
-static void put_task(Scene *scene, Key key, bool has_exited, uint64_t microseconds)
-{
-    const int32_t pid = (int32_t)key.major;
-    Row *process = draft_row(scene->draft, &process_table, key);
-    Row *thread = draft_row(scene->draft, &thread_table, thread_key(pid, pid, key.minor));
-    Row *const both[] = {process, thread};
-    for (size_t index = 0; index < LENGTH_OF(both); index++) {
-        row_set_signed(both[index], TASK_PID, pid);
-        row_set(both[index], TASK_START_TIME, key.minor);
-        row_set(both[index], TASK_EXITED, has_exited);
-        row_set(both[index], TASK_RUN_TIME, microseconds);
-        row_set(both[index], TASK_RUN_WAIT, microseconds);
-        row_set(both[index], TASK_BLOCK_DELAY, microseconds);
-    }
-    row_set(process, TASK_THREADS, !has_exited);
-}
-
 // The one row of a task that exits after `seconds` of each, in an interval of one second.
 static const Reading *exited_row(Scene *scene, Selection *selection, const Query *query,
                                  uint64_t start_ticks, double seconds)
@@ -210,11 +201,12 @@ static const Reading *exited_row(Scene *scene, Selection *selection, const Query
     draft_begin(scene->draft, &process_table);
     draft_begin(scene->draft, &thread_table);
     if (earlier_microseconds > 0) {
-        put_task(scene, key, false, earlier_microseconds);
+        put_task(scene, key, &(TaskSketch){"cc1", .exits = 0}, earlier_microseconds);
     }
     scene_end(scene);
     scene_begin(scene, 1);
-    put_task(scene, key, true, earlier_microseconds + (uint64_t)(seconds * 1e6));
+    put_task(scene, key, &(TaskSketch){"cc1", .exits = 1},
+             earlier_microseconds + (uint64_t)(seconds * 1e6));
     query_run(query, scene_end(scene), selection);
     assert_int_equal(selection->matched, 1);
     return selection->rows.items[0];
