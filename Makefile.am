@@ -3,7 +3,7 @@ include build-aux/sources.am
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
 	$(REQUIRED_CFLAGS) $(LIBBPF_CFLAGS) $(ELFUTILS_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFLAGS)
+AM_CFLAGS = -std=c23 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed $(HARDENING_LDFLAGS)
 libraries = $(REQUIRED_LIBS) $(LIBBPF_LIBS) $(ELFUTILS_LIBS) -lm
 
@@ -142,6 +142,6 @@ bench: bench-programs
 
 # What a linter needs in order to read the sources.
 compile-flags:
-	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c11 $(WARNING_CFLAGS)
+	@echo $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c23 $(WARNING_CFLAGS)
 bpf-compile-flags:
 	@echo $(BPF_CFLAGS)

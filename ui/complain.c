@@ -16,7 +16,7 @@ void complain(const char *format, ...)
     va_end(arguments);
 
     progress_clear();
-    Buffer line = {0};
+    Buffer line = {};
     buffer_append_string(&line, "usetop: ");
     safe_text_append(&line, span_of(message), SIZE_MAX);
     buffer_append_byte(&line, '\n');

@@ -80,7 +80,7 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
     monitor->wants = *wants;
     monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis();
     if (settings->replay.path != NULL) {
-        monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new((Economies){0})};
+        monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new((Economies){})};
         ReplaySettings replay = settings->replay;
         replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tasks(wants) : 0;
         monitor->replay = replay_open(&replay, error);
@@ -99,7 +99,7 @@ Monitor *monitor_of_replay(Replay *replay)
 {
     Monitor *monitor = NEW(Monitor);
     monitor->replay = replay;
-    monitor->merging.stretch = stretch_new((Economies){0});
+    monitor->merging.stretch = stretch_new((Economies){});
     monitor->analysis = begin_analysis();
     return monitor;
 }

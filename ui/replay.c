@@ -39,7 +39,7 @@ bool replay_fail_empty(const Replay *replay, Error *error)
 {
     Store *store = replay->store;
     const Period period = replay->period;
-    Buffer text = {0};
+    Buffer text = {};
     if (period.first_nanoseconds != all_time.first_nanoseconds) {
         buffer_printf(&text, " from %s", time_text(period.first_nanoseconds).text);
     }

@@ -286,7 +286,7 @@ static void read_cold_children(const Pass *pass, Cgroup *cgroup, CgroupList *col
 // The cgroup itself has been read already.
 static void read_below(const Pass *pass, Cgroup *cgroup)
 {
-    CgroupList cold = {0};
+    CgroupList cold = {};
     for (size_t index = 0; index < cgroup->children.count; index++) {
         if (!read_if_lively(pass, cgroup->children.items[index])) {
             ARRAY_PUSH(&cold, cgroup->children.items[index]);

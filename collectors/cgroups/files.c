@@ -76,7 +76,7 @@ static const CgroupFile all_files[] = {
 };
 // clang-format on
 
-_Static_assert(LENGTH_OF(all_files) <= MAX_CGROUP_FILES, "each file has a bit and a descriptor");
+static_assert(LENGTH_OF(all_files) <= MAX_CGROUP_FILES, "each file has a bit and a descriptor");
 
 bool cgroup_row_has_own_limit(const Row *row)
 {

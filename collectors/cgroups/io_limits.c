@@ -100,7 +100,7 @@ static void start_unlisted_at_zero(IoLimits *limits, CgroupParser *parse, Column
 
 void io_limits_count(IoLimits *limits, CgroupParser *parse, ColumnId first, Span text, Row *row)
 {
-    Nearest nearest = {0};
+    Nearest nearest = {};
     Key key;
     for (Span lines; take_device_lines(&text, &key, &lines);) {
         Row *device = key_map_get(&limits->devices, key);

@@ -78,7 +78,7 @@ static void set_name(Row *row, Span part)
 {
     const Span id = container_id_in(part);
     const Span pod = pod_in(part);
-    Buffer name = {0};
+    Buffer name = {};
     if (id.length > 0) {
         // containerd under systemd: "SLICE:cri-containerd:ID".
         const char *colon = memchr(part.bytes, ':', (size_t)(id.bytes - part.bytes));
@@ -95,7 +95,7 @@ static void set_name(Row *row, Span part)
 
 static void set_pod(Row *row, Span uid)
 {
-    Buffer text = {0};
+    Buffer text = {};
     for (size_t index = 0; index < uid.length; index++) {
         buffer_append(&text, uid.bytes[index] == '_' ? "-" : &uid.bytes[index], 1);
     }

@@ -107,7 +107,7 @@ void cgroup_leave(CgroupTree *tree, Cgroup *cgroup, Controller place)
         inotify_rm_watch(tree->events, watch);
         key_map_remove(&tree->by_watch, (Key){(uint64_t)watch});
     }
-    cgroup->places[place] = (CgroupPlace){0};
+    cgroup->places[place] = (CgroupPlace){};
     cgroup_close_files(tree, cgroup);
     row_release(cgroup->row);
     cgroup->row = NULL;

@@ -40,9 +40,8 @@ static void take_keys(Row *row, ColumnId column, Span text, const char *const ke
 #define TAKE(row, column, text, ...) \
     take_keys(row, column, text, (const char *const[]){__VA_ARGS__, NULL})
 
-void parse_cpu_stat(Row *row, ColumnId column, Span text)
+void parse_cpu_stat(Row *row, ColumnId, Span text)
 {
-    (void)column;
     TAKE(row, CGROUP_CPU_TIME, text, "usage_usec ");
     TAKE(row, CGROUP_PERIODS, text, "nr_periods ");
     TAKE(row, CGROUP_THROTTLED_PERIODS, text, "nr_throttled ");
@@ -88,9 +87,8 @@ void parse_cpuset(Row *row, ColumnId column, Span text)
     }
 }
 
-void parse_memory_stat(Row *row, ColumnId column, Span text)
+void parse_memory_stat(Row *row, ColumnId, Span text)
 {
-    (void)column;
     TAKE(row, CGROUP_ANONYMOUS, text, "anon ");
     TAKE(row, CGROUP_FILE, text, "file ");
     TAKE(row, CGROUP_DIRTY, text, "file_dirty ", "file_writeback ");
@@ -100,9 +98,8 @@ void parse_memory_stat(Row *row, ColumnId column, Span text)
          "workingset_refault_file ");
 }
 
-void parse_v1_memory_stat(Row *row, ColumnId column, Span text)
+void parse_v1_memory_stat(Row *row, ColumnId, Span text)
 {
-    (void)column;
     const char *totals = strstr(text.bytes, "total_");
     text = span_of(totals != NULL ? totals : "");
     TAKE(row, CGROUP_ANONYMOUS, text, "total_rss ");
@@ -123,9 +120,8 @@ void parse_inherited_limit(Row *row, ColumnId column, Span text)
     }
 }
 
-void parse_memory_events(Row *row, ColumnId column, Span text)
+void parse_memory_events(Row *row, ColumnId, Span text)
 {
-    (void)column;
     TAKE(row, CGROUP_LIMIT_HITS, text, "high ", "max ");
     TAKE(row, CGROUP_OOM_KILLS, text, "oom_kill ");
 }
@@ -139,7 +135,7 @@ void parse_pids_events(Row *row, ColumnId column, Span text)
 void parse_io_stat(Row *row, ColumnId first, Span text)
 {
     static const char *const keys[] = {"rbytes=", "wbytes=", "rios=", "wios="};
-    uint64_t sums[LENGTH_OF(keys)] = {0};
+    uint64_t sums[LENGTH_OF(keys)] = {};
     for (Span word; span_take_word(&text, &word);) {
         for (size_t index = 0; index < LENGTH_OF(keys); index++) {
             uint64_t number = 0;
@@ -154,7 +150,7 @@ void parse_io_stat(Row *row, ColumnId first, Span text)
 // Lines such as "8:0 Read 4096", among others that count the same again.
 void parse_blkio(Row *row, ColumnId first, Span text)
 {
-    uint64_t sums[2] = {0};
+    uint64_t sums[2] = {};
     for (Span word; span_take_word(&text, &word);) {
         const bool is_write = span_equals(word, "Write");
         uint64_t number = 0;

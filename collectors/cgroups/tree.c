@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -140,7 +139,7 @@ static void scan_children(const Scan *scan, const Cgroup *cgroup, const char *di
         scan->tree->unreadable_count += errno != ENOENT;
         return;
     }
-    ARRAY_OF(char *) paths = {0};
+    ARRAY_OF(char *) paths = {};
     for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
         if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
             strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {

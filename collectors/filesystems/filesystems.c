@@ -103,7 +103,7 @@ static Filesystem *obtain(KeyMap *known, KernelFiles *files, const Mount *mount)
 
 static void choose_filesystems(Filesystems *state, KernelFiles *files)
 {
-    KeyMap by_device = {0};
+    KeyMap by_device = {};
     for (size_t index = 0; index < state->mounts.list.count; index++) {
         Mount *mount = &state->mounts.list.items[index];
         const Mount *other = key_map_get(&by_device, (Key){mount->device});
@@ -111,7 +111,7 @@ static void choose_filesystems(Filesystems *state, KernelFiles *files)
             key_map_put(&by_device, (Key){mount->device}, mount);
         }
     }
-    KeyMap chosen = {0};
+    KeyMap chosen = {};
     size_t cursor = 0;
     for (const Mount *mount; (mount = key_map_next(&by_device, &cursor)) != NULL;) {
         Filesystem *filesystem = obtain(&state->by_key, files, mount);

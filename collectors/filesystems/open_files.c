@@ -91,7 +91,7 @@ static bool visit(void *context, const Row *process, int directory, const char *
 {
     OpenFiles *state = context;
     const Key place = {process->key.major, (uint64_t)number};
-    char path[PATH_MAX] = {0};
+    char path[PATH_MAX] = {};
     struct statx file;
     if (key_map_get(&state->by_descriptor, place) != NULL ||
         readlinkat(directory, link, path, sizeof path - 1) < 0 ||
@@ -151,7 +151,7 @@ static void free_open_file(void *value)
 // Those that are not in the draft yet.
 static void publish_all(OpenFiles *state, Collection *collection)
 {
-    ARRAY_OF(OpenFile *) closed = {0};
+    ARRAY_OF(OpenFile *) closed = {};
     size_t cursor = 0;
     for (OpenFile *each; (each = key_map_next(&state->by_key, &cursor)) != NULL;) {
         if (draft_peek(collection->draft, &open_file_table, each->key) == NULL &&

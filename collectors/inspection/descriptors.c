@@ -65,7 +65,7 @@ static uint64_t count_from_size(DIR *directory)
 static void list_descriptors(Look *look, DIR *directory)
 {
     const uint64_t told_count = count_from_size(directory);
-    KeyMap sockets = {0};
+    KeyMap sockets = {};
     uint64_t count = 0;
     for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
         Span name = span_of(entry->d_name);

@@ -55,13 +55,13 @@ static void forget_look(Look *look)
         row_release(look->rows.items[index]);
     }
     free(look->rows.items);
-    *look = (Look){0};
+    *look = (Look){};
 }
 
 static void take_look(Look *look, size_t part, KernelFiles *files)
 {
     look->files = files;
-    look->detail = row_new(&detail_table, (Key){0});
+    look->detail = row_new(&detail_table, (Key){});
     parts[part].look(look);
 }
 

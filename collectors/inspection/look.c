@@ -40,7 +40,7 @@ static void read_stack(Look *look)
         look_note_problem(look, DETAIL_STACK_PROBLEM);
         return;
     }
-    Buffer functions = {0};
+    Buffer functions = {};
     for (Span line, address, place, name; span_take_line(&text, &line);) {
         if (span_take_word(&line, &address) && span_take_word(&line, &place) &&
             span_take_until(&place, '+', &name)) {

@@ -16,9 +16,9 @@ enum {
 // The address is the bytes as 32-bit words of this machine, then ":" and the port, all in hex.
 static void append_endpoint(Buffer *out, Span text)
 {
-    Span digits = {0};
+    Span digits = {};
     span_take_until(&text, ':', &digits);
-    uint32_t words[4] = {0};
+    uint32_t words[4] = {};
     const size_t count = digits.length / HEX_DIGITS_PER_WORD == LENGTH_OF(words) ? 4 : 1;
     for (size_t index = 0; index < count && digits.length >= HEX_DIGITS_PER_WORD; index++) {
         Span word = {digits.bytes + index * HEX_DIGITS_PER_WORD, HEX_DIGITS_PER_WORD};
@@ -33,9 +33,8 @@ static void append_endpoint(Buffer *out, Span text)
     buffer_printf(out, count == 1 ? "%s:%u" : "[%s]:%u", address, (unsigned)port);
 }
 
-static void describe_internet(Buffer *out, const Span words[], Span rest)
+static void describe_internet(Buffer *out, const Span words[], Span)
 {
-    (void)rest;
     append_endpoint(out, words[1]);
     Span state_text = words[3];
     uint64_t state = 0;
@@ -50,9 +49,8 @@ static void describe_internet(Buffer *out, const Span words[], Span rest)
     }
 }
 
-static void describe_unix(Buffer *out, const Span words[], Span rest)
+static void describe_unix(Buffer *out, [[maybe_unused]] const Span words[], Span rest)
 {
-    (void)words;
     const Span path = span_trim(rest);
     buffer_append(out, path.bytes, path.length);
 }
@@ -73,12 +71,12 @@ static void take_line(const Listing *listing, Span line, KeyMap *by_inode)
             return;
         }
     }
-    Key key = {0};
+    Key key = {};
     if (!span_take_unsigned(&words[listing->inode_word], &key.major)) {
         return;
     }
     for (Row *row; (row = key_map_remove(by_inode, key)) != NULL; key.minor++) {
-        Buffer target = {0};
+        Buffer target = {};
         listing->describe(&target, words, line);
         row_set_string(row, DESCRIPTOR_TYPE, listing->type);
         if (target.length > 0) {

@@ -111,7 +111,7 @@ bool link_watch_read(LinkWatch *watch, Collection *collection)
                      visit_counters, watch)) {
         return false;
     }
-    const struct tcmsg qdiscs = {0};
+    const struct tcmsg qdiscs = {};
     if (!netlink_ask(watch->requests, RTM_GETQDISC, NLM_F_DUMP, NETLINK_REQUEST(qdiscs),
                      visit_qdisc, watch)) {
         collection_partial(collection, "no qdiscs: %m");

@@ -89,7 +89,7 @@ static Row *read_line(Span line)
     if (count == 0) {
         return NULL;
     }
-    Row *row = row_new(&net_table, (Key){0});
+    Row *row = row_new(&net_table, (Key){});
     row_set_text(row, NET_NAME, span_trim(name));
     row_set_many(row, NET_RX, counters, count);
     return row;
@@ -112,7 +112,7 @@ void links_read_proc(Collection *collection)
     if (!collection_read(collection, "proc/net/dev", &text)) {
         return;
     }
-    ARRAY_OF(RankedRow) links = {0};
+    ARRAY_OF(RankedRow) links = {};
     for (Span line; span_take_line(&text, &line);) {
         Row *row = read_line(line);
         if (row != NULL) {

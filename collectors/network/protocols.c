@@ -77,7 +77,7 @@ static bool have_same_cells(const Row *now, const Row *before, NamedValues value
 // netstat is the dearest of the files, and what it counts takes a segment or ends a connection.
 static void read_extended_tcp(Collection *collection, Row *tcp)
 {
-    const Row *before = collection_previous_row(collection, &tcp_table, (Key){0});
+    const Row *before = collection_previous_row(collection, &tcp_table, (Key){});
     Span text;
     if (collection->is_live && row_knows(before, TCP_LISTEN_DROPS) &&
         row_knows(tcp, TCP_RX_SEGMENTS) && have_same_cells(tcp, before, NAMED_VALUES(tcp_values))) {
@@ -89,9 +89,8 @@ static void read_extended_tcp(Collection *collection, Row *tcp)
     }
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     Row *tcp = draft_only_row(collection->draft, &tcp_table);
     Span text;
     if (collection_read_piece(collection, "proc/net/snmp", &text)) {

@@ -45,9 +45,8 @@ static bool read_line(Draft *draft, Span line, size_t index)
     return true;
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     Span text;
     if (!collection_read(collection, "proc/net/softnet_stat", &text)) {
         return;

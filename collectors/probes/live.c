@@ -54,7 +54,7 @@ static void publish(LiveProbe *live, const LiveResults *results)
 static void publish_until_the_end(LiveProbe *live, ProbeRun *run)
 {
     double gap_seconds = first_glance_seconds;
-    for (LiveResults results = {0}; !results.has_ended;) {
+    for (LiveResults results = {}; !results.has_ended;) {
         const ProbeWakeup wakeup =
             probe_run_wait(run, probe_run_seconds(run) + gap_seconds, live->stopping);
         if (wakeup == PROBE_INTERRUPTED) {

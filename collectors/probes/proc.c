@@ -33,7 +33,7 @@ bool process_file_read(pid_t id, const char *name, Buffer *text)
 TaskName task_name_read(pid_t id)
 {
     TaskName name = {"[unknown]"};
-    Buffer text = {0};
+    Buffer text = {};
     if (process_file_read(id, "comm", &text) && text.length > 0) {
         snprintf(name.text, sizeof name.text, "%.*s", (int)text.length - 1, text.bytes);
     }

@@ -10,7 +10,7 @@
 // A number in a task's status file; 0 once the task is gone.
 static pid_t status_id(pid_t id, const char *key)
 {
-    Buffer text = {0};
+    Buffer text = {};
     uint64_t number = 0;
     if (process_file_read(id, "status", &text)) {
         span_find_number(buffer_span(&text), key, &number);
@@ -61,9 +61,9 @@ static void free_list(void *list)
 // From each parent to the PidList of its children. usetop itself is left out.
 static KeyMap read_families(void)
 {
-    PidList all = {0};
+    PidList all = {};
     list_ids("/proc", &all);
-    KeyMap families = {0};
+    KeyMap families = {};
     for (size_t index = 0; index < all.count; index++) {
         const Key parent = {(uint64_t)status_id(all.items[index], "PPid:")};
         if (key_map_get(&families, parent) == NULL) {
@@ -105,7 +105,7 @@ void probe_target_threads(const ProbeTarget *target, PidList *tids)
         ARRAY_PUSH(tids, target->tid);
         return;
     }
-    PidList pids = {0};
+    PidList pids = {};
     probe_target_processes(target, &pids);
     for (size_t index = 0; index < pids.count; index++) {
         list_threads(pids.items[index], tids);

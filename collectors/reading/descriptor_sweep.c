@@ -152,9 +152,9 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
                        DescriptorVisitor visitor, void *context)
 {
     const Table *processes = draft_settle(collection->draft, &process_table);
-    KeyMap visits = {0};
-    Queue active = {0};
-    Queue resting = {0};
+    KeyMap visits = {};
+    Queue active = {};
+    Queue resting = {};
     for (size_t index = 0; index < table_count(processes); index++) {
         const Row *process = processes->rows.items[index];
         if (row_number(process, TASK_KERNEL) != 0 || row_number(process, TASK_EXITED) != 0) {

@@ -17,7 +17,7 @@ void mounts_free(Mounts *mounts)
     }
     free(mounts->list.items);
     buffer_free(&mounts->text);
-    *mounts = (Mounts){0};
+    *mounts = (Mounts){};
 }
 
 const char *take_mount_word(char **line)
@@ -47,7 +47,7 @@ bool mount_has_option(const Mount *mount, const char *option)
 // "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE OPTIONS"
 static Mount parse_mountinfo(char *line)
 {
-    Mount mount = {0};
+    Mount mount = {};
     mount.id = strtoull(take_mount_word(&line), NULL, 10);
     mount.parent_id = strtoull(take_mount_word(&line), NULL, 10);
     char *colon = NULL;
@@ -119,7 +119,7 @@ static bool is_hidden(const Family *family, const Mount *mount)
 
 static void relate(Mounts *mounts)
 {
-    Family family = {0};
+    Family family = {};
     for (size_t index = 0; index < mounts->list.count; index++) {
         Mount *mount = &mounts->list.items[index];
         const Key place = {mount->parent_id, span_hash(span_of(mount->point))};

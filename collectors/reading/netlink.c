@@ -30,7 +30,7 @@ Netlink *netlink_open(int protocol)
     Netlink *netlink = allocate(sizeof *netlink);
     netlink->socket = socket;
     netlink->sequence = 0;
-    netlink->requests = (Buffer){0};
+    netlink->requests = (Buffer){};
     return netlink;
 }
 
@@ -58,7 +58,7 @@ void netlink_set_room(Netlink *netlink, int bytes)
 
 uint64_t netlink_dropped(const Netlink *netlink)
 {
-    uint32_t memory[SK_MEMINFO_VARS] = {0};
+    uint32_t memory[SK_MEMINFO_VARS] = {};
     socklen_t bytes = sizeof memory;
     getsockopt(nl_socket_get_fd(netlink->socket), SOL_SOCKET, SO_MEMINFO, memory, &bytes);
     return memory[SK_MEMINFO_DROPS];
@@ -116,7 +116,7 @@ Span netlink_find(Span attributes, uint16_t type)
             return value;
         }
     }
-    return (Span){0};
+    return (Span){};
 }
 
 void netlink_copy(Span value, void *object, size_t object_bytes)

@@ -11,10 +11,10 @@ TaskCounts task_counts_parse(Span loadavg)
     for (int index = 0; index < LOAD_AVERAGES; index++) {
         span_take_word(&loadavg, &average);
     }
-    TaskCounts counts = {0};
+    TaskCounts counts = {};
     if (!span_take_unsigned(&loadavg, &counts.running) || !span_take_prefix(&loadavg, "/") ||
         !span_take_unsigned(&loadavg, &counts.threads)) {
-        return (TaskCounts){0};
+        return (TaskCounts){};
     }
     span_take_unsigned(&loadavg, &counts.last_pid);
     counts.last_pid = counts.last_pid < INT32_MAX ? counts.last_pid : 0;
@@ -25,5 +25,5 @@ TaskCounts task_counts_read(KernelFiles *files)
 {
     Span text;
     return kernel_read_kept_piece(files, "proc/loadavg", &text) ? task_counts_parse(text)
-                                                                : (TaskCounts){0};
+                                                                : (TaskCounts){};
 }

@@ -24,7 +24,7 @@ enum {
 enum { CLOSES_BUFFER_BYTES = 8 << 20 };
 
 #define REACHES(value, member) \
-    ((value).length >= offsetof(struct tcp_info, member) + sizeof((struct tcp_info){0}.member))
+    ((value).length >= offsetof(struct tcp_info, member) + sizeof((struct tcp_info){}.member))
 
 bool diag_dump(Netlink *netlink, uint8_t family, uint8_t protocol, NetlinkVisitor visit,
                void *context)

@@ -57,7 +57,7 @@ static void check_owner(Socket *socket, DescriptorSweep *sweep, const Collection
         }
     }
     if (process == NULL) {
-        socket->owner = (Key){0};
+        socket->owner = (Key){};
         row_forget(socket->row, SOCKET_PID);
         row_forget(socket->row, SOCKET_NAME);
     } else {
@@ -106,7 +106,7 @@ void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collec
     const bool searches =
         wants_detail(collection->wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC) &&
         draft_has(collection->draft, &process_table);
-    Search search = {0};
+    Search search = {};
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
         if (socket->row != NULL && socket->owner.major != 0) {

@@ -24,9 +24,8 @@ typedef struct Dump {
     uint8_t protocol;
 } Dump;
 
-static void take_socket(uint16_t type, Span payload, void *context)
+static void take_socket([[maybe_unused]] uint16_t type, Span payload, void *context)
 {
-    (void)type;
     const Dump *dump = context;
     SocketReport report;
     if (!diag_parse(payload, &report)) {
@@ -73,7 +72,7 @@ static bool dump_all(Sockets *state, Collection *collection)
 
 static void forget_the_closed(Sockets *state, Draft *draft)
 {
-    ARRAY_OF(Key) closed = {0};
+    ARRAY_OF(Key) closed = {};
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(&state->by_cookie, &cursor)) != NULL;) {
         socket->missed_dumps = socket->row != NULL ? 0 : socket->missed_dumps + 1;

@@ -102,7 +102,7 @@ static bool would_claim_silence(const Pass *pass, const Row *process)
 static void open_counters(const Pass *pass)
 {
     const ino_t own_namespace = own_namespace_of(pass->collection->files);
-    KeyMap sights = {0};
+    KeyMap sights = {};
     size_t hidden_count = 0;
     for (size_t index = 0; index < table_count(pass->processes); index++) {
         const Row *process = pass->processes->rows.items[index];
@@ -114,7 +114,7 @@ static void open_counters(const Pass *pass)
                             row_number(process, TASK_EXITED) == 0 &&
                             row_number(process, TASK_STATE) != 'Z';
         } else if (!row_knows(process, TASK_TCP_RECEIVED) && !would_claim_silence(pass, process)) {
-            add_bytes(pass->collection->draft, process->key, (TcpBytes){0});
+            add_bytes(pass->collection->draft, process->key, (TcpBytes){});
         }
     }
     key_map_free(&pass->state->sights, free);
@@ -170,7 +170,7 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
         if (account == NULL) {
             const bool is_newborn = socket->key.minor > state->read_mark;
             account = NEW(Account);
-            account->credited = state->is_on && is_newborn ? (TcpBytes){0} : now;
+            account->credited = state->is_on && is_newborn ? (TcpBytes){} : now;
             key_map_put(&state->accounts, (Key){socket->key.major}, account);
         }
         account->pid = row_number(socket, SOCKET_PID);
@@ -179,9 +179,8 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
     }
 }
 
-static void credit_closed_socket(uint16_t type, Span payload, void *context)
+static void credit_closed_socket([[maybe_unused]] uint16_t type, Span payload, void *context)
 {
-    (void)type;
     const Pass *pass = context;
     SocketReport report;
     TcpBytes last;
@@ -196,13 +195,13 @@ static void credit_closed_socket(uint16_t type, Span payload, void *context)
         credit(pass, account, last);
     } else if (quiet_milliseconds * NANOSECONDS_PER_MILLISECOND <= interval_nanoseconds) {
         // Not one whose connection ended long ago, and whose descriptor was closed only now.
-        credit(pass, &(Account){0}, last);
+        credit(pass, &(Account){}, last);
     }
 }
 
 static void drop_old_accounts(Traffic *state)
 {
-    ARRAY_OF(Key) old = {0};
+    ARRAY_OF(Key) old = {};
     for (size_t index = 0; index < state->accounts.capacity; index++) {
         const KeyMapSlot *slot = &state->accounts.slots[index];
         const Account *account = slot->value;
@@ -234,7 +233,7 @@ static void stop(Traffic *state)
     netlink_close(state->closes);
     key_map_free(&state->accounts, free);
     key_map_free(&state->sights, free);
-    *state = (Traffic){0};
+    *state = (Traffic){};
 }
 
 static void turn_off(Traffic *state, Draft *draft)

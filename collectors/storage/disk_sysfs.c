@@ -32,7 +32,7 @@ static void read_members(KernelFiles *files, Row *row, const char *folder)
     if (directory == NULL) {
         return;
     }
-    ARRAY_OF(char *) names = {0};
+    ARRAY_OF(char *) names = {};
     for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
         if (entry->d_name[0] != '.') {
             ARRAY_PUSH(&names, copy_string(entry->d_name));
@@ -40,7 +40,7 @@ static void read_members(KernelFiles *files, Row *row, const char *folder)
     }
     closedir(directory);
     ARRAY_SORT(&names, compare_names);
-    Buffer below = {0};
+    Buffer below = {};
     for (size_t index = 0; index < names.count; index++) {
         buffer_printf(&below, "%s%s", index > 0 ? " " : "", names.items[index]);
         free(names.items[index]);

@@ -103,7 +103,7 @@ static void read_line(Disks *disks, Span line)
 
 static void add_path_to_head(const Disks *disks, Span path)
 {
-    Buffer text = {0};
+    Buffer text = {};
     Disk *head =
         disk_multipath_head_name(path, &text) ? disk_named(disks, buffer_span(&text)) : NULL;
     if (head != NULL) {
@@ -194,7 +194,7 @@ static void read_sysfs(Disks *disks, Disk *disk, const Collection *collection)
 
 static void forget_unlisted(Disks *disks)
 {
-    KeyMap kept = {0};
+    KeyMap kept = {};
     size_t cursor = 0;
     for (Disk *disk; (disk = key_map_next(&disks->by_name, &cursor)) != NULL;) {
         if (disk->seen_in_round == disks->round) {

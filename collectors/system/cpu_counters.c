@@ -42,7 +42,7 @@ typedef struct GroupRead {
 
 void cpu_counters_store(Row *cpu, ColumnId first, Span group)
 {
-    GroupRead numbers = {0};
+    GroupRead numbers = {};
     if (group.length == sizeof numbers) {
         memcpy(&numbers, group.bytes, sizeof numbers);
     }
@@ -91,7 +91,7 @@ static void close_groups(CpuCounters *counters)
         close(counters->groups.items[index].leader);
     }
     free(counters->groups.items);
-    *counters = (CpuCounters){0};
+    *counters = (CpuCounters){};
 }
 
 static void explain_absence(Collection *collection, int error_number)

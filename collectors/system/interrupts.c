@@ -148,7 +148,7 @@ static void describe(Source *source, Span description)
     if (devices.length > 0) {
         row_set_text(row, IRQ_DEVICE, devices);
     }
-    Buffer controller = {0};
+    Buffer controller = {};
     for (Span word; is_device && span_take_word(&description, &word);) {
         buffer_append_string(&controller, controller.length > 0 ? " " : "");
         buffer_append(&controller, word.bytes, word.length);
@@ -267,7 +267,7 @@ static void remove_cells(const Collection *collection, Key source)
 // Hands over the sources that were listed, and forgets the rest.
 static void publish(Listing *listing, uint64_t round, const Collection *collection)
 {
-    ARRAY_OF(Key) gone = {0};
+    ARRAY_OF(Key) gone = {};
     size_t cursor = 0;
     for (const Source *source; (source = key_map_next(&listing->sources, &cursor)) != NULL;) {
         if (source->seen_in_round == round) {

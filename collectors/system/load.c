@@ -40,7 +40,7 @@ static void read_names(Row *system, const Collection *collection)
 // Unlike getpid(), the link is right where /proc belongs to another pid namespace.
 static void read_own_pid(Row *system, const Collection *collection)
 {
-    const Row *before = collection_previous_row(collection, &system_table, (Key){0});
+    const Row *before = collection_previous_row(collection, &system_table, (Key){});
     if (collection->is_live && row_knows(before, SYSTEM_OWN_PID)) {
         row_copy_cell(system, before, SYSTEM_OWN_PID);
         return;
@@ -53,9 +53,8 @@ static void read_own_pid(Row *system, const Collection *collection)
     }
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     Row *system = draft_only_row(collection->draft, &system_table);
     read_names(system, collection);
     read_own_pid(system, collection);

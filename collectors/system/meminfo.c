@@ -46,9 +46,8 @@ static void read_zfs_value(Row *memory, ColumnId column, Span text, const char *
     }
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     Row *memory = draft_only_row(collection->draft, &memory_table);
     Span text;
     if (collection_read_piece(collection, "proc/meminfo", &text)) {

@@ -31,9 +31,8 @@ static void read_memory(Collection *collection)
     }
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     if (wants_table(collection->wants, &system_table)) {
         read_system(collection);
     }

@@ -40,9 +40,8 @@ static void read_line(Collection *collection, char *line)
     }
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     Span text;
     if (!collection_read(collection, "proc/swaps", &text)) {
         return;

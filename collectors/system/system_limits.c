@@ -56,7 +56,7 @@ static void collect(void *state, Collection *collection)
     };
     Limits *limits = state;
     const int64_t now = collection->moment->uptime_nanoseconds;
-    const Row *before = collection_previous_row(collection, &limits_table, (Key){0});
+    const Row *before = collection_previous_row(collection, &limits_table, (Key){});
     const bool is_due =
         before == NULL || !collection->is_live || now >= limits->next_settings_nanoseconds;
     Row *row = draft_only_row(collection->draft, &limits_table);

@@ -28,9 +28,8 @@ static const NamedValue vmstat_values[] = {
     {"oom_kill", MEMORY_OOM_KILLS},
 };
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     Row *memory = draft_only_row(collection->draft, &memory_table);
     Span text;
     if (collection_read(collection, "proc/vmstat", &text)) {

@@ -132,7 +132,7 @@ static void read_totals(Scan *scan, Process *process)
         if (!scan->is_native) {
             facts_set_run_time_from_ticks(&facts, ticks_per_second);
         }
-        facts.signatures = (Signatures){0}; // Each reader has its own.
+        facts.signatures = (Signatures){}; // Each reader has its own.
         ledger_update_process(scan->ledger, process, &facts);
     }
 }

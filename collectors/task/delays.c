@@ -22,9 +22,8 @@ bool delays_were_on_at_boot(KernelFiles *files)
            span_lists(span_trim(text), ' ', "delayacct");
 }
 
-static void collect(void *state, Collection *collection)
+static void collect(void *, Collection *collection)
 {
-    (void)state;
     if (collection->notes->task_delays == TASK_DELAYS_OFF) {
         collection->status = (CollectorStatus){
             COLLECTOR_UNAVAILABLE,

@@ -17,7 +17,7 @@ static bool is_own_proc(KernelFiles *files)
 {
     Span text;
     uint64_t pid = 0;
-    uint64_t run_wait_and_count[3] = {0};
+    uint64_t run_wait_and_count[3] = {};
     uint64_t clock_nanoseconds = 0;
     return kernel_read_number(files, &pid, "proc/self/stat") && pid == (uint64_t)getpid() &&
            kernel_read(files, &text, "proc/self/schedstat") &&
@@ -40,7 +40,7 @@ static bool has_shifted_time(KernelFiles *files)
 static bool is_mounted_with_hidepid(const Collection *collection)
 {
     Collection aside = *collection;
-    Mounts mounts = {0};
+    Mounts mounts = {};
     mounts_refresh(&mounts, &aside);
     bool has_option = false;
     for (size_t index = 0; index < mounts.list.count; index++) {
@@ -100,7 +100,7 @@ void readers_close(Readers *readers)
     taskstats_free(readers->taskstats);
     bpf_reader_free(readers->bpf);
     exits_free(readers->exits);
-    *readers = (Readers){0};
+    *readers = (Readers){};
 }
 
 static bool bpf_pays(const Collection *collection, const Ledger *ledger)

@@ -9,7 +9,7 @@
 void buffer_free(Buffer *buffer)
 {
     free(buffer->bytes);
-    *buffer = (Buffer){0};
+    *buffer = (Buffer){};
 }
 
 void buffer_append_repeated(Buffer *buffer, char byte, size_t count)

@@ -4,7 +4,7 @@
 
 static int64_t read_clock(clockid_t clock)
 {
-    struct timespec time = {0};
+    struct timespec time = {};
     clock_gettime(clock, &time);
     return nanoseconds_from_timespec(time);
 }

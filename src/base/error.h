@@ -1,8 +1,6 @@
 // Why something failed, as one line for the user.
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct Error {
     char message[512];
 } Error;

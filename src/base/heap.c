@@ -78,7 +78,7 @@ static int64_t private_bytes(void)
     const ssize_t length = read(descriptor, text, sizeof text);
     close(descriptor);
     enum { SIZE, RESIDENT, SHARED, COUNT };
-    uint64_t pages[COUNT] = {0};
+    uint64_t pages[COUNT] = {};
     span_take_numbers(&(Span){text, (size_t)MAX(length, 0)}, pages, COUNT);
     return (int64_t)(pages[RESIDENT] - pages[SHARED]) * sysconf(_SC_PAGESIZE);
 }

@@ -41,7 +41,7 @@ void key_map_free(KeyMap *map, void (*free_value)(void *))
         free_value(value);
     }
     free(map->slots);
-    *map = (KeyMap){0};
+    *map = (KeyMap){};
 }
 
 void *key_map_get(const KeyMap *map, Key key)

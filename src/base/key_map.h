@@ -1,7 +1,6 @@
 // Identities, and a hash map from them to pointers. A map starts zeroed.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <linux/capability.h>
-#include <stdbool.h>
 
 // First thing in main: gives up what usetop never uses, and switches lent capabilities off.
 void privileges_trim(void);

@@ -17,7 +17,7 @@ static char *follow_links(const char *path)
 {
     char *followed = copy_string(path);
     for (int count = 0; count < MAX_LINKS; count++) {
-        char target[PATH_MAX] = {0};
+        char target[PATH_MAX] = {};
         if (readlink(followed, target, sizeof target - 1) < 0) {
             break;
         }

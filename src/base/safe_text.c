@@ -15,7 +15,7 @@ static size_t decode(Span text, Glyph *glyph)
     if (first < 0x80) {
         return 1;
     }
-    mbstate_t state = {0};
+    mbstate_t state = {};
     wchar_t character = 0;
     const size_t length = mbrtowc(&character, text.bytes, text.length, &state);
     if (length == 0 || length > text.length) {

@@ -5,7 +5,7 @@
 
 bool scheduling_get(int32_t tid, Scheduling *scheduling)
 {
-    *scheduling = (Scheduling){0};
+    *scheduling = (Scheduling){};
     return syscall(SYS_sched_getattr, tid, scheduling, sizeof *scheduling, 0) == 0;
 }
 

@@ -1,7 +1,6 @@
 // sched_getattr and sched_setattr, which only recent C libraries declare.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // The kernel's first struct sched_attr.

@@ -1,5 +1,7 @@
 #include "base/span.h"
 
+#include <stdckdint.h>
+
 static bool is_space(char byte)
 {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
@@ -102,8 +104,8 @@ bool span_take_unsigned(Span *rest, uint64_t *number)
     uint64_t value = 0;
     size_t length = 0;
     for (; length < text.length && is_digit(text.bytes[length]); length++) {
-        if (__builtin_mul_overflow(value, 10U, &value) ||
-            __builtin_add_overflow(value, (unsigned)(text.bytes[length] - '0'), &value)) {
+        if (ckd_mul(&value, value, 10U) ||
+            ckd_add(&value, value, (unsigned)(text.bytes[length] - '0'))) {
             return false;
         }
     }

@@ -2,7 +2,6 @@
 // The span_take_ functions consume from the front of their span.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

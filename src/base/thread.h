@@ -2,7 +2,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdbool.h>
 
 // Starts a thread that takes no signals, so that they all reach the main thread.
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

@@ -15,7 +15,7 @@ static const char setting_path[] = "/proc/sys/kernel/task_delayacct";
 static pid_t guard;
 static int lifeline = -1;
 
-static _Noreturn void restore_when_closed(int pipe_end, int setting)
+[[noreturn]] static void restore_when_closed(int pipe_end, int setting)
 {
     sigset_t all;
     sigfillset(&all);

@@ -30,12 +30,12 @@ static int check_start_time(int process, const char *stat_path, uint64_t start_t
     if (file < 0) {
         return errno;
     }
-    char text[1024] = {0};
+    char text[1024] = {};
     const ssize_t length = read(file, text, sizeof text - 1);
     close(file);
     const char *name_end = length > 0 ? strrchr(text, ')') : NULL;
     Span rest = span_of(name_end != NULL ? name_end + 1 : "");
-    Span word = {0};
+    Span word = {};
     for (int index = 0; index < WORDS_FROM_STATE_TO_START_TIME; index++) {
         if (!span_take_word(&rest, &word)) {
             return ESRCH;
@@ -76,7 +76,7 @@ static int change_new_threads(DIR *threads, const Change *change, KeyMap *done)
     rewinddir(threads);
     for (const struct dirent *entry; (entry = readdir(threads)) != NULL;) {
         Span name = span_of(entry->d_name);
-        Key tid = {0};
+        Key tid = {};
         if (span_take_unsigned(&name, &tid.major) && key_map_get(done, tid) == NULL &&
             faccessat(dirfd(threads), entry->d_name, F_OK, 0) == 0) {
             key_map_put(done, tid, done);
@@ -94,7 +94,7 @@ static int change_every_thread(int process, const Change *change)
         return errno;
     }
     DIR *threads = allocation_checked(fdopendir(folder));
-    KeyMap done = {0};
+    KeyMap done = {};
     // A step must not be taken twice, as it would be by the child of a thread that took it.
     const int passes = change->kind == CHANGE_NICE_BY ? 1 : MAX_PASSES;
     int failure = 0;
@@ -131,7 +131,7 @@ static int change_process(int process, const TaskIdentity *task, const Change *c
 // Where /proc belongs to another pid namespace, its ids mean other tasks to the system calls.
 static bool proc_has_our_ids(void)
 {
-    char text[16] = {0};
+    char text[16] = {};
     return readlink("/proc/self", text, sizeof text - 1) > 0 && strtol(text, NULL, 10) == getpid();
 }
 

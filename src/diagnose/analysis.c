@@ -136,7 +136,7 @@ static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now
 static void judge(Analysis *analysis, const Sample *sample)
 {
     const Thresholds *limit = &analysis->thresholds;
-    bool calls_for[DEAR_COUNT] = {0};
+    bool calls_for[DEAR_COUNT] = {};
     const Inquiry inquiry = {
         .window = analysis->window,
         .latest = sample,

@@ -119,7 +119,7 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
 {
     const int64_t now = sample_moment(inquiry->latest)->uptime_nanoseconds;
     capitalise(&finding->summary);
-    Row *row = row_new(&finding_table, (Key){0});
+    Row *row = row_new(&finding_table, (Key){});
     row_set_string(row, FINDING_ID, finding_kinds[finding->kind].id);
     row_set(row, FINDING_SEVERITY, finding->severity);
     move_text(row, FINDING_SUBJECT, &finding->subject);

@@ -30,7 +30,7 @@ static const uint32_t symptoms_of[KIND_COUNT] = {
     [KIND_MEMORY_GROWTH] = BIT(MEMORY_LOW),
 };
 
-_Static_assert(KIND_COUNT <= 32, "a set of kinds has a bit for each");
+static_assert(KIND_COUNT <= 32, "a set of kinds has a bit for each");
 
 Kind kind_with_id(const char *id)
 {

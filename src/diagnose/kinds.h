@@ -2,8 +2,6 @@
 // before their symptoms, and what fails outright before what is merely slow.
 #pragma once
 
-#include <stdbool.h>
-
 // The steps of the 60-second checklist.
 typedef enum Step {
     STEP_LOAD,

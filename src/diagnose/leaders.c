@@ -16,7 +16,7 @@ void leaders_offer(Leaders *leaders, const Reading *reading, double score)
 Leaders leaders_moved(const Sample *sample, const TableType *table, const Field *field)
 {
     const Readings *readings = sample_table(sample, table);
-    Leaders leaders = {0};
+    Leaders leaders = {};
     for (size_t index = 0; index < readings->moved_count; index++) {
         const Reading *reading = moved_reading(readings, index);
         leaders_offer(&leaders, reading, reading_number(reading, field));
@@ -27,7 +27,7 @@ Leaders leaders_moved(const Sample *sample, const TableType *table, const Field 
 Leaders leaders_of_all(const Sample *sample, const TableType *table, const Field *field)
 {
     const Readings *readings = sample_table(sample, table);
-    Leaders leaders = {0};
+    Leaders leaders = {};
     for (size_t index = 0; index < readings->count; index++) {
         const Reading *reading = &readings->items[index];
         leaders_offer(&leaders, reading, reading_number(reading, field));

@@ -57,7 +57,7 @@ void standing_clear(Standing *standing)
         forget(standing, standing->count - 1);
     }
     free(standing->items);
-    *standing = (Standing){0};
+    *standing = (Standing){};
 }
 
 // A graver sighting tells more, and so does one that knows who is to blame.
@@ -210,7 +210,7 @@ static void append_ranked(Table *table, const Ranked *ranked)
 
 Table *standing_rank(const Standing *standing)
 {
-    ARRAY_OF(Ranked) ranked = {0};
+    ARRAY_OF(Ranked) ranked = {};
     for (size_t index = 0; index < standing->count; index++) {
         const StandingFinding *finding = &standing->items[index];
         ARRAY_PUSH(&ranked, (Ranked){finding, severity_of(finding->best), NULL, index});

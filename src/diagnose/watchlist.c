@@ -7,16 +7,14 @@
 
 typedef bool (*Matters)(const Row *task, const Thresholds *limit);
 
-static bool is_blocked(const Row *task, const Thresholds *limit)
+static bool is_blocked(const Row *task, const Thresholds *)
 {
-    (void)limit;
     return row_number(task, TASK_STATE) == 'D';
 }
 
 // A main thread that has ended before the others also shows as Z.
-static bool is_zombie(const Row *process, const Thresholds *limit)
+static bool is_zombie(const Row *process, const Thresholds *)
 {
-    (void)limit;
     return row_number(process, TASK_STATE) == 'Z' && row_number(process, TASK_THREADS) <= 1;
 }
 

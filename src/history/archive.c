@@ -55,7 +55,7 @@ int archive_file_compare(const void *left, const void *right)
 
 static bool parse_name(const char *name, ArchiveFile *file)
 {
-    struct tm date = {0};
+    struct tm date = {};
     const char *rest = strptime(name, "usetop-%F", &date);
     if (rest == NULL) {
         return false;
@@ -109,7 +109,7 @@ static int lock_if_ours(int directory, const char *name, uint64_t *bytes)
 
 void archive_prune(int directory, Retention retention)
 {
-    ArchiveFiles files = {0};
+    ArchiveFiles files = {};
     archive_list(directory, &files);
     uint64_t total_bytes = 0;
     while (files.count > 0) {

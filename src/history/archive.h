@@ -5,7 +5,6 @@
 #include "base/allocate.h"
 #include "base/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // Where the systemd unit records.

@@ -38,7 +38,7 @@ static void search_back(Store *store, Place limit, uint64_t begin, Group *group)
             }
         }
     }
-    group->signpost = (Signpost){0};
+    group->signpost = (Signpost){};
 }
 
 static bool next_snapshot(Scanner *scanner, Frame *frame)

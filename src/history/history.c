@@ -79,7 +79,7 @@ void history_free(History *history)
     if (history == NULL) {
         return;
     }
-    jump(history, (Place){0});
+    jump(history, (Place){});
     snapshot_release(history->current.snapshot);
     scanner_free(&history->scanner);
     decoder_free(history->decoder);
@@ -121,7 +121,7 @@ static void describe_loss(const History *history, Buffer *out)
 static void tell_loss(History *history, const Frame *resumption)
 {
     Scanner *scanner = &history->scanner;
-    Buffer line = {0};
+    Buffer line = {};
     if (scanner->error_number != 0) {
         buffer_printf(&line, "cannot read %s: %s", current_volume(history).name,
                       strerror(scanner->error_number));
@@ -257,7 +257,7 @@ void history_go(History *history, Place place)
 
 bool history_seek(History *history, int64_t wall_nanoseconds)
 {
-    Place place = {0};
+    Place place = {};
     if (history->store->is_pipe) {
         set_goal(history, wall_nanoseconds, place);
     } else if (store_find(history->store, wall_nanoseconds, &place)) {
@@ -288,7 +288,7 @@ static bool await_first_frame(History *history, Frame *frame)
 static bool is_compressed(Store *store)
 {
     char bytes[4];
-    const ssize_t count = store->is_pipe ? 0 : store->read(store, (Place){0}, bytes, sizeof bytes);
+    const ssize_t count = store->is_pipe ? 0 : store->read(store, (Place){}, bytes, sizeof bytes);
     const Span start = {bytes, count > 0 ? (size_t)count : 0};
     return span_starts_with(start, "\x1f\x8b\x08") || span_starts_with(start, "\x28\xb5\x2f\xfd") ||
            span_starts_with(start, "\3757zX");
@@ -320,7 +320,7 @@ bool history_check(History *history, int64_t *first_nanoseconds, Error *error)
     if (history->store->is_pipe) {
         scanner_put_back(scanner, &frame);
     } else {
-        jump(history, (Place){0});
+        jump(history, (Place){});
     }
     return true;
 }

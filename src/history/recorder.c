@@ -150,7 +150,7 @@ static void prune(const Recorder *recorder, const Moment *moment)
 static ArchiveFile choose_file(const Recorder *recorder)
 {
     ArchiveFile chosen = archive_file(recorder->day, 1);
-    ArchiveFiles files = {0};
+    ArchiveFiles files = {};
     archive_list(recorder->directory, &files);
     for (size_t index = 0; index < files.count; index++) {
         chosen = files.items[index].day == recorder->day ? files.items[index] : chosen;

@@ -48,9 +48,8 @@ static ssize_t read_file(Store *store, Place place, char *bytes, size_t count)
 }
 
 // It asks first, because O_NONBLOCK would reach every process that shares the pipe.
-static ssize_t read_pipe(Store *store, Place place, char *bytes, size_t count)
+static ssize_t read_pipe(Store *store, Place, char *bytes, size_t count)
 {
-    (void)place;
     if (poll(&(struct pollfd){store->pipe_descriptor, POLLIN}, 1, 0) <= 0) {
         errno = EAGAIN;
         return -1;
@@ -86,7 +85,7 @@ static void add_new_files(Store *store)
 {
     Recording *recording = (Recording *)store;
     ArchiveFiles *known = &recording->files;
-    ArchiveFiles listed = {0};
+    ArchiveFiles listed = {};
     archive_list(recording->directory, &listed);
     for (size_t index = 0; index < listed.count; index++) {
         if (known->count == 0 ||

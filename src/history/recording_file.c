@@ -68,7 +68,7 @@ void recording_file_close(RecordingFile *file)
         close(file->descriptor);
         free(file->name);
     }
-    *file = (RecordingFile){0};
+    *file = (RecordingFile){};
 }
 
 bool recording_file_is_intact(const RecordingFile *file)
@@ -96,5 +96,5 @@ Signpost recording_file_signpost(const RecordingFile *file)
     Group group;
     const bool is_known = group_last(store, 0, &group) && group.snapshots > 0;
     store->close(store);
-    return is_known ? (Signpost){file->bytes - group.start.offset, group.period} : (Signpost){0};
+    return is_known ? (Signpost){file->bytes - group.start.offset, group.period} : (Signpost){};
 }

@@ -86,7 +86,7 @@ static void evict_oldest_group(Ring *ring)
 void ring_append_frames(Ring *ring, Span frames)
 {
     pthread_mutex_lock(&ring->lock);
-    if (signpost_parse(frames, &(Signpost){0})) {
+    if (signpost_parse(frames, &(Signpost){})) {
         ARRAY_PUSH(&ring->group_starts, ring->extent.end);
     }
     for (size_t done = 0; done < frames.length;) {
@@ -144,9 +144,8 @@ static ssize_t read_ring(Store *store, Place place, char *bytes, size_t count)
     return (ssize_t)count;
 }
 
-static Volume describe_ring(Store *store, size_t index)
+static Volume describe_ring(Store *store, [[maybe_unused]] size_t index)
 {
-    (void)index;
     Ring *ring = ((RingStore *)store)->ring;
     pthread_mutex_lock(&ring->lock);
     const Volume volume = {"the recent past", ring->extent};

@@ -66,7 +66,7 @@ static size_t next_header(Span bytes)
     for (size_t at = 1; at < undecided; at++) {
         const char *found = memchr(bytes.bytes + at, FRAME_MARKER[0], undecided - at);
         at = found != NULL ? (size_t)(found - bytes.bytes) : undecided;
-        if (found == NULL || frame_parse_header(found, &(Frame){0})) {
+        if (found == NULL || frame_parse_header(found, &(Frame){})) {
             return at;
         }
     }

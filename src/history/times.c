@@ -28,7 +28,7 @@ typedef struct Typed {
 
 static struct tm local_fields(int64_t wall_nanoseconds)
 {
-    struct tm fields = {0};
+    struct tm fields = {};
     localtime_r(&(time_t){(time_t)(wall_nanoseconds / NANOSECONDS_PER_SECOND)}, &fields);
     return fields;
 }
@@ -110,7 +110,7 @@ static bool take_duration(Span *rest, int64_t *nanoseconds)
     bool has_part = false;
     for (int whole; *rest = span_trim(*rest), take_digits(rest, "", 1, 9, &whole);
          has_part = true) {
-        const double fraction = seconds_from_nanoseconds(take_fraction(rest, &(int64_t){0}));
+        const double fraction = seconds_from_nanoseconds(take_fraction(rest, &(int64_t){}));
         int unit_seconds = 0;
         if (!take_unit(rest, &unit_seconds)) {
             return false;
@@ -251,7 +251,7 @@ static Typed choose_day(Typed typed, const TimeSetting *setting)
                              : recorded.last_nanoseconds;
     if (setting->has_start) {
         const Typed same_day = on_day_of(typed, setting->start_nanoseconds, 0);
-        const Typed midnight = on_day_of((Typed){0}, setting->start_nanoseconds, 1);
+        const Typed midnight = on_day_of((Typed){}, setting->start_nanoseconds, 1);
         const bool wraps =
             first_instant(&same_day) + typed.precision_nanoseconds <= setting->start_nanoseconds &&
             first_instant(&midnight) <= last;

@@ -159,7 +159,7 @@ Row *draft_row(Draft *draft, const TableType *type, Key key)
 
 Row *draft_only_row(Draft *draft, const TableType *type)
 {
-    return draft_row(draft, type, (Key){0});
+    return draft_row(draft, type, (Key){});
 }
 
 static void replace(Draft *draft, const TableType *type, Key key, const Row *row)

@@ -36,7 +36,7 @@ static int compare_exits(const void *left_item, const void *right_item)
 
 static Reading sum_of(const Exit exits[], size_t count)
 {
-    TaskSum sum = {0};
+    TaskSum sum = {};
     double tasks = 0;
     for (size_t index = 0; index < count; index++) {
         task_sum_add(&sum, exits[index].task);
@@ -49,7 +49,7 @@ static Reading sum_of(const Exit exits[], size_t count)
 
 void fold_exited(RowList *exited, Selection *selection)
 {
-    ARRAY_OF(Exit) exits = {0};
+    ARRAY_OF(Exit) exits = {};
     for (size_t index = 0; index < exited->count; index++) {
         const Reading *task = exited->items[index];
         ARRAY_PUSH(&exits, (Exit){group_key(task, &task_name), owner_of(task), task});

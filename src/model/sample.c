@@ -312,10 +312,10 @@ const Reading *reading_owner(const Reading *reading)
 static Reading total_of(const Sample *sample, const Readings *readings, const TableType *type)
 {
     if (readings->count == 0) {
-        return (Reading){0};
+        return (Reading){};
     }
     Sum sum;
-    sum_begin(&sum, type, (Key){0});
+    sum_begin(&sum, type, (Key){});
     for (size_t index = 0; index < readings->count; index++) {
         const Reading *reading = &readings->items[index];
         if (type->counts_in_total == NULL || type->counts_in_total(reading->now)) {

@@ -101,7 +101,7 @@ Reading sum_finish(Sum *sum, const Sample *sample)
         row_set(before, column, row_number(sum->now, column) - row_number(before, column));
     }
     const Reading reading = {sample, sum->now, before, sum->seconds, sum->members, false};
-    *sum = (Sum){0};
+    *sum = (Sum){};
     return reading;
 }
 

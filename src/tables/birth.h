@@ -10,9 +10,8 @@ static inline uint64_t birth_mark(const Moment *moment)
 }
 
 // A TableType's `starts_from_zero`.
-static inline bool key_tells_birth(const Row *row, const Table *before, const Moment *moment)
+static inline bool key_tells_birth(const Row *row, const Table *before, const Moment *)
 {
-    (void)moment;
     return row->key.minor > 0 &&
            row->key.minor >= (uint64_t)(before->read_nanoseconds / NANOSECONDS_PER_MILLISECOND);
 }

@@ -11,7 +11,7 @@ ALL_TABLES(DECLARATION)
 const TableType *const all_tables[] = {ALL_TABLES(ADDRESS)};
 const size_t all_tables_count = LENGTH_OF(all_tables);
 
-_Static_assert(LENGTH_OF(all_tables) <= MAX_TABLES, "a TableSet has a bit for each table");
+static_assert(LENGTH_OF(all_tables) <= MAX_TABLES, "a TableSet has a bit for each table");
 
 const TableType *table_named(Span name)
 {

@@ -4,25 +4,22 @@
 #include "tables/birth.h"
 #include "tables/define.h"
 
-static double cpu_limit_share(const Reading *reading, const Field *field)
+static double cpu_limit_share(const Reading *reading, const Field *)
 {
-    (void)field;
     return divide(reading_delta(reading, CGROUP_CPU_TIME),
                   reading->seconds * reading_current(reading, CGROUP_CPU_LIMIT));
 }
 
 // Periods are counted only while a cgroup with a quota runs; with none, nothing was throttled.
-static double throttled_share(const Reading *reading, const Field *field)
+static double throttled_share(const Reading *reading, const Field *)
 {
-    (void)field;
     const double periods = reading_delta(reading, CGROUP_PERIODS);
     return periods == 0 ? 0
                         : at_most(reading_delta(reading, CGROUP_THROTTLED_PERIODS) / periods, 1);
 }
 
-static double working_set(const Reading *reading, const Field *field)
+static double working_set(const Reading *reading, const Field *)
 {
-    (void)field;
     return at_least_zero(reading_current(reading, CGROUP_MEMORY) -
                          reading_current(reading, CGROUP_INACTIVE_FILE));
 }

@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static const char *verdict_name(const Reading *reading, const Field *field)
+static const char *verdict_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [VERDICT_OK] = "ok",           [VERDICT_UNKNOWN] = "unknown",   [VERDICT_NOTE] = "note",
         [VERDICT_WARNING] = "warning", [VERDICT_CRITICAL] = "critical",

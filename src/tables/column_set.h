@@ -1,7 +1,6 @@
 // Sets of one table's columns.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

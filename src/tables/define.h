@@ -17,7 +17,7 @@ enum { ALL_TABLES(SCHEMA_TABLE_ID) };
     FIELDS(SCHEMA_FIELD)                                                         \
     static const Column table##_columns[] = {COLUMNS(SCHEMA_COLUMN)};            \
     static const Field *const table##_fields[] = {FIELDS(SCHEMA_FIELD_ADDRESS)}; \
-    _Static_assert(LENGTH_OF(table##_columns) <= MAX_COLUMNS, "too many columns")
+    static_assert(LENGTH_OF(table##_columns) <= MAX_COLUMNS, "too many columns")
 
 #define TABLE_NAMED(table) .name = #table, .id = table##_table_id
 #define TABLE_LISTS(table, COLUMNS)                                                \

@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static const char *kind_name(const Reading *reading, const Field *field)
+static const char *kind_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [DISK_KIND_DISK] = "disk",       [DISK_KIND_PARTITION] = "partition",
         [DISK_KIND_STACKED] = "stacked", [DISK_KIND_LOOP] = "loop",

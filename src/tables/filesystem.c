@@ -20,9 +20,8 @@ static double fill_rate(const Reading *reading, const Field *field)
     return is_stale ? NAN : growth(reading, field);
 }
 
-static double time_until_full(const Reading *reading, const Field *field)
+static double time_until_full(const Reading *reading, const Field *)
 {
-    (void)field;
     return divide(reading_current(reading, FILESYSTEM_AVAILABLE),
                   fill_rate(reading, &filesystem_fill_bytes_per_s));
 }

@@ -4,9 +4,8 @@
 #include "model/sample.h"
 #include "tables/define.h"
 
-static const char *severity_name(const Reading *reading, const Field *field)
+static const char *severity_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [SEVERITY_NOTE] = "note",
         [SEVERITY_WARNING] = "warning",
@@ -15,9 +14,8 @@ static const char *severity_name(const Reading *reading, const Field *field)
     return reading_choice(reading, FINDING_SEVERITY, names, LENGTH_OF(names));
 }
 
-static double time_since_seen(const Reading *reading, const Field *field)
+static double time_since_seen(const Reading *reading, const Field *)
 {
-    (void)field;
     const double now = seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds);
     return at_least_zero(now - reading_current(reading, FINDING_SEEN));
 }

@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static const char *limit_unit_name(const Reading *reading, const Field *field)
+static const char *limit_unit_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [LIMIT_IN_THINGS] = "count",
         [LIMIT_IN_BYTES] = "bytes",

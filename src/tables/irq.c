@@ -3,9 +3,8 @@
 #include "model/sample.h"
 #include "tables/define.h"
 
-static const char *kind_name(const Reading *reading, const Field *field)
+static const char *kind_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [IRQ_KIND_DEVICE] = "device",
         [IRQ_KIND_SYSTEM] = "system",
@@ -32,25 +31,20 @@ static const Reading *busiest_cell(const Reading *source)
     return busiest;
 }
 
-static double busiest_cpu(const Reading *reading, const Field *field)
+static double busiest_cpu(const Reading *reading, const Field *)
 {
-    (void)field;
     return reading_current(busiest_cell(reading), IRQ_CPU_NUMBER);
 }
 
-static double busiest_cpu_share(const Reading *reading, const Field *field)
+static double busiest_cpu_share(const Reading *reading, const Field *)
 {
-    (void)field;
     return divide(reading_delta(busiest_cell(reading), IRQ_CPU_COUNT),
                   reading_delta(reading, IRQ_COUNT));
 }
 
 // A cell counts from when usetop first saw it, and gets its row when it first rises.
-static bool always(const Row *row, const Table *before, const Moment *moment)
+static bool always(const Row *, const Table *, const Moment *)
 {
-    (void)row;
-    (void)before;
-    (void)moment;
     return true;
 }
 

@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static const char *level_name(const Reading *reading, const Field *field)
+static const char *level_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {"emerg", "alert", "crit", "err", "warn"};
     return reading_choice(reading, KERNEL_MESSAGE_LEVEL, names, LENGTH_OF(names));
 }

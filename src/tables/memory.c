@@ -5,9 +5,8 @@
 
 // Free memory stands in where the kernel's estimate is missing or impossible, as in free(1).
 // That estimate knows nothing of ZFS, whose cache shrinks on demand down to a floor.
-static double available(const Reading *reading, const Field *field)
+static double available(const Reading *reading, const Field *)
 {
-    (void)field;
     const double total = reading_current(reading, MEMORY_TOTAL);
     double bytes = reading_current(reading, MEMORY_AVAILABLE);
     if (isnan(bytes) || bytes == 0 || bytes > total) {
@@ -35,17 +34,15 @@ static double huge_bytes(const Reading *reading, const Field *field)
 }
 
 // The count by kind of page is the complete one, but kernels before 5.8 lack it.
-static double scan_rate(const Reading *reading, const Field *field)
+static double scan_rate(const Reading *reading, const Field *)
 {
-    (void)field;
     const double by_reclaimer = reading_delta(reading, MEMORY_BACKGROUND_SCANS) +
                                 reading_delta(reading, MEMORY_DIRECT_SCANS);
     return divide(fmax(reading_delta(reading, MEMORY_ALL_SCANS), by_reclaimer), reading->seconds);
 }
 
-static double reclaim_rate(const Reading *reading, const Field *field)
+static double reclaim_rate(const Reading *reading, const Field *)
 {
-    (void)field;
     const double by_reclaimer = reading_delta(reading, MEMORY_STOLEN);
     return divide(fmax(reading_delta(reading, MEMORY_ALL_STOLEN), by_reclaimer), reading->seconds);
 }

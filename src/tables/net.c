@@ -4,9 +4,8 @@
 #include "tables/define.h"
 
 // A sum of links has a speed only if they all have the same.
-static double link_share(const Reading *reading, const Field *field)
+static double link_share(const Reading *reading, const Field *)
 {
-    (void)field;
     const double received = reading_delta(reading, NET_RX);
     const double sent = reading_delta(reading, NET_TX);
     const bool is_half_duplex = reading_current(reading, NET_HALF_DUPLEX) > 0;

@@ -8,7 +8,6 @@
 #include "base/allocate.h"
 #include "tables/column_set.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct Field Field;

@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static double power(const Reading *reading, const Field *field)
+static double power(const Reading *reading, const Field *)
 {
-    (void)field;
     return row_knows(reading->now, SENSOR_ENERGY)
                ? divide(reading_delta(reading, SENSOR_ENERGY), reading->seconds)
                : reading_current(reading, SENSOR_POWER);

@@ -6,9 +6,8 @@
 
 #include <netinet/tcp.h>
 
-static const char *protocol_name(const Reading *reading, const Field *field)
+static const char *protocol_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [SOCKET_LISTENER] = "tcp",
         [SOCKET_CONNECTION] = "tcp",
@@ -17,9 +16,8 @@ static const char *protocol_name(const Reading *reading, const Field *field)
     return reading_choice(reading, SOCKET_KIND, names, LENGTH_OF(names));
 }
 
-static const char *state_name(const Reading *reading, const Field *field)
+static const char *state_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [TCP_ESTABLISHED] = "established", [TCP_SYN_SENT] = "syn-sent",
         [TCP_SYN_RECV] = "syn-recv",       [TCP_FIN_WAIT1] = "fin-wait-1",

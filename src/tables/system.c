@@ -9,16 +9,14 @@
 #include "tables/softnet.h"
 #include "tables/task.h"
 
-static double uptime(const Reading *reading, const Field *field)
+static double uptime(const Reading *reading, const Field *)
 {
-    (void)field;
     const int64_t nanoseconds = sample_moment(reading->sample)->uptime_nanoseconds;
     return nanoseconds > 0 ? seconds_from_nanoseconds(nanoseconds) : NAN;
 }
 
-static double process_count(const Reading *reading, const Field *field)
+static double process_count(const Reading *reading, const Field *)
 {
-    (void)field;
     const Readings *processes = sample_table(sample_last_part(reading->sample), &process_table);
     // A machine always has processes, so a sysroot without any does not tell their number.
     if (processes->count == 0 || processes->only_moved) {
@@ -31,9 +29,8 @@ static double process_count(const Reading *reading, const Field *field)
     return (double)(processes->count - exited);
 }
 
-static double unexplained_share(const Reading *reading, const Field *field)
+static double unexplained_share(const Reading *reading, const Field *)
 {
-    (void)field;
     const Readings *processes = sample_table(reading->sample, &process_table);
     double explained_seconds = 0;
     for (size_t index = 0; index < processes->moved_count; index++) {
@@ -45,9 +42,8 @@ static double unexplained_share(const Reading *reading, const Field *field)
                          divide(explained_seconds, all_seconds));
 }
 
-static double run_queue(const Reading *reading, const Field *field)
+static double run_queue(const Reading *reading, const Field *)
 {
-    (void)field;
     return at_least_zero(reading_current(reading, SYSTEM_RUNNING) - 1);
 }
 
@@ -69,9 +65,8 @@ static double interrupt_rate(const Reading *reading, const Field *field)
 }
 
 // Not the disks' total, which leaves out arrays: each device counts errors of its own.
-static double all_disk_errors(const Reading *reading, const Field *field)
+static double all_disk_errors(const Reading *reading, const Field *)
 {
-    (void)field;
     const Readings *disks = sample_table(reading->sample, &disk_table);
     double errors = NAN;
     for (size_t index = 0; index < disks->count; index++) {

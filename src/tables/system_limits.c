@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static double most_tasks(const Reading *reading, const Field *field)
+static double most_tasks(const Reading *reading, const Field *)
 {
-    (void)field;
     return fmin(reading_current(reading, LIMITS_PID_MAX),
                 reading_current(reading, LIMITS_THREADS_MAX));
 }

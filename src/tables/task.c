@@ -27,9 +27,8 @@ static double most_threads(const Reading *reading)
 }
 
 // The kernel books a running thread's time at ticks, so one interval can get a little too much.
-static double cpu_share(const Reading *reading, const Field *field)
+static double cpu_share(const Reading *reading, const Field *)
 {
-    (void)field;
     const double share = divide(reading_delta(reading, TASK_RUN_TIME), reading->seconds);
     return share > 1 && is_one_thread(reading) ? at_most(share, most_threads(reading)) : share;
 }
@@ -49,9 +48,8 @@ static double mode_share(const Reading *reading, const Field *field)
     return cpu_share(reading, field) * (whole == 0 ? mode == TASK_USER_TIME : part / whole);
 }
 
-static double lifetime_share(const Reading *reading, const Field *field)
+static double lifetime_share(const Reading *reading, const Field *)
 {
-    (void)field;
     // A row that stands for many tasks has the age of only one.
     if (reading_current(reading, TASK_EXITS) > 1) {
         return NAN;
@@ -84,22 +82,19 @@ static double wait_share(const Reading *reading, const Field *field)
     return at_most(share, threads);
 }
 
-static double memory_share(const Reading *reading, const Field *field)
+static double memory_share(const Reading *reading, const Field *)
 {
-    (void)field;
     return divide(reading_current(reading, TASK_RESIDENT),
                   sample_number(reading->sample, &memory_total_bytes));
 }
 
-static double resident_growth(const Reading *reading, const Field *field)
+static double resident_growth(const Reading *reading, const Field *)
 {
-    (void)field;
     return divide(at_least_zero(reading_change(reading, TASK_RESIDENT)), reading->seconds);
 }
 
-static double shell_status(const Reading *reading, const Field *field)
+static double shell_status(const Reading *reading, const Field *)
 {
-    (void)field;
     const double raw = reading_current(reading, TASK_EXIT_STATUS);
     if (!(raw >= 0 && raw <= UINT16_MAX)) {
         return NAN;
@@ -108,23 +103,20 @@ static double shell_status(const Reading *reading, const Field *field)
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static const char *command_or_name(const Reading *reading, const Field *field)
+static const char *command_or_name(const Reading *reading, const Field *)
 {
-    (void)field;
     const char *command = reading_column_text(reading, TASK_COMMAND);
     return command != NULL ? command : reading_column_text(reading, TASK_NAME);
 }
 
-static const char *process_name(const Reading *reading, const Field *field)
+static const char *process_name(const Reading *reading, const Field *)
 {
-    (void)field;
     const bool is_thread = reading->now->type == &thread_table;
     return reading_column_text(is_thread ? reading_owner(reading) : reading, TASK_NAME);
 }
 
-static double member_count(const Reading *reading, const Field *field)
+static double member_count(const Reading *reading, const Field *)
 {
-    (void)field;
     return reading->members > 1 ? reading->members : 1;
 }
 

@@ -15,7 +15,7 @@ static const Sample *made_up_sample(void)
     Draft *draft = draft_new(NULL, &(Moment){.ticks_per_second = 100, .page_bytes = 4096});
     for (size_t id = 0; id < all_tables_count; id++) {
         const TableType *table = all_tables[id];
-        draft_row(draft, table, (Key){0});
+        draft_row(draft, table, (Key){});
         Row *row = draft_row(draft, table, (Key){1});
         for (ColumnId column = 0; column < table->column_count; column++) {
             if (table->columns[column].kind == TEXT) {
@@ -37,12 +37,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     char *text = string_of((Span){(const char *)data, size});
     size_t offset = 0;
-    Error error = {0};
+    Error error = {};
     Filter *filter = parse_filter(text, &offset, &error);
     if (filter == NULL) {
         assert(offset <= strlen(text) && error.message[0] != '\0');
     } else {
-        Selection selection = {0};
+        Selection selection = {};
         query_run(&(Query){filter->table, .filter = filter}, sample, &selection);
         selection_free(&selection);
     }

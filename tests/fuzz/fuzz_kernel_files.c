@@ -28,11 +28,11 @@ typedef struct Run {
 // Unlike a file that was read, this text has no NUL behind it to hide a read past its end.
 static void parse_as_task(Span text)
 {
-    parse_task_stat(text, 100, &(TaskFacts){0});
-    parse_task_schedstat(text, &(TaskFacts){0});
-    parse_task_io(text, &(TaskFacts){0});
-    parse_task_status(text, &(TaskFacts){0});
-    parse_task_statm(text, 4096, &(TaskFacts){0});
+    parse_task_stat(text, 100, &(TaskFacts){});
+    parse_task_schedstat(text, &(TaskFacts){});
+    parse_task_io(text, &(TaskFacts){});
+    parse_task_status(text, &(TaskFacts){});
+    parse_task_statm(text, 4096, &(TaskFacts){});
 }
 
 static void take_snapshot(Run *run)

@@ -13,10 +13,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *path = format_string("/tmp/perf-%d.map", getpid());
     write_file(path, text);
     JitSymbols *jit = jit_symbols_new(getpid());
-    FunctionSet functions = {0};
+    FunctionSet functions = {};
     jit_symbols_find(jit, &functions, 0); // This opens the file.
     unlink(path);
-    Mappings mappings = {0};
+    Mappings mappings = {};
     mappings_parse(&mappings, text);
 
     for (Span rest = text, word; span_take_word(&rest, &word);) {

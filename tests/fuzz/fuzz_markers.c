@@ -18,7 +18,7 @@ static void read_site(const MarkerSite *site, void *texts)
     read_string(site->name, texts);
     for (Span rest = span_of(site->arguments), argument; argument_take(&rest, &argument);) {
         argument_append_type(texts, argument);
-        argument_locate(argument, &(Operand){0});
+        argument_locate(argument, &(Operand){});
     }
 }
 
@@ -26,10 +26,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const ProgramFile file = {memfd_create("input", 0), "input"};
     span_write((Span){(const char *)data, size}, file.descriptor);
-    Buffer texts = {0};
-    marker_sites_read(&file, read_site, &texts, &(Error){0});
+    Buffer texts = {};
+    marker_sites_read(&file, read_site, &texts, &(Error){});
     ElfFile elf;
-    if (elf_file_open(&elf, file.descriptor, file.path, &(Error){0})) {
+    if (elf_file_open(&elf, file.descriptor, file.path, &(Error){})) {
         elf_file_dynamic_strings(&elf, DT_NEEDED, read_string, &texts);
         elf_file_close(&elf);
     }

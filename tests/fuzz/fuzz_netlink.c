@@ -51,9 +51,8 @@ int nl_socket_add_membership(struct nl_sock *socket, int group)
     return nl_socket_add_memberships(socket, group, 0);
 }
 
-int nl_sendto(struct nl_sock *socket, void *request, size_t bytes)
+int nl_sendto(struct nl_sock *, void *request, size_t bytes)
 {
-    (void)socket;
     last_sequence = ((const struct nlmsghdr *)request)->nlmsg_seq;
     return (int)bytes;
 }
@@ -66,9 +65,8 @@ static Span take_bytes(size_t count)
 }
 
 // The rest of the buffer is poisoned, so that a read past the datagram's end is seen.
-ssize_t recv(int descriptor, void *buffer, size_t capacity, int flags)
+ssize_t recv([[maybe_unused]] int descriptor, void *buffer, size_t capacity, int flags)
 {
-    (void)descriptor;
     uint16_t length = 0;
     const Span prefix = take_bytes(sizeof length);
     memcpy(&length, prefix.bytes, prefix.length);

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Store *store = store_of(&recording);
     History *history = history_new(store, &(HistorySettings){.listener.tell = ignore});
     Period period;
-    if (history_check(history, &(int64_t){0}, &(Error){0}) && store_period(store, &period)) {
+    if (history_check(history, &(int64_t){}, &(Error){}) && store_period(store, &period)) {
         Analysis *analysis = analysis_new();
         for (const Entry *entry; (entry = history_next(history)) != NULL;) {
             evaluate_everything(analysis_feed(analysis, entry->snapshot));
@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         analysis_free(analysis);
         history_seek(history, period.first_nanoseconds / 2 + period.last_nanoseconds / 2);
         history_next(history);
-        store_find_before(store, store_end(store), &(Place){0});
+        store_find_before(store, store_end(store), &(Place){});
     }
     history_free(history);
     store->close(store);
@@ -61,7 +61,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 {
     const Buffer recording = {(char *)data, size};
     Scanner scanner = {store_of(&recording)};
-    Buffer mutated = {0};
+    Buffer mutated = {};
     uint64_t state = seed;
     uint32_t link = 0;
     for (Frame frame; seed % 8 != 0 && scanner_next(&scanner, &frame);) {

@@ -8,16 +8,16 @@
 static const char path[] = "usetop.ini";
 
 // Waiting for the disk would leave a few inputs a second.
-int fsync(int descriptor) // NOLINT(readability-inconsistent-declaration-parameter-name)
+int fsync(
+    [[maybe_unused]] int descriptor) // NOLINT(readability-inconsistent-declaration-parameter-name)
 {
-    (void)descriptor;
     return 0;
 }
 
 static bool load(Settings *settings)
 {
-    Problems problems = {0};
-    const bool is_loaded = settings_load(settings, SETTINGS_FOR_DASHBOARD, &problems, &(Error){0});
+    Problems problems = {};
+    const bool is_loaded = settings_load(settings, SETTINGS_FOR_DASHBOARD, &problems, &(Error){});
     for (size_t index = 0; index < problems.count; index++) {
         free(problems.items[index]);
     }
@@ -29,7 +29,7 @@ static void assert_file_holds(const Settings *expected)
 {
     Settings found;
     const bool is_loaded = load(&found);
-    Buffer texts[2] = {0};
+    Buffer texts[2] = {};
     settings_append(&texts[0], expected);
     settings_append(&texts[1], &found);
     assert(is_loaded && strcmp(buffer_string(&texts[0]), buffer_string(&texts[1])) == 0);
@@ -45,14 +45,14 @@ static void change_and_save(Settings settings)
     const ScreenSettings first = settings.screens[0];
     settings.screens[0] = settings.screens[1];
     settings.screens[1] = first;
-    if (settings_save(&settings, &(Error){0})) {
+    if (settings_save(&settings, &(Error){})) {
         assert_file_holds(&settings);
     }
 }
 
 static void print_and_read(const Settings *settings)
 {
-    Buffer printed = {0};
+    Buffer printed = {};
     settings_append(&printed, settings);
     write_file(path, buffer_span(&printed));
     assert_file_holds(settings);

@@ -9,7 +9,7 @@
 static void parse_with(const char *from, const char *to, TimeSetting setting)
 {
     Period period;
-    Error error = {0};
+    Error error = {};
     if (period_parse(from, to, setting, &period, &error)) {
         assert(period.first_nanoseconds <= period.last_nanoseconds);
         assert(time_text(period.first_nanoseconds).text[0] != '\0');

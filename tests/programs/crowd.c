@@ -6,7 +6,6 @@
 #include <getopt.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,7 +124,7 @@ static long first_turn(long index, long block_size)
     return plan.rotate || turn == 0 ? turn : -1;
 }
 
-static _Noreturn void live(long index)
+[[noreturn]] static void live(long index)
 {
     const long block_size = plan.waking_pct > 0 ? 100 / plan.waking_pct : 0;
     const long turn = block_size > 0 ? first_turn(index, block_size) : -1;
@@ -157,7 +156,7 @@ static void *run_thread(void *index)
 }
 
 // Starts one member's threads, and says so with a byte on `ready`.
-static _Noreturn void run_member(long first_index, int ready)
+[[noreturn]] static void run_member(long first_index, int ready)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,9 +88,8 @@ static void hold_duty(long percent)
     }
 }
 
-static void rest(long unused)
+static void rest([[maybe_unused]] long unused)
 {
-    (void)unused;
 }
 
 static void rename_self(long number)
@@ -102,22 +100,19 @@ static void rename_self(long number)
 }
 
 // Rewrites the command line in place, as servers do.
-static void retitle(long unused)
+static void retitle([[maybe_unused]] long unused)
 {
-    (void)unused;
     memset(arguments[0], 'T', strlen(arguments[0]));
 }
 
-static void run_again(long unused)
+static void run_again([[maybe_unused]] long unused)
 {
-    (void)unused;
     execl(arguments[0], arguments[0], "again", (char *)NULL);
     err(1, "exec");
 }
 
-static void end_thread(long unused)
+static void end_thread([[maybe_unused]] long unused)
 {
-    (void)unused;
     answer(0);
     pthread_exit(NULL);
 }
@@ -216,9 +211,8 @@ static void perform(const char *where, Job job)
     }
 }
 
-int main(int count, char **words)
+int main([[maybe_unused]] int count, char **words)
 {
-    (void)count;
     arguments = words;
     alarm(LIFE_SECONDS);
     sigemptyset(&go_ahead);

@@ -118,9 +118,8 @@ OWN_FRAME static void long_path(void)
     KEEP_FRAME();
 }
 
-static void ignore(int signal_number)
+static void ignore([[maybe_unused]] int signal_number)
 {
-    (void)signal_number;
 }
 
 static void run_timers(char *periods[])

@@ -16,7 +16,7 @@ typedef struct Grove {
 // `names` run from the innermost frame to the task.
 static void add(Grove *grove, const char *names, uint64_t weight)
 {
-    Stack stack = {0};
+    Stack stack = {};
     for (Span rest = span_of(names), name; span_take_word(&rest, &name);) {
         const FunctionKind kind = rest.length == 0 ? FRAME_OF_TASK : FRAME_OF_USER;
         stack_add(&stack, function_named(&grove->functions, kind, NULL, name));
@@ -63,11 +63,11 @@ TEST(recursion_counts_a_stack_once)
 
 TEST(waiting_time_is_folded_as_microseconds)
 {
-    Grove grove = {0};
+    Grove grove = {};
     add(&grove, "read main app", 2000000);
     add(&grove, "lock main app", 5000);
     add(&grove, "main app", 1000);
-    Output output = {0};
+    Output output = {};
     flame_write_folded(&output, harvest(&grove, table_bit(&frame_table)));
     assert_string_equal(buffer_string(&output.buffer),
                         "app;main 1\napp;main;lock 5\napp;main;read 2000\n");
@@ -77,13 +77,13 @@ TEST(waiting_time_is_folded_as_microseconds)
 
 TEST(frames_stand_side_by_side_on_their_callers)
 {
-    Grove grove = {0};
+    Grove grove = {};
     add(&grove, "d b app", 30);
     add(&grove, "c a app", 19);
     add(&grove, "tiny a app", 1);
     add(&grove, "e b app", 50);
     const Sample *sample = harvest(&grove, table_bit(&frame_table));
-    FlameFrames frames = {0};
+    FlameFrames frames = {};
     flame_place(&frames, snapshot_table(sample_snapshot(sample), &frame_table), 0.05);
     assert_int_equal(frames.count, 7); // all app a c b d e
     assert_int_equal(frames.items[2].past, 4);
@@ -100,7 +100,7 @@ TEST(a_full_tree_stops_growing_and_keeps_self_shares)
     Grove grove = {.tree.nanoseconds_per_sample = 1};
     uint64_t seed = 1;
     for (int count = 0; count < 40000; count++) {
-        Buffer names = {0};
+        Buffer names = {};
         buffer_append_string(&names, count % 4 == 0 ? "rare" : "usual");
         for (int depth = 0; depth < 20; depth++) {
             buffer_printf(&names, " f%d", (int)roll(&seed, 8));

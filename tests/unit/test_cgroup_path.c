@@ -10,9 +10,8 @@ static const char hybrid[] = "5:cpuset:/\n"
                              "3:memory:/jobs/a:b:c\n"
                              "0::/user\n";
 
-static void each_controller_has_its_path(void **state)
+static void each_controller_has_its_path(void **)
 {
-    (void)state;
     assert_true(span_equals(cgroup_path_for(span_of(hybrid), "cpu"), "/jobs"));
     assert_true(span_equals(cgroup_path_for(span_of(hybrid), "pids"), "/user"));
     assert_true(span_equals(cgroup_path_for(span_of(hybrid), NULL), "/user"));
@@ -20,9 +19,8 @@ static void each_controller_has_its_path(void **state)
     assert_true(span_equals(cgroup_main_path(span_of("nonsense\n")), ""));
 }
 
-static void a_cgroup_holds_what_is_below_it(void **state)
+static void a_cgroup_holds_what_is_below_it(void **)
 {
-    (void)state;
     assert_true(cgroup_holds(span_of("/jobs"), span_of(hybrid), "memory"));
     assert_true(cgroup_holds(span_of("/"), span_of(hybrid), "memory"));
     assert_true(cgroup_holds(span_of("/user"), span_of(hybrid), NULL));

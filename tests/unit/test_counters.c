@@ -19,7 +19,7 @@ typedef struct Canned {
 // Of a run of 2 s.
 static Sample *summarise(const Canned canned[], size_t count)
 {
-    CounterEvents known = {0};
+    CounterEvents known = {};
     counter_events_list(&known, "/nonexistent");
     CounterEvent events[ROLE_COUNT];
     CounterTotal totals[ROLE_COUNT];
@@ -105,7 +105,7 @@ static void store(Scene *scene, uint64_t cpu, ColumnId first, const uint64_t rea
 
 TEST(the_cpu_columns_are_ratios_of_rises)
 {
-    Scene scene = {0};
+    Scene scene = {};
     scene_begin(&scene, 1);
     store(&scene, 0, CPU_CYCLES, (uint64_t[]){2, 1000, 9000});
     store(&scene, 0, CPU_BRANCHES, (uint64_t[]){2, 100, 50});
@@ -162,7 +162,7 @@ TEST(events_are_encoded_as_sysfs_describes_them)
             fclose(file);
         }
     }
-    CounterEvents known = {0};
+    CounterEvents known = {};
     counter_events_list(&known, folder);
     const CoreKinds kinds = core_kinds_read(folder);
     for (size_t index = LENGTH_OF(sysfs); index-- > 0;) {

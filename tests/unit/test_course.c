@@ -5,7 +5,7 @@
 
 TEST(unknown_values_count_for_time_but_not_for_the_mean)
 {
-    Course course = {0};
+    Course course = {};
     assert_number(course_halves(&course).later, NAN);
     course_add(&course, NAN);
     course_add(&course, 4);
@@ -18,7 +18,7 @@ TEST(unknown_values_count_for_time_but_not_for_the_mean)
 
 TEST(the_halves_of_any_length_are_right_to_a_percent)
 {
-    Course course = {0};
+    Course course = {};
     for (size_t count = 1; count <= 100000; count++) {
         course_add(&course, (double)count);
         if (count % 499 == 0) {

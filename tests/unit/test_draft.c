@@ -65,9 +65,8 @@ static void amending_keeps_the_rest_also_after_settling(void **state)
 }
 
 // A few edits are sorted as they come, and many are indexed; every count in between must agree.
-static void rows_written_twice_in_any_order_come_out_once_and_sorted(void **state)
+static void rows_written_twice_in_any_order_come_out_once_and_sorted(void **)
 {
-    (void)state;
     enum { MOST_DISKS = 150, SHUFFLING_PRIME = 151 };
     for (uint64_t count = 1; count <= MOST_DISKS; count++) {
         Draft *draft = draft_new(NULL, &first_moment);

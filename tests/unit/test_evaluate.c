@@ -10,7 +10,7 @@
 // A field of a row in which one column goes from `before` to `after` in two seconds.
 static double after_change(const Field *field, ColumnId column, uint64_t before, uint64_t after)
 {
-    Scene scene = {0};
+    Scene scene = {};
     scene_begin(&scene, 0);
     scene_set(&scene, field->table, 0, column, before);
     scene_end(&scene);
@@ -61,7 +61,7 @@ static const Sample *step(Scene *scene, double seconds, uint64_t forks)
 
 TEST(without_an_interval_only_gauges_are_known)
 {
-    Scene scene = {0};
+    Scene scene = {};
     assert_number(sample_number(step(&scene, 0, 0), &system_blocked), 7);
     assert_unknown(sample_number(window_latest(scene.window), &system_forks_per_s));
     assert_unknown(sample_number(step(&scene, 0, 5), &system_forks_per_s));
@@ -73,7 +73,7 @@ TEST(without_an_interval_only_gauges_are_known)
 
 TEST(the_wall_clock_changes_no_rate)
 {
-    Scene scene = {0};
+    Scene scene = {};
     step(&scene, 0, 0);
     scene.moment.wall_nanoseconds -= INT64_C(3600000000000);
     assert_number(sample_number(step(&scene, 2, 10), &system_forks_per_s), 5);
@@ -82,7 +82,7 @@ TEST(the_wall_clock_changes_no_rate)
 
 TEST(a_carried_table_repeats_its_rate_and_then_spans_the_gap)
 {
-    Scene scene = {0};
+    Scene scene = {};
     step(&scene, 0, 0);
     step(&scene, 1, 10);
     scene_begin(&scene, 1);
@@ -105,7 +105,7 @@ static void set_reads(Scene *scene, uint64_t disk, uint64_t reads, uint64_t mill
 
 TEST(a_total_sums_rises_and_then_derives)
 {
-    Scene scene = {0};
+    Scene scene = {};
     scene_begin(&scene, 0);
     set_reads(&scene, 1, 0, UINT32_MAX);
     set_reads(&scene, 2, 0, 0);
@@ -126,7 +126,7 @@ TEST(a_total_sums_rises_and_then_derives)
 
 TEST(only_a_task_born_in_the_interval_starts_from_zero)
 {
-    Scene scene = {0};
+    Scene scene = {};
     scene_begin(&scene, 0);
     draft_begin(scene.draft, &process_table);
     scene_end(&scene);
@@ -156,7 +156,7 @@ static void assert_shares_add_up(const Reading *cpu)
 TEST(shares_add_to_100_however_the_counters_jitter)
 {
     uint64_t seed = 2;
-    Scene scene = {0};
+    Scene scene = {};
     for (uint64_t second = 0; second < 500; second++) {
         scene_begin(&scene, 1);
         for (uint64_t cpu = 0; cpu < 3; cpu++) {
@@ -223,7 +223,7 @@ static void assert_all_sane(const Sample *sample)
 TEST(no_snapshots_give_a_negative_or_infinite_value)
 {
     uint64_t seed = 3;
-    Scene scene = {0};
+    Scene scene = {};
     for (int round = 0; round < 400; round++) {
         scene_begin(&scene, (double)roll(&seed, 3));
         for (size_t id = 0; id < all_tables_count; id++) {

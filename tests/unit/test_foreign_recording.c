@@ -9,7 +9,7 @@
 // Each second, it swaps in three pages.
 static Buffer foreign_recording(void)
 {
-    Snapshots snapshots = {0};
+    Snapshots snapshots = {};
     for (uint64_t second = 0; second < 2; second++) {
         const Moment moment = moment_at((int64_t)second);
         Draft *draft = draft_new(NULL, &moment);
@@ -25,7 +25,7 @@ TEST(values_use_the_units_of_the_machine_that_recorded_them)
 {
     Buffer recording = foreign_recording();
     Store *store = store_of(&recording);
-    History *history = history_new(store, &(HistorySettings){0});
+    History *history = history_new(store, &(HistorySettings){});
     Sample *first = sample_new(NULL, history_next(history)->snapshot);
     Sample *second = sample_new(first, history_next(history)->snapshot);
 

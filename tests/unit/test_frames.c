@@ -29,15 +29,14 @@ static void assert_same_sharing(const Snapshot *const written[2], const Snapshot
     }
 }
 
-static void any_snapshots_come_back_whole_and_shared_alike(void **state)
+static void any_snapshots_come_back_whole_and_shared_alike(void **)
 {
-    (void)state;
     for (uint64_t seed = 1; seed <= 8; seed++) {
         Snapshots written = wild_snapshots(seed, 250);
         Buffer recording = recording_of(&written);
         Store *store = store_of(&recording);
-        History *history = history_new(store, &(HistorySettings){0});
-        Snapshots read = {0};
+        History *history = history_new(store, &(HistorySettings){});
+        Snapshots read = {};
         for (const Entry *entry; (entry = history_next(history)) != NULL;) {
             ARRAY_PUSH(&read, snapshot_retain(entry->snapshot));
         }
@@ -76,7 +75,7 @@ static void put_column(Buffer *out, const char *name, ColumnKind kind, RawUnit u
 // The moment of a key frame, and the first table's slot and name.
 static Buffer begin_payload(const char *table)
 {
-    Buffer payload = {0};
+    Buffer payload = {};
     PUT(&payload, zigzag(5000), zigzag(7), zigzag(100), zigzag(4096), 0, 1 << 1);
     wire_put_text(&payload, span_of(table));
     return payload;

@@ -3,7 +3,6 @@
 #include "tests/unit/support/expect.h"
 
 #include <malloc.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -14,7 +14,7 @@ TEST(percentiles_are_within_half_a_step)
     enum { EVENTS = 1000 };
     uint64_t seed = 1;
     for (int round = 0; round < 50; round++) {
-        Histogram halves[2] = {0};
+        Histogram halves[2] = {};
         uint64_t durations[EVENTS];
         for (size_t index = 0; index < EVENTS; index++) {
             durations[index] = 250 + roll(&seed, (uint64_t)1 << (1 + roll(&seed, 37)));
@@ -34,7 +34,7 @@ TEST(percentiles_are_within_half_a_step)
 
 TEST(buckets_are_powers_of_two_of_microseconds)
 {
-    Histogram histogram = {0};
+    Histogram histogram = {};
     const uint64_t durations[] = {1000, 1999, 2000, 8000};
     for (size_t index = 0; index < LENGTH_OF(durations); index++) {
         histogram_add(&histogram, durations[index]);
@@ -53,7 +53,7 @@ TEST(buckets_are_powers_of_two_of_microseconds)
 TEST(the_ends_take_nothing_and_a_day)
 {
     const uint64_t day = UINT64_C(86400000000000);
-    Histogram histogram = {0};
+    Histogram histogram = {};
     histogram_add(&histogram, 0);
     histogram_add(&histogram, day);
     histogram_add(&histogram, day);

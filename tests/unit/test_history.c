@@ -41,7 +41,7 @@ static void count_message(void *context, const char *message)
 // Whatever comes out must be right, and no rate may span what is missing.
 static Replayed replay(const Fixture *fixture, const Buffer *recording)
 {
-    Replayed replayed = {0};
+    Replayed replayed = {};
     Store *store = store_of(recording);
     History *history =
         history_new(store, &(HistorySettings){.listener = {count_message, &replayed}});
@@ -107,7 +107,7 @@ static void a_follower_waits_for_the_rest_of_a_frame(void **state)
     const Fixture *fixture = *state;
     Buffer growing = {fixture->recording.bytes};
     Store *store = store_of(&growing);
-    Replayed replayed = {0};
+    Replayed replayed = {};
     History *history = history_new(store, &(HistorySettings){true, {count_message, &replayed}});
     while (growing.length < fixture->recording.length) {
         growing.length = MIN(growing.length + 17, fixture->recording.length);
@@ -136,7 +136,7 @@ static void a_seek_starts_a_minute_early(void **state)
 {
     const Fixture *fixture = *state;
     Store *store = store_of(&fixture->recording);
-    History *history = history_new(store, &(HistorySettings){0});
+    History *history = history_new(store, &(HistorySettings){});
     for (int64_t second = COUNT - 1; second >= 0; second -= 7) {
         size_t leading = 0;
         const Entry *entry = seek(history, second, &leading);
@@ -154,9 +154,8 @@ static void a_seek_starts_a_minute_early(void **state)
 }
 
 // The clock is set back by six hours at noon, so the day ends at 18:00.
-static void seeking_in_a_day_reads_little_although_the_clock_went_back(void **state)
+static void seeking_in_a_day_reads_little_although_the_clock_went_back(void **)
 {
-    (void)state;
     Ring *ring = ring_new(SIZE_MAX);
     for (int64_t second = 0; second < DAY; second++) {
         Moment moment = moment_at(second);
@@ -165,14 +164,14 @@ static void seeking_in_a_day_reads_little_although_the_clock_went_back(void **st
         ring_append(ring, snapshot);
         snapshot_release(snapshot);
     }
-    Buffer recording = {0};
+    Buffer recording = {};
     ring_copy(ring, &recording);
     ring_release(ring);
     Store *store = store_of(&recording);
-    History *history = history_new(store, &(HistorySettings){0});
+    History *history = history_new(store, &(HistorySettings){});
     for (int64_t second = 1; second < DAY * 3 / 4; second += 1801) {
         const size_t reads = store_reads(store);
-        const Entry *entry = seek(history, second, &(size_t){0});
+        const Entry *entry = seek(history, second, &(size_t){});
         const int64_t passed = second < DAY / 2 + 7 ? second : second + DAY / 4;
         assert_int_equal(second_of(entry), second);
         assert_int_equal(snapshot_moment(entry->snapshot)->uptime_nanoseconds,
@@ -184,9 +183,8 @@ static void seeking_in_a_day_reads_little_although_the_clock_went_back(void **st
     buffer_free(&recording);
 }
 
-static void the_ring_gives_up_whole_groups_and_a_reader_moves_on(void **state)
+static void the_ring_gives_up_whole_groups_and_a_reader_moves_on(void **)
 {
-    (void)state;
     Snapshots snapshots = wild_snapshots(3, 1500);
     const size_t budget = 400 << 10;
     Ring *ring = ring_new(budget);

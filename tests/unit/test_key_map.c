@@ -10,10 +10,10 @@ TEST(keys_sort_by_major_and_then_minor)
 
 TEST(an_empty_map_has_nothing)
 {
-    KeyMap map = {0};
+    KeyMap map = {};
     size_t cursor = 0;
-    assert_null(key_map_get(&map, (Key){0}));
-    assert_null(key_map_remove(&map, (Key){0}));
+    assert_null(key_map_get(&map, (Key){}));
+    assert_null(key_map_remove(&map, (Key){}));
     assert_null(key_map_next(&map, &cursor));
 }
 
@@ -25,9 +25,9 @@ static void count_up(void *value)
 TEST(it_behaves_like_a_plain_array)
 {
     enum { KEYS = 300 };
-    int times_freed[KEYS] = {0};
-    int *plain[KEYS] = {0};
-    KeyMap map = {0};
+    int times_freed[KEYS] = {};
+    int *plain[KEYS] = {};
+    KeyMap map = {};
     uint64_t seed = 1;
     for (int step = 0; step < 50000; step++) {
         const uint64_t index = roll(&seed, KEYS);

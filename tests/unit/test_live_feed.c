@@ -33,15 +33,13 @@ const Snapshot *sampler_take(Sampler *sampler)
     return draft_finish(draft_new(NULL, &moment));
 }
 
-bool sampler_has_ended(Sampler *sampler)
+bool sampler_has_ended(Sampler *)
 {
-    (void)sampler;
     return false;
 }
 
-int sampler_descriptor(const Sampler *sampler)
+int sampler_descriptor(const Sampler *)
 {
-    (void)sampler;
     return -1;
 }
 
@@ -55,14 +53,13 @@ void sampler_set_interval(Sampler *sampler, double seconds)
     (void)sampler, (void)seconds;
 }
 
-void sampler_stop(Sampler *sampler)
+void sampler_stop(Sampler *)
 {
-    (void)sampler;
 }
 
 TEST(it_stops_for_the_keys_and_shows_the_latest_sample)
 {
-    Feed *feed = live_feed_open(&(MonitorSettings){0}, &(Wants){0}, 0, &(Error){0});
+    Feed *feed = live_feed_open(&(MonitorSettings){}, &(Wants){}, 0, &(Error){});
     for (int turn = 0; turn < 2; turn++) {
         const int64_t taken_before = endless.taken;
         assert_true(feed->advance(feed));

@@ -34,7 +34,7 @@ TEST(other_forms_are_refused)
         "16@%rax",           "8@%fs:16",         "8@x31",     "8@",       "",
     };
     for (size_t index = 0; index < LENGTH_OF(forms); index++) {
-        assert_false(argument_locate(span_of(forms[index]), &(Operand){0}));
+        assert_false(argument_locate(span_of(forms[index]), &(Operand){}));
     }
 }
 

@@ -11,7 +11,7 @@ static void append_attribute(Buffer *buffer, uint16_t type, const void *value, u
 
 TEST(attributes_are_found_past_padding_and_flags)
 {
-    Buffer buffer = {0};
+    Buffer buffer = {};
     append_attribute(&buffer, 3, "eth0", 5);
     append_attribute(&buffer, 4 | NLA_F_NESTED, &(uint32_t){1500}, 4);
     const Span attributes = buffer_span(&buffer);

@@ -9,14 +9,14 @@
 TEST(names_sort_naturally_and_unknown_ones_come_last)
 {
     static const char *const names[] = {"loop10", NULL, "loop2", "dm-0"};
-    Scene scene = {0};
+    Scene scene = {};
     scene_begin(&scene, 0);
     for (uint64_t disk = 0; disk < LENGTH_OF(names); disk++) {
         row_set_string(scene_row(&scene, &disk_table, disk), DISK_NAME, names[disk]);
     }
     const Sample *sample = scene_end(&scene);
     static const uint64_t orders[2][4] = {{0, 2, 3, 1}, {3, 2, 0, 1}};
-    Selection selection = {0};
+    Selection selection = {};
     for (size_t ascending = 0; ascending < 2; ascending++) {
         query_run(&(Query){&disk_table, {&disk_name, ascending}}, sample, &selection);
         for (size_t place = 0; place < 4; place++) {
@@ -48,16 +48,15 @@ static int compare_plainly(const void *left_item, const void *right_item, void *
     return order != 0 ? order : key_compare(left->now->key, right->now->key);
 }
 
-static bool is_even(const Reading *reading, const void *context)
+static bool is_even(const Reading *reading, const void *)
 {
-    (void)context;
     return reading->now->key.major % 2 == 0;
 }
 
 static void assert_equals_plain_sort(Query *query, const Sample *sample)
 {
     const Readings *all = sample_table(sample, query->table);
-    ARRAY_OF(const Reading *) plain = {0};
+    ARRAY_OF(const Reading *) plain = {};
     ARRAY_RESERVE(&plain, all->count);
     for (size_t index = 0; index < all->count; index++) {
         const Reading *reading = &all->items[index];
@@ -67,7 +66,7 @@ static void assert_equals_plain_sort(Query *query, const Sample *sample)
         }
     }
     qsort_r(plain.items, plain.count, sizeof *plain.items, compare_plainly, query);
-    Selection selection = {0};
+    Selection selection = {};
     query_run(query, sample, &selection);
     assert_int_equal(selection.matched, plain.count);
     const bool is_cut = query->limit > 0 && query->limit < plain.count;
@@ -91,7 +90,7 @@ TEST(every_query_equals_a_plain_sort)
 {
     static const ColumnId columns[] = {DISK_READS, DISK_WRITES, DISK_READ_TIME, DISK_IN_FLIGHT};
     uint64_t seed = 5;
-    Scene scene = {0};
+    Scene scene = {};
     for (int round = 0; round < 300; round++) {
         scene_begin(&scene, 1);
         for (uint64_t changes = 1 + roll(&seed, 60); changes > 0; changes--) {
@@ -160,9 +159,9 @@ TEST(exited_tasks_of_one_name_and_user_share_a_row)
     static const TaskSketch tasks[] = {{"cc1", 0, 1},  {"cc1", 0, 0}, {"as", 0, 1},
                                        {"cc1", 0, 10}, {"cc1", 7, 1}, {"cc1", NAN, 1}};
     static const TableType *const tables[] = {&process_table, &thread_table};
-    Scene scene = {0};
+    Scene scene = {};
     const Sample *sample = sample_of_tasks(&scene, tasks, LENGTH_OF(tasks));
-    Selection selection = {0};
+    Selection selection = {};
     for (size_t index = 0; index < LENGTH_OF(tables); index++) {
         query_run(&(Query){tables[index], natural_order(&task_cpu_pct), .folds_exited = true},
                   sample, &selection);
@@ -179,8 +178,8 @@ TEST(exited_tasks_of_one_name_and_user_share_a_row)
 TEST(a_sum_counts_only_threads_that_live)
 {
     static const TaskSketch tasks[] = {{"cc1", 0, 1}, {"cc1", 0, 0}, {"cc1", 0, 10}};
-    Scene scene = {0};
-    Selection selection = {0};
+    Scene scene = {};
+    Selection selection = {};
     query_run(&(Query){&thread_table, natural_order(&task_cpu_pct), .group_by = &task_name},
               sample_of_tasks(&scene, tasks, LENGTH_OF(tasks)), &selection);
     assert_int_equal(selection.matched, 1);
@@ -230,8 +229,8 @@ TEST(exited_tasks_keep_their_waits)
         {{&thread_table, .group_by = &task_pid}, SHORT_LIVED_START_TICKS, 3, 300},
     };
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {
-        Scene scene = {0};
-        Selection selection = {0};
+        Scene scene = {};
+        Selection selection = {};
         const Reading *task = exited_row(&scene, &selection, &cases[index].query,
                                          cases[index].start_ticks, cases[index].seconds);
         assert_true(reading_number(task, &task_cpu_pct) == cases[index].percent);
@@ -244,8 +243,8 @@ TEST(exited_tasks_keep_their_waits)
 
 TEST(an_exited_task_s_delay_as_long_as_the_uptime_is_unknown)
 {
-    Scene scene = {0};
-    Selection selection = {0};
+    Scene scene = {};
+    Selection selection = {};
     const Reading *task =
         exited_row(&scene, &selection, &(Query){&process_table}, SHORT_LIVED_START_TICKS, 100.6);
     assert_false(reading_knows(task, &task_block_delay_pct));

@@ -162,9 +162,8 @@ static bool has_column(const TableType *table, Span name, unsigned kind, unsigne
     return false;
 }
 
-static void every_released_column_is_still_read(void **state)
+static void every_released_column_is_still_read(void **)
 {
-    (void)state;
     for (size_t index = 0; index < LENGTH_OF(released); index++) {
         const TableType *table = table_named(span_of(released[index].table));
         Span names = span_of(released[index].names);

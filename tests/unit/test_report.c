@@ -11,9 +11,8 @@
 
 #include <cmocka.h>
 
-static void plain_numbers_keep_their_digits(void **state)
+static void plain_numbers_keep_their_digits(void **)
 {
-    (void)state;
     static const struct {
         double number;
         const char *text;
@@ -39,9 +38,8 @@ static void plain_numbers_keep_their_digits(void **state)
     }
 }
 
-static void plain_numbers_of_any_size_read_back(void **state)
+static void plain_numbers_of_any_size_read_back(void **)
 {
-    (void)state;
     for (int power = -700; power < 700; power++) {
         const double number = pow(-1.1, power);
         char text[PLAIN_NUMBER_BYTES];
@@ -88,7 +86,7 @@ static void assert_prints(const Format *format, const char *fields, const char *
     assert_true(report_write(&report, sample, NULL));
     assert_true(report_close(&report, &error));
 
-    char text[4096] = {0};
+    char text[4096] = {};
     assert_true(read(file, text, sizeof text - 1) > 0);
     if (strstr(text, expected) == NULL) {
         fail_msg("%s\nlacks\n%s", text, expected);
@@ -98,9 +96,8 @@ static void assert_prints(const Format *format, const char *fields, const char *
     options_free(&options);
 }
 
-static void every_format_prints_child_rows(void **state)
+static void every_format_prints_child_rows(void **)
 {
-    (void)state;
     assert_prints(&json_format, "finding.subject,culprits",
                   "{\"time\":\"1970-01-01T00:00:01.500Z\",\"interval_seconds\":null,\"finding\":[{"
                   "\"subject\":null,\"culprits\":[{\"pid\":7,\"name\":\"dd\"},{\"pid\":8,\"name\":"
@@ -110,9 +107,8 @@ static void every_format_prints_child_rows(void **state)
     assert_prints(&text_format, "finding.subject,culprits", "\n-        7 dd, 8 dd\n");
 }
 
-static void findings_head_the_text_and_mark_their_resource(void **state)
+static void findings_head_the_text_and_mark_their_resource(void **)
 {
-    (void)state;
     assert_prints(&text_format, NULL, "\nWARNING     sda is saturated.\n\n");
     assert_prints(&text_format, NULL, "\nDisk           -                    ! -");
 }

@@ -12,7 +12,7 @@ static void use_locale(const char *name)
 
 static void assert_shown(const char *text, size_t max_columns, const char *shown, size_t columns)
 {
-    Buffer out = {0};
+    Buffer out = {};
     assert_int_equal(safe_text_append(&out, span_of(text), max_columns), columns);
     assert_string_equal(buffer_string(&out), shown);
     buffer_free(&out);

@@ -44,7 +44,7 @@ TEST(a_number_ends_with_its_span)
     uint64_t number = 0;
     assert_true(span_take_unsigned(&(Span){"1234", 2}, &number));
     assert_int_equal(number, 12);
-    assert_false(span_take_unsigned(&(Span){0}, &number));
+    assert_false(span_take_unsigned(&(Span){}, &number));
 }
 
 TEST(signed_and_hexadecimal_numbers)

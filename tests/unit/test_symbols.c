@@ -15,7 +15,7 @@ static const char *name_at(const SymbolTable *table, uint64_t address)
 
 TEST(the_plainest_name_covers_its_size_and_no_more)
 {
-    SymbolTable table = {0};
+    SymbolTable table = {};
     symbol_table_add(&table, 200, 0, span_of("unsized"));
     symbol_table_add(&table, 100, 0, span_of(""));
     symbol_table_add(&table, 100, 50, span_of("__libc_free"));
@@ -32,7 +32,7 @@ TEST(the_plainest_name_covers_its_size_and_no_more)
 
 TEST(only_executable_lines_are_mappings)
 {
-    Mappings mappings = {0};
+    Mappings mappings = {};
     mappings_parse(&mappings, span_of("1000-2000 r--p 00000000 fd:01 7   /bin/a\n"
                                       "2000-3000 r-xp 00001000 fd:01 7   /bin/a b (deleted)\n"
                                       "5000-6000 rwxp 00000000 00:00 0 \nnonsense\n"));
@@ -46,8 +46,8 @@ TEST(only_executable_lines_are_mappings)
 TEST(the_latest_mapping_of_an_address_holds)
 {
     enum { ADDRESSES = 64 };
-    uint64_t offsets[ADDRESSES] = {0}; // 0 where nothing is mapped
-    Mappings mappings = {0};
+    uint64_t offsets[ADDRESSES] = {}; // 0 where nothing is mapped
+    Mappings mappings = {};
     uint64_t seed = 7;
     for (uint64_t turn = 1; turn < 500; turn++) {
         const uint64_t start = roll(&seed, ADDRESSES - 12);
@@ -71,7 +71,7 @@ TEST(a_jit_map_is_followed_as_it_grows)
     FILE *file = fopen(path, "wxe");
     assert_non_null(file);
     setvbuf(file, NULL, _IONBF, 0);
-    FunctionSet set = {0};
+    FunctionSet set = {};
     JitSymbols *jit = jit_symbols_new(getpid());
 
     fputs("ff0 20 JS:*first a.js:1\nnonsense\n0x0000000000005000 0x10 ha", file);

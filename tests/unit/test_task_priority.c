@@ -39,7 +39,7 @@ static bool agrees(pid_t pid, int nice, int priority)
 TEST(a_sleeper_is_read_again_when_its_priority_differs_or_it_is_gone)
 {
     const pid_t pid = start_sleeper();
-    const bool is_set = sched_setscheduler(pid, SCHED_OTHER, &(struct sched_param){0}) == 0 &&
+    const bool is_set = sched_setscheduler(pid, SCHED_OTHER, &(struct sched_param){}) == 0 &&
                         setpriority(PRIO_PROCESS, (id_t)pid, NICEST) == 0;
     const bool as_it_is = agrees(pid, NICEST, 39);
     const bool before_a_renice = agrees(pid, 0, 20);

@@ -56,7 +56,7 @@ static void put_first_members(Buffer *reply, uint16_t version)
 
 static Buffer make_reply(uint16_t version, size_t bytes)
 {
-    Buffer reply = {0};
+    Buffer reply = {};
     put_first_members(&reply, version);
     put_delay(&reply, version, 1, 1); // thrashing
     put_others(&reply, 1);
@@ -98,9 +98,8 @@ static void assert_values(const TaskstatsReply *reply)
     assert_int_equal(reply->age_microseconds, 9000000);
 }
 
-static void every_version_gives_the_same_values(void **state)
+static void every_version_gives_the_same_values(void **)
 {
-    (void)state;
     static const uint16_t versions_and_sizes[][2] = {
         {8, 328},  {9, 344},  {10, 352}, {11, 368}, {12, 400},  {13, 416},
         {14, 432}, {15, 560}, {16, 560}, {17, 688}, {25, 1200},
@@ -116,9 +115,8 @@ static void every_version_gives_the_same_values(void **state)
     }
 }
 
-static void a_short_reply_is_refused(void **state)
+static void a_short_reply_is_refused(void **)
 {
-    (void)state;
     Buffer bytes = make_reply(8, 328);
     for (size_t length = 0; length < 328; length++) {
         TaskstatsReply reply;

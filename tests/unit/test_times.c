@@ -10,7 +10,7 @@
 
 static int64_t utc(const char *text)
 {
-    struct tm fields = {0};
+    struct tm fields = {};
     assert_non_null(strptime(text, "%F %T", &fields));
     return timegm(&fields) * NANOSECONDS_PER_SECOND;
 }
@@ -30,9 +30,8 @@ static Period parse(TimeSetting setting, const char *from, const char *to)
     return period;
 }
 
-static void every_spelling_means_its_instant(void **state)
+static void every_spelling_means_its_instant(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"03:12", "2027-01-05 02:12:00"},
         {" 3:12:05 ", "2027-01-05 02:12:05"},
@@ -68,9 +67,8 @@ static void every_spelling_means_its_instant(void **state)
     }
 }
 
-static void the_end_covers_all_that_was_typed(void **state)
+static void the_end_covers_all_that_was_typed(void **)
 {
-    (void)state;
     const TimeSetting setting = recorded("2027-01-01 00:00:00", "2027-01-05 12:00:00");
     assert_int_equal(parse(setting, NULL, "2027-01-02").last_nanoseconds + 1,
                      utc("2027-01-02 23:00:00"));
@@ -80,9 +78,8 @@ static void the_end_covers_all_that_was_typed(void **state)
                      utc("2027-01-02 03:12:05") + 251 * NANOSECONDS_PER_MILLISECOND);
 }
 
-static void the_end_follows_the_start(void **state)
+static void the_end_follows_the_start(void **)
 {
-    (void)state;
     const TimeSetting setting = recorded("2027-01-01 00:00:00", "2027-01-05 12:00:00");
     assert_int_equal(parse(setting, "2027-01-02 08:00", "22:00").last_nanoseconds + 1,
                      utc("2027-01-02 21:00:01"));
@@ -91,17 +88,15 @@ static void the_end_follows_the_start(void **state)
     assert_int_equal(parse(setting, "03:12", "+10m").last_nanoseconds, utc("2027-01-05 02:22:00"));
 }
 
-static void a_time_outside_a_short_recording_is_the_nearest_one(void **state)
+static void a_time_outside_a_short_recording_is_the_nearest_one(void **)
 {
-    (void)state;
     const TimeSetting setting = recorded("2027-01-05 02:00:00", "2027-01-05 03:00:00");
     assert_int_equal(parse(setting, "02:55", NULL).first_nanoseconds, utc("2027-01-05 01:55:00"));
     assert_int_equal(parse(setting, "05:00", NULL).first_nanoseconds, utc("2027-01-05 04:00:00"));
 }
 
-static void bad_times_are_refused_with_their_reason(void **state)
+static void bad_times_are_refused_with_their_reason(void **)
 {
-    (void)state;
     static const char *const cases[][3] = {
         {"", NULL, "is not a time"},
         {"0312", NULL, "is not a time"},
@@ -123,7 +118,7 @@ static void bad_times_are_refused_with_their_reason(void **state)
     const TimeSetting setting = recorded("2027-01-01 00:00:00", "2027-01-05 12:00:00");
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {
         Error error = {""};
-        if (period_parse(cases[index][0], cases[index][1], setting, &(Period){0}, &error) ||
+        if (period_parse(cases[index][0], cases[index][1], setting, &(Period){}, &error) ||
             strstr(error.message, cases[index][2]) == NULL) {
             fail_msg("case %zu gave '%s'", index, error.message);
         }

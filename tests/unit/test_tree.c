@@ -27,9 +27,9 @@ static void check_chain(int32_t parent_of_first)
 {
     const Snapshot *snapshot = chain(parent_of_first);
     Sample *sample = sample_new(NULL, snapshot);
-    Folds folds = {0};
+    Folds folds = {};
     const Query query = {&process_table, natural_order(&task_pid), .tree = {task_parent, &folds}};
-    Selection selection = {0};
+    Selection selection = {};
 
     query_run(&query, sample, &selection);
     assert_int_equal(selection.rows.count, CHAIN_LENGTH);
@@ -47,15 +47,13 @@ static void check_chain(int32_t parent_of_first)
     snapshot_release(snapshot);
 }
 
-static void a_long_chain_is_listed_and_summed(void **state)
+static void a_long_chain_is_listed_and_summed(void **)
 {
-    (void)state;
     check_chain(0);
 }
 
-static void so_is_one_that_closes_on_itself(void **state)
+static void so_is_one_that_closes_on_itself(void **)
 {
-    (void)state;
     check_chain(CHAIN_LENGTH);
 }
 

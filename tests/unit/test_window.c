@@ -37,7 +37,7 @@ static void assert_series(const Scene *scene, const Reading *row, const Field *f
 
 TEST(a_series_covers_the_intervals_at_rest)
 {
-    Scene scene = {0};
+    Scene scene = {};
     const Reading *disk = play(&scene);
     assert_series(&scene, disk, &disk_reads_per_s, (double[]){NAN, 10, 0, 30, 0});
     assert_series(&scene, disk, &disk_in_flight, (double[]){NAN, 1, 1, 7, 7});
@@ -47,7 +47,7 @@ TEST(a_series_covers_the_intervals_at_rest)
 
 TEST(a_trend_weighs_intervals_by_their_length)
 {
-    Scene scene = {0};
+    Scene scene = {};
     const Reading *disk = play(&scene);
     const Trend trend = window_trend(scene.window, disk, &disk_reads_per_s, 60);
     assert_number(trend.mean, 14);
@@ -60,7 +60,7 @@ TEST(a_trend_weighs_intervals_by_their_length)
 
 TEST(a_span_has_mean_rates_and_the_latest_gauges)
 {
-    Scene scene = {0};
+    Scene scene = {};
     play(&scene);
     assert_number(window_seconds(scene.window), 5);
     assert_int_equal(window_count_within(scene.window, 3), 2);
@@ -72,7 +72,7 @@ TEST(a_span_has_mean_rates_and_the_latest_gauges)
 
 TEST(a_span_leaves_out_the_interval_in_which_a_row_was_remade)
 {
-    Scene scene = {0};
+    Scene scene = {};
     play(&scene);
     step(&scene, 1, 5);
     step(&scene, 1, 25);
@@ -82,7 +82,7 @@ TEST(a_span_leaves_out_the_interval_in_which_a_row_was_remade)
 
 TEST(a_reboot_empties_it_and_old_samples_leave)
 {
-    Scene scene = {0};
+    Scene scene = {};
     for (uint64_t second = 0; second < 2 * (uint64_t)WINDOW_MAX_SAMPLES; second++) {
         step(&scene, 1, 3 * second);
     }
@@ -96,7 +96,7 @@ TEST(a_reboot_empties_it_and_old_samples_leave)
 
 TEST(past_peaks_are_what_they_were)
 {
-    Scene scene = {0};
+    Scene scene = {};
     for (uint64_t second = 0; second <= 5; second++) {
         scene_begin(&scene, 1);
         scene_row(&scene, &system_table, 0);
@@ -134,7 +134,7 @@ static size_t known_intervals(const Scene *scene, uint64_t pid)
 
 TEST(a_row_that_is_being_read_keeps_its_past_in_a_busy_table)
 {
-    Scene scene = {0};
+    Scene scene = {};
     const Sample *latest = NULL;
     for (uint64_t step = 0; step <= 20; step++) {
         latest = busy_step(&scene, step);
@@ -151,7 +151,7 @@ TEST(a_row_that_is_being_read_keeps_its_past_in_a_busy_table)
 
 TEST(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one)
 {
-    Scene scene = {0};
+    Scene scene = {};
     uint64_t step = 0;
     while (step <= 10) {
         busy_step(&scene, step++);
@@ -170,7 +170,7 @@ TEST(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one)
 
 TEST(only_so_many_rows_of_a_table_have_trails)
 {
-    Scene scene = {0};
+    Scene scene = {};
     size_t whole = 0;
     for (uint64_t step = 0; step <= 10; step++) {
         busy_step(&scene, step);
@@ -191,8 +191,8 @@ TEST(short_or_disused_trails_give_way_to_a_long_one)
         uint64_t last_step_read;
     } crowds[] = {{4, LAST_STEP}, {LONG_SECONDS, LATECOMERS_STEP - 2}};
     for (size_t index = 0; index < LENGTH_OF(crowds); index++) {
-        Scene scene = {0};
-        Trend latecomers = {0};
+        Scene scene = {};
+        Trend latecomers = {};
         for (uint64_t step = 0; step <= LAST_STEP; step++) {
             const Sample *latest = busy_step(&scene, step);
             for (uint64_t pid = 1; step <= crowds[index].last_step_read && pid < 100; pid++) {
@@ -224,7 +224,7 @@ TEST(it_reaches_back_by_the_further_of_time_and_samples)
         {{60, 0}, 0.1, WINDOW_MAX_SAMPLES},
     };
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {
-        Scene scene = {0};
+        Scene scene = {};
         step(&scene, 0, 0);
         window_set_reach(scene.window, cases[index].reach);
         for (uint64_t reads = 1; reads < 500; reads++) {
@@ -239,7 +239,7 @@ TEST(it_reaches_back_by_the_further_of_time_and_samples)
 
 TEST(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there)
 {
-    Scene scene = {0};
+    Scene scene = {};
     for (uint64_t second = 0; second <= 4; second++) {
         scene_begin(&scene, 1);
         scene_row(&scene, &system_table, 0);
@@ -261,9 +261,9 @@ TEST(merging_equals_the_sum_of_the_parts)
 {
     enum { DISKS = 6, STEPS = 100 };
     uint64_t seed = 4;
-    uint64_t reads[DISKS] = {0};
+    uint64_t reads[DISKS] = {};
     double seconds = 0;
-    Scene scene = {0};
+    Scene scene = {};
     for (int round = 0; round <= STEPS; round++) {
         const double length = round == 0 ? 0 : 0.25 * (double)(1 + roll(&seed, 8));
         seconds += length;

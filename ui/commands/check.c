@@ -158,9 +158,8 @@ static int run(const Options *options, Error *error)
     return report_close(&report, error) ? status : COMMAND_FAILED;
 }
 
-static bool option_time(Options *options, const char *argument, Error *error)
+static bool option_time(Options *, const char *argument, Error *error)
 {
-    (void)options;
     return parse_seconds(argument, 0.5, 7 * 86400, &given_seconds, error);
 }
 

@@ -9,7 +9,7 @@
 
 GroupList command_groups(const Command *command)
 {
-    GroupList list = {0};
+    GroupList list = {};
     size_t count = 0;
     for (; count < MAX_COMMAND_GROUPS && command->groups[count] != NULL; count++) {
         list.items[count] = command->groups[count];
@@ -95,7 +95,7 @@ static int run(const Command *command, Options *options, int count, char *words[
 
 int command_line_run(int count, char *words[])
 {
-    Error error = {0};
+    Error error = {};
     const bool is_named = count > 1 && isalpha((unsigned char)words[1][0]);
     const Command *command = is_named ? command_named(words[1], &error) : all_commands[0];
     if (command == NULL) {

@@ -14,7 +14,7 @@ enum { TITLE_COLUMNS = 12, UNIT_COLUMNS = 16, LEAST_MEANING_COLUMNS = 40, OWN_LI
 
 static void append_meaning(Buffer *out, const Field *field, size_t indent, size_t width)
 {
-    Buffer meaning = {0};
+    Buffer meaning = {};
     buffer_append_string(&meaning, field->help);
     if (field->alias != NULL) {
         buffer_printf(&meaning, " Also called %s.", field->alias);
@@ -28,7 +28,7 @@ static void append_meaning(Buffer *out, const Field *field, size_t indent, size_
 
 static void append_table_text(Buffer *out, const TableType *table, size_t width)
 {
-    Buffer heading = {0};
+    Buffer heading = {};
     buffer_printf(&heading, "%s: %s From %s.%s", table->name, table->help, table->source,
                   table->dear && !table->from_probe ? " Read only when --tables names it." : "");
     paragraph_append(out, buffer_string(&heading), 0, width);

@@ -14,9 +14,8 @@ enum { USUAL_ROWS = 20, USUAL_SLOWEST = 10, MOST_ARGUMENTS = 12 };
 static LatencySettings settings;
 static int kinds_named;
 
-static void append_own_histogram(ProbePage *page, const Layout *layout, const Reading *row)
+static void append_own_histogram(ProbePage *page, const Layout *, const Reading *row)
 {
-    (void)layout;
     histogram_append(page->out, row, &latency_histogram, page->width);
     buffer_append_byte(page->out, '\n');
 }
@@ -24,7 +23,7 @@ static void append_own_histogram(ProbePage *page, const Layout *layout, const Re
 static void write_text(ProbePage *page)
 {
     const Reading *total = sample_only(page->sample, &latency_total_table);
-    Buffer summary = {0};
+    Buffer summary = {};
     latency_append_summary(&summary, total, settings.kind);
     paragraph_append(page->out, buffer_string(&summary), 0, page->width);
     buffer_free(&summary);
@@ -129,9 +128,8 @@ static bool parse_argument_pair(Span item, uint8_t *first, uint8_t *second, Erro
            (item.length == 0 || parse_argument_number(item, second, error));
 }
 
-static bool option_match(Options *options, const char *argument, Error *error)
+static bool option_match(Options *, const char *argument, Error *error)
 {
-    (void)options;
     static size_t count;
     for (Span rest = span_of(argument), item; take_list_item(&rest, &item); count++) {
         if (count == MOST_MATCHED) {
@@ -146,9 +144,8 @@ static bool option_match(Options *options, const char *argument, Error *error)
     return count > 0 || fail(error, "name an argument by its number");
 }
 
-static bool option_text(Options *options, const char *argument, Error *error)
+static bool option_text(Options *, const char *argument, Error *error)
 {
-    (void)options;
     static size_t count;
     for (Span rest = span_of(argument), item; take_list_item(&rest, &item); count++) {
         if (count == MOST_TEXTS) {
@@ -162,9 +159,8 @@ static bool option_text(Options *options, const char *argument, Error *error)
     return count > 0 || fail(error, "name an argument by its number");
 }
 
-static bool option_slowest(Options *options, const char *argument, Error *error)
+static bool option_slowest(Options *, const char *argument, Error *error)
 {
-    (void)options;
     settings.slowest = USUAL_SLOWEST;
     return argument == NULL ||
            parse_integer(span_of(argument), 1, MOST_SLOWEST, &settings.slowest, error);

@@ -53,7 +53,7 @@ static bool write_list(const Options *given, const Sample *sample, const char *s
     Options options = *given;
     const bool is_json = probe_choices()->format == PROBE_JSON;
     options.format = is_json ? &json_format : &text_format;
-    Report report = {0};
+    Report report = {};
     if (!report_plan(&report, &options, table_bit(&marker_table) | table_bit(&note_table), error)) {
         return false;
     }
@@ -75,7 +75,7 @@ static int run(const Options *options, Error *error)
     const char *operand = options->operands.items[0];
     uint64_t id = 0;
     const bool is_process = parse_integer(span_of(operand), 0, INT32_MAX, &id, error);
-    ProbeTarget target = {0};
+    ProbeTarget target = {};
     if (is_process && !probe_target_find((pid_t)id, &target, error)) {
         return COMMAND_FAILED;
     }

@@ -81,16 +81,14 @@ static int run(const Options *options, Error *error)
     return probe_command_run(&command, options, error);
 }
 
-static bool option_frequency(Options *options, const char *argument, Error *error)
+static bool option_frequency(Options *, const char *argument, Error *error)
 {
-    (void)options;
     return parse_integer(span_of(argument), 1, MAX_SAMPLES_PER_SECOND, &settings.samples_per_second,
                          error);
 }
 
-static bool option_stack_bytes(Options *options, const char *argument, Error *error)
+static bool option_stack_bytes(Options *, const char *argument, Error *error)
 {
-    (void)options;
     return parse_integer(span_of(argument), MIN_STACK_BYTES, MAX_STACK_BYTES, &settings.stack_bytes,
                          error);
 }
@@ -102,9 +100,8 @@ static bool option_calls(Options *options, const char *argument, Error *error)
     return true;
 }
 
-static bool take_threads_option(Options *options, Error *error)
+static bool take_threads_option(Options *options, Error *)
 {
-    (void)error;
     settings.by_thread = options->shows_threads;
     return true;
 }

@@ -27,9 +27,8 @@ static bool option_no_arguments(Options *options, const char *argument, Error *e
     return true;
 }
 
-static bool option_keep_days(Options *options, const char *argument, Error *error)
+static bool option_keep_days(Options *, const char *argument, Error *error)
 {
-    (void)options;
     uint64_t days = 0;
     has_retention = true;
     const bool is_valid = parse_integer(span_of(argument), 1, 36500, &days, error);
@@ -37,9 +36,8 @@ static bool option_keep_days(Options *options, const char *argument, Error *erro
     return is_valid;
 }
 
-static bool option_keep_size(Options *options, const char *argument, Error *error)
+static bool option_keep_size(Options *, const char *argument, Error *error)
 {
-    (void)options;
     has_retention = true;
     return parse_bytes(argument, &settings.keep_bytes, error) &&
            (settings.keep_bytes >= LEAST_KEEP_BYTES ||

@@ -4,11 +4,10 @@
 #include "ui/commands/command.h"
 #include "ui/report/output.h"
 
-static int run(const Options *options, Error *error)
+static int run(const Options *, Error *error)
 {
-    (void)options;
     Settings settings;
-    Problems problems = {0};
+    Problems problems = {};
     if (!settings_load(&settings, SETTINGS_FOR_DASHBOARD, &problems, error)) {
         return COMMAND_FAILED;
     }

@@ -108,11 +108,11 @@ static void append_listed(Buffer *out, const CounterEvent *event)
 // Where they cannot be read, they cannot be counted either.
 static void append_tracepoints(Buffer *out)
 {
-    Buffer names = {0};
-    counter_tracepoints_read(&names, &(Error){0});
+    Buffer names = {};
+    counter_tracepoints_read(&names, &(Error){});
     Span rest = buffer_span(&names);
     for (Span name; span_take_line(&rest, &name);) {
-        CounterEvent event = {0};
+        CounterEvent event = {};
         snprintf(event.name, sizeof event.name, "%.*s", (int)name.length, name.bytes);
         append_listed(out, &event);
     }
@@ -124,7 +124,7 @@ static int list_events(const CounterEvents *known, const Options *options, Error
     Output output;
     // Every machine has the first one.
     const bool can_count =
-        counter_is_supported(&known->items[0]) || perf_explain_failure(&(ProbeTarget){0}, error);
+        counter_is_supported(&known->items[0]) || perf_explain_failure(&(ProbeTarget){}, error);
     if (!can_count || !output_open(&output, options->output_path, error)) {
         return COMMAND_FAILED;
     }
@@ -139,7 +139,7 @@ static int list_events(const CounterEvents *known, const Options *options, Error
 
 static bool fail_unknown_tracepoint(Span wanted, Error *error)
 {
-    Buffer names = {0};
+    Buffer names = {};
     if (counter_tracepoints_read(&names, error)) {
         Nearest nearest = nearest_to(wanted);
         Span rest = buffer_span(&names);
@@ -160,7 +160,7 @@ static bool fail_unknown_event(const CounterEvents *known, Span name, Error *err
     Span before_colon;
     Span rest = name;
     span_take_until(&rest, ':', &before_colon);
-    if (rest.length > 0 && !counter_event_find(known, before_colon, &(CounterEvent){0})) {
+    if (rest.length > 0 && !counter_event_find(known, before_colon, &(CounterEvent){})) {
         return fail_unknown_tracepoint(name, error);
     }
     if (rest.length > 0) {
@@ -199,7 +199,7 @@ static bool choose_events(const CounterEvents *known, bool has_target, CounterEv
 
 static int count_events(const CounterEvents *known, const Options *options, Error *error)
 {
-    CounterEvents chosen = {0};
+    CounterEvents chosen = {};
     int status = COMMAND_FAILED;
     if (choose_events(known, options->pids.count > 0 || options->program != NULL, &chosen, error)) {
         const ProbeCommand command = {
@@ -217,7 +217,7 @@ static int count_events(const CounterEvents *known, const Options *options, Erro
 
 static int run(const Options *options, Error *error)
 {
-    CounterEvents known = {0};
+    CounterEvents known = {};
     counter_events_list(&known, EVENT_SOURCES);
     const int status = (lists_events ? list_events : count_events)(&known, options, error);
     free(known.items);

@@ -10,7 +10,7 @@ enum { USUAL_THIEVES = 15 };
 
 static void write_text(ProbePage *page)
 {
-    Buffer words = {0};
+    Buffer words = {};
     thieves_append_summary(&words, page->sample);
     paragraph_append(page->out, buffer_string(&words), 0, page->width);
     page_append_table(page, &thief_table);

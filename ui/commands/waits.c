@@ -37,7 +37,7 @@ static void append_waiters(ProbePage *page, const Layout *layout, const Reading 
     const LayoutColumn *time = &layout->columns.items[0];
     const size_t used = time->start + time->width + strlen("  by ");
     const size_t count = reading_child_count(lock, &lock_waiters);
-    Buffer words = {0};
+    Buffer words = {};
     for (size_t index = 0; index < MIN(count, WAITERS_SHOWN); index++) {
         const Reading waiter = reading_child(lock, &lock_waiters, index);
         const double seconds = reading_number(&waiter, &waiter_total_seconds);
@@ -52,7 +52,7 @@ static void append_waiters(ProbePage *page, const Layout *layout, const Reading 
 
 static void write_text(ProbePage *page)
 {
-    Buffer summary = {0};
+    Buffer summary = {};
     waits_append_summary(&summary, page->sample);
     if (summary.length > 0) {
         paragraph_append(page->out, buffer_string(&summary), 0, page->width);

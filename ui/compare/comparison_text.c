@@ -23,7 +23,7 @@ static void end_paragraph(Buffer *out, const char *label, Buffer *text, size_t w
 static void append_side(Buffer *out, const Side *side, size_t width)
 {
     const Digest *digest = &side->digest;
-    Buffer text = {0};
+    Buffer text = {};
     append_period(&text, digest->period);
     buffer_append_string(&text, "; ");
     digest_append_coverage(&text, digest);
@@ -91,7 +91,7 @@ static Layout lay_out(const Comparison *comparison, size_t limit, size_t width)
 {
     const Changes *lists[] = {&comparison->resources, &comparison->programs};
     size_t longest = LEAST_NAME_COLUMNS;
-    Buffer name = {0};
+    Buffer name = {};
     for (size_t list = 0; list < LENGTH_OF(lists); list++) {
         for (size_t index = 0; index < MIN(lists[list]->count, limit); index++) {
             name_change(&name, &lists[list]->items[index]);
@@ -181,8 +181,8 @@ static void list_unknown(Buffer *text, const Changes *unknown, size_t side)
 
 static void append_remarks(Buffer *out, const Comparison *comparison, size_t limit, size_t width)
 {
-    Buffer remarks = {0};
-    Buffer text = {0};
+    Buffer remarks = {};
+    Buffer text = {};
     list_loners(&text, &comparison->appeared, limit);
     end_paragraph(&remarks, "Appeared", &text, width);
     list_loners(&text, &comparison->vanished, limit);
@@ -204,7 +204,7 @@ static void append_findings(Buffer *out, const Side *side, const Side *other, si
     const Readings *findings = journal_findings(side->digest.journal);
     buffer_printf(out, "\n%s in %s\n", findings->count > 0 ? "Findings" : "No findings",
                   side->label);
-    Buffer text = {0};
+    Buffer text = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
         text_append_labelled(out, text_severity_label(finding),

@@ -68,7 +68,7 @@ bool side_open(Side *side, const char *operand, const char *usual_path, Error *e
     char *period = copy_string(operand + length + (operand[length] == '@'));
     split_period(period, &settings.replay);
     Error cause;
-    side->monitor = monitor_open(&settings, &(Wants){0}, &cause);
+    side->monitor = monitor_open(&settings, &(Wants){}, &cause);
     free(period);
     return side->monitor != NULL || fail(error, "%s: %s", side->label, cause.message);
 }

@@ -49,7 +49,7 @@ static void write_option(Buffer *out, const Option *option)
     }
     buffer_append_repeated(out, ' ', OPTION_COLUMNS - used);
 
-    Buffer description = {0};
+    Buffer description = {};
     help_append_description(&description, option);
     paragraph_append(out, buffer_string(&description), OPTION_COLUMNS, HELP_COLUMNS);
     buffer_free(&description);

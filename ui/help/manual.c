@@ -28,7 +28,7 @@ static void append_built(Buffer *out, Buffer *text)
 
 static void write_usage(Buffer *out, const Command *command)
 {
-    Buffer usage = {0};
+    Buffer usage = {};
     help_append_usage(&usage, command);
     append_built(out, &usage);
 }
@@ -46,7 +46,7 @@ static void write_synopsis(Buffer *out)
 
 static void write_option(Buffer *out, const Option *option)
 {
-    Buffer text = {0};
+    Buffer text = {};
     if (option->letter != 0) {
         buffer_printf(&text, "-%c, ", option->letter);
     }
@@ -93,7 +93,7 @@ static void write_command(Buffer *out, const Command *command)
     if (command->details != NULL) {
         append_roff(out, command->details);
     }
-    Buffer shared = {0};
+    Buffer shared = {};
     const GroupList groups = command_groups(command);
     for (const OptionGroup *const *group = groups.items; *group != &help_options; group++) {
         if (is_under_options(*group)) {
@@ -132,7 +132,7 @@ static void write_keys(Buffer *out)
 
 static void write_table(Buffer *out, const TableType *table)
 {
-    Buffer text = {0};
+    Buffer text = {};
     buffer_printf(out, ".SS %s\n", table->name);
     buffer_printf(&text, "%s From %s.", table->help, table->source);
     append_built(out, &text);

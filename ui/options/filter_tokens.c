@@ -133,7 +133,7 @@ Token pattern_token_after(Token token)
 
 char *token_text(Token token)
 {
-    Buffer text = {0};
+    Buffer text = {};
     const char *end = token.content.bytes + token.content.length;
     for (const char *byte = token.content.bytes; byte < end; byte++) {
         byte += token.kind == TOKEN_QUOTED && byte[0] == '\\' && byte[1] == *end;

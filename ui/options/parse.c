@@ -31,7 +31,7 @@ static void declare(Parser *parser, const Option *option)
 
 static Parser parser_for(const OptionGroup *const groups[])
 {
-    Parser parser = {0};
+    Parser parser = {};
     // Operands come in their place, and a missing argument is told from an unknown option.
     buffer_append_string(&parser.letters, "-:");
     for (; *groups != NULL; groups++) {
@@ -39,7 +39,7 @@ static Parser parser_for(const OptionGroup *const groups[])
             declare(&parser, &(*groups)->options[index]);
         }
     }
-    ARRAY_PUSH(&parser.names, (struct option){0});
+    ARRAY_PUSH(&parser.names, (struct option){});
     return parser;
 }
 

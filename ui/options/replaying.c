@@ -13,23 +13,20 @@ static bool option_replay(Options *options, const char *argument, Error *error)
 }
 
 // What a time means depends on the recording, so the replay reads these two.
-static bool option_from(Options *options, const char *argument, Error *error)
+static bool option_from(Options *options, const char *argument, Error *)
 {
-    (void)error;
     options->replay.from = argument;
     return true;
 }
 
-static bool option_to(Options *options, const char *argument, Error *error)
+static bool option_to(Options *options, const char *argument, Error *)
 {
-    (void)error;
     options->replay.to = argument;
     return true;
 }
 
-static void tell(void *context, const char *message)
+static void tell(void *, const char *message)
 {
-    (void)context;
     complain("%s", message);
 }
 

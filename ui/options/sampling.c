@@ -27,9 +27,8 @@ static const Option pace[] = {
 
 const OptionGroup pace_options = {"Sampling", OPTIONS(pace)};
 
-static bool option_sysroot(Options *options, const char *argument, Error *error)
+static bool option_sysroot(Options *options, const char *argument, Error *)
 {
-    (void)error;
     ARRAY_PUSH(&options->sysroots, argument);
     options->sampler.sysroots = options->sysroots.items;
     options->sampler.sysroot_count = options->sysroots.count;

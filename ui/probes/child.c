@@ -19,7 +19,7 @@ enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 }
 
 static const char holder_name[] = "usetop (holding a command)";
 
-static _Noreturn void hold_then_exec(int channel, char *const program[])
+[[noreturn]] static void hold_then_exec(int channel, char *const program[])
 {
     // A process that got capabilities from its file cannot be watched even by its own user.
     privileges_return_lent();
@@ -39,7 +39,7 @@ static _Noreturn void hold_then_exec(int channel, char *const program[])
 // off a process that gains any. So root's child first runs usetop anew, to be held in there.
 static void regain_capabilities(int channel, char *const program[])
 {
-    ARRAY_OF(char *) words = {0};
+    ARRAY_OF(char *) words = {};
     ARRAY_PUSH(&words, (char *)holder_name);
     ARRAY_PUSH(&words, format_string("%d", channel));
     do {

@@ -13,9 +13,8 @@ const ProbeChoices *probe_choices(void)
     return &choices;
 }
 
-static bool option_seconds(Options *options, const char *argument, Error *error)
+static bool option_seconds(Options *, const char *argument, Error *error)
 {
-    (void)options;
     return parse_seconds(argument, shortest_seconds, longest_seconds, &choices.seconds, error);
 }
 
@@ -67,15 +66,13 @@ static bool choose_format(const char *argument, Choices formats, Error *error)
     return is_valid;
 }
 
-static bool option_table_format(Options *options, const char *argument, Error *error)
+static bool option_table_format(Options *, const char *argument, Error *error)
 {
-    (void)options;
     return choose_format(argument, table_format_choice, error);
 }
 
-static bool option_stack_format(Options *options, const char *argument, Error *error)
+static bool option_stack_format(Options *, const char *argument, Error *error)
 {
-    (void)options;
     return choose_format(argument, stack_format_choice, error);
 }
 

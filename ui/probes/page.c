@@ -46,7 +46,7 @@ void page_append_table_with(ProbePage *page, const TableType *table,
         return;
     }
     const Selection *selection = report_rows(page->report, section, page->sample);
-    Layout layout = {0};
+    Layout layout = {};
     layout_fit(&layout,
                &(LayoutRequest){section->fields.items, section->fields.count, selection->rows.items,
                                 selection->rows.count, page->width});

@@ -83,13 +83,13 @@ static bool open_report(Job *job, Error *error)
 
 static void show_progress(const Job *job, ProbeRun *run)
 {
-    Buffer line = {0};
+    Buffer line = {};
     // A title with long markers must leave room for the time.
     buffer_printf(&line, "%.44s: %.0f s", job->command->title, floor(probe_run_seconds(run)));
     if (isfinite(probe_choices()->seconds)) {
         buffer_printf(&line, " of %g", probe_choices()->seconds);
     }
-    Buffer words = {0};
+    Buffer words = {};
     probe_run_progress(run, &words);
     progress_show("%s%s%s. Ctrl-C ends it.", buffer_string(&line), words.length > 0 ? ", " : "",
                   buffer_string(&words));

@@ -7,9 +7,8 @@
 #include <unistd.h>
 
 // Unlike SIG_IGN, this is not passed on to a program that usetop starts.
-static void let_write_fail(int signal_number)
+static void let_write_fail([[maybe_unused]] int signal_number)
 {
-    (void)signal_number;
 }
 
 bool output_open(Output *output, const char *path, Error *error)

@@ -70,7 +70,7 @@ void plain_append_value(Buffer *out, Unit unit, double number)
 void plain_append_time(Buffer *out, int64_t wall_nanoseconds)
 {
     const struct timespec time = timespec_from_nanoseconds(wall_nanoseconds);
-    struct tm parts = {0};
+    struct tm parts = {};
     gmtime_r(&time.tv_sec, &parts);
     char text[32];
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts);

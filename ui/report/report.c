@@ -22,7 +22,7 @@ static bool is_only_about_chosen_tasks(const Wants *wants)
 
 Wants report_wants(const Report *report)
 {
-    Wants wants = {0};
+    Wants wants = {};
     // What a recording holds is paid for already.
     const bool is_replay = report->options->replay.path != NULL;
     if (report->format->is_for_people) {

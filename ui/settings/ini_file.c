@@ -156,7 +156,7 @@ static void add_lines(IniFile *file, const char *text)
 
 bool ini_file_read(IniFile *file, const char *path, Error *error)
 {
-    *file = (IniFile){0};
+    *file = (IniFile){};
     FILE *stream = fopen(path, "re");
     if (stream == NULL) {
         return fail(error, "cannot read %s: %m", path);
@@ -186,7 +186,7 @@ void ini_file_free(IniFile *file)
         free(file->items[index].value);
     }
     free(file->items);
-    *file = (IniFile){0};
+    *file = (IniFile){};
 }
 
 static const char *line_end(const IniFile *file)
@@ -208,7 +208,7 @@ static void insert_line(IniFile *file, size_t place, IniLineKind kind, const cha
     if (above != NULL && above->text[0] != '\0' && strpbrk(above->text, "\r\n") == NULL) {
         set_text(above, format_string("%s%s", above->text, line_end(file)));
     }
-    ARRAY_PUSH(file, (IniLine){0});
+    ARRAY_PUSH(file, (IniLine){});
     memmove(&file->items[place + 1], &file->items[place],
             (file->count - 1 - place) * sizeof(IniLine));
     file->items[place] = (IniLine){kind, text, copy_string(section), copy_string("")};
@@ -255,7 +255,7 @@ void ini_file_set(IniFile *file, const char *first_section, const char *section,
 
 bool ini_file_write(const IniFile *file, const char *path, Error *error)
 {
-    Buffer text = {0};
+    Buffer text = {};
     for (size_t index = 0; index < file->count; index++) {
         buffer_append_string(&text, file->items[index].text);
     }

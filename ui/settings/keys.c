@@ -88,7 +88,7 @@ static void append_columns(Buffer *out, const void *value)
 static bool parse_sort(const char *text, void *value, Error *error)
 {
     Order *order = value;
-    *order = (Order){0};
+    *order = (Order){};
     return *text == '\0' || (parse_order(text, order, error) &&
                              (field_belongs_to(order->field, &process_table) ||
                               fail(error, "'%.*s' is not a field of tasks", SHOWN(span_of(text)))));
@@ -106,7 +106,7 @@ static void append_sort(Buffer *out, const void *value)
 
 static bool parse_interval(const char *text, void *value, Error *error)
 {
-    Options parsed = {0};
+    Options parsed = {};
     const bool is_valid = check_comma(text, error) && option_interval(&parsed, text, error);
     *(double *)value = parsed.sampler.interval_seconds;
     return is_valid;
@@ -203,10 +203,8 @@ static const ValueType *type_of_unit(Unit unit)
     }
 }
 
-#define OF_DASHBOARD(name, type, member, help)                             \
-    {                                                                      \
-        DASHBOARD_SECTION, name, help, &(type), offsetof(Settings, member) \
-    }
+#define OF_DASHBOARD(name, type, member, help) \
+    {DASHBOARD_SECTION, name, help, &(type), offsetof(Settings, member)}
 
 static const SettingKey dashboard_keys[] = {
     OF_DASHBOARD("theme", theme_type, theme, "The colours, as for --theme."),
@@ -222,7 +220,7 @@ static const SettingKey dashboard_keys[] = {
 
 SettingKeys all_setting_keys(void)
 {
-    SettingKeys keys = {0};
+    SettingKeys keys = {};
     for (size_t index = 0; index < LENGTH_OF(dashboard_keys); index++) {
         ARRAY_PUSH(&keys, dashboard_keys[index]);
     }

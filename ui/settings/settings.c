@@ -16,9 +16,8 @@ enum {
 
 static const char *named_path;
 
-static bool option_settings(Options *options, const char *argument, Error *error)
+static bool option_settings(Options *, const char *argument, Error *error)
 {
-    (void)options;
     named_path = argument;
     return *argument != '\0' || fail(error, "no file is given");
 }
@@ -145,7 +144,7 @@ bool settings_load(Settings *settings, SettingsUse use, Problems *problems, Erro
     char *path = settings_path();
     // Under su and sudo, the home can be one that may not be entered.
     const bool is_there = path != NULL && (named_path != NULL || access(path, F_OK) == 0);
-    IniFile file = {0};
+    IniFile file = {};
     const bool is_read = !is_there || ini_file_read(&file, path, error);
     if (!is_read && named_path == NULL) {
         ARRAY_PUSH(problems, copy_string(error->message));
@@ -164,7 +163,7 @@ static void problems_free(Problems *problems)
         free(problems->items[index]);
     }
     free(problems->items);
-    *problems = (Problems){0};
+    *problems = (Problems){};
 }
 
 void problems_report(Problems *problems)
@@ -178,7 +177,7 @@ void problems_report(Problems *problems)
 bool settings_load_thresholds(Error *error)
 {
     Settings settings;
-    Problems problems = {0};
+    Problems problems = {};
     const bool is_loaded = settings_load(&settings, SETTINGS_FOR_REPORT, &problems, error);
     problems_report(&problems);
     return is_loaded;
@@ -194,8 +193,8 @@ static const char *value_text(Buffer *text, const Settings *settings, const Sett
 static void set_differences(IniFile *file, const Settings *saved, const Settings *settings)
 {
     SettingKeys keys = all_setting_keys();
-    Buffer before = {0};
-    Buffer now = {0};
+    Buffer before = {};
+    Buffer now = {};
     for (const SettingKey *key = keys.items; key < keys.items + keys.count; key++) {
         if (strcmp(value_text(&before, saved, key), value_text(&now, settings, key)) != 0) {
             ini_file_set(file, DASHBOARD_SECTION, key->section, key->name, buffer_string(&now));
@@ -217,7 +216,7 @@ bool settings_save(const Settings *settings, Error *error)
     IniFile file;
     bool is_saved = ini_file_read(&file, path, error) || errno == ENOENT;
     if (is_saved) {
-        Problems problems = {0};
+        Problems problems = {};
         const Settings saved = settings_of_file(&file, path, SETTINGS_FOR_DASHBOARD, &problems);
         problems_free(&problems);
         Settings wanted = *settings;
@@ -234,7 +233,7 @@ bool settings_save(const Settings *settings, Error *error)
 void settings_append(Buffer *out, const Settings *settings)
 {
     SettingKeys keys = all_setting_keys();
-    Buffer text = {0};
+    Buffer text = {};
     for (const SettingKey *key = keys.items; key < keys.items + keys.count; key++) {
         if (key == keys.items || strcmp(key[-1].section, key->section) != 0) {
             buffer_printf(out, "%s[%s]\n", key != keys.items ? "\n" : "", key->section);

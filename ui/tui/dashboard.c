@@ -21,7 +21,7 @@ void dashboard_begin(Dashboard *dashboard, const Options *options, Feed *feed)
     dashboard_show_screen(dashboard, options->screen);
     // -o orders the first screen's tasks. Every other screen keeps to its own resource.
     dashboard->pane->tasks.chosen_order = options->orders[process_table.id];
-    dashboard->options.orders[process_table.id] = (Order){0};
+    dashboard->options.orders[process_table.id] = (Order){};
 }
 
 static void close_overlays(Dashboard *dashboard)

@@ -113,7 +113,7 @@ void loop_run(Dashboard *dashboard, int signals)
 {
     bool has_keys = false;
     while (!dashboard->is_done) {
-        struct pollfd polled[POLL_OVERLAYS + MAX_OVERLAYS] = {0};
+        struct pollfd polled[POLL_OVERLAYS + MAX_OVERLAYS] = {};
         wait_for_input(dashboard, signals, polled,
                        has_keys ? 0 : milliseconds_until_status_ends(dashboard));
         bool has_changed = end_status_if_due(dashboard);

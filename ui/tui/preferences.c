@@ -37,9 +37,8 @@ void dashboard_take_settings(Dashboard *dashboard, const Settings *settings)
     }
 }
 
-void save_settings(Dashboard *dashboard, const Action *action)
+void save_settings(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     const Options *options = &dashboard->options;
     Settings settings = {
         .theme = dashboard->theme,

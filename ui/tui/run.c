@@ -15,9 +15,8 @@
 
 static const Theme *given_theme;
 
-static bool option_theme(Options *options, const char *argument, Error *error)
+static bool option_theme(Options *, const char *argument, Error *error)
 {
-    (void)options;
     size_t index = 0;
     const bool is_known = parse_choice(span_of(argument), "theme", theme_choice, &index, error);
     given_theme = is_known ? &all_themes[index] : NULL;
@@ -112,7 +111,7 @@ static bool run_with(const Options *options, const Settings *settings, const Pro
 bool dashboard_run(const Options *given, Error *error)
 {
     Settings settings;
-    Problems problems = {0};
+    Problems problems = {};
     if (!settings_load(&settings, SETTINGS_FOR_DASHBOARD, &problems, error)) {
         return false;
     }

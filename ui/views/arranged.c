@@ -9,7 +9,7 @@
 static void show_groups(ShownFields *shown, const Query *query)
 {
     const ShownFields of_tasks = *shown;
-    *shown = (ShownFields){0};
+    *shown = (ShownFields){};
     ARRAY_PUSH(shown, (ShownField){query->group_by});
     ARRAY_PUSH(shown, (ShownField){&task_members});
     for (size_t index = 0; index < of_tasks.count; index++) {

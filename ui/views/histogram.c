@@ -46,7 +46,7 @@ static HistogramLine line_of(Bar bar, double total, double highest)
 
 HistogramLines histogram_lines(const Reading *row, const Field *field, size_t most_lines)
 {
-    HistogramLines lines = {0};
+    HistogramLines lines = {};
     const size_t buckets = reading_child_count(row, field);
     if (buckets == 0 || most_lines == 0) {
         return lines;

@@ -261,7 +261,7 @@ void layout_free(Layout *layout)
     free(layout->columns.items);
     free(layout->memo);
     buffer_free(&layout->children);
-    *layout = (Layout){0};
+    *layout = (Layout){};
 }
 
 // Returns the columns that are left to fill on its right.
@@ -303,5 +303,5 @@ void layout_append_led_line(Buffer *out, Layout *layout, const Reading *row, Spa
 
 void layout_append_line(Buffer *out, Layout *layout, const Reading *row)
 {
-    layout_append_led_line(out, layout, row, (Span){0});
+    layout_append_led_line(out, layout, row, (Span){});
 }

@@ -64,7 +64,7 @@ TreeShape rows_tree(const Options *options)
 {
     return options->shows_tree
                ? (TreeShape){task_parent, .shows_totals = options->shows_tree_totals}
-               : (TreeShape){0};
+               : (TreeShape){};
 }
 
 Query rows_query(const Options *options, const TableType *table, const Field *usual_order)
@@ -86,7 +86,7 @@ Query rows_query(const Options *options, const TableType *table, const Field *us
     }
     query.only_active = options->hides_idle_tasks;
     query.group_by = options->group_by;
-    query.tree = options->group_by == NULL ? rows_tree(options) : (TreeShape){0};
+    query.tree = options->group_by == NULL ? rows_tree(options) : (TreeShape){};
     if (options->pids.count > 0 || options->user.name != NULL || options->hides_kernel_threads) {
         query.keeps = keeps_task;
         query.context = options;

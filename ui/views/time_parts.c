@@ -14,28 +14,28 @@ static const struct tm *local_time(int64_t wall_nanoseconds, struct tm *storage)
 TimeText date_text(int64_t wall_nanoseconds)
 {
     TimeText date = {""};
-    strftime(date.text, sizeof date.text, "%F", local_time(wall_nanoseconds, &(struct tm){0}));
+    strftime(date.text, sizeof date.text, "%F", local_time(wall_nanoseconds, &(struct tm){}));
     return date;
 }
 
 TimeText day_text(int64_t wall_nanoseconds)
 {
     TimeText day = {""};
-    strftime(day.text, sizeof day.text, "%m-%d", local_time(wall_nanoseconds, &(struct tm){0}));
+    strftime(day.text, sizeof day.text, "%m-%d", local_time(wall_nanoseconds, &(struct tm){}));
     return day;
 }
 
 TimeText clock_text(int64_t wall_nanoseconds)
 {
     TimeText clock = {""};
-    strftime(clock.text, sizeof clock.text, "%T", local_time(wall_nanoseconds, &(struct tm){0}));
+    strftime(clock.text, sizeof clock.text, "%T", local_time(wall_nanoseconds, &(struct tm){}));
     return clock;
 }
 
 TimeText zone_text(int64_t wall_nanoseconds)
 {
     TimeText zone = {""};
-    strftime(zone.text, sizeof zone.text, "%Z", local_time(wall_nanoseconds, &(struct tm){0}));
+    strftime(zone.text, sizeof zone.text, "%Z", local_time(wall_nanoseconds, &(struct tm){}));
     return zone;
 }
 

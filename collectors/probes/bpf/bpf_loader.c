@@ -112,7 +112,7 @@ static bool follow_family(const struct bpf_object *object, const ProbeTarget *ta
     bool has_new = false;
     bool is_followed = follow(pages, target->pid, &has_new);
     for (int listing = 0; is_followed && has_new && listing < MOST_LISTINGS; listing++) {
-        PidList pids = {0};
+        PidList pids = {};
         probe_target_processes(target, &pids);
         has_new = false;
         for (size_t index = 0; is_followed && index < pids.count; index++) {

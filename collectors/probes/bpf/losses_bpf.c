@@ -19,7 +19,7 @@ uint64_t note_missed_events(ProbeResults *results, const struct bpf_object *obje
     uint64_t missed = 0;
     struct bpf_program *program = NULL;
     while ((program = bpf_object__next_program(object, program)) != NULL) {
-        struct bpf_prog_info info = {0};
+        struct bpf_prog_info info = {};
         uint32_t length = sizeof info;
         if (bpf_program__autoload(program) &&
             bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &length) == 0) {

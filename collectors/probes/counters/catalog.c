@@ -135,7 +135,7 @@ bool counter_event_find(const CounterEvents *known, Span name, CounterEvent *eve
     for (size_t index = 0; index < LENGTH_OF(short_names); index++) {
         name = span_equals(name, short_names[index][0]) ? span_of(short_names[index][1]) : name;
     }
-    *event = (CounterEvent){0};
+    *event = (CounterEvent){};
     if (name.length >= sizeof event->name) {
         return false;
     }

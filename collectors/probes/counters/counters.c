@@ -69,7 +69,7 @@ bool counter_is_supported(const CounterEvent *event)
     pid_t self = getpid();
     const PerfScope scope = {{self, self}, {&self, 1, 1}};
     Counter counter = {*event};
-    const bool is_open = open_counter(&(Counters){0}, &counter, &scope);
+    const bool is_open = open_counter(&(Counters){}, &counter, &scope);
     close_counter(&counter);
     return is_open && counter.state != COUNTER_NOT_SUPPORTED;
 }

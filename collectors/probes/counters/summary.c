@@ -72,7 +72,7 @@ static double huge_page_kib(const ProbeTarget *target)
 {
     static const char *const keys[] = {
         "AnonHugePages:", "Private_Hugetlb:", "Shared_Hugetlb:", "Hugetlb:"};
-    Buffer text = {0};
+    Buffer text = {};
     if (!process_file_read(target->pid, "smaps_rollup", &text) || text.length == 0) {
         small_file_read("/proc/meminfo", &text);
     }

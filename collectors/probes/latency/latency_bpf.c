@@ -167,7 +167,7 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
     Latency *latency = NEW(Latency);
     latency->settings = settings;
     latency->target = *target;
-    Places places = {0};
+    Places places = {};
     const bool has_started = bpf_probe_check(error) && find_places(latency, &places, error) &&
                              attach(latency, &places, error);
     for (size_t index = 0; index < places.count; index++) {

@@ -144,7 +144,7 @@ static bool search_files(PlaceSearch *search, const ProbeTarget *target)
 static bool fail_not_found(const PlaceSearch *search, Edge edge, const ProbeTarget *target)
 {
     const char *what = search->settings->kind == LATENCY_OF_MARKERS ? "marker" : "function";
-    Buffer advice = {0};
+    Buffer advice = {};
     const NearNames *near = &search->near[edge];
     for (size_t place = 0; place < NEAR_NAMES && near->items[place].name[0] != '\0'; place++) {
         buffer_printf(&advice, "%s%s", place == 0 ? "the nearest are " : ", ",

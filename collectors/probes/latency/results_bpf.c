@@ -71,7 +71,7 @@ static Tally sum_tallies(const Latency *latency)
 {
     size_t cpus = 0;
     Tally *tallies = read_per_cpu(latency->program->maps.tallies, 0, &cpus);
-    Tally sum = {0};
+    Tally sum = {};
     for (size_t cpu = 0; cpu < cpus; cpu++) {
         sum.starts += tallies[cpu].starts;
         sum.ends += tallies[cpu].ends;
@@ -99,7 +99,7 @@ static void fill_slow_event(Row *row, const Latency *latency, const SlowEvent *e
     row_set(row, SLOW_EVENT_DURATION, event->nanoseconds);
     row_set_signed(row, SLOW_EVENT_START, (int64_t)event->start - latency->start_nanoseconds);
     set_identity(row, SLOW_EVENT_PID, &event->identity);
-    Buffer text = {0};
+    Buffer text = {};
     if (latency->settings->kind == LATENCY_OF_DISKS) {
         describe_request(&text, event);
     }
@@ -122,7 +122,7 @@ static int by_falling_duration(const void *left, const void *right)
 static void add_slowest(const Latency *latency, ProbeResults *results)
 {
     const size_t wanted = (size_t)latency->settings->slowest;
-    ARRAY_OF(SlowEvent) slowest = {0};
+    ARRAY_OF(SlowEvent) slowest = {};
     for (uint32_t place = 0; place < wanted; place++) {
         size_t cpus = 0;
         SlowEvent *events = read_per_cpu(latency->program->maps.slow_events, place, &cpus);
@@ -199,7 +199,7 @@ void latency_results(void *state, ProbeResults *results)
     const Latency *latency = state;
     // A command asks once. Its figures must agree, however busy the target still is.
     latency->program->bss->is_armed = results->is_glance;
-    Gathering gathering = {0};
+    Gathering gathering = {};
     add_subjects(latency->program, &gathering, results);
     add_slowest(latency, results);
     const Tally tally = sum_tallies(latency);

@@ -64,8 +64,8 @@ static bool check_safety(const FileSearch *file, const ImageFunction *function)
 {
     const PlaceSearch *search = file->search;
     const char *name = search->settings->names[EDGE_START];
-    if (elf_section_named(file->elf.elf, ".note.go.buildid", &(GElf_Shdr){0}) != NULL ||
-        elf_section_named(file->elf.elf, ".go.buildinfo", &(GElf_Shdr){0}) != NULL) {
+    if (elf_section_named(file->elf.elf, ".note.go.buildid", &(GElf_Shdr){}) != NULL ||
+        elf_section_named(file->elf.elf, ".go.buildinfo", &(GElf_Shdr){}) != NULL) {
         return fail(search->error, "%s is a Go program, which would crash if a return were timed",
                     search->file->path);
     }
@@ -141,7 +141,7 @@ void search_function(PlaceSearch *search)
     const ProgramFile *program = search->file;
     FileSearch file = {search};
     if ((search->is_in_program && program->is_library) ||
-        !elf_file_open(&file.elf, program->descriptor, program->path, &(Error){0})) {
+        !elf_file_open(&file.elf, program->descriptor, program->path, &(Error){})) {
         return;
     }
     char root[32] = "";

@@ -32,7 +32,7 @@ static void consider_site(const MarkerSite *site, void *context)
         } else if (is_from_provider) {
             search_offer_name(search, edge, name, site->name);
         } else if (search->gathers_near_names) {
-            Buffer whole = {0};
+            Buffer whole = {};
             buffer_printf(&whole, "%s:%s", site->provider, site->name);
             search_offer_name(search, edge, span_of(typed), buffer_string(&whole));
             buffer_free(&whole);

@@ -104,7 +104,7 @@ static void *detach(void *argument)
 // Each waits until no CPU can still be in its program, so they all wait at once.
 void uprobes_detach(UprobeLink links[], size_t count)
 {
-    ARRAY_OF(pthread_t) threads = {0};
+    ARRAY_OF(pthread_t) threads = {};
     for (size_t index = 0; index < count; index++) {
         pthread_t thread;
         if (thread_start(&thread, "detach", detach, &links[index])) {

@@ -50,7 +50,7 @@ uint64_t elf_file_offset_of(const ElfFile *file, uint64_t address, unsigned flag
 void elf_file_dynamic_strings(const ElfFile *file, int64_t tag,
                               void (*take)(const char *string, void *context), void *context)
 {
-    GElf_Shdr header = {0};
+    GElf_Shdr header = {};
     Elf_Data *data = elf_getdata(elf_section_named(file->elf, ".dynamic", &header), NULL);
     GElf_Dyn entry;
     for (int index = 0; gelf_getdyn(data, index, &entry) != NULL; index++) {

@@ -30,7 +30,7 @@ static bool is_for_machine(const char *path, GElf_Half machine)
         return false;
     }
     ElfFile file;
-    const bool is_elf = elf_file_open(&file, descriptor, path, &(Error){0});
+    const bool is_elf = elf_file_open(&file, descriptor, path, &(Error){});
     if (is_elf) {
         elf_file_close(&file);
     }
@@ -59,9 +59,9 @@ static Span folders_of_variable(const char *name)
 
 static void list_configured_folders(Buffer *folders)
 {
-    glob_t files = {0};
+    glob_t files = {};
     glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE, NULL, &files);
-    Buffer text = {0};
+    Buffer text = {};
     for (size_t index = 0; index < files.gl_pathc; index++) {
         small_file_read(files.gl_pathv[index], &text);
         Span rest = buffer_span(&text);
@@ -179,7 +179,7 @@ bool program_files_of_path(const char *program, FileVisitor *visitor, Error *err
     free(interpreter);
     for (size_t index = 0; index < search.paths.count; index++) {
         char *path = search.paths.items[index];
-        if (!visit_file(&search, path, true, &(Error){0}) && visitor->missed.length == 0) {
+        if (!visit_file(&search, path, true, &(Error){}) && visitor->missed.length == 0) {
             buffer_append_string(&visitor->missed, path);
         }
         free(path);

@@ -13,11 +13,11 @@ typedef ARRAY_OF(Row *) Sites;
 
 static void add_site(const MarkerSite *site, void *context)
 {
-    Row *row = row_new(&marker_table, (Key){0});
+    Row *row = row_new(&marker_table, (Key){});
     row_set_string(row, MARKER_PROVIDER, site->provider);
     row_set_string(row, MARKER_NAME, site->name);
     row_set_string(row, MARKER_LOCATIONS, site->arguments);
-    Buffer types = {0};
+    Buffer types = {};
     size_t count = 0;
     for (Span rest = span_of(site->arguments), argument; argument_take(&rest, &argument); count++) {
         buffer_printf(&types, "%sarg%zu:", count > 0 ? " " : "", count + 1);
@@ -48,7 +48,7 @@ typedef struct Listing {
 static void list_file(const ProgramFile *file, void *context)
 {
     const Listing *listing = context;
-    Sites sites = {0};
+    Sites sites = {};
     Error error;
     if (!marker_sites_read(file, add_site, &sites, &error)) {
         probe_results_note(listing->results, "%s.", error.message);

@@ -26,7 +26,7 @@ static bool take_string(Span *rest, const char **string)
 {
     *string = rest->bytes;
     return memchr(rest->bytes, '\0', rest->length) != NULL &&
-           span_take_until(rest, '\0', &(Span){0});
+           span_take_until(rest, '\0', &(Span){});
 }
 
 // `base` is where .stapsdt.base is now. The note says where it was, and all else moved with it.

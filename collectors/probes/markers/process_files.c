@@ -29,16 +29,16 @@ static void visit_mapping(const Mapping *mapping, ProgramFile file, KeyMap *seen
 
 static bool visit_process(pid_t pid, KeyMap *seen, FileVisitor *visitor)
 {
-    Buffer text = {0};
+    Buffer text = {};
     const bool is_read = process_file_read(pid, "maps", &text);
     const int error_number = errno;
-    Mappings mappings = {0};
+    Mappings mappings = {};
     mappings_parse(&mappings, buffer_span(&text));
     buffer_free(&text);
 
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
-    struct stat program = {0};
+    struct stat program = {};
     stat(path, &program);
     for (int is_library = 0; is_library <= 1; is_library++) {
         for (size_t index = 0; index < mappings.count; index++) {
@@ -55,11 +55,11 @@ static bool visit_process(pid_t pid, KeyMap *seen, FileVisitor *visitor)
 
 bool program_files_of_target(const ProbeTarget *target, FileVisitor *visitor, Error *error)
 {
-    KeyMap seen = {0};
+    KeyMap seen = {};
     if (!visit_process(target->pid, &seen, visitor)) {
         return fail(error, "cannot read the mappings of process %d: %m", target->pid);
     }
-    PidList pids = {0};
+    PidList pids = {};
     probe_target_processes(target, &pids);
     for (size_t index = 1; index < pids.count; index++) {
         visit_process(pids.items[index], &seen, visitor);

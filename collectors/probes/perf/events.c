@@ -81,7 +81,7 @@ bool perf_events_open(PerfEvents *events, struct perf_event_attr attributes, con
     attributes.disabled = true;
     attributes.enable_on_exec = scope->target.awaits_exec;
     attributes.inherit = scope->target.pid != 0 && scope->target.tid == 0;
-    for (*events = (PerfEvents){0};; *events = (PerfEvents){.is_user_only = true}) {
+    for (*events = (PerfEvents){};; *events = (PerfEvents){.is_user_only = true}) {
         if (open_in_scope(events, &attributes, scope, on_each_cpu)) {
             return true;
         }
@@ -110,12 +110,12 @@ void perf_events_close(PerfEvents *events)
         close(events->all.items[index].descriptor);
     }
     free(events->all.items);
-    *events = (PerfEvents){0};
+    *events = (PerfEvents){};
 }
 
 static int64_t paranoia(void)
 {
-    Buffer text = {0};
+    Buffer text = {};
     small_file_read("/proc/sys/kernel/perf_event_paranoid", &text);
     Span digits = buffer_span(&text);
     int64_t level = 0;

@@ -15,7 +15,7 @@ static bool read_in(const char *folder, const char *file, Buffer *text)
 
 static bool has_file(const char *folder, const char *file)
 {
-    Buffer text = {0};
+    Buffer text = {};
     const bool is_there = read_in(folder, file, &text);
     buffer_free(&text);
     return is_there;
@@ -23,7 +23,7 @@ static bool has_file(const char *folder, const char *file)
 
 bool event_source_number(const char *folder, const char *file, uint64_t *number)
 {
-    Buffer text = {0};
+    Buffer text = {};
     const bool is_read =
         read_in(folder, file, &text) && span_find_number(buffer_span(&text), "", number);
     buffer_free(&text);
@@ -69,7 +69,7 @@ static bool encode_term(const char *folder, Span term, uint64_t config[3])
         return false;
     }
     char *file = format_string("format/%.*s", (int)name.length, name.bytes);
-    Buffer format = {0};
+    Buffer format = {};
     const bool is_placed =
         read_in(folder, file, &format) && place_bits(buffer_span(&format), value, config);
     buffer_free(&format);
@@ -80,7 +80,7 @@ static bool encode_term(const char *folder, Span term, uint64_t config[3])
 bool event_source_encode(const char *folder, const char *event, uint64_t config[3])
 {
     char *file = format_string("events/%s", event);
-    Buffer text = {0};
+    Buffer text = {};
     bool is_sound = read_in(folder, file, &text);
     Span terms = span_trim(buffer_span(&text));
     for (Span term; is_sound && span_take_until(&terms, ',', &term);) {
@@ -93,7 +93,7 @@ bool event_source_encode(const char *folder, const char *event, uint64_t config[
 
 CoreKinds core_kinds_read(const char *devices)
 {
-    CoreKinds kinds = {0};
+    CoreKinds kinds = {};
     DIR *directory = opendir(devices);
     for (const struct dirent *entry; directory != NULL && (entry = readdir(directory)) != NULL;) {
         char *folder = format_string("%s/%s", devices, entry->d_name);

@@ -1,7 +1,6 @@
 // The event sources (PMUs) that sysfs describes. `folder` is one of them.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

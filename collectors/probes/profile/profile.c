@@ -80,7 +80,7 @@ static bool open_events(Profile *profile, const PerfScope *scope)
 // A short-lived target must be read while it is there.
 static void learn_target(Profile *profile, const ProbeTarget *target)
 {
-    PidList pids = {0};
+    PidList pids = {};
     probe_target_processes(target, &pids);
     for (size_t index = 0; index < pids.count; index++) {
         follow(profile, pids.items[index], true);
@@ -93,7 +93,7 @@ static void learn_target(Profile *profile, const ProbeTarget *target)
 static bool attach(Profile *profile, const PerfScope *scope, Error *error)
 {
     profile->is_filtered = scope->threads.count * (size_t)perf_cpu_count() > MOST_THREAD_EVENTS &&
-                           open_events(profile, &(PerfScope){0});
+                           open_events(profile, &(PerfScope){});
     if (!profile->is_filtered && !open_events(profile, scope)) {
         return perf_explain_failure(&scope->target, error);
     }
@@ -231,7 +231,7 @@ static uint64_t count_lost(const Profile *profile)
 {
     uint64_t lost = 0;
     for (size_t index = 0; index < profile->events.all.count; index++) {
-        uint64_t value_and_lost[2] = {0};
+        uint64_t value_and_lost[2] = {};
         if (read(profile->events.all.items[index].descriptor, value_and_lost,
                  sizeof value_and_lost) == sizeof value_and_lost) {
             lost += value_and_lost[1];

@@ -49,7 +49,7 @@ void sampled_thread_rename(SampledThreads *threads, pid_t pid, pid_t tid, const 
 
 static void sweep(SampledThreads *threads)
 {
-    KeyMap kept = {0};
+    KeyMap kept = {};
     size_t cursor = 0;
     for (SampledThread *thread; (thread = key_map_next(&threads->by_id, &cursor)) != NULL;) {
         if (thread->has_exited && thread->samples <= threads->samples / MOST_EXITED_KEPT) {
@@ -84,7 +84,7 @@ static int compare_samples(const void *left, const void *right)
 
 void sampled_threads_fill(const SampledThreads *threads, Table *table, bool knows_kernel)
 {
-    ARRAY_OF(SampledThread) sampled = {0};
+    ARRAY_OF(SampledThread) sampled = {};
     size_t cursor = 0;
     for (const SampledThread *thread; (thread = key_map_next(&threads->by_id, &cursor)) != NULL;) {
         if (thread->samples > 0) {

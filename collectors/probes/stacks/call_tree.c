@@ -70,7 +70,7 @@ void call_tree_add(CallTree *tree, const Stack *stack, uint64_t weight)
         return;
     }
     if (tree->nodes.count == 0) {
-        ARRAY_PUSH(&tree->nodes, (CallNode){0});
+        ARRAY_PUSH(&tree->nodes, (CallNode){});
     }
     tree->nodes.items[0].total += weight;
     // A stack that does not fit keeps its two ends, so that self shares stay exact.
@@ -130,7 +130,7 @@ static void write_frames(FrameWriter *writer, const CallNode *node, size_t depth
     }
 
     const CallNode *nodes = writer->tree->nodes.items;
-    ARRAY_OF(const CallNode *) children = {0};
+    ARRAY_OF(const CallNode *) children = {};
     for (uint32_t child = node->first_child; child != 0; child = nodes[child].next_sibling) {
         if (nodes[child].total >= writer->least_weight) {
             ARRAY_PUSH(&children, &nodes[child]);

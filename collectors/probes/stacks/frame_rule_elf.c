@@ -70,9 +70,9 @@ static bool add_expression(Program *program, uint8_t target, const Dwarf_Op *sou
 
 FrameRule *frame_rule_new(Dwarf_Frame *frame)
 {
-    FrameRule head = {0};
+    FrameRule head = {};
     const int return_register = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
-    Program program = {0};
+    Program program = {};
     Dwarf_Op *expression = NULL;
     size_t count = 0;
     if (return_register < 0 || return_register >= REGISTER_COUNT ||

@@ -78,7 +78,7 @@ static void count_children(Census *census, const CallNode *parent, const Functio
             continue;
         }
         Entry *entry = entry_of(census, task, node->function);
-        Tally unused = {0};
+        Tally unused = {};
         Tally *call =
             census->with_calls && caller != NULL ? &call_of(census, caller, entry)->total : &unused;
         entry->self += node->self;

@@ -9,14 +9,12 @@ Image *image_read(int descriptor, const ImagePlace *place)
     return NULL;
 }
 
-void image_free(Image *image)
+void image_free(Image *)
 {
-    (void)image;
 }
 
-ImageSite image_site(const Image *image, uint64_t offset)
+ImageSite image_site(const Image *, uint64_t offset)
 {
-    (void)image;
     return (ImageSite){"", offset};
 }
 

@@ -50,7 +50,7 @@ static int open_debug_file(char *path, Span build_id)
 
 static int open_by_build_id(const char *root, Span build_id)
 {
-    Buffer path = {0};
+    Buffer path = {};
     buffer_printf(&path, "%s/usr/lib/debug/.build-id/", root);
     for (size_t index = 0; index < build_id.length; index++) {
         buffer_printf(&path, "%s%02x", index == 1 ? "/" : "", (unsigned char)build_id.bytes[index]);
@@ -158,7 +158,7 @@ static void add_nameless_functions(SymbolTable *table, Elf *elf)
     static const unsigned char usual_encodings[] = {
         1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4};
     enum { HEADER_BYTES = 12, ENTRY_BYTES = 8 };
-    GElf_Shdr header = {0};
+    GElf_Shdr header = {};
     const Elf_Data *data = elf_rawdata(elf_section_named(elf, ".eh_frame_hdr", &header), NULL);
     if (data == NULL || data->d_buf == NULL || data->d_size < HEADER_BYTES ||
         memcmp(data->d_buf, usual_encodings, sizeof usual_encodings) != 0) {

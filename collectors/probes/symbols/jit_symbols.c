@@ -39,9 +39,9 @@ JitSymbols *jit_symbols_new(pid_t pid)
 {
     JitSymbols *jit = NEW(JitSymbols);
     *jit = (JitSymbols){.pid = pid, .own_pid = pid, .user = geteuid(), .descriptor = -1};
-    Buffer status = {0};
+    Buffer status = {};
     process_file_read(pid, "status", &status);
-    Span ids = {0};
+    Span ids = {};
     span_find_line(buffer_span(&status), "NSpid:", &ids);
     uint64_t number = 0;
     while (span_take_unsigned(&ids, &number)) {

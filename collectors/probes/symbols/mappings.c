@@ -15,7 +15,7 @@ void mappings_free(Mappings *mappings)
         free(mappings->items[index].path);
     }
     free(mappings->items);
-    *mappings = (Mappings){0};
+    *mappings = (Mappings){};
 }
 
 static size_t first_ending_after(const Mappings *mappings, uint64_t address)

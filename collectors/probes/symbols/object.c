@@ -97,7 +97,7 @@ Object *object_of_mapping(ObjectSet *objects, const Mapping *mapping, pid_t pid)
         return object != NULL ? object : add_object(objects, key, mapping->path);
     }
     // A program that is built again often gets the inode that it had.
-    struct stat status = {0};
+    struct stat status = {};
     fstat(descriptor, &status);
     const int64_t modified = nanoseconds_from_timespec(status.st_mtim);
     if (object == NULL || object->modified_nanoseconds != modified) {

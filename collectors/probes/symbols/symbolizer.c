@@ -56,7 +56,7 @@ void symbolizer_free(Symbolizer *symbolizer)
 // Forgets the processes that were already gone at the sweep before, whose samples are all in.
 static void sweep(Symbolizer *symbolizer)
 {
-    KeyMap kept = {0};
+    KeyMap kept = {};
     size_t cursor = 0;
     for (Process *process; (process = key_map_next(&symbolizer->processes, &cursor)) != NULL;) {
         if (process->was_gone) {
@@ -100,7 +100,7 @@ static Process *process_of(Symbolizer *symbolizer, pid_t pid)
 
 static void read_mappings(Process *process)
 {
-    Buffer text = {0};
+    Buffer text = {};
     process_file_read(process->pid, "maps", &text);
     mappings_parse(&process->mappings, buffer_span(&text));
     buffer_free(&text);
@@ -172,7 +172,7 @@ CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address)
     Process *process = process_of(symbolizer, pid);
     Mapping *mapping = find_mapping(process, address);
     if (mapping == NULL) {
-        return (CodeSite){0};
+        return (CodeSite){};
     }
     if (mapping->object == NULL) {
         mapping->object = object_of_mapping(&symbolizer->objects, mapping, pid);

@@ -33,14 +33,13 @@ static bool find_runnable(const struct thieves_bpf *program, Error *error)
     if (tasks < 0) {
         return fail(error, "cannot list the runnable threads: %m");
     }
-    bpf_iterator_read(tasks, &(char){0}, 1); // It writes nothing.
+    bpf_iterator_read(tasks, &(char){}, 1); // It writes nothing.
     close(tasks);
     return true;
 }
 
-static void *start(const ProbeTarget *target, const void *settings, Error *error)
+static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    (void)settings;
     if (!bpf_task_probe_check(error)) {
         return NULL;
     }
@@ -100,9 +99,8 @@ static void gather_thief(const void *key, const void *value, void *context)
 }
 
 // A spell that is still going on counts with its length so far.
-static void gather_open_spells(const void *key, const void *value, void *context)
+static void gather_open_spells(const void *, const void *value, void *context)
 {
-    (void)key;
     const Victim *victim = value;
     Gathering *gathering = context;
     for (size_t kind = 0; kind < SPELL_KINDS; kind++) {

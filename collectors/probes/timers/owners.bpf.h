@@ -63,7 +63,7 @@ struct k_itimer {
 #pragma clang attribute pop
 
 #define CONTAINER_OF(pointer, Type, member) \
-    ((const Type *)((const char *)(pointer)-bpf_core_field_offset(((Type *)0)->member)))
+    ((const Type *)((const char *)(pointer) - bpf_core_field_offset(((Type *)0)->member)))
 
 #define IS_NAMED(callback, text) (bpf_strncmp((callback)->name, sizeof(callback)->name, text) == 0)
 

@@ -44,9 +44,8 @@ static void stop(void *state)
     free(timers);
 }
 
-static void *start(const ProbeTarget *target, const void *settings, Error *error)
+static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    (void)settings;
     if (!bpf_task_probe_check(error)) {
         return NULL;
     }
@@ -185,7 +184,7 @@ static void gather_unowned_timerfds(Timers *timers)
 {
     const int64_t count = timers->program->bss->unowned_timerfds;
     if (count > 0 && !timers->has_target) {
-        Row *row = row_new(&timer_table, (Key){0});
+        Row *row = row_new(&timer_table, (Key){});
         row_set_string(row, TIMER_KIND, "timerfd");
         row_set_string(row, TIMER_FUNCTION, "timerfd_tmrproc");
         row_set_signed(row, TIMER_COUNT, count);
@@ -209,7 +208,7 @@ static void add_results(void *state, ProbeResults *results)
 {
     Timers *timers = state;
     sweep(timers);
-    timers->rows = (Ranking){0};
+    timers->rows = (Ranking){};
     bpf_map_visit(timers->program->maps.all_series, gather_series, timers);
     size_t cursor = 0;
     for (const KeyedSeries *kept; (kept = key_map_next(&timers->departed, &cursor)) != NULL;) {

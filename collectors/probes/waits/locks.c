@@ -70,7 +70,7 @@ static pid_t read_holder(const Waiter *waiter)
 {
     struct {
         int32_t state, depth, holder;
-    } mutex = {0};
+    } mutex = {};
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's.
     const struct iovec remote = {(void *)(uintptr_t)waiter->address, sizeof mutex};
     process_vm_readv(waiter->pid, &(struct iovec){&mutex, sizeof mutex}, 1, &remote, 1, 0);
@@ -120,7 +120,7 @@ static void add_waiter(Row *lock, Table *waiters, const Waiter *waiter)
     row_set_string(row, WAITER_NAME, waiter->site->task->symbol);
     wait_row_add(row, WAITER_COUNT, &sum, waiter->open_nanoseconds > 0);
     wait_row_add(lock, CONTENDED_COUNT, &sum, waiter->open_nanoseconds > 0);
-    Buffer stack = {0};
+    Buffer stack = {};
     site_append_stack(waiter->site, &stack);
     row_set_text(row, WAITER_STACK, buffer_span(&stack));
     buffer_free(&stack);
@@ -169,7 +169,7 @@ static bool describe_cycle(const KeyMap *stuck, const Waiter *first, Buffer *wor
 
 static void note_deadlocks(const Waiters *all, ProbeResults *results)
 {
-    KeyMap stuck = {0};
+    KeyMap stuck = {};
     for (size_t index = 0; index < all->count; index++) {
         Waiter *waiter = all->items[index];
         if (waiter->holder != 0 && waiter->open_nanoseconds >= deadlock_nanoseconds) {
@@ -179,7 +179,7 @@ static void note_deadlocks(const Waiters *all, ProbeResults *results)
     size_t cursor = 0;
     size_t notes = 0;
     for (const Waiter *waiter; (waiter = key_map_next(&stuck, &cursor)) != NULL;) {
-        Buffer words = {0};
+        Buffer words = {};
         if (describe_cycle(&stuck, waiter, &words) && notes++ < MOST_DEADLOCK_NOTES) {
             probe_results_note(results, "Deadlock in process %d: thread %d%s.", waiter->pid,
                                waiter->tid, buffer_string(&words));
@@ -191,7 +191,7 @@ static void note_deadlocks(const Waiters *all, ProbeResults *results)
 
 void locks_results(Locks *locks, ProbeResults *results)
 {
-    Waiters all = {0};
+    Waiters all = {};
     size_t cursor = 0;
     for (Waiter *waiter; (waiter = key_map_next(&locks->waiters, &cursor)) != NULL;) {
         if (sum_of(waiter).count > 0) {
@@ -199,7 +199,7 @@ void locks_results(Locks *locks, ProbeResults *results)
         }
     }
     ARRAY_SORT(&all, by_lock_and_time);
-    Ranking rows = {0};
+    Ranking rows = {};
     for (size_t next = 0; next < all.count;) {
         Row *row = lock_row(&all, &next);
         ARRAY_PUSH(&rows, row);

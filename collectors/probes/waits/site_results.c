@@ -25,7 +25,7 @@ static WaitSum sum_of(const Site *site)
 // Sites that differ only in the kernel's frames share a row.
 static void add_to_row(const Site *site, KeyMap *by_stack, Ranking *rows)
 {
-    Buffer stack = {0};
+    Buffer stack = {};
     site_append_stack(site, &stack);
     const Key key = {span_hash(buffer_span(&stack)) + (uintptr_t)site->task,
                      span_hash(span_of(site->cause.reason)) + site->cause.class};
@@ -93,7 +93,7 @@ static void add_classes(Gathering *gathering, ProbeResults *results)
     for (size_t index = 0; index < WAIT_CLASSES; index++) {
         gathering->classes[index] = table_append(table);
         row_set(gathering->classes[index], CLASSED_CLASS, index);
-        wait_row_add(gathering->classes[index], CLASSED_COUNT, &(WaitSum){0}, 0);
+        wait_row_add(gathering->classes[index], CLASSED_COUNT, &(WaitSum){}, 0);
     }
 }
 
@@ -116,14 +116,14 @@ static void gather_site(const Site *site, Symbolizer *symbolizer, Gathering *gat
 
 void sites_results(Sites *sites, ProbeResults *results)
 {
-    Gathering gathering = {0};
+    Gathering gathering = {};
     add_classes(&gathering, results);
     size_t cursor = 0;
     for (Site *site; (site = key_map_next(&sites->by_frames, &cursor)) != NULL;) {
         if (sum_of(site).count > 0) {
             gather_site(site, sites->symbolizer, &gathering, results);
         }
-        site->open = (WaitSum){0};
+        site->open = (WaitSum){};
         site->whole_run = 0;
     }
     ranking_results(&gathering.rows, &wait_table, PLACE_TIME, results);

@@ -33,10 +33,10 @@ static Site *add_site(Sites *sites, Key key, const Stack *stack, Cause cause)
 void sites_init(Sites *sites)
 {
     sites->symbolizer = symbolizer_new();
-    Stack stack = {0};
+    Stack stack = {};
     stack_add(&stack, symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[lost stack]"));
     stack_add(&stack, symbolizer_label(sites->symbolizer, FRAME_OF_TASK, "[unknown]"));
-    sites->unknown = add_site(sites, (Key){0}, &stack, (Cause){WAIT_ON_OTHER, "unknown"});
+    sites->unknown = add_site(sites, (Key){}, &stack, (Cause){WAIT_ON_OTHER, "unknown"});
 }
 
 void sites_free(Sites *sites)
@@ -75,7 +75,7 @@ static void notice_exec(Sites *sites, const Sighting *sighting)
 
 static Registers registers_of(const Sighting *sighting)
 {
-    Registers registers = {0};
+    Registers registers = {};
 #ifdef __x86_64__
     static const uint8_t places[REGISTER_COUNT] = {10, 12, 11, 5, 13, 14, 4, 19, 9,
                                                    8,  7,  6,  3, 2,  1,  0, 16};

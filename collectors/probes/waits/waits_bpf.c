@@ -60,9 +60,8 @@ static void teach(void *context, const LessonKey *key, const Lesson *lesson)
     }
 }
 
-static int take_sighting(void *context, void *sighting, size_t bytes)
+static int take_sighting(void *context, void *sighting, [[maybe_unused]] size_t bytes)
 {
-    (void)bytes;
     Waits *waits = context;
     sites_take(&waits->sites, sighting);
     return --waits->sightings_left > 0 ? 0 : -EAGAIN;
@@ -114,9 +113,8 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
     return has_looked;
 }
 
-static void *start(const ProbeTarget *target, const void *settings, Error *error)
+static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    (void)settings;
     if (!bpf_task_probe_check(error)) {
         return NULL;
     }
@@ -184,9 +182,8 @@ static int descriptor(const void *state)
     return ring_buffer__epoll_fd(((const Waits *)state)->ring);
 }
 
-static void count_open_wait(const void *key, const void *value, void *context)
+static void count_open_wait(const void *, const void *value, void *context)
 {
-    (void)key;
     const Blocked *wait = value;
     Waits *waits = context;
     if (wait->since == 0 || wait->since >= waits->now_nanoseconds) {

@@ -25,15 +25,12 @@ static inline BpfReader *bpf_reader_new(void)
     return NULL;
 }
 
-static inline void bpf_reader_free(BpfReader *reader)
+static inline void bpf_reader_free(BpfReader *)
 {
-    (void)reader;
 }
 
-static inline bool bpf_reader_scan(BpfReader *reader, Scan *scan)
+static inline bool bpf_reader_scan(BpfReader *, Scan *)
 {
-    (void)reader;
-    (void)scan;
     return false;
 }
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #define COUNT_COLUMN(...) +1 // NOLINT(bugprone-macro-parentheses)
-_Static_assert(0 TASK_COLUMNS(COUNT_COLUMN) <= MAX_TASK_COLUMNS, "facts have a bit a column");
+static_assert(0 TASK_COLUMNS(COUNT_COLUMN) <= MAX_TASK_COLUMNS, "facts have a bit a column");
 
 void facts_begin(TaskFacts *facts, int32_t pid, int32_t tid)
 {

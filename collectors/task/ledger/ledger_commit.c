@@ -223,7 +223,7 @@ static bool commit_process(Ledger *ledger, Process *process)
 static void empty_list(ThreadList *list)
 {
     free(list->items);
-    *list = (ThreadList){0};
+    *list = (ThreadList){};
 }
 
 void ledger_commit(Ledger *ledger)
@@ -267,5 +267,5 @@ void ledger_clear(Ledger *ledger)
     free(ledger->edited_threads.items);
     free(ledger->gone_threads.items);
     free(ledger->exited_rows.items);
-    *ledger = (Ledger){0};
+    *ledger = (Ledger){};
 }

@@ -61,7 +61,7 @@ static bool are_few_and_in_order(const ProcReader *reader, uint64_t forks, uint6
 // Pids are handed out in order, so the new processes lie between the last pid then and now.
 static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts *counts)
 {
-    const Row *system = draft_peek(scan->collection->draft, &system_table, (Key){0});
+    const Row *system = draft_peek(scan->collection->draft, &system_table, (Key){});
     const uint64_t forks = row_number(system, SYSTEM_FORKS);
     const bool forked = forks == 0 || forks != reader->forks;
     const uint64_t last_pid = forked ? counts->last_pid : reader->last_pid;

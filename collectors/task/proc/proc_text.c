@@ -97,7 +97,7 @@ static bool take_name(Span *text, TaskFacts *facts)
 bool parse_task_stat(Span text, uint32_t ticks_per_second, TaskFacts *facts)
 {
     Span state;
-    uint64_t fields[STAT_FIELDS] = {0};
+    uint64_t fields[STAT_FIELDS] = {};
     if (!take_name(&text, facts) || !span_take_word(&text, &state)) {
         return false;
     }

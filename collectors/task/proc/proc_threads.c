@@ -271,13 +271,13 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
     ledger_edit_process(scan->ledger, process);
     process->clock_nanoseconds = clock_nanoseconds;
     enter_process(scan, process->threads.count);
-    ThreadList moved = {0};
+    ThreadList moved = {};
     const bool explained = check_lively_threads(scan, process, &moved) ||
                            check_sleeping_threads(scan, process, &moved);
     if (moved.count == 0) {
         ARRAY_PUSH(&moved, process->threads.items[0]); // For the number of threads.
     }
-    IoTotals totals = {0};
+    IoTotals totals = {};
     totals.changed = !process->is_gone && scan_read_io_totals(scan, process, &totals.facts);
     for (size_t index = 0; index < moved.count; index++) {
         read_moved_thread(scan, moved.items[index], &totals);

@@ -201,8 +201,8 @@ static Process *known_process_of(const Ledger *ledger, const TaskstatsReply *rec
 void exits_after_scan(Exits *exits, Scan *scan, Names *names)
 {
     receive(exits, scan);
-    ShortLived short_lived = {0};
-    ExitRecords later = {0};
+    ShortLived short_lived = {};
+    ExitRecords later = {};
     for (size_t index = 0; index < exits->records.count; index++) {
         TaskstatsReply *record = &exits->records.items[index];
         Thread *thread = gone_or_live_thread(scan->ledger, record->facts.tid);

@@ -96,7 +96,7 @@ static Key kind_of(const Ended *ended)
 
 static void fold_alike(ShortLived *short_lived)
 {
-    KeyMap first_by_kind = {0};
+    KeyMap first_by_kind = {};
     for (size_t index = 0; index < short_lived->tasks.count; index++) {
         Ended *ended = short_lived->tasks.items[index];
         TaskstatsReply *record = &ended->record;

@@ -101,7 +101,7 @@ bool taskstats_listen(TaskstatsSocket *socket, Span cpus)
 {
     netlink_set_room(socket->netlink, RECORDS_BUFFER_BYTES);
     const RequestHead head = request_head(TASKSTATS_CMD_ATTR_REGISTER_CPUMASK, cpus.length + 1);
-    Buffer request = {0};
+    Buffer request = {};
     buffer_append(&request, &head, sizeof head);
     buffer_append(&request, cpus.bytes, cpus.length);
     buffer_append_byte(&request, '\0');

@@ -46,7 +46,7 @@ static Crowd crowd_around(const Tally *tally, const Leader *member, ColumnId col
 
 Blame task_called(const Reading *task)
 {
-    Blame result = {0};
+    Blame result = {};
     const char *name = reading_text(task, &task_name);
     snprintf(result.who, sizeof result.who, "%.64s (%.0f)", name != NULL ? name : "?",
              reading_number(task, task->now->type == &thread_table ? &task_tid : &task_pid));
@@ -56,7 +56,7 @@ Blame task_called(const Reading *task)
 Blame blame_process(Finding *finding, const Reading *process)
 {
     if (process == NULL || is_usetop(process)) {
-        return (Blame){0};
+        return (Blame){};
     }
     const int32_t pid = (int32_t)row_signed(process->now, TASK_PID);
     finding_accuse(finding, pid, reading_text(process, &task_name));
@@ -148,12 +148,12 @@ Blame blame(Finding *finding, Tally *tally)
     if (broods.count > 0) {
         tally_settle(tally);
     }
-    Leaders leaders = {0};
+    Leaders leaders = {};
     for (size_t index = 0; index < tally->entries.count; index++) {
         const Leader *entry = &tally->entries.items[index];
         leaders_offer(&leaders, entry->reading, entry->score);
     }
-    Blame result = {0};
+    Blame result = {};
     if (leaders.count > 0) {
         const Leader first = ringleader(tally, leaders.items[0]);
         blame_process(finding, first.reading);

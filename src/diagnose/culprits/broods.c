@@ -54,7 +54,7 @@ double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process,
 Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, const Reading *cgroup)
 {
     const Readings *processes = sample_table(inquiry->recent, &process_table);
-    Tally tally = {0};
+    Tally tally = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (cgroup == NULL || process_is_in(process, cgroup)) {
@@ -96,7 +96,7 @@ static void add_to_brood(KeyMap *broods, const Reading *starter, const Leader *c
 
 KeyMap charge_broods_to_parents(Tally *tally)
 {
-    KeyMap broods = {0};
+    KeyMap broods = {};
     for (size_t index = 0; index < tally->entries.count; index++) {
         const Reading *starter = starter_of(tally->entries.items[index].reading);
         if (starter != NULL) {

@@ -33,7 +33,7 @@ static void add_if_within(Tally *tally, const Reading *process, const Field *fie
 Tally tally_moved(const Sample *sample, const Field *field, const Reading *cgroup)
 {
     const Readings *processes = sample_table(sample, &process_table);
-    Tally tally = {0};
+    Tally tally = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         add_if_within(&tally, moved_reading(processes, index), field, cgroup);
     }
@@ -43,7 +43,7 @@ Tally tally_moved(const Sample *sample, const Field *field, const Reading *cgrou
 Tally tally_all(const Sample *sample, const Field *field, const Reading *cgroup)
 {
     const Readings *processes = sample_table(sample, &process_table);
-    Tally tally = {0};
+    Tally tally = {};
     for (size_t index = 0; index < processes->count; index++) {
         add_if_within(&tally, &processes->items[index], field, cgroup);
     }
@@ -53,7 +53,7 @@ Tally tally_all(const Sample *sample, const Field *field, const Reading *cgroup)
 void tally_free(Tally *tally)
 {
     free(tally->entries.items);
-    *tally = (Tally){0};
+    *tally = (Tally){};
 }
 
 void tally_drop_unless_explains(Tally *tally, double whole)

@@ -35,7 +35,7 @@ static void add_collectors(Table *spots, const Sample *sample)
 static void add_devices(Table *spots, const Sample *sample)
 {
     const Readings *links = sample_table(sample, &net_table);
-    Leaders unrated = {0};
+    Leaders unrated = {};
     for (size_t index = 0; index < links->moved_count; index++) {
         const Reading *link = moved_reading(links, index);
         if (reading_number(link, &net_outer) > 0 && !reading_knows(link, &net_speed_bytes_per_s)) {

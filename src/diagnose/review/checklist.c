@@ -106,7 +106,7 @@ static void append_step(Table *table, Step step, const Course *course, const Sam
                         const Sample *judged, const char *preface)
 {
     const StepInfo *info = &steps[step];
-    Buffer figures = {0};
+    Buffer figures = {};
     const bool is_seen = info->describe(&figures, period);
     Row *row = table_append(table);
     row_set_string(row, STEP_NAME, info->name);
@@ -145,7 +145,7 @@ static const Sample *period_for(const Window *window, Step step)
 
 Table *checklist_of_last_minute(const Window *window)
 {
-    Course courses[STEP_COUNT] = {0};
+    Course courses[STEP_COUNT] = {};
     const size_t count = window_count_within(window, CHECKLIST_SECONDS);
     for (size_t age = count; age-- > 0;) {
         checklist_extend_courses(courses, window_sample(window, age));

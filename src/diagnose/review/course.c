@@ -4,7 +4,7 @@
 
 static CoursePart sum_of(const CoursePart parts[], size_t count)
 {
-    CoursePart total = {0};
+    CoursePart total = {};
     for (size_t index = 0; index < count; index++) {
         total.sum += parts[index].sum;
         total.known_count += parts[index].known_count;
@@ -16,7 +16,7 @@ static void join_neighbours(Course *course)
 {
     for (size_t index = 0; index < COURSE_PARTS; index++) {
         course->parts[index] =
-            index < COURSE_PARTS / 2 ? sum_of(&course->parts[2 * index], 2) : (CoursePart){0};
+            index < COURSE_PARTS / 2 ? sum_of(&course->parts[2 * index], 2) : (CoursePart){};
     }
     course->doublings++;
 }

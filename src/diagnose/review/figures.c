@@ -124,7 +124,7 @@ bool describe_balance(Buffer *out, const Sample *period)
 bool describe_processes(Buffer *out, const Sample *period)
 {
     const Readings *processes = sample_table(period, &process_table);
-    Leaders busiest = {0};
+    Leaders busiest = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (!is_pool(process)) {
@@ -144,7 +144,7 @@ bool describe_processes(Buffer *out, const Sample *period)
 static const Reading *fullest_filesystem(const Sample *period)
 {
     const Readings *filesystems = sample_table(period, &filesystem_table);
-    Leaders fullest = {0};
+    Leaders fullest = {};
     for (size_t index = 0; index < filesystems->count; index++) {
         const Reading *filesystem = &filesystems->items[index];
         if (row_number(filesystem->now, FILESYSTEM_READ_ONLY) == 0) {

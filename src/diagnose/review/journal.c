@@ -110,7 +110,7 @@ static void note(Journal *journal, const Row *finding)
 
 static void keep_only_standing(Journal *journal)
 {
-    KeyMap kept = {0};
+    KeyMap kept = {};
     for (size_t index = 0; index < journal->standing.count; index++) {
         const Key key = finding_identity(journal->standing.items[index].best);
         key_map_put(&kept, key, key_map_remove(&journal->records, key));

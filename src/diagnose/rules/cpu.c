@@ -79,7 +79,7 @@ static Tally pinned_waits(const Inquiry *inquiry, const Sample *sample, Leaders 
 {
     const double cpus = sample_number(sample, &system_cpus);
     const Readings *tasks = sample_table(sample, finest_tasks(inquiry->latest));
-    Tally waits = {0};
+    Tally waits = {};
     for (size_t index = 0; index < tasks->moved_count; index++) {
         const Reading *task = moved_reading(tasks, index);
         if (!(reading_number(task, &task_allowed_cpus) < cpus) || is_kernel_task(task)) {
@@ -101,7 +101,7 @@ static bool pinned_threads_wait(const Inquiry *inquiry, const Sample *sample, Ta
                                 Leaders *worst)
 {
     tally_free(waits);
-    *worst = (Leaders){0};
+    *worst = (Leaders){};
     *waits = pinned_waits(inquiry, sample, worst);
     return worst->count > 0 &&
            reaches(inquiry, KIND_CPU_PINNED, waits->total, inquiry->limit->cpu_pinned_waiting);
@@ -110,7 +110,7 @@ static bool pinned_threads_wait(const Inquiry *inquiry, const Sample *sample, Ta
 static void judge_pinning(const Inquiry *inquiry)
 {
     const Leader idlest = leaders_moved(inquiry->latest, &cpu_table, &cpu_idle_pct).items[0];
-    Tally waits = {0};
+    Tally waits = {};
     Leaders worst;
     if (reaches(inquiry, KIND_CPU_PINNED, idlest.score, inquiry->limit->cpu_spare_pct) &&
         pinned_threads_wait(inquiry, inquiry->latest, &waits, &worst) &&

@@ -105,7 +105,7 @@ static double part_in(double bytes, const Reading *disk, const Field *carried)
 static Tally io_sources(const Inquiry *inquiry, const Sample *span, const Reading *disk)
 {
     const Readings *processes = sample_table(span, &process_table);
-    Tally sources = {0};
+    Tally sources = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (!is_kernel_task(process)) {
@@ -128,7 +128,7 @@ void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgro
     // One that did not even run may be stuck for quite another reason.
     const double weight_at_rest = 0.01;
     const Watched *blocked = &inquiry->watchlist->blocked;
-    Tally waiters = {0};
+    Tally waiters = {};
     for (size_t index = 0; index < blocked->readings.count; index++) {
         const Reading *task = blocked->readings.items[index];
         const Reading *process = process_of(task);
@@ -198,7 +198,7 @@ static void report_busy_disk(const Inquiry *inquiry, const Reading *disk)
 static void judge_load(const Inquiry *inquiry)
 {
     const Readings *disks = sample_table(inquiry->latest, &disk_table);
-    Leaders busiest = {0};
+    Leaders busiest = {};
     for (size_t index = 0; index < disks->moved_count; index++) {
         const Reading *disk = moved_reading(disks, index);
         if (is_busy(inquiry, disk) && !is_spoken_for(inquiry, disk)) {

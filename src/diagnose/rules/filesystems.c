@@ -14,15 +14,13 @@ typedef struct Writers {
 
 typedef double (*Weigh)(const Reading *file, const Reading *process);
 
-static double by_growth(const Reading *file, const Reading *process)
+static double by_growth(const Reading *file, const Reading *)
 {
-    (void)process;
     return reading_number(file, &open_file_growth_bytes_per_s);
 }
 
-static double by_size(const Reading *file, const Reading *process)
+static double by_size(const Reading *file, const Reading *)
 {
-    (void)process;
     return reading_number(file, &open_file_size_bytes);
 }
 
@@ -41,7 +39,7 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
 {
     const char *mount = reading_text(filesystem, &filesystem_mount);
     const Readings *files = sample_table(inquiry->latest, &open_file_table);
-    Writers writers = {0};
+    Writers writers = {};
     for (size_t index = 0; mount != NULL && index < files->count; index++) {
         const Reading *file = &files->items[index];
         const char *its_mount = reading_text(file, &open_file_mount);
@@ -61,7 +59,7 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
 static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, double fill_rate)
 {
     const Readings *processes = sample_table(inquiry->recent, &process_table);
-    Tally writers = {0};
+    Tally writers = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         const double bytes = rate_with_unseen_children(inquiry, process, &task_write_bytes_per_s);
@@ -78,7 +76,7 @@ static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Read
     const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
     const bool is_filling =
         fill_rate >= LEAST_FILL_PER_SECOND * reading_number(filesystem, &filesystem_size_bytes);
-    Writers writers = {0};
+    Writers writers = {};
     if (is_filling) {
         writers = writers_to(inquiry, filesystem, by_growth, fill_rate);
     }

@@ -13,7 +13,7 @@ static double steady_growth(const Inquiry *inquiry, const Reading *process, doub
     double rates[WINDOW_MAX_SAMPLES];
     const size_t count = window_count_within(inquiry->window, seconds);
     window_series(inquiry->window, process, &task_res_growth_bytes_per_s, rates, count);
-    double halves[2] = {0};
+    double halves[2] = {};
     for (size_t index = 0; index < count; index++) {
         halves[2 * index >= count] += known_or_zero(rates[index]);
     }
@@ -84,7 +84,7 @@ static void judge_process(const Inquiry *inquiry, const Reading *process)
 void judge_growth(const Inquiry *inquiry)
 {
     const Readings *processes = sample_table(inquiry->latest, &process_table);
-    Leaders growing = {0};
+    Leaders growing = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (process->before != NULL &&

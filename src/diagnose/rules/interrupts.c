@@ -9,7 +9,7 @@
 static Leader busiest_source(const Sample *sample, const Reading *cpu, IrqKind kind)
 {
     const Readings *sources = sample_table(sample, &irq_table);
-    Leaders leaders = {0};
+    Leaders leaders = {};
     for (size_t index = 0; index < sources->moved_count; index++) {
         const Reading *source = moved_reading(sources, index);
         if (row_number(source->now, IRQ_KIND) == kind) {

@@ -24,7 +24,7 @@ Span message_failed_device(const Reading *message)
     const char *found = text != NULL ? strstr(text, marker) : NULL;
     // A device that lacks an operation, such as discard, has lost no data.
     if (found == NULL || strstr(text, "not supported") != NULL) {
-        return (Span){0};
+        return (Span){};
     }
     const char *name = found + strlen(marker);
     return (Span){name, strcspn(name, ",")};
@@ -42,7 +42,7 @@ static bool is_new_error(const Reading *message)
 void judge_kernel(const Inquiry *inquiry)
 {
     const Readings *messages = sample_table(inquiry->latest, &kernel_message_table);
-    Leaders gravest = {0};
+    Leaders gravest = {};
     double count = 0;
     for (size_t index = 0; index < messages->moved_count; index++) {
         const Reading *message = moved_reading(messages, index);

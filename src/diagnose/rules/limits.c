@@ -28,7 +28,7 @@ static void report_process_files(const Inquiry *inquiry, Leader fullest)
 static void judge_process_files(const Inquiry *inquiry)
 {
     const Watched *processes = &inquiry->watchlist->short_of_files;
-    Leaders fullest = {0};
+    Leaders fullest = {};
     for (size_t index = 0; index < processes->readings.count; index++) {
         const Reading *process = processes->readings.items[index];
         leaders_offer(&fullest, process,
@@ -44,7 +44,7 @@ static void judge_process_files(const Inquiry *inquiry)
 static Tally pid_users(const Sample *sample, const Reading *cgroup)
 {
     const Readings *processes = sample_table(sample, &process_table);
-    Tally users = {0};
+    Tally users = {};
     for (size_t index = 0; index < processes->count; index++) {
         const Reading *process = &processes->items[index];
         if (is_kernel_task(process) || has_ended(process) ||
@@ -85,7 +85,7 @@ static void report_cgroup_pids(const Inquiry *inquiry, Leader fullest)
 static void judge_cgroup_pids(const Inquiry *inquiry)
 {
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    Leaders fullest = {0};
+    Leaders fullest = {};
     for (size_t index = 0; index < cgroups->count; index++) {
         const Reading *cgroup = &cgroups->items[index];
         if (!row_knows(cgroup->now, CGROUP_PIDS_MAX)) {
@@ -139,7 +139,7 @@ static void judge_machine_limit(const Inquiry *inquiry, const MachineLimit *limi
     buffer_printf(&finding.summary, "%s is running out of %s: %s of %s are in use.",
                   machine_called(inquiry->latest), limit->what, FIGURE(limits, *limit->used),
                   FIGURE(limits, *limit->most));
-    Tally users = {0};
+    Tally users = {};
     if (limit->kind == KIND_LIMIT_FILES) {
         inquiry->calls_for[DEAR_OPEN_FILES] = true;
         users = tally_all(inquiry->latest, &task_open_files, NULL);

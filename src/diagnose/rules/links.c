@@ -32,7 +32,7 @@ static void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Re
     const char *kind = reading_text(link, &net_kind);
     const bool is_loopback = kind != NULL && strcmp(kind, "loopback") == 0;
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
-    Tally talkers = {0};
+    Tally talkers = {};
     for (size_t index = 0; index < sockets->count; index++) {
         const Reading *socket = &sockets->items[index];
         if (is_loopback || !is_on_loopback(socket)) {

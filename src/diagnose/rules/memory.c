@@ -62,7 +62,7 @@ static void report_cgroup_shortage(const Inquiry *inquiry, const Reading *cgroup
 static void judge_cgroup_shortage(const Inquiry *inquiry)
 {
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    Leaders fullest = {0};
+    Leaders fullest = {};
     for (size_t index = 0; index < cgroups->count; index++) {
         const Reading *cgroup = &cgroups->items[index];
         if (row_knows(cgroup->now, CGROUP_MEMORY_LIMIT)) {
@@ -105,7 +105,7 @@ static const Reading *swapping_cgroup(const Inquiry *inquiry)
         return NULL;
     }
     const Readings *cgroups = sample_table(inquiry->recent, &cgroup_table);
-    Leaders worst = {0};
+    Leaders worst = {};
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
         if (reading_number(cgroup, &cgroup_swap_bytes) > 0 && is_at_its_limit(inquiry, cgroup)) {
@@ -180,7 +180,7 @@ static void blame_rereaders(const Inquiry *inquiry, Finding *finding, const Read
 static const Reading *thrashing_cgroup(const Inquiry *inquiry)
 {
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    Leaders worst = {0};
+    Leaders worst = {};
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
         if (persists(inquiry, KIND_MEMORY_THRASHING, cgroup, &cgroup_refault_bytes_per_s,

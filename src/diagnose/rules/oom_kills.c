@@ -32,7 +32,7 @@ static const Reading *latest_victim(const Sample *sample)
 static const Reading *deepest_with_kills(const Sample *sample)
 {
     const Readings *cgroups = sample_table(sample, &cgroup_table);
-    Leaders deepest = {0};
+    Leaders deepest = {};
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
         if (reading_number(cgroup, &cgroup_oom_kills) > 0) {
@@ -59,7 +59,7 @@ static Kills kills_in(const Sample *span)
 // Exit records name the parent. Without them, a glutton's page faults pass to whoever reaps it.
 static Tally victims_parents(const Kills *kills)
 {
-    Tally parents = {0};
+    Tally parents = {};
     const double victim_pid = reading_number(kills->victim, &kernel_message_victim_pid);
     const Reading *victim = process_with_pid(kills->span, victim_pid);
     if (victim != NULL) {

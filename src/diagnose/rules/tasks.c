@@ -30,8 +30,8 @@ static const char *advice_for_blocked(const Reading *task)
 static void judge_blocked(const Inquiry *inquiry)
 {
     const Watched *blocked = &inquiry->watchlist->blocked;
-    Tally stuck = {0};
-    Leaders longest = {0};
+    Tally stuck = {};
+    Leaders longest = {};
     for (size_t index = 0; index < blocked->readings.count; index++) {
         const Reading *task = blocked->readings.items[index];
         const double seconds = reading_number(task, &task_blocked_seconds);
@@ -64,7 +64,7 @@ static void judge_zombies(const Inquiry *inquiry)
         return;
     }
     // One that was not there an interval ago may be about to be reaped.
-    Tally parents = {0};
+    Tally parents = {};
     for (size_t index = 0; index < zombies->readings.count; index++) {
         const Reading *zombie = zombies->readings.items[index];
         tally_add(&parents, parent_of(zombie), row_number(zombie->before, TASK_STATE) == 'Z');

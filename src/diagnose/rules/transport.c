@@ -19,8 +19,8 @@ static Suspects suspects_among(const Inquiry *inquiry, SocketKind kind,
                                double (*weigh)(const Reading *))
 {
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
-    Suspects suspects = {0};
-    Leaders worst = {0};
+    Suspects suspects = {};
+    Leaders worst = {};
     for (size_t index = 0; index < sockets->count; index++) {
         const Reading *socket = &sockets->items[index];
         if (row_number(socket->now, SOCKET_KIND) == kind) {

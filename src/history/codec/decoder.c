@@ -95,7 +95,7 @@ static int64_t take_uptime(Wire *wire, int64_t from)
 static Moment take_moment(Decoding *decoding, const Frame *frame)
 {
     Wire *wire = &decoding->wire;
-    Moment moment = decoding->is_key ? (Moment){0} : *snapshot_moment(decoding->previous);
+    Moment moment = decoding->is_key ? (Moment){} : *snapshot_moment(decoding->previous);
     moment.wall_nanoseconds = frame->wall_nanoseconds;
     moment.uptime_nanoseconds = take_uptime(wire, moment.uptime_nanoseconds);
     moment.boot_id = wire_take_change(wire, moment.boot_id);

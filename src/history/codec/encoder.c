@@ -122,7 +122,7 @@ static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot 
 {
     Buffer *out = &encoder->unpacked;
     out->length = 0;
-    put_moment(out, base != NULL ? snapshot_moment(base) : &(Moment){0}, snapshot_moment(snapshot));
+    put_moment(out, base != NULL ? snapshot_moment(base) : &(Moment){}, snapshot_moment(snapshot));
     int64_t last_read = snapshot_moment(snapshot)->uptime_nanoseconds;
     for (size_t id = 0; id < all_tables_count; id++) {
         const TableType *type = all_tables[id];

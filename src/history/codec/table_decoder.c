@@ -177,7 +177,7 @@ static Block take_new_rows(Wire *wire, const TableType *type, size_t most)
         return block;
     }
     block.rows = allocate_zeroed(count, sizeof(Row *));
-    for (Key last = {0}; block.count < count && !wire->is_broken; block.count++) {
+    for (Key last = {}; block.count < count && !wire->is_broken; block.count++) {
         Key key = {.major = last.major + wire_take(wire)};
         key.minor = wire_take_change(wire, last.minor);
         if (block.count > 0 && key_compare(last, key) >= 0) {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-_Static_assert(TEXT == 5 && RAW_NANOSECONDS == 14,
-               "recordings hold the numbers of kinds and raw units: add new ones at the end");
+static_assert(TEXT == 5 && RAW_NANOSECONDS == 14,
+              "recordings hold the numbers of kinds and raw units: add new ones at the end");
 
 enum { PREFETCH_ROWS = 8, CACHE_LINE_BYTES = 64 };
 
@@ -109,7 +109,7 @@ static void put_indices(Buffer *out, const RowIndices *indices)
 static void put_keys(Buffer *out, const RowPairs *added)
 {
     wire_put(out, added->count);
-    Key last = {0};
+    Key last = {};
     for (size_t index = 0; index < added->count; index++) {
         const Key key = added->items[index].row->key;
         wire_put(out, key.major - last.major);
@@ -168,7 +168,7 @@ static void put_column(const TableEncoder *encoder, Buffer *out, const RowPairs 
 static void find_differences(const RowPairs *pairs, uint64_t differs[MAX_COLUMNS])
 {
     const ColumnId column_count = pairs->items[0].row->type->column_count;
-    uint64_t known_differs[MAX_COLUMNS / 64] = {0};
+    uint64_t known_differs[MAX_COLUMNS / 64] = {};
     for (size_t index = 0; index < pairs->count; index++) {
         const Row *base = pairs->items[index].base;
         const Row *row = pairs->items[index].row;
@@ -191,7 +191,7 @@ static void put_cells(const TableEncoder *encoder, Buffer *out, const RowPairs *
         return;
     }
     const TableType *type = pairs->items[0].row->type;
-    uint64_t differs[MAX_COLUMNS] = {0};
+    uint64_t differs[MAX_COLUMNS] = {};
     find_differences(pairs, differs);
     const size_t bitmap_at = out->length;
     buffer_append_repeated(out, 0, (type->column_count + 7U) / 8);

@@ -140,7 +140,7 @@ static int compare_first_sums(const void *left, const void *right)
 
 static void forget_the_least(Census *census)
 {
-    Subjects absent = {0};
+    Subjects absent = {};
     size_t cursor = 0;
     for (Subject *subject; (subject = key_map_next(&census->subjects, &cursor)) != NULL;) {
         if (subject->last_sample != census->samples) {

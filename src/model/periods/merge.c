@@ -101,7 +101,7 @@ static void interleave(Sample *sample, SampleTable *table, Folding *folding, con
 
 static void fold_totals(Sample *sample, SampleTable *table, const TableType *type)
 {
-    Sum sum = {0};
+    Sum sum = {};
     for (size_t index = 0; index < sample->parts.count; index++) {
         const Sample *part = sample->parts.items[index];
         const Reading *total = sample_total(part, type);
@@ -118,7 +118,7 @@ static void fold_totals(Sample *sample, SampleTable *table, const TableType *typ
 static void fold_table(Sample *sample, const TableType *type)
 {
     SampleTable *table = sample_edit_table(sample, type);
-    Folding folding = {0};
+    Folding folding = {};
     const Readings *latest = NULL;
     for (size_t index = 0; index < sample->parts.count; index++) {
         const Readings *part = sample_table(sample->parts.items[index], type);

@@ -28,7 +28,7 @@ static bool is_brief(const Reading *process, const Sample *later)
 static bool *choose_members(const Readings *processes, const Sample *later)
 {
     bool *is_member = allocate_zeroed(processes->count, sizeof *is_member);
-    RowList brief = {0};
+    RowList brief = {};
     for (size_t index = 0; index < processes->count; index++) {
         const Reading *process = &processes->items[index];
         is_member[index] = is_pool(process);
@@ -36,7 +36,7 @@ static bool *choose_members(const Readings *processes, const Sample *later)
             ARRAY_PUSH(&brief, process);
         }
     }
-    rows_sort(&brief, natural_order(&task_cpu_pct), (Order){0});
+    rows_sort(&brief, natural_order(&task_cpu_pct), (Order){});
     for (size_t rank = KEPT_APART; rank < brief.count; rank++) {
         is_member[brief.items[rank] - processes->items] = true;
     }
@@ -46,7 +46,7 @@ static bool *choose_members(const Readings *processes, const Sample *later)
 
 static Sum sum_of_members(const Readings *processes, const bool is_member[])
 {
-    Sum sum = {0};
+    Sum sum = {};
     for (size_t index = 0; index < processes->count; index++) {
         if (is_member[index]) {
             if (sum.now == NULL) {

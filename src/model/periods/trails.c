@@ -121,5 +121,5 @@ void trails_clear(Trails *trails)
         end_trail(trails, &trails->items[trails->count - 1]);
     }
     free(trails->items);
-    *trails = (Trails){0};
+    *trails = (Trails){};
 }

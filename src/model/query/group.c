@@ -56,7 +56,7 @@ void group_tasks(const Query *query, const Sample *sample, Selection *selection)
     const Readings *tasks = sample_table(sample, query->table);
     Group *groups = allocate_zeroed(tasks->count + 1, sizeof *groups);
     size_t count = 0;
-    KeyMap group_of_key = {0};
+    KeyMap group_of_key = {};
     Group *group = NULL;
     const char *last_text = NULL;
     for (size_t index = 0; index < tasks->count; index++) {

@@ -36,7 +36,7 @@ static size_t rank_moved_rows(const Query *query, const Readings *readings, Rank
                               Selection *selection)
 {
     size_t matched = 0;
-    RowList exited = {0};
+    RowList exited = {};
     for (size_t index = 0; index < readings->moved_count; index++) {
         const Reading *reading = &readings->items[readings->moved[index]];
         if (!query_keeps(query, reading)) {
@@ -132,5 +132,5 @@ void selection_free(Selection *selection)
     free(selection->sums.items);
     free(selection->all_branches.items);
     free(selection->totals.items);
-    *selection = (Selection){0};
+    *selection = (Selection){};
 }

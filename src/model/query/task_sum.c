@@ -7,7 +7,7 @@
 static void add_own_columns(TaskSum *sum, const Reading *task)
 {
     if (sum->sum.now == NULL) {
-        sum_begin(&sum->sum, &process_table, (Key){0});
+        sum_begin(&sum->sum, &process_table, (Key){});
     }
     sum_add_member(&sum->sum, task);
 }

@@ -158,7 +158,7 @@ static Branch *deepest_first(Branch *branch)
 
 static Reading subtree_total(const Branch *branch, const Branch branches[], const Reading totals[])
 {
-    TaskSum sum = {0};
+    TaskSum sum = {};
     task_sum_add(&sum, branch->row);
     for (const Branch *child = branch->first_child; child != NULL; child = child->next_sibling) {
         if (is_side_thread(child->row)) {

@@ -3,9 +3,8 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static const char *state_name(const Reading *reading, const Field *field)
+static const char *state_name(const Reading *reading, const Field *)
 {
-    (void)field;
     static const char *const names[] = {
         [COUNTER_COUNTED] = "counted",
         [COUNTER_NOT_COUNTED] = "not counted",

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 // Declares a test that takes no state.
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **)
 
 // Equal but for rounding; an unknown number equals only another.
 #define assert_number(actual, expected) expect_number(actual, expected, #actual, __FILE__, __LINE__)

@@ -74,7 +74,7 @@ static void change_table(uint64_t *seed, Draft *draft, const TableType *type)
 
 Snapshots wild_snapshots(uint64_t seed, size_t count)
 {
-    Snapshots snapshots = {0};
+    Snapshots snapshots = {};
     for (size_t index = 0; index < count; index++) {
         const Moment moment = moment_at((int64_t)index);
         Draft *draft = draft_new(index > 0 ? snapshots.items[index - 1] : NULL, &moment);
@@ -134,7 +134,7 @@ bool snapshots_are_alike(const Snapshot *left, const Snapshot *right)
 
 Buffer recording_of(const Snapshots *snapshots)
 {
-    Buffer recording = {0};
+    Buffer recording = {};
     Encoder *encoder = encoder_new(false);
     for (size_t index = 0; index < snapshots->count; index++) {
         const Span frames = encoder_encode(encoder, snapshots->items[index]);
@@ -162,9 +162,8 @@ static ssize_t read_buffer(Store *store, Place place, char *bytes, size_t count)
     return (ssize_t)count;
 }
 
-static Volume describe_buffer(Store *store, size_t index)
+static Volume describe_buffer(Store *store, [[maybe_unused]] size_t index)
 {
-    (void)index;
     return (Volume){"memory", {0, ((BufferStore *)store)->buffer->length}};
 }
 

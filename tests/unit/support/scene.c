@@ -7,7 +7,7 @@ void scene_free(Scene *scene)
 {
     window_free(scene->window);
     snapshot_release(scene->previous);
-    *scene = (Scene){0};
+    *scene = (Scene){};
 }
 
 void scene_begin(Scene *scene, double seconds)

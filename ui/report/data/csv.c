@@ -42,16 +42,14 @@ static void append_text(Buffer *out, const char *text)
 
 static void append_children(Buffer *out, const Reading *reading, const Field *field)
 {
-    Buffer json = {0};
+    Buffer json = {};
     json_append_value(&json, reading, field);
     append_text(out, buffer_string(&json));
     buffer_free(&json);
 }
 
-static void append_comma(Buffer *out, const Field *field, size_t place)
+static void append_comma(Buffer *out, const Field *, [[maybe_unused]] size_t place)
 {
-    (void)field;
-    (void)place;
     buffer_append_byte(out, ',');
 }
 
@@ -81,7 +79,7 @@ static void *write_header(Report *report)
 static void write_sample(Report *report, const Sample *sample)
 {
     Buffer *out = &report->output.buffer;
-    Buffer time = {0};
+    Buffer time = {};
     plain_append_time(&time, sample_moment(sample)->wall_nanoseconds);
     const Section *section = &report->sections.items[0];
     const Selection *selection = report_rows(report, section, sample);

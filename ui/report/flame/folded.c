@@ -37,8 +37,8 @@ static uint64_t own_weight(const Row *frame)
 void flame_write_folded(Output *output, const Sample *sample)
 {
     const Readings *frames = sample_table(sample, &frame_table);
-    Buffer path = {0};
-    ARRAY_OF(size_t) path_lengths = {0}; // by depth
+    Buffer path = {};
+    ARRAY_OF(size_t) path_lengths = {}; // by depth
     ARRAY_PUSH(&path_lengths, 0);
     for (size_t index = 1; index < frames->count; index++) {
         const Row *frame = frames->items[index].now;

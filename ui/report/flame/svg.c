@@ -42,7 +42,7 @@ static void append_frame(Buffer *out, const FlameFrame *frame, size_t deepest)
     buffer_printf(out, "<svg x=\"%.4f%%\" y=\"%zu\" width=\"%.4f%%\" height=\"%d\"><title>",
                   frame->start * 100, (deepest - frame->depth) * ROW_PIXELS, frame->share * 100,
                   ROW_PIXELS - 1);
-    Buffer details = {0};
+    Buffer details = {};
     flame_append_details(&details, frame);
     plain_append_markup(out, row_text(frame->row, FRAME_SYMBOL));
     buffer_append_string(out, "  ");
@@ -83,7 +83,7 @@ static void append_foot(Buffer *out, const Readings *notes, size_t top)
 
 void flame_write_svg(Output *output, const Sample *sample, const char *title)
 {
-    FlameFrames frames = {0};
+    FlameFrames frames = {};
     flame_place(&frames, snapshot_table(sample_snapshot(sample), &frame_table), least_share);
     size_t deepest = 0;
     for (size_t index = 0; index < frames.count; index++) {

@@ -91,7 +91,7 @@ static int64_t tick_seconds(const Plot *plot)
 // The next round local time, also across a change to or from daylight saving.
 static time_t tick_after(time_t time, int64_t step)
 {
-    struct tm local = {0};
+    struct tm local = {};
     localtime_r(&time, &local);
     const long offset = local.tm_gmtoff;
     const time_t next = (time + offset) / step * step + step - offset;
@@ -151,7 +151,7 @@ static void draw_steps(Buffer *out, const Line *line, double top, bool of_peaks)
     buffer_printf(out, "<path class=%s d='", of_peaks ? "peak" : "mean");
     long level = -1; // while the pen is up
     for (int index = 0; index <= PLOT_BUCKETS; index++) {
-        const Bucket bucket = index < PLOT_BUCKETS ? line->buckets[index] : (Bucket){0};
+        const Bucket bucket = index < PLOT_BUCKETS ? line->buckets[index] : (Bucket){};
         const double value = of_peaks ? bucket.peak : divide(bucket.sum, bucket.seconds);
         const long next =
             bucket.seconds > 0 ? HEIGHT - lround(at_most(value / top, 1) * HEIGHT) : -1;
@@ -204,7 +204,7 @@ static void draw_background(Buffer *out, const Plot *plot, const Chart *chart, c
 // A number that would cover a graver finding's is left out.
 static void number_marks(Buffer *out, const Plot *plot, const Chart *chart, const Marks *marks)
 {
-    bool is_taken[NUMBER_SLOTS + 3] = {0};
+    bool is_taken[NUMBER_SLOTS + 3] = {};
     for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         if (!is_marked_in(chart, mark)) {
             continue;

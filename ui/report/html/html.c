@@ -7,9 +7,8 @@
 
 #include <stdlib.h>
 
-static TableSet page_tables(const Options *options)
+static TableSet page_tables(const Options *)
 {
-    (void)options;
     return usual_tables() & ~(table_bit(&thread_table) | table_bit(&irq_cpu_table));
 }
 
@@ -24,9 +23,8 @@ static bool check_options(const Options *options, Error *error)
                        "option that chooses tables, fields or rows");
 }
 
-static void *open_page(Report *report)
+static void *open_page(Report *)
 {
-    (void)report;
     Page *page = NEW(Page);
     page->digest = digest_new();
     charts_open(&page->charts);

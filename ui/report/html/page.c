@@ -39,7 +39,7 @@ static void append_head(Buffer *out, const Digest *digest)
                               "<meta name=viewport content='width=device-width, initial-scale=1'>\n"
                               "<meta http-equiv=Content-Security-Policy "
                               "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n");
-    Buffer text = {0};
+    Buffer text = {};
     buffer_printf(&text, "%s, ", host);
     append_period(&text, digest->period);
     append_gathered(out, "<title>", &text);
@@ -135,8 +135,8 @@ static void append_programs(Buffer *out, const Census *programs)
     buffer_append_string(out,
                          "<div class=wide><table class='rows figures'><tr><th>over the whole "
                          "period<th>there for<th>CPU<th>peak<th>memory<th>peak<th>disk<th>peak");
-    KeyMap listed = {0};
-    ARRAY_OF(Leader) leaders = {0};
+    KeyMap listed = {};
+    ARRAY_OF(Leader) leaders = {};
     for (size_t index = 0; index < LENGTH_OF(program_fields); index++) {
         leaders.count = 0;
         size_t cursor = 0;
@@ -207,7 +207,7 @@ void page_append(Buffer *out, Page *page, const Sample *conclusion)
     Journal *journal = page->digest.journal;
     const Readings *findings =
         conclusion != NULL ? sample_table(conclusion, &finding_table) : journal_findings(journal);
-    Marks marks = {0};
+    Marks marks = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
         ARRAY_PUSH(&marks, (Mark){finding, journal_sightings(journal, finding->now), index + 1});

@@ -46,7 +46,7 @@ static int64_t bucket_of(const Plot *plot, int64_t wall_nanoseconds)
 // Widths are powers of two and origins their multiples, so an old bucket lies within one new one.
 static void move_buckets(Line *line, const Plot *from, const Plot *to)
 {
-    Bucket moved[PLOT_BUCKETS] = {0};
+    Bucket moved[PLOT_BUCKETS] = {};
     for (int64_t index = 0; index < PLOT_BUCKETS; index++) {
         if (line->buckets[index].seconds > 0) {
             const int64_t start = from->origin_nanoseconds + index * from->bucket_nanoseconds;

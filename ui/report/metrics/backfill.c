@@ -110,7 +110,7 @@ typedef ARRAY_OF(Series *) SeriesList;
 
 static SeriesList held_in_order(const Backfill *backfill)
 {
-    SeriesList list = {0};
+    SeriesList list = {};
     size_t cursor = 0;
     for (Series *series; (series = key_map_next(&backfill->series, &cursor)) != NULL;) {
         ARRAY_PUSH(&list, series);
@@ -211,7 +211,7 @@ static bool read_run(const Backfill *backfill, Run *run, void *bytes, size_t cou
 
 static bool advance_run(const Backfill *backfill, Run *run)
 {
-    SeriesHead head = {0};
+    SeriesHead head = {};
     run->has_ended = run->offset == run->end;
     if (run->has_ended || !read_run(backfill, run, &head, sizeof head)) {
         return run->has_ended;

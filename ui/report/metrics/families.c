@@ -28,7 +28,7 @@ static bool is_describing(const Field *field)
 
 static FieldList labels_of(const Query *query)
 {
-    FieldList labels = {0};
+    FieldList labels = {};
     const TableType *table = query->table;
     if (query->group_by != NULL) {
         ARRAY_PUSH(&labels, query->group_by);
@@ -190,7 +190,7 @@ static void add_table(Families *families, FamilyGroup *group)
 
 Families families_of(const Report *report)
 {
-    Families families = {0};
+    Families families = {};
     for (size_t index = 0; index < report->sections.count; index++) {
         FamilyGroup group = {&report->sections.items[index], .first = families.all.count};
         if (group.section->query.table == &finding_table) {

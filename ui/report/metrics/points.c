@@ -56,7 +56,7 @@ static void add_labels(Buffer *labels, const Reading *row, const FieldList *fiel
 static RowLabels *begin_labels(Points *points, size_t index)
 {
     if (index == points->rows.count) {
-        ARRAY_PUSH(&points->rows, (RowLabels){0});
+        ARRAY_PUSH(&points->rows, (RowLabels){});
     }
     points->rows.items[index].text.length = 0;
     return &points->rows.items[index];
@@ -137,7 +137,7 @@ static void give_family(Points *points, const FamilyGroup *group, size_t id, con
 
 static void give_table(Points *points, const FamilyGroup *group, const RowList *rows)
 {
-    KeyMap counts = {0};
+    KeyMap counts = {};
     for (size_t index = 0; index < rows->count; index++) {
         RowLabels *labels = begin_labels(points, index);
         add_labels(&labels->text, rows->items[index], &group->labels);
@@ -152,7 +152,7 @@ static void give_table(Points *points, const FamilyGroup *group, const RowList *
 // Every kind has a series at all times, so that an alert ends when its finding does.
 static void give_severities(Points *points, size_t family, const RowList *findings)
 {
-    double severities[KIND_COUNT + 1] = {0};
+    double severities[KIND_COUNT + 1] = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Row *finding = findings->items[index]->now;
         double *severity = &severities[kind_with_id(row_text(finding, FINDING_ID))];
@@ -167,7 +167,7 @@ static void give_severities(Points *points, size_t family, const RowList *findin
 static void give_findings(Points *points, size_t family, const RowList *findings)
 {
     const Field *fields[] = {&finding_id, &finding_severity, &finding_subject};
-    KeyMap counts = {0};
+    KeyMap counts = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = findings->items[index];
         RowLabels *labels = begin_labels(points, 0);
@@ -185,7 +185,7 @@ static void give_findings(Points *points, size_t family, const RowList *findings
 void points_of_sample(Points *points, Report *report, const Sample *sample)
 {
     points->ticks_before = points->ticks;
-    points->ticks = (KeyMap){0};
+    points->ticks = (KeyMap){};
     for (size_t index = 0; index < points->families->groups.count; index++) {
         const FamilyGroup *group = &points->families->groups.items[index];
         const RowList *rows = &report_rows(report, group->section, sample)->rows;

@@ -54,7 +54,7 @@ void averages_list(Averages *averages, const ShownFields *fields, const Reading 
         const Field *field = fields->items[each].field;
         if (!has_average(field) && field->unit != UNIT_ROWS) {
             free(sums->fields[each].text);
-            sums->fields[each].text = copy_string(format_field(row, field, &(NumberText){0}));
+            sums->fields[each].text = copy_string(format_field(row, field, &(NumberText){}));
         }
     }
 }

@@ -39,7 +39,7 @@ static void append_figures(Buffer *out, const char *figures, size_t width)
         out->length = span_trim(buffer_span(out)).length;
         buffer_printf(out, "\n%*s", NARROW_INDENT, "");
     }
-    Buffer line = {0};
+    Buffer line = {};
     Span rest = span_of(figures);
     for (Span figure; take_figure(&rest, &figure);) {
         const size_t columns = safe_text_columns(buffer_span(&line)) + safe_text_columns(figure);
@@ -75,7 +75,7 @@ static void append_steps(Buffer *out, const Sample *sample, size_t width)
 static void append_blind_spots(Buffer *out, const Sample *sample, size_t width)
 {
     const Readings *spots = sample_table(sample, &blind_spot_table);
-    Buffer text = {0};
+    Buffer text = {};
     for (size_t index = 0; index < spots->count; index++) {
         const Reading *spot = &spots->items[index];
         text.length = 0;
@@ -92,7 +92,7 @@ static void append_blind_spots(Buffer *out, const Sample *sample, size_t width)
 
 static void append_scope(Buffer *out, const Sample *period, size_t width)
 {
-    Buffer text = {0};
+    Buffer text = {};
     buffer_printf(&text, "Watched for %s",
                   format_quantity(UNIT_SECONDS, sample_seconds(period)).text);
     const Reading *container = cgroup_own_container_in(period);

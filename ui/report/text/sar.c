@@ -126,7 +126,7 @@ static void write_heading(Report *report, const Sample *sample)
 static void write_titles(Report *report, bool has_many_rows)
 {
     Sheet *sheet = report->state;
-    Buffer titles = {0};
+    Buffer titles = {};
     layout_append_line(&titles, &sheet->layout, NULL);
     if (has_many_rows || sheet->last_had_many_rows ||
         !span_equals(buffer_span(&titles), buffer_string(&sheet->titles))) {
@@ -204,9 +204,8 @@ static void write_average(Buffer *out, const Layout *layout, const AverageRow *r
     end_line(out);
 }
 
-static void *open_sheet(Report *report)
+static void *open_sheet(Report *)
 {
-    (void)report;
     return NEW(Sheet);
 }
 

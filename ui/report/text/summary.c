@@ -75,7 +75,7 @@ void text_append_labelled(Buffer *out, const char *label, const char *text, size
 // "disk.saturated on sda; a symptom of memory.thrashing; seen for 4 s", then the culprits.
 static void append_particulars(Buffer *out, const Reading *finding, size_t width)
 {
-    Buffer text = {0};
+    Buffer text = {};
     buffer_printf(&text, "%s on %s", reading_text(finding, &finding_id),
                   reading_text(finding, &finding_subject));
     if (reading_knows(finding, &finding_cause)) {
@@ -164,7 +164,7 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
     }
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         const UseLine line = use_line(sample, resource);
-        Buffer text = {0};
+        Buffer text = {};
         append_utilization(&text, sample, resource, &line);
         if (width >= USE_SUMMARY_COLUMNS) {
             append_use_columns(out, line.name, buffer_string(&text), line.alarm != NULL,

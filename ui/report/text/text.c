@@ -66,13 +66,13 @@ static void write_lines(Report *report, Layout *layout, const LayoutRequest *req
 {
     const Selection *selection = &report->selection;
     const size_t room = layout->columns.items[layout->columns.count - 1].width;
-    Buffer storage = {0};
-    write_line(report, layout, NULL, (Span){0});
+    Buffer storage = {};
+    write_line(report, layout, NULL, (Span){});
     for (size_t index = 0; index < request->row_count; index++) {
         const Span lead = selection->branches.count > 0
                               ? branches_text(selection->branches.items[index],
                                               room * 2 / 3 / TWIG_COLUMNS, &storage)
-                              : (Span){0};
+                              : (Span){};
         write_line(report, layout, request->rows[index], lead);
     }
     buffer_free(&storage);
@@ -219,7 +219,7 @@ static void write_sample(Report *report, const Sample *sample)
 {
     Page *page = report->state;
     page->width = text_width(report->options, &report->output);
-    page->gaps = (Gaps){0};
+    page->gaps = (Gaps){};
     write_head(report, sample);
     for (size_t index = 0; index < report->sections.count; index++) {
         if (!is_prose(&report->sections.items[index])) {

@@ -19,10 +19,7 @@ typedef struct ActionGroup {
     size_t count;
 } ActionGroup;
 
-#define ACTION_GROUP(title, actions)       \
-    {                                      \
-        title, actions, LENGTH_OF(actions) \
-    }
+#define ACTION_GROUP(title, actions) {title, actions, LENGTH_OF(actions)}
 
 // The groups that work on every screen, in the order of the help. Views and feeds add their own.
 extern const ActionGroup *const common_actions[];

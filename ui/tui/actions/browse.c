@@ -11,9 +11,8 @@ static void search(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void filter(Dashboard *dashboard, const Action *action)
+static void filter(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     filter_ask(dashboard);
 }
 
@@ -25,9 +24,8 @@ static void ask_about_tasks(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void open_row(Dashboard *dashboard, const Action *action)
+static void open_row(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (dashboard->list != NULL) {
         list_ensure_selection(dashboard->list);
     }

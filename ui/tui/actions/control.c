@@ -88,9 +88,8 @@ static const struct {
     [CHANGE_AFFINITY] = {"CPUs", "such as 0-3,8, or all", accept_cpus},
 };
 
-static const char *possible_answers(const Dashboard *dashboard, const char *text)
+static const char *possible_answers(const Dashboard *dashboard, const char *)
 {
-    (void)text;
     return questions[dashboard->control.asked].answers;
 }
 
@@ -184,9 +183,8 @@ static void step_nice(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void tag(Dashboard *dashboard, const Action *action)
+static void tag(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (dashboard->overlay_count == 0 && dashboard->list == &dashboard->pane->tasks) {
         list_ensure_selection(dashboard->list);
     }
@@ -200,9 +198,8 @@ static void tag(Dashboard *dashboard, const Action *action)
     dashboard_say(dashboard, STYLE_PLAIN, "k, r, a and O act on the tagged tasks. U untags all.");
 }
 
-static void untag_all(Dashboard *dashboard, const Action *action)
+static void untag_all(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     key_map_free(&dashboard->control.tags, NULL);
     dashboard_say(dashboard, STYLE_PLAIN, "Nothing is tagged.");
 }

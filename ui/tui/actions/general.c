@@ -3,9 +3,8 @@
 #include "ui/tui/overlays/help.h"
 #include "ui/tui/preferences.h"
 
-static void show_screen(Dashboard *dashboard, const Action *action)
+static void show_screen(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
         if ((*screen)->key == dashboard->key.character) {
             dashboard_show_screen(dashboard, *screen);
@@ -13,36 +12,30 @@ static void show_screen(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void show_collectors(Dashboard *dashboard, const Action *action)
+static void show_collectors(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     collectors_open(dashboard);
 }
 
-static void show_help(Dashboard *dashboard, const Action *action)
+static void show_help(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     help_open(dashboard);
 }
 
-static void next_theme(Dashboard *dashboard, const Action *action)
+static void next_theme(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     dashboard->theme = &all_themes[(size_t)(dashboard->theme - all_themes + 1) % all_themes_count];
     terminal_use_theme(dashboard->theme);
     dashboard_say(dashboard, STYLE_PLAIN, "Theme: %s", dashboard->theme->name);
 }
 
-static void redraw(Dashboard *dashboard, const Action *action)
+static void redraw(Dashboard *, const Action *)
 {
-    (void)dashboard;
-    (void)action;
     terminal_start_afresh();
 }
 
-static void go_back(Dashboard *dashboard, const Action *action)
+static void go_back(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (dashboard->overlay_count > 0) {
         dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
     } else {

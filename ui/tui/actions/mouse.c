@@ -44,9 +44,8 @@ static void click_row(Dashboard *dashboard, List *list, int line)
     scroll_to(&list->scroll, line);
 }
 
-static void click(Dashboard *dashboard, const Action *action)
+static void click(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     const KeyPress key = dashboard->key;
     for (size_t index = 0; dashboard->hint == NULL && index < dashboard->panes.count; index++) {
         if (is_pointing_at(key, dashboard->panes.items[index].tab)) {

@@ -28,9 +28,8 @@ static void move_sideways(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void switch_list(Dashboard *dashboard, const Action *action)
+static void switch_list(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     Pane *pane = dashboard->pane;
     List *other = pane->is_on_devices ? &pane->tasks : &pane->devices;
     if (dashboard->overlay_count == 0 && other->query.table != NULL && pane->scope.value == NULL) {

@@ -7,34 +7,29 @@ extern const ProbeViewKind waits_view;
 extern const ProbeViewKind thieves_view;
 extern const ProbeViewKind timers_view;
 
-static void show_profile(Dashboard *dashboard, const Action *action)
+static void show_profile(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     probe_view_open(dashboard, &profile_view);
 }
 
-static void show_latency(Dashboard *dashboard, const Action *action)
+static void show_latency(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     const bool is_on_disks = dashboard->pane->kind->screen == &disk_screen;
     probe_view_open(dashboard, is_on_disks ? &disk_latency_view : &run_queue_view);
 }
 
-static void show_waits(Dashboard *dashboard, const Action *action)
+static void show_waits(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     probe_view_open(dashboard, &waits_view);
 }
 
-static void show_thieves(Dashboard *dashboard, const Action *action)
+static void show_thieves(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     probe_view_open(dashboard, &thieves_view);
 }
 
-static void show_timers(Dashboard *dashboard, const Action *action)
+static void show_timers(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     probe_view_open(dashboard, &timers_view);
 }
 

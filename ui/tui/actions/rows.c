@@ -6,9 +6,8 @@ static void toggle(Dashboard *dashboard, bool *setting, const char *when_on, con
     dashboard_say(dashboard, STYLE_PLAIN, "%s", *setting ? when_on : when_off);
 }
 
-static void toggle_threads(Dashboard *dashboard, const Action *action)
+static void toggle_threads(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (dashboard->pane->kind->screen->lists_threads) {
         dashboard_say(dashboard, STYLE_PLAIN, "This screen always lists threads.");
         return;
@@ -19,35 +18,31 @@ static void toggle_threads(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void toggle_idle_tasks(Dashboard *dashboard, const Action *action)
+static void toggle_idle_tasks(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (needs_tasks(dashboard)) {
         toggle(dashboard, &dashboard->options.hides_idle_tasks, "Idle tasks are hidden.",
                "Idle tasks are shown.");
     }
 }
 
-static void toggle_kernel_threads(Dashboard *dashboard, const Action *action)
+static void toggle_kernel_threads(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (needs_tasks(dashboard)) {
         toggle(dashboard, &dashboard->options.hides_kernel_threads, "Kernel threads are hidden.",
                "Kernel threads are shown.");
     }
 }
 
-static void toggle_command_line(Dashboard *dashboard, const Action *action)
+static void toggle_command_line(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (needs_tasks(dashboard)) {
         dashboard->options.shows_command_line = !dashboard->options.shows_command_line;
     }
 }
 
-static void toggle_unused_devices(Dashboard *dashboard, const Action *action)
+static void toggle_unused_devices(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     toggle(dashboard, &dashboard->options.shows_idle_devices, "Unused devices are shown.",
            "Unused devices are hidden.");
 }

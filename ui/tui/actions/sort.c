@@ -9,9 +9,8 @@ static void sort_by_neighbour(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void reverse(Dashboard *dashboard, const Action *action)
+static void reverse(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     List *list = dashboard->list;
     if (list != NULL && list->query.order.field != NULL) {
         list_sort(list, (Order){list->query.order.field, !list->query.order.ascending});
@@ -31,9 +30,8 @@ static void sort_tasks(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void choose(Dashboard *dashboard, const Action *action)
+static void choose(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     sort_ask(dashboard);
 }
 

@@ -71,7 +71,7 @@ static bool accept_filter(Dashboard *dashboard, const char *text, Error *error)
 static void try_filter(Dashboard *dashboard, const char *text)
 {
     const Filter *earlier = dashboard->browse.typed_filter;
-    if (!accept_filter(dashboard, text, &(Error){0}) && earlier != NULL && earlier->unknown_fails) {
+    if (!accept_filter(dashboard, text, &(Error){}) && earlier != NULL && earlier->unknown_fails) {
         set_filter(dashboard, NULL);
     }
 }
@@ -86,9 +86,8 @@ static size_t filter_fault_offset(const Dashboard *dashboard)
     return dashboard->browse.fault_offset;
 }
 
-static const char *filter_remark(const Dashboard *dashboard, const char *text)
+static const char *filter_remark(const Dashboard *, const char *text)
 {
-    (void)dashboard;
     if (span_ends_with(span_of(text), ".")) {
         return "a condition on a column, by its title or name";
     }
@@ -135,7 +134,7 @@ void browse_go_back(Dashboard *dashboard)
     if (is_filtered(options)) {
         set_filter(dashboard, NULL);
         memset(options->filters, 0, sizeof options->filters);
-        options->user = (UserChoice){0};
+        options->user = (UserChoice){};
         return;
     }
     if (!pane->tasks.scroll.is_marked && !pane->devices.scroll.is_marked &&
@@ -161,11 +160,8 @@ static void try_search(Dashboard *dashboard, const char *text)
     seek(dashboard, 0);
 }
 
-static bool accept_search(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_search(Dashboard *, const char *, Error *)
 {
-    (void)dashboard;
-    (void)text;
-    (void)error;
     return true;
 }
 

@@ -10,9 +10,8 @@
 static const char choosing_hint[] = "Up/Down move  Enter choose  Escape back";
 
 // The columns on screen come first.
-static void offer_orders(const Dashboard *dashboard, const List *list, ChoiceList *choices)
+static void offer_orders(const Dashboard *, const List *list, ChoiceList *choices)
 {
-    (void)dashboard;
     const TableType *table = list->query.table;
     const size_t shown = list->layout.columns.count;
     for (size_t index = 0; index < shown + table->field_count; index++) {
@@ -24,9 +23,8 @@ static void offer_orders(const Dashboard *dashboard, const List *list, ChoiceLis
     }
 }
 
-static void choose_order(Dashboard *dashboard, List *list, const Choice *choice)
+static void choose_order(Dashboard *, List *list, const Choice *choice)
 {
-    (void)dashboard;
     list_sort(list, natural_order(choice->field));
 }
 
@@ -38,9 +36,8 @@ void sort_ask(Dashboard *dashboard)
     }
 }
 
-static void offer_groupings(const Dashboard *dashboard, const List *list, ChoiceList *choices)
+static void offer_groupings(const Dashboard *dashboard, const List *, ChoiceList *choices)
 {
-    (void)list;
     static const Field *const usual[] = {&task_program, &task_user, &task_cgroup, &task_last_cpu};
     const Field *current = dashboard->options.group_by;
     choices_add(choices, "nothing", "", "A row for each task.")->is_marked = current == NULL;
@@ -53,9 +50,8 @@ static void offer_groupings(const Dashboard *dashboard, const List *list, Choice
     }
 }
 
-static void choose_grouping(Dashboard *dashboard, List *list, const Choice *choice)
+static void choose_grouping(Dashboard *dashboard, List *, const Choice *choice)
 {
-    (void)list;
     scope_leave(dashboard->pane);
     dashboard->options.group_by = choice->field;
     list_unselect(&dashboard->pane->tasks);
@@ -84,15 +80,14 @@ static void offer_user(ChoiceList *choices, const Reading *group, const UserChoi
     free(use);
 }
 
-static void offer_users(const Dashboard *dashboard, const List *list, ChoiceList *choices)
+static void offer_users(const Dashboard *dashboard, const List *, ChoiceList *choices)
 {
-    (void)list;
     Choice *all = choices_add(choices, "everybody", "", "");
     all->number = NAN;
     all->is_marked = dashboard->options.user.name == NULL;
     const Query query = {&process_table, natural_order(&task_cpu_pct), natural_order(&task_user),
                          .group_by = &task_uid};
-    Selection users = {0};
+    Selection users = {};
     query_run(&query, dashboard->feed->sample, &users);
     for (size_t index = 0; index < users.rows.count; index++) {
         if (reading_knows(users.rows.items[index], &task_uid)) {
@@ -102,9 +97,8 @@ static void offer_users(const Dashboard *dashboard, const List *list, ChoiceList
     selection_free(&users);
 }
 
-static void choose_user(Dashboard *dashboard, List *list, const Choice *choice)
+static void choose_user(Dashboard *dashboard, List *, const Choice *choice)
 {
-    (void)list;
     Browse *browse = &dashboard->browse;
     free(browse->user_name);
     browse->user_name = isnan(choice->number) ? NULL : copy_string(choice->label);

@@ -55,7 +55,7 @@ bool scope_leave(Pane *pane)
     pane->tasks.selected = scope->selected;
     pane->tasks.selected_table = scope->selected_table;
     free(scope->value);
-    *scope = (Scope){0};
+    *scope = (Scope){};
     return true;
 }
 

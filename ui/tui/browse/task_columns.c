@@ -12,7 +12,7 @@ static void add_chosen(ShownFields *shown, const Pane *pane, bool shows_command_
     const ColumnChoice *columns = &pane->columns;
     const bool of_threads = pane->tasks.query.table == &thread_table;
     const bool adds_command = shows_command_line && !column_choice_holds(columns, &task_command);
-    ShownFields usual = {0};
+    ShownFields usual = {};
     screen_add_task_columns(&usual, pane->kind->screen, pane->tasks.query.table, false);
     if (of_threads && !column_choice_holds(columns, &task_tid)) {
         ARRAY_PUSH(shown, (ShownField){&task_tid, 1});
@@ -77,7 +77,7 @@ static ColumnChoice columns_in_force(const Pane *pane)
     if (pane->columns.count > 0) {
         return pane->columns;
     }
-    ShownFields usual = {0};
+    ShownFields usual = {};
     screen_add_task_columns(&usual, pane->kind->screen, &process_table, false);
     ColumnChoice columns = {.count = usual.count};
     for (size_t index = 0; index < usual.count; index++) {
@@ -87,9 +87,8 @@ static ColumnChoice columns_in_force(const Pane *pane)
     return columns;
 }
 
-static void offer(const Dashboard *dashboard, const List *list, ChoiceList *choices)
+static void offer(const Dashboard *dashboard, const List *, ChoiceList *choices)
 {
-    (void)list;
     const ColumnChoice columns = columns_in_force(dashboard->pane);
     for (size_t index = 0; index < columns.count; index++) {
         choices_add_field(choices, columns.fields[index], true);

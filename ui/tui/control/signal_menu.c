@@ -58,7 +58,7 @@ static int typed_place(const SignalMenu *menu)
 
 static void put_targets(Area *area, const Control *control)
 {
-    Buffer names = {0};
+    Buffer names = {};
     for (size_t index = 0; index < control->targets.count; index++) {
         buffer_printf(&names, "%s%s", index > 0 ? ", " : "", control->targets.items[index].title);
     }
@@ -101,7 +101,7 @@ static void send(SignalMenu *menu, Dashboard *dashboard)
     snprintf(deed, sizeof deed, "Sent %s to", signals[menu->scroll.cursor].name);
     if (menu->typed[0] != '\0' && typed_place(menu) < 0) {
         uint64_t number = 0;
-        if (!parse_integer(span_of(menu->typed), 1, (uint64_t)SIGRTMAX, &number, &(Error){0})) {
+        if (!parse_integer(span_of(menu->typed), 1, (uint64_t)SIGRTMAX, &number, &(Error){})) {
             dashboard_say(dashboard, STYLE_WARNING,
                           "'%s' is neither listed nor a number from 1 to %d.", menu->typed,
                           SIGRTMAX);

@@ -34,7 +34,7 @@ static const Reading *tagged_task(const KeyMapSlot *tag, const Sample *sample)
 
 void tags_drop_the_exited(Control *control, const Sample *sample)
 {
-    KeyMap living = {0};
+    KeyMap living = {};
     for (size_t index = 0; index < control->tags.capacity; index++) {
         const KeyMapSlot *tag = &control->tags.slots[index];
         if (tagged_task(tag, sample) != NULL) {
@@ -88,7 +88,7 @@ static void add_target(Control *control, const Reading *task, bool whole_process
         target.identity.thread_start_ticks = task->now->key.minor;
     }
     snprintf(target.title, sizeof target.title, "%.80s (%s%d)",
-             format_field(task, &task_name, &(NumberText){0}), task != process ? "thread " : "",
+             format_field(task, &task_name, &(NumberText){}), task != process ? "thread " : "",
              task != process ? target.identity.tid : target.identity.pid);
     ARRAY_PUSH(&control->targets, target);
 }

@@ -75,7 +75,7 @@ static void draw_heading(Area line, const Page *page)
     const Reading *task = page->task;
     NumberText storage;
     const char *state = format_field(task, &task_state, &storage);
-    put_text(&line, STYLE_STRONG, format_field(task, &task_name, &(NumberText){0}));
+    put_text(&line, STYLE_STRONG, format_field(task, &task_name, &(NumberText){}));
     if (task != page->process) {
         put_fact(&line, "thread ", task, &task_tid);
     }
@@ -156,9 +156,8 @@ static const Reading *selected_task(const View *base, const Sample *sample)
                : sample_find(sample, view->table, view->key);
 }
 
-static bool take_key(View *base, Dashboard *dashboard, KeyPress key)
+static bool take_key(View *base, Dashboard *, KeyPress key)
 {
-    (void)dashboard;
     DetailView *view = (DetailView *)base;
     for (int index = 0; index < PAGE_COUNT; index++) {
         if (is_click_on(key, view->tabs[index])) {
@@ -211,7 +210,7 @@ bool detail_open(Dashboard *dashboard)
                         .selected_task = selected_task};
     view->table = task->now->type;
     view->key = task->now->key;
-    view->title = format_string("%s (%.0f)", format_field(task, &task_name, &(NumberText){0}),
+    view->title = format_string("%s (%.0f)", format_field(task, &task_name, &(NumberText){}),
                                 reading_number(task, &task_tid));
     dashboard_open_overlay(dashboard, &view->view);
     return true;

@@ -122,7 +122,7 @@ static void put_limit_value(Area *line, int columns, const Reading *limit, const
 static void put_limit_name(Area *line, const Reading *limit)
 {
     Area name = take_left(line, LIMIT_NAME_COLUMNS);
-    put_text(&name, STYLE_FAINT, format_field(limit, &rlimit_name, &(NumberText){0}));
+    put_text(&name, STYLE_FAINT, format_field(limit, &rlimit_name, &(NumberText){}));
 }
 
 void draw_limit(Area line, const Reading *limit)

@@ -39,13 +39,13 @@ static Selection measured_limits(const Page *page)
 {
     size_t count = 0;
     const Reading *limits = page_rows(page, &rlimit_table, &count);
-    Selection measured = {0};
+    Selection measured = {};
     for (size_t index = 0; index < count; index++) {
         if (reading_knows(&limits[index], &rlimit_used_pct)) {
             ARRAY_PUSH(&measured.rows, &limits[index]);
         }
     }
-    rows_sort(&measured.rows, natural_order(&rlimit_used_pct), (Order){0});
+    rows_sort(&measured.rows, natural_order(&rlimit_used_pct), (Order){});
     return measured;
 }
 
@@ -59,7 +59,7 @@ static void put_limit_warning(const Page *page, Area *area)
         Area line = take_line(area);
         put_format(&line, STYLE_HEADING, "%-*s", LABEL_COLUMNS, "Limit");
         put_format(&line, STYLE_WARNING, "%s: %s used",
-                   format_field(nearest, &rlimit_name, &(NumberText){0}),
+                   format_field(nearest, &rlimit_name, &(NumberText){}),
                    format_quantity(UNIT_PERCENT, percent).text);
     }
     selection_free(&limits);
@@ -163,7 +163,7 @@ static void draw_memory(const Page *page, Area area)
     if (lack != NULL) {
         put_format(&title, STYLE_FAINT, "%s: %s", page->detail != NULL ? "PSS" : "its parts", lack);
     }
-    Area line = {0};
+    Area line = {};
     for (size_t index = 0; index < LENGTH_OF(figures); index++) {
         const Field *field = figures[index].field;
         const double bytes =
@@ -194,7 +194,7 @@ void draw_summary_page(const Page *page, Area area)
     put_identity(page, &area);
     put_history(page, &area);
     const Cells cells = cells_across(area, BLOCK_COLUMNS, BLOCK_GAP, LENGTH_OF(blocks));
-    Area row = {0};
+    Area row = {};
     for (int index = 0; index < (int)LENGTH_OF(blocks); index++) {
         if (index % cells.count == 0) {
             row = take_top(&area, index == 0 || area.height > 1 ? BLOCK_LINES : 0);

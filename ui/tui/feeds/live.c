@@ -164,7 +164,7 @@ static void describe_past(const LiveFeed *live, Buffer *words)
 static void draw_state(Feed *feed, Area *line)
 {
     const LiveFeed *live = (LiveFeed *)feed;
-    Buffer words = {0};
+    Buffer words = {};
     if (live->player != NULL) {
         describe_past(live, &words);
     } else if (live->is_paused) {
@@ -214,7 +214,7 @@ static bool start_replay(LiveFeed *live, const ReplaySettings *settings, Error *
     if (replay_store(monitor_replay(monitor))->is_pipe) {
         monitor_set_interval(monitor, 0);
         live->latest = await_sample(monitor);
-        replay_listen(monitor_replay(monitor), (Listener){0});
+        replay_listen(monitor_replay(monitor), (Listener){});
     } else {
         live->present = NULL;
         live->player = player_new(monitor, settings->merge_seconds);

@@ -33,9 +33,8 @@ static bool leads_nowhere(Dashboard *dashboard, int direction)
     return is_at_now;
 }
 
-static void toggle_pause(Dashboard *dashboard, const Action *action)
+static void toggle_pause(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     LiveFeed *live = feed_of(dashboard);
     if (live->player != NULL) {
         player_set_playing(live->player, !live->player->is_playing);
@@ -88,15 +87,13 @@ static void find_finding(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void go_to_now(Dashboard *dashboard, const Action *action)
+static void go_to_now(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     live_feed_go_to_now(feed_of(dashboard));
 }
 
-static void play_faster(Dashboard *dashboard, const Action *action)
+static void play_faster(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (!leads_nowhere(dashboard, FORWARD)) {
         Player *player = player_of(dashboard);
         player->speed = player->speed < MAX_SPEED ? player->speed * SPEED_FACTOR : 1;
@@ -128,9 +125,8 @@ static bool accept_time(Dashboard *dashboard, const char *text, Error *error)
     return true;
 }
 
-static void ask_time(Dashboard *dashboard, const Action *action)
+static void ask_time(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     prompt_open(dashboard, &(Question){"Go to (03:12, -5m):", .accept = accept_time});
 }
 
@@ -140,7 +136,7 @@ static bool accept_path(Dashboard *dashboard, const char *path, Error *error)
     if (!recording_file_open(&file, AT_FDCWD, path, path, error)) {
         return false;
     }
-    Buffer frames = {0};
+    Buffer frames = {};
     ring_copy(feed_of(dashboard)->ring, &frames);
     const bool is_saved = recording_file_append(&file, buffer_span(&frames), error);
     if (is_saved) {
@@ -152,9 +148,8 @@ static bool accept_path(Dashboard *dashboard, const char *path, Error *error)
     return is_saved;
 }
 
-static void ask_path(Dashboard *dashboard, const Action *action)
+static void ask_path(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     if (feed_of(dashboard)->present == NULL) {
         dashboard_say(dashboard, STYLE_FAINT, "This is a recording already.");
         return;
@@ -168,7 +163,7 @@ static void ask_path(Dashboard *dashboard, const Action *action)
 
 static bool accept_interval(Dashboard *dashboard, const char *text, Error *error)
 {
-    Options parsed = {0};
+    Options parsed = {};
     if (!option_interval(&parsed, text, error)) {
         return false;
     }
@@ -183,9 +178,8 @@ static bool accept_interval(Dashboard *dashboard, const char *text, Error *error
     return true;
 }
 
-static void ask_interval(Dashboard *dashboard, const Action *action)
+static void ask_interval(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     const LiveFeed *live = feed_of(dashboard);
     if (live->present != NULL && monitor_replay(live->present) != NULL) {
         dashboard_say(dashboard, STYLE_FAINT,

@@ -33,7 +33,7 @@ KeyPress footer_key_for(const Dashboard *dashboard, KeyPress key)
     if (place >= strlen(hint->text) || length >= sizeof key.name) {
         return key;
     }
-    KeyPress named = {0};
+    KeyPress named = {};
     memcpy(named.name, item, length);
     return named;
 }

@@ -24,7 +24,7 @@ void frame_draw(Dashboard *dashboard)
     dashboard->scroll = NULL;
     dashboard->list = NULL;
     dashboard->hint = NULL;
-    dashboard->footer_hint = (DrawnHint){0};
+    dashboard->footer_hint = (DrawnHint){};
 
     Feed *feed = dashboard->feed;
     Area area = terminal_begin_frame();

@@ -26,7 +26,7 @@ typedef ARRAY_OF(HelpLine) HelpColumn;
 static void append_group(HelpColumn *column, const ActionGroup *group)
 {
     if (column->count > 0) {
-        ARRAY_PUSH(column, (HelpLine){0});
+        ARRAY_PUSH(column, (HelpLine){});
     }
     ARRAY_PUSH(column, (HelpLine){group->title});
     for (size_t index = 0; index < group->count; index++) {
@@ -92,7 +92,7 @@ static void draw(View *view, Dashboard *dashboard, Area area)
     const int fitting = area.width / (area.width > 100 ? WIDE_GROUP_COLUMNS : GROUP_COLUMNS);
     const int count = MAX(1, MIN(fitting, MAX_HELP_COLUMNS));
     const int width = area.width / count;
-    HelpColumn columns[MAX_HELP_COLUMNS] = {0};
+    HelpColumn columns[MAX_HELP_COLUMNS] = {};
     Scroll *scroll = &help->scroll;
     scroll_fit(scroll, deal_groups(help, columns, count), area.height);
     for (int index = 0; index < count; index++) {

@@ -22,8 +22,8 @@ typedef struct AnswerText {
 static const char *encode(const Prompt *prompt, size_t from, size_t to, AnswerText *storage)
 {
     const wchar_t *characters = prompt->answer + from;
-    const size_t length = wcsnrtombs(storage->text, &characters, to - from,
-                                     sizeof storage->text - 1, &(mbstate_t){0});
+    const size_t length =
+        wcsnrtombs(storage->text, &characters, to - from, sizeof storage->text - 1, &(mbstate_t){});
     storage->text[length < sizeof storage->text ? length : 0] = '\0';
     return storage->text;
 }
@@ -134,7 +134,7 @@ static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
             dashboard_close_overlay(dashboard, view);
         } else if (question->fault_offset != NULL) {
             const size_t place =
-                mbsnrtowcs(NULL, &text, question->fault_offset(dashboard), 0, &(mbstate_t){0});
+                mbsnrtowcs(NULL, &text, question->fault_offset(dashboard), 0, &(mbstate_t){});
             prompt->cursor = MIN(place, prompt->length);
         }
     } else if (key_is(key, "Escape")) {

@@ -5,7 +5,7 @@
 static void draw_pane(View *view, Dashboard *dashboard, Area area)
 {
     Pane *pane = (Pane *)view;
-    pane->devices.area = pane->tasks.area = (Area){0}; // The mouse finds only what is drawn.
+    pane->devices.area = pane->tasks.area = (Area){}; // The mouse finds only what is drawn.
     if (pane->scope.is_of_device) {
         pane_draw_tasks(pane, dashboard, area);
     } else {

@@ -44,7 +44,7 @@ static void draw_tasks_and_note(Pane *pane, Dashboard *dashboard, Area area)
             return;
         }
         delay = unmeasured_delay(&pane->tasks);
-        area_clear(attempt == 0 ? area : (Area){0});
+        area_clear(attempt == 0 ? area : (Area){});
     }
 }
 

@@ -14,7 +14,7 @@ typedef struct LatencyView {
 static void put_summary(Area *area, const ProbeView *view)
 {
     const LatencySettings *settings = view->kind->settings;
-    Buffer summary = {0};
+    Buffer summary = {};
     latency_append_summary(&summary, sample_only(view->sample, &latency_total_table),
                            settings->kind);
     put_paragraph(area, STYLE_PLAIN, buffer_string(&summary));
@@ -41,9 +41,8 @@ static void put_chosen_histogram(Area *area, const LatencyView *view)
     put_histogram(area, row, &latency_histogram);
 }
 
-static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
+static void draw(ProbeView *base, Dashboard *dashboard, Area, Area area)
 {
-    (void)heading;
     LatencyView *view = (LatencyView *)base;
     const int rows = (int)sample_table(base->sample, &latency_table)->count;
     if (rows == 0) {
@@ -60,9 +59,8 @@ static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
     put_chosen_histogram(&area, view);
 }
 
-static void go_back(Dashboard *dashboard, const Action *action)
+static void go_back(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     LatencyView *view = (LatencyView *)dashboard_top_view(dashboard);
     if (view->rows.scroll.is_marked) {
         list_unselect(&view->rows);

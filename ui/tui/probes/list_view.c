@@ -1,8 +1,7 @@
 #include "ui/tui/probes/list_view.h"
 
-static void go_back(Dashboard *dashboard, const Action *action)
+static void go_back(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
 }
 
@@ -22,7 +21,7 @@ void probe_list_prepare(List *list, const Field *sorted_by)
 
 const Reading *probe_list_draw(List *list, const ProbeView *view, Dashboard *dashboard, Area area)
 {
-    list_draw(list, area, view->sample, &(Wants){0});
+    list_draw(list, area, view->sample, &(Wants){});
     dashboard->scroll = &list->scroll;
     dashboard->list = list;
     return list_selected(list, view->sample);
@@ -30,7 +29,7 @@ const Reading *probe_list_draw(List *list, const ProbeView *view, Dashboard *das
 
 void probe_put_summary(Area *area, const ProbeView *view, void (*append)(Buffer *, const Sample *))
 {
-    Buffer summary = {0};
+    Buffer summary = {};
     append(&summary, view->sample);
     put_paragraph(area, STYLE_PLAIN, buffer_string(&summary));
     buffer_free(&summary);

@@ -22,7 +22,7 @@ static void stop(ProbeView *view)
     live_probe_stop(view->live);
     sample_free(view->sample);
     view->sample = NULL;
-    view->results = (LiveResults){0};
+    view->results = (LiveResults){};
     view->is_frozen = false;
 }
 
@@ -32,9 +32,8 @@ static int descriptor(View *base)
     return view->is_frozen ? -1 : live_probe_descriptor(view->live);
 }
 
-static bool take_input(View *base, Dashboard *dashboard)
+static bool take_input(View *base, Dashboard *)
 {
-    (void)dashboard;
     ProbeView *view = (ProbeView *)base;
     if (!live_probe_take(view->live, &view->results)) {
         return false;
@@ -140,16 +139,14 @@ void probe_view_open(Dashboard *dashboard, const ProbeViewKind *kind)
     dashboard_open_overlay(dashboard, &view->view);
 }
 
-void probe_view_freeze(Dashboard *dashboard, const Action *action)
+void probe_view_freeze(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     ProbeView *view = (ProbeView *)dashboard_top_view(dashboard);
     view->is_frozen = !view->is_frozen && view->sample != NULL;
 }
 
-void probe_view_restart(Dashboard *dashboard, const Action *action)
+void probe_view_restart(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     ProbeView *view = (ProbeView *)dashboard_top_view(dashboard);
     if (view->results.has_ended && view->sample != NULL) {
         dashboard_say(dashboard, STYLE_PLAIN, "The task has exited.");

@@ -34,7 +34,7 @@ static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
         view->functions.query = (Query){&function_table};
         view->functions.fields.count = 0;
         shown_add_usual(&view->functions.fields, &function_table);
-        list_draw(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){0});
+        list_draw(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){});
         take_line(&area);
     }
     flame_view_draw(&view->flame, dashboard, area);

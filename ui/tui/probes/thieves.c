@@ -17,7 +17,7 @@ typedef struct ThievesView {
 
 static void put_spell(Area area, const Reading *spell)
 {
-    Buffer words = {0};
+    Buffer words = {};
     thieves_append_spell(&words, spell);
     Area title = take_line(&area);
     put_clauses(&title, STYLE_HEADING, buffer_string(&words));
@@ -41,9 +41,8 @@ static void put_spells(Area area, const Readings *spells)
     }
 }
 
-static void draw(ProbeView *view, Dashboard *dashboard, Area heading, Area area)
+static void draw(ProbeView *view, Dashboard *dashboard, Area, Area area)
 {
-    (void)heading;
     probe_put_summary(&area, view, thieves_append_summary);
     List *thieves = &((ThievesView *)view)->thieves;
     probe_list_prepare(thieves, &thief_stolen_seconds);

@@ -9,9 +9,8 @@ typedef struct TimersView {
     List timers;
 } TimersView;
 
-static void draw(ProbeView *view, Dashboard *dashboard, Area heading, Area area)
+static void draw(ProbeView *view, Dashboard *dashboard, Area, Area area)
 {
-    (void)heading;
     take_line(&area);
     List *timers = &((TimersView *)view)->timers;
     probe_list_prepare(timers, &timer_period_seconds);

@@ -17,9 +17,8 @@ typedef struct WaitsView {
 } WaitsView;
 
 // A key of the view itself, because the pages have different actions.
-static bool take_key(View *base, Dashboard *dashboard, KeyPress key)
+static bool take_key(View *base, Dashboard *, KeyPress key)
 {
-    (void)dashboard;
     WaitsView *view = (WaitsView *)base;
     if (strcmp(key.name, "Tab") != 0) {
         return false;
@@ -63,7 +62,7 @@ static void draw_locks(WaitsView *view, Dashboard *dashboard, Area area)
     const Reading *lock =
         draw_list(&view->locks, &lock_total_seconds, &view->flame.probe, dashboard, &area);
     const size_t count = lock != NULL ? reading_child_count(lock, &lock_waiters) : 0;
-    Buffer words = {0};
+    Buffer words = {};
     for (size_t index = 0; index < count && !area_is_empty(area); index++) {
         const Reading waiter = reading_child(lock, &lock_waiters, index);
         Area line = take_line(&area);

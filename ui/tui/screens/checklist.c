@@ -150,9 +150,8 @@ static void draw(Pane *pane, Dashboard *dashboard, Area area)
     dashboard->scroll = &choice->scroll;
 }
 
-static void go_to_resource(Dashboard *dashboard, const Action *action)
+static void go_to_resource(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     const FindingChoice *choice = dashboard->pane->state;
     const Readings *findings = sample_table(dashboard->feed->sample, &finding_table);
     if (choice == NULL || (size_t)choice->scroll.cursor >= findings->count) {

@@ -49,9 +49,8 @@ static const Devices cpus_with_counters = {
 
 static bool shows_counters;
 
-static void toggle_counters(Dashboard *dashboard, const Action *action)
+static void toggle_counters(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     shows_counters = !shows_counters;
     if (shows_counters) {
         dashboard_say(dashboard, STYLE_PLAIN,
@@ -59,9 +58,8 @@ static void toggle_counters(Dashboard *dashboard, const Action *action)
     }
 }
 
-static void show_sensors(Dashboard *dashboard, const Action *action)
+static void show_sensors(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     static const TableViewKind sensors = {"Sensors", &sensor_temperature_celsius, &sensor_chip,
                                           "This machine has no sensors."};
     table_view_open(dashboard, &sensors);

@@ -22,9 +22,8 @@ static const FigureLine figures[] = {
       {"all stall", &system_io_full_pressure_pct}}},
 };
 
-static bool is_used(const Reading *disk, const void *unused)
+static bool is_used(const Reading *disk, const void *)
 {
-    (void)unused;
     return row_number(disk->now, DISK_READS) > 0 || row_number(disk->now, DISK_WRITES) > 0 ||
            reading_number(disk, &disk_in_flight) > 0;
 }

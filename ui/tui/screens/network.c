@@ -46,18 +46,16 @@ static const FigureLine figures[] = {
       {"UDP memory", &tcp_udp_memory_bytes}}},
 };
 
-static bool is_used(const Reading *link, const void *unused)
+static bool is_used(const Reading *link, const void *)
 {
-    (void)unused;
     return row_number(link->now, NET_RX_PACKETS) > 0 || row_number(link->now, NET_TX_PACKETS) > 0 ||
            reading_is_active(link);
 }
 
 static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used};
 
-static void show_connections(Dashboard *dashboard, const Action *action)
+static void show_connections(Dashboard *dashboard, const Action *)
 {
-    (void)action;
     static const TableViewKind sockets = {"Connections and listeners", &socket_bytes_per_s,
                                           &socket_port, "There is no TCP or UDP socket."};
     table_view_open(dashboard, &sockets);

@@ -28,7 +28,7 @@ Area canvas_reset(Canvas *canvas, int width, int height)
 void canvas_free(Canvas *canvas)
 {
     free(canvas->tiles);
-    *canvas = (Canvas){0};
+    *canvas = (Canvas){};
 }
 
 static int within(int wanted, int most)

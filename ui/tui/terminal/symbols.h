@@ -6,8 +6,8 @@
 enum { RISE_STEPS = 8, HEAT_STEPS = 5 };
 
 typedef struct Symbols {
-    wchar_t rises[RISE_STEPS + 1]; // from empty to a full cell
-    wchar_t heats[HEAT_STEPS + 1]; // from nothing to the most
+    const wchar_t *rises; // from empty, in RISE_STEPS to a full cell
+    const wchar_t *heats; // from nothing, in HEAT_STEPS to the most
     wchar_t bar, bar_half, bar_track;
     wchar_t rule, axis;
     wchar_t ellipsis, dot;

@@ -161,7 +161,7 @@ static KeyPress take_mouse_event(void)
         const char *name;
     } presses[] = {
         {BUTTON1_PRESSED, "Click"}, {BUTTON4_PRESSED, "WheelUp"}, {BUTTON5_PRESSED, "WheelDown"}};
-    KeyPress key = {0};
+    KeyPress key = {};
     // Events that arrive together make one key, and a release must not hide its press.
     for (MEVENT event; getmouse(&event) == OK;) {
         for (size_t index = 0; index < LENGTH_OF(presses); index++) {
@@ -222,7 +222,7 @@ bool terminal_take_key(KeyPress *key)
         return false;
     }
     const bool is_unknown = status == OK && code == ESCAPE && skip_unknown_sequence();
-    *key = is_unknown ? (KeyPress){0} : name_key(status == KEY_CODE_YES, code);
+    *key = is_unknown ? (KeyPress){} : name_key(status == KEY_CODE_YES, code);
     return true;
 }
 

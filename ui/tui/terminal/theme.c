@@ -7,10 +7,7 @@
 // Black on warm for programs and on cool for the kernel, which suits any background.
 #define FLAME_LOOKS                                                                      \
     [STYLE_FLAME_LABEL] = {16, 0, 250}, [STYLE_FLAME_USER] = {16, 0, 215}, {16, 0, 216}, \
-    {16, 0, 222}, [STYLE_FLAME_KERNEL] = {16, 0, 116},                                   \
-    {                                                                                    \
-        16, 0, 152                                                                       \
-    }
+    {16, 0, 222}, [STYLE_FLAME_KERNEL] = {16, 0, 116}, {16, 0, 152}
 
 const Theme all_themes[] = {
     // Middle tones, which can be read on black and on white.

@@ -1,7 +1,6 @@
 // What things look like. Drawing code names a meaning; a theme, which is data, gives it a look.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

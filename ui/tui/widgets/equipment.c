@@ -52,8 +52,8 @@ static bool put_sensor(Area *line, const Reading *sensor)
         field = reading_knows(sensor, &sensor_fan_rpm) ? &sensor_fan_rpm : &sensor_power_watts;
     }
     const Style style = style_of_sensor(sensor);
-    const char *label = format_field(sensor, &sensor_label, &(NumberText){0});
-    Buffer value = {0};
+    const char *label = format_field(sensor, &sensor_label, &(NumberText){});
+    Buffer value = {};
     buffer_printf(&value, " %s%s%s",
                   format_quantity(field->unit, reading_number(sensor, field)).text,
                   field == &sensor_fan_rpm ? " rpm" : "", style != STYLE_PLAIN ? " hot" : "");
@@ -70,7 +70,7 @@ static bool put_sensor(Area *line, const Reading *sensor)
 void put_sensors(Area *area, Dashboard *dashboard, int max_lines)
 {
     wants_add_table(&dashboard->wants, &sensor_table);
-    Selection sensors = {0};
+    Selection sensors = {};
     query_run(&(Query){&sensor_table, natural_order(&sensor_temperature_celsius),
                        natural_order(&sensor_power_watts)},
               dashboard->feed->sample, &sensors);

@@ -210,7 +210,7 @@ static void draw_selection(const Flame *flame, Area area)
     const FlameFrame *frame = &flame->frames.items[flame->selected];
     Area name = take_line(&area);
     put_text(&name, STYLE_STRONG, row_text(frame->row, FRAME_SYMBOL));
-    Buffer details = {0};
+    Buffer details = {};
     flame_append_details(&details, frame);
     put_clauses(&area, STYLE_PLAIN, buffer_string(&details));
     buffer_free(&details);

@@ -61,7 +61,7 @@ static const Reading *find_among(const List *list, const RowList *rows)
 const Reading *list_run_search(List *list)
 {
     Search *search = &list->search;
-    RowList unfolded = {0};
+    RowList unfolded = {};
     for (const Branch *branch =
              list->selection.branches.count > 0 ? list->selection.branches.items[0] : NULL;
          branch != NULL; branch = branch_next(branch, true)) {

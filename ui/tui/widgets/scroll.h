@@ -1,8 +1,6 @@
 // A place in something longer than the screen. The movement keys act on the one in focus.
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct Scroll {
     // Drawing sets these.
     int count;
