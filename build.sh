@@ -31,6 +31,8 @@ build() {
     mkdir -p "$build"
     {
         flock 9
+        # Without one, configure says which compilers would do.
+        install_packages compiler || true
         "$top/build-aux/prepare"
         [ -f "$build/Makefile" ] || configure
         run_make -j"$(nproc)" "$1"
@@ -62,7 +64,7 @@ bench)
     USETOP_BUILD=$build PYTHONPATH=$top/tests exec python3 -B -m bench "$@"
     ;;
 deb)
-    install_packages build bpf elf deb
+    install_packages build bpf elf clang deb
     export DEB_BUILD_OPTIONS="terse ${DEB_BUILD_OPTIONS-}"
     build deb
     ls "$build"/deb/usetop_*.deb

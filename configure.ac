@@ -12,7 +12,14 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_CANONICAL_HOST
+
+AS_IF([test -z "$CC$host_alias"], [CC=$("$srcdir/build-aux/find-compiler")])
 AC_PROG_CC
+AS_IF([! "$srcdir/build-aux/find-compiler" "$CC" >/dev/null],
+    [AC_MSG_ERROR([usetop needs GCC 16 or Clang 22, or a later one, but $CC is
+$($CC --version | sed 1q).
+Install one (Debian 12 has clang-22), and name it with CC= if it is not found.])])
+
 AC_PROG_RANLIB
 AC_CHECK_TOOL([AR], [ar])
 AC_SYS_LARGEFILE
@@ -90,9 +97,12 @@ AS_CASE([$host_cpu],
 AC_SUBST([BPF_ARCH])
 
 # clang does not know where the target keeps its kernel headers when it compiles for BPF.
-sysroot=$($CC -print-sysroot 2>/dev/null)
-multiarch=$($CC -print-multiarch 2>/dev/null)
-AC_SUBST([BPF_INCLUDES], ["--sysroot=$sysroot/ -idirafter $sysroot/usr/include/$multiarch"])
+BPF_INCLUDES=-nostdlibinc
+for header in asm/types.h linux/types.h; do
+    folder=$(echo "#include <$header>" | $CC $CPPFLAGS -E - | sed -n "s|^# 1 \"\(.*\)/$header\" 1.*|\1|p")
+    BPF_INCLUDES="$BPF_INCLUDES -idirafter $folder"
+done
+AC_SUBST([BPF_INCLUDES])
 
 # Flags
 

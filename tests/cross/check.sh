@@ -24,14 +24,14 @@ build=$PWD/build/cross/$architecture
 
 # The programs name the sysroot's loader and libraries, so they run without being installed.
 configure() (
-    multiarch=$("$host-gcc" -print-multiarch)
+    multiarch=$(basename "$sysroot"/usr/lib/*-linux-gnu*)
     libraries=$sysroot/usr/lib/$multiarch
     loader=$(echo "$sysroot"/lib/ld-linux*)
     search_path=$libraries:$sysroot/lib/$multiarch
     cd "$build"
     ../../../configure --quiet --build="$(gcc -dumpmachine)" --host="$host" \
         --enable-werror --with-bpf --with-elfutils \
-        CC="$host-gcc --sysroot=$sysroot" CFLAGS=-O2 \
+        CC="clang-22 --target=$host --sysroot=$sysroot" CFLAGS=-O2 \
         LDFLAGS="-Wl,--dynamic-linker=$loader,--disable-new-dtags,-rpath=$search_path" \
         PKG_CONFIG="env PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$libraries/pkgconfig pkg-config"
 )
@@ -45,7 +45,7 @@ write_launchers() {
     done
 }
 
-build-aux/install-packages check emulator "$architecture"
+build-aux/install-packages check clang emulator "$architecture"
 ./build.sh >/dev/null
 build-aux/make-sysroot "$architecture" "$sysroot"
 mkdir -p "$build"

@@ -15,11 +15,11 @@ fi
 build_targets() {
     local flags=(-O1 -g1 "-fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow"
         -fno-sanitize-recover=all -fsanitize-coverage-ignorelist=../../tests/fuzz/untraced.txt)
-    "$top/build-aux/install-packages" build elf fuzz
+    "$top/build-aux/install-packages" build elf clang fuzz
     "$top/build-aux/prepare"
     mkdir -p "$build"
     [[ -f $build/Makefile ]] || (cd "$build" && ../../configure --quiet --disable-hardening \
-        --without-bpf CC=clang CFLAGS="${flags[*]}")
+        --without-bpf CC=clang-22 CFLAGS="${flags[*]}")
     make -s -C "$build" -j"$(nproc)" "${targets[@]/#/tests/fuzz/fuzz_}" >/dev/null
 }
 
