@@ -45,7 +45,9 @@ static bool start_guard(int setting)
         close(ends[1]);
         restore_when_closed(ends[0], setting);
     }
+    const int error_number = errno;
     close(ends[0]);
+    errno = error_number;
     lifeline = ends[1];
     return guard > 0 && atexit(restore_now) == 0;
 }

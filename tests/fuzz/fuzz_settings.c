@@ -8,8 +8,7 @@
 static const char path[] = "usetop.ini";
 
 // Waiting for the disk would leave a few inputs a second.
-int fsync(
-    [[maybe_unused]] int descriptor) // NOLINT(readability-inconsistent-declaration-parameter-name)
+int fsync(int)
 {
     return 0;
 }

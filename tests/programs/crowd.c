@@ -185,6 +185,7 @@ static bool start_members(pid_t *members)
         err(1, "pipe");
     }
     for (long member = 0; member < plan.processes; member++) {
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is room for each process.
         members[member] = fork();
         if (members[member] < 0) {
             warn("fork");

@@ -158,6 +158,7 @@ TEST(events_are_encoded_as_sysfs_describes_them)
             mkdir(sysfs[index][0], 0700);
         } else {
             FILE *file = fopen(sysfs[index][0], "we");
+            assert_non_null(file);
             fputs(sysfs[index][1], file);
             fclose(file);
         }

@@ -5,6 +5,7 @@
 #include "ui/tui/frame/footer.h"
 #include "ui/tui/screens/registry.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ void dashboard_begin(Dashboard *dashboard, const Options *options, Feed *feed)
     for (size_t index = 0; index < all_pane_kinds_count; index++) {
         ARRAY_PUSH(&dashboard->panes, pane_of_kind(all_pane_kinds[index]));
     }
+    assert(dashboard->panes.count > 0);
     dashboard->pane = &dashboard->panes.items[0];
     dashboard_show_screen(dashboard, options->screen);
     // -o orders the first screen's tasks. Every other screen keeps to its own resource.

@@ -6,4 +6,4 @@
 extern const OptionGroup dashboard_options;
 
 // Shows the running machine, the sysroots or a recording, until the user quits.
-bool dashboard_run(const Options *options, Error *error);
+bool dashboard_run(const Options *given, Error *error);

@@ -63,7 +63,9 @@ static bool map_ring(PerfRings *rings, int cpu)
     void *memory = mmap(NULL, rings->page_bytes + rings->ring_bytes, PROT_READ | PROT_WRITE,
                         MAP_SHARED, owner, 0);
     if (memory == MAP_FAILED) {
+        const int error_number = errno;
         close(owner);
+        errno = error_number;
         return false;
     }
     rings->items[cpu] = (Ring){owner, memory};

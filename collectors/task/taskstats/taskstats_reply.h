@@ -13,4 +13,4 @@ typedef struct TaskstatsReply {
 } TaskstatsReply;
 
 // False if it is too short to be any version.
-bool taskstats_decode(Span payload, uint32_t ticks_per_second, TaskstatsReply *reply);
+bool taskstats_decode(Span bytes, uint32_t ticks_per_second, TaskstatsReply *reply);

@@ -9,6 +9,12 @@
 
 #include <cmocka.h>
 
+#ifdef __clang_analyzer__
+// cmocka does not tell the analyzer that a failed assertion ends the test.
+#undef assert_non_null
+#define assert_non_null(pointer) ((pointer) != NULL ? (void)0 : __builtin_trap())
+#endif
+
 // Declares a test that takes no state.
 #define TEST(name) static void name(void **)
 

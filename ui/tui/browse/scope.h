@@ -9,5 +9,5 @@ bool scope_enter(Dashboard *dashboard);
 bool scope_leave(Pane *pane);
 
 // Tests for a query, whose contexts are a Scope and the path of a cgroup.
-bool task_is_in_scope(const Reading *task, const void *scope);
+bool task_is_in_scope(const Reading *task, const void *context);
 bool task_is_in_cgroup(const Reading *task, const void *path);
