@@ -12,8 +12,8 @@ enum {
     DAY = 86400,
     LAST_YEAR = 2200,
     MAX_TIME_TEXT = 64,
-    MAX_DURATION_SECONDS = 30 * 365 * DAY,
 };
+constexpr int MAX_DURATION_SECONDS = 30 * 365 * DAY;
 
 // A date and a time of day, as far as they were typed.
 typedef struct Typed {

@@ -11,7 +11,7 @@ static int compare_numbers(const void *left, const void *right)
 
 TEST(percentiles_are_within_half_a_step)
 {
-    enum { EVENTS = 1000 };
+    constexpr int EVENTS = 1000;
     uint64_t seed = 1;
     for (int round = 0; round < 50; round++) {
         Histogram halves[2] = {};

@@ -8,7 +8,8 @@
 
 #include <cmocka.h>
 
-enum { CHAIN_LENGTH = 30000, PAGE_BYTES = 4096 };
+constexpr int CHAIN_LENGTH = 30000;
+constexpr int PAGE_BYTES = 4096;
 
 // Each process holds a page, and is the child of the one before it.
 static const Snapshot *chain(int32_t parent_of_first)

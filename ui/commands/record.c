@@ -10,9 +10,9 @@
 
 enum {
     STOP_GRACE_SECONDS = 3,
-    DAY_SECONDS = 86400,
     LEAST_KEEP_BYTES = 64 << 10,
 };
+constexpr int DAY_SECONDS = 86400;
 
 static RecorderSettings settings = {
     .keep_seconds = 28 * DAY_SECONDS,

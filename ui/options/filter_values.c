@@ -4,13 +4,11 @@
 
 #include <stdlib.h>
 
-enum {
-    // The C library writes repeats out in full, and its time grows with the square of the result.
-    MAX_PATTERN_STEPS = 1000,
-    // Each anchor or repeated group can multiply its time.
-    MAX_PATTERN_KNOTS = 6,
-    MAX_PATTERN_REPEATS = 64
-};
+// The C library writes repeats out in full, and its time grows with the square of the result.
+constexpr int MAX_PATTERN_STEPS = 1000;
+// Each anchor or repeated group can multiply its time.
+constexpr int MAX_PATTERN_KNOTS = 6;
+constexpr int MAX_PATTERN_REPEATS = 64;
 
 static double plain_amount(Span rest, Unit unit)
 {

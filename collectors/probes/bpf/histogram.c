@@ -36,7 +36,7 @@ static double edge_nanoseconds(const Histogram *histogram, size_t step)
     const size_t place = step % HISTOGRAM_STEPS_PER_OCTAVE;
     const size_t steps_from_zero = octave == 0 ? place : HISTOGRAM_STEPS_PER_OCTAVE + place;
     const double grains = ldexp((double)steps_from_zero, MAX((int)octave - 1, 0));
-    const double edge = grains * 1000 / HISTOGRAM_GRAINS_PER_MICROSECOND;
+    const double edge = grains * 1000 / (double)HISTOGRAM_GRAINS_PER_MICROSECOND;
     return step < HISTOGRAM_STEPS ? edge : fmax(edge, (double)histogram->longest_nanoseconds);
 }
 

@@ -17,7 +17,7 @@ enum {
 
 // It starts zeroed.
 typedef struct Histogram {
-    __u64 total_nanoseconds;
+    __aligned_u64 total_nanoseconds; // as atomic additions need, also on i386
     __u64 longest_nanoseconds;
     __u64 shortest_inverted; // so that zero means none yet
     __u64 counts[HISTOGRAM_STEPS];

@@ -18,12 +18,15 @@ enum {
     LONGEST_WAKEUP_BYTES = 256 << 10,
 };
 
+// i386 would align its numbers to 4 bytes, which is too little for an atomic access.
+typedef struct perf_event_mmap_page ControlPage __attribute__((aligned(8)));
+
 typedef struct Ring {
     // A ring belongs to an event that does nothing: that of a thread hangs up when it exits.
     int owner;
-    struct perf_event_mmap_page *control; // NULL for a CPU with no events
-    uint64_t head;                        // where the records end that are being drained
-    int64_t next_nanoseconds;             // of its oldest record; INT64_MAX with none
+    ControlPage *control;     // NULL for a CPU with no events
+    uint64_t head;            // where the records end that are being drained
+    int64_t next_nanoseconds; // of its oldest record; INT64_MAX with none
 } Ring;
 
 struct PerfRings {

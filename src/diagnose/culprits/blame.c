@@ -16,7 +16,7 @@ static const double LION_SHARE = 0.6;
 static const double CROWD_WEIGHT = 1.5;
 
 // It and init are everybody's parents.
-enum { KTHREADD_PID = 2 };
+constexpr int KTHREADD_PID = 2;
 
 typedef struct Crowd {
     const Reading *member;

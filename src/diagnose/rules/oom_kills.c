@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-enum { KILLED_STATUS = 128 + SIGKILL };
+constexpr int KILLED_STATUS = 128 + SIGKILL;
 
 typedef struct Kills {
     const Sample *span;

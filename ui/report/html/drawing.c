@@ -8,7 +8,10 @@
 #include "ui/views/time_parts.h"
 
 // Shapes are drawn in buckets across and so many steps down.
-enum { HEIGHT = 400, MAX_TICKS = 8, NUMBER_SLOTS = 60, DAY_SECONDS = 86400 };
+constexpr int HEIGHT = 400;
+constexpr int MAX_TICKS = 8;
+constexpr int NUMBER_SLOTS = 60;
+constexpr int DAY_SECONDS = 86400;
 
 static void open_stretched(Buffer *out, const Plot *plot)
 {

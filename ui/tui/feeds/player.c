@@ -10,11 +10,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum {
-    TIMELINE_SAMPLES = 1800,
-    // A recorder starts with a few snapshots that have no rates.
-    MAX_BASELINES_IN_A_ROW = 4,
-};
+constexpr int TIMELINE_SAMPLES = 1800;
+// A recorder starts with a few snapshots that have no rates.
+constexpr int MAX_BASELINES_IN_A_ROW = 4;
 
 static const int64_t tick_nanoseconds = 200 * NANOSECONDS_PER_MILLISECOND;
 // Keys are looked at between two such slices of work.
