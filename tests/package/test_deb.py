@@ -49,7 +49,7 @@ def test_it_needs_libraries_only_and_has_the_optional_ones(package):
 @pytest.mark.parametrize("pattern", [
     pytest.param(r"\(FLAGS_1\).* PIE", id="position-independent"),
     pytest.param(r"GNU_RELRO", id="read-only relocations"),
-    pytest.param(r"\(FLAGS\).* BIND_NOW", id="bound at once"),
+    pytest.param(r"\(FLAGS_1\).* NOW", id="bound at once"),
     pytest.param(r"GNU_STACK.* RW ", id="no executable stack"),
     pytest.param(r"__stack_chk_fail", id="stack protector"),
     pytest.param(r"__v?snprintf_chk", id="fortified"),
