@@ -16,6 +16,7 @@ typedef enum Condition {
     WITH_QUOTA,     // it stands still without a CPU quota
     WITH_ANY_LIMIT, // it stands still unless the cgroup has a limit of its own
     AT_THE_TOP,     // it tells of ancestors that cannot be seen
+    IF_UNKNOWN,     // an earlier file may have settled its column
 } Condition;
 
 typedef struct CgroupFile {
@@ -34,6 +35,7 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_UNIFIED, "cpu.stat",              FILES_CLOCK,  parse_cpu_stat},
 
     {CONTROLLER_UNIFIED, "cpu.max",               FILES_LIMITS, parse_cpu_max, CGROUP_CPU_QUOTA},
+    {CONTROLLER_UNIFIED, "cpu.idle",              FILES_LIMITS, parse_cgroup_number, CGROUP_CPU_IDLE},
     {CONTROLLER_UNIFIED, "cpuset.cpus.effective", FILES_LIMITS, parse_cpuset, CGROUP_CPUSET},
     {CONTROLLER_UNIFIED, "memory.max",            FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_MAX},
     {CONTROLLER_UNIFIED, "memory.high",           FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_HIGH},
@@ -56,6 +58,7 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_CPU,     "cpu.stat",              FILES_SIGNS,  parse_cpu_stat, 0, WITH_QUOTA},
     {CONTROLLER_MEMORY,  "memory.usage_in_bytes", FILES_SIGNS,  parse_cgroup_number, CGROUP_MEMORY},
     {CONTROLLER_MEMORY,  "memory.failcnt",        FILES_SIGNS,  parse_cgroup_number, CGROUP_LIMIT_HITS, WITH_ANY_LIMIT},
+    {CONTROLLER_MEMORY,  "memory.memsw.failcnt",  FILES_SIGNS,  parse_cgroup_number, CGROUP_SWAP_LIMIT_HITS, WITH_ANY_LIMIT},
     {CONTROLLER_PIDS,    "pids.current",          FILES_SIGNS,  parse_cgroup_number, CGROUP_PIDS},
     {CONTROLLER_PIDS,    "pids.events",           FILES_SIGNS,  parse_pids_events, CGROUP_REFUSED_FORKS},
     {CONTROLLER_BLKIO,   "blkio.throttle.io_service_bytes_recursive", FILES_SIGNS, parse_blkio, CGROUP_READ,
@@ -63,9 +66,11 @@ static const CgroupFile all_files[] = {
 
     {CONTROLLER_UNIFIED, "memory.stat",           FILES_USE,    parse_memory_stat},
     {CONTROLLER_UNIFIED, "memory.events",         FILES_USE,    parse_memory_events},
+    {CONTROLLER_UNIFIED, "memory.events.local",   FILES_USE,    parse_own_ooms, CGROUP_OWN_OOMS, IF_UNKNOWN},
     {CONTROLLER_UNIFIED, "memory.swap.current",   FILES_USE,    parse_cgroup_number, CGROUP_SWAP},
     {CONTROLLER_UNIFIED, "io.stat",               FILES_USE,    parse_io_stat, CGROUP_READ},
     {CONTROLLER_UNIFIED, "pids.events",           FILES_USE,    parse_pids_events, CGROUP_REFUSED_FORKS},
+    {CONTROLLER_UNIFIED, "pids.events.local",     FILES_USE,    parse_pids_events, CGROUP_OWN_REFUSED_FORKS, IF_UNKNOWN},
     {CONTROLLER_UNIFIED, "cpu.pressure",          FILES_USE,    parse_pressure, CGROUP_CPU_SOME},
     {CONTROLLER_UNIFIED, "memory.pressure",       FILES_USE,    parse_pressure, CGROUP_MEMORY_SOME},
     {CONTROLLER_UNIFIED, "io.pressure",           FILES_USE,    parse_pressure, CGROUP_IO_SOME},
@@ -102,6 +107,8 @@ static bool applies(const CgroupTree *tree, const Cgroup *cgroup, const Row *row
         return cgroup->is_touched || cgroup_row_has_own_limit(row);
     case AT_THE_TOP:
         return is_at_the_top(tree, cgroup, file->controller);
+    case IF_UNKNOWN:
+        return !row_knows(row, file->column);
     case ALWAYS:
         break;
     }
@@ -149,8 +156,9 @@ static bool is_taken_by_v1(const CgroupTree *tree, const CgroupFile *file)
         const char *prefix;
         Controller controller;
     } owners[] = {
-        {"cpu.max", CONTROLLER_CPU}, {"cpuset.", CONTROLLER_CPUSET}, {"memory.", CONTROLLER_MEMORY},
-        {"io.", CONTROLLER_BLKIO},   {"pids.", CONTROLLER_PIDS},
+        {"cpu.max", CONTROLLER_CPU},    {"cpu.idle", CONTROLLER_CPU},
+        {"cpuset.", CONTROLLER_CPUSET}, {"memory.", CONTROLLER_MEMORY},
+        {"io.", CONTROLLER_BLKIO},      {"pids.", CONTROLLER_PIDS},
     };
     if (file->controller != CONTROLLER_UNIFIED || file->parse == parse_pressure) {
         return false;

@@ -93,6 +93,10 @@ void parse_memory_stat(Row *row, ColumnId, Span text)
     TAKE(row, CGROUP_FILE, text, "file ");
     TAKE(row, CGROUP_DIRTY, text, "file_dirty ", "file_writeback ");
     TAKE(row, CGROUP_INACTIVE_FILE, text, "inactive_file ");
+    TAKE(row, CGROUP_ACTIVE_FILE, text, "active_file ");
+    TAKE(row, CGROUP_SHARED, text, "shmem ");
+    TAKE(row, CGROUP_KERNEL, text, "kernel_stack ", "pagetables ", "percpu ", "sock ",
+         "slab_unreclaimable ");
     TAKE(row, CGROUP_MAJOR_FAULTS, text, "pgmajfault ");
     TAKE(row, CGROUP_REFAULTS, text, "workingset_refault ", "workingset_refault_anon ",
          "workingset_refault_file ");
@@ -107,6 +111,8 @@ void parse_v1_memory_stat(Row *row, ColumnId, Span text)
     TAKE(row, CGROUP_DIRTY, text, "total_dirty ", "total_writeback ");
     TAKE(row, CGROUP_SWAP, text, "total_swap ");
     TAKE(row, CGROUP_INACTIVE_FILE, text, "total_inactive_file ");
+    TAKE(row, CGROUP_ACTIVE_FILE, text, "total_active_file ");
+    TAKE(row, CGROUP_SHARED, text, "total_shmem ");
     TAKE(row, CGROUP_MAJOR_FAULTS, text, "total_pgmajfault ");
     TAKE(row, CGROUP_REFAULTS, text, "total_workingset_refault_anon ",
          "total_workingset_refault_file ");
@@ -120,15 +126,36 @@ void parse_inherited_limit(Row *row, ColumnId column, Span text)
     }
 }
 
+// A cgroup's own events are among those of its subtree, so while there are none, the file that
+// counts them need not be read.
+static void infer_own_events(Row *row, ColumnId own, ColumnId of_subtree)
+{
+    if (row_knows(row, of_subtree) && row_number(row, of_subtree) == 0) {
+        row_set(row, own, 0);
+    } else {
+        row_forget(row, own);
+    }
+}
+
 void parse_memory_events(Row *row, ColumnId, Span text)
 {
     TAKE(row, CGROUP_LIMIT_HITS, text, "high ", "max ");
+    TAKE(row, CGROUP_OOMS, text, "oom ");
     TAKE(row, CGROUP_OOM_KILLS, text, "oom_kill ");
+    infer_own_events(row, CGROUP_OWN_OOMS, CGROUP_OOMS);
+}
+
+void parse_own_ooms(Row *row, ColumnId column, Span text)
+{
+    TAKE(row, column, text, "oom ");
 }
 
 void parse_pids_events(Row *row, ColumnId column, Span text)
 {
     TAKE(row, column, text, "max ");
+    if (column == CGROUP_REFUSED_FORKS) {
+        infer_own_events(row, CGROUP_OWN_REFUSED_FORKS, column);
+    }
 }
 
 // A line for each device: "8:0 rbytes=1 wbytes=2 rios=3 wios=4". An idle one may lack the keys.

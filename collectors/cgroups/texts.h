@@ -20,6 +20,7 @@ CgroupParser parse_memory_stat;
 CgroupParser parse_v1_memory_stat;
 CgroupParser parse_inherited_limit;
 CgroupParser parse_memory_events;
+CgroupParser parse_own_ooms;
 CgroupParser parse_pids_events;
 CgroupParser parse_io_stat;
 CgroupParser parse_blkio;

@@ -19,7 +19,7 @@ typedef enum Controller {
 // As v1 calls them. NULL for the v2 hierarchy.
 extern const char *const controller_names[CONTROLLER_COUNT];
 
-enum { MAX_CGROUP_FILES = 39 };
+enum { MAX_CGROUP_FILES = 43 };
 
 // A cgroup's directory in one hierarchy.
 typedef struct CgroupPlace {

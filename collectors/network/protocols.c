@@ -18,6 +18,7 @@ static const NamedValue extended_tcp_values[] = {
     {"TCPReqQFullDrop", TCP_SYN_QUEUE_DROPS},
     {"TCPSynRetrans", TCP_SYN_RETRANSMITS},
     {"TCPTimeouts", TCP_TIMEOUTS},
+    {"TCPOFOQueue", TCP_OUT_OF_ORDER},
     {"TCPBacklogDrop", TCP_BUFFER_DROPS},
     {"TCPRcvQDrop", TCP_BUFFER_DROPS},
     {"TCPAbortOnMemory", TCP_MEMORY_ABORTS},

@@ -1,6 +1,7 @@
 #include "diagnose/cgroups.h"
 
 #include "diagnose/culprits/kin.h"
+#include "diagnose/leaders.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
@@ -43,30 +44,55 @@ double own_memory_limit(const Reading *cgroup)
                 reading_number(cgroup, &cgroup_memory_high_bytes));
 }
 
-double held_memory(const Reading *cgroup)
+const Reading *parent_cgroup(const Reading *cgroup)
 {
-    const double anonymous = reading_number(cgroup, &cgroup_anonymous_bytes);
-    return isnan(anonymous) ? reading_number(cgroup, &cgroup_working_set_bytes) : anonymous;
+    return cgroup_find(cgroup->sample, text_of(cgroup, CGROUP_PARENT));
 }
 
-static const Reading *limit_at_or_above(const Sample *sample, Span path)
+// v2 counts an event in every ancestor too, and v1 does not.
+double own_rise(const Reading *cgroup, ColumnId column)
 {
+    double rise = reading_delta(cgroup, column);
+    const Readings *cgroups = sample_table(cgroup->sample, &cgroup_table);
+    const char *path = text_of(cgroup, CGROUP_PATH).bytes;
+    for (size_t index = 0; rise > 0 && index < cgroups->moved_count; index++) {
+        const Reading *other = moved_reading(cgroups, index);
+        if (span_equals(text_of(other, CGROUP_PARENT), path)) {
+            rise -= known_or_zero(reading_delta(other, column));
+        }
+    }
+    return at_least_zero(rise);
+}
+
+bool is_in_idle_cgroup(const Reading *task)
+{
+    const Span path = cgroup_path_for(text_of(task, TASK_CGROUP_LINES), "cpu");
+    const Reading *cgroup = cgroup_find(task->sample, path);
+    while (cgroup != NULL && row_number(cgroup->now, CGROUP_CPU_IDLE) == 0) {
+        cgroup = parent_cgroup(cgroup);
+    }
+    return cgroup != NULL;
+}
+
+bool any_cgroup_is_idle(const Sample *sample)
+{
+    const Readings *cgroups = sample_table(sample, &cgroup_table);
+    for (size_t index = 0; index < cgroups->count; index++) {
+        if (row_number(cgroups->items[index].now, CGROUP_CPU_IDLE) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const Reading *memory_limit_over(const Reading *process)
+{
+    Span path = cgroup_path_for(text_of(process, TASK_CGROUP_LINES), "memory");
     for (; path.length > 0; path = cgroup_parent_path(path)) {
-        const Reading *cgroup = cgroup_find(sample, path);
+        const Reading *cgroup = cgroup_find(process->sample, path);
         if (own_memory_limit(cgroup) > 0) {
             return cgroup;
         }
     }
     return NULL;
-}
-
-const Reading *nearest_memory_limit(const Reading *cgroup)
-{
-    return cgroup != NULL ? limit_at_or_above(cgroup->sample, text_of(cgroup, CGROUP_PATH)) : NULL;
-}
-
-const Reading *memory_limit_over(const Reading *process)
-{
-    return limit_at_or_above(process->sample,
-                             cgroup_path_for(text_of(process, TASK_CGROUP_LINES), "memory"));
 }

@@ -13,12 +13,16 @@ Phrase cgroup_called(const Reading *cgroup);
 const char *machine_called(const Sample *sample);
 
 bool process_is_in(const Reading *process, const Reading *cgroup);
+// Whether its cgroup, or one above, runs only when nothing else wants a CPU.
+bool is_in_idle_cgroup(const Reading *task);
+bool any_cgroup_is_idle(const Sample *sample);
+
+// NULL at the top.
+const Reading *parent_cgroup(const Reading *cgroup);
+// The part of a counter's rise that the cgroups below do not explain.
+double own_rise(const Reading *cgroup, ColumnId column);
 
 // The memory limit set on this very cgroup; NAN without one.
 double own_memory_limit(const Reading *cgroup);
-// What it holds that reclaim cannot simply drop.
-double held_memory(const Reading *cgroup);
-// The cgroup itself or its nearest ancestor with a memory limit. Takes and may return NULL.
-const Reading *nearest_memory_limit(const Reading *cgroup);
-// The same for a process.
+// The nearest cgroup around a process that has a memory limit, or NULL.
 const Reading *memory_limit_over(const Reading *process);

@@ -83,6 +83,14 @@ void finding_cite(Finding *finding, const char *label, const Reading *reading, c
     finding_cite_number(finding, label, field->unit, reading_number(reading, field));
 }
 
+void finding_count_others(Finding *finding, size_t count, const char *noun)
+{
+    if (count > 1) {
+        buffer_printf(&finding->summary, " The same goes for %zu more %s%s.", count - 1, noun,
+                      count > 2 ? "s" : "");
+    }
+}
+
 void finding_advise(Finding *finding, const char *advice)
 {
     static const char placeholder[] = "PID";
@@ -127,6 +135,7 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     move_text(row, FINDING_EVIDENCE, &finding->evidence);
     move_text(row, FINDING_NEXT, &finding->next);
     row_set_children(row, FINDING_CULPRITS, finding->culprits);
+    row_set_real(row, FINDING_MAGNITUDE, known_or_zero(finding->magnitude));
     row_set(row, FINDING_IS_LOGGED, finding->is_logged);
     row_set_signed(row, FINDING_BEGAN,
                    now - nanoseconds_from_seconds(sample_seconds(inquiry->latest)));

@@ -39,6 +39,7 @@ typedef struct Finding {
     Buffer evidence;
     Buffer next;
     Table *culprits;
+    double magnitude;   // puts the worst first among those of one kind and severity
     bool is_logged;     // by the kernel, so that it counts for that step of the checklist too
     int32_t living_pid; // of the first culprit that can still be looked at; 0 for none
 } Finding;
@@ -66,6 +67,8 @@ void finding_accuse(Finding *finding, int32_t pid, const char *name);
 void finding_cite(Finding *finding, const char *label, const Reading *reading, const Field *field);
 void finding_cite_number(Finding *finding, const char *label, Unit unit, double number);
 void finding_cite_text(Finding *finding, const char *label, const char *text);
+// For a sentence about one of `count` alike: adds "The same goes for 3 more CPUs."
+void finding_count_others(Finding *finding, size_t count, const char *noun);
 // Adds a step to take, in which each PID stands for `living_pid`. Without one it adds none.
 void finding_advise(Finding *finding, const char *advice);
 // Hands the finding in, and frees it.

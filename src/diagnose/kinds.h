@@ -27,10 +27,10 @@ typedef enum KindTrait {
 // clang-format off
 //       enumerator           id                     step             screen     traits
 #define FINDING_KINDS(KIND) \
-    KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  EVENT) \
+    KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  PER_SUBJECT | EVENT) \
     KIND(DISK_ERRORS,         "disk.errors",         STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
     KIND(MEMORY_SWAPPING,     "memory.swapping",     STEP_MEMORY,     "memory",  0) \
-    KIND(MEMORY_THRASHING,    "memory.thrashing",    STEP_MEMORY,     "memory",  0) \
+    KIND(MEMORY_THRASHING,    "memory.thrashing",    STEP_MEMORY,     "memory",  PER_SUBJECT) \
     KIND(FS_FULL,             "fs.full",             STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(FS_INODES,           "fs.inodes",           STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(LIMIT_PIDS,          "limit.pids",          STEP_OVERVIEW,   "cgroups", PER_SUBJECT) \

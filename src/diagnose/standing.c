@@ -4,16 +4,13 @@
 
 #include <stdlib.h>
 
-enum {
-    // A long watch of a churning machine would otherwise list every passing process.
-    MAX_OF_ONE_KIND = 8
-};
+// A finding moves among its equals once its magnitude has changed by this factor.
+static const double MAGNITUDE_STEP = 1.25;
 
 typedef struct Ranked {
     const StandingFinding *finding;
     Severity severity;
     const char *cause;
-    size_t arrival;
 } Ranked;
 
 static Severity severity_of(const Row *finding)
@@ -66,53 +63,55 @@ static unsigned how_telling(const Row *finding)
     return severity_of(finding) * 2 + (table_count(culprits_of(finding)) > 0);
 }
 
-static StandingFinding *find(const Standing *standing, Kind kind, const Row *row)
+Key finding_identity(const Row *finding)
 {
-    for (size_t index = 0; index < standing->count; index++) {
-        StandingFinding *finding = &standing->items[index];
-        if (finding->kind == kind && ((finding_kinds[kind].traits & PER_SUBJECT) == 0 ||
-                                      row_cell_equals(finding->best, row, FINDING_SUBJECT))) {
-            return finding;
-        }
-    }
-    return NULL;
+    const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
+    const char *subject = row_text(finding, FINDING_SUBJECT);
+    const bool is_one_of_many = (finding_kinds[kind].traits & PER_SUBJECT) != 0 && subject != NULL;
+    return (Key){kind, is_one_of_many ? span_hash(span_of(subject)) : 0};
 }
 
-// Where a kind has its fill, the mildest makes way, unless the newcomer is milder still.
-static bool make_room(Standing *standing, Kind kind, const Row *newcomer)
+// The place of the first finding whose identity is not below this one.
+static size_t place_of(const Standing *standing, Key identity)
 {
-    size_t count = 0;
-    size_t mildest = 0;
-    for (size_t index = 0; index < standing->count; index++) {
-        const StandingFinding *finding = &standing->items[index];
-        if (finding->kind == kind &&
-            (count++ == 0 ||
-             severity_of(finding->best) < severity_of(standing->items[mildest].best))) {
-            mildest = index;
+    size_t low = 0;
+    size_t high = standing->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (key_compare(standing->items[middle].identity, identity) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    if (count < MAX_OF_ONE_KIND) {
-        return true;
+    return low;
+}
+
+static StandingFinding *find_or_add(Standing *standing, const Row *row)
+{
+    const Key identity = finding_identity(row);
+    const size_t place = place_of(standing, identity);
+    if (place == standing->count || !key_equals(standing->items[place].identity, identity)) {
+        ARRAY_RESERVE(standing, standing->count + 1);
+        StandingFinding *finding = &standing->items[place];
+        memmove(finding + 1, finding, (standing->count++ - place) * sizeof *finding);
+        *finding = (StandingFinding){identity, (Kind)identity.major, row_retain(row),
+                                     row_retain(row), row_signed(row, FINDING_BEGAN)};
     }
-    if (severity_of(newcomer) < severity_of(standing->items[mildest].best)) {
-        return false;
-    }
-    forget(standing, mildest);
-    return true;
+    return &standing->items[place];
 }
 
 void standing_offer(Standing *standing, const Row *row)
 {
-    const Kind kind = kind_with_id(row_text(row, FINDING_ID));
-    StandingFinding *finding = find(standing, kind, row);
-    if (finding != NULL) {
-        replace(&finding->latest, row);
-        if (how_telling(row) >= how_telling(finding->best)) {
-            replace(&finding->best, row);
-        }
-    } else if (make_room(standing, kind, row)) {
-        ARRAY_PUSH(standing, (StandingFinding){kind, row_retain(row), row_retain(row),
-                                               row_signed(row, FINDING_BEGAN)});
+    StandingFinding *finding = find_or_add(standing, row);
+    replace(&finding->latest, row);
+    if (how_telling(row) >= how_telling(finding->best)) {
+        replace(&finding->best, row);
+    }
+    const double magnitude = finding->best->cells[FINDING_MAGNITUDE].real;
+    if (magnitude > finding->magnitude * MAGNITUDE_STEP ||
+        magnitude < finding->magnitude / MAGNITUDE_STEP) {
+        finding->magnitude = magnitude;
     }
 }
 
@@ -140,12 +139,8 @@ void standing_expire(Standing *standing, int64_t events_nanoseconds, int64_t sta
 
 bool standing_has(const Standing *standing, Kind kind)
 {
-    for (size_t index = 0; index < standing->count; index++) {
-        if (standing->items[index].kind == kind) {
-            return true;
-        }
-    }
-    return false;
+    const size_t place = place_of(standing, (Key){kind});
+    return place < standing->count && standing->items[place].kind == kind;
 }
 
 // Two findings that each name their own culprits are two troubles.
@@ -166,26 +161,32 @@ static bool explains(const StandingFinding *cause, const StandingFinding *sympto
            may_share_culprits(cause->best, symptom->best);
 }
 
-static int compare_kinds(const void *left, const void *right)
+static int compare_ranks(const void *left, const void *right)
 {
     const Ranked *first = left;
     const Ranked *second = right;
-    const int order = COMPARE(first->finding->kind, second->finding->kind);
-    return order != 0 ? order : COMPARE(first->arrival, second->arrival);
-}
-
-static int compare_ranks(const void *left, const void *right)
-{
-    const int order = COMPARE(((const Ranked *)right)->severity, ((const Ranked *)left)->severity);
-    return order != 0 ? order : compare_kinds(left, right);
+    const int orders[] = {
+        COMPARE(second->severity, first->severity),
+        COMPARE(first->finding->kind, second->finding->kind),
+        COMPARE(second->finding->magnitude, first->finding->magnitude),
+        COMPARE(first->finding->began_nanoseconds, second->finding->began_nanoseconds),
+    };
+    for (size_t index = 0; index < LENGTH_OF(orders); index++) {
+        if (orders[index] != 0) {
+            return orders[index];
+        }
+    }
+    return strverscmp(row_text(first->finding->best, FINDING_SUBJECT),
+                      row_text(second->finding->best, FINDING_SUBJECT));
 }
 
 // A cause is as grave as its gravest symptom, which puts it first. `ranked` is in the order of
 // the kinds, so that going backwards passes this along a chain of causes.
-static void link_causes(Ranked ranked[], size_t count)
+static void link_causes(const Standing *standing, Ranked ranked[])
 {
-    for (size_t symptom = count; symptom-- > 0;) {
-        for (size_t cause = symptom; cause-- > 0;) {
+    for (size_t symptom = standing->count; symptom-- > 0;) {
+        const size_t first_of_its_kind = place_of(standing, (Key){ranked[symptom].finding->kind});
+        for (size_t cause = first_of_its_kind; cause-- > 0;) {
             if (explains(ranked[cause].finding, ranked[symptom].finding)) {
                 ranked[symptom].cause = finding_kinds[ranked[cause].finding->kind].id;
                 if (ranked[symptom].severity > ranked[cause].severity) {
@@ -213,10 +214,9 @@ Table *standing_rank(const Standing *standing)
     ARRAY_OF(Ranked) ranked = {};
     for (size_t index = 0; index < standing->count; index++) {
         const StandingFinding *finding = &standing->items[index];
-        ARRAY_PUSH(&ranked, (Ranked){finding, severity_of(finding->best), NULL, index});
+        ARRAY_PUSH(&ranked, (Ranked){finding, severity_of(finding->best)});
     }
-    ARRAY_SORT(&ranked, compare_kinds);
-    link_causes(ranked.items, ranked.count);
+    link_causes(standing, ranked.items);
     ARRAY_SORT(&ranked, compare_ranks);
 
     Table *table = table_new(&finding_table);

@@ -6,13 +6,15 @@
 #include "model/sample.h"
 
 typedef struct StandingFinding {
+    Key identity;
     Kind kind;
     const Row *best;   // the most telling recent sighting
     const Row *latest; // takes its place when that grows old
     int64_t began_nanoseconds;
+    double magnitude; // follows the sightings' in steps, so that near equals keep their order
 } StandingFinding;
 
-// It starts zeroed.
+// In the order of their identities. It starts zeroed.
 typedef ARRAY_OF(StandingFinding) Standing;
 
 // Leaves it empty, and ready for use.
@@ -28,4 +30,7 @@ bool standing_has(const Standing *standing, Kind kind);
 // The finding table, which the caller releases.
 Table *standing_rank(const Standing *standing);
 
+// The same for every sighting of one finding: its kind and, where there can be several, its
+// subject.
+Key finding_identity(const Row *finding);
 bool culprits_include(const Table *culprits, int64_t pid);

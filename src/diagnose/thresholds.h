@@ -18,6 +18,7 @@
     THRESHOLD(cpu_busy_pct, 90, UNIT_PERCENT, "A CPU or thread this busy has no more to give.") \
     THRESHOLD(cpu_waiting_per_cpu, 0.25, UNIT_NUMBER, "Threads waiting for each busy CPU, for a warning.") \
     THRESHOLD(cpu_critical_waiting_per_cpu, 4, UNIT_NUMBER, "The same, to be critical.") \
+    THRESHOLD(background_nice, 5, UNIT_COUNT, "Threads this nice have asked to wait, so their waits raise no warning.") \
     THRESHOLD(cpu_spare_pct, 40, UNIT_PERCENT, "A CPU this idle could take the work of pinned threads.") \
     THRESHOLD(cpu_pinned_waiting, 0.5, UNIT_NUMBER, "Pinned threads waiting meanwhile.") \
     THRESHOLD(cpu_throttled_pct, 25, UNIT_PERCENT, "Periods in which a cgroup runs out of quota.") \
@@ -31,13 +32,14 @@
     THRESHOLD(memory_available_pct, 10, UNIT_PERCENT, "Less available memory than this is low.") \
     THRESHOLD(memory_critical_available_pct, 3, UNIT_PERCENT, "Less than this is critical.") \
     THRESHOLD(memory_ample_bytes, 8 * GIB, UNIT_BYTES, "With this much left, low memory is a note.") \
-    THRESHOLD(memory_roomy_pct, 25, UNIT_PERCENT, "With this much unused, refaults are a note.") \
+    THRESHOLD(memory_roomy_pct, 25, UNIT_PERCENT, "With this much left, paging that is not seen to stall is a note.") \
     THRESHOLD(paging_bytes_per_s, 1 * MIB, UNIT_BYTES_PER_SECOND, "Swap traffic or refaults worth a finding.") \
     THRESHOLD(heavy_paging_bytes_per_s, 16 * MIB, UNIT_BYTES_PER_SECOND, "The same, for a warning even without stalls.") \
     THRESHOLD(memory_stall_pct, 5, UNIT_PERCENT, "Time in which some task waits for memory, for a warning.") \
     THRESHOLD(memory_critical_stall_pct, 40, UNIT_PERCENT, "Time in which all do, to be critical.") \
     THRESHOLD(growth_bytes_per_s, 512 * KIB, UNIT_BYTES_PER_SECOND, "A process's steady growth, for a note.") \
     THRESHOLD(growth_seconds, 10, UNIT_SECONDS, "The time over which it must be steady.") \
+    THRESHOLD(startup_seconds, 30, UNIT_SECONDS, "A younger process is expected to grow.") \
     THRESHOLD(exhaustion_seconds, 300, UNIT_SECONDS, "Memory or space that runs out this soon is a warning.") \
     \
     THRESHOLD(disk_busy_pct, 80, UNIT_PERCENT, "Time in which a disk has a request.") \

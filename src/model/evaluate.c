@@ -112,7 +112,7 @@ bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta)
     return true;
 }
 
-bool row_was_remade(const Row *before, const Row *now)
+static bool was_remade(const Row *before, const Row *now)
 {
     const TableType *type = now->type;
     for (ColumnId column = 0; type->falls_when_remade && column < type->column_count; column++) {
@@ -122,6 +122,13 @@ bool row_was_remade(const Row *before, const Row *now)
         }
     }
     return false;
+}
+
+bool reading_is_possible(const Reading *reading)
+{
+    const TableType *type = reading->now->type;
+    return !was_remade(reading->before, reading->now) &&
+           (type->is_possible == NULL || type->is_possible(reading));
 }
 
 double reading_delta(const Reading *reading, ColumnId column)

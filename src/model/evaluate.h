@@ -43,8 +43,8 @@ double time_since(const Reading *reading, const Field *field);
 
 // A counter's rise in its raw unit. False when unknown.
 bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta);
-// Whether `now` is a new object under the key of `before`.
-bool row_was_remade(const Row *before, const Row *now);
+// Whether one object can have gone from the one row to the other in that time.
+bool reading_is_possible(const Reading *reading);
 
 static inline double divide(double dividend, double divisor)
 {

@@ -112,7 +112,7 @@ static void pair_rows(Sample *sample, SampleTable *table)
         if (reading.before == NULL) {
             reading.from_zero = table->before != NULL && type->starts_from_zero != NULL &&
                                 type->starts_from_zero(row, table->before, &sample->moment);
-        } else if (reading.before != row && row_was_remade(reading.before, row)) {
+        } else if (reading.before != row && !reading_is_possible(&reading)) {
             reading.before = NULL;
         }
         sample_table_add(table, reading);

@@ -24,6 +24,20 @@ static double working_set(const Reading *reading, const Field *)
                          reading_current(reading, CGROUP_INACTIVE_FILE));
 }
 
+// What is on neither list of file pages is tmpfs, shared memory, ramfs or locked.
+static double held(const Reading *reading, const Field *field)
+{
+    const double anonymous = reading_current(reading, CGROUP_ANONYMOUS);
+    if (isnan(anonymous)) {
+        return working_set(reading, field);
+    }
+    const double unlisted = reading_current(reading, CGROUP_FILE) -
+                            reading_current(reading, CGROUP_ACTIVE_FILE) -
+                            reading_current(reading, CGROUP_INACTIVE_FILE);
+    return anonymous + fmax(known_or_zero(reading_current(reading, CGROUP_SHARED)), unlisted) +
+           known_or_zero(reading_current(reading, CGROUP_KERNEL));
+}
+
 static double memory_limit_share(const Reading *reading, const Field *field)
 {
     return divide(working_set(reading, field), reading_current(reading, CGROUP_MEMORY_LIMIT));

@@ -24,11 +24,20 @@
     COLUMN(CGROUP_THROTTLED_TIME,    "throttled_time",    COUNTER, RAW_MICROSECONDS) \
     COLUMN(CGROUP_MEMORY,            "memory",            GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_INACTIVE_FILE,     "inactive_file",     GAUGE,   RAW_BYTES) \
+    COLUMN(CGROUP_ACTIVE_FILE,       "active_file",       GAUGE,   RAW_BYTES) \
+    COLUMN(CGROUP_SHARED,            "shared",            GAUGE,   RAW_BYTES) \
+    /* What the kernel holds for it and cannot reclaim. */ \
+    COLUMN(CGROUP_KERNEL,            "kernel",            GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_ANONYMOUS,         "anonymous",         GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_FILE,              "file",              GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_DIRTY,             "dirty",             GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_SWAP,              "swap",              GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_LIMIT_HITS,        "limit_hits",        COUNTER, RAW_PLAIN) \
+    /* v1's limit on memory and swap together is met first, where it is no higher. */ \
+    COLUMN(CGROUP_SWAP_LIMIT_HITS,   "swap_limit_hits",   COUNTER, RAW_PLAIN) \
+    /* Times that a limit left no memory: any limit in or below it, and its own. */ \
+    COLUMN(CGROUP_OOMS,              "ooms",              COUNTER, RAW_PLAIN) \
+    COLUMN(CGROUP_OWN_OOMS,          "own_ooms",          COUNTER, RAW_PLAIN) \
     COLUMN(CGROUP_OOM_KILLS,         "oom_kills",         COUNTER, RAW_PLAIN) \
     COLUMN(CGROUP_REFAULTS,          "refaults",          COUNTER, RAW_PAGES) \
     COLUMN(CGROUP_MAJOR_FAULTS,      "major_faults",      COUNTER, RAW_PLAIN) \
@@ -38,6 +47,7 @@
     COLUMN(CGROUP_WRITES,            "writes",            COUNTER, RAW_PLAIN) \
     COLUMN(CGROUP_PIDS,              "pids",              GAUGE,   RAW_PLAIN) \
     COLUMN(CGROUP_REFUSED_FORKS,     "refused_forks",     COUNTER, RAW_PLAIN) \
+    COLUMN(CGROUP_OWN_REFUSED_FORKS, "own_refused_forks", COUNTER, RAW_PLAIN) \
     /* Each resource's "some" is followed by its "full". */ \
     COLUMN(CGROUP_CPU_SOME,          "cpu_some",          COUNTER, RAW_MICROSECONDS) \
     COLUMN(CGROUP_CPU_FULL,          "cpu_full",          COUNTER, RAW_MICROSECONDS) \
@@ -47,6 +57,7 @@
     COLUMN(CGROUP_IO_FULL,           "io_full",           COUNTER, RAW_MICROSECONDS) \
     /* The limits set on this very cgroup; unknown where there is none. */ \
     COLUMN(CGROUP_CPU_QUOTA,         "cpu_quota",         LABEL,   RAW_MILLIONTHS) \
+    COLUMN(CGROUP_CPU_IDLE,          "cpu_idle",          LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_CPUSET,            "cpuset",            LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_MEMORY_MAX,        "memory_max",        LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_MEMORY_HIGH,       "memory_high",       LABEL,   RAW_BYTES) \
@@ -101,12 +112,18 @@
           CURRENT(CGROUP_ANONYMOUS), .priority = 8) \
     FIELD(cgroup, file_bytes, "FILE", UNIT_BYTES, "Its page cache, tmpfs included.", \
           CURRENT(CGROUP_FILE), .priority = 8) \
+    FIELD(cgroup, shared_bytes, "SHARED", UNIT_BYTES, "Its tmpfs and shared memory.", \
+          CURRENT(CGROUP_SHARED)) \
+    FIELD(cgroup, kernel_bytes, "KERNEL", UNIT_BYTES, "Its socket buffers, page tables and other kernel memory that is no cache.", \
+          CURRENT(CGROUP_KERNEL)) \
+    FIELD(cgroup, held_bytes, "HOLDS", UNIT_BYTES, "Its memory that reclaim cannot simply drop.", \
+          FORMULA(held)) \
     FIELD(cgroup, dirty_bytes, "DIRTY", UNIT_BYTES, "Its pages that wait to be written, or are being written.", \
           CURRENT(CGROUP_DIRTY)) \
     FIELD(cgroup, swap_bytes, "SWAP", UNIT_BYTES, "Its memory that is in swap.", \
           CURRENT(CGROUP_SWAP), .priority = 9) \
     FIELD(cgroup, limit_hits_per_s, "HITS/s", UNIT_PER_SECOND, "Times that its memory reached a limit.", \
-          RATE(CGROUP_LIMIT_HITS), .priority = 7, .role = USE_SATURATION) \
+          RATE(CGROUP_LIMIT_HITS, CGROUP_SWAP_LIMIT_HITS), .priority = 7, .role = USE_SATURATION) \
     FIELD(cgroup, refault_bytes_per_s, "REFAULT/s", UNIT_BYTES_PER_SECOND, \
           "Pages read back soon after they were evicted.", \
           RATE(CGROUP_REFAULTS), .priority = 6, .role = USE_SATURATION) \

@@ -28,5 +28,25 @@ static double share(const Reading *reading, const Field *field)
     return divide(part, whole);
 }
 
+// Counters leap, fall or stick after a live migration, a hot-plug or a hypervisor's bug. A CPU's
+// states should add up to the interval, but for steal, which may overlap idle time.
+static bool is_possible(const Reading *reading)
+{
+    // Ticks are booked late, and a starved reader's own clock is a little off.
+    const double slack_seconds = 0.1;
+    const double most = 1.5 * reading->seconds + slack_seconds;
+    double accounted = 0;
+    bool has_fallen = false;
+    for (ColumnId state = CPU_USER; state <= CPU_GUEST_NICE; state++) {
+        accounted += known_or_zero(own_seconds(reading, state));
+        has_fallen |= reading_change(reading, state) < 0;
+    }
+    const double stolen = known_or_zero(reading_delta(reading, CPU_STEAL));
+    // A suspended machine accounts for less, with true shares. One that fell or stuck hides time.
+    const double least_part = has_fallen ? 0.9 : reading_delta(reading, CPU_IDLE) == 0 ? 0.25 : 0;
+    return reading->seconds == 0 || (stolen <= most && accounted - stolen <= most &&
+                                     accounted + slack_seconds >= least_part * reading->seconds);
+}
+
 DEFINE_TABLE(cpu, CPU_COLUMNS, CPU_FIELDS, .help = "How each online CPU spent its time.",
-             .source = "/proc/stat", .totalled = true);
+             .source = "/proc/stat", .totalled = true, .is_possible = is_possible);

@@ -15,6 +15,8 @@ typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Sev
     COLUMN(FINDING_NEXT,     "next",     TEXT,  RAW_PLAIN) \
     COLUMN(FINDING_CULPRITS, "culprits", ROWS,  RAW_PLAIN) \
     COLUMN(FINDING_CAUSE,    "cause",    TEXT,  RAW_PLAIN) \
+    /* How bad it is, beside others of its kind and severity. */ \
+    COLUMN(FINDING_MAGNITUDE, "magnitude", REAL, RAW_PLAIN) \
     /* Whether it rests on a message in the kernel's log. */ \
     COLUMN(FINDING_IS_LOGGED, "is_logged", LABEL, RAW_PLAIN) \
     /* Uptimes: the start of the first interval that showed it, and the end of the last. */ \

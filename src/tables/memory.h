@@ -13,6 +13,8 @@
     COLUMN(MEMORY_SHARED,             "shared",             GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_ACTIVE,             "active",             GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_INACTIVE,           "inactive",           GAUGE,   RAW_KIB) \
+    /* The part of those two that files back. */ \
+    COLUMN(MEMORY_FILE_PAGES,         "file_pages",         GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_ANONYMOUS,          "anonymous",          GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_MAPPED,             "mapped",             GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_UNEVICTABLE,        "unevictable",        GAUGE,   RAW_KIB) \
@@ -34,6 +36,9 @@
     COLUMN(MEMORY_HUGE_PAGES,         "huge_pages",         GAUGE,   RAW_PLAIN) \
     COLUMN(MEMORY_HUGE_PAGES_FREE,    "huge_pages_free",    GAUGE,   RAW_PLAIN) \
     COLUMN(MEMORY_HUGE_PAGE_SIZE,     "huge_page_size",     LABEL,   RAW_KIB) \
+    /* Those three are of the default size, and these two of every size. */ \
+    COLUMN(MEMORY_HUGE,               "huge",               GAUGE,   RAW_KIB) \
+    COLUMN(MEMORY_HUGE_FREE,          "huge_free",          GAUGE,   RAW_KIB) \
     COLUMN(MEMORY_ZFS_CACHE,          "zfs_cache",          GAUGE,   RAW_BYTES) \
     COLUMN(MEMORY_ZFS_CACHE_FLOOR,    "zfs_cache_floor",    GAUGE,   RAW_BYTES) \
     COLUMN(MEMORY_PAGED_IN,           "paged_in",           COUNTER, RAW_KIB) \
@@ -109,10 +114,10 @@
           RATIO(MEMORY_COMMITTED), PER(MEMORY_TOTAL, MEMORY_SWAP_TOTAL), .alias = "%commit") \
     FIELD(memory, commit_limit_bytes, "MAXCOMMIT", UNIT_BYTES, "The most that is promised under strict overcommit.", \
           CURRENT(MEMORY_COMMIT_LIMIT)) \
-    FIELD(memory, huge_total_bytes, "HUGE", UNIT_BYTES, "Set aside as huge pages of the default size.", \
-          FORMULA(huge_bytes), OF(MEMORY_HUGE_PAGES)) \
+    FIELD(memory, huge_total_bytes, "HUGE", UNIT_BYTES, "Set aside as huge pages, of every size.", \
+          FORMULA(huge_bytes), OF(MEMORY_HUGE, MEMORY_HUGE_PAGES)) \
     FIELD(memory, huge_free_bytes, "HUGEFREE", UNIT_BYTES, "Huge pages that nobody uses; they still count as used memory.", \
-          FORMULA(huge_bytes), OF(MEMORY_HUGE_PAGES_FREE), .alias = "kbhugfree") \
+          FORMULA(huge_bytes), OF(MEMORY_HUGE_FREE, MEMORY_HUGE_PAGES_FREE), .alias = "kbhugfree") \
     FIELD(memory, transparent_huge_bytes, "THP", UNIT_BYTES, "Anonymous memory in transparent huge pages.", \
           CURRENT(MEMORY_TRANSPARENT_HUGE)) \
     \

@@ -19,5 +19,12 @@ static bool is_outer(const Row *row)
     return row_signed(row, NET_OUTER) != 0;
 }
 
+// /proc/net/dev does not tell the two apart.
+static double discard_rate(const Reading *reading, const Field *)
+{
+    const double missed = known_or_zero(reading_delta(reading, NET_RX_MISSED));
+    return divide(at_least_zero(reading_delta(reading, NET_RX_DROPS) - missed), reading->seconds);
+}
+
 DEFINE_TABLE(net, NET_COLUMNS, NET_FIELDS, .help = "Each network interface.", .source = "rtnetlink",
              .totalled = true, .falls_when_remade = true, .counts_in_total = is_outer);

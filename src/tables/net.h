@@ -66,6 +66,8 @@
           RATE(NET_RX_DROPS), .priority = 5, .role = USE_SATURATION) \
     FIELD(net, rx_missed_per_s, "MISSED/s", UNIT_PER_SECOND, "The part of those drops for which the card had no room.", \
           RATE(NET_RX_MISSED), .priority = 7, .role = USE_SATURATION) \
+    FIELD(net, rx_discards_per_s, "DISCARD/s", UNIT_PER_SECOND, "The rest of those drops, which the card had received.", \
+          FORMULA(discard_rate), OF(NET_RX_DROPS)) \
     FIELD(net, tx_drops_per_s, "TXDROP/s", UNIT_PER_SECOND, "Packets that the driver dropped on the way out.", \
           RATE(NET_TX_DROPS), .priority = 5, .role = USE_SATURATION) \
     FIELD(net, qdisc_drops_per_s, "QDROP/s", UNIT_PER_SECOND, "Packets that the send queue dropped.", \

@@ -180,6 +180,8 @@ struct TableType {
 
     // Whether a row adds to the total (a partition does not). NULL for all.
     bool (*counts_in_total)(const Row *row);
+    // Whether its counters can really have moved so; if not, it has no rates. NULL for always.
+    bool (*is_possible)(const Reading *reading);
     // Whether a row that the table lacked `before` began at zero since. NULL for never.
     bool (*starts_from_zero)(const Row *row, const Table *before, const Moment *moment);
 

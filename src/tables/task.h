@@ -19,6 +19,7 @@
     COLUMN(TASK_ALLOWED_CPUS,         "allowed_cpus",         LABEL,   RAW_PLAIN) \
     COLUMN(TASK_PRIORITY,             "priority",             LABEL,   RAW_PLAIN) \
     COLUMN(TASK_NICE,                 "nice",                 LABEL,   RAW_PLAIN) \
+    COLUMN(TASK_POLICY,               "policy",               LABEL,   RAW_PLAIN) \
     COLUMN(TASK_RUN_TIME,             "run_time",             COUNTER, RAW_MICROSECONDS) \
     /* Sampled at clock ticks, so they serve only to split the run time. */ \
     COLUMN(TASK_USER_TIME,            "user_time",            COUNTER, RAW_TICKS) \

@@ -20,6 +20,7 @@
     COLUMN(TCP_SYN_QUEUE_DROPS,    "syn_queue_drops",    COUNTER, RAW_PLAIN) \
     COLUMN(TCP_SYN_RETRANSMITS,    "syn_retransmits",    COUNTER, RAW_PLAIN) \
     COLUMN(TCP_TIMEOUTS,           "timeouts",           COUNTER, RAW_PLAIN) \
+    COLUMN(TCP_OUT_OF_ORDER,       "out_of_order",       COUNTER, RAW_PLAIN) \
     COLUMN(TCP_BUFFER_DROPS,       "buffer_drops",       COUNTER, RAW_PLAIN) \
     COLUMN(TCP_MEMORY_ABORTS,      "memory_aborts",      COUNTER, RAW_PLAIN) \
     COLUMN(TCP_UDP_RX,             "udp_rx",             COUNTER, RAW_PLAIN) \
@@ -57,6 +58,8 @@
           DELTA(TCP_RETRANSMITS), .role = USE_SATURATION) \
     FIELD(tcp, syn_retransmits_per_s, "SYNRETRANS/s", UNIT_PER_SECOND, "The retransmits that tried to open a connection.", \
           RATE(TCP_SYN_RETRANSMITS), .role = USE_SATURATION, .source = NETSTAT_SOURCE) \
+    FIELD(tcp, out_of_order_per_s, "OFO/s", UNIT_PER_SECOND, "Segments that arrived after a gap, as they do after a loss.", \
+          RATE(TCP_OUT_OF_ORDER), .source = "/proc/net/netstat") \
     FIELD(tcp, timeouts_per_s, "TIMEOUT/s", UNIT_PER_SECOND, "Times that no acknowledgement came in time.", \
           RATE(TCP_TIMEOUTS), .priority = 5, .role = USE_SATURATION, .source = NETSTAT_SOURCE) \
     FIELD(tcp, listen_overflows_per_s, "OVERFLOW/s", UNIT_PER_SECOND, "Connections that found a full accept queue.", \

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 from support.fake_changes import samples_through, values
+from support.fake_machine import sysroot_arguments
 from support.strict_json import row
 
 SHARES = [f"{name}_pct" for name in "user nice system iowait irq softirq steal guest idle".split()]
@@ -52,6 +53,31 @@ def test_jitter_leaves_shares_that_add_up(usetop, machine, after, shares):
     (sample,) = samples_through(usetop, machine, before, stat(cpu0=after))
     assert values(sample["cpu"][0], *SHARES) == shares
     assert values(sample["system"], *SHARES) == shares
+
+
+@pytest.mark.parametrize("state, step", [
+    ("steal", 10**9), ("steal", 400), ("user", 5000), ("idle", 2**40), ("guest", 900),
+    ("idle", -90_000), ("idle", -100), ("idle", -90),
+])
+def test_an_impossible_step_is_unknown_and_stays_out_of_a_period(usetop, machine, state, step):
+    roots = []
+    for second in range(6):
+        for cpu in machine.cpus:
+            cpu.grow(user=10)
+            cpu[state] += step * (second == 3)
+        roots.append(machine.snapshot())
+        machine.advance()
+    arguments = sysroot_arguments(*roots)
+    busy = [sample["system"]["busy_pct"] for sample in usetop.samples(*arguments)]
+    assert busy == [10, 10, None, 10, 10]
+    (report,) = usetop.json("check", "--format", "json", *arguments)
+    assert values(report["system"], "busy_pct", "idle_pct", "steal_pct") == (10, 90, 0)
+
+
+def test_steal_that_runs_backwards_spoils_nothing_else(usetop, machine):
+    before, after = stat(cpu0="0 0 0 0 0 0 0 9000000"), stat(cpu0="30 0 0 70 0 0 0 8000000")
+    (sample,) = samples_through(usetop, machine, before, after)
+    assert values(sample["system"], "busy_pct", "steal_pct") == (30, 0)
 
 
 def test_counters_that_stand_still_are_unknown(usetop, machine):

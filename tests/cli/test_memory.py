@@ -27,12 +27,28 @@ def test_what_free_shows(usetop, machine):
 
 
 @pytest.mark.parametrize("available", [None, 0, 9000 * 1024])
-def test_free_memory_stands_in_for_a_bad_estimate(usetop, machine, available):
-    machine.meminfo["MemAvailable"] = available
+@pytest.mark.parametrize("lists, estimate", [
+    ({}, 4096 + 128 + 2048 - 64 + 256),
+    ({"Active(file)": 600 * 1024, "Inactive(file)": 400 * 1024}, 4096 + 1000 + 256),
+])
+def test_a_missing_or_impossible_estimate_is_made_anew(usetop, machine, available, lists, estimate):
+    machine.meminfo.update(lists, MemAvailable=available)
     if available is None:
         del machine.meminfo["MemAvailable"]
     assert mebibytes(usetop.sample(*machine.sysroots())["memory"], "used", "available") == (
-        4096, 4096)
+        8192 - estimate, estimate)
+
+
+@pytest.mark.parametrize("has_sum", [True, False])
+def test_huge_pages_of_every_size_count(usetop, machine, has_sum):
+    machine.meminfo.update(HugePages_Total=100, HugePages_Free=40, Hugetlb=1224 * 1024)
+    if not has_sum:
+        del machine.meminfo["Hugetlb"]
+    for size, pages, free in (("2048kB", 100, 40), ("1048576kB", 1, 1)):
+        machine.files[f"sys/kernel/mm/hugepages/hugepages-{size}/nr_hugepages"] = f"{pages}\n"
+        machine.files[f"sys/kernel/mm/hugepages/hugepages-{size}/free_hugepages"] = f"{free}\n"
+    memory = usetop.sample(*machine.sysroots())["memory"]
+    assert mebibytes(memory, "huge_total", "huge_free") == (1224, 1104)
 
 
 def test_used_memory_is_never_negative(usetop, machine):
@@ -40,7 +56,7 @@ def test_used_memory_is_never_negative(usetop, machine):
     assert mebibytes(usetop.sample(*machine.sysroots())["memory"], "used", "available") == (0, 8192)
 
 
-@pytest.mark.parametrize("size, available", [(1280, 7168), (100, 6144), (8000, 8192)])
+@pytest.mark.parametrize("size, available", [(1280, 7168), (100, 6144), (2600, 8192), (8000, 6144)])
 def test_the_zfs_cache_is_available_above_its_floor(usetop, machine, size, available):
     machine.files["proc/spl/kstat/zfs/arcstats"] = (
         "9 1 0x01 4 192 1 2\nname type data\n"
@@ -48,6 +64,13 @@ def test_the_zfs_cache_is_available_above_its_floor(usetop, machine, size, avail
     memory = usetop.sample(*machine.sysroots())["memory"]
     assert mebibytes(memory, "zfs_cache", "available", "used") == (
         size, available, 8192 - available)
+
+
+def test_the_hosts_zfs_cache_is_no_part_of_a_containers_memory(usetop, machine):
+    machine.files["proc/spl/kstat/zfs/arcstats"] = f"c_min 4 {MIB}\nsize 4 {1000 * MIB}\n"
+    machine.files["proc/self/mountinfo"] = "9 1 0:7 /proc/meminfo /proc/meminfo rw - fuse.x x rw\n"
+    for sample in usetop.samples(*machine.sysroots(2)):
+        assert values(sample["memory"], "available_bytes", "zfs_cache_bytes") == (6144 * MIB, None)
 
 
 def test_paging_and_pressure(usetop, machine):

@@ -55,8 +55,9 @@ def cpu_quota(lab):
 
 
 def fork_storm(lab):
-    pid = lab.start("forker", "fork_storm", lab.dice.randint(500, 3000))
-    return Expected("cpu.fork_storm", [pid])
+    count = lab.dice.randint(3, 5) * len(lab.cpus)
+    pids = [lab.start("forker", "fork_storm", 10_000) for _ in range(count)]
+    return Expected("cpu.fork_storm", pids)
 
 
 def leak(lab):
@@ -221,4 +222,17 @@ def moderate_traffic(lab):
     lab.start("sender", "send_tcp", FAR, PORT, 2, lab.dice.randint(2, 10))
 
 
-HEALTHY_LOADS = [idle, half_busy, full_page_cache, thousands_of_sleepers, moderate_traffic]
+def configure_script(lab):
+    lab.start("configure", "fork_storm", lab.dice.randint(500, 900))
+
+
+def niced_batch_beside_a_service(lab):
+    for _ in range(3 * len(lab.cpus)):
+        lab.script("exec nice -n 19 sha256sum /dev/zero")
+    lab.start("service", "spin_half_the_time")
+
+
+HEALTHY_LOADS = [
+    idle, half_busy, full_page_cache, thousands_of_sleepers, moderate_traffic, configure_script,
+    niced_batch_beside_a_service,
+]

@@ -18,7 +18,7 @@ SNMP_NAMES = {
     "Udp": """InDatagrams NoPorts InErrors OutDatagrams RcvbufErrors SndbufErrors InCsumErrors
         IgnoredMulti MemErrors""",
 }
-TCP_EXT_NAMES = "SyncookiesSent ListenOverflows ListenDrops TCPTimeouts TCPSynRetrans"
+TCP_EXT_NAMES = "SyncookiesSent ListenOverflows ListenDrops TCPTimeouts TCPSynRetrans TCPOFOQueue"
 SOCKSTAT = """sockets: used 120
 TCP: inuse 12 orphan 0 tw 3 alloc 14 mem 2
 UDP: inuse 4 mem 1

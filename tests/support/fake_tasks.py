@@ -30,6 +30,7 @@ class FakeThread:
         self.state = "S"
         self.last_cpu = 0
         self.nice = 0
+        self.policy = 0
         self.wchan = "0"
         self.stat = Counters("minflt majflt utime stime blkio_ticks")
         self.schedstat = Counters(run_ns=1_000_000, wait_ns=0, slices=1)
@@ -128,6 +129,7 @@ class FakeProcess:
             25: 2**64 - 1,
             38: 17,
             39: thread.last_cpu,
+            41: thread.policy,
             42: thread.stat["blkio_ticks"],
         }
         return " ".join(str(fields.get(number, 0)) for number in range(1, 53)) + "\n"

@@ -161,7 +161,7 @@ TEST(shares_add_to_100_however_the_counters_jitter)
         scene_begin(&scene, 1);
         for (uint64_t cpu = 0; cpu < 3; cpu++) {
             for (ColumnId column = CPU_USER; column <= CPU_GUEST_NICE; column++) {
-                const uint64_t ticks = column == CPU_IDLE ? second : second + roll(&seed, 90);
+                const uint64_t ticks = column == CPU_IDLE ? 85 * second : second + roll(&seed, 8);
                 scene_set(&scene, &cpu_table, cpu, column, ticks);
             }
         }

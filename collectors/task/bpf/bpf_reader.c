@@ -130,6 +130,7 @@ static bool take_record(Scan *scan, const IteratorRecord *record)
     facts_set(&facts, TASK_LAST_CPU, record->last_cpu);
     facts_set(&facts, TASK_PRIORITY, (uint64_t)(int64_t)(record->priority - FIRST_NORMAL_PRIORITY));
     facts_set(&facts, TASK_NICE, (uint64_t)(int64_t)(record->static_priority - PRIORITY_OF_NICE_0));
+    facts_set(&facts, TASK_POLICY, record->policy);
     set_counters(record, ticks_per_second, &facts);
     if (facts.tid == facts.pid) {
         set_process_facts(record, &facts);

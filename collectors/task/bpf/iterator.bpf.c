@@ -175,10 +175,12 @@ int write_changed(struct bpf_iter__task *context)
         .state = state_of(task),
         .priority = task->prio,
         .static_priority = task->static_prio,
+        .policy = (__u16)task->policy,
         .run_time = task->se.sum_exec_runtime,
     };
     __u64 fingerprint = mix(mix(salt, (__u64)tid << 32 | record.state), record.run_time);
     fingerprint = mix(fingerprint, (__u64)record.priority << 32 | (__u32)record.static_priority);
+    fingerprint = mix(fingerprint, record.policy);
     if (task->pid == task->tgid) {
         fingerprint = mix(fingerprint, fill_process(task, &record));
     }

@@ -83,6 +83,7 @@ struct task_struct {
     unsigned int flags;
     int prio;
     int static_prio;
+    unsigned int policy;
     struct sched_entity se;
     struct sched_info sched_info;
     struct mm_struct *mm;

@@ -22,7 +22,8 @@ typedef struct IteratorRecord {
     __u32 state;
     __s32 priority;
     __s32 static_priority;
-    __u32 last_cpu;
+    __u16 policy;
+    __u16 last_cpu;
     __u32 open_files_limit; // of main threads only
     char name[16];
     __u64 start;

@@ -110,7 +110,7 @@ static void copy_cells(Row *row, const Row *source, const ColumnId columns[], si
 
 static void finish_process(const Ledger *ledger, Process *process)
 {
-    static const ColumnId of_leader[] = {TASK_PRIORITY, TASK_NICE};
+    static const ColumnId of_leader[] = {TASK_PRIORITY, TASK_NICE, TASK_POLICY};
     static const ColumnId of_most_telling[] = {TASK_STATE, TASK_BLOCKED_SINCE, TASK_WAIT_CHANNEL};
     static const ColumnId of_busiest[] = {TASK_LAST_CPU, TASK_ALLOWED_CPUS};
     Row *row = process->edited;

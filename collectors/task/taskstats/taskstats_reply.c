@@ -6,12 +6,14 @@ enum {
     AT_VERSION = 0,
     AT_EXIT_STATUS = 4,
     AT_FLAGS = 8,
+    AT_NICE = 9,
     AT_RUN_COUNT = 16,
     AT_RUN_WAIT = 24,
     AT_BLOCK_DELAY = 40,
     AT_SWAPIN_DELAY = 56,
     AT_RUN_TIME = 72,
     AT_NAME = 80,
+    AT_POLICY = 112,
     AT_UID = 120,
     AT_TID = 128,
     AT_PARENT = 132,
@@ -109,6 +111,8 @@ bool taskstats_decode(Span bytes, uint32_t ticks_per_second, TaskstatsReply *rep
         facts_set(facts, counters[index].column,
                   u64_at(&payload, counters[index].offset) / counters[index].divisor);
     }
+    facts_set(facts, TASK_NICE, (uint64_t)(int64_t)(int8_t)bytes.bytes[AT_NICE]);
+    facts_set(facts, TASK_POLICY, (uint8_t)bytes.bytes[place_of(&payload, AT_POLICY)]);
     facts_set_run_time(facts, u64_at(&payload, AT_RUN_TIME));
     facts_split_run_time(facts, u64_at(&payload, AT_USER_TIME), u64_at(&payload, AT_SYSTEM_TIME),
                          ticks_per_second);

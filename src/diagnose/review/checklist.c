@@ -17,6 +17,8 @@
 
 // A trend is a change by this part of the larger half, and by more than the step's noise.
 static const double LEAST_CHANGE = 0.25;
+// Such CPUs are not "ok", whether they work, wait for I/O or are stolen.
+static const double LITTLE_IDLE_PCT = 10;
 
 typedef struct StepInfo {
     const char *name;
@@ -85,11 +87,13 @@ static const char *trend_of(const StepInfo *step, const Course *course)
 
 static bool bears_on(const Row *finding, Step step)
 {
-    return finding_kinds[kind_with_id(row_text(finding, FINDING_ID))].step == step ||
+    const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
+    return finding_kinds[kind].step == step ||
+           (step == STEP_OVERALL && kind == KIND_CPU_SATURATED) ||
            (step == STEP_KERNEL && row_number(finding, FINDING_IS_LOGGED) != 0);
 }
 
-static Verdict verdict_on(Step step, const Sample *judged, bool is_seen)
+static Verdict verdict_on(Step step, const Sample *period, const Sample *judged, bool is_seen)
 {
     // The gravest comes first.
     const Readings *findings = sample_table(judged, &finding_table);
@@ -98,6 +102,9 @@ static Verdict verdict_on(Step step, const Sample *judged, bool is_seen)
         if (bears_on(finding, step)) {
             return (Verdict)(VERDICT_NOTE + row_number(finding, FINDING_SEVERITY));
         }
+    }
+    if (step == STEP_OVERALL && sample_number(period, &system_idle_pct) < LITTLE_IDLE_PCT) {
+        return VERDICT_NOTE;
     }
     return is_seen ? VERDICT_OK : VERDICT_UNKNOWN;
 }
@@ -111,7 +118,7 @@ static void append_step(Table *table, Step step, const Course *course, const Sam
     Row *row = table_append(table);
     row_set_string(row, STEP_NAME, info->name);
     row_set_string(row, STEP_COMMAND, info->command);
-    row_set(row, STEP_VERDICT, verdict_on(step, judged, is_seen));
+    row_set(row, STEP_VERDICT, verdict_on(step, period, judged, is_seen));
     if (figures.length > 0) {
         char *text = format_string("%s%s", preface, buffer_string(&figures));
         row_set_string(row, STEP_FIGURES, text);

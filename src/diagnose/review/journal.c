@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    // Well above the number of findings that can stand.
-    MAX_RECORDS = 512
-};
-
 // The two clocks are not read at one instant, so neighbouring intervals do not quite meet.
 static const int64_t slack_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 
@@ -44,14 +39,6 @@ void journal_free(Journal *journal)
         sample_free(journal->ranked);
         free(journal);
     }
-}
-
-Key finding_identity(const Row *finding)
-{
-    const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
-    const char *subject = row_text(finding, FINDING_SUBJECT);
-    const bool is_one_of_many = (finding_kinds[kind].traits & PER_SUBJECT) != 0 && subject != NULL;
-    return (Key){kind, is_one_of_many ? span_hash(span_of(subject)) : 0};
 }
 
 static int64_t gap_after(const Sightings *sightings, size_t index)
@@ -108,17 +95,6 @@ static void note(Journal *journal, const Row *finding)
     standing_offer(&journal->standing, finding);
 }
 
-static void keep_only_standing(Journal *journal)
-{
-    KeyMap kept = {};
-    for (size_t index = 0; index < journal->standing.count; index++) {
-        const Key key = finding_identity(journal->standing.items[index].best);
-        key_map_put(&kept, key, key_map_remove(&journal->records, key));
-    }
-    key_map_free(&journal->records, free);
-    journal->records = kept;
-}
-
 void journal_add(Journal *journal, const Sample *sample)
 {
     const Moment *moment = sample_moment(sample);
@@ -131,9 +107,6 @@ void journal_add(Journal *journal, const Sample *sample)
     const Readings *findings = sample_table(sample, &finding_table);
     for (size_t index = 0; index < findings->count; index++) {
         note(journal, findings->items[index].now);
-    }
-    if (journal->records.count > MAX_RECORDS) {
-        keep_only_standing(journal);
     }
 }
 

@@ -1,4 +1,4 @@
-// The findings of a period, and when on the wall clock each was seen. Its memory is bounded.
+// The findings of a period, and when on the wall clock each was seen.
 #pragma once
 
 #include "history/codec/frame.h"
@@ -27,7 +27,3 @@ const Readings *journal_findings(Journal *journal);
 const Sightings *journal_sightings(const Journal *journal, const Row *finding);
 // From the first sighting to the last.
 Period sightings_period(const Sightings *sightings);
-
-// The same for every sighting of one finding: its kind and, where there can be several, its
-// subject.
-Key finding_identity(const Row *finding);

@@ -4,9 +4,14 @@
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/system.h"
+#include "tables/system_limits.h"
 #include "tables/task.h"
 
+#include <sched.h>
 #include <stdio.h>
+
+// Forks that take less of all CPU time are not why others wait.
+static const double LEAST_STORM_PCT = 40;
 
 static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
 {
@@ -30,24 +35,62 @@ static double total_of(const Inquiry *inquiry, const Field *field)
     return total;
 }
 
-// The tasks' own waits are exact. The run queue is a glimpse, but also counts hidden tasks.
-static double threads_waiting(const Inquiry *inquiry)
+// Work that has asked to go last is meant to wait.
+static bool is_background(const Inquiry *inquiry, const Reading *task, bool has_idle_cgroups)
 {
-    return fmax(total_of(inquiry, &task_run_wait_pct) / 100,
-                recent_trend(inquiry, NULL, &system_waiting).lowest);
+    return reading_number(task, &task_nice) >= inquiry->limit->background_nice ||
+           row_number(task->now, TASK_POLICY) == SCHED_IDLE ||
+           (has_idle_cgroups && is_in_idle_cgroup(task));
 }
 
-static bool judge_saturation(const Inquiry *inquiry)
+typedef struct RunQueue {
+    double waiting; // threads, on average
+    double background_waiting;
+} RunQueue;
+
+// The tasks' own waits are exact. The kernel's count is a glimpse, but also has hidden tasks and
+// those whose long wait is not yet booked.
+static RunQueue run_queue(const Inquiry *inquiry)
+{
+    const Readings *tasks = sample_table(inquiry->recent, finest_tasks(inquiry->latest));
+    const bool has_idle_cgroups = any_cgroup_is_idle(inquiry->latest);
+    RunQueue queue = {};
+    double background_runnable = 0;
+    for (size_t index = 0; index < tasks->count; index++) {
+        const Reading *task = &tasks->items[index];
+        const bool is_runnable = row_number(task->now, TASK_STATE) == 'R';
+        const double wait = task->now != task->before
+                                ? known_or_zero(reading_number(task, &task_run_wait_pct)) / 100
+                                : 0;
+        if ((is_runnable || wait > 0) && is_background(inquiry, task, has_idle_cgroups)) {
+            queue.background_waiting += wait;
+            background_runnable += fmax(is_runnable, wait);
+        } else {
+            queue.waiting += wait;
+        }
+    }
+    const double glimpsed = recent_trend(inquiry, NULL, &system_waiting).lowest;
+    // Where niced work has most of the time, the tasks that cannot be seen are likely its own.
+    const bool is_mostly_niced = sample_number(inquiry->recent, &system_nice_pct) > 50;
+    queue.waiting = fmax(queue.waiting, is_mostly_niced ? 0 : glimpsed - background_runnable);
+    queue.background_waiting = fmax(queue.background_waiting, glimpsed - queue.waiting);
+    return queue;
+}
+
+typedef enum Load { LOAD_LIGHT, LOAD_FULL, LOAD_EXCESSIVE } Load;
+
+static Load judge_saturation(const Inquiry *inquiry)
 {
     const Thresholds *limit = inquiry->limit;
     const double stolen = known_or_zero(sample_number(inquiry->latest, &system_steal_pct));
     if (!persists(inquiry, KIND_CPU_SATURATED, NULL, &system_busy_pct,
                   limit->cpu_busy_pct * (1 - stolen / 100))) {
-        return false;
+        return LOAD_LIGHT;
     }
     const Reading *system = sample_only(inquiry->recent, &system_table);
     const double cpus = reading_number(system, &system_cpus);
-    const double waiting = threads_waiting(inquiry);
+    const RunQueue queue = run_queue(inquiry);
+    const double waiting = queue.waiting;
     const bool has_queue =
         reaches(inquiry, KIND_CPU_SATURATED, waiting / cpus, limit->cpu_waiting_per_cpu);
     const Severity severity = severity_if(waiting / cpus >= limit->cpu_critical_waiting_per_cpu);
@@ -58,6 +101,9 @@ static bool judge_saturation(const Inquiry *inquiry)
     if (has_queue) {
         buffer_printf(&finding.summary, "%s CPUs are saturated: %s threads wait for one.", whose,
                       QUANTITY(UNIT_NUMBER, waiting));
+    } else if (queue.background_waiting / cpus >= limit->cpu_waiting_per_cpu) {
+        buffer_printf(&finding.summary, "%s CPUs are all busy, but only low-priority work queues.",
+                      whose);
     } else {
         buffer_printf(&finding.summary, "%s CPUs are all busy, though little waits.", whose);
     }
@@ -71,7 +117,7 @@ static bool judge_saturation(const Inquiry *inquiry)
     finding_advise(&finding, "To see who delays a given process, run usetop thieves -p on it.");
     finding_advise(&finding, "Run less at once, renice what can wait, or add CPUs.");
     finding_report(inquiry, &finding);
-    return true;
+    return has_queue ? LOAD_EXCESSIVE : LOAD_FULL;
 }
 
 // Threads that may not use every CPU and wait on a busy one.
@@ -79,10 +125,12 @@ static Tally pinned_waits(const Inquiry *inquiry, const Sample *sample, Leaders 
 {
     const double cpus = sample_number(sample, &system_cpus);
     const Readings *tasks = sample_table(sample, finest_tasks(inquiry->latest));
+    const bool has_idle_cgroups = any_cgroup_is_idle(inquiry->latest);
     Tally waits = {};
     for (size_t index = 0; index < tasks->moved_count; index++) {
         const Reading *task = moved_reading(tasks, index);
-        if (!(reading_number(task, &task_allowed_cpus) < cpus) || is_kernel_task(task)) {
+        if (!(reading_number(task, &task_allowed_cpus) < cpus) || is_kernel_task(task) ||
+            is_background(inquiry, task, has_idle_cgroups)) {
             continue;
         }
         const Reading *cpu =
@@ -133,7 +181,7 @@ static void judge_pinning(const Inquiry *inquiry)
     tally_free(&waits);
 }
 
-static void report_hot_thread(const Inquiry *inquiry, const Reading *thread)
+static void report_hot_thread(const Inquiry *inquiry, const Reading *thread, size_t count)
 {
     const Blame called = task_called(thread);
     Finding finding = finding_begin(KIND_CPU_HOT_THREAD, SEVERITY_NOTE, called.who);
@@ -143,6 +191,7 @@ static void report_hot_thread(const Inquiry *inquiry, const Reading *thread)
     }
     buffer_printf(&finding.summary, "%s uses a whole CPU; the idle ones cannot speed it up.",
                   process.who);
+    finding_count_others(&finding, count, "thread");
     finding_cite_number(&finding, "CPU", UNIT_PERCENT,
                         recent_trend(inquiry, thread, &task_cpu_pct).mean);
     finding_cite(&finding, "in the kernel", thread, &task_system_pct);
@@ -156,13 +205,17 @@ static void judge_hot_threads(const Inquiry *inquiry)
 {
     const double threshold = inquiry->limit->cpu_busy_pct;
     const Readings *threads = sample_table(inquiry->latest, finest_tasks(inquiry->latest));
+    const Reading *first = NULL;
+    size_t count = 0;
     for (size_t index = 0; index < threads->moved_count; index++) {
         const Reading *thread = moved_reading(threads, index);
         if (persists(inquiry, KIND_CPU_HOT_THREAD, thread, &task_cpu_pct, threshold) &&
-            process_of(thread) != NULL && !is_usetop(thread)) {
-            report_hot_thread(inquiry, thread);
-            return;
+            process_of(thread) != NULL && !is_usetop(thread) && count++ == 0) {
+            first = thread;
         }
+    }
+    if (first != NULL) {
+        report_hot_thread(inquiry, first, count);
     }
 }
 
@@ -170,6 +223,7 @@ static void report_throttling(const Inquiry *inquiry, const Reading *cgroup)
 {
     Finding finding =
         finding_begin(KIND_CPU_THROTTLED, SEVERITY_WARNING, reading_text(cgroup, &cgroup_path));
+    finding.magnitude = reading_number(cgroup, &cgroup_throttled_pct);
     buffer_printf(&finding.summary, "A CPU quota throttles %s in %s of its periods.",
                   cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_throttled_pct));
     blame_cpu_users(inquiry, &finding, cgroup);
@@ -184,9 +238,9 @@ static void report_throttling(const Inquiry *inquiry, const Reading *cgroup)
 
 static void judge_quotas(const Inquiry *inquiry)
 {
-    const Leaders cgroups = leaders_moved(inquiry->latest, &cgroup_table, &cgroup_throttled_pct);
-    for (size_t index = 0; index < cgroups.count; index++) {
-        const Reading *cgroup = cgroups.items[index].reading;
+    const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
+    for (size_t index = 0; index < cgroups->moved_count; index++) {
+        const Reading *cgroup = moved_reading(cgroups, index);
         if (persists(inquiry, KIND_CPU_THROTTLED, cgroup, &cgroup_throttled_pct,
                      inquiry->limit->cpu_throttled_pct)) {
             report_throttling(inquiry, recent_reading(inquiry, cgroup));
@@ -226,7 +280,30 @@ static Tally fork_sources(const Inquiry *inquiry, double forks_per_s)
     return sources;
 }
 
-static void judge_forks(const Inquiry *inquiry)
+// Starting tasks is harmless on a machine with room. It hurts when it takes CPUs that others wait
+// for, unless the children do real work as in a build, or when the new tasks pile up.
+static bool forks_hurt(const Inquiry *inquiry, const Tally *sources, double forks_per_s, Load load)
+{
+    const Trend threads = recent_trend(inquiry, NULL, &system_threads);
+    const double room = sample_number(inquiry->latest, &limits_pids_limit) - threads.last;
+    const double rise_per_s = divide(threads.last - threads.first, threads.seconds);
+    if (threads.falls == 0 && 2 * rise_per_s > forks_per_s &&
+        room / rise_per_s < inquiry->limit->exhaustion_seconds) {
+        return true;
+    }
+    double cost_pct = 0;
+    for (size_t index = 0; index < sources->entries.count; index++) {
+        const Reading *source = sources->entries.items[index].reading;
+        cost_pct += known_or_zero(reading_number(source, &task_system_pct)) +
+                    known_or_zero(reading_number(source, &task_children_cpu_pct));
+    }
+    const double cpus = sample_number(inquiry->latest, &system_cpus);
+    const double seconds_each = total_of(inquiry, &task_children_cpu_pct) / 100 / forks_per_s;
+    return load == LOAD_EXCESSIVE && cost_pct / cpus >= LEAST_STORM_PCT &&
+           seconds_each < inquiry->limit->work_per_fork_seconds;
+}
+
+static void judge_forks(const Inquiry *inquiry, Load load)
 {
     const double cpus = sample_number(inquiry->latest, &system_cpus);
     const double threshold =
@@ -236,14 +313,12 @@ static void judge_forks(const Inquiry *inquiry)
     }
     const Reading *system = sample_only(inquiry->recent, &system_table);
     const double forks = reading_number(system, &system_forks_per_s);
-    // A build starts many processes too, but they then do real work.
-    const double seconds_each = total_of(inquiry, &task_children_cpu_pct) / 100 / forks;
-    const bool is_wasteful = seconds_each < inquiry->limit->work_per_fork_seconds;
-    Finding finding = finding_begin(KIND_CPU_FORK_STORM,
-                                    is_wasteful ? SEVERITY_WARNING : SEVERITY_NOTE, "new tasks");
+    Tally sources = fork_sources(inquiry, forks);
+    const bool hurts = forks_hurt(inquiry, &sources, forks, load);
+    Finding finding =
+        finding_begin(KIND_CPU_FORK_STORM, hurts ? SEVERITY_WARNING : SEVERITY_NOTE, "new tasks");
     buffer_printf(&finding.summary, "%s processes or threads are started each second.",
                   QUANTITY(UNIT_COUNT, forks));
-    Tally sources = fork_sources(inquiry, forks);
     blame_by_name(&finding, &sources, "Most come from");
     finding_cite(&finding, "forks", system, &system_forks_per_s);
     finding_cite(&finding, "CPUs busy", system, &system_busy_pct);
@@ -257,8 +332,8 @@ void judge_cpu(const Inquiry *inquiry)
 {
     judge_steal(inquiry);
     judge_quotas(inquiry);
-    judge_forks(inquiry);
-    const bool is_saturated = judge_saturation(inquiry);
+    const Load load = judge_saturation(inquiry);
+    judge_forks(inquiry, load);
     if (reaches(inquiry, KIND_CPU_PINNED, sample_number(inquiry->latest, &system_busiest_cpu_pct),
                 inquiry->limit->cpu_busy_pct)) {
         judge_pinning(inquiry);
@@ -266,7 +341,7 @@ void judge_cpu(const Inquiry *inquiry)
     // A thread that moves between CPUs fills none of them, but it takes a whole one in all.
     const double busy_cpus = sample_number(inquiry->latest, &system_busy_pct) / 100 *
                              sample_number(inquiry->latest, &system_cpus);
-    if (!is_saturated && busy_cpus >= 0.5) {
+    if (load == LOAD_LIGHT && busy_cpus >= 0.5) {
         judge_hot_threads(inquiry);
     }
 }

@@ -1,11 +1,14 @@
 #include "diagnose/rules/rules.h"
+#include "tables/cgroup.h"
 #include "tables/memory.h"
 #include "tables/task.h"
 
 // Each half of the time must have this part of the growth: one leap is no trend.
 static const double LEAST_HALF = 0.2;
-// A process with less than this part of what it could have is probably just starting.
+// With less than this part of what it could have, a process may well level off in time.
 static const double LEAST_FILL = 0.1;
+// The same for one that has just started, and is loading what it needs.
+static const double LEAST_STARTUP_FILL = 0.8;
 
 // Bytes a second, or 0 unless it grew all through that time and is at its peak.
 static double steady_growth(const Inquiry *inquiry, const Reading *process, double seconds)
@@ -54,12 +57,14 @@ static void judge_process(const Inquiry *inquiry, const Reading *process)
         return;
     }
     const Reading *cgroup = memory_limit_over(process);
-    const double room_in_cgroup = at_least_zero(own_memory_limit(cgroup) - held_memory(cgroup));
+    const double room_in_cgroup =
+        at_least_zero(own_memory_limit(cgroup) - reading_number(cgroup, &cgroup_held_bytes));
     const double room =
         fmin(sample_number(inquiry->latest, &memory_available_bytes), room_in_cgroup);
     const double size = reading_number(process, &task_res_bytes);
-    const bool is_urgent =
-        room / rate < limit->exhaustion_seconds && size >= LEAST_FILL * (size + room);
+    const bool is_starting = reading_number(process, &task_age_seconds) < limit->startup_seconds;
+    const bool is_urgent = room / rate < limit->exhaustion_seconds &&
+                           size >= (is_starting ? LEAST_STARTUP_FILL : LEAST_FILL) * (size + room);
     if (!is_urgent && long_run == 0) {
         return;
     }
@@ -67,10 +72,13 @@ static void judge_process(const Inquiry *inquiry, const Reading *process)
     const Blame called = task_called(process);
     Finding finding =
         finding_begin(KIND_MEMORY_GROWTH, is_urgent ? SEVERITY_WARNING : SEVERITY_NOTE, called.who);
+    finding.magnitude = rate;
     blame_process(&finding, process);
     buffer_printf(&finding.summary, "%s grows steadily, by %s.", called.who,
                   QUANTITY(UNIT_BYTES_PER_SECOND, rate));
-    if (!isnan(room)) {
+    if (is_starting && !is_urgent) {
+        buffer_append_string(&finding.summary, " It has only just started.");
+    } else if (!isnan(room)) {
         foretell(&finding, inquiry->latest, room == room_in_cgroup ? cgroup : NULL, room / rate);
     }
     finding_cite(&finding, "resident", process, &task_res_bytes);
@@ -84,18 +92,14 @@ static void judge_process(const Inquiry *inquiry, const Reading *process)
 void judge_growth(const Inquiry *inquiry)
 {
     const Readings *processes = sample_table(inquiry->latest, &process_table);
-    Leaders growing = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (process->before != NULL &&
-            row_number(process->now, TASK_RESIDENT) > row_number(process->before, TASK_RESIDENT)) {
-            leaders_offer(&growing, process, reading_number(process, &task_res_growth_bytes_per_s));
-        }
-    }
-    for (size_t index = 0; index < growing.count; index++) {
-        if (reaches(inquiry, KIND_MEMORY_GROWTH, growing.items[index].score,
+            row_number(process->now, TASK_RESIDENT) > row_number(process->before, TASK_RESIDENT) &&
+            reaches(inquiry, KIND_MEMORY_GROWTH,
+                    reading_number(process, &task_res_growth_bytes_per_s),
                     inquiry->limit->growth_bytes_per_s)) {
-            judge_process(inquiry, growing.items[index].reading);
+            judge_process(inquiry, process);
         }
     }
 }

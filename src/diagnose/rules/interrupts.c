@@ -40,13 +40,21 @@ static void name_sources(const Inquiry *inquiry, Finding *finding, const Reading
 
 void judge_interrupts(const Inquiry *inquiry)
 {
-    const Reading *cpu =
-        leaders_moved(inquiry->latest, &cpu_table, &cpu_interrupt_pct).items[0].reading;
-    if (cpu == NULL || !persists(inquiry, KIND_IRQ_OVERLOAD, cpu, &cpu_interrupt_pct,
-                                 inquiry->limit->interrupt_pct)) {
+    const Readings *cpus = sample_table(inquiry->latest, &cpu_table);
+    Leaders worst = {};
+    size_t count = 0;
+    for (size_t index = 0; index < cpus->moved_count; index++) {
+        const Reading *each = moved_reading(cpus, index);
+        if (persists(inquiry, KIND_IRQ_OVERLOAD, each, &cpu_interrupt_pct,
+                     inquiry->limit->interrupt_pct)) {
+            leaders_offer(&worst, each, reading_number(each, &cpu_interrupt_pct));
+            count++;
+        }
+    }
+    if (worst.count == 0) {
         return;
     }
-    cpu = recent_reading(inquiry, cpu);
+    const Reading *cpu = recent_reading(inquiry, worst.items[0].reading);
     char subject[40];
     snprintf(subject, sizeof subject, "CPU %s", FIGURE(cpu, cpu_cpu));
     Finding finding = finding_begin(KIND_IRQ_OVERLOAD, SEVERITY_WARNING, subject);
@@ -55,6 +63,7 @@ void judge_interrupts(const Inquiry *inquiry)
     finding_cite(&finding, "hardware", cpu, &cpu_irq_pct);
     finding_cite(&finding, "software", cpu, &cpu_softirq_pct);
     name_sources(inquiry, &finding, cpu);
+    finding_count_others(&finding, count, "CPU");
     finding_cite(&finding, "packet budget overruns", sample_only(inquiry->recent, &system_table),
                  &system_squeezes_per_s);
     finding_advise(&finding, "See the sources with usetop --screen irq, and what each takes from "

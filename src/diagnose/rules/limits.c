@@ -8,15 +8,15 @@ static Severity severity_at(const Inquiry *inquiry, double used_pct)
     return severity_if(used_pct >= inquiry->limit->exhausted_pct);
 }
 
-static void report_process_files(const Inquiry *inquiry, Leader fullest)
+static void report_process_files(const Inquiry *inquiry, const Reading *process)
 {
-    const Reading *process = fullest.reading;
+    const double used_pct = reading_number(process, &task_open_files_pct);
     const Blame called = task_called(process);
-    Finding finding =
-        finding_begin(KIND_LIMIT_FILES, severity_at(inquiry, fullest.score), called.who);
+    Finding finding = finding_begin(KIND_LIMIT_FILES, severity_at(inquiry, used_pct), called.who);
+    finding.magnitude = used_pct;
     blame_process(&finding, process);
     buffer_printf(&finding.summary, "%s %s out of descriptors: %s of %s are open.", called.who,
-                  fullest.score >= 100 ? "has run" : "is running", FIGURE(process, task_open_files),
+                  used_pct >= 100 ? "has run" : "is running", FIGURE(process, task_open_files),
                   FIGURE(process, task_open_files_limit));
     finding_cite(&finding, "in use", process, &task_open_files_pct);
     finding_cite(&finding, "running for", process, &task_age_seconds);
@@ -28,14 +28,10 @@ static void report_process_files(const Inquiry *inquiry, Leader fullest)
 static void judge_process_files(const Inquiry *inquiry)
 {
     const Watched *processes = &inquiry->watchlist->short_of_files;
-    Leaders fullest = {};
     for (size_t index = 0; index < processes->readings.count; index++) {
-        const Reading *process = processes->readings.items[index];
-        leaders_offer(&fullest, process,
-                      is_usetop(process) ? 0 : reading_number(process, &task_open_files_pct));
-    }
-    for (size_t index = 0; index < fullest.count; index++) {
-        report_process_files(inquiry, fullest.items[index]);
+        if (!is_usetop(processes->readings.items[index])) {
+            report_process_files(inquiry, processes->readings.items[index]);
+        }
     }
 }
 
@@ -60,18 +56,18 @@ static Tally pid_users(const Sample *sample, const Reading *cgroup)
     return users;
 }
 
-static void report_cgroup_pids(const Inquiry *inquiry, Leader fullest)
+static void report_cgroup_pids(const Inquiry *inquiry, const Reading *cgroup, double used_pct)
 {
-    const Reading *cgroup = fullest.reading;
-    Finding finding = finding_begin(KIND_LIMIT_PIDS, severity_at(inquiry, fullest.score),
+    Finding finding = finding_begin(KIND_LIMIT_PIDS, severity_at(inquiry, used_pct),
                                     reading_text(cgroup, &cgroup_path));
-    if (fullest.score >= 100) {
+    finding.magnitude = used_pct;
+    if (used_pct >= 100) {
         buffer_printf(&finding.summary, "%s has hit its limit of %s tasks, so forks fail.",
-                      cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids_limit));
+                      cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids_max));
     } else {
         buffer_printf(&finding.summary, "%s is running out of pids: it has %s tasks of %s.",
                       cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids),
-                      FIGURE(cgroup, cgroup_pids_limit));
+                      FIGURE(cgroup, cgroup_pids_max));
     }
     Tally users = pid_users(inquiry->latest, cgroup);
     blame_by_name(&finding, &users, "Most were started by");
@@ -82,27 +78,46 @@ static void report_cgroup_pids(const Inquiry *inquiry, Leader fullest)
     finding_report(inquiry, &finding);
 }
 
+// Depending on the kernel, a refusal counts at the limit or where the fork was tried, and in
+// pids.events also in every ancestor. Either way the limit is here or above, with the least room.
+static const Reading *limit_that_refused(const Reading *cgroup)
+{
+    if (!(reading_delta(cgroup, CGROUP_REFUSED_FORKS) > 0)) {
+        return NULL;
+    }
+    const double own = reading_delta(cgroup, CGROUP_OWN_REFUSED_FORKS);
+    if ((isnan(own) ? own_rise(cgroup, CGROUP_REFUSED_FORKS) : own) == 0) {
+        return NULL;
+    }
+    const Reading *tightest = NULL;
+    double least_room = INFINITY;
+    for (; cgroup != NULL; cgroup = parent_cgroup(cgroup)) {
+        const double room = reading_number(cgroup, &cgroup_pids_max) -
+                            known_or_zero(reading_number(cgroup, &cgroup_pids));
+        tightest = room < least_room ? cgroup : tightest;
+        least_room = fmin(least_room, room);
+    }
+    return tightest;
+}
+
 static void judge_cgroup_pids(const Inquiry *inquiry)
 {
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    Leaders fullest = {};
     for (size_t index = 0; index < cgroups->count; index++) {
         const Reading *cgroup = &cgroups->items[index];
-        if (!row_knows(cgroup->now, CGROUP_PIDS_MAX)) {
+        if (!row_knows(cgroup->now, CGROUP_PIDS_LIMIT)) {
             continue;
         }
-        // The count may have fallen again since a fork was refused.
         const double most = reading_number(cgroup, &cgroup_pids_max);
         const double used_pct = 100 * divide(reading_number(cgroup, &cgroup_pids), most);
-        const bool refuses = reading_number(cgroup, &cgroup_refused_forks_per_s) > 0 &&
-                             most == reading_number(cgroup, &cgroup_pids_limit);
-        if (refuses ||
-            (used_pct >= inquiry->limit->limit_used_pct && most >= inquiry->limit->least_limit)) {
-            leaders_offer(&fullest, cgroup, refuses ? 100 : used_pct);
+        if (used_pct >= inquiry->limit->limit_used_pct && most >= inquiry->limit->least_limit) {
+            report_cgroup_pids(inquiry, cgroup, used_pct);
         }
-    }
-    for (size_t index = 0; index < fullest.count; index++) {
-        report_cgroup_pids(inquiry, fullest.items[index]);
+        // The count may have fallen again since a fork was refused.
+        const Reading *refuser = limit_that_refused(cgroup);
+        if (refuser != NULL) {
+            report_cgroup_pids(inquiry, refuser, 100);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 #include "tables/net.h"
 #include "tables/socket.h"
 #include "tables/system.h"
+#include "tables/tcp.h"
 
 static bool is_on_loopback(const Reading *socket)
 {
@@ -97,34 +98,50 @@ typedef struct DropSite {
     const char *advice;
 } DropSite;
 
+// They share a link's finding: the graver tells it, and of equals the later.
 static const DropSite drop_sites[] = {
-    {&net_qdisc_drops_per_s, true, "in its send queue",
-     "See the queue with tc -s qdisc show. Raise its rate or limit, or send less."},
     {&net_tx_drops_per_s, true, "on the way out",
      "See the driver's counters with ethtool -S, and check the other end."},
     {&net_rx_missed_per_s, false, "for lack of room in the card",
      "Enlarge its ring (ethtool -G), or spread its interrupts over more CPUs."},
-    {&net_rx_drops_per_s, false, "on the way in",
-     "See the driver's counters with ethtool -S; unknown protocols and VLANs count too."},
+    {&net_qdisc_drops_per_s, true, "in its send queue",
+     "See the queue with tc -s qdisc show. Raise its rate or limit, or send less."},
 };
 
-// As a share of the packets that it was offered in that direction.
-static double dropped_pct(const Reading *link, const DropSite *site)
+static Finding begin_drops(const Inquiry *inquiry, const Reading *link, double lost_pct, bool hurts)
 {
-    const double drops = reading_number(link, site->drops);
-    const Field *passed = site->is_outgoing ? &net_tx_packets_per_s : &net_rx_packets_per_s;
-    return 100 * divide(drops, drops + reading_number(link, passed));
+    const Severity severity = severity_if(lost_pct >= inquiry->limit->critical_loss_pct);
+    Finding finding = finding_begin(KIND_NET_DROPS, hurts ? severity : SEVERITY_NOTE,
+                                    reading_text(link, &net_name));
+    finding.magnitude = lost_pct;
+    buffer_printf(&finding.summary, "%s drops %s of the packets ", buffer_string(&finding.subject),
+                  QUANTITY(UNIT_PERCENT, lost_pct));
+    return finding;
 }
 
-static void report_drops(const Inquiry *inquiry, const Reading *link, const DropSite *site)
+// These drops are not among the packets that the link counts as passed.
+static void judge_drops_at(const Inquiry *inquiry, const Reading *latest, const DropSite *site)
 {
-    const double lost_pct = dropped_pct(link, site);
-    Finding finding =
-        finding_begin(KIND_NET_DROPS, severity_if(lost_pct >= inquiry->limit->critical_loss_pct),
-                      reading_text(link, &net_name));
-    buffer_printf(&finding.summary, "%s drops %s of the packets %s.",
-                  buffer_string(&finding.subject), QUANTITY(UNIT_PERCENT, lost_pct), site->where);
-    blame_for_traffic(inquiry, &finding, link, site->is_outgoing);
+    const Thresholds *limit = inquiry->limit;
+    if (!averages(inquiry, KIND_NET_DROPS, latest, site->drops, limit->lost_packets_per_s)) {
+        return;
+    }
+    const Reading *link = recent_reading(inquiry, latest);
+    const double drops = reading_number(link, site->drops);
+    const Field *passed = site->is_outgoing ? &net_tx_packets_per_s : &net_rx_packets_per_s;
+    const double lost_pct = 100 * divide(drops, drops + reading_number(link, passed));
+    if (!reaches(inquiry, KIND_NET_DROPS, lost_pct, limit->drop_pct)) {
+        return;
+    }
+    // A bridge floods broadcasts to a port whose guest is off, too, and nobody waits for those.
+    const bool is_unplugged = reading_number(link, &net_up) == 0 &&
+                              reading_number(link, &net_outer) == 0 &&
+                              reading_number(link, passed) == 0;
+    Finding finding = begin_drops(inquiry, link, lost_pct, !is_unplugged);
+    buffer_printf(&finding.summary, "%s.", is_unplugged ? "for want of a carrier" : site->where);
+    if (!is_unplugged) {
+        blame_for_traffic(inquiry, &finding, link, site->is_outgoing);
+    }
     finding_cite(&finding, "drops", link, site->drops);
     cite_traffic(&finding, link);
     finding_cite_text(&finding, "qdisc", site->is_outgoing ? reading_text(link, &net_qdisc) : NULL);
@@ -132,20 +149,48 @@ static void report_drops(const Inquiry *inquiry, const Reading *link, const Drop
     finding_report(inquiry, &finding);
 }
 
-static void judge_drops(const Inquiry *inquiry, const Reading *link)
+static bool others_tell_of_loss(const Inquiry *inquiry, const Reading *link)
 {
     const Thresholds *limit = inquiry->limit;
-    for (size_t index = 0; index < LENGTH_OF(drop_sites); index++) {
-        const DropSite *site = &drop_sites[index];
-        const double least = site->drops == &net_rx_drops_per_s ? limit->stray_packets_per_s
-                                                                : limit->lost_packets_per_s;
-        if (averages(inquiry, KIND_NET_DROPS, link, site->drops, least) &&
-            reaches(inquiry, KIND_NET_DROPS, dropped_pct(recent_reading(inquiry, link), site),
-                    limit->drop_pct)) {
-            report_drops(inquiry, recent_reading(inquiry, link), site);
-            return;
-        }
+    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const double gaps = fmax(reading_number(tcp, &tcp_out_of_order_per_s),
+                             reading_number(tcp, &tcp_retransmits_per_s));
+    const double segments = fmax(reading_number(tcp, &tcp_rx_segments_per_s),
+                                 reading_number(tcp, &tcp_tx_segments_per_s));
+    return reading_number(link, &net_rx_fifo_errors_per_s) >= limit->lost_packets_per_s ||
+           sample_number(inquiry->recent, &system_backlog_drops_per_s) >=
+               limit->lost_packets_per_s ||
+           (gaps >= limit->lost_packets_per_s && 100 * gaps >= limit->drop_pct * segments);
+}
+
+// One counter has real losses together with frames that nobody here wants: those of unknown
+// protocols and VLANs, and duplicates on a bond's spare link. Most drivers also count them all as
+// received.
+static void judge_discards(const Inquiry *inquiry, const Reading *latest)
+{
+    const Thresholds *limit = inquiry->limit;
+    if (!averages(inquiry, KIND_NET_DROPS, latest, &net_rx_discards_per_s,
+                  limit->stray_packets_per_s)) {
+        return;
     }
+    const Reading *link = recent_reading(inquiry, latest);
+    const double drops = reading_number(link, &net_rx_discards_per_s);
+    const double lost_pct = 100 * drops / fmax(drops, reading_number(link, &net_rx_packets_per_s));
+    if (!reaches(inquiry, KIND_NET_DROPS, lost_pct, limit->drop_pct)) {
+        return;
+    }
+    const bool hurts = others_tell_of_loss(inquiry, link);
+    Finding finding = begin_drops(inquiry, link, lost_pct, hurts);
+    buffer_append_string(&finding.summary, "on the way in.");
+    if (!hurts) {
+        buffer_append_string(&finding.summary, " Nothing else tells of a loss, so they may be "
+                                               "frames of unknown protocols.");
+    }
+    finding_cite(&finding, "drops", link, &net_rx_discards_per_s);
+    cite_traffic(&finding, link);
+    finding_advise(&finding, "See the driver's counters with ethtool -S, and what arrives with "
+                             "tcpdump -e.");
+    finding_report(inquiry, &finding);
 }
 
 static void judge_errors(const Inquiry *inquiry, const Reading *latest)
@@ -193,7 +238,10 @@ void judge_links(const Inquiry *inquiry)
     for (size_t index = 0; index < links->moved_count; index++) {
         const Reading *link = moved_reading(links, index);
         judge_saturation(inquiry, link);
-        judge_drops(inquiry, link);
+        judge_discards(inquiry, link);
+        for (size_t site = 0; site < LENGTH_OF(drop_sites); site++) {
+            judge_drops_at(inquiry, link, &drop_sites[site]);
+        }
         judge_errors(inquiry, link);
     }
     judge_backlog(inquiry);

@@ -6,54 +6,134 @@
 #include "tables/task.h"
 
 #include <signal.h>
+#include <stdlib.h>
 
 constexpr int KILLED_STATUS = 128 + SIGKILL;
 
+// The kills that one limit led to, or the rest.
 typedef struct Kills {
     const Sample *span;
-    double count;
+    const char *path;      // of the cgroup with the limit; NULL where none is known to be at fault
+    const Reading *cgroup; // NULL also where it is gone
     const Reading *victim; // the kernel's message about the latest, if it can be read
-    const Reading *cgroup; // the one with the limit; NULL for the machine
+    double counted;        // by cgroups or the machine
+    double logged;
 } Kills;
 
-static const Reading *latest_victim(const Sample *sample)
+typedef ARRAY_OF(Kills) KillsByLimit;
+
+static bool is_new_kill(const Reading *message)
 {
-    const Readings *messages = sample_table(sample, &kernel_message_table);
-    for (size_t index = messages->moved_count; index-- > 0;) {
-        const Reading *message = moved_reading(messages, index);
-        if (reading_knows(message, &kernel_message_victim_pid) && message_is_new(message)) {
-            return message;
-        }
-    }
-    return NULL;
+    return reading_knows(message, &kernel_message_victim_pid) && message_is_new(message);
 }
 
-// A kill counts in every ancestor of the victim's cgroup too.
-static const Reading *deepest_with_kills(const Sample *sample)
+static bool counts_a_kill(const Reading *cgroup)
 {
-    const Readings *cgroups = sample_table(sample, &cgroup_table);
-    Leaders deepest = {};
+    return reading_number(cgroup, &cgroup_oom_kills) > 0;
+}
+
+static bool any_moved(const Sample *sample, const TableType *table, bool (*test)(const Reading *))
+{
+    const Readings *rows = sample_table(sample, table);
+    for (size_t index = 0; index < rows->moved_count; index++) {
+        if (test(moved_reading(rows, index))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// v1 does not count the times that a limit left no memory, and a full cache hits a limit too.
+static bool limit_ran_out(const Inquiry *inquiry, const Reading *cgroup)
+{
+    if (!row_knows(cgroup->now, CGROUP_MEMORY_MAX)) {
+        return false;
+    }
+    if (row_knows(cgroup->now, CGROUP_OOMS)) {
+        const double own = reading_delta(cgroup, CGROUP_OWN_OOMS);
+        return (isnan(own) ? own_rise(cgroup, CGROUP_OOMS) : own) > 0;
+    }
+    const Trend used =
+        window_trend(inquiry->window, NULL, &memory_used_pct, inquiry->limit->event_hold_seconds);
+    return reading_number(cgroup, &cgroup_limit_hits_per_s) > 0 &&
+           !(100 - used.highest < inquiry->limit->memory_critical_available_pct);
+}
+
+static Kills *kills_under(KillsByLimit *all, const Sample *span, const char *path)
+{
+    for (Kills *kills = all->items; kills < all->items + all->count; kills++) {
+        if (path == NULL ? kills->path == NULL
+                         : kills->path != NULL && strcmp(kills->path, path) == 0) {
+            return kills;
+        }
+    }
+    ARRAY_PUSH(all, (Kills){span, path, path != NULL ? cgroup_find(span, span_of(path)) : NULL});
+    return &all->items[all->count - 1];
+}
+
+// A kill is counted in the victim's cgroup, whichever limit led to it, if any did.
+static void add_counted_kills(const Inquiry *inquiry, const Sample *span, KillsByLimit *all)
+{
+    const Readings *cgroups = sample_table(span, &cgroup_table);
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
-        if (reading_number(cgroup, &cgroup_oom_kills) > 0) {
-            leaders_offer(&deepest, cgroup, 1 + reading_number(cgroup, &cgroup_depth));
+        const double count = own_rise(cgroup, CGROUP_OOM_KILLS);
+        if (count > 0) {
+            while (cgroup != NULL && !limit_ran_out(inquiry, cgroup)) {
+                cgroup = parent_cgroup(cgroup);
+            }
+            kills_under(all, span, reading_text(cgroup, &cgroup_path))->counted += count;
         }
     }
-    return deepest.items[0].reading;
 }
 
-static Kills kills_in(const Sample *span)
+// The kernel leaves out the line that names the limit when kills come in quick succession.
+static const char *logged_limit(const KillsByLimit *all, const Reading *message)
 {
-    Kills kills = {span, .victim = latest_victim(span)};
-    const Reading *deepest = deepest_with_kills(span);
-    const char *logged_path = reading_text(kills.victim, &kernel_message_oom_cgroup);
-    kills.cgroup = logged_path != NULL ? cgroup_find(span, span_of(logged_path)) : NULL;
-    if (kills.cgroup == NULL) {
-        kills.cgroup = nearest_memory_limit(deepest);
+    const char *path = reading_text(message, &kernel_message_oom_cgroup);
+    const char *text = reading_text(message, &kernel_message_text);
+    if (path != NULL || text == NULL || strstr(text, "Memory cgroup") == NULL) {
+        return path;
     }
-    kills.count = fmax(sample_number(span, &memory_oom_kills),
-                       fmax(reading_number(deepest, &cgroup_oom_kills), kills.victim != NULL));
-    return kills;
+    for (const Kills *kills = all->items; kills < all->items + all->count; kills++) {
+        if (kills->path != NULL && (path == NULL || kills->counted > kills->logged)) {
+            path = kills->path;
+        }
+    }
+    return path;
+}
+
+static void add_logged_kills(const Sample *span, KillsByLimit *all)
+{
+    const Readings *messages = sample_table(span, &kernel_message_table);
+    for (size_t index = 0; index < messages->moved_count; index++) {
+        const Reading *message = moved_reading(messages, index);
+        if (is_new_kill(message)) {
+            Kills *kills = kills_under(all, span, logged_limit(all, message));
+            kills->victim = message;
+            kills->logged++;
+        }
+    }
+}
+
+// The log is surer of the cause than the counters, but may be unreadable or incomplete.
+static void reconcile(KillsByLimit *all, const Sample *span)
+{
+    double counted = 0;
+    double logged = 0;
+    for (const Kills *kills = all->items; kills < all->items + all->count; kills++) {
+        counted += kills->counted;
+        logged += kills->logged;
+    }
+    const double total = fmax(counted, sample_number(span, &memory_oom_kills));
+    double placed = 0;
+    for (Kills *kills = all->items; kills < all->items + all->count; kills++) {
+        kills->counted = logged >= total ? kills->logged : fmax(kills->counted, kills->logged);
+        placed += kills->counted;
+    }
+    if (total > placed) {
+        kills_under(all, span, NULL)->counted += total - placed;
+    }
 }
 
 // Exit records name the parent. Without them, a glutton's page faults pass to whoever reaps it.
@@ -88,24 +168,46 @@ static void accuse_victim(Finding *finding, const Reading *message)
     }
 }
 
+// The kernel picks by oom_score_adj as well as by size, so a victim need not be the glutton.
+static bool is_outweighed(const Reading *victim, const Tally *sizes)
+{
+    const char *text = reading_text(victim, &kernel_message_text);
+    const char *size = text != NULL ? strstr(text, "anon-rss:") : NULL;
+    const double bytes = size != NULL ? strtod(size + strlen("anon-rss:"), NULL) * KIB : NAN;
+    for (size_t index = 0; index < sizes->entries.count; index++) {
+        if (sizes->entries.items[index].score > 2 * bytes) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // One victim was the problem itself. Where they keep coming, it is who starts them.
-static void name_culprits(Finding *finding, const Kills *kills)
+static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills *kills)
 {
     const char *name = reading_text(kills->victim, &kernel_message_victim_name);
     if (name != NULL) {
         buffer_printf(&finding->summary, " The %svictim is %s (%s).",
-                      kills->count > 1 ? "last " : "", name,
+                      kills->counted > 1 ? "last " : "", name,
                       FIGURE(kills->victim, kernel_message_victim_pid));
     }
-    if (kills->count <= 1) {
+    const bool is_gone = kills->path != NULL && kills->cgroup == NULL;
+    Tally sizes = is_gone ? (Tally){} : tally_all(inquiry->latest, &task_res_bytes, kills->cgroup);
+    if (is_outweighed(kills->victim, &sizes)) {
+        blame_by_name(finding, &sizes, "Far more is held by");
+        return;
+    }
+    tally_free(&sizes);
+    if (kills->counted <= 1) {
         accuse_victim(finding, kills->victim);
     }
     Tally parents = victims_parents(kills);
     blame_by_name(finding, &parents, "Started by");
     accuse_victim(finding, kills->victim);
-    if (table_count(finding->culprits) == 0) {
-        Tally sizes = tally_all(kills->span, &task_res_bytes, kills->cgroup);
-        blame_by_name(finding, &sizes, "The largest process is");
+    if (table_count(finding->culprits) == 0 && !is_gone) {
+        const double used = kills->cgroup != NULL ? own_memory_limit(kills->cgroup)
+                                                  : sample_number(kills->span, &memory_total_bytes);
+        blame_largest(inquiry, finding, kills->cgroup, used);
     }
 }
 
@@ -113,40 +215,52 @@ static void report_kills(const Inquiry *inquiry, const Kills *kills)
 {
     // The machine's counter also counts the kills in other containers.
     const bool is_elsewhere =
-        deepest_with_kills(kills->span) == NULL &&
+        kills->cgroup == NULL && !any_moved(kills->span, &cgroup_table, counts_a_kill) &&
         reading_number(cgroup_own_container_in(kills->span), &cgroup_oom_kills) == 0;
     Finding finding =
         finding_begin(KIND_MEMORY_OOM_KILL, is_elsewhere ? SEVERITY_NOTE : SEVERITY_CRITICAL,
-                      kills->cgroup != NULL ? reading_text(kills->cgroup, &cgroup_path) : "memory");
+                      kills->path != NULL ? kills->path : "memory");
+    finding.magnitude = kills->counted;
     buffer_printf(&finding.summary, "The OOM killer ended %s %s",
-                  QUANTITY(UNIT_COUNT, kills->count), kills->count > 1 ? "processes" : "process");
+                  QUANTITY(UNIT_COUNT, kills->counted),
+                  kills->counted > 1 ? "processes" : "process");
     if (kills->cgroup != NULL) {
         buffer_printf(&finding.summary, " in %s", cgroup_called(kills->cgroup).text);
+    } else if (kills->path != NULL && !is_elsewhere) {
+        buffer_printf(&finding.summary, " in cgroup %s", basename(kills->path));
     }
     buffer_append_string(&finding.summary, is_elsewhere ? " outside this container." : ".");
     if (!is_elsewhere) {
-        name_culprits(&finding, kills);
+        name_culprits(inquiry, &finding, kills);
     }
     const Reading *memory = sample_only(kills->span, &memory_table);
-    finding_cite_number(&finding, "kills", UNIT_COUNT, kills->count);
+    finding_cite_number(&finding, "kills", UNIT_COUNT, kills->counted);
     finding_cite_number(&finding, "within", UNIT_SECONDS, sample_seconds(kills->span));
     finding_cite_number(&finding, "limit", UNIT_BYTES, own_memory_limit(kills->cgroup));
     finding_cite(&finding, "available on the machine", memory, &memory_available_bytes);
     finding_advise(&finding, "Read the kernel's report: dmesg | grep -i oom.");
-    finding_advise(&finding, kills->cgroup != NULL ? ADVICE_RAISE_MEMORY_LIMIT
-                                                   : "Limit the program that grew, or add memory.");
+    finding_advise(&finding, kills->path != NULL ? ADVICE_RAISE_MEMORY_LIMIT
+                                                 : "Limit the program that grew, or add memory.");
     finding_report(inquiry, &finding);
 }
 
 // It looks again for a few samples, since the cgroup's counter and the exit record may come later.
 void judge_oom_kills(const Inquiry *inquiry)
 {
-    if (recent_trend(inquiry, NULL, &memory_oom_kills).highest > 0 ||
-        latest_victim(inquiry->latest) != NULL || deepest_with_kills(inquiry->latest) != NULL) {
-        const Kills kills =
-            kills_in(window_span(inquiry->window, inquiry->limit->event_hold_seconds));
-        if (kills.count > 0) {
-            report_kills(inquiry, &kills);
+    if (!(recent_trend(inquiry, NULL, &memory_oom_kills).highest > 0) &&
+        !any_moved(inquiry->latest, &kernel_message_table, is_new_kill) &&
+        !any_moved(inquiry->latest, &cgroup_table, counts_a_kill)) {
+        return;
+    }
+    const Sample *span = window_span(inquiry->window, inquiry->limit->event_hold_seconds);
+    KillsByLimit all = {};
+    add_counted_kills(inquiry, span, &all);
+    add_logged_kills(span, &all);
+    reconcile(&all, span);
+    for (const Kills *kills = all.items; kills < all.items + all.count; kills++) {
+        if (kills->counted > 0) {
+            report_kills(inquiry, kills);
         }
     }
+    free(all.items);
 }

@@ -8,6 +8,7 @@
 void judge_cpu(const Inquiry *inquiry);
 void judge_interrupts(const Inquiry *inquiry);
 void judge_memory(const Inquiry *inquiry);
+void judge_paging(const Inquiry *inquiry);
 void judge_oom_kills(const Inquiry *inquiry);
 void judge_growth(const Inquiry *inquiry);
 void judge_disks(const Inquiry *inquiry);
@@ -26,6 +27,11 @@ Span message_failed_device(const Reading *message);
 
 // An ordinary user cannot see others' I/O, only that they are blocked. NULL means any cgroup.
 void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup);
+// Names the largest processes, if they hold most of those bytes. NULL means any cgroup.
+void blame_largest(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
+                   double used_bytes);
+// What is not set aside as huge pages, and so can serve any purpose.
+double ordinary_memory_bytes(const Reading *memory);
 // Charges the process that holds a socket.
 void tally_socket(Tally *tally, const Reading *socket, double amount);
 

@@ -5,6 +5,7 @@
 typedef struct Suspects {
     Tally owners;
     const Reading *worst; // NULL where no socket stands out
+    size_t count;
 } Suspects;
 
 void tally_socket(Tally *tally, const Reading *socket, double amount)
@@ -26,6 +27,7 @@ static Suspects suspects_among(const Inquiry *inquiry, SocketKind kind,
         if (row_number(socket->now, SOCKET_KIND) == kind) {
             const double weight = weigh(socket);
             leaders_offer(&worst, socket, weight);
+            suspects.count += weight > 0;
             tally_socket(&suspects.owners, socket, weight);
         }
     }
@@ -95,6 +97,7 @@ static void judge_listeners(const Inquiry *inquiry)
                   "The accept queue of %s is full: it turns away %s connections a second.",
                   buffer_string(&finding.subject),
                   QUANTITY(UNIT_NUMBER, reading_number(tcp, &tcp_listen_overflows_per_s)));
+    finding_count_others(&finding, suspects.count, "listener");
     finding_cite(&finding, "overflows", tcp, &tcp_listen_overflows_per_s);
     finding_cite(&finding, "queued", suspects.worst, &socket_accept_queue);
     finding_cite(&finding, "backlog", suspects.worst, &socket_backlog);
@@ -148,11 +151,11 @@ static double udp_lost_pct(const Sample *sample, const Field *drops, const Field
     return 100 * divide(dropped, dropped + known_or_zero(sample_number(sample, passed)));
 }
 
-static bool judge_udp_readers(const Inquiry *inquiry)
+static void judge_udp_readers(const Inquiry *inquiry)
 {
     const Thresholds *limit = inquiry->limit;
     if (!shows(inquiry, KIND_UDP_DROPS, &tcp_udp_rx_drops_per_s, limit->lost_packets_per_s)) {
-        return false;
+        return;
     }
     const double lost_pct =
         udp_lost_pct(inquiry->recent, &tcp_udp_rx_drops_per_s, &tcp_udp_rx_datagrams_per_s);
@@ -164,6 +167,7 @@ static bool judge_udp_readers(const Inquiry *inquiry)
                                     address_of(suspects.worst, &socket_local, "a socket"));
     buffer_printf(&finding.summary, "The buffer of %s is full: %s of incoming UDP is lost.",
                   buffer_string(&finding.subject), QUANTITY(UNIT_PERCENT, lost_pct));
+    finding_count_others(&finding, suspects.count, "socket");
     const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
     finding_cite(&finding, "dropped", tcp, &tcp_udp_rx_drops_per_s);
     finding_cite(&finding, "delivered", tcp, &tcp_udp_rx_datagrams_per_s);
@@ -175,7 +179,6 @@ static bool judge_udp_readers(const Inquiry *inquiry)
     finding_advise(&finding,
                    "A larger buffer (SO_RCVBUF, net.core.rmem_max) helps only with bursts.");
     finding_report(inquiry, &finding);
-    return true;
 }
 
 static void judge_udp_senders(const Inquiry *inquiry)
@@ -202,7 +205,7 @@ void judge_transport(const Inquiry *inquiry)
 {
     judge_listeners(inquiry);
     judge_retransmits(inquiry);
-    if (!judge_udp_readers(inquiry)) {
-        judge_udp_senders(inquiry);
-    }
+    // They share a finding: the graver tells it, and of equals the later.
+    judge_udp_senders(inquiry);
+    judge_udp_readers(inquiry);
 }

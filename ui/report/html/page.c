@@ -8,6 +8,7 @@
 #include "ui/report/html/drawing.h"
 #include "ui/report/html/style.h"
 #include "ui/report/plain.h"
+#include "ui/views/shortlist.h"
 #include "ui/views/time_parts.h"
 
 #include <stdlib.h>
@@ -208,15 +209,23 @@ void page_append(Buffer *out, Page *page, const Sample *conclusion)
     const Readings *findings =
         conclusion != NULL ? sample_table(conclusion, &finding_table) : journal_findings(journal);
     Marks marks = {};
+    Shortlist shortlist = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
-        ARRAY_PUSH(&marks, (Mark){finding, journal_sightings(journal, finding->now), index + 1});
+        if (shortlist_takes(&shortlist, finding)) {
+            const Mark mark = {finding, journal_sightings(journal, finding->now), marks.count + 1};
+            ARRAY_PUSH(&marks, mark);
+        }
     }
     append_head(out, &page->digest);
     draw_shared_shapes(out, charts, &marks);
     append_verdict(out, page, findings);
     for (size_t index = 0; index < marks.count; index++) {
         append_finding(out, &charts->plot, &marks.items[index]);
+    }
+    if (marks.count < findings->count) {
+        buffer_append_string(out, "<p>Not listed: ");
+        shortlist_append_rest(out, &shortlist);
     }
     if (conclusion != NULL) {
         append_checklist(out, conclusion);

@@ -7,6 +7,7 @@
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/views/paragraph.h"
+#include "ui/views/shortlist.h"
 #include "ui/views/time_parts.h"
 #include "ui/views/use_summary.h"
 
@@ -116,8 +117,12 @@ const char *text_severity_label(const Reading *finding)
 void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool in_full)
 {
     const Readings *findings = sample_table(sample, &finding_table);
+    Shortlist shortlist = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
+        if (!shortlist_takes(&shortlist, finding)) {
+            continue;
+        }
         buffer_append(out, "\n", in_full && index > 0);
         text_append_labelled(out, text_severity_label(finding),
                              reading_text(finding, &finding_summary), width);
@@ -128,6 +133,13 @@ void text_append_findings(Buffer *out, const Sample *sample, size_t width, bool 
             text_append_labelled(out, "  next", reading_text(finding, &finding_next), width);
         }
     }
+    Buffer rest = {};
+    shortlist_append_rest(&rest, &shortlist);
+    if (rest.length > 0) {
+        buffer_append(out, "\n", in_full);
+        text_append_labelled(out, "Not listed", buffer_string(&rest), width);
+    }
+    buffer_free(&rest);
 }
 
 // " 46% of 8 CPUs", "100% on sda"

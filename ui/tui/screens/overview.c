@@ -127,10 +127,17 @@ static void put_lesser_findings(Area *area, const Sample *sample)
     const Readings *findings = sample_table(sample, &finding_table);
     Area room = *area;
     room.height /= 6;
-    for (size_t index = 1; index < findings->count && room.height > 0; index++) {
-        put_finding(&room, &findings->items[index]);
+    size_t shown = 1;
+    for (; shown < findings->count && room.height > 0; shown++) {
+        put_finding(&room, &findings->items[shown]);
     }
-    take_top(area, room.y > area->y ? room.y - area->y + 1 : 0);
+    take_top(area, room.y - area->y);
+    if (findings->count > 1) {
+        Area gap = take_line(area);
+        if (shown < findings->count) {
+            put_format(&gap, STYLE_FAINT, "  %zu more: key 6 lists all.", findings->count - shown);
+        }
+    }
 }
 
 static void draw(Pane *pane, Dashboard *dashboard, Area area)

@@ -1,0 +1,242 @@
+// Pages that go to swap and back, or are evicted from the cache and read again.
+#include "diagnose/rules/rules.h"
+#include "tables/cgroup.h"
+#include "tables/memory.h"
+#include "tables/swap.h"
+#include "tables/task.h"
+
+typedef struct Paging {
+    Kind kind;
+    const Reading *cgroup; // whose limit causes it; NULL for the machine
+    double bytes_per_s;
+    double compressed_bytes_per_s; // the part that stays in RAM
+} Paging;
+
+static bool swaps_only_to_zram(const Sample *sample)
+{
+    const Readings *devices = sample_table(sample, &swap_table);
+    bool has_zram = false;
+    for (size_t index = 0; index < devices->count; index++) {
+        const Reading *device = &devices->items[index];
+        const char *type = reading_text(device, &swap_type);
+        if (type != NULL && strcmp(type, "zram") == 0) {
+            has_zram = true;
+        } else if (reading_number(device, &swap_used_bytes) > 0) {
+            return false;
+        }
+    }
+    return has_zram;
+}
+
+// The part of the refaults that zram or zswap serves.
+static double decompressed_bytes_per_s(const Sample *sample)
+{
+    const double swapped_in = known_or_zero(sample_number(sample, &memory_swap_in_bytes_per_s));
+    return known_or_zero(sample_number(sample, &memory_zswap_in_bytes_per_s)) +
+           (swaps_only_to_zram(sample) ? swapped_in : 0);
+}
+
+// Whether little is left for the cache, so that what it evicts is soon needed again.
+static bool is_cramped(const Inquiry *inquiry, const Reading *cgroup)
+{
+    const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const double whole = cgroup != NULL ? own_memory_limit(cgroup) : ordinary_memory_bytes(memory);
+    const double left = cgroup != NULL ? whole - reading_number(cgroup, &cgroup_held_bytes)
+                                       : reading_number(memory, &memory_available_bytes);
+    return 100 * left < inquiry->limit->memory_roomy_pct * whole;
+}
+
+// Pressure tells whether anybody suffers. Without it, paging to storage does where memory is tight.
+static Severity paging_severity(const Inquiry *inquiry, Paging paging)
+{
+    const Thresholds *limit = inquiry->limit;
+    const double stall_pct = paging.cgroup != NULL
+                                 ? reading_number(paging.cgroup, &cgroup_memory_pressure_pct)
+                                 : sample_number(inquiry->recent, &memory_pressure_pct);
+    const double stored = paging.bytes_per_s - paging.compressed_bytes_per_s;
+    const double heavy = limit->heavy_paging_bytes_per_s;
+    bool hurts = reaches(inquiry, paging.kind, stall_pct, limit->memory_stall_pct) ||
+                 reaches(inquiry, paging.kind, stored, heavy);
+    if (isnan(stall_pct) && is_cramped(inquiry, paging.cgroup)) {
+        hurts |= reaches(inquiry, paging.kind, stored, limit->paging_bytes_per_s) ||
+                 reaches(inquiry, paging.kind, paging.bytes_per_s, heavy);
+    }
+    const double full_stall_pct = sample_number(inquiry->recent, &memory_full_pressure_pct);
+    const bool is_critical = full_stall_pct >= limit->memory_critical_stall_pct;
+    return hurts || (is_critical && paging.cgroup == NULL) ? severity_if(is_critical)
+                                                           : SEVERITY_NOTE;
+}
+
+static Severity refault_severity(const Inquiry *inquiry, const Reading *cgroup, double bytes_per_s)
+{
+    return paging_severity(inquiry, (Paging){KIND_MEMORY_THRASHING, cgroup, bytes_per_s,
+                                             decompressed_bytes_per_s(inquiry->recent)});
+}
+
+static bool is_at_its_limit(const Inquiry *inquiry, const Reading *cgroup)
+{
+    return 100 * reading_number(cgroup, &cgroup_memory_bytes) >=
+           inquiry->limit->limit_used_pct * own_memory_limit(cgroup);
+}
+
+// These two kinds of scan are for the machine's sake. Without any, only a limit evicts pages.
+static const Reading *swapping_cgroup(const Inquiry *inquiry)
+{
+    if (sample_number(inquiry->recent, &memory_background_scans_per_s) != 0 ||
+        sample_number(inquiry->recent, &memory_direct_scans_per_s) != 0) {
+        return NULL;
+    }
+    const Readings *cgroups = sample_table(inquiry->recent, &cgroup_table);
+    Leaders worst = {};
+    for (size_t index = 0; index < cgroups->moved_count; index++) {
+        const Reading *cgroup = moved_reading(cgroups, index);
+        if (reading_number(cgroup, &cgroup_swap_bytes) > 0 && is_at_its_limit(inquiry, cgroup)) {
+            leaders_offer(&worst, cgroup, reading_number(cgroup, &cgroup_limit_hits_per_s));
+        }
+    }
+    return worst.items[0].reading;
+}
+
+static void describe_swapping(Finding *finding, const Reading *memory, const Reading *cgroup)
+{
+    if (cgroup != NULL) {
+        buffer_printf(&finding->summary, "A %s memory limit makes %s swap",
+                      QUANTITY(UNIT_BYTES, own_memory_limit(cgroup)), cgroup_called(cgroup).text);
+    } else {
+        buffer_printf(&finding->summary, "%s is swapping", machine_called(memory->sample));
+    }
+    buffer_printf(&finding->summary, ": %s in, %s out.", FIGURE(memory, memory_swap_in_bytes_per_s),
+                  FIGURE(memory, memory_swap_out_bytes_per_s));
+}
+
+// Returns the cgroup whose limit causes it, if any.
+static const Reading *judge_swapping(const Inquiry *inquiry)
+{
+    if (!persists(inquiry, KIND_MEMORY_SWAPPING, NULL, &memory_swap_bytes_per_s,
+                  inquiry->limit->paging_bytes_per_s)) {
+        return NULL;
+    }
+    const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const Reading *cgroup = swapping_cgroup(inquiry);
+    const double swapped = reading_number(memory, &memory_swap_bytes_per_s);
+    const Severity severity =
+        paging_severity(inquiry, (Paging){KIND_MEMORY_SWAPPING, cgroup, swapped,
+                                          swaps_only_to_zram(inquiry->recent) ? swapped : 0});
+    Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity,
+                                    cgroup != NULL ? reading_text(cgroup, &cgroup_path) : "swap");
+    describe_swapping(&finding, memory, cgroup);
+    blame_largest(inquiry, &finding, cgroup, 0);
+    Tally sufferers = tally_moved(inquiry->recent, &task_major_faults_per_s, cgroup);
+    const Blame faulting = blame(&finding, &sufferers);
+    finding_cite(&finding, "available", memory, &memory_available_bytes);
+    finding_cite(&finding, "swap in use", memory, &memory_swap_used_bytes);
+    finding_cite(&finding, "memory pressure", memory, &memory_pressure_pct);
+    finding_cite_text(&finding, "most page faults in", faulting.who[0] ? faulting.who : NULL);
+    finding_advise(&finding, cgroup != NULL ? ADVICE_RAISE_MEMORY_LIMIT
+                                            : "Shrink or stop the largest processes (usetop "
+                                              "--screen memory), or add memory.");
+    finding_report(inquiry, &finding);
+    return cgroup;
+}
+
+// Others' reads are hidden from an ordinary user, but their faults and CPU time are not.
+static void blame_rereaders(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
+                            double refault_bytes_per_s)
+{
+    Tally readers = tally_with_unseen_children(inquiry, &task_read_bytes_per_s, cgroup);
+    tally_drop_unless_explains(&readers, refault_bytes_per_s);
+    if (readers.total == 0) {
+        readers = tally_moved(inquiry->recent, &task_major_faults_per_s, cgroup);
+        tally_drop_unless_explains(&readers, refault_bytes_per_s / MIB);
+    }
+    if (readers.total == 0 && cgroup != NULL) {
+        readers = tally_moved(inquiry->recent, &task_system_pct, cgroup);
+    }
+    blame_by_name(finding, &readers, "The reader is");
+}
+
+static void report_cgroup_thrashing(const Inquiry *inquiry, const Reading *cgroup)
+{
+    const double refaults = reading_number(cgroup, &cgroup_refault_bytes_per_s);
+    Finding finding =
+        finding_begin(KIND_MEMORY_THRASHING, refault_severity(inquiry, cgroup, refaults),
+                      reading_text(cgroup, &cgroup_path));
+    finding.magnitude = refaults;
+    buffer_printf(&finding.summary, "A %s memory limit makes %s read its cache back at %s.",
+                  QUANTITY(UNIT_BYTES, own_memory_limit(cgroup)), cgroup_called(cgroup).text,
+                  QUANTITY(UNIT_BYTES_PER_SECOND, refaults));
+    blame_rereaders(inquiry, &finding, cgroup, refaults);
+    finding_cite(&finding, "refaults", cgroup, &cgroup_refault_bytes_per_s);
+    finding_cite(&finding, "programs", cgroup, &cgroup_anonymous_bytes);
+    finding_cite(&finding, "cache", cgroup, &cgroup_file_bytes);
+    finding_cite(&finding, "memory pressure", cgroup, &cgroup_memory_pressure_pct);
+    finding_advise(&finding, ADVICE_RAISE_MEMORY_LIMIT);
+    finding_report(inquiry, &finding);
+}
+
+// Refaults without reclaim are a cache warming up again.
+static void judge_machine_thrashing(const Inquiry *inquiry, double explained_bytes_per_s)
+{
+    if (!persists(inquiry, KIND_MEMORY_THRASHING, NULL, &memory_refault_bytes_per_s,
+                  inquiry->limit->paging_bytes_per_s)) {
+        return;
+    }
+    const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const double refaults = reading_number(memory, &memory_refault_bytes_per_s);
+    if (2 * explained_bytes_per_s >= refaults) {
+        return;
+    }
+    const double stall_pct = reading_number(memory, &memory_pressure_pct);
+    if (reading_number(memory, &memory_scans_per_s) == 0 &&
+        !standing_has(inquiry->standing, KIND_MEMORY_LOW)) {
+        return;
+    }
+    // A balloon or proactive reclaim evicts idle pages while much is free, and some come back.
+    const bool is_roomy = 100 * reading_number(memory, &memory_free_bytes) >=
+                              inquiry->limit->memory_roomy_pct * ordinary_memory_bytes(memory) &&
+                          !(stall_pct >= inquiry->limit->memory_critical_stall_pct);
+    const Severity severity = is_roomy ? SEVERITY_NOTE : refault_severity(inquiry, NULL, refaults);
+    Finding finding = finding_begin(KIND_MEMORY_THRASHING, severity, "memory");
+    const char *lead = is_roomy                    ? "Though much memory is free, evicted"
+                       : severity == SEVERITY_NOTE ? "Some evicted"
+                                                   : "Memory is thrashing: evicted";
+    buffer_printf(&finding.summary, "%s pages are read back at %s.", lead,
+                  QUANTITY(UNIT_BYTES_PER_SECOND, refaults));
+    blame_rereaders(inquiry, &finding, NULL, refaults);
+    finding_cite(&finding, "available", memory, &memory_available_bytes);
+    finding_cite(&finding, "cache", memory, &memory_cache_bytes);
+    finding_cite(&finding, "pages scanned", memory, &memory_scans_per_s);
+    finding_cite(&finding, "memory pressure", memory, &memory_pressure_pct);
+    finding_advise(&finding,
+                   is_roomy ? "Look for a balloon, proactive reclaim or a full NUMA node."
+                            : "The data in use does not fit. Free memory for the cache (usetop "
+                              "--screen memory), or add some.");
+    finding_report(inquiry, &finding);
+}
+
+// A cgroup's refaults are its own limit's doing only if it is at that limit.
+static bool thrashes(const Inquiry *inquiry, const Reading *cgroup)
+{
+    return row_knows(cgroup->now, CGROUP_MEMORY_LIMIT) && is_at_its_limit(inquiry, cgroup) &&
+           persists(inquiry, KIND_MEMORY_THRASHING, cgroup, &cgroup_refault_bytes_per_s,
+                    inquiry->limit->paging_bytes_per_s);
+}
+
+// Pages that come back from swap are refaults too, so a cgroup that swaps is told of once.
+void judge_paging(const Inquiry *inquiry)
+{
+    const Reading *swapping = judge_swapping(inquiry);
+    double explained_bytes_per_s =
+        swapping != NULL ? sample_number(inquiry->recent, &memory_swap_in_bytes_per_s) : 0;
+    const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
+    for (size_t index = 0; index < cgroups->moved_count; index++) {
+        if (thrashes(inquiry, moved_reading(cgroups, index))) {
+            const Reading *cgroup = recent_reading(inquiry, moved_reading(cgroups, index));
+            explained_bytes_per_s += reading_number(cgroup, &cgroup_refault_bytes_per_s);
+            if (cgroup != swapping) {
+                report_cgroup_thrashing(inquiry, cgroup);
+            }
+        }
+    }
+    judge_machine_thrashing(inquiry, explained_bytes_per_s);
+}

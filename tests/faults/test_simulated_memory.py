@@ -1,0 +1,171 @@
+"""Shortage, paging, growth and OOM kills from sysroots, each beside a harmless twin."""
+
+import pytest
+
+from support.fake_findings import alarms, culprits, findings_over, set_cgroup
+
+MIB = 1 << 20
+GIB = 1 << 30
+PAGES_PER_MIB = 256
+
+
+def set_memory(machine, **mebibytes):
+    machine.meminfo.update({name: size * 1024 for name, size in mebibytes.items()})
+
+
+def without_pressure(machine):
+    machine.files.update({f"proc/pressure/{name}": None for name in ("cpu", "io", "memory")})
+
+
+@pytest.mark.parametrize("available, expected", [
+    (1500, []), (150, [("memory.low", "warning", "memory")]),
+])
+def test_memory_is_judged_outside_the_huge_pages(usetop, machine, available, expected):
+    set_memory(machine, MemTotal=65536, Hugetlb=63488, MemFree=100, MemAvailable=available)
+    assert alarms(findings_over(usetop, machine)) == expected
+
+
+@pytest.mark.parametrize("stat, is_low", [
+    (f"shmem {800 * MIB}\nfile {800 * MIB}", True),
+    (f"file {800 * MIB}\nactive_file 0\ninactive_file {MIB}\nunevictable {799 * MIB}", True),
+    (f"sock {500 * MIB}\nslab_unreclaimable {300 * MIB}", True),
+    (f"shmem 0\nfile {800 * MIB}\nactive_file {700 * MIB}\ninactive_file {100 * MIB}", False),
+    (f"slab_reclaimable {800 * MIB}", False),
+], ids=["tmpfs", "locked", "kernel", "cache", "dentries"])
+def test_what_cannot_be_dropped_fills_a_cgroup(usetop, machine, stat, is_low):
+    machine.add_process(200, "bystander", cgroup="/app", res_bytes=170 * MIB)
+    set_cgroup(machine, "app", 0, memory_max=1000 * MIB, memory_current=970 * MIB,
+               memory_stat=f"anon {170 * MIB}\n{stat}")
+    findings = findings_over(usetop, machine)
+    assert alarms(findings) == [("memory.low", "warning", "/app")] * is_low
+    assert not any(map(culprits, findings))
+
+
+@pytest.mark.parametrize("available, mebibytes_per_s, warns", [
+    (40960, 1.2, False), (40960, 10, False), (40960, 80, True), (8000, 1.2, True),
+])
+def test_refaults_without_pressure_files(usetop, machine, available, mebibytes_per_s, warns):
+    without_pressure(machine)
+    set_memory(machine, MemTotal=65536, MemFree=300, MemAvailable=available)
+    machine.vmstat.grow(workingset_refault_file=mebibytes_per_s * PAGES_PER_MIB, pgscan_kswapd=9000)
+    expected = [("memory.thrashing", "warning", "memory")] * warns
+    assert alarms(findings_over(usetop, machine)) == expected
+
+
+@pytest.mark.parametrize("device, mebibytes_per_s, stall_pct, warns", [
+    ("zram0", 1.6, 0.15, False), ("zram0", 30, 1, False), ("zram0", 1.6, None, False),
+    ("zram0", 30, 12, True), ("sda2", 1.6, 0.15, False), ("sda2", 1.6, None, True),
+    ("sda2", 30, 1, True),
+])
+def test_swapping_warns_when_it_hurts(usetop, machine, device, mebibytes_per_s, stall_pct, warns):
+    set_memory(machine, MemFree=200, MemAvailable=1500)
+    machine.files["proc/swaps"] = f"Filename Type\n/dev/{device} partition 900000 400000 100\n"
+    pages = mebibytes_per_s * PAGES_PER_MIB
+    machine.vmstat.grow(pswpin=pages, pswpout=pages, workingset_refault_anon=pages,
+                        pgscan_kswapd=4 * pages)
+    if stall_pct is None:
+        without_pressure(machine)
+    else:
+        machine.pressure["memory"].grow(some=stall_pct * 10_000)
+    expected = [("memory.swapping", "warning", "swap")] * warns
+    assert alarms(findings_over(usetop, machine))[:1] == expected
+
+
+def test_a_stalled_cgroup_is_not_hidden_by_one_that_rereads_more(usetop, machine):
+    def each_second(second):
+        for name, pages, stalled in (("calm", 2000, 0), ("stalled", 400, 300_000)):
+            set_cgroup(machine, name, second, memory_max=GIB, memory_current=GIB,
+                       memory_stat=f"anon {MIB}\nworkingset_refault_file {pages * second}",
+                       memory_pressure=f"some total={stalled * second}")
+
+    assert alarms(findings_over(usetop, machine, each_second)) == [
+        ("memory.thrashing", "warning", "/stalled")]
+
+
+@pytest.mark.parametrize("age_seconds, final_mebibytes, warns", [
+    (1, 400, False), (1, 860, True), (600, 400, True),
+])
+def test_a_program_may_grow_while_it_starts(usetop, machine, age_seconds, final_mebibytes, warns):
+    started = (machine.uptime_seconds - age_seconds) * 100
+    java = machine.add_process(200, "java", cgroup="/app", start_ticks=round(started))
+
+    def each_second(second):
+        java.res_bytes = (final_mebibytes - 100 * (3 - second)) * MIB
+        set_cgroup(machine, "app", second, memory_max=GIB, memory_stat=f"anon {java.res_bytes}")
+
+    expected = [("memory.growth", "warning", "java (200)")] * warns
+    assert alarms(findings_over(usetop, machine, each_second)) == expected
+
+
+def events(ooms, kills):
+    return f"max {ooms}\noom {ooms}\noom_kill {kills}"
+
+
+@pytest.mark.parametrize("has_local_file", [True, False])
+@pytest.mark.parametrize("at_fault", ["memory", "/pod", "/pod/app"])
+def test_a_kill_is_put_down_to_the_limit_that_ran_out(usetop, machine, at_fault, has_local_file):
+    def each_second(second):
+        killed = int(second >= 2)
+        machine.vmstat["oom_kill"] = killed
+        for path in ("/pod", "/pod/app"):
+            files = {"memory_events": events(killed * at_fault.startswith(path), killed)}
+            if has_local_file:
+                files["memory_events_local"] = events(killed * (at_fault == path), 0)
+            set_cgroup(machine, path[1:], second, memory_max=6 * GIB, memory_current=GIB, **files)
+
+    findings = findings_over(usetop, machine, each_second)
+    assert alarms(findings) == [("memory.oom_kill", "critical", at_fault)]
+    assert "ended 1 process" in findings[0]["summary"]
+    assert ("Raise the limit" in findings[0]["next"]) == (at_fault != "memory")
+
+
+def test_a_parents_limit_is_not_blamed_once_the_child_is_gone(usetop, machine):
+    def each_second(second):
+        killed = int(second >= 2)
+        set_cgroup(machine, "pods", second, memory_max=6 * GIB,
+                   memory_events=events(killed, killed), memory_events_local=events(0, 0))
+
+    assert alarms(findings_over(usetop, machine, each_second)) == [
+        ("memory.oom_kill", "critical", "memory")]
+
+
+@pytest.mark.parametrize("counter, subject", [
+    (None, "memory"), ("failcnt", "/app"), ("memsw.failcnt", "/app"),
+])
+def test_v1_blames_only_a_limit_that_was_hit(usetop, machine, counter, subject):
+    machine.files["proc/self/mountinfo"] = "9 1 0:9 / /sys/fs/cgroup/m rw - cgroup c rw,memory\n"
+
+    def each_second(second):
+        files = {"limit_in_bytes": 6 * GIB, "usage_in_bytes": GIB + second, "failcnt": 0,
+                 "memsw.failcnt": 0, "oom_control": f"oom_kill {int(second >= 2)}",
+                 counter or "failcnt": 9 * (second >= 2) * bool(counter)}
+        for name, text in files.items():
+            machine.files[f"sys/fs/cgroup/m/app/memory.{name}"] = f"{text}\n"
+
+    assert alarms(findings_over(usetop, machine, each_second)) == [
+        ("memory.oom_kill", "critical", subject)]
+
+
+def test_kills_under_two_limits_are_two_findings(usetop, machine):
+    def each_second(second):
+        machine.vmstat["oom_kill"] = 3 * (second >= 2)
+        for name, count in (("a", 1), ("b", 2)):
+            kills = count * (second >= 2)
+            set_cgroup(machine, name, second, memory_max=GIB, memory_events=events(kills, kills))
+
+    assert [each["summary"] for each in findings_over(usetop, machine, each_second)] == [
+        "The OOM killer ended 2 processes in cgroup b.",
+        "The OOM killer ended 1 process in cgroup a."]
+
+
+@pytest.mark.parametrize("victim_mebibytes, culprit", [(100, "hog"), (4000, "victim")])
+def test_a_small_victim_is_not_the_culprit(usetop, machine, victim_mebibytes, culprit):
+    machine.add_process(200, "hog", res_bytes=3000 * MIB)
+    kill = ("3,8,1001500000,-;Out of memory: Killed process 300 (victim) total-vm:9kB, "
+            f"anon-rss:{victim_mebibytes * 1024}kB, file-rss:0kB\n")
+
+    def each_second(second):
+        machine.files["dev/kmsg"] = "4,7,5000000,-;booted\n" + kill * (second >= 2)
+
+    (finding,) = findings_over(usetop, machine, each_second)
+    assert culprits(finding) == [culprit]
