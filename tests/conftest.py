@@ -10,6 +10,7 @@ import pytest
 
 from support import paths, users
 from support.fake_machine import FakeMachine
+from support.hanging_mount import HangingMount
 from support.processes import Processes
 from support.terminal import Terminal
 from support.usetop import Usetop
@@ -116,3 +117,14 @@ def machine(make_machine):
 def captures():
     """The folder of /proc and /sys trees from real machines."""
     return paths.find_captures() or pytest.skip("needs captured trees: set USETOP_CAPTURES")
+
+
+@pytest.fixture
+def hanging_mount(processes, tmp_path):
+    """A HangingMount of the folder tmp_path/served. It is aborted before the processes end."""
+    if os.geteuid() != 0 or not os.path.exists("/dev/fuse"):
+        pytest.skip("needs root and FUSE")
+    (tmp_path / "served").mkdir()
+    mount = HangingMount(processes, tmp_path / "served", tmp_path / "mount")
+    yield mount
+    mount.abort()

@@ -55,8 +55,7 @@ static void publish_until_the_end(LiveProbe *live, ProbeRun *run)
 {
     double gap_seconds = first_glance_seconds;
     for (LiveResults results = {}; !results.has_ended;) {
-        const ProbeWakeup wakeup =
-            probe_run_wait(run, probe_run_seconds(run) + gap_seconds, live->stopping);
+        const ProbeWakeup wakeup = probe_run_wait(run, probe_run_seconds(run) + gap_seconds);
         if (wakeup == PROBE_INTERRUPTED) {
             return;
         }
@@ -73,7 +72,8 @@ static void *work(void *argument)
     LiveProbe *live = argument;
     privileges_return_lent();
     LiveResults failure = {.has_ended = true};
-    ProbeRun *run = probe_run_start(live->probe, &live->target, live->settings, &failure.error);
+    ProbeRun *run =
+        probe_run_start(live->probe, &live->target, live->settings, live->stopping, &failure.error);
     if (run == NULL) {
         publish(live, &failure);
     } else {

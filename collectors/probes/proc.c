@@ -1,9 +1,12 @@
 #include "collectors/probes/proc.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 16 << 10 };
@@ -30,6 +33,13 @@ bool process_file_read(pid_t id, const char *name, Buffer *text)
     return small_file_read(path, text);
 }
 
+char *link_read(const char *path)
+{
+    char text[PATH_MAX];
+    const ssize_t length = readlink(path, text, sizeof text);
+    return format_string("%.*s", length > 0 ? (int)length : 0, text);
+}
+
 TaskName task_name_read(pid_t id)
 {
     TaskName name = {"[unknown]"};
@@ -44,4 +54,65 @@ TaskName task_name_read(pid_t id)
 bool task_is_gone(pid_t id)
 {
     return kill(id, 0) != 0 && errno == ESRCH;
+}
+
+char task_state_read(pid_t id)
+{
+    Buffer text = {};
+    process_file_read(id, "stat", &text);
+    const char *name_end = strrchr(buffer_string(&text), ')');
+    const char state = name_end != NULL && name_end[1] == ' ' ? name_end[2] : '\0';
+    buffer_free(&text);
+    return state;
+}
+
+static void list_ids(const char *path, PidList *ids)
+{
+    DIR *directory = opendir(path);
+    if (directory == NULL) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
+        uint64_t id = 0;
+        Span name = span_of(entry->d_name);
+        if (span_take_unsigned(&name, &id)) {
+            ARRAY_PUSH(ids, (pid_t)id);
+        }
+    }
+    closedir(directory);
+}
+
+void process_threads_list(pid_t pid, PidList *tids)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list_ids(path, tids);
+}
+
+void processes_list(PidList *pids)
+{
+    list_ids("/proc", pids);
+}
+
+// A thread lets go of its memory first of all that it has.
+static bool has_memory(pid_t id)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/exe", id);
+    return readlink(path, &(char){}, 1) >= 0;
+}
+
+pid_t process_living_id(pid_t pid)
+{
+    if (has_memory(pid)) {
+        return pid;
+    }
+    PidList tids = {};
+    process_threads_list(pid, &tids);
+    pid_t living = pid;
+    for (size_t index = 0; living == pid && index < tids.count; index++) {
+        living = has_memory(tids.items[index]) ? tids.items[index] : pid;
+    }
+    free(tids.items);
+    return living;
 }

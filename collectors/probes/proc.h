@@ -9,6 +9,9 @@
 bool small_file_read(const char *path, Buffer *text);
 bool process_file_read(pid_t id, const char *name, Buffer *text);
 
+// Where a link in /proc leads, as text; empty if it cannot be read. Release with free().
+char *link_read(const char *path);
+
 typedef struct TaskName {
     char text[64];
 } TaskName;
@@ -16,3 +19,15 @@ typedef struct TaskName {
 // The name of a process or thread; "[unknown]" once it is gone.
 TaskName task_name_read(pid_t id);
 bool task_is_gone(pid_t id);
+// Its letter, as in ps; 0 once it is gone.
+char task_state_read(pid_t id);
+
+typedef ARRAY_OF(pid_t) PidList;
+
+// Append the ids of all processes, and of one's threads.
+void processes_list(PidList *pids);
+void process_threads_list(pid_t pid, PidList *tids);
+
+// The id under which /proc shows a process's memory and root. That is its pid until its main thread
+// exits, and then the id of any other thread.
+pid_t process_living_id(pid_t pid);

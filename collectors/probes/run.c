@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/moment.h"
+#include "collectors/probes/files/outside.h"
 #include "tables/probes/note.h"
 
 #include <math.h>
@@ -15,15 +16,18 @@ struct ProbeRun {
     void *state;
     ProbeTarget target;
     int process; // a pidfd, readable once the process has exited; -1 where there is none
+    int interrupt;
     int64_t start_nanoseconds;
     Moment start;
 };
 
 ProbeRun *probe_run_start(const Probe *probe, const ProbeTarget *target, const void *settings,
-                          Error *error)
+                          int interrupt, Error *error)
 {
+    outside_files_heed(interrupt);
     void *state = probe->start(target, settings, error);
     if (state == NULL) {
+        outside_files_end();
         return NULL;
     }
     ProbeRun *run = NEW(ProbeRun);
@@ -32,6 +36,7 @@ ProbeRun *probe_run_start(const Probe *probe, const ProbeTarget *target, const v
         .state = state,
         .target = *target,
         .process = target->pid == 0 ? -1 : (int)syscall(SYS_pidfd_open, target->pid, 0),
+        .interrupt = interrupt,
         .start_nanoseconds = clock_monotonic_nanoseconds(),
         .start = live_moment(0),
     };
@@ -41,6 +46,7 @@ ProbeRun *probe_run_start(const Probe *probe, const ProbeTarget *target, const v
 void probe_run_stop(ProbeRun *run)
 {
     run->probe->stop(run->state);
+    outside_files_end();
     if (run->process >= 0) {
         close(run->process);
     }
@@ -66,12 +72,12 @@ static bool is_gone(const ProbeTarget *target)
     return id != 0 && task_is_gone(id);
 }
 
-ProbeWakeup probe_run_wait(ProbeRun *run, double until_seconds, int interrupt)
+ProbeWakeup probe_run_wait(ProbeRun *run, double until_seconds)
 {
     const Probe *probe = run->probe;
     struct pollfd watched[] = {
         {run->process, POLLIN},
-        {interrupt, POLLIN},
+        {run->interrupt, POLLIN},
         {probe->descriptor != NULL ? probe->descriptor(run->state) : -1, POLLIN},
     };
     for (double left; (left = until_seconds - probe_run_seconds(run)) > 0;) {
@@ -106,6 +112,7 @@ const Snapshot *probe_run_results(ProbeRun *run, TableSet wanted, bool is_glance
     results.notes = probe_results_table(&results, &note_table);
     pump(run);
     run->probe->results(run->state, &results);
+    outside_files_note(&results);
     return results.snapshot;
 }
 

@@ -12,13 +12,13 @@ typedef enum ProbeWakeup {
     PROBE_TARGET_EXITED,
 } ProbeWakeup;
 
-// `settings` must outlive the run.
+// `settings` must outlive the run. `interrupt` becomes readable when the user wants the end.
 ProbeRun *probe_run_start(const Probe *probe, const ProbeTarget *target, const void *settings,
-                          Error *error);
+                          int interrupt, Error *error);
 void probe_run_stop(ProbeRun *run);
 
-// Pumps until the run is `until_seconds` old, `interrupt` is readable, or the target has exited.
-ProbeWakeup probe_run_wait(ProbeRun *run, double until_seconds, int interrupt);
+// Pumps until the run is `until_seconds` old, is interrupted, or the target has exited.
+ProbeWakeup probe_run_wait(ProbeRun *run, double until_seconds);
 
 double probe_run_seconds(const ProbeRun *run);
 void probe_run_progress(ProbeRun *run, Buffer *words);

@@ -2,8 +2,6 @@
 
 #include "base/key_map.h"
 
-#include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -29,29 +27,6 @@ bool probe_target_find(pid_t id, ProbeTarget *target, Error *error)
     return true;
 }
 
-static void list_ids(const char *path, PidList *ids)
-{
-    DIR *directory = opendir(path);
-    if (directory == NULL) {
-        return;
-    }
-    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {
-        uint64_t id = 0;
-        Span name = span_of(entry->d_name);
-        if (span_take_unsigned(&name, &id)) {
-            ARRAY_PUSH(ids, (pid_t)id);
-        }
-    }
-    closedir(directory);
-}
-
-static void list_threads(pid_t pid, PidList *tids)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    list_ids(path, tids);
-}
-
 static void free_list(void *list)
 {
     free(((PidList *)list)->items);
@@ -62,7 +37,7 @@ static void free_list(void *list)
 static KeyMap read_families(void)
 {
     PidList all = {};
-    list_ids("/proc", &all);
+    processes_list(&all);
     KeyMap families = {};
     for (size_t index = 0; index < all.count; index++) {
         const Key parent = {(uint64_t)status_id(all.items[index], "PPid:")};
@@ -108,7 +83,7 @@ void probe_target_threads(const ProbeTarget *target, PidList *tids)
     PidList pids = {};
     probe_target_processes(target, &pids);
     for (size_t index = 0; index < pids.count; index++) {
-        list_threads(pids.items[index], tids);
+        process_threads_list(pids.items[index], tids);
     }
     free(pids.items);
 }

@@ -11,8 +11,6 @@ typedef struct ProbeTarget {
     bool awaits_exec;
 } ProbeTarget;
 
-typedef ARRAY_OF(pid_t) PidList;
-
 // The target that a process or thread id names.
 bool probe_target_find(pid_t id, ProbeTarget *target, Error *error);
 

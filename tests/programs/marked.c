@@ -114,6 +114,20 @@ static void family(void)
     wait(NULL);
 }
 
+static void *burst_when_told(void *unused)
+{
+    getchar();
+    burst();
+    return unused;
+}
+
+// The main thread leaves the work to another.
+static void orphaned(void)
+{
+    pthread_create(&(pthread_t){}, NULL, burst_when_told, NULL);
+    pthread_exit(NULL);
+}
+
 static void *pair_once(void *unused)
 {
     begin(0, "once");
@@ -210,9 +224,10 @@ int main(int word_count, char *words[])
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        {"peaks", peaks},     {"burst", burst},         {"family", family},
-        {"threads", threads}, {"abandoned", abandoned}, {"overlap", overlap},
-        {"guarded", guarded}, {"awkward", awkward},     {"calls", calls},
+        {"peaks", peaks},       {"burst", burst},         {"family", family},
+        {"threads", threads},   {"abandoned", abandoned}, {"overlap", overlap},
+        {"guarded", guarded},   {"awkward", awkward},     {"calls", calls},
+        {"orphaned", orphaned},
     };
     count = word_count > 2 ? strtol(words[2], NULL, 10) : 1;
     if (word_count > 3) {

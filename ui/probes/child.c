@@ -2,10 +2,13 @@
 
 #include "base/allocate.h"
 #include "base/privileges.h"
+#include "collectors/probes/proc.h"
+#include "ui/complain.h"
 #include "ui/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,8 @@
 
 // As in the shell.
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
+
+enum { LOOK_MILLISECONDS = 20, MOST_STUCK_LOOKS = 100 };
 
 static const char holder_name[] = "usetop (holding a command)";
 
@@ -84,9 +89,14 @@ bool child_fork(Child *child, char *const program[], Error *error)
 
 bool child_release(Child *child)
 {
+    if (send(child->channel, "", 1, MSG_NOSIGNAL) != 1) {
+        return false;
+    }
+    // An exec from a mount that hangs neither succeeds nor fails.
+    struct pollfd events[] = {{child->channel, POLLIN}, {stop_descriptor(), POLLIN}};
+    TEMP_FAILURE_RETRY(poll(events, LENGTH_OF(events), -1));
     int error_number = 0;
-    if (send(child->channel, "", 1, MSG_NOSIGNAL) != 1 ||
-        read(child->channel, &error_number, sizeof error_number) < 0) {
+    if (events[0].revents != 0 && read(child->channel, &error_number, sizeof error_number) < 0) {
         return false;
     }
     errno = error_number;
@@ -94,13 +104,33 @@ bool child_release(Child *child)
 }
 
 static volatile sig_atomic_t awaited;
+static volatile sig_atomic_t last_signal;
 
 // Ctrl-C has reached the command from the terminal already.
 static void pass_on(int signal_number)
 {
+    last_signal = signal_number;
     if (signal_number != SIGINT && signal_number != 0) {
         kill(awaited, signal_number);
     }
+}
+
+// False for a command that was told to end, and sleeps in the kernel where no signal reaches it.
+static bool await_end(pid_t pid, int *status)
+{
+    while (last_signal == 0) {
+        if (waitpid(pid, status, 0) >= 0 || errno != EINTR) {
+            return true;
+        }
+    }
+    for (int stuck_looks = 0; stuck_looks < MOST_STUCK_LOOKS;) {
+        if (waitpid(pid, status, WNOHANG) != 0) {
+            return true;
+        }
+        stuck_looks = task_state_read(pid) == 'D' ? stuck_looks + 1 : 0;
+        poll(NULL, 0, LOOK_MILLISECONDS);
+    }
+    return false;
 }
 
 int child_wait(Child *child)
@@ -113,6 +143,9 @@ int child_wait(Child *child)
     sigaction(SIGHUP, &action, NULL);
     pass_on(stop_signal());
     int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+    if (!await_end(child->pid, &status)) {
+        complain("the command (%d) is stuck in the kernel, and is left behind", child->pid);
+        return STATUS_SIGNALLED + last_signal;
+    }
     return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }

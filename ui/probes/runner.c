@@ -102,13 +102,13 @@ static ProbeWakeup watch(const Job *job, ProbeRun *run)
     const double seconds = probe_choices()->seconds;
     // The line would be in the way of what a command prints.
     if (job->child.pid != 0 || !progress_is_visible()) {
-        return probe_run_wait(run, seconds, stop_descriptor());
+        return probe_run_wait(run, seconds);
     }
     ProbeWakeup wakeup = PROBE_DEADLINE;
     while (wakeup == PROBE_DEADLINE && probe_run_seconds(run) < seconds) {
         show_progress(job, run);
         const double until = fmin(seconds, probe_run_seconds(run) + progress_seconds);
-        wakeup = probe_run_wait(run, until, stop_descriptor());
+        wakeup = probe_run_wait(run, until);
     }
     progress_clear();
     return wakeup;
@@ -156,8 +156,8 @@ static void measure(Job *job, ProbeRun *run)
 static bool run_probe(Job *job, Error *error)
 {
     stop_catch_signals(0);
-    ProbeRun *run =
-        probe_run_start(job->command->probe, &job->target, job->command->settings, error);
+    ProbeRun *run = probe_run_start(job->command->probe, &job->target, job->command->settings,
+                                    stop_descriptor(), error);
     const bool is_open = run != NULL && open_report(job, error);
     if (is_open && job->child.pid != 0 && !child_release(&job->child)) {
         complain("cannot run %s: %m", job->options.program[0]);

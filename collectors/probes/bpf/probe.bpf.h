@@ -61,6 +61,14 @@ struct {
     __type(value, TargetPage);
 } target_pages SEC(".maps");
 
+// By way of memory, so that the verifier takes a pointer as a number, and allows any arithmetic.
+static __always_inline __u64 plain_number(__u64 pointer)
+{
+    __u64 number = 0;
+    bpf_probe_read_kernel(&number, sizeof number, &pointer);
+    return number;
+}
+
 // Not static, so that the verifier walks its loop once and not at every call.
 __noinline __u32 id_in_our_namespace(__u64 task)
 {
@@ -82,10 +90,7 @@ static __always_inline __u32 visible_tid(const void *task)
     if (target.pid_namespace == 0) {
         return (__u32)BPF_CORE_READ((TaskIds)task, pid);
     }
-    // By way of memory, where the pointer becomes the plain number that a global function takes.
-    __u64 address = 0;
-    bpf_probe_read_kernel(&address, sizeof address, &task);
-    return id_in_our_namespace(address);
+    return id_in_our_namespace(plain_number((__u64)task));
 }
 
 static __always_inline __u32 visible_pid(const void *task)
@@ -116,6 +121,16 @@ static __always_inline bool target_includes(const void *task)
     return target.tid != 0 ? visible_tid(task) == target.tid : is_followed(visible_pid(task));
 }
 
+// Whether a task that the target does not include might have been in it under other ids: a thread
+// changes its tid at exec, and has no ids in a pid namespace once it is reaped.
+static __always_inline bool may_have_left_target(const void *task)
+{
+    if (target.tid == 0 && target.pid_namespace == 0) {
+        return false;
+    }
+    return visible_pid(task) == target.pid || BPF_CORE_READ((TaskIds)task, thread_pid) == NULL;
+}
+
 static __always_inline bool target_includes_current(void)
 {
     if (target.pid != 0 && target.tid == 0 && target.pid_namespace == 0) {
@@ -144,6 +159,13 @@ int BPF_PROG(target_follow_exec, TaskIds task)
         *mark = 1;
     }
     return 0;
+}
+
+// What a task is known by in maps. Its tid will not do: a thread that calls exec takes over that of
+// its process's main thread. The entry has to go at the task's last switch.
+static __always_inline __u64 task_key(const void *task)
+{
+    return (__u64)task;
 }
 
 // The value under `key`, which starts as a copy of `blank`. NULL when the map is full.

@@ -22,6 +22,7 @@ struct task_struct {
     unsigned in_iowait : 1;
     int pid;
     int tgid;
+    struct task_struct *real_parent;
     struct task_struct *group_leader;
     struct hlist_node pid_links[1];
     unsigned long nvcsw;
@@ -50,12 +51,4 @@ static __always_inline bool is_on_cpu(const struct task_struct *task)
 static __always_inline void read_name(char name[16], const struct task_struct *task)
 {
     bpf_core_read_str(name, sizeof task->comm, &task->comm);
-}
-
-// By way of memory, so that the verifier takes a pointer as a number, and allows any arithmetic.
-static __always_inline __u64 plain_number(__u64 pointer)
-{
-    __u64 number = 0;
-    bpf_probe_read_kernel(&number, sizeof number, &pointer);
-    return number;
 }

@@ -81,7 +81,7 @@ static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
     if (twin != NULL) {
         return make_lap(search, twin);
     }
-    place->descriptor = fcntl(search->file->descriptor, F_DUPFD_CLOEXEC, 0);
+    place->descriptor = fcntl(search->file->handle, F_DUPFD_CLOEXEC, 0);
     if (place->descriptor < 0) {
         return fail(search->error, "cannot keep %s open: %m", search->file->path);
     }
@@ -128,7 +128,7 @@ static void search_file(const ProgramFile *file, void *context)
 static bool search_files(PlaceSearch *search, const ProbeTarget *target)
 {
     const LatencySettings *settings = search->settings;
-    FileVisitor visitor = {search_file, search};
+    FileVisitor visitor = {search_file, search, ELF_TABLES_AND_CODE};
     bool is_read = false;
     if (settings->file != NULL) {
         is_read = program_files_of_path(settings->file, &visitor, search->error);
@@ -144,6 +144,11 @@ static bool search_files(PlaceSearch *search, const ProbeTarget *target)
 static bool fail_not_found(const PlaceSearch *search, Edge edge, const ProbeTarget *target)
 {
     const char *what = search->settings->kind == LATENCY_OF_MARKERS ? "marker" : "function";
+    if (outside_files_unanswered() != NULL) {
+        return fail(search->error,
+                    "cannot look for the %s '%.80s': the filesystem of %s does not answer", what,
+                    search->settings->names[edge], outside_files_unanswered());
+    }
     Buffer advice = {};
     const NearNames *near = &search->near[edge];
     for (size_t place = 0; place < NEAR_NAMES && near->items[place].name[0] != '\0'; place++) {

@@ -16,19 +16,19 @@ typedef struct Runner {
     Account booked;    // its turns up to here are in the histograms, or came before the probe
 } Runner;
 
-// The target's threads, by the kernel's own tid.
+// The target's threads, by task_key().
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, 1);
-    __type(key, __u32);
+    __type(key, __u64);
     __type(value, Runner);
 } runners SEC(".maps");
 
 static __always_inline Runner *runner_of(const struct task_struct *task, Tally *tally)
 {
-    const __u32 tid = (__u32)task->pid;
-    Runner *runner = map_find_or_add(&runners, &tid, &(Runner){0, account_of(task)});
+    const __u64 key = task_key(task);
+    Runner *runner = map_find_or_add(&runners, &key, &(Runner){0, account_of(task)});
     if (runner == NULL) {
         count(&tally->crowded_out);
     }
@@ -55,7 +55,7 @@ int BPF_PROG(cpu_wakeup, const struct task_struct *task)
 SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(cpu_wakeup_new, const struct task_struct *task)
 {
-    bpf_map_delete_elem(&runners, &(__u32){(__u32)task->pid}); // An earlier owner of the tid.
+    bpf_map_delete_elem(&runners, &(__u64){task_key(task)}); // An earlier owner of the key.
     return wake(task);
 }
 
@@ -92,18 +92,24 @@ static __always_inline void leave_cpu(const struct task_struct *task, bool is_pr
     // It may have been woken while it was still running, which was no wait.
     runner->waits_since = is_preempted || state_of(task) == 0 ? bpf_ktime_get_ns() : 0;
     if (!is_preempted && (state_of(task) & STATE_DEAD) != 0) {
-        bpf_map_delete_elem(&runners, &(__u32){(__u32)task->pid});
+        bpf_map_delete_elem(&runners, &(__u64){task_key(task)});
     }
 }
 
 static __always_inline void take_cpu(const struct task_struct *task, Tally *tally)
 {
-    Runner *runner = bpf_map_lookup_elem(&runners, &(__u32){(__u32)task->pid});
+    Runner *runner = bpf_map_lookup_elem(&runners, &(__u64){task_key(task)});
     if (runner != NULL && runner->waits_since != 0) {
         book_task_event(tally, task, runner->waits_since, bpf_ktime_get_ns());
         runner->waits_since = 0;
         runner->booked.turns = account_of(task).turns + 1; // The scheduler counts it after this.
     }
+}
+
+static __always_inline bool was_in_target(const struct task_struct *task)
+{
+    return may_have_left_target(task) &&
+           bpf_map_lookup_elem(&runners, &(__u64){task_key(task)}) != NULL;
 }
 
 SEC("tp_btf/sched_switch")
@@ -114,7 +120,7 @@ int BPF_PROG(cpu_switch, bool is_preempted, const struct task_struct *previous,
     if (tally == NULL) {
         return 0;
     }
-    if (previous->pid != 0 && target_includes(previous)) {
+    if (previous->pid != 0 && (target_includes(previous) || was_in_target(previous))) {
         leave_cpu(previous, is_preempted, tally);
     }
     take_cpu(next, tally);

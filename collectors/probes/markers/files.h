@@ -1,19 +1,21 @@
 // The ELF files of a program: those that processes map, or a file and the libraries that it needs.
 #pragma once
 
-#include "collectors/probes/target.h"
+#include "collectors/probes/files/outside.h"
 
 typedef struct ProgramFile {
-    int descriptor;   // open during the visit
+    int descriptor;   // for reading; like the handle, it is open during the visit
     const char *path; // in the mount namespace of the process
-    pid_t pid;        // a process that maps it; 0 for a file that was named
+    pid_t pid;        // a living thread that maps it; 0 for a file that was named
     bool is_library;
+    int handle; // of the file itself, of which the descriptor may be a copy
 } ProgramFile;
 
 typedef struct FileVisitor {
     // Once for each file. A program comes before its libraries.
     void (*visit)(const ProgramFile *file, void *context);
     void *context;
+    ElfParts parts;
     Buffer missed; // the first file that could not be found or opened
 } FileVisitor;
 

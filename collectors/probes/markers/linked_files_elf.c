@@ -3,10 +3,10 @@
 
 #include "base/key_map.h"
 #include "collectors/probes/markers/elf_file.h"
-#include "collectors/probes/plain_file.h"
 
 #include <errno.h>
 #include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -25,7 +25,7 @@ typedef struct Search {
 // Folders hold libraries of the same name for other machines.
 static bool is_for_machine(const char *path, GElf_Half machine)
 {
-    const int descriptor = plain_file_open(path);
+    const int descriptor = outside_path_open((OutsidePath){path});
     if (descriptor < 0) {
         return false;
     }
@@ -38,12 +38,22 @@ static bool is_for_machine(const char *path, GElf_Half machine)
     return is_elf && file.header.e_machine == machine;
 }
 
+static bool can_be_run(const char *path)
+{
+    OutsideFile file;
+    if (!outside_file_find((OutsidePath){path}, &file)) {
+        return false;
+    }
+    close(file.handle);
+    return (file.status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+}
+
 // With EM_NONE, any file that can be run will do.
 static char *find_in(Span folders, const char *name, GElf_Half machine)
 {
     for (Span folder; span_take_until(&folders, ':', &folder);) {
         char *path = format_string("%.*s/%s", (int)folder.length, folder.bytes, name);
-        if (machine == EM_NONE ? access(path, X_OK) == 0 : is_for_machine(path, machine)) {
+        if (machine == EM_NONE ? can_be_run(path) : is_for_machine(path, machine)) {
             return path;
         }
         free(path);
@@ -109,30 +119,54 @@ static void find_library(const char *name, void *context)
     }
 }
 
+static bool visit_elf(Search *search, ProgramFile program, Error *error)
+{
+    ElfFile file;
+    if (!elf_file_open(&file, program.descriptor, program.path, error)) {
+        return false;
+    }
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", program.handle);
+    char *real = link_read(link);
+    const char *slash = strrchr(real, '/');
+    program.path = slash != NULL ? real : program.path;
+    search->visitor->visit(&program, search->visitor->context);
+    search->origin = slash != NULL ? (Span){real, (size_t)(slash - real)} : span_of(".");
+    search->machine = file.header.e_machine;
+    elf_file_dynamic_strings(&file, DT_RPATH, add_own_folders, search);
+    elf_file_dynamic_strings(&file, DT_RUNPATH, add_own_folders, search);
+    elf_file_dynamic_strings(&file, DT_NEEDED, find_library, search);
+    free(real);
+    elf_file_close(&file);
+    return true;
+}
+
+static bool fail_to_open(const char *path, Error *error)
+{
+    switch (errno) {
+    case ENOEXEC:
+        return fail(error, "%s is not a regular file", path);
+    case ETIMEDOUT:
+        return fail(error, "cannot open %s: its filesystem does not answer", path);
+    default:
+        return fail(error, "cannot open %s: %m", path);
+    }
+}
+
 static bool visit_file(Search *search, const char *path, bool is_library, Error *error)
 {
-    const int descriptor = plain_file_open(path);
-    if (descriptor < 0) {
-        return errno == ENOEXEC ? fail(error, "%s is not a regular file", path)
-                                : fail(error, "cannot open %s: %m", path);
+    OutsideFile found;
+    if (!outside_file_find((OutsidePath){path}, &found)) {
+        return fail_to_open(path, error);
     }
-    ElfFile file;
-    const bool is_elf = elf_file_open(&file, descriptor, path, error);
-    if (is_elf) {
-        char *real = realpath(path, NULL);
-        const char *shown = real != NULL ? real : path;
-        search->visitor->visit(&(ProgramFile){descriptor, shown, .is_library = is_library},
-                               search->visitor->context);
-        search->origin =
-            real != NULL ? (Span){real, (size_t)(strrchr(real, '/') - real)} : span_of(".");
-        search->machine = file.header.e_machine;
-        elf_file_dynamic_strings(&file, DT_RPATH, add_own_folders, search);
-        elf_file_dynamic_strings(&file, DT_RUNPATH, add_own_folders, search);
-        elf_file_dynamic_strings(&file, DT_NEEDED, find_library, search);
-        free(real);
-        elf_file_close(&file);
+    const ProgramFile file = {outside_file_open(&found, search->visitor->parts), path,
+                              .is_library = is_library, .handle = found.handle};
+    const bool is_elf =
+        file.descriptor >= 0 ? visit_elf(search, file, error) : fail_to_open(path, error);
+    if (file.descriptor >= 0) {
+        close(file.descriptor);
     }
-    close(descriptor);
+    close(file.handle);
     return is_elf;
 }
 
@@ -146,14 +180,12 @@ static char *find_command(const char *name)
 // NULL unless the file begins with "#!PATH" or "#!/usr/bin/env NAME".
 static char *interpreter_of(const char *path)
 {
-    const int descriptor = plain_file_open(path);
-    if (descriptor < 0) {
-        return NULL;
-    }
-    char start[256];
-    const ssize_t length = read(descriptor, start, sizeof start);
-    close(descriptor);
-    Span rest = {start, length > 0 ? (size_t)length : 0};
+    enum { LINE_BYTES = 256 };
+    char start[LINE_BYTES];
+    Buffer content = {};
+    outside_path_read((OutsidePath){path}, 0, sizeof start, &content);
+    Span rest = {memcpy(start, buffer_string(&content), content.length), content.length};
+    buffer_free(&content);
     Span line;
     Span word;
     if (!span_take_prefix(&rest, "#!") || !span_take_line(&rest, &line) ||

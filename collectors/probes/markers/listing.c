@@ -4,6 +4,7 @@
 #include "collectors/probes/markers/notes.h"
 #include "tables/probes/marker.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -69,6 +70,16 @@ static void list_file(const ProgramFile *file, void *context)
     free(sites.items);
 }
 
+static bool exists(const char *path)
+{
+    OutsideFile file;
+    if (!outside_file_find((OutsidePath){path}, &file)) {
+        return errno != ENOENT;
+    }
+    close(file.handle);
+    return true;
+}
+
 bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *results, Error *error)
 {
     Listing listing = {results, probe_results_table(results, &marker_table)};
@@ -76,7 +87,7 @@ bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *res
     bool is_read = false;
     if (path == NULL) {
         is_read = program_files_of_target(target, &visitor, error);
-    } else if (access(path, F_OK) == 0) {
+    } else if (exists(path)) {
         is_read = program_files_of_path(path, &visitor, error);
     } else {
         is_read = program_files_of_command(path, &visitor, error);
@@ -86,6 +97,8 @@ bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *res
                            buffer_string(&visitor.missed));
     }
     buffer_free(&visitor.missed);
+    outside_files_note(results);
+    outside_files_end();
     return is_read;
 }
 

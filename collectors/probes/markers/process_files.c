@@ -3,10 +3,8 @@
 #include "base/key_map.h"
 #include "collectors/probes/symbols/mappings.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void visit_mapping(const Mapping *mapping, ProgramFile file, KeyMap *seen,
@@ -18,39 +16,42 @@ static void visit_mapping(const Mapping *mapping, ProgramFile file, KeyMap *seen
     }
     key_map_put(seen, key, seen);
     file.path = mapping->path;
-    file.descriptor = mapping_open(mapping, file.pid);
+    OutsideFile found;
+    const bool is_found = mapping_find_file(mapping, file.pid, &found);
+    file.handle = found.handle;
+    file.descriptor = is_found ? outside_file_open(&found, visitor->parts) : -1;
     if (file.descriptor >= 0) {
         visitor->visit(&file, visitor->context);
         close(file.descriptor);
     } else if (visitor->missed.length == 0) {
         buffer_append_string(&visitor->missed, mapping->path);
     }
+    if (is_found) {
+        close(file.handle);
+    }
 }
 
 static bool visit_process(pid_t pid, KeyMap *seen, FileVisitor *visitor)
 {
-    Buffer text = {};
-    const bool is_read = process_file_read(pid, "maps", &text);
-    const int error_number = errno;
     Mappings mappings = {};
-    mappings_parse(&mappings, buffer_span(&text));
-    buffer_free(&text);
-
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/exe", pid);
-    struct stat program = {};
-    stat(path, &program);
+    if (!mappings_read(&mappings, pid)) {
+        return false;
+    }
+    const pid_t id = process_living_id(pid);
+    char link[32];
+    snprintf(link, sizeof link, "/proc/%d/exe", id);
+    char *program = link_read(link);
     for (int is_library = 0; is_library <= 1; is_library++) {
         for (size_t index = 0; index < mappings.count; index++) {
-            if ((mappings.items[index].inode != program.st_ino) == is_library) {
-                const ProgramFile file = {.pid = pid, .is_library = is_library};
+            if ((strcmp(mappings.items[index].path, program) != 0) == is_library) {
+                const ProgramFile file = {.pid = id, .is_library = is_library};
                 visit_mapping(&mappings.items[index], file, seen, visitor);
             }
         }
     }
     mappings_free(&mappings);
-    errno = error_number;
-    return is_read;
+    free(program);
+    return true;
 }
 
 bool program_files_of_target(const ProbeTarget *target, FileVisitor *visitor, Error *error)

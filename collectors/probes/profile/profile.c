@@ -104,8 +104,12 @@ static bool attach(Profile *profile, const PerfScope *scope, Error *error)
     // Read later, they would keep the rings waiting.
     profile->has_kernel_names =
         !profile->events.is_user_only && symbolizer_read_kernel(profile->symbolizer);
+    const bool is_running = scope->target.pid != 0 && !scope->target.awaits_exec;
+    if (is_running) {
+        symbolizer_read_files(profile->symbolizer, scope->target.pid);
+    }
     perf_events_enable(&profile->events, scope);
-    if (scope->target.pid != 0 && !scope->target.awaits_exec) {
+    if (is_running) {
         learn_target(profile, &scope->target);
     }
     return true;

@@ -3,7 +3,7 @@
 // replaced.
 #include "collectors/probes/symbols/image_symbols.h"
 
-#include "collectors/probes/plain_file.h"
+#include "collectors/probes/files/outside.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -36,11 +36,13 @@ static bool has_build_id(int descriptor, Span wanted)
     return matches;
 }
 
-// Frees the path. A debug file of another build would give wrong names.
-static int open_debug_file(char *path, Span build_id)
+// Frees the name. A debug file of another build would give wrong names.
+static int open_debug_file(const char *root, char *name, Span build_id)
 {
-    const int descriptor = plain_file_open(path);
+    char *path = format_string("%s%s", root, name);
+    const int descriptor = outside_path_open((OutsidePath){path, name});
     free(path);
+    free(name);
     if (descriptor >= 0 && !has_build_id(descriptor, build_id)) {
         close(descriptor);
         return -1;
@@ -51,12 +53,12 @@ static int open_debug_file(char *path, Span build_id)
 static int open_by_build_id(const char *root, Span build_id)
 {
     Buffer path = {};
-    buffer_printf(&path, "%s/usr/lib/debug/.build-id/", root);
+    buffer_printf(&path, "/usr/lib/debug/.build-id/");
     for (size_t index = 0; index < build_id.length; index++) {
         buffer_printf(&path, "%s%02x", index == 1 ? "/" : "", (unsigned char)build_id.bytes[index]);
     }
     buffer_printf(&path, ".debug");
-    return open_debug_file(path.bytes, build_id);
+    return open_debug_file(root, path.bytes, build_id);
 }
 
 static int open_by_link(const char *root, const char *path, const char *link, Span build_id)
@@ -65,9 +67,9 @@ static int open_by_link(const char *root, const char *path, const char *link, Sp
     const char *slash = strrchr(path, '/');
     int descriptor = -1;
     for (size_t index = 0; slash != NULL && descriptor < 0 && index < LENGTH_OF(places); index++) {
-        char *candidate = format_string("%s%s%.*s%s/%s", root, places[index][0],
-                                        (int)(slash - path), path, places[index][1], link);
-        descriptor = open_debug_file(candidate, build_id);
+        char *candidate = format_string("%s%.*s%s/%s", places[index][0], (int)(slash - path), path,
+                                        places[index][1], link);
+        descriptor = open_debug_file(root, candidate, build_id);
     }
     return descriptor;
 }

@@ -3,13 +3,11 @@
 #include "collectors/probes/symbols/jit_symbols.h"
 
 #include "base/clock.h"
-#include "collectors/probes/proc.h"
+#include "collectors/probes/files/outside.h"
 #include "collectors/probes/symbols/symbol_table.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -18,6 +16,7 @@ enum {
     MAX_BUCKET_ENTRIES = 8 << 20,
     READ_BYTES = 64 << 10, // also the longest line
     REFRESH_MILLISECONDS = 100,
+    RETRY_MILLISECONDS = 1, // for an address that is not listed
 };
 
 // The indices of the symbols that touch one stretch of addresses, oldest first.
@@ -27,9 +26,11 @@ struct JitSymbols {
     pid_t pid;
     pid_t own_pid;
     uid_t user;
-    int descriptor;
+    OutsideFile map; // its handle is -1 until it is found
+    uint64_t read_bytes;
     Buffer unread; // the start of a line that is still being written
     int64_t refresh_nanoseconds;
+    int64_t retry_nanoseconds;
     SymbolTable table; // in the order of the file
     KeyMap buckets;
     size_t bucket_entries;
@@ -38,7 +39,7 @@ struct JitSymbols {
 JitSymbols *jit_symbols_new(pid_t pid)
 {
     JitSymbols *jit = NEW(JitSymbols);
-    *jit = (JitSymbols){.pid = pid, .own_pid = pid, .user = geteuid(), .descriptor = -1};
+    *jit = (JitSymbols){.pid = pid, .own_pid = pid, .user = geteuid(), .map.handle = -1};
     Buffer status = {};
     process_file_read(pid, "status", &status);
     Span ids = {};
@@ -65,8 +66,8 @@ void jit_symbols_free(JitSymbols *jit)
     if (jit == NULL) {
         return;
     }
-    if (jit->descriptor >= 0) {
-        close(jit->descriptor);
+    if (jit->map.handle >= 0) {
+        close(jit->map.handle);
     }
     buffer_free(&jit->unread);
     symbol_table_free(&jit->table);
@@ -75,18 +76,18 @@ void jit_symbols_free(JitSymbols *jit)
 }
 
 // Anybody can write to /tmp, so only a plain file of the process's user or of root is believed.
-static int open_map(const JitSymbols *jit)
+static void find_map(JitSymbols *jit)
 {
+    char name[32];
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/root/tmp/perf-%d.map", jit->pid, jit->own_pid);
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
-    if (descriptor >= 0 && (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
-                            (status.st_uid != jit->user && status.st_uid != 0))) {
-        close(descriptor);
-        return -1;
+    snprintf(name, sizeof name, "/tmp/perf-%d.map", jit->own_pid);
+    snprintf(path, sizeof path, "/proc/%d/root%s", process_living_id(jit->pid), name);
+    OutsideFile *map = &jit->map;
+    if (outside_file_find((OutsidePath){path, name, .refuses_link = true}, map) &&
+        map->status.st_uid != jit->user && map->status.st_uid != 0) {
+        close(map->handle);
+        map->handle = -1;
     }
-    return descriptor;
 }
 
 // Java writes "0x" before its numbers, and Node.js does not.
@@ -125,12 +126,13 @@ static void read_line(JitSymbols *jit, Span line)
 static void read_new_lines(JitSymbols *jit)
 {
     Buffer *unread = &jit->unread;
-    while (jit->descriptor >= 0 && unread->length < READ_BYTES) {
-        const ssize_t count = read(jit->descriptor, buffer_reserve(unread, READ_BYTES), READ_BYTES);
-        if (count <= 0) {
+    while (jit->map.handle >= 0 && unread->length < READ_BYTES) {
+        const size_t before = unread->length;
+        if (!outside_file_read(&jit->map, jit->read_bytes, READ_BYTES, unread) ||
+            unread->length == before) {
             return;
         }
-        unread->length += (size_t)count;
+        jit->read_bytes += unread->length - before;
         const char *newline = memrchr(unread->bytes, '\n', unread->length);
         const size_t whole = newline != NULL ? (size_t)(newline + 1 - unread->bytes) : 0;
         for (Span lines = {unread->bytes, whole}, line; span_take_line(&lines, &line);) {
@@ -158,11 +160,14 @@ const Function *jit_symbols_find(JitSymbols *jit, FunctionSet *set, uint64_t add
     const int64_t now = clock_monotonic_nanoseconds();
     if (now >= jit->refresh_nanoseconds) {
         jit->refresh_nanoseconds = now + REFRESH_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
-        jit->descriptor = jit->descriptor >= 0 ? jit->descriptor : open_map(jit);
+        if (jit->map.handle < 0) {
+            find_map(jit);
+        }
         read_new_lines(jit);
     }
     const Symbol *symbol = latest_at(jit, address);
-    if (symbol == NULL) {
+    if (symbol == NULL && now >= jit->retry_nanoseconds) {
+        jit->retry_nanoseconds = now + RETRY_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
         read_new_lines(jit);
         symbol = latest_at(jit, address);
     }

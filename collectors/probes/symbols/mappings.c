@@ -1,13 +1,12 @@
 #include "collectors/probes/symbols/mappings.h"
 
-#include "collectors/probes/plain_file.h"
-
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 void mappings_free(Mappings *mappings)
 {
@@ -111,24 +110,42 @@ void mappings_parse(Mappings *mappings, Span text)
     }
 }
 
-int mapping_open(const Mapping *mapping, pid_t pid)
+// The kernel takes the process's lock for this, which a page fault on a hung mount can hold.
+bool mappings_read(Mappings *mappings, pid_t pid)
 {
-    char *paths[] = {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/maps", process_living_id(pid));
+    Buffer text = {};
+    const bool is_read = outside_path_read((OutsidePath){path}, 0, SIZE_MAX, &text);
+    mappings_parse(mappings, buffer_span(&text));
+    buffer_free(&text);
+    return is_read;
+}
+
+bool mapping_find_file(const Mapping *mapping, pid_t id, OutsideFile *file)
+{
+    const OutsidePath paths[] = {
         // Reaches deleted files too, but only for root.
-        format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start, mapping->end),
-        format_string("/proc/%d/root%s", pid, mapping->path),
-        format_string("/proc/%d/exe", pid),
+        {format_string("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, id, mapping->start, mapping->end),
+         mapping->path, mapping->device},
+        {format_string("/proc/%d/root%s", id, mapping->path), mapping->path},
+        {format_string("/proc/%d/exe", id)},
         // All that is left once the process has exited.
-        copy_string(mapping->path),
+        {copy_string(mapping->path)},
     };
-    int descriptor = -1;
+    bool is_found = false;
+    bool is_silent = false;
     for (size_t index = 0; index < LENGTH_OF(paths); index++) {
-        // Devices are not compared: btrfs and overlayfs give stat() other ones than mappings show.
-        struct stat status;
-        if (descriptor < 0 && stat(paths[index], &status) == 0 && status.st_ino == mapping->inode) {
-            descriptor = plain_file_open(paths[index]);
+        if (!is_found && !is_silent) {
+            const bool exists = outside_file_find(paths[index], file);
+            is_silent = !exists && errno == ETIMEDOUT;
+            // Devices are not compared: btrfs and overlayfs give stat() others than mappings show.
+            is_found = exists && file->status.st_ino == mapping->inode;
+            if (exists && !is_found) {
+                close(file->handle);
+            }
         }
-        free(paths[index]);
+        free((void *)paths[index].path);
     }
-    return descriptor;
+    return is_found;
 }

@@ -1,8 +1,7 @@
 // The executable mappings of one process. The list starts zeroed.
 #pragma once
 
-#include "base/allocate.h"
-#include "base/span.h"
+#include "collectors/probes/files/outside.h"
 
 #include <sys/types.h>
 
@@ -26,9 +25,11 @@ void mappings_free(Mappings *mappings);
 void mappings_add(Mappings *mappings, const Mapping *mapping);
 // Adds the executable lines of a /proc/PID/maps.
 void mappings_parse(Mappings *mappings, Span text);
+// Reads and adds them. On failure errno says why.
+bool mappings_read(Mappings *mappings, pid_t pid);
 
 // NULL when nothing executable is mapped there.
 Mapping *mappings_find(const Mappings *mappings, uint64_t address);
 
-// Opens the very file that is mapped, wherever it can still be reached. -1 when it cannot.
-int mapping_open(const Mapping *mapping, pid_t pid);
+// Finds the very file that is mapped, wherever it can still be reached. `id` is a living thread's.
+bool mapping_find_file(const Mapping *mapping, pid_t id, OutsideFile *file);

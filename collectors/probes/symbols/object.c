@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct Object {
@@ -20,11 +19,17 @@ struct Object {
     Object *older; // an earlier file with this inode, which some process may still map
 };
 
-static Image *read_image(int descriptor, const char *path, pid_t pid)
+// Closes the descriptor, which may be -1.
+static Image *read_image(int descriptor, const char *path, pid_t id)
 {
+    if (descriptor < 0) {
+        return NULL;
+    }
     char root[32];
-    snprintf(root, sizeof root, "/proc/%d/root", pid);
-    return image_read(descriptor, &(ImagePlace){root, path});
+    snprintf(root, sizeof root, "/proc/%d/root", id);
+    Image *image = image_read(descriptor, &(ImagePlace){root, path});
+    close(descriptor);
+    return image;
 }
 
 static void free_site(void *site)
@@ -80,8 +85,9 @@ static Object *vdso_object(ObjectSet *objects, const Mapping *mapping, pid_t pid
     const Buffer content = {(char *)own, (size_t)(mapping->end - mapping->start)};
     if ((own > UINT32_MAX) == key.major && buffer_write(&content, descriptor)) {
         object->image = read_image(descriptor, mapping->path, pid);
+    } else {
+        close(descriptor);
     }
-    close(descriptor);
     return object;
 }
 
@@ -92,20 +98,19 @@ Object *object_of_mapping(ObjectSet *objects, const Mapping *mapping, pid_t pid)
     }
     const Key key = {mapping->device, mapping->inode};
     Object *object = key_map_get(&objects->by_inode, key);
-    const int descriptor = mapping_open(mapping, pid);
-    if (descriptor < 0) {
+    const pid_t id = process_living_id(pid);
+    OutsideFile file;
+    if (!mapping_find_file(mapping, id, &file)) {
         return object != NULL ? object : add_object(objects, key, mapping->path);
     }
     // A program that is built again often gets the inode that it had.
-    struct stat status = {};
-    fstat(descriptor, &status);
-    const int64_t modified = nanoseconds_from_timespec(status.st_mtim);
+    const int64_t modified = nanoseconds_from_timespec(file.status.st_mtim);
     if (object == NULL || object->modified_nanoseconds != modified) {
         object = add_object(objects, key, mapping->path);
         object->modified_nanoseconds = modified;
-        object->image = read_image(descriptor, mapping->path, pid);
+        object->image = read_image(outside_file_open(&file, ELF_TABLES), mapping->path, id);
     }
-    close(descriptor);
+    close(file.handle);
     return object;
 }
 

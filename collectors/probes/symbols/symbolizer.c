@@ -100,10 +100,7 @@ static Process *process_of(Symbolizer *symbolizer, pid_t pid)
 
 static void read_mappings(Process *process)
 {
-    Buffer text = {};
-    process_file_read(process->pid, "maps", &text);
-    mappings_parse(&process->mappings, buffer_span(&text));
-    buffer_free(&text);
+    mappings_read(&process->mappings, process->pid);
     process->reread_nanoseconds =
         clock_monotonic_nanoseconds() + REREAD_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
 }
@@ -111,6 +108,22 @@ static void read_mappings(Process *process)
 void symbolizer_read_process(Symbolizer *symbolizer, pid_t pid)
 {
     read_mappings(process_of(symbolizer, pid));
+}
+
+void symbolizer_read_files(Symbolizer *symbolizer, pid_t pid)
+{
+    Mappings mappings = {};
+    mappings_read(&mappings, pid);
+    KeyMap devices = {};
+    for (size_t index = 0; index < mappings.count; index++) {
+        const Mapping *mapping = &mappings.items[index];
+        if (mapping->inode != 0 && key_map_get(&devices, (Key){mapping->device}) == NULL) {
+            key_map_put(&devices, (Key){mapping->device},
+                        object_of_mapping(&symbolizer->objects, mapping, pid));
+        }
+    }
+    key_map_free(&devices, NULL);
+    mappings_free(&mappings);
 }
 
 void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *mapping)

@@ -26,6 +26,9 @@ bool symbolizer_read_kernel(Symbolizer *symbolizer);
 // Otherwise they are read at its first address, and again when one lies outside them.
 void symbolizer_read_process(Symbolizer *symbolizer, pid_t pid);
 
+// Reads a file of the process from each filesystem now, before one that hangs can cost samples.
+void symbolizer_read_files(Symbolizer *symbolizer, pid_t pid);
+
 // For a probe that hears of these changes from the kernel.
 void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *mapping);
 void symbolizer_note_fork(Symbolizer *symbolizer, pid_t parent, pid_t child);

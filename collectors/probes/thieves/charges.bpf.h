@@ -17,8 +17,7 @@ typedef struct Cpu {
     __u64 charged_clock; // shifted as those times are
     __u64 changed_hands;
     const char *irq_name;
-    const void *task; // as the last switch left it
-    __u32 tid;
+    __u64 task; // as the last switch left it
     __u32 irq;
     __u32 softirq;
     bool is_in_irq;

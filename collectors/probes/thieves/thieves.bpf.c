@@ -66,12 +66,12 @@ int find_runnable(const struct bpf_iter__task *step)
         return 0;
     }
     const __u64 now = bpf_ktime_get_ns();
-    const __u32 tid = (__u32)task->pid;
+    const __u64 key = task_key(task);
     const bool is_running = is_on_cpu(task);
     Victim victim = {.cpu = task->thread_info.cpu};
     victim.since[SPELL_ON_CPU] = is_running ? now : 0;
     victim.since[SPELL_OFF_CPU] = victim.since[SPELL_WAITING] = is_running ? 0 : now;
-    if (bpf_map_update_elem(&victims, &tid, &victim, BPF_NOEXIST) == 0 && !is_running) {
+    if (bpf_map_update_elem(&victims, &key, &victim, BPF_NOEXIST) == 0 && !is_running) {
         change_queue(victim.cpu, 1, now);
     }
     return 0;

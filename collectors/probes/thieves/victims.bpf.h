@@ -9,22 +9,25 @@ __u64 preemptions;
 __u64 crowded_out;
 __u64 unseen_wakeups;
 
-// By the kernel's own tid.
+// By task_key().
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, MOST_VICTIMS);
-    __type(key, __u32);
+    __type(key, __u64);
     __type(value, Victim);
 } victims SEC(".maps");
 
 static __always_inline Victim *victim_of(const struct task_struct *task)
 {
-    if (!is_armed || !is_victim(task)) {
+    if (!is_armed) {
         return NULL;
     }
-    const __u32 tid = (__u32)task->pid;
-    Victim *victim = map_find_or_add(&victims, &tid, &(Victim){0});
+    const __u64 key = task_key(task);
+    if (!is_victim(task)) {
+        return may_have_left_target(task) ? bpf_map_lookup_elem(&victims, &key) : NULL;
+    }
+    Victim *victim = map_find_or_add(&victims, &key, &(Victim){0});
     if (victim == NULL) {
         __sync_fetch_and_add(&crowded_out, 1);
     }
@@ -69,14 +72,13 @@ static __always_inline void leave_cpu(const struct task_struct *task, __u32 stat
         __sync_fetch_and_add(&preemptions, 1);
         begin_waiting(victim, bpf_get_smp_processor_id(), now);
     } else if ((state & STATE_DEAD) != 0) {
-        bpf_map_delete_elem(&victims, &(__u32){(__u32)task->pid});
+        bpf_map_delete_elem(&victims, &(__u64){task_key(task)});
     }
 }
 
 static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, __u64 now)
 {
-    cpu->task = (const void *)plain_number((__u64)task);
-    cpu->tid = (__u32)task->pid;
+    cpu->task = plain_number(task_key(task));
     cpu->is_counted[LEVEL_TASK] = false;
     Victim *victim = victim_of(task);
     if (victim != NULL) {
@@ -94,12 +96,12 @@ static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, _
 static __noinline void catch_up(Cpu *cpu, __u64 now)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
-    if (cpu->task != NULL && (__u64)cpu->task != bpf_get_current_task()) {
+    if (cpu->task != 0 && cpu->task != bpf_get_current_task()) {
         const __u64 stolen = take_waiting_time(cpu, now);
         if (stolen > 0) {
             charge(&(ThiefKey){THIEF_IS_TASK, UNREPORTED_NUMBER}, stolen, true);
         }
-        Victim *last = bpf_map_lookup_elem(&victims, &cpu->tid);
+        Victim *last = bpf_map_lookup_elem(&victims, &cpu->task);
         if (last != NULL) {
             last->since[SPELL_ON_CPU] = 0;
         }

@@ -10,12 +10,12 @@
 __u64 sleep_function;
 __u64 unreported_turns;
 
-// The tid that the last switch left on each CPU, plus 1.
+// The task_key() that the last switch left on each CPU.
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, __u32);
+    __type(value, __u64);
 } running SEC(".maps");
 
 static __always_inline void book_if_overdue(Timer *timer, __u64 now)
@@ -63,13 +63,13 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous,
              const struct task_struct *next)
 {
-    __u32 *expected = is_armed ? bpf_map_lookup_elem(&running, &(__u32){0}) : NULL;
+    __u64 *expected = is_armed ? bpf_map_lookup_elem(&running, &(__u32){0}) : NULL;
     if (expected == NULL) {
         return 0;
     }
-    if (*expected != 0 && *expected != (__u32)previous->pid + 1) {
+    if (*expected != 0 && *expected != task_key(previous)) {
         __sync_fetch_and_add(&unreported_turns, 1);
     }
-    *expected = (__u32)next->pid + 1;
+    *expected = task_key(next);
     return 0;
 }

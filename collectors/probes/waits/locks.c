@@ -1,12 +1,12 @@
 #include "collectors/probes/waits/locks.h"
 
 #include "base/clock.h"
+#include "collectors/probes/files/outside.h"
 #include "collectors/probes/ranking.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -71,10 +71,14 @@ static pid_t read_holder(const Waiter *waiter)
     struct {
         int32_t state, depth, holder;
     } mutex = {};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's.
-    const struct iovec remote = {(void *)(uintptr_t)waiter->address, sizeof mutex};
-    process_vm_readv(waiter->pid, &(struct iovec){&mutex, sizeof mutex}, 1, &remote, 1, 0);
     char path[48];
+    snprintf(path, sizeof path, "/proc/%d/mem", waiter->tid);
+    Buffer memory = {};
+    if (outside_path_read((OutsidePath){path}, waiter->address, sizeof mutex, &memory) &&
+        memory.length == sizeof mutex) {
+        memcpy(&mutex, memory.bytes, sizeof mutex);
+    }
+    buffer_free(&memory);
     snprintf(path, sizeof path, "/proc/%d/task/%d", waiter->pid, mutex.holder);
     return access(path, F_OK) == 0 ? mutex.holder : 0;
 }

@@ -10,6 +10,7 @@
 
 enum {
     PAGE_BYTES = 4096,
+    STACK_LOOKUPS = 16,
     // The rest is kept for sightings without a copy.
     MOST_COPY_BACKLOG_BYTES = SIGHTING_RING_BYTES / 4 * 3,
 };
@@ -20,6 +21,11 @@ enum {
 #else
 #define CODE_ADDRESS_MASK ~0ULL
 #endif
+
+struct vm_area_struct {
+    unsigned long vm_end;
+    struct file *vm_file;
+} __attribute__((preserve_access_index));
 
 typedef struct Walk {
     LessonKey place;
@@ -107,13 +113,34 @@ static __always_inline void describe_task(Sighting *sighting, struct task_struct
     }
 }
 
+static long note_stack_end(struct task_struct *task, const struct vm_area_struct *area, __u64 *end)
+{
+    *end = area->vm_file == NULL ? area->vm_end : 0;
+    return 0;
+}
+
+// Reading another task's memory waits for its pages, and the mapping above a thread's stack may be
+// a file on a mount that hangs. This fails rather than wait for the process's lock.
+static __always_inline __u64 find_stack_end(struct task_struct *task, __u64 lowest)
+{
+    __u64 end = 0;
+    for (int attempt = 0; attempt < STACK_LOOKUPS; attempt++) {
+        if (bpf_find_vma(task, lowest, note_stack_end, &end, 0) == 0) {
+            break;
+        }
+    }
+    return end;
+}
+
 // A stack ends where a page cannot be read. `task` is NULL for the current one; with any other,
 // the program must be one that may sleep.
 static __always_inline __u32 copy_user_stack(Sighting *sighting, struct task_struct *task)
 {
     const __u64 lowest = sighting->registers[SAVED_STACK];
+    const __u64 end = task == NULL ? ~0ULL : find_stack_end(task, lowest);
     __u64 copied = 0;
-    for (int page = 0; page < STACK_COPY_BYTES / PAGE_BYTES && lowest != 0; page++) {
+    for (int page = 0; page < STACK_COPY_BYTES / PAGE_BYTES && lowest != 0 && lowest + copied < end;
+         page++) {
         const __u64 bytes = PAGE_BYTES - (lowest + copied) % PAGE_BYTES;
         const void *from = (const void *)(lowest + copied);
         char *to = sighting->user_stack + copied;

@@ -60,7 +60,7 @@ static __always_inline Cpu *own_cpu(void)
     return bpf_map_lookup_elem(&cpus, &(__u32){0});
 }
 
-// On the whole machine, usetop and the kernel's threads that have no work would bury the rest.
+// On the whole machine, usetop, its helpers and idle kernel threads would bury the rest.
 static __always_inline bool is_wait(const struct task_struct *task, __u32 state)
 {
     if (state == STATE_RUNNABLE || (state & STATE_DEAD) != 0 || task->pid == 0) {
@@ -70,7 +70,10 @@ static __always_inline bool is_wait(const struct task_struct *task, __u32 state)
         return target_includes(task);
     }
     const bool is_load = (state & (STATE_UNINTERRUPTIBLE | STATE_NO_LOAD)) == STATE_UNINTERRUPTIBLE;
-    return ((task->flags & FLAG_KERNEL_THREAD) == 0 || is_load) && visible_pid(task) != own_pid;
+    if ((task->flags & FLAG_KERNEL_THREAD) != 0) {
+        return is_load;
+    }
+    return visible_pid(task) != own_pid && visible_pid(task->real_parent) != own_pid;
 }
 
 static __always_inline __u64 runnable_nanoseconds(const struct task_struct *task)
