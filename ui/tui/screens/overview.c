@@ -73,7 +73,7 @@ static SummaryCells cut_line(Area line)
 static void draw_titles(Area line, bool names_device)
 {
     SummaryCells cells = cut_line(line);
-    cells.bar.width += VALUE_COLUMNS;
+    cells.bar.width = cells.trend.x - cells.bar.x;
     put_text(&cells.bar, STYLE_HEADING, "UTILIZATION");
     put_text(&cells.saturation, STYLE_HEADING, "SATURATION");
     put_text(&cells.errors, STYLE_HEADING, "ERRORS");

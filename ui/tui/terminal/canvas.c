@@ -8,9 +8,25 @@
 
 static const Tile blank = {L' '};
 
-static Tile *first_tile(Area area)
+// Tiles side by side, all of them on the canvas.
+typedef struct Strip {
+    Tile *tiles;
+    int width;
+} Strip;
+
+// The only way to the tiles: as much of the area's first line as lies on the canvas.
+static Strip first_strip(Area area)
 {
-    return area.canvas->tiles + (ptrdiff_t)area.y * area.canvas->width + area.x;
+    const Canvas *canvas = area.canvas;
+    if (area_is_empty(area) || area.y < 0 || area.y >= canvas->height) {
+        return (Strip){};
+    }
+    const int64_t left = MAX(area.x, 0);
+    const int64_t right = MIN((int64_t)area.x + area.width, canvas->width);
+    if (left >= right) {
+        return (Strip){};
+    }
+    return (Strip){&canvas->tiles[(int64_t)area.y * canvas->width + left], (int)(right - left)};
 }
 
 Area canvas_reset(Canvas *canvas, int width, int height)
@@ -92,24 +108,20 @@ void area_clear(Area area)
 void area_restyle(Area area, Style style)
 {
     while (!area_is_empty(area)) {
-        Tile *tiles = first_tile(take_line(&area));
-        for (int column = 0; column < area.width; column++) {
-            tiles[column].style = (uint8_t)style;
+        const Strip strip = first_strip(take_line(&area));
+        for (int column = 0; column < strip.width; column++) {
+            strip.tiles[column].style = (uint8_t)style;
         }
     }
 }
 
 void put_repeated(Area *line, Style style, wchar_t symbol, int count)
 {
-    const Area part = take_left(line, count);
-    if (area_is_empty(part)) {
-        return;
-    }
+    const Strip strip = first_strip(take_left(line, count));
     // A space looks the same in every style, and costs less to send in the plain one.
     const Tile tile = symbol == L' ' ? blank : (Tile){symbol, 0, (uint8_t)style};
-    Tile *tiles = first_tile(part);
-    for (int column = 0; column < part.width; column++) {
-        tiles[column] = tile;
+    for (int column = 0; column < strip.width; column++) {
+        strip.tiles[column] = tile;
     }
 }
 
@@ -120,10 +132,11 @@ void put_symbol(Area *line, Style style, wchar_t symbol)
 
 static void put_span(Area *line, Style style, Span text)
 {
-    if (area_is_empty(*line)) {
+    const Strip strip = first_strip(*line);
+    if (strip.width == 0) {
         return;
     }
-    Tile *const tiles = first_tile(*line);
+    Tile *const tiles = strip.tiles;
     int used = 0;
     int last = 0; // where the latest character begins
     for (Glyph glyph; safe_text_take(&text, &glyph);) {
@@ -131,9 +144,9 @@ static void put_span(Area *line, Style style, Span text)
             tiles[last].mark = used > 0 ? (unsigned)glyph.character & 0xffffff : 0;
             continue;
         }
-        if (used + glyph.columns > line->width) {
-            const int end = used < line->width ? used : last;
-            tiles[line->width - 1] = blank;
+        if (used + glyph.columns > strip.width) {
+            const int end = used < strip.width ? used : last;
+            tiles[strip.width - 1] = blank;
             tiles[end] = (Tile){symbols()->ellipsis, 0, (uint8_t)style};
             used = line->width;
             break;

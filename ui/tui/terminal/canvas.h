@@ -2,7 +2,8 @@
 //
 // An area is used up as it is drawn on: `take_` functions cut a part off it, and `put_` functions
 // write on its first line and move its edge past what they wrote. Nothing is drawn outside an
-// area, and an empty one is fine everywhere, so drawing code need not check for room.
+// area or outside the canvas, and an empty area is fine everywhere, so drawing code need not check
+// for room.
 #pragma once
 
 #include "ui/tui/terminal/symbols.h"

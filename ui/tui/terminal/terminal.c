@@ -257,19 +257,21 @@ void terminal_use_theme(const Theme *theme)
     terminal_start_afresh();
 }
 
+// Curses can change COLS and LINES by itself, and the two canvases have to be of one size.
 Area terminal_begin_frame(void)
 {
-    return canvas_reset(&terminal.next, COLS, LINES);
+    return canvas_reset(&terminal.next, terminal.shown.width, terminal.shown.height);
 }
 
 static void send_line(int y)
 {
-    const Tile *next = terminal.next.tiles + (ptrdiff_t)y * COLS;
-    Tile *shown = terminal.shown.tiles + (ptrdiff_t)y * COLS;
-    if (memcmp(next, shown, (size_t)COLS * sizeof(Tile)) == 0) {
+    const int width = terminal.next.width;
+    const Tile *next = terminal.next.tiles + (ptrdiff_t)y * width;
+    Tile *shown = terminal.shown.tiles + (ptrdiff_t)y * width;
+    if (memcmp(next, shown, (size_t)width * sizeof(Tile)) == 0) {
         return;
     }
-    for (int x = 0; x < COLS; x++) {
+    for (int x = 0; x < width; x++) {
         const Tile tile = next[x];
         if (tile.character != 0 && memcmp(&tile, &shown[x], sizeof tile) != 0) {
             cchar_t cell;
@@ -283,7 +285,7 @@ static void send_line(int y)
 
 void terminal_show_frame(void)
 {
-    for (int y = 0; y < LINES; y++) {
+    for (int y = 0; y < terminal.next.height; y++) {
         send_line(y);
     }
     refresh();
