@@ -38,6 +38,13 @@ def test_the_manual_is_valid_roff(usetop):
     assert "--sysroot DIR" in result.stdout and "read_await_seconds" in result.stdout
 
 
+@pytest.mark.needs_command("mandoc")
+def test_mandoc_has_no_remark_on_the_manual(usetop):
+    page = usetop.text("manual", MANUAL)
+    result = subprocess.run(["mandoc", "-Tlint"], input=page, capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
 @pytest.mark.needs_command("bash")
 @pytest.mark.parametrize(
     "words, offered",

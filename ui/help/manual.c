@@ -2,11 +2,13 @@
 #include "model/format.h"
 #include "ui/help/help.h"
 #include "ui/tui/actions/actions.h"
+#include "ui/views/paragraph.h"
 
-// Ends the line.
-static void append_roff(Buffer *out, const char *text)
+// mandoc's limit for a line of text, less the guard that one may need.
+enum { SOURCE_COLUMNS = 78 };
+
+static void append_escaped(Buffer *out, const char *text)
 {
-    buffer_append_string(out, *text == '.' || *text == '\'' ? "\\&" : "");
     for (; *text != '\0'; text++) {
         if (*text == '\\') {
             buffer_append_string(out, "\\e");
@@ -16,6 +18,12 @@ static void append_roff(Buffer *out, const char *text)
             buffer_append_byte(out, *text);
         }
     }
+}
+
+// Ends the line.
+static void append_roff(Buffer *out, const char *text)
+{
+    append_escaped(out, text);
     buffer_append_byte(out, '\n');
 }
 
@@ -23,6 +31,28 @@ static void append_roff(Buffer *out, const char *text)
 static void append_built(Buffer *out, Buffer *text)
 {
     append_roff(out, buffer_string(text));
+    buffer_free(text);
+}
+
+// Running text, in short lines of which none reads as a request.
+static void append_prose(Buffer *out, const char *text)
+{
+    Buffer escaped = {};
+    Buffer wrapped = {};
+    append_escaped(&escaped, text);
+    paragraph_append(&wrapped, buffer_string(&escaped), 0, SOURCE_COLUMNS);
+    Span rest = buffer_span(&wrapped);
+    for (Span line; span_take_line(&rest, &line);) {
+        const bool needs_guard = span_starts_with(line, ".") || span_starts_with(line, "'");
+        buffer_printf(out, "%s%.*s\n", needs_guard ? "\\&" : "", (int)line.length, line.bytes);
+    }
+    buffer_free(&escaped);
+    buffer_free(&wrapped);
+}
+
+static void append_built_prose(Buffer *out, Buffer *text)
+{
+    append_prose(out, buffer_string(text));
     buffer_free(text);
 }
 
@@ -55,7 +85,7 @@ static void write_option(Buffer *out, const Option *option)
     buffer_append_string(out, ".TP\n.B ");
     append_built(out, &text);
     help_append_description(&text, option);
-    append_built(out, &text);
+    append_built_prose(out, &text);
 }
 
 static void write_group(Buffer *out, const OptionGroup *group)
@@ -89,9 +119,9 @@ static void write_command(Buffer *out, const Command *command)
 {
     buffer_append_string(out, ".SS ");
     write_usage(out, command);
-    append_roff(out, command->summary);
+    append_prose(out, command->summary);
     if (command->details != NULL) {
-        append_roff(out, command->details);
+        append_prose(out, command->details);
     }
     Buffer shared = {};
     const GroupList groups = command_groups(command);
@@ -103,7 +133,9 @@ static void write_command(Buffer *out, const Command *command)
         }
     }
     if (shared.length > 0) {
-        buffer_printf(out, ".PP\nIt also takes the options under %s.\n", buffer_string(&shared));
+        buffer_append_string(out, ".PP\nIt also takes the options under\n");
+        buffer_append_byte(&shared, '.');
+        append_prose(out, buffer_string(&shared));
     }
     buffer_free(&shared);
 }
@@ -125,7 +157,7 @@ static void write_keys(Buffer *out)
         for (size_t index = 0; index < group->count; index++) {
             buffer_append_string(out, ".TP 16\n.B ");
             append_roff(out, group->actions[index].keys);
-            append_roff(out, group->actions[index].help);
+            append_prose(out, group->actions[index].help);
         }
     }
 }
@@ -135,7 +167,7 @@ static void write_table(Buffer *out, const TableType *table)
     Buffer text = {};
     buffer_printf(out, ".SS %s\n", table->name);
     buffer_printf(&text, "%s From %s.", table->help, table->source);
-    append_built(out, &text);
+    append_built_prose(out, &text);
     if (table->owner != NULL) {
         buffer_printf(out, "It has the fields of\n.BR %s .\n", table->owner->name);
         return;
@@ -145,7 +177,7 @@ static void write_table(Buffer *out, const TableType *table)
         buffer_printf(out, ".TP\n\\fB%s\\fR ", field->name);
         buffer_printf(&text, "(%s, %s)", field->title, unit_name(field->unit));
         append_built(out, &text);
-        append_roff(out, field->help);
+        append_prose(out, field->help);
     }
 }
 
