@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 const Row *collection_previous_row(const Collection *collection, const TableType *table, Key key)
 {
@@ -55,4 +56,9 @@ void collection_partial(Collection *collection, const char *format, ...)
 void collection_advise(Collection *collection, const char *advice)
 {
     collection->status.advice = advice;
+}
+
+void collection_advise_root(Collection *collection, const char *advice, const char *advice_to_root)
+{
+    collection_advise(collection, geteuid() == 0 ? advice_to_root : advice);
 }

@@ -80,3 +80,6 @@ void collection_partial(Collection *collection, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 // Says which privilege or setting would add the rest. `advice` must be a literal.
 void collection_advise(Collection *collection, const char *advice);
+// The same where the advice is to become root. One who is root already, but confined, as in a
+// container, gets the other literal, or with NULL no advice.
+void collection_advise_root(Collection *collection, const char *advice, const char *advice_to_root);

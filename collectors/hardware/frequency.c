@@ -1,88 +1,217 @@
 // Each CPU's frequency and thermal throttling, added to the rows of /proc/stat. That takes several
-// files for each CPU, so they are read at a pace that follows their cost, and repeated in between.
+// files for each CPU, and a kernel may measure for 10 ms before it tells one frequency. So they are
+// read on worker threads, at a pace that follows their cost, and repeated in between.
 #include "base/clock.h"
+#include "collectors/reading/errands.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cpu.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { REST_PER_COST = 5000 };
+#define CPU_FILE "sys/devices/system/cpu/cpu%u/%s"
+
+enum { REST_PER_COST = 5000, CPUS_PER_ERRAND = 32 };
 
 static const int64_t longest_rest_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
+// Later answers go into a later snapshot.
+static const int64_t patience_nanoseconds = 3 * NANOSECONDS_PER_MILLISECOND;
 
 static const struct {
     const char *file;
     ColumnId column;
-    bool is_constant;
 } sources[] = {
-    {"cpufreq/scaling_cur_freq", CPU_FREQUENCY},
-    {"cpufreq/cpuinfo_max_freq", CPU_MAX_FREQUENCY, true},
     {"thermal_throttle/core_throttle_count", CPU_CORE_THROTTLES},
     {"thermal_throttle/package_throttle_count", CPU_PACKAGE_THROTTLES},
+    {"cpufreq/cpuinfo_max_freq", CPU_MAX_FREQUENCY},
+    {"cpufreq/scaling_cur_freq", CPU_FREQUENCY},
 };
 
+enum { SOURCE_COUNT = LENGTH_OF(sources) };
+
+typedef struct CpuValues {
+    unsigned cpu;
+    bool is_known[SOURCE_COUNT];
+    uint64_t numbers[SOURCE_COUNT];
+} CpuValues;
+
+typedef struct FrequencyErrand {
+    Errand errand;
+    bool reads[SOURCE_COUNT];
+    size_t count;
+    CpuValues cpus[CPUS_PER_ERRAND];
+    int64_t cost_nanoseconds; // of elapsed time, since the slow reads sleep
+} FrequencyErrand;
+
 typedef struct Frequencies {
-    int64_t next_read_nanoseconds;
-    bool has_values;
+    Errands *errands;
+    size_t pending_count;
+    int64_t asked_nanoseconds;
+    int64_t cost_nanoseconds; // of the errands that were last asked for
+    bool has_sources;
 } Frequencies;
 
-// Returns whether the first CPU has the file; if not, the others are not tried.
-static bool fill_column(Collection *collection, const Table *cpus, size_t source, bool reads)
+static void read_values(FrequencyErrand *errand, KernelFiles *files)
 {
-    const Table *before = snapshot_table(collection->previous, &cpu_table);
-    const ColumnId column = sources[source].column;
-    for (size_t index = 0; index < table_count(cpus); index++) {
-        const Key key = cpus->rows.items[index]->key;
-        const Row *old = table_find(before, key);
-        uint64_t number = row_number(old, column);
-        bool is_known = row_knows(old, column);
-        if (reads && !(is_known && sources[source].is_constant)) {
-            is_known =
-                kernel_read_number(collection->files, &number, "sys/devices/system/cpu/cpu%u/%s",
-                                   (unsigned)key.major, sources[source].file);
-        }
-        if (is_known) {
-            row_set(draft_row(collection->draft, &cpu_table, key), column, number);
-        } else if (index == 0) {
-            return false;
+    for (CpuValues *values = errand->cpus; values < errand->cpus + errand->count; values++) {
+        for (size_t source = 0; source < SOURCE_COUNT; source++) {
+            values->is_known[source] = errand->reads[source] &&
+                                       kernel_read_number(files, &values->numbers[source], CPU_FILE,
+                                                          values->cpu, sources[source].file);
         }
     }
-    return true;
 }
 
-static void collect(void *state, Collection *collection)
+static void run_errand(Errand *base)
 {
-    Frequencies *frequencies = state;
-    const int64_t now = collection->moment->uptime_nanoseconds;
-    const bool reads = !collection->is_live || now >= frequencies->next_read_nanoseconds ||
-                       snapshot_table(collection->previous, &cpu_table) == NULL;
-    if (!draft_has(collection->draft, &cpu_table) || !(reads || frequencies->has_values)) {
+    FrequencyErrand *errand = (FrequencyErrand *)base;
+    const int64_t start = clock_monotonic_nanoseconds();
+    KernelFiles *files = kernel_files_open("/");
+    if (files != NULL) {
+        read_values(errand, files);
+        kernel_files_close(files);
+    }
+    errand->cost_nanoseconds = clock_monotonic_nanoseconds() - start;
+}
+
+// A CPU may have gone off line meanwhile.
+static void take_values(const FrequencyErrand *errand, Draft *draft)
+{
+    for (const CpuValues *values = errand->cpus; values < errand->cpus + errand->count; values++) {
+        if (draft_peek(draft, &cpu_table, (Key){values->cpu}) == NULL) {
+            continue;
+        }
+        Row *row = draft_row(draft, &cpu_table, (Key){values->cpu});
+        for (size_t source = 0; source < SOURCE_COUNT; source++) {
+            row_forget(row, sources[source].column);
+            if (values->is_known[source]) {
+                row_set(row, sources[source].column, values->numbers[source]);
+            }
+        }
+    }
+}
+
+static void repeat_values(Collection *collection)
+{
+    const Table *cpus = draft_settle(collection->draft, &cpu_table);
+    for (size_t index = 0; index < table_count(cpus); index++) {
+        const Key key = cpus->rows.items[index]->key;
+        const Row *old = collection_previous_row(collection, &cpu_table, key);
+        for (size_t source = 0; source < SOURCE_COUNT; source++) {
+            const ColumnId column = sources[source].column;
+            if (row_knows(old, column)) {
+                row_copy_cell(draft_row(collection->draft, &cpu_table, key), old, column);
+            }
+        }
+    }
+}
+
+// Returns whether there is anything to read. What the first CPU lacks is not tried for the others.
+static bool choose_sources(FrequencyErrand *pattern, KernelFiles *files, const Table *cpus)
+{
+    bool has_any = false;
+    for (size_t source = 0; source < SOURCE_COUNT && table_count(cpus) > 0; source++) {
+        pattern->reads[source] = kernel_path_exists(
+            files, CPU_FILE, (unsigned)cpus->rows.items[0]->key.major, sources[source].file);
+        has_any |= pattern->reads[source];
+    }
+    return has_any;
+}
+
+// Each errand is started at once, so that slow ones run side by side.
+static void dispatch(Frequencies *state, Collection *collection, FrequencyErrand *errand,
+                     int64_t wait_nanoseconds)
+{
+    if (collection->is_live) {
+        state->pending_count++;
+        errands_submit(state->errands, &errand->errand);
+        errands_wait(state->errands, wait_nanoseconds);
+    } else {
+        read_values(errand, collection->files);
+        take_values(errand, collection->draft);
+        free(errand);
+    }
+}
+
+static void ask(Frequencies *state, Collection *collection)
+{
+    const Table *cpus = draft_settle(collection->draft, &cpu_table);
+    const size_t count = table_count(cpus);
+    const bool is_quick =
+        state->cost_nanoseconds < patience_nanoseconds && count <= CPUS_PER_ERRAND;
+    FrequencyErrand pattern = {{run_errand}};
+    state->has_sources = choose_sources(&pattern, collection->files, cpus);
+    state->asked_nanoseconds = collection->moment->uptime_nanoseconds;
+    state->cost_nanoseconds = 0;
+    for (size_t first = 0; state->has_sources && first < count; first += CPUS_PER_ERRAND) {
+        FrequencyErrand *errand = NEW(FrequencyErrand);
+        *errand = pattern;
+        errand->count = MIN(count - first, CPUS_PER_ERRAND);
+        for (size_t index = 0; index < errand->count; index++) {
+            errand->cpus[index].cpu = (unsigned)cpus->rows.items[first + index]->key.major;
+        }
+        dispatch(state, collection, errand, is_quick ? patience_nanoseconds : 0);
+    }
+}
+
+static void take_answers(Frequencies *state, Draft *draft)
+{
+    for (Errand *base; state->pending_count > 0 && (base = errands_take(state->errands)) != NULL;) {
+        FrequencyErrand *errand = (FrequencyErrand *)base;
+        take_values(errand, draft);
+        state->cost_nanoseconds += errand->cost_nanoseconds;
+        state->pending_count--;
+        free(errand);
+    }
+}
+
+static bool is_due(const Frequencies *state, const Collection *collection)
+{
+    if (!collection->is_live || state->asked_nanoseconds == 0 ||
+        snapshot_table(collection->previous, &cpu_table) == NULL) {
+        return true;
+    }
+    const int64_t rest =
+        state->has_sources ? MIN(REST_PER_COST * state->cost_nanoseconds, longest_rest_nanoseconds)
+                           : longest_rest_nanoseconds;
+    return collection->moment->uptime_nanoseconds - state->asked_nanoseconds >= rest;
+}
+
+static void collect(void *opened, Collection *collection)
+{
+    Frequencies *state = opened;
+    if (!draft_has(collection->draft, &cpu_table)) {
         return;
     }
-    const int64_t start = clock_thread_cpu_nanoseconds();
-    const Table *cpus = draft_settle(collection->draft, &cpu_table);
-    frequencies->has_values = false;
-    for (size_t source = 0; source < LENGTH_OF(sources); source++) {
-        frequencies->has_values |= fill_column(collection, cpus, source, reads);
+    if (collection->is_live && state->has_sources) {
+        repeat_values(collection);
+        take_answers(state, collection->draft);
     }
-    if (reads) {
-        const int64_t rest = REST_PER_COST * (clock_thread_cpu_nanoseconds() - start);
-        frequencies->next_read_nanoseconds =
-            now + (frequencies->has_values ? MIN(rest, longest_rest_nanoseconds)
-                                           : longest_rest_nanoseconds);
+    if (state->pending_count == 0 && is_due(state, collection)) {
+        ask(state, collection);
+        take_answers(state, collection->draft);
     }
 }
 
 static void *open_frequencies(void)
 {
-    return NEW(Frequencies);
+    Frequencies *state = NEW(Frequencies);
+    state->errands = errands_new();
+    return state;
+}
+
+static void close_frequencies(void *opened)
+{
+    Frequencies *state = opened;
+    errands_free(state->errands);
+    free(state);
 }
 
 const Collector frequency_collector = {
     .name = "frequency",
     .tables = {&cpu_table},
+    .is_slow_to_start = true,
     .open = open_frequencies,
     .collect = collect,
-    .close = free,
+    .close = close_frequencies,
 };

@@ -7,11 +7,7 @@
 
 #include <stdlib.h>
 
-enum {
-    // Drives report 65,261.85 degrees for "no limit".
-    HIGHEST_LIMIT = 250000,
-    MAX_TRIP_POINTS = 16,
-};
+enum { MAX_TRIP_POINTS = 16 };
 
 static const struct {
     const char *prefix;
@@ -28,24 +24,29 @@ typedef struct Finder {
     KeyMap *sensors;
 } Finder;
 
-void sensor_free(void *sensor)
+void sensor_free(void *item)
 {
-    row_release(((Sensor *)sensor)->row);
-    free(((Sensor *)sensor)->path);
+    Sensor *sensor = item;
+    row_release(sensor->row);
+    free(sensor->path);
+    for (size_t index = 0; index < SENSOR_LIMITS; index++) {
+        free(sensor->limits[index].path);
+    }
     free(sensor);
 }
 
 // NULL if it is known already.
-static Row *add(const Finder *finder, Key key, ColumnId column, const char *folder,
-                const char *file)
+static Sensor *add(const Finder *finder, Key key, ColumnId column, const char *folder,
+                   const char *file)
 {
     if (key_map_get(finder->sensors, key) != NULL) {
         return NULL;
     }
     Sensor *sensor = NEW(Sensor);
-    *sensor = (Sensor){row_new(&sensor_table, key), format_string("%s/%s", folder, file), column};
+    *sensor = (Sensor){row_new(&sensor_table, key), format_string("%s/%s", folder, file),
+                       .column = column};
     key_map_put(finder->sensors, key, sensor);
-    return sensor->row;
+    return sensor;
 }
 
 static void read_name(const Finder *finder, Row *row, ColumnId column, const char *stem,
@@ -54,16 +55,6 @@ static void read_name(const Finder *finder, Row *row, ColumnId column, const cha
     Span text;
     if (kernel_read(finder->files, &text, "%s%s", stem, ending) && span_trim(text).length > 0) {
         row_set_text(row, column, span_trim(text));
-    }
-}
-
-static void read_limit(const Finder *finder, Row *row, ColumnId column, const char *stem,
-                       const char *ending)
-{
-    uint64_t limit = 0;
-    if (kernel_read_number(finder->files, &limit, "%s%s", stem, ending) && limit > 0 &&
-        limit <= HIGHEST_LIMIT) {
-        row_set(row, column, limit);
     }
 }
 
@@ -77,18 +68,20 @@ static void add_channel(const Finder *finder, const char *folder, uint64_t chip,
             continue;
         }
         const ColumnId column = channels[kind].column;
-        Row *row = add(finder, (Key){chip, (uint64_t)column << 32 | number}, column, folder, file);
-        if (row == NULL) {
+        Sensor *sensor =
+            add(finder, (Key){chip, (uint64_t)column << 32 | number}, column, folder, file);
+        if (sensor == NULL) {
             return;
         }
+        Row *row = sensor->row;
         const Span channel = {file, (size_t)(rest.bytes - file)};
         char *stem = format_string("%s/%.*s", folder, (int)channel.length, channel.bytes);
         row_set_text(row, SENSOR_LABEL, channel);
         read_name(finder, row, SENSOR_CHIP, folder, "/name");
         read_name(finder, row, SENSOR_LABEL, stem, "_label");
         if (column == SENSOR_TEMPERATURE) {
-            read_limit(finder, row, SENSOR_HIGH, stem, "_max");
-            read_limit(finder, row, SENSOR_CRITICAL, stem, "_crit");
+            sensor->limits[0] = (SensorLimit){format_string("%s_max", stem), SENSOR_HIGH};
+            sensor->limits[1] = (SensorLimit){format_string("%s_crit", stem), SENSOR_CRITICAL};
         }
         free(stem);
     }
@@ -132,17 +125,17 @@ static void add_zone(const Finder *finder, const char *folder, uint64_t zone)
         is_a_chip_too(finder, span_trim(text))) {
         return;
     }
-    Row *row = add(finder, (Key){zone}, SENSOR_TEMPERATURE, folder, "temp");
-    if (row == NULL) {
+    Sensor *sensor = add(finder, (Key){zone}, SENSOR_TEMPERATURE, folder, "temp");
+    if (sensor == NULL) {
         return;
     }
-    row_set_string(row, SENSOR_CHIP, basename(folder));
-    row_set_text(row, SENSOR_LABEL, span_trim(text));
-    for (int point = 0; point < MAX_TRIP_POINTS; point++) {
+    row_set_string(sensor->row, SENSOR_CHIP, basename(folder));
+    row_set_text(sensor->row, SENSOR_LABEL, span_trim(text));
+    for (int point = 0; point < MAX_TRIP_POINTS && sensor->limits[0].path == NULL; point++) {
         char *stem = format_string("%s/trip_point_%d", folder, point);
         if (kernel_read(finder->files, &text, "%s_type", stem) &&
             span_starts_with(text, "critical")) {
-            read_limit(finder, row, SENSOR_CRITICAL, stem, "_temp");
+            sensor->limits[0] = (SensorLimit){format_string("%s_temp", stem), SENSOR_CRITICAL};
         }
         free(stem);
     }
@@ -153,10 +146,10 @@ static void add_power_domain(const Finder *finder, const char *folder, uint64_t 
 {
     const char *part = strchr(strchr(folder, ':') + 1, ':');
     const Key key = {package, part != NULL ? strtoull(part + 1, NULL, 10) + 1 : 0};
-    Row *row = add(finder, key, SENSOR_ENERGY, folder, "energy_uj");
-    if (row != NULL) {
-        row_set_string(row, SENSOR_CHIP, basename(folder));
-        read_name(finder, row, SENSOR_LABEL, folder, "/name");
+    const Sensor *sensor = add(finder, key, SENSOR_ENERGY, folder, "energy_uj");
+    if (sensor != NULL) {
+        row_set_string(sensor->row, SENSOR_CHIP, basename(folder));
+        read_name(finder, sensor->row, SENSOR_LABEL, folder, "/name");
     }
 }
 

@@ -1,6 +1,6 @@
 // Reading the sensors. One on a slow bus or behind firmware can take a second to answer, so they
-// are read on worker threads, and a late answer shows in the next snapshot. Energy counters are
-// read at once, because their rate needs the time of the read.
+// are read on worker threads, and a late answer shows in the next snapshot. That of an energy
+// counter is dropped instead, because its rate needs the time of the read.
 #include "base/clock.h"
 #include "collectors/hardware/sensor_list.h"
 #include "collectors/reading/errands.h"
@@ -12,12 +12,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+// Drives report 65,261.85 degrees for "no limit".
+enum { HIGHEST_LIMIT = 250000 };
+
 static const int64_t patience_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t search_period_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
 
 typedef struct SensorErrand {
     Errand errand;
     Key key;
+    ColumnId column;
+    int64_t asked_nanoseconds;
     int root;
     int error_number;
     int64_t value;
@@ -45,51 +50,84 @@ static void read_value(Errand *errand)
     }
 }
 
-// On the running machine the path is made absolute, so that the errand needs no descriptor of ours.
-static SensorErrand *new_errand(const Sensor *sensor, const Collection *collection)
+static void take_value(Sensor *sensor, Collection *collection, const SensorErrand *answer)
 {
-    SensorErrand *request = allocate_zeroed(1, sizeof *request + strlen(sensor->path) + 2);
-    request->errand.run = read_value;
-    request->key = sensor->row->key;
-    request->root = kernel_root(collection->files);
-    stpcpy(stpcpy(request->path, collection->is_live ? "/" : ""), sensor->path);
-    return request;
+    const bool is_late = answer->asked_nanoseconds != collection->moment->uptime_nanoseconds;
+    sensor->is_waiting = false;
+    row_forget(sensor->row, sensor->column);
+    if (answer->error_number == 0 && !(is_late && sensor->column == SENSOR_ENERGY)) {
+        row_set_signed(sensor->row, sensor->column, answer->value);
+    }
+    if (answer->error_number == EACCES && collection->status.state == COLLECTOR_OK) {
+        collection_partial(collection, "some sensors are not permitted");
+        collection_advise_root(collection, "run as root", NULL);
+    }
 }
 
 // Frees the errand.
 static void take_answer(Sensors *state, Collection *collection, SensorErrand *answer)
 {
     Sensor *sensor = key_map_get(&state->by_key, answer->key);
-    if (sensor != NULL) {
-        sensor->is_waiting = false;
-        row_forget(sensor->row, sensor->column);
-    }
-    if (sensor != NULL && answer->error_number == 0) {
-        row_set_signed(sensor->row, sensor->column, answer->value);
-    }
-    if (answer->error_number == EACCES && collection->status.state == COLLECTOR_OK) {
-        collection_partial(collection, "some sensors are for root only");
-        collection_advise(collection, "run as root");
+    if (answer->column == sensor->column) {
+        take_value(sensor, collection, answer);
+    } else if (answer->error_number == 0 && answer->value > 0 && answer->value <= HIGHEST_LIMIT) {
+        row_set_signed(sensor->row, answer->column, answer->value);
     }
     free(answer);
 }
 
-static void read_all(Sensors *state, Collection *collection)
+// On the running machine the path is made absolute, so that the errand needs no descriptor of ours.
+static void ask(Sensors *state, Collection *collection, const Sensor *sensor, ColumnId column,
+                const char *path)
+{
+    SensorErrand *request = allocate_zeroed(1, sizeof *request + strlen(path) + 2);
+    *request = (SensorErrand){{read_value},
+                              sensor->row->key,
+                              column,
+                              collection->moment->uptime_nanoseconds,
+                              kernel_root(collection->files)};
+    stpcpy(stpcpy(request->path, collection->is_live ? "/" : ""), path);
+    if (collection->is_live) {
+        errands_submit(state->errands, &request->errand);
+    } else {
+        read_value(&request->errand);
+        take_answer(state, collection, request);
+    }
+}
+
+static void ask_sensor(Sensors *state, Collection *collection, Sensor *sensor)
+{
+    if (sensor->column == SENSOR_ENERGY) {
+        row_forget(sensor->row, SENSOR_ENERGY);
+    }
+    if (!sensor->is_waiting) {
+        sensor->is_waiting = true;
+        ask(state, collection, sensor, sensor->column, sensor->path);
+    }
+    for (SensorLimit *limit = sensor->limits; limit < sensor->limits + SENSOR_LIMITS; limit++) {
+        if (limit->path != NULL) {
+            ask(state, collection, sensor, limit->column, limit->path);
+            free(limit->path);
+            limit->path = NULL;
+        }
+    }
+}
+
+static void ask_sensors(Sensors *state, Collection *collection, bool of_energy)
 {
     size_t cursor = 0;
     for (Sensor *sensor; (sensor = key_map_next(&state->by_key, &cursor)) != NULL;) {
-        if (sensor->is_waiting) {
-            continue;
-        }
-        SensorErrand *request = new_errand(sensor, collection);
-        if (collection->is_live && sensor->column != SENSOR_ENERGY) {
-            sensor->is_waiting = true;
-            errands_submit(state->errands, &request->errand);
-        } else {
-            read_value(&request->errand);
-            take_answer(state, collection, request);
+        if ((sensor->column == SENSOR_ENERGY) == of_energy) {
+            ask_sensor(state, collection, sensor);
         }
     }
+}
+
+// Energy counters go first, so that no slow sensor makes them late.
+static void read_all(Sensors *state, Collection *collection)
+{
+    ask_sensors(state, collection, true);
+    ask_sensors(state, collection, false);
     errands_wait(state->errands, patience_nanoseconds);
     for (Errand *errand; (errand = errands_take(state->errands)) != NULL;) {
         take_answer(state, collection, (SensorErrand *)errand);
