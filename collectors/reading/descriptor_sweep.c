@@ -1,6 +1,7 @@
 #include "collectors/reading/descriptor_sweep.h"
 
 #include "base/clock.h"
+#include "base/privileges.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/task.h"
 
@@ -10,6 +11,8 @@
 
 // Of CPU time: once for the processes that have just run, and once more for the rest.
 static const int64_t budget_nanoseconds = 15 * NANOSECONDS_PER_MILLISECOND;
+// A run of a few samples has no later ones to finish in, so it searches before the first.
+static const int64_t opening_budget_nanoseconds = NANOSECONDS_PER_SECOND;
 
 enum { ENTRIES_PER_CLOCK_READ = 64 };
 
@@ -104,7 +107,10 @@ static int compare_turns(const void *left, const void *right)
 static size_t work_off(Sweeping *sweeping, Queue *queue)
 {
     ARRAY_SORT(queue, compare_turns);
-    sweeping->deadline_nanoseconds = clock_thread_cpu_nanoseconds() + budget_nanoseconds;
+    const Collection *collection = sweeping->collection;
+    const bool is_opening = collection->moment->is_baseline && collection->wants->samples > 0;
+    sweeping->deadline_nanoseconds = clock_thread_cpu_nanoseconds() +
+                                     (is_opening ? opening_budget_nanoseconds : budget_nanoseconds);
     size_t left = queue->count;
     for (size_t index = 0; index < queue->count && has_time(sweeping); index++) {
         look_at(sweeping, queue->items[index]);
@@ -141,7 +147,8 @@ static void report(const DescriptorSweep *sweep, const Sweeping *sweeping, size_
     if (forbidden_count > 0) {
         collection_partial(sweeping->collection, "processes with hidden descriptors: %zu",
                            forbidden_count);
-        collection_advise(sweeping->collection, "run as root");
+        collection_advise_root(sweeping->collection, "run as root",
+                               privileges_have(CAP_SYS_PTRACE) ? NULL : "add CAP_SYS_PTRACE");
     }
     if (left_count > 0) {
         collection_partial(sweeping->collection, "processes not searched yet: %zu", left_count);

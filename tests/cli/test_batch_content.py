@@ -177,3 +177,9 @@ def test_a_row_does_not_depend_on_its_neighbours(usetop, machine):
     assert [row["write_bytes_per_s"] for row in together] == [0, 0, 8192, 0, 0, None, 0]
     for row in together:
         assert usetop.sample("-p", row["tid"], *arguments)["thread"][0] == row
+
+
+@pytest.mark.parametrize("table", ["process", "thread", "disk", "net", "cpu"])
+def test_a_pipe_gets_every_usual_column(usetop, machine, table):
+    arguments = (*machine.sysroots(), "-b", "--all", "--tables", table)
+    assert usetop.text(*arguments).split() == usetop.text(*arguments, "-w").split()

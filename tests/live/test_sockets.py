@@ -1,6 +1,7 @@
 """Sockets and TCP use per process, on the loopback interface of a namespace of the test's own."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -71,6 +72,15 @@ def test_queues_drops_and_owners(usetop, processes, here, puppet):
     puppet.do("accepted = server.accept(); udp.close()")
     watch.row("socket", state="established", port=80, pid=puppet.pid)
     assert not rows(watch.next(), "socket", protocol="udp")
+
+
+@pytest.mark.parametrize("form", ["text", "json", "csv"])
+def test_the_table_alone_names_owners_in_its_first_sample(usetop, here, puppet, form):
+    puppet.do("server = create_server(('127.0.0.1', 80), backlog=5)")
+    output = here.run(*usetop.command("-b", "-n", 1, "-d", 0.1, "--tables", "socket",
+                                      "--format", form))
+    assert re.search(rf"\b{puppet.pid}\b.*python", output)
+    assert form != "text" or re.search("ACCEPT-Q +BACKLOG", output)
 
 
 @pytest.mark.needs_path("/proc/net/if_inet6")

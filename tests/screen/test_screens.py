@@ -100,6 +100,14 @@ def test_a_wide_screen_has_command_lines_beside_the_names(show, machine):
     assert "COMMAND" not in show(machine, columns=169).wait_for("NAME")
 
 
+@pytest.mark.parametrize("columns", [44, 60, 80, 100, 200])
+@pytest.mark.parametrize("options", [(), ("-c",), ("--tree",)], ids=str)
+def test_threads_keep_their_cpu_and_memory_at_any_width(show, machine, columns, options):
+    columns += 9 * ("-c" in options)
+    dashboard = show(populate(machine), "--screen", "threads", *options, columns=columns)
+    dashboard.wait_for(re.compile(r"TID.* P +CPU%.* RES +VIRT .*NAME"))
+
+
 def test_threads_show_their_own_use(show, machine):
     show(populate(machine), "--screen", "threads").wait_for(
         row("301", "300", "60.0", "crunch-worker")

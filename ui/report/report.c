@@ -20,11 +20,17 @@ static bool is_only_about_chosen_tasks(const Wants *wants)
            (wants->tables & ~own) == 0 && !wants_detail(wants, DETAIL_TASK_TRAFFIC);
 }
 
+// JSON and CSV list every field, and there the dear ones beyond the usual columns have to be named.
+// What a recording holds is paid for already.
+static bool is_worth_its_cost(const Report *report, const Section *section, const Field *field)
+{
+    return field->needs == DETAIL_NONE || field->priority > 0 || section->has_named_fields ||
+           report->format->is_for_people || report->options->replay.path != NULL;
+}
+
 Wants report_wants(const Report *report)
 {
     Wants wants = {};
-    // What a recording holds is paid for already.
-    const bool is_replay = report->options->replay.path != NULL;
     if (report->format->is_for_people) {
         wants_add_table(&wants, &collector_table);
     }
@@ -42,7 +48,7 @@ Wants report_wants(const Report *report)
         rows_want(report->options, &section->query, &wants);
         for (size_t each = 0; each < section->fields.count; each++) {
             const Field *field = section->fields.items[each].field;
-            if (field->needs == DETAIL_NONE || section->has_named_fields || is_replay) {
+            if (is_worth_its_cost(report, section, field)) {
                 wants_add_field(&wants, field);
             }
         }

@@ -121,9 +121,9 @@ const Screen threads_screen = {
     .lists_threads = true,
     .task_columns = {
         {&task_user, 4}, {&task_priority, 8}, {&task_nice, 8}, {&task_state, 2},
-        {&task_last_cpu, 2}, {&task_cpu_pct, 1}, {&task_user_pct, 7}, {&task_system_pct, 7},
-        {&task_run_wait_pct, 1}, {&task_block_delay_pct, 6}, {&task_switches_per_s, 6},
-        {&task_res_bytes, 3}, {&task_virt_bytes, 5}, {&task_read_bytes_per_s, 2},
+        {&task_last_cpu, 1}, {&task_cpu_pct, 1}, {&task_user_pct, 7}, {&task_system_pct, 7},
+        {&task_run_wait_pct, 2}, {&task_block_delay_pct, 6}, {&task_switches_per_s, 6},
+        {&task_res_bytes, 1}, {&task_virt_bytes, 1}, {&task_read_bytes_per_s, 2},
         {&task_write_bytes_per_s, 2}, {&task_cpu_time_seconds, 5},
     },
     .task_order = &task_cpu_pct,

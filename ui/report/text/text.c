@@ -121,20 +121,17 @@ static void write_only_row(Report *report, const Section *section, Layout *layou
 static void write_rows(Report *report, const Section *section, Layout *layout)
 {
     Page *page = report->state;
-    // A file or pipe has no edge, so nothing there is cut that was not asked to be.
+    // A file or pipe has no edge, so nothing there is cut or dropped that was not asked to be.
     const bool has_edge = report->options->width != 0 || output_columns(&report->output) != 0;
     const LayoutRequest request = {
         .fields = section->fields.items,
         .field_count = section->fields.count,
         .rows = report->selection.rows.items,
         .row_count = report->selection.rows.count,
-        .width = has_edge || !section->has_named_fields ? page->width : SIZE_MAX,
+        .width = has_edge ? page->width : SIZE_MAX,
         .has_long_text = query_is_arranged(&section->query),
     };
     layout_fit(layout, &request);
-    for (size_t index = 0; !has_edge && index < layout->columns.count; index++) {
-        layout->columns.items[index].width = layout->columns.items[index].widest;
-    }
     LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
     if (!has_edge && report->selection.branches.count > 0 && last->is_left_aligned) {
         last->width = INT32_MAX;
