@@ -96,6 +96,36 @@ def test_a_task_that_ends_while_it_asks(watch, subject):
     dashboard.wait_for("it has exited")
 
 
+REUSER = """
+sleep 60 & old=$!
+(read -r _ <"$0"; kill $old; while [ -e /proc/$old ]; do :; done
+ echo $((old - 1)) >/proc/sys/kernel/ns_last_pid; sleep 60 &
+ echo "$old $!" >"$0"; read -r _ <"$0"; cut -d' ' -f3,19 /proc/$old/stat >"$0"; wait) &
+"$@" -p $old -d 100 </dev/tty &
+wait
+"""
+
+
+@pytest.mark.needs_root
+@pytest.mark.parametrize("key, answer", [("k", "KILL"), ("r", "19")])
+def test_a_process_that_took_the_pid_is_left_alone(terminal, usetop, tmp_path, key, answer):
+    """In a pid namespace of its own, where the next pid can be chosen."""
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    own_pids = ("unshare", "--pid", "--kill-child", "--mount-proc")
+    dashboard = terminal(*own_pids, "bash", "-c", REUSER, pipe, *usetop.command())
+    dashboard.wait_for("sleep")
+    dashboard.press("Down", key)
+    dashboard.wait_for("sleep (")
+    pipe.write_text("\n")
+    old, new = pipe.read_text().split()
+    assert old == new
+    dashboard.type(f"{answer}\n")
+    dashboard.wait_for("it has exited")
+    pipe.write_text("\n")
+    assert pipe.read_text().split() == ["S", str(os.nice(0))]
+
+
 def test_tagged_tasks(watch, processes):
     first, second, third = sorted((processes.start("sleep", 60) for _ in range(3)),
                                   key=lambda process: process.pid)

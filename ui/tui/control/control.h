@@ -7,6 +7,7 @@
 typedef struct Target {
     TaskIdentity identity;
     char title[112];
+    bool has_exited;
 } Target;
 
 typedef struct Control {

@@ -83,6 +83,7 @@ static void add_target(Control *control, const Reading *task, bool whole_process
     }
     task = whole_processes ? process : task;
     Target target = {{(int32_t)row_signed(process->now, TASK_PID), process->now->key.minor}};
+    target.has_exited = reading_number(task, &task_exited) > 0;
     if (task != process) {
         target.identity.tid = (int32_t)row_signed(task->now, TASK_TID);
         target.identity.thread_start_ticks = task->now->key.minor;
@@ -152,6 +153,13 @@ const char *targets_title(const Dashboard *dashboard)
     return dashboard->control.title;
 }
 
+// The start time of a task that no sample saw alive is an estimate, and could be its successor's.
+static bool change_target(const Target *target, const Change *change, Error *error)
+{
+    return target->has_exited ? fail(error, "it has exited")
+                              : task_change(&target->identity, change, error);
+}
+
 void targets_change(Dashboard *dashboard, const Change *change, const char *deed)
 {
     if (!control_is_allowed(dashboard)) {
@@ -163,7 +171,7 @@ void targets_change(Dashboard *dashboard, const Change *change, const char *deed
     size_t failures = 0;
     Error error;
     for (size_t index = 0; index < control->targets.count; index++) {
-        if (!task_change(&control->targets.items[index].identity, change, &error)) {
+        if (!change_target(&control->targets.items[index], change, &error)) {
             failed = &control->targets.items[index];
             failures++;
         }
