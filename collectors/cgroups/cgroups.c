@@ -351,7 +351,7 @@ static void collect(void *state, Collection *collection)
     if (tree->unreadable_count > 0) {
         collection_partial(collection, "cgroups that cannot be listed: %zu",
                            tree->unreadable_count);
-        collection_advise(collection, "run as root");
+        collection_advise_root(collection, "run as root", NULL);
     }
 }
 

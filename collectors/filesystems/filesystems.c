@@ -244,7 +244,7 @@ static void collect(void *opened, Collection *collection)
     }
     if (forbidden_count > 0) {
         collection_partial(collection, "mounts out of reach: %zu", forbidden_count);
-        collection_advise(collection, "run as root");
+        collection_advise_root(collection, "run as root", NULL);
     }
 }
 

@@ -98,8 +98,9 @@ static void explain_absence(Collection *collection, int error_number)
 {
     if (error_number == EACCES || error_number == EPERM) {
         collection_fail(collection, error_number, "hardware counters");
-        collection_advise(collection,
-                          "run as root or with CAP_PERFMON, or set kernel.perf_event_paranoid=0");
+        collection_advise_root(
+            collection, "run as root or with CAP_PERFMON, or set kernel.perf_event_paranoid=0",
+            "add CAP_PERFMON, outside any user namespace");
     } else {
         collection->status =
             (CollectorStatus){COLLECTOR_UNAVAILABLE, "this machine offers no hardware counters"};

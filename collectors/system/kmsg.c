@@ -238,7 +238,8 @@ static void collect(void *state, Collection *collection)
     if (!(collection->is_live ? read_device(log, collection) : read_sysroot(log, collection))) {
         collection_fail(collection, errno, "/dev/kmsg");
         if (collection->status.state == COLLECTOR_NOT_PERMITTED) {
-            collection_advise(collection, "run as root, or set kernel.dmesg_restrict=0");
+            collection_advise_root(collection, "run as root, or set kernel.dmesg_restrict=0",
+                                   "add CAP_SYSLOG, and access to /dev/kmsg");
         }
         return;
     }
