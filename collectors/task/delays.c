@@ -2,6 +2,7 @@
 #include "collectors/task/delays.h"
 
 #include "collectors/reading/kernel_files.h"
+#include "collectors/task/readers.h"
 #include "tables/task.h"
 
 DelayAccounting read_delay_accounting(KernelFiles *files)
@@ -33,7 +34,7 @@ static void collect(void *, Collection *collection)
     } else if (collection->notes->task_delays == TASK_DELAYS_BLOCK_ONLY && collection->is_live) {
         collection_partial(collection,
                            "swap-in and reclaim delays need the taskstats or BPF reader");
-        collection_advise(collection, "run as root, or with CAP_NET_ADMIN");
+        readers_advise_taskstats(collection);
     }
 }
 

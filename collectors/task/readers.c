@@ -65,14 +65,6 @@ static bool hides_processes(const Collection *collection)
            is_mounted_with_hidepid(collection);
 }
 
-// In a user namespace, capabilities do not reach the processes outside it.
-static bool may_read_all_io(KernelFiles *files)
-{
-    Span text;
-    return privileges_have(CAP_SYS_PTRACE) && kernel_read(files, &text, "proc/1/io") &&
-           (privileges_have(CAP_DAC_READ_SEARCH) || privileges_have(CAP_DAC_OVERRIDE));
-}
-
 void readers_open(Readers *readers, Collection *collection)
 {
     KernelFiles *files = collection->files;
@@ -84,7 +76,6 @@ void readers_open(Readers *readers, Collection *collection)
     readers->bpf_error = readers->taskstats_error = EOPNOTSUPP;
     privileges_use_lent(readers->may_borrow);
     readers->has_net_admin = privileges_have(CAP_NET_ADMIN);
-    readers->may_read_all_io = collection->is_live && may_read_all_io(files);
     if (readers->may_borrow && collection->task_reader != TASK_READER_PROC) {
         readers->has_tried_bpf =
             collection->task_reader == TASK_READER_TASKSTATS || has_shifted_time(files);
@@ -167,7 +158,34 @@ static const char *method_in_use(const Readers *readers)
     return readers->taskstats != NULL ? "taskstats" : "proc";
 }
 
-void readers_report(const Readers *readers, Collection *collection)
+// Even root is refused some processes: by a security module, or outside its user namespace.
+static void report_forbidden_io(const Ledger *ledger, Collection *collection)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < ledger->processes.count; index++) {
+        const Process *process = ledger->processes.items[index];
+        count += process->is_io_forbidden && !process->is_gone;
+    }
+    if (count > 0 && privileges_have(CAP_SYS_PTRACE) &&
+        (privileges_have(CAP_DAC_READ_SEARCH) || privileges_have(CAP_DAC_OVERRIDE))) {
+        collection_partial(collection, "processes whose I/O the kernel withholds: %zu", count);
+    } else if (count > 0) {
+        collection_partial(collection, "other users' I/O is not permitted");
+    }
+}
+
+void readers_advise_taskstats(Collection *collection)
+{
+    if (collection->task_reader == TASK_READER_PROC) {
+        collection_advise_root(collection, "run as root, without --task-reader proc",
+                               "leave out --task-reader proc");
+    } else {
+        collection_advise_root(collection, "run as root, or with CAP_NET_ADMIN",
+                               "it takes CAP_NET_ADMIN, outside any container");
+    }
+}
+
+void readers_report(const Readers *readers, const Ledger *ledger, Collection *collection)
 {
     collection->status.method = method_in_use(readers);
     if (!collection->is_live) {
@@ -176,19 +194,21 @@ void readers_report(const Readers *readers, Collection *collection)
     if (readers->hides_processes) {
         collection_partial(collection, "the view is partial: hidepid hides other users' processes");
     }
-    const bool sees_all_io = readers_go_beyond_proc(readers) || readers->may_read_all_io;
     if (!readers->has_io_accounting) {
         collection_partial(collection, "this kernel does not count tasks' I/O");
-    } else if (!sees_all_io) {
-        collection_partial(collection, "other users' I/O is not permitted");
+    } else if (!readers_go_beyond_proc(readers)) {
+        report_forbidden_io(ledger, collection);
     }
     if (readers->exits == NULL) {
         collection_partial(collection, "processes that live less than an interval are missed");
-        collection_advise(collection,
-                          readers->has_net_admin ? NULL : "run as root, or with CAP_NET_ADMIN");
+    }
+    if (readers->exits == NULL &&
+        (!readers->has_net_admin || collection->task_reader == TASK_READER_PROC)) {
+        readers_advise_taskstats(collection);
     }
     if (readers->hides_processes) {
-        collection_advise(collection, "run as root, or join the group that /proc's gid= names");
+        collection_advise_root(collection, "run as root, or join the group that /proc's gid= names",
+                               "add CAP_SYS_PTRACE, or join the group that /proc's gid= names");
     } else {
         report_refused_choice(readers, collection);
     }

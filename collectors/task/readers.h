@@ -9,7 +9,6 @@
 typedef struct Readers {
     bool is_native; // as in Scan
     bool has_io_accounting;
-    bool may_read_all_io; // from /proc
     bool hides_processes;
     bool may_borrow; // lent capabilities, which must not reveal what hidepid hides
     bool has_net_admin;
@@ -33,4 +32,6 @@ void readers_scan(Readers *readers, Scan *scan);
 // Whether taskstats or BPF is in use, which have every task's I/O, delays and kinds of switch.
 bool readers_go_beyond_proc(const Readers *readers);
 // Says what is in use, what is out of sight, and which privilege would show it.
-void readers_report(const Readers *readers, Collection *collection);
+void readers_report(const Readers *readers, const Ledger *ledger, Collection *collection);
+// Says what would bring taskstats into use.
+void readers_advise_taskstats(Collection *collection);

@@ -109,7 +109,7 @@ static void read_counters(Tasks *tasks, Scan *scan)
         exits_after_scan(readers->exits, scan, tasks->names);
     }
     chores_read_counters(scan);
-    readers_report(readers, scan->collection);
+    readers_report(readers, scan->ledger, scan->collection);
 }
 
 static void read_descriptions(Tasks *tasks, Scan *scan)

@@ -13,13 +13,18 @@ static bool is_one_thread(const Reading *reading)
     return reading->now->type == &thread_table && reading->members <= 1;
 }
 
-// INFINITY where they were not counted: an exited process may have started any number of them
-// since it was last seen, and the row of a task that no sample saw can hold many.
+// Those that lived in the interval. INFINITY where they were not counted: the row of a thread that
+// no sample saw can hold many, and the first recordings have no count of ended ones.
 static double most_threads(const Reading *reading)
 {
     const bool has_exited = reading_current(reading, TASK_EXITED) == 1;
     if (!is_one_thread(reading)) {
-        return has_exited ? INFINITY : reading_current(reading, TASK_THREADS);
+        const double living = reading_current(reading, TASK_THREADS);
+        const double ended = reading_delta(reading, TASK_ENDED_THREADS);
+        if (isnan(ended)) {
+            return has_exited || reading->members > 1 ? INFINITY : living;
+        }
+        return living + ended;
     }
     const bool is_whole_life =
         reading_delta(reading, TASK_RUN_TIME) == reading_current(reading, TASK_RUN_TIME);
@@ -72,11 +77,13 @@ static double wait_share(const Reading *reading, const Field *field)
 {
     const double waited = reading_delta(reading, field->of.columns[0]);
     const double share = divide(waited, reading->seconds);
-    if (reading->members > 1 || !(waited > 0)) {
+    if (!(waited > 0)) {
         return share;
     }
     const double threads = most_threads(reading);
-    if (field != &task_run_wait_pct && waited > longest_delay_seconds(reading, threads)) {
+    const bool has_one_age = reading->members <= 1;
+    if (field != &task_run_wait_pct && has_one_age &&
+        waited > longest_delay_seconds(reading, threads)) {
         return NAN;
     }
     return at_most(share, threads);

@@ -64,7 +64,9 @@
     COLUMN(TASK_TCP_SENT,             "tcp_sent",             COUNTER, RAW_BYTES) \
     /* As wait() gives it. */ \
     COLUMN(TASK_EXIT_STATUS,          "exit_status",          LABEL,   RAW_PLAIN) \
-    COLUMN(TASK_EXITS,                "exits",                GAUGE,   RAW_PLAIN)
+    COLUMN(TASK_EXITS,                "exits",                GAUGE,   RAW_PLAIN) \
+    /* Those whose end usetop saw. */ \
+    COLUMN(TASK_ENDED_THREADS,        "ended_threads",        COUNTER, RAW_PLAIN)
 
 #define TASK_FIELDS(FIELD) \
     FIELD(task, pid, "PID", UNIT_ID, "The process id.", \

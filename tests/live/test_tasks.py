@@ -15,6 +15,7 @@ import pytest
 from pytest import approx
 
 from support import paths, users
+from support.preload import preloading
 from support.processes import read_line
 from support.puppet import Puppet
 from support.repeating import assert_measures
@@ -50,10 +51,10 @@ def task_collector(sample):
     return only_row(sample, "collector", name="tasks")
 
 
-def start_watch(processes, usetop, reader, *arguments, seconds=0.25):
+def start_watch(processes, usetop, reader, *arguments, seconds=0.25, prefix=()):
     tables = ("--tables", "system,process,thread,collector")
     command = usetop.command("--task-reader", reader, "-d", seconds, *tables, *arguments)
-    watch = TaskWatch(processes, command)
+    watch = TaskWatch(processes, [*prefix, *command])
     collector = task_collector(watch.next())
     if reader not in ("auto", collector["method"]):
         pytest.skip(collector["reason"])
@@ -75,8 +76,9 @@ def watch_exits(request, processes, usetop):
     if not users.is_root():
         pytest.skip("needs root")
 
-    def start(*arguments, seconds=0.5):
-        started = start_watch(processes, usetop, request.param, *arguments, seconds=seconds)
+    def start(*arguments, seconds=0.5, prefix=()):
+        started = start_watch(processes, usetop, request.param, *arguments, seconds=seconds,
+                              prefix=prefix)
         reason = task_collector(started.next())["reason"] or ""
         if "are missed" in reason:
             pytest.skip(reason)
@@ -257,6 +259,14 @@ def test_another_users_io_is_unknown_not_zero(unprivileged_usetop):
     row = only_row(sample, pid=os.getpid())
     assert row["read_bytes_per_s"] is None and row["cpu_pct"] is not None
     assert "I/O is not permitted" in task_collector(sample)["reason"]
+
+
+@pytest.mark.needs_root
+def test_root_is_told_of_no_lack_of_privilege(usetop):
+    sample = usetop.sample("-d", 0.1, "--task-reader", "proc", "--tables", "process,collector")
+    assert "not permitted" not in task_collector(sample)["reason"]
+    assert "--task-reader proc" in task_collector(sample)["advice"]
+    assert not [row for row in sample["collector"] if "as root" in (row["advice"] or "")]
 
 
 def test_new_names_and_commands_show_at_the_next_sample(watch, puppet):
@@ -539,6 +549,50 @@ def test_a_last_program_is_shown_with_its_own_user(exit_watch, processes, tiny_j
         return row["name"], row["uid"]
 
     assert_measures(shown, ("tiny-job", users.NOBODY))
+
+
+def test_a_change_of_user_in_the_last_interval_shows(exit_watch, processes, program):
+    puppet = Puppet(processes, [program("puppet")])
+    assert only_row(exit_watch.catch_up()[-1], pid=puppet.pid)["uid"] == 0
+    with within_one_interval(exit_watch):
+        puppet.do("main", "setuid", users.NOBODY)
+        puppet.process.stdin.close()
+        puppet.process.wait()
+    assert exit_watch.row("process", pid=puppet.pid, exited=True)["uid"] == users.NOBODY
+
+
+def test_an_exited_process_keeps_an_effective_user_that_is_not_its_real_one(
+    exit_watch, processes, program
+):
+    puppet = Puppet(processes, ["setpriv", f"--ruid={users.NOBODY}", program("puppet")])
+    exit_watch.catch_up()
+    puppet.process.stdin.close()
+    puppet.process.wait()
+    assert exit_watch.row("process", pid=puppet.pid, exited=True)["uid"] == 0
+
+
+@pytest.mark.needs_command("cc")
+@pytest.mark.parametrize("connector", ["present", "missing"])
+def test_records_without_a_pid_make_no_process_of_a_thread(
+    watch_exits, disk_puppet, tiny_job, tmp_path, connector
+):
+    shim = [*preloading("old_taskstats", tmp_path), f"CONNECTOR={connector}"]
+    watch = watch_exits(prefix=shim)
+    for _ in range(10):
+        disk_puppet.do("thread", "burn", 20)
+        disk_puppet.do("child", "rest")
+    disk_puppet.do("thread", "transfer", 2)
+    run_tiny_jobs(tiny_job, 10)  # They have the same parent as the threads.
+    samples = watch.catch_up() + [watch.next(), watch.next()]
+
+    def count_exits(**wanted):
+        return sum(row["exits"] or 0 for sample in samples for row in rows(sample, **wanted))
+
+    family = {"ppid": os.getpid(), "name": "puppet"}
+    assert count_exits(**family) == 0
+    assert cpu_seconds(samples, **family) == approx(0.21, abs=0.04)
+    assert counted(samples, "write_bytes_per_s", **family) == approx(2 * MIB, rel=0.1)
+    assert count_exits(ppid=disk_puppet.pid) == count_exits(name="tiny-job") == 10
 
 
 def test_a_process_that_ends_during_a_scan_keeps_its_user(watch_exits, processes, tiny_job):

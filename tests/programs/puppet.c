@@ -105,6 +105,13 @@ static void retitle([[maybe_unused]] long unused)
     memset(arguments[0], 'T', strlen(arguments[0]));
 }
 
+static void change_user(long uid)
+{
+    if (setuid((uid_t)uid) != 0) {
+        err(1, "setuid");
+    }
+}
+
 static void run_again([[maybe_unused]] long unused)
 {
     execl(arguments[0], arguments[0], "again", (char *)NULL);
@@ -160,6 +167,7 @@ static const Job jobs[] = {
     {"rest", rest},
     {"rename", rename_self},
     {"retitle", retitle},
+    {"setuid", change_user},
     {"exec", run_again},
     {"leave", end_thread},
     {"late-exec", work_then_run_again},

@@ -241,6 +241,37 @@ TEST(exited_tasks_keep_their_waits)
     }
 }
 
+// Each process had one thread, and books a wait of 5 s as it ends, in an interval of one second.
+static double wait_of_exited(const Query *query, int32_t processes, uint64_t ended_threads)
+{
+    Scene scene = {};
+    const Sample *sample = NULL;
+    for (uint64_t exits = 0; exits <= 1; exits++) {
+        scene_begin(&scene, (double)exits);
+        for (int32_t pid = 1; pid <= processes; pid++) {
+            const Key key = process_key(pid, 0);
+            put_task(&scene, key, &(TaskSketch){"cc1", .exits = exits}, 1000 + exits * 5000000);
+            row_set(draft_row(scene.draft, &process_table, key), TASK_ENDED_THREADS,
+                    exits * ended_threads);
+        }
+        sample = scene_end(&scene);
+    }
+    Selection selection = {};
+    query_run(query, sample, &selection);
+    const double percent = reading_number(selection.rows.items[0], &task_run_wait_pct);
+    selection_free(&selection);
+    scene_free(&scene);
+    return percent;
+}
+
+TEST(no_thread_of_an_exited_process_waits_more_than_all_the_time)
+{
+    assert_true(wait_of_exited(&(Query){&process_table}, 1, 1) == 100);
+    assert_true(wait_of_exited(&(Query){&process_table}, 1, 3) == 300);
+    assert_true(wait_of_exited(&(Query){&process_table}, 1, 8) == 500);
+    assert_true(wait_of_exited(&(Query){&process_table, .group_by = &task_name}, 2, 1) == 200);
+}
+
 TEST(an_exited_task_s_delay_as_long_as_the_uptime_is_unknown)
 {
     Scene scene = {};
@@ -260,6 +291,7 @@ int main(void)
         cmocka_unit_test(exited_tasks_of_one_name_and_user_share_a_row),
         cmocka_unit_test(a_sum_counts_only_threads_that_live),
         cmocka_unit_test(exited_tasks_keep_their_waits),
+        cmocka_unit_test(no_thread_of_an_exited_process_waits_more_than_all_the_time),
         cmocka_unit_test(an_exited_task_s_delay_as_long_as_the_uptime_is_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

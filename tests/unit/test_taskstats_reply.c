@@ -34,7 +34,7 @@ static void put_first_members(Buffer *reply, uint16_t version)
     buffer_append(reply, &version, sizeof version);
     buffer_append_repeated(reply, 0, 2);
     put32(reply, 3 << 8);
-    put_others(reply, 1);
+    put64(reply, 0); // flags
     put_delay(reply, version, 11, 12000);
     put_delay(reply, version, 1, 13000);
     put_delay(reply, version, 1, 14000);
@@ -110,7 +110,7 @@ static void every_version_gives_the_same_values(void **)
         TaskstatsReply reply;
         assert_true(taskstats_decode(buffer_span(&bytes), 100, &reply));
         assert_values(&reply);
-        assert_int_equal(reply.facts.pid, version >= 12 ? 500 : 501);
+        assert_int_equal(reply.facts.pid, version >= 12 ? 500 : 0);
         buffer_free(&bytes);
     }
 }

@@ -137,6 +137,7 @@ static bool take_record(Scan *scan, const IteratorRecord *record)
     }
     const Thread *thread = ledger_report(scan->ledger, &facts);
     if (thread != NULL && facts.tid == facts.pid) {
+        ledger_note_real_user(scan->ledger, thread, record->real_uid);
         thread->process->is_iterated = true;
         thread->process->has_ended_threads = (record->flags & RECORD_HAS_ENDED_THREADS) != 0;
     }

@@ -139,6 +139,7 @@ static __always_inline void fill_thread(const struct task_struct *task, Iterator
     record->flags |= task->flags & KERNEL_THREAD_FLAG ? RECORD_KERNEL_THREAD : 0;
     record->last_cpu = cpu_of(task);
     __builtin_memcpy(record->name, task->comm, sizeof record->name);
+    record->real_uid = BPF_CORE_READ(task, real_cred, uid.val);
     record->start = task->start_boottime;
     record->user_time = task->utime;
     record->system_time = task->stime;

@@ -77,6 +77,12 @@ struct task_delay_info {
 
 struct css_set;
 
+struct cred {
+    struct {
+        __u32 val;
+    } uid;
+};
+
 struct task_struct {
     struct thread_info thread_info;
     unsigned int __state;
@@ -90,6 +96,7 @@ struct task_struct {
     int exit_state;
     int pid;
     int tgid;
+    const struct cred *real_cred;
     struct task_struct *real_parent;
     struct task_struct *group_leader;
     struct pid *thread_pid;

@@ -25,6 +25,8 @@ typedef struct IteratorRecord {
     __u16 policy;
     __u16 last_cpu;
     __u32 open_files_limit; // of main threads only
+    __u32 real_uid;
+    __u32 unused;
     char name[16];
     __u64 start;
     __u64 run_time;

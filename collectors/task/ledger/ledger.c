@@ -119,6 +119,7 @@ void ledger_thread_ended(Ledger *ledger, Thread *thread)
     key_map_put(&ledger->gone_by_tid, task_id_key(thread->tid), thread);
     ARRAY_PUSH(&ledger->gone_threads, thread);
     ledger_add_chores(ledger, thread->process, CHORE_TOTALS);
+    row_add(thread->process->edited, TASK_ENDED_THREADS, 1);
     // A main thread stays as a zombie for as long as any other lives.
     if (thread->tid == thread->process->pid) {
         ledger_process_ended(ledger, thread->process);
@@ -155,6 +156,7 @@ static Process *add_process(Ledger *ledger, const TaskFacts *facts)
     ARRAY_PUSH(&ledger->processes, process);
     ledger_add_chores(ledger, process, CHORE_MEMORY | CHORE_PROGRAM | CHORE_CGROUP);
     set_identity(process->edited, facts->pid, facts->pid, facts->start_ticks);
+    row_set(process->edited, TASK_ENDED_THREADS, 0);
     return process;
 }
 
@@ -342,6 +344,20 @@ void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *fa
     for (ColumnId column; take_column(&totals, &column);) {
         facts_set(process->totals, column, facts->values[column]);
     }
+}
+
+void ledger_note_real_user(Ledger *ledger, const Thread *thread, uint32_t uid)
+{
+    Process *process = thread->process;
+    if (thread->tid != process->pid) {
+        return;
+    }
+    if (process->has_real_uid && process->real_uid != uid) {
+        process->is_user_stale = true;
+        ledger_add_chores(ledger, process, CHORE_PROGRAM);
+    }
+    process->has_real_uid = true;
+    process->real_uid = uid;
 }
 
 void ledger_forget_columns(Ledger *ledger, uint64_t columns)

@@ -54,13 +54,15 @@ struct Process {
     bool keeps_descriptors;
     bool is_memory_stale;  // it ran since its memory was read
     bool is_program_stale; // it ran since its command line was read
-    bool is_user_stale;    // it started or changed its name since its user was read
+    bool is_user_stale;    // its user was not read since it started, or changed name or real user
+    bool has_real_uid;
     bool is_asking_command;
     bool has_last_exit_record; // that of the last of its threads
     uint32_t exit_status;
     unsigned chores;
     uint32_t active_round;
-    uint32_t uid;
+    uint32_t uid; // the effective one
+    uint32_t real_uid;
     uint32_t watched_round;
     uint32_t swept_round; // the last in which its sleeping threads had to be checked
     uint32_t born_round;
@@ -71,6 +73,8 @@ struct Process {
     ARRAY_OF(Thread *) threads;   // the main one first; gone ones stay until the round ends
     uint64_t threads_nanoseconds; // the run time of its threads, those seen to end included
     uint64_t unseen_nanoseconds;  // the least that ended threads ran beyond that
+    uint64_t unseen_read_kib;     // by the exit records of unseen threads, since totals were read
+    uint64_t unseen_written_kib;
     Signatures signatures;
     int descriptors[PROCESS_FILES];
 
@@ -122,6 +126,8 @@ Thread *ledger_report(Ledger *ledger, const TaskFacts *facts);
 void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts);
 // Takes facts about a process alone. Its threads' counters among them are the kernel's totals.
 void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *facts);
+// Rows hold the effective user, which is dearer to read. A new real user says that it is due.
+void ledger_note_real_user(Ledger *ledger, const Thread *thread, uint32_t uid);
 
 void ledger_thread_ended(Ledger *ledger, Thread *thread);
 void ledger_process_ended(Ledger *ledger, Process *process);

@@ -44,14 +44,19 @@ static void raise_to(Row *row, ColumnId column, uint64_t floor)
 }
 
 // /proc/PID/io also holds the I/O of ended threads and of reaped children. The excess over the
-// threads' sum is the children's if one was reaped lately, and otherwise the process's own.
-static void settle_io(const Ledger *ledger, Process *process, ColumnId own, ColumnId children)
+// threads' sum is the process's own as far as exit records say so. The rest is the children's if
+// one was reaped lately, and otherwise its own too.
+static void settle_io(const Ledger *ledger, Process *process, ColumnId own, ColumnId children,
+                      uint64_t *unseen_kib)
 {
     Row *row = process->edited;
     if (!facts_know(process->totals, own)) {
         return;
     }
     const uint64_t total = process->totals->values[own];
+    const uint64_t excess = total - MIN(total, row_number(row, own) + row_number(row, children));
+    row_add(row, own, MIN(*unseen_kib, excess));
+    *unseen_kib = 0;
     const bool has_reaped = process->reaped_round > 0 && ledger->round - process->reaped_round <= 1;
     const bool is_first = !row_knows(row, children) && row_number(row, TASK_CHILDREN_FAULTS) > 0;
     const ColumnId gains = has_reaped || is_first ? children : own;
@@ -66,8 +71,8 @@ static void settle_totals(const Ledger *ledger, Process *process)
     for (ColumnId column; take_column(&columns, &column);) {
         raise_to(process->edited, column, process->totals->values[column]);
     }
-    settle_io(ledger, process, TASK_READ, TASK_CHILDREN_READ);
-    settle_io(ledger, process, TASK_WRITTEN, TASK_CHILDREN_WRITTEN);
+    settle_io(ledger, process, TASK_READ, TASK_CHILDREN_READ, &process->unseen_read_kib);
+    settle_io(ledger, process, TASK_WRITTEN, TASK_CHILDREN_WRITTEN, &process->unseen_written_kib);
     free(process->totals);
     process->totals = NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/task/taskstats/old_records.h"
 #include "collectors/task/taskstats/short_lived.h"
 #include "collectors/task/taskstats/taskstats_socket.h"
 #include "tables/system.h"
@@ -16,7 +17,9 @@ typedef ARRAY_OF(TaskstatsReply) ExitRecords;
 
 struct Exits {
     TaskstatsSocket *socket;
+    Births *births; // only for old records
     ExitRecords records;
+    size_t held_over;   // how many of them have waited a round
     size_t before_scan; // how many of them came before this round's scan
     int64_t last_scan_nanoseconds;
     int64_t scan_before_last_nanoseconds;
@@ -43,6 +46,7 @@ Exits *exits_new(KernelFiles *files)
     }
     Exits *exits = NEW(Exits);
     exits->socket = socket;
+    exits->births = taskstats_has_old_records(socket) ? births_new() : NULL;
     exits->last_scan_nanoseconds = clock_uptime_nanoseconds();
     exits->scan_before_last_nanoseconds = exits->last_scan_nanoseconds;
     return exits;
@@ -52,6 +56,7 @@ void exits_free(Exits *exits)
 {
     if (exits != NULL) {
         taskstats_close(exits->socket);
+        births_free(exits->births);
         free(exits->records.items);
         free(exits);
     }
@@ -115,12 +120,12 @@ static void note_exit_status(Ledger *ledger, Process *process, const TaskstatsRe
 {
     if (record->facts.pid == process->pid && !process->has_last_exit_record) {
         ledger_edit_process(ledger, process);
-        process->exit_status = record->exit_status;
+        process->exit_status = record->has_exit_status ? record->exit_status : process->exit_status;
         process->has_last_exit_record = record->ends_process;
     }
 }
 
-// A new process or program can end before its user is read.
+// A process can end before its first user, or its new one, is read.
 static void note_user(Scan *scan, Names *names, Process *process, const TaskstatsReply *record)
 {
     if (process->is_user_stale) {
@@ -130,6 +135,9 @@ static void note_user(Scan *scan, Names *names, Process *process, const Taskstat
 
 static void finish_thread(Scan *scan, Names *names, Thread *thread, TaskstatsReply *record)
 {
+    if (record->is_old) {
+        old_record_tie(record, thread);
+    }
     if (is_superseded(scan->ledger, record, thread)) {
         return;
     }
@@ -150,6 +158,7 @@ static void finish_thread(Scan *scan, Names *names, Thread *thread, TaskstatsRep
     ledger_update(scan->ledger, thread, facts);
     thread->has_exit_record = true;
     note_exit_status(scan->ledger, thread->process, record);
+    ledger_note_real_user(scan->ledger, thread, record->uid);
     note_user(scan, names, thread->process, record);
 }
 
@@ -167,7 +176,15 @@ static void add_to_process(Scan *scan, Process *process, const TaskFacts *facts)
             row_add(row, column, facts->values[column]);
         }
     }
+    row_add(row, TASK_ENDED_THREADS, 1);
     process->unseen_nanoseconds += process->is_gone ? facts->run_nanoseconds : 0;
+}
+
+// The kernel's totals do not tell this from the I/O of reaped children.
+static void note_unseen_io(Process *process, const TaskFacts *facts)
+{
+    process->unseen_read_kib += facts_get(facts, TASK_READ);
+    process->unseen_written_kib += facts_get(facts, TASK_WRITTEN);
 }
 
 // An older task was hidden or is counted already, and its whole life is not this interval's.
@@ -201,15 +218,25 @@ static Process *known_process_of(const Ledger *ledger, const TaskstatsReply *rec
 void exits_after_scan(Exits *exits, Scan *scan, Names *names)
 {
     receive(exits, scan);
+    births_receive(exits->births);
     ShortLived short_lived = {};
     ExitRecords later = {};
     for (size_t index = 0; index < exits->records.count; index++) {
         TaskstatsReply *record = &exits->records.items[index];
         Thread *thread = gone_or_live_thread(scan->ledger, record->facts.tid);
-        Process *process = known_process_of(scan->ledger, record);
         if (is_record_of(scan, record, thread)) {
             finish_thread(scan, names, thread, record);
-        } else if (index >= exits->before_scan && (process == NULL || !process->is_gone)) {
+            continue;
+        }
+        const bool may_wait = index >= exits->before_scan;
+        if (record->is_old) {
+            old_record_identify(record, exits->births, scan->ledger, !may_wait);
+        }
+        Process *process = known_process_of(scan->ledger, record);
+        if (process != NULL && index >= exits->held_over) {
+            note_unseen_io(process, &record->facts);
+        }
+        if (may_wait && (process == NULL || !process->is_gone)) {
             ARRAY_PUSH(&later, *record);
         } else if (is_short_lived(exits, scan, record)) {
             if (process != NULL) {
@@ -222,6 +249,7 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
     short_lived_publish(&short_lived, scan, names);
     free(exits->records.items);
     exits->records = later;
+    exits->held_over = later.count;
     exits->scan_before_last_nanoseconds = exits->last_scan_nanoseconds;
     exits->last_scan_nanoseconds = scan->ledger->now_nanoseconds;
     report_dropped(exits, scan->collection);

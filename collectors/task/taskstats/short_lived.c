@@ -16,13 +16,15 @@ struct Ended {
     bool is_process;
     bool is_complete; // its last thread has ended
     uint64_t count;   // 0 once it is folded into another
+    uint64_t threads;
 };
 
 static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
 {
     const TaskFacts others = process->record.facts;
-    const uint32_t status =
-        process->is_complete ? process->record.exit_status : record->exit_status;
+    const bool keeps_status =
+        !record->has_exit_status || (process->is_complete && process->record.has_exit_status);
+    const uint32_t status = keeps_status ? process->record.exit_status : record->exit_status;
     if (record->facts.tid == record->facts.pid) {
         process->record = *record;
         facts_add_counters(&process->record.facts, &others);
@@ -30,7 +32,9 @@ static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
         facts_add_counters(&process->record.facts, &record->facts);
     }
     process->record.exit_status = status;
+    process->record.has_exit_status |= record->has_exit_status;
     process->is_complete |= record->ends_process;
+    process->threads++;
 }
 
 // A record's run time dates from the task's last tick or switch, so most of a tiny task's is
@@ -66,7 +70,7 @@ void short_lived_add(ShortLived *short_lived, const TaskstatsReply *sent, bool h
         return;
     }
     ended = NEW(Ended);
-    *ended = (Ended){*record, !has_known_process, record->ends_process, 1};
+    *ended = (Ended){*record, !has_known_process, record->ends_process, .count = 1, .threads = 1};
     ARRAY_PUSH(&short_lived->tasks, ended);
     if (ended->is_process) {
         key_map_put(&short_lived->processes_by_pid, key, ended);
@@ -113,6 +117,7 @@ static void fold_alike(ShortLived *short_lived)
             first->record.exit_status = record->exit_status;
         }
         first->count++;
+        first->threads += ended->threads;
         ended->count = 0;
     }
     key_map_free(&first_by_kind, NULL);
@@ -152,6 +157,7 @@ static void publish(Ended *ended, Scan *scan, Names *names)
         row_set_signed(row, TASK_PARENT, record->parent);
         row_set(row, TASK_EXIT_STATUS, record->exit_status);
         row_set(row, TASK_EXITS, ended->count);
+        row_set(row, TASK_ENDED_THREADS, ended->threads);
         names_set_user(names, scan, row, record->uid);
         ledger_add_exited(scan->ledger, row);
     }

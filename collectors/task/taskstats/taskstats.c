@@ -50,6 +50,7 @@ static void take_reply(TaskstatsReply *reply, void *context)
         facts->start_ticks = thread_row(thread)->key.minor;
         scan_drop_unmeasured_delays(scan, facts);
         ledger_update(scan->ledger, thread, facts);
+        ledger_note_real_user(scan->ledger, thread, reply->uid);
     }
 }
 

@@ -22,6 +22,7 @@ enum {
     AT_SYSTEM_TIME = 160,
     AT_MINOR_FAULTS = 168,
     AT_MAJOR_FAULTS = 176,
+    AT_PEAK_VIRTUAL = 208,
     AT_READ = 248,
     AT_WRITTEN = 256,
     AT_CANCELLED = 264,
@@ -31,7 +32,8 @@ enum {
     AT_PID = 368,
 };
 
-enum { NAME_BYTES = 32, LAST_THREAD_FLAG = 0x20, VERSION_WITH_PID = 12, VERSION_WITH_INSERTS = 15 };
+enum { FORKED_PROCESS_FLAG = 0x01, LAST_THREAD_FLAG = 0x20 };
+enum { NAME_BYTES = 32, VERSION_WITH_PID = 12, VERSION_WITH_INSERTS = 15 };
 
 static const struct {
     uint16_t offset;
@@ -90,6 +92,20 @@ static uint32_t u32_at(const Payload *payload, size_t offset)
     return value;
 }
 
+// Without a pid, a flag still tells a main thread that never called exec.
+static void decode_ids(const Payload *payload, TaskstatsReply *reply)
+{
+    const int32_t tid = (int32_t)u32_at(payload, AT_TID);
+    const char flags = payload->bytes.bytes[AT_FLAGS];
+    reply->is_old = payload->version < VERSION_WITH_PID || !holds(payload, AT_PID, sizeof tid);
+    if (reply->is_old) {
+        facts_begin(&reply->facts, (flags & FORKED_PROCESS_FLAG) != 0 ? tid : 0, tid);
+    } else {
+        facts_begin(&reply->facts, (int32_t)u32_at(payload, AT_PID), tid);
+    }
+    reply->ends_process = !reply->is_old && (flags & LAST_THREAD_FLAG) != 0;
+}
+
 bool taskstats_decode(Span bytes, uint32_t ticks_per_second, TaskstatsReply *reply)
 {
     Payload payload = {bytes};
@@ -100,11 +116,8 @@ bool taskstats_decode(Span bytes, uint32_t ticks_per_second, TaskstatsReply *rep
     if (!holds(&payload, AT_RECLAIM_DELAY, sizeof(uint64_t))) {
         return false;
     }
-    const int32_t tid = (int32_t)u32_at(&payload, AT_TID);
-    const bool has_pid =
-        payload.version >= VERSION_WITH_PID && holds(&payload, AT_PID, sizeof(uint32_t));
+    decode_ids(&payload, reply);
     TaskFacts *facts = &reply->facts;
-    facts_begin(facts, has_pid ? (int32_t)u32_at(&payload, AT_PID) : tid, tid);
     const char *name = bytes.bytes + place_of(&payload, AT_NAME);
     facts_set_name(facts, (Span){name, strnlen(name, NAME_BYTES)});
     for (size_t index = 0; index < LENGTH_OF(counters); index++) {
@@ -119,7 +132,8 @@ bool taskstats_decode(Span bytes, uint32_t ticks_per_second, TaskstatsReply *rep
     reply->parent = (int32_t)u32_at(&payload, AT_PARENT);
     reply->uid = u32_at(&payload, AT_UID);
     reply->exit_status = u32_at(&payload, AT_EXIT_STATUS);
-    reply->ends_process = !has_pid || (bytes.bytes[AT_FLAGS] & LAST_THREAD_FLAG) != 0;
+    reply->has_exit_status = !reply->is_old || reply->exit_status != 0;
+    reply->peak_virtual_kib = u64_at(&payload, AT_PEAK_VIRTUAL);
     reply->age_microseconds = u64_at(&payload, AT_AGE);
     return true;
 }

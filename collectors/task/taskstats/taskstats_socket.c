@@ -17,6 +17,7 @@ enum {
 struct TaskstatsSocket {
     Netlink *netlink;
     uint16_t family;
+    bool has_old_records;
 };
 
 // Every request is one command with one attribute, whose value follows this.
@@ -58,11 +59,40 @@ static bool find_family(TaskstatsSocket *socket)
     return family >= 0;
 }
 
-static bool answers(const TaskstatsSocket *socket)
+// A request for a thread that has ended is answered with an error, which is no news.
+static void visit_message(uint16_t type, Span payload, void *context)
+{
+    const Reception *reception = context;
+    struct genlmsghdr command;
+    if (type != reception->family || !netlink_take_header(&payload, &command, sizeof command)) {
+        return;
+    }
+    const Span stats =
+        netlink_find(netlink_find(payload, TASKSTATS_TYPE_AGGR_PID), TASKSTATS_TYPE_STATS);
+    TaskstatsReply reply;
+    if (!taskstats_decode(stats, reception->ticks_per_second, &reply)) {
+        return;
+    }
+    // The last thread of a process that had several comes with the totals of that process.
+    const Span totals = netlink_find(payload, TASKSTATS_TYPE_AGGR_TGID);
+    if (reply.is_old && totals.bytes != NULL) {
+        reply.facts.pid = (int32_t)netlink_u32(netlink_find(totals, TASKSTATS_TYPE_TGID));
+        reply.ends_process = true;
+    }
+    reception->visit(&reply, reception->context);
+}
+
+static void note_version(TaskstatsReply *reply, void *socket)
+{
+    ((TaskstatsSocket *)socket)->has_old_records = reply->is_old;
+}
+
+static bool answers(TaskstatsSocket *socket)
 {
     const ThreadRequest request = thread_request(getpid());
-    return netlink_ask(socket->netlink, socket->family, NLM_F_ACK, NETLINK_REQUEST(request), NULL,
-                       NULL);
+    Reception reception = {socket->family, .visit = note_version, .context = socket};
+    return netlink_ask(socket->netlink, socket->family, NLM_F_ACK, NETLINK_REQUEST(request),
+                       visit_message, &reception);
 }
 
 TaskstatsSocket *taskstats_open(void)
@@ -88,6 +118,11 @@ void taskstats_close(TaskstatsSocket *socket)
     }
 }
 
+bool taskstats_has_old_records(const TaskstatsSocket *socket)
+{
+    return socket->has_old_records;
+}
+
 void taskstats_request(TaskstatsSocket *socket, const int32_t tids[], size_t count)
 {
     for (size_t index = 0; index < count; index++) {
@@ -109,22 +144,6 @@ bool taskstats_listen(TaskstatsSocket *socket, Span cpus)
         netlink_ask(socket->netlink, socket->family, NLM_F_ACK, buffer_span(&request), NULL, NULL);
     buffer_free(&request);
     return listens;
-}
-
-// A request for a thread that has ended is answered with an error, which is no news.
-static void visit_message(uint16_t type, Span payload, void *context)
-{
-    const Reception *reception = context;
-    struct genlmsghdr command;
-    if (type != reception->family || !netlink_take_header(&payload, &command, sizeof command)) {
-        return;
-    }
-    const Span stats =
-        netlink_find(netlink_find(payload, TASKSTATS_TYPE_AGGR_PID), TASKSTATS_TYPE_STATS);
-    TaskstatsReply reply;
-    if (taskstats_decode(stats, reception->ticks_per_second, &reply)) {
-        reception->visit(&reply, reception->context);
-    }
 }
 
 void taskstats_receive(TaskstatsSocket *socket, uint32_t ticks_per_second, TaskstatsVisitor visit,

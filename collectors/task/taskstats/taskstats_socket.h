@@ -13,6 +13,9 @@ TaskstatsSocket *taskstats_open(void);
 // Takes NULL.
 void taskstats_close(TaskstatsSocket *socket);
 
+// Whether the kernel's version of taskstats is below 12.
+bool taskstats_has_old_records(const TaskstatsSocket *socket);
+
 // Asks about up to TASKSTATS_BATCH threads. The replies are waiting when it returns.
 void taskstats_request(TaskstatsSocket *socket, const int32_t tids[], size_t count);
 // Asks for a record of every thread that ends on the CPUs in a list such as "0-63".
