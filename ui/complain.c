@@ -23,3 +23,8 @@ void complain(const char *format, ...)
     buffer_write(&line, STDERR_FILENO);
     buffer_free(&line);
 }
+
+void complain_for_listener(void *, const char *message)
+{
+    complain("%s", message);
+}

@@ -26,6 +26,7 @@ struct Monitor {
 
     Place place;
     bool has_given_sample;
+    Coverage coverage;
     Merging merging;
 };
 
@@ -161,6 +162,7 @@ static const Sample *advance_replay(Monitor *monitor)
         replay_drop(monitor->replay);
         if (!entry->is_leading) {
             monitor->has_given_sample |= !sample_moment(sample)->is_baseline;
+            coverage_add(&monitor->coverage, sample);
             return sample;
         }
     }
@@ -237,6 +239,23 @@ bool monitor_found_samples(const Monitor *monitor, Error *error)
 {
     return monitor->replay == NULL || !replay_has_ended(monitor->replay) ||
            monitor->has_given_sample || replay_fail_empty(monitor->replay, error);
+}
+
+Coverage monitor_coverage(const Monitor *monitor)
+{
+    Coverage coverage = monitor->coverage;
+    if (monitor->replay != NULL) {
+        replay_complete_coverage(monitor->replay, replay_has_ended(monitor->replay), &coverage);
+    }
+    return coverage;
+}
+
+void monitor_tell_gaps(const Monitor *monitor)
+{
+    if (monitor->replay != NULL) {
+        const Coverage coverage = monitor_coverage(monitor);
+        replay_tell_gaps(monitor->replay, &coverage);
+    }
 }
 
 const Window *monitor_window(const Monitor *monitor)

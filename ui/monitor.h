@@ -31,6 +31,10 @@ const Sample *monitor_advance(Monitor *monitor);
 bool monitor_has_ended(Monitor *monitor);
 // False, with the reason, once a replay has ended without a single sample.
 bool monitor_found_samples(const Monitor *monitor, Error *error);
+// Of a replay's period, as far as it has been read. It is empty for the sampler.
+Coverage monitor_coverage(const Monitor *monitor);
+// Tells a replay's listener if the period that was chosen is recorded only in part.
+void monitor_tell_gaps(const Monitor *monitor);
 
 // NULL when diagnosis is skipped.
 const Window *monitor_window(const Monitor *monitor);

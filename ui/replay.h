@@ -2,11 +2,15 @@
 #pragma once
 
 #include "history/history.h"
+#include "ui/coverage.h"
 
 typedef struct ReplaySettings {
     const char *path; // NULL for no replay
     const char *from; // as typed; NULL for no limit
     const char *to;
+    // It is the service's archive, which was not named. Times count from now, and what is dated
+    // later than now has not happened.
+    bool is_of_this_machine;
     double merge_seconds; // 0 leaves the samples as they were recorded
     HistorySettings history;
 } ReplaySettings;
@@ -31,10 +35,16 @@ void replay_listen(Replay *replay, Listener listener);
 
 void replay_go(Replay *replay, Place place);
 Store *replay_store(const Replay *replay);
-// What --from and --to chose.
+// What --from and --to chose, as far as it has come on this machine.
 Period replay_period(const Replay *replay);
+bool replay_is_of_this_machine(const Replay *replay);
+// Sets what was asked for, beside the samples that were seen of it. `is_read` says that no more of
+// them are to come.
+void replay_complete_coverage(const Replay *replay, bool is_read, Coverage *coverage);
 // How much of that lies before a time, from 0 to 1. NAN for a pipe, whose end is not known.
 double replay_share_before(Replay *replay, int64_t wall_nanoseconds);
 
+// Tells the listener if a period that was chosen is recorded only in part.
+void replay_tell_gaps(const Replay *replay, const Coverage *coverage);
 // Says that the period has no sample, and returns false.
 bool replay_fail_empty(const Replay *replay, Error *error);

@@ -57,15 +57,21 @@ int stop_descriptor(void)
     return requested;
 }
 
-const Sample *await_sample(Monitor *monitor)
+const Sample *await_sample_or(Monitor *monitor, int descriptor)
 {
-    while (!stop_is_requested()) {
+    struct pollfd events[] = {
+        {descriptor, POLLIN}, {monitor_descriptor(monitor), POLLIN}, {requested, POLLIN}};
+    while (!stop_is_requested() && events[0].revents == 0) {
         const Sample *sample = monitor_advance(monitor);
         if (sample != NULL || monitor_has_ended(monitor)) {
             return sample;
         }
-        struct pollfd events[] = {{monitor_descriptor(monitor), POLLIN}, {requested, POLLIN}};
         poll(events, LENGTH_OF(events), -1);
     }
     return NULL;
+}
+
+const Sample *await_sample(Monitor *monitor)
+{
+    return await_sample_or(monitor, -1);
 }

@@ -14,3 +14,5 @@ int stop_descriptor(void);
 
 // Waits for the next sample. NULL when the samples have ended or a stop is requested.
 const Sample *await_sample(Monitor *monitor);
+// Also NULL once that descriptor is readable.
+const Sample *await_sample_or(Monitor *monitor, int descriptor);

@@ -3,6 +3,7 @@
 
 typedef struct Error {
     char message[512];
+    int exit_status; // where the cause has one of its own; 0 leaves it to the command
 } Error;
 
 // Sets the message ("%m" gives errno's text) and returns false, for `return fail(...)`.

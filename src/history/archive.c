@@ -1,15 +1,13 @@
 #include "history/archive.h"
 
 #include "base/clock.h"
-#include "history/codec/frame.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { SECONDS_PER_DAY = 86400 };
@@ -19,6 +17,7 @@ bool system_archive_is_readable(Error *error)
     if (access(SYSTEM_ARCHIVE, R_OK) == 0) {
         return true;
     }
+    error->exit_status = errno == ENOENT ? STATUS_NOT_RECORDED : 0;
     const char *remedy =
         errno == ENOENT ? "start it with 'systemd-sysusers && systemctl enable --now usetop-record'"
                         : "run as root";
@@ -82,48 +81,7 @@ bool archive_list(int directory, ArchiveFiles *files)
     return count >= 0;
 }
 
-bool starts_as_recording(int descriptor)
+int archive_open_file(int directory, const ArchiveFile *file)
 {
-    char start[FRAME_MARKER_BYTES];
-    const ssize_t count = pread(descriptor, start, sizeof start, 0);
-    return count >= 0 && memcmp(start, FRAME_MARKER, (size_t)count) == 0;
-}
-
-// Returns a descriptor that holds the file's lock, or -1.
-static int lock_if_ours(int directory, const char *name, uint64_t *bytes)
-{
-    const int file =
-        openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    struct stat status;
-    if (file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_uid == geteuid() && starts_as_recording(file) &&
-        flock(file, LOCK_EX | LOCK_NB) == 0) {
-        *bytes = (uint64_t)status.st_size;
-        return file;
-    }
-    if (file >= 0) {
-        close(file);
-    }
-    return -1;
-}
-
-void archive_prune(int directory, Retention retention)
-{
-    ArchiveFiles files = {};
-    archive_list(directory, &files);
-    uint64_t total_bytes = 0;
-    while (files.count > 0) {
-        const ArchiveFile *file = &files.items[--files.count];
-        uint64_t bytes = 0;
-        const int lock = lock_if_ours(directory, file->name, &bytes);
-        if (lock < 0) {
-            continue;
-        }
-        total_bytes += bytes;
-        if (file->day < retention.first_day || total_bytes > retention.most_bytes) {
-            unlinkat(directory, file->name, 0);
-        }
-        close(lock);
-    }
-    free(files.items);
+    return openat(directory, file->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }

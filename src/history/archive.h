@@ -9,6 +9,9 @@
 
 // Where the systemd unit records.
 #define SYSTEM_ARCHIVE "/var/log/usetop"
+// The exit status where it has nothing for the period, whatever the command: a monitoring plug-in's
+// "unknown".
+enum { STATUS_NOT_RECORDED = 3 };
 // The error says how to get one.
 bool system_archive_is_readable(Error *error);
 
@@ -26,16 +29,5 @@ int archive_file_compare(const void *left, const void *right);
 
 // The files whose names are an archive's, oldest first. On failure errno says why.
 bool archive_list(int directory, ArchiveFiles *files);
-
-// Whether an open file is empty or starts as a recording does.
-bool starts_as_recording(int descriptor);
-
-typedef struct Retention {
-    int64_t first_day;
-    uint64_t most_bytes;
-} Retention;
-
-// Deletes the oldest recordings until the rest meet the retention. It touches only regular files
-// of this user that have an archive's name, start as recordings and are not being written, and
-// counts only those.
-void archive_prune(int directory, Retention retention);
+// For reading, and not through a symbolic link. Returns a descriptor, or -1.
+int archive_open_file(int directory, const ArchiveFile *file);

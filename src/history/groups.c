@@ -116,13 +116,59 @@ static bool find_in_volume(Store *store, size_t volume, int64_t wall_nanoseconds
     return is_found;
 }
 
+static size_t first_volume_for(Store *store, int64_t wall_nanoseconds)
+{
+    return store->first_volume_for != NULL ? store->first_volume_for(store, wall_nanoseconds) : 0;
+}
+
 bool store_find(Store *store, int64_t wall_nanoseconds, Place *place)
 {
     wall_nanoseconds = MAX(wall_nanoseconds, 0);
-    size_t volume =
-        store->first_volume_for != NULL ? store->first_volume_for(store, wall_nanoseconds) : 0;
-    for (; volume < store->volume_count; volume++) {
+    for (size_t volume = first_volume_for(store, wall_nanoseconds); volume < store->volume_count;
+         volume++) {
         if (find_in_volume(store, volume, wall_nanoseconds, place)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool scan_for(Store *store, Place start, uint64_t limit, Period period, Place *place)
+{
+    Scanner scanner = {store, start, .limit = limit};
+    bool is_found = false;
+    for (Frame frame; !is_found && start.offset < limit && next_snapshot(&scanner, &frame);) {
+        is_found = period_holds(period, frame.wall_nanoseconds);
+    }
+    *place = is_found ? scanner.frame_place : *place;
+    scanner_free(&scanner);
+    return is_found;
+}
+
+// It reads the rest of the group in which it starts, and then the first one that has such times.
+static bool find_within_in_volume(Store *store, Place start, Period period, Place *place)
+{
+    uint64_t next_group = UINT64_MAX;
+    Place overlapping = {start.volume, UINT64_MAX};
+    Group group;
+    for (bool more = group_last(store, start.volume, &group);
+         more && group.start.offset >= start.offset; more = step_back_in_volume(store, &group)) {
+        next_group = group.start.offset;
+        if (group.period.first_nanoseconds <= period.last_nanoseconds &&
+            group.period.last_nanoseconds >= period.first_nanoseconds) {
+            overlapping = group.start;
+        }
+    }
+    return scan_for(store, start, next_group, period, place) ||
+           scan_for(store, overlapping, UINT64_MAX, period, place);
+}
+
+bool store_find_within(Store *store, Place start, Period period, Place *place)
+{
+    const size_t first_volume = first_volume_for(store, period.first_nanoseconds);
+    start = first_volume > start.volume ? (Place){first_volume} : start;
+    for (; start.volume < store->volume_count; start = (Place){start.volume + 1}) {
+        if (find_within_in_volume(store, start, period, place)) {
             return true;
         }
     }
@@ -134,8 +180,7 @@ bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
     Group group = {.start = store_end(store)};
     bool is_found = false;
     for (Place end = group.start; !is_found && group_step_back(store, &group); end = group.start) {
-        if (wall_nanoseconds < group.period.first_nanoseconds ||
-            wall_nanoseconds > group.period.last_nanoseconds) {
+        if (!period_holds(group.period, wall_nanoseconds)) {
             continue;
         }
         const bool is_near = group.start.volume == end.volume;

@@ -21,6 +21,8 @@ bool group_step_back(Store *store, Group *group);
 
 // The first snapshot at that time or later. Of a time that came twice, it takes the first.
 bool store_find(Store *store, int64_t wall_nanoseconds, Place *place);
+// The first snapshot from `start` on that lies in the period, whatever the clock did before it.
+bool store_find_within(Store *store, Place start, Period period, Place *place);
 // The last snapshot that was taken at exactly that time.
 bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place);
 // The last snapshot before `limit`.

@@ -14,8 +14,6 @@ enum {
     // However far apart they are, this many snapshots lead up to a place: rules need a few.
     LEAD_SNAPSHOTS = 5,
     MAX_LEAD_GROUPS = 8,
-    // What has no frame this far in is not a recording.
-    MAX_BYTES_BEFORE_A_FRAME = 16 << 20,
 };
 
 static const int64_t lead_nanoseconds = LEAD_SECONDS * NANOSECONDS_PER_SECOND;
@@ -132,9 +130,8 @@ static void tell_loss(History *history, const Frame *resumption)
     if (line.length > 0 && resumption != NULL) {
         buffer_printf(&line, "; going on at %s", time_text(resumption->wall_nanoseconds).text);
     }
-    const Listener listener = history->settings.listener;
-    if (line.length > 0 && listener.tell != NULL) {
-        listener.tell(listener.context, buffer_string(&line));
+    if (line.length > 0) {
+        listener_tell(history->settings.listener, "%s", buffer_string(&line));
     }
     buffer_free(&line);
     scanner->skipped_bytes = history->lost_snapshots = history->foreign_version = 0;
@@ -268,20 +265,25 @@ bool history_seek(History *history, int64_t wall_nanoseconds)
     return true;
 }
 
+// One file of an archive that cannot be read, such as a newer usetop's, does not bar the others.
 static bool await_first_frame(History *history, Frame *frame)
 {
     Scanner *scanner = &history->scanner;
-    while (!scanner_next(scanner, frame)) {
+    for (;;) {
+        const bool is_found = scanner_next(scanner, frame);
+        const bool is_last = scanner->place.volume + 1 == history->store->volume_count;
+        if (is_found && (is_last || frame->version <= FORMAT_VERSION)) {
+            return true;
+        }
         if (history->store->is_pipe && !scanner->is_pipe_closed &&
             scanner->place.offset < scanner->limit) {
             poll(&(struct pollfd){history->store->pipe_descriptor, POLLIN}, 1, -1);
-        } else if (scanner->place.volume + 1 < history->store->volume_count) {
+        } else if (!is_last) {
             scanner_move(scanner, (Place){scanner->place.volume + 1});
         } else {
             return false;
         }
     }
-    return true;
 }
 
 // gzip, zstd and xz leave some frames as they are, which would pass for a damaged recording.
@@ -297,7 +299,7 @@ static bool is_compressed(Store *store)
 bool history_check(History *history, int64_t *first_nanoseconds, Error *error)
 {
     Scanner *scanner = &history->scanner;
-    if (is_compressed(history->store)) {
+    if (history->store->volume_count == 1 && is_compressed(history->store)) {
         return fail(error, "%s is compressed; unpack it first", current_volume(history).name);
     }
     Frame frame;

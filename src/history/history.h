@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "history/listener.h"
 #include "history/ring.h"
 #include "tables/catalog.h"
 
@@ -10,16 +11,10 @@ enum {
     LEAD_SECONDS = 60
 };
 
-// Gets one line about each stretch that had to be skipped.
-typedef struct Listener {
-    void (*tell)(void *context, const char *message);
-    void *context;
-} Listener;
-
 typedef struct HistorySettings {
     // The last volume may be growing, so its unfinished end is waited for.
     bool follows;
-    Listener listener; // optional
+    Listener listener; // optional: gets one line about each stretch that had to be skipped
     // Optional: gets every frame that is read, so that a pipe has a past too.
     Ring *copy;
     TableSet skipped_tables;

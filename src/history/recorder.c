@@ -1,70 +1,92 @@
 #include "history/recorder.h"
 
-#include "base/clock.h"
-#include "history/archive.h"
+#include "history/archive_writer.h"
 #include "history/codec/encoder.h"
-#include "history/recording_file.h"
+#include "history/recognition.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    // An archive gives up whole files, so each is a modest part of it.
-    FILES_PER_SIZE_LIMIT = 8,
-    // A machine can boot with any date, until the network has told it the time.
-    CLOCK_SETTLES_SECONDS = 600,
-};
+typedef enum Target { TARGET_NONE, TARGET_STANDARD_OUTPUT, TARGET_FILE, TARGET_ARCHIVE } Target;
 
 struct Recorder {
     RecorderSettings settings;
     char *path; // without slashes at its end
+    Target target;
+    RecordingFile file;
+    ArchiveWriter archive;
+    Syncer *output_syncer; // where standard output is a file
+
     Encoder *encoder;
-    RecordingFile file; // closed for standard output
-    int directory;      // -1 unless it is an archive
-    int64_t day;
-    Moment anchor; // the first moment of this boot with a settled clock
-    bool has_anchor;
+    Span unwritten; // the encoder's latest frames, while they wait for room
+    Moment last_written;
+    bool has_written;
+    bool has_told_of_sync;
 };
 
-static bool open_file(Recorder *recorder, int directory, const char *name, const char *shown,
-                      Error *error)
+// A disk that fails does so at every sync, so once for each file is enough.
+static void tell_of_sync(Recorder *recorder, int error_number)
 {
-    recording_file_close(&recorder->file);
-    if (!recording_file_open(&recorder->file, directory, name, shown, error)) {
+    if (error_number != 0 && !recorder->has_told_of_sync) {
+        listener_tell(recorder->settings.listener,
+                      "cannot sync %s: %s; samples may not have reached the disk", recorder->path,
+                      strerror(error_number));
+        recorder->has_told_of_sync = true;
+    }
+}
+
+static void close_file(Recorder *recorder)
+{
+    tell_of_sync(recorder, recording_file_close(&recorder->file));
+    recorder->has_told_of_sync = false;
+}
+
+static void start_file(Recorder *recorder, const Signpost *signpost)
+{
+    encoder_start_file(recorder->encoder, signpost);
+    recorder->unwritten = (Span){};
+}
+
+static bool open_single_file(Recorder *recorder, Error *error)
+{
+    close_file(recorder);
+    if (!recording_file_open(&recorder->file, AT_FDCWD, recorder->path, recorder->path, error)) {
         return false;
     }
     const Signpost last_group = recording_file_signpost(&recorder->file);
-    encoder_start_file(recorder->encoder, &last_group);
+    start_file(recorder, &last_group);
+    return true;
+}
+
+static bool open_standard_output(Recorder *recorder, Error *error)
+{
+    if (isatty(STDOUT_FILENO)) {
+        return fail(error, "a recording is not for a terminal; give a file, or use a pipe");
+    }
+    const char *reason = objection_to_standard_output();
+    if (reason != NULL) {
+        return fail(error, "cannot record to standard output: %s", reason);
+    }
+    (void)make_private_if_new(STDOUT_FILENO); // Failing that, the file is the caller's choice.
+    struct stat status;
+    if (fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode)) {
+        lseek(STDOUT_FILENO, 0, SEEK_END); // After 1<>FILE it stands at the start.
+        recorder->output_syncer = syncer_start(STDOUT_FILENO, -1);
+    }
     return true;
 }
 
 static bool open_archive(Recorder *recorder, Error *error)
 {
-    const char *path = recorder->path;
-    struct stat status;
-    if (lstat(path, &status) != 0 && (mkdir(path, 0700) != 0 || lstat(path, &status) != 0)) {
-        return fail(error, "cannot make the directory %s: %m", path);
+    char *path = recorder->path;
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--) {
+        path[length - 1] = '\0';
     }
-    // Administrators link log directories to other disks. Anybody else's link is a trap.
-    const bool follows =
-        S_ISLNK(status.st_mode) && (status.st_uid == 0 || status.st_uid == geteuid());
-    if (S_ISLNK(status.st_mode) && !follows) {
-        return fail(error, "cannot record to %s: it is another user's symbolic link", path);
-    }
-    recorder->directory =
-        open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW));
-    if (recorder->directory < 0) {
-        return fail(error, "cannot record to %s: %m", path);
-    }
-    if (flock(recorder->directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        return fail(error, "cannot record to %s: another usetop is recording there", path);
-    }
-    return true;
+    return archive_writer_open(&recorder->archive, path, recorder->settings.keep,
+                               recorder->settings.listener, error);
 }
 
 bool is_archive_path(const char *path)
@@ -74,21 +96,15 @@ bool is_archive_path(const char *path)
            (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-static bool open_target(Recorder *recorder, Error *error)
+static Target open_target(Recorder *recorder, Error *error)
 {
-    char *path = recorder->path;
-    if (strcmp(path, "-") == 0) {
-        (void)make_private_if_new(STDOUT_FILENO); // Failing that, the file is the caller's choice.
-        return !isatty(STDOUT_FILENO) ||
-               fail(error, "a recording is not for a terminal; give a file, or use a pipe");
+    if (strcmp(recorder->path, "-") == 0) {
+        return open_standard_output(recorder, error) ? TARGET_STANDARD_OUTPUT : TARGET_NONE;
     }
-    if (!is_archive_path(path)) {
-        return open_file(recorder, AT_FDCWD, path, path, error);
+    if (is_archive_path(recorder->path)) {
+        return open_archive(recorder, error) ? TARGET_ARCHIVE : TARGET_NONE;
     }
-    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--) {
-        path[length - 1] = '\0';
-    }
-    return open_archive(recorder, error);
+    return open_single_file(recorder, error) ? TARGET_FILE : TARGET_NONE;
 }
 
 Recorder *recorder_open(const RecorderSettings *settings, Error *error)
@@ -97,8 +113,8 @@ Recorder *recorder_open(const RecorderSettings *settings, Error *error)
     recorder->settings = *settings;
     recorder->path = copy_string(settings->path);
     recorder->encoder = encoder_new(settings->omits_arguments);
-    recorder->directory = -1;
-    if (!open_target(recorder, error)) {
+    recorder->target = open_target(recorder, error);
+    if (recorder->target == TARGET_NONE) {
         recorder_close(recorder);
         return NULL;
     }
@@ -107,113 +123,90 @@ Recorder *recorder_open(const RecorderSettings *settings, Error *error)
 
 void recorder_close(Recorder *recorder)
 {
-    recording_file_close(&recorder->file);
-    if (recorder->directory >= 0) {
-        close(recorder->directory);
+    if (recorder->output_syncer != NULL) {
+        tell_of_sync(recorder, syncer_stop(recorder->output_syncer));
+    }
+    close_file(recorder);
+    if (recorder->target == TARGET_ARCHIVE) {
+        archive_writer_close(&recorder->archive);
     }
     encoder_free(recorder->encoder);
     free(recorder->path);
     free(recorder);
 }
 
-static uint64_t most_file_bytes(const Recorder *recorder)
-{
-    return recorder->settings.keep_bytes / FILES_PER_SIZE_LIMIT;
-}
-
-// Returns whether this moment became the anchor.
-static bool update_anchor(Recorder *recorder, const Moment *moment)
-{
-    if (recorder->has_anchor && recorder->anchor.boot_id == moment->boot_id) {
-        return false;
-    }
-    recorder->anchor = *moment;
-    recorder->has_anchor =
-        moment->uptime_nanoseconds >= CLOCK_SETTLES_SECONDS * NANOSECONDS_PER_SECOND;
-    return recorder->has_anchor;
-}
-
-// Age is measured in time that really passed, so a clock that leaps ahead deletes nothing.
-static void prune(const Recorder *recorder, const Moment *moment)
-{
-    const int64_t passed = moment->uptime_nanoseconds - recorder->anchor.uptime_nanoseconds;
-    const int64_t now = MIN(moment->wall_nanoseconds, recorder->anchor.wall_nanoseconds + passed);
-    const int64_t oldest = now - nanoseconds_from_seconds(recorder->settings.keep_seconds);
-    const Retention retention = {
-        .first_day = recorder->has_anchor ? archive_day(oldest) : 0,
-        .most_bytes = recorder->settings.keep_bytes - most_file_bytes(recorder),
-    };
-    archive_prune(recorder->directory, retention);
-}
-
-// The day's last file, or the one after it if that is full.
-static ArchiveFile choose_file(const Recorder *recorder)
-{
-    ArchiveFile chosen = archive_file(recorder->day, 1);
-    ArchiveFiles files = {};
-    archive_list(recorder->directory, &files);
-    for (size_t index = 0; index < files.count; index++) {
-        chosen = files.items[index].day == recorder->day ? files.items[index] : chosen;
-    }
-    free(files.items);
-    const int file = openat(recorder->directory, chosen.name,
-                            O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (file < 0) {
-        return chosen;
-    }
-    // After a power cut a file can start with zeros. It stays as it is, and recording goes on.
-    const bool has_room =
-        starts_as_recording(file) && (uint64_t)lseek(file, 0, SEEK_END) < most_file_bytes(recorder);
-    close(file);
-    return has_room ? chosen : archive_file(recorder->day, chosen.part + 1);
-}
-
-static bool open_file_of_day(Recorder *recorder, int64_t day, Error *error)
-{
-    recorder->day = day;
-    const ArchiveFile file = choose_file(recorder);
-    char *shown = format_string("%s/%s", recorder->path, file.name);
-    const bool is_open = open_file(recorder, recorder->directory, file.name, shown, error);
-    free(shown);
-    return is_open;
-}
-
-static bool tend_archive(Recorder *recorder, const Moment *moment, Error *error)
+static bool prepare_archive(Recorder *recorder, const Moment *moment, Error *error)
 {
     const int64_t day = archive_day(moment->wall_nanoseconds);
-    const bool needs_file = day != recorder->day || !recording_file_is_intact(&recorder->file) ||
-                            recorder->file.bytes >= most_file_bytes(recorder);
-    if (needs_file && !open_file_of_day(recorder, day, error)) {
+    if (archive_writer_keeps_file(&recorder->archive, &recorder->file, day)) {
+        return true;
+    }
+    close_file(recorder);
+    const bool was_set = recorder->has_written && clock_was_set(&recorder->last_written, moment);
+    Signpost signpost;
+    if (!archive_writer_open_file(&recorder->archive, day, was_set, &recorder->file, &signpost,
+                                  error)) {
         return false;
     }
-    if (update_anchor(recorder, moment) || needs_file) {
-        prune(recorder, moment); // The open file is locked, and so is left alone.
-    }
+    start_file(recorder, &signpost);
     return true;
 }
 
 // People free a full disk by deleting or emptying files, also the one that is being written.
 static bool prepare_file(Recorder *recorder, const Moment *moment, Error *error)
 {
-    if (recorder->directory >= 0) {
-        return tend_archive(recorder, moment, error);
-    }
-    return recorder->file.name == NULL || recording_file_is_intact(&recorder->file) ||
-           open_file(recorder, AT_FDCWD, recorder->path, recorder->path, error);
+    return recorder->target == TARGET_ARCHIVE
+               ? prepare_archive(recorder, moment, error)
+               : recording_file_is_intact(&recorder->file) || open_single_file(recorder, error);
 }
 
-bool recorder_write(Recorder *recorder, const Snapshot *snapshot, Error *error)
+// After a failure errno is the cause, or 0.
+static bool write_to_file(Recorder *recorder, const Snapshot *snapshot, Error *error)
 {
     if (!prepare_file(recorder, snapshot_moment(snapshot), error)) {
         return false;
     }
-    const Span frames = encoder_encode(recorder->encoder, snapshot);
-    if (recorder->file.name != NULL) {
-        return recording_file_append(&recorder->file, frames, error);
+    if (recorder->unwritten.length == 0) {
+        recorder->unwritten = encoder_encode(recorder->encoder, snapshot);
     }
-    if (span_write(frames, STDOUT_FILENO)) {
-        return true;
+    if (!recording_file_append(&recorder->file, recorder->unwritten, error)) {
+        return false;
     }
-    return errno == EPIPE ? fail(error, "%s", "")
-                          : fail(error, "cannot write to standard output: %m");
+    retention_note_write(&recorder->archive.retention, recorder->unwritten.length);
+    tell_of_sync(recorder, recorder->file.sync_error_number);
+    recorder->unwritten = (Span){};
+    recorder->last_written = *snapshot_moment(snapshot);
+    recorder->has_written = true;
+    return true;
+}
+
+static bool write_to_standard_output(Recorder *recorder, const Snapshot *snapshot, Error *error)
+{
+    if (!span_write(encoder_encode(recorder->encoder, snapshot), STDOUT_FILENO)) {
+        return errno == EPIPE ? fail(error, "%s", "")
+                              : fail(error, "cannot write to standard output: %m");
+    }
+    if (recorder->output_syncer != NULL) {
+        tell_of_sync(recorder, syncer_note_write(recorder->output_syncer));
+    }
+    return true;
+}
+
+RecorderResult recorder_write(Recorder *recorder, const Snapshot *snapshot, Error *error)
+{
+    if (recorder->target == TARGET_STANDARD_OUTPUT) {
+        return write_to_standard_output(recorder, snapshot, error) ? RECORDER_WRITTEN
+                                                                   : RECORDER_FAILED;
+    }
+    while (!write_to_file(recorder, snapshot, error)) {
+        if (errno != ENOSPC && errno != EDQUOT) {
+            return RECORDER_FAILED;
+        }
+        if (recorder->target != TARGET_ARCHIVE ||
+            !archive_writer_make_room(&recorder->archive, &recorder->file,
+                                      recorder->unwritten.length)) {
+            return RECORDER_NO_ROOM;
+        }
+    }
+    return RECORDER_WRITTEN;
 }

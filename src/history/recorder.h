@@ -2,23 +2,30 @@
 #pragma once
 
 #include "base/error.h"
+#include "history/retention.h"
 #include "model/snapshot.h"
 
 typedef struct RecorderSettings {
     // "-" is standard output. A directory, or a path that ends in a slash, is an archive.
     const char *path;
     bool omits_arguments;
-    double keep_seconds;
-    uint64_t keep_bytes;
+    RetentionLimits keep;
+    Listener listener; // hears of what is deleted, and of trouble that does not end the recording
 } RecorderSettings;
 
 typedef struct Recorder Recorder;
 
+typedef enum RecorderResult {
+    RECORDER_WRITTEN,
+    RECORDER_NO_ROOM, // the same snapshot can be given again later
+    // The recorder can only be closed. When the reader of a pipe has gone away, the message is
+    // empty.
+    RECORDER_FAILED,
+} RecorderResult;
+
 bool is_archive_path(const char *path);
 
 Recorder *recorder_open(const RecorderSettings *settings, Error *error);
+// Both wait for the disk, for as long as that takes.
 void recorder_close(Recorder *recorder);
-
-// After a failure the recorder can only be closed. When the reader of a pipe has gone away, that
-// is a failure with an empty message.
-bool recorder_write(Recorder *recorder, const Snapshot *snapshot, Error *error);
+RecorderResult recorder_write(Recorder *recorder, const Snapshot *snapshot, Error *error);

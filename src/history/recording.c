@@ -1,5 +1,6 @@
 #include "history/recording.h"
 
+#include "base/clock.h"
 #include "history/archive.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ typedef struct Recording {
     char *directory_path;
     ArchiveFiles files; // it only grows, so that places stay valid
     size_t open_volume;
+    bool hides_future;
 } Recording;
 
 static int descriptor_for(Recording *recording, size_t volume)
@@ -81,13 +83,19 @@ static void close_recording(Store *store)
     free(recording);
 }
 
+static bool is_hidden(const Recording *recording, const ArchiveFile *file)
+{
+    return recording->hides_future && file->day > archive_day(clock_wall_nanoseconds());
+}
+
 static void add_new_files(Store *store)
 {
     Recording *recording = (Recording *)store;
     ArchiveFiles *known = &recording->files;
     ArchiveFiles listed = {};
     archive_list(recording->directory, &listed);
-    for (size_t index = 0; index < listed.count; index++) {
+    for (size_t index = 0; index < listed.count && !is_hidden(recording, &listed.items[index]);
+         index++) {
         if (known->count == 0 ||
             archive_file_compare(&known->items[known->count - 1], &listed.items[index]) < 0) {
             ARRAY_PUSH(known, listed.items[index]);
@@ -95,6 +103,16 @@ static void add_new_files(Store *store)
     }
     free(listed.items);
     store->volume_count = known->count;
+}
+
+void recording_hide_future(Store *store)
+{
+    Recording *recording = (Recording *)store;
+    ArchiveFiles *files = &recording->files;
+    recording->hides_future = true;
+    while (files->count > 1 && is_hidden(recording, &files->items[files->count - 1])) {
+        store->volume_count = --files->count;
+    }
 }
 
 static size_t first_file_for(Store *store, int64_t wall_nanoseconds)

@@ -3,6 +3,11 @@
 
 #include "history/store.h"
 
+enum {
+    // What has no frame this far in is not a recording.
+    MAX_BYTES_BEFORE_A_FRAME = 16 << 20
+};
+
 // It starts zeroed but for the store and the place.
 typedef struct Scanner {
     Store *store;

@@ -245,7 +245,8 @@ static Typed on_day_of(Typed typed, int64_t wall_nanoseconds, int days_later)
 // The day for a time that was typed without one.
 static Typed choose_day(Typed typed, const TimeSetting *setting)
 {
-    const Period recorded = setting->recorded;
+    const Period recorded =
+        setting->counts_from_now ? (Period){0, setting->now_nanoseconds} : setting->recorded;
     const int64_t last = setting->is_end_unknown
                              ? recorded.first_nanoseconds + (DAY - HOUR) * NANOSECONDS_PER_SECOND
                              : recorded.last_nanoseconds;
@@ -299,13 +300,14 @@ static bool parse_relative(Span rest, const TimeSetting *setting, int64_t *insta
         *instant = setting->now_nanoseconds;
         return is_from_now && !is_back && !is_forward && rest.length == 0;
     }
-    if (is_from_now || (!is_back && !is_forward)) {
+    if (is_forward && !is_from_now && setting->has_start) {
+        *instant = setting->start_nanoseconds + duration;
+    } else if (is_from_now || setting->counts_from_now || (!is_back && !is_forward)) {
         *instant = setting->now_nanoseconds + (is_forward ? duration : -duration);
     } else if (is_back) {
         *instant = setting->recorded.last_nanoseconds - duration;
     } else {
-        *instant = duration + (setting->has_start ? setting->start_nanoseconds
-                                                  : setting->recorded.first_nanoseconds);
+        *instant = setting->recorded.first_nanoseconds + duration;
     }
     return (is_back || is_forward || take_word(&rest, "ago")) && rest.length == 0;
 }

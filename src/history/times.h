@@ -16,6 +16,7 @@ typedef struct TimeSetting {
     int64_t now_nanoseconds; // "now", "today", "yesterday", "15m ago"
     Period recorded;         // "03:12" is the latest one in it, and "-15m" counts from its end
     bool is_end_unknown;
+    bool counts_from_now; // "03:12" is the latest one up to now, and a sign counts from now
     // The start of the period whose end is being typed: "+10m" counts from it, and "03:20" is the
     // next one after it. Without one, "+10m" counts from the start of the recording.
     bool has_start;

@@ -9,7 +9,8 @@ import subprocess
 import pytest
 
 from support import users
-from support.fake_machine import BOOT_TIME, sysroot_arguments
+from support.fake_machine import sysroot_arguments
+from support.recordings import in_version
 from support.waiting import wait_until
 
 DAY = 86400
@@ -131,7 +132,7 @@ def test_it_carries_on_when_its_file_is_cleared_away(usetop, recorder, tmp_path,
     assert " samples " not in usetop.run("--replay", tmp_path / name, "--format", "sar").stderr
 
 
-def test_a_full_disk_loses_only_the_sample_being_written(usetop, machine, tmp_path):
+def test_a_write_that_fails_loses_only_the_sample_being_written(usetop, machine, tmp_path):
     roots = machine.sysroots(samples=3)
     limit = len(usetop.text("record", *roots, "-", binary=True)) - 10
 
@@ -150,6 +151,70 @@ def test_recording_goes_on_after_a_torn_frame(usetop, machine, tmp_path):
     replay = usetop.run("--replay", path, "--format", "json")
     assert replay.stdout.count("\n") == 4
     assert "skipped" in replay.stderr
+
+
+@pytest.mark.parametrize("parts", ["newer", "newer own", "own newer"])
+def test_a_file_of_a_newer_version_is_not_added_to(usetop, machine, tmp_path, parts):
+    roots = machine.sysroots()
+    own = usetop.text("record", *roots, "-", binary=True)
+    content = b"".join(own if part == "own" else in_version(own, 2) for part in parts.split())
+    path = tmp_path / "usetop-2023-11-14.rec"
+    path.write_bytes(content)
+    assert "newer usetop" in usetop.error("record", *roots, path)
+    with path.open("ab") as file:
+        assert "newer usetop" in usetop.error("record", *roots, "-", stdout=file)
+    usetop.run("record", *roots, tmp_path)
+    assert path.read_bytes() == content
+    assert count_samples(usetop, tmp_path) == 1 + parts.count("own")
+
+
+def test_an_archive_goes_on_in_the_next_part_after_a_newer_usetop(usetop, machine, tmp_path):
+    usetop.run("record", *machine.sysroots(), tmp_path)
+    (path,) = tmp_path.iterdir()
+    content = path.read_bytes() + in_version(path.read_bytes(), 2)
+    path.write_bytes(content)
+    usetop.run("record", *machine.sysroots(), tmp_path)
+    assert path.read_bytes() == content
+    assert count_samples(usetop, tmp_path) == 2
+
+
+@pytest.mark.parametrize("plant", [
+    lambda path, victim: path.write_text("notes"),
+    lambda path, victim: path.write_bytes(b"\xf5use" + bytes(100)),
+    lambda path, victim: path.symlink_to(victim),
+    lambda path, victim: os.link(victim, path),
+    lambda path, victim: os.mkfifo(path),
+    lambda path, victim: path.mkdir(),
+], ids=["text", "marker", "symlink", "hard link", "fifo", "directory"])
+def test_an_archive_steps_round_what_has_its_files_name(usetop, machine, tmp_path, plant):
+    (victim := tmp_path / "victim").touch()
+    plant(path := tmp_path / "usetop-2023-11-14.rec", victim)
+    size = path.lstat().st_size
+    usetop.run("record", *machine.sysroots(), tmp_path)
+    assert (path.lstat().st_size, victim.read_text()) == (size, "")
+    assert count_samples(usetop, tmp_path / "usetop-2023-11-14_002.rec") == 1
+
+
+@pytest.mark.parametrize("name", ["one.rec", ""], ids=["file", "archive"])
+def test_it_restarts_after_a_backup_of_hard_links(usetop, machine, tmp_path, name):
+    (folder := tmp_path / "live").mkdir()
+    usetop.run("record", *machine.sysroots(samples=2), folder / name)
+    subprocess.run(["cp", "-al", folder, tmp_path / "backup"], check=True)
+    (backup,) = (tmp_path / "backup").iterdir()
+    content = backup.read_bytes()
+    usetop.run("record", *machine.sysroots(samples=3), folder / name)
+    assert backup.read_bytes() == content
+    assert count_samples(usetop, folder / name) == 5
+    assert {mode_of(path) for path in folder.iterdir()} == {0o600}
+
+
+def test_a_running_archive_leaves_a_file_once_it_is_backed_up(usetop, recorder, tmp_path):
+    recorder(f"{tmp_path}/live/")
+    subprocess.run(["cp", "-al", tmp_path / "live", tmp_path / "backup"], check=True)
+    wait_until(lambda: len(names_in(tmp_path / "live")) > 1, "a second part")
+    saved = count_samples(usetop, tmp_path / "backup")
+    wait_until(lambda: count_samples(usetop, tmp_path / "live") > saved + 2, "more samples")
+    assert count_samples(usetop, tmp_path / "backup") == saved
 
 
 def test_arguments_can_be_left_out(usetop, machine):
@@ -189,38 +254,6 @@ def test_a_directory_gets_a_file_a_day_and_replays_as_one(usetop, machine, tmp_p
     live = usetop.samples(*roots)
     assert usetop.samples("--replay", archive) == live
     assert usetop.samples("--replay", archive, "--from", "2023-11-16") == live[2:]
-
-
-def test_retention_deletes_only_its_own_old_files(usetop, machine, tmp_path):
-    usetop.run("record", *machine.sysroots(), tmp_path / "usetop-old.rec")
-    (tmp_path / "usetop-2020-01-01.rec").write_text("not a recording")
-    (tmp_path / "usetop-2020-01-02.rec").symlink_to("usetop-old.rec")
-    others = names_in(tmp_path)
-    usetop.run("record", "--keep-days", 2, *machine.sysroots(samples=5, seconds=DAY), tmp_path)
-    kept = [f"usetop-2023-11-{day}.rec" for day in (17, 18, 19)]
-    assert names_in(tmp_path) == sorted(others + kept)
-
-
-def test_a_clock_that_leaps_ahead_deletes_nothing(usetop, machine, tmp_path):
-    first = machine.snapshot()
-    machine.advance()
-    machine.stat["btime"] = BOOT_TIME + 1000 * DAY
-    usetop.run("record", *sysroot_arguments(first, machine.snapshot()), tmp_path)
-    assert len(names_in(tmp_path)) == 2
-    assert usetop.sample("--replay", tmp_path)["interval_seconds"] == 1
-
-
-def test_a_wrong_date_at_boot_deletes_nothing(usetop, machine, make_machine, tmp_path):
-    archive = tmp_path / "archive"
-    usetop.run("record", *machine.sysroots(), f"{archive}/")
-    rebooted = make_machine()
-    rebooted.uptime_seconds = 20
-    rebooted.stat["btime"] = BOOT_TIME + 1000 * DAY
-    usetop.run("record", *rebooted.sysroots(), archive)
-    assert "usetop-2023-11-14.rec" in names_in(archive)
-    # The date still stands ten minutes later, so it is true.
-    usetop.run("record", *rebooted.sysroots(seconds=600), archive)
-    assert "usetop-2023-11-14.rec" not in names_in(archive)
 
 
 def test_an_archive_stays_within_its_size(usetop, machine, tmp_path):

@@ -157,7 +157,8 @@ def test_the_past_can_be_saved(usetop, terminal, roots, tmp_path):
     (tmp_path / "notes").write_text("precious")
     screen = terminal(*usetop.command(*roots[:12]), cwd=tmp_path)
     screen.wait_for(header("sysroot", "22:30:50"))
-    for name, answer in (("notes", "holds something other"), ("saved.rec", "Saved")):
+    for name, answer in (("notes", "holds something other"), ("saved.rec", "Saved"),
+                         ("saved.rec", "is a recording")):
         screen.press("w", "C-u")
         screen.type(name)
         screen.press("Enter")

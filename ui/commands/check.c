@@ -12,6 +12,7 @@
 #include "ui/report/text/text.h"
 #include "ui/settings/settings.h"
 #include "ui/stop.h"
+#include "ui/views/use_summary.h"
 
 enum {
     STATUS_OK = 0,
@@ -92,11 +93,17 @@ static Monitor *open_monitor(const Options *options, const Watch *watch, const R
     return monitor_open(&settings, &wants, error);
 }
 
+static bool prints_checklist(const Report *report)
+{
+    return report->format->is_for_people &&
+           report->options->tables.count + report->options->fields.count == 0;
+}
+
 static int write_report(Report *report, const Sample *period, const Window *window)
 {
-    const Options *options = report->options;
-    if (report->format->is_for_people && options->tables.count + options->fields.count == 0) {
-        text_append_check(&report->output.buffer, period, text_width(options, &report->output));
+    if (prints_checklist(report)) {
+        text_append_check(&report->output.buffer, period, &report->coverage,
+                          text_width(report->options, &report->output));
     } else {
         report_write(report, period, window);
     }
@@ -105,7 +112,32 @@ static int write_report(Report *report, const Sample *period, const Window *wind
         [VERDICT_WARNING] = STATUS_WARNING, [VERDICT_CRITICAL] = STATUS_CRITICAL,
         [VERDICT_UNKNOWN] = STATUS_UNKNOWN,
     };
-    return statuses[overall_verdict(period)];
+    return statuses[overall_verdict(period, &report->coverage)];
+}
+
+static const Sample *conclude(Review *review, const Monitor *monitor, const Coverage *coverage)
+{
+    Buffer gaps = {};
+    coverage_append(&gaps, coverage);
+    const Sample *period =
+        review_conclude(review, window_latest(monitor_window(monitor)),
+                        coverage_has_gaps(coverage) ? buffer_string(&gaps) : NULL);
+    buffer_free(&gaps);
+    return period;
+}
+
+static void explain_unknown(const Sample *period, const Coverage *coverage, Error *error)
+{
+    if (unreadable_resource(period) != NULL) {
+        const Reading *spot = sample_only(period, &blind_spot_table);
+        fail(error, "cannot judge %s: %s", reading_text(spot, &blind_spot_subject),
+             reading_text(spot, &blind_spot_reason));
+        return;
+    }
+    Buffer stop = {};
+    coverage_append_stop(&stop, coverage);
+    fail(error, "cannot judge the period: %s", buffer_string(&stop));
+    buffer_free(&stop);
 }
 
 static int check(Report *report, Monitor *monitor, const Watch *watch, Error *error)
@@ -113,17 +145,18 @@ static int check(Report *report, Monitor *monitor, const Watch *watch, Error *er
     // A format that observes every sample takes no rows from the conclusion.
     Review *review = review_new(report->format->observe == NULL ? report_wants(report).tables : 0);
     watch_samples(watch, monitor, review, report);
-    const Sample *period = review_conclude(review, window_latest(monitor_window(monitor)));
+    report->coverage = monitor_coverage(monitor);
+    const Sample *period = conclude(review, monitor, &report->coverage);
     int status = COMMAND_FAILED;
     if (monitor_found_samples(monitor, error) &&
         (period != NULL || fail(error, "stopped before the first sample"))) {
         status = write_report(report, period, monitor_window(monitor));
     }
     if (status == STATUS_UNKNOWN) {
-        const Reading *spot = sample_only(period, &blind_spot_table);
-        fail(error, "cannot judge %s: %s", reading_text(spot, &blind_spot_subject),
-             reading_text(spot, &blind_spot_reason));
+        explain_unknown(period, &report->coverage, error);
         status = COMMAND_FAILED;
+    } else if (status != COMMAND_FAILED && !prints_checklist(report)) {
+        monitor_tell_gaps(monitor);
     }
     review_free(review);
     return status;
@@ -177,10 +210,12 @@ const Command check_command = {
     "check",
     .usage = "[-t SECS]",
     .summary = "Watch for a while, and report what is wrong and why.",
-    .details = "It reports all that was found at any time in the period, the ten steps of the "
-               "60-second checklist, and what could not be checked. The exit status is 0 when "
-               "healthy or with only notes, 1 for a warning, 2 when critical, and 3 after an error "
-               "or when CPU or memory use cannot be read.",
+    .details =
+        "It reports all that was found at any time in the period, the ten steps of the "
+        "60-second checklist, and what could not be checked. The exit status is 0 when "
+        "healthy or with only notes, 1 for a warning, 2 when critical, and 3 after an error, "
+        "when CPU or memory use cannot be read, or when the period has no data. It is 3 in place "
+        "of 0 too when the service's recording has stopped short of a period that runs up to now.",
     .groups = {&watching_options, &table_options, &output_options, &replay_options, &source_options,
                &settings_options},
     .run = run,

@@ -1,6 +1,7 @@
 #include "ui/commands/command.h"
 
 #include "control/delay_accounting.h"
+#include "history/recognition.h"
 #include "ui/help/help.h"
 #include "ui/options/values.h"
 #include "ui/report/output.h"
@@ -77,10 +78,20 @@ static int print_about(const Command *command, const Options *options, Error *er
     return output_close(&output, error) ? 0 : COMMAND_FAILED;
 }
 
+// Before any work is done, and whatever the command would print.
+static bool check_outputs(const Command *command, const Options *options, Error *error)
+{
+    const bool is_recording = command->writes_recording && !options->wants_help;
+    return (is_recording || standard_output_spares_recordings(error)) &&
+           (is_standard_stream(options->output_path) ||
+            spares_recordings(options->output_path, error));
+}
+
 static int run(const Command *command, Options *options, int count, char *words[], Error *error)
 {
     const GroupList groups = command_groups(command);
-    if (!options_parse(options, groups.items, count, words, error)) {
+    if (!options_parse(options, groups.items, count, words, error) ||
+        !check_outputs(command, options, error)) {
         return COMMAND_FAILED;
     }
     if (options->wants_help || options->wants_version) {
@@ -109,5 +120,8 @@ int command_line_run(int count, char *words[])
         return status;
     }
     complain("%s", error.message);
+    if (error.exit_status != 0) {
+        return error.exit_status;
+    }
     return command->error_status != 0 ? command->error_status : 1;
 }

@@ -20,8 +20,9 @@ typedef struct Command {
 
     // Returns the exit status, or COMMAND_FAILED with the error set.
     int (*run)(const Options *options, Error *error);
-    int error_status; // the exit status after an error; 0 stands for 1
-    bool is_hidden;   // it serves the build, so nothing lists it
+    int error_status;      // the exit status after an error; 0 stands for 1
+    bool writes_recording; // so its standard output may be one
+    bool is_hidden;        // it serves the build, so nothing lists it
 } Command;
 
 // The first is the one without a name.

@@ -31,8 +31,8 @@ static int run(const Options *options, Error *error)
 {
     const char *const *operands = options->operands.items;
     Side sides[] = {{"A"}, {"B"}};
-    const bool is_done = side_open(&sides[0], operands[0], SYSTEM_ARCHIVE, error) &&
-                         side_open(&sides[1], operands[1], sides[0].path, error) &&
+    const bool is_done = side_open(&sides[0], operands[0], NULL, error) &&
+                         side_open(&sides[1], operands[1], &sides[0], error) &&
                          side_read(&sides[0], error) && side_read(&sides[1], error) &&
                          print_comparison(options, sides, error);
     side_close(&sides[0]);

@@ -1,5 +1,5 @@
 // usetop record: snapshots to a file, a pipe or an archive.
-#include "history/recorder.h"
+#include "history/spooler.h"
 #include "tables/inspection.h"
 #include "ui/commands/command.h"
 #include "ui/options/names.h"
@@ -12,11 +12,10 @@ enum {
     STOP_GRACE_SECONDS = 3,
     LEAST_KEEP_BYTES = 64 << 10,
 };
-constexpr int DAY_SECONDS = 86400;
 
 static RecorderSettings settings = {
-    .keep_seconds = 28 * DAY_SECONDS,
-    .keep_bytes = UINT64_C(2) << 30,
+    .keep = {.days = 28, .bytes = UINT64_C(2) << 30},
+    .listener = {complain_for_listener},
 };
 static bool has_retention;
 
@@ -32,45 +31,42 @@ static bool option_keep_days(Options *, const char *argument, Error *error)
     uint64_t days = 0;
     has_retention = true;
     const bool is_valid = parse_integer(span_of(argument), 1, 36500, &days, error);
-    settings.keep_seconds = (double)days * DAY_SECONDS;
+    settings.keep.days = (uint32_t)days;
     return is_valid;
 }
 
 static bool option_keep_size(Options *, const char *argument, Error *error)
 {
     has_retention = true;
-    return parse_bytes(argument, &settings.keep_bytes, error) &&
-           (settings.keep_bytes >= LEAST_KEEP_BYTES ||
+    return parse_bytes(argument, &settings.keep.bytes, error) &&
+           (settings.keep.bytes >= LEAST_KEEP_BYTES ||
             fail(error, "'%s' is too small for an archive; the least is 64K", argument));
 }
 
 // Findings are not recorded, but their rules run, so that a symptom gets its dear readings.
-static bool record_samples(const Options *options, Monitor *monitor, Recorder *recorder,
-                           Error *error)
+static void record_samples(const Options *options, Monitor *monitor, Spooler *spooler)
 {
+    const int failure = spooler_failure_descriptor(spooler);
     uint64_t count = 0;
     bool is_first = true;
-    for (const Sample *sample; (sample = await_sample(monitor)) != NULL; is_first = false) {
-        if (!recorder_write(recorder, sample_snapshot(sample), error)) {
-            return error->message[0] == '\0';
-        }
-        if (!is_first && !sample_moment(sample)->is_baseline && ++count == options->count) {
+    for (const Sample *sample; (sample = await_sample_or(monitor, failure)) != NULL;
+         is_first = false) {
+        if (!spooler_add(spooler, sample_snapshot(sample)) ||
+            (!is_first && !sample_moment(sample)->is_baseline && ++count == options->count)) {
             break;
         }
     }
-    return true;
 }
 
 static bool record(const Options *options, Monitor *monitor, Error *error)
 {
     settings.path = options->operands.items[0];
-    Recorder *recorder = recorder_open(&settings, error);
-    if (recorder == NULL) {
+    Spooler *spooler = spooler_start(&settings, options->sysroots.count == 0, error);
+    if (spooler == NULL) {
         return false;
     }
-    const bool is_recorded = record_samples(options, monitor, recorder, error);
-    recorder_close(recorder);
-    return is_recorded;
+    record_samples(options, monitor, spooler);
+    return spooler_finish(spooler, error) || error->message[0] == '\0';
 }
 
 static int run(const Options *options, Error *error)
@@ -116,7 +112,7 @@ static const Option recording[] = {
     {0,
      "keep-days",
      {"DAYS"},
-     "In a directory, delete recordings that are older; 28 by default.",
+     "In a directory, keep this many recorded days before the current one; 28 by default.",
      option_keep_days},
     {0,
      "keep-size",
@@ -133,9 +129,11 @@ const Command record_command = {
     .summary = "Record this machine, down to the thread, for --replay.",
     .details = "PATH is a file, which is added to; a directory, which gets a file a day; or - for "
                "standard output. Only the owner can read the files, since command lines hold "
-               "secrets.",
+               "secrets. Only files that usetop recorded in the directory are ever deleted, and "
+               "each is named on standard error.",
     .groups = {&pace_options, &recording_options, &source_options},
     .operand = {"PATH", ARGUMENT_FILE},
+    .writes_recording = true,
     .min_operands = 1,
     .max_operands = 1,
     .run = run,

@@ -64,9 +64,13 @@ static bool run_batch(const Options *options, Error *error)
     const bool has_started = monitor != NULL && report_open(&report, error);
     if (has_started) {
         print_samples(options, monitor, &report);
+        report.coverage = monitor_coverage(monitor);
     }
     const bool is_written = report_close(&report, error);
     const bool is_done = has_started && is_written && monitor_found_samples(monitor, error);
+    if (is_done) {
+        monitor_tell_gaps(monitor);
+    }
     if (monitor != NULL) {
         monitor_close(monitor);
     }

@@ -46,10 +46,18 @@ static void tell(void *side, const char *message)
     complain("%s: %s", ((const Side *)side)->label, message);
 }
 
-bool side_open(Side *side, const char *operand, const char *usual_path, Error *error)
+static bool fail_for_side(const Side *side, const Error *cause, Error *error)
 {
+    error->exit_status = cause->exit_status;
+    return fail(error, "%s: %s", side->label, cause->message);
+}
+
+bool side_open(Side *side, const char *operand, const Side *before, Error *error)
+{
+    const char *usual_path = before != NULL ? before->path : SYSTEM_ARCHIVE;
     const size_t length = path_length_of(operand);
     side->path = length > 0 ? format_string("%.*s", (int)length, operand) : copy_string(usual_path);
+    side->is_of_this_machine = length == 0 && (before == NULL || before->is_of_this_machine);
     side->digest = digest_new();
     for (size_t index = 0; index < TOPIC_COUNT; index++) {
         const CensusPlan plan = topic_plan(&all_topics[index]);
@@ -61,16 +69,18 @@ bool side_open(Side *side, const char *operand, const char *usual_path, Error *e
     if (strcmp(side->path, "-") == 0 && strcmp(usual_path, "-") == 0) {
         return fail(error, "standard input can hold only one of the two periods");
     }
-    if (strcmp(side->path, SYSTEM_ARCHIVE) == 0 && !system_archive_is_readable(error)) {
+    if (side->is_of_this_machine && !system_archive_is_readable(error)) {
         return false;
     }
-    MonitorSettings settings = {.replay = {side->path, .history.listener = {tell, side}}};
+    MonitorSettings settings = {.replay = {side->path,
+                                           .is_of_this_machine = side->is_of_this_machine,
+                                           .history.listener = {tell, side}}};
     char *period = copy_string(operand + length + (operand[length] == '@'));
     split_period(period, &settings.replay);
-    Error cause;
+    Error cause = {};
     side->monitor = monitor_open(&settings, &(Wants){}, &cause);
     free(period);
-    return side->monitor != NULL || fail(error, "%s: %s", side->label, cause.message);
+    return side->monitor != NULL || fail_for_side(side, &cause, error);
 }
 
 bool side_read(Side *side, Error *error)
@@ -83,9 +93,10 @@ bool side_read(Side *side, Error *error)
         progress_show_replay(side->monitor, sample);
     }
     progress_clear();
-    Error cause;
+    monitor_tell_gaps(side->monitor);
+    Error cause = {};
     return side->digest.samples > 0 || replay_fail_empty(monitor_replay(side->monitor), &cause) ||
-           fail(error, "%s: %s", side->label, cause.message);
+           fail_for_side(side, &cause, error);
 }
 
 void side_close(Side *side)

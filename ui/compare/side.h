@@ -8,14 +8,15 @@
 typedef struct Side {
     const char *label; // "A"
     char *path;
+    bool is_of_this_machine; // it is the service's archive, which was not named
     Monitor *monitor;
     Digest digest;
     Census *censuses[TOPIC_COUNT];
 } Side;
 
-// `operand` is PATH[@FROM..TO], and `usual_path` stands for a PATH that is left out.
-// Close it after a failure too.
-bool side_open(Side *side, const char *operand, const char *usual_path, Error *error);
+// `operand` is PATH[@FROM..TO], and without a PATH it reads what `before` does, or with NULL the
+// service's archive. Close it after a failure too.
+bool side_open(Side *side, const char *operand, const Side *before, Error *error);
 bool side_read(Side *side, Error *error);
 // Also takes one that was never opened.
 void side_close(Side *side);

@@ -3,9 +3,6 @@
 #include "ui/complain.h"
 #include "ui/options/groups.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 static bool option_replay(Options *options, const char *argument, Error *error)
 {
     options->replay.path = argument;
@@ -25,24 +22,12 @@ static bool option_to(Options *options, const char *argument, Error *)
     return true;
 }
 
-static void tell(void *, const char *message)
-{
-    complain("%s", message);
-}
-
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat one;
-    struct stat other;
-    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && S_ISREG(one.st_mode) &&
-           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
 static bool finish(Options *options, Error *error)
 {
     ReplaySettings *replay = &options->replay;
     if (replay->path == NULL && (replay->from != NULL || replay->to != NULL)) {
         replay->path = SYSTEM_ARCHIVE;
+        replay->is_of_this_machine = true;
         if (!system_archive_is_readable(error)) {
             return false;
         }
@@ -55,10 +40,7 @@ static bool finish(Options *options, Error *error)
         return fail(error, "a replay reads no machine, so it takes no --sysroot, --task-reader or "
                            "--delay-accounting");
     }
-    if (options->output_path != NULL && is_same_file(replay->path, options->output_path)) {
-        return fail(error, "--output would overwrite the recording");
-    }
-    replay->history.listener.tell = tell;
+    replay->history.listener.tell = complain_for_listener;
     return true;
 }
 
@@ -72,8 +54,10 @@ static const Option replaying[] = {
     {0,
      "from",
      {"TIME"},
-     "Start at a time such as 03:12, '2027-01-01 03:12', 'yesterday 14:00', or -15m before the "
-     "end. Without --replay, it reads " SYSTEM_ARCHIVE ".",
+     "Start at a time such as 03:12, '2027-01-01 03:12', 'yesterday 14:00' or -15m. Without "
+     "--replay, it reads " SYSTEM_ARCHIVE
+     ", times count from now, and a period without data is exit status 3. With --replay, they "
+     "count from the recording's end.",
      option_from},
     {0, "to", {"TIME"}, "Stop after that time, or +10m after --from.", option_to},
     {0, "follow", .help = "Wait for more at the end of a recording that is still being written.",

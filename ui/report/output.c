@@ -1,5 +1,7 @@
 #include "ui/report/output.h"
 
+#include "history/recognition.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,6 +22,9 @@ bool output_open(Output *output, const char *path, Error *error)
     *output = (Output){.descriptor = STDOUT_FILENO};
     if (is_standard_stream(path)) {
         return true;
+    }
+    if (!spares_recordings(path, error)) {
+        return false;
     }
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
     if (descriptor < 0) {

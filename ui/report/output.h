@@ -18,7 +18,7 @@ static inline bool is_standard_stream(const char *path)
     return path == NULL || strcmp(path, "-") == 0;
 }
 
-// A new file is its owner's alone, since command lines hold secrets.
+// A new file is its owner's alone, since command lines hold secrets. A recording is refused.
 bool output_open(Output *output, const char *path, Error *error);
 // False once nothing more can be written.
 bool output_flush(Output *output);

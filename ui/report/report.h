@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/periods/window.h"
+#include "ui/coverage.h"
 #include "ui/report/output.h"
 #include "ui/views/columns.h"
 #include "ui/views/rows.h"
@@ -25,6 +26,7 @@ typedef struct Report {
     void *state;          // the format's
     const Window *window; // during a write; NULL without one
     uint64_t written;     // samples so far
+    Coverage coverage;    // of a replay, once it has been read
     Selection selection;
     Error failure; // why the format cannot go on; empty while it can
 } Report;

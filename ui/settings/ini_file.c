@@ -2,6 +2,7 @@
 #include "ui/settings/ini_file.h"
 
 #include "base/replace_file.h"
+#include "history/recognition.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -259,7 +260,8 @@ bool ini_file_write(const IniFile *file, const char *path, Error *error)
     for (size_t index = 0; index < file->count; index++) {
         buffer_append_string(&text, file->items[index].text);
     }
-    const bool is_written = replace_file(path, buffer_span(&text), error);
+    const bool is_written =
+        spares_recordings(path, error) && replace_file(path, buffer_span(&text), error);
     buffer_free(&text);
     return is_written;
 }

@@ -44,3 +44,8 @@ bool is_one_day(Period period)
     return strcmp(date_text(period.first_nanoseconds).text,
                   date_text(period.last_nanoseconds).text) == 0;
 }
+
+bool is_today(int64_t wall_nanoseconds)
+{
+    return is_one_day((Period){wall_nanoseconds, clock_wall_nanoseconds()});
+}

@@ -13,3 +13,4 @@ TimeText clock_text(int64_t wall_nanoseconds);
 TimeText zone_text(int64_t wall_nanoseconds);
 
 bool is_one_day(Period period);
+bool is_today(int64_t wall_nanoseconds);

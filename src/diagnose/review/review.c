@@ -3,6 +3,7 @@
 #include "diagnose/review/checklist.h"
 #include "diagnose/standing.h"
 #include "model/periods/stretch.h"
+#include "tables/checklist.h"
 #include "tables/filesystem.h"
 #include "tables/irq.h"
 #include "tables/socket.h"
@@ -57,7 +58,7 @@ void review_add_findings(Review *review, const Sample *sample)
     standing_offer_all(&review->findings, sample);
 }
 
-const Sample *review_conclude(Review *review, const Sample *last)
+const Sample *review_conclude(Review *review, const Sample *last, const char *gaps)
 {
     if (stretch_count(review->samples) == 0) {
         return NULL;
@@ -65,7 +66,13 @@ const Sample *review_conclude(Review *review, const Sample *last)
     Sample *period = stretch_finish(review->samples, last);
     sample_attach(period, standing_rank(&review->findings));
     sample_attach(period, checklist_steps(review->courses, period, period));
-    sample_attach(period, blind_spots_of(period));
+    Table *spots = blind_spots_of(period);
+    if (gaps != NULL) {
+        Row *row = table_append(spots);
+        row_set_string(row, BLIND_SPOT_SUBJECT, "part of the period");
+        row_set_string(row, BLIND_SPOT_REASON, gaps);
+    }
+    sample_attach(period, spots);
     review->conclusion = period;
     return period;
 }

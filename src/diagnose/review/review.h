@@ -17,5 +17,5 @@ void review_add_findings(Review *review, const Sample *sample);
 
 // The period as one sample, with all that was found at any time in it, the checklist and the blind
 // spots. It lives as long as the review, which takes no more after this. NULL if nothing was added.
-// `last` is the sample that was added last.
-const Sample *review_conclude(Review *review, const Sample *last);
+// `last` is the sample that was added last. `gaps` tells of time without samples, or is NULL.
+const Sample *review_conclude(Review *review, const Sample *last, const char *gaps);

@@ -77,14 +77,14 @@ void encoder_start_file(Encoder *encoder, const Signpost *last_group)
     encoder->group = (OpenGroup){.signpost = *last_group};
 }
 
-// Within a group the wall clock only rises, and at the pace of real time. Seeking relies on it.
-static bool clock_was_set(const Moment *before, const Moment *now)
+bool clock_was_set(const Moment *before, const Moment *now)
 {
     const int64_t wall = now->wall_nanoseconds - before->wall_nanoseconds;
     const int64_t real = now->uptime_nanoseconds - before->uptime_nanoseconds;
     return wall < 0 || real < 0 || llabs(wall - real) > NANOSECONDS_PER_SECOND;
 }
 
+// Within a group the wall clock only rises, and at the pace of real time. Seeking relies on it.
 static bool needs_key_frame(const Encoder *encoder, const Moment *moment)
 {
     const OpenGroup *group = &encoder->group;

@@ -16,3 +16,6 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot);
 
 // Says that the next frames go to another file, so they have to start a group.
 void encoder_start_file(Encoder *encoder, const Signpost *last_group);
+
+// Whether the wall clock went otherwise than real time between two moments.
+bool clock_was_set(const Moment *before, const Moment *now);

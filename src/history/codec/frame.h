@@ -39,6 +39,12 @@ typedef struct Period {
     int64_t last_nanoseconds;
 } Period;
 
+static inline bool period_holds(Period period, int64_t wall_nanoseconds)
+{
+    return wall_nanoseconds >= period.first_nanoseconds &&
+           wall_nanoseconds <= period.last_nanoseconds;
+}
+
 // It describes the group before its own, so that a reader can hop back through a recording.
 typedef struct Signpost {
     uint64_t bytes; // 0 when the writer did not know that group

@@ -53,6 +53,7 @@ static void observe_sample(Report *report, const Sample *sample)
 static void end_page(Report *report, const Sample *conclusion)
 {
     Page *page = report->state;
+    page->coverage = report->coverage;
     if (page->digest.samples > 0) {
         page_append(&report->output.buffer, page, conclusion);
     } else {

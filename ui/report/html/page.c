@@ -66,6 +66,11 @@ static void append_verdict(Buffer *out, const Page *page, const Readings *findin
         buffer_printf(out, "<p class='verdict %s'>%zu finding%s</p>\n",
                       reading_text(&findings->items[0], &finding_severity), findings->count,
                       findings->count > 1 ? "s, the most important first" : "");
+    } else if (page->charts.knows_the_basics && coverage_has_gaps(&page->coverage)) {
+        buffer_append_string(
+            out, "<p class='verdict unknown'>Nothing was found to be wrong in what is ");
+        coverage_append(out, &page->coverage);
+        buffer_append_string(out, "</p>\n");
     } else if (page->charts.knows_the_basics) {
         buffer_append_string(out, "<p class='verdict ok'>Nothing was found to be wrong</p>\n");
     } else {

@@ -2,11 +2,13 @@
 // stands in text nodes.
 #pragma once
 
+#include "ui/coverage.h"
 #include "ui/report/html/charts.h"
 #include "ui/views/digest.h"
 
 typedef struct Page {
     Digest digest;
+    Coverage coverage;
     Charts charts;
     const Table *blind_spots;
     bool awaits_conclusion; // a check's, which takes the place of the digest's findings

@@ -1,5 +1,7 @@
 #include "ui/report/metrics/replacement.h"
 
+#include "history/recognition.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +32,7 @@ bool replacement_close(Replacement *replacement, Error *error)
 {
     const char *path = replacement->output.path;
     const bool is_replaced = output_close(&replacement->output, error) &&
+                             spares_recordings(path, error) &&
                              (rename(replacement->temporary_path, path) == 0 ||
                               fail(error, "cannot replace %s: %m", path));
     if (!is_replaced) {

@@ -10,5 +10,5 @@ typedef struct Replacement {
 
 // Refuses to replace anything but a regular file. Everybody can read the new one.
 bool replacement_open(Replacement *replacement, const char *path, Error *error);
-// After a failure the old file is as it was.
+// Refuses to replace a recording. After a failure the old file is as it was.
 bool replacement_close(Replacement *replacement, Error *error);

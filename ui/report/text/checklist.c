@@ -8,20 +8,23 @@
 #include "tables/finding.h"
 #include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
+#include "ui/views/time_parts.h"
 #include "ui/views/use_summary.h"
 
 #define STEP_LINE "%-12s%-17s%-10s%-9s"
 
 enum { LEAD_COLUMNS = 12 + 17 + 10 + 9, LEAST_FIGURES_COLUMNS = 30, NARROW_INDENT = 2 };
 
-Verdict overall_verdict(const Sample *period)
+Verdict overall_verdict(const Sample *period, const Coverage *coverage)
 {
     if (unreadable_resource(period) != NULL) {
         return VERDICT_UNKNOWN;
     }
     const Reading *gravest = sample_only(period, &finding_table);
-    return gravest != NULL ? (Verdict)(VERDICT_NOTE + row_number(gravest->now, FINDING_SEVERITY))
-                           : VERDICT_OK;
+    const Verdict found = gravest != NULL
+                              ? (Verdict)(VERDICT_NOTE + row_number(gravest->now, FINDING_SEVERITY))
+                              : VERDICT_OK;
+    return found < VERDICT_WARNING && coverage_has_stopped(coverage) ? VERDICT_UNKNOWN : found;
 }
 
 static const char *text_or(const Reading *reading, const Field *field, const char *otherwise)
@@ -112,12 +115,15 @@ static void append_scope(Buffer *out, const Sample *period, size_t width)
     buffer_free(&text);
 }
 
-// Monitoring systems show only this line.
-static void append_status(Buffer *out, const Sample *period)
+static void append_verdict(Buffer *out, const Sample *period, const Coverage *coverage)
 {
-    const Verdict verdict = overall_verdict(period);
-    if (verdict == VERDICT_UNKNOWN) {
-        buffer_append_string(out, "UNKNOWN: CPU or memory use cannot be read\n");
+    const Verdict verdict = overall_verdict(period, coverage);
+    if (unreadable_resource(period) != NULL) {
+        buffer_append_string(out, "UNKNOWN: CPU or memory use cannot be read");
+    } else if (verdict == VERDICT_UNKNOWN) {
+        buffer_append_string(out, "UNKNOWN: ");
+        coverage_append_stop(out, coverage);
+        buffer_append_string(out, "; no bottleneck was found until then");
     } else if (verdict < VERDICT_WARNING) {
         const size_t unchecked = sample_table(period, &blind_spot_table)->count;
         buffer_append_string(out, "OK: no bottleneck found");
@@ -125,17 +131,37 @@ static void append_status(Buffer *out, const Sample *period)
             buffer_printf(out, " in what could be checked; %zu blind %s listed below", unchecked,
                           unchecked > 1 ? "spots are" : "spot is");
         }
-        buffer_append_byte(out, '\n');
     } else {
         buffer_append_string(out, verdict == VERDICT_WARNING ? "WARNING: " : "CRITICAL: ");
-        paragraph_append(out, reading_text(sample_only(period, &finding_table), &finding_summary),
-                         0, SIZE_MAX);
+        buffer_append_string(out,
+                             reading_text(sample_only(period, &finding_table), &finding_summary));
     }
 }
 
-void text_append_check(Buffer *out, const Sample *period, size_t width)
+static bool is_of_another_day(const Coverage *coverage)
 {
-    append_status(out, period);
+    return coverage->seconds > 0 && !(is_today(coverage->seen.first_nanoseconds) &&
+                                      is_today(coverage->seen.last_nanoseconds));
+}
+
+// Monitoring systems show only this line, so it says when it is not about today, or not about all
+// of the period.
+static void append_status(Buffer *out, const Sample *period, const Coverage *coverage)
+{
+    Buffer line = {};
+    append_verdict(&line, period, coverage);
+    if (is_of_another_day(coverage) || coverage_has_gaps(coverage)) {
+        buffer_append_string(&line, " (");
+        coverage_append(&line, coverage);
+        buffer_append_byte(&line, ')');
+    }
+    paragraph_append(out, buffer_string(&line), 0, SIZE_MAX);
+    buffer_free(&line);
+}
+
+void text_append_check(Buffer *out, const Sample *period, const Coverage *coverage, size_t width)
+{
+    append_status(out, period, coverage);
     buffer_append_byte(out, '\n');
     text_append_heading(out, period, width);
     append_scope(out, period, width);

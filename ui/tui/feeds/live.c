@@ -56,6 +56,29 @@ static void advance_present(LiveFeed *live)
     live->has_ended = monitor_has_ended(live->present);
 }
 
+// How the ends of the recording lie in the period. Gaps between them are the timeline's to show.
+static Coverage coverage_of_limits(const Player *player)
+{
+    const Period limits = player->limits;
+    const Sample *part = window_latest(monitor_window(player->monitor));
+    Coverage coverage = {
+        .seen = limits,
+        .seconds = seconds_from_nanoseconds(limits.last_nanoseconds - limits.first_nanoseconds),
+        .last_interval_seconds = part != NULL ? sample_seconds(part) : 0,
+    };
+    replay_complete_coverage(monitor_replay(player->monitor), true, &coverage);
+    return coverage;
+}
+
+// Returns whether that has changed.
+static bool note_stop(LiveFeed *live)
+{
+    const Coverage coverage = coverage_of_limits(live->player);
+    const bool had_stopped = live->has_stopped;
+    live->has_stopped = coverage_has_stopped(&coverage);
+    return live->has_stopped != had_stopped;
+}
+
 // With -n, a recording ends after that many samples were on show, or at its own end.
 static bool advance_player(LiveFeed *live)
 {
@@ -67,7 +90,7 @@ static bool advance_player(LiveFeed *live)
         live->feed.is_over =
             live->intervals_seen >= live->intervals_wanted || (player->is_at_end && !live->follows);
     }
-    return has_changed;
+    return note_stop(live) || has_changed;
 }
 
 static bool advance(Feed *feed)
@@ -147,6 +170,15 @@ static int64_t nanoseconds_between(const Moment *earlier, const Moment *later)
                : later->wall_nanoseconds - earlier->wall_nanoseconds;
 }
 
+// A pipe can bring an old recording.
+static void append_other_day(Buffer *words, const Sample *sample)
+{
+    const int64_t wall_nanoseconds = sample_moment(sample)->wall_nanoseconds;
+    if (!is_today(wall_nanoseconds)) {
+        buffer_printf(words, "  %s", date_text(wall_nanoseconds).text);
+    }
+}
+
 static void describe_past(const LiveFeed *live, Buffer *words)
 {
     const Moment *shown = sample_moment(live->feed.sample);
@@ -159,6 +191,9 @@ static void describe_past(const LiveFeed *live, Buffer *words)
     const int64_t ago = MAX(0, nanoseconds_between(shown, sample_moment(live->latest)));
     const double seconds = round(seconds_from_nanoseconds(ago));
     buffer_printf(words, " -%s", seconds > 0 ? format_number(UNIT_SECONDS, seconds).text : "0s");
+    if (is_pipe(live)) {
+        append_other_day(words, live->feed.sample);
+    }
 }
 
 static void draw_state(Feed *feed, Area *line)
@@ -171,6 +206,7 @@ static void draw_state(Feed *feed, Area *line)
         buffer_append_string(&words, "paused");
     } else if (is_pipe(live)) {
         buffer_append_string(&words, live->has_ended ? "stream ended" : "stream");
+        append_other_day(&words, feed->sample);
     } else if (live->is_sysroot) {
         buffer_append_string(&words, "sysroot");
     } else {
@@ -192,7 +228,13 @@ static void draw_past(Feed *feed, Area *body)
     snprintf(hint, sizeof hint, "Left/Right step  [] minute  p %s  g go to  b/n finding  %s",
              live->player->is_playing ? "pause" : "play",
              live->present != NULL ? "l now  w save" : "l follow");
-    draw_timeline(body, live->player, hint);
+    char stop[96] = "";
+    if (live->has_stopped) {
+        snprintf(stop, sizeof stop, "The recording stops at %s. Nothing is known since.",
+                 time_text(live->player->limits.last_nanoseconds).text);
+    }
+    const char *notice = live->player->notice;
+    draw_timeline(body, live->player, notice[0] != '\0' ? notice : stop, hint);
 }
 
 static void close_feed(Feed *feed)
@@ -205,6 +247,26 @@ static void close_feed(Feed *feed)
     live->ring_view->close(live->ring_view);
     ring_release(live->ring);
     free(live);
+}
+
+// The screen starts on the nearest sample, which must not pass for the time that was asked for.
+static void tell_missing_ends(LiveFeed *live)
+{
+    Player *player = live->player;
+    Coverage coverage = coverage_of_limits(player);
+    if (player->sample == NULL || live->has_stopped || player->notice[0] != '\0') {
+        return;
+    }
+    if (replay_period(monitor_replay(player->monitor)).first_nanoseconds > 0) {
+        coverage.seen.first_nanoseconds = player_time(player);
+        coverage.seconds =
+            seconds_from_nanoseconds(coverage.seen.last_nanoseconds - player_time(player) + 1);
+    }
+    if (coverage_has_gaps(&coverage)) {
+        snprintf(player->notice, sizeof player->notice, "Of that period there is only %s to %s.",
+                 time_text(coverage.seen.first_nanoseconds).text,
+                 time_text(coverage.seen.last_nanoseconds).text);
+    }
 }
 
 // It has its first sample before the terminal is taken, so that a failure is told in a line.
@@ -224,6 +286,7 @@ static bool start_replay(LiveFeed *live, const ReplaySettings *settings, Error *
         live->follows = settings->history.follows;
         live->player->is_playing = live->follows || live->intervals_wanted > 0;
         advance_player(live);
+        tell_missing_ends(live);
     }
     if (live->latest == NULL && (live->player == NULL || live->player->sample == NULL)) {
         return replay_fail_empty(monitor_replay(monitor), error);

@@ -21,6 +21,7 @@ typedef struct LiveFeed {
     bool follows;   // a recording's end is not the end of the count
     bool is_paused; // the present stands still
     bool has_ended;
+    bool has_stopped; // the service should be adding to this recording, and is not
     bool has_advanced;
 } LiveFeed;
 

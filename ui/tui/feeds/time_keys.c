@@ -1,5 +1,6 @@
 // The keys that move the feed in time.
 #include "base/clock.h"
+#include "history/recognition.h"
 #include "history/recording_file.h"
 #include "history/times.h"
 #include "model/format.h"
@@ -8,6 +9,7 @@
 #include "ui/tui/feeds/live_parts.h"
 #include "ui/tui/overlays/prompt.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 enum { SPEED_FACTOR = 4, MAX_SPEED = 64 };
@@ -110,6 +112,8 @@ static bool accept_time(Dashboard *dashboard, const char *text, Error *error)
     const char first = text[strspn(text, " ")];
     if (first == '-' || first == '+') {
         setting.recorded = (Period){player_time(player), player_time(player)};
+    } else {
+        setting.counts_from_now = replay_is_of_this_machine(monitor_replay(player->monitor));
     }
     Period meant;
     if (!time_parse(text, &setting, &meant, error)) {
@@ -130,21 +134,31 @@ static void ask_time(Dashboard *dashboard, const Action *)
     prompt_open(dashboard, &(Question){"Go to (03:12, -5m):", .accept = accept_time});
 }
 
+static bool save_ring(Ring *ring, RecordingFile *file, Error *error)
+{
+    Buffer frames = {};
+    ring_copy(ring, &frames);
+    const bool is_saved = recording_file_append(file, buffer_span(&frames), error);
+    buffer_free(&frames);
+    return is_saved;
+}
+
+// Adding to a recording would mix another time, or another machine, into it.
 static bool accept_path(Dashboard *dashboard, const char *path, Error *error)
 {
     RecordingFile file;
-    if (!recording_file_open(&file, AT_FDCWD, path, path, error)) {
+    if (!spares_recordings(path, error) ||
+        !recording_file_open(&file, AT_FDCWD, path, path, error)) {
         return false;
     }
-    Buffer frames = {};
-    ring_copy(feed_of(dashboard)->ring, &frames);
-    const bool is_saved = recording_file_append(&file, buffer_span(&frames), error);
+    const bool is_written = save_ring(feed_of(dashboard)->ring, &file, error);
+    const NumberText size = format_quantity(UNIT_BYTES, (double)file.bytes);
+    errno = recording_file_close(&file);
+    const bool is_saved = is_written && (errno == 0 || fail(error, "cannot sync %s: %m", path));
     if (is_saved) {
-        dashboard_say(dashboard, STYLE_GOOD, "Saved %s. To see it: usetop --replay %s",
-                      format_quantity(UNIT_BYTES, (double)frames.length).text, path);
+        dashboard_say(dashboard, STYLE_GOOD, "Saved %s. To see it: usetop --replay %s", size.text,
+                      path);
     }
-    buffer_free(&frames);
-    recording_file_close(&file);
     return is_saved;
 }
 

@@ -84,16 +84,16 @@ static void label_ends(Area *load, Area *axis, Period period)
     }
 }
 
-void draw_timeline(Area *body, const Player *player, const char *hint)
+void draw_timeline(Area *body, const Player *player, const char *notice, const char *hint)
 {
-    const bool has_notice = player->notice[0] != '\0';
+    const bool has_notice = notice[0] != '\0';
     const bool is_roomy = body->height >= ROOMY_BODY_LINES;
     if (body->height < LEAST_BODY_LINES) {
         return;
     }
     Area words = take_bottom(body, is_roomy || has_notice);
     if (has_notice) {
-        put_text(&words, STYLE_WARNING, player->notice);
+        put_text(&words, STYLE_WARNING, notice);
     } else {
         put_hint(&words, hint);
     }

@@ -1,0 +1,124 @@
+#include "history/retention.h"
+
+#include "model/format.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    FILES_PER_ARCHIVE = 8,
+    LEAST_FILE_BYTES = 64 << 10,
+    // Others may take as much of the room that was made as the recording does.
+    REPAID_PER_BYTE_WRITTEN = 2,
+};
+
+typedef struct Disk {
+    uint64_t used_bytes;
+    uint64_t available_bytes;
+    uint64_t block_bytes;
+} Disk;
+
+// One that tells no size counts as vast.
+static Disk disk_of(const Retention *retention)
+{
+    struct statvfs status;
+    if (fstatvfs(retention->directory, &status) != 0 || status.f_blocks == 0) {
+        return (Disk){INT64_MAX, INT64_MAX};
+    }
+    const uint64_t block = status.f_frsize;
+    return (Disk){(status.f_blocks - status.f_bfree) * block, status.f_bavail * block, block};
+}
+
+uint64_t retention_file_bytes(const Retention *retention, const Holdings *holdings)
+{
+    const uint64_t room = holdings_bytes(holdings) + disk_of(retention).available_bytes;
+    return MIN(retention->limits.bytes / FILES_PER_ARCHIVE,
+               MAX(room / FILES_PER_ARCHIVE, LEAST_FILE_BYTES));
+}
+
+// A file that is being written is locked, and stays.
+static bool give_up(const Retention *retention, const Holding *holding, const char *reason)
+{
+    const char *name = holding->file.name;
+    const int lock = archive_open_file(retention->directory, &holding->file);
+    if (lock < 0) {
+        return false;
+    }
+    const bool is_free = flock(lock, LOCK_EX | LOCK_NB) == 0;
+    const bool is_deleted = is_free && unlinkat(retention->directory, name, 0) == 0;
+    const int cause = errno;
+    close(lock); // Only this frees the room, which the log may need.
+    if (is_deleted) {
+        listener_tell(retention->listener, "deleted %s/%s (%s): %s", retention->path, name,
+                      format_quantity(UNIT_BYTES, (double)holding->bytes).text, reason);
+    } else if (is_free) {
+        listener_tell(retention->listener, "cannot delete %s/%s: %s", retention->path, name,
+                      strerror(cause));
+    }
+    return is_deleted;
+}
+
+void retention_prune(Retention *retention, Label current)
+{
+    const RetentionLimits limits = retention->limits;
+    Holdings holdings = holdings_of(retention->directory);
+    uint64_t closed_bytes = 0;
+    for (size_t index = 0; index < holdings.count; index++) {
+        const Holding *holding = &holdings.items[index];
+        closed_bytes += holding->label.serial != current.serial ? holding->bytes : 0;
+    }
+    for (size_t index = 0; index < holdings.count; index++) {
+        const Holding *holding = &holdings.items[index];
+        const bool is_old = (uint64_t)holding->label.day_count + limits.days < current.day_count;
+        const bool is_surplus = closed_bytes > limits.bytes - limits.bytes / FILES_PER_ARCHIVE;
+        const char *reason = is_old ? "it is older than --keep-days allows"
+                                    : "the archive has reached its --keep-size";
+        if ((is_old || is_surplus) && give_up(retention, holding, reason)) {
+            closed_bytes -= holding->bytes;
+        }
+    }
+    free(holdings.items);
+}
+
+// The newest closed file is the last of the history. It goes only if the archive itself is what
+// fills the disk.
+static size_t count_dispensable(const Holdings *holdings, const Disk *disk, uint32_t open_serial)
+{
+    if (holdings_bytes(holdings) > disk->used_bytes / 2) {
+        return holdings->count;
+    }
+    size_t count = holdings->count;
+    while (count > 0 && holdings->items[--count].label.serial == open_serial) {
+    }
+    return count;
+}
+
+uint64_t retention_make_room(Retention *retention, Label current, uint64_t needed_bytes)
+{
+    const Disk disk = disk_of(retention);
+    // Room that was too little for this write is still there, so nobody else has taken it.
+    if (retention->owed_bytes > MIN(disk.available_bytes, needed_bytes) + disk.block_bytes / 2) {
+        return 0;
+    }
+    Holdings holdings = holdings_of(retention->directory);
+    const size_t count = count_dispensable(&holdings, &disk, current.serial);
+    uint64_t freed_bytes = 0;
+    for (size_t index = 0; index < count && freed_bytes == 0; index++) {
+        const Holding *holding = &holdings.items[index];
+        if (!holding->is_linked && give_up(retention, holding, "the disk is full")) {
+            freed_bytes = MAX(holding->disk_bytes, holding->bytes);
+        }
+    }
+    free(holdings.items);
+    retention->owed_bytes += freed_bytes;
+    return freed_bytes;
+}
+
+void retention_note_write(Retention *retention, uint64_t bytes)
+{
+    retention->owed_bytes -= MIN(retention->owed_bytes, bytes * REPAID_PER_BYTE_WRITTEN);
+}
