@@ -21,4 +21,4 @@ typedef struct Sensor {
 
 // Adds each Sensor that the map lacks, by the key of its row.
 void find_sensors(KernelFiles *files, KeyMap *sensors);
-void sensor_free(void *sensor);
+void sensor_free(void *item);

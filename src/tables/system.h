@@ -84,7 +84,7 @@
           "All CPUs' time that was busy but that no process row explains.", \
           FORMULA(unexplained_share), .needs = DETAIL_PROCESSES, .source = "/proc/stat, the process table") \
     FIELD(system, lost_exits, "LOST", UNIT_COUNT, "Exit records that the kernel dropped for lack of room.", \
-          DELTA(SYSTEM_LOST_EXITS), .source = "taskstats exit records") \
+          DELTA(SYSTEM_LOST_EXITS), .needs = DETAIL_PROCESSES, .source = "taskstats exit records") \
     FIELD(system, forks_per_s, "FORK/s", UNIT_PER_SECOND, "New processes and threads.", \
           RATE(SYSTEM_FORKS), .priority = 3, .alias = "proc/s") \
     \

@@ -627,6 +627,11 @@ def test_exit_records_that_do_not_fit_are_reported(exit_watch):
     assert f"lost exit records: {lost:.0f}" in task_collector(sample)["reason"]
 
 
+def test_lost_exits_are_counted_when_named_alone(exit_watch, usetop):
+    sample = usetop.sample("-d", 0.1, "--fields", "system.lost_exits")
+    assert sample["system"]["lost_exits"] is not None
+
+
 def samples_of_a_parallel_compile(exit_watch, folder):
     source = "#include <stdio.h>\n#include <stdlib.h>\n#include <math.h>\n" + "".join(
         f"double f{n}(double x) {{ printf(\"%f\", x); return sin(x) * {n}; }}\n" for n in range(60)

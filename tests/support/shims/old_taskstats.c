@@ -36,7 +36,7 @@ static void age_statistics(char *bytes, char *end)
     }
 }
 
-ssize_t recv(int descriptor, void *buffer, size_t size, int flags)
+static ssize_t receive_aged(int descriptor, void *buffer, size_t size, int flags)
 {
     int protocol = 0;
     getsockopt(descriptor, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
@@ -47,3 +47,5 @@ ssize_t recv(int descriptor, void *buffer, size_t size, int flags)
     }
     return length;
 }
+
+[[gnu::alias("receive_aged")]] typeof(receive_aged) recv;

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int openat64(int directory, const char *path, int flags, ...)
+static int open_slowly(int directory, const char *path, int flags, ...)
 {
     va_list arguments;
     va_start(arguments, flags);
@@ -19,4 +19,4 @@ int openat64(int directory, const char *path, int flags, ...)
     return (int)syscall(SYS_openat, directory, path, flags, mode);
 }
 
-int openat(int directory, const char *path, int flags, ...) __attribute__((alias("openat64")));
+[[gnu::alias("open_slowly")]] typeof(open_slowly) openat, openat64;
