@@ -39,6 +39,15 @@ void monitor_use_thresholds(const Thresholds *thresholds)
     has_chosen_thresholds = true;
 }
 
+// A replay must start early enough for every rule to find what it would have found live. A year
+// stands for a threshold without end.
+static double lead_seconds(void)
+{
+    constexpr double year_seconds = 365 * 86400;
+    return has_chosen_thresholds ? fmin(analysis_reach_seconds(&chosen_thresholds), year_seconds)
+                                 : 0;
+}
+
 static Analysis *begin_analysis(void)
 {
     Analysis *analysis = analysis_new();
@@ -84,6 +93,7 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
         monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new((Economies){})};
         ReplaySettings replay = settings->replay;
         replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tasks(wants) : 0;
+        replay.history.lead_seconds = lead_seconds();
         monitor->replay = replay_open(&replay, error);
     } else {
         const Wants first_wants = all_wants(monitor);
@@ -96,10 +106,11 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
     return monitor;
 }
 
-Monitor *monitor_of_replay(Replay *replay)
+Monitor *monitor_of_store(Store *store)
 {
     Monitor *monitor = NEW(Monitor);
-    monitor->replay = replay;
+    monitor->replay =
+        replay_of_store(store, &(HistorySettings){.follows = true, .lead_seconds = lead_seconds()});
     monitor->merging.stretch = stretch_new((Economies){});
     monitor->analysis = begin_analysis();
     return monitor;

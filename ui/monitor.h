@@ -19,8 +19,8 @@ typedef struct Monitor Monitor;
 void monitor_use_thresholds(const Thresholds *thresholds);
 
 Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error *error);
-// Takes the replay over.
-Monitor *monitor_of_replay(Replay *replay);
+// Follows a store that somebody else owns, from its start.
+Monitor *monitor_of_store(Store *store);
 void monitor_close(Monitor *monitor);
 
 // Readable when monitor_advance has something to return, and after the end.
@@ -48,5 +48,5 @@ void monitor_set_interval(Monitor *monitor, double seconds);
 Replay *monitor_replay(const Monitor *monitor);
 // Where a replay's latest sample ends.
 Place monitor_place(const Monitor *monitor);
-// Makes the sample that ends there the next one, with the window rebuilt from the minute before.
+// Makes the sample that ends there the next one, with the window rebuilt from the time before.
 void monitor_go(Monitor *monitor, Place place);

@@ -70,12 +70,17 @@ void analysis_keep_samples(Analysis *analysis, size_t count)
 }
 
 // No rule looks back further than the checklist, unless a threshold makes it.
+double analysis_reach_seconds(const Thresholds *limit)
+{
+    return fmax(fmax(CHECKLIST_SECONDS, limit->recent_seconds),
+                fmax(limit->growth_seconds, limit->event_hold_seconds));
+}
+
 static Reach reach_of(const Analysis *analysis)
 {
     const Thresholds *limit = &analysis->thresholds;
     return (Reach){
-        .seconds = fmax(fmax(CHECKLIST_SECONDS, limit->recent_seconds),
-                        fmax(limit->growth_seconds, limit->event_hold_seconds)),
+        .seconds = analysis_reach_seconds(limit),
         .samples = analysis->kept_samples,
         .thread_seconds = limit->recent_seconds,
     };

@@ -10,6 +10,8 @@ typedef struct Analysis Analysis;
 Analysis *analysis_new(void);
 void analysis_free(Analysis *analysis);
 void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds);
+// How far back the rules look.
+double analysis_reach_seconds(const Thresholds *limit);
 // Keeps this many samples in the window, even if the rules look less far back.
 void analysis_keep_samples(Analysis *analysis, size_t count);
 

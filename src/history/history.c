@@ -7,6 +7,7 @@
 #include "history/times.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 
@@ -15,8 +16,6 @@ enum {
     LEAD_SNAPSHOTS = 5,
     MAX_LEAD_GROUPS = 8,
 };
-
-static const int64_t lead_nanoseconds = LEAD_SECONDS * NANOSECONDS_PER_SECOND;
 
 // What was sought and is not yet reached.
 typedef struct Goal {
@@ -31,6 +30,7 @@ struct History {
     Scanner scanner;
     Decoder *decoder;
 
+    int64_t lead_nanoseconds;
     Goal goal;
     Entry waiting[LEAD_SNAPSHOTS + 1];
     size_t waiting_count;
@@ -48,6 +48,8 @@ History *history_new(Store *store, const HistorySettings *settings)
     History *history = NEW(History);
     history->store = store;
     history->settings = *settings;
+    history->lead_nanoseconds =
+        nanoseconds_from_seconds(fmax(settings->lead_seconds, LEAD_SECONDS));
     history->scanner.store = store;
     history->decoder = decoder_new(settings->skipped_tables);
     history->last_wall_nanoseconds = -1;
@@ -202,7 +204,7 @@ static void enqueue(History *history, const Snapshot *snapshot)
     const Place place = history->scanner.frame_place;
     goal->is_set &= history->store->is_pipe ? wall < goal->wall_nanoseconds
                                             : place_compare(place, goal->place) < 0;
-    history->is_near_goal |= goal->wall_nanoseconds - wall <= lead_nanoseconds;
+    history->is_near_goal |= goal->wall_nanoseconds - wall <= history->lead_nanoseconds;
     if (goal->is_set && history->waiting_count == LEAD_SNAPSHOTS) {
         snapshot_release(take_waiting(history).snapshot);
     }
@@ -243,7 +245,7 @@ void history_go(History *history, Place place)
     bool is_short = group.snapshots <= LEAD_SNAPSHOTS;
     for (size_t count = 0; count < MAX_LEAD_GROUPS; count++, is_short = false) {
         const int64_t covered = wall - group.period.first_nanoseconds;
-        if ((!is_short && (covered < 0 || covered >= lead_nanoseconds)) ||
+        if ((!is_short && (covered < 0 || covered >= history->lead_nanoseconds)) ||
             !group_step_back(history->store, &group)) {
             break;
         }

@@ -7,7 +7,7 @@
 #include "tables/catalog.h"
 
 enum {
-    // Reading starts this long before a place that is sought, for the window to fill.
+    // Reading starts at least this long before a place that is sought, for the window to fill.
     LEAD_SECONDS = 60
 };
 
@@ -18,6 +18,7 @@ typedef struct HistorySettings {
     // Optional: gets every frame that is read, so that a pipe has a past too.
     Ring *copy;
     TableSet skipped_tables;
+    double lead_seconds; // optional: for rules that look further back than LEAD_SECONDS
 } HistorySettings;
 
 typedef struct Entry {

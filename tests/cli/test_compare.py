@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from support.fake_machine import BOOT_TIME, FakeMachine
-from support.incident import MIB, calm, incident
+from support.fake_machine import BOOT_TIME, FakeMachine, sysroot_arguments
+from support.incident import MIB, calm, incident, seconds_pass
 
 CALM, TROUBLE = "@..22:30:10", "@22:30:11.."
 
@@ -137,3 +137,17 @@ def test_errors_name_the_side(usetop, recording):
     assert "noon-ish" in usetop.error("compare", recording + "@noon-ish..", recording)
     assert "B: the recording holds no sample" in usetop.error("compare", recording, "@2001-01-01")
     assert "html" in usetop.error("compare", "--format", "html", recording, recording)
+
+
+def test_a_name_that_was_forgotten_has_not_appeared(usetop, make_machine, tmp_path):
+    """Of 4,200 disks that go, A forgets half. Thirty of them are in B, and one that is new."""
+    names = [f"vd{number}" for number in range(4200)]
+    for side, listed in (("a", names), ("b", [*names[:1500:50], "new"])):
+        machine = make_machine()
+        lines = [f"254 {minor} {name} 1 0 8 1 0 0 0 0 0 1 1\n" for minor, name in enumerate(listed)]
+        machine.files["proc/diskstats"] = "".join(lines)
+        roots = seconds_pass(machine, 2)
+        machine.files["proc/diskstats"] = lines[0]
+        usetop.run("record", *sysroot_arguments(*roots, *seconds_pass(machine, 1)), tmp_path / side)
+    result = compare(usetop, tmp_path / "a", tmp_path / "b")
+    assert [row["name"] for row in result["appeared"]] == ["new"]

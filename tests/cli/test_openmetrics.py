@@ -72,6 +72,17 @@ def test_iowait_that_falls_a_little_is_no_restart(usetop, machine):
     assert seen == [5, 5, 5, 5.1, 0.03]
 
 
+def test_a_32_bit_counter_that_wraps_is_no_restart(usetop, machine):
+    roots = []
+    for milliseconds in (-3000, -1000, 1000, 1000, 5000, 2000):
+        machine.disks["sda"]["read_ms"] = milliseconds % 2**32
+        roots += seconds_pass(machine, 1)
+    seen = [values['usetop_disk_read_time_seconds_total{name="sda"}']
+            for values in expositions(usetop, *sysroot_arguments(*roots))]
+    wrap = 2**32 / 1000
+    assert seen == pytest.approx([wrap - 1, wrap + 1, wrap + 1, wrap + 5, 2], abs=0.001)
+
+
 def test_output_is_replaced_by_the_latest_sample(usetop, machine, tmp_path):
     path = tmp_path / "usetop.prom"
     path.write_text("old")

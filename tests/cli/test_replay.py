@@ -282,3 +282,18 @@ def test_a_finding_shows_in_its_merged_interval_and_in_a_check_of_it(usetop, mac
     assert [[row["id"] for row in sample["finding"]] for sample in merged] == [["memory.low"], []]
     assert "short of memory" in usetop.text("check", *replay, "--to", "22:32", status=2)
     usetop.run("check", *replay, "--from", "22:32", status=0)
+
+
+def test_a_rule_that_looks_far_back_finds_the_same_after_from(usetop, machine, tmp_path):
+    leaker = machine.add_process(200, "leaker")
+    roots = []
+    for step in range(40):
+        leaker.res_bytes += (10 + step) << 20
+        machine.advance(10)
+        roots.append(machine.snapshot())
+    usetop.run("record", *sysroot_arguments(*roots), tmp_path / "r")
+    (tmp_path / "usetop.ini").write_text("[thresholds]\ngrowth_seconds = 200\n")
+    replay = ("--replay", tmp_path / "r", "--settings", tmp_path / "usetop.ini")
+    (last,) = usetop.samples(*replay, "--from", "-1s")
+    assert [row["id"] for row in last["finding"]] == ["memory.growth"]
+    assert last["finding"][0]["summary"] == usetop.samples(*replay)[-1]["finding"][0]["summary"]

@@ -25,6 +25,13 @@ static double score_of(const Pair *pair, const Measure *measure, const double me
     return score * rate / (rate + measure->notable_evidence);
 }
 
+// Then it is missing from that period's census, and yet may have been there.
+static bool may_be_forgotten(const Pair *pair, size_t side)
+{
+    return pair->subjects[side] == NULL &&
+           census_may_have_forgotten(pair->censuses[side], pair->subjects[!side]->key);
+}
+
 static Change change_of(const Pair *pair, const Measure *measure)
 {
     Change change = {pair->topic, measure};
@@ -33,6 +40,11 @@ static Change change_of(const Pair *pair, const Measure *measure)
         change.means[side] = census_mean(pair->censuses[side], subject, measure->field);
         change.peaks[side] = census_peak(pair->censuses[side], subject, measure->field);
         change.is_present[side] = subject != NULL;
+        if (may_be_forgotten(pair, side)) { // It had next to nothing of the first measure.
+            change.is_present[side] = true;
+            change.means[side] = measure == pair->topic->measures ? change.means[side] : NAN;
+            change.peaks[side] = NAN;
+        }
         if (subject != NULL && pair->topic->named_by != NULL) {
             change.subject = subject->name;
         }
@@ -54,6 +66,9 @@ static void compare_pair(Comparison *comparison, const Pair *pair, bool keeps_al
         } else if (measure->is_headline && !isnan(change.score)) {
             ARRAY_PUSH(&comparison->steady, change);
         }
+    }
+    if (may_be_forgotten(pair, 0) || may_be_forgotten(pair, 1)) {
+        return;
     }
     if (loner.name != NULL && pair->subjects[0] == NULL) {
         ARRAY_PUSH(&comparison->appeared, loner);

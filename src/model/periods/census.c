@@ -5,7 +5,13 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { MAX_ABSENT_SUBJECTS = 4096 };
+enum {
+    MAX_ABSENT_SUBJECTS = 4096,
+    // Each key sets three bits, which three parts of its hash pick.
+    FORGOTTEN_PROBES = 3,
+    FORGOTTEN_LOG_BITS = 21,
+    FORGOTTEN_BITS = 1 << FORGOTTEN_LOG_BITS,
+};
 
 // A row at rest, as it was evaluated at its place in the previous sample.
 typedef struct Resting {
@@ -22,6 +28,7 @@ struct Census {
     double seconds;
     uint64_t samples;
     KeyMap subjects;
+    uint8_t *forgotten; // a Bloom filter of keys; NULL until one is forgotten
     Subjects present;
     ARRAY_OF(Resting) resting;
 };
@@ -46,6 +53,7 @@ void census_free(Census *census)
 {
     if (census != NULL) {
         key_map_free(&census->subjects, free_subject);
+        free(census->forgotten);
         free(census->present.items);
         free(census->resting.items);
         free(census);
@@ -138,6 +146,33 @@ static int compare_first_sums(const void *left, const void *right)
                    (*(Subject *const *)right)->fields[0].sum);
 }
 
+static size_t forgotten_bit(Key key, size_t probe)
+{
+    return (size_t)(key.major >> probe * FORGOTTEN_LOG_BITS) % FORGOTTEN_BITS;
+}
+
+static void forget(Census *census, Key key)
+{
+    if (census->forgotten == NULL) {
+        census->forgotten = allocate_zeroed(FORGOTTEN_BITS / 8, 1);
+    }
+    for (size_t probe = 0; probe < FORGOTTEN_PROBES; probe++) {
+        const size_t bit = forgotten_bit(key, probe);
+        census->forgotten[bit / 8] |= (uint8_t)(1U << bit % 8);
+    }
+    free_subject(key_map_remove(&census->subjects, key));
+}
+
+bool census_may_have_forgotten(const Census *census, Key key)
+{
+    bool may_have = census->forgotten != NULL;
+    for (size_t probe = 0; may_have && probe < FORGOTTEN_PROBES; probe++) {
+        const size_t bit = forgotten_bit(key, probe);
+        may_have = (census->forgotten[bit / 8] >> bit % 8 & 1) != 0;
+    }
+    return may_have;
+}
+
 static void forget_the_least(Census *census)
 {
     Subjects absent = {};
@@ -149,7 +184,7 @@ static void forget_the_least(Census *census)
     }
     ARRAY_SORT(&absent, compare_first_sums);
     for (size_t index = 0; index + MAX_ABSENT_SUBJECTS / 2 < absent.count; index++) {
-        free_subject(key_map_remove(&census->subjects, absent.items[index]->key));
+        forget(census, absent.items[index]->key);
     }
     free(absent.items);
 }

@@ -45,6 +45,8 @@ const Subject *census_next(const Census *census, size_t *cursor);
 const Subject *census_next_present(const Census *census, size_t *cursor);
 // NULL when absent.
 const Subject *census_find(const Census *census, Key key);
+// False only for a subject that was never forgotten.
+bool census_may_have_forgotten(const Census *census, Key key);
 
 // The field's place in a subject. It must be in the plan.
 size_t census_place(const Census *census, const Field *field);

@@ -14,14 +14,19 @@ typedef struct RowLabels {
     uint64_t hash;
 } RowLabels;
 
+typedef struct Steadied {
+    double given;
+    double wrapped; // what the counter has lost by wrapping, which is added to it
+} Steadied;
+
 struct Points {
     const Families *families;
     PointSink sink;
     ARRAY_OF(RowLabels) rows; // their buffers are used again
     Buffer scratch;
-    // By series: what was given for each counter of ticks, in this sample and the one before.
-    KeyMap ticks;
-    KeyMap ticks_before;
+    // By series: a Steadied for each counter that can fall, in this sample and the one before.
+    KeyMap steadied;
+    KeyMap steadied_before;
 };
 
 Points *points_new(const Families *families, PointSink sink)
@@ -38,7 +43,7 @@ void points_free(Points *points)
     }
     free(points->rows.items);
     buffer_free(&points->scratch);
-    key_map_free(&points->ticks, free);
+    key_map_free(&points->steadied, free);
     free(points);
 }
 
@@ -91,21 +96,37 @@ static void give_scratch(Points *points, size_t family, double value)
     points->scratch.length = 0;
 }
 
-// A CPU's idle and iowait times can fall a little. Prometheus would take that for a restart from
-// zero, and show all the time since boot as one interval's.
+// A CPU's idle and iowait times can fall a little.
+static double without_jitter(const Steadied *last, const Reading *row, double now)
+{
+    const bool is_jitter =
+        row->before != NULL && last->given > now && last->given - now <= most_jitter_seconds;
+    return is_jitter ? last->given : now;
+}
+
+// The evaluator tells a wrap, which has a rise, from a reset.
+static double without_wraps(Steadied *last, const Reading *row, ColumnId column, double now)
+{
+    if (now + last->wrapped < last->given) {
+        const double rise = row->before != NULL ? reading_delta(row, column) : NAN;
+        last->wrapped = isnan(rise) ? 0 : last->given + rise - now;
+    }
+    return now + last->wrapped;
+}
+
+// Prometheus takes any fall for a restart from zero, and then gets that interval's rate wrong.
 static double steady_counter(Points *points, Key series, const Reading *row, ColumnId column)
 {
     const double now = reading_current(row, column);
-    if (row->now->type->columns[column].unit != RAW_TICKS) {
+    const bool can_wrap = row->now->type->columns[column].kind == COUNTER32;
+    if (!can_wrap && row->now->type->columns[column].unit != RAW_TICKS) {
         return now;
     }
-    double *given = key_map_remove(&points->ticks_before, series);
-    given = given != NULL ? given : NEW(double);
-    key_map_put(&points->ticks, series, given);
-    const bool is_jitter =
-        row->before != NULL && *given > now && *given - now <= most_jitter_seconds;
-    *given = is_jitter ? *given : now;
-    return *given;
+    Steadied *last = key_map_remove(&points->steadied_before, series);
+    last = last != NULL ? last : NEW(Steadied);
+    key_map_put(&points->steadied, series, last);
+    last->given = can_wrap ? without_wraps(last, row, column, now) : without_jitter(last, row, now);
+    return last->given;
 }
 
 static double gauge_value(const FamilyGroup *group, const Reading *row, const Field *field)
@@ -184,8 +205,8 @@ static void give_findings(Points *points, size_t family, const RowList *findings
 
 void points_of_sample(Points *points, Report *report, const Sample *sample)
 {
-    points->ticks_before = points->ticks;
-    points->ticks = (KeyMap){};
+    points->steadied_before = points->steadied;
+    points->steadied = (KeyMap){};
     for (size_t index = 0; index < points->families->groups.count; index++) {
         const FamilyGroup *group = &points->families->groups.items[index];
         const RowList *rows = &report_rows(report, group->section, sample)->rows;
@@ -196,5 +217,5 @@ void points_of_sample(Points *points, Report *report, const Sample *sample)
             give_findings(points, group->first + FAMILY_OF_FINDINGS, rows);
         }
     }
-    key_map_free(&points->ticks_before, free);
+    key_map_free(&points->steadied_before, free);
 }

@@ -126,8 +126,7 @@ static void want(Feed *feed, const Wants *wants)
 Player *live_feed_player(LiveFeed *live)
 {
     if (live->player == NULL) {
-        Replay *replay = replay_of_store(live->ring_view, &(HistorySettings){.follows = true});
-        live->player = player_new(monitor_of_replay(replay), 0);
+        live->player = player_new(monitor_of_store(live->ring_view), 0);
         live->is_paused = false;
         live->feed.is_this_machine = false;
         player_go_to_sample(live->player, live->latest);

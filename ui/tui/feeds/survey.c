@@ -27,8 +27,7 @@ void survey_begin(Survey *survey, Period period)
     survey->knows_standing = false;
     Place place;
     if (store_find(survey->store, period.first_nanoseconds, &place)) {
-        const HistorySettings settings = {.follows = true};
-        survey->monitor = monitor_of_replay(replay_of_store(survey->store, &settings));
+        survey->monitor = monitor_of_store(survey->store);
         // The sample before tells which findings are new.
         store_find_before(survey->store, place, &place);
         monitor_go(survey->monitor, place);
