@@ -37,6 +37,9 @@ typedef enum TaskDelays {
 // What a collector leaves for later ones, and no table holds. It lasts from round to round.
 typedef struct Notes {
     TaskDelays task_delays;
+    // What the kernel's log says: a FilesystemFailure by {the hash of a device's name}. May be
+    // NULL.
+    const KeyMap *stopped_filesystems;
 } Notes;
 
 // One collector's turn at one snapshot.

@@ -2,10 +2,12 @@
 // under the filesystem's UUID.
 #include "collectors/filesystems/errors.h"
 
+#include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
 
 #include <stdlib.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 // The last part of a link's target, or else of the path itself. Frees `path`.
 static char *linked_name(KernelFiles *files, char *path)
@@ -33,20 +35,25 @@ static char *find_btrfs(KernelFiles *files, const char *device)
     return path;
 }
 
-char *find_error_counts(KernelFiles *files, const Mount *mount)
+// btrfs makes its device numbers up.
+char *find_device_name(KernelFiles *files, const Mount *mount)
 {
-    char *device = NULL;
-    char *path = NULL;
-    if (span_starts_with(span_of(mount->type), "ext")) {
-        device = linked_name(files, format_string("sys/dev/block/%u:%u", major(mount->device),
-                                                  minor(mount->device)));
-        path = format_string("sys/fs/ext4/%s/errors_count", device);
-    } else if (strcmp(mount->type, "btrfs") == 0) {
-        device = linked_name(files, format_string("./%s", mount->source));
-        path = find_btrfs(files, device);
+    if (strcmp(mount->type, "btrfs") == 0) {
+        return linked_name(files, format_string("./%s", mount->source));
     }
-    free(device);
-    return path;
+    if (major(mount->device) == 0) {
+        return NULL;
+    }
+    return linked_name(
+        files, format_string("sys/dev/block/%u:%u", major(mount->device), minor(mount->device)));
+}
+
+char *find_error_counts(KernelFiles *files, const Mount *mount, const char *device)
+{
+    if (device != NULL && span_starts_with(span_of(mount->type), "ext")) {
+        return format_string("sys/fs/ext4/%s/errors_count", device);
+    }
+    return strcmp(mount->type, "btrfs") == 0 ? find_btrfs(files, device) : NULL;
 }
 
 // Lines such as "write_errs 0".
@@ -79,4 +86,51 @@ bool read_error_counts(KernelFiles *files, const char *path, uint64_t *errors)
     return span_ends_with(span_of(path), "/devinfo")
                ? read_btrfs(files, path, errors)
                : kernel_read_number(files, errors, "%s", path);
+}
+
+// The journal's thread starts with the mount. Its start is the 20th word after its name.
+static bool find_mount_time(const Collection *collection, const char *device, int64_t *wall_seconds)
+{
+    enum { WORDS_BEFORE_START = 19 };
+    uint64_t pid = 0;
+    Span text;
+    if (!kernel_read_number(collection->files, &pid, "sys/fs/ext4/%s/journal_task", device) ||
+        !kernel_read(collection->files, &text, "proc/%d/stat", (int)pid) ||
+        strstr(text.bytes, " (jbd2/") == NULL) {
+        return false;
+    }
+    Span word;
+    span_take_until(&text, ')', &word);
+    for (int count = 0; count < WORDS_BEFORE_START; count++) {
+        span_take_word(&text, &word);
+    }
+    uint64_t ticks = 0;
+    const bool is_known = span_take_unsigned(&text, &ticks);
+    const Moment *now = collection->moment;
+    *wall_seconds =
+        (int64_t)(seconds_from_nanoseconds(now->wall_nanoseconds - now->uptime_nanoseconds) +
+                  (double)ticks / (double)sysconf(_SC_CLK_TCK));
+    return is_known;
+}
+
+static bool ends_writing(KernelFiles *files, const char *device)
+{
+    Span text;
+    if (kernel_read(files, &text, "proc/fs/ext4/%s/options", device) &&
+        span_lists(text, '\n', "errors=remount-ro")) {
+        return true;
+    }
+    // That is where a writer finds the journal aborted.
+    return kernel_read(files, &text, "sys/fs/ext4/%s/last_error_func", device) &&
+           span_starts_with(text, "ext4_journal_check_start");
+}
+
+bool ext4_has_stopped(const Collection *collection, const char *device)
+{
+    uint64_t error_seconds = 0;
+    int64_t mount_seconds = 0;
+    return kernel_read_number(collection->files, &error_seconds, "sys/fs/ext4/%s/last_error_time",
+                              device) &&
+           find_mount_time(collection, device, &mount_seconds) &&
+           (int64_t)error_seconds > mount_seconds && ends_writing(collection->files, device);
 }

@@ -1,6 +1,7 @@
 // Regular files that are open for writing, or deleted and still open. A sweep of descriptors finds
 // them, and each is then looked at in every snapshot, since another process may delete it.
 // Where inodes run short, working directories count too: who makes many files holds none for long.
+#include "collectors/filesystems/holders.h"
 #include "collectors/reading/descriptor_sweep.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/filesystem.h"
@@ -11,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 enum {
@@ -23,6 +23,7 @@ typedef struct OpenFile {
     Key key;
     Key process;
     int descriptor;
+    dev_t holder;
     char *path;
 } OpenFile;
 
@@ -30,7 +31,10 @@ typedef struct OpenFiles {
     DescriptorSweep sweep;
     KeyMap by_key;
     KeyMap by_descriptor; // {pid, descriptor}
-    KeyMap mounts;        // filesystem rows by {device} and by {0, mount id}, for one snapshot
+    Holders holders;
+    // For one snapshot.
+    const Collection *collection;
+    bool wants_directories;
 } OpenFiles;
 
 // Only what the kernel has cached, so that no server is asked.
@@ -52,15 +56,9 @@ static bool is_in_a_filesystem(Span path)
            !span_starts_with(path, "/proc/") && !span_starts_with(path, "/sys/");
 }
 
-// The files of btrfs and overlays have other device numbers than their mounts.
-static const Row *filesystem_of(const OpenFiles *state, const struct statx *file)
+static const Row *filesystem_on(const OpenFiles *state, dev_t device)
 {
-    const Key device = {makedev(file->stx_dev_major, file->stx_dev_minor)};
-    const Row *filesystem = key_map_get(&state->mounts, device);
-    if (filesystem == NULL && (file->stx_mask & STATX_MNT_ID) != 0) {
-        return key_map_get(&state->mounts, (Key){0, file->stx_mnt_id});
-    }
-    return filesystem;
+    return table_find_last(state->holders.filesystems, device);
 }
 
 static bool is_short_of_inodes(const Row *filesystem)
@@ -70,11 +68,10 @@ static bool is_short_of_inodes(const Row *filesystem)
 }
 
 // Daemons sit in the root directory only to be out of the way.
-static bool is_telling_directory(const OpenFiles *state, int directory, const char *link, Span path,
-                                 struct statx *file)
+static bool may_directory_tell(const OpenFiles *state, int directory, const char *link, Span path,
+                               struct statx *file)
 {
-    return path.length > 1 && look_at(directory, link, file) &&
-           is_short_of_inodes(filesystem_of(state, file));
+    return state->wants_directories && path.length > 1 && look_at(directory, link, file);
 }
 
 // The link's own permissions say how the file was opened.
@@ -100,11 +97,16 @@ static bool visit(void *context, const Row *process, int directory, const char *
     }
     const bool is_directory = number == AT_FDCWD;
     const bool tells = is_directory
-                           ? is_telling_directory(state, directory, link, span_of(path), &file)
+                           ? may_directory_tell(state, directory, link, span_of(path), &file)
                            : is_telling_file(directory, link, span_of(path), &file);
-    if (tells && key_map_get(&state->by_key, key_of(place.major, &file)) == NULL) {
+    if (!tells || key_map_get(&state->by_key, key_of(place.major, &file)) != NULL) {
+        return true;
+    }
+    const dev_t holder =
+        holder_of(&state->holders, state->collection, (int)place.major, number, &file);
+    if (!is_directory || is_short_of_inodes(filesystem_on(state, holder))) {
         OpenFile *found = NEW(OpenFile);
-        *found = (OpenFile){key_of(place.major, &file), process->key, number,
+        *found = (OpenFile){key_of(place.major, &file), process->key, number, holder,
                             format_string("%s%s", path, is_directory ? "/" : "")};
         key_map_put(&state->by_key, found->key, found);
         key_map_put(&state->by_descriptor, place, found);
@@ -135,7 +137,8 @@ static bool publish(const OpenFiles *state, Collection *collection, const OpenFi
     Row *row = draft_row(collection->draft, &open_file_table, open_file->key);
     row_set(row, OPEN_FILE_PID, pid);
     row_set_string(row, OPEN_FILE_NAME, row_text(process, TASK_NAME));
-    row_set_string(row, OPEN_FILE_MOUNT, row_text(filesystem_of(state, &file), FILESYSTEM_MOUNT));
+    row_set_string(row, OPEN_FILE_MOUNT,
+                   row_text(filesystem_on(state, open_file->holder), FILESYSTEM_MOUNT));
     row_set_text(row, OPEN_FILE_PATH, path);
     row_set(row, OPEN_FILE_SIZE, file.stx_blocks);
     row_set(row, OPEN_FILE_DELETED, file.stx_nlink == 0);
@@ -173,11 +176,11 @@ static void collect(void *opened, Collection *collection)
 {
     OpenFiles *state = opened;
     const Table *filesystems = draft_settle(collection->draft, &filesystem_table);
+    holders_begin(&state->holders, filesystems);
+    state->collection = collection;
+    state->wants_directories = false;
     for (size_t index = 0; index < table_count(filesystems); index++) {
-        void *row = (void *)filesystems->rows.items[index];
-        const Key key = filesystems->rows.items[index]->key;
-        key_map_put(&state->mounts, (Key){key.major}, row);
-        key_map_put(&state->mounts, (Key){0, key.minor}, row);
+        state->wants_directories |= is_short_of_inodes(filesystems->rows.items[index]);
     }
     draft_begin(collection->draft, &open_file_table);
     publish_all(state, collection);
@@ -187,7 +190,6 @@ static void collect(void *opened, Collection *collection)
     } else {
         collection_partial(collection, "only the first %d files are followed", MAX_OPEN_FILES);
     }
-    key_map_free(&state->mounts, NULL);
 }
 
 static void *open_state(void)
@@ -199,6 +201,7 @@ static void close_state(void *opened)
 {
     OpenFiles *state = opened;
     descriptor_sweep_free(&state->sweep);
+    holders_free(&state->holders);
     key_map_free(&state->by_descriptor, NULL);
     key_map_free(&state->by_key, free_open_file);
     free(state);

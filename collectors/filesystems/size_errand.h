@@ -1,17 +1,28 @@
 // Asks a filesystem for its size, which may never return.
 #pragma once
 
-#include "base/key_map.h"
 #include "collectors/reading/errands.h"
+#include "model/row.h"
 
+#include <stdatomic.h>
 #include <sys/statfs.h>
+
+typedef enum Caution {
+    CAUTION_NONE,
+    CAUTION_MAY_NEVER_END,    // not even on SIGKILL, as with FUSE
+    CAUTION_MAY_BE_SHUT_DOWN, // and would still tell its size, as XFS does
+} Caution;
 
 typedef struct SizeErrand {
     Errand errand;
     Key key;
+    atomic_bool has_begun; // only this may be read before it is finished
+    bool is_shut_down;
     int error_number; // 0 on success
     struct statfs size;
     char path[];
 } SizeErrand;
 
-SizeErrand *size_errand_new(Key key, const char *path, bool is_fuse);
+SizeErrand *size_errand_new(Key key, const char *path, Caution caution);
+// Writes an answer to a row of the filesystem table.
+void size_errand_fill(const SizeErrand *answer, Row *row);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MAX_WORKERS = 128 };
+enum { MAX_WORKERS = 128, MAX_WORKERS_FOR_ALL = 2048 };
 
 // With no errand started for this long, the workers count as stuck.
 static const int64_t patience_nanoseconds = 5 * NANOSECONDS_PER_MILLISECOND;
@@ -104,15 +104,23 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void get_a_worker(Errands *errands)
+static bool add_worker(Errands *errands, size_t most)
 {
     pthread_t thread;
+    if (errands->workers >= most || !thread_start(&thread, "usetop-errand", work, errands)) {
+        return false;
+    }
+    pthread_detach(thread);
+    errands->workers++;
+    return true;
+}
+
+static void get_a_worker(Errands *errands)
+{
     if (errands->idle_workers > 0) {
         pthread_cond_signal(&errands->has_work);
-    } else if (errands->workers < MAX_WORKERS &&
-               thread_start(&thread, "usetop-errand", work, errands)) {
-        pthread_detach(thread);
-        errands->workers++;
+    } else {
+        add_worker(errands, MAX_WORKERS);
     }
 }
 
@@ -149,6 +157,23 @@ void errands_wait(Errands *errands, int64_t nanoseconds)
         }
         is_stuck = errands->started_count == started_before;
     } while (errands->open_in_round > 0 && clock_monotonic_nanoseconds() < deadline);
+    errands->round++;
+    errands->open_in_round = 0;
+    pthread_mutex_unlock(&errands->lock);
+}
+
+void errands_start_all(Errands *errands)
+{
+    pthread_mutex_lock(&errands->lock);
+    size_t idle_count = errands->idle_workers;
+    for (const Errand *errand = errands->waiting; errand != NULL; errand = errand->next) {
+        if (idle_count > 0) {
+            idle_count--;
+            pthread_cond_signal(&errands->has_work);
+        } else if (!add_worker(errands, MAX_WORKERS_FOR_ALL)) {
+            break;
+        }
+    }
     errands->round++;
     errands->open_in_round = 0;
     pthread_mutex_unlock(&errands->lock);

@@ -22,5 +22,7 @@ void errands_submit(Errands *errands, Errand *errand);
 // Starts what was submitted since the last call, and waits for that, at most so long.
 // An errand that hangs gets a thread to itself, and the others go on.
 void errands_wait(Errands *errands, int64_t nanoseconds);
+// Starts all that are still queued, each on a thread of its own, and does not wait.
+void errands_start_all(Errands *errands);
 // A finished errand, which the caller frees, or NULL.
 Errand *errands_take(Errands *errands);

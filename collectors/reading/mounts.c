@@ -17,6 +17,7 @@ void mounts_free(Mounts *mounts)
     }
     free(mounts->list.items);
     buffer_free(&mounts->text);
+    key_map_free(&mounts->by_point, NULL);
     *mounts = (Mounts){};
 }
 
@@ -44,6 +45,25 @@ bool mount_has_option(const Mount *mount, const char *option)
     return span_lists(span_of(mount->options), ',', option);
 }
 
+bool mount_is_read_only(const Mount *mount)
+{
+    return mount->is_made_read_only || mount_has_option(mount, "ro");
+}
+
+const Mount *mount_that_holds(const Mounts *mounts, Span path)
+{
+    size_t length = path.length;
+    for (const char *slash; (slash = memrchr(path.bytes, '/', length)) != NULL;) {
+        length = (size_t)(slash - path.bytes);
+        const Span folder = {path.bytes, length > 0 ? length : 1};
+        const Mount *mount = key_map_get(&mounts->by_point, (Key){span_hash(folder)});
+        if (mount != NULL) {
+            return mount;
+        }
+    }
+    return NULL;
+}
+
 // "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE OPTIONS"
 static Mount parse_mountinfo(char *line)
 {
@@ -55,14 +75,13 @@ static Mount parse_mountinfo(char *line)
     mount.device = makedev(major, *colon == ':' ? (unsigned)strtoul(colon + 1, NULL, 10) : 0);
     mount.root = take_mount_word(&line);
     mount.point = take_mount_word(&line);
-    mount.is_read_only = span_lists(span_of(take_mount_word(&line)), ',', "ro");
+    mount.is_made_read_only = span_lists(span_of(take_mount_word(&line)), ',', "ro");
     while (line != NULL && strcmp(take_mount_word(&line), "-") != 0) {
         // The tags are of no use here.
     }
     mount.type = take_mount_word(&line);
     mount.source = take_mount_word(&line);
     mount.options = take_mount_word(&line);
-    mount.is_read_only |= mount_has_option(&mount, "ro");
     return mount;
 }
 
@@ -74,7 +93,7 @@ static Mount parse_short_form(char *line, size_t index)
     mount.point = take_mount_word(&line);
     mount.type = take_mount_word(&line);
     mount.options = take_mount_word(&line);
-    mount.is_read_only = mount_has_option(&mount, "ro");
+    mount.is_made_read_only = mount_has_option(&mount, "ro");
     return mount;
 }
 
@@ -132,6 +151,9 @@ static void relate(Mounts *mounts)
         mount->parent = mount->parent_id != mount->id
                             ? key_map_get(&family.by_id, (Key){mount->parent_id})
                             : NULL;
+        if (!mount->is_hidden) {
+            key_map_put(&mounts->by_point, (Key){span_hash(span_of(mount->point))}, mount);
+        }
     }
     key_map_free(&family.by_id, NULL);
     key_map_free(&family.by_place, NULL);
@@ -166,13 +188,27 @@ static bool read_text(Mounts *mounts, Collection *collection, Span *text)
            kernel_read_descriptor(collection->files, mounts->descriptor, text);
 }
 
+void mounts_forget(Mounts *mounts)
+{
+    mounts->list.count = 0;
+    key_map_free(&mounts->by_point, NULL);
+}
+
+void mounts_read_of_process(Mounts *mounts, KernelFiles *files, int pid)
+{
+    Span text;
+    if (kernel_read(files, &text, "proc/%d/mountinfo", pid)) {
+        parse(mounts, text, false);
+    }
+}
+
 bool mounts_refresh(Mounts *mounts, Collection *collection)
 {
     struct pollfd change = {mounts->descriptor, POLLPRI, 0};
     if (mounts->is_watching && mounts->list.count > 0 && poll(&change, 1, 0) == 0) {
         return false;
     }
-    mounts->list.count = 0;
+    mounts_forget(mounts);
     Span text;
     if (read_text(mounts, collection, &text)) {
         parse(mounts, text, false);

@@ -16,8 +16,8 @@ typedef struct Mount {
     const char *point; // absolute
     const char *type;
     const char *source;
-    const char *options; // the filesystem's, with commas between them
-    bool is_read_only;
+    const char *options;        // the filesystem's, with commas between them
+    bool is_made_read_only;     // this mount, whatever its filesystem is
     bool is_hidden;             // another mount covers it
     const struct Mount *parent; // NULL where it is not listed
 } Mount;
@@ -26,6 +26,7 @@ typedef struct Mount {
 typedef struct Mounts {
     ARRAY_OF(Mount) list;
     Buffer text;
+    KeyMap by_point; // those that are not hidden, by {its hash}
     bool is_watching;
     int descriptor;
 } Mounts;
@@ -35,8 +36,16 @@ void mounts_free(Mounts *mounts);
 // Returns whether it read the list anew, which ends all pointers into it. If that fails, the list
 // is empty and the collection says why.
 bool mounts_refresh(Mounts *mounts, Collection *collection);
+// Makes the next refresh read the list.
+void mounts_forget(Mounts *mounts);
+// Fills an empty list with the mounts that a process sees, if they can be read.
+void mounts_read_of_process(Mounts *mounts, KernelFiles *files, int pid);
+
+// The mount that a path lies in, or NULL. The list tells, where a stat() could hang.
+const Mount *mount_that_holds(const Mounts *mounts, Span path);
 
 bool mount_has_option(const Mount *mount, const char *option);
+bool mount_is_read_only(const Mount *mount);
 
 // Cuts the next word out of a line of mountinfo or /proc/swaps, and undoes its escapes in place.
 const char *take_mount_word(char **line);

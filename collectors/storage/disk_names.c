@@ -20,29 +20,6 @@ DiskKind disk_kind_by_name(Span name)
     return DISK_KIND_DISK;
 }
 
-static Span without_final_digits(Span name)
-{
-    while (name.length > 0 && name.bytes[name.length - 1] >= '0' &&
-           name.bytes[name.length - 1] <= '9') {
-        name.length--;
-    }
-    return name;
-}
-
-// A 'p' is put between two numbers, so sdp1 belongs to sdp.
-bool disk_parent_name(Span name, Span *parent)
-{
-    *parent = without_final_digits(name);
-    if (parent->length == name.length) {
-        return false;
-    }
-    if (span_ends_with(*parent, "p")) {
-        const Span shorter = {parent->bytes, parent->length - 1};
-        *parent = without_final_digits(shorter).length < shorter.length ? shorter : *parent;
-    }
-    return true;
-}
-
 bool disk_multipath_head_name(Span name, Buffer *head)
 {
     uint64_t subsystem = 0;

@@ -7,9 +7,6 @@
 // For a whole device.
 DiskKind disk_kind_by_name(Span name);
 
-// The name that its disk would have if it were a partition: sda for sda1, nvme0n1 for nvme0n1p2.
-bool disk_parent_name(Span name, Span *parent);
-
 // With NVMe multipath, requests pass nvme0n1 and then one of its paths, such as nvme0c2n1. Given a
 // path's name, appends the former.
 bool disk_multipath_head_name(Span name, Buffer *head);

@@ -3,7 +3,7 @@
 //
 // /sys is read for a device when it appears, and after that only while it is in use.
 #include "base/clock.h"
-#include "collectors/storage/backing.h"
+#include "collectors/reading/mounts.h"
 #include "collectors/storage/disk_names.h"
 #include "collectors/storage/disk_sysfs.h"
 
@@ -19,13 +19,15 @@ typedef struct Disk {
     uint64_t seen_in_round;
     bool is_in_use;
     bool was_in_use;
+    bool is_stuck; // it has requests, and completed none
+    bool has_new_facts;
 } Disk;
 
 typedef struct Disks {
     KeyMap by_name;          // by {its hash}
     ARRAY_OF(Disk *) listed; // in this round
     uint64_t round;
-    Backing backing;
+    Mounts mounts;
     KeyMap by_number; // only during a round in which a loop device needs it
 } Disks;
 
@@ -46,7 +48,7 @@ static void close_disks(void *state)
     Disks *disks = state;
     key_map_free(&disks->by_name, free_disk);
     free(disks->listed.items);
-    backing_free(&disks->backing);
+    mounts_free(&disks->mounts);
     free(disks);
 }
 
@@ -78,6 +80,11 @@ static Disk *enter_disk(Disks *disks, Span name, uint32_t major, uint32_t minor)
     return disk;
 }
 
+static uint64_t completed_count(const Row *row)
+{
+    return row_number(row, DISK_READS) + row_number(row, DISK_WRITES);
+}
+
 static void read_line(Disks *disks, Span line)
 {
     uint64_t number[2];
@@ -91,9 +98,11 @@ static void read_line(Disks *disks, Span line)
     if (disk == NULL) {
         return;
     }
+    const uint64_t completed_before = completed_count(disk->row);
+    const bool has_moved = row_update_many(&disk->row, DISK_READS, counters, count);
     disk->was_in_use = disk->is_in_use;
-    disk->is_in_use = row_update_many(&disk->row, DISK_READS, counters, count) ||
-                      row_number(disk->row, DISK_IN_FLIGHT) > 0;
+    disk->is_in_use = has_moved || row_number(disk->row, DISK_IN_FLIGHT) > 0;
+    disk->is_stuck = disk->is_in_use && completed_count(disk->row) == completed_before;
     for (ColumnId column = (ColumnId)(DISK_READS + count); column <= DISK_FLUSH_TIME; column++) {
         if (row_knows(disk->row, column)) {
             row_forget(row_edit(&disk->row), column);
@@ -113,6 +122,7 @@ static void add_path_to_head(const Disks *disks, Span path)
         buffer_append(&text, path.bytes, path.length);
         row_set_text(row_edit(&head->row), DISK_BELOW, buffer_span(&text));
         row_set(head->row, DISK_KIND, DISK_KIND_STACKED);
+        row_set(head->row, DISK_IS_MULTIPATH, true);
     }
     buffer_free(&text);
 }
@@ -156,28 +166,33 @@ static void find_holder(Disks *disks, Row *loop, const Collection *collection)
         return;
     }
     if (disks->by_number.count == 0) {
-        backing_refresh(&disks->backing, collection);
+        Collection aside = *collection; // The disks are fine without a mount list.
+        mounts_refresh(&disks->mounts, &aside);
         index_numbers(disks);
     }
-    const Mount *mount = backing_mount(&disks->backing, row_text(loop, DISK_BACKING_FILE));
+    const Mount *mount =
+        mount_that_holds(&disks->mounts, span_of(row_text(loop, DISK_BACKING_FILE)));
     const Disk *holder = mount != NULL ? holder_of(disks, mount) : NULL;
     if (holder != NULL) {
         row_set_string(loop, DISK_BELOW, row_text(holder->row, DISK_NAME));
     }
 }
 
-// A loop device keeps its counters when it gets another file, so any waking may be that.
+// A loop device keeps its counters when it gets another file, so any waking may be that. An empty
+// drive that is in use may have got a medium.
 static bool are_facts_due(const Disk *disk, const Collection *collection)
 {
     const int64_t age = collection->moment->uptime_nanoseconds - disk->facts_read_nanoseconds;
     const bool is_loop = row_number(disk->row, DISK_KIND) == DISK_KIND_LOOP;
     return !collection->is_live || disk->facts_read_nanoseconds == 0 ||
-           (disk->is_in_use && (age >= facts_nanoseconds || (is_loop && !disk->was_in_use)));
+           (disk->is_in_use && (age >= facts_nanoseconds || (is_loop && !disk->was_in_use) ||
+                                row_knows(disk->row, DISK_IS_EMPTY)));
 }
 
 static void read_sysfs(Disks *disks, Disk *disk, const Collection *collection)
 {
     const bool is_due = are_facts_due(disk, collection);
+    disk->has_new_facts = is_due;
     if (is_due) {
         disk->facts_read_nanoseconds = collection->moment->uptime_nanoseconds;
         disk_read_facts(collection->files, row_edit(&disk->row));
@@ -189,6 +204,33 @@ static void read_sysfs(Disks *disks, Disk *disk, const Collection *collection)
     // An array can lose a member while it is at rest.
     if (is_due || disk->is_in_use || disk->error_source == DISK_COUNTS_ARRAY_ERRORS) {
         disk_read_errors(collection->files, row_edit(&disk->row), disk->error_source);
+    }
+}
+
+// A path's state matters when the device above it is new, is stuck or has lost one.
+static void read_path_states(const Disks *disks, const Disk *multipath, KernelFiles *files)
+{
+    const char *names = row_text(multipath->row, DISK_BELOW);
+    Span rest = span_of(names != NULL ? names : "");
+    for (Span name; span_take_word(&rest, &name);) {
+        Disk *path = disk_named(disks, name);
+        if (path != NULL && (multipath->is_stuck || multipath->has_new_facts ||
+                             row_knows(path->row, DISK_IS_OFFLINE))) {
+            disk_read_path_state(files, row_edit(&path->row));
+        }
+    }
+}
+
+static void read_all_sysfs(Disks *disks, const Collection *collection)
+{
+    for (size_t index = 0; index < disks->listed.count; index++) {
+        Disk *disk = disks->listed.items[index];
+        if (row_number(disk->row, DISK_KIND) != DISK_KIND_PARTITION) {
+            read_sysfs(disks, disk, collection);
+        }
+        if (row_knows(disk->row, DISK_IS_MULTIPATH)) {
+            read_path_states(disks, disk, collection->files);
+        }
     }
 }
 
@@ -227,13 +269,10 @@ static void collect(void *state, Collection *collection)
             classify(disks, disks->listed.items[index]->row);
         }
     }
+    read_all_sysfs(disks, collection);
     draft_begin(collection->draft, &disk_table);
     for (size_t index = 0; index < disks->listed.count; index++) {
-        Disk *disk = disks->listed.items[index];
-        if (row_number(disk->row, DISK_KIND) != DISK_KIND_PARTITION) {
-            read_sysfs(disks, disk, collection);
-        }
-        draft_put(collection->draft, disk->row);
+        draft_put(collection->draft, disks->listed.items[index]->row);
     }
     key_map_free(&disks->by_number, NULL);
 }

@@ -3,6 +3,7 @@
 // In a sysroot, dev/kmsg may be a plain file of such lines.
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/system/stopped_filesystems.h"
 #include "tables/kernel_message.h"
 
 #include <ctype.h>
@@ -21,6 +22,9 @@ enum {
 
 // Each shelf keeps its own latest messages, so that a long report pushes out no error.
 typedef enum Shelf {
+    SHELF_GRAVE_ERRORS,
+    SHELF_FAILED_REQUESTS,
+    SHELF_PATHS,
     SHELF_ERRORS,
     SHELF_WARNINGS,
     SHELF_OOM_KILLS,
@@ -53,6 +57,7 @@ typedef struct KernelLog {
     uint64_t report_end_microseconds; // 0 outside an OOM report
     Buffer oom_cgroup;
     Buffer text;
+    KeyMap stopped_filesystems;
 } KernelLog;
 
 static bool parse_record(Span line, Record *record)
@@ -133,6 +138,15 @@ static Shelf classify(KernelLog *log, const Record *record, Row *row, const char
     if (note_victim(log, row, text)) {
         return SHELF_OOM_KILLS;
     }
+    if (record->priority < LOG_ERR) {
+        return SHELF_GRAVE_ERRORS;
+    }
+    if (strstr(text, FAILED_REQUEST_MARKER) != NULL) {
+        return SHELF_FAILED_REQUESTS;
+    }
+    if (span_starts_with(record->text, MULTIPATH_PREFIX)) {
+        return SHELF_PATHS;
+    }
     if (record->priority < LOG_WARNING) {
         return SHELF_ERRORS;
     }
@@ -142,8 +156,11 @@ static Shelf classify(KernelLog *log, const Record *record, Row *row, const char
 static void take_record(KernelLog *log, Span line)
 {
     Record record;
-    if (!parse_record(line, &record) || record.priority > LOG_DEBUG ||
-        (record.priority > LOG_WARNING && !span_starts_with(record.text, "oom-kill:"))) {
+    if (!parse_record(line, &record) || record.priority > LOG_DEBUG) {
+        return;
+    }
+    follow_filesystem_message(&log->stopped_filesystems, record.text);
+    if (record.priority > LOG_WARNING && !span_starts_with(record.text, "oom-kill:")) {
         return;
     }
     const Span text = unescaped(&log->text, record.text);
@@ -225,6 +242,7 @@ static bool read_sysroot(KernelLog *log, Collection *collection)
         return false;
     }
     empty_shelves(log);
+    key_map_free(&log->stopped_filesystems, NULL);
     log->latest_microseconds = INT64_MAX;
     for (Span line; span_take_line(&text, &line);) {
         take_record(log, line);
@@ -243,6 +261,7 @@ static void collect(void *state, Collection *collection)
         }
         return;
     }
+    collection->notes->stopped_filesystems = &log->stopped_filesystems;
     if (!log->has_news && snapshot_table(collection->previous, &kernel_message_table) != NULL) {
         draft_amend(collection->draft, &kernel_message_table);
         return;
@@ -274,6 +293,7 @@ static void close_log(void *state)
     empty_shelves(log);
     buffer_free(&log->oom_cgroup);
     buffer_free(&log->text);
+    key_map_free(&log->stopped_filesystems, NULL);
     free(log);
 }
 

@@ -2,6 +2,7 @@
 
 #include "tables/cpu.h"
 #include "tables/filesystem.h"
+#include "tables/kernel_message.h"
 #include "tables/numa.h"
 #include "tables/socket.h"
 #include "tables/task.h"
@@ -51,6 +52,9 @@ static TableSet implied_tables(const Wants *wants)
     if (wants_detail(wants, DETAIL_FILE_OWNERS) || (wants->tables & table_bit(&open_file_table))) {
         tables |=
             table_bit(&open_file_table) | table_bit(&filesystem_table) | table_bit(&process_table);
+    }
+    if ((wants->tables & table_bit(&filesystem_table)) != 0) {
+        tables |= table_bit(&kernel_message_table);
     }
     if (wants_detail(wants, DETAIL_TASK_TRAFFIC)) {
         tables |= table_bit(&tcp_traffic_table);

@@ -1,6 +1,7 @@
 // A row for each block device and partition. The key is {its device number, the hash of its name}.
 #pragma once
 
+#include "base/span.h"
 #include "tables/schema.h"
 
 // Recordings hold these numbers.
@@ -43,7 +44,12 @@ typedef enum DiskKind {
     COLUMN(DISK_ROTATIONAL,        "rotational",        LABEL,     RAW_PLAIN) \
     COLUMN(DISK_ERRORS,            "errors",            COUNTER32, RAW_PLAIN) \
     COLUMN(DISK_TIMEOUTS,          "timeouts",          COUNTER32, RAW_PLAIN) \
-    COLUMN(DISK_MISSING_MEMBERS,   "missing_members",   GAUGE,     RAW_PLAIN)
+    COLUMN(DISK_MISSING_MEMBERS,   "missing_members",   GAUGE,     RAW_PLAIN) \
+    COLUMN(DISK_SYNC_ACTION,       "sync_action",       TEXT,      RAW_PLAIN) \
+    /* These are unknown where they would be false. */ \
+    COLUMN(DISK_IS_MULTIPATH,      "is_multipath",      LABEL,     RAW_PLAIN) \
+    COLUMN(DISK_IS_OFFLINE,        "is_offline",        LABEL,     RAW_PLAIN) \
+    COLUMN(DISK_IS_EMPTY,          "is_empty",          LABEL,     RAW_PLAIN)
 
 #define DISK_FIELDS(FIELD) \
     FIELD(disk, name, "DISK", UNIT_TEXT, "The kernel's name for the device.", \
@@ -80,6 +86,9 @@ typedef enum DiskKind {
           DELTA(DISK_TIMEOUTS), .role = USE_ERRORS, .source = "/sys/block/DISK/device/iotmo_cnt") \
     FIELD(disk, missing_members, "DEGRADED", UNIT_COUNT, "Members that an md array has lost.", \
           CURRENT(DISK_MISSING_MEMBERS), .role = USE_ERRORS, .source = "/sys/block/DISK/md/degraded") \
+    FIELD(disk, sync_action, "SYNC", UNIT_TEXT, \
+          "What an md array does of its own accord: idle, check, repair, resync, recover or reshape.", \
+          CURRENT(DISK_SYNC_ACTION), .source = "/sys/block/DISK/md/sync_action") \
     FIELD(disk, read_size_bytes, "RSIZE", UNIT_BYTES, "The average size of a read.", \
           RATIO(DISK_READ), PER(DISK_READS), .priority = 5, .alias = "rareq-sz") \
     FIELD(disk, write_size_bytes, "WSIZE", UNIT_BYTES, "The average size of a write.", \
@@ -128,6 +137,9 @@ typedef enum DiskKind {
 #define DISK_ERROR_SOURCE "/sys/block/DISK/device/ioerr_cnt, /sys/block/DISK/md"
 
 DECLARE_TABLE(disk, DISK_COLUMNS, DISK_FIELDS);
+
+// The name that its disk would have if it were a partition: sda for sda1, nvme0n1 for nvme0n1p2.
+bool disk_parent_name(Span name, Span *parent);
 
 // The major key of a device: for sample_find_major.
 static inline uint64_t disk_number(uint32_t major, uint32_t minor)

@@ -26,6 +26,16 @@ static double time_until_full(const Reading *reading, const Field *)
                   fill_rate(reading, &filesystem_fill_bytes_per_s));
 }
 
+static const char *failure_name(const Reading *reading, const Field *)
+{
+    static const char *const names[] = {
+        [FILESYSTEM_SOUND] = "none",
+        [FILESYSTEM_FORCED_READ_ONLY] = "read-only",
+        [FILESYSTEM_SHUT_DOWN] = "shutdown",
+    };
+    return reading_choice(reading, FILESYSTEM_FAILURE, names, LENGTH_OF(names));
+}
+
 DEFINE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS,
              .help = "Space and inodes of each mounted filesystem that can fill up.",
              .source = "statvfs");

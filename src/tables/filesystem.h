@@ -6,6 +6,13 @@
 
 #include "tables/schema.h"
 
+// How an error has stopped it. Recordings hold these numbers.
+typedef enum FilesystemFailure {
+    FILESYSTEM_SOUND = 0,
+    FILESYSTEM_FORCED_READ_ONLY = 1,
+    FILESYSTEM_SHUT_DOWN = 2,
+} FilesystemFailure;
+
 // clang-format off
 #define FILESYSTEM_COLUMNS(COLUMN) \
     COLUMN(FILESYSTEM_MOUNT,        "mount",        TEXT,    RAW_PLAIN) \
@@ -21,7 +28,10 @@
     /* The uptime of these figures, for a remote filesystem, which is asked less often. */ \
     COLUMN(FILESYSTEM_ASKED_AT,     "asked_at",     LABEL,   RAW_MILLISECONDS) \
     /* The uptime at which it was asked for its size, while it has not answered. */ \
-    COLUMN(FILESYSTEM_SILENT_SINCE, "silent_since", LABEL,   RAW_MILLISECONDS)
+    COLUMN(FILESYSTEM_SILENT_SINCE, "silent_since", LABEL,   RAW_MILLISECONDS) \
+    /* The error that it gives meanwhile, if any. */ \
+    COLUMN(FILESYSTEM_REFUSAL,      "refusal",      TEXT,    RAW_PLAIN) \
+    COLUMN(FILESYSTEM_FAILURE,      "failure",      LABEL,   RAW_PLAIN)
 
 #define FILESYSTEM_FIELDS(FIELD) \
     FIELD(filesystem, mount, "MOUNT", UNIT_TEXT, "Where it is mounted.", \
@@ -54,6 +64,8 @@
           CURRENT(FILESYSTEM_ERRORS), .source = "/sys/fs") \
     FIELD(filesystem, read_only, "RO", UNIT_BOOLEAN, "Whether it cannot be written to.", \
           CURRENT(FILESYSTEM_READ_ONLY), .priority = 6, .source = "/proc/self/mountinfo") \
+    FIELD(filesystem, failure, "FAILURE", UNIT_TEXT, "How an error has stopped it: none, read-only or shutdown.", \
+          TEXT_FORMULA(failure_name), .source = "/proc/self/mountinfo, /sys/fs, /dev/kmsg") \
     FIELD(filesystem, stale_seconds, "STALE", UNIT_SECONDS, \
           "How long it has not answered; meanwhile its figures are the last known.", \
           FORMULA(time_since), OF(FILESYSTEM_SILENT_SINCE), .priority = 4) \

@@ -31,4 +31,8 @@
           CURRENT(KERNEL_MESSAGE_TEXT), .priority = 1)
 // clang-format on
 
+// As in "I/O error, dev sda, sector 4660" and "device-mapper: multipath: Failing path 8:16."
+#define FAILED_REQUEST_MARKER " error, dev "
+#define MULTIPATH_PREFIX "device-mapper: multipath: "
+
 DECLARE_TABLE(kernel_message, KERNEL_MESSAGE_COLUMNS, KERNEL_MESSAGE_FIELDS);

@@ -1,0 +1,149 @@
+#include "collectors/filesystems/sizes.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+
+static const int64_t patience_nanoseconds = 100 * NANOSECONDS_PER_MILLISECOND;
+// Asking these costs a message to a server or a daemon.
+static const int64_t remote_period_milliseconds = 10000;
+
+typedef struct Asking {
+    const KeyMap *filesystems;
+    Errands *errands;
+    int64_t now_milliseconds;
+    size_t unasked_count;
+} Asking;
+
+static void take_figures(Filesystem *filesystem, const SizeErrand *answer)
+{
+    size_errand_fill(answer, filesystem->row);
+    if (filesystem->is_remote) {
+        row_set_signed(filesystem->row, FILESYSTEM_ASKED_AT, filesystem->asked_milliseconds);
+    }
+    const bool is_read_only = (answer->size.f_flags & ST_RDONLY) != 0;
+    filesystem->health.has_changed |= is_read_only && !filesystem->health.is_listed_read_only;
+}
+
+// Any other error, such as a stale handle or a dead daemon, leaves it marked as silent.
+static void take_answer(Filesystem *filesystem, const SizeErrand *answer)
+{
+    const int error = answer->error_number;
+    const bool is_refused = error == EACCES || error == EPERM;
+    const bool is_absent = error == ENOENT || error == ENOSYS;
+    filesystem->is_forbidden = is_refused && !filesystem->is_fuse;
+    // Another user's FUSE mount is closed even to root.
+    filesystem->has_no_size =
+        error == 0 ? answer->size.f_blocks == 0 : is_absent || (is_refused && filesystem->is_fuse);
+    filesystem->health.refuses_access = answer->is_shut_down;
+    const bool is_failure = error != 0 && !is_refused && !is_absent;
+    row_set_string(filesystem->row, FILESYSTEM_REFUSAL, is_failure ? strerror(error) : NULL);
+    if (!is_failure) {
+        row_forget(filesystem->row, FILESYSTEM_SILENT_SINCE);
+    }
+    if (error == 0) {
+        take_figures(filesystem, answer);
+    }
+}
+
+// For want of a thread or a process. That says nothing about the filesystem.
+static void note_unasked(Asking *asking, Filesystem *filesystem)
+{
+    row_forget(filesystem->row, FILESYSTEM_SILENT_SINCE);
+    asking->unasked_count++;
+}
+
+static void take_answers(Asking *asking, bool are_late)
+{
+    for (Errand *errand; (errand = errands_take(asking->errands)) != NULL; free(errand)) {
+        const SizeErrand *answer = (const SizeErrand *)errand;
+        Filesystem *filesystem = key_map_get(asking->filesystems, answer->key);
+        if (filesystem == NULL || filesystem->question != answer) {
+            continue;
+        }
+        filesystem->question = NULL;
+        filesystem->is_slow = are_late && filesystem->is_remote;
+        if (answer->has_begun) {
+            take_answer(filesystem, answer);
+        } else {
+            note_unasked(asking, filesystem);
+        }
+    }
+}
+
+static Caution caution_for(const Filesystem *filesystem)
+{
+    if (filesystem->is_fuse) {
+        return CAUTION_MAY_NEVER_END;
+    }
+    const bool is_xfs = strcmp(row_text(filesystem->row, FILESYSTEM_TYPE), "xfs") == 0;
+    return is_xfs ? CAUTION_MAY_BE_SHUT_DOWN : CAUTION_NONE;
+}
+
+// The first time, even a prompt one may have to read a directory's permissions or a quota.
+static void ask(Asking *asking, Filesystem *filesystem)
+{
+    Row *row = filesystem->row;
+    const bool answers_at_once = filesystem->is_prompt && filesystem->asked_milliseconds > 0;
+    filesystem->asked_milliseconds = asking->now_milliseconds;
+    if (!row_knows(row, FILESYSTEM_SILENT_SINCE)) {
+        row_set_signed(row, FILESYSTEM_SILENT_SINCE, asking->now_milliseconds);
+    }
+    SizeErrand *request =
+        size_errand_new(row->key, row_text(row, FILESYSTEM_MOUNT), caution_for(filesystem));
+    if (answers_at_once) {
+        request->errand.run(&request->errand);
+        take_answer(filesystem, request);
+        free(request);
+    } else {
+        filesystem->question = request;
+        errands_submit(asking->errands, &request->errand);
+    }
+}
+
+// One whose last answer was an error is asked again at once, so that a single error soon passes.
+static bool is_resting(const Filesystem *filesystem, int64_t now_milliseconds)
+{
+    return filesystem->is_remote && filesystem->asked_milliseconds > 0 &&
+           now_milliseconds - filesystem->asked_milliseconds < remote_period_milliseconds &&
+           !row_knows(filesystem->row, FILESYSTEM_REFUSAL);
+}
+
+static void ask_those(Asking *asking, bool are_slow)
+{
+    size_t cursor = 0;
+    for (Filesystem *each; (each = key_map_next(asking->filesystems, &cursor)) != NULL;) {
+        if (each->question == NULL && each->is_slow == are_slow &&
+            !is_resting(each, asking->now_milliseconds)) {
+            ask(asking, each);
+        }
+    }
+}
+
+// A question that has waited since an earlier round has not been put yet, so the silence begins
+// anew.
+static void excuse_queued(Asking *asking)
+{
+    size_t cursor = 0;
+    for (Filesystem *each; (each = key_map_next(asking->filesystems, &cursor)) != NULL;) {
+        if (each->question != NULL && !each->question->has_begun) {
+            row_set_signed(each->row, FILESYSTEM_SILENT_SINCE, asking->now_milliseconds);
+            asking->unasked_count++;
+        }
+    }
+}
+
+size_t ask_for_sizes(const KeyMap *filesystems, Errands *errands, int64_t now_milliseconds)
+{
+    Asking asking = {filesystems, errands, now_milliseconds};
+    take_answers(&asking, true);
+    excuse_queued(&asking);
+    ask_those(&asking, false);
+    errands_wait(errands, patience_nanoseconds);
+    take_answers(&asking, false);
+    ask_those(&asking, true);
+    errands_start_all(errands);
+    return asking.unasked_count;
+}
