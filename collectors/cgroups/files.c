@@ -172,23 +172,26 @@ static bool is_taken_by_v1(const CgroupTree *tree, const CgroupFile *file)
 }
 
 // Recent kernels count v1's I/O only at the devices that some cgroup has a limit on, and the top
-// of the tree lists those. With no disk among them, every cgroup's sum would be a false 0.
+// of the tree lists those. With no disk among them, a sum of 0 would be false.
 static void parse_io(const CgroupReader *reader, Cgroup *cgroup, Row *row, const CgroupFile *file,
                      Span text)
 {
     CgroupTree *tree = reader->tree;
-    if (cgroup->io_limits != NULL) {
-        io_limits_count(cgroup->io_limits, file->parse, file->column, text, row);
+    if (cgroup->io != NULL) {
+        io_limits_count(&cgroup->io->limits, file->parse, file->column, text, row);
     }
-    const Span at_disks = without_upper_devices(&tree->devices, reader->files, text);
-    if (file->controller == CONTROLLER_BLKIO && is_at_the_top(tree, cgroup, file->controller)) {
-        tree->counts_no_io = memchr(at_disks.bytes, ':', at_disks.length) == NULL;
+    const IoFile counts = {file->parse, file->column, cgroup_devices_keep(&tree->devices, text)};
+    cgroup_io_count(&cgroup->io, &tree->devices, reader->files, counts, row);
+    if (file->controller != CONTROLLER_BLKIO) {
+        return;
     }
-    if (file->controller == CONTROLLER_BLKIO && tree->counts_no_io) {
+    if (is_at_the_top(tree, cgroup, file->controller)) {
+        tree->counts_no_io = !lists_a_disk(&tree->devices, reader->files, counts.text);
+    }
+    const ColumnId second = (ColumnId)(file->column + 1);
+    if (tree->counts_no_io && row_number(row, file->column) + row_number(row, second) == 0) {
         row_forget(row, file->column);
-        row_forget(row, (ColumnId)(file->column + 1));
-    } else {
-        file->parse(row, file->column, at_disks);
+        row_forget(row, second);
     }
 }
 
@@ -201,8 +204,7 @@ static void parse_file(const CgroupReader *reader, Cgroup *cgroup, Row *row, con
     }
     file->parse(row, file->column, text);
     if ((file->parse == parse_io_max || file->parse == parse_blkio_limit) && text.length > 0) {
-        cgroup->io_limits = cgroup->io_limits != NULL ? cgroup->io_limits : NEW(IoLimits);
-        io_limits_set(cgroup->io_limits, file->parse, file->column, text);
+        io_limits_set(&cgroup_io_obtain(&cgroup->io)->limits, file->parse, file->column, text);
     }
     if (file->group == FILES_CLOCK) {
         cgroup->clock = file->controller;
@@ -211,8 +213,8 @@ static void parse_file(const CgroupReader *reader, Cgroup *cgroup, Row *row, con
 
 void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned which)
 {
-    if ((which & FILES_LIMITS) != 0 && cgroup->io_limits != NULL) {
-        io_limits_forget(cgroup->io_limits);
+    if ((which & FILES_LIMITS) != 0 && cgroup->io != NULL) {
+        io_limits_forget(&cgroup->io->limits);
     }
     for (size_t index = 0; index < LENGTH_OF(all_files); index++) {
         const CgroupFile *file = &all_files[index];

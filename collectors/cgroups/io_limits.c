@@ -2,8 +2,6 @@
 
 #include "tables/cgroup.h"
 
-#include <stdlib.h>
-
 static const double microseconds_per_second = 1e6;
 
 // The most that one device has used of each kind of limit.
@@ -16,12 +14,9 @@ static void release_device(void *device)
     row_release(device);
 }
 
-void io_limits_free(void *limits)
+void io_limits_free(IoLimits *limits)
 {
-    if (limits != NULL) {
-        key_map_free(&((IoLimits *)limits)->devices, release_device);
-        free(limits);
-    }
+    key_map_free(&limits->devices, release_device);
 }
 
 void io_limits_forget(IoLimits *limits)
@@ -34,32 +29,10 @@ void io_limits_forget(IoLimits *limits)
     }
 }
 
-static Key device_key(Span line)
-{
-    Span number = line;
-    span_take_word(&line, &number);
-    return (Key){span_hash(number)};
-}
-
-// Takes the lines that start with the same "MAJOR:MINOR" as the first.
-static bool take_device_lines(Span *text, Key *key, Span *lines)
-{
-    Span line;
-    if (!span_take_line(text, lines)) {
-        return false;
-    }
-    *key = device_key(*lines);
-    for (Span rest = *text; span_take_line(&rest, &line) && key_equals(device_key(line), *key);) {
-        lines->length = (size_t)(line.bytes - lines->bytes) + line.length;
-        *text = rest;
-    }
-    return true;
-}
-
 void io_limits_set(IoLimits *limits, CgroupParser *parse, ColumnId first, Span text)
 {
-    Key key;
-    for (Span lines; take_device_lines(&text, &key, &lines);) {
+    for (Span number, lines; take_device_text(&text, &number, &lines);) {
+        const Key key = {span_hash(number)};
         Row *device = key_map_get(&limits->devices, key);
         if (device == NULL) {
             device = row_new(&cgroup_table, key);
@@ -101,8 +74,8 @@ static void start_unlisted_at_zero(IoLimits *limits, CgroupParser *parse, Column
 void io_limits_count(IoLimits *limits, CgroupParser *parse, ColumnId first, Span text, Row *row)
 {
     Nearest nearest = {};
-    Key key;
-    for (Span lines; take_device_lines(&text, &key, &lines);) {
+    for (Span number, lines; take_device_text(&text, &number, &lines);) {
+        const Key key = {span_hash(number)};
         Row *device = key_map_get(&limits->devices, key);
         if (device != NULL) {
             const Row *before = row_copy(device);

@@ -12,8 +12,7 @@ typedef struct IoLimits {
     uint64_t used_microseconds[IO_LIMIT_KINDS];
 } IoLimits;
 
-// Takes NULL, and fits key_map_free.
-void io_limits_free(void *limits);
+void io_limits_free(IoLimits *limits);
 // Before the limits are read anew.
 void io_limits_forget(IoLimits *limits);
 

@@ -57,7 +57,7 @@ Cgroup *cgroup_obtain(CgroupTree *tree, Span path)
     cgroup = NEW(Cgroup);
     cgroup->path = format_string("%.*s", (int)path.length, path.bytes);
     cgroup->key = (Key){span_hash(path)};
-    cgroup->io_limits = key_map_remove(&tree->earlier_io_limits, cgroup->key);
+    cgroup->io = key_map_remove(&tree->earlier_io, cgroup->key);
     key_map_put(&tree->by_path, cgroup->key, cgroup);
     if (path.length == 1) {
         tree->root = cgroup;
@@ -73,7 +73,7 @@ static void free_cgroup(void *value)
 {
     Cgroup *cgroup = value;
     row_release(cgroup->row);
-    io_limits_free(cgroup->io_limits);
+    cgroup_io_free(cgroup->io);
     free(cgroup->children.items);
     free(cgroup->path);
     free(cgroup);
@@ -119,14 +119,14 @@ void cgroup_leave(CgroupTree *tree, Cgroup *cgroup, Controller place)
 
 void cgroup_tree_clear(CgroupTree *tree)
 {
-    key_map_free(&tree->earlier_io_limits, io_limits_free);
+    key_map_free(&tree->earlier_io, cgroup_io_free);
     size_t cursor = 0;
     for (Cgroup *cgroup; (cgroup = key_map_next(&tree->by_path, &cursor)) != NULL;) {
         cgroup_close_files(tree, cgroup);
         ARRAY_PUSH(&tree->removed, cgroup->key);
-        if (cgroup->io_limits != NULL) {
-            key_map_put(&tree->earlier_io_limits, (Key){cgroup->key.major}, cgroup->io_limits);
-            cgroup->io_limits = NULL;
+        if (cgroup->io != NULL) {
+            key_map_put(&tree->earlier_io, (Key){cgroup->key.major}, cgroup->io);
+            cgroup->io = NULL;
         }
     }
     key_map_free(&tree->by_path, free_cgroup);

@@ -158,34 +158,57 @@ void parse_pids_events(Row *row, ColumnId column, Span text)
     }
 }
 
-// A line for each device: "8:0 rbytes=1 wbytes=2 rios=3 wios=4". An idle one may lack the keys.
+// A hidden device, such as a path to an NVMe disk, has no number.
+static bool is_device_number(Span word)
+{
+    return memchr(word.bytes, ':', word.length) != NULL || span_equals(word, "(unknown)");
+}
+
+bool take_device_text(Span *rest, Span *number, Span *text)
+{
+    do {
+        if (!span_take_word(rest, number)) {
+            return false;
+        }
+    } while (!is_device_number(*number));
+    Span ahead = *rest;
+    for (Span word; span_take_word(&ahead, &word); *rest = ahead) {
+        if (is_device_number(word) && span_hash(word) != span_hash(*number)) {
+            break;
+        }
+    }
+    *text = (Span){number->bytes, (size_t)(rest->bytes - number->bytes)};
+    return true;
+}
+
+// One device's "8:0 rbytes=1 wbytes=2 rios=3 wios=4". An idle one may lack the keys.
 void parse_io_stat(Row *row, ColumnId first, Span text)
 {
     static const char *const keys[] = {"rbytes=", "wbytes=", "rios=", "wios="};
-    uint64_t sums[LENGTH_OF(keys)] = {};
+    uint64_t counts[LENGTH_OF(keys)] = {};
     for (Span word; span_take_word(&text, &word);) {
         for (size_t index = 0; index < LENGTH_OF(keys); index++) {
             uint64_t number = 0;
             if (span_take_prefix(&word, keys[index]) && span_take_unsigned(&word, &number)) {
-                sums[index] += number;
+                counts[index] = number;
             }
         }
     }
-    row_set_many(row, first, sums, LENGTH_OF(sums));
+    row_set_many(row, first, counts, LENGTH_OF(counts));
 }
 
-// Lines such as "8:0 Read 4096", among others that count the same again.
+// One device's lines, such as "8:0 Read 4096", among others that count the same again.
 void parse_blkio(Row *row, ColumnId first, Span text)
 {
-    uint64_t sums[2] = {};
+    uint64_t counts[2] = {};
     for (Span word; span_take_word(&text, &word);) {
         const bool is_write = span_equals(word, "Write");
         uint64_t number = 0;
         if ((is_write || span_equals(word, "Read")) && span_take_unsigned(&text, &number)) {
-            sums[is_write] += number;
+            counts[is_write] = number;
         }
     }
-    row_set_many(row, first, sums, LENGTH_OF(sums));
+    row_set_many(row, first, counts, LENGTH_OF(counts));
 }
 
 static void raise_limit(Row *row, ColumnId column, Span text)

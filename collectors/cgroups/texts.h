@@ -9,6 +9,10 @@ enum { PARTS_PER_CPU = 1000000 };
 // `column` is where the value goes, or the first of several. A file of named values ignores it.
 typedef void CgroupParser(Row *row, ColumnId column, Span text);
 
+// Takes what a file of I/O counts or limits says of its next device, from the "MAJOR:MINOR" on.
+// Line ends do not part them: some kernels write none after a device without counts.
+bool take_device_text(Span *rest, Span *number, Span *text);
+
 CgroupParser parse_cgroup_number;
 CgroupParser parse_cgroup_limit;
 CgroupParser parse_cpu_stat;

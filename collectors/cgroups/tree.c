@@ -282,6 +282,7 @@ static void start_over(CgroupTree *tree, const Collection *collection)
 
 bool cgroup_tree_refresh(CgroupTree *tree, Collection *collection)
 {
+    cgroup_devices_expire(&tree->devices, collection);
     const bool has_moved = mounts_refresh(&tree->mounts, collection) && locate_hierarchies(tree);
     // What was made while nobody asked for the table did not begin in the last interval.
     const bool has_paused = snapshot_table(collection->previous, &cgroup_table) == NULL;
@@ -305,7 +306,7 @@ void cgroup_tree_free(CgroupTree *tree)
         free(tree->hierarchies[controller].directory);
         free(tree->hierarchies[controller].top_path);
     }
-    key_map_free(&tree->earlier_io_limits, io_limits_free);
+    key_map_free(&tree->earlier_io, cgroup_io_free);
     free(tree->removed.items);
     mounts_free(&tree->mounts);
     cgroup_devices_free(&tree->devices);

@@ -1,8 +1,7 @@
 // The cgroups of all hierarchies as one tree of paths, kept up to date through inotify.
 #pragma once
 
-#include "collectors/cgroups/devices.h"
-#include "collectors/cgroups/io_limits.h"
+#include "collectors/cgroups/io.h"
 #include "collectors/reading/mounts.h"
 
 typedef enum Controller {
@@ -48,7 +47,7 @@ typedef struct Cgroup {
     uint64_t missing_files;
     int descriptors[MAX_CGROUP_FILES]; // 0 where none is kept
     Controller clock;                  // whence its CPU time comes, if that is known
-    IoLimits *io_limits;               // NULL until it has had one
+    CgroupIo *io;                      // NULL until there is something to remember
 
     // For cgroups.c.
     int64_t own_microseconds; // the most CPU time seen that its children do not account for
@@ -71,8 +70,8 @@ typedef struct CgroupTree {
     Cgroup *root;
     KeyMap by_path;
     KeyMap by_watch;
-    KeyMap earlier_io_limits; // by path: what they have counted outlasts a fresh start
-    ARRAY_OF(Key) removed;    // the caller empties it
+    KeyMap earlier_io;     // by path: what they have counted outlasts a fresh start
+    ARRAY_OF(Key) removed; // the caller empties it
     Mounts mounts;
     CgroupDevices devices;
     int events;         // inotify; 0 for none

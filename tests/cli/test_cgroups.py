@@ -79,8 +79,10 @@ def test_io_through_an_upper_device_counts_once(usetop, machine, name, major):
     assert rows["/a"]["read_bytes_per_s"] == 2000
 
 
-@pytest.mark.parametrize("at_the_root, rate", [("8:0 Read 0\nTotal 0", 0), ("Total 0", None)])
+@pytest.mark.parametrize("at_the_root, rate", [
+    ("8:0 Read 0\nTotal 0", 0), ("Total 0", None), ("7:0 Read 9\nTotal 9", None)])
 def test_v1_io_is_unknown_where_no_disk_counts_it(usetop, machine, at_the_root, rate):
+    machine.add_disk("loop0", 7, 0)
     name = "blkio.throttle.io_service_bytes_recursive"
     rows = cgroups(usetop, machine, v1_mounts("blkio"),
                    {f"blkio/{name}": at_the_root, f"blkio/a/{name}": "Total 0"})
