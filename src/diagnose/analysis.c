@@ -13,9 +13,10 @@
 static const double LEAST_EVIDENCE_SECONDS = 0.4;
 
 static void (*const rules[])(const Inquiry *) = {
-    judge_cpu,       judge_interrupts, judge_memory,    judge_paging,      judge_oom_kills,
-    judge_growth,    judge_disks,      judge_io_limits, judge_filesystems, judge_links,
-    judge_transport, judge_tasks,      judge_limits,    judge_kernel,
+    judge_cpu,       judge_interrupts, judge_memory,      judge_paging,
+    judge_oom_kills, judge_growth,     judge_disks,       judge_disk_errors,
+    judge_mounts,    judge_io_limits,  judge_filesystems, judge_links,
+    judge_transport, judge_tasks,      judge_limits,      judge_kernel,
 };
 
 static const struct {
@@ -161,6 +162,7 @@ static void judge(Analysis *analysis, const Sample *sample)
     const double hold_seconds = has_settled ? limit->hold_seconds : 0;
     standing_expire(&analysis->standing, now - nanoseconds_from_seconds(limit->event_hold_seconds),
                     now - nanoseconds_from_seconds(hold_seconds));
+    standing_withdraw_tentative(&analysis->standing, now);
     update_wants(analysis, calls_for, now);
 }
 

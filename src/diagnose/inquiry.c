@@ -65,6 +65,13 @@ void finding_accuse(Finding *finding, int32_t pid, const char *name)
     }
 }
 
+void finding_acquit(Finding *finding)
+{
+    table_release(finding->culprits);
+    finding->culprits = table_new(&culprit_table);
+    finding->living_pid = 0;
+}
+
 void finding_cite_text(Finding *finding, const char *label, const char *text)
 {
     if (text != NULL) {
@@ -137,6 +144,7 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     row_set_children(row, FINDING_CULPRITS, finding->culprits);
     row_set_real(row, FINDING_MAGNITUDE, known_or_zero(finding->magnitude));
     row_set(row, FINDING_IS_LOGGED, finding->is_logged);
+    row_set(row, FINDING_IS_TENTATIVE, finding->is_tentative);
     row_set_signed(row, FINDING_BEGAN,
                    now - nanoseconds_from_seconds(sample_seconds(inquiry->latest)));
     row_set_signed(row, FINDING_SEEN, now);

@@ -41,6 +41,7 @@ typedef struct Finding {
     Table *culprits;
     double magnitude;   // puts the worst first among those of one kind and severity
     bool is_logged;     // by the kernel, so that it counts for that step of the checklist too
+    bool is_tentative;  // it was nothing after all if it ends
     int32_t living_pid; // of the first culprit that can still be looked at; 0 for none
 } Finding;
 
@@ -63,6 +64,8 @@ const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading);
 Finding finding_begin(Kind kind, Severity severity, const char *subject);
 // Adds a culprit after the earlier ones, unless it is among them.
 void finding_accuse(Finding *finding, int32_t pid, const char *name);
+// Takes all its culprits back.
+void finding_acquit(Finding *finding);
 // Adds "label figure" to the evidence, unless the figure is unknown.
 void finding_cite(Finding *finding, const char *label, const Reading *reading, const Field *field);
 void finding_cite_number(Finding *finding, const char *label, Unit unit, double number);

@@ -29,6 +29,8 @@ typedef enum KindTrait {
 #define FINDING_KINDS(KIND) \
     KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  PER_SUBJECT | EVENT) \
     KIND(DISK_ERRORS,         "disk.errors",         STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
+    KIND(FS_FAILED,           "fs.failed",           STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(FS_HUNG,             "fs.hung",             STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(MEMORY_SWAPPING,     "memory.swapping",     STEP_MEMORY,     "memory",  0) \
     KIND(MEMORY_THRASHING,    "memory.thrashing",    STEP_MEMORY,     "memory",  PER_SUBJECT) \
     KIND(FS_FULL,             "fs.full",             STEP_DISKS,      "disk",    PER_SUBJECT) \

@@ -121,6 +121,7 @@ void standing_offer_all(Standing *standing, const Sample *sample)
     for (size_t index = 0; index < findings->count; index++) {
         standing_offer(standing, findings->items[index].now);
     }
+    standing_withdraw_tentative(standing, sample_moment(sample)->uptime_nanoseconds);
 }
 
 void standing_expire(Standing *standing, int64_t events_nanoseconds, int64_t states_nanoseconds)
@@ -133,6 +134,17 @@ void standing_expire(Standing *standing, int64_t events_nanoseconds, int64_t sta
             forget(standing, index);
         } else if (row_signed(finding->best, FINDING_SEEN) < oldest) {
             replace(&finding->best, finding->latest);
+        }
+    }
+}
+
+void standing_withdraw_tentative(Standing *standing, int64_t now_nanoseconds)
+{
+    for (size_t index = standing->count; index-- > 0;) {
+        const Row *latest = standing->items[index].latest;
+        if (row_number(latest, FINDING_IS_TENTATIVE) != 0 &&
+            row_signed(latest, FINDING_SEEN) != now_nanoseconds) {
+            forget(standing, index);
         }
     }
 }

@@ -25,6 +25,8 @@ void standing_offer(Standing *standing, const Row *row);
 void standing_offer_all(Standing *standing, const Sample *sample);
 // Forgets sightings from before these uptimes: of events, and of all else.
 void standing_expire(Standing *standing, int64_t events_nanoseconds, int64_t states_nanoseconds);
+// Forgets the tentative findings that were not seen at this uptime.
+void standing_withdraw_tentative(Standing *standing, int64_t now_nanoseconds);
 
 bool standing_has(const Standing *standing, Kind kind);
 // The finding table, which the caller releases.

@@ -44,8 +44,10 @@
     \
     THRESHOLD(disk_busy_pct, 80, UNIT_PERCENT, "Time in which a disk has a request.") \
     THRESHOLD(disk_burst_pct, 50, UNIT_PERCENT, "The same for one that is flooded in bursts, and has the queue below.") \
-    THRESHOLD(disk_queue_length, 4, UNIT_NUMBER, "A busy disk with this queue is saturated.") \
-    THRESHOLD(disk_await_seconds, 0.02, UNIT_SECONDS, "So is one whose requests take this long.") \
+    THRESHOLD(disk_queue_length, 4, UNIT_NUMBER, "A busy disk with this queue is saturated, unless it is quick.") \
+    THRESHOLD(disk_quick_await_seconds, 0.002, UNIT_SECONDS, "Requests that take less than this are quick.") \
+    THRESHOLD(disk_unfelt_await_seconds, 0.005, UNIT_SECONDS, "The same while no task is seen to stall.") \
+    THRESHOLD(disk_await_seconds, 0.02, UNIT_SECONDS, "A busy disk whose requests take this long is saturated.") \
     THRESHOLD(disk_stall_pct, 30, UNIT_PERCENT, "So is one with any queue, while tasks wait this much for I/O.") \
     THRESHOLD(disk_critical_await_seconds, 0.5, UNIT_SECONDS, "Requests that take this long are critical.") \
     THRESHOLD(io_limit_used_pct, 90, UNIT_PERCENT, "A cgroup's I/O against its limit.") \
@@ -53,6 +55,8 @@
     THRESHOLD(filesystem_used_pct, 95, UNIT_PERCENT, "Space or inodes in use, for a warning.") \
     THRESHOLD(filesystem_filling_pct, 75, UNIT_PERCENT, "The same for one that will soon run out.") \
     THRESHOLD(filesystem_ample_bytes, 50 * GIB, UNIT_BYTES, "With this much left, a full filesystem is a note.") \
+    THRESHOLD(mount_silent_seconds, 5, UNIT_SECONDS, "A mount that does not answer for this long hangs.") \
+    THRESHOLD(mount_first_answer_seconds, 2.5, UNIT_SECONDS, "The same for one that has never answered, until it does.") \
     \
     THRESHOLD(link_busy_pct, 90, UNIT_PERCENT, "The part of a link's speed in use.") \
     THRESHOLD(link_delay_seconds, 0.02, UNIT_SECONDS, "The time that packets spend in a link's send queue.") \

@@ -19,6 +19,8 @@ typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Sev
     COLUMN(FINDING_MAGNITUDE, "magnitude", REAL, RAW_PLAIN) \
     /* Whether it rests on a message in the kernel's log. */ \
     COLUMN(FINDING_IS_LOGGED, "is_logged", LABEL, RAW_PLAIN) \
+    /* Whether it is withdrawn, rather than held, once it is no longer seen. */ \
+    COLUMN(FINDING_IS_TENTATIVE, "is_tentative", LABEL, RAW_PLAIN) \
     /* Uptimes: the start of the first interval that showed it, and the end of the last. */ \
     COLUMN(FINDING_BEGAN,    "began",    LABEL, RAW_NANOSECONDS) \
     COLUMN(FINDING_SEEN,     "seen",     LABEL, RAW_NANOSECONDS)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import fuse, paths
 from support.cgroups import NoCgroup, joining, memory_limit, temporary_cgroup
 from support.processes import Processes, environment, read_line, words
 
@@ -41,6 +42,14 @@ class Namespace:
             pytest.skip(f"needs {needs}: {result.stderr.strip()}")
         assert result.returncode == 0, f"{command}: {result.stderr}"
         return result.stdout.strip()
+
+
+def mount_fuse(processes, namespace, delays, *folders):
+    command = namespace.command(sys.executable, "-I", fuse.__file__, delays, *folders)
+    daemon = processes.start(*command)
+    if read_line(daemon) != "mounted":
+        pytest.skip("needs to mount FUSE")
+    return daemon
 
 
 class Lab(contextlib.ExitStack):
@@ -108,6 +117,27 @@ class Lab(contextlib.ExitStack):
         device = self.loop_device(mib)
         self.here.run("mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard", device)
         return self._mount(device)
+
+    def filesystem(self, kind, mib=320):
+        """One in a sparse file. XFS takes no less."""
+        if not paths.find_command(f"mkfs.{kind}"):
+            pytest.skip(f"needs mkfs.{kind}")
+        if kind not in Path("/proc/filesystems").read_text().split():
+            pytest.skip(f"needs {kind}")
+        image = self.folder / f"image{next(_numbers)}"
+        self.here.run("truncate", "--size", f"{mib}M", image)
+        self.callback(image.unlink)
+        self.here.run(f"mkfs.{kind}", "-q", image)
+        return self._mount("-o", "loop", image)
+
+    def fuse(self, delays, count=1):
+        """The daemon and the folders of mounts that answer as support/fuse.py says."""
+        folders = [self.folder / f"fuse{next(_numbers)}" for _ in range(count)]
+        for folder in folders:
+            folder.mkdir()
+        daemon = mount_fuse(self._processes, self.here, delays, *folders)
+        self.callback(self._processes.end, daemon)
+        return daemon, folders
 
     def link(self):
         """Joins `near` here to `far` in a new namespace, and returns that."""

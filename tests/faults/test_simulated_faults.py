@@ -370,8 +370,8 @@ def test_every_finding_has_a_test_and_its_documentation():
 
     ids = re.findall(r'KIND\(\w+, +"([\w.]+)"', read("src/diagnose/kinds.h"))
     thresholds = re.findall(r"^ +THRESHOLD\((\w+),", read("src/diagnose/thresholds.h"), re.M)
-    tests = read("tests/faults/faults.py", "tests/faults/test_simulated_faults.py")
+    tests = read(*(paths.TOP / "tests/faults").glob("*.py"))
     manual = read("docs/findings.md")
-    assert len(ids) == 28 and thresholds
+    assert len(ids) == 30 and thresholds
     assert [name for name in ids if f'"{name}"' not in tests] == []
     assert [name for name in ids + thresholds if f"`{name}`" not in manual] == []

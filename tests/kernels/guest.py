@@ -29,6 +29,7 @@ def qemu_command(kernel, folder):
     command = [
         "qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "Nehalem", "-nodefaults",
         "-nic", "none", "-display", "none", "-no-reboot",
+        "-device", "floppy",  # Without a disk.
         "-serial", f"file:{folder}/console", "-serial", "stdio",
         "-m", NODE_MIB * len(NODE_CPUS), "-smp", "8,sockets=2,cores=2,threads=2",
         "-kernel", kernel / "vmlinuz", "-initrd", images.write_ram_disk(kernel, folder),

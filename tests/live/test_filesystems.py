@@ -1,11 +1,10 @@
 """Filesystems and their writers, on mounts in a namespace of the test's own."""
 
 import os
-import sys
 
 import pytest
 
-from faults.lab import Namespace
+from faults.lab import Namespace, mount_fuse
 from support.processes import read_line
 from support.samples import rows
 from support.waiting import PATIENCE_SECONDS
@@ -13,20 +12,6 @@ from support.watch import Watch
 
 pytestmark = pytest.mark.needs_root
 MIB = 1 << 20
-
-# Mounts FUSE, completes the handshake, and then reads requests without answering.
-SILENT_DAEMON = """
-import ctypes, os, struct, sys
-device = os.open("/dev/fuse", os.O_RDWR)
-options = f"fd={device},rootmode=40000,user_id=0,group_id=0".encode()
-if ctypes.CDLL(None).mount(b"silent", sys.argv[1].encode(), b"fuse", 0, options) != 0:
-    sys.exit(print("refused"))
-unique = struct.unpack_from("IIQ", os.read(device, 1 << 20))[2]
-os.write(device, struct.pack("IiQIIIIHHI", 40, 0, unique, 7, 22, 0, 0, 0, 0, 4096))
-print("mounted", flush=True)
-while os.read(device, 1 << 20):
-    print("asked", flush=True)
-"""
 
 
 @pytest.fixture
@@ -66,20 +51,13 @@ def test_a_deleted_file_is_tied_to_its_idle_holder(usetop, processes, here, tmp_
     watching.until(lambda sample: not rows(sample, "open_file", **file))
 
 
-def mount_silent(processes, here, folder):
-    daemon = processes.start(*here.command(sys.executable, "-c", SILENT_DAEMON, folder))
-    if read_line(daemon) != "mounted":
-        pytest.skip("needs to mount FUSE")
-    return daemon
-
-
 @pytest.mark.needs_path("/dev/fuse")
 def test_a_hung_mount_hangs_nothing(usetop, processes, here, tmp_path):
-    daemon = mount_silent(processes, here, tmp_path)
+    daemon = mount_fuse(processes, here, "inf", tmp_path)
     watching = watch(usetop, processes, here, "filesystem")
     assert read_line(daemon) == "asked"
     watching.row("filesystem", lambda row: row["stale_seconds"] > 0.5,
-                 device="silent", size_bytes=None)
+                 device="served", size_bytes=None)
     watching.row("filesystem", lambda row: row["size_bytes"], mount="/", stale_seconds=None)
     os.kill(watching.process.pid, 15)
     watching.process.communicate(timeout=PATIENCE_SECONDS)
@@ -87,7 +65,7 @@ def test_a_hung_mount_hangs_nothing(usetop, processes, here, tmp_path):
 
 @pytest.mark.needs_path("/dev/fuse")
 def test_a_hung_mount_holds_up_no_key(usetop, processes, terminal, here, tmp_path):
-    daemon = mount_silent(processes, here, tmp_path)
+    daemon = mount_fuse(processes, here, "inf", tmp_path)
     dashboard = terminal(*here.command(*usetop.command("-d", 0.1)))
     assert read_line(daemon) == "asked"
     dashboard.wait_for("UTILIZATION")

@@ -32,24 +32,28 @@ static void add_collectors(Table *spots, const Sample *sample)
     }
 }
 
-static void add_devices(Table *spots, const Sample *sample)
+static void add_unrated_links(Table *spots, const Sample *sample)
 {
     const Readings *links = sample_table(sample, &net_table);
-    Leaders unrated = {};
     for (size_t index = 0; index < links->moved_count; index++) {
         const Reading *link = moved_reading(links, index);
-        if (reading_number(link, &net_outer) > 0 && !reading_knows(link, &net_speed_bytes_per_s)) {
-            leaders_offer(&unrated, link, reading_number(link, &net_bytes_per_s));
+        if (reading_number(link, &net_outer) > 0 && reading_number(link, &net_bytes_per_s) > 0 &&
+            !reading_knows(link, &net_speed_bytes_per_s)) {
+            add(spots, reading_text(link, &net_name),
+                "it tells no speed, so only drops and queues can show that it is full", NULL);
         }
     }
-    for (size_t index = 0; index < unrated.count; index++) {
-        add(spots, reading_text(unrated.items[index].reading, &net_name),
-            "it tells no speed, so only drops and queues can show that it is full", NULL);
-    }
-    const Leaders silent = leaders_of_all(sample, &filesystem_table, &filesystem_stale_seconds);
-    for (size_t index = 0; index < silent.count; index++) {
-        add(spots, reading_text(silent.items[index].reading, &filesystem_mount),
-            "it does not answer when asked for its size", NULL);
+}
+
+static void add_silent_mounts(Table *spots, const Sample *sample)
+{
+    const Readings *filesystems = sample_table(sample, &filesystem_table);
+    for (size_t index = 0; index < filesystems->count; index++) {
+        const Reading *filesystem = &filesystems->items[index];
+        if (reading_number(filesystem, &filesystem_stale_seconds) > 0) {
+            add(spots, reading_text(filesystem, &filesystem_mount),
+                "it does not answer when asked for its size", NULL);
+        }
     }
 }
 
@@ -70,6 +74,7 @@ Table *blind_spots_of(const Sample *sample)
             "run on the host");
     }
     add_collectors(spots, sample);
-    add_devices(spots, sample);
+    add_unrated_links(spots, sample);
+    add_silent_mounts(spots, sample);
     return spots;
 }

@@ -71,6 +71,13 @@ static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, doub
     blame_by_name(finding, &writers, "The likeliest writer is");
 }
 
+// Whoever writes to a disk meanwhile has nothing to do with a filesystem in memory.
+static bool counts_writes(const Reading *filesystem)
+{
+    const char *type = reading_text(filesystem, &filesystem_type);
+    return type == NULL || !span_ends_with(span_of(type), "tmpfs");
+}
+
 static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
 {
     const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
@@ -85,7 +92,7 @@ static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Read
         writers = writers_to(inquiry, filesystem, by_size,
                              reading_number(filesystem, &filesystem_used_bytes));
     }
-    if (writers.tally.total == 0 && is_filling) {
+    if (writers.tally.total == 0 && is_filling && counts_writes(filesystem)) {
         blame_passing_writers(inquiry, finding, fill_rate);
     } else if (writers.tally.total > 0) {
         const Reading *file = writers.files.items[0].reading;
@@ -128,6 +135,7 @@ static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
 
     Finding finding = finding_begin(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
                                     reading_text(filesystem, &filesystem_mount));
+    finding.magnitude = used_pct;
     buffer_printf(&finding.summary, "%s is %s full, with %s left", buffer_string(&finding.subject),
                   QUANTITY(UNIT_PERCENT, floor(used_pct)),
                   FIGURE(filesystem, filesystem_available_bytes));

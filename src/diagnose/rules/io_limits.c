@@ -1,11 +1,14 @@
 // A cgroup at its I/O limit waits for a disk that looks idle. The kernel counts no throttling, so
 // the sign is a rate that stays at the limit.
 #include "diagnose/rules/rules.h"
+#include "diagnose/storage/sources.h"
 #include "tables/cgroup.h"
 #include "tables/task.h"
 
 // Far above its limit, the I/O is of a kind that is let through, as in v1 that of cgroups below.
 static const double most_used_pct = 150;
+// This near, it is held even with no task seen to wait, as none is with asynchronous I/O.
+static const double sure_used_pct = 97.5;
 
 typedef struct IoLimit {
     const Field *most;
@@ -21,6 +24,21 @@ static const IoLimit io_limits[] = {
     {&cgroup_writes_max_per_s, &cgroup_writes_max_pct, &task_write_bytes_per_s, "write requests"},
 };
 
+// One that paces itself below its limit does not wait.
+static bool is_seen_to_wait(const Inquiry *inquiry, const Reading *cgroup)
+{
+    const double stall_pct =
+        reading_number(recent_reading(inquiry, cgroup), &cgroup_io_pressure_pct);
+    const Watched *blocked = &inquiry->watchlist->blocked;
+    for (size_t index = 0; index < blocked->readings.count; index++) {
+        const Reading *process = process_of(blocked->readings.items[index]);
+        if (isnan(stall_pct) && process != NULL && process_is_in(process, cgroup)) {
+            return true;
+        }
+    }
+    return stall_pct >= ANY_IO_STALL_PCT;
+}
+
 // The kernel lets I/O through in slices of time, so only the mean is steady.
 static bool is_held_at(const Inquiry *inquiry, const Reading *cgroup, const IoLimit *limit)
 {
@@ -28,7 +46,8 @@ static bool is_held_at(const Inquiry *inquiry, const Reading *cgroup, const IoLi
         return false;
     }
     const double mean_pct = recent_trend(inquiry, cgroup, limit->used_pct).mean;
-    return mean_pct >= inquiry->limit->io_limit_used_pct && mean_pct <= most_used_pct;
+    return mean_pct >= inquiry->limit->io_limit_used_pct && mean_pct <= most_used_pct &&
+           (mean_pct >= sure_used_pct || is_seen_to_wait(inquiry, cgroup));
 }
 
 static void blame_in(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,

@@ -1,4 +1,5 @@
 #include "diagnose/rules/rules.h"
+#include "diagnose/storage/requests.h"
 #include "tables/kernel_message.h"
 
 #include <syslog.h>
@@ -16,27 +17,13 @@ bool message_is_new(const Reading *message)
            sample_has_interval(message->sample);
 }
 
-// As in "I/O error, dev sda, sector 4660 op 0x0:(READ)".
-Span message_failed_device(const Reading *message)
-{
-    static const char marker[] = " error, dev ";
-    const char *text = reading_text(message, &kernel_message_text);
-    const char *found = text != NULL ? strstr(text, marker) : NULL;
-    // A device that lacks an operation, such as discard, has lost no data.
-    if (found == NULL || strstr(text, "not supported") != NULL) {
-        return (Span){};
-    }
-    const char *name = found + strlen(marker);
-    return (Span){name, strcspn(name, ",")};
-}
-
 // The OOM killer's and the disks' messages have findings of their own.
 static bool is_new_error(const Reading *message)
 {
     return row_signed(message->now, KERNEL_MESSAGE_LEVEL) <= LOG_ERR && message_is_new(message) &&
            row_number(message->now, KERNEL_MESSAGE_OOM_REPORT) == 0 &&
            !row_knows(message->now, KERNEL_MESSAGE_VICTIM_PID) &&
-           message_failed_device(message).length == 0;
+           message_failed_device(message).length == 0 && !accompanies_harmless_mishap(message);
 }
 
 void judge_kernel(const Inquiry *inquiry)
@@ -52,7 +39,7 @@ void judge_kernel(const Inquiry *inquiry)
                           LOG_WARNING - reading_current(message, KERNEL_MESSAGE_LEVEL));
         }
     }
-    if (gravest.count == 0) {
+    if (count == 0) {
         return;
     }
     const Reading *message = gravest.items[0].reading;

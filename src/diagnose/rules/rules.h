@@ -12,6 +12,8 @@ void judge_paging(const Inquiry *inquiry);
 void judge_oom_kills(const Inquiry *inquiry);
 void judge_growth(const Inquiry *inquiry);
 void judge_disks(const Inquiry *inquiry);
+void judge_disk_errors(const Inquiry *inquiry);
+void judge_mounts(const Inquiry *inquiry);
 void judge_io_limits(const Inquiry *inquiry);
 void judge_filesystems(const Inquiry *inquiry);
 void judge_links(const Inquiry *inquiry);
@@ -22,11 +24,9 @@ void judge_kernel(const Inquiry *inquiry);
 
 // Whether a kernel message was logged in the sample's interval, and so is news.
 bool message_is_new(const Reading *message);
-// The device that a message says failed a request. Empty if it says something else.
-Span message_failed_device(const Reading *message);
+// Whether a mount has kept usetop waiting for a while, and so may be what others wait for.
+bool is_any_mount_silent(const Inquiry *inquiry);
 
-// An ordinary user cannot see others' I/O, only that they are blocked. NULL means any cgroup.
-void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup);
 // Names the largest processes, if they hold most of those bytes. NULL means any cgroup.
 void blame_largest(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
                    double used_bytes);
@@ -34,6 +34,9 @@ void blame_largest(const Inquiry *inquiry, Finding *finding, const Reading *cgro
 double ordinary_memory_bytes(const Reading *memory);
 // Charges the process that holds a socket.
 void tally_socket(Tally *tally, const Reading *socket, double amount);
+
+// Less I/O pressure than this is found on any working machine.
+constexpr double ANY_IO_STALL_PCT = 5;
 
 #define ADVICE_PROFILE "See where its time goes: usetop profile -p PID."
 #define ADVICE_WAITS "See what it waits for instead: usetop waits -p PID."

@@ -16,12 +16,30 @@ static bool is_blocked_on_purpose(const Reading *task)
            channel_has(task, "do_fork");
 }
 
+static bool waits_for_thaw(const Reading *task)
+{
+    return channel_has(task, "percpu_rwsem") || channel_has(task, "sb_start");
+}
+
+static bool waits_for_nfs(const Reading *task)
+{
+    return channel_has(task, "rpc_") || channel_has(task, "nfs");
+}
+
+// Then the fault lies with a server or a daemon.
+static bool waits_for_a_mount(const Inquiry *inquiry, const Reading *task)
+{
+    return waits_for_nfs(task) || channel_has(task, "fuse") ||
+           channel_has(task, "request_wait_answer") ||
+           (!waits_for_thaw(task) && is_any_mount_silent(inquiry));
+}
+
 static const char *advice_for_blocked(const Reading *task)
 {
-    if (channel_has(task, "percpu_rwsem") || channel_has(task, "sb_start")) {
+    if (waits_for_thaw(task)) {
         return "It looks like a frozen filesystem: fsfreeze -u thaws it.";
     }
-    if (channel_has(task, "rpc_") || channel_has(task, "nfs")) {
+    if (waits_for_nfs(task)) {
         return "It waits for NFS: check the server and the path to it.";
     }
     return "Look for a frozen filesystem, a dead network mount or a hung device.";
@@ -54,6 +72,9 @@ static void judge_blocked(const Inquiry *inquiry)
                   QUANTITY(UNIT_SECONDS, first.score), blame(&finding, &stuck).who);
     finding_advise(&finding, advice_for_blocked(first.reading));
     finding_advise(&finding, "See where it waits: usetop waits -p PID.");
+    if (waits_for_a_mount(inquiry, first.reading)) {
+        finding_acquit(&finding);
+    }
     finding_report(inquiry, &finding);
 }
 

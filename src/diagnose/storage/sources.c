@@ -1,0 +1,307 @@
+// The kernel does not say which device a task's I/O goes to, so it is matched by direction and
+// volume. That is certain only while no other disk is at work.
+#include "diagnose/storage/sources.h"
+
+#include "diagnose/cgroups.h"
+#include "diagnose/culprits/broods.h"
+#include "tables/task.h"
+
+#include <stdlib.h>
+
+// Dirty pages are written out within about this time.
+static const double WRITEBACK_SECONDS = 30;
+// A task's and a disk's counts of the same I/O differ by up to this factor.
+static const double SLACK = 1.25;
+// Less than this part of a disk's traffic neither explains it nor casts doubt on who does.
+static const double LEAST_PART = 0.1;
+
+// One direction's bytes a second.
+typedef struct Flow {
+    const Field *task_rate;
+    double here;
+    double elsewhere;
+} Flow;
+
+typedef struct Load {
+    Flow flows[2];
+    double carried;
+    double elsewhere;
+} Load;
+
+static double bytes_at(const Reading *disk, const Field *rate)
+{
+    return known_or_zero(reading_number(disk, rate));
+}
+
+static bool is_syncing(const Reading *disk)
+{
+    const char *action = reading_text(disk, &disk_sync_action);
+    return action != NULL &&
+           span_lists(span_of("check repair resync recover reshape"), ' ', action);
+}
+
+// The device, those above it, and all that any of these lies on.
+static DiskList stack_around(const Reading *disk)
+{
+    DiskList stack = disks_above(disk);
+    ARRAY_PUSH(&stack, disk);
+    for (size_t upper = 0, count = stack.count; upper < count; upper++) {
+        DiskList below = disks_below(stack.items[upper]);
+        for (size_t index = 0; index < below.count; index++) {
+            if (!disk_list_has(&stack, below.items[index])) {
+                ARRAY_PUSH(&stack, below.items[index]);
+            }
+        }
+        free(below.items);
+    }
+    return stack;
+}
+
+// Of the devices below, the one that carries the most. NULL for none.
+static const Reading *fullest_below(const Reading *disk, const Field *rate)
+{
+    DiskList below = disks_below(disk);
+    const Reading *fullest = NULL;
+    for (size_t index = 0; index < below.count; index++) {
+        if (fullest == NULL || bytes_at(below.items[index], rate) > bytes_at(fullest, rate)) {
+            fullest = below.items[index];
+        }
+    }
+    free(below.items);
+    return fullest;
+}
+
+// The array's own work shows at its members, and not at the array. A partition without counts
+// leaves it to its disk.
+static double syncing_bytes(const Reading *array)
+{
+    DiskList members = disks_right_below(array);
+    double most = 0;
+    for (size_t index = 0; index < members.count; index++) {
+        const Reading *member = members.items[index];
+        const bool has_counts =
+            row_number(member->now, DISK_READS) + row_number(member->now, DISK_WRITES) > 0;
+        const Reading *counter = has_counts ? member : fullest_below(member, &disk_io_bytes_per_s);
+        most = fmax(most, bytes_at(counter, &disk_io_bytes_per_s));
+    }
+    free(members.items);
+    return most - bytes_at(array, &disk_io_bytes_per_s);
+}
+
+// Arrays that share disks take turns, and all say that they are at work meanwhile.
+static const Reading *harder_syncing(const Reading *array, const Reading *other)
+{
+    return is_syncing(other) && syncing_bytes(other) > (array != NULL ? syncing_bytes(array) : 0)
+               ? other
+               : array;
+}
+
+// An array on another partition of a disk below slows it too.
+const Reading *syncing_array_around(const Reading *disk)
+{
+    DiskList below = disks_below(disk);
+    ARRAY_PUSH(&below, disk);
+    const Reading *array = NULL;
+    for (size_t lower = 0; lower < below.count; lower++) {
+        DiskList above = disks_above(below.items[lower]);
+        for (size_t index = 0; index < above.count; index++) {
+            array = harder_syncing(array, above.items[index]);
+        }
+        free(above.items);
+    }
+    free(below.items);
+    return array;
+}
+
+// Of what other disks carry, the devices in its own stack only repeat this one's. But a disk below
+// that carries more has other users.
+static Flow flow_at(const Reading *disk, const DiskList *stack, const Field *rate,
+                    const Field *task_rate)
+{
+    Flow flow = {task_rate, bytes_at(disk, rate)};
+    flow.elsewhere = fmax(0, bytes_at(fullest_below(disk, rate), rate) - flow.here);
+    const Readings *disks = sample_table(disk->sample, &disk_table);
+    for (size_t index = 0; index < disks->count; index++) {
+        const Reading *other = &disks->items[index];
+        if (row_signed(other->now, DISK_KIND) == DISK_KIND_DISK && !disk_list_has(stack, other)) {
+            flow.elsewhere += bytes_at(other, rate);
+        }
+    }
+    return flow;
+}
+
+static Load load_on(const Reading *disk)
+{
+    DiskList stack = stack_around(disk);
+    const Flow reading = flow_at(disk, &stack, &disk_read_bytes_per_s, &task_read_bytes_per_s);
+    const Flow writing = flow_at(disk, &stack, &disk_write_bytes_per_s, &task_write_bytes_per_s);
+    free(stack.items);
+    return (Load){{reading, writing},
+                  .carried = reading.here + writing.here,
+                  .elsewhere = reading.elsewhere + writing.elsewhere};
+}
+
+// A factor of at least 1.
+static double mismatch(double bytes, double other)
+{
+    return fmax(bytes / other, other / bytes);
+}
+
+// Where other disks are at work too, doing far more than this one carries points to those.
+static double part_in(double bytes, const Flow *flow)
+{
+    if (bytes <= flow->here) {
+        return bytes;
+    }
+    return flow->elsewhere > flow->here ? flow->here * flow->here / bytes : flow->here;
+}
+
+// Whether the other disks have room for all that the tasks do, and fit it better.
+static bool belongs_elsewhere(double bytes, const Flow *flow)
+{
+    return bytes - flow->elsewhere < LEAST_PART * flow->here &&
+           mismatch(bytes, flow->here) > SLACK &&
+           mismatch(bytes, flow->elsewhere) < mismatch(bytes, flow->here);
+}
+
+static int compare_scores(const void *left, const void *right)
+{
+    return COMPARE(((const Leader *)right)->score, ((const Leader *)left)->score);
+}
+
+// The best fits come first. One for which they leave no room, while other disks have it, is there.
+static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span, const Flow *flow)
+{
+    const Readings *processes = sample_table(span, &process_table);
+    Tally fits = {};
+    double all_bytes = 0;
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        if (!is_kernel_task(process)) {
+            const double bytes = rate_with_unseen_children(inquiry, process, flow->task_rate);
+            tally_add(&fits, process, part_in(bytes, flow));
+            all_bytes += bytes;
+        }
+    }
+    ARRAY_SORT(&fits.entries, compare_scores);
+    double taken = 0;
+    for (size_t index = 0; index < fits.entries.count && !belongs_elsewhere(all_bytes, flow);
+         index++) {
+        const Leader *fit = &fits.entries.items[index];
+        const bool is_crowded_out =
+            taken * SLACK >= flow->here && fit->score <= flow->elsewhere * SLACK;
+        if (!is_crowded_out) {
+            tally_add(sources, fit->reading, fit->score);
+            taken += fit->score;
+        }
+    }
+    tally_free(&fits);
+}
+
+static Tally sources_of(const Inquiry *inquiry, const Sample *span, const Load *load)
+{
+    Tally sources = {};
+    for (size_t index = 0; index < LENGTH_OF(load->flows); index++) {
+        add_flow(&sources, inquiry, span, &load->flows[index]);
+    }
+    return sources;
+}
+
+// A volume is slow when a busy disk below it is, whoever loads that.
+static const Reading *bottleneck_of(const Inquiry *inquiry, const Reading *disk)
+{
+    const Reading *below = fullest_below(disk, &disk_io_bytes_per_s);
+    const bool is_crowded =
+        reading_number(below, &disk_busy_pct) >= inquiry->limit->disk_burst_pct &&
+        bytes_at(below, &disk_io_bytes_per_s) > bytes_at(disk, &disk_io_bytes_per_s);
+    return is_crowded ? below : disk;
+}
+
+bool is_mostly_syncing(const Reading *disk)
+{
+    const Reading *array = syncing_array_around(disk);
+    const double carried =
+        fmax(bytes_at(disk, &disk_io_bytes_per_s),
+             bytes_at(fullest_below(disk, &disk_io_bytes_per_s), &disk_io_bytes_per_s));
+    return array != NULL && 2 * syncing_bytes(array) >= carried;
+}
+
+void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
+{
+    const Watched *blocked = &inquiry->watchlist->blocked;
+    Tally waiters = {};
+    for (size_t index = 0; index < blocked->readings.count; index++) {
+        const Reading *task = blocked->readings.items[index];
+        const Reading *process = process_of(task);
+        // One that did not even run issues no requests.
+        if (process != NULL && !is_kernel_task(task) && reading_is_active(task) &&
+            !reading_knows(process, &task_read_bytes_per_s) &&
+            (cgroup == NULL || process_is_in(process, cgroup))) {
+            tally_add(&waiters, task, 1);
+        }
+    }
+    blame_by_name(finding, &waiters, "Others' I/O is hidden, but the likeliest source is");
+}
+
+// Returns false, and names nobody, unless those that it would name do `least_bytes`.
+static bool blame_sources(Finding *finding, Tally *sources, const Load *load, double least_bytes)
+{
+    sources->total = fmax(sources->total, load->carried);
+    const Blame blamed = blame(finding, sources);
+    if (blamed.who[0] == '\0' || blamed.amount < least_bytes) {
+        finding_acquit(finding);
+        return false;
+    }
+    if (load->elsewhere < LEAST_PART * load->carried) {
+        buffer_printf(&finding->summary, " %s of its I/O comes from %s.",
+                      QUANTITY(UNIT_PERCENT, blamed.share_pct), blamed.who);
+    } else {
+        buffer_printf(&finding->summary, " The likeliest source is %s.", blamed.who);
+    }
+    return true;
+}
+
+static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading *disk,
+                        double least_bytes)
+{
+    const Load load = load_on(disk);
+    Tally sources = sources_of(inquiry, inquiry->recent, &load);
+    if (blame_sources(finding, &sources, &load, least_bytes)) {
+        return true;
+    }
+    sources = sources_of(inquiry, window_span(inquiry->window, WRITEBACK_SECONDS), &load);
+    return blame_sources(finding, &sources, &load, least_bytes);
+}
+
+static void describe_sync(Finding *finding, const Reading *array, bool is_most)
+{
+    const char *action = reading_text(array, &disk_sync_action);
+    buffer_printf(&finding->summary, " %s the %s of array ",
+                  is_most ? "Most of the load is" : "It also carries",
+                  strcmp(action, "recover") == 0 ? "recovery" : action);
+    append_disk_name(&finding->summary, array);
+    buffer_append_byte(&finding->summary, '.');
+    finding_advise(finding, "See how far the array has come: cat /proc/mdstat. To slow it, lower "
+                            "dev.raid.speed_limit_max.");
+}
+
+void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk)
+{
+    const Reading *array = syncing_array_around(disk);
+    if (is_mostly_syncing(disk)) {
+        describe_sync(finding, array, true);
+        return;
+    }
+    const Reading *bottleneck = bottleneck_of(inquiry, disk);
+    const double least_bytes = LEAST_PART * bytes_at(bottleneck, &disk_io_bytes_per_s);
+    if (bytes_at(disk, &disk_io_bytes_per_s) < least_bytes) {
+        buffer_append_string(&finding->summary, " It waits for ");
+        append_disk_name(&finding->summary, bottleneck);
+        buffer_append_string(&finding->summary, ", whose load comes from elsewhere.");
+    } else if (!blame_tasks(inquiry, finding, disk, least_bytes) && array == NULL) {
+        blame_blocked(inquiry, finding, NULL);
+    }
+    if (array != NULL) {
+        describe_sync(finding, array, false);
+    }
+}
