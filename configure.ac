@@ -84,6 +84,16 @@ AS_IF([test "$have_libiberty" = yes], [
     ELFUTILS_LIBS="$ELFUTILS_LIBS -liberty"
 ])
 
+# Timing a function takes reading its instructions. Those of arm64 need no library.
+have_zydis=no
+AS_CASE([$have_elfutils/$host_cpu], [yes/x86_64 | yes/i?86],
+    [AC_CHECK_HEADER([Zydis/Zydis.h],
+        [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [have_zydis=yes])])])
+AS_IF([test "$have_zydis" = yes], [
+    AC_DEFINE([HAVE_ZYDIS], [1], [Define to 1 if x86 instructions can be decoded.])
+    ELFUTILS_LIBS="$ELFUTILS_LIBS -lZydis"
+])
+
 AS_CASE([$host_cpu],
     [x86_64 | i?86], [BPF_ARCH=x86],
     [aarch64*], [BPF_ARCH=arm64],
@@ -147,5 +157,5 @@ AC_SUBST([QUICK_LDFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-AC_MSG_NOTICE([BPF readers: $have_bpf])
+AC_MSG_NOTICE([BPF readers: $have_bpf; x86 functions (Zydis): $have_zydis])
 AC_MSG_NOTICE([profiles (libdw): $have_elfutils; C++ and Rust names (libiberty): $have_libiberty])

@@ -2,7 +2,7 @@
 
 from kernels.guest import DATA_DISK, usetop_line
 from support import strict_json
-from support.latency import WORK
+from support.latency import WORK, counts
 from support.samples import only_row, rows
 
 
@@ -29,6 +29,17 @@ def test_stat_counts_in_software_and_says_that_there_is_no_hardware(guest):
 def test_latency_of_markers(guest):
     report = probe_command(guest, "latency", *WORK, "--", "marked", "burst", 50)
     assert sum(row["count"] for row in report["latency"]) == 50
+
+
+def test_latency_in_later_children(guest):
+    for options, events in (([], 150), (["--no-children"], 50)):
+        report = probe_command(guest, "latency", *WORK, *options, "--", "marked", "family", 50)
+        assert counts(report) == (events, 0, 0)
+
+
+def test_latency_of_a_function(guest):
+    report = probe_command(guest, "latency", "--function", "descend", "--", "marked", "calls", 30)
+    assert counts(report) == (30, 1, 0)
 
 
 def test_latency_of_disks(guest):

@@ -4,6 +4,7 @@ import math
 import os
 import platform
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 
 from faults.lab import Lab
 from support import attached, probes, strict_json
-from support.latency import WORK, counts
+from support.latency import WORK, counts, touches_target_alone
 from support.processes import environment, read_line
 from support.waiting import wait_until
 
@@ -169,24 +170,63 @@ def test_from_inside_a_pid_namespace(tracer, marked):
     run = subprocess.run(unshare, env=environment(), capture_output=True, text=True, check=True)
     (result,) = strict_json.parse_lines(run.stderr)
     assert counts(result) == (15, 0, 0)
-    assert sorted(row["tid"] for row in result["latency"]) == [2, 3, 4]
+    # usetop's two helpers have the ids between the command and its child.
+    assert sorted(row["tid"] for row in result["latency"]) == [2, 5, 6]
 
 
 def test_a_semaphore_switches_the_marker_on(timed):
     assert counts(timed("guarded 3", "guarded__start", "work__done")) == (3, 0, 0)
 
 
+@pytest.mark.skipif(not touches_target_alone(), reason="needs Linux 6.12")
+def test_a_bystander_keeps_its_semaphore(tracer, marked, processes):
+    target, bystander = (start_waiting(processes, marked, "guarded", 3) for _ in range(2))
+    markers = ("guarded__start", "work__done")
+    probe = attached.start(tracer, processes, "latency", "-p", target.pid, *markers)
+    for process, semaphore in ((bystander, "0"), (target, "1")):
+        process.stdin.close()
+        assert read_line(process) == semaphore
+    assert counts(attached.result_of(probe)) == (3, 0, 0)
+
+
+def test_relatives_that_share_a_cpu_and_exit_lose_nothing(tracer, marked):
+    script = f"for each in 1 2 3 4 5 6; do {marked} family 300 & done; wait"
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", script]
+    result = probes.result_of(tracer, "latency", *WORK, "--file", marked, "--", *pinned)
+    assert counts(result) == (6 * 3 * 300, 0, 0)
+
+
+@pytest.mark.needs_command("setpriv")
+def test_a_descendant_that_gains_privileges(tracer, marked, public_path):
+    if os.statvfs(public_path).f_flag & os.ST_NOSUID:
+        pytest.skip("needs a folder in which programs can gain privileges")
+    copy = shutil.copy(marked, public_path)
+    os.chown(copy, 65533, -1)
+    os.chmod(copy, 0o4755)
+    script = f"(sleep 0.5; echo) | setpriv --reuid 65534 {copy} burst 5 wait"
+    result = probes.result_of(tracer, "latency", *WORK, "--file", copy, "--", "sh", "-c", script)
+    assert counts(result) == (5, 0, 0)
+
+
+def defined_uprobes():
+    script = "mount -t tracefs none /sys/kernel/tracing; cat /sys/kernel/tracing/uprobe_events"
+    listing = subprocess.run(["unshare", "--mount", "sh", "-c", script], capture_output=True)
+    return set(re.findall(rb"usetop_\d+", listing.stdout))
+
+
 @pytest.mark.needs_command("bpftool")
 def test_nothing_stays_attached_after_kill_9(tracer, marked, processes):
     target = start_waiting(processes, marked, "guarded", 3)
     markers = ("guarded__start", "work__done")
+    before = defined_uprobes()
     probe = attached.start(tracer, processes, "latency", "-p", target.pid, *markers)
+    own = defined_uprobes() - before
     details = [
         Path(f"/proc/{probe.pid}/fdinfo/{number}").read_text()
         for number in attached.descriptors(probe.pid)
     ]
     programs = set(re.findall(r"prog_id:\s*(\d+)", "".join(details)))
-    assert len(programs) == 3
+    assert len(programs) == 4 and own
     probe.kill()
     probe.wait()
 
@@ -195,6 +235,7 @@ def test_nothing_stays_attached_after_kill_9(tracer, marked, processes):
         return subprocess.run(show, env=environment(), capture_output=True).returncode == 0
 
     wait_until(lambda: not any(map(is_loaded, programs)), "the programs to go")
+    wait_until(lambda: not own & defined_uprobes(), "the uprobes to go")
     target.stdin.close()
     assert read_line(target) == "0"
 
@@ -222,18 +263,12 @@ def test_a_function_of_a_library(tracer, tmp_path):
     assert counts(result) == (2, 0, 0)
 
 
-@pytest.mark.needs_command("g++")
-def test_a_function_that_might_throw_takes_consent(tracer, tmp_path):
-    source = tmp_path / "a.cc"
-    source.write_text("namespace db { void get(int) {} } int main() { db::get(1); }")
-    probes.run_tool("g++", source, "-o", tmp_path / "a")
-    arguments = ("--function", "db::get", "--", tmp_path / "a")
-    assert "--no-throw" in tracer.error("latency", *arguments)
-    assert counts(probes.result_of(tracer, "latency", "--no-throw", *arguments)) == (1, 0, 0)
+def test_no_throw_is_still_accepted(timed):
+    assert counts(timed("calls 1", "--function", "descend", "--no-throw")) == (1, 1, 0)
 
 
 @pytest.mark.needs_command("gcc")
-def test_a_go_program_is_left_alone(tracer, tmp_path):
+def test_a_go_program_without_a_register_for_its_goroutine_is_left_alone(tracer, tmp_path):
     source = '__attribute__((section(".go.buildinfo"))) int info = 1; int main(void) {}'
     command = probes.build(tmp_path / "a", source)
     assert "Go program" in tracer.error("latency", "--function", "main", "--", command)
@@ -246,7 +281,6 @@ def test_a_go_program_is_left_alone(tracer, tmp_path):
         (["other:work__start", "work__done"], "the nearest are marked:work__start"),
         ([*WORK, "--match", 3], "work__start has no argument 3"),
         (["--function", "decsend"], "unknown function 'decsend'; the nearest are descend"),
-        (["--function", "_setjmp", "--no-children"], "does not return in the usual way"),
         (["--function", "strlen", "--no-children"], "one of several versions"),
     ],
 )

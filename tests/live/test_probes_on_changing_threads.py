@@ -26,7 +26,7 @@ ORPHANED = """#include <pthread.h>
     #include <unistd.h>
     void step(void) { for (volatile int turn = 0; turn < 1000000; turn++) {} }
     void *survivor(void *unused) { for (;;) { step(); usleep(100); } }
-    int main(void) { pthread_t thread; pthread_create(&thread, 0, survivor, 0); pthread_exit(0); }"""
+    int main(void) { pthread_t other; pthread_create(&other, 0, survivor, 0); pthread_exit(0); }"""
 
 
 @pytest.fixture(autouse=True)

@@ -172,7 +172,8 @@ def test_a_thread_whose_stack_lies_under_a_file(usetop, hanging_mount, processes
 
 @pytest.mark.parametrize("key", ["F", "B"])
 def test_the_dashboard_still_quits(usetop, terminal, hanging_mount, target, key):
-    screen = terminal(*usetop.command("-d", 0.2, "-p", target.pid), columns=200)
+    command = usetop.command("-d", 0.2, "-p", target.pid)
+    screen = terminal(*hanging_mount.inside, *command, columns=200)
     screen.wait_for("busy")
     hanging_mount.hang("answers nothing")
     screen.press("Down", key)

@@ -1,6 +1,14 @@
 """What the tests of usetop latency share."""
 
+import platform
+import re
+
 WORK = ("work__start", "work__done")
+
+
+def touches_target_alone():
+    """Whether this kernel can follow children without breakpoints in every process."""
+    return tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 12)
 
 
 def counts(result):

@@ -180,10 +180,8 @@ static bool option_no_children(Options *options, const char *argument, Error *er
     return true;
 }
 
-static bool option_no_throw(Options *options, const char *argument, Error *error)
+static bool option_no_throw(Options *, const char *, Error *)
 {
-    (void)options, (void)argument, (void)error;
-    settings.allows_cxx = true;
     return true;
 }
 
@@ -242,9 +240,9 @@ static const Option timing[] = {
     {0, "file", {"FILE", ARGUMENT_FILE},
      "The program or library to look in: one that is loaded later, or without a target one to time in "
      "every process.", option_file},
-    {0, "no-children", .help = "Probe this process alone, so that no other that runs the same code is slowed.",
+    {0, "no-children", .help = "Probe this process alone, and none of its descendants.",
      .parse = option_no_children},
-    {0, "no-throw", .help = "Time a C++ or Rust function. An exception that leaves it would end the program.",
+    {0, "no-throw", .help = "Has no effect: exceptions pass through a timed function unharmed.",
      .parse = option_no_throw},
 };
 // clang-format on

@@ -5,6 +5,7 @@
 // the target does itself, such as leaving a CPU or starting a timer, is always seen.
 #pragma once
 
+#include "collectors/probes/bpf/account_layout.h"
 #include "collectors/probes/bpf/probe.bpf.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -24,13 +25,6 @@ struct task_struct___account {
 };
 
 #pragma clang attribute pop
-
-// As in /proc/PID/schedstat.
-typedef struct Account {
-    __u64 running_nanoseconds;
-    __u64 waiting_nanoseconds;
-    __u64 turns;
-} Account;
 
 // `task` must be a pointer whose type the verifier knows.
 static __always_inline Account account_of(const void *task)

@@ -46,6 +46,11 @@ bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch)
     return strverscmp(system.release, release) < 0;
 }
 
+bool bpf_kernel_has_cookies(void)
+{
+    return !bpf_kernel_is_before(5, 15, 0);
+}
+
 // Before Linux 6.1, a map that allocates inside the scheduler can deadlock the machine.
 static void preallocate_if_needed(const struct bpf_object *object)
 {
@@ -169,6 +174,17 @@ void bpf_map_visit(const struct bpf_map *map,
     }
     free(keys);
     free(values);
+}
+
+bool bpf_iterator_run(const struct bpf_link *link, Error *error)
+{
+    const int tasks = bpf_iter_create(bpf_link__fd(link));
+    if (tasks < 0) {
+        return fail(error, "cannot list the runnable threads: %m");
+    }
+    bpf_iterator_read(tasks, &(char){}, 1);
+    close(tasks);
+    return true;
 }
 
 bool bpf_iterator_read(int iterator, void *out, size_t bytes)

@@ -13,6 +13,8 @@ bool bpf_probe_check(Error *error);
 bool bpf_task_probe_check(Error *error);
 
 bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch);
+// Whether a program can be told which of its attachments it runs for.
+bool bpf_kernel_has_cookies(void);
 
 // Loads an opened skeleton (pass its `skeleton` member), attaches the programs whose section names
 // say where, and aims them at the target. The skeleton's __destroy() undoes it, also after failure.
@@ -22,5 +24,7 @@ bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *ta
 void bpf_map_visit(const struct bpf_map *map,
                    void (*visit)(const void *key, const void *value, void *context), void *context);
 
+// Runs an iterator over tasks that writes nothing.
+bool bpf_iterator_run(const struct bpf_link *link, Error *error);
 // Runs an iterator until it has written `bytes`. False if it ends before.
 bool bpf_iterator_read(int iterator, void *out, size_t bytes);

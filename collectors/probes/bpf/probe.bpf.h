@@ -39,6 +39,7 @@ struct pid___ids {
 };
 
 struct task_struct___ids {
+    int on_cpu;
     int pid;
     int tgid;
     struct task_struct___ids *group_leader;
@@ -50,6 +51,13 @@ struct task_struct___ids {
 typedef const struct task_struct___ids *TaskIds;
 
 enum { MOST_PID_LEVELS = 32 };
+
+// Arm's pointer authentication signs return addresses in their upper bits.
+#ifdef __TARGET_ARCH_arm64
+#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
+#else
+#define CODE_ADDRESS_MASK ~0ULL
+#endif
 
 const volatile TargetSettings target SEC(".rodata.target");
 
@@ -97,6 +105,12 @@ static __always_inline __u32 visible_pid(const void *task)
 {
     return target.pid_namespace == 0 ? (__u32)BPF_CORE_READ((TaskIds)task, tgid)
                                      : visible_tid(BPF_CORE_READ((TaskIds)task, group_leader));
+}
+
+// The member's size differs between kernels.
+static __always_inline bool is_on_cpu(const void *task)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED((TaskIds)task, on_cpu) != 0;
 }
 
 static __always_inline __u8 *followed_mark(__u32 pid)
@@ -166,6 +180,13 @@ int BPF_PROG(target_follow_exec, TaskIds task)
 static __always_inline __u64 task_key(const void *task)
 {
     return (__u64)task;
+}
+
+// One step of a hash.
+static __always_inline __u64 mix(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ hash >> 32;
 }
 
 // The value under `key`, which starts as a copy of `blank`. NULL when the map is full.

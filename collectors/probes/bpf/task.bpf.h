@@ -18,7 +18,6 @@ struct task_struct {
     struct thread_info thread_info;
     unsigned int __state;
     unsigned int flags;
-    int on_cpu;
     unsigned in_iowait : 1;
     int pid;
     int tgid;
@@ -40,12 +39,6 @@ enum {
     STATE_NO_LOAD = 0x400,
     FLAG_KERNEL_THREAD = 0x200000,
 };
-
-// The member's size differs between kernels.
-static __always_inline bool is_on_cpu(const struct task_struct *task)
-{
-    return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu) != 0;
-}
 
 // The array must be zeroed: a name may be followed by the rest of an earlier one.
 static __always_inline void read_name(char name[16], const struct task_struct *task)

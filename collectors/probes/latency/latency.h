@@ -29,7 +29,6 @@ typedef struct LatencySettings {
     } texts[MOST_TEXTS];
     bool crosses_threads; // an event may end in another thread of its process
     bool leaves_children; // only the target's own process is touched
-    bool allows_cxx;      // no exception will leave the function
 } LatencySettings;
 
 extern const Probe latency_probe;

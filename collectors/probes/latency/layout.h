@@ -1,6 +1,7 @@
 // What the latency probe's BPF program and usetop both see.
 #pragma once
 
+#include "collectors/probes/bpf/account_layout.h"
 #include "collectors/probes/bpf/histogram_layout.h"
 #include "collectors/probes/markers/operand_layout.h"
 
@@ -45,6 +46,11 @@ typedef struct SlowEvent {
     EventText text;
 } SlowEvent;
 
+typedef struct Runner {
+    __u64 waits_since; // 0 unless it waits
+    Account booked;    // its turns up to here are in the histograms, or came before the probe
+} Runner;
+
 // Each CPU has its own.
 typedef struct Tally {
     __u64 starts;
@@ -53,12 +59,52 @@ typedef struct Tally {
     __u64 unreadable; // a matched argument was in memory that is paged out
     __u64 crowded_out;
     __u64 unseen_completions;
-    __u64 bar_nanoseconds; // the quickest of this CPU's slowest events, and its place
+    __u64 unwatched_departures; // calls whose return had no sure breakpoint,
+    __u64 unwatched_ends;       // and those of them that were seen to end
+    __u64 bar_nanoseconds;      // the quickest of this CPU's slowest events, and its place
     __u64 bar_place;
 } Tally;
 
+// What a breakpoint means to a function's call. One instruction can have several roles.
+typedef enum CallRole {
+    CALL_ENTERS = 1 << 0,     // the function's entry
+    CALL_RETURNS = 1 << 1,    // one of its own returns
+    CALL_JUMPS = 1 << 2,      // a tail call to an entry that has a breakpoint, or a loop to its own
+    CALL_ARRIVES = 1 << 3,    // such an entry of another function
+    CALL_MAY_RETURN = 1 << 4, // a return in code that other calls run too
+    CALL_DEPARTS = 1 << 5,    // a jump to code without breakpoints
+    CALL_STAYS = 1 << 6,      // what follows a conditional jump of either kind
+    CALL_RESUMES = 1 << 7,    // where a caller goes on, which ends a call that has departed
+    CALL_REPLACES = 1 << 8,   // a call through a pointer: any earlier one from there is over
+} CallRole;
+
+typedef struct CallOperands {
+    Operand stack_pointer;
+    Operand link;
+    Operand goroutine;
+    Operand first_saved;
+    __u32 roles;
+    __u8 return_address_bytes; // on the stack; 0 where the link register holds it
+    __u8 padding[3];
+} CallOperands;
+
+typedef struct CallerKey {
+    __u64 process; // the kernel's own id
+    __u64 return_address;
+} CallerKey;
+
+typedef enum NewsKind { NEWS_OF_CALLER, NEWS_OF_PRIVILEGES } NewsKind;
+
+// Tells usetop that a process needs more uprobes.
+typedef struct News {
+    CallerKey caller;
+    __u32 kind;
+    __u32 pid;
+} News;
+
 // What one uprobe does, and where it finds what the user asked for.
 typedef struct SiteOperands {
+    CallOperands call;
     Operand matched[MOST_MATCHED];
     Operand text_addresses[MOST_TEXTS];
     Operand text_lengths[MOST_TEXTS];

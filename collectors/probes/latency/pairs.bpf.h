@@ -1,12 +1,12 @@
-// Pairs a start with its end in a user's program: two markers, or a function's entry and return.
+// Pairs a start with its end in a user's program, from one marker to another.
 //
 // An end takes the latest open start. That is right both for events that nest and after a start
 // that never ends, which sinks to the bottom and is overwritten.
 #pragma once
 
-#include "collectors/probes/latency/tally.bpf.h"
+#include "collectors/probes/latency/operands.bpf.h"
 
-enum { MOST_NESTED = 16, MOST_REGISTERS = 32 };
+enum { MOST_NESTED = 16 };
 
 typedef struct PairKey {
     __u64 owner; // the thread or the process
@@ -21,62 +21,15 @@ typedef struct OpenStarts {
 } OpenStarts;
 
 const volatile bool matches_operands;
-const volatile bool keeps_texts;
 const volatile bool crosses_threads;
 
-EventText blank_text;
-
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, 2);
-    __type(key, __u32);
-    __type(value, SiteOperands);
-} sites SEC(".maps");
-
-// When these two are full, the starts that have waited longest make room.
+// When it is full, the starts that have waited longest make room.
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
     __uint(max_entries, 1);
     __type(key, PairKey);
     __type(value, OpenStarts);
 } open_starts SEC(".maps");
-
-struct {
-    __uint(type, BPF_MAP_TYPE_LRU_HASH);
-    __uint(max_entries, 1);
-    __type(key, SubjectKey); // the owner, and the time of the start
-    __type(value, EventText);
-} open_texts SEC(".maps");
-
-static __always_inline __u64 read_register(const void *registers, __s8 place)
-{
-    __u64 value = 0;
-    if (place >= 0 && place < MOST_REGISTERS) {
-        bpf_probe_read_kernel(&value, sizeof value, registers + place * sizeof value);
-    }
-    return value;
-}
-
-static __noinline bool read_operand(const void *registers, const Operand *operand, __u64 *value)
-{
-    const __u64 bytes = operand->bytes;
-    *value = 0;
-    if (bytes == 0 || bytes > sizeof *value) {
-        return true;
-    }
-    __u64 number = operand->constant + read_register(registers, operand->base) +
-                   (read_register(registers, operand->index) << operand->index_shift);
-    if (operand->is_in_memory) {
-        if (bpf_probe_read_user(value, bytes, (const void *)number) != 0) {
-            return false;
-        }
-        number = *value;
-    }
-    const __u64 unused_bits = 64 - 8 * bytes;
-    number <<= unused_bits;
-    *value = operand->is_signed ? (__u64)((__s64)number >> unused_bits) : number >> unused_bits;
-    return true;
-}
 
 static __always_inline bool make_key(PairKey *key, const void *registers, const SiteOperands *site)
 {
@@ -90,27 +43,6 @@ static __always_inline bool make_key(PairKey *key, const void *registers, const 
         }
     }
     return true;
-}
-
-// At the start, since by the end the program may have freed it.
-static __always_inline void keep_text(const SubjectKey *key, const void *registers,
-                                      const SiteOperands *site)
-{
-    EventText *text = map_find_or_add(&open_texts, key, &blank_text);
-    for (int index = 0; text != NULL && index < MOST_TEXTS; index++) {
-        __u64 address = 0;
-        __u64 length = 0;
-        read_operand(registers, &site->text_addresses[index], &address);
-        read_operand(registers, &site->text_lengths[index], &length);
-        if (site->text_lengths[index].bytes == 0) {
-            bpf_probe_read_user_str(text->parts[index], TEXT_BYTES, (const void *)address);
-        } else {
-            length = length < TEXT_BYTES ? length : TEXT_BYTES - 1;
-            __asm__ volatile("" : "+r"(length)); // Keeps the mask, which the verifier needs.
-            bpf_probe_read_user(text->parts[index], length & (TEXT_BYTES - 1),
-                                (const void *)address);
-        }
-    }
 }
 
 static __always_inline void start_pair(const void *registers, const SiteOperands *site,
@@ -139,27 +71,6 @@ static __always_inline void start_pair(const void *registers, const SiteOperands
     }
 }
 
-static __always_inline void pass_text(const SubjectKey *key, SlowEvent *event)
-{
-    const EventText *text = event != NULL ? bpf_map_lookup_elem(&open_texts, key) : NULL;
-    if (event != NULL) {
-        bpf_probe_read_kernel(&event->text, sizeof event->text, text != NULL ? text : &blank_text);
-    }
-    bpf_map_delete_elem(&open_texts, key);
-}
-
-// Helpers give most of what book_task_event() would read from the task, and cost less.
-static __always_inline SlowEvent *book_own_event(Tally *tally, const PairKey *pair, __u64 start,
-                                                 __u64 end)
-{
-    if (crosses_threads || target.pid_namespace != 0) {
-        return book_task_event(tally, (const void *)bpf_get_current_task(), start, end);
-    }
-    Identity identity = {(__u32)(bpf_get_current_pid_tgid() >> 32), (__u32)pair->owner};
-    bpf_get_current_comm(identity.name, sizeof identity.name);
-    return book_event(tally, &(SubjectKey){pair->owner, pair->birth}, &identity, start, end);
-}
-
 static __always_inline void end_pair(const void *registers, const SiteOperands *site, Tally *tally)
 {
     const __u64 now = bpf_ktime_get_ns();
@@ -179,10 +90,7 @@ static __always_inline void end_pair(const void *registers, const SiteOperands *
     if (--open->count == 0 && matches_operands) {
         bpf_map_delete_elem(&open_starts, &key);
     }
-    SlowEvent *event = book_own_event(tally, &key, start, now);
-    if (keeps_texts) {
-        pass_text(&(SubjectKey){key.owner, start}, event);
-    }
+    book_own_event(tally, key.owner, start, now);
 }
 
 static __always_inline int pass_site(const void *registers, __u32 place)
@@ -201,7 +109,6 @@ static __always_inline int pass_site(const void *registers, __u32 place)
     return 0;
 }
 
-// It serves as a uretprobe too.
 SEC("uprobe")
 int pair_by_cookie(void *registers)
 {

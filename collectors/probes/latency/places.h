@@ -1,15 +1,14 @@
 // Where the uprobes go: from the names of markers or of a function to offsets in files.
 #pragma once
 
+#include "base/key_map.h"
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/markers/files.h"
 
-enum { MOST_PLACES = 256 };
-
 typedef struct Place {
     Edge edge;
-    size_t file;    // its number in the search; the places of a file follow each other
-    int descriptor; // of the file
+    size_t file; // its number in the search; the places of a file follow each other
+    int handle;  // of the file
     uint64_t offset;
     uint64_t semaphore_offset;
     SiteOperands operands;
@@ -17,6 +16,10 @@ typedef struct Place {
 
 typedef ARRAY_OF(Place) Places;
 
-// The starts and the ends. The caller closes their files, also after a failure.
+// Gives the place a handle of its own.
+bool places_add(Places *places, Place place, const ProgramFile *file, Error *error);
+void places_free(Places *places);
+
+// The starts and the ends. The caller frees them, also after a failure. Only with elfutils.
 bool places_find(const ProbeTarget *target, const LatencySettings *settings, Places *places,
                  Error *error);

@@ -2,9 +2,11 @@
 
 #include "base/spelling.h"
 #include "collectors/probes/markers/arguments.h"
+#include "collectors/reading/kernel_files.h"
 
-#include <fcntl.h>
 #include <stdio.h>
+
+enum { MOST_PLACES = 4096 };
 
 static bool locate(const PlaceSearch *search, const Place *place, const char *arguments,
                    size_t number, Operand *operand)
@@ -81,12 +83,7 @@ static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
     if (twin != NULL) {
         return make_lap(search, twin);
     }
-    place->descriptor = fcntl(search->file->handle, F_DUPFD_CLOEXEC, 0);
-    if (place->descriptor < 0) {
-        return fail(search->error, "cannot keep %s open: %m", search->file->path);
-    }
-    ARRAY_PUSH(search->places, *place);
-    return true;
+    return places_add(search->places, *place, search->file, search->error);
 }
 
 void search_add_place(PlaceSearch *search, Place place, const char *arguments)
@@ -169,18 +166,33 @@ static bool fail_not_found(const PlaceSearch *search, Edge edge, const ProbeTarg
     return false;
 }
 
+static bool search_all(PlaceSearch *search, const ProbeTarget *target)
+{
+    if (!search_files(search, target)) {
+        return false;
+    }
+    // A function need not have an end.
+    const Edge last = search->settings->kind == LATENCY_OF_MARKERS ? EDGE_END : EDGE_START;
+    for (Edge edge = EDGE_START; edge <= last; edge++) {
+        if (search->found[edge] == 0) {
+            search->gathers_near_names = true;
+            return search_files(search, target) && fail_not_found(search, edge, target);
+        }
+    }
+    if (!search->has_departures) {
+        return true;
+    }
+    places_free(search->places);
+    search->seeks_callers = true;
+    return search_files(search, target);
+}
+
 bool places_find(const ProbeTarget *target, const LatencySettings *settings, Places *places,
                  Error *error)
 {
+    kernel_allow_many_descriptors();
     PlaceSearch search = {settings, .places = places, .error = error};
-    if (!search_files(&search, target)) {
-        return false;
-    }
-    for (Edge edge = EDGE_START; edge < EDGE_COUNT; edge++) {
-        if (search.found[edge] == 0) {
-            search.gathers_near_names = true;
-            return search_files(&search, target) && fail_not_found(&search, edge, target);
-        }
-    }
-    return true;
+    const bool is_found = search_all(&search, target);
+    buffer_free(&search.symbols);
+    return is_found;
 }

@@ -1,5 +1,6 @@
 #include "collectors/probes/latency/state.h"
 
+#include "base/clock.h"
 #include "collectors/probes/bpf/histogram.h"
 #include "collectors/probes/bpf/losses.h"
 #include "collectors/probes/ranking.h"
@@ -9,6 +10,8 @@
 #include <bpf/bpf.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+static constexpr double notable_wait_seconds = 0.1;
 
 typedef struct Gathering {
     Histogram all;
@@ -78,6 +81,8 @@ static Tally sum_tallies(const Latency *latency)
         sum.stray_ends += tallies[cpu].stray_ends;
         sum.unreadable += tallies[cpu].unreadable;
         sum.unseen_completions += tallies[cpu].unseen_completions;
+        sum.unwatched_departures += tallies[cpu].unwatched_departures;
+        sum.unwatched_ends += tallies[cpu].unwatched_ends;
         sum.crowded_out += tallies[cpu].crowded_out;
     }
     free(tallies);
@@ -184,12 +189,45 @@ static void count_open_request(const void *key, const void *value, void *total)
     row_add(total, OVERALL_UNMATCHED_STARTS, 1);
 }
 
+typedef struct OpenWaits {
+    uint64_t count;
+    uint64_t earliest_start;
+} OpenWaits;
+
+static void count_open_wait(const void *, const void *value, void *context)
+{
+    const uint64_t since = ((const Runner *)value)->waits_since;
+    OpenWaits *open = context;
+    if (since != 0) {
+        open->count++;
+        open->earliest_start = MIN(open->earliest_start, since);
+    }
+}
+
+// The worst waits of a starved thread are those that have not ended.
+static void add_open_waits(const Latency *latency, Row *total, ProbeResults *results)
+{
+    const int64_t now = clock_monotonic_nanoseconds();
+    OpenWaits open = {0, (uint64_t)now};
+    bpf_map_visit(latency->program->maps.runners, count_open_wait, &open);
+    row_set(total, OVERALL_UNMATCHED_STARTS, open.count);
+    const double seconds = seconds_from_nanoseconds(now - (int64_t)open.earliest_start);
+    if (seconds >= notable_wait_seconds) {
+        probe_results_note(results, "A thread has waited %s for a CPU, and is still waiting.",
+                           format_quantity(UNIT_SECONDS, seconds).text);
+    }
+}
+
 static uint64_t note_losses(const Latency *latency, const Tally *tally, ProbeResults *results)
 {
     uint64_t lost = note_missed_events(results, latency->program->obj);
     lost += note_lost_events(results, tally->crowded_out, "the table of open events was full");
     lost += note_lost_events(results, tally->unseen_completions,
                              "the kernel did not report a completion");
+    lost += note_lost_events(
+        results,
+        tally->unwatched_departures - MIN(tally->unwatched_departures, tally->unwatched_ends),
+        "the function ended in a jump to other code before its caller had a breakpoint");
     return lost +
            note_lost_events(results, tally->unreadable, "an argument to match was not in memory");
 }
@@ -215,8 +253,15 @@ void latency_results(void *state, ProbeResults *results)
     } else if (latency->settings->kind == LATENCY_OF_DISKS) {
         row_set(total, OVERALL_UNMATCHED_STARTS, 0);
         bpf_map_visit(latency->program->maps.requests, count_open_request, total);
+    } else {
+        add_open_waits(latency, total, results);
     }
     row_set(total, OVERALL_LOST, note_losses(latency, &tally, results));
+    if (latency->uprobes.is_on_whole_files && latency->target.pid != 0) {
+        probe_results_note(results,
+                           "Before Linux 6.12, following children takes breakpoints in "
+                           "every process that runs this code; --no-children spares them.");
+    }
     if (latency->settings->kind == LATENCY_OF_DISKS && latency->target.pid != 0) {
         probe_results_note(results, "Writes that the kernel makes later, from the page cache, are "
                                     "not the target's own, and are left out.");

@@ -1,6 +1,7 @@
 // Times each wait for a CPU, from a wake-up or a preemption until the thread runs.
 #pragma once
 
+#include "collectors/bpf/iterator_context.bpf.h"
 #include "collectors/probes/bpf/account.bpf.h"
 #include "collectors/probes/latency/tally.bpf.h"
 
@@ -10,11 +11,6 @@ struct task_struct___old {
 } __attribute__((preserve_access_index));
 
 enum { STATE_DEAD = 0x80 };
-
-typedef struct Runner {
-    __u64 waits_since; // 0 unless it waits
-    Account booked;    // its turns up to here are in the histograms, or came before the probe
-} Runner;
 
 // The target's threads, by task_key().
 struct {
@@ -35,12 +31,13 @@ static __always_inline Runner *runner_of(const struct task_struct *task, Tally *
     return runner;
 }
 
-// A task that was preempted on its way to sleep is woken while it waits already.
+// A task that was preempted on its way to sleep is woken while it waits already, and one can be
+// woken before it has left its CPU.
 static __always_inline int wake(const struct task_struct *task)
 {
     Tally *tally = target_includes(task) ? own_tally() : NULL;
     Runner *runner = tally != NULL ? runner_of(task, tally) : NULL;
-    if (runner != NULL && runner->waits_since == 0) {
+    if (runner != NULL && runner->waits_since == 0 && !is_on_cpu(task)) {
         runner->waits_since = bpf_ktime_get_ns();
     }
     return 0;
@@ -124,5 +121,19 @@ int BPF_PROG(cpu_switch, bool is_preempted, const struct task_struct *previous,
         leave_cpu(previous, is_preempted, tally);
     }
     take_cpu(next, tally);
+    return 0;
+}
+
+// Runs once, at the start: a thread that is starved throughout causes no event.
+SEC("iter/task")
+int cpu_find_waiting(const struct bpf_iter__task *step)
+{
+    const struct task_struct *task = step->task;
+    if (task == NULL || task->pid == 0 || state_of(task) != 0 || !target_includes(task) ||
+        is_on_cpu(task)) {
+        return 0;
+    }
+    const Runner runner = {bpf_ktime_get_ns(), account_of(task)};
+    bpf_map_update_elem(&runners, &(__u64){task_key(task)}, &runner, BPF_NOEXIST);
     return 0;
 }

@@ -21,7 +21,11 @@ typedef struct PlaceSearch {
     size_t found[EDGE_COUNT];
     bool gathers_near_names; // only a second search does, after a name was not found
     NearNames near[EDGE_COUNT];
-    bool is_in_program; // the function was found there, so libraries are passed over
+    bool is_in_program;  // the function was found there, so libraries are passed over
+    Buffer symbols;      // that bear its name, each with a NUL
+    bool has_departures; // it can end in code without breakpoints, so a second search
+    bool seeks_callers;  // adds the places to which it returns
+    size_t known_callers;
     bool has_failed;
     Error *error;
     Error damage; // why a file could not be read, which may be why a name was not found

@@ -1,31 +1,21 @@
 #include "collectors/probes/latency/search.h"
 
-#include "collectors/probes/markers/arguments.h"
-#include "collectors/probes/markers/elf_file.h"
+#include "collectors/probes/latency/call_plan.h"
 #include "collectors/probes/symbols/function.h"
-#include "collectors/probes/symbols/image_symbols.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
-// How a machine calls a function, written as a marker's arguments are.
-typedef struct Convention {
-    GElf_Half machine;
-    const char *arguments;
-    const char *stack_pointer;
-    int64_t return_address_bytes; // on the stack at the entry, and gone after the return
-} Convention;
-
-static const Convention conventions[] = {
-    {EM_X86_64, "8@%rdi 8@%rsi 8@%rdx 8@%rcx 8@%r8 8@%r9", "8@%rsp", 8},
-    {EM_AARCH64, "8@x0 8@x1 8@x2 8@x3 8@x4 8@x5 8@x6 8@x7", "8@sp", 0},
-    {EM_NONE, ""},
-};
+// The rest show when they call.
+enum { MOST_KNOWN_CALLERS = 256 };
 
 typedef struct FileSearch {
     PlaceSearch *search;
     ElfFile elf;
+    bool is_go;
+    bool has_go_registers;
     FunctionSet readable_names;
-    KeyMap offsets; // a function can have several names
+    Addresses entries;
+    Addresses slots; // through which this file calls the function, wherever that is
 } FileSearch;
 
 static bool is_mangled(const char *symbol)
@@ -33,76 +23,15 @@ static bool is_mangled(const char *symbol)
     return span_starts_with(span_of(symbol), "_Z") || span_starts_with(span_of(symbol), "_R");
 }
 
-// The compiler's copies of a function and its versions count. Its split-off parts do not.
-static bool is_named(const char *symbol, const char *name)
+// The compiler's copies of a function and its versions count. Its split-off parts do not. In Go,
+// what follows a dot is another function.
+static bool is_named(const FileSearch *file, const char *symbol, const char *name)
 {
     Span rest = span_of(symbol);
     return span_take_prefix(&rest, name) &&
            (rest.length == 0 ||
-            (strchr(".@", rest.bytes[0]) != NULL && strstr(rest.bytes, ".cold") == NULL &&
-             strstr(rest.bytes, ".part") == NULL));
-}
-
-// They return twice, on another stack, or by unwinding from their own return address.
-static bool returns_oddly(const char *symbol)
-{
-    static const char *const beginnings[] = {
-        "setjmp",    "sigsetjmp",   "getcontext", "swapcontext",  "vfork",
-        "cxa_throw", "cxa_rethrow", "Unwind_",    "pthread_exit",
-    };
-    const Span name = span_of(symbol + strspn(symbol, "_"));
-    for (size_t index = 0; index < LENGTH_OF(beginnings); index++) {
-        if (span_starts_with(name, beginnings[index])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// The kernel sees a return by replacing the return address, which some runtimes cannot bear.
-static bool check_safety(const FileSearch *file, const ImageFunction *function)
-{
-    const PlaceSearch *search = file->search;
-    const char *name = search->settings->names[EDGE_START];
-    if (elf_section_named(file->elf.elf, ".note.go.buildid", &(GElf_Shdr){}) != NULL ||
-        elf_section_named(file->elf.elf, ".go.buildinfo", &(GElf_Shdr){}) != NULL) {
-        return fail(search->error, "%s is a Go program, which would crash if a return were timed",
-                    search->file->path);
-    }
-    if (returns_oddly(function->symbol)) {
-        return fail(search->error,
-                    "%s does not return in the usual way, so timing it would crash its callers",
-                    name);
-    }
-    if (function->is_indirect) {
-        return fail(search->error,
-                    "%s only picks one of several versions when the program starts; "
-                    "name the version, as usetop profile shows it",
-                    name);
-    }
-    return !is_mangled(function->symbol) || search->settings->allows_cxx ||
-           fail(search->error,
-                "an exception that leaves %s while it is timed would end the program; "
-                "give --no-throw if none will",
-                name);
-}
-
-// The stack pointer tells calls apart, however deep they recurse or far they jump.
-static void add_entry_and_return(const FileSearch *file, uint64_t offset)
-{
-    const Convention *convention = conventions;
-    while (convention->machine != EM_NONE && convention->machine != file->elf.header.e_machine) {
-        convention++;
-    }
-    for (Edge edge = EDGE_START; edge < EDGE_COUNT; edge++) {
-        Place place = {edge, .offset = offset};
-        Operand *frame = &place.operands.matched[0];
-        if (convention->stack_pointer != NULL) {
-            argument_locate(span_of(convention->stack_pointer), frame);
-            frame->constant = edge == EDGE_START ? convention->return_address_bytes : 0;
-        }
-        search_add_place(file->search, place, convention->arguments);
-    }
+            (!file->is_go && strchr(".@", rest.bytes[0]) != NULL &&
+             strstr(rest.bytes, ".cold") == NULL && strstr(rest.bytes, ".part") == NULL));
 }
 
 // Demangling is slow, so it is kept for symbols that hold the last word of the name.
@@ -122,35 +51,114 @@ static void consider_function(const ImageFunction *function, void *context)
     PlaceSearch *search = file->search;
     const char *name = search->settings->names[EDGE_START];
     const char *readable = readable_name(file, function->symbol);
-    if (!is_named(function->symbol, name) && !is_named(readable, name)) {
+    // Go has told its two conventions apart since it keeps the goroutine in a register.
+    file->has_go_registers =
+        file->has_go_registers || (file->is_go && span_ends_with(span_of(readable), ".abi0"));
+    if (!is_named(file, function->symbol, name) && !is_named(file, readable, name)) {
         search_offer_name(search, EDGE_START, span_of(name), readable);
+    } else if (function->is_indirect) {
+        search->has_failed = !fail(search->error,
+                                   "%s only picks one of several versions when the program "
+                                   "starts; name the version, as usetop profile shows it",
+                                   name);
+    } else if (elf_file_offset_of(&file->elf, function->address, PF_X) != 0) {
+        ARRAY_PUSH(&file->entries, function->address);
+        if (!search->seeks_callers) {
+            buffer_append(&search->symbols, function->symbol, strcspn(function->symbol, "@"));
+            buffer_append_byte(&search->symbols, '\0');
+        }
+    }
+}
+
+static bool plan_functions(const FileSearch *file, const Code *code, CallPlan *plan)
+{
+    const PlaceSearch *search = file->search;
+    if (file->is_go && !file->has_go_registers) {
+        return fail(search->error,
+                    "%s is a Go program whose moving stacks usetop cannot follow: that takes one "
+                    "for 64 bits, from Go 1.18 on",
+                    search->file->path);
+    }
+    for (size_t index = 0; index < file->entries.count; index++) {
+        Error cause;
+        if (!call_plan_add_function(plan, code, file->entries.items[index], &cause)) {
+            return fail(search->error, "%.80s cannot be timed safely: %s",
+                        search->settings->names[EDGE_START], cause.message);
+        }
+    }
+    return true;
+}
+
+static void plan_callers(FileSearch *file, const Code *code, CallPlan *plan)
+{
+    PlaceSearch *search = file->search;
+    Addresses *callees = &file->slots;
+    for (size_t index = 0; index < file->entries.count; index++) {
+        ARRAY_PUSH(callees, file->entries.items[index]);
+    }
+    Steps calls = {};
+    callers_find(code, callees, MOST_KNOWN_CALLERS - search->known_callers, &calls);
+    search->known_callers += calls.count;
+    for (size_t index = 0; index < calls.count; index++) {
+        call_plan_add_caller(plan, code, &calls.items[index].instruction);
+    }
+    free(calls.items);
+}
+
+static void place_breakpoints(FileSearch *file)
+{
+    PlaceSearch *search = file->search;
+    Code code;
+    if (!code_open(&code, search->file, search->error)) {
+        search->has_failed = file->entries.count > 0;
         return;
     }
-    const uint64_t offset = elf_file_offset_of(&file->elf, function->address, PF_X);
-    if (offset == 0 || search->has_failed || key_map_get(&file->offsets, (Key){offset}) != NULL) {
-        return;
+    CallPlan plan = {};
+    search->has_failed = file->entries.count > 0 && !plan_functions(file, &code, &plan);
+    search->has_departures = search->has_departures || plan.has_departures;
+    if (search->seeks_callers && !search->has_failed) {
+        plan_callers(file, &code, &plan);
     }
-    key_map_put(&file->offsets, (Key){offset}, file);
-    search->has_failed = !check_safety(file, function);
-    search->is_in_program = search->is_in_program || !search->file->is_library;
-    add_entry_and_return(file, offset);
+    for (size_t index = 0; index < plan.breakpoints.count; index++) {
+        search_add_place(search, call_plan_place(&code, &plan.breakpoints.items[index]),
+                         call_plan_arguments(&code));
+    }
+    free(plan.breakpoints.items);
+    code_close(&code);
+}
+
+static void find_slots(FileSearch *file)
+{
+    Span rest = buffer_span(&file->search->symbols);
+    for (Span symbol; span_take_until(&rest, '\0', &symbol);) {
+        linkage_slots_find(&file->elf, symbol.bytes, &file->slots);
+    }
 }
 
 void search_function(PlaceSearch *search)
 {
     const ProgramFile *program = search->file;
     FileSearch file = {search};
-    if ((search->is_in_program && program->is_library) ||
+    const bool may_hold_it = !search->is_in_program || !program->is_library;
+    if (search->has_failed || !(may_hold_it || search->seeks_callers) ||
         !elf_file_open(&file.elf, program->descriptor, program->path, &(Error){})) {
         return;
     }
-    char root[32] = "";
-    if (program->pid != 0) {
-        snprintf(root, sizeof root, "/proc/%d/root", program->pid);
+    file.is_go = elf_file_is_go(&file.elf);
+    if (search->seeks_callers) {
+        find_slots(&file);
     }
-    image_functions_visit(program->descriptor, &(ImagePlace){root, program->path},
-                          consider_function, &file);
-    key_map_free(&file.offsets, NULL);
+    if (may_hold_it) {
+        image_functions_visit(program->descriptor, &(ImagePlace){program->pid, program->path},
+                              consider_function, &file);
+    }
+    search->is_in_program =
+        search->is_in_program || (file.entries.count > 0 && !program->is_library);
+    if (!search->has_failed && file.entries.count + file.slots.count > 0) {
+        place_breakpoints(&file);
+    }
+    free(file.entries.items);
+    free(file.slots.items);
     function_set_free(&file.readable_names);
     elf_file_close(&file.elf);
 }

@@ -10,8 +10,19 @@ typedef struct Latency {
     const LatencySettings *settings;
     ProbeTarget target;
     struct latency_bpf *program;
-    ARRAY_OF(UprobeLink) uprobes;
+    Uprobes uprobes;
+    ARRAY_OF(SiteOperands) sites; // by cookie
+    struct ring_buffer *news;     // NULL without uprobes
+    ARRAY_OF(News) unhandled;
+    KeyMap placed_callers;
+    size_t later_attachments;
     int64_t start_nanoseconds; // on the monotonic clock
 } Latency;
+
+// Attaches the program that fits each place, and then frees the places.
+bool latency_attach_places(Latency *latency, Places *places, Error *error);
+bool latency_await_news(Latency *latency, Error *error);
+// Attaches the uprobes that the BPF program has asked for since the last call.
+void latency_follow_news(void *state);
 
 void latency_results(void *state, ProbeResults *results);

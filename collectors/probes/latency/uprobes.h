@@ -1,28 +1,25 @@
-// Puts BPF programs on places in files, until the descriptor is closed. Only with libbpf.
+// Puts a BPF program on places in files, in the target's processes alone. Only with libbpf.
+//
+// A helper process holds the uprobes. It has the kernel read the files, which may hang, and it
+// takes everything away once usetop is gone, however that came about.
 #pragma once
 
+#include "collectors/probes/files/helper.h"
 #include "collectors/probes/latency/places.h"
 
-#include <bpf/libbpf.h>
+// It starts zeroed, but for its first two members.
+typedef struct Uprobes {
+    ProbeTarget target;
+    bool leaves_children;
+    bool is_on_whole_files; // every process that maps them has the breakpoints, target or not
+    bool is_stuck;
+    Helper holder;
+} Uprobes;
 
-typedef struct Uprobe {
-    const struct bpf_program *program;
-    const Place *places; // all in one file
-    size_t count;        // more than 1 only where uprobes_share_links()
-    pid_t pid;           // 0 for every process
-    uint64_t cookie;     // of the first place; they count up from there
-    bool is_at_return;
-} Uprobe;
+// Names a place for the next attachment. Places with one cookie must have one program.
+bool uprobes_add(Uprobes *uprobes, const Place *place, int program, uint32_t cookie, Error *error);
+bool uprobes_attach(Uprobes *uprobes, Error *error);
+// Attaches all once more to a process that the kernel has taken them off.
+bool uprobes_renew(Uprobes *uprobes, pid_t pid, Error *error);
 
-typedef struct UprobeLink {
-    struct bpf_link *event; // either this
-    int descriptor;         // or this
-} UprobeLink;
-
-bool uprobes_share_links(void);
-
-// Before the program is loaded.
-void uprobe_prepare(struct bpf_program *program);
-// After a failure errno says why.
-bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link);
-void uprobes_detach(UprobeLink links[], size_t count);
+void uprobes_detach(Uprobes *uprobes);

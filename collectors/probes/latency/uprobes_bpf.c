@@ -1,120 +1,60 @@
-// A uprobe that is a perf event takes a third of a second to remove. Newer kernels have links of
-// their own for uprobes, which are quick, but libbpf 1.1 does not know them.
 #include "collectors/probes/latency/uprobes.h"
 
-#include "base/thread.h"
-#include "collectors/probes/bpf/loader.h"
+#include "base/clock.h"
+#include "collectors/probes/latency/holder.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+// The kernel waits for every CPU several times over to add or remove a uprobe.
+static constexpr int64_t patience_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
 
-enum {
-    UPROBE_LINK_TYPE = 48, // BPF_TRACE_UPROBE_MULTI
-    UPROBE_LINK_AT_RETURN = 1,
-};
-
-// The link_create member of bpf_attr.
-typedef struct LinkRequest {
-    uint32_t program;
-    uint32_t unused_target;
-    uint32_t type;
-    uint32_t unused_flags;
-    uint64_t path; // these four are addresses
-    uint64_t offsets;
-    uint64_t semaphore_offsets;
-    uint64_t cookies;
-    uint32_t count;
-    uint32_t flags;
-    uint32_t pid;
-    uint32_t padding;
-} LinkRequest;
-
-// They came with Linux 6.6, but until 6.10 one for a process saw only its first thread. They take
-// arrays of the kernel's longs, whose width a 32-bit program cannot tell.
-bool uprobes_share_links(void)
+static bool send_order(Uprobes *uprobes, const HolderOrder *order, int descriptor, Error *error)
 {
-    return sizeof(long) == sizeof(uint64_t) && !bpf_kernel_is_before(6, 10, 0);
+    return ((uprobes->holder.pid != 0 ||
+             helper_start(&uprobes->holder, "usetop-uprobes", holder_serve)) &&
+            channel_send(uprobes->holder.channel, order, sizeof *order, descriptor)) ||
+           fail(error, "cannot reach the helper that holds the uprobes: %m");
 }
 
-void uprobe_prepare(struct bpf_program *program)
+static bool give_order(Uprobes *uprobes, HolderOrder order, int descriptor, Error *error)
 {
-    if (uprobes_share_links()) {
-        bpf_program__set_expected_attach_type(program, (enum bpf_attach_type)UPROBE_LINK_TYPE);
+    if (uprobes->is_stuck || !send_order(uprobes, &order, descriptor, error)) {
+        return false;
     }
-}
-
-static int attach_link(const Uprobe *uprobe, const char *path)
-{
-    unsigned long offsets[MOST_PLACES];
-    unsigned long semaphore_offsets[MOST_PLACES];
-    uint64_t cookies[MOST_PLACES];
-    for (size_t index = 0; index < uprobe->count; index++) {
-        offsets[index] = (unsigned long)uprobe->places[index].offset;
-        semaphore_offsets[index] = (unsigned long)uprobe->places[index].semaphore_offset;
-        cookies[index] = uprobe->cookie + index;
+    if (!helper_await(&uprobes->holder, patience_nanoseconds)) {
+        uprobes->is_stuck = true;
+        return fail(error, "cannot attach the uprobes: the target or its filesystem hangs");
     }
-    const LinkRequest request = {
-        .program = (uint32_t)bpf_program__fd(uprobe->program),
-        .type = UPROBE_LINK_TYPE,
-        .path = (uintptr_t)path,
-        .offsets = (uintptr_t)offsets,
-        .semaphore_offsets = (uintptr_t)semaphore_offsets,
-        .cookies = (uintptr_t)cookies,
-        .count = (uint32_t)uprobe->count,
-        .flags = uprobe->is_at_return ? UPROBE_LINK_AT_RETURN : 0,
-        .pid = (uint32_t)uprobe->pid,
-    };
-    return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request);
-}
-
-static struct bpf_link *attach_event(const Uprobe *uprobe, const char *path)
-{
-    const struct bpf_uprobe_opts options = {
-        .sz = sizeof options,
-        .ref_ctr_offset = (size_t)uprobe->places->semaphore_offset,
-        .bpf_cookie = uprobe->cookie,
-        .retprobe = uprobe->is_at_return,
-    };
-    return bpf_program__attach_uprobe_opts(uprobe->program, uprobe->pid != 0 ? uprobe->pid : -1,
-                                           path, (size_t)uprobe->places->offset, &options);
-}
-
-bool uprobe_attach(const Uprobe *uprobe, UprobeLink *link)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", uprobe->places->descriptor);
-    *link = uprobes_share_links() ? (UprobeLink){NULL, attach_link(uprobe, path)}
-                                  : (UprobeLink){attach_event(uprobe, path), -1};
-    return link->event != NULL || link->descriptor >= 0;
-}
-
-static void *detach(void *argument)
-{
-    const UprobeLink *link = argument;
-    if (link->event != NULL) {
-        bpf_link__destroy(link->event);
-    } else {
-        close(link->descriptor);
+    HolderAnswer answer;
+    if (!channel_receive(uprobes->holder.channel, &answer, sizeof answer, &(int){})) {
+        return fail(error, "the helper that holds the uprobes has ended");
     }
-    return NULL;
+    uprobes->is_on_whole_files = answer.is_on_whole_files;
+    return answer.is_done || fail(error, "%s", answer.error.message);
 }
 
-// Each waits until no CPU can still be in its program, so they all wait at once.
-void uprobes_detach(UprobeLink links[], size_t count)
+bool uprobes_add(Uprobes *uprobes, const Place *place, int program, uint32_t cookie, Error *error)
 {
-    ARRAY_OF(pthread_t) threads = {};
-    for (size_t index = 0; index < count; index++) {
-        pthread_t thread;
-        if (thread_start(&thread, "detach", detach, &links[index])) {
-            ARRAY_PUSH(&threads, thread);
-        } else {
-            detach(&links[index]);
-        }
-    }
-    for (size_t index = 0; index < threads.count; index++) {
-        pthread_join(threads.items[index], NULL);
-    }
-    free(threads.items);
+    const HolderOrder order = {ORDER_PLACE, cookie, place->offset, place->semaphore_offset};
+    return give_order(uprobes, (HolderOrder){ORDER_PROGRAM, cookie}, program, error) &&
+           give_order(uprobes, order, place->handle, error);
+}
+
+bool uprobes_attach(Uprobes *uprobes, Error *error)
+{
+    const HolderOrder order = {ORDER_ATTACH, .target = uprobes->target,
+                               .leaves_children = uprobes->leaves_children};
+    // A command that has been let go has descendants like any other process.
+    uprobes->target.awaits_exec = false;
+    return give_order(uprobes, order, -1, error);
+}
+
+bool uprobes_renew(Uprobes *uprobes, pid_t pid, Error *error)
+{
+    const HolderOrder order = {ORDER_RENEW, .target = {pid},
+                               .leaves_children = uprobes->leaves_children};
+    return give_order(uprobes, order, -1, error);
+}
+
+void uprobes_detach(Uprobes *uprobes)
+{
+    helper_stop(&uprobes->holder, uprobes->is_stuck ? 0 : patience_nanoseconds);
 }

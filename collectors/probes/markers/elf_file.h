@@ -19,6 +19,11 @@ void elf_file_close(ElfFile *file);
 // Where in the file an address lies. 0 unless a segment with the flag (PF_X, PF_W) loads it.
 uint64_t elf_file_offset_of(const ElfFile *file, uint64_t address, unsigned flag);
 
+// The reverse, for code.
+uint64_t elf_file_address_of(const ElfFile *file, uint64_t offset);
+
+bool elf_file_is_go(const ElfFile *file);
+
 // Calls `take` for each string of this kind (DT_NEEDED, DT_RUNPATH) in the dynamic section.
 void elf_file_dynamic_strings(const ElfFile *file, int64_t tag,
                               void (*take)(const char *string, void *context), void *context);

@@ -47,6 +47,23 @@ uint64_t elf_file_offset_of(const ElfFile *file, uint64_t address, unsigned flag
     return 0;
 }
 
+uint64_t elf_file_address_of(const ElfFile *file, uint64_t offset)
+{
+    for (size_t index = 0; index < file->segments.count; index++) {
+        const GElf_Phdr *segment = &file->segments.items[index];
+        if ((segment->p_flags & PF_X) != 0 && offset - segment->p_offset < segment->p_filesz) {
+            return offset - segment->p_offset + segment->p_vaddr;
+        }
+    }
+    return 0;
+}
+
+bool elf_file_is_go(const ElfFile *file)
+{
+    return elf_section_named(file->elf, ".note.go.buildid", &(GElf_Shdr){}) != NULL ||
+           elf_section_named(file->elf, ".go.buildinfo", &(GElf_Shdr){}) != NULL;
+}
+
 void elf_file_dynamic_strings(const ElfFile *file, int64_t tag,
                               void (*take)(const char *string, void *context), void *context)
 {

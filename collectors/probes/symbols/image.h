@@ -4,11 +4,13 @@
 
 #include "collectors/probes/stacks/frame_rule.h"
 
+#include <sys/types.h>
+
 typedef struct Image Image;
 
 // Where a file was found, which is where its separate debug file is looked for.
 typedef struct ImagePlace {
-    const char *root; // the process's root directory, as a prefix
+    pid_t id; // a thread whose root directory the path is in; 0 for usetop's own
     const char *path;
 } ImagePlace;
 

@@ -6,6 +6,9 @@
 
 #include <elfutils/libdwfl.h>
 
+// What stands for all the stubs through which a file calls other files.
+#define LINKAGE_STUBS_NAME "[plt]"
+
 // Fills and sorts the table. `elf` is the open file behind `descriptor`.
 void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place);
 

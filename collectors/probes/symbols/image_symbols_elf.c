@@ -8,6 +8,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -86,9 +87,11 @@ static int find_debug_file(Dwfl_Module *module, void **place_pointer, const char
     const int id_bytes = dwfl_module_build_id(module, &id, &id_address);
     const Span build_id = {(const char *)id, id_bytes > 0 ? (size_t)id_bytes : 0};
 
-    const char *roots[] = {place->root, ""};
+    char root[32];
+    snprintf(root, sizeof root, "/proc/%d/root", place->id);
+    const char *roots[] = {root, ""};
     int descriptor = -1;
-    for (size_t index = 0; descriptor < 0 && index < LENGTH_OF(roots); index++) {
+    for (size_t index = place->id == 0; descriptor < 0 && index < LENGTH_OF(roots); index++) {
         descriptor = open_by_build_id(roots[index], build_id);
         if (descriptor < 0 && link != NULL) {
             descriptor = open_by_link(roots[index], place->path, link, build_id);
@@ -148,7 +151,7 @@ static void add_linkage_stubs(SymbolTable *table, Elf *elf)
     for (size_t index = 0; index < LENGTH_OF(sections); index++) {
         GElf_Shdr header;
         if (elf_section_named(elf, sections[index], &header) != NULL) {
-            symbol_table_add(table, header.sh_addr, header.sh_size, span_of("[plt]"));
+            symbol_table_add(table, header.sh_addr, header.sh_size, span_of(LINKAGE_STUBS_NAME));
         }
     }
 }

@@ -5,7 +5,6 @@
 #include "collectors/probes/symbols/image.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -25,9 +24,7 @@ static Image *read_image(int descriptor, const char *path, pid_t id)
     if (descriptor < 0) {
         return NULL;
     }
-    char root[32];
-    snprintf(root, sizeof root, "/proc/%d/root", id);
-    Image *image = image_read(descriptor, &(ImagePlace){root, path});
+    Image *image = image_read(descriptor, &(ImagePlace){id, path});
     close(descriptor);
     return image;
 }

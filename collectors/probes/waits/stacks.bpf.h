@@ -15,13 +15,6 @@ enum {
     MOST_COPY_BACKLOG_BYTES = SIGHTING_RING_BYTES / 4 * 3,
 };
 
-// Arm's pointer authentication signs return addresses in their upper bits.
-#ifdef __TARGET_ARCH_arm64
-#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
-#else
-#define CODE_ADDRESS_MASK ~0ULL
-#endif
-
 struct vm_area_struct {
     unsigned long vm_end;
     struct file *vm_file;
@@ -56,12 +49,6 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, SIGHTING_RING_BYTES);
 } sightings SEC(".maps");
-
-static __always_inline __u64 mix(__u64 hash, __u64 word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-    return hash ^ hash >> 32;
-}
 
 // It reads no further than a copy reaches, so that usetop and the walk end at the same frame.
 static __always_inline bool read_saved(const Walk *walk, __u64 address, __u64 *word)

@@ -1,0 +1,113 @@
+// Attaches the uprobes of markers and functions: at the start, and as the need for more shows.
+#include "collectors/probes/latency/state.h"
+
+#include "collectors/probes/latency/callers.h"
+
+#include <bpf/bpf.h>
+
+// Each is one more perf event in every thread, and takes its time to remove.
+enum { MOST_LATER_ATTACHMENTS = 24 };
+
+// Places with equal operands share a cookie. Without cookies, those of an edge do.
+static uint32_t cookie_of(Latency *latency, const Place *place)
+{
+    if (!bpf_kernel_has_cookies()) {
+        return place->edge;
+    }
+    for (uint32_t cookie = 0; cookie < latency->sites.count; cookie++) {
+        if (memcmp(&latency->sites.items[cookie], &place->operands, sizeof place->operands) == 0) {
+            return cookie;
+        }
+    }
+    ARRAY_PUSH(&latency->sites, place->operands);
+    return (uint32_t)latency->sites.count - 1;
+}
+
+static const struct bpf_program *program_for(const Latency *latency, const Place *place)
+{
+    const struct latency_bpf *all = latency->program;
+    if (latency->settings->kind == LATENCY_OF_FUNCTION) {
+        return all->progs.call_by_cookie;
+    }
+    if (bpf_kernel_has_cookies()) {
+        return all->progs.pair_by_cookie;
+    }
+    return place->edge == EDGE_START ? all->progs.pair_start : all->progs.pair_end;
+}
+
+static bool add_place(Latency *latency, const Place *place, Error *error)
+{
+    const uint32_t cookie = cookie_of(latency, place);
+    if (bpf_map_update_elem(bpf_map__fd(latency->program->maps.sites), &cookie, &place->operands,
+                            BPF_ANY) != 0) {
+        return fail(error, "cannot tell the probe of a place: %m");
+    }
+    return uprobes_add(&latency->uprobes, place, bpf_program__fd(program_for(latency, place)),
+                       cookie, error);
+}
+
+bool latency_attach_places(Latency *latency, Places *places, Error *error)
+{
+    bool is_added = true;
+    for (size_t index = 0; is_added && index < places->count; index++) {
+        is_added = add_place(latency, &places->items[index], error);
+    }
+    const bool is_attached =
+        is_added && (places->count == 0 || uprobes_attach(&latency->uprobes, error));
+    places_free(places);
+    return is_attached;
+}
+
+static int take_news(void *latency, void *news, size_t)
+{
+    ARRAY_PUSH(&((Latency *)latency)->unhandled, *(const News *)news);
+    return 0;
+}
+
+bool latency_await_news(Latency *latency, Error *error)
+{
+    latency->news =
+        ring_buffer__new(bpf_map__fd(latency->program->maps.news), take_news, latency, NULL);
+    return latency->news != NULL || fail(error, "cannot map the probe's buffer: %m");
+}
+
+static bool add_caller([[maybe_unused]] Latency *latency, [[maybe_unused]] const News *news,
+                       [[maybe_unused]] Places *places)
+{
+#ifdef HAVE_ELFUTILS
+    return latency->later_attachments < MOST_LATER_ATTACHMENTS &&
+           places_add_caller(&latency->placed_callers, (pid_t)news->pid,
+                             news->caller.return_address, places);
+#else
+    return false;
+#endif
+}
+
+void latency_follow_news(void *state)
+{
+    Latency *latency = state;
+    if (latency->news == NULL) {
+        return;
+    }
+    latency->unhandled.count = 0;
+    ring_buffer__consume(latency->news);
+    Places places = {};
+    size_t watched = 0;
+    for (size_t index = 0; index < latency->unhandled.count; index++) {
+        const News news = latency->unhandled.items[index];
+        if (news.kind == NEWS_OF_PRIVILEGES) {
+            uprobes_renew(&latency->uprobes, (pid_t)news.pid, &(Error){});
+        } else if (add_caller(latency, &news, &places)) {
+            latency->unhandled.items[watched++] = news;
+        }
+    }
+    latency->later_attachments += places.count > 0;
+    if (!latency_attach_places(latency, &places, &(Error){})) {
+        latency->later_attachments = MOST_LATER_ATTACHMENTS;
+        return;
+    }
+    for (size_t index = 0; index < watched; index++) {
+        bpf_map_update_elem(bpf_map__fd(latency->program->maps.callers),
+                            &latency->unhandled.items[index].caller, &(uint8_t){true}, BPF_ANY);
+    }
+}
