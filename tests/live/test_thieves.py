@@ -6,6 +6,7 @@ from subprocess import PIPE
 
 import pytest
 
+from faults.lab import Lab
 from support import attached, probes
 from support.processes import read_line
 
@@ -58,6 +59,33 @@ def test_a_spinner_beside_the_victim_is_the_first_thief(usetop, spinner):
     assert whole == pytest.approx(result["interval_seconds"], rel=0.1)
     assert totals["stolen_seconds"] == pytest.approx(waiting["total_seconds"], rel=0.1)
     assert sum(bar["count"] for bar in on["histogram"]) == on["count"]
+
+
+def test_a_cgroup_limit_is_not_put_down_to_a_neighbour(usetop, spinner, tmp_path):
+    victim, neighbour = spinner(0), spinner(19)
+    with Lab(tmp_path, None) as lab:
+        cgroup = lab.cgroup("cpu", v1={"cpu.cfs_quota_us": 10000}, v2={"cpu.max": 10000})
+        (cgroup / "cgroup.procs").write_text(str(victim.pid))
+        result = thieves_of(usetop, victim, 1)
+        victim.kill()
+        victim.wait()
+    first = result["thief"][0]
+    assert first["name"] == "[cgroup limit]" and first["stolen_seconds"] > 0.4
+    blamed = [row["stolen_seconds"] for row in result["thief"] if row["pid"] == neighbour.pid]
+    assert sum(blamed) < 0.1
+    assert "CPU limit holds the target back" in probes.notes(result)
+
+
+def test_the_run_queue_tells_of_a_wait_that_has_not_ended(usetop, spinner, tmp_path):
+    victim = spinner(0)
+    with Lab(tmp_path, None) as lab:
+        limit = {"cpu.cfs_period_us": 1000000, "cpu.cfs_quota_us": 1000}
+        cgroup = lab.cgroup("cpu", v1=limit, v2={"cpu.max": "1000 1000000"})
+        (cgroup / "cgroup.procs").write_text(str(victim.pid))
+        result = probes.result_of(usetop, "latency", "--run-queue", "-p", victim.pid, "-t", 0.3)
+        (cgroup.parent / "cgroup.procs").write_text(str(victim.pid))
+    total = result["latency_total"]
+    assert "still waiting" in probes.notes(result) or total["max_seconds"] > 0.1
 
 
 def test_a_starved_thread_that_hardly_causes_an_event(usetop, spinner):

@@ -178,3 +178,22 @@ def test_text_folded_and_svg(usetop, program, processes):
 
     svg = ElementTree.fromstring(usetop.run(*arguments, "--format", "svg").stdout)
     assert "take_both" in "".join(svg.itertext())
+
+
+@pytest.mark.needs_command("java")
+def test_a_java_monitor_is_a_lock(usetop, processes, tmp_path):
+    (tmp_path / "Held.java").write_text("""public class Held {
+        public static void main(String[] words) throws Exception {
+            Thread other = new Thread(() -> { synchronized (Held.class) {} });
+            synchronized (Held.class) {
+                other.start();
+                while (other.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+                System.out.println("held");
+                other.join();
+            }
+        }
+    }""")
+    process = processes.start("java", tmp_path / "Held.java")
+    assert read_line(process) == "held"
+    result = probes.result_of(usetop, "waits", "-p", process.pid, "-t", 0.2)
+    assert {row["class"] for row in result["wait"] if row["reason"] == "monitor"} == {"lock"}

@@ -6,7 +6,24 @@
 #include "collectors/probes/bpf/task.bpf.h"
 #include "collectors/probes/thieves/layout.h"
 
-enum { QUEUE_LENGTH_BITS = 16 };
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct cfs_rq {
+    int throttle_count; // only with CONFIG_CFS_BANDWIDTH
+};
+
+struct sched_entity {
+    struct cfs_rq *cfs_rq;
+};
+
+struct task_struct___limited {
+    int prio;
+    struct sched_entity se;
+};
+
+#pragma clang attribute pop
+
+enum { QUEUE_LENGTH_BITS = 16, SAMPLED_WAITERS = 8, HIGHEST_FAIR_PRIORITY = 100 };
 
 typedef enum Level { LEVEL_TASK, LEVEL_SOFTIRQ, LEVEL_IRQ, LEVELS } Level;
 
@@ -17,9 +34,11 @@ typedef struct Cpu {
     __u64 charged_clock; // shifted as those times are
     __u64 changed_hands;
     const char *irq_name;
-    __u64 task; // as the last switch left it
+    __u64 task;                     // as the last switch left it
+    __u64 waiters[SAMPLED_WAITERS]; // some of those in the queue, by their hash
     __u32 irq;
     __u32 softirq;
+    bool was_throttled;
     bool is_in_irq;
     bool is_in_softirq;
     bool is_counted[LEVELS]; // this turn is in its thief's count already
@@ -49,12 +68,40 @@ static __always_inline Cpu *own_cpu(void)
     return is_armed ? bpf_map_lookup_elem(&cpus, &number) : NULL;
 }
 
-static __always_inline void change_queue(__u32 number, __s64 threads, __u64 now)
+// `threads` is 1 as the task joins the queue, and -1 as it leaves.
+static __always_inline void change_queue(__u32 number, const void *task, __s64 threads, __u64 now)
 {
     Cpu *cpu = bpf_map_lookup_elem(&cpus, &number);
-    if (cpu != NULL) {
-        __sync_fetch_and_add(&cpu->queue, (__u64)threads * ((now << QUEUE_LENGTH_BITS) + 1));
+    if (cpu == NULL) {
+        return;
     }
+    __sync_fetch_and_add(&cpu->queue, (__u64)threads * ((now << QUEUE_LENGTH_BITS) + 1));
+    const __u64 key = plain_number(task_key(task));
+    __u64 *waiter = &cpu->waiters[mix(0, key) % SAMPLED_WAITERS];
+    if (threads > 0 || *waiter == key) {
+        *waiter = threads > 0 ? key : 0;
+    }
+}
+
+static __always_inline bool is_throttled(const struct task_struct___limited *task)
+{
+    return bpf_core_field_exists(((struct cfs_rq *)0)->throttle_count) &&
+           BPF_CORE_READ(task, se.cfs_rq, throttle_count) > 0 &&
+           BPF_CORE_READ(task, prio) >= HIGHEST_FAIR_PRIORITY;
+}
+
+// A thread that its cgroup's limit holds back stays runnable, but could not have had the CPU.
+static __noinline __u64 throttled_part(const Cpu *cpu, __u64 waiting_time)
+{
+    __u64 waiters = 0;
+    __u64 throttled = 0;
+    for (int index = 0; index < SAMPLED_WAITERS; index++) {
+        if (cpu->waiters[index] != 0) {
+            waiters++;
+            throttled += is_throttled((const void *)cpu->waiters[index]);
+        }
+    }
+    return throttled > 0 ? waiting_time * throttled / waiters : 0;
 }
 
 // The time that threads have waited for the CPU since the last call.
@@ -110,13 +157,25 @@ static __always_inline void charge(const ThiefKey *key, __u64 nanoseconds, bool 
     __sync_fetch_and_add(&theft->count, is_new_turn);
 }
 
+// The waiting time that is left once the limits are charged with theirs.
+static __always_inline __u64 take_unthrottled_time(Cpu *cpu, __u64 now)
+{
+    const __u64 waited = take_waiting_time(cpu, now);
+    const __u64 throttled = waited > 0 ? throttled_part(cpu, waited) : 0;
+    if (throttled > 0) {
+        charge(&(ThiefKey){THIEF_IS_TASK, THROTTLED_NUMBER}, throttled, !cpu->was_throttled);
+    }
+    cpu->was_throttled = throttled > 0;
+    return waited - throttled;
+}
+
 // Charges whoever has had the CPU until now.
 static __noinline void settle(Cpu *cpu, __u64 now)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     const __s64 turn = (__s64)(now - cpu->changed_hands);
     cpu->changed_hands = now;
-    __u64 stolen = take_waiting_time(cpu, now);
+    __u64 stolen = take_unthrottled_time(cpu, now);
     if ((cpu->is_in_irq || cpu->is_in_softirq) && turn > 0 && is_victim(task)) {
         stolen += (__u64)turn;
     }

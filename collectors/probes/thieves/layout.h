@@ -18,6 +18,7 @@ typedef struct ThiefKey {
 #define NO_NUMBER 0xffffffffU
 #define IDLE_NUMBER 0xfffffffeU
 #define UNREPORTED_NUMBER 0xfffffffdU
+#define THROTTLED_NUMBER 0xfffffffcU
 
 typedef struct Theft {
     __u64 count;

@@ -23,7 +23,7 @@ static __always_inline int wake(const struct task_struct *task)
 {
     Victim *victim = victim_of(task);
     if (victim != NULL && !is_on_cpu(task)) {
-        begin_waiting(victim, task->thread_info.cpu, bpf_ktime_get_ns());
+        begin_waiting(victim, task, task->thread_info.cpu, bpf_ktime_get_ns());
     }
     return 0;
 }
@@ -50,8 +50,8 @@ int BPF_PROG(migrate_task, const struct task_struct *task, __u32 destination)
     __sync_fetch_and_add(&migrations, 1);
     if (victim->since[SPELL_WAITING] != 0) {
         const __u64 now = bpf_ktime_get_ns();
-        change_queue(victim->cpu, -1, now);
-        change_queue(destination, 1, now);
+        change_queue(victim->cpu, task, -1, now);
+        change_queue(destination, task, 1, now);
         victim->cpu = destination;
     }
     return 0;
@@ -72,7 +72,7 @@ int find_runnable(const struct bpf_iter__task *step)
     victim.since[SPELL_ON_CPU] = is_running ? now : 0;
     victim.since[SPELL_OFF_CPU] = victim.since[SPELL_WAITING] = is_running ? 0 : now;
     if (bpf_map_update_elem(&victims, &key, &victim, BPF_NOEXIST) == 0 && !is_running) {
-        change_queue(victim.cpu, 1, now);
+        change_queue(victim.cpu, task, 1, now);
     }
     return 0;
 }

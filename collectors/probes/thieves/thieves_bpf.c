@@ -9,7 +9,6 @@
 #include "tables/probes/thief.h"
 
 #include <bpf/bpf.h>
-#include <unistd.h>
 
 // Below this, an idle CPU's time is only that of waking up.
 static const uint64_t notable_idle_nanoseconds = NANOSECONDS_PER_MILLISECOND;
@@ -18,6 +17,7 @@ typedef struct Gathering {
     Ranking rows;
     uint64_t stolen_nanoseconds;
     Theft idle;
+    uint64_t throttled_nanoseconds;
     Histogram spells[SPELL_KINDS];
     uint64_t now;
 } Gathering;
@@ -25,17 +25,6 @@ typedef struct Gathering {
 static void stop(void *state)
 {
     thieves_bpf__destroy(state);
-}
-
-static bool find_runnable(const struct thieves_bpf *program, Error *error)
-{
-    const int tasks = bpf_iter_create(bpf_link__fd(program->links.find_runnable));
-    if (tasks < 0) {
-        return fail(error, "cannot list the runnable threads: %m");
-    }
-    bpf_iterator_read(tasks, &(char){}, 1); // It writes nothing.
-    close(tasks);
-    return true;
 }
 
 static void *start(const ProbeTarget *target, const void *, Error *error)
@@ -47,7 +36,7 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
     bpf_map__set_max_entries(program->maps.cpus, (uint32_t)libbpf_num_possible_cpus());
     if (bpf_probe_start(program->skeleton, target, error)) {
         program->bss->is_armed = true;
-        if (find_runnable(program, error)) {
+        if (bpf_iterator_run(program->links.find_runnable, error)) {
             return program;
         }
     }
@@ -75,6 +64,8 @@ static void name_thief(Row *row, const ThiefKey *key)
         row_set(row, THIEF_IRQ, key->number);
     } else if (key->number == IDLE_NUMBER) {
         row_set_string(row, THIEF_NAME, "[idle]");
+    } else if (key->number == THROTTLED_NUMBER) {
+        row_set_string(row, THIEF_NAME, "[cgroup limit]");
     } else if (key->number == UNREPORTED_NUMBER) {
         row_set_string(row, THIEF_NAME, "[unreported]");
     } else if (key->kind == THIEF_IS_TASK && key->number != NO_NUMBER) {
@@ -95,6 +86,8 @@ static void gather_thief(const void *key, const void *value, void *context)
     gathering->stolen_nanoseconds += theft->nanoseconds;
     if (thief->number == IDLE_NUMBER) {
         gathering->idle = *theft;
+    } else if (thief->number == THROTTLED_NUMBER) {
+        gathering->throttled_nanoseconds = theft->nanoseconds;
     }
 }
 
@@ -134,8 +127,11 @@ static void add_notes(const struct thieves_bpf *program, const Gathering *gather
     }
     if (idle->nanoseconds > idle->count * notable_idle_nanoseconds &&
         idle->nanoseconds * 10 > gathering->stolen_nanoseconds) {
-        probe_results_note(results, "The target waited while its CPU was idle: a cgroup's CPU "
-                                    "limit or a hypervisor holds it back.");
+        probe_results_note(results, "The target waited while its CPU was idle: a limit on "
+                                    "real-time tasks or a hypervisor holds it back.");
+    }
+    if (gathering->throttled_nanoseconds * 10 > gathering->stolen_nanoseconds) {
+        probe_results_note(results, "A cgroup's CPU limit holds the target back.");
     }
     if (program->bss->unlisted.nanoseconds > 0) {
         probe_results_note(

@@ -43,19 +43,19 @@ static __always_inline void end_spell(Victim *victim, SpellKind kind, __u64 now)
     victim->since[kind] = 0;
 }
 
-static __always_inline void begin_waiting(Victim *victim, __u32 cpu, __u64 now)
+static __always_inline void begin_waiting(Victim *victim, const void *task, __u32 cpu, __u64 now)
 {
     if (victim->since[SPELL_WAITING] == 0) {
         victim->since[SPELL_WAITING] = now;
         victim->cpu = cpu;
-        change_queue(cpu, 1, now);
+        change_queue(cpu, task, 1, now);
     }
 }
 
-static __always_inline void end_waiting(Victim *victim, __u64 now)
+static __always_inline void end_waiting(Victim *victim, const void *task, __u64 now)
 {
     if (victim->since[SPELL_WAITING] != 0) {
-        change_queue(victim->cpu, -1, now);
+        change_queue(victim->cpu, task, -1, now);
         end_spell(victim, SPELL_WAITING, now);
     }
 }
@@ -70,7 +70,7 @@ static __always_inline void leave_cpu(const struct task_struct *task, __u32 stat
     victim->since[SPELL_OFF_CPU] = now;
     if (state == STATE_RUNNABLE) {
         __sync_fetch_and_add(&preemptions, 1);
-        begin_waiting(victim, bpf_get_smp_processor_id(), now);
+        begin_waiting(victim, task, bpf_get_smp_processor_id(), now);
     } else if ((state & STATE_DEAD) != 0) {
         bpf_map_delete_elem(&victims, &(__u64){task_key(task)});
     }
@@ -85,7 +85,7 @@ static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, _
         if (victim->since[SPELL_OFF_CPU] != 0 && victim->since[SPELL_WAITING] == 0) {
             __sync_fetch_and_add(&unseen_wakeups, 1);
         }
-        end_waiting(victim, now);
+        end_waiting(victim, task, now);
         end_spell(victim, SPELL_OFF_CPU, now);
         victim->since[SPELL_ON_CPU] = now;
     }
@@ -97,7 +97,7 @@ static __noinline void catch_up(Cpu *cpu, __u64 now)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     if (cpu->task != 0 && cpu->task != bpf_get_current_task()) {
-        const __u64 stolen = take_waiting_time(cpu, now);
+        const __u64 stolen = take_unthrottled_time(cpu, now);
         if (stolen > 0) {
             charge(&(ThiefKey){THIEF_IS_TASK, UNREPORTED_NUMBER}, stolen, true);
         }

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <linux/futex.h>
+#include <sys/param.h>
 
 const char reason_mutex[] = "mutex";
 const char reason_poll[] = "poll";
@@ -9,7 +10,8 @@ static const char reason_futex[] = "futex";
 
 enum {
     FRAMES_IN_LIBRARY = 4, // between a futex call and the function that says what it is for
-    LOWEST_THREAD_ID = 4,  // the states of a lock or semaphore are below this
+    FRAMES_IN_RUNTIME = 8,
+    LOWEST_THREAD_ID = 4, // the states of a lock or semaphore are below this
 };
 
 typedef struct Sign {
@@ -55,6 +57,11 @@ static const Sign futex_signs[] = {
     {"*pthread_rwlock_*", {WAIT_ON_LOCK, "rwlock"}},
     {"*sem_*wait* PyThread_acquire_lock*", {WAIT_ON_LOCK, "semaphore"}},
 };
+
+// A runtime may build its own locks on a condition variable.
+static const Sign runtime_signs[] = {
+    {"ObjectMonitor::EnterI ObjectMonitor::enter*", {WAIT_ON_LOCK, "monitor"}},
+};
 // clang-format on
 
 static bool matches(const char *patterns, const char *symbol)
@@ -98,8 +105,12 @@ static bool is_join(const Sighting *sighting)
 
 static Cause cause_of_futex(const Function *const frames[], size_t count, const Sighting *sighting)
 {
-    const Cause *cause = find_sign(futex_signs, LENGTH_OF(futex_signs), frames,
-                                   count < FRAMES_IN_LIBRARY ? count : FRAMES_IN_LIBRARY);
+    const Cause *cause =
+        find_sign(runtime_signs, LENGTH_OF(runtime_signs), frames, MIN(count, FRAMES_IN_RUNTIME));
+    if (cause == NULL) {
+        cause =
+            find_sign(futex_signs, LENGTH_OF(futex_signs), frames, MIN(count, FRAMES_IN_LIBRARY));
+    }
     if (cause != NULL) {
         return *cause;
     }

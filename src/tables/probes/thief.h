@@ -55,7 +55,7 @@
           CURRENT(THIEF_PID), .priority = 1) \
     FIELD(thief, irq, "IRQ", UNIT_ID, "The number of a device's interrupt.", \
           CURRENT(THIEF_IRQ), .priority = 3) \
-    FIELD(thief, name, "NAME", UNIT_TEXT, "The name of the threads, the interrupt or the softirq; [idle] for an idle CPU.", \
+    FIELD(thief, name, "NAME", UNIT_TEXT, "The name of the threads, the interrupt or the softirq; [idle] for an idle CPU, [cgroup limit] for throttling.", \
           CURRENT(THIEF_NAME), .priority = 1)
 // clang-format on
 
