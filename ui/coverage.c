@@ -31,10 +31,10 @@ void coverage_add(Coverage *coverage, const Sample *sample)
     if (!sample_has_interval(sample)) {
         return;
     }
-    const Period added = sample_period(sample);
-    const Period held = coverage->seconds > 0 ? coverage->seen : added;
-    coverage->seen = (Period){MIN(held.first_nanoseconds, added.first_nanoseconds),
-                              MAX(held.last_nanoseconds, added.last_nanoseconds)};
+    const TimeRange added = sample_period(sample);
+    const TimeRange held = coverage->seconds > 0 ? coverage->seen : added;
+    coverage->seen = (TimeRange){MIN(held.first_nanoseconds, added.first_nanoseconds),
+                                 MAX(held.last_nanoseconds, added.last_nanoseconds)};
     coverage->seconds += sample_seconds(sample);
     coverage->last_interval_seconds = sample_seconds(sample);
 }

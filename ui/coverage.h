@@ -8,9 +8,9 @@
 
 // It starts zeroed.
 typedef struct Coverage {
-    Period asked;
+    TimeRange asked;
     bool reaches_present; // the period runs up to now, on a machine that should be recording
-    Period seen;          // from the first sample to the last
+    TimeRange seen;       // from the first sample to the last
     double seconds;       // that the samples cover
     double last_interval_seconds;
 } Coverage;

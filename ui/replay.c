@@ -13,18 +13,18 @@
 #include <unistd.h>
 
 static const int64_t follow_nanoseconds = 200 * NANOSECONDS_PER_MILLISECOND;
-static const Period all_time = {0, INT64_MAX};
+static const TimeRange all_time = {0, INT64_MAX};
 
 struct Replay {
     Store *store;
     bool owns_store;
     History *history;
     Listener listener;
-    Period period;
+    TimeRange period;
     bool is_of_this_machine;
     bool ends_by_now;     // what is dated later is left out
     bool reaches_present; // it did when it was chosen
-    Period recorded;      // zero until it is asked for
+    TimeRange recorded;   // zero until it is asked for
     int timer;            // it stands expired while there may be more to read
     const Entry *next;
     bool has_ended;
@@ -44,7 +44,7 @@ Replay *replay_of_store(Store *store, const HistorySettings *settings)
 bool replay_fail_empty(const Replay *replay, Error *error)
 {
     Store *store = replay->store;
-    const Period period = replay->period;
+    const TimeRange period = replay->period;
     Buffer text = {};
     if (period.first_nanoseconds != all_time.first_nanoseconds) {
         buffer_printf(&text, " from %s", time_text(period.first_nanoseconds).text);
@@ -52,7 +52,7 @@ bool replay_fail_empty(const Replay *replay, Error *error)
     if (period.last_nanoseconds != all_time.last_nanoseconds) {
         buffer_printf(&text, " up to %s", time_text(period.last_nanoseconds).text);
     }
-    Period recorded;
+    TimeRange recorded;
     if (text.length == 0) {
         buffer_append_string(&text, "; one takes two snapshots in a row");
     } else if (!store->is_pipe && store_period(store, &recorded)) {
@@ -215,9 +215,9 @@ Store *replay_store(const Replay *replay)
     return replay->store;
 }
 
-Period replay_period(const Replay *replay)
+TimeRange replay_period(const Replay *replay)
 {
-    Period period = replay->period;
+    TimeRange period = replay->period;
     if (replay->ends_by_now) {
         const int64_t now = clock_wall_nanoseconds();
         period.last_nanoseconds = MIN(period.last_nanoseconds, now);
@@ -232,8 +232,8 @@ bool replay_is_of_this_machine(const Replay *replay)
 
 void replay_complete_coverage(const Replay *replay, bool is_read, Coverage *coverage)
 {
-    const Period seen = coverage->seen;
-    Period asked = replay_period(replay);
+    const TimeRange seen = coverage->seen;
+    TimeRange asked = replay_period(replay);
     if (asked.first_nanoseconds == all_time.first_nanoseconds) {
         asked.first_nanoseconds = seen.first_nanoseconds;
     }
@@ -242,7 +242,7 @@ void replay_complete_coverage(const Replay *replay, bool is_read, Coverage *cove
     }
     // The rest of today is not missing.
     const int64_t now = clock_wall_nanoseconds();
-    if (period_holds((Period){seen.last_nanoseconds, asked.last_nanoseconds}, now)) {
+    if (period_holds((TimeRange){seen.last_nanoseconds, asked.last_nanoseconds}, now)) {
         asked.last_nanoseconds = now;
     }
     coverage->asked = asked;
@@ -268,7 +268,7 @@ void replay_tell_gaps(const Replay *replay, const Coverage *coverage)
 
 double replay_share_before(Replay *replay, int64_t wall_nanoseconds)
 {
-    Period *recorded = &replay->recorded;
+    TimeRange *recorded = &replay->recorded;
     if (replay->store->is_pipe ||
         (recorded->last_nanoseconds <= 0 && !store_period(replay->store, recorded))) {
         return NAN;

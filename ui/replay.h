@@ -36,7 +36,7 @@ void replay_listen(Replay *replay, Listener listener);
 void replay_go(Replay *replay, Place place);
 Store *replay_store(const Replay *replay);
 // What --from and --to chose, as far as it has come on this machine.
-Period replay_period(const Replay *replay);
+TimeRange replay_period(const Replay *replay);
 bool replay_is_of_this_machine(const Replay *replay);
 // Sets what was asked for, beside the samples that were seen of it. `is_read` says that no more of
 // them are to come.

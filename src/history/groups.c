@@ -6,9 +6,9 @@
 
 enum { SEARCH_BYTES = 16 << 10 };
 
-static const Period no_period = {INT64_MAX, -1};
+static const TimeRange no_period = {INT64_MAX, -1};
 
-static void widen(Period *period, Period more)
+static void widen(TimeRange *period, TimeRange more)
 {
     period->first_nanoseconds = MIN(period->first_nanoseconds, more.first_nanoseconds);
     period->last_nanoseconds = MAX(period->last_nanoseconds, more.last_nanoseconds);
@@ -60,7 +60,7 @@ bool group_before(Store *store, Place limit, Group *group)
     search_back(store, limit, begin, group);
     Scanner scanner = {store, group->start, .limit = limit.offset};
     for (Frame frame; next_snapshot(&scanner, &frame); group->snapshots++) {
-        widen(&group->period, (Period){frame.wall_nanoseconds, frame.wall_nanoseconds});
+        widen(&group->period, (TimeRange){frame.wall_nanoseconds, frame.wall_nanoseconds});
     }
     scanner_free(&scanner);
     return true;
@@ -133,7 +133,7 @@ bool store_find(Store *store, int64_t wall_nanoseconds, Place *place)
     return false;
 }
 
-static bool scan_for(Store *store, Place start, uint64_t limit, Period period, Place *place)
+static bool scan_for(Store *store, Place start, uint64_t limit, TimeRange period, Place *place)
 {
     Scanner scanner = {store, start, .limit = limit};
     bool is_found = false;
@@ -146,7 +146,7 @@ static bool scan_for(Store *store, Place start, uint64_t limit, Period period, P
 }
 
 // It reads the rest of the group in which it starts, and then the first one that has such times.
-static bool find_within_in_volume(Store *store, Place start, Period period, Place *place)
+static bool find_within_in_volume(Store *store, Place start, TimeRange period, Place *place)
 {
     uint64_t next_group = UINT64_MAX;
     Place overlapping = {start.volume, UINT64_MAX};
@@ -163,7 +163,7 @@ static bool find_within_in_volume(Store *store, Place start, Period period, Plac
            scan_for(store, overlapping, UINT64_MAX, period, place);
 }
 
-bool store_find_within(Store *store, Place start, Period period, Place *place)
+bool store_find_within(Store *store, Place start, TimeRange period, Place *place)
 {
     const size_t first_volume = first_volume_for(store, period.first_nanoseconds);
     start = first_volume > start.volume ? (Place){first_volume} : start;
@@ -218,9 +218,9 @@ Place store_end(Store *store)
     return (Place){last, store->volume(store, last).extent.end};
 }
 
-static bool widen_by_volume(Store *store, size_t volume, Period *period)
+static bool widen_by_volume(Store *store, size_t volume, TimeRange *period)
 {
-    Period found = no_period;
+    TimeRange found = no_period;
     Group group;
     for (bool more = group_last(store, volume, &group); more;
          more = step_back_in_volume(store, &group)) {
@@ -230,7 +230,7 @@ static bool widen_by_volume(Store *store, size_t volume, Period *period)
     return found.last_nanoseconds >= 0;
 }
 
-bool store_period(Store *store, Period *period)
+bool store_period(Store *store, TimeRange *period)
 {
     *period = no_period;
     size_t first = 0;

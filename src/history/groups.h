@@ -8,7 +8,7 @@
 
 typedef struct Group {
     Place start;
-    Period period;    // it ends before it begins if there is no snapshot
+    TimeRange period; // it ends before it begins if there is no snapshot
     size_t snapshots; // 0 where the group was reached by a hop
     Signpost signpost;
 } Group;
@@ -22,7 +22,7 @@ bool group_step_back(Store *store, Group *group);
 // The first snapshot at that time or later. Of a time that came twice, it takes the first.
 bool store_find(Store *store, int64_t wall_nanoseconds, Place *place);
 // The first snapshot from `start` on that lies in the period, whatever the clock did before it.
-bool store_find_within(Store *store, Place start, Period period, Place *place);
+bool store_find_within(Store *store, Place start, TimeRange period, Place *place);
 // The last snapshot that was taken at exactly that time.
 bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place);
 // The last snapshot before `limit`.
@@ -30,4 +30,4 @@ bool store_find_before(Store *store, Place limit, Place *place);
 // The place after everything.
 Place store_end(Store *store);
 // The earliest and the latest time. False if there is no snapshot.
-bool store_period(Store *store, Period *period);
+bool store_period(Store *store, TimeRange *period);

@@ -60,7 +60,7 @@ Signpost label_signpost(Label label, int directory, const ArchiveFile *file)
 static bool was_recorded_in_place(int descriptor, const struct statx *status)
 {
     Store *store = recording_of_descriptor(descriptor, "");
-    Period held;
+    TimeRange held;
     const int64_t birth = nanoseconds_of(status->stx_btime);
     const bool is_in_place =
         (status->stx_mask & STATX_BTIME) != 0 &&

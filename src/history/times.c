@@ -245,8 +245,8 @@ static Typed on_day_of(Typed typed, int64_t wall_nanoseconds, int days_later)
 // The day for a time that was typed without one.
 static Typed choose_day(Typed typed, const TimeSetting *setting)
 {
-    const Period recorded =
-        setting->counts_from_now ? (Period){0, setting->now_nanoseconds} : setting->recorded;
+    const TimeRange recorded =
+        setting->counts_from_now ? (TimeRange){0, setting->now_nanoseconds} : setting->recorded;
     const int64_t last = setting->is_end_unknown
                              ? recorded.first_nanoseconds + (DAY - HOUR) * NANOSECONDS_PER_SECOND
                              : recorded.last_nanoseconds;
@@ -268,11 +268,11 @@ static Typed choose_day(Typed typed, const TimeSetting *setting)
     return too_early <= first_instant(&later) - last ? earlier : later;
 }
 
-static bool resolve(Typed typed, const char *text, Period *meant, Error *error)
+static bool resolve(Typed typed, const char *text, TimeRange *meant, Error *error)
 {
     int64_t instants[2];
     const size_t count = find_instants(&typed, instants);
-    *meant = (Period){instants[0], instants[0] + typed.precision_nanoseconds - 1};
+    *meant = (TimeRange){instants[0], instants[0] + typed.precision_nanoseconds - 1};
     if (!typed.has_time) {
         typed.fields.tm_mday++;
         meant->last_nanoseconds = first_instant(&typed) - 1;
@@ -313,7 +313,7 @@ static bool parse_relative(Span rest, const TimeSetting *setting, int64_t *insta
 }
 
 // "@1800000000", as date(1) takes it.
-static bool parse_epoch(Span rest, Period *meant)
+static bool parse_epoch(Span rest, TimeRange *meant)
 {
     uint64_t seconds = 0;
     if (!span_take_prefix(&rest, "@") || !span_take_unsigned(&rest, &seconds) ||
@@ -323,11 +323,11 @@ static bool parse_epoch(Span rest, Period *meant)
     int64_t precision = 0;
     const int64_t first =
         (int64_t)seconds * NANOSECONDS_PER_SECOND + take_fraction(&rest, &precision);
-    *meant = (Period){first, first + precision - 1};
+    *meant = (TimeRange){first, first + precision - 1};
     return rest.length == 0;
 }
 
-bool time_parse(const char *text, const TimeSetting *setting, Period *meant, Error *error)
+bool time_parse(const char *text, const TimeSetting *setting, TimeRange *meant, Error *error)
 {
     char lower[MAX_TIME_TEXT] = "";
     const Span given = span_trim(span_of(text));
@@ -358,11 +358,11 @@ bool time_parse(const char *text, const TimeSetting *setting, Period *meant, Err
     return resolve(typed.has_date ? typed : choose_day(typed, setting), text, meant, error);
 }
 
-bool period_parse(const char *from, const char *to, TimeSetting setting, Period *period,
+bool period_parse(const char *from, const char *to, TimeSetting setting, TimeRange *period,
                   Error *error)
 {
-    Period start = {0, 0};
-    Period end = {INT64_MAX, INT64_MAX};
+    TimeRange start = {0, 0};
+    TimeRange end = {INT64_MAX, INT64_MAX};
     Error cause;
     if (from != NULL && !time_parse(from, &setting, &start, &cause)) {
         return fail(error, "--from: %s", cause.message);
@@ -372,7 +372,7 @@ bool period_parse(const char *from, const char *to, TimeSetting setting, Period 
     if (to != NULL && !time_parse(to, &setting, &end, &cause)) {
         return fail(error, "--to: %s", cause.message);
     }
-    *period = (Period){start.first_nanoseconds, end.last_nanoseconds};
+    *period = (TimeRange){start.first_nanoseconds, end.last_nanoseconds};
     return from == NULL || period->first_nanoseconds <= period->last_nanoseconds ||
            fail(error, "--to (%s) is before --from (%s)", time_text(period->last_nanoseconds).text,
                 time_text(period->first_nanoseconds).text);

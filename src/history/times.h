@@ -14,7 +14,7 @@ TimeText time_text(int64_t wall_nanoseconds);
 // What a typed time is relative to.
 typedef struct TimeSetting {
     int64_t now_nanoseconds; // "now", "today", "yesterday", "15m ago"
-    Period recorded;         // "03:12" is the latest one in it, and "-15m" counts from its end
+    TimeRange recorded;      // "03:12" is the latest one in it, and "-15m" counts from its end
     bool is_end_unknown;
     bool counts_from_now; // "03:12" is the latest one up to now, and a sign counts from now
     // The start of the period whose end is being typed: "+10m" counts from it, and "03:20" is the
@@ -24,8 +24,8 @@ typedef struct TimeSetting {
 } TimeSetting;
 
 // Gives all that the text covers: a date is a whole day, and "03:12:05" a whole second.
-bool time_parse(const char *text, const TimeSetting *setting, Period *meant, Error *error);
+bool time_parse(const char *text, const TimeSetting *setting, TimeRange *meant, Error *error);
 
 // Reads --from and --to, either of which may be NULL for no limit.
-bool period_parse(const char *from, const char *to, TimeSetting setting, Period *period,
+bool period_parse(const char *from, const char *to, TimeSetting setting, TimeRange *period,
                   Error *error);

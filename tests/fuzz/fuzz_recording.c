@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const Buffer recording = {(char *)data, size};
     Store *store = store_of(&recording);
     History *history = history_new(store, &(HistorySettings){.listener.tell = ignore});
-    Period period;
+    TimeRange period;
     if (history_check(history, &(int64_t){}, &(Error){}) && store_period(store, &period)) {
         Analysis *analysis = analysis_new();
         for (const Entry *entry; (entry = history_next(history)) != NULL;) {

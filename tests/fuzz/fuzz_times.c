@@ -8,7 +8,7 @@
 
 static void parse_with(const char *from, const char *to, TimeSetting setting)
 {
-    Period period;
+    TimeRange period;
     Error error = {};
     if (period_parse(from, to, setting, &period, &error)) {
         assert(period.first_nanoseconds <= period.last_nanoseconds);

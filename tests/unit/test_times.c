@@ -20,9 +20,9 @@ static TimeSetting recorded(const char *first, const char *last)
     return (TimeSetting){utc("2027-01-10 08:30:00"), {utc(first), utc(last)}};
 }
 
-static Period parse(TimeSetting setting, const char *from, const char *to)
+static TimeRange parse(TimeSetting setting, const char *from, const char *to)
 {
-    Period period;
+    TimeRange period;
     Error error;
     if (!period_parse(from, to, setting, &period, &error)) {
         fail_msg("%s", error.message);
@@ -118,7 +118,7 @@ static void bad_times_are_refused_with_their_reason(void **)
     const TimeSetting setting = recorded("2027-01-01 00:00:00", "2027-01-05 12:00:00");
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {
         Error error = {""};
-        if (period_parse(cases[index][0], cases[index][1], setting, &(Period){}, &error) ||
+        if (period_parse(cases[index][0], cases[index][1], setting, &(TimeRange){}, &error) ||
             strstr(error.message, cases[index][2]) == NULL) {
             fail_msg("case %zu gave '%s'", index, error.message);
         }

@@ -18,7 +18,7 @@ static void add_number(Buffer *out, const char *key, double number)
     json_append_number(out, UNIT_NUMBER, number);
 }
 
-static void add_period(Buffer *out, Period period)
+static void add_period(Buffer *out, TimeRange period)
 {
     buffer_append_string(out, ",\"from\":\"");
     plain_append_time(out, period.first_nanoseconds);

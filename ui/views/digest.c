@@ -22,10 +22,10 @@ void digest_free(Digest *digest)
     free(digest->kernel);
 }
 
-Period sample_period(const Sample *sample)
+TimeRange sample_period(const Sample *sample)
 {
     const int64_t end = sample_moment(sample)->wall_nanoseconds;
-    return (Period){end - nanoseconds_from_seconds(sample_seconds(sample)), end};
+    return (TimeRange){end - nanoseconds_from_seconds(sample_seconds(sample)), end};
 }
 
 static void keep_text(char **kept, const char *text)
@@ -49,15 +49,15 @@ void digest_add(Digest *digest, const Sample *sample)
     keep_number(&digest->memory_bytes, sample_number(sample, &memory_total_bytes));
     journal_add(digest->journal, sample);
     if (sample_has_interval(sample)) {
-        const Period added = sample_period(sample);
-        const Period held = digest->samples++ > 0 ? digest->period : added;
-        digest->period = (Period){MIN(held.first_nanoseconds, added.first_nanoseconds),
-                                  MAX(held.last_nanoseconds, added.last_nanoseconds)};
+        const TimeRange added = sample_period(sample);
+        const TimeRange held = digest->samples++ > 0 ? digest->period : added;
+        digest->period = (TimeRange){MIN(held.first_nanoseconds, added.first_nanoseconds),
+                                     MAX(held.last_nanoseconds, added.last_nanoseconds)};
         digest->seconds += sample_seconds(sample);
     }
 }
 
-void append_period(Buffer *out, Period period)
+void append_period(Buffer *out, TimeRange period)
 {
     const int64_t end = period.last_nanoseconds;
     buffer_printf(out, "%s to %s", time_text(period.first_nanoseconds).text,

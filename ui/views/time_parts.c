@@ -39,7 +39,7 @@ TimeText zone_text(int64_t wall_nanoseconds)
     return zone;
 }
 
-bool is_one_day(Period period)
+bool is_one_day(TimeRange period)
 {
     return strcmp(date_text(period.first_nanoseconds).text,
                   date_text(period.last_nanoseconds).text) == 0;
@@ -47,5 +47,5 @@ bool is_one_day(Period period)
 
 bool is_today(int64_t wall_nanoseconds)
 {
-    return is_one_day((Period){wall_nanoseconds, clock_wall_nanoseconds()});
+    return is_one_day((TimeRange){wall_nanoseconds, clock_wall_nanoseconds()});
 }

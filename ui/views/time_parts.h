@@ -12,5 +12,5 @@ TimeText clock_text(int64_t wall_nanoseconds);
 // "CET"
 TimeText zone_text(int64_t wall_nanoseconds);
 
-bool is_one_day(Period period);
+bool is_one_day(TimeRange period);
 bool is_today(int64_t wall_nanoseconds);

@@ -49,13 +49,13 @@ static int64_t gap_after(const Sightings *sightings, size_t index)
 
 static void join_with_next(Sightings *sightings, size_t index)
 {
-    Period *spell = &sightings->spells[index];
-    *spell = (Period){MIN(spell[0].first_nanoseconds, spell[1].first_nanoseconds),
-                      MAX(spell[0].last_nanoseconds, spell[1].last_nanoseconds)};
+    TimeRange *spell = &sightings->spells[index];
+    *spell = (TimeRange){MIN(spell[0].first_nanoseconds, spell[1].first_nanoseconds),
+                         MAX(spell[0].last_nanoseconds, spell[1].last_nanoseconds)};
     memmove(spell + 1, spell + 2, (--sightings->count - index - 1) * sizeof *spell);
 }
 
-static void add_spell(Sightings *sightings, Period spell)
+static void add_spell(Sightings *sightings, TimeRange spell)
 {
     sightings->seconds +=
         seconds_from_nanoseconds(spell.last_nanoseconds - spell.first_nanoseconds);
@@ -91,7 +91,7 @@ static void note(Journal *journal, const Row *finding)
     record->noted_uptime_nanoseconds = seen;
     const int64_t began = MIN(MAX(row_signed(finding, FINDING_BEGAN), noted), seen);
     const int64_t boot = journal->latest.wall_nanoseconds - journal->latest.uptime_nanoseconds;
-    add_spell(&record->sightings, (Period){boot + began, boot + seen});
+    add_spell(&record->sightings, (TimeRange){boot + began, boot + seen});
     standing_offer(&journal->standing, finding);
 }
 
@@ -126,11 +126,11 @@ const Sightings *journal_sightings(const Journal *journal, const Row *finding)
     return record != NULL ? &record->sightings : NULL;
 }
 
-Period sightings_period(const Sightings *sightings)
+TimeRange sightings_period(const Sightings *sightings)
 {
-    Period period = sightings->spells[0];
+    TimeRange period = sightings->spells[0];
     for (size_t index = 1; index < sightings->count; index++) {
-        const Period *spell = &sightings->spells[index];
+        const TimeRange *spell = &sightings->spells[index];
         period.first_nanoseconds = MIN(period.first_nanoseconds, spell->first_nanoseconds);
         period.last_nanoseconds = MAX(period.last_nanoseconds, spell->last_nanoseconds);
     }

@@ -9,7 +9,7 @@ enum { MAX_SPELLS = 100 };
 typedef struct Sightings {
     double seconds;
     size_t count;
-    Period spells[MAX_SPELLS + 1]; // beyond the limit, the two nearest become one
+    TimeRange spells[MAX_SPELLS + 1]; // beyond the limit, the two nearest become one
 } Sightings;
 
 typedef struct Journal Journal;
@@ -26,4 +26,4 @@ const Readings *journal_findings(Journal *journal);
 // NULL for a finding that was not seen within the period.
 const Sightings *journal_sightings(const Journal *journal, const Row *finding);
 // From the first sighting to the last.
-Period sightings_period(const Sightings *sightings);
+TimeRange sightings_period(const Sightings *sightings);

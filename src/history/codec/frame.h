@@ -34,12 +34,12 @@ typedef struct Frame {
 } Frame;
 
 // From the first time to the last, both included, on the wall clock.
-typedef struct Period {
+typedef struct TimeRange {
     int64_t first_nanoseconds;
     int64_t last_nanoseconds;
-} Period;
+} TimeRange;
 
-static inline bool period_holds(Period period, int64_t wall_nanoseconds)
+static inline bool period_holds(TimeRange period, int64_t wall_nanoseconds)
 {
     return wall_nanoseconds >= period.first_nanoseconds &&
            wall_nanoseconds <= period.last_nanoseconds;
@@ -48,7 +48,7 @@ static inline bool period_holds(Period period, int64_t wall_nanoseconds)
 // It describes the group before its own, so that a reader can hop back through a recording.
 typedef struct Signpost {
     uint64_t bytes; // 0 when the writer did not know that group
-    Period period;
+    TimeRange period;
 } Signpost;
 
 // Takes the kind, time, link and payload from `frame`. Returns the id.

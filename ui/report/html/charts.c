@@ -109,7 +109,7 @@ static Line *line_for_newcomer(Plot *plot, Chart *chart, const Subject *subject,
     return lowest;
 }
 
-static void add_leaders(Charts *charts, Chart *chart, Period interval)
+static void add_leaders(Charts *charts, Chart *chart, TimeRange interval)
 {
     const Field *field = chart->plan->leaders_by;
     const Census *census = field->table == &disk_table ? charts->disks : charts->programs;
@@ -141,7 +141,7 @@ void charts_add(Charts *charts, const Sample *sample)
         return;
     }
     charts->knows_the_basics |= unreadable_resource(sample) == NULL;
-    const Period interval = sample_period(sample);
+    const TimeRange interval = sample_period(sample);
     plot_cover(&charts->plot, interval);
     plot_add(&charts->plot, charts->covered, interval, 1);
     for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {

@@ -22,7 +22,7 @@ static void open_stretched(Buffer *out, const Plot *plot)
 
 static double percent_across(const Plot *plot, int64_t wall_nanoseconds)
 {
-    const Period period = plot->period;
+    const TimeRange period = plot->period;
     return 100 * divide((double)(wall_nanoseconds - period.first_nanoseconds),
                         (double)(period.last_nanoseconds - period.first_nanoseconds));
 }
@@ -54,7 +54,7 @@ void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks)
     for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         buffer_printf(out, "<path id=mark%zu vector-effect=non-scaling-stroke d='", mark->number);
         for (size_t index = 0; mark->sightings != NULL && index < mark->sightings->count; index++) {
-            const Period spell = mark->sightings->spells[index];
+            const TimeRange spell = mark->sightings->spells[index];
             draw_band(out, plot_place(&charts->plot, spell.first_nanoseconds),
                       plot_place(&charts->plot, spell.last_nanoseconds));
         }

@@ -56,7 +56,7 @@ static void move_buckets(Line *line, const Plot *from, const Plot *to)
     memcpy(line->buckets, moved, sizeof moved);
 }
 
-void plot_cover(Plot *plot, Period period)
+void plot_cover(Plot *plot, TimeRange period)
 {
     const Plot before = *plot;
     if (plot->bucket_nanoseconds > 0) {
@@ -79,7 +79,7 @@ void plot_cover(Plot *plot, Period period)
     }
 }
 
-void plot_add(const Plot *plot, Line *line, Period interval, double value)
+void plot_add(const Plot *plot, Line *line, TimeRange interval, double value)
 {
     if (isnan(value)) {
         return;

@@ -24,7 +24,7 @@ typedef struct Line {
 
 // It starts zeroed.
 typedef struct Plot {
-    Period period;
+    TimeRange period;
     int64_t origin_nanoseconds;
     int64_t bucket_nanoseconds;
     ARRAY_OF(Line *) lines;
@@ -38,9 +38,9 @@ Line *plot_add_line(Plot *plot, const char *name);
 void line_restart(Line *line, const char *name);
 
 // Widens the axis to hold the period.
-void plot_cover(Plot *plot, Period period);
+void plot_cover(Plot *plot, TimeRange period);
 // The interval must be covered. An unknown value adds nothing.
-void plot_add(const Plot *plot, Line *line, Period interval, double value);
+void plot_add(const Plot *plot, Line *line, TimeRange interval, double value);
 
 // Where a time lies, counted in buckets.
 double plot_place(const Plot *plot, int64_t wall_nanoseconds);

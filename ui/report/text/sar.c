@@ -107,7 +107,7 @@ static void write_heading(Report *report, const Sample *sample)
     const bool has_gap =
         !is_first && llabs(start - sheet->last.uptime_nanoseconds) > NANOSECONDS_PER_MILLISECOND;
     if (is_first || has_rebooted || has_gap ||
-        !is_one_day((Period){sheet->last.wall_nanoseconds, moment->wall_nanoseconds})) {
+        !is_one_day((TimeRange){sheet->last.wall_nanoseconds, moment->wall_nanoseconds})) {
         const char *hostname = sample_text(sample, &system_hostname);
         buffer_printf(out, "%s%s", is_first ? "" : "\n", date_text(moment->wall_nanoseconds).text);
         if (hostname != NULL) {

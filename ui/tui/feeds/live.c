@@ -59,7 +59,7 @@ static void advance_present(LiveFeed *live)
 // How the ends of the recording lie in the period. Gaps between them are the timeline's to show.
 static Coverage coverage_of_limits(const Player *player)
 {
-    const Period limits = player->limits;
+    const TimeRange limits = player->limits;
     const Sample *part = window_latest(monitor_window(player->monitor));
     Coverage coverage = {
         .seen = limits,

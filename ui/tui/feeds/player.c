@@ -35,9 +35,9 @@ static bool update_limits(Player *player)
     if (store->refresh != NULL) {
         store->refresh(store);
     }
-    const Period before = player->limits;
-    const Period chosen = replay_period(monitor_replay(player->monitor));
-    Period held;
+    const TimeRange before = player->limits;
+    const TimeRange chosen = replay_period(monitor_replay(player->monitor));
+    TimeRange held;
     if (store_period(store, &held)) {
         player->limits.first_nanoseconds = MAX(held.first_nanoseconds, chosen.first_nanoseconds);
         player->limits.last_nanoseconds = MIN(held.last_nanoseconds, chosen.last_nanoseconds);
@@ -123,7 +123,7 @@ void player_go(Player *player, int64_t wall_nanoseconds, Direction direction)
 {
     player_set_playing(player, false);
     update_limits(player);
-    const Period limits = player->limits;
+    const TimeRange limits = player->limits;
     Store *store = store_of(player);
     Place place = store_end(store);
     const int64_t wanted = MAX(wall_nanoseconds, limits.first_nanoseconds);
@@ -230,10 +230,10 @@ static int64_t timeline_nanoseconds(const Player *player)
 
 static void survey_from(Player *player, int64_t first)
 {
-    const Period limits = player->limits;
+    const TimeRange limits = player->limits;
     const int64_t length = timeline_nanoseconds(player);
     first = MAX(MIN(first, limits.last_nanoseconds - length), limits.first_nanoseconds);
-    survey_begin(&player->survey, (Period){first, MIN(first + length, limits.last_nanoseconds)});
+    survey_begin(&player->survey, (TimeRange){first, MIN(first + length, limits.last_nanoseconds)});
 }
 
 // The timeline stands still while the time on show is within it.
@@ -241,7 +241,7 @@ static void keep_in_view(Player *player)
 {
     const int64_t time = player_time(player);
     const int64_t length = timeline_nanoseconds(player);
-    const Period shown = player->survey.period;
+    const TimeRange shown = player->survey.period;
     if (time > player->limits.last_nanoseconds) {
         update_limits(player);
     }
@@ -272,7 +272,7 @@ static const Mark *nearest_new_finding(const Player *player)
 // The search goes through one timeline after another.
 static void search(Player *player, bool is_surveyed)
 {
-    const Period shown = player->survey.period;
+    const TimeRange shown = player->survey.period;
     const Mark *found = nearest_new_finding(player);
     if (found != NULL && (is_surveyed || player->search == FORWARD)) {
         aim(player, found->place, FORWARD);

@@ -11,7 +11,7 @@ typedef enum Direction { BACKWARD = -1, NO_DIRECTION = 0, FORWARD = 1 } Directio
 typedef struct Player {
     Monitor *monitor;
     const Sample *sample; // NULL until the first advance
-    Period limits;        // of what can be shown
+    TimeRange limits;     // of what can be shown
     Survey survey;        // of the part that the timeline shows
     char notice[512];     // about the latest move; empty for none
 

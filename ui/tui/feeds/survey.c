@@ -19,7 +19,7 @@ static void close_monitor(Survey *survey)
     }
 }
 
-void survey_begin(Survey *survey, Period period)
+void survey_begin(Survey *survey, TimeRange period)
 {
     close_monitor(survey);
     survey->period = period;

@@ -6,7 +6,7 @@
 
 typedef struct Mark {
     Place place;
-    Period interval;
+    TimeRange interval;
     float busy_percent;
     bool has_new_finding; // one that the sample before lacked
     Severity severity;    // the worst; a note where there is no finding
@@ -15,7 +15,7 @@ typedef struct Mark {
 // It starts zeroed but for the store.
 typedef struct Survey {
     Store *store;
-    Period period; // its end may be moved later at any time
+    TimeRange period; // its end may be moved later at any time
     // They run to the first sample past the period, so that neighbouring surveys overlap.
     ARRAY_OF(Mark) marks;
 
@@ -24,7 +24,7 @@ typedef struct Survey {
     bool knows_standing;
 } Survey;
 
-void survey_begin(Survey *survey, Period period);
+void survey_begin(Survey *survey, TimeRange period);
 void survey_free(Survey *survey);
 
 // Works until that time on the monotonic clock. Returns whether there is more to do for now.

@@ -106,16 +106,16 @@ static void play_faster(Dashboard *dashboard, const Action *)
 static bool accept_time(Dashboard *dashboard, const char *text, Error *error)
 {
     Player *player = player_of(dashboard);
-    const Period limits = player->limits;
+    const TimeRange limits = player->limits;
     TimeSetting setting = {clock_wall_nanoseconds(), limits};
     // Here a sign counts from the time on show.
     const char first = text[strspn(text, " ")];
     if (first == '-' || first == '+') {
-        setting.recorded = (Period){player_time(player), player_time(player)};
+        setting.recorded = (TimeRange){player_time(player), player_time(player)};
     } else {
         setting.counts_from_now = replay_is_of_this_machine(monitor_replay(player->monitor));
     }
-    Period meant;
+    TimeRange meant;
     if (!time_parse(text, &setting, &meant, error)) {
         return false;
     }

@@ -21,7 +21,7 @@ typedef struct Slot {
     double busy_percent;
 } Slot;
 
-static int column_of(Period period, int64_t time, int columns)
+static int column_of(TimeRange period, int64_t time, int columns)
 {
     const double length = (double)MAX(period.last_nanoseconds - period.first_nanoseconds, 1);
     const double column = ceil((double)(time - period.first_nanoseconds) / length * columns) - 1;
@@ -30,7 +30,7 @@ static int column_of(Period period, int64_t time, int columns)
 
 static void fill_slots(const Survey *survey, Slot slots[], int columns)
 {
-    const Period period = survey->period;
+    const TimeRange period = survey->period;
     for (size_t index = 0; index < survey->marks.count; index++) {
         const Mark *mark = &survey->marks.items[index];
         if (mark->interval.last_nanoseconds < period.first_nanoseconds ||
@@ -68,7 +68,7 @@ static void draw_slot(Area load, Area axis, const Slot *slot, bool is_cursor)
 }
 
 // The ends of the axis say their times, the right one with its day above it once they span days.
-static void label_ends(Area *load, Area *axis, Period period)
+static void label_ends(Area *load, Area *axis, TimeRange period)
 {
     const TimeText first = clock_text(period.first_nanoseconds);
     const int width = (int)strlen(first.text) + 1;
@@ -100,7 +100,7 @@ void draw_timeline(Area *body, const Player *player, const char *notice, const c
     Area axis = take_bottom(body, 1);
     Area load = take_bottom(body, 1);
     take_bottom(body, body->height > ROOMY_BODY_LINES + 4);
-    const Period period = player->survey.period;
+    const TimeRange period = player->survey.period;
     label_ends(&load, &axis, period);
     const int columns = axis.width;
     if (columns <= 0) {
