@@ -1,7 +1,7 @@
 #include "ui/monitor.h"
 
 #include "diagnose/standing.h"
-#include "model/periods/stretch.h"
+#include "model/time/period.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
 #include "tables/task.h"
@@ -11,7 +11,7 @@
 // A replay's samples while they are merged into longer ones.
 typedef struct Merging {
     double seconds; // 0 for no merging
-    Stretch *stretch;
+    Period *period;
     const Sample *open; // the latest sample, while more may be added to it
     Standing findings;  // of every part
     Sample *result;
@@ -48,9 +48,9 @@ static double lead_seconds(void)
                                  : 0;
 }
 
-static Analysis *begin_analysis(void)
+static Analysis *begin_analysis(bool is_review)
 {
-    Analysis *analysis = analysis_new();
+    Analysis *analysis = analysis_new(is_review);
     if (has_chosen_thresholds) {
         analysis_set_thresholds(analysis, &chosen_thresholds);
     }
@@ -88,9 +88,10 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
 {
     Monitor *monitor = NEW(Monitor);
     monitor->wants = *wants;
-    monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis();
+    monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis(settings->is_review);
     if (settings->replay.path != NULL) {
-        monitor->merging = (Merging){settings->replay.merge_seconds, stretch_new((Economies){})};
+        monitor->merging =
+            (Merging){settings->replay.merge_seconds, period_new((PeriodSettings){})};
         ReplaySettings replay = settings->replay;
         replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tasks(wants) : 0;
         replay.history.lead_seconds = lead_seconds();
@@ -111,8 +112,8 @@ Monitor *monitor_of_store(Store *store)
     Monitor *monitor = NEW(Monitor);
     monitor->replay =
         replay_of_store(store, &(HistorySettings){.follows = true, .lead_seconds = lead_seconds()});
-    monitor->merging.stretch = stretch_new((Economies){});
-    monitor->analysis = begin_analysis();
+    monitor->merging.period = period_new((PeriodSettings){});
+    monitor->analysis = begin_analysis(false);
     return monitor;
 }
 
@@ -124,7 +125,7 @@ void monitor_close(Monitor *monitor)
     if (monitor->replay != NULL) {
         replay_close(monitor->replay);
     }
-    stretch_free(monitor->merging.stretch);
+    period_free(monitor->merging.period);
     standing_clear(&monitor->merging.findings);
     sample_free(monitor->merging.result);
     analysis_free(monitor->analysis);
@@ -182,7 +183,7 @@ static const Sample *advance_replay(Monitor *monitor)
 
 static void reset_merging(Merging *merging)
 {
-    stretch_empty(merging->stretch);
+    period_empty(merging->period);
     standing_clear(&merging->findings);
     merging->open = NULL;
 }
@@ -190,12 +191,12 @@ static void reset_merging(Merging *merging)
 static const Sample *finish_merging(Merging *merging)
 {
     const Sample *last = merging->open;
-    if (stretch_count(merging->stretch) == 1) {
+    if (period_count(merging->period) == 1) {
         reset_merging(merging);
         return last;
     }
     sample_free(merging->result);
-    merging->result = stretch_finish(merging->stretch, last);
+    merging->result = period_finish(merging->period, last);
     if (sample_table(last, &finding_table)->is_present) {
         sample_attach(merging->result, standing_rank(&merging->findings));
     }
@@ -211,7 +212,7 @@ static const Sample *advance_merging(Monitor *monitor)
     for (;;) {
         const Sample *open = merging->open;
         if (open != NULL) {
-            if (stretch_seconds(merging->stretch) + sample_seconds(open) / 2 > merging->seconds) {
+            if (period_seconds(merging->period) + sample_seconds(open) / 2 > merging->seconds) {
                 return finish_merging(merging);
             }
             const Entry *next = replay_peek(monitor->replay);
@@ -226,7 +227,7 @@ static const Sample *advance_merging(Monitor *monitor)
         if (sample == NULL || !sample_has_interval(sample)) {
             return sample;
         }
-        stretch_add(merging->stretch, sample);
+        period_add(merging->period, sample);
         standing_offer_all(&merging->findings, sample);
         merging->open = sample;
     }

@@ -11,6 +11,7 @@ typedef struct MonitorSettings {
     ReplaySettings replay; // with a path, it takes the sampler's place
     // For a report that prints no findings: only what it wants is read, and no past is kept.
     bool skips_diagnosis;
+    bool is_review; // see analysis_new
 } MonitorSettings;
 
 typedef struct Monitor Monitor;

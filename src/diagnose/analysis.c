@@ -34,17 +34,20 @@ struct Analysis {
     Sample *latest; // the window's
     Thresholds thresholds;
     size_t kept_samples;
+    bool is_review;
     Watchlist watchlist;
+    Growth growth;
     Standing standing;
     int64_t wanted_since_nanoseconds[DEAR_COUNT];
     int64_t wanted_until_nanoseconds[DEAR_COUNT];
     Wants wants;
 };
 
-Analysis *analysis_new(void)
+Analysis *analysis_new(bool is_review)
 {
     Analysis *analysis = NEW(Analysis);
     analysis->window = window_new();
+    analysis->is_review = is_review;
     analysis->thresholds = default_thresholds;
     analysis->wants.tables = usual_tables();
     return analysis;
@@ -54,6 +57,7 @@ void analysis_free(Analysis *analysis)
 {
     if (analysis != NULL) {
         standing_clear(&analysis->standing);
+        growth_clear(&analysis->growth);
         watchlist_free(&analysis->watchlist);
         window_free(analysis->window);
         free(analysis);
@@ -75,16 +79,6 @@ double analysis_reach_seconds(const Thresholds *limit)
 {
     return fmax(fmax(CHECKLIST_SECONDS, limit->recent_seconds),
                 fmax(limit->growth_seconds, limit->event_hold_seconds));
-}
-
-static Reach reach_of(const Analysis *analysis)
-{
-    const Thresholds *limit = &analysis->thresholds;
-    return (Reach){
-        .seconds = analysis_reach_seconds(limit),
-        .samples = analysis->kept_samples,
-        .thread_seconds = limit->recent_seconds,
-    };
 }
 
 static void want(Wants *wants, DearReading reading)
@@ -143,10 +137,13 @@ static void judge(Analysis *analysis, const Sample *sample)
 {
     const Thresholds *limit = &analysis->thresholds;
     bool calls_for[DEAR_COUNT] = {};
+    Periods periods = {};
     const Inquiry inquiry = {
         .window = analysis->window,
         .latest = sample,
-        .recent = window_span(analysis->window, limit->recent_seconds),
+        .periods = &periods,
+        .may_end_soon = analysis->is_review,
+        .growth = &analysis->growth,
         .limit = limit,
         .watchlist = &analysis->watchlist,
         .standing = &analysis->standing,
@@ -155,6 +152,10 @@ static void judge(Analysis *analysis, const Sample *sample)
     for (size_t index = 0; index < LENGTH_OF(rules); index++) {
         rules[index](&inquiry);
     }
+    for (size_t index = 0; index < periods.count; index++) {
+        sample_free(periods.items[index].sum);
+    }
+    free(periods.items);
     // What the first moments showed is not held: it may have been no more than a moment.
     const bool has_settled = window_count_within(analysis->window, limit->recent_seconds) <
                              window_count(analysis->window);
@@ -168,16 +169,18 @@ static void judge(Analysis *analysis, const Sample *sample)
 
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
 {
-    window_set_reach(analysis->window, reach_of(analysis));
+    window_set_reach(analysis->window, analysis_reach_seconds(&analysis->thresholds),
+                     analysis->kept_samples);
     Sample *sample = window_advance(analysis->window, snapshot);
     analysis->latest = sample;
     if (!sample_has_interval(sample)) {
         standing_clear(&analysis->standing);
         memset(analysis->wanted_until_nanoseconds, 0, sizeof analysis->wanted_until_nanoseconds);
     }
+    growth_update(&analysis->growth, sample, &analysis->thresholds);
     watchlist_update(&analysis->watchlist, sample, &analysis->thresholds);
     // With no time to go by, rates are unknown and the rules see only levels.
-    const double seconds = window_seconds(analysis->window);
+    const double seconds = window_seconds_within(analysis->window, CHECKLIST_SECONDS);
     if (seconds == 0 || seconds >= LEAST_EVIDENCE_SECONDS) {
         judge(analysis, sample);
     }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "diagnose/thresholds.h"
-#include "model/periods/window.h"
+#include "model/time/window.h"
 #include "model/wants.h"
 
 typedef struct Analysis Analysis;
 
-Analysis *analysis_new(void);
+// A review sums up once, at its end, so it may suspect early and take the suspicion back.
+Analysis *analysis_new(bool is_review);
 void analysis_free(Analysis *analysis);
 void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds);
 // How far back the rules look.

@@ -21,13 +21,13 @@ bool persists(const Inquiry *inquiry, Kind kind, const Reading *row, const Field
     if (!reaches(inquiry, kind, number_now(inquiry, row, field), threshold)) {
         return false;
     }
-    double values[WINDOW_MAX_SAMPLES];
-    const size_t count = window_count_within(inquiry->window, inquiry->limit->recent_seconds);
-    window_series(inquiry->window, row, field, values, count);
+    Series series = recent_series(inquiry, row, field);
+    const size_t count = series.buckets.count;
     size_t reached = 0;
     for (size_t index = 0; index < count; index++) {
-        reached += reaches(inquiry, kind, values[index], threshold);
+        reached += reaches(inquiry, kind, bucket_mean(series.buckets.items[index]), threshold);
     }
+    series_free(&series);
     return 2 * reached > count;
 }
 
@@ -35,17 +35,48 @@ bool averages(const Inquiry *inquiry, Kind kind, const Reading *row, const Field
               double threshold)
 {
     return reaches(inquiry, kind, number_now(inquiry, row, field), threshold) &&
-           reaches(inquiry, kind, recent_trend(inquiry, row, field).mean, threshold);
+           reaches(inquiry, kind, bucket_mean(recent_values(inquiry, row, field)), threshold);
 }
 
-Trend recent_trend(const Inquiry *inquiry, const Reading *row, const Field *field)
+const Sample *last_period(const Inquiry *inquiry, double seconds)
 {
-    return window_trend(inquiry->window, row, field, inquiry->limit->recent_seconds);
+    const size_t intervals = window_count_within(inquiry->window, seconds);
+    if (intervals <= 1) {
+        return inquiry->latest;
+    }
+    for (size_t index = 0; index < inquiry->periods->count; index++) {
+        if (inquiry->periods->items[index].intervals == intervals) {
+            return inquiry->periods->items[index].sum;
+        }
+    }
+    Sample *sum = window_period(inquiry->window, seconds);
+    ARRAY_PUSH(inquiry->periods, (SummedPeriod){intervals, sum});
+    return sum;
+}
+
+const Sample *recent_period(const Inquiry *inquiry)
+{
+    return last_period(inquiry, inquiry->limit->recent_seconds);
+}
+
+Series recent_series(const Inquiry *inquiry, const Reading *row, const Field *field)
+{
+    return window_series(inquiry->window, row, field,
+                         window_count_within(inquiry->window, inquiry->limit->recent_seconds));
+}
+
+Bucket recent_values(const Inquiry *inquiry, const Reading *row, const Field *field)
+{
+    Series series = recent_series(inquiry, row, field);
+    const Bucket values = series_whole(&series);
+    series_free(&series);
+    return values;
 }
 
 const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading)
 {
-    const Reading *found = sample_find(inquiry->recent, reading->now->type, reading->now->key);
+    const Reading *found =
+        sample_find(recent_period(inquiry), reading->now->type, reading->now->key);
     return found != NULL ? found : reading;
 }
 

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "diagnose/growth.h"
 #include "diagnose/kinds.h"
 #include "diagnose/standing.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/watchlist.h"
 #include "model/format.h"
-#include "model/periods/window.h"
+#include "model/time/window.h"
 #include "tables/finding.h"
 
 // Readings that are taken only while a symptom calls for them.
@@ -21,12 +22,22 @@ typedef enum DearReading {
     DEAR_COUNT
 } DearReading;
 
+// The sums that rules have asked for in this sample.
+typedef struct SummedPeriod {
+    size_t intervals;
+    Sample *sum;
+} SummedPeriod;
+
+typedef ARRAY_OF(SummedPeriod) Periods;
+
 typedef struct Inquiry {
     const Window *window;
     const Sample *latest;
-    const Sample *recent; // the last few seconds as one sample
+    Periods *periods;
     const Thresholds *limit;
     const Watchlist *watchlist;
+    const Growth *growth;
+    bool may_end_soon;  // the watch may not last until slow trends are sure
     Standing *standing; // takes the findings
     bool *calls_for;    // by DearReading
 } Inquiry;
@@ -57,7 +68,15 @@ bool persists(const Inquiry *inquiry, Kind kind, const Reading *row, const Field
 bool averages(const Inquiry *inquiry, Kind kind, const Reading *row, const Field *field,
               double threshold);
 
-Trend recent_trend(const Inquiry *inquiry, const Reading *row, const Field *field);
+// About the last `seconds` as one sample. It is summed on first use, so wait for a symptom.
+const Sample *last_period(const Inquiry *inquiry, double seconds);
+// The same over the few seconds for which a symptom must last.
+const Sample *recent_period(const Inquiry *inquiry);
+
+// A field over those few seconds, a bucket for each interval. The caller frees it.
+Series recent_series(const Inquiry *inquiry, const Reading *row, const Field *field);
+// Its mean, lowest and highest.
+Bucket recent_values(const Inquiry *inquiry, const Reading *row, const Field *field);
 // The same row over the recent past.
 const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading);
 

@@ -22,8 +22,3 @@ void leaders_offer(Leaders *leaders, const Reading *reading, double score);
 // Among the rows that moved, and among all.
 Leaders leaders_moved(const Sample *sample, const TableType *table, const Field *field);
 Leaders leaders_of_all(const Sample *sample, const TableType *table, const Field *field);
-
-static inline const Reading *moved_reading(const Readings *readings, size_t index)
-{
-    return &readings->items[readings->moved[index]];
-}

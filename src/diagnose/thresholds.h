@@ -38,6 +38,7 @@
     THRESHOLD(memory_stall_pct, 5, UNIT_PERCENT, "Time in which some task waits for memory, for a warning.") \
     THRESHOLD(memory_critical_stall_pct, 40, UNIT_PERCENT, "Time in which all do, to be critical.") \
     THRESHOLD(growth_bytes_per_s, 512 * KIB, UNIT_BYTES_PER_SECOND, "A process's steady growth, for a note.") \
+    THRESHOLD(growth_bytes, 64 * MIB, UNIT_BYTES, "Slower growth gets a note once it adds up to this.") \
     THRESHOLD(growth_seconds, 10, UNIT_SECONDS, "The time over which it must be steady.") \
     THRESHOLD(startup_seconds, 30, UNIT_SECONDS, "A younger process is expected to grow.") \
     THRESHOLD(exhaustion_seconds, 300, UNIT_SECONDS, "Memory or space that runs out this soon is a warning.") \

@@ -12,6 +12,11 @@ static bool is_blocked(const Row *task, const Thresholds *)
     return row_number(task, TASK_STATE) == 'D';
 }
 
+static bool is_runnable(const Row *task, const Thresholds *)
+{
+    return row_number(task, TASK_STATE) == 'R';
+}
+
 // A main thread that has ended before the others also shows as Z.
 static bool is_zombie(const Row *process, const Thresholds *)
 {
@@ -67,6 +72,7 @@ const TableType *finest_tasks(const Sample *sample)
 void watchlist_update(Watchlist *watchlist, const Sample *sample, const Thresholds *limit)
 {
     update(&watchlist->blocked, sample, finest_tasks(sample), is_blocked, limit);
+    update(&watchlist->runnable, sample, finest_tasks(sample), is_runnable, limit);
     update(&watchlist->zombies, sample, &process_table, is_zombie, limit);
     update(&watchlist->short_of_files, sample, &process_table, is_short_of_files, limit);
 }
@@ -80,6 +86,7 @@ static void free_watched(Watched *watched)
 void watchlist_free(Watchlist *watchlist)
 {
     free_watched(&watchlist->blocked);
+    free_watched(&watchlist->runnable);
     free_watched(&watchlist->zombies);
     free_watched(&watchlist->short_of_files);
 }

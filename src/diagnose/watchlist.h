@@ -14,6 +14,7 @@ typedef struct Watched {
 // It starts zeroed.
 typedef struct Watchlist {
     Watched blocked; // threads in state D
+    Watched runnable;
     Watched zombies;
     Watched short_of_files;
 } Watchlist;

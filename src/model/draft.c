@@ -29,7 +29,7 @@ struct Draft {
     const Snapshot *previous;
     Moment moment;
     int64_t read_nanoseconds;
-    DraftTable tables[MAX_TABLES];
+    DraftTable tables[TABLE_COUNT];
 };
 
 Draft *draft_new(const Snapshot *previous, const Moment *moment)
@@ -270,7 +270,7 @@ const Table *draft_settle(Draft *draft, const TableType *type)
 const Snapshot *draft_finish(Draft *draft)
 {
     Snapshot *snapshot = snapshot_new(&draft->moment);
-    for (size_t id = 0; id < MAX_TABLES; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *type = draft->tables[id].type;
         const Table *table = type != NULL ? draft_settle(draft, type) : NULL;
         if (table != NULL) {

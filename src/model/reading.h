@@ -12,4 +12,5 @@ struct Reading {
     double seconds;
     uint32_t members; // how many rows were summed into it; 0 for a row as the kernel gave it
     bool from_zero;   // it began within the interval, so its counters are all its own rise
+    bool is_gone;     // of a period: the row was not there at its end
 };

@@ -1,26 +1,23 @@
 #include "base/clock.h"
 #include "model/sample_parts.h"
-#include "model/sum.h"
 #include "tables/catalog.h"
 
 #include <stdlib.h>
 
-Sample *sample_blank(const Moment *moment)
+Sample *sample_blank(const Moment *end, double seconds)
 {
     Sample *sample = NEW(Sample);
-    sample->moment = *moment;
+    *sample = (Sample){*end, seconds, .has_interval = seconds > 0};
     return sample;
 }
 
-SampleTable *sample_edit_table(Sample *sample, const TableType *type)
+static SampleTable *add_table(Sample *sample, const TableType *type)
 {
-    if (sample->tables[type->id] == NULL) {
-        sample->tables[type->id] = NEW(SampleTable);
-    }
+    sample->tables[type->id] = NEW(SampleTable);
     return sample->tables[type->id];
 }
 
-void sample_table_add(SampleTable *table, Reading reading)
+static void add_reading(SampleTable *table, Reading reading)
 {
     if (reading.now != reading.before) {
         ARRAY_PUSH(&table->moved, (uint32_t)table->items.count);
@@ -28,20 +25,38 @@ void sample_table_add(SampleTable *table, Reading reading)
     ARRAY_PUSH(&table->items, reading);
 }
 
-void sample_table_share(Sample *sample, SampleTable *table, Reading reading)
+// Another sample's reading, as this one's.
+static Reading shared(const Sample *sample, Reading reading)
 {
     reading.sample = sample;
     reading_retain(&reading);
-    sample_table_add(table, reading);
+    return reading;
 }
 
-void sample_table_publish(SampleTable *table)
+static Reading total_of(const Sample *sample, const Readings *readings, const TableType *type)
+{
+    Sum sum;
+    sum_begin(&sum, type, (Key){});
+    for (size_t index = 0; index < readings->count; index++) {
+        const Reading *reading = &readings->items[index];
+        if (type->counts_in_total == NULL || type->counts_in_total(reading->now)) {
+            sum_add_member(&sum, reading);
+        }
+    }
+    return sum_finish(&sum, sample);
+}
+
+// Makes what was added visible.
+static void publish(const Sample *sample, SampleTable *table, const TableType *type)
 {
     table->readings.items = table->items.items;
     table->readings.count = table->items.count;
     table->readings.moved = table->moved.items;
     table->readings.moved_count = table->moved.count;
     table->readings.is_present = true;
+    if (type->totalled && table->total.now == NULL && table->items.count > 0) {
+        table->total = total_of(sample, &table->readings, type);
+    }
 }
 
 static void free_readings(SampleTable *table)
@@ -51,12 +66,8 @@ static void free_readings(SampleTable *table)
     }
     free(table->items.items);
     free(table->moved.items);
-    // Whoever adds up totals must still know which of them are repeats.
-    *table = (SampleTable){.readings.is_repeated = table->readings.is_repeated,
-                           .now = table->now,
-                           .before = table->before,
-                           .has_total = table->has_total,
-                           .total = table->total};
+    reading_release(&table->total);
+    *table = (SampleTable){.now = table->now, .before = table->before};
 }
 
 static void free_table(Sample *sample, size_t id)
@@ -66,19 +77,8 @@ static void free_table(Sample *sample, size_t id)
         free_readings(table);
         table_release(table->now);
         table_release(table->before);
-        reading_release(&table->total);
         free(table);
         sample->tables[id] = NULL;
-    }
-}
-
-void sample_drop_rows(Sample *sample, const TableType *type)
-{
-    SampleTable *table = sample->tables[type->id];
-    if (table != NULL && table->total.now != NULL) {
-        free_readings(table);
-    } else {
-        free_table(sample, type->id);
     }
 }
 
@@ -115,9 +115,9 @@ static void pair_rows(Sample *sample, SampleTable *table)
         } else if (reading.before != row && !reading_is_possible(&reading)) {
             reading.before = NULL;
         }
-        sample_table_add(table, reading);
+        add_reading(table, reading);
     }
-    sample_table_publish(table);
+    publish(sample, table, type);
 }
 
 bool sample_leads_to(const Sample *previous, const Snapshot *snapshot)
@@ -128,7 +128,7 @@ bool sample_leads_to(const Sample *previous, const Snapshot *snapshot)
 
 static void fill_table(Sample *sample, const Sample *previous, const Table *now)
 {
-    SampleTable *table = sample_edit_table(sample, now->type);
+    SampleTable *table = add_table(sample, now->type);
     table->now = table_retain(now);
     const SampleTable *last = previous != NULL ? previous->tables[now->type->id] : NULL;
     if (last != NULL && now->type->shape != TABLE_OF_FINISHED) {
@@ -140,14 +140,14 @@ static void fill_table(Sample *sample, const Sample *previous, const Table *now)
 
 Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
 {
-    Sample *sample = sample_blank(snapshot_moment(snapshot));
+    Sample *sample = sample_blank(snapshot_moment(snapshot), 0);
     sample->snapshot = snapshot_retain(snapshot);
     sample->has_interval = sample_leads_to(previous, snapshot);
     if (sample->has_interval) {
         sample->seconds = seconds_from_nanoseconds(sample->moment.uptime_nanoseconds -
                                                    previous->moment.uptime_nanoseconds);
     }
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const Table *now = snapshot_table(snapshot, all_tables[id]);
         if (now != NULL) {
             fill_table(sample, sample->has_interval ? previous : NULL, now);
@@ -158,7 +158,7 @@ Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
 
 Sample *sample_replace(Sample *previous, const Snapshot *snapshot)
 {
-    for (size_t id = 0; previous != NULL && id < all_tables_count; id++) {
+    for (size_t id = 0; previous != NULL && id < TABLE_COUNT; id++) {
         if (previous->tables[id] != NULL) {
             free_readings(previous->tables[id]);
         }
@@ -168,17 +168,86 @@ Sample *sample_replace(Sample *previous, const Snapshot *snapshot)
     return sample;
 }
 
+Sample *sample_outline(const Sample *sample)
+{
+    Sample *outline = sample_blank(&sample->moment, sample->seconds);
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
+        const TableType *type = all_tables[id];
+        const Reading *only = type->shape == TABLE_OF_ONE ? sample_only(sample, type) : NULL;
+        if (sample_total(sample, type) != NULL) {
+            add_table(outline, type)->total = shared(outline, *sample_total(sample, type));
+        } else if (only != NULL) {
+            add_reading(add_table(outline, type), shared(outline, *only));
+            publish(outline, outline->tables[id], type);
+        }
+        for (size_t index = 0; only != NULL && index < type->field_count; index++) {
+            const Field *field = type->fields[index];
+            if (field->derivation == DERIVE_PEAK) {
+                ARRAY_PUSH(&outline->peaks, (Peak){field->over, sample_peak(sample, field->over)});
+            }
+        }
+    }
+    return outline;
+}
+
+static int compare_sums(const void *left, const void *right)
+{
+    return key_compare(((const Sum *)left)->now->key, ((const Sum *)right)->now->key);
+}
+
+static Reading finish_sum(const Sample *sample, Sum *sum, double table_seconds, bool is_gone)
+{
+    sum->seconds = table_seconds - sum->blind_seconds;
+    Reading reading = sum_finish(sum, sample);
+    reading.is_gone = is_gone;
+    return reading;
+}
+
+void sample_put_sums(Sample *sample, TableSums *sums, const Sample *last)
+{
+    const Readings *rows = sample_table(last, sums->type);
+    if (!rows->is_present && sums->rows.count == 0) {
+        sum_free(&sums->total);
+        return;
+    }
+    SampleTable *table = add_table(sample, sums->type);
+    table->readings.seconds = sums->seconds > 0 ? sums->seconds : rows->seconds;
+    ARRAY_SORT(&sums->rows, compare_sums);
+    ARRAY_RESERVE(&table->items, rows->count + sums->rows.count);
+    size_t next_sum = 0;
+    for (size_t next_row = 0; next_row < rows->count || next_sum < sums->rows.count;) {
+        const int order =
+            next_sum == sums->rows.count ? 1
+            : next_row == rows->count
+                ? -1
+                : key_compare(sums->rows.items[next_sum].now->key, rows->items[next_row].now->key);
+        if (order <= 0) {
+            add_reading(
+                table, finish_sum(sample, &sums->rows.items[next_sum++], sums->seconds, order < 0));
+        } else {
+            Reading at_rest = shared(sample, rows->items[next_row]);
+            at_rest.seconds =
+                at_rest.now == at_rest.before ? table->readings.seconds : at_rest.seconds;
+            add_reading(table, at_rest);
+        }
+        next_row += order >= 0;
+    }
+    free(sums->rows.items);
+    if (sums->total.now != NULL) {
+        table->total = finish_sum(sample, &sums->total, sums->seconds, false);
+    }
+    publish(sample, table, sums->type);
+}
+
 void sample_free(Sample *sample)
 {
     if (sample == NULL) {
         return;
     }
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         free_table(sample, id);
     }
     snapshot_release(sample->snapshot);
-    sample_free(sample->ending);
-    free(sample->parts.items);
     free(sample->peaks.items);
     free(sample);
 }
@@ -210,29 +279,10 @@ const Snapshot *sample_snapshot(const Sample *sample)
     return sample->snapshot;
 }
 
-const Sample *sample_last_part(const Sample *sample)
-{
-    if (sample->ending != NULL) {
-        return sample->ending;
-    }
-    const size_t count = sample->parts.count;
-    return count > 0 ? sample_last_part(sample->parts.items[count - 1]) : sample;
-}
-
-// What is worked out on first use changes nothing that a caller can see, so const still holds.
-// NULL for a table that the sample lacks.
-static SampleTable *ready_table(const Sample *sample, const TableType *type)
-{
-    if (sample->tables[type->id] == NULL && sample->prepare != NULL) {
-        sample->prepare((Sample *)sample, type);
-    }
-    return sample->tables[type->id];
-}
-
 const Readings *sample_table(const Sample *sample, const TableType *type)
 {
     static const Readings none;
-    const SampleTable *table = ready_table(sample, type);
+    const SampleTable *table = sample->tables[type->id];
     return table != NULL ? &table->readings : &none;
 }
 
@@ -295,47 +345,24 @@ const Reading *reading_owner(const Reading *reading)
     }
     // Should a pid be used twice in the interval, the owner is the one that started last before.
     const Key key = {type->owner_major_key(reading->now), reading->now->key.minor};
-    SampleTable *owners = ready_table(reading->sample, type->owner);
+    SampleTable *owners = reading->sample->tables[type->owner->id];
     if (owners == NULL) {
         return NULL;
     }
-    if (is_last_up_to(&owners->readings, owners->last_owner, key)) {
-        return &owners->readings.items[owners->last_owner];
+    if (is_last_up_to(&owners->readings, owners->owner_hint, key)) {
+        return &owners->readings.items[owners->owner_hint];
     }
     const Reading *owner = find_up_to(&owners->readings, key);
     if (owner != NULL) {
-        owners->last_owner = (size_t)(owner - owners->readings.items);
+        owners->owner_hint = (size_t)(owner - owners->readings.items);
     }
     return owner;
 }
 
-static Reading total_of(const Sample *sample, const Readings *readings, const TableType *type)
-{
-    if (readings->count == 0) {
-        return (Reading){};
-    }
-    Sum sum;
-    sum_begin(&sum, type, (Key){});
-    for (size_t index = 0; index < readings->count; index++) {
-        const Reading *reading = &readings->items[index];
-        if (type->counts_in_total == NULL || type->counts_in_total(reading->now)) {
-            sum_add_member(&sum, reading);
-        }
-    }
-    return sum_finish(&sum, sample);
-}
-
 const Reading *sample_total(const Sample *sample, const TableType *type)
 {
-    SampleTable *table = ready_table(sample, type);
-    if (table == NULL) {
-        return NULL;
-    }
-    if (!table->has_total) {
-        table->has_total = true;
-        table->total = total_of(sample, &table->readings, type);
-    }
-    return table->total.now != NULL ? &table->total : NULL;
+    const SampleTable *table = sample->tables[type->id];
+    return table != NULL && table->total.now != NULL ? &table->total : NULL;
 }
 
 double sample_peak(const Sample *sample, const Field *field)

@@ -13,8 +13,18 @@ typedef struct Readings {
     double seconds;   // 0 without an earlier read
     bool is_present;  // false when the table was not collected
     bool is_repeated; // its collector sat this interval out, so these are its latest readings
-    bool only_moved;  // rows at rest are left out
 } Readings;
+
+static inline const Reading *moved_reading(const Readings *readings, size_t index)
+{
+    return &readings->items[readings->moved[index]];
+}
+
+// Whether they have rates, which no earlier sample had.
+static inline bool readings_are_news(const Readings *readings)
+{
+    return readings->seconds > 0 && !readings->is_repeated;
+}
 
 // The interval from `previous` to `snapshot`. With a NULL `previous`, at a baseline and after a
 // reboot, only gauges are known.
@@ -31,10 +41,8 @@ const Moment *sample_moment(const Sample *sample);
 double sample_seconds(const Sample *sample);
 // False for a sample that has no earlier snapshot.
 bool sample_has_interval(const Sample *sample);
-// The snapshot at its end. NULL for merged samples and the window's past ones.
+// The snapshot at its end. NULL for the sum of a period.
 const Snapshot *sample_snapshot(const Sample *sample);
-// A sample with only the rows that were there at its end: unless it is merged, itself.
-const Sample *sample_last_part(const Sample *sample);
 
 // Never NULL: a table that was not collected has no readings.
 const Readings *sample_table(const Sample *sample, const TableType *type);

@@ -1,7 +1,8 @@
-// The inside of a sample, for the files of this folder that make one.
+// The inside of a sample, for the files that make one.
 #pragma once
 
 #include "model/sample.h"
+#include "model/sum.h"
 
 typedef struct SampleTable {
     Readings readings;
@@ -10,9 +11,8 @@ typedef struct SampleTable {
     const Table *before;
     ARRAY_OF(Reading) items;
     ARRAY_OF(uint32_t) moved;
-    bool has_total;
     Reading total;     // holds its rows; they are NULL when nothing was summed
-    size_t last_owner; // threads ask for their processes in order
+    size_t owner_hint; // where the last search for an owner ended; any value is right
 } SampleTable;
 
 typedef struct Peak {
@@ -25,27 +25,25 @@ struct Sample {
     double seconds;
     bool has_interval;
     const Snapshot *snapshot;
-    SampleTable *tables[MAX_TABLES]; // by id; NULL for the many that it lacks
-    ARRAY_OF(Peak) peaks;            // in an extract, whose rows are too few to tell them
-
-    // A merged sample folds a table of its parts when that table is first asked for.
-    void (*prepare)(Sample *sample, const TableType *type);
-    ARRAY_OF(const Sample *) parts;
-    Sample *ending; // stands in for the last part once they are gone: what was there at the end
+    SampleTable *tables[TABLE_COUNT]; // by id; NULL for the many that it lacks
+    ARRAY_OF(Peak) peaks;             // in an outline, which lacks the rows to tell them
 };
-
-Sample *sample_blank(const Moment *moment);
-// The table to write to, which is made if the sample lacks it.
-SampleTable *sample_edit_table(Sample *sample, const TableType *type);
-// Leaves of a table only its total, if it has one.
-void sample_drop_rows(Sample *sample, const TableType *type);
 
 // Whether there is an interval between the two. `previous` may be NULL.
 bool sample_leads_to(const Sample *previous, const Snapshot *snapshot);
 
-// Adds a reading, whose rows the table must keep alive. Keys must rise.
-void sample_table_add(SampleTable *table, Reading reading);
-// The same for another sample's reading, whose rows it retains.
-void sample_table_share(Sample *sample, SampleTable *table, Reading reading);
-// Makes what was added visible.
-void sample_table_publish(SampleTable *table);
+// A copy with only the figures of the whole machine: the tables of one row, totals and peaks.
+Sample *sample_outline(const Sample *sample);
+
+// One table over a period: a sum for each row that moved, in any order.
+typedef struct TableSums {
+    const TableType *type;
+    double seconds;
+    Sum total;
+    ARRAY_OF(Sum) rows;
+} TableSums;
+
+// The sum of a period, as yet without tables.
+Sample *sample_blank(const Moment *end, double seconds);
+// Takes the sums over, and lists them together with the rows at rest of the period's `last` sample.
+void sample_put_sums(Sample *sample, TableSums *sums, const Sample *last);

@@ -5,7 +5,7 @@
 struct Snapshot {
     atomic_uint references;
     Moment moment;
-    const Table *tables[MAX_TABLES];
+    const Table *tables[TABLE_COUNT];
 };
 
 bool moment_continues(const Moment *before, const Moment *now)
@@ -36,7 +36,7 @@ void snapshot_release(const Snapshot *snapshot)
     if (snapshot == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
         return;
     }
-    for (size_t id = 0; id < MAX_TABLES; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         table_release(snapshot->tables[id]);
     }
     free(owned);

@@ -64,10 +64,9 @@ void sum_add_member(Sum *sum, const Reading *reading)
     sum->seconds = fmax(sum->seconds, reading->seconds);
 }
 
-static void begin_over_time(Sum *sum, const Reading *first)
+static void start_at(Sum *sum, const Reading *first)
 {
     const TableType *type = first->now->type;
-    sum->rise = row_new(type, first->now->key);
     const Row *start = first->before != NULL ? first->before : first->now;
     for (ColumnId column = 0; column < type->column_count; column++) {
         if (type->columns[column].kind == GAUGE && row_knows(start, column)) {
@@ -76,20 +75,44 @@ static void begin_over_time(Sum *sum, const Reading *first)
     }
 }
 
-void sum_add_later(Sum *sum, const Reading *reading)
+// Shared, not copied: a sum over time never writes to its latest row.
+static void end_at(Sum *sum, const Reading *last)
 {
-    if (sum->rise == NULL) {
-        begin_over_time(sum, reading);
+    row_release(sum->now);
+    sum->now = (Row *)row_retain(last->now);
+    sum->members = last->members > 1 ? last->members : 1;
+}
+
+// Returns whether it was the first.
+static bool add_interval(Sum *sum, const Reading *reading, double table_seconds)
+{
+    const bool is_first = sum->rise == NULL;
+    if (is_first) {
+        sum->rise = row_new(reading->now->type, reading->now->key);
     }
     ColumnSet rest = row_known_among(reading->now, reading->now->type->counters);
     for (ColumnId column; column_set_take(&rest, &column);) {
         add_rise(sum, reading, column);
     }
-    // Shared, not copied: a sum over time never writes to its latest row.
-    row_release(sum->now);
-    sum->now = (Row *)row_retain(reading->now);
-    sum->members = reading->members > 1 ? reading->members : 1;
-    sum->seconds += reading->before != NULL || reading->from_zero ? reading->seconds : 0;
+    const bool has_rates = reading->before != NULL || reading->from_zero;
+    sum->blind_seconds += table_seconds - (has_rates ? reading->seconds : 0);
+    return is_first;
+}
+
+void sum_add_later(Sum *sum, const Reading *reading, double table_seconds)
+{
+    if (add_interval(sum, reading, table_seconds)) {
+        start_at(sum, reading);
+    }
+    end_at(sum, reading);
+}
+
+void sum_add_earlier(Sum *sum, const Reading *reading, double table_seconds)
+{
+    if (add_interval(sum, reading, table_seconds)) {
+        end_at(sum, reading);
+    }
+    start_at(sum, reading);
 }
 
 Reading sum_finish(Sum *sum, const Sample *sample)
@@ -100,9 +123,16 @@ Reading sum_finish(Sum *sum, const Sample *sample)
         // Modulo 2^64, which the evaluator undoes exactly for a reading with members.
         row_set(before, column, row_number(sum->now, column) - row_number(before, column));
     }
-    const Reading reading = {sample, sum->now, before, sum->seconds, sum->members, false};
+    const Reading reading = {sample, sum->now, before, sum->seconds, sum->members};
     *sum = (Sum){};
     return reading;
+}
+
+void sum_free(Sum *sum)
+{
+    row_release(sum->now);
+    row_release(sum->rise);
+    *sum = (Sum){};
 }
 
 void reading_retain(const Reading *reading)

@@ -11,6 +11,7 @@ typedef struct Sum {
     Row *now;
     Row *rise; // the counters' summed rises, and the gauges as they were at the start
     double seconds;
+    double blind_seconds; // over time: for which the row had no rates
     uint32_t members;
 } Sum;
 
@@ -22,11 +23,14 @@ void sum_add_member(Sum *sum, const Reading *reading);
 // Adds only the columns from `first` on: a thread's process, once for all its threads.
 void sum_add_columns(Sum *sum, const Reading *reading, ColumnId first, bool is_first);
 
-// Adds the same row's next interval; it needs no sum_begin. Gauges keep their latest value.
-void sum_add_later(Sum *sum, const Reading *reading);
+// These add another interval of the same row, and need no sum_begin. `table_seconds` is how long
+// that interval was for its table. Gauges keep their latest value.
+void sum_add_later(Sum *sum, const Reading *reading, double table_seconds);
+void sum_add_earlier(Sum *sum, const Reading *reading, double table_seconds);
 
 // The result, which takes over the sum's rows: give them back with reading_release.
 Reading sum_finish(Sum *sum, const Sample *sample);
+void sum_free(Sum *sum);
 
 void reading_retain(const Reading *reading);
 void reading_release(const Reading *reading);

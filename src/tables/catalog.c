@@ -9,13 +9,10 @@ ALL_TABLES(DECLARATION)
 
 #define ADDRESS(table) &table##_table,
 const TableType *const all_tables[] = {ALL_TABLES(ADDRESS)};
-const size_t all_tables_count = LENGTH_OF(all_tables);
-
-static_assert(LENGTH_OF(all_tables) <= MAX_TABLES, "a TableSet has a bit for each table");
 
 const TableType *table_named(Span name)
 {
-    for (size_t index = 0; index < all_tables_count; index++) {
+    for (size_t index = 0; index < TABLE_COUNT; index++) {
         if (span_equals(name, all_tables[index]->name)) {
             return all_tables[index];
         }
@@ -63,7 +60,7 @@ const char *field_source(const Field *field)
 TableSet usual_tables(void)
 {
     TableSet tables = 0;
-    for (size_t index = 0; index < all_tables_count; index++) {
+    for (size_t index = 0; index < TABLE_COUNT; index++) {
         if (!all_tables[index]->dear) {
             tables |= table_bit(all_tables[index]);
         }

@@ -5,8 +5,7 @@
 #include "tables/schema.h"
 
 // In report order; a table's id is its index.
-extern const TableType *const all_tables[];
-extern const size_t all_tables_count;
+extern const TableType *const all_tables[TABLE_COUNT];
 
 // These return NULL for an unknown name.
 const TableType *table_named(Span name);
@@ -26,7 +25,7 @@ static inline bool field_is_number(const Field *field)
 
 const char *field_source(const Field *field);
 
-typedef uint64_t TableSet;
+typedef unsigned _BitInt(TABLE_COUNT) TableSet;
 
 static inline TableSet table_bit(const TableType *table)
 {

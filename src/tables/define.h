@@ -2,10 +2,6 @@
 #pragma once
 
 #include "tables/schema.h"
-#include "tables/table_list.h"
-
-#define SCHEMA_TABLE_ID(table) table##_table_id,
-enum { ALL_TABLES(SCHEMA_TABLE_ID) };
 
 // The arguments after the lists are members of TableType.
 #define DEFINE_TABLE(table, COLUMNS, FIELDS, ...)                                     \

@@ -7,6 +7,7 @@
 
 #include "base/allocate.h"
 #include "tables/column_set.h"
+#include "tables/table_list.h"
 
 #include <stdint.h>
 
@@ -17,7 +18,7 @@ typedef struct Row Row;
 typedef struct Table Table;
 typedef struct TableType TableType;
 
-enum { MAX_OPERANDS = 8, MAX_TABLES = 64 };
+enum { MAX_OPERANDS = 8 };
 
 // What a column holds, which decides how it changes over time and how it sums over rows.
 typedef enum ColumnKind {

@@ -17,16 +17,14 @@ static double uptime(const Reading *reading, const Field *)
 
 static double process_count(const Reading *reading, const Field *)
 {
-    const Readings *processes = sample_table(sample_last_part(reading->sample), &process_table);
-    // A machine always has processes, so a sysroot without any does not tell their number.
-    if (processes->count == 0 || processes->only_moved) {
-        return NAN;
-    }
-    size_t exited = 0;
+    const Readings *processes = sample_table(reading->sample, &process_table);
+    size_t count = processes->count;
     for (size_t index = 0; index < processes->moved_count; index++) {
-        exited += row_signed(processes->items[processes->moved[index]].now, TASK_EXITED) != 0;
+        const Reading *process = moved_reading(processes, index);
+        count -= process->is_gone || row_signed(process->now, TASK_EXITED) != 0;
     }
-    return (double)(processes->count - exited);
+    // A machine always has processes, so a sysroot without any does not tell their number.
+    return count > 0 ? (double)count : NAN;
 }
 
 static double unexplained_share(const Reading *reading, const Field *)

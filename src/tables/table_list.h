@@ -54,3 +54,6 @@
     TABLE(bucket)         \
     TABLE(note)
 // clang-format on
+
+#define SCHEMA_TABLE_ID(table) table##_table_id,
+enum { ALL_TABLES(SCHEMA_TABLE_ID) TABLE_COUNT };

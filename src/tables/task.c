@@ -95,6 +95,12 @@ static double memory_share(const Reading *reading, const Field *)
                   sample_number(reading->sample, &memory_total_bytes));
 }
 
+static double own_memory(const Reading *reading, const Field *)
+{
+    return at_least_zero(reading_current(reading, TASK_RESIDENT) -
+                         known_or_zero(reading_current(reading, TASK_SHARED)));
+}
+
 static double resident_growth(const Reading *reading, const Field *)
 {
     return divide(at_least_zero(reading_change(reading, TASK_RESIDENT)), reading->seconds);

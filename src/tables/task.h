@@ -123,6 +123,8 @@
           CURRENT(TASK_RESIDENT), .priority = 1, .alias = "RSS", .source = "/proc/PID/statm") \
     FIELD(task, shared_bytes, "SHR", UNIT_BYTES, "The part of RES that is files or shared memory.", \
           CURRENT(TASK_SHARED), .priority = 6, .source = "/proc/PID/statm") \
+    FIELD(task, own_bytes, "OWN", UNIT_BYTES, "The rest of RES: its heap, stacks and other memory of its own.", \
+          FORMULA(own_memory), .source = "/proc/PID/statm") \
     FIELD(task, virt_bytes, "VIRT", UNIT_BYTES, "The process's address space.", \
           CURRENT(TASK_VIRTUAL), .priority = 4, .alias = "VSZ") \
     FIELD(task, memory_pct, "MEM%", UNIT_PERCENT, "RES as a share of the machine's memory.", \

@@ -1,8 +1,11 @@
 """Shortage, paging, growth and OOM kills from sysroots, each beside a harmless twin."""
 
+import re
+
 import pytest
 
-from support.fake_findings import alarms, culprits, findings_over, set_cgroup
+from support.fake_findings import alarms, culprits, findings_over, roots_over, set_cgroup
+from support.fake_machine import sysroot_arguments
 
 MIB = 1 << 20
 GIB = 1 << 30
@@ -169,3 +172,58 @@ def test_a_small_victim_is_not_the_culprit(usetop, machine, victim_mebibytes, cu
 
     (finding,) = findings_over(usetop, machine, each_second)
     assert culprits(finding) == [culprit]
+
+
+def growers(usetop, machine, each_second, seconds, *command):
+    """Who is said to grow, in any sample."""
+    roots = roots_over(machine, each_second, seconds)
+    samples = usetop.json(*command, "--format", "json", "--tables", "finding", *roots, status=None)
+    return {culprit for sample in samples for each in sample["finding"]
+            if each["id"] == "memory.growth" for culprit in culprits(each)}
+
+
+@pytest.mark.parametrize("command", ["-b", "check"])
+def test_a_leak_is_found_among_processes_that_rise_and_fall(usetop, machine, command):
+    leaker = machine.add_process(200, "leaker")
+    others = [machine.add_process(300 + number, "cache") for number in range(10)]
+
+    def each_second(second):
+        leaker.res_bytes = (50 + 8 * second) * MIB
+        for number, other in enumerate(others):
+            other.res_bytes = (100 + 20 * ((second + number) % (4 + number % 5))) * MIB
+
+    assert growers(usetop, machine, each_second, 24, command) == {"leaker"}
+
+
+@pytest.mark.parametrize("command, tooth_seconds", [("-b", 5), ("-b", 9), ("check", 20)])
+def test_a_sawtooth_is_no_growth(usetop, machine, command, tooth_seconds):
+    process = machine.add_process(200, "collected")
+
+    def each_second(second):
+        process.res_bytes = 100 * MIB + 20 * MIB * (second % tooth_seconds) // tooth_seconds
+
+    assert growers(usetop, machine, each_second, 38, command) == set()
+
+
+def test_touching_shared_buffers_is_no_growth(usetop, machine):
+    backend = machine.add_process(200, "postgres")
+
+    def each_second(second):
+        backend.shared_bytes = (2 + 30 * second) * MIB
+        backend.res_bytes = backend.shared_bytes + 6 * MIB
+
+    assert growers(usetop, machine, each_second, 14, "check") == set()
+
+
+def test_a_slow_leak_is_followed_for_hours(usetop, machine):
+    leaker = machine.add_process(200, "leaker")
+    collected = machine.add_process(300, "collected")
+    roots = []
+    for step in range(48):
+        leaker.res_bytes = (500 + 3 * step + 4 * (step % 3)) * MIB
+        collected.res_bytes = (500 + 60 * (step % 3)) * MIB
+        roots.append(machine.snapshot())
+        machine.advance(300)
+    last = usetop.samples("--tables", "finding", *sysroot_arguments(*roots))[-1]
+    (finding,) = last["finding"]
+    assert re.match(r"leaker \(200\) grows steadily, by (9|1[01])(\.\d)? KiB/s", finding["summary"])

@@ -13,7 +13,7 @@
 static const Sample *made_up_sample(void)
 {
     Draft *draft = draft_new(NULL, &(Moment){.ticks_per_second = 100, .page_bytes = 4096});
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *table = all_tables[id];
         draft_row(draft, table, (Key){});
         Row *row = draft_row(draft, table, (Key){1});

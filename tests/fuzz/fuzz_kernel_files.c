@@ -54,8 +54,8 @@ static void take_snapshot(Run *run)
 // The file is sound in the first snapshot and in the last.
 static void run_with(const char *path, Span sound, Span texts)
 {
-    Run run = {rounds_new(), analysis_new(), .wants.details = UINT_MAX};
-    for (size_t id = 0; id < all_tables_count; id++) {
+    Run run = {rounds_new(), analysis_new(false), .wants.details = UINT_MAX};
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         wants_add_table(&run.wants, all_tables[id]);
     }
     wants_focus(&run.wants, 1, 1);

@@ -39,7 +39,7 @@ static inline void write_file(const char *path, Span text)
 // Derives every field of every row, so that the sanitizers see what odd numbers do to them.
 static inline void evaluate_everything(const Sample *sample)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *table = all_tables[id];
         const Readings *readings = sample_table(sample, table);
         for (size_t row = 0; row < readings->count; row++) {

@@ -16,7 +16,7 @@ static size_t broken;
 static void check_every_field(void (*check)(const TableType *, const Field *))
 {
     broken = 0;
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         for (size_t index = 0; index < all_tables[id]->field_count; index++) {
             check(all_tables[id], all_tables[id]->fields[index]);
         }
@@ -129,7 +129,7 @@ TEST(every_field_derives_from_the_right_kind_of_column)
 
 TEST(every_table_and_column_has_a_name_of_its_own)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *table = all_tables[id];
         assert_int_equal(table->id, id);
         assert_true(is_name(table->name) && is_sentence(table->help));

@@ -89,7 +89,7 @@ TEST(a_carried_table_repeats_its_rate_and_then_spans_the_gap)
     draft_carry(scene.draft, &system_table);
     assert_number(sample_number(scene_end(&scene), &system_forks_per_s), 10);
     assert_number(sample_number(step(&scene, 1, 60), &system_forks_per_s), 25);
-    assert_number(sample_number(window_span(scene.window, 3), &system_forks_per_s), 20);
+    assert_number(sample_number(scene_period(&scene, 3), &system_forks_per_s), 20);
     scene_free(&scene);
 }
 
@@ -169,7 +169,7 @@ TEST(shares_add_to_100_however_the_counters_jitter)
         if (second > 0) {
             assert_shares_add_up(sample_find_major(sample, &cpu_table, 0));
             assert_shares_add_up(sample_total(sample, &cpu_table));
-            assert_shares_add_up(sample_total(window_span(scene.window, 5), &cpu_table));
+            assert_shares_add_up(sample_total(scene_period(&scene, 5), &cpu_table));
         }
     }
     scene_free(&scene);
@@ -212,7 +212,7 @@ static void assert_sane(const Reading *reading)
 
 static void assert_all_sane(const Sample *sample)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const Readings *readings = sample_table(sample, all_tables[id]);
         for (size_t index = 0; index < readings->count; index++) {
             assert_sane(&readings->items[index]);
@@ -226,13 +226,13 @@ TEST(no_snapshots_give_a_negative_or_infinite_value)
     Scene scene = {};
     for (int round = 0; round < 400; round++) {
         scene_begin(&scene, (double)roll(&seed, 3));
-        for (size_t id = 0; id < all_tables_count; id++) {
+        for (size_t id = 0; id < TABLE_COUNT; id++) {
             const TableType *type = all_tables[id];
             const uint64_t major = type->shape == TABLE_OF_ONE ? 0 : roll(&seed, 3);
             fill_at_random(scene_row(&scene, type, major), &seed);
         }
         assert_all_sane(scene_end(&scene));
-        assert_all_sane(window_span(scene.window, 4));
+        assert_all_sane(scene_period(&scene, 4));
     }
     scene_free(&scene);
 }

@@ -1,6 +1,7 @@
 // The frame codec: what goes in comes out, and what another release wrote is read by name.
+#include "base/wire.h"
+#include "history/codec/cell_token.h"
 #include "history/codec/decoder.h"
-#include "history/codec/wire.h"
 #include "tables/catalog.h"
 #include "tables/cpu.h"
 #include "tests/unit/support/made_up_past.h"
@@ -15,7 +16,7 @@
 
 static void assert_same_sharing(const Snapshot *const written[2], const Snapshot *const read[2])
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const Table *before = snapshot_table(written[0], all_tables[id]);
         const Table *now = snapshot_table(written[1], all_tables[id]);
         const Table *read_before = snapshot_table(read[0], all_tables[id]);

@@ -105,7 +105,7 @@ TEST(every_query_equals_a_plain_sort)
             query.limit = (size_t)roll(&seed, 12);
             query.only_active = roll(&seed, 4) == 0;
             query.keeps = roll(&seed, 4) == 0 ? is_even : NULL;
-            assert_equals_plain_sort(&query, attempt < 20 ? latest : window_span(scene.window, 3));
+            assert_equals_plain_sort(&query, attempt < 20 ? latest : scene_period(&scene, 3));
         }
     }
     scene_free(&scene);

@@ -1,4 +1,4 @@
-#include "model/periods/trails.h"
+#include "model/time/period.h"
 #include "tables/disk.h"
 #include "tables/net.h"
 #include "tables/system.h"
@@ -28,11 +28,13 @@ static const Reading *play(Scene *scene)
 static void assert_series(const Scene *scene, const Reading *row, const Field *field,
                           const double expected[5])
 {
-    double values[5];
-    window_series(scene->window, row, field, values, 5);
+    Series series = window_series(scene->window, row, field, 5);
+    const size_t missing = 5 - series.buckets.count;
     for (size_t index = 0; index < 5; index++) {
-        assert_number(values[index], expected[index]);
+        assert_number(index < missing ? NAN : bucket_mean(series.buckets.items[index - missing]),
+                      expected[index]);
     }
+    series_free(&series);
 }
 
 TEST(a_series_covers_the_intervals_at_rest)
@@ -45,49 +47,48 @@ TEST(a_series_covers_the_intervals_at_rest)
     scene_free(&scene);
 }
 
-TEST(a_trend_weighs_intervals_by_their_length)
+TEST(a_mean_weighs_intervals_by_their_length)
 {
     Scene scene = {};
     const Reading *disk = play(&scene);
-    const Trend trend = window_trend(scene.window, disk, &disk_reads_per_s, 60);
-    assert_number(trend.mean, 14);
-    assert_number(trend.first, 10);
-    assert_number(trend.highest, 30);
-    assert_number(trend.seconds, 4);
-    assert_true(trend.count == 4 && trend.rises == 1 && trend.falls == 2);
+    Series series = window_series(scene.window, disk, &disk_reads_per_s, 60);
+    assert_number(bucket_mean(series_whole(&series)), 14);
+    assert_number(bucket_highest(series_whole(&series)), 30);
+    assert_number(series_seconds(&series), 5);
+    series_free(&series);
     scene_free(&scene);
 }
 
-TEST(a_span_has_mean_rates_and_the_latest_gauges)
+TEST(a_period_has_mean_rates_and_the_latest_gauges)
 {
     Scene scene = {};
     play(&scene);
-    assert_number(window_seconds(scene.window), 5);
+    assert_number(window_seconds_within(scene.window, 60), 5);
     assert_int_equal(window_count_within(scene.window, 3), 2);
-    assert_number(number_at(window_span(scene.window, 3), 1, &disk_reads_per_s), 20);
-    assert_number(number_at(window_span(scene.window, 60), 1, &disk_reads_per_s), 14);
-    assert_number(number_at(window_span(scene.window, 60), 1, &disk_in_flight), 7);
+    assert_number(number_at(scene_period(&scene, 3), 1, &disk_reads_per_s), 20);
+    assert_number(number_at(scene_period(&scene, 60), 1, &disk_reads_per_s), 14);
+    assert_number(number_at(scene_period(&scene, 60), 1, &disk_in_flight), 7);
     scene_free(&scene);
 }
 
-TEST(a_span_leaves_out_the_interval_in_which_a_row_was_remade)
+TEST(a_period_leaves_out_the_interval_in_which_a_row_was_remade)
 {
     Scene scene = {};
     play(&scene);
     step(&scene, 1, 5);
     step(&scene, 1, 25);
-    assert_number(number_at(window_span(scene.window, 60), 1, &disk_reads_per_s), 15);
+    assert_number(number_at(scene_period(&scene, 60), 1, &disk_reads_per_s), 15);
     scene_free(&scene);
 }
 
 TEST(a_reboot_empties_it_and_old_samples_leave)
 {
     Scene scene = {};
-    for (uint64_t second = 0; second < 2 * (uint64_t)WINDOW_MAX_SAMPLES; second++) {
+    for (uint64_t second = 0; second < 2 * (uint64_t)MAX_GRAPH_SAMPLES; second++) {
         step(&scene, 1, 3 * second);
     }
-    assert_int_equal(window_count(scene.window), WINDOW_MAX_SAMPLES);
-    assert_number(number_at(window_span(scene.window, 1e6), 1, &disk_reads_per_s), 3);
+    assert_int_equal(window_count(scene.window), MAX_GRAPH_SAMPLES);
+    assert_number(number_at(scene_period(&scene, 1e6), 1, &disk_reads_per_s), 3);
     scene.moment.boot_id++;
     step(&scene, 1, 0);
     assert_int_equal(window_count(scene.window), 0);
@@ -101,7 +102,6 @@ TEST(past_peaks_are_what_they_were)
         scene_begin(&scene, 1);
         scene_row(&scene, &system_table, 0);
         scene_set(&scene, &net_table, 1, NET_RX, 0);
-        // So many busy rows that the window drops the older ones.
         for (uint64_t disk = 0; disk < 3000; disk++) {
             scene_set(&scene, &disk_table, disk, DISK_BUSY_TIME, second * (disk == 9 ? 400 : 1));
         }
@@ -109,7 +109,7 @@ TEST(past_peaks_are_what_they_were)
     }
     assert_series(&scene, NULL, &system_busiest_link_pct, (double[]){NAN, NAN, NAN, NAN, NAN});
     assert_series(&scene, NULL, &system_busiest_disk_pct, (double[]){40, 40, 40, 40, 40});
-    assert_number(number_at(window_span(scene.window, 5), 9, &disk_busy_pct), 40);
+    assert_number(number_at(scene_period(&scene, 5), 9, &disk_busy_pct), 40);
     scene_free(&scene);
 }
 
@@ -126,118 +126,108 @@ static const Sample *busy_step(Scene *scene, uint64_t step)
     return scene_end(scene);
 }
 
-static size_t known_intervals(const Scene *scene, uint64_t pid)
-{
-    const Reading *process = sample_find_major(window_latest(scene->window), &process_table, pid);
-    return window_trend(scene->window, process, &task_cpu_pct, 5).count;
-}
-
-TEST(a_row_that_is_being_read_keeps_its_past_in_a_busy_table)
+TEST(every_row_keeps_its_minute_however_many_are_busy)
 {
     Scene scene = {};
+    busy_step(&scene, 0);
+    window_set_reach(scene.window, 60, 0);
     const Sample *latest = NULL;
-    for (uint64_t step = 0; step <= 20; step++) {
+    for (uint64_t step = 1; step <= 100; step++) {
         latest = busy_step(&scene, step);
-        known_intervals(&scene, 0);
-        known_intervals(&scene, 100);
     }
     assert_series(&scene, sample_find_major(latest, &process_table, 0), &task_cpu_pct,
                   (double[]){1, 0, 1, 0, 1});
-    assert_series(&scene, sample_find_major(latest, &process_table, 100), &task_cpu_pct,
-                  (double[]){0.16, 0.17, 0.18, 0.19, 0.2});
-    assert_int_equal(known_intervals(&scene, 101), 3);
+    const Sample *minute = scene_period(&scene, 60);
+    for (uint64_t pid = 1; pid < BUSY_PROCESSES; pid++) {
+        const Reading *process = sample_find_major(latest, &process_table, pid);
+        Series series = window_series(scene.window, process, &task_cpu_pct, 60);
+        assert_number(bucket_mean(series.buckets.items[0]), (double)pid * 41 / 1e4);
+        assert_number(number_at(minute, pid, &task_cpu_pct), (double)pid * 70.5 / 1e4);
+        series_free(&series);
+    }
     scene_free(&scene);
 }
 
-TEST(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one)
+// Rows come, go, rest, are remade, change their names and lose their columns.
+static const Sample *unruly_step(Scene *scene, uint64_t *seed, uint64_t reads[], size_t disks)
 {
-    Scene scene = {};
-    uint64_t step = 0;
-    while (step <= 10) {
-        busy_step(&scene, step++);
-    }
-    assert_int_equal(known_intervals(&scene, 7), 3);
-    while (step <= 14) {
-        busy_step(&scene, step++);
-    }
-    assert_int_equal(known_intervals(&scene, 7), 5);
-    while (step <= 21) {
-        busy_step(&scene, step++);
-    }
-    assert_int_equal(known_intervals(&scene, 7), 3);
-    scene_free(&scene);
-}
-
-TEST(only_so_many_rows_of_a_table_have_trails)
-{
-    Scene scene = {};
-    size_t whole = 0;
-    for (uint64_t step = 0; step <= 10; step++) {
-        busy_step(&scene, step);
-        whole = 0;
-        for (uint64_t pid = 0; pid < BUSY_PROCESSES; pid++) {
-            whole += known_intervals(&scene, pid) == 5;
-        }
-    }
-    assert_int_equal(whole, MAX_TRAILS_PER_TABLE);
-    scene_free(&scene);
-}
-
-TEST(short_or_disused_trails_give_way_to_a_long_one)
-{
-    enum { LONG_SECONDS = 30, LATECOMER = 900, LATECOMERS_STEP = 5, LAST_STEP = 15 };
-    static const struct {
-        double seconds;
-        uint64_t last_step_read;
-    } crowds[] = {{4, LAST_STEP}, {LONG_SECONDS, LATECOMERS_STEP - 2}};
-    for (size_t index = 0; index < LENGTH_OF(crowds); index++) {
-        Scene scene = {};
-        Trend latecomers = {};
-        for (uint64_t step = 0; step <= LAST_STEP; step++) {
-            const Sample *latest = busy_step(&scene, step);
-            for (uint64_t pid = 1; step <= crowds[index].last_step_read && pid < 100; pid++) {
-                window_trend(scene.window, sample_find_major(latest, &process_table, pid),
-                             &task_cpu_pct, crowds[index].seconds);
-            }
-            if (step >= LATECOMERS_STEP) {
-                latecomers =
-                    window_trend(scene.window, sample_find_major(latest, &process_table, LATECOMER),
-                                 &task_cpu_pct, LONG_SECONDS);
+    scene_begin(scene, 0.25 * (double)(1 + roll(seed, 8)));
+    draft_amend(scene->draft, &disk_table);
+    for (uint64_t disk = 0; disk < disks; disk++) {
+        const uint64_t event = roll(seed, 20);
+        if (event == 0) {
+            draft_remove(scene->draft, &disk_table, (Key){disk});
+        } else if (event < 12) {
+            reads[disk] = event == 1 ? 0 : reads[disk] + roll(seed, 100000);
+            Row *row = scene_row(scene, &disk_table, disk);
+            row_set(row, DISK_READS, reads[disk]);
+            row_set(row, DISK_IN_FLIGHT, roll(seed, 9));
+            row_set_string(row, DISK_NAME, event == 2 ? "renamed" : "disk");
+            if (event == 3) {
+                row_forget(row, DISK_READS);
             }
         }
-        assert_true(latecomers.count > LAST_STEP - LATECOMERS_STEP);
-        scene_free(&scene);
     }
+    return scene_end(scene);
+}
+
+TEST(the_past_reads_as_it_did_when_it_was_the_present)
+{
+    enum { DISKS = 12, STEPS = 150 };
+    uint64_t seed = 7;
+    uint64_t reads[DISKS] = {};
+    double rates[STEPS][DISKS];
+    Scene scene = {};
+    Period *period = period_new((PeriodSettings){});
+    const Sample *latest = unruly_step(&scene, &seed, reads, DISKS);
+    for (size_t step = 0; step < STEPS; step++) {
+        latest = unruly_step(&scene, &seed, reads, DISKS);
+        period_add(period, latest);
+        for (uint64_t disk = 0; disk < DISKS; disk++) {
+            rates[step][disk] = number_at(latest, disk, &disk_reads_per_s);
+        }
+    }
+    Sample *summed = period_finish(period, latest);
+    for (uint64_t disk = 0; disk < DISKS; disk++) {
+        const Reading *row = sample_find_major(summed, &disk_table, disk);
+        Series series = window_series(scene.window, row, &disk_reads_per_s, STEPS);
+        for (size_t step = 0; step < STEPS; step++) {
+            const double remembered = bucket_mean(series.buckets.items[step]);
+            assert_number(known_or_zero(remembered), known_or_zero(rates[step][disk]));
+            assert_true(isnan(rates[step][disk]) || !isnan(remembered));
+        }
+        assert_number(number_at(scene_period(&scene, 1e6), disk, &disk_reads_per_s),
+                      reading_number(row, &disk_reads_per_s));
+        series_free(&series);
+    }
+    sample_free(summed);
+    period_free(period);
+    scene_free(&scene);
 }
 
 TEST(it_reaches_back_by_the_further_of_time_and_samples)
 {
     static const struct {
-        Reach reach;
+        double reach_seconds;
+        size_t graph_samples;
         double interval_seconds;
         size_t count; // with the one interval beyond
     } cases[] = {
-        {{60, 20}, 1, 61},
-        {{60, 90}, 1, 91},
-        {{60, 0}, 0.5, 121},
-        {{60, 0}, 600, 4},
-        {{60, 0}, 0.1, WINDOW_MAX_SAMPLES},
+        {60, 20, 1, 61}, {60, 90, 1, 90}, {60, 0, 0.5, 121}, {60, 0, 600, 4}, {60, 0, 0.125, 481},
     };
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {
         Scene scene = {};
         step(&scene, 0, 0);
-        window_set_reach(scene.window, cases[index].reach);
+        window_set_reach(scene.window, cases[index].reach_seconds, cases[index].graph_samples);
         for (uint64_t reads = 1; reads < 500; reads++) {
-            const Sample *latest = step(&scene, cases[index].interval_seconds, reads);
-            window_trend(scene.window, sample_find_major(latest, &disk_table, 1), &disk_reads_per_s,
-                         INFINITY);
+            step(&scene, cases[index].interval_seconds, reads);
         }
         assert_int_equal(window_count(scene.window), cases[index].count);
         scene_free(&scene);
     }
 }
 
-TEST(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there)
+TEST(a_period_holds_a_task_that_ended_but_does_not_count_it_as_there)
 {
     Scene scene = {};
     for (uint64_t second = 0; second <= 4; second++) {
@@ -251,7 +241,7 @@ TEST(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there)
         }
         scene_end(&scene);
     }
-    const Sample *span = window_span(scene.window, 4);
+    const Sample *span = scene_period(&scene, 4);
     assert_number(reading_number(sample_find_major(span, &process_table, 2), &task_cpu_pct), 50);
     assert_number(sample_number(span, &system_processes), 1);
     scene_free(&scene);
@@ -276,7 +266,7 @@ TEST(merging_equals_the_sum_of_the_parts)
         }
         scene_end(&scene);
     }
-    const Sample *span = window_span(scene.window, seconds);
+    const Sample *span = scene_period(&scene, seconds);
     double all_reads = 0;
     for (uint64_t disk = 0; disk < DISKS; disk++) {
         assert_number(number_at(span, disk, &disk_reads_per_s), (double)reads[disk] / seconds);
@@ -292,17 +282,15 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_series_covers_the_intervals_at_rest),
-        cmocka_unit_test(a_trend_weighs_intervals_by_their_length),
-        cmocka_unit_test(a_span_has_mean_rates_and_the_latest_gauges),
-        cmocka_unit_test(a_span_leaves_out_the_interval_in_which_a_row_was_remade),
+        cmocka_unit_test(a_mean_weighs_intervals_by_their_length),
+        cmocka_unit_test(a_period_has_mean_rates_and_the_latest_gauges),
+        cmocka_unit_test(a_period_leaves_out_the_interval_in_which_a_row_was_remade),
         cmocka_unit_test(a_reboot_empties_it_and_old_samples_leave),
         cmocka_unit_test(past_peaks_are_what_they_were),
-        cmocka_unit_test(a_row_that_is_being_read_keeps_its_past_in_a_busy_table),
-        cmocka_unit_test(a_trail_outlasts_a_pause_in_reading_but_not_a_long_one),
-        cmocka_unit_test(only_so_many_rows_of_a_table_have_trails),
-        cmocka_unit_test(short_or_disused_trails_give_way_to_a_long_one),
+        cmocka_unit_test(every_row_keeps_its_minute_however_many_are_busy),
+        cmocka_unit_test(the_past_reads_as_it_did_when_it_was_the_present),
         cmocka_unit_test(it_reaches_back_by_the_further_of_time_and_samples),
-        cmocka_unit_test(a_span_holds_a_task_that_ended_but_does_not_count_it_as_there),
+        cmocka_unit_test(a_period_holds_a_task_that_ended_but_does_not_count_it_as_there),
         cmocka_unit_test(merging_equals_the_sum_of_the_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

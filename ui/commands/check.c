@@ -78,6 +78,7 @@ static Monitor *open_monitor(const Options *options, const Watch *watch, const R
                              Error *error)
 {
     MonitorSettings settings = options_monitor_settings(options);
+    settings.is_review = true;
     Wants wants = report_wants(report);
     // The checklist is made once, at the end.
     wants.tables &= ~(table_bit(&step_table) | table_bit(&blind_spot_table));

@@ -101,7 +101,7 @@ static int run(const Options *options, Error *error)
     }
     Output output;
     output_open(&output, NULL, error);
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if (chosen == 0 || (chosen & table_bit(all_tables[id])) != 0) {
             append_table(&output, all_tables[id], options->format == &json_format);
         }

@@ -1,7 +1,7 @@
 // What two periods are compared in, and how much of each matters.
 #pragma once
 
-#include "model/periods/census.h"
+#include "model/time/census.h"
 
 typedef struct Measure {
     const Field *field; // NULL ends a list

@@ -183,7 +183,7 @@ static void write_table(Buffer *out, const TableType *table)
 
 static void write_fields(Buffer *out)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         write_table(out, all_tables[id]);
     }
 }

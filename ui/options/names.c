@@ -12,7 +12,7 @@ static bool is_offered(const TableType *table)
 
 const char *table_choice(size_t index)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if (is_offered(all_tables[id]) && index-- == 0) {
             return all_tables[id]->name;
         }
@@ -27,7 +27,7 @@ const char *field_choice(size_t index)
         return task_table.fields[index]->name;
     }
     index -= task_table.field_count;
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *table = all_tables[id];
         if (!is_offered(table) || field_belongs_to(&task_pid, table)) {
             continue;
@@ -86,7 +86,7 @@ const Field *parse_field(Span word, TableSet tables, const TableType **table, Er
     }
     *table = NULL;
     Nearest nearest = nearest_to(word);
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const Field *field = field_called(all_tables[id], word);
         if (field != NULL && (tables & table_bit(all_tables[id])) != 0) {
             return field;
@@ -94,7 +94,7 @@ const Field *parse_field(Span word, TableSet tables, const TableType **table, Er
     }
     // The tables that were meant come first, so that they win a tie.
     for (int is_other = 0; is_other <= 1; is_other++) {
-        for (size_t id = 0; id < all_tables_count; id++) {
+        for (size_t id = 0; id < TABLE_COUNT; id++) {
             const TableType *each = all_tables[id];
             if (is_offered(each) && ((tables & table_bit(each)) == 0) == is_other) {
                 offer_fields(&nearest, each, is_other);

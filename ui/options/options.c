@@ -14,7 +14,7 @@ void options_free(Options *options)
     free(options->pids.items);
     free(options->tables.items);
     free(options->fields.items);
-    for (size_t id = 0; id < MAX_TABLES; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         filter_free(options->filters[id]);
     }
 }

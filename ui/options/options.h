@@ -37,9 +37,9 @@ typedef struct Options {
     bool shows_command_line;
     ARRAY_OF(int32_t) pids;
     UserChoice user;
-    Order orders[MAX_TABLES];    // by the id of the field's table, so threads share the processes'
-    Filter *filters[MAX_TABLES]; // likewise; NULL for none
-    const Field *group_by;       // NULL for none
+    Order orders[TABLE_COUNT];    // by the id of the field's table, so threads share the processes'
+    Filter *filters[TABLE_COUNT]; // likewise; NULL for none
+    const Field *group_by;        // NULL for none
     bool shows_tree;
     bool shows_tree_totals;
     size_t top; // 0 for every row

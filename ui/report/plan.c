@@ -52,7 +52,7 @@ static Section *section_for(Report *report, const TableType *table)
 
 static void add_tables(Report *report, TableSet tables)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if ((tables & table_bit(all_tables[id])) != 0 && !all_tables[id]->is_child) {
             section_for(report, all_tables[id]);
         }
@@ -84,7 +84,7 @@ static void add_screen(Report *report, const Screen *screen)
 // A filter that names a table asks for it.
 static void add_filtered_tables(Report *report)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if (report->options->filters[id] != NULL && !is_task_table(all_tables[id])) {
             section_for(report, all_tables[id]);
         }

@@ -60,7 +60,7 @@ static bool show(Dashboard *dashboard, Error *error)
 static Wants first_wants(const Options *options)
 {
     // Sysroots and pipes can bring many samples before the first frame says how wide it is.
-    Wants wants = {.tables = usual_tables(), .charted_samples = WINDOW_MAX_SAMPLES};
+    Wants wants = {.tables = usual_tables(), .charted_samples = MAX_GRAPH_SAMPLES};
     const bool lists_threads = options->screen != NULL && options->screen->lists_threads;
     const bool needs_threads = lists_threads || options->sysroots.count > 0;
     const Query query =

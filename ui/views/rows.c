@@ -52,7 +52,7 @@ static bool keeps_task(const Reading *task, const void *options)
 
 static bool sorts_another_table(const Options *options)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if (options->orders[id].field != NULL && !is_task_table(all_tables[id])) {
             return true;
         }

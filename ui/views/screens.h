@@ -1,7 +1,7 @@
 // The screens, as far as the dashboard and batch text share them.
 #pragma once
 
-#include "model/periods/window.h"
+#include "model/time/window.h"
 #include "model/wants.h"
 #include "ui/options/options.h"
 #include "ui/views/columns.h"

@@ -22,15 +22,13 @@ static const Field *childrens(const Field *field)
 // A single child brings the counts of its whole life, which may lie long before.
 static bool keeps_reaping(const Inquiry *inquiry, const Reading *parent, const Field *reaped)
 {
-    double rates[WINDOW_MAX_SAMPLES];
-    const size_t count = window_count_within(inquiry->window, inquiry->limit->recent_seconds);
-    window_series(inquiry->window, parent, reaped, rates, count);
+    Series rates = recent_series(inquiry, parent, reaped);
     double total = 0;
-    double highest = 0;
-    for (size_t index = 0; index < count; index++) {
-        total += known_or_zero(rates[index]);
-        highest = fmax(highest, rates[index]);
+    for (size_t index = 0; index < rates.buckets.count; index++) {
+        total += known_or_zero(bucket_mean(rates.buckets.items[index]));
     }
+    const double highest = bucket_highest(series_whole(&rates));
+    series_free(&rates);
     return highest < LONE_SHARE * total;
 }
 
@@ -53,7 +51,7 @@ double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process,
 
 Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, const Reading *cgroup)
 {
-    const Readings *processes = sample_table(inquiry->recent, &process_table);
+    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
     Tally tally = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);

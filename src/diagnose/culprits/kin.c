@@ -23,9 +23,7 @@ const Reading *parent_of(const Reading *process)
 // Without exit records, a task just drops out of the table.
 bool has_ended(const Reading *task)
 {
-    return task != NULL &&
-           (reading_number(task, &task_exited) > 0 ||
-            sample_find(sample_last_part(task->sample), task->now->type, task->now->key) == NULL);
+    return task != NULL && (task->is_gone || reading_number(task, &task_exited) > 0);
 }
 
 const Reading *lasting_ancestor(const Reading *process)

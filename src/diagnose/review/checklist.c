@@ -1,24 +1,19 @@
 #include "diagnose/review/checklist.h"
 
 #include "diagnose/review/figures.h"
-#include "model/format.h"
 #include "tables/checklist.h"
-#include "tables/cpu.h"
-#include "tables/disk.h"
 #include "tables/finding.h"
 #include "tables/memory.h"
-#include "tables/net.h"
 #include "tables/system.h"
-#include "tables/task.h"
 #include "tables/tcp.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 // A trend is a change by this part of the larger half, and by more than the step's noise.
 static const double LEAST_CHANGE = 0.25;
 // Such CPUs are not "ok", whether they work, wait for I/O or are stolen.
 static const double LITTLE_IDLE_PCT = 10;
+static constexpr size_t TREND_BUCKETS = 128;
 
 typedef struct StepInfo {
     const char *name;
@@ -26,22 +21,19 @@ typedef struct StepInfo {
     bool (*describe)(Buffer *figures, const Sample *period);
     const Field *trend;
     double noise;
-    const TableType *rows; // from which its figures pick the busiest
 } StepInfo;
 
 static const StepInfo steps[STEP_COUNT] = {
     [STEP_LOAD] = {"load", "uptime", describe_load, &system_run_queue, 1},
     [STEP_KERNEL] = {"kernel", "dmesg", describe_kernel_log},
     [STEP_OVERALL] = {"overall", "vmstat", describe_overall, &system_busy_pct, 10},
-    [STEP_BALANCE] = {"CPU balance", "mpstat -P ALL", describe_balance, &system_busiest_cpu_pct, 10,
-                      &cpu_table},
-    [STEP_PROCESSES] = {"processes", "pidstat", describe_processes, &system_forks_per_s, 20,
-                        &process_table},
-    [STEP_DISKS] = {"disks", "iostat -xz", describe_disks, &system_busiest_disk_pct, 10,
-                    &disk_table},
+    [STEP_BALANCE] = {"CPU balance", "mpstat -P ALL", describe_balance, &system_busiest_cpu_pct,
+                      10},
+    [STEP_PROCESSES] = {"processes", "pidstat", describe_processes, &system_forks_per_s, 20},
+    [STEP_DISKS] = {"disks", "iostat -xz", describe_disks, &system_busiest_disk_pct, 10},
     [STEP_MEMORY] = {"memory", "free", describe_memory, &memory_used_pct, 1},
     [STEP_INTERFACES] = {"interfaces", "sar -n DEV", describe_interfaces, &system_net_bytes_per_s,
-                         1e5, &net_table},
+                         1e5},
     [STEP_TCP] = {"TCP", "sar -n TCP,ETCP", describe_tcp, &tcp_retransmits_per_s, 5},
     [STEP_OVERVIEW] = {"overview", "top", describe_overview, &system_threads, 20},
 };
@@ -59,22 +51,31 @@ bool take_figure(Span *rest, Span *figure)
     return figure->length > 0;
 }
 
-void checklist_extend_courses(Course courses[STEP_COUNT], const Sample *sample)
+void checklist_extend_trends(Series trends[STEP_COUNT], const Sample *sample)
 {
     for (Step step = 0; step < STEP_COUNT; step++) {
         if (steps[step].trend != NULL) {
-            course_add(&courses[step], sample_number(sample, steps[step].trend));
+            trends[step].most_buckets = TREND_BUCKETS;
+            series_add(&trends[step], sample_number(sample, steps[step].trend),
+                       sample_seconds(sample));
         }
     }
 }
 
-// Compares the later half of the time with the earlier.
-static const char *trend_of(const StepInfo *step, const Course *course)
+void checklist_free_trends(Series trends[STEP_COUNT])
 {
-    const Halves halves = course_halves(course);
-    const double earlier = halves.earlier;
-    const double later = halves.later;
-    if (isnan(earlier) || isnan(later)) {
+    for (Step step = 0; step < STEP_COUNT; step++) {
+        series_free(&trends[step]);
+    }
+}
+
+// Compares the later half of the time with the earlier.
+static const char *trend_of(const StepInfo *step, const Series *series)
+{
+    const double middle = series_seconds(series) / 2;
+    const double earlier = bucket_mean(series_between(series, 0, middle));
+    const double later = bucket_mean(series_between(series, middle, INFINITY));
+    if (series->buckets.count < 2 || isnan(earlier) || isnan(later)) {
         return NULL;
     }
     // Memory moves slowly, and from a high level.
@@ -109,8 +110,8 @@ static Verdict verdict_on(Step step, const Sample *period, const Sample *judged,
     return is_seen ? VERDICT_OK : VERDICT_UNKNOWN;
 }
 
-static void append_step(Table *table, Step step, const Course *course, const Sample *period,
-                        const Sample *judged, const char *preface)
+static void append_step(Table *table, Step step, const Series *trend, const Sample *period,
+                        const Sample *judged)
 {
     const StepInfo *info = &steps[step];
     Buffer figures = {};
@@ -119,53 +120,37 @@ static void append_step(Table *table, Step step, const Course *course, const Sam
     row_set_string(row, STEP_NAME, info->name);
     row_set_string(row, STEP_COMMAND, info->command);
     row_set(row, STEP_VERDICT, verdict_on(step, period, judged, is_seen));
-    if (figures.length > 0) {
-        char *text = format_string("%s%s", preface, buffer_string(&figures));
-        row_set_string(row, STEP_FIGURES, text);
-        free(text);
-    }
+    row_set_string(row, STEP_FIGURES, figures.length > 0 ? buffer_string(&figures) : NULL);
     buffer_free(&figures);
     if (info->trend != NULL) {
-        row_set_string(row, STEP_TREND, trend_of(info, course));
+        row_set_string(row, STEP_TREND, trend_of(info, trend));
         char *name = format_string("%s.%s", info->trend->table->name, info->trend->name);
         row_set_string(row, STEP_TREND_FIELD, name);
         free(name);
     }
 }
 
-Table *checklist_steps(const Course courses[STEP_COUNT], const Sample *period, const Sample *judged)
+Table *checklist_steps(const Series trends[STEP_COUNT], const Sample *period, const Sample *judged)
 {
     Table *table = table_new(&step_table);
     for (Step step = 0; step < STEP_COUNT; step++) {
-        append_step(table, step, &courses[step], period, judged, "");
+        append_step(table, step, &trends[step], period, judged);
     }
     return table;
 }
 
-// Of a table with hundreds of busy rows, the window has less than a minute.
-static const Sample *period_for(const Window *window, Step step)
-{
-    const TableType *rows = steps[step].rows;
-    const double kept_seconds = rows != NULL ? window_seconds_with_rows(window, rows) : INFINITY;
-    return window_span(window, fmin(kept_seconds, CHECKLIST_SECONDS));
-}
-
 Table *checklist_of_last_minute(const Window *window)
 {
-    Course courses[STEP_COUNT] = {};
+    Series trends[STEP_COUNT] = {};
     const size_t count = window_count_within(window, CHECKLIST_SECONDS);
-    for (size_t age = count; age-- > 0;) {
-        checklist_extend_courses(courses, window_sample(window, age));
-    }
-    Table *table = table_new(&step_table);
     for (Step step = 0; step < STEP_COUNT; step++) {
-        const Sample *period = period_for(window, step);
-        char preface[64] = "";
-        if (period != window_span(window, CHECKLIST_SECONDS)) {
-            snprintf(preface, sizeof preface,
-                     "last %s: ", format_quantity(UNIT_SECONDS, sample_seconds(period)).text);
+        if (steps[step].trend != NULL) {
+            trends[step] = window_series(window, NULL, steps[step].trend, count);
         }
-        append_step(table, step, &courses[step], period, window_latest(window), preface);
     }
+    Sample *minute = window_period(window, CHECKLIST_SECONDS);
+    Table *table = checklist_steps(trends, minute, window_latest(window));
+    sample_free(minute);
+    checklist_free_trends(trends);
     return table;
 }

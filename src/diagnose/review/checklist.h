@@ -2,17 +2,16 @@
 #pragma once
 
 #include "diagnose/kinds.h"
-#include "diagnose/review/course.h"
-#include "model/periods/window.h"
+#include "model/time/window.h"
 
 enum { CHECKLIST_SECONDS = 60 };
 
-// Adds one interval to the course of each step's trend.
-void checklist_extend_courses(Course courses[STEP_COUNT], const Sample *sample);
-// The step table, which the caller releases: figures over `period`, trends from its `courses`, and
-// verdicts from the finding table of `judged`.
-Table *checklist_steps(const Course courses[STEP_COUNT], const Sample *period,
-                       const Sample *judged);
+// Adds one interval to the series of each step's trend. They start zeroed.
+void checklist_extend_trends(Series trends[STEP_COUNT], const Sample *sample);
+void checklist_free_trends(Series trends[STEP_COUNT]);
+// The step table, which the caller releases: figures over `period`, and verdicts from the finding
+// table of `judged`.
+Table *checklist_steps(const Series trends[STEP_COUNT], const Sample *period, const Sample *judged);
 // The same over the window's last minute, with the findings that stand now.
 Table *checklist_of_last_minute(const Window *window);
 

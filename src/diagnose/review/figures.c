@@ -1,7 +1,7 @@
 #include "diagnose/review/figures.h"
 
 #include "diagnose/culprits/blame.h"
-#include "model/periods/pool.h"
+#include "model/time/period.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/cpu.h"
@@ -222,8 +222,13 @@ bool describe_tcp(Buffer *out, const Sample *period)
 bool describe_overview(Buffer *out, const Sample *period)
 {
     const Readings *processes = sample_table(period, &process_table);
-    const Reading *largest =
-        leaders_of_all(sample_last_part(period), &process_table, &task_res_bytes).items[0].reading;
+    Leaders sizes = {};
+    for (size_t index = 0; index < processes->count; index++) {
+        const Reading *process = &processes->items[index];
+        leaders_offer(&sizes, process,
+                      has_ended(process) ? 0 : reading_number(process, &task_res_bytes));
+    }
+    const Reading *largest = sizes.items[0].reading;
     add(out, "threads", sample_only(period, &system_table), &system_threads);
     add(out, "open files", sample_only(period, &limits_table), &limits_files);
     if (largest != NULL) {

@@ -17,7 +17,7 @@ static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Read
 {
     Tally users = tally_with_unseen_children(inquiry, &task_cpu_pct, cgroup);
     // The share is of all that was used, whoever could be seen to use it.
-    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const Reading *system = sample_only(recent_period(inquiry), &system_table);
     const double used_pct = cgroup != NULL ? reading_number(cgroup, &cgroup_cpu_pct)
                                            : reading_number(system, &system_busy_pct) *
                                                  reading_number(system, &system_cpus);
@@ -29,7 +29,7 @@ static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Read
 // Over the processes of the recent past.
 static double total_of(const Inquiry *inquiry, const Field *field)
 {
-    Tally tally = tally_moved(inquiry->recent, field, NULL);
+    Tally tally = tally_moved(recent_period(inquiry), field, NULL);
     const double total = tally.total;
     tally_free(&tally);
     return total;
@@ -49,29 +49,32 @@ typedef struct RunQueue {
 } RunQueue;
 
 // The tasks' own waits are exact. The kernel's count is a glimpse, but also has hidden tasks and
-// those whose long wait is not yet booked.
+// those whose long wait is not yet booked. Priorities are those of the latest interval.
 static RunQueue run_queue(const Inquiry *inquiry)
 {
-    const Readings *tasks = sample_table(inquiry->recent, finest_tasks(inquiry->latest));
+    const Readings *tasks = sample_table(inquiry->latest, finest_tasks(inquiry->latest));
     const bool has_idle_cgroups = any_cgroup_is_idle(inquiry->latest);
-    RunQueue queue = {};
+    double all_waits = 0;
+    double background_waits = 0;
     double background_runnable = 0;
-    for (size_t index = 0; index < tasks->count; index++) {
-        const Reading *task = &tasks->items[index];
-        const bool is_runnable = row_number(task->now, TASK_STATE) == 'R';
-        const double wait = task->now != task->before
-                                ? known_or_zero(reading_number(task, &task_run_wait_pct)) / 100
-                                : 0;
-        if ((is_runnable || wait > 0) && is_background(inquiry, task, has_idle_cgroups)) {
-            queue.background_waiting += wait;
-            background_runnable += fmax(is_runnable, wait);
-        } else {
-            queue.waiting += wait;
-        }
+    for (size_t index = 0; index < tasks->moved_count; index++) {
+        const Reading *task = moved_reading(tasks, index);
+        const double wait = known_or_zero(reading_delta(task, TASK_RUN_WAIT) / task->seconds);
+        all_waits += wait;
+        background_waits += wait > 0 && is_background(inquiry, task, has_idle_cgroups) ? wait : 0;
     }
-    const double glimpsed = recent_trend(inquiry, NULL, &system_waiting).lowest;
+    const Watched *runnable = &inquiry->watchlist->runnable;
+    for (size_t index = 0; index < runnable->readings.count; index++) {
+        background_runnable +=
+            is_background(inquiry, runnable->readings.items[index], has_idle_cgroups);
+    }
+    const double waiting = total_of(inquiry, &task_run_wait_pct) / 100;
+    RunQueue queue = {.background_waiting =
+                          waiting * known_or_zero(divide(background_waits, all_waits))};
+    queue.waiting = waiting - queue.background_waiting;
+    const double glimpsed = bucket_lowest(recent_values(inquiry, NULL, &system_waiting));
     // Where niced work has most of the time, the tasks that cannot be seen are likely its own.
-    const bool is_mostly_niced = sample_number(inquiry->recent, &system_nice_pct) > 50;
+    const bool is_mostly_niced = sample_number(recent_period(inquiry), &system_nice_pct) > 50;
     queue.waiting = fmax(queue.waiting, is_mostly_niced ? 0 : glimpsed - background_runnable);
     queue.background_waiting = fmax(queue.background_waiting, glimpsed - queue.waiting);
     return queue;
@@ -87,7 +90,7 @@ static Load judge_saturation(const Inquiry *inquiry)
                   limit->cpu_busy_pct * (1 - stolen / 100))) {
         return LOAD_LIGHT;
     }
-    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const Reading *system = sample_only(recent_period(inquiry), &system_table);
     const double cpus = reading_number(system, &system_cpus);
     const RunQueue queue = run_queue(inquiry);
     const double waiting = queue.waiting;
@@ -120,13 +123,14 @@ static Load judge_saturation(const Inquiry *inquiry)
     return has_queue ? LOAD_EXCESSIVE : LOAD_FULL;
 }
 
-// Threads that may not use every CPU and wait on a busy one.
-static Tally pinned_waits(const Inquiry *inquiry, const Sample *sample, Leaders *worst)
+// Threads that may not use every CPU, and wait on a busy one: now, and over the recent past.
+static Tally pinned_waits(const Inquiry *inquiry, Leaders *worst)
 {
-    const double cpus = sample_number(sample, &system_cpus);
-    const Readings *tasks = sample_table(sample, finest_tasks(inquiry->latest));
+    const double cpus = sample_number(inquiry->latest, &system_cpus);
+    const Readings *tasks = sample_table(inquiry->latest, finest_tasks(inquiry->latest));
     const bool has_idle_cgroups = any_cgroup_is_idle(inquiry->latest);
     Tally waits = {};
+    double waiting_now = 0;
     for (size_t index = 0; index < tasks->moved_count; index++) {
         const Reading *task = moved_reading(tasks, index);
         if (!(reading_number(task, &task_allowed_cpus) < cpus) || is_kernel_task(task) ||
@@ -137,32 +141,28 @@ static Tally pinned_waits(const Inquiry *inquiry, const Sample *sample, Leaders 
             sample_find_major(inquiry->latest, &cpu_table, row_number(task->now, TASK_LAST_CPU));
         if (reaches(inquiry, KIND_CPU_PINNED, reading_number(cpu, &cpu_busy_pct),
                     inquiry->limit->cpu_busy_pct)) {
-            const double wait = reading_number(task, &task_run_wait_pct) / 100;
+            const double wait = bucket_mean(recent_values(inquiry, task, &task_run_wait_pct)) / 100;
+            waiting_now += known_or_zero(reading_number(task, &task_run_wait_pct)) / 100;
             tally_add(&waits, task, wait);
             leaders_offer(worst, task, wait);
         }
     }
+    if (!reaches(inquiry, KIND_CPU_PINNED, fmin(waiting_now, waits.total),
+                 inquiry->limit->cpu_pinned_waiting)) {
+        tally_free(&waits);
+    }
     return waits;
-}
-
-static bool pinned_threads_wait(const Inquiry *inquiry, const Sample *sample, Tally *waits,
-                                Leaders *worst)
-{
-    tally_free(waits);
-    *worst = (Leaders){};
-    *waits = pinned_waits(inquiry, sample, worst);
-    return worst->count > 0 &&
-           reaches(inquiry, KIND_CPU_PINNED, waits->total, inquiry->limit->cpu_pinned_waiting);
 }
 
 static void judge_pinning(const Inquiry *inquiry)
 {
     const Leader idlest = leaders_moved(inquiry->latest, &cpu_table, &cpu_idle_pct).items[0];
-    Tally waits = {};
-    Leaders worst;
-    if (reaches(inquiry, KIND_CPU_PINNED, idlest.score, inquiry->limit->cpu_spare_pct) &&
-        pinned_threads_wait(inquiry, inquiry->latest, &waits, &worst) &&
-        pinned_threads_wait(inquiry, inquiry->recent, &waits, &worst)) {
+    if (!reaches(inquiry, KIND_CPU_PINNED, idlest.score, inquiry->limit->cpu_spare_pct)) {
+        return;
+    }
+    Leaders worst = {};
+    Tally waits = pinned_waits(inquiry, &worst);
+    if (waits.total > 0) {
         const Reading *task = worst.items[0].reading;
         char subject[32];
         snprintf(subject, sizeof subject, "CPU %.0f", reading_number(task, &task_last_cpu));
@@ -178,7 +178,6 @@ static void judge_pinning(const Inquiry *inquiry)
         finding_advise(&finding, "Widen the affinity, or the cpuset of the cgroup or container.");
         finding_report(inquiry, &finding);
     }
-    tally_free(&waits);
 }
 
 static void report_hot_thread(const Inquiry *inquiry, const Reading *thread, size_t count)
@@ -193,7 +192,7 @@ static void report_hot_thread(const Inquiry *inquiry, const Reading *thread, siz
                   process.who);
     finding_count_others(&finding, count, "thread");
     finding_cite_number(&finding, "CPU", UNIT_PERCENT,
-                        recent_trend(inquiry, thread, &task_cpu_pct).mean);
+                        bucket_mean(recent_values(inquiry, thread, &task_cpu_pct)));
     finding_cite(&finding, "in the kernel", thread, &task_system_pct);
     finding_cite(&finding, "threads in the process", thread, &task_threads);
     finding_advise(&finding, "This is normal for single-threaded work. " ADVICE_PROFILE);
@@ -254,7 +253,7 @@ static void judge_steal(const Inquiry *inquiry)
                   inquiry->limit->cpu_steal_pct)) {
         return;
     }
-    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const Reading *system = sample_only(recent_period(inquiry), &system_table);
     const double stolen = reading_number(system, &system_steal_pct);
     Finding finding = finding_begin(
         KIND_CPU_STOLEN, severity_if(stolen >= inquiry->limit->cpu_critical_steal_pct), "all CPUs");
@@ -272,10 +271,10 @@ static void judge_steal(const Inquiry *inquiry)
 // children that nobody waits for, leave only the kernel time that it takes to start them.
 static Tally fork_sources(const Inquiry *inquiry, double forks_per_s)
 {
-    Tally sources = tally_moved(inquiry->recent, &task_children_faults_per_s, NULL);
+    Tally sources = tally_moved(recent_period(inquiry), &task_children_faults_per_s, NULL);
     if (sources.total < forks_per_s) {
         tally_free(&sources);
-        sources = tally_moved(inquiry->recent, &task_system_pct, NULL);
+        sources = tally_moved(recent_period(inquiry), &task_system_pct, NULL);
     }
     return sources;
 }
@@ -284,11 +283,12 @@ static Tally fork_sources(const Inquiry *inquiry, double forks_per_s)
 // for, unless the children do real work as in a build, or when the new tasks pile up.
 static bool forks_hurt(const Inquiry *inquiry, const Tally *sources, double forks_per_s, Load load)
 {
-    const Trend threads = recent_trend(inquiry, NULL, &system_threads);
-    const double room = sample_number(inquiry->latest, &limits_pids_limit) - threads.last;
-    const double rise_per_s = divide(threads.last - threads.first, threads.seconds);
-    if (threads.falls == 0 && 2 * rise_per_s > forks_per_s &&
-        room / rise_per_s < inquiry->limit->exhaustion_seconds) {
+    Series threads = recent_series(inquiry, NULL, &system_threads);
+    const double rise_per_s = rise_of_floor(&threads, INFINITY);
+    series_free(&threads);
+    const double room = sample_number(inquiry->latest, &limits_pids_limit) -
+                        sample_number(inquiry->latest, &system_threads);
+    if (2 * rise_per_s > forks_per_s && room / rise_per_s < inquiry->limit->exhaustion_seconds) {
         return true;
     }
     double cost_pct = 0;
@@ -311,7 +311,7 @@ static void judge_forks(const Inquiry *inquiry, Load load)
     if (!persists(inquiry, KIND_CPU_FORK_STORM, NULL, &system_forks_per_s, threshold)) {
         return;
     }
-    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const Reading *system = sample_only(recent_period(inquiry), &system_table);
     const double forks = reading_number(system, &system_forks_per_s);
     Tally sources = fork_sources(inquiry, forks);
     const bool hurts = forks_hurt(inquiry, &sources, forks, load);

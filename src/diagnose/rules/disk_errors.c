@@ -28,7 +28,7 @@ static bool are_counts_harmless(const Reading *disk, double seconds)
 static void report_counted_errors(const Inquiry *inquiry, const Reading *latest)
 {
     const Thresholds *limit = inquiry->limit;
-    const Sample *span = window_span(inquiry->window, limit->event_hold_seconds);
+    const Sample *span = last_period(inquiry, limit->event_hold_seconds);
     const Reading *disk = sample_find(span, &disk_table, latest->now->key);
     const double missing = reading_number(latest, &disk_missing_members);
     const double timeouts = known_or_zero(reading_number(disk, &disk_timeouts));

@@ -12,9 +12,9 @@ static const double ANY_QUEUE = 1.5;
 static bool hangs_unseen(const Inquiry *inquiry, const Reading *disk)
 {
     return completes_nothing(disk) &&
-           sample_seconds(inquiry->recent) >= inquiry->limit->blocked_seconds &&
+           sample_seconds(recent_period(inquiry)) >= inquiry->limit->blocked_seconds &&
            completes_nothing(recent_reading(inquiry, disk)) &&
-           recent_trend(inquiry, disk, &disk_in_flight).lowest > 0;
+           bucket_lowest(recent_values(inquiry, disk, &disk_in_flight)) > 0;
 }
 
 static bool is_busy(const Inquiry *inquiry, const Reading *disk)
@@ -49,7 +49,7 @@ static double stall_pct_for(const Inquiry *inquiry, const DiskList *busy, const 
             return 0;
         }
     }
-    return sample_number(inquiry->recent, &system_io_pressure_pct);
+    return sample_number(recent_period(inquiry), &system_io_pressure_pct);
 }
 
 // Nobody waits for an array's own reads and writes, only for the requests that they hold up.
@@ -127,7 +127,7 @@ static void report_busy_disk(const Inquiry *inquiry, const Reading *disk, Severi
     finding_cite(&finding, "requests", disk, &disk_requests_per_s);
     finding_cite(&finding, "reading", disk, &disk_read_bytes_per_s);
     finding_cite(&finding, "writing", disk, &disk_write_bytes_per_s);
-    finding_cite(&finding, "I/O pressure", sample_only(inquiry->recent, &system_table),
+    finding_cite(&finding, "I/O pressure", sample_only(recent_period(inquiry), &system_table),
                  &system_io_pressure_pct);
     finding_cite_text(&finding, "lies on", reading_text(disk, &disk_below));
     if (completes_nothing(disk)) {

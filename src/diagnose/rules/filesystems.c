@@ -45,7 +45,7 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
         const char *its_mount = reading_text(file, &open_file_mount);
         if (its_mount != NULL && strcmp(mount, its_mount) == 0) {
             const Reading *process =
-                process_with_pid(inquiry->recent, reading_number(file, &open_file_pid));
+                process_with_pid(recent_period(inquiry), reading_number(file, &open_file_pid));
             tally_add(&writers.tally, process, weigh(file, process));
             leaders_offer(&writers.files, file, weigh(file, process));
         }
@@ -58,7 +58,7 @@ static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Wei
 // more of them than this one takes point elsewhere.
 static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, double fill_rate)
 {
-    const Readings *processes = sample_table(inquiry->recent, &process_table);
+    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
     Tally writers = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
@@ -80,7 +80,8 @@ static bool counts_writes(const Reading *filesystem)
 
 static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
 {
-    const double fill_rate = recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean;
+    const double fill_rate =
+        bucket_mean(recent_values(inquiry, filesystem, &filesystem_fill_bytes_per_s));
     const bool is_filling =
         fill_rate >= LEAST_FILL_PER_SECOND * reading_number(filesystem, &filesystem_size_bytes);
     Writers writers = {};
@@ -112,7 +113,8 @@ static double time_left(const Inquiry *inquiry, const Reading *filesystem)
     const double room = reading_number(filesystem, &filesystem_available_bytes);
     const double fatal_rate = fmax(1, room / inquiry->limit->exhaustion_seconds);
     return persists(inquiry, KIND_FS_FULL, filesystem, &filesystem_fill_bytes_per_s, fatal_rate)
-               ? room / recent_trend(inquiry, filesystem, &filesystem_fill_bytes_per_s).mean
+               ? room /
+                     bucket_mean(recent_values(inquiry, filesystem, &filesystem_fill_bytes_per_s))
                : NAN;
 }
 
@@ -170,7 +172,7 @@ static bool is_told_of(const Reading *process, const char *mount)
 static void blame_for_inodes(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
 {
     Writers writers = writers_to(inquiry, filesystem, by_effort, 0);
-    const Readings *processes = sample_table(inquiry->recent, &process_table);
+    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
     double heaviest = writers.files.items[0].score;
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
@@ -181,7 +183,7 @@ static void blame_for_inodes(const Inquiry *inquiry, Finding *finding, const Rea
         }
     }
     const bool is_filling =
-        recent_trend(inquiry, filesystem, &filesystem_inode_fill_per_s).mean >= 1;
+        bucket_mean(recent_values(inquiry, filesystem, &filesystem_inode_fill_per_s)) >= 1;
     // Among many, only one that stands out while files are made is a suspect.
     if (writers.tally.entries.count > FEW_SUSPECTS &&
         (!is_filling || 3 * heaviest < writers.tally.total)) {

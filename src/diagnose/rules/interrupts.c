@@ -64,8 +64,8 @@ void judge_interrupts(const Inquiry *inquiry)
     finding_cite(&finding, "software", cpu, &cpu_softirq_pct);
     name_sources(inquiry, &finding, cpu);
     finding_count_others(&finding, count, "CPU");
-    finding_cite(&finding, "packet budget overruns", sample_only(inquiry->recent, &system_table),
-                 &system_squeezes_per_s);
+    finding_cite(&finding, "packet budget overruns",
+                 sample_only(recent_period(inquiry), &system_table), &system_squeezes_per_s);
     finding_advise(&finding, "See the sources with usetop --screen irq, and what each takes from "
                              "tasks with usetop thieves. Spread them over more CPUs "
                              "(smp_affinity, more queues, RPS), or coalesce them (ethtool -C).");

@@ -45,7 +45,7 @@ static bool is_held_at(const Inquiry *inquiry, const Reading *cgroup, const IoLi
     if (!(reading_number(cgroup, limit->used_pct) > 0)) {
         return false;
     }
-    const double mean_pct = recent_trend(inquiry, cgroup, limit->used_pct).mean;
+    const double mean_pct = bucket_mean(recent_values(inquiry, cgroup, limit->used_pct));
     return mean_pct >= inquiry->limit->io_limit_used_pct && mean_pct <= most_used_pct &&
            (mean_pct >= sure_used_pct || is_seen_to_wait(inquiry, cgroup));
 }

@@ -57,8 +57,8 @@ static double standing_queue_seconds(const Inquiry *inquiry, const Reading *link
     if (!(reading_number(link, &net_qdisc_backlog_bytes) > 0)) {
         return 0;
     }
-    return divide(recent_trend(inquiry, link, &net_qdisc_backlog_bytes).lowest,
-                  recent_trend(inquiry, link, &net_tx_bytes_per_s).mean);
+    return divide(bucket_lowest(recent_values(inquiry, link, &net_qdisc_backlog_bytes)),
+                  bucket_mean(recent_values(inquiry, link, &net_tx_bytes_per_s)));
 }
 
 static void judge_saturation(const Inquiry *inquiry, const Reading *latest)
@@ -152,13 +152,13 @@ static void judge_drops_at(const Inquiry *inquiry, const Reading *latest, const 
 static bool others_tell_of_loss(const Inquiry *inquiry, const Reading *link)
 {
     const Thresholds *limit = inquiry->limit;
-    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
     const double gaps = fmax(reading_number(tcp, &tcp_out_of_order_per_s),
                              reading_number(tcp, &tcp_retransmits_per_s));
     const double segments = fmax(reading_number(tcp, &tcp_rx_segments_per_s),
                                  reading_number(tcp, &tcp_tx_segments_per_s));
     return reading_number(link, &net_rx_fifo_errors_per_s) >= limit->lost_packets_per_s ||
-           sample_number(inquiry->recent, &system_backlog_drops_per_s) >=
+           sample_number(recent_period(inquiry), &system_backlog_drops_per_s) >=
                limit->lost_packets_per_s ||
            (gaps >= limit->lost_packets_per_s && 100 * gaps >= limit->drop_pct * segments);
 }
@@ -220,7 +220,7 @@ static void judge_backlog(const Inquiry *inquiry)
                   inquiry->limit->lost_packets_per_s)) {
         return;
     }
-    const Reading *system = sample_only(inquiry->recent, &system_table);
+    const Reading *system = sample_only(recent_period(inquiry), &system_table);
     Finding finding = finding_begin(KIND_NET_DROPS, SEVERITY_WARNING, "input queue");
     buffer_printf(&finding.summary, "Packets arrive faster than a CPU takes them: it drops %s.",
                   FIGURE(system, system_backlog_drops_per_s));

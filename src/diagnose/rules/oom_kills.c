@@ -53,10 +53,12 @@ static bool limit_ran_out(const Inquiry *inquiry, const Reading *cgroup)
         const double own = reading_delta(cgroup, CGROUP_OWN_OOMS);
         return (isnan(own) ? own_rise(cgroup, CGROUP_OOMS) : own) > 0;
     }
-    const Trend used =
-        window_trend(inquiry->window, NULL, &memory_used_pct, inquiry->limit->event_hold_seconds);
+    const size_t count = window_count_within(inquiry->window, inquiry->limit->event_hold_seconds);
+    Series used = window_series(inquiry->window, NULL, &memory_used_pct, count);
+    const double least_left_pct = 100 - bucket_highest(series_whole(&used));
+    series_free(&used);
     return reading_number(cgroup, &cgroup_limit_hits_per_s) > 0 &&
-           !(100 - used.highest < inquiry->limit->memory_critical_available_pct);
+           !(least_left_pct < inquiry->limit->memory_critical_available_pct);
 }
 
 static Kills *kills_under(KillsByLimit *all, const Sample *span, const char *path)
@@ -247,12 +249,12 @@ static void report_kills(const Inquiry *inquiry, const Kills *kills)
 // It looks again for a few samples, since the cgroup's counter and the exit record may come later.
 void judge_oom_kills(const Inquiry *inquiry)
 {
-    if (!(recent_trend(inquiry, NULL, &memory_oom_kills).highest > 0) &&
+    if (!(bucket_highest(recent_values(inquiry, NULL, &memory_oom_kills)) > 0) &&
         !any_moved(inquiry->latest, &kernel_message_table, is_new_kill) &&
         !any_moved(inquiry->latest, &cgroup_table, counts_a_kill)) {
         return;
     }
-    const Sample *span = window_span(inquiry->window, inquiry->limit->event_hold_seconds);
+    const Sample *span = last_period(inquiry, inquiry->limit->event_hold_seconds);
     KillsByLimit all = {};
     add_counted_kills(inquiry, span, &all);
     add_logged_kills(span, &all);

@@ -39,7 +39,7 @@ static double decompressed_bytes_per_s(const Sample *sample)
 // Whether little is left for the cache, so that what it evicts is soon needed again.
 static bool is_cramped(const Inquiry *inquiry, const Reading *cgroup)
 {
-    const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const Reading *memory = sample_only(recent_period(inquiry), &memory_table);
     const double whole = cgroup != NULL ? own_memory_limit(cgroup) : ordinary_memory_bytes(memory);
     const double left = cgroup != NULL ? whole - reading_number(cgroup, &cgroup_held_bytes)
                                        : reading_number(memory, &memory_available_bytes);
@@ -52,7 +52,7 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
     const Thresholds *limit = inquiry->limit;
     const double stall_pct = paging.cgroup != NULL
                                  ? reading_number(paging.cgroup, &cgroup_memory_pressure_pct)
-                                 : sample_number(inquiry->recent, &memory_pressure_pct);
+                                 : sample_number(recent_period(inquiry), &memory_pressure_pct);
     const double stored = paging.bytes_per_s - paging.compressed_bytes_per_s;
     const double heavy = limit->heavy_paging_bytes_per_s;
     bool hurts = reaches(inquiry, paging.kind, stall_pct, limit->memory_stall_pct) ||
@@ -61,7 +61,7 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
         hurts |= reaches(inquiry, paging.kind, stored, limit->paging_bytes_per_s) ||
                  reaches(inquiry, paging.kind, paging.bytes_per_s, heavy);
     }
-    const double full_stall_pct = sample_number(inquiry->recent, &memory_full_pressure_pct);
+    const double full_stall_pct = sample_number(recent_period(inquiry), &memory_full_pressure_pct);
     const bool is_critical = full_stall_pct >= limit->memory_critical_stall_pct;
     return hurts || (is_critical && paging.cgroup == NULL) ? severity_if(is_critical)
                                                            : SEVERITY_NOTE;
@@ -70,7 +70,7 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
 static Severity refault_severity(const Inquiry *inquiry, const Reading *cgroup, double bytes_per_s)
 {
     return paging_severity(inquiry, (Paging){KIND_MEMORY_THRASHING, cgroup, bytes_per_s,
-                                             decompressed_bytes_per_s(inquiry->recent)});
+                                             decompressed_bytes_per_s(recent_period(inquiry))});
 }
 
 static bool is_at_its_limit(const Inquiry *inquiry, const Reading *cgroup)
@@ -82,11 +82,11 @@ static bool is_at_its_limit(const Inquiry *inquiry, const Reading *cgroup)
 // These two kinds of scan are for the machine's sake. Without any, only a limit evicts pages.
 static const Reading *swapping_cgroup(const Inquiry *inquiry)
 {
-    if (sample_number(inquiry->recent, &memory_background_scans_per_s) != 0 ||
-        sample_number(inquiry->recent, &memory_direct_scans_per_s) != 0) {
+    if (sample_number(recent_period(inquiry), &memory_background_scans_per_s) != 0 ||
+        sample_number(recent_period(inquiry), &memory_direct_scans_per_s) != 0) {
         return NULL;
     }
-    const Readings *cgroups = sample_table(inquiry->recent, &cgroup_table);
+    const Readings *cgroups = sample_table(recent_period(inquiry), &cgroup_table);
     Leaders worst = {};
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
@@ -116,17 +116,17 @@ static const Reading *judge_swapping(const Inquiry *inquiry)
                   inquiry->limit->paging_bytes_per_s)) {
         return NULL;
     }
-    const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const Reading *memory = sample_only(recent_period(inquiry), &memory_table);
     const Reading *cgroup = swapping_cgroup(inquiry);
     const double swapped = reading_number(memory, &memory_swap_bytes_per_s);
-    const Severity severity =
-        paging_severity(inquiry, (Paging){KIND_MEMORY_SWAPPING, cgroup, swapped,
-                                          swaps_only_to_zram(inquiry->recent) ? swapped : 0});
+    const Severity severity = paging_severity(
+        inquiry, (Paging){KIND_MEMORY_SWAPPING, cgroup, swapped,
+                          swaps_only_to_zram(recent_period(inquiry)) ? swapped : 0});
     Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity,
                                     cgroup != NULL ? reading_text(cgroup, &cgroup_path) : "swap");
     describe_swapping(&finding, memory, cgroup);
     blame_largest(inquiry, &finding, cgroup, 0);
-    Tally sufferers = tally_moved(inquiry->recent, &task_major_faults_per_s, cgroup);
+    Tally sufferers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
     const Blame faulting = blame(&finding, &sufferers);
     finding_cite(&finding, "available", memory, &memory_available_bytes);
     finding_cite(&finding, "swap in use", memory, &memory_swap_used_bytes);
@@ -146,11 +146,11 @@ static void blame_rereaders(const Inquiry *inquiry, Finding *finding, const Read
     Tally readers = tally_with_unseen_children(inquiry, &task_read_bytes_per_s, cgroup);
     tally_drop_unless_explains(&readers, refault_bytes_per_s);
     if (readers.total == 0) {
-        readers = tally_moved(inquiry->recent, &task_major_faults_per_s, cgroup);
+        readers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
         tally_drop_unless_explains(&readers, refault_bytes_per_s / MIB);
     }
     if (readers.total == 0 && cgroup != NULL) {
-        readers = tally_moved(inquiry->recent, &task_system_pct, cgroup);
+        readers = tally_moved(recent_period(inquiry), &task_system_pct, cgroup);
     }
     blame_by_name(finding, &readers, "The reader is");
 }
@@ -181,7 +181,7 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
                   inquiry->limit->paging_bytes_per_s)) {
         return;
     }
-    const Reading *memory = sample_only(inquiry->recent, &memory_table);
+    const Reading *memory = sample_only(recent_period(inquiry), &memory_table);
     const double refaults = reading_number(memory, &memory_refault_bytes_per_s);
     if (2 * explained_bytes_per_s >= refaults) {
         return;
@@ -227,7 +227,7 @@ void judge_paging(const Inquiry *inquiry)
 {
     const Reading *swapping = judge_swapping(inquiry);
     double explained_bytes_per_s =
-        swapping != NULL ? sample_number(inquiry->recent, &memory_swap_in_bytes_per_s) : 0;
+        swapping != NULL ? sample_number(recent_period(inquiry), &memory_swap_in_bytes_per_s) : 0;
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         if (thrashes(inquiry, moved_reading(cgroups, index))) {

@@ -89,7 +89,7 @@ static void judge_listeners(const Inquiry *inquiry)
                inquiry->limit->network_errors_per_s)) {
         return;
     }
-    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
     Suspects suspects = suspects_among(inquiry, SOCKET_LISTENER, overflow_of);
     Finding finding = finding_begin(KIND_TCP_LISTEN_OVERFLOW, SEVERITY_WARNING,
                                     address_of(suspects.worst, &socket_local, "a listener"));
@@ -117,7 +117,7 @@ static void judge_retransmits(const Inquiry *inquiry)
         !shows(inquiry, KIND_TCP_RETRANSMITS, &tcp_retransmits_per_s, limit->lost_packets_per_s)) {
         return;
     }
-    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
     const double lost_pct = reading_number(tcp, &tcp_retransmit_pct);
     if (!reaches(inquiry, KIND_TCP_RETRANSMITS, lost_pct, limit->retransmit_pct)) {
         return;
@@ -158,7 +158,7 @@ static void judge_udp_readers(const Inquiry *inquiry)
         return;
     }
     const double lost_pct =
-        udp_lost_pct(inquiry->recent, &tcp_udp_rx_drops_per_s, &tcp_udp_rx_datagrams_per_s);
+        udp_lost_pct(recent_period(inquiry), &tcp_udp_rx_drops_per_s, &tcp_udp_rx_datagrams_per_s);
     const Severity severity = reaches(inquiry, KIND_UDP_DROPS, lost_pct, limit->drop_pct)
                                   ? severity_if(lost_pct >= limit->critical_loss_pct)
                                   : SEVERITY_NOTE;
@@ -168,7 +168,7 @@ static void judge_udp_readers(const Inquiry *inquiry)
     buffer_printf(&finding.summary, "The buffer of %s is full: %s of incoming UDP is lost.",
                   buffer_string(&finding.subject), QUANTITY(UNIT_PERCENT, lost_pct));
     finding_count_others(&finding, suspects.count, "socket");
-    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
     finding_cite(&finding, "dropped", tcp, &tcp_udp_rx_drops_per_s);
     finding_cite(&finding, "delivered", tcp, &tcp_udp_rx_datagrams_per_s);
     finding_cite(&finding, "unread", suspects.worst, &socket_receive_queue_bytes);
@@ -187,7 +187,7 @@ static void judge_udp_senders(const Inquiry *inquiry)
                inquiry->limit->lost_packets_per_s)) {
         return;
     }
-    const Reading *tcp = sample_only(inquiry->recent, &tcp_table);
+    const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
     Suspects suspects = suspects_among(inquiry, SOCKET_UDP, unsent_bytes_of);
     Finding finding = finding_begin(KIND_UDP_DROPS, SEVERITY_WARNING,
                                     address_of(suspects.worst, &socket_local, "UDP"));

@@ -265,11 +265,11 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
                         double least_bytes)
 {
     const Load load = load_on(disk);
-    Tally sources = sources_of(inquiry, inquiry->recent, &load);
+    Tally sources = sources_of(inquiry, recent_period(inquiry), &load);
     if (blame_sources(finding, &sources, &load, least_bytes)) {
         return true;
     }
-    sources = sources_of(inquiry, window_span(inquiry->window, WRITEBACK_SECONDS), &load);
+    sources = sources_of(inquiry, last_period(inquiry, WRITEBACK_SECONDS), &load);
     return blame_sources(finding, &sources, &load, least_bytes);
 }
 

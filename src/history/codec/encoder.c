@@ -1,8 +1,8 @@
 #include "history/codec/encoder.h"
 
 #include "base/clock.h"
+#include "base/wire.h"
 #include "history/codec/table_encoder.h"
-#include "history/codec/wire.h"
 #include "tables/catalog.h"
 
 #include <stdlib.h>
@@ -28,7 +28,7 @@ typedef struct OpenGroup {
     size_t key_bytes;
     size_t unpacked_bytes;
     size_t slot_count;
-    size_t slots[MAX_TABLES]; // by table id: its place among the declarations, plus 1
+    size_t slots[TABLE_COUNT]; // by table id: its place among the declarations, plus 1
 } OpenGroup;
 
 struct Encoder {
@@ -124,7 +124,7 @@ static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot 
     out->length = 0;
     put_moment(out, base != NULL ? snapshot_moment(base) : &(Moment){}, snapshot_moment(snapshot));
     int64_t last_read = snapshot_moment(snapshot)->uptime_nanoseconds;
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *type = all_tables[id];
         const Table *table = snapshot_table(snapshot, type);
         if (table == NULL || type->shape == TABLE_OF_FINISHED) {

@@ -1,5 +1,6 @@
 #include "history/codec/table_decoder.h"
 
+#include "history/codec/cell_token.h"
 #include <stdlib.h>
 
 typedef struct Indices {

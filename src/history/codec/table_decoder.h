@@ -1,7 +1,7 @@
 // One table from its difference to an earlier one, whichever release wrote it.
 #pragma once
 
-#include "history/codec/wire.h"
+#include "base/wire.h"
 #include "model/table.h"
 #include "tables/catalog.h"
 

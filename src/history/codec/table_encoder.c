@@ -1,6 +1,7 @@
 #include "history/codec/table_encoder.h"
 
-#include "history/codec/wire.h"
+#include "base/wire.h"
+#include "history/codec/cell_token.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -78,7 +78,7 @@ Snapshots wild_snapshots(uint64_t seed, size_t count)
     for (size_t index = 0; index < count; index++) {
         const Moment moment = moment_at((int64_t)index);
         Draft *draft = draft_new(index > 0 ? snapshots.items[index - 1] : NULL, &moment);
-        for (size_t id = 0; id < all_tables_count; id++) {
+        for (size_t id = 0; id < TABLE_COUNT; id++) {
             const uint64_t fate = seeded_next(&seed) % 40;
             if (fate == 0 || all_tables[id]->shape == TABLE_OF_FINISHED) {
                 continue;
@@ -125,7 +125,7 @@ bool snapshots_are_alike(const Snapshot *left, const Snapshot *right)
                      one->uptime_nanoseconds == other->uptime_nanoseconds &&
                      one->boot_id == other->boot_id && one->page_bytes == other->page_bytes &&
                      one->ticks_per_second == other->ticks_per_second;
-    for (size_t id = 0; are_alike && id < all_tables_count; id++) {
+    for (size_t id = 0; are_alike && id < TABLE_COUNT; id++) {
         are_alike = tables_are_alike(snapshot_table(left, all_tables[id]),
                                      snapshot_table(right, all_tables[id]));
     }

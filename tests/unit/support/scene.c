@@ -5,6 +5,7 @@
 
 void scene_free(Scene *scene)
 {
+    sample_free(scene->period);
     window_free(scene->window);
     snapshot_release(scene->previous);
     *scene = (Scene){};
@@ -36,7 +37,7 @@ void scene_set(Scene *scene, const TableType *type, uint64_t major, ColumnId col
 
 const Sample *scene_end(Scene *scene)
 {
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if (snapshot_table(scene->previous, all_tables[id]) != NULL) {
             draft_amend(scene->draft, all_tables[id]);
         }
@@ -45,6 +46,13 @@ const Sample *scene_end(Scene *scene)
     scene->previous = draft_finish(scene->draft);
     scene->draft = NULL;
     return window_advance(scene->window, scene->previous);
+}
+
+const Sample *scene_period(Scene *scene, double seconds)
+{
+    sample_free(scene->period);
+    scene->period = window_period(scene->window, seconds);
+    return scene->period;
 }
 
 double number_at(const Sample *sample, uint64_t major, const Field *field)

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "model/draft.h"
-#include "model/periods/window.h"
+#include "model/time/window.h"
 
 // It starts zeroed.
 typedef struct Scene {
     Window *window;
     Draft *draft;
     const Snapshot *previous;
+    Sample *period;
     Moment moment; // of the draft
 } Scene;
 
@@ -22,6 +23,8 @@ void scene_set(Scene *scene, const TableType *type, uint64_t major, ColumnId col
                uint64_t number);
 // The sample that ends at this snapshot. It lasts until the next one does.
 const Sample *scene_end(Scene *scene);
+// The sum of the last seconds. It lasts until the next is asked for.
+const Sample *scene_period(Scene *scene, double seconds);
 
 // A field of the row with that major key.
 double number_at(const Sample *sample, uint64_t major, const Field *field);

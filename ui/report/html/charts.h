@@ -1,7 +1,7 @@
 // Which charts a page has, and their lines as the samples go by.
 #pragma once
 
-#include "model/periods/census.h"
+#include "model/time/census.h"
 #include "ui/report/html/plot.h"
 
 enum { CHART_COUNT = 13, MAX_SHOWN_LINES = 6 };

@@ -34,7 +34,7 @@ static void draw_band(Buffer *out, double left, double right)
 
 static void draw_gaps(Buffer *out, const Charts *charts)
 {
-    const Bucket *buckets = charts->covered->buckets;
+    const Slot *buckets = charts->covered->buckets;
     buffer_append_string(out, "<path id=gaps d='");
     for (int index = 0, after_last = 0; index < PLOT_BUCKETS; index++) {
         if (buckets[index].seconds > 0) {
@@ -154,7 +154,7 @@ static void draw_steps(Buffer *out, const Line *line, double top, bool of_peaks)
     buffer_printf(out, "<path class=%s d='", of_peaks ? "peak" : "mean");
     long level = -1; // while the pen is up
     for (int index = 0; index <= PLOT_BUCKETS; index++) {
-        const Bucket bucket = index < PLOT_BUCKETS ? line->buckets[index] : (Bucket){};
+        const Slot bucket = index < PLOT_BUCKETS ? line->buckets[index] : (Slot){};
         const double value = of_peaks ? bucket.peak : divide(bucket.sum, bucket.seconds);
         const long next =
             bucket.seconds > 0 ? HEIGHT - lround(at_most(value / top, 1) * HEIGHT) : -1;

@@ -15,7 +15,7 @@ static TableSet page_tables(const Options *)
 static bool check_options(const Options *options, Error *error)
 {
     bool shapes_rows = options->tables.count + options->fields.count > 0 || chooses_tasks(options);
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         shapes_rows |= options->filters[id] != NULL || options->orders[id].field != NULL;
     }
     return !shapes_rows ||

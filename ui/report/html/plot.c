@@ -32,13 +32,13 @@ Line *plot_add_line(Plot *plot, const char *name)
     return line;
 }
 
-static void add_to_bucket(Bucket *bucket, Bucket more)
+static void add_to_bucket(Slot *bucket, Slot more)
 {
-    *bucket = (Bucket){bucket->sum + more.sum, bucket->seconds + more.seconds,
-                       MAX(bucket->peak, more.peak)};
+    *bucket = (Slot){bucket->sum + more.sum, bucket->seconds + more.seconds,
+                     MAX(bucket->peak, more.peak)};
 }
 
-static int64_t bucket_of(const Plot *plot, int64_t wall_nanoseconds)
+static int64_t slot_of(const Plot *plot, int64_t wall_nanoseconds)
 {
     return (wall_nanoseconds - plot->origin_nanoseconds) / plot->bucket_nanoseconds;
 }
@@ -46,11 +46,11 @@ static int64_t bucket_of(const Plot *plot, int64_t wall_nanoseconds)
 // Widths are powers of two and origins their multiples, so an old bucket lies within one new one.
 static void move_buckets(Line *line, const Plot *from, const Plot *to)
 {
-    Bucket moved[PLOT_BUCKETS] = {};
+    Slot moved[PLOT_BUCKETS] = {};
     for (int64_t index = 0; index < PLOT_BUCKETS; index++) {
         if (line->buckets[index].seconds > 0) {
             const int64_t start = from->origin_nanoseconds + index * from->bucket_nanoseconds;
-            add_to_bucket(&moved[bucket_of(to, start)], line->buckets[index]);
+            add_to_bucket(&moved[slot_of(to, start)], line->buckets[index]);
         }
     }
     memcpy(line->buckets, moved, sizeof moved);
@@ -67,7 +67,7 @@ void plot_cover(Plot *plot, TimeRange period)
     plot->bucket_nanoseconds = MAX(plot->bucket_nanoseconds, least_bucket_nanoseconds);
     for (;; plot->bucket_nanoseconds *= 2) {
         plot->origin_nanoseconds = period.first_nanoseconds & -plot->bucket_nanoseconds;
-        if (bucket_of(plot, period.last_nanoseconds) < PLOT_BUCKETS) {
+        if (slot_of(plot, period.last_nanoseconds) < PLOT_BUCKETS) {
             break;
         }
     }
@@ -85,13 +85,13 @@ void plot_add(const Plot *plot, Line *line, TimeRange interval, double value)
         return;
     }
     line->peak = MAX(line->peak, value);
-    int64_t index = bucket_of(plot, interval.first_nanoseconds);
+    int64_t index = slot_of(plot, interval.first_nanoseconds);
     for (int64_t start = interval.first_nanoseconds; start < interval.last_nanoseconds; index++) {
         const int64_t end = MIN(plot->origin_nanoseconds + (index + 1) * plot->bucket_nanoseconds,
                                 interval.last_nanoseconds);
         const double seconds = seconds_from_nanoseconds(end - start);
         add_to_bucket(&line->buckets[index],
-                      (Bucket){(float)(value * seconds), (float)seconds, (float)value});
+                      (Slot){(float)(value * seconds), (float)seconds, (float)value});
         start = end;
     }
 }

@@ -8,18 +8,18 @@
 
 enum { PLOT_BUCKETS = 1024 };
 
-typedef struct Bucket {
+typedef struct Slot {
     float sum;
     float seconds; // 0 while it is empty
     float peak;
-} Bucket;
+} Slot;
 
 typedef struct Line {
     char *name;
     Key key;
     double rank; // the owner's
     double peak;
-    Bucket buckets[PLOT_BUCKETS];
+    Slot buckets[PLOT_BUCKETS];
 } Line;
 
 // It starts zeroed.

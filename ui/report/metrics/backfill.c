@@ -24,11 +24,11 @@ typedef struct SeriesHead {
     size_t value_count;
 } SeriesHead;
 
-typedef struct Series {
+typedef struct MetricSeries {
     size_t family;
     Buffer labels;
     ARRAY_OF(TimedValue) values;
-} Series;
+} MetricSeries;
 
 // Where the merge stands in one run.
 typedef struct Run {
@@ -36,7 +36,7 @@ typedef struct Run {
     off_t end;
     bool has_ended;
     size_t value_count;
-    Series current; // without its values
+    MetricSeries current; // without its values
 } Run;
 
 struct Backfill {
@@ -55,7 +55,7 @@ Backfill *backfill_new(void)
 
 static void free_series(void *item)
 {
-    Series *series = item;
+    MetricSeries *series = item;
     buffer_free(&series->labels);
     free(series->values.items);
     free(series);
@@ -79,9 +79,9 @@ void backfill_free(Backfill *backfill)
 void backfill_add(Backfill *backfill, const Point *point, int64_t milliseconds)
 {
     const Key key = {point->labels_hash, point->family};
-    Series *series = key_map_get(&backfill->series, key);
+    MetricSeries *series = key_map_get(&backfill->series, key);
     if (series == NULL) {
-        series = NEW(Series);
+        series = NEW(MetricSeries);
         series->family = point->family;
         buffer_append(&series->labels, point->labels.bytes, point->labels.length);
         key_map_put(&backfill->series, key, series);
@@ -91,7 +91,7 @@ void backfill_add(Backfill *backfill, const Point *point, int64_t milliseconds)
     backfill->held_bytes += sizeof(TimedValue);
 }
 
-static int compare_series(const Series *left, const Series *right)
+static int compare_series(const MetricSeries *left, const MetricSeries *right)
 {
     if (left->family != right->family) {
         return COMPARE(left->family, right->family);
@@ -103,16 +103,16 @@ static int compare_series(const Series *left, const Series *right)
 
 static int compare_pointed_series(const void *left, const void *right)
 {
-    return compare_series(*(Series *const *)left, *(Series *const *)right);
+    return compare_series(*(MetricSeries *const *)left, *(MetricSeries *const *)right);
 }
 
-typedef ARRAY_OF(Series *) SeriesList;
+typedef ARRAY_OF(MetricSeries *) SeriesList;
 
 static SeriesList held_in_order(const Backfill *backfill)
 {
     SeriesList list = {};
     size_t cursor = 0;
-    for (Series *series; (series = key_map_next(&backfill->series, &cursor)) != NULL;) {
+    for (MetricSeries *series; (series = key_map_next(&backfill->series, &cursor)) != NULL;) {
         ARRAY_PUSH(&list, series);
     }
     ARRAY_SORT(&list, compare_pointed_series);
@@ -153,7 +153,7 @@ static bool spool_run(Backfill *backfill, Error *error)
     const off_t start = backfill->spooled_bytes;
     const SeriesList list = held_in_order(backfill);
     for (size_t index = 0; index < list.count; index++) {
-        const Series *series = list.items[index];
+        const MetricSeries *series = list.items[index];
         const SeriesHead head = {series->family, series->labels.length, series->values.count};
         spool_bytes(backfill, &head, sizeof head);
         spool_bytes(backfill, series->labels.bytes, head.label_bytes);
@@ -180,7 +180,8 @@ typedef struct Writer {
     Buffer lead;
 } Writer;
 
-static void write_values(Writer *writer, Series *series, const TimedValue values[], size_t count)
+static void write_values(Writer *writer, MetricSeries *series, const TimedValue values[],
+                         size_t count)
 {
     Buffer *out = &writer->output->buffer;
     const Family *family = &writer->families->all.items[series->family];
@@ -240,7 +241,7 @@ static Run *foremost_run(const Backfill *backfill)
 }
 
 // Writes the current series of `first`, from it and from the later runs that have it too.
-static bool merge_series(const Backfill *backfill, Run *first, Series *merged, Writer *writer)
+static bool merge_series(const Backfill *backfill, Run *first, MetricSeries *merged, Writer *writer)
 {
     merged->family = first->current.family;
     merged->labels.length = 0;
@@ -266,7 +267,7 @@ static bool merge_runs(Backfill *backfill, Writer *writer, Error *error)
     for (size_t index = 0; is_read && index < backfill->runs.count; index++) {
         is_read = advance_run(backfill, &backfill->runs.items[index]);
     }
-    Series *merged = NEW(Series);
+    MetricSeries *merged = NEW(MetricSeries);
     for (Run *run;
          is_read && writer->output->error_number == 0 && (run = foremost_run(backfill)) != NULL;) {
         is_read = merge_series(backfill, run, merged, writer);
@@ -285,7 +286,7 @@ bool backfill_write(Backfill *backfill, const Families *families, Output *output
     } else {
         const SeriesList list = held_in_order(backfill);
         for (size_t index = 0; index < list.count; index++) {
-            Series *series = list.items[index];
+            MetricSeries *series = list.items[index];
             write_values(&writer, series, series->values.items, series->values.count);
         }
         free(list.items);

@@ -93,11 +93,10 @@ static void append_blind_spots(Buffer *out, const Sample *sample, size_t width)
     buffer_free(&text);
 }
 
-static void append_scope(Buffer *out, const Sample *period, size_t width)
+static void append_scope(Buffer *out, const Sample *period, double seconds, size_t width)
 {
     Buffer text = {};
-    buffer_printf(&text, "Watched for %s",
-                  format_quantity(UNIT_SECONDS, sample_seconds(period)).text);
+    buffer_printf(&text, "Watched for %s", format_quantity(UNIT_SECONDS, seconds).text);
     const Reading *container = cgroup_own_container_in(period);
     buffer_append_string(&text, container != NULL ? " from inside a container." : ".");
     const Field *const limits[] = {&cgroup_cpu_limit, &cgroup_memory_limit_bytes,
@@ -164,7 +163,7 @@ void text_append_check(Buffer *out, const Sample *period, const Coverage *covera
     append_status(out, period, coverage);
     buffer_append_byte(out, '\n');
     text_append_heading(out, period, width);
-    append_scope(out, period, width);
+    append_scope(out, period, sample_seconds(period), width);
     buffer_append(out, "\n", sample_table(period, &finding_table)->count > 0);
     text_append_findings(out, period, width, true);
     buffer_append_byte(out, '\n');
@@ -174,7 +173,7 @@ void text_append_check(Buffer *out, const Sample *period, const Coverage *covera
 
 void text_append_last_minute(Buffer *out, const Sample *sample, const Window *window, size_t width)
 {
-    append_scope(out, window_span(window, CHECKLIST_SECONDS), width);
+    append_scope(out, sample, window_seconds_within(window, CHECKLIST_SECONDS), width);
     append_steps(out, sample, width);
     append_blind_spots(out, sample, width);
 }

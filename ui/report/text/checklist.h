@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/periods/window.h"
+#include "model/time/window.h"
 #include "tables/checklist.h"
 #include "ui/coverage.h"
 

@@ -67,7 +67,7 @@ void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard)
     if (options->user.name != NULL) {
         put_part(&line, options->user.is_excluded ? "All users but" : "User", options->user.name);
     }
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         if (options->filters[id] != NULL) {
             put_part(&line, "Filter", options->filters[id]->source);
         }

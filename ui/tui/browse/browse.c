@@ -33,7 +33,7 @@ bool needs_tasks(Dashboard *dashboard)
 bool is_filtered(const Options *options)
 {
     bool has_filter = false;
-    for (size_t id = 0; id < all_tables_count; id++) {
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
         has_filter |= options->filters[id] != NULL;
     }
     return has_filter || options->user.name != NULL;

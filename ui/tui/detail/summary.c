@@ -100,7 +100,7 @@ static void put_history(const Page *page, Area *area)
         const Field *field = graphs[index].field;
         const Reading *task = field == &task_res_bytes ? page->process : page->task;
         draw_graph(take_cell(&row, cells), graphs[index].label,
-                   (Series){page->dashboard->feed->window, task, field});
+                   (GraphSource){page->dashboard->feed->window, task, field});
     }
 }
 

@@ -1,7 +1,7 @@
 // Where the sample on screen comes from. A feed with state has a Feed as its first member.
 #pragma once
 
-#include "model/periods/window.h"
+#include "model/time/window.h"
 #include "model/wants.h"
 #include "ui/tui/actions/actions.h"
 #include "ui/tui/terminal/canvas.h"

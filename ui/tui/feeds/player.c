@@ -60,7 +60,7 @@ Player *player_new(Monitor *monitor, double merge_seconds)
     player->timer = timer_open();
     replay_listen(monitor_replay(monitor), (Listener){note, player});
     // Any screen may be turned to while it is paused.
-    monitor_want(monitor, &(Wants){.tables = ~(TableSet)0, .charted_samples = WINDOW_MAX_SAMPLES});
+    monitor_want(monitor, &(Wants){.tables = ~(TableSet)0, .charted_samples = MAX_GRAPH_SAMPLES});
     update_limits(player);
     return player;
 }

@@ -20,11 +20,11 @@ static void draw_gauge(const List *list, Area cell, const Reading *row)
     if (row == NULL) {
         put_right(&cell, STYLE_HEADING, has_room ? "HISTORY" : "");
     } else if (isnan(percent)) {
-        draw_sparkline(cell, (Series){gauge->window, row, devices->traffic});
+        draw_sparkline(cell, (GraphSource){gauge->window, row, devices->traffic});
     } else {
         draw_bar(take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width), percent);
         take_left(&cell, 1);
-        draw_sparkline(cell, (Series){gauge->window, row, devices->load});
+        draw_sparkline(cell, (GraphSource){gauge->window, row, devices->load});
     }
 }
 

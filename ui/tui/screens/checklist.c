@@ -49,7 +49,7 @@ static void draw_titles(Area line, const Window *window)
     put_text(&cells.command, STYLE_HEADING, step_command.title);
     put_text(&cells.verdict, STYLE_HEADING, step_verdict.title);
     put_text(&cells.trend, STYLE_HEADING, step_trend.title);
-    const double seconds = sample_seconds(window_span(window, CHECKLIST_SECONDS));
+    const double seconds = window_seconds_within(window, CHECKLIST_SECONDS);
     put_format(&cells.figures, STYLE_HEADING, "THE LAST %.0f s", seconds);
     if (cgroup_own_container_in(window_latest(window)) != NULL) {
         put_text(&cells.figures, STYLE_FAINT, ", from inside a container");
@@ -100,7 +100,7 @@ static void draw_step(Area lines, const Window *window, const Reading *step, con
     put_text(&cells.command, STYLE_FAINT, reading_text(step, &step_command));
     put_text(&cells.verdict, style, reading_text(step, &step_verdict));
     if (trend != NULL) {
-        draw_sparkline(cells.trend, (Series){window, NULL, trend});
+        draw_sparkline(cells.trend, (GraphSource){window, NULL, trend});
     }
     const char *figures = reading_text(step, &step_figures);
     if (figures == NULL) {

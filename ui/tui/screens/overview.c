@@ -100,7 +100,7 @@ static void draw_resource(Area line, const Feed *feed, const UseLine *use)
         put_text(&cells.bar, STYLE_FAINT, cells.bar.width > 12 ? "speed unknown" : "speed ?");
     }
     put_utilization(&cells.value, use);
-    draw_sparkline(cells.trend, (Series){feed->window, use->row, use->field});
+    draw_sparkline(cells.trend, (GraphSource){feed->window, use->row, use->field});
     if (use->alarm != NULL) {
         put_severity(&cells.saturation, use->alarm);
     }

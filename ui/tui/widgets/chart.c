@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct Plot {
-    double values[WINDOW_MAX_SAMPLES];
+    double values[MAX_GRAPH_SAMPLES];
     int count;
     double top;
     const Field *field;
@@ -76,16 +76,19 @@ static double round_top(double peak, Unit unit)
     return rounds[index] * prefix;
 }
 
-static void plot_series(Plot *plot, Series series, int columns)
+static void plot_series(Plot *plot, GraphSource source, int columns)
 {
-    const Field *field = series.field;
+    const Field *field = source.field;
     plot->field = field;
-    plot->count = MIN(columns, (int)window_count(series.window));
-    window_series(series.window, series.row, field, plot->values, (size_t)plot->count);
+    Series past =
+        window_series(source.window, source.row, field, (size_t)MIN(columns, MAX_GRAPH_SAMPLES));
+    plot->count = (int)past.buckets.count;
     double peak = 0;
     for (int index = 0; index < plot->count; index++) {
+        plot->values[index] = bucket_mean(past.buckets.items[index]);
         peak = fmax(peak, plot->values[index]);
     }
+    series_free(&past);
     const bool is_share = field->unit == UNIT_PERCENT && peak <= 100.5;
     plot->top = is_share ? 100 : round_top(peak, field->unit);
     plot->is_load = is_share && field->role == USE_UTILIZATION;
@@ -112,11 +115,11 @@ static void draw_plot(Area area, const Plot *plot)
     }
 }
 
-void draw_sparkline(Area line, Series series)
+void draw_sparkline(Area line, GraphSource source)
 {
     if (!area_is_empty(line)) {
         Plot plot;
-        plot_series(&plot, series, line.width);
+        plot_series(&plot, source, line.width);
         draw_plot(line, &plot);
     }
 }
@@ -135,19 +138,19 @@ static void draw_scale(Area area, double top, Unit unit)
     put_right(&bottom_line, STYLE_FAINT, "0");
 }
 
-void draw_graph(Area area, const char *title, Series series)
+void draw_graph(Area area, const char *title, GraphSource source)
 {
     if (area.height < 2 || area.width <= 2 * SCALE_COLUMNS) {
         return;
     }
-    const Unit unit = series.field->unit;
+    const Unit unit = source.field->unit;
     Plot plot;
-    plot_series(&plot, series, area.width - SCALE_COLUMNS - 1);
+    plot_series(&plot, source, area.width - SCALE_COLUMNS - 1);
 
     Area heading = take_line(&area);
-    const double latest = series.row != NULL
-                              ? reading_number(series.row, series.field)
-                              : sample_number(window_latest(series.window), series.field);
+    const double latest = source.row != NULL
+                              ? reading_number(source.row, source.field)
+                              : sample_number(window_latest(source.window), source.field);
     put_format(&heading, STYLE_HEADING, "%s ", title);
     put_text(&heading, STYLE_STRONG, format_quantity(unit, latest).text);
     draw_scale(take_left(&area, SCALE_COLUMNS + 1), plot.top, unit);

@@ -31,7 +31,7 @@ void put_graphs(Area *area, const Feed *feed, const Figure graphs[], size_t coun
     const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, count);
     for (int index = 0; index < cells.count; index++) {
         draw_graph(take_cell(&row, cells), graphs[index].label,
-                   (Series){feed->window, NULL, graphs[index].field});
+                   (GraphSource){feed->window, NULL, graphs[index].field});
     }
 }
 

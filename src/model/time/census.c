@@ -1,4 +1,4 @@
-#include "model/periods/census.h"
+#include "model/time/census.h"
 
 #include "tables/task.h"
 

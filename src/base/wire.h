@@ -1,16 +1,9 @@
-// Numbers and texts as frames hold them: docs/recording-format.md describes the whole.
+// Numbers and texts in few bytes, as recordings hold them: see docs/recording-format.md.
 #pragma once
 
 #include "base/buffer.h"
 
 enum { MAX_VARINT_BYTES = 10 };
-
-// What stands for one cell. Any higher token is a change from the base's number.
-typedef enum CellToken {
-    CELL_SAME = 0,
-    CELL_UNKNOWN = 1,
-    CELL_LITERAL = 2,
-} CellToken;
 
 // Folds the sign into the lowest bit, so that a small change is a small number either way.
 static inline uint64_t zigzag(uint64_t change)

@@ -1,0 +1,192 @@
+#include "diagnose/growth.h"
+
+#include "base/clock.h"
+#include "tables/task.h"
+
+#include <stdlib.h>
+
+static constexpr size_t HISTORY_BUCKETS = 32;
+// Each third of the time must bring this part of the rise: one leap is no trend.
+static constexpr double LEAST_STEP = 0.2;
+// Below an earlier peak, a rise may be the next tooth of a saw, unless it has lasted this long.
+static constexpr double LONGEST_TOOTH_SECONDS = 3600;
+static constexpr double MINUTE_SECONDS = 60;
+
+typedef struct MemoryHistory {
+    Key process;
+    Series own_bytes; // from its first change to its last
+    double latest_bytes;
+    int64_t changed_nanoseconds;
+    int64_t judged_nanoseconds;
+} MemoryHistory;
+
+double rise_of_floor(const Series *series, double seconds)
+{
+    const double end = series_seconds(series);
+    const double third = fmin(seconds, end) / 3;
+    const Bucket first = series_between(series, end - 3 * third, end - 2 * third);
+    const Bucket middle = series_between(series, end - 2 * third, end - third);
+    const Bucket last = series_between(series, end - third, end);
+    const double rise = bucket_lowest(last) - bucket_lowest(first);
+    const double least_step = fmin(fmin(bucket_lowest(middle) - bucket_lowest(first),
+                                        bucket_lowest(last) - bucket_lowest(middle)),
+                                   bucket_highest(last) - bucket_highest(middle));
+    if (!(rise > 0 && least_step >= LEAST_STEP * rise)) {
+        return 0;
+    }
+    // Means tell the rate more exactly, but only the floor's part of it counts.
+    return fmin(bucket_mean(last) - bucket_mean(first), 1.5 * rise) / (2 * third);
+}
+
+// The rate over so many seconds, if it is worth telling.
+static double growth_over(const MemoryHistory *history, double seconds, const Thresholds *limit)
+{
+    const Series *series = &history->own_bytes;
+    const double rate = rise_of_floor(series, seconds);
+    const double start = series_seconds(series) - seconds;
+    const double earlier_peak = bucket_highest(
+        series_between(series, seconds < LONGEST_TOOTH_SECONDS ? 0 : start, start + seconds / 3));
+    if (history->latest_bytes < earlier_peak + LEAST_STEP * rate * seconds) {
+        return 0;
+    }
+    return rate >= limit->growth_bytes_per_s || rate * seconds >= limit->growth_bytes ? rate : 0;
+}
+
+// The shortest time that shows growth gives its rate, and the longest how sure it is.
+static Grower judge_history(const MemoryHistory *history, const Sample *sample,
+                            const Thresholds *limit)
+{
+    const double known_seconds = series_seconds(&history->own_bytes);
+    const double least_seconds = fmax(limit->recent_seconds, 3 * sample_seconds(sample));
+    Grower grower = {history->process};
+    if (history->own_bytes.buckets.count < 3) {
+        return grower;
+    }
+    double wanted = least_seconds;
+    while (true) {
+        const double seconds = fmin(wanted, known_seconds);
+        const double rate = growth_over(history, seconds, limit);
+        if (rate > 0) {
+            grower.bytes_per_s = grower.seconds < limit->growth_seconds ? rate : grower.bytes_per_s;
+            grower.seconds = seconds;
+        }
+        if (wanted >= known_seconds) {
+            break;
+        }
+        wanted = wanted < limit->growth_seconds ? limit->growth_seconds : 2 * wanted;
+    }
+    const double pause_seconds =
+        grower.bytes_per_s < limit->growth_bytes_per_s ? grower.seconds / 4 : 0;
+    grower.expires_nanoseconds =
+        history->changed_nanoseconds + nanoseconds_from_seconds(pause_seconds);
+    return grower;
+}
+
+static void put_grower(Growth *growth, Grower grower)
+{
+    for (size_t index = 0; index < growth->growers.count; index++) {
+        if (key_equals(growth->growers.items[index].process, grower.process)) {
+            growth->growers.items[index] = grower;
+            return;
+        }
+    }
+    ARRAY_PUSH(&growth->growers, grower);
+}
+
+static MemoryHistory *extend_history(Growth *growth, const Reading *process, double bytes)
+{
+    const int64_t now = sample_moment(process->sample)->uptime_nanoseconds;
+    MemoryHistory *history = key_map_get(&growth->histories, process->now->key);
+    if (history == NULL) {
+        history = NEW(MemoryHistory);
+        *history = (MemoryHistory){process->now->key, {HISTORY_BUCKETS}};
+        key_map_put(&growth->histories, history->process, history);
+    } else {
+        const double rest_seconds =
+            seconds_from_nanoseconds(now - history->changed_nanoseconds) - process->seconds;
+        series_add(&history->own_bytes, history->latest_bytes,
+                   rest_seconds > process->seconds / 2 ? rest_seconds : 0);
+    }
+    series_add(&history->own_bytes, bytes, process->seconds);
+    history->latest_bytes = bytes;
+    history->changed_nanoseconds = now;
+    return history;
+}
+
+static void follow_process(Growth *growth, const Reading *process, const Thresholds *limit)
+{
+    const double change = reading_change(process, TASK_RESIDENT) -
+                          known_or_zero(reading_change(process, TASK_SHARED));
+    if (isnan(change) || change == 0 || row_signed(process->now, TASK_EXITED) != 0) {
+        return;
+    }
+    MemoryHistory *history =
+        extend_history(growth, process, reading_number(process, &task_own_bytes));
+    const Bucket life = series_whole(&history->own_bytes);
+    const double unjudged_seconds =
+        seconds_from_nanoseconds(history->changed_nanoseconds - history->judged_nanoseconds);
+    const bool is_due = history->latest_bytes >= life.highest ||
+                        (life.seconds > LONGEST_TOOTH_SECONDS && unjudged_seconds > MINUTE_SECONDS);
+    if (is_due && history->latest_bytes - life.lowest >=
+                      fmin(limit->growth_bytes_per_s, limit->growth_bytes)) {
+        history->judged_nanoseconds = history->changed_nanoseconds;
+        const Grower grower = judge_history(history, process->sample, limit);
+        if (grower.bytes_per_s > 0) {
+            put_grower(growth, grower);
+        }
+    }
+}
+
+static void free_history(void *history)
+{
+    series_free(&((MemoryHistory *)history)->own_bytes);
+    free(history);
+}
+
+static void forget_ended_processes(Growth *growth, const Sample *sample)
+{
+    KeyMap kept = {};
+    size_t cursor = 0;
+    for (MemoryHistory *history; (history = key_map_next(&growth->histories, &cursor)) != NULL;) {
+        if (sample_find(sample, &process_table, history->process) != NULL) {
+            key_map_put(&kept, history->process, history);
+        } else {
+            free_history(history);
+        }
+    }
+    key_map_free(&growth->histories, NULL);
+    growth->histories = kept;
+    growth->histories_after_sweep = kept.count;
+}
+
+void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit)
+{
+    const Readings *processes = sample_table(sample, &process_table);
+    if (!sample_has_interval(sample)) {
+        growth_clear(growth);
+    }
+    if (!readings_are_news(processes)) {
+        return;
+    }
+    size_t kept = 0;
+    for (size_t index = 0; index < growth->growers.count; index++) {
+        if (growth->growers.items[index].expires_nanoseconds >=
+            sample_moment(sample)->uptime_nanoseconds) {
+            growth->growers.items[kept++] = growth->growers.items[index];
+        }
+    }
+    growth->growers.count = kept;
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        follow_process(growth, moved_reading(processes, index), limit);
+    }
+    if (growth->histories.count > 2 * growth->histories_after_sweep) {
+        forget_ended_processes(growth, sample);
+    }
+}
+
+void growth_clear(Growth *growth)
+{
+    key_map_free(&growth->histories, free_history);
+    free(growth->growers.items);
+    *growth = (Growth){};
+}

@@ -1,0 +1,165 @@
+// A change is its content and then a Trailer, so that a log reads backwards. The content is a
+// column and a difference for each number that changed or, where more did, the earlier row itself.
+#include "model/time/row_log.h"
+
+#include "base/wire.h"
+
+#include <stdlib.h>
+
+typedef enum ChangeKind : uint8_t {
+    MOST_DIFFERENCE_BYTES = 240, // a kind up to this is the length of the differences
+    CHANGE_OF_ROW,
+    CHANGE_FROM_ZERO,
+    CHANGE_WITHOUT_RATES,
+} ChangeKind;
+
+typedef struct [[gnu::packed]] Trailer {
+    IntervalNumber interval;
+    ChangeKind kind;
+} Trailer;
+
+typedef struct Change {
+    Trailer trailer;
+    Span content;
+} Change;
+
+static bool holds_a_row(ChangeKind kind)
+{
+    return kind > MOST_DIFFERENCE_BYTES;
+}
+
+static Change change_before(const RowLog *log, uint32_t end)
+{
+    Change change;
+    const uint8_t *trailer = log->changes + end - sizeof(Trailer);
+    memcpy(&change.trailer, trailer, sizeof(Trailer));
+    const size_t length = holds_a_row(change.trailer.kind) ? sizeof(Row *) : change.trailer.kind;
+    change.content = (Span){(const char *)trailer - length, length};
+    return change;
+}
+
+static uint32_t start_of(const RowLog *log, Change change)
+{
+    return (uint32_t)((const uint8_t *)change.content.bytes - log->changes);
+}
+
+static const Row *row_in(Change change)
+{
+    const Row *row = NULL;
+    memcpy(&row, change.content.bytes, sizeof row);
+    return row;
+}
+
+// Thousands of logs grow to about the same length and stay there, so they leave little room.
+static void append_change(RowLog *log, const void *content, size_t length, Trailer trailer)
+{
+    const size_t needed = log->length + length + sizeof trailer;
+    if (needed > log->capacity) {
+        log->capacity = (uint32_t)(needed + needed / 4);
+        log->changes = reallocate(log->changes, log->capacity, 1);
+    }
+    memcpy(log->changes + log->length, content, length);
+    memcpy(log->changes + log->length + length, &trailer, sizeof trailer);
+    log->length = (uint32_t)needed;
+}
+
+// False unless the rows differ only in their numbers, and little.
+static bool take_differences(const Row *before, const Row *now, Buffer *out)
+{
+    if (memcmp(before->known, now->known, sizeof now->known) != 0) {
+        return false;
+    }
+    for (ColumnId column = 0; column < now->type->column_count; column++) {
+        if (before->cells[column].number == now->cells[column].number) {
+            continue;
+        }
+        const ColumnKind kind = now->type->columns[column].kind;
+        if (kind != TEXT && kind != ROWS) {
+            wire_put(out, column);
+            wire_put_change(out, now->cells[column].number, before->cells[column].number);
+        } else if (!row_cell_equals(before, now, column)) {
+            return false;
+        }
+    }
+    return out->length <= MOST_DIFFERENCE_BYTES;
+}
+
+void row_log_add(RowLog *log, const Reading *reading, IntervalNumber now)
+{
+    char room[MAX_COLUMNS * (1 + MAX_VARINT_BYTES) + MAX_VARINT_BYTES];
+    Buffer differences = {room, .capacity = sizeof room};
+    if (reading->before == NULL) {
+        const ChangeKind kind = reading->from_zero ? CHANGE_FROM_ZERO : CHANGE_WITHOUT_RATES;
+        row_retain(log->latest);
+        append_change(log, &log->latest, sizeof(Row *), (Trailer){now, kind});
+    } else if (take_differences(reading->before, reading->now, &differences)) {
+        append_change(log, room, differences.length,
+                      (Trailer){now, (ChangeKind)differences.length});
+    } else {
+        row_retain(reading->before);
+        append_change(log, &reading->before, sizeof(Row *), (Trailer){now, CHANGE_OF_ROW});
+    }
+    row_release(log->latest);
+    log->latest = row_retain(reading->now);
+}
+
+bool row_log_trim(RowLog *log, IntervalNumber now, size_t count)
+{
+    uint32_t first_kept = log->length;
+    for (uint32_t end = log->length; end > 0;) {
+        const Change change = change_before(log, end);
+        end = start_of(log, change);
+        if ((IntervalNumber)(now - change.trailer.interval) < count) {
+            first_kept = end;
+        } else if (holds_a_row(change.trailer.kind)) {
+            row_release(row_in(change));
+        }
+    }
+    log->length -= first_kept;
+    if (log->length == 0) {
+        row_release(log->latest);
+        free(log->changes);
+        return false;
+    }
+    memmove(log->changes, log->changes + first_kept, log->length);
+    return true;
+}
+
+void rewind_begin(Rewind *rewind, const RowLog *log, IntervalNumber now)
+{
+    rewind->log = log;
+    rewind->now = now;
+    rewind->length = log->length;
+    rewind->state = log->latest;
+}
+
+size_t rewind_next_age(const Rewind *rewind)
+{
+    if (rewind->length == 0) {
+        return SIZE_MAX;
+    }
+    return (IntervalNumber)(rewind->now -
+                            change_before(rewind->log, rewind->length).trailer.interval);
+}
+
+static const Row *undo_differences(Rewind *rewind, Span differences)
+{
+    Row *row = (Row *)rewind->scratch[rewind->state == (Row *)rewind->scratch[0]];
+    memcpy(row, rewind->state, row_bytes(rewind->state->type));
+    for (Wire wire = {differences}; wire.rest.length > 0;) {
+        const uint64_t column = wire_take(&wire);
+        row->cells[column].number += unzigzag(wire_take(&wire));
+    }
+    return row;
+}
+
+Reading rewind_step(Rewind *rewind)
+{
+    const Change change = change_before(rewind->log, rewind->length);
+    const ChangeKind kind = change.trailer.kind;
+    Reading reading = {.now = rewind->state, .from_zero = kind == CHANGE_FROM_ZERO};
+    rewind->length = start_of(rewind->log, change);
+    rewind->state = holds_a_row(kind) ? row_in(change) : undo_differences(rewind, change.content);
+    reading.before = kind <= CHANGE_OF_ROW ? rewind->state : NULL;
+    return reading;
+}
