@@ -82,6 +82,7 @@ TEST(a_jit_map_is_followed_as_it_grows)
     assert_null(jit_symbols_find(jit, &set, 0x5000));
 
     fputs("lf written\n1000 8 second\n", file);
+    usleep(2000); // After a miss, the file is left alone for a millisecond.
     assert_string_equal(jit_symbols_find(jit, &set, 0x5000)->symbol, "half written");
     assert_string_equal(jit_symbols_find(jit, &set, 0x1000)->symbol, "second");
 
