@@ -129,13 +129,12 @@ static bool open_last_or_next(const ArchiveWriter *writer, const Holdings *holdi
     return open_named(retention, name, file, error);
 }
 
-static void take_label(ArchiveWriter *writer, int64_t day, Label label)
+static void take_label(ArchiveWriter *writer, Label label)
 {
     // Giving up a file a day is the archive's own pace, whoever fills the disk.
     if (writer->label.serial != 0 && label.day_count > writer->label.day_count) {
         writer->retention.owed_bytes = 0;
     }
-    writer->day = day;
     writer->label = label;
     retention_prune(&writer->retention, label);
 }
@@ -151,15 +150,16 @@ bool archive_writer_open_file(ArchiveWriter *writer, int64_t day, bool clock_was
         tell_of_strangers(retention, &files, &holdings);
         writer->has_told_of_strangers = true;
     }
+    writer->day = day;
     writer->most_file_bytes = retention_file_bytes(retention, &holdings);
     ArchiveFile name = last_of_day(&files, day);
     const bool is_open = open_last_or_next(writer, &holdings, &name, file, error);
     const Holding *resumed = holdings_find(&holdings, &name);
     if (is_open && resumed != NULL) {
-        take_label(writer, day, resumed->label);
+        take_label(writer, resumed->label);
         *signpost = recording_file_signpost(file);
     } else if (is_open) {
-        take_label(writer, day, holdings_next_label(&holdings, day, clock_was_set));
+        take_label(writer, holdings_next_label(&holdings, day, clock_was_set));
         *signpost = label_signpost(writer->label, retention->directory, &name);
     }
     free(files.items);
@@ -170,7 +170,7 @@ bool archive_writer_open_file(ArchiveWriter *writer, int64_t day, bool clock_was
 bool archive_writer_make_room(ArchiveWriter *writer, RecordingFile *file, uint64_t needed_bytes)
 {
     const uint64_t freed_bytes =
-        retention_make_room(&writer->retention, writer->label, needed_bytes);
+        retention_make_room(&writer->retention, writer->label, writer->day, needed_bytes);
     if (freed_bytes > 0) {
         recording_file_reserve(file, freed_bytes); // before somebody else takes it
     }

@@ -84,20 +84,30 @@ void retention_prune(Retention *retention, Label current)
     free(holdings.items);
 }
 
-// The newest closed file is the last of the history. It goes only if the archive itself is what
-// fills the disk.
-static size_t count_dispensable(const Holdings *holdings, const Disk *disk, uint32_t open_serial)
+// The last of the history: the newest closed file, and the newest of an earlier day.
+typedef struct Spared {
+    const Holding *closed;
+    const Holding *of_earlier_day;
+} Spared;
+
+// Nothing is spared where the archive itself is what fills the disk.
+static Spared choose_spared(const Holdings *holdings, const Disk *disk, Label current, int64_t day)
 {
+    Spared spared = {};
     if (holdings_bytes(holdings) > disk->used_bytes / 2) {
-        return holdings->count;
+        return spared;
     }
-    size_t count = holdings->count;
-    while (count > 0 && holdings->items[--count].label.serial == open_serial) {
+    for (size_t index = 0; index < holdings->count; index++) {
+        const Holding *holding = &holdings->items[index];
+        const bool is_open = holding->label.serial == current.serial && holding->file.day == day;
+        spared.closed = is_open ? spared.closed : holding;
+        spared.of_earlier_day = holding->file.day == day ? spared.of_earlier_day : holding;
     }
-    return count;
+    return spared;
 }
 
-uint64_t retention_make_room(Retention *retention, Label current, uint64_t needed_bytes)
+uint64_t retention_make_room(Retention *retention, Label current, int64_t day,
+                             uint64_t needed_bytes)
 {
     const Disk disk = disk_of(retention);
     // Room that was too little for this write is still there, so nobody else has taken it.
@@ -105,11 +115,13 @@ uint64_t retention_make_room(Retention *retention, Label current, uint64_t neede
         return 0;
     }
     Holdings holdings = holdings_of(retention->directory);
-    const size_t count = count_dispensable(&holdings, &disk, current.serial);
+    const Spared spared = choose_spared(&holdings, &disk, current, day);
     uint64_t freed_bytes = 0;
-    for (size_t index = 0; index < count && freed_bytes == 0; index++) {
+    for (size_t index = 0; index < holdings.count && freed_bytes == 0; index++) {
         const Holding *holding = &holdings.items[index];
-        if (!holding->is_linked && give_up(retention, holding, "the disk is full")) {
+        const bool stays =
+            holding->is_linked || holding == spared.closed || holding == spared.of_earlier_day;
+        if (!stays && give_up(retention, holding, "the disk is full")) {
             freed_bytes = MAX(holding->disk_bytes, holding->bytes);
         }
     }

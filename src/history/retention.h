@@ -26,7 +26,8 @@ uint64_t retention_file_bytes(const Retention *retention, const Holdings *holdin
 // Deletes what the limits leave no room for, now that the file with that label is being written.
 void retention_prune(Retention *retention, Label current);
 
-// After a write of `needed_bytes` found the disk full: deletes the oldest file and returns what
-// that freed, or returns 0 where it would only feed whoever else is filling the disk.
-uint64_t retention_make_room(Retention *retention, Label current, uint64_t needed_bytes);
+// After a write of `needed_bytes` for that day found the disk full: deletes the oldest file and
+// returns what that freed, or returns 0 where it would only feed whoever else is filling the disk.
+uint64_t retention_make_room(Retention *retention, Label current, int64_t day,
+                             uint64_t needed_bytes);
 void retention_note_write(Retention *retention, uint64_t bytes);

@@ -105,6 +105,15 @@ def test_somebody_who_takes_all_room_does_not_get_the_history(usetop, processes,
     assert recorder.poll() is None
 
 
+def test_a_disk_that_others_keep_full_leaves_an_earlier_day(usetop, machine, disk, old_files):
+    fill(disk)
+    now = time.time()
+    for run in range(6):
+        record_at(usetop, machine, disk / "archive", now - 30 + 2 * run)
+    assert [path.exists() for path in old_files] == [False, False, False, True]
+    assert recent_samples(usetop, disk / "archive")[-1][0] == pytest.approx(now - 19, abs=1)
+
+
 def test_files_of_a_backup_are_not_given_up_in_vain(usetop, processes, disk, old_files):
     subprocess.run(["cp", "-al", disk / "archive", disk / "backup"], check=True)
     fill(disk)
