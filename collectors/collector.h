@@ -2,7 +2,7 @@
 //
 // A collector stores raw integers in the draft. It never subtracts, formats or prints, and where
 // it cannot read something it leaves those cells unknown and says why. One that needs capabilities
-// for counters borrows the lent ones itself, for as short as it can (base/privileges.h).
+// for counters enables the file capabilities itself, for as short as it can (base/privileges.h).
 #pragma once
 
 #include "base/buffer.h"
@@ -62,7 +62,7 @@ typedef struct Collector {
     // It runs while any of these is wanted.
     const TableType *tables[MAX_COLLECTOR_TABLES];
     // No other collector writes them, so it can sit snapshots out: to keep to `period_seconds`,
-    // and when it grows dear. Its tables are then carried over.
+    // and when it grows expensive. Its tables are then carried over.
     bool owns_tables;
     double period_seconds;
     bool is_live_only;

@@ -102,7 +102,7 @@ static void carry_tables(const Collector *collector, Draft *draft)
     }
 }
 
-// One dear read (the first, say) slows nothing: it takes two in a row.
+// One expensive read (the first, say) slows nothing: it takes two in a row.
 static void account(Member *member, const Moment *moment, int64_t cost_nanoseconds)
 {
     const int64_t now = moment->uptime_nanoseconds;

@@ -152,7 +152,7 @@ static void *run(void *argument)
     Sampler *sampler = argument;
     sampler->rounds = rounds_new();
     if (sampler->settings.sysroot_count > 0) {
-        privileges_return_lent();
+        file_capabilities_drop();
         sample_sysroots(sampler);
     } else {
         KernelFiles *files = kernel_files_open("/");
@@ -202,7 +202,7 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
         return NULL;
     }
     ring_retain(settings->ring);
-    privileges_return_lent();
+    file_capabilities_drop();
     return sampler;
 }
 

@@ -16,7 +16,7 @@ static const char prompt_types[] = "devtmpfs ext2 ext3 ext4 rootfs sysfs tmpfs";
 typedef struct Filesystems {
     Mounts mounts;
     KeyMap by_key;
-    Errands *errands;
+    Workers *workers;
 } Filesystems;
 
 static bool has_type_among(const Mount *mount, const char *types)
@@ -148,7 +148,7 @@ static void read_sizes(Filesystems *state, Collection *collection, int64_t now_m
         collection_partial(collection, "a sysroot has no sizes");
         return;
     }
-    const size_t unasked_count = ask_for_sizes(&state->by_key, state->errands, now_milliseconds);
+    const size_t unasked_count = ask_for_sizes(&state->by_key, state->workers, now_milliseconds);
     if (unasked_count > 0) {
         collection_partial(collection, "mounts not asked for want of threads: %zu", unasked_count);
     }
@@ -181,14 +181,14 @@ static void collect(void *opened, Collection *collection)
 static void *open_filesystems(void)
 {
     Filesystems *state = NEW(Filesystems);
-    state->errands = errands_new();
+    state->workers = workers_new();
     return state;
 }
 
 static void close_filesystems(void *opened)
 {
     Filesystems *state = opened;
-    errands_free(state->errands);
+    workers_free(state->workers);
     key_map_free(&state->by_key, free_filesystem);
     mounts_free(&state->mounts);
     free(state);

@@ -1,7 +1,7 @@
 #include "collectors/filesystems/holders.h"
 
 #include "base/clock.h"
-#include "collectors/filesystems/size_errand.h"
+#include "collectors/filesystems/size_work.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/filesystem.h"
 
@@ -20,8 +20,8 @@ void holders_free(Holders *holders)
 {
     mounts_free(&holders->mounts);
     key_map_free(&holders->traced, free);
-    if (holders->errands != NULL) {
-        errands_free(holders->errands);
+    if (holders->workers != NULL) {
+        workers_free(holders->workers);
     }
 }
 
@@ -73,16 +73,16 @@ static Row *figures_behind(Holders *holders, Opening opening)
     char *path = opening.descriptor == AT_FDCWD
                      ? format_string("/proc/%d/cwd", opening.pid)
                      : format_string("/proc/%d/fd/%d", opening.pid, opening.descriptor);
-    const SizeErrand *question = size_errand_new((Key){}, path, CAUTION_MAY_NEVER_END);
+    const SizeWork *question = size_work_new((Key){}, path, CAUTION_MAY_NEVER_END);
     free(path);
-    holders->errands = holders->errands != NULL ? holders->errands : errands_new();
-    errands_submit(holders->errands, (Errand *)&question->errand);
-    errands_wait(holders->errands, patience_nanoseconds);
+    holders->workers = holders->workers != NULL ? holders->workers : workers_new();
+    workers_submit(holders->workers, (WorkItem *)&question->work);
+    workers_wait(holders->workers, patience_nanoseconds);
     Row *figures = NULL;
-    for (Errand *errand; (errand = errands_take(holders->errands)) != NULL; free(errand)) {
-        if (errand == &question->errand && question->error_number == 0) {
+    for (WorkItem *work; (work = workers_take(holders->workers)) != NULL; free(work)) {
+        if (work == &question->work && question->error_number == 0) {
             figures = row_new(&filesystem_table, (Key){});
-            size_errand_fill(question, figures);
+            size_work_fill(question, figures);
         }
     }
     return figures;

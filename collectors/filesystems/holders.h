@@ -2,15 +2,15 @@
 // where each subvolume has its own, and in an overlay, which writes to another filesystem.
 #pragma once
 
-#include "collectors/reading/errands.h"
 #include "collectors/reading/mounts.h"
+#include "collectors/reading/workers.h"
 
 #include <sys/stat.h>
 
 // It starts zeroed.
 typedef struct Holders {
     Mounts mounts;
-    Errands *errands;
+    Workers *workers;
     // For one snapshot.
     const Table *filesystems;
     KeyMap traced; // the device of the holder, by {a file's device, its mount's id}

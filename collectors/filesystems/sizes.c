@@ -12,14 +12,14 @@ static const int64_t remote_period_milliseconds = 10000;
 
 typedef struct Asking {
     const KeyMap *filesystems;
-    Errands *errands;
+    Workers *workers;
     int64_t now_milliseconds;
     size_t unasked_count;
 } Asking;
 
-static void take_figures(Filesystem *filesystem, const SizeErrand *answer)
+static void take_figures(Filesystem *filesystem, const SizeWork *answer)
 {
-    size_errand_fill(answer, filesystem->row);
+    size_work_fill(answer, filesystem->row);
     if (filesystem->is_remote) {
         row_set_signed(filesystem->row, FILESYSTEM_ASKED_AT, filesystem->asked_milliseconds);
     }
@@ -28,7 +28,7 @@ static void take_figures(Filesystem *filesystem, const SizeErrand *answer)
 }
 
 // Any other error, such as a stale handle or a dead daemon, leaves it marked as silent.
-static void take_answer(Filesystem *filesystem, const SizeErrand *answer)
+static void take_answer(Filesystem *filesystem, const SizeWork *answer)
 {
     const int error = answer->error_number;
     const bool is_refused = error == EACCES || error == EPERM;
@@ -57,8 +57,8 @@ static void note_unasked(Asking *asking, Filesystem *filesystem)
 
 static void take_answers(Asking *asking, bool are_late)
 {
-    for (Errand *errand; (errand = errands_take(asking->errands)) != NULL; free(errand)) {
-        const SizeErrand *answer = (const SizeErrand *)errand;
+    for (WorkItem *work; (work = workers_take(asking->workers)) != NULL; free(work)) {
+        const SizeWork *answer = (const SizeWork *)work;
         Filesystem *filesystem = key_map_get(asking->filesystems, answer->key);
         if (filesystem == NULL || filesystem->question != answer) {
             continue;
@@ -91,15 +91,15 @@ static void ask(Asking *asking, Filesystem *filesystem)
     if (!row_knows(row, FILESYSTEM_SILENT_SINCE)) {
         row_set_signed(row, FILESYSTEM_SILENT_SINCE, asking->now_milliseconds);
     }
-    SizeErrand *request =
-        size_errand_new(row->key, row_text(row, FILESYSTEM_MOUNT), caution_for(filesystem));
+    SizeWork *request =
+        size_work_new(row->key, row_text(row, FILESYSTEM_MOUNT), caution_for(filesystem));
     if (answers_at_once) {
-        request->errand.run(&request->errand);
+        request->work.run(&request->work);
         take_answer(filesystem, request);
         free(request);
     } else {
         filesystem->question = request;
-        errands_submit(asking->errands, &request->errand);
+        workers_submit(asking->workers, &request->work);
     }
 }
 
@@ -135,15 +135,15 @@ static void excuse_queued(Asking *asking)
     }
 }
 
-size_t ask_for_sizes(const KeyMap *filesystems, Errands *errands, int64_t now_milliseconds)
+size_t ask_for_sizes(const KeyMap *filesystems, Workers *workers, int64_t now_milliseconds)
 {
-    Asking asking = {filesystems, errands, now_milliseconds};
+    Asking asking = {filesystems, workers, now_milliseconds};
     take_answers(&asking, true);
     excuse_queued(&asking);
     ask_those(&asking, false);
-    errands_wait(errands, patience_nanoseconds);
+    workers_wait(workers, patience_nanoseconds);
     take_answers(&asking, false);
     ask_those(&asking, true);
-    errands_start_all(errands);
+    workers_start_all(workers);
     return asking.unasked_count;
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "collectors/filesystems/health.h"
-#include "collectors/filesystems/size_errand.h"
+#include "collectors/filesystems/size_work.h"
 
 typedef struct Filesystem {
     Row *row; // a copy of it is published
     Health health;
-    const SizeErrand *question; // while it is waited for
+    const SizeWork *question;   // while it is waited for
     int64_t asked_milliseconds; // 0 before the first time
     bool is_fuse;
     bool is_remote;
@@ -19,4 +19,4 @@ typedef struct Filesystem {
 } Filesystem;
 
 // `filesystems` are under the keys of their rows. Returns how many it was unable to ask.
-size_t ask_for_sizes(const KeyMap *filesystems, Errands *errands, int64_t now_milliseconds);
+size_t ask_for_sizes(const KeyMap *filesystems, Workers *workers, int64_t now_milliseconds);

@@ -2,8 +2,8 @@
 // files for each CPU, and a kernel may measure for 10 ms before it tells one frequency. So they are
 // read on worker threads, at a pace that follows their cost, and repeated in between.
 #include "base/clock.h"
-#include "collectors/reading/errands.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/workers.h"
 #include "tables/cpu.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 
 #define CPU_FILE "sys/devices/system/cpu/cpu%u/%s"
 
-enum { REST_PER_COST = 5000, CPUS_PER_ERRAND = 32 };
+enum { REST_PER_COST = 5000, CPUS_PER_WORK_ITEM = 32 };
 
 static const int64_t longest_rest_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
 // Later answers go into a later snapshot.
@@ -35,49 +35,49 @@ typedef struct CpuValues {
     uint64_t numbers[SOURCE_COUNT];
 } CpuValues;
 
-typedef struct FrequencyErrand {
-    Errand errand;
+typedef struct FrequencyWork {
+    WorkItem work;
     bool reads[SOURCE_COUNT];
     size_t count;
-    CpuValues cpus[CPUS_PER_ERRAND];
+    CpuValues cpus[CPUS_PER_WORK_ITEM];
     int64_t cost_nanoseconds; // of elapsed time, since the slow reads sleep
-} FrequencyErrand;
+} FrequencyWork;
 
 typedef struct Frequencies {
-    Errands *errands;
+    Workers *workers;
     size_t pending_count;
     int64_t asked_nanoseconds;
-    int64_t cost_nanoseconds; // of the errands that were last asked for
+    int64_t cost_nanoseconds; // of the work items that were last asked for
     bool has_sources;
 } Frequencies;
 
-static void read_values(FrequencyErrand *errand, KernelFiles *files)
+static void read_values(FrequencyWork *work, KernelFiles *files)
 {
-    for (CpuValues *values = errand->cpus; values < errand->cpus + errand->count; values++) {
+    for (CpuValues *values = work->cpus; values < work->cpus + work->count; values++) {
         for (size_t source = 0; source < SOURCE_COUNT; source++) {
-            values->is_known[source] = errand->reads[source] &&
-                                       kernel_read_number(files, &values->numbers[source], CPU_FILE,
+            values->is_known[source] =
+                work->reads[source] && kernel_read_number(files, &values->numbers[source], CPU_FILE,
                                                           values->cpu, sources[source].file);
         }
     }
 }
 
-static void run_errand(Errand *base)
+static void run_work(WorkItem *base)
 {
-    FrequencyErrand *errand = (FrequencyErrand *)base;
+    FrequencyWork *work = (FrequencyWork *)base;
     const int64_t start = clock_monotonic_nanoseconds();
     KernelFiles *files = kernel_files_open("/");
     if (files != NULL) {
-        read_values(errand, files);
+        read_values(work, files);
         kernel_files_close(files);
     }
-    errand->cost_nanoseconds = clock_monotonic_nanoseconds() - start;
+    work->cost_nanoseconds = clock_monotonic_nanoseconds() - start;
 }
 
 // A CPU may have gone off line meanwhile.
-static void take_values(const FrequencyErrand *errand, Draft *draft)
+static void take_values(const FrequencyWork *work, Draft *draft)
 {
-    for (const CpuValues *values = errand->cpus; values < errand->cpus + errand->count; values++) {
+    for (const CpuValues *values = work->cpus; values < work->cpus + work->count; values++) {
         if (draft_peek(draft, &cpu_table, (Key){values->cpu}) == NULL) {
             continue;
         }
@@ -107,7 +107,7 @@ static void repeat_values(Collection *collection)
 }
 
 // Returns whether there is anything to read. What the first CPU lacks is not tried for the others.
-static bool choose_sources(FrequencyErrand *pattern, KernelFiles *files, const Table *cpus)
+static bool choose_sources(FrequencyWork *pattern, KernelFiles *files, const Table *cpus)
 {
     bool has_any = false;
     for (size_t source = 0; source < SOURCE_COUNT && table_count(cpus) > 0; source++) {
@@ -118,18 +118,18 @@ static bool choose_sources(FrequencyErrand *pattern, KernelFiles *files, const T
     return has_any;
 }
 
-// Each errand is started at once, so that slow ones run side by side.
-static void dispatch(Frequencies *state, Collection *collection, FrequencyErrand *errand,
+// Each work item is started at once, so that slow ones run side by side.
+static void dispatch(Frequencies *state, Collection *collection, FrequencyWork *work,
                      int64_t wait_nanoseconds)
 {
     if (collection->is_live) {
         state->pending_count++;
-        errands_submit(state->errands, &errand->errand);
-        errands_wait(state->errands, wait_nanoseconds);
+        workers_submit(state->workers, &work->work);
+        workers_wait(state->workers, wait_nanoseconds);
     } else {
-        read_values(errand, collection->files);
-        take_values(errand, collection->draft);
-        free(errand);
+        read_values(work, collection->files);
+        take_values(work, collection->draft);
+        free(work);
     }
 }
 
@@ -138,30 +138,31 @@ static void ask(Frequencies *state, Collection *collection)
     const Table *cpus = draft_settle(collection->draft, &cpu_table);
     const size_t count = table_count(cpus);
     const bool is_quick =
-        state->cost_nanoseconds < patience_nanoseconds && count <= CPUS_PER_ERRAND;
-    FrequencyErrand pattern = {{run_errand}};
+        state->cost_nanoseconds < patience_nanoseconds && count <= CPUS_PER_WORK_ITEM;
+    FrequencyWork pattern = {{run_work}};
     state->has_sources = choose_sources(&pattern, collection->files, cpus);
     state->asked_nanoseconds = collection->moment->uptime_nanoseconds;
     state->cost_nanoseconds = 0;
-    for (size_t first = 0; state->has_sources && first < count; first += CPUS_PER_ERRAND) {
-        FrequencyErrand *errand = NEW(FrequencyErrand);
-        *errand = pattern;
-        errand->count = MIN(count - first, CPUS_PER_ERRAND);
-        for (size_t index = 0; index < errand->count; index++) {
-            errand->cpus[index].cpu = (unsigned)cpus->rows.items[first + index]->key.major;
+    for (size_t first = 0; state->has_sources && first < count; first += CPUS_PER_WORK_ITEM) {
+        FrequencyWork *work = NEW(FrequencyWork);
+        *work = pattern;
+        work->count = MIN(count - first, CPUS_PER_WORK_ITEM);
+        for (size_t index = 0; index < work->count; index++) {
+            work->cpus[index].cpu = (unsigned)cpus->rows.items[first + index]->key.major;
         }
-        dispatch(state, collection, errand, is_quick ? patience_nanoseconds : 0);
+        dispatch(state, collection, work, is_quick ? patience_nanoseconds : 0);
     }
 }
 
 static void take_answers(Frequencies *state, Draft *draft)
 {
-    for (Errand *base; state->pending_count > 0 && (base = errands_take(state->errands)) != NULL;) {
-        FrequencyErrand *errand = (FrequencyErrand *)base;
-        take_values(errand, draft);
-        state->cost_nanoseconds += errand->cost_nanoseconds;
+    for (WorkItem *base;
+         state->pending_count > 0 && (base = workers_take(state->workers)) != NULL;) {
+        FrequencyWork *work = (FrequencyWork *)base;
+        take_values(work, draft);
+        state->cost_nanoseconds += work->cost_nanoseconds;
         state->pending_count--;
-        free(errand);
+        free(work);
     }
 }
 
@@ -196,14 +197,14 @@ static void collect(void *opened, Collection *collection)
 static void *open_frequencies(void)
 {
     Frequencies *state = NEW(Frequencies);
-    state->errands = errands_new();
+    state->workers = workers_new();
     return state;
 }
 
 static void close_frequencies(void *opened)
 {
     Frequencies *state = opened;
-    errands_free(state->errands);
+    workers_free(state->workers);
     free(state);
 }
 

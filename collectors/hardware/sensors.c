@@ -3,8 +3,8 @@
 // counter is dropped instead, because its rate needs the time of the read.
 #include "base/clock.h"
 #include "collectors/hardware/sensor_list.h"
-#include "collectors/reading/errands.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/workers.h"
 #include "tables/sensor.h"
 
 #include <errno.h>
@@ -18,8 +18,8 @@ enum { HIGHEST_LIMIT = 250000 };
 static const int64_t patience_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t search_period_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
 
-typedef struct SensorErrand {
-    Errand errand;
+typedef struct SensorWork {
+    WorkItem work;
     Key key;
     ColumnId column;
     int64_t asked_nanoseconds;
@@ -27,17 +27,17 @@ typedef struct SensorErrand {
     int error_number;
     int64_t value;
     char path[];
-} SensorErrand;
+} SensorWork;
 
 typedef struct Sensors {
     KeyMap by_key;
-    Errands *errands;
+    Workers *workers;
     int64_t next_search_nanoseconds;
 } Sensors;
 
-static void read_value(Errand *errand)
+static void read_value(WorkItem *work)
 {
-    SensorErrand *request = (SensorErrand *)errand;
+    SensorWork *request = (SensorWork *)work;
     char bytes[32];
     const int descriptor = openat(request->root, request->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const ssize_t length = descriptor >= 0 ? read(descriptor, bytes, sizeof bytes) : -1;
@@ -50,7 +50,7 @@ static void read_value(Errand *errand)
     }
 }
 
-static void take_value(Sensor *sensor, Collection *collection, const SensorErrand *answer)
+static void take_value(Sensor *sensor, Collection *collection, const SensorWork *answer)
 {
     const bool is_late = answer->asked_nanoseconds != collection->moment->uptime_nanoseconds;
     sensor->is_waiting = false;
@@ -64,8 +64,8 @@ static void take_value(Sensor *sensor, Collection *collection, const SensorErran
     }
 }
 
-// Frees the errand.
-static void take_answer(Sensors *state, Collection *collection, SensorErrand *answer)
+// Frees the work item.
+static void take_answer(Sensors *state, Collection *collection, SensorWork *answer)
 {
     Sensor *sensor = key_map_get(&state->by_key, answer->key);
     if (answer->column == sensor->column) {
@@ -76,21 +76,22 @@ static void take_answer(Sensors *state, Collection *collection, SensorErrand *an
     free(answer);
 }
 
-// On the running machine the path is made absolute, so that the errand needs no descriptor of ours.
+// On the running machine the path is made absolute, so that the work item needs no descriptor of
+// ours.
 static void ask(Sensors *state, Collection *collection, const Sensor *sensor, ColumnId column,
                 const char *path)
 {
-    SensorErrand *request = allocate_zeroed(1, sizeof *request + strlen(path) + 2);
-    *request = (SensorErrand){{read_value},
-                              sensor->row->key,
-                              column,
-                              collection->moment->uptime_nanoseconds,
-                              kernel_root(collection->files)};
+    SensorWork *request = allocate_zeroed(1, sizeof *request + strlen(path) + 2);
+    *request = (SensorWork){{read_value},
+                            sensor->row->key,
+                            column,
+                            collection->moment->uptime_nanoseconds,
+                            kernel_root(collection->files)};
     stpcpy(stpcpy(request->path, collection->is_live ? "/" : ""), path);
     if (collection->is_live) {
-        errands_submit(state->errands, &request->errand);
+        workers_submit(state->workers, &request->work);
     } else {
-        read_value(&request->errand);
+        read_value(&request->work);
         take_answer(state, collection, request);
     }
 }
@@ -128,9 +129,9 @@ static void read_all(Sensors *state, Collection *collection)
 {
     ask_sensors(state, collection, true);
     ask_sensors(state, collection, false);
-    errands_wait(state->errands, patience_nanoseconds);
-    for (Errand *errand; (errand = errands_take(state->errands)) != NULL;) {
-        take_answer(state, collection, (SensorErrand *)errand);
+    workers_wait(state->workers, patience_nanoseconds);
+    for (WorkItem *work; (work = workers_take(state->workers)) != NULL;) {
+        take_answer(state, collection, (SensorWork *)work);
     }
 }
 
@@ -158,14 +159,14 @@ static void collect(void *opened, Collection *collection)
 static void *open_sensors(void)
 {
     Sensors *state = NEW(Sensors);
-    state->errands = errands_new();
+    state->workers = workers_new();
     return state;
 }
 
 static void close_sensors(void *opened)
 {
     Sensors *state = opened;
-    errands_free(state->errands);
+    workers_free(state->workers);
     key_map_free(&state->by_key, sensor_free);
     free(state);
 }

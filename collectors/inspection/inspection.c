@@ -1,8 +1,8 @@
-// The processes in focus. Each part of each is looked at by an errand, which holds no lent
+// The processes in focus. Each part of each is read by a worker, which holds no file
 // capability, and then rests in proportion to its cost: a huge process is read less often.
 #include "base/clock.h"
 #include "collectors/inspection/look.h"
-#include "collectors/reading/errands.h"
+#include "collectors/reading/workers.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
@@ -21,13 +21,13 @@ static const struct {
     {look_at_mappings, DETAIL_MAPPINGS_PROBLEM},
 };
 
-typedef struct LookErrand {
-    Errand errand;
+typedef struct LookWork {
+    WorkItem work;
     Key subject;
     size_t part;
     Look look;
     int64_t cost_nanoseconds;
-} LookErrand;
+} LookWork;
 
 typedef struct Part {
     Look latest;
@@ -44,7 +44,7 @@ typedef struct Subject {
 } Subject;
 
 typedef struct Inspection {
-    Errands *errands;
+    Workers *workers;
     ARRAY_OF(Subject) subjects;
 } Inspection;
 
@@ -65,16 +65,16 @@ static void take_look(Look *look, size_t part, KernelFiles *files)
     parts[part].look(look);
 }
 
-static void run_errand(Errand *base)
+static void run_work(WorkItem *base)
 {
-    LookErrand *errand = (LookErrand *)base;
+    LookWork *work = (LookWork *)base;
     const int64_t start = clock_thread_cpu_nanoseconds();
     KernelFiles *files = kernel_files_open("/");
     if (files != NULL) {
-        take_look(&errand->look, errand->part, files);
+        take_look(&work->look, work->part, files);
         kernel_files_close(files);
     }
-    errand->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
+    work->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
 }
 
 static Subject *subject_for(Inspection *inspection, Key key)
@@ -100,9 +100,9 @@ static void ask(Inspection *inspection, const Collection *collection, Key key, L
             part->latest = blank;
             take_look(&part->latest, index, collection->files);
         } else if (!part->is_pending && now >= part->asked_nanoseconds + part->rest_nanoseconds) {
-            LookErrand *errand = NEW(LookErrand);
-            *errand = (LookErrand){{run_errand}, key, index, blank};
-            errands_submit(inspection->errands, &errand->errand);
+            LookWork *work = NEW(LookWork);
+            *work = (LookWork){{run_work}, key, index, blank};
+            workers_submit(inspection->workers, &work->work);
             part->is_pending = true;
             part->asked_nanoseconds = now;
         }
@@ -111,13 +111,13 @@ static void ask(Inspection *inspection, const Collection *collection, Key key, L
 
 static void take_answers(Inspection *inspection)
 {
-    for (LookErrand *errand; (errand = (LookErrand *)errands_take(inspection->errands)) != NULL;) {
-        Part *part = &subject_for(inspection, errand->subject)->parts[errand->part];
+    for (LookWork *work; (work = (LookWork *)workers_take(inspection->workers)) != NULL;) {
+        Part *part = &subject_for(inspection, work->subject)->parts[work->part];
         forget_look(&part->latest);
-        part->latest = errand->look;
+        part->latest = work->look;
         part->is_pending = false;
-        part->rest_nanoseconds = REST_PER_COST * errand->cost_nanoseconds;
-        free(errand);
+        part->rest_nanoseconds = REST_PER_COST * work->cost_nanoseconds;
+        free(work);
     }
 }
 
@@ -149,7 +149,7 @@ static void publish(const Subject *subject, Collection *collection)
     row_set(detail, DETAIL_TID, (uint32_t)subject->key.major);
 }
 
-// One with an errand under way stays, so that a read that hangs is never made twice.
+// One with a work item under way stays, so that a read that hangs is never made twice.
 static void drop_the_unfocused(Inspection *inspection)
 {
     size_t kept = 0;
@@ -187,7 +187,7 @@ static void collect(void *state, Collection *collection)
                 (Look){.pid = task.pid, .tid = tid});
         }
     }
-    errands_wait(inspection->errands, patience_nanoseconds);
+    workers_wait(inspection->workers, patience_nanoseconds);
     take_answers(inspection);
 
     draft_begin(collection->draft, &detail_table);
@@ -204,7 +204,7 @@ static void collect(void *state, Collection *collection)
 static void *open_inspection(void)
 {
     Inspection *inspection = NEW(Inspection);
-    inspection->errands = errands_new();
+    inspection->workers = workers_new();
     return inspection;
 }
 
@@ -212,7 +212,7 @@ static void close_inspection(void *state)
 {
     Inspection *inspection = state;
     take_answers(inspection);
-    errands_free(inspection->errands);
+    workers_free(inspection->workers);
     drop_the_unfocused(inspection);
     free(inspection->subjects.items);
     free(inspection);

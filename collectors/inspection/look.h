@@ -1,4 +1,4 @@
-// One look at a part of one process. Any of its reads can hang, so it runs as an errand.
+// One look at a part of one process. Any of its reads can hang, so it runs on a worker.
 #pragma once
 
 #include "collectors/reading/kernel_files.h"

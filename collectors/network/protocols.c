@@ -75,7 +75,8 @@ static bool have_same_cells(const Row *now, const Row *before, NamedValues value
     return true;
 }
 
-// netstat is the dearest of the files, and what it counts takes a segment or ends a connection.
+// netstat is the most expensive of the files, and what it counts takes a segment or ends a
+// connection.
 static void read_extended_tcp(Collection *collection, Row *tcp)
 {
     const Row *before = collection_previous_row(collection, &tcp_table, (Key){});

@@ -70,7 +70,7 @@ static void publish_until_the_end(LiveProbe *live, ProbeRun *run)
 static void *work(void *argument)
 {
     LiveProbe *live = argument;
-    privileges_return_lent();
+    file_capabilities_drop();
     LiveResults failure = {.has_ended = true};
     ProbeRun *run =
         probe_run_start(live->probe, &live->target, live->settings, live->stopping, &failure.error);

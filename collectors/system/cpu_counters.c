@@ -120,9 +120,9 @@ static void collect(void *state, Collection *collection)
         return;
     }
     if (counters->groups.count == 0 && counters->error_number == 0) {
-        privileges_use_lent(true);
+        file_capabilities_enable(true);
         open_groups(counters);
-        privileges_use_lent(false);
+        file_capabilities_enable(false);
     }
     if (counters->groups.count == 0) {
         explain_absence(collection, counters->error_number);

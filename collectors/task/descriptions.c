@@ -82,7 +82,7 @@ static void count_open_files(const Scan *scan, const Process *process)
     }
 }
 
-// The limit is dear and seldom changes, so it is read again only when the count has risen.
+// The limit is expensive and seldom changes, so it is read again only when the count has risen.
 static void read_open_files(Scan *scan, const Process *process)
 {
     Row *row = process->edited;

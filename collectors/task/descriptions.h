@@ -1,5 +1,5 @@
 // All about tasks that is not a counter: user, command line, cgroup, open files, wait channel and
-// affinity. Capabilities that the program's file lends do not serve these.
+// affinity. File capabilities do not serve these.
 #pragma once
 
 #include "collectors/task/names.h"

@@ -1,8 +1,8 @@
 #include "collectors/task/names.h"
 
 #include "base/clock.h"
-#include "collectors/reading/errands.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/workers.h"
 
 #include <fcntl.h>
 #include <pwd.h>
@@ -13,42 +13,42 @@
 enum { MAX_COMMAND_BYTES = 4096, PASSWD_ENTRY_BYTES = 16384 };
 
 static const int64_t usual_wait_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
-static const int64_t wait_per_errand_nanoseconds = 100 * NANOSECONDS_PER_MICROSECOND;
+static const int64_t wait_per_work_nanoseconds = 100 * NANOSECONDS_PER_MICROSECOND;
 
 // Either question, and its answer.
-typedef struct NameErrand {
-    Errand errand;
+typedef struct NameWork {
+    WorkItem work;
     int32_t pid; // 0 asks for a user's name
     uint64_t start_ticks;
     uint32_t uid;
     char *answer;
-} NameErrand;
+} NameWork;
 
 struct Names {
-    Errands *errands;
+    Workers *workers;
     KeyMap users_by_uid; // strings
     int64_t asked;
 };
 
-static void discard(Errand *errand)
+static void discard(WorkItem *work)
 {
-    free(((NameErrand *)errand)->answer);
-    free(errand);
+    free(((NameWork *)work)->answer);
+    free(work);
 }
 
 Names *names_new(void)
 {
     Names *names = NEW(Names);
-    names->errands = errands_new();
+    names->workers = workers_new();
     return names;
 }
 
 void names_free(Names *names)
 {
-    for (Errand *errand; (errand = errands_take(names->errands)) != NULL;) {
-        discard(errand);
+    for (WorkItem *work; (work = workers_take(names->workers)) != NULL;) {
+        discard(work);
     }
-    errands_free(names->errands);
+    workers_free(names->workers);
     key_map_free(&names->users_by_uid, free);
     free(names);
 }
@@ -69,17 +69,17 @@ static char *read_command(int descriptor)
     return command.length > 0 ? format_string("%.*s", (int)command.length, command.bytes) : NULL;
 }
 
-static void fetch_command(Errand *errand)
+static void fetch_command(WorkItem *work)
 {
-    NameErrand *question = (NameErrand *)errand;
+    NameWork *question = (NameWork *)work;
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/cmdline", question->pid);
     question->answer = read_command(open(path, O_RDONLY | O_CLOEXEC));
 }
 
-static void fetch_user(Errand *errand)
+static void fetch_user(WorkItem *work)
 {
-    NameErrand *question = (NameErrand *)errand;
+    NameWork *question = (NameWork *)work;
     char strings[PASSWD_ENTRY_BYTES];
     struct passwd entry;
     struct passwd *found = NULL;
@@ -88,11 +88,11 @@ static void fetch_user(Errand *errand)
     }
 }
 
-static void ask(Names *names, NameErrand question)
+static void ask(Names *names, NameWork question)
 {
-    NameErrand *errand = NEW(NameErrand);
-    *errand = question;
-    errands_submit(names->errands, &errand->errand);
+    NameWork *work = NEW(NameWork);
+    *work = question;
+    workers_submit(names->workers, &work->work);
     names->asked++;
 }
 
@@ -105,7 +105,7 @@ void names_ask_command(Names *names, Scan *scan, Process *process)
         free(command);
     } else if (!process->is_asking_command) {
         process->is_asking_command = true;
-        ask(names, (NameErrand){{fetch_command}, process->pid, process->start_ticks});
+        ask(names, (NameWork){{fetch_command}, process->pid, process->start_ticks});
     }
 }
 
@@ -117,7 +117,7 @@ void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid)
         name = format_string("%u", uid);
         key_map_put(&names->users_by_uid, key, name);
         if (scan->collection->is_live) {
-            ask(names, (NameErrand){{fetch_user}, .uid = uid});
+            ask(names, (NameWork){{fetch_user}, .uid = uid});
         }
     }
     row_set(row, TASK_UID, uid);
@@ -131,56 +131,54 @@ void names_set_process_user(Names *names, const Scan *scan, Process *process, ui
     names_set_user(names, scan, ledger_edit_process(scan->ledger, process), uid);
 }
 
-static void name_user_of_exited(const Ledger *ledger, const NameErrand *errand)
+static void name_user_of_exited(const Ledger *ledger, const NameWork *work)
 {
     for (size_t index = 0; index < ledger->exited_rows.count; index++) {
         const Row *row = ledger->exited_rows.items[index];
-        if (row->type == &process_table && row_number(row, TASK_UID) == errand->uid) {
-            row_set_string(draft_row(ledger->draft, row->type, row->key), TASK_USER,
-                           errand->answer);
+        if (row->type == &process_table && row_number(row, TASK_UID) == work->uid) {
+            row_set_string(draft_row(ledger->draft, row->type, row->key), TASK_USER, work->answer);
         }
     }
 }
 
-static void take_user(Names *names, Scan *scan, const NameErrand *errand)
+static void take_user(Names *names, Scan *scan, const NameWork *work)
 {
-    const Key key = {errand->uid};
+    const Key key = {work->uid};
     free(key_map_get(&names->users_by_uid, key));
-    key_map_put(&names->users_by_uid, key, copy_string(errand->answer));
+    key_map_put(&names->users_by_uid, key, copy_string(work->answer));
     const ProcessList *processes = &scan->ledger->processes;
     for (size_t index = 0; index < processes->count; index++) {
         Process *process = processes->items[index];
-        Row *row = process->uid == errand->uid ? ledger_edit_process(scan->ledger, process) : NULL;
+        Row *row = process->uid == work->uid ? ledger_edit_process(scan->ledger, process) : NULL;
         if (row_knows(row, TASK_UID)) { // Otherwise its uid of 0 does not mean root.
-            row_set_string(row, TASK_USER, errand->answer);
+            row_set_string(row, TASK_USER, work->answer);
         }
     }
-    name_user_of_exited(scan->ledger, errand);
+    name_user_of_exited(scan->ledger, work);
 }
 
 // `*neighbour` is the row that got a command last. A server's workers all have the same.
-static void take_command(Scan *scan, const NameErrand *errand, const Row **neighbour)
+static void take_command(Scan *scan, const NameWork *work, const Row **neighbour)
 {
-    Process *process = ledger_process(scan->ledger, errand->pid);
-    if (process == NULL || process->start_ticks != errand->start_ticks) {
+    Process *process = ledger_process(scan->ledger, work->pid);
+    if (process == NULL || process->start_ticks != work->start_ticks) {
         return;
     }
     process->is_asking_command = false;
-    if (errand->answer != NULL) { // A process that is ending keeps the command that it had.
+    if (work->answer != NULL) { // A process that is ending keeps the command that it had.
         Row *row = ledger_edit_process(scan->ledger, process);
-        row_set_text_like(row, TASK_COMMAND, span_of(errand->answer), *neighbour);
+        row_set_text_like(row, TASK_COMMAND, span_of(work->answer), *neighbour);
         *neighbour = row;
     }
 }
 
 void names_collect(Names *names, Scan *scan)
 {
-    errands_wait(names->errands,
-                 usual_wait_nanoseconds + names->asked * wait_per_errand_nanoseconds);
+    workers_wait(names->workers, usual_wait_nanoseconds + names->asked * wait_per_work_nanoseconds);
     names->asked = 0;
     const Row *neighbour = NULL;
-    for (Errand *errand; (errand = errands_take(names->errands)) != NULL; discard(errand)) {
-        const NameErrand *answered = (const NameErrand *)errand;
+    for (WorkItem *work; (work = workers_take(names->workers)) != NULL; discard(work)) {
+        const NameWork *answered = (const NameWork *)work;
         if (answered->pid != 0) {
             take_command(scan, answered, &neighbour);
         } else if (answered->answer != NULL) {

@@ -1,5 +1,5 @@
 // Command lines and user names. Reading either can hang (on a process's memory lock, on a
-// directory server), so they are errands, and arrive when they arrive.
+// directory server), so workers read them, and they arrive in a later snapshot.
 #pragma once
 
 #include "collectors/task/scan.h"

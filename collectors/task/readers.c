@@ -71,19 +71,19 @@ void readers_open(Readers *readers, Collection *collection)
     readers->has_io_accounting = !collection->is_live || kernel_path_exists(files, "proc/self/io");
     readers->is_native = collection->is_live && is_own_proc(files);
     readers->hides_processes = collection->is_live && hides_processes(collection);
-    readers->may_borrow = readers->is_native && !readers->hides_processes;
+    readers->may_use_file_capabilities = readers->is_native && !readers->hides_processes;
     readers->has_tried_bpf = true;
     readers->bpf_error = readers->taskstats_error = EOPNOTSUPP;
-    privileges_use_lent(readers->may_borrow);
+    file_capabilities_enable(readers->may_use_file_capabilities);
     readers->has_net_admin = privileges_have(CAP_NET_ADMIN);
-    if (readers->may_borrow && collection->task_reader != TASK_READER_PROC) {
+    if (readers->may_use_file_capabilities && collection->task_reader != TASK_READER_PROC) {
         readers->has_tried_bpf =
             collection->task_reader == TASK_READER_TASKSTATS || has_shifted_time(files);
         readers->taskstats = taskstats_new();
         readers->taskstats_error = errno;
         readers->exits = readers->taskstats != NULL ? exits_new(files) : NULL;
     }
-    privileges_use_lent(false);
+    file_capabilities_enable(false);
 }
 
 void readers_close(Readers *readers)

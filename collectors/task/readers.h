@@ -10,7 +10,7 @@ typedef struct Readers {
     bool is_native; // as in Scan
     bool has_io_accounting;
     bool hides_processes;
-    bool may_borrow; // lent capabilities, which must not reveal what hidepid hides
+    bool may_use_file_capabilities; // they must not reveal what hidepid hides
     bool has_net_admin;
     bool has_tried_bpf;
     int bpf_error;

@@ -5,7 +5,7 @@
 #include "collectors/task/chores.h"
 #include "collectors/task/delays.h"
 #include "collectors/task/descriptions.h"
-#include "collectors/task/ledger/succession.h"
+#include "collectors/task/ledger/thread_exec.h"
 #include "collectors/task/readers.h"
 
 #include <stdlib.h>
@@ -104,7 +104,7 @@ static void read_counters(Tasks *tasks, Scan *scan)
         exits_before_scan(readers->exits, scan);
     }
     readers_scan(readers, scan);
-    follow_successions(scan->ledger);
+    follow_thread_execs(scan->ledger);
     if (readers->exits != NULL) {
         exits_after_scan(readers->exits, scan, tasks->names);
     }
@@ -126,7 +126,7 @@ static void collect(void *state, Collection *collection)
     Tasks *tasks = state;
     start_if_need_be(tasks, collection);
     follow_delay_accounting(tasks, collection);
-    privileges_use_lent(tasks->readers.may_borrow);
+    file_capabilities_enable(tasks->readers.may_use_file_capabilities);
     readers_choose(&tasks->readers, collection, &tasks->ledger);
 
     const int64_t now =
@@ -141,7 +141,7 @@ static void collect(void *state, Collection *collection)
         .delays_since_ticks = tasks->delays_since_ticks,
     };
     read_counters(tasks, &scan);
-    privileges_use_lent(false);
+    file_capabilities_enable(false);
     read_descriptions(tasks, &scan);
     ledger_commit(&tasks->ledger);
     collection->notes->task_delays = measured_delays(tasks);

@@ -20,7 +20,7 @@ static const cap_value_t for_the_rest[] = {
 };
 
 // Set once, before any thread starts.
-static bool lent;
+static bool has_file_capabilities;
 
 static void copy_held(cap_t from, cap_t to, const cap_value_t capabilities[], size_t count)
 {
@@ -53,13 +53,13 @@ static void become_the_caller(void)
 void privileges_trim(void)
 {
     become_the_caller();
-    lent = getauxval(AT_SECURE) != 0 && geteuid() != 0;
+    has_file_capabilities = getauxval(AT_SECURE) != 0 && geteuid() != 0;
     cap_t held = cap_get_proc();
     cap_t kept = cap_dup(held);
     cap_clear_flag(kept, CAP_PERMITTED);
     cap_clear_flag(kept, CAP_EFFECTIVE);
     copy_held(held, kept, for_counters, LENGTH_OF(for_counters));
-    if (!lent) {
+    if (!has_file_capabilities) {
         copy_held(held, kept, for_the_rest, LENGTH_OF(for_the_rest));
         cap_fill(kept, CAP_EFFECTIVE, CAP_PERMITTED);
     }
@@ -67,9 +67,9 @@ void privileges_trim(void)
     adopt(kept);
 }
 
-void privileges_use_lent(bool on)
+void file_capabilities_enable(bool on)
 {
-    if (!lent) {
+    if (!has_file_capabilities) {
         return;
     }
     cap_t capabilities = cap_get_proc();
@@ -81,9 +81,9 @@ void privileges_use_lent(bool on)
     adopt(capabilities);
 }
 
-void privileges_return_lent(void)
+void file_capabilities_drop(void)
 {
-    if (lent) {
+    if (has_file_capabilities) {
         adopt(cap_init());
     }
 }

@@ -1,20 +1,19 @@
 // Capabilities. They belong to threads, and a new thread copies those of its parent.
 //
-// Capabilities that come from the program's file, by setcap or setuid, are lent: they stay switched
-// off, except in the sampler while a collector reads counters. They never serve a path or process
-// that the user names.
+// File capabilities, which come from setcap or setuid, stay switched off, except in the sampler
+// while a collector reads counters. They never serve a path or process that the user names.
 #pragma once
 
 #include <linux/capability.h>
 
-// First thing in main: gives up what usetop never uses, and switches lent capabilities off.
+// First thing in main: gives up what usetop never uses, and switches file capabilities off.
 void privileges_trim(void);
 
-// Switches this thread's lent capabilities on or off. Does nothing without any.
-void privileges_use_lent(bool on);
+// Switches this thread's file capabilities on or off. Does nothing without any.
+void file_capabilities_enable(bool on);
 
-// Gives this thread's lent capabilities up for good.
-void privileges_return_lent(void);
+// Gives this thread's file capabilities up for good.
+void file_capabilities_drop(void);
 
 // Whether this thread can use a capability (CAP_NET_ADMIN, ...) right now.
 bool privileges_have(int capability);

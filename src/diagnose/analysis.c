@@ -23,10 +23,11 @@ static const struct {
     const TableType *table;
     Detail detail;
     unsigned steps; // a bit for each step whose findings take their culprits from it
-} dear_readings[DEAR_COUNT] = {
-    [DEAR_SOCKETS] = {&socket_table, DETAIL_SOCKET_OWNERS, 1 << STEP_INTERFACES | 1 << STEP_TCP},
-    [DEAR_FILE_OWNERS] = {&open_file_table, DETAIL_FILE_OWNERS, 1 << STEP_DISKS},
-    [DEAR_OPEN_FILES] = {NULL, DETAIL_OPEN_FILES},
+} expensive_readings[EXPENSIVE_COUNT] = {
+    [EXPENSIVE_SOCKETS] = {&socket_table, DETAIL_SOCKET_OWNERS,
+                           1 << STEP_INTERFACES | 1 << STEP_TCP},
+    [EXPENSIVE_FILE_OWNERS] = {&open_file_table, DETAIL_FILE_OWNERS, 1 << STEP_DISKS},
+    [EXPENSIVE_OPEN_FILES] = {NULL, DETAIL_OPEN_FILES},
 };
 
 struct Analysis {
@@ -38,8 +39,8 @@ struct Analysis {
     Watchlist watchlist;
     Growth growth;
     Standing standing;
-    int64_t wanted_since_nanoseconds[DEAR_COUNT];
-    int64_t wanted_until_nanoseconds[DEAR_COUNT];
+    int64_t wanted_since_nanoseconds[EXPENSIVE_COUNT];
+    int64_t wanted_until_nanoseconds[EXPENSIVE_COUNT];
     Wants wants;
 };
 
@@ -81,32 +82,32 @@ double analysis_reach_seconds(const Thresholds *limit)
                 fmax(limit->growth_seconds, limit->event_hold_seconds));
 }
 
-static void want(Wants *wants, DearReading reading)
+static void want(Wants *wants, ExpensiveReading reading)
 {
-    wants->details |= dear_readings[reading].detail;
-    if (dear_readings[reading].table != NULL) {
-        wants_add_table(wants, dear_readings[reading].table);
+    wants->details |= expensive_readings[reading].detail;
+    if (expensive_readings[reading].table != NULL) {
+        wants_add_table(wants, expensive_readings[reading].table);
     }
 }
 
 void analysis_want_everything(Wants *wants)
 {
-    for (DearReading reading = 0; reading < DEAR_COUNT; reading++) {
+    for (ExpensiveReading reading = 0; reading < EXPENSIVE_COUNT; reading++) {
         want(wants, reading);
     }
 }
 
 // A filesystem can stay nearly full for weeks, and its culprits are known after the first looks.
-static bool can_wait(const Analysis *analysis, DearReading reading, int64_t now)
+static bool can_wait(const Analysis *analysis, ExpensiveReading reading, int64_t now)
 {
     int64_t newest = analysis->wanted_since_nanoseconds[reading];
     for (size_t index = 0; index < analysis->standing.count; index++) {
         const StandingFinding *finding = &analysis->standing.items[index];
-        if ((dear_readings[reading].steps >> finding_kinds[finding->kind].step & 1) != 0) {
+        if ((expensive_readings[reading].steps >> finding_kinds[finding->kind].step & 1) != 0) {
             newest = MAX(newest, finding->began_nanoseconds);
         }
     }
-    return dear_readings[reading].table != NULL &&
+    return expensive_readings[reading].table != NULL &&
            now - newest > nanoseconds_from_seconds(analysis->thresholds.search_seconds);
 }
 
@@ -116,7 +117,7 @@ static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now
     analysis->wants.tables = usual_tables();
     analysis->wants.patient_tables = 0;
     analysis->wants.details = 0;
-    for (DearReading reading = 0; reading < DEAR_COUNT; reading++) {
+    for (ExpensiveReading reading = 0; reading < EXPENSIVE_COUNT; reading++) {
         int64_t *until = &analysis->wanted_until_nanoseconds[reading];
         if (now >= *until) {
             analysis->wanted_since_nanoseconds[reading] = now;
@@ -128,7 +129,7 @@ static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now
             want(&analysis->wants, reading);
         }
         if (can_wait(analysis, reading, now)) {
-            analysis->wants.patient_tables |= table_bit(dear_readings[reading].table);
+            analysis->wants.patient_tables |= table_bit(expensive_readings[reading].table);
         }
     }
 }
@@ -136,7 +137,7 @@ static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now
 static void judge(Analysis *analysis, const Sample *sample)
 {
     const Thresholds *limit = &analysis->thresholds;
-    bool calls_for[DEAR_COUNT] = {};
+    bool calls_for[EXPENSIVE_COUNT] = {};
     Periods periods = {};
     const Inquiry inquiry = {
         .window = analysis->window,

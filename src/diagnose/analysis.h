@@ -23,7 +23,7 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot);
 void analysis_attach_checklist(Analysis *analysis);
 
 const Window *analysis_window(const Analysis *analysis);
-// What the rules need: their usual tables, and the dear readings that a symptom now calls for.
+// What the rules need: their usual tables, and the expensive readings that a symptom now calls for.
 const Wants *analysis_wants(const Analysis *analysis);
 // For a watch too short to wait for symptoms: all that the rules may ever call for.
 void analysis_want_everything(Wants *wants);

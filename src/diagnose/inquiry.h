@@ -15,12 +15,12 @@
 #include "tables/finding.h"
 
 // Readings that are taken only while a symptom calls for them.
-typedef enum DearReading {
-    DEAR_SOCKETS,
-    DEAR_FILE_OWNERS,
-    DEAR_OPEN_FILES,
-    DEAR_COUNT
-} DearReading;
+typedef enum ExpensiveReading {
+    EXPENSIVE_SOCKETS,
+    EXPENSIVE_FILE_OWNERS,
+    EXPENSIVE_OPEN_FILES,
+    EXPENSIVE_COUNT
+} ExpensiveReading;
 
 // The sums that rules have asked for in this sample.
 typedef struct SummedPeriod {
@@ -39,7 +39,7 @@ typedef struct Inquiry {
     const Growth *growth;
     bool may_end_soon;  // the watch may not last until slow trends are sure
     Standing *standing; // takes the findings
-    bool *calls_for;    // by DearReading
+    bool *calls_for;    // by ExpensiveReading
 } Inquiry;
 
 typedef struct Finding {

@@ -12,7 +12,7 @@ typedef struct WatchedTask {
 
 typedef struct Wants {
     TableSet tables;
-    TableSet patient_tables; // those of them that may be read seldom, if they are dear
+    TableSet patient_tables; // those of them that may be read seldom, if they are expensive
     unsigned details;        // bits of Detail
     uint64_t samples;        // how many will be taken at most; 0 for unknown
     size_t charted_samples;  // how many past ones a chart may show

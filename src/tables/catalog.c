@@ -61,7 +61,7 @@ TableSet usual_tables(void)
 {
     TableSet tables = 0;
     for (size_t index = 0; index < TABLE_COUNT; index++) {
-        if (!all_tables[index]->dear) {
+        if (!all_tables[index]->expensive) {
             tables |= table_bit(all_tables[index]);
         }
     }

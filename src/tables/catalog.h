@@ -32,5 +32,5 @@ static inline TableSet table_bit(const TableType *table)
     return (TableSet)1 << table->id;
 }
 
-// What is collected when nobody asks for more: every table that is not dear.
+// What is collected when nobody asks for more: every table that is not expensive.
 TableSet usual_tables(void);

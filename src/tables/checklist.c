@@ -13,8 +13,8 @@ static const char *verdict_name(const Reading *reading, const Field *)
 }
 
 DEFINE_TABLE(step, STEP_COLUMNS, STEP_FIELDS, .help = "The ten steps of the 60-second checklist.",
-             .source = "usetop's rules", .shape = TABLE_OF_FINISHED, .dear = true);
+             .source = "usetop's rules", .shape = TABLE_OF_FINISHED, .expensive = true);
 
 DEFINE_TABLE(blind_spot, BLIND_SPOT_COLUMNS, BLIND_SPOT_FIELDS,
              .help = "What the rules could not check, and why.", .source = "usetop's rules",
-             .shape = TABLE_OF_FINISHED, .dear = true);
+             .shape = TABLE_OF_FINISHED, .expensive = true);

@@ -38,7 +38,7 @@ typedef enum CollectorState {
     FIELD(collector, cpu_time_seconds, "TIME", UNIT_SECONDS, "Its CPU time since usetop started.", \
           CURRENT(COLLECTOR_CPU_TIME), .priority = 4) \
     FIELD(collector, slowed_to_seconds, "EVERY", UNIT_SECONDS, \
-          "The time between its reads, while it has slowed itself because they are dear.", \
+          "The time between its reads, while it has slowed itself because they are expensive.", \
           CURRENT(COLLECTOR_SLOWED_TO), .priority = 2) \
     FIELD(collector, reason, "REASON", UNIT_TEXT, "What it cannot read, and why.", \
           CURRENT(COLLECTOR_REASON), .priority = 1) \

@@ -42,4 +42,4 @@ DEFINE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS,
 
 DEFINE_TABLE(open_file, OPEN_FILE_COLUMNS, OPEN_FILE_FIELDS,
              .help = "Files that are open for writing, or deleted and still open.",
-             .source = "/proc/PID/fd", .dear = true);
+             .source = "/proc/PID/fd", .expensive = true);

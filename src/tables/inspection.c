@@ -16,12 +16,12 @@ static const char *limit_unit_name(const Reading *reading, const Field *)
 
 DEFINE_TABLE(detail, DETAIL_COLUMNS, DETAIL_FIELDS,
              .help = "The memory and kernel stack of each process that -p names.",
-             .source = "/proc/PID/status", .dear = true);
+             .source = "/proc/PID/status", .expensive = true);
 
 DEFINE_TABLE(rlimit, RLIMIT_COLUMNS, RLIMIT_FIELDS,
              .help = "The resource limits of each process that -p names, and how near they are.",
-             .source = "/proc/PID/limits", .dear = true);
+             .source = "/proc/PID/limits", .expensive = true);
 
 DEFINE_TABLE(descriptor, DESCRIPTOR_COLUMNS, DESCRIPTOR_FIELDS,
              .help = "The first 4,096 open files and sockets of each process that -p names.",
-             .source = "/proc/PID/fd", .dear = true);
+             .source = "/proc/PID/fd", .expensive = true);

@@ -94,7 +94,7 @@ typedef struct Operands {
 
 typedef enum UseRole { USE_NONE, USE_UTILIZATION, USE_SATURATION, USE_ERRORS } UseRole;
 
-// Readings that are too dear to take unless somebody wants them.
+// Readings that are too expensive to take unless somebody wants them.
 typedef enum Detail {
     DETAIL_NONE = 0,
     DETAIL_SWITCH_KINDS = 1 << 0,       // voluntary and forced context switches of tasks
@@ -172,7 +172,7 @@ struct TableType {
     const char *help;
     const char *source;
     TableShape shape;
-    bool dear;              // collected only while somebody asks for it by name
+    bool expensive;         // collected only while somebody asks for it by name
     bool from_probe;        // a probe's result, which no sample of the machine holds
     bool totalled;          // its rows have a total, which the window keeps
     bool sparse;            // only rows that moved are listed

@@ -13,5 +13,5 @@ static double power(const Reading *reading, const Field *)
 // An energy counter wraps at a value of its own; that interval has no power.
 DEFINE_TABLE(sensor, SENSOR_COLUMNS, SENSOR_FIELDS,
              .help = "Temperatures, fans and power, under the kernel's labels.",
-             .source = "/sys/class/hwmon, thermal and powercap", .dear = true,
+             .source = "/sys/class/hwmon, thermal and powercap", .expensive = true,
              .falls_when_remade = true);

@@ -31,4 +31,4 @@ static const char *state_name(const Reading *reading, const Field *)
 
 DEFINE_TABLE(socket, SOCKET_COLUMNS, SOCKET_FIELDS,
              .help = "Each TCP and UDP socket, with its queues, traffic and owner.",
-             .source = "sock_diag", .dear = true, .starts_from_zero = key_tells_birth);
+             .source = "sock_diag", .expensive = true, .starts_from_zero = key_tells_birth);

@@ -227,7 +227,7 @@ def test_arguments_can_be_left_out(usetop, machine):
         assert ("hunter2" in text) == (not option)
 
 
-def test_dear_tables_are_recorded_on_request(usetop):
+def test_expensive_tables_are_recorded_on_request(usetop):
     def collectors_with(*options):
         recording = usetop.text("record", "-d", 0.05, "-n", 1, *options, "-", binary=True)
         return usetop.sample("--replay", "-", "--tables", "collector", input=recording)["collector"]

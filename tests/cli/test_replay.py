@@ -63,7 +63,7 @@ def test_it_gives_byte_for_byte_what_the_machine_gave(usetop, roots, recording, 
     assert usetop.text("-b", *options.split(), "--replay", "-", input=piped) == live
 
 
-def test_the_network_screen_is_the_same_where_its_dear_table_was_recorded(usetop, roots):
+def test_the_network_screen_is_the_same_where_its_expensive_table_was_recorded(usetop, roots):
     piped = usetop.text("record", "--tables", "tcp_traffic", *roots, "-", binary=True)
     screen = ("-b", "--screen", "network")
     assert usetop.text(*screen, "--replay", "-", input=piped) == usetop.text(*screen, *roots)

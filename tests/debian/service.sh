@@ -45,7 +45,7 @@ check_hardening() {
     expect $'700 usetop\n600 usetop' "$(stat -c '%a %U' $archive $archive/* | uniq)"
 }
 
-# With the dear readings too, which need the most.
+# With the expensive readings too, which need the most.
 check_it_sees_what_root_does() {
     local record="record --task-reader bpf --tables cpu,open_file,socket,tcp_traffic,sensor"
     # At Debian's 3, hardware counters need CAP_SYS_ADMIN.

@@ -53,11 +53,12 @@ def test_what_is_not_permitted_says_so(unprivileged_usetop, processes, tmp_path)
 
 @pytest.mark.needs_root
 @pytest.mark.needs_command("setcap")
-def test_lent_capabilities_open_nothing(usetop, processes, public_path, tmp_path):
-    lent = type(usetop)(shutil.copy(usetop.binary, public_path), privileged=False)
-    if subprocess.run(["setcap", "cap_sys_ptrace,cap_dac_read_search+ep", lent.binary]).returncode:
+def test_file_capabilities_open_nothing(usetop, processes, public_path, tmp_path):
+    capable = type(usetop)(shutil.copy(usetop.binary, public_path), privileged=False)
+    capabilities = "cap_sys_ptrace,cap_dac_read_search+ep"
+    if subprocess.run(["setcap", capabilities, capable.binary]).returncode:
         pytest.skip("needs file capabilities")
-    sample = inspect(lent, start_subject(processes, tmp_path).pid)
+    sample = inspect(capable, start_subject(processes, tmp_path).pid)
     assert (sample["detail"][0]["pss_bytes"], sample["descriptor"]) == (None, [])
 
 

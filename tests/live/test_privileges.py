@@ -74,12 +74,12 @@ def grantable():
 
 
 @pytest.fixture(scope="module", params=["file", "setuid"])
-def lent(request, usetop, public_programs):
+def capable(request, usetop, public_programs):
     """usetop as nobody, with every capability that it knows on its file, or setuid root."""
     if os.statvfs(public_programs).f_flag & os.ST_NOSUID:
         pytest.skip(f"{public_programs} is mounted nosuid")
     # Only the group that the test runs it with can reach the copy.
-    folder = public_programs / f"lent-{request.param}"
+    folder = public_programs / f"file-capabilities-{request.param}"
     folder.mkdir(0o750)
     os.chown(folder, 0, users.NOBODY)
     copy = users.public_copy(usetop.binary, folder)
@@ -238,17 +238,17 @@ def test_root_gives_up_what_it_never_uses(processes, usetop):
         assert held and held <= BITS.keys()
 
 
-def test_only_the_sampler_keeps_lent_capabilities(processes, lent):
-    main, sampler = threads_capabilities(processes, lent, "Prm")
+def test_only_the_sampler_keeps_file_capabilities(processes, capable):
+    main, sampler = threads_capabilities(processes, capable, "Prm")
     assert main == set() and sampler <= set(FOR_COUNTERS)
 
 
-def test_lent_capabilities_reveal_counters_alone(processes, usetop, lent, blocked, open_to_root):
-    assert revealed(processes, lent, blocked) == {"io", "exits"} & open_to_root
-    assert reader_of(lent, "bpf") == reader_of(usetop, "bpf")
+def test_file_capabilities_reveal_counters_alone(processes, usetop, capable, blocked, open_to_root):
+    assert revealed(processes, capable, blocked) == {"io", "exits"} & open_to_root
+    assert reader_of(capable, "bpf") == reader_of(usetop, "bpf")
 
 
-def test_lent_capabilities_name_no_holder(processes, usetop, lent, tmp_path):
+def test_file_capabilities_name_no_holder(processes, usetop, capable, tmp_path):
     with (tmp_path / "log").open("w") as log:
         holder = processes.start(sys.executable, "-S", "-c", LISTENER, stderr=log)
     port = int(read_line(holder))
@@ -256,12 +256,12 @@ def test_lent_capabilities_name_no_holder(processes, usetop, lent, tmp_path):
     Watch(processes, usetop.command(*options)).until(
         lambda sample: rows(sample, "socket", port=port, pid=holder.pid)
         and rows(sample, "open_file", pid=holder.pid))
-    for sample in lent.samples("-n", 3, *options):
+    for sample in capable.samples("-n", 3, *options):
         assert {row["pid"] for row in rows(sample, "socket", port=port)} == {None}
         assert not rows(sample, "open_file", pid=holder.pid)
 
 
-def test_lent_capabilities_read_no_file(usetop, lent, closed, machine):
+def test_file_capabilities_read_no_file(usetop, capable, closed, machine):
     shutil.copytree(machine.snapshot(), closed / "root", symlinks=True)
     usetop.run("record", "-n", 1, "-d", 0.05, closed / "recording")
     (closed / "settings").write_text("[secret]\n")
@@ -272,61 +272,61 @@ def test_lent_capabilities_read_no_file(usetop, lent, closed, machine):
         ["settings", "--settings", closed / "settings"],
         ["markers", closed / "program"],
     ):
-        assert "Permission denied" in lent.error(*arguments), arguments
+        assert "Permission denied" in capable.error(*arguments), arguments
 
 
-def test_lent_capabilities_read_no_closed_file_of_an_open_sysroot(usetop, lent, machine):
+def test_file_capabilities_read_no_closed_file_of_an_open_sysroot(usetop, capable, machine):
     machine.add_process(200, "secret")
     roots = machine.sysroots()
     for root in roots[1::2]:
         Path(root, "proc/200").chmod(0o700)
     assert rows(usetop.sample(*roots), name="secret")
-    assert "secret" not in lent.text("-b", "--format", "json", *roots)
+    assert "secret" not in capable.text("-b", "--format", "json", *roots)
 
 
-def test_lent_capabilities_write_no_file(lent, closed, public_path):
+def test_file_capabilities_write_no_file(capable, closed, public_path):
     for arguments in (["-b", "-n", 1, "--output"], ["record", "-n", 1], ["check", "--output"]):
         status = 3 if arguments[0] == "check" else 1
-        assert "Permission denied" in lent.error(*arguments, closed / "new", status=status)
-    lent.error("record", "-n", 1, closed)
+        assert "Permission denied" in capable.error(*arguments, closed / "new", status=status)
+    capable.error("record", "-n", 1, closed)
     assert list(closed.iterdir()) == []
-    lent.run("record", "-n", 1, "-d", 0.05, public_path / "own")
+    capable.run("record", "-n", 1, "-d", 0.05, public_path / "own")
     assert (public_path / "own").stat().st_uid == users.NOBODY
 
 
-def test_lent_capabilities_change_no_setting(lent):
+def test_file_capabilities_change_no_setting(capable):
     setting = Path("/proc/sys/kernel/task_delayacct")
     if not setting.exists() or setting.read_text() != "0\n":
         pytest.skip("needs delay accounting to be off")
-    assert "needs root" in lent.error("-b", "-n", 1, "--delay-accounting")
+    assert "needs root" in capable.error("-b", "-n", 1, "--delay-accounting")
 
 
 @pytest.mark.parametrize("probe", ["stat", "profile", "waits", "thieves", "latency --run-queue"])
-def test_lent_capabilities_probe_no_process(lent, blocked, probe):
+def test_file_capabilities_probe_no_process(capable, blocked, probe):
     assert re.search("root|CAP_|another user|paranoid|built without",
-                     lent.error(*probe.split(), "-t", 0.1, "-p", blocked))
+                     capable.error(*probe.split(), "-t", 0.1, "-p", blocked))
 
 
-def test_lent_capabilities_list_no_markers_of_a_process_and_no_timers(lent, blocked):
-    assert re.search("root|denied|another user|without", lent.error("markers", blocked))
-    assert re.search("root|CAP_|without", lent.error("timers", "-t", 0.1))
+def test_file_capabilities_list_no_markers_of_a_process_and_no_timers(capable, blocked):
+    assert re.search("root|denied|another user|without", capable.error("markers", blocked))
+    assert re.search("root|CAP_|without", capable.error("timers", "-t", 0.1))
 
 
-def test_a_command_gets_no_lent_capability_and_shows_no_kernel_address(lent, program):
+def test_a_command_gets_no_file_capability_and_shows_no_kernel_address(capable, program):
     if probes.paranoia() != 2:
         pytest.skip("needs kernel.perf_event_paranoid at 2")
-    status = lent.text("stat", "--", "cat", "/proc/self/status")
+    status = capable.text("stat", "--", "cat", "/proc/self/status")
     assert set(re.search(r"Uid:(.*)", status)[1].split()) == {str(users.NOBODY)}
     assert not any(capabilities(status, kind) for kind in ("Inh", "Prm", "Eff", "Amb"))
-    result = lent.run("profile", "--format", "json", "--", "dd", "if=/dev/zero", "of=/dev/null",
-                      "bs=1k", "count=200000", "status=none")
+    result = capable.run("profile", "--format", "json", "--", "dd", "if=/dev/zero", "of=/dev/null",
+                         "bs=1k", "count=200000", "status=none")
     functions = strict_json.parse(result.stderr)["function"]
     assert functions and not [row for row in functions if row["kind"] == "kernel"]
 
 
-def test_lent_capabilities_signal_no_process(lent, processes, terminal):
+def test_file_capabilities_signal_no_process(capable, processes, terminal):
     target = processes.start("sleep", 60)
-    dashboard = dashboard_on(terminal, lent, target)
+    dashboard = dashboard_on(terminal, capable, target)
     dashboard.press("k")
     dashboard.wait_for(f"Send a signal to sleep ({target.pid})?")
     dashboard.press("Enter")
@@ -343,16 +343,16 @@ def assert_hidden(sample):
 
 @pytest.mark.parametrize("mode", [1, 2])
 @pytest.mark.parametrize("reader", ["auto", "taskstats", "bpf"])
-def test_lent_capabilities_show_nothing_that_hidepid_hides(lent, mode, reader):
-    hidden = under_hidepid(lent, mode)
+def test_file_capabilities_show_nothing_that_hidepid_hides(capable, mode, reader):
+    hidden = under_hidepid(capable, mode)
     for sample in hidden.samples("-n", 7, "-d", 0.02, "--task-reader", reader,
                                  "--tables", "process,thread,collector"):
         assert_hidden(sample)
 
 
-def test_hidepid_holds_where_the_first_process_is_the_user_s_own(lent, unprivileged_usetop):
+def test_hidepid_holds_where_the_first_process_is_the_user_s_own(capable, unprivileged_usetop):
     namespace = ("--pid", "--fork", "--kill-child")
-    for user in (lent, unprivileged_usetop):
+    for user in (capable, unprivileged_usetop):
         hidden = under_hidepid(user, 2, *namespace, then="(sleep 60 >/dev/null 2>&1 &)")
         assert_hidden(hidden.sample("-d", 0.05, "--tables", "process,thread,collector"))
 
@@ -363,8 +363,8 @@ def test_hidepid_hides_nothing_from_root(usetop, blocked):
     assert "hidepid" not in (only_row(sample, "collector", name="tasks")["reason"] or "")
 
 
-def test_lent_capabilities_stay_inside_a_pid_namespace(lent):
-    inside = Wrapped(lent, "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
+def test_file_capabilities_stay_inside_a_pid_namespace(capable):
+    inside = Wrapped(capable, "unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
     for sample in inside.samples("-n", 7, "-d", 0.02, "--tables", "process,collector"):
         assert [row["pid"] for row in sample["process"]] == [1]
         assert "missed" in only_row(sample, "collector", name="tasks")["reason"]

@@ -242,10 +242,10 @@ def test_file_capabilities_are_not_used(unprivileged_usetop, program, processes,
         pytest.skip("needs kernel.perf_event_paranoid at 2")
     copy = users.public_copy(unprivileged_usetop.binary, public_path)
     probes.run_tool("setcap", "cap_perfmon,cap_sys_ptrace,cap_dac_read_search+ep", copy)
-    lent = Usetop(copy, privileged=False)
+    capable = Usetop(copy, privileged=False)
     roots = start_running(processes, program("shares"), 60)
-    assert "another user's" in lent.error("profile", "-p", roots.pid, "-t", 0.1)
-    result = profile(lent, "--", program("shares"), 0.3)
+    assert "another user's" in capable.error("profile", "-p", roots.pid, "-t", 0.1)
+    result = profile(capable, "--", program("shares"), 0.3)
     assert share(result, "main") > 95 and result["profile"]["kernel_pct"] is None
 
 

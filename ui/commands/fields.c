@@ -30,7 +30,8 @@ static void append_table_text(Buffer *out, const TableType *table, size_t width)
 {
     Buffer heading = {};
     buffer_printf(&heading, "%s: %s From %s.%s", table->name, table->help, table->source,
-                  table->dear && !table->from_probe ? " Read only when --tables names it." : "");
+                  table->expensive && !table->from_probe ? " Read only when --tables names it."
+                                                         : "");
     paragraph_append(out, buffer_string(&heading), 0, width);
     buffer_free(&heading);
 

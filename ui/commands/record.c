@@ -43,7 +43,7 @@ static bool option_keep_size(Options *, const char *argument, Error *error)
             fail(error, "'%s' is too small for an archive; the least is 64K", argument));
 }
 
-// Findings are not recorded, but their rules run, so that a symptom gets its dear readings.
+// Findings are not recorded, but their rules run, so that a symptom gets its expensive readings.
 static void record_samples(const Options *options, Monitor *monitor, Spooler *spooler)
 {
     const int failure = spooler_failure_descriptor(spooler);
@@ -105,7 +105,7 @@ static const Option recording[] = {
     {0,
      "tables",
      {"TABLE", .choices = table_choice, .is_list = true},
-     "Also record these tables, or the dear fields of these, all the time.",
+     "Also record these tables, or the expensive fields of these, all the time.",
      option_tables},
     {0, "no-arguments", .help = "Keep only the first word of each command line.",
      .parse = option_no_arguments},

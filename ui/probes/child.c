@@ -27,7 +27,7 @@ static const char holder_name[] = "usetop (holding a command)";
 [[noreturn]] static void hold_then_exec(int channel, char *const program[])
 {
     // A process that got capabilities from its file cannot be watched even by its own user.
-    privileges_return_lent();
+    file_capabilities_drop();
     prctl(PR_SET_DUMPABLE, 1);
     fcntl(channel, F_SETFD, FD_CLOEXEC);
     char word = 0;

@@ -20,8 +20,8 @@ static bool is_only_about_chosen_tasks(const Wants *wants)
            (wants->tables & ~own) == 0 && !wants_detail(wants, DETAIL_TASK_TRAFFIC);
 }
 
-// JSON and CSV list every field, and there the dear ones beyond the usual columns have to be named.
-// What a recording holds is paid for already.
+// JSON and CSV list every field, and there the expensive ones beyond the usual columns have to be
+// named. What a recording holds is paid for already.
 static bool is_worth_its_cost(const Report *report, const Section *section, const Field *field)
 {
     return field->needs == DETAIL_NONE || field->priority > 0 || section->has_named_fields ||

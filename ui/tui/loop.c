@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "ui/tui/frame/frame.h"
-#include "ui/tui/stamina.h"
+#include "ui/tui/responsiveness.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -134,7 +134,7 @@ void loop_run(Dashboard *dashboard, int signals)
             frame_draw(dashboard);
             terminal_show_frame();
             dashboard->feed->want(dashboard->feed, &dashboard->wants);
-            stamina_keep_heap();
+            responsiveness_keep_heap();
         }
         dashboard->is_done |= dashboard->feed->is_over;
     }

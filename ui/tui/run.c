@@ -8,7 +8,7 @@
 #include "ui/tui/feeds/live.h"
 #include "ui/tui/loop.h"
 #include "ui/tui/preferences.h"
-#include "ui/tui/stamina.h"
+#include "ui/tui/responsiveness.h"
 #include "ui/views/rows.h"
 
 #include <unistd.h>
@@ -86,7 +86,7 @@ static bool run_with(const Options *options, const Settings *settings, const Pro
     source.sampler.starts_quickly = true;
     const Wants wants = first_wants(options);
     if (options->replay.path == NULL && options->sysroots.count == 0) {
-        stamina_begin();
+        responsiveness_begin();
     }
     Feed *feed = live_feed_open(&source, &wants, options->count, error);
     if (feed == NULL) {

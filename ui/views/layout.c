@@ -46,7 +46,7 @@ static const char *number_text(Layout *layout, Unit unit, double number)
     NumberMemo *memo =
         &layout->memo[(bits + unit) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
     if (unit == UNIT_ID && number >= 0 && number < 1e18) {
-        memo->unit = UNIT_TEXT; // Ids seldom repeat, so the place only lends its storage.
+        memo->unit = UNIT_TEXT; // Ids seldom repeat, so only the place's storage is used.
         return id_text(&memo->text, (uint64_t)number);
     }
     if (memo->bits != bits || memo->unit != unit) {

@@ -6,7 +6,7 @@
 enum {
     MOST_BLOCKED = 65536,
     MOST_SUMS = 65536,
-    MOST_LESSONS = 32768,
+    MOST_UNWIND_RULES = 32768,
     MOST_KNOWN_STACKS = 16384,
     MOST_KERNEL_FRAMES = 48,
     MOST_USER_FRAMES = 256,
@@ -76,16 +76,16 @@ typedef struct Sighting {
 
 #define SIGHTING_HEAD_BYTES __builtin_offsetof(Sighting, user_stack)
 
-typedef struct LessonKey {
+typedef struct UnwindRuleKey {
     __u64 space;
     __u64 pc; // of an instruction: a return address less 1
-} LessonKey;
+} UnwindRuleKey;
 
-// What usetop has taught the program about leaving a frame.
-typedef struct Lesson {
+// What usetop has given the program about leaving a frame.
+typedef struct UnwindRule {
     PlainRule rule;
     __u64 expires; // on the monotonic clock; 0 for never
-} Lesson;
+} UnwindRule;
 
 typedef struct SumKey {
     __u64 stack;

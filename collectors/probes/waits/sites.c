@@ -11,10 +11,10 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-typedef struct Pupil {
+typedef struct RuleTarget {
     Sites *sites;
     uint64_t space;
-} Pupil;
+} RuleTarget;
 
 static Site *add_site(Sites *sites, Key key, const Stack *stack, Cause cause)
 {
@@ -48,16 +48,17 @@ void sites_free(Sites *sites)
 }
 
 // Code that is in no mapping may be in a library that was loaded a moment ago.
-static void teach_frame(void *context, uint64_t pc, const CodeSite *site)
+static void publish_frame_rule(void *context, uint64_t pc, const CodeSite *site)
 {
-    const Pupil *pupil = context;
-    Lesson lesson = {{PLAIN_AT_END}};
+    const RuleTarget *rule_target = context;
+    UnwindRule unwind_rule = {{PLAIN_AT_END}};
     if (site->function == NULL) {
-        lesson.expires = (uint64_t)(clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND);
-    } else if (!stack_plain_rule(site, &lesson.rule)) {
+        unwind_rule.expires = (uint64_t)(clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND);
+    } else if (!stack_plain_rule(site, &unwind_rule.rule)) {
         return;
     }
-    pupil->sites->teach(pupil->sites->context, &(LessonKey){pupil->space, pc}, &lesson);
+    rule_target->sites->publish_rule(rule_target->sites->context,
+                                     &(UnwindRuleKey){rule_target->space, pc}, &unwind_rule);
 }
 
 static void notice_exec(Sites *sites, const Sighting *sighting)
@@ -92,7 +93,7 @@ static Registers registers_of(const Sighting *sighting)
 static void add_user_frames(Sites *sites, const Sighting *sighting, Stack *stack)
 {
     notice_exec(sites, sighting);
-    Pupil pupil = {sites, sighting->space};
+    RuleTarget rule_target = {sites, sighting->space};
     // The kernel's walk reads only what every copy holds, wherever in a page the stack begins.
     const size_t bytes = MIN(sighting->copied_bytes, STACK_COPY_BYTES - PAGE_BYTES);
     Unwinding unwinding = {
@@ -103,7 +104,7 @@ static void add_user_frames(Sites *sites, const Sighting *sighting, Stack *stack
     };
     const size_t most = stack->count + MOST_USER_FRAMES;
     stack_unwind(stack, sites->symbolizer, (pid_t)sighting->pid, &unwinding,
-                 &(FrameWitness){teach_frame, &pupil});
+                 &(FrameWitness){publish_frame_rule, &rule_target});
     if (stack->count > most) {
         stack->count = most;
         stack_add(stack, stack_cut_label(sites->symbolizer));

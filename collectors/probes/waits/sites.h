@@ -26,7 +26,7 @@ typedef struct Sites {
     KeyMap spaces;   // by pid: which program it ran when last seen
     Site *unknown;   // for a lost stack, and when there are too many
     // Passes a rule on to the kernel.
-    void (*teach)(void *context, const LessonKey *key, const Lesson *lesson);
+    void (*publish_rule)(void *context, const UnwindRuleKey *key, const UnwindRule *unwind_rule);
     void *context;
 } Sites;
 

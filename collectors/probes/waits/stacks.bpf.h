@@ -1,8 +1,8 @@
 // Tells stacks apart in the kernel, without frame pointers.
 //
-// The program walks a user stack by the rules that usetop has taught it, and hashes the return
+// The program walks a user stack by the rules that usetop has given it, and hashes the return
 // addresses. Only a stack with a new hash is copied out. One with a frame that has no rule yet is
-// copied too, and usetop, as it unwinds the copy, teaches the rules that were missing.
+// copied too, and usetop, as it unwinds the copy, adds the rules that were missing.
 #pragma once
 
 #include "collectors/probes/bpf/task.bpf.h"
@@ -21,7 +21,7 @@ struct vm_area_struct {
 } __attribute__((preserve_access_index));
 
 typedef struct Walk {
-    LessonKey place;
+    UnwindRuleKey place;
     __u64 stack;
     __u64 frame;
     __u64 link;
@@ -33,10 +33,10 @@ typedef struct Walk {
 
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
-    __uint(max_entries, MOST_LESSONS);
-    __type(key, LessonKey);
-    __type(value, Lesson);
-} lessons SEC(".maps");
+    __uint(max_entries, MOST_UNWIND_RULES);
+    __type(key, UnwindRuleKey);
+    __type(value, UnwindRule);
+} unwind_rules SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
@@ -60,12 +60,12 @@ static __always_inline bool read_saved(const Walk *walk, __u64 address, __u64 *w
 static long step_out(__u32 depth, Walk *walk)
 {
     walk->hash = mix(walk->hash, walk->place.pc);
-    const Lesson *lesson = bpf_map_lookup_elem(&lessons, &walk->place);
-    if (lesson == NULL || (lesson->expires != 0 && lesson->expires < walk->now)) {
+    const UnwindRule *unwind_rule = bpf_map_lookup_elem(&unwind_rules, &walk->place);
+    if (unwind_rule == NULL || (unwind_rule->expires != 0 && unwind_rule->expires < walk->now)) {
         walk->lacks_rule = true;
         return 1;
     }
-    const PlainRule rule = lesson->rule;
+    const PlainRule rule = unwind_rule->rule;
     const __u64 base = rule.base == PLAIN_FROM_FRAME_POINTER ? walk->frame : walk->stack;
     walk->stack = base + rule.frame_offset;
     __u64 pc = walk->link;

@@ -16,13 +16,13 @@ enum {
     // Sightings can come as fast as they are taken, and the deadline must still be seen.
     MOST_SIGHTINGS_AT_ONCE = 1024,
     SIGHTINGS_BETWEEN_THREADS = 16,
-    REMEMBERED_LESSONS = 4093, // a prime, which spreads aligned addresses
+    REMEMBERED_UNWIND_RULES = 4093, // a prime, which spreads aligned addresses
 };
 
-typedef struct Taught {
-    LessonKey key;
-    Lesson lesson;
-} Taught;
+typedef struct PublishedRule {
+    UnwindRuleKey key;
+    UnwindRule unwind_rule;
+} PublishedRule;
 
 typedef struct Waits {
     struct waits_bpf *program;
@@ -34,7 +34,8 @@ typedef struct Waits {
     uint64_t now_nanoseconds; // of the results
     int64_t harvest_nanoseconds;
     ARRAY_OF(SumKey) harvested;
-    Taught taught[REMEMBERED_LESSONS]; // since the last harvest; the kernel forgets some in time
+    // Since the last harvest; the kernel forgets some in time.
+    PublishedRule published[REMEMBERED_UNWIND_RULES];
 } Waits;
 
 static void stop(void *state)
@@ -49,14 +50,15 @@ static void stop(void *state)
 }
 
 // Stacks share most of their frames, and a system call for each would cost more than unwinding.
-static void teach(void *context, const LessonKey *key, const Lesson *lesson)
+static void publish_rule(void *context, const UnwindRuleKey *key, const UnwindRule *unwind_rule)
 {
     Waits *waits = context;
-    const Taught next = {*key, *lesson};
-    Taught *last = &waits->taught[(key->space + key->pc) % REMEMBERED_LESSONS];
+    const PublishedRule next = {*key, *unwind_rule};
+    PublishedRule *last = &waits->published[(key->space + key->pc) % REMEMBERED_UNWIND_RULES];
     if (memcmp(last, &next, sizeof next) != 0) {
         *last = next;
-        bpf_map_update_elem(bpf_map__fd(waits->program->maps.lessons), key, lesson, BPF_ANY);
+        bpf_map_update_elem(bpf_map__fd(waits->program->maps.unwind_rules), key, unwind_rule,
+                            BPF_ANY);
     }
 }
 
@@ -119,7 +121,7 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
         return NULL;
     }
     Waits *waits = NEW(Waits);
-    waits->sites = (Sites){.teach = teach, .context = waits};
+    waits->sites = (Sites){.publish_rule = publish_rule, .context = waits};
     sites_init(&waits->sites);
     waits->program = allocation_checked(waits_bpf__open());
     if (!attach(waits, target, error)) {
@@ -164,7 +166,7 @@ static void harvest(Waits *waits)
             key_map_remove(&waits->sites.by_stack, (Key){key->stack});
         }
     }
-    memset(waits->taught, 0, sizeof waits->taught);
+    memset(waits->published, 0, sizeof waits->published);
     waits->harvest_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
 }
 

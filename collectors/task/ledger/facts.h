@@ -9,7 +9,7 @@
 enum { MAX_TASK_COLUMNS = 64, TASK_NAME_BYTES = 64, BYTES_PER_KIB = 1024 };
 
 // Values that mean nothing but that they change when something about the process does, so that
-// dearer files are read only then. 0 where the reader does not know.
+// more expensive files are read only then. 0 where the reader does not know.
 typedef struct Signatures {
     uint64_t memory;   // its size, roughly
     uint64_t departed; // what its ended threads and reaped children used

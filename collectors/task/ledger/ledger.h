@@ -19,7 +19,7 @@ typedef struct Thread {
     Process *process;
     const Row *row;    // as last published; NULL at first
     Row *edited;       // the next row, while this round changes it
-    uint64_t *offsets; // added to the kernel's counters, by column; see succession.h
+    uint64_t *offsets; // added to the kernel's counters, by column; see thread_exec.h
     uint64_t run_nanoseconds;
     uint32_t active_round;  // the last one in which it ran
     uint32_t watched_round; // the last one in which it was on screen
@@ -126,7 +126,8 @@ Thread *ledger_report(Ledger *ledger, const TaskFacts *facts);
 void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts);
 // Takes facts about a process alone. Its threads' counters among them are the kernel's totals.
 void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *facts);
-// Rows hold the effective user, which is dearer to read. A new real user says that it is due.
+// Rows hold the effective user, which is more expensive to read. A new real user says that it is
+// due.
 void ledger_note_real_user(Ledger *ledger, const Thread *thread, uint32_t uid);
 
 void ledger_thread_ended(Ledger *ledger, Thread *thread);

@@ -133,7 +133,7 @@ static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
         isnan(seconds_left) &&
         reading_number(filesystem, &filesystem_available_bytes) >= limit->filesystem_ample_bytes;
     const bool is_full = used_pct >= limit->exhausted_pct;
-    inquiry->calls_for[DEAR_FILE_OWNERS] |= !is_ample;
+    inquiry->calls_for[EXPENSIVE_FILE_OWNERS] |= !is_ample;
 
     Finding finding = finding_begin(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
                                     reading_text(filesystem, &filesystem_mount));
@@ -198,7 +198,7 @@ static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
     if (!(used_pct >= inquiry->limit->filesystem_used_pct)) {
         return;
     }
-    inquiry->calls_for[DEAR_FILE_OWNERS] = true;
+    inquiry->calls_for[EXPENSIVE_FILE_OWNERS] = true;
     Finding finding =
         finding_begin(KIND_FS_INODES, severity_if(used_pct >= inquiry->limit->exhausted_pct),
                       reading_text(filesystem, &filesystem_mount));

@@ -15,8 +15,9 @@ static const char *state_name(const Reading *reading, const Field *)
 }
 
 DEFINE_TABLE(counter, COUNTER_COLUMNS, COUNTER_FIELDS, .help = "The events that were counted.",
-             .source = "usetop stat", .shape = TABLE_OF_FINISHED, .dear = true, .from_probe = true);
+             .source = "usetop stat", .shape = TABLE_OF_FINISHED, .expensive = true,
+             .from_probe = true);
 
 DEFINE_TABLE(efficiency, EFFICIENCY_COLUMNS, EFFICIENCY_FIELDS,
              .help = "Ratios between the counted events.", .source = "usetop stat",
-             .shape = TABLE_OF_ONE, .dear = true, .from_probe = true);
+             .shape = TABLE_OF_ONE, .expensive = true, .from_probe = true);

@@ -4,4 +4,4 @@
 
 DEFINE_TABLE(marker, MARKER_COLUMNS, MARKER_FIELDS,
              .help = "The markers of a program and its libraries.", .source = "usetop markers",
-             .shape = TABLE_OF_FINISHED, .dear = true, .from_probe = true);
+             .shape = TABLE_OF_FINISHED, .expensive = true, .from_probe = true);

@@ -3,4 +3,5 @@
 #include "tables/define.h"
 
 DEFINE_TABLE(note, NOTE_COLUMNS, NOTE_FIELDS, .help = "Remarks on a probe's results.",
-             .source = "every probe", .shape = TABLE_OF_FINISHED, .dear = true, .from_probe = true);
+             .source = "every probe", .shape = TABLE_OF_FINISHED, .expensive = true,
+             .from_probe = true);

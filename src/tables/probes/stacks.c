@@ -16,14 +16,14 @@ static const char *kind_name(const Reading *reading, const Field *field)
 
 DEFINE_TABLE(function, FUNCTION_COLUMNS, FUNCTION_FIELDS,
              .help = "Where the time went, by function, the highest own share first.",
-             .source = "usetop profile", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop profile", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);
 
 DEFINE_TABLE(call, CALL_COLUMNS, CALL_FIELDS, .help = "A caller or a callee of a function.",
-             .source = "usetop profile", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop profile", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true, .is_child = true);
 
 DEFINE_TABLE(frame, FRAME_COLUMNS, FRAME_FIELDS,
              .help = "The frames of a flame graph, each followed by its callees.",
-             .source = "usetop profile", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop profile", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);

@@ -24,14 +24,15 @@ static const char *kind_name(const Reading *reading, const Field *field)
 }
 
 DEFINE_TABLE(victim, VICTIM_COLUMNS, VICTIM_FIELDS, .help = "How the target fared for CPU time.",
-             .source = "usetop thieves", .shape = TABLE_OF_ONE, .dear = true, .from_probe = true);
+             .source = "usetop thieves", .shape = TABLE_OF_ONE, .expensive = true,
+             .from_probe = true);
 
 DEFINE_TABLE(spell, SPELL_COLUMNS, SPELL_FIELDS,
              .help = "How long the target's threads stayed on and off the CPU at a time.",
-             .source = "usetop thieves", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop thieves", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);
 
 DEFINE_TABLE(thief, THIEF_COLUMNS, THIEF_FIELDS,
              .help = "What ran on the target's CPU while it wanted to, the longest first.",
-             .source = "usetop thieves", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop thieves", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);

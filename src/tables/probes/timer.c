@@ -4,5 +4,5 @@
 
 DEFINE_TABLE(timer, TIMER_COLUMNS, TIMER_FIELDS,
              .help = "Timers and delayed work by function and owner, the longest period first.",
-             .source = "usetop timers", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop timers", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);

@@ -14,19 +14,19 @@ static const char *class_name(const Reading *reading, const Field *field)
 }
 
 DEFINE_TABLE(wait_class, CLASSED_COLUMNS, CLASSED_FIELDS, .help = "The waits of each class.",
-             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);
 
 DEFINE_TABLE(wait, PLACE_COLUMNS, PLACE_FIELDS,
              .help = "Where threads blocked, by name and stack, the longest first.",
-             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);
 
 DEFINE_TABLE(lock, CONTENDED_COLUMNS, CONTENDED_FIELDS,
              .help = "The locks that threads waited for, the longest first.",
-             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .dear = true,
+             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .expensive = true,
              .from_probe = true);
 
 DEFINE_TABLE(waiter, WAITER_COLUMNS, WAITER_FIELDS, .help = "A thread that waited for a lock.",
-             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .dear = true, .from_probe = true,
-             .is_child = true);
+             .source = "usetop waits", .shape = TABLE_OF_FINISHED, .expensive = true,
+             .from_probe = true, .is_child = true);

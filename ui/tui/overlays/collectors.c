@@ -69,7 +69,8 @@ static void draw(View *view, Dashboard *dashboard, Area area)
         area.height > 2 * DETAIL_LINES ? MAX(DETAIL_LINES, area.height - list_lines) : 0;
     const Area detail = take_bottom(&area, detail_lines);
     choose_columns(list, sample);
-    // Those with something to say come first, then the dearest. Their whole time keeps them still.
+    // Those with something to say come first, then the most expensive. Their whole time keeps them
+    // still.
     list->query = (Query){&collector_table, natural_order(&collector_reason),
                           natural_order(&collector_cpu_time_seconds)};
     dashboard_draw_list(dashboard, list, area);

@@ -1,6 +1,6 @@
 // Not mlockall: it locks all or nothing, and under a limit it makes the stack's growth or a later
 // allocation fail. Pages are locked as they are first used, so none is added.
-#include "ui/tui/stamina.h"
+#include "ui/tui/responsiveness.h"
 
 #include "base/allocate.h"
 #include "base/heap.h"
@@ -75,7 +75,7 @@ static void shorten_time_slice(void)
     }
 }
 
-void stamina_begin(void)
+void responsiveness_begin(void)
 {
     lock_mapped_files();
     if (getpriority(PRIO_PROCESS, 0) == 0) {
@@ -84,7 +84,7 @@ void stamina_begin(void)
     shorten_time_slice();
 }
 
-void stamina_keep_heap(void)
+void responsiveness_keep_heap(void)
 {
     if (heap_start != NULL) {
         heap_keep_resident(heap_start);

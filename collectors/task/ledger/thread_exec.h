@@ -5,4 +5,4 @@
 #include "collectors/task/ledger/ledger.h"
 
 // Call after a scan. Makes such a main thread's counters go on from where they were.
-void follow_successions(Ledger *ledger);
+void follow_thread_execs(Ledger *ledger);

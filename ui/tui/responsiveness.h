@@ -4,6 +4,6 @@
 
 // Keeps the pages that are used of the program and its libraries in memory, raises the priority
 // unless somebody has chosen one, and shortens the time slice. Later threads inherit both.
-void stamina_begin(void);
-// Keeps what the heap has gained in memory too. Does nothing before stamina_begin.
-void stamina_keep_heap(void);
+void responsiveness_begin(void);
+// Keeps what the heap has gained in memory too. Does nothing before responsiveness_begin.
+void responsiveness_keep_heap(void);

@@ -1,7 +1,7 @@
 // Asks a filesystem for its size, which may never return.
 #pragma once
 
-#include "collectors/reading/errands.h"
+#include "collectors/reading/workers.h"
 #include "model/row.h"
 
 #include <stdatomic.h>
@@ -13,16 +13,16 @@ typedef enum Caution {
     CAUTION_MAY_BE_SHUT_DOWN, // and would still tell its size, as XFS does
 } Caution;
 
-typedef struct SizeErrand {
-    Errand errand;
+typedef struct SizeWork {
+    WorkItem work;
     Key key;
     atomic_bool has_begun; // only this may be read before it is finished
     bool is_shut_down;
     int error_number; // 0 on success
     struct statfs size;
     char path[];
-} SizeErrand;
+} SizeWork;
 
-SizeErrand *size_errand_new(Key key, const char *path, Caution caution);
+SizeWork *size_work_new(Key key, const char *path, Caution caution);
 // Writes an answer to a row of the filesystem table.
-void size_errand_fill(const SizeErrand *answer, Row *row);
+void size_work_fill(const SizeWork *answer, Row *row);

@@ -1,4 +1,4 @@
-#include "collectors/filesystems/size_errand.h"
+#include "collectors/filesystems/size_work.h"
 
 #include "base/allocate.h"
 #include "tables/filesystem.h"
@@ -14,23 +14,23 @@
 
 enum { CHILD_STACK_BYTES = 64 * 1024 };
 
-static void ask(Errand *errand)
+static void ask(WorkItem *work)
 {
-    SizeErrand *request = (SizeErrand *)errand;
+    SizeWork *request = (SizeWork *)work;
     request->has_begun = true;
     request->error_number = statfs(request->path, &request->size) == 0 ? 0 : errno;
 }
 
-static void ask_and_try(Errand *errand)
+static void ask_and_try(WorkItem *work)
 {
-    SizeErrand *request = (SizeErrand *)errand;
-    ask(errand);
+    SizeWork *request = (SizeWork *)work;
+    ask(work);
     struct stat status;
     request->is_shut_down = stat(request->path, &status) != 0 && errno == EIO;
 }
 
 // It must not hold the terminal or a pipe open if it outlives usetop.
-static int ask_as_child(void *errand)
+static int ask_as_child(void *work)
 {
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
@@ -38,40 +38,40 @@ static int ask_as_child(void *errand)
 #ifdef SYS_close_range
     syscall(SYS_close_range, 0, ~0U, 0);
 #endif
-    ask(errand);
+    ask(work);
     return 0;
 }
 
 // Once a FUSE daemon has read a request, not even SIGKILL ends the wait for its answer, and a
 // process cannot exit while one of its threads waits so. Waiting for a child can be ended.
-static void ask_through_child(Errand *errand)
+static void ask_through_child(WorkItem *work)
 {
     char *stack = allocate(CHILD_STACK_BYTES);
     const pid_t child =
-        clone(ask_as_child, stack + CHILD_STACK_BYTES, CLONE_VM | CLONE_VFORK, errand);
+        clone(ask_as_child, stack + CHILD_STACK_BYTES, CLONE_VM | CLONE_VFORK, work);
     if (child > 0) {
         waitpid(child, NULL, (int)__WCLONE);
     }
     free(stack);
 }
 
-SizeErrand *size_errand_new(Key key, const char *path, Caution caution)
+SizeWork *size_work_new(Key key, const char *path, Caution caution)
 {
-    static void (*const ways[])(Errand *) = {
+    static void (*const ways[])(WorkItem *) = {
         [CAUTION_NONE] = ask,
         [CAUTION_MAY_NEVER_END] = ask_through_child,
         [CAUTION_MAY_BE_SHUT_DOWN] = ask_and_try,
     };
     const size_t path_bytes = strlen(path) + 1;
-    SizeErrand *request = allocate_zeroed(1, sizeof *request + path_bytes);
-    request->errand.run = ways[caution];
+    SizeWork *request = allocate_zeroed(1, sizeof *request + path_bytes);
+    request->work.run = ways[caution];
     request->key = key;
     request->error_number = EINTR;
     memcpy(request->path, path, path_bytes);
     return request;
 }
 
-void size_errand_fill(const SizeErrand *answer, Row *row)
+void size_work_fill(const SizeWork *answer, Row *row)
 {
     const struct statfs *size = &answer->size;
     const uint64_t unit = (uint64_t)(size->f_frsize != 0 ? size->f_frsize : size->f_bsize);

@@ -1,4 +1,4 @@
-#include "collectors/task/ledger/succession.h"
+#include "collectors/task/ledger/thread_exec.h"
 
 static bool could_have_become(const Row *earlier, const Row *now)
 {
@@ -68,7 +68,7 @@ static void succeed(Thread *leader, const Thread *heir)
     }
 }
 
-void follow_successions(Ledger *ledger)
+void follow_thread_execs(Ledger *ledger)
 {
     for (size_t index = 0; index < ledger->edited_processes.count; index++) {
         const Process *process = ledger->edited_processes.items[index];
