@@ -48,6 +48,11 @@ def test_latency_of_disks(guest):
     assert only_row(report, "latency", name=DATA_DISK)["count"] == 20
 
 
+def test_latency_of_the_run_queue(guest):
+    report = probe_command(guest, "latency", "--run-queue", "--", "sleep", 0.1)
+    assert report["latency_total"]["count"] > 0
+
+
 def test_waits(guest):
     report = probe_command(guest, "waits", "--", "sleep", 0.5)
     assert only_row(report, "wait_class", **{"class": "sleep"})["total_seconds"] >= 0.3
@@ -58,6 +63,12 @@ def test_thieves(guest):
     victim, thief = (guest.start("toucher 1", one_cpu) for _ in range(2))
     report = guest.usetop("thieves", "-t", 1, "-p", victim)
     assert only_row(report, "thief", kind="task", pid=thief)["stolen_seconds"] > 0.1
+
+
+def test_thieves_under_a_limit(guest):
+    victim = guest.start("toucher 1", guest.cgroup("limited", {"cpu.max": 10000}))
+    report = guest.usetop("thieves", "-t", 1, "-p", victim)
+    assert report["thief"][0]["name"] == "[cgroup limit]"
 
 
 def test_timers(guest):

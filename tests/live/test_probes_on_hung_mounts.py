@@ -19,9 +19,10 @@ pytestmark = pytest.mark.needs_command("gcc")
 BUSY = """#include <stdio.h>
     #include <sys/mman.h>
     #include <unistd.h>
+    void rest(void) { usleep(100); }
     void work(void) {
         mlockall(MCL_CURRENT); puts("running"); fflush(stdout);
-        for (;;) { for (volatile int turn = 0; turn < 3000000; turn++) {} usleep(100); }
+        for (;;) { for (volatile int turn = 0; turn < 3000000; turn++) {} rest(); }
     }"""
 MAIN = "void work(void); int main(void) { work(); return 0; }"
 PROMPTLY_SECONDS = 10
@@ -89,6 +90,16 @@ def test_markers_and_functions_say_why_they_are_not_found(usetop, hanging_mount,
     by_name = f"/proc/{target.pid}/root{hanging_mount.path}/busy"
     for arguments in (["latency", "-p", target.pid, "--function", "work"], ["markers", by_name]):
         assert "does not answer" in usetop.error(*arguments, timeout=PROMPTLY_SECONDS)
+
+
+def test_a_mount_that_hangs_under_its_uprobes(usetop, hanging_mount, processes, tmp_path):
+    build(tmp_path / "served/busy", BUSY + MAIN)
+    process = start_running(processes, hanging_mount, hanging_mount.path / "busy")
+    running = attached.start(usetop, processes, "latency", "-p", process.pid, "--function", "rest")
+    hanging_mount.hang("answers nothing")
+    time.sleep(0.3)
+    running.send_signal(signal.SIGINT)
+    assert attached.result_of(running)["latency_total"]["count"] > 0
 
 
 def test_only_the_frames_of_a_library_lose_their_names(usetop, hanging_mount, processes, tmp_path):

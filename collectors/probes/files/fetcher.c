@@ -68,8 +68,8 @@ static bool copy_range(Copying *copying, FileRange range)
 {
     static char chunk[CHUNK_BYTES];
     for (uint64_t done = 0; done < range.bytes;) {
-        const ssize_t count = pread(copying->source, chunk, MIN(sizeof chunk, range.bytes - done),
-                                    (off_t)(range.offset + done));
+        const size_t wanted = (size_t)MIN(sizeof chunk, range.bytes - done);
+        const ssize_t count = pread(copying->source, chunk, wanted, (off_t)(range.offset + done));
         if (count <= 0) {
             return count == 0;
         }
