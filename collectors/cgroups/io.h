@@ -20,7 +20,7 @@ typedef struct IoFile {
 } IoFile;
 
 // Takes NULL, and fits key_map_free.
-void cgroup_io_free(void *io);
+void cgroup_io_free(void *value);
 // Makes it if it is NULL.
 CgroupIo *cgroup_io_obtain(CgroupIo **io);
 

@@ -163,6 +163,15 @@ def test_another_disk_s_writer_is_not_blamed(usetop, machine, has_hog):
     assert found["summary"].endswith("The likeliest source is hog (200).") == has_hog
 
 
+@pytest.mark.parametrize("second_mib, named", [(90, [["one"], ["two"]]), (100, [[], []])])
+def test_two_disks_writers_are_named_only_if_they_differ(usetop, machine, second_mib, named):
+    load(machine.disks["sda"], write_mib=100)
+    load(machine.add_disk("sdb", 8, 16), write_mib=second_mib)
+    writer(machine, 200, "one", 100)
+    writer(machine, 300, "two", second_mib)
+    assert [culprits([each]) for each in check(usetop, machine)] == named
+
+
 @pytest.mark.parametrize("stall_pct, is_held", [(0, False), (80, True)])
 def test_a_cgroup_that_paces_itself_is_not_held(usetop, machine, stall_pct, is_held):
     machine.files["proc/self/mountinfo"] = V2_MOUNT
@@ -305,6 +314,14 @@ def test_only_an_empty_drive_may_fail_to_read(usetop, machine, name, sectors, re
                 (3, f"Buffer I/O error on dev {name}, logical block 0, async page read")]
     found = alarms(after_logging(usetop, machine, messages, counting=name))
     assert found[:1] == [("disk.errors", "critical", name)] * is_fault
+
+
+def test_a_thread_that_waits_for_nfs_is_no_culprit(usetop, machine):
+    main = machine.add_process(200, "victim").main
+    main.state, main.wchan = "D", "rpc_wait_bit_killable"
+    (found,) = check(usetop, machine)
+    assert (found["id"], found["culprits"]) == ("task.blocked", [])
+    assert "victim (200)" in found["summary"]
 
 
 STOPPED = (2, "EXT4-fs (sda1): Remounting filesystem read-only")

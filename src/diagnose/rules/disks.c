@@ -55,9 +55,9 @@ static double stall_pct_for(const Inquiry *inquiry, const DiskList *busy, const 
 // Nobody waits for an array's own reads and writes, only for the requests that they hold up.
 static bool syncs_unfelt(const Inquiry *inquiry, const Reading *disk, double stall_pct)
 {
-    const double await = reading_number(syncing_array_around(disk), &disk_await_seconds);
-    return is_mostly_syncing(disk) && !(stall_pct >= ANY_IO_STALL_PCT) &&
-           !(await >= inquiry->limit->disk_await_seconds);
+    return !(stall_pct >= ANY_IO_STALL_PCT) && is_mostly_syncing(disk) &&
+           !(reading_number(syncing_array_around(disk), &disk_await_seconds) >=
+             inquiry->limit->disk_await_seconds);
 }
 
 // An SSD that is never idle and has a queue can be far from its limit. It takes slow requests, or

@@ -39,10 +39,10 @@ void judge_kernel(const Inquiry *inquiry)
                           LOG_WARNING - reading_current(message, KERNEL_MESSAGE_LEVEL));
         }
     }
-    if (count == 0) {
+    const Reading *message = gravest.items[0].reading;
+    if (message == NULL) {
         return;
     }
-    const Reading *message = gravest.items[0].reading;
     const char *text = reading_text(message, &kernel_message_text);
     Finding finding = finding_begin(
         KIND_KERNEL_ERRORS, severity_if(row_signed(message->now, KERNEL_MESSAGE_LEVEL) <= LOG_CRIT),

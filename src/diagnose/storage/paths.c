@@ -44,7 +44,7 @@ static Span pathless_disk_in(const Reading *message)
     const char *text = row_text(message->now, KERNEL_MESSAGE_TEXT);
     Span rest = span_of(text != NULL ? text : "");
     Span name = {"", 0};
-    if (span_take_prefix(&rest, "block ") && strstr(text, " path - ") != NULL) {
+    if (span_take_prefix(&rest, "block ") && strstr(rest.bytes, " path - ") != NULL) {
         span_take_until(&rest, ':', &name);
     }
     return name;
@@ -109,9 +109,11 @@ bool is_path(const Reading *disk)
 bool is_any_path_in_doubt(const Sample *sample, double seconds)
 {
     const Readings *messages = sample_table(sample, &kernel_message_table);
-    for (size_t index = messages->count;
-         index-- > 0 && is_within(&messages->items[index], seconds);) {
+    for (size_t index = messages->count; index-- > 0;) {
         const Reading *message = &messages->items[index];
+        if (!is_within(message, seconds)) {
+            break;
+        }
         if (tells_of_failing_path(message) || pathless_disk_in(message).length > 0) {
             return true;
         }

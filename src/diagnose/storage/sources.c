@@ -12,6 +12,8 @@
 static const double WRITEBACK_SECONDS = 30;
 // A task's and a disk's counts of the same I/O differ by up to this factor.
 static const double SLACK = 1.25;
+// Two tasks that are within this factor fit a disk equally well.
+static const double TIE = 1.02;
 // Less than this part of a disk's traffic neither explains it nor casts doubt on who does.
 static const double LEAST_PART = 0.1;
 
@@ -88,29 +90,33 @@ static double syncing_bytes(const Reading *array)
     return most - bytes_at(array, &disk_io_bytes_per_s);
 }
 
-// Arrays that share disks take turns, and all say that they are at work meanwhile.
-static const Reading *harder_syncing(const Reading *array, const Reading *other)
+static bool share_a_disk(const Reading *array, const Reading *disk)
 {
-    return is_syncing(other) && syncing_bytes(other) > (array != NULL ? syncing_bytes(array) : 0)
-               ? other
-               : array;
+    DiskList its = disks_below(array);
+    DiskList own = disks_below(disk);
+    bool is_so = disk_list_has(&its, disk);
+    for (size_t index = 0; index < own.count; index++) {
+        is_so |= disk_list_has(&its, own.items[index]);
+    }
+    free(its.items);
+    free(own.items);
+    return is_so;
 }
 
-// An array on another partition of a disk below slows it too.
+// An array on another partition of a disk below slows it too. Arrays that share disks take turns,
+// and all say that they are at work meanwhile.
 const Reading *syncing_array_around(const Reading *disk)
 {
-    DiskList below = disks_below(disk);
-    ARRAY_PUSH(&below, disk);
-    const Reading *array = NULL;
-    for (size_t lower = 0; lower < below.count; lower++) {
-        DiskList above = disks_above(below.items[lower]);
-        for (size_t index = 0; index < above.count; index++) {
-            array = harder_syncing(array, above.items[index]);
+    const Readings *disks = sample_table(disk->sample, &disk_table);
+    Leaders hardest = {};
+    for (size_t index = 0; index < disks->count; index++) {
+        const Reading *array = &disks->items[index];
+        if (row_knows(array->now, DISK_SYNC_ACTION) && is_syncing(array) &&
+            share_a_disk(array, disk)) {
+            leaders_offer(&hardest, array, syncing_bytes(array));
         }
-        free(above.items);
     }
-    free(below.items);
-    return array;
+    return hardest.items[0].reading;
 }
 
 // Of what other disks carry, the devices in its own stack only repeat this one's. But a disk below
@@ -120,13 +126,13 @@ static Flow flow_at(const Reading *disk, const DiskList *stack, const Field *rat
 {
     Flow flow = {task_rate, bytes_at(disk, rate)};
     flow.elsewhere = fmax(0, bytes_at(fullest_below(disk, rate), rate) - flow.here);
-    const Readings *disks = sample_table(disk->sample, &disk_table);
-    for (size_t index = 0; index < disks->count; index++) {
-        const Reading *other = &disks->items[index];
-        if (row_signed(other->now, DISK_KIND) == DISK_KIND_DISK && !disk_list_has(stack, other)) {
-            flow.elsewhere += bytes_at(other, rate);
+    double unrelated = bytes_at(sample_total(disk->sample, &disk_table), rate);
+    for (size_t index = 0; index < stack->count; index++) {
+        if (row_signed(stack->items[index]->now, DISK_KIND) == DISK_KIND_DISK) {
+            unrelated -= bytes_at(stack->items[index], rate);
         }
     }
+    flow.elsewhere += fmax(0, unrelated);
     return flow;
 }
 
@@ -169,13 +175,13 @@ static int compare_scores(const void *left, const void *right)
     return COMPARE(((const Leader *)right)->score, ((const Leader *)left)->score);
 }
 
-// The best fits come first. One for which they leave no room, while other disks have it, is there.
-static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span, const Flow *flow)
+// How well each process fits, the best first. Empty if their I/O goes elsewhere.
+static Tally fits_to(const Inquiry *inquiry, const Sample *span, const Flow *flow)
 {
     const Readings *processes = sample_table(span, &process_table);
     Tally fits = {};
     double all_bytes = 0;
-    for (size_t index = 0; index < processes->moved_count; index++) {
+    for (size_t index = 0; flow->here > 0 && index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (!is_kernel_task(process)) {
             const double bytes = rate_with_unseen_children(inquiry, process, flow->task_rate);
@@ -183,17 +189,36 @@ static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span,
             all_bytes += bytes;
         }
     }
+    if (belongs_elsewhere(all_bytes, flow)) {
+        tally_free(&fits);
+    }
     ARRAY_SORT(&fits.entries, compare_scores);
+    return fits;
+}
+
+// One for which better fits leave no room, while other disks have it, is there. If it fits just as
+// well, nothing tells them apart: then only a common name is worth giving.
+static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span, const Flow *flow)
+{
+    Tally fits = fits_to(inquiry, span, flow);
+    Leader *entries = fits.entries.items;
+    size_t count = 0;
     double taken = 0;
-    for (size_t index = 0; index < fits.entries.count && !belongs_elsewhere(all_bytes, flow);
-         index++) {
-        const Leader *fit = &fits.entries.items[index];
-        const bool is_crowded_out =
-            taken * SLACK >= flow->here && fit->score <= flow->elsewhere * SLACK;
-        if (!is_crowded_out) {
-            tally_add(sources, fit->reading, fit->score);
-            taken += fit->score;
+    for (size_t index = 0; index < fits.entries.count; index++) {
+        const Leader fit = entries[index];
+        const bool has_room = taken * SLACK < flow->here || fit.score > flow->elsewhere * SLACK;
+        const bool is_tied = fit.score * TIE >= entries[0].score;
+        if (has_room ||
+            (is_tied && row_cell_equals(fit.reading->now, entries[0].reading->now, TASK_NAME))) {
+            entries[count++] = fit;
+            taken += fit.score;
+        } else if (is_tied) {
+            count = 0;
+            break;
         }
+    }
+    for (size_t index = 0; index < count; index++) {
+        tally_add(sources, entries[index].reading, entries[index].score);
     }
     tally_free(&fits);
 }
@@ -220,10 +245,13 @@ static const Reading *bottleneck_of(const Inquiry *inquiry, const Reading *disk)
 bool is_mostly_syncing(const Reading *disk)
 {
     const Reading *array = syncing_array_around(disk);
+    if (array == NULL) {
+        return false;
+    }
     const double carried =
         fmax(bytes_at(disk, &disk_io_bytes_per_s),
              bytes_at(fullest_below(disk, &disk_io_bytes_per_s), &disk_io_bytes_per_s));
-    return array != NULL && 2 * syncing_bytes(array) >= carried;
+    return 2 * syncing_bytes(array) >= carried;
 }
 
 void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)

@@ -51,7 +51,10 @@ static const Reading *member_named(const Sample *sample, Span name)
 static bool has_member(const Reading *upper, const Reading *disk, const char *its_name)
 {
     const char *names = row_text(upper->now, DISK_BELOW);
-    Span rest = span_of(names != NULL ? names : "");
+    if (names == NULL || strstr(names, its_name) == NULL) {
+        return false;
+    }
+    Span rest = span_of(names);
     for (Span name; span_take_word(&rest, &name);) {
         if (span_starts_with(name, its_name) && member_named(upper->sample, name) == disk) {
             return true;
