@@ -30,7 +30,7 @@ void judge_kernel(const Inquiry *inquiry)
 {
     const Readings *messages = sample_table(inquiry->latest, &kernel_message_table);
     Leaders gravest = {};
-    double count = 0;
+    size_t count = 0;
     for (size_t index = 0; index < messages->moved_count; index++) {
         const Reading *message = moved_reading(messages, index);
         if (is_new_error(message)) {
@@ -48,7 +48,7 @@ void judge_kernel(const Inquiry *inquiry)
         KIND_KERNEL_ERRORS, severity_if(row_signed(message->now, KERNEL_MESSAGE_LEVEL) <= LOG_CRIT),
         "kernel");
     buffer_printf(&finding.summary, "The kernel logs an error: %s", text != NULL ? text : "");
-    finding_cite_number(&finding, "new errors", UNIT_COUNT, count);
+    finding_cite_number(&finding, "new errors", UNIT_COUNT, (double)count);
     finding_cite_text(&finding, "level", reading_text(message, &kernel_message_level));
     finding_advise(&finding, "Read it in its context: dmesg -T | tail -50.");
     finding_report(inquiry, &finding);

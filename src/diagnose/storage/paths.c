@@ -42,7 +42,8 @@ const Reading *path_given_up_by(const Reading *message)
 static Span pathless_disk_in(const Reading *message)
 {
     const char *text = row_text(message->now, KERNEL_MESSAGE_TEXT);
-    Span rest = span_of(text != NULL ? text : "");
+    text = text != NULL ? text : "";
+    Span rest = span_of(text);
     Span name = {"", 0};
     if (span_take_prefix(&rest, "block ") && strstr(rest.bytes, " path - ") != NULL) {
         span_take_until(&rest, ':', &name);
