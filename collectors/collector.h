@@ -7,8 +7,8 @@
 
 #include "base/buffer.h"
 #include "model/draft.h"
-#include "model/wants.h"
 #include "tables/collector.h"
+#include "tables/wants.h"
 
 typedef struct KernelFiles KernelFiles;
 

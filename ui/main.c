@@ -1,6 +1,6 @@
 #include "base/heap.h"
 #include "base/privileges.h"
-#include "ui/commands/command.h"
+#include "ui/cli/command_line.h"
 #include "ui/probes/child.h"
 
 #include <locale.h>

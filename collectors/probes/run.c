@@ -1,8 +1,8 @@
 #include "collectors/probes/run.h"
 
 #include "base/clock.h"
-#include "collectors/moment.h"
 #include "collectors/probes/files/outside.h"
+#include "collectors/reading/moment.h"
 #include "tables/probes/note.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 
 #include "diagnose/thresholds.h"
 #include "model/time/window.h"
-#include "model/wants.h"
+#include "tables/wants.h"
 
 typedef struct Analysis Analysis;
 

@@ -1,7 +1,7 @@
 // Every figure at which a rule changes its mind. docs/findings.md gives the reasons.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 #define KIB 1024.0
 #define MIB (1024 * KIB)

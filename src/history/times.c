@@ -33,12 +33,57 @@ static struct tm local_fields(int64_t wall_nanoseconds)
     return fields;
 }
 
+static TimeText formatted(int64_t wall_nanoseconds, const char *format)
+{
+    const time_t seconds = timespec_from_nanoseconds(wall_nanoseconds).tv_sec;
+    struct tm fields = {};
+    localtime_r(&seconds, &fields);
+    TimeText time = {""};
+    strftime(time.text, sizeof time.text, format, &fields);
+    return time;
+}
+
 TimeText time_text(int64_t wall_nanoseconds)
 {
-    TimeText result = {""};
-    const struct tm fields = local_fields(wall_nanoseconds);
-    strftime(result.text, sizeof result.text, "%F %T", &fields);
-    return result;
+    return formatted(wall_nanoseconds, "%F %T");
+}
+
+TimeText date_text(int64_t wall_nanoseconds)
+{
+    return formatted(wall_nanoseconds, "%F");
+}
+
+TimeText day_text(int64_t wall_nanoseconds)
+{
+    return formatted(wall_nanoseconds, "%m-%d");
+}
+
+TimeText clock_text(int64_t wall_nanoseconds)
+{
+    return formatted(wall_nanoseconds, "%T");
+}
+
+TimeText zone_text(int64_t wall_nanoseconds)
+{
+    return formatted(wall_nanoseconds, "%Z");
+}
+
+bool is_one_day(TimeRange period)
+{
+    return strcmp(date_text(period.first_nanoseconds).text,
+                  date_text(period.last_nanoseconds).text) == 0;
+}
+
+bool is_today(int64_t wall_nanoseconds)
+{
+    return is_one_day((TimeRange){wall_nanoseconds, clock_wall_nanoseconds()});
+}
+
+void append_period(Buffer *out, TimeRange period)
+{
+    const int64_t end = period.last_nanoseconds;
+    buffer_printf(out, "%s to %s", time_text(period.first_nanoseconds).text,
+                  (is_one_day(period) ? clock_text(end) : time_text(end)).text);
 }
 
 // Takes `prefix` and then `least` to `most` digits, or nothing.

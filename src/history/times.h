@@ -1,6 +1,7 @@
 // Times as people type and read them, in the local time zone.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "history/codec/frame.h"
 
@@ -10,6 +11,19 @@ typedef struct TimeText {
 
 // "2027-01-01 03:12:05"
 TimeText time_text(int64_t wall_nanoseconds);
+// "2027-01-01"
+TimeText date_text(int64_t wall_nanoseconds);
+// "01-01"
+TimeText day_text(int64_t wall_nanoseconds);
+// "03:12:05"
+TimeText clock_text(int64_t wall_nanoseconds);
+// "CET"
+TimeText zone_text(int64_t wall_nanoseconds);
+
+bool is_one_day(TimeRange period);
+bool is_today(int64_t wall_nanoseconds);
+// "2027-01-01 03:00:00 to 04:00:00"
+void append_period(Buffer *out, TimeRange period);
 
 // What a typed time is relative to.
 typedef struct TimeSetting {

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "model/sample.h"
-#include "tables/catalog.h"
 
 #include <assert.h>
 

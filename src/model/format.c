@@ -1,7 +1,6 @@
 #include "model/format.h"
 
 #include "model/evaluate.h"
-#include "tables/catalog.h"
 
 #include <stdarg.h>
 #include <stdio.h>

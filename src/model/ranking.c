@@ -1,7 +1,5 @@
 #include "model/ranking.h"
 
-#include "tables/catalog.h"
-
 #include <stdlib.h>
 
 typedef union SortValue {

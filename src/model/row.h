@@ -3,7 +3,7 @@
 
 #include "base/key_map.h"
 #include "base/span.h"
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 #include <stdatomic.h>
 

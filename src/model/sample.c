@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "model/sample_parts.h"
-#include "tables/catalog.h"
 
 #include <stdlib.h>
 
@@ -14,6 +13,7 @@ Sample *sample_blank(const Moment *end, double seconds)
 static SampleTable *add_table(Sample *sample, const TableType *type)
 {
     sample->tables[type->id] = NEW(SampleTable);
+    sample->tables[type->id]->type = type;
     return sample->tables[type->id];
 }
 
@@ -148,7 +148,7 @@ Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
                                                    previous->moment.uptime_nanoseconds);
     }
     for (size_t id = 0; id < TABLE_COUNT; id++) {
-        const Table *now = snapshot_table(snapshot, all_tables[id]);
+        const Table *now = snapshot_table_with_id(snapshot, id);
         if (now != NULL) {
             fill_table(sample, sample->has_interval ? previous : NULL, now);
         }
@@ -172,7 +172,10 @@ Sample *sample_outline(const Sample *sample)
 {
     Sample *outline = sample_blank(&sample->moment, sample->seconds);
     for (size_t id = 0; id < TABLE_COUNT; id++) {
-        const TableType *type = all_tables[id];
+        if (sample->tables[id] == NULL) {
+            continue;
+        }
+        const TableType *type = sample->tables[id]->type;
         const Reading *only = type->shape == TABLE_OF_ONE ? sample_only(sample, type) : NULL;
         if (sample_total(sample, type) != NULL) {
             add_table(outline, type)->total = shared(outline, *sample_total(sample, type));

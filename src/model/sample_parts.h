@@ -5,6 +5,7 @@
 #include "model/sum.h"
 
 typedef struct SampleTable {
+    const TableType *type;
     Readings readings;
     // The rows stay alive through these two tables or, without them, through each reading.
     const Table *now;

@@ -55,5 +55,10 @@ const Moment *snapshot_moment(const Snapshot *snapshot)
 
 const Table *snapshot_table(const Snapshot *snapshot, const TableType *type)
 {
-    return snapshot != NULL ? snapshot->tables[type->id] : NULL;
+    return snapshot_table_with_id(snapshot, type->id);
+}
+
+const Table *snapshot_table_with_id(const Snapshot *snapshot, size_t id)
+{
+    return snapshot != NULL ? snapshot->tables[id] : NULL;
 }

@@ -29,3 +29,4 @@ void snapshot_put(Snapshot *snapshot, const Table *table);
 const Moment *snapshot_moment(const Snapshot *snapshot);
 // NULL when the table was not collected, or the snapshot is NULL.
 const Table *snapshot_table(const Snapshot *snapshot, const TableType *type);
+const Table *snapshot_table_with_id(const Snapshot *snapshot, size_t id);

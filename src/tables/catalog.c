@@ -1,6 +1,6 @@
 #include "tables/catalog.h"
 
-#include "tables/table_list.h"
+#include "schema/table_list.h"
 
 #include <strings.h>
 

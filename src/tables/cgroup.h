@@ -5,7 +5,7 @@
 // cgroup_path.h finds a row by its path.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define CGROUP_COLUMNS(COLUMN) \

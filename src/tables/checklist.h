@@ -1,7 +1,7 @@
 // The 60-second checklist, and what could not be checked. Both are worked out on demand.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 typedef enum Verdict {
     VERDICT_OK,

@@ -1,7 +1,7 @@
 // usetop's own collectors. The key is {the hash of the name}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // Recordings hold these numbers.
 typedef enum CollectorState {

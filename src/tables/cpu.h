@@ -1,7 +1,7 @@
 // A row for each online CPU. The key is {its number}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define CPU_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // For the .c files of this folder: turns a table's lists into its objects.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // The arguments after the lists are members of TableType.
 #define DEFINE_TABLE(table, COLUMNS, FIELDS, ...)                                     \

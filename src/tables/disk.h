@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/span.h"
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // Recordings hold these numbers.
 typedef enum DiskKind {

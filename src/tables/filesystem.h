@@ -4,7 +4,7 @@
 // key is {the filesystem's device number and the pid, the inode}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // How an error has stopped it. Recordings hold these numbers.
 typedef enum FilesystemFailure {

@@ -1,7 +1,7 @@
 // What the rules found, most important first, and who causes it.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Severity;
 

@@ -1,7 +1,7 @@
 // A close look at the few processes that Wants has in focus.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // Recordings hold these numbers.
 typedef enum LimitUnit {

@@ -5,7 +5,7 @@
 // by name, then softirqs}. A cell's key is {that same number, its CPU}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // Recordings hold these numbers.
 typedef enum IrqKind {

@@ -1,7 +1,7 @@
 // The kernel's latest warnings and worse, oldest first. The key is {the sequence number}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define KERNEL_MESSAGE_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // The machine's memory: one row.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define MEMORY_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // A row for each network interface. The key is {its index}; under a sysroot it comes from the name.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define NET_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // The NUMA nodes of a machine that has several. The key is {the node, the hash of its CPU list}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define NUMA_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // Temperatures, fans and power. The key is {the chip's place in sysfs, the channel}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define SENSOR_COLUMNS(COLUMN) \

@@ -2,7 +2,7 @@
 // The key is {the kernel's cookie, the uptime in ms at which it was seen to be new, or 0}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // Recordings hold these numbers.
 typedef enum SocketKind {

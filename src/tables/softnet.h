@@ -1,7 +1,7 @@
 // Packet processing on each online CPU. The key is {its number}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define SOFTNET_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // Swap devices and files. The key is {the hash of the path}.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define SWAP_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // The machine as a whole: its own counters, and the totals and peaks of its devices.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define SYSTEM_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // The kernel's tables that can fill up for the whole machine.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define LIMITS_COLUMNS(COLUMN) \

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/key_map.h"
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define TASK_COLUMNS(COLUMN) \

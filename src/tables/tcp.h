@@ -1,7 +1,7 @@
 // TCP, UDP and sockets in this network namespace, over IPv4 and IPv6 together: one row.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define TCP_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // How much of the TCP traffic of this network namespace the processes' own figures explain.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define TCP_TRAFFIC_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // Any text is either refused at a place within it, or gives a filter that can test rows.
 // Reaches: parse_filter query_run
 #include "model/draft.h"
-#include "model/query/query.h"
+#include "query/query.h"
 #include "tables/task.h"
 #include "tests/fuzz/target.h"
 #include "ui/options/filter_parse.h"

@@ -4,9 +4,9 @@
 // a newline, and texts between form feeds, which replace that file in successive snapshots.
 // Reaches: parse_task_stat rounds_run analysis_attach_checklist
 #include "base/clock.h"
-#include "collectors/moment.h"
 #include "collectors/reading/kernel_files.h"
-#include "collectors/round.h"
+#include "collectors/reading/moment.h"
+#include "collectors/sampler/round.h"
 #include "collectors/task/proc/proc_text.h"
 #include "diagnose/analysis.h"
 #include "tests/fuzz/target.h"

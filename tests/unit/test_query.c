@@ -1,4 +1,4 @@
-#include "model/query/query.h"
+#include "query/query.h"
 #include "tables/disk.h"
 #include "tables/task.h"
 #include "tests/unit/support/expect.h"

@@ -1,6 +1,6 @@
 // Trees too deep for a fake machine.
 #include "model/draft.h"
-#include "model/query/query.h"
+#include "query/query.h"
 #include "tables/task.h"
 
 #include <setjmp.h>

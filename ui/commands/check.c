@@ -4,14 +4,15 @@
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
-#include "ui/commands/command.h"
+#include "ui/console/progress.h"
+#include "ui/console/stop.h"
+#include "ui/options/command.h"
 #include "ui/options/values.h"
-#include "ui/progress.h"
 #include "ui/report/formats.h"
+#include "ui/report/output_options.h"
 #include "ui/report/text/checklist.h"
 #include "ui/report/text/text.h"
 #include "ui/settings/settings.h"
-#include "ui/stop.h"
 #include "ui/views/use_summary.h"
 
 enum {

@@ -1,8 +1,9 @@
 // usetop compare: what differs between two periods.
 #include "history/archive.h"
-#include "ui/commands/command.h"
 #include "ui/compare/comparison.h"
+#include "ui/options/command.h"
 #include "ui/report/formats.h"
+#include "ui/report/output_options.h"
 #include "ui/report/text/text.h"
 
 enum { USUAL_TEXT_ROWS = 10 };

@@ -1,11 +1,12 @@
 // usetop fields: every field with its unit, meaning and source.
 #include "model/format.h"
-#include "ui/commands/command.h"
+#include "ui/options/command.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
 #include "ui/report/data/json.h"
 #include "ui/report/formats.h"
 #include "ui/report/output.h"
+#include "ui/report/output_options.h"
 #include "ui/views/paragraph.h"
 
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 // usetop markers: what a program offers to usetop latency.
 #include "base/safe_text.h"
-#include "collectors/moment.h"
 #include "collectors/probes/markers/listing.h"
+#include "collectors/reading/moment.h"
 #include "tables/probes/marker.h"
 #include "tables/probes/note.h"
 #include "ui/options/values.h"

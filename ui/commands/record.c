@@ -1,10 +1,10 @@
 // usetop record: snapshots to a file, a pipe or an archive.
 #include "history/spooler.h"
 #include "tables/inspection.h"
-#include "ui/commands/command.h"
+#include "ui/console/stop.h"
+#include "ui/options/command.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
-#include "ui/stop.h"
 
 #include <signal.h>
 

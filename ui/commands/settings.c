@@ -1,7 +1,7 @@
 // usetop settings: what the settings file comes to, and what is wrong with it.
 #include "ui/settings/settings.h"
 
-#include "ui/commands/command.h"
+#include "ui/options/command.h"
 #include "ui/report/output.h"
 
 static int run(const Options *, Error *error)

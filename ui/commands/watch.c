@@ -1,10 +1,11 @@
 // usetop without a command: the dashboard, or batch mode.
-#include "ui/commands/command.h"
+#include "ui/console/progress.h"
+#include "ui/console/stop.h"
+#include "ui/options/command.h"
 #include "ui/options/values.h"
-#include "ui/progress.h"
+#include "ui/report/output_options.h"
 #include "ui/report/report.h"
 #include "ui/settings/settings.h"
-#include "ui/stop.h"
 #include "ui/tui/run.h"
 #include "ui/views/screens.h"
 
@@ -81,12 +82,6 @@ static bool run_batch(const Options *options, Error *error)
 static bool take_operands(Options *options, Error *error)
 {
     const Words *operands = &options->operands;
-    for (size_t index = 0; operands->count > 0 && command_choice(index) != NULL; index++) {
-        if (strcmp(operands->items[0], command_choice(index)) == 0) {
-            return fail(error, "the command comes before its options: usetop %s ...",
-                        operands->items[0]);
-        }
-    }
     options->is_batch |= operands->count > 0;
     return (operands->count < 1 || option_interval(options, operands->items[0], error)) &&
            (operands->count < 2 || option_count(options, operands->items[1], error));

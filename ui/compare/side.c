@@ -1,9 +1,9 @@
 #include "ui/compare/side.h"
 
 #include "history/archive.h"
-#include "ui/complain.h"
-#include "ui/progress.h"
-#include "ui/stop.h"
+#include "ui/console/complain.h"
+#include "ui/console/progress.h"
+#include "ui/console/stop.h"
 
 #include <stdlib.h>
 #include <unistd.h>

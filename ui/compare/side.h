@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/compare/measures.h"
-#include "ui/monitor.h"
+#include "ui/monitor/monitor.h"
 #include "ui/views/digest.h"
 
 typedef struct Side {

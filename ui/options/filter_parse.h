@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/query/filter.h"
+#include "query/filter.h"
 
 enum { MAX_FILTER_BYTES = 4096, MAX_FILTER_DEPTH = 64 };
 

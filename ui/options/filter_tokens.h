@@ -1,7 +1,7 @@
 // The words and signs of a filter.
 #pragma once
 
-#include "model/query/filter.h"
+#include "query/filter.h"
 
 typedef enum TokenKind {
     TOKEN_END,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/query/filter.h"
+#include "query/filter.h"
 
 // A number in the field's unit: "1.5G", "5%", "20 ms", "10k/s", "yes".
 bool parse_amount(const char *text, const Field *field, double *number, Error *error);

@@ -8,7 +8,6 @@ extern const OptionGroup source_options; // --sysroot --task-reader --delay-acco
 extern const OptionGroup replay_options; // --replay --from --to --follow
 extern const OptionGroup row_options;    // -H -i -c -p -u -o --top --all
 extern const OptionGroup table_options;  // --tables --fields
-extern const OptionGroup output_options; // --format --output -w
 extern const OptionGroup help_options;   // -h -V; every command has them without saying so
 
 // For a command that declares one of these with its own help, or takes it as an operand.
@@ -19,8 +18,3 @@ bool option_tables(Options *options, const char *argument, Error *error);
 // As -o takes it.
 bool parse_order(const char *text, Order *order, Error *error);
 bool option_top(Options *options, const char *argument, Error *error);
-bool option_width(Options *options, const char *argument, Error *error);
-bool option_output(Options *options, const char *argument, Error *error);
-// A --format for what is not a sample, and its choices.
-bool option_text_or_json(Options *options, const char *argument, Error *error);
-const char *text_or_json_choice(size_t index);

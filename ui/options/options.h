@@ -2,8 +2,8 @@
 // has keeps its value in that command's file.
 #pragma once
 
-#include "model/query/query.h"
-#include "ui/monitor.h"
+#include "query/query.h"
+#include "ui/monitor/monitor.h"
 
 typedef struct Format Format;
 typedef struct Screen Screen;

@@ -1,6 +1,6 @@
 // The options that put a recording in the place of the running machine.
 #include "history/archive.h"
-#include "ui/complain.h"
+#include "ui/console/complain.h"
 #include "ui/options/groups.h"
 
 static bool option_replay(Options *options, const char *argument, Error *error)

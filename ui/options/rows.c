@@ -1,6 +1,6 @@
 // The options that choose rows and put them in order.
 #include "base/safe_text.h"
-#include "model/query/group.h"
+#include "query/group.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
 #include "ui/options/groups.h"

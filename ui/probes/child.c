@@ -3,8 +3,8 @@
 #include "base/allocate.h"
 #include "base/privileges.h"
 #include "collectors/probes/proc.h"
-#include "ui/complain.h"
-#include "ui/stop.h"
+#include "ui/console/complain.h"
+#include "ui/console/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>

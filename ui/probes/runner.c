@@ -4,12 +4,12 @@
 #include "model/format.h"
 #include "tables/probes/note.h"
 #include "tables/probes/stacks.h"
+#include "ui/console/progress.h"
+#include "ui/console/stop.h"
 #include "ui/probes/child.h"
 #include "ui/probes/choices.h"
-#include "ui/progress.h"
 #include "ui/report/flame/flame.h"
 #include "ui/report/formats.h"
-#include "ui/stop.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "collectors/probes/probe.h"
-#include "ui/commands/command.h"
+#include "ui/options/command.h"
 #include "ui/probes/page.h"
+#include "ui/report/output_options.h"
 
 extern const OptionGroup probe_target_options; // -p -t
 extern const OptionGroup probe_output_options; // --format text|json, --output, --top, -w

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 enum { PLAIN_NUMBER_BYTES = 32 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/time/window.h"
-#include "ui/coverage.h"
+#include "ui/monitor/coverage.h"
 #include "ui/report/output.h"
 #include "ui/views/columns.h"
 #include "ui/views/rows.h"

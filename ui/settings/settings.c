@@ -1,6 +1,6 @@
 #include "ui/settings/settings.h"
 
-#include "ui/complain.h"
+#include "ui/console/complain.h"
 #include "ui/options/values.h"
 #include "ui/settings/ini_file.h"
 #include "ui/settings/keys.h"

@@ -1,6 +1,6 @@
 #include "ui/views/arranged.h"
 
-#include "model/query/task_sum.h"
+#include "query/task_sum.h"
 #include "tables/task.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // How groups and trees look, in batch text as on the dashboard.
 #pragma once
 
-#include "model/query/query.h"
+#include "query/query.h"
 #include "ui/views/columns.h"
 
 enum { TWIG_COLUMNS = 3, MAX_TWIGS = 40 };

@@ -1,11 +1,11 @@
 #include "ui/views/digest.h"
 
 #include "base/clock.h"
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/views/paragraph.h"
-#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -55,13 +55,6 @@ void digest_add(Digest *digest, const Sample *sample)
                                      MAX(held.last_nanoseconds, added.last_nanoseconds)};
         digest->seconds += sample_seconds(sample);
     }
-}
-
-void append_period(Buffer *out, TimeRange period)
-{
-    const int64_t end = period.last_nanoseconds;
-    buffer_printf(out, "%s to %s", time_text(period.first_nanoseconds).text,
-                  (is_one_day(period) ? clock_text(end) : time_text(end)).text);
 }
 
 void digest_append_machine(Buffer *out, const Digest *digest)

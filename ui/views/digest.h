@@ -23,8 +23,6 @@ void digest_add(Digest *digest, const Sample *sample);
 // The sample's interval on the wall clock.
 TimeRange sample_period(const Sample *sample);
 
-// "2027-01-01 03:00:00 to 04:00:00"
-void append_period(Buffer *out, TimeRange period);
 // "Linux 6.1.0, 8 CPUs, 32 GiB", as far as it is known. Not yet safe for a terminal.
 void digest_append_machine(Buffer *out, const Digest *digest);
 // "3,600 samples cover 1 h 0 min"

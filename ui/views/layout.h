@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/query/query.h"
+#include "query/query.h"
 #include "ui/views/columns.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "ui/views/screens.h"
 
 #include "tables/cgroup.h"
+#include "tables/checklist.h"
 #include "tables/cpu.h"
 #include "tables/disk.h"
 #include "tables/irq.h"
@@ -10,7 +11,6 @@
 #include "tables/system.h"
 #include "tables/task.h"
 #include "tables/tcp.h"
-#include "ui/report/text/checklist.h"
 
 // The kernel does not say which task an interrupt served, only which of its own threads do the
 // work that interrupts put off.
@@ -102,7 +102,6 @@ const Screen network_screen = {
 
 const Screen checklist_screen = {
     "60s", "60s", '6',
-    .write_text = text_append_last_minute,
 };
 
 const Screen irq_screen = {

@@ -1,8 +1,7 @@
 // The screens, as far as the dashboard and batch text share them.
 #pragma once
 
-#include "model/time/window.h"
-#include "model/wants.h"
+#include "tables/wants.h"
 #include "ui/options/options.h"
 #include "ui/views/columns.h"
 
@@ -21,9 +20,6 @@ struct Screen {
     bool shows_use_summary;                  // of all resources
 
     const char *short_title; // optional, for a tight footer
-
-    // Optional: what batch text prints below the findings, for a screen that is more than tables.
-    void (*write_text)(Buffer *out, const Sample *sample, const Window *window, size_t width);
 };
 
 // In the order of their keys, ending with NULL. The first is the default.

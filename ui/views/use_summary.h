@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/sample.h"
-#include "model/wants.h"
+#include "tables/wants.h"
 
 typedef enum Resource {
     RESOURCE_CPU,

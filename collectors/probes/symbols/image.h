@@ -2,7 +2,7 @@
 // Addresses are those of the file, before it is moved to its place in a process.
 #pragma once
 
-#include "collectors/probes/stacks/frame_rule.h"
+#include "collectors/probes/unwind/frame_rule.h"
 
 #include <sys/types.h>
 

@@ -1,9 +1,9 @@
 // Mapped files. Each is read once, however many processes map it, and remembers its addresses.
 #pragma once
 
-#include "collectors/probes/stacks/frame_rule.h"
 #include "collectors/probes/symbols/function.h"
 #include "collectors/probes/symbols/mappings.h"
+#include "collectors/probes/unwind/frame_rule.h"
 
 // What is known of one instruction.
 typedef struct CodeSite {

@@ -1,7 +1,7 @@
 // What the waits probe's BPF program and usetop both see.
 #pragma once
 
-#include "collectors/probes/stacks/plain_rule.h"
+#include "collectors/probes/unwind/plain_rule.h"
 
 enum {
     MOST_BLOCKED = 65536,

@@ -1,7 +1,7 @@
 // Event counts over one run, and the ratios between them.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 typedef enum CounterState {
     COUNTER_COUNTED,

@@ -2,7 +2,7 @@
 // rows of its histogram.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define DURATION_COLUMNS(COLUMN, PREFIX) \

@@ -1,7 +1,7 @@
 // The user-space markers (USDT) of a program and its libraries.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define MARKER_COLUMNS(COLUMN) \

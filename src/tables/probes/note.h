@@ -1,7 +1,7 @@
 // What the reader of a probe's results must know: what was lost, left out or stands out.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define NOTE_COLUMNS(COLUMN) \

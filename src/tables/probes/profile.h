@@ -1,7 +1,7 @@
 // A CPU profile as a whole, and by thread. Its functions and frames are in stacks.h.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define PROFILE_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // Stacks, weighed by samples or by waiting time: flat by function, and as a tree of frames.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 typedef enum FunctionKind {
     FRAME_OF_USER,

@@ -1,7 +1,7 @@
 // What usetop timers saw expire.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 // clang-format off
 #define TIMER_COLUMNS(COLUMN) \

@@ -1,7 +1,7 @@
 // Where usetop waits found threads blocked: by class, by stack, and by lock.
 #pragma once
 
-#include "tables/schema.h"
+#include "schema/schema.h"
 
 typedef enum WaitClass {
     WAIT_ON_LOCK,

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "diagnose/kinds.h"
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "ui/report/plain.h"
-#include "ui/views/time_parts.h"
 
 // Shapes are drawn in buckets across and so many steps down.
 constexpr int HEIGHT = 400;

@@ -1,6 +1,7 @@
 #include "ui/report/html/page.h"
 
 #include "base/clock.h"
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
@@ -9,7 +10,6 @@
 #include "ui/report/html/style.h"
 #include "ui/report/plain.h"
 #include "ui/views/shortlist.h"
-#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

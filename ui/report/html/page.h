@@ -2,7 +2,7 @@
 // stands in text nodes.
 #pragma once
 
-#include "ui/coverage.h"
+#include "ui/monitor/coverage.h"
 #include "ui/report/html/charts.h"
 #include "ui/views/digest.h"
 

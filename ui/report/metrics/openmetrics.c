@@ -5,7 +5,7 @@
 #include "tables/irq.h"
 #include "tables/kernel_message.h"
 #include "tables/task.h"
-#include "ui/complain.h"
+#include "ui/console/complain.h"
 #include "ui/report/formats.h"
 #include "ui/report/metrics/backfill.h"
 #include "ui/report/metrics/replacement.h"

@@ -2,13 +2,13 @@
 
 #include "base/safe_text.h"
 #include "diagnose/review/checklist.h"
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/finding.h"
 #include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
-#include "ui/views/time_parts.h"
 #include "ui/views/use_summary.h"
 
 #define STEP_LINE "%-12s%-17s%-10s%-9s"

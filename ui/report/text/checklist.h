@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "model/time/window.h"
 #include "tables/checklist.h"
-#include "ui/coverage.h"
+#include "ui/monitor/coverage.h"
 
 // The gravest finding's verdict; VERDICT_UNKNOWN where CPU or memory cannot be read, and where
 // nothing was found before a recording stopped that should have gone on.

@@ -1,6 +1,6 @@
 #include "ui/report/text/reasons.h"
 
-#include "collectors/registry.h"
+#include "collectors/sampler/registry.h"
 #include "ui/report/text/text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 // One table as sar prints it: a line for each interval and row, and then the averages.
 #include "base/clock.h"
 #include "base/safe_text.h"
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/memory.h"
 #include "tables/system.h"
@@ -11,7 +12,6 @@
 #include "ui/views/layout.h"
 #include "ui/views/paragraph.h"
 #include "ui/views/screens.h"
-#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -2,13 +2,13 @@
 #include "ui/report/text/text.h"
 
 #include "base/safe_text.h"
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/views/paragraph.h"
 #include "ui/views/shortlist.h"
-#include "ui/views/time_parts.h"
 #include "ui/views/use_summary.h"
 
 #include <stdlib.h>

@@ -5,6 +5,7 @@
 #include "model/format.h"
 #include "tables/finding.h"
 #include "ui/report/formats.h"
+#include "ui/report/text/checklist.h"
 #include "ui/report/text/reasons.h"
 #include "ui/views/arranged.h"
 #include "ui/views/layout.h"
@@ -206,9 +207,9 @@ static void write_head(Report *report, const Sample *sample)
         text_append_use_summary(out, sample, page->width);
         page->gaps.tables |= use_summary_gaps(sample);
     }
-    if (screen != NULL && screen->write_text != NULL) {
+    if (screen == &checklist_screen) {
         buffer_append_byte(out, '\n');
-        screen->write_text(out, sample, report->window, page->width);
+        text_append_last_minute(out, sample, report->window, page->width);
     }
 }
 

@@ -1,6 +1,6 @@
 // Choosing what to sort by, what to group by, and whose tasks to list.
 #include "model/format.h"
-#include "model/query/group.h"
+#include "query/group.h"
 #include "tables/task.h"
 #include "ui/tui/browse/scope.h"
 #include "ui/tui/overlays/chooser.h"

@@ -1,7 +1,7 @@
 #include "ui/tui/browse/scope.h"
 
 #include "model/format.h"
-#include "model/query/group.h"
+#include "query/group.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/cpu.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/time/window.h"
-#include "model/wants.h"
+#include "tables/wants.h"
 #include "ui/tui/actions/actions.h"
 #include "ui/tui/terminal/canvas.h"
 

@@ -1,10 +1,10 @@
 #include "ui/tui/feeds/live_parts.h"
 
 #include "base/clock.h"
+#include "history/times.h"
 #include "model/format.h"
-#include "ui/stop.h"
+#include "ui/console/stop.h"
 #include "ui/tui/feeds/timeline.h"
-#include "ui/views/time_parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The monitor's latest sample, or one from the past: from the ring, or from a recording.
 #pragma once
 
-#include "ui/monitor.h"
+#include "ui/monitor/monitor.h"
 #include "ui/tui/feeds/feed.h"
 
 extern const ActionGroup live_actions;

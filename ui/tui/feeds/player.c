@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "history/groups.h"
 #include "history/scanner.h"
-#include "ui/timer.h"
+#include "ui/monitor/timer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

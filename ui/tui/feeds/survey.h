@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tables/finding.h"
-#include "ui/monitor.h"
+#include "ui/monitor/monitor.h"
 
 typedef struct Mark {
     Place place;

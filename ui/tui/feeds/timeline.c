@@ -1,9 +1,9 @@
 #include "ui/tui/feeds/timeline.h"
 
+#include "history/times.h"
 #include "ui/tui/frame/footer.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/finding.h"
-#include "ui/views/time_parts.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "ui/tui/frame/header.h"
 
+#include "history/times.h"
 #include "model/format.h"
 #include "tables/system.h"
-#include "ui/views/time_parts.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 // its row. A list starts zeroed. Before each list_draw, its owner sets the first members.
 #pragma once
 
-#include "model/wants.h"
+#include "tables/wants.h"
 #include "ui/tui/terminal/canvas.h"
 #include "ui/tui/widgets/scroll.h"
 #include "ui/views/layout.h"

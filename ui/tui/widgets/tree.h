@@ -1,7 +1,7 @@
 // The lines that lead to a row of a tree.
 #pragma once
 
-#include "model/query/tree.h"
+#include "query/tree.h"
 #include "ui/tui/terminal/canvas.h"
 
 // A NULL branch has none. The deeper the deepest row on the page, the narrower each level.

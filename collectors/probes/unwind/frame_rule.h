@@ -1,0 +1,43 @@
+// How to get from one instruction to its caller's registers. libdw works a rule out of the file's
+// call frame information once; applying it to a sample then takes a few loads.
+#pragma once
+
+#include "base/span.h"
+#include "collectors/probes/unwind/plain_rule.h"
+#include "collectors/probes/unwind/registers.h"
+
+typedef struct FrameRule FrameRule;
+
+// A thread as a sample caught it, and then each of its callers in turn.
+typedef struct Unwinding {
+    Registers registers;
+    uint64_t stack_address;
+    Span stack;           // a copy of what lay from that address up
+    bool was_interrupted; // its pc is the next instruction to run, not a return address
+} Unwinding;
+
+typedef enum UnwindStep {
+    UNWIND_TO_CALLER,
+    UNWIND_AT_OUTERMOST,
+    UNWIND_STUCK,
+} UnwindStep;
+
+static inline bool unwinding_read(const Unwinding *unwinding, uint64_t address, uint64_t *word)
+{
+    const uint64_t offset = address - unwinding->stack_address;
+    if (offset > unwinding->stack.length || unwinding->stack.length - offset < sizeof *word) {
+        return false;
+    }
+    memcpy(word, unwinding->stack.bytes + offset, sizeof *word);
+    return true;
+}
+
+#ifdef HAVE_ELFUTILS
+#include <elfutils/libdw.h>
+
+// NULL for a frame that makes no sense. Release with free().
+FrameRule *frame_rule_new(Dwarf_Frame *frame);
+UnwindStep frame_rule_apply(const FrameRule *rule, Unwinding *unwinding);
+// False for a rule that has no plain form.
+bool frame_rule_make_plain(const FrameRule *rule, PlainRule *plain);
+#endif

@@ -1,0 +1,39 @@
+#include "collectors/sampler/registry.h"
+
+// Each name stands for `const Collector NAME_collector`. A collector that builds on the rows of
+// another comes after it.
+// clang-format off
+#define ALL_COLLECTORS(COLLECTOR) \
+    COLLECTOR(stat) \
+    COLLECTOR(cpu_counters) \
+    COLLECTOR(load) \
+    COLLECTOR(meminfo) \
+    COLLECTOR(vmstat) \
+    COLLECTOR(pressure) \
+    COLLECTOR(interrupts) \
+    COLLECTOR(disks) \
+    COLLECTOR(links) \
+    COLLECTOR(protocols) \
+    COLLECTOR(softnet) \
+    COLLECTOR(tasks) \
+    COLLECTOR(delays) \
+    COLLECTOR(inspection) \
+    COLLECTOR(cgroups) \
+    COLLECTOR(limits) \
+    COLLECTOR(kmsg) \
+    COLLECTOR(filesystems) \
+    COLLECTOR(open_files) \
+    COLLECTOR(sockets) \
+    COLLECTOR(traffic) \
+    COLLECTOR(swaps) \
+    COLLECTOR(frequency) \
+    COLLECTOR(numa) \
+    COLLECTOR(sensors)
+// clang-format on
+
+#define DECLARATION(name) extern const Collector name##_collector;
+ALL_COLLECTORS(DECLARATION)
+
+#define ADDRESS(name) &name##_collector,
+const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
+const size_t all_collectors_count = LENGTH_OF(all_collectors);

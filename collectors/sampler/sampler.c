@@ -1,0 +1,275 @@
+#include "collectors/sampler/sampler.h"
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/privileges.h"
+#include "base/thread.h"
+#include "collectors/reading/kernel_files.h"
+#include "collectors/reading/moment.h"
+#include "collectors/sampler/round.h"
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { QUEUE_LENGTH = 4 };
+
+static const int64_t quick_interval_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
+// A first round that takes longer than this has read its tasks at times too far apart.
+static const int64_t steady_round_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t stop_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
+
+struct Sampler {
+    SamplerSettings settings;
+    pthread_t thread;
+    int ready; // an eventfd
+    Rounds *rounds;
+
+    pthread_mutex_t lock; // guards the rest
+    pthread_cond_t changed;
+    Wants wants;
+    int64_t interval_nanoseconds;
+    const Snapshot *queue[QUEUE_LENGTH];
+    size_t queued;
+    bool is_stopping;
+    bool has_ended;
+};
+
+// A snapshot that nobody takes would take its exited tasks with it, unless the ring keeps it.
+static void await_room(Sampler *sampler)
+{
+    const bool may_drop = sampler->settings.ring != NULL && sampler->settings.sysroot_count == 0;
+    pthread_mutex_lock(&sampler->lock);
+    while (!may_drop && sampler->queued == QUEUE_LENGTH && !sampler->is_stopping) {
+        pthread_cond_wait(&sampler->changed, &sampler->lock);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+static void publish(Sampler *sampler, const Snapshot *snapshot)
+{
+    if (sampler->settings.ring != NULL) {
+        ring_append(sampler->settings.ring, snapshot);
+    }
+    pthread_mutex_lock(&sampler->lock);
+    if (sampler->queued == QUEUE_LENGTH) {
+        snapshot_release(sampler->queue[--sampler->queued]);
+    }
+    sampler->queue[sampler->queued++] = snapshot;
+    pthread_mutex_unlock(&sampler->lock);
+    eventfd_write(sampler->ready, 1);
+}
+
+// Returns false once the sampler is to stop.
+static bool take_snapshot(Sampler *sampler, KernelFiles *files, const Moment *moment, bool is_quick)
+{
+    pthread_mutex_lock(&sampler->lock);
+    const Wants wants = sampler->wants;
+    const bool is_stopping = sampler->is_stopping;
+    pthread_mutex_unlock(&sampler->lock);
+    if (is_stopping) {
+        return false;
+    }
+    const Collection setting = {
+        .moment = moment,
+        .wants = &wants,
+        .files = files,
+        .is_live = sampler->settings.sysroot_count == 0,
+        .task_reader = sampler->settings.task_reader,
+    };
+    publish(sampler, rounds_run(sampler->rounds, &setting, is_quick));
+    await_room(sampler);
+    return true;
+}
+
+static void sample_sysroots(Sampler *sampler)
+{
+    bool goes_on = true;
+    for (size_t index = 0; goes_on && index < sampler->settings.sysroot_count; index++) {
+        KernelFiles *files = kernel_files_open(sampler->settings.sysroots[index]);
+        if (files != NULL) {
+            const Moment moment = sysroot_moment(files);
+            goes_on = take_snapshot(sampler, files, &moment, false);
+        }
+        kernel_files_close(files);
+    }
+}
+
+// Sleeps until an interval after `last`, at most `longest`, and returns the time to count the
+// next one from: the planned one, so that nothing drifts, unless that was missed by far.
+static int64_t sleep_from(Sampler *sampler, int64_t last, int64_t longest)
+{
+    pthread_mutex_lock(&sampler->lock);
+    int64_t planned = 0;
+    int64_t now = 0;
+    for (;;) {
+        planned = last + MIN(sampler->interval_nanoseconds, longest);
+        now = clock_monotonic_nanoseconds();
+        if (now >= planned || sampler->is_stopping) {
+            break;
+        }
+        const struct timespec until = timespec_from_nanoseconds(planned);
+        pthread_cond_clockwait(&sampler->changed, &sampler->lock, CLOCK_MONOTONIC, &until);
+    }
+    const bool missed = now - planned > sampler->interval_nanoseconds / 2;
+    pthread_mutex_unlock(&sampler->lock);
+    return missed ? now : planned;
+}
+
+// Returns when the snapshot was begun.
+static int64_t take_baseline(Sampler *sampler, KernelFiles *files, uint64_t boot_id, bool is_quick)
+{
+    const int64_t start = clock_monotonic_nanoseconds();
+    Moment moment = live_moment(boot_id);
+    moment.is_baseline = true;
+    take_snapshot(sampler, files, &moment, is_quick);
+    return start;
+}
+
+static void sample_live(Sampler *sampler, KernelFiles *files)
+{
+    const uint64_t boot_id = read_boot_id(files);
+    if (sampler->settings.starts_quickly) {
+        take_baseline(sampler, files, boot_id, true);
+    }
+    int64_t last = take_baseline(sampler, files, boot_id, false);
+    if (clock_monotonic_nanoseconds() - last > steady_round_nanoseconds) {
+        last = take_baseline(sampler, files, boot_id, false);
+    }
+    int64_t longest = sampler->settings.starts_quickly ? quick_interval_nanoseconds : INT64_MAX;
+    Moment moment;
+    do {
+        last = sleep_from(sampler, last, longest);
+        longest = INT64_MAX;
+        heap_trim_if_slack();
+        moment = live_moment(boot_id);
+    } while (take_snapshot(sampler, files, &moment, false));
+}
+
+static void *run(void *argument)
+{
+    Sampler *sampler = argument;
+    sampler->rounds = rounds_new();
+    if (sampler->settings.sysroot_count > 0) {
+        file_capabilities_drop();
+        sample_sysroots(sampler);
+    } else {
+        KernelFiles *files = kernel_files_open("/");
+        if (files != NULL) {
+            sample_live(sampler, files);
+        }
+        kernel_files_close(files);
+    }
+    rounds_free(sampler->rounds);
+    pthread_mutex_lock(&sampler->lock);
+    sampler->has_ended = true;
+    pthread_mutex_unlock(&sampler->lock);
+    eventfd_write(sampler->ready, 1);
+    return NULL;
+}
+
+static bool check_sysroot(const char *path, Error *error)
+{
+    KernelFiles *files = kernel_files_open(path);
+    if (files == NULL) {
+        return fail(error, "cannot read the sysroot %s: %m", path);
+    }
+    const bool has_files = kernel_path_exists(files, "proc") || kernel_path_exists(files, "sys");
+    kernel_files_close(files);
+    return has_files || fail(error, "%s is not a sysroot: it holds neither proc nor sys", path);
+}
+
+Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Error *error)
+{
+    for (size_t index = 0; index < settings->sysroot_count; index++) {
+        if (!check_sysroot(settings->sysroots[index], error)) {
+            return NULL;
+        }
+    }
+    kernel_allow_many_descriptors();
+    Sampler *sampler = NEW(Sampler);
+    sampler->settings = *settings;
+    sampler->wants = *wants;
+    sampler->interval_nanoseconds = nanoseconds_from_seconds(settings->interval_seconds);
+    pthread_mutex_init(&sampler->lock, NULL);
+    pthread_cond_init(&sampler->changed, NULL);
+    sampler->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (sampler->ready < 0 || !thread_start(&sampler->thread, "usetop-sampler", run, sampler)) {
+        fail(error, "cannot start sampling: %m");
+        close(sampler->ready);
+        free(sampler);
+        return NULL;
+    }
+    ring_retain(settings->ring);
+    file_capabilities_drop();
+    return sampler;
+}
+
+void sampler_stop(Sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->is_stopping = true;
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+    const struct timespec until =
+        timespec_from_nanoseconds(clock_wall_nanoseconds() + stop_nanoseconds);
+    if (pthread_timedjoin_np(sampler->thread, NULL, &until) != 0) {
+        pthread_detach(sampler->thread); // It is deep in a read, and quitting must not wait.
+        return;
+    }
+    while (sampler->queued > 0) {
+        snapshot_release(sampler->queue[--sampler->queued]);
+    }
+    ring_release(sampler->settings.ring);
+    close(sampler->ready);
+    free(sampler);
+}
+
+int sampler_descriptor(const Sampler *sampler)
+{
+    return sampler->ready;
+}
+
+const Snapshot *sampler_take(Sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    const Snapshot *snapshot = NULL;
+    if (sampler->queued > 0) {
+        snapshot = sampler->queue[0];
+        sampler->queued--;
+        memmove(sampler->queue, sampler->queue + 1, sampler->queued * sizeof *sampler->queue);
+    }
+    if (sampler->queued == QUEUE_LENGTH - 1) {
+        pthread_cond_signal(&sampler->changed);
+    }
+    if (sampler->queued == 0 && !sampler->has_ended) {
+        eventfd_t ignored;
+        eventfd_read(sampler->ready, &ignored);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+    return snapshot;
+}
+
+bool sampler_has_ended(Sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    const bool has_ended = sampler->has_ended && sampler->queued == 0;
+    pthread_mutex_unlock(&sampler->lock);
+    return has_ended;
+}
+
+void sampler_want(Sampler *sampler, const Wants *wants)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->wants = *wants;
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_set_interval(Sampler *sampler, double seconds)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->interval_nanoseconds = nanoseconds_from_seconds(seconds);
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
