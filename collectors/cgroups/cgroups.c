@@ -35,14 +35,14 @@ typedef struct Cgroups {
 
 typedef ARRAY_OF(Cgroup *) CgroupList;
 
-typedef struct Pass {
+typedef struct CgroupPass {
     Cgroups *state;
     CgroupReader reader;
     const Collection *collection;
-} Pass;
+} CgroupPass;
 
 // Takes over `row`, and returns whether it differs from the one before.
-static bool publish(const Pass *pass, Cgroup *cgroup, Row *row)
+static bool publish(const CgroupPass *pass, Cgroup *cgroup, Row *row)
 {
     if (cgroup->row != NULL && row_equals(row, cgroup->row)) {
         row_release(row);
@@ -65,7 +65,7 @@ static void lower_to(Row *row, ColumnId limit, const Row *source, ColumnId colum
     }
 }
 
-static void set_effective_limits(const Pass *pass, const Cgroup *cgroup, Row *row)
+static void set_effective_limits(const CgroupPass *pass, const Cgroup *cgroup, Row *row)
 {
     const Row *parent = cgroup->parent != NULL ? cgroup->parent->row : NULL;
     for (ColumnId limit = CGROUP_CPU_LIMIT; limit <= CGROUP_PIDS_LIMIT; limit++) {
@@ -81,7 +81,7 @@ static void set_effective_limits(const Pass *pass, const Cgroup *cgroup, Row *ro
     lower_to(row, CGROUP_PIDS_LIMIT, row, CGROUP_PIDS_MAX, 1);
 }
 
-static Row *described_row(const Pass *pass, const Cgroup *cgroup)
+static Row *described_row(const CgroupPass *pass, const Cgroup *cgroup)
 {
     Row *row = row_new(&cgroup_table, cgroup->key);
     if (cgroup->row == NULL) {
@@ -109,7 +109,7 @@ static bool have_same_limits(const Row *left, const Row *right)
 }
 
 // Reads everything into a blank row, so that a limit or a controller that is gone is forgotten.
-static void read_afresh(const Pass *pass, Cgroup *cgroup)
+static void read_afresh(const CgroupPass *pass, Cgroup *cgroup)
 {
     const bool is_first = cgroup->row == NULL;
     cgroup->is_touched = true;
@@ -130,14 +130,14 @@ static void read_afresh(const Pass *pass, Cgroup *cgroup)
 }
 
 // Dirty pages are written, and the I/O counted, long after the writer has run.
-static void read_use(const Pass *pass, Cgroup *cgroup)
+static void read_use(const CgroupPass *pass, Cgroup *cgroup)
 {
     Row *row = row_copy(cgroup->row);
     cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_SIGNS | FILES_USE);
     cgroup->is_warm = publish(pass, cgroup, row) || row_number(cgroup->row, CGROUP_DIRTY) > 0;
 }
 
-static void probe(const Pass *pass, Cgroup *cgroup, unsigned which)
+static void probe(const CgroupPass *pass, Cgroup *cgroup, unsigned which)
 {
     Row *row = row_copy(cgroup->row);
     cgroup_read(&pass->reader, cgroup, row, which);
@@ -149,7 +149,7 @@ static void probe(const Pass *pass, Cgroup *cgroup, unsigned which)
 }
 
 // In v1 a task can be in a cgroup of one hierarchy and not in its namesake in the clock's.
-static bool has_trusted_clock(const Pass *pass, const Cgroup *cgroup)
+static bool has_trusted_clock(const CgroupPass *pass, const Cgroup *cgroup)
 {
     if (row_number(cgroup->row, CGROUP_CPU_TIME) > 0) {
         return true;
@@ -182,7 +182,7 @@ static int64_t own_microseconds(const Cgroup *cgroup)
 }
 
 // Returns whether it read the cgroup.
-static bool read_if_lively(const Pass *pass, Cgroup *cgroup)
+static bool read_if_active(const CgroupPass *pass, Cgroup *cgroup)
 {
     if (!cgroup_exists(cgroup)) {
         return true;
@@ -197,12 +197,12 @@ static bool read_if_lively(const Pass *pass, Cgroup *cgroup)
     return true;
 }
 
-static bool has_newcomers(const Pass *pass, const Cgroup *cgroup)
+static bool has_newcomers(const CgroupPass *pass, const Cgroup *cgroup)
 {
     return pass->collection->moment->uptime_nanoseconds < cgroup->has_newcomers_until_nanoseconds;
 }
 
-static bool has_runners(const Pass *pass, const Cgroup *cgroup)
+static bool has_runners(const CgroupPass *pass, const Cgroup *cgroup)
 {
     Cgroups *state = pass->state;
     if (state->marked_at_read != state->read_count) {
@@ -213,7 +213,7 @@ static bool has_runners(const Pass *pass, const Cgroup *cgroup)
 }
 
 // For one with no clock to go by. In a crowd, its parent's moving says too little.
-static bool may_have_run(const Pass *pass, const Cgroup *cgroup)
+static bool may_have_run(const CgroupPass *pass, const Cgroup *cgroup)
 {
     const Cgroup *parent = cgroup->parent;
     if (!parent->is_warm && parent->parent != NULL) {
@@ -224,7 +224,7 @@ static bool may_have_run(const Pass *pass, const Cgroup *cgroup)
            has_runners(pass, cgroup);
 }
 
-static void read_cold(const Pass *pass, Cgroup *cgroup, bool has_unexplained_time)
+static void read_cold(const CgroupPass *pass, Cgroup *cgroup, bool has_unexplained_time)
 {
     const Cgroup *parent = cgroup->parent;
     const bool is_due = (cgroup->key.major + pass->state->read_count) % READS_BETWEEN_LOOKS == 0;
@@ -254,14 +254,14 @@ static int compare_latest_moves(const void *left, const void *right)
 }
 
 // The CPU time that the processes directly in it can account for.
-static int64_t runners_microseconds(const Pass *pass, const Cgroup *cgroup)
+static int64_t runners_microseconds(const CgroupPass *pass, const Cgroup *cgroup)
 {
     const int64_t used = has_runners(pass, cgroup) ? cgroup->runner_microseconds : 0;
     return used > 0 ? used + RUNNER_SKEW_MICROSECONDS : 0;
 }
 
 // Those that ran lately are likeliest to have run again, so they are asked first.
-static void read_cold_children(const Pass *pass, Cgroup *cgroup, CgroupList *cold)
+static void read_cold_children(const CgroupPass *pass, Cgroup *cgroup, CgroupList *cold)
 {
     int64_t own = own_microseconds(cgroup);
     const int64_t known = cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
@@ -284,11 +284,11 @@ static void read_cold_children(const Pass *pass, Cgroup *cgroup, CgroupList *col
 }
 
 // The cgroup itself has been read already.
-static void read_below(const Pass *pass, Cgroup *cgroup)
+static void read_below(const CgroupPass *pass, Cgroup *cgroup)
 {
     CgroupList cold = {};
     for (size_t index = 0; index < cgroup->children.count; index++) {
-        if (!read_if_lively(pass, cgroup->children.items[index])) {
+        if (!read_if_active(pass, cgroup->children.items[index])) {
             ARRAY_PUSH(&cold, cgroup->children.items[index]);
         }
     }
@@ -312,7 +312,7 @@ static void note_move(const CgroupTree *tree, uint64_t from, uint64_t to)
     }
 }
 
-static void look_around(const Pass *pass)
+static void look_around(const CgroupPass *pass)
 {
     Cgroups *state = pass->state;
     const OwnCgroups own = find_own_cgroups(&pass->reader);
@@ -329,7 +329,7 @@ static void collect(void *state, Collection *collection)
 {
     Cgroups *cgroups = state;
     CgroupTree *tree = &cgroups->tree;
-    const Pass pass = {cgroups, {tree, collection->files, collection->is_live}, collection};
+    const CgroupPass pass = {cgroups, {tree, collection->files, collection->is_live}, collection};
     const bool has_changed = cgroup_tree_refresh(tree, collection);
     draft_amend(collection->draft, &cgroup_table);
     for (size_t index = 0; index < tree->removed.count; index++) {
@@ -346,7 +346,7 @@ static void collect(void *state, Collection *collection)
         look_around(&pass);
     }
     cgroups->read_count++;
-    read_if_lively(&pass, tree->root);
+    read_if_active(&pass, tree->root);
     read_below(&pass, tree->root);
     if (tree->unreadable_count > 0) {
         collection_partial(collection, "cgroups that cannot be listed: %zu",

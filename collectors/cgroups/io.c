@@ -10,21 +10,21 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-typedef struct Counts {
+typedef struct IoCounts {
     uint64_t of[IO_LIMIT_KINDS];
-} Counts;
+} IoCounts;
 
 typedef struct Listed {
     Key number;
     const CgroupDevice *device;
-    Counts counts;
+    IoCounts counts;
     uint64_t rise; // of one kind, less what is explained
 } Listed;
 
-typedef struct Listing {
+typedef struct IoListing {
     ARRAY_OF(Listed) devices; // each before those that it lies on
     KeyMap by_name;
-} Listing;
+} IoListing;
 
 void cgroup_io_free(void *value)
 {
@@ -49,7 +49,7 @@ static int compare_heights(const void *left, const void *right)
 }
 
 // A device that is listed again keeps only its last counts.
-static void index_devices(Listing *listing)
+static void index_devices(IoListing *listing)
 {
     ARRAY_SORT(&listing->devices, compare_heights);
     for (size_t index = 0; index < listing->devices.count; index++) {
@@ -58,9 +58,9 @@ static void index_devices(Listing *listing)
     }
 }
 
-static Listing list_devices(CgroupDevices *devices, KernelFiles *files, IoFile file, Row *scratch)
+static IoListing list_devices(CgroupDevices *devices, KernelFiles *files, IoFile file, Row *scratch)
 {
-    Listing listing = {};
+    IoListing listing = {};
     Span rest = file.text;
     for (Span number, text; take_device_text(&rest, &number, &text);) {
         Listed listed = {{span_hash(number)}};
@@ -85,13 +85,13 @@ static uint64_t excess(uint64_t amount, uint64_t over)
 }
 
 // A count falls when a new device takes an old number, or when v1's are reset.
-static void take_rises(CgroupIo *io, const Listing *listing, int kind)
+static void take_rises(CgroupIo *io, const IoListing *listing, int kind)
 {
     size_t cursor = 0;
     for (Listed *each; (each = key_map_next(&listing->by_name, &cursor)) != NULL;) {
-        Counts *before = key_map_get(&io->counts, each->number);
+        IoCounts *before = key_map_get(&io->counts, each->number);
         if (before == NULL) {
-            before = NEW(Counts);
+            before = NEW(IoCounts);
             key_map_put(&io->counts, each->number, before);
         }
         const uint64_t count = each->counts.of[kind];
@@ -100,7 +100,7 @@ static void take_rises(CgroupIo *io, const Listing *listing, int kind)
     }
 }
 
-static void explain_those_below(const Listing *listing, const Listed *upper)
+static void explain_those_below(const IoListing *listing, const Listed *upper)
 {
     for (size_t index = 0; upper->rise > 0 && index < upper->device->below.count; index++) {
         Listed *lower = key_map_get(&listing->by_name, upper->device->below.items[index]);
@@ -111,7 +111,7 @@ static void explain_those_below(const Listing *listing, const Listed *upper)
 }
 
 // What a loop device is given can lie in the cache for a while, but only as dirty pages.
-static uint64_t rise_of_all(CgroupIo *io, const Listing *listing, int kind, uint64_t dirty_bytes)
+static uint64_t rise_of_all(CgroupIo *io, const IoListing *listing, int kind, uint64_t dirty_bytes)
 {
     take_rises(io, listing, kind);
     uint64_t placed = 0;
@@ -134,7 +134,7 @@ void cgroup_io_count(CgroupIo **io, CgroupDevices *devices, KernelFiles *files, 
 {
     Row *scratch = row_new(&cgroup_table, (Key){});
     file.parse(scratch, file.first, span_of("")); // This marks the file's columns.
-    Listing listing = list_devices(devices, files, file, scratch);
+    IoListing listing = list_devices(devices, files, file, scratch);
     CgroupIo *kept = listing.devices.count > 0 ? cgroup_io_obtain(io) : *io;
     for (int kind = 0; kind < IO_LIMIT_KINDS; kind++) {
         const ColumnId column = (ColumnId)(CGROUP_READ + kind);

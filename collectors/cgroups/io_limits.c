@@ -5,9 +5,9 @@
 static const double microseconds_per_second = 1e6;
 
 // The most that one device has used of each kind of limit.
-typedef struct Nearest {
+typedef struct LimitUse {
     uint64_t microseconds[IO_LIMIT_KINDS];
-} Nearest;
+} LimitUse;
 
 static void release_device(void *device)
 {
@@ -42,7 +42,7 @@ void io_limits_set(IoLimits *limits, CgroupParser *parse, ColumnId first, Span t
     }
 }
 
-static void weigh_device(Nearest *nearest, const Row *before, const Row *device, Row *row)
+static void weigh_device(LimitUse *nearest, const Row *before, const Row *device, Row *row)
 {
     for (int kind = 0; kind < IO_LIMIT_KINDS; kind++) {
         const ColumnId count = (ColumnId)(CGROUP_READ + kind);
@@ -73,7 +73,7 @@ static void start_unlisted_at_zero(IoLimits *limits, CgroupParser *parse, Column
 
 void io_limits_count(IoLimits *limits, CgroupParser *parse, ColumnId first, Span text, Row *row)
 {
-    Nearest nearest = {};
+    LimitUse nearest = {};
     for (Span number, lines; take_device_text(&text, &number, &lines);) {
         const Key key = {span_hash(number)};
         Row *device = key_map_get(&limits->devices, key);

@@ -20,12 +20,12 @@ enum {
     WATCHED_EVENTS = IN_CREATE | IN_DELETE | IN_MOVE | IN_MODIFY | IN_ONLYDIR,
 };
 
-typedef struct Scan {
+typedef struct CgroupScan {
     CgroupTree *tree;
     const Collection *collection;
     Controller place;
     bool finds_newborn; // what it finds was made since the last read
-} Scan;
+} CgroupScan;
 
 const char *const controller_names[CONTROLLER_COUNT] = {
     [CONTROLLER_CPU] = "cpu",       [CONTROLLER_CPUACCT] = "cpuacct",
@@ -87,7 +87,7 @@ static bool locate_hierarchies(CgroupTree *tree)
     return has_changed;
 }
 
-static void watch(const Scan *scan, Cgroup *cgroup, const char *directory)
+static void watch(const CgroupScan *scan, Cgroup *cgroup, const char *directory)
 {
     CgroupTree *tree = scan->tree;
     const int id =
@@ -100,7 +100,7 @@ static void watch(const Scan *scan, Cgroup *cgroup, const char *directory)
     }
 }
 
-static Cgroup *enter(const Scan *scan, const char *path, const char *directory, ino_t inode)
+static Cgroup *enter(const CgroupScan *scan, const char *path, const char *directory, ino_t inode)
 {
     CgroupTree *tree = scan->tree;
     Cgroup *cgroup = cgroup_tree_find(tree, span_of(path));
@@ -129,10 +129,10 @@ static char *child_path(const char *path, const char *name)
     return format_string("%s/%s", path[1] != '\0' ? path : "", name);
 }
 
-static void scan_path(const Scan *scan, const char *path);
+static void scan_path(const CgroupScan *scan, const char *path);
 
 // The names are gathered first, so that a deep tree needs only one descriptor.
-static void scan_children(const Scan *scan, const Cgroup *cgroup, const char *directory)
+static void scan_children(const CgroupScan *scan, const Cgroup *cgroup, const char *directory)
 {
     DIR *listing = kernel_open_directory(scan->collection->files, "%s", directory);
     if (listing == NULL) {
@@ -154,7 +154,7 @@ static void scan_children(const Scan *scan, const Cgroup *cgroup, const char *di
     free(paths.items);
 }
 
-static void drop_unseen_children(const Scan *scan, const Cgroup *cgroup)
+static void drop_unseen_children(const CgroupScan *scan, const Cgroup *cgroup)
 {
     for (size_t index = cgroup->children.count; index-- > 0;) {
         Cgroup *child = cgroup->children.items[index];
@@ -164,7 +164,7 @@ static void drop_unseen_children(const Scan *scan, const Cgroup *cgroup)
     }
 }
 
-static void scan_path(const Scan *scan, const char *path)
+static void scan_path(const CgroupScan *scan, const char *path)
 {
     const Hierarchy *hierarchy = &scan->tree->hierarchies[scan->place];
     const int root = kernel_root(scan->collection->files);
@@ -195,7 +195,7 @@ static void scan_all(CgroupTree *tree, const Collection *collection)
     for (Controller place = 0; place < CONTROLLER_COUNT; place++) {
         const Hierarchy *hierarchy = &tree->hierarchies[place];
         if (hierarchy->directory != NULL && hierarchy->place == place) {
-            scan_path(&(Scan){tree, collection, place, false}, hierarchy->top_path);
+            scan_path(&(CgroupScan){tree, collection, place, false}, hierarchy->top_path);
         }
     }
     tree->next_scan_nanoseconds = collection->moment->uptime_nanoseconds +
@@ -234,7 +234,7 @@ static void apply_event(CgroupTree *tree, const Collection *collection,
         expect_newcomers(cgroup, collection);
         return;
     }
-    Scan scan = {tree, collection, 0, (event->mask & IN_CREATE) != 0};
+    CgroupScan scan = {tree, collection, 0, (event->mask & IN_CREATE) != 0};
     while (cgroup->places[scan.place].watch != event->wd) {
         scan.place++;
     }

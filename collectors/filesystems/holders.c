@@ -11,10 +11,10 @@
 
 static const int64_t patience_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 
-typedef struct Opening {
+typedef struct OpenDescriptor {
     int pid;
     int descriptor;
-} Opening;
+} OpenDescriptor;
 
 void holders_free(Holders *holders)
 {
@@ -32,13 +32,13 @@ void holders_begin(Holders *holders, const Table *filesystems)
 }
 
 // Before Linux 5.8 statx does not tell it.
-static uint64_t mount_id_of(KernelFiles *files, Opening opening, const struct statx *file)
+static uint64_t mount_id_of(KernelFiles *files, OpenDescriptor opened, const struct statx *file)
 {
     uint64_t id = 0;
     Span text;
     if ((file->stx_mask & STATX_MNT_ID) != 0) {
         id = file->stx_mnt_id;
-    } else if (kernel_read(files, &text, "proc/%d/fdinfo/%d", opening.pid, opening.descriptor)) {
+    } else if (kernel_read(files, &text, "proc/%d/fdinfo/%d", opened.pid, opened.descriptor)) {
         span_find_number(text, "mnt_id:", &id);
     }
     return id;
@@ -68,12 +68,12 @@ static const Row *holder_by_path(const Holders *holders, const Mount *overlay)
 }
 
 // An overlay answers with the figures of the filesystem that it writes to. NULL if it is too slow.
-static Row *figures_behind(Holders *holders, Opening opening)
+static Row *figures_behind(Holders *holders, OpenDescriptor opened)
 {
-    char *path = opening.descriptor == AT_FDCWD
-                     ? format_string("/proc/%d/cwd", opening.pid)
-                     : format_string("/proc/%d/fd/%d", opening.pid, opening.descriptor);
-    const SizeWork *question = size_work_new((Key){}, path, CAUTION_MAY_NEVER_END);
+    char *path = opened.descriptor == AT_FDCWD
+                     ? format_string("/proc/%d/cwd", opened.pid)
+                     : format_string("/proc/%d/fd/%d", opened.pid, opened.descriptor);
+    const SizeWork *question = size_work_new((Key){}, path, HAZARD_MAY_NEVER_END);
     free(path);
     holders->workers = holders->workers != NULL ? holders->workers : workers_new();
     workers_submit(holders->workers, (WorkItem *)&question->work);
@@ -99,10 +99,10 @@ static uint64_t distance(const Row *filesystem, const Row *figures)
 }
 
 // The path decides, unless the figures belie it and fit another.
-static const Row *holder_of_overlay(Holders *holders, Opening opening, const Mount *overlay)
+static const Row *holder_of_overlay(Holders *holders, OpenDescriptor opened, const Mount *overlay)
 {
     const Row *holder = holder_by_path(holders, overlay);
-    const Row *figures = figures_behind(holders, opening);
+    const Row *figures = figures_behind(holders, opened);
     if (figures != NULL && distance(holder, figures) == UINT64_MAX) {
         for (size_t index = 0; index < table_count(holders->filesystems); index++) {
             const Row *other = holders->filesystems->rows.items[index];
@@ -113,16 +113,16 @@ static const Row *holder_of_overlay(Holders *holders, Opening opening, const Mou
     return holder;
 }
 
-static dev_t holder_of_mount(Holders *holders, Opening opening, const Mount *mount)
+static dev_t holder_of_mount(Holders *holders, OpenDescriptor opened, const Mount *mount)
 {
     const bool is_unlisted_overlay = strcmp(mount->type, "overlay") == 0 &&
                                      table_find_last(holders->filesystems, mount->device) == NULL;
-    const Row *holder = is_unlisted_overlay ? holder_of_overlay(holders, opening, mount) : NULL;
+    const Row *holder = is_unlisted_overlay ? holder_of_overlay(holders, opened, mount) : NULL;
     return holder != NULL ? (dev_t)holder->key.major : mount->device;
 }
 
 // A container's mounts are listed only for its own processes.
-static dev_t trace(Holders *holders, const Collection *collection, Opening opening,
+static dev_t trace(Holders *holders, const Collection *collection, OpenDescriptor opened,
                    uint64_t mount_id)
 {
     Collection aside = *collection; // Most files are matched without a mount list.
@@ -130,10 +130,10 @@ static dev_t trace(Holders *holders, const Collection *collection, Opening openi
     Mounts theirs = {};
     const Mount *mount = mount_with_id(&holders->mounts, mount_id);
     if (mount == NULL) {
-        mounts_read_of_process(&theirs, collection->files, opening.pid);
+        mounts_read_of_process(&theirs, collection->files, opened.pid);
         mount = mount_with_id(&theirs, mount_id);
     }
-    const dev_t device = mount != NULL ? holder_of_mount(holders, opening, mount) : 0;
+    const dev_t device = mount != NULL ? holder_of_mount(holders, opened, mount) : 0;
     mounts_free(&theirs);
     return device;
 }
@@ -145,12 +145,12 @@ dev_t holder_of(Holders *holders, const Collection *collection, int pid, int des
     if (major(device) != 0 || table_find_last(holders->filesystems, device) != NULL) {
         return device;
     }
-    const Opening opening = {pid, descriptor};
-    const Key key = {device, mount_id_of(collection->files, opening, file)};
+    const OpenDescriptor opened = {pid, descriptor};
+    const Key key = {device, mount_id_of(collection->files, opened, file)};
     dev_t *traced = key_map_get(&holders->traced, key);
     if (traced == NULL) {
         traced = NEW(dev_t);
-        *traced = trace(holders, collection, opening, key.minor);
+        *traced = trace(holders, collection, opened, key.minor);
         key_map_put(&holders->traced, key, traced);
     }
     return *traced;

@@ -55,16 +55,16 @@ static void ask_through_child(WorkItem *work)
     free(stack);
 }
 
-SizeWork *size_work_new(Key key, const char *path, Caution caution)
+SizeWork *size_work_new(Key key, const char *path, Hazard hazard)
 {
     static void (*const ways[])(WorkItem *) = {
-        [CAUTION_NONE] = ask,
-        [CAUTION_MAY_NEVER_END] = ask_through_child,
-        [CAUTION_MAY_BE_SHUT_DOWN] = ask_and_try,
+        [HAZARD_NONE] = ask,
+        [HAZARD_MAY_NEVER_END] = ask_through_child,
+        [HAZARD_MAY_BE_SHUT_DOWN] = ask_and_try,
     };
     const size_t path_bytes = strlen(path) + 1;
     SizeWork *request = allocate_zeroed(1, sizeof *request + path_bytes);
-    request->work.run = ways[caution];
+    request->work.run = ways[hazard];
     request->key = key;
     request->error_number = EINTR;
     memcpy(request->path, path, path_bytes);

@@ -7,11 +7,11 @@
 #include <stdatomic.h>
 #include <sys/statfs.h>
 
-typedef enum Caution {
-    CAUTION_NONE,
-    CAUTION_MAY_NEVER_END,    // not even on SIGKILL, as with FUSE
-    CAUTION_MAY_BE_SHUT_DOWN, // and would still tell its size, as XFS does
-} Caution;
+typedef enum Hazard {
+    HAZARD_NONE,
+    HAZARD_MAY_NEVER_END,    // not even on SIGKILL, as with FUSE
+    HAZARD_MAY_BE_SHUT_DOWN, // and would still tell its size, as XFS does
+} Hazard;
 
 typedef struct SizeWork {
     WorkItem work;
@@ -23,6 +23,6 @@ typedef struct SizeWork {
     char path[];
 } SizeWork;
 
-SizeWork *size_work_new(Key key, const char *path, Caution caution);
+SizeWork *size_work_new(Key key, const char *path, Hazard hazard);
 // Writes an answer to a row of the filesystem table.
 void size_work_fill(const SizeWork *answer, Row *row);

@@ -10,12 +10,12 @@ static const int64_t patience_nanoseconds = 100 * NANOSECONDS_PER_MILLISECOND;
 // Asking these costs a message to a server or a daemon.
 static const int64_t remote_period_milliseconds = 10000;
 
-typedef struct Asking {
+typedef struct SizeRound {
     const KeyMap *filesystems;
     Workers *workers;
     int64_t now_milliseconds;
     size_t unasked_count;
-} Asking;
+} SizeRound;
 
 static void take_figures(Filesystem *filesystem, const SizeWork *answer)
 {
@@ -49,17 +49,17 @@ static void take_answer(Filesystem *filesystem, const SizeWork *answer)
 }
 
 // For want of a thread or a process. That says nothing about the filesystem.
-static void note_unasked(Asking *asking, Filesystem *filesystem)
+static void note_unasked(SizeRound *round, Filesystem *filesystem)
 {
     row_forget(filesystem->row, FILESYSTEM_SILENT_SINCE);
-    asking->unasked_count++;
+    round->unasked_count++;
 }
 
-static void take_answers(Asking *asking, bool are_late)
+static void take_answers(SizeRound *round, bool are_late)
 {
-    for (WorkItem *work; (work = workers_take(asking->workers)) != NULL; free(work)) {
+    for (WorkItem *work; (work = workers_take(round->workers)) != NULL; free(work)) {
         const SizeWork *answer = (const SizeWork *)work;
-        Filesystem *filesystem = key_map_get(asking->filesystems, answer->key);
+        Filesystem *filesystem = key_map_get(round->filesystems, answer->key);
         if (filesystem == NULL || filesystem->question != answer) {
             continue;
         }
@@ -68,38 +68,38 @@ static void take_answers(Asking *asking, bool are_late)
         if (answer->has_begun) {
             take_answer(filesystem, answer);
         } else {
-            note_unasked(asking, filesystem);
+            note_unasked(round, filesystem);
         }
     }
 }
 
-static Caution caution_for(const Filesystem *filesystem)
+static Hazard hazard_for(const Filesystem *filesystem)
 {
     if (filesystem->is_fuse) {
-        return CAUTION_MAY_NEVER_END;
+        return HAZARD_MAY_NEVER_END;
     }
     const bool is_xfs = strcmp(row_text(filesystem->row, FILESYSTEM_TYPE), "xfs") == 0;
-    return is_xfs ? CAUTION_MAY_BE_SHUT_DOWN : CAUTION_NONE;
+    return is_xfs ? HAZARD_MAY_BE_SHUT_DOWN : HAZARD_NONE;
 }
 
 // The first time, even a prompt one may have to read a directory's permissions or a quota.
-static void ask(Asking *asking, Filesystem *filesystem)
+static void ask(SizeRound *round, Filesystem *filesystem)
 {
     Row *row = filesystem->row;
     const bool answers_at_once = filesystem->is_prompt && filesystem->asked_milliseconds > 0;
-    filesystem->asked_milliseconds = asking->now_milliseconds;
+    filesystem->asked_milliseconds = round->now_milliseconds;
     if (!row_knows(row, FILESYSTEM_SILENT_SINCE)) {
-        row_set_signed(row, FILESYSTEM_SILENT_SINCE, asking->now_milliseconds);
+        row_set_signed(row, FILESYSTEM_SILENT_SINCE, round->now_milliseconds);
     }
     SizeWork *request =
-        size_work_new(row->key, row_text(row, FILESYSTEM_MOUNT), caution_for(filesystem));
+        size_work_new(row->key, row_text(row, FILESYSTEM_MOUNT), hazard_for(filesystem));
     if (answers_at_once) {
         request->work.run(&request->work);
         take_answer(filesystem, request);
         free(request);
     } else {
         filesystem->question = request;
-        workers_submit(asking->workers, &request->work);
+        workers_submit(round->workers, &request->work);
     }
 }
 
@@ -111,39 +111,39 @@ static bool is_resting(const Filesystem *filesystem, int64_t now_milliseconds)
            !row_knows(filesystem->row, FILESYSTEM_REFUSAL);
 }
 
-static void ask_those(Asking *asking, bool are_slow)
+static void ask_those(SizeRound *round, bool are_slow)
 {
     size_t cursor = 0;
-    for (Filesystem *each; (each = key_map_next(asking->filesystems, &cursor)) != NULL;) {
+    for (Filesystem *each; (each = key_map_next(round->filesystems, &cursor)) != NULL;) {
         if (each->question == NULL && each->is_slow == are_slow &&
-            !is_resting(each, asking->now_milliseconds)) {
-            ask(asking, each);
+            !is_resting(each, round->now_milliseconds)) {
+            ask(round, each);
         }
     }
 }
 
 // A question that has waited since an earlier round has not been put yet, so the silence begins
 // anew.
-static void excuse_queued(Asking *asking)
+static void excuse_queued(SizeRound *round)
 {
     size_t cursor = 0;
-    for (Filesystem *each; (each = key_map_next(asking->filesystems, &cursor)) != NULL;) {
+    for (Filesystem *each; (each = key_map_next(round->filesystems, &cursor)) != NULL;) {
         if (each->question != NULL && !each->question->has_begun) {
-            row_set_signed(each->row, FILESYSTEM_SILENT_SINCE, asking->now_milliseconds);
-            asking->unasked_count++;
+            row_set_signed(each->row, FILESYSTEM_SILENT_SINCE, round->now_milliseconds);
+            round->unasked_count++;
         }
     }
 }
 
 size_t ask_for_sizes(const KeyMap *filesystems, Workers *workers, int64_t now_milliseconds)
 {
-    Asking asking = {filesystems, workers, now_milliseconds};
-    take_answers(&asking, true);
-    excuse_queued(&asking);
-    ask_those(&asking, false);
+    SizeRound round = {filesystems, workers, now_milliseconds};
+    take_answers(&round, true);
+    excuse_queued(&round);
+    ask_those(&round, false);
     workers_wait(workers, patience_nanoseconds);
-    take_answers(&asking, false);
-    ask_those(&asking, true);
+    take_answers(&round, false);
+    ask_those(&round, true);
     workers_start_all(workers);
-    return asking.unasked_count;
+    return round.unasked_count;
 }

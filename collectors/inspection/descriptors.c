@@ -24,7 +24,7 @@ static const char *access_mode(int directory, const char *link)
 }
 
 // What is not a path reads like "pipe:[12]". False if the process may not be looked into.
-static bool add_descriptor(Look *look, int directory, const char *link, uint64_t number,
+static bool add_descriptor(InspectionRead *look, int directory, const char *link, uint64_t number,
                            KeyMap *sockets)
 {
     char bytes[PATH_MAX];
@@ -62,7 +62,7 @@ static uint64_t count_from_size(DIR *directory)
                                                                           : 0;
 }
 
-static void list_descriptors(Look *look, DIR *directory)
+static void list_descriptors(InspectionRead *look, DIR *directory)
 {
     const uint64_t told_count = count_from_size(directory);
     KeyMap sockets = {};
@@ -87,7 +87,7 @@ static void list_descriptors(Look *look, DIR *directory)
     key_map_free(&sockets, NULL);
 }
 
-void look_at_descriptors(Look *look)
+void look_at_descriptors(InspectionRead *look)
 {
     DIR *directory = kernel_open_directory(look->files, "proc/%d/fd", look->pid);
     if (directory != NULL) {

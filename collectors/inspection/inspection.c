@@ -13,7 +13,7 @@ static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t stuck_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
 
 static const struct {
-    void (*look)(Look *look);
+    void (*look)(InspectionRead *look);
     ColumnId problem;
 } parts[] = {
     {look_at_state, DETAIL_STACK_PROBLEM},
@@ -25,40 +25,40 @@ typedef struct LookWork {
     WorkItem work;
     Key subject;
     size_t part;
-    Look look;
+    InspectionRead look;
     int64_t cost_nanoseconds;
 } LookWork;
 
-typedef struct Part {
-    Look latest;
+typedef struct InspectedPart {
+    InspectionRead latest;
     bool is_pending;
     int64_t asked_nanoseconds;
     int64_t rest_nanoseconds;
-} Part;
+} InspectedPart;
 
 // A thread in focus. The key is a thread's, with the start time of its process.
-typedef struct Subject {
+typedef struct InspectedThread {
     Key key;
-    Part parts[LENGTH_OF(parts)];
+    InspectedPart parts[LENGTH_OF(parts)];
     bool is_in_focus;
-} Subject;
+} InspectedThread;
 
 typedef struct Inspection {
     Workers *workers;
-    ARRAY_OF(Subject) subjects;
+    ARRAY_OF(InspectedThread) subjects;
 } Inspection;
 
-static void forget_look(Look *look)
+static void forget_look(InspectionRead *look)
 {
     row_release(look->detail);
     for (size_t index = 0; index < look->rows.count; index++) {
         row_release(look->rows.items[index]);
     }
     free(look->rows.items);
-    *look = (Look){};
+    *look = (InspectionRead){};
 }
 
-static void take_look(Look *look, size_t part, KernelFiles *files)
+static void take_look(InspectionRead *look, size_t part, KernelFiles *files)
 {
     look->files = files;
     look->detail = row_new(&detail_table, (Key){});
@@ -77,24 +77,24 @@ static void run_work(WorkItem *base)
     work->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
 }
 
-static Subject *subject_for(Inspection *inspection, Key key)
+static InspectedThread *subject_for(Inspection *inspection, Key key)
 {
     for (size_t index = 0; index < inspection->subjects.count; index++) {
         if (key_equals(inspection->subjects.items[index].key, key)) {
             return &inspection->subjects.items[index];
         }
     }
-    ARRAY_PUSH(&inspection->subjects, (Subject){key});
+    ARRAY_PUSH(&inspection->subjects, (InspectedThread){key});
     return &inspection->subjects.items[inspection->subjects.count - 1];
 }
 
-static void ask(Inspection *inspection, const Collection *collection, Key key, Look blank)
+static void ask(Inspection *inspection, const Collection *collection, Key key, InspectionRead blank)
 {
-    Subject *subject = subject_for(inspection, key);
+    InspectedThread *subject = subject_for(inspection, key);
     subject->is_in_focus = true;
     const int64_t now = collection->moment->uptime_nanoseconds;
     for (size_t index = 0; index < LENGTH_OF(parts); index++) {
-        Part *part = &subject->parts[index];
+        InspectedPart *part = &subject->parts[index];
         if (!collection->is_live) {
             forget_look(&part->latest);
             part->latest = blank;
@@ -112,7 +112,7 @@ static void ask(Inspection *inspection, const Collection *collection, Key key, L
 static void take_answers(Inspection *inspection)
 {
     for (LookWork *work; (work = (LookWork *)workers_take(inspection->workers)) != NULL;) {
-        Part *part = &subject_for(inspection, work->subject)->parts[work->part];
+        InspectedPart *part = &subject_for(inspection, work->subject)->parts[work->part];
         forget_look(&part->latest);
         part->latest = work->look;
         part->is_pending = false;
@@ -121,12 +121,12 @@ static void take_answers(Inspection *inspection)
     }
 }
 
-static void publish(const Subject *subject, Collection *collection)
+static void publish(const InspectedThread *subject, Collection *collection)
 {
     const int32_t pid = (int32_t)(subject->key.major >> 32);
     Row *detail = draft_row(collection->draft, &detail_table, process_key(pid, subject->key.minor));
     for (size_t index = 0; index < LENGTH_OF(parts); index++) {
-        const Part *part = &subject->parts[index];
+        const InspectedPart *part = &subject->parts[index];
         const int64_t waited = collection->moment->uptime_nanoseconds - part->asked_nanoseconds;
         if (part->is_pending && waited > stuck_nanoseconds) {
             row_set_string(detail, parts[index].problem, "the kernel does not answer");
@@ -154,7 +154,7 @@ static void drop_the_unfocused(Inspection *inspection)
 {
     size_t kept = 0;
     for (size_t index = 0; index < inspection->subjects.count; index++) {
-        Subject *subject = &inspection->subjects.items[index];
+        InspectedThread *subject = &inspection->subjects.items[index];
         bool stays = subject->is_in_focus;
         for (size_t part = 0; !subject->is_in_focus && part < LENGTH_OF(parts); part++) {
             forget_look(&subject->parts[part].latest);
@@ -184,7 +184,7 @@ static void collect(void *state, Collection *collection)
         const int32_t tid = task.tid != 0 ? task.tid : task.pid;
         if (process != NULL) {
             ask(inspection, collection, thread_key(task.pid, tid, process->key.minor),
-                (Look){.pid = task.pid, .tid = tid});
+                (InspectionRead){.pid = task.pid, .tid = tid});
         }
     }
     workers_wait(inspection->workers, patience_nanoseconds);

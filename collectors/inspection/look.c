@@ -6,14 +6,14 @@
 
 #include <errno.h>
 
-Row *look_add_row(Look *look, const TableType *table, uint64_t number)
+Row *look_add_row(InspectionRead *look, const TableType *table, uint64_t number)
 {
     Row *row = row_new(table, (Key){(uint32_t)look->pid, number});
     ARRAY_PUSH(&look->rows, row);
     return row;
 }
 
-void look_note_problem(Look *look, ColumnId column)
+void look_note_problem(InspectionRead *look, ColumnId column)
 {
     const char *problem = "cannot be read";
     if (errno == EACCES || errno == EPERM) {
@@ -24,7 +24,7 @@ void look_note_problem(Look *look, ColumnId column)
     row_set_string(look->detail, column, problem);
 }
 
-static void read_link(Look *look, ColumnId column, const char *name)
+static void read_link(InspectionRead *look, ColumnId column, const char *name)
 {
     Span target;
     if (kernel_read_link(look->files, &target, "proc/%d/task/%d/%s", look->pid, look->tid, name)) {
@@ -33,7 +33,7 @@ static void read_link(Look *look, ColumnId column, const char *name)
 }
 
 // Each line is like "[<0>] do_wait+0x5c/0x110".
-static void read_stack(Look *look)
+static void read_stack(InspectionRead *look)
 {
     Span text;
     if (!kernel_read(look->files, &text, "proc/%d/task/%d/stack", look->pid, look->tid)) {
@@ -52,7 +52,7 @@ static void read_stack(Look *look)
     buffer_free(&functions);
 }
 
-void look_at_state(Look *look)
+void look_at_state(InspectionRead *look)
 {
     static const NamedValue status_values[] = {
         {"RssAnon", DETAIL_ANONYMOUS},      {"RssFile", DETAIL_FILE},
@@ -78,7 +78,7 @@ void look_at_state(Look *look)
     read_stack(look);
 }
 
-void look_at_mappings(Look *look)
+void look_at_mappings(InspectionRead *look)
 {
     static const NamedValue values[] = {
         {"Pss", DETAIL_PROPORTIONAL},

@@ -4,24 +4,24 @@
 #include "collectors/reading/kernel_files.h"
 #include "tables/inspection.h"
 
-typedef struct Look {
+typedef struct InspectionRead {
     KernelFiles *files;
     int32_t pid;
     int32_t tid;
     Row *detail;          // the cells that this part knows
     ARRAY_OF(Row *) rows; // of the other tables
-} Look;
+} InspectionRead;
 
 // The parts. One that hangs does not hold up the others.
-void look_at_state(Look *look);
-void look_at_mappings(Look *look);
-void look_at_descriptors(Look *look);
+void look_at_state(InspectionRead *look);
+void look_at_mappings(InspectionRead *look);
+void look_at_descriptors(InspectionRead *look);
 
 // After look_at_descriptors has counted them.
-void look_at_limits(Look *look);
+void look_at_limits(InspectionRead *look);
 // Gives the descriptor rows in `by_inode` their protocol and addresses, and takes them out of it.
-void describe_sockets(const Look *look, KeyMap *by_inode);
+void describe_sockets(const InspectionRead *look, KeyMap *by_inode);
 
-Row *look_add_row(Look *look, const TableType *table, uint64_t number);
+Row *look_add_row(InspectionRead *look, const TableType *table, uint64_t number);
 // Puts errno, in words, into a column of the detail.
-void look_note_problem(Look *look, ColumnId column);
+void look_note_problem(InspectionRead *look, ColumnId column);

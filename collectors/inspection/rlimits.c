@@ -35,7 +35,7 @@ static void take_limit(Span *line, Row *row, ColumnId column)
     }
 }
 
-static void add_limit(Look *look, Span line, uint64_t place)
+static void add_limit(InspectionRead *look, Span line, uint64_t place)
 {
     Span name = span_trim((Span){line.bytes, NAME_COLUMNS});
     Span rest = {line.bytes + NAME_COLUMNS, line.length - NAME_COLUMNS};
@@ -49,7 +49,7 @@ static void add_limit(Look *look, Span line, uint64_t place)
     }
 }
 
-static void add_use(const Look *look, Row *row, Span status)
+static void add_use(const InspectionRead *look, Row *row, Span status)
 {
     const char *name = row_text(row, RLIMIT_ROW_NAME);
     if (strcmp(name, "open files") == 0 && row_knows(look->detail, DETAIL_DESCRIPTORS)) {
@@ -64,7 +64,7 @@ static void add_use(const Look *look, Row *row, Span status)
     }
 }
 
-void look_at_limits(Look *look)
+void look_at_limits(InspectionRead *look)
 {
     const size_t first = look->rows.count;
     Span text;

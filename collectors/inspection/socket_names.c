@@ -55,15 +55,15 @@ static void describe_unix(Buffer *out, [[maybe_unused]] const Span words[], Span
     buffer_append(out, path.bytes, path.length);
 }
 
-typedef struct Listing {
+typedef struct SocketFile {
     const char *file;
     const char *type;
     size_t inode_word;
     // `rest` is what follows the inode.
     void (*describe)(Buffer *out, const Span words[], Span rest);
-} Listing;
+} SocketFile;
 
-static void take_line(const Listing *listing, Span line, KeyMap *by_inode)
+static void take_line(const SocketFile *listing, Span line, KeyMap *by_inode)
 {
     Span words[MAX_WORDS];
     for (size_t index = 0; index <= listing->inode_word; index++) {
@@ -86,7 +86,7 @@ static void take_line(const Listing *listing, Span line, KeyMap *by_inode)
     }
 }
 
-static void read_listing(const Look *look, const Listing *listing, KeyMap *by_inode)
+static void read_listing(const InspectionRead *look, const SocketFile *listing, KeyMap *by_inode)
 {
     const int descriptor = kernel_open(look->files, "proc/%d/net/%s", look->pid, listing->file);
     if (descriptor < 0) {
@@ -101,9 +101,9 @@ static void read_listing(const Look *look, const Listing *listing, KeyMap *by_in
     fclose(file);
 }
 
-void describe_sockets(const Look *look, KeyMap *by_inode)
+void describe_sockets(const InspectionRead *look, KeyMap *by_inode)
 {
-    static const Listing listings[] = {
+    static const SocketFile listings[] = {
         {"unix", "unix", 6, describe_unix},    {"udp", "udp", 9, describe_internet},
         {"udp6", "udp", 9, describe_internet}, {"tcp", "tcp", 9, describe_internet},
         {"tcp6", "tcp", 9, describe_internet},

@@ -10,7 +10,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-static const double first_glance_seconds = 0.25;
+static const double first_preview_seconds = 0.25;
 static const double longest_gap_seconds = 1;
 
 struct LiveProbe {
@@ -53,7 +53,7 @@ static void publish(LiveProbe *live, const LiveResults *results)
 
 static void publish_until_the_end(LiveProbe *live, ProbeRun *run)
 {
-    double gap_seconds = first_glance_seconds;
+    double gap_seconds = first_preview_seconds;
     for (LiveResults results = {}; !results.has_ended;) {
         const ProbeWakeup wakeup = probe_run_wait(run, probe_run_seconds(run) + gap_seconds);
         if (wakeup == PROBE_INTERRUPTED) {

@@ -15,7 +15,7 @@
 typedef struct ProbeResults {
     Snapshot *snapshot;
     TableSet wanted; // a probe may skip the tables that are not in it
-    bool is_glance;  // for a screen: rows too small to be seen may be left out
+    bool is_preview; // for a screen: rows too small to be seen may be left out
     double seconds;  // how long the probe has been running
     Table *notes;
 } ProbeResults;

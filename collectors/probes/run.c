@@ -100,13 +100,13 @@ void probe_run_progress(ProbeRun *run, Buffer *words)
     }
 }
 
-const Snapshot *probe_run_results(ProbeRun *run, TableSet wanted, bool is_glance)
+const Snapshot *probe_run_results(ProbeRun *run, TableSet wanted, bool is_preview)
 {
     const Moment moment = live_moment(0);
     ProbeResults results = {
         .snapshot = snapshot_new(&moment),
         .wanted = wanted,
-        .is_glance = is_glance,
+        .is_preview = is_preview,
         .seconds = probe_run_seconds(run),
     };
     results.notes = probe_results_table(&results, &note_table);

@@ -24,6 +24,6 @@ double probe_run_seconds(const ProbeRun *run);
 void probe_run_progress(ProbeRun *run, Buffer *words);
 
 // The results so far, which always include the note table.
-const Snapshot *probe_run_results(ProbeRun *run, TableSet wanted, bool is_glance);
+const Snapshot *probe_run_results(ProbeRun *run, TableSet wanted, bool is_preview);
 // The same in full, as a sample whose interval is the run.
 Sample *probe_run_sample(ProbeRun *run, TableSet wanted);

@@ -27,13 +27,13 @@ typedef struct Visit {
 
 typedef ARRAY_OF(Visit *) Queue;
 
-typedef struct Sweeping {
+typedef struct SweepPass {
     Collection *collection;
     DescriptorVisitor visitor;
     void *context;
     int64_t deadline_nanoseconds;
     bool is_over;
-} Sweeping;
+} SweepPass;
 
 void descriptor_sweep_free(DescriptorSweep *sweep)
 {
@@ -46,21 +46,21 @@ uint64_t socket_inode_in(Span target)
     return span_take_prefix(&target, "socket:[") && span_take_unsigned(&target, &inode) ? inode : 0;
 }
 
-static bool has_time(const Sweeping *sweeping)
+static bool has_time(const SweepPass *pass)
 {
-    return !sweeping->is_over && clock_thread_cpu_nanoseconds() < sweeping->deadline_nanoseconds;
+    return !pass->is_over && clock_thread_cpu_nanoseconds() < pass->deadline_nanoseconds;
 }
 
-static void look_at(Sweeping *sweeping, Visit *visit)
+static void look_at(SweepPass *pass, Visit *visit)
 {
     const Row *process = visit->process;
-    visit->turn_nanoseconds = sweeping->collection->moment->uptime_nanoseconds;
+    visit->turn_nanoseconds = pass->collection->moment->uptime_nanoseconds;
     if (visit->position == 0) {
         visit->began_nanoseconds = visit->turn_nanoseconds;
         visit->run_time = row_number(process, TASK_RUN_TIME);
     }
     DIR *listing =
-        kernel_open_directory(sweeping->collection->files, "proc/%d/fd", (int)process->key.major);
+        kernel_open_directory(pass->collection->files, "proc/%d/fd", (int)process->key.major);
     visit->is_forbidden = listing == NULL && (errno == EACCES || errno == EPERM);
     if (listing != NULL && visit->position != 0) {
         seekdir(listing, visit->position);
@@ -77,13 +77,12 @@ static void look_at(Sweeping *sweeping, Visit *visit)
         const bool is_parent = strcmp(entry->d_name, "..") == 0;
         const char *link = is_parent ? "../cwd" : entry->d_name;
         const int number = is_parent ? AT_FDCWD : (int)strtol(link, NULL, 10);
-        sweeping->is_over =
-            !sweeping->visitor(sweeping->context, process, dirfd(listing), link, number);
-        if (sweeping->is_over) {
+        pass->is_over = !pass->visitor(pass->context, process, dirfd(listing), link, number);
+        if (pass->is_over) {
             visit->began_nanoseconds = 0; // The next search may be for one that was passed over.
             break;
         }
-        if (++count % ENTRIES_PER_CLOCK_READ == 0 && !has_time(sweeping)) {
+        if (++count % ENTRIES_PER_CLOCK_READ == 0 && !has_time(pass)) {
             visit->position = telldir(listing);
         }
     }
@@ -104,16 +103,16 @@ static int compare_turns(const void *left, const void *right)
 }
 
 // Returns how many are left over.
-static size_t work_off(Sweeping *sweeping, Queue *queue)
+static size_t work_off(SweepPass *pass, Queue *queue)
 {
     ARRAY_SORT(queue, compare_turns);
-    const Collection *collection = sweeping->collection;
+    const Collection *collection = pass->collection;
     const bool is_opening = collection->moment->is_baseline && collection->wants->samples > 0;
-    sweeping->deadline_nanoseconds = clock_thread_cpu_nanoseconds() +
-                                     (is_opening ? opening_budget_nanoseconds : budget_nanoseconds);
+    pass->deadline_nanoseconds = clock_thread_cpu_nanoseconds() +
+                                 (is_opening ? opening_budget_nanoseconds : budget_nanoseconds);
     size_t left = queue->count;
-    for (size_t index = 0; index < queue->count && has_time(sweeping); index++) {
-        look_at(sweeping, queue->items[index]);
+    for (size_t index = 0; index < queue->count && has_time(pass); index++) {
+        look_at(pass, queue->items[index]);
         left -= queue->items[index]->position == 0;
     }
     free(queue->items);
@@ -137,7 +136,7 @@ static bool has_just_run(const Collection *collection, const Row *process)
                                  row_number(process, TASK_RUN_TIME);
 }
 
-static void report(const DescriptorSweep *sweep, const Sweeping *sweeping, size_t left_count)
+static void report(const DescriptorSweep *sweep, const SweepPass *pass, size_t left_count)
 {
     size_t forbidden_count = 0;
     size_t cursor = 0;
@@ -145,13 +144,13 @@ static void report(const DescriptorSweep *sweep, const Sweeping *sweeping, size_
         forbidden_count += visit->is_forbidden;
     }
     if (forbidden_count > 0) {
-        collection_partial(sweeping->collection, "processes with hidden descriptors: %zu",
+        collection_partial(pass->collection, "processes with hidden descriptors: %zu",
                            forbidden_count);
-        collection_advise_root(sweeping->collection, "run as root",
+        collection_advise_root(pass->collection, "run as root",
                                privileges_have(CAP_SYS_PTRACE) ? NULL : "add CAP_SYS_PTRACE");
     }
     if (left_count > 0) {
-        collection_partial(sweeping->collection, "processes not searched yet: %zu", left_count);
+        collection_partial(pass->collection, "processes not searched yet: %zu", left_count);
     }
 }
 
@@ -178,10 +177,10 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
     }
     descriptor_sweep_free(sweep);
     sweep->visits = visits;
-    Sweeping sweeping = {collection, visitor, context};
-    size_t left_count = work_off(&sweeping, &active);
-    left_count += work_off(&sweeping, &resting);
-    if (!sweeping.is_over) {
-        report(sweep, &sweeping, left_count);
+    SweepPass pass = {collection, visitor, context};
+    size_t left_count = work_off(&pass, &active);
+    left_count += work_off(&pass, &resting);
+    if (!pass.is_over) {
+        report(sweep, &pass, left_count);
     }
 }

@@ -24,7 +24,7 @@ typedef struct KeptFile {
     unsigned reads_until_try;
 } KeptFile;
 
-typedef bool (*Reader)(KernelFiles *files, int descriptor, Span *text);
+typedef bool (*ReadFunction)(KernelFiles *files, int descriptor, Span *text);
 
 struct KernelFiles {
     int root;
@@ -126,7 +126,7 @@ bool kernel_read_piece(KernelFiles *files, int descriptor, Span *text)
     return count == PIECE_BYTES ? read_rest(buffer, descriptor, text) : count >= 0;
 }
 
-static bool read_and_close(KernelFiles *files, int descriptor, Reader reader, Span *text)
+static bool read_and_close(KernelFiles *files, int descriptor, ReadFunction reader, Span *text)
 {
     if (descriptor < 0) {
         return false;
@@ -161,7 +161,7 @@ static int open_unless_missing(KernelFiles *files, KeptFile *file)
     return descriptor;
 }
 
-static bool read_kept(KernelFiles *files, const char *path, Reader reader, Span *text)
+static bool read_kept(KernelFiles *files, const char *path, ReadFunction reader, Span *text)
 {
     KeptFile *file = kept_file(files, path);
     if (file->descriptor < 0) {
@@ -185,7 +185,7 @@ bool kernel_read_of_module(KernelFiles *files, const char *path, Span *text)
     return read_and_close(files, descriptor, kernel_read_descriptor, text);
 }
 
-static bool read_or_fail(Collection *collection, const char *path, Reader reader, Span *text)
+static bool read_or_fail(Collection *collection, const char *path, ReadFunction reader, Span *text)
 {
     if (read_kept(collection->files, path, reader, text)) {
         return true;

@@ -97,19 +97,19 @@ static Mount parse_short_form(char *line, size_t index)
     return mount;
 }
 
-typedef struct Family {
+typedef struct MountTree {
     KeyMap by_id;
     KeyMap by_place; // {the parent's id, the hash of the mount point}
-} Family;
+} MountTree;
 
-static const Mount *mounted_at(const Family *family, uint64_t parent_id, Span point)
+static const Mount *mounted_at(const MountTree *family, uint64_t parent_id, Span point)
 {
     const Mount *mount = key_map_get(&family->by_place, (Key){parent_id, span_hash(point)});
     return mount != NULL && mount->id != parent_id ? mount : NULL;
 }
 
 // Whether a sibling is mounted on a directory above it.
-static bool is_cut_off(const Family *family, const Mount *mount)
+static bool is_cut_off(const MountTree *family, const Mount *mount)
 {
     for (const char *slash = mount->point; (slash = strchr(slash + 1, '/')) != NULL;) {
         const Span above = {mount->point, (size_t)(slash - mount->point)};
@@ -120,7 +120,7 @@ static bool is_cut_off(const Family *family, const Mount *mount)
     return false;
 }
 
-static bool is_hidden(const Family *family, const Mount *mount)
+static bool is_hidden(const MountTree *family, const Mount *mount)
 {
     const Mount *child = NULL;
     for (int depth = 0; mount != NULL && mount != child && depth < MAX_MOUNT_ANCESTORS; depth++) {
@@ -138,7 +138,7 @@ static bool is_hidden(const Family *family, const Mount *mount)
 
 static void relate(Mounts *mounts)
 {
-    Family family = {};
+    MountTree family = {};
     for (size_t index = 0; index < mounts->list.count; index++) {
         Mount *mount = &mounts->list.items[index];
         const Key place = {mount->parent_id, span_hash(span_of(mount->point))};

@@ -11,10 +11,10 @@ enum {
     // A collector rests this many times its cost, so it takes at most a quarter of a CPU.
     REST_PER_COST = 4,
     // Where its tables can wait, it takes a quarter of a millisecond a second.
-    PATIENT_REST_PER_COST = 4000,
+    LOW_PRIORITY_REST_PER_COST = 4000,
 };
 
-static const int64_t longest_patient_rest_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
+static const int64_t longest_low_priority_rest_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
 
 // Rounds start a little early or late; that must not make a collector miss its turn.
 static const int64_t slack_nanoseconds = 20 * NANOSECONDS_PER_MILLISECOND;
@@ -74,9 +74,9 @@ static bool is_wanted(const Collector *collector, const Wants *wants)
 
 static int64_t period_nanoseconds(const Member *member, const Wants *wants)
 {
-    if ((wants->patient_tables & table_bit(member->collector->tables[0])) != 0) {
-        return MIN(PATIENT_REST_PER_COST * member->last_cost_nanoseconds,
-                   longest_patient_rest_nanoseconds);
+    if ((wants->low_priority_tables & table_bit(member->collector->tables[0])) != 0) {
+        return MIN(LOW_PRIORITY_REST_PER_COST * member->last_cost_nanoseconds,
+                   longest_low_priority_rest_nanoseconds);
     }
     return nanoseconds_from_seconds(member->collector->period_seconds);
 }

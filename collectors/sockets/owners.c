@@ -10,11 +10,11 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-typedef struct Search {
+typedef struct OwnerSearch {
     KeyMap sought; // by {inode}
     KeyMap held;   // by {pid, descriptor}
     int64_t newest_nanoseconds;
-} Search;
+} OwnerSearch;
 
 // 0 if it is no socket.
 static uint64_t socket_inode_at(int directory, const char *link)
@@ -67,7 +67,7 @@ static void check_owner(Socket *socket, DescriptorSweep *sweep, const Collection
 
 static bool visit(void *context, const Row *process, int directory, const char *link, int number)
 {
-    Search *search = context;
+    OwnerSearch *search = context;
     if (key_map_get(&search->held, (Key){process->key.major, (uint64_t)number}) != NULL) {
         return true;
     }
@@ -81,7 +81,7 @@ static bool visit(void *context, const Row *process, int directory, const char *
     return search->sought.count > 0;
 }
 
-static void seek(Search *search, Socket *socket, const Moment *moment)
+static void seek(OwnerSearch *search, Socket *socket, const Moment *moment)
 {
     if (socket->sought_since_nanoseconds == 0) {
         socket->sought_since_nanoseconds = moment->uptime_nanoseconds;
@@ -90,7 +90,7 @@ static void seek(Search *search, Socket *socket, const Moment *moment)
     key_map_put(&search->sought, (Key){row_number(socket->row, SOCKET_INODE)}, socket);
 }
 
-static void note_held(Search *search, const KeyMap *sockets)
+static void note_held(OwnerSearch *search, const KeyMap *sockets)
 {
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
@@ -106,7 +106,7 @@ void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collec
     const bool searches =
         wants_detail(collection->wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC) &&
         draft_has(collection->draft, &process_table);
-    Search search = {};
+    OwnerSearch search = {};
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
         if (socket->row != NULL && socket->owner.major != 0) {

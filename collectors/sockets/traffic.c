@@ -16,11 +16,11 @@ enum {
     LINGER_READS = 3
 };
 
-typedef struct Account {
+typedef struct SocketAccount {
     TcpBytes credited;
     uint64_t pid; // 0 if unknown
     uint64_t last_read;
-} Account;
+} SocketAccount;
 
 // Whether the sockets of a process can be found: it must be open to us, and in our namespace.
 typedef struct Sight {
@@ -137,7 +137,7 @@ static const Row *creditable(const Pass *pass, uint64_t pid)
     return sight->is_clear ? process : NULL;
 }
 
-static void credit(const Pass *pass, Account *account, TcpBytes now)
+static void credit(const Pass *pass, SocketAccount *account, TcpBytes now)
 {
     const TcpBytes before = account->credited;
     const TcpBytes gain = {now.received > before.received ? now.received - before.received : 0,
@@ -166,10 +166,10 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
             continue;
         }
         const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
-        Account *account = key_map_get(&state->accounts, (Key){socket->key.major});
+        SocketAccount *account = key_map_get(&state->accounts, (Key){socket->key.major});
         if (account == NULL) {
             const bool is_newborn = socket->key.minor > state->read_mark;
-            account = NEW(Account);
+            account = NEW(SocketAccount);
             account->credited = state->is_on && is_newborn ? (TcpBytes){} : now;
             key_map_put(&state->accounts, (Key){socket->key.major}, account);
         }
@@ -188,14 +188,14 @@ static void credit_closed_socket([[maybe_unused]] uint16_t type, Span payload, v
     if (!diag_parse(payload, &report) || !diag_tcp_bytes(&report, &last, &quiet_milliseconds)) {
         return;
     }
-    Account *account = key_map_get(&pass->state->accounts, (Key){report.cookie});
+    SocketAccount *account = key_map_get(&pass->state->accounts, (Key){report.cookie});
     const int64_t interval_nanoseconds =
         pass->collection->moment->uptime_nanoseconds - pass->state->read_nanoseconds;
     if (account != NULL) {
         credit(pass, account, last);
     } else if (quiet_milliseconds * NANOSECONDS_PER_MILLISECOND <= interval_nanoseconds) {
         // Not one whose connection ended long ago, and whose descriptor was closed only now.
-        credit(pass, &(Account){}, last);
+        credit(pass, &(SocketAccount){}, last);
     }
 }
 
@@ -204,7 +204,7 @@ static void drop_old_accounts(Traffic *state)
     ARRAY_OF(Key) old = {};
     for (size_t index = 0; index < state->accounts.capacity; index++) {
         const KeyMapSlot *slot = &state->accounts.slots[index];
-        const Account *account = slot->value;
+        const SocketAccount *account = slot->value;
         if (account != NULL && account->last_read + LINGER_READS < state->read_count) {
             ARRAY_PUSH(&old, slot->key);
         }

@@ -22,15 +22,15 @@ static const struct {
     {CPU_CACHE_REFERENCES, {PERF_COUNT_HW_CACHE_REFERENCES, PERF_COUNT_HW_CACHE_MISSES}},
 };
 
-typedef struct Group {
+typedef struct CounterGroup {
     int cpu;
     ColumnId first;
     int leader;
     int member;
-} Group;
+} CounterGroup;
 
 typedef struct CpuCounters {
-    ARRAY_OF(Group) groups;
+    ARRAY_OF(CounterGroup) groups;
     int error_number; // why there is no group; 0 until they have been tried
 } CpuCounters;
 
@@ -56,7 +56,7 @@ static bool open_group(CpuCounters *counters, size_t pair, int cpu, uint64_t kin
 {
     struct perf_event_attr attributes = {.type = PERF_TYPE_HARDWARE,
                                          .read_format = PERF_FORMAT_GROUP};
-    Group group = {cpu, pairs[pair].first};
+    CounterGroup group = {cpu, pairs[pair].first};
     attributes.config = pairs[pair].events[0] | kind_bits;
     group.leader = perf_open(attributes, -1, cpu);
     attributes.config = pairs[pair].events[1] | kind_bits;
@@ -128,7 +128,7 @@ static void collect(void *state, Collection *collection)
         explain_absence(collection, counters->error_number);
     }
     for (size_t index = 0; index < counters->groups.count; index++) {
-        const Group *group = &counters->groups.items[index];
+        const CounterGroup *group = &counters->groups.items[index];
         const Key key = {(uint64_t)group->cpu};
         char bytes[sizeof(GroupRead)];
         const ssize_t length = read(group->leader, bytes, sizeof bytes);

@@ -25,7 +25,7 @@ typedef struct Source {
     uint64_t seen_in_round;
 } Source;
 
-typedef struct Listing {
+typedef struct InterruptFile {
     const char *path;
     bool is_soft;
     KeyMap sources;
@@ -33,11 +33,11 @@ typedef struct Listing {
     CpuNumbers earlier_cpus;
     ARRAY_OF(uint32_t) earlier_columns; // where each CPU stood in the previous read
     bool has_same_cpus;
-} Listing;
+} InterruptFile;
 
 typedef struct Interrupts {
-    Listing hard;
-    Listing soft;
+    InterruptFile hard;
+    InterruptFile soft;
     uint64_t round;
     ARRAY_OF(uint32_t) counts;         // of the line in hand
     ARRAY_OF(Source *) due_affinities; // read after the listing, whose text they would replace
@@ -47,7 +47,7 @@ static void *open_interrupts(void)
 {
     Interrupts *interrupts = NEW(Interrupts);
     interrupts->hard.path = "proc/interrupts";
-    interrupts->soft = (Listing){.path = "proc/softirqs", .is_soft = true};
+    interrupts->soft = (InterruptFile){.path = "proc/softirqs", .is_soft = true};
     return interrupts;
 }
 
@@ -59,7 +59,7 @@ static void free_source(void *value)
     free(source);
 }
 
-static void free_listing(Listing *listing)
+static void free_listing(InterruptFile *listing)
 {
     key_map_free(&listing->sources, free_source);
     free(listing->cpus.items);
@@ -77,7 +77,7 @@ static void close_interrupts(void *state)
     free(interrupts);
 }
 
-static void read_header(Listing *listing, Span line)
+static void read_header(InterruptFile *listing, Span line)
 {
     const CpuNumbers earlier = listing->cpus;
     listing->cpus = listing->earlier_cpus;
@@ -98,7 +98,7 @@ static void read_header(Listing *listing, Span line)
     }
 }
 
-static Key first_key(const Listing *listing, Span label)
+static Key first_key(const InterruptFile *listing, Span label)
 {
     Span digits = label;
     uint64_t place = 0;
@@ -114,7 +114,7 @@ static Key first_key(const Listing *listing, Span label)
 }
 
 // NULL once too many rows have had this label.
-static Source *source_for(Listing *listing, Span label, uint64_t round)
+static Source *source_for(InterruptFile *listing, Span label, uint64_t round)
 {
     Key key = first_key(listing, label);
     for (unsigned namesakes = 0; namesakes < 1U << NAMESAKE_BITS; namesakes++, key.major++) {
@@ -169,8 +169,8 @@ static void add_to_cell(Draft *draft, const Row *source, uint32_t cpu, uint32_t 
 
 // Adds what each cell gained. Where one fell by more than a wrap explains, the interrupt was freed
 // and its number used again: the counter then falls too, which leaves the interval without a rate.
-static void add_rises(Source *source, const Listing *listing, const uint32_t counts[], size_t count,
-                      Draft *draft)
+static void add_rises(Source *source, const InterruptFile *listing, const uint32_t counts[],
+                      size_t count, Draft *draft)
 {
     const bool is_per_cpu = count == listing->cpus.count;
     uint64_t total = row_number(source->row, IRQ_COUNT);
@@ -192,7 +192,7 @@ static void add_rises(Source *source, const Listing *listing, const uint32_t cou
 }
 
 // Returns whether anything changed.
-static bool update_counts(Source *source, const Listing *listing, const uint32_t counts[],
+static bool update_counts(Source *source, const InterruptFile *listing, const uint32_t counts[],
                           size_t count, Draft *draft)
 {
     const size_t bytes = count * sizeof counts[0];
@@ -219,7 +219,7 @@ static bool is_affinity_due(const Source *source, const Collection *collection)
             age >= affinity_nanoseconds);
 }
 
-static void read_sources(Interrupts *interrupts, Listing *listing, Span text,
+static void read_sources(Interrupts *interrupts, InterruptFile *listing, Span text,
                          const Collection *collection)
 {
     ARRAY_RESERVE(&interrupts->counts, listing->cpus.count);
@@ -265,7 +265,7 @@ static void remove_cells(const Collection *collection, Key source)
 }
 
 // Hands over the sources that were listed, and forgets the rest.
-static void publish(Listing *listing, uint64_t round, const Collection *collection)
+static void publish(InterruptFile *listing, uint64_t round, const Collection *collection)
 {
     ARRAY_OF(Key) gone = {};
     size_t cursor = 0;
@@ -283,7 +283,7 @@ static void publish(Listing *listing, uint64_t round, const Collection *collecti
     free(gone.items);
 }
 
-static void read_listing(Interrupts *interrupts, Listing *listing, Collection *collection)
+static void read_listing(Interrupts *interrupts, InterruptFile *listing, Collection *collection)
 {
     Span text;
     Span header;

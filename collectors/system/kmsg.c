@@ -17,36 +17,36 @@ enum {
     MAX_RECORD_BYTES = 8192,
     MAX_RECORDS_PER_READ = 100000,
     MAX_REPORT_MICROSECONDS = 10 * 1000 * 1000,
-    MAX_KEPT_PER_SHELF = 64,
+    MAX_KEPT_PER_CLASS = 64,
 };
 
-// Each shelf keeps its own latest messages, so that a long report pushes out no error.
-typedef enum Shelf {
-    SHELF_GRAVE_ERRORS,
-    SHELF_FAILED_REQUESTS,
-    SHELF_PATHS,
-    SHELF_ERRORS,
-    SHELF_WARNINGS,
-    SHELF_OOM_KILLS,
-    SHELF_OOM_REPORTS,
-    SHELF_COUNT
-} Shelf;
+// Each class keeps its own latest messages, so that a long report pushes out no error.
+typedef enum MessageClass {
+    CLASS_GRAVE_ERRORS,
+    CLASS_FAILED_REQUESTS,
+    CLASS_PATHS,
+    CLASS_ERRORS,
+    CLASS_WARNINGS,
+    CLASS_OOM_KILLS,
+    CLASS_OOM_REPORTS,
+    CLASS_COUNT
+} MessageClass;
 
 static const int64_t retry_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
 
-typedef struct Record {
+typedef struct LogRecord {
     uint64_t priority;
     uint64_t sequence;
     uint64_t microseconds;
     Span text;
-} Record;
+} LogRecord;
 
 typedef struct KernelLog {
     int descriptor;
     int open_error;
     int64_t next_try_nanoseconds;
-    const Row *shelves[SHELF_COUNT][MAX_KEPT_PER_SHELF];
-    size_t counts[SHELF_COUNT]; // ever shelved
+    const Row *kept[CLASS_COUNT][MAX_KEPT_PER_CLASS];
+    size_t counts[CLASS_COUNT]; // ever kept
     bool has_news;
 
     // What is added to a record's time, and the span that it is then known to lie in.
@@ -60,7 +60,7 @@ typedef struct KernelLog {
     KeyMap stopped_filesystems;
 } KernelLog;
 
-static bool parse_record(Span line, Record *record)
+static bool parse_record(Span line, LogRecord *record)
 {
     Span header;
     if (!span_take_until(&line, ';', &header)) {
@@ -102,7 +102,7 @@ static Span between(const char *text, const char *opening, const char *closing)
 }
 
 // A report runs from "invoked oom-killer" to "Killed process", and names the cgroup on the way.
-static void follow_oom_report(KernelLog *log, const Record *record, const char *text)
+static void follow_oom_report(KernelLog *log, const LogRecord *record, const char *text)
 {
     if (strstr(text, " invoked oom-killer: ") != NULL) {
         log->report_end_microseconds = record->microseconds + MAX_REPORT_MICROSECONDS;
@@ -133,29 +133,29 @@ static bool note_victim(KernelLog *log, Row *row, const char *text)
     return true;
 }
 
-static Shelf classify(KernelLog *log, const Record *record, Row *row, const char *text)
+static MessageClass classify(KernelLog *log, const LogRecord *record, Row *row, const char *text)
 {
     if (note_victim(log, row, text)) {
-        return SHELF_OOM_KILLS;
+        return CLASS_OOM_KILLS;
     }
     if (record->priority < LOG_ERR) {
-        return SHELF_GRAVE_ERRORS;
+        return CLASS_GRAVE_ERRORS;
     }
     if (strstr(text, FAILED_REQUEST_MARKER) != NULL) {
-        return SHELF_FAILED_REQUESTS;
+        return CLASS_FAILED_REQUESTS;
     }
     if (span_starts_with(record->text, MULTIPATH_PREFIX)) {
-        return SHELF_PATHS;
+        return CLASS_PATHS;
     }
     if (record->priority < LOG_WARNING) {
-        return SHELF_ERRORS;
+        return CLASS_ERRORS;
     }
-    return record->microseconds < log->report_end_microseconds ? SHELF_OOM_REPORTS : SHELF_WARNINGS;
+    return record->microseconds < log->report_end_microseconds ? CLASS_OOM_REPORTS : CLASS_WARNINGS;
 }
 
 static void take_record(KernelLog *log, Span line)
 {
-    Record record;
+    LogRecord record;
     if (!parse_record(line, &record) || record.priority > LOG_DEBUG) {
         return;
     }
@@ -174,9 +174,9 @@ static void take_record(KernelLog *log, Span line)
                    MAX(log->earliest_microseconds, MIN(time, log->latest_microseconds)));
     row_set(row, KERNEL_MESSAGE_LEVEL, record.priority);
     row_set_text(row, KERNEL_MESSAGE_TEXT, text);
-    const Shelf shelf = classify(log, &record, row, text.bytes);
-    row_set(row, KERNEL_MESSAGE_OOM_REPORT, shelf == SHELF_OOM_KILLS || shelf == SHELF_OOM_REPORTS);
-    const Row **slot = &log->shelves[shelf][log->counts[shelf]++ % MAX_KEPT_PER_SHELF];
+    const MessageClass class = classify(log, &record, row, text.bytes);
+    row_set(row, KERNEL_MESSAGE_OOM_REPORT, class == CLASS_OOM_KILLS || class == CLASS_OOM_REPORTS);
+    const Row **slot = &log->kept[class][log->counts[class]++ % MAX_KEPT_PER_CLASS];
     row_release(*slot);
     *slot = row;
     log->has_news = true;
@@ -221,12 +221,12 @@ static bool read_device(KernelLog *log, Collection *collection)
     return true;
 }
 
-static void empty_shelves(KernelLog *log)
+static void forget_kept(KernelLog *log)
 {
-    for (Shelf shelf = 0; shelf < SHELF_COUNT; shelf++) {
-        for (size_t index = 0; index < MAX_KEPT_PER_SHELF; index++) {
-            row_release(log->shelves[shelf][index]);
-            log->shelves[shelf][index] = NULL;
+    for (MessageClass class = 0; class < CLASS_COUNT; class++) {
+        for (size_t index = 0; index < MAX_KEPT_PER_CLASS; index++) {
+            row_release(log->kept[class][index]);
+            log->kept[class][index] = NULL;
         }
     }
     log->has_news = true;
@@ -241,7 +241,7 @@ static bool read_sysroot(KernelLog *log, Collection *collection)
         !kernel_read(collection->files, &text, "dev/kmsg")) {
         return false;
     }
-    empty_shelves(log);
+    forget_kept(log);
     key_map_free(&log->stopped_filesystems, NULL);
     log->latest_microseconds = INT64_MAX;
     for (Span line; span_take_line(&text, &line);) {
@@ -268,10 +268,10 @@ static void collect(void *state, Collection *collection)
     }
     log->has_news = false;
     draft_begin(collection->draft, &kernel_message_table);
-    for (Shelf shelf = 0; shelf < SHELF_COUNT; shelf++) {
-        for (size_t index = 0; index < MAX_KEPT_PER_SHELF; index++) {
-            if (log->shelves[shelf][index] != NULL) {
-                draft_put(collection->draft, log->shelves[shelf][index]);
+    for (MessageClass class = 0; class < CLASS_COUNT; class++) {
+        for (size_t index = 0; index < MAX_KEPT_PER_CLASS; index++) {
+            if (log->kept[class][index] != NULL) {
+                draft_put(collection->draft, log->kept[class][index]);
             }
         }
     }
@@ -290,7 +290,7 @@ static void close_log(void *state)
     if (log->descriptor >= 0) {
         close(log->descriptor);
     }
-    empty_shelves(log);
+    forget_kept(log);
     buffer_free(&log->oom_cgroup);
     buffer_free(&log->text);
     key_map_free(&log->stopped_filesystems, NULL);

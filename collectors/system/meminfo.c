@@ -9,10 +9,10 @@
 
 #define HUGE_POOLS "sys/kernel/mm/hugepages"
 
-typedef enum Scope { SCOPE_UNKNOWN, SCOPE_MACHINE, SCOPE_CONTAINER } Scope;
+typedef enum MeminfoScope { SCOPE_UNKNOWN, SCOPE_MACHINE, SCOPE_CONTAINER } MeminfoScope;
 
 typedef struct Meminfo {
-    Scope scope;
+    MeminfoScope scope;
 } Meminfo;
 
 static const NamedValue meminfo_values[] = {
@@ -61,12 +61,12 @@ static void read_zfs_value(Row *memory, ColumnId column, Span text, const char *
 }
 
 // lxcfs and its like mount a container's figures over /proc/meminfo, but ZFS's stay the host's.
-static Scope find_scope(const Collection *collection)
+static MeminfoScope find_scope(const Collection *collection)
 {
     Collection quiet = *collection; // Missing mounts are no failure of this collector.
     Mounts mounts = {};
     mounts_refresh(&mounts, &quiet);
-    Scope scope = SCOPE_MACHINE;
+    MeminfoScope scope = SCOPE_MACHINE;
     for (size_t index = 0; index < mounts.list.count; index++) {
         if (strcmp(mounts.list.items[index].point, "/proc/meminfo") == 0) {
             scope = SCOPE_CONTAINER;

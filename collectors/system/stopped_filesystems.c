@@ -2,13 +2,13 @@
 
 #include "tables/filesystem.h"
 
-typedef struct Tiding {
+typedef struct LogPattern {
     const char *opening; // up to the device's name
     const char *words;
     FilesystemFailure state;
-} Tiding;
+} LogPattern;
 
-static const Tiding tidings[] = {
+static const LogPattern log_patterns[] = {
     {"EXT4-fs (", "Remounting filesystem read-only", FILESYSTEM_FORCED_READ_ONLY},
     {"EXT4-fs (", "shut down requested", FILESYSTEM_SHUT_DOWN},
     {"EXT4-fs (", "mounted", FILESYSTEM_SOUND},
@@ -33,7 +33,8 @@ static Key take_device(Span *rest)
 
 void follow_filesystem_message(KeyMap *stopped, Span text)
 {
-    for (const Tiding *each = tidings; each < tidings + LENGTH_OF(tidings); each++) {
+    for (const LogPattern *each = log_patterns; each < log_patterns + LENGTH_OF(log_patterns);
+         each++) {
         Span rest = text;
         if (!span_take_prefix(&rest, each->opening) ||
             memmem(rest.bytes, rest.length, each->words, strlen(each->words)) == NULL) {

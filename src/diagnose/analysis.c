@@ -115,7 +115,7 @@ static bool can_wait(const Analysis *analysis, ExpensiveReading reading, int64_t
 static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now)
 {
     analysis->wants.tables = usual_tables();
-    analysis->wants.patient_tables = 0;
+    analysis->wants.low_priority_tables = 0;
     analysis->wants.details = 0;
     for (ExpensiveReading reading = 0; reading < EXPENSIVE_COUNT; reading++) {
         int64_t *until = &analysis->wanted_until_nanoseconds[reading];
@@ -129,7 +129,7 @@ static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now
             want(&analysis->wants, reading);
         }
         if (can_wait(analysis, reading, now)) {
-            analysis->wants.patient_tables |= table_bit(expensive_readings[reading].table);
+            analysis->wants.low_priority_tables |= table_bit(expensive_readings[reading].table);
         }
     }
 }

@@ -165,7 +165,7 @@ void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit
     if (!sample_has_interval(sample)) {
         growth_clear(growth);
     }
-    if (!readings_are_news(processes)) {
+    if (!readings_are_fresh(processes)) {
         return;
     }
     size_t kept = 0;

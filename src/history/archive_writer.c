@@ -64,14 +64,14 @@ static bool is_empty(int directory, const ArchiveFile *file)
 }
 
 // They take room that no limit covers, which somebody should know.
-static void tell_of_strangers(const Retention *retention, const ArchiveFiles *files,
-                              const Holdings *holdings)
+static void tell_of_foreign_files(const Retention *retention, const ArchiveFiles *files,
+                                  const OwnFiles *own_files)
 {
     const ArchiveFile *first = NULL;
     size_t count = 0;
     for (size_t index = files->count; index-- > 0;) {
         const ArchiveFile *file = &files->items[index];
-        if (holdings_find(holdings, file) == NULL && !is_empty(retention->directory, file)) {
+        if (own_files_find(own_files, file) == NULL && !is_empty(retention->directory, file)) {
             first = file;
             count++;
         }
@@ -98,11 +98,12 @@ static ArchiveFile last_of_day(const ArchiveFiles *files, int64_t day)
 
 // A file is as old as its label, so only a recent one is added to: the latest, or the one that the
 // clock has left and come back to.
-static bool has_room(const ArchiveWriter *writer, const Holdings *holdings, const Holding *holding)
+static bool has_room(const ArchiveWriter *writer, const OwnFiles *own_files,
+                     const OwnFile *own_file)
 {
-    return holding != NULL && holding->label.serial != 0 && !holding->is_linked &&
-           holding->label.serial + 1 >= holdings_latest(holdings)->label.serial &&
-           holding->bytes < writer->most_file_bytes;
+    return own_file != NULL && own_file->label.serial != 0 && !own_file->is_linked &&
+           own_file->label.serial + 1 >= own_files_latest(own_files)->label.serial &&
+           own_file->bytes < writer->most_file_bytes;
 }
 
 static bool open_named(const Retention *retention, const ArchiveFile *name, RecordingFile *file,
@@ -115,13 +116,13 @@ static bool open_named(const Retention *retention, const ArchiveFile *name, Reco
 }
 
 // Whatever stands in the way stays as it is, and recording goes on in the next part.
-static bool open_last_or_next(const ArchiveWriter *writer, const Holdings *holdings,
+static bool open_last_or_next(const ArchiveWriter *writer, const OwnFiles *own_files,
                               ArchiveFile *name, RecordingFile *file, Error *error)
 {
     const Retention *retention = &writer->retention;
     const bool may_serve =
         name->part > 0 && (is_empty(retention->directory, name) ||
-                           has_room(writer, holdings, holdings_find(holdings, name)));
+                           has_room(writer, own_files, own_files_find(own_files, name)));
     if (may_serve && open_named(retention, name, file, error)) {
         return true;
     }
@@ -140,30 +141,30 @@ static void take_label(ArchiveWriter *writer, Label label)
 }
 
 bool archive_writer_open_file(ArchiveWriter *writer, int64_t day, bool clock_was_set,
-                              RecordingFile *file, Signpost *signpost, Error *error)
+                              RecordingFile *file, GroupHeader *group_header, Error *error)
 {
     const Retention *retention = &writer->retention;
     ArchiveFiles files = {};
     archive_list(retention->directory, &files);
-    Holdings holdings = holdings_of(retention->directory);
-    if (!writer->has_told_of_strangers) {
-        tell_of_strangers(retention, &files, &holdings);
-        writer->has_told_of_strangers = true;
+    OwnFiles own_files = own_files_of(retention->directory);
+    if (!writer->has_told_of_foreign_files) {
+        tell_of_foreign_files(retention, &files, &own_files);
+        writer->has_told_of_foreign_files = true;
     }
     writer->day = day;
-    writer->most_file_bytes = retention_file_bytes(retention, &holdings);
+    writer->most_file_bytes = retention_file_bytes(retention, &own_files);
     ArchiveFile name = last_of_day(&files, day);
-    const bool is_open = open_last_or_next(writer, &holdings, &name, file, error);
-    const Holding *resumed = holdings_find(&holdings, &name);
+    const bool is_open = open_last_or_next(writer, &own_files, &name, file, error);
+    const OwnFile *resumed = own_files_find(&own_files, &name);
     if (is_open && resumed != NULL) {
         take_label(writer, resumed->label);
-        *signpost = recording_file_signpost(file);
+        *group_header = recording_file_group_header(file);
     } else if (is_open) {
-        take_label(writer, holdings_next_label(&holdings, day, clock_was_set));
-        *signpost = label_signpost(writer->label, retention->directory, &name);
+        take_label(writer, own_files_next_label(&own_files, day, clock_was_set));
+        *group_header = label_group_header(writer->label, retention->directory, &name);
     }
     free(files.items);
-    free(holdings.items);
+    free(own_files.items);
     return is_open;
 }
 

@@ -10,7 +10,7 @@ typedef struct ArchiveWriter {
     int64_t day;
     Label label;
     uint64_t most_file_bytes;
-    bool has_told_of_strangers;
+    bool has_told_of_foreign_files;
 } ArchiveWriter;
 
 // Makes the directory if there is none, and locks it. `path` has to outlive the writer.
@@ -20,10 +20,10 @@ void archive_writer_close(ArchiveWriter *writer);
 
 // Whether the open file may take a snapshot of that day.
 bool archive_writer_keeps_file(const ArchiveWriter *writer, const RecordingFile *file, int64_t day);
-// Opens the day's file, and gives the signpost that its next group has to start with. Old files
+// Opens the day's file, and gives the group header that its next group has to start with. Old files
 // make way. After a failure errno is the cause, or 0.
 bool archive_writer_open_file(ArchiveWriter *writer, int64_t day, bool clock_was_set,
-                              RecordingFile *file, Signpost *signpost, Error *error);
+                              RecordingFile *file, GroupHeader *group_header, Error *error);
 
 // On a full disk: whether it gave up a file, so that writing is worth another try.
 bool archive_writer_make_room(ArchiveWriter *writer, RecordingFile *file, uint64_t needed_bytes);

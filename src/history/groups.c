@@ -20,25 +20,26 @@ static Span read_at(Store *store, Place place, char *bytes, size_t count)
     return (Span){bytes, length > 0 ? (size_t)length : 0};
 }
 
-// Sets the group's start and signpost. With no signpost to find, it starts where the volume does.
-static void search_back(Store *store, Place limit, uint64_t begin, Group *group)
+// Sets the group's start and group header. With no group header to find, it starts where the volume
+// does.
+static void search_back(Store *store, Place limit, uint64_t begin, FrameGroup *group)
 {
-    *group = (Group){.start = limit, .period = no_period};
+    *group = (FrameGroup){.start = limit, .period = no_period};
     while (group->start.offset > begin) {
-        char bytes[SEARCH_BYTES + SIGNPOST_BYTES];
+        char bytes[SEARCH_BYTES + GROUP_HEADER_BYTES];
         const size_t step = (size_t)MIN(SEARCH_BYTES, group->start.offset - begin);
         group->start.offset -= step;
-        const Span chunk = read_at(store, group->start, bytes, step + SIGNPOST_BYTES);
+        const Span chunk = read_at(store, group->start, bytes, step + GROUP_HEADER_BYTES);
         const char *found = bytes + MIN(step, chunk.length);
         while ((found = memrchr(bytes, FRAME_MARKER[0], (size_t)(found - bytes))) != NULL) {
             const size_t at = (size_t)(found - bytes);
-            if (signpost_parse((Span){found, chunk.length - at}, &group->signpost)) {
+            if (group_header_parse((Span){found, chunk.length - at}, &group->group_header)) {
                 group->start.offset += at;
                 return;
             }
         }
     }
-    group->signpost = (Signpost){};
+    group->group_header = (GroupHeader){};
 }
 
 static bool next_snapshot(Scanner *scanner, Frame *frame)
@@ -51,7 +52,7 @@ static bool next_snapshot(Scanner *scanner, Frame *frame)
     return false;
 }
 
-bool group_before(Store *store, Place limit, Group *group)
+bool group_before(Store *store, Place limit, FrameGroup *group)
 {
     const uint64_t begin = store->volume(store, limit.volume).extent.begin;
     if (limit.offset <= begin) {
@@ -66,18 +67,19 @@ bool group_before(Store *store, Place limit, Group *group)
     return true;
 }
 
-bool group_last(Store *store, size_t volume, Group *group)
+bool group_last(Store *store, size_t volume, FrameGroup *group)
 {
     return group_before(store, (Place){volume, store->volume(store, volume).extent.end}, group);
 }
 
-static bool step_back_in_volume(Store *store, Group *group)
+static bool step_back_in_volume(Store *store, FrameGroup *group)
 {
-    const Signpost told = group->signpost;
+    const GroupHeader told = group->group_header;
     if (told.bytes > 0 && told.bytes <= group->start.offset) {
-        char bytes[SIGNPOST_BYTES];
-        Group earlier = {{group->start.volume, group->start.offset - told.bytes}, told.period};
-        if (signpost_parse(read_at(store, earlier.start, bytes, sizeof bytes), &earlier.signpost)) {
+        char bytes[GROUP_HEADER_BYTES];
+        FrameGroup earlier = {{group->start.volume, group->start.offset - told.bytes}, told.period};
+        if (group_header_parse(read_at(store, earlier.start, bytes, sizeof bytes),
+                               &earlier.group_header)) {
             *group = earlier;
             return true;
         }
@@ -85,7 +87,7 @@ static bool step_back_in_volume(Store *store, Group *group)
     return group_before(store, group->start, group);
 }
 
-bool group_step_back(Store *store, Group *group)
+bool group_step_back(Store *store, FrameGroup *group)
 {
     bool is_found = step_back_in_volume(store, group);
     for (size_t volume = group->start.volume; !is_found && volume > 0; volume--) {
@@ -98,7 +100,7 @@ static bool find_in_volume(Store *store, size_t volume, int64_t wall_nanoseconds
 {
     int64_t least_wait = INT64_MAX;
     Scanner scanner = {store};
-    Group group;
+    FrameGroup group;
     for (bool more = group_last(store, volume, &group); more;
          more = step_back_in_volume(store, &group)) {
         const int64_t wait = MAX(group.period.first_nanoseconds - wall_nanoseconds, 0);
@@ -150,7 +152,7 @@ static bool find_within_in_volume(Store *store, Place start, TimeRange period, P
 {
     uint64_t next_group = UINT64_MAX;
     Place overlapping = {start.volume, UINT64_MAX};
-    Group group;
+    FrameGroup group;
     for (bool more = group_last(store, start.volume, &group);
          more && group.start.offset >= start.offset; more = step_back_in_volume(store, &group)) {
         next_group = group.start.offset;
@@ -177,7 +179,7 @@ bool store_find_within(Store *store, Place start, TimeRange period, Place *place
 
 bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
 {
-    Group group = {.start = store_end(store)};
+    FrameGroup group = {.start = store_end(store)};
     bool is_found = false;
     for (Place end = group.start; !is_found && group_step_back(store, &group); end = group.start) {
         if (!period_holds(group.period, wall_nanoseconds)) {
@@ -198,7 +200,7 @@ bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
 
 bool store_find_before(Store *store, Place limit, Place *place)
 {
-    Group group = {.start = limit};
+    FrameGroup group = {.start = limit};
     bool is_found = false;
     while (!is_found && group_step_back(store, &group)) {
         const bool is_near = group.start.volume == limit.volume;
@@ -221,7 +223,7 @@ Place store_end(Store *store)
 static bool widen_by_volume(Store *store, size_t volume, TimeRange *period)
 {
     TimeRange found = no_period;
-    Group group;
+    FrameGroup group;
     for (bool more = group_last(store, volume, &group); more;
          more = step_back_in_volume(store, &group)) {
         widen(&found, group.period);

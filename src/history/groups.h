@@ -1,23 +1,23 @@
 // Finding times in a store without decoding it, in constant memory.
 //
 // The wall clock can be set back, so times do not rise through a recording and bisection would
-// miss some. This hops back from signpost to signpost instead: 675 small reads for a day.
+// miss some. This hops back from group header to group header instead: 675 small reads for a day.
 #pragma once
 
 #include "history/store.h"
 
-typedef struct Group {
+typedef struct FrameGroup {
     Place start;
     TimeRange period; // it ends before it begins if there is no snapshot
     size_t snapshots; // 0 where the group was reached by a hop
-    Signpost signpost;
-} Group;
+    GroupHeader group_header;
+} FrameGroup;
 
 // The last group of a volume that starts before `limit`, as far as it lies before `limit`.
-bool group_before(Store *store, Place limit, Group *group);
-bool group_last(Store *store, size_t volume, Group *group);
+bool group_before(Store *store, Place limit, FrameGroup *group);
+bool group_last(Store *store, size_t volume, FrameGroup *group);
 // Moves to the group before, which may be in an earlier volume.
-bool group_step_back(Store *store, Group *group);
+bool group_step_back(Store *store, FrameGroup *group);
 
 // The first snapshot at that time or later. Of a time that came twice, it takes the first.
 bool store_find(Store *store, int64_t wall_nanoseconds, Place *place);

@@ -146,7 +146,7 @@ static bool next_frame(History *history, Frame *frame)
     Scanner *scanner = &history->scanner;
     for (;;) {
         const bool was_last = scanner->place.volume + 1 == store->volume_count;
-        scanner->is_patient = history->settings.follows && was_last;
+        scanner->awaits_more = history->settings.follows && was_last;
         if (scanner_next(scanner, frame)) {
             return true;
         }
@@ -239,7 +239,7 @@ static void set_goal(History *history, int64_t wall_nanoseconds, Place place)
 
 void history_go(History *history, Place place)
 {
-    Group group = {place, {0}};
+    FrameGroup group = {place, {0}};
     group_before(history->store, (Place){place.volume, place.offset + 1}, &group);
     const int64_t wall = group.period.last_nanoseconds;
     bool is_short = group.snapshots <= LEAD_SNAPSHOTS;

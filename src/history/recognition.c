@@ -105,7 +105,7 @@ static bool starts_in_this_version(int descriptor, bool *is_newer)
 static bool ends_in_newer_version(int descriptor)
 {
     Store *store = recording_of_descriptor(descriptor, "");
-    Group last = {};
+    FrameGroup last = {};
     group_last(store, 0, &last);
     Scanner scanner = {store, last.start};
     bool is_newer = false;

@@ -10,12 +10,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum Target { TARGET_NONE, TARGET_STANDARD_OUTPUT, TARGET_FILE, TARGET_ARCHIVE } Target;
+typedef enum RecorderTarget {
+    TARGET_NONE,
+    TARGET_STANDARD_OUTPUT,
+    TARGET_FILE,
+    TARGET_ARCHIVE
+} RecorderTarget;
 
 struct Recorder {
     RecorderSettings settings;
     char *path; // without slashes at its end
-    Target target;
+    RecorderTarget target;
     RecordingFile file;
     ArchiveWriter archive;
     Syncer *output_syncer; // where standard output is a file
@@ -44,9 +49,9 @@ static void close_file(Recorder *recorder)
     recorder->has_told_of_sync = false;
 }
 
-static void start_file(Recorder *recorder, const Signpost *signpost)
+static void start_file(Recorder *recorder, const GroupHeader *group_header)
 {
-    encoder_start_file(recorder->encoder, signpost);
+    encoder_start_file(recorder->encoder, group_header);
     recorder->unwritten = (Span){};
 }
 
@@ -56,7 +61,7 @@ static bool open_single_file(Recorder *recorder, Error *error)
     if (!recording_file_open(&recorder->file, AT_FDCWD, recorder->path, recorder->path, error)) {
         return false;
     }
-    const Signpost last_group = recording_file_signpost(&recorder->file);
+    const GroupHeader last_group = recording_file_group_header(&recorder->file);
     start_file(recorder, &last_group);
     return true;
 }
@@ -96,7 +101,7 @@ bool is_archive_path(const char *path)
            (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
-static Target open_target(Recorder *recorder, Error *error)
+static RecorderTarget open_target(Recorder *recorder, Error *error)
 {
     if (strcmp(recorder->path, "-") == 0) {
         return open_standard_output(recorder, error) ? TARGET_STANDARD_OUTPUT : TARGET_NONE;
@@ -143,12 +148,12 @@ static bool prepare_archive(Recorder *recorder, const Moment *moment, Error *err
     }
     close_file(recorder);
     const bool was_set = recorder->has_written && clock_was_set(&recorder->last_written, moment);
-    Signpost signpost;
-    if (!archive_writer_open_file(&recorder->archive, day, was_set, &recorder->file, &signpost,
+    GroupHeader group_header;
+    if (!archive_writer_open_file(&recorder->archive, day, was_set, &recorder->file, &group_header,
                                   error)) {
         return false;
     }
-    start_file(recorder, &signpost);
+    start_file(recorder, &group_header);
     return true;
 }
 

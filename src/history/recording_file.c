@@ -178,11 +178,12 @@ void recording_file_reserve(RecordingFile *file, uint64_t bytes)
     }
 }
 
-Signpost recording_file_signpost(const RecordingFile *file)
+GroupHeader recording_file_group_header(const RecordingFile *file)
 {
     Store *store = recording_of_descriptor(file->descriptor, file->name);
-    Group group;
+    FrameGroup group;
     const bool is_known = group_last(store, 0, &group) && group.snapshots > 0;
     store->close(store);
-    return is_known ? (Signpost){file->bytes - group.start.offset, group.period} : (Signpost){};
+    return is_known ? (GroupHeader){file->bytes - group.start.offset, group.period}
+                    : (GroupHeader){};
 }

@@ -35,7 +35,7 @@ bool recording_file_append(RecordingFile *file, Span frames, Error *error);
 void recording_file_reserve(RecordingFile *file, uint64_t bytes);
 
 // What the next group has to say of the file's last one.
-Signpost recording_file_signpost(const RecordingFile *file);
+GroupHeader recording_file_group_header(const RecordingFile *file);
 
 // Gives an empty regular file mode 0600: it is a new one, though touch or a shell made it.
 bool make_private_if_new(int descriptor);

@@ -2,8 +2,8 @@
 // This is the only code that deletes recordings, and it tells of each.
 #pragma once
 
-#include "history/holdings.h"
 #include "history/listener.h"
+#include "history/own_files.h"
 
 typedef struct RetentionLimits {
     uint32_t days;
@@ -21,7 +21,7 @@ typedef struct Retention {
 
 // The size at which a file is full. Whole files are given up, so each has to be a modest part of
 // what the archive can hold.
-uint64_t retention_file_bytes(const Retention *retention, const Holdings *holdings);
+uint64_t retention_file_bytes(const Retention *retention, const OwnFiles *own_files);
 
 // Deletes what the limits leave no room for, now that the file with that label is being written.
 void retention_prune(Retention *retention, Label current);

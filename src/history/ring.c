@@ -86,7 +86,7 @@ static void evict_oldest_group(Ring *ring)
 void ring_append_frames(Ring *ring, Span frames)
 {
     pthread_mutex_lock(&ring->lock);
-    if (signpost_parse(frames, &(Signpost){})) {
+    if (group_header_parse(frames, &(GroupHeader){})) {
         ARRAY_PUSH(&ring->group_starts, ring->extent.end);
     }
     for (size_t done = 0; done < frames.length;) {

@@ -91,7 +91,7 @@ static bool is_sound(Scanner *scanner, const Frame *frame)
 
 static bool waits(const Scanner *scanner)
 {
-    return scanner->store->is_pipe ? !scanner->is_pipe_closed : scanner->is_patient;
+    return scanner->store->is_pipe ? !scanner->is_pipe_closed : scanner->awaits_more;
 }
 
 bool scanner_next(Scanner *scanner, Frame *frame)

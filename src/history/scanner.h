@@ -15,7 +15,7 @@ typedef struct Scanner {
     Place frame_place; // of the frame that was returned last
     uint64_t limit;    // no frame is looked for from this offset on; 0 for none
     // More may be written, so a frame that is not whole is waited for instead of being damage.
-    bool is_patient;
+    bool awaits_more;
 
     uint64_t skipped_bytes; // the caller resets these two
     int error_number;

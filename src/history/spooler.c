@@ -48,7 +48,7 @@ static const Snapshot *await_snapshot(Spooler *spooler)
     return snapshot;
 }
 
-static bool write_patiently(Spooler *spooler, const Snapshot *snapshot)
+static bool write_with_retries(Spooler *spooler, const Snapshot *snapshot)
 {
     bool may_wait = spooler->is_live;
     RecorderResult result = RECORDER_WRITTEN;
@@ -74,7 +74,7 @@ static void *run(void *argument)
     Spooler *spooler = argument;
     bool is_written = true;
     for (const Snapshot *snapshot; is_written && (snapshot = await_snapshot(spooler)) != NULL;) {
-        is_written = write_patiently(spooler, snapshot);
+        is_written = write_with_retries(spooler, snapshot);
         snapshot_release(snapshot);
     }
     if (!is_written) {

@@ -33,39 +33,50 @@ static struct tm local_fields(int64_t wall_nanoseconds)
     return fields;
 }
 
-static TimeText formatted(int64_t wall_nanoseconds, const char *format)
-{
-    const time_t seconds = timespec_from_nanoseconds(wall_nanoseconds).tv_sec;
-    struct tm fields = {};
-    localtime_r(&seconds, &fields);
-    TimeText time = {""};
-    strftime(time.text, sizeof time.text, format, &fields);
-    return time;
-}
-
 TimeText time_text(int64_t wall_nanoseconds)
 {
-    return formatted(wall_nanoseconds, "%F %T");
+    TimeText result = {""};
+    const struct tm fields = local_fields(wall_nanoseconds);
+    strftime(result.text, sizeof result.text, "%F %T", &fields);
+    return result;
 }
 
 TimeText date_text(int64_t wall_nanoseconds)
 {
-    return formatted(wall_nanoseconds, "%F");
+    TimeText result = {""};
+    const struct tm fields = local_fields(wall_nanoseconds);
+    strftime(result.text, sizeof result.text, "%F", &fields);
+    return result;
 }
 
 TimeText day_text(int64_t wall_nanoseconds)
 {
-    return formatted(wall_nanoseconds, "%m-%d");
+    TimeText result = {""};
+    const struct tm fields = local_fields(wall_nanoseconds);
+    strftime(result.text, sizeof result.text, "%m-%d", &fields);
+    return result;
 }
 
 TimeText clock_text(int64_t wall_nanoseconds)
 {
-    return formatted(wall_nanoseconds, "%T");
+    TimeText result = {""};
+    const struct tm fields = local_fields(wall_nanoseconds);
+    strftime(result.text, sizeof result.text, "%T", &fields);
+    return result;
 }
 
 TimeText zone_text(int64_t wall_nanoseconds)
 {
-    return formatted(wall_nanoseconds, "%Z");
+    TimeText result = {""};
+    const struct tm fields = local_fields(wall_nanoseconds);
+    strftime(result.text, sizeof result.text, "%Z", &fields);
+    return result;
+}
+
+TimeRange sample_period(const Sample *sample)
+{
+    const int64_t end = sample_moment(sample)->wall_nanoseconds;
+    return (TimeRange){end - nanoseconds_from_seconds(sample_seconds(sample)), end};
 }
 
 bool is_one_day(TimeRange period)

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "history/codec/frame.h"
+#include "model/sample.h"
 
 typedef struct TimeText {
     char text[32];
@@ -24,6 +25,9 @@ bool is_one_day(TimeRange period);
 bool is_today(int64_t wall_nanoseconds);
 // "2027-01-01 03:00:00 to 04:00:00"
 void append_period(Buffer *out, TimeRange period);
+
+// The sample's interval on the wall clock.
+TimeRange sample_period(const Sample *sample);
 
 // What a typed time is relative to.
 typedef struct TimeSetting {

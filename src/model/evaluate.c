@@ -162,9 +162,9 @@ static double amount(const Reading *reading, ColumnId column)
                                                                 : reading_current(reading, column);
 }
 
-typedef double (*Measure)(const Reading *, ColumnId);
+typedef double (*ColumnMeasure)(const Reading *, ColumnId);
 
-static double sum_of(const Reading *reading, const Operands *operands, Measure measure)
+static double sum_of(const Reading *reading, const Operands *operands, ColumnMeasure measure)
 {
     double sum = measure(reading, operands->columns[0]);
     for (size_t index = 1; index < operands->count; index++) {
@@ -173,7 +173,7 @@ static double sum_of(const Reading *reading, const Operands *operands, Measure m
     return sum;
 }
 
-static double net_of(const Reading *reading, const Field *field, Measure measure)
+static double net_of(const Reading *reading, const Field *field, ColumnMeasure measure)
 {
     const double sum = sum_of(reading, &field->of, measure);
     return field->less.count > 0 ? at_least_zero(sum - sum_of(reading, &field->less, measure))

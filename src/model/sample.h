@@ -21,7 +21,7 @@ static inline const Reading *moved_reading(const Readings *readings, size_t inde
 }
 
 // Whether they have rates, which no earlier sample had.
-static inline bool readings_are_news(const Readings *readings)
+static inline bool readings_are_fresh(const Readings *readings)
 {
     return readings->seconds > 0 && !readings->is_repeated;
 }

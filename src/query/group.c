@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-typedef struct Group {
+typedef struct TaskGroup {
     Key key;
     TaskSum sum;
     const Reading *first;
     bool is_active;
-} Group;
+} TaskGroup;
 
 bool field_makes_groups(const Field *field)
 {
@@ -33,7 +33,7 @@ Key group_key(const Reading *task, const Field *field)
 }
 
 // A thread's text may be its process's, which the thread before it has just been grouped by.
-static bool stays_in(const Group *group, const Reading *task, const Field *field,
+static bool stays_in(const TaskGroup *group, const Reading *task, const Field *field,
                      const char **last_text)
 {
     const char *earlier = *last_text;
@@ -41,7 +41,7 @@ static bool stays_in(const Group *group, const Reading *task, const Field *field
     return group != NULL && earlier != NULL && earlier == *last_text;
 }
 
-static Reading finish(Group *group, const Field *field)
+static Reading finish(TaskGroup *group, const Field *field)
 {
     // These two fall back on the name, on which the members need not agree.
     if (field == &task_program || field == &task_command) {
@@ -54,10 +54,10 @@ static Reading finish(Group *group, const Field *field)
 void group_tasks(const Query *query, const Sample *sample, Selection *selection)
 {
     const Readings *tasks = sample_table(sample, query->table);
-    Group *groups = allocate_zeroed(tasks->count + 1, sizeof *groups);
+    TaskGroup *groups = allocate_zeroed(tasks->count + 1, sizeof *groups);
     size_t count = 0;
     KeyMap group_of_key = {};
-    Group *group = NULL;
+    TaskGroup *group = NULL;
     const char *last_text = NULL;
     for (size_t index = 0; index < tasks->count; index++) {
         const Reading *task = &tasks->items[index];
@@ -69,7 +69,7 @@ void group_tasks(const Query *query, const Sample *sample, Selection *selection)
             group = key_map_get(&group_of_key, key);
             if (group == NULL) {
                 group = &groups[count++];
-                *group = (Group){key, .first = task};
+                *group = (TaskGroup){key, .first = task};
                 key_map_put(&group_of_key, key, group);
             }
         }

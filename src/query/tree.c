@@ -98,17 +98,17 @@ static void find_parents(const Query *query, const Readings *rows, Branch branch
 // A climb that meets its own trail has gone round a cycle.
 static void cut_cycles(Branch branches[], size_t count)
 {
-    const Branch **climbers = allocate_zeroed(count, sizeof(Branch *));
+    const Branch **reached_from = allocate_zeroed(count, sizeof(Branch *));
     for (Branch *start = branches; start < branches + count; start++) {
         Branch *branch = start;
-        for (; branch != NULL && climbers[branch - branches] == NULL; branch = branch->parent) {
-            climbers[branch - branches] = start;
+        for (; branch != NULL && reached_from[branch - branches] == NULL; branch = branch->parent) {
+            reached_from[branch - branches] = start;
         }
-        if (branch != NULL && climbers[branch - branches] == start) {
+        if (branch != NULL && reached_from[branch - branches] == start) {
             branch->parent = NULL;
         }
     }
-    free(climbers);
+    free(reached_from);
 }
 
 // Links siblings in the order of their keys. Returns the first root.

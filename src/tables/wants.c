@@ -67,13 +67,13 @@ static TableSet implied_tables(const Wants *wants)
 
 static TableSet urgent_tables(const Wants *wants)
 {
-    return (wants->tables | implied_tables(wants)) & ~wants->patient_tables;
+    return (wants->tables | implied_tables(wants)) & ~wants->low_priority_tables;
 }
 
 void wants_merge(Wants *wants, const Wants *more)
 {
-    wants->patient_tables = (wants->patient_tables | more->patient_tables) &
-                            ~(urgent_tables(wants) | urgent_tables(more));
+    wants->low_priority_tables = (wants->low_priority_tables | more->low_priority_tables) &
+                                 ~(urgent_tables(wants) | urgent_tables(more));
     wants->tables |= more->tables;
     wants->details |= more->details;
     for (size_t index = 0; index < more->watched_count; index++) {

@@ -12,10 +12,10 @@ typedef struct WatchedTask {
 
 typedef struct Wants {
     TableSet tables;
-    TableSet patient_tables; // those of them that may be read seldom, if they are expensive
-    unsigned details;        // bits of Detail
-    uint64_t samples;        // how many will be taken at most; 0 for unknown
-    size_t charted_samples;  // how many past ones a chart may show
+    TableSet low_priority_tables; // those that may be read seldom, if they are expensive
+    unsigned details;             // bits of Detail
+    uint64_t samples;             // how many will be taken at most; 0 for unknown
+    size_t charted_samples;       // how many past ones a chart may show
     // These are read afresh even if they did not run: the rows on screen.
     WatchedTask watched[MAX_WATCHED_TASKS];
     size_t watched_count;

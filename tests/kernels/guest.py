@@ -170,14 +170,14 @@ class Watch:
         return self.samples[first:]
 
 
-class Puppet:
-    """tests/programs/puppet.c in the guest."""
+class Workload:
+    """tests/programs/workload.c in the guest."""
 
     def __init__(self, guest, cgroup=None):
         self._guest = guest
         self._orders, self._answers = guest.new_path(), guest.new_path()
         guest.run(f"mkfifo {self._orders} {self._answers}")
-        self.pid = guest.start(f"puppet <>{self._orders} 1<>{self._answers}", cgroup)
+        self.pid = guest.start(f"workload <>{self._orders} 1<>{self._answers}", cgroup)
         guest.run(f"head -n 1 {self._answers}")
 
     def do(self, where, job, amount=0):

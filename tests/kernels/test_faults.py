@@ -1,6 +1,6 @@
 """Faults that need cgroup v2, or a machine that may be ruined."""
 
-from kernels.guest import DATA_DISK, SWAP_DISK, Puppet
+from kernels.guest import DATA_DISK, SWAP_DISK, Workload
 from support.samples import only_row
 
 MIB = 1 << 20
@@ -54,7 +54,7 @@ def test_a_cache_that_does_not_fit_its_cgroup(guest):
 
 
 def test_a_cgroup_that_swaps_at_its_limit(guest, swapping_cgroup):
-    Puppet(guest).do("main", "allocate", 32)  # It is larger, and innocent.
+    Workload(guest).do("main", "allocate", 32)  # It is larger, and innocent.
     pid = guest.start("toucher 24", swapping_cgroup)
     diagnose(guest, "memory.swapping", "/tight", pid)
 

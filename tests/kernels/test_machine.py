@@ -4,7 +4,7 @@ import re
 
 from pytest import approx
 
-from kernels.guest import CGROUPS, NODE_CPUS, Puppet, Watch, eventually
+from kernels.guest import CGROUPS, NODE_CPUS, Workload, Watch, eventually
 from support.samples import amount, only_row
 
 MIB = 1 << 20
@@ -44,7 +44,7 @@ def test_cpus_go_off_and_on_line(guest):
 
 def test_numa_rows_show_where_the_work_is(guest):
     bound = guest.cgroup("bound", {"cpuset.cpus": NODE_CPUS[1], "cpuset.mems": 1})
-    Puppet(guest, bound).do("main", "allocate", 32)
+    Workload(guest, bound).do("main", "allocate", 32)
     guest.start("toucher 1", bound)
     nodes = Watch(guest, "--tables", "numa").until(
         lambda sample: (sample["numa"][1]["busy_pct"] or 0) >= 20)["numa"]
@@ -59,8 +59,8 @@ def test_a_cgroup_s_limits_and_use(guest, slow_disk):
     limits = {"cpu.max": "150000 100000", "cpuset.cpus": "1-3", "memory.max": 96 * MIB,
               "memory.high": 80 * MIB, "pids.max": 30}
     guest.cgroup("shop", limits)
-    puppet = Puppet(guest, "shop")
-    puppet.do("main", "allocate", 16)
+    workload = Workload(guest, "shop")
+    workload.do("main", "allocate", 16)
     watch = Watch(guest, "--tables", "cgroup")
     row = only_row(watch.samples[-1], "cgroup", path="/shop")
     names = "cpu_quota cpuset_cpus memory_max_bytes memory_high_bytes pids_max pids".split()
@@ -76,7 +76,7 @@ def test_a_cgroup_s_limits_and_use(guest, slow_disk):
         # The kernel counts this both at the mapped device and at the disk below it.
         guest.run(f"(echo 0 >{CGROUPS}/shop/cgroup.procs; "
                   f"exec dd if={slow_disk} of=/dev/null bs=1M count=4 iflag=direct)")
-        puppet.do("main", "burn", 300)
+        workload.do("main", "burn", 300)
         samples = watch.catch_up()
         cpu_seconds = amount(samples, "cpu_pct", "cgroup", path="/shop") / 100
         assert cpu_seconds == approx(used_seconds() - before, rel=0.2)

@@ -4,7 +4,7 @@ import itertools
 
 from pytest import approx
 
-from kernels.guest import DATA_DISK, Puppet, Watch, eventually
+from kernels.guest import DATA_DISK, Workload, Watch, eventually
 from support.samples import amount, only_row, rows
 
 MIB = 1 << 20
@@ -50,14 +50,14 @@ def reads_of_tasks(watch):
     return reads
 
 
-def assert_readers_agree(guest, puppet, worker, watches):
-    puppet.do("main", "burn", 200)
-    puppet.do("main", "transfer", 8)
+def assert_readers_agree(guest, workload, worker, watches):
+    workload.do("main", "burn", 200)
+    workload.do("main", "transfer", 8)
     seen = [reads_of_tasks(watch) for watch in watches]
-    run_seconds = int(guest.run(f"cat /proc/{puppet.pid}/schedstat").split()[0]) / 1e9
+    run_seconds = int(guest.run(f"cat /proc/{workload.pid}/schedstat").split()[0]) / 1e9
     views = []
     for reader, samples in zip(READERS, seen):
-        threads = [only_row(samples[-1], "thread", tid=tid) for tid in (puppet.pid, worker)]
+        threads = [only_row(samples[-1], "thread", tid=tid) for tid in (workload.pid, worker)]
         main = threads[0]
         assert main["cpu_time_seconds"] == approx(run_seconds, abs=0.05), reader
         assert (main["nice"], main["state"], main["threads"]) == (5, "S", 2), reader
@@ -73,15 +73,15 @@ def test_the_readers_agree(guest, slow_disk):
     guest.run(f"mount -t ext4 {slow_disk} /mnt", undo="umount /mnt")
     switcher = switch_delay_accounting_on(guest)
     guest.run("cd /mnt")
-    puppet = Puppet(guest)
-    guest.run(f"cd / && renice -n 5 -p {puppet.pid}")
-    worker = puppet.do("worker", "rest")
-    puppet.do("main", "allocate", 8)
-    puppet.do("main", "transfer", 1)
+    workload = Workload(guest)
+    guest.run(f"cd / && renice -n 5 -p {workload.pid}")
+    worker = workload.do("worker", "rest")
+    workload.do("main", "allocate", 8)
+    workload.do("main", "transfer", 1)
     fields = f"{GAUGES},{RATES},collector.name,collector.cpu_time_seconds"
-    options = ("-p", puppet.pid, "--tables", "process,thread,collector", "--fields", fields)
+    options = ("-p", workload.pid, "--tables", "process,thread,collector", "--fields", fields)
     watches = [watch_with(guest, reader, *options) for reader in READERS]
-    eventually(lambda: assert_readers_agree(guest, puppet, worker, watches))
+    eventually(lambda: assert_readers_agree(guest, workload, worker, watches))
 
     guest.end(switcher.pid, "TERM")
     assert guest.run(f"cat {SETTING}") == "0\n"
@@ -100,12 +100,12 @@ def test_swap_in_and_reclaim_delays_are_decoded(guest, swapping_cgroup):
 
 
 def test_exit_records_show_a_process_that_no_sample_saw(guest):
-    puppet = Puppet(guest)
+    workload = Workload(guest)
     fields = "pid,ppid,name,exited,exit_status,cpu_time_seconds"
-    watch = Watch(guest, "--filter", "puppet", "--fields", fields)
+    watch = Watch(guest, "--filter", "workload", "--fields", fields)
     guest.run(f"kill -STOP {watch.pid}")
-    child = puppet.do("child", "burn", 100)
+    child = workload.do("child", "burn", 100)
     guest.run(f"kill -CONT {watch.pid}")
     row = only_row(watch.until(lambda sample: rows(sample, pid=child, exited=True)), pid=child)
-    assert (row["name"], row["ppid"], row["exit_status"]) == ("puppet-child", puppet.pid, 7)
+    assert (row["name"], row["ppid"], row["exit_status"]) == ("workload-child", workload.pid, 7)
     assert 0.05 < row["cpu_time_seconds"] < 5

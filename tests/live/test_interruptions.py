@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from support import probes
-from support.puppet import Puppet
+from support.workload import Workload
 from support.samples import amount
 from support.watch import Watch
 
@@ -39,28 +39,28 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 
 
 @pytest.fixture
-def puppet(processes, program):
-    return Puppet(processes, [program("puppet")])
+def workload(processes, program):
+    return Workload(processes, [program("workload")])
 
 
-def assert_work_is_seen(watch, puppet):
-    puppet.do("main", "burn", 100)
-    watch.row("process", lambda row: row["cpu_pct"] > 0.1, pid=puppet.pid)
+def assert_work_is_seen(watch, workload):
+    workload.do("main", "burn", 100)
+    watch.row("process", lambda row: row["cpu_pct"] > 0.1, pid=workload.pid)
 
 
-def test_after_a_stop_rates_use_the_time_that_passed(usetop, processes, puppet):
-    watch = Watch(processes, usetop.command("-p", puppet.pid), seconds=1)
+def test_after_a_stop_rates_use_the_time_that_passed(usetop, processes, workload):
+    watch = Watch(processes, usetop.command("-p", workload.pid), seconds=1)
     watch.process.send_signal(signal.SIGSTOP)
     os.waitpid(watch.process.pid, os.WUNTRACED)
-    puppet.do("main", "burn", 300)
+    workload.do("main", "burn", 300)
     time.sleep(3)
     watch.process.send_signal(signal.SIGCONT)
     sample = watch.until(lambda sample: sample["interval_seconds"] > 2)[-1]
-    assert amount([sample], "cpu_pct", pid=puppet.pid) / 100 == approx(0.3, rel=0.4)
+    assert amount([sample], "cpu_pct", pid=workload.pid) / 100 == approx(0.3, rel=0.4)
 
 
 @pytest.fixture
-def shifted(usetop, processes, puppet, tmp_path):
+def shifted(usetop, processes, workload, tmp_path):
     """Batch mode, and a function that moves its clocks."""
     library = probes.build(tmp_path / "clocks.so", SHIFTED_CLOCKS, "-shared", "-fPIC")
     shift = tmp_path / "shift"
@@ -70,7 +70,8 @@ def shifted(usetop, processes, puppet, tmp_path):
         (tmp_path / "new").rename(shift)
 
     move(0, 0)
-    command = ["env", f"LD_PRELOAD={library}", f"SHIFT={shift}", *usetop.command("-p", puppet.pid)]
+    command = ["env", f"LD_PRELOAD={library}", f"SHIFT={shift}",
+               *usetop.command("-p", workload.pid)]
     return Watch(processes, command, seconds=0.1), move
 
 
@@ -80,20 +81,20 @@ def hours_ahead(sample):
 
 @pytest.mark.needs_command("gcc")
 @pytest.mark.parametrize("hours", [-24, 24])
-def test_the_wall_clock_is_set(shifted, puppet, hours):
+def test_the_wall_clock_is_set(shifted, workload, hours):
     watch, move = shifted
     move(wall=hours * HOUR, uptime=0)
     samples = watch.until(lambda sample: hours_ahead(sample) == hours)
     assert 0 < samples[-1]["interval_seconds"] < HOUR
-    assert_work_is_seen(watch, puppet)
+    assert_work_is_seen(watch, workload)
 
 
 @pytest.mark.needs_command("gcc")
-def test_the_machine_is_suspended(shifted, puppet):
+def test_the_machine_is_suspended(shifted, workload):
     watch, move = shifted
     move(wall=HOUR, uptime=HOUR)
     sample = watch.until(lambda sample: sample["interval_seconds"] > HOUR)[-1]
     assert sample["interval_seconds"] == approx(HOUR, abs=60)
     watch.next()
     assert hours_ahead(watch.next()) == 1
-    assert_work_is_seen(watch, puppet)
+    assert_work_is_seen(watch, workload)

@@ -14,7 +14,7 @@ import pytest
 
 from support import probes, strict_json, users
 from support.processes import read_line, words
-from support.puppet import Puppet
+from support.workload import Workload
 from support.samples import only_row, rows
 from support.usetop import Usetop
 from support.waiting import wait_until
@@ -382,9 +382,9 @@ def test_root_of_a_user_namespace_is_an_ordinary_user(processes, unprivileged_us
 
 
 def test_a_network_namespace_has_its_own_links_and_no_exit_records(processes, usetop, program):
-    puppet = Puppet(processes, [program("puppet")])
+    workload = Workload(processes, [program("workload")])
     sample = Wrapped(usetop, "unshare", "--net").sample(
         "-d", 0.05, "--tables", "process,net,socket,collector")
     assert only_row(sample, "net", name="lo")["rx_bytes_per_s"] == 0 and sample["socket"] == []
-    assert only_row(sample, pid=puppet.pid)["read_bytes_per_s"] == 0
+    assert only_row(sample, pid=workload.pid)["read_bytes_per_s"] == 0
     assert "missed" in only_row(sample, "collector", name="tasks")["reason"]

@@ -20,7 +20,7 @@ TRAFFIC = ("--tables", "process,tcp_traffic",
            "--fields", "pid,tcp_rx_bytes_per_s,tcp_tx_bytes_per_s")
 
 # Runs each line of its input.
-PUPPET = """
+WORKLOAD = """
 import os, sys, time
 from socket import *
 def pair():
@@ -36,9 +36,9 @@ for line in sys.stdin:
 """
 
 
-class Puppet:
+class Workload:
     def __init__(self, processes, here):
-        command = here.command(sys.executable, "-S", "-c", PUPPET)
+        command = here.command(sys.executable, "-S", "-c", WORKLOAD)
         self._process = processes.start(*command, stdin=subprocess.PIPE, bufsize=0)
         self.pid = self._process.pid
 
@@ -53,65 +53,66 @@ def here(processes):
 
 
 @pytest.fixture
-def puppet(processes, here):
-    return Puppet(processes, here)
+def workload(processes, here):
+    return Workload(processes, here)
 
 
-def test_queues_drops_and_owners(usetop, processes, here, puppet):
-    puppet.do("server = create_server(('127.0.0.1', 80), backlog=5)")
-    puppet.do("client = create_connection(('127.0.0.1', 80)); client.send(b'unread')")
-    puppet.do("udp = socket(AF_INET, SOCK_DGRAM); udp.setsockopt(SOL_SOCKET, SO_RCVBUF, 1)")
-    puppet.do("udp.bind(('127.0.0.1', 53))")
-    puppet.do("[udp.sendto(bytes(999), ('127.0.0.1', 53)) for _ in range(50)]")
+def test_queues_drops_and_owners(usetop, processes, here, workload):
+    workload.do("server = create_server(('127.0.0.1', 80), backlog=5)")
+    workload.do("client = create_connection(('127.0.0.1', 80)); client.send(b'unread')")
+    workload.do("udp = socket(AF_INET, SOCK_DGRAM); udp.setsockopt(SOL_SOCKET, SO_RCVBUF, 1)")
+    workload.do("udp.bind(('127.0.0.1', 53))")
+    workload.do("[udp.sendto(bytes(999), ('127.0.0.1', 53)) for _ in range(50)]")
     watch = Watch(processes, here.command(*usetop.command(*SOCKETS)), seconds=0.1)
     watch.row("socket", state="listen", local="127.0.0.1:80", peer=None, accept_queue=1, backlog=5,
-              pid=puppet.pid)
+              pid=workload.pid)
     watch.row("socket", state="established", port=80, receive_queue_bytes=6, pid=None)
-    assert watch.row("socket", peer="127.0.0.1:80", pid=puppet.pid)["rtt_seconds"] > 0
-    assert 40 < watch.row("socket", protocol="udp", port=53, pid=puppet.pid)["drops_ever"] < 50
-    puppet.do("accepted = server.accept(); udp.close()")
-    watch.row("socket", state="established", port=80, pid=puppet.pid)
+    assert watch.row("socket", peer="127.0.0.1:80", pid=workload.pid)["rtt_seconds"] > 0
+    assert 40 < watch.row("socket", protocol="udp", port=53, pid=workload.pid)["drops_ever"] < 50
+    workload.do("accepted = server.accept(); udp.close()")
+    watch.row("socket", state="established", port=80, pid=workload.pid)
     assert not rows(watch.next(), "socket", protocol="udp")
 
 
 @pytest.mark.parametrize("form", ["text", "json", "csv"])
-def test_the_table_alone_names_owners_in_its_first_sample(usetop, here, puppet, form):
-    puppet.do("server = create_server(('127.0.0.1', 80), backlog=5)")
+def test_the_table_alone_names_owners_in_its_first_sample(usetop, here, workload, form):
+    workload.do("server = create_server(('127.0.0.1', 80), backlog=5)")
     output = here.run(*usetop.command("-b", "-n", 1, "-d", 0.1, "--tables", "socket",
                                       "--format", form))
-    assert re.search(rf"\b{puppet.pid}\b.*python", output)
+    assert re.search(rf"\b{workload.pid}\b.*python", output)
     assert form != "text" or re.search("ACCEPT-Q +BACKLOG", output)
 
 
 @pytest.mark.needs_path("/proc/net/if_inet6")
-def test_ipv6_addresses(usetop, processes, here, puppet):
-    puppet.do("server = create_server(('::', 80), family=AF_INET6, dualstack_ipv6=True)")
-    puppet.do("clients = [create_connection((host, 80)) for host in ('::1', '127.0.0.1')]")
+def test_ipv6_addresses(usetop, processes, here, workload):
+    workload.do("server = create_server(('::', 80), family=AF_INET6, dualstack_ipv6=True)")
+    workload.do("clients = [create_connection((host, 80)) for host in ('::1', '127.0.0.1')]")
     sample = Watch(processes, here.command(*usetop.command(*SOCKETS)), seconds=0.1).next()
     assert {row["local"] for row in rows(sample, "socket", port=80)} == {
         "[::]:80", "[::1]:80", "127.0.0.1:80"}
 
 
-def test_bytes_go_to_their_process_once(usetop, processes, here, puppet):
-    puppet.do(f"old = pair(); move(*old, {8 * MIB})")
+def test_bytes_go_to_their_process_once(usetop, processes, here, workload):
+    workload.do(f"old = pair(); move(*old, {8 * MIB})")
     watch = Watch(processes, here.command(*usetop.command(*TRAFFIC)), seconds=0.1)
     for _ in range(5):
-        watch.row("process", pid=puppet.pid, tcp_rx_bytes_per_s=0)
-    puppet.do(f"new = pair(); move(*new, {MIB})")
-    watch.until(lambda _: watch.total("process", "tcp_rx_bytes_per_s", pid=puppet.pid) > MIB / 2)
-    puppet.do(f"move(*old, {MIB}); [each.close() for each in old]")
-    watch.until(lambda _: watch.total("process", "tcp_tx_bytes_per_s", pid=puppet.pid) > 1.5 * MIB)
+        watch.row("process", pid=workload.pid, tcp_rx_bytes_per_s=0)
+    workload.do(f"new = pair(); move(*new, {MIB})")
+    watch.until(lambda _: watch.total("process", "tcp_rx_bytes_per_s", pid=workload.pid) > MIB / 2)
+    workload.do(f"move(*old, {MIB}); [each.close() for each in old]")
+    watch.until(
+        lambda _: watch.total("process", "tcp_tx_bytes_per_s", pid=workload.pid) > 1.5 * MIB)
     for _ in range(5):
         sample = watch.next()
     # A table's own interval differs a little from the sample's.
     for rate in ("tcp_rx_bytes_per_s", "tcp_tx_bytes_per_s"):
-        assert watch.total("process", rate, pid=puppet.pid) < 4 * MIB
+        assert watch.total("process", rate, pid=workload.pid) < 4 * MIB
     assert watch.total("tcp_traffic", "unattributed_rx_bytes_per_s") == 0
     assert rows(sample, "process", pid=here.pid)[0]["tcp_rx_bytes_per_s"] == 0
     assert rows(sample, "process", pid=os.getpid())[0]["tcp_rx_bytes_per_s"] is None
 
 
-def test_slowed_tasks_say_so_and_keep_their_traffic(usetop, processes, here, puppet, program):
+def test_slowed_tasks_say_so_and_keep_their_traffic(usetop, processes, here, workload, program):
     def add_crowd():
         read_line(processes.start(program("crowd"), "--threads", 5000, "--waking", 20, "--rotate"))
 
@@ -130,34 +131,34 @@ def test_slowed_tasks_say_so_and_keep_their_traffic(usetop, processes, here, pup
 
     add_crowd()
     spare_crowds = [100, 200, 300]  # After how many samples each one comes.
-    arguments = ("--task-reader", "proc", "-p", puppet.pid)
+    arguments = ("--task-reader", "proc", "-p", workload.pid)
     command = here.command(*usetop.command(*arguments, *TRAFFIC, "--tables", "collector"))
     watch = Watch(processes, command, seconds=0.01)
-    puppet.do("ends = pair()")
+    workload.do("ends = pair()")
     tasks = task_collector(
         with_enough_threads(lambda sample: task_collector(sample)["slowed_to_seconds"]))
     assert "less often" in tasks["reason"] and tasks["state"] == "partial"
 
     def sees_traffic_while_slowed(sample):
-        puppet.do("move(*ends, 4096)")
+        workload.do("move(*ends, 4096)")
         is_slowed = task_collector(sample)["slowed_to_seconds"]
-        return is_slowed and rows(sample, pid=puppet.pid)[0]["tcp_rx_bytes_per_s"]
+        return is_slowed and rows(sample, pid=workload.pid)[0]["tcp_rx_bytes_per_s"]
 
     with_enough_threads(sees_traffic_while_slowed)
     assert not any(rows(sample, "collector", name="traffic", state="failed")
                    for sample in watch.seen)
 
 
-def test_short_connections_are_counted(usetop, processes, here, puppet):
+def test_short_connections_are_counted(usetop, processes, here, workload):
     watch = Watch(processes, here.command(*usetop.command(*TRAFFIC)), seconds=0.1)
-    puppet.do("[move(*pair(), 8192) for _ in range(128)]")
+    workload.do("[move(*pair(), 8192) for _ in range(128)]")
     watch.until(lambda _: watch.total("tcp_traffic", "unattributed_rx_bytes_per_s") > MIB / 2)
 
 
-def test_hidden_processes_are_unknown(unprivileged_usetop, processes, here, puppet):
-    puppet.do("ends = pair()")
+def test_hidden_processes_are_unknown(unprivileged_usetop, processes, here, workload):
+    workload.do("ends = pair()")
     watch = Watch(processes, here.command(*unprivileged_usetop.command(*TRAFFIC)), seconds=0.1)
-    puppet.do(f"move(*ends, {MIB})")
+    workload.do(f"move(*ends, {MIB})")
     watch.row("tcp_traffic", unattributed_pct=100)
-    watch.row("process", pid=puppet.pid, tcp_rx_bytes_per_s=None)
+    watch.row("process", pid=workload.pid, tcp_rx_bytes_per_s=None)
     watch.row("process", pid=watch.process.pid, tcp_rx_bytes_per_s=0)

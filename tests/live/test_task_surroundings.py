@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from support.puppet import Puppet
+from support.workload import Workload
 from support.samples import only_row, rows
 from support.watch import Watch
 
@@ -27,10 +27,10 @@ def blocking_command_line(pid, folder):
 
 
 def test_a_command_line_that_blocks_holds_up_no_key(processes, terminal, usetop, program, tmp_path):
-    stuck = Puppet(processes, [program("puppet"), "unseen"])
+    stuck = Workload(processes, [program("workload"), "unseen"])
     script = blocking_command_line(stuck.pid, tmp_path)
     dashboard = terminal(*after(script, usetop.command("-d", 0.1, "-c", "-p", stuck.pid)))
-    assert "unseen" not in dashboard.wait_for(re.compile(rf"^ *{stuck.pid} .*puppet", re.M))
+    assert "unseen" not in dashboard.wait_for(re.compile(rf"^ *{stuck.pid} .*workload", re.M))
     dashboard.press("2")
     dashboard.wait_for("BUSY%")
     dashboard.press("q")
@@ -38,13 +38,13 @@ def test_a_command_line_that_blocks_holds_up_no_key(processes, terminal, usetop,
 
 
 def test_a_command_line_that_blocks_blocks_nothing(processes, usetop, program, tmp_path):
-    stuck = Puppet(processes, [program("puppet")])
-    other = Puppet(processes, [program("puppet"), "other"])
+    stuck = Workload(processes, [program("workload")])
+    other = Workload(processes, [program("workload"), "other"])
     script = blocking_command_line(stuck.pid, tmp_path)
     watch = Watch(processes, after(script, usetop.command("-d", 0.2, "-n", 4, *TABLES)))
     sample = watch.next()
-    assert only_row(sample, pid=stuck.pid)["command"] == "puppet"
-    assert only_row(sample, pid=other.pid)["command"].endswith("puppet other")
+    assert only_row(sample, pid=stuck.pid)["command"] == "workload"
+    assert only_row(sample, pid=other.pid)["command"].endswith("workload other")
     watch.process.stdout.read()
     assert watch.process.wait(timeout=10) == 0
 
@@ -72,7 +72,7 @@ def test_a_pid_namespace_has_its_own_numbers(processes, usetop, reader):
 
 
 def test_proc_of_another_pid_namespace_is_read_by_its_own_numbers(processes, usetop, program):
-    puppet = Puppet(processes, [program("puppet")])
-    puppet.do("worker", "duty", 40)
+    workload = Workload(processes, [program("workload")])
+    workload.do("worker", "duty", 40)
     command = ["unshare", "--pid", "--fork", "--kill-child", *usetop.command("-d", 1, *TABLES)]
-    assert only_row(Watch(processes, command).next(), pid=puppet.pid)["cpu_pct"] > 20
+    assert only_row(Watch(processes, command).next(), pid=workload.pid)["cpu_pct"] > 20

@@ -17,7 +17,7 @@ from pytest import approx
 from support import paths, users
 from support.preload import preloading
 from support.processes import read_line
-from support.puppet import Puppet
+from support.workload import Workload
 from support.repeating import assert_measures
 from support.samples import amount, only_row, rows
 from support.waiting import wait_until
@@ -93,16 +93,16 @@ def exit_watch(watch_exits):
 
 
 @pytest.fixture
-def puppet(processes, program, public_path):
-    return Puppet(processes, users.unprivileged([program("puppet")]), cwd=public_path)
+def workload(processes, program, public_path):
+    return Workload(processes, users.unprivileged([program("workload")]), cwd=public_path)
 
 
 @pytest.fixture
-def disk_puppet(puppet, public_path):
+def disk_workload(workload, public_path):
     kind = subprocess.check_output(["stat", "-f", "-c", "%T", public_path], text=True).strip()
     if kind not in ("ext2/ext3", "xfs") or not Path("/proc/self/io").exists():
         pytest.skip("needs I/O accounting, and a temporary folder on ext4 or XFS")
-    return puppet
+    return workload
 
 
 def counted(samples, field, table="process", **wanted):
@@ -118,9 +118,9 @@ def cpu_seconds(samples, table="process", **wanted):
     return counted(samples, "cpu_pct", table, **wanted) / 100
 
 
-def start_duty(puppet, percent):
+def start_duty(workload, percent):
     """A pinned worker that other work disturbs as little as can be."""
-    worker = puppet.do("worker", "duty", percent)
+    worker = workload.do("worker", "duty", percent)
     with contextlib.suppress(PermissionError):
         os.setpriority(os.PRIO_PROCESS, worker, -20)
     return worker
@@ -142,29 +142,29 @@ def three_samples_with(watching, condition):
     return watching.seen[-3:]
 
 
-def test_a_pinned_thread_shows_its_duty_and_cpu(watch, puppet):
-    worker = start_duty(puppet, 30)
+def test_a_pinned_thread_shows_its_duty_and_cpu(watch, workload):
+    worker = start_duty(workload, 30)
     duty = approx(30, abs=4)
     samples = three_samples_with(
         watch(seconds=0.5),
         lambda latest: mean_cpu_pct(latest, "thread", tid=worker) == duty
-        and mean_cpu_pct(latest, pid=puppet.pid) == duty,
+        and mean_cpu_pct(latest, pid=workload.pid) == duty,
     )
-    assert cpu_seconds(samples, "thread", tid=puppet.pid) == 0
-    for table, tid in (("thread", worker), ("process", puppet.pid)):
+    assert cpu_seconds(samples, "thread", tid=workload.pid) == 0
+    for table, tid in (("thread", worker), ("process", workload.pid)):
         row = only_row(samples[-1], table, tid=tid)
         assert (row["last_cpu"], row["allowed_cpus"]) == (max(os.sched_getaffinity(0)), 1)
         assert row["user_pct"] + row["system_pct"] == approx(row["cpu_pct"], rel=1e-3)
 
 
 @pytest.mark.needs_command("pidstat")
-def test_cpu_agrees_with_pidstat(processes, usetop, puppet):
-    start_duty(puppet, 40)
+def test_cpu_agrees_with_pidstat(processes, usetop, workload):
+    start_duty(workload, 40)
 
     def difference():
         """The two windows start a little apart, so a stall can fall into only one of them."""
-        pidstat = processes.start(paths.find_command("pidstat"), "-p", puppet.pid, 2, 1)
-        ours = only_row(usetop.sample("-d", 2, "-p", puppet.pid), pid=puppet.pid)["cpu_pct"]
+        pidstat = processes.start(paths.find_command("pidstat"), "-p", workload.pid, 2, 1)
+        ours = only_row(usetop.sample("-d", 2, "-p", workload.pid), pid=workload.pid)["cpu_pct"]
         average = pidstat.stdout.read().decode().splitlines()[-1].split()
         return ours - float(average[-3])
 
@@ -172,30 +172,30 @@ def test_cpu_agrees_with_pidstat(processes, usetop, puppet):
 
 
 @pytest.mark.parametrize("where", ["main", "thread"])
-def test_cpu_time_is_counted_once(watch, puppet, where):
+def test_cpu_time_is_counted_once(watch, workload, where):
     watching = watch()
     for _ in range(4):
-        puppet.do(where, "burn", 50)
-    assert cpu_seconds(watching.catch_up(), pid=puppet.pid) == approx(0.2, abs=0.025)
+        workload.do(where, "burn", 50)
+    assert cpu_seconds(watching.catch_up(), pid=workload.pid) == approx(0.2, abs=0.025)
 
 
-def test_the_last_interval_of_a_known_thread_is_counted_once(watch, puppet):
+def test_the_last_interval_of_a_known_thread_is_counted_once(watch, workload):
     watching = watch(seconds=0.5)
-    worker = puppet.do("worker", "late-burn", 120)
+    worker = workload.do("worker", "late-burn", 120)
     watching.row("thread", tid=worker, state="S")
-    os.kill(puppet.pid, signal.SIGUSR1)
+    os.kill(workload.pid, signal.SIGUSR1)
     samples = watching.until(lambda sample: not rows(sample, "thread", tid=worker))
-    assert cpu_seconds(samples, pid=puppet.pid) == approx(0.12, abs=0.025)
+    assert cpu_seconds(samples, pid=workload.pid) == approx(0.12, abs=0.025)
 
 
-def test_one_waking_thread_among_many_is_found(watch, puppet):
-    sleepers = [puppet.do("worker", "rest") for _ in range(40)]
+def test_one_waking_thread_among_many_is_found(watch, workload):
+    sleepers = [workload.do("worker", "rest") for _ in range(40)]
     watching = watch()
-    puppet.do("main", "burn", 40)
+    workload.do("main", "burn", 40)
     samples = watching.catch_up()
-    assert cpu_seconds(samples, "thread", tid=puppet.pid) == approx(0.04, abs=0.008)
+    assert cpu_seconds(samples, "thread", tid=workload.pid) == approx(0.04, abs=0.008)
     assert all(cpu_seconds(samples, "thread", tid=tid) == 0 for tid in sleepers)
-    assert only_row(samples[-1], pid=puppet.pid)["threads"] == 41
+    assert only_row(samples[-1], pid=workload.pid)["threads"] == 41
 
 
 def test_every_lasting_process_in_proc_has_a_row(watch):
@@ -208,9 +208,9 @@ def test_every_lasting_process_in_proc_has_a_row(watch):
         assert lasting <= {row["tid"] for row in sample["thread"]}
 
 
-def test_a_new_thread_starts_from_zero(watch, puppet):
+def test_a_new_thread_starts_from_zero(watch, workload):
     watching = watch()
-    worker = puppet.do("worker", "burn", 60)
+    worker = workload.do("worker", "burn", 60)
     samples = watching.until(
         lambda sample: any(row["state"] == "S" for row in rows(sample, "thread", tid=worker))
     )
@@ -218,12 +218,12 @@ def test_a_new_thread_starts_from_zero(watch, puppet):
     assert cpu_seconds(samples, "thread", tid=worker) == approx(0.06, abs=0.012)
 
 
-def test_res_agrees_with_proc_after_an_allocation(watch, puppet):
+def test_res_agrees_with_proc_after_an_allocation(watch, workload):
     watching = watch()
-    before = only_row(watching.next(), pid=puppet.pid)
-    puppet.do("main", "allocate", 48)
-    after = only_row(watching.catch_up()[-1], pid=puppet.pid)
-    size, resident, shared = map(int, Path(f"/proc/{puppet.pid}/statm").read_text().split()[:3])
+    before = only_row(watching.next(), pid=workload.pid)
+    workload.do("main", "allocate", 48)
+    after = only_row(watching.catch_up()[-1], pid=workload.pid)
+    size, resident, shared = map(int, Path(f"/proc/{workload.pid}/statm").read_text().split()[:3])
     assert after["res_bytes"] - before["res_bytes"] == approx(48 * MIB, abs=MIB)
     assert [after[f"{name}_bytes"] / PAGE_BYTES for name in ("virt", "res", "shared")] == [
         size, resident, shared
@@ -231,24 +231,24 @@ def test_res_agrees_with_proc_after_an_allocation(watch, puppet):
 
 
 @pytest.mark.parametrize("where", ["main", "thread"])
-def test_direct_io_belongs_to_the_process(watch, disk_puppet, where):
+def test_direct_io_belongs_to_the_process(watch, disk_workload, where):
     watching = watch()
-    disk_puppet.do(where, "transfer", 12)
+    disk_workload.do(where, "transfer", 12)
     samples = watching.catch_up()
     for field in ("read_bytes_per_s", "write_bytes_per_s"):
-        assert counted(samples, field, pid=disk_puppet.pid) == approx(12 * MIB, rel=0.08)
+        assert counted(samples, field, pid=disk_workload.pid) == approx(12 * MIB, rel=0.08)
         if where == "main":
-            of_thread = counted(samples, field, "thread", tid=disk_puppet.pid)
+            of_thread = counted(samples, field, "thread", tid=disk_workload.pid)
             assert of_thread == approx(12 * MIB, rel=0.08)
-    assert counted(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == 0
+    assert counted(samples, "children_write_bytes_per_s", pid=disk_workload.pid) == 0
 
 
-def test_a_reaped_childs_io_is_a_field_apart(watch, disk_puppet):
+def test_a_reaped_childs_io_is_a_field_apart(watch, disk_workload):
     watching = watch()
-    disk_puppet.do("child", "transfer", 12)
+    disk_workload.do("child", "transfer", 12)
     samples = watching.catch_up() + [watching.next()]
-    assert counted(samples, "write_bytes_per_s", pid=disk_puppet.pid) == 0
-    assert counted(samples, "children_write_bytes_per_s", pid=disk_puppet.pid) == approx(
+    assert counted(samples, "write_bytes_per_s", pid=disk_workload.pid) == 0
+    assert counted(samples, "children_write_bytes_per_s", pid=disk_workload.pid) == approx(
         12 * MIB, rel=0.08
     )
 
@@ -269,86 +269,86 @@ def test_root_is_told_of_no_lack_of_privilege(usetop):
     assert not [row for row in sample["collector"] if "as root" in (row["advice"] or "")]
 
 
-def test_new_names_and_commands_show_at_the_next_sample(watch, puppet):
-    watching = watch("-p", puppet.pid)
-    puppet.do("main", "rename", 1)
-    assert only_row(watching.catch_up()[-1], pid=puppet.pid)["name"] == "renamed-1"
-    puppet.do("main", "exec")
-    row = only_row(watching.catch_up()[-1], pid=puppet.pid)
-    assert row["name"] == "puppet" and row["command"].endswith("puppet again")
-    puppet.do("main", "retitle")
-    assert only_row(watching.catch_up()[-1], pid=puppet.pid)["command"].endswith("TTT again")
+def test_new_names_and_commands_show_at_the_next_sample(watch, workload):
+    watching = watch("-p", workload.pid)
+    workload.do("main", "rename", 1)
+    assert only_row(watching.catch_up()[-1], pid=workload.pid)["name"] == "renamed-1"
+    workload.do("main", "exec")
+    row = only_row(watching.catch_up()[-1], pid=workload.pid)
+    assert row["name"] == "workload" and row["command"].endswith("workload again")
+    workload.do("main", "retitle")
+    assert only_row(watching.catch_up()[-1], pid=workload.pid)["command"].endswith("TTT again")
 
 
-def test_a_process_whose_main_thread_has_exited_shows_its_worker(watch, puppet):
-    worker = start_duty(puppet, 30)
+def test_a_process_whose_main_thread_has_exited_shows_its_worker(watch, workload):
+    worker = start_duty(workload, 30)
     watching = watch(seconds=0.5)
-    puppet.do("main", "leave")
+    workload.do("main", "leave")
     watching.catch_up()
     start = len(watching.seen)
 
     def shows_the_worker(samples):
-        of_process = mean_cpu_pct(samples, pid=puppet.pid)
+        of_process = mean_cpu_pct(samples, pid=workload.pid)
         of_worker = mean_cpu_pct(samples, "thread", tid=worker)
         return of_process > 10 and of_process == approx(of_worker, abs=3)
 
     three_samples_with(watching, shows_the_worker)
     for sample in watching.seen[start:]:
-        process = only_row(sample, pid=puppet.pid)
-        assert only_row(sample, "thread", tid=puppet.pid)["state"] == "Z"
+        process = only_row(sample, pid=workload.pid)
+        assert only_row(sample, "thread", tid=workload.pid)["state"] == "Z"
         assert process["state"] in "RS" and process["res_bytes"] > 0
 
 
-def start_late_job(watching, puppet, job):
+def start_late_job(watching, workload, job):
     """A worker that has worked, and waits for SIGUSR1 to do the job."""
-    worker = puppet.do("worker", job, 150)
+    worker = workload.do("worker", job, 150)
     watching.row("thread", lambda row: row["cpu_time_seconds"] >= 0.15, tid=worker, state="S")
     watching.catch_up()
 
 
-def test_exec_by_a_side_thread_counts_nothing_again(watch, puppet):
+def test_exec_by_a_side_thread_counts_nothing_again(watch, workload):
     watching = watch()
-    start_late_job(watching, puppet, "late-exec")
-    os.kill(puppet.pid, signal.SIGUSR1)
-    read_line(puppet.process)
+    start_late_job(watching, workload, "late-exec")
+    os.kill(workload.pid, signal.SIGUSR1)
+    read_line(workload.process)
     samples = watching.catch_up()
-    puppet.do("main", "burn", 40)
+    workload.do("main", "burn", 40)
     samples += watching.catch_up()
     for table in ("process", "thread"):
-        assert cpu_seconds(samples, table, pid=puppet.pid) == approx(0.04, abs=0.02)
-        assert counted(samples, "minor_faults_per_s", table, pid=puppet.pid) < 1000
-    assert only_row(samples[-1], pid=puppet.pid)["exit_status"] is None
+        assert cpu_seconds(samples, table, pid=workload.pid) == approx(0.04, abs=0.02)
+        assert counted(samples, "minor_faults_per_s", table, pid=workload.pid) < 1000
+    assert only_row(samples[-1], pid=workload.pid)["exit_status"] is None
 
 
-def test_a_stop_shows_and_a_killed_process_goes(watch, processes, puppet):
+def test_a_stop_shows_and_a_killed_process_goes(watch, processes, workload):
     watching = watch()
-    os.kill(puppet.pid, signal.SIGSTOP)
-    watching.until(lambda sample: only_row(sample, pid=puppet.pid)["state"] == "T")
-    processes.end(puppet.process)
-    assert not [row for row in rows(watching.catch_up()[-1], pid=puppet.pid) if not row["exited"]]
-    assert not rows(watching.next(), "thread", pid=puppet.pid)
+    os.kill(workload.pid, signal.SIGSTOP)
+    watching.until(lambda sample: only_row(sample, pid=workload.pid)["state"] == "T")
+    processes.end(workload.process)
+    assert not [row for row in rows(watching.catch_up()[-1], pid=workload.pid) if not row["exited"]]
+    assert not rows(watching.next(), "thread", pid=workload.pid)
 
 
-def test_renicing_a_sleeper_shows_within_ten_seconds(watch, puppet):
+def test_renicing_a_sleeper_shows_within_ten_seconds(watch, workload):
     watching = watch(seconds=0.5)
-    os.setpriority(os.PRIO_PROCESS, puppet.pid, 13)
-    samples = watching.until(lambda sample: only_row(sample, pid=puppet.pid)["nice"] == 13)
+    os.setpriority(os.PRIO_PROCESS, workload.pid, 13)
+    samples = watching.until(lambda sample: only_row(sample, pid=workload.pid)["nice"] == 13)
     assert sum(sample["interval_seconds"] for sample in samples[1:]) <= 10
 
 
 @pytest.mark.needs_root
-def test_all_readers_agree_on_the_same_tasks(processes, usetop, disk_puppet):
-    disk_puppet.do("main", "transfer", 3)
-    disk_puppet.do("thread", "burn", 30)
-    disk_puppet.do("child", "burn", 30)
-    disk_puppet.do("worker", "rename", 2)
-    disk_puppet.do("main", "burn", 30)
-    os.setpriority(os.PRIO_PROCESS, disk_puppet.pid, 4)
+def test_all_readers_agree_on_the_same_tasks(processes, usetop, disk_workload):
+    disk_workload.do("main", "transfer", 3)
+    disk_workload.do("thread", "burn", 30)
+    disk_workload.do("child", "burn", 30)
+    disk_workload.do("worker", "rename", 2)
+    disk_workload.do("main", "burn", 30)
+    os.setpriority(os.PRIO_PROCESS, disk_workload.pid, 4)
     varying = {"age_seconds", "lifetime_cpu_pct", "voluntary_switches_per_s",
                "forced_switches_per_s", "block_delay_pct", "swapin_delay_pct", "reclaim_delay_pct"}
 
     def view(reader):
-        watching = start_watch(processes, usetop, reader, "-p", disk_puppet.pid, seconds=0.1)
+        watching = start_watch(processes, usetop, reader, "-p", disk_workload.pid, seconds=0.1)
         sample = watching.next()
         processes.end(watching.process)
         return [{key: value for key, value in row.items() if key not in varying}
@@ -369,23 +369,23 @@ def test_many_threads_get_bpf_at_once_whatever_the_tables(processes, usetop, pro
 
 
 @pytest.mark.needs_root
-def test_a_change_of_reader_makes_no_spike(processes, usetop, disk_puppet):
-    disk_puppet.do("thread", "burn", 200)
-    disk_puppet.do("main", "transfer", 4)
-    disk_puppet.do("child", "transfer", 4)
+def test_a_change_of_reader_makes_no_spike(processes, usetop, disk_workload):
+    disk_workload.do("thread", "burn", 200)
+    disk_workload.do("main", "transfer", 4)
+    disk_workload.do("child", "transfer", 4)
     watching = Watch(processes, usetop.command("-d", 0.2, "--tables", "process,thread,collector"))
     samples = [watching.next() for _ in range(8)]
     methods = [task_collector(sample)["method"] for sample in samples]
     if (methods[0], methods[-1]) != ("taskstats", "bpf"):
         pytest.skip(f"the reader did not change: {methods}")
     for row in (row for sample in samples for table in ("process", "thread")
-                for row in rows(sample, table, pid=disk_puppet.pid)):
+                for row in rows(sample, table, pid=disk_workload.pid)):
         rates = [value for key, value in row.items() if key.endswith("_per_s")]
         assert row["cpu_pct"] == 0 and not any(rates), row
 
 
-def test_a_low_descriptor_limit_costs_speed_only(processes, unprivileged_usetop, puppet):
-    worker = start_duty(puppet, 30)
+def test_a_low_descriptor_limit_costs_speed_only(processes, unprivileged_usetop, workload):
+    worker = start_duty(workload, 30)
     command = unprivileged_usetop.command("-d", 0.5, "--tables", "process,thread,collector")
     watching = Watch(processes, ["prlimit", "--nofile=24", *command])
     three_samples_with(
@@ -413,52 +413,53 @@ def test_descriptors_are_kept_well_within_the_hard_limit(
     assert count_descriptors() < most
 
 
-def test_a_short_lived_process_appears_once(exit_watch, disk_puppet):
+def test_a_short_lived_process_appears_once(exit_watch, disk_workload):
     exit_watch.catch_up()
-    burner = disk_puppet.do("child", "burn", 60)
-    writer = disk_puppet.do("child", "transfer", 2)
+    burner = disk_workload.do("child", "burn", 60)
+    writer = disk_workload.do("child", "transfer", 2)
     samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
-    ended = [row for sample in samples for row in rows(sample, ppid=disk_puppet.pid, exited=True)]
-    assert {(row["name"], row["exit_status"]) for row in ended} == {("puppet-child", 7)}
+    ended = [row for sample in samples for row in rows(sample, ppid=disk_workload.pid, exited=True)]
+    assert {(row["name"], row["exit_status"]) for row in ended} == {("workload-child", 7)}
     assert sum(row["exits"] for row in ended) == 2
     if len(ended) == 2:  # Unless other exits on the machine had them folded.
         assert {row["pid"] for row in ended} == {burner, writer}
-    assert cpu_seconds(samples, ppid=disk_puppet.pid) == approx(0.06, abs=0.015)
-    assert counted(samples, "write_bytes_per_s", ppid=disk_puppet.pid) == approx(2 * MIB, rel=0.1)
+    assert cpu_seconds(samples, ppid=disk_workload.pid) == approx(0.06, abs=0.015)
+    assert counted(samples, "write_bytes_per_s", ppid=disk_workload.pid) == approx(2 * MIB, rel=0.1)
 
 
-def test_a_last_partial_interval_is_kept(exit_watch, puppet):
+def test_a_last_partial_interval_is_kept(exit_watch, workload):
     exit_watch.catch_up()
-    puppet.do("main", "burn", 80)
-    puppet.process.stdin.close()
-    puppet.process.wait()
-    samples = exit_watch.until(lambda sample: rows(sample, pid=puppet.pid, exited=True))
-    assert cpu_seconds(samples, pid=puppet.pid) == approx(0.08, abs=0.015)
-    assert only_row(samples[-1], pid=puppet.pid)["exit_status"] == 0
-    assert not rows(exit_watch.next(), pid=puppet.pid)
+    workload.do("main", "burn", 80)
+    workload.process.stdin.close()
+    workload.process.wait()
+    samples = exit_watch.until(lambda sample: rows(sample, pid=workload.pid, exited=True))
+    assert cpu_seconds(samples, pid=workload.pid) == approx(0.08, abs=0.015)
+    assert only_row(samples[-1], pid=workload.pid)["exit_status"] == 0
+    assert not rows(exit_watch.next(), pid=workload.pid)
 
 
 @pytest.mark.parametrize("how, status", [("late-exit", 7), ("late-exec", 128 + signal.SIGKILL)])
-def test_the_status_is_not_that_of_a_main_thread_that_ended_first(exit_watch, puppet, how, status):
-    start_late_job(exit_watch, puppet, how)
+def test_the_status_is_not_that_of_a_main_thread_that_ended_first(
+        exit_watch, workload, how, status):
+    start_late_job(exit_watch, workload, how)
     if how == "late-exit":
-        puppet.do("main", "leave")
-        assert only_row(exit_watch.catch_up()[-1], pid=puppet.pid)["exit_status"] is None
-    os.kill(puppet.pid, signal.SIGUSR1)
+        workload.do("main", "leave")
+        assert only_row(exit_watch.catch_up()[-1], pid=workload.pid)["exit_status"] is None
+    os.kill(workload.pid, signal.SIGUSR1)
     if how == "late-exec":
-        read_line(puppet.process)
+        read_line(workload.process)
         exit_watch.catch_up()
-        puppet.process.kill()
-    puppet.process.wait()
-    assert exit_watch.row("process", pid=puppet.pid, exited=True)["exit_status"] == status
+        workload.process.kill()
+    workload.process.wait()
+    assert exit_watch.row("process", pid=workload.pid, exited=True)["exit_status"] == status
 
 
-def test_many_exits_fold_by_name_and_parent(exit_watch, puppet):
+def test_many_exits_fold_by_name_and_parent(exit_watch, workload):
     exit_watch.catch_up()
     for _ in range(600):
-        puppet.do("child", "rest")
+        workload.do("child", "rest")
     samples = exit_watch.catch_up() + [exit_watch.next(), exit_watch.next()]
-    ended = [row for sample in samples for row in rows(sample, ppid=puppet.pid, exited=True)]
+    ended = [row for sample in samples for row in rows(sample, ppid=workload.pid, exited=True)]
     assert sum(row["exits"] for row in ended) == 600
     assert max(row["exits"] for row in ended) > 60
     assert all(row["lifetime_cpu_pct"] is None for row in ended if row["exits"] > 1)
@@ -552,47 +553,47 @@ def test_a_last_program_is_shown_with_its_own_user(exit_watch, processes, tiny_j
 
 
 def test_a_change_of_user_in_the_last_interval_shows(exit_watch, processes, program):
-    puppet = Puppet(processes, [program("puppet")])
-    assert only_row(exit_watch.catch_up()[-1], pid=puppet.pid)["uid"] == 0
+    workload = Workload(processes, [program("workload")])
+    assert only_row(exit_watch.catch_up()[-1], pid=workload.pid)["uid"] == 0
     with within_one_interval(exit_watch):
-        puppet.do("main", "setuid", users.NOBODY)
-        puppet.process.stdin.close()
-        puppet.process.wait()
-    assert exit_watch.row("process", pid=puppet.pid, exited=True)["uid"] == users.NOBODY
+        workload.do("main", "setuid", users.NOBODY)
+        workload.process.stdin.close()
+        workload.process.wait()
+    assert exit_watch.row("process", pid=workload.pid, exited=True)["uid"] == users.NOBODY
 
 
 def test_an_exited_process_keeps_an_effective_user_that_is_not_its_real_one(
     exit_watch, processes, program
 ):
-    puppet = Puppet(processes, ["setpriv", f"--ruid={users.NOBODY}", program("puppet")])
+    workload = Workload(processes, ["setpriv", f"--ruid={users.NOBODY}", program("workload")])
     exit_watch.catch_up()
-    puppet.process.stdin.close()
-    puppet.process.wait()
-    assert exit_watch.row("process", pid=puppet.pid, exited=True)["uid"] == 0
+    workload.process.stdin.close()
+    workload.process.wait()
+    assert exit_watch.row("process", pid=workload.pid, exited=True)["uid"] == 0
 
 
 @pytest.mark.needs_command("cc")
 @pytest.mark.parametrize("connector", ["present", "missing"])
 def test_records_without_a_pid_make_no_process_of_a_thread(
-    watch_exits, disk_puppet, tiny_job, tmp_path, connector
+    watch_exits, disk_workload, tiny_job, tmp_path, connector
 ):
     shim = [*preloading("old_taskstats", tmp_path), f"CONNECTOR={connector}"]
     watch = watch_exits(prefix=shim)
     for _ in range(10):
-        disk_puppet.do("thread", "burn", 20)
-        disk_puppet.do("child", "rest")
-    disk_puppet.do("thread", "transfer", 2)
+        disk_workload.do("thread", "burn", 20)
+        disk_workload.do("child", "rest")
+    disk_workload.do("thread", "transfer", 2)
     run_tiny_jobs(tiny_job, 10)  # They have the same parent as the threads.
     samples = watch.catch_up() + [watch.next(), watch.next()]
 
     def count_exits(**wanted):
         return sum(row["exits"] or 0 for sample in samples for row in rows(sample, **wanted))
 
-    family = {"ppid": os.getpid(), "name": "puppet"}
+    family = {"ppid": os.getpid(), "name": "workload"}
     assert count_exits(**family) == 0
     assert cpu_seconds(samples, **family) == approx(0.21, abs=0.04)
     assert counted(samples, "write_bytes_per_s", **family) == approx(2 * MIB, rel=0.1)
-    assert count_exits(ppid=disk_puppet.pid) == count_exits(name="tiny-job") == 10
+    assert count_exits(ppid=disk_workload.pid) == count_exits(name="tiny-job") == 10
 
 
 def test_a_process_that_ends_during_a_scan_keeps_its_user(watch_exits, processes, tiny_job):
@@ -671,11 +672,11 @@ def test_rows_explain_a_parallel_compile(exit_watch, tmp_path_factory):
 
 
 @pytest.mark.needs_command("strace")
-def test_a_report_on_one_thread_reads_no_other_process(usetop, puppet, processes, tmp_path):
-    worker = puppet.do("worker", "rest")
+def test_a_report_on_one_thread_reads_no_other_process(usetop, workload, processes, tmp_path):
+    worker = workload.do("worker", "rest")
     bystander = processes.start("sleep", 60)
     report = usetop.command("-H", "-p", worker, "--format", "csv", "--fields", "pid,tid", 0.1, 1)
     traced = processes.start("strace", "-f", "-e", "openat", "-o", tmp_path / "opened", *report)
-    assert traced.communicate()[0].decode().endswith(f",{puppet.pid},{worker}\n")
+    assert traced.communicate()[0].decode().endswith(f",{workload.pid},{worker}\n")
     opened = (tmp_path / "opened").read_text()
-    assert f"proc/{puppet.pid}/" in opened and f"proc/{bystander.pid}/" not in opened
+    assert f"proc/{workload.pid}/" in opened and f"proc/{bystander.pid}/" not in opened

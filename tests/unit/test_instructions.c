@@ -10,7 +10,7 @@ TEST(arm_instructions_show_their_flow)
 {
     static const struct {
         uint32_t word;
-        Flow flow;
+        ControlFlow flow;
         uint64_t target;
         bool takes_breakpoint;
     } cases[] = {

@@ -12,12 +12,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-typedef struct Parser {
+typedef struct FilterParser {
     Token token;            // the next one, and after a failure the one at fault
     const TableType *table; // NULL until a term has settled it
     int depth;
     Error *error;
-} Parser;
+} FilterParser;
 
 static Filter *new_filter(Filter content)
 {
@@ -53,7 +53,7 @@ static Filter *search_of_tasks(const char *text)
     return any;
 }
 
-static Filter *expected(Parser *parser, const char *what)
+static Filter *expected(FilterParser *parser, const char *what)
 {
     if (parser->token.kind == TOKEN_UNCLOSED) {
         fail(parser->error, "the quotation is not closed");
@@ -65,12 +65,12 @@ static Filter *expected(Parser *parser, const char *what)
     return NULL;
 }
 
-static const TableType *table_so_far(const Parser *parser)
+static const TableType *table_so_far(const FilterParser *parser)
 {
     return parser->table != NULL ? parser->table : &process_table;
 }
 
-static const Field *take_field(Parser *parser)
+static const Field *take_field(FilterParser *parser)
 {
     const TableType *named = NULL;
     const Field *field =
@@ -122,7 +122,7 @@ static bool read_text_test(Filter *test, Token value, Error *error)
     return true;
 }
 
-static Filter *take_value(Parser *parser, const Field *field, Comparison comparison)
+static Filter *take_value(FilterParser *parser, const Field *field, FilterOperator comparison)
 {
     if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED) {
         return expected(parser, "a value");
@@ -145,7 +145,7 @@ static Filter *take_value(Parser *parser, const Field *field, Comparison compari
     return test;
 }
 
-static Filter *take_comparison(Parser *parser)
+static Filter *take_comparison(FilterParser *parser)
 {
     if (isdigit((unsigned char)parser->token.span.bytes[0])) {
         return expected(parser, "a field's name before the comparison");
@@ -159,7 +159,7 @@ static Filter *take_comparison(Parser *parser)
                                            : expected(parser, "a comparison such as > or ==");
     }
     const Token sign = parser->token;
-    const Comparison comparison = sign.comparison;
+    const FilterOperator comparison = sign.comparison;
     if (field_is_number(field) ? comparison.kind != FILTER_NUMBER
                                : (comparison.relations & ~(unsigned)RELATION_EQUAL) != 0) {
         return expected(parser, field_is_number(field) ? "==, !=, <, <=, > or >= after a number"
@@ -170,7 +170,7 @@ static Filter *take_comparison(Parser *parser)
     return take_value(parser, field, comparison);
 }
 
-static Filter *take_text(Parser *parser)
+static Filter *take_text(FilterParser *parser)
 {
     const TableType *table = table_so_far(parser);
     const Field *name = field_named(table, span_of("name"));
@@ -205,9 +205,9 @@ static bool starts_comparison(const TableType *table, Token token)
            (field != NULL && (field->unit == UNIT_BOOLEAN || strchr(field->name, '_') != NULL));
 }
 
-static Filter *take_series(Parser *parser, FilterKind kind);
+static Filter *take_series(FilterParser *parser, FilterKind kind);
 
-static Filter *take_parentheses(Parser *parser)
+static Filter *take_parentheses(FilterParser *parser)
 {
     if (parser->depth == MAX_FILTER_DEPTH) {
         fail(parser->error, "parentheses go at most %d deep", MAX_FILTER_DEPTH);
@@ -225,7 +225,7 @@ static Filter *take_parentheses(Parser *parser)
     return inner;
 }
 
-static Filter *take_term(Parser *parser)
+static Filter *take_term(FilterParser *parser)
 {
     bool is_negated = false;
     for (; parser->token.kind == TOKEN_NOT; parser->token = token_after(parser->token)) {
@@ -247,7 +247,7 @@ static Filter *take_term(Parser *parser)
     return term;
 }
 
-static Filter *take_series(Parser *parser, FilterKind kind)
+static Filter *take_series(FilterParser *parser, FilterKind kind)
 {
     Filter *series = new_filter((Filter){kind});
     for (;; parser->token = token_after(parser->token)) {
@@ -304,7 +304,7 @@ Filter *parse_filter(const char *text, size_t *fault_offset, Error *error)
         free(trimmed);
         return search;
     }
-    Parser parser = {token_at(text), .error = error};
+    FilterParser parser = {token_at(text), .error = error};
     Filter *filter = take_series(&parser, FILTER_ANY);
     if (filter != NULL && parser.token.kind != TOKEN_END) {
         filter_free(filter);

@@ -7,7 +7,7 @@
 typedef struct Spelling {
     const char *text;
     TokenKind kind;
-    Comparison comparison;
+    FilterOperator comparison;
 } Spelling;
 
 #define RELATES(relations)       \

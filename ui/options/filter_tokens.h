@@ -16,17 +16,17 @@ typedef enum TokenKind {
     TOKEN_COMPARISON,
 } TokenKind;
 
-typedef struct Comparison {
+typedef struct FilterOperator {
     FilterKind kind; // FILTER_NUMBER stands for equality of texts too
     unsigned relations;
     bool is_negated;
-} Comparison;
+} FilterOperator;
 
 typedef struct Token {
     TokenKind kind;
     Span span;    // as typed
     Span content; // without its quotes
-    Comparison comparison;
+    FilterOperator comparison;
 } Token;
 
 // The first token of `text`, and the one that follows `token`. The text ends in a NUL.

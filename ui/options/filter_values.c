@@ -7,7 +7,7 @@
 // The C library writes repeats out in full, and its time grows with the square of the result.
 constexpr int MAX_PATTERN_STEPS = 1000;
 // Each anchor or repeated group can multiply its time.
-constexpr int MAX_PATTERN_KNOTS = 6;
+constexpr int MAX_PATTERN_COST = 6;
 constexpr int MAX_PATTERN_REPEATS = 64;
 
 static double plain_amount(Span rest, Unit unit)
@@ -86,8 +86,8 @@ static double copies_at(const char *sign)
     return fmax(least, *end == ',' ? (double)strtoul(end + 1, NULL, 10) : 0) + 1;
 }
 
-// A word boundary stands for two anchors.
-static int knots_at(const char *text, const char *sign)
+// Anchors and repeated groups cost one each. A word boundary stands for two anchors.
+static int cost_at(const char *text, const char *sign)
 {
     if (sign[0] == '\\') {
         return sign[1] != '\0' && strchr("bB<>`'", sign[1]) != NULL ? 2 : 0;
@@ -101,24 +101,24 @@ static int knots_at(const char *text, const char *sign)
 static bool check_pattern(const char *text, Error *error)
 {
     double steps = 0;
-    int knots = 0;
+    int cost = 0;
     bool has_group = false;
     bool groups_boundary = false;
     for (const char *sign = text; *sign != '\0'; sign++) {
         if (sign[0] == '\\' && sign[1] >= '1' && sign[1] <= '9') {
             return fail(error, "a pattern cannot refer back, as \\%c does", sign[1]);
         }
-        const int more = knots_at(text, sign);
+        const int more = cost_at(text, sign);
         has_group |= sign[0] == '(';
         groups_boundary |= has_group && more > 1;
         if (groups_boundary && sign[0] == ')' && more > 0) {
             return fail(error, "a pattern cannot repeat a group that holds a word boundary");
         }
-        knots += more;
-        if (knots > MAX_PATTERN_KNOTS || copies_at(sign) > MAX_PATTERN_REPEATS + 1) {
+        cost += more;
+        if (cost > MAX_PATTERN_COST || copies_at(sign) > MAX_PATTERN_REPEATS + 1) {
             return fail(error,
                         "a pattern has at most %d anchors and repeated groups, and counts up to %d",
-                        MAX_PATTERN_KNOTS, MAX_PATTERN_REPEATS);
+                        MAX_PATTERN_COST, MAX_PATTERN_REPEATS);
         }
         const bool repeats_many = sign > text && strchr(")+*?}", sign[-1]) != NULL;
         steps = repeats_many ? steps * copies_at(sign) + 1 : steps + copies_at(sign);

@@ -7,13 +7,13 @@
 enum { CODE_OPERAND = 1, CODE_FIRST_LONG = 256 };
 
 // The declarations as getopt_long takes them.
-typedef struct Parser {
+typedef struct OptionParser {
     ARRAY_OF(const Option *) declared;
     ARRAY_OF(struct option) names;
     Buffer letters;
-} Parser;
+} OptionParser;
 
-static void declare(Parser *parser, const Option *option)
+static void declare(OptionParser *parser, const Option *option)
 {
     int need = no_argument;
     const char *colons = "";
@@ -29,9 +29,9 @@ static void declare(Parser *parser, const Option *option)
     }
 }
 
-static Parser parser_for(const OptionGroup *const groups[])
+static OptionParser parser_for(const OptionGroup *const groups[])
 {
-    Parser parser = {};
+    OptionParser parser = {};
     // Operands come in their place, and a missing argument is told from an unknown option.
     buffer_append_string(&parser.letters, "-:");
     for (; *groups != NULL; groups++) {
@@ -43,7 +43,7 @@ static Parser parser_for(const OptionGroup *const groups[])
     return parser;
 }
 
-static const Option *option_with_code(const Parser *parser, int code)
+static const Option *option_with_code(const OptionParser *parser, int code)
 {
     for (size_t index = 0; code != 0 && index < parser->declared.count; index++) {
         const Option *option = parser->declared.items[index];
@@ -54,7 +54,7 @@ static const Option *option_with_code(const Parser *parser, int code)
     return NULL;
 }
 
-static bool fail_unknown_option(const Parser *parser, const char *word, Error *error)
+static bool fail_unknown_option(const OptionParser *parser, const char *word, Error *error)
 {
     const bool is_long = word[1] == '-';
     const Span typed = {word, strcspn(word, "=")};
@@ -75,7 +75,7 @@ static bool fail_unknown_option(const Parser *parser, const char *word, Error *e
     return fail_unknown(error, "option", typed, &nearest);
 }
 
-static bool fail_option(const Parser *parser, int code, const char *word, Error *error)
+static bool fail_option(const OptionParser *parser, int code, const char *word, Error *error)
 {
     const Option *option = option_with_code(parser, optopt);
     if (option == NULL) {
@@ -105,7 +105,8 @@ static bool is_digits(const char *word)
     return word != NULL && *word != '\0' && word[strspn(word, "0123456789")] == '\0';
 }
 
-static bool parse_words(Parser *parser, Options *options, int count, char *words[], Error *error)
+static bool parse_words(OptionParser *parser, Options *options, int count, char *words[],
+                        Error *error)
 {
     opterr = 0;
     for (;;) {
@@ -137,7 +138,7 @@ static bool parse_words(Parser *parser, Options *options, int count, char *words
 bool options_parse(Options *options, const OptionGroup *const groups[], int count, char *words[],
                    Error *error)
 {
-    Parser parser = parser_for(groups);
+    OptionParser parser = parser_for(groups);
     bool is_valid = parse_words(&parser, options, count, words, error);
     free(parser.declared.items);
     free(parser.names.items);

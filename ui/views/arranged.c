@@ -41,15 +41,15 @@ void arrange_columns(ShownFields *shown, const Query *query)
     }
 }
 
-size_t branch_twigs(const Branch *branch, size_t most, Twig twigs[MAX_TWIGS])
+size_t branch_tree_lines(const Branch *branch, size_t most, TreeLine tree_lines[MAX_TREE_LINES])
 {
-    const size_t count = MIN(branch->depth, MIN(most, MAX_TWIGS));
+    const size_t count = MIN(branch->depth, MIN(most, MAX_TREE_LINES));
     const Branch *level = branch;
     for (size_t index = count; index-- > 0; level = level->parent) {
         if (level->next_sibling != NULL) {
-            twigs[index] = level == branch ? TWIG_FORK : TWIG_TRUNK;
+            tree_lines[index] = level == branch ? TREE_LINE_FORK : TREE_LINE_TRUNK;
         } else {
-            twigs[index] = level == branch ? TWIG_LAST : TWIG_NONE;
+            tree_lines[index] = level == branch ? TREE_LINE_LAST : TREE_LINE_NONE;
         }
     }
     return count;

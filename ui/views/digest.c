@@ -22,12 +22,6 @@ void digest_free(Digest *digest)
     free(digest->kernel);
 }
 
-TimeRange sample_period(const Sample *sample)
-{
-    const int64_t end = sample_moment(sample)->wall_nanoseconds;
-    return (TimeRange){end - nanoseconds_from_seconds(sample_seconds(sample)), end};
-}
-
 static void keep_text(char **kept, const char *text)
 {
     if (text != NULL && (*kept == NULL || strcmp(*kept, text) != 0)) {

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "diagnose/review/journal.h"
+#include "history/times.h"
 
 typedef struct Digest {
     TimeRange period;
@@ -19,9 +20,6 @@ typedef struct Digest {
 Digest digest_new(void);
 void digest_free(Digest *digest);
 void digest_add(Digest *digest, const Sample *sample);
-
-// The sample's interval on the wall clock.
-TimeRange sample_period(const Sample *sample);
 
 // "Linux 6.1.0, 8 CPUs, 32 GiB", as far as it is known. Not yet safe for a terminal.
 void digest_append_machine(Buffer *out, const Digest *digest);

@@ -13,13 +13,13 @@ static void add_frame(FlameFrames *frames, const Row *row, double share)
 {
     FlameFrame frame = {row, (size_t)row_number(row, FRAME_DEPTH), .share = share};
     if (frames->count > 0) {
-        // Climbing from the frame before leads past its elder sibling, if any, to its parent.
+        // Climbing from the frame before leads past its previous sibling, if any, to its parent.
         frame.parent = frames->count - 1;
         frame.start = frames->items[frame.parent].start;
         while (frames->items[frame.parent].depth >= frame.depth) {
-            const FlameFrame *elder = &frames->items[frame.parent];
-            frame.start = elder->start + elder->share;
-            frame.parent = elder->parent;
+            const FlameFrame *previous = &frames->items[frame.parent];
+            frame.start = previous->start + previous->share;
+            frame.parent = previous->parent;
         }
     }
     frame.past = frames->count + 1;

@@ -14,13 +14,13 @@ typedef enum StepKind {
     STEP_UNKNOWN_JUMP // a jump that may leave the function for anywhere
 } StepKind;
 
-typedef struct Step {
+typedef struct CodeStep {
     StepKind kind;
     Instruction instruction;
     bool is_in_part; // which other functions may share
-} Step;
+} CodeStep;
 
-typedef ARRAY_OF(Step) Steps;
+typedef ARRAY_OF(CodeStep) Steps;
 
 // Appends the calls and the ways out. After a failure the error completes "it cannot be read: ".
 bool body_read(const Code *code, uint64_t entry, Steps *steps, Error *error);

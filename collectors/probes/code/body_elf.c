@@ -5,18 +5,18 @@
 
 enum { MOST_PARTS = 64, MOST_PART_BYTES = 16 << 20 };
 
-typedef enum Mark : uint8_t { UNREAD, START, INSIDE } Mark;
+typedef enum ByteRole : uint8_t { UNREAD, START, INSIDE } ByteRole;
 
-typedef struct Part {
+typedef struct CodePart {
     CodeRange range;
-    Mark *marks; // one for each byte
-} Part;
+    ByteRole *marks; // one for each byte
+} CodePart;
 
-typedef struct Reader {
+typedef struct BodyReader {
     const Code *code;
     uint64_t entry;
     uint64_t entry_breakpoint;
-    Part parts[MOST_PARTS]; // the first holds the entry
+    CodePart parts[MOST_PARTS]; // the first holds the entry
     size_t part_count;
     ARRAY_OF(uint64_t) pending;
     ARRAY_OF(Instruction) referring;
@@ -24,9 +24,9 @@ typedef struct Reader {
     bool has_call;
     Steps *steps;
     Error *error;
-} Reader;
+} BodyReader;
 
-static const Part *part_at(const Reader *reader, uint64_t address)
+static const CodePart *part_at(const BodyReader *reader, uint64_t address)
 {
     for (size_t index = 0; index < reader->part_count; index++) {
         if (code_range_holds(&reader->parts[index].range, address)) {
@@ -36,39 +36,39 @@ static const Part *part_at(const Reader *reader, uint64_t address)
     return NULL;
 }
 
-static Mark *mark_at(const Part *part, uint64_t address)
+static ByteRole *mark_at(const CodePart *part, uint64_t address)
 {
     return &part->marks[address - part->range.start];
 }
 
-static bool enter_part(Reader *reader, const CodeRange *range, uint64_t address)
+static bool enter_part(BodyReader *reader, const CodeRange *range, uint64_t address)
 {
     if (part_at(reader, address) == NULL) {
         if (reader->part_count == MOST_PARTS || range->end - range->start > MOST_PART_BYTES) {
             return fail(reader->error, "it is too large");
         }
-        reader->parts[reader->part_count++] =
-            (Part){*range, allocate_zeroed((size_t)(range->end - range->start), sizeof(Mark))};
+        reader->parts[reader->part_count++] = (CodePart){
+            *range, allocate_zeroed((size_t)(range->end - range->start), sizeof(ByteRole))};
     }
     ARRAY_PUSH(&reader->pending, address);
     return true;
 }
 
-static void add_step(Reader *reader, StepKind kind, const Instruction *instruction)
+static void add_step(BodyReader *reader, StepKind kind, const Instruction *instruction)
 {
     const bool is_in_part = !code_range_holds(&reader->parts[0].range, instruction->address);
-    ARRAY_PUSH(reader->steps, (Step){kind, *instruction, is_in_part});
+    ARRAY_PUSH(reader->steps, (CodeStep){kind, *instruction, is_in_part});
 }
 
 // Without symbols, a branch to the start of other code is most likely one to a cold part.
-static bool is_tail_call(const Reader *reader, const Instruction *jump, const CodeRange *range)
+static bool is_tail_call(const BodyReader *reader, const Instruction *jump, const CodeRange *range)
 {
     return jump->target == range->start && strstr(range->name, ".cold") == NULL &&
            (jump->flow == FLOW_JUMP || range->name[0] != '\0') &&
            !code_is_in_frame(reader->code, jump->address);
 }
 
-static bool follow_jump(Reader *reader, const Instruction *jump)
+static bool follow_jump(BodyReader *reader, const Instruction *jump)
 {
     CodeRange range;
     if (jump->target >= reader->entry && jump->target <= reader->entry_breakpoint) {
@@ -86,7 +86,8 @@ static bool follow_jump(Reader *reader, const Instruction *jump)
     return true;
 }
 
-static void follow_computed_jump(Reader *reader, const Instruction *jump, const Instruction *before)
+static void follow_computed_jump(BodyReader *reader, const Instruction *jump,
+                                 const Instruction *before)
 {
     // One through a single slot of memory goes to another function.
     reader->has_computed_jump = reader->has_computed_jump || jump->reference == 0;
@@ -97,17 +98,17 @@ static void follow_computed_jump(Reader *reader, const Instruction *jump, const 
 }
 
 // A call into its own function is a trick to get the address of the bytes that follow it.
-static bool follow_call(Reader *reader, const Instruction *call)
+static bool follow_call(BodyReader *reader, const Instruction *call)
 {
     reader->has_call = true;
     add_step(reader, STEP_CALL, call);
-    const Part *part = part_at(reader, call->target);
+    const CodePart *part = part_at(reader, call->target);
     return part == NULL || call->target == part->range.start ||
            call->target == instruction_end(call) ||
            fail(reader->error, "it calls into itself at %#" PRIx64, call->address);
 }
 
-static bool follow(Reader *reader, const Instruction *instruction, const Instruction *before)
+static bool follow(BodyReader *reader, const Instruction *instruction, const Instruction *before)
 {
     if (instruction->reference != 0) {
         ARRAY_PUSH(&reader->referring, *instruction);
@@ -125,12 +126,12 @@ static bool follow(Reader *reader, const Instruction *instruction, const Instruc
     return true;
 }
 
-static bool claim_bytes(const Part *part, const Instruction *instruction)
+static bool claim_bytes(const CodePart *part, const Instruction *instruction)
 {
     if (instruction_end(instruction) > part->range.end) {
         return false;
     }
-    Mark *marks = mark_at(part, instruction->address);
+    ByteRole *marks = mark_at(part, instruction->address);
     const size_t starts = instruction->has_lock_prefix ? 2 : 1;
     if (starts == 2 && marks[1] == START) {
         marks[0] = START;
@@ -146,7 +147,7 @@ static bool claim_bytes(const Part *part, const Instruction *instruction)
 }
 
 // Assembly may run on into the next function, over the padding between them.
-static bool run_on(Reader *reader, uint64_t address)
+static bool run_on(BodyReader *reader, uint64_t address)
 {
     CodeRange range;
     for (Instruction padding; !code_range_at(reader->code, address, &range);
@@ -160,9 +161,9 @@ static bool run_on(Reader *reader, uint64_t address)
 }
 
 // Reads until the flow turns away, or meets what was read before.
-static bool read_from(Reader *reader, uint64_t address)
+static bool read_from(BodyReader *reader, uint64_t address)
 {
-    const Part *part = part_at(reader, address);
+    const CodePart *part = part_at(reader, address);
     Instruction before = {.flow = FLOW_TRAP}; // the last that was no padding
     while (address < part->range.end && *mark_at(part, address) != START) {
         Instruction instruction;
@@ -182,7 +183,7 @@ static bool read_from(Reader *reader, uint64_t address)
     return address < part->range.end || !goes_on || run_on(reader, address);
 }
 
-static bool read_pending(Reader *reader)
+static bool read_pending(BodyReader *reader)
 {
     while (reader->pending.count > 0) {
         if (!read_from(reader, reader->pending.items[--reader->pending.count])) {
@@ -192,11 +193,11 @@ static bool read_pending(Reader *reader)
     return true;
 }
 
-static bool refers_to_gap(const Reader *reader)
+static bool refers_to_gap(const BodyReader *reader)
 {
     for (size_t index = 0; index < reader->referring.count; index++) {
         const uint64_t address = reader->referring.items[index].reference;
-        const Part *part = part_at(reader, address);
+        const CodePart *part = part_at(reader, address);
         if (part != NULL && *mark_at(part, address) == UNREAD) {
             return true;
         }
@@ -205,12 +206,12 @@ static bool refers_to_gap(const Reader *reader)
 }
 
 // Without a computed jump, or a call that can throw, nothing leads there.
-static bool read_gaps(Reader *reader)
+static bool read_gaps(BodyReader *reader)
 {
     if (!reader->has_computed_jump && (!reader->has_call || refers_to_gap(reader))) {
         return true;
     }
-    for (const Part *part = reader->parts; part < reader->parts + reader->part_count; part++) {
+    for (const CodePart *part = reader->parts; part < reader->parts + reader->part_count; part++) {
         for (uint64_t address = part->range.start; address < part->range.end; address++) {
             if (*mark_at(part, address) == UNREAD &&
                 !(read_from(reader, address) && read_pending(reader))) {
@@ -222,12 +223,12 @@ static bool read_gaps(Reader *reader)
 }
 
 // To take the address of an instruction is usual: for a label, a callback or a return.
-static bool check_references(const Reader *reader)
+static bool check_references(const BodyReader *reader)
 {
     for (size_t index = 0; index < reader->referring.count; index++) {
         const Instruction *user = &reader->referring.items[index];
-        const Part *part = part_at(reader, user->reference);
-        const Mark mark = part != NULL ? *mark_at(part, user->reference) : UNREAD;
+        const CodePart *part = part_at(reader, user->reference);
+        const ByteRole mark = part != NULL ? *mark_at(part, user->reference) : UNREAD;
         if (mark == INSIDE || (mark == START && !user->only_points)) {
             return fail(reader->error, "it has data among its instructions, at %#" PRIx64,
                         user->reference);
@@ -242,7 +243,8 @@ bool body_read(const Code *code, uint64_t entry, Steps *steps, Error *error)
     if (!code_range_at(code, entry, &range)) {
         return fail(error, "its size is unknown");
     }
-    Reader reader = {code, entry, code_breakpoint_for(code, entry), .steps = steps, .error = error};
+    BodyReader reader = {code, entry, code_breakpoint_for(code, entry), .steps = steps,
+                         .error = error};
     const bool is_read = enter_part(&reader, &range, entry) && read_pending(&reader) &&
                          read_gaps(&reader) && check_references(&reader);
     for (size_t index = 0; index < reader.part_count; index++) {

@@ -123,7 +123,7 @@ static void search_segment(const CallerSearch *search, const GElf_Phdr *segment)
         uint64_t end = 0;
         const uint64_t target =
             apparent_target(search->code->set, rest, segment->p_vaddr + at, &end);
-        Step call = {STEP_CALL};
+        CodeStep call = {STEP_CALL};
         if (target != 0 && leads_to_callee(search, target) &&
             call_ending_at(search->code, end, &call.instruction)) {
             ARRAY_PUSH(search->calls, call);

@@ -5,19 +5,19 @@
 
 typedef enum InstructionSet { X86_64, X86_32, ARM_64 } InstructionSet;
 
-typedef enum Flow {
+typedef enum ControlFlow {
     FLOW_ONWARD,
     FLOW_CALL,
     FLOW_BRANCH, // onward, or to its target
     FLOW_JUMP,
     FLOW_RETURN,
     FLOW_TRAP,
-} Flow;
+} ControlFlow;
 
 typedef struct Instruction {
     uint64_t address;
     uint8_t bytes;
-    Flow flow;
+    ControlFlow flow;
     uint64_t target;    // 0 where a register or memory holds it
     uint64_t reference; // memory that it addresses by its own position; 0 for none
     bool only_points;   // it takes that address, and reads nothing there

@@ -8,7 +8,7 @@ enum { WORD_BYTES = 4, NOP_WORD = 0xd503201f };
 typedef struct Pattern {
     uint32_t mask;
     uint32_t value;
-    Flow flow;
+    ControlFlow flow;
     uint8_t distance_shift; // of the field that holds a distance in words
     uint8_t distance_bits;
     bool is_unsteppable;

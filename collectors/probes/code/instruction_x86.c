@@ -6,7 +6,7 @@
 
 enum { LOCK_PREFIX = 0xf0, NOP_OPCODE = 0x90 };
 
-static Flow flow_of(const ZydisDecodedInstruction *decoded)
+static ControlFlow flow_of(const ZydisDecodedInstruction *decoded)
 {
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_CALL:
@@ -98,7 +98,7 @@ bool instruction_decode_x86(Span code, uint64_t address, InstructionSet set,
         is_implausible(&decoded, code)) {
         return false;
     }
-    const Flow flow = flow_of(&decoded);
+    const ControlFlow flow = flow_of(&decoded);
     *instruction = (Instruction){
         .address = address,
         .bytes = decoded.length,

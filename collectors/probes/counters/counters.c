@@ -16,7 +16,7 @@ typedef struct Counter {
 typedef struct Counters {
     ProbeTarget target;
     ARRAY_OF(Counter) all;
-    Counter witness; // of a command: every program that is really measured has page faults
+    Counter canary; // of a command: every program that is really measured has page faults
     bool is_user_only;
     size_t refused_threads;
 } Counters;
@@ -80,16 +80,16 @@ static void stop(void *state)
     for (size_t index = 0; index < counters->all.count; index++) {
         close_counter(&counters->all.items[index]);
     }
-    close_counter(&counters->witness);
+    close_counter(&counters->canary);
     free(counters->all.items);
     free(counters);
 }
 
 static bool open_all(Counters *counters, const CounterSettings *settings, const PerfScope *scope)
 {
-    counters->witness.event =
+    counters->canary.event =
         (CounterEvent){.type = PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_PAGE_FAULTS}};
-    if (scope->target.awaits_exec && !open_counter(counters, &counters->witness, scope)) {
+    if (scope->target.awaits_exec && !open_counter(counters, &counters->canary, scope)) {
         return false;
     }
     for (size_t index = 0; index < settings->count; index++) {
@@ -143,7 +143,7 @@ static void add_results(void *state, ProbeResults *results)
     const Counters *counters = state;
     CounterTotal *totals = allocate_zeroed(counters->all.count, sizeof *totals);
     const bool was_detached =
-        counters->target.awaits_exec && read_counter(&counters->witness, true).sum.value == 0;
+        counters->target.awaits_exec && read_counter(&counters->canary, true).sum.value == 0;
     for (size_t index = 0; index < counters->all.count; index++) {
         CounterTotal *total = &totals[index];
         *total = read_counter(&counters->all.items[index], counters->target.pid != 0);

@@ -18,10 +18,10 @@ static const double mostly_waiting_cpus = 0.5;
 static const double least_telling_seconds = 0.05;
 
 // By role; NAN where it was not counted. The task clock is in seconds.
-typedef struct Counts {
+typedef struct RoleCounts {
     double of[ROLE_COUNT];
     double seconds;
-} Counts;
+} RoleCounts;
 
 void counter_total_add(CounterTotal *total, CounterRead part)
 {
@@ -53,7 +53,7 @@ static double add_counter(Table *table, const CounterTotal *total, double second
     return count;
 }
 
-static void add_efficiency(Row *row, const Counts *counts)
+static void add_efficiency(Row *row, const RoleCounts *counts)
 {
     const double *of = counts->of;
     row_set_real(row, EFFICIENCY_CPU_SECONDS, of[ROLE_TASK_CLOCK]);
@@ -87,7 +87,7 @@ static double huge_page_kib(const ProbeTarget *target)
     return total;
 }
 
-static void interpret_hardware(const Counts *counts, const ProbeTarget *target,
+static void interpret_hardware(const RoleCounts *counts, const ProbeTarget *target,
                                ProbeResults *results)
 {
     const double *of = counts->of;
@@ -118,7 +118,7 @@ static void interpret_hardware(const Counts *counts, const ProbeTarget *target,
     }
 }
 
-static void interpret_software(const Counts *counts, ProbeResults *results)
+static void interpret_software(const RoleCounts *counts, ProbeResults *results)
 {
     const double *of = counts->of;
     const double cpu_seconds = of[ROLE_TASK_CLOCK];
@@ -159,7 +159,7 @@ static void interpret_software(const Counts *counts, ProbeResults *results)
 void counters_summarise(const CounterTotal totals[], size_t count, const ProbeTarget *target,
                         ProbeResults *results)
 {
-    Counts counts = {.seconds = results->seconds};
+    RoleCounts counts = {.seconds = results->seconds};
     for (size_t role = 0; role < ROLE_COUNT; role++) {
         counts.of[role] = NAN;
     }

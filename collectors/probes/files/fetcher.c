@@ -16,12 +16,12 @@
 
 enum { CHUNK_BYTES = 64 << 10, MOST_COPIED_BYTES = 1 << 30, ZFS_MAGIC = 0x2fc12fc1 };
 
-typedef struct Copying {
+typedef struct FileCopy {
     int channel;
     int source;
     int copy;
     uint64_t bytes;
-} Copying;
+} FileCopy;
 
 // Keeps errno.
 static int close_as_failure(int descriptor)
@@ -64,7 +64,7 @@ static bool is_on_local_disk(int descriptor)
 }
 
 // As much of the range as there is, to the copy's present offset.
-static bool copy_range(Copying *copying, FileRange range)
+static bool copy_range(FileCopy *copying, FileRange range)
 {
     static char chunk[CHUNK_BYTES];
     for (uint64_t done = 0; done < range.bytes;) {
@@ -85,7 +85,7 @@ static bool copy_range(Copying *copying, FileRange range)
     return true;
 }
 
-static bool copy_elf(Copying *copying, ElfParts parts)
+static bool copy_elf(FileCopy *copying, ElfParts parts)
 {
     struct stat status;
     bool is_copied =
@@ -110,7 +110,7 @@ static int fetch_content(int channel, const FetchRequest *request, int handle)
     if (source < 0 || (request->kind == FETCH_ELF && is_on_local_disk(source))) {
         return source;
     }
-    Copying copying = {channel, source, memfd_create("copy", 0)};
+    FileCopy copying = {channel, source, memfd_create("copy", 0)};
     const bool is_copied =
         copying.copy >= 0 && (request->kind == FETCH_ELF ? copy_elf(&copying, request->parts)
                                                          : copy_range(&copying, request->range));

@@ -9,7 +9,7 @@
 enum { MOST_LATER_ATTACHMENTS = 24 };
 
 // Places with equal operands share a cookie. Without cookies, those of an edge do.
-static uint32_t cookie_of(Latency *latency, const Place *place)
+static uint32_t cookie_of(Latency *latency, const UprobePlace *place)
 {
     if (!bpf_kernel_has_cookies()) {
         return place->edge;
@@ -23,7 +23,7 @@ static uint32_t cookie_of(Latency *latency, const Place *place)
     return (uint32_t)latency->sites.count - 1;
 }
 
-static const struct bpf_program *program_for(const Latency *latency, const Place *place)
+static const struct bpf_program *program_for(const Latency *latency, const UprobePlace *place)
 {
     const struct latency_bpf *all = latency->program;
     if (latency->settings->kind == LATENCY_OF_FUNCTION) {
@@ -35,7 +35,7 @@ static const struct bpf_program *program_for(const Latency *latency, const Place
     return place->edge == EDGE_START ? all->progs.pair_start : all->progs.pair_end;
 }
 
-static bool add_place(Latency *latency, const Place *place, Error *error)
+static bool add_place(Latency *latency, const UprobePlace *place, Error *error)
 {
     const uint32_t cookie = cookie_of(latency, place);
     if (bpf_map_update_elem(bpf_map__fd(latency->program->maps.sites), &cookie, &place->operands,
@@ -58,26 +58,27 @@ bool latency_attach_places(Latency *latency, Places *places, Error *error)
     return is_attached;
 }
 
-static int take_news(void *latency, void *news, size_t)
+static int take_request(void *latency, void *request, size_t)
 {
-    ARRAY_PUSH(&((Latency *)latency)->unhandled, *(const News *)news);
+    ARRAY_PUSH(&((Latency *)latency)->unhandled, *(const UprobeRequest *)request);
     return 0;
 }
 
-bool latency_await_news(Latency *latency, Error *error)
+bool latency_await_requests(Latency *latency, Error *error)
 {
-    latency->news =
-        ring_buffer__new(bpf_map__fd(latency->program->maps.news), take_news, latency, NULL);
-    return latency->news != NULL || fail(error, "cannot map the probe's buffer: %m");
+    latency->requests = ring_buffer__new(bpf_map__fd(latency->program->maps.uprobe_requests),
+                                         take_request, latency, NULL);
+    return latency->requests != NULL || fail(error, "cannot map the probe's buffer: %m");
 }
 
-static bool add_caller([[maybe_unused]] Latency *latency, [[maybe_unused]] const News *news,
+static bool add_caller([[maybe_unused]] Latency *latency,
+                       [[maybe_unused]] const UprobeRequest *request,
                        [[maybe_unused]] Places *places)
 {
 #ifdef HAVE_ELFUTILS
     return latency->later_attachments < MOST_LATER_ATTACHMENTS &&
-           places_add_caller(&latency->placed_callers, (pid_t)news->pid,
-                             news->caller.return_address, places);
+           places_add_caller(&latency->placed_callers, (pid_t)request->pid,
+                             request->caller.return_address, places);
 #else
     return false;
 #endif
@@ -86,19 +87,19 @@ static bool add_caller([[maybe_unused]] Latency *latency, [[maybe_unused]] const
 void latency_follow_news(void *state)
 {
     Latency *latency = state;
-    if (latency->news == NULL) {
+    if (latency->requests == NULL) {
         return;
     }
     latency->unhandled.count = 0;
-    ring_buffer__consume(latency->news);
+    ring_buffer__consume(latency->requests);
     Places places = {};
     size_t watched = 0;
     for (size_t index = 0; index < latency->unhandled.count; index++) {
-        const News news = latency->unhandled.items[index];
-        if (news.kind == NEWS_OF_PRIVILEGES) {
-            uprobes_renew(&latency->uprobes, (pid_t)news.pid, &(Error){});
-        } else if (add_caller(latency, &news, &places)) {
-            latency->unhandled.items[watched++] = news;
+        const UprobeRequest request = latency->unhandled.items[index];
+        if (request.kind == REQUEST_FOR_PRIVILEGES) {
+            uprobes_renew(&latency->uprobes, (pid_t)request.pid, &(Error){});
+        } else if (add_caller(latency, &request, &places)) {
+            latency->unhandled.items[watched++] = request;
         }
     }
     latency->later_attachments += places.count > 0;

@@ -24,6 +24,6 @@ bool call_plan_add_function(CallPlan *plan, const Code *code, uint64_t entry, Er
 bool call_plan_add_caller(CallPlan *plan, const Code *code, const Instruction *call);
 
 // The breakpoint as a place, with all but its file and its texts.
-Place call_plan_place(const Code *code, const Breakpoint *breakpoint);
+UprobePlace call_plan_place(const Code *code, const Breakpoint *breakpoint);
 // Where the function's arguments are at its entry, written as a marker's are.
 const char *call_plan_arguments(const Code *code);

@@ -84,7 +84,7 @@ static bool follow_tail_call(Planner *planner, uint64_t target)
     return is_followed;
 }
 
-static void plan_jump(Planner *planner, const Step *step)
+static void plan_jump(Planner *planner, const CodeStep *step)
 {
     const Instruction *jump = &step->instruction;
     const bool is_followed =
@@ -106,7 +106,7 @@ static bool plan_function(Planner *planner, uint64_t entry, bool is_timed, Error
                  is_timed ? CALL_ENTERS : CALL_ARRIVES);
     }
     for (size_t index = 0; is_read && index < steps.count; index++) {
-        const Step *step = &steps.items[index];
+        const CodeStep *step = &steps.items[index];
         if (step->kind == STEP_RETURN) {
             add_role(planner->plan, step->instruction.address,
                      is_timed && !step->is_in_part ? CALL_RETURNS : CALL_MAY_RETURN);
@@ -151,10 +151,10 @@ static void locate(const char *argument, Operand *operand)
     }
 }
 
-Place call_plan_place(const Code *code, const Breakpoint *breakpoint)
+UprobePlace call_plan_place(const Code *code, const Breakpoint *breakpoint)
 {
     const Convention *convention = &conventions[code->set];
-    Place place = {
+    UprobePlace place = {
         .edge = (breakpoint->roles & CALL_ENTERS) != 0 ? EDGE_START : EDGE_END,
         .offset = elf_file_offset_of(&code->file, breakpoint->address, PF_X),
     };

@@ -17,7 +17,7 @@ static bool add_in_file(const ProgramFile *file, uint64_t offset, Places *places
     bool is_added = call_ending_at(&code, elf_file_address_of(&code.file, offset), &call) &&
                     call_plan_add_caller(&plan, &code, &call);
     for (size_t index = 0; is_added && index < plan.breakpoints.count; index++) {
-        const Place place = call_plan_place(&code, &plan.breakpoints.items[index]);
+        const UprobePlace place = call_plan_place(&code, &plan.breakpoints.items[index]);
         is_added = places_add(places, place, file, &(Error){});
     }
     free(plan.breakpoints.items);

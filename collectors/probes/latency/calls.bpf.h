@@ -40,7 +40,7 @@ typedef struct Hit {
     __u64 return_address;
     __u64 saved_registers;
     __u64 now;
-    Tally *tally;
+    LatencyCounts *tally;
 } Hit;
 
 struct {
@@ -69,7 +69,7 @@ struct {
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, 256 << 10);
-} news SEC(".maps");
+} uprobe_requests SEC(".maps");
 
 // Go moves a stack when it grows, so its frames are measured from the stack's top. A goroutine
 // begins with the bounds of its stack; C code in the same file has something else in that register.
@@ -167,9 +167,10 @@ static __always_inline void depart(const Hit *hit, OpenCall *call)
     const CallerKey key = {hit->key.process, call->return_address};
     const __u8 *is_watched = bpf_map_lookup_elem(&callers, &key);
     if (is_watched == NULL) {
-        News item = {key, NEWS_OF_CALLER, visible_pid((const void *)bpf_get_current_task())};
+        UprobeRequest item = {key, REQUEST_FOR_CALLER,
+                              visible_pid((const void *)bpf_get_current_task())};
         bpf_map_update_elem(&callers, &key, &(__u8){false}, BPF_NOEXIST);
-        if (bpf_ringbuf_output(&news, &item, sizeof item, 0) != 0) {
+        if (bpf_ringbuf_output(&uprobe_requests, &item, sizeof item, 0) != 0) {
             bpf_map_delete_elem(&callers, &key);
         }
     }
@@ -255,9 +256,9 @@ int notice_privileges(struct bpf_raw_tracepoint_args *event)
 {
     const struct linux_binprm *program = (const void *)event->args[2];
     if (target_includes_current() && BPF_CORE_READ_BITFIELD_PROBED(program, secureexec) != 0) {
-        News item = {.kind = NEWS_OF_PRIVILEGES,
-                     .pid = visible_pid((const void *)bpf_get_current_task())};
-        bpf_ringbuf_output(&news, &item, sizeof item, 0);
+        UprobeRequest item = {.kind = REQUEST_FOR_PRIVILEGES,
+                              .pid = visible_pid((const void *)bpf_get_current_task())};
+        bpf_ringbuf_output(&uprobe_requests, &item, sizeof item, 0);
     }
     return 0;
 }

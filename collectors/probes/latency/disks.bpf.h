@@ -58,7 +58,7 @@ struct {
 static __always_inline void begin_request(__u64 address)
 {
     const __u64 now = bpf_ktime_get_ns();
-    Tally *tally = own_tally();
+    LatencyCounts *tally = own_tally();
     if (tally != NULL && bpf_map_update_elem(&requests, &address, &now, BPF_ANY) != 0) {
         count(&tally->crowded_out);
     }
@@ -105,7 +105,7 @@ int disk_issue(const __u64 *arguments)
     const struct request *request = (const void *)subject_of(arguments);
     const __u64 bio = (__u64)BPF_CORE_READ(request, bio);
     const __u64 earlier = end_request((__u64)request);
-    Tally *tally = own_tally();
+    LatencyCounts *tally = own_tally();
     if (earlier > REQUEUED && tally != NULL) {
         count(&tally->unseen_completions); // of the last request at this address
     }
@@ -140,7 +140,7 @@ int BPF_PROG(disk_complete, const struct request *request, int status, unsigned 
     // A request can complete in parts.
     const __u64 start = bytes >= request->__data_len ? end_request((__u64)request) : 0;
     const struct gendisk *disk = disk_of(request);
-    Tally *tally = own_tally();
+    LatencyCounts *tally = own_tally();
     if (start <= REQUEUED || disk == NULL || tally == NULL) {
         return 0;
     }

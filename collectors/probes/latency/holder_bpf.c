@@ -20,16 +20,16 @@
 enum { MOST_LISTINGS = 4, ALL_THREADS = -1 };
 
 // The places that share a cookie, in one attachment. Its number names its trace event.
-typedef struct Group {
+typedef struct UprobeGroup {
     uint32_t cookie;
     int program;
     uint64_t trace_event; // 0 until it is attached
     int anchor;           // the perf event that has the program, or its link
-} Group;
+} UprobeGroup;
 
 typedef struct Holder {
     TraceEvents trace_events;
-    ARRAY_OF(Group) groups;
+    ARRAY_OF(UprobeGroup) groups;
     size_t attached_groups;
     ARRAY_OF(int) events; // in the target
     bool is_on_whole_files;
@@ -42,11 +42,11 @@ static size_t group_of(Holder *holder, uint32_t cookie)
             return number;
         }
     }
-    ARRAY_PUSH(&holder->groups, (Group){cookie, .program = -1, .anchor = -1});
+    ARRAY_PUSH(&holder->groups, (UprobeGroup){cookie, .program = -1, .anchor = -1});
     return holder->groups.count - 1;
 }
 
-static int open_event(const Group *group, struct perf_event_attr attributes, pid_t tid)
+static int open_event(const UprobeGroup *group, struct perf_event_attr attributes, pid_t tid)
 {
     attributes.type = PERF_TYPE_TRACEPOINT;
     attributes.config = group->trace_event;
@@ -57,7 +57,7 @@ static int open_event(const Group *group, struct perf_event_attr attributes, pid
 // The program runs at each hit, whichever perf event it was given to, and though all are disabled.
 // It gets one of its own, which waits for an exec and so places nothing: the first heir of an
 // inherited one would take the program off as it exits.
-static bool attach_program(Group *group)
+static bool attach_program(UprobeGroup *group)
 {
     const int event = open_event(group, (struct perf_event_attr){.enable_on_exec = true}, 0);
     if (event < 0 || !bpf_kernel_has_cookies()) {
@@ -155,7 +155,7 @@ static bool attach(Holder *holder, const HolderOrder *order, Error *error)
     const size_t first_group = holder->attached_groups;
     holder->attached_groups = holder->groups.count;
     for (size_t number = first_group; number < holder->groups.count; number++) {
-        Group *group = &holder->groups.items[number];
+        UprobeGroup *group = &holder->groups.items[number];
         if (!trace_event_id(&holder->trace_events, number, &group->trace_event, error)) {
             return false;
         }
@@ -188,7 +188,7 @@ static bool obey(Holder *holder, const HolderOrder *order, int *descriptor, Erro
 
 static void *close_anchor(void *group)
 {
-    close(((const Group *)group)->anchor);
+    close(((const UprobeGroup *)group)->anchor);
     return NULL;
 }
 

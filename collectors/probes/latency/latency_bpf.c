@@ -15,7 +15,7 @@ static void stop(void *state)
 {
     Latency *latency = state;
     uprobes_detach(&latency->uprobes);
-    ring_buffer__free(latency->news);
+    ring_buffer__free(latency->requests);
     free(latency->sites.items);
     free(latency->unhandled.items);
     key_map_free(&latency->placed_callers, NULL);
@@ -114,13 +114,14 @@ static bool attach(Latency *latency, Places *places, Error *error)
     }
     latency->uprobes = (Uprobes){latency->target, latency->settings->leaves_children};
     return !latency_is_of_pairs(latency->settings) ||
-           (latency_await_news(latency, error) && latency_attach_places(latency, places, error));
+           (latency_await_requests(latency, error) &&
+            latency_attach_places(latency, places, error));
 }
 
 static int descriptor(const void *state)
 {
     const Latency *latency = state;
-    return latency->news != NULL ? ring_buffer__epoll_fd(latency->news) : -1;
+    return latency->requests != NULL ? ring_buffer__epoll_fd(latency->requests) : -1;
 }
 
 static void *start(const ProbeTarget *target, const void *settings, Error *error)

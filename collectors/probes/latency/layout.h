@@ -28,10 +28,10 @@ typedef struct Identity {
     char name[16];
 } Identity;
 
-typedef struct Subject {
+typedef struct LatencySubject {
     Histogram histogram;
     Identity identity;
-} Subject;
+} LatencySubject;
 
 typedef struct EventText {
     char parts[MOST_TEXTS][TEXT_BYTES];
@@ -52,7 +52,7 @@ typedef struct Runner {
 } Runner;
 
 // Each CPU has its own.
-typedef struct Tally {
+typedef struct LatencyCounts {
     __u64 starts;
     __u64 ends;
     __u64 stray_ends;
@@ -63,7 +63,7 @@ typedef struct Tally {
     __u64 unwatched_ends;       // and those of them that were seen to end
     __u64 bar_nanoseconds;      // the quickest of this CPU's slowest events, and its place
     __u64 bar_place;
-} Tally;
+} LatencyCounts;
 
 // What a breakpoint means to a function's call. One instruction can have several roles.
 typedef enum CallRole {
@@ -93,14 +93,14 @@ typedef struct CallerKey {
     __u64 return_address;
 } CallerKey;
 
-typedef enum NewsKind { NEWS_OF_CALLER, NEWS_OF_PRIVILEGES } NewsKind;
+typedef enum UprobeRequestKind { REQUEST_FOR_CALLER, REQUEST_FOR_PRIVILEGES } UprobeRequestKind;
 
 // Tells usetop that a process needs more uprobes.
-typedef struct News {
+typedef struct UprobeRequest {
     CallerKey caller;
     __u32 kind;
     __u32 pid;
-} News;
+} UprobeRequest;
 
 // What one uprobe does, and where it finds what the user asked for.
 typedef struct SiteOperands {

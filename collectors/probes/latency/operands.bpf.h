@@ -87,7 +87,8 @@ static __always_inline void pass_text(const SubjectKey *key, SlowEvent *event)
 
 // An event of the current thread. Its text is kept under `owner`. Helpers give most of what
 // book_task_event() would read from the task, and cost less.
-static __always_inline void book_own_event(Tally *tally, __u64 owner, __u64 start, __u64 end)
+static __always_inline void book_own_event(LatencyCounts *tally, __u64 owner, __u64 start,
+                                           __u64 end)
 {
     const struct task_struct *task = (const void *)bpf_get_current_task();
     const __u64 ids = bpf_get_current_pid_tgid();

@@ -46,7 +46,7 @@ static __always_inline bool make_key(PairKey *key, const void *registers, const 
 }
 
 static __always_inline void start_pair(const void *registers, const SiteOperands *site,
-                                       Tally *tally)
+                                       LatencyCounts *tally)
 {
     count(&tally->starts);
     PairKey key = {0};
@@ -71,7 +71,8 @@ static __always_inline void start_pair(const void *registers, const SiteOperands
     }
 }
 
-static __always_inline void end_pair(const void *registers, const SiteOperands *site, Tally *tally)
+static __always_inline void end_pair(const void *registers, const SiteOperands *site,
+                                     LatencyCounts *tally)
 {
     const __u64 now = bpf_ktime_get_ns();
     count(&tally->ends);
@@ -95,7 +96,7 @@ static __always_inline void end_pair(const void *registers, const SiteOperands *
 
 static __always_inline int pass_site(const void *registers, __u32 place)
 {
-    Tally *tally = target_includes_current() ? own_tally() : NULL;
+    LatencyCounts *tally = target_includes_current() ? own_tally() : NULL;
     const SiteOperands *site = bpf_map_lookup_elem(&sites, &place);
     if (tally == NULL || site == NULL) {
         return 0;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool places_add(Places *places, Place place, const ProgramFile *file, Error *error)
+bool places_add(Places *places, UprobePlace place, const ProgramFile *file, Error *error)
 {
     place.handle = fcntl(file->handle, F_DUPFD_CLOEXEC, 0);
     if (place.handle < 0) {

@@ -5,19 +5,19 @@
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/markers/files.h"
 
-typedef struct Place {
+typedef struct UprobePlace {
     Edge edge;
     size_t file; // its number in the search; the places of a file follow each other
     int handle;  // of the file
     uint64_t offset;
     uint64_t semaphore_offset;
     SiteOperands operands;
-} Place;
+} UprobePlace;
 
-typedef ARRAY_OF(Place) Places;
+typedef ARRAY_OF(UprobePlace) Places;
 
 // Gives the place a handle of its own.
-bool places_add(Places *places, Place place, const ProgramFile *file, Error *error);
+bool places_add(Places *places, UprobePlace place, const ProgramFile *file, Error *error);
 void places_free(Places *places);
 
 // The starts and the ends. The caller frees them, also after a failure. Only with elfutils.

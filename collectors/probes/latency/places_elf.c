@@ -8,7 +8,7 @@
 
 enum { MOST_PLACES = 4096 };
 
-static bool locate(const PlaceSearch *search, const Place *place, const char *arguments,
+static bool locate(const PlaceSearch *search, const UprobePlace *place, const char *arguments,
                    size_t number, Operand *operand)
 {
     const char *name = search->settings->names[place->edge];
@@ -24,7 +24,7 @@ static bool locate(const PlaceSearch *search, const Place *place, const char *ar
                 number, name, (int)argument.length, argument.bytes);
 }
 
-static bool locate_all(const PlaceSearch *search, Place *place, const char *arguments)
+static bool locate_all(const PlaceSearch *search, UprobePlace *place, const char *arguments)
 {
     const LatencySettings *settings = search->settings;
     SiteOperands *operands = &place->operands;
@@ -43,17 +43,17 @@ static bool locate_all(const PlaceSearch *search, Place *place, const char *argu
 }
 
 // A marker that is both START and END gets one uprobe, which ends an event and starts the next.
-static Place *twin_of(const PlaceSearch *search, const Place *end)
+static UprobePlace *twin_of(const PlaceSearch *search, const UprobePlace *end)
 {
     const Places *places = search->places;
-    Place *last = places->count > 0 ? &places->items[places->count - 1] : NULL;
+    UprobePlace *last = places->count > 0 ? &places->items[places->count - 1] : NULL;
     const bool is_twin = search->settings->kind == LATENCY_OF_MARKERS && last != NULL &&
                          last->file == end->file && last->offset == end->offset &&
                          last->edge == EDGE_START && end->edge == EDGE_END;
     return is_twin ? last : NULL;
 }
 
-static bool make_lap(const PlaceSearch *search, Place *start)
+static bool make_lap(const PlaceSearch *search, UprobePlace *start)
 {
     start->operands.ends = true;
     for (size_t index = 0; index < MOST_MATCHED; index++) {
@@ -66,7 +66,7 @@ static bool make_lap(const PlaceSearch *search, Place *start)
     return true;
 }
 
-static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
+static bool add_place(PlaceSearch *search, UprobePlace *place, const char *arguments)
 {
     if (search->places->count == MOST_PLACES) {
         return fail(search->error, "%s stands in too many places; usetop probes at most %d",
@@ -79,14 +79,14 @@ static bool add_place(PlaceSearch *search, Place *place, const char *arguments)
     place->file = search->files_seen;
     place->operands.starts = place->edge == EDGE_START;
     place->operands.ends = place->edge == EDGE_END;
-    Place *twin = twin_of(search, place);
+    UprobePlace *twin = twin_of(search, place);
     if (twin != NULL) {
         return make_lap(search, twin);
     }
     return places_add(search->places, *place, search->file, search->error);
 }
 
-void search_add_place(PlaceSearch *search, Place place, const char *arguments)
+void search_add_place(PlaceSearch *search, UprobePlace place, const char *arguments)
 {
     if (!search->has_failed && !search->gathers_near_names) {
         search->has_failed = !add_place(search, &place, arguments);

@@ -13,10 +13,10 @@
 
 static constexpr double notable_wait_seconds = 0.1;
 
-typedef struct Gathering {
+typedef struct LatencyRows {
     Histogram all;
-    Ranking rows;
-} Gathering;
+    RankedRows rows;
+} LatencyRows;
 
 static NumberText counted(uint64_t count)
 {
@@ -36,8 +36,8 @@ static void set_identity(Row *row, ColumnId first, const Identity *identity)
 static void gather_subject(const void *key, const void *value, void *context)
 {
     const SubjectKey *identity = key;
-    const Subject *subject = value;
-    Gathering *gathering = context;
+    const LatencySubject *subject = value;
+    LatencyRows *gathering = context;
     histogram_merge(&gathering->all, &subject->histogram);
     Row *row = row_new(&latency_table, (Key){identity->id, identity->birth});
     set_identity(row, LATENCY_PID, &subject->identity);
@@ -45,7 +45,7 @@ static void gather_subject(const void *key, const void *value, void *context)
     ARRAY_PUSH(&gathering->rows, row);
 }
 
-static void add_subjects(const struct latency_bpf *program, Gathering *gathering,
+static void add_subjects(const struct latency_bpf *program, LatencyRows *gathering,
                          ProbeResults *results)
 {
     bpf_map_visit(program->maps.subjects, gather_subject, gathering);
@@ -70,11 +70,11 @@ static void *read_per_cpu(const struct bpf_map *map, uint32_t place, size_t *cpu
     return values;
 }
 
-static Tally sum_tallies(const Latency *latency)
+static LatencyCounts sum_tallies(const Latency *latency)
 {
     size_t cpus = 0;
-    Tally *tallies = read_per_cpu(latency->program->maps.tallies, 0, &cpus);
-    Tally sum = {};
+    LatencyCounts *tallies = read_per_cpu(latency->program->maps.tallies, 0, &cpus);
+    LatencyCounts sum = {};
     for (size_t cpu = 0; cpu < cpus; cpu++) {
         sum.starts += tallies[cpu].starts;
         sum.ends += tallies[cpu].ends;
@@ -147,7 +147,7 @@ static void add_slowest(const Latency *latency, ProbeResults *results)
     free(slowest.items);
 }
 
-static void note_silence(const Latency *latency, const Tally *tally, ProbeResults *results)
+static void note_silence(const Latency *latency, const LatencyCounts *tally, ProbeResults *results)
 {
     const LatencySettings *settings = latency->settings;
     const char *const *names = settings->names;
@@ -169,7 +169,7 @@ static void note_silence(const Latency *latency, const Tally *tally, ProbeResult
     }
 }
 
-static void add_pairing(const Tally *tally, Row *total, ProbeResults *results)
+static void add_pairing(const LatencyCounts *tally, Row *total, ProbeResults *results)
 {
     const uint64_t paired = tally->ends - MIN(tally->ends, tally->stray_ends);
     const uint64_t open = tally->starts - MIN(tally->starts, paired);
@@ -218,7 +218,8 @@ static void add_open_waits(const Latency *latency, Row *total, ProbeResults *res
     }
 }
 
-static uint64_t note_losses(const Latency *latency, const Tally *tally, ProbeResults *results)
+static uint64_t note_losses(const Latency *latency, const LatencyCounts *tally,
+                            ProbeResults *results)
 {
     uint64_t lost = note_missed_events(results, latency->program->obj);
     lost += note_lost_events(results, tally->crowded_out, "the table of open events was full");
@@ -236,11 +237,11 @@ void latency_results(void *state, ProbeResults *results)
 {
     const Latency *latency = state;
     // A command asks once. Its figures must agree, however busy the target still is.
-    latency->program->bss->is_armed = results->is_glance;
-    Gathering gathering = {};
+    latency->program->bss->is_armed = results->is_preview;
+    LatencyRows gathering = {};
     add_subjects(latency->program, &gathering, results);
     add_slowest(latency, results);
-    const Tally tally = sum_tallies(latency);
+    const LatencyCounts tally = sum_tallies(latency);
     latency->program->bss->is_armed = true;
 
     Row *total = table_append(probe_results_table(results, &latency_total_table));

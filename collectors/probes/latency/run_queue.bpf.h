@@ -21,7 +21,7 @@ struct {
     __type(value, Runner);
 } runners SEC(".maps");
 
-static __always_inline Runner *runner_of(const struct task_struct *task, Tally *tally)
+static __always_inline Runner *runner_of(const struct task_struct *task, LatencyCounts *tally)
 {
     const __u64 key = task_key(task);
     Runner *runner = map_find_or_add(&runners, &key, &(Runner){0, account_of(task)});
@@ -35,7 +35,7 @@ static __always_inline Runner *runner_of(const struct task_struct *task, Tally *
 // woken before it has left its CPU.
 static __always_inline int wake(const struct task_struct *task)
 {
-    Tally *tally = target_includes(task) ? own_tally() : NULL;
+    LatencyCounts *tally = target_includes(task) ? own_tally() : NULL;
     Runner *runner = tally != NULL ? runner_of(task, tally) : NULL;
     if (runner != NULL && runner->waits_since == 0 && !is_on_cpu(task)) {
         runner->waits_since = bpf_ktime_get_ns();
@@ -65,8 +65,9 @@ static __always_inline long state_of(const struct task_struct *task)
 }
 
 // The turn that ends now began with a wake-up or a switch that the kernel did not report.
-static __always_inline void book_unreported_wait(const struct task_struct *task, Tally *tally,
-                                                 const Account *before, const Account *after)
+static __always_inline void book_unreported_wait(const struct task_struct *task,
+                                                 LatencyCounts *tally, const Account *before,
+                                                 const Account *after)
 {
     const __u64 ran = after->running_nanoseconds - before->running_nanoseconds;
     const __u64 waited = after->waiting_nanoseconds - before->waiting_nanoseconds;
@@ -75,7 +76,7 @@ static __always_inline void book_unreported_wait(const struct task_struct *task,
 }
 
 static __always_inline void leave_cpu(const struct task_struct *task, bool is_preempted,
-                                      Tally *tally)
+                                      LatencyCounts *tally)
 {
     Runner *runner = runner_of(task, tally);
     if (runner == NULL) {
@@ -93,7 +94,7 @@ static __always_inline void leave_cpu(const struct task_struct *task, bool is_pr
     }
 }
 
-static __always_inline void take_cpu(const struct task_struct *task, Tally *tally)
+static __always_inline void take_cpu(const struct task_struct *task, LatencyCounts *tally)
 {
     Runner *runner = bpf_map_lookup_elem(&runners, &(__u64){task_key(task)});
     if (runner != NULL && runner->waits_since != 0) {
@@ -113,7 +114,7 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(cpu_switch, bool is_preempted, const struct task_struct *previous,
              const struct task_struct *next)
 {
-    Tally *tally = own_tally();
+    LatencyCounts *tally = own_tally();
     if (tally == NULL) {
         return 0;
     }

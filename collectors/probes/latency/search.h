@@ -36,5 +36,5 @@ void search_markers(PlaceSearch *search);
 void search_function(PlaceSearch *search);
 
 // Fills in the file, and the operands that the settings name among `arguments`.
-void search_add_place(PlaceSearch *search, Place place, const char *arguments);
+void search_add_place(PlaceSearch *search, UprobePlace place, const char *arguments);
 void search_offer_name(PlaceSearch *search, Edge edge, Span typed, const char *name);

@@ -26,8 +26,8 @@ static void consider_site(const MarkerSite *site, void *context)
         const bool is_from_provider =
             colon == NULL || is_spelled((Span){typed, strcspn(typed, ":")}, site->provider);
         if (is_from_provider && is_spelled(name, site->name)) {
-            const Place place = {edge, .offset = site->offset,
-                                 .semaphore_offset = site->semaphore_offset};
+            const UprobePlace place = {edge, .offset = site->offset,
+                                       .semaphore_offset = site->semaphore_offset};
             search_add_place(search, place, site->arguments);
         } else if (is_from_provider) {
             search_offer_name(search, edge, name, site->name);

@@ -12,8 +12,8 @@ typedef struct Latency {
     struct latency_bpf *program;
     Uprobes uprobes;
     ARRAY_OF(SiteOperands) sites; // by cookie
-    struct ring_buffer *news;     // NULL without uprobes
-    ARRAY_OF(News) unhandled;
+    struct ring_buffer *requests; // NULL without uprobes
+    ARRAY_OF(UprobeRequest) unhandled;
     KeyMap placed_callers;
     size_t later_attachments;
     int64_t start_nanoseconds; // on the monotonic clock
@@ -21,7 +21,7 @@ typedef struct Latency {
 
 // Attaches the program that fits each place, and then frees the places.
 bool latency_attach_places(Latency *latency, Places *places, Error *error);
-bool latency_await_news(Latency *latency, Error *error);
+bool latency_await_requests(Latency *latency, Error *error);
 // Attaches the uprobes that the BPF program has asked for since the last call.
 void latency_follow_news(void *state);
 

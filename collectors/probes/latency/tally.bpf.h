@@ -21,23 +21,23 @@ const volatile __u32 slowest_wanted;
 // Nothing is counted until every program is attached.
 volatile bool is_armed;
 // Takes the events of subjects that found no room, so that the total stays whole.
-Subject other_subjects;
+LatencySubject other_subjects;
 // Never written.
-Subject blank_subject;
+LatencySubject blank_subject;
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, MOST_SUBJECTS);
     __type(key, SubjectKey);
-    __type(value, Subject);
+    __type(value, LatencySubject);
 } subjects SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, Tally);
+    __type(value, LatencyCounts);
 } tallies SEC(".maps");
 
 // Each CPU keeps its own slowest, so no burst of events can overflow anything.
@@ -49,7 +49,7 @@ struct {
 } slow_events SEC(".maps");
 
 // NULL until the probe is armed.
-static __always_inline Tally *own_tally(void)
+static __always_inline LatencyCounts *own_tally(void)
 {
     const __u32 only = 0;
     return is_armed ? bpf_map_lookup_elem(&tallies, &only) : NULL;
@@ -68,7 +68,7 @@ static __always_inline void identify_task(Identity *identity, const struct task_
     bpf_core_read(identity->name, sizeof identity->name, &task->comm);
 }
 
-static __always_inline void raise_bar(Tally *tally)
+static __always_inline void raise_bar(LatencyCounts *tally)
 {
     __u64 lowest = ~0ULL;
     __u64 lowest_place = 0;
@@ -85,11 +85,11 @@ static __always_inline void raise_bar(Tally *tally)
 }
 
 // Returns its record if it is among the slowest, for the caller to add to.
-static __always_inline SlowEvent *book_event(Tally *tally, const SubjectKey *key,
+static __always_inline SlowEvent *book_event(LatencyCounts *tally, const SubjectKey *key,
                                              const Identity *identity, __u64 start, __u64 end)
 {
     const __u64 nanoseconds = end > start ? end - start : 0;
-    Subject *subject = map_find_or_add(&subjects, key, &blank_subject);
+    LatencySubject *subject = map_find_or_add(&subjects, key, &blank_subject);
     if (subject != NULL) {
         subject->identity = *identity;
         histogram_add(&subject->histogram, nanoseconds);
@@ -110,8 +110,8 @@ static __always_inline SlowEvent *book_event(Tally *tally, const SubjectKey *key
     return event;
 }
 
-static __always_inline SlowEvent *book_task_event(Tally *tally, const struct task_struct *task,
-                                                  __u64 start, __u64 end)
+static __always_inline SlowEvent *
+book_task_event(LatencyCounts *tally, const struct task_struct *task, __u64 start, __u64 end)
 {
     const SubjectKey key = {(__u64)BPF_CORE_READ(task, pid), BPF_CORE_READ(task, start_time)};
     Identity identity;

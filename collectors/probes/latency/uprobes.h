@@ -17,7 +17,8 @@ typedef struct Uprobes {
 } Uprobes;
 
 // Names a place for the next attachment. Places with one cookie must have one program.
-bool uprobes_add(Uprobes *uprobes, const Place *place, int program, uint32_t cookie, Error *error);
+bool uprobes_add(Uprobes *uprobes, const UprobePlace *place, int program, uint32_t cookie,
+                 Error *error);
 bool uprobes_attach(Uprobes *uprobes, Error *error);
 // Attaches all once more to a process that the kernel has taken them off.
 bool uprobes_renew(Uprobes *uprobes, pid_t pid, Error *error);

@@ -31,7 +31,8 @@ static bool give_order(Uprobes *uprobes, HolderOrder order, int descriptor, Erro
     return answer.is_done || fail(error, "%s", answer.error.message);
 }
 
-bool uprobes_add(Uprobes *uprobes, const Place *place, int program, uint32_t cookie, Error *error)
+bool uprobes_add(Uprobes *uprobes, const UprobePlace *place, int program, uint32_t cookie,
+                 Error *error)
 {
     const HolderOrder order = {ORDER_PLACE, cookie, place->offset, place->semaphore_offset};
     return give_order(uprobes, (HolderOrder){ORDER_PROGRAM, cookie}, program, error) &&

@@ -12,7 +12,7 @@
 
 enum { MOST_LIBRARIES = 4096 };
 
-typedef struct Search {
+typedef struct LibrarySearch {
     FileVisitor *visitor;
     ARRAY_OF(char *) paths; // of all files found, in the order of their visits
     KeyMap names;           // the libraries that were asked for, by their hash
@@ -20,7 +20,7 @@ typedef struct Search {
     Buffer own_folders;
     Span origin; // the folder of the file whose libraries are being found
     GElf_Half machine;
-} Search;
+} LibrarySearch;
 
 // Folders hold libraries of the same name for other machines.
 static bool is_for_machine(const char *path, GElf_Half machine)
@@ -88,7 +88,7 @@ static void list_configured_folders(Buffer *folders)
 
 static void add_own_folders(const char *list, void *context)
 {
-    Search *search = context;
+    LibrarySearch *search = context;
     Span rest = span_of(list);
     for (Span folder; span_take_until(&rest, ':', &folder);) {
         if (span_take_prefix(&folder, "$ORIGIN") || span_take_prefix(&folder, "${ORIGIN}")) {
@@ -100,7 +100,7 @@ static void add_own_folders(const char *list, void *context)
 
 static void find_library(const char *name, void *context)
 {
-    Search *search = context;
+    LibrarySearch *search = context;
     const Key key = {span_hash(span_of(name))};
     if (key_map_get(&search->names, key) != NULL || search->names.count >= MOST_LIBRARIES) {
         return;
@@ -119,7 +119,7 @@ static void find_library(const char *name, void *context)
     }
 }
 
-static bool visit_elf(Search *search, ProgramFile program, Error *error)
+static bool visit_elf(LibrarySearch *search, ProgramFile program, Error *error)
 {
     ElfFile file;
     if (!elf_file_open(&file, program.descriptor, program.path, error)) {
@@ -153,7 +153,7 @@ static bool fail_to_open(const char *path, Error *error)
     }
 }
 
-static bool visit_file(Search *search, const char *path, bool is_library, Error *error)
+static bool visit_file(LibrarySearch *search, const char *path, bool is_library, Error *error)
 {
     OutsideFile found;
     if (!outside_file_find((OutsidePath){path}, &found)) {
@@ -203,7 +203,7 @@ static char *interpreter_of(const char *path)
 
 bool program_files_of_path(const char *program, FileVisitor *visitor, Error *error)
 {
-    Search search = {visitor};
+    LibrarySearch search = {visitor};
     list_configured_folders(&search.system_folders);
     char *interpreter = interpreter_of(program);
     const bool is_read =

@@ -10,7 +10,7 @@
 
 #ifdef HAVE_ELFUTILS
 
-typedef ARRAY_OF(Row *) Sites;
+typedef ARRAY_OF(Row *) MarkerRows;
 
 static void add_site(const MarkerSite *site, void *context)
 {
@@ -27,7 +27,7 @@ static void add_site(const MarkerSite *site, void *context)
     row_set_text(row, MARKER_ARGUMENTS, buffer_span(&types));
     row_set(row, MARKER_ARGUMENT_COUNT, count);
     buffer_free(&types);
-    ARRAY_PUSH((Sites *)context, row);
+    ARRAY_PUSH((MarkerRows *)context, row);
 }
 
 // Sites that compare equal are one marker.
@@ -41,15 +41,15 @@ static int compare_sites(const void *left, const void *right)
     return order;
 }
 
-typedef struct Listing {
+typedef struct MarkerListing {
     ProbeResults *results;
     Table *markers;
-} Listing;
+} MarkerListing;
 
 static void list_file(const ProgramFile *file, void *context)
 {
-    const Listing *listing = context;
-    Sites sites = {};
+    const MarkerListing *listing = context;
+    MarkerRows sites = {};
     Error error;
     if (!marker_sites_read(file, add_site, &sites, &error)) {
         probe_results_note(listing->results, "%s.", error.message);
@@ -82,7 +82,7 @@ static bool exists(const char *path)
 
 bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *results, Error *error)
 {
-    Listing listing = {results, probe_results_table(results, &marker_table)};
+    MarkerListing listing = {results, probe_results_table(results, &marker_table)};
     FileVisitor visitor = {list_file, &listing};
     bool is_read = false;
     if (path == NULL) {

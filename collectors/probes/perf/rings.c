@@ -21,13 +21,13 @@ enum {
 // i386 would align its numbers to 4 bytes, which is too little for an atomic access.
 typedef struct perf_event_mmap_page ControlPage __attribute__((aligned(8)));
 
-typedef struct Ring {
+typedef struct PerfRing {
     // A ring belongs to an event that does nothing: that of a thread hangs up when it exits.
     int owner;
     ControlPage *control;     // NULL for a CPU with no events
     uint64_t head;            // where the records end that are being drained
     int64_t next_nanoseconds; // of its oldest record; INT64_MAX with none
-} Ring;
+} PerfRing;
 
 struct PerfRings {
     int poller;
@@ -35,7 +35,7 @@ struct PerfRings {
     size_t ring_bytes;
     size_t count;
     char joined[UINT16_MAX]; // for a record that runs over the end of its ring
-    Ring items[];
+    PerfRing items[];
 };
 
 void perf_rings_prepare(struct perf_event_attr *attributes)
@@ -71,13 +71,13 @@ static bool map_ring(PerfRings *rings, int cpu)
         errno = error_number;
         return false;
     }
-    rings->items[cpu] = (Ring){owner, memory};
+    rings->items[cpu] = (PerfRing){owner, memory};
     return epoll_ctl(rings->poller, EPOLL_CTL_ADD, owner, &(struct epoll_event){EPOLLIN}) == 0;
 }
 
 static void unmap_rings(PerfRings *rings)
 {
-    for (Ring *ring = rings->items; ring < rings->items + rings->count; ring++) {
+    for (PerfRing *ring = rings->items; ring < rings->items + rings->count; ring++) {
         if (ring->control != NULL) {
             munmap(ring->control, rings->page_bytes + rings->ring_bytes);
             close(ring->owner);
@@ -124,7 +124,7 @@ static bool connect_events(PerfRings *rings, const PerfEvents *events, Error *er
 PerfRings *perf_rings_open(const PerfEvents *events, Error *error)
 {
     const size_t count = (size_t)perf_cpu_count();
-    PerfRings *rings = allocate_zeroed(1, sizeof(PerfRings) + count * sizeof(Ring));
+    PerfRings *rings = allocate_zeroed(1, sizeof(PerfRings) + count * sizeof(PerfRing));
     rings->poller = epoll_create1(EPOLL_CLOEXEC);
     rings->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     rings->count = count;
@@ -154,12 +154,12 @@ int perf_rings_descriptor(const PerfRings *rings)
 }
 
 // Records are aligned to 8 bytes, so neither a header nor a number runs over the end.
-static const void *bytes_at(const PerfRings *rings, const Ring *ring, uint64_t position)
+static const void *bytes_at(const PerfRings *rings, const PerfRing *ring, uint64_t position)
 {
     return (const char *)ring->control + rings->page_bytes + (position & (rings->ring_bytes - 1));
 }
 
-static int64_t time_at(const PerfRings *rings, const Ring *ring, uint64_t position)
+static int64_t time_at(const PerfRings *rings, const PerfRing *ring, uint64_t position)
 {
     const struct perf_event_header *header = bytes_at(rings, ring, position);
     position +=
@@ -167,14 +167,14 @@ static int64_t time_at(const PerfRings *rings, const Ring *ring, uint64_t positi
     return *(const int64_t *)bytes_at(rings, ring, position + offsetof(PerfStamp, nanoseconds));
 }
 
-static void look_at_next(const PerfRings *rings, Ring *ring)
+static void look_at_next(const PerfRings *rings, PerfRing *ring)
 {
     const bool is_empty = ring->control == NULL || ring->control->data_tail >= ring->head;
     ring->next_nanoseconds = is_empty ? INT64_MAX : time_at(rings, ring, ring->control->data_tail);
 }
 
 // Takes in what the kernel has added to the ring, and returns the time of the newest of it.
-static int64_t look_at_all(const PerfRings *rings, Ring *ring)
+static int64_t look_at_all(const PerfRings *rings, PerfRing *ring)
 {
     int64_t newest = INT64_MIN;
     if (ring->control != NULL) {
@@ -188,7 +188,7 @@ static int64_t look_at_all(const PerfRings *rings, Ring *ring)
     return newest;
 }
 
-static void hand_over(PerfRings *rings, Ring *ring, PerfRecordHandler handle, void *context)
+static void hand_over(PerfRings *rings, PerfRing *ring, PerfRecordHandler handle, void *context)
 {
     const uint64_t tail = ring->control->data_tail;
     const struct perf_event_header *header = bytes_at(rings, ring, tail);
@@ -207,18 +207,18 @@ static void hand_over(PerfRings *rings, Ring *ring, PerfRecordHandler handle, vo
 void perf_rings_drain(PerfRings *rings, PerfRecordHandler handle, void *context)
 {
     // What led to a record of the first look is in its own ring by the second. Later records wait.
-    Ring *past = rings->items + rings->count;
+    PerfRing *past = rings->items + rings->count;
     int64_t limit = INT64_MIN;
-    for (Ring *ring = rings->items; ring < past; ring++) {
+    for (PerfRing *ring = rings->items; ring < past; ring++) {
         const int64_t newest = look_at_all(rings, ring);
         limit = newest > limit ? newest : limit;
     }
-    for (Ring *ring = rings->items; ring < past; ring++) {
+    for (PerfRing *ring = rings->items; ring < past; ring++) {
         look_at_all(rings, ring);
     }
     for (;;) {
-        Ring *oldest = rings->items;
-        for (Ring *ring = rings->items; ring < past; ring++) {
+        PerfRing *oldest = rings->items;
+        for (PerfRing *ring = rings->items; ring < past; ring++) {
             oldest = ring->next_nanoseconds < oldest->next_nanoseconds ? ring : oldest;
         }
         if (oldest->next_nanoseconds > limit) {

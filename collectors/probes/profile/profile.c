@@ -281,7 +281,7 @@ static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *resul
 static void add_results(void *state, ProbeResults *results)
 {
     const Profile *profile = state;
-    const uint64_t lost = results->is_glance ? profile->lost_samples : count_lost(profile);
+    const uint64_t lost = results->is_preview ? profile->lost_samples : count_lost(profile);
     const bool knows_kernel = !profile->events.is_user_only;
     Row *summary = table_append(probe_results_table(results, &profile_table));
     row_set(summary, PROFILE_SAMPLES, profile->threads.samples);

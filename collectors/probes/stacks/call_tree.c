@@ -7,7 +7,7 @@
 enum {
     MAX_NODES = 250000,
     // No screen is wide enough to show a smaller part of the whole, unless it zooms far in.
-    GLANCE_PARTS = 5000,
+    PREVIEW_PARTS = 5000,
 };
 
 void call_tree_free(CallTree *tree)
@@ -153,7 +153,7 @@ void call_tree_results(const CallTree *tree, ProbeResults *results)
         FrameWriter writer = {
             .tree = tree,
             .table = probe_results_table(results, &frame_table),
-            .least_weight = results->is_glance ? call_tree_weight(tree) / GLANCE_PARTS : 0,
+            .least_weight = results->is_preview ? call_tree_weight(tree) / PREVIEW_PARTS : 0,
         };
         if (tree->nodes.count > 0) {
             write_frames(&writer, &tree->nodes.items[0], 0);

@@ -3,55 +3,56 @@
 #include <stdlib.h>
 
 // A weight that counts a stack once, however often recursion repeats the function or call in it.
-typedef struct Tally {
+typedef struct StackWeight {
     uint64_t weight;
     unsigned open; // how many times it stands on the path that is being walked
-} Tally;
+} StackWeight;
 
 typedef struct Call {
     const Function *caller;
     const Function *callee;
-    Tally total;
+    StackWeight total;
 } Call;
 
 typedef ARRAY_OF(Call *) Calls;
 
-typedef struct Entry {
+typedef struct FunctionTotal {
     const Function *task; // NULL for stacks with no task at their root
     const Function *function;
     uint64_t self;
-    Tally total;
+    StackWeight total;
     Calls callers;
     Calls callees;
-} Entry;
+} FunctionTotal;
 
-typedef struct Census {
+typedef struct FunctionTotals {
     const CallTree *tree;
     bool with_calls;
     KeyMap by_function;
     KeyMap calls;
-    ARRAY_OF(Entry *) entries;
-} Census;
+    ARRAY_OF(FunctionTotal *) entries;
+} FunctionTotals;
 
-static void tally_enter(Tally *tally, uint64_t weight)
+static void tally_enter(StackWeight *tally, uint64_t weight)
 {
     tally->weight += tally->open++ == 0 ? weight : 0;
 }
 
-static Entry *entry_of(Census *census, const Function *task, const Function *function)
+static FunctionTotal *entry_of(FunctionTotals *census, const Function *task,
+                               const Function *function)
 {
     const Key key = {(uintptr_t)task, (uintptr_t)function};
-    Entry *entry = key_map_get(&census->by_function, key);
+    FunctionTotal *entry = key_map_get(&census->by_function, key);
     if (entry == NULL) {
-        entry = NEW(Entry);
-        *entry = (Entry){task, function};
+        entry = NEW(FunctionTotal);
+        *entry = (FunctionTotal){task, function};
         key_map_put(&census->by_function, key, entry);
         ARRAY_PUSH(&census->entries, entry);
     }
     return entry;
 }
 
-static Call *call_of(Census *census, Entry *caller, Entry *callee)
+static Call *call_of(FunctionTotals *census, FunctionTotal *caller, FunctionTotal *callee)
 {
     const Key key = {(uintptr_t)caller, (uintptr_t)callee};
     Call *call = key_map_get(&census->calls, key);
@@ -66,8 +67,8 @@ static Call *call_of(Census *census, Entry *caller, Entry *callee)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_STACK_FRAMES.
-static void count_children(Census *census, const CallNode *parent, const Function *task,
-                           Entry *caller)
+static void count_children(FunctionTotals *census, const CallNode *parent, const Function *task,
+                           FunctionTotal *caller)
 {
     const CallNode *nodes = census->tree->nodes.items;
     for (uint32_t child = parent->first_child; child != 0; child = nodes[child].next_sibling) {
@@ -77,9 +78,9 @@ static void count_children(Census *census, const CallNode *parent, const Functio
             count_children(census, node, is_task ? node->function : task, NULL);
             continue;
         }
-        Entry *entry = entry_of(census, task, node->function);
-        Tally unused = {};
-        Tally *call =
+        FunctionTotal *entry = entry_of(census, task, node->function);
+        StackWeight unused = {};
+        StackWeight *call =
             census->with_calls && caller != NULL ? &call_of(census, caller, entry)->total : &unused;
         entry->self += node->self;
         tally_enter(&entry->total, node->total);
@@ -92,8 +93,8 @@ static void count_children(Census *census, const CallNode *parent, const Functio
 
 static int compare_entries(const void *left, const void *right)
 {
-    const Entry *first = *(Entry *const *)left;
-    const Entry *second = *(Entry *const *)right;
+    const FunctionTotal *first = *(FunctionTotal *const *)left;
+    const FunctionTotal *second = *(FunctionTotal *const *)right;
     if (first->self != second->self) {
         return COMPARE(second->self, first->self);
     }
@@ -128,7 +129,7 @@ static Table *call_rows(const CallTree *tree, Calls *calls, bool are_callers)
     return table;
 }
 
-static void fill_row(Row *row, const Census *census, Entry *entry)
+static void fill_row(Row *row, const FunctionTotals *census, FunctionTotal *entry)
 {
     const CallTree *tree = census->tree;
     row_set_string(row, FUNCTION_COMMAND, entry->task != NULL ? entry->task->symbol : NULL);
@@ -151,13 +152,13 @@ static void fill_row(Row *row, const Census *census, Entry *entry)
 
 void function_table_fill(Table *table, const CallTree *tree, bool with_calls)
 {
-    Census census = {.tree = tree, .with_calls = with_calls};
+    FunctionTotals census = {.tree = tree, .with_calls = with_calls};
     if (tree->nodes.count > 0) {
         count_children(&census, &tree->nodes.items[0], NULL, NULL);
     }
     ARRAY_SORT(&census.entries, compare_entries);
     for (size_t index = 0; index < census.entries.count; index++) {
-        Entry *entry = census.entries.items[index];
+        FunctionTotal *entry = census.entries.items[index];
         fill_row(table_append(table), &census, entry);
         free(entry->callers.items);
         free(entry->callees.items);

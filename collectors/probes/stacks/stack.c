@@ -89,7 +89,7 @@ const Function *stack_cut_label(Symbolizer *symbolizer)
 }
 
 bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
-                  const FrameWitness *witness)
+                  const FrameVisitor *visitor)
 {
     const size_t innermost = stack->count;
     UnwindStep step = UNWIND_TO_CALLER;
@@ -100,8 +100,8 @@ bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *un
         }
         const uint64_t instruction = pc - !unwinding->was_interrupted;
         const CodeSite site = symbolizer_site(symbolizer, pid, instruction);
-        if (witness != NULL) {
-            witness->see(witness->context, instruction, &site);
+        if (visitor != NULL) {
+            visitor->see(visitor->context, instruction, &site);
         }
         if (site.function == NULL) {
             if (stack->count == 0) {

@@ -21,10 +21,10 @@ void stack_add_user(Stack *stack, Symbolizer *symbolizer, pid_t pid, const uint6
                     size_t count);
 
 // Is told of each frame's instruction, also of a last one that lies in no code.
-typedef struct FrameWitness {
+typedef struct FrameVisitor {
     void (*see)(void *context, uint64_t pc, const CodeSite *site);
     void *context;
-} FrameWitness;
+} FrameVisitor;
 
 // What stands in for the outer frames of a stack that has lost them.
 const Function *stack_cut_label(Symbolizer *symbolizer);
@@ -32,7 +32,7 @@ const Function *stack_cut_label(Symbolizer *symbolizer);
 // Adds a thread's user frames by unwinding, which needs no frame pointers. Where it cannot reach
 // the outermost frame, it adds the cut label and returns false. `witness` may be NULL.
 bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
-                  const FrameWitness *witness);
+                  const FrameVisitor *visitor);
 
 // How unwinding leaves a frame at this site. False where that has no plain form.
 bool stack_plain_rule(const CodeSite *site, PlainRule *plain);

@@ -20,7 +20,7 @@ enum {
 };
 
 // The indices of the symbols that touch one stretch of addresses, oldest first.
-typedef ARRAY_OF(uint32_t) Bucket;
+typedef ARRAY_OF(uint32_t) JitBucket;
 
 struct JitSymbols {
     pid_t pid;
@@ -57,7 +57,7 @@ JitSymbols *jit_symbols_new(pid_t pid)
 
 static void free_bucket(void *bucket)
 {
-    free(((Bucket *)bucket)->items);
+    free(((JitBucket *)bucket)->items);
     free(bucket);
 }
 
@@ -113,9 +113,9 @@ static void read_line(JitSymbols *jit, Span line)
     }
     const uint64_t last = (start + bytes - 1) >> BUCKET_BITS;
     for (Key key = {start >> BUCKET_BITS}; key.major <= last; key.major++) {
-        Bucket *bucket = key_map_get(&jit->buckets, key);
+        JitBucket *bucket = key_map_get(&jit->buckets, key);
         if (bucket == NULL) {
-            bucket = NEW(Bucket);
+            bucket = NEW(JitBucket);
             key_map_put(&jit->buckets, key, bucket);
         }
         ARRAY_PUSH(bucket, (uint32_t)index);
@@ -145,7 +145,7 @@ static void read_new_lines(JitSymbols *jit)
 
 static const Symbol *latest_at(const JitSymbols *jit, uint64_t address)
 {
-    const Bucket *bucket = key_map_get(&jit->buckets, (Key){address >> BUCKET_BITS});
+    const JitBucket *bucket = key_map_get(&jit->buckets, (Key){address >> BUCKET_BITS});
     for (size_t place = bucket != NULL ? bucket->count : 0; place-- > 0;) {
         const Symbol *symbol = &jit->table.symbols.items[bucket->items[place]];
         if (address - symbol->start < symbol->bytes) {

@@ -13,13 +13,13 @@ enum {
     PROCESSES_BETWEEN_SWEEPS = 512,
 };
 
-typedef struct Process {
+typedef struct SymbolizedProcess {
     pid_t pid;
     Mappings mappings;
     JitSymbols *jit;
     int64_t reread_nanoseconds;
     bool was_gone; // at the last sweep
-} Process;
+} SymbolizedProcess;
 
 struct Symbolizer {
     FunctionSet functions;
@@ -36,7 +36,7 @@ Symbolizer *symbolizer_new(void)
 
 static void free_process(void *pointer)
 {
-    Process *process = pointer;
+    SymbolizedProcess *process = pointer;
     if (process != NULL) {
         mappings_free(&process->mappings);
         jit_symbols_free(process->jit);
@@ -58,7 +58,8 @@ static void sweep(Symbolizer *symbolizer)
 {
     KeyMap kept = {};
     size_t cursor = 0;
-    for (Process *process; (process = key_map_next(&symbolizer->processes, &cursor)) != NULL;) {
+    for (SymbolizedProcess *process;
+         (process = key_map_next(&symbolizer->processes, &cursor)) != NULL;) {
         if (process->was_gone) {
             free_process(process);
         } else {
@@ -71,7 +72,7 @@ static void sweep(Symbolizer *symbolizer)
     symbolizer->added_since_sweep = 0;
 }
 
-static void put_process(Symbolizer *symbolizer, Process *process)
+static void put_process(Symbolizer *symbolizer, SymbolizedProcess *process)
 {
     if (++symbolizer->added_since_sweep > PROCESSES_BETWEEN_SWEEPS) {
         sweep(symbolizer);
@@ -81,16 +82,16 @@ static void put_process(Symbolizer *symbolizer, Process *process)
     key_map_put(&symbolizer->processes, key, process);
 }
 
-static Process *new_process(pid_t pid)
+static SymbolizedProcess *new_process(pid_t pid)
 {
-    Process *process = NEW(Process);
+    SymbolizedProcess *process = NEW(SymbolizedProcess);
     process->pid = pid;
     return process;
 }
 
-static Process *process_of(Symbolizer *symbolizer, pid_t pid)
+static SymbolizedProcess *process_of(Symbolizer *symbolizer, pid_t pid)
 {
-    Process *process = key_map_get(&symbolizer->processes, (Key){(uint64_t)pid});
+    SymbolizedProcess *process = key_map_get(&symbolizer->processes, (Key){(uint64_t)pid});
     if (process == NULL) {
         process = new_process(pid);
         put_process(symbolizer, process);
@@ -98,7 +99,7 @@ static Process *process_of(Symbolizer *symbolizer, pid_t pid)
     return process;
 }
 
-static void read_mappings(Process *process)
+static void read_mappings(SymbolizedProcess *process)
 {
     mappings_read(&process->mappings, process->pid);
     process->reread_nanoseconds =
@@ -133,11 +134,11 @@ void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *m
 
 void symbolizer_note_fork(Symbolizer *symbolizer, pid_t parent, pid_t child)
 {
-    Process *original = process_of(symbolizer, parent);
+    SymbolizedProcess *original = process_of(symbolizer, parent);
     if (original->mappings.count == 0) {
         read_mappings(original);
     }
-    Process *copy = new_process(child);
+    SymbolizedProcess *copy = new_process(child);
     for (size_t index = 0; index < original->mappings.count; index++) {
         mappings_add(&copy->mappings, &original->mappings.items[index]);
     }
@@ -149,7 +150,7 @@ void symbolizer_note_exec(Symbolizer *symbolizer, pid_t pid)
     put_process(symbolizer, new_process(pid));
 }
 
-static Mapping *find_mapping(Process *process, uint64_t address)
+static Mapping *find_mapping(SymbolizedProcess *process, uint64_t address)
 {
     Mapping *mapping = mappings_find(&process->mappings, address);
     if (mapping == NULL && clock_monotonic_nanoseconds() >= process->reread_nanoseconds) {
@@ -159,7 +160,8 @@ static Mapping *find_mapping(Process *process, uint64_t address)
     return mapping;
 }
 
-static const Function *compiled_function(Symbolizer *symbolizer, Process *process, uint64_t address)
+static const Function *compiled_function(Symbolizer *symbolizer, SymbolizedProcess *process,
+                                         uint64_t address)
 {
     if (process->jit == NULL) {
         process->jit = jit_symbols_new(process->pid);
@@ -182,7 +184,7 @@ static bool is_memory_file(const Mapping *mapping)
 
 CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address)
 {
-    Process *process = process_of(symbolizer, pid);
+    SymbolizedProcess *process = process_of(symbolizer, pid);
     Mapping *mapping = find_mapping(process, address);
     if (mapping == NULL) {
         return (CodeSite){};

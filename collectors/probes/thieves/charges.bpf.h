@@ -27,7 +27,7 @@ enum { QUEUE_LENGTH_BITS = 16, SAMPLED_WAITERS = 8, HIGHEST_FAIR_PRIORITY = 100 
 
 typedef enum Level { LEVEL_TASK, LEVEL_SOFTIRQ, LEVEL_IRQ, LEVELS } Level;
 
-typedef struct Cpu {
+typedef struct CpuClock {
     // Other CPUs change it too, so one word holds both the number of waiting threads and, above
     // that, the times of all arrivals less those of all departures.
     __u64 queue;
@@ -42,7 +42,7 @@ typedef struct Cpu {
     bool is_in_irq;
     bool is_in_softirq;
     bool is_counted[LEVELS]; // this turn is in its thief's count already
-} __attribute__((aligned(64))) Cpu;
+} __attribute__((aligned(64))) CpuClock;
 
 volatile bool is_armed;
 Theft unlisted; // of the thieves that found no room
@@ -51,7 +51,7 @@ struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(max_entries, 1); // the loader sets the number of CPUs
     __type(key, __u32);
-    __type(value, Cpu);
+    __type(value, CpuClock);
 } cpus SEC(".maps");
 
 struct {
@@ -62,7 +62,7 @@ struct {
     __type(value, Theft);
 } thieves SEC(".maps");
 
-static __always_inline Cpu *own_cpu(void)
+static __always_inline CpuClock *own_cpu(void)
 {
     const __u32 number = bpf_get_smp_processor_id();
     return is_armed ? bpf_map_lookup_elem(&cpus, &number) : NULL;
@@ -71,7 +71,7 @@ static __always_inline Cpu *own_cpu(void)
 // `threads` is 1 as the task joins the queue, and -1 as it leaves.
 static __always_inline void change_queue(__u32 number, const void *task, __s64 threads, __u64 now)
 {
-    Cpu *cpu = bpf_map_lookup_elem(&cpus, &number);
+    CpuClock *cpu = bpf_map_lookup_elem(&cpus, &number);
     if (cpu == NULL) {
         return;
     }
@@ -91,7 +91,7 @@ static __always_inline bool is_throttled(const struct task_struct___limited *tas
 }
 
 // A thread that its cgroup's limit holds back stays runnable, but could not have had the CPU.
-static __noinline __u64 throttled_part(const Cpu *cpu, __u64 waiting_time)
+static __noinline __u64 throttled_part(const CpuClock *cpu, __u64 waiting_time)
 {
     __u64 waiters = 0;
     __u64 throttled = 0;
@@ -105,7 +105,7 @@ static __noinline __u64 throttled_part(const Cpu *cpu, __u64 waiting_time)
 }
 
 // The time that threads have waited for the CPU since the last call.
-static __always_inline __u64 take_waiting_time(Cpu *cpu, __u64 now)
+static __always_inline __u64 take_waiting_time(CpuClock *cpu, __u64 now)
 {
     const __u64 queue = *(volatile __u64 *)&cpu->queue;
     const __u64 length = (__u64)(__s16)queue;
@@ -123,7 +123,7 @@ static __always_inline bool is_victim(const struct task_struct *task)
     return task->pid != 0 && target_includes(task);
 }
 
-static __always_inline Level identify_thief(ThiefKey *key, const Cpu *cpu,
+static __always_inline Level identify_thief(ThiefKey *key, const CpuClock *cpu,
                                             const struct task_struct *task)
 {
     if (cpu->is_in_irq) {
@@ -158,7 +158,7 @@ static __always_inline void charge(const ThiefKey *key, __u64 nanoseconds, bool 
 }
 
 // The waiting time that is left once the limits are charged with theirs.
-static __always_inline __u64 take_unthrottled_time(Cpu *cpu, __u64 now)
+static __always_inline __u64 take_unthrottled_time(CpuClock *cpu, __u64 now)
 {
     const __u64 waited = take_waiting_time(cpu, now);
     const __u64 throttled = waited > 0 ? throttled_part(cpu, waited) : 0;
@@ -170,7 +170,7 @@ static __always_inline __u64 take_unthrottled_time(Cpu *cpu, __u64 now)
 }
 
 // Charges whoever has had the CPU until now.
-static __noinline void settle(Cpu *cpu, __u64 now)
+static __noinline void settle(CpuClock *cpu, __u64 now)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     const __s64 turn = (__s64)(now - cpu->changed_hands);

@@ -7,9 +7,9 @@ struct irqaction {
     const char *name;
 } __attribute__((preserve_access_index));
 
-static __always_inline Cpu *settled_cpu(void)
+static __always_inline CpuClock *settled_cpu(void)
 {
-    Cpu *cpu = own_cpu();
+    CpuClock *cpu = own_cpu();
     if (cpu != NULL) {
         catch_up(cpu, bpf_ktime_get_ns());
     }
@@ -18,7 +18,7 @@ static __always_inline Cpu *settled_cpu(void)
 
 static __always_inline int change_irq(bool is_entry, __u32 number, const char *name)
 {
-    Cpu *cpu = settled_cpu();
+    CpuClock *cpu = settled_cpu();
     if (cpu != NULL) {
         cpu->irq = number;
         cpu->irq_name = name;
@@ -30,7 +30,7 @@ static __always_inline int change_irq(bool is_entry, __u32 number, const char *n
 
 static __always_inline int change_softirq(bool is_entry, __u32 number)
 {
-    Cpu *cpu = settled_cpu();
+    CpuClock *cpu = settled_cpu();
     if (cpu != NULL) {
         cpu->softirq = number;
         cpu->is_in_softirq = is_entry;

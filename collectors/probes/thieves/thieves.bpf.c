@@ -5,7 +5,7 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous,
              const struct task_struct *next, unsigned int state)
 {
-    Cpu *cpu = own_cpu();
+    CpuClock *cpu = own_cpu();
     if (cpu == NULL) {
         return 0;
     }

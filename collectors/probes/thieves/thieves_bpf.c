@@ -13,14 +13,14 @@
 // Below this, an idle CPU's time is only that of waking up.
 static const uint64_t notable_idle_nanoseconds = NANOSECONDS_PER_MILLISECOND;
 
-typedef struct Gathering {
-    Ranking rows;
+typedef struct ThiefRows {
+    RankedRows rows;
     uint64_t stolen_nanoseconds;
     Theft idle;
     uint64_t throttled_nanoseconds;
     Histogram spells[SPELL_KINDS];
     uint64_t now;
-} Gathering;
+} ThiefRows;
 
 static void stop(void *state)
 {
@@ -77,7 +77,7 @@ static void gather_thief(const void *key, const void *value, void *context)
 {
     const ThiefKey *thief = key;
     const Theft *theft = value;
-    Gathering *gathering = context;
+    ThiefRows *gathering = context;
     Row *row = row_new(&thief_table, (Key){span_hash((Span){key, sizeof *thief})});
     name_thief(row, thief);
     row_set(row, THIEF_COUNT, theft->count);
@@ -95,7 +95,7 @@ static void gather_thief(const void *key, const void *value, void *context)
 static void gather_open_spells(const void *, const void *value, void *context)
 {
     const Victim *victim = value;
-    Gathering *gathering = context;
+    ThiefRows *gathering = context;
     for (size_t kind = 0; kind < SPELL_KINDS; kind++) {
         if (victim->since[kind] != 0 && victim->since[kind] < gathering->now) {
             histogram_add(&gathering->spells[kind], gathering->now - victim->since[kind]);
@@ -103,7 +103,7 @@ static void gather_open_spells(const void *, const void *value, void *context)
     }
 }
 
-static void add_spells(const struct thieves_bpf *program, Gathering *gathering,
+static void add_spells(const struct thieves_bpf *program, ThiefRows *gathering,
                        ProbeResults *results)
 {
     memcpy(gathering->spells, program->bss->spells, sizeof gathering->spells);
@@ -117,7 +117,7 @@ static void add_spells(const struct thieves_bpf *program, Gathering *gathering,
     }
 }
 
-static void add_notes(const struct thieves_bpf *program, const Gathering *gathering,
+static void add_notes(const struct thieves_bpf *program, const ThiefRows *gathering,
                       ProbeResults *results)
 {
     const Theft *idle = &gathering->idle;
@@ -145,7 +145,7 @@ static void add_notes(const struct thieves_bpf *program, const Gathering *gather
 static void add_results(void *state, ProbeResults *results)
 {
     const struct thieves_bpf *program = state;
-    Gathering gathering = {.stolen_nanoseconds = program->bss->unlisted.nanoseconds};
+    ThiefRows gathering = {.stolen_nanoseconds = program->bss->unlisted.nanoseconds};
     bpf_map_visit(program->maps.thieves, gather_thief, &gathering);
     for (size_t index = 0; index < gathering.rows.count; index++) {
         row_set(gathering.rows.items[index], THIEF_ALL_STOLEN, gathering.stolen_nanoseconds);

@@ -76,7 +76,7 @@ static __always_inline void leave_cpu(const struct task_struct *task, __u32 stat
     }
 }
 
-static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, __u64 now)
+static __always_inline void take_cpu(CpuClock *cpu, const struct task_struct *task, __u64 now)
 {
     cpu->task = plain_number(task_key(task));
     cpu->is_counted[LEVEL_TASK] = false;
@@ -93,7 +93,7 @@ static __always_inline void take_cpu(Cpu *cpu, const struct task_struct *task, _
 
 // After a switch that the kernel did not report, nobody knows who had the CPU since the last event.
 // The running task must not go on counting as one that waits, nor the last one as one that runs.
-static __noinline void catch_up(Cpu *cpu, __u64 now)
+static __noinline void catch_up(CpuClock *cpu, __u64 now)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     if (cpu->task != 0 && cpu->task != bpf_get_current_task()) {

@@ -49,11 +49,11 @@ typedef struct SeriesKey {
     Owner owner;
 } SeriesKey;
 
-typedef struct Series {
+typedef struct TimerSeries {
     __u64 count;
     __u64 first; // both are on the monotonic clock
     __u64 last;
     __u64 run_nanoseconds;
     __u64 longest_run_nanoseconds;
     Histogram intervals; // between two expiries of one and the same timer
-} Series;
+} TimerSeries;

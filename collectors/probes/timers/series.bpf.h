@@ -4,12 +4,12 @@
 #include "collectors/probes/timers/owners.bpf.h"
 
 // Timers that can be running on one CPU at once.
-typedef enum Slot { SLOT_TIMER, SLOT_SOFT_HRTIMER, SLOT_HARD_HRTIMER, SLOTS } Slot;
+typedef enum TimerSlot { SLOT_TIMER, SLOT_SOFT_HRTIMER, SLOT_HARD_HRTIMER, SLOTS } TimerSlot;
 
-typedef struct Run {
+typedef struct TimerRun {
     SeriesKey key;
     __u64 start; // 0 while nothing of the target's runs
-} Run;
+} TimerRun;
 
 typedef struct TimerKey {
     __u64 address; // of the timer or work, or of the task that sleeps
@@ -28,7 +28,7 @@ typedef struct Timer {
 } Timer;
 
 volatile bool is_armed;
-Series blank_series; // never written
+TimerSeries blank_series; // never written
 __u64 crowded_out;
 
 struct {
@@ -36,7 +36,7 @@ struct {
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, MOST_SERIES);
     __type(key, SeriesKey);
-    __type(value, Series);
+    __type(value, TimerSeries);
 } all_series SEC(".maps");
 
 struct {
@@ -50,7 +50,7 @@ struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, SLOTS);
     __type(key, __u32);
-    __type(value, Run);
+    __type(value, TimerRun);
 } runs SEC(".maps");
 
 static __always_inline Timer *timer_at(const void *address, __u64 function)
@@ -63,7 +63,7 @@ static __noinline void book_expiry(const SeriesKey *key, Timer *timer, __u64 now
     if (timer != NULL) {
         timer->awaited = 0;
     }
-    Series *series = map_find_or_add(&all_series, key, &blank_series);
+    TimerSeries *series = map_find_or_add(&all_series, key, &blank_series);
     if (series == NULL || timer == NULL) {
         __sync_fetch_and_add(&crowded_out, 1);
         return;
@@ -82,7 +82,7 @@ static __noinline void book_expiry(const SeriesKey *key, Timer *timer, __u64 now
 static __always_inline void book_run(const SeriesKey *key, __u64 start)
 {
     const __u64 nanoseconds = bpf_ktime_get_ns() - start;
-    Series *series = bpf_map_lookup_elem(&all_series, key);
+    TimerSeries *series = bpf_map_lookup_elem(&all_series, key);
     if (series == NULL) {
         return;
     }
@@ -96,15 +96,15 @@ static __always_inline void begin_run(__u32 slot, const SeriesKey *key, Timer *t
 {
     const __u64 now = bpf_ktime_get_ns();
     book_expiry(key, timer, now);
-    Run *run = bpf_map_lookup_elem(&runs, &slot);
+    TimerRun *run = bpf_map_lookup_elem(&runs, &slot);
     if (run != NULL) {
-        *run = (Run){*key, now};
+        *run = (TimerRun){*key, now};
     }
 }
 
 static __always_inline bool end_run(__u32 slot)
 {
-    Run *run = bpf_map_lookup_elem(&runs, &slot);
+    TimerRun *run = bpf_map_lookup_elem(&runs, &slot);
     if (run == NULL || run->start == 0) {
         return false;
     }

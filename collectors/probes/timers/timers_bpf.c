@@ -20,7 +20,7 @@ enum {
 
 typedef struct KeyedSeries {
     SeriesKey key;
-    Series series;
+    TimerSeries series;
 } KeyedSeries;
 
 typedef struct Timers {
@@ -31,7 +31,7 @@ typedef struct Timers {
     uint64_t forgotten_expiries;
     int64_t sweep_nanoseconds;
     ARRAY_OF(KeyedSeries) leaving;
-    Ranking rows;
+    RankedRows rows;
     bool has_kernel_timers; // among the rows
 } Timers;
 
@@ -70,7 +70,7 @@ static void find_leaving(const void *key, const void *value, void *context)
     const SeriesKey *series = key;
     Timers *timers = context;
     if (series->owner.pid != 0 && task_is_gone((pid_t)series->owner.pid)) {
-        ARRAY_PUSH(&timers->leaving, (KeyedSeries){*series, *(const Series *)value});
+        ARRAY_PUSH(&timers->leaving, (KeyedSeries){*series, *(const TimerSeries *)value});
     }
 }
 
@@ -81,7 +81,7 @@ static int by_first_expiry(const void *left, const void *right)
 }
 
 // A script's `sleep 300` is a new process each time, so the gap between two is an interval too.
-static void merge_series(Series *sum, const Series *part)
+static void merge_series(TimerSeries *sum, const TimerSeries *part)
 {
     if (part->count == 1 && part->first > sum->last) {
         histogram_add(&sum->intervals, (part->first - sum->last) / INTERVAL_SCALE);
@@ -156,7 +156,7 @@ static void name_series(Timers *timers, const SeriesKey *key, Row *row)
 
 static void gather_series(const void *key, const void *value, void *context)
 {
-    const Series *series = value;
+    const TimerSeries *series = value;
     Timers *timers = context;
     if (series->count == 0) {
         return;
@@ -208,7 +208,7 @@ static void add_results(void *state, ProbeResults *results)
 {
     Timers *timers = state;
     sweep(timers);
-    timers->rows = (Ranking){};
+    timers->rows = (RankedRows){};
     bpf_map_visit(timers->program->maps.all_series, gather_series, timers);
     size_t cursor = 0;
     for (const KeyedSeries *kept; (kept = key_map_next(&timers->departed, &cursor)) != NULL;) {

@@ -14,15 +14,15 @@ enum {
     LOWEST_THREAD_ID = 4, // the states of a lock or semaphore are below this
 };
 
-typedef struct Sign {
+typedef struct CausePattern {
     const char *patterns; // of function names, separated by spaces
     Cause cause;
-} Sign;
+} CausePattern;
 
 // The innermost frame that matches decides. A thread that was blocked before the probe began shows
 // no frames of the scheduler's own text, such as do_nanosleep, so their callers are listed too.
 // clang-format off
-static const Sign kernel_signs[] = {
+static const CausePattern kernel_signs[] = {
     {"*futex*", {WAIT_ON_LOCK, reason_futex}},
     {"*mutex_lock* *rwsem_down* down_read* down_write* __down* *rwsem_wait *lock_slowlock* __lock_sock",
      {WAIT_ON_LOCK, "kernel lock"}},
@@ -48,7 +48,7 @@ static const Sign kernel_signs[] = {
 };
 
 // A futex also parks threads that have nothing to do, which is no contention.
-static const Sign futex_signs[] = {
+static const CausePattern futex_signs[] = {
     {"*pthread_cond_* cnd_*wait *Condvar* *condition_variable*", {WAIT_ON_OTHER, "condition"}},
     {"*pthread_*join* thrd_join", {WAIT_ON_OTHER, "join"}},
     {"*pthread_barrier_wait", {WAIT_ON_OTHER, "barrier"}},
@@ -59,7 +59,7 @@ static const Sign futex_signs[] = {
 };
 
 // A runtime may build its own locks on a condition variable.
-static const Sign runtime_signs[] = {
+static const CausePattern runtime_signs[] = {
     {"ObjectMonitor::EnterI ObjectMonitor::enter*", {WAIT_ON_LOCK, "monitor"}},
 };
 // clang-format on
@@ -77,13 +77,13 @@ static bool matches(const char *patterns, const char *symbol)
     return false;
 }
 
-static const Cause *find_sign(const Sign signs[], size_t sign_count, const Function *const frames[],
-                              size_t frame_count)
+static const Cause *find_sign(const CausePattern cause_patterns[], size_t sign_count,
+                              const Function *const frames[], size_t frame_count)
 {
     for (size_t frame = 0; frame < frame_count; frame++) {
         for (size_t sign = 0; sign < sign_count; sign++) {
-            if (matches(signs[sign].patterns, frames[frame]->symbol)) {
-                return &signs[sign].cause;
+            if (matches(cause_patterns[sign].patterns, frames[frame]->symbol)) {
+                return &cause_patterns[sign].cause;
             }
         }
     }
@@ -96,14 +96,15 @@ bool is_scheduler_frame(const Function *function)
 }
 
 // A stripped glibc has no name for the function that joins, but only it waits in this way.
-static bool is_join(const Sighting *sighting)
+static bool is_join(const StackSample *stack_sample)
 {
-    return (uint32_t)sighting->registers[SAVED_SECOND_ARGUMENT] ==
+    return (uint32_t)stack_sample->registers[SAVED_SECOND_ARGUMENT] ==
                (FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME) &&
-           (int32_t)sighting->registers[SAVED_THIRD_ARGUMENT] >= LOWEST_THREAD_ID;
+           (int32_t)stack_sample->registers[SAVED_THIRD_ARGUMENT] >= LOWEST_THREAD_ID;
 }
 
-static Cause cause_of_futex(const Function *const frames[], size_t count, const Sighting *sighting)
+static Cause cause_of_futex(const Function *const frames[], size_t count,
+                            const StackSample *stack_sample)
 {
     const Cause *cause =
         find_sign(runtime_signs, LENGTH_OF(runtime_signs), frames, MIN(count, FRAMES_IN_RUNTIME));
@@ -114,23 +115,24 @@ static Cause cause_of_futex(const Function *const frames[], size_t count, const 
     if (cause != NULL) {
         return *cause;
     }
-    return is_join(sighting) ? (Cause){WAIT_ON_OTHER, "join"} : (Cause){WAIT_ON_LOCK, reason_futex};
+    return is_join(stack_sample) ? (Cause){WAIT_ON_OTHER, "join"}
+                                 : (Cause){WAIT_ON_LOCK, reason_futex};
 }
 
-Cause cause_of(const Stack *stack, const Sighting *sighting)
+Cause cause_of(const Stack *stack, const StackSample *stack_sample)
 {
     size_t in_kernel = 0;
     while (in_kernel < stack->count && stack->frames[in_kernel]->kind == FRAME_OF_KERNEL) {
         in_kernel++;
     }
     const Cause *cause = find_sign(kernel_signs, LENGTH_OF(kernel_signs), stack->frames, in_kernel);
-    if (sighting->is_in_io && (cause == NULL || cause->class != WAIT_ON_DISK)) {
+    if (stack_sample->is_in_io && (cause == NULL || cause->class != WAIT_ON_DISK)) {
         return (Cause){WAIT_ON_DISK, "I/O"};
     }
-    const bool is_futex = (int)sighting->registers[SAVED_SYSTEM_CALL] == SYSTEM_CALL_FUTEX &&
-                          !sighting->is_uninterruptible;
+    const bool is_futex = (int)stack_sample->registers[SAVED_SYSTEM_CALL] == SYSTEM_CALL_FUTEX &&
+                          !stack_sample->is_uninterruptible;
     if (cause != NULL ? cause->reason == reason_futex : is_futex) {
-        return cause_of_futex(stack->frames + in_kernel, stack->count - in_kernel, sighting);
+        return cause_of_futex(stack->frames + in_kernel, stack->count - in_kernel, stack_sample);
     }
     if (cause != NULL) {
         return *cause;

@@ -15,7 +15,7 @@ extern const char reason_mutex[];
 extern const char reason_poll[];
 
 // `stack` has the kernel's frames and then the user's.
-Cause cause_of(const Stack *stack, const Sighting *sighting);
+Cause cause_of(const Stack *stack, const StackSample *stack_sample);
 
 // Whether a kernel function is only the scheduler's way off the CPU, or the probe's own.
 bool is_scheduler_frame(const Function *function);

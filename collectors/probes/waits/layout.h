@@ -11,7 +11,7 @@ enum {
     MOST_KERNEL_FRAMES = 48,
     MOST_USER_FRAMES = 256,
     STACK_COPY_BYTES = 24 << 10,
-    SIGHTING_RING_BYTES = 16 << 20,
+    STACK_SAMPLE_RING_BYTES = 16 << 20,
 };
 
 // Places in the kernel's pt_regs, taken as an array of words. A 32-bit usetop cannot tell which
@@ -61,7 +61,7 @@ enum {
 #define SINGLE_USE 1ULL
 
 // A stack that usetop has not seen yet. Only the copied part of `user_stack` is sent.
-typedef struct Sighting {
+typedef struct StackSample {
     __u64 id;
     __u64 space; // stands for a process between two execs
     __u32 pid;
@@ -72,9 +72,9 @@ typedef struct Sighting {
     __u64 registers[SAVED_WORDS + 1]; // zero for a kernel thread
     __u64 kernel_stack[MOST_KERNEL_FRAMES];
     char user_stack[STACK_COPY_BYTES];
-} Sighting;
+} StackSample;
 
-#define SIGHTING_HEAD_BYTES __builtin_offsetof(Sighting, user_stack)
+#define STACK_SAMPLE_HEAD_BYTES __builtin_offsetof(StackSample, user_stack)
 
 typedef struct UnwindRuleKey {
     __u64 space;

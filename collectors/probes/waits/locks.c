@@ -203,7 +203,7 @@ void locks_results(Locks *locks, ProbeResults *results)
         }
     }
     ARRAY_SORT(&all, by_lock_and_time);
-    Ranking rows = {};
+    RankedRows rows = {};
     for (size_t next = 0; next < all.count;) {
         Row *row = lock_row(&all, &next);
         ARRAY_PUSH(&rows, row);

@@ -23,7 +23,7 @@ static WaitSum sum_of(const Site *site)
 }
 
 // Sites that differ only in the kernel's frames share a row.
-static void add_to_row(const Site *site, KeyMap *by_stack, Ranking *rows)
+static void add_to_row(const Site *site, KeyMap *by_stack, RankedRows *rows)
 {
     Buffer stack = {};
     site_append_stack(site, &stack);
@@ -78,16 +78,16 @@ static void note_poor_stacks(const Sites *sites, uint64_t cut, uint64_t all, Pro
     }
 }
 
-typedef struct Gathering {
+typedef struct WaitRows {
     Row *classes[WAIT_CLASSES];
     KeyMap by_stack;
-    Ranking rows;
+    RankedRows rows;
     CallTree tree;
     uint64_t nanoseconds;
     uint64_t cut_nanoseconds;
-} Gathering;
+} WaitRows;
 
-static void add_classes(Gathering *gathering, ProbeResults *results)
+static void add_classes(WaitRows *gathering, ProbeResults *results)
 {
     Table *table = probe_results_table(results, &wait_class_table);
     for (size_t index = 0; index < WAIT_CLASSES; index++) {
@@ -97,7 +97,7 @@ static void add_classes(Gathering *gathering, ProbeResults *results)
     }
 }
 
-static void gather_site(const Site *site, Symbolizer *symbolizer, Gathering *gathering,
+static void gather_site(const Site *site, Symbolizer *symbolizer, WaitRows *gathering,
                         const ProbeResults *results)
 {
     const WaitSum sum = sum_of(site);
@@ -116,7 +116,7 @@ static void gather_site(const Site *site, Symbolizer *symbolizer, Gathering *gat
 
 void sites_results(Sites *sites, ProbeResults *results)
 {
-    Gathering gathering = {};
+    WaitRows gathering = {};
     add_classes(&gathering, results);
     size_t cursor = 0;
     for (Site *site; (site = key_map_next(&sites->by_frames, &cursor)) != NULL;) {

@@ -61,90 +61,90 @@ static void publish_frame_rule(void *context, uint64_t pc, const CodeSite *site)
                                      &(UnwindRuleKey){rule_target->space, pc}, &unwind_rule);
 }
 
-static void notice_exec(Sites *sites, const Sighting *sighting)
+static void notice_exec(Sites *sites, const StackSample *stack_sample)
 {
-    const Key key = {sighting->pid};
+    const Key key = {stack_sample->pid};
     uint64_t *space = key_map_get(&sites->spaces, key);
     if (space == NULL) {
         space = NEW(uint64_t);
         key_map_put(&sites->spaces, key, space);
-    } else if (*space != sighting->space) {
-        symbolizer_note_exec(sites->symbolizer, (pid_t)sighting->pid);
+    } else if (*space != stack_sample->space) {
+        symbolizer_note_exec(sites->symbolizer, (pid_t)stack_sample->pid);
     }
-    *space = sighting->space;
+    *space = stack_sample->space;
 }
 
-static Registers registers_of(const Sighting *sighting)
+static Registers registers_of(const StackSample *stack_sample)
 {
     Registers registers = {};
 #ifdef __x86_64__
     static const uint8_t places[REGISTER_COUNT] = {10, 12, 11, 5, 13, 14, 4, 19, 9,
                                                    8,  7,  6,  3, 2,  1,  0, 16};
     for (size_t number = 0; number < REGISTER_COUNT; number++) {
-        registers.values[number] = sighting->registers[places[number]];
+        registers.values[number] = stack_sample->registers[places[number]];
     }
 #else
-    memcpy(registers.values, sighting->registers,
-           MIN(sizeof registers, sizeof sighting->registers));
+    memcpy(registers.values, stack_sample->registers,
+           MIN(sizeof registers, sizeof stack_sample->registers));
 #endif
     return registers;
 }
 
-static void add_user_frames(Sites *sites, const Sighting *sighting, Stack *stack)
+static void add_user_frames(Sites *sites, const StackSample *stack_sample, Stack *stack)
 {
-    notice_exec(sites, sighting);
-    RuleTarget rule_target = {sites, sighting->space};
+    notice_exec(sites, stack_sample);
+    RuleTarget rule_target = {sites, stack_sample->space};
     // The kernel's walk reads only what every copy holds, wherever in a page the stack begins.
-    const size_t bytes = MIN(sighting->copied_bytes, STACK_COPY_BYTES - PAGE_BYTES);
+    const size_t bytes = MIN(stack_sample->copied_bytes, STACK_COPY_BYTES - PAGE_BYTES);
     Unwinding unwinding = {
-        .registers = registers_of(sighting),
-        .stack_address = sighting->registers[SAVED_STACK],
-        .stack = {sighting->user_stack, bytes},
+        .registers = registers_of(stack_sample),
+        .stack_address = stack_sample->registers[SAVED_STACK],
+        .stack = {stack_sample->user_stack, bytes},
         .was_interrupted = true,
     };
     const size_t most = stack->count + MOST_USER_FRAMES;
-    stack_unwind(stack, sites->symbolizer, (pid_t)sighting->pid, &unwinding,
-                 &(FrameWitness){publish_frame_rule, &rule_target});
+    stack_unwind(stack, sites->symbolizer, (pid_t)stack_sample->pid, &unwinding,
+                 &(FrameVisitor){publish_frame_rule, &rule_target});
     if (stack->count > most) {
         stack->count = most;
         stack_add(stack, stack_cut_label(sites->symbolizer));
     }
 }
 
-static void read_stack(Sites *sites, const Sighting *sighting, Stack *stack)
+static void read_stack(Sites *sites, const StackSample *stack_sample, Stack *stack)
 {
-    const uint64_t *addresses = (const uint64_t *)sighting->kernel_stack;
+    const uint64_t *addresses = (const uint64_t *)stack_sample->kernel_stack;
     size_t skipped = 0;
     while (skipped < MOST_KERNEL_FRAMES && addresses[skipped] != 0 &&
            is_scheduler_frame(symbolizer_kernel(sites->symbolizer, addresses[skipped]))) {
         skipped++;
     }
     stack_add_kernel(stack, sites->symbolizer, addresses + skipped, MOST_KERNEL_FRAMES - skipped);
-    if (sighting->registers[SAVED_PC] != 0) {
-        add_user_frames(sites, sighting, stack);
+    if (stack_sample->registers[SAVED_PC] != 0) {
+        add_user_frames(sites, stack_sample, stack);
     }
-    char name[sizeof sighting->name + 1] = "";
-    memcpy(name, sighting->name, sizeof sighting->name);
+    char name[sizeof stack_sample->name + 1] = "";
+    memcpy(name, stack_sample->name, sizeof stack_sample->name);
     stack_add(stack, symbolizer_label(sites->symbolizer, FRAME_OF_TASK, name));
 }
 
-void sites_take(Sites *sites, const Sighting *sighting)
+void sites_take(Sites *sites, const StackSample *stack_sample)
 {
     Stack stack;
     stack.count = 0;
-    read_stack(sites, sighting, &stack);
+    read_stack(sites, stack_sample, &stack);
     const Span frames = {(const char *)stack.frames, stack.count * sizeof(const Function *)};
-    const Key key = {span_hash(frames), sighting->is_in_io};
+    const Key key = {span_hash(frames), stack_sample->is_in_io};
     Site *site = key_map_get(&sites->by_frames, key);
     if (site == NULL && sites->by_frames.count < MOST_SITES) {
-        site = add_site(sites, key, &stack, cause_of(&stack, sighting));
+        site = add_site(sites, key, &stack, cause_of(&stack, stack_sample));
         if (site->cause.reason == reason_poll) {
             site->by_packet =
                 add_site(sites, (Key){key.major, 2}, &stack, (Cause){WAIT_ON_NETWORK, reason_poll});
         }
     }
     if (site != NULL && sites->by_stack.count < MOST_STACK_IDS) {
-        key_map_put(&sites->by_stack, (Key){sighting->id}, site);
+        key_map_put(&sites->by_stack, (Key){stack_sample->id}, site);
     }
 }
 

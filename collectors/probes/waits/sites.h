@@ -34,8 +34,8 @@ typedef struct Sites {
 void sites_init(Sites *sites);
 void sites_free(Sites *sites);
 
-// Only the copied part of the sighting's stack need be there.
-void sites_take(Sites *sites, const Sighting *sighting);
+// Only the copied part of the stack sample's stack need be there.
+void sites_take(Sites *sites, const StackSample *stack_sample);
 Site *sites_find(const Sites *sites, const SumKey *key);
 
 void wait_sum_add(WaitSum *sum, const WaitSum *part);

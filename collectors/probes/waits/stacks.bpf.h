@@ -11,8 +11,8 @@
 enum {
     PAGE_BYTES = 4096,
     STACK_LOOKUPS = 16,
-    // The rest is kept for sightings without a copy.
-    MOST_COPY_BACKLOG_BYTES = SIGHTING_RING_BYTES / 4 * 3,
+    // The rest is kept for stack samples without a copy.
+    MOST_COPY_BACKLOG_BYTES = STACK_SAMPLE_RING_BYTES / 4 * 3,
 };
 
 struct vm_area_struct {
@@ -47,8 +47,8 @@ struct {
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
-    __uint(max_entries, SIGHTING_RING_BYTES);
-} sightings SEC(".maps");
+    __uint(max_entries, STACK_SAMPLE_RING_BYTES);
+} stack_samples SEC(".maps");
 
 // It reads no further than a copy reaches, so that usetop and the walk end at the same frame.
 static __always_inline bool read_saved(const Walk *walk, __u64 address, __u64 *word)
@@ -83,19 +83,20 @@ static long step_out(__u32 depth, Walk *walk)
 }
 
 // All but the stacks.
-static __always_inline void describe_task(Sighting *sighting, struct task_struct *task, __u32 state)
+static __always_inline void describe_task(StackSample *stack_sample, struct task_struct *task,
+                                          __u32 state)
 {
-    sighting->space =
+    stack_sample->space =
         mix(mix((__u64)task->tgid, task->group_leader->start_time), task->self_exec_id);
-    sighting->pid = visible_pid(task);
-    sighting->copied_bytes = 0;
-    sighting->is_in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
-    sighting->is_uninterruptible = (state & STATE_UNINTERRUPTIBLE) != 0;
-    __builtin_memset(sighting->name, 0, sizeof sighting->name);
-    read_name(sighting->name, task);
-    __builtin_memset(sighting->registers, 0, sizeof sighting->registers);
+    stack_sample->pid = visible_pid(task);
+    stack_sample->copied_bytes = 0;
+    stack_sample->is_in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+    stack_sample->is_uninterruptible = (state & STATE_UNINTERRUPTIBLE) != 0;
+    __builtin_memset(stack_sample->name, 0, sizeof stack_sample->name);
+    read_name(stack_sample->name, task);
+    __builtin_memset(stack_sample->registers, 0, sizeof stack_sample->registers);
     if ((task->flags & FLAG_KERNEL_THREAD) == 0) {
-        bpf_probe_read_kernel(sighting->registers, SAVED_WORDS * sizeof(__u64),
+        bpf_probe_read_kernel(stack_sample->registers, SAVED_WORDS * sizeof(__u64),
                               (const void *)bpf_task_pt_regs(task));
     }
 }
@@ -121,43 +122,44 @@ static __always_inline __u64 find_stack_end(struct task_struct *task, __u64 lowe
 
 // A stack ends where a page cannot be read. `task` is NULL for the current one; with any other,
 // the program must be one that may sleep.
-static __always_inline __u32 copy_user_stack(Sighting *sighting, struct task_struct *task)
+static __always_inline __u32 copy_user_stack(StackSample *stack_sample, struct task_struct *task)
 {
-    const __u64 lowest = sighting->registers[SAVED_STACK];
+    const __u64 lowest = stack_sample->registers[SAVED_STACK];
     const __u64 end = task == NULL ? ~0ULL : find_stack_end(task, lowest);
     __u64 copied = 0;
     for (int page = 0; page < STACK_COPY_BYTES / PAGE_BYTES && lowest != 0 && lowest + copied < end;
          page++) {
         const __u64 bytes = PAGE_BYTES - (lowest + copied) % PAGE_BYTES;
         const void *from = (const void *)(lowest + copied);
-        char *to = sighting->user_stack + copied;
+        char *to = stack_sample->user_stack + copied;
         if ((task == NULL ? bpf_probe_read_user(to, bytes, from)
                           : bpf_copy_from_user_task(to, bytes, from, task, 0)) != 0) {
             break;
         }
         copied += bytes;
     }
-    sighting->copied_bytes = (__u32)copied;
-    return (__u32)(SIGHTING_HEAD_BYTES + copied);
+    stack_sample->copied_bytes = (__u32)copied;
+    return (__u32)(STACK_SAMPLE_HEAD_BYTES + copied);
 }
 
-static __always_inline __u64 hash_kernel_part(const Sighting *sighting)
+static __always_inline __u64 hash_kernel_part(const StackSample *stack_sample)
 {
-    const __u64 *name = (const void *)sighting->name;
-    __u64 hash = mix(mix(sighting->space + sighting->is_in_io, name[0]), name[1]);
-    for (int index = 0; index < MOST_KERNEL_FRAMES && sighting->kernel_stack[index] != 0; index++) {
-        hash = mix(hash, sighting->kernel_stack[index]);
+    const __u64 *name = (const void *)stack_sample->name;
+    __u64 hash = mix(mix(stack_sample->space + stack_sample->is_in_io, name[0]), name[1]);
+    for (int index = 0; index < MOST_KERNEL_FRAMES && stack_sample->kernel_stack[index] != 0;
+         index++) {
+        hash = mix(hash, stack_sample->kernel_stack[index]);
     }
     return hash;
 }
 
 // The id of the current task's stack, which usetop is told about if it is new.
-static __always_inline __u64 identify_stack(Sighting *sighting, __u64 now)
+static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now)
 {
-    const __u64 *registers = sighting->registers;
-    const __u64 kernel_hash = hash_kernel_part(sighting);
+    const __u64 *registers = stack_sample->registers;
+    const __u64 kernel_hash = hash_kernel_part(stack_sample);
     Walk walk = {
-        .place = {sighting->space, registers[SAVED_PC]},
+        .place = {stack_sample->space, registers[SAVED_PC]},
         .stack = registers[SAVED_STACK],
         .frame = registers[SAVED_FRAME],
         .link = registers[SAVED_LINK],
@@ -172,17 +174,17 @@ static __always_inline __u64 identify_stack(Sighting *sighting, __u64 now)
     if (!walk.lacks_rule && bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
         return id;
     }
-    __u32 bytes = SIGHTING_HEAD_BYTES;
-    if (bpf_ringbuf_query(&sightings, BPF_RB_AVAIL_DATA) < MOST_COPY_BACKLOG_BYTES) {
-        bytes = copy_user_stack(sighting, NULL);
+    __u32 bytes = STACK_SAMPLE_HEAD_BYTES;
+    if (bpf_ringbuf_query(&stack_samples, BPF_RB_AVAIL_DATA) < MOST_COPY_BACKLOG_BYTES) {
+        bytes = copy_user_stack(stack_sample, NULL);
     } else {
         id = mix(kernel_hash, ~registers[SAVED_PC]) & ~SINGLE_USE;
         if (bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
             return id;
         }
     }
-    sighting->id = id;
-    if (bpf_ringbuf_output(&sightings, sighting, bytes, 0) != 0) {
+    stack_sample->id = id;
+    if (bpf_ringbuf_output(&stack_samples, stack_sample, bytes, 0) != 0) {
         return 0;
     }
     if ((id & SINGLE_USE) == 0) {

@@ -7,10 +7,10 @@ enum {
     CONTENDED_SPINNING = 1 << 0,
 };
 
-typedef struct Cpu {
-    Sighting sighting;
+typedef struct CpuScratch {
+    StackSample stack_sample;
     bool is_receiving;
-} Cpu;
+} CpuScratch;
 
 const volatile __u32 own_pid;
 
@@ -19,7 +19,7 @@ volatile __u64 counted_since; // later: once the threads that are blocked alread
 volatile __u32 generation;
 __u64 crowded_threads;
 __u64 crowded_sums;
-Sighting found_asleep;
+StackSample found_asleep;
 
 // By the kernel's own tid, as is the next. A thread keeps its entry, which is cheaper than a new
 // one for each wait.
@@ -52,10 +52,10 @@ struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, Cpu);
+    __type(value, CpuScratch);
 } cpus SEC(".maps");
 
-static __always_inline Cpu *own_cpu(void)
+static __always_inline CpuScratch *own_cpu(void)
 {
     return bpf_map_lookup_elem(&cpus, &(__u32){0});
 }
@@ -83,15 +83,17 @@ static __always_inline __u64 runnable_nanoseconds(const struct task_struct *task
 }
 
 static __always_inline Blocked describe_wait(const struct task_struct *task,
-                                             const Sighting *sighting, __u64 stack, __u64 since)
+                                             const StackSample *stack_sample, __u64 stack,
+                                             __u64 since)
 {
-    Blocked wait = {
-        {stack, .pid = sighting->pid, .tid = visible_tid(task)}, since, runnable_nanoseconds(task)};
-    if (sighting->is_uninterruptible) {
+    Blocked wait = {{stack, .pid = stack_sample->pid, .tid = visible_tid(task)},
+                    since,
+                    runnable_nanoseconds(task)};
+    if (stack_sample->is_uninterruptible) {
         const __u64 *lock = bpf_map_lookup_elem(&contended, &(__u32){(__u32)task->pid});
         wait.key.address = lock != NULL ? *lock : 0;
-    } else if ((int)sighting->registers[SAVED_SYSTEM_CALL] == SYSTEM_CALL_FUTEX) {
-        wait.key.address = sighting->registers[SAVED_FIRST_ARGUMENT];
+    } else if ((int)stack_sample->registers[SAVED_SYSTEM_CALL] == SYSTEM_CALL_FUTEX) {
+        wait.key.address = stack_sample->registers[SAVED_FIRST_ARGUMENT];
     }
     return wait;
 }
@@ -149,15 +151,15 @@ int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
     if (!is_preempted && (state & STATE_DEAD) != 0) {
         bpf_map_delete_elem(&blocked, &tid);
     }
-    Cpu *cpu = armed_since != 0 && !is_preempted && is_wait(task, state) ? own_cpu() : NULL;
+    CpuScratch *cpu = armed_since != 0 && !is_preempted && is_wait(task, state) ? own_cpu() : NULL;
     if (cpu == NULL) {
         return 0;
     }
     const __u64 now = bpf_ktime_get_ns();
-    Sighting *sighting = &cpu->sighting;
-    describe_task(sighting, bpf_get_current_task_btf(), state);
-    bpf_get_stack(ctx, sighting->kernel_stack, sizeof sighting->kernel_stack, 0);
-    const Blocked wait = describe_wait(task, sighting, identify_stack(sighting, now), now);
+    StackSample *stack_sample = &cpu->stack_sample;
+    describe_task(stack_sample, bpf_get_current_task_btf(), state);
+    bpf_get_stack(ctx, stack_sample->kernel_stack, sizeof stack_sample->kernel_stack, 0);
+    const Blocked wait = describe_wait(task, stack_sample, identify_stack(stack_sample, now), now);
     if (entry != NULL) {
         *entry = wait;
     } else if (bpf_map_update_elem(&blocked, &tid, &wait, BPF_ANY) != 0) {
@@ -171,7 +173,7 @@ int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
 SEC("tp_btf/sched_waking")
 int BPF_PROG(note_waker, const struct task_struct *task)
 {
-    const Cpu *cpu = own_cpu();
+    const CpuScratch *cpu = own_cpu();
     if (cpu != NULL && cpu->is_receiving) {
         Blocked *wait = bpf_map_lookup_elem(&blocked, &(__u32){(__u32)task->pid});
         if (wait != NULL) {
@@ -183,7 +185,7 @@ int BPF_PROG(note_waker, const struct task_struct *task)
 
 static __always_inline int set_receiving(__u32 softirq, bool is_receiving)
 {
-    Cpu *cpu = softirq == SOFTIRQ_NET_RX ? own_cpu() : NULL;
+    CpuScratch *cpu = softirq == SOFTIRQ_NET_RX ? own_cpu() : NULL;
     if (cpu != NULL) {
         cpu->is_receiving = is_receiving;
     }
@@ -225,7 +227,7 @@ int BPF_PROG(end_contention, __u64 lock)
 }
 
 // Runs once, at the start, for the threads that are blocked already. The kernel calls it again for
-// a task whose sighting did not fit its buffer.
+// a task whose stack sample did not fit its buffer.
 SEC("iter.s/task")
 int find_blocked(const struct bpf_iter__task *step)
 {
@@ -240,11 +242,11 @@ int find_blocked(const struct bpf_iter__task *step)
     }
     const __u32 tid = (__u32)task->pid;
     const __u64 id = mix(armed_since, tid) | SINGLE_USE;
-    Sighting *sighting = &found_asleep;
-    describe_task(sighting, task, state);
-    bpf_get_task_stack(task, sighting->kernel_stack, sizeof sighting->kernel_stack, 0);
-    const __u32 bytes = copy_user_stack(sighting, task);
-    const Blocked wait = describe_wait(task, sighting, id, armed_since);
+    StackSample *stack_sample = &found_asleep;
+    describe_task(stack_sample, task, state);
+    bpf_get_task_stack(task, stack_sample->kernel_stack, sizeof stack_sample->kernel_stack, 0);
+    const __u32 bytes = copy_user_stack(stack_sample, task);
+    const Blocked wait = describe_wait(task, stack_sample, id, armed_since);
     bpf_map_update_elem(&blocked, &tid, &wait, BPF_NOEXIST);
 
     const Blocked *entry = bpf_map_lookup_elem(&blocked, &tid);
@@ -255,8 +257,8 @@ int find_blocked(const struct bpf_iter__task *step)
     } else if (entry != NULL && entry->key.stack == id && has_woken) {
         bpf_map_delete_elem(&blocked, &tid);
     } else {
-        sighting->id = id;
-        bpf_seq_write(step->meta->seq, sighting, bytes);
+        stack_sample->id = id;
+        bpf_seq_write(step->meta->seq, stack_sample, bytes);
     }
     return 0;
 }

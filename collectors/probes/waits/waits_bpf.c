@@ -13,9 +13,9 @@
 enum {
     // Time for a program that is running on another CPU to finish.
     SETTLE_MICROSECONDS = 1000,
-    // Sightings can come as fast as they are taken, and the deadline must still be seen.
-    MOST_SIGHTINGS_AT_ONCE = 1024,
-    SIGHTINGS_BETWEEN_THREADS = 16,
+    // StackSamples can come as fast as they are taken, and the deadline must still be seen.
+    MOST_STACK_SAMPLES_AT_ONCE = 1024,
+    STACK_SAMPLES_BETWEEN_THREADS = 16,
     REMEMBERED_UNWIND_RULES = 4093, // a prime, which spreads aligned addresses
 };
 
@@ -27,7 +27,7 @@ typedef struct PublishedRule {
 typedef struct Waits {
     struct waits_bpf *program;
     struct ring_buffer *ring;
-    size_t sightings_left;
+    size_t stack_samples_left;
     Sites sites;
     Locks locks;
     bool has_kernel_names;
@@ -62,16 +62,16 @@ static void publish_rule(void *context, const UnwindRuleKey *key, const UnwindRu
     }
 }
 
-static int take_sighting(void *context, void *sighting, [[maybe_unused]] size_t bytes)
+static int take_stack_sample(void *context, void *stack_sample, [[maybe_unused]] size_t bytes)
 {
     Waits *waits = context;
-    sites_take(&waits->sites, sighting);
-    return --waits->sightings_left > 0 ? 0 : -EAGAIN;
+    sites_take(&waits->sites, stack_sample);
+    return --waits->stack_samples_left > 0 ? 0 : -EAGAIN;
 }
 
-static void take_sightings(Waits *waits, size_t most)
+static void take_stack_samples(Waits *waits, size_t most)
 {
-    waits->sightings_left = most;
+    waits->stack_samples_left = most;
     ring_buffer__consume(waits->ring);
 }
 
@@ -81,13 +81,13 @@ static bool find_blocked(Waits *waits, Error *error)
     if (tasks < 0) {
         return fail(error, "cannot list the blocked threads: %m");
     }
-    Sighting *sighting = NEW(Sighting);
-    while (bpf_iterator_read(tasks, sighting, SIGHTING_HEAD_BYTES) &&
-           bpf_iterator_read(tasks, sighting->user_stack, sighting->copied_bytes)) {
-        sites_take(&waits->sites, sighting);
-        take_sightings(waits, SIGHTINGS_BETWEEN_THREADS);
+    StackSample *stack_sample = NEW(StackSample);
+    while (bpf_iterator_read(tasks, stack_sample, STACK_SAMPLE_HEAD_BYTES) &&
+           bpf_iterator_read(tasks, stack_sample->user_stack, stack_sample->copied_bytes)) {
+        sites_take(&waits->sites, stack_sample);
+        take_stack_samples(waits, STACK_SAMPLES_BETWEEN_THREADS);
     }
-    free(sighting);
+    free(stack_sample);
     close(tasks);
     return true;
 }
@@ -104,7 +104,7 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
         return false;
     }
     waits->ring =
-        ring_buffer__new(bpf_map__fd(program->maps.sightings), take_sighting, waits, NULL);
+        ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_stack_sample, waits, NULL);
     if (waits->ring == NULL) {
         return fail(error, "cannot map the probe's buffer: %m");
     }
@@ -156,7 +156,7 @@ static void harvest(Waits *waits)
     const struct bpf_map *sums = waits->program->maps.sums;
     waits->program->bss->generation++;
     usleep(SETTLE_MICROSECONDS);
-    take_sightings(waits, SIGHTING_RING_BYTES / SIGHTING_HEAD_BYTES);
+    take_stack_samples(waits, STACK_SAMPLE_RING_BYTES / STACK_SAMPLE_HEAD_BYTES);
     waits->harvested.count = 0;
     bpf_map_visit(sums, harvest_sum, waits);
     for (size_t index = 0; index < waits->harvested.count; index++) {
@@ -173,7 +173,7 @@ static void harvest(Waits *waits)
 static void pump(void *state)
 {
     Waits *waits = state;
-    take_sightings(waits, MOST_SIGHTINGS_AT_ONCE);
+    take_stack_samples(waits, MOST_STACK_SAMPLES_AT_ONCE);
     if (clock_monotonic_nanoseconds() >= waits->harvest_nanoseconds) {
         harvest(waits);
     }
@@ -207,7 +207,7 @@ static void add_results(void *state, ProbeResults *results)
         waits->now_nanoseconds = (uint64_t)clock_monotonic_nanoseconds();
     }
     // A command's results end the count, so that no wait slips between the two tables.
-    if (!results->is_glance) {
+    if (!results->is_preview) {
         program->bss->armed_since = 0;
     }
     harvest(waits);

@@ -23,7 +23,7 @@ enum {
 
 // The group that is being written.
 typedef struct OpenGroup {
-    Signpost signpost; // what the next group will say of it
+    GroupHeader group_header; // what the next group will say of it
     size_t snapshots;
     size_t key_bytes;
     size_t unpacked_bytes;
@@ -72,9 +72,9 @@ void encoder_free(Encoder *encoder)
     free(encoder);
 }
 
-void encoder_start_file(Encoder *encoder, const Signpost *last_group)
+void encoder_start_file(Encoder *encoder, const GroupHeader *last_group)
 {
-    encoder->group = (OpenGroup){.signpost = *last_group};
+    encoder->group = (OpenGroup){.group_header = *last_group};
 }
 
 bool clock_was_set(const Moment *before, const Moment *now)
@@ -89,7 +89,7 @@ static bool needs_key_frame(const Encoder *encoder, const Moment *moment)
 {
     const OpenGroup *group = &encoder->group;
     return group->snapshots == 0 || group->snapshots == GROUP_SNAPSHOTS ||
-           group->signpost.bytes > MAX(GROUP_KEY_SIZES * group->key_bytes, SMALL_GROUP_BYTES) ||
+           group->group_header.bytes > MAX(GROUP_KEY_SIZES * group->key_bytes, SMALL_GROUP_BYTES) ||
            group->unpacked_bytes > MAX_PAYLOAD_BYTES ||
            clock_was_set(snapshot_moment(encoder->previous), moment);
 }
@@ -161,8 +161,8 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
     }
     encoder->frames.length = 0;
     if (is_key) {
-        signpost_append(&encoder->frames, wall, &group->signpost);
-        *group = (OpenGroup){.signpost.period.first_nanoseconds = wall};
+        group_header_append(&encoder->frames, wall, &group->group_header);
+        *group = (OpenGroup){.group_header.period.first_nanoseconds = wall};
         // Growing by steps would leave used pages behind.
         encoder->unpacked.length = 0;
         buffer_reserve(&encoder->unpacked, encoder->unpacked_key_bytes / 8 * 9);
@@ -184,8 +184,8 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
     group->snapshots++;
     group->key_bytes = is_key ? encoder->frames.length : group->key_bytes;
     group->unpacked_bytes += encoder->unpacked.length;
-    group->signpost.bytes += encoder->frames.length;
-    group->signpost.period.last_nanoseconds = wall;
+    group->group_header.bytes += encoder->frames.length;
+    group->group_header.period.last_nanoseconds = wall;
     if (is_key && encoder->unpacked.length > KEPT_SCRATCH_BYTES) {
         free_scratch(encoder);
     }

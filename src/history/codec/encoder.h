@@ -10,12 +10,12 @@ typedef struct Encoder Encoder;
 Encoder *encoder_new(bool omits_arguments);
 void encoder_free(Encoder *encoder);
 
-// The frames of the next snapshot: a delta, or a signpost and a key frame. They are valid until
+// The frames of the next snapshot: a delta, or a group header and a key frame. They are valid until
 // the next call.
 Span encoder_encode(Encoder *encoder, const Snapshot *snapshot);
 
 // Says that the next frames go to another file, so they have to start a group.
-void encoder_start_file(Encoder *encoder, const Signpost *last_group);
+void encoder_start_file(Encoder *encoder, const GroupHeader *last_group);
 
 // Whether the wall clock went otherwise than real time between two moments.
 bool clock_was_set(const Moment *before, const Moment *now);

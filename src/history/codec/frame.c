@@ -49,13 +49,13 @@ uint32_t frame_append(Buffer *out, const Frame *frame)
     return id;
 }
 
-void signpost_append(Buffer *out, int64_t wall_nanoseconds, const Signpost *signpost)
+void group_header_append(Buffer *out, int64_t wall_nanoseconds, const GroupHeader *group_header)
 {
-    char payload[SIGNPOST_BYTES - FRAME_HEADER_BYTES];
-    store_little_endian(payload, signpost->bytes, 8);
-    store_little_endian(payload + 8, (uint64_t)signpost->period.first_nanoseconds, 8);
-    store_little_endian(payload + 16, (uint64_t)signpost->period.last_nanoseconds, 8);
-    frame_append(out, &(Frame){.kind = FRAME_SIGNPOST,
+    char payload[GROUP_HEADER_BYTES - FRAME_HEADER_BYTES];
+    store_little_endian(payload, group_header->bytes, 8);
+    store_little_endian(payload + 8, (uint64_t)group_header->period.first_nanoseconds, 8);
+    store_little_endian(payload + 16, (uint64_t)group_header->period.last_nanoseconds, 8);
+    frame_append(out, &(Frame){.kind = FRAME_GROUP_HEADER,
                                .wall_nanoseconds = wall_nanoseconds,
                                .payload = {payload, sizeof payload}});
 }
@@ -98,15 +98,15 @@ bool frame_holds_snapshot(const Frame *frame)
     return frame->kind == FRAME_KEY || frame->kind == FRAME_DELTA;
 }
 
-bool signpost_parse(Span bytes, Signpost *signpost)
+bool group_header_parse(Span bytes, GroupHeader *group_header)
 {
     Frame frame;
-    if (bytes.length < SIGNPOST_BYTES || !frame_parse_header(bytes.bytes, &frame) ||
-        frame.kind != FRAME_SIGNPOST || frame_bytes(&frame).length != SIGNPOST_BYTES ||
+    if (bytes.length < GROUP_HEADER_BYTES || !frame_parse_header(bytes.bytes, &frame) ||
+        frame.kind != FRAME_GROUP_HEADER || frame_bytes(&frame).length != GROUP_HEADER_BYTES ||
         !frame_payload_is_sound(&frame)) {
         return false;
     }
-    signpost->bytes = load_little_endian(frame.payload.bytes, 8);
-    return load_time(frame.payload.bytes + 8, &signpost->period.first_nanoseconds) &&
-           load_time(frame.payload.bytes + 16, &signpost->period.last_nanoseconds);
+    group_header->bytes = load_little_endian(frame.payload.bytes, 8);
+    return load_time(frame.payload.bytes + 8, &group_header->period.first_nanoseconds) &&
+           load_time(frame.payload.bytes + 16, &group_header->period.last_nanoseconds);
 }

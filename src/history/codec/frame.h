@@ -1,7 +1,7 @@
 // The envelope in which the ring and recordings hold everything.
 //
-// Frames come in groups: a signpost, a key frame that stands alone, and deltas that each need the
-// frame before.
+// Frames come in groups: a group header, a key frame that stands alone, and deltas that each need
+// the frame before.
 #pragma once
 
 #include "base/buffer.h"
@@ -14,12 +14,12 @@ enum {
     FORMAT_VERSION = 1,
     FRAME_MARKER_BYTES = sizeof FRAME_MARKER - 1,
     FRAME_HEADER_BYTES = 30,
-    SIGNPOST_BYTES = FRAME_HEADER_BYTES + 24,
+    GROUP_HEADER_BYTES = FRAME_HEADER_BYTES + 24,
     MAX_PAYLOAD_BYTES = 128 << 20, // both packed and unpacked
 };
 
 typedef enum FrameKind {
-    FRAME_SIGNPOST = 'S',
+    FRAME_GROUP_HEADER = 'S',
     FRAME_KEY = 'K',
     FRAME_DELTA = 'D',
 } FrameKind;
@@ -46,14 +46,14 @@ static inline bool period_holds(TimeRange period, int64_t wall_nanoseconds)
 }
 
 // It describes the group before its own, so that a reader can hop back through a recording.
-typedef struct Signpost {
+typedef struct GroupHeader {
     uint64_t bytes; // 0 when the writer did not know that group
     TimeRange period;
-} Signpost;
+} GroupHeader;
 
 // Takes the kind, time, link and payload from `frame`. Returns the id.
 uint32_t frame_append(Buffer *out, const Frame *frame);
-void signpost_append(Buffer *out, int64_t wall_nanoseconds, const Signpost *signpost);
+void group_header_append(Buffer *out, int64_t wall_nanoseconds, const GroupHeader *group_header);
 
 // Whether a sound header stands at `bytes`. The payload that it claims may not be there yet.
 bool frame_parse_header(const char bytes[FRAME_HEADER_BYTES], Frame *frame);
@@ -62,5 +62,5 @@ bool frame_payload_is_sound(const Frame *frame);
 Span frame_bytes(const Frame *frame);
 bool frame_holds_snapshot(const Frame *frame);
 
-// Whether a whole, sound signpost stands at the start of `bytes`.
-bool signpost_parse(Span bytes, Signpost *signpost);
+// Whether a whole, sound group header stands at the start of `bytes`.
+bool group_header_parse(Span bytes, GroupHeader *group_header);

@@ -134,7 +134,7 @@ void period_add(Period *period, const Sample *sample)
     for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *type = all_tables[id];
         const Readings *rows = sample_table(sample, type);
-        if (readings_are_news(rows) && (period->settings.latest_only & table_bit(type)) == 0) {
+        if (readings_are_fresh(rows) && (period->settings.latest_only & table_bit(type)) == 0) {
             add_table(&period->tables[id], rows, sample_total(sample, type));
         }
     }

@@ -106,7 +106,7 @@ static void log_table(TableLog *table, const Readings *rows, IntervalNumber now)
         trim_table(table, now, 0);
         table->depth = rows->is_present;
     }
-    for (size_t index = 0; readings_are_news(rows) && index < rows->moved_count; index++) {
+    for (size_t index = 0; readings_are_fresh(rows) && index < rows->moved_count; index++) {
         const Reading *reading = moved_reading(rows, index);
         RowLog *log = key_map_get(&table->rows, reading->now->key);
         if (log == NULL) {

@@ -61,7 +61,7 @@ def checksum(data):
 
 
 def first_group(recording):
-    """The kind, payload and payload checksum of each frame between the first two signposts."""
+    """The kind, payload and payload checksum of each frame between the first two group_headers."""
     offset = 0
     while offset < len(recording):
         _, _, kind, length, _, _, payload_checksum = HEADER.unpack_from(recording, offset)
@@ -82,14 +82,14 @@ def stretch_to_a_day(path, day_path):
     """Repeats the recording's first group through the day that starts at @86400."""
     frames = list(first_group(path.read_bytes()))
     seconds = itertools.count(DAY_SECONDS)
-    signpost = bytes(24)
+    group_header = bytes(24)
     with open(day_path, "wb") as file:
         for first in range(DAY_SECONDS, 2 * DAY_SECONDS, len(frames)):
             start, link = file.tell(), 0
-            write_frame(file, b"S", first, 0, signpost, checksum(signpost))
+            write_frame(file, b"S", first, 0, group_header, checksum(group_header))
             for (kind, *payload), second in zip(frames, seconds):
                 link = write_frame(file, kind, second, link, *payload)
-            signpost = struct.pack("<Qqq", file.tell() - start, first * 10**9, second * 10**9)
+            group_header = struct.pack("<Qqq", file.tell() - start, first * 10**9, second * 10**9)
 
 
 def slowest_seek_ms(day_path):

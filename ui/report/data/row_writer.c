@@ -7,25 +7,25 @@
 #include <stdlib.h>
 
 // What two neighbouring rows have in common.
-typedef enum Likeness {
+typedef enum RowOverlap {
     LIKE_IN_REST = 1 << 0,  // neither changed, and they know the same columns
     LIKE_IN_OWNER = 1 << 1, // they are threads of one process
-} Likeness;
+} RowOverlap;
 
-typedef struct Slot {
+typedef struct CachedField {
     const Field *field;
     bool is_number;
     unsigned repeats_with; // the likeness under which its value is the same
     size_t lead_length;
     uint64_t number_bits;
     Buffer text; // the lead and the last value
-} Slot;
+} CachedField;
 
 struct RowWriter {
     const Notation *notation;
     const Reading *last;
     const Reading *last_owner;
-    ARRAY_OF(Slot) slots;
+    ARRAY_OF(CachedField) slots;
 };
 
 static unsigned likeness_that_repeats(const TableType *table, const Field *field)
@@ -51,7 +51,7 @@ RowWriter *row_writer_new(const Notation *notation, const TableType *table,
     writer->notation = notation;
     for (size_t index = 0; index < fields->count; index++) {
         const Field *field = fields->items[index].field;
-        Slot slot = {field, field_is_number(field), likeness_that_repeats(table, field)};
+        CachedField slot = {field, field_is_number(field), likeness_that_repeats(table, field)};
         notation->append_lead(&slot.text, field, index);
         slot.lead_length = slot.text.length;
         if (slot.is_number) {
@@ -90,7 +90,7 @@ static unsigned likeness_to_last(RowWriter *writer, const Reading *reading)
            (last_owner != NULL && last_owner == writer->last_owner ? LIKE_IN_OWNER : 0);
 }
 
-static void renew(Slot *slot, const Notation *notation, const Reading *reading)
+static void renew(CachedField *slot, const Notation *notation, const Reading *reading)
 {
     if (!slot->is_number) {
         slot->text.length = slot->lead_length;
@@ -116,7 +116,7 @@ void row_writer_append(RowWriter *writer, Buffer *out, const Reading *reading)
 {
     const unsigned likeness = likeness_to_last(writer, reading);
     for (size_t index = 0; index < writer->slots.count; index++) {
-        Slot *slot = &writer->slots.items[index];
+        CachedField *slot = &writer->slots.items[index];
         if ((slot->repeats_with & likeness) == 0) {
             renew(slot, writer->notation, reading);
         }

@@ -31,13 +31,13 @@ typedef struct MetricSeries {
 } MetricSeries;
 
 // Where the merge stands in one run.
-typedef struct Run {
+typedef struct SortedRun {
     off_t offset; // of the current series' values
     off_t end;
     bool has_ended;
     size_t value_count;
     MetricSeries current; // without its values
-} Run;
+} SortedRun;
 
 struct Backfill {
     KeyMap series;
@@ -45,7 +45,7 @@ struct Backfill {
     Output spool;
     char *spool_folder; // NULL until there is a spool
     off_t spooled_bytes;
-    ARRAY_OF(Run) runs;
+    ARRAY_OF(SortedRun) runs;
 };
 
 Backfill *backfill_new(void)
@@ -162,7 +162,7 @@ static bool spool_run(Backfill *backfill, Error *error)
     free(list.items);
     key_map_free(&backfill->series, free_series);
     backfill->held_bytes = 0;
-    ARRAY_PUSH(&backfill->runs, (Run){start, backfill->spooled_bytes});
+    ARRAY_PUSH(&backfill->runs, (SortedRun){start, backfill->spooled_bytes});
     output_flush(&backfill->spool);
     errno = backfill->spool.error_number;
     return errno == 0 || fail_spool(backfill, error);
@@ -201,7 +201,7 @@ static void write_values(Writer *writer, MetricSeries *series, const TimedValue 
     }
 }
 
-static bool read_run(const Backfill *backfill, Run *run, void *bytes, size_t count)
+static bool read_run(const Backfill *backfill, SortedRun *run, void *bytes, size_t count)
 {
     errno = EIO; // What a short read means.
     const bool is_read =
@@ -210,7 +210,7 @@ static bool read_run(const Backfill *backfill, Run *run, void *bytes, size_t cou
     return is_read;
 }
 
-static bool advance_run(const Backfill *backfill, Run *run)
+static bool advance_run(const Backfill *backfill, SortedRun *run)
 {
     SeriesHead head = {};
     run->has_ended = run->offset == run->end;
@@ -227,11 +227,11 @@ static bool advance_run(const Backfill *backfill, Run *run)
 }
 
 // The earliest of the runs whose current series comes first. NULL when all have ended.
-static Run *foremost_run(const Backfill *backfill)
+static SortedRun *foremost_run(const Backfill *backfill)
 {
-    Run *foremost = NULL;
+    SortedRun *foremost = NULL;
     for (size_t index = 0; index < backfill->runs.count; index++) {
-        Run *run = &backfill->runs.items[index];
+        SortedRun *run = &backfill->runs.items[index];
         if (!run->has_ended &&
             (foremost == NULL || compare_series(&run->current, &foremost->current) < 0)) {
             foremost = run;
@@ -241,12 +241,13 @@ static Run *foremost_run(const Backfill *backfill)
 }
 
 // Writes the current series of `first`, from it and from the later runs that have it too.
-static bool merge_series(const Backfill *backfill, Run *first, MetricSeries *merged, Writer *writer)
+static bool merge_series(const Backfill *backfill, SortedRun *first, MetricSeries *merged,
+                         Writer *writer)
 {
     merged->family = first->current.family;
     merged->labels.length = 0;
     buffer_append(&merged->labels, first->current.labels.bytes, first->current.labels.length);
-    for (Run *run = first; run < backfill->runs.items + backfill->runs.count; run++) {
+    for (SortedRun *run = first; run < backfill->runs.items + backfill->runs.count; run++) {
         if (run->has_ended || compare_series(&run->current, merged) != 0) {
             continue;
         }
@@ -268,7 +269,7 @@ static bool merge_runs(Backfill *backfill, Writer *writer, Error *error)
         is_read = advance_run(backfill, &backfill->runs.items[index]);
     }
     MetricSeries *merged = NEW(MetricSeries);
-    for (Run *run;
+    for (SortedRun *run;
          is_read && writer->output->error_number == 0 && (run = foremost_run(backfill)) != NULL;) {
         is_read = merge_series(backfill, run, merged, writer);
     }

@@ -14,19 +14,19 @@ typedef struct RowLabels {
     uint64_t hash;
 } RowLabels;
 
-typedef struct Steadied {
+typedef struct MonotonicCounter {
     double given;
     double wrapped; // what the counter has lost by wrapping, which is added to it
-} Steadied;
+} MonotonicCounter;
 
 struct Points {
     const Families *families;
     PointSink sink;
     ARRAY_OF(RowLabels) rows; // their buffers are used again
     Buffer scratch;
-    // By series: a Steadied for each counter that can fall, in this sample and the one before.
-    KeyMap steadied;
-    KeyMap steadied_before;
+    // By series: one for each counter that can fall, in this sample and the one before.
+    KeyMap counters;
+    KeyMap counters_before;
 };
 
 Points *points_new(const Families *families, PointSink sink)
@@ -43,7 +43,7 @@ void points_free(Points *points)
     }
     free(points->rows.items);
     buffer_free(&points->scratch);
-    key_map_free(&points->steadied, free);
+    key_map_free(&points->counters, free);
     free(points);
 }
 
@@ -97,7 +97,7 @@ static void give_scratch(Points *points, size_t family, double value)
 }
 
 // A CPU's idle and iowait times can fall a little.
-static double without_jitter(const Steadied *last, const Reading *row, double now)
+static double without_jitter(const MonotonicCounter *last, const Reading *row, double now)
 {
     const bool is_jitter =
         row->before != NULL && last->given > now && last->given - now <= most_jitter_seconds;
@@ -105,7 +105,7 @@ static double without_jitter(const Steadied *last, const Reading *row, double no
 }
 
 // The evaluator tells a wrap, which has a rise, from a reset.
-static double without_wraps(Steadied *last, const Reading *row, ColumnId column, double now)
+static double without_wraps(MonotonicCounter *last, const Reading *row, ColumnId column, double now)
 {
     if (now + last->wrapped < last->given) {
         const double rise = row->before != NULL ? reading_delta(row, column) : NAN;
@@ -122,9 +122,9 @@ static double steady_counter(Points *points, Key series, const Reading *row, Col
     if (!can_wrap && row->now->type->columns[column].unit != RAW_TICKS) {
         return now;
     }
-    Steadied *last = key_map_remove(&points->steadied_before, series);
-    last = last != NULL ? last : NEW(Steadied);
-    key_map_put(&points->steadied, series, last);
+    MonotonicCounter *last = key_map_remove(&points->counters_before, series);
+    last = last != NULL ? last : NEW(MonotonicCounter);
+    key_map_put(&points->counters, series, last);
     last->given = can_wrap ? without_wraps(last, row, column, now) : without_jitter(last, row, now);
     return last->given;
 }
@@ -205,8 +205,8 @@ static void give_findings(Points *points, size_t family, const RowList *findings
 
 void points_of_sample(Points *points, Report *report, const Sample *sample)
 {
-    points->steadied_before = points->steadied;
-    points->steadied = (KeyMap){};
+    points->counters_before = points->counters;
+    points->counters = (KeyMap){};
     for (size_t index = 0; index < points->families->groups.count; index++) {
         const FamilyGroup *group = &points->families->groups.items[index];
         const RowList *rows = &report_rows(report, group->section, sample)->rows;
@@ -217,5 +217,5 @@ void points_of_sample(Points *points, Report *report, const Sample *sample)
             give_findings(points, group->first + FAMILY_OF_FINDINGS, rows);
         }
     }
-    key_map_free(&points->steadied_before, free);
+    key_map_free(&points->counters_before, free);
 }

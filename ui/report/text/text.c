@@ -17,12 +17,12 @@
 
 enum { PAGE_COLUMNS = 120, GRID_VALUE_COLUMNS = 5, GRID_GAP = 4 };
 
-typedef struct Page {
+typedef struct TextPage {
     Layout *layouts; // one for each section
     KeyMap told_reasons;
     size_t width;
     Gaps gaps; // in this sample
-} Page;
+} TextPage;
 
 size_t text_width(const Options *options, const Output *output)
 {
@@ -30,7 +30,7 @@ size_t text_width(const Options *options, const Output *output)
     return width != 0 ? width : PAGE_COLUMNS;
 }
 
-static void note_gaps(Page *page, const Layout *layout, const TableType *table)
+static void note_gaps(TextPage *page, const Layout *layout, const TableType *table)
 {
     for (size_t index = 0; index < layout->columns.count; index++) {
         const LayoutColumn *column = &layout->columns.items[index];
@@ -52,13 +52,15 @@ static void write_line(Report *report, Layout *layout, const Reading *row, Span 
 // In ASCII, as ps draws them. Deep rows lose their outer levels.
 static Span branches_text(const Branch *branch, size_t most_levels, Buffer *storage)
 {
-    static const char *const texts[] = {
-        [TWIG_NONE] = "   ", [TWIG_TRUNK] = "|  ", [TWIG_FORK] = "|- ", [TWIG_LAST] = "`- "};
-    Twig twigs[MAX_TWIGS];
-    const size_t count = branch_twigs(branch, most_levels, twigs);
+    static const char *const texts[] = {[TREE_LINE_NONE] = "   ",
+                                        [TREE_LINE_TRUNK] = "|  ",
+                                        [TREE_LINE_FORK] = "|- ",
+                                        [TREE_LINE_LAST] = "`- "};
+    TreeLine tree_lines[MAX_TREE_LINES];
+    const size_t count = branch_tree_lines(branch, most_levels, tree_lines);
     storage->length = 0;
     for (size_t index = 0; index < count; index++) {
-        buffer_append_string(storage, texts[twigs[index]]);
+        buffer_append_string(storage, texts[tree_lines[index]]);
     }
     return buffer_span(storage);
 }
@@ -72,7 +74,7 @@ static void write_lines(Report *report, Layout *layout, const LayoutRequest *req
     for (size_t index = 0; index < request->row_count; index++) {
         const Span lead = selection->branches.count > 0
                               ? branches_text(selection->branches.items[index],
-                                              room * 2 / 3 / TWIG_COLUMNS, &storage)
+                                              room * 2 / 3 / TREE_LINE_COLUMNS, &storage)
                               : (Span){};
         write_line(report, layout, request->rows[index], lead);
     }
@@ -106,7 +108,7 @@ static void write_grid(Buffer *out, Layout *layout, const Reading *row, size_t w
 // A lone row loses no column to a narrow page: it becomes a grid.
 static void write_only_row(Report *report, const Section *section, Layout *layout)
 {
-    Page *page = report->state;
+    TextPage *page = report->state;
     const LayoutRequest request = {section->fields.items, section->fields.count,
                                    report->selection.rows.items, 1, SIZE_MAX};
     layout_fit(layout, &request);
@@ -121,7 +123,7 @@ static void write_only_row(Report *report, const Section *section, Layout *layou
 
 static void write_rows(Report *report, const Section *section, Layout *layout)
 {
-    Page *page = report->state;
+    TextPage *page = report->state;
     // A file or pipe has no edge, so nothing there is cut or dropped that was not asked to be.
     const bool has_edge = report->options->width != 0 || output_columns(&report->output) != 0;
     const LayoutRequest request = {
@@ -157,7 +159,7 @@ static size_t select_rows(Report *report, const Section *section, const Sample *
 static void write_section(Report *report, const Section *section, Layout *layout,
                           const Sample *sample)
 {
-    Page *page = report->state;
+    TextPage *page = report->state;
     Buffer *out = &report->output.buffer;
     const TableType *table = section->query.table;
     const size_t idle = select_rows(report, section, sample);
@@ -192,7 +194,7 @@ static bool is_prose(const Section *section)
 
 static void write_head(Report *report, const Sample *sample)
 {
-    Page *page = report->state;
+    TextPage *page = report->state;
     Buffer *out = &report->output.buffer;
     const Screen *screen = report->screen;
     buffer_append(out, "\n", report->written > 0);
@@ -215,7 +217,7 @@ static void write_head(Report *report, const Sample *sample)
 
 static void write_sample(Report *report, const Sample *sample)
 {
-    Page *page = report->state;
+    TextPage *page = report->state;
     page->width = text_width(report->options, &report->output);
     page->gaps = (Gaps){};
     write_head(report, sample);
@@ -230,14 +232,14 @@ static void write_sample(Report *report, const Sample *sample)
 
 static void *open_page(Report *report)
 {
-    Page *page = NEW(Page);
+    TextPage *page = NEW(TextPage);
     page->layouts = allocate_zeroed(report->sections.count, sizeof *page->layouts);
     return page;
 }
 
 static void close_page(Report *report)
 {
-    Page *page = report->state;
+    TextPage *page = report->state;
     for (size_t index = 0; index < report->sections.count; index++) {
         layout_free(&page->layouts[index]);
     }

@@ -1,4 +1,4 @@
-#include "history/holdings.h"
+#include "history/own_files.h"
 
 #include "base/clock.h"
 #include "history/groups.h"
@@ -49,10 +49,10 @@ static int64_t seal_of(int directory, const ArchiveFile *file)
     return (int64_t)(hash >> 2); // It has to pass for a time.
 }
 
-Signpost label_signpost(Label label, int directory, const ArchiveFile *file)
+GroupHeader label_group_header(Label label, int directory, const ArchiveFile *file)
 {
     const int64_t counts = (int64_t)label.day_count << 32 | label.serial;
-    return (Signpost){.period = {seal_of(directory, file), counts}};
+    return (GroupHeader){.period = {seal_of(directory, file), counts}};
 }
 
 // Release 0.1.0 wrote no labels. A file is its own if it was born while its snapshots were being
@@ -74,25 +74,25 @@ static bool was_recorded_in_place(int descriptor, const struct statx *status)
 // False for a file that was not recorded here. One without a label gets zeros.
 static bool read_label(int directory, const ArchiveFile *file, int descriptor, Label *label)
 {
-    char bytes[SIGNPOST_BYTES];
+    char bytes[GROUP_HEADER_BYTES];
     Frame frame;
-    Signpost signpost;
+    GroupHeader group_header;
     if (pread(descriptor, bytes, sizeof bytes, 0) != sizeof bytes ||
         !frame_parse_header(bytes, &frame) || frame.version > FORMAT_VERSION ||
-        !signpost_parse((Span){bytes, sizeof bytes}, &signpost)) {
+        !group_header_parse((Span){bytes, sizeof bytes}, &group_header)) {
         return false;
     }
-    const int64_t counts = signpost.period.last_nanoseconds;
+    const int64_t counts = group_header.period.last_nanoseconds;
     *label = (Label){(uint32_t)counts, (uint32_t)(counts >> 32)};
     if (counts != 0) {
-        return signpost.period.first_nanoseconds == seal_of(directory, file);
+        return group_header.period.first_nanoseconds == seal_of(directory, file);
     }
     const struct statx status = status_of(descriptor, "");
     return archive_day(frame.wall_nanoseconds) == file->day &&
            was_recorded_in_place(descriptor, &status);
 }
 
-static void add_if_own(Holdings *holdings, int directory, const ArchiveFile *file)
+static void add_if_own(OwnFiles *own_files, int directory, const ArchiveFile *file)
 {
     const struct statx status = status_of(directory, file->name);
     if (!S_ISREG(status.stx_mode) || status.stx_uid != geteuid()) {
@@ -101,8 +101,9 @@ static void add_if_own(Holdings *holdings, int directory, const ArchiveFile *fil
     const int descriptor = archive_open_file(directory, file);
     Label label;
     if (descriptor >= 0 && read_label(directory, file, descriptor, &label)) {
-        ARRAY_PUSH(holdings, (Holding){*file, label, status.stx_size,
-                                       status.stx_blocks * DISK_BLOCK_BYTES, status.stx_nlink > 1});
+        ARRAY_PUSH(own_files,
+                   (OwnFile){*file, label, status.stx_size, status.stx_blocks * DISK_BLOCK_BYTES,
+                             status.stx_nlink > 1});
     }
     if (descriptor >= 0) {
         close(descriptor);
@@ -110,24 +111,24 @@ static void add_if_own(Holdings *holdings, int directory, const ArchiveFile *fil
 }
 
 // They count back from the newest, so that deleting the oldest changes nothing.
-static void count_unlabelled_days(Holdings *by_name)
+static void count_unlabelled_days(OwnFiles *by_name)
 {
-    const Holding *later = NULL;
+    const OwnFile *later = NULL;
     for (size_t index = by_name->count; index-- > 0;) {
-        Holding *holding = &by_name->items[index];
-        if (holding->label.serial == 0) {
-            holding->label.day_count =
-                later != NULL ? later->label.day_count - (later->file.day != holding->file.day)
+        OwnFile *own_file = &by_name->items[index];
+        if (own_file->label.serial == 0) {
+            own_file->label.day_count =
+                later != NULL ? later->label.day_count - (later->file.day != own_file->file.day)
                               : FIRST_DAY_COUNT;
-            later = holding;
+            later = own_file;
         }
     }
 }
 
 static int compare_ages(const void *left, const void *right)
 {
-    const Holding *first = left;
-    const Holding *second = right;
+    const OwnFile *first = left;
+    const OwnFile *second = right;
     if (first->label.day_count != second->label.day_count) {
         return COMPARE(first->label.day_count, second->label.day_count);
     }
@@ -136,63 +137,64 @@ static int compare_ages(const void *left, const void *right)
                : archive_file_compare(&first->file, &second->file);
 }
 
-Holdings holdings_of(int directory)
+OwnFiles own_files_of(int directory)
 {
     ArchiveFiles files = {};
     archive_list(directory, &files);
-    Holdings holdings = {};
+    OwnFiles own_files = {};
     for (size_t index = 0; index < files.count; index++) {
-        add_if_own(&holdings, directory, &files.items[index]);
+        add_if_own(&own_files, directory, &files.items[index]);
     }
     free(files.items);
-    count_unlabelled_days(&holdings);
-    ARRAY_SORT(&holdings, compare_ages);
-    return holdings;
+    count_unlabelled_days(&own_files);
+    ARRAY_SORT(&own_files, compare_ages);
+    return own_files;
 }
 
-uint64_t holdings_bytes(const Holdings *holdings)
+uint64_t own_files_bytes(const OwnFiles *own_files)
 {
     uint64_t bytes = 0;
-    for (size_t index = 0; index < holdings->count; index++) {
-        bytes += holdings->items[index].bytes;
+    for (size_t index = 0; index < own_files->count; index++) {
+        bytes += own_files->items[index].bytes;
     }
     return bytes;
 }
 
-const Holding *holdings_find(const Holdings *holdings, const ArchiveFile *file)
+const OwnFile *own_files_find(const OwnFiles *own_files, const ArchiveFile *file)
 {
-    for (size_t index = 0; index < holdings->count; index++) {
-        if (archive_file_compare(&holdings->items[index].file, file) == 0) {
-            return &holdings->items[index];
+    for (size_t index = 0; index < own_files->count; index++) {
+        if (archive_file_compare(&own_files->items[index].file, file) == 0) {
+            return &own_files->items[index];
         }
     }
     return NULL;
 }
 
-const Holding *holdings_latest(const Holdings *holdings)
+const OwnFile *own_files_latest(const OwnFiles *own_files)
 {
-    const Holding *latest = NULL;
-    for (size_t index = 0; index < holdings->count; index++) {
-        const Holding *holding = &holdings->items[index];
-        latest = latest == NULL || holding->label.serial >= latest->label.serial ? holding : latest;
+    const OwnFile *latest = NULL;
+    for (size_t index = 0; index < own_files->count; index++) {
+        const OwnFile *own_file = &own_files->items[index];
+        latest =
+            latest == NULL || own_file->label.serial >= latest->label.serial ? own_file : latest;
     }
     return latest;
 }
 
-static bool has_counted(const Holdings *holdings, int64_t day, uint32_t day_count)
+static bool has_counted(const OwnFiles *own_files, int64_t day, uint32_t day_count)
 {
-    for (size_t index = 0; index < holdings->count; index++) {
-        const Holding *holding = &holdings->items[index];
-        if (holding->file.day == day && holding->label.day_count == day_count) {
+    for (size_t index = 0; index < own_files->count; index++) {
+        const OwnFile *own_file = &own_files->items[index];
+        if (own_file->file.day == day && own_file->label.day_count == day_count) {
             return true;
         }
     }
     return false;
 }
 
-Label holdings_next_label(const Holdings *holdings, int64_t day, bool clock_was_set)
+Label own_files_next_label(const OwnFiles *own_files, int64_t day, bool clock_was_set)
 {
-    const Holding *latest = holdings_latest(holdings);
+    const OwnFile *latest = own_files_latest(own_files);
     if (latest == NULL) {
         return (Label){1, FIRST_DAY_COUNT};
     }
@@ -202,8 +204,8 @@ Label holdings_next_label(const Holdings *holdings, int64_t day, bool clock_was_
         return (Label){serial, (uint32_t)(latest->label.day_count + (clock_was_set ? 0 : step))};
     }
     // A machine that boots with a wrong date each morning comes back to the day after the last.
-    const uint32_t highest = holdings->items[holdings->count - 1].label.day_count;
+    const uint32_t highest = own_files->items[own_files->count - 1].label.day_count;
     const bool is_next_day =
-        has_counted(holdings, day - 1, highest) && !has_counted(holdings, day, highest);
+        has_counted(own_files, day - 1, highest) && !has_counted(own_files, day, highest);
     return (Label){serial, highest + is_next_day};
 }

@@ -207,7 +207,7 @@ static void perform(const char *where, Job job)
     } else if (strcmp(where, "child") == 0) {
         const pid_t child = fork();
         if (child == 0) {
-            prctl(PR_SET_NAME, "puppet-child");
+            prctl(PR_SET_NAME, "workload-child");
             job.run(job.amount);
             _exit(CHILD_STATUS);
         }

@@ -5,8 +5,8 @@ import subprocess
 from support.processes import read_line
 
 
-class Puppet:
-    """tests/programs/puppet.c, which lists the commands."""
+class Workload:
+    """tests/programs/workload.c, which lists the commands."""
 
     def __init__(self, processes, command, **options):
         self.process = processes.start(*command, stdin=subprocess.PIPE, **options)

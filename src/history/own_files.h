@@ -13,25 +13,25 @@ typedef struct Label {
     uint32_t day_count;
 } Label;
 
-typedef struct Holding {
+typedef struct OwnFile {
     ArchiveFile file;
     Label label;
     uint64_t bytes;
     uint64_t disk_bytes;
     bool is_linked; // it has another name, so deleting it frees nothing
-} Holding;
+} OwnFile;
 
 // Oldest first. free(items) releases it.
-typedef ARRAY_OF(Holding) Holdings;
+typedef ARRAY_OF(OwnFile) OwnFiles;
 
-Holdings holdings_of(int directory);
-uint64_t holdings_bytes(const Holdings *holdings);
+OwnFiles own_files_of(int directory);
+uint64_t own_files_bytes(const OwnFiles *own_files);
 // The one of that name, and the one that was begun last. NULL for none.
-const Holding *holdings_find(const Holdings *holdings, const ArchiveFile *file);
-const Holding *holdings_latest(const Holdings *holdings);
+const OwnFile *own_files_find(const OwnFiles *own_files, const ArchiveFile *file);
+const OwnFile *own_files_latest(const OwnFiles *own_files);
 
 // For a new file of that day. `clock_was_set` says that the day is known not to have come by
 // itself.
-Label holdings_next_label(const Holdings *holdings, int64_t day, bool clock_was_set);
-// The first signpost of a new file, which has no group to describe and so carries the label.
-Signpost label_signpost(Label label, int directory, const ArchiveFile *file);
+Label own_files_next_label(const OwnFiles *own_files, int64_t day, bool clock_was_set);
+// The first group header of a new file, which has no group to describe and so carries the label.
+GroupHeader label_group_header(Label label, int directory, const ArchiveFile *file);
