@@ -1,5 +1,5 @@
-#include "ui/tui/actions/actions.h"
 #include "ui/tui/feeds/live.h"
+#include "ui/tui/keys.h"
 
 // After the others, since cmocka makes `fail` a macro.
 #include "tests/unit/support/expect.h"
@@ -10,17 +10,17 @@
 static const Action *action_that_gets(const char *key)
 {
     const Action *action = action_for_key(&live_actions, key);
-    for (size_t index = 0; action == NULL && index < common_actions_count; index++) {
-        action = action_for_key(common_actions[index], key);
+    for (size_t index = 0; action == NULL && common_actions_at(index) != NULL; index++) {
+        action = action_for_key(common_actions_at(index), key);
     }
     return action;
 }
 
 TEST(no_action_hides_another)
 {
-    for (size_t group = 0; group < common_actions_count; group++) {
-        for (size_t index = 0; index < common_actions[group]->count; index++) {
-            const Action *action = &common_actions[group]->actions[index];
+    for (size_t group = 0; common_actions_at(group) != NULL; group++) {
+        for (size_t index = 0; index < common_actions_at(group)->count; index++) {
+            const Action *action = &common_actions_at(group)->actions[index];
             Span keys = span_of(action->keys);
             for (Span key; span_take_word(&keys, &key);) {
                 char name[32];

@@ -1,7 +1,7 @@
 // The parts of the manual page that come from the declarations.
 #include "model/format.h"
 #include "ui/cli/help.h"
-#include "ui/tui/actions/actions.h"
+#include "ui/tui/keys.h"
 #include "ui/views/paragraph.h"
 
 // mandoc's limit for a line of text, less the guard that one may need.

@@ -1,7 +1,5 @@
 #include "ui/tui/loop.h"
 
-#include "base/clock.h"
-#include "ui/tui/frame/frame.h"
 #include "ui/tui/responsiveness.h"
 
 #include <poll.h>
@@ -51,8 +49,9 @@ static bool take_keys(Dashboard *dashboard)
         if (dashboard->is_done || !terminal_take_key(&key)) {
             return false;
         }
-        if (count > 0) {
-            frame_draw(dashboard); // A key acts on what the one before it would have shown.
+        // A key acts on what the one before it would have shown, and may precede the first frame.
+        if (count > 0 || dashboard->scene.sample != dashboard->feed->sample) {
+            dashboard_update(dashboard, terminal_begin_frame());
         }
         dashboard_press(dashboard, key);
     }
@@ -64,33 +63,23 @@ static int overlay_descriptor(View *view)
     return view->descriptor != NULL ? view->descriptor(view) : -1;
 }
 
-static bool take_overlay_input(Dashboard *dashboard, const struct pollfd polled[])
+static bool take_overlay_input(ViewStack *views, const struct pollfd polled[])
 {
     bool has_changed = false;
-    for (size_t index = dashboard->overlay_count; index-- > 0;) {
-        if (polled[index].revents != 0 && index < dashboard->overlay_count) {
-            View *view = dashboard->overlays[index];
-            has_changed |= view->take_input(view, dashboard);
+    for (size_t index = 0; index < views_overlay_count(views); index++) {
+        if (polled[index].revents != 0) {
+            View *view = views_overlay(views, index);
+            has_changed |= view->take_input(view);
         }
     }
     return has_changed;
 }
 
-static int milliseconds_until_status_ends(const Dashboard *dashboard)
+static bool end_status_if_due(Status *status)
 {
-    if (dashboard->status.text[0] == '\0') {
-        return -1;
-    }
-    const int64_t left = dashboard->status.until_nanoseconds - clock_monotonic_nanoseconds();
-    return (int)MAX(0, left / NANOSECONDS_PER_MILLISECOND + 1);
-}
-
-static bool end_status_if_due(Dashboard *dashboard)
-{
-    const bool is_due = dashboard->status.text[0] != '\0' &&
-                        clock_monotonic_nanoseconds() >= dashboard->status.until_nanoseconds;
+    const bool is_due = status_milliseconds_left(status) == 0;
     if (is_due) {
-        dashboard->status.text[0] = '\0';
+        status_clear(status);
     }
     return is_due;
 }
@@ -102,11 +91,11 @@ static void wait_for_input(Dashboard *dashboard, int signals, struct pollfd poll
     // Keys wait until there is a frame for them to act on.
     polled[POLL_TERMINAL] = (struct pollfd){terminal_descriptor(), feed->sample ? POLLIN : 0};
     polled[POLL_FEED] = (struct pollfd){feed->descriptor(feed), POLLIN};
-    for (size_t index = 0; index < dashboard->overlay_count; index++) {
+    for (size_t index = 0; index < views_overlay_count(dashboard->views); index++) {
         polled[POLL_OVERLAYS + index] =
-            (struct pollfd){overlay_descriptor(dashboard->overlays[index]), POLLIN};
+            (struct pollfd){overlay_descriptor(views_overlay(dashboard->views, index)), POLLIN};
     }
-    poll(polled, POLL_OVERLAYS + dashboard->overlay_count, timeout);
+    poll(polled, POLL_OVERLAYS + views_overlay_count(dashboard->views), timeout);
 }
 
 void loop_run(Dashboard *dashboard, int signals)
@@ -115,9 +104,9 @@ void loop_run(Dashboard *dashboard, int signals)
     while (!dashboard->is_done) {
         struct pollfd polled[POLL_OVERLAYS + MAX_OVERLAYS] = {};
         wait_for_input(dashboard, signals, polled,
-                       has_keys ? 0 : milliseconds_until_status_ends(dashboard));
-        bool has_changed = end_status_if_due(dashboard);
-        has_changed |= take_overlay_input(dashboard, polled + POLL_OVERLAYS);
+                       has_keys ? 0 : status_milliseconds_left(&dashboard->status));
+        bool has_changed = end_status_if_due(&dashboard->status);
+        has_changed |= take_overlay_input(dashboard->views, polled + POLL_OVERLAYS);
         if (polled[POLL_SIGNALS].revents != 0) {
             take_signals(dashboard, signals);
             has_changed = true;
@@ -131,9 +120,10 @@ void loop_run(Dashboard *dashboard, int signals)
             has_changed |= dashboard->feed->advance(dashboard->feed);
         }
         if (has_changed && !dashboard->is_done && dashboard->feed->sample != NULL) {
-            frame_draw(dashboard);
+            dashboard_update(dashboard, terminal_begin_frame());
+            dashboard_draw(dashboard);
             terminal_show_frame();
-            dashboard->feed->want(dashboard->feed, &dashboard->wants);
+            dashboard->feed->want(dashboard->feed, &dashboard->plan.wants);
             responsiveness_keep_heap();
         }
         dashboard->is_done |= dashboard->feed->is_over;

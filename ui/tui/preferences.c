@@ -1,5 +1,7 @@
 #include "ui/tui/preferences.h"
 
+#include "ui/tui/pane/pane.h"
+
 #include <stdlib.h>
 
 void options_take_settings(Options *options, const Settings *settings)
@@ -16,20 +18,11 @@ void options_take_settings(Options *options, const Settings *settings)
     options->ignores_mouse |= !settings->uses_mouse;
 }
 
-static size_t screen_index(const Pane *pane)
+void screens_take_settings(ViewStack *views, const Settings *settings)
 {
-    size_t index = 0;
-    while (all_screens[index] != pane->kind->screen) {
-        index++;
-    }
-    return index;
-}
-
-void dashboard_take_settings(Dashboard *dashboard, const Settings *settings)
-{
-    for (size_t index = 0; index < dashboard->panes.count; index++) {
-        Pane *pane = &dashboard->panes.items[index];
-        const ScreenSettings *screen = &settings->screens[screen_index(pane)];
+    for (size_t index = 0; all_screens[index] != NULL; index++) {
+        Pane *pane = pane_of_screen(views, all_screens[index]);
+        const ScreenSettings *screen = &settings->screens[index];
         pane->columns = screen->columns;
         if (pane->tasks.chosen_order.field == NULL) {
             pane->tasks.chosen_order = screen->order;
@@ -37,12 +30,12 @@ void dashboard_take_settings(Dashboard *dashboard, const Settings *settings)
     }
 }
 
-void save_settings(Dashboard *dashboard, const Action *)
+void preferences_save(const Input *input, double interval_seconds)
 {
-    const Options *options = &dashboard->options;
+    const Options *options = input->scene->options;
     Settings settings = {
-        .theme = dashboard->theme,
-        .interval_seconds = dashboard->usual_interval_seconds,
+        .theme = input->scene->theme,
+        .interval_seconds = interval_seconds,
         .uses_mouse = !options->ignores_mouse,
         .shows_threads = options->shows_threads,
         .hides_idle_tasks = options->hides_idle_tasks,
@@ -50,17 +43,16 @@ void save_settings(Dashboard *dashboard, const Action *)
         .shows_command_line = options->shows_command_line,
         .shows_tree = options->shows_tree,
     };
-    for (size_t index = 0; index < dashboard->panes.count; index++) {
-        const Pane *pane = &dashboard->panes.items[index];
-        settings.screens[screen_index(pane)] =
-            (ScreenSettings){pane->columns, pane->tasks.chosen_order};
+    for (size_t index = 0; all_screens[index] != NULL; index++) {
+        const Pane *pane = pane_of_screen(input->views, all_screens[index]);
+        settings.screens[index] = (ScreenSettings){pane->columns, pane->tasks.chosen_order};
     }
     Error error;
     if (settings_save(&settings, &error)) {
         char *path = settings_path();
-        dashboard_say(dashboard, STYLE_PLAIN, "Settings saved in %s", path);
+        status_say(input->status, STYLE_PLAIN, "Settings saved in %s", path);
         free(path);
     } else {
-        dashboard_say(dashboard, STYLE_WARNING, "Not saved: %s", error.message);
+        status_say(input->status, STYLE_WARNING, "Not saved: %s", error.message);
     }
 }

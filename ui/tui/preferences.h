@@ -2,11 +2,11 @@
 #pragma once
 
 #include "ui/settings/settings.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/view/action.h"
 
 // Fills in what the command line left open.
 void options_take_settings(Options *options, const Settings *settings);
-void dashboard_take_settings(Dashboard *dashboard, const Settings *settings);
+void screens_take_settings(ViewStack *views, const Settings *settings);
 
-// The action that writes the file.
-void save_settings(Dashboard *dashboard, const Action *action);
+// Writes the file, and says how it went.
+void preferences_save(const Input *input, double interval_seconds);

@@ -46,7 +46,7 @@ static bool show(Dashboard *dashboard, Error *error)
     const bool is_open = terminal_open(error);
     if (is_open) {
         terminal_use_theme(dashboard->theme);
-        if (!dashboard->options.ignores_mouse) {
+        if (!dashboard->browse.options.ignores_mouse) {
             terminal_use_mouse();
         }
         loop_run(dashboard, signals);
@@ -94,13 +94,13 @@ static bool run_with(const Options *options, const Settings *settings, const Pro
     }
     Dashboard dashboard;
     dashboard_begin(&dashboard, options, feed);
-    dashboard_take_settings(&dashboard, settings);
+    screens_take_settings(dashboard.views, settings);
     dashboard.theme = given_theme != NULL ? given_theme : settings->theme;
     dashboard.usual_interval_seconds = options->replay.path != NULL
                                            ? settings->interval_seconds
                                            : options->sampler.interval_seconds;
     if (problems->count > 0) {
-        dashboard_say(&dashboard, STYLE_WARNING, "%s", without_folders(problems->items[0]));
+        status_say(&dashboard.status, STYLE_WARNING, "%s", without_folders(problems->items[0]));
     }
     const bool was_shown = show(&dashboard, error);
     dashboard_end(&dashboard);

@@ -1,65 +1,70 @@
 // Finding tasks, and arranging them.
-#include "ui/tui/browse/scope.h"
+#include "ui/tui/browse/browse.h"
+#include "ui/tui/actions/groups.h"
 #include "ui/tui/detail/detail.h"
+#include "ui/tui/pane/scope.h"
 
-static void search(Dashboard *dashboard, const Action *action)
+static void search(void *state, const Input *input)
 {
-    if (action->argument == 0) {
-        search_ask(dashboard);
+    if (input->argument == 0) {
+        search_ask(state, input);
     } else {
-        search_again(dashboard, action->argument);
+        search_again(state, input, input->argument);
     }
 }
 
-static void filter(Dashboard *dashboard, const Action *)
+static void filter(void *state, const Input *input)
 {
-    filter_ask(dashboard);
+    filter_ask(state, input);
 }
 
-static void ask_about_tasks(Dashboard *dashboard, const Action *action)
+static void ask_about_tasks(void *state, const Input *input)
 {
-    static void (*const questions[])(Dashboard *) = {user_ask, group_ask, columns_ask};
-    if (needs_tasks(dashboard)) {
-        questions[action->argument](dashboard);
+    static void (*const questions[])(Browse *, const Input *) = {user_ask, group_ask, columns_ask};
+    if (needs_tasks(input)) {
+        questions[input->argument](state, input);
     }
 }
 
-static void open_row(Dashboard *dashboard, const Action *)
+static void open_row(void *, const Input *input)
 {
-    if (dashboard->list != NULL) {
-        list_ensure_selection(dashboard->list);
+    if (input->list != NULL) {
+        list_ensure_selection(input->list);
     }
-    if (!scope_enter(dashboard) && !detail_open(dashboard)) {
-        dashboard_say(dashboard, STYLE_FAINT, "Select a task, CPU, cgroup or group to open it.");
+    const bool is_on_screen = views_overlay_count(input->views) == 0 && input->list != NULL;
+    if (!(is_on_screen && scope_enter(shown_pane(input), input->list)) && !detail_open(input)) {
+        status_say(input->status, STYLE_FAINT, "Select a task, CPU, cgroup or group to open it.");
     }
 }
 
-static void toggle_tree(Dashboard *dashboard, const Action *action)
+static void toggle_tree(void *state, const Input *input)
 {
-    if (!needs_tasks(dashboard)) {
+    Browse *browse = state;
+    if (!needs_tasks(input)) {
         return;
     }
-    Options *options = &dashboard->options;
-    const bool was_tree = dashboard->pane->tasks.query.tree.parent_of != NULL;
-    const bool is_for_totals = action->argument != 0;
+    Options *options = &browse->options;
+    Pane *pane = shown_pane(input);
+    const bool was_tree = pane->tasks.query.tree.parent_of != NULL;
+    const bool is_for_totals = input->argument != 0;
     options->shows_tree = is_for_totals || !was_tree;
     options->shows_tree_totals = is_for_totals && !(was_tree && options->shows_tree_totals);
     // Within a group, the way back still leads to the groups.
-    options->group_by = dashboard->pane->scope.value != NULL ? options->group_by : NULL;
-    dashboard->pane->tasks.scroll.top = 0;
+    options->group_by = pane->scope.value != NULL ? options->group_by : NULL;
+    pane->tasks.scroll.top = 0;
 }
 
-static void fold(Dashboard *dashboard, const Action *action)
+static void fold(void *, const Input *input)
 {
-    List *list = dashboard->list;
+    List *list = input->list;
     if (list == NULL || list->query.tree.parent_of == NULL) {
-        dashboard_say(dashboard, STYLE_FAINT, "There is nothing to fold. t shows the tree.");
-    } else if (action->argument != 0) {
+        status_say(input->status, STYLE_FAINT, "There is nothing to fold. t shows the tree.");
+    } else if (input->argument != 0) {
         folds_toggle_all(&list->folds);
     } else if (list_cursor_row(list) == NULL) {
-        dashboard_say(dashboard, STYLE_FAINT, "Select a branch first. * folds them all.");
+        status_say(input->status, STYLE_FAINT, "Select a branch first. * folds them all.");
     } else {
-        list_fold(list, key_is(dashboard->key, "-"));
+        list_fold(list, key_is(input->key, "-"));
     }
 }
 

@@ -2,16 +2,19 @@
 #include "collectors/reading/cpu_list.h"
 #include "tables/task.h"
 #include "ui/options/values.h"
+#include "ui/tui/actions/groups.h"
 #include "ui/tui/control/signal_menu.h"
 #include "ui/tui/control/targets.h"
 #include "ui/tui/overlays/prompt.h"
+#include "ui/tui/pane/pane.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
-static bool accept_nice(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_nice(void *state, const Input *input, const char *text, Error *error)
 {
+    Control *control = state;
     Span rest = span_trim(span_of(text));
     span_take_prefix(&rest, "+");
     int64_t nice = 0;
@@ -21,7 +24,7 @@ static bool accept_nice(Dashboard *dashboard, const char *text, Error *error)
     }
     char deed[32];
     snprintf(deed, sizeof deed, "Set nice %d for", (int)nice);
-    targets_change(dashboard, &(Change){CHANGE_NICE, (int)nice}, deed);
+    targets_change(control, input, &(Change){CHANGE_NICE, (int)nice}, deed);
     return true;
 }
 
@@ -33,8 +36,9 @@ static bool take_word_in_any_case(Span *rest, const char *word)
     return is_there;
 }
 
-static bool accept_io_priority(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_io_priority(void *state, const Input *input, const char *text, Error *error)
 {
+    Control *control = state;
     Span rest = span_trim(span_of(text));
     Change change = {CHANGE_IO_PRIORITY};
     bool is_valid = true;
@@ -50,12 +54,13 @@ static bool accept_io_priority(Dashboard *dashboard, const char *text, Error *er
     if (!is_valid || rest.length > 0) {
         return fail(error, "give 0 to 7, rt0 to rt7, idle or none");
     }
-    targets_change(dashboard, &change, "Set the I/O priority of");
+    targets_change(control, input, &change, "Set the I/O priority of");
     return true;
 }
 
-static bool accept_cpus(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_cpus(void *state, const Input *input, const char *text, Error *error)
 {
+    Control *control = state;
     Span rest = span_trim(span_of(text));
     Change change = {CHANGE_AFFINITY};
     if (take_word_in_any_case(&rest, "all") && rest.length == 0) {
@@ -73,14 +78,14 @@ static bool accept_cpus(Dashboard *dashboard, const char *text, Error *error)
             }
         } while (rest.length > 0);
     }
-    targets_change(dashboard, &change, "Set the CPUs of");
+    targets_change(control, input, &change, "Set the CPUs of");
     return true;
 }
 
 static const struct {
     const char *what;
     const char *answers;
-    bool (*accept)(Dashboard *dashboard, const char *text, Error *error);
+    bool (*accept)(void *state, const Input *input, const char *text, Error *error);
 } questions[] = {
     [CHANGE_NICE] = {"Nice value", "-20 (most CPU) to 19", accept_nice},
     [CHANGE_IO_PRIORITY] = {"I/O priority", "0 (first) to 7, rt0-7, idle or none",
@@ -88,19 +93,20 @@ static const struct {
     [CHANGE_AFFINITY] = {"CPUs", "such as 0-3,8, or all", accept_cpus},
 };
 
-static const char *possible_answers(const Dashboard *dashboard, const char *)
+static const char *possible_answers(const void *state, const List *, const char *)
 {
-    return questions[dashboard->control.asked].answers;
+    const Control *control = state;
+    return questions[control->asked].answers;
 }
 
-static void ask(Dashboard *dashboard, ChangeKind kind)
+static void ask(Control *control, const Input *input, ChangeKind kind)
 {
     if (kind == CHANGE_SIGNAL) {
-        signal_menu_open(dashboard);
+        signal_menu_open(control, input);
         return;
     }
-    char *label = format_string("%s for %s:", questions[kind].what, targets_title(dashboard));
-    prompt_open(dashboard,
+    char *label = format_string("%s for %s:", questions[kind].what, control->title);
+    prompt_open(control, input,
                 &(Question){label, .accept = questions[kind].accept, .remark = possible_answers});
     free(label);
 }
@@ -118,90 +124,95 @@ static const Reading *task_with_id(const Sample *sample, uint64_t id)
 }
 
 // An empty answer keeps the target that the question named.
-static bool accept_id(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_id(void *state, const Input *input, const char *text, Error *error)
 {
-    const ChangeKind kind = dashboard->control.asked;
-    if (span_trim(span_of(text)).length > 0 || dashboard->control.targets.count == 0) {
+    Control *control = state;
+    const ChangeKind kind = control->asked;
+    if (span_trim(span_of(text)).length > 0 || control->targets.count == 0) {
         uint64_t id = 0;
         const Reading *task = parse_integer(span_of(text), 1, INT32_MAX, &id, error)
-                                  ? task_with_id(dashboard->feed->sample, id)
+                                  ? task_with_id(input->scene->sample, id)
                                   : NULL;
         if (task == NULL) {
             return fail(error, "no task has that id");
         }
-        targets_choose_one(dashboard, task, kind == CHANGE_SIGNAL);
+        targets_choose_one(control, task, kind == CHANGE_SIGNAL);
     }
-    ask(dashboard, kind);
+    ask(control, input, kind);
     return true;
 }
 
 // As in top, the first row is offered.
-static void ask_for_id(Dashboard *dashboard, ChangeKind kind)
+static void ask_for_id(Control *control, const Input *input, ChangeKind kind)
 {
-    const List *tasks = &dashboard->pane->tasks;
-    const bool has_first = dashboard->list == tasks && tasks->query.group_by == NULL &&
+    const List *tasks = &shown_pane(input)->tasks;
+    const bool has_first = input->list == tasks && tasks->query.group_by == NULL &&
                            tasks->scroll.top < tasks->scroll.count;
     if (has_first) {
         const Key key = tasks->selection.rows.items[tasks->scroll.top]->now->key;
-        const Reading *first = sample_find(dashboard->feed->sample, tasks->query.table, key);
+        const Reading *first = sample_find(input->scene->sample, tasks->query.table, key);
         if (first != NULL) {
-            targets_choose_one(dashboard, first, kind == CHANGE_SIGNAL);
+            targets_choose_one(control, first, kind == CHANGE_SIGNAL);
         }
     }
-    char *label = dashboard->control.targets.count > 0
-                      ? format_string("Which pid? Enter for %s:", targets_title(dashboard))
+    char *label = control->targets.count > 0
+                      ? format_string("Which pid? Enter for %s:", control->title)
                       : copy_string("Which pid?");
-    prompt_open(dashboard, &(Question){label, .accept = accept_id});
+    prompt_open(control, input, &(Question){label, .accept = accept_id});
     free(label);
 }
 
-static void change(Dashboard *dashboard, const Action *action)
+static void change(void *state, const Input *input)
 {
-    const ChangeKind kind = (ChangeKind)action->argument;
-    if (!control_is_allowed(dashboard)) {
+    Control *control = state;
+    const ChangeKind kind = (ChangeKind)input->argument;
+    if (!control_is_allowed(input)) {
         return;
     }
-    dashboard->control.asked = kind;
-    if (targets_choose(dashboard, kind == CHANGE_SIGNAL)) {
-        ask(dashboard, kind);
+    control->asked = kind;
+    if (targets_choose(control, input, kind == CHANGE_SIGNAL)) {
+        ask(control, input, kind);
     } else {
-        ask_for_id(dashboard, kind);
+        ask_for_id(control, input, kind);
     }
 }
 
-static void step_nice(Dashboard *dashboard, const Action *action)
+static void step_nice(void *state, const Input *input)
 {
-    if (!control_is_allowed(dashboard)) {
+    Control *control = state;
+    if (!control_is_allowed(input)) {
         return;
     }
-    if (targets_choose(dashboard, false)) {
-        targets_change(dashboard, &(Change){CHANGE_NICE_BY, action->argument},
-                       action->argument > 0 ? "Raised the nice value of"
-                                            : "Lowered the nice value of");
+    if (targets_choose(control, input, false)) {
+        targets_change(control, input, &(Change){CHANGE_NICE_BY, input->argument},
+                       input->argument > 0 ? "Raised the nice value of"
+                                           : "Lowered the nice value of");
     } else {
-        dashboard_say(dashboard, STYLE_FAINT, "Select a task first, or tag some with Space.");
+        status_say(input->status, STYLE_FAINT, "Select a task first, or tag some with Space.");
     }
 }
 
-static void tag(Dashboard *dashboard, const Action *)
+static void tag(void *state, const Input *input)
 {
-    if (dashboard->overlay_count == 0 && dashboard->list == &dashboard->pane->tasks) {
-        list_ensure_selection(dashboard->list);
+    Control *control = state;
+    if (views_overlay_count(input->views) == 0 && input->list == &shown_pane(input)->tasks) {
+        list_ensure_selection(input->list);
     }
-    const Reading *task = dashboard_selected_task(dashboard);
-    if (task == NULL || dashboard->overlay_count > 0) {
-        dashboard_say(dashboard, STYLE_FAINT, "Space tags the selected task of a screen's list.");
+    const Reading *task = selected_task(input);
+    if (task == NULL || views_overlay_count(input->views) > 0) {
+        status_say(input->status, STYLE_FAINT, "Space tags the selected task of a screen's list.");
         return;
     }
-    tags_toggle(&dashboard->control, task);
-    scroll_by(&dashboard->pane->tasks.scroll, 1);
-    dashboard_say(dashboard, STYLE_PLAIN, "k, r, a and O act on the tagged tasks. U untags all.");
+    tags_toggle(control, task);
+    scroll_by(&shown_pane(input)->tasks.scroll, 1);
+    status_say(input->status, STYLE_PLAIN, "k, r, a and O act on the tagged tasks. U untags all.");
 }
 
-static void untag_all(Dashboard *dashboard, const Action *)
+static void untag_all(void *state, const Input *input)
 {
-    key_map_free(&dashboard->control.tags, NULL);
-    dashboard_say(dashboard, STYLE_PLAIN, "Nothing is tagged.");
+    Control *control = state;
+    key_map_free(&control->tags, NULL);
+    status_say(input->status, STYLE_PLAIN, "Nothing is tagged.");
 }
 
 static const Action actions[] = {

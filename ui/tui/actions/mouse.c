@@ -1,18 +1,19 @@
 #include "ui/tui/terminal/mouse.h"
 
-#include "ui/tui/dashboard.h"
+#include "ui/tui/actions/groups.h"
+#include "ui/tui/pane/pane.h"
 
 enum { WHEEL_LINES = 3 };
 
 // The list under the pointer, or NULL.
-static List *pointed_list(Dashboard *dashboard)
+static List *pointed_list(const Input *input)
 {
-    Pane *pane = dashboard->pane;
-    const bool shows_pane = dashboard->overlay_count == 0;
-    List *const lists[] = {dashboard->list, shows_pane ? &pane->tasks : NULL,
+    Pane *pane = shown_pane(input);
+    const bool shows_pane = views_overlay_count(input->views) == 0;
+    List *const lists[] = {input->list, shows_pane ? &pane->tasks : NULL,
                            shows_pane ? &pane->devices : NULL};
     for (size_t index = 0; index < LENGTH_OF(lists); index++) {
-        if (lists[index] != NULL && is_pointing_at(dashboard->key, lists[index]->area)) {
+        if (lists[index] != NULL && is_pointing_at(input->key, lists[index]->area)) {
             return lists[index];
         }
     }
@@ -29,47 +30,44 @@ static void click_title(List *list, int x)
     list_sort(list, field == now.field ? (Order){field, !now.ascending} : natural_order(field));
 }
 
-static void click_row(Dashboard *dashboard, List *list, int line)
+// Returns whether it was the selected row.
+static bool click_row(const Input *input, List *list, int line)
 {
     if (line >= list->scroll.count) {
-        return;
+        return false;
     }
-    if (list == dashboard->list && list->scroll.is_marked && list->scroll.cursor == line) {
-        dashboard_press(dashboard, (KeyPress){"Enter"});
-        return;
+    if (list == input->list && list->scroll.is_marked && list->scroll.cursor == line) {
+        return true;
     }
-    if (dashboard->overlay_count == 0) {
-        dashboard->pane->is_on_devices = list == &dashboard->pane->devices;
+    if (views_overlay_count(input->views) == 0) {
+        shown_pane(input)->is_on_devices = list == &shown_pane(input)->devices;
     }
     scroll_to(&list->scroll, line);
+    return false;
 }
 
-static void click(Dashboard *dashboard, const Action *)
+static void click(void *state, const Input *input)
 {
-    const KeyPress key = dashboard->key;
-    for (size_t index = 0; dashboard->hint == NULL && index < dashboard->panes.count; index++) {
-        if (is_pointing_at(key, dashboard->panes.items[index].tab)) {
-            dashboard_show_screen(dashboard, dashboard->panes.items[index].kind->screen);
-            return;
-        }
-    }
-    List *list = pointed_list(dashboard);
+    KeyPress *implied_key = state;
+    const KeyPress key = input->key;
+    List *list = pointed_list(input);
     if (list != NULL && key.y == list->area.y) {
         click_title(list, key.x);
-    } else if (list != NULL) {
-        click_row(dashboard, list, list->scroll.top + key.y - list->area.y - 1);
+    } else if (list != NULL &&
+               click_row(input, list, list->scroll.top + key.y - list->area.y - 1)) {
+        *implied_key = (KeyPress){"Enter"};
     }
 }
 
 // The wheel selects nothing, but takes a selection along.
-static void turn_wheel(Dashboard *dashboard, const Action *action)
+static void turn_wheel(void *, const Input *input)
 {
-    List *list = pointed_list(dashboard);
-    Scroll *scroll = list != NULL ? &list->scroll : dashboard->scroll;
+    List *list = pointed_list(input);
+    Scroll *scroll = list != NULL ? &list->scroll : input->scroll;
     if (scroll != NULL && scroll->is_marked) {
-        scroll_by(scroll, action->argument);
+        scroll_by(scroll, input->argument);
     } else if (scroll != NULL) {
-        scroll->top += action->argument;
+        scroll->top += input->argument;
         scroll_fit(scroll, scroll->count, scroll->page);
     }
 }

@@ -1,38 +1,40 @@
-#include "ui/tui/dashboard.h"
+#include "ui/tui/actions/groups.h"
+#include "ui/tui/pane/pane.h"
 
-static void move_lines(Dashboard *dashboard, const Action *action)
+static void move_lines(void *, const Input *input)
 {
-    if (dashboard->scroll != NULL) {
-        scroll_by(dashboard->scroll, action->argument);
+    if (input->scroll != NULL) {
+        scroll_by(input->scroll, input->argument);
     }
 }
 
-static void move_pages(Dashboard *dashboard, const Action *action)
+static void move_pages(void *, const Input *input)
 {
-    if (dashboard->scroll != NULL) {
-        scroll_by(dashboard->scroll, action->argument * MAX(1, dashboard->scroll->page));
+    if (input->scroll != NULL) {
+        scroll_by(input->scroll, input->argument * MAX(1, input->scroll->page));
     }
 }
 
-static void move_to_end(Dashboard *dashboard, const Action *action)
+static void move_to_end(void *, const Input *input)
 {
-    if (dashboard->scroll != NULL) {
-        scroll_to(dashboard->scroll, action->argument * dashboard->scroll->count);
+    if (input->scroll != NULL) {
+        scroll_to(input->scroll, input->argument * input->scroll->count);
     }
 }
 
-static void move_sideways(Dashboard *dashboard, const Action *action)
+static void move_sideways(void *, const Input *input)
 {
-    if (dashboard->list != NULL) {
-        dashboard->list->sideways = MAX(0, dashboard->list->sideways + action->argument);
+    if (input->list != NULL) {
+        input->list->sideways = MAX(0, input->list->sideways + input->argument);
     }
 }
 
-static void switch_list(Dashboard *dashboard, const Action *)
+static void switch_list(void *, const Input *input)
 {
-    Pane *pane = dashboard->pane;
+    Pane *pane = shown_pane(input);
     List *other = pane->is_on_devices ? &pane->tasks : &pane->devices;
-    if (dashboard->overlay_count == 0 && other->query.table != NULL && pane->scope.value == NULL) {
+    if (views_overlay_count(input->views) == 0 && other->query.table != NULL &&
+        pane->scope.value == NULL) {
         pane->is_on_devices = !pane->is_on_devices;
         scroll_by(&other->scroll, 0);
     }

@@ -1,36 +1,44 @@
+#include "ui/tui/actions/groups.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/tui/probes/probe_view.h"
 
-extern const ProbeViewKind profile_view;
-extern const ProbeViewKind run_queue_view;
-extern const ProbeViewKind disk_latency_view;
-extern const ProbeViewKind waits_view;
-extern const ProbeViewKind thieves_view;
-extern const ProbeViewKind timers_view;
-
-static void show_profile(Dashboard *dashboard, const Action *)
+// With no task selected, it is about the whole machine.
+static void open_on_selection(const Input *input, const ProbeViewKind *kind)
 {
-    probe_view_open(dashboard, &profile_view);
+    const Reading *task = selected_task(input);
+    const Pane *pane = shown_pane(input);
+    const bool had_task = !pane->is_on_devices && pane->tasks.scroll.is_marked;
+    if (task == NULL && had_task && input->scene->is_this_machine) {
+        status_say(input->status, STYLE_PLAIN, "The selected task has exited.");
+    } else {
+        probe_view_open(input, kind, task);
+    }
 }
 
-static void show_latency(Dashboard *dashboard, const Action *)
+static void show_profile(void *, const Input *input)
 {
-    const bool is_on_disks = dashboard->pane->kind->screen == &disk_screen;
-    probe_view_open(dashboard, is_on_disks ? &disk_latency_view : &run_queue_view);
+    open_on_selection(input, &profile_view);
 }
 
-static void show_waits(Dashboard *dashboard, const Action *)
+static void show_latency(void *, const Input *input)
 {
-    probe_view_open(dashboard, &waits_view);
+    const bool is_on_disks = views_shown_screen(input->views) == &disk_screen;
+    open_on_selection(input, is_on_disks ? &disk_latency_view : &run_queue_view);
 }
 
-static void show_thieves(Dashboard *dashboard, const Action *)
+static void show_waits(void *, const Input *input)
 {
-    probe_view_open(dashboard, &thieves_view);
+    open_on_selection(input, &waits_view);
 }
 
-static void show_timers(Dashboard *dashboard, const Action *)
+static void show_thieves(void *, const Input *input)
 {
-    probe_view_open(dashboard, &timers_view);
+    open_on_selection(input, &thieves_view);
+}
+
+static void show_timers(void *, const Input *input)
+{
+    open_on_selection(input, &timers_view);
 }
 
 static const Action actions[] = {

@@ -1,49 +1,54 @@
-#include "ui/tui/dashboard.h"
+#include "ui/tui/actions/groups.h"
+#include "ui/tui/pane/pane.h"
 
-static void toggle(Dashboard *dashboard, bool *setting, const char *when_on, const char *when_off)
+static void toggle(const Input *input, bool *setting, const char *when_on, const char *when_off)
 {
     *setting = !*setting;
-    dashboard_say(dashboard, STYLE_PLAIN, "%s", *setting ? when_on : when_off);
+    status_say(input->status, STYLE_PLAIN, "%s", *setting ? when_on : when_off);
 }
 
-static void toggle_threads(Dashboard *dashboard, const Action *)
+static void toggle_threads(void *state, const Input *input)
 {
-    if (dashboard->pane->kind->screen->lists_threads) {
-        dashboard_say(dashboard, STYLE_PLAIN, "This screen always lists threads.");
+    Options *options = state;
+    if (views_shown_screen(input->views)->lists_threads) {
+        status_say(input->status, STYLE_PLAIN, "This screen always lists threads.");
         return;
     }
-    if (needs_tasks(dashboard)) {
-        toggle(dashboard, &dashboard->options.shows_threads, "Listing threads.",
-               "Listing processes.");
+    if (needs_tasks(input)) {
+        toggle(input, &options->shows_threads, "Listing threads.", "Listing processes.");
     }
 }
 
-static void toggle_idle_tasks(Dashboard *dashboard, const Action *)
+static void toggle_idle_tasks(void *state, const Input *input)
 {
-    if (needs_tasks(dashboard)) {
-        toggle(dashboard, &dashboard->options.hides_idle_tasks, "Idle tasks are hidden.",
+    Options *options = state;
+    if (needs_tasks(input)) {
+        toggle(input, &options->hides_idle_tasks, "Idle tasks are hidden.",
                "Idle tasks are shown.");
     }
 }
 
-static void toggle_kernel_threads(Dashboard *dashboard, const Action *)
+static void toggle_kernel_threads(void *state, const Input *input)
 {
-    if (needs_tasks(dashboard)) {
-        toggle(dashboard, &dashboard->options.hides_kernel_threads, "Kernel threads are hidden.",
+    Options *options = state;
+    if (needs_tasks(input)) {
+        toggle(input, &options->hides_kernel_threads, "Kernel threads are hidden.",
                "Kernel threads are shown.");
     }
 }
 
-static void toggle_command_line(Dashboard *dashboard, const Action *)
+static void toggle_command_line(void *state, const Input *input)
 {
-    if (needs_tasks(dashboard)) {
-        dashboard->options.shows_command_line = !dashboard->options.shows_command_line;
+    Options *options = state;
+    if (needs_tasks(input)) {
+        options->shows_command_line = !options->shows_command_line;
     }
 }
 
-static void toggle_unused_devices(Dashboard *dashboard, const Action *)
+static void toggle_unused_devices(void *state, const Input *input)
 {
-    toggle(dashboard, &dashboard->options.shows_idle_devices, "Unused devices are shown.",
+    Options *options = state;
+    toggle(input, &options->shows_idle_devices, "Unused devices are shown.",
            "Unused devices are hidden.");
 }
 

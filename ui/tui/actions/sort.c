@@ -1,38 +1,39 @@
 #include "tables/task.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/actions/groups.h"
+#include "ui/tui/browse/browse.h"
 #include "ui/views/rows.h"
 
-static void sort_by_neighbour(Dashboard *dashboard, const Action *action)
+static void sort_by_neighbour(void *, const Input *input)
 {
-    if (dashboard->list != NULL) {
-        list_sort_by_neighbour(dashboard->list, action->argument);
+    if (input->list != NULL) {
+        list_sort_by_neighbour(input->list, input->argument);
     }
 }
 
-static void reverse(Dashboard *dashboard, const Action *)
+static void reverse(void *, const Input *input)
 {
-    List *list = dashboard->list;
+    List *list = input->list;
     if (list != NULL && list->query.order.field != NULL) {
         list_sort(list, (Order){list->query.order.field, !list->query.order.ascending});
     }
 }
 
-static void sort_tasks(Dashboard *dashboard, const Action *action)
+static void sort_tasks(void *, const Input *input)
 {
     static const Field *const fields[] = {&task_cpu_pct, &task_res_bytes, &task_cpu_time_seconds,
                                           &task_pid};
-    const Order order = natural_order(fields[action->argument]);
-    List *list = dashboard->list;
+    const Order order = natural_order(fields[input->argument]);
+    List *list = input->list;
     if (list != NULL && is_task_table(list->query.table)) {
         list_sort(list, order);
-    } else if (needs_tasks(dashboard)) {
-        list_sort(&dashboard->pane->tasks, order);
+    } else if (needs_tasks(input)) {
+        list_sort(&shown_pane(input)->tasks, order);
     }
 }
 
-static void choose(Dashboard *dashboard, const Action *)
+static void choose(void *state, const Input *input)
 {
-    sort_ask(dashboard);
+    sort_ask(state, input);
 }
 
 static const Action actions[] = {

@@ -4,8 +4,8 @@
 #include "tables/inspection.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
-#include "ui/tui/browse/scope.h"
 #include "ui/tui/overlays/prompt.h"
+#include "ui/tui/pane/scope.h"
 #include "ui/views/rows.h"
 
 #include <stdlib.h>
@@ -17,76 +17,58 @@ void browse_free(Browse *browse)
     free(browse->search);
 }
 
-static bool shows_tasks(const Dashboard *dashboard)
-{
-    return dashboard->overlay_count == 0 && dashboard->pane->kind->screen->task_order != NULL;
-}
-
-bool needs_tasks(Dashboard *dashboard)
-{
-    if (!shows_tasks(dashboard)) {
-        dashboard_say(dashboard, STYLE_FAINT, "That key acts on a screen's list of tasks.");
-    }
-    return shows_tasks(dashboard);
-}
-
-bool is_filtered(const Options *options)
-{
-    bool has_filter = false;
-    for (size_t id = 0; id < TABLE_COUNT; id++) {
-        has_filter |= options->filters[id] != NULL;
-    }
-    return has_filter || options->user.name != NULL;
-}
-
 // The one that the prompt edits: what was last typed, or else --filter.
-static Filter **edited_filter(Dashboard *dashboard)
+static Filter **edited_filter(Browse *browse)
 {
-    const Filter *typed = dashboard->browse.typed_filter;
-    return &dashboard->options.filters[typed != NULL ? typed->table->id : process_table.id];
+    const Filter *typed = browse->typed_filter;
+    return &browse->options.filters[typed != NULL ? typed->table->id : process_table.id];
 }
 
-static void set_filter(Dashboard *dashboard, Filter *filter)
+static void set_filter(Browse *browse, const Input *input, Filter *filter)
 {
-    *edited_filter(dashboard) = NULL;
-    filter_free(dashboard->browse.typed_filter);
-    dashboard->browse.typed_filter = filter;
+    *edited_filter(browse) = NULL;
+    filter_free(browse->typed_filter);
+    browse->typed_filter = filter;
     if (filter != NULL && filter->source[0] != '\0') {
-        *edited_filter(dashboard) = filter;
+        *edited_filter(browse) = filter;
     }
-    dashboard->pane->tasks.scroll.top = 0;
+    shown_pane(input)->tasks.scroll.top = 0;
 }
 
-static bool accept_filter(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_filter(void *state, const Input *input, const char *text, Error *error)
 {
-    Filter *filter = parse_filter(text, &dashboard->browse.fault_offset, error);
+    Browse *browse = state;
+    Filter *filter = parse_filter(text, &browse->fault_offset, error);
     if (filter != NULL) {
-        set_filter(dashboard, filter);
+        set_filter(browse, input, filter);
     }
     return filter != NULL;
 }
 
 // An unfinished expression keeps its finished part in force. The first letters of a field's name
 // were taken for a text to seek, though, and that is dropped.
-static void try_filter(Dashboard *dashboard, const char *text)
+static void try_filter(void *state, const Input *input, const char *text)
 {
-    const Filter *earlier = dashboard->browse.typed_filter;
-    if (!accept_filter(dashboard, text, &(Error){}) && earlier != NULL && earlier->unknown_fails) {
-        set_filter(dashboard, NULL);
+    Browse *browse = state;
+    const Filter *earlier = browse->typed_filter;
+    if (!accept_filter(browse, input, text, &(Error){}) && earlier != NULL &&
+        earlier->unknown_fails) {
+        set_filter(browse, input, NULL);
     }
 }
 
-static void clear_filter(Dashboard *dashboard)
+static void clear_filter(void *state, const Input *input)
 {
-    set_filter(dashboard, NULL);
+    set_filter(state, input, NULL);
 }
 
-static size_t filter_fault_offset(const Dashboard *dashboard)
+static size_t filter_fault_offset(const void *state)
 {
-    return dashboard->browse.fault_offset;
+    const Browse *browse = state;
+    return browse->fault_offset;
 }
 
-static const char *filter_remark(const Dashboard *, const char *text)
+static const char *filter_remark(const void *, const List *, const char *text)
 {
     if (span_ends_with(span_of(text), ".")) {
         return "a condition on a column, by its title or name";
@@ -96,27 +78,27 @@ static const char *filter_remark(const Dashboard *, const char *text)
 
 // The table of the list that has the keys, where that matters more than the tasks and can be
 // filtered.
-static const TableType *other_table(const Dashboard *dashboard)
+static const TableType *other_table(const Input *input)
 {
     const bool means_tasks =
-        shows_tasks(dashboard) && dashboard->pane->kind->screen->lists_task == NULL;
-    const List *list = means_tasks ? NULL : dashboard->list;
+        shows_tasks(input) && views_shown_screen(input->views)->lists_task == NULL;
+    const List *list = means_tasks ? NULL : input->list;
     const TableType *table = list != NULL ? list->query.table : NULL;
     const bool takes_filter =
         table != NULL && !is_task_table(table) && !is_inspection_table(table) && !table->from_probe;
     return takes_filter ? table : NULL;
 }
 
-void filter_ask(Dashboard *dashboard)
+void filter_ask(Browse *browse, const Input *input)
 {
-    const TableType *table = other_table(dashboard);
-    if (table == NULL && !needs_tasks(dashboard)) {
+    const TableType *table = other_table(input);
+    if (table == NULL && !needs_tasks(input)) {
         return;
     }
     const Filter *filter =
-        table != NULL ? dashboard->options.filters[table->id] : *edited_filter(dashboard);
+        table != NULL ? browse->options.filters[table->id] : *edited_filter(browse);
     char *lead = table != NULL ? format_string("%s.", table->name) : NULL;
-    prompt_open(dashboard,
+    prompt_open(browse, input,
                 &(Question){"Filter:", filter != NULL ? filter->source : lead, accept_filter,
                             try_filter, clear_filter, .remark = filter_remark,
                             .fault_offset = filter_fault_offset});
@@ -124,21 +106,20 @@ void filter_ask(Dashboard *dashboard)
 }
 
 // The selection outlasts the filter, so that a task which was found can be seen among the others.
-void browse_go_back(Dashboard *dashboard)
+void browse_go_back(Browse *browse, const Input *input)
 {
-    Pane *pane = dashboard->pane;
-    Options *options = &dashboard->options;
+    Pane *pane = shown_pane(input);
+    Options *options = &browse->options;
     if (scope_leave(pane)) {
         return;
     }
     if (is_filtered(options)) {
-        set_filter(dashboard, NULL);
+        set_filter(browse, input, NULL);
         memset(options->filters, 0, sizeof options->filters);
         options->user = (UserChoice){};
         return;
     }
-    if (!pane->tasks.scroll.is_marked && !pane->devices.scroll.is_marked &&
-        shows_tasks(dashboard)) {
+    if (!pane->tasks.scroll.is_marked && !pane->devices.scroll.is_marked && shows_tasks(input)) {
         options->group_by = NULL;
     }
     list_unselect(&pane->devices);
@@ -146,61 +127,63 @@ void browse_go_back(Dashboard *dashboard)
     pane->is_on_devices = pane->kind->starts_on_devices;
 }
 
-static void seek(Dashboard *dashboard, int step)
+static void seek(const Browse *browse, const Input *input, int step)
 {
-    if (dashboard->list != NULL) {
-        list_seek(dashboard->list, dashboard->browse.search, step);
+    if (input->list != NULL) {
+        list_seek(input->list, browse->search, step);
     }
 }
 
-static void try_search(Dashboard *dashboard, const char *text)
+static void try_search(void *state, const Input *input, const char *text)
 {
-    free(dashboard->browse.search);
-    dashboard->browse.search = copy_string(text);
-    seek(dashboard, 0);
+    Browse *browse = state;
+    free(browse->search);
+    browse->search = copy_string(text);
+    seek(browse, input, 0);
 }
 
-static bool accept_search(Dashboard *, const char *, Error *)
+static bool accept_search(void *, const Input *, const char *, Error *)
 {
     return true;
 }
 
-static bool take_search_key(Dashboard *dashboard, KeyPress key)
+static bool take_search_key(void *state, const Input *input)
 {
+    Browse *browse = state;
+    const KeyPress key = input->key;
     // Terminals send Shift-F3 as F15.
     const int step =
         (key_is(key, "F3") || key_is(key, "Down")) - (key_is(key, "F15") || key_is(key, "Up"));
-    if (step != 0 && dashboard->browse.search != NULL) {
-        seek(dashboard, step);
+    if (step != 0 && browse->search != NULL) {
+        seek(browse, input, step);
     }
     return step != 0;
 }
 
-static const char *search_remark(const Dashboard *dashboard, const char *text)
+static const char *search_remark(const void *, const List *list, const char *text)
 {
     if (*text == '\0') {
         return "a name, command, user or pid";
     }
-    return dashboard->list != NULL && dashboard->list->search.has_failed
-               ? "not found"
-               : "F3 or Down: next, Up: previous";
+    return list != NULL && list->search.has_failed ? "not found" : "F3 or Down: next, Up: previous";
 }
 
-void search_ask(Dashboard *dashboard)
+void search_ask(Browse *browse, const Input *input)
 {
-    if (dashboard->list != NULL) {
-        prompt_open(dashboard, &(Question){"Search:", NULL, accept_search, try_search,
-                                           .take_key = take_search_key, .remark = search_remark});
+    if (input->list != NULL) {
+        prompt_open(browse, input,
+                    &(Question){"Search:", NULL, accept_search, try_search,
+                                .take_key = take_search_key, .remark = search_remark});
     }
 }
 
-void search_again(Dashboard *dashboard, int step)
+void search_again(Browse *browse, const Input *input, int step)
 {
-    const char *search = dashboard->browse.search;
+    const char *search = browse->search;
     if (search == NULL || *search == '\0') {
-        search_ask(dashboard);
+        search_ask(browse, input);
         return;
     }
-    seek(dashboard, step);
-    dashboard_say(dashboard, STYLE_PLAIN, "Search: %s", search);
+    seek(browse, input, step);
+    status_say(input->status, STYLE_PLAIN, "Search: %s", search);
 }

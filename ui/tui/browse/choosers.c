@@ -2,15 +2,15 @@
 #include "model/format.h"
 #include "query/group.h"
 #include "tables/task.h"
-#include "ui/tui/browse/scope.h"
-#include "ui/tui/overlays/chooser.h"
+#include "ui/tui/browse/chooser.h"
+#include "ui/tui/pane/scope.h"
 
 #include <stdlib.h>
 
 static const char choosing_hint[] = "Up/Down move  Enter choose  Escape back";
 
 // The columns on screen come first.
-static void offer_orders(const Dashboard *, const List *list, ChoiceList *choices)
+static void offer_orders(const Input *, const List *list, ChoiceList *choices)
 {
     const TableType *table = list->query.table;
     const size_t shown = list->layout.columns.count;
@@ -23,23 +23,23 @@ static void offer_orders(const Dashboard *, const List *list, ChoiceList *choice
     }
 }
 
-static void choose_order(Dashboard *, List *list, const Choice *choice)
+static void choose_order(Browse *, Pane *, List *list, const Choice *choice)
 {
     list_sort(list, natural_order(choice->field));
 }
 
-void sort_ask(Dashboard *dashboard)
+void sort_ask(Browse *browse, const Input *input)
 {
     static const ChooserKind kind = {"Sort by", choosing_hint, offer_orders, choose_order};
-    if (dashboard->list != NULL) {
-        chooser_open(dashboard, &kind);
+    if (input->list != NULL) {
+        chooser_open(browse, input, &kind);
     }
 }
 
-static void offer_groupings(const Dashboard *dashboard, const List *, ChoiceList *choices)
+static void offer_groupings(const Input *input, const List *, ChoiceList *choices)
 {
     static const Field *const usual[] = {&task_program, &task_user, &task_cgroup, &task_last_cpu};
-    const Field *current = dashboard->options.group_by;
+    const Field *current = input->scene->options->group_by;
     choices_add(choices, "nothing", "", "A row for each task.")->is_marked = current == NULL;
     for (size_t index = 0; index < LENGTH_OF(usual) + task_table.field_count; index++) {
         const Field *field =
@@ -50,17 +50,17 @@ static void offer_groupings(const Dashboard *dashboard, const List *, ChoiceList
     }
 }
 
-static void choose_grouping(Dashboard *dashboard, List *, const Choice *choice)
+static void choose_grouping(Browse *browse, Pane *pane, List *, const Choice *choice)
 {
-    scope_leave(dashboard->pane);
-    dashboard->options.group_by = choice->field;
-    list_unselect(&dashboard->pane->tasks);
+    scope_leave(pane);
+    browse->options.group_by = choice->field;
+    list_unselect(&pane->tasks);
 }
 
-void group_ask(Dashboard *dashboard)
+void group_ask(Browse *browse, const Input *input)
 {
     static const ChooserKind kind = {"Group by", choosing_hint, offer_groupings, choose_grouping};
-    chooser_open(dashboard, &kind);
+    chooser_open(browse, input, &kind);
 }
 
 static void offer_user(ChoiceList *choices, const Reading *group, const UserChoice *current)
@@ -80,34 +80,33 @@ static void offer_user(ChoiceList *choices, const Reading *group, const UserChoi
     free(use);
 }
 
-static void offer_users(const Dashboard *dashboard, const List *, ChoiceList *choices)
+static void offer_users(const Input *input, const List *, ChoiceList *choices)
 {
     Choice *all = choices_add(choices, "everybody", "", "");
     all->number = NAN;
-    all->is_marked = dashboard->options.user.name == NULL;
+    all->is_marked = input->scene->options->user.name == NULL;
     const Query query = {&process_table, natural_order(&task_cpu_pct), natural_order(&task_user),
                          .group_by = &task_uid};
     Selection users = {};
-    query_run(&query, dashboard->feed->sample, &users);
+    query_run(&query, input->scene->sample, &users);
     for (size_t index = 0; index < users.rows.count; index++) {
         if (reading_knows(users.rows.items[index], &task_uid)) {
-            offer_user(choices, users.rows.items[index], &dashboard->options.user);
+            offer_user(choices, users.rows.items[index], &input->scene->options->user);
         }
     }
     selection_free(&users);
 }
 
-static void choose_user(Dashboard *dashboard, List *, const Choice *choice)
+static void choose_user(Browse *browse, Pane *pane, List *, const Choice *choice)
 {
-    Browse *browse = &dashboard->browse;
     free(browse->user_name);
     browse->user_name = isnan(choice->number) ? NULL : copy_string(choice->label);
-    dashboard->options.user = (UserChoice){browse->user_name, choice->number};
-    dashboard->pane->tasks.scroll.top = 0;
+    browse->options.user = (UserChoice){browse->user_name, choice->number};
+    pane->tasks.scroll.top = 0;
 }
 
-void user_ask(Dashboard *dashboard)
+void user_ask(Browse *browse, const Input *input)
 {
     static const ChooserKind kind = {"Tasks of", choosing_hint, offer_users, choose_user};
-    chooser_open(dashboard, &kind);
+    chooser_open(browse, input, &kind);
 }

@@ -1,8 +1,9 @@
 // Tags on tasks, and the tasks that a question is about. It starts zeroed.
 #pragma once
 
+#include "base/key_map.h"
 #include "control/task_control.h"
-#include "ui/tui/widgets/list.h"
+#include "model/sample.h"
 
 typedef struct Target {
     TaskIdentity identity;
@@ -13,7 +14,7 @@ typedef struct Target {
 typedef struct Control {
     KeyMap tags; // the task's table, by its key
     ARRAY_OF(Target) targets;
-    char title[112]; // of them all
+    char title[112]; // of them all: "sleep (812)" or "3 tagged tasks"
     ChangeKind asked;
     bool has_reniced; // so the nice value keeps its column, where the result can be seen
 } Control;
@@ -21,5 +22,3 @@ typedef struct Control {
 void control_free(Control *control);
 
 void tags_drop_the_exited(Control *control, const Sample *sample);
-// Marks the tagged rows of a list that has just been drawn.
-void draw_tags(const Control *control, const List *list);

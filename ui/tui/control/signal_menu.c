@@ -1,11 +1,11 @@
 #include "ui/tui/control/signal_menu.h"
 
 #include "ui/options/values.h"
-#include "ui/tui/control/targets.h"
 #include "ui/tui/terminal/mouse.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <wctype.h>
 
@@ -37,6 +37,9 @@ static const struct {
 
 typedef struct SignalMenu {
     View view;
+    Control *control;
+    Buffer names; // of the targets, if they are several
+    Area names_area;
     Scroll scroll;
     Area rows;
     char typed[16];
@@ -56,30 +59,26 @@ static int typed_place(const SignalMenu *menu)
     return -1;
 }
 
-static void put_targets(Area *area, const Control *control)
-{
-    Buffer names = {};
-    for (size_t index = 0; index < control->targets.count; index++) {
-        buffer_printf(&names, "%s%s", index > 0 ? ", " : "", control->targets.items[index].title);
-    }
-    const int lines = howmany(text_columns(buffer_string(&names)), MAX(1, area->width * 3 / 4));
-    Area room = take_top(area, MIN(lines, MAX_NAMED_TARGET_LINES));
-    put_paragraph(&room, STYLE_PLAIN, buffer_string(&names));
-    buffer_free(&names);
-}
-
-static void draw(View *view, Dashboard *dashboard, Area area)
+static void update(View *view, Plan *plan, Area area)
 {
     SignalMenu *menu = (SignalMenu *)view;
-    Area title = take_line(&area);
-    put_format(&title, STYLE_STRONG, "Send a signal to %s? ", targets_title(dashboard));
-    put_text(&title, STYLE_ACCENT, menu->typed);
-    if (dashboard->control.targets.count > 1) {
-        put_targets(&area, &dashboard->control);
-    }
+    take_line(&area);
+    const int lines =
+        howmany(text_columns(buffer_string(&menu->names)), MAX(1, area.width * 3 / 4));
+    menu->names_area = take_top(&area, MIN(lines, MAX_NAMED_TARGET_LINES));
     take_top(&area, area.height > 4 ? 1 : 0);
     menu->rows = take_left(&area, MENU_COLUMNS);
     scroll_fit(&menu->scroll, LENGTH_OF(signals), area.height);
+    plan->hint = "Up/Down choose, or type a name or number  Enter send  Escape cancel";
+}
+
+static void draw(const View *view, const Scene *, Area area)
+{
+    const SignalMenu *menu = (const SignalMenu *)view;
+    put_format(&area, STYLE_STRONG, "Send a signal to %s? ", menu->control->title);
+    put_text(&area, STYLE_ACCENT, menu->typed);
+    Area names = menu->names_area;
+    put_paragraph(&names, STYLE_PLAIN, menu->names.bytes);
     const bool is_listed = menu->typed[0] == '\0' || typed_place(menu) >= 0;
     Area rows = menu->rows;
     for (int index = menu->scroll.top; index < (int)LENGTH_OF(signals); index++) {
@@ -91,10 +90,9 @@ static void draw(View *view, Dashboard *dashboard, Area area)
             area_restyle(line, STYLE_SELECTED);
         }
     }
-    dashboard->hint = "Up/Down choose, or type a name or number  Enter send  Escape cancel";
 }
 
-static void send(SignalMenu *menu, Dashboard *dashboard)
+static void send(SignalMenu *menu, const Input *input)
 {
     Change change = {CHANGE_SIGNAL, signals[menu->scroll.cursor].number};
     char deed[64];
@@ -102,16 +100,15 @@ static void send(SignalMenu *menu, Dashboard *dashboard)
     if (menu->typed[0] != '\0' && typed_place(menu) < 0) {
         uint64_t number = 0;
         if (!parse_integer(span_of(menu->typed), 1, (uint64_t)SIGRTMAX, &number, &(Error){})) {
-            dashboard_say(dashboard, STYLE_WARNING,
-                          "'%s' is neither listed nor a number from 1 to %d.", menu->typed,
-                          SIGRTMAX);
+            status_say(input->status, STYLE_WARNING,
+                       "'%s' is neither listed nor a number from 1 to %d.", menu->typed, SIGRTMAX);
             return;
         }
         change.value = (int)number;
         snprintf(deed, sizeof deed, "Sent signal %d to", change.value);
     }
-    dashboard_close_overlay(dashboard, &menu->view);
-    targets_change(dashboard, &change, deed);
+    targets_change(menu->control, input, &change, deed);
+    overlay_close(input, &menu->view);
 }
 
 static void type(SignalMenu *menu, KeyPress key)
@@ -130,15 +127,16 @@ static void type(SignalMenu *menu, KeyPress key)
 }
 
 // It takes every key, so that none changes the targets or the time while it asks.
-static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
+static bool take_key(View *view, const Input *input)
 {
+    const KeyPress key = input->key;
     SignalMenu *menu = (SignalMenu *)view;
     const int step = (key_is(key, "Down") || key_is(key, "WheelDown")) -
                      (key_is(key, "Up") || key_is(key, "WheelUp"));
     if (key_is(key, "Escape") || key_is(key, "F10") || (key_is(key, "q") && !menu->typed[0])) {
-        dashboard_close_overlay(dashboard, view);
+        overlay_close(input, view);
     } else if (key_is(key, "Enter")) {
-        send(menu, dashboard);
+        send(menu, input);
     } else if (step != 0 || is_click_on(key, menu->rows)) {
         menu->typed[0] = '\0';
         scroll_to(&menu->scroll,
@@ -149,10 +147,20 @@ static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
     return true;
 }
 
-void signal_menu_open(Dashboard *dashboard)
+static void close_menu(View *view)
+{
+    buffer_free(&((SignalMenu *)view)->names);
+    free(view);
+}
+
+void signal_menu_open(Control *control, const Input *input)
 {
     SignalMenu *menu = NEW(SignalMenu);
-    menu->view = (View){PLACE_BODY, draw, take_key};
+    *menu = (SignalMenu){{PLACE_BODY, update, draw, take_key, .close = close_menu}, control};
     menu->scroll = (Scroll){.has_cursor = true, .is_marked = true};
-    dashboard_open_overlay(dashboard, &menu->view);
+    for (size_t index = 0; control->targets.count > 1 && index < control->targets.count; index++) {
+        buffer_printf(&menu->names, "%s%s", index > 0 ? ", " : "",
+                      control->targets.items[index].title);
+    }
+    overlay_open(input, &menu->view);
 }

@@ -45,34 +45,15 @@ void tags_drop_the_exited(Control *control, const Sample *sample)
     control->tags = living;
 }
 
-void draw_tags(const Control *control, const List *list)
+bool control_is_allowed(const Input *input)
 {
-    if (control->tags.count == 0 || !field_belongs_to(&task_pid, list->query.table)) {
-        return;
+    if (input->scene->options->is_read_only) {
+        status_say(input->status, STYLE_WARNING, "Nothing can be changed with --read-only.");
+    } else if (!input->scene->is_this_machine) {
+        status_say(input->status, STYLE_WARNING,
+                   "Tasks can be changed only on the running machine, as it is now.");
     }
-    Area rows = list->area;
-    take_line(&rows);
-    for (int index = list->scroll.top; index < list->scroll.count && rows.height > 0; index++) {
-        const Area line = take_line(&rows);
-        if (key_map_get(&control->tags, list->selection.rows.items[index]->now->key) != NULL) {
-            Area margin = {line.canvas, line.x - 1, line.y, line.x > 0, 1};
-            put_symbol(&margin, STYLE_ACCENT, L'*');
-            if (!list->scroll.is_marked || index != list->scroll.cursor) {
-                area_restyle(line, STYLE_ACCENT);
-            }
-        }
-    }
-}
-
-bool control_is_allowed(Dashboard *dashboard)
-{
-    if (dashboard->options.is_read_only) {
-        dashboard_say(dashboard, STYLE_WARNING, "Nothing can be changed with --read-only.");
-    } else if (!dashboard->feed->is_this_machine) {
-        dashboard_say(dashboard, STYLE_WARNING,
-                      "Tasks can be changed only on the running machine, as it is now.");
-    }
-    return !dashboard->options.is_read_only && dashboard->feed->is_this_machine;
+    return !input->scene->options->is_read_only && input->scene->is_this_machine;
 }
 
 static void add_target(Control *control, const Reading *task, bool whole_processes)
@@ -121,36 +102,30 @@ static void settle_targets(Control *control)
     }
 }
 
-void targets_choose_one(Dashboard *dashboard, const Reading *task, bool whole_processes)
+void targets_choose_one(Control *control, const Reading *task, bool whole_processes)
 {
-    dashboard->control.targets.count = 0;
-    add_target(&dashboard->control, task, whole_processes);
-    settle_targets(&dashboard->control);
+    control->targets.count = 0;
+    add_target(control, task, whole_processes);
+    settle_targets(control);
 }
 
 // In a view of one task, that task is meant and not the tagged ones behind it.
-bool targets_choose(Dashboard *dashboard, bool whole_processes)
+bool targets_choose(Control *control, const Input *input, bool whole_processes)
 {
-    Control *control = &dashboard->control;
     control->targets.count = 0;
-    for (size_t index = 0; dashboard->overlay_count == 0 && index < control->tags.capacity;
+    for (size_t index = 0; views_overlay_count(input->views) == 0 && index < control->tags.capacity;
          index++) {
-        const Reading *task = tagged_task(&control->tags.slots[index], dashboard->feed->sample);
+        const Reading *task = tagged_task(&control->tags.slots[index], input->scene->sample);
         if (task != NULL) {
             add_target(control, task, whole_processes);
         }
     }
-    const Reading *selected = dashboard_selected_task(dashboard);
+    const Reading *selected = selected_task(input);
     if (control->targets.count == 0 && selected != NULL) {
         add_target(control, selected, whole_processes);
     }
     settle_targets(control);
     return control->targets.count > 0;
-}
-
-const char *targets_title(const Dashboard *dashboard)
-{
-    return dashboard->control.title;
 }
 
 // The start time of a task that no sample saw alive is an estimate, and could be its successor's.
@@ -160,12 +135,11 @@ static bool change_target(const Target *target, const Change *change, Error *err
                               : task_change(&target->identity, change, error);
 }
 
-void targets_change(Dashboard *dashboard, const Change *change, const char *deed)
+void targets_change(Control *control, const Input *input, const Change *change, const char *deed)
 {
-    if (!control_is_allowed(dashboard)) {
+    if (!control_is_allowed(input)) {
         return;
     }
-    Control *control = &dashboard->control;
     control->has_reniced |= change->kind == CHANGE_NICE || change->kind == CHANGE_NICE_BY;
     const Target *failed = NULL;
     size_t failures = 0;
@@ -177,11 +151,12 @@ void targets_change(Dashboard *dashboard, const Change *change, const char *deed
         }
     }
     if (failed == NULL) {
-        dashboard_say(dashboard, STYLE_PLAIN, "%s %s.", deed, control->title);
+        status_say(input->status, STYLE_PLAIN, "%s %s.", deed, control->title);
     } else if (control->targets.count == 1) {
-        dashboard_say(dashboard, STYLE_WARNING, "Failed for %s: %s.", failed->title, error.message);
+        status_say(input->status, STYLE_WARNING, "Failed for %s: %s.", failed->title,
+                   error.message);
     } else {
-        dashboard_say(dashboard, STYLE_WARNING, "Failed for %zu of %zu, such as %s: %s.", failures,
-                      control->targets.count, failed->title, error.message);
+        status_say(input->status, STYLE_WARNING, "Failed for %zu of %zu, such as %s: %s.", failures,
+                   control->targets.count, failed->title, error.message);
     }
 }

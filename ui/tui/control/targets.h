@@ -2,20 +2,18 @@
 // the question is asked, so rows that move meanwhile change nothing.
 #pragma once
 
-#include "control/task_control.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/control/control.h"
+#include "ui/tui/view/stack.h"
 
 // False, with the reason on the last line, while nothing may be changed.
-bool control_is_allowed(Dashboard *dashboard);
+bool control_is_allowed(const Input *input);
 
 // False if nothing is tagged or selected. With `whole_processes`, a thread stands for its process.
-bool targets_choose(Dashboard *dashboard, bool whole_processes);
-void targets_choose_one(Dashboard *dashboard, const Reading *task, bool whole_processes);
-// "sleep (812)" or "3 tagged tasks"; valid until the targets change.
-const char *targets_title(const Dashboard *dashboard);
+bool targets_choose(Control *control, const Input *input, bool whole_processes);
+void targets_choose_one(Control *control, const Reading *task, bool whole_processes);
 
 // Makes the change, and says how it went. `deed` is like "Sent TERM to".
-void targets_change(Dashboard *dashboard, const Change *change, const char *deed);
+void targets_change(Control *control, const Input *input, const Change *change, const char *deed);
 
 // Tags the task, or takes its tag away.
 void tags_toggle(Control *control, const Reading *task);

@@ -8,23 +8,18 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static const struct {
-    const char *title;
-    void (*draw)(const Page *page, Area area);
-} pages[] = {
-    {"Summary", draw_summary_page}, {"Threads", draw_threads_page}, {"Files", draw_files_page},
-    {"Limits", draw_limits_page},   {"Stack", draw_kernel_page},
-};
+static const PageKind *const page_kinds[] = {&summary_page, &threads_page, &files_page,
+                                             &limits_page, &kernel_page};
 
-enum { PAGE_COUNT = LENGTH_OF(pages) };
+enum { PAGE_COUNT = LENGTH_OF(page_kinds) };
 
 typedef struct DetailView {
     View view;
     const TableType *table;
     Key key;
     char *title; // outlives the task
-    int page;
-    List lists[PAGE_COUNT];
+    int shown;
+    Page pages[PAGE_COUNT];
     Area tabs[PAGE_COUNT];
 } DetailView;
 
@@ -36,12 +31,12 @@ const char *page_lack(const Page *page, const Field *problem)
     if (reading_number(page->task, &task_exited) > 0) {
         return "it has exited";
     }
-    return page->dashboard->feed->is_this_machine ? "being read" : "not recorded";
+    return page->scene->is_this_machine ? "being read" : "not recorded";
 }
 
 const Reading *page_rows(const Page *page, const TableType *table, size_t *count)
 {
-    const Readings *rows = sample_table(page->dashboard->feed->sample, table);
+    const Readings *rows = sample_table(page->scene->sample, table);
     const uint64_t pid = page->process->now->key.major;
     const size_t first = readings_lower_bound(rows, (Key){pid});
     *count = page->detail != NULL ? readings_lower_bound(rows, (Key){pid + 1}) - first : 0;
@@ -92,16 +87,22 @@ static void draw_heading(Area line, const Page *page)
     put_fact(&line, "OOM score ", page->detail, &detail_oom_score);
 }
 
-static void draw_tabs(Area line, DetailView *view)
+static void place_tabs(DetailView *view, Area line)
 {
     for (int index = 0; index < PAGE_COUNT; index++) {
-        put_symbol(&line, STYLE_RULE, symbols()->rule);
-        view->tabs[index] = take_left(&line, (int)strlen(pages[index].title) + 2);
-        Area tab = view->tabs[index];
-        put_format(&tab, index == view->page ? STYLE_SELECTED : STYLE_HEADING, " %s ",
-                   pages[index].title);
+        take_left(&line, 1);
+        view->tabs[index] = take_left(&line, (int)strlen(page_kinds[index]->title) + 2);
     }
+}
+
+static void draw_tabs(Area line, const DetailView *view)
+{
     put_repeated(&line, STYLE_RULE, symbols()->rule, line.width);
+    for (int index = 0; index < PAGE_COUNT; index++) {
+        Area tab = view->tabs[index];
+        put_format(&tab, index == view->shown ? STYLE_SELECTED : STYLE_HEADING, " %s ",
+                   page_kinds[index]->title);
+    }
 }
 
 static void want(const Page *page, Wants *wants)
@@ -113,65 +114,89 @@ static void want(const Page *page, Wants *wants)
     wants_add_table(wants, page->task->now->type);
     wants_add_field(wants, &task_cgroup);
     wants_add_field(wants, &task_command);
-    if (page->dashboard->feed->is_this_machine) {
+    if (page->scene->is_this_machine) {
         wants_focus(wants, pid, tid);
         wants_add_table(wants, &detail_table);
     }
 }
 
-static void draw(View *base, Dashboard *dashboard, Area area)
+static void find_task(Page *page, const DetailView *view, const Scene *scene)
 {
-    DetailView *view = (DetailView *)base;
-    const Sample *sample = dashboard->feed->sample;
-    Page page = {dashboard, sample_find(sample, view->table, view->key),
-                 .list = &view->lists[view->page]};
-    page.process =
-        page.task != NULL && view->table == &thread_table ? reading_owner(page.task) : page.task;
-    if (page.process == NULL) {
-        put_format(&area, STYLE_STRONG, "%s ", view->title);
-        put_text(&area, STYLE_PLAIN,
-                 dashboard->feed->is_this_machine ? "has exited." : "is not in this sample.");
-        dashboard->hint = "Left step back in time  Escape back";
-        return;
-    }
-    page.detail = sample_find(sample, &detail_table, page.process->now->key);
-    if (reading_number(page.detail, &detail_tid) != reading_number(page.task, &task_tid)) {
-        page.detail = NULL;
-    }
-    want(&page, &dashboard->wants);
-    draw_heading(take_line(&area), &page);
-    draw_tabs(take_line(&area), view);
-    dashboard->hint = dashboard->feed->is_this_machine
-                          ? "Tab next page  k signal  r nice  F flame graph  ? help  Escape back"
-                          : "Tab next page  ? help  Escape back";
-    pages[view->page].draw(&page, area);
+    page->scene = scene;
+    page->task = sample_find(scene->sample, view->table, view->key);
+    const bool is_thread = page->task != NULL && view->table == &thread_table;
+    page->process = is_thread ? reading_owner(page->task) : page->task;
+    const Reading *detail = page->process != NULL
+                                ? sample_find(scene->sample, &detail_table, page->process->now->key)
+                                : NULL;
+    const bool is_its_own =
+        reading_number(detail, &detail_tid) == reading_number(page->task, &task_tid);
+    page->detail = is_its_own ? detail : NULL;
 }
 
-static const Reading *selected_task(const View *base, const Sample *sample)
+static void update(View *base, Plan *plan, Area area)
+{
+    DetailView *view = (DetailView *)base;
+    Page *page = &view->pages[view->shown];
+    find_task(page, view, plan->scene);
+    if (page->process == NULL) {
+        plan->hint = "Left step back in time  Escape back";
+        return;
+    }
+    want(page, &plan->wants);
+    plan->hint = plan->scene->is_this_machine
+                     ? "Tab next page  k signal  r nice  F flame graph  ? help  Escape back"
+                     : "Tab next page  ? help  Escape back";
+    take_line(&area);
+    place_tabs(view, take_line(&area));
+    page->list.area = (Area){};
+    page_kinds[view->shown]->update(page, plan, area);
+}
+
+static void draw(const View *base, const Scene *scene, Area area)
 {
     const DetailView *view = (const DetailView *)base;
-    const List *list = &view->lists[view->page];
+    const Page *page = &view->pages[view->shown];
+    if (page->process == NULL) {
+        put_format(&area, STYLE_STRONG, "%s ", view->title);
+        put_text(&area, STYLE_PLAIN,
+                 scene->is_this_machine ? "has exited." : "is not in this sample.");
+        return;
+    }
+    draw_heading(take_line(&area), page);
+    draw_tabs(take_line(&area), view);
+    list_draw(&page->list);
+    if (page_kinds[view->shown]->draw != NULL) {
+        page_kinds[view->shown]->draw(page, area);
+    }
+}
+
+static const Reading *task_in_view(const View *base, const Sample *sample)
+{
+    const DetailView *view = (const DetailView *)base;
+    const List *list = &view->pages[view->shown].list;
     return list->query.table == &thread_table && list->scroll.is_marked
                ? list_selected(list, sample)
                : sample_find(sample, view->table, view->key);
 }
 
-static bool take_key(View *base, Dashboard *, KeyPress key)
+static bool take_key(View *base, const Input *input)
 {
+    const KeyPress key = input->key;
     DetailView *view = (DetailView *)base;
     for (int index = 0; index < PAGE_COUNT; index++) {
         if (is_click_on(key, view->tabs[index])) {
-            view->page = index;
+            view->shown = index;
             return true;
         }
     }
     return false;
 }
 
-static void turn_page(Dashboard *dashboard, const Action *action)
+static void turn_page(void *state, const Input *input)
 {
-    DetailView *view = (DetailView *)dashboard_top_view(dashboard);
-    view->page = (view->page + PAGE_COUNT + action->argument) % PAGE_COUNT;
+    DetailView *view = state;
+    view->shown = (view->shown + PAGE_COUNT + input->argument) % PAGE_COUNT;
 }
 
 static const Action actions[] = {
@@ -185,16 +210,17 @@ static void close_detail(View *base)
 {
     DetailView *view = (DetailView *)base;
     for (size_t index = 0; index < PAGE_COUNT; index++) {
-        list_free(&view->lists[index]);
+        list_free(&view->pages[index].list);
+        selection_free(&view->pages[index].limits);
     }
     free(view->title);
     free(view);
 }
 
-bool detail_open(Dashboard *dashboard)
+bool detail_open(const Input *input)
 {
-    const View *top = dashboard_top_view(dashboard);
-    const Reading *task = dashboard_selected_task(dashboard);
+    const View *top = views_top(input->views);
+    const Reading *task = selected_task(input);
     if (task == NULL) {
         return false;
     }
@@ -203,15 +229,16 @@ bool detail_open(Dashboard *dashboard)
     }
     DetailView *view = NEW(DetailView);
     view->view = (View){PLACE_BODY,
+                        update,
                         draw,
                         take_key,
                         &detail_actions,
                         .close = close_detail,
-                        .selected_task = selected_task};
+                        .selected_task = task_in_view};
     view->table = task->now->type;
     view->key = task->now->key;
     view->title = format_string("%s (%.0f)", format_field(task, &task_name, &(NumberText){}),
                                 reading_number(task, &task_tid));
-    dashboard_open_overlay(dashboard, &view->view);
+    overlay_open(input, &view->view);
     return true;
 }

@@ -1,25 +1,38 @@
-// What the pages of the detail view draw from. It lasts for one frame.
+// A page of the detail view, and the task that it is about.
 #pragma once
 
 #include "tables/inspection.h"
 #include "tables/task.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/view/view.h"
 
-enum { LABEL_COLUMNS = 10 };
+enum { LABEL_COLUMNS = 10, SUMMARY_BLOCKS = 3 };
 
+// Its readings are those of the last update.
 typedef struct Page {
-    Dashboard *dashboard;
+    const Scene *scene;
     const Reading *task; // a process or a thread
     const Reading *process;
     const Reading *detail; // NULL until it has been read, and where it was not recorded
-    List *list;            // the page's own, which lasts; also for its scrolling alone
+    List list;             // or its scrolling alone
+
+    // The summary's.
+    Selection limits; // those whose use is known, the nearest first
+    Area history;
+    Area blocks[SUMMARY_BLOCKS];
 } Page;
 
-void draw_summary_page(const Page *page, Area area);
-void draw_threads_page(const Page *page, Area area);
-void draw_files_page(const Page *page, Area area);
-void draw_limits_page(const Page *page, Area area);
-void draw_kernel_page(const Page *page, Area area);
+// As in View. The page's list is drawn for it, so `draw` may be NULL.
+typedef struct PageKind {
+    const char *title;
+    void (*update)(Page *page, Plan *plan, Area area);
+    void (*draw)(const Page *page, Area area);
+} PageKind;
+
+extern const PageKind summary_page;
+extern const PageKind threads_page;
+extern const PageKind files_page;
+extern const PageKind limits_page;
+extern const PageKind kernel_page;
 
 // Why a part of the detail is missing, or NULL if it is not. `problem` may be NULL.
 const char *page_lack(const Page *page, const Field *problem);

@@ -21,18 +21,18 @@ static bool is_descriptor_of(const Reading *descriptor, const void *process)
     return descriptor->now->key.major == ((const Reading *)process)->now->key.major;
 }
 
-static void draw_list(const Page *page, Area area, const ShownField fields[], size_t count)
+static void place_list(Page *page, Plan *plan, Area area, const ShownField fields[], size_t count)
 {
-    List *list = page->list;
+    List *list = &page->list;
     list->query.context = page->process;
     list->fields.count = 0;
     shown_add(&list->fields, fields, count);
-    dashboard_draw_list(page->dashboard, list, area);
+    plan_place_list(plan, list, area);
     list->query.keeps = NULL;
     list->query.context = NULL;
 }
 
-void draw_threads_page(const Page *page, Area area)
+static void update_threads(Page *page, Plan *plan, Area area)
 {
     static const ShownField fields[] = {
         {&task_tid, 1},
@@ -49,9 +49,9 @@ void draw_threads_page(const Page *page, Area area)
         {&task_cpu_time_seconds, 4},
         {&task_name, 1},
     };
-    page->list->query = (Query){&thread_table, natural_order(&task_cpu_pct), .keeps = is_thread_of};
-    page->list->when_empty = "Its threads are not in this sample.";
-    draw_list(page, area, fields, LENGTH_OF(fields));
+    page->list.query = (Query){&thread_table, natural_order(&task_cpu_pct), .keeps = is_thread_of};
+    page->list.when_empty = "Its threads are not in this sample.";
+    place_list(page, plan, area, fields, LENGTH_OF(fields));
 }
 
 // Says so, if the part is missing.
@@ -66,27 +66,40 @@ static bool lacks(const Page *page, Area area, const char *what, const Field *pr
     return lack != NULL;
 }
 
-void draw_files_page(const Page *page, Area area)
+static bool lists_only_some(const Page *page, size_t *listed)
+{
+    page_rows(page, &descriptor_table, listed);
+    return reading_number(page->detail, &detail_descriptors) > (double)*listed;
+}
+
+static void update_files(Page *page, Plan *plan, Area area)
 {
     static const ShownField fields[] = {
         {&descriptor_fd}, {&descriptor_mode, 2}, {&descriptor_type, 1}, {&descriptor_target}};
-    if (lacks(page, area, "Open files", &detail_files_problem,
-              "Its owner and root may see them.")) {
+    if (page_lack(page, &detail_files_problem) != NULL) {
         return;
     }
-    size_t listed = 0;
-    page_rows(page, &descriptor_table, &listed);
-    const double count = reading_number(page->detail, &detail_descriptors);
-    if (count > (double)listed) {
-        Area note = take_bottom(&area, 1);
-        put_format(&note, STYLE_FAINT, "The first %s of %s are listed.",
-                   format_quantity(UNIT_COUNT, (double)listed).text,
-                   format_quantity(UNIT_COUNT, count).text);
-    }
-    page->list->query =
+    take_bottom(&area, lists_only_some(page, &(size_t){}) ? 1 : 0);
+    page->list.query =
         (Query){&descriptor_table, natural_order(&descriptor_fd), .keeps = is_descriptor_of};
-    page->list->when_empty = isnan(count) ? "They are being read." : "It has no open files.";
-    draw_list(page, area, fields, LENGTH_OF(fields));
+    page->list.when_empty = reading_knows(page->detail, &detail_descriptors)
+                                ? "It has no open files."
+                                : "They are being read.";
+    place_list(page, plan, area, fields, LENGTH_OF(fields));
+}
+
+static void draw_files(const Page *page, Area area)
+{
+    size_t listed = 0;
+    if (!lacks(page, area, "Open files", &detail_files_problem,
+               "Its owner and root may see them.") &&
+        lists_only_some(page, &listed)) {
+        Area note = take_bottom(&area, 1);
+        put_format(
+            &note, STYLE_FAINT, "The first %s of %s are listed.",
+            format_quantity(UNIT_COUNT, (double)listed).text,
+            format_quantity(UNIT_COUNT, reading_number(page->detail, &detail_descriptors)).text);
+    }
 }
 
 static NumberText limit_text(const Reading *limit, const Field *field)
@@ -154,15 +167,24 @@ static void draw_limit_row(Area line, const Reading *limit)
     }
 }
 
-// Lets the keys scroll `count` lines, and returns the first one to show.
-static size_t first_line(const Page *page, size_t count, Area area)
+// Lets the keys scroll `count` lines, below a line of titles.
+static void scroll_lines(Page *page, Plan *plan, size_t count, Area area)
 {
-    scroll_fit(&page->list->scroll, (int)count, area.height);
-    page->dashboard->scroll = &page->list->scroll;
-    return (size_t)page->list->scroll.top;
+    take_line(&area);
+    scroll_fit(&page->list.scroll, (int)count, area.height);
+    plan->scroll = &page->list.scroll;
 }
 
-void draw_limits_page(const Page *page, Area area)
+static void update_limits(Page *page, Plan *plan, Area area)
+{
+    if (page_lack(page, NULL) == NULL) {
+        size_t count = 0;
+        page_rows(page, &rlimit_table, &count);
+        scroll_lines(page, plan, count, area);
+    }
+}
+
+static void draw_limits(const Page *page, Area area)
 {
     if (lacks(page, area, "Limits", NULL, "")) {
         return;
@@ -174,16 +196,35 @@ void draw_limits_page(const Page *page, Area area)
                LIMIT_USE_COLUMNS + 1, rlimit_used_pct.title);
     size_t count = 0;
     const Reading *limits = page_rows(page, &rlimit_table, &count);
-    for (size_t index = first_line(page, count, area); index < count; index++) {
+    for (size_t index = (size_t)page->list.scroll.top; index < count; index++) {
         draw_limit_row(take_line(&area), &limits[index]);
     }
 }
 
-void draw_kernel_page(const Page *page, Area area)
+static Area take_channel_lines(const Page *page, Area *area)
+{
+    return take_top(area, reading_text(page->detail, &detail_wait_channel) != NULL ? 2 : 0);
+}
+
+static void update_kernel_stack(Page *page, Plan *plan, Area area)
+{
+    const char *stack = reading_text(page->detail, &detail_kernel_stack);
+    if (page_lack(page, &detail_stack_problem) != NULL || stack == NULL || *stack == '\0') {
+        return;
+    }
+    size_t count = 0;
+    for (Span rest = span_of(stack), name; span_take_word(&rest, &name);) {
+        count++;
+    }
+    take_channel_lines(page, &area);
+    scroll_lines(page, plan, count, area);
+}
+
+static void draw_kernel_stack(const Page *page, Area area)
 {
     const char *channel = reading_text(page->detail, &detail_wait_channel);
     if (channel != NULL) {
-        Area line = take_top(&area, 2);
+        Area line = take_channel_lines(page, &area);
         put_text(&line, STYLE_HEADING, "Sleeps in ");
         put_text(&line, STYLE_PLAIN, channel);
     }
@@ -198,14 +239,14 @@ void draw_kernel_page(const Page *page, Area area)
     Area title = take_line(&area);
     put_format(&title, STYLE_HEADING, "Kernel stack of thread %.0f, innermost first",
                reading_number(page->detail, &detail_tid));
-    size_t count = 0;
-    Span name;
-    for (Span rest = span_of(stack); span_take_word(&rest, &name);) {
-        count++;
-    }
-    size_t skipped = first_line(page, count, area);
-    for (Span rest = span_of(stack); span_take_word(&rest, &name); skipped -= skipped > 0) {
+    size_t skipped = (size_t)page->list.scroll.top;
+    for (Span rest = span_of(stack), name; span_take_word(&rest, &name); skipped -= skipped > 0) {
         Area line = take_top(&area, skipped == 0 ? 1 : 0);
         put_format(&line, STYLE_PLAIN, "  %.*s", (int)name.length, name.bytes);
     }
 }
+
+const PageKind threads_page = {"Threads", update_threads};
+const PageKind files_page = {"Files", update_files, draw_files};
+const PageKind limits_page = {"Limits", update_limits, draw_limits};
+const PageKind kernel_page = {"Stack", update_kernel_stack, draw_kernel_stack};

@@ -34,26 +34,24 @@ static void put_labelled(Area *area, const char *label, const char *text, int ma
     }
 }
 
-// Those whose use is known, the nearest first.
-static Selection measured_limits(const Page *page)
+static void find_measured_limits(Page *page)
 {
     size_t count = 0;
     const Reading *limits = page_rows(page, &rlimit_table, &count);
-    Selection measured = {};
+    RowList *measured = &page->limits.rows;
+    measured->count = 0;
     for (size_t index = 0; index < count; index++) {
         if (reading_knows(&limits[index], &rlimit_used_pct)) {
-            ARRAY_PUSH(&measured.rows, &limits[index]);
+            ARRAY_PUSH(measured, &limits[index]);
         }
     }
-    rows_sort(&measured.rows, natural_order(&rlimit_used_pct), (Order){});
-    return measured;
+    rows_sort(measured, natural_order(&rlimit_used_pct), (Order){});
 }
 
 // A small screen has no room for the block of limits, but must not hide one that is near.
 static void put_limit_warning(const Page *page, Area *area)
 {
-    Selection limits = measured_limits(page);
-    const Reading *nearest = limits.rows.count > 0 ? limits.rows.items[0] : NULL;
+    const Reading *nearest = page->limits.rows.count > 0 ? page->limits.rows.items[0] : NULL;
     const double percent = reading_number(nearest, &rlimit_used_pct);
     if (is_high_load(percent)) {
         Area line = take_line(area);
@@ -62,7 +60,6 @@ static void put_limit_warning(const Page *page, Area *area)
                    format_field(nearest, &rlimit_name, &(NumberText){}),
                    format_quantity(UNIT_PERCENT, percent).text);
     }
-    selection_free(&limits);
 }
 
 static void put_identity(const Page *page, Area *area)
@@ -81,7 +78,18 @@ static void put_identity(const Page *page, Area *area)
     take_line(area);
 }
 
-static void put_history(const Page *page, Area *area)
+static Area take_history(Area *area)
+{
+    const int height = MIN(area->height - BLOCK_LINES - 1, MAX_GRAPH_LINES);
+    if (height < MIN_GRAPH_LINES) {
+        return (Area){};
+    }
+    const Area row = take_top(area, height);
+    take_line(area);
+    return row;
+}
+
+static void draw_history(const Page *page, Area row)
 {
     static const Figure graphs[] = {
         {"CPU", &task_cpu_pct},
@@ -89,18 +97,12 @@ static void put_history(const Page *page, Area *area)
         {"Storage", &task_io_bytes_per_s},
         {"CPU wait", &task_run_wait_pct},
     };
-    const int height = MIN(area->height - BLOCK_LINES - 1, MAX_GRAPH_LINES);
-    if (height < MIN_GRAPH_LINES) {
-        return;
-    }
-    Area row = take_top(area, height);
-    take_line(area);
     const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, LENGTH_OF(graphs));
     for (int index = 0; index < cells.count; index++) {
         const Field *field = graphs[index].field;
         const Reading *task = field == &task_res_bytes ? page->process : page->task;
         draw_graph(take_cell(&row, cells), graphs[index].label,
-                   (GraphSource){page->dashboard->feed->window, task, field});
+                   (GraphSource){page->scene->window, task, field});
     }
 }
 
@@ -180,31 +182,46 @@ static void draw_memory(const Page *page, Area area)
 static void draw_nearest_limits(const Page *page, Area area)
 {
     put_title(&area, "Nearest limits", page_lack(page, NULL));
-    Selection limits = measured_limits(page);
-    for (size_t index = 0; index < limits.rows.count; index++) {
-        draw_limit(take_line(&area), limits.rows.items[index]);
+    for (size_t index = 0; index < page->limits.rows.count; index++) {
+        draw_limit(take_line(&area), page->limits.rows.items[index]);
     }
-    selection_free(&limits);
 }
 
-void draw_summary_page(const Page *page, Area area)
+static void place_blocks(Page *page, Area *area)
 {
-    static void (*const blocks[])(const Page *, Area) = {draw_time, draw_memory,
-                                                         draw_nearest_limits};
-    put_identity(page, &area);
-    put_history(page, &area);
-    const Cells cells = cells_across(area, BLOCK_COLUMNS, BLOCK_GAP, LENGTH_OF(blocks));
+    const Cells cells = cells_across(*area, BLOCK_COLUMNS, BLOCK_GAP, SUMMARY_BLOCKS);
     Area row = {};
-    for (int index = 0; index < (int)LENGTH_OF(blocks); index++) {
+    for (int index = 0; index < SUMMARY_BLOCKS; index++) {
         if (index % cells.count == 0) {
-            row = take_top(&area, index == 0 || area.height > 1 ? BLOCK_LINES : 0);
-            take_line(&area);
+            row = take_top(area, index == 0 || area->height > 1 ? BLOCK_LINES : 0);
+            take_line(area);
         }
-        blocks[index](page, take_cell(&row, cells));
-    }
-    if (area.height >= MIN_THREAD_LINES && page->task == page->process) {
-        draw_threads_page(page, area);
-    } else {
-        list_unselect(page->list);
+        page->blocks[index] = take_cell(&row, cells);
     }
 }
+
+static void update(Page *page, Plan *plan, Area area)
+{
+    find_measured_limits(page);
+    Area rest = area_for_measuring(area);
+    put_identity(page, &rest);
+    take_top(&area, rest.y - area.y);
+    page->history = take_history(&area);
+    place_blocks(page, &area);
+    if (area.height >= MIN_THREAD_LINES && page->task == page->process) {
+        threads_page.update(page, plan, area);
+    } else {
+        list_unselect(&page->list);
+    }
+}
+
+static void draw(const Page *page, Area area)
+{
+    put_identity(page, &area);
+    draw_history(page, page->history);
+    draw_time(page, page->blocks[0]);
+    draw_memory(page, page->blocks[1]);
+    draw_nearest_limits(page, page->blocks[2]);
+}
+
+const PageKind summary_page = {"Summary", update, draw};

@@ -3,8 +3,8 @@
 
 #include "model/time/window.h"
 #include "tables/wants.h"
-#include "ui/tui/actions/actions.h"
 #include "ui/tui/terminal/canvas.h"
+#include "ui/tui/view/action.h"
 
 typedef struct Feed Feed;
 
@@ -16,6 +16,8 @@ struct Feed {
     bool is_this_machine;
     // The dashboard ends once it has shown this sample.
     bool is_over;
+    // The running machine's, if a key has set it; otherwise 0.
+    double chosen_interval_seconds;
 
     // What to poll, or -1; and taking what came, where true asks for a new frame.
     int (*descriptor)(Feed *feed);
@@ -23,9 +25,10 @@ struct Feed {
     void (*want)(Feed *feed, const Wants *wants);
 
     // Puts a few words, such as "live 1s", at the right of the header.
-    void (*draw_state)(Feed *feed, Area *line);
-    // May be NULL. Takes what it needs from the body before the views get the rest.
-    void (*draw_timeline)(Feed *feed, Area *body);
+    void (*draw_state)(const Feed *feed, Area *line);
+    // Takes what it needs from the body, which may be nothing, before the views get the rest.
+    Area (*place_timeline)(const Feed *feed, Area *body);
+    void (*draw_timeline)(const Feed *feed, Area area);
     const ActionGroup *actions;
 
     void (*close)(Feed *feed);

@@ -195,9 +195,9 @@ static void describe_past(const LiveFeed *live, Buffer *words)
     }
 }
 
-static void draw_state(Feed *feed, Area *line)
+static void draw_state(const Feed *feed, Area *line)
 {
-    const LiveFeed *live = (LiveFeed *)feed;
+    const LiveFeed *live = (const LiveFeed *)feed;
     Buffer words = {};
     if (live->player != NULL) {
         describe_past(live, &words);
@@ -217,10 +217,19 @@ static void draw_state(Feed *feed, Area *line)
     buffer_free(&words);
 }
 
-static void draw_past(Feed *feed, Area *body)
+static Area place_past(const Feed *feed, Area *body)
 {
-    const LiveFeed *live = (LiveFeed *)feed;
+    const LiveFeed *live = (const LiveFeed *)feed;
     if (live->player == NULL || live->player->sample == NULL) {
+        return (Area){};
+    }
+    return take_timeline(body, live->has_stopped || live->player->notice[0] != '\0');
+}
+
+static void draw_past(const Feed *feed, Area area)
+{
+    const LiveFeed *live = (const LiveFeed *)feed;
+    if (area_is_empty(area)) {
         return;
     }
     char hint[128];
@@ -233,7 +242,7 @@ static void draw_past(Feed *feed, Area *body)
                  time_text(live->player->limits.last_nanoseconds).text);
     }
     const char *notice = live->player->notice;
-    draw_timeline(body, live->player, notice[0] != '\0' ? notice : stop, hint);
+    draw_timeline(area, live->player, notice[0] != '\0' ? notice : stop, hint);
 }
 
 static void close_feed(Feed *feed)
@@ -310,6 +319,7 @@ Feed *live_feed_open(const MonitorSettings *settings, const Wants *wants, uint64
         .advance = advance,
         .want = want,
         .draw_state = draw_state,
+        .place_timeline = place_past,
         .draw_timeline = draw_past,
         .actions = &live_actions,
         .close = close_feed,

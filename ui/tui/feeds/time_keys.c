@@ -5,39 +5,29 @@
 #include "history/times.h"
 #include "model/format.h"
 #include "ui/options/groups.h"
-#include "ui/tui/dashboard.h"
 #include "ui/tui/feeds/live_parts.h"
 #include "ui/tui/overlays/prompt.h"
+#include "ui/tui/pane/pane.h"
 
 #include <errno.h>
 #include <fcntl.h>
 
 enum { SPEED_FACTOR = 4, MAX_SPEED = 64 };
 
-static LiveFeed *feed_of(Dashboard *dashboard)
-{
-    return (LiveFeed *)dashboard->feed;
-}
-
-static Player *player_of(Dashboard *dashboard)
-{
-    return live_feed_player(feed_of(dashboard));
-}
-
 // Nothing lies ahead of the present.
-static bool leads_nowhere(Dashboard *dashboard, int direction)
+static bool leads_nowhere(const LiveFeed *live, const Input *input, int direction)
 {
-    const LiveFeed *live = feed_of(dashboard);
     const bool is_at_now = direction > 0 && live->player == NULL && !live->is_paused;
     if (is_at_now) {
-        dashboard_say(dashboard, STYLE_FAINT, "This is the latest sample. Left goes back in time.");
+        status_say(input->status, STYLE_FAINT,
+                   "This is the latest sample. Left goes back in time.");
     }
     return is_at_now;
 }
 
-static void toggle_pause(Dashboard *dashboard, const Action *)
+static void toggle_pause(void *state, const Input *)
 {
-    LiveFeed *live = feed_of(dashboard);
+    LiveFeed *live = state;
     if (live->player != NULL) {
         player_set_playing(live->player, !live->player->is_playing);
     } else if (monitor_replay(live->present) != NULL) {
@@ -49,12 +39,11 @@ static void toggle_pause(Dashboard *dashboard, const Action *)
 
 // At the present, Right has no sample to go to. It scrolls sideways as in htop, and Left undoes
 // that.
-static bool scrolls_sideways(Dashboard *dashboard, int direction)
+static bool scrolls_sideways(const LiveFeed *live, const Input *input, int direction)
 {
-    const LiveFeed *live = feed_of(dashboard);
-    List *list = dashboard->list;
+    List *list = input->list;
     const bool scrolls = live->player == NULL && !live->is_paused &&
-                         list == &dashboard->pane->tasks && list->query.group_by == NULL &&
+                         list == &shown_pane(input)->tasks && list->query.group_by == NULL &&
                          list->sideways + direction >= 0;
     if (scrolls) {
         list->sideways += direction;
@@ -62,50 +51,56 @@ static bool scrolls_sideways(Dashboard *dashboard, int direction)
     return scrolls;
 }
 
-static void step(Dashboard *dashboard, const Action *action)
+static void step(void *state, const Input *input)
 {
-    if (!scrolls_sideways(dashboard, action->argument) &&
-        !leads_nowhere(dashboard, action->argument)) {
-        player_step(player_of(dashboard), (Direction)action->argument);
+    LiveFeed *live = state;
+    if (!scrolls_sideways(live, input, input->argument) &&
+        !leads_nowhere(live, input, input->argument)) {
+        player_step(live_feed_player(live), (Direction)input->argument);
     }
 }
 
-static void jump(Dashboard *dashboard, const Action *action)
+static void jump(void *state, const Input *input)
 {
-    if (leads_nowhere(dashboard, action->argument)) {
+    LiveFeed *live = state;
+    if (leads_nowhere(live, input, input->argument)) {
         return;
     }
-    Player *player = player_of(dashboard);
+    Player *player = live_feed_player(live);
     // Samples come a little early or late, which must not make a minute 61 seconds.
     const int64_t slack = 100 * NANOSECONDS_PER_MILLISECOND;
-    player_go(player, player_time(player) + action->argument * NANOSECONDS_PER_SECOND - slack,
-              action->argument < 0 ? BACKWARD : FORWARD);
+    player_go(player, player_time(player) + input->argument * NANOSECONDS_PER_SECOND - slack,
+              input->argument < 0 ? BACKWARD : FORWARD);
 }
 
-static void find_finding(Dashboard *dashboard, const Action *action)
+static void find_finding(void *state, const Input *input)
 {
-    if (!leads_nowhere(dashboard, action->argument)) {
-        player_find_finding(player_of(dashboard), (Direction)action->argument);
+    LiveFeed *live = state;
+    if (!leads_nowhere(live, input, input->argument)) {
+        player_find_finding(live_feed_player(live), (Direction)input->argument);
     }
 }
 
-static void go_to_now(Dashboard *dashboard, const Action *)
+static void go_to_now(void *state, const Input *)
 {
-    live_feed_go_to_now(feed_of(dashboard));
+    LiveFeed *live = state;
+    live_feed_go_to_now(live);
 }
 
-static void play_faster(Dashboard *dashboard, const Action *)
+static void play_faster(void *state, const Input *input)
 {
-    if (!leads_nowhere(dashboard, FORWARD)) {
-        Player *player = player_of(dashboard);
+    LiveFeed *live = state;
+    if (!leads_nowhere(live, input, FORWARD)) {
+        Player *player = live_feed_player(live);
         player->speed = player->speed < MAX_SPEED ? player->speed * SPEED_FACTOR : 1;
         player_set_playing(player, true);
     }
 }
 
-static bool accept_time(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_time(void *state, const Input *input, const char *text, Error *error)
 {
-    Player *player = player_of(dashboard);
+    LiveFeed *live = state;
+    Player *player = live_feed_player(live);
     const TimeRange limits = player->limits;
     TimeSetting setting = {clock_wall_nanoseconds(), limits};
     // Here a sign counts from the time on show.
@@ -122,16 +117,17 @@ static bool accept_time(Dashboard *dashboard, const char *text, Error *error)
     player_go(player, meant.first_nanoseconds, FORWARD);
     if (meant.last_nanoseconds < limits.first_nanoseconds ||
         meant.first_nanoseconds > limits.last_nanoseconds) {
-        dashboard_say(dashboard, STYLE_WARNING, "There is only %s to %s.",
-                      time_text(limits.first_nanoseconds).text,
-                      time_text(limits.last_nanoseconds).text);
+        status_say(input->status, STYLE_WARNING, "There is only %s to %s.",
+                   time_text(limits.first_nanoseconds).text,
+                   time_text(limits.last_nanoseconds).text);
     }
     return true;
 }
 
-static void ask_time(Dashboard *dashboard, const Action *)
+static void ask_time(void *state, const Input *input)
 {
-    prompt_open(dashboard, &(Question){"Go to (03:12, -5m):", .accept = accept_time});
+    LiveFeed *live = state;
+    prompt_open(live, input, &(Question){"Go to (03:12, -5m):", .accept = accept_time});
 }
 
 static bool save_ring(Ring *ring, RecordingFile *file, Error *error)
@@ -144,63 +140,65 @@ static bool save_ring(Ring *ring, RecordingFile *file, Error *error)
 }
 
 // Adding to a recording would mix another time, or another machine, into it.
-static bool accept_path(Dashboard *dashboard, const char *path, Error *error)
+static bool accept_path(void *state, const Input *input, const char *path, Error *error)
 {
+    LiveFeed *live = state;
     RecordingFile file;
     if (!spares_recordings(path, error) ||
         !recording_file_open(&file, AT_FDCWD, path, path, error)) {
         return false;
     }
-    const bool is_written = save_ring(feed_of(dashboard)->ring, &file, error);
+    const bool is_written = save_ring(live->ring, &file, error);
     const NumberText size = format_quantity(UNIT_BYTES, (double)file.bytes);
     errno = recording_file_close(&file);
     const bool is_saved = is_written && (errno == 0 || fail(error, "cannot sync %s: %m", path));
     if (is_saved) {
-        dashboard_say(dashboard, STYLE_GOOD, "Saved %s. To see it: usetop --replay %s", size.text,
-                      path);
+        status_say(input->status, STYLE_GOOD, "Saved %s. To see it: usetop --replay %s", size.text,
+                   path);
     }
     return is_saved;
 }
 
-static void ask_path(Dashboard *dashboard, const Action *)
+static void ask_path(void *state, const Input *input)
 {
-    if (feed_of(dashboard)->present == NULL) {
-        dashboard_say(dashboard, STYLE_FAINT, "This is a recording already.");
+    LiveFeed *live = state;
+    if (live->present == NULL) {
+        status_say(input->status, STYLE_FAINT, "This is a recording already.");
         return;
     }
     char name[64] = "";
     struct tm now;
     localtime_r(&(time_t){time(NULL)}, &now);
     strftime(name, sizeof name, "usetop-%F-%H%M%S.rec", &now);
-    prompt_open(dashboard, &(Question){"Save as:", name, accept_path});
+    prompt_open(live, input, &(Question){"Save as:", name, accept_path});
 }
 
-static bool accept_interval(Dashboard *dashboard, const char *text, Error *error)
+static bool accept_interval(void *state, const Input *, const char *text, Error *error)
 {
+    LiveFeed *live = state;
     Options parsed = {};
     if (!option_interval(&parsed, text, error)) {
         return false;
     }
-    LiveFeed *live = feed_of(dashboard);
     live->interval_seconds = parsed.sampler.interval_seconds;
     if (live->present != NULL) {
         monitor_set_interval(live->present, live->interval_seconds);
-        dashboard->usual_interval_seconds = live->interval_seconds;
+        live->feed.chosen_interval_seconds = live->interval_seconds;
     } else {
         player_merge(live->player, live->interval_seconds);
     }
     return true;
 }
 
-static void ask_interval(Dashboard *dashboard, const Action *)
+static void ask_interval(void *state, const Input *input)
 {
-    const LiveFeed *live = feed_of(dashboard);
+    LiveFeed *live = state;
     if (live->present != NULL && monitor_replay(live->present) != NULL) {
-        dashboard_say(dashboard, STYLE_FAINT,
-                      "The recorder that writes to the pipe sets the pace.");
+        status_say(input->status, STYLE_FAINT,
+                   "The recorder that writes to the pipe sets the pace.");
         return;
     }
-    prompt_open(dashboard, &(Question){"Seconds between samples:", .accept = accept_interval});
+    prompt_open(live, input, &(Question){"Seconds between samples:", .accept = accept_interval});
 }
 
 static const Action actions[] = {

@@ -1,9 +1,9 @@
 #include "ui/tui/feeds/timeline.h"
 
 #include "history/times.h"
-#include "ui/tui/frame/footer.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/finding.h"
+#include "ui/tui/widgets/hint.h"
 
 #include <stdlib.h>
 
@@ -84,22 +84,27 @@ static void label_ends(Area *load, Area *axis, TimeRange period)
     }
 }
 
-void draw_timeline(Area *body, const Player *player, const char *notice, const char *hint)
+Area take_timeline(Area *body, bool has_notice)
 {
-    const bool has_notice = notice[0] != '\0';
-    const bool is_roomy = body->height >= ROOMY_BODY_LINES;
     if (body->height < LEAST_BODY_LINES) {
-        return;
+        return (Area){};
     }
-    Area words = take_bottom(body, is_roomy || has_notice);
-    if (has_notice) {
+    const bool has_words = has_notice || body->height >= ROOMY_BODY_LINES;
+    const Area area = take_bottom(body, 2 + has_words);
+    take_bottom(body, body->height > ROOMY_BODY_LINES + 4);
+    return area;
+}
+
+void draw_timeline(Area area, const Player *player, const char *notice, const char *hint)
+{
+    Area load = take_line(&area);
+    Area axis = take_line(&area);
+    Area words = take_line(&area);
+    if (notice[0] != '\0') {
         put_text(&words, STYLE_WARNING, notice);
     } else {
         put_hint(&words, hint);
     }
-    Area axis = take_bottom(body, 1);
-    Area load = take_bottom(body, 1);
-    take_bottom(body, body->height > ROOMY_BODY_LINES + 4);
     const TimeRange period = player->survey.period;
     label_ends(&load, &axis, period);
     const int columns = axis.width;

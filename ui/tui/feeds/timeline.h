@@ -4,6 +4,7 @@
 #include "ui/tui/feeds/player.h"
 #include "ui/tui/terminal/canvas.h"
 
-// Takes its lines from the bottom of `body`. `hint` is "KEY what it does  KEY ...", and shows
-// while there is no notice.
-void draw_timeline(Area *body, const Player *player, const char *notice, const char *hint);
+// Its lines, from the bottom of `body`.
+Area take_timeline(Area *body, bool has_notice);
+// `hint` is "KEY what it does  KEY ...", and shows while there is no notice.
+void draw_timeline(Area area, const Player *player, const char *notice, const char *hint);

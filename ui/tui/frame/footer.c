@@ -1,41 +1,33 @@
 #include "ui/tui/frame/footer.h"
 
 #include "ui/tui/terminal/mouse.h"
+#include "ui/tui/widgets/hint.h"
 
-void put_hint(Area *line, const char *hint)
+static KeyPress key_of_hint(const Footer *footer, KeyPress click)
 {
-    bool is_key = true;
-    for (Span rest = span_of(hint), word; span_take_until(&rest, ' ', &word);) {
-        put_format(line, is_key ? STYLE_ACCENT : STYLE_FAINT, "%.*s", (int)word.length, word.bytes);
-        take_left(line, 1);
-        is_key = word.length == 0;
-    }
-}
-
-static void put_footer_hint(Area line, Dashboard *dashboard, const char *hint)
-{
-    dashboard->footer_hint = (DrawnHint){hint, line};
-    put_hint(&line, hint);
-}
-
-KeyPress footer_key_for(const Dashboard *dashboard, KeyPress key)
-{
-    const DrawnHint *hint = &dashboard->footer_hint;
-    if (hint->text == NULL || !is_click_on(key, hint->area)) {
-        return key;
-    }
-    const size_t place = (size_t)(key.x - hint->area.x);
-    const char *item = hint->text;
-    for (const char *gap; (gap = strstr(item, "  ")) != NULL && gap < hint->text + place;) {
+    const size_t place = (size_t)(click.x - footer->hint_area.x);
+    const char *item = footer->hint;
+    for (const char *gap; (gap = strstr(item, "  ")) != NULL && gap < footer->hint + place;) {
         item = gap + 2;
     }
     const size_t length = strcspn(item, " ");
-    if (place >= strlen(hint->text) || length >= sizeof key.name) {
-        return key;
+    if (place >= strlen(footer->hint) || length >= sizeof click.name) {
+        return click;
     }
     KeyPress named = {};
     memcpy(named.name, item, length);
     return named;
+}
+
+KeyPress footer_key_for(const Footer *footer, KeyPress key)
+{
+    for (const Tab *tab = footer->tabs; tab < footer->tabs + footer->tab_count; tab++) {
+        if (is_click_on(key, tab->area)) {
+            return (KeyPress){{tab->screen->key}, tab->screen->key};
+        }
+    }
+    const bool shows_hint = footer->hint != NULL && footer->status == NULL;
+    return shows_hint && is_click_on(key, footer->hint_area) ? key_of_hint(footer, key) : key;
 }
 
 typedef enum Titles {
@@ -49,11 +41,10 @@ typedef struct TabStyle {
     int gap;
 } TabStyle;
 
-static const char *title_of(const Dashboard *dashboard, const Pane *pane, Titles titles)
+static const char *title_of(const Screen *screen, const Screen *shown, Titles titles)
 {
-    const Screen *screen = pane->kind->screen;
     if (titles == TITLES_NONE) {
-        return pane == dashboard->pane ? screen->title : "";
+        return screen == shown ? screen->title : "";
     }
     return titles == TITLES_SHORT && screen->short_title != NULL ? screen->short_title
                                                                  : screen->title;
@@ -65,15 +56,14 @@ static int tab_columns(const char *title)
 }
 
 // The roomiest that fits.
-static TabStyle choose_tab_style(const Dashboard *dashboard, int width)
+static TabStyle choose_tab_style(const Screen *shown, int width)
 {
     static const TabStyle styles[] = {{TITLES_FULL, 2}, {TITLES_FULL, 1}, {TITLES_SHORT, 1}};
     for (size_t choice = 0; choice < LENGTH_OF(styles); choice++) {
         int columns = -styles[choice].gap;
-        for (size_t index = 0; index < dashboard->panes.count; index++) {
-            const Pane *pane = &dashboard->panes.items[index];
+        for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
             columns +=
-                styles[choice].gap + tab_columns(title_of(dashboard, pane, styles[choice].titles));
+                styles[choice].gap + tab_columns(title_of(*screen, shown, styles[choice].titles));
         }
         if (columns <= width) {
             return styles[choice];
@@ -82,42 +72,56 @@ static TabStyle choose_tab_style(const Dashboard *dashboard, int width)
     return (TabStyle){TITLES_NONE, 1};
 }
 
-static void put_tab(Area *line, Pane *pane, const char *title, bool is_current)
-{
-    pane->tab = take_left(line, tab_columns(title));
-    Area rest = pane->tab;
-    put_symbol(&rest, STYLE_ACCENT, pane->kind->screen->key);
-    take_left(&rest, 1);
-    put_text(&rest, STYLE_FAINT, title);
-    if (is_current) {
-        area_restyle(pane->tab, STYLE_SELECTED);
-    }
-}
-
-static void draw_tabs(Area line, Dashboard *dashboard)
+static void place_tabs(Footer *footer, Area line)
 {
     static const char *const hints[] = {"? help  q quit", "? help", "?"};
-    const TabStyle style = choose_tab_style(dashboard, line.width - (int)strlen(hints[1]) - 2);
-    for (size_t index = 0; index < dashboard->panes.count; index++) {
-        Pane *pane = &dashboard->panes.items[index];
-        put_tab(&line, pane, title_of(dashboard, pane, style.titles), pane == dashboard->pane);
+    const TabStyle style = choose_tab_style(footer->shown, line.width - (int)strlen(hints[1]) - 2);
+    for (size_t index = 0; index < MAX_TABS && all_screens[index] != NULL; index++) {
+        const char *title = title_of(all_screens[index], footer->shown, style.titles);
+        footer->tabs[footer->tab_count++] =
+            (Tab){take_left(&line, tab_columns(title)), all_screens[index], title};
         take_left(&line, style.gap);
     }
-    for (size_t index = 0; index < LENGTH_OF(hints); index++) {
+    for (size_t index = 0; index < LENGTH_OF(hints) && footer->hint == NULL; index++) {
         if ((int)strlen(hints[index]) <= line.width) {
-            put_footer_hint(take_right(&line, (int)strlen(hints[index])), dashboard, hints[index]);
-            return;
+            footer->hint = hints[index];
+            footer->hint_area = take_right(&line, (int)strlen(hints[index]));
         }
     }
 }
 
-void draw_footer(Area line, Dashboard *dashboard)
+void footer_place(Footer *footer, Area line, const Status *status, const char *hint,
+                  const Screen *shown)
 {
-    if (dashboard->status.text[0] != '\0') {
-        put_text(&line, dashboard->status.style, dashboard->status.text);
-    } else if (dashboard->hint != NULL) {
-        put_footer_hint(line, dashboard, dashboard->hint);
-    } else {
-        draw_tabs(line, dashboard);
+    *footer = (Footer){line, status->text[0] != '\0' ? status : NULL, hint, line, .shown = shown};
+    if (hint == NULL) {
+        place_tabs(footer, line);
+    }
+}
+
+static void draw_tab(const Tab *tab, bool is_shown)
+{
+    Area rest = tab->area;
+    put_symbol(&rest, STYLE_ACCENT, tab->screen->key);
+    take_left(&rest, 1);
+    put_text(&rest, STYLE_FAINT, tab->title);
+    if (is_shown) {
+        area_restyle(tab->area, STYLE_SELECTED);
+    }
+}
+
+void footer_draw(const Footer *footer)
+{
+    if (footer->status != NULL) {
+        Area line = footer->line;
+        put_text(&line, footer->status->style, footer->status->text);
+        return;
+    }
+    for (const Tab *tab = footer->tabs; tab < footer->tabs + footer->tab_count; tab++) {
+        draw_tab(tab, tab->screen == footer->shown);
+    }
+    if (footer->hint != NULL) {
+        Area line = footer->hint_area;
+        put_hint(&line, footer->hint);
     }
 }

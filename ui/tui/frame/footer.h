@@ -1,11 +1,31 @@
 // The last line: a message, an overlay's hint, or the tabs.
 #pragma once
 
-#include "ui/tui/dashboard.h"
+#include "ui/tui/terminal/terminal.h"
+#include "ui/tui/view/status.h"
+#include "ui/views/screens.h"
 
-// Leaves each pane's `tab` where it was drawn.
-void draw_footer(Area line, Dashboard *dashboard);
-// A click on one of its hints becomes that hint's key. Any other key stays as it is.
-KeyPress footer_key_for(const Dashboard *dashboard, KeyPress key);
-// "KEY what it does", with two spaces before the next.
-void put_hint(Area *line, const char *hint);
+enum { MAX_TABS = 9 };
+
+typedef struct Tab {
+    Area area;
+    const Screen *screen;
+    const char *title;
+} Tab;
+
+typedef struct Footer {
+    Area line;
+    const Status *status; // NULL unless it has something to say, which hides the rest
+    const char *hint;     // NULL for none
+    Area hint_area;
+    Tab tabs[MAX_TABS];
+    size_t tab_count;
+    const Screen *shown;
+} Footer;
+
+// A `hint` takes the place of the tabs.
+void footer_place(Footer *footer, Area line, const Status *status, const char *hint,
+                  const Screen *shown);
+void footer_draw(const Footer *footer);
+// A click on a tab or on one of the hints becomes its key. Any other key stays as it is.
+KeyPress footer_key_for(const Footer *footer, KeyPress key);

@@ -92,7 +92,7 @@ static void put_facts(Area *line, const Sample *sample)
     }
 }
 
-void draw_header(Area line, Feed *feed)
+void draw_header(Area line, const Feed *feed)
 {
     const Sample *sample = feed->sample;
     Area name = take_left(&line, (int)strlen("usetop"));

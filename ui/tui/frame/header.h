@@ -3,4 +3,4 @@
 
 #include "ui/tui/feeds/feed.h"
 
-void draw_header(Area line, Feed *feed);
+void draw_header(Area line, const Feed *feed);

@@ -10,6 +10,7 @@ enum { DETAIL_LINES = 5 };
 typedef struct Collectors {
     View view;
     List list;
+    Area detail;
 } Collectors;
 
 // Reasons and advice are too long for a column, so those of one row are written out.
@@ -59,30 +60,38 @@ static void choose_columns(List *list, const Sample *sample)
     }
 }
 
-static void draw(View *view, Dashboard *dashboard, Area area)
+static void update(View *view, Plan *plan, Area area)
 {
-    List *list = &((Collectors *)view)->list;
-    const Sample *sample = dashboard->feed->sample;
-    draw_total(take_line(&area), sample);
+    Collectors *collectors = (Collectors *)view;
+    List *list = &collectors->list;
+    const Sample *sample = plan->scene->sample;
+    take_line(&area);
     const int list_lines = 1 + (int)sample_table(sample, &collector_table)->count;
     const int detail_lines =
         area.height > 2 * DETAIL_LINES ? MAX(DETAIL_LINES, area.height - list_lines) : 0;
-    const Area detail = take_bottom(&area, detail_lines);
+    collectors->detail = take_bottom(&area, detail_lines);
     choose_columns(list, sample);
     // Those with something to say come first, then the most expensive. Their whole time keeps them
     // still.
     list->query = (Query){&collector_table, natural_order(&collector_reason),
                           natural_order(&collector_cpu_time_seconds)};
-    dashboard_draw_list(dashboard, list, area);
-    draw_detail(detail, list_selected(list, sample));
-
-    dashboard->hint = "Up/Down choose a collector  Escape back";
+    plan_place_list(plan, list, area);
+    plan->hint = "Up/Down choose a collector  Escape back";
 }
 
-static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
+static void draw(const View *view, const Scene *scene, Area area)
 {
+    const Collectors *collectors = (const Collectors *)view;
+    draw_total(take_line(&area), scene->sample);
+    list_draw(&collectors->list);
+    draw_detail(collectors->detail, list_selected(&collectors->list, scene->sample));
+}
+
+static bool take_key(View *view, const Input *input)
+{
+    const KeyPress key = input->key;
     if (key_is(key, "0")) {
-        dashboard_close_overlay(dashboard, view);
+        overlay_close(input, view);
     }
     return key_is(key, "0");
 }
@@ -93,10 +102,10 @@ static void close_collectors(View *view)
     free(view);
 }
 
-void collectors_open(Dashboard *dashboard)
+void collectors_open(const Input *input)
 {
     Collectors *collectors = NEW(Collectors);
-    collectors->view = (View){PLACE_BODY, draw, take_key, .close = close_collectors};
+    collectors->view = (View){PLACE_BODY, update, draw, take_key, .close = close_collectors};
     collectors->list.scroll = (Scroll){.is_marked = true, .has_moved = true};
-    dashboard_open_overlay(dashboard, &collectors->view);
+    overlay_open(input, &collectors->view);
 }

@@ -9,12 +9,6 @@ enum {
     MAX_HELP_COLUMNS = 5,
 };
 
-typedef struct Help {
-    View view;
-    ARRAY_OF(const ActionGroup *) groups;
-    Scroll scroll;
-} Help;
-
 // A heading, an action, or with neither a blank line.
 typedef struct HelpLine {
     const char *heading;
@@ -22,6 +16,14 @@ typedef struct HelpLine {
 } HelpLine;
 
 typedef ARRAY_OF(HelpLine) HelpColumn;
+
+typedef struct Help {
+    View view;
+    ActionGroups groups;
+    Scroll scroll;
+    HelpColumn columns[MAX_HELP_COLUMNS];
+    int column_count;
+} Help;
 
 static void append_group(HelpColumn *column, const ActionGroup *group)
 {
@@ -36,12 +38,16 @@ static void append_group(HelpColumn *column, const ActionGroup *group)
 
 // Each group goes below the shortest column, so the first ones are seen without scrolling.
 // Returns the lines of the longest.
-static int deal_groups(const Help *help, HelpColumn columns[], int count)
+static int deal_groups(Help *help)
 {
+    HelpColumn *const columns = help->columns;
+    for (int index = 0; index < help->column_count; index++) {
+        columns[index].count = 0;
+    }
     size_t longest = 0;
     for (size_t index = 0; index < help->groups.count; index++) {
         HelpColumn *shortest = columns;
-        for (HelpColumn *column = columns; column < columns + count; column++) {
+        for (HelpColumn *column = columns; column < columns + help->column_count; column++) {
             shortest = column->count < shortest->count ? column : shortest;
         }
         append_group(shortest, help->groups.items[index]);
@@ -86,54 +92,50 @@ static void draw_column(Area area, const HelpColumn *column, int top)
     }
 }
 
-static void draw(View *view, Dashboard *dashboard, Area area)
+static void update(View *view, Plan *plan, Area area)
 {
     Help *help = (Help *)view;
     const int fitting = area.width / (area.width > 100 ? WIDE_GROUP_COLUMNS : GROUP_COLUMNS);
-    const int count = MAX(1, MIN(fitting, MAX_HELP_COLUMNS));
-    const int width = area.width / count;
-    HelpColumn columns[MAX_HELP_COLUMNS] = {};
+    help->column_count = MAX(1, MIN(fitting, MAX_HELP_COLUMNS));
     Scroll *scroll = &help->scroll;
-    scroll_fit(scroll, deal_groups(help, columns, count), area.height);
-    for (int index = 0; index < count; index++) {
-        draw_column(take_left(&area, width), &columns[index], scroll->top);
-        free(columns[index].items);
-    }
-    dashboard->scroll = scroll;
-    dashboard->hint = scroll->top + scroll->page < scroll->count ? "PageDown more keys  Escape back"
-                                                                 : "Escape back";
+    scroll_fit(scroll, deal_groups(help), area.height);
+    plan->scroll = scroll;
+    plan->hint = scroll->top + scroll->page < scroll->count ? "PageDown more keys  Escape back"
+                                                            : "Escape back";
 }
 
-static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
+static void draw(const View *view, const Scene *, Area area)
 {
+    const Help *help = (const Help *)view;
+    const int width = area.width / help->column_count;
+    for (int index = 0; index < help->column_count; index++) {
+        draw_column(take_left(&area, width), &help->columns[index], help->scroll.top);
+    }
+}
+
+static bool take_key(View *view, const Input *input)
+{
+    const KeyPress key = input->key;
     const bool closes = key_is(key, "?") || key_is(key, "h") || key_is(key, "F1");
     if (closes) {
-        dashboard_close_overlay(dashboard, view);
+        overlay_close(input, view);
     }
     return closes;
 }
 
 static void close_help(View *view)
 {
-    free(((Help *)view)->groups.items);
-    free(view);
-}
-
-static void add_group(Help *help, const ActionGroup *group)
-{
-    if (group != NULL) {
-        ARRAY_PUSH(&help->groups, group);
+    Help *help = (Help *)view;
+    for (size_t index = 0; index < MAX_HELP_COLUMNS; index++) {
+        free(help->columns[index].items);
     }
+    free(help->groups.items);
+    free(help);
 }
 
-void help_open(Dashboard *dashboard)
+void help_open(const Input *input, ActionGroups groups)
 {
     Help *help = NEW(Help);
-    help->view = (View){PLACE_BODY, draw, take_key, .close = close_help};
-    add_group(help, dashboard_top_view(dashboard)->actions);
-    for (size_t index = 0; index < common_actions_count; index++) {
-        add_group(help, index == common_actions_count / 2 ? dashboard->feed->actions : NULL);
-        add_group(help, common_actions[index]);
-    }
-    dashboard_open_overlay(dashboard, &help->view);
+    *help = (Help){{PLACE_BODY, update, draw, take_key, .close = close_help}, groups};
+    overlay_open(input, &help->view);
 }

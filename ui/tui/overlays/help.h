@@ -1,6 +1,9 @@
 // The list of the keys that work right now.
 #pragma once
 
-#include "ui/tui/dashboard.h"
+#include "ui/tui/view/stack.h"
 
-void help_open(Dashboard *dashboard);
+typedef ARRAY_OF(const ActionGroup *) ActionGroups;
+
+// Takes over the array.
+void help_open(const Input *input, ActionGroups groups);

@@ -8,11 +8,13 @@ enum { MAX_ANSWER_CHARACTERS = 1024 };
 typedef struct Prompt {
     View view;
     Question question;
+    void *state;
     char *label;
     wchar_t answer[MAX_ANSWER_CHARACTERS + 1];
     size_t length;
     size_t cursor;
     Error error;
+    const char *remark; // NULL for none
 } Prompt;
 
 typedef struct AnswerText {
@@ -48,9 +50,19 @@ static void draw_fault(Area line, int place_x, const char *message)
     }
 }
 
-static void draw(View *view, Dashboard *dashboard, Area line)
+static void update(View *view, Plan *plan, Area)
 {
-    const Prompt *prompt = (Prompt *)view;
+    Prompt *prompt = (Prompt *)view;
+    if (prompt->question.remark != NULL) {
+        AnswerText storage;
+        const char *text = encode(prompt, 0, prompt->length, &storage);
+        prompt->remark = prompt->question.remark(prompt->state, plan->list, text);
+    }
+}
+
+static void draw(const View *view, const Scene *, Area line)
+{
+    const Prompt *prompt = (const Prompt *)view;
     const Question *question = &prompt->question;
     const Area whole = line;
     put_format(&line, STYLE_ACCENT, "%s ", prompt->label);
@@ -72,10 +84,8 @@ static void draw(View *view, Dashboard *dashboard, Area line)
         draw_fault(whole, cursor_x, error);
     } else if (*error != '\0') {
         put_text(&line, STYLE_WARNING, error);
-    } else if (question->remark != NULL) {
-        const char *remark =
-            question->remark(dashboard, encode(prompt, 0, prompt->length, &storage));
-        put_text(&line, STYLE_FAINT, remark != NULL ? remark : "");
+    } else if (prompt->remark != NULL) {
+        put_text(&line, STYLE_FAINT, prompt->remark);
     }
 }
 
@@ -118,32 +128,33 @@ static void edit(Prompt *prompt, KeyPress key)
     }
 }
 
-static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
+static bool take_key(View *view, const Input *input)
 {
+    const KeyPress key = input->key;
     Prompt *prompt = (Prompt *)view;
     const Question *question = &prompt->question;
     prompt->error.message[0] = '\0';
-    if (question->take_key != NULL && question->take_key(dashboard, key)) {
+    if (question->take_key != NULL && question->take_key(prompt->state, input)) {
         return true;
     }
     edit(prompt, key);
     AnswerText storage;
     const char *text = encode(prompt, 0, prompt->length, &storage);
     if (key_is(key, "Enter")) {
-        if (question->accept(dashboard, text, &prompt->error)) {
-            dashboard_close_overlay(dashboard, view);
+        if (question->accept(prompt->state, input, text, &prompt->error)) {
+            overlay_close(input, view);
         } else if (question->fault_offset != NULL) {
             const size_t place =
-                mbsnrtowcs(NULL, &text, question->fault_offset(dashboard), 0, &(mbstate_t){});
+                mbsnrtowcs(NULL, &text, question->fault_offset(prompt->state), 0, &(mbstate_t){});
             prompt->cursor = MIN(place, prompt->length);
         }
     } else if (key_is(key, "Escape")) {
         if (question->cancel != NULL) {
-            question->cancel(dashboard);
+            question->cancel(prompt->state, input);
         }
-        dashboard_close_overlay(dashboard, view);
+        overlay_close(input, view);
     } else if (question->change != NULL) {
-        question->change(dashboard, text);
+        question->change(prompt->state, input, text);
     }
     return true;
 }
@@ -154,15 +165,16 @@ static void close_prompt(View *view)
     free(view);
 }
 
-void prompt_open(Dashboard *dashboard, const Question *question)
+void prompt_open(void *state, const Input *input, const Question *question)
 {
     Prompt *prompt = NEW(Prompt);
-    prompt->view = (View){PLACE_FOOTER, draw, take_key, .close = close_prompt};
+    prompt->view = (View){PLACE_FOOTER, update, draw, take_key, .close = close_prompt};
     prompt->question = *question;
+    prompt->state = state;
     prompt->label = copy_string(question->label);
     if (question->initial != NULL) {
         const size_t length = mbstowcs(prompt->answer, question->initial, MAX_ANSWER_CHARACTERS);
         prompt->length = prompt->cursor = length <= MAX_ANSWER_CHARACTERS ? length : 0;
     }
-    dashboard_open_overlay(dashboard, &prompt->view);
+    overlay_open(input, &prompt->view);
 }

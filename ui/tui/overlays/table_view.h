@@ -1,7 +1,7 @@
 // All rows of one table, on the whole screen.
 #pragma once
 
-#include "ui/tui/dashboard.h"
+#include "ui/tui/view/stack.h"
 
 typedef struct TableViewKind {
     const char *title;
@@ -11,4 +11,4 @@ typedef struct TableViewKind {
 } TableViewKind;
 
 // `kind` must last.
-void table_view_open(Dashboard *dashboard, const TableViewKind *kind);
+void table_view_open(const Input *input, const TableViewKind *kind);

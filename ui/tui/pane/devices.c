@@ -1,19 +1,15 @@
 // The list of a screen's devices, each with a bar and a sparkline.
-#include "ui/tui/dashboard.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/views/rows.h"
 
 enum { RARE_FIELD_PRIORITY = 2, MAX_GAUGE_COLUMNS = 45, MAX_BAR_COLUMNS = 14, WIDE_COLUMNS = 100 };
 
-typedef struct Gauge {
-    const Devices *devices;
-    const Window *window;
-} Gauge;
-
 // A device whose capacity is unknown has no bar, so its traffic gets all the room.
-static void draw_gauge(const List *list, Area cell, const Reading *row)
+static void draw_gauge(const void *context, Area cell, const ListRow *device)
 {
-    const Gauge *gauge = list->context;
+    const DeviceGauge *gauge = context;
+    const Reading *row = device != NULL ? device->reading : NULL;
     const Devices *devices = gauge->devices;
     const bool has_room = cell.width > MAX_BAR_COLUMNS + 4;
     const double percent = reading_number(row, devices->load);
@@ -44,20 +40,19 @@ static void choose_columns(ShownFields *shown, const Devices *devices, const Sam
     }
 }
 
-static Picture gauge_picture(const Devices *devices, int width)
+static Picture gauge_picture(const DeviceGauge *gauge, int width)
 {
     const int columns = width < WIDE_COLUMNS ? width / 9 : width / 4;
-    return (Picture){MIN(columns, MAX_GAUGE_COLUMNS), devices->load, draw_gauge};
+    return (Picture){MIN(columns, MAX_GAUGE_COLUMNS), gauge->devices->load, draw_gauge, gauge};
 }
 
-void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Devices *devices,
-                      int max_lines)
+void pane_place_devices(Pane *pane, Plan *plan, Area *area, const Devices *devices, int max_lines)
 {
     const TableType *table = devices->load->table;
-    const Sample *sample = dashboard->feed->sample;
+    const Sample *sample = plan->scene->sample;
     List *list = &pane->devices;
-    list->query = rows_query(&dashboard->options, table, NULL);
-    list->query.keeps = dashboard->options.shows_idle_devices ? NULL : devices->is_used;
+    list->query = rows_query(plan->scene->options, table, NULL);
+    list->query.keeps = plan->scene->options->shows_idle_devices ? NULL : devices->is_used;
     // While all of them fit, they keep their places.
     const int lines = list_lines_needed(list, sample, max_lines + 1);
     if (lines > max_lines && list->query.order.field == NULL) {
@@ -66,16 +61,20 @@ void pane_put_devices(Pane *pane, Dashboard *dashboard, Area *area, const Device
     }
     choose_columns(&list->fields, devices, sample);
 
-    Gauge gauge = {devices, dashboard->feed->window};
-    list->context = &gauge;
-    list->picture = gauge_picture(devices, area->width);
+    pane->layout.gauge = (DeviceGauge){devices, plan->scene->window};
+    list->picture = gauge_picture(&pane->layout.gauge, area->width);
     list->when_empty = sample_table(sample, table)->is_present
                            ? "None is in use."
                            : "None can be read: key 0 says why.";
-    pane_draw_list(pane, dashboard, list, take_top(area, MIN(lines, max_lines)));
-    list->context = NULL;
+    pane_place_list(pane, plan, list, take_top(area, MIN(lines, max_lines)));
+    pane->layout.below_devices = take_line(area);
+}
 
-    Area below = take_line(area);
+void pane_draw_devices(const Pane *pane)
+{
+    const List *list = &pane->devices;
+    list_draw(list);
+    Area below = pane->layout.below_devices;
     if (list->scroll.count > list->scroll.page && !pane->is_on_devices) {
         put_right(&below, STYLE_FAINT, ", Tab scrolls them");
     }

@@ -1,42 +1,94 @@
 #include "ui/tui/pane/pane.h"
 
-#include "ui/tui/browse/scope.h"
+#include "ui/tui/pane/scope.h"
 
-static void draw_pane(View *view, Dashboard *dashboard, Area area)
+#include <stdlib.h>
+
+static void update(View *view, Plan *plan, Area area)
 {
     Pane *pane = (Pane *)view;
-    pane->devices.area = pane->tasks.area = (Area){}; // The mouse finds only what is drawn.
+    pane->layout = (PaneLayout){};
+    pane->devices.area = pane->tasks.area = (Area){};
     if (pane->scope.is_of_device) {
-        pane_draw_tasks(pane, dashboard, area);
+        pane_place_tasks(pane, plan, area);
     } else {
-        pane->kind->draw(pane, dashboard, area);
+        pane->kind->update(pane, plan, area);
     }
 }
 
-Pane pane_of_kind(const PaneKind *kind)
+static void draw(const View *view, const Scene *scene, Area)
 {
-    return (Pane){.view = {.draw = draw_pane, .actions = kind->actions},
-                  .kind = kind,
-                  .is_on_devices = kind->starts_on_devices};
+    const Pane *pane = (const Pane *)view;
+    if (!pane->scope.is_of_device && pane->kind->draw != NULL) {
+        pane->kind->draw(pane, scene);
+    }
+    draw_graphs(&pane->layout.graphs, scene->window);
+    draw_figures(&pane->layout.figures, scene->sample);
+    pane_draw_devices(pane);
+    pane_draw_tasks(pane, scene);
 }
 
-void pane_free(Pane *pane)
+static const Reading *task_at_cursor(const View *view, const Sample *sample)
 {
+    const Pane *pane = (const Pane *)view;
+    return pane->is_on_devices ? NULL : list_selected(&pane->tasks, sample);
+}
+
+static void close_pane(View *view)
+{
+    Pane *pane = (Pane *)view;
     scope_leave(pane);
     list_free(&pane->devices);
     list_free(&pane->tasks);
-    if (pane->state != NULL && pane->kind->free_state != NULL) {
-        pane->kind->free_state(pane->state);
+    if (pane->kind->free_members != NULL) {
+        pane->kind->free_members(pane);
     }
+    free(pane);
 }
 
-void pane_draw_list(Pane *pane, Dashboard *dashboard, List *list, Area area)
+Pane *pane_new(const PaneKind *kind)
+{
+    Pane *pane = allocate_zeroed(1, MAX(kind->bytes, sizeof *pane));
+    pane->view = (View){PLACE_BODY,
+                        update,
+                        draw,
+                        .actions = kind->actions,
+                        .close = close_pane,
+                        .selected_task = task_at_cursor};
+    pane->kind = kind;
+    pane->is_on_devices = kind->starts_on_devices;
+    return pane;
+}
+
+Pane *pane_of_screen(ViewStack *views, const Screen *screen)
+{
+    return (Pane *)views_of_screen(views, screen);
+}
+
+Pane *shown_pane(const Input *input)
+{
+    return pane_of_screen(input->views, views_shown_screen(input->views));
+}
+
+bool shows_tasks(const Input *input)
+{
+    return views_overlay_count(input->views) == 0 &&
+           views_shown_screen(input->views)->task_order != NULL;
+}
+
+bool needs_tasks(const Input *input)
+{
+    if (!shows_tasks(input)) {
+        status_say(input->status, STYLE_FAINT, "That key acts on a screen's list of tasks.");
+    }
+    return shows_tasks(input);
+}
+
+void pane_place_list(Pane *pane, Plan *plan, List *list, Area area)
 {
     list->is_waiting = (list == &pane->devices) != pane->is_on_devices;
-    list_draw(list, area, dashboard->feed->sample, &dashboard->wants);
-    draw_tags(&dashboard->control, list);
+    list_update(list, area, plan->scene->sample, &plan->wants);
     if (!list->is_waiting) {
-        dashboard->list = list;
-        dashboard->scroll = &list->scroll;
+        plan_give_keys(plan, list);
     }
 }

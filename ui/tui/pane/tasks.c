@@ -1,9 +1,9 @@
 // The list of tasks that most screens end with.
 #include "tables/collector.h"
 #include "tables/task.h"
-#include "ui/tui/browse/banner.h"
-#include "ui/tui/browse/scope.h"
-#include "ui/tui/browse/task_columns.h"
+#include "ui/tui/pane/banner.h"
+#include "ui/tui/pane/scope.h"
+#include "ui/tui/pane/task_columns.h"
 #include "ui/views/rows.h"
 
 // A column of delays that is on screen and that no row knows, or NULL.
@@ -27,24 +27,19 @@ static const char *delay_advice(const Sample *sample)
     return advice != NULL ? advice : reading_text(delays, &collector_reason);
 }
 
-static void draw_tasks_and_note(Pane *pane, Dashboard *dashboard, Area area)
+static void place_list_and_note(Pane *pane, Plan *plan, Area area)
 {
-    const char *advice = area.height > 4 ? delay_advice(dashboard->feed->sample) : NULL;
-    // Which columns fit is known only after drawing, and seldom differs from the last time.
-    const Field *delay = advice != NULL ? unmeasured_delay(&pane->tasks) : NULL;
+    const bool has_advice = area.height > 4 && delay_advice(plan->scene->sample) != NULL;
+    // Which columns fit is known only afterwards, and seldom differs from the last time.
     for (int attempt = 0; attempt < 2; attempt++) {
+        const Field *delay = has_advice ? unmeasured_delay(&pane->tasks) : NULL;
         Area rest = area;
-        if (delay != NULL) {
-            Area note = take_bottom(&rest, 1);
-            put_format(&note, STYLE_FAINT, "%s is not measured: ", delay->title);
-            put_clauses(&note, STYLE_FAINT, advice);
-        }
-        pane_draw_list(pane, dashboard, &pane->tasks, rest);
-        if (advice == NULL || unmeasured_delay(&pane->tasks) == delay) {
+        pane->layout.unmeasured_delay = delay;
+        pane->layout.delay_note = take_bottom(&rest, delay != NULL ? 1 : 0);
+        pane_place_list(pane, plan, &pane->tasks, rest);
+        if (!has_advice || unmeasured_delay(&pane->tasks) == delay) {
             return;
         }
-        delay = unmeasured_delay(&pane->tasks);
-        area_clear(attempt == 0 ? area : (Area){});
     }
 }
 
@@ -84,14 +79,15 @@ static Query tasks_query(const Pane *pane, const Options *options)
     return query;
 }
 
-void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
-                          bool (*keeps)(const Reading *task, const void *context),
-                          const void *context)
+void pane_place_some_tasks(Pane *pane, Plan *plan, Area area,
+                           bool (*keeps)(const Reading *task, const void *context),
+                           const void *context)
 {
-    const Options *options = &dashboard->options;
+    const Scene *scene = plan->scene;
+    const Options *options = scene->options;
     List *list = &pane->tasks;
     list->query = tasks_query(pane, options);
-    rows_want(options, &list->query, &dashboard->wants);
+    rows_want(options, &list->query, &plan->wants);
     const Tests tests = {{.keeps = list->query.keeps, .context = list->query.context},
                          {.keeps = keeps, .context = context},
                          pane->kind->screen,
@@ -101,24 +97,52 @@ void pane_draw_some_tasks(Pane *pane, Dashboard *dashboard, Area area,
         list->query.context = &tests;
     }
     task_columns_fill(pane, options, area.width);
-    if (dashboard->control.has_reniced && shown_find(&list->fields, &task_nice) != NULL) {
+    if (scene->has_reniced && shown_find(&list->fields, &task_nice) != NULL) {
         shown_insist(&list->fields, &task_nice);
     }
-    const bool is_read = sample_table(dashboard->feed->sample, list->query.table)->is_present;
+    const bool is_read = sample_table(scene->sample, list->query.table)->is_present;
     list->when_empty = is_read ? "No task to list." : "No tasks have been read yet.";
-    if (dashboard->feed->is_this_machine) {
-        tags_drop_the_exited(&dashboard->control, dashboard->feed->sample);
-    }
-    const Area banner = take_top(&area, banner_is_needed(pane, dashboard) ? 1 : 0);
-    draw_tasks_and_note(pane, dashboard, area);
-    if (!area_is_empty(banner)) {
-        draw_banner(banner, pane, dashboard);
-    }
+    pane->layout.banner = take_top(&area, banner_is_needed(pane, scene) ? 1 : 0);
+    place_list_and_note(pane, plan, area);
     list->query.keeps = NULL;
     list->query.context = NULL;
 }
 
-void pane_draw_tasks(Pane *pane, Dashboard *dashboard, Area area)
+void pane_place_tasks(Pane *pane, Plan *plan, Area area)
 {
-    pane_draw_some_tasks(pane, dashboard, area, NULL, NULL);
+    pane_place_some_tasks(pane, plan, area, NULL, NULL);
+}
+
+static void draw_tags(const KeyMap *tags, const List *list)
+{
+    if (tags->count == 0) {
+        return;
+    }
+    Area rows = list->area;
+    take_line(&rows);
+    for (int index = list->scroll.top; index < list->scroll.count && rows.height > 0; index++) {
+        const Area line = take_line(&rows);
+        if (key_map_get(tags, list->selection.rows.items[index]->now->key) != NULL) {
+            Area margin = {line.canvas, line.x - 1, line.y, line.x > 0, 1};
+            put_symbol(&margin, STYLE_ACCENT, L'*');
+            if (!list->scroll.is_marked || index != list->scroll.cursor) {
+                area_restyle(line, STYLE_ACCENT);
+            }
+        }
+    }
+}
+
+void pane_draw_tasks(const Pane *pane, const Scene *scene)
+{
+    const PaneLayout *layout = &pane->layout;
+    if (!area_is_empty(layout->banner)) {
+        draw_banner(layout->banner, pane, scene);
+    }
+    list_draw(&pane->tasks);
+    draw_tags(scene->tags, &pane->tasks);
+    if (layout->unmeasured_delay != NULL) {
+        Area note = layout->delay_note;
+        put_format(&note, STYLE_FAINT, "%s is not measured: ", layout->unmeasured_delay->title);
+        put_clauses(&note, STYLE_FAINT, delay_advice(scene->sample));
+    }
 }

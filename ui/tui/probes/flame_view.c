@@ -1,16 +1,18 @@
 #include "ui/tui/probes/flame_view.h"
 
-static void move(Dashboard *dashboard, const Action *action)
+static void move(void *state, const Input *input)
 {
-    flame_move(&((FlameView *)dashboard_top_view(dashboard))->flame, (FlameMove)action->argument);
+    FlameView *view = state;
+    flame_move(&view->flame, (FlameMove)input->argument);
 }
 
-static void go_back(Dashboard *dashboard, const Action *action)
+static void go_back(void *state, const Input *input)
 {
-    if (((FlameView *)dashboard_top_view(dashboard))->flame.zoomed != 0) {
-        move(dashboard, action);
+    FlameView *view = state;
+    if (view->flame.zoomed != 0) {
+        move(view, input);
     } else {
-        dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
+        overlay_close(input, &view->probe.view);
     }
 }
 
@@ -26,10 +28,16 @@ static const Action actions[] = {
 
 const ActionGroup flame_actions = ACTION_GROUP("Flame graph", actions);
 
-void flame_view_draw(FlameView *view, const Dashboard *dashboard, Area area)
+void flame_view_place(FlameView *view, Area area)
 {
     flame_update(&view->flame, snapshot_table(sample_snapshot(view->probe.sample), &frame_table));
-    flame_draw(&view->flame, area, theme_within(dashboard->theme, terminal_colours()));
+    flame_fit(&view->flame, area);
+    view->area = area;
+}
+
+void flame_view_draw(const FlameView *view, const Scene *scene)
+{
+    flame_draw(&view->flame, view->area, theme_within(scene->theme, terminal_colours()));
 }
 
 void flame_view_free(ProbeView *view)

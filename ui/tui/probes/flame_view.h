@@ -7,10 +7,12 @@
 typedef struct FlameView {
     ProbeView probe;
     Flame flame;
+    Area area;
 } FlameView;
 
 extern const ActionGroup flame_actions;
 #define FLAME_HINT "Arrows walk  Enter zoom  p freeze  r restart  Escape back"
 
-void flame_view_draw(FlameView *view, const Dashboard *dashboard, Area area);
+void flame_view_place(FlameView *view, Area area);
+void flame_view_draw(const FlameView *view, const Scene *scene);
 void flame_view_free(ProbeView *view);

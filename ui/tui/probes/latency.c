@@ -9,18 +9,8 @@ enum { LEAST_LIST_LINES = 4 };
 typedef struct LatencyView {
     ProbeView probe;
     List rows;
+    Area histogram;
 } LatencyView;
-
-static void put_summary(Area *area, const ProbeView *view)
-{
-    const LatencySettings *settings = view->kind->settings;
-    Buffer summary = {};
-    latency_append_summary(&summary, sample_only(view->sample, &latency_total_table),
-                           settings->kind);
-    put_paragraph(area, STYLE_PLAIN, buffer_string(&summary));
-    buffer_free(&summary);
-    take_line(area);
-}
 
 static void put_chosen_histogram(Area *area, const LatencyView *view)
 {
@@ -41,31 +31,44 @@ static void put_chosen_histogram(Area *area, const LatencyView *view)
     put_histogram(area, row, &latency_histogram);
 }
 
-static void draw(ProbeView *base, Dashboard *dashboard, Area, Area area)
+static void update(ProbeView *base, Plan *plan, Area area)
 {
     LatencyView *view = (LatencyView *)base;
     const int rows = (int)sample_table(base->sample, &latency_table)->count;
     if (rows == 0) {
         return;
     }
-    put_summary(&area, base);
+    const LatencySettings *settings = base->kind->settings;
+    latency_append_summary(&base->summary, sample_only(base->sample, &latency_total_table),
+                           settings->kind);
+    probe_place_summary(base, &area);
 
     // The list keeps its place, however many bars the selected row has.
     const int lines = MIN(1 + rows, MAX(LEAST_LIST_LINES, area.height / 3));
     probe_list_prepare(&view->rows, &latency_total_seconds);
-    latency_drop_idle_fields(&view->rows.fields, base->kind->settings);
-    probe_list_draw(&view->rows, base, dashboard, take_top(&area, lines));
+    latency_drop_idle_fields(&view->rows.fields, settings);
+    probe_list_place(&view->rows, base, plan, take_top(&area, lines));
     take_line(&area);
-    put_chosen_histogram(&area, view);
+    view->histogram = area;
 }
 
-static void go_back(Dashboard *dashboard, const Action *)
+static void draw(const ProbeView *base, const Scene *, Area)
 {
-    LatencyView *view = (LatencyView *)dashboard_top_view(dashboard);
+    const LatencyView *view = (const LatencyView *)base;
+    if (sample_table(base->sample, &latency_table)->count > 0) {
+        list_draw(&view->rows);
+        Area area = view->histogram;
+        put_chosen_histogram(&area, view);
+    }
+}
+
+static void go_back(void *state, const Input *input)
+{
+    LatencyView *view = state;
     if (view->rows.scroll.is_marked) {
         list_unselect(&view->rows);
     } else {
-        dashboard_close_overlay(dashboard, &view->probe.view);
+        overlay_close(input, &view->probe.view);
     }
 }
 
@@ -81,11 +84,11 @@ static const Action actions[] = {
 
 static const ActionGroup latency_actions = ACTION_GROUP("Latency", actions);
 
-#define LATENCY_VIEW(latency_kind, view_title)                                    \
-    .probe = &latency_probe, .settings = &(const LatencySettings){latency_kind},  \
-    .title = (view_title), .tables = {&latency_total_table, &latency_table},      \
-    .view_bytes = sizeof(LatencyView), .draw = draw, .actions = &latency_actions, \
-    .hint = LIST_HINT, .free_members = free_members
+#define LATENCY_VIEW(latency_kind, view_title)                                   \
+    .probe = &latency_probe, .settings = &(const LatencySettings){latency_kind}, \
+    .title = (view_title), .tables = {&latency_total_table, &latency_table},     \
+    .view_bytes = sizeof(LatencyView), .update = update, .draw = draw,           \
+    .actions = &latency_actions, .hint = LIST_HINT, .free_members = free_members
 
 const ProbeViewKind run_queue_view = {LATENCY_VIEW(LATENCY_OF_RUN_QUEUE, RUN_QUEUE_TITLE)};
 const ProbeViewKind disk_latency_view = {LATENCY_VIEW(LATENCY_OF_DISKS, DISK_LATENCY_TITLE)};

@@ -1,8 +1,8 @@
 #include "ui/tui/probes/list_view.h"
 
-static void go_back(Dashboard *dashboard, const Action *)
+static void go_back(void *state, const Input *input)
 {
-    dashboard_close_overlay(dashboard, dashboard_top_view(dashboard));
+    overlay_close(input, state);
 }
 
 static const Action actions[] = {
@@ -19,19 +19,14 @@ void probe_list_prepare(List *list, const Field *sorted_by)
     shown_add_usual(&list->fields, sorted_by->table);
 }
 
-const Reading *probe_list_draw(List *list, const ProbeView *view, Dashboard *dashboard, Area area)
+void probe_list_place(List *list, const ProbeView *view, Plan *plan, Area area)
 {
-    list_draw(list, area, view->sample, &(Wants){});
-    dashboard->scroll = &list->scroll;
-    dashboard->list = list;
-    return list_selected(list, view->sample);
+    list_update(list, area, view->sample, &(Wants){});
+    plan_give_keys(plan, list);
 }
 
-void probe_put_summary(Area *area, const ProbeView *view, void (*append)(Buffer *, const Sample *))
+void probe_place_summary(ProbeView *view, Area *area)
 {
-    Buffer summary = {};
-    append(&summary, view->sample);
-    put_paragraph(area, STYLE_PLAIN, buffer_string(&summary));
-    buffer_free(&summary);
+    view->summary_area = take_paragraph(area, buffer_string(&view->summary));
     take_line(area);
 }

@@ -8,8 +8,8 @@ extern const ActionGroup probe_list_actions;
 
 // Makes it a list of the table of `sorted_by`, with the usual columns.
 void probe_list_prepare(List *list, const Field *sorted_by);
-// Gives it the keys too, and returns the selected row or NULL.
-const Reading *probe_list_draw(List *list, const ProbeView *view, Dashboard *dashboard, Area area);
+// Updates it from the probe's sample, and gives it the keys.
+void probe_list_place(List *list, const ProbeView *view, Plan *plan, Area area);
 
-// A paragraph that `append` words, and a blank line.
-void probe_put_summary(Area *area, const ProbeView *view, void (*append)(Buffer *, const Sample *));
+// Takes lines for the paragraph in view->summary, and a blank one.
+void probe_place_summary(ProbeView *view, Area *area);

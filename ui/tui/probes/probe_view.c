@@ -32,7 +32,7 @@ static int descriptor(View *base)
     return view->is_frozen ? -1 : live_probe_descriptor(view->live);
 }
 
-static bool take_input(View *base, Dashboard *)
+static bool take_input(View *base)
 {
     ProbeView *view = (ProbeView *)base;
     if (!live_probe_take(view->live, &view->results)) {
@@ -60,12 +60,28 @@ static void put_heading(const ProbeView *view, Area *line)
     take_left(line, 2);
 }
 
-static void draw(View *base, Dashboard *dashboard, Area area)
+static void update(View *base, Plan *plan, Area area)
 {
     ProbeView *view = (ProbeView *)base;
+    plan->hint = view->sample != NULL ? view->kind->hint : "Escape back";
+    if (view->sample == NULL) {
+        return;
+    }
+    take_line(&area);
+    const Readings *notes = sample_table(view->sample, &note_table);
+    for (size_t index = 0; index < notes->count; index++) {
+        take_paragraph(&area, reading_text(&notes->items[index], &note_text));
+    }
+    view->summary.length = 0;
+    view->summary_area = (Area){};
+    view->kind->update(view, plan, area);
+}
+
+static void draw(const View *base, const Scene *scene, Area area)
+{
+    const ProbeView *view = (const ProbeView *)base;
     Area heading = take_line(&area);
     put_heading(view, &heading);
-    dashboard->hint = view->sample != NULL ? view->kind->hint : "Escape back";
     if (view->sample == NULL) {
         take_line(&area);
         const bool has_failed = view->results.has_ended;
@@ -77,7 +93,11 @@ static void draw(View *base, Dashboard *dashboard, Area area)
     for (size_t index = 0; index < notes->count; index++) {
         put_paragraph(&area, STYLE_FAINT, reading_text(&notes->items[index], &note_text));
     }
-    view->kind->draw(view, dashboard, heading, area);
+    if (!area_is_empty(view->summary_area)) {
+        Area summary = view->summary_area;
+        put_paragraph(&summary, STYLE_PLAIN, view->summary.bytes);
+    }
+    view->kind->draw(view, scene, heading);
 }
 
 static void close_view(View *base)
@@ -87,6 +107,7 @@ static void close_view(View *base)
     if (view->kind->free_members != NULL) {
         view->kind->free_members(view);
     }
+    buffer_free(&view->summary);
     free(view->subject);
     free(view);
 }
@@ -106,27 +127,22 @@ static void aim_at(ProbeView *view, const Reading *task)
                       is_thread ? view->target.tid : view->target.pid);
 }
 
-void probe_view_open(Dashboard *dashboard, const ProbeViewKind *kind)
+void probe_view_open(const Input *input, const ProbeViewKind *kind, const Reading *task)
 {
-    const Reading *task = dashboard_selected_task(dashboard);
-    const Pane *pane = dashboard->pane;
-    if (!dashboard->feed->is_this_machine) {
-        dashboard_say(dashboard, STYLE_PLAIN, "%s: only for the running machine, as it is now.",
-                      kind->title);
-        return;
-    }
-    if (task == NULL && !pane->is_on_devices && pane->tasks.scroll.is_marked) {
-        dashboard_say(dashboard, STYLE_PLAIN, "The selected task has exited.");
+    if (!input->scene->is_this_machine) {
+        status_say(input->status, STYLE_PLAIN, "%s: only for the running machine, as it is now.",
+                   kind->title);
         return;
     }
     // One probe at a time: they would measure each other.
-    for (size_t index = dashboard->overlay_count; index-- > 0;) {
-        if (dashboard->overlays[index]->draw == draw) {
-            dashboard_close_overlay(dashboard, dashboard->overlays[index]);
+    for (size_t index = views_overlay_count(input->views); index-- > 0;) {
+        if (views_overlay(input->views, index)->draw == draw) {
+            overlay_close(input, views_overlay(input->views, index));
         }
     }
     ProbeView *view = allocate_zeroed(1, kind->view_bytes);
     view->view = (View){PLACE_BODY,
+                        update,
                         draw,
                         .take_key = kind->take_key,
                         .actions = kind->actions,
@@ -136,20 +152,20 @@ void probe_view_open(Dashboard *dashboard, const ProbeViewKind *kind)
     view->kind = kind;
     aim_at(view, task);
     start(view);
-    dashboard_open_overlay(dashboard, &view->view);
+    overlay_open(input, &view->view);
 }
 
-void probe_view_freeze(Dashboard *dashboard, const Action *)
+void probe_view_freeze(void *state, const Input *)
 {
-    ProbeView *view = (ProbeView *)dashboard_top_view(dashboard);
+    ProbeView *view = state;
     view->is_frozen = !view->is_frozen && view->sample != NULL;
 }
 
-void probe_view_restart(Dashboard *dashboard, const Action *)
+void probe_view_restart(void *state, const Input *input)
 {
-    ProbeView *view = (ProbeView *)dashboard_top_view(dashboard);
+    ProbeView *view = state;
     if (view->results.has_ended && view->sample != NULL) {
-        dashboard_say(dashboard, STYLE_PLAIN, "The task has exited.");
+        status_say(input->status, STYLE_PLAIN, "The task has exited.");
         return;
     }
     stop(view);

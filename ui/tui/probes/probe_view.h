@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectors/probes/live.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/view/stack.h"
 
 typedef struct ProbeView ProbeView;
 
@@ -14,10 +14,11 @@ typedef struct ProbeViewKind {
     const TableType *tables[MAX_SCREEN_TABLES];
     size_t view_bytes;
 
-    // Draws from view->sample. `heading` is the rest of the title's line.
-    void (*draw)(ProbeView *view, Dashboard *dashboard, Area heading, Area area);
-    const ActionGroup *actions; // list PROBE_VIEW_ACTIONS among them
-    bool (*take_key)(View *view, Dashboard *dashboard, KeyPress key); // optional, as in View
+    // As in View, from view->sample. `heading` is the rest of the title's line.
+    void (*update)(ProbeView *view, Plan *plan, Area area);
+    void (*draw)(const ProbeView *view, const Scene *scene, Area heading);
+    const ActionGroup *actions;                       // list PROBE_VIEW_ACTIONS among them
+    bool (*take_key)(View *view, const Input *input); // optional, as in View
     const char *hint;
     void (*free_members)(ProbeView *view); // optional
 } ProbeViewKind;
@@ -31,14 +32,23 @@ struct ProbeView {
     LiveResults results;
     Sample *sample; // NULL until the first results; replaced between two frames
     bool is_frozen;
+    Buffer summary; // a paragraph, for the kinds that have one
+    Area summary_area;
 };
 
-// Probes the selected task or, with none selected, the whole machine. Where the screen is not of
-// this machine, it says so instead.
-void probe_view_open(Dashboard *dashboard, const ProbeViewKind *kind);
+extern const ProbeViewKind profile_view;
+extern const ProbeViewKind run_queue_view;
+extern const ProbeViewKind disk_latency_view;
+extern const ProbeViewKind waits_view;
+extern const ProbeViewKind thieves_view;
+extern const ProbeViewKind timers_view;
 
-void probe_view_freeze(Dashboard *dashboard, const Action *action);
-void probe_view_restart(Dashboard *dashboard, const Action *action);
+// Probes the task or, with NULL, the whole machine. Where the screen is not of this machine, it
+// says so instead.
+void probe_view_open(const Input *input, const ProbeViewKind *kind, const Reading *task);
+
+void probe_view_freeze(void *state, const Input *input);
+void probe_view_restart(void *state, const Input *input);
 
 // clang-format off
 #define PROBE_VIEW_ACTIONS \

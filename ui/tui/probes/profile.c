@@ -22,22 +22,29 @@ static void put_count(Area *line, const Sample *sample, const Field *field, cons
     }
 }
 
-static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
+static void update(ProbeView *base, Plan *, Area area)
 {
     ProfileView *view = (ProfileView *)base;
-    put_count(&heading, base->sample, &profile_samples, "samples");
-    put_count(&heading, base->sample, &profile_lost_samples, "lost");
-    put_count(&heading, base->sample, &profile_cut_stacks, "cut");
-
+    view->functions.area = (Area){};
     const int functions = MIN(area.height / LINES_PER_FUNCTION, MOST_FUNCTIONS);
     if (functions > 1 && sample_table(base->sample, &function_table)->count > 0) {
         view->functions.query = (Query){&function_table};
         view->functions.fields.count = 0;
         shown_add_usual(&view->functions.fields, &function_table);
-        list_draw(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){});
+        list_update(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){});
         take_line(&area);
     }
-    flame_view_draw(&view->flame, dashboard, area);
+    flame_view_place(&view->flame, area);
+}
+
+static void draw(const ProbeView *base, const Scene *scene, Area heading)
+{
+    const ProfileView *view = (const ProfileView *)base;
+    put_count(&heading, base->sample, &profile_samples, "samples");
+    put_count(&heading, base->sample, &profile_lost_samples, "lost");
+    put_count(&heading, base->sample, &profile_cut_stacks, "cut");
+    list_draw(&view->functions);
+    flame_view_draw(&view->flame, scene);
 }
 
 static void free_members(ProbeView *view)
@@ -54,6 +61,7 @@ const ProbeViewKind profile_view = {
     .title = "CPU profile",
     .tables = {&function_table, &frame_table},
     .view_bytes = sizeof(ProfileView),
+    .update = update,
     .draw = draw,
     .actions = &flame_actions,
     .hint = FLAME_HINT,

@@ -13,6 +13,7 @@ enum {
 typedef struct ThievesView {
     ProbeView probe;
     List thieves;
+    Area spells;
 } ThievesView;
 
 static void put_spell(Area area, const Reading *spell)
@@ -41,14 +42,22 @@ static void put_spells(Area area, const Readings *spells)
     }
 }
 
-static void draw(ProbeView *view, Dashboard *dashboard, Area, Area area)
+static void update(ProbeView *base, Plan *plan, Area area)
 {
-    probe_put_summary(&area, view, thieves_append_summary);
-    List *thieves = &((ThievesView *)view)->thieves;
-    probe_list_prepare(thieves, &thief_stolen_seconds);
-    probe_list_draw(thieves, view, dashboard, take_top(&area, area.height * 2 / 5));
+    ThievesView *view = (ThievesView *)base;
+    thieves_append_summary(&base->summary, base->sample);
+    probe_place_summary(base, &area);
+    probe_list_prepare(&view->thieves, &thief_stolen_seconds);
+    probe_list_place(&view->thieves, base, plan, take_top(&area, area.height * 2 / 5));
     take_line(&area);
-    put_spells(area, sample_table(view->sample, &spell_table));
+    view->spells = area;
+}
+
+static void draw(const ProbeView *base, const Scene *, Area)
+{
+    const ThievesView *view = (const ThievesView *)base;
+    list_draw(&view->thieves);
+    put_spells(view->spells, sample_table(base->sample, &spell_table));
 }
 
 static void free_members(ProbeView *view)
@@ -61,6 +70,7 @@ const ProbeViewKind thieves_view = {
     .title = THIEVES_TITLE,
     .tables = {&victim_table, &spell_table, &thief_table},
     .view_bytes = sizeof(ThievesView),
+    .update = update,
     .draw = draw,
     .actions = &probe_list_actions,
     .hint = LIST_HINT,

@@ -9,12 +9,17 @@ typedef struct TimersView {
     List timers;
 } TimersView;
 
-static void draw(ProbeView *view, Dashboard *dashboard, Area, Area area)
+static void update(ProbeView *view, Plan *plan, Area area)
 {
     take_line(&area);
     List *timers = &((TimersView *)view)->timers;
     probe_list_prepare(timers, &timer_period_seconds);
-    probe_list_draw(timers, view, dashboard, area);
+    probe_list_place(timers, view, plan, area);
+}
+
+static void draw(const ProbeView *view, const Scene *, Area)
+{
+    list_draw(&((const TimersView *)view)->timers);
 }
 
 static void free_members(ProbeView *view)
@@ -27,6 +32,7 @@ const ProbeViewKind timers_view = {
     .title = TIMERS_TITLE,
     .tables = {&timer_table},
     .view_bytes = sizeof(TimersView),
+    .update = update,
     .draw = draw,
     .actions = &probe_list_actions,
     .hint = LIST_HINT,

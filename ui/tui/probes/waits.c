@@ -14,11 +14,13 @@ typedef struct WaitsView {
     Page page;
     List stacks;
     List locks;
+    Area details; // of the chosen row
 } WaitsView;
 
 // A key of the view itself, because the pages have different actions.
-static bool take_key(View *base, Dashboard *, KeyPress key)
+static bool take_key(View *base, const Input *input)
 {
+    const KeyPress key = input->key;
     WaitsView *view = (WaitsView *)base;
     if (strcmp(key.name, "Tab") != 0) {
         return false;
@@ -36,31 +38,46 @@ static void put_pages(Area line, Page shown)
     }
 }
 
-// Without a selection, the details are those of the first row.
-static const Reading *draw_list(List *list, const Field *sorted_by, const ProbeView *view,
-                                Dashboard *dashboard, Area *area)
+static void place_list(WaitsView *view, List *list, const Field *sorted_by, Plan *plan, Area area)
 {
     probe_list_prepare(list, sorted_by);
-    const Reading *row =
-        probe_list_draw(list, view, dashboard, take_top(area, area->height * 3 / 4));
-    take_line(area);
-    return row != NULL || list->selection.rows.count == 0 ? row : list->selection.rows.items[0];
+    probe_list_place(list, &view->flame.probe, plan, take_top(&area, area.height * 3 / 4));
+    take_line(&area);
+    view->details = area;
 }
 
-static void draw_stacks(WaitsView *view, Dashboard *dashboard, Area area)
+static void update(ProbeView *base, Plan *plan, Area area)
 {
-    const Reading *row =
-        draw_list(&view->stacks, &wait_total_seconds, &view->flame.probe, dashboard, &area);
-    if (row != NULL) {
-        put_paragraph(&area, STYLE_PLAIN, reading_text(row, &wait_stack));
+    WaitsView *view = (WaitsView *)base;
+    waits_append_summary(&base->summary, base->sample);
+    probe_place_summary(base, &area);
+    if (view->page == PAGE_OF_STACKS) {
+        place_list(view, &view->stacks, &wait_total_seconds, plan, area);
+    } else if (view->page == PAGE_OF_LOCKS) {
+        view->locks.when_empty = "No thread has waited for a lock.";
+        place_list(view, &view->locks, &lock_total_seconds, plan, area);
+    } else {
+        plan->hint = "Tab page  " FLAME_HINT;
+        flame_view_place(&view->flame, area);
     }
 }
 
-static void draw_locks(WaitsView *view, Dashboard *dashboard, Area area)
+// Without a selection, the details are those of the first row.
+static const Reading *chosen_row(const List *list, const Sample *sample)
 {
-    view->locks.when_empty = "No thread has waited for a lock.";
-    const Reading *lock =
-        draw_list(&view->locks, &lock_total_seconds, &view->flame.probe, dashboard, &area);
+    const Reading *row = list_selected(list, sample);
+    return row != NULL || list->selection.rows.count == 0 ? row : list->selection.rows.items[0];
+}
+
+static void draw_stack(Area area, const Reading *wait)
+{
+    if (wait != NULL) {
+        put_paragraph(&area, STYLE_PLAIN, reading_text(wait, &wait_stack));
+    }
+}
+
+static void draw_waiters(Area area, const Reading *lock)
+{
     const size_t count = lock != NULL ? reading_child_count(lock, &lock_waiters) : 0;
     Buffer words = {};
     for (size_t index = 0; index < count && !area_is_empty(area); index++) {
@@ -76,18 +93,18 @@ static void draw_locks(WaitsView *view, Dashboard *dashboard, Area area)
     buffer_free(&words);
 }
 
-static void draw(ProbeView *base, Dashboard *dashboard, Area heading, Area area)
+static void draw(const ProbeView *base, const Scene *scene, Area heading)
 {
-    WaitsView *view = (WaitsView *)base;
+    const WaitsView *view = (const WaitsView *)base;
     put_pages(heading, view->page);
-    probe_put_summary(&area, base, waits_append_summary);
     if (view->page == PAGE_OF_STACKS) {
-        draw_stacks(view, dashboard, area);
+        list_draw(&view->stacks);
+        draw_stack(view->details, chosen_row(&view->stacks, base->sample));
     } else if (view->page == PAGE_OF_LOCKS) {
-        draw_locks(view, dashboard, area);
+        list_draw(&view->locks);
+        draw_waiters(view->details, chosen_row(&view->locks, base->sample));
     } else {
-        dashboard->hint = "Tab page  " FLAME_HINT;
-        flame_view_draw(&view->flame, dashboard, area);
+        flame_view_draw(&view->flame, scene);
     }
 }
 
@@ -103,6 +120,7 @@ const ProbeViewKind waits_view = {
     .title = WAITS_TITLE,
     .tables = {&wait_class_table, &wait_table, &lock_table, &frame_table},
     .view_bytes = sizeof(WaitsView),
+    .update = update,
     .draw = draw,
     .actions = &probe_list_actions,
     .take_key = take_key,

@@ -1,12 +1,18 @@
 // The tree of control groups, and the tasks of the selected one.
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
-#include "ui/tui/browse/scope.h"
+#include "ui/tui/pane/scope.h"
 #include "ui/tui/widgets/tree.h"
 #include "ui/tui/widgets/value_style.h"
 #include "ui/views/rows.h"
 
 enum { MAX_NAME_COLUMNS = 50 };
+
+typedef struct CgroupsPane {
+    Pane pane;
+    Area between_lists;
+    const char *selected_path; // NULL for none
+} CgroupsPane;
 
 static const Reading *parent_of(const Reading *cgroup)
 {
@@ -14,14 +20,14 @@ static const Reading *parent_of(const Reading *cgroup)
     return path != NULL ? cgroup_find(cgroup->sample, span_of(path)) : NULL;
 }
 
-static void draw_name(const List *list, Area cell, const Reading *cgroup)
+static void draw_name(const void *, Area cell, const ListRow *cgroup)
 {
     if (cgroup == NULL) {
         put_text(&cell, STYLE_HEADING, cgroup_name.title);
         return;
     }
-    put_branches(&cell, list->branch, list->deepest);
-    const char *name = reading_text(cgroup, &cgroup_name);
+    put_branches(&cell, cgroup->branch, cgroup->deepest);
+    const char *name = reading_text(cgroup->reading, &cgroup_name);
     put_text(&cell, STYLE_PLAIN, name != NULL ? name : "-");
 }
 
@@ -47,34 +53,42 @@ static void choose_columns(ShownFields *shown, const Sample *sample)
     }
 }
 
-static void draw_tree(Pane *pane, Dashboard *dashboard, Area area)
+static void place_tree(Pane *pane, Plan *plan, Area area)
 {
     List *list = &pane->devices;
-    list->query = rows_query(&dashboard->options, &cgroup_table, &cgroup_cpu_pct);
+    list->query = rows_query(plan->scene->options, &cgroup_table, &cgroup_cpu_pct);
     list->query.tie_break = natural_order(&cgroup_name);
-    choose_columns(&list->fields, dashboard->feed->sample);
+    choose_columns(&list->fields, plan->scene->sample);
     list->query.tree.parent_of = parent_of;
     list->picture = (Picture){MIN(area.width / 3, MAX_NAME_COLUMNS), NULL, draw_name};
     list->when_empty = "No cgroups can be read: key 0 says why.";
-    pane_draw_list(pane, dashboard, list, area);
+    pane_place_list(pane, plan, list, area);
 }
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    const Sample *sample = dashboard->feed->sample;
+    CgroupsPane *cgroups = (CgroupsPane *)pane;
+    const Sample *sample = plan->scene->sample;
     const int count = (int)sample_table(sample, &cgroup_table)->count;
-    draw_tree(pane, dashboard, take_top(&area, MIN(1 + MAX(count, 1), area.height * 3 / 5)));
-    list_draw_position(&pane->devices, take_line(&area));
-
+    place_tree(pane, plan, take_top(&area, MIN(1 + MAX(count, 1), area.height * 3 / 5)));
+    cgroups->between_lists = take_top(&area, 2);
     const char *path = reading_text(list_selected(&pane->devices, sample), &cgroup_path);
-    Area title = take_line(&area);
-    if (path != NULL) {
-        put_text(&title, STYLE_FAINT, "Tasks in ");
-        put_text(&title, STYLE_STRONG, path);
-    } else {
-        put_text(&title, STYLE_FAINT, "All tasks. Select a cgroup to list its own; - folds it.");
-    }
-    pane_draw_some_tasks(pane, dashboard, area, path != NULL ? task_is_in_cgroup : NULL, path);
+    cgroups->selected_path = path;
+    pane_place_some_tasks(pane, plan, area, path != NULL ? task_is_in_cgroup : NULL, path);
 }
 
-const PaneKind cgroups_pane = {&cgroups_screen, draw, .starts_on_devices = true};
+static void draw(const Pane *pane, const Scene *)
+{
+    const CgroupsPane *cgroups = (const CgroupsPane *)pane;
+    Area area = cgroups->between_lists;
+    list_draw_position(&pane->devices, take_line(&area));
+    if (cgroups->selected_path != NULL) {
+        put_text(&area, STYLE_FAINT, "Tasks in ");
+        put_text(&area, STYLE_STRONG, cgroups->selected_path);
+    } else {
+        put_text(&area, STYLE_FAINT, "All tasks. Select a cgroup to list its own; - folds it.");
+    }
+}
+
+const PaneKind cgroups_pane = {&cgroups_screen, update, draw, sizeof(CgroupsPane),
+                               .starts_on_devices = true};

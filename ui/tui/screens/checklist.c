@@ -8,8 +8,6 @@
 #include "ui/tui/screens/findings.h"
 #include "ui/tui/widgets/chart.h"
 
-#include <stdlib.h>
-
 enum {
     SIGN_COLUMNS = 2,
     NAME_COLUMNS = 12,
@@ -20,6 +18,12 @@ enum {
     MAX_TREND_COLUMNS = 60,
     WIDE_COLUMNS = 110,
 };
+
+typedef struct ChecklistPane {
+    Pane pane;
+    FindingList findings;
+    Area steps;
+} ChecklistPane;
 
 typedef struct StepCells {
     Area sign, name, command, verdict, trend, figures;
@@ -57,7 +61,7 @@ static void draw_titles(Area line, const Window *window)
 }
 
 // Each figure whole or not at all, but for a first one that is longer than a line.
-static void draw_figures(Area area, const char *figures)
+static void draw_step_figures(Area area, const char *figures)
 {
     Area line = take_line(&area);
     Span rest = span_of(figures);
@@ -106,7 +110,7 @@ static void draw_step(Area lines, const Window *window, const Reading *step, con
     if (figures == NULL) {
         put_text(&cells.figures, STYLE_FAINT, "cannot be read: key 0 says why");
     } else {
-        draw_figures(cells.figures, figures);
+        draw_step_figures(cells.figures, figures);
     }
 }
 
@@ -134,31 +138,33 @@ static void put_blind_spots(Area *area, const Sample *sample)
     table_release(spots);
 }
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    if (pane->state == NULL) {
-        FindingChoice *choice = NEW(FindingChoice);
-        choice->scroll.has_cursor = true;
-        pane->state = choice;
-    }
-    FindingChoice *choice = pane->state;
-    const Feed *feed = dashboard->feed;
-    put_findings(&area, choice, sample_table(feed->sample, &finding_table),
-                 area.height - STEP_COUNT - 2);
-    put_steps(&area, feed->window);
-    put_blind_spots(&area, feed->sample);
-    dashboard->scroll = &choice->scroll;
+    ChecklistPane *checklist = (ChecklistPane *)pane;
+    finding_list_place(&checklist->findings, &area, plan->scene->sample,
+                       area.height - STEP_COUNT - 2);
+    checklist->steps = area;
+    plan->scroll = &checklist->findings.scroll;
 }
 
-static void go_to_resource(Dashboard *dashboard, const Action *)
+static void draw(const Pane *pane, const Scene *scene)
 {
-    const FindingChoice *choice = dashboard->pane->state;
-    const Readings *findings = sample_table(dashboard->feed->sample, &finding_table);
-    if (choice == NULL || (size_t)choice->scroll.cursor >= findings->count) {
-        dashboard_say(dashboard, STYLE_PLAIN, "There is no finding to follow.");
+    const ChecklistPane *checklist = (const ChecklistPane *)pane;
+    finding_list_draw(&checklist->findings, scene);
+    Area area = checklist->steps;
+    put_steps(&area, scene->window);
+    put_blind_spots(&area, scene->sample);
+}
+
+static void go_to_resource(void *state, const Input *input)
+{
+    const ChecklistPane *checklist = state;
+    const Reading *finding = finding_list_chosen(&checklist->findings, input->scene->sample);
+    if (finding == NULL) {
+        status_say(input->status, STYLE_PLAIN, "There is no finding to follow.");
         return;
     }
-    follow_finding(dashboard, &findings->items[choice->scroll.cursor]);
+    follow_finding(input, finding);
 }
 
 static const Action actions[] = {
@@ -167,4 +173,5 @@ static const Action actions[] = {
 
 static const ActionGroup action_group = ACTION_GROUP("Findings", actions);
 
-const PaneKind checklist_pane = {&checklist_screen, draw, &action_group, free};
+const PaneKind checklist_pane = {&checklist_screen, update, draw, sizeof(ChecklistPane),
+                                 .actions = &action_group};

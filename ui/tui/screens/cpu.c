@@ -3,11 +3,18 @@
 #include "tables/numa.h"
 #include "tables/sensor.h"
 #include "tables/system.h"
-#include "ui/tui/dashboard.h"
 #include "ui/tui/overlays/table_view.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/tui/widgets/cpu_map.h"
 #include "ui/tui/widgets/equipment.h"
-#include "ui/tui/widgets/figures.h"
+
+typedef struct CpuPane {
+    Pane pane;
+    bool shows_counters;
+    SensorLines sensors;
+    SmallTable nodes;
+    CpuMap map;
+} CpuPane;
 
 static const Figure graphs[] = {
     {"Busy", &system_busy_pct},
@@ -47,22 +54,21 @@ static const Devices cpus_with_counters = {
         (const Field *const[]){&cpu_ipc, &cpu_branch_miss_pct, &cpu_cache_miss_pct, NULL},
     .rare_fields = clock_fields};
 
-static bool shows_counters;
-
-static void toggle_counters(Dashboard *dashboard, const Action *)
+static void toggle_counters(void *state, const Input *input)
 {
-    shows_counters = !shows_counters;
-    if (shows_counters) {
-        dashboard_say(dashboard, STYLE_PLAIN,
-                      "Hardware counters are on. If they stay unknown, key 0 says why.");
+    CpuPane *cpu = state;
+    cpu->shows_counters = !cpu->shows_counters;
+    if (cpu->shows_counters) {
+        status_say(input->status, STYLE_PLAIN,
+                   "Hardware counters are on. If they stay unknown, key 0 says why.");
     }
 }
 
-static void show_sensors(Dashboard *dashboard, const Action *)
+static void show_sensors(void *, const Input *input)
 {
     static const TableViewKind sensors = {"Sensors", &sensor_temperature_celsius, &sensor_chip,
                                           "This machine has no sensors."};
-    table_view_open(dashboard, &sensors);
+    table_view_open(input, &sensors);
 }
 
 static const Action actions[] = {
@@ -72,21 +78,39 @@ static const Action actions[] = {
 
 static const ActionGroup cpu_actions = ACTION_GROUP("CPU", actions);
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    const Feed *feed = dashboard->feed;
-    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
-    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
-    put_sensors(&area, dashboard, MIN(area.height / 12, 3));
-    put_small_table(&area, dashboard, &numa_table, area.height / 4);
+    CpuPane *cpu = (CpuPane *)pane;
+    const Sample *sample = plan->scene->sample;
+    wants_add_table(&plan->wants, &sensor_table);
+    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
+    sensor_lines_place(&cpu->sensors, &area, sample, MIN(area.height / 12, 3));
+    small_table_place(&cpu->nodes, &numa_table, &area, sample, &plan->wants, area.height / 4);
     const int bottom = area.y + area.height * 3 / 5;
-    if ((int)sample_table(feed->sample, &cpu_table)->count >= bottom - area.y) {
-        put_cpu_map(&area, feed->sample, MAX(1, area.height / 5));
+    cpu->map = (CpuMap){};
+    if ((int)sample_table(sample, &cpu_table)->count >= bottom - area.y) {
+        cpu->map = place_cpu_map(&area, sample, MAX(1, area.height / 5));
         take_top(&area, area.height > 16 ? 1 : 0);
     }
-    pane_put_devices(pane, dashboard, &area, shows_counters ? &cpus_with_counters : &cpus,
-                     MAX(3, bottom - area.y));
-    pane_draw_tasks(pane, dashboard, area);
+    pane_place_devices(pane, plan, &area, cpu->shows_counters ? &cpus_with_counters : &cpus,
+                       MAX(3, bottom - area.y));
+    pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind cpu_pane = {&cpu_screen, draw, &cpu_actions};
+static void draw(const Pane *pane, const Scene *scene)
+{
+    const CpuPane *cpu = (const CpuPane *)pane;
+    sensor_lines_draw(&cpu->sensors);
+    small_table_draw(&cpu->nodes);
+    draw_cpu_map(&cpu->map, scene->sample);
+}
+
+static void free_members(Pane *pane)
+{
+    CpuPane *cpu = (CpuPane *)pane;
+    selection_free(&cpu->sensors.sensors);
+    list_free(&cpu->nodes.list);
+}
+
+const PaneKind cpu_pane = {&cpu_screen, update, draw, sizeof(CpuPane), free_members, &cpu_actions};

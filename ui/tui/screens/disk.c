@@ -1,8 +1,7 @@
 // Each disk, and the tasks that read and write most.
 #include "tables/disk.h"
 #include "tables/system.h"
-#include "ui/tui/dashboard.h"
-#include "ui/tui/widgets/figures.h"
+#include "ui/tui/pane/pane.h"
 
 static const Figure graphs[] = {
     {"Busiest disk", &system_busiest_disk_pct},
@@ -32,13 +31,12 @@ static const Field *const rare_fields[] = {&disk_errors, &disk_mapper_name, &dis
 static const Devices disks = {&disk_busy_pct, &disk_io_bytes_per_s, is_used,
                               .rare_fields = rare_fields};
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    const Feed *feed = dashboard->feed;
-    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
-    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
-    pane_put_devices(pane, dashboard, &area, &disks, MAX(3, area.height * 2 / 5));
-    pane_draw_tasks(pane, dashboard, area);
+    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
+    pane_place_devices(pane, plan, &area, &disks, MAX(3, area.height * 2 / 5));
+    pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind disk_pane = {&disk_screen, draw};
+const PaneKind disk_pane = {&disk_screen, update};

@@ -15,19 +15,19 @@ enum {
     WIDE_COLUMNS = 110,
 };
 
-static void follow_choice(FindingChoice *choice, const Readings *findings)
+static void follow_choice(FindingList *list, const Readings *findings)
 {
-    Scroll *scroll = &choice->scroll;
+    Scroll *scroll = &list->scroll;
     if (!scroll->has_moved) {
         int found = 0;
         for (size_t index = 0; index < findings->count; index++) {
-            if (key_equals(finding_identity(findings->items[index].now), choice->identity)) {
+            if (key_equals(finding_identity(findings->items[index].now), list->identity)) {
                 found = (int)index;
             }
         }
         scroll_to(scroll, found);
     } else if (findings->count > 0) {
-        choice->identity = finding_identity(findings->items[scroll->cursor].now);
+        list->identity = finding_identity(findings->items[scroll->cursor].now);
     }
     scroll->has_moved = false;
 }
@@ -61,29 +61,46 @@ static void put_details(Area area, const Reading *finding)
     put_detail(&area, "next", reading_text(finding, &finding_next), DETAIL_LINES);
 }
 
-void put_findings(Area *area, FindingChoice *choice, const Readings *findings, int room)
+void finding_list_place(FindingList *list, Area *area, const Sample *sample, int room)
 {
+    const Readings *findings = sample_table(sample, &finding_table);
     const int count = (int)findings->count;
-    const int detail_lines = room >= 2 + DETAIL_LINES ? DETAIL_LINES : 0;
-    const int page = MAX(1, MIN(count, room - detail_lines - 1));
-    scroll_fit(&choice->scroll, count, page);
-    follow_choice(choice, findings);
-    if (count == 0) {
+    list->detail_lines = room >= 2 + DETAIL_LINES ? DETAIL_LINES : 0;
+    const int page = MAX(1, MIN(count, room - list->detail_lines - 1));
+    list->scroll.has_cursor = true;
+    scroll_fit(&list->scroll, count, page);
+    follow_choice(list, findings);
+    list->area = take_top(area, count > 0 ? page + list->detail_lines + 1 : 0);
+}
+
+void finding_list_draw(const FindingList *list, const Scene *scene)
+{
+    const Readings *findings = sample_table(scene->sample, &finding_table);
+    const Scroll *scroll = &list->scroll;
+    if (findings->count == 0) {
         return;
     }
-    for (int index = choice->scroll.top; index < choice->scroll.top + page; index++) {
+    Area area = list->area;
+    for (int index = scroll->top; index < scroll->top + scroll->page; index++) {
         const Reading *finding = &findings->items[index];
-        draw_finding(take_line(area), finding, index == choice->scroll.cursor);
-        if (index == choice->scroll.cursor) {
-            put_details(take_top(area, detail_lines), finding);
+        draw_finding(take_line(&area), finding, index == scroll->cursor);
+        if (index == scroll->cursor) {
+            put_details(take_top(&area, list->detail_lines), finding);
         }
     }
-    Area hint = take_line(area);
-    put_right(&hint, STYLE_FAINT, " goes to the culprit");
-    put_right(&hint, STYLE_ACCENT, "Enter");
-    if (count > page) {
-        put_format(&hint, STYLE_FAINT, "  %d more: Up and Down show them.", count - page);
+    put_right(&area, STYLE_FAINT, " goes to the culprit");
+    put_right(&area, STYLE_ACCENT, "Enter");
+    if (scroll->count > scroll->page) {
+        put_format(&area, STYLE_FAINT, "  %d more: Up and Down show them.",
+                   scroll->count - scroll->page);
     }
+}
+
+const Reading *finding_list_chosen(const FindingList *list, const Sample *sample)
+{
+    const Readings *findings = sample_table(sample, &finding_table);
+    const size_t cursor = (size_t)list->scroll.cursor;
+    return cursor < findings->count ? &findings->items[cursor] : NULL;
 }
 
 // Its busiest thread where the list is of threads, or else the one that has been blocked longest.
@@ -107,11 +124,12 @@ static const Reading *row_of_culprit(const Sample *sample, const TableType *tabl
     return best;
 }
 
-static void select_culprit(Dashboard *dashboard, const Reading *finding)
+static void select_culprit(const Input *input, const Reading *finding)
 {
-    Pane *pane = dashboard->pane;
-    const TableType *table =
-        pane->kind->screen->lists_threads ? &thread_table : listed_task_table(&dashboard->options);
+    Pane *pane = shown_pane(input);
+    const TableType *table = pane->kind->screen->lists_threads
+                                 ? &thread_table
+                                 : listed_task_table(input->scene->options);
     const Reading *cgroup =
         cgroup_find(finding->sample, span_of(reading_text(finding, &finding_subject)));
     if (cgroup != NULL && pane->kind->screen == &cgroups_screen) {
@@ -129,12 +147,13 @@ static void select_culprit(Dashboard *dashboard, const Reading *finding)
     }
 }
 
-void follow_finding(Dashboard *dashboard, const Reading *finding)
+void follow_finding(const Input *input, const Reading *finding)
 {
     const char *name = finding_kinds[kind_with_id(reading_text(finding, &finding_id))].screen;
     for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
-        if (strcmp((*screen)->name, name) == 0 && dashboard_show_screen(dashboard, *screen)) {
-            select_culprit(dashboard, finding);
+        if (strcmp((*screen)->name, name) == 0) {
+            views_show_screen(input->views, *screen);
+            select_culprit(input, finding);
         }
     }
 }

@@ -4,8 +4,7 @@
 #include "model/format.h"
 #include "tables/cpu.h"
 #include "tables/system.h"
-#include "ui/tui/dashboard.h"
-#include "ui/tui/widgets/figures.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/views/rows.h"
 
 enum {
@@ -21,6 +20,12 @@ typedef struct HeatMap {
     int cpus_in_cell;
     int cell_columns;
 } HeatMap;
+
+typedef struct IrqPane {
+    Pane pane;
+    HeatMap map;
+    Area legend;
+} IrqPane;
 
 static const Figure graphs[] = {
     {"Interrupts", &system_interrupts_per_s},
@@ -88,14 +93,14 @@ static void draw_heat_cell(const HeatMap *map, Area line, int cell, double per_s
     }
 }
 
-static void draw_heat(const List *list, Area line, const Reading *source)
+static void draw_heat(const void *context, Area line, const ListRow *source)
 {
-    const HeatMap *map = list->context;
+    const HeatMap *map = context;
     if (source == NULL) {
         draw_cpu_numbers(map, line);
         return;
     }
-    const Key key = source->now->key;
+    const Key key = source->reading->now->key;
     size_t cpu = 0;
     int latest_cell = -1;
     double hottest = 0;
@@ -117,45 +122,47 @@ static void draw_heat(const List *list, Area line, const Reading *source)
     }
 }
 
-static void draw_legend(Area line, const HeatMap *map)
+static void draw_legend(const Pane *pane, const Scene *)
 {
+    const IrqPane *irq = (const IrqPane *)pane;
+    Area line = irq->legend;
     put_text(&line, STYLE_FAINT, "Per second, from");
     for (int heat = 1; heat <= HEAT_STEPS; heat++) {
         take_left(&line, 2);
         put_heat(&line, heat, 1);
         put_format(&line, STYLE_FAINT, " %s", heat_names[heat]);
     }
-    if (map->cpus_in_cell > 1) {
-        put_format(&line, STYLE_FAINT, "  (busiest of %d CPUs)", map->cpus_in_cell);
+    if (irq->map.cpus_in_cell > 1) {
+        put_format(&line, STYLE_FAINT, "  (busiest of %d CPUs)", irq->map.cpus_in_cell);
     }
 }
 
-static void put_heat_map(Pane *pane, Dashboard *dashboard, Area *area, int max_lines)
+static void place_heat_map(IrqPane *irq, Plan *plan, Area *area, int max_lines)
 {
-    const Sample *sample = dashboard->feed->sample;
-    List *list = &pane->devices;
-    list->query = rows_query(&dashboard->options, &irq_table, &irq_count_per_s);
+    const Sample *sample = plan->scene->sample;
+    List *list = &irq->pane.devices;
+    list->query = rows_query(plan->scene->options, &irq_table, &irq_count_per_s);
     list->fields.count = 0;
     shown_add(&list->fields, columns, LENGTH_OF(columns));
-    HeatMap map = plan_map(sample, MAX(area->width - TEXT_COLUMNS, area->width / 4));
-    list->context = &map;
-    list->picture = (Picture){cell_count(&map) * map.cell_columns, &irq_count_per_s, draw_heat};
+    irq->map = plan_map(sample, MAX(area->width - TEXT_COLUMNS, area->width / 4));
+    list->picture = (Picture){cell_count(&irq->map) * irq->map.cell_columns, &irq_count_per_s,
+                              draw_heat, &irq->map};
     list->when_empty = "No interrupts can be read: key 0 says why.";
     const int legend_lines = max_lines > 6 ? 1 : 0;
-    pane_draw_list(pane, dashboard, list,
-                   take_top(area, list_lines_needed(list, sample, max_lines - legend_lines)));
-    draw_legend(take_top(area, legend_lines), &map);
-    list->context = NULL;
+    pane_place_list(&irq->pane, plan, list,
+                    take_top(area, list_lines_needed(list, sample, max_lines - legend_lines)));
+    irq->legend = take_top(area, legend_lines);
 }
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    wants_add_table(&dashboard->wants, &irq_cpu_table);
-    put_graphs(&area, dashboard->feed, graphs, LENGTH_OF(graphs));
+    wants_add_table(&plan->wants, &irq_cpu_table);
+    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     const int task_lines = area.height >= LEAST_LINES_FOR_TASKS ? area.height / 3 : 0;
-    put_heat_map(pane, dashboard, &area, area.height - task_lines);
+    place_heat_map((IrqPane *)pane, plan, &area, area.height - task_lines);
     take_line(&area);
-    pane_draw_tasks(pane, dashboard, area);
+    pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind irq_pane = {&irq_screen, draw, .starts_on_devices = true};
+const PaneKind irq_pane = {&irq_screen, update, draw_legend, sizeof(IrqPane),
+                           .starts_on_devices = true};

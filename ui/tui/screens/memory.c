@@ -2,13 +2,18 @@
 #include "tables/memory.h"
 #include "tables/numa.h"
 #include "tables/swap.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/tui/widgets/equipment.h"
-#include "ui/tui/widgets/figures.h"
 
 enum {
     LINES_FOR_GRAPHS = 17 // with fewer, they would leave no room for tasks
 };
+
+typedef struct MemoryPane {
+    Pane pane;
+    SmallTable nodes;
+    SmallTable swaps;
+} MemoryPane;
 
 static const Figure graphs[] = {
     {"Used", &memory_used_pct},
@@ -69,19 +74,34 @@ static const FigureLine figures[] = {
       {"out/s", &memory_zswap_out_bytes_per_s}}},
 };
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    const Sample *sample = dashboard->feed->sample;
+    MemoryPane *memory = (MemoryPane *)pane;
+    const Sample *sample = plan->scene->sample;
     const bool has_zswap = sample_number(sample, &memory_zswap_pool_bytes) > 0;
     const int table_lines =
         small_table_lines(sample, &numa_table) + small_table_lines(sample, &swap_table);
     if (table_lines == 0 || area.height - table_lines >= LINES_FOR_GRAPHS) {
-        put_graphs(&area, dashboard->feed, graphs, LENGTH_OF(graphs));
+        pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     }
-    put_figures(&area, sample, figures, (int)LENGTH_OF(figures) - !has_zswap);
-    put_small_table(&area, dashboard, &numa_table, area.height / 3);
-    put_small_table(&area, dashboard, &swap_table, area.height / 3);
-    pane_draw_tasks(pane, dashboard, area);
+    pane->layout.figures = place_figures(&area, figures, (int)LENGTH_OF(figures) - !has_zswap);
+    small_table_place(&memory->nodes, &numa_table, &area, sample, &plan->wants, area.height / 3);
+    small_table_place(&memory->swaps, &swap_table, &area, sample, &plan->wants, area.height / 3);
+    pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind memory_pane = {&memory_screen, draw};
+static void draw(const Pane *pane, const Scene *)
+{
+    const MemoryPane *memory = (const MemoryPane *)pane;
+    small_table_draw(&memory->nodes);
+    small_table_draw(&memory->swaps);
+}
+
+static void free_members(Pane *pane)
+{
+    MemoryPane *memory = (MemoryPane *)pane;
+    list_free(&memory->nodes.list);
+    list_free(&memory->swaps.list);
+}
+
+const PaneKind memory_pane = {&memory_screen, update, draw, sizeof(MemoryPane), free_members};

@@ -5,10 +5,14 @@
 #include "tables/system.h"
 #include "tables/tcp.h"
 #include "tables/tcp_traffic.h"
-#include "ui/tui/dashboard.h"
-#include "ui/tui/frame/footer.h"
 #include "ui/tui/overlays/table_view.h"
-#include "ui/tui/widgets/figures.h"
+#include "ui/tui/pane/pane.h"
+#include "ui/tui/widgets/hint.h"
+
+typedef struct NetworkPane {
+    Pane pane;
+    Area attribution;
+} NetworkPane;
 
 static const Figure graphs[] = {
     {"Received", &system_net_rx_bytes_per_s},
@@ -54,11 +58,11 @@ static bool is_used(const Reading *link, const void *)
 
 static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used};
 
-static void show_connections(Dashboard *dashboard, const Action *)
+static void show_connections(void *, const Input *input)
 {
     static const TableViewKind sockets = {"Connections and listeners", &socket_bytes_per_s,
                                           &socket_port, "There is no TCP or UDP socket."};
-    table_view_open(dashboard, &sockets);
+    table_view_open(input, &sockets);
 }
 
 static const Action actions[] = {
@@ -68,21 +72,22 @@ static const Action actions[] = {
 static const ActionGroup network_actions = ACTION_GROUP("Network", actions);
 
 // How far the tasks below explain the traffic.
-static void draw_attribution(Area line, const Feed *feed)
+static void draw_attribution(const Pane *pane, const Scene *scene)
 {
+    Area line = ((const NetworkPane *)pane)->attribution;
     static const char hint[] = "e connections";
     Area corner = take_right(&line, (int)strlen(hint));
     put_hint(&corner, hint);
     take_right(&line, 2);
-    const Sample *sample = feed->sample;
+    const Sample *sample = scene->sample;
     const double all = sample_number(sample, &tcp_traffic_rx_bytes_per_s) +
                        sample_number(sample, &tcp_traffic_tx_bytes_per_s);
     const double stray = sample_number(sample, &tcp_traffic_unattributed_rx_bytes_per_s) +
                          sample_number(sample, &tcp_traffic_unattributed_tx_bytes_per_s);
     if (isnan(all)) {
         put_text(&line, STYLE_FAINT,
-                 feed->is_this_machine ? "TCP by process is not measured yet: key 0 says more."
-                                       : "TCP by process was not recorded.");
+                 scene->is_this_machine ? "TCP by process is not measured yet: key 0 says more."
+                                        : "TCP by process was not recorded.");
     } else if (stray > 0) {
         put_format(&line, STYLE_FAINT, "TCP data: %s, of which %s has no known process.",
                    format_quantity(UNIT_BYTES_PER_SECOND, all).text,
@@ -93,15 +98,15 @@ static void draw_attribution(Area line, const Feed *feed)
     }
 }
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    const Feed *feed = dashboard->feed;
-    put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
-    put_figures(&area, feed->sample, figures, LENGTH_OF(figures));
-    pane_put_devices(pane, dashboard, &area, &links, MAX(3, area.height / 2));
-    wants_add_table(&dashboard->wants, &tcp_traffic_table);
-    draw_attribution(take_bottom(&area, area.height > 3 ? 1 : 0), feed);
-    pane_draw_tasks(pane, dashboard, area);
+    wants_add_table(&plan->wants, &tcp_traffic_table);
+    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
+    pane_place_devices(pane, plan, &area, &links, MAX(3, area.height / 2));
+    ((NetworkPane *)pane)->attribution = take_bottom(&area, area.height > 3 ? 1 : 0);
+    pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind network_pane = {&network_screen, draw, &network_actions};
+const PaneKind network_pane = {&network_screen, update, draw_attribution, sizeof(NetworkPane),
+                               .actions = &network_actions};

@@ -3,10 +3,9 @@
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
-#include "ui/tui/dashboard.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/cpu_map.h"
-#include "ui/tui/widgets/figures.h"
 #include "ui/tui/widgets/finding.h"
 #include "ui/views/use_summary.h"
 
@@ -28,6 +27,13 @@ typedef struct WordColumns {
 typedef struct SummaryCells {
     Area name, bar, value, trend, saturation, errors, device;
 } SummaryCells;
+
+typedef struct OverviewPane {
+    Pane pane;
+    Area resources;
+    CpuMap map;
+    Area findings; // all that was left for them, of which they take the top
+} OverviewPane;
 
 static const Figure graphs[] = {
     {"CPU busy", &system_busy_pct},
@@ -89,7 +95,7 @@ static void put_utilization(Area *cell, const UseLine *use)
     put_right(cell, STYLE_STRONG, format_number(unit, use->utilization).text);
 }
 
-static void draw_resource(Area line, const Feed *feed, const UseLine *use)
+static void draw_resource(Area line, const Scene *scene, const UseLine *use)
 {
     SummaryCells cells = cut_line(line);
     const Style alarm = use->alarm != NULL ? style_of_finding(use->alarm) : STYLE_PLAIN;
@@ -100,7 +106,7 @@ static void draw_resource(Area line, const Feed *feed, const UseLine *use)
         put_text(&cells.bar, STYLE_FAINT, cells.bar.width > 12 ? "speed unknown" : "speed ?");
     }
     put_utilization(&cells.value, use);
-    draw_sparkline(cells.trend, (GraphSource){feed->window, use->row, use->field});
+    draw_sparkline(cells.trend, (GraphSource){scene->window, use->row, use->field});
     if (use->alarm != NULL) {
         put_severity(&cells.saturation, use->alarm);
     }
@@ -109,13 +115,13 @@ static void draw_resource(Area line, const Feed *feed, const UseLine *use)
     put_text(&cells.device, STYLE_FAINT, use->device);
 }
 
-static void put_resources(Area *area, const Feed *feed)
+static void draw_resources(Area area, const Scene *scene)
 {
-    const Area titles = take_line(area);
+    const Area titles = take_line(&area);
     bool names_device = false;
     for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-        const UseLine use = use_line(feed->sample, resource);
-        draw_resource(take_line(area), feed, &use);
+        const UseLine use = use_line(scene->sample, resource);
+        draw_resource(take_line(&area), scene, &use);
         names_device |= use.device[0] != '\0';
     }
     draw_titles(titles, names_device);
@@ -140,19 +146,32 @@ static void put_lesser_findings(Area *area, const Sample *sample)
     }
 }
 
-static void draw(Pane *pane, Dashboard *dashboard, Area area)
+static void update(Pane *pane, Plan *plan, Area area)
 {
-    const Feed *feed = dashboard->feed;
+    OverviewPane *overview = (OverviewPane *)pane;
+    const Sample *sample = plan->scene->sample;
     const bool is_tall = area.height >= TALL_LINES;
-    use_summary_want(&dashboard->wants);
-    put_resources(&area, feed);
-    put_cpu_map(&area, feed->sample, is_tall ? 8 : area.height / 7);
+    use_summary_want(&plan->wants);
+    overview->resources = take_top(&area, 1 + RESOURCE_COUNT);
+    overview->map = place_cpu_map(&area, sample, is_tall ? 8 : area.height / 7);
     take_line(&area);
-    put_lesser_findings(&area, feed->sample);
+    overview->findings = area;
+    Area rest = area_for_measuring(area);
+    put_lesser_findings(&rest, sample);
+    take_top(&area, rest.y - area.y);
     if (is_tall) {
-        put_graphs(&area, feed, graphs, LENGTH_OF(graphs));
+        pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     }
-    pane_draw_tasks(pane, dashboard, area);
+    pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind overview_pane = {&overview_screen, draw};
+static void draw(const Pane *pane, const Scene *scene)
+{
+    const OverviewPane *overview = (const OverviewPane *)pane;
+    draw_resources(overview->resources, scene);
+    draw_cpu_map(&overview->map, scene->sample);
+    Area findings = overview->findings;
+    put_lesser_findings(&findings, scene->sample);
+}
+
+const PaneKind overview_pane = {&overview_screen, update, draw, sizeof(OverviewPane)};

@@ -1,4 +1,4 @@
 // Every thread, on the whole screen.
 #include "ui/tui/pane/pane.h"
 
-const PaneKind threads_pane = {&threads_screen, pane_draw_tasks};
+const PaneKind threads_pane = {&threads_screen, pane_place_tasks};

@@ -18,7 +18,7 @@ typedef struct Strip {
 static Strip first_strip(Area area)
 {
     const Canvas *canvas = area.canvas;
-    if (area_is_empty(area) || area.y < 0 || area.y >= canvas->height) {
+    if (canvas == NULL || area_is_empty(area) || area.y < 0 || area.y >= canvas->height) {
         return (Strip){};
     }
     const int64_t left = MAX(area.x, 0);
@@ -134,6 +134,7 @@ static void put_span(Area *line, Style style, Span text)
 {
     const Strip strip = first_strip(*line);
     if (strip.width == 0) {
+        take_left(line, area_is_empty(*line) ? 0 : (int)safe_text_columns(text));
         return;
     }
     Tile *const tiles = strip.tiles;
@@ -210,6 +211,13 @@ void put_paragraph(Area *area, Style style, const char *text)
         put_span(&line, style, word);
         take_left(&line, 1);
     }
+}
+
+Area take_paragraph(Area *area, const char *text)
+{
+    Area rest = area_for_measuring(*area);
+    put_paragraph(&rest, STYLE_PLAIN, text);
+    return take_top(area, rest.y - area->y);
 }
 
 int text_columns(const char *text)

@@ -62,6 +62,13 @@ static inline bool area_is_empty(Area area)
     return area.width <= 0 || area.height <= 0;
 }
 
+// The same place on no canvas. What is put on it uses it up as usual, and leaves no trace.
+static inline Area area_for_measuring(Area area)
+{
+    area.canvas = nullptr;
+    return area;
+}
+
 void area_clear(Area area);
 void area_restyle(Area area, Style style);
 
@@ -77,5 +84,7 @@ void put_repeated(Area *line, Style style, wchar_t symbol, int count);
 void put_clauses(Area *line, Style style, const char *text);
 // Breaks the text at spaces, and takes the lines that it needs from the top.
 void put_paragraph(Area *area, Style style, const char *text);
+// Those lines, with nothing put on them.
+Area take_paragraph(Area *area, const char *text);
 
 int text_columns(const char *text);

@@ -53,13 +53,12 @@ static int cells_within(int columns)
     return cells;
 }
 
-void put_cpu_map(Area *area, const Sample *sample, int max_lines)
+CpuMap place_cpu_map(Area *area, const Sample *sample, int max_lines)
 {
-    const Readings *cpus = sample_table(sample, &cpu_table);
-    const int count = (int)cpus->count;
+    const int count = (int)sample_table(sample, &cpu_table)->count;
     const int room = area->width - LABEL_COLUMNS;
     if (count == 0 || max_lines <= 0 || room < CELLS_IN_GROUP) {
-        return;
+        return (CpuMap){};
     }
     const int cells = cells_within(room);
     int cpus_in_cell = 1;
@@ -67,25 +66,33 @@ void put_cpu_map(Area *area, const Sample *sample, int max_lines)
         cpus_in_cell *= 2;
     }
     const int cpus_in_line = cells * cpus_in_cell;
-    for (int first = 0; first < count; first += cpus_in_line) {
-        const int end = MIN(first + cpus_in_line, count);
-        Area line = take_line(area);
+    const int lines = howmany(count, cpus_in_line) + (cpus_in_cell > 1);
+    return (CpuMap){take_top(area, lines), cpus_in_cell, cpus_in_line};
+}
+
+void draw_cpu_map(const CpuMap *map, const Sample *sample)
+{
+    const Readings *cpus = sample_table(sample, &cpu_table);
+    const int count = (int)cpus->count;
+    Area area = map->area;
+    for (int first = 0; first < count && area.height > 0; first += map->cpus_in_line) {
+        const int end = MIN(first + map->cpus_in_line, count);
+        Area line = take_line(&area);
         Area label = take_left(&line, LABEL_COLUMNS);
-        if (count <= cpus_in_line && cpus_in_cell == 1) {
+        if (count <= map->cpus_in_line && map->cpus_in_cell == 1) {
             put_text(&label, STYLE_FAINT, "per CPU");
         } else {
             put_format(&label, STYLE_FAINT, "%s%d-%d", first == 0 ? "CPU " : "",
                        cpu_number(cpus, first), cpu_number(cpus, end - 1));
         }
-        if (count * MIN_BAR_COLUMNS <= room) {
+        if (count * MIN_BAR_COLUMNS <= line.width) {
             draw_bars(line, cpus);
         } else {
-            draw_cells(line, cpus, first, end, cpus_in_cell);
+            draw_cells(line, cpus, first, end, map->cpus_in_cell);
         }
     }
-    if (cpus_in_cell > 1) {
-        Area line = take_line(area);
-        take_left(&line, LABEL_COLUMNS);
-        put_format(&line, STYLE_FAINT, "Each cell is the busiest of %d CPUs.", cpus_in_cell);
+    if (map->cpus_in_cell > 1) {
+        take_left(&area, LABEL_COLUMNS);
+        put_format(&area, STYLE_FAINT, "Each cell is the busiest of %d CPUs.", map->cpus_in_cell);
     }
 }

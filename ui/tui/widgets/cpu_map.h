@@ -4,6 +4,13 @@
 #include "model/sample.h"
 #include "ui/tui/terminal/canvas.h"
 
+typedef struct CpuMap {
+    Area area;
+    int cpus_in_cell;
+    int cpus_in_line;
+} CpuMap;
+
 // Takes its lines from the top of `area`. A few CPUs get a bar each, and many a cell each. Where
 // `max_lines` are too few, a cell shows the busiest of its neighbours, and one more line says so.
-void put_cpu_map(Area *area, const Sample *sample, int max_lines);
+CpuMap place_cpu_map(Area *area, const Sample *sample, int max_lines);
+void draw_cpu_map(const CpuMap *map, const Sample *sample);

@@ -15,24 +15,31 @@ int small_table_lines(const Sample *sample, const TableType *table)
     return count > 0 ? count + 2 : 0;
 }
 
-void put_small_table(Area *area, Dashboard *dashboard, const TableType *table, int max_lines)
+void small_table_place(SmallTable *small, const TableType *table, Area *area, const Sample *sample,
+                       Wants *wants, int max_lines)
 {
-    const Sample *sample = dashboard->feed->sample;
-    wants_add_table(&dashboard->wants, table);
+    wants_add_table(wants, table);
+    List *list = &small->list;
+    list_free(list);
+    *small = (SmallTable){.list.query.table = table};
     const int count = (int)sample_table(sample, table)->count;
     if (count == 0 || max_lines < 2) {
         return;
     }
-    List list = {{table}};
-    shown_add_usual(&list.fields, table);
-    shown_remove_unknown(&list.fields, sample);
-    list_draw(&list, take_top(area, MIN(1 + count, max_lines)), sample, &dashboard->wants);
-    const Area below = take_line(area);
-    const size_t columns = list.layout.columns.count;
-    if (columns > 0 && !list.layout.columns.items[columns - 1].is_left_aligned) {
-        list_draw_position(&list, below);
+    shown_add_usual(&list->fields, table);
+    shown_remove_unknown(&list->fields, sample);
+    list_update(list, take_top(area, MIN(1 + count, max_lines)), sample, wants);
+    small->position = take_line(area);
+}
+
+void small_table_draw(const SmallTable *small)
+{
+    const List *list = &small->list;
+    list_draw(list);
+    const size_t columns = list->layout.columns.count;
+    if (columns > 0 && !list->layout.columns.items[columns - 1].is_left_aligned) {
+        list_draw_position(list, small->position);
     }
-    list_free(&list);
 }
 
 static Style style_of_sensor(const Reading *sensor)
@@ -67,26 +74,37 @@ static bool put_sensor(Area *line, const Reading *sensor)
     return fits;
 }
 
-void put_sensors(Area *area, Dashboard *dashboard, int max_lines)
+static void put_sensors(Area *room, const RowList *sensors)
 {
-    wants_add_table(&dashboard->wants, &sensor_table);
-    Selection sensors = {};
-    query_run(&(Query){&sensor_table, natural_order(&sensor_temperature_celsius),
-                       natural_order(&sensor_power_watts)},
-              dashboard->feed->sample, &sensors);
-    size_t shown = 0;
-    for (int index = 0; index < max_lines && shown < sensors.rows.count; index++) {
-        Area line = take_line(area);
+    for (size_t shown = 0, lines = 0; room->height > 0 && shown < sensors->count; lines++) {
+        Area line = take_line(room);
         Area title = take_left(&line, TITLE_COLUMNS);
-        put_text(&title, STYLE_HEADING, index == 0 ? "Sensors" : "");
-        Area more = take_right(&line, index + 1 == max_lines ? MORE_COLUMNS : 0);
-        while (shown < sensors.rows.count && put_sensor(&line, sensors.rows.items[shown])) {
+        put_text(&title, STYLE_HEADING, lines == 0 ? "Sensors" : "");
+        Area more = take_right(&line, room->height == 0 ? MORE_COLUMNS : 0);
+        while (shown < sensors->count && put_sensor(&line, sensors->items[shown])) {
             shown++;
         }
-        if (shown < sensors.rows.count) {
-            put_format(&more, STYLE_FAINT, "E: %zu more", sensors.rows.count - shown);
+        if (shown < sensors->count) {
+            put_format(&more, STYLE_FAINT, "E: %zu more", sensors->count - shown);
         }
     }
-    take_top(area, sensors.rows.count > 0 && max_lines > 0 ? 1 : 0);
-    selection_free(&sensors);
+}
+
+void sensor_lines_place(SensorLines *lines, Area *area, const Sample *sample, int max_lines)
+{
+    query_run(&(Query){&sensor_table, natural_order(&sensor_temperature_celsius),
+                       natural_order(&sensor_power_watts)},
+              sample, &lines->sensors);
+    lines->room = *area;
+    lines->room.height = MIN(area->height, max_lines);
+    Area rest = area_for_measuring(lines->room);
+    put_sensors(&rest, &lines->sensors.rows);
+    const int used = rest.y - area->y;
+    take_top(area, used > 0 ? used + 1 : 0);
+}
+
+void sensor_lines_draw(const SensorLines *lines)
+{
+    Area room = lines->room;
+    put_sensors(&room, &lines->sensors.rows);
 }

@@ -20,18 +20,24 @@ size_t widest_graph_columns(int screen_columns)
     return (size_t)MAX(screen_columns / GRAPHS_PER_SCREEN, 2 * GRAPH_COLUMNS + GRAPH_GAP);
 }
 
-void put_graphs(Area *area, const Feed *feed, const Figure graphs[], size_t count)
+Graphs place_graphs(Area *area, const Figure graphs[], size_t count)
 {
     const int height = MIN(area->height / 5, MAX_GRAPH_LINES);
     if (height < MIN_GRAPH_LINES) {
-        return;
+        return (Graphs){};
     }
-    Area row = take_top(area, height);
+    const Area row = take_top(area, height);
     take_line(area);
-    const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, count);
-    for (int index = 0; index < cells.count; index++) {
-        draw_graph(take_cell(&row, cells), graphs[index].label,
-                   (GraphSource){feed->window, NULL, graphs[index].field});
+    return (Graphs){row, graphs, count};
+}
+
+void draw_graphs(const Graphs *graphs, const Window *window)
+{
+    Area row = graphs->area;
+    const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, graphs->count);
+    for (int index = 0; index < cells.count && !area_is_empty(row); index++) {
+        const Figure *graph = &graphs->items[index];
+        draw_graph(take_cell(&row, cells), graph->label, (GraphSource){window, NULL, graph->field});
     }
 }
 
@@ -49,20 +55,25 @@ static void draw_figure(Area cell, const Sample *sample, Figure figure)
     put_text(&cell, STYLE_FAINT, figure.label);
 }
 
-void put_figures(Area *area, const Sample *sample, const FigureLine lines[], int count)
+Figures place_figures(Area *area, const FigureLine lines[], int count)
 {
-    count = MIN(count, area->height / 3);
-    for (int index = 0; index < count; index++) {
-        Area line = take_line(area);
+    const Area room = take_top(area, MIN(count, area->height / 3));
+    take_top(area, room.height > 0 ? 1 : 0);
+    return (Figures){room, lines};
+}
+
+void draw_figures(const Figures *figures, const Sample *sample)
+{
+    Area area = figures->area;
+    for (const FigureLine *content = figures->lines; area.height > 0; content++) {
+        Area line = take_line(&area);
         Area title = take_left(&line, TITLE_COLUMNS);
-        put_text(&title, STYLE_HEADING, lines[index].title);
-        const Figure *figures = lines[index].figures;
-        for (size_t place = 0;
-             place < MAX_FIGURES && figures[place].field != NULL && line.width >= FIGURE_COLUMNS;
+        put_text(&title, STYLE_HEADING, content->title);
+        for (size_t place = 0; place < MAX_FIGURES && content->figures[place].field != NULL &&
+                               line.width >= FIGURE_COLUMNS;
              place++) {
-            draw_figure(take_left(&line, FIGURE_COLUMNS), sample, figures[place]);
-            take_left(&line, area->width > 100 ? 1 : 0);
+            draw_figure(take_left(&line, FIGURE_COLUMNS), sample, content->figures[place]);
+            take_left(&line, area.width > 100 ? 1 : 0);
         }
     }
-    take_top(area, count > 0 ? 1 : 0);
 }

@@ -136,6 +136,19 @@ static void scroll_to_selection(Flame *flame, size_t lines)
     flame->lowest_depth = MIN(wished, at_most);
 }
 
+static Area take_selection_lines(Area *area)
+{
+    return take_bottom(area, MIN(2, area->height - 1));
+}
+
+void flame_fit(Flame *flame, Area area)
+{
+    if (flame->frames.count > 0 && !area_is_empty(area)) {
+        take_selection_lines(&area);
+        scroll_to_selection(flame, (size_t)area.height);
+    }
+}
+
 static Style style_of(const Flame *flame, size_t index)
 {
     const Row *row = flame->frames.items[index].row;
@@ -216,13 +229,12 @@ static void draw_selection(const Flame *flame, Area area)
     buffer_free(&details);
 }
 
-void flame_draw(Flame *flame, Area area, const Theme *theme)
+void flame_draw(const Flame *flame, Area area, const Theme *theme)
 {
     if (flame->frames.count == 0 || area_is_empty(area)) {
         return;
     }
-    draw_selection(flame, take_bottom(&area, MIN(2, area.height - 1)));
-    scroll_to_selection(flame, (size_t)area.height);
+    draw_selection(flame, take_selection_lines(&area));
     const FlameFrame *items = flame->frames.items;
     for (size_t index = 0; index < items[flame->zoomed].past; index++) {
         if (items[index].past > flame->zoomed) {

@@ -29,5 +29,7 @@ void flame_free(Flame *flame);
 void flame_update(Flame *flame, const Table *table);
 void flame_move(Flame *flame, FlameMove move);
 
+// Scrolls, so that the selection is in sight when it is drawn on that area.
+void flame_fit(Flame *flame, Area area);
 // The graph, and below it two lines on the selected frame.
-void flame_draw(Flame *flame, Area area, const Theme *theme);
+void flame_draw(const Flame *flame, Area area, const Theme *theme);

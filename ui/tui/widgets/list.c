@@ -10,6 +10,7 @@ void list_free(List *list)
     free(list->fields.items);
     selection_free(&list->selection);
     layout_free(&list->layout);
+    buffer_free(&list->cells);
 }
 
 const Reading *list_selected(const List *list, const Sample *sample)

@@ -5,14 +5,10 @@
 #include "ui/tui/widgets/list_parts.h"
 #include "ui/tui/widgets/tree.h"
 #include "ui/tui/widgets/value_style.h"
-#include "ui/views/rows.h"
 
 #include <stdio.h>
 
-enum {
-    SIDEWAYS_STEP_COLUMNS = 16,
-    LEAST_EXITED_NAME_COLUMNS = 15,
-};
+enum { LEAST_EXITED_NAME_COLUMNS = 15 };
 
 static uint32_t deepest_shown(const List *list)
 {
@@ -36,17 +32,12 @@ static int picture_start(const List *list)
     return 0;
 }
 
-static int picture_room(const List *list)
-{
-    return list->picture.columns > 0 ? list->picture.columns + LAYOUT_GAP : 0;
-}
-
 // A column's part of a line. Empty where a number would be cut.
 static Area cell_of(const List *list, Area line, const LayoutColumn *column)
 {
     const int start = (int)column->start;
     const bool is_shifted = list->picture.columns > 0 && start >= picture_start(list);
-    take_left(&line, start + (is_shifted ? picture_room(list) : 0));
+    take_left(&line, start + (is_shifted ? list_picture_room(list) : 0));
     const bool is_cut = line.width < (int)column->width && !column->is_left_aligned;
     return take_left(&line, is_cut ? 0 : (int)column->width);
 }
@@ -63,11 +54,11 @@ const Field *list_field_at(const List *list, int x)
     return NULL;
 }
 
-static void draw_picture(const List *list, Area line, const Reading *row)
+static void draw_picture(const List *list, Area line, const ListRow *row)
 {
     if (list->picture.columns > 0) {
         take_left(&line, picture_start(list));
-        list->picture.draw(list, take_left(&line, list->picture.columns), row);
+        list->picture.draw(list->picture.context, take_left(&line, list->picture.columns), row);
     }
 }
 
@@ -131,20 +122,6 @@ static const char *scrolled_text(const List *list, Area *cell, const char *text)
     return rest.bytes;
 }
 
-// Scrolling ends where the longest text on the page does.
-static void limit_sideways(List *list)
-{
-    const size_t count = list->layout.columns.count;
-    const LayoutColumn *last = count > 0 ? &list->layout.columns.items[count - 1] : NULL;
-    if (last == NULL || last->field->unit != UNIT_TEXT) {
-        list->sideways = 0;
-        return;
-    }
-    const int branches = list->query.tree.parent_of != NULL ? (int)last->width * 2 / 3 : 0;
-    const int hidden = MAX(0, (int)last->widest + branches + 1 - (int)last->width);
-    list->sideways = MIN(list->sideways, 1 + howmany(hidden, SIDEWAYS_STEP_COLUMNS));
-}
-
 // "cc1 x12 exited", or "cc1 x12" where that would leave too little of the name: the state says
 // the same. Returns false, with nothing drawn, unless the text is such and has to be shortened.
 static bool draw_exited(Area cell, Style style, const char *text, const char *name)
@@ -161,77 +138,52 @@ static bool draw_exited(Area cell, Style style, const char *text, const char *na
     return true;
 }
 
-static void draw_row(List *list, Area line, const Reading *row)
+// `cells` is the first of the row's texts. Returns the next row's.
+static const char *draw_row(const List *list, Area line, const ListRow *row, const char *cells)
 {
     for (size_t index = 0; index < list->layout.columns.count; index++) {
         const LayoutColumn *column = &list->layout.columns.items[index];
-        const char *text = layout_cell_text(&list->layout, row, column->field);
-        const Style style = style_of_value(row, column->field, text);
+        const char *text = cells;
+        cells += strlen(cells) + 1;
+        const Style style = style_of_value(row->reading, column->field, text);
         Area cell = cell_of(list, line, column);
         if (index + 1 == list->layout.columns.count && column->field->unit == UNIT_TEXT) {
-            put_branches(&cell, list->picture.columns == 0 ? list->branch : NULL, list->deepest);
+            put_branches(&cell, list->picture.columns == 0 ? row->branch : NULL, row->deepest);
             text = scrolled_text(list, &cell, text);
         }
         const bool is_name = column->field == &task_name || column->field == &task_command;
         if (!is_name || list->sideways > 1 ||
-            !draw_exited(cell, style, text, reading_text(row, column->field))) {
+            !draw_exited(cell, style, text, reading_text(row->reading, column->field))) {
             draw_cell(cell, column, style, text);
         }
     }
     draw_picture(list, line, row);
+    return cells;
 }
 
-static void want_shown(const List *list, const Reading *const rows[], int count, Wants *wants)
+void list_draw(const List *list)
 {
-    wants_add_table(wants, list->query.table);
-    for (size_t index = 0; index < list->fields.count; index++) {
-        wants_add_field(wants, list->fields.items[index].field);
+    Area area = list->area;
+    if (area_is_empty(area)) {
+        return;
     }
-    filter_want(list->query.filter, wants);
-    const bool has_tasks = is_task_table(list->query.table) && list->query.group_by == NULL;
-    const bool has_threads = list->query.table == &thread_table;
-    for (int index = 0; has_tasks && index < count; index++) {
-        const Row *task = rows[index]->now;
-        wants_watch(wants, (int32_t)row_signed(task, TASK_PID),
-                    has_threads ? (int32_t)row_signed(task, TASK_TID) : 0);
-    }
-}
-
-static bool has_long_text(const List *list)
-{
-    return is_task_table(list->query.table) &&
-           (query_is_arranged(&list->query) || shown_find(&list->fields, &task_command) != NULL);
-}
-
-void list_draw(List *list, Area area, const Sample *sample, Wants *wants)
-{
-    list->area = area;
-    const Area titles = take_line(&area);
-    list_find_rows(list, sample, area.height);
-
-    const int count = list_lines_shown(list);
-    const Reading *const *rows = count > 0 ? list->selection.rows.items + list->scroll.top : NULL;
-    want_shown(list, rows, count, wants);
-    layout_fit(&list->layout,
-               &(LayoutRequest){list->fields.items, list->fields.count, rows, (size_t)count,
-                                (size_t)MAX(0, area.width - picture_room(list)),
-                                .prefers_known = sample_has_interval(sample),
-                                .has_long_text = has_long_text(list)});
-    limit_sideways(list);
-    list->deepest = deepest_shown(list);
-    draw_titles(list, titles);
-    for (int index = 0; index < count; index++) {
+    draw_titles(list, take_line(&area));
+    const Selection *selection = &list->selection;
+    const uint32_t deepest = deepest_shown(list);
+    const int end = list->scroll.top + list_lines_shown(list);
+    const char *cells = list->cells.bytes;
+    for (int index = list->scroll.top; index < end; index++) {
         const Area line = take_line(&area);
-        const bool is_tree = list->selection.branches.count > 0;
-        list->branch = is_tree ? list->selection.branches.items[list->scroll.top + index] : NULL;
-        draw_row(list, line, rows[index]);
-        if (list->scroll.is_marked && list->scroll.top + index == list->scroll.cursor) {
+        const Branch *branch =
+            selection->branches.count > 0 ? selection->branches.items[index] : NULL;
+        cells =
+            draw_row(list, line, &(ListRow){selection->rows.items[index], branch, deepest}, cells);
+        if (list->scroll.is_marked && index == list->scroll.cursor) {
             area_restyle(line, list->is_waiting ? STYLE_ACCENT : STYLE_SELECTED);
         }
     }
     if (list->scroll.count == 0 && list->when_empty != NULL) {
-        const bool is_filtered =
-            list->query.filter != NULL && sample_table(sample, list->query.table)->count > 0;
-        put_text(&area, STYLE_FAINT, is_filtered ? "Nothing passes the filter." : list->when_empty);
+        put_text(&area, STYLE_FAINT,
+                 list->has_filtered_rows ? "Nothing passes the filter." : list->when_empty);
     }
 }

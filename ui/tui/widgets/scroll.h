@@ -2,7 +2,7 @@
 #pragma once
 
 typedef struct Scroll {
-    // Drawing sets these.
+    // The update sets these.
     int count;
     int page; // the lines on screen
 
@@ -10,7 +10,7 @@ typedef struct Scroll {
     int cursor;
     bool has_cursor; // without one, the keys move the page
     bool is_marked;  // the cursor is shown; the first move only shows it
-    bool has_moved;  // since it was last drawn
+    bool has_moved;  // since the last update
 } Scroll;
 
 void scroll_by(Scroll *scroll, int lines);

@@ -1,4 +1,4 @@
-#include "ui/tui/overlays/chooser.h"
+#include "ui/tui/browse/chooser.h"
 
 #include "ui/tui/terminal/mouse.h"
 
@@ -12,11 +12,14 @@ typedef enum Likeness { LIKE_WHOLLY, LIKE_IN_NAME, LIKE_IN_HELP, LIKE_IN_NOTHING
 typedef struct Chooser {
     View view;
     const ChooserKind *kind;
+    Browse *browse;
+    Pane *pane;
     List *list;
     ChoiceList choices;
     ARRAY_OF(const Choice *) shown;
     Scroll scroll;
-    Area rows; // as last drawn
+    bool has_preview;
+    Area title, rows, help;
     wchar_t typed[MAX_TYPED_CHARACTERS + 1];
 } Chooser;
 
@@ -73,10 +76,10 @@ static void narrow(Chooser *chooser)
     free(typed);
 }
 
-static void offer(Chooser *chooser, const Dashboard *dashboard)
+static void offer(Chooser *chooser, const Input *input)
 {
     drop_choices(&chooser->choices);
-    chooser->kind->offer(dashboard, chooser->list, &chooser->choices);
+    chooser->kind->offer(input, chooser->list, &chooser->choices);
     chooser->typed[0] = L'\0';
     narrow(chooser);
 }
@@ -98,12 +101,10 @@ static bool lacks_room(const Choice *choice, const Layout *preview)
 }
 
 // `preview` is NULL where there is none.
-static void draw_choices(Chooser *chooser, Area area, const Layout *preview)
+static void draw_choices(const Chooser *chooser, const Layout *preview)
 {
-    Scroll *scroll = &chooser->scroll;
-    chooser->rows = area;
-    scroll_fit(scroll, (int)chooser->shown.count, MAX(1, area.height));
-    scroll_to(scroll, scroll->cursor);
+    const Scroll *scroll = &chooser->scroll;
+    Area area = chooser->rows;
     int label_columns = 0;
     int name_columns = 0;
     for (size_t index = 0; index < chooser->choices.count; index++) {
@@ -133,36 +134,49 @@ static void draw_choices(Chooser *chooser, Area area, const Layout *preview)
     }
 }
 
-static void draw(View *view, Dashboard *dashboard, Area area)
+static void update(View *view, Plan *plan, Area area)
 {
     Chooser *chooser = (Chooser *)view;
     const bool has_room = area.height > 2 * (PREVIEW_LINES + HELP_LINES);
-    const bool has_preview = chooser->kind->edit != NULL && has_room;
-    if (has_preview) {
-        pane_draw_tasks(dashboard->pane, dashboard, take_top(&area, PREVIEW_LINES));
+    chooser->has_preview = chooser->kind->edit != NULL && has_room;
+    if (chooser->has_preview) {
+        pane_place_tasks(chooser->pane, plan, take_top(&area, PREVIEW_LINES));
         take_line(&area);
     }
-    Area title = take_line(&area);
+    chooser->title = take_line(&area);
+    chooser->help = take_bottom(&area, has_room ? HELP_LINES : 0);
+    chooser->rows = area;
+    scroll_fit(&chooser->scroll, (int)chooser->shown.count, MAX(1, area.height));
+    scroll_to(&chooser->scroll, chooser->scroll.cursor);
+    plan->list = NULL;
+    plan->scroll = &chooser->scroll;
+    plan->hint = chooser->kind->hint;
+}
+
+static void draw(const View *view, const Scene *scene, Area)
+{
+    const Chooser *chooser = (const Chooser *)view;
+    if (chooser->has_preview) {
+        pane_draw_tasks(chooser->pane, scene);
+    }
+    Area title = chooser->title;
     put_format(&title, STYLE_HEADING, "%s  ", chooser->kind->title);
     put_format(&title, STYLE_ACCENT, "%ls", chooser->typed);
     put_text(&title, STYLE_FAINT, chooser->typed[0] == L'\0' ? "type to find" : "");
-    Area help = take_bottom(&area, has_room ? HELP_LINES : 0);
-    draw_choices(chooser, area, has_preview ? &dashboard->pane->tasks.layout : NULL);
+    draw_choices(chooser, chooser->has_preview ? &chooser->pane->tasks.layout : NULL);
     const Choice *choice = at_cursor(chooser);
     if (choice != NULL && choice->field != NULL) {
+        Area help = chooser->help;
         Area rule = take_line(&help);
         put_repeated(&rule, STYLE_RULE, symbols()->rule, rule.width);
         put_paragraph(&help, STYLE_PLAIN, choice->field->help);
     }
-    dashboard->list = NULL;
-    dashboard->scroll = &chooser->scroll;
-    dashboard->hint = chooser->kind->hint;
 }
 
 // The cursor goes with a field that is in force, and stays behind when one is dropped.
-static void offer_after_edit(Chooser *chooser, const Dashboard *dashboard, const Field *edited)
+static void offer_after_edit(Chooser *chooser, const Input *input, const Field *edited)
 {
-    offer(chooser, dashboard);
+    offer(chooser, input);
     for (size_t index = 0; index < chooser->shown.count; index++) {
         if (chooser->shown.items[index]->field == edited &&
             chooser->shown.items[index]->is_marked) {
@@ -199,20 +213,20 @@ static KeyPress take_click(Chooser *chooser, KeyPress key)
     return was_selected ? (KeyPress){"Enter"} : key;
 }
 
-static bool take_key(View *view, Dashboard *dashboard, KeyPress key)
+static bool take_key(View *view, const Input *input)
 {
     static const char *const passed_on[] = {"Up",     "Down",    "PageUp",   "PageDown",
                                             "Home",   "End",     "F10",      "Escape",
                                             "Ctrl-L", "WheelUp", "WheelDown"};
     Chooser *chooser = (Chooser *)view;
     const ChooserKind *kind = chooser->kind;
-    key = take_click(chooser, key);
+    const KeyPress key = take_click(chooser, input->key);
     const Choice *choice = at_cursor(chooser);
-    if (choice != NULL && kind->edit != NULL && kind->edit(dashboard, choice, key)) {
-        offer_after_edit(chooser, dashboard, choice->field);
+    if (choice != NULL && kind->edit != NULL && kind->edit(chooser->pane, choice, key)) {
+        offer_after_edit(chooser, input, choice->field);
     } else if (choice != NULL && kind->choose != NULL && key_is(key, "Enter")) {
-        kind->choose(dashboard, chooser->list, choice);
-        dashboard_close_overlay(dashboard, view);
+        kind->choose(chooser->browse, chooser->pane, chooser->list, choice);
+        overlay_close(input, view);
     } else if (!take_typing(chooser, key)) {
         for (size_t index = 0; index < LENGTH_OF(passed_on); index++) {
             if (key_is(key, passed_on[index])) {
@@ -232,16 +246,19 @@ static void close_chooser(View *view)
     free(chooser);
 }
 
-void chooser_open(Dashboard *dashboard, const ChooserKind *kind)
+void chooser_open(Browse *browse, const Input *input, const ChooserKind *kind)
 {
     Chooser *chooser = NEW(Chooser);
-    *chooser =
-        (Chooser){{PLACE_BODY, draw, take_key, .close = close_chooser}, kind, dashboard->list};
+    *chooser = (Chooser){{PLACE_BODY, update, draw, take_key, .close = close_chooser},
+                         kind,
+                         browse,
+                         shown_pane(input),
+                         input->list};
     chooser->scroll.has_cursor = true;
-    offer(chooser, dashboard);
+    offer(chooser, input);
     for (size_t index = chooser->shown.count; index-- > 0;) {
         chooser->scroll.cursor =
             chooser->shown.items[index]->is_marked ? (int)index : chooser->scroll.cursor;
     }
-    dashboard_open_overlay(dashboard, &chooser->view);
+    overlay_open(input, &chooser->view);
 }

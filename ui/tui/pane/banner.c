@@ -1,14 +1,15 @@
-#include "ui/tui/browse/banner.h"
+#include "ui/tui/pane/banner.h"
 
 #include "model/format.h"
 #include "tables/task.h"
+#include "ui/tui/pane/scope.h"
 
 #include <stdio.h>
 
-bool banner_is_needed(const Pane *pane, const Dashboard *dashboard)
+bool banner_is_needed(const Pane *pane, const Scene *scene)
 {
-    const Options *options = &dashboard->options;
-    return dashboard->control.tags.count > 0 || pane->scope.value != NULL || is_filtered(options) ||
+    const Options *options = scene->options;
+    return scene->tags->count > 0 || pane->scope.value != NULL || is_filtered(options) ||
            options->group_by != NULL || pane->tasks.query.tree.shows_totals;
 }
 
@@ -24,12 +25,12 @@ static const char *label_of(const Field *field)
     return field == &task_last_cpu ? "CPU" : field->name;
 }
 
-static void put_count(Area *line, const Pane *pane, const Dashboard *dashboard)
+static void put_count(Area *line, const Pane *pane, const Scene *scene)
 {
     const List *list = &pane->tasks;
-    const size_t all = sample_table(dashboard->feed->sample, list->query.table)->count;
+    const size_t all = sample_table(scene->sample, list->query.table)->count;
     const char *tasks = list->query.table == &thread_table ? "threads" : "processes";
-    const char *way_out = is_filtered(&dashboard->options) ? ", Escape clears" : "";
+    const char *way_out = is_filtered(scene->options) ? ", Escape clears" : "";
     const NumberText rows = format_quantity(UNIT_COUNT, (double)list->selection.matched);
     char text[96];
     if (list->query.group_by != NULL) {
@@ -46,13 +47,12 @@ static void put_count(Area *line, const Pane *pane, const Dashboard *dashboard)
     put_right(line, STYLE_FAINT, text);
 }
 
-void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard)
+void draw_banner(Area line, const Pane *pane, const Scene *scene)
 {
-    const Options *options = &dashboard->options;
+    const Options *options = scene->options;
     const Query *query = &pane->tasks.query;
-    if (dashboard->control.tags.count > 0) {
-        put_part(&line, "Tagged",
-                 format_quantity(UNIT_COUNT, (double)dashboard->control.tags.count).text);
+    if (scene->tags->count > 0) {
+        put_part(&line, "Tagged", format_quantity(UNIT_COUNT, (double)scene->tags->count).text);
     }
     if (pane->scope.value != NULL) {
         put_text(&line, STYLE_FAINT, "Tasks of ");
@@ -72,5 +72,5 @@ void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard)
             put_part(&line, "Filter", options->filters[id]->source);
         }
     }
-    put_count(&line, pane, dashboard);
+    put_count(&line, pane, scene);
 }

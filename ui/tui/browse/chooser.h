@@ -1,7 +1,7 @@
 // A list to choose from, which typing narrows, with the help of the choice at the cursor.
 #pragma once
 
-#include "ui/tui/dashboard.h"
+#include "ui/tui/browse/browse.h"
 
 typedef struct Choice {
     char *label;
@@ -23,12 +23,12 @@ void choices_add_field(ChoiceList *choices, const Field *field, bool is_marked);
 typedef struct ChooserKind {
     const char *title;
     const char *hint;
-    void (*offer)(const Dashboard *dashboard, const List *list, ChoiceList *choices);
+    void (*offer)(const Input *input, const List *list, ChoiceList *choices);
     // At Enter, which then closes the chooser.
-    void (*choose)(Dashboard *dashboard, List *list, const Choice *choice);
+    void (*choose)(Browse *browse, Pane *pane, List *list, const Choice *choice);
     // In place of `choose`, for a chooser that stays open below a preview of the tasks. True if it
     // took the key, and the choices are then offered anew.
-    bool (*edit)(Dashboard *dashboard, const Choice *choice, KeyPress key);
+    bool (*edit)(Pane *pane, const Choice *choice, KeyPress key);
 } ChooserKind;
 
-void chooser_open(Dashboard *dashboard, const ChooserKind *kind);
+void chooser_open(Browse *browse, const Input *input, const ChooserKind *kind);

@@ -1,4 +1,4 @@
-#include "ui/tui/browse/scope.h"
+#include "ui/tui/pane/scope.h"
 
 #include "model/format.h"
 #include "query/group.h"
@@ -18,11 +18,9 @@ static const Field *naming_field(const List *list)
     return list->query.table == &cgroup_table ? &cgroup_path : list->query.group_by;
 }
 
-bool scope_enter(Dashboard *dashboard)
+bool scope_enter(Pane *pane, const List *list)
 {
-    Pane *pane = dashboard->pane;
-    const List *list = dashboard->overlay_count == 0 ? dashboard->list : NULL;
-    const Reading *row = list != NULL ? list_cursor_row(list) : NULL;
+    const Reading *row = list_cursor_row(list);
     const Field *name = row != NULL ? naming_field(list) : NULL;
     if (name == NULL) {
         return false;
@@ -71,4 +69,13 @@ bool task_is_in_scope(const Reading *task, const void *context)
     return scope->is_of_device && scope->field == &task_cgroup
                ? task_is_in_cgroup(task, scope->value)
                : key_equals(group_key(task, scope->field), scope->key);
+}
+
+bool is_filtered(const Options *options)
+{
+    bool has_filter = false;
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
+        has_filter |= options->filters[id] != NULL;
+    }
+    return has_filter || options->user.name != NULL;
 }

@@ -1,8 +1,0 @@
-// A line above the tasks that says why some are missing, or are not what they seem.
-#pragma once
-
-#include "ui/tui/dashboard.h"
-
-bool banner_is_needed(const Pane *pane, const Dashboard *dashboard);
-// After the tasks, since it counts them.
-void draw_banner(Area line, const Pane *pane, const Dashboard *dashboard);

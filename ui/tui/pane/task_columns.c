@@ -1,0 +1,72 @@
+#include "ui/tui/pane/task_columns.h"
+
+#include "tables/task.h"
+#include "ui/views/arranged.h"
+
+#include <stdlib.h>
+
+// A column that the user added is among the last to go when the screen is narrow.
+static void add_chosen(ShownFields *shown, const Pane *pane, bool shows_command_line)
+{
+    const ColumnChoice *columns = &pane->columns;
+    const bool of_threads = pane->tasks.query.table == &thread_table;
+    const bool adds_command = shows_command_line && !column_choice_holds(columns, &task_command);
+    ShownFields usual = {};
+    screen_add_task_columns(&usual, pane->kind->screen, pane->tasks.query.table, false);
+    if (of_threads && !column_choice_holds(columns, &task_tid)) {
+        ARRAY_PUSH(shown, (ShownField){&task_tid, 1});
+    }
+    for (size_t index = 0; index < columns->count; index++) {
+        const Field *field = columns->fields[index];
+        const ShownField *known = shown_find(&usual, field);
+        if (field != &task_name || of_threads || !adds_command) {
+            ARRAY_PUSH(shown, known != NULL ? *known : (ShownField){field, 1});
+        }
+    }
+    if (adds_command) {
+        ARRAY_PUSH(shown, (ShownField){&task_command, 1});
+    }
+    free(usual.items);
+}
+
+// Scrolling sideways first gives the command line the room of all but the main columns.
+static void make_room_for_command(ShownFields *shown)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < shown->count; index++) {
+        if (shown->items[index].priority <= 1 && shown->items[index].field != &task_command) {
+            shown->items[kept++] = shown->items[index];
+        }
+    }
+    shown->count = kept;
+    ARRAY_PUSH(shown, (ShownField){&task_command});
+}
+
+// Beside the usual columns, a wide screen would stay half empty.
+static bool has_room_for_command(const Pane *pane, int width)
+{
+    enum { WIDE_COLUMNS = 168 };
+    return width >= WIDE_COLUMNS && pane->columns.count == 0 &&
+           !query_is_arranged(&pane->tasks.query) && pane->kind->screen->lists_task == NULL;
+}
+
+void task_columns_fill(Pane *pane, const Options *options, int width)
+{
+    List *list = &pane->tasks;
+    const bool is_scrolled = list->sideways > 0 && list->query.group_by == NULL;
+    const bool shows_command_line = options->shows_command_line || is_scrolled;
+    list->fields.count = 0;
+    if (pane->columns.count > 0) {
+        add_chosen(&list->fields, pane, shows_command_line);
+    } else {
+        screen_add_task_columns(&list->fields, pane->kind->screen, list->query.table,
+                                shows_command_line);
+    }
+    if (!shows_command_line && has_room_for_command(pane, width)) {
+        ARRAY_PUSH(&list->fields, (ShownField){&task_command, 2});
+    }
+    if (is_scrolled) {
+        make_room_for_command(&list->fields);
+    }
+    arrange_columns(&list->fields, &list->query);
+}
