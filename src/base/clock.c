@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -50,4 +51,16 @@ int64_t nanoseconds_from_seconds(double seconds)
 double seconds_from_nanoseconds(int64_t nanoseconds)
 {
     return (double)nanoseconds / (double)NANOSECONDS_PER_SECOND;
+}
+
+Rfc3339 rfc3339_time(int64_t wall_nanoseconds)
+{
+    const struct timespec time = timespec_from_nanoseconds(wall_nanoseconds);
+    struct tm parts = {};
+    gmtime_r(&time.tv_sec, &parts);
+    Rfc3339 result;
+    const size_t length = strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &parts);
+    snprintf(result.text + length, sizeof result.text - length, ".%03dZ",
+             (int)(time.tv_nsec / NANOSECONDS_PER_MILLISECOND));
+    return result;
 }

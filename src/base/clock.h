@@ -20,6 +20,13 @@ struct timespec timespec_from_nanoseconds(int64_t nanoseconds);
 int64_t nanoseconds_from_seconds(double seconds);
 double seconds_from_nanoseconds(int64_t nanoseconds);
 
+typedef struct Rfc3339 {
+    char text[40];
+} Rfc3339;
+
+// In UTC, to the millisecond.
+Rfc3339 rfc3339_time(int64_t wall_nanoseconds);
+
 // The length of the tick in which /proc counts times.
 static inline int64_t nanoseconds_per_tick(uint32_t ticks_per_second)
 {

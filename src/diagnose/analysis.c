@@ -1,6 +1,7 @@
 #include "diagnose/analysis.h"
 
 #include "base/clock.h"
+#include "diagnose/rank.h"
 #include "diagnose/review/checklist.h"
 #include "diagnose/rules/rules.h"
 #include "tables/filesystem.h"
@@ -36,19 +37,21 @@ struct Analysis {
     Thresholds thresholds;
     size_t kept_samples;
     bool is_review;
+    char *recording;
     Watchlist watchlist;
     Growth growth;
-    Standing standing;
+    Episodes episodes;
     int64_t wanted_since_nanoseconds[EXPENSIVE_COUNT];
     int64_t wanted_until_nanoseconds[EXPENSIVE_COUNT];
     Wants wants;
 };
 
-Analysis *analysis_new(bool is_review)
+Analysis *analysis_new(bool is_review, const char *recording)
 {
     Analysis *analysis = NEW(Analysis);
     analysis->window = window_new();
     analysis->is_review = is_review;
+    analysis->recording = recording != NULL ? copy_string(recording) : NULL;
     analysis->thresholds = default_thresholds;
     analysis->wants.tables = usual_tables();
     return analysis;
@@ -57,10 +60,11 @@ Analysis *analysis_new(bool is_review)
 void analysis_free(Analysis *analysis)
 {
     if (analysis != NULL) {
-        standing_clear(&analysis->standing);
+        episodes_clear(&analysis->episodes);
         growth_clear(&analysis->growth);
         watchlist_free(&analysis->watchlist);
         window_free(analysis->window);
+        free(analysis->recording);
         free(analysis);
     }
 }
@@ -101,10 +105,11 @@ void analysis_want_everything(Wants *wants)
 static bool can_wait(const Analysis *analysis, ExpensiveReading reading, int64_t now)
 {
     int64_t newest = analysis->wanted_since_nanoseconds[reading];
-    for (size_t index = 0; index < analysis->standing.count; index++) {
-        const StandingFinding *finding = &analysis->standing.items[index];
-        if ((expensive_readings[reading].steps >> finding_kinds[finding->kind].step & 1) != 0) {
-            newest = MAX(newest, finding->began_nanoseconds);
+    for (size_t index = 0; index < analysis->episodes.open.count; index++) {
+        const Episode *episode = &analysis->episodes.open.items[index];
+        if ((expensive_readings[reading].steps >> finding_kinds[episode_kind(episode)].step & 1) !=
+            0) {
+            newest = MAX(newest, episode->began_nanoseconds);
         }
     }
     return expensive_readings[reading].table != NULL &&
@@ -147,7 +152,8 @@ static void judge(Analysis *analysis, const Sample *sample)
         .growth = &analysis->growth,
         .limit = limit,
         .watchlist = &analysis->watchlist,
-        .standing = &analysis->standing,
+        .recording = analysis->recording,
+        .episodes = &analysis->episodes,
         .calls_for = calls_for,
     };
     for (size_t index = 0; index < LENGTH_OF(rules); index++) {
@@ -160,12 +166,9 @@ static void judge(Analysis *analysis, const Sample *sample)
     // What the first moments showed is not held: it may have been no more than a moment.
     const bool has_settled = window_count_within(analysis->window, limit->recent_seconds) <
                              window_count(analysis->window);
-    const int64_t now = sample_moment(sample)->uptime_nanoseconds;
-    const double hold_seconds = has_settled ? limit->hold_seconds : 0;
-    standing_expire(&analysis->standing, now - nanoseconds_from_seconds(limit->event_hold_seconds),
-                    now - nanoseconds_from_seconds(hold_seconds));
-    standing_withdraw_tentative(&analysis->standing, now);
-    update_wants(analysis, calls_for, now);
+    episodes_expire(&analysis->episodes, sample, limit->event_hold_seconds,
+                    has_settled ? limit->hold_seconds : 0);
+    update_wants(analysis, calls_for, sample_moment(sample)->uptime_nanoseconds);
 }
 
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
@@ -175,7 +178,7 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
     Sample *sample = window_advance(analysis->window, snapshot);
     analysis->latest = sample;
     if (!sample_has_interval(sample)) {
-        standing_clear(&analysis->standing);
+        episodes_clear(&analysis->episodes);
         memset(analysis->wanted_until_nanoseconds, 0, sizeof analysis->wanted_until_nanoseconds);
     }
     growth_update(&analysis->growth, sample, &analysis->thresholds);
@@ -185,7 +188,7 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
     if (seconds == 0 || seconds >= LEAST_EVIDENCE_SECONDS) {
         judge(analysis, sample);
     }
-    sample_attach(sample, standing_rank(&analysis->standing));
+    sample_attach(sample, rank_for_now(&analysis->episodes));
     return sample;
 }
 

@@ -8,7 +8,8 @@
 typedef struct Analysis Analysis;
 
 // A review sums up once, at its end, so it may suspect early and take the suspicion back.
-Analysis *analysis_new(bool is_review);
+// `recording` is NULL for the running machine, and for samples of the past their path or "".
+Analysis *analysis_new(bool is_review, const char *recording);
 void analysis_free(Analysis *analysis);
 void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds);
 // How far back the rules look.

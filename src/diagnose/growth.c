@@ -75,10 +75,9 @@ static Grower judge_history(const MemoryHistory *history, const Sample *sample,
         }
         wanted = wanted < limit->growth_seconds ? limit->growth_seconds : 2 * wanted;
     }
-    const double pause_seconds =
-        grower.bytes_per_s < limit->growth_bytes_per_s ? grower.seconds / 4 : 0;
+    grower.floor_bytes = history->latest_bytes - grower.bytes_per_s * grower.seconds / 4;
     grower.expires_nanoseconds =
-        history->changed_nanoseconds + nanoseconds_from_seconds(pause_seconds);
+        history->changed_nanoseconds + nanoseconds_from_seconds(grower.seconds / 4);
     return grower;
 }
 
@@ -159,6 +158,20 @@ static void forget_ended_processes(Growth *growth, const Sample *sample)
     growth->histories_after_sweep = kept.count;
 }
 
+static void forget_who_stopped_growing(Growth *growth, const Sample *sample)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < growth->growers.count; index++) {
+        const Grower grower = growth->growers.items[index];
+        const Reading *process = sample_find(sample, &process_table, grower.process);
+        if (grower.expires_nanoseconds >= sample_moment(sample)->uptime_nanoseconds &&
+            reading_number(process, &task_own_bytes) >= grower.floor_bytes) {
+            growth->growers.items[kept++] = grower;
+        }
+    }
+    growth->growers.count = kept;
+}
+
 void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit)
 {
     const Readings *processes = sample_table(sample, &process_table);
@@ -168,17 +181,10 @@ void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit
     if (!readings_are_fresh(processes)) {
         return;
     }
-    size_t kept = 0;
-    for (size_t index = 0; index < growth->growers.count; index++) {
-        if (growth->growers.items[index].expires_nanoseconds >=
-            sample_moment(sample)->uptime_nanoseconds) {
-            growth->growers.items[kept++] = growth->growers.items[index];
-        }
-    }
-    growth->growers.count = kept;
     for (size_t index = 0; index < processes->moved_count; index++) {
         follow_process(growth, moved_reading(processes, index), limit);
     }
+    forget_who_stopped_growing(growth, sample);
     if (growth->histories.count > 2 * growth->histories_after_sweep) {
         forget_ended_processes(growth, sample);
     }

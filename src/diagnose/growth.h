@@ -13,8 +13,10 @@ double rise_of_floor(const Series *series, double seconds);
 typedef struct Grower {
     Key process;
     double bytes_per_s;
-    double seconds;              // for how long it is known to have grown
-    int64_t expires_nanoseconds; // a slow leak takes memory only now and then
+    double seconds; // for how long it is known to have grown
+    // A leak may take memory only now and then. It has stopped by that time, or below that size.
+    int64_t expires_nanoseconds;
+    double floor_bytes;
 } Grower;
 
 // It starts zeroed.

@@ -1,17 +1,18 @@
 #include "diagnose/kinds.h"
 
-#include <stdint.h>
 #include <string.h>
 
 #define KIND_INFO(name, ...) [KIND_##name] = {__VA_ARGS__},
 const KindInfo finding_kinds[KIND_COUNT] = {FINDING_KINDS(KIND_INFO)};
 
-#define BIT(name) (UINT32_C(1) << KIND_##name)
+typedef unsigned _BitInt(KIND_COUNT) KindSet;
+
+#define BIT(name) ((KindSet)1 << KIND_##name)
 #define SLOW_STORAGE (BIT(DISK_SATURATED) | BIT(TASK_BLOCKED))
 #define BUSY_CPUS (BIT(CPU_SATURATED) | BIT(CPU_HOT_THREAD))
 
 // A cause stands before its symptoms in FINDING_KINDS.
-static const uint32_t symptoms_of[KIND_COUNT] = {
+static const KindSet symptoms_of[KIND_COUNT] = {
     [KIND_MEMORY_OOM_KILL] = BIT(MEMORY_THRASHING) | BIT(MEMORY_LOW) | BIT(MEMORY_GROWTH),
     [KIND_DISK_ERRORS] = SLOW_STORAGE | BIT(FS_FAILED) | BIT(KERNEL_ERRORS),
     [KIND_FS_FAILED] = BIT(KERNEL_ERRORS),
@@ -31,8 +32,6 @@ static const uint32_t symptoms_of[KIND_COUNT] = {
     [KIND_TCP_LISTEN_OVERFLOW] = BIT(TCP_RETRANSMITS),
     [KIND_MEMORY_GROWTH] = BIT(MEMORY_LOW),
 };
-
-static_assert(KIND_COUNT <= 32, "a set of kinds has a bit for each");
 
 Kind kind_with_id(const char *id)
 {

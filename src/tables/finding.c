@@ -14,15 +14,28 @@ static const char *severity_name(const Reading *reading, const Field *)
     return reading_choice(reading, FINDING_SEVERITY, names, LENGTH_OF(names));
 }
 
+static const char *action_name(const Reading *reading, const Field *)
+{
+    static const char *const names[NEXT_STEP_COUNT] = {
+        [NEXT_SCREEN] = "screen",   [NEXT_PROFILE] = "profile",      [NEXT_WAITS] = "waits",
+        [NEXT_THIEVES] = "thieves", [NEXT_DISK_LATENCY] = "latency",
+    };
+    return reading_choice(reading, FINDING_ACTION, names, LENGTH_OF(names));
+}
+
+// On the wall clock, since a period can span reboots.
 static double time_since_seen(const Reading *reading, const Field *)
 {
-    const double now = seconds_from_nanoseconds(sample_moment(reading->sample)->uptime_nanoseconds);
-    return at_least_zero(now - reading_current(reading, FINDING_SEEN));
+    const int64_t now = sample_moment(reading->sample)->wall_nanoseconds;
+    return row_knows(reading->now, FINDING_ENDED)
+               ? at_least_zero(seconds_from_nanoseconds(now - row_signed(reading->now, FINDING_TO)))
+               : 0;
 }
 
 DEFINE_TABLE(finding, FINDING_COLUMNS, FINDING_FIELDS,
              .help = "What is wrong, most important first.", .source = "usetop's rules",
              .shape = TABLE_OF_FINISHED);
 
-DEFINE_TABLE(culprit, CULPRIT_COLUMNS, CULPRIT_FIELDS, .help = "A process that causes a finding.",
+DEFINE_TABLE(culprit, CULPRIT_COLUMNS, CULPRIT_FIELDS,
+             .help = "A process that causes a finding, or suffers from it.",
              .source = "usetop's rules", .shape = TABLE_OF_FINISHED, .is_child = true);

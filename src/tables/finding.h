@@ -5,25 +5,50 @@
 
 typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Severity;
 
+// What to look at next.
+typedef enum NextStep {
+    NEXT_SCREEN, // the screen of the finding's kind
+    NEXT_PROFILE,
+    NEXT_WAITS,
+    NEXT_THIEVES,
+    NEXT_DISK_LATENCY,
+    NEXT_STEP_COUNT
+} NextStep;
+
 // clang-format off
 #define FINDING_COLUMNS(COLUMN) \
-    COLUMN(FINDING_ID,       "id",       TEXT,  RAW_PLAIN) \
-    COLUMN(FINDING_SEVERITY, "severity", LABEL, RAW_PLAIN) \
-    COLUMN(FINDING_SUBJECT,  "subject",  TEXT,  RAW_PLAIN) \
-    COLUMN(FINDING_SUMMARY,  "summary",  TEXT,  RAW_PLAIN) \
-    COLUMN(FINDING_EVIDENCE, "evidence", TEXT,  RAW_PLAIN) \
-    COLUMN(FINDING_NEXT,     "next",     TEXT,  RAW_PLAIN) \
-    COLUMN(FINDING_CULPRITS, "culprits", ROWS,  RAW_PLAIN) \
-    COLUMN(FINDING_CAUSE,    "cause",    TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_ID,           "id",           TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_SEVERITY,     "severity",     LABEL, RAW_PLAIN) \
+    COLUMN(FINDING_SUBJECT,      "subject",      TEXT,  RAW_PLAIN) \
+    /* A hash of the key of the subject's row; 0 without one. */ \
+    COLUMN(FINDING_ABOUT,        "about",        LABEL, RAW_PLAIN) \
+    /* As the rule put it, and with its age where it is only being held. */ \
+    COLUMN(FINDING_SENTENCE,     "sentence",     TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_SUMMARY,      "summary",      TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_EVIDENCE,     "evidence",     TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_NEXT,         "next",         TEXT,  RAW_PLAIN) \
+    /* A NextStep, and the process that it is taken on, if any. */ \
+    COLUMN(FINDING_ACTION,       "action",       LABEL, RAW_PLAIN) \
+    COLUMN(FINDING_ACTION_PID,   "action_pid",   LABEL, RAW_PLAIN) \
+    COLUMN(FINDING_ACTION_START, "action_start", LABEL, RAW_TICKS) \
+    COLUMN(FINDING_COMMAND,      "command",      TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_CULPRITS,     "culprits",     ROWS,  RAW_PLAIN) \
+    COLUMN(FINDING_VICTIMS,      "victims",      ROWS,  RAW_PLAIN) \
+    COLUMN(FINDING_CAUSE,        "cause",        TEXT,  RAW_PLAIN) \
     /* How bad it is, beside others of its kind and severity. */ \
-    COLUMN(FINDING_MAGNITUDE, "magnitude", REAL, RAW_PLAIN) \
+    COLUMN(FINDING_MAGNITUDE,    "magnitude",    REAL,  RAW_PLAIN) \
     /* Whether it rests on a message in the kernel's log. */ \
-    COLUMN(FINDING_IS_LOGGED, "is_logged", LABEL, RAW_PLAIN) \
-    /* Whether it is withdrawn, rather than held, once it is no longer seen. */ \
+    COLUMN(FINDING_IS_LOGGED,    "is_logged",    LABEL, RAW_PLAIN) \
+    /* Whether it was nothing after all if it ends. */ \
     COLUMN(FINDING_IS_TENTATIVE, "is_tentative", LABEL, RAW_PLAIN) \
-    /* Uptimes: the start of the first interval that showed it, and the end of the last. */ \
-    COLUMN(FINDING_BEGAN,    "began",    LABEL, RAW_NANOSECONDS) \
-    COLUMN(FINDING_SEEN,     "seen",     LABEL, RAW_NANOSECONDS)
+    /* The start of the first interval that showed it, and the end of the last: */ \
+    /* since boot, on the wall clock, and as text. */ \
+    COLUMN(FINDING_BEGAN,        "began",        LABEL, RAW_NANOSECONDS) \
+    COLUMN(FINDING_SEEN,         "seen",         LABEL, RAW_NANOSECONDS) \
+    COLUMN(FINDING_FROM,         "from",         LABEL, RAW_NANOSECONDS) \
+    COLUMN(FINDING_TO,           "to",           LABEL, RAW_NANOSECONDS) \
+    COLUMN(FINDING_STARTED,      "started",      TEXT,  RAW_PLAIN) \
+    COLUMN(FINDING_ENDED,        "ended",        TEXT,  RAW_PLAIN)
 
 #define FINDING_FIELDS(FIELD) \
     FIELD(finding, id, "FINDING", UNIT_TEXT, "The kind of finding, such as disk.saturated.", \
@@ -40,6 +65,18 @@ typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Sev
           CURRENT(FINDING_NEXT)) \
     FIELD(finding, culprits, "CULPRITS", UNIT_ROWS, "The processes that cause it, likeliest first.", \
           CURRENT(FINDING_CULPRITS)) \
+    FIELD(finding, victims, "VICTIMS", UNIT_ROWS, "The processes that suffer from it, worst hit first.", \
+          CURRENT(FINDING_VICTIMS)) \
+    FIELD(finding, action, "ACTION", UNIT_TEXT, "What to look at next: screen, profile, waits, thieves or latency.", \
+          TEXT_FORMULA(action_name)) \
+    FIELD(finding, action_pid, "ON", UNIT_ID, "The process on which that is run.", \
+          CURRENT(FINDING_ACTION_PID)) \
+    FIELD(finding, command, "COMMAND", UNIT_TEXT, "The same as a command line.", \
+          CURRENT(FINDING_COMMAND)) \
+    FIELD(finding, started, "STARTED", UNIT_TEXT, "When this episode began, in RFC 3339.", \
+          CURRENT(FINDING_STARTED)) \
+    FIELD(finding, ended, "ENDED", UNIT_TEXT, "When it was last seen; unknown while it goes on.", \
+          CURRENT(FINDING_ENDED)) \
     FIELD(finding, cause, "CAUSE", UNIT_TEXT, "The id of the finding of which this one is a symptom.", \
           CURRENT(FINDING_CAUSE)) \
     FIELD(finding, lasted_seconds, "LASTED", UNIT_SECONDS, "The time from its first sighting to its last.", \
@@ -48,12 +85,15 @@ typedef enum Severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL } Sev
           FORMULA(time_since_seen))
 
 #define CULPRIT_COLUMNS(COLUMN) \
-    COLUMN(CULPRIT_PID,  "pid",  LABEL, RAW_PLAIN) \
-    COLUMN(CULPRIT_NAME, "name", TEXT,  RAW_PLAIN)
+    COLUMN(CULPRIT_PID,        "pid",        LABEL, RAW_PLAIN) \
+    COLUMN(CULPRIT_NAME,       "name",       TEXT,  RAW_PLAIN) \
+    COLUMN(CULPRIT_START_TIME, "start_time", LABEL, RAW_TICKS)
 
 #define CULPRIT_FIELDS(FIELD) \
     FIELD(culprit, pid, "PID", UNIT_ID, "The process id.", CURRENT(CULPRIT_PID), .priority = 1) \
-    FIELD(culprit, name, "NAME", UNIT_TEXT, "The process's name.", CURRENT(CULPRIT_NAME), .priority = 1)
+    FIELD(culprit, name, "NAME", UNIT_TEXT, "The process's name.", CURRENT(CULPRIT_NAME), .priority = 1) \
+    FIELD(culprit, start_seconds, "START", UNIT_SECONDS, \
+          "When it started, counted from boot; with the pid it identifies the process.", CURRENT(CULPRIT_START_TIME))
 // clang-format on
 
 DECLARE_TABLE(finding, FINDING_COLUMNS, FINDING_FIELDS);

@@ -99,6 +99,9 @@ def test_a_recording_gets_the_same_report(usetop, passing_trouble, tmp_path):
     usetop.run("record", *passing_trouble, tmp_path / "past")
     live = report_of(usetop, *passing_trouble, status=1)
     replayed = report_of(usetop, "--replay", tmp_path / "past", status=1)
+    for finding in replayed["finding"] + live["finding"]:
+        for advice in ("next", "action", "action_pid", "command"):  # It fits the time of reading.
+            del finding[advice]
     assert (replayed["finding"], replayed["step"]) == (live["finding"], live["step"])
     assert report_of(usetop, "--replay", tmp_path / "past", "--from", "-10s", status=0)
 

@@ -39,7 +39,8 @@ def test_a_replay_has_findings_charts_and_programs(usetop, machine, tmp_path):
     roots = incident(machine)
     usetop.run("record", *roots, tmp_path / "r")
     page = Page(usetop.text("--replay", tmp_path / "r", *HTML))
-    assert page.source == usetop.text("-b", *HTML, *roots)
+    advice = re.compile("<dt>Next<dd>.*?</dl>")  # It fits the time of reading.
+    assert advice.sub("", page.source) == advice.sub("", usetop.text("-b", *HTML, *roots))
     assert "2023-11-14 22:30:00 to 22:30:20 UTC; 20 samples cover 20 s" in page.text
     assert "Culprits backup (300)" in page.text
     assert re.search(r"mean peak sda 5[23]% 100%", page.text)

@@ -22,6 +22,8 @@ class Expected:
     severities: tuple = ("warning", "critical")
     # The kernel tells only root, or the owner, who holds a descriptor.
     culprit_needs_root: bool = False
+    # They only suffer, so they are the finding's victims, and it has no culprit.
+    are_victims: bool = False
 
 
 def needs_cpus(lab, count):
@@ -110,7 +112,7 @@ def frozen_filesystem(lab):
         # The writers cannot be ended before the thaw, so that has to come first.
         lab.push(frozen.pop_all())
     wait_until(lambda: all(") D " in Path(f"/proc/{pid}/stat").read_text() for pid in pids))
-    return Expected("task.blocked", pids)
+    return Expected("task.blocked", pids, are_victims=True)
 
 
 def qdisc_drops(lab):
@@ -129,7 +131,7 @@ def tcp_loss(lab):
     lose = f"tcp dport {PORT} numgen random mod 100 < {lab.dice.randint(4, 12)} drop"
     chain = f"chain input {{ type filter hook input priority 0; {lose}; }}"
     there.run("nft", f"table inet lossy {{ {chain}; }}", needs="nftables")
-    return Expected("tcp.retransmits", [pid], culprit_needs_root=True)
+    return Expected("tcp.retransmits", [pid], culprit_needs_root=True, are_victims=True)
 
 
 def listen_overflow(lab):

@@ -86,6 +86,9 @@ def assert_is(finding, expected, is_root, findings):
     assert finding["severity"] in expected.severities, told(findings)
     assert expected.subject in finding["subject"], told(findings)
     culprits = [culprit["pid"] for culprit in finding["culprits"]]
+    if expected.are_victims:
+        assert culprits == [], f"it blames a victim:\n{told(findings)}"
+        culprits = [victim["pid"] for victim in finding["victims"]]
     if expected.culprit_needs_root and not is_root:
         assert culprits == [], f"it blames the innocent:\n{told(findings)}"
     else:

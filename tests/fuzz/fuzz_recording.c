@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     History *history = history_new(store, &(HistorySettings){.listener.tell = ignore});
     TimeRange period;
     if (history_check(history, &(int64_t){}, &(Error){}) && store_period(store, &period)) {
-        Analysis *analysis = analysis_new(false);
+        Analysis *analysis = analysis_new(false, NULL);
         for (const Entry *entry; (entry = history_next(history)) != NULL;) {
             evaluate_everything(analysis_feed(analysis, entry->snapshot));
         }

@@ -98,12 +98,13 @@ static void assert_prints(const Format *format, const char *fields, const char *
 
 static void every_format_prints_child_rows(void **)
 {
-    assert_prints(&json_format, "finding.subject,culprits",
-                  "{\"time\":\"1970-01-01T00:00:01.500Z\",\"interval_seconds\":null,\"finding\":[{"
-                  "\"subject\":null,\"culprits\":[{\"pid\":7,\"name\":\"dd\"},{\"pid\":8,\"name\":"
-                  "\"dd\"}]}]}\n");
+    assert_prints(
+        &json_format, "finding.subject,culprits",
+        "{\"time\":\"1970-01-01T00:00:01.500Z\",\"interval_seconds\":null,\"finding\":[{"
+        "\"subject\":null,\"culprits\":[{\"pid\":7,\"name\":\"dd\","
+        "\"start_seconds\":null},{\"pid\":8,\"name\":\"dd\",\"start_seconds\":null}]}]}\n");
     assert_prints(&csv_format, "finding.subject,culprits",
-                  "Z,,\"[{\"\"pid\"\":7,\"\"name\"\":\"\"dd\"\"},{");
+                  "Z,,\"[{\"\"pid\"\":7,\"\"name\"\":\"\"dd\"\",\"\"start_seconds\"\":null},{");
     assert_prints(&text_format, "finding.subject,culprits", "\n-        7 dd, 8 dd\n");
 }
 

@@ -27,13 +27,13 @@ static void add_period(Buffer *out, TimeRange period)
     buffer_append_byte(out, '"');
 }
 
-static void add_findings(Buffer *out, Journal *journal)
+static void add_findings(Buffer *out, const Digest *digest)
 {
     static const Field *const fields[] = {
-        &finding_id,       &finding_severity, &finding_subject,  &finding_summary,
-        &finding_evidence, &finding_next,     &finding_culprits, &finding_cause,
+        &finding_id,   &finding_severity, &finding_subject, &finding_summary, &finding_evidence,
+        &finding_next, &finding_culprits, &finding_victims, &finding_cause,
     };
-    const Readings *findings = journal_findings(journal);
+    const Readings *findings = digest_findings(digest);
     buffer_append_string(out, ",\"findings\":[");
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
@@ -42,9 +42,8 @@ static void add_findings(Buffer *out, Journal *journal)
             buffer_printf(out, "%c\"%s\":", each == 0 ? '{' : ',', fields[each]->name);
             json_append_value(out, finding, fields[each]);
         }
-        const Sightings *sightings = journal_sightings(journal, finding->now);
-        add_period(out, sightings_period(sightings));
-        add_number(out, "seen_seconds", sightings->seconds);
+        add_period(out, finding_times(finding));
+        add_number(out, "seen_seconds", reading_number(finding, &finding_lasted_seconds));
         buffer_append_byte(out, '}');
     }
     buffer_append_byte(out, ']');
@@ -62,7 +61,7 @@ static void append_side(Buffer *out, const Side *side)
     add_text(out, "kernel", digest->kernel);
     add_number(out, "cpus", digest->cpus);
     add_number(out, "memory_bytes", digest->memory_bytes);
-    add_findings(out, digest->journal);
+    add_findings(out, digest);
     buffer_append_byte(out, '}');
 }
 

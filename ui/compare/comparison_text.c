@@ -4,6 +4,7 @@
 #include "ui/compare/comparison.h"
 #include "ui/report/text/text.h"
 #include "ui/views/paragraph.h"
+#include "ui/views/shortlist.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -199,22 +200,39 @@ static void append_remarks(Buffer *out, const Comparison *comparison, size_t lim
     buffer_free(&remarks);
 }
 
+static bool has_finding_like(const Readings *findings, const Reading *finding)
+{
+    const Key identity = finding_identity(finding->now);
+    for (size_t index = 0; index < findings->count; index++) {
+        if (key_equals(finding_identity(findings->items[index].now), identity)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void append_findings(Buffer *out, const Side *side, const Side *other, size_t width)
 {
-    const Readings *findings = journal_findings(side->digest.journal);
+    const Readings *findings = digest_findings(&side->digest);
+    Shortlist shortlist = {};
     buffer_printf(out, "\n%s in %s\n", findings->count > 0 ? "Findings" : "No findings",
                   side->label);
     Buffer text = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
+        if (!shortlist_takes(&shortlist, finding)) {
+            continue;
+        }
         text_append_labelled(out, text_severity_label(finding),
                              reading_text(finding, &finding_summary), width);
-        const bool is_in_both = journal_sightings(other->digest.journal, finding->now) != NULL;
+        const bool is_in_both = has_finding_like(digest_findings(&other->digest), finding);
         buffer_printf(&text, "%s, %s in %s; ", reading_text(finding, &finding_id),
                       is_in_both ? "also" : "not", other->label);
-        append_sightings(&text, journal_sightings(side->digest.journal, finding->now));
+        append_finding_times(&text, finding);
         end_paragraph(out, "", &text, width);
     }
+    shortlist_append_rest(&text, &shortlist);
+    text_append_labelled(out, "Not listed", buffer_string(&text), width);
     buffer_free(&text);
 }
 

@@ -95,6 +95,7 @@ bool side_read(Side *side, Error *error)
     progress_clear();
     monitor_tell_gaps(side->monitor);
     Error cause = {};
+    digest_finish(&side->digest);
     return side->digest.samples > 0 || replay_fail_empty(monitor_replay(side->monitor), &cause) ||
            fail_for_side(side, &cause, error);
 }

@@ -1,6 +1,6 @@
 #include "ui/monitor/monitor.h"
 
-#include "diagnose/standing.h"
+#include "diagnose/rank.h"
 #include "model/time/period.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
@@ -13,7 +13,7 @@ typedef struct Merging {
     double seconds; // 0 for no merging
     Period *period;
     const Sample *open; // the latest sample, while more may be added to it
-    Standing findings;  // of every part
+    Episodes findings;  // of every part
     Sample *result;
 } Merging;
 
@@ -48,9 +48,9 @@ static double lead_seconds(void)
                                  : 0;
 }
 
-static Analysis *begin_analysis(bool is_review)
+static Analysis *begin_analysis(bool is_review, const char *recording)
 {
-    Analysis *analysis = analysis_new(is_review);
+    Analysis *analysis = analysis_new(is_review, recording);
     if (has_chosen_thresholds) {
         analysis_set_thresholds(analysis, &chosen_thresholds);
     }
@@ -88,7 +88,9 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
 {
     Monitor *monitor = NEW(Monitor);
     monitor->wants = *wants;
-    monitor->analysis = settings->skips_diagnosis ? NULL : begin_analysis(settings->is_review);
+    monitor->analysis = settings->skips_diagnosis
+                            ? NULL
+                            : begin_analysis(settings->is_review, settings->replay.path);
     if (settings->replay.path != NULL) {
         monitor->merging =
             (Merging){settings->replay.merge_seconds, period_new((PeriodSettings){})};
@@ -113,7 +115,7 @@ Monitor *monitor_of_store(Store *store)
     monitor->replay =
         replay_of_store(store, &(HistorySettings){.follows = true, .lead_seconds = lead_seconds()});
     monitor->merging.period = period_new((PeriodSettings){});
-    monitor->analysis = begin_analysis(false);
+    monitor->analysis = begin_analysis(false, "");
     return monitor;
 }
 
@@ -126,7 +128,7 @@ void monitor_close(Monitor *monitor)
         replay_close(monitor->replay);
     }
     period_free(monitor->merging.period);
-    standing_clear(&monitor->merging.findings);
+    episodes_clear(&monitor->merging.findings);
     sample_free(monitor->merging.result);
     analysis_free(monitor->analysis);
     sample_free(monitor->undiagnosed);
@@ -184,7 +186,7 @@ static const Sample *advance_replay(Monitor *monitor)
 static void reset_merging(Merging *merging)
 {
     period_empty(merging->period);
-    standing_clear(&merging->findings);
+    episodes_clear(&merging->findings);
     merging->open = NULL;
 }
 
@@ -198,7 +200,7 @@ static const Sample *finish_merging(Merging *merging)
     sample_free(merging->result);
     merging->result = period_finish(merging->period, last);
     if (sample_table(last, &finding_table)->is_present) {
-        sample_attach(merging->result, standing_rank(&merging->findings));
+        sample_attach(merging->result, rank_for_period(&merging->findings));
     }
     reset_merging(merging);
     return merging->result;
@@ -228,7 +230,7 @@ static const Sample *advance_merging(Monitor *monitor)
             return sample;
         }
         period_add(merging->period, sample);
-        standing_offer_all(&merging->findings, sample);
+        episodes_add(&merging->findings, sample);
         merging->open = sample;
     }
 }

@@ -69,12 +69,7 @@ void plain_append_value(Buffer *out, Unit unit, double number)
 
 void plain_append_time(Buffer *out, int64_t wall_nanoseconds)
 {
-    const struct timespec time = timespec_from_nanoseconds(wall_nanoseconds);
-    struct tm parts = {};
-    gmtime_r(&time.tv_sec, &parts);
-    char text[32];
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &parts);
-    buffer_printf(out, "%s.%03dZ", text, (int)(time.tv_nsec / NANOSECONDS_PER_MILLISECOND));
+    buffer_append_string(out, rfc3339_time(wall_nanoseconds).text);
 }
 
 static bool is_ordinary(char byte)

@@ -1,8 +1,10 @@
 #include "ui/views/digest.h"
 
 #include "base/clock.h"
+#include "diagnose/rank.h"
 #include "history/times.h"
 #include "model/format.h"
+#include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "ui/views/paragraph.h"
@@ -12,12 +14,13 @@
 
 Digest digest_new(void)
 {
-    return (Digest){.journal = journal_new(), .cpus = NAN, .memory_bytes = NAN};
+    return (Digest){.cpus = NAN, .memory_bytes = NAN};
 }
 
 void digest_free(Digest *digest)
 {
-    journal_free(digest->journal);
+    episodes_clear(&digest->episodes);
+    sample_free(digest->findings);
     free(digest->hostname);
     free(digest->kernel);
 }
@@ -41,7 +44,8 @@ void digest_add(Digest *digest, const Sample *sample)
     keep_text(&digest->kernel, sample_text(sample, &system_kernel));
     keep_number(&digest->cpus, sample_number(sample, &system_cpus));
     keep_number(&digest->memory_bytes, sample_number(sample, &memory_total_bytes));
-    journal_add(digest->journal, sample);
+    episodes_watch(&digest->episodes, sample);
+    episodes_add(&digest->episodes, sample);
     if (sample_has_interval(sample)) {
         const TimeRange added = sample_period(sample);
         const TimeRange held = digest->samples++ > 0 ? digest->period : added;
@@ -73,9 +77,29 @@ void digest_append_coverage(Buffer *out, const Digest *digest)
                   format_quantity(UNIT_SECONDS, digest->seconds).text);
 }
 
-void append_sightings(Buffer *out, const Sightings *sightings)
+void digest_finish(Digest *digest)
 {
-    buffer_printf(out, "seen %sfor %s, ", sightings->count > 1 ? "on and off " : "",
-                  format_quantity(UNIT_SECONDS, sightings->seconds).text);
-    append_period(out, sightings_period(sightings));
+    Snapshot *empty = snapshot_new(&digest->episodes.latest);
+    digest->findings = sample_new(NULL, empty);
+    snapshot_release(empty);
+    sample_attach(digest->findings, rank_for_period(&digest->episodes));
+}
+
+const Readings *digest_findings(const Digest *digest)
+{
+    return sample_table(digest->findings, &finding_table);
+}
+
+TimeRange finding_times(const Reading *finding)
+{
+    return (TimeRange){row_signed(finding->now, FINDING_FROM),
+                       row_signed(finding->now, FINDING_TO)};
+}
+
+void append_finding_times(Buffer *out, const Reading *finding)
+{
+    buffer_printf(
+        out, "seen for %s, ",
+        format_quantity(UNIT_SECONDS, reading_number(finding, &finding_lasted_seconds)).text);
+    append_period(out, finding_times(finding));
 }

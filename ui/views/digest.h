@@ -2,14 +2,15 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "diagnose/review/journal.h"
+#include "diagnose/episodes.h"
 #include "history/times.h"
 
 typedef struct Digest {
     TimeRange period;
     double seconds; // that the samples cover, which is less than the period where it has gaps
     uint64_t samples;
-    Journal *journal;
+    Episodes episodes;
+    Sample *findings; // once they are ranked
     // The machine as it last was; NULL or NAN for unknown.
     char *hostname;
     char *kernel;
@@ -20,10 +21,14 @@ typedef struct Digest {
 Digest digest_new(void);
 void digest_free(Digest *digest);
 void digest_add(Digest *digest, const Sample *sample);
+// Ranks the episodes. Add nothing after this.
+void digest_finish(Digest *digest);
+const Readings *digest_findings(const Digest *digest);
+TimeRange finding_times(const Reading *finding);
 
 // "Linux 6.1.0, 8 CPUs, 32 GiB", as far as it is known. Not yet safe for a terminal.
 void digest_append_machine(Buffer *out, const Digest *digest);
 // "3,600 samples cover 1 h 0 min"
 void digest_append_coverage(Buffer *out, const Digest *digest);
 // "seen for 4 min 10 s, 2027-01-01 03:12:05 to 03:16:15"
-void append_sightings(Buffer *out, const Sightings *sightings);
+void append_finding_times(Buffer *out, const Reading *finding);

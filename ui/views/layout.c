@@ -3,6 +3,7 @@
 #include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/catalog.h"
+#include "tables/finding.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
@@ -64,7 +65,8 @@ static const char *children_text(Buffer *text, const Reading *row, const Field *
         const char *gap = index > 0 ? ", " : "";
         for (size_t each = 0; each < type->field_count; each++) {
             NumberText storage;
-            if (type->fields[each]->unit != UNIT_ROWS) {
+            if (type->fields[each]->unit != UNIT_ROWS &&
+                type->fields[each] != &culprit_start_seconds) {
                 buffer_printf(text, "%s%s", gap,
                               format_field(&child, type->fields[each], &storage));
                 gap = " ";

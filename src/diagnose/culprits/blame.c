@@ -1,6 +1,7 @@
 #include "diagnose/culprits/blame.h"
 
 #include "diagnose/culprits/broods.h"
+#include "diagnose/parties.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
@@ -53,17 +54,46 @@ Blame task_called(const Reading *task)
     return result;
 }
 
+static void add_party(Finding *finding, Table *parties, const Reading *process)
+{
+    parties_add(parties, (int32_t)row_signed(process->now, TASK_PID),
+                reading_text(process, &task_name), process);
+    if (finding->process == NULL && !has_ended(process)) {
+        finding->process = process;
+    }
+}
+
 Blame blame_process(Finding *finding, const Reading *process)
 {
     if (process == NULL || is_usetop(process)) {
         return (Blame){};
     }
-    const int32_t pid = (int32_t)row_signed(process->now, TASK_PID);
-    finding_accuse(finding, pid, reading_text(process, &task_name));
-    if (finding->living_pid == 0 && !has_ended(process)) {
-        finding->living_pid = pid;
-    }
+    add_party(finding, finding->culprits, process);
     return task_called(process);
+}
+
+Blame name_victims(Finding *finding, Tally *tally)
+{
+    tally_settle(tally);
+    Leaders worst = {};
+    size_t count = 0;
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        const Leader *entry = &tally->entries.items[index];
+        if (!parties_include_pid(finding->culprits, row_signed(entry->reading->now, TASK_PID))) {
+            leaders_offer(&worst, entry->reading, entry->score);
+            count++;
+        }
+    }
+    tally_free(tally);
+    for (size_t index = 0; index < worst.count; index++) {
+        add_party(finding, finding->victims, worst.items[index].reading);
+    }
+    Blame result = count > 0 ? task_called(worst.items[0].reading) : (Blame){};
+    if (count > 1) {
+        const size_t length = strlen(result.who);
+        snprintf(result.who + length, sizeof result.who - length, " and %zu more", count - 1);
+    }
+    return result;
 }
 
 static bool holds_everybody(const Sample *sample, const char *cgroup)

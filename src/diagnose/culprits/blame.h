@@ -3,7 +3,7 @@
 
 #include "diagnose/culprits/kin.h"
 #include "diagnose/culprits/tally.h"
-#include "diagnose/inquiry.h"
+#include "diagnose/finding.h"
 
 // Returned by value, so that it can stand in a printf call.
 typedef struct Blame {
@@ -21,6 +21,10 @@ void blame_for_share(Finding *finding, Tally *tally, const char *what);
 void blame_by_name(Finding *finding, Tally *tally, const char *lead);
 // Adds one culprit, and names it. Takes NULL.
 Blame blame_process(Finding *finding, const Reading *process);
+
+// Adds the heaviest that are not culprits as the finding's victims, and names them: "db (7) and 3
+// more". Frees the tally.
+Blame name_victims(Finding *finding, Tally *tally);
 
 // "pg_dump (8812)"
 Blame task_called(const Reading *task);

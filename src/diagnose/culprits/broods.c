@@ -5,11 +5,14 @@
 
 // One that did more than this part is a command that somebody ran, and answers for itself.
 static const double LONE_SHARE = 0.9;
+// One program that ends as another begins is a coincidence.
+static const double LEAST_COUNT = 3;
 
 typedef struct Brood {
     Leader heaviest;
     double amount;
     double ended_amount;
+    double count;
 } Brood;
 
 static const Field *childrens(const Field *field)
@@ -73,7 +76,7 @@ static const Reading *starter_of(const Reading *process)
 
 static bool is_many(const Brood *brood)
 {
-    return brood->ended_amount > (1 - LONE_SHARE) * brood->amount &&
+    return brood->count >= LEAST_COUNT && brood->ended_amount > (1 - LONE_SHARE) * brood->amount &&
            (brood->heaviest.score < LONE_SHARE * brood->amount ||
             reading_number(brood->heaviest.reading, &task_exits) > 1);
 }
@@ -85,6 +88,7 @@ static void add_to_brood(KeyMap *broods, const Reading *starter, const Leader *c
         brood = NEW(Brood);
         key_map_put(broods, starter->now->key, brood);
     }
+    brood->count += fmax(1, reading_number(child->reading, &task_exits));
     brood->amount += child->score;
     brood->ended_amount += has_ended(child->reading) ? child->score : 0;
     if (child->score > brood->heaviest.score) {

@@ -1,7 +1,7 @@
 #include "diagnose/review/review.h"
 
+#include "diagnose/rank.h"
 #include "diagnose/review/checklist.h"
-#include "diagnose/standing.h"
 #include "model/time/period.h"
 #include "tables/checklist.h"
 #include "tables/task.h"
@@ -11,7 +11,7 @@
 struct Review {
     Period *samples;
     Series trends[STEP_COUNT];
-    Standing findings;
+    Episodes findings;
     Sample *conclusion;
 };
 
@@ -31,13 +31,14 @@ void review_free(Review *review)
     sample_free(review->conclusion);
     period_free(review->samples);
     checklist_free_trends(review->trends);
-    standing_clear(&review->findings);
+    episodes_clear(&review->findings);
     free(review);
 }
 
 void review_add(Review *review, const Sample *sample)
 {
     period_add(review->samples, sample);
+    episodes_watch(&review->findings, sample);
     if (sample_has_interval(sample)) {
         checklist_extend_trends(review->trends, sample);
     }
@@ -45,7 +46,7 @@ void review_add(Review *review, const Sample *sample)
 
 void review_add_findings(Review *review, const Sample *sample)
 {
-    standing_offer_all(&review->findings, sample);
+    episodes_add(&review->findings, sample);
 }
 
 const Sample *review_conclude(Review *review, const Sample *last, const char *gaps)
@@ -54,7 +55,7 @@ const Sample *review_conclude(Review *review, const Sample *last, const char *ga
         return NULL;
     }
     Sample *period = period_finish(review->samples, last);
-    sample_attach(period, standing_rank(&review->findings));
+    sample_attach(period, rank_for_period(&review->findings));
     sample_attach(period, checklist_steps(review->trends, period, period));
     Table *spots = blind_spots_of(period);
     if (gaps != NULL) {

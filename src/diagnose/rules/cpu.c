@@ -13,6 +13,8 @@
 // Forks that take less of all CPU time are not why others wait.
 static const double LEAST_STORM_PCT = 40;
 
+static const double LEAST_VICTIM_WAIT_PCT = 5;
+
 static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
 {
     Tally users = tally_with_unseen_children(inquiry, &task_cpu_pct, cgroup);
@@ -24,6 +26,25 @@ static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Read
     tally_drop_unless_explains(&users, used_pct);
     users.total = fmax(users.total, used_pct);
     blame_for_share(finding, &users, "the load");
+}
+
+// The main culprit's fellow workers wait too, but for each other.
+static void name_waiters(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
+{
+    Tally waits = tally_moved(recent_period(inquiry), &task_run_wait_pct, cgroup);
+    const int64_t family = finding->process != NULL ? parent_pid(finding->process) : 0;
+    const char *name = reading_text(finding->process, &task_name);
+    Tally victims = {};
+    for (size_t index = 0; index < waits.entries.count; index++) {
+        const Leader *waiter = &waits.entries.items[index];
+        const char *own_name = reading_text(waiter->reading, &task_name);
+        const bool is_fellow = parent_pid(waiter->reading) == family && name != NULL &&
+                               own_name != NULL && strcmp(name, own_name) == 0;
+        tally_add(&victims, waiter->reading,
+                  !is_fellow && waiter->score >= LEAST_VICTIM_WAIT_PCT ? waiter->score : 0);
+    }
+    tally_free(&waits);
+    name_victims(finding, &victims);
 }
 
 // Over the processes of the recent past.
@@ -110,14 +131,18 @@ static Load judge_saturation(const Inquiry *inquiry)
     } else {
         buffer_printf(&finding.summary, "%s CPUs are all busy, though little waits.", whose);
     }
+    finding.magnitude = waiting;
     blame_cpu_users(inquiry, &finding, NULL);
+    if (has_queue) {
+        name_waiters(inquiry, &finding, NULL);
+    }
     finding_cite(&finding, "CPUs", system, &system_cpus);
     finding_cite(&finding, "busy", system, &system_busy_pct);
     finding_cite(&finding, "in the kernel", system, &system_system_pct);
     finding_cite_number(&finding, "threads waiting", UNIT_NUMBER, waiting);
     finding_cite(&finding, "CPU pressure", system, &system_cpu_pressure_pct);
-    finding_advise(&finding, ADVICE_PROFILE);
-    finding_advise(&finding, "To see who delays a given process, run usetop thieves -p on it.");
+    finding.next_step = NEXT_PROFILE;
+    finding_suggest(&finding, "To see who delays a given process, run usetop thieves -p on it.");
     finding_advise(&finding, "Run less at once, renice what can wait, or add CPUs.");
     finding_report(inquiry, &finding);
     return has_queue ? LOAD_EXCESSIVE : LOAD_FULL;
@@ -172,9 +197,15 @@ static void judge_pinning(const Inquiry *inquiry)
         finding_cite_number(&finding, "pinned threads waiting", UNIT_NUMBER, waits.total);
         finding_cite(&finding, "CPUs allowed", task, &task_allowed_cpus);
         finding_cite_number(&finding, "the idlest CPU is idle", UNIT_PERCENT, idlest.score);
-        blame_by_name(&finding, &waits, "Pinned there:");
-        finding_advise(&finding, "See who takes its CPU: usetop thieves -p PID.");
-        finding_advise(&finding, "Show its affinity: taskset -acp PID.");
+        Tally users = {};
+        for (size_t index = 0; index < waits.entries.count; index++) {
+            const Reading *process = recent_reading(inquiry, waits.entries.items[index].reading);
+            tally_add(&users, process, reading_number(process, &task_cpu_pct));
+        }
+        blame_by_name(&finding, &users, "Pinned there:");
+        name_victims(&finding, &waits);
+        finding.next_step = NEXT_THIEVES;
+        finding_suggest(&finding, "Show its affinity: taskset -acp PID.");
         finding_advise(&finding, "Widen the affinity, or the cpuset of the cgroup or container.");
         finding_report(inquiry, &finding);
     }
@@ -195,7 +226,9 @@ static void report_hot_thread(const Inquiry *inquiry, const Reading *thread, siz
                         bucket_mean(recent_values(inquiry, thread, &task_cpu_pct)));
     finding_cite(&finding, "in the kernel", thread, &task_system_pct);
     finding_cite(&finding, "threads in the process", thread, &task_threads);
-    finding_advise(&finding, "This is normal for single-threaded work. " ADVICE_PROFILE);
+    finding.about = thread;
+    finding.next_step = NEXT_PROFILE;
+    finding_advise(&finding, "This is normal for single-threaded work.");
     finding_report(inquiry, &finding);
 }
 
@@ -221,11 +254,12 @@ static void judge_hot_threads(const Inquiry *inquiry)
 static void report_throttling(const Inquiry *inquiry, const Reading *cgroup)
 {
     Finding finding =
-        finding_begin(KIND_CPU_THROTTLED, SEVERITY_WARNING, reading_text(cgroup, &cgroup_path));
+        finding_begin_about(KIND_CPU_THROTTLED, SEVERITY_WARNING, cgroup, &cgroup_path);
     finding.magnitude = reading_number(cgroup, &cgroup_throttled_pct);
     buffer_printf(&finding.summary, "A CPU quota throttles %s in %s of its periods.",
                   cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_throttled_pct));
     blame_cpu_users(inquiry, &finding, cgroup);
+    name_waiters(inquiry, &finding, cgroup);
     finding_cite_number(&finding, "quota", UNIT_PERCENT,
                         100 * reading_number(cgroup, &cgroup_cpu_quota));
     finding_cite(&finding, "CPU use", cgroup, &cgroup_cpu_pct);
@@ -323,7 +357,7 @@ static void judge_forks(const Inquiry *inquiry, Load load)
     finding_cite(&finding, "forks", system, &system_forks_per_s);
     finding_cite(&finding, "CPUs busy", system, &system_busy_pct);
     finding_cite(&finding, "in the kernel", system, &system_system_pct);
-    finding_advise(&finding, "See what it starts: strace -f -e trace=execve -p PID.");
+    finding_suggest(&finding, "See what it starts: strace -f -e trace=execve -p PID.");
     finding_advise(&finding, "Look for a script in a tight loop, or a service that keeps dying.");
     finding_report(inquiry, &finding);
 }

@@ -37,8 +37,8 @@ static void report_counted_errors(const Inquiry *inquiry, const Reading *latest)
     const bool is_grave =
         missing > 0 || (timeouts > 0 && !is_path(latest)) ||
         (errors >= limit->disk_errors && !are_counts_harmless(latest, limit->event_hold_seconds));
-    Finding finding = finding_begin(KIND_DISK_ERRORS, is_grave ? SEVERITY_WARNING : SEVERITY_NOTE,
-                                    reading_text(latest, &disk_name));
+    Finding finding = finding_begin_about(
+        KIND_DISK_ERRORS, is_grave ? SEVERITY_WARNING : SEVERITY_NOTE, latest, &disk_name);
     const char *name = buffer_string(&finding.subject);
     if (missing > 0) {
         buffer_printf(&finding.summary, "%s is degraded: it lacks %.0f of its members.", name,
@@ -64,8 +64,7 @@ static bool counts_errors(const Reading *disk)
 
 static void report_lost_paths(const Inquiry *inquiry, const Reading *disk)
 {
-    Finding finding =
-        finding_begin(KIND_DISK_ERRORS, SEVERITY_CRITICAL, reading_text(disk, &disk_name));
+    Finding finding = finding_begin_about(KIND_DISK_ERRORS, SEVERITY_CRITICAL, disk, &disk_name);
     append_disk_name(&finding.summary, disk);
     buffer_append_string(&finding.summary,
                          " has lost its last path, so its requests wait or fail.");

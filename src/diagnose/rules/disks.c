@@ -74,11 +74,11 @@ static Severity severity_of(const Inquiry *inquiry, const DiskList *busy, const 
     const double queued_await = stall_pct < ANY_IO_STALL_PCT ? limit->disk_unfelt_await_seconds
                                                              : limit->disk_quick_await_seconds;
     const bool is_saturated =
-        (reaches(inquiry, KIND_DISK_SATURATED, queue, limit->disk_queue_length) &&
-         reaches(inquiry, KIND_DISK_SATURATED, await, queued_await)) ||
-        reaches(inquiry, KIND_DISK_SATURATED, await, limit->disk_await_seconds) ||
+        (reaches_for(inquiry, KIND_DISK_SATURATED, disk, queue, limit->disk_queue_length) &&
+         reaches_for(inquiry, KIND_DISK_SATURATED, disk, await, queued_await)) ||
+        reaches_for(inquiry, KIND_DISK_SATURATED, disk, await, limit->disk_await_seconds) ||
         (queue >= ANY_QUEUE &&
-         reaches(inquiry, KIND_DISK_SATURATED, stall_pct, limit->disk_stall_pct));
+         reaches_for(inquiry, KIND_DISK_SATURATED, disk, stall_pct, limit->disk_stall_pct));
     return is_saturated && !syncs_unfelt(inquiry, disk, stall_pct) ? SEVERITY_WARNING
                                                                    : SEVERITY_NOTE;
 }
@@ -119,7 +119,7 @@ static void describe_load(Finding *finding, const Reading *disk)
 
 static void report_busy_disk(const Inquiry *inquiry, const Reading *disk, Severity severity)
 {
-    Finding finding = finding_begin(KIND_DISK_SATURATED, severity, reading_text(disk, &disk_name));
+    Finding finding = finding_begin_about(KIND_DISK_SATURATED, severity, disk, &disk_name);
     finding.magnitude =
         completes_nothing(disk) ? INFINITY : reading_number(disk, &disk_queue_length);
     describe_load(&finding, disk);
@@ -134,8 +134,11 @@ static void report_busy_disk(const Inquiry *inquiry, const Reading *disk, Severi
         finding_advise(&finding, "Check the device and the path to it: dmesg.");
     } else {
         blame_for_io(inquiry, &finding, disk);
-        finding_advise(&finding, "See the spread of the waits: usetop latency --disk.");
-        finding_advise(&finding, "See the culprit's files: ls -l /proc/PID/fd.");
+        finding.next_step = NEXT_DISK_LATENCY;
+        finding_suggest(&finding, "See the culprit's files: ls -l /proc/PID/fd.");
+    }
+    if (severity > SEVERITY_NOTE) {
+        name_io_waiters(inquiry, &finding, NULL);
     }
     if (table_count(finding.culprits) > 0) {
         finding_advise(&finding, "Slow the source (io.max, ionice), or move it to another disk.");

@@ -135,8 +135,9 @@ static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
     const bool is_full = used_pct >= limit->exhausted_pct;
     inquiry->calls_for[EXPENSIVE_FILE_OWNERS] |= !is_ample;
 
-    Finding finding = finding_begin(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
-                                    reading_text(filesystem, &filesystem_mount));
+    Finding finding =
+        finding_begin_about(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
+                            filesystem, &filesystem_mount);
     finding.magnitude = used_pct;
     buffer_printf(&finding.summary, "%s is %s full, with %s left", buffer_string(&finding.subject),
                   QUANTITY(UNIT_PERCENT, floor(used_pct)),
@@ -200,8 +201,8 @@ static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
     }
     inquiry->calls_for[EXPENSIVE_FILE_OWNERS] = true;
     Finding finding =
-        finding_begin(KIND_FS_INODES, severity_if(used_pct >= inquiry->limit->exhausted_pct),
-                      reading_text(filesystem, &filesystem_mount));
+        finding_begin_about(KIND_FS_INODES, severity_if(used_pct >= inquiry->limit->exhausted_pct),
+                            filesystem, &filesystem_mount);
     if (reading_number(filesystem, &filesystem_inodes_free) == 0) {
         buffer_printf(&finding.summary, "%s has no inodes left, so no file can be made.",
                       buffer_string(&finding.subject));
@@ -222,8 +223,8 @@ static void judge_errors(const Inquiry *inquiry, const Reading *filesystem)
     if (!(reading_number(filesystem, &filesystem_errors) > 0)) {
         return;
     }
-    Finding finding = finding_begin(KIND_DISK_ERRORS, SEVERITY_CRITICAL,
-                                    reading_text(filesystem, &filesystem_mount));
+    Finding finding =
+        finding_begin_about(KIND_DISK_ERRORS, SEVERITY_CRITICAL, filesystem, &filesystem_mount);
     buffer_printf(&finding.summary, "The filesystem on %s meets errors.",
                   buffer_string(&finding.subject));
     finding_cite(&finding, "new errors", filesystem, &filesystem_errors);

@@ -8,6 +8,11 @@ static const double LEAST_FILL = 0.1;
 // The same for one that has just started, and is loading what it needs.
 static const double LEAST_STARTUP_FILL = 0.8;
 
+// Growth counts from a process's first change, which can come a little after the watch began.
+static const double LEAST_PART_OF_WATCH = 0.7;
+// Growth that ends by itself within this time was a cache filling, or the first tooth of a saw.
+static const double TENTATIVE_SECONDS = 60;
+
 // `cgroup` is NULL where the machine's memory ends first.
 static void foretell(Finding *finding, const Sample *sample, const Reading *cgroup, double seconds)
 {
@@ -23,7 +28,7 @@ static bool has_lasted(const Inquiry *inquiry, const Grower *grower)
     const double wanted = inquiry->limit->growth_seconds;
     const double seconds =
         inquiry->may_end_soon ? window_seconds_within(inquiry->window, wanted) : wanted;
-    return grower->seconds + sample_seconds(inquiry->latest) / 2 >= seconds;
+    return grower->seconds >= (inquiry->may_end_soon ? LEAST_PART_OF_WATCH : 0.95) * seconds;
 }
 
 static void judge_process(const Inquiry *inquiry, const Reading *process, const Grower *grower)
@@ -47,6 +52,7 @@ static void judge_process(const Inquiry *inquiry, const Reading *process, const 
     Finding finding =
         finding_begin(KIND_MEMORY_GROWTH, is_urgent ? SEVERITY_WARNING : SEVERITY_NOTE, called.who);
     finding.magnitude = rate;
+    finding.is_tentative = !is_urgent && grower->seconds < TENTATIVE_SECONDS;
     blame_process(&finding, process);
     buffer_printf(&finding.summary, "%s grows steadily, by %s.", called.who,
                   QUANTITY(UNIT_BYTES_PER_SECOND, rate));
@@ -60,8 +66,8 @@ static void judge_process(const Inquiry *inquiry, const Reading *process, const 
     finding_cite_number(&finding, "growing for", UNIT_SECONDS, grower->seconds);
     finding_cite_number(&finding, "room left", UNIT_BYTES, room);
     finding_cite(&finding, "running for", process, &task_age_seconds);
-    finding_advise(&finding, "A cache that fills levels off, and a leak does not. See what grows: "
-                             "pmap -x PID.");
+    finding_suggest(&finding, "See what grows: pmap -x PID.");
+    finding_advise(&finding, "A cache that fills levels off, and a leak does not.");
     finding_report(inquiry, &finding);
 }
 

@@ -66,8 +66,9 @@ void judge_interrupts(const Inquiry *inquiry)
     finding_count_others(&finding, count, "CPU");
     finding_cite(&finding, "packet budget overruns",
                  sample_only(recent_period(inquiry), &system_table), &system_squeezes_per_s);
-    finding_advise(&finding, "See the sources with usetop --screen irq, and what each takes from "
-                             "tasks with usetop thieves. Spread them over more CPUs "
+    finding.about = cpu;
+    finding_suggest(&finding, "See what each source takes from tasks: usetop thieves.");
+    finding_advise(&finding, "Spread them over more CPUs "
                              "(smp_affinity, more queues, RPS), or coalesce them (ethtool -C).");
     finding_report(inquiry, &finding);
 }

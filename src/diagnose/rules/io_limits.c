@@ -57,14 +57,15 @@ static void blame_in(const Inquiry *inquiry, Finding *finding, const Reading *cg
     if (sources.total > 0) {
         blame_for_share(finding, &sources, "its I/O");
     } else {
-        blame_blocked(inquiry, finding, cgroup);
+        blame_blocked(inquiry, finding, cgroup, 0);
     }
+    name_io_waiters(inquiry, finding, cgroup);
 }
 
 static void report(const Inquiry *inquiry, const Reading *cgroup, const IoLimit *limit)
 {
     Finding finding =
-        finding_begin(KIND_DISK_SATURATED, SEVERITY_WARNING, reading_text(cgroup, &cgroup_path));
+        finding_begin_about(KIND_DISK_SATURATED, SEVERITY_WARNING, cgroup, &cgroup_path);
     buffer_printf(&finding.summary, "An I/O limit holds the %s of %s at %s.", limit->what,
                   cgroup_called(cgroup).text, FIGURE(cgroup, *limit->most));
     blame_in(inquiry, &finding, cgroup, limit);

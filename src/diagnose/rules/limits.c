@@ -20,8 +20,9 @@ static void report_process_files(const Inquiry *inquiry, const Reading *process)
                   FIGURE(process, task_open_files_limit));
     finding_cite(&finding, "in use", process, &task_open_files_pct);
     finding_cite(&finding, "running for", process, &task_age_seconds);
-    finding_advise(&finding, "Look for a leak: ls -l /proc/PID/fd. If it needs them all, raise the "
-                             "limit (prlimit --nofile -p PID, LimitNOFILE=).");
+    finding_suggest(&finding, "Look for a leak: ls -l /proc/PID/fd.");
+    finding_advise(&finding,
+                   "If it needs them all, raise the limit (prlimit --nofile, LimitNOFILE=).");
     finding_report(inquiry, &finding);
 }
 
@@ -58,8 +59,8 @@ static Tally pid_users(const Sample *sample, const Reading *cgroup)
 
 static void report_cgroup_pids(const Inquiry *inquiry, const Reading *cgroup, double used_pct)
 {
-    Finding finding = finding_begin(KIND_LIMIT_PIDS, severity_at(inquiry, used_pct),
-                                    reading_text(cgroup, &cgroup_path));
+    Finding finding =
+        finding_begin_about(KIND_LIMIT_PIDS, severity_at(inquiry, used_pct), cgroup, &cgroup_path);
     finding.magnitude = used_pct;
     if (used_pct >= 100) {
         buffer_printf(&finding.summary, "%s has hit its limit of %s tasks, so forks fail.",
@@ -73,7 +74,7 @@ static void report_cgroup_pids(const Inquiry *inquiry, const Reading *cgroup, do
     blame_by_name(&finding, &users, "Most were started by");
     finding_cite(&finding, "in use", cgroup, &cgroup_pids_limit_pct);
     finding_cite(&finding, "forks refused", cgroup, &cgroup_refused_forks_per_s);
-    finding_advise(&finding, "Look for leaked threads or children: pstree -p PID.");
+    finding_suggest(&finding, "Look for leaked threads or children: pstree -p PID.");
     finding_advise(&finding, "If it needs them all, raise pids.max (TasksMax=, --pids-limit).");
     finding_report(inquiry, &finding);
 }

@@ -66,13 +66,12 @@ static void judge_saturation(const Inquiry *inquiry, const Reading *latest)
     const double delay = standing_queue_seconds(inquiry, latest);
     const bool is_full =
         persists(inquiry, KIND_NET_SATURATED, latest, &net_busy_pct, inquiry->limit->link_busy_pct);
-    if (!is_full &&
-        !reaches(inquiry, KIND_NET_SATURATED, delay, inquiry->limit->link_delay_seconds)) {
+    if (!is_full && !reaches_for(inquiry, KIND_NET_SATURATED, latest, delay,
+                                 inquiry->limit->link_delay_seconds)) {
         return;
     }
     const Reading *link = recent_reading(inquiry, latest);
-    Finding finding =
-        finding_begin(KIND_NET_SATURATED, SEVERITY_WARNING, reading_text(link, &net_name));
+    Finding finding = finding_begin_about(KIND_NET_SATURATED, SEVERITY_WARNING, link, &net_name);
     buffer_printf(&finding.summary, "%s is saturated: ", buffer_string(&finding.subject));
     if (is_full) {
         buffer_printf(&finding.summary, "it runs at %s of its speed.", FIGURE(link, net_busy_pct));
@@ -86,7 +85,7 @@ static void judge_saturation(const Inquiry *inquiry, const Reading *latest)
     cite_traffic(&finding, link);
     finding_cite(&finding, "speed", link, &net_speed_bytes_per_s);
     finding_cite(&finding, "queued", link, &net_qdisc_backlog_bytes);
-    finding_advise(&finding, "See the traffic with usetop --screen network. Limit it, or raise the "
+    finding_advise(&finding, "Limit the traffic, or raise the "
                              "link's speed or its shaper's rate (tc qdisc show).");
     finding_report(inquiry, &finding);
 }
@@ -111,8 +110,8 @@ static const DropSite drop_sites[] = {
 static Finding begin_drops(const Inquiry *inquiry, const Reading *link, double lost_pct, bool hurts)
 {
     const Severity severity = severity_if(lost_pct >= inquiry->limit->critical_loss_pct);
-    Finding finding = finding_begin(KIND_NET_DROPS, hurts ? severity : SEVERITY_NOTE,
-                                    reading_text(link, &net_name));
+    Finding finding =
+        finding_begin_about(KIND_NET_DROPS, hurts ? severity : SEVERITY_NOTE, link, &net_name);
     finding.magnitude = lost_pct;
     buffer_printf(&finding.summary, "%s drops %s of the packets ", buffer_string(&finding.subject),
                   QUANTITY(UNIT_PERCENT, lost_pct));
@@ -130,7 +129,7 @@ static void judge_drops_at(const Inquiry *inquiry, const Reading *latest, const 
     const double drops = reading_number(link, site->drops);
     const Field *passed = site->is_outgoing ? &net_tx_packets_per_s : &net_rx_packets_per_s;
     const double lost_pct = 100 * divide(drops, drops + reading_number(link, passed));
-    if (!reaches(inquiry, KIND_NET_DROPS, lost_pct, limit->drop_pct)) {
+    if (!reaches_for(inquiry, KIND_NET_DROPS, link, lost_pct, limit->drop_pct)) {
         return;
     }
     // A bridge floods broadcasts to a port whose guest is off, too, and nobody waits for those.
@@ -176,7 +175,7 @@ static void judge_discards(const Inquiry *inquiry, const Reading *latest)
     const Reading *link = recent_reading(inquiry, latest);
     const double drops = reading_number(link, &net_rx_discards_per_s);
     const double lost_pct = 100 * drops / fmax(drops, reading_number(link, &net_rx_packets_per_s));
-    if (!reaches(inquiry, KIND_NET_DROPS, lost_pct, limit->drop_pct)) {
+    if (!reaches_for(inquiry, KIND_NET_DROPS, link, lost_pct, limit->drop_pct)) {
         return;
     }
     const bool hurts = others_tell_of_loss(inquiry, link);
@@ -200,8 +199,7 @@ static void judge_errors(const Inquiry *inquiry, const Reading *latest)
         return;
     }
     const Reading *link = recent_reading(inquiry, latest);
-    Finding finding =
-        finding_begin(KIND_NET_ERRORS, SEVERITY_WARNING, reading_text(link, &net_name));
+    Finding finding = finding_begin_about(KIND_NET_ERRORS, SEVERITY_WARNING, link, &net_name);
     buffer_printf(&finding.summary, "%s has bad packets or failed sends: %s.",
                   buffer_string(&finding.subject), FIGURE(link, net_errors_per_s));
     finding_cite(&finding, "receive errors", link, &net_rx_errors_per_s);

@@ -74,8 +74,7 @@ static void judge_machine_shortage(const Inquiry *inquiry)
         finding_cite(&finding, "unused huge pages", memory, &memory_huge_free_bytes);
     }
     finding_cite(&finding, "free swap", memory, &memory_swap_free_bytes);
-    finding_advise(&finding, "See who holds it with usetop --screen memory, and free some before "
-                             "the OOM killer does.");
+    finding_advise(&finding, "Free some before the OOM killer does.");
     finding_report(inquiry, &finding);
 }
 
@@ -86,8 +85,7 @@ static void judge_cgroup_shortage(const Inquiry *inquiry, const Reading *cgroup)
     if (!(used_pct >= inquiry->limit->limit_used_pct)) {
         return;
     }
-    Finding finding =
-        finding_begin(KIND_MEMORY_LOW, SEVERITY_WARNING, reading_text(cgroup, &cgroup_path));
+    Finding finding = finding_begin_about(KIND_MEMORY_LOW, SEVERITY_WARNING, cgroup, &cgroup_path);
     finding.magnitude = used_pct;
     buffer_printf(&finding.summary, "%s is near its memory limit: it holds %s of %s.",
                   cgroup_called(cgroup).text, QUANTITY(UNIT_BYTES, held),

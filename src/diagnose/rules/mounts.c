@@ -3,9 +3,6 @@
 #include "diagnose/rules/rules.h"
 #include "tables/filesystem.h"
 
-// An answer that is merely slow has come by then.
-static const double DOUBTFUL_SECONDS = 1;
-
 static Finding begin_on(Kind kind, Severity severity, const Reading *filesystem)
 {
     Finding finding = finding_begin(kind, severity, reading_text(filesystem, &filesystem_mount));
@@ -64,19 +61,6 @@ static void report_failure(const Inquiry *inquiry, const Reading *filesystem)
     finding_advise(&finding, "Find the cause in dmesg, and check the device. Then unmount it, "
                              "repair it (fsck, xfs_repair, btrfs check) and mount it again.");
     finding_report(inquiry, &finding);
-}
-
-bool is_any_mount_silent(const Inquiry *inquiry)
-{
-    const Readings *filesystems = sample_table(inquiry->latest, &filesystem_table);
-    for (size_t index = 0; index < filesystems->count; index++) {
-        const Reading *filesystem = &filesystems->items[index];
-        if (reading_number(filesystem, &filesystem_stale_seconds) >= DOUBTFUL_SECONDS &&
-            !row_knows(filesystem->now, FILESYSTEM_REFUSAL)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 void judge_mounts(const Inquiry *inquiry)

@@ -1,3 +1,4 @@
+#include "diagnose/parties.h"
 #include "diagnose/rules/rules.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
@@ -162,11 +163,12 @@ static Tally victims_parents(const Kills *kills)
                : tally_moved(kills->span, &task_children_faults_per_s, kills->cgroup);
 }
 
-static void accuse_victim(Finding *finding, const Reading *message)
+static void add_killed(Table *parties, const Kills *kills)
 {
-    if (message != NULL) {
-        finding_accuse(finding, (int32_t)row_signed(message->now, KERNEL_MESSAGE_VICTIM_PID),
-                       reading_text(message, &kernel_message_victim_name));
+    if (kills->victim != NULL) {
+        const int32_t pid = (int32_t)row_signed(kills->victim->now, KERNEL_MESSAGE_VICTIM_PID);
+        parties_add(parties, pid, reading_text(kills->victim, &kernel_message_victim_name),
+                    process_with_pid(kills->span, pid));
     }
 }
 
@@ -193,6 +195,7 @@ static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills 
                       kills->counted > 1 ? "last " : "", name,
                       FIGURE(kills->victim, kernel_message_victim_pid));
     }
+    add_killed(finding->victims, kills);
     const bool is_gone = kills->path != NULL && kills->cgroup == NULL;
     Tally sizes = is_gone ? (Tally){} : tally_all(inquiry->latest, &task_res_bytes, kills->cgroup);
     if (is_outweighed(kills->victim, &sizes)) {
@@ -201,11 +204,11 @@ static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills 
     }
     tally_free(&sizes);
     if (kills->counted <= 1) {
-        accuse_victim(finding, kills->victim);
+        add_killed(finding->culprits, kills);
     }
     Tally parents = victims_parents(kills);
     blame_by_name(finding, &parents, "Started by");
-    accuse_victim(finding, kills->victim);
+    add_killed(finding->culprits, kills);
     if (table_count(finding->culprits) == 0 && !is_gone) {
         const double used = kills->cgroup != NULL ? own_memory_limit(kills->cgroup)
                                                   : sample_number(kills->span, &memory_total_bytes);

@@ -54,12 +54,13 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
                                  ? reading_number(paging.cgroup, &cgroup_memory_pressure_pct)
                                  : sample_number(recent_period(inquiry), &memory_pressure_pct);
     const double stored = paging.bytes_per_s - paging.compressed_bytes_per_s;
+    const Reading *about = paging.kind == KIND_MEMORY_THRASHING ? paging.cgroup : NULL;
     const double heavy = limit->heavy_paging_bytes_per_s;
-    bool hurts = reaches(inquiry, paging.kind, stall_pct, limit->memory_stall_pct) ||
-                 reaches(inquiry, paging.kind, stored, heavy);
+    bool hurts = reaches_for(inquiry, paging.kind, about, stall_pct, limit->memory_stall_pct) ||
+                 reaches_for(inquiry, paging.kind, about, stored, heavy);
     if (isnan(stall_pct) && is_cramped(inquiry, paging.cgroup)) {
-        hurts |= reaches(inquiry, paging.kind, stored, limit->paging_bytes_per_s) ||
-                 reaches(inquiry, paging.kind, paging.bytes_per_s, heavy);
+        hurts |= reaches_for(inquiry, paging.kind, about, stored, limit->paging_bytes_per_s) ||
+                 reaches_for(inquiry, paging.kind, about, paging.bytes_per_s, heavy);
     }
     const double full_stall_pct = sample_number(recent_period(inquiry), &memory_full_pressure_pct);
     const bool is_critical = full_stall_pct >= limit->memory_critical_stall_pct;
@@ -127,14 +128,14 @@ static const Reading *judge_swapping(const Inquiry *inquiry)
     describe_swapping(&finding, memory, cgroup);
     blame_largest(inquiry, &finding, cgroup, 0);
     Tally sufferers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
-    const Blame faulting = blame(&finding, &sufferers);
+    const Blame faulting = name_victims(&finding, &sufferers);
     finding_cite(&finding, "available", memory, &memory_available_bytes);
     finding_cite(&finding, "swap in use", memory, &memory_swap_used_bytes);
     finding_cite(&finding, "memory pressure", memory, &memory_pressure_pct);
     finding_cite_text(&finding, "most page faults in", faulting.who[0] ? faulting.who : NULL);
-    finding_advise(&finding, cgroup != NULL ? ADVICE_RAISE_MEMORY_LIMIT
-                                            : "Shrink or stop the largest processes (usetop "
-                                              "--screen memory), or add memory.");
+    finding_advise(&finding, cgroup != NULL
+                                 ? ADVICE_RAISE_MEMORY_LIMIT
+                                 : "Shrink or stop the largest processes, or add memory.");
     finding_report(inquiry, &finding);
     return cgroup;
 }
@@ -158,9 +159,8 @@ static void blame_rereaders(const Inquiry *inquiry, Finding *finding, const Read
 static void report_cgroup_thrashing(const Inquiry *inquiry, const Reading *cgroup)
 {
     const double refaults = reading_number(cgroup, &cgroup_refault_bytes_per_s);
-    Finding finding =
-        finding_begin(KIND_MEMORY_THRASHING, refault_severity(inquiry, cgroup, refaults),
-                      reading_text(cgroup, &cgroup_path));
+    Finding finding = finding_begin_about(
+        KIND_MEMORY_THRASHING, refault_severity(inquiry, cgroup, refaults), cgroup, &cgroup_path);
     finding.magnitude = refaults;
     buffer_printf(&finding.summary, "A %s memory limit makes %s read its cache back at %s.",
                   QUANTITY(UNIT_BYTES, own_memory_limit(cgroup)), cgroup_called(cgroup).text,
@@ -188,7 +188,7 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
     }
     const double stall_pct = reading_number(memory, &memory_pressure_pct);
     if (reading_number(memory, &memory_scans_per_s) == 0 &&
-        !standing_has(inquiry->standing, KIND_MEMORY_LOW)) {
+        !episodes_have(inquiry->episodes, KIND_MEMORY_LOW)) {
         return;
     }
     // A balloon or proactive reclaim evicts idle pages while much is free, and some come back.
@@ -208,9 +208,9 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
     finding_cite(&finding, "pages scanned", memory, &memory_scans_per_s);
     finding_cite(&finding, "memory pressure", memory, &memory_pressure_pct);
     finding_advise(&finding,
-                   is_roomy ? "Look for a balloon, proactive reclaim or a full NUMA node."
-                            : "The data in use does not fit. Free memory for the cache (usetop "
-                              "--screen memory), or add some.");
+                   is_roomy
+                       ? "Look for a balloon, proactive reclaim or a full NUMA node."
+                       : "The data in use does not fit. Free memory for the cache, or add some.");
     finding_report(inquiry, &finding);
 }
 

@@ -24,8 +24,6 @@ void judge_kernel(const Inquiry *inquiry);
 
 // Whether a kernel message was logged in the sample's interval, and so is news.
 bool message_is_new(const Reading *message);
-// Whether a mount has kept usetop waiting for a while, and so may be what others wait for.
-bool is_any_mount_silent(const Inquiry *inquiry);
 
 // Names the largest processes, if they hold most of those bytes. NULL means any cgroup.
 void blame_largest(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
@@ -38,7 +36,5 @@ void tally_socket(Tally *tally, const Reading *socket, double amount);
 // Less I/O pressure than this is found on any working machine.
 constexpr double ANY_IO_STALL_PCT = 5;
 
-#define ADVICE_PROFILE "See where its time goes: usetop profile -p PID."
-#define ADVICE_WAITS "See what it waits for instead: usetop waits -p PID."
 #define ADVICE_RAISE_MEMORY_LIMIT \
     "Raise the limit (memory.max, MemoryMax= or the container's), or make the program use less."

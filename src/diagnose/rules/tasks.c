@@ -26,14 +26,6 @@ static bool waits_for_nfs(const Reading *task)
     return channel_has(task, "rpc_") || channel_has(task, "nfs");
 }
 
-// Then the fault lies with a server or a daemon.
-static bool waits_for_a_mount(const Inquiry *inquiry, const Reading *task)
-{
-    return waits_for_nfs(task) || channel_has(task, "fuse") ||
-           channel_has(task, "request_wait_answer") ||
-           (!waits_for_thaw(task) && is_any_mount_silent(inquiry));
-}
-
 static const char *advice_for_blocked(const Reading *task)
 {
     if (waits_for_thaw(task)) {
@@ -69,12 +61,9 @@ static void judge_blocked(const Inquiry *inquiry)
     finding_cite_number(&finding, "threads stuck", UNIT_COUNT, (double)stuck.entries.count);
     finding_cite_text(&finding, "waiting in", reading_text(first.reading, &task_wait_channel));
     buffer_printf(&finding.summary, "Stuck in the kernel (state D) for at least %s: %s.",
-                  QUANTITY(UNIT_SECONDS, first.score), blame(&finding, &stuck).who);
+                  QUANTITY(UNIT_SECONDS, first.score), name_victims(&finding, &stuck).who);
     finding_advise(&finding, advice_for_blocked(first.reading));
-    finding_advise(&finding, "See where it waits: usetop waits -p PID.");
-    if (waits_for_a_mount(inquiry, first.reading)) {
-        finding_acquit(&finding);
-    }
+    finding.next_step = NEXT_WAITS;
     finding_report(inquiry, &finding);
 }
 

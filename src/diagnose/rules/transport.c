@@ -103,8 +103,10 @@ static void judge_listeners(const Inquiry *inquiry)
     finding_cite(&finding, "backlog", suspects.worst, &socket_backlog);
     finding_cite(&finding, "accepted by all listeners", tcp, &tcp_passive_opens_per_s);
     name_owner(&finding, &suspects, "Too slow to accept:");
-    finding_advise(&finding,
-                   finding.living_pid != 0 ? ADVICE_WAITS : "Find the server: ss -ltnp, as root.");
+    finding.next_step = NEXT_WAITS;
+    if (finding.process == NULL) {
+        finding_suggest(&finding, "Find the server: ss -ltnp, as root.");
+    }
     finding_advise(&finding, "A longer backlog and net.core.somaxconn help only with bursts.");
     finding_report(inquiry, &finding);
 }
@@ -135,11 +137,10 @@ static void judge_retransmits(const Inquiry *inquiry)
     finding_cite(&finding, "timeouts", tcp, &tcp_timeouts_per_s);
     finding_cite_text(&finding, "most to", reading_text(suspects.worst, &socket_peer));
     finding_cite(&finding, "round trip", suspects.worst, &socket_rtt_seconds);
-    // Where a listener here turns them away, the callers are not to blame.
-    if (is_connecting && standing_has(inquiry->standing, KIND_TCP_LISTEN_OVERFLOW)) {
-        tally_free(&suspects.owners);
+    const Blame victims = name_victims(&finding, &suspects.owners);
+    if (victims.who[0] != '\0') {
+        buffer_printf(&finding.summary, " Hit hardest: %s.", victims.who);
     }
-    name_owner(&finding, &suspects, "Hit hardest:");
     finding_advise(&finding, "Packets are lost on the way or at the peer. See the connections with "
                              "ss -tin, and the path with mtr.");
     finding_report(inquiry, &finding);
@@ -174,8 +175,10 @@ static void judge_udp_readers(const Inquiry *inquiry)
     finding_cite(&finding, "unread", suspects.worst, &socket_receive_queue_bytes);
     finding_cite(&finding, "buffer", suspects.worst, &socket_receive_buffer_bytes);
     name_owner(&finding, &suspects, "Too slow to read:");
-    finding_advise(&finding,
-                   finding.living_pid != 0 ? ADVICE_WAITS : "Find the reader: ss -uanpm, as root.");
+    finding.next_step = NEXT_WAITS;
+    if (finding.process == NULL) {
+        finding_suggest(&finding, "Find the reader: ss -uanpm, as root.");
+    }
     finding_advise(&finding,
                    "A larger buffer (SO_RCVBUF, net.core.rmem_max) helps only with bursts.");
     finding_report(inquiry, &finding);

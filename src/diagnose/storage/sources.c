@@ -8,8 +8,9 @@
 
 #include <stdlib.h>
 
-// Dirty pages are written out within about this time.
-static const double WRITEBACK_SECONDS = 30;
+// How far to look back for whoever dirtied the pages that are being written now.
+static const double LOOK_BACK_SECONDS[] = {10, 20, 40, 60};
+static const double LEAST_PART_OF_QUEUE = 0.25;
 // A task's and a disk's counts of the same I/O differ by up to this factor.
 static const double SLACK = 1.25;
 // Two tasks that are within this factor fit a disk equally well.
@@ -254,21 +255,40 @@ bool is_mostly_syncing(const Reading *disk)
     return 2 * syncing_bytes(array) >= carried;
 }
 
-void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
+// The tasks in state D that run between their waits. One that does not run issues no requests.
+static Tally io_waiters(const Inquiry *inquiry, const Reading *cgroup, bool only_hidden)
 {
     const Watched *blocked = &inquiry->watchlist->blocked;
     Tally waiters = {};
     for (size_t index = 0; index < blocked->readings.count; index++) {
         const Reading *task = blocked->readings.items[index];
         const Reading *process = process_of(task);
-        // One that did not even run issues no requests.
         if (process != NULL && !is_kernel_task(task) && reading_is_active(task) &&
-            !reading_knows(process, &task_read_bytes_per_s) &&
+            !(only_hidden && reading_knows(process, &task_read_bytes_per_s)) &&
             (cgroup == NULL || process_is_in(process, cgroup))) {
             tally_add(&waiters, task, 1);
         }
     }
-    blame_by_name(finding, &waiters, "Others' I/O is hidden, but the likeliest source is");
+    return waiters;
+}
+
+void name_io_waiters(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
+{
+    Tally waiters = io_waiters(inquiry, cgroup, false);
+    name_victims(finding, &waiters);
+}
+
+// A few threads that wait behind a long queue did not make it: writeback did, or somebody unseen.
+void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup, double queue)
+{
+    Tally waiters = io_waiters(inquiry, cgroup, true);
+    const Blame blamed = blame(finding, &waiters);
+    if (blamed.amount < LEAST_PART_OF_QUEUE * queue) {
+        finding_acquit(finding);
+    } else if (blamed.who[0] != '\0') {
+        buffer_printf(&finding->summary, " Others' I/O is hidden, but the likeliest source is %s.",
+                      blamed.who);
+    }
 }
 
 // Returns false, and names nobody, unless those that it would name do `least_bytes`.
@@ -289,16 +309,29 @@ static bool blame_sources(Finding *finding, Tally *sources, const Load *load, do
     return true;
 }
 
+// Writes that nobody makes now were made earlier, into the cache. The shortest period that explains
+// most of the load has their author.
 static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading *disk,
                         double least_bytes)
 {
-    const Load load = load_on(disk);
-    Tally sources = sources_of(inquiry, recent_period(inquiry), &load);
-    if (blame_sources(finding, &sources, &load, least_bytes)) {
-        return true;
+    const Load now = load_on(disk);
+    Tally sources = sources_of(inquiry, recent_period(inquiry), &now);
+    const bool is_writing = 2 * bytes_at(disk, &disk_write_bytes_per_s) > now.carried;
+    for (size_t index = 0;
+         is_writing && 2 * sources.total < now.carried && index < LENGTH_OF(LOOK_BACK_SECONDS);
+         index++) {
+        const Sample *period = last_period(inquiry, LOOK_BACK_SECONDS[index]);
+        const Reading *same_disk = sample_find(period, &disk_table, disk->now->key);
+        const Load load = load_on(same_disk != NULL ? same_disk : disk);
+        Tally earlier = sources_of(inquiry, period, &load);
+        if (2 * earlier.total >= load.carried) {
+            tally_free(&sources);
+            return blame_sources(finding, &earlier, &load,
+                                 least_bytes * load.carried / now.carried);
+        }
+        tally_free(&earlier);
     }
-    sources = sources_of(inquiry, last_period(inquiry, WRITEBACK_SECONDS), &load);
-    return blame_sources(finding, &sources, &load, least_bytes);
+    return blame_sources(finding, &sources, &now, least_bytes);
 }
 
 static void describe_sync(Finding *finding, const Reading *array, bool is_most)
@@ -327,7 +360,7 @@ void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk)
         append_disk_name(&finding->summary, bottleneck);
         buffer_append_string(&finding->summary, ", whose load comes from elsewhere.");
     } else if (!blame_tasks(inquiry, finding, disk, least_bytes) && array == NULL) {
-        blame_blocked(inquiry, finding, NULL);
+        blame_blocked(inquiry, finding, NULL, reading_number(disk, &disk_queue_length));
     }
     if (array != NULL) {
         describe_sync(finding, array, false);

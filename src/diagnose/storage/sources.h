@@ -11,6 +11,8 @@ bool is_mostly_syncing(const Reading *disk);
 
 // Ends the summary with the sources of the load, as far as they can be told.
 void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk);
-// An ordinary user cannot see others' I/O, only that they keep waiting for some. NULL means any
-// cgroup.
-void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup);
+// An ordinary user cannot see others' I/O, only that they keep waiting for some. That is enough if
+// their threads make up much of the `queue`. NULL means any cgroup.
+void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup, double queue);
+// Adds those that keep waiting for I/O, and are no culprits, as victims.
+void name_io_waiters(const Inquiry *inquiry, Finding *finding, const Reading *cgroup);

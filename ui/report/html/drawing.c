@@ -6,6 +6,7 @@
 #include "model/format.h"
 #include "tables/finding.h"
 #include "ui/report/plain.h"
+#include "ui/views/digest.h"
 
 // Shapes are drawn in buckets across and so many steps down.
 constexpr int HEIGHT = 400;
@@ -53,11 +54,9 @@ void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks)
     draw_gaps(out, charts);
     for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         buffer_printf(out, "<path id=mark%zu vector-effect=non-scaling-stroke d='", mark->number);
-        for (size_t index = 0; mark->sightings != NULL && index < mark->sightings->count; index++) {
-            const TimeRange spell = mark->sightings->spells[index];
-            draw_band(out, plot_place(&charts->plot, spell.first_nanoseconds),
-                      plot_place(&charts->plot, spell.last_nanoseconds));
-        }
+        const TimeRange times = finding_times(mark->finding);
+        draw_band(out, plot_place(&charts->plot, times.first_nanoseconds),
+                  plot_place(&charts->plot, times.last_nanoseconds));
         buffer_append_string(out, "'/>");
     }
     buffer_append_string(out, "</defs></svg>\n");
@@ -177,8 +176,7 @@ static void draw_steps(Buffer *out, const Line *line, double top, bool of_peaks)
 static bool is_marked_in(const Chart *chart, const Mark *mark)
 {
     const Kind kind = kind_with_id(reading_text(mark->finding, &finding_id));
-    return mark->sightings != NULL &&
-           strstr(chart->plan->screens, finding_kinds[kind].screen) != NULL;
+    return strstr(chart->plan->screens, finding_kinds[kind].screen) != NULL;
 }
 
 // The gravest are drawn last, and so on top.
@@ -212,7 +210,7 @@ static void number_marks(Buffer *out, const Plot *plot, const Chart *chart, cons
         if (!is_marked_in(chart, mark)) {
             continue;
         }
-        const double across = percent_across(plot, mark->sightings->spells[0].first_nanoseconds);
+        const double across = percent_across(plot, finding_times(mark->finding).first_nanoseconds);
         const size_t slot = (size_t)(fmin(fmax(across, 0), 100) * NUMBER_SLOTS / 100) + 1;
         if (!is_taken[slot]) {
             is_taken[slot - 1] = is_taken[slot] = is_taken[slot + 1] = true;

@@ -3,13 +3,11 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "diagnose/review/journal.h"
 #include "ui/report/html/charts.h"
 
 // A finding on the time axis.
 typedef struct Mark {
     const Reading *finding;
-    const Sightings *sightings; // NULL where it was seen only before the period
     size_t number;
 } Mark;
 

@@ -79,6 +79,15 @@ static void append_verdict(Buffer *out, const Page *page, const Readings *findin
     }
 }
 
+static void append_parties(Buffer *out, const char *lead, const Reading *finding, const Field *list)
+{
+    for (size_t index = 0; index < reading_child_count(finding, list); index++) {
+        const Reading party = reading_child(finding, list, index);
+        append_field(out, index == 0 ? lead : ", ", &party, &culprit_name);
+        buffer_printf(out, " (%.0f)", reading_number(&party, &culprit_pid));
+    }
+}
+
 static void append_finding(Buffer *out, const Plot *plot, const Mark *mark)
 {
     const Reading *finding = mark->finding;
@@ -88,19 +97,13 @@ static void append_finding(Buffer *out, const Plot *plot, const Mark *mark)
         mark->number, severity, mark->number, severity);
     append_field(out, " <small>", finding, &finding_id);
     append_field(out, ", a symptom of ", finding, &finding_cause);
-    if (mark->sightings != NULL) {
-        buffer_append_string(out, "; ");
-        append_sightings(out, mark->sightings);
-    }
+    buffer_append_string(out, "; ");
+    append_finding_times(out, finding);
     buffer_append_string(out, "</small>");
     append_field(out, "<p class=summary>", finding, &finding_summary);
     buffer_append_string(out, "<dl>");
-    for (size_t index = 0; index < reading_child_count(finding, &finding_culprits); index++) {
-        const Reading culprit = reading_child(finding, &finding_culprits, index);
-        buffer_append_string(out, index == 0 ? "<dt>Culprits<dd>" : ", ");
-        append_field(out, "", &culprit, &culprit_name);
-        buffer_printf(out, " (%.0f)", reading_number(&culprit, &culprit_pid));
-    }
+    append_parties(out, "<dt>Culprits<dd>", finding, &finding_culprits);
+    append_parties(out, "<dt>Victims<dd>", finding, &finding_victims);
     append_field(out, "<dt>Evidence<dd>", finding, &finding_evidence);
     append_field(out, "<dt>Next<dd>", finding, &finding_next);
     buffer_append_string(out, "</dl>");
@@ -210,15 +213,15 @@ static void append_foot(Buffer *out, const Page *page)
 void page_append(Buffer *out, Page *page, const Sample *conclusion)
 {
     Charts *charts = &page->charts;
-    Journal *journal = page->digest.journal;
-    const Readings *findings =
-        conclusion != NULL ? sample_table(conclusion, &finding_table) : journal_findings(journal);
+    digest_finish(&page->digest);
+    const Readings *findings = conclusion != NULL ? sample_table(conclusion, &finding_table)
+                                                  : digest_findings(&page->digest);
     Marks marks = {};
     Shortlist shortlist = {};
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
         if (shortlist_takes(&shortlist, finding)) {
-            const Mark mark = {finding, journal_sightings(journal, finding->now), marks.count + 1};
+            const Mark mark = {finding, marks.count + 1};
             ARRAY_PUSH(&marks, mark);
         }
     }

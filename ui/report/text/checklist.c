@@ -8,6 +8,7 @@
 #include "tables/cgroup_path.h"
 #include "tables/finding.h"
 #include "ui/report/text/text.h"
+#include "ui/views/digest.h"
 #include "ui/views/paragraph.h"
 #include "ui/views/use_summary.h"
 
@@ -132,8 +133,13 @@ static void append_verdict(Buffer *out, const Sample *period, const Coverage *co
         }
     } else {
         buffer_append_string(out, verdict == VERDICT_WARNING ? "WARNING: " : "CRITICAL: ");
-        buffer_append_string(out,
-                             reading_text(sample_only(period, &finding_table), &finding_summary));
+        const Reading *first = sample_only(period, &finding_table);
+        buffer_append_string(out, reading_text(first, &finding_summary));
+        if (reading_knows(first, &finding_ended)) {
+            buffer_printf(out, " That was from %s to %s.",
+                          clock_text(finding_times(first).first_nanoseconds).text,
+                          clock_text(finding_times(first).last_nanoseconds).text);
+        }
     }
 }
 

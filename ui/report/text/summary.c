@@ -7,6 +7,7 @@
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
+#include "ui/views/digest.h"
 #include "ui/views/paragraph.h"
 #include "ui/views/shortlist.h"
 #include "ui/views/use_summary.h"
@@ -73,7 +74,22 @@ void text_append_labelled(Buffer *out, const char *label, const char *text, size
     }
 }
 
-// "disk.saturated on sda; a symptom of memory.thrashing; seen for 4 s", then the culprits.
+static void append_parties(Buffer *out, const char *label, const Reading *finding,
+                           const Field *list, size_t width)
+{
+    Buffer text = {};
+    for (size_t index = 0; index < reading_child_count(finding, list); index++) {
+        const Reading party = reading_child(finding, list, index);
+        NumberText storage;
+        buffer_printf(&text, "%s%s (%.0f)", index > 0 ? ", " : "",
+                      format_field(&party, &culprit_name, &storage),
+                      reading_number(&party, &culprit_pid));
+    }
+    text_append_labelled(out, label, buffer_string(&text), width);
+    buffer_free(&text);
+}
+
+// "disk.saturated on sda; a symptom of memory.thrashing; seen for 4 s", then culprits and victims.
 static void append_particulars(Buffer *out, const Reading *finding, size_t width)
 {
     Buffer text = {};
@@ -82,25 +98,15 @@ static void append_particulars(Buffer *out, const Reading *finding, size_t width
     if (reading_knows(finding, &finding_cause)) {
         buffer_printf(&text, "; a symptom of %s", reading_text(finding, &finding_cause));
     }
-    const double lasted = reading_number(finding, &finding_lasted_seconds);
-    const double ago = reading_number(finding, &finding_ago_seconds);
-    if (lasted > 0) {
-        buffer_printf(&text, "; seen for %s", format_quantity(UNIT_SECONDS, lasted).text);
+    if (reading_number(finding, &finding_lasted_seconds) > 0) {
+        buffer_append_string(&text, "; ");
+        append_finding_times(&text, finding);
     }
-    if (ago > 0) {
-        buffer_printf(&text, "; last seen %s ago", format_quantity(UNIT_SECONDS, ago).text);
-    }
+    buffer_append_string(&text, reading_knows(finding, &finding_ended) ? "; it has ended" : "");
     text_append_labelled(out, "  finding", buffer_string(&text), width);
-    text.length = 0;
-    for (size_t index = 0; index < reading_child_count(finding, &finding_culprits); index++) {
-        const Reading culprit = reading_child(finding, &finding_culprits, index);
-        NumberText storage;
-        buffer_printf(&text, "%s%s (%.0f)", index > 0 ? ", " : "",
-                      format_field(&culprit, &culprit_name, &storage),
-                      reading_number(&culprit, &culprit_pid));
-    }
-    text_append_labelled(out, "  culprits", buffer_string(&text), width);
     buffer_free(&text);
+    append_parties(out, "  culprits", finding, &finding_culprits, width);
+    append_parties(out, "  victims", finding, &finding_victims, width);
 }
 
 const char *text_severity_label(const Reading *finding)

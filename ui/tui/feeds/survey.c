@@ -1,7 +1,7 @@
 #include "ui/tui/feeds/survey.h"
 
 #include "base/clock.h"
-#include "diagnose/standing.h"
+#include "diagnose/episodes.h"
 #include "history/groups.h"
 #include "tables/system.h"
 #include "ui/views/digest.h"

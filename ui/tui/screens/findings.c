@@ -1,7 +1,7 @@
 #include "ui/tui/screens/findings.h"
 
+#include "diagnose/episodes.h"
 #include "diagnose/kinds.h"
-#include "diagnose/standing.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
 #include "ui/tui/widgets/finding.h"

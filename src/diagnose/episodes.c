@@ -1,0 +1,276 @@
+#include "diagnose/episodes.h"
+
+#include "base/clock.h"
+#include "diagnose/parties.h"
+#include "tables/finding.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+// Magnitudes count as different once they differ by this factor.
+static constexpr double MAGNITUDE_STEP = 1.25;
+
+static void replace(const Row **place, const Row *row)
+{
+    row_retain(row);
+    row_release(*place);
+    *place = row;
+}
+
+static void release(const Episode *episode)
+{
+    row_release(episode->best);
+    row_release(episode->latest);
+    row_release(episode->first_blamed);
+}
+
+static void free_list(EpisodeList *list)
+{
+    for (size_t index = 0; index < list->count; index++) {
+        release(&list->items[index]);
+    }
+    free(list->items);
+}
+
+void episodes_clear(Episodes *episodes)
+{
+    free_list(&episodes->open);
+    free_list(&episodes->ended);
+    *episodes = (Episodes){};
+}
+
+Key finding_identity(const Row *finding)
+{
+    const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
+    const char *subject = row_text(finding, FINDING_SUBJECT);
+    const bool is_one_of_many = (finding_kinds[kind].traits & PER_SUBJECT) != 0 && subject != NULL;
+    return (Key){kind, is_one_of_many ? span_hash(span_of(subject)) : 0};
+}
+
+uint64_t finding_about(const Reading *row)
+{
+    return row != NULL ? span_hash((Span){(const char *)&row->now->key, sizeof(Key)}) : 0;
+}
+
+static bool is_event(const Episode *episode)
+{
+    return (finding_kinds[episode_kind(episode)].traits & EVENT) != 0;
+}
+
+static const Table *culprits_of(const Row *finding)
+{
+    return row_children(finding, FINDING_CULPRITS);
+}
+
+static double magnitude_of(const Row *finding)
+{
+    return finding->cells[FINDING_MAGNITUDE].real;
+}
+
+// A graver finding tells more, and so does one that knows who is to blame.
+static uint64_t how_telling(const Row *finding)
+{
+    return row_number(finding, FINDING_SEVERITY) * 2 + (table_count(culprits_of(finding)) > 0);
+}
+
+// The place of the first open episode whose identity is not below this one.
+static size_t place_of(const Episodes *episodes, Key identity)
+{
+    size_t low = 0;
+    size_t high = episodes->open.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (key_compare(episodes->open.items[middle].identity, identity) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static Episode episode_of(const Row *finding, const Sample *sample, int64_t began_nanoseconds)
+{
+    const Moment *now = sample_moment(sample);
+    return (Episode){
+        .identity = finding_identity(finding),
+        .best = row_retain(finding),
+        .latest = row_retain(finding),
+        .began_nanoseconds = began_nanoseconds,
+        .started_nanoseconds = now->wall_nanoseconds - now->uptime_nanoseconds + began_nanoseconds,
+    };
+}
+
+static Episode *find_or_open(Episodes *episodes, const Row *finding, const Sample *sample)
+{
+    EpisodeList *open = &episodes->open;
+    const Key identity = finding_identity(finding);
+    const size_t place = place_of(episodes, identity);
+    if (place == open->count || !key_equals(open->items[place].identity, identity)) {
+        ARRAY_RESERVE(open, open->count + 1);
+        memmove(&open->items[place + 1], &open->items[place],
+                (open->count++ - place) * sizeof(Episode));
+        open->items[place] = episode_of(
+            finding, sample,
+            MAX(row_signed(finding, FINDING_BEGAN), episodes->watched_since_nanoseconds));
+    }
+    return &open->items[place];
+}
+
+static void update(Episode *episode, const Row *finding, bool is_best)
+{
+    replace(&episode->latest, finding);
+    if (is_best) {
+        replace(&episode->best, finding);
+    }
+    const double magnitude = magnitude_of(episode->best);
+    if (magnitude > episode->magnitude * MAGNITUDE_STEP ||
+        magnitude < episode->magnitude / MAGNITUDE_STEP) {
+        episode->magnitude = magnitude;
+    }
+}
+
+// One trouble can follow another with no pause, once those who began it are gone or at rest.
+static bool is_new_trouble(const Episode *episode, const Row *finding, const Sample *sample)
+{
+    const Table *first = culprits_of(episode->first_blamed);
+    if (is_event(episode) || first == NULL || table_count(culprits_of(finding)) == 0) {
+        return false;
+    }
+    for (size_t index = 0; index < first->rows.count; index++) {
+        const Row *culprit = first->rows.items[index];
+        const Reading *process = party_process(culprit, sample);
+        if (parties_include(culprits_of(finding), culprit) ||
+            (index == 0 && process != NULL && reading_is_active(process))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void episodes_note(Episodes *episodes, const Row *finding, const Sample *sample)
+{
+    Episode *episode = find_or_open(episodes, finding, sample);
+    if (is_new_trouble(episode, finding, sample)) {
+        release(episode);
+        *episode = episode_of(finding, sample, row_signed(finding, FINDING_BEGAN));
+    }
+    if (episode->first_blamed == NULL && table_count(culprits_of(finding)) > 0) {
+        episode->first_blamed = row_retain(finding);
+    }
+    update(episode, finding, how_telling(finding) >= how_telling(episode->best));
+}
+
+void episodes_expire(Episodes *episodes, const Sample *sample, double event_seconds,
+                     double hold_seconds)
+{
+    episodes->latest = *sample_moment(sample);
+    size_t kept = 0;
+    for (size_t index = 0; index < episodes->open.count; index++) {
+        Episode episode = episodes->open.items[index];
+        const double seconds = row_number(episode.latest, FINDING_IS_TENTATIVE) != 0 ? 0
+                               : is_event(&episode)                                  ? event_seconds
+                                                                                     : hold_seconds;
+        const int64_t oldest =
+            episodes->latest.uptime_nanoseconds - nanoseconds_from_seconds(seconds);
+        if (row_signed(episode.latest, FINDING_SEEN) < oldest) {
+            release(&episode);
+            continue;
+        }
+        update(&episode, episode.latest, row_signed(episode.best, FINDING_SEEN) < oldest);
+        episodes->open.items[kept++] = episode;
+    }
+    episodes->open.count = kept;
+}
+
+bool episodes_have(const Episodes *episodes, Kind kind)
+{
+    return place_of(episodes, (Key){kind}) < place_of(episodes, (Key){kind + 1U});
+}
+
+bool episodes_have_about(const Episodes *episodes, Kind kind, const Reading *row)
+{
+    const uint64_t about = finding_about(row);
+    const size_t end = place_of(episodes, (Key){kind + 1U});
+    for (size_t place = place_of(episodes, (Key){kind}); place < end; place++) {
+        if (row_number(episodes->open.items[place].latest, FINDING_ABOUT) == about) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void episodes_watch(Episodes *episodes, const Sample *sample)
+{
+    const Moment *now = sample_moment(sample);
+    if (episodes->watched_since_nanoseconds == 0 || !sample_has_interval(sample)) {
+        episodes->watched_since_nanoseconds =
+            now->uptime_nanoseconds - nanoseconds_from_seconds(sample_seconds(sample));
+    }
+}
+
+// A suspicion that has passed was nothing, unless the suspect's end cut it short.
+static void end(Episodes *episodes, const Episode *episode, const Sample *sample)
+{
+    const Table *culprits = culprits_of(episode->latest);
+    if (row_number(episode->latest, FINDING_IS_TENTATIVE) == 0 ||
+        (table_count(culprits) > 0 && party_process(culprits->rows.items[0], sample) == NULL)) {
+        ARRAY_PUSH(&episodes->ended, *episode);
+    } else {
+        release(episode);
+    }
+}
+
+// A period tells of an episode at its worst, among the findings that blame whom most of them do.
+static bool tells_it_better(Episode *episode, const Row *finding)
+{
+    if (how_telling(finding) != how_telling(episode->best)) {
+        return how_telling(finding) > how_telling(episode->best);
+    }
+    if (is_event(episode) ||
+        parties_have_one_lead(culprits_of(finding), culprits_of(episode->best))) {
+        episode->votes++;
+        return magnitude_of(finding) * MAGNITUDE_STEP >= magnitude_of(episode->best);
+    }
+    if (episode->votes > 0) {
+        episode->votes--;
+        return false;
+    }
+    return true;
+}
+
+// A finding that is only being held may be of a time before the period.
+static void add_finding(Episodes *episodes, const Row *finding, const Sample *sample)
+{
+    const int64_t seen = row_signed(finding, FINDING_SEEN);
+    if (seen <= episodes->watched_since_nanoseconds && seen < episodes->latest.uptime_nanoseconds) {
+        return;
+    }
+    Episode *episode = find_or_open(episodes, finding, sample);
+    if (!row_cell_equals(episode->latest, finding, FINDING_BEGAN)) {
+        end(episodes, episode, sample);
+        *episode = episode_of(finding, sample, row_signed(finding, FINDING_BEGAN));
+    }
+    update(episode, finding, tells_it_better(episode, finding));
+    episode->is_listed = true;
+}
+
+void episodes_add(Episodes *episodes, const Sample *sample)
+{
+    episodes->latest = *sample_moment(sample);
+    const Readings *findings = sample_table(sample, &finding_table);
+    for (size_t index = 0; index < findings->count; index++) {
+        add_finding(episodes, findings->items[index].now, sample);
+    }
+    size_t kept = 0;
+    for (size_t index = 0; index < episodes->open.count; index++) {
+        Episode episode = episodes->open.items[index];
+        if (episode.is_listed) {
+            episode.is_listed = false;
+            episodes->open.items[kept++] = episode;
+        } else {
+            end(episodes, &episode, sample);
+        }
+    }
+    episodes->open.count = kept;
+}
