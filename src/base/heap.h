@@ -8,5 +8,6 @@ void heap_tune(void);
 void heap_keep_resident(const char *start);
 // Gives what is free back to the kernel, locked or not.
 void heap_trim(void);
-// The same, if much more of it is free than after the last time. For one thread to call often.
+// The same, now and then, if megabytes are free, as after a burst of tasks: locked pages are never
+// reclaimed. For one thread to call often.
 void heap_trim_if_slack(void);

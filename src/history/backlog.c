@@ -3,7 +3,7 @@
 // The ring starts with the snapshot before, so that the first packed one has its rates.
 static void open_ring(Backlog *backlog)
 {
-    backlog->ring = ring_new(backlog->budget_bytes);
+    backlog->ring = ring_new((RingLimits){backlog->budget_bytes});
     backlog->ring_view = ring_store(backlog->ring);
     backlog->reader = history_new(backlog->ring_view, &(HistorySettings){.follows = true});
     backlog->has_read_ring = false;

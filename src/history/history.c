@@ -69,7 +69,8 @@ static void jump(History *history, Place place)
         snapshot_release(take_waiting(history).snapshot);
     }
     scanner_move(&history->scanner, place);
-    decoder_forget(history->decoder);
+    Store *store = history->store;
+    decoder_forget(history->decoder, store->latest != NULL ? store->latest(store) : NULL);
     history->scanner.skipped_bytes = history->lost_snapshots = 0;
     history->last_wall_nanoseconds = -1;
 }

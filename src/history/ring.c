@@ -1,24 +1,28 @@
 #include "history/ring.h"
 
+#include "base/clock.h"
 #include "history/codec/encoder.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-// Frames are packed into chunks of one size, which the allocator can always use again. Small ones
-// fill the gaps that samples leave in the heap.
-enum { CHUNK_BYTES = 4 << 10 };
+typedef struct HeldGroup {
+    uint64_t offset;
+    double seconds; // 0 until the next group's header tells it
+    Buffer frames;
+} HeldGroup;
 
 struct Ring {
     atomic_uint references;
-    size_t budget_bytes;
+    RingLimits limits;
     Encoder *encoder; // only the appending thread uses it
 
     pthread_mutex_t lock; // guards the rest
     Extent extent;        // offsets count from the first byte ever appended
-    ARRAY_OF(char *) chunks;
-    ARRAY_OF(uint64_t) group_starts;
+    double seconds;       // of all groups, so that setting the clock costs no past
+    ARRAY_OF(HeldGroup) groups;
+    const Snapshot *latest;
 };
 
 typedef struct RingStore {
@@ -26,11 +30,11 @@ typedef struct RingStore {
     Ring *ring;
 } RingStore;
 
-Ring *ring_new(size_t budget_bytes)
+Ring *ring_new(RingLimits limits)
 {
     Ring *ring = NEW(Ring);
     atomic_init(&ring->references, 1);
-    ring->budget_bytes = budget_bytes;
+    ring->limits = limits;
     pthread_mutex_init(&ring->lock, NULL);
     return ring;
 }
@@ -48,58 +52,58 @@ void ring_release(Ring *ring)
     if (ring == NULL || atomic_fetch_sub(&ring->references, 1) != 1) {
         return;
     }
-    for (size_t index = 0; index < ring->chunks.count; index++) {
-        free(ring->chunks.items[index]);
+    for (size_t index = 0; index < ring->groups.count; index++) {
+        buffer_free(&ring->groups.items[index].frames);
     }
-    free(ring->chunks.items);
-    free(ring->group_starts.items);
+    free(ring->groups.items);
+    snapshot_release(ring->latest);
     encoder_free(ring->encoder);
     pthread_mutex_destroy(&ring->lock);
     free(ring);
 }
 
-static char *byte_at(const Ring *ring, uint64_t offset)
+static bool can_spare_oldest_group(const Ring *ring)
 {
-    const uint64_t chunk = offset / CHUNK_BYTES - ring->extent.begin / CHUNK_BYTES;
-    return ring->chunks.items[chunk] + offset % CHUNK_BYTES;
-}
-
-static size_t part_in_chunk(uint64_t offset, size_t count)
-{
-    return MIN(count, CHUNK_BYTES - (size_t)(offset % CHUNK_BYTES));
+    const RingLimits *limits = &ring->limits;
+    const HeldGroup *oldest = &ring->groups.items[0];
+    const uint64_t bytes = ring->extent.end - ring->extent.begin;
+    const bool is_rest_enough = limits->enough_seconds > 0 &&
+                                ring->seconds - oldest->seconds >= limits->enough_seconds &&
+                                bytes - oldest->frames.length >= limits->least_bytes;
+    return ring->groups.count > 2 && (bytes > limits->most_bytes || is_rest_enough);
 }
 
 static void evict_oldest_group(Ring *ring)
 {
-    uint64_t *starts = ring->group_starts.items;
-    memmove(starts, starts + 1, --ring->group_starts.count * sizeof *starts);
-    const size_t spent = (size_t)(starts[0] / CHUNK_BYTES - ring->extent.begin / CHUNK_BYTES);
-    char **chunks = ring->chunks.items;
-    for (size_t index = 0; index < spent; index++) {
-        free(chunks[index]);
-    }
-    ring->chunks.count -= spent;
-    memmove(chunks, chunks + spent, ring->chunks.count * sizeof *chunks);
-    ring->extent.begin = starts[0];
+    HeldGroup *groups = ring->groups.items;
+    ring->seconds -= groups[0].seconds;
+    buffer_free(&groups[0].frames);
+    memmove(groups, groups + 1, --ring->groups.count * sizeof *groups);
+    ring->extent.begin = groups[0].offset;
+}
+
+static void close_latest_group(Ring *ring, TimeRange range)
+{
+    HeldGroup *group = &ring->groups.items[ring->groups.count - 1];
+    group->seconds = seconds_from_nanoseconds(range.last_nanoseconds - range.first_nanoseconds);
+    ring->seconds += group->seconds;
+    group->frames.capacity = group->frames.length;
+    group->frames.bytes = reallocate(group->frames.bytes, group->frames.capacity, 1);
 }
 
 void ring_append_frames(Ring *ring, Span frames)
 {
     pthread_mutex_lock(&ring->lock);
-    if (group_header_parse(frames, &(GroupHeader){})) {
-        ARRAY_PUSH(&ring->group_starts, ring->extent.end);
+    GroupHeader group_header;
+    if (ring->groups.count == 0) {
+        ARRAY_PUSH(&ring->groups, (HeldGroup){});
+    } else if (group_header_parse(frames, &group_header)) {
+        close_latest_group(ring, group_header.period);
+        ARRAY_PUSH(&ring->groups, (HeldGroup){ring->extent.end});
     }
-    for (size_t done = 0; done < frames.length;) {
-        if (ring->extent.end % CHUNK_BYTES == 0) {
-            ARRAY_PUSH(&ring->chunks, allocate(CHUNK_BYTES));
-        }
-        const size_t part = part_in_chunk(ring->extent.end, frames.length - done);
-        memcpy(byte_at(ring, ring->extent.end), frames.bytes + done, part);
-        ring->extent.end += part;
-        done += part;
-    }
-    while (ring->extent.end - ring->extent.begin > ring->budget_bytes &&
-           ring->group_starts.count > 2) {
+    buffer_append(&ring->groups.items[ring->groups.count - 1].frames, frames.bytes, frames.length);
+    ring->extent.end += frames.length;
+    while (can_spare_oldest_group(ring)) {
         evict_oldest_group(ring);
     }
     pthread_mutex_unlock(&ring->lock);
@@ -111,37 +115,54 @@ void ring_append(Ring *ring, const Snapshot *snapshot)
         ring->encoder = encoder_new(false);
     }
     ring_append_frames(ring, encoder_encode(ring->encoder, snapshot));
+    pthread_mutex_lock(&ring->lock);
+    snapshot_release(ring->latest);
+    ring->latest = snapshot_retain(snapshot);
+    pthread_mutex_unlock(&ring->lock);
 }
 
-static size_t copy_out(const Ring *ring, uint64_t offset, char *bytes, size_t count)
+static int compare_to_group(const void *offset_item, const void *group_item)
 {
-    if (offset < ring->extent.begin || offset >= ring->extent.end) {
-        return 0;
-    }
-    count = (size_t)MIN(count, ring->extent.end - offset);
-    for (size_t done = 0; done < count;) {
-        const size_t part = part_in_chunk(offset + done, count - done);
-        memcpy(bytes + done, byte_at(ring, offset + done), part);
-        done += part;
-    }
-    return count;
+    const uint64_t offset = *(const uint64_t *)offset_item;
+    const HeldGroup *group = group_item;
+    return offset < group->offset ? -1 : offset >= group->offset + group->frames.length;
 }
 
-void ring_copy(Ring *ring, Buffer *out)
+// From an offset that the ring holds to the end of its group.
+static Span rest_of_group(const Ring *ring, uint64_t offset)
+{
+    const HeldGroup *group =
+        bsearch(&offset, ring->groups.items, ring->groups.count, sizeof *group, compare_to_group);
+    const size_t start = (size_t)(offset - group->offset);
+    return (Span){group->frames.bytes + start, group->frames.length - start};
+}
+
+bool ring_copy_group(Ring *ring, uint64_t *offset, Buffer *out)
 {
     pthread_mutex_lock(&ring->lock);
-    const size_t count = (size_t)(ring->extent.end - ring->extent.begin);
-    out->length += copy_out(ring, ring->extent.begin, buffer_reserve(out, count), count);
+    *offset = MAX(*offset, ring->extent.begin);
+    const Span frames = *offset < ring->extent.end ? rest_of_group(ring, *offset) : (Span){};
+    buffer_append(out, frames.bytes, frames.length);
+    *offset += frames.length;
+    const bool has_more = *offset < ring->extent.end;
     pthread_mutex_unlock(&ring->lock);
+    return has_more;
 }
 
 static ssize_t read_ring(Store *store, Place place, char *bytes, size_t count)
 {
     Ring *ring = ((RingStore *)store)->ring;
     pthread_mutex_lock(&ring->lock);
-    count = copy_out(ring, place.offset, bytes, count);
+    size_t done = 0;
+    while (done < count && place.offset >= ring->extent.begin &&
+           place.offset + done < ring->extent.end) {
+        const Span frames = rest_of_group(ring, place.offset + done);
+        const size_t part = MIN(count - done, frames.length);
+        memcpy(bytes + done, frames.bytes, part);
+        done += part;
+    }
     pthread_mutex_unlock(&ring->lock);
-    return (ssize_t)count;
+    return (ssize_t)done;
 }
 
 static Volume describe_ring(Store *store, [[maybe_unused]] size_t index)
@@ -151,6 +172,15 @@ static Volume describe_ring(Store *store, [[maybe_unused]] size_t index)
     const Volume volume = {"the recent past", ring->extent};
     pthread_mutex_unlock(&ring->lock);
     return volume;
+}
+
+static const Snapshot *latest_of_ring(Store *store)
+{
+    Ring *ring = ((RingStore *)store)->ring;
+    pthread_mutex_lock(&ring->lock);
+    const Snapshot *latest = snapshot_retain(ring->latest);
+    pthread_mutex_unlock(&ring->lock);
+    return latest;
 }
 
 static void close_ring(Store *store)
@@ -163,6 +193,7 @@ Store *ring_store(Ring *ring)
 {
     RingStore *view = NEW(RingStore);
     view->ring = ring_retain(ring);
-    view->store = (Store){read_ring, describe_ring, close_ring, .volume_count = 1};
+    view->store =
+        (Store){read_ring, describe_ring, close_ring, .latest = latest_of_ring, .volume_count = 1};
     return &view->store;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/codec/frame.h"
+#include "model/snapshot.h"
 
 #include <sys/types.h>
 
@@ -34,6 +35,8 @@ struct Store {
     void (*refresh)(Store *store);
     // Optional: the first volume that may hold this time or a later one.
     size_t (*first_volume_for)(Store *store, int64_t wall_nanoseconds);
+    // Optional: a reference to its latest snapshot, or NULL. Most rows of the past are the same.
+    const Snapshot *(*latest)(Store *store);
 
     size_t volume_count;
     bool is_pipe; // it can only be read forward, once

@@ -156,7 +156,7 @@ static void a_seek_starts_a_minute_early(void **state)
 // The clock is set back by six hours at noon, so the day ends at 18:00.
 static void seeking_in_a_day_reads_little_although_the_clock_went_back(void **)
 {
-    Ring *ring = ring_new(SIZE_MAX);
+    Ring *ring = ring_new((RingLimits){SIZE_MAX});
     for (int64_t second = 0; second < DAY; second++) {
         Moment moment = moment_at(second);
         moment.wall_nanoseconds -= second >= DAY / 2 + 7 ? DAY / 4 * NANOSECONDS_PER_SECOND : 0;
@@ -165,7 +165,8 @@ static void seeking_in_a_day_reads_little_although_the_clock_went_back(void **)
         snapshot_release(snapshot);
     }
     Buffer recording = {};
-    ring_copy(ring, &recording);
+    for (uint64_t offset = 0; ring_copy_group(ring, &offset, &recording);) {
+    }
     ring_release(ring);
     Store *store = store_of(&recording);
     History *history = history_new(store, &(HistorySettings){});
@@ -187,7 +188,7 @@ static void the_ring_gives_up_whole_groups_and_a_reader_moves_on(void **)
 {
     Snapshots snapshots = wild_snapshots(3, 1500);
     const size_t budget = 400 << 10;
-    Ring *ring = ring_new(budget);
+    Ring *ring = ring_new((RingLimits){budget});
     Store *store = ring_store(ring);
     History *history = history_new(store, &(HistorySettings){.follows = true});
     for (size_t index = 0; index < snapshots.count; index++) {
@@ -208,6 +209,31 @@ static void the_ring_gives_up_whole_groups_and_a_reader_moves_on(void **)
     store->close(store);
     ring_release(ring);
     snapshots_free(&snapshots);
+}
+
+// Of 1,500 snapshots, one a second.
+static int64_t seconds_kept(RingLimits limits)
+{
+    Snapshots snapshots = wild_snapshots(3, 1500);
+    Ring *ring = ring_new(limits);
+    for (size_t index = 0; index < snapshots.count; index++) {
+        ring_append(ring, snapshots.items[index]);
+    }
+    Store *store = ring_store(ring);
+    History *history = history_new(store, &(HistorySettings){});
+    const int64_t first = second_of(history_next(history));
+    history_free(history);
+    store->close(store);
+    ring_release(ring);
+    snapshots_free(&snapshots);
+    return 1500 - first;
+}
+
+static void the_ring_keeps_enough_time_and_no_more(void **)
+{
+    assert_in_range(seconds_kept((RingLimits){SIZE_MAX, 600}), 600, 600 + 2 * GROUP);
+    assert_int_equal(seconds_kept((RingLimits){SIZE_MAX, 600, .least_bytes = SIZE_MAX}), 1500);
+    assert_in_range(seconds_kept((RingLimits){1, 600}), 1, 2 * GROUP);
 }
 
 static int record(void **state)
@@ -243,6 +269,7 @@ int main(void)
         cmocka_unit_test(a_seek_starts_a_minute_early),
         cmocka_unit_test(seeking_in_a_day_reads_little_although_the_clock_went_back),
         cmocka_unit_test(the_ring_gives_up_whole_groups_and_a_reader_moves_on),
+        cmocka_unit_test(the_ring_keeps_enough_time_and_no_more),
     };
     return cmocka_run_group_tests(tests, record, forget);
 }

@@ -18,6 +18,7 @@ struct Decoder {
     TableSet skipped;
     Buffer unpacked;
     const Snapshot *previous;
+    const Snapshot *similar; // stands in for `previous` after a jump, to share rows with
     uint32_t previous_id;
     size_t group_unpacked_bytes;
     RecordedTable declared[MAX_RECORDED_TABLES];
@@ -29,6 +30,7 @@ typedef struct Decoding {
     Wire wire;
     bool is_key;
     const Snapshot *previous; // NULL unless the frame follows on from it
+    const Snapshot *similar;
     Snapshot *snapshot;
     int64_t last_read_nanoseconds;
     size_t allowed_bytes;
@@ -50,16 +52,18 @@ static void forget_group(Decoder *decoder)
     decoder->group_unpacked_bytes = 0;
 }
 
-void decoder_forget(Decoder *decoder)
+void decoder_forget(Decoder *decoder, const Snapshot *similar)
 {
     forget_group(decoder);
     snapshot_release(decoder->previous);
+    snapshot_release(decoder->similar);
     decoder->previous = NULL;
+    decoder->similar = similar;
 }
 
 void decoder_free(Decoder *decoder)
 {
-    decoder_forget(decoder);
+    decoder_forget(decoder, NULL);
     ZSTD_freeDCtx(decoder->decompressor);
     buffer_free(&decoder->unpacked);
     free(decoder);
@@ -126,7 +130,8 @@ static const Table *take_table(Decoding *decoding, const RecordedTable *recorded
     }
     table->read_nanoseconds = decoding->last_read_nanoseconds;
     if (decoding->is_key) {
-        table_share_rows(table, before);
+        table_share_rows(table,
+                         before != NULL ? before : snapshot_table(decoding->similar, table->type));
     }
     return table;
 }
@@ -159,6 +164,7 @@ const Snapshot *decoder_decode(Decoder *decoder, const Frame *frame)
     Decoding decoding = {
         .is_key = frame->kind == FRAME_KEY,
         .previous = frame->link == decoder->previous_id ? decoder->previous : NULL,
+        .similar = decoder->similar,
         .allowed_bytes = MAX_SNAPSHOT_ROW_BYTES,
     };
     if (frame->version != FORMAT_VERSION || (!decoding.is_key && decoding.previous == NULL)) {
@@ -174,10 +180,12 @@ const Snapshot *decoder_decode(Decoder *decoder, const Frame *frame)
     take_tables(decoder, &decoding);
     if (decoding.wire.is_broken) {
         snapshot_release(decoding.snapshot);
-        decoder_forget(decoder);
+        decoder_forget(decoder, NULL);
         return NULL;
     }
     snapshot_release(decoder->previous);
+    snapshot_release(decoder->similar);
+    decoder->similar = NULL;
     decoder->previous = decoding.snapshot;
     decoder->previous_id = frame->id;
     return decoding.snapshot;

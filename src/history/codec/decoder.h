@@ -18,5 +18,6 @@ void decoder_free(Decoder *decoder);
 // spans what is missing.
 const Snapshot *decoder_decode(Decoder *decoder, const Frame *frame);
 
-// Drops the last snapshot, before a jump to another place.
-void decoder_forget(Decoder *decoder);
+// Drops the last snapshot, before a jump to another place. The next one will share the rows that
+// it has in common with `similar`, which may be NULL. It takes over the caller's reference to that.
+void decoder_forget(Decoder *decoder, const Snapshot *similar);

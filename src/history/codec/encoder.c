@@ -18,7 +18,6 @@ enum {
     SMALL_GROUP_BYTES = 256 << 10,
     // A 64 KiB window keeps the compressor's memory small. Larger ones gain little on columns.
     WINDOW_LOG = 16,
-    KEPT_SCRATCH_BYTES = 64 << 10,
 };
 
 // The group that is being written.
@@ -37,7 +36,6 @@ struct Encoder {
     const Snapshot *previous;
     uint32_t previous_id;
     OpenGroup group;
-    size_t unpacked_key_bytes; // of the last key frame
     Buffer unpacked;
     Buffer packed;
     Buffer frames;
@@ -53,13 +51,6 @@ Encoder *encoder_new(bool omits_arguments)
     return encoder;
 }
 
-static void free_scratch(Encoder *encoder)
-{
-    table_encoder_trim(&encoder->tables);
-    buffer_free(&encoder->unpacked);
-    buffer_free(&encoder->packed);
-}
-
 void encoder_free(Encoder *encoder)
 {
     if (encoder == NULL) {
@@ -67,7 +58,9 @@ void encoder_free(Encoder *encoder)
     }
     ZSTD_freeCCtx(encoder->compressor);
     snapshot_release(encoder->previous);
-    free_scratch(encoder);
+    table_encoder_free(&encoder->tables);
+    buffer_free(&encoder->unpacked);
+    buffer_free(&encoder->packed);
     buffer_free(&encoder->frames);
     free(encoder);
 }
@@ -156,22 +149,12 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
     OpenGroup *group = &encoder->group;
     const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
     const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));
-    if (encoder->frames.length > KEPT_SCRATCH_BYTES) {
-        buffer_free(&encoder->frames);
-    }
     encoder->frames.length = 0;
     if (is_key) {
         group_header_append(&encoder->frames, wall, &group->group_header);
         *group = (OpenGroup){.group_header.period.first_nanoseconds = wall};
-        // Growing by steps would leave used pages behind.
-        encoder->unpacked.length = 0;
-        buffer_reserve(&encoder->unpacked, encoder->unpacked_key_bytes / 8 * 9);
     }
     put_snapshot(encoder, is_key ? NULL : encoder->previous, snapshot);
-    if (is_key) {
-        encoder->unpacked_key_bytes = encoder->unpacked.length;
-        table_encoder_trim(&encoder->tables); // It listed every row, and packing needs the room.
-    }
     const Frame frame = {.kind = is_key ? FRAME_KEY : FRAME_DELTA,
                          .wall_nanoseconds = wall,
                          .link = encoder->previous_id,
@@ -186,8 +169,5 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
     group->unpacked_bytes += encoder->unpacked.length;
     group->group_header.bytes += encoder->frames.length;
     group->group_header.period.last_nanoseconds = wall;
-    if (is_key && encoder->unpacked.length > KEPT_SCRATCH_BYTES) {
-        free_scratch(encoder);
-    }
     return buffer_span(&encoder->frames);
 }

@@ -11,13 +11,12 @@ static_assert(TEXT == 5 && RAW_NANOSECONDS == 14,
 
 enum { PREFETCH_ROWS = 8, CACHE_LINE_BYTES = 64 };
 
-void table_encoder_trim(TableEncoder *encoder)
+void table_encoder_free(TableEncoder *encoder)
 {
     free(encoder->removed_at.items);
     free(encoder->changed_at.items);
     free(encoder->changed.items);
     free(encoder->added.items);
-    *encoder = (TableEncoder){.omits_arguments = encoder->omits_arguments};
 }
 
 void table_declare(Buffer *out, const TableType *type)

@@ -22,8 +22,7 @@ typedef struct TableEncoder {
     RowPairs added;
 } TableEncoder;
 
-// Frees the scratch space; the encoder can still be used.
-void table_encoder_trim(TableEncoder *encoder);
+void table_encoder_free(TableEncoder *encoder);
 
 // The table's name and columns.
 void table_declare(Buffer *out, const TableType *type);

@@ -9,10 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    // What comes through a pipe cannot be read again, and was asked for, so more of it is kept.
-    PIPE_RING_BYTES = 64 << 20
-};
+// An hour, and the time before it that the rules read. A long interval gets many hours.
+static const RingLimits live_ring = {
+    .most_bytes = 14 << 20, .enough_seconds = 3600 + LEAD_SECONDS, .least_bytes = 2 << 20};
+// What comes through a pipe cannot be read again, and was asked for, so more of it is kept.
+static const RingLimits pipe_ring = {.most_bytes = 64 << 20};
 
 // The keys must not wait for the end of samples that come faster than they are diagnosed, as from
 // a pipe that brings a whole recording, or at a short interval on a starved machine.
@@ -308,7 +309,7 @@ Feed *live_feed_open(const MonitorSettings *settings, const Wants *wants, uint64
 {
     const bool is_replay = settings->replay.path != NULL;
     LiveFeed *live = NEW(LiveFeed);
-    live->ring = ring_new(is_replay ? PIPE_RING_BYTES : RING_DEFAULT_BYTES);
+    live->ring = ring_new(is_replay ? pipe_ring : live_ring);
     live->ring_view = ring_store(live->ring);
     live->is_sysroot = settings->sampler.sysroot_count > 0;
     live->lasting_tables = live->is_sysroot ? wants->tables : 0;

@@ -130,11 +130,16 @@ static void ask_time(void *state, const Input *input)
     prompt_open(live, input, &(Question){"Go to (03:12, -5m):", .accept = accept_time});
 }
 
+// A group at a time, so that saving does not double the memory that the ring takes.
 static bool save_ring(Ring *ring, RecordingFile *file, Error *error)
 {
     Buffer frames = {};
-    ring_copy(ring, &frames);
-    const bool is_saved = recording_file_append(file, buffer_span(&frames), error);
+    uint64_t offset = 0;
+    bool is_saved = true;
+    for (bool has_more = true; has_more && is_saved; frames.length = 0) {
+        has_more = ring_copy_group(ring, &offset, &frames);
+        is_saved = recording_file_append(file, buffer_span(&frames), error);
+    }
     buffer_free(&frames);
     return is_saved;
 }
