@@ -8,6 +8,18 @@
 #define NANOSECONDS_PER_MILLISECOND INT64_C(1000000)
 #define NANOSECONDS_PER_MICROSECOND INT64_C(1000)
 
+// From the first time to the last, both included, on the wall clock.
+typedef struct TimeRange {
+    int64_t first_nanoseconds;
+    int64_t last_nanoseconds;
+} TimeRange;
+
+static inline bool period_holds(TimeRange period, int64_t wall_nanoseconds)
+{
+    return wall_nanoseconds >= period.first_nanoseconds &&
+           wall_nanoseconds <= period.last_nanoseconds;
+}
+
 // Time since boot. It runs on during suspend and is never set, so intervals are measured on it.
 int64_t clock_uptime_nanoseconds(void);
 // For deadlines.

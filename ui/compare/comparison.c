@@ -7,7 +7,7 @@ static const double least_score = 0.05;
 // A subject in both periods. It is NULL in one that lacks it.
 typedef struct Pair {
     const Topic *topic;
-    const Census *censuses[2];
+    const Rollup *rollups[2];
     const Subject *subjects[2];
 } Pair;
 
@@ -21,15 +21,15 @@ static double score_of(const Pair *pair, const Measure *measure, const double me
         return score;
     }
     const double rate = known_or_zero(
-        census_mean(pair->censuses[higher], pair->subjects[higher], measure->evidence));
+        rollup_mean(pair->rollups[higher], pair->subjects[higher], measure->evidence));
     return score * rate / (rate + measure->notable_evidence);
 }
 
-// Then it is missing from that period's census, and yet may have been there.
+// Then it is missing from that period's rollup, and yet may have been there.
 static bool may_be_forgotten(const Pair *pair, size_t side)
 {
     return pair->subjects[side] == NULL &&
-           census_may_have_forgotten(pair->censuses[side], pair->subjects[!side]->key);
+           rollup_may_have_forgotten(pair->rollups[side], pair->subjects[!side]->key);
 }
 
 static Change change_of(const Pair *pair, const Measure *measure)
@@ -37,15 +37,15 @@ static Change change_of(const Pair *pair, const Measure *measure)
     Change change = {pair->topic, measure};
     for (size_t side = 0; side < 2; side++) {
         const Subject *subject = pair->subjects[side];
-        change.means[side] = census_mean(pair->censuses[side], subject, measure->field);
-        change.peaks[side] = census_peak(pair->censuses[side], subject, measure->field);
+        change.means[side] = rollup_mean(pair->rollups[side], subject, measure->field);
+        change.peaks[side] = rollup_peak(pair->rollups[side], subject, measure->field);
         change.is_present[side] = subject != NULL;
         if (may_be_forgotten(pair, side)) { // It had next to nothing of the first measure.
             change.is_present[side] = true;
             change.means[side] = measure == pair->topic->measures ? change.means[side] : NAN;
             change.peaks[side] = NAN;
         }
-        if (subject != NULL && pair->topic->named_by != NULL) {
+        if (subject != NULL) {
             change.subject = subject->name;
         }
     }
@@ -77,12 +77,12 @@ static void compare_pair(Comparison *comparison, const Pair *pair, bool keeps_al
     }
 }
 
-static bool is_ever_known(const Census *census, const Field *field)
+static bool is_ever_known(const Rollup *rollup, const Field *field)
 {
     size_t cursor = 0;
-    const Subject *subject = census_next(census, &cursor);
-    while (subject != NULL && isnan(census_mean(census, subject, field))) {
-        subject = census_next(census, &cursor);
+    const Subject *subject = rollup_next(rollup, &cursor);
+    while (subject != NULL && isnan(rollup_mean(rollup, subject, field))) {
+        subject = rollup_next(rollup, &cursor);
     }
     return subject != NULL;
 }
@@ -91,8 +91,8 @@ static void note_unknown(Comparison *comparison, const Pair *pair)
 {
     for (const Measure *measure = pair->topic->measures; measure->field != NULL; measure++) {
         const Change change = {pair->topic, measure,
-                               .is_present = {is_ever_known(pair->censuses[0], measure->field),
-                                              is_ever_known(pair->censuses[1], measure->field)}};
+                               .is_present = {is_ever_known(pair->rollups[0], measure->field),
+                                              is_ever_known(pair->rollups[1], measure->field)}};
         // An average over no requests is not a gap in the recording.
         if (change.is_present[0] != change.is_present[1] && measure->evidence == NULL) {
             ARRAY_PUSH(&comparison->unknown, change);
@@ -103,15 +103,15 @@ static void note_unknown(Comparison *comparison, const Pair *pair)
 static void compare_topic(Comparison *comparison, size_t index, bool keeps_all)
 {
     const Side *sides = comparison->sides;
-    Pair pair = {&all_topics[index], {sides[0].censuses[index], sides[1].censuses[index]}};
+    Pair pair = {&all_topics[index], {sides[0].rollups[index], sides[1].rollups[index]}};
     note_unknown(comparison, &pair);
-    if (census_seconds(pair.censuses[0]) == 0 || census_seconds(pair.censuses[1]) == 0) {
+    if (rollup_seconds(pair.rollups[0]) == 0 || rollup_seconds(pair.rollups[1]) == 0) {
         return;
     }
     for (size_t side = 0; side < 2; side++) {
         size_t cursor = 0;
-        while ((pair.subjects[side] = census_next(pair.censuses[side], &cursor)) != NULL) {
-            pair.subjects[!side] = census_find(pair.censuses[!side], pair.subjects[side]->key);
+        while ((pair.subjects[side] = rollup_next(pair.rollups[side], &cursor)) != NULL) {
+            pair.subjects[!side] = rollup_find(pair.rollups[!side], pair.subjects[side]->key);
             if (side == 0 || pair.subjects[0] == NULL) {
                 compare_pair(comparison, &pair, keeps_all);
             }

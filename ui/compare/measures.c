@@ -93,13 +93,13 @@ const Topic all_topics[TOPIC_COUNT] = {
 };
 // clang-format on
 
-CensusPlan topic_plan(const Topic *topic)
+Rollup *topic_rollup(const Topic *topic)
 {
-    CensusPlan plan = {topic->table, topic->named_by};
-    for (size_t index = 0; topic->measures[index].field != NULL; index++) {
-        plan.fields[index] = topic->measures[index].field;
+    Rollup *rollup = rollup_new(topic->named_by);
+    for (const Measure *measure = topic->measures; measure->field != NULL; measure++) {
+        rollup_follow(rollup, measure->field);
     }
-    return plan;
+    return rollup;
 }
 
 bool topic_is_programs(const Topic *topic)

@@ -1,7 +1,9 @@
 // What two periods are compared in, and how much of each matters.
 #pragma once
 
-#include "model/time/census.h"
+#include "model/time/rollup.h"
+
+enum { MAX_MEASURES = 16 };
 
 typedef struct Measure {
     const Field *field; // NULL ends a list
@@ -17,13 +19,14 @@ typedef struct Measure {
 typedef struct Topic {
     const char *noun; // "disk"
     const TableType *table;
-    const Field *named_by;
-    Measure measures[MAX_CENSUS_FIELDS + 1];
+    const Field *named_by; // NULL for the machine as a whole
+    Measure measures[MAX_MEASURES + 1];
 } Topic;
 
 enum { TOPIC_COUNT = 9 };
 
 extern const Topic all_topics[TOPIC_COUNT];
 
-CensusPlan topic_plan(const Topic *topic);
+// The caller frees it.
+Rollup *topic_rollup(const Topic *topic);
 bool topic_is_programs(const Topic *topic);

@@ -60,8 +60,7 @@ bool side_open(Side *side, const char *operand, const Side *before, Error *error
     side->is_of_this_machine = length == 0 && (before == NULL || before->is_of_this_machine);
     side->digest = digest_new();
     for (size_t index = 0; index < TOPIC_COUNT; index++) {
-        const CensusPlan plan = topic_plan(&all_topics[index]);
-        side->censuses[index] = census_new(&plan);
+        side->rollups[index] = topic_rollup(&all_topics[index]);
     }
     if (*operand == '\0') {
         return fail(error, "%s: no recording is given", side->label);
@@ -88,7 +87,7 @@ bool side_read(Side *side, Error *error)
     for (const Sample *sample; (sample = await_sample(side->monitor)) != NULL;) {
         digest_add(&side->digest, sample);
         for (size_t index = 0; index < TOPIC_COUNT; index++) {
-            census_add(side->censuses[index], sample);
+            rollup_add(side->rollups[index], sample);
         }
         progress_show_replay(side->monitor, sample);
     }
@@ -106,7 +105,7 @@ void side_close(Side *side)
         monitor_close(side->monitor);
     }
     for (size_t index = 0; index < TOPIC_COUNT; index++) {
-        census_free(side->censuses[index]);
+        rollup_free(side->rollups[index]);
     }
     digest_free(&side->digest);
     free(side->path);

@@ -11,7 +11,7 @@ typedef struct Side {
     bool is_of_this_machine; // it is the service's archive, which was not named
     Monitor *monitor;
     Digest digest;
-    Census *censuses[TOPIC_COUNT];
+    Rollup *rollups[TOPIC_COUNT];
 } Side;
 
 // `operand` is PATH[@FROM..TO], and without a PATH it reads what `before` does, or with NULL the

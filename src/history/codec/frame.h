@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/clock.h"
 
 #define FRAME_MARKER "\xf5use"
 // About the year 2096. Two such times still add up within 63 bits.
@@ -32,18 +33,6 @@ typedef struct Frame {
     uint32_t id;   // the header's checksum, which covers the payload's
     Span payload;
 } Frame;
-
-// From the first time to the last, both included, on the wall clock.
-typedef struct TimeRange {
-    int64_t first_nanoseconds;
-    int64_t last_nanoseconds;
-} TimeRange;
-
-static inline bool period_holds(TimeRange period, int64_t wall_nanoseconds)
-{
-    return wall_nanoseconds >= period.first_nanoseconds &&
-           wall_nanoseconds <= period.last_nanoseconds;
-}
 
 // It describes the group before its own, so that a reader can hop back through a recording.
 typedef struct GroupHeader {

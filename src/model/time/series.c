@@ -1,32 +1,14 @@
 #include "model/time/series.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 // Intervals that should be equal differ a little, so a smaller overlap is none.
 static constexpr double LEAST_OVERLAP = 0.05;
 
-Bucket bucket_of(double value, double seconds)
-{
-    return isnan(value) ? (Bucket){seconds}
-                        : (Bucket){seconds, seconds, value * seconds, value, value};
-}
-
-void bucket_join(Bucket *bucket, Bucket later)
-{
-    if (later.weight > 0) {
-        bucket->lowest = fmin(bucket_lowest(*bucket), later.lowest);
-        bucket->highest = fmax(bucket_highest(*bucket), later.highest);
-    }
-    bucket->seconds += later.seconds;
-    bucket->weight += later.weight;
-    bucket->sum += later.sum;
-}
-
 // Rounding must not take a mean past the values that it is made of.
 double bucket_mean(Bucket bucket)
 {
-    return bucket.weight > 0 ? fmax(bucket.lowest, fmin(bucket.sum / bucket.weight, bucket.highest))
+    return bucket.weight > 0 ? MAX(bucket.lowest, MIN(bucket.sum / bucket.weight, bucket.highest))
                              : NAN;
 }
 
@@ -76,6 +58,11 @@ void series_add(Series *series, double value, double seconds)
     if (seconds > 0) {
         ARRAY_PUSH(&series->buckets, bucket_of(value, seconds));
     }
+}
+
+Bucket series_at(const Series *series, size_t index)
+{
+    return index < series->buckets.count ? series->buckets.items[index] : (Bucket){};
 }
 
 double series_seconds(const Series *series)

@@ -10,8 +10,7 @@
 
 #include <stdlib.h>
 
-// Who leads is known only at the end, so many more are followed than are drawn.
-enum { MAX_FOLLOWED = 48 };
+static constexpr size_t MOST_BUCKETS = 1024;
 
 #define MIB 0x1p20
 
@@ -57,100 +56,123 @@ static const ChartPlan plans[CHART_COUNT] = {
 };
 // clang-format on
 
+static Rollup *rollup_for(const Charts *charts, const Field *field)
+{
+    return field->table == &disk_table ? charts->disks : charts->programs;
+}
+
 void charts_open(Charts *charts)
 {
-    *charts = (Charts){
-        .disks = census_new(
-            &(CensusPlan){&disk_table, &disk_name, {&disk_busy_pct, &disk_queue_length}}),
-        .programs = census_new(&(CensusPlan){
-            &process_table, &task_name, {&task_cpu_pct, &task_res_bytes, &task_io_bytes_per_s}}),
-    };
-    charts->covered = plot_add_line(&charts->plot, "");
+    *charts = (Charts){.disks = rollup_new(&disk_name), .programs = rollup_new(&task_name)};
     for (size_t index = 0; index < CHART_COUNT; index++) {
         Chart *chart = &charts->all[index];
         const ChartPlan *plan = chart->plan = &plans[index];
+        if (plan->leaders_by != NULL) {
+            rollup_follow(rollup_for(charts, plan->leaders_by), plan->leaders_by);
+        }
         for (size_t line = 0; line < MAX_SHOWN_LINES && plan->lines[line].field != NULL; line++) {
-            ARRAY_PUSH(&chart->lines, plot_add_line(&charts->plot, plan->lines[line].label));
+            chart->lines[chart->line_count++].name = copy_string(plan->lines[line].label);
         }
     }
 }
 
-void charts_close(Charts *charts)
+static void line_free(Line *line)
 {
-    for (size_t index = 0; index < CHART_COUNT; index++) {
-        free(charts->all[index].lines.items);
-        key_map_free(&charts->all[index].lines_by_key, NULL);
-    }
-    plot_free(&charts->plot);
-    census_free(charts->disks);
-    census_free(charts->programs);
+    free(line->name);
+    series_free(&line->series);
 }
 
-// A new line, or the lowest one if the subject outranks it. Otherwise NULL.
-static Line *line_for_newcomer(Plot *plot, Chart *chart, const Subject *subject, double rank)
+void charts_close(Charts *charts)
 {
-    if (chart->lines.count < MAX_FOLLOWED) {
-        return ARRAY_PUSH(&chart->lines, plot_add_line(plot, subject->name));
+    for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
+        for (size_t index = 0; index < chart->line_count; index++) {
+            line_free(&chart->lines[index]);
+        }
+        key_map_free(&chart->lines_by_key, NULL);
+    }
+    series_free(&charts->covered);
+    rollup_free(charts->disks);
+    rollup_free(charts->programs);
+}
+
+// An unused line, or the lowest one if that rank is higher. Otherwise NULL.
+static Line *line_for_newcomer(Chart *chart, double rank)
+{
+    if (chart->line_count < MAX_FOLLOWED_LINES) {
+        return &chart->lines[chart->line_count++];
     }
     if (rank <= chart->least_rank) {
         return NULL;
     }
-    Line *lowest = chart->lines.items[0];
-    for (size_t index = 1; index < chart->lines.count; index++) {
-        lowest =
-            chart->lines.items[index]->rank < lowest->rank ? chart->lines.items[index] : lowest;
+    Line *lowest = chart->lines;
+    for (Line *line = chart->lines; line < chart->lines + chart->line_count; line++) {
+        lowest = line->rank < lowest->rank ? line : lowest;
     }
     chart->least_rank = lowest->rank;
     if (rank <= lowest->rank) {
         return NULL;
     }
     key_map_remove(&chart->lines_by_key, lowest->key);
-    line_restart(lowest, subject->name);
+    line_free(lowest);
     return lowest;
 }
 
 static void add_leaders(Charts *charts, Chart *chart, TimeRange interval)
 {
     const Field *field = chart->plan->leaders_by;
-    const Census *census = field->table == &disk_table ? charts->disks : charts->programs;
-    const size_t place = census_place(census, field);
+    const Rollup *rollup = rollup_for(charts, field);
+    const size_t place = rollup_place(rollup, field);
     size_t cursor = 0;
-    for (const Subject *subject; (subject = census_next_present(census, &cursor)) != NULL;) {
-        const Counted *counted = &subject->fields[place];
+    for (const Subject *subject; (subject = rollup_next_present(rollup, &cursor)) != NULL;) {
+        const RolledField *rolled = &subject->fields[place];
         // Work counts by its total, and a level by how high it got.
-        const double rank =
-            field_follows_activity(field) ? counted->sum : known_or_zero(counted->peak);
+        const double rank = field_follows_activity(field)
+                                ? rolled->bucket.sum
+                                : known_or_zero(bucket_highest(rolled->bucket));
         Line *line = key_map_get(&chart->lines_by_key, subject->key);
-        if (line == NULL &&
-            (line = line_for_newcomer(&charts->plot, chart, subject, rank)) != NULL) {
-            line->key = subject->key;
+        if (line == NULL && (line = line_for_newcomer(chart, rank)) != NULL) {
+            *line = (Line){copy_string(subject->name), subject->key};
             key_map_put(&chart->lines_by_key, subject->key, line);
         }
         if (line != NULL) {
-            line->rank = fmax(line->rank, rank);
-            plot_add(&charts->plot, line, interval, counted->latest);
+            line->rank = MAX(line->rank, rank);
+            axis_put(&charts->axis, &line->series, interval, rolled->latest);
         }
     }
 }
 
+static void cover(Charts *charts, TimeRange interval)
+{
+    const Axis before = charts->axis;
+    charts->axis = axis_widened(&before, interval, MOST_BUCKETS);
+    if (!axes_have_same_buckets(&before, &charts->axis)) {
+        axis_move(&before, &charts->axis, &charts->covered);
+        for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
+            for (size_t index = 0; index < chart->line_count; index++) {
+                axis_move(&before, &charts->axis, &chart->lines[index].series);
+            }
+        }
+    }
+    axis_put(&charts->axis, &charts->covered, interval, NAN);
+}
+
 void charts_add(Charts *charts, const Sample *sample)
 {
-    census_add(charts->disks, sample);
-    census_add(charts->programs, sample);
+    rollup_add(charts->disks, sample);
+    rollup_add(charts->programs, sample);
     if (!sample_has_interval(sample)) {
         return;
     }
     charts->knows_the_basics |= unreadable_resource(sample) == NULL;
     const TimeRange interval = sample_period(sample);
-    plot_cover(&charts->plot, interval);
-    plot_add(&charts->plot, charts->covered, interval, 1);
+    cover(charts, interval);
     for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
         if (chart->plan->leaders_by != NULL) {
             add_leaders(charts, chart, interval);
             continue;
         }
-        for (size_t index = 0; index < chart->lines.count; index++) {
-            plot_add(&charts->plot, chart->lines.items[index], interval,
+        for (size_t index = 0; index < chart->line_count; index++) {
+            axis_put(&charts->axis, &chart->lines[index].series, interval,
                      sample_number(sample, chart->plan->lines[index].field));
         }
     }
@@ -162,24 +184,32 @@ Unit chart_unit(const Chart *chart)
     return (plan->leaders_by != NULL ? plan->leaders_by : plan->lines[0].field)->unit;
 }
 
+double line_peak(const Line *line)
+{
+    return bucket_highest(series_whole(&line->series));
+}
+
 static int compare_ranks(const void *left_item, const void *right_item)
 {
-    const Line *left = *(Line *const *)left_item;
-    const Line *right = *(Line *const *)right_item;
+    const Line *left = left_item;
+    const Line *right = right_item;
     return left->rank != right->rank ? COMPARE(right->rank, left->rank)
                                      : strcmp(left->name, right->name);
 }
 
-size_t chart_choose_lines(Chart *chart, const Line *lines[MAX_SHOWN_LINES])
+size_t chart_choose_lines(Chart *chart)
 {
-    const bool has_leaders = chart->plan->leaders_by != NULL;
-    if (has_leaders) {
-        ARRAY_SORT(&chart->lines, compare_ranks);
+    if (chart->plan->leaders_by == NULL) {
+        return chart->line_count;
     }
+    sort_items(chart->lines, chart->line_count, sizeof(Line), compare_ranks);
     size_t count = 0;
-    for (size_t index = 0; index < chart->lines.count && count < MAX_SHOWN_LINES; index++) {
-        if (!has_leaders || chart->lines.items[index]->peak > 0) {
-            lines[count++] = chart->lines.items[index];
+    for (Line *line = chart->lines;
+         line < chart->lines + chart->line_count && count < MAX_SHOWN_LINES; line++) {
+        if (line_peak(line) > 0) {
+            const Line passed_over = chart->lines[count];
+            chart->lines[count++] = *line;
+            *line = passed_over;
         }
     }
     return count;

@@ -1,10 +1,15 @@
 // Which charts a page has, and their lines as the samples go by.
 #pragma once
 
-#include "model/time/census.h"
-#include "ui/report/html/plot.h"
+#include "model/time/axis.h"
+#include "model/time/rollup.h"
 
-enum { CHART_COUNT = 13, MAX_SHOWN_LINES = 6 };
+enum {
+    CHART_COUNT = 13,
+    MAX_SHOWN_LINES = 6,
+    // Who leads is known only at the end, so many more are followed than are drawn.
+    MAX_FOLLOWED_LINES = 48,
+};
 
 typedef struct ChartPlan {
     const char *heading; // of the part of the page that it opens, or NULL
@@ -20,19 +25,27 @@ typedef struct ChartPlan {
     const char *screens; // it marks the findings that lead to these
 } ChartPlan;
 
+typedef struct Line {
+    char *name;
+    Key key; // of its subject
+    double rank;
+    Series series;
+} Line;
+
 typedef struct Chart {
     const ChartPlan *plan;
-    ARRAY_OF(Line *) lines;
+    Line lines[MAX_FOLLOWED_LINES];
+    size_t line_count;
     KeyMap lines_by_key;
     double least_rank; // no line ranks lower
 } Chart;
 
 typedef struct Charts {
-    Plot plot;
-    Line *covered; // has a value wherever there is a sample
+    Axis axis;      // of every series here
+    Series covered; // has time wherever there is a sample
     Chart all[CHART_COUNT];
-    Census *disks;
-    Census *programs;
+    Rollup *disks;
+    Rollup *programs;
     bool knows_the_basics; // the use of CPU and memory, without which there is no verdict
 } Charts;
 
@@ -40,6 +53,9 @@ void charts_open(Charts *charts);
 void charts_close(Charts *charts);
 void charts_add(Charts *charts, const Sample *sample);
 
+// NAN where it has no value.
+double line_peak(const Line *line);
 Unit chart_unit(const Chart *chart);
-// Fills in the lines that are worth drawing, and returns how many they are.
-size_t chart_choose_lines(Chart *chart, const Line *lines[MAX_SHOWN_LINES]);
+// Moves the lines that are worth drawing to the front, and returns how many they are. No sample may
+// be added after it.
+size_t chart_choose_lines(Chart *chart);

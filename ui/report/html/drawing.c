@@ -14,16 +14,16 @@ constexpr int MAX_TICKS = 8;
 constexpr int NUMBER_SLOTS = 60;
 constexpr int DAY_SECONDS = 86400;
 
-static void open_stretched(Buffer *out, const Plot *plot)
+static void open_stretched(Buffer *out, const Axis *axis)
 {
-    const double left = plot_place(plot, plot->period.first_nanoseconds);
+    const double left = axis_place(axis, axis->range.first_nanoseconds);
     buffer_printf(out, "<svg class=shapes viewBox='%.3f 0 %.3f %d' preserveAspectRatio=none>", left,
-                  plot_place(plot, plot->period.last_nanoseconds) - left, HEIGHT);
+                  axis_place(axis, axis->range.last_nanoseconds) - left, HEIGHT);
 }
 
-static double percent_across(const Plot *plot, int64_t wall_nanoseconds)
+static double percent_across(const Axis *axis, int64_t wall_nanoseconds)
 {
-    const TimeRange period = plot->period;
+    const TimeRange period = axis->range;
     return 100 * divide((double)(wall_nanoseconds - period.first_nanoseconds),
                         (double)(period.last_nanoseconds - period.first_nanoseconds));
 }
@@ -35,12 +35,11 @@ static void draw_band(Buffer *out, double left, double right)
 
 static void draw_gaps(Buffer *out, const Charts *charts)
 {
-    const Slot *buckets = charts->covered->buckets;
     buffer_append_string(out, "<path id=gaps d='");
-    for (int index = 0, after_last = 0; index < PLOT_BUCKETS; index++) {
-        if (buckets[index].seconds > 0) {
+    for (size_t index = 0, after_last = 0; index < charts->covered.buckets.count; index++) {
+        if (series_at(&charts->covered, index).seconds > 0) {
             if (index > after_last) {
-                draw_band(out, after_last, index);
+                draw_band(out, (double)after_last, (double)index);
             }
             after_last = index + 1;
         }
@@ -55,8 +54,8 @@ void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks)
     for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         buffer_printf(out, "<path id=mark%zu vector-effect=non-scaling-stroke d='", mark->number);
         const TimeRange times = finding_times(mark->finding);
-        draw_band(out, plot_place(&charts->plot, times.first_nanoseconds),
-                  plot_place(&charts->plot, times.last_nanoseconds));
+        draw_band(out, axis_place(&charts->axis, times.first_nanoseconds),
+                  axis_place(&charts->axis, times.last_nanoseconds));
         buffer_append_string(out, "'/>");
     }
     buffer_append_string(out, "</defs></svg>\n");
@@ -68,20 +67,20 @@ static void use_mark(Buffer *out, const Mark *mark)
                   reading_text(mark->finding, &finding_severity));
 }
 
-void draw_lane(Buffer *out, const Plot *plot, const Mark *mark)
+void draw_lane(Buffer *out, const Axis *axis, const Mark *mark)
 {
     buffer_append_string(out, "<svg class=lane aria-hidden=true>");
-    open_stretched(out, plot);
+    open_stretched(out, axis);
     use_mark(out, mark);
     buffer_append_string(out, "</svg></svg>");
 }
 
-static int64_t tick_seconds(const Plot *plot)
+static int64_t tick_seconds(const Axis *axis)
 {
     static const int64_t steps[] = {1,   2,   5,    10,   15,   30,    60,    120,   300,
                                     600, 900, 1800, 3600, 7200, 10800, 21600, 43200, DAY_SECONDS};
     const int64_t seconds =
-        (plot->period.last_nanoseconds - plot->period.first_nanoseconds) / NANOSECONDS_PER_SECOND;
+        (axis->range.last_nanoseconds - axis->range.first_nanoseconds) / NANOSECONDS_PER_SECOND;
     for (size_t index = 0; index < LENGTH_OF(steps); index++) {
         if (seconds <= steps[index] * MAX_TICKS) {
             return steps[index];
@@ -102,13 +101,13 @@ static time_t tick_after(time_t time, int64_t step)
     return step > 3600 && corrected > time ? corrected : next;
 }
 
-static void draw_time_axis(Buffer *out, const Plot *plot)
+static void draw_time_axis(Buffer *out, const Axis *axis)
 {
-    const int64_t step = tick_seconds(plot);
-    const time_t last = plot->period.last_nanoseconds / NANOSECONDS_PER_SECOND;
-    time_t tick = (plot->period.first_nanoseconds - 1) / NANOSECONDS_PER_SECOND;
+    const int64_t step = tick_seconds(axis);
+    const time_t last = axis->range.last_nanoseconds / NANOSECONDS_PER_SECOND;
+    time_t tick = (axis->range.first_nanoseconds - 1) / NANOSECONDS_PER_SECOND;
     for (size_t count = 0; (tick = tick_after(tick, step)) <= last; count++) {
-        const double across = percent_across(plot, tick * NANOSECONDS_PER_SECOND);
+        const double across = percent_across(axis, tick * NANOSECONDS_PER_SECOND);
         const TimeText clock = clock_text(tick * NANOSECONDS_PER_SECOND);
         const bool shows_day = step >= 60 && strcmp(clock.text, "00:00:00") == 0;
         buffer_printf(out,
@@ -152,18 +151,17 @@ static void draw_steps(Buffer *out, const Line *line, double top, bool of_peaks)
 {
     buffer_printf(out, "<path class=%s d='", of_peaks ? "peak" : "mean");
     long level = -1; // while the pen is up
-    for (int index = 0; index <= PLOT_BUCKETS; index++) {
-        const Slot bucket = index < PLOT_BUCKETS ? line->buckets[index] : (Slot){};
-        const double value = of_peaks ? bucket.peak : divide(bucket.sum, bucket.seconds);
-        const long next =
-            bucket.seconds > 0 ? HEIGHT - lround(at_most(value / top, 1) * HEIGHT) : -1;
+    for (size_t index = 0; index <= line->series.buckets.count; index++) {
+        const Bucket bucket = series_at(&line->series, index);
+        const double value = of_peaks ? bucket_highest(bucket) : bucket_mean(bucket);
+        const long next = isnan(value) ? -1 : HEIGHT - lround(at_most(value / top, 1) * HEIGHT);
         if (next == level) {
             continue;
         }
         if (level >= 0) {
-            buffer_printf(out, "H%d", index);
+            buffer_printf(out, "H%zu", index);
         } else {
-            buffer_printf(out, "M%d %ld", index, of_peaks ? HEIGHT : next);
+            buffer_printf(out, "M%zu %ld", index, of_peaks ? HEIGHT : next);
         }
         if (of_peaks || (next >= 0 && level >= 0)) {
             buffer_printf(out, "V%ld", next >= 0 ? next : HEIGHT);
@@ -180,9 +178,9 @@ static bool is_marked_in(const Chart *chart, const Mark *mark)
 }
 
 // The gravest are drawn last, and so on top.
-static void use_marks(Buffer *out, const Plot *plot, const Chart *chart, const Marks *marks)
+static void use_marks(Buffer *out, const Axis *axis, const Chart *chart, const Marks *marks)
 {
-    open_stretched(out, plot);
+    open_stretched(out, axis);
     for (size_t index = marks->count; index-- > 0;) {
         if (is_marked_in(chart, &marks->items[index])) {
             use_mark(out, &marks->items[index]);
@@ -192,25 +190,25 @@ static void use_marks(Buffer *out, const Plot *plot, const Chart *chart, const M
 }
 
 // A tint behind the lines, and a bar above them.
-static void draw_background(Buffer *out, const Plot *plot, const Chart *chart, const Marks *marks)
+static void draw_background(Buffer *out, const Axis *axis, const Chart *chart, const Marks *marks)
 {
-    open_stretched(out, plot);
+    open_stretched(out, axis);
     buffer_append_string(out, "<use href=#gaps class=gaps /></svg><g class=marks>");
-    use_marks(out, plot, chart, marks);
+    use_marks(out, axis, chart, marks);
     buffer_append_string(out, "</g><svg y=-7 height=3>");
-    use_marks(out, plot, chart, marks);
+    use_marks(out, axis, chart, marks);
     buffer_append_string(out, "</svg>");
 }
 
 // A number that would cover a graver finding's is left out.
-static void number_marks(Buffer *out, const Plot *plot, const Chart *chart, const Marks *marks)
+static void number_marks(Buffer *out, const Axis *axis, const Chart *chart, const Marks *marks)
 {
     bool is_taken[NUMBER_SLOTS + 3] = {};
     for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         if (!is_marked_in(chart, mark)) {
             continue;
         }
-        const double across = percent_across(plot, finding_times(mark->finding).first_nanoseconds);
+        const double across = percent_across(axis, finding_times(mark->finding).first_nanoseconds);
         const size_t slot = (size_t)(fmin(fmax(across, 0), 100) * NUMBER_SLOTS / 100) + 1;
         if (!is_taken[slot]) {
             is_taken[slot - 1] = is_taken[slot] = is_taken[slot + 1] = true;
@@ -221,15 +219,15 @@ static void number_marks(Buffer *out, const Plot *plot, const Chart *chart, cons
     }
 }
 
-static void append_legend(Buffer *out, Unit unit, const Line *const lines[], size_t count)
+static void append_legend(Buffer *out, Unit unit, const Line lines[], size_t count)
 {
     buffer_append_string(out, "<table class=legend><tr><th><th>mean<th>peak");
     for (size_t index = 0; index < count; index++) {
-        const double mean = line_mean(lines[index]);
+        const Bucket whole = series_whole(&lines[index].series);
         buffer_printf(out, "<tr class=line%zu><td>", index);
-        plain_append_markup(out, lines[index]->name);
-        buffer_printf(out, "<td>%s<td>%s", format_quantity(unit, mean).text,
-                      format_quantity(unit, isnan(mean) ? NAN : lines[index]->peak).text);
+        plain_append_markup(out, lines[index].name);
+        buffer_printf(out, "<td>%s<td>%s", format_quantity(unit, bucket_mean(whole)).text,
+                      format_quantity(unit, bucket_highest(whole)).text);
     }
     buffer_append_string(out, "</table>");
 }
@@ -238,41 +236,42 @@ static void append_legend(Buffer *out, Unit unit, const Line *const lines[], siz
 static bool tell_if_empty(Buffer *out, const Chart *chart)
 {
     bool is_known = false;
-    for (size_t index = 0; index < chart->lines.count; index++) {
-        if (chart->lines.items[index]->peak > 0) {
+    for (size_t index = 0; index < chart->line_count; index++) {
+        const double peak = line_peak(&chart->lines[index]);
+        if (peak > 0) {
             return false;
         }
-        is_known |= !isnan(line_mean(chart->lines.items[index]));
+        is_known |= !isnan(peak);
     }
     buffer_printf(out, "<p class=empty><b>%s</b> %s</p>\n", chart->plan->title,
                   is_known ? "none seen" : "unknown");
     return true;
 }
 
-void draw_chart(Buffer *out, const Plot *plot, Chart *chart, const Marks *marks)
+void draw_chart(Buffer *out, const Axis *axis, Chart *chart, const Marks *marks)
 {
     if (tell_if_empty(out, chart)) {
         return;
     }
-    const Line *lines[MAX_SHOWN_LINES];
-    const size_t count = chart_choose_lines(chart, lines);
+    const size_t count = chart_choose_lines(chart);
+    const Line *lines = chart->lines;
     double peak = chart->plan->least_top;
     for (size_t index = 0; index < count; index++) {
-        peak = fmax(peak, lines[index]->peak);
+        peak = fmax(peak, line_peak(&lines[index]));
     }
     const Unit unit = chart_unit(chart);
     const double top = top_of_scale(unit, peak);
     buffer_printf(out, "<figure><figcaption>%s</figcaption><svg class=chart>", chart->plan->title);
-    draw_background(out, plot, chart, marks);
-    number_marks(out, plot, chart, marks);
-    draw_time_axis(out, plot);
+    draw_background(out, axis, chart, marks);
+    number_marks(out, axis, chart, marks);
+    draw_time_axis(out, axis);
     draw_scale(out, unit, top);
-    open_stretched(out, plot);
+    open_stretched(out, axis);
     for (size_t index = count; index-- > 0;) {
-        if (lines[index]->peak > 0) {
+        if (line_peak(&lines[index]) > 0) {
             buffer_printf(out, "<g class=line%zu>", index);
-            draw_steps(out, lines[index], top, true);
-            draw_steps(out, lines[index], top, false);
+            draw_steps(out, &lines[index], top, true);
+            draw_steps(out, &lines[index], top, false);
             buffer_append_string(out, "</g>");
         }
     }

@@ -16,5 +16,5 @@ typedef ARRAY_OF(Mark) Marks;
 // The shapes that the drawings below refer to.
 void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks);
 // When one finding was seen.
-void draw_lane(Buffer *out, const Plot *plot, const Mark *mark);
-void draw_chart(Buffer *out, const Plot *plot, Chart *chart, const Marks *marks);
+void draw_lane(Buffer *out, const Axis *axis, const Mark *mark);
+void draw_chart(Buffer *out, const Axis *axis, Chart *chart, const Marks *marks);

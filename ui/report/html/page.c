@@ -88,7 +88,7 @@ static void append_parties(Buffer *out, const char *lead, const Reading *finding
     }
 }
 
-static void append_finding(Buffer *out, const Plot *plot, const Mark *mark)
+static void append_finding(Buffer *out, const Axis *axis, const Mark *mark)
 {
     const Reading *finding = mark->finding;
     const char *severity = reading_text(finding, &finding_severity);
@@ -107,7 +107,7 @@ static void append_finding(Buffer *out, const Plot *plot, const Mark *mark)
     append_field(out, "<dt>Evidence<dd>", finding, &finding_evidence);
     append_field(out, "<dt>Next<dd>", finding, &finding_next);
     buffer_append_string(out, "</dl>");
-    draw_lane(out, plot, mark);
+    draw_lane(out, axis, mark);
     buffer_append_string(out, "</article>\n");
 }
 
@@ -126,20 +126,21 @@ static int compare_leaders(const void *left_item, const void *right_item)
 
 static const Field *const program_fields[] = {&task_cpu_pct, &task_res_bytes, &task_io_bytes_per_s};
 
-static void append_program(Buffer *out, const Census *programs, const Subject *program)
+static void append_program(Buffer *out, const Rollup *programs, const Subject *program)
 {
     buffer_append_string(out, "<tr><td>");
     plain_append_markup(out, program->name);
-    buffer_printf(out, "<td>%s", format_quantity(UNIT_SECONDS, program->seconds).text);
+    buffer_printf(out, "<td>%s",
+                  format_quantity(UNIT_SECONDS, program->fields[0].bucket.seconds).text);
     for (size_t index = 0; index < LENGTH_OF(program_fields); index++) {
         const Field *field = program_fields[index];
         buffer_printf(out, "<td>%s<td>%s",
-                      format_quantity(field->unit, census_mean(programs, program, field)).text,
-                      format_quantity(field->unit, census_peak(programs, program, field)).text);
+                      format_quantity(field->unit, rollup_mean(programs, program, field)).text,
+                      format_quantity(field->unit, rollup_peak(programs, program, field)).text);
     }
 }
 
-static void append_programs(Buffer *out, const Census *programs)
+static void append_programs(Buffer *out, const Rollup *programs)
 {
     buffer_append_string(out,
                          "<div class=wide><table class='rows figures'><tr><th>over the whole "
@@ -149,8 +150,8 @@ static void append_programs(Buffer *out, const Census *programs)
     for (size_t index = 0; index < LENGTH_OF(program_fields); index++) {
         leaders.count = 0;
         size_t cursor = 0;
-        for (const Subject *program; (program = census_next(programs, &cursor)) != NULL;) {
-            const double mean = census_mean(programs, program, program_fields[index]);
+        for (const Subject *program; (program = rollup_next(programs, &cursor)) != NULL;) {
+            const double mean = rollup_mean(programs, program, program_fields[index]);
             if (mean > 0) {
                 ARRAY_PUSH(&leaders, (Leader){program, mean});
             }
@@ -197,7 +198,7 @@ static void append_blind_spots(Buffer *out, const Table *spots)
 
 static void append_foot(Buffer *out, const Page *page)
 {
-    const double bucket_seconds = seconds_from_nanoseconds(page->charts.plot.bucket_nanoseconds);
+    const double bucket_seconds = page->charts.axis.bucket_nanoseconds / NANOSECONDS_PER_SECOND;
     buffer_append_string(out, "<footer>");
     if (bucket_seconds * (double)page->digest.samples > page->digest.seconds) {
         buffer_printf(out, "A line is the mean of each %s, and the shade behind it their peak. ",
@@ -229,7 +230,7 @@ void page_append(Buffer *out, Page *page, const Sample *conclusion)
     draw_shared_shapes(out, charts, &marks);
     append_verdict(out, page, findings);
     for (size_t index = 0; index < marks.count; index++) {
-        append_finding(out, &charts->plot, &marks.items[index]);
+        append_finding(out, &charts->axis, &marks.items[index]);
     }
     if (marks.count < findings->count) {
         buffer_append_string(out, "<p>Not listed: ");
@@ -242,9 +243,9 @@ void page_append(Buffer *out, Page *page, const Sample *conclusion)
         if (chart->plan->heading != NULL) {
             buffer_printf(out, "<h2>%s</h2>\n", chart->plan->heading);
         }
-        draw_chart(out, &charts->plot, chart, &marks);
+        draw_chart(out, &charts->axis, chart, &marks);
     }
-    if (census_seconds(charts->programs) > 0) {
+    if (rollup_seconds(charts->programs) > 0) {
         append_programs(out, charts->programs);
     }
     append_blind_spots(out, page->blind_spots);

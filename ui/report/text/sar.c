@@ -3,11 +3,11 @@
 #include "base/safe_text.h"
 #include "history/times.h"
 #include "model/format.h"
+#include "model/time/rollup.h"
 #include "tables/memory.h"
 #include "tables/system.h"
 #include "tables/task.h"
 #include "ui/report/formats.h"
-#include "ui/report/text/average.h"
 #include "ui/report/text/text.h"
 #include "ui/views/layout.h"
 #include "ui/views/paragraph.h"
@@ -17,15 +17,22 @@
 #include <sys/param.h>
 
 enum {
-
     TIME_COLUMNS = sizeof "03:12:05" - 1 + LAYOUT_GAP,
 };
+
+// A row that was printed, and so gets a line of averages.
+typedef struct ListedRow {
+    const Subject *subject;
+    char *texts[]; // the latest, of each field that has no average
+} ListedRow;
 
 typedef struct Sheet {
     Layout layout;
     ShownFields fields; // those that fitted the first sample
     Buffer titles;      // as last printed
-    Averages averages;
+    Rollup *rollup;     // of every row, also while it is idle and not shown
+    ARRAY_OF(ListedRow *) listed;
+    KeyMap listed_by_key;
     Moment last;
     bool last_had_many_rows;
 } Sheet;
@@ -82,6 +89,12 @@ static void fit(Report *report, const ShownFields *fields, size_t width)
     layout_fit(&sheet->layout, &request);
 }
 
+static bool has_average(const Field *field)
+{
+    return field_is_number(field) && field->unit != UNIT_ID && field->unit != UNIT_BOOLEAN &&
+           field->unit != UNIT_CPU_TIME;
+}
+
 // The columns are chosen once, so that each line and the average have the same.
 static void choose_fields(Report *report, const Section *section)
 {
@@ -90,7 +103,11 @@ static void choose_fields(Report *report, const Section *section)
     fit(report, &section->fields,
         section->has_named_fields ? SIZE_MAX : MAX(width, TIME_COLUMNS + 1) - TIME_COLUMNS);
     for (size_t index = 0; index < sheet->layout.columns.count; index++) {
-        ARRAY_PUSH(&sheet->fields, (ShownField){sheet->layout.columns.items[index].field});
+        const Field *field = sheet->layout.columns.items[index].field;
+        ARRAY_PUSH(&sheet->fields, (ShownField){field});
+        if (has_average(field)) {
+            rollup_follow(sheet->rollup, field);
+        }
     }
 }
 
@@ -138,6 +155,28 @@ static void write_titles(Report *report, bool has_many_rows)
     sheet->last_had_many_rows = has_many_rows;
 }
 
+static void list_row(Sheet *sheet, const Reading *row)
+{
+    const Subject *subject = rollup_find(sheet->rollup, row->now->key);
+    if (subject == NULL) {
+        return;
+    }
+    ListedRow *listed = key_map_get(&sheet->listed_by_key, subject->key);
+    if (listed == NULL) {
+        listed = allocate_zeroed(1, sizeof *listed + sheet->fields.count * sizeof(char *));
+        listed->subject = subject;
+        key_map_put(&sheet->listed_by_key, subject->key, listed);
+        ARRAY_PUSH(&sheet->listed, listed);
+    }
+    for (size_t each = 0; each < sheet->fields.count; each++) {
+        const Field *field = sheet->fields.items[each].field;
+        if (!has_average(field) && field->unit != UNIT_ROWS) {
+            free(listed->texts[each]);
+            listed->texts[each] = copy_string(format_field(row, field, &(NumberText){}));
+        }
+    }
+}
+
 static void write_sample(Report *report, const Sample *sample)
 {
     Sheet *sheet = report->state;
@@ -150,10 +189,10 @@ static void write_sample(Report *report, const Sample *sample)
         choose_fields(report, &section);
     }
     const Readings groups = {selection->sums.items, selection->sums.count};
-    averages_add(&sheet->averages, &sheet->fields,
-                 section.query.group_by != NULL ? &groups
-                                                : sample_table(sample, section.query.table),
-                 sample_seconds(sample));
+    rollup_add_rows(sheet->rollup,
+                    section.query.group_by != NULL ? &groups
+                                                   : sample_table(sample, section.query.table),
+                    sample_seconds(sample));
     write_heading(report, sample);
     if (selection->rows.count == 0) {
         return;
@@ -166,14 +205,17 @@ static void write_sample(Report *report, const Sample *sample)
         layout_append_line(out, &sheet->layout, selection->rows.items[index]);
         buffer_append_byte(out, '\n');
         output_flush_if_full(&report->output);
-        averages_list(&sheet->averages, &sheet->fields, selection->rows.items[index]);
+        list_row(sheet, selection->rows.items[index]);
     }
 }
 
-static const char *average_text(const Averaged *averaged, const Field *field, NumberText *storage)
+static const char *average_text(const Sheet *sheet, const ListedRow *row, size_t column,
+                                NumberText *storage)
 {
-    *storage = format_number(field->unit, average_of(averaged, field));
-    return averaged->text != NULL ? averaged->text : storage->text;
+    const Field *field = sheet->fields.items[column].field;
+    *storage = format_number(
+        field->unit, has_average(field) ? rollup_mean(sheet->rollup, row->subject, field) : NAN);
+    return row->texts[column] != NULL ? row->texts[column] : storage->text;
 }
 
 static void widen_for_averages(Sheet *sheet)
@@ -181,10 +223,9 @@ static void widen_for_averages(Sheet *sheet)
     size_t start = 0;
     for (size_t each = 0; each < sheet->layout.columns.count; each++) {
         LayoutColumn *column = &sheet->layout.columns.items[each];
-        for (size_t index = 0; index < sheet->averages.listed.count; index++) {
-            const Averaged *averaged = &sheet->averages.listed.items[index]->fields[each];
+        for (size_t index = 0; index < sheet->listed.count; index++) {
             NumberText storage;
-            const char *text = average_text(averaged, column->field, &storage);
+            const char *text = average_text(sheet, sheet->listed.items[index], each, &storage);
             column->width = MAX(column->width, safe_text_columns(span_of(text)));
         }
         column->start = start;
@@ -192,27 +233,46 @@ static void widen_for_averages(Sheet *sheet)
     }
 }
 
-static void write_average(Buffer *out, const Layout *layout, const AverageRow *row)
+static void write_average(Buffer *out, const Sheet *sheet, const ListedRow *row)
 {
+    const Layout *layout = &sheet->layout;
     buffer_append_string(out, "Average:");
     for (size_t each = 0; each < layout->columns.count; each++) {
         const LayoutColumn *column = &layout->columns.items[each];
         NumberText storage;
         buffer_append_repeated(out, ' ', LAYOUT_GAP);
-        layout_append_cell(out, column, average_text(&row->fields[each], column->field, &storage));
+        layout_append_cell(out, column, average_text(sheet, row, each, &storage));
     }
     end_line(out);
 }
 
 static void *open_sheet(Report *)
 {
-    return NEW(Sheet);
+    Sheet *sheet = NEW(Sheet);
+    sheet->rollup = rollup_new(NULL);
+    return sheet;
+}
+
+static void free_sheet(Sheet *sheet)
+{
+    for (size_t index = 0; index < sheet->listed.count; index++) {
+        for (size_t each = 0; each < sheet->fields.count; each++) {
+            free(sheet->listed.items[index]->texts[each]);
+        }
+    }
+    key_map_free(&sheet->listed_by_key, free);
+    free(sheet->listed.items);
+    rollup_free(sheet->rollup);
+    layout_free(&sheet->layout);
+    buffer_free(&sheet->titles);
+    free(sheet->fields.items);
+    free(sheet);
 }
 
 static void close_sheet(Report *report)
 {
     Sheet *sheet = report->state;
-    const size_t count = sheet->averages.listed.count;
+    const size_t count = sheet->listed.count;
     if (count > 0) {
         widen_for_averages(sheet);
         write_titles(report, count > 1);
@@ -221,14 +281,10 @@ static void close_sheet(Report *report)
                       report->sections.items[0].query.table->name);
     }
     for (size_t index = 0; index < count; index++) {
-        write_average(&report->output.buffer, &sheet->layout, sheet->averages.listed.items[index]);
+        write_average(&report->output.buffer, sheet, sheet->listed.items[index]);
         output_flush_if_full(&report->output);
     }
-    averages_free(&sheet->averages, &sheet->fields);
-    layout_free(&sheet->layout);
-    buffer_free(&sheet->titles);
-    free(sheet->fields.items);
-    free(sheet);
+    free_sheet(sheet);
 }
 
 const Format sar_format = {

@@ -4,7 +4,7 @@
 #include "history/times.h"
 #include "model/format.h"
 #include "ui/console/stop.h"
-#include "ui/tui/feeds/timeline.h"
+#include "ui/tui/feeds/timeline_view.h"
 
 #include <stdio.h>
 #include <stdlib.h>

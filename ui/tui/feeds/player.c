@@ -43,8 +43,8 @@ static bool update_limits(Player *player)
         player->limits.last_nanoseconds = MIN(held.last_nanoseconds, chosen.last_nanoseconds);
     }
     player->next_limits_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
-    if (player->survey.period.last_nanoseconds == before.last_nanoseconds) {
-        player->survey.period.last_nanoseconds = player->limits.last_nanoseconds;
+    if (player->timeline.range.last_nanoseconds == before.last_nanoseconds) {
+        player->timeline.range.last_nanoseconds = player->limits.last_nanoseconds;
     }
     return player->limits.last_nanoseconds != before.last_nanoseconds;
 }
@@ -56,7 +56,7 @@ Player *player_new(Monitor *monitor, double merge_seconds)
     player->merge_seconds = merge_seconds;
     player->speed = 1;
     player->steps_forward = 1;
-    player->survey = (Survey){store_of(player), {-1, -1}};
+    player->timeline = (Timeline){store_of(player), {-1, -1}};
     player->timer = timer_open();
     replay_listen(monitor_replay(monitor), (Listener){note, player});
     // Any screen may be turned to while it is paused.
@@ -68,7 +68,7 @@ Player *player_new(Monitor *monitor, double merge_seconds)
 void player_free(Player *player)
 {
     if (player != NULL) {
-        survey_free(&player->survey);
+        timeline_free(&player->timeline);
         monitor_close(player->monitor);
         close(player->timer);
         free(player);
@@ -228,12 +228,13 @@ static int64_t timeline_nanoseconds(const Player *player)
     return nanoseconds_from_seconds(TIMELINE_SAMPLES * fmin(seconds > 0 ? seconds : 1, 3600));
 }
 
-static void survey_from(Player *player, int64_t first)
+static void start_timeline_at(Player *player, int64_t first)
 {
     const TimeRange limits = player->limits;
     const int64_t length = timeline_nanoseconds(player);
     first = MAX(MIN(first, limits.last_nanoseconds - length), limits.first_nanoseconds);
-    survey_begin(&player->survey, (TimeRange){first, MIN(first + length, limits.last_nanoseconds)});
+    timeline_begin(&player->timeline,
+                   (TimeRange){first, MIN(first + length, limits.last_nanoseconds)});
 }
 
 // The timeline stands still while the time on show is within it.
@@ -241,24 +242,24 @@ static void keep_in_view(Player *player)
 {
     const int64_t time = player_time(player);
     const int64_t length = timeline_nanoseconds(player);
-    const TimeRange shown = player->survey.period;
+    const TimeRange shown = player->timeline.range;
     if (time > player->limits.last_nanoseconds) {
         update_limits(player);
     }
     const int64_t within =
         MAX(MIN(time, player->limits.last_nanoseconds), player->limits.first_nanoseconds);
-    if (within < shown.first_nanoseconds || within > player->survey.period.last_nanoseconds ||
+    if (within < shown.first_nanoseconds || within > player->timeline.range.last_nanoseconds ||
         (shown.last_nanoseconds - shown.first_nanoseconds) / 4 > length) {
-        survey_from(player, within - length / 2);
+        start_timeline_at(player, within - length / 2);
     }
 }
 
 static const Mark *nearest_new_finding(const Player *player)
 {
-    const Survey *survey = &player->survey;
-    for (size_t step = 0; step < survey->marks.count; step++) {
-        const size_t index = player->search == FORWARD ? step : survey->marks.count - 1 - step;
-        const Mark *mark = &survey->marks.items[index];
+    const Timeline *timeline = &player->timeline;
+    for (size_t step = 0; step < timeline->marks.count; step++) {
+        const size_t index = player->search == FORWARD ? step : timeline->marks.count - 1 - step;
+        const Mark *mark = &timeline->marks.items[index];
         const int64_t time = mark->interval.last_nanoseconds;
         if (mark->has_new_finding && time >= player->limits.first_nanoseconds &&
             time <= player->limits.last_nanoseconds &&
@@ -270,21 +271,21 @@ static const Mark *nearest_new_finding(const Player *player)
 }
 
 // The search goes through one timeline after another.
-static void search(Player *player, bool is_surveyed)
+static void search(Player *player, bool is_scanned)
 {
-    const TimeRange shown = player->survey.period;
+    const TimeRange shown = player->timeline.range;
     const Mark *found = nearest_new_finding(player);
-    if (found != NULL && (is_surveyed || player->search == FORWARD)) {
+    if (found != NULL && (is_scanned || player->search == FORWARD)) {
         aim(player, found->place, FORWARD);
         player->search = NO_DIRECTION;
-    } else if (!is_surveyed) {
+    } else if (!is_scanned) {
         return;
     } else if (player->search == FORWARD &&
                shown.last_nanoseconds < player->limits.last_nanoseconds) {
-        survey_from(player, shown.last_nanoseconds);
+        start_timeline_at(player, shown.last_nanoseconds);
     } else if (player->search == BACKWARD &&
                shown.first_nanoseconds > player->limits.first_nanoseconds) {
-        survey_from(player, shown.first_nanoseconds - timeline_nanoseconds(player));
+        start_timeline_at(player, shown.first_nanoseconds - timeline_nanoseconds(player));
     } else {
         note(player, player->search == FORWARD ? "No later finding." : "No earlier finding.");
         player->search = NO_DIRECTION;
@@ -330,13 +331,13 @@ bool player_advance(Player *player)
     if (!was_searching) {
         keep_in_view(player);
     }
-    const size_t marks = player->survey.marks.count;
+    const size_t marks = player->timeline.marks.count;
     const bool has_more =
-        survey_work(&player->survey, clock_monotonic_nanoseconds() + slice_nanoseconds);
+        timeline_scan(&player->timeline, clock_monotonic_nanoseconds() + slice_nanoseconds);
     if (was_searching) {
         search(player, !has_more);
     }
     const int64_t until_step = player->is_playing ? player->next_step_nanoseconds - now : INT64_MAX;
     timer_wake_in(player->timer, has_more || was_searching ? 0 : MIN(until_step, tick_nanoseconds));
-    return has_changed || was_searching || marks != player->survey.marks.count;
+    return has_changed || was_searching || marks != player->timeline.marks.count;
 }

@@ -4,7 +4,7 @@
 // seek and not one for each repeat.
 #pragma once
 
-#include "ui/tui/feeds/survey.h"
+#include "ui/tui/feeds/timeline.h"
 
 typedef enum Direction { BACKWARD = -1, NO_DIRECTION = 0, FORWARD = 1 } Direction;
 
@@ -12,8 +12,8 @@ typedef struct Player {
     Monitor *monitor;
     const Sample *sample; // NULL until the first advance
     TimeRange limits;     // of what can be shown
-    Survey survey;        // of the part that the timeline shows
-    char notice[512];     // about the latest move; empty for none
+    Timeline timeline;
+    char notice[512]; // about the latest move; empty for none
 
     bool is_playing;
     bool is_at_end; // a move or the playing ran out of samples

@@ -8,14 +8,6 @@ enum {
     LINE_STEPS = RISE_STEPS - 1, // of a picture on one line, which must not touch the one above
 };
 
-typedef struct Plot {
-    double values[MAX_GRAPH_SAMPLES];
-    int count;
-    double top;
-    const Field *field;
-    bool is_load;
-} Plot;
-
 static Style style_of_load(double percent)
 {
     return is_high_load(percent) ? STYLE_WARNING : STYLE_CHART;
@@ -76,37 +68,37 @@ static double round_top(double peak, Unit unit)
     return rounds[index] * prefix;
 }
 
-static void plot_series(Plot *plot, GraphSource source, int columns)
+static bool is_share(const Series *series, const Field *field)
 {
-    const Field *field = source.field;
-    plot->field = field;
-    Series past =
-        window_series(source.window, source.row, field, (size_t)MIN(columns, MAX_GRAPH_SAMPLES));
-    plot->count = (int)past.buckets.count;
-    double peak = 0;
-    for (int index = 0; index < plot->count; index++) {
-        plot->values[index] = bucket_mean(past.buckets.items[index]);
-        peak = fmax(peak, plot->values[index]);
-    }
-    series_free(&past);
-    const bool is_share = field->unit == UNIT_PERCENT && peak <= 100.5;
-    plot->top = is_share ? 100 : round_top(peak, field->unit);
-    plot->is_load = is_share && field->role == USE_UTILIZATION;
+    return field->unit == UNIT_PERCENT && !(bucket_highest(series_whole(series)) > 100.5);
 }
 
-static void draw_plot(Area area, const Plot *plot)
+static double top_of(const Series *series, const Field *field)
 {
-    Area unseen = take_left(&area, area.width - plot->count);
+    const double peak = known_or_zero(bucket_highest(series_whole(series)));
+    return is_share(series, field) ? 100 : round_top(peak, field->unit);
+}
+
+static Series series_of(GraphSource source, int columns)
+{
+    return window_series(source.window, source.row, source.field,
+                         (size_t)MIN(columns, MAX_GRAPH_SAMPLES));
+}
+
+static void draw_series(Area area, const Series *series, const Field *field)
+{
+    const double top = top_of(series, field);
+    const bool is_load = field->role == USE_UTILIZATION && is_share(series, field);
+    Area unseen = take_left(&area, area.width - (int)series->buckets.count);
     Area floor_line = take_bottom(&unseen, 1);
     put_repeated(&floor_line, STYLE_RULE, area.height > 1 ? symbols()->bar_track : L' ',
                  floor_line.width);
-    for (int index = 0; index < plot->count; index++) {
-        const double value = plot->values[index];
-        const bool is_high = plot->is_load ? is_high_load(value) : is_long_wait(plot->field, value);
+    for (size_t index = 0; index < series->buckets.count; index++) {
+        const double value = bucket_mean(series->buckets.items[index]);
+        const bool is_high = is_load ? is_high_load(value) : is_long_wait(field, value);
         const Style style = is_high ? STYLE_WARNING : STYLE_CHART;
         Area column = take_left(&area, 1);
-        int steps =
-            steps_of(value, plot->top, area.height > 1 ? RISE_STEPS * area.height : LINE_STEPS);
+        int steps = steps_of(value, top, area.height > 1 ? RISE_STEPS * area.height : LINE_STEPS);
         bool is_floor = !isnan(value);
         for (; steps > 0 || is_floor; steps -= RISE_STEPS, is_floor = false) {
             Area cell = take_bottom(&column, 1);
@@ -118,9 +110,9 @@ static void draw_plot(Area area, const Plot *plot)
 void draw_sparkline(Area line, GraphSource source)
 {
     if (!area_is_empty(line)) {
-        Plot plot;
-        plot_series(&plot, source, line.width);
-        draw_plot(line, &plot);
+        Series series = series_of(source, line.width);
+        draw_series(line, &series, source.field);
+        series_free(&series);
     }
 }
 
@@ -144,8 +136,7 @@ void draw_graph(Area area, const char *title, GraphSource source)
         return;
     }
     const Unit unit = source.field->unit;
-    Plot plot;
-    plot_series(&plot, source, area.width - SCALE_COLUMNS - 1);
+    Series series = series_of(source, area.width - SCALE_COLUMNS - 1);
 
     Area heading = take_line(&area);
     const double latest = source.row != NULL
@@ -153,6 +144,7 @@ void draw_graph(Area area, const char *title, GraphSource source)
                               : sample_number(window_latest(source.window), source.field);
     put_format(&heading, STYLE_HEADING, "%s ", title);
     put_text(&heading, STYLE_STRONG, format_quantity(unit, latest).text);
-    draw_scale(take_left(&area, SCALE_COLUMNS + 1), plot.top, unit);
-    draw_plot(area, &plot);
+    draw_scale(take_left(&area, SCALE_COLUMNS + 1), top_of(&series, source.field), unit);
+    draw_series(area, &series, source.field);
+    series_free(&series);
 }
