@@ -113,7 +113,7 @@ static void read_afresh(const CgroupPass *pass, Cgroup *cgroup)
 {
     const bool is_first = cgroup->row == NULL;
     cgroup->is_touched = true;
-    cgroup->missing_files = 0;
+    cgroup_forget_missing_files(cgroup);
     Row *row = described_row(pass, cgroup);
     cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_LIMITS | FILES_SIGNS | FILES_USE);
     set_effective_limits(pass, cgroup, row);

@@ -81,7 +81,18 @@ static const CgroupFile all_files[] = {
 };
 // clang-format on
 
-static_assert(LENGTH_OF(all_files) <= MAX_CGROUP_FILES, "each file has a bit and a descriptor");
+const size_t cgroup_file_count = LENGTH_OF(all_files);
+
+enum { FILE_IS_MISSING = -1 };
+
+void cgroup_forget_missing_files(Cgroup *cgroup)
+{
+    for (size_t index = 0; index < cgroup_file_count; index++) {
+        if (cgroup->descriptors[index] == FILE_IS_MISSING) {
+            cgroup->descriptors[index] = 0;
+        }
+    }
+}
 
 bool cgroup_row_has_own_limit(const Row *row)
 {
@@ -136,7 +147,7 @@ static bool read_file(const CgroupReader *reader, Cgroup *cgroup, size_t index, 
     const int descriptor = open_file(reader, cgroup, &all_files[index]);
     const bool was_read = descriptor >= 0 && kernel_read_piece(reader->files, descriptor, text);
     if (!was_read && (errno == ENOENT || errno == EOPNOTSUPP || errno == EACCES)) {
-        cgroup->missing_files |= UINT64_C(1) << index;
+        cgroup->descriptors[index] = FILE_IS_MISSING;
     }
     if (was_read && reader->is_live && !cgroup->is_touched && descriptor > 0 &&
         descriptor < kernel_descriptor_limit() &&
@@ -219,7 +230,7 @@ void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned 
     for (size_t index = 0; index < LENGTH_OF(all_files); index++) {
         const CgroupFile *file = &all_files[index];
         Span text;
-        if ((file->group & which) != 0 && (cgroup->missing_files >> index & 1) == 0 &&
+        if ((file->group & which) != 0 && cgroup->descriptors[index] != FILE_IS_MISSING &&
             applies(reader->tree, cgroup, row, file) && !is_taken_by_v1(reader->tree, file) &&
             read_file(reader, cgroup, index, &text)) {
             parse_file(reader, cgroup, row, file, text);

@@ -18,5 +18,7 @@ typedef struct CgroupReader {
 
 // `which` has bits of CgroupFiles.
 void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned which);
+// Has the next read try those again.
+void cgroup_forget_missing_files(Cgroup *cgroup);
 
 bool cgroup_row_has_own_limit(const Row *row);

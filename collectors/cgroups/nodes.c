@@ -39,8 +39,8 @@ int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup
 
 void cgroup_close_files(CgroupTree *tree, Cgroup *cgroup)
 {
-    for (size_t index = 0; index < MAX_CGROUP_FILES; index++) {
-        if (cgroup->descriptors[index] != 0) {
+    for (size_t index = 0; index < cgroup_file_count; index++) {
+        if (cgroup->descriptors[index] > 0) {
             close(cgroup->descriptors[index]);
             cgroup->descriptors[index] = 0;
             tree->kept_descriptors--;
@@ -54,7 +54,7 @@ Cgroup *cgroup_obtain(CgroupTree *tree, Span path)
     if (cgroup != NULL) {
         return cgroup;
     }
-    cgroup = NEW(Cgroup);
+    cgroup = allocate_zeroed(1, sizeof(Cgroup) + cgroup_file_count * sizeof(int));
     cgroup->path = format_string("%.*s", (int)path.length, path.bytes);
     cgroup->key = (Key){span_hash(path)};
     cgroup->io = key_map_remove(&tree->earlier_io, cgroup->key);

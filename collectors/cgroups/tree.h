@@ -18,7 +18,8 @@ typedef enum Controller {
 // As v1 calls them. NULL for the v2 hierarchy.
 extern const char *const controller_names[CONTROLLER_COUNT];
 
-enum { MAX_CGROUP_FILES = 43 };
+// How many files.c knows.
+extern const size_t cgroup_file_count;
 
 // A cgroup's directory in one hierarchy.
 typedef struct CgroupPlace {
@@ -44,10 +45,8 @@ typedef struct Cgroup {
     int64_t has_newcomers_until_nanoseconds;
 
     // For files.c.
-    uint64_t missing_files;
-    int descriptors[MAX_CGROUP_FILES]; // 0 where none is kept
-    Controller clock;                  // whence its CPU time comes, if that is known
-    CgroupIo *io;                      // NULL until there is something to remember
+    Controller clock; // whence its CPU time comes, if that is known
+    CgroupIo *io;     // NULL until there is something to remember
 
     // For cgroups.c.
     int64_t own_microseconds; // the most CPU time seen that its children do not account for
@@ -56,6 +55,9 @@ typedef struct Cgroup {
     // For runners.c.
     uint64_t ran_at_read;        // the last read before which a process in or below it had run
     int64_t runner_microseconds; // what those directly in it had used then
+
+    // For each file: 0 where none is kept, and -1 where the file is missing.
+    int descriptors[];
 } Cgroup;
 
 typedef struct Hierarchy {

@@ -33,44 +33,40 @@ static struct tm local_fields(int64_t wall_nanoseconds)
     return fields;
 }
 
-TimeText time_text(int64_t wall_nanoseconds)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" // each caller passes a literal
+static TimeText formatted(int64_t wall_nanoseconds, const char *format)
 {
     TimeText result = {""};
     const struct tm fields = local_fields(wall_nanoseconds);
-    strftime(result.text, sizeof result.text, "%F %T", &fields);
+    strftime(result.text, sizeof result.text, format, &fields);
     return result;
+}
+#pragma GCC diagnostic pop
+
+TimeText time_text(int64_t wall_nanoseconds)
+{
+    return formatted(wall_nanoseconds, "%F %T");
 }
 
 TimeText date_text(int64_t wall_nanoseconds)
 {
-    TimeText result = {""};
-    const struct tm fields = local_fields(wall_nanoseconds);
-    strftime(result.text, sizeof result.text, "%F", &fields);
-    return result;
+    return formatted(wall_nanoseconds, "%F");
 }
 
 TimeText day_text(int64_t wall_nanoseconds)
 {
-    TimeText result = {""};
-    const struct tm fields = local_fields(wall_nanoseconds);
-    strftime(result.text, sizeof result.text, "%m-%d", &fields);
-    return result;
+    return formatted(wall_nanoseconds, "%m-%d");
 }
 
 TimeText clock_text(int64_t wall_nanoseconds)
 {
-    TimeText result = {""};
-    const struct tm fields = local_fields(wall_nanoseconds);
-    strftime(result.text, sizeof result.text, "%T", &fields);
-    return result;
+    return formatted(wall_nanoseconds, "%T");
 }
 
 TimeText zone_text(int64_t wall_nanoseconds)
 {
-    TimeText result = {""};
-    const struct tm fields = local_fields(wall_nanoseconds);
-    strftime(result.text, sizeof result.text, "%Z", &fields);
-    return result;
+    return formatted(wall_nanoseconds, "%Z");
 }
 
 TimeRange sample_period(const Sample *sample)

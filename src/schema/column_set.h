@@ -4,7 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MAX_COLUMNS = 128 };
+// Over three times what the widest table has. Each 64 cost every row a word.
+enum { MAX_COLUMNS = 192 };
 
 typedef uint8_t ColumnId;
 

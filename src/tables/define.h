@@ -16,21 +16,22 @@
     static_assert(LENGTH_OF(table##_columns) <= MAX_COLUMNS, "too many columns")
 
 #define TABLE_NAMED(table) .name = #table, .id = table##_table_id
-#define TABLE_LISTS(table, COLUMNS)                                                \
-    .columns = table##_columns, .fields = table##_fields,                          \
-    .field_count = LENGTH_OF(table##_fields),                                      \
-    .counters = {{0 COLUMNS(SCHEMA_LOW_COUNTER), 0 COLUMNS(SCHEMA_HIGH_COUNTER)}}, \
-    .references = {{0 COLUMNS(SCHEMA_LOW_REFERENCE), 0 COLUMNS(SCHEMA_HIGH_REFERENCE)}}
+#define TABLE_LISTS(table, COLUMNS)                                                              \
+    .columns = table##_columns, .fields = table##_fields,                                        \
+    .field_count = LENGTH_OF(table##_fields), .counters = SCHEMA_SET(0 COLUMNS(SCHEMA_COUNTER)), \
+    .references = SCHEMA_SET(0 COLUMNS(SCHEMA_REFERENCE))
 
-// Each adds a column's bit to one word of a ColumnSet, if it is of one of two kinds.
+// Each adds a column's bit, if it is of one of two kinds.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define SCHEMA_BIT(word, id, kind, one, other) \
-    | (uint64_t)((id) / 64 == (word) && ((kind) == (one) || (kind) == (other))) << (id) % 64
+#define SCHEMA_BIT(id, kind, one, other) \
+    | (unsigned _BitInt(MAX_COLUMNS))((kind) == (one) || (kind) == (other)) << (id)
 // NOLINTEND(bugprone-macro-parentheses)
-#define SCHEMA_LOW_COUNTER(id, name, kind, unit) SCHEMA_BIT(0, id, kind, COUNTER, COUNTER32)
-#define SCHEMA_HIGH_COUNTER(id, name, kind, unit) SCHEMA_BIT(1, id, kind, COUNTER, COUNTER32)
-#define SCHEMA_LOW_REFERENCE(id, name, kind, unit) SCHEMA_BIT(0, id, kind, TEXT, ROWS)
-#define SCHEMA_HIGH_REFERENCE(id, name, kind, unit) SCHEMA_BIT(1, id, kind, TEXT, ROWS)
+#define SCHEMA_COUNTER(id, name, kind, unit) SCHEMA_BIT(id, kind, COUNTER, COUNTER32)
+#define SCHEMA_REFERENCE(id, name, kind, unit) SCHEMA_BIT(id, kind, TEXT, ROWS)
+// clang-format off
+#define SCHEMA_SET(bits) {{(uint64_t)(bits), (uint64_t)((bits) >> 64), (uint64_t)((bits) >> 128)}}
+// clang-format on
+static_assert(MAX_COLUMNS == 3 * 64, "SCHEMA_SET lists each word");
 
 #define SCHEMA_COLUMN(id, name, kind, unit) {name, kind, unit},
 #define SCHEMA_FIELD(table, name, title, unit, help, ...) \

@@ -4,7 +4,7 @@
 #include "ui/console/complain.h"
 #include "ui/options/groups.h"
 
-enum { MAX_COMMAND_GROUPS = 10, COMMAND_FAILED = -1 };
+enum { MAX_COMMAND_GROUPS = 24, COMMAND_FAILED = -1 };
 
 typedef struct Command {
     const char *name;    // NULL for the one that runs when none is named

@@ -12,6 +12,7 @@ enum {
     MAX_SNAPSHOT_ROW_BYTES = 1 << 30,
     MAX_GROUP_UNPACKED_BYTES = 2 * MAX_PAYLOAD_BYTES,
 };
+static_assert((int)TABLE_COUNT <= (int)MAX_RECORDED_TABLES, "released readers take no more");
 
 struct Decoder {
     ZSTD_DCtx *decompressor;
