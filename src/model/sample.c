@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/search.h"
 #include "model/sample_parts.h"
 
 #include <stdlib.h>
@@ -289,19 +290,14 @@ const Readings *sample_table(const Sample *sample, const TableType *type)
     return table != NULL ? &table->readings : &none;
 }
 
+static bool is_below(const void *reading, const void *key)
+{
+    return key_compare(((const Reading *)reading)->now->key, *(const Key *)key) < 0;
+}
+
 size_t readings_lower_bound(const Readings *readings, Key key)
 {
-    size_t low = 0;
-    size_t high = readings->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (key_compare(readings->items[middle].now->key, key) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return count_before(readings->items, readings->count, sizeof(Reading), &key, is_below);
 }
 
 // The last reading with the major key of `key` that is not above it.

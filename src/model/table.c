@@ -1,5 +1,7 @@
 #include "model/table.h"
 
+#include "base/search.h"
+
 #include <stdlib.h>
 
 Table *table_new(const TableType *type)
@@ -44,19 +46,16 @@ size_t table_count(const Table *table)
     return table != NULL ? table->rows.count : 0;
 }
 
+static bool is_below(const void *row, const void *key)
+{
+    return key_compare((*(const Row *const *)row)->key, *(const Key *)key) < 0;
+}
+
 size_t table_lower_bound(const Table *table, Key key)
 {
-    size_t low = 0;
-    size_t high = table_count(table);
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (key_compare(table->rows.items[middle]->key, key) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return table != NULL
+               ? count_before(table->rows.items, table->rows.count, sizeof(Row *), &key, is_below)
+               : 0;
 }
 
 const Row *table_find(const Table *table, Key key)

@@ -1,5 +1,7 @@
 #include "collectors/probes/symbols/mappings.h"
 
+#include "base/search.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -17,19 +19,14 @@ void mappings_free(Mappings *mappings)
     *mappings = (Mappings){};
 }
 
+static bool ends_by(const void *mapping, const void *address)
+{
+    return ((const Mapping *)mapping)->end <= *(const uint64_t *)address;
+}
+
 static size_t first_ending_after(const Mappings *mappings, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = mappings->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (mappings->items[middle].end <= address) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return count_before(mappings->items, mappings->count, sizeof(Mapping), &address, ends_by);
 }
 
 Mapping *mappings_find(const Mappings *mappings, uint64_t address)

@@ -1,5 +1,7 @@
 #include "collectors/probes/symbols/symbol_table.h"
 
+#include "base/search.h"
+
 #include <stdlib.h>
 
 // Whole tables hold some tens of megabytes of names, but a damaged one can repeat a long name.
@@ -72,21 +74,18 @@ void symbol_table_sort(SymbolTable *table)
     table->symbols.count = kept;
 }
 
+static bool starts_by(const void *symbol, const void *address)
+{
+    return ((const Symbol *)symbol)->start <= *(const uint64_t *)address;
+}
+
 const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = table->symbols.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (table->symbols.items[middle].start <= address) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    if (low == 0) {
+    const size_t started = count_before(table->symbols.items, table->symbols.count, sizeof(Symbol),
+                                        &address, starts_by);
+    if (started == 0) {
         return NULL;
     }
-    const Symbol *symbol = &table->symbols.items[low - 1];
+    const Symbol *symbol = &table->symbols.items[started - 1];
     return symbol->bytes == 0 || address - symbol->start < symbol->bytes ? symbol : NULL;
 }
