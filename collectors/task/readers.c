@@ -112,11 +112,8 @@ void readers_choose(Readers *readers, const Collection *collection, const Ledger
         return;
     }
     readers->has_tried_bpf = true;
-    readers->bpf_error = EPERM;
-    if (privileges_have(CAP_BPF) || privileges_have(CAP_SYS_ADMIN)) {
-        readers->bpf = bpf_reader_new();
-        readers->bpf_error = errno;
-    }
+    readers->bpf = bpf_reader_new();
+    readers->bpf_error = errno;
 }
 
 void readers_scan(Readers *readers, Scan *scan)

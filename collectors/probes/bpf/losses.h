@@ -1,7 +1,7 @@
 // What the BPF probes say about the events that they missed. Only with libbpf.
 #pragma once
 
-#include "collectors/probes/bpf/loader.h"
+#include "collectors/probes/bpf/start.h"
 #include "collectors/probes/probe.h"
 
 // Notes `count` events lost "because `reason`", if there are any. Both return the count.

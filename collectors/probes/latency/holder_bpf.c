@@ -5,7 +5,7 @@
 
 #include "base/key_map.h"
 #include "base/thread.h"
-#include "collectors/probes/bpf/loader.h"
+#include "collectors/probes/bpf/start.h"
 #include "collectors/probes/files/helper.h"
 #include "collectors/probes/latency/trace_events.h"
 #include "collectors/probes/perf/events.h"

@@ -130,8 +130,8 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
     latency->settings = settings;
     latency->target = *target;
     Places places = {};
-    const bool has_started = bpf_probe_check(error) && find_places(latency, &places, error) &&
-                             attach(latency, &places, error);
+    const bool has_started =
+        bpf_check(error) && find_places(latency, &places, error) && attach(latency, &places, error);
     places_free(&places);
     if (!has_started) {
         stop(latency);

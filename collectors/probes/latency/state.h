@@ -1,7 +1,7 @@
 // A running latency probe. Only with libbpf.
 #pragma once
 
-#include "collectors/probes/bpf/loader.h"
+#include "collectors/probes/bpf/start.h"
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/latency/latency.skel.h"
 #include "collectors/probes/latency/uprobes.h"

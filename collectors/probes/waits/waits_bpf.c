@@ -77,7 +77,7 @@ static void take_stack_samples(Waits *waits, size_t most)
 
 static bool find_blocked(Waits *waits, Error *error)
 {
-    const int tasks = bpf_iter_create(bpf_link__fd(waits->program->links.find_blocked));
+    const int tasks = bpf_iterator_open(waits->program->links.find_blocked);
     if (tasks < 0) {
         return fail(error, "cannot list the blocked threads: %m");
     }

@@ -1,13 +1,11 @@
 #include "collectors/task/bpf/bpf_reader.h"
 
 #include "base/clock.h"
-#include "base/heap.h"
-#include "collectors/bpf/skeleton.h"
+#include "collectors/bpf/loader.h"
 #include "collectors/task/bpf/iterator.skel.h"
 #include "collectors/task/bpf/iterator_record.h"
 #include "collectors/task/proc/proc_reader.h"
 
-#include <bpf/bpf.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -30,12 +28,10 @@ struct BpfReader {
 
 BpfReader *bpf_reader_new(void)
 {
-    libbpf_set_print(NULL);
-    struct iterator_bpf *program = iterator_bpf__open_and_load();
-    const bool is_attached = program != NULL && iterator_bpf__attach(program) == 0;
-    const int error_number = errno;
-    heap_trim(); // libbpf read the kernel's types, which take megabytes.
-    if (!is_attached) {
+    Error error;
+    struct iterator_bpf *program = bpf_check(&error) ? iterator_bpf__open() : NULL;
+    if (program == NULL || !bpf_load(program->skeleton, &error)) {
+        const int error_number = errno;
         iterator_bpf__destroy(program);
         errno = error_number;
         return NULL;
@@ -194,7 +190,7 @@ static size_t take_bytes(BpfReader *reader, Scan *scan, size_t length)
 
 static bool read_pass(BpfReader *reader, Scan *scan)
 {
-    const int descriptor = bpf_iter_create(bpf_link__fd(reader->program->links.write_changed));
+    const int descriptor = bpf_iterator_open(reader->program->links.write_changed);
     if (descriptor < 0) {
         return false;
     }

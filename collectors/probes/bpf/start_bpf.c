@@ -1,54 +1,19 @@
-#include "collectors/probes/bpf/loader.h"
+#include "collectors/probes/bpf/start.h"
 
-#include "base/heap.h"
-#include "base/privileges.h"
-
-#include <bpf/bpf.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-static const char kernel_types_path[] = "/sys/kernel/btf/vmlinux";
 static const ino_t initial_pid_namespace = 0xeffffffc;
 
-enum { MOST_LISTINGS = 4, BATCH_BYTES = 256 << 10 };
-
-bool bpf_probe_check(Error *error)
-{
-    if (getenv("USETOP_BPF_LOG") == NULL) {
-        libbpf_set_print(NULL);
-    }
-    if (!privileges_have(CAP_SYS_ADMIN) &&
-        !(privileges_have(CAP_BPF) && privileges_have(CAP_PERFMON))) {
-        return fail(error, "this probe needs root, or CAP_BPF and CAP_PERFMON");
-    }
-    return access(kernel_types_path, R_OK) == 0 ||
-           fail(error, "this probe needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF): %s: %m",
-                kernel_types_path);
-}
+enum { MOST_LISTINGS = 4 };
 
 bool bpf_task_probe_check(Error *error)
 {
-    return bpf_probe_check(error) &&
+    return bpf_check(error) &&
            (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) != 0 ||
             fail(error, "this probe needs Linux 5.18 or later"));
-}
-
-bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch)
-{
-    struct utsname system;
-    uname(&system);
-    char release[48];
-    snprintf(release, sizeof release, "%u.%u.%u", major, minor, patch);
-    return strverscmp(system.release, release) < 0;
-}
-
-bool bpf_kernel_has_cookies(void)
-{
-    return !bpf_kernel_is_before(5, 15, 0);
 }
 
 // Before Linux 6.1, a map that allocates inside the scheduler can deadlock the machine.
@@ -128,74 +93,13 @@ static bool follow_family(const struct bpf_object *object, const ProbeTarget *ta
     return is_followed;
 }
 
-static bool explain_refusal(const char *step, Error *error)
-{
-    if (errno == EPERM) {
-        return fail(error, "the kernel does not permit BPF here: it takes root outside any user "
-                           "namespace, with no seccomp filter or lockdown in the way");
-    }
-    return fail(error,
-                "this kernel cannot %s the probe's BPF program: %m (USETOP_BPF_LOG=1 shows why)",
-                step);
-}
-
 bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *target, Error *error)
 {
     describe_target(*skeleton->obj, target);
     preallocate_if_needed(*skeleton->obj);
-    if (bpf_object__load_skeleton(skeleton) != 0) {
-        return explain_refusal("load", error);
-    }
-    heap_trim(); // libbpf read the kernel's types, which take megabytes.
-    if (bpf_object__attach_skeleton(skeleton) != 0) {
-        return explain_refusal("attach", error);
+    if (!bpf_load(skeleton, error)) {
+        return false;
     }
     return !has_family(target) || target->awaits_exec || follow_family(*skeleton->obj, target) ||
            fail(error, "cannot aim the probe at process %d: %m", target->pid);
-}
-
-// In batches, which unlike a walk from key to key do not start again when an entry is deleted.
-void bpf_map_visit(const struct bpf_map *map,
-                   void (*visit)(const void *key, const void *value, void *context), void *context)
-{
-    const size_t key_bytes = bpf_map__key_size(map);
-    const size_t value_bytes = bpf_map__value_size(map);
-    const uint32_t room = (uint32_t)(BATCH_BYTES / (key_bytes + value_bytes)) + 16;
-    char *keys = allocate(room * key_bytes);
-    char *values = allocate(room * value_bytes);
-    uint64_t cursor = 0;
-    for (int status = 0; status == 0;) {
-        uint32_t count = room;
-        status =
-            bpf_map_lookup_batch(bpf_map__fd(map), &cursor, &cursor, keys, values, &count, NULL);
-        for (size_t index = 0; index < count && (status == 0 || status == -ENOENT); index++) {
-            visit(keys + index * key_bytes, values + index * value_bytes, context);
-        }
-    }
-    free(keys);
-    free(values);
-}
-
-bool bpf_iterator_run(const struct bpf_link *link, Error *error)
-{
-    const int tasks = bpf_iter_create(bpf_link__fd(link));
-    if (tasks < 0) {
-        return fail(error, "cannot list the runnable threads: %m");
-    }
-    bpf_iterator_read(tasks, &(char){}, 1);
-    close(tasks);
-    return true;
-}
-
-bool bpf_iterator_read(int iterator, void *out, size_t bytes)
-{
-    for (size_t taken = 0; taken < bytes;) {
-        const ssize_t count = read(iterator, (char *)out + taken, bytes - taken);
-        // It says EAGAIN after many tasks with no output.
-        if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {
-            return false;
-        }
-        taken += count > 0 ? (size_t)count : 0;
-    }
-    return true;
 }
