@@ -196,10 +196,6 @@ def io_limit(lab):
     return Expected("disk.saturated", [pid], cgroup.name)
 
 
-def idle(lab):
-    pass
-
-
 def half_busy(lab):
     for _ in lab.cpus:
         lab.start("worker", "spin_half_the_time")
@@ -229,12 +225,11 @@ def configure_script(lab):
 
 
 def niced_batch_beside_a_service(lab):
-    for _ in range(3 * len(lab.cpus)):
-        lab.script("exec nice -n 19 sha256sum /dev/zero")
+    lab.script("nice -n 19 sha256sum /dev/zero & " * 3 * len(lab.cpus) + "wait")
     lab.start("service", "spin_half_the_time")
 
 
 HEALTHY_LOADS = [
-    idle, half_busy, full_page_cache, thousands_of_sleepers, moderate_traffic, configure_script,
+    half_busy, full_page_cache, thousands_of_sleepers, moderate_traffic, configure_script,
     niced_batch_beside_a_service,
 ]

@@ -22,7 +22,8 @@ SEVERITIES = ["note", "warning", "critical"]  # By exit status.
 # No test brings these about, but the machine that runs them may.
 BEYOND_OUR_CONTROL = {"cpu.steal", "kernel.errors"}
 
-pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command(*TOOLS)]
+pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command(*TOOLS),
+              pytest.mark.usefixtures("neighbours")]
 
 
 class UsetopInLab(Usetop):
@@ -129,6 +130,10 @@ def test_a_healthy_machine_gets_no_warning(lab, diagnose, load):
     load(lab)
     for findings in diagnose():
         assert {finding["severity"] for finding in findings} <= {"note"}, told(findings)
+
+
+def test_the_neighbours_alone_raise_nothing(diagnose):
+    assert diagnose() == [[], []]
 
 
 def test_a_lasting_warning_keeps_its_culprit_without_reading_owners_each_time(

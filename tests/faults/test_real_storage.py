@@ -12,7 +12,7 @@ from support.processes import read_line
 from support.samples import rows
 from support.watch import Watch
 
-pytestmark = pytest.mark.needs_root
+pytestmark = [pytest.mark.needs_root, pytest.mark.usefixtures("neighbours")]
 needs_fuse = pytest.mark.needs_path("/dev/fuse")
 # FS_IOC_SHUTDOWN, without flushing the log.
 SHUT_DOWN = """import fcntl, os, struct, sys

@@ -4,23 +4,22 @@ from kernels.guest import DATA_DISK, SWAP_DISK, Workload
 from support.samples import only_row
 
 MIB = 1 << 20
-ATTEMPTS = 8
+BUILD_UP_SECONDS = 2
 # A starved emulator brings these about by itself.
 OF_EMULATION = ("cpu.saturated", "cpu.steal", "cpu.fork_storm", "irq.overload", "kernel.errors",
                 "task.blocked")
 
 
 def diagnose(guest, wanted, subject, culprit=None, after=()):
-    """The first finding but for those `after`, once it is that warning. Faults build up slowly."""
-    for _ in range(ATTEMPTS):
-        findings = guest.usetop("check", "-t", 3, "--tables", "finding")["finding"]
-        print([f"{each['severity']} {each['id']}: {each['summary']}" for each in findings])
-        first = next((each for each in findings if each["id"] not in OF_EMULATION + after), None)
-        if first and first["severity"] != "note":
-            blamed = first["culprits"][0]["pid"] if first["culprits"] else None
-            if (first["id"], first["subject"], blamed) == (wanted, subject, culprit):
-                return first
-    raise AssertionError(f"{wanted} on {subject} by {culprit} never came first")
+    """The first finding but for those `after`, which has to be that warning."""
+    guest.run(f"sleep {BUILD_UP_SECONDS}")
+    findings = guest.usetop("check", "-t", 3, "--tables", "finding")["finding"]
+    print([f"{each['severity']} {each['id']}: {each['summary']}" for each in findings])
+    first = next(each for each in findings if each["id"] not in OF_EMULATION + after)
+    blamed = first["culprits"][0]["pid"] if first["culprits"] else None
+    assert (first["id"], first["subject"], blamed) == (wanted, subject, culprit)
+    assert first["severity"] != "note"
+    return first
 
 
 def test_a_cpu_quota(guest):

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -16,7 +18,7 @@
 
 #define USAGE                                                                       \
     "usage: crowd [--processes N] [--threads N] [--waking PCT] [--rotate] [--fork]" \
-    " [--write DIR] [--seconds N]"
+    " [--write DIR] [--breathe] [--seconds N]"
 #define NANOSECONDS_PER_SECOND 1000000000L
 #define STACK_BYTES (128 * 1024)
 
@@ -27,6 +29,7 @@ typedef struct Plan {
     bool rotate;              // Other threads wake each second, rather than the same ones.
     bool fork;                // A thread that wakes starts a short-lived process.
     const char *write_folder; // A thread that wakes writes a block to a nameless file here.
+    bool breathe; // A thread that wakes takes more memory, and every few times gives it back.
     long seconds;
 } Plan;
 
@@ -51,6 +54,7 @@ static void parse_options(int count, char **arguments)
         {"rotate", no_argument, NULL, 'r'},
         {"fork", no_argument, NULL, 'f'},
         {"write", required_argument, NULL, 'o'},
+        {"breathe", no_argument, NULL, 'b'},
         {"seconds", required_argument, NULL, 's'},
         {0},
     };
@@ -73,6 +77,9 @@ static void parse_options(int count, char **arguments)
             break;
         case 'o':
             plan.write_folder = optarg;
+            break;
+        case 'b':
+            plan.breathe = true;
             break;
         case 's':
             plan.seconds = parse_count(optarg, 1, 3600);
@@ -116,6 +123,26 @@ static void write_block(void)
     close(file);
 }
 
+// Threads differ in how much they take at a time, and for how many seconds in a row.
+static void breathe(long index, time_t second)
+{
+    constexpr size_t MOST_STEPS = 8;
+    static thread_local char *memory;
+    const size_t step_bytes = (size_t)(1 + index % 4) * 160 * 1024;
+    const size_t step = (size_t)(second + index) % (2 + (size_t)index % (MOST_STEPS - 1));
+    if (memory == NULL) {
+        memory = mmap(NULL, MOST_STEPS * step_bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    }
+    if (memory == MAP_FAILED) {
+        err(1, "mmap");
+    }
+    if (step == 0) {
+        madvise(memory, MOST_STEPS * step_bytes, MADV_DONTNEED);
+    }
+    memset(memory + step * step_bytes, 1, step_bytes);
+}
+
 // Seconds until the thread first wakes, or -1 for never. The threads are taken in blocks, and one
 // of each block wakes in a second. Its place shifts with the block, or only leaders would wake.
 static long first_turn(long index, long block_size)
@@ -143,6 +170,9 @@ static long first_turn(long index, long block_size)
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
         if (plan.write_folder) {
             write_block();
+        }
+        if (plan.breathe) {
+            breathe(index, next.tv_sec);
         }
         if (plan.fork) {
             run_short_process();

@@ -22,13 +22,17 @@ static void foretell(Finding *finding, const Sample *sample, const Reading *cgro
                   can_swap ? "has to swap" : "runs out of memory", QUANTITY(UNIT_SECONDS, seconds));
 }
 
-// A watch that ends sooner than growth_seconds goes by what it has seen.
+// A watch that ends sooner than growth_seconds goes by what it has seen, if that is as much growth.
 static bool has_lasted(const Inquiry *inquiry, const Grower *grower)
 {
-    const double wanted = inquiry->limit->growth_seconds;
-    const double seconds =
-        inquiry->may_end_soon ? window_seconds_within(inquiry->window, wanted) : wanted;
-    return grower->seconds >= (inquiry->may_end_soon ? LEAST_PART_OF_WATCH : 0.95) * seconds;
+    const Thresholds *limit = inquiry->limit;
+    if (grower->seconds + sample_seconds(inquiry->latest) / 2 >= limit->growth_seconds) {
+        return true;
+    }
+    const double watched_seconds = window_seconds_within(inquiry->window, limit->growth_seconds);
+    return inquiry->may_end_soon && grower->seconds >= LEAST_PART_OF_WATCH * watched_seconds &&
+           grower->bytes_per_s * watched_seconds >=
+               limit->growth_bytes_per_s * limit->growth_seconds;
 }
 
 static void judge_process(const Inquiry *inquiry, const Reading *process, const Grower *grower)
