@@ -4,6 +4,10 @@
 #include "tables/system.h"
 #include "tables/tcp.h"
 
+// The kernel does not say which link a socket uses, but one with more traffic than this uses
+// another.
+static const double MOST_OF_LINK = 2;
+
 static bool is_on_loopback(const Reading *socket)
 {
     const char *local = reading_text(socket, &socket_local);
@@ -33,16 +37,22 @@ static void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Re
     const char *kind = reading_text(link, &net_kind);
     const bool is_loopback = kind != NULL && strcmp(kind, "loopback") == 0;
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
+    const Field *rate = is_outgoing ? &net_tx_bytes_per_s : &net_rx_bytes_per_s;
+    const double carried_now =
+        fmax(reading_number(link, rate),
+             reading_number(sample_find(inquiry->latest, &net_table, link->now->key), rate));
     Tally talkers = {};
     for (size_t index = 0; index < sockets->count; index++) {
         const Reading *socket = &sockets->items[index];
         if (is_loopback || !is_on_loopback(socket)) {
-            tally_socket(&talkers, socket, traffic_of(socket, link, is_outgoing));
+            const double bytes_per_s = traffic_of(socket, link, is_outgoing);
+            tally_socket(&talkers, socket,
+                         bytes_per_s <= MOST_OF_LINK * carried_now ? bytes_per_s : 0);
         }
     }
-    tally_drop_unless_explains(
-        &talkers, reading_number(link, is_outgoing ? &net_tx_bytes_per_s : &net_rx_bytes_per_s));
-    blame_by_name(finding, &talkers, is_outgoing ? "The main sender is" : "The main receiver is");
+    tally_drop_unless_explains(&talkers, reading_number(link, rate));
+    blame_by_name(finding, &talkers,
+                  is_outgoing ? "The likeliest sender is" : "The likeliest receiver is");
 }
 
 static void cite_traffic(Finding *finding, const Reading *link)
