@@ -4,6 +4,7 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/mounts.h"
 #include "collectors/reading/task_counts.h"
+#include "collectors/task/scan/task_files.h"
 #include "collectors/task/taskstats/taskstats.h"
 
 #include <unistd.h>
@@ -98,10 +99,10 @@ static bool bpf_pays(const Collection *collection, const Ledger *ledger)
 {
     const Wants *wants = collection->wants;
     if (wants->only_watched) {
-        return ledger->threads_by_tid.count >= BPF_PAYS_FROM_THREADS;
+        return ledger_count_threads(ledger) >= BPF_PAYS_FROM_THREADS;
     }
     const bool ends_soon = wants->samples > 0 && wants->samples < BPF_PAYS_FROM_SAMPLES;
-    return (ledger->round >= BPF_PAYS_FROM_ROUND && !ends_soon) ||
+    return (ledger_round(ledger) >= BPF_PAYS_FROM_ROUND && !ends_soon) ||
            task_counts_read(collection->files).threads >= BPF_PAYS_FROM_THREADS;
 }
 
@@ -156,13 +157,10 @@ static const char *method_in_use(const Readers *readers)
 }
 
 // Even root is refused some processes: by a security module, or outside its user namespace.
-static void report_forbidden_io(const Ledger *ledger, Collection *collection)
+static void report_forbidden_io(const Scan *scan)
 {
-    size_t count = 0;
-    for (size_t index = 0; index < ledger->processes.count; index++) {
-        const Process *process = ledger->processes.items[index];
-        count += process->is_io_forbidden && !process->is_gone;
-    }
+    Collection *collection = scan->collection;
+    const size_t count = scan_count_forbidden_io(scan);
     if (count > 0 && privileges_have(CAP_SYS_PTRACE) &&
         (privileges_have(CAP_DAC_READ_SEARCH) || privileges_have(CAP_DAC_OVERRIDE))) {
         collection_partial(collection, "processes whose I/O the kernel withholds: %zu", count);
@@ -182,8 +180,9 @@ void readers_advise_taskstats(Collection *collection)
     }
 }
 
-void readers_report(const Readers *readers, const Ledger *ledger, Collection *collection)
+void readers_report(const Readers *readers, const Scan *scan)
 {
+    Collection *collection = scan->collection;
     collection->status.method = method_in_use(readers);
     if (!collection->is_live) {
         return;
@@ -194,7 +193,7 @@ void readers_report(const Readers *readers, const Ledger *ledger, Collection *co
     if (!readers->has_io_accounting) {
         collection_partial(collection, "this kernel does not count tasks' I/O");
     } else if (!readers_go_beyond_proc(readers)) {
-        report_forbidden_io(ledger, collection);
+        report_forbidden_io(scan);
     }
     if (readers->exits == NULL) {
         collection_partial(collection, "processes that live less than an interval are missed");

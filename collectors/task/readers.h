@@ -32,6 +32,6 @@ void readers_scan(Readers *readers, Scan *scan);
 // Whether taskstats or BPF is in use, which have every task's I/O, delays and kinds of switch.
 bool readers_go_beyond_proc(const Readers *readers);
 // Says what is in use, what is out of sight, and which privilege would show it.
-void readers_report(const Readers *readers, const Ledger *ledger, Collection *collection);
+void readers_report(const Readers *readers, const Scan *scan);
 // Says what would bring taskstats into use.
 void readers_advise_taskstats(Collection *collection);

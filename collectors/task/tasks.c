@@ -2,16 +2,19 @@
 // add those that ended, chores add what belongs to whole processes, and the ledger makes the rows.
 #include "base/clock.h"
 #include "base/privileges.h"
-#include "collectors/task/chores.h"
 #include "collectors/task/delays.h"
-#include "collectors/task/descriptions.h"
-#include "collectors/task/ledger/thread_exec.h"
 #include "collectors/task/readers.h"
+#include "collectors/task/scan/chores.h"
+#include "collectors/task/scan/descriptions.h"
+#include "collectors/task/scan/schedule.h"
+#include "collectors/task/scan/task_files.h"
 
 #include <stdlib.h>
 
 typedef struct Tasks {
-    Ledger ledger;
+    Ledger *ledger;
+    Slot schedule_slot;
+    Slot files_slot;
     Readers readers;
     Names *names;
     uint64_t boot_id;
@@ -29,7 +32,7 @@ static void *open_tasks(void)
 static void close_tasks(void *state)
 {
     Tasks *tasks = state;
-    ledger_clear(&tasks->ledger);
+    ledger_free(tasks->ledger);
     readers_close(&tasks->readers);
     names_free(tasks->names);
     free(tasks);
@@ -40,7 +43,10 @@ static void start_if_need_be(Tasks *tasks, Collection *collection)
 {
     if (snapshot_table(collection->previous, &process_table) == NULL ||
         collection->moment->boot_id != tasks->boot_id) {
-        ledger_clear(&tasks->ledger);
+        ledger_free(tasks->ledger);
+        tasks->ledger = ledger_new();
+        tasks->schedule_slot = ledger_reserve(tasks->ledger, &schedule_slot);
+        tasks->files_slot = ledger_reserve(tasks->ledger, &task_files_slot);
         readers_close(&tasks->readers);
         readers_open(&tasks->readers, collection);
         tasks->boot_id = collection->moment->boot_id;
@@ -51,7 +57,7 @@ static void start_if_need_be(Tasks *tasks, Collection *collection)
 static void follow_delay_accounting(Tasks *tasks, const Collection *collection)
 {
     const DelayAccounting accounting = read_delay_accounting(collection->files);
-    const bool is_first = tasks->ledger.round == 0;
+    const bool is_first = ledger_round(tasks->ledger) == 0;
     if (accounting != DELAY_ACCOUNTING_ON) {
         tasks->delays_since_ticks = UINT64_MAX;
     } else if (!collection->is_live || (is_first && delays_were_on_at_boot(collection->files))) {
@@ -72,7 +78,7 @@ static TaskDelays measured_delays(const Tasks *tasks)
     return readers_go_beyond_proc(&tasks->readers) ? TASK_DELAYS_ALL : TASK_DELAYS_BLOCK_ONLY;
 }
 
-static uint64_t columns_to_ignore(const Tasks *tasks, const Scan *scan)
+static TaskColumns columns_to_ignore(const Tasks *tasks, const Scan *scan)
 {
     const Readers *readers = &tasks->readers;
     const bool has_switch_kinds =
@@ -82,34 +88,23 @@ static uint64_t columns_to_ignore(const Tasks *tasks, const Scan *scan)
            (has_switch_kinds ? 0 : SWITCH_KIND_COLUMNS);
 }
 
-// A column that is no longer read would stand still and pass for 0. One that is read again has
-// to be read for sleeping tasks too.
-static void choose_columns(Tasks *tasks, Scan *scan)
-{
-    Ledger *ledger = &tasks->ledger;
-    const uint64_t ignored = columns_to_ignore(tasks, scan);
-    if ((ignored & ~ledger->ignored_columns) != 0) {
-        ledger_forget_columns(ledger, ignored);
-    }
-    scan->reads_everything = ledger->round == 1 || (ledger->ignored_columns & ~ignored) != 0;
-    ledger->ignored_columns = ignored;
-}
-
 static void read_counters(Tasks *tasks, Scan *scan)
 {
     Readers *readers = &tasks->readers;
-    choose_columns(tasks, scan);
-    chores_plan(scan);
+    const bool has_new_columns =
+        ledger_ignore_columns(scan->ledger, columns_to_ignore(tasks, scan));
+    scan->reads_everything = scan->round == 1 || has_new_columns;
+    schedule_round(scan);
     if (readers->exits != NULL) {
         exits_before_scan(readers->exits, scan);
     }
     readers_scan(readers, scan);
-    follow_thread_execs(scan->ledger);
+    ledger_follow_thread_execs(scan->ledger);
     if (readers->exits != NULL) {
         exits_after_scan(readers->exits, scan, tasks->names);
     }
     chores_read_counters(scan);
-    readers_report(readers, scan->ledger, scan->collection);
+    readers_report(readers, scan);
 }
 
 static void read_descriptions(Tasks *tasks, Scan *scan)
@@ -127,15 +122,19 @@ static void collect(void *state, Collection *collection)
     start_if_need_be(tasks, collection);
     follow_delay_accounting(tasks, collection);
     file_capabilities_enable(tasks->readers.may_use_file_capabilities);
-    readers_choose(&tasks->readers, collection, &tasks->ledger);
+    readers_choose(&tasks->readers, collection, tasks->ledger);
 
     const int64_t now =
         collection->is_live ? clock_uptime_nanoseconds() : collection->moment->uptime_nanoseconds;
     draft_set_read_time(collection->draft, now);
-    ledger_begin(&tasks->ledger, collection->draft, now);
+    ledger_begin(tasks->ledger, collection->draft, now);
     Scan scan = {
         .collection = collection,
-        .ledger = &tasks->ledger,
+        .ledger = tasks->ledger,
+        .round = ledger_round(tasks->ledger),
+        .now_nanoseconds = now,
+        .schedule_slot = tasks->schedule_slot,
+        .files_slot = tasks->files_slot,
         .is_native = tasks->readers.is_native,
         .wants_switch_kinds = wants_detail(collection->wants, DETAIL_SWITCH_KINDS),
         .delays_since_ticks = tasks->delays_since_ticks,
@@ -143,7 +142,7 @@ static void collect(void *state, Collection *collection)
     read_counters(tasks, &scan);
     file_capabilities_enable(false);
     read_descriptions(tasks, &scan);
-    ledger_commit(&tasks->ledger);
+    ledger_commit(tasks->ledger);
     collection->notes->task_delays = measured_delays(tasks);
 }
 

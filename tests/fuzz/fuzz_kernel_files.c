@@ -7,7 +7,7 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/moment.h"
 #include "collectors/sampler/round.h"
-#include "collectors/task/proc/proc_text.h"
+#include "collectors/task/scan/proc_text.h"
 #include "diagnose/analysis.h"
 #include "tests/fuzz/target.h"
 

@@ -1,4 +1,4 @@
-#include "collectors/task/scan.h"
+#include "collectors/task/scan/scan.h"
 #include "tests/unit/support/expect.h"
 
 #include <sched.h>
@@ -29,9 +29,10 @@ static void end(pid_t pid)
 static bool agrees(pid_t pid, int nice, int priority)
 {
     Row *row = row_new(&thread_table, thread_key(pid, pid, 0));
+    row_set_signed(row, TASK_TID, pid);
     row_set_signed(row, TASK_NICE, nice);
     row_set_signed(row, TASK_PRIORITY, priority);
-    const bool is_same = has_same_priority(&(Thread){.row = row, .tid = pid});
+    const bool is_same = has_same_priority(row);
     row_release(row);
     return is_same;
 }

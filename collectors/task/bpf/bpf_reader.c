@@ -5,6 +5,7 @@
 #include "collectors/task/bpf/iterator.skel.h"
 #include "collectors/task/bpf/iterator_record.h"
 #include "collectors/task/proc/proc_reader.h"
+#include "collectors/task/scan/schedule.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@ struct BpfReader {
     size_t next_in_last_pass;
     TidList missing;
     ARRAY_OF(IteratorRecord) early; // threads that came before their process, since ids wrap
+    KeyMap with_ended_threads;      // processes, by {pid}
     char bytes[READ_BYTES];
 };
 
@@ -49,6 +51,7 @@ void bpf_reader_free(BpfReader *reader)
         free(reader->this_pass.items);
         free(reader->missing.items);
         free(reader->early.items);
+        key_map_free(&reader->with_ended_threads, NULL);
         free(reader);
     }
 }
@@ -113,7 +116,7 @@ static void set_process_facts(const IteratorRecord *record, TaskFacts *facts)
 }
 
 // False for a thread whose process is not known yet.
-static bool take_record(Scan *scan, const IteratorRecord *record)
+static bool take_record(BpfReader *reader, Scan *scan, const IteratorRecord *record)
 {
     const uint32_t ticks_per_second = scan->collection->moment->ticks_per_second;
     TaskFacts facts;
@@ -134,8 +137,13 @@ static bool take_record(Scan *scan, const IteratorRecord *record)
     const Thread *thread = ledger_report(scan->ledger, &facts);
     if (thread != NULL && facts.tid == facts.pid) {
         ledger_note_real_user(scan->ledger, thread, record->real_uid);
-        thread->process->is_iterated = true;
-        thread->process->has_ended_threads = (record->flags & RECORD_HAS_ENDED_THREADS) != 0;
+        set_iterated(scan, thread_process(thread), true);
+        if (record->flags & RECORD_HAS_ENDED_THREADS) {
+            key_map_put(&reader->with_ended_threads, task_id_key(facts.pid),
+                        thread_process(thread));
+        } else {
+            key_map_remove(&reader->with_ended_threads, task_id_key(facts.pid));
+        }
     }
     return thread != NULL;
 }
@@ -152,13 +160,15 @@ static void pass_to(BpfReader *reader, int32_t tid)
     }
 }
 
-static void end_missing_threads(BpfReader *reader, Ledger *ledger)
+static void end_missing_threads(BpfReader *reader, const Scan *scan)
 {
     pass_to(reader, INT32_MAX);
     while (reader->missing.count > 0) {
-        Thread *thread = ledger_thread(ledger, reader->missing.items[--reader->missing.count]);
-        if (thread != NULL && thread->process->is_iterated) {
-            ledger_thread_ended(ledger, thread);
+        const int32_t tid = reader->missing.items[--reader->missing.count];
+        key_map_remove(&reader->with_ended_threads, task_id_key(tid));
+        Thread *thread = ledger_thread(scan->ledger, tid);
+        if (thread != NULL && is_iterated(scan, thread_process(thread))) {
+            ledger_thread_ended(scan->ledger, thread);
         }
     }
 }
@@ -179,7 +189,7 @@ static size_t take_bytes(BpfReader *reader, Scan *scan, size_t length)
         if (word & RECORD_FOLLOWS) {
             IteratorRecord record;
             memcpy(&record, reader->bytes + used, sizeof record);
-            if (!take_record(scan, &record)) {
+            if (!take_record(reader, scan, &record)) {
                 ARRAY_PUSH(&reader->early, record);
             }
         }
@@ -212,26 +222,42 @@ static int compare_tids(const void *left, const void *right)
     return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
 }
 
-static void get_in_step(BpfReader *reader, const Ledger *ledger)
+// No process counts as delivered until the iterator delivers it again.
+static void give_up_processes(const Scan *scan)
+{
+    const ProcessList *processes = ledger_processes(scan->ledger);
+    for (size_t index = 0; index < processes->count; index++) {
+        set_iterated(scan, processes->items[index], false);
+    }
+}
+
+static void get_in_step(BpfReader *reader, const Scan *scan)
 {
     reader->program->bss->salt++;
     reader->last_pass.count = 0;
-    size_t cursor = 0;
-    for (const Thread *thread; (thread = key_map_next(&ledger->threads_by_tid, &cursor)) != NULL;) {
-        ARRAY_PUSH(&reader->last_pass, thread->tid);
-        thread->process->is_iterated = false;
+    give_up_processes(scan);
+    const ProcessList *processes = ledger_processes(scan->ledger);
+    for (size_t index = 0; index < processes->count; index++) {
+        const ThreadList *threads = process_threads(processes->items[index]);
+        for (size_t place = 0; place < threads->count; place++) {
+            ARRAY_PUSH(&reader->last_pass, thread_tid(threads->items[place]));
+        }
     }
     ARRAY_SORT(&reader->last_pass, compare_tids);
 }
 
 // Threads that ended ran for time that no record holds. The process's clock has it.
-static void read_clocks(const Ledger *ledger)
+static void read_clocks(const BpfReader *reader, const Ledger *ledger)
 {
-    for (size_t index = 0; index < ledger->edited_processes.count; index++) {
-        Process *process = ledger->edited_processes.items[index];
-        if (process->has_ended_threads && !process->is_gone &&
-            read_cpu_clock(process->pid, &process->clock_nanoseconds)) {
-            process->unseen_nanoseconds = process->clock_nanoseconds - process->threads_nanoseconds;
+    const ProcessList *edited = ledger_edited_processes(ledger);
+    for (size_t index = 0; index < edited->count; index++) {
+        Process *process = edited->items[index];
+        const int32_t pid = process_pid(process);
+        uint64_t clock_nanoseconds = 0;
+        if (key_map_get(&reader->with_ended_threads, task_id_key(pid)) == process &&
+            !process_is_gone(process) && read_cpu_clock(pid, &clock_nanoseconds)) {
+            ledger_set_clock(process, clock_nanoseconds);
+            ledger_book_unseen_time(process);
         }
     }
 }
@@ -240,23 +266,24 @@ bool bpf_reader_scan(BpfReader *reader, Scan *scan)
 {
     const bool starts_afresh = !reader->is_in_step || scan->reads_everything;
     if (starts_afresh) {
-        get_in_step(reader, scan->ledger);
+        get_in_step(reader, scan);
     }
     reader->next_in_last_pass = 0;
     reader->this_pass.count = 0;
     reader->early.count = 0;
     if (!read_pass(reader, scan)) {
+        give_up_processes(scan);
         return false;
     }
-    end_missing_threads(reader, scan->ledger);
+    end_missing_threads(reader, scan);
     for (size_t index = 0; index < reader->early.count; index++) {
-        take_record(scan, &reader->early.items[index]);
+        take_record(reader, scan, &reader->early.items[index]);
     }
-    read_clocks(scan->ledger);
+    read_clocks(reader, scan->ledger);
     const TidList spare = reader->last_pass;
     reader->last_pass = reader->this_pass;
     reader->this_pass = spare;
     const size_t others = proc_reader_scan_uniterated(scan, starts_afresh);
-    reader->is_in_step = reader->last_pass.count + others == scan->ledger->threads_by_tid.count;
+    reader->is_in_step = reader->last_pass.count + others == ledger_count_threads(scan->ledger);
     return true;
 }

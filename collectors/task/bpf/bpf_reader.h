@@ -2,7 +2,7 @@
 // CAP_BPF and CAP_PERFMON, and fills the same facts as /proc does.
 #pragma once
 
-#include "collectors/task/scan.h"
+#include "collectors/task/scan/scan.h"
 
 #include <errno.h>
 

@@ -3,9 +3,6 @@
 #include <stddef.h>
 #include <sys/param.h>
 
-#define COUNT_COLUMN(...) +1 // NOLINT(bugprone-macro-parentheses)
-static_assert(0 TASK_COLUMNS(COUNT_COLUMN) <= MAX_TASK_COLUMNS, "facts have a bit a column");
-
 void facts_begin(TaskFacts *facts, int32_t pid, int32_t tid)
 {
     memset(facts, 0, offsetof(TaskFacts, values));
@@ -43,7 +40,7 @@ void facts_split_run_time(TaskFacts *facts, uint64_t raw_user, uint64_t raw_syst
     facts_set(facts, TASK_USER_TIME, (uint64_t)(ticks * (1 - system_share)));
 }
 
-uint64_t thread_counter_columns(void)
+TaskColumns thread_counter_columns(void)
 {
 #define COUNTER_BIT(id, name, kind, unit) \
     | ((kind) == COUNTER && (id) < TASK_PARENT ? column_bit(id) : 0)
@@ -52,7 +49,7 @@ uint64_t thread_counter_columns(void)
 
 void facts_add_counters(TaskFacts *sum, const TaskFacts *more)
 {
-    uint64_t counters = more->known & thread_counter_columns();
+    TaskColumns counters = more->known & thread_counter_columns();
     for (ColumnId column; take_column(&counters, &column);) {
         facts_set(sum, column, facts_get(sum, column) + more->values[column]);
     }

@@ -6,7 +6,13 @@
 #include "base/span.h"
 #include "tables/task.h"
 
-enum { MAX_TASK_COLUMNS = 64, TASK_NAME_BYTES = 64, BYTES_PER_KIB = 1024 };
+enum { TASK_NAME_BYTES = 64, BYTES_PER_KIB = 1024 };
+
+#define COUNT_COLUMN(...) +1 // NOLINT(bugprone-macro-parentheses)
+enum { TASK_COLUMN_COUNT = 0 TASK_COLUMNS(COUNT_COLUMN) };
+
+// A bit for each task column, in as many whole words as that takes.
+typedef unsigned _BitInt((TASK_COLUMN_COUNT + 63) / 64 * 64) TaskColumns;
 
 // Values that mean nothing but that they change when something about the process does, so that
 // more expensive files are read only then. 0 where the reader does not know.
@@ -14,7 +20,6 @@ typedef struct Signatures {
     uint64_t memory;   // its size, roughly
     uint64_t departed; // what its ended threads and reaped children used
     uint64_t program;  // exec, or another user or cgroup
-    uint64_t io;       // /proc/PID/io
 } Signatures;
 
 typedef struct TaskFacts {
@@ -25,14 +30,14 @@ typedef struct TaskFacts {
     bool has_name;
     char name[TASK_NAME_BYTES];
     Signatures signatures;
-    uint64_t known;     // a bit for each column; the others stay as they were
-    uint64_t forbidden; // columns that become unknown
-    uint64_t values[MAX_TASK_COLUMNS];
+    TaskColumns known;     // the other columns stay as they were
+    TaskColumns forbidden; // columns that become unknown
+    uint64_t values[TASK_COLUMN_COUNT];
 } TaskFacts;
 
-static inline uint64_t column_bit(ColumnId column)
+static inline TaskColumns column_bit(ColumnId column)
 {
-    return (uint64_t)1 << column;
+    return (TaskColumns)1 << column;
 }
 
 static inline bool facts_know(const TaskFacts *facts, ColumnId column)
@@ -79,15 +84,15 @@ void facts_split_run_time(TaskFacts *facts, uint64_t raw_user, uint64_t raw_syst
 void facts_add_counters(TaskFacts *sum, const TaskFacts *more);
 
 // The bits of the columns that count up in threads, and so sum to their process.
-uint64_t thread_counter_columns(void);
+TaskColumns thread_counter_columns(void);
 
 // Takes the lowest column out of a set of bits. False when none is left.
-static inline bool take_column(uint64_t *bits, ColumnId *column)
+static inline bool take_column(TaskColumns *bits, ColumnId *column)
 {
     if (*bits == 0) {
         return false;
     }
-    *column = (ColumnId)__builtin_ctzll(*bits);
+    *column = (ColumnId)__builtin_ctzg(*bits);
     *bits &= *bits - 1;
     return true;
 }

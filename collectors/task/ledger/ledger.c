@@ -1,64 +1,10 @@
 // Taking facts in. ledger_commit.c writes the rows out.
-#include "collectors/task/ledger/ledger.h"
+#include "collectors/task/ledger/private.h"
 
 #include "base/clock.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
-
-Thread *ledger_thread(const Ledger *ledger, int32_t tid)
-{
-    return key_map_get(&ledger->threads_by_tid, task_id_key(tid));
-}
-
-Process *ledger_process(const Ledger *ledger, int32_t pid)
-{
-    const Thread *leader = ledger_thread(ledger, pid);
-    return leader != NULL && leader->process->pid == pid ? leader->process : NULL;
-}
-
-Thread *watched_thread(const Ledger *ledger, WatchedTask task)
-{
-    return ledger_thread(ledger, task.tid != 0 ? task.tid : task.pid);
-}
-
-size_t process_count_threads(const Process *process)
-{
-    size_t count = process->threads.count;
-    const bool may_have_lost_some = (process->chores & CHORE_TOTALS) != 0;
-    for (size_t index = 0; may_have_lost_some && index < process->threads.count; index++) {
-        count -= process->threads.items[index]->is_gone;
-    }
-    return count;
-}
-
-const Row *thread_row(const Thread *thread)
-{
-    return thread->edited != NULL ? thread->edited : thread->row;
-}
-
-static uint64_t offset_of(const Thread *thread, ColumnId column)
-{
-    return thread->offsets != NULL ? thread->offsets[column] : 0;
-}
-
-uint64_t thread_kernel_counter(const Thread *thread, ColumnId column)
-{
-    const Row *row = thread_row(thread);
-    return row_knows(row, column) ? row_number(row, column) - offset_of(thread, column) : 0;
-}
-
-bool is_lately(const Ledger *ledger, uint32_t round)
-{
-    const uint32_t few = 12;
-    return round > 0 && ledger->round - round <= few;
-}
-
-bool thread_is_lively(const Ledger *ledger, const Thread *thread)
-{
-    return thread->watched_round == ledger->round || is_lately(ledger, thread->active_round);
-}
 
 Row *ledger_edit_thread(Ledger *ledger, Thread *thread)
 {
@@ -71,28 +17,18 @@ Row *ledger_edit_thread(Ledger *ledger, Thread *thread)
 
 Row *ledger_edit_process(Ledger *ledger, Process *process)
 {
-    if (process->edited == NULL) {
-        process->edited = draft_row(ledger->draft, &process_table,
-                                    process_key(process->pid, process->start_ticks));
+    if (process->edit.row == NULL) {
+        process->edit.row = draft_row(ledger->draft, &process_table,
+                                      process_key(process->pid, process->start_ticks));
         ARRAY_PUSH(&ledger->edited_processes, process);
     }
-    return process->edited;
+    return process->edit.row;
 }
 
 void ledger_add_chores(Ledger *ledger, Process *process, unsigned chores)
 {
     ledger_edit_process(ledger, process);
-    process->chores |= chores;
-}
-
-void close_descriptors(int descriptors[], size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        if (descriptors[index] > 0) {
-            close(descriptors[index]);
-        }
-        descriptors[index] = 0;
-    }
+    process->edit.chores |= chores;
 }
 
 static bool is_waiting(char state)
@@ -114,12 +50,11 @@ void ledger_thread_ended(Ledger *ledger, Thread *thread)
     }
     thread->is_gone = true;
     set_state(thread, 'X');
-    close_descriptors(thread->descriptors, THREAD_KEPT_FILES);
     key_map_remove(&ledger->threads_by_tid, task_id_key(thread->tid));
     key_map_put(&ledger->gone_by_tid, task_id_key(thread->tid), thread);
     ARRAY_PUSH(&ledger->gone_threads, thread);
     ledger_add_chores(ledger, thread->process, CHORE_TOTALS);
-    row_add(thread->process->edited, TASK_ENDED_THREADS, 1);
+    row_add(thread->process->edit.row, TASK_ENDED_THREADS, 1);
     // A main thread stays as a zombie for as long as any other lives.
     if (thread->tid == thread->process->pid) {
         ledger_process_ended(ledger, thread->process);
@@ -132,13 +67,12 @@ void ledger_process_ended(Ledger *ledger, Process *process)
         return;
     }
     process->is_gone = true;
-    close_descriptors(process->descriptors, PROCESS_FILES);
     for (size_t index = 0; index < process->threads.count; index++) {
         ledger_thread_ended(ledger, process->threads.items[index]);
     }
 }
 
-static void set_identity(Row *row, int32_t pid, int32_t tid, uint64_t start_ticks)
+void set_identity(Row *row, int32_t pid, int32_t tid, uint64_t start_ticks)
 {
     row_set_signed(row, TASK_PID, pid);
     row_set_signed(row, TASK_TID, tid);
@@ -148,21 +82,21 @@ static void set_identity(Row *row, int32_t pid, int32_t tid, uint64_t start_tick
 
 static Process *add_process(Ledger *ledger, const TaskFacts *facts)
 {
-    Process *process = NEW(Process);
+    Process *process = allocate_zeroed(1, ledger->process_bytes);
     process->pid = facts->pid;
     process->start_ticks = facts->start_ticks;
-    process->born_round = ledger->round;
-    process->is_user_stale = true;
+    process->rounds.born = ledger->round;
+    process->user.is_stale = true;
     ARRAY_PUSH(&ledger->processes, process);
     ledger_add_chores(ledger, process, CHORE_MEMORY | CHORE_PROGRAM | CHORE_CGROUP);
-    set_identity(process->edited, facts->pid, facts->pid, facts->start_ticks);
-    row_set(process->edited, TASK_ENDED_THREADS, 0);
+    set_identity(process->edit.row, facts->pid, facts->pid, facts->start_ticks);
+    row_set(process->edit.row, TASK_ENDED_THREADS, 0);
     return process;
 }
 
 static Thread *add_thread(Ledger *ledger, Process *process, const TaskFacts *facts)
 {
-    Thread *thread = NEW(Thread);
+    Thread *thread = allocate_zeroed(1, ledger->thread_bytes);
     thread->process = process;
     thread->tid = facts->tid;
     thread->edited = row_new(&thread_table, thread_key(facts->pid, facts->tid, facts->start_ticks));
@@ -200,19 +134,17 @@ static void note_run_time(Ledger *ledger, Thread *thread, uint64_t nanoseconds)
     if (ran == 0) {
         return;
     }
-    process->threads_nanoseconds += ran;
+    process->times.threads_nanoseconds += ran;
     thread->run_nanoseconds = nanoseconds;
     // At first sight that is its whole life, which says nothing about now.
     if (ledger->round > 1 && thread->active_round != ledger->round) {
-        thread->runs_often = is_lately(ledger, thread->active_round);
+        thread->runs_often = is_lately(thread->active_round, ledger->round);
         thread->active_round = ledger->round;
-        process->active_round = ledger->round;
-        process->is_memory_stale = true;
-        process->is_program_stale = true;
+        process->rounds.active = ledger->round;
     }
-    if (ran > process->busiest_nanoseconds) {
-        process->busiest = thread;
-        process->busiest_nanoseconds = ran;
+    if (ran > process->edit.busiest_nanoseconds) {
+        process->edit.busiest = thread;
+        process->edit.busiest_nanoseconds = ran;
     }
 }
 
@@ -224,10 +156,10 @@ static void update_counter(Thread *thread, ColumnId column, uint64_t value)
     const bool is_comparable = row_knows(row, column) || thread->row == NULL;
     const uint64_t rise = is_comparable && value > old ? value - old : 0;
     if (column != TASK_RUN_TIME) {
-        row_add(thread->process->edited, column, rise);
+        row_add(thread->process->edit.row, column, rise);
     }
     if (rise > 0 && (column == TASK_MINOR_FAULTS || column == TASK_MAJOR_FAULTS)) {
-        thread->process->chores |= CHORE_MEMORY;
+        thread->process->edit.chores |= CHORE_MEMORY;
     }
     // The split of the run time is an estimate, which /proc too keeps from falling.
     const bool is_estimate = column == TASK_USER_TIME || column == TASK_SYSTEM_TIME;
@@ -251,16 +183,16 @@ static void update_state(const Ledger *ledger, Thread *thread, char state)
 static void update_name(const Ledger *ledger, Thread *thread, const char *name)
 {
     Process *process = thread->process;
-    const char *process_name = row_text(process->edited, TASK_NAME);
+    const char *process_name = row_text(process->edit.row, TASK_NAME);
     const bool is_process_name = process_name != NULL && strcmp(process_name, name) == 0;
     if (thread->tid == process->pid && !is_process_name) {
-        row_set_string(process->edited, TASK_NAME, name);
-        process->chores |= process->is_kernel ? 0 : CHORE_PROGRAM;
-        process->program_round = ledger->round;
-        process->is_user_stale = true;
+        row_set_string(process->edit.row, TASK_NAME, name);
+        process->edit.chores |= process->is_kernel ? 0 : CHORE_PROGRAM;
+        process->rounds.program = ledger->round;
+        process->user.is_stale = true;
     }
     if (thread->tid == process->pid || is_process_name) {
-        row_copy_cell(thread->edited, process->edited, TASK_NAME);
+        row_copy_cell(thread->edited, process->edit.row, TASK_NAME);
     } else {
         row_set_string(thread->edited, TASK_NAME, name);
     }
@@ -272,18 +204,18 @@ static bool compare_signature(Process *process, uint64_t *kept, uint64_t fresh, 
     if (fresh == 0 || fresh == *kept) {
         return false;
     }
-    process->chores |= chores;
+    process->edit.chores |= chores;
     *kept = fresh;
     return true;
 }
 
 static void update_process_columns(const Ledger *ledger, Process *process, const TaskFacts *facts)
 {
-    Row *row = process->edited;
+    Row *row = process->edit.row;
     if (facts_get(facts, TASK_CHILDREN_FAULTS) > row_number(row, TASK_CHILDREN_FAULTS)) {
         process->reaped_round = ledger->round;
     }
-    uint64_t columns = facts->known & ~(column_bit(TASK_PARENT) - 1);
+    TaskColumns columns = facts->known & ~(column_bit(TASK_PARENT) - 1);
     if (row_knows(row, TASK_SHARED) && !facts_know(facts, TASK_SHARED)) {
         // Those of stat are rough, and serve only where there is no statm.
         columns &= ~(column_bit(TASK_RESIDENT) | column_bit(TASK_VIRTUAL));
@@ -297,19 +229,19 @@ static void update_process_columns(const Ledger *ledger, Process *process, const
     compare_signature(process, &kept->departed, facts->signatures.departed, CHORE_TOTALS);
     if (compare_signature(process, &kept->program, facts->signatures.program,
                           CHORE_PROGRAM | CHORE_CGROUP)) {
-        process->program_round = ledger->round;
+        process->rounds.program = ledger->round;
     }
 }
 
 void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
 {
     Row *row = ledger_edit_thread(ledger, thread);
-    Row *process_row = ledger_edit_process(ledger, thread->process);
+    Row *sums = ledger_edit_process(ledger, thread->process);
     if (facts_know(facts, TASK_RUN_TIME)) {
         note_run_time(ledger, thread, facts->run_nanoseconds);
     }
-    const uint64_t counters = thread_counter_columns();
-    uint64_t columns = facts->known & ~ledger->ignored_columns & (column_bit(TASK_PARENT) - 1);
+    const TaskColumns counters = thread_counter_columns();
+    TaskColumns columns = facts->known & ~ledger->ignored_columns & (column_bit(TASK_PARENT) - 1);
     for (ColumnId column; take_column(&columns, &column);) {
         if (counters & column_bit(column)) {
             update_counter(thread, column, facts->values[column] + offset_of(thread, column));
@@ -320,7 +252,7 @@ void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
     columns = facts->forbidden;
     for (ColumnId column; take_column(&columns, &column);) {
         row_forget(row, column);
-        row_forget(process_row, column);
+        row_forget(sums, column);
     }
     if (facts_know(facts, TASK_STATE) && !thread->is_gone) {
         update_state(ledger, thread, (char)facts->values[TASK_STATE]);
@@ -337,12 +269,12 @@ void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *fa
 {
     ledger_edit_process(ledger, process);
     update_process_columns(ledger, process, facts);
-    uint64_t totals = facts->known & thread_counter_columns() & ~DELAY_COLUMNS;
-    if (totals != 0 && process->totals == NULL) {
-        process->totals = NEW(TaskFacts);
+    TaskColumns totals = facts->known & thread_counter_columns() & ~DELAY_COLUMNS;
+    if (totals != 0 && process->edit.totals == NULL) {
+        process->edit.totals = NEW(TaskFacts);
     }
     for (ColumnId column; take_column(&totals, &column);) {
-        facts_set(process->totals, column, facts->values[column]);
+        facts_set(process->edit.totals, column, facts->values[column]);
     }
 }
 
@@ -352,21 +284,65 @@ void ledger_note_real_user(Ledger *ledger, const Thread *thread, uint32_t uid)
     if (thread->tid != process->pid) {
         return;
     }
-    if (process->has_real_uid && process->real_uid != uid) {
-        process->is_user_stale = true;
+    if (process->user.has_real_uid && process->user.real_uid != uid) {
+        process->user.is_stale = true;
         ledger_add_chores(ledger, process, CHORE_PROGRAM);
     }
-    process->has_real_uid = true;
-    process->real_uid = uid;
+    process->user.has_real_uid = true;
+    process->user.real_uid = uid;
 }
 
-void ledger_forget_columns(Ledger *ledger, uint64_t columns)
+void ledger_set_user(Ledger *ledger, Process *process, uint32_t uid, const char *name)
 {
-    TaskFacts facts;
-    facts_begin(&facts, 0, 0);
-    facts.forbidden = columns;
-    size_t cursor = 0;
-    for (Thread *thread; (thread = key_map_next(&ledger->threads_by_tid, &cursor)) != NULL;) {
-        ledger_update(ledger, thread, &facts);
+    Row *row = ledger_edit_process(ledger, process);
+    row_set(row, TASK_UID, uid);
+    row_set_string(row, TASK_USER, name);
+    process->user.is_stale = false;
+}
+
+static bool belongs_to(const Row *row, uint32_t uid)
+{
+    return row->type == &process_table && row_knows(row, TASK_UID) &&
+           row_number(row, TASK_UID) == uid;
+}
+
+void ledger_name_user(Ledger *ledger, uint32_t uid, const char *name)
+{
+    for (size_t index = 0; index < ledger->processes.count; index++) {
+        Process *process = ledger->processes.items[index];
+        if (belongs_to(process_row(ledger, process), uid)) {
+            row_set_string(ledger_edit_process(ledger, process), TASK_USER, name);
+        }
     }
+    for (size_t index = 0; index < ledger->exited_rows.count; index++) {
+        if (belongs_to(ledger->exited_rows.items[index], uid)) {
+            row_set_string(ledger->exited_rows.items[index], TASK_USER, name);
+        }
+    }
+}
+
+void ledger_set_clock(Process *process, uint64_t nanoseconds)
+{
+    process->times.clock_nanoseconds = nanoseconds;
+}
+
+void ledger_book_unseen_time(Process *process)
+{
+    ProcessTimes *times = &process->times;
+    times->unseen_nanoseconds = times->clock_nanoseconds - times->threads_nanoseconds;
+}
+
+// A column that is no longer read would stand still, and pass for 0.
+bool ledger_ignore_columns(Ledger *ledger, TaskColumns columns)
+{
+    const TaskColumns before = ledger->ignored_columns;
+    ledger->ignored_columns = columns;
+    if ((columns & ~before) != 0) {
+        const TaskFacts facts = {.forbidden = columns};
+        size_t cursor = 0;
+        for (Thread *thread; (thread = key_map_next(&ledger->threads_by_tid, &cursor)) != NULL;) {
+            ledger_update(ledger, thread, &facts);
+        }
+    }
+    return (before & ~columns) != 0;
 }

@@ -5,119 +5,50 @@
 // missing from that, so the kernel's own totals, where they are read, serve as a floor.
 #pragma once
 
-#include "collectors/collector.h"
 #include "collectors/task/ledger/facts.h"
+#include "collectors/task/ledger/queries.h"
+#include "model/draft.h"
 
-// Descriptors are kept for the files of active tasks. 0 means closed.
-typedef enum ThreadFile { THREAD_SCHEDSTAT, THREAD_STAT, THREAD_IO, THREAD_STATUS } ThreadFile;
-enum { THREAD_KEPT_FILES = THREAD_STATUS };
-typedef enum ProcessFile { PROCESS_IO, PROCESS_STATM, PROCESS_FILES } ProcessFile;
+Ledger *ledger_new(void);
+// Takes NULL.
+void ledger_free(Ledger *ledger);
 
-typedef struct Process Process;
+// State that a reader keeps for each task. It starts zeroed and lasts as long as the task, and the
+// ledger never looks inside.
+typedef struct SlotType {
+    size_t process_bytes;
+    size_t thread_bytes;
+    void (*close_process)(void *state); // optional
+    void (*close_thread)(void *state);
+} SlotType;
 
-typedef struct Thread {
-    Process *process;
-    const Row *row;    // as last published; NULL at first
-    Row *edited;       // the next row, while this round changes it
-    uint64_t *offsets; // added to the kernel's counters, by column; see thread_exec.h
-    uint64_t run_nanoseconds;
-    uint32_t active_round;  // the last one in which it ran
-    uint32_t watched_round; // the last one in which it was on screen
-    uint32_t stat_round;    // the last one in which its stat file was read
-    int32_t tid;
-    int descriptors[THREAD_KEPT_FILES];
-    char state;
-    bool runs_often; // it had also run lately when it last ran
-    bool is_gone;
-    bool has_exit_record;
-} Thread;
+typedef struct Slot {
+    size_t process_offset;
+    size_t thread_offset;
+} Slot;
 
-// What is due to be read about a process, once its threads have been.
-typedef enum Chore {
-    CHORE_MEMORY = 1 << 0,
-    CHORE_TOTALS = 1 << 1,  // the kernel's totals, since threads or children have ended
-    CHORE_PROGRAM = 1 << 2, // command line, user and open files
-    CHORE_CGROUP = 1 << 3,
-} Chore;
+// Only before the first round.
+Slot ledger_reserve(Ledger *ledger, const SlotType *type);
 
-struct Process {
-    int32_t pid;
-    uint32_t waiting_threads;   // in state R or D: these can change without running
-    uint64_t clock_nanoseconds; // its CPU clock as last read
-    int64_t review_nanoseconds; // when it is next looked at even if it does not run
-    bool is_gone;
-    bool is_kernel;
-    bool is_io_forbidden;
-    bool is_iterated;       // the BPF iterator delivers it
-    bool is_review_due;     // in this round
-    bool has_ended_threads; // so its threads do not add up to its CPU clock
-    bool keeps_descriptors;
-    bool is_memory_stale;  // it ran since its memory was read
-    bool is_program_stale; // it ran since its command line was read
-    bool is_user_stale;    // its user was not read since it started, or changed name or real user
-    bool has_real_uid;
-    bool is_asking_command;
-    bool has_last_exit_record; // that of the last of its threads
-    uint32_t exit_status;
-    unsigned chores;
-    uint32_t active_round;
-    uint32_t uid; // the effective one
-    uint32_t real_uid;
-    uint32_t watched_round;
-    uint32_t swept_round; // the last in which its sleeping threads had to be checked
-    uint32_t born_round;
-    uint32_t reaped_round;
-    uint32_t program_round; // the last in which it may have called exec
-
-    uint64_t start_ticks;
-    ARRAY_OF(Thread *) threads;   // the main one first; gone ones stay until the round ends
-    uint64_t threads_nanoseconds; // the run time of its threads, those seen to end included
-    uint64_t unseen_nanoseconds;  // the least that ended threads ran beyond that
-    uint64_t unseen_read_kib;     // by the exit records of unseen threads, since totals were read
-    uint64_t unseen_written_kib;
-    Signatures signatures;
-    int descriptors[PROCESS_FILES];
-
-    // For this round only.
-    Row *edited;
-    TaskFacts *totals;
-    Thread *busiest;
-    uint64_t busiest_nanoseconds;
-};
-
-typedef ARRAY_OF(Process *) ProcessList;
-typedef ARRAY_OF(Thread *) ThreadList;
-
-typedef struct Ledger {
-    Draft *draft;
-    uint32_t round; // from 1
-    int64_t now_nanoseconds;
-    uint64_t ignored_columns; // what readers offer but nobody can rely on
-
-    ProcessList processes; // gone ones stay until the round ends
-    KeyMap threads_by_tid;
-    KeyMap gone_by_tid;
-    ProcessList edited_processes;
-    ThreadList edited_threads;
-    ThreadList gone_threads;
-    ARRAY_OF(const Row *) exited_rows; // shown once, then removed
-} Ledger;
-
-void ledger_begin(Ledger *ledger, Draft *draft, int64_t now_nanoseconds);
-// Writes this round's changes to the draft.
-void ledger_commit(Ledger *ledger);
-// Forgets every task.
-void ledger_clear(Ledger *ledger);
-
-static inline Key task_id_key(int32_t id)
+static inline void *process_slot(const Process *process, Slot slot)
 {
-    return (Key){(uint32_t)id};
+    return (char *)process + slot.process_offset;
 }
 
-// These find live tasks, and return NULL for others.
-Thread *ledger_thread(const Ledger *ledger, int32_t tid);
-Process *ledger_process(const Ledger *ledger, int32_t pid);
-Thread *watched_thread(const Ledger *ledger, WatchedTask task);
+static inline void *thread_slot(const Thread *thread, Slot slot)
+{
+    return (char *)thread + slot.thread_offset;
+}
+
+// A round is one snapshot's worth of facts.
+void ledger_begin(Ledger *ledger, Draft *draft, int64_t now_nanoseconds);
+// Makes columns unknown for every task, whatever readers offer, until it is called without them.
+// Returns whether any came back, which then have to be read for sleeping tasks too.
+bool ledger_ignore_columns(Ledger *ledger, TaskColumns columns);
+// Call once the threads are read; thread_exec.c says why.
+void ledger_follow_thread_execs(Ledger *ledger);
+// Writes this round's changes to the draft.
+void ledger_commit(Ledger *ledger);
 
 // Takes the facts of a stat file, or the like, and returns their thread. A new start time under
 // a known id is a new task. NULL for a thread whose process is not known.
@@ -126,31 +57,36 @@ Thread *ledger_report(Ledger *ledger, const TaskFacts *facts);
 void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts);
 // Takes facts about a process alone. Its threads' counters among them are the kernel's totals.
 void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *facts);
+void ledger_thread_ended(Ledger *ledger, Thread *thread);
+void ledger_process_ended(Ledger *ledger, Process *process);
+void ledger_add_chores(Ledger *ledger, Process *process, unsigned chores);
+
+// The process's CPU clock, which holds the time of its ended threads too.
+void ledger_set_clock(Process *process, uint64_t nanoseconds);
+// Books what the threads leave of that clock as the time of threads that ended unseen.
+void ledger_book_unseen_time(Process *process);
+
 // Rows hold the effective user, which is more expensive to read. A new real user says that it is
 // due.
 void ledger_note_real_user(Ledger *ledger, const Thread *thread, uint32_t uid);
+void ledger_set_user(Ledger *ledger, Process *process, uint32_t uid, const char *name);
+// For a name that arrives late: gives it to every row of that user.
+void ledger_name_user(Ledger *ledger, uint32_t uid, const char *name);
 
-void ledger_thread_ended(Ledger *ledger, Thread *thread);
-void ledger_process_ended(Ledger *ledger, Process *process);
-// Makes columns unknown for every task.
-void ledger_forget_columns(Ledger *ledger, uint64_t columns);
-// Publishes the row of a task that was never seen alive, for one snapshot. Takes over the row.
-void ledger_add_exited(Ledger *ledger, Row *row);
-
-// The row to write to in this round.
+// This round's row, for the columns that describe a task and are summed nowhere.
 Row *ledger_edit_thread(Ledger *ledger, Thread *thread);
 Row *ledger_edit_process(Ledger *ledger, Process *process);
-// Those that have not ended.
-size_t process_count_threads(const Process *process);
-// The row as it stands.
-const Row *thread_row(const Thread *thread);
-// A counter of that row, as the kernel has it.
-uint64_t thread_kernel_counter(const Thread *thread, ColumnId column);
 
-// Whether a round (0 for never) is one of the last few.
-bool is_lately(const Ledger *ledger, uint32_t round);
-// Whether it is on screen or ran lately, and so is likely to be read again soon.
-bool thread_is_lively(const Ledger *ledger, const Thread *thread);
+// The rest takes exit records.
 
-void ledger_add_chores(Ledger *ledger, Process *process, unsigned chores);
-void close_descriptors(int descriptors[], size_t count);
+// The last facts of a known thread, which is then shown once more after its end.
+void ledger_finish_thread(Ledger *ledger, Thread *thread, const TaskFacts *facts);
+// A process's status is that of its last thread. `status` is NULL where a record has none.
+void ledger_note_exit_status(Ledger *ledger, Process *process, const uint32_t *status,
+                             bool is_last);
+// A thread that was never seen, of a process that was.
+void ledger_add_unseen_thread(Ledger *ledger, Process *process, const TaskFacts *facts);
+// Its I/O, which the kernel's totals do not tell from that of reaped children.
+void ledger_note_unseen_io(Process *process, const TaskFacts *facts);
+// Shows a task that was never seen alive for one snapshot, and returns its row in that table.
+Row *ledger_add_unseen_task(Ledger *ledger, const TableType *table, const TaskFacts *facts);

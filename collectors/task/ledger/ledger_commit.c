@@ -1,10 +1,31 @@
-// The start and end of the ledger's round: finishing process rows, and publishing what changed.
-#include "collectors/task/ledger/ledger.h"
+// The start and end of the ledger and of its round: finishing process rows, and publishing what
+// changed.
+#include "collectors/task/ledger/private.h"
 
 #include "base/clock.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+Ledger *ledger_new(void)
+{
+    Ledger *ledger = NEW(Ledger);
+    ledger->process_bytes = sizeof(Process);
+    ledger->thread_bytes = sizeof(Thread);
+    return ledger;
+}
+
+Slot ledger_reserve(Ledger *ledger, const SlotType *type)
+{
+    assert(ledger->round == 0);
+    const Slot slot = {roundup(ledger->process_bytes, alignof(uint64_t)),
+                       roundup(ledger->thread_bytes, alignof(uint64_t))};
+    ledger->process_bytes = slot.process_offset + type->process_bytes;
+    ledger->thread_bytes = slot.thread_offset + type->thread_bytes;
+    ARRAY_PUSH(&ledger->reservations, (Reservation){type, slot});
+    return slot;
+}
 
 void ledger_begin(Ledger *ledger, Draft *draft, int64_t now_nanoseconds)
 {
@@ -21,23 +42,6 @@ void ledger_begin(Ledger *ledger, Draft *draft, int64_t now_nanoseconds)
     }
 }
 
-void ledger_add_exited(Ledger *ledger, Row *row)
-{
-    row_set(row, TASK_EXITED, true);
-    row_set(row, TASK_STATE, 'X');
-    row_forget(row, TASK_BLOCKED_SINCE);
-    row_forget(row, TASK_WAIT_CHANNEL);
-    if (row->type == &process_table) {
-        static const ColumnId emptied[] = {TASK_THREADS, TASK_RESIDENT, TASK_SHARED, TASK_VIRTUAL,
-                                           TASK_OPEN_FILES};
-        for (size_t index = 0; index < LENGTH_OF(emptied); index++) {
-            row_set(row, emptied[index], 0);
-        }
-    }
-    draft_put(ledger->draft, row);
-    ARRAY_PUSH(&ledger->exited_rows, row);
-}
-
 static void raise_to(Row *row, ColumnId column, uint64_t floor)
 {
     row_set(row, column, MAX(row_number(row, column), floor));
@@ -49,11 +53,11 @@ static void raise_to(Row *row, ColumnId column, uint64_t floor)
 static void settle_io(const Ledger *ledger, Process *process, ColumnId own, ColumnId children,
                       uint64_t *unseen_kib)
 {
-    Row *row = process->edited;
-    if (!facts_know(process->totals, own)) {
+    Row *row = process->edit.row;
+    if (!facts_know(process->edit.totals, own)) {
         return;
     }
-    const uint64_t total = process->totals->values[own];
+    const uint64_t total = process->edit.totals->values[own];
     const uint64_t excess = total - MIN(total, row_number(row, own) + row_number(row, children));
     row_add(row, own, MIN(*unseen_kib, excess));
     *unseen_kib = 0;
@@ -67,14 +71,14 @@ static void settle_io(const Ledger *ledger, Process *process, ColumnId own, Colu
 
 static void settle_totals(const Ledger *ledger, Process *process)
 {
-    uint64_t columns = process->totals->known & ~IO_COLUMNS;
+    TaskColumns columns = process->edit.totals->known & ~IO_COLUMNS;
     for (ColumnId column; take_column(&columns, &column);) {
-        raise_to(process->edited, column, process->totals->values[column]);
+        raise_to(process->edit.row, column, process->edit.totals->values[column]);
     }
-    settle_io(ledger, process, TASK_READ, TASK_CHILDREN_READ, &process->unseen_read_kib);
-    settle_io(ledger, process, TASK_WRITTEN, TASK_CHILDREN_WRITTEN, &process->unseen_written_kib);
-    free(process->totals);
-    process->totals = NULL;
+    settle_io(ledger, process, TASK_READ, TASK_CHILDREN_READ, &process->exits.unseen_read_kib);
+    settle_io(ledger, process, TASK_WRITTEN, TASK_CHILDREN_WRITTEN,
+              &process->exits.unseen_written_kib);
+    free(process->edit.totals);
 }
 
 static int64_t blocked_since(const Thread *thread)
@@ -118,33 +122,31 @@ static void finish_process(const Ledger *ledger, Process *process)
     static const ColumnId of_leader[] = {TASK_PRIORITY, TASK_NICE, TASK_POLICY};
     static const ColumnId of_most_telling[] = {TASK_STATE, TASK_BLOCKED_SINCE, TASK_WAIT_CHANNEL};
     static const ColumnId of_busiest[] = {TASK_LAST_CPU, TASK_ALLOWED_CPUS};
-    Row *row = process->edited;
+    Row *row = process->edit.row;
     const Row *leader = thread_row(process->threads.items[0]);
     copy_cells(row, leader, of_leader, LENGTH_OF(of_leader));
     copy_cells(row, thread_row(most_telling_thread(process)), of_most_telling,
                LENGTH_OF(of_most_telling));
-    if (process->busiest != NULL || process->born_round == ledger->round) {
-        copy_cells(row, process->busiest != NULL ? thread_row(process->busiest) : leader,
+    if (process->edit.busiest != NULL || process->rounds.born == ledger->round) {
+        copy_cells(row, process->edit.busiest != NULL ? thread_row(process->edit.busiest) : leader,
                    of_busiest, LENGTH_OF(of_busiest));
     }
     const uint64_t nanoseconds =
-        MAX(process->clock_nanoseconds, process->threads_nanoseconds + process->unseen_nanoseconds);
-    if (process->totals == NULL || !facts_know(process->totals, TASK_RUN_TIME)) {
+        MAX(process->times.clock_nanoseconds,
+            process->times.threads_nanoseconds + process->times.unseen_nanoseconds);
+    if (process->edit.totals == NULL || !facts_know(process->edit.totals, TASK_RUN_TIME)) {
         raise_to(row, TASK_RUN_TIME, nanoseconds / NANOSECONDS_PER_MICROSECOND);
     }
-    if (process->totals != NULL) {
+    if (process->edit.totals != NULL) {
         settle_totals(ledger, process);
     }
-    process->busiest = NULL;
-    process->busiest_nanoseconds = 0;
-    process->chores = 0;
 }
 
 // A task that ended is shown once more if its exit record gave its final counters.
 static void retire_row(Ledger *ledger, const Row *row, bool has_exit_record)
 {
     if (has_exit_record) {
-        ledger_add_exited(ledger, row_copy(row));
+        add_exited_row(ledger, row_copy(row));
     } else {
         draft_remove(ledger->draft, row->type, row->key);
     }
@@ -162,17 +164,27 @@ static void publish_thread(Ledger *ledger, Thread *thread)
     thread->edited = NULL;
 }
 
-static void free_thread(Thread *thread)
+static void free_thread(const Ledger *ledger, Thread *thread)
 {
-    close_descriptors(thread->descriptors, THREAD_KEPT_FILES);
+    for (size_t index = 0; index < ledger->reservations.count; index++) {
+        const Reservation *reservation = &ledger->reservations.items[index];
+        if (reservation->type->close_thread != NULL) {
+            reservation->type->close_thread(thread_slot(thread, reservation->slot));
+        }
+    }
     row_release(thread->row);
     free(thread->offsets);
     free(thread);
 }
 
-static void free_process(Process *process)
+static void free_process(const Ledger *ledger, Process *process)
 {
-    close_descriptors(process->descriptors, PROCESS_FILES);
+    for (size_t index = 0; index < ledger->reservations.count; index++) {
+        const Reservation *reservation = &ledger->reservations.items[index];
+        if (reservation->type->close_process != NULL) {
+            reservation->type->close_process(process_slot(process, reservation->slot));
+        }
+    }
     free(process->threads.items);
     free(process);
 }
@@ -194,7 +206,7 @@ static void drop_gone_processes(Ledger *ledger)
     for (size_t index = 0; index < ledger->processes.count; index++) {
         Process *process = ledger->processes.items[index];
         if (process->is_gone) {
-            free_process(process);
+            free_process(ledger, process);
         } else {
             ledger->processes.items[kept++] = process;
         }
@@ -205,22 +217,22 @@ static void drop_gone_processes(Ledger *ledger)
 // Returns whether the process is gone.
 static bool commit_process(Ledger *ledger, Process *process)
 {
-    const bool lost_threads = (process->chores & CHORE_TOTALS) != 0;
+    const bool lost_threads = (process->edit.chores & CHORE_TOTALS) != 0;
     finish_process(ledger, process);
-    const bool has_exit_record = process->has_last_exit_record ||
+    const bool has_exit_record = process->exits.has_last_record ||
                                  (process->is_gone && process->threads.items[0]->has_exit_record);
     if (has_exit_record) {
-        row_set(process->edited, TASK_EXIT_STATUS, process->exit_status);
+        row_set(process->edit.row, TASK_EXIT_STATUS, process->exits.status);
     }
     if (process->is_gone) {
         if (has_exit_record) {
-            row_set(process->edited, TASK_EXITS, 1);
+            row_set(process->edit.row, TASK_EXITS, 1);
         }
-        retire_row(ledger, process->edited, has_exit_record);
+        retire_row(ledger, process->edit.row, has_exit_record);
     } else if (lost_threads) {
         drop_gone_threads(process);
     }
-    process->edited = NULL;
+    process->edit = (ProcessEdit){};
     return process->is_gone;
 }
 
@@ -243,7 +255,10 @@ void ledger_commit(Ledger *ledger)
     for (size_t index = 0; index < ledger->gone_threads.count; index++) {
         Thread *thread = ledger->gone_threads.items[index];
         retire_row(ledger, thread->row, thread->has_exit_record);
-        free_thread(thread);
+        free_thread(ledger, thread);
+    }
+    for (size_t index = 0; index < ledger->exited_rows.count; index++) {
+        draft_put(ledger->draft, ledger->exited_rows.items[index]);
     }
     if (any_ended) {
         drop_gone_processes(ledger);
@@ -254,14 +269,17 @@ void ledger_commit(Ledger *ledger)
     empty_list(&ledger->gone_threads);
 }
 
-void ledger_clear(Ledger *ledger)
+void ledger_free(Ledger *ledger)
 {
+    if (ledger == NULL) {
+        return;
+    }
     for (size_t index = 0; index < ledger->processes.count; index++) {
         Process *process = ledger->processes.items[index];
         for (size_t place = 0; place < process->threads.count; place++) {
-            free_thread(process->threads.items[place]);
+            free_thread(ledger, process->threads.items[place]);
         }
-        free_process(process);
+        free_process(ledger, process);
     }
     for (size_t index = 0; index < ledger->exited_rows.count; index++) {
         row_release(ledger->exited_rows.items[index]);
@@ -272,5 +290,6 @@ void ledger_clear(Ledger *ledger)
     free(ledger->edited_threads.items);
     free(ledger->gone_threads.items);
     free(ledger->exited_rows.items);
-    *ledger = (Ledger){};
+    free(ledger->reservations.items);
+    free(ledger);
 }

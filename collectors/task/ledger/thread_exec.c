@@ -1,4 +1,7 @@
-#include "collectors/task/ledger/thread_exec.h"
+// When a side thread calls exec, the kernel ends all the others and gives it the main thread's id
+// and start time. It keeps its own counters, so those under that id seem to leap. This makes them
+// go on from where they were.
+#include "collectors/task/ledger/private.h"
 
 static bool could_have_become(const Row *earlier, const Row *now)
 {
@@ -45,7 +48,7 @@ static void rebase_counter(Thread *leader, const Row *heir, ColumnId column)
     const bool was_read = booked != old;
     const uint64_t rise = was_read && own > base ? own - base : 0;
     if (column != TASK_RUN_TIME) {
-        row_add(leader->process->edited, column, rise - (booked > old ? booked - old : 0));
+        row_add(leader->process->edit.row, column, rise - (booked > old ? booked - old : 0));
     }
     row_set(leader->edited, column, old + rise);
     leader->offsets[column] = old - base;
@@ -56,24 +59,24 @@ static void succeed(Thread *leader, const Thread *heir)
     if (leader->offsets == NULL) {
         leader->offsets = allocate_zeroed(TASK_PARENT, sizeof *leader->offsets);
     }
-    uint64_t counters = thread_counter_columns();
+    TaskColumns counters = thread_counter_columns();
     for (ColumnId column; take_column(&counters, &column);) {
         if (row_knows(leader->row, column) && row_knows(leader->edited, column)) {
             rebase_counter(leader, heir->row, column);
         }
     }
     Process *process = leader->process;
-    if (process->clock_nanoseconds > 0) {
-        process->unseen_nanoseconds = process->clock_nanoseconds - process->threads_nanoseconds;
+    if (process->times.clock_nanoseconds > 0) {
+        ledger_book_unseen_time(process);
     }
 }
 
-void follow_thread_execs(Ledger *ledger)
+void ledger_follow_thread_execs(Ledger *ledger)
 {
     for (size_t index = 0; index < ledger->edited_processes.count; index++) {
         const Process *process = ledger->edited_processes.items[index];
         Thread *leader = process->threads.items[0];
-        if (process->program_round != ledger->round || process->is_gone || leader->row == NULL ||
+        if (process->rounds.program != ledger->round || process->is_gone || leader->row == NULL ||
             leader->edited == NULL) {
             continue;
         }

@@ -3,6 +3,7 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/task_counts.h"
 #include "collectors/task/proc/proc_threads.h"
+#include "collectors/task/scan/schedule.h"
 #include "tables/system.h"
 
 #include <errno.h>
@@ -66,11 +67,11 @@ static void discover_processes(ProcReader *reader, Scan *scan, const TaskCounts 
     const bool forked = forks == 0 || forks != reader->forks;
     const uint64_t last_pid = forked ? counts->last_pid : reader->last_pid;
     const bool is_list_old =
-        scan->ledger->now_nanoseconds - reader->listed_nanoseconds > REVIEW_NANOSECONDS;
+        scan->now_nanoseconds - reader->listed_nanoseconds > REVIEW_NANOSECONDS;
     if (!scan->is_native || scan->reads_everything || is_list_old ||
         (forked && !are_few_and_in_order(reader, forks, last_pid))) {
         list_processes(scan);
-        reader->listed_nanoseconds = scan->ledger->now_nanoseconds;
+        reader->listed_nanoseconds = scan->now_nanoseconds;
     } else {
         // A program that chooses its pid can be given the last one again.
         try_pids(scan, forked ? MIN(reader->unsure_from_pid, last_pid) : reader->unsure_from_pid,
@@ -102,64 +103,80 @@ static void discover_watched_processes(Scan *scan)
 // A thread that waits for a CPU or for I/O changes state without running.
 static void review_waiting_threads(Scan *scan, const Process *process)
 {
-    for (size_t index = 0; process->waiting_threads > 0 && index < process->threads.count;
-         index++) {
-        Thread *thread = process->threads.items[index];
-        if ((thread->state == 'R' || thread->state == 'D') && thread->edited == NULL) {
+    const ThreadList *threads = process_threads(process);
+    for (size_t index = 0; index < threads->count && process_count_waiting(process) > 0; index++) {
+        Thread *thread = threads->items[index];
+        if ((thread_state(thread) == 'R' || thread_state(thread) == 'D') &&
+            !thread_is_edited(thread)) {
             proc_review_thread(scan, thread);
         }
     }
 }
 
-static void visit_process(Scan *scan, Process *process)
+static void review_process(Scan *scan, Process *process)
 {
-    const int32_t pid = process->pid;
+    Thread *leader = process_threads(process)->items[0];
+    if (!thread_is_edited(leader)) {
+        proc_review_thread(scan, leader);
+    }
+    if (!process_is_kernel(process)) {
+        ledger_add_chores(scan->ledger, process, CHORE_CGROUP);
+    }
+}
+
+// Returns how many of its threads are waiting.
+static size_t visit_process(Scan *scan, Process *process)
+{
+    const int32_t pid = process_pid(process);
     uint64_t clock_nanoseconds = 0;
     if (!scan->is_native || scan->reads_everything) {
         proc_read_whole_process(scan, pid);
     } else if (!read_cpu_clock(pid, &clock_nanoseconds)) {
         ledger_process_ended(scan->ledger, process);
-    } else if (clock_nanoseconds != process->clock_nanoseconds) {
+    } else if (clock_nanoseconds != process_times(process)->clock_nanoseconds) {
         proc_read_threads_that_ran(scan, process, clock_nanoseconds);
     }
-    review_waiting_threads(scan, process);
-    Thread *leader = process->is_review_due ? process->threads.items[0] : NULL;
-    if (leader != NULL && leader->edited == NULL) {
-        proc_review_thread(scan, leader);
+    size_t waiting = process_count_waiting(process);
+    if (waiting > 0) {
+        review_waiting_threads(scan, process);
+        waiting = process_count_waiting(process);
     }
-    if (process->is_review_due && !process->is_kernel) {
-        ledger_add_chores(scan->ledger, process, CHORE_CGROUP);
+    if (is_review_due(scan, process)) {
+        review_process(scan, process);
+        waiting = process_count_waiting(process);
     }
+    return waiting;
 }
 
 static void review_watched(Scan *scan)
 {
     const Wants *wants = scan->collection->wants;
     for (size_t index = 0; index < wants->watched_count; index++) {
-        Thread *thread = watched_thread(scan->ledger, wants->watched[index]);
-        if (thread == NULL || thread->process->is_iterated) {
+        Thread *thread = watched_thread(scan, wants->watched[index]);
+        if (thread == NULL || is_iterated(scan, thread_process(thread))) {
             continue;
         }
-        if (thread->edited == NULL) {
+        if (!thread_is_edited(thread)) {
             proc_review_thread(scan, thread);
         }
         if (wants_detail(wants, DETAIL_FRESH_CGROUPS)) {
-            ledger_add_chores(scan->ledger, thread->process, CHORE_CGROUP);
+            ledger_add_chores(scan->ledger, thread_process(thread), CHORE_CGROUP);
         }
     }
 }
 
 static void review_side_threads(ProcReader *reader, Scan *scan, size_t reviews)
 {
-    const ProcessList *processes = &scan->ledger->processes;
+    const ProcessList *processes = ledger_processes(scan->ledger);
     for (size_t passed = 0; reviews > 0 && passed <= processes->count && processes->count > 0;) {
-        const Process *process = processes->items[reader->next_process % processes->count];
-        if (++reader->next_thread >= process->threads.count) {
+        const ThreadList *threads =
+            process_threads(processes->items[reader->next_process % processes->count]);
+        if (++reader->next_thread >= threads->count) {
             reader->next_process = (reader->next_process + 1) % processes->count;
             reader->next_thread = 0;
             passed++;
-        } else if (process->threads.items[reader->next_thread]->edited == NULL) {
-            proc_review_thread(scan, process->threads.items[reader->next_thread]);
+        } else if (!thread_is_edited(threads->items[reader->next_thread])) {
+            proc_review_thread(scan, threads->items[reader->next_thread]);
             reviews--;
         }
     }
@@ -178,23 +195,21 @@ static bool suspects_starved_thread(ProcReader *reader, const TaskCounts *counts
 
 static size_t count_usual_reviews(const Ledger *ledger)
 {
-    const size_t threads = ledger->threads_by_tid.count;
-    const size_t side_threads = threads - MIN(threads, ledger->processes.count);
+    const size_t threads = ledger_count_threads(ledger);
+    const size_t side_threads = threads - MIN(threads, ledger_processes(ledger)->count);
     return MIN(side_threads / ROUNDS_PER_THREAD_REVIEW + 1, THREAD_REVIEWS);
 }
 
 void proc_reader_scan(ProcReader *reader, Scan *scan)
 {
-    const ProcessList *processes = &scan->ledger->processes;
+    const ProcessList *processes = ledger_processes(scan->ledger);
     const TaskCounts counts = task_counts_read(scan->collection->files);
     scan->is_machine_still = scan->is_native && counts.running == 1;
     size_t waiting_threads = 0;
     for (size_t index = 0, known = processes->count; index < known; index++) {
         Process *process = processes->items[index];
-        process->is_iterated = false;
-        if (!process->is_gone) {
-            visit_process(scan, process);
-            waiting_threads += process->waiting_threads;
+        if (!process_is_gone(process)) {
+            waiting_threads += visit_process(scan, process);
         }
     }
     if (scan->is_native && scan->collection->wants->only_watched) {
@@ -212,7 +227,7 @@ void proc_reader_scan(ProcReader *reader, Scan *scan)
 
 size_t proc_reader_scan_uniterated(Scan *scan, bool looks_for_new)
 {
-    const ProcessList *processes = &scan->ledger->processes;
+    const ProcessList *processes = ledger_processes(scan->ledger);
     const size_t known = processes->count;
     if (looks_for_new) {
         list_processes(scan);
@@ -220,7 +235,7 @@ size_t proc_reader_scan_uniterated(Scan *scan, bool looks_for_new)
     size_t threads = 0;
     for (size_t index = 0; index < processes->count; index++) {
         Process *process = processes->items[index];
-        if (!process->is_iterated && !process->is_gone) {
+        if (!is_iterated(scan, process) && !process_is_gone(process)) {
             if (index < known) {
                 visit_process(scan, process);
             }

@@ -2,7 +2,7 @@
 // whether it ran, so the files of sleeping processes stay unread.
 #pragma once
 
-#include "collectors/task/scan.h"
+#include "collectors/task/scan/scan.h"
 
 // It starts zeroed.
 typedef struct ProcReader {

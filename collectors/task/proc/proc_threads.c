@@ -2,19 +2,17 @@
 
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
-#include "collectors/task/proc/proc_text.h"
+#include "collectors/task/scan/proc_text.h"
+#include "collectors/task/scan/schedule.h"
+#include "collectors/task/scan/task_files.h"
 #include "collectors/task/taskstats/taskstats.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    // From this many threads on, opening their files from the task folder pays.
-    LARGE_PROCESS_THREADS = 16,
-    // A busy process runs on while it is read, so its clock gets a few chances to be explained.
-    CLOCK_ATTEMPTS = 4,
-};
+// A busy process runs on while it is read, so its clock gets a few chances to be explained.
+enum { CLOCK_ATTEMPTS = 4 };
 
 // What /proc/PID/io says about reading the threads' own.
 typedef struct IoTotals {
@@ -44,9 +42,6 @@ static bool read_stat(Scan *scan, Thread *thread, TaskFacts *facts)
             ledger_thread_ended(scan->ledger, thread);
         }
         return false;
-    }
-    if (thread != NULL) {
-        thread->stat_round = scan->ledger->round;
     }
     if (!scan->is_native) {
         facts_set_run_time_from_ticks(facts, ticks_per_second);
@@ -88,7 +83,7 @@ static void read_the_rest(Scan *scan, Thread *thread, const IoTotals *totals)
         return;
     }
     TaskFacts facts;
-    facts_begin(&facts, thread->process->pid, thread->tid);
+    facts_begin(&facts, process_pid(thread_process(thread)), thread_tid(thread));
     read_io(scan, thread, totals, &facts);
     Span text;
     if ((scan->wants_switch_kinds || !scan->collection->is_live) &&
@@ -102,36 +97,31 @@ static void read_the_rest(Scan *scan, Thread *thread, const IoTotals *totals)
 static Thread *read_identity(Scan *scan, int32_t pid, int32_t tid)
 {
     Thread *known = ledger_thread(scan->ledger, tid);
-    known = known != NULL && known->process->pid == pid ? known : NULL;
+    known = known != NULL && process_pid(thread_process(known)) == pid ? known : NULL;
     TaskFacts facts;
     facts_begin(&facts, pid, tid);
     read_schedstat(scan, known, &facts);
     return read_stat(scan, known, &facts) ? ledger_report(scan->ledger, &facts) : NULL;
 }
 
-static void enter_process(Scan *scan, size_t threads)
+static size_t threads_by_stat(const Scan *scan, const Process *process)
 {
-    scan->is_in_large_process = scan->is_native && threads >= LARGE_PROCESS_THREADS;
-}
-
-static void leave_process(Scan *scan)
-{
-    scan->is_in_large_process = false;
-    close_descriptors(&scan->task_directory, 1);
+    return (size_t)row_number(process_row(scan->ledger, process), TASK_THREADS);
 }
 
 // Reads the threads that the ledger lacks.
 static void discover_threads(Scan *scan, Process *process, const IoTotals *totals)
 {
-    DIR *directory = kernel_open_directory(scan->collection->files, "proc/%d/task", process->pid);
+    DIR *directory =
+        kernel_open_directory(scan->collection->files, "proc/%d/task", process_pid(process));
     if (directory == NULL) {
         return;
     }
-    enter_process(scan, (size_t)row_number(process->edited, TASK_THREADS));
-    for (int32_t tid; !process->is_gone && (tid = next_task_id(directory)) != 0;) {
+    scan_enter_process(scan, threads_by_stat(scan, process));
+    for (int32_t tid; !process_is_gone(process) && (tid = next_task_id(directory)) != 0;) {
         const Thread *known = ledger_thread(scan->ledger, tid);
-        if (tid != process->pid && (known == NULL || known->process != process)) {
-            Thread *thread = read_identity(scan, process->pid, tid);
+        if (tid != process_pid(process) && (known == NULL || thread_process(known) != process)) {
+            Thread *thread = read_identity(scan, process_pid(process), tid);
             if (thread != NULL) {
                 read_the_rest(scan, thread, totals);
             }
@@ -140,23 +130,30 @@ static void discover_threads(Scan *scan, Process *process, const IoTotals *total
     closedir(directory);
 }
 
-static bool is_explained(const Process *process, uint64_t clock_nanoseconds)
+// How far the clock is ahead of the time that the threads explain.
+static int64_t unexplained_nanoseconds(const ProcessTimes *times, uint64_t clock_nanoseconds)
 {
-    return process->threads_nanoseconds + process->unseen_nanoseconds == clock_nanoseconds;
+    return (int64_t)(clock_nanoseconds - times->threads_nanoseconds - times->unseen_nanoseconds);
+}
+
+static bool is_explained(const ProcessTimes *times)
+{
+    return unexplained_nanoseconds(times, times->clock_nanoseconds) == 0;
 }
 
 // After reading every thread, what they leave of the clock as it was before is ended threads'.
-static void note_unseen_time(Process *process, uint64_t clock_before)
+static void note_unseen_time(Scan *scan, Process *process)
 {
+    const ProcessTimes *times = process_times(process);
     uint64_t clock_after = 0;
-    if (is_explained(process, clock_before) || !read_cpu_clock(process->pid, &clock_after) ||
-        is_explained(process, clock_after)) {
+    if (is_explained(times) || !read_cpu_clock(process_pid(process), &clock_after) ||
+        unexplained_nanoseconds(times, clock_after) == 0) {
         return;
     }
-    const uint64_t unseen = clock_before - process->threads_nanoseconds;
-    if (clock_after == clock_before || (int64_t)unseen > (int64_t)process->unseen_nanoseconds) {
-        process->unseen_nanoseconds = unseen;
-        process->chores |= CHORE_TOTALS;
+    if (clock_after == times->clock_nanoseconds ||
+        unexplained_nanoseconds(times, times->clock_nanoseconds) > 0) {
+        ledger_book_unseen_time(process);
+        ledger_add_chores(scan->ledger, process, CHORE_TOTALS);
     }
 }
 
@@ -170,26 +167,26 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
     if (leader == NULL) {
         return;
     }
-    Process *process = leader->process;
-    process->clock_nanoseconds = clock_nanoseconds;
+    Process *process = thread_process(leader);
+    ledger_set_clock(process, clock_nanoseconds);
     IoTotals totals;
     scan_read_io_totals(scan, process, &totals.facts);
     totals.changed = true;
     read_the_rest(scan, leader, &totals);
-    enter_process(scan, process->threads.count);
-    for (size_t index = 1, known = process->threads.count; index < known; index++) {
-        Thread *thread = read_identity(scan, pid, process->threads.items[index]->tid);
+    const ThreadList *threads = process_threads(process);
+    scan_enter_process(scan, threads->count);
+    for (size_t index = 1, known = threads->count; index < known; index++) {
+        Thread *thread = read_identity(scan, pid, thread_tid(threads->items[index]));
         if (thread != NULL) {
             read_the_rest(scan, thread, &totals);
         }
     }
-    if (!scan->is_native ||
-        row_number(process->edited, TASK_THREADS) != process_count_threads(process)) {
+    if (!scan->is_native || threads_by_stat(scan, process) != process_count_threads(process)) {
         discover_threads(scan, process, &totals);
     }
-    leave_process(scan);
+    scan_leave_process(scan);
     if (scan->is_native) {
-        note_unseen_time(process, clock_nanoseconds);
+        note_unseen_time(scan, process);
     }
 }
 
@@ -197,13 +194,13 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
 static void check_run_time(Scan *scan, Thread *thread, ThreadList *moved)
 {
     TaskFacts facts;
-    facts_begin(&facts, thread->process->pid, thread->tid);
+    facts_begin(&facts, process_pid(thread_process(thread)), thread_tid(thread));
     if (!read_schedstat(scan, thread, &facts)) {
         if (!is_passing_failure(errno)) {
             ledger_thread_ended(scan->ledger, thread);
         }
-    } else if (facts.run_nanoseconds != thread->run_nanoseconds) {
-        if (thread->active_round != scan->ledger->round) {
+    } else if (facts.run_nanoseconds != thread_run_nanoseconds(thread)) {
+        if (thread_active_round(thread) != scan->round) {
             ARRAY_PUSH(moved, thread);
         }
         ledger_update(scan->ledger, thread, &facts);
@@ -213,11 +210,12 @@ static void check_run_time(Scan *scan, Thread *thread, ThreadList *moved)
 // The threads' run times add up to the clock exactly, so once they do, no other thread ran.
 static bool check_threads(Scan *scan, Process *process, bool lively, ThreadList *moved)
 {
-    for (size_t index = 0; index < process->threads.count; index++) {
-        Thread *thread = process->threads.items[index];
-        if (!thread->is_gone && thread_is_lively(scan->ledger, thread) == lively) {
+    const ThreadList *threads = process_threads(process);
+    for (size_t index = 0; index < threads->count; index++) {
+        Thread *thread = threads->items[index];
+        if (is_lively(scan, thread) == lively && !thread_is_gone(thread)) {
             check_run_time(scan, thread, moved);
-            if (is_explained(process, process->clock_nanoseconds)) {
+            if (is_explained(process_times(process))) {
                 return true;
             }
         }
@@ -233,12 +231,15 @@ static bool check_lively_threads(Scan *scan, Process *process, ThreadList *moved
             return true;
         }
         // Short of the clock, some other thread ran. Past it, these ran on while they were read.
-        const uint64_t read = process->threads_nanoseconds + process->unseen_nanoseconds;
-        if (read < process->clock_nanoseconds || moved->count * 2 > process->threads.count ||
-            !read_cpu_clock(process->pid, &process->clock_nanoseconds)) {
+        const ProcessTimes *times = process_times(process);
+        uint64_t clock_nanoseconds = times->clock_nanoseconds;
+        if (unexplained_nanoseconds(times, clock_nanoseconds) > 0 ||
+            moved->count * 2 > process_threads(process)->count ||
+            !read_cpu_clock(process_pid(process), &clock_nanoseconds)) {
             return false;
         }
-        if (is_explained(process, process->clock_nanoseconds)) {
+        ledger_set_clock(process, clock_nanoseconds);
+        if (is_explained(process_times(process))) {
             return true;
         }
     }
@@ -248,15 +249,15 @@ static bool check_lively_threads(Scan *scan, Process *process, ThreadList *moved
 static bool check_sleeping_threads(Scan *scan, Process *process, ThreadList *moved)
 {
     const bool is_explained_now = check_threads(scan, process, false, moved);
-    process->swept_round = scan->ledger->round;
+    scan_note_sweep(scan, process);
     return is_explained_now;
 }
 
 static void read_moved_thread(Scan *scan, Thread *thread, const IoTotals *totals)
 {
     TaskFacts facts;
-    facts_begin(&facts, thread->process->pid, thread->tid);
-    if (thread->is_gone || !read_stat(scan, thread, &facts)) {
+    facts_begin(&facts, process_pid(thread_process(thread)), thread_tid(thread));
+    if (thread_is_gone(thread) || !read_stat(scan, thread, &facts)) {
         return;
     }
     if (ledger_report(scan->ledger, &facts) == thread) {
@@ -269,27 +270,27 @@ static void read_moved_thread(Scan *scan, Thread *thread, const IoTotals *totals
 void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nanoseconds)
 {
     ledger_edit_process(scan->ledger, process);
-    process->clock_nanoseconds = clock_nanoseconds;
-    enter_process(scan, process->threads.count);
+    ledger_set_clock(process, clock_nanoseconds);
+    scan_enter_process(scan, process_threads(process)->count);
     ThreadList moved = {};
     const bool explained = check_lively_threads(scan, process, &moved) ||
                            check_sleeping_threads(scan, process, &moved);
     if (moved.count == 0) {
-        ARRAY_PUSH(&moved, process->threads.items[0]); // For the number of threads.
+        ARRAY_PUSH(&moved, process_threads(process)->items[0]); // For the number of threads.
     }
     IoTotals totals = {};
-    totals.changed = !process->is_gone && scan_read_io_totals(scan, process, &totals.facts);
+    totals.changed = !process_is_gone(process) && scan_read_io_totals(scan, process, &totals.facts);
     for (size_t index = 0; index < moved.count; index++) {
         read_moved_thread(scan, moved.items[index], &totals);
     }
     free(moved.items);
-    if (!process->is_gone &&
-        row_number(process->edited, TASK_THREADS) > process_count_threads(process)) {
+    if (!process_is_gone(process) &&
+        threads_by_stat(scan, process) > process_count_threads(process)) {
         discover_threads(scan, process, &totals);
     }
-    leave_process(scan);
-    if (!explained && !process->is_gone) {
-        note_unseen_time(process, process->clock_nanoseconds);
+    scan_leave_process(scan);
+    if (!explained && !process_is_gone(process)) {
+        note_unseen_time(scan, process);
     }
 }
 
@@ -297,22 +298,23 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
 // main thread's business, and only a thread of its own process can rename it.
 static bool can_only_change_priority(const Scan *scan, const Thread *thread)
 {
-    const Process *process = thread->process;
+    const Process *process = thread_process(thread);
     const bool is_unwatched_side_thread =
-        thread->tid != process->pid && thread->watched_round != scan->ledger->round;
-    return scan->is_machine_still && (thread->state == 'S' || thread->state == 'I') &&
-           (process->is_kernel ||
-            (is_unwatched_side_thread && thread->stat_round > process->active_round));
+        !thread_is_leader(thread) && !is_thread_watched(scan, thread);
+    return scan->is_machine_still && (thread_state(thread) == 'S' || thread_state(thread) == 'I') &&
+           (process_is_kernel(process) ||
+            (is_unwatched_side_thread &&
+             scan_stat_round(scan, thread) > process_rounds(process).active));
 }
 
 void proc_review_thread(Scan *scan, Thread *thread)
 {
-    if (can_only_change_priority(scan, thread) && has_same_priority(thread)) {
+    if (can_only_change_priority(scan, thread) && has_same_priority(thread_row(thread))) {
         return;
     }
     TaskFacts facts;
-    facts_begin(&facts, thread->process->pid, thread->tid);
-    if (thread->is_gone || !read_stat(scan, thread, &facts)) {
+    facts_begin(&facts, process_pid(thread_process(thread)), thread_tid(thread));
+    if (thread_is_gone(thread) || !read_stat(scan, thread, &facts)) {
         return;
     }
     // Its counters wait for the clock to say that it ran, so that they all move together.

@@ -1,7 +1,7 @@
 // Reading the threads of one process from /proc.
 #pragma once
 
-#include "collectors/task/scan.h"
+#include "collectors/task/scan/scan.h"
 
 // Reads every file of every thread of a process, known or not.
 void proc_read_whole_process(Scan *scan, int32_t pid);

@@ -11,7 +11,6 @@
 #include "tables/system.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 typedef ARRAY_OF(TaskstatsReply) ExitRecords;
 
@@ -79,26 +78,10 @@ void exits_before_scan(Exits *exits, const Scan *scan)
     exits->before_scan = exits->records.count;
 }
 
-static Thread *gone_or_live_thread(const Ledger *ledger, int32_t tid)
-{
-    Thread *gone = key_map_get(&ledger->gone_by_tid, task_id_key(tid));
-    return gone != NULL ? gone : ledger_thread(ledger, tid);
-}
-
-static bool is_leader(const Thread *thread)
-{
-    return thread->tid == thread->process->pid;
-}
-
 // Whether the record is this thread's, and not that of an earlier one with its id.
 static bool is_record_of(const Scan *scan, const TaskstatsReply *record, const Thread *thread)
 {
-    if (thread == NULL) {
-        return false;
-    }
-    // A main thread's id gets another record if a side thread took it over by exec.
-    if (is_leader(thread) ? thread->process->has_last_exit_record && thread->has_exit_record
-                          : thread->has_exit_record) {
+    if (thread == NULL || !thread_awaits_exit_record(thread)) {
         return false;
     }
     const int64_t tick_nanoseconds =
@@ -109,27 +92,28 @@ static bool is_record_of(const Scan *scan, const TaskstatsReply *record, const T
 }
 
 // Whether the record is of a main thread in whose place the scan already found its successor.
-static bool is_superseded(const Ledger *ledger, const TaskstatsReply *record, const Thread *thread)
+static bool is_superseded(const Scan *scan, const TaskstatsReply *record, const Thread *thread)
 {
-    return is_leader(thread) && !record->ends_process && !thread->is_gone && thread->state != 'Z' &&
-           thread->process->program_round == ledger->round;
+    return thread_is_leader(thread) && !record->ends_process && !thread_is_gone(thread) &&
+           thread_state(thread) != 'Z' &&
+           process_rounds(thread_process(thread)).program == scan->round;
 }
 
 // A main thread can end long before its process, whose status is that of its last thread.
 static void note_exit_status(Ledger *ledger, Process *process, const TaskstatsReply *record)
 {
-    if (record->facts.pid == process->pid && !process->has_last_exit_record) {
-        ledger_edit_process(ledger, process);
-        process->exit_status = record->has_exit_status ? record->exit_status : process->exit_status;
-        process->has_last_exit_record = record->ends_process;
+    if (record->facts.pid == process_pid(process)) {
+        ledger_note_exit_status(ledger, process,
+                                record->has_exit_status ? &record->exit_status : NULL,
+                                record->ends_process);
     }
 }
 
 // A process can end before its first user, or its new one, is read.
 static void note_user(Scan *scan, Names *names, Process *process, const TaskstatsReply *record)
 {
-    if (process->is_user_stale) {
-        names_set_process_user(names, scan, process, record->uid);
+    if (process_has_stale_user(process)) {
+        ledger_set_user(scan->ledger, process, record->uid, names_user(names, scan, record->uid));
     }
 }
 
@@ -138,60 +122,23 @@ static void finish_thread(Scan *scan, Names *names, Thread *thread, TaskstatsRep
     if (record->is_old) {
         old_record_tie(record, thread);
     }
-    if (is_superseded(scan->ledger, record, thread)) {
+    if (is_superseded(scan, record, thread)) {
         return;
     }
     TaskFacts *facts = &record->facts;
-    // A zombie's files say a little more than its record did.
-    uint64_t columns = facts->known;
-    for (ColumnId column; take_column(&columns, &column);) {
-        facts->values[column] = MAX(facts->values[column], thread_kernel_counter(thread, column));
-    }
-    facts->run_nanoseconds = MAX(facts->run_nanoseconds, thread->run_nanoseconds);
-    facts->has_name = thread->is_gone && !thread->process->is_kernel;
     facts->start_ticks = thread_row(thread)->key.minor;
     scan_drop_unmeasured_delays(scan, facts);
-    if (thread->is_gone && !thread->process->is_gone) {
-        // The process's clock has already booked this as the time of threads that ended unseen.
-        thread->process->unseen_nanoseconds -= facts->run_nanoseconds - thread->run_nanoseconds;
-    }
-    ledger_update(scan->ledger, thread, facts);
-    thread->has_exit_record = true;
-    note_exit_status(scan->ledger, thread->process, record);
+    ledger_finish_thread(scan->ledger, thread, facts);
+    note_exit_status(scan->ledger, thread_process(thread), record);
     ledger_note_real_user(scan->ledger, thread, record->uid);
-    note_user(scan, names, thread->process, record);
-}
-
-// A thread that was never seen, of a process that was. The kernel's totals have its share of a
-// live process, as far as they go.
-static void add_to_process(Scan *scan, Process *process, const TaskFacts *facts)
-{
-    const uint64_t without_totals =
-        column_bit(TASK_RUN_WAIT) | column_bit(TASK_SWITCHES) | SWITCH_KIND_COLUMNS | DELAY_COLUMNS;
-    Row *row = ledger_edit_process(scan->ledger, process);
-    uint64_t columns = facts->known & thread_counter_columns() & ~column_bit(TASK_RUN_TIME);
-    columns &= process->is_gone ? UINT64_MAX : without_totals;
-    for (ColumnId column; take_column(&columns, &column);) {
-        if (row_knows(row, column)) {
-            row_add(row, column, facts->values[column]);
-        }
-    }
-    row_add(row, TASK_ENDED_THREADS, 1);
-    process->unseen_nanoseconds += process->is_gone ? facts->run_nanoseconds : 0;
-}
-
-// The kernel's totals do not tell this from the I/O of reaped children.
-static void note_unseen_io(Process *process, const TaskFacts *facts)
-{
-    process->unseen_read_kib += facts_get(facts, TASK_READ);
-    process->unseen_written_kib += facts_get(facts, TASK_WRITTEN);
+    note_user(scan, names, thread_process(thread), record);
 }
 
 // An older task was hidden or is counted already, and its whole life is not this interval's.
 static bool is_short_lived(const Exits *exits, const Scan *scan, const TaskstatsReply *record)
 {
     const int64_t age = (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
-    return age <= scan->ledger->now_nanoseconds - exits->scan_before_last_nanoseconds;
+    return age <= scan->now_nanoseconds - exits->scan_before_last_nanoseconds;
 }
 
 static void report_dropped(Exits *exits, Collection *collection)
@@ -210,9 +157,10 @@ static void report_dropped(Exits *exits, Collection *collection)
 // The process of a side thread's record, if the ledger has it.
 static Process *known_process_of(const Ledger *ledger, const TaskstatsReply *record)
 {
-    const Thread *leader = gone_or_live_thread(ledger, record->facts.pid);
+    const Thread *leader = ledger_gone_or_live_thread(ledger, record->facts.pid);
     const bool is_side_thread = record->facts.tid != record->facts.pid;
-    return is_side_thread && leader != NULL && is_leader(leader) ? leader->process : NULL;
+    return is_side_thread && leader != NULL && thread_is_leader(leader) ? thread_process(leader)
+                                                                        : NULL;
 }
 
 void exits_after_scan(Exits *exits, Scan *scan, Names *names)
@@ -223,7 +171,7 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
     ExitRecords later = {};
     for (size_t index = 0; index < exits->records.count; index++) {
         TaskstatsReply *record = &exits->records.items[index];
-        Thread *thread = gone_or_live_thread(scan->ledger, record->facts.tid);
+        Thread *thread = ledger_gone_or_live_thread(scan->ledger, record->facts.tid);
         if (is_record_of(scan, record, thread)) {
             finish_thread(scan, names, thread, record);
             continue;
@@ -234,13 +182,13 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
         }
         Process *process = known_process_of(scan->ledger, record);
         if (process != NULL && index >= exits->held_over) {
-            note_unseen_io(process, &record->facts);
+            ledger_note_unseen_io(process, &record->facts);
         }
-        if (may_wait && (process == NULL || !process->is_gone)) {
+        if (may_wait && (process == NULL || !process_is_gone(process))) {
             ARRAY_PUSH(&later, *record);
         } else if (is_short_lived(exits, scan, record)) {
             if (process != NULL) {
-                add_to_process(scan, process, &record->facts);
+                ledger_add_unseen_thread(scan->ledger, process, &record->facts);
                 note_exit_status(scan->ledger, process, record);
             }
             short_lived_add(&short_lived, record, process != NULL);
@@ -251,7 +199,7 @@ void exits_after_scan(Exits *exits, Scan *scan, Names *names)
     exits->records = later;
     exits->held_over = later.count;
     exits->scan_before_last_nanoseconds = exits->last_scan_nanoseconds;
-    exits->last_scan_nanoseconds = scan->ledger->now_nanoseconds;
+    exits->last_scan_nanoseconds = scan->now_nanoseconds;
     report_dropped(exits, scan->collection);
 }
 
@@ -262,7 +210,7 @@ void exits_supply_users(Exits *exits, Scan *scan, Names *names)
         const TaskstatsReply *record = &exits->records.items[index];
         const Thread *thread = ledger_thread(scan->ledger, record->facts.tid);
         if (is_record_of(scan, record, thread)) {
-            note_user(scan, names, thread->process, record);
+            note_user(scan, names, thread_process(thread), record);
         }
     }
 }

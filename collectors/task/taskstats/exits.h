@@ -2,7 +2,7 @@
 // start and end between two snapshots.
 #pragma once
 
-#include "collectors/task/names.h"
+#include "collectors/task/scan/names.h"
 
 typedef struct Exits Exits;
 

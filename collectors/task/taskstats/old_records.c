@@ -12,7 +12,8 @@ static void set_process(TaskstatsReply *record, int32_t pid, bool is_only_thread
 
 void old_record_tie(TaskstatsReply *record, const Thread *thread)
 {
-    set_process(record, thread->process->pid, thread->process->threads.count == 1);
+    set_process(record, process_pid(thread_process(thread)),
+                process_threads(thread_process(thread))->count == 1);
 }
 
 static bool has_name_of(const TaskstatsReply *record, const Row *process)
@@ -24,8 +25,9 @@ static bool has_name_of(const TaskstatsReply *record, const Row *process)
 // A thread has its process's parent and address space, and its time is in that process's clock.
 static bool could_be_thread_of(const TaskstatsReply *record, const Process *process, const Row *row)
 {
+    const ProcessTimes *times = process_times(process);
     const bool has_unseen_time =
-        process->clock_nanoseconds > process->threads_nanoseconds + record->facts.run_nanoseconds;
+        times->clock_nanoseconds > times->threads_nanoseconds + record->facts.run_nanoseconds;
     // The row's size may date from before its first thread, when it was as small as any program.
     const bool is_plausible =
         has_name_of(record, row) || record->peak_virtual_kib >= THREAD_STACK_KIB;
@@ -37,15 +39,15 @@ static bool could_be_thread_of(const TaskstatsReply *record, const Process *proc
 static int32_t likely_process(const TaskstatsReply *record, const Ledger *ledger)
 {
     int32_t pid = 0;
-    for (size_t index = 0; index < ledger->processes.count; index++) {
-        const Process *process = ledger->processes.items[index];
-        if (!is_lately(ledger, process->active_round)) {
+    const ProcessList *processes = ledger_processes(ledger);
+    for (size_t index = 0; index < processes->count; index++) {
+        const Process *process = processes->items[index];
+        if (!is_lately(process_rounds(process).active, ledger_round(ledger))) {
             continue;
         }
-        const Row *row = draft_peek(ledger->draft, &process_table,
-                                    process_key(process->pid, process->start_ticks));
+        const Row *row = process_row(ledger, process);
         if (could_be_thread_of(record, process, row) && (pid == 0 || has_name_of(record, row))) {
-            pid = process->pid;
+            pid = process_pid(process);
         }
     }
     return pid;

@@ -123,20 +123,6 @@ static void fold_alike(ShortLived *short_lived)
     key_map_free(&first_by_kind, NULL);
 }
 
-static Row *make_row(const Scan *scan, const TableType *table, Key key, const TaskFacts *facts)
-{
-    Row *row = row_new(table, key);
-    row_set_signed(row, TASK_PID, facts->pid);
-    row_set_signed(row, TASK_TID, facts->tid);
-    row_set(row, TASK_START_TIME, facts->start_ticks);
-    row_set_string(row, TASK_NAME, facts->name);
-    uint64_t columns = facts->known & ~scan->ledger->ignored_columns;
-    for (ColumnId column; take_column(&columns, &column);) {
-        row_set(row, column, facts->values[column]);
-    }
-    return row;
-}
-
 static void publish(Ended *ended, Scan *scan, Names *names)
 {
     const TaskstatsReply *record = &ended->record;
@@ -144,22 +130,20 @@ static void publish(Ended *ended, Scan *scan, Names *names)
     // A record does not say when it was sent, so this is the latest that the task can have started.
     const int64_t age = (int64_t)record->age_microseconds * NANOSECONDS_PER_MICROSECOND;
     facts->start_ticks =
-        (uint64_t)(MAX(scan->ledger->now_nanoseconds - age, 0) /
+        (uint64_t)(MAX(scan->now_nanoseconds - age, 0) /
                    nanoseconds_per_tick(scan->collection->moment->ticks_per_second));
     facts->tid = ended->is_process ? facts->pid : facts->tid;
     facts_set_run_time(facts, facts->run_nanoseconds);
     scan_drop_unmeasured_delays(scan, facts);
-    const Key key = thread_key(facts->pid, facts->tid, facts->start_ticks);
-    ledger_add_exited(scan->ledger, make_row(scan, &thread_table, key, facts));
+    ledger_add_unseen_task(scan->ledger, &thread_table, facts);
     if (ended->is_process) {
-        Row *row =
-            make_row(scan, &process_table, process_key(facts->pid, facts->start_ticks), facts);
+        Row *row = ledger_add_unseen_task(scan->ledger, &process_table, facts);
         row_set_signed(row, TASK_PARENT, record->parent);
         row_set(row, TASK_EXIT_STATUS, record->exit_status);
         row_set(row, TASK_EXITS, ended->count);
         row_set(row, TASK_ENDED_THREADS, ended->threads);
-        names_set_user(names, scan, row, record->uid);
-        ledger_add_exited(scan->ledger, row);
+        row_set(row, TASK_UID, record->uid);
+        row_set_string(row, TASK_USER, names_user(names, scan, record->uid));
     }
 }
 

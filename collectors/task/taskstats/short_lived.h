@@ -1,7 +1,7 @@
 // Rows for the tasks that no scan ever saw, made from their exit records.
 #pragma once
 
-#include "collectors/task/names.h"
+#include "collectors/task/scan/names.h"
 #include "collectors/task/taskstats/taskstats_reply.h"
 
 typedef struct Ended Ended;

@@ -32,7 +32,7 @@ void taskstats_free(Taskstats *taskstats)
 void taskstats_ask(Scan *scan, const Thread *thread)
 {
     Taskstats *taskstats = scan->taskstats;
-    taskstats->asked[taskstats->asked_count++] = thread->tid;
+    taskstats->asked[taskstats->asked_count++] = thread_tid(thread);
     if (taskstats->asked_count == TASKSTATS_BATCH) {
         taskstats_flush(scan);
     }

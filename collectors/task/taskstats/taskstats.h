@@ -1,7 +1,7 @@
 // Threads' I/O, delays and kinds of context switch from taskstats, asked for in batches.
 #pragma once
 
-#include "collectors/task/scan.h"
+#include "collectors/task/scan/scan.h"
 
 // NULL, with errno, where taskstats is missing or not permitted.
 Taskstats *taskstats_new(void);

@@ -1,6 +1,7 @@
-// What the readers share during one round, and their access to a task's files.
+// What the readers share during one round.
 #pragma once
 
+#include "collectors/collector.h"
 #include "collectors/task/ledger/ledger.h"
 
 #include <dirent.h>
@@ -13,6 +14,10 @@ typedef struct Taskstats Taskstats;
 typedef struct Scan {
     Collection *collection;
     Ledger *ledger;
+    uint32_t round; // the ledger's
+    int64_t now_nanoseconds;
+    Slot schedule_slot;
+    Slot files_slot;
     Taskstats *taskstats; // NULL where it is not in use
     // /proc numbers tasks as system calls do, and has schedstat. Otherwise, as under a sysroot,
     // every file is read every time.
@@ -26,26 +31,14 @@ typedef struct Scan {
     int task_directory; // its /proc/PID/task, once a file has been opened there; else 0
 } Scan;
 
-// Whether there are so few threads that even those that sleep can keep their descriptors.
-bool scan_has_few_threads(const Scan *scan);
-
-// A thread's file; its text lasts until the next read. A `thread` that is active keeps the
-// descriptor. NULL stands for one that the ledger does not know yet.
-bool scan_read_thread_file(Scan *scan, Thread *thread, const TaskFacts *ids, ThreadFile file,
-                           Span *text);
-bool scan_read_process_file(Scan *scan, Process *process, ProcessFile file, Span *text);
-
 // The next pid or tid in a folder of /proc; 0 at its end.
 int32_t next_task_id(DIR *directory);
 
 // False once the process is gone.
 bool read_cpu_clock(int32_t pid, uint64_t *nanoseconds);
 
-// Whether the scheduler still has the nice value and priority of the thread's row.
-bool has_same_priority(const Thread *thread);
-
-// Reads /proc/PID/io, and returns whether it may have changed. `facts` gets what it holds.
-bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts);
+// Whether the scheduler still has the nice value and priority of a thread's row.
+bool has_same_priority(const Row *thread);
 
 // A delay of 0 means nothing for a task that may be older than the accounting.
 void scan_drop_unmeasured_delays(const Scan *scan, TaskFacts *facts);

@@ -1,4 +1,4 @@
-#include "collectors/task/proc/proc_text.h"
+#include "collectors/task/scan/proc_text.h"
 
 #include "collectors/reading/cpu_list.h"
 
@@ -175,7 +175,7 @@ bool parse_task_status(Span text, TaskFacts *facts)
         {"voluntary_ctxt_switches:", TASK_VOLUNTARY_SWITCHES},
         {"nonvoluntary_ctxt_switches:", TASK_FORCED_SWITCHES},
     };
-    const uint64_t known_before = facts->known;
+    const TaskColumns known_before = facts->known;
     parse_keyed(text, keys, LENGTH_OF(keys), 1, facts);
     Span line;
     uint64_t real_and_effective[2];

@@ -1,4 +1,4 @@
-#include "collectors/task/names.h"
+#include "collectors/task/scan/names.h"
 
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
@@ -26,7 +26,8 @@ typedef struct NameWork {
 
 struct Names {
     Workers *workers;
-    KeyMap users_by_uid; // strings
+    KeyMap users_by_uid;    // strings
+    KeyMap asking_commands; // the keys of the processes whose answer is awaited
     int64_t asked;
 };
 
@@ -50,6 +51,7 @@ void names_free(Names *names)
     }
     workers_free(names->workers);
     key_map_free(&names->users_by_uid, free);
+    key_map_free(&names->asking_commands, NULL);
     free(names);
 }
 
@@ -98,18 +100,19 @@ static void ask(Names *names, NameWork question)
 
 void names_ask_command(Names *names, Scan *scan, Process *process)
 {
+    Row *row = ledger_edit_process(scan->ledger, process);
     if (!scan->collection->is_live) {
-        char *command =
-            read_command(kernel_open(scan->collection->files, "proc/%d/cmdline", process->pid));
-        row_set_string(process->edited, TASK_COMMAND, command);
+        char *command = read_command(
+            kernel_open(scan->collection->files, "proc/%d/cmdline", process_pid(process)));
+        row_set_string(row, TASK_COMMAND, command);
         free(command);
-    } else if (!process->is_asking_command) {
-        process->is_asking_command = true;
-        ask(names, (NameWork){{fetch_command}, process->pid, process->start_ticks});
+    } else if (key_map_get(&names->asking_commands, row->key) == NULL) {
+        key_map_put(&names->asking_commands, row->key, names);
+        ask(names, (NameWork){{fetch_command}, process_pid(process), row->key.minor});
     }
 }
 
-void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid)
+const char *names_user(Names *names, const Scan *scan, uint32_t uid)
 {
     const Key key = {uid};
     char *name = key_map_get(&names->users_by_uid, key);
@@ -120,25 +123,7 @@ void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid)
             ask(names, (NameWork){{fetch_user}, .uid = uid});
         }
     }
-    row_set(row, TASK_UID, uid);
-    row_set_string(row, TASK_USER, name);
-}
-
-void names_set_process_user(Names *names, const Scan *scan, Process *process, uint32_t uid)
-{
-    process->uid = uid;
-    process->is_user_stale = false;
-    names_set_user(names, scan, ledger_edit_process(scan->ledger, process), uid);
-}
-
-static void name_user_of_exited(const Ledger *ledger, const NameWork *work)
-{
-    for (size_t index = 0; index < ledger->exited_rows.count; index++) {
-        const Row *row = ledger->exited_rows.items[index];
-        if (row->type == &process_table && row_number(row, TASK_UID) == work->uid) {
-            row_set_string(draft_row(ledger->draft, row->type, row->key), TASK_USER, work->answer);
-        }
-    }
+    return name;
 }
 
 static void take_user(Names *names, Scan *scan, const NameWork *work)
@@ -146,26 +131,18 @@ static void take_user(Names *names, Scan *scan, const NameWork *work)
     const Key key = {work->uid};
     free(key_map_get(&names->users_by_uid, key));
     key_map_put(&names->users_by_uid, key, copy_string(work->answer));
-    const ProcessList *processes = &scan->ledger->processes;
-    for (size_t index = 0; index < processes->count; index++) {
-        Process *process = processes->items[index];
-        Row *row = process->uid == work->uid ? ledger_edit_process(scan->ledger, process) : NULL;
-        if (row_knows(row, TASK_UID)) { // Otherwise its uid of 0 does not mean root.
-            row_set_string(row, TASK_USER, work->answer);
-        }
-    }
-    name_user_of_exited(scan->ledger, work);
+    ledger_name_user(scan->ledger, work->uid, work->answer);
 }
 
 // `*neighbour` is the row that got a command last. A server's workers all have the same.
-static void take_command(Scan *scan, const NameWork *work, const Row **neighbour)
+static void take_command(Names *names, Scan *scan, const NameWork *work, const Row **neighbour)
 {
+    const Key key = process_key(work->pid, work->start_ticks);
+    key_map_remove(&names->asking_commands, key);
     Process *process = ledger_process(scan->ledger, work->pid);
-    if (process == NULL || process->start_ticks != work->start_ticks) {
-        return;
-    }
-    process->is_asking_command = false;
-    if (work->answer != NULL) { // A process that is ending keeps the command that it had.
+    // A process that is ending keeps the command that it had.
+    if (work->answer != NULL && process != NULL &&
+        key_equals(process_row(scan->ledger, process)->key, key)) {
         Row *row = ledger_edit_process(scan->ledger, process);
         row_set_text_like(row, TASK_COMMAND, span_of(work->answer), *neighbour);
         *neighbour = row;
@@ -180,7 +157,7 @@ void names_collect(Names *names, Scan *scan)
     for (WorkItem *work; (work = workers_take(names->workers)) != NULL; discard(work)) {
         const NameWork *answered = (const NameWork *)work;
         if (answered->pid != 0) {
-            take_command(scan, answered, &neighbour);
+            take_command(names, scan, answered, &neighbour);
         } else if (answered->answer != NULL) {
             take_user(names, scan, answered);
         }

@@ -2,7 +2,7 @@
 // directory server), so workers read them, and they arrive in a later snapshot.
 #pragma once
 
-#include "collectors/task/scan.h"
+#include "collectors/task/scan/scan.h"
 
 typedef struct Names Names;
 
@@ -10,10 +10,8 @@ Names *names_new(void);
 void names_free(Names *names);
 
 void names_ask_command(Names *names, Scan *scan, Process *process);
-// Sets the uid, and the user's name or, until that arrives, the number.
-void names_set_user(Names *names, const Scan *scan, Row *row, uint32_t uid);
-// The same for a process in the ledger.
-void names_set_process_user(Names *names, const Scan *scan, Process *process, uint32_t uid);
+// The user's name or, until that arrives, the number. It lasts until names_collect.
+const char *names_user(Names *names, const Scan *scan, uint32_t uid);
 
 // Waits briefly for what was asked, and writes all that has arrived to the rows.
 void names_collect(Names *names, Scan *scan);

@@ -2,7 +2,7 @@
 // affinity. File capabilities do not serve these.
 #pragma once
 
-#include "collectors/task/names.h"
+#include "collectors/task/scan/names.h"
 
 // Reads them where they are due, for the tasks that changed in this round. Names are only asked
 // for.

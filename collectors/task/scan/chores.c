@@ -1,0 +1,62 @@
+#include "collectors/task/scan/chores.h"
+
+#include "collectors/reading/kernel_files.h"
+#include "collectors/task/scan/proc_text.h"
+#include "collectors/task/scan/schedule.h"
+#include "collectors/task/scan/task_files.h"
+
+// A main thread that has exited has no memory, although its process does.
+static bool read_statm(Scan *scan, Process *process, Span *text)
+{
+    const ThreadList *threads = process_threads(process);
+    if (threads->count > 1 && thread_state(threads->items[0]) == 'Z') {
+        return kernel_read(scan->collection->files, text, "proc/%d/task/%d/statm",
+                           process_pid(process), thread_tid(threads->items[threads->count - 1]));
+    }
+    return scan_read_process_file(scan, process, PROCESS_STATM, text);
+}
+
+static void read_memory(Scan *scan, Process *process)
+{
+    TaskFacts facts;
+    facts_begin(&facts, process_pid(process), process_pid(process));
+    Span text = span_of("0 0 0");
+    if (((process_is_kernel(process) && scan->is_native) || read_statm(scan, process, &text)) &&
+        parse_task_statm(text, scan->collection->moment->page_bytes, &facts)) {
+        ledger_update_process(scan->ledger, process, &facts);
+    }
+    note_memory_read(scan, process);
+}
+
+// io comes before stat, so that whatever reaped child it holds is known to have been reaped.
+static void read_totals(Scan *scan, Process *process)
+{
+    TaskFacts facts;
+    scan_read_io_totals(scan, process, &facts);
+    facts_begin(&facts, process_pid(process), process_pid(process));
+    const uint32_t ticks_per_second = scan->collection->moment->ticks_per_second;
+    Span text;
+    if (kernel_read(scan->collection->files, &text, "proc/%d/stat", process_pid(process)) &&
+        parse_task_stat(text, ticks_per_second, &facts) &&
+        facts.start_ticks == process_row(scan->ledger, process)->key.minor) {
+        if (!scan->is_native) {
+            facts_set_run_time_from_ticks(&facts, ticks_per_second);
+        }
+        facts.signatures = (Signatures){}; // Each reader has its own.
+        ledger_update_process(scan->ledger, process, &facts);
+    }
+}
+
+void chores_read_counters(Scan *scan)
+{
+    const ProcessList *edited = ledger_edited_processes(scan->ledger);
+    for (size_t index = 0; index < edited->count; index++) {
+        Process *process = edited->items[index];
+        if (!process_is_gone(process) && process_has_chore(process, CHORE_TOTALS)) {
+            read_totals(scan, process);
+        }
+        if (!process_is_gone(process) && process_has_chore(process, CHORE_MEMORY)) {
+            read_memory(scan, process);
+        }
+    }
+}

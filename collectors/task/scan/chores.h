@@ -1,0 +1,7 @@
+// What is read about processes whichever reader read their threads.
+#pragma once
+
+#include "collectors/task/scan/scan.h"
+
+// After the threads: reads memory and the kernel's totals where they are due.
+void chores_read_counters(Scan *scan);
