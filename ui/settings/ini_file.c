@@ -1,4 +1,6 @@
-// inih reads one line at a time here, since it reports only the first bad line of a file.
+// inih parses the file. It is handed the lines without their indentation, which it would take for
+// a continuation, and without comments, of which it knows only some. It names only the first bad
+// line, so any line of which it reports nothing counts as one.
 #include "ui/settings/ini_file.h"
 
 #include "base/replace_file.h"
@@ -9,150 +11,153 @@
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum {
-    MAX_FILE_BYTES = 1 << 20,
-    // What is sure to fit in inih's buffer.
-    MAX_PARSED_BYTES = INI_MAX_LINE - 3,
-};
+enum { MAX_FILE_BYTES = 1 << 20 };
 
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
-static const char no_break_space[] = "\xC2\xA0";
+// A byte-order mark, and the no-break space of text that is pasted from a web page.
+static const char *const invisibles[] = {"\xEF\xBB\xBF", "\xC2\xA0"};
+
+typedef struct IniStream {
+    IniFile *file;
+    const char *unread;
+    char *plain;      // the last line, with spaces for what counts as one
+    size_t shown_end; // how far inih has been shown it
+    bool has_bad_heading;
+    bool follows_heading;
+} IniStream;
 
 static char *copy_span(Span span)
 {
     return format_string("%.*s", (int)span.length, span.bytes);
 }
 
-// Where a comment begins, or else the line ends.
-static size_t comment_offset(const char *text)
+static char *copy_unquoted(Span text)
 {
-    size_t offset = strcspn(text, ";#\r\n");
-    while (offset > 0 && isblank((unsigned char)text[offset - 1])) {
-        offset--;
+    text = span_trim(text);
+    if (text.length >= 2 && strchr("\"'", text.bytes[0]) != NULL &&
+        text.bytes[text.length - 1] == text.bytes[0]) {
+        text = span_trim((Span){text.bytes + 1, text.length - 2});
     }
-    return offset;
-}
-
-static char *copy_value(const char *text)
-{
-    Span value = span_trim((Span){text, comment_offset(text)});
-    if (value.length >= 2 && strchr("\"'", value.bytes[0]) != NULL &&
-        value.bytes[value.length - 1] == value.bytes[0]) {
-        value = span_trim((Span){value.bytes + 1, value.length - 2});
-    }
-    return copy_span(value);
+    return copy_span(text);
 }
 
 static char *copy_name(const char *text)
 {
-    char *name = copy_value(text);
+    char *name = copy_unquoted(span_of(text));
     for (char *letter = name; *letter != '\0'; letter++) {
         *letter = (char)(*letter == '-' || *letter == ' ' ? '_' : tolower((unsigned char)*letter));
     }
     return name;
 }
 
-static int take_entry(void *context, const char *section, const char *key, const char *value)
+// Keeps the length, so that places in the copy are places in the line.
+static char *copy_with_plain_spaces(const char *text)
 {
-    IniLine *line = context;
-    if (line->kind == INI_SECTION) {
-        line->section = copy_name(section);
-    } else {
-        line->kind = INI_ENTRY;
-        line->key = copy_name(key);
-        line->value = copy_value(value);
-    }
-    return true;
-}
-
-// inih tells of a section only along with an entry, so a heading is given one.
-static void parse_line(IniLine *line, Span content)
-{
-    const bool is_heading = span_starts_with(content, "[");
-    const int length = (int)(content.length < MAX_PARSED_BYTES ? content.length : MAX_PARSED_BYTES);
-    char *text = format_string("%.*s\n%s", length, content.bytes, is_heading ? "key=\n" : "");
-    line->kind = is_heading ? INI_SECTION : INI_REMARK;
-    if (ini_parse_string(text, take_entry, line) != 0) {
-        free(line->section);
-        line->section = NULL;
-        line->kind = INI_FAULTY;
-    } else if (line->kind == INI_ENTRY && content.length > MAX_PARSED_BYTES) {
-        free(line->value);
-        line->value = copy_value(content.bytes + strcspn(content.bytes, "=:") + 1);
-    }
-    free(text);
-}
-
-// Where the reading has come to.
-typedef struct Reader {
-    IniFile *file;
-    const char *section;
-    size_t open_entry; // the line of a list that goes on, or SIZE_MAX
-    Buffer open_value;
-} Reader;
-
-static void close_entry(Reader *reader)
-{
-    if (reader->open_entry != SIZE_MAX) {
-        IniLine *entry = &reader->file->items[reader->open_entry];
-        free(entry->value);
-        entry->value = copy_string(buffer_string(&reader->open_value));
-    }
-    reader->open_entry = SIZE_MAX;
-    reader->open_value.length = 0;
-}
-
-// Text that is pasted from a web page has no-break spaces.
-static char *copy_with_plain_spaces(Span text)
-{
-    char *plain = copy_span(text);
-    for (char *space = plain; *space != '\0'; space++) {
-        if (strncmp(space, no_break_space, strlen(no_break_space)) == 0) {
-            memset(space, ' ', strlen(no_break_space));
+    char *plain = copy_string(text);
+    for (char *place = plain; *place != '\0'; place++) {
+        for (size_t index = 0; index < LENGTH_OF(invisibles); index++) {
+            if (strncmp(place, invisibles[index], strlen(invisibles[index])) == 0) {
+                memset(place, ' ', strlen(invisibles[index]));
+            }
         }
     }
     return plain;
 }
 
-static void add_line(Reader *reader, Span text)
+static Span value_of(const IniLine *line, const char *plain)
 {
-    IniLine line = {.text = copy_span(text)};
-    char *plain = copy_with_plain_spaces(text);
-    Span content = span_of(plain);
-    span_take_prefix(&content, byte_order_mark);
-    content = span_trim(content);
-    parse_line(&line, content);
-    if (span_starts_with(content, "[")) {
-        reader->section = line.section;
-        close_entry(reader);
+    return (Span){plain + line->value_start, line->value_end - line->value_start};
+}
+
+// Returns the line without its comment and the space around it.
+static Span add_line(IniStream *stream)
+{
+    size_t length = strcspn(stream->unread, "\r\n");
+    length += stream->unread[length] == '\r';
+    length += stream->unread[length] == '\n';
+    IniLine line = {.text = copy_span((Span){stream->unread, length})};
+    stream->unread += length;
+    free(stream->plain);
+    stream->plain = copy_with_plain_spaces(line.text);
+    const Span content = span_trim((Span){stream->plain, strcspn(stream->plain, ";#")});
+    line.value_start = (size_t)(content.bytes - stream->plain);
+    line.value_end = line.value_start + content.length;
+    line.kind = content.length > 0 ? INI_FAULTY : INI_REMARK;
+    line.is_heading = span_starts_with(content, "[");
+    ARRAY_PUSH(stream->file, line);
+    return content;
+}
+
+// inih tells of a section only along with an entry, so each heading is followed by an empty one.
+static char *supply_line(char *buffer, int capacity, void *context)
+{
+    IniStream *stream = context;
+    Span shown = span_of("=");
+    if (stream->follows_heading) {
+        stream->follows_heading = false;
+    } else if (*stream->unread == '\0') {
+        return NULL;
     } else {
-        line.section = reader->section != NULL ? copy_string(reader->section) : NULL;
+        const Span content = add_line(stream);
+        shown =
+            span_trim((Span){content.bytes, MIN(content.length, (size_t)capacity - sizeof "\r\n")});
+        stream->shown_end = (size_t)(shown.bytes - stream->plain) + shown.length;
+        if (span_starts_with(shown, "[")) {
+            stream->follows_heading = memchr(shown.bytes, ']', shown.length) != NULL;
+            stream->has_bad_heading = !stream->follows_heading;
+        }
     }
-    if (line.kind == INI_ENTRY) {
-        close_entry(reader);
-        reader->open_entry = reader->file->count;
-        buffer_append_string(&reader->open_value, line.value);
-    } else if (line.kind == INI_FAULTY && span_ends_with(buffer_span(&reader->open_value), ",")) {
-        line.kind = INI_CONTINUATION;
-        buffer_append(&reader->open_value, content.bytes, comment_offset(content.bytes));
+    snprintf(buffer, (size_t)capacity, "%.*s\n", (int)shown.length, shown.bytes);
+    return buffer;
+}
+
+// A value ends what inih was shown, and goes on to the line's end where that did not fit.
+static int take_entry(void *context, const char *section, const char *key, const char *value)
+{
+    IniStream *stream = context;
+    IniLine *line = &stream->file->items[stream->file->count - 1];
+    line->section = stream->has_bad_heading ? NULL : copy_name(section);
+    line->kind = line->is_heading ? INI_SECTION : INI_ENTRY;
+    if (line->kind == INI_ENTRY) {
+        line->key = copy_name(key);
+        line->value_start = stream->shown_end - strlen(value);
+        line->value = copy_unquoted(value_of(line, stream->plain));
     }
-    ARRAY_PUSH(reader->file, line);
-    free(plain);
+    return true;
+}
+
+// Lines that are nothing else go on with a list that ends in a comma.
+static void continue_list(IniLine *entry, const IniLine *end)
+{
+    Buffer list = {};
+    buffer_append_string(&list, entry->value);
+    for (IniLine *line = entry + 1; line < end && line->kind != INI_ENTRY && !line->is_heading;
+         line++) {
+        if (line->kind == INI_FAULTY && span_ends_with(buffer_span(&list), ",")) {
+            char *plain = copy_with_plain_spaces(line->text);
+            const Span more = value_of(line, plain);
+            buffer_append(&list, more.bytes, more.length);
+            free(plain);
+            line->kind = INI_CONTINUATION;
+            line->section = entry->section != NULL ? copy_string(entry->section) : NULL;
+        }
+    }
+    free(entry->value);
+    entry->value = copy_string(buffer_string(&list));
+    buffer_free(&list);
 }
 
 static void add_lines(IniFile *file, const char *text)
 {
-    Reader reader = {file, "", SIZE_MAX};
-    while (*text != '\0') {
-        size_t length = strcspn(text, "\r\n");
-        length += text[length] == '\r';
-        length += text[length] == '\n';
-        add_line(&reader, (Span){text, length});
-        text += length;
+    IniStream stream = {file, text};
+    ini_parse_stream(supply_line, &stream, take_entry, &stream);
+    free(stream.plain);
+    for (size_t index = 0; index < file->count; index++) {
+        if (file->items[index].kind == INI_ENTRY) {
+            continue_list(&file->items[index], file->items + file->count);
+        }
     }
-    close_entry(&reader);
-    buffer_free(&reader.open_value);
 }
 
 bool ini_file_read(IniFile *file, const char *path, Error *error)
@@ -219,9 +224,10 @@ static void insert_line(IniFile *file, size_t place, IniLineKind kind, const cha
 static void replace_value(IniFile *file, size_t place, const char *value)
 {
     IniLine *line = &file->items[place];
-    const int head = (int)strcspn(line->text, "=:") + 1;
-    const char *tail = line->text + head + comment_offset(line->text + head);
-    set_text(line, format_string("%.*s %s%s", head, line->text, value, tail));
+    const Span head = {line->text, line->value_start};
+    const char *space = span_ends_with(head, " ") || span_ends_with(head, "\t") ? "" : " ";
+    set_text(line, format_string("%.*s%s%s%s", (int)head.length, head.bytes, space, value,
+                                 line->text + line->value_end));
     for (line++; line < file->items + file->count && line->kind != INI_ENTRY; line++) {
         if (line->kind == INI_CONTINUATION) {
             line->text[0] = '\0';

@@ -18,7 +18,10 @@ typedef struct IniLine {
     char *text;    // as it stands, with its line end
     char *section; // that it stands in; "" before the first, and NULL below a faulty heading
     char *key;
-    char *value; // without quotes or a comment
+    char *value;        // without quotes or a comment
+    bool is_heading;    // good or faulty
+    size_t value_start; // where in the text the value stands, or all that a continuation adds
+    size_t value_end;
 } IniLine;
 
 typedef ARRAY_OF(IniLine) IniFile;
