@@ -183,7 +183,7 @@
           CURRENT(TASK_EXITED), .source = TASK_EXIT_SOURCE) \
     FIELD(task, exit_status, "STATUS", UNIT_ID, "Its exit code, or 128 plus the signal that killed it.", \
           FORMULA(shell_status), .source = TASK_EXIT_SOURCE) \
-    FIELD(task, exits, "EXITS", UNIT_COUNT, "How many ended processes, alike in name, parent and user, the row holds.", \
+    FIELD(task, exits, "EXITS", UNIT_COUNT, "How many ended processes, alike in parent and user, the row holds.", \
           CURRENT(TASK_EXITS), .source = TASK_EXIT_SOURCE) \
     FIELD(task, members, "COUNT", UNIT_COUNT, "How many tasks a group, or the total of a subtree, holds.", \
           FORMULA(member_count), .source = "--group-by, --tree-totals") \

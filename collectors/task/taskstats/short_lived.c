@@ -8,7 +8,11 @@
 enum {
     // With more exits than this in an interval, those of one name, parent and user share a row.
     MOST_SEPARATE_ROWS = 64,
-    MOST_ANCESTORS = 32,
+    // With more rows than this even so, those of one parent and user share a row...
+    MOST_NAMED_ROWS = 128,
+    // ...but for those that have at least one such part of all their CPU time or I/O.
+    NOTABLE_PARTS = 32,
+    SHORTEST_TELLING_PREFIX = 3,
 };
 
 struct Ended {
@@ -17,6 +21,7 @@ struct Ended {
     bool is_complete; // its last thread has ended
     uint64_t count;   // 0 once it is folded into another
     uint64_t threads;
+    bool has_many_names; // its name is what they all begin with
 };
 
 static void add_thread_of_ended(Ended *process, const TaskstatsReply *record)
@@ -78,49 +83,107 @@ void short_lived_add(ShortLived *short_lived, const TaskstatsReply *sent, bool h
 }
 
 // A compiler's parent is as short-lived as it is. The make or shell that stays is worth naming.
-static int32_t lasting_ancestor(const ShortLived *short_lived, int32_t pid)
+static void adopt_by_lasting_ancestor(const ShortLived *short_lived, Ended *ended)
 {
-    for (int depth = 0; depth < MOST_ANCESTORS; depth++) {
-        const Ended *ended = key_map_get(&short_lived->processes_by_pid, task_id_key(pid));
-        if (ended == NULL) {
-            break;
-        }
-        pid = ended->record.parent;
+    const KeyMap *by_pid = &short_lived->processes_by_pid;
+    int32_t ancestor = ended->record.parent;
+    size_t depth = 0; // Pids that were used again can make a loop.
+    for (const Ended *next;
+         depth < by_pid->count && (next = key_map_get(by_pid, task_id_key(ancestor))) != NULL;
+         depth++) {
+        ancestor = next->record.parent;
     }
-    return pid;
+    // Those in between too, so that no chain is walked twice.
+    for (; ended != NULL && depth > 0; depth--) {
+        Ended *parent = key_map_get(by_pid, task_id_key(ended->record.parent));
+        ended->record.parent = ancestor;
+        ended = parent;
+    }
 }
 
-static Key kind_of(const Ended *ended)
+static uint64_t io_kib(const TaskFacts *facts)
+{
+    return facts_get(facts, TASK_READ) + facts_get(facts, TASK_WRITTEN);
+}
+
+static bool is_notable(const TaskFacts *facts, const TaskFacts *total)
+{
+    return facts->run_nanoseconds > total->run_nanoseconds / NOTABLE_PARTS ||
+           io_kib(facts) > io_kib(total) / NOTABLE_PARTS;
+}
+
+static Key kind_of(const Ended *ended, bool by_name)
 {
     const TaskstatsReply *record = &ended->record;
     const uint64_t owner = (uint32_t)(ended->is_process ? record->parent : record->facts.pid);
-    return (Key){span_hash(span_of(record->facts.name)),
+    return (Key){by_name ? span_hash(span_of(record->facts.name)) : 0,
                  (uint64_t)record->uid << 32 | owner << 1 | ended->is_process};
 }
 
-static void fold_alike(ShortLived *short_lived)
+static void keep_common_prefix(Ended *first, const char *other)
+{
+    char *name = first->record.facts.name;
+    for (; *name == *other && *name != '\0'; name++) {
+        other++;
+    }
+    first->has_many_names |= *name != *other;
+    *name = '\0';
+}
+
+static void absorb(Ended *first, Ended *ended)
+{
+    facts_add_counters(&first->record.facts, &ended->record.facts);
+    keep_common_prefix(first, ended->record.facts.name);
+    // A failure among many is the status worth keeping.
+    if (first->record.exit_status == 0) {
+        first->record.exit_status = ended->record.exit_status;
+    }
+    first->count += ended->count;
+    first->threads += ended->threads;
+    ended->count = 0;
+}
+
+// Names count for all, or with a `total` only for its notable parts. Returns the rows left.
+static size_t fold_alike(ShortLived *short_lived, const TaskFacts *total)
 {
     KeyMap first_by_kind = {};
     for (size_t index = 0; index < short_lived->tasks.count; index++) {
         Ended *ended = short_lived->tasks.items[index];
-        TaskstatsReply *record = &ended->record;
-        record->parent = lasting_ancestor(short_lived, record->parent);
-        const Key kind = kind_of(ended);
+        if (ended->count == 0) {
+            continue;
+        }
+        const Key kind = kind_of(ended, total == NULL || is_notable(&ended->record.facts, total));
         Ended *first = key_map_get(&first_by_kind, kind);
         if (first == NULL) {
             key_map_put(&first_by_kind, kind, ended);
-            continue;
+        } else {
+            absorb(first, ended);
         }
-        facts_add_counters(&first->record.facts, &record->facts);
-        // A failure among many is the status worth keeping.
-        if (first->record.exit_status == 0) {
-            first->record.exit_status = record->exit_status;
-        }
-        first->count++;
-        first->threads += ended->threads;
-        ended->count = 0;
     }
+    const size_t rows = first_by_kind.count;
     key_map_free(&first_by_kind, NULL);
+    return rows;
+}
+
+static void fold(ShortLived *short_lived)
+{
+    TaskFacts total = {};
+    for (size_t index = 0; index < short_lived->tasks.count; index++) {
+        adopt_by_lasting_ancestor(short_lived, short_lived->tasks.items[index]);
+        facts_add_counters(&total, &short_lived->tasks.items[index]->record.facts);
+    }
+    if (fold_alike(short_lived, NULL) > MOST_NAMED_ROWS) {
+        fold_alike(short_lived, &total);
+    }
+}
+
+// No one of them must be blamed for all.
+static void name_as_many(TaskFacts *facts)
+{
+    char *name = strlen(facts->name) >= SHORTEST_TELLING_PREFIX ? format_string("%s*", facts->name)
+                                                                : copy_string("(various)");
+    facts_set_name(facts, span_of(name));
+    free(name);
 }
 
 static void publish(Ended *ended, Scan *scan, Names *names)
@@ -132,6 +195,9 @@ static void publish(Ended *ended, Scan *scan, Names *names)
     facts->start_ticks =
         (uint64_t)(MAX(scan->now_nanoseconds - age, 0) /
                    nanoseconds_per_tick(scan->collection->moment->ticks_per_second));
+    if (ended->has_many_names) {
+        name_as_many(facts);
+    }
     facts->tid = ended->is_process ? facts->pid : facts->tid;
     facts_set_run_time(facts, facts->run_nanoseconds);
     scan_drop_unmeasured_delays(scan, facts);
@@ -150,7 +216,7 @@ static void publish(Ended *ended, Scan *scan, Names *names)
 void short_lived_publish(ShortLived *short_lived, Scan *scan, Names *names)
 {
     if (short_lived->tasks.count > MOST_SEPARATE_ROWS) {
-        fold_alike(short_lived);
+        fold(short_lived);
     }
     for (size_t index = 0; index < short_lived->tasks.count; index++) {
         Ended *ended = short_lived->tasks.items[index];
