@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/draft.h"
+#include "collectors/supplement.h"
 #include "tables/collector.h"
 #include "tables/wants.h"
 
@@ -50,7 +50,8 @@ typedef struct Collection {
     const Wants *wants;
     KernelFiles *files;
     Notes *notes;
-    bool is_live; // false under a sysroot, where only its files may be read
+    Supplement *supplement; // its own
+    bool is_live;           // false under a sysroot, where only its files may be read
     TaskReader task_reader;
     CollectorStatus status;
 } Collection;
@@ -65,6 +66,7 @@ typedef struct Collector {
     // and when it grows expensive. Its tables are then carried over.
     bool owns_tables;
     double period_seconds;
+    ColumnRange supplies; // what it has for the rows of another collector, if anything
     bool is_live_only;
     bool is_slow_to_start; // the dashboard's first frame does not wait for it
 

@@ -74,33 +74,14 @@ static void run_work(WorkItem *base)
     work->cost_nanoseconds = clock_monotonic_nanoseconds() - start;
 }
 
-// A CPU may have gone off line meanwhile.
-static void take_values(const FrequencyWork *work, Draft *draft)
+static void take_values(const FrequencyWork *work, Supplement *supplement)
 {
     for (const CpuValues *values = work->cpus; values < work->cpus + work->count; values++) {
-        if (draft_peek(draft, &cpu_table, (Key){values->cpu}) == NULL) {
-            continue;
-        }
-        Row *row = draft_row(draft, &cpu_table, (Key){values->cpu});
+        Row *row = supplement_row(supplement, (Key){values->cpu});
         for (size_t source = 0; source < SOURCE_COUNT; source++) {
             row_forget(row, sources[source].column);
             if (values->is_known[source]) {
                 row_set(row, sources[source].column, values->numbers[source]);
-            }
-        }
-    }
-}
-
-static void repeat_values(Collection *collection)
-{
-    const Table *cpus = draft_settle(collection->draft, &cpu_table);
-    for (size_t index = 0; index < table_count(cpus); index++) {
-        const Key key = cpus->rows.items[index]->key;
-        const Row *old = collection_previous_row(collection, &cpu_table, key);
-        for (size_t source = 0; source < SOURCE_COUNT; source++) {
-            const ColumnId column = sources[source].column;
-            if (row_knows(old, column)) {
-                row_copy_cell(draft_row(collection->draft, &cpu_table, key), old, column);
             }
         }
     }
@@ -128,7 +109,7 @@ static void dispatch(Frequencies *state, Collection *collection, FrequencyWork *
         workers_wait(state->workers, wait_nanoseconds);
     } else {
         read_values(work, collection->files);
-        take_values(work, collection->draft);
+        take_values(work, collection->supplement);
         free(work);
     }
 }
@@ -141,6 +122,9 @@ static void ask(Frequencies *state, Collection *collection)
         state->cost_nanoseconds < patience_nanoseconds && count <= CPUS_PER_WORK_ITEM;
     FrequencyWork pattern = {{run_work}};
     state->has_sources = choose_sources(&pattern, collection->files, cpus);
+    if (!state->has_sources) {
+        supplement_clear(collection->supplement);
+    }
     state->asked_nanoseconds = collection->moment->uptime_nanoseconds;
     state->cost_nanoseconds = 0;
     for (size_t first = 0; state->has_sources && first < count; first += CPUS_PER_WORK_ITEM) {
@@ -154,12 +138,12 @@ static void ask(Frequencies *state, Collection *collection)
     }
 }
 
-static void take_answers(Frequencies *state, Draft *draft)
+static void take_answers(Frequencies *state, Supplement *supplement)
 {
     for (WorkItem *base;
          state->pending_count > 0 && (base = workers_take(state->workers)) != NULL;) {
         FrequencyWork *work = (FrequencyWork *)base;
-        take_values(work, draft);
+        take_values(work, supplement);
         state->cost_nanoseconds += work->cost_nanoseconds;
         state->pending_count--;
         free(work);
@@ -184,13 +168,13 @@ static void collect(void *opened, Collection *collection)
     if (!draft_has(collection->draft, &cpu_table)) {
         return;
     }
-    if (collection->is_live && state->has_sources) {
-        repeat_values(collection);
-        take_answers(state, collection->draft);
+    if (!collection->is_live || snapshot_table(collection->previous, &cpu_table) == NULL) {
+        supplement_clear(collection->supplement);
     }
+    take_answers(state, collection->supplement);
     if (state->pending_count == 0 && is_due(state, collection)) {
         ask(state, collection);
-        take_answers(state, collection->draft);
+        take_answers(state, collection->supplement);
     }
 }
 
@@ -211,6 +195,7 @@ static void close_frequencies(void *opened)
 const Collector frequency_collector = {
     .name = "frequency",
     .tables = {&cpu_table},
+    .supplies = {&cpu_table, CPU_FREQUENCY, CPU_PACKAGE_THROTTLES},
     .is_slow_to_start = true,
     .open = open_frequencies,
     .collect = collect,

@@ -1,20 +1,19 @@
 #include "collectors/network/link_facts.h"
 
-#include "base/clock.h"
 #include "tables/net.h"
+#include "tables/network_key.h"
 
-#include <linux/ethtool.h>
 #include <linux/rtnetlink.h>
-#include <linux/sockios.h>
 #include <net/if.h>
-#include <netlink/socket.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
-// A bond's speed follows its members' without a notification.
-static const int64_t speed_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
+static const struct nla_policy link_policy[IFLA_MAX + 1] = {
+    [IFLA_IFNAME] = {NLA_STRING},
+    [IFLA_MTU] = {NLA_U32},
+    [IFLA_LINK] = {NLA_U32},
+    [IFLA_MASTER] = {NLA_U32},
+};
 
 static void free_link(void *value)
 {
@@ -27,39 +26,45 @@ static void free_link(void *value)
 
 void link_facts_free(LinkFacts *facts)
 {
-    netlink_close(facts->notifications);
+    nl_socket_free(facts->notifications);
     key_map_free(&facts->links, free_link);
 }
 
-static Span kind_of(const struct ifinfomsg *header, Span attributes)
+static uint32_t index_in(const struct nlattr *attribute)
 {
-    const Span kind = netlink_find(netlink_find(attributes, IFLA_LINKINFO), IFLA_INFO_KIND);
-    if (kind.length > 0) {
-        return netlink_string(kind);
+    return attribute != NULL ? nla_get_u32(attribute) : 0;
+}
+
+static Span kind_of(const struct ifinfomsg *header, struct nlattr *const attributes[])
+{
+    const struct nlattr *kind = netlink_nested(attributes[IFLA_LINKINFO], IFLA_INFO_KIND);
+    if (kind != NULL) {
+        return (Span){nla_data(kind), strnlen(nla_data(kind), (size_t)nla_len(kind))};
     }
     return span_of((header->ifi_flags & IFF_LOOPBACK) != 0 ? "loopback" : "device");
 }
 
-static LinkRank rank_of(const struct ifinfomsg *header, Span attributes, Span kind)
+static LinkRank rank_of(const struct ifinfomsg *header, struct nlattr *const attributes[],
+                        Span kind)
 {
-    if (netlink_find(attributes, IFLA_LINK_NETNSID).length > 0) {
+    if (attributes[IFLA_LINK_NETNSID] != NULL) {
         return RANK_DOORWAY;
     }
-    const uint32_t lower = netlink_u32(netlink_find(attributes, IFLA_LINK));
+    const uint32_t lower = index_in(attributes[IFLA_LINK]);
     return lower != 0 && lower != (uint32_t)header->ifi_index ? RANK_NEVER : link_kind_rank(kind);
 }
 
-static void describe(Link *link, const struct ifinfomsg *header, Span attributes)
+static void describe(Link *link, const struct ifinfomsg *header, struct nlattr *const attributes[])
 {
     const Span kind = kind_of(header, attributes);
     Row *row = row_edit(&link->row);
-    row_set_text(row, NET_NAME, netlink_string(netlink_find(attributes, IFLA_IFNAME)));
+    row_set_string(row, NET_NAME, nla_get_string(attributes[IFLA_IFNAME]));
     row_set_text(row, NET_KIND, kind);
     row_set_signed(row, NET_INDEX, header->ifi_index);
-    row_set(row, NET_MTU, netlink_u32(netlink_find(attributes, IFLA_MTU)));
+    row_set(row, NET_MTU, nla_get_u32(attributes[IFLA_MTU]));
     row_set(row, NET_UP, (header->ifi_flags & IFF_RUNNING) != 0);
     link->rank = rank_of(header, attributes, kind);
-    link->master_index = netlink_u32(netlink_find(attributes, IFLA_MASTER));
+    link->master_index = index_in(attributes[IFLA_MASTER]);
     link->is_switched_on = (header->ifi_flags & IFF_UP) != 0;
     // A veth or tun claims a speed too, but nothing holds it to that.
     link->has_real_speed = link_kind_rank(kind) == RANK_HARDWARE || span_equals(kind, "bond") ||
@@ -68,42 +73,39 @@ static void describe(Link *link, const struct ifinfomsg *header, Span attributes
 }
 
 // Bridges and wireless cards send partial messages of these same types.
-static void visit_link(uint16_t type, Span payload, void *context)
+static void visit_link(struct nlmsghdr *message, void *context)
 {
     LinkFacts *facts = context;
-    struct ifinfomsg header;
-    if (!netlink_take_header(&payload, &header, sizeof header) || header.ifi_family != AF_UNSPEC) {
+    const struct ifinfomsg *header = nlmsg_data(message);
+    struct nlattr *attributes[IFLA_MAX + 1];
+    if (nlmsg_parse(message, sizeof *header, attributes, IFLA_MAX, link_policy) < 0 ||
+        header->ifi_family != AF_UNSPEC) {
         return;
     }
-    const Key key = {(uint32_t)header.ifi_index};
-    if (type == RTM_DELLINK) {
+    const Key key = {(uint32_t)header->ifi_index};
+    if (message->nlmsg_type == RTM_DELLINK) {
         free_link(key_map_remove(&facts->links, key));
         facts->has_changed = true;
-    } else if (type == RTM_NEWLINK && netlink_find(payload, IFLA_MTU).length > 0) {
+    } else if (message->nlmsg_type == RTM_NEWLINK && attributes[IFLA_MTU] != NULL &&
+               attributes[IFLA_IFNAME] != NULL) {
         Link *link = key_map_get(&facts->links, key);
         if (link == NULL) {
             link = NEW(Link);
-            link->row = row_new(&net_table, key);
+            link->row = row_new(&net_table, network_key(OWN_NETWORK, key.major, 0));
             key_map_put(&facts->links, key, link);
         }
-        describe(link, &header, payload);
+        describe(link, header, attributes);
         facts->has_changed = true;
     }
 }
 
 static bool list_links(LinkFacts *facts, Netlink *requests)
 {
-    const struct {
-        struct ifinfomsg header;
-        struct rtattr filter;
-        uint32_t filter_bits;
-    } request = {
-        .filter = {RTA_LENGTH(sizeof(uint32_t)), IFLA_EXT_MASK},
-        .filter_bits = RTEXT_FILTER_SKIP_STATS,
-    };
+    const struct ifinfomsg header = {};
+    struct nl_msg *request = netlink_request(RTM_GETLINK, NLM_F_DUMP, &header, sizeof header);
+    nla_put_u32(request, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
     key_map_free(&facts->links, free_link);
-    return netlink_ask(requests, RTM_GETLINK, NLM_F_DUMP, NETLINK_REQUEST(request), visit_link,
-                       facts);
+    return netlink_ask(requests, request, visit_link, facts);
 }
 
 // On Hyper-V and Azure, a card's traffic is counted again by the synthetic card that owns it.
@@ -131,17 +133,11 @@ static void mark_outer_links(LinkFacts *facts)
     }
 }
 
-static bool subscribe(LinkFacts *facts)
-{
-    facts->notifications = netlink_open(NETLINK_ROUTE);
-    return facts->notifications != NULL &&
-           nl_socket_add_membership(netlink_socket(facts->notifications), RTNLGRP_LINK) == 0;
-}
-
 bool link_facts_update(LinkFacts *facts, Netlink *requests)
 {
     const bool is_first = facts->notifications == NULL;
-    if (is_first && !subscribe(facts)) {
+    if (is_first &&
+        (facts->notifications = netlink_subscribe(NETLINK_ROUTE, RTNLGRP_LINK)) == NULL) {
         return false;
     }
     const bool is_current = !is_first && netlink_drain(facts->notifications, visit_link, facts);
@@ -153,32 +149,4 @@ bool link_facts_update(LinkFacts *facts, Netlink *requests)
         facts->has_changed = false;
     }
     return true;
-}
-
-// Through a socket, because /sys/class/net may describe another namespace. Unlike its successor,
-// ETHTOOL_GSET needs no handshake, and it tells every speed.
-void link_refresh_speed(Link *link, Netlink *requests, int64_t uptime_nanoseconds)
-{
-    if (!link->has_real_speed ||
-        (link->speed_read_nanoseconds != 0 &&
-         uptime_nanoseconds - link->speed_read_nanoseconds < speed_nanoseconds)) {
-        return;
-    }
-    link->speed_read_nanoseconds = uptime_nanoseconds;
-    Row *row = row_edit(&link->row);
-    row_forget(row, NET_SPEED);
-    row_forget(row, NET_HALF_DUPLEX);
-
-    struct ethtool_cmd settings = {.cmd = ETHTOOL_GSET};
-    struct ifreq request = {.ifr_data = (void *)&settings};
-    snprintf(request.ifr_name, sizeof request.ifr_name, "%s", row_text(row, NET_NAME));
-    if (row_number(row, NET_UP) == 0 ||
-        ioctl(nl_socket_get_fd(netlink_socket(requests)), SIOCETHTOOL, &request) != 0) {
-        return;
-    }
-    const uint32_t megabits = (uint32_t)settings.speed_hi << 16 | settings.speed;
-    if (megabits > 0 && megabits != UINT16_MAX && megabits <= INT32_MAX) {
-        row_set(row, NET_SPEED, megabits);
-        row_set(row, NET_HALF_DUPLEX, settings.duplex == DUPLEX_HALF);
-    }
 }

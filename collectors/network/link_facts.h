@@ -24,6 +24,3 @@ typedef struct LinkFacts {
 // On failure errno says why.
 bool link_facts_update(LinkFacts *facts, Netlink *requests);
 void link_facts_free(LinkFacts *facts);
-
-// Asks the driver, at most every few seconds.
-void link_refresh_speed(Link *link, Netlink *requests, int64_t uptime_nanoseconds);

@@ -21,6 +21,8 @@ LinkRank link_kind_rank(Span kind);
 
 // From /proc/net/dev: under a sysroot, and where rtnetlink is refused.
 void links_read_proc(Collection *collection);
+// One line of that file. Returns how many counters it has: none for a heading.
+size_t link_parse_line(Span line, Span *name, uint64_t counters[LINK_COUNTERS]);
 
 typedef struct LinkWatch LinkWatch;
 

@@ -5,6 +5,7 @@
 #include "collectors/network/links.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/net.h"
+#include "tables/network_key.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -76,7 +77,14 @@ static Key key_of(const Row *row)
     for (size_t index = 0; index < sizeof start; index++) {
         start = start << 8 | (index < name.length ? (unsigned char)name.bytes[index] : 0);
     }
-    return (Key){start, span_hash(name) + row_number(row, NET_INDEX)};
+    return network_key(OWN_NETWORK, start, span_hash(name) + row_number(row, NET_INDEX));
+}
+
+size_t link_parse_line(Span line, Span *name, uint64_t counters[LINK_COUNTERS])
+{
+    span_take_until(&line, ':', name);
+    *name = span_trim(*name);
+    return span_take_numbers(&line, counters, LINK_COUNTERS);
 }
 
 // NULL for the headings.
@@ -84,13 +92,12 @@ static Row *read_line(Span line)
 {
     Span name;
     uint64_t counters[LINK_COUNTERS];
-    span_take_until(&line, ':', &name);
-    const size_t count = span_take_numbers(&line, counters, LINK_COUNTERS);
+    const size_t count = link_parse_line(line, &name, counters);
     if (count == 0) {
         return NULL;
     }
     Row *row = row_new(&net_table, (Key){});
-    row_set_text(row, NET_NAME, span_trim(name));
+    row_set_text(row, NET_NAME, name);
     row_set_many(row, NET_RX, counters, count);
     return row;
 }

@@ -1,55 +1,46 @@
-// Asking the kernel over netlink. Replies are read in place, from one buffer that is kept.
-// On failure errno says why.
+// Asking the kernel over netlink, with libnl. The kernel answers while it handles the request or
+// the previous receive, so nothing here waits. On failure errno says why.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/span.h"
 
-#include <linux/netlink.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <netlink/socket.h>
 
-typedef struct Netlink Netlink;
-struct nl_sock;
+typedef struct nl_sock Netlink;
 
-// NULL on failure.
+// NULL on failure. nl_socket_free closes it.
 Netlink *netlink_open(int protocol);
-// Takes NULL.
-void netlink_close(Netlink *netlink);
-// For libnl's own calls, such as genl_ctrl_resolve and nl_socket_add_membership.
-struct nl_sock *netlink_socket(const Netlink *netlink);
+// The same for a socket that is told of the events of a multicast group.
+Netlink *netlink_subscribe(int protocol, int group);
 
 // Makes room for replies that wait: beyond net.core.rmem_max only with CAP_NET_ADMIN.
 void netlink_set_room(Netlink *netlink, int bytes);
 // How many messages the kernel has dropped for lack of room.
 uint64_t netlink_dropped(const Netlink *netlink);
 
-// `payload` follows the netlink header, and is valid during the call.
-typedef void (*NetlinkVisitor)(uint16_t type, Span payload, void *context);
+// A request that opens with this struct. Attributes may be added to it.
+struct nl_msg *netlink_request(int type, int flags, const void *header, size_t header_bytes);
 
-// Sends a request and visits its reply: every part of it with NLM_F_DUMP among the flags, and
-// otherwise the one message. With NLM_F_ACK, the acknowledgement ends the reply. `visit` may be
-// NULL.
-bool netlink_ask(Netlink *netlink, uint16_t type, uint16_t flags, Span request,
-                 NetlinkVisitor visit, void *context);
+typedef void (*NetlinkVisitor)(struct nlmsghdr *message, void *context);
 
-// For many requests in one system call. Their replies are left to netlink_drain.
-void netlink_queue(Netlink *netlink, uint16_t type, uint16_t flags, Span request);
-bool netlink_send(Netlink *netlink);
+// Sends and frees a request, and visits every part of its reply. `visit` may be NULL.
+bool netlink_ask(Netlink *netlink, struct nl_msg *request, NetlinkVisitor visit, void *context);
 
-// Visits the messages that have arrived, without waiting. Fails with ENOBUFS if the kernel
-// had to drop some, after visiting the rest.
+// Visits the messages that have arrived. Fails with ENOBUFS if the kernel had to drop some, after
+// visiting the rest.
 bool netlink_drain(Netlink *netlink, NetlinkVisitor visit, void *context);
 
-// A struct as a request.
-#define NETLINK_REQUEST(object) ((Span){(const char *)&(object), sizeof(object)})
+// An attribute inside another. NULL if either is missing.
+static inline struct nlattr *netlink_nested(const struct nlattr *outer, int type)
+{
+    return outer != NULL ? nla_find(nla_data(outer), nla_len(outer), type) : NULL;
+}
 
-// Takes the struct that opens a payload, and leaves its attributes. False if it is too short.
-bool netlink_take_header(Span *payload, void *header, size_t header_bytes);
-bool netlink_take_attribute(Span *attributes, uint16_t *type, Span *value);
-// The value of the first attribute of that type. Its bytes are NULL if there is none.
-Span netlink_find(Span attributes, uint16_t type);
-
-// Copies a value that may be unaligned, and shorter or longer than this program's idea of it.
-// What it lacks becomes zero.
-void netlink_copy(Span value, void *object, size_t object_bytes);
-uint32_t netlink_u32(Span value);
-// A string's bytes, without its NUL.
-Span netlink_string(Span value);
+// Its value, which is empty if it is missing.
+static inline Span netlink_bytes(const struct nlattr *attribute)
+{
+    return attribute != NULL ? (Span){nla_data(attribute), (size_t)nla_len(attribute)}
+                             : span_of("");
+}

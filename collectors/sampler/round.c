@@ -22,6 +22,7 @@ static const int64_t slack_nanoseconds = 20 * NANOSECONDS_PER_MILLISECOND;
 typedef struct Member {
     const Collector *collector;
     void *state;
+    Supplement supplement;
     CollectorStatus status;
     int64_t cpu_nanoseconds;
     int64_t last_cost_nanoseconds;
@@ -45,6 +46,7 @@ Rounds *rounds_new(void)
     for (size_t index = 0; index < all_collectors_count; index++) {
         const Collector *collector = all_collectors[index];
         rounds->members[index].collector = collector;
+        rounds->members[index].supplement.columns = collector->supplies;
         rounds->members[index].state = collector->open != NULL ? collector->open() : NULL;
     }
     return rounds;
@@ -56,6 +58,7 @@ void rounds_free(Rounds *rounds)
         if (all_collectors[index]->close != NULL) {
             all_collectors[index]->close(rounds->members[index].state);
         }
+        supplement_clear(&rounds->members[index].supplement);
     }
     snapshot_release(rounds->previous);
     free(rounds->members);
@@ -119,7 +122,9 @@ static void run(Rounds *rounds, Member *member, Collection collection)
     if (collection.is_live) {
         draft_set_read_time(collection.draft, clock_uptime_nanoseconds());
     }
+    collection.supplement = &member->supplement;
     member->collector->collect(member->state, &collection);
+    supplement_join(&member->supplement, collection.draft);
     member->status = collection.status;
     const int64_t start = rounds->cpu_clock_nanoseconds;
     rounds->cpu_clock_nanoseconds = clock_thread_cpu_nanoseconds();

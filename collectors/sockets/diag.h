@@ -2,13 +2,14 @@
 #pragma once
 
 #include "collectors/reading/netlink.h"
-#include "model/row.h"
+#include "collectors/sockets/tcp_info.h"
 
 #include <linux/inet_diag.h>
 
 typedef struct SocketReport {
-    struct inet_diag_msg header;
-    Span attributes;
+    const struct inet_diag_msg *header;
+    Span tcp_info;
+    const struct nlattr *memory; // may be NULL
     uint64_t cookie;
 } SocketReport;
 
@@ -18,14 +19,6 @@ bool diag_dump(Netlink *netlink, uint8_t family, uint8_t protocol, NetlinkVisito
 // A netlink socket that is told of each TCP socket as it is destroyed. NULL on failure.
 Netlink *diag_listen_for_closes(void);
 
-bool diag_parse(Span payload, SocketReport *report);
+bool diag_parse(struct nlmsghdr *message, SocketReport *report);
 // Sets every column of the socket table that the kernel gives.
 void diag_fill(Row *row, const SocketReport *report, uint8_t protocol);
-
-typedef struct TcpBytes {
-    uint64_t received;
-    uint64_t sent;
-} TcpBytes;
-
-// Also says for how long no data has moved. False where the kernel is too old to count bytes.
-bool diag_tcp_bytes(const SocketReport *report, TcpBytes *bytes, uint32_t *quiet_milliseconds);

@@ -3,6 +3,7 @@
 #include "collectors/sockets/diag.h"
 #include "collectors/sockets/owners.h"
 #include "tables/birth.h"
+#include "tables/network_key.h"
 #include "tables/socket.h"
 
 #include <errno.h>
@@ -24,18 +25,18 @@ typedef struct Dump {
     uint8_t protocol;
 } Dump;
 
-static void take_socket([[maybe_unused]] uint16_t type, Span payload, void *context)
+static void take_socket(struct nlmsghdr *message, void *context)
 {
     const Dump *dump = context;
     SocketReport report;
-    if (!diag_parse(payload, &report)) {
+    if (!diag_parse(message, &report)) {
         return;
     }
     Socket *socket = key_map_get(&dump->state->by_cookie, (Key){report.cookie});
     if (socket == NULL) {
         socket = NEW(Socket);
-        socket->key.major = report.cookie;
-        socket->key.minor = dump->state->was_whole ? birth_mark(dump->collection->moment) : 0;
+        const uint64_t mark = dump->state->was_whole ? birth_mark(dump->collection->moment) : 0;
+        socket->key = network_key(OWN_NETWORK, report.cookie, mark);
         key_map_put(&dump->state->by_cookie, (Key){report.cookie}, socket);
     }
     socket->row = draft_row(dump->collection->draft, &socket_table, socket->key);
@@ -99,6 +100,10 @@ static void collect(void *opened, Collection *collection)
     state->was_whole &= snapshot_table(collection->previous, &socket_table) != NULL;
     draft_amend(collection->draft, &socket_table);
     state->was_whole = dump_all(state, collection);
+    if (!state->was_whole) { // The rest of a reply may still be waiting.
+        nl_socket_free(state->netlink);
+        state->netlink = NULL;
+    }
     tie_sockets_to_owners(&state->by_cookie, &state->sweep, collection);
     forget_the_closed(state, collection->draft);
 }
@@ -111,7 +116,7 @@ static void *open_sockets(void)
 static void close_sockets(void *opened)
 {
     Sockets *state = opened;
-    netlink_close(state->netlink);
+    nl_socket_free(state->netlink);
     key_map_free(&state->by_cookie, free);
     descriptor_sweep_free(&state->sweep);
     free(state);

@@ -75,18 +75,16 @@ static Sight *sight_of(const Pass *pass, const Row *process, ino_t own_namespace
     return sight;
 }
 
-static void forget_bytes(Draft *draft, const Row *process)
+static void forget_bytes(const Pass *pass, Key process)
 {
-    if (row_knows(process, TASK_TCP_RECEIVED)) {
-        Row *row = draft_row(draft, &process_table, process->key);
-        row_forget(row, TASK_TCP_RECEIVED);
-        row_forget(row, TASK_TCP_SENT);
-    }
+    Row *row = supplement_row(pass->collection->supplement, process);
+    row_forget(row, TASK_TCP_RECEIVED);
+    row_forget(row, TASK_TCP_SENT);
 }
 
-static void add_bytes(Draft *draft, Key process, TcpBytes bytes)
+static void add_bytes(const Pass *pass, Key process, TcpBytes bytes)
 {
-    Row *row = draft_row(draft, &process_table, process);
+    Row *row = supplement_row(pass->collection->supplement, process);
     row_add(row, TASK_TCP_RECEIVED, bytes.received);
     row_add(row, TASK_TCP_SENT, bytes.sent);
 }
@@ -109,12 +107,14 @@ static void open_counters(const Pass *pass)
         Sight *sight = sight_of(pass, process, own_namespace);
         key_map_put(&sights, process->key, sight);
         if (!sight->is_clear) {
-            forget_bytes(pass->collection->draft, process);
+            if (row_knows(process, TASK_TCP_RECEIVED)) {
+                forget_bytes(pass, process->key);
+            }
             hidden_count += !sight->has_ended && row_number(process, TASK_KERNEL) == 0 &&
                             row_number(process, TASK_EXITED) == 0 &&
                             row_number(process, TASK_STATE) != 'Z';
-        } else if (!row_knows(process, TASK_TCP_RECEIVED) && !would_claim_silence(pass, process)) {
-            add_bytes(pass->collection->draft, process->key, (TcpBytes){});
+        } else if (!would_claim_silence(pass, process)) {
+            add_bytes(pass, process->key, (TcpBytes){});
         }
     }
     key_map_free(&pass->state->sights, free);
@@ -150,7 +150,7 @@ static void credit(const Pass *pass, SocketAccount *account, TcpBytes now)
     pass->state->all.sent += gain.sent;
     const Row *process = creditable(pass, account->pid);
     if (process != NULL) {
-        add_bytes(pass->collection->draft, process->key, gain);
+        add_bytes(pass, process->key, gain);
     } else {
         pass->state->unattributed.received += gain.received;
         pass->state->unattributed.sent += gain.sent;
@@ -168,7 +168,7 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
         const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
         SocketAccount *account = key_map_get(&state->accounts, (Key){socket->key.major});
         if (account == NULL) {
-            const bool is_newborn = socket->key.minor > state->read_mark;
+            const bool is_newborn = key_birth_mark(socket->key) > state->read_mark;
             account = NEW(SocketAccount);
             account->credited = state->is_on && is_newborn ? (TcpBytes){} : now;
             key_map_put(&state->accounts, (Key){socket->key.major}, account);
@@ -179,13 +179,14 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
     }
 }
 
-static void credit_closed_socket([[maybe_unused]] uint16_t type, Span payload, void *context)
+static void credit_closed_socket(struct nlmsghdr *message, void *context)
 {
     const Pass *pass = context;
     SocketReport report;
     TcpBytes last;
     uint32_t quiet_milliseconds = 0;
-    if (!diag_parse(payload, &report) || !diag_tcp_bytes(&report, &last, &quiet_milliseconds)) {
+    if (!diag_parse(message, &report) ||
+        !tcp_info_bytes(report.tcp_info, &last, &quiet_milliseconds)) {
         return;
     }
     SocketAccount *account = key_map_get(&pass->state->accounts, (Key){report.cookie});
@@ -230,21 +231,10 @@ static void credit_closed_sockets(Pass *pass)
 
 static void stop(Traffic *state)
 {
-    netlink_close(state->closes);
+    nl_socket_free(state->closes);
     key_map_free(&state->accounts, free);
     key_map_free(&state->sights, free);
     *state = (Traffic){};
-}
-
-static void turn_off(Traffic *state, Draft *draft)
-{
-    if (draft_has(draft, &process_table)) {
-        const Table *processes = draft_settle(draft, &process_table);
-        for (size_t index = 0; index < table_count(processes); index++) {
-            forget_bytes(draft, processes->rows.items[index]);
-        }
-    }
-    stop(state);
 }
 
 static void publish_totals(const Traffic *state, Draft *draft)
@@ -272,7 +262,8 @@ static void collect(void *opened, Collection *collection)
     const bool can_count = collection->is_live && draft_has(draft, &socket_table);
     const bool has_paused = snapshot_table(collection->previous, &tcp_traffic_table) == NULL;
     if (state->is_on && (!is_wanted || !can_count || has_paused)) {
-        turn_off(state, draft);
+        stop(state);
+        supplement_clear(collection->supplement);
     }
     if (!is_wanted) {
         return;
@@ -307,6 +298,7 @@ static void close_traffic(void *state)
 const Collector traffic_collector = {
     .name = "traffic",
     .tables = {&tcp_traffic_table, &process_table},
+    .supplies = {&process_table, TASK_TCP_RECEIVED, TASK_TCP_SENT},
     .is_slow_to_start = true,
     .open = open_traffic,
     .collect = collect,

@@ -110,6 +110,7 @@ static void explain_absence(Collection *collection, int error_number)
 static void collect(void *state, Collection *collection)
 {
     CpuCounters *counters = state;
+    supplement_clear(collection->supplement);
     if (!wants_detail(collection->wants, DETAIL_HARDWARE_COUNTERS)) {
         close_groups(counters);
         collection->status.state = COLLECTOR_IDLE;
@@ -132,8 +133,8 @@ static void collect(void *state, Collection *collection)
         const Key key = {(uint64_t)group->cpu};
         char bytes[sizeof(GroupRead)];
         const ssize_t length = read(group->leader, bytes, sizeof bytes);
-        if (length > 0 && draft_peek(collection->draft, &cpu_table, key) != NULL) {
-            cpu_counters_store(draft_row(collection->draft, &cpu_table, key), group->first,
+        if (length > 0) {
+            cpu_counters_store(supplement_row(collection->supplement, key), group->first,
                                (Span){bytes, (size_t)length});
         }
     }
@@ -153,6 +154,7 @@ static void close_counters(void *state)
 const Collector cpu_counters_collector = {
     .name = "cpu_counters",
     .tables = {&cpu_table},
+    .supplies = {&cpu_table, CPU_CYCLES, CPU_CACHE_MISSES},
     .open = open_counters,
     .collect = collect,
     .close = close_counters,

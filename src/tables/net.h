@@ -1,4 +1,4 @@
-// A row for each network interface. The key is {its index}; under a sysroot it comes from the name.
+// A row for each network interface. The key is a network_key of its index or, from /proc, its name.
 #pragma once
 
 #include "schema/schema.h"

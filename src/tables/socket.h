@@ -1,5 +1,5 @@
 // TCP and UDP sockets of this network namespace, over IPv4 and IPv6; none in TIME_WAIT.
-// The key is {the kernel's cookie, the uptime in ms at which it was seen to be new, or 0}.
+// The key is a network_key of the kernel's cookie and the birth mark.
 #pragma once
 
 #include "schema/schema.h"

@@ -3,7 +3,7 @@
 //
 // An input is a byte that chooses the decoder, and datagrams that each follow a 16-bit length. An
 // empty one means that none is waiting.
-// Reaches: visit_link visit_counters visit_qdisc diag_fill diag_tcp_bytes taskstats_decode
+// Reaches: visit_link visit_counters visit_qdisc diag_fill tcp_info_bytes taskstats_decode
 #include "base/clock.h"
 #include "collectors/collector.h"
 #include "collectors/reading/kernel_files.h"
@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <netlink/genl/ctrl.h>
+#include <netlink/msg.h>
 #include <sanitizer/asan_interface.h>
 #include <sys/param.h>
 
@@ -51,10 +52,11 @@ int nl_socket_add_membership(struct nl_sock *socket, int group)
     return nl_socket_add_memberships(socket, group, 0);
 }
 
-int nl_sendto(struct nl_sock *, void *request, size_t bytes)
+int nl_send_auto(struct nl_sock *socket, struct nl_msg *request)
 {
-    last_sequence = ((const struct nlmsghdr *)request)->nlmsg_seq;
-    return (int)bytes;
+    nl_complete_msg(socket, request);
+    last_sequence = nlmsg_hdr(request)->nlmsg_seq;
+    return 0;
 }
 
 static Span take_bytes(size_t count)
@@ -65,8 +67,10 @@ static Span take_bytes(size_t count)
 }
 
 // The rest of the buffer is poisoned, so that a read past the datagram's end is seen.
-ssize_t recv([[maybe_unused]] int descriptor, void *buffer, size_t capacity, int flags)
+ssize_t recvmsg([[maybe_unused]] int descriptor, struct msghdr *message, int)
 {
+    void *buffer = message->msg_iov[0].iov_base;
+    const size_t capacity = message->msg_iov[0].iov_len;
     uint16_t length = 0;
     const Span prefix = take_bytes(sizeof length);
     memcpy(&length, prefix.bytes, prefix.length);
@@ -82,7 +86,8 @@ ssize_t recv([[maybe_unused]] int descriptor, void *buffer, size_t capacity, int
         ((struct nlmsghdr *)buffer)->nlmsg_seq = last_sequence;
     }
     ASAN_POISON_MEMORY_REGION((char *)buffer + copied, capacity - copied);
-    return (ssize_t)((flags & MSG_TRUNC) != 0 ? datagram.length : copied);
+    message->msg_flags = copied < datagram.length ? MSG_TRUNC : 0;
+    return (ssize_t)copied;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
@@ -97,11 +102,15 @@ static void run_collectors(const Collector *const collectors[], void *states[], 
                                .ticks_per_second = TICKS_PER_SECOND};
         Draft *draft = draft_new(previous, &moment);
         draft_begin(draft, &process_table);
-        Collection collection = {draft, previous,       &moment, &(Wants){.details = UINT_MAX},
-                                 files, .is_live = true};
+        Supplement supplement = {};
+        Collection collection = {draft,          previous,
+                                 &moment,        &(Wants){.details = UINT_MAX},
+                                 files,          .supplement = &supplement,
+                                 .is_live = true};
         for (size_t index = 0; index < count; index++) {
             collectors[index]->collect(states[index], &collection);
         }
+        supplement_clear(&supplement);
         snapshot_release(previous);
         previous = draft_finish(draft);
         Sample *before = sample;

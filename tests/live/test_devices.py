@@ -11,6 +11,7 @@ import pytest
 from pytest import approx
 
 from faults.lab import FAR, NEAR, Lab
+from support.preload import preloading
 from support.repeating import assert_measures
 from support.strict_json import row
 from support.watch import Watch
@@ -165,3 +166,17 @@ class TestNetwork:
         script.write_text("link add type veth\n" * 149)
         lab.here.run("ip", "-batch", script)
         watch.until(lambda sample: sum(link["kind"] == "veth" for link in sample["net"]) == 300)
+
+
+@pytest.mark.needs_command("cc")
+def test_a_slow_driver_holds_up_no_sample_and_its_speed_comes_later(usetop, processes, tmp_path):
+    command = [*preloading("slow_driver", tmp_path), *usetop.command("--tables", "net")]
+    watch = Watch(processes, command, seconds=0.1)
+    cards = [link["name"] for link in watch.first["net"] if link["kind"] == "device" and link["up"]]
+    if not cards:
+        pytest.skip("there is no network card")
+    samples = watch.until(lambda sample: row(sample["net"], name=cards[0])["speed_bytes_per_s"])
+    assert row(samples[-1]["net"], name=cards[0])["speed_bytes_per_s"] == 2500e6 / 8
+    assert len(samples) >= 5
+    assert all(row(sample["net"], name=cards[0])["rx_bytes_per_s"] is not None
+               for sample in samples)

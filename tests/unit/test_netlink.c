@@ -1,49 +1,63 @@
 #include "collectors/reading/netlink.h"
 #include "tests/unit/support/expect.h"
 
-static void append_attribute(Buffer *buffer, uint16_t type, const void *value, uint16_t bytes)
+#include <errno.h>
+#include <linux/rtnetlink.h>
+
+enum { LOOPBACK_INDEX = 1 };
+
+static void count_loopbacks(struct nlmsghdr *message, void *count)
 {
-    const struct nlattr header = {(uint16_t)(sizeof header + bytes), type};
-    buffer_append(buffer, &header, sizeof header);
-    buffer_append(buffer, value, bytes);
-    buffer_append_repeated(buffer, '\0', (4 - buffer->length % 4) % 4);
+    const struct ifinfomsg *header = nlmsg_data(message);
+    *(int *)count += message->nlmsg_type == RTM_NEWLINK && header->ifi_index == LOOPBACK_INDEX;
 }
 
-TEST(attributes_are_found_past_padding_and_flags)
+// How often the reply has the loopback, or the negated errno.
+static int ask_for_link(Netlink *netlink, int index, int flags)
 {
-    Buffer buffer = {};
-    append_attribute(&buffer, 3, "eth0", 5);
-    append_attribute(&buffer, 4 | NLA_F_NESTED, &(uint32_t){1500}, 4);
-    const Span attributes = buffer_span(&buffer);
-    assert_true(span_equals(netlink_string(netlink_find(attributes, 3)), "eth0"));
-    assert_int_equal(netlink_u32(netlink_find(attributes, 4)), 1500);
-    assert_null(netlink_find(attributes, 5).bytes);
-    assert_null(netlink_find((Span){attributes.bytes, attributes.length - 1}, 4).bytes);
-    buffer_free(&buffer);
+    const struct ifinfomsg header = {.ifi_index = index};
+    struct nl_msg *request = netlink_request(RTM_GETLINK, flags, &header, sizeof header);
+    int count = 0;
+    return netlink_ask(netlink, request, count_loopbacks, &count) ? count : -errno;
 }
 
-TEST(an_attribute_shorter_than_its_header_ends_the_list)
+TEST(dumps_answers_and_refusals_follow_each_other_on_one_socket)
 {
-    const struct nlattr attributes[] = {{0, 1}, {4, 2}};
-    assert_null(netlink_find(NETLINK_REQUEST(attributes), 2).bytes);
+    Netlink *netlink = netlink_open(NETLINK_ROUTE);
+    if (netlink == NULL) {
+        skip();
+    }
+    for (int round = 0; round < 2; round++) {
+        assert_int_equal(ask_for_link(netlink, 0, NLM_F_DUMP), 1);
+        assert_int_equal(ask_for_link(netlink, LOOPBACK_INDEX, 0), 1);
+        assert_int_equal(ask_for_link(netlink, INT32_MAX, 0), -ENODEV);
+    }
+    int left_over = 0;
+    assert_true(netlink_drain(netlink, count_loopbacks, &left_over));
+    assert_int_equal(left_over, 0);
+    nl_socket_free(netlink);
 }
 
-TEST(a_struct_from_an_older_or_newer_kernel_is_padded_or_cut)
+TEST(a_nested_attribute_is_found_past_padding_or_else_is_null)
 {
-    const uint64_t sent[] = {1, 2, 3};
-    uint64_t kept[] = {9, 9};
-    netlink_copy((Span){(const char *)sent, sizeof sent[0]}, kept, sizeof kept);
-    assert_true(kept[0] == 1 && kept[1] == 0);
-    netlink_copy(NETLINK_REQUEST(sent), kept, sizeof kept);
-    assert_true(kept[0] == 1 && kept[1] == 2);
+    const struct ifinfomsg header = {};
+    struct nl_msg *request = netlink_request(RTM_NEWLINK, 0, &header, sizeof header);
+    struct nlattr *outer = nla_nest_start(request, IFLA_LINKINFO);
+    nla_put_string(request, IFLA_INFO_KIND, "veth");
+    nla_put_u32(request, IFLA_INFO_DATA, 1500);
+    nla_nest_end(request, outer);
+    assert_string_equal(nla_get_string(netlink_nested(outer, IFLA_INFO_KIND)), "veth");
+    assert_int_equal(nla_get_u32(netlink_nested(outer, IFLA_INFO_DATA)), 1500);
+    assert_null(netlink_nested(outer, IFLA_INFO_XSTATS));
+    assert_null(netlink_nested(NULL, IFLA_INFO_KIND));
+    nlmsg_free(request);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(attributes_are_found_past_padding_and_flags),
-        cmocka_unit_test(an_attribute_shorter_than_its_header_ends_the_list),
-        cmocka_unit_test(a_struct_from_an_older_or_newer_kernel_is_padded_or_cut),
+        cmocka_unit_test(dumps_answers_and_refusals_follow_each_other_on_one_socket),
+        cmocka_unit_test(a_nested_attribute_is_found_past_padding_or_else_is_null),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "collectors/task/taskstats/births.h"
 
+#include "base/allocate.h"
 #include "base/key_map.h"
 #include "collectors/reading/netlink.h"
 
@@ -7,8 +8,9 @@
 #include <linux/cn_proc.h>
 #include <linux/connector.h>
 #include <linux/filter.h>
-#include <netlink/socket.h>
+#include <netlink/netlink.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Room for more events than there is for exit records; only what they fill is allocated.
 enum { EVENTS_BUFFER_BYTES = 16 << 20 };
@@ -30,34 +32,31 @@ static void admit_only_forks(const Netlink *netlink)
         BPF_STMT(BPF_RET | BPF_K, 0),
     };
     const struct sock_fprog filter = {LENGTH_OF(steps), steps};
-    setsockopt(nl_socket_get_fd(netlink_socket(netlink)), SOL_SOCKET, SO_ATTACH_FILTER, &filter,
-               sizeof filter);
+    setsockopt(nl_socket_get_fd(netlink), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter);
 }
 
 static bool send_order(Netlink *netlink, enum proc_cn_mcast_op order)
 {
     const struct cn_msg head = {.id = {CN_IDX_PROC, CN_VAL_PROC}, .len = sizeof order};
-    Buffer request = {};
-    buffer_append(&request, &head, sizeof head);
-    buffer_append(&request, &order, sizeof order);
-    netlink_queue(netlink, NLMSG_DONE, 0, buffer_span(&request));
-    buffer_free(&request);
-    return netlink_send(netlink);
+    struct nl_msg *request = netlink_request(NLMSG_DONE, 0, &head, sizeof head);
+    nlmsg_append(request, &order, sizeof order, NLMSG_ALIGNTO);
+    const bool is_sent = nl_send(netlink, request) >= 0;
+    nlmsg_free(request);
+    return is_sent;
 }
 
 static bool start_listening(Netlink *netlink)
 {
     netlink_set_room(netlink, EVENTS_BUFFER_BYTES);
     admit_only_forks(netlink);
-    return nl_socket_add_membership(netlink_socket(netlink), CN_IDX_PROC) == 0 &&
-           send_order(netlink, PROC_CN_MCAST_LISTEN);
+    return send_order(netlink, PROC_CN_MCAST_LISTEN);
 }
 
 Births *births_new(void)
 {
-    Netlink *netlink = netlink_open(NETLINK_CONNECTOR);
+    Netlink *netlink = netlink_subscribe(NETLINK_CONNECTOR, CN_IDX_PROC);
     if (netlink == NULL || !start_listening(netlink)) {
-        netlink_close(netlink);
+        nl_socket_free(netlink);
         return NULL;
     }
     Births *births = NEW(Births);
@@ -69,22 +68,22 @@ void births_free(Births *births)
 {
     if (births != NULL) {
         send_order(births->netlink, PROC_CN_MCAST_IGNORE);
-        netlink_close(births->netlink);
+        nl_socket_free(births->netlink);
         key_map_free(&births->latest, free);
         key_map_free(&births->earlier, free);
         free(births);
     }
 }
 
-static void take_event(uint16_t, Span payload, void *context)
+static void take_event(struct nlmsghdr *message, void *context)
 {
     Births *births = context;
-    struct cn_msg head;
-    if (!netlink_take_header(&payload, &head, sizeof head) || head.id.idx != CN_IDX_PROC) {
+    const struct cn_msg *head = nlmsg_data(message);
+    struct proc_event event; // The kernel does not align it.
+    if (!nlmsg_valid_hdr(message, sizeof *head + sizeof event) || head->id.idx != CN_IDX_PROC) {
         return;
     }
-    struct proc_event event;
-    netlink_copy(payload, &event, sizeof event);
+    memcpy(&event, head->data, sizeof event);
     if (event.what == PROC_EVENT_FORK) {
         const Key tid = {(uint32_t)event.event_data.fork.child_pid};
         int32_t *pid = NEW(int32_t);

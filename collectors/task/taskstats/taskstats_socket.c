@@ -1,10 +1,12 @@
 #include "collectors/task/taskstats/taskstats_socket.h"
 
+#include "base/buffer.h"
 #include "collectors/reading/netlink.h"
 
 #include <errno.h>
 #include <linux/taskstats.h>
 #include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,17 +22,6 @@ struct TaskstatsSocket {
     bool has_old_records;
 };
 
-// Every request is one command with one attribute, whose value follows this.
-typedef struct RequestHead {
-    struct genlmsghdr command;
-    struct nlattr attribute;
-} RequestHead;
-
-typedef struct ThreadRequest {
-    RequestHead head;
-    int32_t tid;
-} ThreadRequest;
-
 typedef struct Reception {
     uint16_t family;
     uint32_t ticks_per_second;
@@ -38,45 +29,48 @@ typedef struct Reception {
     void *context;
 } Reception;
 
-static RequestHead request_head(uint16_t attribute, size_t value_bytes)
+static struct nl_msg *new_request(const TaskstatsSocket *socket, int attribute, const void *value,
+                                  size_t bytes)
 {
-    return (RequestHead){
-        {.cmd = TASKSTATS_CMD_GET, .version = TASKSTATS_GENL_VERSION},
-        {.nla_len = (uint16_t)(sizeof(struct nlattr) + value_bytes), .nla_type = attribute},
-    };
+    const struct genlmsghdr command = {.cmd = TASKSTATS_CMD_GET, .version = TASKSTATS_GENL_VERSION};
+    struct nl_msg *request = netlink_request(socket->family, 0, &command, sizeof command);
+    nla_put(request, attribute, (int)bytes, value);
+    return request;
 }
 
-static ThreadRequest thread_request(int32_t tid)
+static struct nl_msg *thread_request(const TaskstatsSocket *socket, int32_t tid)
 {
-    return (ThreadRequest){request_head(TASKSTATS_CMD_ATTR_PID, sizeof tid), tid};
+    return new_request(socket, TASKSTATS_CMD_ATTR_PID, &tid, sizeof tid);
 }
 
 static bool find_family(TaskstatsSocket *socket)
 {
-    const int family = genl_ctrl_resolve(netlink_socket(socket->netlink), TASKSTATS_GENL_NAME);
+    const int family = genl_ctrl_resolve(socket->netlink, TASKSTATS_GENL_NAME);
     socket->family = (uint16_t)family;
     errno = ENOENT;
     return family >= 0;
 }
 
 // A request for a thread that has ended is answered with an error, which is no news.
-static void visit_message(uint16_t type, Span payload, void *context)
+static void visit_message(struct nlmsghdr *message, void *context)
 {
     const Reception *reception = context;
-    struct genlmsghdr command;
-    if (type != reception->family || !netlink_take_header(&payload, &command, sizeof command)) {
+    struct nlattr *attributes[TASKSTATS_TYPE_MAX + 1];
+    if (message->nlmsg_type != reception->family ||
+        genlmsg_parse(message, 0, attributes, TASKSTATS_TYPE_MAX, NULL) < 0) {
         return;
     }
-    const Span stats =
-        netlink_find(netlink_find(payload, TASKSTATS_TYPE_AGGR_PID), TASKSTATS_TYPE_STATS);
+    const struct nlattr *stats =
+        netlink_nested(attributes[TASKSTATS_TYPE_AGGR_PID], TASKSTATS_TYPE_STATS);
     TaskstatsReply reply;
-    if (!taskstats_decode(stats, reception->ticks_per_second, &reply)) {
+    if (!taskstats_decode(netlink_bytes(stats), reception->ticks_per_second, &reply)) {
         return;
     }
     // The last thread of a process that had several comes with the totals of that process.
-    const Span totals = netlink_find(payload, TASKSTATS_TYPE_AGGR_TGID);
-    if (reply.is_old && totals.bytes != NULL) {
-        reply.facts.pid = (int32_t)netlink_u32(netlink_find(totals, TASKSTATS_TYPE_TGID));
+    const struct nlattr *pid =
+        netlink_nested(attributes[TASKSTATS_TYPE_AGGR_TGID], TASKSTATS_TYPE_TGID);
+    if (reply.is_old && pid != NULL) {
+        nla_memcpy(&reply.facts.pid, pid, sizeof reply.facts.pid);
         reply.ends_process = true;
     }
     reception->visit(&reply, reception->context);
@@ -89,10 +83,9 @@ static void note_version(TaskstatsReply *reply, void *socket)
 
 static bool answers(TaskstatsSocket *socket)
 {
-    const ThreadRequest request = thread_request(getpid());
     Reception reception = {socket->family, .visit = note_version, .context = socket};
-    return netlink_ask(socket->netlink, socket->family, NLM_F_ACK, NETLINK_REQUEST(request),
-                       visit_message, &reception);
+    return netlink_ask(socket->netlink, thread_request(socket, getpid()), visit_message,
+                       &reception);
 }
 
 TaskstatsSocket *taskstats_open(void)
@@ -113,7 +106,7 @@ TaskstatsSocket *taskstats_open(void)
 void taskstats_close(TaskstatsSocket *socket)
 {
     if (socket != NULL) {
-        netlink_close(socket->netlink);
+        nl_socket_free(socket->netlink);
         free(socket);
     }
 }
@@ -123,27 +116,32 @@ bool taskstats_has_old_records(const TaskstatsSocket *socket)
     return socket->has_old_records;
 }
 
+// One system call takes them all. They differ only in the id, and ask for no acknowledgement.
 void taskstats_request(TaskstatsSocket *socket, const int32_t tids[], size_t count)
 {
+    struct nl_msg *request = thread_request(socket, 0);
+    struct nlmsghdr *message = nlmsg_hdr(request);
+    int32_t *tid = nla_data(nlmsg_attrdata(message, GENL_HDRLEN));
+    Buffer batch = {};
     for (size_t index = 0; index < count; index++) {
-        const ThreadRequest request = thread_request(tids[index]);
-        netlink_queue(socket->netlink, socket->family, 0, NETLINK_REQUEST(request));
+        *tid = tids[index];
+        buffer_append(&batch, message, message->nlmsg_len);
     }
-    netlink_send(socket->netlink);
+    nl_sendto(socket->netlink, batch.bytes, batch.length);
+    buffer_free(&batch);
+    nlmsg_free(request);
 }
 
 bool taskstats_listen(TaskstatsSocket *socket, Span cpus)
 {
     netlink_set_room(socket->netlink, RECORDS_BUFFER_BYTES);
-    const RequestHead head = request_head(TASKSTATS_CMD_ATTR_REGISTER_CPUMASK, cpus.length + 1);
-    Buffer request = {};
-    buffer_append(&request, &head, sizeof head);
-    buffer_append(&request, cpus.bytes, cpus.length);
-    buffer_append_byte(&request, '\0');
-    const bool listens =
-        netlink_ask(socket->netlink, socket->family, NLM_F_ACK, buffer_span(&request), NULL, NULL);
-    buffer_free(&request);
-    return listens;
+    // Records have sequence numbers of their own, and can overtake the acknowledgement.
+    nl_socket_disable_seq_check(socket->netlink);
+    char *list = format_string("%.*s", (int)cpus.length, cpus.bytes);
+    struct nl_msg *request =
+        new_request(socket, TASKSTATS_CMD_ATTR_REGISTER_CPUMASK, list, cpus.length + 1);
+    free(list);
+    return netlink_ask(socket->netlink, request, NULL, NULL);
 }
 
 void taskstats_receive(TaskstatsSocket *socket, uint32_t ticks_per_second, TaskstatsVisitor visit,

@@ -36,11 +36,12 @@ static void age_statistics(char *bytes, char *end)
     }
 }
 
-static ssize_t receive_aged(int descriptor, void *buffer, size_t size, int flags)
+static ssize_t receive_aged(int descriptor, struct msghdr *message, int flags)
 {
     int protocol = 0;
     getsockopt(descriptor, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
-    const ssize_t length = recvfrom(descriptor, buffer, size, flags, NULL, NULL);
+    const ssize_t length = syscall(SYS_recvmsg, descriptor, message, flags);
+    void *buffer = message->msg_iov[0].iov_base;
     const struct nlmsghdr *header = buffer;
     if (length > 0 && protocol == NETLINK_GENERIC && header->nlmsg_type > GENL_ID_CTRL) {
         age_statistics((char *)buffer + NLMSG_HDRLEN + GENL_HDRLEN, (char *)buffer + length);
@@ -48,4 +49,4 @@ static ssize_t receive_aged(int descriptor, void *buffer, size_t size, int flags
     return length;
 }
 
-[[gnu::alias("receive_aged")]] typeof(receive_aged) recv;
+[[gnu::alias("receive_aged")]] typeof(receive_aged) recvmsg;

@@ -1,0 +1,43 @@
+// libnl's headers bring in the C library's shorter tcp_info, so this file does without them.
+#include "collectors/sockets/tcp_info.h"
+
+#include "tables/socket.h"
+
+#include <linux/tcp.h>
+#include <sys/param.h>
+
+#define REACHES(value, member) \
+    ((value).length >= offsetof(struct tcp_info, member) + sizeof((struct tcp_info){}.member))
+
+static struct tcp_info decode(Span value)
+{
+    struct tcp_info info = {};
+    memcpy(&info, value.bytes, MIN(value.length, sizeof info));
+    return info;
+}
+
+bool tcp_info_bytes(Span value, TcpBytes *bytes, uint32_t *quiet_milliseconds)
+{
+    const struct tcp_info info = decode(value);
+    *bytes = (TcpBytes){info.tcpi_bytes_received, info.tcpi_bytes_acked};
+    *quiet_milliseconds = MIN(info.tcpi_last_data_recv, info.tcpi_last_data_sent);
+    return REACHES(value, tcpi_bytes_received);
+}
+
+void tcp_info_fill(Row *row, Span value)
+{
+    const struct tcp_info info = decode(value);
+    if (REACHES(value, tcpi_total_retrans)) {
+        row_set(row, SOCKET_RETRANSMITS, info.tcpi_total_retrans);
+    }
+    if (info.tcpi_rtt > 0) {
+        row_set(row, SOCKET_ROUND_TRIP, info.tcpi_rtt);
+    }
+    if (REACHES(value, tcpi_bytes_received)) {
+        row_set(row, SOCKET_RECEIVED, info.tcpi_bytes_received);
+        row_set(row, SOCKET_SENT, info.tcpi_bytes_acked);
+    }
+    if (REACHES(value, tcpi_segs_out)) {
+        row_set(row, SOCKET_SEGMENTS_OUT, info.tcpi_segs_out);
+    }
+}

@@ -1,0 +1,15 @@
+// The kernel's struct tcp_info. It has grown over the years, so only what a reply is long enough
+// for counts.
+#pragma once
+
+#include "model/row.h"
+
+typedef struct TcpBytes {
+    uint64_t received;
+    uint64_t sent;
+} TcpBytes;
+
+// Also says for how long no data has moved. False where the kernel is too old to count bytes.
+bool tcp_info_bytes(Span value, TcpBytes *bytes, uint32_t *quiet_milliseconds);
+// Sets a connection's columns of the socket table.
+void tcp_info_fill(Row *row, Span value);
