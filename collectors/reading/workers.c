@@ -137,8 +137,7 @@ void workers_submit(Workers *workers, WorkItem *work)
 
 static void wait_for_round(Workers *workers, int64_t nanoseconds)
 {
-    const struct timespec until =
-        timespec_from_nanoseconds(clock_monotonic_nanoseconds() + nanoseconds);
+    const struct timespec until = clock_deadline_in(nanoseconds);
     pthread_cond_clockwait(&workers->round_is_done, &workers->lock, CLOCK_MONOTONIC, &until);
 }
 

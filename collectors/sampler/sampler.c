@@ -109,7 +109,7 @@ static int64_t sleep_from(Sampler *sampler, int64_t last, int64_t longest)
         if (now >= planned || sampler->is_stopping) {
             break;
         }
-        const struct timespec until = timespec_from_nanoseconds(planned);
+        const struct timespec until = clock_deadline_in(planned - now);
         pthread_cond_clockwait(&sampler->changed, &sampler->lock, CLOCK_MONOTONIC, &until);
     }
     const bool missed = now - planned > sampler->interval_nanoseconds / 2;

@@ -1,7 +1,14 @@
 #include "base/clock.h"
 
+#include <linux/time_types.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SYS_clock_gettime64
+#define SYS_clock_gettime64 SYS_clock_gettime
+#endif
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -28,6 +35,17 @@ int64_t clock_wall_nanoseconds(void)
 int64_t clock_thread_cpu_nanoseconds(void)
 {
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// The kernel is asked directly: libfaketime shifts the C library's clock by years, but not the
+// deadline of pthread_cond_clockwait.
+struct timespec clock_deadline_in(int64_t nanoseconds)
+{
+    struct __kernel_timespec time = {};
+    const int64_t now = syscall(SYS_clock_gettime64, CLOCK_MONOTONIC, &time) == 0
+                            ? time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec
+                            : clock_monotonic_nanoseconds();
+    return timespec_from_nanoseconds(now + nanoseconds);
 }
 
 int64_t nanoseconds_from_timespec(struct timespec time)

@@ -26,6 +26,8 @@ int64_t clock_uptime_nanoseconds(void);
 int64_t clock_monotonic_nanoseconds(void);
 int64_t clock_wall_nanoseconds(void);
 int64_t clock_thread_cpu_nanoseconds(void);
+// The time so far ahead, for a wait on CLOCK_MONOTONIC.
+struct timespec clock_deadline_in(int64_t nanoseconds);
 
 int64_t nanoseconds_from_timespec(struct timespec time);
 struct timespec timespec_from_nanoseconds(int64_t nanoseconds);
