@@ -74,6 +74,29 @@ def test_swapping_warns_when_it_hurts(usetop, machine, device, mebibytes_per_s, 
     assert alarms(findings_over(usetop, machine))[:1] == expected
 
 
+@pytest.mark.parametrize("busy, warns", [("zram0", False), ("sda", True)])
+def test_zram_beside_a_swap_file(usetop, machine, busy, warns):
+    set_memory(machine, MemFree=200, MemAvailable=1500)
+    machine.files["proc/swaps"] = (
+        "Filename Type\n/dev/zram0 partition 900000 400000 100\n/swapfile file 900000 256 -2\n")
+    machine.add_disk("zram0", 251, 0)
+    pages = 30 * PAGES_PER_MIB
+    machine.disks[busy].grow(reads=pages, read_sectors=8 * pages, writes=pages,
+                             write_sectors=8 * pages)
+    machine.vmstat.grow(pswpin=pages, pswpout=pages, workingset_refault_anon=pages,
+                        pgscan_kswapd=4 * pages)
+    assert bool(alarms(findings_over(usetop, machine))) == warns
+
+
+@pytest.mark.parametrize("shared, resident, expected", [(6000, 500, []), (64, 6000, ["largest"])])
+def test_swapping_is_not_laid_on_a_bystander(usetop, machine, shared, resident, expected):
+    set_memory(machine, MemFree=200, MemAvailable=1500, Shmem=shared)
+    machine.add_process(200, "largest", res_bytes=resident * MIB)
+    machine.vmstat.grow(pswpin=9000, pswpout=9000, pgscan_kswapd=30000)
+    [finding] = [each for each in findings_over(usetop, machine) if each["id"] == "memory.swapping"]
+    assert culprits(finding)[:1] == expected
+
+
 def test_a_stalled_cgroup_is_not_hidden_by_one_that_rereads_more(usetop, machine):
     def each_second(second):
         for name, pages, stalled in (("calm", 2000, 0), ("stalled", 400, 300_000)):

@@ -1,6 +1,8 @@
 // Pages that go to swap and back, or are evicted from the cache and read again.
 #include "diagnose/rules/rules.h"
+#include "diagnose/storage/stack.h"
 #include "tables/cgroup.h"
+#include "tables/disk.h"
 #include "tables/memory.h"
 #include "tables/swap.h"
 #include "tables/task.h"
@@ -12,20 +14,27 @@ typedef struct Paging {
     double compressed_bytes_per_s; // the part that stays in RAM
 } Paging;
 
-static bool swaps_only_to_zram(const Sample *sample)
+// The part of some swap traffic that stays in zram. Where other devices hold pages too, zram's own
+// `disk_field` tells.
+static double zram_part(const Sample *sample, double bytes_per_s, const Field *disk_field)
 {
     const Readings *devices = sample_table(sample, &swap_table);
     bool has_zram = false;
+    bool has_others = false;
+    double served_bytes_per_s = 0;
     for (size_t index = 0; index < devices->count; index++) {
         const Reading *device = &devices->items[index];
         const char *type = reading_text(device, &swap_type);
-        if (type != NULL && strcmp(type, "zram") == 0) {
+        const char *path = reading_text(device, &swap_name);
+        if (type != NULL && path != NULL && strcmp(type, "zram") == 0) {
+            const Reading *disk = disk_named(sample, span_of(basename(path)));
+            served_bytes_per_s += known_or_zero(reading_number(disk, disk_field));
             has_zram = true;
-        } else if (reading_number(device, &swap_used_bytes) > 0) {
-            return false;
+        } else {
+            has_others |= reading_number(device, &swap_used_bytes) > 0;
         }
     }
-    return has_zram;
+    return has_zram && !has_others ? bytes_per_s : fmin(bytes_per_s, served_bytes_per_s);
 }
 
 // The part of the refaults that zram or zswap serves.
@@ -33,7 +42,7 @@ static double decompressed_bytes_per_s(const Sample *sample)
 {
     const double swapped_in = known_or_zero(sample_number(sample, &memory_swap_in_bytes_per_s));
     return known_or_zero(sample_number(sample, &memory_zswap_in_bytes_per_s)) +
-           (swaps_only_to_zram(sample) ? swapped_in : 0);
+           zram_part(sample, swapped_in, &disk_read_bytes_per_s);
 }
 
 // Whether little is left for the cache, so that what it evicts is soon needed again.
@@ -122,11 +131,14 @@ static const Reading *judge_swapping(const Inquiry *inquiry)
     const double swapped = reading_number(memory, &memory_swap_bytes_per_s);
     const Severity severity = paging_severity(
         inquiry, (Paging){KIND_MEMORY_SWAPPING, cgroup, swapped,
-                          swaps_only_to_zram(recent_period(inquiry)) ? swapped : 0});
+                          zram_part(recent_period(inquiry), swapped, &disk_io_bytes_per_s)});
     Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity,
                                     cgroup != NULL ? reading_text(cgroup, &cgroup_path) : "swap");
     describe_swapping(&finding, memory, cgroup);
-    blame_largest(inquiry, &finding, cgroup, 0);
+    blame_largest(inquiry, &finding, cgroup,
+                  cgroup != NULL ? reading_number(cgroup, &cgroup_held_bytes)
+                                 : ordinary_memory_bytes(memory) -
+                                       reading_number(memory, &memory_available_bytes));
     Tally sufferers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
     const Blame faulting = name_victims(&finding, &sufferers);
     finding_cite(&finding, "available", memory, &memory_available_bytes);
