@@ -90,6 +90,19 @@ def test_only_the_limit_that_refuses_forks_is_named(usetop, machine, counted_in)
     assert "its limit of 50 tasks" in findings[0]["summary"]
 
 
+@pytest.mark.parametrize("forks_per_s, saying", [(5, "cannot see"), (40_000, "limit of 30,000")])
+def test_a_limit_that_was_not_reached_is_not_named(usetop, machine, forks_per_s, saying):
+    machine.stat.grow(processes=forks_per_s)
+
+    def each_second(second):
+        set_cgroup(machine, "app", second, pids_current=90, pids_max=30_000,
+                   pids_events=f"max {second}")
+
+    findings = findings_over(usetop, machine, each_second)
+    assert alarms(findings) == [("limit.pids", "critical", "/app")]
+    assert saying in findings[0]["summary"]
+
+
 def throttle_twenty(machine):
     def each_second(second):
         for number in range(20):

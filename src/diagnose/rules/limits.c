@@ -1,7 +1,11 @@
 #include "diagnose/rules/rules.h"
 #include "tables/cgroup.h"
+#include "tables/system.h"
 #include "tables/system_limits.h"
 #include "tables/task.h"
+
+// So many tasks can come and go between two samples without standing out among the machine's forks.
+static const double BURST_TASKS = 1000;
 
 static Severity severity_at(const Inquiry *inquiry, double used_pct)
 {
@@ -101,6 +105,26 @@ static const Reading *limit_that_refused(const Reading *cgroup)
     return tightest;
 }
 
+// A container sees no limit above its own cgroup, such as its pod's.
+static bool is_out_of_reach(const Reading *limited)
+{
+    const double room =
+        reading_number(limited, &cgroup_pids_max) - reading_number(limited, &cgroup_pids);
+    const double forks = reading_delta(sample_only(limited->sample, &system_table), SYSTEM_FORKS);
+    return room > forks + BURST_TASKS;
+}
+
+static void report_unseen_limit(const Inquiry *inquiry, const Reading *cgroup)
+{
+    Finding finding = finding_begin_about(KIND_LIMIT_PIDS, SEVERITY_CRITICAL, cgroup, &cgroup_path);
+    buffer_printf(&finding.summary, "%s is refused forks, by a limit that usetop cannot see.",
+                  cgroup_called(cgroup).text);
+    finding_cite(&finding, "tasks", cgroup, &cgroup_pids);
+    finding_cite(&finding, "forks refused", cgroup, &cgroup_refused_forks_per_s);
+    finding_advise(&finding, "On the host, look at pids.max of the cgroups above it.");
+    finding_report(inquiry, &finding);
+}
+
 static void judge_cgroup_pids(const Inquiry *inquiry)
 {
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
@@ -116,7 +140,9 @@ static void judge_cgroup_pids(const Inquiry *inquiry)
         }
         // The count may have fallen again since a fork was refused.
         const Reading *refuser = limit_that_refused(cgroup);
-        if (refuser != NULL) {
+        if (refuser != NULL && is_out_of_reach(refuser)) {
+            report_unseen_limit(inquiry, cgroup);
+        } else if (refuser != NULL) {
             report_cgroup_pids(inquiry, refuser, 100);
         }
     }
