@@ -1,4 +1,5 @@
 #include "model/time/period.h"
+#include "tables/cpu.h"
 #include "tables/disk.h"
 #include "tables/net.h"
 #include "tables/system.h"
@@ -78,6 +79,36 @@ TEST(a_period_leaves_out_the_interval_in_which_a_row_was_remade)
     step(&scene, 1, 5);
     step(&scene, 1, 25);
     assert_number(number_at(scene_period(&scene, 60), 1, &disk_reads_per_s), 15);
+    scene_free(&scene);
+}
+
+TEST(a_period_adds_the_rises_on_both_sides_of_a_wrap)
+{
+    Scene scene = {};
+    uint32_t milliseconds = UINT32_MAX - 1200;
+    for (int second = 0; second <= 6; second++, milliseconds += 500) {
+        scene_begin(&scene, second > 0);
+        scene_set(&scene, &disk_table, 1, DISK_BUSY_TIME, milliseconds);
+        scene_end(&scene);
+    }
+    assert_number(number_at(scene_period(&scene, 60), 1, &disk_busy_pct), 50);
+    assert_number(number_at(scene_period(&scene, 2), 1, &disk_busy_pct), 50);
+    scene_free(&scene);
+}
+
+TEST(a_period_ignores_the_step_back_of_a_counter_that_jitters)
+{
+    Scene scene = {};
+    const uint64_t ticks[] = {100, 110, 120, 115, 125, 135};
+    for (size_t index = 0; index < LENGTH_OF(ticks); index++) {
+        scene_begin(&scene, index > 0);
+        scene_set(&scene, &cpu_table, 1, CPU_IOWAIT, ticks[index]);
+        scene_end(&scene);
+    }
+    uint64_t rise = 0;
+    const Reading *cpu = sample_find_major(scene_period(&scene, 60), &cpu_table, 1);
+    assert_true(reading_raw_delta(cpu, CPU_IOWAIT, &rise));
+    assert_int_equal(rise, 40);
     scene_free(&scene);
 }
 
@@ -285,6 +316,8 @@ int main(void)
         cmocka_unit_test(a_mean_weighs_intervals_by_their_length),
         cmocka_unit_test(a_period_has_mean_rates_and_the_latest_gauges),
         cmocka_unit_test(a_period_leaves_out_the_interval_in_which_a_row_was_remade),
+        cmocka_unit_test(a_period_adds_the_rises_on_both_sides_of_a_wrap),
+        cmocka_unit_test(a_period_ignores_the_step_back_of_a_counter_that_jitters),
         cmocka_unit_test(a_reboot_empties_it_and_old_samples_leave),
         cmocka_unit_test(past_peaks_are_what_they_were),
         cmocka_unit_test(every_row_keeps_its_minute_however_many_are_busy),

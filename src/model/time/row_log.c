@@ -63,7 +63,7 @@ static void append_change(RowLog *log, const void *content, size_t length, Trail
     log->length = (uint32_t)needed;
 }
 
-// False unless the rows differ only in their numbers, and little.
+// False unless the rows differ only in their numbers, and little, and no counter fell.
 static bool take_differences(const Row *before, const Row *now, Buffer *out)
 {
     if (memcmp(before->known, now->known, sizeof now->known) != 0) {
@@ -74,6 +74,10 @@ static bool take_differences(const Row *before, const Row *now, Buffer *out)
             continue;
         }
         const ColumnKind kind = now->type->columns[column].kind;
+        if ((kind == COUNTER || kind == COUNTER32) &&
+            now->cells[column].number < before->cells[column].number) {
+            return false;
+        }
         if (kind != TEXT && kind != ROWS) {
             wire_put(out, column);
             wire_put_change(out, now->cells[column].number, before->cells[column].number);
@@ -142,24 +146,35 @@ size_t rewind_next_age(const Rewind *rewind)
                             change_before(rewind->log, rewind->length).trailer.interval);
 }
 
-static const Row *undo_differences(Rewind *rewind, Span differences)
+// The differences from there back, up to another kind of change or to that age.
+static const Row *undo_differences(Rewind *rewind, Change change, size_t age_limit)
 {
     Row *row = (Row *)rewind->scratch[rewind->state == (Row *)rewind->scratch[0]];
     memcpy(row, rewind->state, row_bytes(rewind->state->type));
-    for (Wire wire = {differences}; wire.rest.length > 0;) {
-        const uint64_t column = wire_take(&wire);
-        row->cells[column].number += unzigzag(wire_take(&wire));
+    for (;;) {
+        for (Wire wire = {change.content}; wire.rest.length > 0;) {
+            const uint64_t column = wire_take(&wire);
+            row->cells[column].number += unzigzag(wire_take(&wire));
+        }
+        if (rewind_next_age(rewind) >= age_limit) {
+            return row;
+        }
+        change = change_before(rewind->log, rewind->length);
+        if (holds_a_row(change.trailer.kind)) {
+            return row;
+        }
+        rewind->length = start_of(rewind->log, change);
     }
-    return row;
 }
 
-Reading rewind_step(Rewind *rewind)
+Reading rewind_step(Rewind *rewind, size_t age_limit)
 {
     const Change change = change_before(rewind->log, rewind->length);
     const ChangeKind kind = change.trailer.kind;
     Reading reading = {.now = rewind->state, .from_zero = kind == CHANGE_FROM_ZERO};
     rewind->length = start_of(rewind->log, change);
-    rewind->state = holds_a_row(kind) ? row_in(change) : undo_differences(rewind, change.content);
+    rewind->state =
+        holds_a_row(kind) ? row_in(change) : undo_differences(rewind, change, age_limit);
     reading.before = kind <= CHANGE_OF_ROW ? rewind->state : NULL;
     return reading;
 }

@@ -35,4 +35,5 @@ void rewind_begin(Rewind *rewind, const RowLog *log, IntervalNumber now);
 size_t rewind_next_age(const Rewind *rewind);
 // Undoes it, and gives the reading of its interval without a sample or a length. The rows last
 // until the next step, but the first step's `now` is the log's latest row.
-Reading rewind_step(Rewind *rewind);
+// Earlier changes below `age_limit` join the reading for as long as their rises simply add up.
+Reading rewind_step(Rewind *rewind, size_t age_limit);

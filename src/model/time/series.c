@@ -67,19 +67,23 @@ Bucket series_at(const Series *series, size_t index)
 
 double series_seconds(const Series *series)
 {
-    return series_whole(series).seconds;
+    double seconds = 0;
+    for (size_t index = 0; index < series->buckets.count; index++) {
+        seconds += series->buckets.items[index].seconds;
+    }
+    return seconds;
 }
 
 Bucket series_between(const Series *series, double from_seconds, double to_seconds)
 {
     Bucket result = {};
     double start = 0;
-    for (size_t index = 0; index < series->buckets.count; index++) {
+    for (size_t index = 0; index < series->buckets.count && start < to_seconds; index++) {
         const Bucket *bucket = &series->buckets.items[index];
-        const double overlap =
-            fmin(start + bucket->seconds, to_seconds) - fmax(start, from_seconds);
-        const double part = overlap / bucket->seconds;
-        if (overlap > LEAST_OVERLAP * fmin(bucket->seconds, to_seconds - from_seconds)) {
+        const double overlap = MIN(start + bucket->seconds, to_seconds) - MAX(start, from_seconds);
+        if (overlap > 0 &&
+            overlap > LEAST_OVERLAP * MIN(bucket->seconds, to_seconds - from_seconds)) {
+            const double part = overlap / bucket->seconds;
             bucket_join(&result, (Bucket){overlap, part * bucket->weight, part * bucket->sum,
                                           bucket->lowest, bucket->highest});
         }

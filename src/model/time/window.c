@@ -204,10 +204,11 @@ double window_seconds_within(const Window *window, double seconds)
     return covered;
 }
 
-static Reading step_back(const Window *window, Rewind *rewind, const TableType *type)
+static Reading step_back(const Window *window, Rewind *rewind, const TableType *type,
+                         size_t age_limit)
 {
     const Interval *interval = interval_at(window, rewind_next_age(rewind));
-    Reading reading = rewind_step(rewind);
+    Reading reading = rewind_step(rewind, age_limit);
     reading.sample = interval->sample;
     reading.seconds = interval->reads[type->id].seconds;
     return reading;
@@ -232,7 +233,7 @@ static TableSums sum_table(const Window *window, const TableType *type, size_t c
         Sum sum = {};
         Rewind rewind;
         for (rewind_begin(&rewind, log, window->now); rewind_next_age(&rewind) < count;) {
-            const Reading reading = step_back(window, &rewind, type);
+            const Reading reading = step_back(window, &rewind, type, count);
             sum_add_earlier(&sum, &reading, reading.seconds);
         }
         if (sum.now != NULL) {
@@ -273,7 +274,7 @@ static void trace_row(const Window *window, const Row *row, const Field *field, 
         Reading reading = {interval->sample, rewind.state, seconds > 0 ? rewind.state : NULL,
                            seconds};
         if (rewind_next_age(&rewind) == age) {
-            reading = step_back(window, &rewind, row->type);
+            reading = step_back(window, &rewind, row->type, age);
             is_there = true;
         }
         values[age] = is_there ? reading_number(&reading, field) : NAN;
