@@ -1,5 +1,7 @@
 #include "model/time/axis.h"
 
+#include <string.h>
+
 static constexpr int64_t LEAST_BUCKET_NANOSECONDS = 1 << 20;
 
 Axis axis_of(TimeRange range, size_t bucket_count)
@@ -36,35 +38,47 @@ double axis_place(const Axis *axis, int64_t wall_nanoseconds)
     return (double)(wall_nanoseconds - axis->origin_nanoseconds) / axis->bucket_nanoseconds;
 }
 
-static void join_at(Series *series, size_t index, Bucket bucket)
+static Bucket *extend_to(Series *series, size_t count)
 {
-    while (series->buckets.count <= index) {
-        ARRAY_PUSH(&series->buckets, (Bucket){});
+    const size_t had = series->buckets.count;
+    if (count > had) {
+        ARRAY_RESERVE(&series->buckets, count);
+        memset(series->buckets.items + had, 0, (count - had) * sizeof(Bucket));
+        series->buckets.count = count;
     }
-    bucket_join(&series->buckets.items[index], bucket);
+    return series->buckets.items;
 }
 
 void axis_put(const Axis *axis, Series *series, TimeRange interval, double value)
 {
     const TimeRange range = axis->range;
-    double start = axis_place(axis, MAX(interval.first_nanoseconds, range.first_nanoseconds));
-    const double last = axis_place(axis, MIN(interval.last_nanoseconds, range.last_nanoseconds));
+    const double start = axis_place(axis, MAX(interval.first_nanoseconds, range.first_nanoseconds));
+    const double end = axis_place(axis, MIN(interval.last_nanoseconds, range.last_nanoseconds));
+    if (start >= end) {
+        return;
+    }
     const double bucket_seconds = axis->bucket_nanoseconds / NANOSECONDS_PER_SECOND;
-    for (size_t index = (size_t)start; start < last; index++) {
-        const double end = MIN((double)(index + 1), last);
-        join_at(series, index, bucket_of(value, (end - start) * bucket_seconds));
-        start = end;
+    const int64_t count = (int64_t)ceil(end);
+    Bucket *buckets = extend_to(series, (size_t)count);
+    for (int64_t index = (int64_t)start; index < count; index++) {
+        const double part = MIN((double)index + 1, end) - MAX((double)index, start);
+        bucket_join(&buckets[index], bucket_of(value, part * bucket_seconds));
     }
 }
 
 void axis_move(const Axis *from, const Axis *to, Series *series)
 {
+    const int64_t count = (int64_t)series->buckets.count;
+    if (count == 0) {
+        return;
+    }
     const double first = axis_place(to, from->origin_nanoseconds);
     const double step = from->bucket_nanoseconds / to->bucket_nanoseconds;
     Series moved = {};
-    ARRAY_RESERVE(&moved.buckets, series->buckets.count);
-    for (size_t index = 0; index < series->buckets.count; index++) {
-        join_at(&moved, (size_t)(first + (double)index * step), series->buckets.items[index]);
+    Bucket *buckets = extend_to(&moved, (size_t)(first + (double)(count - 1) * step) + 1);
+    for (int64_t index = 0; index < count; index++) {
+        bucket_join(&buckets[(int64_t)(first + (double)index * step)],
+                    series->buckets.items[index]);
     }
     series_free(series);
     *series = moved;
