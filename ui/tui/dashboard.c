@@ -77,7 +77,11 @@ void dashboard_update(Dashboard *dashboard, Area area)
 void dashboard_draw(const Dashboard *dashboard)
 {
     draw_header(dashboard->header, dashboard->feed);
-    draw_verdict(dashboard->verdict, dashboard->scene.sample);
+    // The 60s screen has the hint beside the finding that is chosen, and an overlay may take the
+    // key.
+    draw_verdict(dashboard->verdict, &dashboard->scene,
+                 views_shown_screen(dashboard->views) != &checklist_screen &&
+                     views_overlay_count(dashboard->views) == 0);
     dashboard->feed->draw_timeline(dashboard->feed, dashboard->timeline);
     views_draw(dashboard->views, &dashboard->scene, dashboard->body, dashboard->last_line);
     footer_draw(&dashboard->footer);

@@ -1,6 +1,8 @@
 #include "ui/tui/actions/groups.h"
 #include "ui/tui/pane/pane.h"
 #include "ui/tui/probes/probe_view.h"
+#include "ui/tui/screens/checklist.h"
+#include "ui/tui/screens/follow.h"
 
 // With no task selected, it is about the whole machine.
 static void open_on_selection(const Input *input, const ProbeViewKind *kind)
@@ -41,7 +43,16 @@ static void show_timers(void *, const Input *input)
     open_on_selection(input, &timers_view);
 }
 
+static void show_next_step(void *, const Input *input)
+{
+    const Reading *finding = chosen_finding(input);
+    if (finding != NULL) {
+        take_next_step(input, finding);
+    }
+}
+
 static const Action actions[] = {
+    {"next-step", "!", "The finding's next step", show_next_step},
     {"profile", "F", "Flame graph of the task", show_profile},
     {"latency", "L", "Run-queue or disk latency", show_latency},
     {"waits", "B", "Where the task blocks", show_waits},

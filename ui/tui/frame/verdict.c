@@ -1,6 +1,7 @@
 #include "ui/tui/frame/verdict.h"
 
 #include "tables/collector.h"
+#include "ui/tui/screens/follow.h"
 #include "ui/tui/widgets/finding.h"
 #include "ui/views/use_summary.h"
 
@@ -18,11 +19,15 @@ static bool sees_only_part(const Sample *sample)
     return false;
 }
 
-void draw_verdict(Area area, const Sample *sample)
+void draw_verdict(Area area, const Scene *scene, bool hints_next_step)
 {
+    const Sample *sample = scene->sample;
     const Readings *findings = sample_table(sample, &finding_table);
     if (findings->count > 0) {
-        put_finding(&area, &findings->items[0]);
+        Area rest = put_finding(&area, &findings->items[0]);
+        if (hints_next_step) {
+            put_next_step_hint(area.height > 0 ? &area : &rest, &findings->items[0], scene);
+        }
     } else if (!sample_has_interval(sample)) {
         put_text(&area, STYLE_FAINT, "No verdict yet: rates need a second sample.");
     } else if (unreadable_resource(sample) != NULL) {

@@ -1,11 +1,14 @@
 // The ranked findings, above the ten steps of the 60-second checklist.
-#include "diagnose/review/checklist.h"
+#include "ui/tui/screens/checklist.h"
 
 #include "base/safe_text.h"
+#include "diagnose/review/checklist.h"
 #include "tables/cgroup_path.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
+#include "ui/tui/pane/pane.h"
 #include "ui/tui/screens/findings.h"
+#include "ui/tui/screens/follow.h"
 #include "ui/tui/widgets/chart.h"
 
 enum {
@@ -156,15 +159,25 @@ static void draw(const Pane *pane, const Scene *scene)
     put_blind_spots(&area, scene->sample);
 }
 
-static void go_to_resource(void *state, const Input *input)
+const Reading *chosen_finding(const Input *input)
 {
-    const ChecklistPane *checklist = state;
-    const Reading *finding = finding_list_chosen(&checklist->findings, input->scene->sample);
-    if (finding == NULL) {
+    const Readings *findings = sample_table(input->scene->sample, &finding_table);
+    if (findings->count == 0) {
         status_say(input->status, STYLE_PLAIN, "There is no finding to follow.");
-        return;
+        return NULL;
     }
-    follow_finding(input, finding);
+    if (views_shown_screen(input->views) != &checklist_screen) {
+        return &findings->items[0];
+    }
+    return finding_list_chosen(&((const ChecklistPane *)shown_pane(input))->findings, findings);
+}
+
+static void go_to_resource(void *, const Input *input)
+{
+    const Reading *finding = chosen_finding(input);
+    if (finding != NULL) {
+        follow_finding(input, finding);
+    }
 }
 
 static const Action actions[] = {

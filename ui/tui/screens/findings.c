@@ -1,11 +1,11 @@
 #include "ui/tui/screens/findings.h"
 
 #include "diagnose/episodes.h"
-#include "diagnose/kinds.h"
-#include "tables/cgroup_path.h"
-#include "tables/task.h"
+#include "ui/tui/screens/follow.h"
 #include "ui/tui/widgets/finding.h"
-#include "ui/views/rows.h"
+#include "ui/tui/widgets/hint.h"
+
+#include <stdio.h>
 
 enum {
     SIGN_COLUMNS = 2,
@@ -15,17 +15,21 @@ enum {
     WIDE_COLUMNS = 110,
 };
 
+static int place_of_choice(const FindingList *list, const Readings *findings)
+{
+    for (size_t index = 0; index < findings->count; index++) {
+        if (key_equals(finding_identity(findings->items[index].now), list->identity)) {
+            return (int)index;
+        }
+    }
+    return 0;
+}
+
 static void follow_choice(FindingList *list, const Readings *findings)
 {
     Scroll *scroll = &list->scroll;
     if (!scroll->has_moved) {
-        int found = 0;
-        for (size_t index = 0; index < findings->count; index++) {
-            if (key_equals(finding_identity(findings->items[index].now), list->identity)) {
-                found = (int)index;
-            }
-        }
-        scroll_to(scroll, found);
+        scroll_to(scroll, place_of_choice(list, findings));
     } else if (findings->count > 0) {
         list->identity = finding_identity(findings->items[scroll->cursor].now);
     }
@@ -55,17 +59,50 @@ static void put_detail(Area *area, const char *label, const char *text, int max_
     take_top(area, body.y - area->y);
 }
 
+static size_t victim_count(const Reading *finding)
+{
+    return reading_child_count(finding, &finding_victims);
+}
+
+static void put_victims(Area *area, const Reading *finding)
+{
+    Buffer names = {};
+    for (size_t index = 0; index < victim_count(finding); index++) {
+        const Reading victim = reading_child(finding, &finding_victims, index);
+        buffer_append_string(&names, index > 0 ? ", " : "");
+        append_party(&names, &victim);
+    }
+    put_detail(area, "victims", buffer_string(&names), 1);
+    buffer_free(&names);
+}
+
+// What to do next keeps two lines.
 static void put_details(Area area, const Reading *finding)
 {
-    put_detail(&area, "evidence", reading_text(finding, &finding_evidence), DETAIL_LINES / 2);
-    put_detail(&area, "next", reading_text(finding, &finding_next), DETAIL_LINES);
+    const bool has_victims = victim_count(finding) > 0;
+    put_detail(&area, "evidence", reading_text(finding, &finding_evidence),
+               MIN(area.height - 2 - has_victims, DETAIL_LINES / 2));
+    if (has_victims) {
+        put_victims(&area, finding);
+    }
+    put_detail(&area, "next", reading_text(finding, &finding_next), area.height);
+}
+
+static int detail_lines_for(const Readings *findings, int room)
+{
+    bool has_victims = false;
+    for (size_t index = 0; index < findings->count; index++) {
+        has_victims |= victim_count(&findings->items[index]) > 0;
+    }
+    const int spare_lines = room - 1 - (int)findings->count - DETAIL_LINES;
+    return room >= 2 + DETAIL_LINES ? DETAIL_LINES + (has_victims && spare_lines > 0) : 0;
 }
 
 void finding_list_place(FindingList *list, Area *area, const Sample *sample, int room)
 {
     const Readings *findings = sample_table(sample, &finding_table);
     const int count = (int)findings->count;
-    list->detail_lines = room >= 2 + DETAIL_LINES ? DETAIL_LINES : 0;
+    list->detail_lines = detail_lines_for(findings, room);
     const int page = MAX(1, MIN(count, room - list->detail_lines - 1));
     list->scroll.has_cursor = true;
     scroll_fit(&list->scroll, count, page);
@@ -88,72 +125,18 @@ void finding_list_draw(const FindingList *list, const Scene *scene)
             put_details(take_top(&area, list->detail_lines), finding);
         }
     }
-    put_right(&area, STYLE_FAINT, " goes to the culprit");
-    put_right(&area, STYLE_ACCENT, "Enter");
+    const Reading *chosen = &findings->items[scroll->cursor];
+    put_hint_right(&area, follow_hint(chosen));
+    put_next_step_hint(&area, chosen, scene);
     if (scroll->count > scroll->page) {
-        put_format(&area, STYLE_FAINT, "  %d more: Up and Down show them.",
-                   scroll->count - scroll->page);
+        char more[48];
+        snprintf(more, sizeof more, "  %d more, Up and Down show them",
+                 scroll->count - scroll->page);
+        put_clauses(&area, STYLE_FAINT, more);
     }
 }
 
-const Reading *finding_list_chosen(const FindingList *list, const Sample *sample)
+const Reading *finding_list_chosen(const FindingList *list, const Readings *findings)
 {
-    const Readings *findings = sample_table(sample, &finding_table);
-    const size_t cursor = (size_t)list->scroll.cursor;
-    return cursor < findings->count ? &findings->items[cursor] : NULL;
-}
-
-// Its busiest thread where the list is of threads, or else the one that has been blocked longest.
-static const Reading *row_of_culprit(const Sample *sample, const TableType *table, int32_t pid)
-{
-    if (table == &process_table) {
-        return sample_find_major(sample, table, (uint64_t)pid);
-    }
-    const Readings *threads = sample_table(sample, &thread_table);
-    const Reading *best = NULL;
-    double most = -1;
-    for (size_t index = readings_lower_bound(threads, thread_key(pid, 0, 0));
-         index < threads->count && row_signed(threads->items[index].now, TASK_PID) == pid;
-         index++) {
-        const Reading *thread = &threads->items[index];
-        const double weight = known_or_zero(reading_number(thread, &task_cpu_pct)) +
-                              known_or_zero(reading_number(thread, &task_blocked_seconds));
-        best = weight > most ? thread : best;
-        most = fmax(most, weight);
-    }
-    return best;
-}
-
-static void select_culprit(const Input *input, const Reading *finding)
-{
-    Pane *pane = shown_pane(input);
-    const TableType *table = pane->kind->screen->lists_threads
-                                 ? &thread_table
-                                 : listed_task_table(input->scene->options);
-    const Reading *cgroup =
-        cgroup_find(finding->sample, span_of(reading_text(finding, &finding_subject)));
-    if (cgroup != NULL && pane->kind->screen == &cgroups_screen) {
-        list_select(&pane->devices, cgroup);
-    }
-    for (size_t index = 0; index < reading_child_count(finding, &finding_culprits); index++) {
-        const Reading culprit = reading_child(finding, &finding_culprits, index);
-        const Reading *task =
-            row_of_culprit(finding->sample, table, (int32_t)row_signed(culprit.now, CULPRIT_PID));
-        if (task != NULL) {
-            pane->is_on_devices = false;
-            list_select(&pane->tasks, task);
-            return;
-        }
-    }
-}
-
-void follow_finding(const Input *input, const Reading *finding)
-{
-    const char *name = finding_kinds[kind_with_id(reading_text(finding, &finding_id))].screen;
-    for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
-        if (strcmp((*screen)->name, name) == 0) {
-            views_show_screen(input->views, *screen);
-            select_culprit(input, finding);
-        }
-    }
+    return &findings->items[place_of_choice(list, findings)];
 }

@@ -1,7 +1,7 @@
-// The ranked findings of the 60s screen, and the way from one to its culprit.
+// The ranked findings of the 60s screen.
 #pragma once
 
-#include "ui/tui/pane/pane.h"
+#include "ui/tui/view/view.h"
 
 // The cursor keeps to its finding while the ranks change. It starts zeroed.
 typedef struct FindingList {
@@ -14,8 +14,5 @@ typedef struct FindingList {
 // Takes up to `room` lines from the top, and as many whichever is chosen.
 void finding_list_place(FindingList *list, Area *area, const Sample *sample, int room);
 void finding_list_draw(const FindingList *list, const Scene *scene);
-// NULL while there is no finding.
-const Reading *finding_list_chosen(const FindingList *list, const Sample *sample);
-
-// Shows the screen of the finding's resource, with its likeliest culprit selected.
-void follow_finding(const Input *input, const Reading *finding);
+// Of findings that may be newer than its last update: the first, once the chosen one is gone.
+const Reading *finding_list_chosen(const FindingList *list, const Readings *findings);

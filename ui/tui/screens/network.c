@@ -75,10 +75,7 @@ static const ActionGroup network_actions = ACTION_GROUP("Network", actions);
 static void draw_attribution(const Pane *pane, const Scene *scene)
 {
     Area line = ((const NetworkPane *)pane)->attribution;
-    static const char hint[] = "e connections";
-    Area corner = take_right(&line, (int)strlen(hint));
-    put_hint(&corner, hint);
-    take_right(&line, 2);
+    put_hint_right(&line, "e connections");
     const Sample *sample = scene->sample;
     const double all = sample_number(sample, &tcp_traffic_rx_bytes_per_s) +
                        sample_number(sample, &tcp_traffic_tx_bytes_per_s);

@@ -130,6 +130,17 @@ void put_symbol(Area *line, Style style, wchar_t symbol)
     put_repeated(line, style, symbol, 1);
 }
 
+// Nearly all text is printable ASCII, which needs no decoding.
+static inline bool take_glyph(Span *text, Glyph *glyph)
+{
+    if (text->length == 0 || text->bytes[0] < ' ' || text->bytes[0] > '~') {
+        return safe_text_take(text, glyph);
+    }
+    *glyph = (Glyph){(wchar_t)text->bytes[0], 1};
+    *text = (Span){text->bytes + 1, text->length - 1};
+    return true;
+}
+
 static void put_span(Area *line, Style style, Span text)
 {
     const Strip strip = first_strip(*line);
@@ -140,7 +151,7 @@ static void put_span(Area *line, Style style, Span text)
     Tile *const tiles = strip.tiles;
     int used = 0;
     int last = 0; // where the latest character begins
-    for (Glyph glyph; safe_text_take(&text, &glyph);) {
+    for (Glyph glyph; take_glyph(&text, &glyph);) {
         if (glyph.columns == 0) {
             tiles[last].mark = used > 0 ? (unsigned)glyph.character & 0xffffff : 0;
             continue;
@@ -194,7 +205,7 @@ void put_clauses(Area *line, Style style, const char *text)
     put_span(line, style, kept);
 }
 
-void put_paragraph(Area *area, Style style, const char *text)
+Area put_paragraph(Area *area, Style style, const char *text)
 {
     Span rest = span_of(text);
     Area line = take_line(area);
@@ -204,13 +215,14 @@ void put_paragraph(Area *area, Style style, const char *text)
                 line.x -= line.width == 0;
                 line.width = MAX(line.width, 1);
                 put_symbol(&line, style, symbols()->ellipsis);
-                return;
+                return (Area){};
             }
             line = take_line(area);
         }
         put_span(&line, style, word);
         take_left(&line, 1);
     }
+    return line;
 }
 
 Area take_paragraph(Area *area, const char *text)

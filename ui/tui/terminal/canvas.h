@@ -82,8 +82,9 @@ void put_symbol(Area *line, Style style, wchar_t symbol);
 void put_repeated(Area *line, Style style, wchar_t symbol, int count);
 // Leaves out the last clauses, which follow commas, until the text fits.
 void put_clauses(Area *line, Style style, const char *text);
-// Breaks the text at spaces, and takes the lines that it needs from the top.
-void put_paragraph(Area *area, Style style, const char *text);
+// Breaks the text at spaces, and takes the lines that it needs from the top. Returns what is left
+// of the last one.
+Area put_paragraph(Area *area, Style style, const char *text);
 // Those lines, with nothing put on them.
 Area take_paragraph(Area *area, const char *text);
 

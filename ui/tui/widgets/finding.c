@@ -30,13 +30,14 @@ void put_severity(Area *line, const Reading *finding)
     take_left(line, 1);
 }
 
-void put_finding(Area *area, const Reading *finding)
+Area put_finding(Area *area, const Reading *finding)
 {
     Area text = *area;
     Area sign = take_left(&text, 2);
     put_severity(&sign, finding);
     NumberText storage;
-    put_paragraph(&text, style_of_finding(finding),
-                  format_field(finding, &finding_summary, &storage));
+    const Area rest = put_paragraph(&text, style_of_finding(finding),
+                                    format_field(finding, &finding_summary, &storage));
     take_top(area, text.y - area->y);
+    return rest;
 }

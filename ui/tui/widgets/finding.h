@@ -11,5 +11,6 @@ Style style_of_finding(const Reading *finding);
 
 // The sign of a finding's severity, and a space.
 void put_severity(Area *line, const Reading *finding);
-// Its sign and its summary, on the lines that it takes from `area`.
-void put_finding(Area *area, const Reading *finding);
+// Its sign and its summary, on the lines that it takes from `area`. Returns what is left of the
+// last one.
+Area put_finding(Area *area, const Reading *finding);

@@ -11,3 +11,13 @@ void put_hint(Area *line, const char *hint)
         is_key = word.length == 0;
     }
 }
+
+void put_hint_right(Area *line, const char *hint)
+{
+    const int columns = text_columns(hint);
+    if (columns <= line->width) {
+        Area corner = take_right(line, columns);
+        put_hint(&corner, hint);
+        take_right(line, 2);
+    }
+}

@@ -4,3 +4,5 @@
 #include "ui/tui/terminal/canvas.h"
 
 void put_hint(Area *line, const char *hint);
+// At the right edge, and whole or not at all.
+void put_hint_right(Area *line, const char *hint);

@@ -19,18 +19,22 @@ const Reading *list_selected(const List *list, const Sample *sample)
     return has_key ? sample_find(sample, list->selected_table, list->selected) : NULL;
 }
 
+void list_select_key(List *list, const TableType *table, Key key)
+{
+    list->selected = key;
+    list->selected_table = table;
+    list->scroll.is_marked = true;
+}
+
 void list_select(List *list, const Reading *row)
 {
-    list->selected = row->now->key;
-    list->selected_table = row->now->type;
-    list->scroll.is_marked = true;
+    list_select_key(list, row->now->type, row->now->key);
 }
 
 // A row on the page may be a sum, which has the columns of a process whatever it stands for.
 static void select_shown(List *list, const Reading *row)
 {
-    list_select(list, row);
-    list->selected_table = list->query.table;
+    list_select_key(list, list->query.table, row->now->key);
 }
 
 void list_unselect(List *list)

@@ -67,6 +67,7 @@ void list_draw_position(const List *list, Area line);
 // NULL when nothing is selected, or the row is gone.
 const Reading *list_selected(const List *list, const Sample *sample);
 void list_select(List *list, const Reading *row);
+void list_select_key(List *list, const TableType *table, Key key);
 void list_unselect(List *list);
 // Where nothing is selected, selects the first row of the page as last updated.
 void list_ensure_selection(List *list);

@@ -1,0 +1,16 @@
+// The ways on from a finding: to the processes that it names, and to its next step.
+#pragma once
+
+#include "ui/tui/view/action.h"
+
+// "pg_dump (8812)", for a culprit or a victim.
+void append_party(Buffer *out, const Reading *party);
+
+// Shows the screen of the finding's resource. Its likeliest culprit is selected, or else a victim.
+void follow_finding(const Input *input, const Reading *finding);
+const char *follow_hint(const Reading *finding);
+
+// Opens the probe or the screen that the finding suggests, or says why it cannot.
+void take_next_step(const Input *input, const Reading *finding);
+// At the right of the line, if the step can be taken and the hint fits.
+void put_next_step_hint(Area *line, const Reading *finding, const Scene *scene);
