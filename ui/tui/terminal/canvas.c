@@ -32,11 +32,12 @@ static Strip first_strip(Area area)
 Area canvas_reset(Canvas *canvas, int width, int height)
 {
     const size_t count = (size_t)width * (size_t)height;
-    if (width != canvas->width || height != canvas->height) {
+    if (canvas->tiles == NULL || width != canvas->width || height != canvas->height) {
         *canvas = (Canvas){reallocate(canvas->tiles, count + 1, sizeof(Tile)), width, height};
     }
-    for (size_t index = 0; index < count; index++) {
-        canvas->tiles[index] = blank;
+    canvas->tiles[0] = blank;
+    for (size_t filled = 1; filled < count; filled *= 2) {
+        memcpy(canvas->tiles + filled, canvas->tiles, MIN(filled, count - filled) * sizeof(Tile));
     }
     return (Area){canvas, 0, 0, width, height};
 }
@@ -234,5 +235,10 @@ Area take_paragraph(Area *area, const char *text)
 
 int text_columns(const char *text)
 {
-    return (int)safe_text_columns(span_of(text));
+    int columns = 0;
+    Span rest = span_of(text);
+    for (Glyph glyph; take_glyph(&rest, &glyph);) {
+        columns += glyph.columns;
+    }
+    return columns;
 }
