@@ -167,14 +167,20 @@ static size_t fold_alike(ShortLived *short_lived, const TaskFacts *total)
 
 static void fold(ShortLived *short_lived)
 {
-    TaskFacts total = {};
     for (size_t index = 0; index < short_lived->tasks.count; index++) {
         adopt_by_lasting_ancestor(short_lived, short_lived->tasks.items[index]);
-        facts_add_counters(&total, &short_lived->tasks.items[index]->record.facts);
     }
-    if (fold_alike(short_lived, NULL) > MOST_NAMED_ROWS) {
-        fold_alike(short_lived, &total);
+    if (fold_alike(short_lived, NULL) <= MOST_NAMED_ROWS) {
+        return;
     }
+    TaskFacts total = {};
+    for (size_t index = 0; index < short_lived->tasks.count; index++) {
+        const Ended *ended = short_lived->tasks.items[index];
+        if (ended->count > 0) {
+            facts_add_counters(&total, &ended->record.facts);
+        }
+    }
+    fold_alike(short_lived, &total);
 }
 
 // No one of them must be blamed for all.

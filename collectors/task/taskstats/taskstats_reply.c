@@ -64,9 +64,12 @@ static size_t place_of(const Payload *payload, size_t offset)
 {
     static const size_t inserted_before[] = {32, 48, 64, 328, 344, 368};
     const size_t inserted_bytes = 2 * sizeof(uint64_t);
+    if (payload->version != VERSION_WITH_INSERTS) {
+        return offset;
+    }
     size_t place = offset;
     for (size_t index = 0; index < LENGTH_OF(inserted_before); index++) {
-        if (payload->version == VERSION_WITH_INSERTS && offset >= inserted_before[index]) {
+        if (offset >= inserted_before[index]) {
             place += inserted_bytes;
         }
     }
