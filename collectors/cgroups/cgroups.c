@@ -115,7 +115,7 @@ static void read_afresh(const CgroupPass *pass, Cgroup *cgroup)
     cgroup->is_touched = true;
     cgroup_forget_missing_files(cgroup);
     Row *row = described_row(pass, cgroup);
-    cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_LIMITS | FILES_SIGNS | FILES_USE);
+    cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_LIMITS | FILES_CHEAP | FILES_USE);
     set_effective_limits(pass, cgroup, row);
     if (is_first || !have_same_limits(row, cgroup->row)) {
         for (size_t index = 0; index < cgroup->children.count; index++) {
@@ -133,7 +133,7 @@ static void read_afresh(const CgroupPass *pass, Cgroup *cgroup)
 static void read_use(const CgroupPass *pass, Cgroup *cgroup)
 {
     Row *row = row_copy(cgroup->row);
-    cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_SIGNS | FILES_USE);
+    cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_CHEAP | FILES_USE);
     cgroup->is_warm = publish(pass, cgroup, row) || row_number(cgroup->row, CGROUP_DIRTY) > 0;
 }
 
@@ -143,7 +143,7 @@ static void probe(const CgroupPass *pass, Cgroup *cgroup, unsigned which)
     cgroup_read(&pass->reader, cgroup, row, which);
     cgroup->is_warm = !row_equals(row, cgroup->row);
     if (cgroup->is_warm) {
-        cgroup_read(&pass->reader, cgroup, row, (FILES_CLOCK | FILES_SIGNS | FILES_USE) & ~which);
+        cgroup_read(&pass->reader, cgroup, row, (FILES_CLOCK | FILES_CHEAP | FILES_USE) & ~which);
     }
     publish(pass, cgroup, row);
 }
@@ -230,13 +230,13 @@ static void read_cold(const CgroupPass *pass, Cgroup *cgroup, bool has_unexplain
     const bool is_due = (cgroup->key.major + pass->state->read_count) % READS_BETWEEN_LOOKS == 0;
     const bool clock_may_move =
         has_unexplained_time || has_newcomers(pass, cgroup) || !shares_clock(parent, cgroup);
-    unsigned which = is_due ? FILES_CLOCK | FILES_SIGNS : 0;
+    unsigned which = is_due ? FILES_CLOCK | FILES_CHEAP : 0;
     if (row_knows(cgroup->row, CGROUP_CPU_TIME) && clock_may_move) {
         which |= FILES_CLOCK;
     }
     if (!has_trusted_clock(pass, cgroup) &&
         (cgroup_row_has_own_limit(cgroup->row) || may_have_run(pass, cgroup))) {
-        which |= FILES_CLOCK | FILES_SIGNS;
+        which |= FILES_CLOCK | FILES_CHEAP;
     }
     if (which != 0) {
         probe(pass, cgroup, which);

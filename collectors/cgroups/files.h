@@ -5,7 +5,7 @@
 
 typedef enum CgroupFiles {
     FILES_CLOCK = 1 << 0,  // its CPU time
-    FILES_SIGNS = 1 << 1,  // the cheap ones that show life where the clock cannot
+    FILES_CHEAP = 1 << 1,  // the cheap ones that show life where the clock cannot
     FILES_USE = 1 << 2,    // the rest of its use
     FILES_LIMITS = 1 << 3, // what changes only when somebody writes it
 } CgroupFiles;

@@ -124,7 +124,7 @@ static void ask_those(SizeRound *round, bool are_slow)
 
 // A question that has waited since an earlier round has not been put yet, so the silence begins
 // anew.
-static void excuse_queued(SizeRound *round)
+static void mark_queued_unasked(SizeRound *round)
 {
     size_t cursor = 0;
     for (Filesystem *each; (each = key_map_next(round->filesystems, &cursor)) != NULL;) {
@@ -139,7 +139,7 @@ size_t ask_for_sizes(const KeyMap *filesystems, Workers *workers, int64_t now_mi
 {
     SizeRound round = {filesystems, workers, now_milliseconds};
     take_answers(&round, true);
-    excuse_queued(&round);
+    mark_queued_unasked(&round);
     ask_those(&round, false);
     workers_wait(workers, patience_nanoseconds);
     take_answers(&round, false);

@@ -23,11 +23,11 @@ typedef struct SocketAccount {
 } SocketAccount;
 
 // Whether the sockets of a process can be found: it must be open to us, and in our namespace.
-typedef struct Sight {
+typedef struct SocketVisibility {
     uint64_t name_hash; // an exec may come with another user or namespace
     bool is_clear;
     bool has_ended; // since the tasks were read
-} Sight;
+} SocketVisibility;
 
 typedef struct Traffic {
     bool is_on;
@@ -35,8 +35,8 @@ typedef struct Traffic {
     int64_t read_nanoseconds; // the uptime of the last read
     uint64_t read_mark;       // and its birth mark
     Netlink *closes;
-    KeyMap accounts; // by {cookie}
-    KeyMap sights;   // by the key of the process
+    KeyMap accounts;     // by {cookie}
+    KeyMap visibilities; // by the key of the process
     TcpBytes all;
     TcpBytes unattributed;
 } Traffic;
@@ -61,18 +61,18 @@ static ino_t own_namespace_of(KernelFiles *files)
     return kernel_stat(files, &status, "proc/self/ns/net") ? status.st_ino : 0;
 }
 
-static Sight *sight_of(const Pass *pass, const Row *process, ino_t own_namespace)
+static SocketVisibility *visibility_of(const Pass *pass, const Row *process, ino_t own_namespace)
 {
     const char *name = row_text(process, TASK_NAME);
     const uint64_t name_hash = span_hash(span_of(name != NULL ? name : ""));
-    Sight *sight = key_map_remove(&pass->state->sights, process->key);
-    if (sight == NULL || sight->name_hash != name_hash) {
-        sight = sight != NULL ? sight : NEW(Sight);
+    SocketVisibility *visibility = key_map_remove(&pass->state->visibilities, process->key);
+    if (visibility == NULL || visibility->name_hash != name_hash) {
+        visibility = visibility != NULL ? visibility : NEW(SocketVisibility);
         const ino_t namespace = namespace_of(pass->collection->files, process);
         const bool has_ended = namespace == 0 && (errno == ENOENT || errno == ESRCH);
-        *sight = (Sight){name_hash, namespace == own_namespace, has_ended};
+        *visibility = (SocketVisibility){name_hash, namespace == own_namespace, has_ended};
     }
-    return sight;
+    return visibility;
 }
 
 static void forget_bytes(const Pass *pass, Key process)
@@ -100,25 +100,25 @@ static bool would_claim_silence(const Pass *pass, const Row *process)
 static void open_counters(const Pass *pass)
 {
     const ino_t own_namespace = own_namespace_of(pass->collection->files);
-    KeyMap sights = {};
+    KeyMap visibilities = {};
     size_t hidden_count = 0;
     for (size_t index = 0; index < table_count(pass->processes); index++) {
         const Row *process = pass->processes->rows.items[index];
-        Sight *sight = sight_of(pass, process, own_namespace);
-        key_map_put(&sights, process->key, sight);
-        if (!sight->is_clear) {
+        SocketVisibility *visibility = visibility_of(pass, process, own_namespace);
+        key_map_put(&visibilities, process->key, visibility);
+        if (!visibility->is_clear) {
             if (row_knows(process, TASK_TCP_RECEIVED)) {
                 forget_bytes(pass, process->key);
             }
-            hidden_count += !sight->has_ended && row_number(process, TASK_KERNEL) == 0 &&
+            hidden_count += !visibility->has_ended && row_number(process, TASK_KERNEL) == 0 &&
                             row_number(process, TASK_EXITED) == 0 &&
                             row_number(process, TASK_STATE) != 'Z';
         } else if (!would_claim_silence(pass, process)) {
             add_bytes(pass, process->key, (TcpBytes){});
         }
     }
-    key_map_free(&pass->state->sights, free);
-    pass->state->sights = sights;
+    key_map_free(&pass->state->visibilities, free);
+    pass->state->visibilities = visibilities;
     if (hidden_count > 0) {
         collection_partial(pass->collection,
                            "processes that are hidden or in other network namespaces: %zu",
@@ -133,8 +133,8 @@ static const Row *creditable(const Pass *pass, uint64_t pid)
     if (process == NULL) {
         return NULL;
     }
-    const Sight *sight = key_map_get(&pass->state->sights, process->key);
-    return sight->is_clear ? process : NULL;
+    const SocketVisibility *visibility = key_map_get(&pass->state->visibilities, process->key);
+    return visibility->is_clear ? process : NULL;
 }
 
 static void credit(const Pass *pass, SocketAccount *account, TcpBytes now)
@@ -233,7 +233,7 @@ static void stop(Traffic *state)
 {
     nl_socket_free(state->closes);
     key_map_free(&state->accounts, free);
-    key_map_free(&state->sights, free);
+    key_map_free(&state->visibilities, free);
     *state = (Traffic){};
 }
 

@@ -1,11 +1,12 @@
 // The collector of processes and threads. A reader finds the threads that changed, exit records
-// add those that ended, chores add what belongs to whole processes, and the ledger makes the rows.
+// add those that ended, further reads add what belongs to whole processes, and the ledger makes the
+// rows.
 #include "base/clock.h"
 #include "base/privileges.h"
 #include "collectors/task/delays.h"
 #include "collectors/task/readers.h"
-#include "collectors/task/scan/chores.h"
 #include "collectors/task/scan/descriptions.h"
+#include "collectors/task/scan/process_counters.h"
 #include "collectors/task/scan/schedule.h"
 #include "collectors/task/scan/task_files.h"
 
@@ -103,7 +104,7 @@ static void read_counters(Tasks *tasks, Scan *scan)
     if (readers->exits != NULL) {
         exits_after_scan(readers->exits, scan, tasks->names);
     }
-    chores_read_counters(scan);
+    process_counters_read(scan);
     readers_report(readers, scan);
 }
 

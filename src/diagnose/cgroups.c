@@ -1,7 +1,7 @@
 #include "diagnose/cgroups.h"
 
-#include "diagnose/culprits/kin.h"
 #include "diagnose/leaders.h"
+#include "diagnose/processes.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"

@@ -32,7 +32,7 @@ Finding finding_begin_about(Kind kind, Severity severity, const Reading *row, co
     return finding;
 }
 
-void finding_acquit(Finding *finding)
+void finding_clear_culprits(Finding *finding)
 {
     table_release(finding->culprits);
     finding->culprits = table_new(&culprit_table);

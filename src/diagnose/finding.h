@@ -30,7 +30,7 @@ Finding finding_begin(Kind kind, Severity severity, const char *subject);
 Finding finding_begin_about(Kind kind, Severity severity, const Reading *row, const Field *name);
 
 // Takes back all culprits.
-void finding_acquit(Finding *finding);
+void finding_clear_culprits(Finding *finding);
 
 // Adds "label figure" to the evidence, unless the figure is unknown.
 void finding_cite(Finding *finding, const char *label, const Reading *reading, const Field *field);

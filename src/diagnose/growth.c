@@ -53,43 +53,44 @@ static double growth_over(const MemoryHistory *history, double seconds, const Th
 }
 
 // The shortest time that shows growth gives its rate, and the longest how sure it is.
-static Grower judge_history(const MemoryHistory *history, const Sample *sample,
-                            const Thresholds *limit)
+static GrowingProcess judge_history(const MemoryHistory *history, const Sample *sample,
+                                    const Thresholds *limit)
 {
     const double known_seconds = series_seconds(&history->own_bytes);
     const double least_seconds = fmax(limit->recent_seconds, 3 * sample_seconds(sample));
-    Grower grower = {history->process};
+    GrowingProcess growing = {history->process};
     if (history->own_bytes.buckets.count < 3) {
-        return grower;
+        return growing;
     }
     double wanted = least_seconds;
     while (true) {
         const double seconds = fmin(wanted, known_seconds);
         const double rate = growth_over(history, seconds, limit);
         if (rate > 0) {
-            grower.bytes_per_s = grower.seconds < limit->growth_seconds ? rate : grower.bytes_per_s;
-            grower.seconds = seconds;
+            growing.bytes_per_s =
+                growing.seconds < limit->growth_seconds ? rate : growing.bytes_per_s;
+            growing.seconds = seconds;
         }
         if (wanted >= known_seconds) {
             break;
         }
         wanted = wanted < limit->growth_seconds ? limit->growth_seconds : 2 * wanted;
     }
-    grower.floor_bytes = history->latest_bytes - grower.bytes_per_s * grower.seconds / 4;
-    grower.expires_nanoseconds =
-        history->changed_nanoseconds + nanoseconds_from_seconds(grower.seconds / 4);
-    return grower;
+    growing.floor_bytes = history->latest_bytes - growing.bytes_per_s * growing.seconds / 4;
+    growing.expires_nanoseconds =
+        history->changed_nanoseconds + nanoseconds_from_seconds(growing.seconds / 4);
+    return growing;
 }
 
-static void put_grower(Growth *growth, Grower grower)
+static void put_grower(Growth *growth, GrowingProcess growing)
 {
-    for (size_t index = 0; index < growth->growers.count; index++) {
-        if (key_equals(growth->growers.items[index].process, grower.process)) {
-            growth->growers.items[index] = grower;
+    for (size_t index = 0; index < growth->growing.count; index++) {
+        if (key_equals(growth->growing.items[index].process, growing.process)) {
+            growth->growing.items[index] = growing;
             return;
         }
     }
-    ARRAY_PUSH(&growth->growers, grower);
+    ARRAY_PUSH(&growth->growing, growing);
 }
 
 static MemoryHistory *extend_history(Growth *growth, const Reading *process, double bytes)
@@ -129,9 +130,9 @@ static void follow_process(Growth *growth, const Reading *process, const Thresho
     if (is_due && history->latest_bytes - life.lowest >=
                       fmin(limit->growth_bytes_per_s, limit->growth_bytes)) {
         history->judged_nanoseconds = history->changed_nanoseconds;
-        const Grower grower = judge_history(history, process->sample, limit);
-        if (grower.bytes_per_s > 0) {
-            put_grower(growth, grower);
+        const GrowingProcess growing = judge_history(history, process->sample, limit);
+        if (growing.bytes_per_s > 0) {
+            put_grower(growth, growing);
         }
     }
 }
@@ -161,15 +162,15 @@ static void forget_ended_processes(Growth *growth, const Sample *sample)
 static void forget_who_stopped_growing(Growth *growth, const Sample *sample)
 {
     size_t kept = 0;
-    for (size_t index = 0; index < growth->growers.count; index++) {
-        const Grower grower = growth->growers.items[index];
-        const Reading *process = sample_find(sample, &process_table, grower.process);
-        if (grower.expires_nanoseconds >= sample_moment(sample)->uptime_nanoseconds &&
-            reading_number(process, &task_own_bytes) >= grower.floor_bytes) {
-            growth->growers.items[kept++] = grower;
+    for (size_t index = 0; index < growth->growing.count; index++) {
+        const GrowingProcess growing = growth->growing.items[index];
+        const Reading *process = sample_find(sample, &process_table, growing.process);
+        if (growing.expires_nanoseconds >= sample_moment(sample)->uptime_nanoseconds &&
+            reading_number(process, &task_own_bytes) >= growing.floor_bytes) {
+            growth->growing.items[kept++] = growing;
         }
     }
-    growth->growers.count = kept;
+    growth->growing.count = kept;
 }
 
 void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit)
@@ -193,6 +194,6 @@ void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit
 void growth_clear(Growth *growth)
 {
     key_map_free(&growth->histories, free_history);
-    free(growth->growers.items);
+    free(growth->growing.items);
     *growth = (Growth){};
 }

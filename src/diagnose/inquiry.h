@@ -9,7 +9,7 @@
 #include "diagnose/kinds.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/watchlist.h"
-#include "model/time/window.h"
+#include "time/window.h"
 
 // Readings that are taken only while a symptom calls for them.
 typedef enum ExpensiveReading {

@@ -13,7 +13,7 @@ typedef struct Ranked {
     const char *cause;
 } Ranked;
 
-typedef ARRAY_OF(Ranked) Ranking;
+typedef ARRAY_OF(Ranked) EpisodeRanking;
 
 static Severity severity_of(const Episode *episode)
 {
@@ -73,7 +73,7 @@ static int compare_ranks(const void *left, const void *right)
 
 // A cause is as grave as its gravest symptom, which puts it first. Causes are of earlier kinds, so
 // going backwards passes this along a chain of them.
-static void link_causes(Ranking *ranking)
+static void link_causes(EpisodeRanking *ranking)
 {
     ARRAY_SORT(ranking, compare_kinds);
     Ranked *ranked = ranking->items;
@@ -129,7 +129,7 @@ static void tell_age(Row *row, int64_t nanoseconds)
 static Table *rank(const Episodes *episodes, bool tells_ages)
 {
     const int64_t now = episodes->latest.uptime_nanoseconds;
-    Ranking ranking = {};
+    EpisodeRanking ranking = {};
     for (size_t index = 0; index < episodes->ended.count; index++) {
         const Episode *episode = &episodes->ended.items[index];
         ARRAY_PUSH(&ranking, (Ranked){episode, true, severity_of(episode)});

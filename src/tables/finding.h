@@ -79,9 +79,9 @@ typedef enum NextStep {
           CURRENT(FINDING_ENDED)) \
     FIELD(finding, cause, "CAUSE", UNIT_TEXT, "The id of the finding of which this one is a symptom.", \
           CURRENT(FINDING_CAUSE)) \
-    FIELD(finding, lasted_seconds, "LASTED", UNIT_SECONDS, "The time from its first sighting to its last.", \
+    FIELD(finding, lasted_seconds, "LASTED", UNIT_SECONDS, "The time from when it was first seen to when it was last seen.", \
           CURRENT(FINDING_SEEN), LESS(FINDING_BEGAN)) \
-    FIELD(finding, ago_seconds, "AGO", UNIT_SECONDS, "The time since its last sighting; 0 while it goes on.", \
+    FIELD(finding, ago_seconds, "AGO", UNIT_SECONDS, "The time since it was last seen; 0 while it goes on.", \
           FORMULA(time_since_seen))
 
 #define CULPRIT_COLUMNS(COLUMN) \

@@ -3,12 +3,12 @@
 // It runs in a sysroot that seeds/kernel_files.py wrote. An input is the path of one of its files,
 // a newline, and texts between form feeds, which replace that file in successive snapshots.
 // Reaches: parse_task_stat rounds_run analysis_attach_checklist
+#include "analysis/analysis.h"
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/moment.h"
 #include "collectors/sampler/round.h"
 #include "collectors/task/scan/proc_text.h"
-#include "diagnose/analysis.h"
 #include "tests/fuzz/target.h"
 
 #include <limits.h>

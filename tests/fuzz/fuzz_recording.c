@@ -1,6 +1,6 @@
 // A libFuzzer target for everything that reads a recording: see docs/recording-format.md.
 // Reaches: decoder_decode analysis_feed
-#include "diagnose/analysis.h"
+#include "analysis/analysis.h"
 #include "history/groups.h"
 #include "history/scanner.h"
 #include "tests/fuzz/target.h"

@@ -24,7 +24,7 @@ static void add(Grove *grove, const char *names, uint64_t weight)
     call_tree_add(&grove->tree, &stack, weight);
 }
 
-static const Sample *harvest(Grove *grove, TableSet wanted)
+static const Sample *results_of(Grove *grove, TableSet wanted)
 {
     ProbeResults results = {snapshot_new(&(Moment){.ticks_per_second = 100}), wanted};
     results.notes = probe_results_table(&results, &note_table);
@@ -47,7 +47,7 @@ TEST(recursion_counts_a_stack_once)
     add(&grove, "walk walk walk main app", 6);
     add(&grove, "leaf walk main app", 3);
     add(&grove, "leaf other", 1);
-    const Sample *sample = harvest(&grove, table_bit(&function_table) | table_bit(&call_table));
+    const Sample *sample = results_of(&grove, table_bit(&function_table) | table_bit(&call_table));
     const Readings *rows = sample_table(sample, &function_table);
     assert_int_equal(rows->count, 4);
     const Reading *walk = &rows->items[0];
@@ -68,7 +68,7 @@ TEST(waiting_time_is_folded_as_microseconds)
     add(&grove, "lock main app", 5000);
     add(&grove, "main app", 1000);
     Output output = {};
-    flame_write_folded(&output, harvest(&grove, table_bit(&frame_table)));
+    flame_write_folded(&output, results_of(&grove, table_bit(&frame_table)));
     assert_string_equal(buffer_string(&output.buffer),
                         "app;main 1\napp;main;lock 5\napp;main;read 2000\n");
     buffer_free(&output.buffer);
@@ -82,7 +82,7 @@ TEST(frames_stand_side_by_side_on_their_callers)
     add(&grove, "c a app", 19);
     add(&grove, "tiny a app", 1);
     add(&grove, "e b app", 50);
-    const Sample *sample = harvest(&grove, table_bit(&frame_table));
+    const Sample *sample = results_of(&grove, table_bit(&frame_table));
     FlameFrames frames = {};
     flame_place(&frames, snapshot_table(sample_snapshot(sample), &frame_table), 0.05);
     assert_int_equal(frames.count, 7); // all app a c b d e
@@ -110,7 +110,7 @@ TEST(a_full_tree_stops_growing_and_keeps_self_shares)
         buffer_free(&names);
     }
     assert_in_range(grove.tree.nodes.count, 250000, 250030);
-    const Sample *sample = harvest(&grove, table_bit(&function_table));
+    const Sample *sample = results_of(&grove, table_bit(&function_table));
     assert_number(number_at(sample, 0, &function_self_pct), 75);
     assert_int_equal(sample_table(sample, &note_table)->count, 1);
     fell(&grove);

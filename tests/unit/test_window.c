@@ -1,4 +1,3 @@
-#include "model/time/period.h"
 #include "tables/cpu.h"
 #include "tables/disk.h"
 #include "tables/net.h"
@@ -6,6 +5,7 @@
 #include "tables/task.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/scene.h"
+#include "time/period.h"
 
 static const Sample *step(Scene *scene, double seconds, uint64_t reads)
 {

@@ -1,5 +1,5 @@
 // usetop check: the 60-second analysis as a report, with the exit status of a monitoring plug-in.
-#include "diagnose/review/review.h"
+#include "analysis/review.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "tables/memory.h"

@@ -32,9 +32,9 @@ static bool may_be_forgotten(const Pair *pair, size_t side)
            rollup_may_have_forgotten(pair->rollups[side], pair->subjects[!side]->key);
 }
 
-static Change change_of(const Pair *pair, const Measure *measure)
+static MeasureChange change_of(const Pair *pair, const Measure *measure)
 {
-    Change change = {pair->topic, measure};
+    MeasureChange change = {pair->topic, measure};
     for (size_t side = 0; side < 2; side++) {
         const Subject *subject = pair->subjects[side];
         change.means[side] = rollup_mean(pair->rollups[side], subject, measure->field);
@@ -56,11 +56,11 @@ static Change change_of(const Pair *pair, const Measure *measure)
 static void compare_pair(Comparison *comparison, const Pair *pair, bool keeps_all)
 {
     Changes *list = topic_is_programs(pair->topic) ? &comparison->programs : &comparison->resources;
-    Loner loner = {pair->topic};
+    UnmatchedSubject subject = {pair->topic};
     for (const Measure *measure = pair->topic->measures; measure->field != NULL; measure++) {
-        const Change change = change_of(pair, measure);
-        loner.name = change.subject;
-        loner.score = fmax(loner.score, change.score);
+        const MeasureChange change = change_of(pair, measure);
+        subject.name = change.subject;
+        subject.score = fmax(subject.score, change.score);
         if (change.score >= (keeps_all ? 0 : least_score)) {
             ARRAY_PUSH(list, change);
         } else if (measure->is_headline && !isnan(change.score)) {
@@ -70,10 +70,10 @@ static void compare_pair(Comparison *comparison, const Pair *pair, bool keeps_al
     if (may_be_forgotten(pair, 0) || may_be_forgotten(pair, 1)) {
         return;
     }
-    if (loner.name != NULL && pair->subjects[0] == NULL) {
-        ARRAY_PUSH(&comparison->appeared, loner);
-    } else if (loner.name != NULL && pair->subjects[1] == NULL) {
-        ARRAY_PUSH(&comparison->vanished, loner);
+    if (subject.name != NULL && pair->subjects[0] == NULL) {
+        ARRAY_PUSH(&comparison->appeared, subject);
+    } else if (subject.name != NULL && pair->subjects[1] == NULL) {
+        ARRAY_PUSH(&comparison->vanished, subject);
     }
 }
 
@@ -90,9 +90,10 @@ static bool is_ever_known(const Rollup *rollup, const Field *field)
 static void note_unknown(Comparison *comparison, const Pair *pair)
 {
     for (const Measure *measure = pair->topic->measures; measure->field != NULL; measure++) {
-        const Change change = {pair->topic, measure,
-                               .is_present = {is_ever_known(pair->rollups[0], measure->field),
-                                              is_ever_known(pair->rollups[1], measure->field)}};
+        const MeasureChange change = {
+            pair->topic, measure,
+            .is_present = {is_ever_known(pair->rollups[0], measure->field),
+                           is_ever_known(pair->rollups[1], measure->field)}};
         // An average over no requests is not a gap in the recording.
         if (change.is_present[0] != change.is_present[1] && measure->evidence == NULL) {
             ARRAY_PUSH(&comparison->unknown, change);
@@ -121,8 +122,8 @@ static void compare_topic(Comparison *comparison, size_t index, bool keeps_all)
 
 static int compare_changes(const void *left_item, const void *right_item)
 {
-    const Change *left = left_item;
-    const Change *right = right_item;
+    const MeasureChange *left = left_item;
+    const MeasureChange *right = right_item;
     if (left->score != right->score) {
         return COMPARE(right->score, left->score);
     }
@@ -132,10 +133,10 @@ static int compare_changes(const void *left_item, const void *right_item)
     return strcmp(left->subject, right->subject);
 }
 
-static int compare_loners(const void *left_item, const void *right_item)
+static int compare_unmatched(const void *left_item, const void *right_item)
 {
-    const Loner *left = left_item;
-    const Loner *right = right_item;
+    const UnmatchedSubject *left = left_item;
+    const UnmatchedSubject *right = right_item;
     if (left->topic != right->topic) {
         return COMPARE(left->topic, right->topic);
     }
@@ -151,8 +152,8 @@ Comparison comparison_of(const Side sides[2], bool keeps_all)
     }
     ARRAY_SORT(&comparison.resources, compare_changes);
     ARRAY_SORT(&comparison.programs, compare_changes);
-    ARRAY_SORT(&comparison.appeared, compare_loners);
-    ARRAY_SORT(&comparison.vanished, compare_loners);
+    ARRAY_SORT(&comparison.appeared, compare_unmatched);
+    ARRAY_SORT(&comparison.vanished, compare_unmatched);
     return comparison;
 }
 

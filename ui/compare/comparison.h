@@ -3,7 +3,7 @@
 
 #include "ui/compare/side.h"
 
-typedef struct Change {
+typedef struct MeasureChange {
     const Topic *topic;
     const Measure *measure;
     const char *subject; // outside text; NULL for the machine as a whole
@@ -11,17 +11,17 @@ typedef struct Change {
     double peaks[2];
     bool is_present[2];
     double score; // from 0 for the same to nearly 1
-} Change;
+} MeasureChange;
 
 // A device or program that only one period has.
-typedef struct Loner {
+typedef struct UnmatchedSubject {
     const Topic *topic;
     const char *name;
     double score;
-} Loner;
+} UnmatchedSubject;
 
-typedef ARRAY_OF(Change) Changes;
-typedef ARRAY_OF(Loner) Loners;
+typedef ARRAY_OF(MeasureChange) Changes;
+typedef ARRAY_OF(UnmatchedSubject) UnmatchedSubjects;
 
 // It points into its sides.
 typedef struct Comparison {
@@ -30,8 +30,8 @@ typedef struct Comparison {
     Changes programs;
     Changes steady;  // headline measures that stayed much the same
     Changes unknown; // measures that only one period knows at all, with no subject
-    Loners appeared;
-    Loners vanished;
+    UnmatchedSubjects appeared;
+    UnmatchedSubjects vanished;
 } Comparison;
 
 // With `keeps_all`, what hardly changed is listed too.

@@ -74,7 +74,7 @@ static void add_changes(Buffer *out, const char *key, const Changes *changes, si
 {
     buffer_printf(out, ",\"%s\":[", key);
     for (size_t index = 0; index < MIN(changes->count, limit); index++) {
-        const Change *change = &changes->items[index];
+        const MeasureChange *change = &changes->items[index];
         open_item(out, index, change->topic);
         add_text(out, "name", change->subject);
         add_text(out, "field", change->measure->field->name);
@@ -88,12 +88,12 @@ static void add_changes(Buffer *out, const char *key, const Changes *changes, si
     buffer_append_byte(out, ']');
 }
 
-static void add_loners(Buffer *out, const char *key, const Loners *loners)
+static void add_unmatched(Buffer *out, const char *key, const UnmatchedSubjects *unmatched)
 {
     buffer_printf(out, ",\"%s\":[", key);
-    for (size_t index = 0; index < loners->count; index++) {
-        open_item(out, index, loners->items[index].topic);
-        add_text(out, "name", loners->items[index].name);
+    for (size_t index = 0; index < unmatched->count; index++) {
+        open_item(out, index, unmatched->items[index].topic);
+        add_text(out, "name", unmatched->items[index].name);
         buffer_append_byte(out, '}');
     }
     buffer_append_byte(out, ']');
@@ -103,7 +103,7 @@ static void add_unknown(Buffer *out, const Changes *unknown)
 {
     buffer_append_string(out, ",\"not_compared\":[");
     for (size_t index = 0; index < unknown->count; index++) {
-        const Change *change = &unknown->items[index];
+        const MeasureChange *change = &unknown->items[index];
         open_item(out, index, change->topic);
         add_text(out, "field", change->measure->field->name);
         add_text(out, "unknown_in", change->is_present[0] ? "b" : "a");
@@ -120,8 +120,8 @@ void comparison_append_json(Buffer *out, const Comparison *comparison, size_t li
     append_side(out, &comparison->sides[1]);
     add_changes(out, "resources", &comparison->resources, limit);
     add_changes(out, "programs", &comparison->programs, limit);
-    add_loners(out, "appeared", &comparison->appeared);
-    add_loners(out, "vanished", &comparison->vanished);
+    add_unmatched(out, "appeared", &comparison->appeared);
+    add_unmatched(out, "vanished", &comparison->vanished);
     add_unknown(out, &comparison->unknown);
     buffer_append_string(out, "}\n");
 }

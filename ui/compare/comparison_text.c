@@ -35,7 +35,7 @@ static void append_side(Buffer *out, const Side *side, size_t width)
     buffer_free(&text);
 }
 
-static void name_change(Buffer *name, const Change *change)
+static void name_change(Buffer *name, const MeasureChange *change)
 {
     name->length = 0;
     if (change->subject != NULL) {
@@ -44,7 +44,7 @@ static void name_change(Buffer *name, const Change *change)
     buffer_append_string(name, change->measure->label);
 }
 
-static NumberText describe_change(const Change *change)
+static NumberText describe_change(const MeasureChange *change)
 {
     const Unit unit = change->measure->field->unit;
     const double rise = change->means[1] - change->means[0];
@@ -58,7 +58,7 @@ static NumberText describe_change(const Change *change)
     return result;
 }
 
-static void append_figures(Buffer *out, const Change *change, const double values[2])
+static void append_figures(Buffer *out, const MeasureChange *change, const double values[2])
 {
     for (size_t side = 0; side < 2; side++) {
         const NumberText text = format_quantity(change->measure->field->unit, values[side]);
@@ -67,7 +67,7 @@ static void append_figures(Buffer *out, const Change *change, const double value
 }
 
 // The end of a long name is cut, and never what is measured.
-static void append_name(Buffer *out, const Change *change, size_t columns)
+static void append_name(Buffer *out, const MeasureChange *change, size_t columns)
 {
     const char *label = change->measure->label;
     size_t used = strlen(label);
@@ -82,13 +82,13 @@ static void append_name(Buffer *out, const Change *change, size_t columns)
     buffer_append_repeated(out, ' ', MAX(columns, used) - used);
 }
 
-typedef struct Layout {
+typedef struct ComparisonLayout {
     size_t limit;
     size_t name_columns;
     bool shows_peaks;
-} Layout;
+} ComparisonLayout;
 
-static Layout lay_out(const Comparison *comparison, size_t limit, size_t width)
+static ComparisonLayout lay_out(const Comparison *comparison, size_t limit, size_t width)
 {
     const Changes *lists[] = {&comparison->resources, &comparison->programs};
     size_t longest = LEAST_NAME_COLUMNS;
@@ -103,10 +103,11 @@ static Layout lay_out(const Comparison *comparison, size_t limit, size_t width)
     const size_t mean_columns = 3 * FIGURE_COLUMNS + 1;
     const size_t peak_columns = 2 * (size_t)FIGURE_COLUMNS;
     const size_t room = MAX(width, mean_columns + LEAST_NAME_COLUMNS) - mean_columns;
-    return (Layout){limit, MIN(longest, room), longest + peak_columns <= room};
+    return (ComparisonLayout){limit, MIN(longest, room), longest + peak_columns <= room};
 }
 
-static void append_changes(Buffer *out, const char *title, const Changes *changes, Layout layout)
+static void append_changes(Buffer *out, const char *title, const Changes *changes,
+                           ComparisonLayout layout)
 {
     if (changes->count == 0) {
         return;
@@ -118,7 +119,7 @@ static void append_changes(Buffer *out, const char *title, const Changes *change
     }
     buffer_append_byte(out, '\n');
     for (size_t index = 0; index < MIN(changes->count, layout.limit); index++) {
-        const Change *change = &changes->items[index];
+        const MeasureChange *change = &changes->items[index];
         append_name(out, change, layout.name_columns);
         append_figures(out, change, change->means);
         buffer_printf(out, " %*s", FIGURE_COLUMNS, describe_change(change).text);
@@ -133,17 +134,18 @@ static void append_changes(Buffer *out, const char *title, const Changes *change
 }
 
 // "disk sdb; programs backup, gzip and 3 more"
-static void list_loners(Buffer *text, const Loners *loners, size_t limit)
+static void list_unmatched(Buffer *text, const UnmatchedSubjects *unmatched, size_t limit)
 {
-    for (size_t first = 0, end = 0; first < loners->count; first = end) {
-        const Topic *topic = loners->items[first].topic;
-        while (end < loners->count && loners->items[end].topic == topic) {
+    for (size_t first = 0, end = 0; first < unmatched->count; first = end) {
+        const Topic *topic = unmatched->items[first].topic;
+        while (end < unmatched->count && unmatched->items[end].topic == topic) {
             end++;
         }
         const size_t count = end - first;
         buffer_printf(text, "%s%s%s", first > 0 ? "; " : "", topic->noun, count > 1 ? "s" : "");
         for (size_t index = 0; index < MIN(count, limit); index++) {
-            buffer_printf(text, "%s %s", index > 0 ? "," : "", loners->items[first + index].name);
+            buffer_printf(text, "%s %s", index > 0 ? "," : "",
+                          unmatched->items[first + index].name);
         }
         if (count > limit) {
             buffer_printf(text, " and %zu more", count - limit);
@@ -154,7 +156,7 @@ static void list_loners(Buffer *text, const Loners *loners, size_t limit)
 static void list_steady(Buffer *text, const Changes *steady)
 {
     for (size_t index = 0; index < steady->count; index++) {
-        const Change *change = &steady->items[index];
+        const MeasureChange *change = &steady->items[index];
         const Unit unit = change->measure->field->unit;
         buffer_printf(text, "%s%s %s and %s", index > 0 ? "; " : "", change->measure->label,
                       format_quantity(unit, change->means[0]).text,
@@ -166,7 +168,7 @@ static void list_unknown(Buffer *text, const Changes *unknown, size_t side)
 {
     const Topic *previous = NULL;
     for (size_t index = 0; index < unknown->count; index++) {
-        const Change *change = &unknown->items[index];
+        const MeasureChange *change = &unknown->items[index];
         if (change->is_present[side]) {
             continue;
         }
@@ -184,9 +186,9 @@ static void append_remarks(Buffer *out, const Comparison *comparison, size_t lim
 {
     Buffer remarks = {};
     Buffer text = {};
-    list_loners(&text, &comparison->appeared, limit);
+    list_unmatched(&text, &comparison->appeared, limit);
     end_paragraph(&remarks, "Appeared", &text, width);
-    list_loners(&text, &comparison->vanished, limit);
+    list_unmatched(&text, &comparison->vanished, limit);
     end_paragraph(&remarks, "Vanished", &text, width);
     list_steady(&text, &comparison->steady);
     end_paragraph(&remarks, "Steady", &text, width);
@@ -241,7 +243,7 @@ void comparison_append_text(Buffer *out, const Comparison *comparison, size_t li
     const Side *sides = comparison->sides;
     append_side(out, &sides[0], width);
     append_side(out, &sides[1], width);
-    const Layout layout = lay_out(comparison, limit, width);
+    const ComparisonLayout layout = lay_out(comparison, limit, width);
     append_changes(out, "RESOURCES", &comparison->resources, layout);
     append_changes(out, "PROGRAMS", &comparison->programs, layout);
     if (comparison->resources.count + comparison->programs.count == 0) {

@@ -1,7 +1,7 @@
 // What two periods are compared in, and how much of each matters.
 #pragma once
 
-#include "model/time/rollup.h"
+#include "time/rollup.h"
 
 enum { MAX_MEASURES = 16 };
 

@@ -1,10 +1,10 @@
 #include "ui/monitor/monitor.h"
 
 #include "diagnose/rank.h"
-#include "model/time/period.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
 #include "tables/task.h"
+#include "time/period.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 // analysis.
 #pragma once
 
+#include "analysis/analysis.h"
 #include "collectors/sampler/sampler.h"
-#include "diagnose/analysis.h"
 #include "ui/monitor/replay.h"
 
 typedef struct MonitorSettings {

@@ -1,6 +1,6 @@
 #include "ui/probes/runner.h"
 
-#include "collectors/probes/run.h"
+#include "collectors/sampler/probe_run.h"
 #include "model/format.h"
 #include "tables/probes/note.h"
 #include "tables/probes/stacks.h"

@@ -2,7 +2,7 @@
 // It takes any sample and any tables, so batch mode, replays, check and the probes all use it.
 #pragma once
 
-#include "model/time/window.h"
+#include "time/window.h"
 #include "ui/monitor/coverage.h"
 #include "ui/report/output.h"
 #include "ui/views/columns.h"

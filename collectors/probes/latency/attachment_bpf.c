@@ -84,7 +84,7 @@ static bool add_caller([[maybe_unused]] Latency *latency,
 #endif
 }
 
-void latency_follow_news(void *state)
+void latency_serve_requests(void *state)
 {
     Latency *latency = state;
     if (latency->requests == NULL) {

@@ -96,10 +96,10 @@ static bool choose_inheritance(const HolderOrder *order, struct perf_event_attr 
         .inherit = true,
         .inherit_thread = order->leaves_children,
     };
-    const int trial = order->target.tid == 0 ? perf_open(inherited, 0, -1) : -1;
-    *attributes = trial >= 0 ? inherited : (struct perf_event_attr){};
-    close(trial);
-    return trial >= 0 || order->target.tid != 0 || order->leaves_children;
+    const int test_event = order->target.tid == 0 ? perf_open(inherited, 0, -1) : -1;
+    *attributes = test_event >= 0 ? inherited : (struct perf_event_attr){};
+    close(test_event);
+    return test_event >= 0 || order->target.tid != 0 || order->leaves_children;
 }
 
 static void list_threads(const HolderOrder *order, PidList *tids)

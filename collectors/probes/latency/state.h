@@ -23,6 +23,6 @@ typedef struct Latency {
 bool latency_attach_places(Latency *latency, Places *places, Error *error);
 bool latency_await_requests(Latency *latency, Error *error);
 // Attaches the uprobes that the BPF program has asked for since the last call.
-void latency_follow_news(void *state);
+void latency_serve_requests(void *state);
 
 void latency_results(void *state, ProbeResults *results);

@@ -32,9 +32,9 @@ typedef struct Waits {
     Locks locks;
     bool has_kernel_names;
     uint64_t now_nanoseconds; // of the results
-    int64_t harvest_nanoseconds;
-    ARRAY_OF(SumKey) harvested;
-    // Since the last harvest; the kernel forgets some in time.
+    int64_t drain_nanoseconds;
+    ARRAY_OF(SumKey) drained;
+    // Since the last drain; the kernel forgets some in time.
     PublishedRule published[REMEMBERED_UNWIND_RULES];
 } Waits;
 
@@ -45,7 +45,7 @@ static void stop(void *state)
     waits_bpf__destroy(waits->program);
     locks_free(&waits->locks);
     sites_free(&waits->sites);
-    free(waits->harvested.items);
+    free(waits->drained.items);
     free(waits);
 }
 
@@ -138,7 +138,7 @@ static Site *site_for(Waits *waits, const SumKey *key)
     return site;
 }
 
-static void harvest_sum(const void *key, const void *value, void *context)
+static void drain_sum(const void *key, const void *value, void *context)
 {
     const SumKey *identity = key;
     Waits *waits = context;
@@ -146,36 +146,36 @@ static void harvest_sum(const void *key, const void *value, void *context)
         Site *site = site_for(waits, identity);
         wait_sum_add(&site->ended, value);
         locks_add_ended(&waits->locks, identity, site, value);
-        ARRAY_PUSH(&waits->harvested, *identity);
+        ARRAY_PUSH(&waits->drained, *identity);
     }
 }
 
 // Empties the kernel's table, so that it only has to hold the different waits of one second.
-static void harvest(Waits *waits)
+static void drain(Waits *waits)
 {
     const struct bpf_map *sums = waits->program->maps.sums;
     waits->program->bss->generation++;
     usleep(SETTLE_MICROSECONDS);
     take_stack_samples(waits, STACK_SAMPLE_RING_BYTES / STACK_SAMPLE_HEAD_BYTES);
-    waits->harvested.count = 0;
-    bpf_map_visit(sums, harvest_sum, waits);
-    for (size_t index = 0; index < waits->harvested.count; index++) {
-        const SumKey *key = &waits->harvested.items[index];
+    waits->drained.count = 0;
+    bpf_map_visit(sums, drain_sum, waits);
+    for (size_t index = 0; index < waits->drained.count; index++) {
+        const SumKey *key = &waits->drained.items[index];
         bpf_map_delete_elem(bpf_map__fd(sums), key);
         if ((key->stack & SINGLE_USE) != 0) {
             key_map_remove(&waits->sites.by_stack, (Key){key->stack});
         }
     }
     memset(waits->published, 0, sizeof waits->published);
-    waits->harvest_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
+    waits->drain_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
 }
 
 static void pump(void *state)
 {
     Waits *waits = state;
     take_stack_samples(waits, MOST_STACK_SAMPLES_AT_ONCE);
-    if (clock_monotonic_nanoseconds() >= waits->harvest_nanoseconds) {
-        harvest(waits);
+    if (clock_monotonic_nanoseconds() >= waits->drain_nanoseconds) {
+        drain(waits);
     }
 }
 
@@ -210,7 +210,7 @@ static void add_results(void *state, ProbeResults *results)
     if (!results->is_preview) {
         program->bss->armed_since = 0;
     }
-    harvest(waits);
+    drain(waits);
     bpf_map_visit(program->maps.blocked, count_open_wait, waits);
     locks_results(&waits->locks, results);
     sites_results(&waits->sites, results);

@@ -25,10 +25,10 @@ Row *ledger_edit_process(Ledger *ledger, Process *process)
     return process->edit.row;
 }
 
-void ledger_add_chores(Ledger *ledger, Process *process, unsigned chores)
+void ledger_add_due_reads(Ledger *ledger, Process *process, unsigned due_reads)
 {
     ledger_edit_process(ledger, process);
-    process->edit.chores |= chores;
+    process->edit.due_reads |= due_reads;
 }
 
 static bool is_waiting(char state)
@@ -53,7 +53,7 @@ void ledger_thread_ended(Ledger *ledger, Thread *thread)
     key_map_remove(&ledger->threads_by_tid, task_id_key(thread->tid));
     key_map_put(&ledger->gone_by_tid, task_id_key(thread->tid), thread);
     ARRAY_PUSH(&ledger->gone_threads, thread);
-    ledger_add_chores(ledger, thread->process, CHORE_TOTALS);
+    ledger_add_due_reads(ledger, thread->process, DUE_READ_TOTALS);
     row_add(thread->process->edit.row, TASK_ENDED_THREADS, 1);
     // A main thread stays as a zombie for as long as any other lives.
     if (thread->tid == thread->process->pid) {
@@ -88,7 +88,7 @@ static Process *add_process(Ledger *ledger, const TaskFacts *facts)
     process->rounds.born = ledger->round;
     process->user.is_stale = true;
     ARRAY_PUSH(&ledger->processes, process);
-    ledger_add_chores(ledger, process, CHORE_MEMORY | CHORE_PROGRAM | CHORE_CGROUP);
+    ledger_add_due_reads(ledger, process, DUE_READ_MEMORY | DUE_READ_PROGRAM | DUE_READ_CGROUP);
     set_identity(process->edit.row, facts->pid, facts->pid, facts->start_ticks);
     row_set(process->edit.row, TASK_ENDED_THREADS, 0);
     return process;
@@ -159,7 +159,7 @@ static void update_counter(Thread *thread, ColumnId column, uint64_t value)
         row_add(thread->process->edit.row, column, rise);
     }
     if (rise > 0 && (column == TASK_MINOR_FAULTS || column == TASK_MAJOR_FAULTS)) {
-        thread->process->edit.chores |= CHORE_MEMORY;
+        thread->process->edit.due_reads |= DUE_READ_MEMORY;
     }
     // The split of the run time is an estimate, which /proc too keeps from falling.
     const bool is_estimate = column == TASK_USER_TIME || column == TASK_SYSTEM_TIME;
@@ -187,7 +187,7 @@ static void update_name(const Ledger *ledger, Thread *thread, const char *name)
     const bool is_process_name = process_name != NULL && strcmp(process_name, name) == 0;
     if (thread->tid == process->pid && !is_process_name) {
         row_set_string(process->edit.row, TASK_NAME, name);
-        process->edit.chores |= process->is_kernel ? 0 : CHORE_PROGRAM;
+        process->edit.due_reads |= process->is_kernel ? 0 : DUE_READ_PROGRAM;
         process->rounds.program = ledger->round;
         process->user.is_stale = true;
     }
@@ -199,12 +199,12 @@ static void update_name(const Ledger *ledger, Thread *thread, const char *name)
 }
 
 // True if it changed.
-static bool compare_signature(Process *process, uint64_t *kept, uint64_t fresh, unsigned chores)
+static bool compare_signature(Process *process, uint64_t *kept, uint64_t fresh, unsigned due_reads)
 {
     if (fresh == 0 || fresh == *kept) {
         return false;
     }
-    process->edit.chores |= chores;
+    process->edit.due_reads |= due_reads;
     *kept = fresh;
     return true;
 }
@@ -225,10 +225,10 @@ static void update_process_columns(const Ledger *ledger, Process *process, const
     }
     process->is_kernel = row_number(row, TASK_KERNEL) != 0;
     Signatures *kept = &process->signatures;
-    compare_signature(process, &kept->memory, facts->signatures.memory, CHORE_MEMORY);
-    compare_signature(process, &kept->departed, facts->signatures.departed, CHORE_TOTALS);
+    compare_signature(process, &kept->memory, facts->signatures.memory, DUE_READ_MEMORY);
+    compare_signature(process, &kept->departed, facts->signatures.departed, DUE_READ_TOTALS);
     if (compare_signature(process, &kept->program, facts->signatures.program,
-                          CHORE_PROGRAM | CHORE_CGROUP)) {
+                          DUE_READ_PROGRAM | DUE_READ_CGROUP)) {
         process->rounds.program = ledger->round;
     }
 }
@@ -286,7 +286,7 @@ void ledger_note_real_user(Ledger *ledger, const Thread *thread, uint32_t uid)
     }
     if (process->user.has_real_uid && process->user.real_uid != uid) {
         process->user.is_stale = true;
-        ledger_add_chores(ledger, process, CHORE_PROGRAM);
+        ledger_add_due_reads(ledger, process, DUE_READ_PROGRAM);
     }
     process->user.has_real_uid = true;
     process->user.real_uid = uid;

@@ -59,7 +59,7 @@ void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts);
 void ledger_update_process(Ledger *ledger, Process *process, const TaskFacts *facts);
 void ledger_thread_ended(Ledger *ledger, Thread *thread);
 void ledger_process_ended(Ledger *ledger, Process *process);
-void ledger_add_chores(Ledger *ledger, Process *process, unsigned chores);
+void ledger_add_due_reads(Ledger *ledger, Process *process, unsigned due_reads);
 
 // The process's CPU clock, which holds the time of its ended threads too.
 void ledger_set_clock(Process *process, uint64_t nanoseconds);

@@ -217,7 +217,7 @@ static void drop_gone_processes(Ledger *ledger)
 // Returns whether the process is gone.
 static bool commit_process(Ledger *ledger, Process *process)
 {
-    const bool lost_threads = (process->edit.chores & CHORE_TOTALS) != 0;
+    const bool lost_threads = (process->edit.due_reads & DUE_READ_TOTALS) != 0;
     finish_process(ledger, process);
     const bool has_exit_record = process->exits.has_last_record ||
                                  (process->is_gone && process->threads.items[0]->has_exit_record);

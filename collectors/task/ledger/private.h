@@ -23,7 +23,7 @@ typedef struct ProcessEdit {
     TaskFacts *totals;
     Thread *busiest;
     uint64_t busiest_nanoseconds;
-    unsigned chores;
+    unsigned due_reads;
 } ProcessEdit;
 
 typedef struct ProcessExits {

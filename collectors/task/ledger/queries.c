@@ -64,7 +64,7 @@ const ThreadList *process_threads(const Process *process)
 size_t process_count_threads(const Process *process)
 {
     size_t count = process->threads.count;
-    const bool may_have_lost_some = (process->edit.chores & CHORE_TOTALS) != 0;
+    const bool may_have_lost_some = (process->edit.due_reads & DUE_READ_TOTALS) != 0;
     for (size_t index = 0; may_have_lost_some && index < process->threads.count; index++) {
         count -= process->threads.items[index]->is_gone;
     }
@@ -86,9 +86,9 @@ bool process_is_kernel(const Process *process)
     return process->is_kernel;
 }
 
-bool process_has_chore(const Process *process, Chore chore)
+bool process_has_due_read(const Process *process, DueRead due_read)
 {
-    return (process->edit.chores & chore) != 0;
+    return (process->edit.due_reads & due_read) != 0;
 }
 
 bool process_has_stale_user(const Process *process)

@@ -13,12 +13,12 @@ typedef ARRAY_OF(Process *) ProcessList;
 typedef ARRAY_OF(Thread *) ThreadList;
 
 // What is due to be read about a process, once its threads have been.
-typedef enum Chore {
-    CHORE_MEMORY = 1 << 0,
-    CHORE_TOTALS = 1 << 1,  // the kernel's totals, since threads or children have ended
-    CHORE_PROGRAM = 1 << 2, // command line, user and open files
-    CHORE_CGROUP = 1 << 3,
-} Chore;
+typedef enum DueRead {
+    DUE_READ_MEMORY = 1 << 0,
+    DUE_READ_TOTALS = 1 << 1,  // the kernel's totals, since threads or children have ended
+    DUE_READ_PROGRAM = 1 << 2, // command line, user and open files
+    DUE_READ_CGROUP = 1 << 3,
+} DueRead;
 
 static inline Key task_id_key(int32_t id)
 {
@@ -57,7 +57,7 @@ size_t process_count_threads(const Process *process);
 size_t process_count_waiting(const Process *process);
 bool process_is_gone(const Process *process);
 bool process_is_kernel(const Process *process);
-bool process_has_chore(const Process *process, Chore chore);
+bool process_has_due_read(const Process *process, DueRead due_read);
 // Whether its user was not read since it started, or changed name or real user.
 bool process_has_stale_user(const Process *process);
 

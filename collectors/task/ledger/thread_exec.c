@@ -39,12 +39,12 @@ static const Thread *find_caller_of_exec(const Process *process)
 }
 
 // Replaces the rise over the old main thread's counter by that over the heir's own.
-static void rebase_counter(Thread *leader, const Row *heir, ColumnId column)
+static void rebase_counter(Thread *leader, const Row *caller, ColumnId column)
 {
     const uint64_t old = row_number(leader->row, column);
     const uint64_t booked = row_number(leader->edited, column);
     const uint64_t own = thread_kernel_counter(leader, column);
-    const uint64_t base = row_number(heir, column);
+    const uint64_t base = row_number(caller, column);
     const bool was_read = booked != old;
     const uint64_t rise = was_read && own > base ? own - base : 0;
     if (column != TASK_RUN_TIME) {
@@ -54,7 +54,7 @@ static void rebase_counter(Thread *leader, const Row *heir, ColumnId column)
     leader->offsets[column] = old - base;
 }
 
-static void succeed(Thread *leader, const Thread *heir)
+static void succeed(Thread *leader, const Thread *caller)
 {
     if (leader->offsets == NULL) {
         leader->offsets = allocate_zeroed(TASK_PARENT, sizeof *leader->offsets);
@@ -62,7 +62,7 @@ static void succeed(Thread *leader, const Thread *heir)
     TaskColumns counters = thread_counter_columns();
     for (ColumnId column; take_column(&counters, &column);) {
         if (row_knows(leader->row, column) && row_knows(leader->edited, column)) {
-            rebase_counter(leader, heir->row, column);
+            rebase_counter(leader, caller->row, column);
         }
     }
     Process *process = leader->process;

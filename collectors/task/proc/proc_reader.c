@@ -120,7 +120,7 @@ static void review_process(Scan *scan, Process *process)
         proc_review_thread(scan, leader);
     }
     if (!process_is_kernel(process)) {
-        ledger_add_chores(scan->ledger, process, CHORE_CGROUP);
+        ledger_add_due_reads(scan->ledger, process, DUE_READ_CGROUP);
     }
 }
 
@@ -160,7 +160,7 @@ static void review_watched(Scan *scan)
             proc_review_thread(scan, thread);
         }
         if (wants_detail(wants, DETAIL_FRESH_CGROUPS)) {
-            ledger_add_chores(scan->ledger, thread_process(thread), CHORE_CGROUP);
+            ledger_add_due_reads(scan->ledger, thread_process(thread), DUE_READ_CGROUP);
         }
     }
 }

@@ -153,7 +153,7 @@ static void note_unseen_time(Scan *scan, Process *process)
     if (clock_after == times->clock_nanoseconds ||
         unexplained_nanoseconds(times, times->clock_nanoseconds) > 0) {
         ledger_book_unseen_time(process);
-        ledger_add_chores(scan->ledger, process, CHORE_TOTALS);
+        ledger_add_due_reads(scan->ledger, process, DUE_READ_TOTALS);
     }
 }
 
@@ -208,12 +208,12 @@ static void check_run_time(Scan *scan, Thread *thread, ThreadList *moved)
 }
 
 // The threads' run times add up to the clock exactly, so once they do, no other thread ran.
-static bool check_threads(Scan *scan, Process *process, bool lively, ThreadList *moved)
+static bool check_threads(Scan *scan, Process *process, bool active, ThreadList *moved)
 {
     const ThreadList *threads = process_threads(process);
     for (size_t index = 0; index < threads->count; index++) {
         Thread *thread = threads->items[index];
-        if (is_lively(scan, thread) == lively && !thread_is_gone(thread)) {
+        if (was_lately_active(scan, thread) == active && !thread_is_gone(thread)) {
             check_run_time(scan, thread, moved);
             if (is_explained(process_times(process))) {
                 return true;
@@ -224,7 +224,7 @@ static bool check_threads(Scan *scan, Process *process, bool lively, ThreadList 
 }
 
 // Those that ran lately are the likeliest, and usually spare reading the others.
-static bool check_lively_threads(Scan *scan, Process *process, ThreadList *moved)
+static bool check_active_threads(Scan *scan, Process *process, ThreadList *moved)
 {
     for (int attempt = 0; attempt < CLOCK_ATTEMPTS; attempt++) {
         if (check_threads(scan, process, true, moved)) {
@@ -273,7 +273,7 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
     ledger_set_clock(process, clock_nanoseconds);
     scan_enter_process(scan, process_threads(process)->count);
     ThreadList moved = {};
-    const bool explained = check_lively_threads(scan, process, &moved) ||
+    const bool explained = check_active_threads(scan, process, &moved) ||
                            check_sleeping_threads(scan, process, &moved);
     if (moved.count == 0) {
         ARRAY_PUSH(&moved, process_threads(process)->items[0]); // For the number of threads.

@@ -192,13 +192,13 @@ void describe_tasks(Scan *scan, Names *names)
         if (process_is_gone(process)) {
             continue;
         }
-        if (process_has_chore(process, CHORE_PROGRAM) ||
+        if (process_has_due_read(process, DUE_READ_PROGRAM) ||
             is_program_due(scan, process, rounds_per_turn)) {
             read_program(scan, names, process);
         }
         const uint32_t born = process_rounds(process).born;
         const bool is_young = born > 1 && scan->round - born < YOUNG_ROUNDS;
-        if (process_has_chore(process, CHORE_CGROUP) || is_young) {
+        if (process_has_due_read(process, DUE_READ_CGROUP) || is_young) {
             Row *row = ledger_edit_process(scan->ledger, process);
             read_cgroup(scan, process, row, neighbour);
             neighbour = row;

@@ -66,10 +66,10 @@ static void plan_review(Scan *scan, Process *process)
     scan_close_unused_files(scan, process);
     const bool is_memory_stale =
         process_rounds(process).active > schedule_of(scan, process)->memory_round;
-    const unsigned chores = (is_memory_stale ? CHORE_MEMORY : 0) |
-                            (is_program_stale(scan, process) ? CHORE_PROGRAM : 0);
-    if (chores != 0) {
-        ledger_add_chores(scan->ledger, process, chores);
+    const unsigned due_reads = (is_memory_stale ? DUE_READ_MEMORY : 0) |
+                               (is_program_stale(scan, process) ? DUE_READ_PROGRAM : 0);
+    if (due_reads != 0) {
+        ledger_add_due_reads(scan->ledger, process, due_reads);
     }
 }
 
@@ -79,7 +79,7 @@ static void mark_watched(Scan *scan, const Thread *thread)
     schedule_of_thread(scan, thread)->watched_round = scan->round;
     schedule_of(scan, process)->watched_round = scan->round;
     if (!process_is_kernel(process)) {
-        ledger_add_chores(scan->ledger, process, CHORE_MEMORY);
+        ledger_add_due_reads(scan->ledger, process, DUE_READ_MEMORY);
     }
 }
 
@@ -100,8 +100,9 @@ void schedule_round(Scan *scan)
             plan_review(scan, process);
         }
         if (!scan->is_native) {
-            ledger_add_chores(scan->ledger, process,
-                              CHORE_MEMORY | CHORE_TOTALS | CHORE_PROGRAM | CHORE_CGROUP);
+            ledger_add_due_reads(scan->ledger, process,
+                                 DUE_READ_MEMORY | DUE_READ_TOTALS | DUE_READ_PROGRAM |
+                                     DUE_READ_CGROUP);
         }
     }
 }
@@ -121,7 +122,7 @@ bool is_process_watched(const Scan *scan, const Process *process)
     return schedule_of(scan, process)->watched_round == scan->round;
 }
 
-bool is_lively(const Scan *scan, const Thread *thread)
+bool was_lately_active(const Scan *scan, const Thread *thread)
 {
     return is_thread_watched(scan, thread) || is_lately(thread_active_round(thread), scan->round);
 }

@@ -13,7 +13,7 @@ Thread *watched_thread(const Scan *scan, WatchedTask task);
 bool is_thread_watched(const Scan *scan, const Thread *thread);
 bool is_process_watched(const Scan *scan, const Process *process);
 // Whether it is on screen or ran lately, and so is likely to be read again soon.
-bool is_lively(const Scan *scan, const Thread *thread);
+bool was_lately_active(const Scan *scan, const Thread *thread);
 bool is_review_due(const Scan *scan, const Process *process);
 
 // A process's memory and its program are stale once it has run since they were read.

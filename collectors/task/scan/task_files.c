@@ -183,7 +183,7 @@ bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts)
     facts_begin(facts, process_pid(process), process_pid(process));
     // Permission comes and goes with the process's user, so it is tried again only now and then.
     if (files->is_io_forbidden && !is_review_due(scan, process) &&
-        !process_has_chore(process, CHORE_PROGRAM)) {
+        !process_has_due_read(process, DUE_READ_PROGRAM)) {
         facts->forbidden = IO_COLUMNS;
         return true;
     }
@@ -228,7 +228,7 @@ void scan_close_unused_files(const Scan *scan, const Process *process)
     files->keeps_descriptors = false;
     const ThreadList *threads = process_threads(process);
     for (size_t index = 0; index < threads->count; index++) {
-        if (is_lively(scan, threads->items[index])) {
+        if (was_lately_active(scan, threads->items[index])) {
             files->keeps_descriptors = true;
         } else {
             close_thread(files_of_thread(scan, threads->items[index]));

@@ -1,6 +1,6 @@
 #include "diagnose/culprits/blame.h"
 
-#include "diagnose/culprits/broods.h"
+#include "diagnose/culprits/short_lived.h"
 #include "diagnose/parties.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
@@ -13,17 +13,17 @@
 static const double LEAST_WEIGHT = 0.1;
 // One that has this part of the total is named alone.
 static const double LION_SHARE = 0.6;
-// A crowd is named if it has this much more than the heaviest process.
-static const double CROWD_WEIGHT = 1.5;
+// Peers are named together if they have this much more than the heaviest process.
+static const double PEERS_WEIGHT = 1.5;
 
 // It and init are everybody's parents.
 constexpr int KTHREADD_PID = 2;
 
-typedef struct Crowd {
+typedef struct PeerGroup {
     const Reading *member;
     size_t count;
     double amount;
-} Crowd;
+} PeerGroup;
 
 static bool are_alike(const Reading *left, const Reading *right, ColumnId column)
 {
@@ -31,18 +31,18 @@ static bool are_alike(const Reading *left, const Reading *right, ColumnId column
 }
 
 // Those that share a column with `member`, but for the ones that hardly count.
-static Crowd crowd_around(const Tally *tally, const Leader *member, ColumnId column)
+static PeerGroup peers_of(const Tally *tally, const Leader *member, ColumnId column)
 {
-    Crowd crowd = {member->reading};
+    PeerGroup peers = {member->reading};
     for (size_t index = 0; index < tally->entries.count; index++) {
         const Leader *entry = &tally->entries.items[index];
         if (entry->score >= member->score * LEAST_WEIGHT &&
             are_alike(entry->reading, member->reading, column)) {
-            crowd.count++;
-            crowd.amount += entry->score;
+            peers.count++;
+            peers.amount += entry->score;
         }
     }
-    return crowd;
+    return peers;
 }
 
 Blame task_called(const Reading *task)
@@ -103,42 +103,42 @@ static bool holds_everybody(const Sample *sample, const char *cgroup)
 }
 
 // Names the heaviest process together with its siblings or its cgroup, where they add much.
-static void name_crowd(Finding *finding, const Tally *tally, const Leader *heaviest, Blame *result)
+static void name_peers(Finding *finding, const Tally *tally, const Leader *heaviest, Blame *result)
 {
     const Blame alone = *result;
-    const Crowd family = crowd_around(tally, heaviest, TASK_PARENT);
+    const PeerGroup family = peers_of(tally, heaviest, TASK_PARENT);
     const Reading *parent = parent_of(heaviest->reading);
-    if (family.amount >= alone.amount * CROWD_WEIGHT &&
+    if (family.amount >= alone.amount * PEERS_WEIGHT &&
         reading_number(parent, &task_pid) > KTHREADD_PID && !is_usetop(parent)) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more started by %.90s", alone.who,
                  family.count - 1, blame_process(finding, parent).who);
         result->amount = family.amount;
         return;
     }
-    const Crowd group = crowd_around(tally, heaviest, TASK_CGROUP);
+    const PeerGroup group = peers_of(tally, heaviest, TASK_CGROUP);
     const char *path = reading_text(heaviest->reading, &task_cgroup);
-    if (group.amount >= alone.amount * CROWD_WEIGHT &&
+    if (group.amount >= alone.amount * PEERS_WEIGHT &&
         !holds_everybody(heaviest->reading->sample, path)) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more in %.120s", alone.who,
                  group.count - 1, basename(path));
         result->amount = group.amount;
         return;
     }
-    const Crowd namesakes = crowd_around(tally, heaviest, TASK_NAME);
-    if (namesakes.amount >= alone.amount * CROWD_WEIGHT) {
+    const PeerGroup same_name = peers_of(tally, heaviest, TASK_NAME);
+    if (same_name.amount >= alone.amount * PEERS_WEIGHT) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more of that name", alone.who,
-                 namesakes.count - 1);
-        result->amount = namesakes.amount;
+                 same_name.count - 1);
+        result->amount = same_name.amount;
     }
 }
 
 // The heaviest process, unless a family of lighter ones far outweighs it and its own family: then
 // the heaviest of those. Siblings stand side by side.
-static Leader ringleader(const Tally *tally, Leader heaviest)
+static Leader main_culprit(const Tally *tally, Leader heaviest)
 {
     Leader chosen = heaviest;
     double to_beat =
-        CROWD_WEIGHT * fmax(heaviest.score, crowd_around(tally, &heaviest, TASK_PARENT).amount);
+        PEERS_WEIGHT * fmax(heaviest.score, peers_of(tally, &heaviest, TASK_PARENT).amount);
     const Leader *entries = tally->entries.items;
     for (size_t first = 0, next = 0; first < tally->entries.count; first = next) {
         Leader leader = entries[first];
@@ -158,9 +158,9 @@ static Leader ringleader(const Tally *tally, Leader heaviest)
 }
 
 // Says what a reader who looks for that process would not find.
-static void qualify(Blame *result, const Leader *heaviest, const KeyMap *broods)
+static void qualify(Blame *result, const Leader *heaviest, const KeyMap *children)
 {
-    const char *child = typical_child(broods, heaviest);
+    const char *child = typical_child(children, heaviest);
     const size_t length = strlen(result->who);
     const bool is_alone = result->amount == heaviest->score;
     if (child != NULL) {
@@ -174,8 +174,8 @@ static void qualify(Blame *result, const Leader *heaviest, const KeyMap *broods)
 Blame blame(Finding *finding, Tally *tally)
 {
     tally_settle(tally);
-    KeyMap broods = charge_broods_to_parents(tally);
-    if (broods.count > 0) {
+    KeyMap children = charge_children_to_parents(tally);
+    if (children.count > 0) {
         tally_settle(tally);
     }
     Leaders leaders = {};
@@ -185,7 +185,7 @@ Blame blame(Finding *finding, Tally *tally)
     }
     Blame result = {};
     if (leaders.count > 0) {
-        const Leader first = ringleader(tally, leaders.items[0]);
+        const Leader first = main_culprit(tally, leaders.items[0]);
         blame_process(finding, first.reading);
         for (size_t index = 0; index < leaders.count; index++) {
             if (leaders.items[index].score >= leaders.items[0].score * LEAST_WEIGHT) {
@@ -195,12 +195,12 @@ Blame blame(Finding *finding, Tally *tally)
         result = task_called(first.reading);
         result.amount = first.score;
         if (first.score < tally->total * LION_SHARE) {
-            name_crowd(finding, tally, &first, &result);
+            name_peers(finding, tally, &first, &result);
         }
-        qualify(&result, &first, &broods);
+        qualify(&result, &first, &children);
         result.share_pct = 100 * result.amount / tally->total;
     }
-    key_map_free(&broods, free);
+    key_map_free(&children, free);
     tally_free(tally);
     return result;
 }

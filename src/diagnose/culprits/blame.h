@@ -1,9 +1,9 @@
 // Who is to blame: from a tally of processes to culprits, and the words that name them.
 #pragma once
 
-#include "diagnose/culprits/kin.h"
 #include "diagnose/culprits/tally.h"
 #include "diagnose/finding.h"
+#include "diagnose/processes.h"
 
 // Returned by value, so that it can stand in a printf call.
 typedef struct Blame {
@@ -12,7 +12,7 @@ typedef struct Blame {
     double share_pct; // of the tally's total
 } Blame;
 
-// Adds the heaviest as the finding's culprits, then their parent where they act as a crowd.
+// Adds the heaviest as the finding's culprits, then their parent where they act together.
 // Processes that come and go are charged to whoever keeps starting them. Frees the tally.
 Blame blame(Finding *finding, Tally *tally);
 // The same, and ends the summary with "94% of `what` comes from pg_dump (8812)."

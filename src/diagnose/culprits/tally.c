@@ -1,7 +1,7 @@
 #include "diagnose/culprits/tally.h"
 
 #include "diagnose/cgroups.h"
-#include "diagnose/culprits/kin.h"
+#include "diagnose/processes.h"
 #include "tables/task.h"
 
 #include <stdlib.h>

@@ -101,9 +101,9 @@ static RunQueue run_queue(const Inquiry *inquiry)
     return queue;
 }
 
-typedef enum Load { LOAD_LIGHT, LOAD_FULL, LOAD_EXCESSIVE } Load;
+typedef enum CpuLoad { LOAD_LIGHT, LOAD_FULL, LOAD_EXCESSIVE } CpuLoad;
 
-static Load judge_saturation(const Inquiry *inquiry)
+static CpuLoad judge_saturation(const Inquiry *inquiry)
 {
     const Thresholds *limit = inquiry->limit;
     const double stolen = known_or_zero(sample_number(inquiry->latest, &system_steal_pct));
@@ -315,7 +315,8 @@ static Tally fork_sources(const Inquiry *inquiry, double forks_per_s)
 
 // Starting tasks is harmless on a machine with room. It hurts when it takes CPUs that others wait
 // for, unless the children do real work as in a build, or when the new tasks pile up.
-static bool forks_hurt(const Inquiry *inquiry, const Tally *sources, double forks_per_s, Load load)
+static bool forks_hurt(const Inquiry *inquiry, const Tally *sources, double forks_per_s,
+                       CpuLoad load)
 {
     Series threads = recent_series(inquiry, NULL, &system_threads);
     const double rise_per_s = rise_of_floor(&threads, INFINITY);
@@ -337,7 +338,7 @@ static bool forks_hurt(const Inquiry *inquiry, const Tally *sources, double fork
            seconds_each < inquiry->limit->work_per_fork_seconds;
 }
 
-static void judge_forks(const Inquiry *inquiry, Load load)
+static void judge_forks(const Inquiry *inquiry, CpuLoad load)
 {
     const double cpus = sample_number(inquiry->latest, &system_cpus);
     const double threshold =
@@ -366,7 +367,7 @@ void judge_cpu(const Inquiry *inquiry)
 {
     judge_steal(inquiry);
     judge_quotas(inquiry);
-    const Load load = judge_saturation(inquiry);
+    const CpuLoad load = judge_saturation(inquiry);
     judge_forks(inquiry, load);
     if (reaches(inquiry, KIND_CPU_PINNED, sample_number(inquiry->latest, &system_busiest_cpu_pct),
                 inquiry->limit->cpu_busy_pct)) {

@@ -21,8 +21,8 @@ static void advise_on_paths(const Inquiry *inquiry, Finding *finding)
 // A device counts every command that fails, whatever came of it.
 static bool are_counts_harmless(const Reading *disk, double seconds)
 {
-    const Mishap logged = gravest_mishap(disk, seconds);
-    return logged != MISHAP_DATA && (logged != MISHAP_NONE || is_path(disk));
+    const RequestError logged = worst_request_error(disk, seconds);
+    return logged != REQUEST_ERROR_DATA && (logged != REQUEST_ERROR_NONE || is_path(disk));
 }
 
 static void report_counted_errors(const Inquiry *inquiry, const Reading *latest)
@@ -90,23 +90,24 @@ static void judge_devices(const Inquiry *inquiry)
 }
 
 static void report_logged(const Inquiry *inquiry, const Reading *message, Span device,
-                          Mishap mishap)
+                          RequestError error)
 {
     static const char *const sayings[] = {
-        [MISHAP_REFUSED] = "refuses a request that the kernel can do without.",
-        [MISHAP_READ_AHEAD] = "fails to read ahead; that data is read again when it is needed.",
-        [MISHAP_PATH] = "fails as a path, and multipath turns to the others.",
-        [MISHAP_DATA] = "fails requests, so data cannot be read or written.",
+        [REQUEST_ERROR_REFUSED] = "refuses a request that the kernel can do without.",
+        [REQUEST_ERROR_READ_AHEAD] =
+            "fails to read ahead; that data is read again when it is needed.",
+        [REQUEST_ERROR_PATH] = "fails as a path, and multipath turns to the others.",
+        [REQUEST_ERROR_DATA] = "fails requests, so data cannot be read or written.",
     };
-    Finding finding = finding_begin(KIND_DISK_ERRORS,
-                                    mishap == MISHAP_DATA ? SEVERITY_CRITICAL : SEVERITY_NOTE, "");
+    Finding finding = finding_begin(
+        KIND_DISK_ERRORS, error == REQUEST_ERROR_DATA ? SEVERITY_CRITICAL : SEVERITY_NOTE, "");
     buffer_append(&finding.subject, device.bytes, device.length);
-    buffer_printf(&finding.summary, "%s %s", buffer_string(&finding.subject), sayings[mishap]);
+    buffer_printf(&finding.summary, "%s %s", buffer_string(&finding.subject), sayings[error]);
     finding.is_logged = true;
     finding_cite_text(&finding, "the kernel says:", reading_text(message, &kernel_message_text));
-    if (mishap == MISHAP_PATH) {
+    if (error == REQUEST_ERROR_PATH) {
         advise_on_paths(inquiry, &finding);
-    } else if (mishap == MISHAP_REFUSED) {
+    } else if (error == REQUEST_ERROR_REFUSED) {
         finding_advise(&finding, "See what the device claims to support: lsblk --discard.");
         finding_report(inquiry, &finding);
     } else {
@@ -117,12 +118,13 @@ static void report_logged(const Inquiry *inquiry, const Reading *message, Span d
 // NVMe and virtio count no errors, but the block layer logs every device's.
 static void judge_message(const Inquiry *inquiry, const Reading *message)
 {
-    const Mishap mishap = mishap_in(message);
+    const RequestError error = request_error_in(message);
     const Reading *path = path_given_up_by(message);
-    if (mishap > MISHAP_NO_MEDIUM) {
-        report_logged(inquiry, message, message_failed_device(message), mishap);
+    if (error > REQUEST_ERROR_NO_MEDIUM) {
+        report_logged(inquiry, message, message_failed_device(message), error);
     } else if (reading_knows(path, &disk_name)) {
-        report_logged(inquiry, message, span_of(reading_text(path, &disk_name)), MISHAP_PATH);
+        report_logged(inquiry, message, span_of(reading_text(path, &disk_name)),
+                      REQUEST_ERROR_PATH);
     }
 }
 

@@ -23,22 +23,23 @@ static void foretell(Finding *finding, const Sample *sample, const Reading *cgro
 }
 
 // A watch that ends sooner than growth_seconds goes by what it has seen, if that is as much growth.
-static bool has_lasted(const Inquiry *inquiry, const Grower *grower)
+static bool has_lasted(const Inquiry *inquiry, const GrowingProcess *growing)
 {
     const Thresholds *limit = inquiry->limit;
-    if (grower->seconds + sample_seconds(inquiry->latest) / 2 >= limit->growth_seconds) {
+    if (growing->seconds + sample_seconds(inquiry->latest) / 2 >= limit->growth_seconds) {
         return true;
     }
     const double watched_seconds = window_seconds_within(inquiry->window, limit->growth_seconds);
-    return inquiry->may_end_soon && grower->seconds >= LEAST_PART_OF_WATCH * watched_seconds &&
-           grower->bytes_per_s * watched_seconds >=
+    return inquiry->may_end_soon && growing->seconds >= LEAST_PART_OF_WATCH * watched_seconds &&
+           growing->bytes_per_s * watched_seconds >=
                limit->growth_bytes_per_s * limit->growth_seconds;
 }
 
-static void judge_process(const Inquiry *inquiry, const Reading *process, const Grower *grower)
+static void judge_process(const Inquiry *inquiry, const Reading *process,
+                          const GrowingProcess *growing)
 {
     const Thresholds *limit = inquiry->limit;
-    const double rate = grower->bytes_per_s;
+    const double rate = growing->bytes_per_s;
     const Reading *cgroup = memory_limit_over(process);
     const double room_in_cgroup =
         at_least_zero(own_memory_limit(cgroup) - reading_number(cgroup, &cgroup_held_bytes));
@@ -48,7 +49,7 @@ static void judge_process(const Inquiry *inquiry, const Reading *process, const 
     const bool is_starting = reading_number(process, &task_age_seconds) < limit->startup_seconds;
     const bool is_urgent = room / rate < limit->exhaustion_seconds &&
                            size >= (is_starting ? LEAST_STARTUP_FILL : LEAST_FILL) * (size + room);
-    if (!is_urgent && !has_lasted(inquiry, grower)) {
+    if (!is_urgent && !has_lasted(inquiry, growing)) {
         return;
     }
 
@@ -56,7 +57,7 @@ static void judge_process(const Inquiry *inquiry, const Reading *process, const 
     Finding finding =
         finding_begin(KIND_MEMORY_GROWTH, is_urgent ? SEVERITY_WARNING : SEVERITY_NOTE, called.who);
     finding.magnitude = rate;
-    finding.is_tentative = !is_urgent && grower->seconds < TENTATIVE_SECONDS;
+    finding.is_tentative = !is_urgent && growing->seconds < TENTATIVE_SECONDS;
     blame_process(&finding, process);
     buffer_printf(&finding.summary, "%s grows steadily, by %s.", called.who,
                   QUANTITY(UNIT_BYTES_PER_SECOND, rate));
@@ -67,7 +68,7 @@ static void judge_process(const Inquiry *inquiry, const Reading *process, const 
     }
     finding_cite(&finding, "resident", process, &task_res_bytes);
     finding_cite(&finding, "its own", process, &task_own_bytes);
-    finding_cite_number(&finding, "growing for", UNIT_SECONDS, grower->seconds);
+    finding_cite_number(&finding, "growing for", UNIT_SECONDS, growing->seconds);
     finding_cite_number(&finding, "room left", UNIT_BYTES, room);
     finding_cite(&finding, "running for", process, &task_age_seconds);
     finding_suggest(&finding, "See what grows: pmap -x PID.");
@@ -77,11 +78,11 @@ static void judge_process(const Inquiry *inquiry, const Reading *process, const 
 
 void judge_growth(const Inquiry *inquiry)
 {
-    for (size_t index = 0; index < inquiry->growth->growers.count; index++) {
-        const Grower *grower = &inquiry->growth->growers.items[index];
-        const Reading *process = sample_find(inquiry->latest, &process_table, grower->process);
+    for (size_t index = 0; index < inquiry->growth->growing.count; index++) {
+        const GrowingProcess *growing = &inquiry->growth->growing.items[index];
+        const Reading *process = sample_find(inquiry->latest, &process_table, growing->process);
         if (process != NULL && !has_ended(process) && !is_usetop(process)) {
-            judge_process(inquiry, process, grower);
+            judge_process(inquiry, process, growing);
         }
     }
 }

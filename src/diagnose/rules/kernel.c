@@ -23,7 +23,7 @@ static bool is_new_error(const Reading *message)
     return row_signed(message->now, KERNEL_MESSAGE_LEVEL) <= LOG_ERR && message_is_new(message) &&
            row_number(message->now, KERNEL_MESSAGE_OOM_REPORT) == 0 &&
            !row_knows(message->now, KERNEL_MESSAGE_VICTIM_PID) &&
-           message_failed_device(message).length == 0 && !accompanies_harmless_mishap(message);
+           message_failed_device(message).length == 0 && !accompanies_harmless_error(message);
 }
 
 void judge_kernel(const Inquiry *inquiry)

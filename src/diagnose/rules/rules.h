@@ -3,7 +3,7 @@
 
 #include "diagnose/cgroups.h"
 #include "diagnose/culprits/blame.h"
-#include "diagnose/culprits/broods.h"
+#include "diagnose/culprits/short_lived.h"
 
 void judge_cpu(const Inquiry *inquiry);
 void judge_interrupts(const Inquiry *inquiry);

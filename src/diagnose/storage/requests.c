@@ -96,41 +96,41 @@ static bool is_on_a_path(const Reading *message, Span device, uint64_t flags)
            is_path(disk_named(message->sample, device));
 }
 
-Mishap mishap_in(const Reading *message)
+RequestError request_error_in(const Reading *message)
 {
     const char *text = text_of(message);
     const Span device = message_failed_device(message);
     if (device.length == 0) {
-        return MISHAP_NONE;
+        return REQUEST_ERROR_NONE;
     }
     Span rest = after(text, " flags 0x");
     uint64_t flags = 0;
     span_take_hex(&rest, &flags);
     if (is_probe_of_empty_drive(message, device)) {
-        return MISHAP_NO_MEDIUM;
+        return REQUEST_ERROR_NO_MEDIUM;
     }
     if (has_any(text, data_statuses)) {
-        return MISHAP_DATA;
+        return REQUEST_ERROR_DATA;
     }
     if (has_any(text, refusal_statuses) || has_any(text, optional_operations)) {
-        return MISHAP_REFUSED;
+        return REQUEST_ERROR_REFUSED;
     }
     if (!has_any(text, target_statuses) && is_on_a_path(message, device, flags)) {
-        return MISHAP_PATH;
+        return REQUEST_ERROR_PATH;
     }
-    return (flags & REQ_RAHEAD) != 0 ? MISHAP_READ_AHEAD : MISHAP_DATA;
+    return (flags & REQ_RAHEAD) != 0 ? REQUEST_ERROR_READ_AHEAD : REQUEST_ERROR_DATA;
 }
 
-Mishap gravest_mishap(const Reading *disk, double seconds)
+RequestError worst_request_error(const Reading *disk, double seconds)
 {
     const Readings *messages = sample_table(disk->sample, &kernel_message_table);
-    Mishap gravest = MISHAP_NONE;
+    RequestError gravest = REQUEST_ERROR_NONE;
     for (size_t index = 0; index < messages->count; index++) {
         const Reading *message = &messages->items[index];
         if (reading_number(message, &kernel_message_age_seconds) <= seconds &&
             span_hash(message_failed_device(message)) == disk->now->key.minor) {
-            const Mishap mishap = mishap_in(message);
-            gravest = mishap > gravest ? mishap : gravest;
+            const RequestError error = request_error_in(message);
+            gravest = error > gravest ? error : gravest;
         }
     }
     return gravest;
@@ -159,12 +159,12 @@ static bool accompanies(const char *text, const Reading *report)
     if (name == NULL && !has_any(text, link_losses) && !has_any(text, path_drivers)) {
         return false;
     }
-    const Mishap mishap = mishap_in(report);
+    const RequestError error = request_error_in(report);
     if (name == NULL) {
-        return mishap == MISHAP_PATH || tells_of_failing_path(report);
+        return error == REQUEST_ERROR_PATH || tells_of_failing_path(report);
     }
-    return mishap == MISHAP_NO_MEDIUM ||
-           (mishap != MISHAP_DATA && (name == text || name[-1] == '['));
+    return error == REQUEST_ERROR_NO_MEDIUM ||
+           (error != REQUEST_ERROR_DATA && (name == text || name[-1] == '['));
 }
 
 static bool names_an_empty_drive(const Sample *sample, const char *text)
@@ -181,7 +181,7 @@ static bool names_an_empty_drive(const Sample *sample, const char *text)
     return false;
 }
 
-bool accompanies_harmless_mishap(const Reading *message)
+bool accompanies_harmless_error(const Reading *message)
 {
     const char *text = text_of(message);
     if (has_any(text, fallbacks) || names_an_empty_drive(message->sample, text) ||

@@ -3,7 +3,7 @@
 #include "diagnose/storage/sources.h"
 
 #include "diagnose/cgroups.h"
-#include "diagnose/culprits/broods.h"
+#include "diagnose/culprits/short_lived.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
@@ -19,17 +19,17 @@ static const double TIE = 1.02;
 static const double LEAST_PART = 0.1;
 
 // One direction's bytes a second.
-typedef struct Flow {
+typedef struct DiskFlow {
     const Field *task_rate;
     double here;
     double elsewhere;
-} Flow;
+} DiskFlow;
 
-typedef struct Load {
-    Flow flows[2];
+typedef struct DiskLoad {
+    DiskFlow flows[2];
     double carried;
     double elsewhere;
-} Load;
+} DiskLoad;
 
 static double bytes_at(const Reading *disk, const Field *rate)
 {
@@ -122,10 +122,10 @@ const Reading *syncing_array_around(const Reading *disk)
 
 // Of what other disks carry, the devices in its own stack only repeat this one's. But a disk below
 // that carries more has other users.
-static Flow flow_at(const Reading *disk, const DiskList *stack, const Field *rate,
-                    const Field *task_rate)
+static DiskFlow flow_at(const Reading *disk, const DiskList *stack, const Field *rate,
+                        const Field *task_rate)
 {
-    Flow flow = {task_rate, bytes_at(disk, rate)};
+    DiskFlow flow = {task_rate, bytes_at(disk, rate)};
     flow.elsewhere = fmax(0, bytes_at(fullest_below(disk, rate), rate) - flow.here);
     double unrelated = bytes_at(sample_total(disk->sample, &disk_table), rate);
     for (size_t index = 0; index < stack->count; index++) {
@@ -137,15 +137,16 @@ static Flow flow_at(const Reading *disk, const DiskList *stack, const Field *rat
     return flow;
 }
 
-static Load load_on(const Reading *disk)
+static DiskLoad load_on(const Reading *disk)
 {
     DiskList stack = stack_around(disk);
-    const Flow reading = flow_at(disk, &stack, &disk_read_bytes_per_s, &task_read_bytes_per_s);
-    const Flow writing = flow_at(disk, &stack, &disk_write_bytes_per_s, &task_write_bytes_per_s);
+    const DiskFlow reading = flow_at(disk, &stack, &disk_read_bytes_per_s, &task_read_bytes_per_s);
+    const DiskFlow writing =
+        flow_at(disk, &stack, &disk_write_bytes_per_s, &task_write_bytes_per_s);
     free(stack.items);
-    return (Load){{reading, writing},
-                  .carried = reading.here + writing.here,
-                  .elsewhere = reading.elsewhere + writing.elsewhere};
+    return (DiskLoad){{reading, writing},
+                      .carried = reading.here + writing.here,
+                      .elsewhere = reading.elsewhere + writing.elsewhere};
 }
 
 // A factor of at least 1.
@@ -155,7 +156,7 @@ static double mismatch(double bytes, double other)
 }
 
 // Where other disks are at work too, doing far more than this one carries points to those.
-static double part_in(double bytes, const Flow *flow)
+static double part_in(double bytes, const DiskFlow *flow)
 {
     if (bytes <= flow->here) {
         return bytes;
@@ -164,7 +165,7 @@ static double part_in(double bytes, const Flow *flow)
 }
 
 // Whether the other disks have room for all that the tasks do, and fit it better.
-static bool belongs_elsewhere(double bytes, const Flow *flow)
+static bool belongs_elsewhere(double bytes, const DiskFlow *flow)
 {
     return bytes - flow->elsewhere < LEAST_PART * flow->here &&
            mismatch(bytes, flow->here) > SLACK &&
@@ -177,7 +178,7 @@ static int compare_scores(const void *left, const void *right)
 }
 
 // How well each process fits, the best first. Empty if their I/O goes elsewhere.
-static Tally fits_to(const Inquiry *inquiry, const Sample *span, const Flow *flow)
+static Tally fits_to(const Inquiry *inquiry, const Sample *span, const DiskFlow *flow)
 {
     const Readings *processes = sample_table(span, &process_table);
     Tally fits = {};
@@ -199,7 +200,8 @@ static Tally fits_to(const Inquiry *inquiry, const Sample *span, const Flow *flo
 
 // One for which better fits leave no room, while other disks have it, is there. If it fits just as
 // well, nothing tells them apart: then only a common name is worth giving.
-static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span, const Flow *flow)
+static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span,
+                     const DiskFlow *flow)
 {
     Tally fits = fits_to(inquiry, span, flow);
     Leader *entries = fits.entries.items;
@@ -224,7 +226,7 @@ static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span,
     tally_free(&fits);
 }
 
-static Tally sources_of(const Inquiry *inquiry, const Sample *span, const Load *load)
+static Tally sources_of(const Inquiry *inquiry, const Sample *span, const DiskLoad *load)
 {
     Tally sources = {};
     for (size_t index = 0; index < LENGTH_OF(load->flows); index++) {
@@ -284,7 +286,7 @@ void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgro
     Tally waiters = io_waiters(inquiry, cgroup, true);
     const Blame blamed = blame(finding, &waiters);
     if (blamed.amount < LEAST_PART_OF_QUEUE * queue) {
-        finding_acquit(finding);
+        finding_clear_culprits(finding);
     } else if (blamed.who[0] != '\0') {
         buffer_printf(&finding->summary, " Others' I/O is hidden, but the likeliest source is %s.",
                       blamed.who);
@@ -292,12 +294,13 @@ void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgro
 }
 
 // Returns false, and names nobody, unless those that it would name do `least_bytes`.
-static bool blame_sources(Finding *finding, Tally *sources, const Load *load, double least_bytes)
+static bool blame_sources(Finding *finding, Tally *sources, const DiskLoad *load,
+                          double least_bytes)
 {
     sources->total = fmax(sources->total, load->carried);
     const Blame blamed = blame(finding, sources);
     if (blamed.who[0] == '\0' || blamed.amount < least_bytes) {
-        finding_acquit(finding);
+        finding_clear_culprits(finding);
         return false;
     }
     if (load->elsewhere < LEAST_PART * load->carried) {
@@ -314,7 +317,7 @@ static bool blame_sources(Finding *finding, Tally *sources, const Load *load, do
 static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading *disk,
                         double least_bytes)
 {
-    const Load now = load_on(disk);
+    const DiskLoad now = load_on(disk);
     Tally sources = sources_of(inquiry, recent_period(inquiry), &now);
     const bool is_writing = 2 * bytes_at(disk, &disk_write_bytes_per_s) > now.carried;
     for (size_t index = 0;
@@ -322,7 +325,7 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
          index++) {
         const Sample *period = last_period(inquiry, LOOK_BACK_SECONDS[index]);
         const Reading *same_disk = sample_find(period, &disk_table, disk->now->key);
-        const Load load = load_on(same_disk != NULL ? same_disk : disk);
+        const DiskLoad load = load_on(same_disk != NULL ? same_disk : disk);
         Tally earlier = sources_of(inquiry, period, &load);
         if (2 * earlier.total >= load.carried) {
             tally_free(&sources);

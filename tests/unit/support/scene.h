@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/draft.h"
-#include "model/time/window.h"
+#include "time/window.h"
 
 // It starts zeroed.
 typedef struct Scene {

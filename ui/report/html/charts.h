@@ -1,8 +1,8 @@
 // Which charts a page has, and their lines as the samples go by.
 #pragma once
 
-#include "model/time/axis.h"
-#include "model/time/rollup.h"
+#include "time/axis.h"
+#include "time/rollup.h"
 
 enum {
     CHART_COUNT = 13,

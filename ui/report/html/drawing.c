@@ -51,7 +51,7 @@ void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks)
 {
     buffer_append_string(out, "<svg class=shared><defs>");
     draw_gaps(out, charts);
-    for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
+    for (const FindingMark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         buffer_printf(out, "<path id=mark%zu vector-effect=non-scaling-stroke d='", mark->number);
         const TimeRange times = finding_times(mark->finding);
         draw_band(out, axis_place(&charts->axis, times.first_nanoseconds),
@@ -61,13 +61,13 @@ void draw_shared_shapes(Buffer *out, const Charts *charts, const Marks *marks)
     buffer_append_string(out, "</defs></svg>\n");
 }
 
-static void use_mark(Buffer *out, const Mark *mark)
+static void use_mark(Buffer *out, const FindingMark *mark)
 {
     buffer_printf(out, "<use href=#mark%zu class='mark %s'/>", mark->number,
                   reading_text(mark->finding, &finding_severity));
 }
 
-void draw_lane(Buffer *out, const Axis *axis, const Mark *mark)
+void draw_lane(Buffer *out, const Axis *axis, const FindingMark *mark)
 {
     buffer_append_string(out, "<svg class=lane aria-hidden=true>");
     open_stretched(out, axis);
@@ -171,7 +171,7 @@ static void draw_steps(Buffer *out, const Line *line, double top, bool of_peaks)
     buffer_append_string(out, "'/>");
 }
 
-static bool is_marked_in(const Chart *chart, const Mark *mark)
+static bool is_marked_in(const Chart *chart, const FindingMark *mark)
 {
     const Kind kind = kind_with_id(reading_text(mark->finding, &finding_id));
     return strstr(chart->plan->screens, finding_kinds[kind].screen) != NULL;
@@ -204,7 +204,7 @@ static void draw_background(Buffer *out, const Axis *axis, const Chart *chart, c
 static void number_marks(Buffer *out, const Axis *axis, const Chart *chart, const Marks *marks)
 {
     bool is_taken[NUMBER_SLOTS + 3] = {};
-    for (const Mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
+    for (const FindingMark *mark = marks->items; mark < marks->items + marks->count; mark++) {
         if (!is_marked_in(chart, mark)) {
             continue;
         }

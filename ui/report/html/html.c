@@ -1,5 +1,5 @@
 // Gathers the samples of a whole period, and writes one page at its end.
-#include "diagnose/review/checklist.h"
+#include "analysis/checklist.h"
 #include "tables/irq.h"
 #include "tables/task.h"
 #include "ui/report/formats.h"
@@ -25,19 +25,19 @@ static bool check_options(const Options *options, Error *error)
 
 static void *open_page(Report *)
 {
-    Page *page = NEW(Page);
+    HtmlPage *page = NEW(HtmlPage);
     page->digest = digest_new();
     charts_open(&page->charts);
     return page;
 }
 
-static void note_blind_spots(Page *page, const Sample *sample)
+static void note_blind_spots(HtmlPage *page, const Sample *sample)
 {
     table_release(page->blind_spots);
     page->blind_spots = blind_spots_of(sample);
 }
 
-static void add_sample(Page *page, const Sample *sample)
+static void add_sample(HtmlPage *page, const Sample *sample)
 {
     digest_add(&page->digest, sample);
     charts_add(&page->charts, sample);
@@ -45,14 +45,14 @@ static void add_sample(Page *page, const Sample *sample)
 
 static void observe_sample(Report *report, const Sample *sample)
 {
-    Page *page = report->state;
+    HtmlPage *page = report->state;
     page->awaits_conclusion = true;
     add_sample(page, sample);
 }
 
 static void end_page(Report *report, const Sample *conclusion)
 {
-    Page *page = report->state;
+    HtmlPage *page = report->state;
     page->coverage = report->coverage;
     if (page->digest.samples > 0) {
         page_append(&report->output.buffer, page, conclusion);
@@ -63,7 +63,7 @@ static void end_page(Report *report, const Sample *conclusion)
 
 static void write_sample(Report *report, const Sample *sample)
 {
-    Page *page = report->state;
+    HtmlPage *page = report->state;
     note_blind_spots(page, sample);
     if (page->awaits_conclusion) {
         end_page(report, sample);
@@ -74,7 +74,7 @@ static void write_sample(Report *report, const Sample *sample)
 
 static void close_page(Report *report)
 {
-    Page *page = report->state;
+    HtmlPage *page = report->state;
     if (!page->awaits_conclusion && report->written > 0) {
         end_page(report, NULL);
     }

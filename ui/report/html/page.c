@@ -60,7 +60,7 @@ static void append_head(Buffer *out, const Digest *digest)
     buffer_free(&text);
 }
 
-static void append_verdict(Buffer *out, const Page *page, const Readings *findings)
+static void append_verdict(Buffer *out, const HtmlPage *page, const Readings *findings)
 {
     if (findings->count > 0) {
         buffer_printf(out, "<p class='verdict %s'>%zu finding%s</p>\n",
@@ -88,7 +88,7 @@ static void append_parties(Buffer *out, const char *lead, const Reading *finding
     }
 }
 
-static void append_finding(Buffer *out, const Axis *axis, const Mark *mark)
+static void append_finding(Buffer *out, const Axis *axis, const FindingMark *mark)
 {
     const Reading *finding = mark->finding;
     const char *severity = reading_text(finding, &finding_severity);
@@ -111,15 +111,15 @@ static void append_finding(Buffer *out, const Axis *axis, const Mark *mark)
     buffer_append_string(out, "</article>\n");
 }
 
-typedef struct Leader {
+typedef struct TopProgram {
     const Subject *program;
     double amount;
-} Leader;
+} TopProgram;
 
 static int compare_leaders(const void *left_item, const void *right_item)
 {
-    const Leader *left = left_item;
-    const Leader *right = right_item;
+    const TopProgram *left = left_item;
+    const TopProgram *right = right_item;
     return left->amount != right->amount ? COMPARE(right->amount, left->amount)
                                          : strcmp(left->program->name, right->program->name);
 }
@@ -146,14 +146,14 @@ static void append_programs(Buffer *out, const Rollup *programs)
                          "<div class=wide><table class='rows figures'><tr><th>over the whole "
                          "period<th>there for<th>CPU<th>peak<th>memory<th>peak<th>disk<th>peak");
     KeyMap listed = {};
-    ARRAY_OF(Leader) leaders = {};
+    ARRAY_OF(TopProgram) leaders = {};
     for (size_t index = 0; index < LENGTH_OF(program_fields); index++) {
         leaders.count = 0;
         size_t cursor = 0;
         for (const Subject *program; (program = rollup_next(programs, &cursor)) != NULL;) {
             const double mean = rollup_mean(programs, program, program_fields[index]);
             if (mean > 0) {
-                ARRAY_PUSH(&leaders, (Leader){program, mean});
+                ARRAY_PUSH(&leaders, (TopProgram){program, mean});
             }
         }
         ARRAY_SORT(&leaders, compare_leaders);
@@ -196,7 +196,7 @@ static void append_blind_spots(Buffer *out, const Table *spots)
     }
 }
 
-static void append_foot(Buffer *out, const Page *page)
+static void append_foot(Buffer *out, const HtmlPage *page)
 {
     const double bucket_seconds = page->charts.axis.bucket_nanoseconds / NANOSECONDS_PER_SECOND;
     buffer_append_string(out, "<footer>");
@@ -211,7 +211,7 @@ static void append_foot(Buffer *out, const Page *page)
                          ".</footer>\n</html>\n");
 }
 
-void page_append(Buffer *out, Page *page, const Sample *conclusion)
+void page_append(Buffer *out, HtmlPage *page, const Sample *conclusion)
 {
     Charts *charts = &page->charts;
     digest_finish(&page->digest);
@@ -222,7 +222,7 @@ void page_append(Buffer *out, Page *page, const Sample *conclusion)
     for (size_t index = 0; index < findings->count; index++) {
         const Reading *finding = &findings->items[index];
         if (shortlist_takes(&shortlist, finding)) {
-            const Mark mark = {finding, marks.count + 1};
+            const FindingMark mark = {finding, marks.count + 1};
             ARRAY_PUSH(&marks, mark);
         }
     }

@@ -6,13 +6,13 @@
 #include "ui/report/html/charts.h"
 #include "ui/views/digest.h"
 
-typedef struct Page {
+typedef struct HtmlPage {
     Digest digest;
     Coverage coverage;
     Charts charts;
     const Table *blind_spots;
     bool awaits_conclusion; // a check's, which takes the place of the digest's findings
-} Page;
+} HtmlPage;
 
 // `conclusion` may be NULL. The period must have a sample.
-void page_append(Buffer *out, Page *page, const Sample *conclusion);
+void page_append(Buffer *out, HtmlPage *page, const Sample *conclusion);

@@ -1,7 +1,7 @@
 #include "ui/report/text/checklist.h"
 
+#include "analysis/checklist.h"
 #include "base/safe_text.h"
-#include "diagnose/review/checklist.h"
 #include "history/times.h"
 #include "model/format.h"
 #include "tables/cgroup.h"

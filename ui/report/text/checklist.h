@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/time/window.h"
 #include "tables/checklist.h"
+#include "time/window.h"
 #include "ui/monitor/coverage.h"
 
 // The gravest finding's verdict; VERDICT_UNKNOWN where CPU or memory cannot be read, and where

@@ -22,9 +22,9 @@ static bool accept_nice(void *state, const Input *input, const char *text, Error
         nice > HIGHEST_NICE) {
         return fail(error, "give a number from %d to %d", LOWEST_NICE, HIGHEST_NICE);
     }
-    char deed[32];
-    snprintf(deed, sizeof deed, "Set nice %d for", (int)nice);
-    targets_change(control, input, &(Change){CHANGE_NICE, (int)nice}, deed);
+    char summary[32];
+    snprintf(summary, sizeof summary, "Set nice %d for", (int)nice);
+    targets_change(control, input, &(Change){CHANGE_NICE, (int)nice}, summary);
     return true;
 }
 

@@ -95,8 +95,8 @@ static void draw(const View *view, const Scene *, Area area)
 static void send(SignalMenu *menu, const Input *input)
 {
     Change change = {CHANGE_SIGNAL, signals[menu->scroll.cursor].number};
-    char deed[64];
-    snprintf(deed, sizeof deed, "Sent %s to", signals[menu->scroll.cursor].name);
+    char summary[64];
+    snprintf(summary, sizeof summary, "Sent %s to", signals[menu->scroll.cursor].name);
     if (menu->typed[0] != '\0' && typed_place(menu) < 0) {
         uint64_t number = 0;
         if (!parse_integer(span_of(menu->typed), 1, (uint64_t)SIGRTMAX, &number, &(Error){})) {
@@ -105,9 +105,9 @@ static void send(SignalMenu *menu, const Input *input)
             return;
         }
         change.value = (int)number;
-        snprintf(deed, sizeof deed, "Sent signal %d to", change.value);
+        snprintf(summary, sizeof summary, "Sent signal %d to", change.value);
     }
-    targets_change(menu->control, input, &change, deed);
+    targets_change(menu->control, input, &change, summary);
     overlay_close(input, &menu->view);
 }
 

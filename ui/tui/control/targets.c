@@ -135,7 +135,7 @@ static bool change_target(const Target *target, const Change *change, Error *err
                               : task_change(&target->identity, change, error);
 }
 
-void targets_change(Control *control, const Input *input, const Change *change, const char *deed)
+void targets_change(Control *control, const Input *input, const Change *change, const char *summary)
 {
     if (!control_is_allowed(input)) {
         return;
@@ -151,7 +151,7 @@ void targets_change(Control *control, const Input *input, const Change *change, 
         }
     }
     if (failed == NULL) {
-        status_say(input->status, STYLE_PLAIN, "%s %s.", deed, control->title);
+        status_say(input->status, STYLE_PLAIN, "%s %s.", summary, control->title);
     } else if (control->targets.count == 1) {
         status_say(input->status, STYLE_WARNING, "Failed for %s: %s.", failed->title,
                    error.message);

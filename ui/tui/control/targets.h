@@ -13,7 +13,8 @@ bool targets_choose(Control *control, const Input *input, bool whole_processes);
 void targets_choose_one(Control *control, const Reading *task, bool whole_processes);
 
 // Makes the change, and says how it went. `deed` is like "Sent TERM to".
-void targets_change(Control *control, const Input *input, const Change *change, const char *deed);
+void targets_change(Control *control, const Input *input, const Change *change,
+                    const char *summary);
 
 // Tags the task, or takes its tag away.
 void tags_toggle(Control *control, const Reading *task);

@@ -19,11 +19,11 @@ typedef struct DetailView {
     Key key;
     char *title; // outlives the task
     int shown;
-    Page pages[PAGE_COUNT];
+    DetailPage pages[PAGE_COUNT];
     Area tabs[PAGE_COUNT];
 } DetailView;
 
-const char *page_lack(const Page *page, const Field *problem)
+const char *page_lack(const DetailPage *page, const Field *problem)
 {
     if (page->detail != NULL) {
         return problem != NULL ? reading_text(page->detail, problem) : NULL;
@@ -34,7 +34,7 @@ const char *page_lack(const Page *page, const Field *problem)
     return page->scene->is_this_machine ? "being read" : "not recorded";
 }
 
-const Reading *page_rows(const Page *page, const TableType *table, size_t *count)
+const Reading *page_rows(const DetailPage *page, const TableType *table, size_t *count)
 {
     const Readings *rows = sample_table(page->scene->sample, table);
     const uint64_t pid = page->process->now->key.major;
@@ -65,7 +65,7 @@ static void put_fact(Area *line, const char *label, const Reading *task, const F
     }
 }
 
-static void draw_heading(Area line, const Page *page)
+static void draw_heading(Area line, const DetailPage *page)
 {
     const Reading *task = page->task;
     NumberText storage;
@@ -105,7 +105,7 @@ static void draw_tabs(Area line, const DetailView *view)
     }
 }
 
-static void want(const Page *page, Wants *wants)
+static void want(const DetailPage *page, Wants *wants)
 {
     const int32_t pid = (int32_t)row_signed(page->task->now, TASK_PID);
     const int32_t tid =
@@ -120,7 +120,7 @@ static void want(const Page *page, Wants *wants)
     }
 }
 
-static void find_task(Page *page, const DetailView *view, const Scene *scene)
+static void find_task(DetailPage *page, const DetailView *view, const Scene *scene)
 {
     page->scene = scene;
     page->task = sample_find(scene->sample, view->table, view->key);
@@ -137,7 +137,7 @@ static void find_task(Page *page, const DetailView *view, const Scene *scene)
 static void update(View *base, Plan *plan, Area area)
 {
     DetailView *view = (DetailView *)base;
-    Page *page = &view->pages[view->shown];
+    DetailPage *page = &view->pages[view->shown];
     find_task(page, view, plan->scene);
     if (page->process == NULL) {
         plan->hint = "Left step back in time  Escape back";
@@ -156,7 +156,7 @@ static void update(View *base, Plan *plan, Area area)
 static void draw(const View *base, const Scene *scene, Area area)
 {
     const DetailView *view = (const DetailView *)base;
-    const Page *page = &view->pages[view->shown];
+    const DetailPage *page = &view->pages[view->shown];
     if (page->process == NULL) {
         put_format(&area, STYLE_STRONG, "%s ", view->title);
         put_text(&area, STYLE_PLAIN,

@@ -8,7 +8,7 @@
 enum { LABEL_COLUMNS = 10, SUMMARY_BLOCKS = 3 };
 
 // Its readings are those of the last update.
-typedef struct Page {
+typedef struct DetailPage {
     const Scene *scene;
     const Reading *task; // a process or a thread
     const Reading *process;
@@ -19,13 +19,13 @@ typedef struct Page {
     Selection limits; // those whose use is known, the nearest first
     Area history;
     Area blocks[SUMMARY_BLOCKS];
-} Page;
+} DetailPage;
 
 // As in View. The page's list is drawn for it, so `draw` may be NULL.
 typedef struct PageKind {
     const char *title;
-    void (*update)(Page *page, Plan *plan, Area area);
-    void (*draw)(const Page *page, Area area);
+    void (*update)(DetailPage *page, Plan *plan, Area area);
+    void (*draw)(const DetailPage *page, Area area);
 } PageKind;
 
 extern const PageKind summary_page;
@@ -35,8 +35,8 @@ extern const PageKind limits_page;
 extern const PageKind kernel_page;
 
 // Why a part of the detail is missing, or NULL if it is not. `problem` may be NULL.
-const char *page_lack(const Page *page, const Field *problem);
+const char *page_lack(const DetailPage *page, const Field *problem);
 // The process's rows of a table whose major key is the pid.
-const Reading *page_rows(const Page *page, const TableType *table, size_t *count);
+const Reading *page_rows(const DetailPage *page, const TableType *table, size_t *count);
 // A limit's name, use and value, with a bar where there is room.
 void draw_limit(Area line, const Reading *limit);

@@ -21,7 +21,8 @@ static bool is_descriptor_of(const Reading *descriptor, const void *process)
     return descriptor->now->key.major == ((const Reading *)process)->now->key.major;
 }
 
-static void place_list(Page *page, Plan *plan, Area area, const ShownField fields[], size_t count)
+static void place_list(DetailPage *page, Plan *plan, Area area, const ShownField fields[],
+                       size_t count)
 {
     List *list = &page->list;
     list->query.context = page->process;
@@ -32,7 +33,7 @@ static void place_list(Page *page, Plan *plan, Area area, const ShownField field
     list->query.context = NULL;
 }
 
-static void update_threads(Page *page, Plan *plan, Area area)
+static void update_threads(DetailPage *page, Plan *plan, Area area)
 {
     static const ShownField fields[] = {
         {&task_tid, 1},
@@ -55,7 +56,7 @@ static void update_threads(Page *page, Plan *plan, Area area)
 }
 
 // Says so, if the part is missing.
-static bool lacks(const Page *page, Area area, const char *what, const Field *problem,
+static bool lacks(const DetailPage *page, Area area, const char *what, const Field *problem,
                   const char *who_may)
 {
     const char *lack = page_lack(page, problem);
@@ -66,13 +67,13 @@ static bool lacks(const Page *page, Area area, const char *what, const Field *pr
     return lack != NULL;
 }
 
-static bool lists_only_some(const Page *page, size_t *listed)
+static bool lists_only_some(const DetailPage *page, size_t *listed)
 {
     page_rows(page, &descriptor_table, listed);
     return reading_number(page->detail, &detail_descriptors) > (double)*listed;
 }
 
-static void update_files(Page *page, Plan *plan, Area area)
+static void update_files(DetailPage *page, Plan *plan, Area area)
 {
     static const ShownField fields[] = {
         {&descriptor_fd}, {&descriptor_mode, 2}, {&descriptor_type, 1}, {&descriptor_target}};
@@ -88,7 +89,7 @@ static void update_files(Page *page, Plan *plan, Area area)
     place_list(page, plan, area, fields, LENGTH_OF(fields));
 }
 
-static void draw_files(const Page *page, Area area)
+static void draw_files(const DetailPage *page, Area area)
 {
     size_t listed = 0;
     if (!lacks(page, area, "Open files", &detail_files_problem,
@@ -168,14 +169,14 @@ static void draw_limit_row(Area line, const Reading *limit)
 }
 
 // Lets the keys scroll `count` lines, below a line of titles.
-static void scroll_lines(Page *page, Plan *plan, size_t count, Area area)
+static void scroll_lines(DetailPage *page, Plan *plan, size_t count, Area area)
 {
     take_line(&area);
     scroll_fit(&page->list.scroll, (int)count, area.height);
     plan->scroll = &page->list.scroll;
 }
 
-static void update_limits(Page *page, Plan *plan, Area area)
+static void update_limits(DetailPage *page, Plan *plan, Area area)
 {
     if (page_lack(page, NULL) == NULL) {
         size_t count = 0;
@@ -184,7 +185,7 @@ static void update_limits(Page *page, Plan *plan, Area area)
     }
 }
 
-static void draw_limits(const Page *page, Area area)
+static void draw_limits(const DetailPage *page, Area area)
 {
     if (lacks(page, area, "Limits", NULL, "")) {
         return;
@@ -201,12 +202,12 @@ static void draw_limits(const Page *page, Area area)
     }
 }
 
-static Area take_channel_lines(const Page *page, Area *area)
+static Area take_channel_lines(const DetailPage *page, Area *area)
 {
     return take_top(area, reading_text(page->detail, &detail_wait_channel) != NULL ? 2 : 0);
 }
 
-static void update_kernel_stack(Page *page, Plan *plan, Area area)
+static void update_kernel_stack(DetailPage *page, Plan *plan, Area area)
 {
     const char *stack = reading_text(page->detail, &detail_kernel_stack);
     if (page_lack(page, &detail_stack_problem) != NULL || stack == NULL || *stack == '\0') {
@@ -220,7 +221,7 @@ static void update_kernel_stack(Page *page, Plan *plan, Area area)
     scroll_lines(page, plan, count, area);
 }
 
-static void draw_kernel_stack(const Page *page, Area area)
+static void draw_kernel_stack(const DetailPage *page, Area area)
 {
     const char *channel = reading_text(page->detail, &detail_wait_channel);
     if (channel != NULL) {

@@ -34,7 +34,7 @@ static void put_labelled(Area *area, const char *label, const char *text, int ma
     }
 }
 
-static void find_measured_limits(Page *page)
+static void find_measured_limits(DetailPage *page)
 {
     size_t count = 0;
     const Reading *limits = page_rows(page, &rlimit_table, &count);
@@ -49,7 +49,7 @@ static void find_measured_limits(Page *page)
 }
 
 // A small screen has no room for the block of limits, but must not hide one that is near.
-static void put_limit_warning(const Page *page, Area *area)
+static void put_limit_warning(const DetailPage *page, Area *area)
 {
     const Reading *nearest = page->limits.rows.count > 0 ? page->limits.rows.items[0] : NULL;
     const double percent = reading_number(nearest, &rlimit_used_pct);
@@ -62,7 +62,7 @@ static void put_limit_warning(const Page *page, Area *area)
     }
 }
 
-static void put_identity(const Page *page, Area *area)
+static void put_identity(const DetailPage *page, Area *area)
 {
     const bool is_tall = area->height >= TALL_LINES;
     put_labelled(area, "Command", reading_text(page->task, &task_command), is_tall ? 4 : 2);
@@ -89,7 +89,7 @@ static Area take_history(Area *area)
     return row;
 }
 
-static void draw_history(const Page *page, Area row)
+static void draw_history(const DetailPage *page, Area row)
 {
     static const Figure graphs[] = {
         {"CPU", &task_cpu_pct},
@@ -129,7 +129,7 @@ static void put_share(Area *area, const char *label, double percent, double thre
     draw_plain_bar(line, percent / threads);
 }
 
-static void draw_time(const Page *page, Area area)
+static void draw_time(const DetailPage *page, Area area)
 {
     const double threads =
         page->task == page->process ? fmax(1, reading_number(page->task, &task_threads)) : 1;
@@ -146,7 +146,7 @@ static void draw_time(const Page *page, Area area)
               at_least_zero(rest), threads);
 }
 
-static void draw_memory(const Page *page, Area area)
+static void draw_memory(const DetailPage *page, Area area)
 {
     static const Figure figures[] = {
         {"resident", &task_res_bytes},          {"PSS", &detail_pss_bytes},
@@ -179,7 +179,7 @@ static void draw_memory(const Page *page, Area area)
     }
 }
 
-static void draw_nearest_limits(const Page *page, Area area)
+static void draw_nearest_limits(const DetailPage *page, Area area)
 {
     put_title(&area, "Nearest limits", page_lack(page, NULL));
     for (size_t index = 0; index < page->limits.rows.count; index++) {
@@ -187,7 +187,7 @@ static void draw_nearest_limits(const Page *page, Area area)
     }
 }
 
-static void place_blocks(Page *page, Area *area)
+static void place_blocks(DetailPage *page, Area *area)
 {
     const Cells cells = cells_across(*area, BLOCK_COLUMNS, BLOCK_GAP, SUMMARY_BLOCKS);
     Area row = {};
@@ -200,7 +200,7 @@ static void place_blocks(Page *page, Area *area)
     }
 }
 
-static void update(Page *page, Plan *plan, Area area)
+static void update(DetailPage *page, Plan *plan, Area area)
 {
     find_measured_limits(page);
     Area rest = area_for_measuring(area);
@@ -215,7 +215,7 @@ static void update(Page *page, Plan *plan, Area area)
     }
 }
 
-static void draw(const Page *page, Area area)
+static void draw(const DetailPage *page, Area area)
 {
     put_identity(page, &area);
     draw_history(page, page->history);

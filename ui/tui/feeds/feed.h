@@ -1,8 +1,8 @@
 // Where the sample on screen comes from. A feed with state has a Feed as its first member.
 #pragma once
 
-#include "model/time/window.h"
 #include "tables/wants.h"
+#include "time/window.h"
 #include "ui/tui/terminal/canvas.h"
 #include "ui/tui/view/action.h"
 

@@ -1,7 +1,7 @@
 #include "ui/tui/feeds/timeline_view.h"
 
 #include "history/times.h"
-#include "model/time/axis.h"
+#include "time/axis.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/finding.h"
 #include "ui/tui/widgets/hint.h"

@@ -2,7 +2,7 @@
 // A view of one's own has a ProbeView as its first member.
 #pragma once
 
-#include "collectors/probes/live.h"
+#include "collectors/sampler/live_probe.h"
 #include "ui/tui/view/stack.h"
 
 typedef struct ProbeView ProbeView;

@@ -29,14 +29,14 @@ static void put_spell(Area area, const Reading *spell)
 // Side by side as far as they fit, and otherwise the first two above each other.
 static void put_spells(Area area, const Readings *spells)
 {
-    const int abreast = MIN(area.width / LEAST_HISTOGRAM_COLUMNS, (int)spells->count);
-    if (abreast < 2) {
+    const int side_by_side = MIN(area.width / LEAST_HISTOGRAM_COLUMNS, (int)spells->count);
+    if (side_by_side < 2) {
         put_spell(take_top(&area, area.height / 2), &spells->items[SPELL_ON_CPU]);
         put_spell(area, &spells->items[SPELL_OFF_CPU]);
         return;
     }
-    const int columns = (area.width + GAP_COLUMNS) / abreast - GAP_COLUMNS;
-    for (int index = 0; index < abreast; index++) {
+    const int columns = (area.width + GAP_COLUMNS) / side_by_side - GAP_COLUMNS;
+    for (int index = 0; index < side_by_side; index++) {
         put_spell(take_left(&area, columns), &spells->items[index]);
         take_left(&area, GAP_COLUMNS);
     }

@@ -7,11 +7,11 @@
 #include "ui/tui/probes/list_view.h"
 #include "ui/views/waits.h"
 
-typedef enum Page { PAGE_OF_STACKS, PAGE_OF_LOCKS, PAGE_OF_FLAMES, PAGES } Page;
+typedef enum WaitsPage { PAGE_OF_STACKS, PAGE_OF_LOCKS, PAGE_OF_FLAMES, PAGES } WaitsPage;
 
 typedef struct WaitsView {
     FlameView flame;
-    Page page;
+    WaitsPage page;
     List stacks;
     List locks;
     Area details; // of the chosen row
@@ -30,10 +30,10 @@ static bool take_key(View *base, const Input *input)
     return true;
 }
 
-static void put_pages(Area line, Page shown)
+static void put_pages(Area line, WaitsPage shown)
 {
     static const char *const titles[PAGES] = {" Stacks ", " Locks ", " Flame graph "};
-    for (Page page = 0; page < PAGES; page++) {
+    for (WaitsPage page = 0; page < PAGES; page++) {
         put_text(&line, page == shown ? STYLE_SELECTED : STYLE_FAINT, titles[page]);
     }
 }

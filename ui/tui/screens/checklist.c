@@ -1,8 +1,8 @@
 // The ranked findings, above the ten steps of the 60-second checklist.
 #include "ui/tui/screens/checklist.h"
 
+#include "analysis/checklist.h"
 #include "base/safe_text.h"
-#include "diagnose/review/checklist.h"
 #include "tables/cgroup_path.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"

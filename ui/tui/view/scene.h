@@ -1,7 +1,7 @@
 // What every view is given to show. It holds from one update to the next, and so do its readings.
 #pragma once
 
-#include "model/time/window.h"
+#include "time/window.h"
 #include "ui/options/options.h"
 #include "ui/tui/terminal/theme.h"
 

@@ -1,7 +1,7 @@
 // Numbers as pictures. NAN is unknown, and leaves its place empty.
 #pragma once
 
-#include "model/time/window.h"
+#include "time/window.h"
 #include "ui/tui/terminal/canvas.h"
 
 // Fills the line.

@@ -2,7 +2,7 @@
 // Both are listed by importance, and what does not fit is left out from the end.
 #pragma once
 
-#include "model/time/window.h"
+#include "time/window.h"
 #include "ui/tui/terminal/canvas.h"
 
 enum { MAX_FIGURES = 11 };

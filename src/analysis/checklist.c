@@ -1,6 +1,6 @@
-#include "diagnose/review/checklist.h"
+#include "analysis/checklist.h"
 
-#include "diagnose/review/figures.h"
+#include "analysis/figures.h"
 #include "tables/checklist.h"
 #include "tables/finding.h"
 #include "tables/memory.h"

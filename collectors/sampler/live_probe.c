@@ -1,9 +1,9 @@
-#include "collectors/probes/live.h"
+#include "collectors/sampler/live_probe.h"
 
 #include "base/heap.h"
 #include "base/privileges.h"
 #include "base/thread.h"
-#include "collectors/probes/run.h"
+#include "collectors/sampler/probe_run.h"
 
 #include <math.h>
 #include <stdlib.h>

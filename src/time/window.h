@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/sample.h"
-#include "model/time/series.h"
+#include "time/series.h"
 
 enum { MAX_GRAPH_SAMPLES = 400 };
 

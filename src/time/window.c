@@ -1,9 +1,9 @@
-#include "model/time/window.h"
+#include "time/window.h"
 
 #include "model/sample_parts.h"
-#include "model/time/period.h"
-#include "model/time/row_log.h"
 #include "tables/collector.h"
+#include "time/period.h"
+#include "time/row_log.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

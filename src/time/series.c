@@ -1,4 +1,4 @@
-#include "model/time/series.h"
+#include "time/series.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "model/time/series.h"
+#include "time/series.h"
 
 typedef struct Axis {
     TimeRange range;

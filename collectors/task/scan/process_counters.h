@@ -4,4 +4,4 @@
 #include "collectors/task/scan/scan.h"
 
 // After the threads: reads memory and the kernel's totals where they are due.
-void chores_read_counters(Scan *scan);
+void process_counters_read(Scan *scan);

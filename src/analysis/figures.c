@@ -1,7 +1,6 @@
-#include "diagnose/review/figures.h"
+#include "analysis/figures.h"
 
 #include "diagnose/culprits/blame.h"
-#include "model/time/period.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/cpu.h"
@@ -14,6 +13,7 @@
 #include "tables/system_limits.h"
 #include "tables/task.h"
 #include "tables/tcp.h"
+#include "time/period.h"
 
 #include <syslog.h>
 

@@ -1,4 +1,4 @@
-#include "model/time/period.h"
+#include "time/period.h"
 
 #include "model/sample_parts.h"
 #include "tables/filesystem.h"

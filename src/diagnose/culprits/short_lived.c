@@ -1,4 +1,4 @@
-#include "diagnose/culprits/broods.h"
+#include "diagnose/culprits/short_lived.h"
 
 #include "diagnose/cgroups.h"
 #include "tables/task.h"
@@ -8,12 +8,12 @@ static const double LONE_SHARE = 0.9;
 // One program that ends as another begins is a coincidence.
 static const double LEAST_COUNT = 3;
 
-typedef struct Brood {
+typedef struct ChildrenSum {
     Leader heaviest;
     double amount;
     double ended_amount;
     double count;
-} Brood;
+} ChildrenSum;
 
 static const Field *childrens(const Field *field)
 {
@@ -66,64 +66,64 @@ Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, con
 }
 
 // Who started a process that ended or began within its sample. NULL for any other.
-static const Reading *starter_of(const Reading *process)
+static const Reading *spawner_of(const Reading *process)
 {
     const bool is_passing = has_ended(process) || reading_number(process, &task_age_seconds) <
                                                       sample_seconds(process->sample);
-    const Reading *starter = is_passing ? lasting_ancestor(process) : NULL;
-    return starter != NULL && !is_usetop(starter) ? starter : NULL;
+    const Reading *spawner = is_passing ? lasting_ancestor(process) : NULL;
+    return spawner != NULL && !is_usetop(spawner) ? spawner : NULL;
 }
 
-static bool is_many(const Brood *brood)
+static bool is_many(const ChildrenSum *sum)
 {
-    return brood->count >= LEAST_COUNT && brood->ended_amount > (1 - LONE_SHARE) * brood->amount &&
-           (brood->heaviest.score < LONE_SHARE * brood->amount ||
-            reading_number(brood->heaviest.reading, &task_exits) > 1);
+    return sum->count >= LEAST_COUNT && sum->ended_amount > (1 - LONE_SHARE) * sum->amount &&
+           (sum->heaviest.score < LONE_SHARE * sum->amount ||
+            reading_number(sum->heaviest.reading, &task_exits) > 1);
 }
 
-static void add_to_brood(KeyMap *broods, const Reading *starter, const Leader *child)
+static void add_to_children(KeyMap *children, const Reading *spawner, const Leader *child)
 {
-    Brood *brood = key_map_get(broods, starter->now->key);
-    if (brood == NULL) {
-        brood = NEW(Brood);
-        key_map_put(broods, starter->now->key, brood);
+    ChildrenSum *sum = key_map_get(children, spawner->now->key);
+    if (sum == NULL) {
+        sum = NEW(ChildrenSum);
+        key_map_put(children, spawner->now->key, sum);
     }
-    brood->count += fmax(1, reading_number(child->reading, &task_exits));
-    brood->amount += child->score;
-    brood->ended_amount += has_ended(child->reading) ? child->score : 0;
-    if (child->score > brood->heaviest.score) {
-        brood->heaviest = *child;
+    sum->count += fmax(1, reading_number(child->reading, &task_exits));
+    sum->amount += child->score;
+    sum->ended_amount += has_ended(child->reading) ? child->score : 0;
+    if (child->score > sum->heaviest.score) {
+        sum->heaviest = *child;
     }
 }
 
-KeyMap charge_broods_to_parents(Tally *tally)
+KeyMap charge_children_to_parents(Tally *tally)
 {
-    KeyMap broods = {};
+    KeyMap children = {};
     for (size_t index = 0; index < tally->entries.count; index++) {
-        const Reading *starter = starter_of(tally->entries.items[index].reading);
-        if (starter != NULL) {
-            add_to_brood(&broods, starter, &tally->entries.items[index]);
+        const Reading *spawner = spawner_of(tally->entries.items[index].reading);
+        if (spawner != NULL) {
+            add_to_children(&children, spawner, &tally->entries.items[index]);
         }
     }
-    for (size_t index = 0; broods.count > 0 && index < tally->entries.count; index++) {
-        const Reading *starter = starter_of(tally->entries.items[index].reading);
-        if (starter != NULL && is_many(key_map_get(&broods, starter->now->key))) {
-            tally->entries.items[index].reading = starter;
+    for (size_t index = 0; children.count > 0 && index < tally->entries.count; index++) {
+        const Reading *spawner = spawner_of(tally->entries.items[index].reading);
+        if (spawner != NULL && is_many(key_map_get(&children, spawner->now->key))) {
+            tally->entries.items[index].reading = spawner;
         }
     }
-    return broods;
+    return children;
 }
 
-const char *typical_child(const KeyMap *broods, const Leader *parent)
+const char *typical_child(const KeyMap *children, const Leader *parent)
 {
-    const Brood *brood = key_map_get(broods, parent->reading->now->key);
-    if (brood == NULL) {
+    const ChildrenSum *sum = key_map_get(children, parent->reading->now->key);
+    if (sum == NULL) {
         return NULL;
     }
     // Of the quickest children, few are seen.
     const bool only_starts = reading_number(parent->reading, &task_children_cpu_pct) >
                              reading_number(parent->reading, &task_cpu_pct);
-    return only_starts || (is_many(brood) && brood->amount > (1 - LONE_SHARE) * parent->score)
-               ? reading_text(brood->heaviest.reading, &task_name)
+    return only_starts || (is_many(sum) && sum->amount > (1 - LONE_SHARE) * parent->score)
+               ? reading_text(sum->heaviest.reading, &task_name)
                : NULL;
 }

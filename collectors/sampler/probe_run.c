@@ -1,4 +1,4 @@
-#include "collectors/probes/run.h"
+#include "collectors/sampler/probe_run.h"
 
 #include "base/clock.h"
 #include "collectors/probes/files/outside.h"

@@ -13,9 +13,9 @@ double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process,
 // Charges that to every process that moved. A NULL `cgroup` means the whole machine.
 Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, const Reading *cgroup);
 
-// Rewrites a tally that has one entry for each process. Returns the broods by their parents' keys;
-// free() frees each.
-KeyMap charge_broods_to_parents(Tally *tally);
+// Rewrites a tally that has one entry for each process. Returns the children's sums by their
+// parents' keys; free() frees each.
+KeyMap charge_children_to_parents(Tally *tally);
 
-// The name of its heaviest child, if a process is charged with a brood that matters.
-const char *typical_child(const KeyMap *broods, const Leader *parent);
+// The name of its heaviest child, if a process is charged with children that matter.
+const char *typical_child(const KeyMap *children, const Leader *parent);

@@ -1,4 +1,4 @@
-#include "diagnose/culprits/kin.h"
+#include "diagnose/processes.h"
 
 #include "tables/system.h"
 #include "tables/task.h"

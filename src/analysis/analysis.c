@@ -1,8 +1,8 @@
-#include "diagnose/analysis.h"
+#include "analysis/analysis.h"
 
+#include "analysis/checklist.h"
 #include "base/clock.h"
 #include "diagnose/rank.h"
-#include "diagnose/review/checklist.h"
 #include "diagnose/rules/rules.h"
 #include "tables/filesystem.h"
 #include "tables/socket.h"

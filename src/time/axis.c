@@ -1,4 +1,4 @@
-#include "model/time/axis.h"
+#include "time/axis.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "diagnose/review/review.h"
+#include "analysis/review.h"
 
+#include "analysis/checklist.h"
 #include "diagnose/rank.h"
-#include "diagnose/review/checklist.h"
-#include "model/time/period.h"
 #include "tables/checklist.h"
 #include "tables/task.h"
+#include "time/period.h"
 
 #include <stdlib.h>
 

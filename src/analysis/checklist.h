@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/kinds.h"
-#include "model/time/window.h"
+#include "time/window.h"
 
 enum { CHECKLIST_SECONDS = 60 };
 

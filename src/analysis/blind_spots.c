@@ -1,6 +1,6 @@
 // What could not be checked, so that blindness never reads as health.
+#include "analysis/checklist.h"
 #include "diagnose/leaders.h"
-#include "diagnose/review/checklist.h"
 #include "tables/cgroup_path.h"
 #include "tables/checklist.h"
 #include "tables/collector.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/sample.h"
-#include "model/time/series.h"
+#include "time/series.h"
 
 typedef struct RolledField {
     double latest; // in the last sample that had the subject: the sum of its rows, or NAN

@@ -1,4 +1,4 @@
-#include "model/time/rollup.h"
+#include "time/rollup.h"
 
 #include "tables/task.h"
 

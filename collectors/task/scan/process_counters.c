@@ -1,4 +1,4 @@
-#include "collectors/task/scan/chores.h"
+#include "collectors/task/scan/process_counters.h"
 
 #include "collectors/reading/kernel_files.h"
 #include "collectors/task/scan/proc_text.h"
@@ -47,15 +47,15 @@ static void read_totals(Scan *scan, Process *process)
     }
 }
 
-void chores_read_counters(Scan *scan)
+void process_counters_read(Scan *scan)
 {
     const ProcessList *edited = ledger_edited_processes(scan->ledger);
     for (size_t index = 0; index < edited->count; index++) {
         Process *process = edited->items[index];
-        if (!process_is_gone(process) && process_has_chore(process, CHORE_TOTALS)) {
+        if (!process_is_gone(process) && process_has_due_read(process, DUE_READ_TOTALS)) {
             read_totals(scan, process);
         }
-        if (!process_is_gone(process) && process_has_chore(process, CHORE_MEMORY)) {
+        if (!process_is_gone(process) && process_has_due_read(process, DUE_READ_MEMORY)) {
             read_memory(scan, process);
         }
     }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "diagnose/thresholds.h"
-#include "model/time/window.h"
 #include "tables/wants.h"
+#include "time/window.h"
 
 typedef struct Analysis Analysis;
 

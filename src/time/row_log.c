@@ -1,36 +1,36 @@
 // A change is its content and then a Trailer, so that a log reads backwards. The content is a
 // column and a difference for each number that changed or, where more did, the earlier row itself.
-#include "model/time/row_log.h"
+#include "time/row_log.h"
 
 #include "base/wire.h"
 
 #include <stdlib.h>
 
-typedef enum ChangeKind : uint8_t {
+typedef enum RowChangeKind : uint8_t {
     MOST_DIFFERENCE_BYTES = 240, // a kind up to this is the length of the differences
     CHANGE_OF_ROW,
     CHANGE_FROM_ZERO,
     CHANGE_WITHOUT_RATES,
-} ChangeKind;
+} RowChangeKind;
 
 typedef struct [[gnu::packed]] Trailer {
     IntervalNumber interval;
-    ChangeKind kind;
+    RowChangeKind kind;
 } Trailer;
 
-typedef struct Change {
+typedef struct RowChange {
     Trailer trailer;
     Span content;
-} Change;
+} RowChange;
 
-static bool holds_a_row(ChangeKind kind)
+static bool holds_a_row(RowChangeKind kind)
 {
     return kind > MOST_DIFFERENCE_BYTES;
 }
 
-static Change change_before(const RowLog *log, uint32_t end)
+static RowChange change_before(const RowLog *log, uint32_t end)
 {
-    Change change;
+    RowChange change;
     const uint8_t *trailer = log->changes + end - sizeof(Trailer);
     memcpy(&change.trailer, trailer, sizeof(Trailer));
     const size_t length = holds_a_row(change.trailer.kind) ? sizeof(Row *) : change.trailer.kind;
@@ -38,12 +38,12 @@ static Change change_before(const RowLog *log, uint32_t end)
     return change;
 }
 
-static uint32_t start_of(const RowLog *log, Change change)
+static uint32_t start_of(const RowLog *log, RowChange change)
 {
     return (uint32_t)((const uint8_t *)change.content.bytes - log->changes);
 }
 
-static const Row *row_in(Change change)
+static const Row *row_in(RowChange change)
 {
     const Row *row = NULL;
     memcpy(&row, change.content.bytes, sizeof row);
@@ -93,12 +93,12 @@ void row_log_add(RowLog *log, const Reading *reading, IntervalNumber now)
     char room[MAX_COLUMNS * (1 + MAX_VARINT_BYTES) + MAX_VARINT_BYTES];
     Buffer differences = {room, .capacity = sizeof room};
     if (reading->before == NULL) {
-        const ChangeKind kind = reading->from_zero ? CHANGE_FROM_ZERO : CHANGE_WITHOUT_RATES;
+        const RowChangeKind kind = reading->from_zero ? CHANGE_FROM_ZERO : CHANGE_WITHOUT_RATES;
         row_retain(log->latest);
         append_change(log, &log->latest, sizeof(Row *), (Trailer){now, kind});
     } else if (take_differences(reading->before, reading->now, &differences)) {
         append_change(log, room, differences.length,
-                      (Trailer){now, (ChangeKind)differences.length});
+                      (Trailer){now, (RowChangeKind)differences.length});
     } else {
         row_retain(reading->before);
         append_change(log, &reading->before, sizeof(Row *), (Trailer){now, CHANGE_OF_ROW});
@@ -111,7 +111,7 @@ bool row_log_trim(RowLog *log, IntervalNumber now, size_t count)
 {
     uint32_t first_kept = log->length;
     for (uint32_t end = log->length; end > 0;) {
-        const Change change = change_before(log, end);
+        const RowChange change = change_before(log, end);
         end = start_of(log, change);
         if ((IntervalNumber)(now - change.trailer.interval) < count) {
             first_kept = end;
@@ -147,7 +147,7 @@ size_t rewind_next_age(const Rewind *rewind)
 }
 
 // The differences from there back, up to another kind of change or to that age.
-static const Row *undo_differences(Rewind *rewind, Change change, size_t age_limit)
+static const Row *undo_differences(Rewind *rewind, RowChange change, size_t age_limit)
 {
     Row *row = (Row *)rewind->scratch[rewind->state == (Row *)rewind->scratch[0]];
     memcpy(row, rewind->state, row_bytes(rewind->state->type));
@@ -169,8 +169,8 @@ static const Row *undo_differences(Rewind *rewind, Change change, size_t age_lim
 
 Reading rewind_step(Rewind *rewind, size_t age_limit)
 {
-    const Change change = change_before(rewind->log, rewind->length);
-    const ChangeKind kind = change.trailer.kind;
+    const RowChange change = change_before(rewind->log, rewind->length);
+    const RowChangeKind kind = change.trailer.kind;
     Reading reading = {.now = rewind->state, .from_zero = kind == CHANGE_FROM_ZERO};
     rewind->length = start_of(rewind->log, change);
     rewind->state =
