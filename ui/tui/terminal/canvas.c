@@ -32,12 +32,13 @@ static Strip first_strip(Area area)
 Area canvas_reset(Canvas *canvas, int width, int height)
 {
     const size_t count = (size_t)width * (size_t)height;
-    if (canvas->tiles == NULL || width != canvas->width || height != canvas->height) {
+    if (width != canvas->width || height != canvas->height) {
         *canvas = (Canvas){reallocate(canvas->tiles, count + 1, sizeof(Tile)), width, height};
     }
-    canvas->tiles[0] = blank;
-    for (size_t filled = 1; filled < count; filled *= 2) {
-        memcpy(canvas->tiles + filled, canvas->tiles, MIN(filled, count - filled) * sizeof(Tile));
+    Tile *const tiles = canvas->tiles;
+#pragma GCC unroll 16
+    for (size_t index = 0; index < count; index++) {
+        tiles[index] = blank;
     }
     return (Area){canvas, 0, 0, width, height};
 }
