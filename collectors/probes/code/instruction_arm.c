@@ -1,4 +1,4 @@
-// Every instruction of arm64 is one word, and its kind shows in a few bits.
+// Every instruction of arm64 is one word, and the liked shows in a few bits.
 #include "collectors/probes/code/instruction.h"
 
 #include <endian.h>
@@ -25,8 +25,8 @@ static const Pattern patterns[] = {
     {0xfffffc1f, 0xd61f0000, FLOW_JUMP},                           // br
     {0xfffffc1f, 0xd63f0000, FLOW_CALL},                           // blr
     {0xfffffbff, 0xd65f0bff, FLOW_RETURN, .is_unsteppable = true}, // retaa, retab
-    {0xfefff800, 0xd61f0800, FLOW_JUMP, .is_unsteppable = true},   // braa and its kin
-    {0xfefff800, 0xd63f0800, FLOW_CALL, .is_unsteppable = true},   // blraa and its kin
+    {0xfefff800, 0xd61f0800, FLOW_JUMP, .is_unsteppable = true},   // braa and the like
+    {0xfefff800, 0xd63f0800, FLOW_CALL, .is_unsteppable = true},   // blraa and the like
     {0xffe0001f, 0xd4200000, FLOW_TRAP, .is_unsteppable = true},   // brk
     {0xffff0000, 0x00000000, FLOW_TRAP, .is_unsteppable = true},   // udf
     {0xff000000, 0xd4000000, FLOW_ONWARD, .is_unsteppable = true}, // svc

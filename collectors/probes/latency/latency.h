@@ -1,5 +1,5 @@
 // Times events in the kernel: from one marker to another, a function's calls, disk requests, or
-// waits for a CPU. Its tables are in tables/latency.h.
+// waits for a CPU. Its tables are in tables/probes/latency.h.
 #pragma once
 
 #include "collectors/probes/latency/layout.h"

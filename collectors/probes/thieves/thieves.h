@@ -1,4 +1,4 @@
-// Who runs on a CPU while the target wants it. Its tables are in tables/thief.h.
+// Who runs on a CPU while the target wants it. Its tables are in tables/probes/thief.h.
 #pragma once
 
 #include "collectors/probes/probe.h"

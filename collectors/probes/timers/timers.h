@@ -1,4 +1,4 @@
-// What runs periodically: timers and delayed work. Its table is in tables/timer.h.
+// What runs periodically: timers and delayed work. Its table is in tables/probes/timer.h.
 // With a target, only the timers that it owns.
 #pragma once
 

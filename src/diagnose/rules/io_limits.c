@@ -72,7 +72,7 @@ static void report(const Inquiry *inquiry, const Reading *cgroup, const IoLimit 
     finding_cite(&finding, "limit", cgroup, limit->most);
     finding_cite(&finding, "of that used", cgroup, limit->used_pct);
     finding_cite(&finding, "I/O pressure", cgroup, &cgroup_io_pressure_pct);
-    finding_advise(&finding, "Raise the limit (io.max, IOReadBandwidthMax= and its kin, or the "
+    finding_advise(&finding, "Raise the limit (io.max, IOReadBandwidthMax= and the like, or the "
                              "container's), unless it is meant to hold this work back.");
     finding_report(inquiry, &finding);
 }

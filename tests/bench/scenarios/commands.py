@@ -9,7 +9,7 @@ from bench.scenarios import scenario
 from support import paths
 
 ROUNDS = 3
-# Each covers three seconds. top and its kin print their first sample at once, so they get four.
+# Each covers three seconds. top and the like print their first sample at once, so they get four.
 TOP = "top -b -n 4 -d 1"
 FORMATS = [
     *((f"-b -n 3 --format {name}", TOP) for name in ("text", "json", "csv", "openmetrics", "html")),

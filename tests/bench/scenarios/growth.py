@@ -1,4 +1,4 @@
-"""Whether cost grows faster than the number of CPUs, disks, interfaces and their kin.
+"""Whether cost grows faster than the number of CPUs, disks, interfaces and the like.
 
 Each load yields the command that runs usetop among so many of its things.
 """
