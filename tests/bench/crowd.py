@@ -62,3 +62,4 @@ class Crowd:
 
 
 MAIN_CROWD = Crowd(processes=2000, threads=5)
+MOST_RESIDENT_MIB = 48  # The dashboard's target with it.

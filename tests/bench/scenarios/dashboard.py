@@ -1,7 +1,7 @@
 """The full dashboard beside `top -H`, under loads that differ in which threads run."""
 
 from bench import monitors
-from bench.crowd import MAIN_CROWD, Crowd
+from bench.crowd import MAIN_CROWD, MOST_RESIDENT_MIB, Crowd
 from bench.scenarios import scenario
 
 ONE_PROCESS = {"processes": 1, "threads": 10000}
@@ -24,7 +24,7 @@ def crowd(bench):
     with bench.load(MAIN_CROWD):
         costs, top = compare_cpu(bench, root=15, unprivileged=8, keys=True)
     for cost in costs:
-        bench.report.compare("resident_mib", cost, top, times_less=1)
+        bench.report.compare("resident_mib", cost, top, at_most=MOST_RESIDENT_MIB)
         bench.report.compare("descriptors", cost, top, at_most=2100)
         bench.report.compare("first_frame_ms", cost, top, at_most=100)
         bench.report.compare("first_tasks_ms", cost, top, times_less=2)

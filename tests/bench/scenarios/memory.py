@@ -1,54 +1,58 @@
-"""Resident memory once everything that a dashboard keeps of the past is full."""
+"""Resident memory once the dashboard holds an hour's worth of the past."""
 
 import contextlib
-import time
 
-from bench import monitors
-from bench.crowd import MAIN_CROWD
+from bench.crowd import MAIN_CROWD, MOST_RESIDENT_MIB
 from bench.measure import MonitorFailed, watch
+from bench.past import drain_all, ring_mib
 from bench.scenarios import slow_scenario
 from support import paths, users
 
-# With the crowd, the ring is full after about 16 minutes.
-PERIODS = 9
-PERIOD_SECONDS = 180
+QUIET_RESIDENT_MIB = 24
+# Samples this short are smaller, so it takes half as many again as an hour has. The window holds
+# twenty times its usual number, which errs on the high side.
+INTERVAL = "0.05"
+FILL_SECONDS = 270
+REWIND_SECONDS = 10
 
 
-def resident_after_a_period(programs):
-    deadline = time.monotonic() + PERIOD_SECONDS
-    while time.monotonic() < deadline:
-        for watched in programs.values():
-            watched.drain(0.2)
-    return {name: watched.resident_mib() for name, watched in programs.items()}
-
-
-def watch_side_by_side(bench):
-    usetop = [users.public_copy(paths.usetop_binary(), bench.folder), "-H", *bench.usetop_arguments]
-    commands = {"top": monitors.TOP.command.split()}
-    for user in bench.users:
-        commands[user] = users.unprivileged(usetop) if user == "unprivileged" else usetop
+def fill_and_rewind(bench, most_mib, must_show):
+    usetop = [users.public_copy(paths.usetop_binary(), bench.folder), "-H", "-d", INTERVAL]
+    usetop += bench.usetop_arguments
     with contextlib.ExitStack() as stack:
-        programs = {}
-        for name, command in commands.items():
-            programs[name] = stack.enter_context(watch(command, {"HOME": bench.folder}, True))
+        dashboards = {}
+        for user in bench.users:
+            command = users.unprivileged(usetop) if user == "unprivileged" else usetop
+            dashboards[user] = stack.enter_context(watch(command, {"HOME": bench.folder}, True))
             # Being small counts only if usetop sees the load.
-            programs[name].ms_until_it_shows(b"PID" if name == "top" else b"crowd")
-        periods = [resident_after_a_period(programs) for _ in range(PERIODS)]
-        return periods, {name: watched.peak_resident_mib() for name, watched in programs.items()}
+            dashboards[user].ms_until_it_shows(must_show)
+        drain_all(dashboards, FILL_SECONDS)
+        for user, ring in ring_mib(dashboards).items():
+            peak = dashboards[user].peak_resident_mib()
+            bench.report.row(f"MiB in the ring, {user}", ring, "", None)
+            bench.report.row(f"peak resident MiB, {user}", peak, "", None, at_most=most_mib)
+        for watched in dashboards.values():
+            watched.type("[")
+        drain_all(dashboards, REWIND_SECONDS)
+        for user, watched in dashboards.items():
+            bench.report.row(f"the same, rewound, {user}", watched.peak_resident_mib(), "", None)
+
+
+def measure_memory(bench, most_mib, must_show):
+    try:
+        fill_and_rewind(bench, most_mib, must_show)
+    except MonitorFailed as failure:
+        bench.report.problem("failed", str(failure))
 
 
 @slow_scenario
 def memory(bench):
-    """The crowd for 27 minutes, with top beside it: the peak of resident memory"""
-    try:
-        with bench.load(MAIN_CROWD):
-            periods, peaks = watch_side_by_side(bench)
-    except MonitorFailed as failure:
-        bench.report.problem("failed", str(failure))
-        return
-    for name in peaks:
-        course = " ".join(f"{period[name]:.1f}" for period in periods)
-        bench.report.note(f"(resident MiB every {PERIOD_SECONDS} s, {name}: {course})")
-    for user in bench.users:
-        what = f"peak resident MiB, {user}"
-        bench.report.row(what, peaks[user], monitors.TOP.name, peaks["top"], times_less=1)
+    """The crowd, until the ring holds an hour's worth: the peak of resident memory"""
+    with bench.load(MAIN_CROWD):
+        measure_memory(bench, MOST_RESIDENT_MIB, b"crowd")
+
+
+@slow_scenario
+def memory_quiet(bench):
+    """The same without a load"""
+    measure_memory(bench, QUIET_RESIDENT_MIB, b"usetop")

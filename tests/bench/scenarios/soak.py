@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from bench.measure import MonitorFailed, watch
+from bench.past import SAVE_SECONDS, ring_mib
 from bench.scenarios import scenario
 from support import paths, users
 from support.cgroups import cgroup_of_our_own
@@ -14,10 +15,10 @@ from support.processes import Processes, read_line
 
 CHURN = Path(__file__).parents[1] / "churn.py"
 SCREENS = "1589"  # Those that show what churns.
-# The ring takes nearly two minutes to fill. The last period is compared with the highest before it.
+# The last period is compared with the highest before it.
 PERIODS = 12
-PERIOD_SECONDS = 20
-ALLOWED_GROWTH = {"resident MiB": 0.25, "descriptors": 8}
+PERIOD_SECONDS = 18
+ALLOWED_GROWTH = {"MiB beside the ring": 0.25, "descriptors": 8}
 
 
 def peaks_of_a_period(dashboards):
@@ -33,6 +34,9 @@ def peaks_of_a_period(dashboards):
                 peaks[user][figure] = max(peaks[user][figure], value)
             if time.monotonic() > deadline:
                 break
+    # The ring is still filling, as it should.
+    for user, ring in ring_mib(dashboards).items():
+        peaks[user]["MiB beside the ring"] -= ring
     return peaks
 
 
@@ -40,7 +44,7 @@ def watch_churn(bench):
     usetop = [users.public_copy(paths.usetop_binary(), bench.folder), "-d", "0.05"]
     usetop += bench.usetop_arguments
     with cgroup_of_our_own() as cgroup, Processes() as processes, contextlib.ExitStack() as stack:
-        seconds = PERIODS * PERIOD_SECONDS + 2
+        seconds = PERIODS * (PERIOD_SECONDS + SAVE_SECONDS) + 2
         churn = processes.start("unshare", "--net", sys.executable, CHURN, seconds, cgroup)
         read_line(churn)
         dashboards = {}
