@@ -12,10 +12,13 @@ from xml.etree import ElementTree
 from kernels.images import SERIES
 from support import paths
 
-PYTEST_SUITES = ["cli", "screen", "live", "faults"]
+PYTEST_SUITES = ["live", "faults", "screen", "cli"]  # The longest tests come first.
 SUITES = ["unit", *PYTEST_SUITES]
 # These need more than a build, so they run only when they are named.
 PREPARED_SUITES = ["cross", "package", "races"]
+SENSITIVE_TO_LOAD = ("tests/live/", "tests/screen/", "tests/faults/test_real_")
+TESTS_PER_CPU = 3
+MOST_TESTS_AT_ONCE = 8
 UNIT_TIMEOUT_SECONDS = 300
 NO_TESTS_COLLECTED = 5
 
@@ -72,43 +75,68 @@ def find_pytest():
     return None
 
 
-def count_junit(report):
-    totals = Counter()
+def node_id(case):
+    """From a class name such as tests.live.test_x.TestY."""
+    parts = case.get("classname").split(".")
+    return "::".join(["/".join(parts[:3]) + ".py", *parts[3:], case.get("name")])
+
+
+def read_junit(report):
+    """Each test's outcome, by its id. A failed clean-up can be a second entry."""
+    outcomes = {}
     for case in ElementTree.parse(report).iter("testcase"):
         tags = {child.tag for child in case}
-        failed = tags & {"failure", "error"}
-        totals["failed" if failed else "skipped" if "skipped" in tags else "passed"] += 1
-    return totals
+        if tags & {"failure", "error"}:
+            outcomes[node_id(case)] = "failed"
+        else:
+            outcomes.setdefault(node_id(case), "skipped" if "skipped" in tags else "passed")
+    return outcomes
 
 
-def run_pytest(suites, *options, output=None):
-    folders = [f"tests/{suite}" for suite in suites if (paths.TOP / "tests" / suite).is_dir()]
-    if not folders:
-        return Counter()
+def run_pytest(*arguments, output=None):
     pytest = find_pytest()
     if not pytest:
-        print(f"pytest is not installed, so {' '.join(folders)} cannot run")
-        return Counter(failed=1)
+        print(f"pytest is not installed, so {' '.join(arguments)} cannot run")
+        return {"pytest": "failed"}
     with tempfile.NamedTemporaryFile(suffix=".xml") as report:
         status = subprocess.call(
-            [*pytest, "-q", "--continue-on-collection-errors", "--junitxml", report.name, *options,
-             *folders],
+            [*pytest, "-q", "--continue-on-collection-errors", "--junitxml", report.name,
+             *arguments],
             stdout=output,
             env={**os.environ, "PYTHONPATH": "tests", "USETOP_BUILD": str(paths.BUILD)},
             cwd=paths.TOP,
         )
-        totals = count_junit(report.name) if os.path.getsize(report.name) else Counter()
-    if status not in (0, NO_TESTS_COLLECTED) and not totals["failed"]:
-        totals["failed"] += 1
-    return totals
+        outcomes = read_junit(report.name) if os.path.getsize(report.name) else {}
+    if status not in (0, NO_TESTS_COLLECTED) and "failed" not in outcomes.values():
+        outcomes["pytest"] = "failed"
+    return outcomes
+
+
+def folders_of(suites, chosen):
+    return [f"tests/{suite}" for suite in suites if suite in chosen]
+
+
+def run_side_by_side(folders):
+    """Most tests mostly wait. Those that measure this machine have the last word alone on it."""
+    if not folders:
+        return Counter()
+    workers = min(TESTS_PER_CPU * len(os.sched_getaffinity(0)), MOST_TESTS_AT_ONCE)
+    outcomes = run_pytest("-n", str(workers), "--dist", "loadfile", "-m", "not needs_quiet",
+                          *folders)
+    disturbed = [test for test, outcome in outcomes.items()
+                 if outcome == "failed" and test.startswith(SENSITIVE_TO_LOAD)]
+    if disturbed:
+        print(f"{len(disturbed)} failed beside other tests, and now run alone", flush=True)
+        outcomes.update(run_pytest(*disturbed))
+    return Counter(outcomes.values()) + Counter(run_pytest("-m", "needs_quiet", *folders).values())
 
 
 def run_on_kernel(series):
     with tempfile.TemporaryFile("w+") as output:
-        totals = run_pytest(["kernels"], "-k", f"[{series}]", output=output)
+        outcomes = run_pytest("tests/kernels", "-k", f"[{series}]", output=output)
         output.seek(0)
         print(f"Linux {series}:\n{output.read()}", end="", flush=True)
-    return totals
+    return Counter(outcomes.values())
 
 
 def run_on_kernels():
@@ -122,7 +150,9 @@ def main(suites):
     if unknown := [suite for suite in suites if suite not in choices]:
         sys.exit(f"there is no suite '{unknown[0]}'; choose from {' '.join(choices)}")
     totals = run_unit_tests() if "unit" in suites else Counter()
-    totals += run_pytest([suite for suite in suites if suite in PYTEST_SUITES + PREPARED_SUITES])
+    totals += run_side_by_side(folders_of(PYTEST_SUITES, suites))
+    if prepared := folders_of(PREPARED_SUITES, suites):
+        totals += Counter(run_pytest(*prepared).values())
     totals += run_on_kernels() if "kernels" in suites else Counter()
     print(describe(totals))
     return 1 if totals["failed"] or not totals else 0

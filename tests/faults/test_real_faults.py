@@ -23,7 +23,7 @@ SEVERITIES = ["note", "warning", "critical"]  # By exit status.
 BEYOND_OUR_CONTROL = {"cpu.steal", "kernel.errors"}
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command(*TOOLS),
-              pytest.mark.usefixtures("neighbours")]
+              pytest.mark.needs_quiet, pytest.mark.usefixtures("neighbours")]
 
 
 class UsetopInLab(Usetop):

@@ -1,6 +1,5 @@
 """A kernel under QEMU's software emulation, without a network, and commands that run in it."""
 
-import contextlib
 import itertools
 import os
 import select
@@ -127,16 +126,12 @@ class Guest:
         return self.usetop("-b", "-n", 1, "-d", 0.3, *arguments)
 
 
-def eventually(check, attempts=4):
-    """Repeats a measurement that a pause of the emulator can spoil. A wrong figure stays wrong."""
-    for _ in range(attempts - 1):
-        with contextlib.suppress(AssertionError):
-            return check()
-    return check()
-
-
 def usetop_line(*arguments):
     return shlex.join(words(["usetop", *arguments]))
+
+
+# Long enough that a pause of the emulator hardly changes a rate.
+EXACT_SECONDS = 2
 
 
 class Watch:

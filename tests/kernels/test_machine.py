@@ -4,7 +4,7 @@ import re
 
 from pytest import approx
 
-from kernels.guest import CGROUPS, NODE_CPUS, Workload, Watch, eventually
+from kernels.guest import CGROUPS, EXACT_SECONDS, NODE_CPUS, Workload, Watch
 from support.samples import amount, only_row
 
 MIB = 1 << 20
@@ -27,6 +27,11 @@ def assert_online(sample, cpus):
     assert {row["cpu"] for row in sample["irq_cpu"]} <= set(cpus)
 
 
+def has_every_rate(sample):
+    """An emulated CPU can go without a tick for a whole interval."""
+    return all(cpu["busy_pct"] is not None for cpu in sample["cpu"])
+
+
 def test_cpus_go_off_and_on_line(guest):
     fields = "cpu.cpu,cpu.busy_pct,cpu.idle_pct,system.cpus,system.busy_pct,numa.node,numa.cpus," \
              "numa.busy_pct,irq_cpu.name,irq_cpu.cpu,irq_cpu.count_per_s,softnet.cpu"
@@ -35,7 +40,8 @@ def test_cpus_go_off_and_on_line(guest):
         for cpu in (2, 7):
             switch = f"/sys/devices/system/cpu/cpu{cpu}/online"
             guest.run(f"echo {online} >{switch}", undo=f"echo 1 >{switch}")
-        eventually(lambda: assert_online(watch.catch_up()[-1], cpus), attempts=20)
+        watch.catch_up()
+        assert_online(watch.until(has_every_rate), cpus)
     for sample in watch.samples:
         for row in (sample["system"], *sample["cpu"], *sample["numa"]):
             assert row["busy_pct"] is None or 0 <= row["busy_pct"] <= 100, sample
@@ -61,7 +67,7 @@ def test_a_cgroup_s_limits_and_use(guest, slow_disk):
     guest.cgroup("shop", limits)
     workload = Workload(guest, "shop")
     workload.do("main", "allocate", 16)
-    watch = Watch(guest, "--tables", "cgroup")
+    watch = Watch(guest, "--tables", "cgroup", "-d", EXACT_SECONDS)
     row = only_row(watch.samples[-1], "cgroup", path="/shop")
     names = "cpu_quota cpuset_cpus memory_max_bytes memory_high_bytes pids_max pids".split()
     assert [row[name] for name in names] == [1.5, 3, 96 * MIB, 80 * MIB, 30, 1]
@@ -71,16 +77,13 @@ def test_a_cgroup_s_limits_and_use(guest, slow_disk):
     def used_seconds():
         return int(guest.run(f"cat {CGROUPS}/shop/cpu.stat").split()[1]) / 1e6
 
-    def assert_use_is_counted():
-        before = used_seconds()
-        # The kernel counts this both at the mapped device and at the disk below it.
-        guest.run(f"(echo 0 >{CGROUPS}/shop/cgroup.procs; "
-                  f"exec dd if={slow_disk} of=/dev/null bs=1M count=4 iflag=direct)")
-        workload.do("main", "burn", 300)
-        samples = watch.catch_up()
-        cpu_seconds = amount(samples, "cpu_pct", "cgroup", path="/shop") / 100
-        assert cpu_seconds == approx(used_seconds() - before, rel=0.2)
-        read_bytes = amount(samples, "read_bytes_per_s", "cgroup", path="/shop")
-        assert read_bytes == approx(4 * MIB, rel=0.2)
-
-    eventually(assert_use_is_counted)
+    before = used_seconds()
+    # The kernel counts this both at the mapped device and at the disk below it.
+    guest.run(f"(echo 0 >{CGROUPS}/shop/cgroup.procs; "
+              f"exec dd if={slow_disk} of=/dev/null bs=1M count=4 iflag=direct)")
+    workload.do("main", "burn", 300)
+    samples = watch.catch_up()
+    cpu_seconds = amount(samples, "cpu_pct", "cgroup", path="/shop") / 100
+    assert cpu_seconds == approx(used_seconds() - before, rel=0.2)
+    read_bytes = amount(samples, "read_bytes_per_s", "cgroup", path="/shop")
+    assert read_bytes == approx(4 * MIB, rel=0.2)

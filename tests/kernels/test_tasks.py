@@ -4,7 +4,7 @@ import itertools
 
 from pytest import approx
 
-from kernels.guest import DATA_DISK, Workload, Watch, eventually
+from kernels.guest import DATA_DISK, EXACT_SECONDS, Workload, Watch
 from support.samples import amount, only_row, rows
 
 MIB = 1 << 20
@@ -80,8 +80,8 @@ def test_the_readers_agree(guest, slow_disk):
     workload.do("main", "transfer", 1)
     fields = f"{GAUGES},{RATES},collector.name,collector.cpu_time_seconds"
     options = ("-p", workload.pid, "--tables", "process,thread,collector", "--fields", fields)
-    watches = [watch_with(guest, reader, *options) for reader in READERS]
-    eventually(lambda: assert_readers_agree(guest, workload, worker, watches))
+    watches = [watch_with(guest, reader, *options, "-d", EXACT_SECONDS) for reader in READERS]
+    assert_readers_agree(guest, workload, worker, watches)
 
     guest.end(switcher.pid, "TERM")
     assert guest.run(f"cat {SETTING}") == "0\n"

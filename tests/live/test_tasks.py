@@ -142,6 +142,7 @@ def three_samples_with(watching, condition):
     return watching.seen[-3:]
 
 
+@pytest.mark.needs_quiet
 def test_a_pinned_thread_shows_its_duty_and_cpu(watch, workload):
     worker = start_duty(workload, 30)
     duty = approx(30, abs=4)
