@@ -174,7 +174,7 @@ struct TableType {
     TableShape shape;
     bool expensive;         // collected only while somebody asks for it by name
     bool from_probe;        // a probe's result, which no sample of the machine holds
-    bool totalled;          // its rows have a total, which the window keeps
+    bool totalled;          // its rows have a total, which each sample holds
     bool sparse;            // only rows that moved are listed
     bool is_child;          // appears only inside a ROWS column
     bool falls_when_remade; // a COUNTER that falls means a new object, not jitter

@@ -18,4 +18,4 @@ static const char *state_name(const Reading *reading, const Field *)
 
 DEFINE_TABLE(collector, COLLECTOR_COLUMNS, COLLECTOR_FIELDS,
              .help = "What each of usetop's collectors costs, and what it cannot see.",
-             .source = "usetop");
+             .source = "usetop", .totalled = true);

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.fake_findings import alarms, findings_over, roots_over, set_cgroup
+from support.fake_findings import alarms, culprits, findings_over, roots_over, set_cgroup
 
 SATURATED = [("cpu.saturated", "warning", "all CPUs")]
 
@@ -61,6 +61,13 @@ def test_forks_on_a_free_machine_warn_only_if_they_pile_up(usetop, machine, rise
     findings = findings_over(usetop, machine, each_second)
     assert "cpu.fork_storm" in [each["id"] for each in findings]
     assert alarms(findings) == expected
+
+
+def test_init_is_not_blamed_for_the_orphans_that_it_reaps(usetop, machine):
+    machine.stat.grow(processes=400)
+    machine.processes[1].main.stat.grow(cminflt=900_000)
+    machine.add_process(100, "script").main.stat.grow(cminflt=40_000)
+    assert culprits(findings_over(usetop, machine)[0]) == ["script"]
 
 
 def test_a_script_is_not_blamed_for_the_load_of_others(usetop, machine):

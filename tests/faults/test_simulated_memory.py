@@ -55,6 +55,21 @@ def test_refaults_without_pressure_files(usetop, machine, available, mebibytes_p
     assert alarms(findings_over(usetop, machine)) == expected
 
 
+@pytest.mark.parametrize("available, warns", [(40960, False), (8000, True)])
+def test_refaults_that_stall_nobody_need_a_shortage(usetop, machine, available, warns):
+    set_memory(machine, MemTotal=65536, MemFree=300, MemAvailable=available)
+    machine.vmstat.grow(workingset_refault_file=20 * PAGES_PER_MIB, pgscan_kswapd=9000)
+    expected = [("memory.thrashing", "warning", "memory")] * warns
+    assert alarms(findings_over(usetop, machine)) == expected
+
+
+def test_a_bystander_is_not_listed_behind_a_hog(usetop, machine):
+    set_memory(machine, MemFree=100, MemAvailable=400)
+    machine.add_process(200, "hog", res_bytes=6000 * MIB)
+    machine.add_process(300, "bystander", res_bytes=1000 * MIB)
+    assert culprits(findings_over(usetop, machine)[0]) == ["hog"]
+
+
 @pytest.mark.parametrize("device, mebibytes_per_s, stall_pct, warns", [
     ("zram0", 1.6, 0.15, False), ("zram0", 30, 1, False), ("zram0", 1.6, None, False),
     ("zram0", 30, 12, True), ("sda2", 1.6, 0.15, False), ("sda2", 1.6, None, True),

@@ -32,11 +32,11 @@ def test_the_failing_one_of_thousands_of_mounts_is_named(terminal, usetop, machi
     dashboard.wait_for(re.compile(r"on /zzz meets errors(.|\n)* init$", re.M))
 
 
-def test_a_step_that_remembers_less_than_the_checklist_says_so(terminal, usetop, machine):
+def test_a_step_remembers_its_whole_time_among_a_thousand_busy_links(terminal, usetop, machine):
     for number in range(1000):
         machine.network.add_interface(f"veth{number}", **NOTHING_IN_SYSFS).grow(rx_packets=1)
     machine.network.interfaces["veth345"].grow(rx_bytes=5 << 20, rx_packets=100)
     dashboard = terminal(*usetop.command("--screen", "60s", *machine.sysroots(12)), columns=120)
     text = dashboard.wait_for("THE LAST 12 s")
-    assert re.search(r"sar -n DEV .* last [3-9]\.0 s: veth345 in 5\.0 MiB/s", text), text
-    assert text.count(" last ") == 1, text
+    assert re.search(r"sar -n DEV .* veth345 in 5\.0 MiB/s", text), text
+    assert " last " not in text, text

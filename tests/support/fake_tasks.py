@@ -32,7 +32,7 @@ class FakeThread:
         self.nice = 0
         self.policy = 0
         self.wchan = "0"
-        self.stat = Counters("minflt majflt utime stime blkio_ticks")
+        self.stat = Counters("minflt cminflt majflt utime stime blkio_ticks")
         self.schedstat = Counters(run_ns=1_000_000, wait_ns=0, slices=1)
         self.switches = Counters("voluntary nonvoluntary")
         self.io = Counters(IO_NAMES)
@@ -117,6 +117,7 @@ class FakeProcess:
             8: -1,
             9: 0 if self.command else KERNEL_THREAD_FLAG,
             10: stat["minflt"],
+            11: stat["cminflt"],
             12: stat["majflt"],
             14: stat["utime"],
             15: stat["stime"],

@@ -13,6 +13,7 @@
 static const double LEAST_WEIGHT = 0.1;
 // One that has this part of the total is named alone.
 static const double LION_SHARE = 0.6;
+static const double LEAST_WEIGHT_BESIDE_LION = 0.4;
 // Peers are named together if they have this much more than the heaviest process.
 static const double PEERS_WEIGHT = 1.5;
 
@@ -186,15 +187,17 @@ Blame blame(Finding *finding, Tally *tally)
     Blame result = {};
     if (leaders.count > 0) {
         const Leader first = main_culprit(tally, leaders.items[0]);
+        const bool has_lion = first.score >= tally->total * LION_SHARE;
+        const double least_weight = has_lion ? LEAST_WEIGHT_BESIDE_LION : LEAST_WEIGHT;
         blame_process(finding, first.reading);
         for (size_t index = 0; index < leaders.count; index++) {
-            if (leaders.items[index].score >= leaders.items[0].score * LEAST_WEIGHT) {
+            if (leaders.items[index].score >= leaders.items[0].score * least_weight) {
                 blame_process(finding, leaders.items[index].reading);
             }
         }
         result = task_called(first.reading);
         result.amount = first.score;
-        if (first.score < tally->total * LION_SHARE) {
+        if (!has_lion) {
             name_peers(finding, tally, &first, &result);
         }
         qualify(&result, &first, &children);

@@ -13,6 +13,7 @@
 // Forks that take less of all CPU time are not why others wait.
 static const double LEAST_STORM_PCT = 40;
 
+static const double LEAST_FORK_SECONDS = 10e-6;
 static const double LEAST_VICTIM_WAIT_PCT = 5;
 
 static void blame_cpu_users(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
@@ -306,6 +307,16 @@ static void judge_steal(const Inquiry *inquiry)
 static Tally fork_sources(const Inquiry *inquiry, double forks_per_s)
 {
     Tally sources = tally_moved(recent_period(inquiry), &task_children_faults_per_s, NULL);
+    // init also reaps the orphans of others. If it forks so often itself, that takes it CPU time.
+    for (size_t index = 0; index < sources.entries.count; index++) {
+        Leader *source = &sources.entries.items[index];
+        if (reading_number(source->reading, &task_pid) == 1 &&
+            reading_number(source->reading, &task_cpu_pct) <
+                100 * forks_per_s * LEAST_FORK_SECONDS) {
+            sources.total -= source->score;
+            source->score = 0;
+        }
+    }
     if (sources.total < forks_per_s) {
         tally_free(&sources);
         sources = tally_moved(recent_period(inquiry), &task_system_pct, NULL);

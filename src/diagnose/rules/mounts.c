@@ -54,9 +54,16 @@ static void report_failure(const Inquiry *inquiry, const Reading *filesystem)
     const bool is_shut_down =
         row_number(filesystem->now, FILESYSTEM_FAILURE) == FILESYSTEM_SHUT_DOWN;
     Finding finding = begin_on(KIND_FS_FAILED, SEVERITY_CRITICAL, filesystem);
-    buffer_printf(&finding.summary, "%s %s", buffer_string(&finding.subject),
-                  is_shut_down ? "has been shut down, so its files cannot be used."
-                               : "has gone read-only after an error, so every write fails.");
+    buffer_append_string(&finding.summary, buffer_string(&finding.subject));
+    if (is_shut_down) {
+        buffer_append_string(&finding.summary, " has been shut down, so its files cannot be used.");
+    } else {
+        // Without a counted error, a remount in another namespace looks the same.
+        const bool is_sure = reading_number(filesystem, &filesystem_errors_ever) > 0;
+        buffer_printf(&finding.summary,
+                      " has gone read-only%s after an error, so every write fails.",
+                      is_sure ? "" : ", probably");
+    }
     finding_cite(&finding, "errors on its record", filesystem, &filesystem_errors_ever);
     finding_advise(&finding, "Find the cause in dmesg, and check the device. Then unmount it, "
                              "repair it (fsck, xfs_repair, btrfs check) and mount it again.");

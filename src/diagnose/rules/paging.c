@@ -7,6 +7,9 @@
 #include "tables/swap.h"
 #include "tables/task.h"
 
+// With memory to spare and no stalls, it takes so many times more paging to be heavy.
+static const double HEAVY_AT_EASE = 4;
+
 typedef struct Paging {
     Kind kind;
     const Reading *cgroup; // whose limit causes it; NULL for the machine
@@ -64,7 +67,8 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
                                  : sample_number(recent_period(inquiry), &memory_pressure_pct);
     const double stored = paging.bytes_per_s - paging.compressed_bytes_per_s;
     const Reading *about = paging.kind == KIND_MEMORY_THRASHING ? paging.cgroup : NULL;
-    const double heavy = limit->heavy_paging_bytes_per_s;
+    const bool is_at_ease = !isnan(stall_pct) && !is_cramped(inquiry, paging.cgroup);
+    const double heavy = limit->heavy_paging_bytes_per_s * (is_at_ease ? HEAVY_AT_EASE : 1);
     bool hurts = reaches_for(inquiry, paging.kind, about, stall_pct, limit->memory_stall_pct) ||
                  reaches_for(inquiry, paging.kind, about, stored, heavy);
     if (isnan(stall_pct) && is_cramped(inquiry, paging.cgroup)) {
