@@ -16,20 +16,25 @@
     static_assert(LENGTH_OF(table##_columns) <= MAX_COLUMNS, "too many columns")
 
 #define TABLE_NAMED(table) .name = #table, .id = table##_table_id
-#define TABLE_LISTS(table, COLUMNS)                                                              \
-    .columns = table##_columns, .fields = table##_fields,                                        \
-    .field_count = LENGTH_OF(table##_fields), .counters = SCHEMA_SET(0 COLUMNS(SCHEMA_COUNTER)), \
-    .references = SCHEMA_SET(0 COLUMNS(SCHEMA_REFERENCE))
+#define TABLE_LISTS(table, COLUMNS)                                                            \
+    .columns = table##_columns, .fields = table##_fields,                                      \
+    .field_count = LENGTH_OF(table##_fields), .counters = SCHEMA_SET(COLUMNS, SCHEMA_COUNTER), \
+    .references = SCHEMA_SET(COLUMNS, SCHEMA_REFERENCE)
 
-// Each adds a column's bit, if it is of one of two kinds.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define SCHEMA_BIT(id, kind, one, other) \
-    | (unsigned _BitInt(MAX_COLUMNS))((kind) == (one) || (kind) == (other)) << (id)
-// NOLINTEND(bugprone-macro-parentheses)
-#define SCHEMA_COUNTER(id, name, kind, unit) SCHEMA_BIT(id, kind, COUNTER, COUNTER32)
-#define SCHEMA_REFERENCE(id, name, kind, unit) SCHEMA_BIT(id, kind, TEXT, ROWS)
+// Each adds a column's bit to one word of a ColumnSet, if it is of one of two kinds. One _BitInt
+// would do, but clang has none that wide on arm64.
 // clang-format off
-#define SCHEMA_SET(bits) {{(uint64_t)(bits), (uint64_t)((bits) >> 64), (uint64_t)((bits) >> 128)}}
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SCHEMA_BIT(word, one, other, id, name, kind, unit) \
+    | (uint64_t)((id) / 64 == (word) && ((kind) == (one) || (kind) == (other))) << (id) % 64
+// NOLINTEND(bugprone-macro-parentheses)
+#define SCHEMA_COUNTER_0(...)   SCHEMA_BIT(0, COUNTER, COUNTER32, __VA_ARGS__)
+#define SCHEMA_COUNTER_1(...)   SCHEMA_BIT(1, COUNTER, COUNTER32, __VA_ARGS__)
+#define SCHEMA_COUNTER_2(...)   SCHEMA_BIT(2, COUNTER, COUNTER32, __VA_ARGS__)
+#define SCHEMA_REFERENCE_0(...) SCHEMA_BIT(0, TEXT, ROWS, __VA_ARGS__)
+#define SCHEMA_REFERENCE_1(...) SCHEMA_BIT(1, TEXT, ROWS, __VA_ARGS__)
+#define SCHEMA_REFERENCE_2(...) SCHEMA_BIT(2, TEXT, ROWS, __VA_ARGS__)
+#define SCHEMA_SET(COLUMNS, BIT) {{0 COLUMNS(BIT##_0), 0 COLUMNS(BIT##_1), 0 COLUMNS(BIT##_2)}}
 // clang-format on
 static_assert(MAX_COLUMNS == 3 * 64, "SCHEMA_SET lists each word");
 
