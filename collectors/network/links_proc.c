@@ -82,7 +82,9 @@ static Key key_of(const Row *row)
 
 size_t link_parse_line(Span line, Span *name, uint64_t counters[LINK_COUNTERS])
 {
-    span_take_until(&line, ':', name);
+    if (!span_take_until(&line, ':', name)) {
+        return 0;
+    }
     *name = span_trim(*name);
     return span_take_numbers(&line, counters, LINK_COUNTERS);
 }
