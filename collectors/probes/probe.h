@@ -1,4 +1,4 @@
-// The one interface of the on-demand instruments. A command and a live view drive it alike.
+// The one interface of the on-demand instruments. Only the sampler drives it (sampler/probe_run.h).
 //
 // A probe costs nothing until it starts, never stops its target, and holds all that it attaches
 // through descriptors, so that nothing outlives the process. It never prints: what a reader must
@@ -15,14 +15,18 @@
 typedef struct ProbeResults {
     Snapshot *snapshot;
     TableSet wanted; // a probe may skip the tables that are not in it
-    bool is_preview; // for a screen: rows too small to be seen may be left out
+    bool is_preview; // for a screen or a rule: rows too small to be seen may be left out
     double seconds;  // how long the probe has been running
     Table *notes;
 } ProbeResults;
 
+enum { MAX_PROBE_TABLES = 4 };
+
 typedef struct Probe {
     const char *name;
-    size_t settings_bytes; // the size of the probe's own settings, which hold no state
+    // A request for any of these runs it. It always makes the first, and no other probe makes any.
+    const TableType *tables[MAX_PROBE_TABLES];
+    const void *usual_settings; // for a request that brings none
 
     // Returns its state, or NULL and one line that says what is missing.
     void *(*start)(const ProbeTarget *target, const void *settings, Error *error);

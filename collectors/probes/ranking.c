@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-static int by_key(const void *left, const void *right)
-{
-    return key_compare((*(Row *const *)left)->key, (*(Row *const *)right)->key);
-}
-
 void ranking_results(RankedRows *rows, const TableType *type, ColumnId column,
                      ProbeResults *results)
 {
@@ -14,11 +9,16 @@ void ranking_results(RankedRows *rows, const TableType *type, ColumnId column,
         Row *row = rows->items[index];
         row->key = (Key){~row_number(row, column), row->key.major};
     }
-    ARRAY_SORT(rows, by_key);
+    ARRAY_SORT(rows, row_pointers_compare);
     Table *table = probe_results_table(results, type);
     for (size_t index = 0; index < rows->count; index++) {
         Row *row = rows->items[index];
-        row->key = results->is_preview ? row->key : (Key){index};
+        const Key last = index > 0 ? rows->items[index - 1]->key : (Key){};
+        if (!results->is_preview) {
+            row->key = (Key){index};
+        } else if (index > 0 && key_compare(row->key, last) <= 0) {
+            row->key = (Key){last.major, last.minor + 1}; // No table holds a key twice.
+        }
         ARRAY_PUSH(&table->rows, row);
     }
     free(rows->items);

@@ -3,13 +3,7 @@
 
 #include "base/error.h"
 #include "collectors/probes/proc.h"
-
-typedef struct ProbeTarget {
-    pid_t pid; // 0 for the whole machine
-    pid_t tid; // one thread of that process, or 0 for all of them and their children
-    // The process is usetop's own child. It runs its command once the probe has started.
-    bool awaits_exec;
-} ProbeTarget;
+#include "tables/wants.h"
 
 // The target that a process or thread id names.
 bool probe_target_find(pid_t id, ProbeTarget *target, Error *error);

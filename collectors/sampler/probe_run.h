@@ -1,29 +1,25 @@
-// A started probe on the calling thread: the loop that commands and live views share.
+// One run of a probe, on a thread of its own, which starts, pumps, reads and stops it. Whatever
+// that thread waits for, a mount that hangs included, holds up nobody else.
 #pragma once
 
 #include "collectors/probes/probe.h"
-#include "model/sample.h"
 
 typedef struct ProbeRun ProbeRun;
 
-typedef enum ProbeWakeup {
-    PROBE_DEADLINE,
-    PROBE_INTERRUPTED,
-    PROBE_TARGET_EXITED,
-} ProbeWakeup;
+// Called from the run's thread when its state changes, unless the request is content to wait.
+typedef struct ProbeAlert {
+    void (*call)(void *context);
+    void *context;
+} ProbeAlert;
 
-// `settings` must outlive the run. `interrupt` becomes readable when the user wants the end.
-ProbeRun *probe_run_start(const Probe *probe, const ProbeTarget *target, const void *settings,
-                          int interrupt, Error *error);
-void probe_run_stop(ProbeRun *run);
+ProbeRun *probe_run_start(const Probe *probe, const Request *request, ProbeAlert alert);
+// Asks for the last results, before their time.
+void probe_run_end(ProbeRun *run);
+// No alert comes after this. The probe detaches in the background, except that one which delivers
+// at the end is waited for: its command is about to exit.
+void probe_run_drop(ProbeRun *run);
 
-// Pumps until the run is `until_seconds` old, is interrupted, or the target has exited.
-ProbeWakeup probe_run_wait(ProbeRun *run, double until_seconds);
-
-double probe_run_seconds(const ProbeRun *run);
-void probe_run_progress(ProbeRun *run, Buffer *words);
-
-// The results so far, which always include the note table.
-const Snapshot *probe_run_results(ProbeRun *run, TableSet wanted, bool is_preview);
-// The same in full, as a sample whose interval is the run.
-Sample *probe_run_sample(ProbeRun *run, TableSet wanted);
+const Request *probe_run_request(const ProbeRun *run);
+// Shares its latest results with the snapshot, and returns its row of the probe table, which the
+// caller releases.
+const Row *probe_run_read(ProbeRun *run, Snapshot *snapshot);

@@ -1,5 +1,12 @@
 #include "collectors/sampler/registry.h"
 
+#include "collectors/probes/counters/counters.h"
+#include "collectors/probes/latency/latency.h"
+#include "collectors/probes/profile/profile.h"
+#include "collectors/probes/thieves/thieves.h"
+#include "collectors/probes/timers/timers.h"
+#include "collectors/probes/waits/waits.h"
+
 // Each name stands for `const Collector NAME_collector`. A collector that builds on the rows of
 // another comes after it.
 // clang-format off
@@ -37,3 +44,7 @@ ALL_COLLECTORS(DECLARATION)
 #define ADDRESS(name) &name##_collector,
 const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
 const size_t all_collectors_count = LENGTH_OF(all_collectors);
+
+const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe,
+                                   &waits_probe,   &thieves_probe,  &timers_probe};
+const size_t all_probes_count = LENGTH_OF(all_probes);

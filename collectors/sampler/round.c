@@ -34,14 +34,16 @@ typedef struct Member {
 
 struct Rounds {
     Member *members;
+    Probes *probes;
     const Snapshot *previous;
     Notes notes;
     int64_t cpu_clock_nanoseconds; // when the last collector ended; reading it is a system call
 };
 
-Rounds *rounds_new(void)
+Rounds *rounds_new(Probes *probes)
 {
     Rounds *rounds = NEW(Rounds);
+    rounds->probes = probes;
     rounds->members = allocate_zeroed(all_collectors_count, sizeof *rounds->members);
     for (size_t index = 0; index < all_collectors_count; index++) {
         const Collector *collector = all_collectors[index];
@@ -201,7 +203,11 @@ const Snapshot *rounds_run(Rounds *rounds, const Collection *setting, bool is_qu
             report(&rounds->members[index], &collection);
         }
     }
+    Snapshot *snapshot = draft_finish(collection.draft);
+    if (rounds->probes != NULL) {
+        probes_read(rounds->probes, snapshot);
+    }
     snapshot_release(rounds->previous);
-    rounds->previous = draft_finish(collection.draft);
+    rounds->previous = snapshot;
     return snapshot_retain(rounds->previous);
 }

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "collectors/collector.h"
+#include "collectors/sampler/probes.h"
 
 typedef struct Rounds Rounds;
 
-Rounds *rounds_new(void);
+// Each snapshot also gets the latest results of `probes`, unless that is NULL.
+Rounds *rounds_new(Probes *probes);
 void rounds_free(Rounds *rounds);
 
 // `setting` gives the moment, wants, files, and whether they are live. A quick round leaves out

@@ -18,6 +18,7 @@ enum { QUEUE_LENGTH = 4 };
 static const int64_t quick_interval_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
 // A first round that takes longer than this has read its tasks at times too far apart.
 static const int64_t steady_round_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t prompt_interval_nanoseconds = NANOSECONDS_PER_SECOND;
 static const int64_t stop_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
 
 struct Sampler {
@@ -25,6 +26,7 @@ struct Sampler {
     pthread_t thread;
     int ready; // an eventfd
     Rounds *rounds;
+    Probes *probes;
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
@@ -32,6 +34,7 @@ struct Sampler {
     int64_t interval_nanoseconds;
     const Snapshot *queue[QUEUE_LENGTH];
     size_t queued;
+    bool is_alerted; // somebody waits for what a probe has to tell
     bool is_stopping;
     bool has_ended;
 };
@@ -67,6 +70,7 @@ static bool take_snapshot(Sampler *sampler, KernelFiles *files, const Moment *mo
     pthread_mutex_lock(&sampler->lock);
     const Wants wants = sampler->wants;
     const bool is_stopping = sampler->is_stopping;
+    sampler->is_alerted = false;
     pthread_mutex_unlock(&sampler->lock);
     if (is_stopping) {
         return false;
@@ -96,6 +100,30 @@ static void sample_sysroots(Sampler *sampler)
     }
 }
 
+static void take_alert(void *context)
+{
+    Sampler *sampler = context;
+    pthread_mutex_lock(&sampler->lock);
+    sampler->is_alerted = true;
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+// The interval, unless probes cut it short. A dashboard's stays long enough to make rates from.
+static int64_t next_interval_nanoseconds(const Sampler *sampler)
+{
+    int64_t nanoseconds = sampler->interval_nanoseconds;
+    if (sampler->is_alerted) {
+        return sampler->settings.starts_quickly ? MIN(nanoseconds, quick_interval_nanoseconds) : 0;
+    }
+    for (size_t index = 0; index < sampler->wants.probe_count; index++) {
+        if (sampler->wants.probes[index].delivery == DELIVER_PROMPTLY) {
+            nanoseconds = MIN(nanoseconds, prompt_interval_nanoseconds);
+        }
+    }
+    return nanoseconds;
+}
+
 // Sleeps until an interval after `last`, at most `longest`, and returns the time to count the
 // next one from: the planned one, so that nothing drifts, unless that was missed by far.
 static int64_t sleep_from(Sampler *sampler, int64_t last, int64_t longest)
@@ -104,7 +132,7 @@ static int64_t sleep_from(Sampler *sampler, int64_t last, int64_t longest)
     int64_t planned = 0;
     int64_t now = 0;
     for (;;) {
-        planned = last + MIN(sampler->interval_nanoseconds, longest);
+        planned = last + MIN(next_interval_nanoseconds(sampler), longest);
         now = clock_monotonic_nanoseconds();
         if (now >= planned || sampler->is_stopping) {
             break;
@@ -112,7 +140,7 @@ static int64_t sleep_from(Sampler *sampler, int64_t last, int64_t longest)
         const struct timespec until = clock_deadline_in(planned - now);
         pthread_cond_clockwait(&sampler->changed, &sampler->lock, CLOCK_MONOTONIC, &until);
     }
-    const bool missed = now - planned > sampler->interval_nanoseconds / 2;
+    const bool missed = now - planned > next_interval_nanoseconds(sampler) / 2;
     pthread_mutex_unlock(&sampler->lock);
     return missed ? now : planned;
 }
@@ -150,7 +178,7 @@ static void sample_live(Sampler *sampler, KernelFiles *files)
 static void *run(void *argument)
 {
     Sampler *sampler = argument;
-    sampler->rounds = rounds_new();
+    sampler->rounds = rounds_new(sampler->probes);
     if (sampler->settings.sysroot_count > 0) {
         file_capabilities_drop();
         sample_sysroots(sampler);
@@ -191,6 +219,7 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
     Sampler *sampler = NEW(Sampler);
     sampler->settings = *settings;
     sampler->wants = *wants;
+    sampler->probes = probes_new((ProbeAlert){take_alert, sampler});
     sampler->interval_nanoseconds = nanoseconds_from_seconds(settings->interval_seconds);
     pthread_mutex_init(&sampler->lock, NULL);
     pthread_cond_init(&sampler->changed, NULL);
@@ -198,16 +227,19 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
     if (sampler->ready < 0 || !thread_start(&sampler->thread, "usetop-sampler", run, sampler)) {
         fail(error, "cannot start sampling: %m");
         close(sampler->ready);
+        probes_free(sampler->probes);
         free(sampler);
         return NULL;
     }
     ring_retain(settings->ring);
     file_capabilities_drop();
+    sampler_want(sampler, wants);
     return sampler;
 }
 
 void sampler_stop(Sampler *sampler)
 {
+    probes_want(sampler->probes, &(Wants){});
     pthread_mutex_lock(&sampler->lock);
     sampler->is_stopping = true;
     pthread_cond_signal(&sampler->changed);
@@ -221,6 +253,7 @@ void sampler_stop(Sampler *sampler)
     while (sampler->queued > 0) {
         snapshot_release(sampler->queue[--sampler->queued]);
     }
+    probes_free(sampler->probes);
     ring_release(sampler->settings.ring);
     close(sampler->ready);
     free(sampler);
@@ -264,6 +297,10 @@ void sampler_want(Sampler *sampler, const Wants *wants)
     pthread_mutex_lock(&sampler->lock);
     sampler->wants = *wants;
     pthread_mutex_unlock(&sampler->lock);
+    // Here and not in a round, so that neither waits for the other.
+    if (sampler->settings.sysroot_count == 0) {
+        probes_want(sampler->probes, wants);
+    }
 }
 
 void sampler_set_interval(Sampler *sampler, double seconds)

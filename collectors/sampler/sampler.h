@@ -30,6 +30,6 @@ const Snapshot *sampler_take(Sampler *sampler);
 // Whether the last sysroot's snapshot has been taken.
 bool sampler_has_ended(Sampler *sampler);
 
-// Replaces the wants.
+// Replaces the wants. Probes start and stop at once, though never under a sysroot.
 void sampler_want(Sampler *sampler, const Wants *wants);
 void sampler_set_interval(Sampler *sampler, double seconds);

@@ -1,11 +1,8 @@
 #include "analysis/analysis.h"
 
 #include "analysis/checklist.h"
-#include "base/clock.h"
 #include "diagnose/rank.h"
 #include "diagnose/rules/rules.h"
-#include "tables/filesystem.h"
-#include "tables/socket.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -20,17 +17,6 @@ static void (*const rules[])(const Inquiry *) = {
     judge_transport, judge_tasks,      judge_limits,      judge_kernel,
 };
 
-static const struct {
-    const TableType *table;
-    Detail detail;
-    unsigned steps; // a bit for each step whose findings take their culprits from it
-} expensive_readings[EXPENSIVE_COUNT] = {
-    [EXPENSIVE_SOCKETS] = {&socket_table, DETAIL_SOCKET_OWNERS,
-                           1 << STEP_INTERFACES | 1 << STEP_TCP},
-    [EXPENSIVE_FILE_OWNERS] = {&open_file_table, DETAIL_FILE_OWNERS, 1 << STEP_DISKS},
-    [EXPENSIVE_OPEN_FILES] = {NULL, DETAIL_OPEN_FILES},
-};
-
 struct Analysis {
     Window *window;
     Sample *latest; // the window's
@@ -41,8 +27,7 @@ struct Analysis {
     Watchlist watchlist;
     Growth growth;
     Episodes episodes;
-    int64_t wanted_since_nanoseconds[EXPENSIVE_COUNT];
-    int64_t wanted_until_nanoseconds[EXPENSIVE_COUNT];
+    EvidenceCalls calls;
     Wants wants;
 };
 
@@ -64,6 +49,7 @@ void analysis_free(Analysis *analysis)
         growth_clear(&analysis->growth);
         watchlist_free(&analysis->watchlist);
         window_free(analysis->window);
+        free(analysis->calls.items);
         free(analysis->recording);
         free(analysis);
     }
@@ -86,63 +72,17 @@ double analysis_reach_seconds(const Thresholds *limit)
                 fmax(limit->growth_seconds, limit->event_hold_seconds));
 }
 
-static void want(Wants *wants, ExpensiveReading reading)
-{
-    wants->details |= expensive_readings[reading].detail;
-    if (expensive_readings[reading].table != NULL) {
-        wants_add_table(wants, expensive_readings[reading].table);
-    }
-}
-
 void analysis_want_everything(Wants *wants)
 {
-    for (ExpensiveReading reading = 0; reading < EXPENSIVE_COUNT; reading++) {
-        want(wants, reading);
-    }
-}
-
-// A filesystem can stay nearly full for weeks, and its culprits are known after the first looks.
-static bool can_wait(const Analysis *analysis, ExpensiveReading reading, int64_t now)
-{
-    int64_t newest = analysis->wanted_since_nanoseconds[reading];
-    for (size_t index = 0; index < analysis->episodes.open.count; index++) {
-        const Episode *episode = &analysis->episodes.open.items[index];
-        if ((expensive_readings[reading].steps >> finding_kinds[episode_kind(episode)].step & 1) !=
-            0) {
-            newest = MAX(newest, episode->began_nanoseconds);
-        }
-    }
-    return expensive_readings[reading].table != NULL &&
-           now - newest > nanoseconds_from_seconds(analysis->thresholds.search_seconds);
-}
-
-// A reading outlasts the call for it, since rates take two in a row.
-static void update_wants(Analysis *analysis, const bool calls_for[], int64_t now)
-{
-    analysis->wants.tables = usual_tables();
-    analysis->wants.low_priority_tables = 0;
-    analysis->wants.details = 0;
-    for (ExpensiveReading reading = 0; reading < EXPENSIVE_COUNT; reading++) {
-        int64_t *until = &analysis->wanted_until_nanoseconds[reading];
-        if (now >= *until) {
-            analysis->wanted_since_nanoseconds[reading] = now;
-        }
-        if (calls_for[reading]) {
-            *until = now + nanoseconds_from_seconds(analysis->thresholds.hold_seconds);
-        }
-        if (now < *until) {
-            want(&analysis->wants, reading);
-        }
-        if (can_wait(analysis, reading, now)) {
-            analysis->wants.low_priority_tables |= table_bit(expensive_readings[reading].table);
-        }
+    const Request requests[] = {sockets_request(), file_owners_request(), open_files_request()};
+    for (size_t index = 0; index < LENGTH_OF(requests); index++) {
+        wants_request(wants, &requests[index]);
     }
 }
 
 static void judge(Analysis *analysis, const Sample *sample)
 {
     const Thresholds *limit = &analysis->thresholds;
-    bool calls_for[EXPENSIVE_COUNT] = {};
     Periods periods = {};
     const Inquiry inquiry = {
         .window = analysis->window,
@@ -154,7 +94,7 @@ static void judge(Analysis *analysis, const Sample *sample)
         .watchlist = &analysis->watchlist,
         .recording = analysis->recording,
         .episodes = &analysis->episodes,
-        .calls_for = calls_for,
+        .calls = &analysis->calls,
     };
     for (size_t index = 0; index < LENGTH_OF(rules); index++) {
         rules[index](&inquiry);
@@ -168,7 +108,9 @@ static void judge(Analysis *analysis, const Sample *sample)
                              window_count(analysis->window);
     episodes_expire(&analysis->episodes, sample, limit->event_hold_seconds,
                     has_settled ? limit->hold_seconds : 0);
-    update_wants(analysis, calls_for, sample_moment(sample)->uptime_nanoseconds);
+    analysis->wants = (Wants){usual_tables()};
+    calls_want(&analysis->calls, &analysis->episodes, limit,
+               sample_moment(sample)->uptime_nanoseconds, &analysis->wants);
 }
 
 const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
@@ -179,7 +121,7 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
     analysis->latest = sample;
     if (!sample_has_interval(sample)) {
         episodes_clear(&analysis->episodes);
-        memset(analysis->wanted_until_nanoseconds, 0, sizeof analysis->wanted_until_nanoseconds);
+        analysis->calls.count = 0;
     }
     growth_update(&analysis->growth, sample, &analysis->thresholds);
     watchlist_update(&analysis->watchlist, sample, &analysis->thresholds);

@@ -1,5 +1,10 @@
 #include "diagnose/inquiry.h"
 
+void call_for(const Inquiry *inquiry, Step step, Request request)
+{
+    calls_add(inquiry->calls, step, &request, sample_moment(inquiry->latest)->uptime_nanoseconds);
+}
+
 bool reaches_for(const Inquiry *inquiry, Kind kind, const Reading *row, double figure,
                  double threshold)
 {

@@ -4,20 +4,13 @@
 // past, and to who is to blame, once that shows a symptom.
 #pragma once
 
+#include "diagnose/calls.h"
 #include "diagnose/episodes.h"
 #include "diagnose/growth.h"
 #include "diagnose/kinds.h"
 #include "diagnose/thresholds.h"
 #include "diagnose/watchlist.h"
 #include "time/window.h"
-
-// Readings that are taken only while a symptom calls for them.
-typedef enum ExpensiveReading {
-    EXPENSIVE_SOCKETS,
-    EXPENSIVE_FILE_OWNERS,
-    EXPENSIVE_OPEN_FILES,
-    EXPENSIVE_COUNT
-} ExpensiveReading;
 
 // The sums that rules have asked for in this sample.
 typedef struct SummedPeriod {
@@ -37,8 +30,13 @@ typedef struct Inquiry {
     bool may_end_soon;     // the watch may not last until slow trends are sure
     const char *recording; // its path, or empty, where the samples are of the past; else NULL
     Episodes *episodes;    // takes the findings
-    bool *calls_for;       // by ExpensiveReading
+    EvidenceCalls *calls;  // takes the requests for evidence
 } Inquiry;
+
+// Asks for evidence that is too expensive to have always: sockets, say, or a probe's table. It
+// comes in later samples, for as long as the rule keeps asking. `step` is that of the findings it
+// serves.
+void call_for(const Inquiry *inquiry, Step step, Request request);
 
 // Whether a figure reaches a threshold. While there is such a finding about that row, a little less
 // will do, so that a figure which hovers around the threshold does not switch it on and off.

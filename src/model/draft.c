@@ -267,7 +267,7 @@ const Table *draft_settle(Draft *draft, const TableType *type)
     return result;
 }
 
-const Snapshot *draft_finish(Draft *draft)
+Snapshot *draft_finish(Draft *draft)
 {
     Snapshot *snapshot = snapshot_new(&draft->moment);
     for (size_t id = 0; id < TABLE_COUNT; id++) {

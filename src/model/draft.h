@@ -12,7 +12,7 @@ typedef struct Draft Draft;
 // `previous` may be NULL.
 Draft *draft_new(const Snapshot *previous, const Moment *moment);
 // Frees the draft.
-const Snapshot *draft_finish(Draft *draft);
+Snapshot *draft_finish(Draft *draft);
 
 // The read time of the tables that are begun from now on. At first it is the moment's uptime.
 void draft_set_read_time(Draft *draft, int64_t uptime_nanoseconds);

@@ -114,6 +114,11 @@ bool row_cell_equals(const Row *left, const Row *right, ColumnId column)
            strcmp(left->cells[column].text->string, right->cells[column].text->string) == 0;
 }
 
+int row_pointers_compare(const void *left, const void *right)
+{
+    return key_compare((*(const Row *const *)left)->key, (*(const Row *const *)right)->key);
+}
+
 bool row_equals(const Row *left, const Row *right)
 {
     if (memcmp(left->known, right->known, sizeof left->known) != 0) {

@@ -44,6 +44,8 @@ Row *row_edit(Row **kept);
 bool row_update_many(Row **kept, ColumnId first, const uint64_t numbers[], size_t count);
 
 bool row_equals(const Row *left, const Row *right);
+// For sorting an array of pointers to rows by key.
+int row_pointers_compare(const void *left, const void *right);
 bool row_cell_equals(const Row *left, const Row *right, ColumnId column);
 size_t row_bytes(const TableType *type);
 

@@ -48,6 +48,17 @@ void snapshot_put(Snapshot *snapshot, const Table *table)
     snapshot->tables[table->type->id] = table;
 }
 
+void snapshot_share(Snapshot *snapshot, const Snapshot *source, TableSet tables)
+{
+    for (size_t id = 0; source != NULL && id < TABLE_COUNT; id++) {
+        const Table *table = source->tables[id];
+        if (table != NULL && snapshot->tables[id] == NULL &&
+            (tables & table_bit(table->type)) != 0) {
+            snapshot->tables[id] = table_retain(table);
+        }
+    }
+}
+
 const Moment *snapshot_moment(const Snapshot *snapshot)
 {
     return &snapshot->moment;

@@ -26,6 +26,9 @@ void snapshot_release(const Snapshot *snapshot);
 // Takes over the caller's reference to `table`.
 void snapshot_put(Snapshot *snapshot, const Table *table);
 
+// Shares those of the tables that `source` has and `snapshot` lacks. `source` may be NULL.
+void snapshot_share(Snapshot *snapshot, const Snapshot *source, TableSet tables);
+
 const Moment *snapshot_moment(const Snapshot *snapshot);
 // NULL when the table was not collected, or the snapshot is NULL.
 const Table *snapshot_table(const Snapshot *snapshot, const TableType *type);

@@ -173,7 +173,7 @@ struct TableType {
     const char *source;
     TableShape shape;
     bool expensive;         // collected only while somebody asks for it by name
-    bool from_probe;        // a probe's result, which no sample of the machine holds
+    bool from_probe;        // a probe's result, which a snapshot holds only on request
     bool totalled;          // its rows have a total, which each sample holds
     bool sparse;            // only rows that moved are listed
     bool is_child;          // appears only inside a ROWS column
@@ -199,6 +199,12 @@ static inline bool field_belongs_to(const Field *field, const TableType *table)
 static inline bool field_is_number(const Field *field)
 {
     return field->unit != UNIT_TEXT && field->unit != UNIT_LETTER && field->unit != UNIT_ROWS;
+}
+
+// The other finished tables are made again from those that are recorded.
+static inline bool table_is_recorded(const TableType *table)
+{
+    return table->shape != TABLE_OF_FINISHED || (table->from_probe && !table->is_child);
 }
 
 typedef unsigned _BitInt(TABLE_COUNT) TableSet;

@@ -32,6 +32,7 @@
     TABLE(culprit)        \
     TABLE(step)           \
     TABLE(blind_spot)     \
+    TABLE(probe)          \
     TABLE(efficiency)     \
     TABLE(counter)        \
     TABLE(profile)        \

@@ -67,3 +67,14 @@ TableSet usual_tables(void)
     }
     return tables;
 }
+
+TableSet probe_tables(void)
+{
+    TableSet tables = 0;
+    for (size_t index = 0; index < TABLE_COUNT; index++) {
+        if (all_tables[index]->from_probe) {
+            tables |= table_bit(all_tables[index]);
+        }
+    }
+    return tables;
+}

@@ -17,3 +17,5 @@ const char *field_source(const Field *field);
 
 // What is collected when nobody asks for more: every table that is not expensive.
 TableSet usual_tables(void);
+// The results of probes.
+TableSet probe_tables(void);

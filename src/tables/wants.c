@@ -22,6 +22,22 @@ void wants_add_field(Wants *wants, const Field *field)
     }
 }
 
+bool request_equals(const Request *left, const Request *right)
+{
+    return left->tables == right->tables && left->details == right->details &&
+           left->target.pid == right->target.pid && left->target.tid == right->target.tid &&
+           left->settings == right->settings && left->run_id == right->run_id;
+}
+
+void wants_request(Wants *wants, const Request *request)
+{
+    wants->tables |= request->tables;
+    wants->details |= request->details;
+    if ((request->tables & probe_tables()) != 0 && wants->probe_count < MAX_PROBE_REQUESTS) {
+        wants->probes[wants->probe_count++] = *request;
+    }
+}
+
 void wants_watch(Wants *wants, int32_t pid, int32_t tid)
 {
     if (wants->watched_count < MAX_WATCHED_TASKS) {
@@ -81,6 +97,9 @@ void wants_merge(Wants *wants, const Wants *more)
     }
     for (size_t index = 0; index < more->focused_count; index++) {
         wants_focus(wants, more->focused[index].pid, more->focused[index].tid);
+    }
+    for (size_t index = 0; index < more->probe_count; index++) {
+        wants_request(wants, &more->probes[index]);
     }
 }
 

@@ -54,7 +54,7 @@ static void take_snapshot(Run *run)
 // The file is sound in the first snapshot and in the last.
 static void run_with(const char *path, Span sound, Span texts)
 {
-    Run run = {rounds_new(), analysis_new(false, NULL), .wants.details = UINT_MAX};
+    Run run = {rounds_new(NULL), analysis_new(false, NULL), .wants.details = UINT_MAX};
     for (size_t id = 0; id < TABLE_COUNT; id++) {
         wants_add_table(&run.wants, all_tables[id]);
     }

@@ -170,8 +170,8 @@ def test_from_inside_a_pid_namespace(tracer, marked):
     run = subprocess.run(unshare, env=environment(), capture_output=True, text=True, check=True)
     (result,) = strict_json.parse_lines(run.stderr)
     assert counts(result) == (15, 0, 0)
-    # usetop's two helpers have the ids between the command and its child.
-    assert sorted(row["tid"] for row in result["latency"]) == [2, 5, 6]
+    # usetop's two threads and two helpers have the ids between the command and its child.
+    assert sorted(row["tid"] for row in result["latency"]) == [2, 7, 8]
 
 
 def test_a_semaphore_switches_the_marker_on(timed):

@@ -73,6 +73,43 @@ def test_closing_detaches(usetop, terminal, target):
     wait_until(lambda: perf_events(pid) == 0, "the probe to detach")
 
 
+def seconds_on(text):
+    return float(re.search(r"CPU profile of .*?  ([\d.]+) s", text)[1])
+
+
+def test_it_keeps_its_own_pace_and_runs_on_behind_the_help(usetop, terminal, target):
+    screen = terminal(*probes.require(usetop).command("-d", 60, "-p", target.pid))
+    screen.wait_for("shares")
+    screen.press("p")
+    screen.wait_for("paused")
+    screen.press("Down", "F")
+    before = seconds_on(screen.wait_for(re.compile(r"CPU profile of .*  [1-9][\d.]* s")))
+    screen.press("?")
+    screen.wait_for_absence("CPU profile of")
+    screen.press("Escape")
+    assert seconds_on(screen.wait_for("CPU profile of")) >= before
+
+
+def test_the_past_and_a_recording_show_it(usetop, terminal, target, tmp_path):
+    screen = open_flame(usetop, terminal, target, cwd=tmp_path)
+    screen.wait_for(re.compile(r"CPU profile of .*  [1-9][\d.]* s"))
+    screen.press("w", "C-u")
+    screen.type("saved.rec")
+    screen.press("Enter")
+    screen.wait_for("Saved")
+    target.kill()
+
+    replay = terminal(*usetop.command("--replay", tmp_path / "saved.rec"))
+    replay.wait_for("replay")
+    replay.press("l")
+    replay.wait_for("following")
+    replay.press("F")
+    assert f"CPU profile of shares ({target.pid})" in replay.wait_for("sixty")
+    assert perf_events(replay.ask("pane_pid")) == 0
+    replay.press("[")
+    replay.wait_for("There are no results of this time.")
+
+
 def test_it_outlives_its_target_at_any_size(usetop, terminal, target):
     screen = open_flame(usetop, terminal, target)
     screen.wait_for("sixty")

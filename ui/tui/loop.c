@@ -11,7 +11,7 @@ enum {
     POLL_SIGNALS,
     POLL_TERMINAL,
     POLL_FEED,
-    POLL_OVERLAYS,
+    POLL_COUNT,
     // Keys that never stop coming must not keep the screen and the signals waiting.
     MAX_KEYS_AT_ONCE = 64,
 };
@@ -58,23 +58,6 @@ static bool take_keys(Dashboard *dashboard)
     return true;
 }
 
-static int overlay_descriptor(View *view)
-{
-    return view->descriptor != NULL ? view->descriptor(view) : -1;
-}
-
-static bool take_overlay_input(ViewStack *views, const struct pollfd polled[])
-{
-    bool has_changed = false;
-    for (size_t index = 0; index < views_overlay_count(views); index++) {
-        if (polled[index].revents != 0) {
-            View *view = views_overlay(views, index);
-            has_changed |= view->take_input(view);
-        }
-    }
-    return has_changed;
-}
-
 static bool end_status_if_due(Status *status)
 {
     const bool is_due = status_milliseconds_left(status) == 0;
@@ -91,22 +74,17 @@ static void wait_for_input(Dashboard *dashboard, int signals, struct pollfd poll
     // Keys wait until there is a frame for them to act on.
     polled[POLL_TERMINAL] = (struct pollfd){terminal_descriptor(), feed->sample ? POLLIN : 0};
     polled[POLL_FEED] = (struct pollfd){feed->descriptor(feed), POLLIN};
-    for (size_t index = 0; index < views_overlay_count(dashboard->views); index++) {
-        polled[POLL_OVERLAYS + index] =
-            (struct pollfd){overlay_descriptor(views_overlay(dashboard->views, index)), POLLIN};
-    }
-    poll(polled, POLL_OVERLAYS + views_overlay_count(dashboard->views), timeout);
+    poll(polled, POLL_COUNT, timeout);
 }
 
 void loop_run(Dashboard *dashboard, int signals)
 {
     bool has_keys = false;
     while (!dashboard->is_done) {
-        struct pollfd polled[POLL_OVERLAYS + MAX_OVERLAYS] = {};
+        struct pollfd polled[POLL_COUNT] = {};
         wait_for_input(dashboard, signals, polled,
                        has_keys ? 0 : status_milliseconds_left(&dashboard->status));
         bool has_changed = end_status_if_due(&dashboard->status);
-        has_changed |= take_overlay_input(dashboard->views, polled + POLL_OVERLAYS);
         if (polled[POLL_SIGNALS].revents != 0) {
             take_signals(dashboard, signals);
             has_changed = true;

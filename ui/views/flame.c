@@ -4,6 +4,8 @@
 #include "model/format.h"
 #include "ui/views/paragraph.h"
 
+enum { DEEPEST_FRAME = 10'000 };
+
 static double time_of(const Row *row, ColumnId column)
 {
     return seconds_from_nanoseconds(row_signed(row, column));
@@ -26,6 +28,17 @@ static void add_frame(FlameFrames *frames, const Row *row, double share)
     ARRAY_PUSH(frames, frame);
 }
 
+// A recording may hold any rows.
+static bool fits_next(const FlameFrames *frames, const Row *row)
+{
+    const uint64_t depth = row_number(row, FRAME_DEPTH);
+    if (!row_knows(row, FRAME_SYMBOL) || depth > DEEPEST_FRAME) {
+        return false;
+    }
+    return frames->count == 0 ? depth == 0
+                              : depth > 0 && depth <= frames->items[frames->count - 1].depth + 1;
+}
+
 void flame_place(FlameFrames *frames, const Table *table, double least_share)
 {
     frames->count = 0;
@@ -33,7 +46,7 @@ void flame_place(FlameFrames *frames, const Table *table, double least_share)
         const Row *row = table->rows.items[index];
         const double share =
             time_of(row, FRAME_TOTAL_TIME) / time_of(table->rows.items[0], FRAME_TOTAL_TIME);
-        if (share >= least_share) {
+        if (share >= least_share && fits_next(frames, row)) {
             add_frame(frames, row, share);
         }
     }

@@ -109,6 +109,10 @@ static bool open_all(Counters *counters, const CounterSettings *settings, const 
 
 static void *start(const ProbeTarget *target, const void *settings, Error *error)
 {
+    if (settings == NULL) {
+        fail(error, "no event is given");
+        return NULL;
+    }
     Counters *counters = NEW(Counters);
     counters->target = *target;
     PerfScope scope = perf_scope_of(target);
@@ -164,7 +168,7 @@ static void add_results(void *state, ProbeResults *results)
 
 const Probe counters_probe = {
     .name = "counters",
-    .settings_bytes = sizeof(CounterSettings),
+    .tables = {&counter_table, &efficiency_table},
     .start = start,
     .results = add_results,
     .stop = stop,

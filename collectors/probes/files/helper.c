@@ -28,6 +28,9 @@ static void leave_usetop(int channel, const char *name)
     for (int number = 1; number < NSIG; number++) {
         signal(number, SIG_DFL);
     }
+    sigset_t none; // The probe's thread blocks them all.
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
     dup2(channel, CHANNEL_IN_HELPER);
     const int nothing = open("/dev/null", O_RDWR);
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/probes/latency/places.h"
+#include "tables/probes/latency.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -149,7 +150,8 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
 
 const Probe latency_probe = {
     .name = "latency",
-    .settings_bytes = sizeof(LatencySettings),
+    .tables = {&latency_total_table, &latency_table, &slow_event_table},
+    .usual_settings = &(const LatencySettings){LATENCY_OF_RUN_QUEUE},
     .start = start,
     .pump = latency_serve_requests,
     .descriptor = descriptor,

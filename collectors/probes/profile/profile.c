@@ -308,7 +308,8 @@ static void progress(void *state, Buffer *words)
 
 const Probe profile_probe = {
     .name = "profile",
-    .settings_bytes = sizeof(ProfileSettings),
+    .tables = {&profile_table, &function_table, &sampled_thread_table},
+    .usual_settings = &(const ProfileSettings){USUAL_SAMPLES_PER_SECOND, USUAL_STACK_BYTES},
     .start = start,
     .pump = pump,
     .descriptor = descriptor,

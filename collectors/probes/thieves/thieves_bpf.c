@@ -163,6 +163,7 @@ static void add_results(void *state, ProbeResults *results)
 
 const Probe thieves_probe = {
     .name = "thieves",
+    .tables = {&victim_table, &thief_table, &spell_table},
     .start = start,
     .results = add_results,
     .stop = stop,

@@ -227,6 +227,7 @@ static void add_results(void *state, ProbeResults *results)
 
 const Probe timers_probe = {
     .name = "timers",
+    .tables = {&timer_table},
     .start = start,
     .pump = pump,
     .results = add_results,

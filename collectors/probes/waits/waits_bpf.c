@@ -225,6 +225,7 @@ static void add_results(void *state, ProbeResults *results)
 
 const Probe waits_probe = {
     .name = "waits",
+    .tables = {&wait_class_table, &wait_table, &lock_table},
     .start = start,
     .pump = pump,
     .descriptor = descriptor,

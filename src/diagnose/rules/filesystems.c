@@ -133,7 +133,9 @@ static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
         isnan(seconds_left) &&
         reading_number(filesystem, &filesystem_available_bytes) >= limit->filesystem_ample_bytes;
     const bool is_full = used_pct >= limit->exhausted_pct;
-    inquiry->calls_for[EXPENSIVE_FILE_OWNERS] |= !is_ample;
+    if (!is_ample) {
+        call_for(inquiry, STEP_DISKS, file_owners_request());
+    }
 
     Finding finding =
         finding_begin_about(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
@@ -199,7 +201,7 @@ static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
     if (!(used_pct >= inquiry->limit->filesystem_used_pct)) {
         return;
     }
-    inquiry->calls_for[EXPENSIVE_FILE_OWNERS] = true;
+    call_for(inquiry, STEP_DISKS, file_owners_request());
     Finding finding =
         finding_begin_about(KIND_FS_INODES, severity_if(used_pct >= inquiry->limit->exhausted_pct),
                             filesystem, &filesystem_mount);

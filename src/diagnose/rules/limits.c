@@ -183,7 +183,7 @@ static void judge_machine_limit(const Inquiry *inquiry, const MachineLimit *limi
                   FIGURE(limits, *limit->most));
     Tally users = {};
     if (limit->kind == KIND_LIMIT_FILES) {
-        inquiry->calls_for[EXPENSIVE_OPEN_FILES] = true;
+        call_for(inquiry, finding_kinds[limit->kind].step, open_files_request());
         users = tally_all(inquiry->latest, &task_open_files, NULL);
     } else if (limit->kind == KIND_LIMIT_PIDS) {
         users = pid_users(inquiry->latest, NULL);

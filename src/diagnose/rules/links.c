@@ -33,7 +33,7 @@ static double traffic_of(const Reading *socket, const Reading *link, bool is_out
 static void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *link,
                               bool is_outgoing)
 {
-    inquiry->calls_for[EXPENSIVE_SOCKETS] = true;
+    call_for(inquiry, STEP_INTERFACES, sockets_request());
     const char *kind = reading_text(link, &net_kind);
     const bool is_loopback = kind != NULL && strcmp(kind, "loopback") == 0;
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);

@@ -70,8 +70,9 @@ static const char *address_of(const Reading *socket, const Field *end, const cha
 // Asks for the sockets at the first sign, so that they are there once the symptom has lasted.
 static bool shows(const Inquiry *inquiry, Kind kind, const Field *field, double threshold)
 {
-    inquiry->calls_for[EXPENSIVE_SOCKETS] |=
-        reaches(inquiry, kind, sample_number(inquiry->latest, field), threshold);
+    if (reaches(inquiry, kind, sample_number(inquiry->latest, field), threshold)) {
+        call_for(inquiry, STEP_TCP, sockets_request());
+    }
     return averages(inquiry, kind, NULL, field, threshold);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/wire.h"
+#include "history/codec/probe_pace.h"
 #include "history/codec/table_encoder.h"
 #include "tables/catalog.h"
 
@@ -35,6 +36,7 @@ struct Encoder {
     TableEncoder tables;
     const Snapshot *previous;
     uint32_t previous_id;
+    ProbePace probe_pace;
     OpenGroup group;
     Buffer unpacked;
     Buffer packed;
@@ -120,7 +122,7 @@ static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot 
     for (size_t id = 0; id < TABLE_COUNT; id++) {
         const TableType *type = all_tables[id];
         const Table *table = snapshot_table(snapshot, type);
-        if (table == NULL || type->shape == TABLE_OF_FINISHED) {
+        if (table == NULL || !table_is_recorded(type)) {
             continue;
         }
         put_slot(encoder, type, table == snapshot_table(encoder->previous, type));
@@ -144,8 +146,9 @@ static Span pack(Encoder *encoder)
     return (Span){allocation_checked(ZSTD_isError(length) ? NULL : bytes), length};
 }
 
-Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
+Span encoder_encode(Encoder *encoder, const Snapshot *whole)
 {
+    const Snapshot *snapshot = probe_pace_apply(&encoder->probe_pace, encoder->previous, whole);
     OpenGroup *group = &encoder->group;
     const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
     const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));
@@ -160,7 +163,6 @@ Span encoder_encode(Encoder *encoder, const Snapshot *snapshot)
                          .link = encoder->previous_id,
                          .payload = pack(encoder)};
     encoder->previous_id = frame_append(&encoder->frames, &frame);
-    snapshot_retain(snapshot);
     snapshot_release(encoder->previous);
     encoder->previous = snapshot;
 

@@ -31,7 +31,7 @@ RecordedTable table_take_declaration(Wire *wire, TableSet skipped)
 {
     const TableType *type = table_named(wire_take_text(wire));
     const bool is_taken =
-        type != NULL && type->shape != TABLE_OF_FINISHED && (skipped & table_bit(type)) == 0;
+        type != NULL && table_is_recorded(type) && (skipped & table_bit(type)) == 0;
     RecordedTable recorded = {
         .type = is_taken ? type : NULL,
         .column_count = (size_t)wire_take_at_most(wire, MAX_RECORDED_COLUMNS),

@@ -80,7 +80,8 @@ Snapshots wild_snapshots(uint64_t seed, size_t count)
         Draft *draft = draft_new(index > 0 ? snapshots.items[index - 1] : NULL, &moment);
         for (size_t id = 0; id < TABLE_COUNT; id++) {
             const uint64_t fate = seeded_next(&seed) % 40;
-            if (fate == 0 || all_tables[id]->shape == TABLE_OF_FINISHED) {
+            // With the probe table, not all results would be recorded.
+            if (fate == 0 || !table_is_recorded(all_tables[id]) || id == probe_table_id) {
                 continue;
             }
             draft_set_read_time(draft, moment.uptime_nanoseconds + (int64_t)fate * 999);

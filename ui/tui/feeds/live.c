@@ -116,6 +116,7 @@ static void want(Feed *feed, const Wants *wants)
 {
     LiveFeed *live = (LiveFeed *)feed;
     if (live->present != NULL) {
+        live->is_paused &= wants->probe_count == 0; // Its results come with the samples.
         Wants kept = *wants;
         kept.tables |= live->lasting_tables;
         // The rows on show in the past are not the tasks of now.

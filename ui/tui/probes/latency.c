@@ -24,7 +24,7 @@ static void put_chosen_histogram(Area *area, const LatencyView *view)
         put_histogram(area, sample_only(sample, &latency_total_table), &latency_total_histogram);
         return;
     }
-    put_text(&title, STYLE_HEADING, reading_text(row, &latency_name));
+    put_text(&title, STYLE_HEADING, probe_text(row, &latency_name));
     if (reading_knows(row, &latency_tid)) {
         put_format(&title, STYLE_FAINT, "  thread %.0f", reading_number(row, &latency_tid));
     }

@@ -1,49 +1,93 @@
 #include "ui/tui/probes/probe_view.h"
 
+#include "base/clock.h"
 #include "model/format.h"
 #include "tables/probes/note.h"
+#include "tables/probes/probe.h"
 #include "tables/task.h"
+#include "ui/probes/results.h"
 
 #include <stdlib.h>
 
-static void start(ProbeView *view)
+const char *probe_text(const Reading *reading, const Field *field)
 {
+    const char *text = reading_text(reading, field);
+    return text != NULL ? text : "-";
+}
+
+static void ask_afresh(ProbeView *view)
+{
+    static uint32_t last_run_id;
     const ProbeViewKind *kind = view->kind;
-    TableSet wanted = 0;
+    view->request = (Request){
+        .tables = table_bit(&note_table),
+        .target = view->request.target,
+        .settings = kind->settings,
+        .title = kind->title,
+        .run_id = ++last_run_id,
+        .delivery = DELIVER_PROMPTLY,
+    };
     for (size_t index = 0; index < LENGTH_OF(kind->tables) && kind->tables[index] != NULL;
          index++) {
-        wanted |= table_bit(kind->tables[index]);
+        view->request.tables |= table_bit(kind->tables[index]);
     }
-    view->live = live_probe_start(kind->probe, &view->target, kind->settings, wanted);
 }
 
-static void stop(ProbeView *view)
+static char *describe(const Sample *sample, ProbeTarget target)
 {
-    live_probe_stop(view->live);
+    if (target.pid == 0) {
+        return copy_string("the whole machine");
+    }
+    const bool is_thread = target.tid != 0;
+    const pid_t id = is_thread ? target.tid : target.pid;
+    const Reading *task =
+        is_thread ? sample_find_major(sample, &thread_table, thread_key(target.pid, id, 0).major)
+                  : sample_find_major(sample, &process_table, (uint64_t)id);
+    return format_string("%s (%s%d)", probe_text(task, &task_name), is_thread ? "thread " : "", id);
+}
+
+// A probe that has settings may have measured something else.
+static const Row *recorded_status(const ProbeViewKind *kind, const Sample *sample)
+{
+    const Row *status = probe_row(sample_snapshot(sample), kind->probe->name);
+    const char *title = row_text(status, PROBE_TITLE);
+    const bool fits = kind->settings == NULL || (title != NULL && strcmp(title, kind->title) == 0);
+    return fits && row_knows(status, PROBE_ELAPSED) ? status : NULL;
+}
+
+// Of the present, only the view's own run counts.
+static const Row *status_on_show(const ProbeView *view, const Scene *scene)
+{
+    if (!scene->is_this_machine) {
+        return recorded_status(view->kind, scene->sample);
+    }
+    const Row *status = probe_row(sample_snapshot(scene->sample), view->kind->probe->name);
+    const bool is_own =
+        view->request.tables != 0 && row_number(status, PROBE_RUN_ID) == view->request.run_id;
+    return is_own ? status : NULL;
+}
+
+static void take_results(ProbeView *view, const Scene *scene)
+{
+    const Row *status = status_on_show(view, scene);
+    if (status == view->status) {
+        return;
+    }
+    row_release(view->status);
     sample_free(view->sample);
-    view->sample = NULL;
-    view->results = (LiveResults){};
-    view->is_frozen = false;
-}
-
-static int descriptor(View *base)
-{
-    const ProbeView *view = (ProbeView *)base;
-    return view->is_frozen ? -1 : live_probe_descriptor(view->live);
-}
-
-static bool take_input(View *base)
-{
-    ProbeView *view = (ProbeView *)base;
-    if (!live_probe_take(view->live, &view->results)) {
-        return false;
+    view->status = row_retain(status);
+    view->sample = row_knows(status, PROBE_ELAPSED)
+                       ? probe_results_sample(sample_snapshot(scene->sample), status)
+                       : NULL;
+    const ProbeTarget target = {(pid_t)row_signed(status, PROBE_PID),
+                                (pid_t)row_signed(status, PROBE_TID)};
+    // A task that has exited has no name any more.
+    if (status != NULL &&
+        (target.pid != view->described.pid || target.tid != view->described.tid)) {
+        free(view->subject);
+        view->subject = describe(scene->sample, target);
+        view->described = target;
     }
-    if (view->results.snapshot != NULL) {
-        sample_free(view->sample);
-        view->sample = sample_new(NULL, view->results.snapshot);
-        snapshot_release(view->results.snapshot);
-    }
-    return true;
 }
 
 static void put_heading(const ProbeView *view, Area *line)
@@ -52,9 +96,9 @@ static void put_heading(const ProbeView *view, Area *line)
     if (view->sample == NULL) {
         return;
     }
-    put_format(line, STYLE_FAINT, "  %s",
-               format_quantity(UNIT_SECONDS, view->results.seconds).text);
-    if (view->results.has_ended || view->is_frozen) {
+    const double seconds = seconds_from_nanoseconds(row_signed(view->status, PROBE_ELAPSED));
+    put_format(line, STYLE_FAINT, "  %s", format_quantity(UNIT_SECONDS, seconds).text);
+    if (probe_state_of(view->status) == PROBE_TARGET_EXITED || view->is_frozen) {
         put_text(line, STYLE_WARNING, view->is_frozen ? "  frozen" : "  exited");
     }
     take_left(line, 2);
@@ -63,6 +107,9 @@ static void put_heading(const ProbeView *view, Area *line)
 static void update(View *base, Plan *plan, Area area)
 {
     ProbeView *view = (ProbeView *)base;
+    if (!view->is_frozen) {
+        take_results(view, plan->scene);
+    }
     plan->hint = view->sample != NULL ? view->kind->hint : "Escape back";
     if (view->sample == NULL) {
         return;
@@ -70,11 +117,27 @@ static void update(View *base, Plan *plan, Area area)
     take_line(&area);
     const Readings *notes = sample_table(view->sample, &note_table);
     for (size_t index = 0; index < notes->count; index++) {
-        take_paragraph(&area, reading_text(&notes->items[index], &note_text));
+        take_paragraph(&area, probe_text(&notes->items[index], &note_text));
     }
     view->summary.length = 0;
     view->summary_area = (Area){};
     view->kind->update(view, plan, area);
+}
+
+static void want(const View *base, Wants *wants)
+{
+    wants_request(wants, &((const ProbeView *)base)->request);
+}
+
+static void put_lack_of_results(const ProbeView *view, const Scene *scene, Area *area)
+{
+    if (row_knows(view->status, PROBE_REASON)) {
+        put_paragraph(area, STYLE_WARNING, row_text(view->status, PROBE_REASON));
+    } else if (scene->is_this_machine && view->request.tables != 0) {
+        put_paragraph(area, STYLE_FAINT, "Starting...");
+    } else {
+        put_paragraph(area, STYLE_FAINT, "There are no results of this time.");
+    }
 }
 
 static void draw(const View *base, const Scene *scene, Area area)
@@ -84,14 +147,12 @@ static void draw(const View *base, const Scene *scene, Area area)
     put_heading(view, &heading);
     if (view->sample == NULL) {
         take_line(&area);
-        const bool has_failed = view->results.has_ended;
-        put_paragraph(&area, has_failed ? STYLE_WARNING : STYLE_FAINT,
-                      has_failed ? view->results.error.message : "Starting...");
+        put_lack_of_results(view, scene, &area);
         return;
     }
     const Readings *notes = sample_table(view->sample, &note_table);
     for (size_t index = 0; index < notes->count; index++) {
-        put_paragraph(&area, STYLE_FAINT, reading_text(&notes->items[index], &note_text));
+        put_paragraph(&area, STYLE_FAINT, probe_text(&notes->items[index], &note_text));
     }
     if (!area_is_empty(view->summary_area)) {
         Area summary = view->summary_area;
@@ -103,7 +164,8 @@ static void draw(const View *base, const Scene *scene, Area area)
 static void close_view(View *base)
 {
     ProbeView *view = (ProbeView *)base;
-    stop(view);
+    row_release(view->status);
+    sample_free(view->sample);
     if (view->kind->free_members != NULL) {
         view->kind->free_members(view);
     }
@@ -112,24 +174,20 @@ static void close_view(View *base)
     free(view);
 }
 
-static void aim_at(ProbeView *view, const Reading *task)
+static ProbeTarget target_of(const Reading *task)
 {
     if (task == NULL) {
-        view->subject = copy_string("the whole machine");
-        return;
+        return (ProbeTarget){};
     }
     const bool is_thread = task->now->type == &thread_table;
-    view->target.pid = (pid_t)row_signed(task->now, TASK_PID);
-    view->target.tid = is_thread ? (pid_t)row_signed(task->now, TASK_TID) : 0;
-    const char *name = reading_text(task, &task_name);
-    view->subject =
-        format_string("%s (%s%d)", name != NULL ? name : "-", is_thread ? "thread " : "",
-                      is_thread ? view->target.tid : view->target.pid);
+    return (ProbeTarget){(pid_t)row_signed(task->now, TASK_PID),
+                         is_thread ? (pid_t)row_signed(task->now, TASK_TID) : 0};
 }
 
 void probe_view_open(const Input *input, const ProbeViewKind *kind, const Reading *task)
 {
-    if (!input->scene->is_this_machine) {
+    const Scene *scene = input->scene;
+    if (!scene->is_this_machine && recorded_status(kind, scene->sample) == NULL) {
         status_say(input->status, STYLE_PLAIN, "%s: only for the running machine, as it is now.",
                    kind->title);
         return;
@@ -146,12 +204,14 @@ void probe_view_open(const Input *input, const ProbeViewKind *kind, const Readin
                         draw,
                         .take_key = kind->take_key,
                         .actions = kind->actions,
-                        .descriptor = descriptor,
-                        .take_input = take_input,
+                        .want = want,
                         .close = close_view};
     view->kind = kind;
-    aim_at(view, task);
-    start(view);
+    view->described = view->request.target = target_of(scene->is_this_machine ? task : NULL);
+    view->subject = describe(scene->sample, view->described);
+    if (scene->is_this_machine) {
+        ask_afresh(view);
+    }
     overlay_open(input, &view->view);
 }
 
@@ -164,10 +224,12 @@ void probe_view_freeze(void *state, const Input *)
 void probe_view_restart(void *state, const Input *input)
 {
     ProbeView *view = state;
-    if (view->results.has_ended && view->sample != NULL) {
+    if (!input->scene->is_this_machine || view->request.tables == 0) {
+        status_say(input->status, STYLE_PLAIN, "These results are of the past.");
+    } else if (probe_state_of(view->status) == PROBE_TARGET_EXITED) {
         status_say(input->status, STYLE_PLAIN, "The task has exited.");
-        return;
+    } else {
+        view->is_frozen = false;
+        ask_afresh(view);
     }
-    stop(view);
-    start(view);
 }

@@ -1,15 +1,15 @@
-// What every probe's live view shares: the probe's thread, the heading, failure and the notes.
+// What every probe's live view shares: the request, the heading, failure and the notes.
 // A view of one's own has a ProbeView as its first member.
 #pragma once
 
-#include "collectors/sampler/live_probe.h"
+#include "collectors/probes/probe.h"
 #include "ui/tui/view/stack.h"
 
 typedef struct ProbeView ProbeView;
 
 typedef struct ProbeViewKind {
     const Probe *probe;
-    const void *settings; // must live for ever
+    const void *settings; // NULL for the probe's usual ones; must live for ever
     const char *title;
     const TableType *tables[MAX_SCREEN_TABLES];
     size_t view_bytes;
@@ -26,11 +26,11 @@ typedef struct ProbeViewKind {
 struct ProbeView {
     View view;
     const ProbeViewKind *kind;
-    ProbeTarget target;
-    char *subject;
-    LiveProbe *live;
-    LiveResults results;
-    Sample *sample; // NULL until the first results; replaced between two frames
+    Request request;       // with no tables while the view only shows what was recorded
+    ProbeTarget described; // what the results are about
+    char *subject;         // the same in words
+    const Row *status;     // the probe's row of the probe table; NULL for none
+    Sample *sample;        // NULL without results; replaced between two frames
     bool is_frozen;
     Buffer summary; // a paragraph, for the kinds that have one
     Area summary_area;
@@ -44,8 +44,11 @@ extern const ProbeViewKind thieves_view;
 extern const ProbeViewKind timers_view;
 
 // Probes the task or, with NULL, the whole machine. Where the screen is not of this machine, it
-// says so instead.
+// shows the results that were recorded, or says that there are none.
 void probe_view_open(const Input *input, const ProbeViewKind *kind, const Reading *task);
+
+// "-" where it is unknown, as any cell of a recording may be.
+const char *probe_text(const Reading *reading, const Field *field);
 
 void probe_view_freeze(void *state, const Input *input);
 void probe_view_restart(void *state, const Input *input);

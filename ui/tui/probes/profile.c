@@ -53,11 +53,8 @@ static void free_members(ProbeView *view)
     flame_view_free(view);
 }
 
-static const ProfileSettings settings = {USUAL_SAMPLES_PER_SECOND, USUAL_STACK_BYTES};
-
 const ProbeViewKind profile_view = {
     .probe = &profile_probe,
-    .settings = &settings,
     .title = "CPU profile",
     .tables = {&function_table, &frame_table},
     .view_bytes = sizeof(ProfileView),

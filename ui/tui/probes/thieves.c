@@ -29,6 +29,9 @@ static void put_spell(Area area, const Reading *spell)
 // Side by side as far as they fit, and otherwise the first two above each other.
 static void put_spells(Area area, const Readings *spells)
 {
+    if (spells->count < SPELL_KINDS) {
+        return;
+    }
     const int side_by_side = MIN(area.width / LEAST_HISTOGRAM_COLUMNS, (int)spells->count);
     if (side_by_side < 2) {
         put_spell(take_top(&area, area.height / 2), &spells->items[SPELL_ON_CPU]);

@@ -72,7 +72,7 @@ static const Reading *chosen_row(const List *list, const Sample *sample)
 static void draw_stack(Area area, const Reading *wait)
 {
     if (wait != NULL) {
-        put_paragraph(&area, STYLE_PLAIN, reading_text(wait, &wait_stack));
+        put_paragraph(&area, STYLE_PLAIN, probe_text(wait, &wait_stack));
     }
 }
 

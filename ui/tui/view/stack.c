@@ -148,6 +148,11 @@ void views_update(ViewStack *stack, Plan *plan, Area body, Area footer)
         view = stack->layers[stack->top];
         view->update(view, plan, footer);
     }
+    for (size_t index = 1; index <= stack->top; index++) {
+        if (stack->layers[index]->want != NULL) {
+            stack->layers[index]->want(stack->layers[index], &plan->wants);
+        }
+    }
 }
 
 void views_draw(const ViewStack *stack, const Scene *scene, Area body, Area footer)

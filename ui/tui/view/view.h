@@ -35,10 +35,8 @@ struct View {
     bool (*take_key)(View *view, const Input *input);
     const ActionGroup *actions;
 
-    // For an overlay with input of its own: what to poll (or -1), and what to do when it is
-    // readable, where true asks for a new frame.
-    int (*descriptor)(View *view);
-    bool (*take_input)(View *view);
+    // For what an overlay needs even while another one hides it.
+    void (*want)(const View *view, Wants *wants);
 
     // Frees the view. NULL calls free().
     void (*close)(View *view);

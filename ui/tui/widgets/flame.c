@@ -183,6 +183,9 @@ static bool ends_in_gap(const Flame *flame, const FlameFrame *frame, int width)
         if (end - column_of(flame, frame->start, width) > 1) {
             return true;
         }
+        if (frame->depth == 0) {
+            break;
+        }
     }
     return false;
 }

@@ -1,0 +1,26 @@
+// The evidence that rules have lately called for, and what the sampler is asked for because of it.
+#pragma once
+
+#include "diagnose/episodes.h"
+#include "diagnose/kinds.h"
+#include "diagnose/thresholds.h"
+#include "tables/wants.h"
+
+typedef struct EvidenceCall {
+    Request request;
+    unsigned steps; // a bit for each Step whose findings it serves
+    int64_t first_nanoseconds;
+    int64_t last_nanoseconds;
+} EvidenceCall;
+
+typedef ARRAY_OF(EvidenceCall) EvidenceCalls;
+
+// What the present rules call for.
+Request sockets_request(void);
+Request file_owners_request(void);
+Request open_files_request(void);
+
+void calls_add(EvidenceCalls *calls, Step step, const Request *request, int64_t uptime_nanoseconds);
+// Forgets the calls that have lapsed, and adds the rest to `wants`.
+void calls_want(EvidenceCalls *calls, const Episodes *episodes, const Thresholds *limit,
+                int64_t uptime_nanoseconds, Wants *wants);
