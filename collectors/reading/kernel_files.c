@@ -287,6 +287,12 @@ void kernel_allow_many_descriptors(void)
     }
 }
 
+void kernel_reserve_descriptors(void)
+{
+    enum { RESERVED = 8192 };
+    close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, (int)MIN(RESERVED, sysconf(_SC_OPEN_MAX)) - 1));
+}
+
 int kernel_descriptor_limit(void)
 {
     enum { MOST_KEPT = 2000, FEWEST_SPARE = 24, SPARE_DIVISOR = 5 };

@@ -59,6 +59,8 @@ int kernel_root(const KernelFiles *files);
 
 // Raises the soft RLIMIT_NOFILE, often 1,024, to the hard one. Later children inherit that.
 void kernel_allow_many_descriptors(void);
+// Grows the table of descriptors now. Once there are threads, each growth waits for every CPU.
+void kernel_reserve_descriptors(void);
 
 // Keep a descriptor open only if its number is below this. Each pins about 4 KiB of kernel
 // memory, and under a low RLIMIT_NOFILE some must stay free for the files that are read once.

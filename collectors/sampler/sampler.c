@@ -216,6 +216,9 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
         }
     }
     kernel_allow_many_descriptors();
+    if (wants->probe_count > 0) {
+        kernel_reserve_descriptors(); // A probe may open several for each thread of its target.
+    }
     Sampler *sampler = NEW(Sampler);
     sampler->settings = *settings;
     sampler->wants = *wants;
