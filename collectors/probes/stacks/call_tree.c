@@ -8,6 +8,7 @@ enum {
     MAX_NODES = 250000,
     // No screen is wide enough to show a smaller part of the whole, unless it zooms far in.
     PREVIEW_PARTS = 5000,
+    PREVIEW_FUNCTIONS = 100,
 };
 
 void call_tree_free(CallTree *tree)
@@ -147,7 +148,8 @@ void call_tree_results(const CallTree *tree, ProbeResults *results)
 {
     if (probe_results_want(results, &function_table)) {
         function_table_fill(probe_results_table(results, &function_table), tree,
-                            probe_results_want(results, &call_table));
+                            probe_results_want(results, &call_table),
+                            results->is_preview ? PREVIEW_FUNCTIONS : SIZE_MAX);
     }
     if (probe_results_want(results, &frame_table)) {
         FrameWriter writer = {

@@ -150,7 +150,7 @@ static void fill_row(Row *row, const FunctionTotals *census, FunctionTotal *entr
     }
 }
 
-void function_table_fill(Table *table, const CallTree *tree, bool with_calls)
+void function_table_fill(Table *table, const CallTree *tree, bool with_calls, size_t most_rows)
 {
     FunctionTotals census = {.tree = tree, .with_calls = with_calls};
     if (tree->nodes.count > 0) {
@@ -159,7 +159,9 @@ void function_table_fill(Table *table, const CallTree *tree, bool with_calls)
     ARRAY_SORT(&census.entries, compare_entries);
     for (size_t index = 0; index < census.entries.count; index++) {
         FunctionTotal *entry = census.entries.items[index];
-        fill_row(table_append(table), &census, entry);
+        if (index < most_rows) {
+            fill_row(table_append(table), &census, entry);
+        }
         free(entry->callers.items);
         free(entry->callees.items);
     }

@@ -3,4 +3,4 @@
 
 #include "collectors/probes/stacks/call_tree.h"
 
-void function_table_fill(Table *table, const CallTree *tree, bool with_calls);
+void function_table_fill(Table *table, const CallTree *tree, bool with_calls, size_t most_rows);
