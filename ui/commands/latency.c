@@ -83,27 +83,23 @@ static bool choose_kind(LatencyKind kind, const char *name)
     return true;
 }
 
-static bool option_function(Options *options, const char *argument, Error *error)
+static bool option_function(Options *, const char *argument, Error *)
 {
-    (void)options, (void)error;
     return choose_kind(LATENCY_OF_FUNCTION, argument);
 }
 
-static bool option_disk(Options *options, const char *argument, Error *error)
+static bool option_disk(Options *, const char *argument, Error *)
 {
-    (void)options, (void)error;
     return choose_kind(LATENCY_OF_DISKS, argument);
 }
 
-static bool option_run_queue(Options *options, const char *argument, Error *error)
+static bool option_run_queue(Options *, const char *argument, Error *)
 {
-    (void)options, (void)error;
     return choose_kind(LATENCY_OF_RUN_QUEUE, argument);
 }
 
-static bool option_file(Options *options, const char *argument, Error *error)
+static bool option_file(Options *, const char *argument, Error *)
 {
-    (void)options, (void)error;
     settings.file = argument;
     return true;
 }
@@ -166,16 +162,14 @@ static bool option_slowest(Options *, const char *argument, Error *error)
            parse_integer(span_of(argument), 1, MOST_SLOWEST, &settings.slowest, error);
 }
 
-static bool option_any_thread(Options *options, const char *argument, Error *error)
+static bool option_any_thread(Options *, const char *, Error *)
 {
-    (void)options, (void)argument, (void)error;
     settings.crosses_threads = true;
     return true;
 }
 
-static bool option_no_children(Options *options, const char *argument, Error *error)
+static bool option_no_children(Options *, const char *, Error *)
 {
-    (void)options, (void)argument, (void)error;
     settings.leaves_children = true;
     return true;
 }

@@ -93,9 +93,8 @@ static bool option_stack_bytes(Options *, const char *argument, Error *error)
                          error);
 }
 
-static bool option_calls(Options *options, const char *argument, Error *error)
+static bool option_calls(Options *, const char *, Error *)
 {
-    (void)options, (void)argument, (void)error;
     shows_calls = true;
     return true;
 }

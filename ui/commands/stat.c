@@ -224,16 +224,14 @@ static int run(const Options *options, Error *error)
     return status;
 }
 
-static bool option_events(Options *options, const char *argument, Error *error)
+static bool option_events(Options *, const char *argument, Error *)
 {
-    (void)options, (void)error;
     ARRAY_PUSH(&event_lists, argument);
     return true;
 }
 
-static bool option_list(Options *options, const char *argument, Error *error)
+static bool option_list(Options *, const char *, Error *)
 {
-    (void)options, (void)argument, (void)error;
     lists_events = true;
     return true;
 }

@@ -183,9 +183,8 @@ static void add_pairing(const LatencyCounts *tally, Row *total, ProbeResults *re
     }
 }
 
-static void count_open_request(const void *key, const void *value, void *total)
+static void count_open_request(const void *, const void *, void *total)
 {
-    (void)key, (void)value;
     row_add(total, OVERALL_UNMATCHED_STARTS, 1);
 }
 

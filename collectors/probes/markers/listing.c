@@ -104,9 +104,8 @@ bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *res
 
 #else
 
-bool markers_list(const ProbeTarget *target, const char *path, ProbeResults *results, Error *error)
+bool markers_list(const ProbeTarget *, const char *, ProbeResults *, Error *error)
 {
-    (void)target, (void)path, (void)results;
     return fail(error, "markers need elfutils (libelf), and usetop was built without it");
 }
 

@@ -3,9 +3,8 @@
 
 #ifndef HAVE_ELFUTILS
 
-Image *image_read(int descriptor, const ImagePlace *place)
+Image *image_read(int, const ImagePlace *)
 {
-    (void)descriptor, (void)place;
     return NULL;
 }
 

@@ -76,11 +76,9 @@ static int open_by_link(const char *root, const char *path, const char *link, Sp
 }
 
 // NOLINTNEXTLINE(readability-function-size): libdwfl chooses the parameters.
-static int find_debug_file(Dwfl_Module *module, void **place_pointer, const char *name,
-                           Dwarf_Addr base, const char *file, const char *link, GElf_Word checksum,
-                           char **found_name)
+static int find_debug_file(Dwfl_Module *module, void **place_pointer, const char *, Dwarf_Addr,
+                           const char *, const char *link, GElf_Word, char **)
 {
-    (void)name, (void)base, (void)file, (void)checksum, (void)found_name;
     const ImagePlace *place = *place_pointer;
     const unsigned char *id = NULL;
     GElf_Addr id_address = 0;
