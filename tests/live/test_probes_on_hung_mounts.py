@@ -150,6 +150,17 @@ def test_a_signal_ends_it_and_its_output(usetop, hanging_mount, target, processe
     assert (b"did not answer" in output) == (number == signal.SIGINT)
 
 
+def test_a_signal_that_timeout_doubles_counts_once(usetop, hanging_mount, target, processes):
+    hanging_mount.hang("answers nothing")
+    running = processes.start(*usetop.command("profile", "-p", target.pid), stderr=subprocess.PIPE)
+    wait_until(lambda: stuck_helpers(running.pid), "the probe to meet the mount")
+    running.send_signal(signal.SIGINT)
+    while not re.search(r"ShdPnd:\s0+\n", Path(f"/proc/{running.pid}/status").read_text()):
+        time.sleep(0.001)
+    running.send_signal(signal.SIGINT)
+    assert b"did not answer" in running.communicate(timeout=PROMPTLY_SECONDS)[0]
+
+
 def test_a_command_that_cannot_be_started(usetop, hanging_mount, target, processes, tmp_path):
     hanging_mount.hang("answers nothing")
     command = usetop.command("stat", "--output", tmp_path / "report", "--", "mount/busy")

@@ -1,23 +1,32 @@
 #include "ui/console/stop.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+// timeout(1) sends its signal twice, faster than any finger.
+static const int64_t echo_nanoseconds = 100 * NANOSECONDS_PER_MILLISECOND;
+
 static volatile sig_atomic_t first_signal;
+static int64_t first_nanoseconds; // only the handler uses it
 static unsigned grace;
 static int requested = -1;
 
 static void on_signal(int number)
 {
-    // timeout(1) sends its signal twice, so only a repeated Ctrl-C means impatience.
-    if (first_signal != 0 && (number == SIGALRM || (number == SIGINT && grace == 0))) {
+    const int64_t now = clock_monotonic_nanoseconds();
+    const bool is_impatient =
+        number == SIGINT && grace == 0 && now - first_nanoseconds > echo_nanoseconds;
+    if (first_signal != 0 && (number == SIGALRM || is_impatient)) {
         signal(first_signal, SIG_DFL);
         raise(first_signal);
     } else if (first_signal == 0) {
         const int saved_errno = errno;
+        first_nanoseconds = now;
         first_signal = number;
         eventfd_write(requested, 1);
         if (grace > 0) {
