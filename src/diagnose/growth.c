@@ -10,7 +10,11 @@ static constexpr size_t HISTORY_BUCKETS = 32;
 static constexpr double LEAST_STEP = 0.2;
 // Below an earlier peak, a rise may be the next tooth of a saw, unless it has lasted this long.
 static constexpr double LONGEST_TOOTH_SECONDS = 3600;
-static constexpr double MINUTE_SECONDS = 60;
+// Nor does a peak hide a rise that has lasted this long, and for this part of all that is known.
+static constexpr double LONG_RISE_SECONDS = 300;
+static constexpr double LONG_RISE_PART = 0.75;
+// How often a process is judged while it is below its peak.
+static constexpr double JUDGING_SECONDS = 10;
 
 typedef struct MemoryHistory {
     Key process;
@@ -46,7 +50,8 @@ static double growth_over(const MemoryHistory *history, double seconds, const Th
     const double start = series_seconds(series) - seconds;
     const double earlier_peak = bucket_highest(
         series_between(series, seconds < LONGEST_TOOTH_SECONDS ? 0 : start, start + seconds / 3));
-    if (history->latest_bytes < earlier_peak + LEAST_STEP * rate * seconds) {
+    const bool is_long = seconds >= fmax(LONG_RISE_SECONDS, LONG_RISE_PART * (start + seconds));
+    if (!is_long && history->latest_bytes < earlier_peak + LEAST_STEP * rate * seconds) {
         return 0;
     }
     return rate >= limit->growth_bytes_per_s || rate * seconds >= limit->growth_bytes ? rate : 0;
@@ -76,7 +81,11 @@ static GrowingProcess judge_history(const MemoryHistory *history, const Sample *
         }
         wanted = wanted < limit->growth_seconds ? limit->growth_seconds : 2 * wanted;
     }
-    growing.floor_bytes = history->latest_bytes - growing.bytes_per_s * growing.seconds / 4;
+    // A leak under a sawtooth is judged at a peak, and goes on through the fall that follows.
+    const Bucket lately =
+        series_between(&history->own_bytes, known_seconds - growing.seconds / 4, known_seconds);
+    growing.floor_bytes = fmin(history->latest_bytes - growing.bytes_per_s * growing.seconds / 4,
+                               bucket_lowest(lately));
     growing.expires_nanoseconds =
         history->changed_nanoseconds + nanoseconds_from_seconds(growing.seconds / 4);
     return growing;
@@ -126,7 +135,7 @@ static void follow_process(Growth *growth, const Reading *process, const Thresho
     const double unjudged_seconds =
         seconds_from_nanoseconds(history->changed_nanoseconds - history->judged_nanoseconds);
     const bool is_due = history->latest_bytes >= life.highest ||
-                        (life.seconds > LONGEST_TOOTH_SECONDS && unjudged_seconds > MINUTE_SECONDS);
+                        (life.seconds >= LONG_RISE_SECONDS && unjudged_seconds >= JUDGING_SECONDS);
     if (is_due && history->latest_bytes - life.lowest >=
                       fmin(limit->growth_bytes_per_s, limit->growth_bytes)) {
         history->judged_nanoseconds = history->changed_nanoseconds;

@@ -253,6 +253,34 @@ def test_touching_shared_buffers_is_no_growth(usetop, machine):
     assert growers(usetop, machine, each_second, 14, "check") == set()
 
 
+def growth_by_step(usetop, machine, steps, seconds, **sizes):
+    """The findings of each sample. `sizes` gives each process its mebibytes at a step."""
+    processes = {name: machine.add_process(200 + index, name) for index, name in enumerate(sizes)}
+    roots = []
+    for step in range(steps):
+        for name, process in processes.items():
+            process.res_bytes = sizes[name](step) * MIB
+        roots.append(machine.snapshot())
+        machine.advance(seconds)
+    samples = usetop.samples("--tables", "finding", *sysroot_arguments(*roots))
+    return [sample["finding"] for sample in samples]
+
+
+def test_an_early_peak_hides_no_leak(usetop, machine):
+    samples = growth_by_step(usetop, machine, 40, 10,
+                             leaker=lambda step: 3000 if step == 1 else 100 + 20 * step,
+                             collected=lambda step: 3000 if step == 1 else 100 + 20 * (step % 20))
+    assert {each["subject"] for findings in samples for each in findings} == {"leaker (200)"}
+    assert samples[-1]
+
+
+def test_a_leak_under_a_sawtooth_is_one_episode(usetop, machine):
+    samples = growth_by_step(usetop, machine, 80, 120,
+                             leaker=lambda step: 200 + 2 * step + 40 * (step % 5))
+    started = [each["started"] for findings in samples[-20:] for each in findings]
+    assert started == started[:1] * 20 != []
+
+
 def test_a_slow_leak_is_followed_for_hours(usetop, machine):
     leaker = machine.add_process(200, "leaker")
     collected = machine.add_process(300, "collected")
