@@ -130,18 +130,29 @@ static void update(Episode *episode, const Row *finding, bool is_best)
     }
 }
 
-// One trouble can follow another with no pause, once those who began it are gone or at rest.
+// Where blame goes by share of the load, one that is named alone far outweighs all others.
+static bool has_taken_over(const Episode *episode, const Table *first, const Table *now)
+{
+    const Kind kind = episode_kind(episode);
+    return (kind == KIND_CPU_SATURATED || kind == KIND_DISK_SATURATED) && table_count(first) == 1 &&
+           table_count(now) == 1;
+}
+
+// One trouble can follow another with no pause, once those who began it are gone, at rest or
+// outdone.
 static bool is_new_trouble(const Episode *episode, const Row *finding, const Sample *sample)
 {
     const Table *first = culprits_of(episode->first_blamed);
-    if (is_event(episode) || first == NULL || table_count(culprits_of(finding)) == 0) {
+    const Table *now = culprits_of(finding);
+    if (is_event(episode) || first == NULL || table_count(now) == 0) {
         return false;
     }
     for (size_t index = 0; index < first->rows.count; index++) {
         const Row *culprit = first->rows.items[index];
         const Reading *process = party_process(culprit, sample);
-        if (parties_include(culprits_of(finding), culprit) ||
-            (index == 0 && process != NULL && reading_is_active(process))) {
+        if (parties_include(now, culprit) ||
+            (index == 0 && process != NULL && reading_is_active(process) &&
+             !has_taken_over(episode, first, now))) {
             return false;
         }
     }

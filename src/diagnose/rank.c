@@ -39,11 +39,20 @@ static bool may_share_culprits(const Episode *cause, const Episode *symptom)
            parties_include(culprits, suspects->rows.items[0]);
 }
 
-static bool explains(const Episode *cause, const Episode *symptom)
+// Uptime starts again with each boot, so only the wall clock places an episode that has ended.
+static bool begins_before_end_of(const Ranked *one, const Ranked *other)
 {
-    return kind_can_cause(episode_kind(cause), episode_kind(symptom)) &&
-           severity_of(cause) > SEVERITY_NOTE && cause->began_nanoseconds <= last_seen(symptom) &&
-           symptom->began_nanoseconds <= last_seen(cause) && may_share_culprits(cause, symptom);
+    return one->episode->began_nanoseconds <= last_seen(other->episode) &&
+           (!other->has_ended ||
+            one->episode->started_nanoseconds <= end_on_wall_clock(other->episode));
+}
+
+static bool explains(const Ranked *cause, const Ranked *symptom)
+{
+    return kind_can_cause(episode_kind(cause->episode), episode_kind(symptom->episode)) &&
+           severity_of(cause->episode) > SEVERITY_NOTE && begins_before_end_of(cause, symptom) &&
+           begins_before_end_of(symptom, cause) &&
+           may_share_culprits(cause->episode, symptom->episode);
 }
 
 static int compare_kinds(const void *left, const void *right)
@@ -84,7 +93,7 @@ static void link_causes(EpisodeRanking *ranking)
             first_of_kind--;
         }
         for (size_t cause = first_of_kind; cause-- > 0;) {
-            if (explains(ranked[cause].episode, ranked[symptom].episode)) {
+            if (explains(&ranked[cause], &ranked[symptom])) {
                 ranked[symptom].cause = row_text(ranked[cause].episode->best, FINDING_ID);
                 if (ranked[symptom].severity > ranked[cause].severity) {
                     ranked[cause].severity = ranked[symptom].severity;

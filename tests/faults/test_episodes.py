@@ -55,6 +55,23 @@ def test_each_spell_has_its_own_times_and_culprit(usetop, machine, pause_seconds
     assert "usetop profile -p 200" == spells[0]["command"] in spells[0]["next"]
 
 
+def test_a_spell_ends_when_its_culprit_goes_back_to_light_work(usetop, machine):
+    machine.add_process(100, "service")
+    load_by(machine, 200, "backup")
+
+    def each_second(second):
+        if second == 10:
+            backup = machine.processes[200]
+            load_by(machine, 300, "indexer")
+            machine.processes[200] = backup
+            for thread in backup.threads:
+                thread.use_cpu(user_pct=0.25)
+
+    spells = sorted(findings_over(usetop, machine, each_second, 22), key=lambda s: s["started"])
+    assert [culprits(spell)[0] for spell in spells] == ["backup", "indexer"]
+    assert second_of(spells[1]["started"]) == pytest.approx(10, abs=3)
+
+
 def test_a_report_on_the_past_gives_times_and_advice_that_fit_it(usetop, machine, tmp_path):
     recording = tmp_path / "last night.rec"
     usetop.run("record", recording, *two_loads(machine, 12))
@@ -67,6 +84,31 @@ def test_a_report_on_the_past_gives_times_and_advice_that_fit_it(usetop, machine
         assert "CPUs are saturated" in moment and culprits(finding)[0] in moment
     page = usetop.text("--replay", recording, "--format", "html")
     assert page.count("<article") == 2
+
+
+@pytest.mark.parametrize("reboots, cause", [(False, "memory.swapping"), (True, None)])
+def test_nothing_is_caused_by_a_trouble_of_an_earlier_boot(usetop, machine, tmp_path, reboots,
+                                                           cause):
+    machine.vmstat.grow(pswpin=9000, pswpout=9000, pgscan_kswapd=30000)
+    machine.pressure["memory"].grow(some=600_000)
+
+    def each_second(second):
+        if second == 6:
+            machine.disks["sda"].grow(writes=400, write_sectors=200_000, write_ms=30_000,
+                                      busy_ms=1000, queue_ms=30_000)
+        if second == 6 and reboots:
+            machine.files["proc/sys/kernel/random/boot_id"] = (
+                "00000000-0000-4000-8000-000000000002\n")
+            machine.stat["btime"] += 3000
+            machine.uptime_seconds = 1000
+            machine.vmstat.grow(pswpin=0, pswpout=0, pgscan_kswapd=0)
+            machine.pressure["memory"].grow(some=0)
+
+    usetop.run("record", tmp_path / "boots.rec", *roots_over(machine, each_second, 12))
+    (report,) = usetop.json("check", "--replay", tmp_path / "boots.rec", "--format", "json",
+                            status=None)
+    causes = {finding["id"]: finding["cause"] for finding in report["finding"]}
+    assert causes == {"memory.swapping": None, "disk.saturated": cause}
 
 
 def test_a_finding_that_is_only_held_says_how_old_it_is(usetop, machine):
@@ -105,3 +147,30 @@ def test_writeback_is_the_work_of_whoever_dirtied_the_pages(usetop, machine, see
     finding = findings_over(usetop, machine, each_second, seconds=21)[0]
     assert (finding["id"], culprits(finding)) == ("disk.saturated", expected)
     assert [victim["name"] for victim in finding["victims"]] == ["database"]
+
+
+@pytest.mark.parametrize("steady_mib, disk_mib, delay_seconds, expected", [
+    (20, 100, 14, ["loader"]),
+    (10, 50, 30, ["loader"]),
+    (60, 200, 14, ["loader", "database"]),
+    (95, 100, 14, ["database"]),
+])
+def test_a_steady_writer_answers_only_for_its_own_writes(usetop, machine, steady_mib, disk_mib,
+                                                         delay_seconds, expected):
+    files = ["stat", "schedstat", "io"]
+    loader = machine.add_process(200, "loader", only_files=files).main
+    database = machine.add_process(300, "database", only_files=files).main
+    database.use_cpu(user_pct=3)
+    database.io.grow(write_bytes=steady_mib * MIB)
+    machine.disks["sda"].grow(writes=50, write_sectors=steady_mib * 2048)
+
+    def each_second(second):
+        loader.io.grow(write_bytes=700 * MIB * (second in (1, 2)))
+        if second == 3 + delay_seconds:
+            machine.disks["sda"].grow(writes=400, write_sectors=disk_mib * 2048, write_ms=30_000,
+                                      busy_ms=1000, queue_ms=30_000)
+
+    samples = usetop.samples("--tables", "finding",
+                             *roots_over(machine, each_second, delay_seconds + 8))
+    blamed = [culprits(finding) for sample in samples for finding in sample["finding"]]
+    assert blamed == [expected] * 4

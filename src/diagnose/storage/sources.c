@@ -25,8 +25,10 @@ typedef struct DiskFlow {
     double elsewhere;
 } DiskFlow;
 
+enum { READING, WRITING, DIRECTION_COUNT };
+
 typedef struct DiskLoad {
-    DiskFlow flows[2];
+    DiskFlow flows[DIRECTION_COUNT];
     double carried;
     double elsewhere;
 } DiskLoad;
@@ -144,7 +146,7 @@ static DiskLoad load_on(const Reading *disk)
     const DiskFlow writing =
         flow_at(disk, &stack, &disk_write_bytes_per_s, &task_write_bytes_per_s);
     free(stack.items);
-    return (DiskLoad){{reading, writing},
+    return (DiskLoad){{[READING] = reading, [WRITING] = writing},
                       .carried = reading.here + writing.here,
                       .elsewhere = reading.elsewhere + writing.elsewhere};
 }
@@ -312,27 +314,59 @@ static bool blame_sources(Finding *finding, Tally *sources, const DiskLoad *load
     return true;
 }
 
-// Writes that nobody makes now were made earlier, into the cache. The shortest period that explains
-// most of the load has their author.
+// Those who wrote more in that period than they do now, by how much. `steady` gets the rest.
+static Tally earlier_writers(const Inquiry *inquiry, const Sample *period, const DiskFlow *flow,
+                             double *steady)
+{
+    Tally writers = {};
+    add_flow(&writers, inquiry, period, flow);
+    Tally earlier = {};
+    for (size_t index = 0; index < writers.entries.count; index++) {
+        const Leader writer = writers.entries.items[index];
+        const Reading *now =
+            sample_find(recent_period(inquiry), &process_table, writer.reading->now->key);
+        const double rate_now =
+            now != NULL ? rate_with_unseen_children(inquiry, now, flow->task_rate) : 0;
+        tally_add(&earlier, writer.reading, writer.score - known_or_zero(rate_now));
+    }
+    *steady = writers.total - earlier.total;
+    tally_free(&writers);
+    return earlier;
+}
+
+// Writes that nobody makes now were made earlier, into the cache. They go to the writers of the
+// shortest period that accounts for them. One who writes steadily accounts only for its own.
+static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading *disk,
+                          double carried)
+{
+    const double unexplained = carried - sources->total;
+    // Where most of the load has an author already, it takes full proof to add another.
+    const double least_part = 2 * unexplained > carried ? 0.5 : 1;
+    bool is_found = false;
+    for (size_t step = 0; !is_found && step < LENGTH_OF(LOOK_BACK_SECONDS); step++) {
+        const Sample *period = last_period(inquiry, LOOK_BACK_SECONDS[step]);
+        const Reading *same_disk = sample_find(period, &disk_table, disk->now->key);
+        const DiskFlow writing = load_on(same_disk != NULL ? same_disk : disk).flows[WRITING];
+        double steady = 0;
+        Tally earlier = earlier_writers(inquiry, period, &writing, &steady);
+        const double missing = writing.here - steady;
+        is_found = missing > 0 && earlier.total >= least_part * missing;
+        for (size_t index = 0; is_found && index < earlier.entries.count; index++) {
+            const Leader writer = earlier.entries.items[index];
+            tally_add(sources, writer.reading,
+                      unexplained * writer.score / fmax(earlier.total, missing));
+        }
+        tally_free(&earlier);
+    }
+}
+
 static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading *disk,
                         double least_bytes)
 {
     const DiskLoad now = load_on(disk);
     Tally sources = sources_of(inquiry, recent_period(inquiry), &now);
-    const bool is_writing = 2 * bytes_at(disk, &disk_write_bytes_per_s) > now.carried;
-    for (size_t index = 0;
-         is_writing && 2 * sources.total < now.carried && index < LENGTH_OF(LOOK_BACK_SECONDS);
-         index++) {
-        const Sample *period = last_period(inquiry, LOOK_BACK_SECONDS[index]);
-        const Reading *same_disk = sample_find(period, &disk_table, disk->now->key);
-        const DiskLoad load = load_on(same_disk != NULL ? same_disk : disk);
-        Tally earlier = sources_of(inquiry, period, &load);
-        if (2 * earlier.total >= load.carried) {
-            tally_free(&sources);
-            return blame_sources(finding, &earlier, &load,
-                                 least_bytes * load.carried / now.carried);
-        }
-        tally_free(&earlier);
+    if (2 * now.flows[WRITING].here > now.carried && sources.total * SLACK < now.carried) {
+        add_writeback(&sources, inquiry, disk, now.carried);
     }
     return blame_sources(finding, &sources, &now, least_bytes);
 }
