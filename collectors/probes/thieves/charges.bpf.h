@@ -39,6 +39,7 @@ typedef struct CpuClock {
     __u32 irq;
     __u32 softirq;
     bool was_throttled;
+    bool idles_under_limit; // it can sleep until another CPU has lifted the limit
     bool is_in_irq;
     bool is_in_softirq;
     bool is_counted[LEVELS]; // this turn is in its thief's count already
@@ -161,7 +162,8 @@ static __always_inline void charge(const ThiefKey *key, __u64 nanoseconds, bool 
 static __always_inline __u64 take_unthrottled_time(CpuClock *cpu, __u64 now)
 {
     const __u64 waited = take_waiting_time(cpu, now);
-    const __u64 throttled = waited > 0 ? throttled_part(cpu, waited) : 0;
+    const __u64 throttled =
+        waited == 0 || cpu->idles_under_limit ? waited : throttled_part(cpu, waited);
     if (throttled > 0) {
         charge(&(ThiefKey){THIEF_IS_TASK, THROTTLED_NUMBER}, throttled, !cpu->was_throttled);
     }

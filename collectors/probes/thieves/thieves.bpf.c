@@ -15,6 +15,8 @@ int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous
     cpu->is_in_irq = cpu->is_in_softirq = false;
     leave_cpu(previous, is_preempted ? STATE_RUNNABLE : state, now);
     take_cpu(cpu, next, now);
+    cpu->idles_under_limit =
+        next->pid == 0 && is_throttled((const void *)previous) && is_victim(previous);
     return 0;
 }
 
