@@ -89,6 +89,7 @@ static size_t place_of(const Episodes *episodes, Key identity)
     return low;
 }
 
+[[gnu::nonnull]]
 static Episode episode_of(const Row *finding, const Sample *sample, int64_t began_nanoseconds)
 {
     const Moment *now = sample_moment(sample);
