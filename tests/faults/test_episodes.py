@@ -174,3 +174,27 @@ def test_a_steady_writer_answers_only_for_its_own_writes(usetop, machine, steady
                              *roots_over(machine, each_second, delay_seconds + 8))
     blamed = [culprits(finding) for sample in samples for finding in sample["finding"]]
     assert blamed == [expected] * 4
+
+
+@pytest.mark.parametrize("earlier_mib, earlier_disk_mib, expected", [
+    (30, 30, []),
+    (30, 0, ["database"]),  # It wrote into the cache, which is being flushed now.
+    (9, 30, ["database"]),  # A journal triples its writes, and it has sped up.
+])
+def test_a_steady_writer_is_not_blamed_for_load_that_nobody_is_seen_to_add(
+        usetop, machine, earlier_mib, earlier_disk_mib, expected):
+    database = machine.add_process(300, "database", only_files=["stat", "schedstat", "io"]).main
+    database.use_cpu(user_pct=3)
+    database.io.grow(write_bytes=earlier_mib * MIB)
+    machine.disks["sda"].grow(write_sectors=earlier_disk_mib * 2048)
+
+    def each_second(second):
+        if second == 15:
+            database.state = "D"
+            database.io.grow(write_bytes=30 * MIB)
+            machine.disks["sda"].grow(writes=400, write_sectors=100 * 2048, write_ms=30_000,
+                                      busy_ms=1000, queue_ms=30_000)
+
+    (finding,) = findings_over(usetop, machine, each_second, 22)
+    assert (finding["id"], culprits(finding)) == ("disk.saturated", expected)
+    assert [victim["name"] for victim in finding["victims"]] == ([] if expected else ["database"])

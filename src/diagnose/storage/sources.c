@@ -360,6 +360,28 @@ static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading 
     }
 }
 
+// Those who do now what they did all along, when the disk carried all of it with ease, did not
+// bring the rest.
+static bool are_bystanders(const Inquiry *inquiry, const Tally *sources, const Reading *disk,
+                           const DiskLoad *now)
+{
+    if (2 * sources->total >= now->carried) {
+        return false;
+    }
+    const double seconds = LOOK_BACK_SECONDS[LENGTH_OF(LOOK_BACK_SECONDS) - 1];
+    Series loads = window_series(inquiry->window, disk, &disk_io_bytes_per_s,
+                                 window_count_within(inquiry->window, seconds));
+    const double lightest = bucket_lowest(series_whole(&loads));
+    series_free(&loads);
+    if (!(2 * lightest < now->carried && lightest * SLACK >= sources->total)) {
+        return false;
+    }
+    Tally all_along = sources_of(inquiry, last_period(inquiry, seconds), now);
+    const bool are_steady = all_along.total * SLACK >= sources->total;
+    tally_free(&all_along);
+    return are_steady;
+}
+
 static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading *disk,
                         double least_bytes)
 {
@@ -367,6 +389,9 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
     Tally sources = sources_of(inquiry, recent_period(inquiry), &now);
     if (2 * now.flows[WRITING].here > now.carried && sources.total * SLACK < now.carried) {
         add_writeback(&sources, inquiry, disk, now.carried);
+    }
+    if (are_bystanders(inquiry, &sources, disk, &now)) {
+        tally_free(&sources);
     }
     return blame_sources(finding, &sources, &now, least_bytes);
 }
