@@ -198,3 +198,20 @@ def test_a_steady_writer_is_not_blamed_for_load_that_nobody_is_seen_to_add(
     (finding,) = findings_over(usetop, machine, each_second, 22)
     assert (finding["id"], culprits(finding)) == ("disk.saturated", expected)
     assert [victim["name"] for victim in finding["victims"]] == ([] if expected else ["database"])
+
+
+def test_oom_kills_that_follow_each_other_list_every_victim(usetop, machine):
+    machine.files["dev/kmsg"] = "4,7,5000000,-;booted\n"
+    kills = {4: (300, "first"), 24: (400, "second")}
+
+    def each_second(second):
+        if second in kills:
+            pid, name = kills[second]
+            machine.vmstat["oom_kill"] += 1
+            machine.files["dev/kmsg"] += (
+                f"3,{pid},{999 + second}000000,-;Out of memory: Killed process {pid} ({name}) "
+                "total-vm:9kB, anon-rss:4000000kB, file-rss:0kB\n")
+
+    found = findings_over(usetop, machine, each_second, 28)
+    (finding,) = [each for each in found if each["id"] == "memory.oom_kill"]
+    assert [victim["name"] for victim in finding["victims"]] == ["second", "first"]

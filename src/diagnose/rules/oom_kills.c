@@ -16,12 +16,18 @@ typedef struct Kills {
     const Sample *span;
     const char *path;      // of the cgroup with the limit; NULL where none is known to be at fault
     const Reading *cgroup; // NULL also where it is gone
-    const Reading *victim; // the kernel's message about the latest, if it can be read
+    Leaders messages;      // the kernel's about the victims, the latest first
     double counted;        // by cgroups or the machine
     double logged;
 } Kills;
 
 typedef ARRAY_OF(Kills) KillsByLimit;
+
+// The kernel's message about it, or NULL where that cannot be read.
+static const Reading *last_victim(const Kills *kills)
+{
+    return kills->messages.items[0].reading;
+}
 
 static bool is_new_kill(const Reading *message)
 {
@@ -113,8 +119,8 @@ static void add_logged_kills(const Sample *span, KillsByLimit *all)
         const Reading *message = moved_reading(messages, index);
         if (is_new_kill(message)) {
             Kills *kills = kills_under(all, span, logged_limit(all, message));
-            kills->victim = message;
             kills->logged++;
+            leaders_offer(&kills->messages, message, kills->logged);
         }
     }
 }
@@ -143,7 +149,7 @@ static void reconcile(KillsByLimit *all, const Sample *span)
 static Tally victims_parents(const Kills *kills)
 {
     Tally parents = {};
-    const double victim_pid = reading_number(kills->victim, &kernel_message_victim_pid);
+    const double victim_pid = reading_number(last_victim(kills), &kernel_message_victim_pid);
     const Reading *victim = process_with_pid(kills->span, victim_pid);
     if (victim != NULL) {
         tally_add(&parents, lasting_ancestor(victim), 1);
@@ -163,11 +169,11 @@ static Tally victims_parents(const Kills *kills)
                : tally_moved(kills->span, &task_children_faults_per_s, kills->cgroup);
 }
 
-static void add_killed(Table *parties, const Kills *kills)
+static void add_killed(Table *parties, const Kills *kills, const Reading *message)
 {
-    if (kills->victim != NULL) {
-        const int32_t pid = (int32_t)row_signed(kills->victim->now, KERNEL_MESSAGE_VICTIM_PID);
-        parties_add(parties, pid, reading_text(kills->victim, &kernel_message_victim_name),
+    if (message != NULL) {
+        const int32_t pid = (int32_t)row_signed(message->now, KERNEL_MESSAGE_VICTIM_PID);
+        parties_add(parties, pid, reading_text(message, &kernel_message_victim_name),
                     process_with_pid(kills->span, pid));
     }
 }
@@ -189,26 +195,28 @@ static bool is_outweighed(const Reading *victim, const Tally *sizes)
 // One victim was the problem itself. Where they keep coming, it is who starts them.
 static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills *kills)
 {
-    const char *name = reading_text(kills->victim, &kernel_message_victim_name);
+    const char *name = reading_text(last_victim(kills), &kernel_message_victim_name);
     if (name != NULL) {
         buffer_printf(&finding->summary, " The %svictim is %s (%s).",
                       kills->counted > 1 ? "last " : "", name,
-                      FIGURE(kills->victim, kernel_message_victim_pid));
+                      FIGURE(last_victim(kills), kernel_message_victim_pid));
     }
-    add_killed(finding->victims, kills);
+    for (size_t index = 0; index < kills->messages.count; index++) {
+        add_killed(finding->victims, kills, kills->messages.items[index].reading);
+    }
     const bool is_gone = kills->path != NULL && kills->cgroup == NULL;
     Tally sizes = is_gone ? (Tally){} : tally_all(inquiry->latest, &task_res_bytes, kills->cgroup);
-    if (is_outweighed(kills->victim, &sizes)) {
+    if (is_outweighed(last_victim(kills), &sizes)) {
         blame_by_name(finding, &sizes, "Far more is held by");
         return;
     }
     tally_free(&sizes);
     if (kills->counted <= 1) {
-        add_killed(finding->culprits, kills);
+        add_killed(finding->culprits, kills, last_victim(kills));
     }
     Tally parents = victims_parents(kills);
     blame_by_name(finding, &parents, "Started by");
-    add_killed(finding->culprits, kills);
+    add_killed(finding->culprits, kills, last_victim(kills));
     if (table_count(finding->culprits) == 0 && !is_gone) {
         const double used = kills->cgroup != NULL ? own_memory_limit(kills->cgroup)
                                                   : sample_number(kills->span, &memory_total_bytes);
