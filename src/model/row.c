@@ -49,15 +49,21 @@ Row *row_new(const TableType *type, Key key)
     return row;
 }
 
+// Member by member, since another thread may be changing the count of references.
+void row_copy_shallow(Row *copy, const Row *row)
+{
+    atomic_init(&copy->references, 1);
+    copy->type = row->type;
+    copy->key = row->key;
+    memcpy(copy->known, row->known, sizeof row->known);
+    memcpy(copy->cells, row->cells, row->type->column_count * sizeof(Cell));
+}
+
 Row *row_copy(const Row *row)
 {
     const TableType *type = row->type;
     Row *copy = allocate(row_bytes(type));
-    atomic_init(&copy->references, 1);
-    copy->type = type;
-    copy->key = row->key;
-    memcpy(copy->known, row->known, sizeof row->known);
-    memcpy(copy->cells, row->cells, type->column_count * sizeof(Cell));
+    row_copy_shallow(copy, row);
     ColumnSet rest = row_known_among(row, type->references);
     for (ColumnId column; column_set_take(&rest, &column);) {
         retain_cell(type->columns[column].kind, copy->cells[column]);

@@ -27,6 +27,8 @@ struct Row {
 // Every cell of a new row is unknown.
 Row *row_new(const TableType *type, Key key);
 Row *row_copy(const Row *row);
+// A copy in the caller's row_bytes(), which holds no references and so must not outlive `row`.
+void row_copy_shallow(Row *copy, const Row *row);
 // Both take NULL.
 static inline const Row *row_retain(const Row *row)
 {

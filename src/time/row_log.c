@@ -150,7 +150,7 @@ size_t rewind_next_age(const Rewind *rewind)
 static const Row *undo_differences(Rewind *rewind, RowChange change, size_t age_limit)
 {
     Row *row = (Row *)rewind->scratch[rewind->state == (Row *)rewind->scratch[0]];
-    memcpy(row, rewind->state, row_bytes(rewind->state->type));
+    row_copy_shallow(row, rewind->state);
     for (;;) {
         for (Wire wire = {change.content}; wire.rest.length > 0;) {
             const uint64_t column = wire_take(&wire);
