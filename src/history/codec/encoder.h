@@ -12,7 +12,7 @@ void encoder_free(Encoder *encoder);
 
 // The frames of the next snapshot: a delta, or a group header and a key frame. They are valid until
 // the next call.
-Span encoder_encode(Encoder *encoder, const Snapshot *snapshot);
+Span encoder_encode(Encoder *encoder, const Snapshot *whole);
 
 // Says that the next frames go to another file, so they have to start a group.
 void encoder_start_file(Encoder *encoder, const GroupHeader *last_group);
