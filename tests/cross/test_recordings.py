@@ -1,6 +1,7 @@
 """A build for another architecture, beside the native one that USETOP_NATIVE names."""
 
 import os
+import shutil
 
 import pytest
 
@@ -37,8 +38,13 @@ def recordings(usetop, native, roots, tmp_path_factory):
 
 
 @pytest.mark.parametrize("view", VIEWS)
-def test_a_recording_reads_the_same_whoever_wrote_it(usetop, native, recordings, view):
-    expected, *others = (reader.text(*view.split(), "--replay", recording, status=None)
+def test_a_recording_reads_the_same_whoever_wrote_it(usetop, native, recordings, view, tmp_path):
+    def read(reader, recording):
+        # A finding's command names the file, so all are read under one name.
+        copy = shutil.copy(recording, tmp_path / "incident.rec")
+        return reader.text(*view.split(), "--replay", copy, status=None)
+
+    expected, *others = (read(reader, recording)
                          for reader in (native, usetop) for recording in recordings)
     assert len(expected) > 500
     assert others == [expected] * 3
