@@ -144,10 +144,11 @@ def test_a_file_without_a_label_is_its_own_if_it_was_recorded_in_place(usetop, m
 @pytest.mark.parametrize("offset", ["+365d", "-365d"])
 @pytest.mark.parametrize("spares_monotonic", [0, 1])
 def test_a_live_recorder_with_a_wrong_clock(usetop, archive, offset, spares_monotonic):
+    if b"__asan_init" in usetop.binary.read_bytes():
+        pytest.skip("under faketime, AddressSanitizer aborts any program before main")
     before = archive.names()
     command = usetop.command("record", "-d", 0.2, "-n", 2, "--keep-days", 2, archive.path)
-    # faketime has to come before a sanitizer's library.
-    changes = {"DONT_FAKE_MONOTONIC": spares_monotonic, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    changes = {"DONT_FAKE_MONOTONIC": spares_monotonic}
     subprocess.run(["faketime", "-f", offset, *command], env=environment(changes), check=True,
                    timeout=30)
     assert archive.names() > before
