@@ -1,6 +1,7 @@
 #include "diagnose/episodes.h"
 
 #include "base/clock.h"
+#include "base/search.h"
 #include "diagnose/parties.h"
 #include "tables/finding.h"
 
@@ -73,20 +74,16 @@ static uint64_t how_telling(const Row *finding)
     return row_number(finding, FINDING_SEVERITY) * 2 + (table_count(culprits_of(finding)) > 0);
 }
 
+static bool is_before(const void *episode, const void *identity)
+{
+    return key_compare(((const Episode *)episode)->identity, *(const Key *)identity) < 0;
+}
+
 // The place of the first open episode whose identity is not below this one.
 static size_t place_of(const Episodes *episodes, Key identity)
 {
-    size_t low = 0;
-    size_t high = episodes->open.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (key_compare(episodes->open.items[middle].identity, identity) < 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return count_before(episodes->open.items, episodes->open.count, sizeof(Episode), &identity,
+                        is_before);
 }
 
 [[gnu::nonnull]]
