@@ -72,6 +72,8 @@ typedef struct Collector {
 
     void *(*open)(void); // optional: returns its state, and reads nothing yet
     void (*collect)(void *state, Collection *collection);
+    // Optional: detaches from the kernel, in the first round in which it is no longer wanted.
+    void (*stop)(void *state);
     void (*close)(void *state);
 } Collector;
 

@@ -139,6 +139,9 @@ static bool take_turn(Rounds *rounds, Member *member, const Collection *collecti
     const Collector *collector = member->collector;
     if (!is_wanted(collector, collection->wants) || (is_quick && collector->is_slow_to_start)) {
         const bool is_news = member->has_taken_part || collection->previous == NULL;
+        if (member->has_taken_part && collector->stop != NULL) {
+            collector->stop(member->state);
+        }
         member->status = (CollectorStatus){COLLECTOR_IDLE};
         member->last_run_nanoseconds = 0;
         member->is_slowed = false;

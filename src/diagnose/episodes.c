@@ -68,10 +68,15 @@ static double magnitude_of(const Row *finding)
     return finding->cells[FINDING_MAGNITUDE].real;
 }
 
-// A graver finding tells more, and so does one that knows who is to blame.
+// A graver finding tells more. So does one that knows who is to blame, best by measuring it.
 static uint64_t how_telling(const Row *finding)
 {
-    return row_number(finding, FINDING_SEVERITY) * 2 + (table_count(culprits_of(finding)) > 0);
+    enum { NAMES_NOBODY, GUESSES, MEASURES, DEGREE_COUNT };
+    const bool is_inferred = row_number(finding, FINDING_IS_INFERRED) != 0;
+    const unsigned degree = table_count(culprits_of(finding)) == 0 ? NAMES_NOBODY
+                            : is_inferred                          ? GUESSES
+                                                                   : MEASURES;
+    return row_number(finding, FINDING_SEVERITY) * DEGREE_COUNT + degree;
 }
 
 static bool is_before(const void *episode, const void *identity)

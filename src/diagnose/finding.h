@@ -21,6 +21,7 @@ typedef struct Finding {
     // The first culprit that is still there to be looked at, or else such a victim.
     const Reading *process;
     double magnitude;  // puts the worst first among those of one kind and severity
+    bool is_inferred;  // the blame is a guess from what fits, and the sentence says so
     bool is_logged;    // by the kernel, so that it counts for that step of the checklist too
     bool is_tentative; // it was nothing after all if it ends
 } Finding;

@@ -14,6 +14,12 @@ static const char *severity_name(const Reading *reading, const Field *)
     return reading_choice(reading, FINDING_SEVERITY, names, LENGTH_OF(names));
 }
 
+static const char *basis_name(const Reading *reading, const Field *)
+{
+    static const char *const names[] = {"measured", "inferred"};
+    return reading_choice(reading, FINDING_IS_INFERRED, names, LENGTH_OF(names));
+}
+
 static const char *action_name(const Reading *reading, const Field *)
 {
     static const char *const names[NEXT_STEP_COUNT] = {

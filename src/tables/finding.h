@@ -35,6 +35,8 @@ typedef enum NextStep {
     COLUMN(FINDING_CULPRITS,     "culprits",     ROWS,  RAW_PLAIN) \
     COLUMN(FINDING_VICTIMS,      "victims",      ROWS,  RAW_PLAIN) \
     COLUMN(FINDING_CAUSE,        "cause",        TEXT,  RAW_PLAIN) \
+    /* Whether the blame is a guess from what fits. */ \
+    COLUMN(FINDING_IS_INFERRED,  "is_inferred",  LABEL, RAW_PLAIN) \
     /* How bad it is, beside others of its kind and severity. */ \
     COLUMN(FINDING_MAGNITUDE,    "magnitude",    REAL,  RAW_PLAIN) \
     /* Whether it rests on a message in the kernel's log. */ \
@@ -67,6 +69,8 @@ typedef enum NextStep {
           CURRENT(FINDING_CULPRITS)) \
     FIELD(finding, victims, "VICTIMS", UNIT_ROWS, "The processes that suffer from it, worst hit first.", \
           CURRENT(FINDING_VICTIMS)) \
+    FIELD(finding, basis, "BASIS", UNIT_TEXT, "Whether the blame is measured, or only inferred from what fits.", \
+          TEXT_FORMULA(basis_name)) \
     FIELD(finding, action, "ACTION", UNIT_TEXT, "What to look at next: screen, profile, waits, thieves or latency.", \
           TEXT_FORMULA(action_name)) \
     FIELD(finding, action_pid, "ON", UNIT_ID, "The process on which that is run.", \

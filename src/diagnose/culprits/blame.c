@@ -17,6 +17,9 @@ static const double LEAST_WEIGHT_BESIDE_LION = 0.4;
 // Peers are named together if they have this much more than the heaviest process.
 static const double PEERS_WEIGHT = 1.5;
 
+// A candidate that fits this well, beside the best one, could as well be the cause.
+static const double RIVAL_WEIGHT = 0.5;
+
 // It and init are everybody's parents.
 constexpr int KTHREADD_PID = 2;
 
@@ -172,8 +175,55 @@ static void qualify(Blame *result, const Leader *heaviest, const KeyMap *childre
     }
 }
 
+static bool act_together(const Reading *left, const Reading *right)
+{
+    return are_alike(left, right, TASK_NAME) && are_alike(left, right, TASK_PARENT);
+}
+
+// Another candidate that fits nearly as well as the first. NULL for none.
+static const Reading *rival_of(const Leaders *leaders, const Leader *first)
+{
+    for (size_t index = 0; index < leaders->count; index++) {
+        const Leader *other = &leaders->items[index];
+        if (other->reading != first->reading && other->score >= first->score * RIVAL_WEIGHT &&
+            !act_together(other->reading, first->reading)) {
+            return other->reading;
+        }
+    }
+    return NULL;
+}
+
+static void tell_of_rivals(Finding *finding, const Reading *first, const Reading *rival)
+{
+    buffer_append_string(&finding->summary, " More than one process could be the cause.");
+    finding_cite_text(finding, "could be", task_called(first).who);
+    finding_cite_text(finding, "or", task_called(rival).who);
+}
+
+static Blame blame_leaders(Finding *finding, const Tally *tally, const Leaders *leaders,
+                           const Leader *first)
+{
+    const bool has_lion = first->score >= tally->total * LION_SHARE;
+    const double least_weight = has_lion ? LEAST_WEIGHT_BESIDE_LION : LEAST_WEIGHT;
+    blame_process(finding, first->reading);
+    for (size_t index = 0; index < leaders->count; index++) {
+        const Leader *other = &leaders->items[index];
+        if (other->score >= leaders->items[0].score * least_weight &&
+            (!tally->is_inferred || act_together(other->reading, first->reading))) {
+            blame_process(finding, other->reading);
+        }
+    }
+    Blame result = task_called(first->reading);
+    result.amount = first->score;
+    if (!has_lion) {
+        name_peers(finding, tally, first, &result);
+    }
+    return result;
+}
+
 Blame blame(Finding *finding, Tally *tally)
 {
+    finding->is_inferred |= tally->is_inferred;
     tally_settle(tally);
     KeyMap children = charge_children_to_parents(tally);
     if (children.count > 0) {
@@ -187,33 +237,31 @@ Blame blame(Finding *finding, Tally *tally)
     Blame result = {};
     if (leaders.count > 0) {
         const Leader first = main_culprit(tally, leaders.items[0]);
-        const bool has_lion = first.score >= tally->total * LION_SHARE;
-        const double least_weight = has_lion ? LEAST_WEIGHT_BESIDE_LION : LEAST_WEIGHT;
-        blame_process(finding, first.reading);
-        for (size_t index = 0; index < leaders.count; index++) {
-            if (leaders.items[index].score >= leaders.items[0].score * least_weight) {
-                blame_process(finding, leaders.items[index].reading);
-            }
+        const Reading *rival = tally->is_inferred ? rival_of(&leaders, &first) : NULL;
+        if (rival != NULL) {
+            tell_of_rivals(finding, first.reading, rival);
+        } else {
+            result = blame_leaders(finding, tally, &leaders, &first);
+            qualify(&result, &first, &children);
+            result.share_pct = 100 * result.amount / tally->total;
         }
-        result = task_called(first.reading);
-        result.amount = first.score;
-        if (!has_lion) {
-            name_peers(finding, tally, &first, &result);
-        }
-        qualify(&result, &first, &children);
-        result.share_pct = 100 * result.amount / tally->total;
     }
     key_map_free(&children, free);
     tally_free(tally);
     return result;
 }
 
+static const char *hedge(const Finding *finding)
+{
+    return finding->is_inferred ? " probably" : "";
+}
+
 void blame_for_share(Finding *finding, Tally *tally, const char *what)
 {
     const Blame blamed = blame(finding, tally);
     if (blamed.who[0] != '\0') {
-        buffer_printf(&finding->summary, " %s of %s comes from %s.",
-                      QUANTITY(UNIT_PERCENT, blamed.share_pct), what, blamed.who);
+        buffer_printf(&finding->summary, " %s of %s%s comes from %s.",
+                      QUANTITY(UNIT_PERCENT, blamed.share_pct), what, hedge(finding), blamed.who);
     }
 }
 
@@ -221,6 +269,6 @@ void blame_by_name(Finding *finding, Tally *tally, const char *lead)
 {
     const Blame blamed = blame(finding, tally);
     if (blamed.who[0] != '\0') {
-        buffer_printf(&finding->summary, " %s %s.", lead, blamed.who);
+        buffer_printf(&finding->summary, " %s%s %s.", lead, hedge(finding), blamed.who);
     }
 }

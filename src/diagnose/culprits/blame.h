@@ -14,10 +14,12 @@ typedef struct Blame {
 
 // Adds the heaviest as the finding's culprits, then their parent where they act together.
 // Processes that come and go are charged to whoever keeps starting them. Frees the tally.
+// Of an inferred tally it adds only the best fit, and nobody where another fits nearly as well.
 Blame blame(Finding *finding, Tally *tally);
 // The same, and ends the summary with "94% of `what` comes from pg_dump (8812)."
 void blame_for_share(Finding *finding, Tally *tally, const char *what);
-// The same, and ends the summary with `lead`, their name and a full stop.
+// The same, and ends the summary with `lead`, their name and a full stop. Both say "probably"
+// where the blame is inferred.
 void blame_by_name(Finding *finding, Tally *tally, const char *lead);
 // Adds one culprit, and names it. Takes NULL.
 Blame blame_process(Finding *finding, const Reading *process);

@@ -7,6 +7,7 @@
 typedef struct Tally {
     ARRAY_OF(Leader) entries;
     double total;
+    bool is_inferred; // the entries are only candidates, with how well each fits
 } Tally;
 
 // Charges a process, or a thread's process. usetop itself counts towards the total, but is never
