@@ -43,6 +43,12 @@ def findings_of(usetop, seconds):
     return findings
 
 
+def is_init_s_backlog(finding):
+    """Some machines' init takes seconds to reap the orphans of an earlier test."""
+    parents = [culprit["pid"] for culprit in finding["culprits"]]
+    return finding["id"] == "task.zombies" and parents == [1]
+
+
 @pytest.fixture(scope="module")
 def host_troubles(usetop):
     """What is wrong with the machine anyway, such as its own full disk."""
@@ -67,6 +73,7 @@ def diagnose(lab, usetop, unprivileged_usetop, host_troubles):
             for finding in findings_of(UsetopInLab(user, lab), 3)
             if finding["id"] not in BEYOND_OUR_CONTROL
             and (finding["id"], finding["subject"]) not in host_troubles
+            and not is_init_s_backlog(finding)
         ]
 
     def run():
@@ -94,6 +101,11 @@ def assert_is(finding, expected, is_root, findings):
         assert culprits == [], f"it blames the innocent:\n{told(findings)}"
     else:
         assert culprits and culprits[0] in expected.culprits, told(findings)
+
+
+# It comes first, before any fault has left dirty pages or orphans behind.
+def test_the_neighbours_alone_raise_nothing(diagnose):
+    assert diagnose() == [[], []]
 
 
 @pytest.mark.parametrize(
@@ -130,10 +142,6 @@ def test_a_healthy_machine_gets_no_warning(lab, diagnose, load):
     load(lab)
     for findings in diagnose():
         assert {finding["severity"] for finding in findings} <= {"note"}, told(findings)
-
-
-def test_the_neighbours_alone_raise_nothing(diagnose):
-    assert diagnose() == [[], []]
 
 
 def test_a_lasting_warning_keeps_its_culprit_without_reading_owners_each_time(
