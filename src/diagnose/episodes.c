@@ -68,15 +68,30 @@ static double magnitude_of(const Row *finding)
     return finding->cells[FINDING_MAGNITUDE].real;
 }
 
-// A graver finding tells more. So does one that knows who is to blame, best by measuring it.
-static uint64_t how_telling(const Row *finding)
+static bool is_traced(const Row *finding)
 {
-    enum { NAMES_NOBODY, GUESSES, MEASURES, DEGREE_COUNT };
-    const bool is_inferred = row_number(finding, FINDING_IS_INFERRED) != 0;
-    const unsigned degree = table_count(culprits_of(finding)) == 0 ? NAMES_NOBODY
-                            : is_inferred                          ? GUESSES
-                                                                   : MEASURES;
-    return row_number(finding, FINDING_SEVERITY) * DEGREE_COUNT + degree;
+    return row_number(finding, FINDING_IS_TRACED) != 0;
+}
+
+// Above 0 if the first tells more. A graver finding does, and one that knows better who is to
+// blame.
+static int compare_telling(const Row *first, const Row *second)
+{
+    const uint64_t severities[] = {row_number(first, FINDING_SEVERITY),
+                                   row_number(second, FINDING_SEVERITY)};
+    const int orders[] = {
+        COMPARE(severities[0] > SEVERITY_NOTE, severities[1] > SEVERITY_NOTE),
+        COMPARE(is_traced(first), is_traced(second)),
+        COMPARE(severities[0], severities[1]),
+        COMPARE(table_count(culprits_of(first)) > 0, table_count(culprits_of(second)) > 0),
+        COMPARE(row_number(second, FINDING_IS_INFERRED), row_number(first, FINDING_IS_INFERRED)),
+    };
+    for (size_t index = 0; index < LENGTH_OF(orders); index++) {
+        if (orders[index] != 0) {
+            return orders[index];
+        }
+    }
+    return 0;
 }
 
 static bool is_before(const void *episode, const void *identity)
@@ -165,6 +180,10 @@ static bool is_new_trouble(const Episode *episode, const Row *finding, const Sam
 void episodes_note(Episodes *episodes, const Row *finding, const Sample *sample)
 {
     Episode *episode = find_or_open(episodes, finding, sample);
+    // A trace that corrects a guess tells of the same trouble.
+    if (is_traced(finding) && episode->first_blamed != NULL && !is_traced(episode->first_blamed)) {
+        replace(&episode->first_blamed, NULL);
+    }
     if (is_new_trouble(episode, finding, sample)) {
         release(episode);
         *episode = episode_of(finding, sample, row_signed(finding, FINDING_BEGAN));
@@ -172,7 +191,7 @@ void episodes_note(Episodes *episodes, const Row *finding, const Sample *sample)
     if (episode->first_blamed == NULL && table_count(culprits_of(finding)) > 0) {
         episode->first_blamed = row_retain(finding);
     }
-    update(episode, finding, how_telling(finding) >= how_telling(episode->best));
+    update(episode, finding, compare_telling(finding, episode->best) >= 0);
 }
 
 void episodes_expire(Episodes *episodes, const Sample *sample, double event_seconds,
@@ -202,16 +221,21 @@ bool episodes_have(const Episodes *episodes, Kind kind)
     return place_of(episodes, (Key){kind}) < place_of(episodes, (Key){kind + 1U});
 }
 
-bool episodes_have_about(const Episodes *episodes, Kind kind, const Reading *row)
+const Episode *episode_about(const Episodes *episodes, Kind kind, const Reading *row)
 {
     const uint64_t about = finding_about(row);
     const size_t end = place_of(episodes, (Key){kind + 1U});
     for (size_t place = place_of(episodes, (Key){kind}); place < end; place++) {
         if (row_number(episodes->open.items[place].latest, FINDING_ABOUT) == about) {
-            return true;
+            return &episodes->open.items[place];
         }
     }
-    return false;
+    return NULL;
+}
+
+bool episodes_have_about(const Episodes *episodes, Kind kind, const Reading *row)
+{
+    return episode_about(episodes, kind, row) != NULL;
 }
 
 void episodes_watch(Episodes *episodes, const Sample *sample)
@@ -238,8 +262,9 @@ static void end(Episodes *episodes, const Episode *episode, const Sample *sample
 // A period tells of an episode at its worst, among the findings that blame whom most of them do.
 static bool tells_it_better(Episode *episode, const Row *finding)
 {
-    if (how_telling(finding) != how_telling(episode->best)) {
-        return how_telling(finding) > how_telling(episode->best);
+    const int order = compare_telling(finding, episode->best);
+    if (order != 0) {
+        return order > 0;
     }
     if (is_event(episode) ||
         parties_have_one_lead(culprits_of(finding), culprits_of(episode->best))) {

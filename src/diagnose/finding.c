@@ -173,6 +173,7 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     row_set_children(row, FINDING_VICTIMS, finding->victims);
     row_set_real(row, FINDING_MAGNITUDE, known_or_zero(finding->magnitude));
     row_set(row, FINDING_IS_INFERRED, finding->is_inferred);
+    row_set(row, FINDING_IS_TRACED, finding->is_traced);
     row_set(row, FINDING_IS_LOGGED, finding->is_logged);
     row_set(row, FINDING_IS_TENTATIVE, finding->is_tentative);
     row_set_signed(row, FINDING_BEGAN,

@@ -22,6 +22,7 @@ typedef struct Finding {
     const Reading *process;
     double magnitude;  // puts the worst first among those of one kind and severity
     bool is_inferred;  // the blame is a guess from what fits, and the sentence says so
+    bool is_traced;    // it rests on a trace, which overrules what was guessed before
     bool is_logged;    // by the kernel, so that it counts for that step of the checklist too
     bool is_tentative; // it was nothing after all if it ends
 } Finding;

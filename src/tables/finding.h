@@ -37,6 +37,8 @@ typedef enum NextStep {
     COLUMN(FINDING_CAUSE,        "cause",        TEXT,  RAW_PLAIN) \
     /* Whether the blame is a guess from what fits. */ \
     COLUMN(FINDING_IS_INFERRED,  "is_inferred",  LABEL, RAW_PLAIN) \
+    /* Whether it rests on a trace of who uses what, which overrules what was guessed before. */ \
+    COLUMN(FINDING_IS_TRACED,    "is_traced",    LABEL, RAW_PLAIN) \
     /* How bad it is, beside others of its kind and severity. */ \
     COLUMN(FINDING_MAGNITUDE,    "magnitude",    REAL,  RAW_PLAIN) \
     /* Whether it rests on a message in the kernel's log. */ \

@@ -152,7 +152,7 @@ def test_writeback_is_the_work_of_whoever_dirtied_the_pages(usetop, machine, see
 @pytest.mark.parametrize("steady_mib, disk_mib, delay_seconds, expected", [
     (20, 100, 14, ["loader"]),
     (10, 50, 30, ["loader"]),
-    (60, 200, 14, ["loader", "database"]),
+    (60, 200, 14, ["loader"]),
     (95, 100, 14, ["database"]),
 ])
 def test_a_steady_writer_answers_only_for_its_own_writes(usetop, machine, steady_mib, disk_mib,

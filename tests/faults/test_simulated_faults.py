@@ -373,6 +373,6 @@ def test_every_finding_has_a_test_and_its_documentation():
     thresholds = re.findall(r"^ +THRESHOLD\((\w+),", read("src/diagnose/thresholds.h"), re.M)
     tests = read(*(paths.TOP / "tests/faults").glob("*.py"))
     manual = read("docs/findings.md")
-    assert len(ids) == 30 and thresholds
+    assert len(ids) == read("src/diagnose/kinds.h").count("    KIND(") and thresholds
     assert [name for name in ids if f'"{name}"' not in tests] == []
     assert [name for name in ids + thresholds if f"`{name}`" not in manual] == []

@@ -9,16 +9,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// A culprit has at least this part of the heaviest one's amount.
-static const double LEAST_WEIGHT = 0.1;
+// Beside the heaviest process, one of the same name counts with this part of its amount.
+static const double LEAST_WEIGHT_OF_TWIN = 0.1;
+// Any other takes this much: as a culprit too, or where the blame is a guess, as a rival.
+static const double LEAST_WEIGHT = 0.5;
 // One that has this part of the total is named alone.
 static const double LION_SHARE = 0.6;
-static const double LEAST_WEIGHT_BESIDE_LION = 0.4;
 // Peers are named together if they have this much more than the heaviest process.
 static const double PEERS_WEIGHT = 1.5;
-
-// A candidate that fits this well, beside the best one, could as well be the cause.
-static const double RIVAL_WEIGHT = 0.5;
 
 // It and init are everybody's parents.
 constexpr int KTHREADD_PID = 2;
@@ -34,14 +32,19 @@ static bool are_alike(const Reading *left, const Reading *right, ColumnId column
     return row_knows(left->now, column) && row_cell_equals(left->now, right->now, column);
 }
 
+static bool counts_beside(const Leader *entry, const Leader *heaviest)
+{
+    const bool is_twin = are_alike(entry->reading, heaviest->reading, TASK_NAME);
+    return entry->score >= heaviest->score * (is_twin ? LEAST_WEIGHT_OF_TWIN : LEAST_WEIGHT);
+}
+
 // Those that share a column with `member`, but for the ones that hardly count.
 static PeerGroup peers_of(const Tally *tally, const Leader *member, ColumnId column)
 {
     PeerGroup peers = {member->reading};
     for (size_t index = 0; index < tally->entries.count; index++) {
         const Leader *entry = &tally->entries.items[index];
-        if (entry->score >= member->score * LEAST_WEIGHT &&
-            are_alike(entry->reading, member->reading, column)) {
+        if (counts_beside(entry, member) && are_alike(entry->reading, member->reading, column)) {
             peers.count++;
             peers.amount += entry->score;
         }
@@ -185,7 +188,7 @@ static const Reading *rival_of(const Leaders *leaders, const Leader *first)
 {
     for (size_t index = 0; index < leaders->count; index++) {
         const Leader *other = &leaders->items[index];
-        if (other->reading != first->reading && other->score >= first->score * RIVAL_WEIGHT &&
+        if (other->reading != first->reading && other->score >= first->score * LEAST_WEIGHT &&
             !act_together(other->reading, first->reading)) {
             return other->reading;
         }
@@ -204,11 +207,11 @@ static Blame blame_leaders(Finding *finding, const Tally *tally, const Leaders *
                            const Leader *first)
 {
     const bool has_lion = first->score >= tally->total * LION_SHARE;
-    const double least_weight = has_lion ? LEAST_WEIGHT_BESIDE_LION : LEAST_WEIGHT;
     blame_process(finding, first->reading);
     for (size_t index = 0; index < leaders->count; index++) {
         const Leader *other = &leaders->items[index];
-        if (other->score >= leaders->items[0].score * least_weight &&
+        const bool is_beside_lion = has_lion && other->score < first->score * LEAST_WEIGHT;
+        if (counts_beside(other, &leaders->items[0]) && !is_beside_lion &&
             (!tally->is_inferred || act_together(other->reading, first->reading))) {
             blame_process(finding, other->reading);
         }
