@@ -19,6 +19,7 @@
     COLLECTOR(pressure) \
     COLLECTOR(interrupts) \
     COLLECTOR(disks) \
+    COLLECTOR(io) \
     COLLECTOR(links) \
     COLLECTOR(protocols) \
     COLLECTOR(softnet) \

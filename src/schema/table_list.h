@@ -7,6 +7,7 @@
     TABLE(cpu)            \
     TABLE(memory)         \
     TABLE(disk)           \
+    TABLE(io)             \
     TABLE(net)            \
     TABLE(tcp)            \
     TABLE(softnet)        \
