@@ -33,6 +33,7 @@
     COLLECTOR(open_files) \
     COLLECTOR(sockets) \
     COLLECTOR(traffic) \
+    COLLECTOR(flow) \
     COLLECTOR(swaps) \
     COLLECTOR(frequency) \
     COLLECTOR(numa) \

@@ -23,6 +23,7 @@
     TABLE(open_file)      \
     TABLE(socket)         \
     TABLE(tcp_traffic)    \
+    TABLE(flow)           \
     TABLE(swap)           \
     TABLE(numa)           \
     TABLE(sensor)         \

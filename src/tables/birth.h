@@ -24,3 +24,9 @@ static inline bool key_tells_birth(const Row *row, const Table *before, const Mo
     const uint64_t mark = key_birth_mark(row->key);
     return mark > 0 && mark >= (uint64_t)(before->read_nanoseconds / NANOSECONDS_PER_MILLISECOND);
 }
+
+// The same for a table whose new rows all count from zero, whatever their keys.
+static inline bool is_always_born_at_zero(const Row *, const Table *, const Moment *)
+{
+    return true;
+}

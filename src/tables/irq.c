@@ -1,6 +1,7 @@
 #include "tables/irq.h"
 
 #include "model/sample.h"
+#include "tables/birth.h"
 #include "tables/define.h"
 
 static const char *kind_name(const Reading *reading, const Field *)
@@ -43,15 +44,10 @@ static double busiest_cpu_share(const Reading *reading, const Field *)
 }
 
 // A cell counts from when usetop first saw it, and gets its row when it first rises.
-static bool always(const Row *, const Table *, const Moment *)
-{
-    return true;
-}
-
 DEFINE_TABLE(irq, IRQ_COLUMNS, IRQ_FIELDS, .help = "Each source of interrupts and softirqs.",
              .source = "/proc/interrupts, /proc/softirqs", .falls_when_remade = true);
 
 DEFINE_TABLE(irq_cpu, IRQ_CPU_COLUMNS, IRQ_CPU_FIELDS,
              .help = "Each source of interrupts on each CPU, where it fired.",
              .source = "/proc/interrupts, /proc/softirqs", .sparse = true,
-             .starts_from_zero = always);
+             .starts_from_zero = is_always_born_at_zero);
