@@ -1,6 +1,7 @@
 #include "collectors/bpf/loader.h"
 
 #include "base/allocate.h"
+#include "base/clock.h"
 #include "base/heap.h"
 #include "base/privileges.h"
 
@@ -8,10 +9,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 static const char kernel_types_path[] = "/sys/kernel/btf/vmlinux";
+
+static const ino_t initial_pid_namespace = 0xeffffffc;
 
 enum { BATCH_BYTES = 256 << 10 };
 
@@ -41,8 +45,27 @@ static bool explain_refusal(const char *step, Error *error)
                 step);
 }
 
+static uint32_t own_pid_namespace(void)
+{
+    struct stat status;
+    const bool is_nested =
+        stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != initial_pid_namespace;
+    return is_nested ? (uint32_t)status.st_ino : 0;
+}
+
+static void describe_surroundings(const struct bpf_object *object)
+{
+    struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata.surroundings");
+    if (map != NULL) {
+        const int64_t tick_nanoseconds = nanoseconds_per_tick((uint32_t)sysconf(_SC_CLK_TCK));
+        const Surroundings surroundings = {own_pid_namespace(), (uint32_t)tick_nanoseconds};
+        bpf_map__set_initial_value(map, &surroundings, sizeof surroundings);
+    }
+}
+
 bool bpf_load(struct bpf_object_skeleton *skeleton, Error *error)
 {
+    describe_surroundings(*skeleton->obj);
     const int status = bpf_object__load_skeleton(skeleton);
     heap_trim(); // libbpf read the kernel's types, which take megabytes.
     if (status != 0) {
@@ -67,8 +90,8 @@ bool bpf_kernel_has_cookies(void)
 }
 
 // In batches, which unlike a walk from key to key do not start again when an entry is deleted.
-void bpf_map_visit(const struct bpf_map *map,
-                   void (*visit)(const void *key, const void *value, void *context), void *context)
+static void visit_in_batches(const struct bpf_map *map, typeof(bpf_map_lookup_batch) *take_batch,
+                             MapVisitor visit, void *context)
 {
     const size_t key_bytes = bpf_map__key_size(map);
     const size_t value_bytes = bpf_map__value_size(map);
@@ -78,14 +101,23 @@ void bpf_map_visit(const struct bpf_map *map,
     uint64_t cursor = 0;
     for (int status = 0; status == 0;) {
         uint32_t count = room;
-        status =
-            bpf_map_lookup_batch(bpf_map__fd(map), &cursor, &cursor, keys, values, &count, NULL);
+        status = take_batch(bpf_map__fd(map), &cursor, &cursor, keys, values, &count, NULL);
         for (size_t index = 0; index < count && (status == 0 || status == -ENOENT); index++) {
             visit(keys + index * key_bytes, values + index * value_bytes, context);
         }
     }
     free(keys);
     free(values);
+}
+
+void bpf_map_visit(const struct bpf_map *map, MapVisitor visit, void *context)
+{
+    visit_in_batches(map, bpf_map_lookup_batch, visit, context);
+}
+
+void bpf_map_drain(const struct bpf_map *map, MapVisitor visit, void *context)
+{
+    visit_in_batches(map, bpf_map_lookup_and_delete_batch, visit, context);
 }
 
 int bpf_iterator_open(const struct bpf_link *link)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "collectors/bpf/owner_layout.h"
 
 #include <bpf/libbpf.h>
 
@@ -25,9 +26,12 @@ bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch);
 // Whether a program can be told which of its attachments it runs for.
 bool bpf_kernel_has_cookies(void);
 
+typedef void (*MapVisitor)(const void *key, const void *value, void *context);
+
 // Calls `visit` for each entry of a hash map that is not per-CPU.
-void bpf_map_visit(const struct bpf_map *map,
-                   void (*visit)(const void *key, const void *value, void *context), void *context);
+void bpf_map_visit(const struct bpf_map *map, MapVisitor visit, void *context);
+// The same, and deletes each entry as it is read.
+void bpf_map_drain(const struct bpf_map *map, MapVisitor visit, void *context);
 
 // A descriptor to read one pass from, which the caller closes. Negative, with errno, on failure.
 int bpf_iterator_open(const struct bpf_link *link);

@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static const ino_t initial_pid_namespace = 0xeffffffc;
 
 enum { MOST_LISTINGS = 4 };
 
@@ -29,14 +26,6 @@ static void preallocate_if_needed(const struct bpf_object *object)
     }
 }
 
-static uint32_t own_pid_namespace(void)
-{
-    struct stat status;
-    const bool is_nested =
-        stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != initial_pid_namespace;
-    return is_nested ? (uint32_t)status.st_ino : 0;
-}
-
 static bool has_family(const ProbeTarget *target)
 {
     return target->pid != 0 && target->tid == 0;
@@ -44,8 +33,7 @@ static bool has_family(const ProbeTarget *target)
 
 static void describe_target(struct bpf_object *object, const ProbeTarget *target)
 {
-    const TargetSettings settings = {(uint32_t)target->pid, (uint32_t)target->tid,
-                                     own_pid_namespace()};
+    const TargetSettings settings = {(uint32_t)target->pid, (uint32_t)target->tid};
     bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.target"), &settings,
                                sizeof settings);
     bpf_program__set_autoload(bpf_object__find_program_by_name(object, "target_follow_fork"),

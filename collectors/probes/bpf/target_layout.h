@@ -9,9 +9,8 @@ enum {
 };
 
 typedef struct TargetSettings {
-    __u32 pid;           // 0 for the whole machine
-    __u32 tid;           // 0 for all threads and descendants
-    __u32 pid_namespace; // its inode; 0 for the initial one
+    __u32 pid; // 0 for the whole machine
+    __u32 tid; // 0 for all threads and descendants
 } TargetSettings;
 
 // A byte for each pid, set for the target and its descendants. Such a map is never full, and a fork

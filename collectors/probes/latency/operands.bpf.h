@@ -93,7 +93,7 @@ static __always_inline void book_own_event(LatencyCounts *tally, __u64 owner, __
     const struct task_struct *task = (const void *)bpf_get_current_task();
     const __u64 ids = bpf_get_current_pid_tgid();
     Identity identity = {(__u32)(ids >> 32), (__u32)ids};
-    if (target.pid_namespace != 0) {
+    if (surroundings.pid_namespace != 0) {
         identify_task(&identity, task);
     } else {
         bpf_get_current_comm(identity.name, sizeof identity.name);

@@ -1,0 +1,40 @@
+// Which process a task belongs to. The task must come with its type, as a tracepoint's argument or
+// bpf_get_current_task_btf() does.
+#pragma once
+
+#include "collectors/bpf/program.bpf.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct task_struct___owner {
+    unsigned int flags;
+    struct task_struct___owner *real_parent;
+    struct task_struct___owner *group_leader;
+    __u64 start_boottime;
+    char comm[16];
+};
+
+#pragma clang attribute pop
+
+typedef const struct task_struct___owner *OwnerTask;
+
+static __always_inline bool is_kernel_thread(const void *task)
+{
+    enum { KERNEL_THREAD = 0x200000 };
+    return (((OwnerTask)task)->flags & KERNEL_THREAD) != 0;
+}
+
+static __always_inline __u64 owner_id(const void *task)
+{
+    const __u32 pid = surroundings.pid_namespace == 0 ? ((TaskIds)task)->tgid : visible_pid(task);
+    const __u64 start = ((OwnerTask)task)->group_leader->start_boottime;
+    return pid == 0 ? 0 : start / surroundings.nanoseconds_per_tick << OWNER_PID_BITS | pid;
+}
+
+static __always_inline void owner_describe(OwnerProcess *owner, const void *task)
+{
+    const OwnerTask leader = ((OwnerTask)task)->group_leader;
+    owner->id = owner_id(task);
+    owner->parent = visible_pid(leader->real_parent);
+    bpf_core_read(owner->name, sizeof owner->name, &leader->comm);
+}
