@@ -1,8 +1,18 @@
 #include "diagnose/inquiry.h"
 
+#include "base/clock.h"
+
 void call_for(const Inquiry *inquiry, Step step, Request request)
 {
     calls_add(inquiry->calls, step, &request, sample_moment(inquiry->latest)->uptime_nanoseconds);
+}
+
+bool is_news(const Inquiry *inquiry, Kind kind, const Reading *row)
+{
+    const Episode *episode = episode_about(inquiry->episodes, kind, row);
+    const int64_t now = sample_moment(inquiry->latest)->uptime_nanoseconds;
+    return episode == NULL || seconds_from_nanoseconds(now - episode->began_nanoseconds) <
+                                  inquiry->limit->search_seconds;
 }
 
 bool reaches_for(const Inquiry *inquiry, Kind kind, const Reading *row, double figure,

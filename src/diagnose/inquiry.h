@@ -38,6 +38,9 @@ typedef struct Inquiry {
 // serves.
 void call_for(const Inquiry *inquiry, Step step, Request request);
 
+// Whether there is no such finding about that row yet, or only one that began moments ago.
+bool is_news(const Inquiry *inquiry, Kind kind, const Reading *row);
+
 // Whether a figure reaches a threshold. While there is such a finding about that row, a little less
 // will do, so that a figure which hovers around the threshold does not switch it on and off.
 bool reaches_for(const Inquiry *inquiry, Kind kind, const Reading *row, double figure,

@@ -42,6 +42,7 @@ typedef enum KindTrait {
     KIND(CPU_FORK_STORM,      "cpu.fork_storm",      STEP_PROCESSES,  "cpu",     0) \
     KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \
     KIND(DISK_SATURATED,      "disk.saturated",      STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(DISK_SLOW_SYNCS,     "disk.slow_syncs",     STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(TASK_BLOCKED,        "task.blocked",        STEP_LOAD,       "threads", 0) \
     KIND(NET_ERRORS,          "net.errors",          STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_DROPS,           "net.drops",           STEP_INTERFACES, "network", PER_SUBJECT) \

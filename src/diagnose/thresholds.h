@@ -51,6 +51,8 @@
     THRESHOLD(disk_await_seconds, 0.02, UNIT_SECONDS, "A busy disk whose requests take this long is saturated.") \
     THRESHOLD(disk_stall_pct, 30, UNIT_PERCENT, "So is one with any queue, while tasks wait this much for I/O.") \
     THRESHOLD(disk_critical_await_seconds, 0.5, UNIT_SECONDS, "Requests that take this long are critical.") \
+    THRESHOLD(sync_seconds, 0.01, UNIT_SECONDS, "A sync of a little data that takes this long is slow.") \
+    THRESHOLD(sync_wait_pct, 25, UNIT_PERCENT, "Time that is spent waiting for slow syncs, for a warning.") \
     THRESHOLD(io_limit_used_pct, 90, UNIT_PERCENT, "A cgroup's I/O against its limit.") \
     THRESHOLD(disk_errors, 2, UNIT_COUNT, "Failed commands for a warning; fewer are a note.") \
     THRESHOLD(filesystem_used_pct, 95, UNIT_PERCENT, "Space or inodes in use, for a warning.") \

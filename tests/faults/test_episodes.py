@@ -215,3 +215,22 @@ def test_oom_kills_that_follow_each_other_list_every_victim(usetop, machine):
     found = findings_over(usetop, machine, each_second, 28)
     (finding,) = [each for each in found if each["id"] == "memory.oom_kill"]
     assert [victim["name"] for victim in finding["victims"]] == ["second", "first"]
+
+
+def test_a_disk_that_slows_down_makes_its_only_user_a_victim(usetop, machine):
+    database = machine.add_process(300, "database", only_files=["stat", "schedstat", "io"]).main
+    database.use_cpu(user_pct=3)
+    database.io.grow(write_bytes=80 * MIB)
+    machine.disks["sda"].grow(writes=3000, write_sectors=80 * 2048, write_ms=900, busy_ms=500,
+                              queue_ms=900)
+
+    def each_second(second):
+        if second == 15:
+            database.state = "D"
+            database.io.grow(write_bytes=8 * MIB)
+            machine.disks["sda"].grow(writes=300, write_sectors=8 * 2048, write_ms=30_000,
+                                      busy_ms=1000, queue_ms=30_000)
+
+    (finding,) = findings_over(usetop, machine, each_second, 22)
+    assert "become slower" in finding["summary"] and culprits(finding) == []
+    assert [victim["name"] for victim in finding["victims"]] == ["database"]

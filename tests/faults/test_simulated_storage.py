@@ -160,7 +160,7 @@ def test_another_disk_s_writer_is_not_blamed(usetop, machine, has_hog):
         writer(machine, 200, "hog", 100)
     (found,) = check(usetop, machine)
     assert culprits([found]) == ["hog"] * has_hog
-    assert found["summary"].endswith("The likeliest source is hog (200).") == has_hog
+    assert found["summary"].endswith("The source is probably hog (200).") == has_hog
 
 
 @pytest.mark.parametrize("second_mib, named", [(90, [["one"], ["two"]]), (100, [[], []])])
@@ -357,3 +357,25 @@ def test_a_filesystem_that_an_error_has_stopped(usetop, machine, kind, mounts, o
     assert row["failure"] == failure and (row["read_only"] or failure == "none")
     assert alarms(check(usetop, machine)) == [("fs.failed", "critical", "/data0")] * (
         failure != "none")
+
+
+@pytest.mark.parametrize("flushes, flush_ms, write_mib, queue, expected", [
+    (30, 30, 0.5, 1, ["disk.slow_syncs"]),
+    (12, 30, 0.2, 0.4, ["disk.slow_syncs"]),  # The disk is idle most of the time.
+    (2, 30, 0.1, 0.1, []),  # So seldom that it holds nobody up.
+    (900, 1, 10, 1, []),
+    (10, 40, 200, 0.5, []),  # Each has much to write.
+    (30, 30, 20, 30, ["disk.saturated"]),  # They wait in another's queue.
+])
+def test_slow_syncs_have_victims_and_no_culprit(usetop, machine, flushes, flush_ms, write_mib,
+                                                queue, expected):
+    machine.disks["sda"].grow(
+        flushes=flushes, flush_ms=flushes * flush_ms, writes=3 * flushes, write_ms=1000 * queue,
+        write_sectors=int(write_mib * 2048), busy_ms=min(1000, 1000 * queue), queue_ms=1000 * queue)
+    writer(machine, 200, "logger", 0, state="D")
+    found = [each for each in check(usetop, machine) if each["severity"] != "note"]
+    assert [each["id"] for each in found] == expected and not culprits(found)
+    for each in found:
+        assert [victim["name"] for victim in each["victims"]] == ["logger"]
+        assert each["basis"] == "inferred"
+        assert ("each takes 30 ms" in each["summary"]) == (each["id"] == "disk.slow_syncs")

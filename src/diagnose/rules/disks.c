@@ -1,6 +1,8 @@
 // Disks that are overloaded, or hang.
 #include "diagnose/rules/rules.h"
 #include "diagnose/storage/sources.h"
+#include "diagnose/storage/syncs.h"
+#include "diagnose/storage/users.h"
 #include "tables/system.h"
 
 #include <stdlib.h>
@@ -17,14 +19,16 @@ static bool hangs_unseen(const Inquiry *inquiry, const Reading *disk)
            bucket_lowest(recent_values(inquiry, disk, &disk_in_flight)) > 0;
 }
 
+static bool is_judged(const Reading *disk)
+{
+    const int64_t kind = row_signed(disk->now, DISK_KIND);
+    return kind != DISK_KIND_PARTITION && kind != DISK_KIND_MEMORY &&
+           !row_knows(disk->now, DISK_IS_EMPTY);
+}
+
 static bool is_busy(const Inquiry *inquiry, const Reading *disk)
 {
     const Thresholds *limit = inquiry->limit;
-    const int64_t kind = row_signed(disk->now, DISK_KIND);
-    if (kind == DISK_KIND_PARTITION || kind == DISK_KIND_MEMORY ||
-        row_knows(disk->now, DISK_IS_EMPTY)) {
-        return false;
-    }
     if (disk->now == disk->before) {
         return hangs_unseen(inquiry, disk);
     }
@@ -135,9 +139,11 @@ static void report_busy_disk(const Inquiry *inquiry, const Reading *disk, Severi
     } else {
         blame_for_io(inquiry, &finding, disk);
         finding.next_step = NEXT_DISK_LATENCY;
-        finding_suggest(&finding, "See the culprit's files: ls -l /proc/PID/fd.");
+        finding_suggest(&finding, finding.is_traced
+                                      ? "See all of its users and files: usetop -b --tables io."
+                                      : "See the culprit's files: ls -l /proc/PID/fd.");
     }
-    if (severity > SEVERITY_NOTE) {
+    if (severity > SEVERITY_NOTE && !finding.is_traced) {
         name_io_waiters(inquiry, &finding, NULL);
     }
     if (table_count(finding.culprits) > 0) {
@@ -146,19 +152,59 @@ static void report_busy_disk(const Inquiry *inquiry, const Reading *disk, Severi
     finding_report(inquiry, &finding);
 }
 
+// The trace starts at the first sign, so that it has rates once the symptom has lasted.
+static bool shows_first_sign(const Inquiry *inquiry, const Reading *disk)
+{
+    const Thresholds *limit = inquiry->limit;
+    return reading_number(disk, &disk_busy_pct) >= limit->disk_burst_pct &&
+           reading_number(disk, &disk_queue_length) >= limit->disk_queue_length &&
+           reading_number(disk, &disk_await_seconds) >= limit->disk_unfelt_await_seconds;
+}
+
+// A disk can keep up with its load for weeks, so a mere note is traced only at first.
+static void judge_busy_disk(const Inquiry *inquiry, const DiskList *busy, const Reading *disk)
+{
+    const Severity severity = severity_of(inquiry, busy, disk);
+    const bool has_slow_syncs = severity < SEVERITY_CRITICAL && report_slow_syncs(inquiry, disk);
+    if (has_slow_syncs || severity > SEVERITY_NOTE || is_news(inquiry, KIND_DISK_SATURATED, disk)) {
+        call_for_trace(inquiry, &disk_uses);
+    }
+    if (!has_slow_syncs) {
+        report_busy_disk(inquiry, disk, severity);
+    }
+}
+
+static void judge_flushes(const Inquiry *inquiry, const Reading *latest)
+{
+    if (flushes_slowly(inquiry, latest)) {
+        call_for_trace(inquiry, &disk_uses);
+        if (persists(inquiry, KIND_DISK_SLOW_SYNCS, latest, &disk_flush_await_seconds,
+                     inquiry->limit->sync_seconds)) {
+            report_slow_syncs(inquiry, recent_reading(inquiry, latest));
+        }
+    }
+}
+
 void judge_disks(const Inquiry *inquiry)
 {
     const Readings *disks = sample_table(inquiry->latest, &disk_table);
     DiskList busy = {};
     for (size_t index = 0; index < disks->count; index++) {
-        if (is_busy(inquiry, &disks->items[index])) {
-            ARRAY_PUSH(&busy, recent_reading(inquiry, &disks->items[index]));
+        const Reading *disk = &disks->items[index];
+        if (!is_judged(disk)) {
+            continue;
+        }
+        if (is_busy(inquiry, disk)) {
+            ARRAY_PUSH(&busy, recent_reading(inquiry, disk));
+        } else if (disk->now != disk->before && shows_first_sign(inquiry, disk)) {
+            call_for_trace(inquiry, &disk_uses);
+        } else if (disk->now != disk->before) {
+            judge_flushes(inquiry, disk);
         }
     }
     for (size_t index = 0; index < busy.count; index++) {
-        const Reading *disk = busy.items[index];
-        if (!is_spoken_for(inquiry, &busy, disk)) {
-            report_busy_disk(inquiry, disk, severity_of(inquiry, &busy, disk));
+        if (!is_spoken_for(inquiry, &busy, busy.items[index])) {
+            judge_busy_disk(inquiry, &busy, busy.items[index]);
         }
     }
     free(busy.items);

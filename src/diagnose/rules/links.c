@@ -1,59 +1,8 @@
+#include "diagnose/culprits/talkers.h"
 #include "diagnose/rules/rules.h"
 #include "tables/net.h"
-#include "tables/socket.h"
 #include "tables/system.h"
 #include "tables/tcp.h"
-
-// The kernel does not say which link a socket uses, but one with more traffic than this uses
-// another.
-static const double MOST_OF_LINK = 2;
-
-static bool is_on_loopback(const Reading *socket)
-{
-    const char *local = reading_text(socket, &socket_local);
-    return local != NULL &&
-           (span_starts_with(span_of(local), "127.") || span_starts_with(span_of(local), "[::1]"));
-}
-
-// UDP counts no bytes, but what waits in the link's queue is charged to its socket, and so tells
-// its part of the traffic.
-static double traffic_of(const Reading *socket, const Reading *link, bool is_outgoing)
-{
-    if (row_number(socket->now, SOCKET_KIND) != SOCKET_UDP) {
-        return reading_number(socket,
-                              is_outgoing ? &socket_tx_bytes_per_s : &socket_rx_bytes_per_s);
-    }
-    // The two are read a moment apart, which is long enough for a burst.
-    const double queued = reading_number(socket, &socket_send_queue_bytes);
-    const double part =
-        divide(queued, fmax(queued, reading_number(link, &net_qdisc_backlog_bytes)));
-    return is_outgoing ? part * reading_number(link, &net_tx_bytes_per_s) : 0;
-}
-
-static void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *link,
-                              bool is_outgoing)
-{
-    call_for(inquiry, STEP_INTERFACES, sockets_request());
-    const char *kind = reading_text(link, &net_kind);
-    const bool is_loopback = kind != NULL && strcmp(kind, "loopback") == 0;
-    const Readings *sockets = sample_table(inquiry->latest, &socket_table);
-    const Field *rate = is_outgoing ? &net_tx_bytes_per_s : &net_rx_bytes_per_s;
-    const double carried_now =
-        fmax(reading_number(link, rate),
-             reading_number(sample_find(inquiry->latest, &net_table, link->now->key), rate));
-    Tally talkers = {};
-    for (size_t index = 0; index < sockets->count; index++) {
-        const Reading *socket = &sockets->items[index];
-        if (is_loopback || !is_on_loopback(socket)) {
-            const double bytes_per_s = traffic_of(socket, link, is_outgoing);
-            tally_socket(&talkers, socket,
-                         bytes_per_s <= MOST_OF_LINK * carried_now ? bytes_per_s : 0);
-        }
-    }
-    tally_drop_unless_explains(&talkers, reading_number(link, rate));
-    blame_by_name(finding, &talkers,
-                  is_outgoing ? "The likeliest sender is" : "The likeliest receiver is");
-}
 
 static void cite_traffic(Finding *finding, const Reading *link)
 {

@@ -30,8 +30,6 @@ void blame_largest(const Inquiry *inquiry, Finding *finding, const Reading *cgro
                    double used_bytes);
 // What is not set aside as huge pages, and so can serve any purpose.
 double ordinary_memory_bytes(const Reading *memory);
-// Charges the process that holds a socket.
-void tally_socket(Tally *tally, const Reading *socket, double amount);
 
 // Less I/O pressure than this is found on any working machine.
 constexpr double ANY_IO_STALL_PCT = 5;

@@ -1,3 +1,4 @@
+#include "diagnose/culprits/talkers.h"
 #include "diagnose/rules/rules.h"
 #include "tables/socket.h"
 #include "tables/tcp.h"
@@ -7,14 +8,6 @@ typedef struct Suspects {
     const Reading *worst; // NULL where no socket stands out
     size_t count;
 } Suspects;
-
-void tally_socket(Tally *tally, const Reading *socket, double amount)
-{
-    if (amount > 0) {
-        tally_add(tally, process_with_pid(socket->sample, reading_number(socket, &socket_pid)),
-                  amount);
-    }
-}
 
 static Suspects suspects_among(const Inquiry *inquiry, SocketKind kind,
                                double (*weigh)(const Reading *))
@@ -200,6 +193,7 @@ static void judge_udp_senders(const Inquiry *inquiry)
                   QUANTITY(UNIT_COUNT, reading_number(tcp, &tcp_udp_tx_drops_per_s)));
     finding_cite(&finding, "dropped", tcp, &tcp_udp_tx_drops_per_s);
     finding_cite(&finding, "sent", tcp, &tcp_udp_tx_datagrams_per_s);
+    suspects.owners.is_inferred = true;
     name_owner(&finding, &suspects, "The main sender is");
     finding_advise(&finding, "Pace the sender, or look at the link's queue: tc -s qdisc show.");
     finding_report(inquiry, &finding);

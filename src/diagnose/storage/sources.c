@@ -1,9 +1,12 @@
-// The kernel does not say which device a task's I/O goes to, so it is matched by direction and
-// volume. That is certain only while no other disk is at work.
+// Without a trace, the kernel does not say which device a task's I/O goes to, so it is matched by
+// direction and volume.
 #include "diagnose/storage/sources.h"
 
 #include "diagnose/cgroups.h"
 #include "diagnose/culprits/short_lived.h"
+#include "diagnose/storage/steady.h"
+#include "diagnose/storage/users.h"
+#include "tables/memory.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
@@ -260,7 +263,7 @@ bool is_mostly_syncing(const Reading *disk)
 }
 
 // The tasks in state D that run between their waits. One that does not run issues no requests.
-static Tally io_waiters(const Inquiry *inquiry, const Reading *cgroup, bool only_hidden)
+static Tally waiters_in(const Inquiry *inquiry, const Reading *cgroup, bool only_hidden)
 {
     const Watched *blocked = &inquiry->watchlist->blocked;
     Tally waiters = {};
@@ -276,21 +279,30 @@ static Tally io_waiters(const Inquiry *inquiry, const Reading *cgroup, bool only
     return waiters;
 }
 
+Tally io_waiters(const Inquiry *inquiry, const Reading *cgroup)
+{
+    return waiters_in(inquiry, cgroup, false);
+}
+
 void name_io_waiters(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
 {
-    Tally waiters = io_waiters(inquiry, cgroup, false);
+    Tally waiters = io_waiters(inquiry, cgroup);
     name_victims(finding, &waiters);
 }
 
 // A few threads that wait behind a long queue did not make it: writeback did, or somebody unseen.
 void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup, double queue)
 {
-    Tally waiters = io_waiters(inquiry, cgroup, true);
+    Tally waiters = waiters_in(inquiry, cgroup, true);
+    waiters.is_inferred = true;
+    if (waiters.total < LEAST_PART_OF_QUEUE * queue) {
+        tally_free(&waiters);
+    }
     const Blame blamed = blame(finding, &waiters);
     if (blamed.amount < LEAST_PART_OF_QUEUE * queue) {
         finding_clear_culprits(finding);
     } else if (blamed.who[0] != '\0') {
-        buffer_printf(&finding->summary, " Others' I/O is hidden, but the likeliest source is %s.",
+        buffer_printf(&finding->summary, " Others' I/O is hidden, but the source is probably %s.",
                       blamed.who);
     }
 }
@@ -299,17 +311,16 @@ void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgro
 static bool blame_sources(Finding *finding, Tally *sources, const DiskLoad *load,
                           double least_bytes)
 {
-    sources->total = fmax(sources->total, load->carried);
     const Blame blamed = blame(finding, sources);
     if (blamed.who[0] == '\0' || blamed.amount < least_bytes) {
         finding_clear_culprits(finding);
         return false;
     }
     if (load->elsewhere < LEAST_PART * load->carried) {
-        buffer_printf(&finding->summary, " %s of its I/O comes from %s.",
+        buffer_printf(&finding->summary, " %s of its I/O probably comes from %s.",
                       QUANTITY(UNIT_PERCENT, blamed.share_pct), blamed.who);
     } else {
-        buffer_printf(&finding->summary, " The likeliest source is %s.", blamed.who);
+        buffer_printf(&finding->summary, " The source is probably %s.", blamed.who);
     }
     return true;
 }
@@ -360,28 +371,14 @@ static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading 
     }
 }
 
-// Those who do now what they did all along, when the disk carried all of it with ease, did not
-// bring the rest.
-static bool are_bystanders(const Inquiry *inquiry, const Tally *sources, const Reading *disk,
-                           const DiskLoad *now)
+Tally earlier_writers_to(const Inquiry *inquiry, const Reading *disk, double bytes_per_s)
 {
-    if (2 * sources->total >= now->carried) {
-        return false;
-    }
-    const double seconds = LOOK_BACK_SECONDS[LENGTH_OF(LOOK_BACK_SECONDS) - 1];
-    Series loads = window_series(inquiry->window, disk, &disk_io_bytes_per_s,
-                                 window_count_within(inquiry->window, seconds));
-    const double lightest = bucket_lowest(series_whole(&loads));
-    series_free(&loads);
-    if (!(2 * lightest < now->carried && lightest * SLACK >= sources->total)) {
-        return false;
-    }
-    Tally all_along = sources_of(inquiry, last_period(inquiry, seconds), now);
-    const bool are_steady = all_along.total * SLACK >= sources->total;
-    tally_free(&all_along);
-    return are_steady;
+    Tally writers = {};
+    add_writeback(&writers, inquiry, disk, bytes_per_s);
+    return writers;
 }
 
+// Returns whether it found an explanation.
 static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading *disk,
                         double least_bytes)
 {
@@ -390,10 +387,9 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
     if (2 * now.flows[WRITING].here > now.carried && sources.total * SLACK < now.carried) {
         add_writeback(&sources, inquiry, disk, now.carried);
     }
-    if (are_bystanders(inquiry, &sources, disk, &now)) {
-        tally_free(&sources);
-    }
-    return blame_sources(finding, &sources, &now, least_bytes);
+    sources.total = fmax(sources.total, now.carried);
+    return spare_steady_users(inquiry, finding, disk, &sources, &sources) ||
+           blame_sources(finding, &sources, &now, least_bytes);
 }
 
 static void describe_sync(Finding *finding, const Reading *array, bool is_most)
@@ -408,23 +404,57 @@ static void describe_sync(Finding *finding, const Reading *array, bool is_most)
                             "dev.raid.speed_limit_max.");
 }
 
-void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk)
+static void guess_at_sources(const Inquiry *inquiry, Finding *finding, const Reading *disk,
+                             double least_bytes)
 {
-    const Reading *array = syncing_array_around(disk);
-    if (is_mostly_syncing(disk)) {
-        describe_sync(finding, array, true);
-        return;
+    finding->is_inferred = true;
+    if (trace_state(inquiry, &disk_uses) != TRACE_STARTING &&
+        !blame_tasks(inquiry, finding, disk, least_bytes) && syncing_array_around(disk) == NULL) {
+        blame_blocked(inquiry, finding, NULL, reading_number(disk, &disk_queue_length));
     }
+}
+
+// Those who wait for their pages to come back did not push them out.
+static bool is_mostly_swap(const Inquiry *inquiry, const Reading *disk)
+{
+    const double swapped = sample_number(disk->sample, &memory_swap_in_bytes_per_s) +
+                           sample_number(disk->sample, &memory_swap_out_bytes_per_s);
+    return episodes_have(inquiry->episodes, KIND_MEMORY_SWAPPING) &&
+           mismatch(swapped, bytes_at(disk, &disk_io_bytes_per_s)) < 2;
+}
+
+static void blame_for_load(const Inquiry *inquiry, Finding *finding, const Reading *disk)
+{
     const Reading *bottleneck = bottleneck_of(inquiry, disk);
     const double least_bytes = LEAST_PART * bytes_at(bottleneck, &disk_io_bytes_per_s);
     if (bytes_at(disk, &disk_io_bytes_per_s) < least_bytes) {
         buffer_append_string(&finding->summary, " It waits for ");
         append_disk_name(&finding->summary, bottleneck);
         buffer_append_string(&finding->summary, ", whose load comes from elsewhere.");
-    } else if (!blame_tasks(inquiry, finding, disk, least_bytes) && array == NULL) {
-        blame_blocked(inquiry, finding, NULL, reading_number(disk, &disk_queue_length));
+        return;
+    }
+    if (is_mostly_swap(inquiry, disk)) {
+        finding->is_inferred = true;
+        buffer_append_string(&finding->summary, " Most of its load is probably swapping.");
+        return;
+    }
+    Uses load = load_by_user(inquiry, disk);
+    if (load.total > 0) {
+        blame_users(inquiry, finding, disk, &load);
+    } else {
+        guess_at_sources(inquiry, finding, disk, least_bytes);
+    }
+    uses_free(&load);
+}
+
+void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk)
+{
+    const Reading *array = syncing_array_around(disk);
+    const bool is_array_s_work = is_mostly_syncing(disk);
+    if (!is_array_s_work) {
+        blame_for_load(inquiry, finding, disk);
     }
     if (array != NULL) {
-        describe_sync(finding, array, false);
+        describe_sync(finding, array, is_array_s_work);
     }
 }
