@@ -97,6 +97,15 @@ void parse_memory_stat(Row *row, ColumnId, Span text)
     TAKE(row, CGROUP_SHARED, text, "shmem ");
     TAKE(row, CGROUP_KERNEL, text, "kernel_stack ", "pagetables ", "percpu ", "sock ",
          "slab_unreclaimable ");
+    // Only the total, which came with Linux 5.18, has pipes' buffers and vmalloc.
+    uint64_t total = 0;
+    uint64_t caches = 0;
+    if (span_find_number(text, "kernel ", &total) &&
+        span_find_number(text, "slab_reclaimable ", &caches) && total >= caches) {
+        row_set(row, CGROUP_KERNEL, 0);
+        TAKE(row, CGROUP_KERNEL, text, "sock ");
+        row_add(row, CGROUP_KERNEL, total - caches);
+    }
     TAKE(row, CGROUP_MAJOR_FAULTS, text, "pgmajfault ");
     TAKE(row, CGROUP_REFAULTS, text, "workingset_refault ", "workingset_refault_anon ",
          "workingset_refault_file ");

@@ -33,11 +33,13 @@ typedef enum KindTrait {
     KIND(FS_HUNG,             "fs.hung",             STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(MEMORY_SWAPPING,     "memory.swapping",     STEP_MEMORY,     "memory",  0) \
     KIND(MEMORY_THRASHING,    "memory.thrashing",    STEP_MEMORY,     "memory",  PER_SUBJECT) \
+    KIND(MEMORY_STALLS,       "memory.stalls",       STEP_MEMORY,     "memory",  PER_SUBJECT) \
     KIND(FS_FULL,             "fs.full",             STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(FS_INODES,           "fs.inodes",           STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(LIMIT_PIDS,          "limit.pids",          STEP_OVERVIEW,   "cgroups", PER_SUBJECT) \
     KIND(LIMIT_FILES,         "limit.files",         STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(LIMIT_CONNTRACK,     "limit.conntrack",     STEP_TCP,        "network", 0) \
+    KIND(LIMIT_GROWTH,        "limit.growth",        STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(CPU_THROTTLED,       "cpu.throttled",       STEP_OVERALL,    "cgroups", PER_SUBJECT) \
     KIND(CPU_FORK_STORM,      "cpu.fork_storm",      STEP_PROCESSES,  "cpu",     0) \
     KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \

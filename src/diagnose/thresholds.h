@@ -37,8 +37,10 @@
     THRESHOLD(heavy_paging_bytes_per_s, 16 * MIB, UNIT_BYTES_PER_SECOND, "The same, for a warning even without stalls.") \
     THRESHOLD(memory_stall_pct, 5, UNIT_PERCENT, "Time in which some task waits for memory, for a warning.") \
     THRESHOLD(memory_critical_stall_pct, 40, UNIT_PERCENT, "Time in which all do, to be critical.") \
+    THRESHOLD(reclaim_stall_pct, 20, UNIT_PERCENT, "Time lost to reclaim or compaction, for a warning even if only its cause waits.") \
     THRESHOLD(growth_bytes_per_s, 512 * KIB, UNIT_BYTES_PER_SECOND, "A process's steady growth, for a note.") \
     THRESHOLD(growth_bytes, 64 * MIB, UNIT_BYTES, "Slower growth gets a note once it adds up to this.") \
+    THRESHOLD(growth_count, 50, UNIT_COUNT, "A steady gain of so many descriptors or threads gets a note.") \
     THRESHOLD(growth_seconds, 10, UNIT_SECONDS, "The time over which it must be steady.") \
     THRESHOLD(startup_seconds, 30, UNIT_SECONDS, "A younger process is expected to grow.") \
     THRESHOLD(exhaustion_seconds, 300, UNIT_SECONDS, "Memory or space that runs out this soon is a warning.") \

@@ -103,6 +103,8 @@ typedef enum Detail {
     DETAIL_FILE_OWNERS = 1 << 3,        // which process writes to which filesystem
     DETAIL_TASK_TRAFFIC = 1 << 4,       // the TCP bytes of each process
     DETAIL_PROCESSES = 1 << 5,          // all processes, for a field of another table
+    DETAIL_TASK_SWAP = 1 << 6,          // what each process has in swap, also one at rest
+    DETAIL_MAPPED_FILES = 1 << 7,       // files that processes hold through a mapping
     DETAIL_FRESH_CGROUPS = 1 << 8,      // the cgroups of the tasks on screen, every time
     DETAIL_FRESH_COMMANDS = 1 << 9,     // and their command lines
     DETAIL_HARDWARE_COUNTERS = 1 << 12, // each CPU's cycles, instructions and misses

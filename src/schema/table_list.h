@@ -21,6 +21,8 @@
     TABLE(cgroup)         \
     TABLE(filesystem)     \
     TABLE(open_file)      \
+    TABLE(large_file)     \
+    TABLE(file_writer)    \
     TABLE(socket)         \
     TABLE(tcp_traffic)    \
     TABLE(flow)           \

@@ -43,3 +43,14 @@ DEFINE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS,
 DEFINE_TABLE(open_file, OPEN_FILE_COLUMNS, OPEN_FILE_FIELDS,
              .help = "Files that are open for writing, or deleted and still open.",
              .source = "/proc/PID/fd", .expensive = true);
+
+DEFINE_TABLE(large_file, LARGE_FILE_COLUMNS, LARGE_FILE_FIELDS,
+             .help =
+                 "The largest files in tmpfs and on small filesystems that fill up, and System V "
+                 "segments.",
+             .source = "the directories", .expensive = true);
+
+DEFINE_TABLE(file_writer, FILE_WRITER_COLUMNS, FILE_WRITER_FIELDS,
+             .help = "Processes that write files and close them, in tmpfs and on filesystems that "
+                     "fill up.",
+             .source = "fanotify", .expensive = true);

@@ -1,7 +1,11 @@
 // Each mounted filesystem that can fill up, once. The key is {its device number, its mount's id}.
 //
-// And the regular files that are open for writing, which DETAIL_FILE_OWNERS asks for too. Their
-// key is {the filesystem's device number and the pid, the inode}.
+// The other three tables say who takes that space, or the memory of tmpfs and shared segments:
+// - open_file, which DETAIL_FILE_OWNERS asks for too, has the files that processes hold. Its key is
+//   {the file's device number and the pid, the inode}.
+// - large_file has the largest files, held or not, under the same key with a pid of 0.
+// - file_writer has the processes that write files and close them. Its key is {the filesystem's
+//   device number and the pid, the process's start time}.
 #pragma once
 
 #include "schema/schema.h"
@@ -73,12 +77,15 @@ typedef enum FilesystemFailure {
           CURRENT(FILESYSTEM_DEVICE), .priority = 5, .source = "/proc/self/mountinfo")
 
 #define OPEN_FILE_COLUMNS(COLUMN) \
-    COLUMN(OPEN_FILE_PID,     "pid",     LABEL, RAW_PLAIN) \
-    COLUMN(OPEN_FILE_NAME,    "name",    TEXT,  RAW_PLAIN) \
-    COLUMN(OPEN_FILE_MOUNT,   "mount",   TEXT,  RAW_PLAIN) \
-    COLUMN(OPEN_FILE_PATH,    "path",    TEXT,  RAW_PLAIN) \
-    COLUMN(OPEN_FILE_SIZE,    "size",    GAUGE, RAW_SECTORS) \
-    COLUMN(OPEN_FILE_DELETED, "deleted", LABEL, RAW_PLAIN)
+    COLUMN(OPEN_FILE_PID,       "pid",       LABEL, RAW_PLAIN) \
+    COLUMN(OPEN_FILE_NAME,      "name",      TEXT,  RAW_PLAIN) \
+    COLUMN(OPEN_FILE_MOUNT,     "mount",     TEXT,  RAW_PLAIN) \
+    COLUMN(OPEN_FILE_PATH,      "path",      TEXT,  RAW_PLAIN) \
+    COLUMN(OPEN_FILE_SIZE,      "size",      GAUGE, RAW_SECTORS) \
+    COLUMN(OPEN_FILE_DELETED,   "deleted",   LABEL, RAW_PLAIN) \
+    COLUMN(OPEN_FILE_WRITABLE,  "writable",  LABEL, RAW_PLAIN) \
+    COLUMN(OPEN_FILE_IN_MEMORY, "in_memory", LABEL, RAW_PLAIN) \
+    COLUMN(OPEN_FILE_MAPPED,    "mapped",    GAUGE, RAW_BYTES)
 
 #define OPEN_FILE_FIELDS(FIELD) \
     FIELD(open_file, pid, "PID", UNIT_ID, "The process that holds it.", CURRENT(OPEN_FILE_PID), .priority = 1) \
@@ -89,11 +96,70 @@ typedef enum FilesystemFailure {
           FORMULA(growth), OF(OPEN_FILE_SIZE), .priority = 2) \
     FIELD(open_file, deleted, "DELETED", UNIT_BOOLEAN, "Whether only being open keeps it from being freed.", \
           CURRENT(OPEN_FILE_DELETED), .priority = 2) \
+    FIELD(open_file, writable, "WRITABLE", UNIT_BOOLEAN, "Whether the process can write to it.", \
+          CURRENT(OPEN_FILE_WRITABLE)) \
+    FIELD(open_file, in_memory, "INMEMORY", UNIT_BOOLEAN, "Whether it is in tmpfs or is shared memory.", \
+          CURRENT(OPEN_FILE_IN_MEMORY)) \
+    FIELD(open_file, mapped_bytes, "MAPPED", UNIT_BYTES, "How much of it the process maps; asking for this adds mapped files.", \
+          CURRENT(OPEN_FILE_MAPPED), .needs = DETAIL_MAPPED_FILES, .source = "/proc/PID/maps") \
     FIELD(open_file, mount, "MOUNT", UNIT_TEXT, "Its filesystem, as the filesystem table names it.", \
           CURRENT(OPEN_FILE_MOUNT), .priority = 3) \
     FIELD(open_file, path, "PATH", UNIT_TEXT, "Its path, as the process sees it.", \
           CURRENT(OPEN_FILE_PATH), .priority = 1)
+
+#define LARGE_FILE_COLUMNS(COLUMN) \
+    COLUMN(LARGE_FILE_MOUNT,     "mount",     TEXT,  RAW_PLAIN) \
+    COLUMN(LARGE_FILE_PATH,      "path",      TEXT,  RAW_PLAIN) \
+    COLUMN(LARGE_FILE_SIZE,      "size",      GAUGE, RAW_SECTORS) \
+    COLUMN(LARGE_FILE_FILES,     "files",     GAUGE, RAW_PLAIN) \
+    COLUMN(LARGE_FILE_IN_MEMORY, "in_memory", LABEL, RAW_PLAIN) \
+    COLUMN(LARGE_FILE_CREATOR,   "creator",   LABEL, RAW_PLAIN)
+
+#define LARGE_FILE_FIELDS(FIELD) \
+    FIELD(large_file, size_bytes, "SIZE", UNIT_BYTES, "The space that it takes.", \
+          CURRENT(LARGE_FILE_SIZE), .priority = 1) \
+    FIELD(large_file, growth_bytes_per_s, "GROW/s", UNIT_BYTES_PER_SECOND, "The rise of that; 0 while it shrinks.", \
+          FORMULA(growth), OF(LARGE_FILE_SIZE), .priority = 2) \
+    FIELD(large_file, files, "FILES", UNIT_COUNT, "How many files or segments the row stands for.", \
+          CURRENT(LARGE_FILE_FILES), .priority = 2) \
+    FIELD(large_file, in_memory, "INMEMORY", UNIT_BOOLEAN, "Whether it is in tmpfs or is shared memory.", \
+          CURRENT(LARGE_FILE_IN_MEMORY), .priority = 3) \
+    FIELD(large_file, creator_pid, "CREATOR", UNIT_ID, "The process that made those segments, while it lives.", \
+          CURRENT(LARGE_FILE_CREATOR), .priority = 3, .source = "/proc/sysvipc/shm") \
+    FIELD(large_file, mount, "MOUNT", UNIT_TEXT, "Its filesystem, as the filesystem table names it.", \
+          CURRENT(LARGE_FILE_MOUNT), .priority = 3) \
+    FIELD(large_file, path, "PATH", UNIT_TEXT, "Its path. A directory's ends in a slash, and stands for the files right in it.", \
+          CURRENT(LARGE_FILE_PATH), .priority = 1)
+
+#define FILE_WRITER_COLUMNS(COLUMN) \
+    COLUMN(FILE_WRITER_PID,       "pid",       LABEL,   RAW_PLAIN) \
+    COLUMN(FILE_WRITER_NAME,      "name",      TEXT,    RAW_PLAIN) \
+    COLUMN(FILE_WRITER_MOUNT,     "mount",     TEXT,    RAW_PLAIN) \
+    COLUMN(FILE_WRITER_PATH,      "path",      TEXT,    RAW_PLAIN) \
+    COLUMN(FILE_WRITER_IN_MEMORY, "in_memory", LABEL,   RAW_PLAIN) \
+    COLUMN(FILE_WRITER_ADDED,     "added",     GAUGE,   RAW_SECTORS) \
+    COLUMN(FILE_WRITER_NEW_FILES, "new_files", GAUGE,   RAW_PLAIN) \
+    COLUMN(FILE_WRITER_SINCE,     "since",     LABEL,   RAW_MILLISECONDS)
+
+#define FILE_WRITER_FIELDS(FIELD) \
+    FIELD(file_writer, pid, "PID", UNIT_ID, "The process, or the one that keeps starting writers.", \
+          CURRENT(FILE_WRITER_PID), .priority = 1) \
+    FIELD(file_writer, name, "NAME", UNIT_TEXT, "That process's name.", CURRENT(FILE_WRITER_NAME), .priority = 1) \
+    FIELD(file_writer, added_bytes, "ADDED", UNIT_BYTES, "The space that its files have gained while it was watched.", \
+          CURRENT(FILE_WRITER_ADDED), .priority = 1) \
+    FIELD(file_writer, new_files, "NEW", UNIT_COUNT, "The files that it has made meanwhile.", \
+          CURRENT(FILE_WRITER_NEW_FILES), .priority = 2) \
+    FIELD(file_writer, watched_seconds, "WATCHED", UNIT_SECONDS, "For how long it has been watched.", \
+          FORMULA(time_since), OF(FILE_WRITER_SINCE), .priority = 2) \
+    FIELD(file_writer, in_memory, "INMEMORY", UNIT_BOOLEAN, "Whether it writes to tmpfs.", \
+          CURRENT(FILE_WRITER_IN_MEMORY)) \
+    FIELD(file_writer, mount, "MOUNT", UNIT_TEXT, "The filesystem, as the filesystem table names it.", \
+          CURRENT(FILE_WRITER_MOUNT), .priority = 3) \
+    FIELD(file_writer, path, "PATH", UNIT_TEXT, "The last file that it closed there.", \
+          CURRENT(FILE_WRITER_PATH), .priority = 1)
 // clang-format on
 
 DECLARE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS);
 DECLARE_TABLE(open_file, OPEN_FILE_COLUMNS, OPEN_FILE_FIELDS);
+DECLARE_TABLE(large_file, LARGE_FILE_COLUMNS, LARGE_FILE_FIELDS);
+DECLARE_TABLE(file_writer, FILE_WRITER_COLUMNS, FILE_WRITER_FIELDS);

@@ -52,6 +52,7 @@
     COLUMN(TASK_THREADS,              "threads",              GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_RESIDENT,             "resident",             GAUGE,   RAW_PAGES) \
     COLUMN(TASK_SHARED,               "shared",               GAUGE,   RAW_PAGES) \
+    COLUMN(TASK_SWAP,                 "swap",                 GAUGE,   RAW_KIB) \
     COLUMN(TASK_VIRTUAL,              "virtual",              GAUGE,   RAW_KIB) \
     COLUMN(TASK_OPEN_FILES,           "open_files",           GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_OPEN_FILES_LIMIT,     "open_files_limit",     LABEL,   RAW_PLAIN) \
@@ -125,6 +126,8 @@
           CURRENT(TASK_SHARED), .priority = 6, .source = "/proc/PID/statm") \
     FIELD(task, own_bytes, "OWN", UNIT_BYTES, "The rest of RES: its heap, stacks and other memory of its own.", \
           FORMULA(own_memory), .source = "/proc/PID/statm") \
+    FIELD(task, swap_bytes, "SWAP", UNIT_BYTES, "The process's own memory that is in swap.", \
+          CURRENT(TASK_SWAP), .needs = DETAIL_TASK_SWAP, .source = "/proc/PID/status") \
     FIELD(task, virt_bytes, "VIRT", UNIT_BYTES, "The process's address space.", \
           CURRENT(TASK_VIRTUAL), .priority = 4, .alias = "VSZ") \
     FIELD(task, memory_pct, "MEM%", UNIT_PERCENT, "RES as a share of the machine's memory.", \

@@ -69,6 +69,9 @@ static TableSet implied_tables(const Wants *wants)
         tables |=
             table_bit(&open_file_table) | table_bit(&filesystem_table) | table_bit(&process_table);
     }
+    if ((wants->tables & (table_bit(&large_file_table) | table_bit(&file_writer_table))) != 0) {
+        tables |= table_bit(&filesystem_table) | table_bit(&process_table);
+    }
     if ((wants->tables & table_bit(&filesystem_table)) != 0) {
         tables |= table_bit(&kernel_message_table);
     }

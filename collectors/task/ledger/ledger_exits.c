@@ -10,8 +10,8 @@ void add_exited_row(Ledger *ledger, Row *row)
     row_forget(row, TASK_BLOCKED_SINCE);
     row_forget(row, TASK_WAIT_CHANNEL);
     if (row->type == &process_table) {
-        static const ColumnId emptied[] = {TASK_THREADS, TASK_RESIDENT, TASK_SHARED, TASK_VIRTUAL,
-                                           TASK_OPEN_FILES};
+        static const ColumnId emptied[] = {TASK_THREADS, TASK_RESIDENT, TASK_SHARED,
+                                           TASK_VIRTUAL, TASK_SWAP,     TASK_OPEN_FILES};
         for (size_t index = 0; index < LENGTH_OF(emptied); index++) {
             row_set(row, emptied[index], 0);
         }

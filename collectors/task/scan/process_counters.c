@@ -4,6 +4,7 @@
 #include "collectors/task/scan/proc_text.h"
 #include "collectors/task/scan/schedule.h"
 #include "collectors/task/scan/task_files.h"
+#include "tables/memory.h"
 
 // A main thread that has exited has no memory, although its process does.
 static bool read_statm(Scan *scan, Process *process, Span *text)
@@ -16,6 +17,36 @@ static bool read_statm(Scan *scan, Process *process, Span *text)
     return scan_read_process_file(scan, process, PROCESS_STATM, text);
 }
 
+static uint64_t used_swap_kib(const Row *memory)
+{
+    return row_number(memory, MEMORY_SWAP_TOTAL) - row_number(memory, MEMORY_SWAP_FREE);
+}
+
+// Only status tells it, which costs several times what statm does. Unless somebody asks, it is read
+// only when pages of this process may have gone to swap or come back.
+static void read_swap(const Scan *scan, const Process *process, TaskFacts *facts)
+{
+    const Collection *collection = scan->collection;
+    const Row *memory = draft_peek(collection->draft, &memory_table, (Key){});
+    if (process_is_kernel(process) ||
+        (row_knows(memory, MEMORY_SWAP_TOTAL) && used_swap_kib(memory) == 0)) {
+        facts_set(facts, TASK_SWAP, 0);
+        return;
+    }
+    const Row *before = collection_previous_row(collection, &memory_table, (Key){});
+    const bool has_shrunk = facts_get(facts, TASK_RESIDENT) <
+                            row_number(process_row(scan->ledger, process), TASK_RESIDENT);
+    const bool may_have_changed =
+        before != NULL && (has_shrunk || used_swap_kib(before) != used_swap_kib(memory));
+    Span text;
+    uint64_t kibibytes = 0;
+    if ((may_have_changed || wants_detail(collection->wants, DETAIL_TASK_SWAP)) &&
+        kernel_read(collection->files, &text, "proc/%d/status", process_pid(process))) {
+        span_find_number(text, "VmSwap:", &kibibytes); // A zombie has no such line.
+        facts_set(facts, TASK_SWAP, kibibytes);
+    }
+}
+
 static void read_memory(Scan *scan, Process *process)
 {
     TaskFacts facts;
@@ -23,6 +54,7 @@ static void read_memory(Scan *scan, Process *process)
     Span text = span_of("0 0 0");
     if (((process_is_kernel(process) && scan->is_native) || read_statm(scan, process, &text)) &&
         parse_task_statm(text, scan->collection->moment->page_bytes, &facts)) {
+        read_swap(scan, process, &facts);
         ledger_update_process(scan->ledger, process, &facts);
     }
     note_memory_read(scan, process);

@@ -92,12 +92,18 @@ void schedule_round(Scan *scan)
             mark_watched(scan, thread);
         }
     }
+    const bool wants_swap = wants_detail(wants, DETAIL_TASK_SWAP);
     const ProcessList *processes = ledger_processes(scan->ledger);
     for (size_t index = 0; index < processes->count; index++) {
         Process *process = processes->items[index];
         schedule_of(scan, process)->is_review_due = take_review_turn(scan, process);
         if (is_review_due(scan, process)) {
             plan_review(scan, process);
+        }
+        // Pages go to swap while their process sleeps.
+        if (wants_swap && (is_review_due(scan, process) ||
+                           !row_knows(process_row(scan->ledger, process), TASK_SWAP))) {
+            ledger_add_due_reads(scan->ledger, process, DUE_READ_MEMORY);
         }
         if (!scan->is_native) {
             ledger_add_due_reads(scan->ledger, process,
