@@ -11,10 +11,10 @@
 static const double LEAST_EVIDENCE_SECONDS = 0.4;
 
 static void (*const rules[])(const Inquiry *) = {
-    judge_cpu,       judge_interrupts, judge_memory,      judge_paging,
-    judge_oom_kills, judge_growth,     judge_disks,       judge_disk_errors,
-    judge_mounts,    judge_io_limits,  judge_filesystems, judge_links,
-    judge_transport, judge_tasks,      judge_limits,      judge_kernel,
+    judge_cpu,         judge_interrupts, judge_memory,      judge_paging, judge_oom_kills,
+    judge_growth,      judge_disks,      judge_disk_errors, judge_mounts, judge_io_limits,
+    judge_filesystems, judge_links,      judge_transport,   judge_tasks,  judge_limits,
+    judge_kernel,      judge_deaths,
 };
 
 struct Analysis {
@@ -26,6 +26,7 @@ struct Analysis {
     char *recording;
     Watchlist watchlist;
     Growth growth;
+    DeathLog deaths;
     Episodes episodes;
     EvidenceCalls calls;
     Wants wants;
@@ -47,6 +48,7 @@ void analysis_free(Analysis *analysis)
     if (analysis != NULL) {
         episodes_clear(&analysis->episodes);
         growth_clear(&analysis->growth);
+        death_log_clear(&analysis->deaths);
         watchlist_free(&analysis->watchlist);
         window_free(analysis->window);
         free(analysis->calls.items);
@@ -90,6 +92,7 @@ static void judge(Analysis *analysis, const Sample *sample)
         .periods = &periods,
         .may_end_soon = analysis->is_review,
         .growth = &analysis->growth,
+        .deaths = &analysis->deaths,
         .limit = limit,
         .watchlist = &analysis->watchlist,
         .recording = analysis->recording,
@@ -124,6 +127,7 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
         analysis->calls.count = 0;
     }
     growth_update(&analysis->growth, sample, &analysis->thresholds);
+    death_log_update(&analysis->deaths, sample, analysis->thresholds.deaths_seconds);
     watchlist_update(&analysis->watchlist, sample, &analysis->thresholds);
     // With no time to go by, rates are unknown and the rules see only levels.
     const double seconds = window_seconds_within(analysis->window, CHECKLIST_SECONDS);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "diagnose/calls.h"
+#include "diagnose/deaths.h"
 #include "diagnose/episodes.h"
 #include "diagnose/growth.h"
 #include "diagnose/kinds.h"
@@ -27,6 +28,7 @@ typedef struct Inquiry {
     const Thresholds *limit;
     const Watchlist *watchlist;
     const Growth *growth;
+    const DeathLog *deaths;
     bool may_end_soon;     // the watch may not last until slow trends are sure
     const char *recording; // its path, or empty, where the samples are of the past; else NULL
     Episodes *episodes;    // takes the findings

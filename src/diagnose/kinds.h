@@ -40,6 +40,7 @@ typedef enum KindTrait {
     KIND(LIMIT_FILES,         "limit.files",         STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(LIMIT_CONNTRACK,     "limit.conntrack",     STEP_TCP,        "network", 0) \
     KIND(LIMIT_GROWTH,        "limit.growth",        STEP_OVERVIEW,   "overview", PER_SUBJECT) \
+    KIND(TASK_CRASHING,       "task.crashing",       STEP_PROCESSES,  "overview", PER_SUBJECT | EVENT) \
     KIND(CPU_THROTTLED,       "cpu.throttled",       STEP_OVERALL,    "cgroups", PER_SUBJECT) \
     KIND(CPU_FORK_STORM,      "cpu.fork_storm",      STEP_PROCESSES,  "cpu",     0) \
     KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \

@@ -74,6 +74,8 @@
     \
     THRESHOLD(blocked_seconds, 2, UNIT_SECONDS, "Time in state D without running, for a warning.") \
     THRESHOLD(critical_blocked_seconds, 120, UNIT_SECONDS, "The same, to be critical.") \
+    THRESHOLD(deaths, 3, UNIT_COUNT, "Failures of one program, one after another, for a warning.") \
+    THRESHOLD(deaths_seconds, 360, UNIT_SECONDS, "The longest time between two of them.") \
     THRESHOLD(few_zombies, 5, UNIT_COUNT, "Children left unreaped, for a note.") \
     THRESHOLD(many_zombies, 20, UNIT_COUNT, "The same, for a warning.") \
     THRESHOLD(limit_used_pct, 90, UNIT_PERCENT, "Files, pids, connections or a cgroup's memory, against the limit.") \

@@ -66,6 +66,8 @@
     /* As wait() gives it. */ \
     COLUMN(TASK_EXIT_STATUS,          "exit_status",          LABEL,   RAW_PLAIN) \
     COLUMN(TASK_EXITS,                "exits",                GAUGE,   RAW_PLAIN) \
+    /* Of several that share the row, those whose status was not 0. */ \
+    COLUMN(TASK_FAILED_EXITS,         "failed_exits",         GAUGE,   RAW_PLAIN) \
     /* Those whose end usetop saw. */ \
     COLUMN(TASK_ENDED_THREADS,        "ended_threads",        COUNTER, RAW_PLAIN)
 

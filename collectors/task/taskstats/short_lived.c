@@ -18,8 +18,9 @@ enum {
 struct Ended {
     TaskstatsReply record; // of its main thread, with the counters of all
     bool is_process;
-    bool is_complete; // its last thread has ended
-    uint64_t count;   // 0 once it is folded into another
+    bool is_complete;  // its last thread has ended
+    uint64_t count;    // 0 once it is folded into another
+    uint64_t failures; // among those, once there are several
     uint64_t threads;
     bool has_many_names; // its name is what they all begin with
 };
@@ -130,10 +131,16 @@ static void keep_common_prefix(Ended *first, const char *other)
     *name = '\0';
 }
 
+static uint64_t failures_of(const Ended *ended)
+{
+    return ended->count > 1 ? ended->failures : ended->record.exit_status != 0;
+}
+
 static void absorb(Ended *first, Ended *ended)
 {
     facts_add_counters(&first->record.facts, &ended->record.facts);
     keep_common_prefix(first, ended->record.facts.name);
+    first->failures = failures_of(first) + failures_of(ended);
     // A failure among many is the status worth keeping.
     if (first->record.exit_status == 0) {
         first->record.exit_status = ended->record.exit_status;
@@ -213,6 +220,7 @@ static void publish(Ended *ended, Scan *scan, Names *names)
         row_set_signed(row, TASK_PARENT, record->parent);
         row_set(row, TASK_EXIT_STATUS, record->exit_status);
         row_set(row, TASK_EXITS, ended->count);
+        row_set(row, TASK_FAILED_EXITS, failures_of(ended));
         row_set(row, TASK_ENDED_THREADS, ended->threads);
         row_set(row, TASK_UID, record->uid);
         row_set_string(row, TASK_USER, names_user(names, scan, record->uid));
