@@ -21,6 +21,7 @@ struct Analysis {
     Window *window;
     Sample *latest; // the window's
     Thresholds thresholds;
+    Alerting *alerting; // may be NULL
     size_t kept_samples;
     bool is_review;
     char *recording;
@@ -62,6 +63,11 @@ void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds)
     analysis->thresholds = *thresholds;
 }
 
+void analysis_set_alerting(Analysis *analysis, Alerting *alerting)
+{
+    analysis->alerting = alerting;
+}
+
 void analysis_keep_samples(Analysis *analysis, size_t count)
 {
     analysis->kept_samples = count;
@@ -94,6 +100,7 @@ static void judge(Analysis *analysis, const Sample *sample)
         .growth = &analysis->growth,
         .deaths = &analysis->deaths,
         .limit = limit,
+        .alerting = analysis->alerting,
         .watchlist = &analysis->watchlist,
         .recording = analysis->recording,
         .episodes = &analysis->episodes,
@@ -101,6 +108,9 @@ static void judge(Analysis *analysis, const Sample *sample)
     };
     for (size_t index = 0; index < LENGTH_OF(rules); index++) {
         rules[index](&inquiry);
+    }
+    if (analysis->alerting != NULL) {
+        judge_conditions(&inquiry);
     }
     for (size_t index = 0; index < periods.count; index++) {
         sample_free(periods.items[index].sum);
@@ -129,6 +139,9 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
     growth_update(&analysis->growth, sample, &analysis->thresholds);
     death_log_update(&analysis->deaths, sample, analysis->thresholds.deaths_seconds);
     watchlist_update(&analysis->watchlist, sample, &analysis->thresholds);
+    if (analysis->alerting != NULL) {
+        task_scope_update(&analysis->alerting->scope, sample);
+    }
     // With no time to go by, rates are unknown and the rules see only levels.
     const double seconds = window_seconds_within(analysis->window, CHECKLIST_SECONDS);
     if (seconds == 0 || seconds >= LEAST_EVIDENCE_SECONDS) {

@@ -1,6 +1,7 @@
 // Snapshots in, diagnosed samples out. Live views, rewinding and replays all go through this.
 #pragma once
 
+#include "diagnose/alerting.h"
 #include "diagnose/thresholds.h"
 #include "tables/wants.h"
 #include "time/window.h"
@@ -12,6 +13,8 @@ typedef struct Analysis Analysis;
 Analysis *analysis_new(bool is_review, const char *recording);
 void analysis_free(Analysis *analysis);
 void analysis_set_thresholds(Analysis *analysis, const Thresholds *thresholds);
+// It outlives the analysis, which keeps its scope up to date. Takes NULL.
+void analysis_set_alerting(Analysis *analysis, Alerting *alerting);
 // How far back the rules look.
 double analysis_reach_seconds(const Thresholds *limit);
 // Keeps this many samples in the window, even if the rules look less far back.

@@ -9,12 +9,13 @@
 #include "tables/net.h"
 #include "tables/system.h"
 
-static void add(Table *spots, const char *subject, const char *reason, const char *advice)
+Row *blind_spots_add(Table *spots, const char *subject, const char *reason, const char *advice)
 {
     Row *row = table_append(spots);
     row_set_string(row, BLIND_SPOT_SUBJECT, subject);
     row_set_string(row, BLIND_SPOT_REASON, reason);
     row_set_string(row, BLIND_SPOT_ADVICE, advice);
+    return row;
 }
 
 static void add_collectors(Table *spots, const Sample *sample)
@@ -25,9 +26,9 @@ static void add_collectors(Table *spots, const Sample *sample)
         const int64_t state = row_signed(collector->now, COLLECTOR_STATE);
         const char *reason = reading_text(collector, &collector_reason);
         if (state != COLLECTOR_OK && state != COLLECTOR_IDLE) {
-            add(spots, reading_text(collector, &collector_name),
-                reason != NULL ? reason : reading_text(collector, &collector_state),
-                reading_text(collector, &collector_advice));
+            blind_spots_add(spots, reading_text(collector, &collector_name),
+                            reason != NULL ? reason : reading_text(collector, &collector_state),
+                            reading_text(collector, &collector_advice));
         }
     }
 }
@@ -39,8 +40,9 @@ static void add_unrated_links(Table *spots, const Sample *sample)
         const Reading *link = moved_reading(links, index);
         if (reading_number(link, &net_outer) > 0 && reading_number(link, &net_bytes_per_s) > 0 &&
             !reading_knows(link, &net_speed_bytes_per_s)) {
-            add(spots, reading_text(link, &net_name),
-                "it tells no speed, so only drops and queues can show that it is full", NULL);
+            blind_spots_add(spots, reading_text(link, &net_name),
+                            "it tells no speed, so only drops and queues can show that it is full",
+                            NULL);
         }
     }
 }
@@ -51,8 +53,8 @@ static void add_silent_mounts(Table *spots, const Sample *sample)
     for (size_t index = 0; index < filesystems->count; index++) {
         const Reading *filesystem = &filesystems->items[index];
         if (reading_number(filesystem, &filesystem_stale_seconds) > 0) {
-            add(spots, reading_text(filesystem, &filesystem_mount),
-                "it does not answer when asked for its size", NULL);
+            blind_spots_add(spots, reading_text(filesystem, &filesystem_mount),
+                            "it does not answer when asked for its size", NULL);
         }
     }
 }
@@ -61,20 +63,33 @@ Table *blind_spots_of(const Sample *sample)
 {
     Table *spots = table_new(&blind_spot_table);
     if (isnan(sample_number(sample, &system_busy_pct))) {
-        add(spots, "CPU",
-            sample_seconds(sample) > 0 ? "its counters cannot be read, or stand still"
-                                       : "rates need two samples with time between them",
-            NULL);
+        blind_spots_add(spots, "CPU",
+                        sample_seconds(sample) > 0
+                            ? "its counters cannot be read, or stand still"
+                            : "rates need two samples with time between them",
+                        NULL);
     }
     if (isnan(sample_number(sample, &memory_used_pct))) {
-        add(spots, "memory", "its use cannot be read", NULL);
+        blind_spots_add(spots, "memory", "its use cannot be read", NULL);
     }
     if (cgroup_own_container_in(sample) != NULL) {
-        add(spots, "the host", "a container may not see other processes, mounts and networks",
-            "run on the host");
+        blind_spots_add(spots, "the host",
+                        "a container may not see other processes, mounts and networks",
+                        "run on the host");
     }
     add_collectors(spots, sample);
     add_unrated_links(spots, sample);
     add_silent_mounts(spots, sample);
     return spots;
+}
+
+const Reading *vital_blind_spot(const Sample *sample)
+{
+    const Readings *spots = sample_table(sample, &blind_spot_table);
+    for (size_t index = 0; index < spots->count; index++) {
+        if (row_number(spots->items[index].now, BLIND_SPOT_IS_VITAL) != 0) {
+            return &spots->items[index];
+        }
+    }
+    return NULL;
 }

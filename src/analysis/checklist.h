@@ -23,3 +23,7 @@ const Field *step_trend_source(Step step);
 
 // The blind_spot table, which the caller releases.
 Table *blind_spots_of(const Sample *sample);
+// `advice` may be NULL.
+Row *blind_spots_add(Table *spots, const char *subject, const char *reason, const char *advice);
+// The first in the sample's table that rules out a verdict of health, or NULL.
+const Reading *vital_blind_spot(const Sample *sample);

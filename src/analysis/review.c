@@ -1,6 +1,7 @@
 #include "analysis/review.h"
 
 #include "analysis/checklist.h"
+#include "analysis/unanswered.h"
 #include "diagnose/rank.h"
 #include "tables/checklist.h"
 #include "tables/task.h"
@@ -12,10 +13,11 @@ struct Review {
     Period *samples;
     Series trends[STEP_COUNT];
     Episodes findings;
+    Unanswered *unanswered;
     Sample *conclusion;
 };
 
-Review *review_new(TableSet listed)
+Review *review_new(TableSet listed, const Alerting *alerting)
 {
     const TableSet tasks = table_bit(&process_table) | table_bit(&thread_table);
     Review *review = NEW(Review);
@@ -23,6 +25,7 @@ Review *review_new(TableSet listed)
         .latest_only = bulky_tables() & ~listed,
         .pools_brief_processes = (listed & tasks) == 0,
     });
+    review->unanswered = unanswered_new(alerting);
     return review;
 }
 
@@ -32,12 +35,14 @@ void review_free(Review *review)
     period_free(review->samples);
     checklist_free_trends(review->trends);
     episodes_clear(&review->findings);
+    unanswered_free(review->unanswered);
     free(review);
 }
 
 void review_add(Review *review, const Sample *sample)
 {
     period_add(review->samples, sample);
+    unanswered_add(review->unanswered, sample);
     episodes_watch(&review->findings, sample);
     if (sample_has_interval(sample)) {
         checklist_extend_trends(review->trends, sample);
@@ -47,6 +52,16 @@ void review_add(Review *review, const Sample *sample)
 void review_add_findings(Review *review, const Sample *sample)
 {
     episodes_add(&review->findings, sample);
+}
+
+int32_t review_missing_id(const Review *review)
+{
+    return unanswered_missing_id(review->unanswered);
+}
+
+size_t review_count_left_out(const Review *review)
+{
+    return episodes_count_left_out(&review->findings);
 }
 
 const Sample *review_conclude(Review *review, const Sample *last, const char *gaps)
@@ -59,10 +74,9 @@ const Sample *review_conclude(Review *review, const Sample *last, const char *ga
     sample_attach(period, checklist_steps(review->trends, period, period));
     Table *spots = blind_spots_of(period);
     if (gaps != NULL) {
-        Row *row = table_append(spots);
-        row_set_string(row, BLIND_SPOT_SUBJECT, "part of the period");
-        row_set_string(row, BLIND_SPOT_REASON, gaps);
+        blind_spots_add(spots, "part of the period", gaps, NULL);
     }
+    unanswered_append(review->unanswered, spots);
     sample_attach(period, spots);
     review->conclusion = period;
     return period;

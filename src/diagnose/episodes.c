@@ -45,7 +45,9 @@ Key finding_identity(const Row *finding)
     const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
     const char *subject = row_text(finding, FINDING_SUBJECT);
     const bool is_one_of_many = (finding_kinds[kind].traits & PER_SUBJECT) != 0 && subject != NULL;
-    return (Key){kind, is_one_of_many ? span_hash(span_of(subject)) : 0};
+    return (Key){kind, is_one_of_many
+                           ? span_hash(span_of(subject)) + row_number(finding, FINDING_VARIANT)
+                           : 0};
 }
 
 uint64_t finding_about(const Reading *row)
@@ -73,10 +75,26 @@ static bool is_traced(const Row *finding)
     return row_number(finding, FINDING_IS_TRACED) != 0;
 }
 
+static bool is_left_out(const Row *finding)
+{
+    return row_number(finding, FINDING_IS_LEFT_OUT) != 0;
+}
+
+// One finding that counts makes its episode count, unless it is a guess that a trace has refuted.
+static bool outweighs_left_out(const Row *counted, const Row *left_out)
+{
+    return row_number(counted, FINDING_IS_INFERRED) == 0 || !is_traced(left_out);
+}
+
 // Above 0 if the first tells more. A graver finding does, and one that knows better who is to
 // blame.
 static int compare_telling(const Row *first, const Row *second)
 {
+    if (is_left_out(first) != is_left_out(second)) {
+        const bool is_first_better = is_left_out(second) ? outweighs_left_out(first, second)
+                                                         : !outweighs_left_out(second, first);
+        return is_first_better ? 1 : -1;
+    }
     const uint64_t severities[] = {row_number(first, FINDING_SEVERITY),
                                    row_number(second, FINDING_SEVERITY)};
     const int orders[] = {
@@ -312,4 +330,23 @@ void episodes_add(Episodes *episodes, const Sample *sample)
         }
     }
     episodes->open.count = kept;
+}
+
+bool episode_is_left_out(const Episode *episode)
+{
+    return is_left_out(episode->best);
+}
+
+static size_t count_left_out(const EpisodeList *list)
+{
+    size_t count = 0;
+    for (size_t index = 0; index < list->count; index++) {
+        count += episode_is_left_out(&list->items[index]);
+    }
+    return count;
+}
+
+size_t episodes_count_left_out(const Episodes *episodes)
+{
+    return count_left_out(&episodes->open) + count_left_out(&episodes->ended);
 }

@@ -54,6 +54,10 @@ Key finding_identity(const Row *finding);
 // What the `about` column holds for a row, or for NULL.
 uint64_t finding_about(const Reading *row);
 
+// Whether all of it is ignored, or outside the scope.
+bool episode_is_left_out(const Episode *episode);
+size_t episodes_count_left_out(const Episodes *episodes);
+
 static inline Kind episode_kind(const Episode *episode)
 {
     return (Kind)episode->identity.major;

@@ -4,6 +4,7 @@
 #include "tables/task.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 static const struct {
     const char *purpose;
@@ -36,6 +37,7 @@ void finding_clear_culprits(Finding *finding)
 {
     table_release(finding->culprits);
     finding->culprits = table_new(&culprit_table);
+    finding->all_culprits.count = 0;
     finding->process = NULL;
 }
 
@@ -164,6 +166,11 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     row_set_string(row, FINDING_ID, finding_kinds[finding->kind].id);
     row_set(row, FINDING_SEVERITY, finding->severity);
     row_set(row, FINDING_ABOUT, finding_about(finding->about));
+    row_set(row, FINDING_VARIANT, finding->variant);
+    row_set(row, FINDING_IS_LEFT_OUT,
+            inquiry->alerting != NULL && !alerting_admits(inquiry->alerting, finding));
+    free(finding->all_culprits.items);
+    free(finding->all_victims.items);
     move_text(row, FINDING_SUBJECT, &finding->subject);
     move_text(row, FINDING_SENTENCE, &finding->summary);
     move_text(row, FINDING_EVIDENCE, &finding->evidence);

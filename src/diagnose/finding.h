@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "diagnose/inquiry.h"
 #include "model/format.h"
+#include "model/ranking.h"
 #include "tables/finding.h"
 
 typedef struct Finding {
@@ -11,12 +12,16 @@ typedef struct Finding {
     Severity severity;
     const Reading *about; // the subject's row, if it has one
     Buffer subject;
+    uint64_t variant; // tells apart several of one kind on one subject
     Buffer summary;
     Buffer evidence;
     Buffer checks; // commands to run on the machine as it is now
     Buffer advice;
     Table *culprits;
     Table *victims;
+    // Those lists are short. These have the processes beyond them too, where a tally told of more.
+    RowList all_culprits;
+    RowList all_victims;
     NextStep next_step;
     // The first culprit that is still there to be looked at, or else such a victim.
     const Reading *process;

@@ -4,6 +4,7 @@
 // past, and to who is to blame, once that shows a symptom.
 #pragma once
 
+#include "diagnose/alerting.h"
 #include "diagnose/calls.h"
 #include "diagnose/deaths.h"
 #include "diagnose/episodes.h"
@@ -26,6 +27,7 @@ typedef struct Inquiry {
     const Sample *latest;
     Periods *periods;
     const Thresholds *limit;
+    const Alerting *alerting; // NULL outside a check
     const Watchlist *watchlist;
     const Growth *growth;
     const DeathLog *deaths;

@@ -27,6 +27,8 @@ typedef enum KindTrait {
 // clang-format off
 //       enumerator           id                     step             screen     traits
 #define FINDING_KINDS(KIND) \
+    /* The user's own, which belongs to no step. */ \
+    KIND(CHECK_CONDITION,     "check.condition",     STEP_COUNT,      "overview", PER_SUBJECT) \
     KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  PER_SUBJECT | EVENT) \
     KIND(DISK_ERRORS,         "disk.errors",         STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
     KIND(FS_FAILED,           "fs.failed",           STEP_DISKS,      "disk",    PER_SUBJECT) \

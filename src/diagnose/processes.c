@@ -1,5 +1,6 @@
 #include "diagnose/processes.h"
 
+#include "tables/catalog.h"
 #include "tables/system.h"
 #include "tables/task.h"
 
@@ -39,6 +40,30 @@ const Reading *lasting_ancestor(const Reading *process)
 const Reading *process_of(const Reading *task)
 {
     return task != NULL && task->now->type == &thread_table ? reading_owner(task) : task;
+}
+
+bool has_rows_of_processes(const TableType *table)
+{
+    return field_named(table, span_of("pid")) != NULL;
+}
+
+const Reading *process_of_row(const Reading *row)
+{
+    if (row == NULL || field_belongs_to(&task_pid, row->now->type)) {
+        return process_of(row);
+    }
+    const TableType *table = row->now->type;
+    const Field *pid = field_named(table, span_of("pid"));
+    const Reading *process =
+        pid != NULL ? process_with_pid(row->sample, reading_number(row, pid)) : NULL;
+    // A row that can outlast its process has the start time too, since the pid may be another's
+    // now.
+    for (ColumnId column = 0; process != NULL && column < table->column_count; column++) {
+        if (strcmp(table->columns[column].name, "start_time") == 0 && row_knows(row->now, column)) {
+            return row_number(row->now, column) == process->now->key.minor ? process : NULL;
+        }
+    }
+    return process;
 }
 
 bool is_usetop(const Reading *task)

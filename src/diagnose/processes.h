@@ -12,6 +12,10 @@ const Reading *parent_of(const Reading *process);
 // The nearest ancestor that has not ended.
 const Reading *lasting_ancestor(const Reading *process);
 const Reading *process_of(const Reading *task);
+// The same for a row of any table that names a process, such as a socket.
+const Reading *process_of_row(const Reading *row);
+
+bool has_rows_of_processes(const TableType *table);
 
 // Whether it belongs to the usetop that took the snapshot.
 bool is_usetop(const Reading *task);

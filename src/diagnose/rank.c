@@ -95,7 +95,8 @@ static void link_causes(EpisodeRanking *ranking)
         for (size_t cause = first_of_kind; cause-- > 0;) {
             if (explains(&ranked[cause], &ranked[symptom])) {
                 ranked[symptom].cause = row_text(ranked[cause].episode->best, FINDING_ID);
-                if (ranked[symptom].severity > ranked[cause].severity) {
+                if (ranked[symptom].severity > ranked[cause].severity &&
+                    !episode_is_left_out(ranked[symptom].episode)) {
                     ranked[cause].severity = ranked[symptom].severity;
                 }
             }
@@ -135,7 +136,7 @@ static void tell_age(Row *row, int64_t nanoseconds)
     }
 }
 
-static Table *rank(const Episodes *episodes, bool tells_ages)
+static Table *rank(const Episodes *episodes, bool is_for_now)
 {
     const int64_t now = episodes->latest.uptime_nanoseconds;
     EpisodeRanking ranking = {};
@@ -152,10 +153,13 @@ static Table *rank(const Episodes *episodes, bool tells_ages)
 
     Table *table = table_new(&finding_table);
     for (size_t index = 0; index < ranking.count; index++) {
-        Row *row = append_ranked(table, &ranking.items[index]);
-        tell_age(row, tells_ages
-                          ? now - row_signed(ranking.items[index].episode->best, FINDING_SEEN)
-                          : 0);
+        const Ranked *ranked = &ranking.items[index];
+        if (is_for_now) {
+            tell_age(append_ranked(table, ranked),
+                     now - row_signed(ranked->episode->best, FINDING_SEEN));
+        } else if (!episode_is_left_out(ranked->episode)) {
+            append_ranked(table, ranked);
+        }
     }
     free(ranking.items);
     return table;

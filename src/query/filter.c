@@ -3,13 +3,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-// In this order, "and" is the least of its parts and "or" the greatest.
-typedef enum Truth {
-    TRUTH_NO = -1,
-    TRUTH_UNKNOWN = 0,
-    TRUTH_YES = 1,
-} Truth;
-
 // A share of 0.07 comes out as 7.000000000000001%, which is not above 7.
 static const double rounding_error = 1e-13;
 
@@ -71,28 +64,39 @@ static Truth test_text(Filter *filter, const char *text)
     return filter->last_matched ? TRUTH_YES : TRUTH_NO;
 }
 
-static Truth test(Filter *filter, const Reading *reading);
+const Reading *filter_reading_for(const Reading *reading, const Field *field)
+{
+    return field->table->shape == TABLE_OF_ONE ? sample_only(reading->sample, field->table)
+                                               : reading;
+}
 
 // One part that is `decisive` settles it.
-static Truth test_parts(Filter *filter, const Reading *reading, Truth decisive)
+static Truth test_parts(Filter *filter, const Reading *reading, const Field *withheld,
+                        Truth decisive)
 {
     Truth truth = -decisive;
     for (size_t index = 0; index < filter->parts.count && truth != decisive; index++) {
-        const Truth part = test(filter->parts.items[index], reading);
+        const Truth part = filter_truth(filter->parts.items[index], reading, withheld);
         truth = part != -decisive ? part : truth;
     }
     return truth;
 }
 
-static Truth test(Filter *filter, const Reading *reading)
+static Truth test_field(Filter *filter, const Reading *reading)
+{
+    return filter->kind == FILTER_NUMBER
+               ? test_number(filter, reading_number(reading, filter->field))
+               : test_text(filter, reading_text(reading, filter->field));
+}
+
+Truth filter_truth(Filter *filter, const Reading *reading, const Field *withheld)
 {
     Truth truth = TRUTH_UNKNOWN;
     if (filter->field == NULL) {
-        truth = test_parts(filter, reading, filter->kind == FILTER_ANY ? TRUTH_YES : TRUTH_NO);
-    } else if (filter->kind == FILTER_NUMBER) {
-        truth = test_number(filter, reading_number(reading, filter->field));
-    } else {
-        truth = test_text(filter, reading_text(reading, filter->field));
+        truth = test_parts(filter, reading, withheld,
+                           filter->kind == FILTER_ANY ? TRUTH_YES : TRUTH_NO);
+    } else if (filter->field != withheld) {
+        truth = test_field(filter, filter_reading_for(reading, filter->field));
     }
     if (truth == TRUTH_UNKNOWN && filter->unknown_fails) {
         truth = TRUTH_NO;
@@ -102,7 +106,7 @@ static Truth test(Filter *filter, const Reading *reading)
 
 bool filter_keeps(Filter *filter, const Reading *reading)
 {
-    return filter == NULL || test(filter, reading) == TRUTH_YES;
+    return filter == NULL || filter_truth(filter, reading, NULL) == TRUTH_YES;
 }
 
 void filter_want(const Filter *filter, Wants *wants)

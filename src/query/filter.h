@@ -26,6 +26,13 @@ typedef enum Relation {
     RELATION_ABOVE = 1 << 2,
 } Relation;
 
+// In this order, "and" is the least of its parts and "or" the greatest.
+typedef enum Truth {
+    TRUTH_NO = -1,
+    TRUTH_UNKNOWN = 0,
+    TRUTH_YES = 1,
+} Truth;
+
 typedef struct Filter Filter;
 
 struct Filter {
@@ -54,5 +61,9 @@ void filter_free(Filter *filter);
 
 // A NULL filter keeps every row.
 bool filter_keeps(Filter *filter, const Reading *reading);
+// `withheld` may be NULL, or a field that is taken to be unknown.
+Truth filter_truth(Filter *filter, const Reading *reading, const Field *withheld);
+// Where a test of that field looks: the reading, or the single row of the field's own table.
+const Reading *filter_reading_for(const Reading *reading, const Field *field);
 // Adds the fields that it reads. Takes NULL.
 void filter_want(const Filter *filter, Wants *wants);

@@ -37,7 +37,9 @@ typedef enum Verdict {
 #define BLIND_SPOT_COLUMNS(COLUMN) \
     COLUMN(BLIND_SPOT_SUBJECT, "subject", TEXT, RAW_PLAIN) \
     COLUMN(BLIND_SPOT_REASON,  "reason",  TEXT, RAW_PLAIN) \
-    COLUMN(BLIND_SPOT_ADVICE,  "advice",  TEXT, RAW_PLAIN)
+    COLUMN(BLIND_SPOT_ADVICE,  "advice",  TEXT, RAW_PLAIN) \
+    /* Whether it hides the very thing that the check was asked about. */ \
+    COLUMN(BLIND_SPOT_IS_VITAL, "is_vital", LABEL, RAW_PLAIN)
 
 #define BLIND_SPOT_FIELDS(FIELD) \
     FIELD(blind_spot, subject, "NOT CHECKED", UNIT_TEXT, "What could not be checked, in whole or in part.", \

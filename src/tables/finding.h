@@ -45,6 +45,10 @@ typedef enum NextStep {
     COLUMN(FINDING_IS_LOGGED,    "is_logged",    LABEL, RAW_PLAIN) \
     /* Whether it was nothing after all if it ends. */ \
     COLUMN(FINDING_IS_TENTATIVE, "is_tentative", LABEL, RAW_PLAIN) \
+    /* Whether it is ignored, or concerns no task of the scope. */ \
+    COLUMN(FINDING_IS_LEFT_OUT,  "is_left_out",  LABEL, RAW_PLAIN) \
+    /* Tells apart several of one kind on one subject. */ \
+    COLUMN(FINDING_VARIANT,      "variant",      LABEL, RAW_PLAIN) \
     /* The start of the first interval that showed it, and the end of the last: */ \
     /* since boot, on the wall clock, and as text. */ \
     COLUMN(FINDING_BEGAN,        "began",        LABEL, RAW_NANOSECONDS) \

@@ -32,6 +32,7 @@ static void assert_file_holds(const Settings *expected)
     settings_append(&texts[0], expected);
     settings_append(&texts[1], &found);
     assert(is_loaded && strcmp(buffer_string(&texts[0]), buffer_string(&texts[1])) == 0);
+    settings_free(&found);
     buffer_free(&texts[0]);
     buffer_free(&texts[1]);
 }
@@ -66,6 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (load(&settings)) {
         change_and_save(settings);
         print_and_read(&settings);
+        settings_free(&settings);
     }
     return 0;
 }

@@ -46,6 +46,13 @@ def test_it_writes_only_on_request(start, path):
     start().wait_for(re.compile("RES▼.*COMMAND"))
 
 
+def test_saving_keeps_what_check_is_told(start, path):
+    alerts = "[check]\nignore = fs.full,\n  fs.*:/mnt\nwarning = nice > 1\nwarning = nice < 0\n"
+    write(path, alerts)
+    save(start(), "z")
+    assert path.read_text() == alerts + "\n[dashboard]\ntheme = dark\n"
+
+
 def test_columns_apply_and_the_command_line_wins(start, path):
     write(path, "screen = memory\n[cpu]\ncolumns = name, ppid, pid\nsort = ppid\n")
     start().wait_for("available")

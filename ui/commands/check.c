@@ -1,9 +1,12 @@
 // usetop check: the 60-second analysis as a report, with the exit status of a monitoring plug-in.
+#include "analysis/checklist.h"
 #include "analysis/review.h"
 #include "model/format.h"
 #include "tables/finding.h"
 #include "tables/memory.h"
 #include "tables/system.h"
+#include "tables/task.h"
+#include "ui/commands/check_alerting.h"
 #include "ui/console/progress.h"
 #include "ui/console/stop.h"
 #include "ui/options/command.h"
@@ -35,9 +38,10 @@ static double given_seconds;
 typedef struct Watch {
     double seconds; // INFINITY for as long as the samples last
     bool is_live;
+    Alerting *alerting;
 } Watch;
 
-static Watch plan_watch(const Options *options)
+static Watch plan_watch(const Options *options, Alerting *alerting)
 {
     const bool is_live = options->sysroots.count == 0 && options->replay.path == NULL;
     return (Watch){
@@ -45,6 +49,7 @@ static Watch plan_watch(const Options *options)
                    : is_live         ? usual_seconds
                                      : INFINITY,
         .is_live = is_live,
+        .alerting = alerting,
     };
 }
 
@@ -59,7 +64,8 @@ static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, 
         if (!watch->is_live || watched >= warm_up_seconds || is_last) {
             review_add_findings(review, sample);
         }
-        if (is_last) {
+        // In a recording, the process may yet begin.
+        if (is_last || (watch->is_live && watched > 0 && review_missing_id(review) != 0)) {
             break;
         }
         if (watch->is_live) {
@@ -80,7 +86,9 @@ static Monitor *open_monitor(const Options *options, const Watch *watch, const R
 {
     MonitorSettings settings = options_monitor_settings(options);
     settings.is_review = true;
+    settings.alerting = watch->alerting;
     Wants wants = report_wants(report);
+    alerting_want(watch->alerting, &wants);
     // The checklist is made once, at the end.
     wants.tables &= ~(table_bit(&step_table) | table_bit(&blind_spot_table));
     wants.details |= DETAIL_OPEN_FILES;
@@ -101,10 +109,12 @@ static bool prints_checklist(const Report *report)
            report->options->tables.count + report->options->fields.count == 0;
 }
 
-static int write_report(Report *report, const Sample *period, const Window *window)
+static int write_report(Report *report, const Review *review, const Sample *period,
+                        const Window *window)
 {
     if (prints_checklist(report)) {
         text_append_check(&report->output.buffer, period, &report->coverage,
+                          review_count_left_out(review),
                           text_width(report->options, &report->output));
     } else {
         report_write(report, period, window);
@@ -130,8 +140,10 @@ static const Sample *conclude(Review *review, const Monitor *monitor, const Cove
 
 static void explain_unknown(const Sample *period, const Coverage *coverage, Error *error)
 {
-    if (unreadable_resource(period) != NULL) {
-        const Reading *spot = sample_only(period, &blind_spot_table);
+    const Reading *spot = unreadable_resource(period) != NULL
+                              ? sample_only(period, &blind_spot_table)
+                              : vital_blind_spot(period);
+    if (spot != NULL) {
         fail(error, "cannot judge %s: %s", reading_text(spot, &blind_spot_subject),
              reading_text(spot, &blind_spot_reason));
         return;
@@ -142,17 +154,26 @@ static void explain_unknown(const Sample *period, const Coverage *coverage, Erro
     buffer_free(&stop);
 }
 
+static bool found_all_ids(const Review *review, const Watch *watch, Error *error)
+{
+    const int32_t id = review_missing_id(review);
+    return id == 0 ||
+           fail(error, "-p: there is no process %d%s", id, watch->is_live ? "" : " in this period");
+}
+
 static int check(Report *report, Monitor *monitor, const Watch *watch, Error *error)
 {
     // A format that observes every sample takes no rows from the conclusion.
-    Review *review = review_new(report->format->observe == NULL ? report_wants(report).tables : 0);
+    Review *review = review_new(report->format->observe == NULL ? report_wants(report).tables : 0,
+                                watch->alerting);
     watch_samples(watch, monitor, review, report);
     report->coverage = monitor_coverage(monitor);
     const Sample *period = conclude(review, monitor, &report->coverage);
     int status = COMMAND_FAILED;
     if (monitor_found_samples(monitor, error) &&
-        (period != NULL || fail(error, "stopped before the first sample"))) {
-        status = write_report(report, period, monitor_window(monitor));
+        (period != NULL || fail(error, "stopped before the first sample")) &&
+        found_all_ids(review, watch, error)) {
+        status = write_report(report, review, period, monitor_window(monitor));
     }
     if (status == STATUS_UNKNOWN) {
         explain_unknown(period, &report->coverage, error);
@@ -174,14 +195,25 @@ static TableSet reported_tables(const Options *options)
            table_bit(&system_table) | table_bit(&memory_table);
 }
 
-static int run(const Options *options, Error *error)
+// A page of charts shows the whole machine, and only its findings are narrowed.
+static Options options_for_report(const Options *options)
+{
+    Options narrowed = *options;
+    if (options->format != NULL && options->format->observe != NULL) {
+        narrowed.pids.count = 0;
+        narrowed.filters[process_table.id] = NULL;
+    }
+    return narrowed;
+}
+
+static int run_with(const Options *options, Alerting *alerting, Error *error)
 {
     Report report;
-    if (!settings_load_thresholds(error) ||
-        !report_plan(&report, options, reported_tables(options), error)) {
+    const Options report_options = options_for_report(options);
+    if (!report_plan(&report, &report_options, reported_tables(options), error)) {
         return COMMAND_FAILED;
     }
-    const Watch watch = plan_watch(options);
+    const Watch watch = plan_watch(options, alerting);
     stop_catch_signals(STOP_GRACE_SECONDS);
     Monitor *monitor = open_monitor(options, &watch, &report, error);
     const int status = monitor != NULL && report_open(&report, error)
@@ -191,6 +223,16 @@ static int run(const Options *options, Error *error)
         monitor_close(monitor);
     }
     return report_close(&report, error) ? status : COMMAND_FAILED;
+}
+
+static int run(const Options *options, Error *error)
+{
+    Alerting alerting;
+    const int status = alerting_load(&alerting, options, error)
+                           ? run_with(options, &alerting, error)
+                           : COMMAND_FAILED;
+    alerting_free(&alerting);
+    return status;
 }
 
 static bool option_time(Options *, const char *argument, Error *error)
@@ -210,16 +252,17 @@ static const OptionGroup watching_options = {"Watching", OPTIONS(watching)};
 
 const Command check_command = {
     "check",
-    .usage = "[-t SECS]",
+    .usage = "[-t SECS] [OPTIONS]",
     .summary = "Watch for a while, and report what is wrong and why.",
     .details =
         "It reports all that was found at any time in the period, the ten steps of the "
         "60-second checklist, and what could not be checked. The exit status is 0 when "
         "healthy or with only notes, 1 for a warning, 2 when critical, and 3 after an error, "
         "when CPU or memory use cannot be read, or when the period has no data. It is 3 in place "
-        "of 0 too when the service's recording has stopped short of a period that runs up to now.",
-    .groups = {&watching_options, &table_options, &output_options, &replay_options, &source_options,
-               &settings_options},
+        "of 0 too when the service's recording has stopped short of a period that runs up to now, "
+        "when a condition rests on values that are unknown, and when no process matches --filter.",
+    .groups = {&watching_options, &alerting_options, &table_options, &output_options,
+               &replay_options, &source_options, &settings_options},
     .run = run,
     .error_status = STATUS_UNKNOWN,
 };

@@ -14,6 +14,7 @@ static int run(const Options *, Error *error)
     Output output;
     output_open(&output, NULL, error);
     settings_append(&output.buffer, &settings);
+    settings_free(&settings);
     const bool is_written = output_close(&output, error);
     const int status = problems.count > 0 ? 1 : 0;
     problems_report(&problems);

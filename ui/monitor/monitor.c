@@ -48,9 +48,10 @@ static double lead_seconds(void)
                                  : 0;
 }
 
-static Analysis *begin_analysis(bool is_review, const char *recording)
+static Analysis *begin_analysis(bool is_review, const char *recording, Alerting *alerting)
 {
     Analysis *analysis = analysis_new(is_review, recording);
+    analysis_set_alerting(analysis, alerting);
     if (has_chosen_thresholds) {
         analysis_set_thresholds(analysis, &chosen_thresholds);
     }
@@ -88,9 +89,10 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
 {
     Monitor *monitor = NEW(Monitor);
     monitor->wants = *wants;
-    monitor->analysis = settings->skips_diagnosis
-                            ? NULL
-                            : begin_analysis(settings->is_review, settings->replay.path);
+    monitor->analysis =
+        settings->skips_diagnosis
+            ? NULL
+            : begin_analysis(settings->is_review, settings->replay.path, settings->alerting);
     if (settings->replay.path != NULL) {
         monitor->merging =
             (Merging){settings->replay.merge_seconds, period_new((PeriodSettings){})};
@@ -115,7 +117,7 @@ Monitor *monitor_of_store(Store *store)
     monitor->replay =
         replay_of_store(store, &(HistorySettings){.follows = true, .lead_seconds = lead_seconds()});
     monitor->merging.period = period_new((PeriodSettings){});
-    monitor->analysis = begin_analysis(false, "");
+    monitor->analysis = begin_analysis(false, "", NULL);
     return monitor;
 }
 

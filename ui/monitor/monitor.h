@@ -11,7 +11,8 @@ typedef struct MonitorSettings {
     ReplaySettings replay; // with a path, it takes the sampler's place
     // For a report that prints no findings: only what it wants is read, and no past is kept.
     bool skips_diagnosis;
-    bool is_review; // see analysis_new
+    bool is_review;     // see analysis_new
+    Alerting *alerting; // optional
 } MonitorSettings;
 
 typedef struct Monitor Monitor;

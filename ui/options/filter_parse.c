@@ -3,6 +3,7 @@
 // term = {"not"} ("(" any ")" | FIELD COMPARISON VALUE | YES-OR-NO FIELD | TEXT)
 #include "ui/options/filter_parse.h"
 
+#include "base/safe_text.h"
 #include "tables/task.h"
 #include "ui/options/filter_tokens.h"
 #include "ui/options/filter_values.h"
@@ -16,6 +17,8 @@ typedef struct FilterParser {
     Token token;            // the next one, and after a failure the one at fault
     const TableType *table; // NULL until a term has settled it
     int depth;
+    bool is_condition;
+    bool has_comparison;
     Error *error;
 } FilterParser;
 
@@ -70,26 +73,55 @@ static const TableType *table_so_far(const FilterParser *parser)
     return parser->table != NULL ? parser->table : &process_table;
 }
 
+// A condition can be about threads, and may bring in any table of a single row.
+static const TableType *table_with(const FilterParser *parser, const Field *field,
+                                   const TableType *named)
+{
+    const TableType *table = all_tables[field->table->id];
+    if (!parser->is_condition) {
+        return table;
+    }
+    const bool keeps_table = parser->table != NULL && (table->shape == TABLE_OF_ONE ||
+                                                       field_belongs_to(field, parser->table));
+    if (named == &thread_table) {
+        return named;
+    }
+    return keeps_table ? parser->table : table;
+}
+
+static bool can_turn_to(const FilterParser *parser, const TableType *table)
+{
+    return parser->table == NULL || parser->table->fields == table->fields ||
+           parser->table->shape == TABLE_OF_ONE;
+}
+
 static const Field *take_field(FilterParser *parser)
 {
     const TableType *named = NULL;
-    const Field *field =
-        parse_field(parser->token.span, table_bit(table_so_far(parser)), &named, parser->error);
+    const TableType *so_far = table_so_far(parser);
+    const bool turns_to_tasks =
+        so_far->shape == TABLE_OF_ONE && field_called(so_far, parser->token.span) == NULL;
+    const TableSet meant = table_bit(so_far) | (turns_to_tasks ? table_bit(&process_table) : 0);
+    const Field *field = parse_field(parser->token.span, meant, &named, parser->error);
     if (field == NULL) {
         return NULL;
     }
-    const TableType *table = all_tables[field->table->id];
-    if (parser->table != NULL && parser->table != table) {
-        fail(parser->error, "a filter is about one table, so not both %s and %s",
-             parser->table->name, table->name);
-    } else if (table->shape == TABLE_OF_ONE) {
+    const TableType *table = table_with(parser, field, named);
+    if (!can_turn_to(parser, table)) {
+        fail(parser->error, "a %s is about one table, so not both %s and %s",
+             parser->is_condition ? "condition" : "filter", parser->table->name, table->name);
+    } else if (table->shape == TABLE_OF_ONE && !parser->is_condition) {
         fail(parser->error, "%s has a single row, so there is nothing to filter", table->name);
+    } else if (table->shape == TABLE_OF_FINISHED && parser->is_condition) {
+        fail(parser->error, "%s is made from the findings, so no condition can test it",
+             table->name);
     } else if (field->unit == UNIT_ROWS) {
         fail(parser->error, "%s holds rows, which cannot be compared", field->name);
     } else if (field == &task_members) {
         fail(parser->error, "a filter picks tasks before they are grouped, so it has no members");
     } else {
         parser->table = table;
+        parser->has_comparison = true;
         parser->token = token_after(parser->token);
         return field;
     }
@@ -181,7 +213,7 @@ static Filter *take_text(FilterParser *parser)
     parser->table = table;
     parser->token = token_after(words);
     char *text = token_text(words);
-    if (table != &process_table) {
+    if (!field_belongs_to(&task_pid, table)) {
         return new_filter((Filter){FILTER_CONTAINS, .field = name, .text = text});
     }
     Filter *search = search_of_tasks(text);
@@ -290,28 +322,62 @@ Filter *filter_for_text(const char *text)
     return as_whole(search_of_tasks(text), &process_table, span_of(text));
 }
 
+static bool check_length(const char *text, size_t *fault_offset, Error *error)
+{
+    *fault_offset = strnlen(text, MAX_FILTER_BYTES);
+    return text[*fault_offset] == '\0' ||
+           fail(error, "a filter holds at most %d bytes", MAX_FILTER_BYTES);
+}
+
+static Filter *take_whole(FilterParser *parser, const char *text, size_t *fault_offset)
+{
+    parser->token = token_at(text);
+    Filter *filter = take_series(parser, FILTER_ANY);
+    if (filter != NULL && parser->token.kind != TOKEN_END) {
+        filter_free(filter);
+        filter = expected(parser, "'and' or 'or'");
+    }
+    *fault_offset = (size_t)(parser->token.span.bytes - text);
+    return filter != NULL ? as_whole(filter, parser->table, span_trim(span_of(text))) : NULL;
+}
+
 Filter *parse_filter(const char *text, size_t *fault_offset, Error *error)
 {
-    if (strnlen(text, MAX_FILTER_BYTES + 1) > MAX_FILTER_BYTES) {
-        *fault_offset = MAX_FILTER_BYTES;
-        fail(error, "a filter holds at most %d bytes", MAX_FILTER_BYTES);
+    if (!check_length(text, fault_offset, error)) {
         return NULL;
     }
-    const Span source = span_trim(span_of(text));
     if (!is_expression(text)) {
+        const Span source = span_trim(span_of(text));
         char *trimmed = format_string("%.*s", (int)source.length, source.bytes);
         Filter *search = filter_for_text(trimmed);
         free(trimmed);
         return search;
     }
-    FilterParser parser = {token_at(text), .error = error};
-    Filter *filter = take_series(&parser, FILTER_ANY);
-    if (filter != NULL && parser.token.kind != TOKEN_END) {
-        filter_free(filter);
-        filter = expected(&parser, "'and' or 'or'");
+    return take_whole(&(FilterParser){.error = error}, text, fault_offset);
+}
+
+// A mistyped condition that passed for a text to seek would never hold, and nobody would notice.
+Filter *parse_condition(const char *text, size_t *fault_offset, Error *error)
+{
+    FilterParser parser = {.is_condition = true, .error = error};
+    Filter *filter =
+        check_length(text, fault_offset, error) ? take_whole(&parser, text, fault_offset) : NULL;
+    if (filter == NULL || parser.has_comparison) {
+        return filter;
     }
-    *fault_offset = (size_t)(parser.token.span.bytes - text);
-    return filter != NULL ? as_whole(filter, parser.table, source) : NULL;
+    filter_free(filter);
+    *fault_offset = 0;
+    fail(error, "'%.*s' compares nothing, as 'filesystem.used_pct > 80' does",
+         SHOWN(span_trim(span_of(text))));
+    return NULL;
+}
+
+bool fail_at_place(Error *error, const char *text, size_t fault_offset, const Error *cause)
+{
+    return text[fault_offset] == '\0'
+               ? fail(error, "at the end: %s", cause->message)
+               : fail(error, "at column %zu: %s", safe_text_columns((Span){text, fault_offset}) + 1,
+                      cause->message);
 }
 
 Filter *filter_both(Filter *first, Filter *second)

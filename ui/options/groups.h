@@ -14,6 +14,7 @@ extern const OptionGroup help_options;   // -h -V; every command has them withou
 bool option_interval(Options *options, const char *argument, Error *error);
 bool option_count(Options *options, const char *argument, Error *error);
 bool option_pids(Options *options, const char *argument, Error *error);
+bool option_filter(Options *options, const char *argument, Error *error);
 bool option_tables(Options *options, const char *argument, Error *error);
 // As -o takes it.
 bool parse_order(const char *text, Order *order, Error *error);

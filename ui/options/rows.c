@@ -1,5 +1,4 @@
 // The options that choose rows and put them in order.
-#include "base/safe_text.h"
 #include "query/group.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
@@ -107,16 +106,13 @@ bool option_top(Options *options, const char *argument, Error *error)
     return true;
 }
 
-static bool option_filter(Options *options, const char *argument, Error *error)
+bool option_filter(Options *options, const char *argument, Error *error)
 {
     size_t offset = 0;
     Error cause;
     Filter *filter = parse_filter(argument, &offset, &cause);
     if (filter == NULL) {
-        return argument[offset] == '\0'
-                   ? fail(error, "at the end: %s", cause.message)
-                   : fail(error, "at column %zu: %s",
-                          safe_text_columns((Span){argument, offset}) + 1, cause.message);
+        return fail_at_place(error, argument, offset, &cause);
     }
     Filter **kept = &options->filters[filter->table->id];
     *kept = filter_both(*kept, filter);

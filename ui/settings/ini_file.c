@@ -36,7 +36,7 @@ static char *copy_unquoted(Span text)
 {
     text = span_trim(text);
     if (text.length >= 2 && strchr("\"'", text.bytes[0]) != NULL &&
-        text.bytes[text.length - 1] == text.bytes[0]) {
+        memchr(text.bytes + 1, text.bytes[0], text.length - 1) == &text.bytes[text.length - 1]) {
         text = span_trim((Span){text.bytes + 1, text.length - 2});
     }
     return copy_span(text);
@@ -70,6 +70,19 @@ static Span value_of(const IniLine *line, const char *plain)
     return (Span){plain + line->value_start, line->value_end - line->value_start};
 }
 
+// None begins between a pair of quotes that starts a word.
+static size_t comment_start(const char *line)
+{
+    size_t place = 0;
+    for (; line[place] != '\0' && strchr(";#", line[place]) == NULL; place++) {
+        const bool opens = strchr("\"'", line[place]) != NULL &&
+                           (place == 0 || !isalnum((unsigned char)line[place - 1]));
+        const char *closing = opens ? strchr(line + place + 1, line[place]) : NULL;
+        place = closing != NULL ? (size_t)(closing - line) : place;
+    }
+    return place;
+}
+
 // Returns the line without its comment and the space around it.
 static Span add_line(IniStream *stream)
 {
@@ -80,13 +93,20 @@ static Span add_line(IniStream *stream)
     stream->unread += length;
     free(stream->plain);
     stream->plain = copy_with_plain_spaces(line.text);
-    const Span content = span_trim((Span){stream->plain, strcspn(stream->plain, ";#")});
+    const Span content = span_trim((Span){stream->plain, comment_start(stream->plain)});
     line.value_start = (size_t)(content.bytes - stream->plain);
     line.value_end = line.value_start + content.length;
     line.kind = content.length > 0 ? INI_FAULTY : INI_REMARK;
     line.is_heading = span_starts_with(content, "[");
     ARRAY_PUSH(stream->file, line);
     return content;
+}
+
+// A list can go on with "fs.full:/srv", which inih would take for a key and its value.
+static bool is_list_item(const char *line)
+{
+    const size_t key_length = strcspn(line, "=:");
+    return line[key_length] == ':' && strcspn(line, ".*") < key_length;
 }
 
 // inih tells of a section only along with an entry, so each heading is followed by an empty one.
@@ -106,9 +126,15 @@ static char *supply_line(char *buffer, int capacity, void *context)
         if (span_starts_with(shown, "[")) {
             stream->follows_heading = memchr(shown.bytes, ']', shown.length) != NULL;
             stream->has_bad_heading = !stream->follows_heading;
+        } else if (shown.length > 0 && is_list_item(shown.bytes)) {
+            shown = span_of("item");
         }
     }
     snprintf(buffer, (size_t)capacity, "%.*s\n", (int)shown.length, shown.bytes);
+    // inih would take a quoted semicolon for a comment. Only the length of its value is used.
+    for (char *sign = buffer; (sign = strchr(sign, ';')) != NULL;) {
+        *sign = '_';
+    }
     return buffer;
 }
 

@@ -1,6 +1,7 @@
 #include "ui/settings/keys.h"
 
 #include "tables/task.h"
+#include "ui/options/alerts.h"
 #include "ui/options/groups.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
@@ -177,6 +178,33 @@ static void append_size(Buffer *out, const void *value)
     buffer_printf(out, "%.0f%s", number, prefixes[prefix]);
 }
 
+static bool add_line(SettingLines *lines, const char *text,
+                     bool (*parse)(const char *, Alerting *, Error *), Error *error)
+{
+    if (*text == '\0') {
+        return true;
+    }
+    Alerting trial = {};
+    const bool is_valid = parse(text, &trial, error);
+    alerting_free(&trial);
+    if (is_valid) {
+        ARRAY_PUSH(lines, copy_string(text));
+    }
+    return is_valid;
+}
+
+static bool add_ignores(const char *text, void *value, Error *error)
+{
+    return add_line(value, text, parse_ignores, error);
+}
+
+static bool add_condition(const char *text, void *value, Error *error)
+{
+    return add_line(value, text, parse_warning, error);
+}
+
+static const ValueType ignores_type = {add_ignores};
+static const ValueType condition_type = {add_condition};
 static const ValueType switch_type = {parse_switch, append_switch};
 static const ValueType theme_type = {parse_theme, append_theme};
 static const ValueType screen_type = {parse_screen, append_screen};
@@ -218,6 +246,18 @@ static const SettingKey dashboard_keys[] = {
     OF_DASHBOARD("tree", switch_type, shows_tree, "Show tasks as a tree."),
 };
 
+#define OF_CHECK(name, type, member, help) \
+    {CHECK_SECTION, name, help, &(type), offsetof(Settings, check.member)}
+
+static const SettingKey check_keys[] = {
+    OF_CHECK("ignore", ignores_type, ignores,
+             "Findings to leave out, as for --ignore. May be repeated."),
+    OF_CHECK("warning", condition_type, warnings,
+             "A condition, as for --warning. May be repeated."),
+    OF_CHECK("critical", condition_type, criticals,
+             "A condition, as for --critical. May be repeated."),
+};
+
 SettingKeys all_setting_keys(void)
 {
     SettingKeys keys = {};
@@ -234,6 +274,9 @@ SettingKeys all_setting_keys(void)
             ARRAY_PUSH(&keys, (SettingKey){section, "sort", "The order of tasks, as for -o.",
                                            &sort_type, start + offsetof(ScreenSettings, order)});
         }
+    }
+    for (size_t index = 0; index < LENGTH_OF(check_keys); index++) {
+        ARRAY_PUSH(&keys, check_keys[index]);
     }
     for (size_t index = 0; index < all_thresholds_count; index++) {
         const ThresholdInfo *info = &all_thresholds[index];

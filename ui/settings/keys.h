@@ -5,7 +5,7 @@
 
 typedef struct ValueType {
     bool (*parse)(const char *text, void *value, Error *error);
-    void (*append)(Buffer *out, const void *value);
+    void (*append)(Buffer *out, const void *value); // NULL for SettingLines
 } ValueType;
 
 typedef struct SettingKey {
@@ -19,6 +19,7 @@ typedef struct SettingKey {
 typedef ARRAY_OF(SettingKey) SettingKeys;
 
 #define DASHBOARD_SECTION "dashboard"
+#define CHECK_SECTION "check"
 #define THRESHOLDS_SECTION "thresholds"
 
 // Section by section. The caller frees the items.

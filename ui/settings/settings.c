@@ -1,6 +1,7 @@
 #include "ui/settings/settings.h"
 
 #include "ui/console/complain.h"
+#include "ui/options/alerts.h"
 #include "ui/options/values.h"
 #include "ui/settings/ini_file.h"
 #include "ui/settings/keys.h"
@@ -87,6 +88,12 @@ static const SettingKey *find_key(const SettingKeys *keys, const char *section, 
     return NULL;
 }
 
+static bool is_of_use(const char *section, SettingsUse use)
+{
+    return use == SETTINGS_FOR_DASHBOARD || strcmp(section, THRESHOLDS_SECTION) == 0 ||
+           (use == SETTINGS_FOR_CHECK && strcmp(section, CHECK_SECTION) == 0);
+}
+
 // What stands under a bad heading is skipped in silence, since the heading is named.
 static bool apply_line(Settings *settings, SettingsUse use, const SettingKeys *keys,
                        const IniLine *line, Error *error)
@@ -106,7 +113,7 @@ static bool apply_line(Settings *settings, SettingsUse use, const SettingKeys *k
         return true;
     }
     const SettingKey *key = find_key(keys, section, line->key, error);
-    if (key == NULL || (use == SETTINGS_FOR_REPORT && strcmp(section, THRESHOLDS_SECTION) != 0)) {
+    if (key == NULL || !is_of_use(section, use)) {
         return key != NULL;
     }
     Settings changed = *settings;
@@ -118,21 +125,37 @@ static bool apply_line(Settings *settings, SettingsUse use, const SettingKeys *k
     return true;
 }
 
+// Whether the line, once it is applied or not, leaves check without something that was meant for
+// it.
+static bool loses_alert(const SettingKeys *keys, const IniLine *line, const char *heading,
+                        bool is_good)
+{
+    if (heading != NULL && strcmp(heading, CHECK_SECTION) == 0) {
+        return !is_good && !line->is_heading;
+    }
+    return line->kind == INI_ENTRY && find_key(keys, CHECK_SECTION, line->key, &(Error){}) != NULL;
+}
+
 static Settings settings_of_file(const IniFile *file, const char *path, SettingsUse use,
                                  Problems *problems)
 {
     Settings settings = default_settings();
     SettingKeys keys = all_setting_keys();
+    const char *heading = NULL;
     for (size_t index = 0; index < file->count; index++) {
+        const IniLine *line = &file->items[index];
         Error error;
         if (problems->count == MAX_PROBLEMS) {
             ARRAY_PUSH(problems, format_string("%s:%zu: the rest is not read, after %d bad lines",
                                                path, index + 1, MAX_PROBLEMS));
             break;
         }
-        if (!apply_line(&settings, use, &keys, &file->items[index], &error)) {
+        const bool is_good = apply_line(&settings, use, &keys, line, &error);
+        if (!is_good) {
             ARRAY_PUSH(problems, format_string("%s:%zu: %s", path, index + 1, error.message));
         }
+        heading = line->is_heading ? line->section : heading;
+        settings.check.is_incomplete |= loses_alert(&keys, line, heading, is_good);
     }
     free(keys.items);
     return settings;
@@ -157,12 +180,26 @@ bool settings_load(Settings *settings, SettingsUse use, Problems *problems, Erro
     return is_read || named_path == NULL;
 }
 
+static void free_texts(char **texts, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        free(texts[index]);
+    }
+    free(texts);
+}
+
+void settings_free(Settings *settings)
+{
+    CheckSettings *check = &settings->check;
+    free_texts(check->ignores.items, check->ignores.count);
+    free_texts(check->warnings.items, check->warnings.count);
+    free_texts(check->criticals.items, check->criticals.count);
+    *check = (CheckSettings){};
+}
+
 static void problems_free(Problems *problems)
 {
-    for (size_t index = 0; index < problems->count; index++) {
-        free(problems->items[index]);
-    }
-    free(problems->items);
+    free_texts(problems->items, problems->count);
     *problems = (Problems){};
 }
 
@@ -183,6 +220,34 @@ bool settings_load_thresholds(Error *error)
     return is_loaded;
 }
 
+static bool take_lines(const SettingLines *lines, bool (*parse)(const char *, Alerting *, Error *),
+                       Alerting *alerting, Error *error)
+{
+    for (size_t index = 0; index < lines->count; index++) {
+        if (!parse(lines->items[index], alerting, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool settings_load_for_check(Alerting *alerting, Error *error)
+{
+    Settings settings;
+    Problems problems = {};
+    const CheckSettings *check = &settings.check;
+    const bool is_loaded =
+        settings_load(&settings, SETTINGS_FOR_CHECK, &problems, error) &&
+        (!check->is_incomplete ||
+         fail(error, "cannot check without the bad lines that are meant for [check]")) &&
+        take_lines(&check->ignores, parse_ignores, alerting, error) &&
+        take_lines(&check->warnings, parse_warning, alerting, error) &&
+        take_lines(&check->criticals, parse_critical, alerting, error);
+    problems_report(&problems);
+    settings_free(&settings);
+    return is_loaded;
+}
+
 static const char *value_text(Buffer *text, const Settings *settings, const SettingKey *key)
 {
     text->length = 0;
@@ -196,7 +261,8 @@ static void set_differences(IniFile *file, const Settings *saved, const Settings
     Buffer before = {};
     Buffer now = {};
     for (const SettingKey *key = keys.items; key < keys.items + keys.count; key++) {
-        if (strcmp(value_text(&before, saved, key), value_text(&now, settings, key)) != 0) {
+        if (key->type->append != NULL &&
+            strcmp(value_text(&before, saved, key), value_text(&now, settings, key)) != 0) {
             ini_file_set(file, DASHBOARD_SECTION, key->section, key->name, buffer_string(&now));
         }
     }
@@ -205,8 +271,8 @@ static void set_differences(IniFile *file, const Settings *saved, const Settings
     free(keys.items);
 }
 
-// The file is read again, since it may have been edited meanwhile. No key changes the thresholds
-// or the first screen, so those stay as it has them now.
+// The file is read again, since it may have been edited meanwhile. No key changes the thresholds,
+// the section of check or the first screen, so those stay as it has them now.
 bool settings_save(const Settings *settings, Error *error)
 {
     char *path = settings_path();
@@ -217,17 +283,33 @@ bool settings_save(const Settings *settings, Error *error)
     bool is_saved = ini_file_read(&file, path, error) || errno == ENOENT;
     if (is_saved) {
         Problems problems = {};
-        const Settings saved = settings_of_file(&file, path, SETTINGS_FOR_DASHBOARD, &problems);
+        Settings saved = settings_of_file(&file, path, SETTINGS_FOR_DASHBOARD, &problems);
         problems_free(&problems);
         Settings wanted = *settings;
         wanted.thresholds = saved.thresholds;
         wanted.screen = saved.screen;
         set_differences(&file, &saved, &wanted);
+        settings_free(&saved);
         is_saved = ini_file_write(&file, path, error);
     }
     ini_file_free(&file);
     free(path);
     return is_saved;
+}
+
+static void append_entry(Buffer *out, const char *key, const char *value)
+{
+    const char *quote = strchr(value, '"') == NULL ? "\"" : "'";
+    quote = strpbrk(value, ";#") != NULL && strstr(value, quote) == NULL ? quote : "";
+    buffer_printf(out, "%s =%s%s%s%s\n", key, *value != '\0' ? " " : "", quote, value, quote);
+}
+
+static void append_repeated_entry(Buffer *out, const char *key, const SettingLines *lines)
+{
+    append_entry(out, key, lines->count > 0 ? lines->items[0] : "");
+    for (size_t index = 1; index < lines->count; index++) {
+        append_entry(out, key, lines->items[index]);
+    }
 }
 
 void settings_append(Buffer *out, const Settings *settings)
@@ -238,9 +320,13 @@ void settings_append(Buffer *out, const Settings *settings)
         if (key == keys.items || strcmp(key[-1].section, key->section) != 0) {
             buffer_printf(out, "%s[%s]\n", key != keys.items ? "\n" : "", key->section);
         }
-        const char *value = value_text(&text, settings, key);
-        buffer_printf(out, "# %s\n%s =%s%s\n", key->help, key->name, *value != '\0' ? " " : "",
-                      value);
+        buffer_printf(out, "# %s\n", key->help);
+        if (key->type->append != NULL) {
+            append_entry(out, key->name, value_text(&text, settings, key));
+        } else {
+            append_repeated_entry(out, key->name,
+                                  (const void *)((const char *)settings + key->offset));
+        }
     }
     buffer_free(&text);
     free(keys.items);

@@ -1,4 +1,5 @@
-// The settings file: what the dashboard starts with, and the thresholds of the findings.
+// The settings file: what the dashboard starts with, the thresholds of the findings, and what
+// check ignores and tests.
 #pragma once
 
 #include "diagnose/thresholds.h"
@@ -13,6 +14,16 @@ typedef struct ScreenSettings {
     Order order; // no field for the screen's own
 } ScreenSettings;
 
+// The values of a key that may be repeated.
+typedef ARRAY_OF(char *) SettingLines;
+
+typedef struct CheckSettings {
+    SettingLines ignores;
+    SettingLines warnings;
+    SettingLines criticals;
+    bool is_incomplete; // a line that was meant for it is bad, or stands elsewhere
+} CheckSettings;
+
 typedef struct Settings {
     const Theme *theme;
     double interval_seconds;
@@ -25,6 +36,7 @@ typedef struct Settings {
     bool shows_tree;
     ScreenSettings screens[MAX_SCREENS]; // as in all_screens
     Thresholds thresholds;
+    CheckSettings check;
 } Settings;
 
 // One line each: "PATH:LINE: what is wrong".
@@ -33,6 +45,7 @@ typedef ARRAY_OF(char *) Problems;
 typedef enum SettingsUse {
     SETTINGS_FOR_DASHBOARD,
     SETTINGS_FOR_REPORT, // only the thresholds
+    SETTINGS_FOR_CHECK,  // those, and its own section
 } SettingsUse;
 
 extern const OptionGroup settings_options; // --settings
@@ -43,8 +56,12 @@ char *settings_path(void);
 // The defaults, changed by every good line. False only if a file that --settings names cannot be
 // read. The thresholds take effect in monitors that are opened from now on.
 bool settings_load(Settings *settings, SettingsUse use, Problems *problems, Error *error);
+void settings_free(Settings *settings);
 // The same for a command that needs only the thresholds. It complains of the problems.
 bool settings_load_thresholds(Error *error);
+// The same, and adds the ignores and conditions. A bad line among those is a failure, since an
+// alert would be lost with it.
+bool settings_load_for_check(Alerting *alerting, Error *error);
 // Complains of each, and frees them.
 void problems_report(Problems *problems);
 

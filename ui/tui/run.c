@@ -118,6 +118,7 @@ bool dashboard_run(const Options *given, Error *error)
     Options options = *given;
     options_take_settings(&options, &settings);
     const bool was_shown = run_with(&options, &settings, &problems, error);
+    settings_free(&settings);
     problems_report(&problems);
     return was_shown;
 }

@@ -88,6 +88,7 @@ Blame name_victims(Finding *finding, Tally *tally)
         const Leader *entry = &tally->entries.items[index];
         if (!parties_include_pid(finding->culprits, row_signed(entry->reading->now, TASK_PID))) {
             leaders_offer(&worst, entry->reading, entry->score);
+            ARRAY_PUSH(&finding->all_victims, entry->reading);
             count++;
         }
     }
@@ -203,17 +204,28 @@ static void tell_of_rivals(Finding *finding, const Reading *first, const Reading
     finding_cite_text(finding, "or", task_called(rival).who);
 }
 
+static bool shares_blame(const Tally *tally, const Leader *other, const Leader *first,
+                         const Leader *heaviest)
+{
+    const bool is_beside_lion =
+        first->score >= tally->total * LION_SHARE && other->score < first->score * LEAST_WEIGHT;
+    return counts_beside(other, heaviest) && !is_beside_lion &&
+           (!tally->is_inferred || act_together(other->reading, first->reading));
+}
+
 static Blame blame_leaders(Finding *finding, const Tally *tally, const Leaders *leaders,
                            const Leader *first)
 {
     const bool has_lion = first->score >= tally->total * LION_SHARE;
     blame_process(finding, first->reading);
     for (size_t index = 0; index < leaders->count; index++) {
-        const Leader *other = &leaders->items[index];
-        const bool is_beside_lion = has_lion && other->score < first->score * LEAST_WEIGHT;
-        if (counts_beside(other, &leaders->items[0]) && !is_beside_lion &&
-            (!tally->is_inferred || act_together(other->reading, first->reading))) {
-            blame_process(finding, other->reading);
+        if (shares_blame(tally, &leaders->items[index], first, &leaders->items[0])) {
+            blame_process(finding, leaders->items[index].reading);
+        }
+    }
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        if (shares_blame(tally, &tally->entries.items[index], first, &leaders->items[0])) {
+            ARRAY_PUSH(&finding->all_culprits, tally->entries.items[index].reading);
         }
     }
     Blame result = task_called(first->reading);

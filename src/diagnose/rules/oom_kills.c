@@ -17,6 +17,7 @@ typedef struct Kills {
     const char *path;      // of the cgroup with the limit; NULL where none is known to be at fault
     const Reading *cgroup; // NULL also where it is gone
     Leaders messages;      // the kernel's about the victims, the latest first
+    RowList killed;        // every victim that the span has a row for
     double counted;        // by cgroups or the machine
     double logged;
 } Kills;
@@ -121,6 +122,11 @@ static void add_logged_kills(const Sample *span, KillsByLimit *all)
             Kills *kills = kills_under(all, span, logged_limit(all, message));
             kills->logged++;
             leaders_offer(&kills->messages, message, kills->logged);
+            const Reading *victim =
+                process_with_pid(span, reading_number(message, &kernel_message_victim_pid));
+            if (victim != NULL) {
+                ARRAY_PUSH(&kills->killed, victim);
+            }
         }
     }
 }
@@ -204,6 +210,9 @@ static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills 
     for (size_t index = 0; index < kills->messages.count; index++) {
         add_killed(finding->victims, kills, kills->messages.items[index].reading);
     }
+    for (size_t index = 0; index < kills->killed.count; index++) {
+        ARRAY_PUSH(&finding->all_victims, kills->killed.items[index]);
+    }
     const bool is_gone = kills->path != NULL && kills->cgroup == NULL;
     Tally sizes = is_gone ? (Tally){} : tally_all(inquiry->latest, &task_res_bytes, kills->cgroup);
     if (is_outweighed(last_victim(kills), &sizes)) {
@@ -274,6 +283,7 @@ void judge_oom_kills(const Inquiry *inquiry)
         if (kills->counted > 0) {
             report_kills(inquiry, kills);
         }
+        free(kills->killed.items);
     }
     free(all.items);
 }

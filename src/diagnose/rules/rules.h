@@ -21,6 +21,7 @@ void judge_transport(const Inquiry *inquiry);
 void judge_deaths(const Inquiry *inquiry);
 void judge_tasks(const Inquiry *inquiry);
 void judge_limits(const Inquiry *inquiry);
+void judge_conditions(const Inquiry *inquiry);
 void judge_kernel(const Inquiry *inquiry);
 
 // Whether a kernel message was logged in the sample's interval, and so is news.

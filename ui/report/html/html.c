@@ -1,5 +1,6 @@
 // Gathers the samples of a whole period, and writes one page at its end.
 #include "analysis/checklist.h"
+#include "tables/checklist.h"
 #include "tables/irq.h"
 #include "tables/task.h"
 #include "ui/report/formats.h"
@@ -34,7 +35,13 @@ static void *open_page(Report *)
 static void note_blind_spots(HtmlPage *page, const Sample *sample)
 {
     table_release(page->blind_spots);
-    page->blind_spots = blind_spots_of(sample);
+    // A check's conclusion has more of them than its figures show.
+    const Readings *given = sample_table(sample, &blind_spot_table);
+    Table *spots = given->is_present ? table_new(&blind_spot_table) : blind_spots_of(sample);
+    for (size_t index = 0; index < given->count; index++) {
+        ARRAY_PUSH(&spots->rows, row_retain(given->items[index].now));
+    }
+    page->blind_spots = spots;
 }
 
 static void add_sample(HtmlPage *page, const Sample *sample)

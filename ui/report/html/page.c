@@ -1,5 +1,6 @@
 #include "ui/report/html/page.h"
 
+#include "analysis/checklist.h"
 #include "base/clock.h"
 #include "history/times.h"
 #include "model/format.h"
@@ -60,12 +61,18 @@ static void append_head(Buffer *out, const Digest *digest)
     buffer_free(&text);
 }
 
-static void append_verdict(Buffer *out, const HtmlPage *page, const Readings *findings)
+static void append_verdict(Buffer *out, const HtmlPage *page, const Readings *findings,
+                           const Sample *conclusion)
 {
+    const Reading *vital = conclusion != NULL ? vital_blind_spot(conclusion) : NULL;
     if (findings->count > 0) {
         buffer_printf(out, "<p class='verdict %s'>%zu finding%s</p>\n",
                       reading_text(&findings->items[0], &finding_severity), findings->count,
                       findings->count > 1 ? "s, the most important first" : "");
+    } else if (vital != NULL) {
+        append_field(out, "<p class='verdict unknown'>No verdict on ", vital, &blind_spot_subject);
+        append_field(out, ": ", vital, &blind_spot_reason);
+        buffer_append_string(out, "</p>\n");
     } else if (page->charts.knows_the_basics && coverage_has_gaps(&page->coverage)) {
         buffer_append_string(
             out, "<p class='verdict unknown'>Nothing was found to be wrong in what is ");
@@ -228,7 +235,7 @@ void page_append(Buffer *out, HtmlPage *page, const Sample *conclusion)
     }
     append_head(out, &page->digest);
     draw_shared_shapes(out, charts, &marks);
-    append_verdict(out, page, findings);
+    append_verdict(out, page, findings, conclusion);
     for (size_t index = 0; index < marks.count; index++) {
         append_finding(out, &charts->axis, &marks.items[index]);
     }

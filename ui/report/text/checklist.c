@@ -25,7 +25,8 @@ Verdict overall_verdict(const Sample *period, const Coverage *coverage)
     const Verdict found = gravest != NULL
                               ? (Verdict)(VERDICT_NOTE + row_number(gravest->now, FINDING_SEVERITY))
                               : VERDICT_OK;
-    return found < VERDICT_WARNING && coverage_has_stopped(coverage) ? VERDICT_UNKNOWN : found;
+    const bool is_in_doubt = coverage_has_stopped(coverage) || vital_blind_spot(period) != NULL;
+    return found < VERDICT_WARNING && is_in_doubt ? VERDICT_UNKNOWN : found;
 }
 
 static const char *text_or(const Reading *reading, const Field *field, const char *otherwise)
@@ -118,8 +119,12 @@ static void append_scope(Buffer *out, const Sample *period, double seconds, size
 static void append_verdict(Buffer *out, const Sample *period, const Coverage *coverage)
 {
     const Verdict verdict = overall_verdict(period, coverage);
+    const Reading *vital = vital_blind_spot(period);
     if (unreadable_resource(period) != NULL) {
         buffer_append_string(out, "UNKNOWN: CPU or memory use cannot be read");
+    } else if (verdict == VERDICT_UNKNOWN && vital != NULL) {
+        buffer_printf(out, "UNKNOWN: cannot judge %s: %s", reading_text(vital, &blind_spot_subject),
+                      reading_text(vital, &blind_spot_reason));
     } else if (verdict == VERDICT_UNKNOWN) {
         buffer_append_string(out, "UNKNOWN: ");
         coverage_append_stop(out, coverage);
@@ -164,7 +169,20 @@ static void append_status(Buffer *out, const Sample *period, const Coverage *cov
     buffer_free(&line);
 }
 
-void text_append_check(Buffer *out, const Sample *period, const Coverage *coverage, size_t width)
+static void append_left_out(Buffer *out, size_t count, size_t width)
+{
+    if (count > 0) {
+        Buffer text = {};
+        append_counted(&text, (double)count, "finding");
+        buffer_append_string(&text, ", ignored or outside the scope.");
+        buffer_append_byte(out, '\n');
+        text_append_labelled(out, "Left out", buffer_string(&text), width);
+        buffer_free(&text);
+    }
+}
+
+void text_append_check(Buffer *out, const Sample *period, const Coverage *coverage, size_t left_out,
+                       size_t width)
 {
     append_status(out, period, coverage);
     buffer_append_byte(out, '\n');
@@ -172,6 +190,7 @@ void text_append_check(Buffer *out, const Sample *period, const Coverage *covera
     append_scope(out, period, sample_seconds(period), width);
     buffer_append(out, "\n", sample_table(period, &finding_table)->count > 0);
     text_append_findings(out, period, width, true);
+    append_left_out(out, left_out, width);
     buffer_append_byte(out, '\n');
     append_steps(out, period, width);
     append_blind_spots(out, period, width);

@@ -11,5 +11,6 @@
 Verdict overall_verdict(const Sample *period, const Coverage *coverage);
 
 // `period` is a review's conclusion. `coverage` is empty unless it is of a replay.
-void text_append_check(Buffer *out, const Sample *period, const Coverage *coverage, size_t width);
+void text_append_check(Buffer *out, const Sample *period, const Coverage *coverage, size_t left_out,
+                       size_t width);
 void text_append_last_minute(Buffer *out, const Sample *sample, const Window *window, size_t width);

@@ -1,0 +1,18 @@
+// Findings that the user does not want to hear of.
+#pragma once
+
+#include "base/allocate.h"
+#include "diagnose/kinds.h"
+
+// Both may hold wildcards.
+typedef struct Ignore {
+    char *id;
+    char *subject; // NULL for every subject
+} Ignore;
+
+typedef ARRAY_OF(Ignore) Ignores;
+
+void ignores_free(Ignores *ignores);
+
+bool ignore_names_kind(const Ignore *ignore, Kind kind);
+bool ignores_cover(const Ignores *ignores, Kind kind, const char *subject);
