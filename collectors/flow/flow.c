@@ -1,12 +1,14 @@
-// TCP and UDP traffic by process, interface and peer.
+// TCP and UDP traffic by process, interface and peer. docs/flows.md says how it is counted.
 #include "tables/flow.h"
-#include "collectors/collector.h"
+#include "collectors/flow/tracer.h"
 
-#include <errno.h>
+#ifndef HAVE_LIBBPF
+const Tracer flow_tracer = {&flow_table};
+#endif
 
-static void collect(void *, Collection *collection)
+static void *open_flow(void)
 {
-    collection_fail(collection, ENOSYS, "tracing of flows");
+    return tracing_open(&flow_tracer);
 }
 
 const Collector flow_collector = {
@@ -14,5 +16,9 @@ const Collector flow_collector = {
     .tables = {&flow_table},
     .owns_tables = true,
     .is_live_only = true,
-    .collect = collect,
+    .is_slow_to_start = true,
+    .open = open_flow,
+    .collect = tracing_collect,
+    .stop = tracing_stop,
+    .close = tracing_close,
 };

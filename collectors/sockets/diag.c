@@ -2,12 +2,12 @@
 // counters have grown over the years, so only what a reply is long enough for counts.
 #include "collectors/sockets/diag.h"
 
+#include "collectors/reading/endpoint.h"
 #include "tables/socket.h"
 
 #include <arpa/inet.h>
 #include <linux/sock_diag.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
 #include <sys/socket.h>
 
 // Room for about 10,000 notices.
@@ -57,18 +57,9 @@ bool diag_parse(struct nlmsghdr *message, SocketReport *report)
     return true;
 }
 
-// An IPv4 peer of an IPv6 socket is shown as the IPv4 address that it is.
 static void set_address(Row *row, ColumnId column, int family, const uint32_t *words, uint16_t port)
 {
-    const bool is_mapped =
-        family == AF_INET6 && words[0] == 0 && words[1] == 0 && words[2] == htonl(0xffff);
-    const bool is_short = family == AF_INET || is_mapped;
-    char address[INET6_ADDRSTRLEN] = "";
-    inet_ntop(is_short ? AF_INET : AF_INET6, is_mapped ? &words[3] : words, address,
-              sizeof address);
-    char text[sizeof address + sizeof "[]:65535"];
-    snprintf(text, sizeof text, is_short ? "%s:%u" : "[%s]:%u", address, ntohs(port));
-    row_set_string(row, column, text);
+    row_set_string(row, column, endpoint_text(family, words, ntohs(port)).text);
 }
 
 static void set_addresses(Row *row, const struct inet_diag_msg *header)

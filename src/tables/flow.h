@@ -1,8 +1,9 @@
 // What each process sends and receives, by interface and peer, in every network namespace. The
 // counters start when tracing does, or when an idle row comes back.
 //
-// Bytes are those of IP packets as they are offered to the interface, so they include what its
-// qdisc then drops. Traffic within the machine has two rows: the sender's and the receiver's.
+// Bytes are those of IP packets as they are offered to the interface, so they include the datagrams
+// that its qdisc then drops. TCP data counts once, however often it is sent. Traffic within the
+// machine has two rows: the sender's and the receiver's.
 #pragma once
 
 #include "schema/schema.h"
@@ -39,7 +40,7 @@
           CURRENT(FLOW_PEER), .priority = 1) \
     FIELD(flow, rx_bytes_per_s, "RX/s", UNIT_BYTES_PER_SECOND, "Data received, with its IP headers.", \
           RATE(FLOW_RX_BYTES), .priority = 1) \
-    FIELD(flow, tx_bytes_per_s, "TX/s", UNIT_BYTES_PER_SECOND, "Data sent, with what the send queue then drops.", \
+    FIELD(flow, tx_bytes_per_s, "TX/s", UNIT_BYTES_PER_SECOND, "Data sent, even if dropped; retransmissions do not count.", \
           RATE(FLOW_TX_BYTES), .priority = 1) \
     FIELD(flow, bytes_per_s, "NET/s", UNIT_BYTES_PER_SECOND, "Data received and sent together.", \
           RATE(FLOW_RX_BYTES, FLOW_TX_BYTES)) \

@@ -1,0 +1,205 @@
+// Counts the packets of every TCP and UDP socket, at the root cgroup's hooks. Those see a packet
+// before the qdisc does, and on the way in before the socket's buffer refuses it.
+#include "collectors/flow/headers.bpf.h"
+#include "collectors/flow/holders.bpf.h"
+#include "collectors/flow/paths.bpf.h"
+
+enum { ALLOW = 1 };
+enum { MOST_DEFERRED_BYTES = 256 << 10 };
+
+static __always_inline void add_packet(FlowCounts *counts, __u32 bytes, Direction direction)
+{
+    __sync_fetch_and_add(direction == SENT ? &counts->tx_bytes : &counts->rx_bytes, bytes);
+    __sync_fetch_and_add(direction == SENT ? &counts->tx_packets : &counts->rx_packets, 1);
+}
+
+static __always_inline void move_count(__u64 *to, __u64 *from)
+{
+    const __u64 count = *(volatile __u64 *)from;
+    __sync_fetch_and_add(from, -count);
+    __sync_fetch_and_add(to, count);
+}
+
+static __always_inline void move_counts(FlowCounts *to, FlowCounts *from)
+{
+    if (from->rx_packets != 0 || from->tx_packets != 0) {
+        move_count(&to->rx_bytes, &from->rx_bytes);
+        move_count(&to->rx_packets, &from->rx_packets);
+        move_count(&to->tx_bytes, &from->tx_bytes);
+        move_count(&to->tx_packets, &from->tx_packets);
+    }
+}
+
+// A request arrives before the worker that will read it is known, or even forked.
+static __always_inline bool awaits_user(const SocketState *state, const struct bpf_sock *socket)
+{
+    return state->owner.claim < CLAIM_HELD && is_connected(socket->state) &&
+           state->bytes < MOST_DEFERRED_BYTES;
+}
+
+static __always_inline void meet(SocketState *state, const struct bpf_sock *socket)
+{
+    const struct sock *kernel_socket = (const void *)plain_number((__u64)socket);
+    state->network = BPF_CORE_READ(kernel_socket, __sk_common.skc_net.net, ns.inum);
+    if (state->owner.claim == CLAIM_NONE) {
+        recall_holder(&state->owner, kernel_socket);
+    }
+}
+
+// The 1st, 2nd, 4th and so on, since a qdisc may drop or split any one of them.
+static __always_inline bool is_sampled(__u64 packets)
+{
+    return (packets & (packets - 1)) == 0;
+}
+
+// TCP offers the same data again and again to a qdisc that refuses it, which would make a victim
+// of the full queue look like its heaviest user.
+static __always_inline __u32 bytes_sent_anew(SocketState *state, const struct __sk_buff *packet)
+{
+    const Segment segment = read_segment(packet);
+    if (segment.data_bytes == 0) {
+        return packet->len;
+    }
+    const __s32 behind = state->next_to_send != 0 ? state->next_to_send - segment.start : 0;
+    const __u32 repeated = behind > 0 ? behind : 0;
+    if (repeated >= segment.data_bytes) {
+        return 0;
+    }
+    state->next_to_send = segment.start + segment.data_bytes;
+    return packet->len - repeated;
+}
+
+// Returns whether there was room.
+static __always_inline bool charge(SocketState *state, const struct bpf_sock *socket,
+                                   const struct __sk_buff *packet, Direction direction)
+{
+    const bool is_connection = socket->protocol == IPPROTO_TCP && socket->state != BPF_TCP_LISTEN;
+    const __u32 bytes =
+        is_connection && direction == SENT ? bytes_sent_anew(state, packet) : packet->len;
+    if (bytes == 0) {
+        return true;
+    }
+    if (is_connection) {
+        state->bytes += bytes;
+    }
+    const bool is_deferred = is_connection && awaits_user(state, socket);
+    if (is_deferred && (direction == SENT || !read_segment(packet).is_reset)) {
+        add_packet(&state->deferred, bytes, direction);
+        return true;
+    }
+    FlowKey key = {state->owner.process.id, state->network, packet->ifindex,
+                   .protocol = socket->protocol};
+    if (is_connection) { // Its peer is the same in both directions, whatever NAT does to packets.
+        read_peer_of_socket(&key, socket);
+    } else {
+        read_peer_of_packet(&key, packet, direction);
+    }
+    FlowEntry *entry = entry_for(&key, state, packet);
+    if (entry == NULL) {
+        return false;
+    }
+    add_packet(&entry->counts, bytes, direction);
+    if (direction == SENT && key.interface != LOOPBACK_INDEX &&
+        is_sampled(entry->counts.tx_packets)) {
+        follow(kernel_packet(packet), &key);
+    }
+    // The socket's lock keeps two senders from moving the same counts. None follows a reset.
+    if (direction == SENT || is_deferred) {
+        move_counts(&entry->counts, &state->deferred);
+    }
+    return true;
+}
+
+static __always_inline void count(const struct __sk_buff *packet, Direction direction)
+{
+    struct bpf_sock *socket = packet->sk;
+    socket = socket != NULL ? bpf_sk_fullsock(socket) : NULL;
+    if (socket == NULL || !is_tcp_or_udp(socket->family, socket->type, socket->protocol)) {
+        return;
+    }
+    SocketState *state = state_of(socket);
+    if (state != NULL && state->network == 0) {
+        meet(state, socket);
+    }
+    if (state != NULL && direction == SENT && is_sent_by_current(socket)) {
+        note_use(state, socket);
+    }
+    if (state == NULL || !charge(state, socket, packet, direction)) {
+        __sync_fetch_and_add(&uncounted_packets, 1);
+    }
+}
+
+SEC("cgroup_skb/ingress")
+int flow_received(struct __sk_buff *packet)
+{
+    count(packet, RECEIVED);
+    return ALLOW;
+}
+
+SEC("cgroup_skb/egress")
+int flow_sent(struct __sk_buff *packet)
+{
+    count(packet, SENT);
+    return ALLOW;
+}
+
+SEC("cgroup/sock_create")
+int flow_opened(struct bpf_sock *socket)
+{
+    if (is_tcp_or_udp(socket->family, socket->type, socket->protocol)) {
+        SocketState *state = state_of(socket);
+        if (state != NULL) {
+            claim(&state->owner, bpf_get_current_task_btf(), CLAIM_GUESSED);
+        }
+    }
+    return ALLOW;
+}
+
+SEC("iter/task_file")
+int flow_held(struct bpf_iter__task_file *context)
+{
+    const void *task = context->task;
+    struct file *file = context->file;
+    const struct socket *socket = task != NULL && file != NULL ? bpf_sock_from_file(file) : NULL;
+    if (socket != NULL) {
+        note_holder(socket, task);
+    }
+    return 0;
+}
+
+// Every way of reading from TCP passes here, splice too. Without the lock, it is a softirq.
+SEC("tp_btf/tcp_rcv_space_adjust")
+int BPF_PROG(flow_tcp_read, const struct sock *socket)
+{
+    if (socket->sk_lock.owned != 0) {
+        note_call(socket);
+    }
+    return 0;
+}
+
+// This and the next came with Linux 6.3.
+SEC("tp_btf/sock_recv_length")
+int BPF_PROG(flow_udp_read, const struct sock *socket, int bytes)
+{
+    if (bytes >= 0 && socket != NULL && socket->sk_protocol == IPPROTO_UDP) {
+        note_call(socket);
+    }
+    return 0;
+}
+
+// For a write that only queues its data.
+SEC("tp_btf/sock_send_length")
+int BPF_PROG(flow_tcp_written, const struct sock *socket, int bytes)
+{
+    if (bytes > 0 && socket != NULL && socket->sk_protocol == IPPROTO_TCP) {
+        note_call(socket);
+    }
+    return 0;
+}
+
+SEC("tp_btf/net_dev_queue")
+int BPF_PROG(flow_queued, const struct sk_buff *packet)
+{
+    note_hop(packet);
+    return 0;
+}

@@ -1,0 +1,73 @@
+// Who held the sockets that were open when tracing began. An iterator over open files notes them by
+// inode, since it may not write to a socket's storage, and a socket's first packet looks there.
+#pragma once
+
+#include "collectors/flow/owners.bpf.h"
+
+enum { MOST_HELD_SOCKETS = 16384 };
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MOST_HELD_SOCKETS);
+    __type(key, __u64);
+    __type(value, Ownership);
+} holders SEC(".maps");
+
+static __always_inline __u64 inode_of(const struct sock *socket)
+{
+    return BPF_CORE_READ(socket, sk_socket, file, f_inode, i_ino);
+}
+
+// Whether the first to sleep on the socket is of that process, in a read, a write or a poll.
+// Anything else in the queue, or an empty one, yields no such pointer.
+static __always_inline bool is_awaited_by(const struct socket *socket, const void *task)
+{
+    const struct wait_queue_entry *first = (const void *)BPF_CORE_READ(socket, wq.wait.head.next);
+    first = (const void *)first - bpf_core_field_offset(first->entry);
+    const void *sleeper = BPF_CORE_READ(first, private);
+    const void *poller = BPF_CORE_READ((const struct poll_wqueues *)sleeper, polling_task);
+    const void *leader = BPF_CORE_READ((OwnerTask)task, group_leader);
+    return BPF_CORE_READ((OwnerTask)sleeper, group_leader) == leader ||
+           BPF_CORE_READ((OwnerTask)poller, group_leader) == leader;
+}
+
+// A connection with nothing to send can wait for its next use, which keeps idle ones out of the
+// map.
+static __always_inline bool needs_owner_now(const struct sock *socket)
+{
+    return is_counted(socket) &&
+           (socket->sk_protocol == IPPROTO_UDP || socket->sk_wmem_queued > 0 ||
+            socket->__sk_common.skc_state == BPF_TCP_LISTEN);
+}
+
+static __always_inline void note_holder(const struct socket *socket, const void *task)
+{
+    const struct sock *held = socket->sk;
+    if (held == NULL || !needs_owner_now(held)) {
+        return;
+    }
+    const __u64 inode = inode_of(held);
+    Ownership *holder = map_find_or_add(&holders, &inode, &(Ownership){0});
+    if (holder == NULL || holder->claim == CLAIM_USED) {
+        return;
+    }
+    const bool is_listener = held->__sk_common.skc_state == BPF_TCP_LISTEN;
+    if (!is_listener && is_awaited_by(socket, task)) {
+        claim(holder, task, CLAIM_USED);
+    } else if (holder->claim == CLAIM_NONE) {
+        claim(holder, task, is_listener ? CLAIM_GUESSED : CLAIM_HELD);
+    } else if (holder->process.id != owner_id(task)) {
+        holder->process.id = 0;
+        holder->claim = CLAIM_GUESSED;
+    }
+}
+
+static __always_inline void recall_holder(Ownership *owner, const struct sock *socket)
+{
+    const __u64 inode = inode_of(socket);
+    const Ownership *holder = bpf_map_lookup_elem(&holders, &inode);
+    if (holder != NULL) {
+        *owner = *holder;
+    }
+}

@@ -1,0 +1,95 @@
+// Which process a socket's traffic goes to. Most packets pass in a softirq, under a bystander, so
+// the owner is kept with the socket: it is whoever last read or wrote.
+#pragma once
+
+#include "collectors/flow/kernel.bpf.h"
+
+typedef enum Claim {
+    CLAIM_NONE,
+    CLAIM_GUESSED, // it opened the socket or its listener; nobody, where several hold that
+    CLAIM_HELD,    // it alone held the socket when tracing began
+    CLAIM_USED,
+} Claim;
+
+typedef struct Ownership {
+    OwnerProcess process;
+    __u64 claim;
+} Ownership;
+
+typedef struct SocketState {
+    Ownership owner;
+    FlowCounts deferred; // until a process turns up
+    __u64 bytes;         // of a connection
+    __u32 network;       // 0 before its first packet
+    __u32 next_to_send;  // the sequence number after all that was counted, or 0
+} SocketState;
+
+// An accepted socket starts with a copy of its listener's.
+struct {
+    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC | BPF_F_CLONE);
+    __type(key, int);
+    __type(value, SocketState);
+} sockets SEC(".maps");
+
+static __always_inline SocketState *state_of(const void *socket)
+{
+    return bpf_sk_storage_get(&sockets, (void *)socket, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+}
+
+static __always_inline bool is_counted(const struct sock *socket)
+{
+    return is_tcp_or_udp(socket->__sk_common.skc_family, socket->sk_type, socket->sk_protocol);
+}
+
+// The name's start is compared too, since an exec keeps the id.
+static __always_inline bool is_user(const Ownership *owner, const void *task)
+{
+    const __u64 *name = (const void *)((OwnerTask)task)->group_leader->comm;
+    return owner->claim == CLAIM_USED && owner->process.id == owner_id(task) &&
+           *(const __u64 *)owner->process.name == *name;
+}
+
+static __always_inline void claim(Ownership *owner, const void *task, Claim strength)
+{
+    owner_describe(&owner->process, task);
+    owner->claim = strength;
+}
+
+// Whoever drives a socket of the kernel's own, as for NFS or a tunnel, does so for others.
+static __always_inline bool serves_the_kernel(const struct sock *socket)
+{
+    return BPF_CORE_READ(socket, sk_socket, file) == NULL ||
+           (BPF_CORE_READ(socket, sk_protocol) == IPPROTO_UDP &&
+            BPF_CORE_READ((const struct udp_sock *)socket, encap_type) != 0);
+}
+
+static __always_inline void note_use(SocketState *state, const void *socket)
+{
+    const void *task = bpf_get_current_task_btf();
+    if (!is_user(&state->owner, task) && !is_kernel_thread(task) &&
+        !serves_the_kernel((const void *)plain_number((__u64)socket))) {
+        claim(&state->owner, task, CLAIM_USED);
+    }
+}
+
+static __always_inline void note_call(const struct sock *socket)
+{
+    SocketState *state = is_counted(socket) ? state_of(socket) : NULL;
+    if (state != NULL) {
+        note_use(state, socket);
+    }
+}
+
+// The tracepoint of a write comes only when that returns, which can take minutes. But a softirq
+// sends nothing while a task has the socket's lock, so then the packet is the current task's own,
+// unless it answers one from the backlog, which any holder of the lock works off.
+static __always_inline bool is_sent_by_current(struct bpf_sock *socket)
+{
+    if (socket->protocol == IPPROTO_UDP) {
+        return true;
+    }
+    const struct tcp_sock *tcp = is_connected(socket->state) ? bpf_skc_to_tcp_sock(socket) : NULL;
+    return tcp != NULL && tcp->inet_conn.icsk_inet.sk.sk_lock.owned != 0 &&
+           tcp->inet_conn.icsk_inet.sk.sk_backlog.len == 0;
+}

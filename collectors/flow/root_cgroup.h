@@ -1,0 +1,9 @@
+// The top of the unified cgroup hierarchy, whose hooks see every socket below it. Each socket has a
+// place there, also where the controllers use version 1.
+#pragma once
+
+#include "collectors/collector.h"
+
+// Returns a descriptor, or -1 with errno. In a container, that may be only the container's cgroup.
+int root_cgroup_open(Collection *collection);
+bool is_root_cgroup(int cgroup);
