@@ -9,6 +9,7 @@ Usage: ./build.sh                  build build/usetop
        ./build.sh run [ARGS]       build it, then run it
        ./build.sh check [SUITES]   run the tests (unit cli screen live faults)
        ./build.sh bench [ARGS]     measure its cost beside top and others (see --help)
+       ./build.sh trial [ARGS]     score its findings on real incidents, as root (see --help)
        ./build.sh deb              build a Debian package in build/deb
 END
 }
@@ -63,6 +64,12 @@ bench)
     build bench-programs
     USETOP_BUILD=$build PYTHONPATH=$top/tests exec python3 -B -m bench "$@"
     ;;
+trial)
+    install_packages build check trial
+    build bench-programs
+    # The distribution's Python, which has pytest.
+    USETOP_BUILD=$build PYTHONPATH=$top/tests exec /usr/bin/python3 -B -m trial "$@"
+    ;;
 deb)
     install_packages build bpf elf clang deb
     export DEB_BUILD_OPTIONS="terse ${DEB_BUILD_OPTIONS-}"
@@ -73,7 +80,7 @@ deb)
     usage
     ;;
 *)
-    echo "build.sh: unknown action '$action'; use run, check, bench or deb" >&2
+    echo "build.sh: unknown action '$action'; use run, check, bench, trial or deb" >&2
     exit 1
     ;;
 esac

@@ -5,6 +5,7 @@ import itertools
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,17 @@ from support.processes import Processes, environment, read_line, words
 LOADS = Path(__file__).with_name("loads.py")
 NEAR, FAR = "203.0.113.1", "203.0.113.2"  # The two ends of Lab.link().
 _numbers = itertools.count()
+
+
+@contextlib.contextmanager
+def noisy_neighbours(crowd_program):
+    """200 processes that use a little CPU, write a little, and grow and shrink."""
+    with tempfile.TemporaryDirectory() as folder, Processes() as processes:
+        crowd = processes.start(crowd_program, "--processes", 200, "--waking", 100, "--breathe",
+                                "--write", folder, "--seconds", 1800)
+        assert read_line(crowd) == "ready"
+        yield
+        assert crowd.poll() is None, "the neighbours did not last"
 
 
 class Namespace:
@@ -43,6 +55,11 @@ class Namespace:
         assert result.returncode == 0, f"{command}: {result.stderr}"
         return result.stdout.strip()
 
+    def bring_up(self, link, address):
+        self.run("ip", "address", "add", f"{address}/30", "dev", link)
+        # One segment a packet, as on a wire.
+        self.run("ip", "link", "set", link, "gso_max_segs", 1, "up")
+
 
 def mount_fuse(processes, namespace, delays, *folders):
     command = namespace.command(sys.executable, "-I", fuse.__file__, delays, *folders)
@@ -61,12 +78,12 @@ class Lab(contextlib.ExitStack):
 
     def __enter__(self):
         self._processes = self.enter_context(Processes())
-        self.here = Namespace(self._processes)
+        self.here = self.namespace()
         return self
 
-    def start(self, name, load, *arguments, cgroup=None, namespace=None):
-        """Starts one of loads.py, and returns its pid once it is ready."""
-        command = (namespace or self.here).command(sys.executable, "-S", LOADS, name, load)
+    def start(self, name, load, *arguments, cgroup=None, namespace=None, loads=LOADS):
+        """Starts one of `loads`, and returns its pid once it is ready."""
+        command = (namespace or self.here).command(sys.executable, "-S", loads, name, load)
         if cgroup:
             command = joining(cgroup, command)
         process = self._processes.start(*command, *arguments)
@@ -93,30 +110,35 @@ class Lab(contextlib.ExitStack):
     def memory_cgroup(self, mib):
         return self.cgroup(*memory_limit(mib))
 
-    def _mount(self, *arguments):
-        point = self.folder / f"mount{next(_numbers)}"
+    def new_path(self, stem):
+        return self.folder / f"{stem}{next(_numbers)}"
+
+    def mount(self, *arguments):
+        point = self.new_path("mount")
         point.mkdir()
         self.here.run("mount", *arguments, point)
         self.callback(self.here.run, "umount", "--lazy", point)
         return point
 
     def tmpfs(self, options):
-        return self._mount("-t", "tmpfs", "-o", options, "faults")
+        return self.mount("-t", "tmpfs", "-o", options, "faults")
 
     def loop_device(self, mib):
-        image = self.folder / f"image{next(_numbers)}"
+        image = self.new_path("image")
         with image.open("wb") as file:
             os.posix_fallocate(file.fileno(), 0, mib << 20)
-        device = self.here.run(
-            "losetup", "--find", "--show", "--direct-io=on", image, needs="loop devices"
-        )
+        return self.attach("--direct-io=on", image)
+
+    def attach(self, *arguments):
+        """The loop device for a file."""
+        device = self.here.run("losetup", "--find", "--show", *arguments, needs="loop devices")
         self.callback(self.here.run, "losetup", "--detach", device)
         return Path(device)
 
     def ext4(self, mib):
         device = self.loop_device(mib)
         self.here.run("mkfs.ext4", "-q", "-O", "^has_journal", "-E", "nodiscard", device)
-        return self._mount(device)
+        return self.mount(device)
 
     def filesystem(self, kind, mib=320):
         """One in a sparse file. XFS takes no less."""
@@ -124,28 +146,29 @@ class Lab(contextlib.ExitStack):
             pytest.skip(f"needs mkfs.{kind}")
         if kind not in Path("/proc/filesystems").read_text().split():
             pytest.skip(f"needs {kind}")
-        image = self.folder / f"image{next(_numbers)}"
+        image = self.new_path("image")
         self.here.run("truncate", "--size", f"{mib}M", image)
         self.callback(image.unlink)
         self.here.run(f"mkfs.{kind}", "-q", image)
-        return self._mount("-o", "loop", image)
+        return self.mount("-o", "loop", image)
 
     def fuse(self, delays, count=1):
         """The daemon and the folders of mounts that answer as support/fuse.py says."""
-        folders = [self.folder / f"fuse{next(_numbers)}" for _ in range(count)]
+        folders = [self.new_path("fuse") for _ in range(count)]
         for folder in folders:
             folder.mkdir()
         daemon = mount_fuse(self._processes, self.here, delays, *folders)
         self.callback(self._processes.end, daemon)
         return daemon, folders
 
-    def link(self):
-        """Joins `near` here to `far` in a new namespace, and returns that."""
-        there = Namespace(self._processes)
+    def namespace(self):
+        return Namespace(self._processes)
+
+    def link(self, name="near", addresses=(NEAR, FAR)):
+        """Joins `name` here to `far` in a new namespace, and returns that."""
+        there = self.namespace()
         peer = ("peer", "name", "far", "netns", there.pid)
-        self.here.run("ip", "link", "add", "near", "type", "veth", *peer, needs="veth")
-        for namespace, name, address in ((self.here, "near", NEAR), (there, "far", FAR)):
-            namespace.run("ip", "address", "add", f"{address}/30", "dev", name)
-            # One segment a packet, as on a wire.
-            namespace.run("ip", "link", "set", name, "gso_max_segs", 1, "up")
+        self.here.run("ip", "link", "add", name, "type", "veth", *peer, needs="veth")
+        self.here.bring_up(name, addresses[0])
+        there.bring_up("far", addresses[1])
         return there

@@ -232,11 +232,11 @@ def connect(address, port, per_second):
         kept = kept[-200:] + [client]
 
 
-def main(name, load, *arguments):
+def main(loads, name, load, *arguments):
     Path("/proc/self/comm").write_text(name)
     signal.alarm(LIFETIME_SECONDS)
-    globals()[load](*(int(word) if word.isdigit() else word for word in arguments))
+    loads[load](*(int(word) if word.isdigit() else word for word in arguments))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(globals(), *sys.argv[1:])

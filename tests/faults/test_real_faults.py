@@ -5,56 +5,25 @@ USETOP_SEED picks other sizes and intensities.
 
 import os
 import random
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from faults import faults
+from faults.diagnosis import UsetopInLab, diagnose_at_once, troubles_of_the_host
 from faults.lab import Lab
-from support import strict_json
 from support.samples import rows
-from support.usetop import Usetop
 from support.watch import Watch
 
 SEED = os.environ.get("USETOP_SEED", "1")
 TOOLS = "unshare nsenter setpriv ip tc nft losetup mkfs.ext4 fsfreeze".split()
-SEVERITIES = ["note", "warning", "critical"]  # By exit status.
-# No test brings these about, but the machine that runs them may.
-BEYOND_OUR_CONTROL = {"cpu.steal", "kernel.errors"}
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command(*TOOLS),
               pytest.mark.needs_quiet, pytest.mark.usefixtures("neighbours")]
 
 
-class UsetopInLab(Usetop):
-    def __init__(self, usetop, lab):
-        super().__init__(usetop.binary, usetop.privileged)
-        self._namespace = lab.here
-
-    def command(self, *arguments):
-        return self._namespace.command(*super().command(*arguments))
-
-
-def findings_of(usetop, seconds):
-    result = usetop.run("check", "-t", seconds, "--format", "json", status=None)
-    findings = strict_json.parse_lines(result.stdout)[0]["finding"]
-    statuses = [SEVERITIES.index(finding["severity"]) for finding in findings]
-    assert result.returncode == max(statuses, default=0), result.stderr
-    return findings
-
-
-def is_init_s_backlog(finding):
-    """Some machines' init takes seconds to reap the orphans of an earlier test."""
-    parents = [culprit["pid"] for culprit in finding["culprits"]]
-    return finding["id"] == "task.zombies" and parents == [1]
-
-
 @pytest.fixture(scope="module")
 def host_troubles(usetop):
-    """What is wrong with the machine anyway, such as its own full disk."""
-    lasting = ("fs.", "limit.", "memory.low", "task.")
-    found = findings_of(usetop, 3)
-    return {(each["id"], each["subject"]) for each in found if each["id"].startswith(lasting)}
+    return troubles_of_the_host(usetop)
 
 
 @pytest.fixture
@@ -66,21 +35,7 @@ def lab(request, public_path, host_troubles):
 @pytest.fixture
 def diagnose(lab, usetop, unprivileged_usetop, host_troubles):
     """diagnose() gives the findings as root, and those as nobody."""
-
-    def ours(user):
-        return [
-            finding
-            for finding in findings_of(UsetopInLab(user, lab), 3)
-            if finding["id"] not in BEYOND_OUR_CONTROL
-            and (finding["id"], finding["subject"]) not in host_troubles
-            and not is_init_s_backlog(finding)
-        ]
-
-    def run():
-        with ThreadPoolExecutor() as pool:
-            return list(pool.map(ours, (usetop, unprivileged_usetop)))
-
-    return run
+    return lambda: diagnose_at_once(lab, (usetop, unprivileged_usetop), host_troubles)
 
 
 def told(findings):

@@ -7,6 +7,7 @@ for all later ones, and "inf" is never. Its end aborts the mounts, which frees a
 import ctypes
 import math
 import os
+import stat
 import struct
 import sys
 import threading
@@ -36,12 +37,18 @@ def serve(device, delays):
             reply(device, unique, error=ENOSYS)
 
 
+def mount(point, mode=stat.S_IFDIR):
+    """The descriptor on which its requests arrive."""
+    device = os.open("/dev/fuse", os.O_RDWR)
+    options = f"fd={device},rootmode={mode:o},user_id=0,group_id=0".encode()
+    if ctypes.CDLL(None).mount(b"served", point.encode(), b"fuse", 0, options) != 0:
+        sys.exit(print("refused"))
+    return device
+
+
 def main(delays, *folders):
     for folder in folders:
-        device = os.open("/dev/fuse", os.O_RDWR)
-        options = f"fd={device},rootmode=40000,user_id=0,group_id=0".encode()
-        if ctypes.CDLL(None).mount(b"served", folder.encode(), b"fuse", 0, options) != 0:
-            sys.exit(print("refused"))
+        device = mount(folder)
         threading.Thread(target=serve, args=(device, list(map(float, delays.split(","))))).start()
     print("mounted", flush=True)
 
