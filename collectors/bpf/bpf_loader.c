@@ -34,6 +34,18 @@ bool bpf_check(Error *error)
                 kernel_types_path);
 }
 
+bool bpf_check_recent(Error *error)
+{
+    if (!bpf_check(error)) {
+        return false;
+    }
+    if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) == 0) {
+        errno = ENOSYS;
+        return fail(error, "this probe needs Linux 5.18 or later");
+    }
+    return true;
+}
+
 static bool explain_refusal(const char *step, Error *error)
 {
     if (errno == EPERM) {

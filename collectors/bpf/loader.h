@@ -18,6 +18,8 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s)
 
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_check(Error *error);
+// The same for a program that calls bpf_loop or includes task.bpf.h, which need a newer kernel.
+bool bpf_check_recent(Error *error);
 // Loads an opened skeleton (pass its `skeleton` member), and attaches the programs whose section
 // names say where. The skeleton's __destroy() undoes it, also after failure.
 bool bpf_load(struct bpf_object_skeleton *skeleton, Error *error);

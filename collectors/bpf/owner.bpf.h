@@ -18,17 +18,23 @@ struct task_struct___owner {
 
 typedef const struct task_struct___owner *OwnerTask;
 
+enum { KERNEL_THREAD_FLAG = 0x200000 };
+
 static __always_inline bool is_kernel_thread(const void *task)
 {
-    enum { KERNEL_THREAD = 0x200000 };
-    return (((OwnerTask)task)->flags & KERNEL_THREAD) != 0;
+    return (((OwnerTask)task)->flags & KERNEL_THREAD_FLAG) != 0;
+}
+
+static __always_inline __u64 owner_id_of(__u32 pid, __u64 start_nanoseconds)
+{
+    const __u64 start_ticks = start_nanoseconds / surroundings.nanoseconds_per_tick;
+    return pid == 0 ? 0 : start_ticks << OWNER_PID_BITS | pid;
 }
 
 static __always_inline __u64 owner_id(const void *task)
 {
     const __u32 pid = surroundings.pid_namespace == 0 ? ((TaskIds)task)->tgid : visible_pid(task);
-    const __u64 start = ((OwnerTask)task)->group_leader->start_boottime;
-    return pid == 0 ? 0 : start / surroundings.nanoseconds_per_tick << OWNER_PID_BITS | pid;
+    return owner_id_of(pid, ((OwnerTask)task)->group_leader->start_boottime);
 }
 
 static __always_inline void owner_describe(OwnerProcess *owner, const void *task)

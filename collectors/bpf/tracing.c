@@ -79,8 +79,7 @@ void row_set_owner(Row *row, ColumnId pid, const OwnerProcess *owner)
     if (owner->id == 0) {
         return;
     }
-    const uint64_t numbers[] = {owner->id & ((1U << OWNER_PID_BITS) - 1),
-                                owner->id >> OWNER_PID_BITS, owner->parent};
+    const uint64_t numbers[] = {owner_pid(owner), owner->id >> OWNER_PID_BITS, owner->parent};
     row_set_many(row, pid, numbers, LENGTH_OF(numbers));
     const Span name = {owner->name, strnlen(owner->name, sizeof owner->name)};
     const ColumnId name_column = (ColumnId)(pid + LENGTH_OF(numbers));

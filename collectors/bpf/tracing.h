@@ -26,5 +26,11 @@ void tracing_close(void *state);
 // A row that is active in this read, to write to. A new one has its counters at 0, and no more.
 Row *tracing_row(Tracing *tracing, Key key);
 
+// 0 where it is unknown.
+static inline uint32_t owner_pid(const OwnerProcess *owner)
+{
+    return owner->id & ((1U << OWNER_PID_BITS) - 1);
+}
+
 // Fills the four columns from `pid` on: pid, start time, parent and name.
 void row_set_owner(Row *row, ColumnId pid, const OwnerProcess *owner);

@@ -1,12 +1,14 @@
-// Reads, writes and syncs by process, disk and file.
+// Reads, writes and syncs by process, disk and file. docs/io.md tells who is charged for what.
 #include "tables/io.h"
-#include "collectors/collector.h"
+#include "collectors/io/tracer.h"
 
-#include <errno.h>
+#ifndef HAVE_LIBBPF
+const Tracer io_tracer = {&io_table};
+#endif
 
-static void collect(void *, Collection *collection)
+static void *open_tracing(void)
 {
-    collection_fail(collection, ENOSYS, "tracing of I/O");
+    return tracing_open(&io_tracer);
 }
 
 const Collector io_collector = {
@@ -14,5 +16,9 @@ const Collector io_collector = {
     .tables = {&io_table},
     .owns_tables = true,
     .is_live_only = true,
-    .collect = collect,
+    .is_slow_to_start = true,
+    .open = open_tracing,
+    .collect = tracing_collect,
+    .stop = tracing_stop,
+    .close = tracing_close,
 };

@@ -7,8 +7,5 @@
 #include "collectors/probes/bpf/target_layout.h"
 #include "collectors/probes/target.h"
 
-// As bpf_check, for a program that includes task.bpf.h, which needs a newer kernel.
-bool bpf_task_probe_check(Error *error);
-
 // As bpf_load, and aims the programs at the target.
 bool bpf_probe_start(struct bpf_object_skeleton *skeleton, const ProbeTarget *target, Error *error);

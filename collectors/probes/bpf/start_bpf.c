@@ -6,13 +6,6 @@
 
 enum { MOST_LISTINGS = 4 };
 
-bool bpf_task_probe_check(Error *error)
-{
-    return bpf_check(error) &&
-           (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) != 0 ||
-            fail(error, "this probe needs Linux 5.18 or later"));
-}
-
 // Before Linux 6.1, a map that allocates inside the scheduler can deadlock the machine.
 static void preallocate_if_needed(const struct bpf_object *object)
 {

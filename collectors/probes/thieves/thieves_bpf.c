@@ -29,7 +29,7 @@ static void stop(void *state)
 
 static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    if (!bpf_task_probe_check(error)) {
+    if (!bpf_check_recent(error)) {
         return NULL;
     }
     struct thieves_bpf *program = allocation_checked(thieves_bpf__open());

@@ -117,7 +117,7 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
 
 static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    if (!bpf_task_probe_check(error)) {
+    if (!bpf_check_recent(error)) {
         return NULL;
     }
     Waits *waits = NEW(Waits);

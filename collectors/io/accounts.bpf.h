@@ -1,0 +1,74 @@
+// What each process has done to each file on each device since usetop last emptied the map.
+#pragma once
+
+#include "collectors/io/paths.bpf.h"
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, IO_MOST_ACCOUNTS);
+    __type(key, IoAccount);
+    __type(value, IoAmounts);
+} accounts SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, IO_MOST_ACCOUNTS / 2);
+    __type(key, __u32);
+    __type(value, IoDevice);
+} devices SEC(".maps");
+
+// usetop sets it to 0 as it empties the map.
+__u64 opened_accounts;
+
+static const IoAmounts no_amounts;
+
+static __always_inline void describe_device(const struct block_device *device, __u32 number)
+{
+    const struct block_device___old *old = (const void *)device;
+    IoDevice description = {0};
+    BPF_CORE_READ_STR_INTO(&description.disk, device, bd_disk, disk_name);
+    if (bpf_core_field_exists(old->bd_partno)) {
+        description.partition = BPF_CORE_READ(old, bd_partno);
+    } else {
+        description.partition = (__u8)BPF_CORE_READ(device, __bd_flags.counter);
+    }
+    bpf_map_update_elem(&devices, &number, &description, BPF_ANY);
+}
+
+// Makes sure that there is an account, by making it a more general one where room is short.
+// `inode` and `device` are 0 where they have been described before.
+__noinline int open_account(IoAccount *account, __u64 inode, __u64 device)
+{
+    if (account == NULL) {
+        return 0;
+    }
+    if (account->file >= IO_FIRST_FILE_ID &&
+        (opened_accounts >= IO_MOST_WITH_FILE ||
+         (inode != 0 && !announce_path(account->file, inode)))) {
+        account->file = IO_MANY_FILES;
+    }
+    if (bpf_map_lookup_elem(&accounts, account) != NULL) {
+        return 0;
+    }
+    if (opened_accounts >= IO_MOST_WITH_OWNER) {
+        account->file = IO_MANY_FILES;
+        account->owner = IO_NOBODY | (account->owner & IO_PASSED_ON);
+    }
+    if (device != 0) {
+        describe_device((const void *)device, account->device);
+    }
+    if (bpf_map_update_elem(&accounts, account, &no_amounts, BPF_NOEXIST) == 0) {
+        __sync_fetch_and_add(&opened_accounts, 1);
+    }
+    return 0;
+}
+
+static __always_inline IoAmounts *amounts_of(IoAccount *account, __u64 inode, __u64 device)
+{
+    IoAmounts *amounts = bpf_map_lookup_elem(&accounts, account);
+    if (amounts != NULL) {
+        return amounts;
+    }
+    open_account(account, inode, device);
+    return bpf_map_lookup_elem(&accounts, account);
+}

@@ -1,0 +1,193 @@
+#include "collectors/io/file_names.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <sys/sysmacros.h>
+
+// A request's completion needs the name that came with its submission.
+static const int64_t longest_idle_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
+// Beyond this many, a name is kept for only one more round.
+enum { MOST_IDLE_NAMES = IO_MOST_WITH_FILE, MOST_FOREIGN_LISTS = 64 };
+
+// Stands for the part of a path that is not known.
+static const char unknown_start[] = "...";
+
+typedef struct FileName {
+    uint64_t file;
+    dev_t filesystem;
+    bool reaches_root;
+    int64_t used_nanoseconds;
+    char path[]; // within the filesystem
+} FileName;
+
+static void free_mounts(void *mounts)
+{
+    mounts_free(mounts);
+    free(mounts);
+}
+
+void file_names_free(FileNames *names)
+{
+    key_map_free(&names->by_file, free);
+    key_map_free(&names->foreign_mounts, free_mounts);
+    mounts_free(&names->own_mounts);
+    buffer_free(&names->path);
+}
+
+static void forget_unused_since(FileNames *names, int64_t nanoseconds)
+{
+    ARRAY_OF(Key) idle = {};
+    size_t cursor = 0;
+    for (const FileName *name; (name = key_map_next(&names->by_file, &cursor)) != NULL;) {
+        if (name->used_nanoseconds < nanoseconds) {
+            ARRAY_PUSH(&idle, (Key){name->file});
+        }
+    }
+    for (size_t index = 0; index < idle.count; index++) {
+        free(key_map_remove(&names->by_file, idle.items[index]));
+    }
+    free(idle.items);
+}
+
+bool file_names_refresh(FileNames *names, Collection *collection)
+{
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    const bool is_crowded = names->by_file.count > MOST_IDLE_NAMES;
+    forget_unused_since(names,
+                        is_crowded ? names->now_nanoseconds : now - longest_idle_nanoseconds);
+    names->now_nanoseconds = now;
+    if (names->foreign_mounts.count > MOST_FOREIGN_LISTS) {
+        key_map_free(&names->foreign_mounts, free_mounts);
+    }
+    Collection aside = *collection; // Without the list, paths only lack their start.
+    return mounts_refresh(&names->own_mounts, &aside);
+}
+
+void file_names_learn(FileNames *names, const IoPath *record, size_t bytes)
+{
+    Span upwards = {record->names, bytes - offsetof(IoPath, names)};
+    FileName *name = allocate_zeroed(1, sizeof *name + upwards.length + 1);
+    name->file = record->file;
+    name->filesystem = makedev(record->filesystem >> IO_MINOR_BITS,
+                               record->filesystem & ((1U << IO_MINOR_BITS) - 1));
+    name->reaches_root = record->reaches_root != 0;
+    name->used_nanoseconds = names->now_nanoseconds;
+    char *start = name->path + upwards.length;
+    for (Span part; span_take_until(&upwards, '\0', &part);) {
+        start -= part.length + 1;
+        start[0] = '/';
+        memcpy(start + 1, part.bytes, part.length);
+    }
+    free(key_map_remove(&names->by_file, (Key){name->file}));
+    key_map_put(&names->by_file, (Key){name->file}, name);
+}
+
+bool file_names_know(const FileNames *names, uint64_t file)
+{
+    return key_map_get(&names->by_file, (Key){file}) != NULL;
+}
+
+static Span without_final_slash(Span folder)
+{
+    folder.length -= span_ends_with(folder, "/");
+    return folder;
+}
+
+// What follows `folder` in `path`, or NULL if it does not lie there.
+static const char *path_below(const char *path, Span folder)
+{
+    folder = without_final_slash(folder);
+    if (strncmp(path, folder.bytes, folder.length) != 0) {
+        return NULL;
+    }
+    return path[folder.length] == '/' || path[folder.length] == '\0' ? path + folder.length : NULL;
+}
+
+static void set_path(Buffer *path, const Mount *mount, const char *rest)
+{
+    const Span point = without_final_slash(span_of(mount->point));
+    Buffer joined = {};
+    buffer_printf(&joined, "%.*s%s", (int)point.length, point.bytes, rest);
+    buffer_free(path);
+    *path = joined;
+}
+
+// What is written through an overlay lands in its upper folder.
+static void lift_into_overlay(Buffer *path, const Mounts *mounts)
+{
+    for (size_t index = 0; index < mounts->list.count; index++) {
+        const Mount *mount = &mounts->list.items[index];
+        if (mount->is_hidden || strcmp(mount->type, "overlay") != 0 ||
+            strcmp(mount->root, "/") != 0) {
+            continue;
+        }
+        Span options = span_of(mount->options);
+        for (Span option; span_take_until(&options, ',', &option);) {
+            const char *rest = span_take_prefix(&option, "upperdir=")
+                                   ? path_below(buffer_string(path), option)
+                                   : NULL;
+            if (rest != NULL) {
+                set_path(path, mount, rest);
+                return;
+            }
+        }
+    }
+}
+
+// The earliest mount that shows it: later ones are bound to parts of that.
+static bool place_among(Buffer *path, const FileName *name, const Mounts *mounts)
+{
+    for (size_t index = 0; mounts != NULL && index < mounts->list.count; index++) {
+        const Mount *mount = &mounts->list.items[index];
+        const char *rest = mount->device == name->filesystem && !mount->is_hidden
+                               ? path_below(name->path, span_of(mount->root))
+                               : NULL;
+        if (rest != NULL) {
+            set_path(path, mount, rest);
+            lift_into_overlay(path, mounts);
+            return true;
+        }
+    }
+    return false;
+}
+
+// The list is kept, for when the process has ended.
+static bool place_as_process_does(FileNames *names, KernelFiles *files, const FileName *name,
+                                  int pid)
+{
+    Mounts *mounts = NEW(Mounts);
+    mounts_read_of_process(mounts, files, pid);
+    if (!place_among(&names->path, name, mounts)) {
+        free_mounts(mounts);
+        return false;
+    }
+    Mounts *earlier = key_map_remove(&names->foreign_mounts, (Key){name->filesystem});
+    if (earlier != NULL) {
+        free_mounts(earlier);
+    }
+    key_map_put(&names->foreign_mounts, (Key){name->filesystem}, mounts);
+    return true;
+}
+
+static bool place(FileNames *names, KernelFiles *files, const FileName *name, int pid)
+{
+    const Mounts *foreign = key_map_get(&names->foreign_mounts, (Key){name->filesystem});
+    return place_among(&names->path, name, &names->own_mounts) ||
+           place_among(&names->path, name, foreign) ||
+           (pid != 0 && place_as_process_does(names, files, name, pid));
+}
+
+const char *file_names_path(FileNames *names, KernelFiles *files, uint64_t file, int pid)
+{
+    FileName *name = key_map_get(&names->by_file, (Key){file});
+    name->used_nanoseconds = names->now_nanoseconds;
+    if (name->path[0] == '\0') {
+        return NULL;
+    }
+    if (!name->reaches_root || !place(names, files, name, pid)) {
+        names->path.length = 0;
+        buffer_printf(&names->path, "%s%s", unknown_start, name->path);
+    }
+    return buffer_string(&names->path);
+}

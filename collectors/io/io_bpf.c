@@ -1,0 +1,137 @@
+// Loads io.bpf.c, and empties its maps into rows.
+#include "collectors/bpf/loader.h"
+#include "collectors/io/rows.h"
+#include "collectors/io/tracer.h"
+#include "tables/io.h"
+
+#include "collectors/io/io.skel.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+// Each CPU sets 128 places of an LRU map aside for itself.
+enum { LEAST_OWNERS = 16384, LEAST_FLIGHTS = 8192, PLACES_PER_CPU = 512 };
+
+// A kernel has only some of these, and those of a filesystem only once its module is loaded.
+static const struct {
+    const char *tracepoint;
+    const char *program;
+} sync_hooks[] = {
+    {"sys_exit", "sync_ended"},
+    {"io_uring_complete", "sync_ended"},
+    {"ext4_sync_file_exit", "sync_ended"},
+    {"f2fs_sync_file_exit", "sync_ended"},
+    {"ext4_sync_file_enter", "file_sync_began"},
+    {"btrfs_sync_file_enter", "file_sync_began"},
+    {"btrfs_sync_file", "file_sync_began"},
+    {"f2fs_sync_file_enter", "inode_sync_began"},
+    {"xfs_file_fsync", "xfs_sync_began"},
+    {"xfs_dir_fsync", "xfs_sync_began"},
+};
+
+typedef struct IoTrace {
+    struct io_bpf *program;
+    struct bpf_link *sync_links[LENGTH_OF(sync_hooks)];
+    struct ring_buffer *paths;
+    FileNames names;
+    IoEntries entries;
+} IoTrace;
+
+static void stop(void *state)
+{
+    IoTrace *trace = state;
+    for (size_t index = 0; index < LENGTH_OF(sync_hooks); index++) {
+        bpf_link__destroy(trace->sync_links[index]);
+    }
+    ring_buffer__free(trace->paths);
+    io_bpf__destroy(trace->program);
+    file_names_free(&trace->names);
+    free(trace->entries.items);
+    free(trace);
+}
+
+static void attach_sync_hooks(IoTrace *trace)
+{
+    for (size_t index = 0; index < LENGTH_OF(sync_hooks); index++) {
+        if (trace->sync_links[index] == NULL) {
+            trace->sync_links[index] = bpf_program__attach_raw_tracepoint(
+                bpf_object__find_program_by_name(trace->program->obj, sync_hooks[index].program),
+                sync_hooks[index].tracepoint);
+        }
+    }
+}
+
+static int take_path(void *names, void *record, size_t bytes)
+{
+    file_names_learn(names, record, bytes);
+    return 0;
+}
+
+static bool load(IoTrace *trace, Error *error)
+{
+    if (!bpf_check_recent(error)) {
+        return false;
+    }
+    struct io_bpf *program = trace->program = io_bpf__open();
+    if (program == NULL) {
+        return fail(error, "cannot open the BPF program: %m");
+    }
+    const uint32_t places = (uint32_t)MAX(libbpf_num_possible_cpus(), 1) * PLACES_PER_CPU;
+    bpf_map__set_max_entries(program->maps.owners, MAX(places, LEAST_OWNERS));
+    bpf_map__set_max_entries(program->maps.flights, MAX(places, LEAST_FLIGHTS));
+    bpf_map__set_max_entries(program->maps.upper_bios, MAX(places, LEAST_FLIGHTS));
+    program->rodata->page_bytes = (uint32_t)getpagesize();
+    if (!bpf_load(program->skeleton, error)) {
+        return false;
+    }
+    trace->paths =
+        ring_buffer__new(bpf_map__fd(program->maps.paths), take_path, &trace->names, NULL);
+    return trace->paths != NULL || fail(error, "cannot map the BPF program's buffer: %m");
+}
+
+static void *start(Collection *, Error *error)
+{
+    IoTrace *trace = NEW(IoTrace);
+    if (!load(trace, error)) {
+        const int error_number = errno;
+        stop(trace);
+        errno = error_number;
+        return NULL;
+    }
+    return trace;
+}
+
+// An owner that has been pushed out of its map is unknown.
+static void take_account(const void *key, const void *amounts, void *state)
+{
+    IoTrace *trace = state;
+    const IoAccount *account = key;
+    const uint32_t token = account->owner & ~(uint32_t)IO_PASSED_ON;
+    IoEntry entry = {.file = account->file,
+                     .is_passed_on = token != account->owner,
+                     .amounts = *(const IoAmounts *)amounts};
+    bpf_map_lookup_elem(bpf_map__fd(trace->program->maps.owners), &token, &entry.owner);
+    bpf_map_lookup_elem(bpf_map__fd(trace->program->maps.devices), &account->device, &entry.device);
+    ARRAY_PUSH(&trace->entries, entry);
+}
+
+static void read_trace(void *state, Tracing *tracing, Collection *collection)
+{
+    IoTrace *trace = state;
+    if (file_names_refresh(&trace->names, collection)) {
+        attach_sync_hooks(trace);
+    }
+    if (trace->program->bss->opened_accounts >= IO_MOST_WITH_OWNER) {
+        collection_partial(collection, "io: too many processes in one interval to tell all apart");
+    }
+    trace->entries.count = 0;
+    trace->program->bss->opened_accounts = 0;
+    bpf_map_drain(trace->program->maps.accounts, take_account, trace);
+    ring_buffer__consume(trace->paths); // A path is sent before its account is opened.
+    io_rows_add(tracing, &trace->entries, &trace->names, collection->files);
+}
+
+const Tracer io_tracer = {&io_table, start, read_trace, stop};

@@ -1,0 +1,78 @@
+#include "collectors/io/rows.h"
+
+#include "tables/io.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+// In one interval. More would swell every recording, and the rules' memory of the last minute.
+enum { MOST_FILE_ROWS = 512 };
+
+static const char many_files[] = "(many files)";
+
+// A sync counts as a request, and a request as 64 KiB.
+static uint64_t weight_of(const IoEntry *entry)
+{
+    const IoAmounts *amounts = &entry->amounts;
+    return amounts->read_bytes + amounts->written_bytes +
+           ((amounts->requests + amounts->syncs) << 16);
+}
+
+static int compare_weights(const void *left, const void *right)
+{
+    return COMPARE(weight_of(right), weight_of(left));
+}
+
+// As the kernel names it: sda1, but nvme0n1p1.
+static void write_device_path(char *path, size_t room, const IoDevice *device)
+{
+    const int length = (int)strnlen(device->disk, sizeof device->disk);
+    const bool is_parted =
+        device->partition != 0 && length > 0 && isdigit((unsigned char)device->disk[length - 1]);
+    snprintf(path, room, "/dev/%.*s%s%.0u", length, device->disk, is_parted ? "p" : "",
+             device->partition);
+}
+
+static void add_row(Tracing *tracing, const IoEntry *entry, const char *device_name,
+                    const char *file)
+{
+    const uint64_t identity[] = {entry->owner.id, entry->is_passed_on,
+                                 span_hash(span_of(device_name)),
+                                 file != NULL ? span_hash(span_of(file)) : 0};
+    const Key key = {owner_pid(&entry->owner),
+                     span_hash((Span){(const char *)identity, sizeof identity})};
+    Row *row = tracing_row(tracing, key);
+    row_set_owner(row, IO_PID, &entry->owner);
+    if (!row_knows(row, IO_DISK)) {
+        row_set_text(row, IO_DISK, (Span){entry->device.disk, sizeof entry->device.disk});
+        row_set_string(row, IO_PARTITION, entry->device.partition != 0 ? device_name : NULL);
+        row_set_string(row, IO_FILE, file);
+        row_set(row, IO_IS_PASSED_ON, entry->is_passed_on);
+    }
+    row_add(row, IO_READ_BYTES, entry->amounts.read_bytes);
+    row_add(row, IO_WRITE_BYTES, entry->amounts.written_bytes);
+    row_add(row, IO_REQUESTS, entry->amounts.requests);
+    row_add(row, IO_WAIT, entry->amounts.wait_nanoseconds);
+    row_add(row, IO_SYNCS, entry->amounts.syncs);
+    row_add(row, IO_SYNC_WAIT, entry->amounts.sync_nanoseconds);
+}
+
+void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names, KernelFiles *files)
+{
+    ARRAY_SORT(entries, compare_weights);
+    size_t file_rows = 0;
+    for (size_t index = 0; index < entries->count; index++) {
+        const IoEntry *entry = &entries->items[index];
+        char device_path[64];
+        write_device_path(device_path, sizeof device_path, &entry->device);
+        const char *file = many_files;
+        if (entry->file == IO_NO_FILE) {
+            file = NULL;
+        } else if (entry->file == IO_RAW_DEVICE) {
+            file = device_path;
+        } else if (file_names_know(names, entry->file) && file_rows++ < MOST_FILE_ROWS) {
+            file = file_names_path(names, files, entry->file, (int)owner_pid(&entry->owner));
+        }
+        add_row(tracing, entry, device_path + strlen("/dev/"), file);
+    }
+}

@@ -1,0 +1,107 @@
+// Times syncs. One begins at its filesystem's tracepoint, or else at the first bio that shows it.
+// It ends at that filesystem's other tracepoint, where there is one, or with its system call.
+#pragma once
+
+#include "collectors/io/accounts.bpf.h"
+#include "collectors/io/causes.bpf.h"
+
+typedef struct Sync {
+    Cause cause;
+    __u64 device;
+    __u64 began; // 0 while the thread is in none
+} Sync;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, Sync);
+} syncs SEC(".maps");
+
+// So that other system calls cost next to nothing.
+__u64 open_syncs;
+
+static __always_inline Sync *current_sync(void)
+{
+    if (open_syncs == 0) {
+        return NULL;
+    }
+    Sync *sync = bpf_task_storage_get(&syncs, bpf_get_current_task_btf(), NULL, 0);
+    return sync != NULL && sync->began != 0 ? sync : NULL;
+}
+
+// One that is under way goes on, but a worker of io_uring may have left one behind.
+__noinline int begin_sync(const Cause *cause, __u64 device)
+{
+    enum { IO_WORKER_FLAG = 0x10 };
+    struct task_struct *task = bpf_get_current_task_btf();
+    if (cause == NULL || device == 0 || is_kernel_thread(task)) {
+        return 0;
+    }
+    Sync *sync = bpf_task_storage_get(&syncs, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (sync == NULL || (sync->began != 0 && (task->flags & IO_WORKER_FLAG) == 0)) {
+        return 0;
+    }
+    __sync_fetch_and_add(&open_syncs, sync->began == 0);
+    *sync = (Sync){*cause, device, bpf_ktime_get_ns()};
+    sync->cause.owner = current_owner();
+    sync->cause.sync_role = SYNCS_NOTHING;
+    return 0;
+}
+
+static __always_inline const struct block_device *device_of(const struct super_block *filesystem)
+{
+    const struct btrfs_fs_info *btrfs = BPF_CORE_READ(filesystem, s_fs_info);
+    if (bpf_core_field_exists(btrfs->fs_devices) &&
+        BPF_CORE_READ(filesystem, s_magic) == BTRFS_MAGIC) {
+        return BPF_CORE_READ(btrfs, fs_devices, latest_dev, bdev);
+    }
+    return BPF_CORE_READ(filesystem, s_bdev);
+}
+
+static __always_inline int begin_sync_of(const struct inode *inode)
+{
+    Cause cause = {0};
+    set_inode(&cause, inode, 0);
+    return begin_sync(&cause, (__u64)device_of(BPF_CORE_READ(inode, i_sb)));
+}
+
+static __always_inline int end_sync(void)
+{
+    Sync *sync = current_sync();
+    if (sync == NULL) {
+        return 0;
+    }
+    const __u64 wait = bpf_ktime_get_ns() - sync->began;
+    sync->began = 0;
+    __sync_fetch_and_add(&open_syncs, -1);
+    const struct block_device *device = (const void *)sync->device;
+    IoAccount account = account_for(&sync->cause, sync->cause.owner, BPF_CORE_READ(device, bd_dev));
+    IoAmounts *amounts = amounts_of(&account, sync->cause.inode, sync->device);
+    if (amounts != NULL) {
+        __sync_fetch_and_add(&amounts->syncs, 1);
+        __sync_fetch_and_add(&amounts->sync_nanoseconds, wait);
+    }
+    return 0;
+}
+
+// For a bio that a process submits. A flush is for the file that it is syncing.
+__noinline int relate_to_sync(Cause *cause, const Bio *bio)
+{
+    if (cause == NULL || bio == NULL) {
+        return 0;
+    }
+    if (bio->bytes == 0 && (bio->flags & REQUEST_FLAG(PREFLUSH)) != 0) {
+        const struct block_device *device = (const void *)bio->device;
+        cause->is_raw = BPF_CORE_READ(device, bd_holder) == NULL;
+        begin_sync(cause, bio->device);
+        const Sync *sync = current_sync();
+        if (sync != NULL) {
+            *cause = sync->cause;
+        }
+    } else if (cause->sync_role == SYNCS_CALLER ||
+               (cause->is_raw && cause->is_cached && (bio->flags & REQUEST_FLAG(SYNC)) != 0)) {
+        begin_sync(cause, bio->device);
+    }
+    return 0;
+}
