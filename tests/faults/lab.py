@@ -78,7 +78,7 @@ class Lab(contextlib.ExitStack):
 
     def __enter__(self):
         self._processes = self.enter_context(Processes())
-        self.here = self.namespace()
+        self.here = Namespace(self._processes)
         return self
 
     def start(self, name, load, *arguments, cgroup=None, namespace=None, loads=LOADS):
@@ -161,12 +161,9 @@ class Lab(contextlib.ExitStack):
         self.callback(self._processes.end, daemon)
         return daemon, folders
 
-    def namespace(self):
-        return Namespace(self._processes)
-
     def link(self, name="near", addresses=(NEAR, FAR)):
         """Joins `name` here to `far` in a new namespace, and returns that."""
-        there = self.namespace()
+        there = Namespace(self._processes)
         peer = ("peer", "name", "far", "netns", there.pid)
         self.here.run("ip", "link", "add", name, "type", "veth", *peer, needs="veth")
         self.here.bring_up(name, addresses[0])

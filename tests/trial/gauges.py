@@ -158,10 +158,12 @@ def disk_flushes(device):
 
 
 def link_traffic(namespace, link):
+    """In its busier direction."""
+
     def read():
         listing = Path(f"/proc/{namespace.pid}/net/dev").read_text()
         words = re.search(rf"^ *{link}:(.*)", listing, re.MULTILINE)[1].split()
-        return (int(words[0]) + int(words[8])) * 8 / 1e6
+        return max(int(words[0]), int(words[8])) * 8 / 1e6
 
     return Gauge(f"{link}'s Mbit/s", read)
 

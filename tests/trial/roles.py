@@ -1,24 +1,22 @@
 """More programs like those of faults/loads.py: roles.py NAME ROLE [ARGUMENT...]"""
 
 import contextlib
-import fcntl
 import itertools
 import mmap
 import os
 import random
-import select
 import signal
 import socket
-import struct
 import sys
 import time
 
 sys.path[0] = os.path.dirname(sys.path[0])
 
-from faults.loads import MIB, in_thread, main, paced, ready, rest, touched  # noqa: E402
+from faults.loads import (  # noqa: E402
+    LIFETIME_SECONDS, MIB, in_thread, main, paced, ready, rest, touched,
+)
 
 PAGE = mmap.PAGESIZE
-TUNSETIFF, TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
 
 
 def compute(seconds):
@@ -41,7 +39,7 @@ def work_in_bursts(processes, period_seconds):
     start = time.monotonic()
     for _ in range(processes - 1):
         if os.fork() == 0:
-            signal.alarm(40)
+            signal.alarm(LIFETIME_SECONDS)
             break
     while True:
         phase = (time.monotonic() - start) % period_seconds
@@ -142,18 +140,6 @@ def send_to_many(address, first_port, per_second):
         for _ in range(10):
             with contextlib.suppress(OSError):
                 sender.sendto(bytes(1200), socket.MSG_DONTWAIT, (address, next(ports)))
-
-
-def wire(*names):
-    """Makes two tap devices, and carries frames between them."""
-    ends = [os.open("/dev/net/tun", os.O_RDWR) for _ in names]
-    for end, name in zip(ends, names):
-        fcntl.ioctl(end, TUNSETIFF, struct.pack("16sH22x", name.encode(), TAP_WITHOUT_HEADER))
-    ready()
-    while True:
-        for end in select.select(ends, [], [])[0]:
-            with contextlib.suppress(OSError):  # The other end is still down.
-                os.write(ends[end == ends[0]], os.read(end, 2048))
 
 
 if __name__ == "__main__":

@@ -110,11 +110,10 @@ class Stage(Lab):
         self.here.run(f"mkfs.{kind}", "-q", *MKFS_OPTIONS[kind], device, needs=f"mkfs.{kind}")
         return self.mount(device)
 
-    def shape(self, link, mbit, namespace=None):
+    def shape(self, link, mbit):
         """Its queue holds 100 ms."""
         shaper = ("tbf", "rate", f"{mbit}mbit", "burst", "16k", "latency", "100ms")
-        command = ("tc", "qdisc", "add", "dev", link, "root", *shaper)
-        (namespace or self.here).run(*command, needs="the tbf qdisc")
+        self.here.run("tc", "qdisc", "add", "dev", link, "root", *shaper, needs="the tbf qdisc")
 
     def iperf_server(self, there, address=FAR, port=5201):
         """Another machine's. It returns the start of a client's command line."""

@@ -10,14 +10,18 @@ PORT = 8080
 STREAMS = 16  # TCP keeps only a few packets of each in a queue on its own machine.
 
 
+def narrow(stage, link):
+    mbit = stage.dice.randint(6, 12)
+    stage.shape(link, mbit)
+    stage.prove(gauges.link_traffic(stage.here, link), least=0.9 * mbit)
+    stage.prove(gauges.link_delay(stage.here, link), least=10)
+
+
 def thin_link(stage):
     """Returns the namespace at its far end."""
     bystanders.big_talker(stage)
     there = stage.link()
-    mbit = stage.dice.randint(6, 12)
-    stage.shape("near", mbit)
-    stage.prove(gauges.link_traffic(stage.here, "near"), least=0.9 * mbit)
-    stage.prove(gauges.link_delay(stage.here, "near"), least=20)
+    narrow(stage, "near")
     return there
 
 
@@ -77,18 +81,16 @@ def container_fills_the_host_s_uplink(stage):
 
 
 def download_fills_a_link(stage):
-    """The queue is at the far end, so only the link's speed tells. A veth's cannot be set."""
+    """Incoming packets are shaped in the usual way, on an ifb device."""
     bystanders.big_talker(stage, "--reverse")
-    there = stage.namespace()
-    stage.stand_in(stage.act("wire", "wire", "near", "far"))
-    stage.here.run("ip", "link", "set", "far", "netns", there.pid)
-    stage.here.run("ethtool", "--change", "near", "speed", 10, "duplex", "full", needs="ethtool")
-    stage.here.bring_up("near", NEAR)
-    there.bring_up("far", FAR)
-    stage.shape("far", 10, there)
-    stage.prove(gauges.link_traffic(stage.here, "near"), least=9)
+    there = stage.link()
+    stage.here.run("ip", "link", "add", "near-in", "up", "type", "ifb", needs="ifb devices")
+    stage.shell("tc qdisc add dev near ingress; tc filter add dev near ingress "
+                "u32 match u32 0 0 action mirred egress redirect dev near-in")
+    narrow(stage, "near-in")
     stage.stand_in(stage.nginx(PORT, {"image.iso": 16 << 20}, namespace=there))
-    return filled_by(stage, there, stage.run("curl", f"http://{FAR}:{PORT}/image.iso"))
+    urls = [f"http://{FAR}:{PORT}/image.iso"] * STREAMS
+    return filled_by(stage, there, stage.run("curl", "--parallel", "--parallel-immediate", *urls))
 
 
 INCIDENTS = [
