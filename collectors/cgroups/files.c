@@ -36,6 +36,7 @@ static const CgroupFile all_files[] = {
 
     {CONTROLLER_UNIFIED, "cpu.max",               FILES_LIMITS, parse_cpu_max, CGROUP_CPU_QUOTA},
     {CONTROLLER_UNIFIED, "cpu.idle",              FILES_LIMITS, parse_cgroup_number, CGROUP_CPU_IDLE},
+    {CONTROLLER_UNIFIED, "cpu.weight",            FILES_LIMITS, parse_cgroup_number, CGROUP_CPU_WEIGHT},
     {CONTROLLER_UNIFIED, "cpuset.cpus.effective", FILES_LIMITS, parse_cpuset, CGROUP_CPUSET},
     {CONTROLLER_UNIFIED, "memory.max",            FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_MAX},
     {CONTROLLER_UNIFIED, "memory.high",           FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_HIGH},
@@ -43,6 +44,7 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_UNIFIED, "io.max",                FILES_LIMITS, parse_io_max, CGROUP_READ_MAX},
     {CONTROLLER_CPU,     "cpu.cfs_quota_us",      FILES_LIMITS, parse_cgroup_limit, CGROUP_CPU_QUOTA},
     {CONTROLLER_CPU,     "cpu.cfs_period_us",     FILES_LIMITS, parse_cgroup_period, CGROUP_CPU_QUOTA},
+    {CONTROLLER_CPU,     "cpu.shares",            FILES_LIMITS, parse_cgroup_number, CGROUP_CPU_SHARES},
     {CONTROLLER_CPUSET,  "cpuset.effective_cpus", FILES_LIMITS, parse_cpuset, CGROUP_CPUSET,
      .older_name = "cpuset.cpus"},
     {CONTROLLER_MEMORY,  "memory.limit_in_bytes", FILES_LIMITS, parse_cgroup_limit, CGROUP_MEMORY_MAX},

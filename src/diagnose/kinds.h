@@ -44,6 +44,7 @@ typedef enum KindTrait {
     KIND(LIMIT_GROWTH,        "limit.growth",        STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(TASK_CRASHING,       "task.crashing",       STEP_PROCESSES,  "overview", PER_SUBJECT | EVENT) \
     KIND(CPU_THROTTLED,       "cpu.throttled",       STEP_OVERALL,    "cgroups", PER_SUBJECT) \
+    KIND(CPU_STARVED,         "cpu.starved",         STEP_BALANCE,    "cpu",     0) \
     KIND(CPU_FORK_STORM,      "cpu.fork_storm",      STEP_PROCESSES,  "cpu",     0) \
     KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \
     KIND(DISK_SATURATED,      "disk.saturated",      STEP_DISKS,      "disk",    PER_SUBJECT) \
@@ -52,6 +53,7 @@ typedef enum KindTrait {
     KIND(NET_ERRORS,          "net.errors",          STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_DROPS,           "net.drops",           STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_SATURATED,       "net.saturated",       STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(CPU_BUSY_SERVER,     "cpu.busy_server",     STEP_PROCESSES,  "threads", PER_SUBJECT) \
     KIND(TCP_LISTEN_OVERFLOW, "tcp.listen_overflow", STEP_TCP,        "network", 0) \
     KIND(UDP_DROPS,           "udp.drops",           STEP_TCP,        "network", 0) \
     KIND(TCP_RETRANSMITS,     "tcp.retransmits",     STEP_TCP,        "network", 0) \
@@ -60,6 +62,9 @@ typedef enum KindTrait {
     KIND(MEMORY_LOW,          "memory.low",          STEP_MEMORY,     "memory",  PER_SUBJECT) \
     /* The host does a guest's I/O with time that it takes from the guest. */ \
     KIND(CPU_STOLEN,          "cpu.steal",           STEP_OVERALL,    "cpu",     0) \
+    KIND(CPU_THERMAL,         "cpu.thermal",         STEP_OVERALL,    "cpu",     0) \
+    KIND(CPU_BURSTS,          "cpu.bursts",          STEP_LOAD,       "cpu",     0) \
+    KIND(CPU_KERNEL_TIME,     "cpu.kernel_time",     STEP_OVERALL,    "cpu",     0) \
     KIND(CPU_SATURATED,       "cpu.saturated",       STEP_LOAD,       "cpu",     0) \
     KIND(KERNEL_ERRORS,       "kernel.errors",       STEP_KERNEL,     "60s",     EVENT) \
     KIND(TASK_ZOMBIES,        "task.zombies",        STEP_OVERVIEW,   "overview", 0) \

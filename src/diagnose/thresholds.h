@@ -21,6 +21,12 @@
     THRESHOLD(background_nice, 5, UNIT_COUNT, "Threads this nice have asked to wait, so their waits raise no warning.") \
     THRESHOLD(cpu_spare_pct, 40, UNIT_PERCENT, "A CPU this idle could take the work of pinned threads.") \
     THRESHOLD(cpu_pinned_waiting, 0.5, UNIT_NUMBER, "Pinned threads waiting meanwhile.") \
+    THRESHOLD(cpu_starved_pct, 30, UNIT_PERCENT, "Time that a thread waits behind higher priorities.") \
+    THRESHOLD(cpu_burst_rise_pct, 20, UNIT_PERCENT, "The rise in CPU use or pressure that makes a burst.") \
+    THRESHOLD(cpu_kernel_pct, 30, UNIT_PERCENT, "The part of all CPUs' time in the kernel, for a note.") \
+    THRESHOLD(cpu_slow_clock_pct, 40, UNIT_PERCENT, "A busy CPU at this part of its top frequency is held back.") \
+    THRESHOLD(server_busy_pct, 70, UNIT_PERCENT, "CPU use by a server's thread that explains its clients' waits.") \
+    THRESHOLD(client_wait_seconds, 0.012, UNIT_SECONDS, "Time that requests to it lie unread, for a warning.") \
     THRESHOLD(cpu_throttled_pct, 25, UNIT_PERCENT, "Periods in which a cgroup runs out of quota.") \
     THRESHOLD(cpu_steal_pct, 10, UNIT_PERCENT, "CPU time that the hypervisor withholds, for a warning.") \
     THRESHOLD(cpu_critical_steal_pct, 40, UNIT_PERCENT, "The same, to be critical.") \

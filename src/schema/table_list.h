@@ -41,6 +41,7 @@
     TABLE(counter)        \
     TABLE(profile)        \
     TABLE(sampled_thread) \
+    TABLE(hotspot)        \
     TABLE(function)       \
     TABLE(call)           \
     TABLE(frame)          \

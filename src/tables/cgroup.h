@@ -58,6 +58,8 @@
     /* The limits set on this very cgroup; unknown where there is none. */ \
     COLUMN(CGROUP_CPU_QUOTA,         "cpu_quota",         LABEL,   RAW_MILLIONTHS) \
     COLUMN(CGROUP_CPU_IDLE,          "cpu_idle",          LABEL,   RAW_PLAIN) \
+    COLUMN(CGROUP_CPU_WEIGHT,        "cpu_weight",        LABEL,   RAW_PLAIN) \
+    COLUMN(CGROUP_CPU_SHARES,        "cpu_shares",        LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_CPUSET,            "cpuset",            LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_MEMORY_MAX,        "memory_max",        LABEL,   RAW_BYTES) \
     COLUMN(CGROUP_MEMORY_HIGH,       "memory_high",       LABEL,   RAW_BYTES) \

@@ -19,6 +19,11 @@
     COLUMN(CPU_GUEST_NICE, "guest_nice", COUNTER, RAW_TICKS) \
     COLUMN(CPU_FREQUENCY,         "frequency",         LABEL,   RAW_THOUSANDS) \
     COLUMN(CPU_MAX_FREQUENCY,     "max_frequency",     LABEL,   RAW_THOUSANDS) \
+    COLUMN(CPU_FREQUENCY_LIMIT,   "frequency_limit",   LABEL,   RAW_THOUSANDS) \
+    COLUMN(CPU_CORE_HOT_TIME,     "core_hot_time",     COUNTER, RAW_MILLISECONDS) \
+    COLUMN(CPU_PACKAGE_HOT_TIME,  "package_hot_time",  COUNTER, RAW_MILLISECONDS) \
+    COLUMN(CPU_CORE_POWER_HITS,   "core_power_hits",   COUNTER, RAW_PLAIN) \
+    COLUMN(CPU_PACKAGE_POWER_HITS, "package_power_hits", COUNTER, RAW_PLAIN) \
     COLUMN(CPU_CORE_THROTTLES,    "core_throttles",    COUNTER, RAW_PLAIN) \
     COLUMN(CPU_PACKAGE_THROTTLES, "package_throttles", COUNTER, RAW_PLAIN) \
     /* Hardware counters, in pairs. One column says nothing alone: a pair counts part of the time. */ \
@@ -61,8 +66,13 @@
           CURRENT(CPU_FREQUENCY), .source = "/sys/devices/system/cpu/cpuN/cpufreq") \
     FIELD(cpu, max_frequency_hertz, "MAXFREQ", UNIT_HERTZ, "The highest that it can reach.", \
           CURRENT(CPU_MAX_FREQUENCY), .source = "/sys/devices/system/cpu/cpuN/cpufreq") \
+    FIELD(cpu, frequency_limit_hertz, "FREQLIM", UNIT_HERTZ, "The highest that the kernel allows it now.", \
+          CURRENT(CPU_FREQUENCY_LIMIT), .source = "/sys/devices/system/cpu/cpuN/cpufreq") \
     FIELD(cpu, thermal_throttles, "HOT", UNIT_COUNT, "Times that heat slowed its core or package in this interval.", \
           DELTA(CPU_CORE_THROTTLES, CPU_PACKAGE_THROTTLES), .role = USE_ERRORS, \
+          .source = "/sys/devices/system/cpu/cpuN/thermal_throttle") \
+    FIELD(cpu, power_throttles, "POWER", UNIT_COUNT, "Times that a power limit slowed its core or package.", \
+          DELTA(CPU_CORE_POWER_HITS, CPU_PACKAGE_POWER_HITS), \
           .source = "/sys/devices/system/cpu/cpuN/thermal_throttle") \
     FIELD(cpu, ipc, "IPC", UNIT_NUMBER, "Instructions for each cycle; well under 1, the CPU mostly stalls.", \
           RATIO(CPU_INSTRUCTIONS), PER(CPU_CYCLES), FROM_HARDWARE) \

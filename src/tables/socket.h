@@ -33,6 +33,7 @@ typedef enum SocketKind {
     COLUMN(SOCKET_SENT,           "sent",           COUNTER,   RAW_BYTES) \
     COLUMN(SOCKET_SEGMENTS_OUT,   "segments_out",   COUNTER32, RAW_PLAIN) \
     COLUMN(SOCKET_RETRANSMITS,    "retransmits",    COUNTER32, RAW_PLAIN) \
+    COLUMN(SOCKET_UNREAD_TIME,    "unread_time",    LABEL,     RAW_MILLISECONDS) \
     COLUMN(SOCKET_ROUND_TRIP,     "round_trip",     LABEL,     RAW_MICROSECONDS)
 
 #define SOCKET_FIELDS(FIELD) \
@@ -55,6 +56,9 @@ typedef enum SocketKind {
           CURRENT(SOCKET_RECEIVE_BUFFER)) \
     FIELD(socket, receive_queue_pct, "RECV%", UNIT_PERCENT, "The unread data as a share of that buffer.", \
           RATIO(SOCKET_RECEIVE_QUEUE), PER(SOCKET_RECEIVE_BUFFER), .cap = 100, .role = USE_SATURATION) \
+    FIELD(socket, unread_seconds, "UNREAD", UNIT_SECONDS, \
+          "How long TCP data has lain unread, at least; for a listener, the longest on its port.", \
+          CURRENT(SOCKET_UNREAD_TIME), .role = USE_SATURATION) \
     FIELD(socket, send_queue_bytes, "SEND-Q", UNIT_BYTES, "What is not yet sent, or not yet acknowledged.", \
           CURRENT(SOCKET_SEND_QUEUE), .priority = 4, .role = USE_SATURATION) \
     FIELD(socket, accept_queue, "ACCEPT-Q", UNIT_COUNT, "Connections that a listener has not accepted yet.", \
