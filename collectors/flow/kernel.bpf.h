@@ -28,6 +28,7 @@ struct net_device {
 struct sk_buff {
     struct net_device *dev;
     unsigned char *head;
+    unsigned int tail;
     __u16 network_header;
     __u16 transport_header;
 };

@@ -10,8 +10,9 @@ enum { TRAILS = 256 };
 typedef struct Trail {
     __u64 packet;
     __u64 fingerprint;
-    __u16 network_header;
-    __u16 transport_header;
+    // Back from the end of its linear part, since forwarding and tunnels move its start.
+    __u32 to_network_header;
+    __u32 to_transport_header;
     FlowKey key;
 } Trail;
 
@@ -26,19 +27,20 @@ static __always_inline Trail *trail_of(__u64 packet)
 // IPv4's id or IPv6's flow label, and TCP's acknowledgment or UDP's first data.
 static __always_inline __u64 fingerprint_of(const struct sk_buff *packet, const Trail *trail)
 {
-    const unsigned char *head = BPF_CORE_READ(packet, head);
+    const unsigned char *end = BPF_CORE_READ(packet, head) + BPF_CORE_READ(packet, tail);
     __u32 words[2] = {0};
-    bpf_probe_read_kernel(&words[0], sizeof words[0], head + trail->network_header + 2);
-    bpf_probe_read_kernel(&words[1], sizeof words[1], head + trail->transport_header + 8);
-    return mix((__u64)head, (__u64)words[0] << 32 | words[1]);
+    bpf_probe_read_kernel(&words[0], sizeof words[0], end - trail->to_network_header + 2);
+    bpf_probe_read_kernel(&words[1], sizeof words[1], end - trail->to_transport_header + 8);
+    return (__u64)words[0] << 32 | words[1];
 }
 
 static __always_inline void follow(const struct sk_buff *packet, const FlowKey *key)
 {
     Trail *trail = trail_of((__u64)packet);
+    const __u32 tail = BPF_CORE_READ(packet, tail);
     trail->packet = (__u64)packet;
-    trail->network_header = BPF_CORE_READ(packet, network_header);
-    trail->transport_header = BPF_CORE_READ(packet, transport_header);
+    trail->to_network_header = tail - BPF_CORE_READ(packet, network_header);
+    trail->to_transport_header = tail - BPF_CORE_READ(packet, transport_header);
     trail->fingerprint = fingerprint_of(packet, trail);
     trail->key = *key;
 }

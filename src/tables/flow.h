@@ -44,6 +44,8 @@
           RATE(FLOW_TX_BYTES), .priority = 1) \
     FIELD(flow, bytes_per_s, "NET/s", UNIT_BYTES_PER_SECOND, "Data received and sent together.", \
           RATE(FLOW_RX_BYTES, FLOW_TX_BYTES)) \
+    FIELD(flow, rx_bytes, "RX", UNIT_BYTES, "Data received in this interval.", DELTA(FLOW_RX_BYTES)) \
+    FIELD(flow, tx_bytes, "TX", UNIT_BYTES, "Data sent in this interval.", DELTA(FLOW_TX_BYTES)) \
     FIELD(flow, rx_packets_per_s, "RXPKT/s", UNIT_PER_SECOND, "Packets received; a batch of segments counts once.", \
           RATE(FLOW_RX_PACKETS), .priority = 3) \
     FIELD(flow, tx_packets_per_s, "TXPKT/s", UNIT_PER_SECOND, "Packets sent; a batch of segments counts once.", \

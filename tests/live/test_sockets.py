@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
-import sys
 
 import pytest
 
 from faults.lab import Namespace
 from support.processes import read_line
 from support.samples import rows
+from support.talker import Talker
 from support.watch import Watch
 
 pytestmark = pytest.mark.needs_root
@@ -19,33 +18,6 @@ SOCKETS = ("--fields", ",".join(f"socket.{name}" for name in """protocol state l
 TRAFFIC = ("--tables", "process,tcp_traffic",
            "--fields", "pid,tcp_rx_bytes_per_s,tcp_tx_bytes_per_s")
 
-# Runs each line of its input.
-WORKLOAD = """
-import os, sys, time
-from socket import *
-def pair():
-    with create_server(("127.0.0.1", 0)) as listener:
-        return create_connection(listener.getsockname()), listener.accept()[0]
-def move(source, sink, count):
-    for _ in range(count // 4096):
-        source.sendall(bytes(4096))
-        sink.recv(4096, MSG_WAITALL)
-for line in sys.stdin:
-    exec(line)
-    print("done", flush=True)
-"""
-
-
-class Workload:
-    def __init__(self, processes, here):
-        command = here.command(sys.executable, "-S", "-c", WORKLOAD)
-        self._process = processes.start(*command, stdin=subprocess.PIPE, bufsize=0)
-        self.pid = self._process.pid
-
-    def do(self, line):
-        self._process.stdin.write(line.encode() + b"\n")
-        assert read_line(self._process) == "done"
-
 
 @pytest.fixture
 def here(processes):
@@ -54,7 +26,7 @@ def here(processes):
 
 @pytest.fixture
 def workload(processes, here):
-    return Workload(processes, here)
+    return Talker(processes, here)
 
 
 def test_queues_drops_and_owners(usetop, processes, here, workload):
