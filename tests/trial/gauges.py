@@ -7,6 +7,7 @@ import math
 import os
 import re
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Callable
 
@@ -85,20 +86,26 @@ def _processes():
     return found
 
 
+def _ticks_of_outsiders():
+    """By pid, for all but the trial and the kernel's threads."""
+    processes = _processes()
+
+    def is_outside(pid):
+        while pid in processes and pid not in (os.getpid(), KTHREADD):
+            pid = int(processes[pid][1])
+        return pid not in processes
+
+    # With their ended children, but init's include the orphans of earlier runs.
+    return Counter({pid: sum(map(int, words[11:13 if pid == 1 else 15]))
+                    for pid, words in processes.items() if is_outside(pid)})
+
+
 def outsiders_cpus():
-    """Of all but the trial and the kernel's threads."""
+    most_seen = Counter()  # So that the sum does not fall when one ends.
 
     def read():
-        processes = _processes()
-
-        def is_outside(pid):
-            while pid in processes and pid not in (os.getpid(), KTHREADD):
-                pid = int(processes[pid][1])
-            return pid not in processes
-
-        # What init has reaped includes the orphans of earlier runs.
-        return sum(int(ticks) for pid, words in processes.items() if is_outside(pid)
-                   for ticks in words[11:13 if pid == 1 else 15]) / TICKS_PER_SECOND
+        most_seen.update(_ticks_of_outsiders() - most_seen)
+        return most_seen.total() / TICKS_PER_SECOND
 
     return Gauge("CPUs used outside the trial", read)
 
