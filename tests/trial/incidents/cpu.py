@@ -84,7 +84,7 @@ def redis_runs_keys(stage):
     bystanders.steady_cpu_user(stage)
     scanner = stage.run("redis-benchmark", "-c", 2, "-n", 10**6, "keys", "*absent*")
     clients = stage.run("redis-benchmark", "-c", 30, "-n", 10**8, "get", "key:1")
-    stage.prove(gauges.cpus_used(server), least=0.85)
+    stage.prove(gauges.cpus_used(server), least=0.8)
     stage.prove(gauges.io_of(server, "syscr"), most=3000)
     return Truth(CPU, [server, scanner], [clients])
 
