@@ -237,6 +237,12 @@ def test_the_scope_finds_its_tasks_beyond_the_first_few(check, crowd):
         assert finding["id"] == "cpu.saturated" and pid in pids(finding[role])
 
 
+def test_the_basis_of_the_blame_is_told(usetop, crowd):
+    roots = crowd.sysroots(2)
+    assert "  basis     measured" in usetop.text("check", *roots, status=2)
+    assert "<dt>Basis<dd>measured" in usetop.text("check", "--format", "html", *roots, status=2)
+
+
 def test_a_bystander_is_well(usetop, check, crowd):
     roots = crowd.sysroots(2)
     assert check("-p", 400, *roots, status=0)["finding"] == []
@@ -284,12 +290,13 @@ ignore = fs.full,
 ignore = "fs.*:/mnt/a;b#c"
 Warning = {LITTLE_MEMORY}
 warning = name == 'a ;b' or name == "init"   ; both kinds of quote
+warning = name == "no\u00a0break"
 critical =
 """)
     report = check(*settings, "--ignore", "disk.saturated:sda", *two_slow_disks, status=1)
     assert sorted(subjects(report)) == [("warning", "init (1)"), ("warning", "memory")]
     printed = usetop.text("settings", *settings)
-    assert 'ignore = "fs.*:/mnt/a;b#c"' in printed
+    assert 'ignore = "fs.*:/mnt/a;b#c"' in printed and '"no break"' in printed
     assert usetop.text("settings", *write_settings(tmp_path, printed)) == printed
     assert len(usetop.samples(*settings, *two_slow_disks)[-1]["finding"]) == 2
 

@@ -57,7 +57,7 @@ def test_any_size(terminal, usetop, processes, tmp_path):
     dashboard = open_detail(terminal, usetop, start_subject(processes, tmp_path))
     for size in ((1, 1), (12, 6), (38, 10), (200, 60)):
         dashboard.resize(*size)
-        dashboard.press(*["Tab"] * 5)
+        dashboard.press(*["Tab"] * 7)
     dashboard.wait_for("Nearest limits")
     dashboard.wait_for("worker-0")
 

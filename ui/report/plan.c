@@ -1,6 +1,8 @@
 // From the options to a report's tables and fields.
 #include "tables/finding.h"
+#include "tables/flow.h"
 #include "tables/inspection.h"
+#include "tables/io.h"
 #include "tables/irq.h"
 #include "tables/task.h"
 #include "ui/options/names.h"
@@ -31,7 +33,15 @@ static const Field *usual_order(const Report *report, const TableType *table)
         const Field *order = chosen_screen(report->options)->task_order;
         return order != NULL ? order : &task_cpu_pct;
     }
-    return table == &irq_table && report->format->is_for_people ? &irq_count_per_s : NULL;
+    static const Field *const busiest_first[] = {&irq_count_per_s, &io_bytes_per_s,
+                                                 &flow_bytes_per_s};
+    for (size_t index = 0; report->format->is_for_people && index < LENGTH_OF(busiest_first);
+         index++) {
+        if (busiest_first[index]->table == table) {
+            return busiest_first[index];
+        }
+    }
+    return NULL;
 }
 
 static Section *section_for(Report *report, const TableType *table)
@@ -229,7 +239,10 @@ static void add_usual_fields(const Report *report, Section *section)
     } else {
         shown_add_usual(&section->fields, table);
     }
-    shown_insist(&section->fields, section->query.order.field);
+    // Another table's usual order is by a column that it shows anyway, or by the sum of two.
+    if (is_task_table(table) || options->orders[table->id].field != NULL) {
+        shown_insist(&section->fields, section->query.order.field);
+    }
 }
 
 static bool check_one_table(const Report *report, Error *error)

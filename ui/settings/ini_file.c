@@ -138,6 +138,19 @@ static char *supply_line(char *buffer, int capacity, void *context)
     return buffer;
 }
 
+// Each no-break space becomes a single plain one.
+static char *copy_value(const IniLine *line, const char *plain)
+{
+    Buffer value = {};
+    for (size_t place = line->value_start; place < line->value_end; place++) {
+        const bool is_filler = plain[place] == ' ' && (line->text[place] & 0xC0) == 0x80;
+        buffer_append(&value, &plain[place], !is_filler);
+    }
+    char *copy = copy_unquoted(span_of(buffer_string(&value)));
+    buffer_free(&value);
+    return copy;
+}
+
 // A value ends what inih was shown, and goes on to the line's end where that did not fit.
 static int take_entry(void *context, const char *section, const char *key, const char *value)
 {
@@ -148,7 +161,7 @@ static int take_entry(void *context, const char *section, const char *key, const
     if (line->kind == INI_ENTRY) {
         line->key = copy_name(key);
         line->value_start = stream->shown_end - strlen(value);
-        line->value = copy_unquoted(value_of(line, stream->plain));
+        line->value = copy_value(line, stream->plain);
     }
     return true;
 }

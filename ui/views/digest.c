@@ -96,6 +96,15 @@ TimeRange finding_times(const Reading *finding)
                        row_signed(finding->now, FINDING_TO)};
 }
 
+const char *basis_to_tell(const Reading *finding)
+{
+    const bool is_hedged = row_number(finding->now, FINDING_IS_INFERRED) != 0 &&
+                           strcasestr(row_text(finding->now, FINDING_SENTENCE), "probably") != NULL;
+    return reading_child_count(finding, &finding_culprits) > 0 && !is_hedged
+               ? reading_text(finding, &finding_basis)
+               : NULL;
+}
+
 void append_finding_times(Buffer *out, const Reading *finding)
 {
     buffer_printf(

@@ -30,5 +30,7 @@ TimeRange finding_times(const Reading *finding);
 void digest_append_machine(Buffer *out, const Digest *digest);
 // "3,600 samples cover 1 h 0 min"
 void digest_append_coverage(Buffer *out, const Digest *digest);
+// "measured" or "inferred". NULL where nobody is blamed, or the sentence already hedges.
+const char *basis_to_tell(const Reading *finding);
 // "seen for 4 min 10 s, 2027-01-01 03:12:05 to 03:16:15"
 void append_finding_times(Buffer *out, const Reading *finding);

@@ -4,6 +4,8 @@
 #include "model/format.h"
 #include "tables/catalog.h"
 #include "tables/finding.h"
+#include "tables/flow.h"
+#include "tables/io.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
@@ -149,6 +151,30 @@ static LayoutColumn column_for(const Layout *earlier, ShownField shown)
     return column;
 }
 
+// These are what their rows are about, and their ends matter: a file's name, a port.
+static bool keeps_its_end(const Field *field)
+{
+    return field == &io_file || field == &flow_peer;
+}
+
+const char *layout_shown_end(const LayoutColumn *column, const char *text)
+{
+    size_t columns = keeps_its_end(column->field) ? columns_of(text) : 0;
+    if (columns <= column->width) {
+        return text;
+    }
+    Span rest = span_of(text);
+    for (Glyph glyph; columns >= column->width && safe_text_take(&rest, &glyph);) {
+        columns -= (size_t)glyph.columns;
+    }
+    return rest.bytes;
+}
+
+static size_t least_text_columns(const Field *field, size_t width)
+{
+    return keeps_its_end(field) ? MAX(NAME_COLUMNS, width / 3) : NAME_COLUMNS;
+}
+
 static void measure(Layout *layout, const LayoutRequest *request)
 {
     LayoutColumn *columns = allocate_zeroed(request->field_count + 1, sizeof *columns);
@@ -165,7 +191,9 @@ static void measure(Layout *layout, const LayoutRequest *request)
         }
     }
     for (LayoutColumn *column = columns; column->field != NULL; column++) {
-        column->width = is_text(column) ? MIN(column->widest, NAME_COLUMNS) : column->widest;
+        column->width = is_text(column)
+                            ? MIN(column->widest, least_text_columns(column->field, request->width))
+                            : column->widest;
     }
     free(layout->columns.items);
     layout->columns.items = columns;
@@ -275,6 +303,12 @@ static size_t append_unfilled(Buffer *out, const LayoutColumn *column, const cha
         buffer_append_repeated(out, ' ', column->is_left_aligned ? 0 : rest);
         buffer_append(out, text, length);
         return column->is_left_aligned ? rest : 0;
+    }
+    const char *end = layout_shown_end(column, text);
+    if (end != text) {
+        buffer_append_byte(out, '+');
+        const size_t used = 1 + safe_text_append(out, span_of(end), SIZE_MAX);
+        return column->width - MIN(column->width, used);
     }
     const bool fits = !is_text(column) || columns_of(text) <= column->width;
     const size_t used = safe_text_append(out, span_of(text), fits ? SIZE_MAX : column->width - 1);

@@ -48,6 +48,9 @@ void layout_free(Layout *layout);
 
 // A cell's text, not yet safe, and valid until the next call. Child rows are a list.
 const char *layout_cell_text(Layout *layout, const Reading *row, const Field *field);
+// A file or peer that is too long loses its start. This is what stays, beside a sign for the rest.
+// For any other text it is `text` itself.
+const char *layout_shown_end(const LayoutColumn *column, const char *text);
 // Safe text, aligned and filled to the column's width. Shortened text ends in '+', as in top.
 void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *text);
 

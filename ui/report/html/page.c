@@ -110,6 +110,9 @@ static void append_finding(Buffer *out, const Axis *axis, const FindingMark *mar
     append_field(out, "<p class=summary>", finding, &finding_summary);
     buffer_append_string(out, "<dl>");
     append_parties(out, "<dt>Culprits<dd>", finding, &finding_culprits);
+    if (basis_to_tell(finding) != NULL) {
+        append_field(out, "<dt>Basis<dd>", finding, &finding_basis);
+    }
     append_parties(out, "<dt>Victims<dd>", finding, &finding_victims);
     append_field(out, "<dt>Evidence<dd>", finding, &finding_evidence);
     append_field(out, "<dt>Next<dd>", finding, &finding_next);

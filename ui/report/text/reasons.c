@@ -1,20 +1,10 @@
 #include "ui/report/text/reasons.h"
 
-#include "collectors/sampler/registry.h"
+#include "tables/collector.h"
 #include "ui/report/text/text.h"
+#include "ui/views/collector_status.h"
 
 #include <stdlib.h>
-
-static bool fills_any(const Collector *collector, TableSet tables)
-{
-    for (size_t index = 0; index < MAX_COLLECTOR_TABLES; index++) {
-        if (collector->tables[index] != NULL &&
-            (tables & table_bit(collector->tables[index])) != 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool explains(const Reading *status, Gaps gaps)
 {
@@ -28,12 +18,7 @@ static bool explains(const Reading *status, Gaps gaps)
     if (strcmp(name, "delays") == 0) {
         return gaps.has_delays;
     }
-    for (size_t index = 0; index < all_collectors_count; index++) {
-        if (strcmp(name, all_collectors[index]->name) == 0) {
-            return fills_any(all_collectors[index], gaps.tables);
-        }
-    }
-    return false;
+    return status_is_about(status, gaps.tables);
 }
 
 void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *told, size_t width)
@@ -50,10 +35,7 @@ void text_append_reasons(Buffer *out, const Sample *sample, Gaps gaps, KeyMap *t
             continue;
         }
         key_map_put(told, key, told);
-        const char *advice = reading_text(status, &collector_advice);
-        char *text =
-            format_string(advice != NULL ? "%s (%s)" : "%s%s",
-                          reading_text(status, &collector_reason), advice != NULL ? advice : "");
+        char *text = status_in_words(status);
         buffer_append(out, "\n", is_first);
         text_append_labelled(out, is_first ? "Not seen" : "", text, width);
         free(text);

@@ -106,6 +106,7 @@ static void append_particulars(Buffer *out, const Reading *finding, size_t width
     text_append_labelled(out, "  finding", buffer_string(&text), width);
     buffer_free(&text);
     append_parties(out, "  culprits", finding, &finding_culprits, width);
+    text_append_labelled(out, "  basis", basis_to_tell(finding), width);
     append_parties(out, "  victims", finding, &finding_victims, width);
 }
 

@@ -3,6 +3,7 @@
 #include "ui/tui/actions/groups.h"
 #include "ui/tui/detail/detail.h"
 #include "ui/tui/pane/scope.h"
+#include "ui/tui/pane/users.h"
 
 static void search(void *state, const Input *input)
 {
@@ -32,7 +33,9 @@ static void open_row(void *, const Input *input)
         list_ensure_selection(input->list);
     }
     const bool is_on_screen = views_overlay_count(input->views) == 0 && input->list != NULL;
-    if (!(is_on_screen && scope_enter(shown_pane(input), input->list)) && !detail_open(input)) {
+    const bool has_entered =
+        is_on_screen && (scope_enter(shown_pane(input), input->list) || users_open(input));
+    if (!has_entered && !detail_open(input)) {
         status_say(input->status, STYLE_FAINT, "Select a task, CPU, cgroup or group to open it.");
     }
 }

@@ -36,6 +36,9 @@ static void switch_list(void *, const Input *input)
     if (views_overlay_count(input->views) == 0 && other->query.table != NULL &&
         pane->scope.value == NULL) {
         pane->is_on_devices = !pane->is_on_devices;
+        if (pane->is_on_devices && pane->kind->uses != NULL && !other->scroll.is_marked) {
+            pane_select_busiest_device(pane);
+        }
         scroll_by(&other->scroll, 0);
     }
 }

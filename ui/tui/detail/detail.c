@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 static const PageKind *const page_kinds[] = {&summary_page, &threads_page, &files_page,
-                                             &limits_page, &kernel_page};
+                                             &limits_page,  &kernel_page,  &disk_page,
+                                             &network_page};
 
 enum { PAGE_COUNT = LENGTH_OF(page_kinds) };
 
@@ -211,6 +212,7 @@ static void close_detail(View *base)
     DetailView *view = (DetailView *)base;
     for (size_t index = 0; index < PAGE_COUNT; index++) {
         list_free(&view->pages[index].list);
+        use_list_free(&view->pages[index].uses);
         selection_free(&view->pages[index].limits);
     }
     free(view->title);

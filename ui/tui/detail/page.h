@@ -3,7 +3,7 @@
 
 #include "tables/inspection.h"
 #include "tables/task.h"
-#include "ui/tui/view/view.h"
+#include "ui/tui/pane/use_list.h"
 
 enum { LABEL_COLUMNS = 10, SUMMARY_BLOCKS = 3 };
 
@@ -14,6 +14,8 @@ typedef struct DetailPage {
     const Reading *process;
     const Reading *detail; // NULL until it has been read, and where it was not recorded
     List list;             // or its scrolling alone
+
+    UseList uses; // of the pages that trace
 
     // The summary's.
     Selection limits; // those whose use is known, the nearest first
@@ -33,6 +35,8 @@ extern const PageKind threads_page;
 extern const PageKind files_page;
 extern const PageKind limits_page;
 extern const PageKind kernel_page;
+extern const PageKind disk_page;
+extern const PageKind network_page;
 
 // Why a part of the detail is missing, or NULL if it is not. `problem` may be NULL.
 const char *page_lack(const DetailPage *page, const Field *problem);

@@ -1,8 +1,8 @@
 #include "ui/tui/overlays/table_view.h"
 
+#include "diagnose/processes.h"
 #include "model/format.h"
 #include "tables/socket.h"
-#include "tables/task.h"
 #include "ui/views/rows.h"
 
 #include <stdlib.h>
@@ -47,10 +47,7 @@ static void draw(const View *base, const Scene *scene, Area area)
 // A socket stands for the process that holds it.
 static const Reading *process_of_socket(const View *base, const Sample *sample)
 {
-    const Reading *row = list_selected(&((const TableView *)base)->list, sample);
-    return row != NULL && row->now->type == &socket_table && row_knows(row->now, SOCKET_PID)
-               ? sample_find_major(sample, &process_table, row_number(row->now, SOCKET_PID))
-               : NULL;
+    return process_of_row(list_selected(&((const TableView *)base)->list, sample));
 }
 
 static void close_view(View *view)

@@ -1,6 +1,7 @@
 // The list of a screen's devices, each with a bar and a sparkline.
 #include "ui/tui/pane/pane.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/hint.h"
 #include "ui/views/rows.h"
 
 enum { RARE_FIELD_PRIORITY = 2, MAX_GAUGE_COLUMNS = 45, MAX_BAR_COLUMNS = 14, WIDE_COLUMNS = 100 };
@@ -70,13 +71,29 @@ void pane_place_devices(Pane *pane, Plan *plan, Area *area, const Devices *devic
     pane->layout.below_devices = take_line(area);
 }
 
+void pane_select_busiest_device(Pane *pane)
+{
+    const RowList *rows = &pane->devices.selection.rows;
+    size_t busiest = 0;
+    double most = 0;
+    for (size_t index = 0; index < rows->count; index++) {
+        const double traffic =
+            reading_number(rows->items[index], pane->layout.gauge.devices->traffic);
+        busiest = traffic > most ? index : busiest;
+        most = fmax(most, traffic);
+    }
+    scroll_to(&pane->devices.scroll, (int)busiest);
+}
+
 void pane_draw_devices(const Pane *pane)
 {
     const List *list = &pane->devices;
     list_draw(list);
     Area below = pane->layout.below_devices;
-    if (list->scroll.count > list->scroll.page && !pane->is_on_devices) {
+    if (!pane->is_on_devices && list->scroll.count > list->scroll.page) {
         put_right(&below, STYLE_FAINT, ", Tab scrolls them");
+    } else if (!pane->is_on_devices && pane->kind->uses != NULL && list->scroll.count > 0) {
+        put_hint_right(&below, "Tab who uses them");
     }
     list_draw_position(list, below);
 }

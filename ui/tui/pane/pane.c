@@ -1,6 +1,7 @@
 #include "ui/tui/pane/pane.h"
 
 #include "ui/tui/pane/scope.h"
+#include "ui/tui/pane/users.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ static void draw(const View *view, const Scene *scene, Area)
     draw_figures(&pane->layout.figures, scene->sample);
     pane_draw_devices(pane);
     pane_draw_tasks(pane, scene);
+    pane_draw_users(pane, scene);
 }
 
 static const Reading *task_at_cursor(const View *view, const Sample *sample)
@@ -40,6 +42,7 @@ static void close_pane(View *view)
     scope_leave(pane);
     list_free(&pane->devices);
     list_free(&pane->tasks);
+    use_list_free(&pane->users);
     if (pane->kind->free_members != NULL) {
         pane->kind->free_members(pane);
     }
@@ -73,7 +76,7 @@ Pane *shown_pane(const Input *input)
 bool shows_tasks(const Input *input)
 {
     return views_overlay_count(input->views) == 0 &&
-           views_shown_screen(input->views)->task_order != NULL;
+           views_shown_screen(input->views)->task_order != NULL && area_is_empty(shown_pane(input)->layout.users_title);
 }
 
 bool needs_tasks(const Input *input)

@@ -2,6 +2,7 @@
 // A screen with more state has a Pane as its first member.
 #pragma once
 
+#include "ui/tui/pane/use_list.h"
 #include "ui/tui/view/stack.h"
 #include "ui/tui/widgets/figures.h"
 
@@ -18,6 +19,7 @@ typedef struct PaneKind {
     void (*free_members)(Pane *pane);
     const ActionGroup *actions; // keys of its own
     bool starts_on_devices;
+    const UseKind *uses; // for the users of the selected device
 } PaneKind;
 
 // The tasks of one CPU, cgroup or group, to which Enter has narrowed a screen.
@@ -54,6 +56,7 @@ typedef struct PaneLayout {
     Figures figures;
     DeviceGauge gauge;
     Area below_devices;
+    Area users_title;
     Area banner;
     Area delay_note;
     const Field *unmeasured_delay;
@@ -64,6 +67,7 @@ struct Pane {
     const PaneKind *kind;
     List devices;
     List tasks;
+    UseList users;
     ColumnChoice columns; // of the tasks
     Scope scope;
     bool is_on_devices; // the keys act on them, and not on the tasks
@@ -93,4 +97,6 @@ void pane_draw_tasks(const Pane *pane, const Scene *scene);
 
 // A row for each device, on at most `max_lines` from the top of `area`, and a blank line.
 void pane_place_devices(Pane *pane, Plan *plan, Area *area, const Devices *devices, int max_lines);
+// Moves the selection to the one that moves most bytes, among those on screen.
+void pane_select_busiest_device(Pane *pane);
 void pane_draw_devices(const Pane *pane);

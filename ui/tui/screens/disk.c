@@ -1,7 +1,7 @@
 // Each disk, and the tasks that read and write most.
 #include "tables/disk.h"
 #include "tables/system.h"
-#include "ui/tui/pane/pane.h"
+#include "ui/tui/pane/users.h"
 
 static const Figure graphs[] = {
     {"Busiest disk", &system_busiest_disk_pct},
@@ -36,7 +36,9 @@ static void update(Pane *pane, Plan *plan, Area area)
     pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
     pane_place_devices(pane, plan, &area, &disks, MAX(3, area.height * 2 / 5));
-    pane_place_tasks(pane, plan, area);
+    if (!pane_place_users(pane, plan, area)) {
+        pane_place_tasks(pane, plan, area);
+    }
 }
 
-const PaneKind disk_pane = {&disk_screen, update};
+const PaneKind disk_pane = {&disk_screen, update, .uses = &disk_use_kind};

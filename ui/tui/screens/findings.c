@@ -4,6 +4,7 @@
 #include "ui/tui/screens/follow.h"
 #include "ui/tui/widgets/finding.h"
 #include "ui/tui/widgets/hint.h"
+#include "ui/views/digest.h"
 
 #include <stdio.h>
 
@@ -76,12 +77,22 @@ static void put_victims(Area *area, const Reading *finding)
     buffer_free(&names);
 }
 
+static void put_evidence(Area *area, const Reading *finding, int max_lines)
+{
+    Buffer text = {};
+    buffer_append_string(&text, reading_text(finding, &finding_evidence));
+    if (basis_to_tell(finding) != NULL) {
+        buffer_printf(&text, "%sblame %s", text.length > 0 ? ", " : "", basis_to_tell(finding));
+    }
+    put_detail(area, "evidence", buffer_string(&text), max_lines);
+    buffer_free(&text);
+}
+
 // What to do next keeps two lines.
 static void put_details(Area area, const Reading *finding)
 {
     const bool has_victims = victim_count(finding) > 0;
-    put_detail(&area, "evidence", reading_text(finding, &finding_evidence),
-               MIN(area.height - 2 - has_victims, DETAIL_LINES / 2));
+    put_evidence(&area, finding, MIN(area.height - 2 - has_victims, DETAIL_LINES / 2));
     if (has_victims) {
         put_victims(&area, finding);
     }

@@ -6,7 +6,7 @@
 #include "tables/tcp.h"
 #include "tables/tcp_traffic.h"
 #include "ui/tui/overlays/table_view.h"
-#include "ui/tui/pane/pane.h"
+#include "ui/tui/pane/users.h"
 #include "ui/tui/widgets/hint.h"
 
 typedef struct NetworkPane {
@@ -97,13 +97,22 @@ static void draw_attribution(const Pane *pane, const Scene *scene)
 
 static void update(Pane *pane, Plan *plan, Area area)
 {
-    wants_add_table(&plan->wants, &tcp_traffic_table);
     pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
     pane_place_devices(pane, plan, &area, &links, MAX(3, area.height / 2));
-    ((NetworkPane *)pane)->attribution = take_bottom(&area, area.height > 3 ? 1 : 0);
+    Area *attribution = &((NetworkPane *)pane)->attribution;
+    if (pane_place_users(pane, plan, area)) {
+        *attribution = (Area){};
+        return;
+    }
+    wants_add_table(&plan->wants, &tcp_traffic_table);
+    *attribution = take_bottom(&area, area.height > 3 ? 1 : 0);
     pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind network_pane = {&network_screen, update, draw_attribution, sizeof(NetworkPane),
-                               .actions = &network_actions};
+const PaneKind network_pane = {&network_screen,
+                               update,
+                               draw_attribution,
+                               sizeof(NetworkPane),
+                               .actions = &network_actions,
+                               .uses = &network_use_kind};

@@ -67,7 +67,9 @@ static int draw_cell(Area cell, const LayoutColumn *column, Style style, const c
 {
     const int right_edge = cell.x + cell.width;
     if (column->is_left_aligned) {
-        put_text(&cell, style, text);
+        const char *end = layout_shown_end(column, text);
+        put_repeated(&cell, STYLE_FAINT, symbols()->ellipsis, end != text);
+        put_text(&cell, style, end);
         return cell.x;
     }
     put_right(&cell, style, text);
