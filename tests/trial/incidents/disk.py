@@ -64,7 +64,9 @@ def mapped_file_writer(stage):
     device = stage.slow_disk()
     path = stage.format(device) / "table.db"
     stage.shell(f"dd if=/dev/zero of={path} bs=1M count=16 conv=fsync")
-    writer = stage.fio(path, "ioengine=mmap", "rw=randwrite", "size=16m", "fsync=100")
+    writer = stage.fio(path, "ioengine=mmap", "rw=randwrite", "size=16m", "fsync=100",
+                       "invalidate=0", "fadvise_hint=0")
+    stage.prove(gauges.io_of(writer, "read_bytes"), most=1 << 16)
     return swamped_by(stage, device, writer, details=(path.name,))
 
 
