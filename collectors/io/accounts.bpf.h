@@ -35,34 +35,36 @@ static __always_inline void describe_device(const struct block_device *device, _
     bpf_map_update_elem(&devices, &number, &description, BPF_ANY);
 }
 
-// Makes sure that there is an account, by making it a more general one where room is short.
+// Makes sure that there is an account, by making `wanted` a more general one where room is short.
 // `inode` and `device` are 0 where they have been described before.
-__noinline int open_account(IoAccount *account, __u64 inode, __u64 device)
+__noinline int open_account(IoAccount *wanted, __u64 inode, __u64 device)
 {
-    if (account == NULL) {
+    if (wanted == NULL) {
         return 0;
     }
-    if (account->file >= IO_FIRST_FILE_ID &&
-        (opened_accounts >= IO_MOST_WITH_FILE ||
-         (inode != 0 && !announce_path(account->file, inode)))) {
-        account->file = IO_MANY_FILES;
+    IoAccount account = *wanted; // Older kernels take a key only from the stack.
+    if (account.file >= IO_FIRST_FILE_ID && (opened_accounts >= IO_MOST_WITH_FILE ||
+                                             (inode != 0 && !announce_path(account.file, inode)))) {
+        account.file = IO_MANY_FILES;
     }
-    if (bpf_map_lookup_elem(&accounts, account) != NULL) {
+    if (opened_accounts >= IO_MOST_WITH_OWNER && bpf_map_lookup_elem(&accounts, &account) == NULL) {
+        account.file = IO_MANY_FILES;
+        account.owner = IO_NOBODY | (account.owner & IO_PASSED_ON);
+    }
+    *wanted = account;
+    if (bpf_map_lookup_elem(&accounts, &account) != NULL) {
         return 0;
-    }
-    if (opened_accounts >= IO_MOST_WITH_OWNER) {
-        account->file = IO_MANY_FILES;
-        account->owner = IO_NOBODY | (account->owner & IO_PASSED_ON);
     }
     if (device != 0) {
-        describe_device((const void *)device, account->device);
+        describe_device((const void *)device, account.device);
     }
-    if (bpf_map_update_elem(&accounts, account, &no_amounts, BPF_NOEXIST) == 0) {
+    if (bpf_map_update_elem(&accounts, &account, &no_amounts, BPF_NOEXIST) == 0) {
         __sync_fetch_and_add(&opened_accounts, 1);
     }
     return 0;
 }
 
+// `account` is on the stack, and may become a more general one.
 static __always_inline IoAmounts *amounts_of(IoAccount *account, __u64 inode, __u64 device)
 {
     IoAmounts *amounts = bpf_map_lookup_elem(&accounts, account);

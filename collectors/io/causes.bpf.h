@@ -24,6 +24,7 @@ typedef struct Cause {
     __u64 file;     // its id
     __u64 position; // in the file
     __u32 owner;    // with a claim's flags; 0 while it is not known
+    __u32 device;   // the number of the topmost one
     __u8 is_raw;
     __u8 is_cached;
     __u8 sync_role;
@@ -113,24 +114,47 @@ static __always_inline bool find_iomap_file(Cause *cause, const Bio *bio, __u64 
     return true;
 }
 
-// btrfs names the inode beside the bio, also where the pages hold compressed data.
+static __always_inline bool is_of_btrfs(const struct inode *inode)
+{
+    return BPF_CORE_READ(inode, i_sb, s_magic) == BTRFS_MAGIC;
+}
+
+// `state` is that of direct I/O, or 0.
+static __always_inline bool set_btrfs_file(Cause *cause, const Bio *bio, __u64 state,
+                                           const struct inode *inode, __u64 position)
+{
+    if (find_iomap_file(cause, bio, state)) {
+        return true;
+    }
+    if (!is_of_btrfs(inode)) {
+        return false;
+    }
+    set_inode(cause, inode, position);
+    cause->is_cached = true;
+    return true;
+}
+
+// btrfs has a private pointer of its own, and names the inode where pages hold compressed data.
 __noinline int find_btrfs_file(Cause *cause, const Bio *bio)
 {
-    if (cause == NULL || bio == NULL || !bpf_core_field_exists(((struct btrfs_bio *)0)->inode) ||
+    const struct btrfs_bio *outer = NULL;
+    if (cause == NULL || bio == NULL || !bpf_core_field_exists(outer->private) ||
         bio->front_bytes < OFFSET_OF(struct btrfs_bio, bio)) {
         return false;
     }
-    const struct btrfs_bio *outer = (const void *)bio->address - OFFSET_OF(struct btrfs_bio, bio);
-    const struct inode *inode =
-        (const void *)BPF_CORE_READ(outer, inode) + OFFSET_OF(struct btrfs_inode, vfs_inode);
-    if (BPF_CORE_READ(inode, i_sb, s_magic) != BTRFS_MAGIC) {
-        return false;
+    outer = (const void *)bio->address - OFFSET_OF(struct btrfs_bio, bio);
+    const void *state = BPF_CORE_READ(outer, private);
+    if (bpf_core_field_exists(outer->inode)) {
+        const void *inode = BPF_CORE_READ(outer, inode);
+        return set_btrfs_file(cause, bio, (__u64)state,
+                              inode + OFFSET_OF(struct btrfs_inode, vfs_inode),
+                              BPF_CORE_READ(outer, file_offset));
     }
-    if (!find_iomap_file(cause, bio, (__u64)BPF_CORE_READ(outer, private))) {
-        set_inode(cause, inode, BPF_CORE_READ(outer, file_offset));
-        cause->is_cached = true;
-    }
-    return true;
+    const struct btrfs_dio_private___old *direct = state;
+    const struct compressed_bio___old *compressed = state;
+    return bpf_core_field_exists(direct->bio) && bpf_core_field_exists(compressed->inode) &&
+           set_btrfs_file(cause, bio, (__u64)BPF_CORE_READ(direct, bio.bi_private),
+                          BPF_CORE_READ(compressed, inode), BPF_CORE_READ(compressed, start));
 }
 
 // Direct I/O to a device has its bio on the stack, or from a pool of its own.
@@ -173,8 +197,7 @@ __noinline int find_file_of_pages(Cause *cause, const Bio *bio)
     }
     cause->is_raw = type == FILE_TYPE_BLOCK_DEVICE && !is_metadata_of_device(bio);
     cause->is_cached =
-        cause->is_raw || (type == FILE_TYPE_REGULAR &&
-                          (home != 0 || BPF_CORE_READ(inode, i_sb, s_magic) == BTRFS_MAGIC));
+        cause->is_raw || (type == FILE_TYPE_REGULAR && (home != 0 || is_of_btrfs(inode)));
     if (cause->is_cached) {
         const __u64 index =
             BPF_CORE_READ(folio, index) + (page - (__u64)folio) / bpf_core_type_size(struct page);
@@ -246,6 +269,6 @@ __noinline int find_cause(Cause *cause, const Bio *bio)
 
 static __always_inline IoAccount account_for(const Cause *cause, __u32 owner, __u32 device)
 {
-    return (IoAccount){cause->is_raw ? IO_RAW_DEVICE : cause->file, owner & ~CLAIM_IS_SHARED,
-                       device};
+    const __u64 file = cause->is_raw ? IO_FIRST_RAW_DEVICE + cause->device : cause->file;
+    return (IoAccount){file, owner & ~CLAIM_IS_SHARED, device};
 }

@@ -23,8 +23,9 @@ __noinline int charge_until(Charge *charge, __u32 end, __u32 owner)
     }
     const __u32 bytes = end - charge->charged_bytes;
     owner |= charge->cause.owner & IO_PASSED_ON;
-    charge->account = account_for(&charge->cause, owner, charge->account.device);
-    IoAmounts *amounts = amounts_of(&charge->account, charge->cause.inode, charge->device);
+    IoAccount account = account_for(&charge->cause, owner, charge->account.device);
+    IoAmounts *amounts = amounts_of(&account, charge->cause.inode, charge->device);
+    charge->account = account;
     if (amounts != NULL) {
         __sync_fetch_and_add(charge->direction ? &amounts->read_bytes : &amounts->written_bytes,
                              bytes);
@@ -56,11 +57,9 @@ static long charge_at_change_of_owner(__u32 index, PageWalk *walk)
     return 0;
 }
 
-__noinline int charge_bio(Charge *charge, __u32 bytes)
+// Inline, since calls may nest only eight deep.
+static __always_inline int charge_bio(Charge *charge, __u32 bytes)
 {
-    if (charge == NULL) {
-        return 0;
-    }
     PageWalk walk = {charge, charge->cause.owner};
     if ((walk.owner & CLAIM_IS_SHARED) != 0) {
         const __u32 pages = (bytes + CLAIM_PAGE_BYTES - 1) / CLAIM_PAGE_BYTES;

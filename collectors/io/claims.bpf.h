@@ -33,7 +33,7 @@ enum { CLAIMS_READING = 1 };
 
 static __always_inline __u64 file_id(__u64 inode, __u64 number, __u32 generation)
 {
-    return mix(mix(inode, number), generation) << 1 | 1ULL << 63;
+    return mix(mix(inode, number), generation) << 1 | IO_FIRST_FILE_ID;
 }
 
 static __always_inline __u64 id_of_inode(const struct inode *inode)
@@ -95,7 +95,7 @@ static long claim_page(__u32 index, const ClaimRun *run)
     return 0;
 }
 
-__noinline int claim_pages(__u64 subject, __u64 position, __u32 bytes, __u32 owner)
+static __always_inline int claim_pages(__u64 subject, __u64 position, __u32 bytes, __u32 owner)
 {
     ClaimRun run = {subject, position / CLAIM_PAGE_BYTES, owner};
     bpf_loop((position + bytes - 1) / CLAIM_PAGE_BYTES - run.first + 1, claim_page, &run, 0);

@@ -78,6 +78,7 @@ __noinline int explain(Cause *cause, const Bio *bio, __u32 device)
             return origin;
         }
     }
+    cause->device = device;
     find_cause(cause, bio);
     if (!bio->is_from_kernel_thread && !is_nested && !is_read(bio)) {
         relate_to_sync(cause, bio);
@@ -128,6 +129,32 @@ int BPF_PROG(bio_queued, const struct bio *kernel_bio)
     const bool passes_bios_on = kernel_bio->bi_bdev->bd_queue->mq_ops == NULL;
     take_off(bio.address, &charge.cause, &charge.account,
              passes_bios_on ? leave_trail(&bio, origin) : 0);
+    return 0;
+}
+
+// Multipath clones whole requests, whose bios are never queued. Each has its original in front.
+SEC("tp_btf/block_rq_remap")
+int BPF_PROG(request_passed_on, const struct request *clone)
+{
+    const struct bio *bio = clone->bio;
+    const struct bio *original =
+        (const void *)word_at(plain_number((__u64)bio) - bio->bi_pool->front_pad);
+    const Flight *upper = bpf_map_lookup_elem(&flights, &(__u64){(__u64)original});
+    if (upper == NULL || upper->completed != 0) {
+        upper = bpf_map_lookup_elem(&flights, &(__u64){(__u64)BPF_CORE_READ(original, bi_private)});
+    }
+    if (upper == NULL) {
+        return 0;
+    }
+    const Bio request = {.flags = bio->bi_opf, .bytes = clone->__data_len};
+    Charge charge = {.cause = upper->cause,
+                     .account.device = bio->bi_bdev->bd_dev,
+                     .device = (__u64)BPF_CORE_READ(bio, bi_bdev),
+                     .direction = is_read(&request) ? CLAIMS_READING : 0};
+    charge.cause.owner |= IO_PASSED_ON;
+    charge.cause.sync_role = SYNCS_NOTHING;
+    charge_bio(&charge, has_data(&request) ? request.bytes : 0);
+    take_off((__u64)bio, &charge.cause, &charge.account, 0);
     return 0;
 }
 

@@ -83,6 +83,8 @@ static bool load(IoTrace *trace, Error *error)
     bpf_map__set_max_entries(program->maps.owners, MAX(places, LEAST_OWNERS));
     bpf_map__set_max_entries(program->maps.flights, MAX(places, LEAST_FLIGHTS));
     bpf_map__set_max_entries(program->maps.upper_bios, MAX(places, LEAST_FLIGHTS));
+    bpf_program__set_autoload(program->progs.request_passed_on,
+                              access("/sys/module/dm_multipath", F_OK) == 0);
     program->rodata->page_bytes = (uint32_t)getpagesize();
     if (!bpf_load(program->skeleton, error)) {
         return false;
@@ -114,7 +116,11 @@ static void take_account(const void *key, const void *amounts, void *state)
                      .is_passed_on = token != account->owner,
                      .amounts = *(const IoAmounts *)amounts};
     bpf_map_lookup_elem(bpf_map__fd(trace->program->maps.owners), &token, &entry.owner);
-    bpf_map_lookup_elem(bpf_map__fd(trace->program->maps.devices), &account->device, &entry.device);
+    const int devices = bpf_map__fd(trace->program->maps.devices);
+    bpf_map_lookup_elem(devices, &account->device, &entry.device);
+    if (is_raw_device(entry.file)) {
+        bpf_map_lookup_elem(devices, &(uint32_t){(uint32_t)entry.file}, &entry.opened_device);
+    }
     ARRAY_PUSH(&trace->entries, entry);
 }
 

@@ -205,12 +205,20 @@ struct btrfs_inode {
     struct inode vfs_inode;
 };
 
-// From Linux 6.3.
 struct btrfs_bio {
-    struct btrfs_inode *inode;
+    struct btrfs_inode *inode; // from Linux 6.3; before, one of the next two is private
     __u64 file_offset;
     void *private;
     struct bio bio;
+};
+
+struct btrfs_dio_private___old {
+    struct bio bio;
+};
+
+struct compressed_bio___old {
+    struct inode *inode;
+    __u64 start;
 };
 
 struct btrfs_device {

@@ -18,8 +18,11 @@ enum {
 // In the place of an owner's token.
 enum { IO_NOBODY = 1 };
 
-// In the place of a file's id.
-enum { IO_NO_FILE, IO_RAW_DEVICE, IO_MANY_FILES, IO_FIRST_FILE_ID };
+// In the place of a file's id, which has its highest bit set. Raw I/O has the number of the device
+// that the process opened.
+enum { IO_NO_FILE, IO_MANY_FILES };
+#define IO_FIRST_RAW_DEVICE (1ULL << 32)
+#define IO_FIRST_FILE_ID (1ULL << 63)
 
 // A bit beside an owner's token: the request comes from a device further up.
 enum { IO_PASSED_ON = 1 << 30 };

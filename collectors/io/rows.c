@@ -23,19 +23,28 @@ static int compare_weights(const void *left, const void *right)
     return COMPARE(weight_of(right), weight_of(left));
 }
 
+typedef struct DevicePath {
+    char text[64];
+} DevicePath;
+
+static const char device_folder[] = "/dev/";
+
 // As the kernel names it: sda1, but nvme0n1p1.
-static void write_device_path(char *path, size_t room, const IoDevice *device)
+static DevicePath path_of_device(const IoDevice *device)
 {
     const int length = (int)strnlen(device->disk, sizeof device->disk);
     const bool is_parted =
         device->partition != 0 && length > 0 && isdigit((unsigned char)device->disk[length - 1]);
-    snprintf(path, room, "/dev/%.*s%s%.0u", length, device->disk, is_parted ? "p" : "",
-             device->partition);
+    DevicePath path;
+    snprintf(path.text, sizeof path.text, "%s%.*s%s%.0u", device_folder, length, device->disk,
+             is_parted ? "p" : "", device->partition);
+    return path;
 }
 
-static void add_row(Tracing *tracing, const IoEntry *entry, const char *device_name,
-                    const char *file)
+static void add_row(Tracing *tracing, const IoEntry *entry, const char *file)
 {
+    const DevicePath device = path_of_device(&entry->device);
+    const char *device_name = device.text + strlen(device_folder);
     const uint64_t identity[] = {entry->owner.id, entry->is_passed_on,
                                  span_hash(span_of(device_name)),
                                  file != NULL ? span_hash(span_of(file)) : 0};
@@ -63,16 +72,16 @@ void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names, KernelF
     size_t file_rows = 0;
     for (size_t index = 0; index < entries->count; index++) {
         const IoEntry *entry = &entries->items[index];
-        char device_path[64];
-        write_device_path(device_path, sizeof device_path, &entry->device);
-        const char *file = many_files;
         if (entry->file == IO_NO_FILE) {
-            file = NULL;
-        } else if (entry->file == IO_RAW_DEVICE) {
-            file = device_path;
+            add_row(tracing, entry, NULL);
+        } else if (is_raw_device(entry->file)) {
+            const DevicePath opened = path_of_device(&entry->opened_device);
+            add_row(tracing, entry, opened.text);
         } else if (file_names_know(names, entry->file) && file_rows++ < MOST_FILE_ROWS) {
-            file = file_names_path(names, files, entry->file, (int)owner_pid(&entry->owner));
+            const int pid = (int)owner_pid(&entry->owner);
+            add_row(tracing, entry, file_names_path(names, files, entry->file, pid));
+        } else {
+            add_row(tracing, entry, many_files);
         }
-        add_row(tracing, entry, device_path + strlen("/dev/"), file);
     }
 }

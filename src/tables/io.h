@@ -47,6 +47,10 @@
           RATE(IO_WRITE_BYTES), .priority = 1) \
     FIELD(io, bytes_per_s, "IO/s", UNIT_BYTES_PER_SECOND, "Data read and written together.", \
           RATE(IO_READ_BYTES, IO_WRITE_BYTES)) \
+    FIELD(io, read_bytes, "READ", UNIT_BYTES, "Data read in this interval.", DELTA(IO_READ_BYTES)) \
+    FIELD(io, write_bytes, "WRITTEN", UNIT_BYTES, "Data written in this interval.", DELTA(IO_WRITE_BYTES)) \
+    FIELD(io, requests, "REQUESTS", UNIT_COUNT, "Requests completed in this interval.", DELTA(IO_REQUESTS)) \
+    FIELD(io, syncs, "SYNCS", UNIT_COUNT, "Syncs in this interval.", DELTA(IO_SYNCS)) \
     FIELD(io, requests_per_s, "IOPS", UNIT_PER_SECOND, "Completed requests, flushes and discards among them.", \
           RATE(IO_REQUESTS), .priority = 2) \
     FIELD(io, await_seconds, "AWAIT", UNIT_SECONDS, "The average time of a request, queueing included.", \

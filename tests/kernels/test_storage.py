@@ -2,36 +2,11 @@
 
 import pytest
 
-from kernels.guest import CGROUPS, DATA_DISK, DISKS, SWAP_DISK, Watch
+from kernels.guest import CGROUPS, DATA_DISK, Watch
 from support.samples import rows
 
 MIB = 1 << 20
-SCSI_DEBUG = "/sys/bus/pseudo/drivers/scsi_debug"
 OF_STORAGE = ("disk.errors", "kernel.errors", "fs.failed")
-
-
-@pytest.fixture
-def multipath(guest):
-    """dm-0, over sda and sdb."""
-    guest.run(f"echo 1 >{SCSI_DEBUG}/add_host", undo=f"echo -1 >{SCSI_DEBUG}/add_host")
-    guest.run("until test -b /dev/sdb; do sleep 0.1; done",
-              undo="echo running >/sys/block/sda/device/state")
-    table = "0 16384 multipath 0 0 1 1 round-robin 0 2 1 /dev/sda 1 /dev/sdb 1"
-    guest.run(f"dmsetup create paths --table '{table}'", undo="dmsetup remove --retry paths")
-    return "dm-0"
-
-
-@pytest.fixture
-def mirror(guest):
-    """md0, set up through sysfs and without superblocks."""
-    settings = [("metadata_version", "none"), ("level", "raid1"), ("raid_disks", 2)]
-    for slot, disk in enumerate(DISKS):
-        settings += [("new_dev", f"$(cat /sys/block/{disk}/dev)"), (f"dev-{disk}/slot", slot)]
-    settings += [("component_size", 65536), ("resync_start", "none"), ("array_state", "active")]
-    guest.run("test -d /sys/block/md0 || echo md0 >/sys/module/md_mod/parameters/new_array")
-    guest.run(" && ".join(f"echo {value} >/sys/block/md0/md/{name}" for name, value in settings),
-              undo=f"echo clear >/sys/block/md0/md/array_state && mkswap /dev/{SWAP_DISK}")
-    return "md0"
 
 
 def alarms_after(guest, watch, line):

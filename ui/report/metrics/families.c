@@ -4,6 +4,7 @@
 #include "tables/checklist.h"
 #include "tables/collector.h"
 #include "tables/finding.h"
+#include "tables/io.h"
 #include "tables/irq.h"
 #include "tables/system.h"
 #include "tables/task.h"
@@ -14,11 +15,15 @@
 // Elsewhere, the ids and texts that every screen shows tell the rows apart.
 static const struct {
     const TableType *table;
-    const Field *labels[4];
+    const Field *labels[7];
 } identities[] = {
-    {&process_table, {&task_pid, &task_name}}, {&thread_table, {&task_pid, &task_tid, &task_name}},
-    {&cgroup_table, {&cgroup_path}},           {&irq_table, {&irq_name}},
-    {&collector_table, {&collector_name}},     {&step_table, {&step_name}},
+    {&process_table, {&task_pid, &task_name}},
+    {&thread_table, {&task_pid, &task_tid, &task_name}},
+    {&cgroup_table, {&cgroup_path}},
+    {&irq_table, {&irq_name}},
+    {&collector_table, {&collector_name}},
+    {&step_table, {&step_name}},
+    {&io_table, {&io_pid, &io_name, &io_disk, &io_partition, &io_passed_on, &io_file}},
 };
 
 static bool is_describing(const Field *field)
