@@ -11,6 +11,9 @@
 // Magnitudes count as different once they differ by this factor.
 static constexpr double MAGNITUDE_STEP = 1.25;
 
+// In a period, a trouble that comes back within this time has not ended.
+static const int64_t shortest_pause_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
+
 static void replace(const Row **place, const Row *row)
 {
     row_retain(row);
@@ -296,6 +299,21 @@ static bool tells_it_better(Episode *episode, const Row *finding)
     return true;
 }
 
+// The first moments of a watch hold no finding, so one that wavers then has gaps.
+static bool may_go_on(const Episode *episode, int64_t nanoseconds)
+{
+    return row_number(episode->latest, FINDING_IS_TENTATIVE) == 0 &&
+           nanoseconds - row_signed(episode->latest, FINDING_SEEN) <= shortest_pause_nanoseconds;
+}
+
+static bool goes_on_in(const Episode *episode, const Row *finding)
+{
+    const int64_t began = row_signed(finding, FINDING_BEGAN);
+    return row_cell_equals(episode->latest, finding, FINDING_BEGAN) ||
+           (began > row_signed(episode->latest, FINDING_SEEN) && may_go_on(episode, began) &&
+            parties_have_one_lead(culprits_of(finding), culprits_of(episode->latest)));
+}
+
 // A finding that is only being held may be of a time before the period.
 static void add_finding(Episodes *episodes, const Row *finding, const Sample *sample)
 {
@@ -304,7 +322,7 @@ static void add_finding(Episodes *episodes, const Row *finding, const Sample *sa
         return;
     }
     Episode *episode = find_or_open(episodes, finding, sample);
-    if (!row_cell_equals(episode->latest, finding, FINDING_BEGAN)) {
+    if (!goes_on_in(episode, finding)) {
         end(episodes, episode, sample);
         *episode = episode_of(finding, sample, row_signed(finding, FINDING_BEGAN));
     }
@@ -322,7 +340,8 @@ void episodes_add(Episodes *episodes, const Sample *sample)
     size_t kept = 0;
     for (size_t index = 0; index < episodes->open.count; index++) {
         Episode episode = episodes->open.items[index];
-        if (episode.is_listed) {
+        if (episode.is_listed || (sample_has_interval(sample) &&
+                                  may_go_on(&episode, episodes->latest.uptime_nanoseconds))) {
             episode.is_listed = false;
             episodes->open.items[kept++] = episode;
         } else {

@@ -378,4 +378,4 @@ def test_slow_syncs_have_victims_and_no_culprit(usetop, machine, flushes, flush_
     for each in found:
         assert [victim["name"] for victim in each["victims"]] == ["logger"]
         assert each["basis"] == "inferred"
-        assert ("each takes 30 ms" in each["summary"]) == (each["id"] == "disk.slow_syncs")
+        assert ("at least 30 ms" in each["summary"]) == (each["id"] == "disk.slow_syncs")

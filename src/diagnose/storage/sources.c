@@ -13,6 +13,7 @@
 
 // How far to look back for whoever dirtied the pages that are being written now.
 static const double LOOK_BACK_SECONDS[] = {10, 20, 40, 60};
+static const double YOUNG_SECONDS = 120;
 static const double LEAST_PART_OF_QUEUE = 0.25;
 // A task's and a disk's counts of the same I/O differ by up to this factor.
 static const double SLACK = 1.25;
@@ -23,6 +24,7 @@ static const double LEAST_PART = 0.1;
 
 // One direction's bytes a second.
 typedef struct DiskFlow {
+    const Reading *disk;
     const Field *task_rate;
     double here;
     double elsewhere;
@@ -125,12 +127,27 @@ const Reading *syncing_array_around(const Reading *disk)
     return hardest.items[0].reading;
 }
 
+// Loop devices and those in memory have users too, and may pass nothing on to any disk.
+static double bytes_off_disks(const Reading *disk, const DiskList *stack, const Field *rate)
+{
+    const Readings *disks = sample_table(disk->sample, &disk_table);
+    double bytes = 0;
+    for (size_t index = 0; index < disks->moved_count; index++) {
+        const Reading *other = moved_reading(disks, index);
+        const int64_t kind = row_signed(other->now, DISK_KIND);
+        if ((kind == DISK_KIND_LOOP || kind == DISK_KIND_MEMORY) && !disk_list_has(stack, other)) {
+            bytes += bytes_at(other, rate);
+        }
+    }
+    return bytes;
+}
+
 // Of what other disks carry, the devices in its own stack only repeat this one's. But a disk below
 // that carries more has other users.
 static DiskFlow flow_at(const Reading *disk, const DiskList *stack, const Field *rate,
                         const Field *task_rate)
 {
-    DiskFlow flow = {task_rate, bytes_at(disk, rate)};
+    DiskFlow flow = {disk, task_rate, bytes_at(disk, rate)};
     flow.elsewhere = fmax(0, bytes_at(fullest_below(disk, rate), rate) - flow.here);
     double unrelated = bytes_at(sample_total(disk->sample, &disk_table), rate);
     for (size_t index = 0; index < stack->count; index++) {
@@ -138,7 +155,7 @@ static DiskFlow flow_at(const Reading *disk, const DiskList *stack, const Field 
             unrelated -= bytes_at(stack->items[index], rate);
         }
     }
-    flow.elsewhere += fmax(0, unrelated);
+    flow.elsewhere = fmax(flow.elsewhere + fmax(0, unrelated), bytes_off_disks(disk, stack, rate));
     return flow;
 }
 
@@ -190,7 +207,7 @@ static Tally fits_to(const Inquiry *inquiry, const Sample *span, const DiskFlow 
     double all_bytes = 0;
     for (size_t index = 0; flow->here > 0 && index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
-        if (!is_kernel_task(process)) {
+        if (!is_kernel_task(process) && !uses_only_other_disks(process, flow->disk)) {
             const double bytes = rate_with_unseen_children(inquiry, process, flow->task_rate);
             tally_add(&fits, process, part_in(bytes, flow));
             all_bytes += bytes;
@@ -345,6 +362,33 @@ static Tally earlier_writers(const Inquiry *inquiry, const Sample *period, const
     return earlier;
 }
 
+// Of a young process even the time before the watch is known: all that it ever wrote is recent.
+// It fits if it has since gone quiet, and wrote most of what now waits in the cache.
+static void add_young_writers(Tally *sources, const Inquiry *inquiry, const Reading *disk,
+                              double unexplained)
+{
+    const double waiting = sample_number(inquiry->latest, &memory_dirty_bytes) +
+                           sample_number(inquiry->latest, &memory_writeback_bytes);
+    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
+    Tally young = {};
+    for (size_t index = 0; index < processes->count; index++) {
+        const Reading *process = &processes->items[index];
+        const double written = reading_current(process, TASK_WRITTEN);
+        const double age =
+            2 * written >= waiting ? reading_number(process, &task_age_seconds) : NAN;
+        const double rate_now = known_or_zero(reading_number(process, &task_write_bytes_per_s));
+        if (age <= YOUNG_SECONDS && rate_now <= LEAST_PART * written / age &&
+            !uses_only_other_disks(process, disk)) {
+            tally_add(&young, process, written);
+        }
+    }
+    for (size_t index = 0; index < young.entries.count; index++) {
+        const Leader writer = young.entries.items[index];
+        tally_add(sources, writer.reading, unexplained * writer.score / young.total);
+    }
+    tally_free(&young);
+}
+
 // Writes that nobody makes now were made earlier, into the cache. They go to the writers of the
 // shortest period that accounts for them. One who writes steadily accounts only for its own.
 static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading *disk,
@@ -369,6 +413,11 @@ static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading 
         }
         tally_free(&earlier);
     }
+    // They may have written to the cache of any disk.
+    if (2 * unexplained > carried) {
+        add_young_writers(sources, inquiry, disk, unexplained);
+        sources->is_inferred = true;
+    }
 }
 
 Tally earlier_writers_to(const Inquiry *inquiry, const Reading *disk, double bytes_per_s)
@@ -383,7 +432,9 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
                         double least_bytes)
 {
     const DiskLoad now = load_on(disk);
-    Tally sources = sources_of(inquiry, recent_period(inquiry), &now);
+    // Load that a running trace does not see was queued before it began.
+    const bool is_old = trace_state(inquiry, &disk_uses) == TRACE_READY;
+    Tally sources = is_old ? (Tally){} : sources_of(inquiry, recent_period(inquiry), &now);
     if (2 * now.flows[WRITING].here > now.carried && sources.total * SLACK < now.carried) {
         add_writeback(&sources, inquiry, disk, now.carried);
     }

@@ -9,7 +9,7 @@
 // A sync that carries more than this is slow because of its data.
 static const double MOST_BYTES_PER_SYNC = 1 * MIB;
 // A sync writes the data, the journal and a commit record, with flushes between them.
-static const double MOST_REQUESTS_PER_FLUSH = 8;
+static const double MOST_REQUESTS_PER_SYNC = 24;
 
 typedef struct Syncs {
     double per_s;
@@ -28,7 +28,8 @@ static bool are_slow(const Inquiry *inquiry, const Reading *disk, Syncs syncs)
     return reaches_for(inquiry, KIND_DISK_SLOW_SYNCS, disk, syncs.seconds, limit->sync_seconds) &&
            reaches_for(inquiry, KIND_DISK_SLOW_SYNCS, disk, 100 * syncs.per_s * syncs.seconds,
                        limit->sync_wait_pct) &&
-           reading_number(disk, &disk_io_bytes_per_s) <= MOST_BYTES_PER_SYNC * syncs.per_s;
+           reading_number(disk, &disk_io_bytes_per_s) <= MOST_BYTES_PER_SYNC * syncs.per_s &&
+           reading_number(disk, &disk_requests_per_s) <= MOST_REQUESTS_PER_SYNC * syncs.per_s;
 }
 
 bool flushes_slowly(const Inquiry *inquiry, const Reading *disk)
@@ -76,13 +77,13 @@ static bool is_loaded_by_others(const Inquiry *inquiry, const Reading *disk, con
     return is_so;
 }
 
-static Finding begin_finding(const Reading *disk, Syncs syncs)
+static Finding begin_finding(const Reading *disk, Syncs syncs, const char *takes)
 {
     Finding finding = finding_begin_about(KIND_DISK_SLOW_SYNCS, SEVERITY_WARNING, disk, &disk_name);
     finding.magnitude = syncs.per_s * syncs.seconds;
     buffer_append_string(&finding.summary, "Syncs to ");
     append_disk_name(&finding.summary, disk);
-    buffer_printf(&finding.summary, " are slow: each takes %s, for little data.",
+    buffer_printf(&finding.summary, " are slow: each %s %s, for little data.", takes,
                   QUANTITY(UNIT_SECONDS, syncs.seconds));
     finding_cite_number(&finding, "syncs", UNIT_PER_SECOND, syncs.per_s);
     finding_cite(&finding, "a flush of its cache takes", disk, &disk_flush_await_seconds);
@@ -101,7 +102,7 @@ static bool report_traced(const Inquiry *inquiry, const Reading *disk, const Use
     if (!are_slow(inquiry, disk, syncs) || is_loaded_by_others(inquiry, disk, waits)) {
         return false;
     }
-    Finding finding = begin_finding(disk, syncs);
+    Finding finding = begin_finding(disk, syncs, "takes");
     finding.is_traced = true;
     Tally waiters = tally_uses(waits);
     const Blame victims = name_victims(&finding, &waiters);
@@ -118,11 +119,11 @@ static bool report_traced(const Inquiry *inquiry, const Reading *disk, const Use
 static bool report_flushes(const Inquiry *inquiry, const Reading *disk)
 {
     const Syncs flushes = flushes_of(disk);
-    if (!are_slow(inquiry, disk, flushes) ||
-        reading_number(disk, &disk_requests_per_s) > MOST_REQUESTS_PER_FLUSH * flushes.per_s) {
+    if (!are_slow(inquiry, disk, flushes)) {
         return false;
     }
-    Finding finding = begin_finding(disk, flushes);
+    // A sync can take several flushes.
+    Finding finding = begin_finding(disk, flushes, "takes at least");
     finding.is_inferred = true;
     Tally waiters = io_waiters(inquiry, NULL);
     const Blame victims = name_victims(&finding, &waiters);

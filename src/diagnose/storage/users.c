@@ -129,8 +129,7 @@ static void blame_heaviest(const Inquiry *inquiry, Finding *finding, const Readi
     append_file(finding, main_use(load, finding->culprits));
 }
 
-// One with no rows at all may be starved outright.
-static bool uses_only_other_disks(const Reading *process, const Reading *disk)
+bool uses_only_other_disks(const Reading *process, const Reading *disk)
 {
     const Readings *rows = sample_table(disk->sample, &io_table);
     const uint64_t pid = process->now->key.major;
@@ -152,6 +151,7 @@ static void name_waiting_users(const Inquiry *inquiry, Finding *finding, const R
     Tally waiters = {};
     for (size_t index = 0; index < blocked.entries.count; index++) {
         const Reading *process = blocked.entries.items[index].reading;
+        // One with no rows at all may be starved outright.
         tally_add(&waiters, process, !uses_only_other_disks(process, disk));
     }
     tally_free(&blocked);
