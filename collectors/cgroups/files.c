@@ -11,13 +11,13 @@
 
 enum { MAX_KEPT_DESCRIPTORS = 300 };
 
-typedef enum Condition {
+typedef enum FileCondition {
     ALWAYS,
     WITH_QUOTA,     // it stands still without a CPU quota
     WITH_ANY_LIMIT, // it stands still unless the cgroup has a limit of its own
     AT_THE_TOP,     // it tells of ancestors that cannot be seen
     IF_UNKNOWN,     // an earlier file may have settled its column
-} Condition;
+} FileCondition;
 
 typedef struct CgroupFile {
     Controller controller;
@@ -25,7 +25,7 @@ typedef struct CgroupFile {
     CgroupFiles group;
     CgroupParser *parse;
     ColumnId column;
-    Condition condition;
+    FileCondition condition;
     const char *older_name;
 } CgroupFile;
 

@@ -4,6 +4,7 @@
 #include "model/format.h"
 #include "tables/cgroup.h"
 #include "tables/filesystem.h"
+#include "tables/inspection.h"
 #include "tables/socket.h"
 #include "tables/task.h"
 
@@ -115,6 +116,10 @@ char *row_called(const Reading *row)
     const Field *name_field = field_named(table, span_of("name"));
     const char *name = name_field != NULL ? reading_text(row, name_field) : NULL;
     const char *object = object_of(row);
+    if (table == &rlimit_table) {
+        object = name;
+        name = reading_text(process_of_row(row), &task_name);
+    }
     const Field *id = table == &thread_table ? &task_tid : field_named(table, span_of("pid"));
     if (id != NULL && reading_knows(row, id)) {
         return format_string("%s (%.0f)%s%s", name != NULL ? name : "process",

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import os
 
 import pytest
 
 from support.fake_findings import CGROUP2, alarms, roots_over
+from support.waiting import wait_until
 
 LITTLE_MEMORY = "memory.available_bytes < 7G"
 
@@ -270,10 +272,23 @@ def test_a_scope_without_a_task_is_not_health(usetop, machine):
     assert page.startswith("UNKNOWN: cannot judge the scope: no process matches it")
 
 
-def test_usetop_does_not_meet_its_own_conditions(check):
-    report = check("-t", 0.5, "--ignore", "[!c]*,cpu.*", "--warning",
-                   "name == usetop and command contains 'no other has this'", status=None)
-    assert report["finding"] == []
+def met_live(check, *arguments):
+    findings = check("-t", 0.5, *arguments, status=None)["finding"]
+    return [each["subject"] for each in findings if each["id"] == "check.condition"]
+
+
+def test_usetop_does_not_meet_its_own_conditions(check, processes):
+    sleeper = processes.start("sleep", "60")
+    condition = f"ppid == {os.getpid()} and not exited and (name == usetop or pid == {sleeper.pid})"
+    assert met_live(check, "--warning", condition) == [f"sleep ({sleeper.pid})"]
+
+
+def test_a_limit_is_named_with_its_process(check, processes):
+    sleeper = processes.start("sleep", "60")
+    arguments = ("-p", sleeper.pid, "--critical", "rlimit.name == 'open files'")
+    # On a loaded machine, the limits may take longer to read than one check lasts.
+    met = wait_until(lambda: met_live(check, *arguments), "the limits to be read")
+    assert met == [f"sleep ({sleeper.pid}) on open files"]
 
 
 def write_settings(tmp_path, text):

@@ -1,5 +1,5 @@
 // Any text is either refused at a place within it, or gives a filter that can test rows.
-// Reaches: parse_filter query_run
+// Reaches: parse_filter parse_condition query_run
 #include "model/draft.h"
 #include "query/query.h"
 #include "tables/task.h"
@@ -28,17 +28,11 @@ static const Sample *made_up_sample(void)
     return sample_new(NULL, draft_finish(draft));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void try_parser(typeof(parse_filter) *parse, const char *text, const Sample *sample)
 {
-    static const Sample *sample;
-    if (sample == NULL) {
-        setlocale(LC_CTYPE, "C.UTF-8");
-        sample = made_up_sample();
-    }
-    char *text = string_of((Span){(const char *)data, size});
     size_t offset = 0;
     Error error = {};
-    Filter *filter = parse_filter(text, &offset, &error);
+    Filter *filter = parse(text, &offset, &error);
     if (filter == NULL) {
         assert(offset <= strlen(text) && error.message[0] != '\0');
     } else {
@@ -47,6 +41,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         selection_free(&selection);
     }
     filter_free(filter);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const Sample *sample;
+    if (sample == NULL) {
+        setlocale(LC_CTYPE, "C.UTF-8");
+        sample = made_up_sample();
+    }
+    char *text = string_of((Span){(const char *)data, size});
+    try_parser(parse_filter, text, sample);
+    try_parser(parse_condition, text, sample);
     free(text);
     return 0;
 }

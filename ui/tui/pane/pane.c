@@ -76,7 +76,8 @@ Pane *shown_pane(const Input *input)
 bool shows_tasks(const Input *input)
 {
     return views_overlay_count(input->views) == 0 &&
-           views_shown_screen(input->views)->task_order != NULL && area_is_empty(shown_pane(input)->layout.users_title);
+           views_shown_screen(input->views)->task_order != NULL &&
+           area_is_empty(shown_pane(input)->layout.users_title);
 }
 
 bool needs_tasks(const Input *input)

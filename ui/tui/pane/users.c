@@ -39,7 +39,8 @@ void pane_draw_users(const Pane *pane, const Scene *scene)
     const UseKind *kind = pane->kind->uses;
     draw_users_title(&title, kind,
                      use_kind_device_name(kind, device_in_focus(pane, scene->sample)));
-    put_hint_right(&title, "Enter pick one  Tab tasks");
+    const bool has_rows = !area_is_empty(pane->users.list.area);
+    put_hint_right(&title, has_rows ? "Enter pick one  Tab tasks" : "Tab tasks");
     use_list_draw(&pane->users);
 }
 

@@ -67,9 +67,7 @@ static int draw_cell(Area cell, const LayoutColumn *column, Style style, const c
 {
     const int right_edge = cell.x + cell.width;
     if (column->is_left_aligned) {
-        const char *end = layout_shown_end(column, text);
-        put_repeated(&cell, STYLE_FAINT, symbols()->ellipsis, end != text);
-        put_text(&cell, style, end);
+        put_text(&cell, style, text);
         return cell.x;
     }
     put_right(&cell, style, text);
@@ -124,6 +122,14 @@ static const char *scrolled_text(const List *list, Area *cell, const char *text)
     return rest.bytes;
 }
 
+// The same for a text that keeps its end. Scrolling sideways shows it from its start.
+static const char *shown_end(const LayoutColumn *column, Area *cell, const char *text)
+{
+    const char *end = layout_shown_end(column, text);
+    put_repeated(cell, STYLE_FAINT, symbols()->ellipsis, end != text);
+    return end;
+}
+
 // "cc1 x12 exited", or "cc1 x12" where that would leave too little of the name: the state says
 // the same. Returns false, with nothing drawn, unless the text is such and has to be shortened.
 static bool draw_exited(Area cell, Style style, const char *text, const char *name)
@@ -151,7 +157,8 @@ static const char *draw_row(const List *list, Area line, const ListRow *row, con
         Area cell = cell_of(list, line, column);
         if (index + 1 == list->layout.columns.count && column->field->unit == UNIT_TEXT) {
             put_branches(&cell, list->picture.columns == 0 ? row->branch : NULL, row->deepest);
-            text = scrolled_text(list, &cell, text);
+            text = list->sideways > 0 ? scrolled_text(list, &cell, text)
+                                      : shown_end(column, &cell, text);
         }
         const bool is_name = column->field == &task_name || column->field == &task_command;
         if (!is_name || list->sideways > 1 ||
