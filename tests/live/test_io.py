@@ -285,7 +285,8 @@ def test_in_a_pid_namespace_only_its_own_processes_are_named(bench):
     bench.watch("unshare", "--pid", "--mount-proc", "--kill-child")
     inside = bench.lab.here.run("pgrep", "-P", bench.watcher_pid())
     write = " ".join(dd("if=/dev/zero", f"of={mount}/inner", "count=16", "conv=fsync"))
-    pid = int(bench.lab.here.run("nsenter", "-pt", inside, "sh", "-c", f"echo $$; exec {write}"))
+    pid = int(bench.lab.here.run("nsenter", "--target", inside, "--pid",
+                                 "sh", "-c", f"echo $$; exec {write}"))
     bench.write(mount / "outer", 1, "conv=fsync")
     samples = bench.samples()
     assert charged(samples, "write_bytes", pid=pid, name="dd", file=f"{mount}/inner") == MIB
