@@ -14,6 +14,8 @@
 enum { REST_PER_COST = 5000, CPUS_PER_WORK_ITEM = 32 };
 
 static const int64_t longest_rest_nanoseconds = 10 * NANOSECONDS_PER_SECOND;
+// The second read comes soon, so that a short check has a rise of the counters to go by.
+static const int64_t first_rest_nanoseconds = NANOSECONDS_PER_SECOND;
 // Later answers go into a later snapshot.
 static const int64_t patience_nanoseconds = 3 * NANOSECONDS_PER_MILLISECOND;
 
@@ -23,6 +25,11 @@ static const struct {
 } sources[] = {
     {"thermal_throttle/core_throttle_count", CPU_CORE_THROTTLES},
     {"thermal_throttle/package_throttle_count", CPU_PACKAGE_THROTTLES},
+    {"thermal_throttle/core_throttle_total_time_ms", CPU_CORE_HOT_TIME},
+    {"thermal_throttle/package_throttle_total_time_ms", CPU_PACKAGE_HOT_TIME},
+    {"thermal_throttle/core_power_limit_count", CPU_CORE_POWER_HITS},
+    {"thermal_throttle/package_power_limit_count", CPU_PACKAGE_POWER_HITS},
+    {"cpufreq/scaling_max_freq", CPU_FREQUENCY_LIMIT},
     {"cpufreq/cpuinfo_max_freq", CPU_MAX_FREQUENCY},
     {"cpufreq/scaling_cur_freq", CPU_FREQUENCY},
 };
@@ -49,6 +56,7 @@ typedef struct Frequencies {
     int64_t asked_nanoseconds;
     int64_t cost_nanoseconds; // of the work items that were last asked for
     bool has_sources;
+    bool has_asked_twice;
 } Frequencies;
 
 static void read_values(FrequencyWork *work, KernelFiles *files)
@@ -125,6 +133,7 @@ static void ask(Frequencies *state, Collection *collection)
     if (!state->has_sources) {
         supplement_clear(collection->supplement);
     }
+    state->has_asked_twice = state->asked_nanoseconds != 0;
     state->asked_nanoseconds = collection->moment->uptime_nanoseconds;
     state->cost_nanoseconds = 0;
     for (size_t first = 0; state->has_sources && first < count; first += CPUS_PER_WORK_ITEM) {
@@ -156,9 +165,10 @@ static bool is_due(const Frequencies *state, const Collection *collection)
         snapshot_table(collection->previous, &cpu_table) == NULL) {
         return true;
     }
-    const int64_t rest =
-        state->has_sources ? MIN(REST_PER_COST * state->cost_nanoseconds, longest_rest_nanoseconds)
-                           : longest_rest_nanoseconds;
+    const int64_t longest =
+        state->has_asked_twice ? longest_rest_nanoseconds : first_rest_nanoseconds;
+    const int64_t rest = state->has_sources ? MIN(REST_PER_COST * state->cost_nanoseconds, longest)
+                                            : longest_rest_nanoseconds;
     return collection->moment->uptime_nanoseconds - state->asked_nanoseconds >= rest;
 }
 

@@ -1,6 +1,7 @@
 #include "collectors/sampler/registry.h"
 
 #include "collectors/probes/counters/counters.h"
+#include "collectors/probes/hotspots/hotspots.h"
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/profile/profile.h"
 #include "collectors/probes/thieves/thieves.h"
@@ -47,6 +48,6 @@ ALL_COLLECTORS(DECLARATION)
 const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
 const size_t all_collectors_count = LENGTH_OF(all_collectors);
 
-const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe,
-                                   &waits_probe,   &thieves_probe,  &timers_probe};
+const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe, &waits_probe,
+                                   &thieves_probe, &timers_probe,   &hotspots_probe};
 const size_t all_probes_count = LENGTH_OF(all_probes);

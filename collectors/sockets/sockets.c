@@ -71,6 +71,35 @@ static bool dump_all(Sockets *state, Collection *collection)
     return is_whole;
 }
 
+static bool is_of_kind(const Socket *socket, SocketKind kind)
+{
+    return socket->row != NULL && row_number(socket->row, SOCKET_KIND) == kind;
+}
+
+// Connections come and go, so it is their listener that can show that clients keep waiting.
+static void tell_listeners_of_waits(const KeyMap *sockets)
+{
+    KeyMap longest = {}; // rows, by their port
+    size_t cursor = 0;
+    for (const Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
+        if (is_of_kind(socket, SOCKET_CONNECTION)) {
+            const Key port = {row_number(socket->row, SOCKET_PORT)};
+            if (row_number(socket->row, SOCKET_UNREAD_TIME) >
+                row_number(key_map_get(&longest, port), SOCKET_UNREAD_TIME)) {
+                key_map_put(&longest, port, socket->row);
+            }
+        }
+    }
+    cursor = 0;
+    for (const Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
+        if (is_of_kind(socket, SOCKET_LISTENER)) {
+            const Row *waiting = key_map_get(&longest, (Key){row_number(socket->row, SOCKET_PORT)});
+            row_set(socket->row, SOCKET_UNREAD_TIME, row_number(waiting, SOCKET_UNREAD_TIME));
+        }
+    }
+    key_map_free(&longest, NULL);
+}
+
 static void forget_the_closed(Sockets *state, Draft *draft)
 {
     ARRAY_OF(Key) closed = {};
@@ -104,6 +133,7 @@ static void collect(void *opened, Collection *collection)
         nl_socket_free(state->netlink);
         state->netlink = NULL;
     }
+    tell_listeners_of_waits(&state->by_cookie);
     tie_sockets_to_owners(&state->by_cookie, &state->sweep, collection);
     forget_the_closed(state, collection->draft);
 }

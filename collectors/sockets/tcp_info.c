@@ -9,6 +9,9 @@
 #define REACHES(value, member) \
     ((value).length >= offsetof(struct tcp_info, member) + sizeof((struct tcp_info){}.member))
 
+// TCP_ESTABLISHED, which only the C library's header has.
+constexpr uint8_t ESTABLISHED = 1;
+
 static struct tcp_info decode(Span value)
 {
     struct tcp_info info = {};
@@ -29,6 +32,13 @@ void tcp_info_fill(Row *row, Span value)
     const struct tcp_info info = decode(value);
     if (REACHES(value, tcpi_total_retrans)) {
         row_set(row, SOCKET_RETRANSMITS, info.tcpi_total_retrans);
+    }
+    // The kernel notes only when data last came, and for want of any, when the connection did.
+    const bool is_waiting =
+        row_number(row, SOCKET_RECEIVE_QUEUE) > 0 || row_number(row, SOCKET_INODE) == 0;
+    if (REACHES(value, tcpi_last_data_recv)) {
+        row_set(row, SOCKET_UNREAD_TIME,
+                is_waiting && info.tcpi_state == ESTABLISHED ? info.tcpi_last_data_recv : 0);
     }
     if (info.tcpi_rtt > 0) {
         row_set(row, SOCKET_ROUND_TRIP, info.tcpi_rtt);

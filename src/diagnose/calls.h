@@ -11,6 +11,10 @@ typedef struct EvidenceCall {
     unsigned steps; // a bit for each Step whose findings it serves
     int64_t first_nanoseconds;
     int64_t last_nanoseconds;
+    // For a probe that ends by itself, and is run again ever more seldom.
+    Request next_run;
+    int64_t run_nanoseconds; // when the latest run began
+    double pause_seconds;    // from the one before it
 } EvidenceCall;
 
 typedef ARRAY_OF(EvidenceCall) EvidenceCalls;

@@ -64,27 +64,6 @@ double own_rise(const Reading *cgroup, ColumnId column)
     return at_least_zero(rise);
 }
 
-bool is_in_idle_cgroup(const Reading *task)
-{
-    const Span path = cgroup_path_for(text_of(task, TASK_CGROUP_LINES), "cpu");
-    const Reading *cgroup = cgroup_find(task->sample, path);
-    while (cgroup != NULL && row_number(cgroup->now, CGROUP_CPU_IDLE) == 0) {
-        cgroup = parent_cgroup(cgroup);
-    }
-    return cgroup != NULL;
-}
-
-bool any_cgroup_is_idle(const Sample *sample)
-{
-    const Readings *cgroups = sample_table(sample, &cgroup_table);
-    for (size_t index = 0; index < cgroups->count; index++) {
-        if (row_number(cgroups->items[index].now, CGROUP_CPU_IDLE) != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 const Reading *memory_limit_over(const Reading *process)
 {
     Span path = cgroup_path_for(text_of(process, TASK_CGROUP_LINES), "memory");

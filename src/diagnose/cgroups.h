@@ -13,9 +13,6 @@ Phrase cgroup_called(const Reading *cgroup);
 const char *machine_called(const Sample *sample);
 
 bool process_is_in(const Reading *process, const Reading *cgroup);
-// Whether its cgroup, or one above, runs only when nothing else wants a CPU.
-bool is_in_idle_cgroup(const Reading *task);
-bool any_cgroup_is_idle(const Sample *sample);
 
 // NULL at the top.
 const Reading *parent_cgroup(const Reading *cgroup);

@@ -32,6 +32,17 @@ static double number_now(const Inquiry *inquiry, const Reading *row, const Field
     return row != NULL ? reading_number(row, field) : sample_number(inquiry->latest, field);
 }
 
+bool mostly_reaches(const Inquiry *inquiry, Kind kind, const Reading *row, const Series *series,
+                    double threshold)
+{
+    size_t reached = 0;
+    for (size_t index = 0; index < series->buckets.count; index++) {
+        reached +=
+            reaches_for(inquiry, kind, row, bucket_mean(series->buckets.items[index]), threshold);
+    }
+    return 2 * reached > series->buckets.count;
+}
+
 bool persists(const Inquiry *inquiry, Kind kind, const Reading *row, const Field *field,
               double threshold)
 {
@@ -39,14 +50,9 @@ bool persists(const Inquiry *inquiry, Kind kind, const Reading *row, const Field
         return false;
     }
     Series series = recent_series(inquiry, row, field);
-    const size_t count = series.buckets.count;
-    size_t reached = 0;
-    for (size_t index = 0; index < count; index++) {
-        reached +=
-            reaches_for(inquiry, kind, row, bucket_mean(series.buckets.items[index]), threshold);
-    }
+    const bool has_lasted = mostly_reaches(inquiry, kind, row, &series, threshold);
     series_free(&series);
-    return 2 * reached > count;
+    return has_lasted;
 }
 
 bool averages(const Inquiry *inquiry, Kind kind, const Reading *row, const Field *field,

@@ -52,6 +52,9 @@ bool reaches_for(const Inquiry *inquiry, Kind kind, const Reading *row, double f
 // The same for a finding about the machine.
 bool reaches(const Inquiry *inquiry, Kind kind, double figure, double threshold);
 
+// Whether most buckets of a series reach it.
+bool mostly_reaches(const Inquiry *inquiry, Kind kind, const Reading *row, const Series *series,
+                    double threshold);
 // Whether a field reaches a threshold now, and did in most of the recent intervals.
 // `row` is NULL for a TABLE_OF_ONE.
 bool persists(const Inquiry *inquiry, Kind kind, const Reading *row, const Field *field,

@@ -73,6 +73,17 @@ bool is_usetop(const Reading *task)
                reading_current(sample_only(task->sample, &system_table), SYSTEM_OWN_PID);
 }
 
+bool has_started_usetop(const Reading *process)
+{
+    const Reading *system = sample_only(process->sample, &system_table);
+    const Reading *ancestor =
+        process_with_pid(process->sample, reading_current(system, SYSTEM_OWN_PID));
+    for (int depth = 0; depth < MAX_ANCESTORS && ancestor != NULL && ancestor != process; depth++) {
+        ancestor = parent_of(ancestor);
+    }
+    return ancestor == process;
+}
+
 bool is_kernel_task(const Reading *task)
 {
     return reading_number(task, &task_kernel) > 0;

@@ -19,5 +19,7 @@ bool has_rows_of_processes(const TableType *table);
 
 // Whether it belongs to the usetop that took the snapshot.
 bool is_usetop(const Reading *task);
+// Whether it is an ancestor of that usetop, and so a person's shell or a harness.
+bool has_started_usetop(const Reading *process);
 bool has_ended(const Reading *task);
 bool is_kernel_task(const Reading *task);

@@ -125,7 +125,12 @@ static void summarise(Recurrence *found, const Series *series)
 {
     const Burst *bursts = found->bursts.items;
     const size_t count = found->bursts.count;
-    found->period_seconds = mean_gap_seconds(bursts, count);
+    // The centre of one that an end of the series cuts off lies elsewhere.
+    const size_t newest = bursts[0].newest_age == 0;
+    const size_t whole =
+        count - newest - (bursts[count - 1].oldest_age + 1 == series->buckets.count);
+    found->period_seconds =
+        whole > 1 ? mean_gap_seconds(bursts + newest, whole) : mean_gap_seconds(bursts, count);
     for (size_t index = 0; index < count; index++) {
         found->area += bursts[index].area / (double)count;
     }

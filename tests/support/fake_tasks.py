@@ -31,8 +31,9 @@ class FakeThread:
         self.last_cpu = 0
         self.nice = 0
         self.policy = 0
+        self.real_time_priority = 0
         self.wchan = "0"
-        self.stat = Counters("minflt cminflt majflt utime stime blkio_ticks")
+        self.stat = Counters("minflt cminflt majflt utime stime cutime blkio_ticks")
         self.schedstat = Counters(run_ns=1_000_000, wait_ns=0, slices=1)
         self.switches = Counters("voluntary nonvoluntary")
         self.io = Counters(IO_NAMES)
@@ -121,7 +122,8 @@ class FakeProcess:
             12: stat["majflt"],
             14: stat["utime"],
             15: stat["stime"],
-            18: 20 + thread.nice,
+            16: stat["cutime"],
+            18: -1 - thread.real_time_priority if thread.real_time_priority else 20 + thread.nice,
             19: thread.nice,
             20: len(self.threads),
             22: thread.start_ticks,

@@ -57,6 +57,25 @@ TEST(probes_and_sockets_are_called_for_alike)
     free(calls.items);
 }
 
+TEST(a_brief_probe_runs_ever_more_seldom_whatever_its_target)
+{
+    EvidenceCalls calls = {};
+    const int64_t starts[] = {0, 10, 30, 70, 150, 310, 610, 910};
+    uint32_t run_id = 0;
+    for (int64_t second = 0; second <= starts[LENGTH_OF(starts) - 1]; second++) {
+        Request request = hottest_functions();
+        request.target.pid = (pid_t)second + 1;
+        request.seconds = 1;
+        call_at(&calls, second, request);
+        const Wants wants = wants_at(&calls, second);
+        run_id += second == starts[run_id + 1];
+        assert_int_equal(wants.probe_count, 1);
+        assert_int_equal(wants.probes[0].run_id, run_id);
+        assert_int_equal(wants.probes[0].target.pid, starts[run_id] + 1);
+    }
+    free(calls.items);
+}
+
 // Spins meanwhile, to give a profile something to see. NULL after ten seconds.
 static const Snapshot *await_snapshot(Sampler *sampler, bool (*is_awaited)(const Snapshot *))
 {
@@ -171,6 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(probes_and_sockets_are_called_for_alike),
+        cmocka_unit_test(a_brief_probe_runs_ever_more_seldom_whatever_its_target),
         cmocka_unit_test(a_call_runs_the_probe_for_its_time_and_the_results_stay_until_it_lapses),
         cmocka_unit_test(larger_results_are_recorded_more_seldom),
     };

@@ -19,6 +19,7 @@ typedef struct PerfEvent {
 typedef struct PerfEvents {
     ARRAY_OF(PerfEvent) all;
     bool is_user_only;      // the kernel's share is not permitted, and so left out
+    bool has_small_records; // so that the smallest rings will do
     size_t refused_threads; // of other users
 } PerfEvents;
 

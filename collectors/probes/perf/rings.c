@@ -128,7 +128,7 @@ PerfRings *perf_rings_open(const PerfEvents *events, Error *error)
     rings->poller = epoll_create1(EPOLL_CLOEXEC);
     rings->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     rings->count = count;
-    rings->ring_bytes = LARGEST_RING_BYTES;
+    rings->ring_bytes = events->has_small_records ? SMALLEST_RING_BYTES : LARGEST_RING_BYTES;
     while (rings->ring_bytes > USUAL_RING_BYTES && rings->ring_bytes * count > ALL_RINGS_BYTES) {
         rings->ring_bytes /= 2;
     }

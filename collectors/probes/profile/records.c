@@ -4,29 +4,31 @@
 
 #include <sys/sysmacros.h>
 
-enum { MAX_CHAIN_ADDRESSES = MAX_STACK_FRAMES };
-
-struct perf_event_attr profile_attributes(const ProfileSettings *settings)
+struct perf_event_attr timer_attributes(uint64_t samples_per_second)
 {
     // A timer, not a hardware counter: it is there in every virtual machine, and counts time.
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = (uint64_t)NANOSECONDS_PER_SECOND / settings->samples_per_second,
+        .sample_period = (uint64_t)NANOSECONDS_PER_SECOND / samples_per_second,
         .sample_type = PERF_SAMPLE_CALLCHAIN,
         .exclude_idle = true,
-        .mmap = true,
-        .mmap2 = true,
-        .comm = true,
-        .comm_exec = true,
-        .task = true,
     };
+    perf_rings_prepare(&attributes);
+    return attributes;
+}
+
+struct perf_event_attr profile_attributes(const ProfileSettings *settings)
+{
+    struct perf_event_attr attributes = timer_attributes(settings->samples_per_second);
+    attributes.mmap = attributes.mmap2 = true;
+    attributes.comm = attributes.comm_exec = true;
+    attributes.task = true;
     if (CAN_UNWIND) {
         attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attributes.sample_regs_user = SAMPLED_REGISTERS;
         attributes.sample_stack_user = (uint32_t)settings->stack_bytes & ~7U;
     }
-    perf_rings_prepare(&attributes);
     return attributes;
 }
 
@@ -51,13 +53,8 @@ static uint64_t take_number(Span *rest)
     return number;
 }
 
-typedef struct Chain {
-    uint64_t addresses[MAX_CHAIN_ADDRESSES];
-    size_t count;
-} Chain;
-
 // Markers in the list say whose addresses follow.
-static void take_chains(Span *rest, Chain *kernel, Chain *user)
+void record_take_chains(Span *rest, Chain *kernel, Chain *user)
 {
     kernel->count = user->count = 0;
     Chain *chain = NULL;
@@ -67,7 +64,7 @@ static void take_chains(Span *rest, Chain *kernel, Chain *user)
             chain = kernel;
         } else if (address >= (uint64_t)PERF_CONTEXT_MAX) {
             chain = address == (uint64_t)PERF_CONTEXT_USER ? user : NULL;
-        } else if (chain != NULL && chain->count < MAX_CHAIN_ADDRESSES) {
+        } else if (chain != NULL && chain->count < MAX_STACK_FRAMES) {
             chain->addresses[chain->count++] = address;
         }
     }
@@ -95,7 +92,7 @@ bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack)
     record_take(&sample, &stamp, sizeof stamp);
     Chain kernel;
     Chain user;
-    take_chains(&sample, &kernel, &user);
+    record_take_chains(&sample, &kernel, &user);
     stack_add_kernel(stack, symbolizer, kernel.addresses, kernel.count);
 
     // An exiting thread has registers, but no memory any more, and so no user chain.

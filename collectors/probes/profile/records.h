@@ -5,7 +5,18 @@
 #include "collectors/probes/profile/profile.h"
 #include "collectors/probes/stacks/stack.h"
 
+// Samples with the call chains that the kernel can follow by itself, and no other records.
+struct perf_event_attr timer_attributes(uint64_t samples_per_second);
+// Those with a copy of the stack, and records of mappings and tasks.
 struct perf_event_attr profile_attributes(const ProfileSettings *settings);
+
+typedef struct Chain {
+    uint64_t addresses[MAX_STACK_FRAMES]; // innermost first
+    size_t count;
+} Chain;
+
+// Takes what follows a sample's stamp.
+void record_take_chains(Span *rest, Chain *kernel, Chain *user);
 
 // Adds a sample's kernel and user frames. False when its stack is cut.
 bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack);

@@ -117,7 +117,7 @@ static void name_peers(Finding *finding, const Tally *tally, const Leader *heavi
     const PeerGroup family = peers_of(tally, heaviest, TASK_PARENT);
     const Reading *parent = parent_of(heaviest->reading);
     if (family.amount >= alone.amount * PEERS_WEIGHT &&
-        reading_number(parent, &task_pid) > KTHREADD_PID && !is_usetop(parent)) {
+        reading_number(parent, &task_pid) > KTHREADD_PID && !has_started_usetop(parent)) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more started by %.90s", alone.who,
                  family.count - 1, blame_process(finding, parent).who);
         result->amount = family.amount;
@@ -166,9 +166,8 @@ static Leader main_culprit(const Tally *tally, Leader heaviest)
 }
 
 // Says what a reader who looks for that process would not find.
-static void qualify(Blame *result, const Leader *heaviest, const KeyMap *children)
+static void qualify(Blame *result, const Leader *heaviest, const char *child)
 {
-    const char *child = typical_child(children, heaviest);
     const size_t length = strlen(result->who);
     const bool is_alone = result->amount == heaviest->score;
     if (child != NULL) {
@@ -257,7 +256,7 @@ Blame blame(Finding *finding, Tally *tally)
             tell_of_rivals(finding, first.reading, rival);
         } else {
             result = blame_leaders(finding, tally, &leaders, &first);
-            qualify(&result, &first, &children);
+            qualify(&result, &first, typical_child(tally, &children, &first));
             result.share_pct = 100 * result.amount / tally->total;
         }
     }

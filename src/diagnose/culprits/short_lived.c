@@ -1,6 +1,7 @@
 #include "diagnose/culprits/short_lived.h"
 
 #include "diagnose/cgroups.h"
+#include "diagnose/culprits/jobs.h"
 #include "tables/task.h"
 
 // One that did more than this part is a command that somebody ran, and answers for itself.
@@ -11,7 +12,7 @@ static const double LEAST_COUNT = 3;
 typedef struct ChildrenSum {
     Leader heaviest;
     double amount;
-    double ended_amount;
+    double brief_amount; // of those that both began and ended
     double count;
 } ChildrenSum;
 
@@ -35,6 +36,13 @@ static bool keeps_reaping(const Inquiry *inquiry, const Reading *parent, const F
     return highest < LONE_SHARE * total;
 }
 
+// What its parent gathers on reaping it, in the unit of the field.
+static double whole_life_as_rate(const Reading *process, const Field *field)
+{
+    const double scale = field->unit == UNIT_PERCENT ? 100 : 1;
+    return scale * divide(reading_current(process, field->of.columns[0]), process->seconds);
+}
+
 double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process, const Field *field)
 {
     const double own = known_or_zero(reading_number(process, field));
@@ -45,11 +53,21 @@ double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process,
     const Readings *processes = sample_table(process->sample, &process_table);
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *other = moved_reading(processes, index);
-        if (row_number(other->now, TASK_PARENT) == process->now->key.major && has_ended(other)) {
-            unseen -= known_or_zero(reading_number(other, field));
+        if (has_ended(other) && lasting_ancestor(other) == process) {
+            unseen -= known_or_zero(whole_life_as_rate(other, field));
         }
     }
     return own + at_least_zero(unseen);
+}
+
+void tally_add_job(const Inquiry *inquiry, Tally *tally, const Reading *process, double amount)
+{
+    const Reading *runner = amount > 0 && process != NULL ? runner_of(inquiry, process) : NULL;
+    tally_add(tally, runner != NULL ? runner : process, amount);
+    if (runner != NULL && amount > tally->job.score) {
+        tally->job = (Leader){process, amount};
+        tally->runner = runner;
+    }
 }
 
 Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, const Reading *cgroup)
@@ -59,24 +77,30 @@ Tally tally_with_unseen_children(const Inquiry *inquiry, const Field *field, con
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         if (cgroup == NULL || process_is_in(process, cgroup)) {
-            tally_add(&tally, process, rate_with_unseen_children(inquiry, process, field));
+            tally_add_job(inquiry, &tally, process,
+                          rate_with_unseen_children(inquiry, process, field));
         }
     }
     return tally;
 }
 
+static bool is_young(const Reading *process)
+{
+    return reading_number(process, &task_age_seconds) < sample_seconds(process->sample);
+}
+
 // Who started a process that ended or began within its sample. NULL for any other.
 static const Reading *spawner_of(const Reading *process)
 {
-    const bool is_passing = has_ended(process) || reading_number(process, &task_age_seconds) <
-                                                      sample_seconds(process->sample);
+    const bool is_passing = has_ended(process) || is_young(process);
     const Reading *spawner = is_passing ? lasting_ancestor(process) : NULL;
     return spawner != NULL && !is_usetop(spawner) ? spawner : NULL;
 }
 
+// One load that ends as another begins is no stream of children.
 static bool is_many(const ChildrenSum *sum)
 {
-    return sum->count >= LEAST_COUNT && sum->ended_amount > (1 - LONE_SHARE) * sum->amount &&
+    return sum->count >= LEAST_COUNT && sum->brief_amount > (1 - LONE_SHARE) * sum->amount &&
            (sum->heaviest.score < LONE_SHARE * sum->amount ||
             reading_number(sum->heaviest.reading, &task_exits) > 1);
 }
@@ -90,7 +114,7 @@ static void add_to_children(KeyMap *children, const Reading *spawner, const Lead
     }
     sum->count += fmax(1, reading_number(child->reading, &task_exits));
     sum->amount += child->score;
-    sum->ended_amount += has_ended(child->reading) ? child->score : 0;
+    sum->brief_amount += has_ended(child->reading) && is_young(child->reading) ? child->score : 0;
     if (child->score > sum->heaviest.score) {
         sum->heaviest = *child;
     }
@@ -114,8 +138,11 @@ KeyMap charge_children_to_parents(Tally *tally)
     return children;
 }
 
-const char *typical_child(const KeyMap *children, const Leader *parent)
+const char *typical_child(const Tally *tally, const KeyMap *children, const Leader *parent)
 {
+    if (tally->runner != NULL && key_equals(tally->runner->now->key, parent->reading->now->key)) {
+        return reading_text(tally->job.reading, &task_name);
+    }
     const ChildrenSum *sum = key_map_get(children, parent->reading->now->key);
     if (sum == NULL) {
         return NULL;

@@ -7,6 +7,9 @@
 typedef struct Tally {
     ARRAY_OF(Leader) entries;
     double total;
+    // The heaviest of the jobs that were charged to the process which runs them, and that process.
+    Leader job;
+    const Reading *runner;
     bool is_inferred; // the entries are only candidates, with how well each fits
 } Tally;
 

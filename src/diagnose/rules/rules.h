@@ -6,7 +6,6 @@
 #include "diagnose/culprits/short_lived.h"
 
 void judge_cpu(const Inquiry *inquiry);
-void judge_interrupts(const Inquiry *inquiry);
 void judge_memory(const Inquiry *inquiry);
 void judge_paging(const Inquiry *inquiry);
 void judge_oom_kills(const Inquiry *inquiry);

@@ -1,9 +1,7 @@
-#include "diagnose/rules/rules.h"
+#include "diagnose/rules/cpu/cpu_rules.h"
 #include "tables/cpu.h"
 #include "tables/irq.h"
 #include "tables/system.h"
-
-#include <stdio.h>
 
 // The source of that kind which fires most on the CPU, with its rate there.
 static Leader busiest_source(const Sample *sample, const Reading *cpu, IrqKind kind)
@@ -55,10 +53,9 @@ void judge_interrupts(const Inquiry *inquiry)
         return;
     }
     const Reading *cpu = recent_reading(inquiry, worst.items[0].reading);
-    char subject[40];
-    snprintf(subject, sizeof subject, "CPU %s", FIGURE(cpu, cpu_cpu));
-    Finding finding = finding_begin(KIND_IRQ_OVERLOAD, SEVERITY_WARNING, subject);
-    buffer_printf(&finding.summary, "%s spends %s of its time on interrupts.", subject,
+    const Phrase subject = cpu_called(cpu->now->key.major);
+    Finding finding = finding_begin(KIND_IRQ_OVERLOAD, SEVERITY_WARNING, subject.text);
+    buffer_printf(&finding.summary, "%s spends %s of its time on interrupts.", subject.text,
                   FIGURE(cpu, cpu_interrupt_pct));
     finding_cite(&finding, "hardware", cpu, &cpu_irq_pct);
     finding_cite(&finding, "software", cpu, &cpu_softirq_pct);
@@ -66,6 +63,7 @@ void judge_interrupts(const Inquiry *inquiry)
     finding_count_others(&finding, count, "CPU");
     finding_cite(&finding, "packet budget overruns",
                  sample_only(recent_period(inquiry), &system_table), &system_squeezes_per_s);
+    name_busy_victims(inquiry, &finding, cpu);
     finding.about = cpu;
     finding_suggest(&finding, "See what each source takes from tasks: usetop thieves.");
     finding_advise(&finding, "Spread them over more CPUs "

@@ -1,0 +1,232 @@
+#include "diagnose/scheduling/bystanders.h"
+
+#include "base/clock.h"
+#include "diagnose/culprits/jobs.h"
+#include "diagnose/parties.h"
+#include "tables/system.h"
+
+#include <stdlib.h>
+
+static const double LEAST_VICTIM_WAIT_PCT = 5;
+// How far back the time before a trouble is looked for.
+static const double EARLIER_SECONDS = 60;
+// A thread that runs or waits for this much of the time takes all that it can get.
+static const double GREEDY_PCT = 80;
+// A process's use is the usual one up to this factor.
+static const double USUAL_SWING = 1.25;
+// A smaller part of the load is not worth a look into the past.
+static const double LEAST_NOTABLE_PART = 0.02;
+// A newcomer is younger by this factor, and by the time for which a symptom must last.
+static const double SENIORITY = 3;
+// Of the recent peak of CPU pressure.
+static const double CALM_PART = 0.25;
+// Of all waits, the part that makes a queue that of the confined threads.
+static const double CONFINED_PART = 2.0 / 3;
+
+typedef struct Suspects {
+    const Contention *contention;
+    const Tally *users;
+    const Episode *episode; // NULL until it has begun
+    KeyMap greedy;          // processes, by their keys
+    KeyMap crowded_cpus;    // empty where the waiters could use any
+} Suspects;
+
+typedef bool (*Alibi)(const Suspects *suspects, const Leader *user);
+
+static void note_threads(Suspects *suspects)
+{
+    const Contention *contention = suspects->contention;
+    double all_waits = 0;
+    double confined_waits = 0;
+    for (size_t index = 0; index < contention->threads.count; index++) {
+        const Reading *thread = contention->threads.items[index];
+        const Reading *process = process_of(thread);
+        const double wait_pct = known_or_zero(waiting_pct(thread));
+        if (process != NULL && wait_pct + reading_number(thread, &task_cpu_pct) >= GREEDY_PCT) {
+            key_map_put(&suspects->greedy, process->now->key, suspects);
+        }
+        if (wait_pct >= 2 * LEAST_VICTIM_WAIT_PCT && has_claim(contention, thread)) {
+            all_waits += wait_pct;
+            if (is_confined(thread)) {
+                confined_waits += wait_pct;
+                key_map_put(&suspects->crowded_cpus, cpu_key_of(thread), suspects);
+            }
+        }
+    }
+    if (confined_waits < CONFINED_PART * all_waits) {
+        key_map_free(&suspects->crowded_cpus, NULL);
+    }
+}
+
+// Nothing that it does itself speaks for one that is charged with its children.
+static bool is_own_use(const Leader *user)
+{
+    return !has_ended(user->reading) &&
+           user->score <= USUAL_SWING * reading_number(user->reading, &task_cpu_pct);
+}
+
+static bool is_kept_from_running(const Suspects *suspects, const Leader *user)
+{
+    return is_starved(suspects->contention, user->reading);
+}
+
+static bool runs_elsewhere(const Suspects *suspects, const Leader *user)
+{
+    return suspects->crowded_cpus.count > 0 && is_own_use(user) &&
+           key_map_get(&suspects->crowded_cpus, cpu_key_of(user->reading)) == NULL;
+}
+
+static bool gives_way(const Suspects *suspects, const Leader *user)
+{
+    return is_background(suspects->contention, user->reading);
+}
+
+// It sleeps although it has had to wait, so it takes no more than its work needs.
+static bool paces_itself(const Suspects *suspects, const Leader *user)
+{
+    return is_own_use(user) &&
+           reading_number(user->reading, &task_age_seconds) >=
+               sample_seconds(suspects->contention->inquiry->latest) &&
+           key_map_get(&suspects->greedy, user->reading->now->key) == NULL;
+}
+
+// It did as much a moment ago, when hardly anybody waited.
+static bool ran_in_the_calm(const Suspects *suspects, const Leader *user)
+{
+    const Inquiry *inquiry = suspects->contention->inquiry;
+    if (!is_own_use(user) || user->score < LEAST_NOTABLE_PART * suspects->users->total) {
+        return false;
+    }
+    Series pressure = recent_series(inquiry, NULL, &system_cpu_pressure_pct);
+    Series use = recent_series(inquiry, user->reading, &task_cpu_pct);
+    const double calm_pct = CALM_PART * bucket_highest(series_whole(&pressure));
+    Bucket in_the_calm = {};
+    for (size_t index = 0; index < pressure.buckets.count; index++) {
+        if (bucket_mean(pressure.buckets.items[index]) < calm_pct) {
+            bucket_join(&in_the_calm, series_at(&use, index));
+        }
+    }
+    series_free(&pressure);
+    series_free(&use);
+    return user->score <= USUAL_SWING * bucket_lowest(in_the_calm);
+}
+
+// Once the time before the trouble is out of reach, what was concluded from it stands.
+static bool did_the_same_before(const Suspects *suspects, const Leader *user)
+{
+    const Inquiry *inquiry = suspects->contention->inquiry;
+    if (!is_own_use(user) || user->score < LEAST_NOTABLE_PART * suspects->users->total) {
+        return false;
+    }
+    const Episode *episode = suspects->episode;
+    const int64_t now = sample_moment(inquiry->latest)->uptime_nanoseconds;
+    const double trouble_seconds =
+        inquiry->limit->recent_seconds +
+        (episode != NULL ? seconds_from_nanoseconds(now - episode->began_nanoseconds) : 0);
+    Series use = window_series(inquiry->window, user->reading, &task_cpu_pct,
+                               window_count_within(inquiry->window, EARLIER_SECONDS));
+    const double calm_seconds = series_seconds(&use) - trouble_seconds;
+    const Bucket before =
+        series_between(&use, calm_seconds - inquiry->limit->recent_seconds, calm_seconds);
+    series_free(&use);
+    if (calm_seconds >= 1) {
+        return user->score <= USUAL_SWING * bucket_mean(before);
+    }
+    return episode != NULL && trouble_seconds > EARLIER_SECONDS / 2 &&
+           parties_include_pid(row_children(episode->latest, FINDING_VICTIMS),
+                               row_signed(user->reading->now, TASK_PID));
+}
+
+// It has used as much all its life, and most of the load has come since.
+static bool was_there_first(const Suspects *suspects, const Leader *user)
+{
+    const Tally *users = suspects->users;
+    if (!is_own_use(user) || user->score < LEAST_NOTABLE_PART * users->total ||
+        !(user->score <= USUAL_SWING * reading_number(user->reading, &task_lifetime_cpu_pct))) {
+        return false;
+    }
+    const double age = reading_number(user->reading, &task_age_seconds);
+    const double newcomer_age =
+        fmin(age / SENIORITY, age - suspects->contention->inquiry->limit->recent_seconds);
+    double newcomers = 0;
+    for (size_t index = 0; index < users->entries.count; index++) {
+        const Leader *other = &users->entries.items[index];
+        if (reading_number(other->reading, &task_age_seconds) < newcomer_age) {
+            newcomers += other->score;
+        }
+    }
+    return 2 * newcomers >= users->total;
+}
+
+// It spares all that have the alibi, or none if the others would have less than that part.
+static void spare(const Suspects *suspects, Tally *users, Alibi has_alibi, double least_left_part)
+{
+    Tally left = {};
+    double amount = 0;
+    for (size_t index = 0; index < users->entries.count; index++) {
+        const Leader *user = &users->entries.items[index];
+        amount += user->score;
+        if (!has_alibi(suspects, user)) {
+            ARRAY_PUSH(&left.entries, *user);
+            left.total += user->score;
+        }
+    }
+    if (left.total > least_left_part * amount) {
+        free(users->entries.items);
+        users->entries = left.entries;
+    } else {
+        tally_free(&left);
+    }
+}
+
+void spare_bystanders(const Contention *contention, const Finding *finding, Tally *users)
+{
+    static const struct {
+        Alibi has_alibi;
+        double least_left_part;
+    } alibis[] = {
+        {is_kept_from_running, 0}, {runs_elsewhere, 0},         {gives_way, 0.25},
+        {ran_in_the_calm, 0.2},    {did_the_same_before, 0.33}, {was_there_first, 0.4},
+        {paces_itself, 0.5},
+    };
+    Suspects suspects = {
+        contention, users,
+        episode_about(contention->inquiry->episodes, finding->kind, finding->about)};
+    note_threads(&suspects);
+    tally_settle(users);
+    for (size_t index = 0; index < LENGTH_OF(alibis); index++) {
+        spare(&suspects, users, alibis[index].has_alibi, alibis[index].least_left_part);
+    }
+    key_map_free(&suspects.greedy, NULL);
+    key_map_free(&suspects.crowded_cpus, NULL);
+}
+
+static bool is_fellow(const Reading *process, const Reading *culprit)
+{
+    return culprit != NULL && parent_pid(process) == parent_pid(culprit) &&
+           row_cell_equals(process->now, culprit->now, TASK_NAME);
+}
+
+// Children that come and go under a culprit are its load.
+static bool works_for_culprit(const Finding *finding, const Reading *process)
+{
+    const Reading *culprit = table_count(finding->culprits) > 0 ? finding->process : NULL;
+    const Reading *starter = culprit != NULL ? starter_of(process) : NULL;
+    return is_fellow(process, culprit) ||
+           (starter != NULL && key_equals(starter->now->key, culprit->now->key));
+}
+
+Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits)
+{
+    Tally victims = {};
+    for (size_t index = 0; index < waits->entries.count; index++) {
+        const Leader *waiter = &waits->entries.items[index];
+        if (waiter->score >= LEAST_VICTIM_WAIT_PCT && !is_kernel_task(waiter->reading) &&
+            !is_background(contention, waiter->reading) &&
+            !works_for_culprit(finding, waiter->reading)) {
+            tally_add(&victims, waiter->reading, waiter->score);
+        }
+    }
+    tally_free(waits);
+    return name_victims(finding, &victims);
+}

@@ -1,0 +1,13 @@
+// Among those that use crowded CPUs, who has crowded them and who was merely there.
+#pragma once
+
+#include "diagnose/culprits/blame.h"
+#include "diagnose/scheduling/contention.h"
+
+// Takes out of a tally of CPU use those that the finding should not blame, for as long as the rest
+// explain the load. Its total stays.
+void spare_bystanders(const Contention *contention, const Finding *finding, Tally *users);
+
+// Adds as victims those of a tally of waits that wait much, and frees it. The main culprit's fellow
+// workers wait too, but for each other.
+Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits);
