@@ -36,7 +36,7 @@ def is_init_s_backlog(finding):
 def troubles_of_the_host(usetop):
     """What is wrong with the machine anyway, such as its own full disk."""
     lasting = ("fs.", "limit.", "memory.low", "task.")
-    found = findings_of(usetop, 3)
+    found = [each for each in findings_of(usetop, 3) if not is_init_s_backlog(each)]
     return {(each["id"], each["subject"]) for each in found if each["id"].startswith(lasting)}
 
 
