@@ -22,6 +22,8 @@ static const NamedValue extended_tcp_values[] = {
     {"TCPBacklogDrop", TCP_BUFFER_DROPS},
     {"TCPRcvQDrop", TCP_BUFFER_DROPS},
     {"TCPAbortOnMemory", TCP_MEMORY_ABORTS},
+    {"TCPReqQFullDoCookies", TCP_SYN_COOKIES},
+    {"TCPTimeWaitOverflow", TCP_TIME_WAITS_SKIPPED},
 };
 
 // clang-format off
@@ -32,6 +34,7 @@ static const NamedValue extended_tcp_values[] = {
     {prefix "InErrors", TCP_UDP_RX_ERRORS},      \
     {prefix "RcvbufErrors", TCP_UDP_RX_DROPS},   \
     {prefix "SndbufErrors", TCP_UDP_TX_DROPS},   \
+    {prefix "MemErrors", TCP_UDP_MEMORY_DROPS},  \
 }
 // clang-format on
 

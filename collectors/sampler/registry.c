@@ -29,12 +29,15 @@
     COLLECTOR(inspection) \
     COLLECTOR(cgroups) \
     COLLECTOR(limits) \
+    COLLECTOR(headroom) \
+    COLLECTOR(refusals) \
     COLLECTOR(kmsg) \
     COLLECTOR(filesystems) \
     COLLECTOR(open_files) \
     COLLECTOR(sockets) \
     COLLECTOR(traffic) \
     COLLECTOR(flow) \
+    COLLECTOR(connects) \
     COLLECTOR(swaps) \
     COLLECTOR(frequency) \
     COLLECTOR(numa) \

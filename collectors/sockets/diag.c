@@ -13,6 +13,14 @@
 // Room for about 10,000 notices.
 enum { CLOSES_BUFFER_BYTES = 8 << 20 };
 
+static bool ask_for_dump(Netlink *netlink, const struct inet_diag_req_v2 *request,
+                         NetlinkVisitor visit, void *context)
+{
+    return netlink_ask(netlink,
+                       netlink_request(SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, request, sizeof *request),
+                       visit, context);
+}
+
 bool diag_dump(Netlink *netlink, uint8_t family, uint8_t protocol, NetlinkVisitor visit,
                void *context)
 {
@@ -23,9 +31,20 @@ bool diag_dump(Netlink *netlink, uint8_t family, uint8_t protocol, NetlinkVisito
         .idiag_ext = 1U << (INET_DIAG_INFO - 1) | 1U << (INET_DIAG_SKMEMINFO - 1),
         .idiag_states = all_states & ~(1U << TCP_SYN_RECV | 1U << TCP_TIME_WAIT),
     };
-    return netlink_ask(netlink,
-                       netlink_request(SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, &request, sizeof request),
-                       visit, context);
+    return ask_for_dump(netlink, &request, visit, context);
+}
+
+bool diag_list(uint8_t protocol, uint32_t states, NetlinkVisitor visit, void *context)
+{
+    Netlink *netlink = netlink_open(NETLINK_SOCK_DIAG);
+    struct inet_diag_req_v2 request = {AF_INET, protocol, .idiag_states = states};
+    const bool has_answer = netlink != NULL && ask_for_dump(netlink, &request, visit, context);
+    if (has_answer) {
+        request.sdiag_family = AF_INET6;
+        ask_for_dump(netlink, &request, visit, context);
+    }
+    nl_socket_free(netlink);
+    return has_answer;
 }
 
 Netlink *diag_listen_for_closes(void)

@@ -16,6 +16,9 @@ typedef struct SocketReport {
 // Visits every socket of one family and protocol, but those that are only a trace of a connection.
 bool diag_dump(Netlink *netlink, uint8_t family, uint8_t protocol, NetlinkVisitor visit,
                void *context);
+// Visits the sockets of both families whose states have their bits in `states`, with no more than
+// their headers. False if there is no answer for IPv4.
+bool diag_list(uint8_t protocol, uint32_t states, NetlinkVisitor visit, void *context);
 // A netlink socket that is told of each TCP socket as it is destroyed. NULL on failure.
 Netlink *diag_listen_for_closes(void);
 

@@ -51,3 +51,14 @@ void tcp_info_fill(Row *row, Span value)
         row_set(row, SOCKET_SEGMENTS_OUT, info.tcpi_segs_out);
     }
 }
+
+TcpOpening tcp_info_opening(Span value)
+{
+    const struct tcp_info info = decode(value);
+    return (TcpOpening){
+        .has_sent = info.tcpi_segs_out > 0,
+        .has_received = info.tcpi_segs_in > 0,
+        .was_established =
+            info.tcpi_rtt > 0 || info.tcpi_bytes_acked > 0 || info.tcpi_bytes_received > 0,
+    };
+}

@@ -13,3 +13,12 @@ typedef struct TcpBytes {
 bool tcp_info_bytes(Span value, TcpBytes *bytes, uint32_t *quiet_milliseconds);
 // Sets a connection's columns of the socket table.
 void tcp_info_fill(Row *row, Span value);
+
+// How far a handshake came.
+typedef struct TcpOpening {
+    bool has_sent;
+    bool has_received;
+    bool was_established;
+} TcpOpening;
+
+TcpOpening tcp_info_opening(Span value);

@@ -3,6 +3,7 @@
 #include "analysis/checklist.h"
 #include "diagnose/rank.h"
 #include "diagnose/rules/rules.h"
+#include "tables/connect.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -11,10 +12,10 @@
 static const double LEAST_EVIDENCE_SECONDS = 0.4;
 
 static void (*const rules[])(const Inquiry *) = {
-    judge_cpu,       judge_memory,      judge_paging,      judge_oom_kills,
-    judge_growth,    judge_disks,       judge_disk_errors, judge_mounts,
-    judge_io_limits, judge_filesystems, judge_links,       judge_transport,
-    judge_tasks,     judge_limits,      judge_kernel,      judge_deaths,
+    judge_cpu,    judge_memory,      judge_paging,   judge_oom_kills, judge_growth,
+    judge_disks,  judge_disk_errors, judge_mounts,   judge_io_limits, judge_filesystems,
+    judge_links,  judge_transport,   judge_connects, judge_tasks,     judge_limits,
+    judge_kernel, judge_deaths,
 };
 
 struct Analysis {
@@ -82,7 +83,10 @@ double analysis_reach_seconds(const Thresholds *limit)
 
 void analysis_want_everything(Wants *wants)
 {
-    const Request requests[] = {sockets_request(), file_owners_request(), open_files_request()};
+    const Request requests[] = {sockets_request(),
+                                file_owners_request(),
+                                open_files_request(),
+                                {table_bit(&connect_table)}};
     for (size_t index = 0; index < LENGTH_OF(requests); index++) {
         wants_request(wants, &requests[index]);
     }

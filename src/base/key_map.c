@@ -2,6 +2,7 @@
 #include "base/key_map.h"
 
 #include "base/allocate.h"
+#include "base/span.h"
 
 #include <stdlib.h>
 
@@ -97,4 +98,19 @@ void *key_map_next(const KeyMap *map, size_t *cursor)
         }
     }
     return NULL;
+}
+
+void *key_map_get_or_add(KeyMap *map, Key key, size_t value_bytes)
+{
+    void *value = key_map_get(map, key);
+    if (value == NULL) {
+        value = allocate_zeroed(1, value_bytes);
+        key_map_put(map, key, value);
+    }
+    return value;
+}
+
+uint64_t key_hash(Key key)
+{
+    return span_hash((Span){(const char *)&key, sizeof key});
 }

@@ -22,6 +22,9 @@ static inline bool key_equals(Key left, Key right)
     return left.major == right.major && left.minor == right.minor;
 }
 
+// Recordings hold it, so it never changes.
+uint64_t key_hash(Key key);
+
 typedef struct KeyMapSlot {
     Key key;
     void *value; // NULL in a free slot
@@ -38,6 +41,8 @@ void key_map_free(KeyMap *map, void (*free_value)(void *));
 
 // NULL when absent.
 void *key_map_get(const KeyMap *map, Key key);
+// The same, and where it is absent puts a new, zeroed value of so many bytes there.
+void *key_map_get_or_add(KeyMap *map, Key key, size_t value_bytes);
 void key_map_put(KeyMap *map, Key key, void *value);
 // Returns the value that it removed, or NULL.
 void *key_map_remove(KeyMap *map, Key key);

@@ -55,7 +55,7 @@ Key finding_identity(const Row *finding)
 
 uint64_t finding_about(const Reading *row)
 {
-    return row != NULL ? span_hash((Span){(const char *)&row->now->key, sizeof(Key)}) : 0;
+    return row != NULL ? key_hash(row->now->key) : 0;
 }
 
 static bool is_event(const Episode *episode)

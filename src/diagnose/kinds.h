@@ -41,6 +41,14 @@ typedef enum KindTrait {
     KIND(LIMIT_PIDS,          "limit.pids",          STEP_OVERVIEW,   "cgroups", PER_SUBJECT) \
     KIND(LIMIT_FILES,         "limit.files",         STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(LIMIT_CONNTRACK,     "limit.conntrack",     STEP_TCP,        "network", 0) \
+    KIND(LIMIT_MAPPINGS,      "limit.mappings",      STEP_MEMORY,     "memory",  PER_SUBJECT) \
+    KIND(LIMIT_MEMORY,        "limit.memory",        STEP_MEMORY,     "memory",  PER_SUBJECT) \
+    KIND(LIMIT_PORTS,         "limit.ports",         STEP_TCP,        "network", PER_SUBJECT) \
+    KIND(LIMIT_SYN_QUEUE,     "limit.syn_queue",     STEP_TCP,        "network", PER_SUBJECT) \
+    KIND(LIMIT_NETWORK,       "limit.network",       STEP_TCP,        "network", PER_SUBJECT) \
+    KIND(LIMIT_INOTIFY,       "limit.inotify",       STEP_OVERVIEW,   "overview", PER_SUBJECT) \
+    KIND(LIMIT_IPC,           "limit.ipc",           STEP_OVERVIEW,   "overview", PER_SUBJECT) \
+    KIND(LIMIT_OTHER,         "limit.other",         STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(LIMIT_GROWTH,        "limit.growth",        STEP_OVERVIEW,   "overview", PER_SUBJECT) \
     KIND(TASK_CRASHING,       "task.crashing",       STEP_PROCESSES,  "overview", PER_SUBJECT | EVENT) \
     KIND(CPU_THROTTLED,       "cpu.throttled",       STEP_OVERALL,    "cgroups", PER_SUBJECT) \
@@ -55,6 +63,7 @@ typedef enum KindTrait {
     KIND(NET_SATURATED,       "net.saturated",       STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(CPU_BUSY_SERVER,     "cpu.busy_server",     STEP_PROCESSES,  "threads", PER_SUBJECT) \
     KIND(TCP_LISTEN_OVERFLOW, "tcp.listen_overflow", STEP_TCP,        "network", 0) \
+    KIND(TCP_CONNECT_FAILED,  "tcp.connect_failed",  STEP_TCP,        "network", PER_SUBJECT) \
     KIND(UDP_DROPS,           "udp.drops",           STEP_TCP,        "network", 0) \
     KIND(TCP_RETRANSMITS,     "tcp.retransmits",     STEP_TCP,        "network", 0) \
     KIND(IRQ_OVERLOAD,        "irq.overload",        STEP_BALANCE,    "irq",     0) \

@@ -77,6 +77,7 @@
     THRESHOLD(retransmit_pct, 2, UNIT_PERCENT, "The part of TCP's segments that is sent again.") \
     THRESHOLD(network_errors_per_s, 1, UNIT_PER_SECOND, "Link errors, or connections that overflow a listener.") \
     THRESHOLD(critical_loss_pct, 25, UNIT_PERCENT, "Losing this part of the packets is critical.") \
+    THRESHOLD(failed_connects, 3, UNIT_COUNT, "Connects to one peer that fail within search_seconds; one that waits counts twice.") \
     \
     THRESHOLD(blocked_seconds, 2, UNIT_SECONDS, "Time in state D without running, for a warning.") \
     THRESHOLD(critical_blocked_seconds, 120, UNIT_SECONDS, "The same, to be critical.") \

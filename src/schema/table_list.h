@@ -26,10 +26,14 @@
     TABLE(socket)         \
     TABLE(tcp_traffic)    \
     TABLE(flow)           \
+    TABLE(connect)        \
     TABLE(swap)           \
     TABLE(numa)           \
     TABLE(sensor)         \
     TABLE(limits)         \
+    TABLE(limit)          \
+    TABLE(limit_holder)   \
+    TABLE(refusal)        \
     TABLE(kernel_message) \
     TABLE(collector)      \
     TABLE(finding)        \

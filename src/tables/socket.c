@@ -29,6 +29,12 @@ static const char *state_name(const Reading *reading, const Field *)
     return reading_choice(reading, SOCKET_STATE, names, LENGTH_OF(names));
 }
 
+bool is_loopback_address(const char *address)
+{
+    return span_starts_with(span_of(address), "127.") ||
+           span_starts_with(span_of(address), "[::1]");
+}
+
 DEFINE_TABLE(socket, SOCKET_COLUMNS, SOCKET_FIELDS,
              .help = "Each TCP and UDP socket, with its queues, traffic and owner.",
              .source = "sock_diag", .expensive = true, .starts_from_zero = key_tells_birth);

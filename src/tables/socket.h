@@ -86,3 +86,6 @@ typedef enum SocketKind {
 // clang-format on
 
 DECLARE_TABLE(socket, SOCKET_COLUMNS, SOCKET_FIELDS);
+
+// Of an ADDRESS:PORT.
+bool is_loopback_address(const char *address);

@@ -23,6 +23,9 @@
     COLUMN(TCP_OUT_OF_ORDER,       "out_of_order",       COUNTER, RAW_PLAIN) \
     COLUMN(TCP_BUFFER_DROPS,       "buffer_drops",       COUNTER, RAW_PLAIN) \
     COLUMN(TCP_MEMORY_ABORTS,      "memory_aborts",      COUNTER, RAW_PLAIN) \
+    COLUMN(TCP_SYN_COOKIES,        "syn_cookies",        COUNTER, RAW_PLAIN) \
+    COLUMN(TCP_TIME_WAITS_SKIPPED, "time_waits_skipped", COUNTER, RAW_PLAIN) \
+    COLUMN(TCP_UDP_MEMORY_DROPS,   "udp_memory_drops",   COUNTER, RAW_PLAIN) \
     COLUMN(TCP_UDP_RX,             "udp_rx",             COUNTER, RAW_PLAIN) \
     COLUMN(TCP_UDP_TX,             "udp_tx",             COUNTER, RAW_PLAIN) \
     COLUMN(TCP_UDP_NO_PORT,        "udp_no_port",        COUNTER, RAW_PLAIN) \

@@ -1,11 +1,16 @@
 #include "tables/wants.h"
 
+#include "tables/cgroup.h"
 #include "tables/cpu.h"
 #include "tables/filesystem.h"
 #include "tables/kernel_message.h"
+#include "tables/limit.h"
+#include "tables/memory.h"
 #include "tables/numa.h"
 #include "tables/socket.h"
+#include "tables/system_limits.h"
 #include "tables/task.h"
+#include "tables/tcp.h"
 #include "tables/tcp_traffic.h"
 
 void wants_add_table(Wants *wants, const TableType *table)
@@ -74,6 +79,10 @@ static TableSet implied_tables(const Wants *wants)
     }
     if ((wants->tables & table_bit(&filesystem_table)) != 0) {
         tables |= table_bit(&kernel_message_table);
+    }
+    if ((wants->tables & (table_bit(&limit_table) | table_bit(&limit_holder_table))) != 0) {
+        tables |= table_bit(&process_table) | table_bit(&cgroup_table) | table_bit(&memory_table) |
+                  table_bit(&tcp_table) | table_bit(&limits_table);
     }
     if (wants_detail(wants, DETAIL_TASK_TRAFFIC)) {
         tables |= table_bit(&tcp_traffic_table);

@@ -35,7 +35,7 @@ def is_init_s_backlog(finding):
 
 def troubles_of_the_host(usetop):
     """What is wrong with the machine anyway, such as its own full disk."""
-    lasting = ("fs.", "limit.", "memory.low", "task.")
+    lasting = ("fs.", "limit.", "memory.low", "task.", "tcp.connect_failed")
     found = [each for each in findings_of(usetop, 3) if not is_init_s_backlog(each)]
     return {(each["id"], each["subject"]) for each in found if each["id"].startswith(lasting)}
 

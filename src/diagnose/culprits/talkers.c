@@ -38,8 +38,7 @@ static const Field *rate_of_link(bool is_outgoing)
 static bool is_on_loopback(const Reading *socket)
 {
     const char *local = reading_text(socket, &socket_local);
-    return local != NULL &&
-           (span_starts_with(span_of(local), "127.") || span_starts_with(span_of(local), "[::1]"));
+    return local != NULL && is_loopback_address(local);
 }
 
 // UDP counts no bytes, but what waits in the link's queue is charged to its socket, and so tells

@@ -19,8 +19,7 @@ TraceState trace_state(const Inquiry *inquiry, const UseTable *table)
     return !rows->is_present ? TRACE_ABSENT : rows->seconds > 0 ? TRACE_READY : TRACE_STARTING;
 }
 
-// One that came and went between two samples may have left no row, and then its parent answers.
-static const Reading *user_of(const Reading *row, const UseTable *table)
+const Reading *user_of(const Reading *row, const UseTable *table)
 {
     if (!row_knows(row->now, table->pid)) {
         return NULL;

@@ -37,6 +37,9 @@ typedef enum TraceState {
 void call_for_trace(const Inquiry *inquiry, const UseTable *table);
 TraceState trace_state(const Inquiry *inquiry, const UseTable *table);
 
+// One that came and went between two samples may have left no row, and then its parent answers.
+const Reading *user_of(const Reading *row, const UseTable *table);
+
 // How much of `thing` a row uses; 0 if it uses another.
 typedef double (*Weigh)(const Reading *row, const Reading *thing);
 

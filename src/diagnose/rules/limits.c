@@ -1,205 +1,203 @@
+// The one rule for every limit: a scope is near it, or is refused.
+#include "base/clock.h"
+#include "diagnose/limits/holders.h"
+#include "diagnose/limits/refusals.h"
 #include "diagnose/rules/rules.h"
-#include "tables/cgroup.h"
-#include "tables/system.h"
-#include "tables/system_limits.h"
+#include "tables/cgroup_path.h"
+#include "tables/limit.h"
 #include "tables/task.h"
 
-// So many tasks can come and go between two samples without standing out among the machine's forks.
-static const double BURST_TASKS = 1000;
+#include <stdlib.h>
 
-static Severity severity_at(const Inquiry *inquiry, double used_pct)
+// While nobody is seen to be refused, the trace looks again this often.
+static const double TRACE_PERIOD_SECONDS = 300;
+
+static Kind kind_of(const Standing *standing)
 {
-    return severity_if(used_pct >= inquiry->limit->exhausted_pct);
+    return kind_with_id(standing->type->finding);
 }
 
-static void report_process_files(const Inquiry *inquiry, const Reading *process)
+static bool is_near(const Inquiry *inquiry, const Standing *standing)
 {
-    const double used_pct = reading_number(process, &task_open_files_pct);
-    const Blame called = task_called(process);
-    Finding finding = finding_begin(KIND_LIMIT_FILES, severity_at(inquiry, used_pct), called.who);
-    finding.magnitude = used_pct;
-    blame_process(&finding, process);
-    buffer_printf(&finding.summary, "%s %s out of descriptors: %s of %s are open.", called.who,
-                  used_pct >= 100 ? "has run" : "is running", FIGURE(process, task_open_files),
-                  FIGURE(process, task_open_files_limit));
-    finding_cite(&finding, "in use", process, &task_open_files_pct);
-    finding_cite(&finding, "running for", process, &task_age_seconds);
-    finding_suggest(&finding, "Look for a leak: ls -l /proc/PID/fd.");
-    finding_advise(&finding,
-                   "If it needs them all, raise the limit (prlimit --nofile, LimitNOFILE=).");
-    finding_report(inquiry, &finding);
+    return standing_pct(standing) >= inquiry->limit->limit_used_pct;
 }
 
-static void judge_process_files(const Inquiry *inquiry)
+static bool is_tiny(const Inquiry *inquiry, const Standing *standing)
 {
-    const Watched *processes = &inquiry->watchlist->short_of_files;
-    for (size_t index = 0; index < processes->readings.count; index++) {
-        if (!is_usetop(processes->readings.items[index])) {
-            report_process_files(inquiry, processes->readings.items[index]);
+    return standing->most < inquiry->limit->least_limit;
+}
+
+static bool is_sealed(const Standing *standing)
+{
+    return standing_has(standing, LIMIT_SEALS) && standing_pct(standing) > 100 * SEALED_SHARE;
+}
+
+// A limit that has room left can have refused a call only if no full one gives the same error.
+static bool can_refuse(const Inquiry *inquiry, const Standings *all, const Standing *standing)
+{
+    if (is_near(inquiry, standing) || standing->refusals > 0) {
+        return !is_tiny(inquiry, standing) || standing->refusals > 0;
+    }
+    const Denial *denial = &standing->type->denial;
+    for (size_t index = 0; denial->calls != NULL && index < all->count; index++) {
+        const Standing *other = &all->items[index];
+        if (is_near(inquiry, other) && other->type->denial.calls != NULL &&
+            strcmp(other->type->denial.calls, denial->calls) == 0 &&
+            (standing->process == NULL || standing_covers(other, standing->process))) {
+            return false;
         }
     }
+    return standing_has(standing, LIMIT_REFUSES_EARLY);
 }
 
-// A process is charged with its threads, and also to its parent if that is in the same place:
-// many small children are the parent's doing.
-static Tally pid_users(const Sample *sample, const Reading *cgroup)
+static bool is_time_to_trace(const Inquiry *inquiry, const Standing *standing, bool is_found)
 {
-    const Readings *processes = sample_table(sample, &process_table);
-    Tally users = {};
-    for (size_t index = 0; index < processes->count; index++) {
-        const Reading *process = &processes->items[index];
-        if (is_kernel_task(process) || has_ended(process) ||
-            (cgroup != NULL && !process_is_in(process, cgroup))) {
-            continue;
-        }
-        const Reading *parent = parent_of(process);
-        const double threads = reading_number(process, &task_threads);
-        const bool is_parents_doing = threads <= 1 && reading_number(parent, &task_pid) > 1 &&
-                                      (cgroup == NULL || process_is_in(parent, cgroup));
-        tally_add(&users, is_parents_doing ? parent : process, threads);
+    const double search_seconds = inquiry->limit->search_seconds;
+    const double uptime =
+        seconds_from_nanoseconds(sample_moment(inquiry->latest)->uptime_nanoseconds);
+    return (is_found && is_news(inquiry, kind_of(standing), standing->row)) ||
+           standing->row->before == NULL ||
+           (inquiry->may_end_soon &&
+            window_seconds_within(inquiry->window, 2 * search_seconds) < search_seconds) ||
+           fmod(uptime, TRACE_PERIOD_SECONDS) < sample_seconds(inquiry->latest);
+}
+
+static Severity severity_of(const Inquiry *inquiry, const Standing *standing, double refusals)
+{
+    if (standing_has(standing, LIMIT_IS_HARMLESS)) {
+        return SEVERITY_NOTE;
     }
-    return users;
-}
-
-static void report_cgroup_pids(const Inquiry *inquiry, const Reading *cgroup, double used_pct)
-{
-    Finding finding =
-        finding_begin_about(KIND_LIMIT_PIDS, severity_at(inquiry, used_pct), cgroup, &cgroup_path);
-    finding.magnitude = used_pct;
-    if (used_pct >= 100) {
-        buffer_printf(&finding.summary, "%s has hit its limit of %s tasks, so forks fail.",
-                      cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids_max));
-    } else {
-        buffer_printf(&finding.summary, "%s is running out of pids: it has %s tasks of %s.",
-                      cgroup_called(cgroup).text, FIGURE(cgroup, cgroup_pids),
-                      FIGURE(cgroup, cgroup_pids_max));
+    if (refusals > 0) {
+        return severity_if(is_near(inquiry, standing) || standing->refusals > 0);
     }
-    Tally users = pid_users(inquiry->latest, cgroup);
-    blame_by_name(&finding, &users, "Most were started by");
-    finding_cite(&finding, "in use", cgroup, &cgroup_pids_limit_pct);
-    finding_cite(&finding, "forks refused", cgroup, &cgroup_refused_forks_per_s);
-    finding_suggest(&finding, "Look for leaked threads or children: pstree -p PID.");
-    finding_advise(&finding, "If it needs them all, raise pids.max (TasksMax=, --pids-limit).");
-    finding_report(inquiry, &finding);
+    return standing_has(standing, LIMIT_IS_FILLED)
+               ? SEVERITY_NOTE
+               : severity_if(standing_pct(standing) >= inquiry->limit->exhausted_pct);
 }
 
-// Depending on the kernel, a refusal counts at the limit or where the fork was tried, and in
-// pids.events also in every ancestor. Either way the limit is here or above, with the least room.
-static const Reading *limit_that_refused(const Reading *cgroup)
+static Finding finding_for(const Standing *standing, Severity severity)
 {
-    if (!(reading_delta(cgroup, CGROUP_REFUSED_FORKS) > 0)) {
-        return NULL;
-    }
-    const double own = reading_delta(cgroup, CGROUP_OWN_REFUSED_FORKS);
-    if ((isnan(own) ? own_rise(cgroup, CGROUP_REFUSED_FORKS) : own) == 0) {
-        return NULL;
-    }
-    const Reading *tightest = NULL;
-    double least_room = INFINITY;
-    for (; cgroup != NULL; cgroup = parent_cgroup(cgroup)) {
-        const double room = reading_number(cgroup, &cgroup_pids_max) -
-                            known_or_zero(reading_number(cgroup, &cgroup_pids));
-        tightest = room < least_room ? cgroup : tightest;
-        least_room = fmin(least_room, room);
-    }
-    return tightest;
+    const Blame process = standing->process != NULL ? task_called(standing->process) : (Blame){};
+    const char *subject = standing->process != NULL   ? process.who
+                          : standing->subject != NULL ? standing->subject
+                                                      : standing->type->setting;
+    Finding finding = finding_begin(kind_of(standing), severity, subject);
+    finding.about = standing->row;
+    finding.variant = (uint64_t)(standing->type - limit_types);
+    finding.magnitude = standing->refusals > 0 ? 100 : fmin(standing_pct(standing), 100);
+    return finding;
 }
 
-// A container sees no limit above its own cgroup, such as its pod's.
-static bool is_out_of_reach(const Reading *limited)
+static void name_scope(Buffer *summary, const Standing *standing)
 {
-    const double room =
-        reading_number(limited, &cgroup_pids_max) - reading_number(limited, &cgroup_pids);
-    const double forks = reading_delta(sample_only(limited->sample, &system_table), SYSTEM_FORKS);
-    return room > forks + BURST_TASKS;
-}
-
-static void report_unseen_limit(const Inquiry *inquiry, const Reading *cgroup)
-{
-    Finding finding = finding_begin_about(KIND_LIMIT_PIDS, SEVERITY_CRITICAL, cgroup, &cgroup_path);
-    buffer_printf(&finding.summary, "%s is refused forks, by a limit that usetop cannot see.",
-                  cgroup_called(cgroup).text);
-    finding_cite(&finding, "tasks", cgroup, &cgroup_pids);
-    finding_cite(&finding, "forks refused", cgroup, &cgroup_refused_forks_per_s);
-    finding_advise(&finding, "On the host, look at pids.max of the cgroups above it.");
-    finding_report(inquiry, &finding);
-}
-
-static void judge_cgroup_pids(const Inquiry *inquiry)
-{
-    const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    for (size_t index = 0; index < cgroups->count; index++) {
-        const Reading *cgroup = &cgroups->items[index];
-        if (!row_knows(cgroup->now, CGROUP_PIDS_LIMIT)) {
-            continue;
-        }
-        const double most = reading_number(cgroup, &cgroup_pids_max);
-        const double used_pct = 100 * divide(reading_number(cgroup, &cgroup_pids), most);
-        if (used_pct >= inquiry->limit->limit_used_pct && most >= inquiry->limit->least_limit) {
-            report_cgroup_pids(inquiry, cgroup, used_pct);
-        }
-        // The count may have fallen again since a fork was refused.
-        const Reading *refuser = limit_that_refused(cgroup);
-        if (refuser != NULL && is_out_of_reach(refuser)) {
-            report_unseen_limit(inquiry, cgroup);
-        } else if (refuser != NULL) {
-            report_cgroup_pids(inquiry, refuser, 100);
-        }
+    const char *subject = standing->subject != NULL ? standing->subject : "?";
+    const Sample *sample = standing->row->sample;
+    switch (standing->type->scope) {
+    case SCOPE_PROCESS:
+        buffer_append_string(summary, task_called(standing->process).who);
+        break;
+    case SCOPE_CGROUP:
+        buffer_append_string(summary, cgroup_called(standing->cgroup).text);
+        break;
+    case SCOPE_USER:
+        buffer_printf(summary, "User %s", subject);
+        break;
+    case SCOPE_LISTENER:
+        buffer_printf(summary, "The listener on %s", subject);
+        break;
+    case SCOPE_MACHINE:
+        buffer_append_string(summary, machine_called(sample));
+        break;
+    default:
+        buffer_append_string(summary, cgroup_own_container_in(sample) != NULL ? "this container"
+                                                                              : "the machine");
     }
 }
 
-typedef struct MachineLimit {
-    Kind kind;
-    const char *setting;
-    const char *what;
-    const Field *used;
-    const Field *most;
-    const Field *used_pct;
-    const char *advice;
-} MachineLimit;
-
-static const MachineLimit machine_limits[] = {
-    {KIND_LIMIT_FILES, "fs.file-max", "open files", &limits_files, &limits_files_limit,
-     &limits_files_pct, "Look for a leak (usetop -o open_files), or raise fs.file-max."},
-    {KIND_LIMIT_PIDS, "kernel.pid_max", "pids", &limits_pids, &limits_pids_limit, &limits_pids_pct,
-     "Look for leaked threads (usetop -o threads), or raise kernel.pid_max and "
-     "kernel.threads-max."},
-    {KIND_LIMIT_CONNTRACK, "nf_conntrack_max", "tracked connections", &limits_conntrack,
-     &limits_conntrack_limit, &limits_conntrack_pct,
-     "New connections are dropped once it is full. See what fills it (conntrack -L), then raise "
-     "net.netfilter.nf_conntrack_max or shorten the timeouts."},
-};
-
-static void judge_machine_limit(const Inquiry *inquiry, const MachineLimit *limit)
+static void tell_standing(Finding *finding, const Standing *standing, bool is_reached)
 {
-    const Reading *limits = sample_only(inquiry->latest, &limits_table);
-    const double used_pct = reading_number(limits, limit->used_pct);
-    if (!(used_pct >= inquiry->limit->limit_used_pct)) {
+    const LimitType *type = standing->type;
+    Buffer *summary = &finding->summary;
+    name_scope(summary, standing);
+    buffer_printf(summary, " %s out of %s", is_reached ? "has run" : "is running", type->what);
+    if (type->scope == SCOPE_PEER) {
+        buffer_printf(summary, " for connections to %s", buffer_string(&finding->subject));
+    }
+    if (is_reached && type->effect != NULL) {
+        buffer_printf(summary, ", so %s", type->effect);
+    }
+    if (isnan(standing->most)) {
+        buffer_append_string(summary, ", at a limit that usetop cannot see.");
         return;
     }
-    Finding finding = finding_begin(limit->kind, severity_at(inquiry, used_pct), limit->setting);
-    buffer_printf(&finding.summary, "%s is running out of %s: %s of %s are in use.",
-                  machine_called(inquiry->latest), limit->what, FIGURE(limits, *limit->used),
-                  FIGURE(limits, *limit->most));
-    Tally users = {};
-    if (limit->kind == KIND_LIMIT_FILES) {
-        call_for(inquiry, finding_kinds[limit->kind].step, open_files_request());
-        users = tally_all(inquiry->latest, &task_open_files, NULL);
-    } else if (limit->kind == KIND_LIMIT_PIDS) {
-        users = pid_users(inquiry->latest, NULL);
+    buffer_printf(summary, ": %s of %s are in use", QUANTITY(type->unit, standing->used),
+                  QUANTITY(type->unit, standing->most));
+    if (standing->row->now->type == &limit_table && row_knows(standing->row->now, LIMIT_REMARK)) {
+        buffer_printf(summary, ", and %s", row_text(standing->row->now, LIMIT_REMARK));
     }
-    tally_drop_unless_explains(&users, reading_number(limits, limit->used));
-    blame_by_name(&finding, &users, "The largest share is due to");
-    finding_cite(&finding, "in use", limits, limit->used_pct);
-    finding_advise(&finding, limit->advice);
+    buffer_append_byte(summary, '.');
+}
+
+static void name_parties(const Inquiry *inquiry, Finding *finding, const Standing *standing,
+                         Tally *refused)
+{
+    if (standing->type->scope == SCOPE_LISTENER) {
+        name_listener_as_victim(inquiry, finding, standing);
+    } else if (!isnan(standing->most)) {
+        blame_holders(inquiry, finding, standing);
+    }
+    const Blame victims = name_victims(finding, refused);
+    if (victims.who[0] != '\0') {
+        buffer_printf(&finding->summary, " It refuses %s.", victims.who);
+    }
+}
+
+static void report(const Inquiry *inquiry, const Standing *standing, Tally *refused)
+{
+    const LimitType *type = standing->type;
+    const double refusals = fmax(standing->refusals, refused->total);
+    Finding finding = finding_for(standing, severity_of(inquiry, standing, refusals));
+    tell_standing(&finding, standing, refusals > 0 || standing_pct(standing) >= 100);
+    name_parties(inquiry, &finding, standing, refused);
+    finding_cite_text(&finding, "limit", type->setting);
+    finding_cite_number(&finding, "in use", UNIT_PERCENT, standing_pct(standing));
+    finding_cite_number(&finding, "recent refusals", UNIT_COUNT, refusals > 0 ? refusals : NAN);
+    finding_cite(&finding, "running for", standing->process, &task_age_seconds);
+    if (isnan(standing->most)) {
+        finding_advise(&finding, "On the host, look at pids.max of the cgroups above it.");
+    } else {
+        if (type->check != NULL) {
+            finding_suggest(&finding, type->check);
+        }
+        finding_advise(&finding, type->advice);
+    }
     finding_report(inquiry, &finding);
+}
+
+static void judge_standing(const Inquiry *inquiry, const Standings *all, const Standing *standing)
+{
+    if (!can_refuse(inquiry, all, standing)) {
+        return;
+    }
+    Tally refused = refused_at(inquiry, standing);
+    const bool is_refused = refused.total > 0 || standing->refusals > 0;
+    const bool is_found = is_refused || (is_near(inquiry, standing) && !is_sealed(standing));
+    // The trace of connects costs next to nothing.
+    if (refused.total > 0 || (is_found && standing->type->scope == SCOPE_PEER) ||
+        is_time_to_trace(inquiry, standing, is_found)) {
+        call_for_refusals(inquiry, standing);
+    }
+    if (is_found) {
+        report(inquiry, standing, &refused);
+    }
+    tally_free(&refused);
 }
 
 void judge_limits(const Inquiry *inquiry)
 {
-    judge_process_files(inquiry);
-    judge_cgroup_pids(inquiry);
-    for (size_t index = 0; index < LENGTH_OF(machine_limits); index++) {
-        judge_machine_limit(inquiry, &machine_limits[index]);
+    Standings standings = standings_of(inquiry);
+    for (size_t index = 0; index < standings.count; index++) {
+        judge_standing(inquiry, &standings, &standings.items[index]);
     }
+    free(standings.items);
 }

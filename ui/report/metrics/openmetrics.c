@@ -4,6 +4,7 @@
 #include "history/times.h"
 #include "tables/irq.h"
 #include "tables/kernel_message.h"
+#include "tables/limit.h"
 #include "tables/task.h"
 #include "ui/console/complain.h"
 #include "ui/report/formats.h"
@@ -29,7 +30,8 @@ typedef struct Metrics {
 static TableSet usual_metric_tables(const Options *options)
 {
     const TableSet many = table_bit(&process_table) | table_bit(&thread_table) |
-                          table_bit(&irq_cpu_table) | table_bit(&kernel_message_table);
+                          table_bit(&irq_cpu_table) | table_bit(&kernel_message_table) |
+                          table_bit(&limit_holder_table);
     return (usual_tables() & ~many) |
            (chooses_tasks(options) ? table_bit(listed_task_table(options)) : 0);
 }

@@ -1,0 +1,45 @@
+// A descriptor's link has the owner's write bit if it is open for writing. The size is the one that
+// the kernel has cached, since asking a file server can hang.
+#include "collectors/limits/largest_file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_DESCRIPTORS = 1024, MOST_PATH_BYTES = 80 };
+
+static uint64_t written_size(int directory, const char *link)
+{
+    struct stat mode;
+    struct statx file;
+    const bool is_written =
+        fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (mode.st_mode & S_IWUSR) != 0 &&
+        statx(directory, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &file) == 0 &&
+        S_ISREG(file.stx_mode);
+    return is_written ? file.stx_size : 0;
+}
+
+LargestFile largest_written_file(KernelFiles *files, int pid)
+{
+    LargestFile largest = {};
+    DIR *listing = kernel_open_directory(files, "proc/%d/fd", pid);
+    if (listing == NULL) {
+        return largest;
+    }
+    const struct dirent *entry;
+    for (size_t count = 0; count < MOST_DESCRIPTORS && (entry = readdir(listing)) != NULL;
+         count++) {
+        const uint64_t bytes = written_size(dirfd(listing), entry->d_name);
+        Span path;
+        if (bytes > largest.bytes &&
+            kernel_read_link(files, &path, "proc/%d/fd/%s", pid, entry->d_name)) {
+            const size_t cut = path.length > MOST_PATH_BYTES ? path.length - MOST_PATH_BYTES : 0;
+            largest.bytes = bytes;
+            snprintf(largest.remark, sizeof largest.remark, "the file is %s%.*s",
+                     cut > 0 ? "..." : "", (int)(path.length - cut), path.bytes + cut);
+        }
+    }
+    closedir(listing);
+    return largest;
+}

@@ -1,0 +1,214 @@
+// Connects that keep failing. The clients are victims, and only a local listener can be at fault.
+#include "diagnose/culprits/talkers.h"
+#include "diagnose/limits/peers.h"
+#include "diagnose/limits/refusals.h"
+#include "diagnose/rules/rules.h"
+#include "tables/connect.h"
+#include "tables/limit.h"
+#include "tables/socket.h"
+#include "tables/tcp.h"
+
+// A client that has sent its SYN so often has outwaited any health check.
+static const double MANY_RETRANSMITS = 6;
+
+static const struct {
+    const char *fate;
+    const char *label;
+    const char *advice;
+} wordings[FAILURE_COUNT] = {
+    [FAILURE_REFUSED] = {"are refused", "refused",
+                         "Nothing listens there, or a firewall rejects them: see whether the "
+                         "service runs, and on which address."},
+    [FAILURE_UNANSWERED] = {"get no answer", "timed out",
+                            "The host is down or overloaded, or a firewall drops them."},
+    [FAILURE_UNREACHABLE] = {"find it unreachable", "unreachable",
+                             "The host is down, or a router or firewall has no way to it."},
+    [FAILURE_PORTLESS] = {"find no free local port", "without a port",
+                          "Reuse connections, or widen net.ipv4.ip_local_port_range."},
+};
+
+static double events_within(const Inquiry *inquiry, const Field *rate, double seconds)
+{
+    Series series =
+        window_series(inquiry->window, NULL, rate, window_count_within(inquiry->window, seconds));
+    const double mean = bucket_mean(series_whole(&series));
+    series_free(&series);
+    return round(known_or_zero(mean) * window_seconds_within(inquiry->window, seconds));
+}
+
+// The counters do not tell of a client that gives up within a second, except by its silence.
+// Starting the trace is expensive, so a lone failure does not, and a few keep it running.
+static bool counters_call_for_trace(const Inquiry *inquiry)
+{
+    const Sample *latest = inquiry->latest;
+    const bool is_tracing = trace_state(inquiry, &connect_uses) != TRACE_ABSENT;
+    if (sample_number(latest, &tcp_active_opens_per_s) >
+        sample_number(latest, &tcp_rx_segments_per_s)) {
+        return true;
+    }
+    if (!is_tracing && !(sample_number(latest, &tcp_failed_opens_per_s) > 0) &&
+        !(sample_number(latest, &tcp_syn_retransmits_per_s) > 0)) {
+        return false;
+    }
+    const double seconds = inquiry->limit->search_seconds;
+    return events_within(inquiry, &tcp_failed_opens_per_s, seconds) +
+               events_within(inquiry, &tcp_syn_retransmits_per_s, seconds) >=
+           (is_tracing ? 1 : inquiry->limit->failed_connects);
+}
+
+static bool trace_shows_failures(const Sample *sample, bool *has_unknown_clients)
+{
+    const Readings *connects = sample_table(sample, &connect_table);
+    bool has_failures = false;
+    for (size_t index = 0; index < connects->moved_count; index++) {
+        const Reading *connect = moved_reading(connects, index);
+        const bool has_failed = failures_of(connect) > 0;
+        has_failures |= has_failed;
+        *has_unknown_clients |= has_failed && !row_knows(connect->now, CONNECT_PID);
+    }
+    return has_failures;
+}
+
+// The socket table may be old, and then only fresh retransmits show that they still wait.
+static bool any_socket_waits(const Inquiry *inquiry)
+{
+    const Readings *sockets = sample_table(inquiry->latest, &socket_table);
+    if (sockets->is_repeated &&
+        events_within(inquiry, &tcp_syn_retransmits_per_s, inquiry->limit->hold_seconds) == 0) {
+        return false;
+    }
+    for (size_t index = 0; index < sockets->count; index++) {
+        if (waits_for_answer(&sockets->items[index])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool keeps_failing(const Inquiry *inquiry, const PeerConnects *peer)
+{
+    const double failures = all_failures(peer->failures);
+    const double waits = peer->failures[FAILURE_UNANSWERED] + peer->waiting;
+    const double failing_now = peer->fresh_failures + peer->waiting;
+    const bool are_enough = failures + peer->waiting + waits >= inquiry->limit->failed_connects ||
+                            peer->most_retransmits >= MANY_RETRANSMITS;
+    const bool has_lasted = failures > peer->fresh_failures || peer->waiting > 0;
+    return are_enough && has_lasted &&
+           100 * divide(failing_now, failing_now + peer->fresh_successes) >=
+               inquiry->limit->critical_loss_pct;
+}
+
+static ConnectFailure main_failure(const PeerConnects *peer)
+{
+    ConnectFailure found = FAILURE_UNANSWERED;
+    double most = peer->failures[found] + peer->waiting;
+    for (ConnectFailure failure = 0; failure < FAILURE_COUNT; failure++) {
+        found = peer->failures[failure] > most ? failure : found;
+        most = fmax(most, peer->failures[failure]);
+    }
+    return found;
+}
+
+// Whether the rule for limits tells of it, with the figures and the holders.
+static bool has_port_limit(const Sample *sample, const PeerConnects *peer)
+{
+    const Readings *limits = sample_table(sample, &limit_table);
+    // ADDRESS:* stands for any port.
+    const size_t length = strlen(peer->address);
+    const size_t compared = port_of(peer->address) == 0 ? length - 1 : length + 1;
+    for (size_t index = 0; peer->network == 0 && index < limits->count; index++) {
+        const Row *limit = limits->items[index].now;
+        const char *address = row_text(limit, LIMIT_SUBJECT);
+        if (row_number(limit, LIMIT_ID) == MOST_TCP_PORTS && address != NULL &&
+            strncmp(address, peer->address, compared) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_full_listener_for(const Reading *socket, const char *address)
+{
+    const char *local = reading_text(socket, &socket_local);
+    if (local == NULL ||
+        !(reading_number(socket, &socket_accept_queue) > reading_number(socket, &socket_backlog))) {
+        return false;
+    }
+    const bool takes_any =
+        span_starts_with(span_of(local), "0.0.0.0:") || span_starts_with(span_of(local), "[::]:");
+    return strcmp(local, address) == 0 ||
+           (takes_any && is_loopback_address(address) && port_of(local) == port_of(address));
+}
+
+static void blame_full_listener(Finding *finding, const Sample *sample, const PeerConnects *peer)
+{
+    const Readings *sockets = sample_table(sample, &socket_table);
+    Tally servers = {};
+    for (size_t index = 0; peer->network == 0 && index < sockets->count; index++) {
+        const Reading *socket = &sockets->items[index];
+        tally_socket(&servers, socket, is_full_listener_for(socket, peer->address));
+    }
+    blame_by_name(finding, &servers, "Too slow to accept:");
+}
+
+static void report(const Inquiry *inquiry, PeerConnects *peer, ConnectFailure failure)
+{
+    const Kind kind = failure == FAILURE_PORTLESS ? KIND_LIMIT_PORTS : KIND_TCP_CONNECT_FAILED;
+    const double seconds = window_seconds_within(inquiry->window, inquiry->limit->search_seconds);
+    Finding finding = finding_begin(kind, SEVERITY_WARNING, peer->address);
+    finding.variant = failure == FAILURE_PORTLESS ? MOST_TCP_PORTS + peer->network : peer->network;
+    finding.magnitude = all_failures(peer->failures) + peer->waiting;
+    buffer_printf(&finding.summary, "%s to %s %s.",
+                  peer->fresh_successes > 0 ? "Some connects" : "Connects", peer->address,
+                  wordings[failure].fate);
+    if (failure == FAILURE_UNANSWERED) {
+        blame_full_listener(&finding, inquiry->latest, peer);
+    }
+    const Blame clients = name_victims(&finding, &peer->clients);
+    if (clients.who[0] != '\0') {
+        buffer_printf(&finding.summary, " They come from %s%s%s.", clients.who,
+                      peer->program != NULL ? ", by way of " : "",
+                      peer->program != NULL ? peer->program : "");
+    } else if (peer->waiting == 0) {
+        finding_suggest(&finding, "To see the client, run usetop as root.");
+    }
+    for (size_t each = 0; each < FAILURE_COUNT; each++) {
+        finding_cite_number(&finding, wordings[each].label, UNIT_PER_SECOND,
+                            peer->failures[each] > 0 ? divide(peer->failures[each], seconds) : NAN);
+    }
+    finding_cite_number(&finding, "still waiting", UNIT_COUNT,
+                        peer->waiting > 0 ? peer->waiting : NAN);
+    finding_cite_number(&finding, "network namespace", UNIT_ID,
+                        peer->network != 0 ? (double)peer->network : NAN);
+    finding_advise(&finding, wordings[failure].advice);
+    finding_report(inquiry, &finding);
+}
+
+void judge_connects(const Inquiry *inquiry)
+{
+    bool has_unknown_clients = false;
+    const bool has_failures = trace_shows_failures(inquiry->latest, &has_unknown_clients);
+    const bool has_waiting = any_socket_waits(inquiry);
+    const bool is_suspected = has_failures || has_waiting || counters_call_for_trace(inquiry);
+    // A check also looks into the other namespaces, of which the counters say nothing.
+    if (is_suspected || (inquiry->may_end_soon && inquiry->recording == NULL)) {
+        call_for_trace(inquiry, &connect_uses);
+    }
+    if (is_suspected && (has_waiting || has_unknown_clients ||
+                         sample_number(inquiry->latest, &tcp_syn_retransmits_per_s) > 0)) {
+        call_for(inquiry, STEP_TCP, sockets_request());
+    }
+    if (!(has_failures || has_waiting) || trace_state(inquiry, &connect_uses) != TRACE_READY) {
+        return;
+    }
+    KeyMap peers = failing_peers(inquiry, has_waiting);
+    size_t cursor = 0;
+    for (PeerConnects *peer; (peer = key_map_next(&peers, &cursor)) != NULL;) {
+        const ConnectFailure failure = main_failure(peer);
+        if (keeps_failing(inquiry, peer) &&
+            !(failure == FAILURE_PORTLESS && has_port_limit(inquiry->latest, peer))) {
+            report(inquiry, peer, failure);
+        }
+    }
+    failing_peers_free(&peers);
+}
