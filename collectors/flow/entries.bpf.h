@@ -14,24 +14,53 @@ enum {
     SHARDS = 4,
 };
 
-// How full the map may be for an entry of each detail, so that the coarser ones always find room.
+// How full a sheet may be for an entry of each detail, so that the coarser ones find room.
 enum {
-    ROOM_FOR_PORTS = FLOW_ENTRIES / 2,
-    ROOM_FOR_ADDRESSES = FLOW_ENTRIES * 5 / 8,
-    ROOM_FOR_PROCESSES = FLOW_ENTRIES * 7 / 8,
+    ROOM_FOR_PORTS = FLOW_ENTRIES * 3 / 8,
+    ROOM_FOR_ADDRESSES = FLOW_ENTRIES * 4 / 8,
+    ROOM_FOR_PROCESSES = FLOW_ENTRIES * 5 / 8,
+    MOST_PROBES = 16,
 };
 
 const volatile __u32 own_network;
 
-FlowQuotas quotas;
+FlowSheet sheets[2];
+volatile __u64 swaps;
 __u64 uncounted_packets;
 
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(max_entries, FLOW_ENTRIES);
-    __type(key, FlowKey);
-    __type(value, FlowEntry);
-} entries SEC(".maps");
+static __always_inline __u64 hash_of(const FlowKey *key)
+{
+    const __u64 *words = (const void *)key;
+    __u64 hash = 0;
+#pragma unroll
+    for (int index = 0; index < sizeof *key / sizeof *words; index++) {
+        hash = mix(hash, words[index]);
+    }
+    return hash | 1ULL << 63;
+}
+
+// The place that has this hash, or else a free one or the last that was tried. Not static, so that
+// the verifier walks its loop once.
+__noinline __u32 place_of_hash(__u64 sheet, __u64 hash)
+{
+    const __u64 *hashes = sheets[sheet % 2].hashes;
+    __u64 place = hash;
+#pragma nounroll
+    for (int probe = 1; probe < MOST_PROBES; probe++, place += hash >> 32 | 1) {
+        const __u64 found = hashes[place % FLOW_ENTRIES];
+        if (found == hash || found == 0) {
+            break;
+        }
+    }
+    return place;
+}
+
+static __always_inline FlowEntry *entry_with_hash(__u64 hash)
+{
+    const __u64 current = swaps % 2;
+    const __u64 place = place_of_hash(current, hash) % FLOW_ENTRIES;
+    return sheets[current].hashes[place] == hash ? &sheets[current].entries[place] : NULL;
+}
 
 static __always_inline bool take_one(__u16 *used, __u32 most)
 {
@@ -42,20 +71,21 @@ static __always_inline bool take_one(__u16 *used, __u32 most)
     return true;
 }
 
-static __always_inline bool has_room(const FlowKey *key, const SocketState *state)
+static __always_inline bool has_room(FlowQuotas *quotas, const FlowKey *key,
+                                     const SocketState *state)
 {
     const __u32 slot = key->owner % FLOW_QUOTA_SLOTS;
     const bool is_heavy = state->bytes >= HEAVY_CONNECTION_BYTES;
     switch (key->detail) {
     case FLOW_BY_PORT:
-        return quotas.entries < ROOM_FOR_PORTS &&
-               take_one(&quotas.ports[slot],
+        return quotas->entries < ROOM_FOR_PORTS &&
+               take_one(&quotas->ports[slot],
                         is_heavy ? PORTS_PER_PROCESS_WITH_HEAVY : PORTS_PER_PROCESS);
     case FLOW_BY_ADDRESS:
-        return quotas.entries < ROOM_FOR_ADDRESSES &&
-               take_one(&quotas.addresses[slot], ADDRESSES_PER_PROCESS);
+        return quotas->entries < ROOM_FOR_ADDRESSES &&
+               take_one(&quotas->addresses[slot], ADDRESSES_PER_PROCESS);
     case FLOW_BY_PROCESS:
-        return quotas.entries < ROOM_FOR_PROCESSES;
+        return quotas->entries < ROOM_FOR_PROCESSES;
     default:
         return true;
     }
@@ -94,30 +124,39 @@ static __always_inline void describe_link(FlowEntry *entry, const struct net_dev
     }
 }
 
-static __always_inline FlowEntry *add_entry(const FlowKey *key, const SocketState *state,
-                                            const struct __sk_buff *packet)
+static __always_inline void describe(FlowEntry *entry, const FlowKey *key, const SocketState *state,
+                                     const struct __sk_buff *packet)
 {
-    FlowEntry blank = {.owner = state->owner.process};
-    blank.owner.id = key->owner;
-    describe_link(&blank, BPF_CORE_READ(kernel_packet(packet), dev));
-    __sync_fetch_and_add(&quotas.entries, 1);
-    return map_find_or_add(&entries, key, &blank);
+    entry->key = *key;
+    entry->owner = state->owner.process;
+    entry->owner.id = key->owner;
+    describe_link(entry, BPF_CORE_READ(kernel_packet(packet), dev));
+    __sync_lock_test_and_set(&entry->is_described, 1);
 }
 
-// Leaves the key as that of the entry.
+// NULL where even the interface's own entry finds no place.
 static __always_inline FlowEntry *entry_for(FlowKey *key, const SocketState *state,
                                             const struct __sk_buff *packet)
 {
+    const __u64 current = swaps % 2;
+    FlowSheet *sheet = &sheets[current];
 #pragma nounroll
     for (int detail = FLOW_BY_PORT; detail <= FLOW_BY_INTERFACE; detail++) {
-        FlowEntry *entry = bpf_map_lookup_elem(&entries, key);
-        if (entry != NULL) {
-            return entry;
+        const __u64 hash = hash_of(key);
+        const __u64 first = hash % FLOW_ENTRIES;
+        if (sheet->hashes[first] == hash) {
+            return &sheet->entries[first];
         }
-        if (has_room(key, state)) {
-            break;
+        const __u64 place = place_of_hash(current, hash) % FLOW_ENTRIES;
+        if (sheet->hashes[place] == 0 && has_room(&sheet->quotas, key, state) &&
+            __sync_val_compare_and_swap(&sheet->hashes[place], 0, hash) == 0) {
+            __sync_fetch_and_add(&sheet->quotas.entries, 1);
+            describe(&sheet->entries[place], key, state, packet);
+        }
+        if (sheet->hashes[place] == hash) {
+            return &sheet->entries[place];
         }
         coarsen(key);
     }
-    return add_entry(key, state, packet);
+    return NULL;
 }

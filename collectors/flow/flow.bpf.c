@@ -40,10 +40,14 @@ static __always_inline bool awaits_user(const SocketState *state, const struct b
 static __always_inline void meet(SocketState *state, const struct bpf_sock *socket)
 {
     const struct sock *kernel_socket = (const void *)plain_number((__u64)socket);
-    state->network = BPF_CORE_READ(kernel_socket, __sk_common.skc_net.net, ns.inum);
+    const __u16 protocol = BPF_CORE_READ(kernel_socket, sk_protocol);
+    if (is_tcp_or_udp(socket->family, BPF_CORE_READ(kernel_socket, sk_type), protocol)) {
+        state->protocol = protocol;
+    }
     if (state->owner.claim == CLAIM_NONE) {
         recall_holder(&state->owner, kernel_socket);
     }
+    state->network = BPF_CORE_READ(kernel_socket, __sk_common.skc_net.net, ns.inum);
 }
 
 // The 1st, 2nd, 4th and so on, since a qdisc may drop or split any one of them.
@@ -52,30 +56,34 @@ static __always_inline bool is_sampled(__u64 packets)
     return (packets & (packets - 1)) == 0;
 }
 
-// TCP offers the same data again and again to a qdisc that refuses it, which would make a victim
-// of the full queue look like its heaviest user.
-static __always_inline __u32 bytes_sent_anew(SocketState *state, const struct __sk_buff *packet)
+// TCP data counts once. It is offered again and again to a qdisc that refuses it, which would make
+// a victim of the full queue look like its heaviest user.
+static __always_inline __u32 new_bytes(Stream *stream, const struct __sk_buff *packet)
 {
     const Segment segment = read_segment(packet);
+    if (stream->end == 0) {
+        stream->end = segment.start;
+    }
     if (segment.data_bytes == 0) {
         return packet->len;
     }
-    const __s32 behind = state->next_to_send != 0 ? state->next_to_send - segment.start : 0;
-    const __u32 repeated = behind > 0 ? behind : 0;
-    if (repeated >= segment.data_bytes) {
-        return 0;
+    const __s32 ahead = segment.start + segment.data_bytes - stream->end;
+    if (ahead > 0) {
+        stream->end += ahead;
+        stream->missing_bytes += ahead;
     }
-    state->next_to_send = segment.start + segment.data_bytes;
-    return packet->len - repeated;
+    const __u32 missing = stream->missing_bytes;
+    const __u32 fresh = missing < segment.data_bytes ? missing : segment.data_bytes;
+    stream->missing_bytes = missing - fresh;
+    return fresh == 0 ? 0 : packet->len - segment.data_bytes + fresh;
 }
 
 // Returns whether there was room.
 static __always_inline bool charge(SocketState *state, const struct bpf_sock *socket,
                                    const struct __sk_buff *packet, Direction direction)
 {
-    const bool is_connection = socket->protocol == IPPROTO_TCP && socket->state != BPF_TCP_LISTEN;
-    const __u32 bytes =
-        is_connection && direction == SENT ? bytes_sent_anew(state, packet) : packet->len;
+    const bool is_connection = state->protocol == IPPROTO_TCP && socket->state != BPF_TCP_LISTEN;
+    const __u32 bytes = is_connection ? new_bytes(&state->streams[direction], packet) : packet->len;
     if (bytes == 0) {
         return true;
     }
@@ -88,7 +96,7 @@ static __always_inline bool charge(SocketState *state, const struct bpf_sock *so
         return true;
     }
     FlowKey key = {state->owner.process.id, state->network, packet->ifindex,
-                   .protocol = socket->protocol};
+                   .protocol = state->protocol};
     if (is_connection) { // Its peer is the same in both directions, whatever NAT does to packets.
         read_peer_of_socket(&key, socket);
     } else {
@@ -101,7 +109,7 @@ static __always_inline bool charge(SocketState *state, const struct bpf_sock *so
     add_packet(&entry->counts, bytes, direction);
     if (direction == SENT && key.interface != LOOPBACK_INDEX &&
         is_sampled(entry->counts.tx_packets)) {
-        follow(kernel_packet(packet), &key);
+        follow(packet, &key);
     }
     // The socket's lock keeps two senders from moving the same counts. None follows a reset.
     if (direction == SENT || is_deferred) {
@@ -113,18 +121,22 @@ static __always_inline bool charge(SocketState *state, const struct bpf_sock *so
 static __always_inline void count(const struct __sk_buff *packet, Direction direction)
 {
     struct bpf_sock *socket = packet->sk;
-    socket = socket != NULL ? bpf_sk_fullsock(socket) : NULL;
-    if (socket == NULL || !is_tcp_or_udp(socket->family, socket->type, socket->protocol)) {
+    SocketState *state = socket != NULL ? state_of(socket) : NULL;
+    if (state == NULL) {
+        __sync_fetch_and_add(&uncounted_packets, 1);
         return;
     }
-    SocketState *state = state_of(socket);
-    if (state != NULL && state->network == 0) {
+    if (state->network == 0) {
         meet(state, socket);
     }
-    if (state != NULL && direction == SENT && is_sent_by_current(socket)) {
+    if (state->protocol == 0) {
+        return;
+    }
+    if (direction == SENT && !is_user(&state->owner, bpf_get_current_task_btf()) &&
+        is_sent_by_current(state, socket)) {
         note_use(state, socket);
     }
-    if (state == NULL || !charge(state, socket, packet, direction)) {
+    if (!charge(state, socket, packet, direction)) {
         __sync_fetch_and_add(&uncounted_packets, 1);
     }
 }

@@ -18,35 +18,58 @@ static __always_inline bool is_ipv4(const __u8 *header)
     return header[0] >> 4 == 4;
 }
 
-// Returns where the TCP or UDP header starts, or 0 where it does not follow at once, as under
-// IPsec. `address` must be zeroed.
-static __always_inline __u32 read_peer_address(const struct __sk_buff *packet, Direction direction,
-                                               __u32 protocol, __u32 address[4])
+typedef struct TransportHeader {
+    __u16 source_port;
+    __u16 destination_port;
+    // The rest is TCP's.
+    __u32 sequence;
+    __u32 acknowledgment;
+    __u8 length; // in words, in the upper half
+    __u8 flags;
+} TransportHeader;
+
+enum { IPV4_PROTOCOL = 9, IPV4_SOURCE = 12, IPV4_DESTINATION = 16, IPV4_BYTES = 20 };
+enum { IPV6_PROTOCOL = 6, IPV6_SOURCE = 8, IPV6_DESTINATION = 24, IPV6_BYTES = 40 };
+
+static __always_inline const __u8 *start_of(const struct __sk_buff *packet)
 {
-    enum { IPV4_PROTOCOL = 9, IPV4_SOURCE = 12, IPV4_DESTINATION = 16, IPV4_BYTES = 20 };
-    enum { IPV6_PROTOCOL = 6, IPV6_SOURCE = 8, IPV6_DESTINATION = 24, IPV6_BYTES = 40 };
-    const __u8 *header = (const void *)(long)packet->data;
-    const __u8 *end = (const void *)(long)packet->data_end;
-    if (header + IPV4_BYTES <= end && is_ipv4(header)) {
-        const __u8 *peer = header + (direction == SENT ? IPV4_DESTINATION : IPV4_SOURCE);
-        map_ipv4(address, *(const __u32 *)peer);
-        return header[IPV4_PROTOCOL] == protocol ? (header[0] & 0xf) * 4 : 0;
-    }
-    if (header + IPV6_BYTES > end) {
+    return (const void *)(long)packet->data;
+}
+
+static __always_inline bool is_in_sight(const struct __sk_buff *packet, const void *end)
+{
+    return end <= (const void *)(long)packet->data_end;
+}
+
+// Where the TCP or UDP header starts, or 0 where it does not follow at once, as under IPsec.
+static __always_inline __u64 transport_offset(const struct __sk_buff *packet, __u32 protocol)
+{
+    const __u8 *header = start_of(packet);
+    if (!is_in_sight(packet, header + IPV4_BYTES)) {
         return 0;
     }
-    const __u32 *peer = (const void *)header + (direction == SENT ? IPV6_DESTINATION : IPV6_SOURCE);
-    __builtin_memcpy(address, peer, 4 * sizeof *peer);
+    if (is_ipv4(header)) {
+        return header[IPV4_PROTOCOL] == protocol ? (header[0] & 0xf) * 4 : 0;
+    }
     return header[IPV6_PROTOCOL] == protocol ? IPV6_BYTES : 0;
 }
 
 static __always_inline void read_peer_of_packet(FlowKey *key, const struct __sk_buff *packet,
                                                 Direction direction)
 {
-    const __u32 ports = read_peer_address(packet, direction, key->protocol, key->address);
-    if (ports != 0) {
-        bpf_skb_load_bytes(packet, ports + (direction == SENT ? sizeof key->port : 0), &key->port,
-                           sizeof key->port);
+    const bool is_sent = direction == SENT;
+    const __u8 *header = start_of(packet);
+    if (is_in_sight(packet, header + IPV4_BYTES) && is_ipv4(header)) {
+        map_ipv4(key->address,
+                 *(const __u32 *)(header + (is_sent ? IPV4_DESTINATION : IPV4_SOURCE)));
+    } else if (is_in_sight(packet, header + IPV6_BYTES)) {
+        const __u32 *peer = (const void *)header + (is_sent ? IPV6_DESTINATION : IPV6_SOURCE);
+        __builtin_memcpy(key->address, peer, sizeof key->address);
+    }
+    const __u64 offset = transport_offset(packet, key->protocol);
+    const TransportHeader *transport = (const void *)header + offset;
+    if (offset != 0 && is_in_sight(packet, &transport->sequence)) {
+        key->port = is_sent ? transport->destination_port : transport->source_port;
     }
 }
 
@@ -63,15 +86,6 @@ static __always_inline void read_peer_of_socket(FlowKey *key, const struct bpf_s
     }
 }
 
-typedef struct TcpHeader {
-    __u32 ports;
-    __u32 sequence;
-    __u32 acknowledgment;
-    __u8 length; // in words, in the upper half
-    __u8 flags;
-    __u16 window;
-} TcpHeader;
-
 typedef struct Segment {
     __u32 start; // a sequence number
     __u32 data_bytes;
@@ -82,12 +96,11 @@ typedef struct Segment {
 static __always_inline Segment read_segment(const struct __sk_buff *packet)
 {
     enum { RESET = 0x04 };
-    __u32 address[4];
-    TcpHeader header;
-    const __u32 offset = read_peer_address(packet, RECEIVED, IPPROTO_TCP, address);
-    if (offset == 0 || bpf_skb_load_bytes(packet, offset, &header, sizeof header) != 0) {
+    const __u64 offset = transport_offset(packet, IPPROTO_TCP);
+    const TransportHeader *tcp = (const void *)start_of(packet) + offset;
+    if (offset == 0 || !is_in_sight(packet, tcp + 1)) {
         return (Segment){0};
     }
-    return (Segment){bpf_ntohl(header.sequence), packet->len - offset - (header.length >> 4) * 4,
-                     (header.flags & RESET) != 0};
+    return (Segment){bpf_ntohl(tcp->sequence), packet->len - offset - (tcp->length >> 4) * 4,
+                     (tcp->flags & RESET) != 0};
 }

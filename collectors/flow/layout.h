@@ -1,11 +1,12 @@
-// What the flow program and its reader share. The reader empties the map at each snapshot, so an
-// entry holds one interval's traffic.
+// What the flow program and its reader share. The program counts in one of two sheets, and the
+// reader swaps them at each snapshot, so an entry holds one interval's traffic. A sheet is a hash
+// table in shared memory, since the calls into a BPF hash map would cost each packet a third more.
 #pragma once
 
 #include "collectors/bpf/owner_layout.h"
 
 enum {
-    FLOW_ENTRIES = 8192,
+    FLOW_ENTRIES = 4096,
     FLOW_QUOTA_SLOTS = 1024,
     FLOW_MOST_HOPS = 3,
     FLOW_LINK_NAME_BYTES = 16,
@@ -37,23 +38,25 @@ typedef struct FlowCounts {
     __u64 tx_packets;
 } FlowCounts;
 
-typedef struct FlowHop {
-    __u32 index; // 0 ends the list
-    __u32 padding;
-    char name[FLOW_LINK_NAME_BYTES];
-} FlowHop;
-
 typedef struct FlowEntry {
     FlowCounts counts;
+    __u64 is_described; // whether the rest is filled in
+    FlowKey key;
     OwnerProcess owner;
     char interface[FLOW_LINK_NAME_BYTES];
     char other_end[FLOW_LINK_NAME_BYTES];
-    FlowHop hops[FLOW_MOST_HOPS];
+    char hops[FLOW_MOST_HOPS][FLOW_LINK_NAME_BYTES];
 } FlowEntry;
 
-// The entries that were made in this interval. Processes share a slot by their pids' low bits.
+// The entries that were made. Processes share a slot by their pids' low bits.
 typedef struct FlowQuotas {
-    __u32 entries;
+    __u64 entries;
     __u16 ports[FLOW_QUOTA_SLOTS];
     __u16 addresses[FLOW_QUOTA_SLOTS];
 } FlowQuotas;
+
+typedef struct FlowSheet {
+    FlowQuotas quotas;
+    __u64 hashes[FLOW_ENTRIES]; // of the entries' keys; 0 where there is none
+    FlowEntry entries[FLOW_ENTRIES];
+} FlowSheet;

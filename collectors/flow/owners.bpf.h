@@ -16,12 +16,19 @@ typedef struct Ownership {
     __u64 claim;
 } Ownership;
 
+// One direction of a connection.
+typedef struct Stream {
+    __u32 end;           // the sequence number after all that was seen, or 0 at first
+    __u32 missing_bytes; // before that
+} Stream;
+
 typedef struct SocketState {
     Ownership owner;
     FlowCounts deferred; // until a process turns up
     __u64 bytes;         // of a connection
+    Stream streams[2];   // by direction
     __u32 network;       // 0 before its first packet
-    __u32 next_to_send;  // the sequence number after all that was counted, or 0
+    __u32 protocol;      // from then on; 0 for one that is not counted
 } SocketState;
 
 // An accepted socket starts with a copy of its listener's.
@@ -84,9 +91,9 @@ static __always_inline void note_call(const struct sock *socket)
 // The tracepoint of a write comes only when that returns, which can take minutes. But a softirq
 // sends nothing while a task has the socket's lock, so then the packet is the current task's own,
 // unless it answers one from the backlog, which any holder of the lock works off.
-static __always_inline bool is_sent_by_current(struct bpf_sock *socket)
+static __always_inline bool is_sent_by_current(const SocketState *state, struct bpf_sock *socket)
 {
-    if (socket->protocol == IPPROTO_UDP) {
+    if (state->protocol == IPPROTO_UDP) {
         return true;
     }
     const struct tcp_sock *tcp = is_connected(socket->state) ? bpf_skc_to_tcp_sock(socket) : NULL;

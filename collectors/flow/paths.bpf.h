@@ -13,14 +13,24 @@ typedef struct Trail {
     // Back from the end of its linear part, since forwarding and tunnels move its start.
     __u32 to_network_header;
     __u32 to_transport_header;
-    FlowKey key;
+    __u64 hash; // of its entry
 } Trail;
 
 static Trail trails[TRAILS];
 
-static __always_inline Trail *trail_of(__u64 packet)
+// The verifier takes the difference of two pointers as a number, and that costs no call.
+static __always_inline __u64 mark_of(const void *packet)
 {
-    return &trails[mix(0, packet) % TRAILS];
+    __u64 origin = (__u64)trails;
+    barrier_var(origin);
+    __u64 mark = (__u64)packet - origin;
+    barrier_var(mark);
+    return mark;
+}
+
+static __always_inline Trail *trail_of(__u64 mark)
+{
+    return &trails[mix(0, mark) % TRAILS];
 }
 
 // Tells the packet from a later one in its place, by bytes that no router changes: the length with
@@ -34,27 +44,26 @@ static __always_inline __u64 fingerprint_of(const struct sk_buff *packet, const 
     return (__u64)words[0] << 32 | words[1];
 }
 
-static __always_inline void follow(const struct sk_buff *packet, const FlowKey *key)
+static __always_inline void follow(const struct __sk_buff *context, const FlowKey *key)
 {
-    Trail *trail = trail_of((__u64)packet);
+    const struct sk_buff *packet = kernel_packet(context);
     const __u32 tail = BPF_CORE_READ(packet, tail);
-    trail->packet = (__u64)packet;
+    Trail *trail = trail_of(mark_of(context));
+    trail->packet = mark_of(context);
     trail->to_network_header = tail - BPF_CORE_READ(packet, network_header);
     trail->to_transport_header = tail - BPF_CORE_READ(packet, transport_header);
     trail->fingerprint = fingerprint_of(packet, trail);
-    trail->key = *key;
+    trail->hash = hash_of(key);
 }
 
 static __always_inline void add_hop(FlowEntry *entry, const struct net_device *link)
 {
-    const __u32 index = link->ifindex;
+    __u64 name[FLOW_LINK_NAME_BYTES / sizeof(__u64)] = {0};
+    bpf_core_read_str(name, sizeof name, &link->name);
     for (int place = 0; place < FLOW_MOST_HOPS; place++) {
-        FlowHop *hop = &entry->hops[place];
-        if (hop->index == 0) {
-            bpf_core_read_str(hop->name, sizeof hop->name, &link->name);
-            hop->index = index;
-        }
-        if (hop->index == index) {
+        __u64 *hop = (__u64 *)entry->hops[place];
+        if (hop[0] == 0 || (hop[0] == name[0] && hop[1] == name[1])) {
+            __builtin_memcpy(hop, name, sizeof name);
             return;
         }
     }
@@ -62,23 +71,20 @@ static __always_inline void add_hop(FlowEntry *entry, const struct net_device *l
 
 static __always_inline void note_hop(const struct sk_buff *packet)
 {
-    const struct net_device *link = packet->dev;
-    if (link->ifindex == LOOPBACK_INDEX || link->nd_net.net->ns.inum != own_network) {
+    Trail *trail = trail_of(mark_of(packet));
+    if (trail->packet != mark_of(packet)) {
         return;
     }
-    const __u64 place = plain_number((__u64)packet);
-    Trail *trail = trail_of(place);
-    if (trail->packet != place) {
-        return;
-    }
-    if (trail->fingerprint != fingerprint_of(packet, trail)) {
+    FlowEntry *entry = entry_with_hash(trail->hash);
+    barrier_var(entry);
+    if (entry == NULL || trail->fingerprint != fingerprint_of(packet, trail)) {
         trail->packet = 0;
         return;
     }
-    if (trail->key.network != own_network || trail->key.interface != link->ifindex) {
-        FlowEntry *entry = bpf_map_lookup_elem(&entries, &trail->key);
-        if (entry != NULL) {
-            add_hop(entry, link);
-        }
+    const struct net_device *link = packet->dev;
+    const bool is_first =
+        entry->key.network == own_network && entry->key.interface == link->ifindex;
+    if (!is_first && link->nd_net.net->ns.inum == own_network) {
+        add_hop(entry, link);
     }
 }

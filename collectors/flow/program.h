@@ -3,12 +3,13 @@
 
 #include "collectors/bpf/loader.h"
 #include "collectors/collector.h"
-#include "collectors/flow/layout.h"
+#include "collectors/flow/rows.h"
 
 typedef struct FlowProgram {
     struct flow_bpf *skeleton;
     bool sees_all_cgroups;
     bool sees_udp_reads;
+    SheetReader reader;
 } FlowProgram;
 
 // NULL on failure, where errno gives the cause too.

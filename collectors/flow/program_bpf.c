@@ -11,15 +11,11 @@
 
 static bool check(Error *error)
 {
-    if (!bpf_check(error)) {
+    if (!bpf_check_recent(error)) {
         return false;
     }
-    if (!privileges_have(CAP_NET_ADMIN)) {
-        errno = EPERM;
-        return fail(error, "hooks on packets need CAP_NET_ADMIN");
-    }
-    errno = ENOSYS;
-    return !bpf_kernel_is_before(5, 15, 0) || fail(error, "this needs Linux 5.15 or later");
+    errno = EPERM;
+    return privileges_have(CAP_NET_ADMIN) || fail(error, "hooks on packets need CAP_NET_ADMIN");
 }
 
 static bool load(FlowProgram *program, Error *error)
@@ -32,7 +28,7 @@ static bool load(FlowProgram *program, Error *error)
     if (skeleton == NULL) {
         return fail(error, "cannot open the BPF program: %m");
     }
-    skeleton->rodata->own_network = (uint32_t)network.st_ino;
+    skeleton->rodata->own_network = program->reader.own_network = (uint32_t)network.st_ino;
     program->sees_udp_reads = !bpf_kernel_is_before(6, 3, 0);
     bpf_program__set_autoload(skeleton->progs.flow_udp_read, program->sees_udp_reads);
     bpf_program__set_autoload(skeleton->progs.flow_tcp_written, program->sees_udp_reads);

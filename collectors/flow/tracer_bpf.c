@@ -1,34 +1,32 @@
 #include "collectors/flow/tracer.h"
 
 #include "collectors/flow/program.h"
-#include "collectors/flow/rows.h"
 #include "tables/flow.h"
 
 #include "collectors/flow/flow.skel.h"
-
-typedef struct FlowRead {
-    Tracing *tracing;
-    uint32_t own_network;
-} FlowRead;
 
 static void *start(Collection *collection, Error *error)
 {
     return flow_program_start(collection, error);
 }
 
-static void visit_entry(const void *key, const void *entry, void *context)
+static void swap_sheets(FlowProgram *program, Tracing *tracing)
 {
-    const FlowRead *read = context;
-    flow_rows_add(read->tracing, key, entry, read->own_network);
+    struct flow_bpf__bss *shared = program->skeleton->bss;
+    FlowSheet *current = &shared->sheets[shared->swaps % 2];
+    FlowSheet *next = &shared->sheets[(shared->swaps + 1) % 2];
+    sheet_take(&program->reader, next, tracing);
+    sheet_clear(&program->reader, next);
+    atomic_thread_fence(memory_order_release);
+    shared->swaps++;
+    sheet_take(&program->reader, current, tracing);
 }
 
 static void read_entries(void *state, Tracing *tracing, Collection *collection)
 {
-    const FlowProgram *program = state;
-    struct flow_bpf *skeleton = program->skeleton;
-    bpf_map_drain(skeleton->maps.entries, visit_entry,
-                  &(FlowRead){tracing, skeleton->rodata->own_network});
-    skeleton->bss->quotas = (FlowQuotas){};
+    FlowProgram *program = state;
+    const struct flow_bpf *skeleton = program->skeleton;
+    swap_sheets(program, tracing);
     if (!program->sees_all_cgroups) {
         collection_partial(collection, "flow: only the sockets of usetop's own cgroup tree");
     }

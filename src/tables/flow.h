@@ -40,7 +40,7 @@
           CURRENT(FLOW_PEER), .priority = 1) \
     FIELD(flow, rx_bytes_per_s, "RX/s", UNIT_BYTES_PER_SECOND, "Data received, with its IP headers.", \
           RATE(FLOW_RX_BYTES), .priority = 1) \
-    FIELD(flow, tx_bytes_per_s, "TX/s", UNIT_BYTES_PER_SECOND, "Data sent, even if dropped; retransmissions do not count.", \
+    FIELD(flow, tx_bytes_per_s, "TX/s", UNIT_BYTES_PER_SECOND, "Data sent, even if the send queue then drops it.", \
           RATE(FLOW_TX_BYTES), .priority = 1) \
     FIELD(flow, bytes_per_s, "NET/s", UNIT_BYTES_PER_SECOND, "Data received and sent together.", \
           RATE(FLOW_RX_BYTES, FLOW_TX_BYTES)) \

@@ -34,7 +34,8 @@ class Iperf:
     ends is missing from their throughput."""
 
     def __init__(self, processes: Processes, *options: str) -> None:
-        iperf = ("taskset", "-c", max(os.sched_getaffinity(0)), "iperf3", "--forceflush")
+        cpu = max(os.sched_getaffinity(0))
+        iperf = ("nice", "-n", -20, "taskset", "-c", cpu, "iperf3", "--forceflush")
         apart = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
         server = processes.start(*apart, *iperf, "-s", stderr=subprocess.DEVNULL)
         while "listening" not in read_line(server):
