@@ -50,6 +50,13 @@ static __always_inline void meet(SocketState *state, const struct bpf_sock *sock
     state->network = BPF_CORE_READ(kernel_socket, __sk_common.skc_net.net, ns.inum);
 }
 
+static __always_inline void follow_exec(OwnerProcess *listed, const OwnerProcess *process)
+{
+    if (listed->id == process->id && !starts_alike(listed->name, process->name)) {
+        __builtin_memcpy(listed->name, process->name, sizeof listed->name);
+    }
+}
+
 // The 1st, 2nd, 4th and so on, since a qdisc may drop or split any one of them.
 static __always_inline bool is_sampled(__u64 packets)
 {
@@ -107,6 +114,7 @@ static __always_inline bool charge(SocketState *state, const struct bpf_sock *so
         return false;
     }
     add_packet(&entry->counts, bytes, direction);
+    follow_exec(&entry->owner, &state->owner.process);
     if (direction == SENT && key.interface != LOOPBACK_INDEX &&
         is_sampled(entry->counts.tx_packets)) {
         follow(packet, &key);

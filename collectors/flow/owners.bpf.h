@@ -49,12 +49,16 @@ static __always_inline bool is_counted(const struct sock *socket)
     return is_tcp_or_udp(socket->__sk_common.skc_family, socket->sk_type, socket->sk_protocol);
 }
 
-// The name's start is compared too, since an exec keeps the id.
+// An exec keeps a process's id, and the first word of its name is enough to notice most.
+static __always_inline bool starts_alike(const char *name, const char *other)
+{
+    return *(const __u64 *)name == *(const __u64 *)other;
+}
+
 static __always_inline bool is_user(const Ownership *owner, const void *task)
 {
-    const __u64 *name = (const void *)((OwnerTask)task)->group_leader->comm;
     return owner->claim == CLAIM_USED && owner->process.id == owner_id(task) &&
-           *(const __u64 *)owner->process.name == *name;
+           starts_alike(owner->process.name, ((OwnerTask)task)->group_leader->comm);
 }
 
 static __always_inline void claim(Ownership *owner, const void *task, Claim strength)

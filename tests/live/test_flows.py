@@ -107,6 +107,13 @@ def test_udp_with_and_without_a_connection(trace, talker, host):
     assert flows.received(pid=talker.pid, peer=endpoint(host, 73)) == 400 * (1000 + header)
 
 
+def test_a_process_has_its_name_after_an_exec(trace, lab):
+    flows = trace(seconds=0.3)
+    lab.here.run("bash", "-c", "exec >/dev/udp/127.0.0.1/9; echo; exec >/dev/udp/127.0.0.1/9; "
+                 "exec head -c 972 /dev/zero")
+    assert flows.sent(name="head", peer="127.0.0.1:9", namespace=0) >= 1000
+
+
 def test_an_inherited_udp_socket_goes_to_its_reader(trace, talker):
     flows = trace()
     talker.do("sink = socket(AF_INET, SOCK_DGRAM); sink.bind(('127.0.0.1', 53))")
