@@ -1,6 +1,5 @@
 #include "collectors/probes/proc.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -66,9 +65,8 @@ char task_state_read(pid_t id)
     return state;
 }
 
-static void list_ids(const char *path, PidList *ids)
+void directory_ids_list(DIR *directory, PidList *ids)
 {
-    DIR *directory = opendir(path);
     if (directory == NULL) {
         return;
     }
@@ -86,12 +84,12 @@ void process_threads_list(pid_t pid, PidList *tids)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
-    list_ids(path, tids);
+    directory_ids_list(opendir(path), tids);
 }
 
 void processes_list(PidList *pids)
 {
-    list_ids("/proc", pids);
+    directory_ids_list(opendir("/proc"), pids);
 }
 
 // A thread lets go of its memory first of all that it has.

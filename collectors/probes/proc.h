@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 
+#include <dirent.h>
 #include <sys/types.h>
 
 // Replace `text` with the content of a file in /proc or /sys, and of /proc/ID/`name`.
@@ -24,6 +25,8 @@ char task_state_read(pid_t id);
 
 typedef ARRAY_OF(pid_t) PidList;
 
+// Appends the numbers that name entries of a directory, and closes it. It may be NULL.
+void directory_ids_list(DIR *directory, PidList *ids);
 // Append the ids of all processes, and of one's threads.
 void processes_list(PidList *pids);
 void process_threads_list(pid_t pid, PidList *tids);

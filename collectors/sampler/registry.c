@@ -7,6 +7,7 @@
 #include "collectors/probes/thieves/thieves.h"
 #include "collectors/probes/timers/timers.h"
 #include "collectors/probes/waits/waits.h"
+#include "collectors/probes/why/why.h"
 
 // Each name stands for `const Collector NAME_collector`. A collector that builds on the rows of
 // another comes after it.
@@ -27,6 +28,8 @@
     COLLECTOR(tasks) \
     COLLECTOR(delays) \
     COLLECTOR(inspection) \
+    COLLECTOR(process_waits) \
+    COLLECTOR(thread_waits) \
     COLLECTOR(cgroups) \
     COLLECTOR(limits) \
     COLLECTOR(headroom) \
@@ -52,5 +55,5 @@ const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
 const size_t all_collectors_count = LENGTH_OF(all_collectors);
 
 const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe, &waits_probe,
-                                   &thieves_probe, &timers_probe,   &hotspots_probe};
+                                   &thieves_probe, &timers_probe,   &hotspots_probe, &why_probe};
 const size_t all_probes_count = LENGTH_OF(all_probes);

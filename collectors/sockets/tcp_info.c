@@ -27,6 +27,14 @@ bool tcp_info_bytes(Span value, TcpBytes *bytes, uint32_t *quiet_milliseconds)
     return REACHES(value, tcpi_bytes_received);
 }
 
+TcpTurns tcp_info_turns(Span value)
+{
+    const struct tcp_info info = decode(value);
+    return (TcpTurns){info.tcpi_last_data_sent, info.tcpi_last_data_recv,
+                      .has_sent = info.tcpi_data_segs_out > 0,
+                      .has_received = info.tcpi_data_segs_in > 0};
+}
+
 void tcp_info_fill(Row *row, Span value)
 {
     const struct tcp_info info = decode(value);

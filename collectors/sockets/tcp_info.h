@@ -11,6 +11,16 @@ typedef struct TcpBytes {
 
 // Also says for how long no data has moved. False where the kernel is too old to count bytes.
 bool tcp_info_bytes(Span value, TcpBytes *bytes, uint32_t *quiet_milliseconds);
+
+// Who spoke last. The times are as fine as the kernel's tick.
+typedef struct TcpTurns {
+    uint32_t sent_ago_milliseconds;
+    uint32_t received_ago_milliseconds;
+    bool has_sent;
+    bool has_received;
+} TcpTurns;
+
+TcpTurns tcp_info_turns(Span value);
 // Sets a connection's columns of the socket table.
 void tcp_info_fill(Row *row, Span value);
 

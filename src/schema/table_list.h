@@ -57,6 +57,9 @@
     TABLE(wait)           \
     TABLE(lock)           \
     TABLE(waiter)         \
+    TABLE(answer)         \
+    TABLE(spent)          \
+    TABLE(chain)          \
     TABLE(victim)         \
     TABLE(thief)          \
     TABLE(spell)          \

@@ -39,6 +39,7 @@
     /* The uptime at which it was first seen in state D without having run since. */ \
     COLUMN(TASK_BLOCKED_SINCE,        "blocked_since",        LABEL,   RAW_MILLISECONDS) \
     COLUMN(TASK_WAIT_CHANNEL,         "wait_channel",         TEXT,    RAW_PLAIN) \
+    COLUMN(TASK_WAITS_FOR,            "waits_for",            TEXT,    RAW_PLAIN) \
     COLUMN(TASK_EXITED,               "exited",               LABEL,   RAW_PLAIN) \
     /* Only processes hold the rest. */ \
     COLUMN(TASK_PARENT,               "ppid",                 LABEL,   RAW_PLAIN) \
@@ -176,6 +177,8 @@
           FORMULA(time_since), OF(TASK_BLOCKED_SINCE), .role = USE_SATURATION) \
     FIELD(task, wait_channel, "WCHAN", UNIT_TEXT, "The kernel function in which a blocked task waits.", \
           CURRENT(TASK_WAIT_CHANNEL), .source = "/proc/PID/task/TID/wchan") \
+    FIELD(task, waits_for, "WAITS FOR", UNIT_TEXT, "Whom or what it waits for now; read only for the rows on screen, or with -p.", \
+          CURRENT(TASK_WAITS_FOR), .needs = DETAIL_WAITS_FOR, .source = "/proc/PID/task/TID/syscall") \
     FIELD(task, open_files, "FILES", UNIT_COUNT, "The process's open descriptors.", \
           CURRENT(TASK_OPEN_FILES), .source = "/proc/PID/fd") \
     FIELD(task, open_files_limit, "MAXFILES", UNIT_COUNT, "The most descriptors that it may open.", \

@@ -197,3 +197,7 @@ def test_a_java_monitor_is_a_lock(usetop, processes, tmp_path):
     assert read_line(process) == "held"
     result = probes.result_of(usetop, "waits", "-p", process.pid, "-t", 0.2)
     assert {row["class"] for row in result["wait"] if row["reason"] == "monitor"} == {"lock"}
+    monitor = result["lock"][0]
+    assert (monitor["kind"], monitor["address"], monitor["threads"]) == ("monitor", None, 1)
+    stacks = [waiter["stack"] for lock in result["lock"] for waiter in lock["waiters"]]
+    assert not any("PosixSemaphore" in stack for stack in stacks)

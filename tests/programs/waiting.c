@@ -12,6 +12,9 @@
 //   waiting naps COUNT        sleeps 10 µs at a time; prints the seconds per sleep
 //   waiting names COUNT       sleeps briefly under each of COUNT different names
 //   waiting futexes COUNT     blocks briefly on each of COUNT different futexes
+//   waiting mixture SECONDS   takes turns at a socket, a pipe, a sleep and computing, thousands of
+//                             times a second; prints the percent that it slept in the first three
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
@@ -21,6 +24,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
@@ -210,6 +214,75 @@ static void wait_for_futexes(long count)
     free(futexes);
 }
 
+// A child that answers each byte after so long.
+static void answer_slowly(int requests, int answers, long microseconds)
+{
+    if (fork() != 0) {
+        return;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (char byte; read(requests, &byte, 1) == 1;) {
+        nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
+        if (write(answers, &byte, 1) != 1) {
+            break;
+        }
+    }
+    _exit(0);
+}
+
+// The time on the clock, less all that this thread has spent on a CPU or queued for one.
+static double asleep_seconds(int schedstat)
+{
+    char text[96] = "";
+    struct timespec running;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
+    if (pread(schedstat, text, sizeof text - 1, 0) <= 0) {
+        exit(1);
+    }
+    const double queued_nanoseconds = strtod(strchr(text, ' '), NULL);
+    return now_seconds() - (double)running.tv_sec -
+           ((double)running.tv_nsec + queued_nanoseconds) / 1e9;
+}
+
+static void ask(int requests, int answers)
+{
+    char byte = 0;
+    if (write(requests, &byte, 1) != 1 || read(answers, &byte, 1) != 1) {
+        exit(1);
+    }
+}
+
+static void mix_waits(double seconds)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0 || pipe(pipes[0]) != 0 ||
+        pipe(pipes[1]) != 0) {
+        exit(1);
+    }
+    prctl(PR_SET_TIMERSLACK, 1);
+    answer_slowly(sockets[1], sockets[1], 400);
+    answer_slowly(pipes[0][0], pipes[1][1], 200);
+    const int schedstat = open("/proc/thread-self/schedstat", O_RDONLY);
+    double slept[3] = {};
+    const double start = now_seconds();
+    for (double before = asleep_seconds(schedstat); now_seconds() < start + seconds;) {
+        for (int step = 0; step < 3; step++) {
+            if (step < 2) {
+                ask(step == 0 ? sockets[0] : pipes[0][1], step == 0 ? sockets[0] : pipes[1][0]);
+            } else {
+                nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+            }
+            const double after = asleep_seconds(schedstat);
+            slept[step] += after - before;
+            before = after;
+        }
+        for (const double until = now_seconds() + 1e-4; now_seconds() < until;) {
+        }
+    }
+    const double percent = 100 / (now_seconds() - start);
+    printf("%.1f %.1f %.1f\n", slept[0] * percent, slept[1] * percent, slept[2] * percent);
+}
+
 int main(int count, char *words[])
 {
     const char *mode = count > 1 ? words[1] : "";
@@ -238,6 +311,8 @@ int main(int count, char *words[])
         change_names(strtol(words[2], NULL, 10));
     } else if (strcmp(mode, "futexes") == 0 && count == 3) {
         wait_for_futexes(strtol(words[2], NULL, 10));
+    } else if (strcmp(mode, "mixture") == 0 && count == 3) {
+        mix_waits(strtod(words[2], NULL));
     } else {
         fputs("waiting: unknown mode\n", stderr);
         return 1;

@@ -54,3 +54,19 @@ def test_they_are_off_for_another_machine(usetop, terminal, machine, key):
     screen.wait_for("Overview")
     screen.press(key)
     screen.wait_for("only for the running machine")
+
+
+def test_why(open_view):
+    screen = open_view("y", "deadlock")
+    screen.wait_for("deadlock.")
+    screen.wait_for("in take_both")
+    screen.press("Escape")
+    screen.wait_for_absence("Time and waits of")
+
+
+def test_a_wide_screen_says_whom_each_task_waits_for(usetop, terminal, processes):
+    shell = processes.start("sh", "-c", "sleep 1000 & echo $!; wait")
+    child = read_line(shell)
+    screen = terminal(*usetop.command("-d", 0.2, "-p", shell.pid), columns=150, rows=30)
+    screen.wait_for("WAITS FOR")
+    screen.wait_for(re.compile(rf"{shell.pid} .* sleep {child} "))

@@ -39,8 +39,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def running():
-    """A Server that holds pgbench's tables."""
+def running(has_tables=True):
+    """A Server that holds pgbench's tables, unless those are not wanted."""
     with tempfile.TemporaryDirectory(prefix="usetop-pg-") as folder, Processes() as processes:
         if users.is_root():
             os.chown(folder, users.NOBODY, users.NOBODY)
@@ -53,7 +53,8 @@ def running():
         try:
             is_ready = server.client("pg_isready")
             wait_until(lambda: server.run(is_ready, check=False).returncode == 0, "PostgreSQL")
-            server.run(server.client("pgbench", "--initialize"))
+            if has_tables:
+                server.run(server.client("pgbench", "--initialize"))
             yield server
         finally:
             # Its children lead sessions of their own, so only the server can end them.

@@ -7,6 +7,7 @@
     COMMAND(check)       \
     COMMAND(record)      \
     COMMAND(compare)     \
+    COMMAND(why)         \
     COMMAND(stat)        \
     COMMAND(profile)     \
     COMMAND(waits)       \

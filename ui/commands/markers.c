@@ -64,7 +64,7 @@ static bool write_list(const Options *given, const Sample *sample, const char *s
         const bool has_any = sample_table(sample, &marker_table)->count > 0;
         char *heading = format_string("%s %s and its libraries",
                                       has_any ? "Markers of" : "No markers in", subject);
-        page_write(&report, sample, heading, append_markers);
+        page_write(&report, sample, heading, NULL, append_markers);
         free(heading);
     }
     return report_close(&report, error) && is_open;

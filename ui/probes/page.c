@@ -46,6 +46,9 @@ void page_append_table_with(ProbePage *page, const TableType *table,
         return;
     }
     const Selection *selection = report_rows(page->report, section, page->sample);
+    if (selection->rows.count == 0) {
+        return;
+    }
     Layout layout = {};
     layout_fit(&layout,
                &(LayoutRequest){section->fields.items, section->fields.count, selection->rows.items,
@@ -86,10 +89,13 @@ static void append_every_table(ProbePage *page)
 }
 
 void page_write(Report *report, const Sample *sample, const char *heading,
-                void (*write_body)(ProbePage *))
+                void (*write_lead)(ProbePage *), void (*write_body)(ProbePage *))
 {
     ProbePage page = {report, sample, &report->output.buffer,
                       text_width(report->options, &report->output)};
+    if (write_lead != NULL) {
+        write_lead(&page);
+    }
     paragraph_append(page.out, heading, 0, page.width);
     (write_body != NULL ? write_body : append_every_table)(&page);
     const Readings *notes = sample_table(sample, &note_table);

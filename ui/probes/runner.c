@@ -163,7 +163,8 @@ static void write_results(Job *job, const Sample *sample, const char *heading)
     const Readings *notes = sample_table(sample, &note_table);
     switch (probe_choices()->format) {
     case PROBE_TEXT:
-        page_write(&job->report, sample, heading, job->command->write_text);
+        page_write(&job->report, sample, heading, job->command->write_lead,
+                   job->command->write_text);
         break;
     case PROBE_JSON:
         report_write(&job->report, sample, NULL);
@@ -226,6 +227,14 @@ static bool run_probe(Job *job, Error *error)
     return is_open && is_written;
 }
 
+static double seconds_to_run(const ProbeCommand *command, const Options *options)
+{
+    const double seconds = probe_choices()->seconds;
+    const bool is_usual =
+        !isfinite(seconds) && options->program == NULL && command->usual_seconds > 0;
+    return is_usual ? command->usual_seconds : seconds;
+}
+
 int probe_command_run(const ProbeCommand *command, const Options *options, Error *error)
 {
     Job job = {
@@ -233,7 +242,7 @@ int probe_command_run(const ProbeCommand *command, const Options *options, Error
         .options = *options,
         .request = {.settings = command->settings,
                     .delivery = DELIVER_AT_END,
-                    .seconds = probe_choices()->seconds},
+                    .seconds = seconds_to_run(command, options)},
     };
     const bool has_run =
         choose_target(&job, error) && plan_report(&job, error) && run_probe(&job, error);

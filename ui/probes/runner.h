@@ -16,14 +16,17 @@ extern const OptionGroup unranked_output_options; // text and JSON without --top
 typedef struct ProbeCommand {
     const Probe *probe;
     const void *settings;
-    const char *title; // "CPU profile", to which the target and the time are added
-    bool needs_target; // it cannot watch the whole machine
+    const char *title;    // "CPU profile", to which the target and the time are added
+    bool needs_target;    // it cannot watch the whole machine
+    double usual_seconds; // for -p without -t; 0 for until Ctrl-C
 
     TableSet tables;      // for text and JSON; the notes are added
     TableSet json_tables; // more, for JSON alone
     TableSet ranked;      // the tables that --top cuts
     size_t usual_top;     // their rows in text without --top; 0 for all
 
+    // Optional: what stands before the heading.
+    void (*write_lead)(ProbePage *page);
     // Optional: what stands between the heading and the notes, in place of plain tables.
     void (*write_text)(ProbePage *page);
 } ProbeCommand;

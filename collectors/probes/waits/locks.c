@@ -18,6 +18,9 @@ enum {
 // Threads that wait for each other for less may only have been read at different moments.
 static const uint64_t deadlock_nanoseconds = 200 * NANOSECONDS_PER_MILLISECOND;
 
+// Each thread of a JVM waits for a monitor on a futex of its own, so all stand under this address.
+static const uint64_t any_monitor = 1;
+
 typedef struct Waiter {
     uint64_t address;
     pid_t pid;
@@ -40,7 +43,8 @@ static Waiter *waiter_of(Locks *locks, const SumKey *key, const Site *site, uint
     if (key->address == 0 || site->cause.class != WAIT_ON_LOCK) {
         return NULL;
     }
-    const Key identity = {key->address, (uint64_t)key->pid << 32 | key->tid};
+    const uint64_t address = site->cause.reason == reason_monitor ? any_monitor : key->address;
+    const Key identity = {address, (uint64_t)key->pid << 32 | key->tid};
     Waiter *waiter = key_map_get(&locks->waiters, identity);
     if (waiter == NULL && locks->waiters.count >= MOST_WAITERS) {
         locks->unlisted_waits++;
@@ -48,7 +52,7 @@ static Waiter *waiter_of(Locks *locks, const SumKey *key, const Site *site, uint
     }
     if (waiter == NULL) {
         waiter = NEW(Waiter);
-        *waiter = (Waiter){key->address, (pid_t)key->pid, (pid_t)key->tid};
+        *waiter = (Waiter){address, (pid_t)key->pid, (pid_t)key->tid};
         key_map_put(&locks->waiters, identity, waiter);
     }
     if (longest >= waiter->ended.longest_nanoseconds) {
@@ -141,7 +145,7 @@ static Row *lock_row(const Waiters *all, size_t *next)
     Row *row = row_new(&lock_table, lock);
     char address[24];
     snprintf(address, sizeof address, "%#" PRIx64, first->address);
-    row_set_string(row, CONTENDED_ADDRESS, address);
+    row_set_string(row, CONTENDED_ADDRESS, first->address != any_monitor ? address : NULL);
     row_set_string(row, CONTENDED_KIND, first->site->cause.reason);
     if (lock.minor != 0) {
         row_set(row, CONTENDED_PID, lock.minor);

@@ -36,7 +36,7 @@ void sites_init(Sites *sites)
     Stack stack = {};
     stack_add(&stack, symbolizer_label(sites->symbolizer, FRAME_OF_LABEL, "[lost stack]"));
     stack_add(&stack, symbolizer_label(sites->symbolizer, FRAME_OF_TASK, "[unknown]"));
-    sites->unknown = add_site(sites, (Key){}, &stack, (Cause){WAIT_ON_OTHER, "unknown"});
+    sites->unknown = add_site(sites, (Key){}, &stack, (Cause){WAIT_ON_OTHER, "unknown", ON_OTHER});
 }
 
 void sites_free(Sites *sites)
@@ -139,8 +139,8 @@ void sites_take(Sites *sites, const StackSample *stack_sample)
     if (site == NULL && sites->by_frames.count < MOST_SITES) {
         site = add_site(sites, key, &stack, cause_of(&stack, stack_sample));
         if (site->cause.reason == reason_poll) {
-            site->by_packet =
-                add_site(sites, (Key){key.major, 2}, &stack, (Cause){WAIT_ON_NETWORK, reason_poll});
+            site->by_packet = add_site(sites, (Key){key.major, 2}, &stack,
+                                       (Cause){WAIT_ON_NETWORK, reason_poll, ON_IDLE});
         }
     }
     if (site != NULL && sites->by_stack.count < MOST_STACK_IDS) {

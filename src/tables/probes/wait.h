@@ -81,9 +81,9 @@ extern const char *const wait_class_names[WAIT_CLASSES];
           CURRENT(CONTENDED_PID), .priority = 2) \
     FIELD(lock, holder_tid, "HOLDER", UNIT_ID, "The thread that held a glibc mutex at the end, if another waited.", \
           CURRENT(CONTENDED_HOLDER), .priority = 2) \
-    FIELD(lock, kind, "KIND", UNIT_TEXT, "One of mutex, rwlock, semaphore, futex and kernel lock.", \
+    FIELD(lock, kind, "KIND", UNIT_TEXT, "Such as mutex, rwlock, semaphore, monitor, futex or kernel lock.", \
           CURRENT(CONTENDED_KIND), .priority = 2) \
-    FIELD(lock, address, "LOCK", UNIT_TEXT, "Its address, in hexadecimal.", \
+    FIELD(lock, address, "LOCK", UNIT_TEXT, "Its address, in hexadecimal; unknown for the monitors of a JVM.", \
           CURRENT(CONTENDED_ADDRESS), .priority = 1) \
     FIELD(lock, waiters, "WAITERS", UNIT_ROWS, "The threads that waited for it, the longest first.", \
           CURRENT(CONTENDED_WAITERS))

@@ -33,6 +33,15 @@ static void show_waits(void *, const Input *input)
     open_on_selection(input, &waits_view);
 }
 
+static void show_why(void *, const Input *input)
+{
+    if (selected_task(input) == NULL && input->scene->is_this_machine) {
+        status_say(input->status, STYLE_PLAIN, "Select a task first.");
+    } else {
+        open_on_selection(input, &why_view);
+    }
+}
+
 static void show_thieves(void *, const Input *input)
 {
     open_on_selection(input, &thieves_view);
@@ -53,6 +62,7 @@ static void show_next_step(void *, const Input *input)
 
 static const Action actions[] = {
     {"next-step", "!", "The finding's next step", show_next_step},
+    {"why", "y", "Why the task is slow", show_why},
     {"profile", "F", "Flame graph of the task", show_profile},
     {"latency", "L", "Run-queue or disk latency", show_latency},
     {"waits", "B", "Where the task blocks", show_waits},

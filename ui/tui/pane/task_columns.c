@@ -50,8 +50,19 @@ static bool has_room_for_command(const Pane *pane, int width)
            !query_is_arranged(&pane->tasks.query) && pane->kind->screen->lists_task == NULL;
 }
 
-void task_columns_fill(Pane *pane, const Options *options, int width)
+// It takes reading, so it is there only where it will be seen.
+static bool has_room_for_waits(const Pane *pane, const Scene *scene, int width)
 {
+    enum { LEAST_COLUMNS = 138 };
+    const Screen *screen = pane->kind->screen;
+    return width >= LEAST_COLUMNS && pane->columns.count == 0 && scene->is_this_machine &&
+           (screen == &overview_screen || screen == &threads_screen) &&
+           pane->tasks.query.group_by == NULL;
+}
+
+void task_columns_fill(Pane *pane, const Scene *scene, int width)
+{
+    const Options *options = scene->options;
     List *list = &pane->tasks;
     const bool is_scrolled = list->sideways > 0 && list->query.group_by == NULL;
     const bool shows_command_line = options->shows_command_line || is_scrolled;
@@ -61,6 +72,9 @@ void task_columns_fill(Pane *pane, const Options *options, int width)
     } else {
         screen_add_task_columns(&list->fields, pane->kind->screen, list->query.table,
                                 shows_command_line);
+    }
+    if (has_room_for_waits(pane, scene, width)) {
+        shown_insist(&list->fields, &task_waits_for);
     }
     if (!shows_command_line && has_room_for_command(pane, width)) {
         ARRAY_PUSH(&list->fields, (ShownField){&task_command, 2});

@@ -4,4 +4,4 @@
 #include "ui/tui/pane/pane.h"
 
 // Replaces the fields of the pane's list of tasks, whose query must be set.
-void task_columns_fill(Pane *pane, const Options *options, int width);
+void task_columns_fill(Pane *pane, const Scene *scene, int width);

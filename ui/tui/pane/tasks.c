@@ -96,7 +96,7 @@ void pane_place_some_tasks(Pane *pane, Plan *plan, Area area,
         list->query.keeps = passes_all;
         list->query.context = &tests;
     }
-    task_columns_fill(pane, options, area.width);
+    task_columns_fill(pane, scene, area.width);
     if (scene->has_reniced && shown_find(&list->fields, &task_nice) != NULL) {
         shown_insist(&list->fields, &task_nice);
     }

@@ -40,6 +40,7 @@ extern const ProbeViewKind profile_view;
 extern const ProbeViewKind run_queue_view;
 extern const ProbeViewKind disk_latency_view;
 extern const ProbeViewKind waits_view;
+extern const ProbeViewKind why_view;
 extern const ProbeViewKind thieves_view;
 extern const ProbeViewKind timers_view;
 

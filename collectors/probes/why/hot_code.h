@@ -1,0 +1,20 @@
+// Where a thread that does not sleep spends its time, which /proc cannot tell: a small profile.
+#pragma once
+
+#include "collectors/probes/perf/rings.h"
+#include "collectors/probes/symbols/symbolizer.h"
+
+// It starts zeroed but for its symbolizer.
+typedef struct HotCode {
+    Symbolizer *symbolizer;
+    WatchedTask task; // zero before the first
+    PerfEvents events;
+    PerfRings *rings; // NULL where perf events are refused
+    KeyMap samples;   // by the address of a Function
+    const Function *hottest;
+} HotCode;
+
+void hot_code_aim(HotCode *code, WatchedTask task);
+// Takes in the samples so far.
+void hot_code_update(HotCode *code);
+void hot_code_free(HotCode *code);

@@ -1,0 +1,13 @@
+// Reading another process's memory. That takes its mmap lock, so while one of its threads is
+// blocked on that lock, nothing is read.
+#pragma once
+
+#include "collectors/waiting/wait.h"
+
+// Whether its memory, mappings and command line can be read without waiting.
+bool memory_is_within_reach(WaitReader *reader, pid_t pid);
+// Returns how many bytes there were.
+size_t memory_read(WaitReader *reader, WatchedTask task, uint64_t address, void *bytes,
+                   size_t count);
+// Replaces `title` with the command line, in which servers say what they do.
+void title_read(WaitReader *reader, pid_t pid, Buffer *title);
