@@ -194,6 +194,11 @@ void text_append_check(Buffer *out, const Sample *period, const Coverage *covera
     buffer_append_byte(out, '\n');
     append_steps(out, period, width);
     append_blind_spots(out, period, width);
+    if (overall_verdict(period, coverage) < VERDICT_WARNING) {
+        buffer_append_byte(out, '\n');
+        paragraph_append(out, "If a process is slow all the same, ask: usetop why -p PID", 0,
+                         width);
+    }
 }
 
 void text_append_last_minute(Buffer *out, const Sample *sample, const Window *window, size_t width)
