@@ -10,6 +10,7 @@ import mmap
 import os
 import random
 import resource
+import select
 import signal
 import socket
 import sys
@@ -215,6 +216,28 @@ def send_tcp(address, port, connections, mib_per_second):
     for _ in range(connections):
         in_thread(send, socket.create_connection((address, port)))
     rest()
+
+
+def serve_in_turn(address, port, milliseconds):
+    """One thread, which computes for so long before each answer."""
+    sockets = [socket.create_server((address, port))]
+    ready()
+    while True:
+        for each in select.select(sockets, [], [])[0]:
+            if each is sockets[0]:
+                sockets.append(each.accept()[0])
+            elif each.recv(1):
+                until = time.thread_time() + milliseconds / 1000
+                while time.thread_time() < until:
+                    pass
+                each.send(b"!")
+
+
+def ask_in_a_loop(address, port):
+    with socket.create_connection((address, port)) as server:
+        ready()
+        while server.send(b"?") and server.recv(1):
+            pass
 
 
 def never_accept(address, port, backlog):

@@ -110,11 +110,27 @@ def test_one_with_a_cpu_to_itself_crowds_nobody(usetop, make_machine, cpu_count,
 
 def test_a_service_that_paces_itself_is_the_victim_of_loops(usetop, machine):
     fill(machine)
-    run(machine, 100, "service", 40, 25)
-    for pid in range(200, 204):
-        run(machine, pid, "loop", 40, 60)
+    run(machine, 100, "service", 60, 15)
+    for pid in range(200, 202):
+        run(machine, pid, f"loop{pid}", 70, 30)
     first = findings_over(usetop, machine)[0]
-    assert (set(culprits(first)), victims(first)) == ({"loop"}, ["service"])
+    assert (culprits(first), victims(first)) == (["loop200", "loop201"], ["service"])
+
+
+def test_a_service_is_not_blamed_with_the_pool_that_crowds_it(usetop, machine):
+    fill(machine)
+    run(machine, 100, "service", 40, 60)
+    for pid in range(200, 204):
+        run(machine, pid, "worker", 40, 60)
+    first = findings_over(usetop, machine)[0]
+    assert (set(culprits(first)), victims(first)) == ({"worker"}, ["service"])
+
+
+def test_the_heaviest_of_many_light_users_is_not_blamed(usetop, machine):
+    fill(machine)
+    for pid in range(200, 210):
+        run(machine, pid, f"job{pid}", 20, 80)
+    assert [culprits(each) for each in findings_over(usetop, machine)] == [[]]
 
 
 def test_a_service_that_was_there_first_is_the_victim_of_newcomers(usetop, machine):
@@ -122,9 +138,9 @@ def test_a_service_that_was_there_first_is_the_victim_of_newcomers(usetop, machi
     run(machine, 100, "service", 50, 50).schedstat["run_ns"] = 600 * 10**9
     machine.processes[100].main.stat["utime"] = 60_000
     for pid in range(200, 203):
-        run(machine, pid, "loop", 50, 50, start_ticks=98_000)
+        run(machine, pid, f"loop{pid}", 50, 50, start_ticks=98_000)
     first = findings_over(usetop, machine)[0]
-    assert (set(culprits(first)), victims(first)) == ({"loop"}, ["service"])
+    assert (len(culprits(first)), victims(first)) == (3, ["service"])
 
 
 def test_a_service_that_does_as_before_stays_the_victim(usetop, machine):

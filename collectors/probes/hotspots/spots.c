@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 // Recordings keep a probe's results at once only while they are small.
-constexpr size_t MOST_ROWS = 6;
+constexpr size_t MOST_ROWS_WITH_CALLS = 4;
 
 typedef struct ActivitySum {
     SpotCount hottest;
@@ -32,17 +32,17 @@ void spots_add(SpotCounts *counts, Spot spot)
     ARRAY_PUSH(counts, (SpotCount){spot, 1});
 }
 
-static void add_to_activity(ActivitySums *sums, const SpotCount *count)
+static void add_to_activity(ActivitySums *sums, const SpotCount *count, uint64_t samples)
 {
     for (size_t index = 0; index < sums->count; index++) {
         ActivitySum *sum = &sums->items[index];
         if (is_same_activity(&sum->hottest.spot, &count->spot)) {
-            sum->samples += count->samples;
+            sum->samples += samples;
             sum->hottest = count->samples > sum->hottest.samples ? *count : sum->hottest;
             return;
         }
     }
-    ARRAY_PUSH(sums, (ActivitySum){*count, count->samples});
+    ARRAY_PUSH(sums, (ActivitySum){*count, samples});
 }
 
 static int compare_sums(const void *left, const void *right)
@@ -66,14 +66,31 @@ static void append_row(Table *table, const Row *pattern, const ActivitySum *sum)
     }
 }
 
+// Sorts them, and joins the light ones of each activity whatever their system calls.
+static void condense(ActivitySums *sums)
+{
+    ARRAY_SORT(sums, compare_sums);
+    ActivitySums few = {};
+    for (size_t index = 0; index < sums->count; index++) {
+        ActivitySum *sum = &sums->items[index];
+        if (index >= MOST_ROWS_WITH_CALLS) {
+            sum->hottest.spot.system_call = NULL;
+        }
+        add_to_activity(&few, &sum->hottest, sum->samples);
+    }
+    ARRAY_SORT(&few, compare_sums);
+    free(sums->items);
+    *sums = few;
+}
+
 void spots_fill(SpotCounts *counts, const Row *pattern, Table *table)
 {
     ActivitySums sums = {};
     for (size_t index = 0; index < counts->count; index++) {
-        add_to_activity(&sums, &counts->items[index]);
+        add_to_activity(&sums, &counts->items[index], counts->items[index].samples);
     }
-    ARRAY_SORT(&sums, compare_sums);
-    for (size_t index = 0; index < sums.count && index < MOST_ROWS; index++) {
+    condense(&sums);
+    for (size_t index = 0; index < sums.count; index++) {
         append_row(table, pattern, &sums.items[index]);
     }
     free(sums.items);

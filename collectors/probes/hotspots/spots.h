@@ -11,6 +11,6 @@ typedef struct SpotCount {
 typedef ARRAY_OF(SpotCount) SpotCounts;
 
 void spots_add(SpotCounts *counts, Spot spot);
-// Appends a row for each of the heaviest activities, with the known columns of `pattern`. Frees the
+// Appends a row for each activity, with the known columns of `pattern`. Frees the
 // counts.
 void spots_fill(SpotCounts *counts, const Row *pattern, Table *table);

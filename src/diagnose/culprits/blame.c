@@ -270,13 +270,18 @@ static const char *hedge(const Finding *finding)
     return finding->is_inferred ? " probably" : "";
 }
 
+void tell_share(Finding *finding, const Blame *blamed, const char *what)
+{
+    if (blamed->who[0] != '\0') {
+        buffer_printf(&finding->summary, " %s of %s%s comes from %s.",
+                      QUANTITY(UNIT_PERCENT, blamed->share_pct), what, hedge(finding), blamed->who);
+    }
+}
+
 void blame_for_share(Finding *finding, Tally *tally, const char *what)
 {
     const Blame blamed = blame(finding, tally);
-    if (blamed.who[0] != '\0') {
-        buffer_printf(&finding->summary, " %s of %s%s comes from %s.",
-                      QUANTITY(UNIT_PERCENT, blamed.share_pct), what, hedge(finding), blamed.who);
-    }
+    tell_share(finding, &blamed, what);
 }
 
 void blame_by_name(Finding *finding, Tally *tally, const char *lead)

@@ -21,6 +21,8 @@ void blame_for_share(Finding *finding, Tally *tally, const char *what);
 // The same, and ends the summary with `lead`, their name and a full stop. Both say "probably"
 // where the blame is inferred.
 void blame_by_name(Finding *finding, Tally *tally, const char *lead);
+// The sentence of blame_for_share alone.
+void tell_share(Finding *finding, const Blame *blamed, const char *what);
 // Adds one culprit, and names it. Takes NULL.
 Blame blame_process(Finding *finding, const Reading *process);
 

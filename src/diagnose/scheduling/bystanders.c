@@ -14,7 +14,9 @@ static const double EARLIER_SECONDS = 60;
 static const double GREEDY_PCT = 80;
 // A process's use is the usual one up to this factor.
 static const double USUAL_SWING = 1.25;
-// A smaller part of the load is not worth a look into the past.
+static const double BURST_SWING = 3;
+// A program that uses no more than this part of what the heaviest does is outnumbered.
+static const double OUTNUMBERED_PART = 0.6;
 static const double LEAST_NOTABLE_PART = 0.02;
 // A newcomer is younger by this factor, and by the time for which a symptom must last.
 static const double SENIORITY = 3;
@@ -29,6 +31,8 @@ typedef struct Suspects {
     const Episode *episode; // NULL until it has begun
     KeyMap greedy;          // processes, by their keys
     KeyMap crowded_cpus;    // empty where the waiters could use any
+    KeyMap programs;        // what all processes of a name use, by its hash
+    double most_of_a_program;
 } Suspects;
 
 typedef bool (*Alibi)(const Suspects *suspects, const Leader *user);
@@ -81,20 +85,31 @@ static bool gives_way(const Suspects *suspects, const Leader *user)
     return is_background(suspects->contention, user->reading);
 }
 
-// It sleeps although it has had to wait, so it takes no more than its work needs.
+// Only such a one is worth a look into the past.
+static bool is_notable(const Suspects *suspects, const Leader *user)
+{
+    return is_own_use(user) && user->score >= LEAST_NOTABLE_PART * suspects->users->total;
+}
+
+// It sleeps although it has had to wait, so it takes no more than its work needs. One that comes in
+// bursts sleeps too.
 static bool paces_itself(const Suspects *suspects, const Leader *user)
 {
-    return is_own_use(user) &&
-           reading_number(user->reading, &task_age_seconds) >=
-               sample_seconds(suspects->contention->inquiry->latest) &&
-           key_map_get(&suspects->greedy, user->reading->now->key) == NULL;
+    if (!is_notable(suspects, user) ||
+        key_map_get(&suspects->greedy, user->reading->now->key) != NULL) {
+        return false;
+    }
+    const Inquiry *inquiry = suspects->contention->inquiry;
+    const Bucket use = recent_values(inquiry, user->reading, &task_cpu_pct);
+    return reading_number(user->reading, &task_age_seconds) >= sample_seconds(inquiry->latest) &&
+           bucket_highest(use) <= BURST_SWING * bucket_lowest(use);
 }
 
 // It did as much a moment ago, when hardly anybody waited.
 static bool ran_in_the_calm(const Suspects *suspects, const Leader *user)
 {
     const Inquiry *inquiry = suspects->contention->inquiry;
-    if (!is_own_use(user) || user->score < LEAST_NOTABLE_PART * suspects->users->total) {
+    if (!is_notable(suspects, user)) {
         return false;
     }
     Series pressure = recent_series(inquiry, NULL, &system_cpu_pressure_pct);
@@ -115,7 +130,7 @@ static bool ran_in_the_calm(const Suspects *suspects, const Leader *user)
 static bool did_the_same_before(const Suspects *suspects, const Leader *user)
 {
     const Inquiry *inquiry = suspects->contention->inquiry;
-    if (!is_own_use(user) || user->score < LEAST_NOTABLE_PART * suspects->users->total) {
+    if (!is_notable(suspects, user)) {
         return false;
     }
     const Episode *episode = suspects->episode;
@@ -141,7 +156,7 @@ static bool did_the_same_before(const Suspects *suspects, const Leader *user)
 static bool was_there_first(const Suspects *suspects, const Leader *user)
 {
     const Tally *users = suspects->users;
-    if (!is_own_use(user) || user->score < LEAST_NOTABLE_PART * users->total ||
+    if (!is_notable(suspects, user) ||
         !(user->score <= USUAL_SWING * reading_number(user->reading, &task_lifetime_cpu_pct))) {
         return false;
     }
@@ -156,6 +171,20 @@ static bool was_there_first(const Suspects *suspects, const Leader *user)
         }
     }
     return 2 * newcomers >= users->total;
+}
+
+static Key program_key(const Reading *process)
+{
+    const char *name = reading_text(process, &task_name);
+    return (Key){span_hash(span_of(name != NULL ? name : ""))};
+}
+
+// Each thread gets an even share of crowded CPUs, so a service uses as much as any one worker of
+// the pool that crowds them. Processes that come and go are yet to be charged to their parent.
+static bool is_outnumbered(const Suspects *suspects, const Leader *user)
+{
+    const double *program = key_map_get(&suspects->programs, program_key(user->reading));
+    return !has_ended(user->reading) && *program <= OUTNUMBERED_PART * suspects->most_of_a_program;
 }
 
 // It spares all that have the alibi, or none if the others would have less than that part.
@@ -179,6 +208,23 @@ static void spare(const Suspects *suspects, Tally *users, Alibi has_alibi, doubl
     }
 }
 
+void spare_outnumbered(Tally *users)
+{
+    Suspects suspects = {.users = users};
+    for (size_t index = 0; index < users->entries.count; index++) {
+        const Leader *user = &users->entries.items[index];
+        double *program = key_map_get(&suspects.programs, program_key(user->reading));
+        if (program == NULL) {
+            program = NEW(double);
+            key_map_put(&suspects.programs, program_key(user->reading), program);
+        }
+        *program += user->score;
+        suspects.most_of_a_program = fmax(suspects.most_of_a_program, *program);
+    }
+    spare(&suspects, users, is_outnumbered, 0.4);
+    key_map_free(&suspects.programs, free);
+}
+
 void spare_bystanders(const Contention *contention, const Finding *finding, Tally *users)
 {
     static const struct {
@@ -197,6 +243,7 @@ void spare_bystanders(const Contention *contention, const Finding *finding, Tall
     for (size_t index = 0; index < LENGTH_OF(alibis); index++) {
         spare(&suspects, users, alibis[index].has_alibi, alibis[index].least_left_part);
     }
+    spare_outnumbered(users);
     key_map_free(&suspects.greedy, NULL);
     key_map_free(&suspects.crowded_cpus, NULL);
 }

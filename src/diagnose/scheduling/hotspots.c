@@ -102,7 +102,8 @@ static void append_details(Buffer *text, HotspotRows rows, CpuActivity activity)
             continue;
         }
         if (activity != ACTIVITY_SYSTEM_CALL) {
-            if (symbol != NULL) {
+            if (symbol != NULL &&
+                (activity == ACTIVITY_LOCK || activity == ACTIVITY_OTHER_KERNEL)) {
                 buffer_printf(text, ", in %s%s%s", symbol, call != NULL ? " under " : "",
                               call != NULL ? call : "");
             }

@@ -135,6 +135,7 @@ static void report(const Bursts *bursts, const Contention *contention, Tally *wa
     }
     if (is_one_trouble) {
         Finding finding = begin_finding(bursts, waiting);
+        spare_outnumbered(&users);
         blame_by_name(&finding, &users, "Their source is");
         cite_hottest_function(bursts->inquiry, &finding,
                               fmin(bursts->recurrence.period_seconds, LONGEST_SAMPLE_SECONDS));

@@ -21,6 +21,8 @@ void judge_kernel_time(const Inquiry *inquiry);
 void judge_servers(const Inquiry *inquiry);
 void judge_hot_threads(const Inquiry *inquiry);
 
+// As blame_for_share, but it names nobody with a small share.
+void blame_if_much(Finding *finding, Tally *users, const char *what);
 // Names those that load a cgroup or, with NULL, the machine.
 void blame_cpu_users(const Contention *contention, Finding *finding, const Reading *cgroup);
 // Names as victims the busy processes on a CPU or, with NULL, on any.

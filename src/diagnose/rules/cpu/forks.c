@@ -122,7 +122,7 @@ void judge_forks(const Inquiry *inquiry, CpuLoad load)
         finding_begin(KIND_CPU_FORK_STORM, hurts ? SEVERITY_WARNING : SEVERITY_NOTE, "new tasks");
     buffer_printf(&finding.summary, "%s processes or threads are started each second.",
                   QUANTITY(UNIT_COUNT, forks));
-    blame_by_name(&finding, &sources, "Most come from");
+    blame_by_name(&finding, &sources, "Their main source is");
     if (delays) {
         Tally waits = tally_moved(period, &task_run_wait_pct, NULL);
         name_waiters(&(Contention){inquiry}, &finding, &waits);

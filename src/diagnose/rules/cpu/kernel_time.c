@@ -22,7 +22,8 @@ static void blame_kernel_users(const Inquiry *inquiry, Finding *finding, double 
         tally_drop_unless_explains(&users, 3 * kernel_pct);
     }
     users.total = fmax(users.total, kernel_pct);
-    blame_for_share(finding, &users, "it");
+    spare_outnumbered(&users);
+    blame_if_much(finding, &users, "it");
 }
 
 // System calls and faults are work that programs ask for, so they are only worth a note.

@@ -167,8 +167,7 @@ static void report(const Inquiry *inquiry, const Clients *clients, Tally *server
                   buffer_string(&finding.subject), QUANTITY(UNIT_SECONDS, finding.magnitude));
     const Blame server = blame(&finding, servers);
     if (server.who[0] != '\0') {
-        buffer_printf(&finding.summary,
-                      " Their server%s %s, which is limited to one CPU and uses it up.",
+        buffer_printf(&finding.summary, " Their server%s %s, which is bound by one busy thread.",
                       finding.is_inferred ? " is probably" : " is", server.who);
         finding_cite(&finding, "CPU", recent_reading(inquiry, finding.process), &task_cpu_pct);
     }

@@ -8,8 +8,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+// The heaviest of many light users is no culprit.
+static const double LEAST_CULPRIT_PCT = 15;
 // One that wants a CPU for less of the time hardly notices a slow one.
 static const double LEAST_BUSY_PCT = 10;
+
+void blame_if_much(Finding *finding, Tally *users, const char *what)
+{
+    const Blame blamed = blame(finding, users);
+    if (blamed.share_pct >= LEAST_CULPRIT_PCT) {
+        tell_share(finding, &blamed, what);
+    } else if (blamed.who[0] != '\0') {
+        finding_clear_culprits(finding);
+        buffer_printf(&finding->summary, " No process is seen to make much of %s.", what);
+    }
+}
 
 void blame_cpu_users(const Contention *contention, Finding *finding, const Reading *cgroup)
 {
@@ -25,7 +38,7 @@ void blame_cpu_users(const Contention *contention, Finding *finding, const Readi
     users.is_inferred = 2 * users.total < used_pct;
     users.total = fmax(users.total, used_pct);
     spare_bystanders(contention, finding, &users);
-    blame_for_share(finding, &users, "the load");
+    blame_if_much(finding, &users, "the load");
     look_into_culprit(inquiry, finding);
 }
 
