@@ -34,17 +34,27 @@ struct Sampler {
     int64_t interval_nanoseconds;
     const Snapshot *queue[QUEUE_LENGTH];
     size_t queued;
-    bool is_alerted; // somebody waits for what a probe has to tell
+    bool is_alerted;  // somebody waits for what a probe has to tell
+    bool is_answered; // the wants were last set with no snapshot left to take
     bool is_stopping;
     bool has_ended;
 };
 
+static bool must_wait(const Sampler *sampler)
+{
+    const SamplerSettings *settings = &sampler->settings;
+    if (settings->sysroot_count > 0 && settings->awaits_wants) {
+        return !sampler->is_answered;
+    }
+    const bool may_drop = settings->ring != NULL && settings->sysroot_count == 0;
+    return !may_drop && sampler->queued == QUEUE_LENGTH;
+}
+
 // A snapshot that nobody takes would take its exited tasks with it, unless the ring keeps it.
 static void await_room(Sampler *sampler)
 {
-    const bool may_drop = sampler->settings.ring != NULL && sampler->settings.sysroot_count == 0;
     pthread_mutex_lock(&sampler->lock);
-    while (!may_drop && sampler->queued == QUEUE_LENGTH && !sampler->is_stopping) {
+    while (must_wait(sampler) && !sampler->is_stopping) {
         pthread_cond_wait(&sampler->changed, &sampler->lock);
     }
     pthread_mutex_unlock(&sampler->lock);
@@ -60,6 +70,7 @@ static void publish(Sampler *sampler, const Snapshot *snapshot)
         snapshot_release(sampler->queue[--sampler->queued]);
     }
     sampler->queue[sampler->queued++] = snapshot;
+    sampler->is_answered = false;
     pthread_mutex_unlock(&sampler->lock);
     eventfd_write(sampler->ready, 1);
 }
@@ -299,6 +310,10 @@ void sampler_want(Sampler *sampler, const Wants *wants)
 {
     pthread_mutex_lock(&sampler->lock);
     sampler->wants = *wants;
+    sampler->is_answered = sampler->queued == 0;
+    if (sampler->settings.sysroot_count > 0) {
+        pthread_cond_signal(&sampler->changed);
+    }
     pthread_mutex_unlock(&sampler->lock);
     // Here and not in a round, so that neither waits for the other.
     if (sampler->settings.sysroot_count == 0) {

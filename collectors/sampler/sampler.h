@@ -14,6 +14,9 @@ typedef struct SamplerSettings {
     // Each is one snapshot, taken with no sleeping. None means the running machine.
     const char *const *sysroots;
     size_t sysroot_count;
+    // Each sysroot is read only once the wants that follow from the one before are known, so that
+    // the results do not depend on which thread is quicker.
+    bool awaits_wants;
     Ring *ring; // optional: gets every snapshot, also those that a slow taker misses
 } SamplerSettings;
 

@@ -98,6 +98,7 @@ void calls_want(EvidenceCalls *calls, const Episodes *episodes, const Thresholds
         // A filesystem can stay nearly full for weeks, and its culprits are known after the first
         // looks.
         const bool is_old =
+            !call.request.stays_urgent &&
             seconds_from_nanoseconds(uptime_nanoseconds - news_nanoseconds) > limit->search_seconds;
         *(is_old ? &wants->low_priority_tables : &urgent_tables) |= call.request.tables;
     }

@@ -30,7 +30,8 @@ typedef enum Delivery {
 // made, and the `probe` table tells how that goes.
 typedef struct Request {
     TableSet tables;
-    unsigned details; // bits of Detail
+    unsigned details;  // bits of Detail
+    bool stays_urgent; // it is read in every sample, however long a finding has stood
 
     // The rest is for a probe.
     ProbeTarget target;

@@ -234,3 +234,22 @@ def test_a_disk_that_slows_down_makes_its_only_user_a_victim(usetop, machine):
     (finding,) = findings_over(usetop, machine, each_second, 22)
     assert "become slower" in finding["summary"] and culprits(finding) == []
     assert [victim["name"] for victim in finding["victims"]] == ["database"]
+
+
+@pytest.mark.parametrize("has_waiter, severity", [(True, "warning"), (False, "note")])
+def test_a_disk_that_is_swamped_in_bursts_has_a_period(usetop, machine, has_waiter, severity):
+    files = ["stat", "schedstat", "io"]
+    flusher = machine.add_process(200, "flusher", only_files=files).main
+    database = machine.add_process(300, "database", only_files=files).main
+    database.use_cpu(user_pct=3)
+    database.state = "D" if has_waiter else "S"
+
+    def each_second(second):
+        on = int(second % 4 == 1)
+        flusher.io.grow(write_bytes=on * 100 * MIB)
+        machine.disks["sda"].grow(writes=on * 400, write_sectors=on * 100 * 2048,
+                                  write_ms=on * 30_000, busy_ms=on * 1000, queue_ms=on * 30_000)
+
+    (finding,) = findings_over(usetop, machine, each_second, 20)
+    assert (finding["severity"], culprits(finding)) == (severity, ["flusher"])
+    assert "saturated in bursts, every 4.0 s" in finding["summary"]

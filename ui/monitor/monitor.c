@@ -102,7 +102,9 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
         monitor->replay = replay_open(&replay, error);
     } else {
         const Wants first_wants = all_wants(monitor);
-        monitor->sampler = sampler_start(&settings->sampler, &first_wants, error);
+        SamplerSettings sampler = settings->sampler;
+        sampler.awaits_wants = monitor->analysis != NULL;
+        monitor->sampler = sampler_start(&sampler, &first_wants, error);
     }
     if (monitor->sampler == NULL && monitor->replay == NULL) {
         monitor_close(monitor);

@@ -148,11 +148,11 @@ static void blame_heaviest(Finding *finding, const Uses *traffic, double carried
 
 // Where both ends are on this machine, the sender answers for the traffic.
 static bool blame_traced(const Inquiry *inquiry, Finding *finding, const Reading *link,
-                         bool is_outgoing)
+                         bool is_outgoing, bool may_blame_senders)
 {
     const double carried = reading_number(link, rate_of_link(is_outgoing));
     Uses traffic = uses_of(inquiry, &link_uses, link, is_outgoing ? sent_out : sent_in);
-    const bool are_senders = 2 * traffic.total > carried;
+    const bool are_senders = may_blame_senders && 2 * traffic.total > carried;
     if (!are_senders) {
         uses_free(&traffic);
         traffic = uses_of(inquiry, &link_uses, link, is_outgoing ? received_out : received_in);
@@ -165,10 +165,30 @@ static bool blame_traced(const Inquiry *inquiry, Finding *finding, const Reading
     return finding->is_traced;
 }
 
+// An ifb device shapes what another link receives. NULL for any other, and where none fits.
+static const Reading *link_shaped_by(const Reading *link)
+{
+    const char *kind = reading_text(link, &net_kind);
+    const Readings *links = sample_table(link->sample, &net_table);
+    const double bytes = reading_number(link, &net_rx_bytes_per_s);
+    Leaders fits = {};
+    for (size_t index = 0; kind != NULL && strcmp(kind, "ifb") == 0 && index < links->count;
+         index++) {
+        const double its = reading_number(&links->items[index], &net_rx_bytes_per_s);
+        const double fit = fmin(its / bytes, bytes / its);
+        leaders_offer(&fits, &links->items[index],
+                      &links->items[index] != link && fit * MOST_OF_LINK > 1 ? fit : 0);
+    }
+    return fits.items[0].reading;
+}
+
 void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *link,
                        bool is_outgoing)
 {
     call_for_talkers(inquiry);
+    const Reading *shaped = link_shaped_by(link);
+    link = shaped != NULL ? shaped : link;
+    is_outgoing &= shaped == NULL;
     const TraceState state = trace_state(inquiry, &link_uses);
     if (state == TRACE_ABSENT) {
         guess_from_sockets(inquiry, finding, link, is_outgoing);
@@ -178,7 +198,7 @@ void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *
         finding->is_inferred = true;
         return;
     }
-    if (!blame_traced(inquiry, finding, link, is_outgoing)) {
+    if (!blame_traced(inquiry, finding, link, is_outgoing, shaped == NULL)) {
         buffer_append_string(&finding->summary, " Little of that traffic is TCP or UDP of this "
                                                 "machine's processes.");
     }

@@ -10,7 +10,7 @@ static const double LEAST_PART_OF_OBJECT = 0.2;
 
 void call_for_trace(const Inquiry *inquiry, const UseTable *table)
 {
-    call_for(inquiry, table->step, (Request){table_bit(table->type)});
+    call_for(inquiry, table->step, (Request){table_bit(table->type), .stays_urgent = true});
 }
 
 TraceState trace_state(const Inquiry *inquiry, const UseTable *table)
@@ -33,7 +33,7 @@ const Reading *user_of(const Reading *row, const UseTable *table)
     return is_kernel_task(process) ? NULL : process;
 }
 
-Uses uses_of(const Inquiry *inquiry, const UseTable *table, const Reading *thing, Weigh weigh)
+Uses uses_of(const Inquiry *inquiry, const UseTable *table, const Reading *thing, WeighUse weigh)
 {
     const Readings *rows = sample_table(recent_period(inquiry), table->type);
     Uses uses = {table};

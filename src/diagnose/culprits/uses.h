@@ -41,10 +41,10 @@ TraceState trace_state(const Inquiry *inquiry, const UseTable *table);
 const Reading *user_of(const Reading *row, const UseTable *table);
 
 // How much of `thing` a row uses; 0 if it uses another.
-typedef double (*Weigh)(const Reading *row, const Reading *thing);
+typedef double (*WeighUse)(const Reading *row, const Reading *thing);
 
 // The recent uses of one thing.
-Uses uses_of(const Inquiry *inquiry, const UseTable *table, const Reading *thing, Weigh weigh);
+Uses uses_of(const Inquiry *inquiry, const UseTable *table, const Reading *thing, WeighUse weigh);
 void uses_free(Uses *uses);
 
 // The sum of a field over their rows.

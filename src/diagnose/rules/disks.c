@@ -1,4 +1,5 @@
 // Disks that are overloaded, or hang.
+#include "diagnose/recurrence.h"
 #include "diagnose/rules/rules.h"
 #include "diagnose/storage/sources.h"
 #include "diagnose/storage/syncs.h"
@@ -9,6 +10,7 @@
 
 // One request at a time makes a queue of 1; more than this means that some wait for others.
 static const double ANY_QUEUE = 1.5;
+static const double LOOK_BACK_SECONDS = 60;
 
 // Some kernels count a disk as busy only when a request starts or ends.
 static bool hangs_unseen(const Inquiry *inquiry, const Reading *disk)
@@ -121,35 +123,84 @@ static void describe_load(Finding *finding, const Reading *disk)
     }
 }
 
+// Goes on from a sentence about the load.
+static void explain_load(const Inquiry *inquiry, Finding *finding, const Reading *disk)
+{
+    finding->magnitude =
+        completes_nothing(disk) ? INFINITY : reading_number(disk, &disk_queue_length);
+    finding_cite(finding, "busy", disk, &disk_busy_pct);
+    finding_cite(finding, "requests", disk, &disk_requests_per_s);
+    finding_cite(finding, "reading", disk, &disk_read_bytes_per_s);
+    finding_cite(finding, "writing", disk, &disk_write_bytes_per_s);
+    finding_cite(finding, "I/O pressure", sample_only(recent_period(inquiry), &system_table),
+                 &system_io_pressure_pct);
+    finding_cite_text(finding, "lies on", reading_text(disk, &disk_below));
+    if (completes_nothing(disk)) {
+        finding_advise(finding, "Check the device and the path to it: dmesg.");
+    } else {
+        blame_for_io(inquiry, finding, disk);
+        finding->next_step = NEXT_DISK_LATENCY;
+        finding_suggest(finding, finding->is_traced
+                                     ? "See all of its users and files: usetop -b --tables io."
+                                     : "See the culprit's files: ls -l /proc/PID/fd.");
+    }
+    if (finding->severity > SEVERITY_NOTE && !finding->is_traced) {
+        name_io_waiters(inquiry, finding, NULL);
+    }
+    if (table_count(finding->culprits) > 0) {
+        finding_advise(finding, "Slow the source (io.max, ionice), or move it to another disk.");
+    }
+}
+
 static void report_busy_disk(const Inquiry *inquiry, const Reading *disk, Severity severity)
 {
     Finding finding = finding_begin_about(KIND_DISK_SATURATED, severity, disk, &disk_name);
-    finding.magnitude =
-        completes_nothing(disk) ? INFINITY : reading_number(disk, &disk_queue_length);
     describe_load(&finding, disk);
-    finding_cite(&finding, "busy", disk, &disk_busy_pct);
-    finding_cite(&finding, "requests", disk, &disk_requests_per_s);
-    finding_cite(&finding, "reading", disk, &disk_read_bytes_per_s);
-    finding_cite(&finding, "writing", disk, &disk_write_bytes_per_s);
-    finding_cite(&finding, "I/O pressure", sample_only(recent_period(inquiry), &system_table),
-                 &system_io_pressure_pct);
-    finding_cite_text(&finding, "lies on", reading_text(disk, &disk_below));
-    if (completes_nothing(disk)) {
-        finding_advise(&finding, "Check the device and the path to it: dmesg.");
-    } else {
-        blame_for_io(inquiry, &finding, disk);
-        finding.next_step = NEXT_DISK_LATENCY;
-        finding_suggest(&finding, finding.is_traced
-                                      ? "See all of its users and files: usetop -b --tables io."
-                                      : "See the culprit's files: ls -l /proc/PID/fd.");
-    }
-    if (severity > SEVERITY_NOTE && !finding.is_traced) {
-        name_io_waiters(inquiry, &finding, NULL);
-    }
-    if (table_count(finding.culprits) > 0) {
-        finding_advise(&finding, "Slow the source (io.max, ionice), or move it to another disk.");
+    explain_load(inquiry, &finding, disk);
+    finding_report(inquiry, &finding);
+}
+
+// Writeback comes in bursts on any machine, so they are a warning only if somebody waits.
+static void report_bursts(const Inquiry *inquiry, const Reading *disk, const Recurrence *bursts)
+{
+    Finding finding = finding_begin_about(KIND_DISK_SATURATED, SEVERITY_WARNING, disk, &disk_name);
+    append_disk_name(&finding.summary, disk);
+    buffer_printf(&finding.summary, " is saturated in bursts, every %s%s: requests take %s.",
+                  QUANTITY(UNIT_SECONDS, round(10 * bursts->period_seconds) / 10),
+                  bursts->is_regular ? "" : " on average", FIGURE(disk, disk_await_seconds));
+    finding_cite_number(&finding, "period", UNIT_SECONDS, bursts->period_seconds);
+    explain_load(inquiry, &finding, disk);
+    finding.severity = table_count(finding.victims) > 0 ? SEVERITY_WARNING : SEVERITY_NOTE;
+    if (finding.severity > SEVERITY_NOTE || is_news(inquiry, KIND_DISK_SATURATED, disk)) {
+        call_for_trace(inquiry, &disk_uses);
     }
     finding_report(inquiry, &finding);
+}
+
+// They are judged as one load, over the time since the first. Returns whether there are any.
+static bool judge_bursts_of(const Inquiry *inquiry, const Reading *latest)
+{
+    if (!(reading_number(latest, &disk_busy_pct) >= inquiry->limit->disk_burst_pct / 2) &&
+        !episodes_have_about(inquiry->episodes, KIND_DISK_SATURATED, latest)) {
+        return false;
+    }
+    Series busy = window_series(inquiry->window, latest, &disk_busy_pct,
+                                window_count_within(inquiry->window, LOOK_BACK_SECONDS));
+    Recurrence bursts = recurrence_find(&busy, inquiry->limit->disk_burst_pct / 2);
+    series_free(&busy);
+    Thresholds longer = *inquiry->limit;
+    longer.recent_seconds = bursts.span_seconds;
+    Inquiry since_first = *inquiry;
+    since_first.limit = &longer;
+    const Reading *disk = bursts.bursts.count > 0 ? recent_reading(&since_first, latest) : NULL;
+    const bool are_slow = reading_number(disk, &disk_await_seconds) >= longer.disk_await_seconds &&
+                          100 * reading_number(disk, &disk_queue_length) >=
+                              ANY_QUEUE * reading_number(disk, &disk_busy_pct);
+    if (are_slow) {
+        report_bursts(&since_first, disk, &bursts);
+    }
+    recurrence_free(&bursts);
+    return are_slow;
 }
 
 // The trace starts at the first sign, so that it has rates once the symptom has lasted.
@@ -196,10 +247,11 @@ void judge_disks(const Inquiry *inquiry)
         }
         if (is_busy(inquiry, disk)) {
             ARRAY_PUSH(&busy, recent_reading(inquiry, disk));
-        } else if (disk->now != disk->before && shows_first_sign(inquiry, disk)) {
-            call_for_trace(inquiry, &disk_uses);
-        } else if (disk->now != disk->before) {
+        } else if (!judge_bursts_of(inquiry, disk) && disk->now != disk->before) {
             judge_flushes(inquiry, disk);
+            if (shows_first_sign(inquiry, disk)) {
+                call_for_trace(inquiry, &disk_uses);
+            }
         }
     }
     for (size_t index = 0; index < busy.count; index++) {
