@@ -1,6 +1,7 @@
 // What each process has done to each file on each device since usetop last emptied the map.
 #pragma once
 
+#include "collectors/io/owners.bpf.h"
 #include "collectors/io/paths.bpf.h"
 
 struct {
@@ -55,6 +56,7 @@ __noinline int open_account(IoAccount *wanted, __u64 inode, __u64 device)
     if (bpf_map_lookup_elem(&accounts, &account) != NULL) {
         return 0;
     }
+    remember_owner(account.owner & TOKEN_MASK);
     if (device != 0) {
         describe_device((const void *)device, account.device);
     }

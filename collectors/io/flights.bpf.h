@@ -7,6 +7,7 @@
 typedef struct Flight {
     Cause cause;
     IoAccount account;
+    __u64 private; // tells it from a later bio at its address, which was never queued
     __u64 queued;
     __u64 completed;  // 0 until then
     __u64 first_page; // only on a device that passes bios on
@@ -73,25 +74,30 @@ static __always_inline bool inherit_through_encryption(Cause *cause, const Bio *
            inherit_by_pages(cause, (__u64)BPF_CORE_READ(state, base_bio, bi_io_vec), device);
 }
 
-static __always_inline void take_off(__u64 bio, const Cause *cause, const IoAccount *account,
+static __always_inline void take_off(const Bio *bio, const Cause *cause, const IoAccount *account,
                                      __u64 first_page)
 {
-    Flight *flight = map_find_or_add(&flights, &bio, &no_flight);
+    Flight *flight = map_find_or_add(&flights, &bio->address, &no_flight);
     if (flight != NULL) {
         flight->cause = *cause;
         flight->account = *account;
+        flight->private = bio->private;
         flight->queued = bpf_ktime_get_ns();
         flight->completed = 0;
         flight->first_page = first_page;
     }
 }
 
-// A bio can complete twice: its data, and then the flush that belongs to it. `is_part` is for a
-// piece that was split off, which is a request of its own.
-__noinline int land(__u64 bio, __u32 device, __u32 is_part)
+// A part that was split off is a request of its own, and has the whole as its private pointer.
+typedef enum Portion { WHOLE_BIO, PART_OF_BIO } Portion;
+
+// Returns whether the bio is known. One can complete twice: its data, and then its flush.
+__noinline int land(__u64 bio, __u32 device, Portion portion, __u64 private)
 {
+    const bool is_part = portion == PART_OF_BIO;
     Flight *flight = bpf_map_lookup_elem(&flights, &bio);
-    if (flight == NULL || flight->account.device != device) {
+    if (flight == NULL || flight->account.device != device ||
+        (!is_part && flight->private != private)) {
         return false;
     }
     const __u64 now = bpf_ktime_get_ns();

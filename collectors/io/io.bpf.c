@@ -30,7 +30,8 @@ int BPF_PROG(page_dirtied, const struct folio *folio)
 {
     const __u64 file = file_to_claim(folio->mapping->host);
     if (file != 0) {
-        claim_range(file, folio->index * page_bytes, bytes_of(folio), current_owner());
+        claim_range(file, folio->index * page_bytes, bytes_of(folio),
+                    remember_owner(current_token()));
     }
     return 0;
 }
@@ -39,8 +40,9 @@ SEC("tp_btf/mm_filemap_add_to_page_cache")
 int BPF_PROG(page_wanted, const struct folio *folio)
 {
     const __u64 file = file_to_claim(folio->mapping->host);
-    if (file != 0) {
-        swap_file_claim(file | CLAIMS_READING, current_owner());
+    const __u32 token = current_token();
+    if (file != 0 && swap_file_claim(file | CLAIMS_READING, token) != token) {
+        remember_owner(token);
     }
     return 0;
 }
@@ -84,7 +86,7 @@ __noinline int explain(Cause *cause, const Bio *bio, __u32 device)
         relate_to_sync(cause, bio);
     }
     if (cause->owner == 0) {
-        cause->owner = bio->is_from_kernel_thread ? IO_NOBODY : current_owner();
+        cause->owner = bio->is_from_kernel_thread ? IO_NOBODY : current_token();
     }
     cause->owner |= is_nested ? IO_PASSED_ON : 0;
     return NOT_FOLLOWED;
@@ -127,8 +129,7 @@ int BPF_PROG(bio_queued, const struct bio *kernel_bio)
     aim_at_backing_file(&charge, kernel_bio);
     charge_bio(&charge, has_data(&bio) ? bio.bytes : 0);
     const bool passes_bios_on = kernel_bio->bi_bdev->bd_queue->mq_ops == NULL;
-    take_off(bio.address, &charge.cause, &charge.account,
-             passes_bios_on ? leave_trail(&bio, origin) : 0);
+    take_off(&bio, &charge.cause, &charge.account, passes_bios_on ? leave_trail(&bio, origin) : 0);
     return 0;
 }
 
@@ -139,14 +140,18 @@ int BPF_PROG(request_passed_on, const struct request *clone)
     const struct bio *bio = clone->bio;
     const struct bio *original =
         (const void *)word_at(plain_number((__u64)bio) - bio->bi_pool->front_pad);
+    const __u64 whole = (__u64)BPF_CORE_READ(original, bi_private);
     const Flight *upper = bpf_map_lookup_elem(&flights, &(__u64){(__u64)original});
-    if (upper == NULL || upper->completed != 0) {
-        upper = bpf_map_lookup_elem(&flights, &(__u64){(__u64)BPF_CORE_READ(original, bi_private)});
+    if (upper == NULL || upper->private != whole) {
+        upper = bpf_map_lookup_elem(&flights, &whole);
     }
     if (upper == NULL) {
         return 0;
     }
-    const Bio request = {.flags = bio->bi_opf, .bytes = clone->__data_len};
+    const Bio request = {.address = (__u64)bio,
+                         .private = (__u64)BPF_CORE_READ(bio, bi_private),
+                         .flags = bio->bi_opf,
+                         .bytes = clone->__data_len};
     Charge charge = {.cause = upper->cause,
                      .account.device = bio->bi_bdev->bd_dev,
                      .device = (__u64)BPF_CORE_READ(bio, bi_bdev),
@@ -154,7 +159,7 @@ int BPF_PROG(request_passed_on, const struct request *clone)
     charge.cause.owner |= IO_PASSED_ON;
     charge.cause.sync_role = SYNCS_NOTHING;
     charge_bio(&charge, has_data(&request) ? request.bytes : 0);
-    take_off((__u64)bio, &charge.cause, &charge.account, 0);
+    take_off(&request, &charge.cause, &charge.account, 0);
     return 0;
 }
 
@@ -165,9 +170,9 @@ int BPF_PROG(request_completed, const struct request *request)
     const struct bio *bio = request->bio;
     if (bio != NULL) {
         const __u32 device = bio->bi_bdev->bd_dev;
-        const __u64 whole = (__u64)BPF_CORE_READ(bio, bi_private);
-        if (whole == 0 || !land(whole, device, true)) {
-            land(plain_number((__u64)bio), device, false);
+        const __u64 private = (__u64)BPF_CORE_READ(bio, bi_private);
+        if (!land(plain_number((__u64)bio), device, WHOLE_BIO, private)) {
+            land(private, device, PART_OF_BIO, 0);
         }
     }
     return 0;
@@ -178,7 +183,8 @@ SEC("tp_btf/block_bio_complete")
 int BPF_PROG(bio_completed, const struct request_queue *queue, const struct bio *bio)
 {
     if (queue->mq_ops == NULL) {
-        land(plain_number((__u64)bio), bio->bi_bdev->bd_dev, false);
+        land(plain_number((__u64)bio), bio->bi_bdev->bd_dev, WHOLE_BIO,
+             (__u64)BPF_CORE_READ(bio, bi_private));
     }
     return 0;
 }

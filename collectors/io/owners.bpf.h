@@ -22,15 +22,19 @@ static __always_inline __u32 token_of(__u64 start, __u64 pid, const char name[16
     return token > IO_NOBODY ? token : token + IO_NOBODY + 1;
 }
 
-// Not for a kernel thread.
-__noinline __u32 current_owner(void)
+static __always_inline __u32 current_token(void)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     const struct task_struct *leader = task->group_leader;
-    const __u32 token = token_of(leader->start_boottime, (__u32)task->tgid, leader->comm);
-    if (bpf_map_lookup_elem(&owners, &token) == NULL) {
+    return token_of(leader->start_boottime, (__u32)task->tgid, leader->comm);
+}
+
+// Keeps an owner from being pushed out of the map, and describes it if it is the current process.
+__noinline __u32 remember_owner(__u32 token)
+{
+    if (bpf_map_lookup_elem(&owners, &token) == NULL && token == current_token()) {
         OwnerProcess owner = {0};
-        owner_describe(&owner, task);
+        owner_describe(&owner, bpf_get_current_task_btf());
         bpf_map_update_elem(&owners, &token, &owner, BPF_ANY);
     }
     return token;

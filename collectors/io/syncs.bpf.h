@@ -44,7 +44,7 @@ __noinline int begin_sync(const Cause *cause, __u64 device)
     }
     __sync_fetch_and_add(&open_syncs, sync->began == 0);
     *sync = (Sync){*cause, device, bpf_ktime_get_ns()};
-    sync->cause.owner = current_owner();
+    sync->cause.owner = current_token();
     sync->cause.sync_role = SYNCS_NOTHING;
     return 0;
 }

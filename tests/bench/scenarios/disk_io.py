@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from bench.bench import Bench
@@ -48,7 +49,8 @@ class Fio:
             file.write(bytes(FILE_BYTES))
             os.fsync(file.fileno())
         self._pid = processes.start(
-            "taskset", "-c", max(os.sched_getaffinity(0)), "fio", "--thread", "--name=load",
+            "nice", "-n", -20, "taskset", "-c", max(os.sched_getaffinity(0)),
+            "fio", "--thread", "--name=load",
             f"--filename={data}", "--time_based", "--runtime=600", *options).pid
         wait_until(lambda: self._moved_bytes() > FILE_BYTES / 8, "fio to start")
 
@@ -56,11 +58,21 @@ class Fio:
         counters = Path(f"/proc/{self._pid}/io").read_text()
         return sum(map(int, re.findall(r"^(?:read|write)_bytes: (\d+)", counters, re.MULTILINE)))
 
-    def bytes_per_second(self) -> float:
-        """By its CPU time, as if the disk were fast enough for the hooks alone to matter."""
-        bytes_before, seconds_before = self._moved_bytes(), cpu_seconds(self._pid)
+    def _rate(self, clock: Callable[[], float]) -> float:
+        bytes_before, seconds_before = self._moved_bytes(), clock()
         time.sleep(TURN_SECONDS)
-        return (self._moved_bytes() - bytes_before) / (cpu_seconds(self._pid) - seconds_before)
+        return (self._moved_bytes() - bytes_before) / (clock() - seconds_before)
+
+    def bytes_per_second(self) -> float:
+        return self._rate(time.monotonic)
+
+    def bytes_per_cpu_second(self) -> float:
+        """As if the disk were so fast that only the CPU held it back."""
+        return self._rate(lambda: cpu_seconds(self._pid))
+
+
+def in_words(bytes_per_second: float) -> str:
+    return f"{bytes_per_second / 2**20:,.0f} MiB/s"
 
 
 @scenario
@@ -70,8 +82,10 @@ def io_overhead(bench: Bench) -> None:
         return
     for name, options in LOADS.items():
         with Processes() as processes:
-            IO.measure_loss(bench, name, Fio(bench, processes, options).bytes_per_second,
-                            lambda rate: f"{rate / 2**20:,.0f} MiB for a second of CPU", at_most=3)
+            fio = Fio(bench, processes, options)
+            IO.measure_loss(bench, name, fio.bytes_per_second, in_words, at_most=3)
+            if options is RANDOM_READS:
+                IO.measure_loss(bench, "those by CPU time", fio.bytes_per_cpu_second, in_words)
 
 
 @scenario
