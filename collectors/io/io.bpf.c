@@ -194,13 +194,14 @@ int BPF_PROG(bio_completed, const struct request_queue *queue, const struct bio 
 SEC("raw_tp")
 int BPF_PROG(file_sync_began, const struct file *file)
 {
-    return begin_sync_of(BPF_CORE_READ(file, f_inode));
+    const struct inode *inode = BPF_CORE_READ(file, f_inode);
+    return begin_sync_of(inode, is_of_btrfs(inode) ? ENDS_WITH_CALL : ENDS_AT_OWN_TRACEPOINT);
 }
 
 SEC("raw_tp")
 int BPF_PROG(inode_sync_began, const struct inode *inode)
 {
-    return begin_sync_of(inode);
+    return begin_sync_of(inode, ENDS_AT_OWN_TRACEPOINT);
 }
 
 SEC("raw_tp")
@@ -209,7 +210,8 @@ int BPF_PROG(xfs_sync_began, const struct xfs_inode *inode)
     if (!bpf_core_field_exists(inode->i_vnode)) {
         return 0;
     }
-    return begin_sync_of((const void *)inode + bpf_core_field_offset(inode->i_vnode));
+    return begin_sync_of((const void *)inode + bpf_core_field_offset(inode->i_vnode),
+                         ENDS_WITH_CALL);
 }
 
 SEC("raw_tp")

@@ -1,6 +1,7 @@
 // Loads io.bpf.c, and empties its maps into rows.
 #include "collectors/bpf/loader.h"
 #include "collectors/io/rows.h"
+#include "collectors/io/sync_hooks.h"
 #include "collectors/io/tracer.h"
 #include "tables/io.h"
 
@@ -15,26 +16,9 @@
 // Each CPU sets 128 places of an LRU map aside for itself.
 enum { LEAST_OWNERS = 16384, LEAST_FLIGHTS = 8192, PLACES_PER_CPU = 512 };
 
-// A kernel has only some of these, and those of a filesystem only once its module is loaded.
-static const struct {
-    const char *tracepoint;
-    const char *program;
-} sync_hooks[] = {
-    {"sys_exit", "sync_ended"},
-    {"io_uring_complete", "sync_ended"},
-    {"ext4_sync_file_exit", "sync_ended"},
-    {"f2fs_sync_file_exit", "sync_ended"},
-    {"ext4_sync_file_enter", "file_sync_began"},
-    {"btrfs_sync_file_enter", "file_sync_began"},
-    {"btrfs_sync_file", "file_sync_began"},
-    {"f2fs_sync_file_enter", "inode_sync_began"},
-    {"xfs_file_fsync", "xfs_sync_began"},
-    {"xfs_dir_fsync", "xfs_sync_began"},
-};
-
 typedef struct IoTrace {
     struct io_bpf *program;
-    struct bpf_link *sync_links[LENGTH_OF(sync_hooks)];
+    SyncHooks *sync_hooks;
     struct ring_buffer *paths;
     FileNames names;
     IoEntries entries;
@@ -43,25 +27,12 @@ typedef struct IoTrace {
 static void stop(void *state)
 {
     IoTrace *trace = state;
-    for (size_t index = 0; index < LENGTH_OF(sync_hooks); index++) {
-        bpf_link__destroy(trace->sync_links[index]);
-    }
+    sync_hooks_free(trace->sync_hooks);
     ring_buffer__free(trace->paths);
     io_bpf__destroy(trace->program);
     file_names_free(&trace->names);
     free(trace->entries.items);
     free(trace);
-}
-
-static void attach_sync_hooks(IoTrace *trace)
-{
-    for (size_t index = 0; index < LENGTH_OF(sync_hooks); index++) {
-        if (trace->sync_links[index] == NULL) {
-            trace->sync_links[index] = bpf_program__attach_raw_tracepoint(
-                bpf_object__find_program_by_name(trace->program->obj, sync_hooks[index].program),
-                sync_hooks[index].tracepoint);
-        }
-    }
 }
 
 static int take_path(void *names, void *record, size_t bytes)
@@ -89,6 +60,7 @@ static bool load(IoTrace *trace, Error *error)
     if (!bpf_load(program->skeleton, error)) {
         return false;
     }
+    trace->sync_hooks = sync_hooks_new(program);
     trace->paths =
         ring_buffer__new(bpf_map__fd(program->maps.paths), take_path, &trace->names, NULL);
     return trace->paths != NULL || fail(error, "cannot map the BPF program's buffer: %m");
@@ -128,8 +100,9 @@ static void read_trace(void *state, Tracing *tracing, Collection *collection)
 {
     IoTrace *trace = state;
     if (file_names_refresh(&trace->names, collection)) {
-        attach_sync_hooks(trace);
+        sync_hooks_follow_mounts(trace->sync_hooks, &trace->names.own_mounts);
     }
+    sync_hooks_update(trace->sync_hooks);
     if (trace->program->bss->opened_accounts >= IO_MOST_WITH_OWNER) {
         collection_partial(collection, "io: too many processes in one interval to tell all apart");
     }

@@ -20,6 +20,11 @@ struct {
 
 // So that other system calls cost next to nothing.
 __u64 open_syncs;
+// The hook on every system call's end is attached only while some sync needs it.
+bool sees_call_ends;
+bool needs_call_ends;
+
+typedef enum SyncEnd { ENDS_AT_OWN_TRACEPOINT, ENDS_WITH_CALL } SyncEnd;
 
 static __always_inline Sync *current_sync(void)
 {
@@ -31,7 +36,7 @@ static __always_inline Sync *current_sync(void)
 }
 
 // One that is under way goes on, but a worker of io_uring may have left one behind.
-__noinline int begin_sync(const Cause *cause, __u64 device)
+__noinline int begin_sync(const Cause *cause, __u64 device, SyncEnd end)
 {
     enum { IO_WORKER_FLAG = 0x10 };
     struct task_struct *task = bpf_get_current_task_btf();
@@ -41,6 +46,12 @@ __noinline int begin_sync(const Cause *cause, __u64 device)
     Sync *sync = bpf_task_storage_get(&syncs, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (sync == NULL || (sync->began != 0 && (task->flags & IO_WORKER_FLAG) == 0)) {
         return 0;
+    }
+    if (end == ENDS_WITH_CALL) {
+        needs_call_ends = true;
+        if (!sees_call_ends) {
+            return 0;
+        }
     }
     __sync_fetch_and_add(&open_syncs, sync->began == 0);
     *sync = (Sync){*cause, device, bpf_ktime_get_ns()};
@@ -59,11 +70,11 @@ static __always_inline const struct block_device *device_of(const struct super_b
     return BPF_CORE_READ(filesystem, s_bdev);
 }
 
-static __always_inline int begin_sync_of(const struct inode *inode)
+static __always_inline int begin_sync_of(const struct inode *inode, SyncEnd end)
 {
     Cause cause = {0};
     set_inode(&cause, inode, 0);
-    return begin_sync(&cause, (__u64)device_of(BPF_CORE_READ(inode, i_sb)));
+    return begin_sync(&cause, (__u64)device_of(BPF_CORE_READ(inode, i_sb)), end);
 }
 
 static __always_inline int end_sync(void)
@@ -94,14 +105,16 @@ __noinline int relate_to_sync(Cause *cause, const Bio *bio)
     if (bio->bytes == 0 && (bio->flags & REQUEST_FLAG(PREFLUSH)) != 0) {
         const struct block_device *device = (const void *)bio->device;
         cause->is_raw = BPF_CORE_READ(device, bd_holder) == NULL;
-        begin_sync(cause, bio->device);
+        if (cause->is_raw) {
+            begin_sync(cause, bio->device, ENDS_WITH_CALL);
+        }
         const Sync *sync = current_sync();
         if (sync != NULL) {
             *cause = sync->cause;
         }
     } else if (cause->sync_role == SYNCS_CALLER ||
                (cause->is_raw && cause->is_cached && (bio->flags & REQUEST_FLAG(SYNC)) != 0)) {
-        begin_sync(cause, bio->device);
+        begin_sync(cause, bio->device, ENDS_WITH_CALL);
     }
     return 0;
 }

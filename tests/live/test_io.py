@@ -155,6 +155,16 @@ def test_syncs_are_counted_and_timed(bench, kind):
     assert 0 < seconds_in_syncs(samples, **log) < elapsed
 
 
+def test_syncs_of_a_raw_device_are_counted_also_when_they_begin_late(bench):
+    device = bench.lab.loop_device(4)
+    bench.watch()
+    time.sleep(0.7)
+    bench.write(device, 1, "conv=fsync")  # It shows that the ends of calls have to be watched.
+    bench.samples()
+    pid = bench.write(device, 1, "oflag=dsync")
+    assert charged(bench.samples(), "syncs", pid=pid, file=str(device)) == 16
+
+
 @pytest.mark.needs_command("fio")
 @pytest.mark.parametrize("engine", ["libaio", "io_uring"])
 def test_asynchronous_io(bench, engine):
