@@ -12,8 +12,8 @@ struct {
 } accounts SEC(".maps");
 
 struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(max_entries, IO_MOST_ACCOUNTS / 2);
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1); // the loader sets it
     __type(key, __u32);
     __type(value, IoDevice);
 } devices SEC(".maps");

@@ -40,6 +40,7 @@ typedef struct Bio {
     __u32 bytes;
     __u32 front_bytes; // of the struct that it was allocated as the end of
     __u8 has_pool;
+    __u8 is_clone;
     __u8 is_from_kernel_thread;
 } Bio;
 

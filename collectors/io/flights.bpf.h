@@ -92,12 +92,11 @@ static __always_inline void take_off(const Bio *bio, const Cause *cause, const I
 typedef enum Portion { WHOLE_BIO, PART_OF_BIO } Portion;
 
 // Returns whether the bio is known. One can complete twice: its data, and then its flush.
-__noinline int land(__u64 bio, __u32 device, Portion portion, __u64 private)
+__noinline int land(__u64 bio, Portion portion, __u64 private)
 {
     const bool is_part = portion == PART_OF_BIO;
     Flight *flight = bpf_map_lookup_elem(&flights, &bio);
-    if (flight == NULL || flight->account.device != device ||
-        (!is_part && flight->private != private)) {
+    if (flight == NULL || (!is_part && flight->private != private)) {
         return false;
     }
     const __u64 now = bpf_ktime_get_ns();

@@ -73,7 +73,7 @@ __noinline int explain(Cause *cause, const Bio *bio, __u32 device)
     }
     const struct task_struct *task = bpf_get_current_task_btf();
     const bool is_nested = task->bio_list != NULL;
-    if (has_stacked_devices && (is_nested || bio->is_from_kernel_thread)) {
+    if (has_stacked_devices && (is_nested || bio->is_clone || bio->is_from_kernel_thread)) {
         const Origin origin = follow(cause, bio, device, is_nested ? bpf_get_current_task() : 0);
         if (origin != NOT_FOLLOWED) {
             cause->owner |= IO_PASSED_ON;
@@ -120,6 +120,7 @@ int BPF_PROG(bio_queued, const struct bio *kernel_bio)
         .bytes = kernel_bio->bi_iter.bi_size,
         .front_bytes = kernel_bio->bi_pool != NULL ? kernel_bio->bi_pool->front_pad : 0,
         .has_pool = kernel_bio->bi_pool != NULL,
+        .is_clone = (kernel_bio->bi_flags & BIO_FLAG_CLONED) != 0,
         .is_from_kernel_thread = is_kernel_thread(bpf_get_current_task_btf()),
     };
     Charge charge = {.account.device = kernel_bio->bi_bdev->bd_dev,
@@ -169,10 +170,9 @@ int BPF_PROG(request_completed, const struct request *request)
 {
     const struct bio *bio = request->bio;
     if (bio != NULL) {
-        const __u32 device = bio->bi_bdev->bd_dev;
         const __u64 private = (__u64)BPF_CORE_READ(bio, bi_private);
-        if (!land(plain_number((__u64)bio), device, WHOLE_BIO, private)) {
-            land(private, device, PART_OF_BIO, 0);
+        if (!land(plain_number((__u64)bio), WHOLE_BIO, private)) {
+            land(private, PART_OF_BIO, 0);
         }
     }
     return 0;
@@ -183,8 +183,7 @@ SEC("tp_btf/block_bio_complete")
 int BPF_PROG(bio_completed, const struct request_queue *queue, const struct bio *bio)
 {
     if (queue->mq_ops == NULL) {
-        land(plain_number((__u64)bio), bio->bi_bdev->bd_dev, WHOLE_BIO,
-             (__u64)BPF_CORE_READ(bio, bi_private));
+        land(plain_number((__u64)bio), WHOLE_BIO, (__u64)BPF_CORE_READ(bio, bi_private));
     }
     return 0;
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 // Each CPU sets 128 places of an LRU map aside for itself.
-enum { LEAST_OWNERS = 16384, LEAST_FLIGHTS = 8192, PLACES_PER_CPU = 512 };
+enum { LEAST_OWNERS = 16384, LEAST_FLIGHTS = 8192, LEAST_DEVICES = 2048, PLACES_PER_CPU = 512 };
 
 typedef struct IoTrace {
     struct io_bpf *program;
@@ -52,6 +52,7 @@ static bool load(IoTrace *trace, Error *error)
     }
     const uint32_t places = (uint32_t)MAX(libbpf_num_possible_cpus(), 1) * PLACES_PER_CPU;
     bpf_map__set_max_entries(program->maps.owners, MAX(places, LEAST_OWNERS));
+    bpf_map__set_max_entries(program->maps.devices, MAX(places, LEAST_DEVICES));
     bpf_map__set_max_entries(program->maps.flights, MAX(places, LEAST_FLIGHTS));
     bpf_map__set_max_entries(program->maps.upper_bios, MAX(places, LEAST_FLIGHTS));
     bpf_program__set_autoload(program->progs.request_passed_on,

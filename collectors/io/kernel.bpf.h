@@ -171,6 +171,7 @@ struct bio {
     struct bio *bi_next;
     struct block_device *bi_bdev;
     unsigned int bi_opf;
+    unsigned short bi_flags;
     struct bvec_iter bi_iter;
     void *bi_private;
     struct bio_vec *bi_io_vec;
@@ -242,6 +243,7 @@ enum req_flag_bits { __REQ_SYNC, __REQ_META, __REQ_FUA, __REQ_PREFLUSH, __REQ_SW
 #define OFFSET_OF(Type, member) bpf_core_field_offset(((Type *)0)->member)
 
 enum { OPERATION_MASK = 0xff, OPERATION_READ = 0, OPERATION_WRITE = 1, SECTOR_BYTES = 512 };
+enum { BIO_FLAG_CLONED = 1 << 1 };
 enum { FILE_TYPE_MASK = 0170000, FILE_TYPE_REGULAR = 0100000, FILE_TYPE_BLOCK_DEVICE = 0060000 };
 
 static __always_inline __u64 word_at(__u64 address)
