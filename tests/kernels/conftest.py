@@ -55,14 +55,24 @@ def multipath(guest):
     return "dm-0"
 
 
-@pytest.fixture
-def mirror(guest):
+def make_array(guest, level, *more_settings):
     """md0, set up through sysfs and without superblocks."""
-    settings = [("metadata_version", "none"), ("level", "raid1"), ("raid_disks", 2)]
+    settings = [("metadata_version", "none"), ("level", level), ("raid_disks", 2), *more_settings]
     for slot, disk in enumerate(DISKS):
-        settings += [("new_dev", f"$(cat /sys/block/{disk}/dev)"), (f"dev-{disk}/slot", slot)]
+        settings += [("new_dev", f"$(cat /sys/block/{disk}/dev)"), (f"dev-{disk}/slot", slot),
+                     (f"dev-{disk}/size", 65536)]
     settings += [("component_size", 65536), ("resync_start", "none"), ("array_state", "active")]
     guest.run("test -d /sys/block/md0 || echo md0 >/sys/module/md_mod/parameters/new_array")
     guest.run(" && ".join(f"echo {value} >/sys/block/md0/md/{name}" for name, value in settings),
               undo=f"echo clear >/sys/block/md0/md/array_state && mkswap /dev/{SWAP_DISK}")
     return "md0"
+
+
+@pytest.fixture
+def mirror(guest):
+    return make_array(guest, "raid1")
+
+
+@pytest.fixture
+def stripes(guest):
+    return make_array(guest, "raid0", ("chunk_size", 32768))

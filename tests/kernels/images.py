@@ -15,7 +15,7 @@ from support.uncached import libraries_of
 SERIES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
 MODULES = """virtio_pci virtio_blk sd_mod scsi_debug dm-delay crc32c_generic ext4 tcp_diag
     udp_diag loop raid1 dm-multipath dm-round-robin floppy ecb xts dm-crypt xfs btrfs
-    overlay veth""".split()
+    raid0 veth""".split()
 TEST_PROGRAMS = ["workload", "toucher", "shares", "marked"]
 TOOLS = ["busybox", "dmsetup", "mke2fs", "mkfs.xfs", "mkfs.btrfs", "iperf3"]
 CACHE = paths.BUILD / "kernels"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kernels.guest import DATA_DISK, DISKS, SWAP_DISK, Watch
+from kernels.guest import DATA_DISK, DISKS, Watch
 from support.charges import MIB, charged
 
 MAKERS = {"ext4": "/bin/mke2fs -q -F -t ext4", "xfs": "mkfs.xfs -q -f", "btrfs": "mkfs.btrfs -q -f"}
@@ -13,8 +13,8 @@ TABLES = {
 }
 
 
-def mount(guest, kind, disk):
-    guest.run(f"{MAKERS[kind]} /dev/{disk} && mount -t {kind} /dev/{disk} /mnt",
+def mount(guest, kind, disk, size=""):
+    guest.run(f"{MAKERS[kind]} /dev/{disk} {size} && mount -t {kind} /dev/{disk} /mnt",
               undo="umount /mnt")
 
 
@@ -91,12 +91,10 @@ def test_a_volume_on_a_mirror(guest, mirror):
     assert_charged(samples, loads, DISKS, passed_on=True, copies=2)
 
 
-def test_stripes(guest):
-    guest.run(f"dmsetup create top --table '0 65536 striped 2 64 /dev/{DATA_DISK} 0 "
-              f"/dev/{SWAP_DISK} 2048'", undo="dmsetup remove --retry top")
-    mount(guest, "ext4", "dm-0")
+def test_stripes(guest, stripes):
+    mount(guest, "ext4", stripes, "32M")
     samples, loads = use_files(guest)
-    assert_charged(samples, loads, ["dm-0"])
+    assert_charged(samples, loads, [stripes])
     assert_charged(samples, loads, DISKS, passed_on=True)
 
 
