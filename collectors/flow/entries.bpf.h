@@ -28,14 +28,19 @@ FlowSheet sheets[2];
 volatile __u64 swaps;
 __u64 uncounted_packets;
 
+static __always_inline __u64 word_of(__u32 high, __u32 low)
+{
+    return (__u64)high << 32 | low;
+}
+
 static __always_inline __u64 hash_of(const FlowKey *key)
 {
-    const __u64 *words = (const void *)key;
-    __u64 hash = 0;
-#pragma unroll
-    for (int index = 0; index < sizeof *key / sizeof *words; index++) {
-        hash = mix(hash, words[index]);
-    }
+    __u64 hash = mix(0, key->owner);
+    hash = mix(hash, word_of(key->network, key->interface));
+    hash = mix(hash, word_of(key->address[0], key->address[1]));
+    hash = mix(hash, word_of(key->address[2], key->address[3]));
+    hash =
+        mix(hash, word_of((__u32)key->port << 16 | key->protocol << 8 | key->detail, key->shard));
     return hash | 1ULL << 63;
 }
 
@@ -134,7 +139,7 @@ static __always_inline void describe(FlowEntry *entry, const FlowKey *key, const
     __sync_lock_test_and_set(&entry->is_described, 1);
 }
 
-// NULL where even the interface's own entry finds no place.
+// Leaves the key as that of the entry. NULL where even the interface's own finds no place.
 static __always_inline FlowEntry *entry_for(FlowKey *key, const SocketState *state,
                                             const struct __sk_buff *packet)
 {

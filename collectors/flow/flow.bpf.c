@@ -65,11 +65,12 @@ static __always_inline bool is_sampled(__u64 packets)
 
 // TCP data counts once. It is offered again and again to a qdisc that refuses it, which would make
 // a victim of the full queue look like its heaviest user.
-static __always_inline __u32 new_bytes(Stream *stream, const struct __sk_buff *packet)
+static __always_inline __u32 new_bytes(Stream *stream, const struct bpf_sock *socket,
+                                       const struct __sk_buff *packet)
 {
     const Segment segment = read_segment(packet);
-    if (stream->end == 0) {
-        stream->end = segment.start;
+    if (stream->end == 0 || socket->state == BPF_TCP_SYN_SENT) { // A socket can connect anew.
+        *stream = (Stream){segment.start};
     }
     if (segment.data_bytes == 0) {
         return packet->len;
@@ -90,7 +91,8 @@ static __always_inline bool charge(SocketState *state, const struct bpf_sock *so
                                    const struct __sk_buff *packet, Direction direction)
 {
     const bool is_connection = state->protocol == IPPROTO_TCP && socket->state != BPF_TCP_LISTEN;
-    const __u32 bytes = is_connection ? new_bytes(&state->streams[direction], packet) : packet->len;
+    const __u32 bytes =
+        is_connection ? new_bytes(&state->streams[direction], socket, packet) : packet->len;
     if (bytes == 0) {
         return true;
     }
@@ -197,7 +199,7 @@ int BPF_PROG(flow_tcp_read, const struct sock *socket)
     return 0;
 }
 
-// This and the next came with Linux 6.3.
+// This tracepoint and the next came with Linux 6.3.
 SEC("tp_btf/sock_recv_length")
 int BPF_PROG(flow_udp_read, const struct sock *socket, int bytes)
 {

@@ -1,6 +1,6 @@
 // What the flow program and its reader share. The program counts in one of two sheets, and the
 // reader swaps them at each snapshot, so an entry holds one interval's traffic. A sheet is a hash
-// table in shared memory, since the calls into a BPF hash map would cost each packet a third more.
+// table in shared memory, which spares each packet the calls into a BPF hash map.
 #pragma once
 
 #include "collectors/bpf/owner_layout.h"

@@ -41,7 +41,7 @@ static __always_inline __u64 fingerprint_of(const struct sk_buff *packet, const 
     __u32 words[2] = {0};
     bpf_probe_read_kernel(&words[0], sizeof words[0], end - trail->to_network_header + 2);
     bpf_probe_read_kernel(&words[1], sizeof words[1], end - trail->to_transport_header + 8);
-    return (__u64)words[0] << 32 | words[1];
+    return word_of(words[0], words[1]);
 }
 
 static __always_inline void follow(const struct __sk_buff *context, const FlowKey *key)

@@ -77,5 +77,6 @@ def test_a_mount_of_its_own_leaves_the_options_of_cgroup2_alone(guest):
     guest.run(f"mount -o remount,nsdelegate {CGROUPS}")
     line = usetop_line("-b", "-n", 1, "-d", 0.1, "--format", "json", "--tables", "flow,collector")
     output = guest.run(f"unshare -pf --mount-proc sh -c 'umount {CGROUPS} && {line}'")
-    assert only_row(strict_json.parse(output), "collector", name="flow")["state"] in ("ok", "partial")
+    collector = only_row(strict_json.parse(output), "collector", name="flow")
+    assert collector["state"] == ("partial" if guest.series == "6.1" else "ok")
     assert "nsdelegate" in guest.run("grep cgroup2 /proc/mounts")

@@ -123,6 +123,14 @@ def test_an_inherited_udp_socket_goes_to_its_reader(trace, talker):
     assert flows.received(pid=reader) >= 99 * 1000
 
 
+def test_a_socket_that_connects_after_refusals(trace, talker):
+    talker.do("listener = create_server(('127.0.0.1', 80))")
+    flows = trace()
+    talker.do("def retry(c): c.connect_ex(('127.0.0.1', 81)); c.connect(('127.0.0.1', 80))")
+    talker.do("for _ in range(12): c = socket(); retry(c); move(c, listener.accept()[0], 1 << 16)")
+    assert flows.sent(pid=talker.pid, peer="127.0.0.1:80") == with_headers(12 << 16)
+
+
 def test_short_connections_go_to_the_workers_that_read_them(trace, talker):
     talker.do("listener = create_server(('127.0.0.1', 80))")
     flows = trace()
