@@ -77,6 +77,7 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_UNIFIED, "memory.pressure",       FILES_USE,    parse_pressure, CGROUP_MEMORY_SOME},
     {CONTROLLER_UNIFIED, "io.pressure",           FILES_USE,    parse_pressure, CGROUP_IO_SOME},
     {CONTROLLER_MEMORY,  "memory.stat",           FILES_USE,    parse_v1_memory_stat},
+    {CONTROLLER_MEMORY,  "memory.kmem.usage_in_bytes", FILES_USE, parse_cgroup_number, CGROUP_ALL_KERNEL, WITH_ANY_LIMIT},
     {CONTROLLER_MEMORY,  "memory.oom_control",    FILES_USE,    parse_memory_events},
     {CONTROLLER_BLKIO,   "blkio.throttle.io_serviced_recursive", FILES_USE, parse_blkio, CGROUP_READS,
      .older_name = "blkio.throttle.io_serviced"},

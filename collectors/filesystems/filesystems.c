@@ -9,7 +9,6 @@ static const char kernel_or_image_types[] =
     "erofs fuse.gvfsd-fuse fuse.lxcfs fuse.portal fuse.snapfuse fuse.squashfuse fusectl hugetlbfs "
     "iso9660 mqueue nfsd nsfs proc pstore ramfs resctrl romfs rootfs rpc_pipefs securityfs "
     "selinuxfs squashfs sysfs tracefs";
-static const char network_types[] = "9p afs beegfs ceph cifs gpfs lustre nfs nfs4 smb3 virtiofs";
 // These tell their size from memory, whatever state their device is in.
 static const char prompt_types[] = "devtmpfs ext2 ext3 ext4 rootfs sysfs tmpfs";
 
@@ -69,7 +68,7 @@ static Filesystem *obtain(KeyMap *known, const Mount *mount)
         filesystem->row = row_new(&filesystem_table, key);
     }
     filesystem->is_fuse = span_starts_with(span_of(mount->type), "fuse");
-    filesystem->is_remote = filesystem->is_fuse || has_type_among(mount, network_types);
+    filesystem->is_remote = mount_is_remote(mount);
     filesystem->is_prompt = is_prompt(mount);
     row_set_string(filesystem->row, FILESYSTEM_MOUNT, mount->point);
     row_set_string(filesystem->row, FILESYSTEM_DEVICE, mount->source);

@@ -1,15 +1,20 @@
 #include "collectors/filesystems/holders.h"
 
 #include "base/clock.h"
+#include "collectors/filesystems/file_keys.h"
 #include "collectors/filesystems/size_work.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/filesystem.h"
+#include "tables/task.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/sysmacros.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static const int64_t patience_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
+
+enum { NO_DESCRIPTOR = -1 };
 
 typedef struct OpenDescriptor {
     int pid;
@@ -25,8 +30,23 @@ void holders_free(Holders *holders)
     }
 }
 
+// It is mounted nowhere, so only a file in it tells.
+static dev_t find_shared_memory(void)
+{
+    struct stat status = {};
+    const int descriptor = memfd_create("usetop", MFD_CLOEXEC);
+    if (descriptor >= 0) {
+        fstat(descriptor, &status);
+        close(descriptor);
+    }
+    return status.st_dev;
+}
+
 void holders_begin(Holders *holders, const Table *filesystems)
 {
+    if (holders->shared_memory == 0) {
+        holders->shared_memory = find_shared_memory();
+    }
     holders->filesystems = filesystems;
     key_map_free(&holders->traced, free);
 }
@@ -44,11 +64,13 @@ static uint64_t mount_id_of(KernelFiles *files, OpenDescriptor opened, const str
     return id;
 }
 
-static const Mount *mount_with_id(const Mounts *mounts, uint64_t id)
+// `wanted` is {a device, a mount's id}. The device counts only where the id is 0.
+static const Mount *find_mount(const Mounts *mounts, Key wanted)
 {
     for (size_t index = 0; index < mounts->list.count; index++) {
-        if (mounts->list.items[index].id == id) {
-            return &mounts->list.items[index];
+        const Mount *mount = &mounts->list.items[index];
+        if (wanted.minor != 0 ? mount->id == wanted.minor : mount->device == wanted.major) {
+            return mount;
         }
     }
     return NULL;
@@ -102,7 +124,8 @@ static uint64_t distance(const Row *filesystem, const Row *figures)
 static const Row *holder_of_overlay(Holders *holders, OpenDescriptor opened, const Mount *overlay)
 {
     const Row *holder = holder_by_path(holders, overlay);
-    const Row *figures = figures_behind(holders, opened);
+    const Row *figures =
+        opened.descriptor != NO_DESCRIPTOR ? figures_behind(holders, opened) : NULL;
     if (figures != NULL && distance(holder, figures) == UINT64_MAX) {
         for (size_t index = 0; index < table_count(holders->filesystems); index++) {
             const Row *other = holders->filesystems->rows.items[index];
@@ -113,45 +136,80 @@ static const Row *holder_of_overlay(Holders *holders, OpenDescriptor opened, con
     return holder;
 }
 
-static dev_t holder_of_mount(Holders *holders, OpenDescriptor opened, const Mount *mount)
+static HoldingFilesystem listed_as(const Row *filesystem)
+{
+    return (HoldingFilesystem){(dev_t)filesystem->key.major,
+                               is_in_memory_type(row_text(filesystem, FILESYSTEM_TYPE))};
+}
+
+static HoldingFilesystem holder_of_mount(Holders *holders, OpenDescriptor opened,
+                                         const Mount *mount)
 {
     const bool is_unlisted_overlay = strcmp(mount->type, "overlay") == 0 &&
                                      table_find_last(holders->filesystems, mount->device) == NULL;
     const Row *holder = is_unlisted_overlay ? holder_of_overlay(holders, opened, mount) : NULL;
-    return holder != NULL ? (dev_t)holder->key.major : mount->device;
+    return holder != NULL ? listed_as(holder)
+                          : (HoldingFilesystem){mount->device, is_in_memory_type(mount->type)};
 }
 
 // A container's mounts are listed only for its own processes.
-static dev_t trace(Holders *holders, const Collection *collection, OpenDescriptor opened,
-                   uint64_t mount_id)
+static HoldingFilesystem trace(Holders *holders, const Collection *collection,
+                               OpenDescriptor opened, Key wanted)
 {
+    HoldingFilesystem *traced = key_map_get(&holders->traced, wanted);
+    if (traced != NULL) {
+        return *traced;
+    }
     Collection aside = *collection; // Most files are matched without a mount list.
     mounts_refresh(&holders->mounts, &aside);
     Mounts theirs = {};
-    const Mount *mount = mount_with_id(&holders->mounts, mount_id);
+    const Mount *mount = find_mount(&holders->mounts, wanted);
     if (mount == NULL) {
         mounts_read_of_process(&theirs, collection->files, opened.pid);
-        mount = mount_with_id(&theirs, mount_id);
+        mount = find_mount(&theirs, wanted);
     }
-    const dev_t device = mount != NULL ? holder_of_mount(holders, opened, mount) : 0;
+    traced = NEW(HoldingFilesystem);
+    *traced = mount != NULL ? holder_of_mount(holders, opened, mount) : (HoldingFilesystem){};
+    key_map_put(&holders->traced, wanted, traced);
     mounts_free(&theirs);
-    return device;
+    return *traced;
 }
 
-dev_t holder_of(Holders *holders, const Collection *collection, int pid, int descriptor,
-                const struct statx *file)
+// False where the device's number does not tell.
+static bool find_by_device(const Holders *holders, dev_t device, HoldingFilesystem *holder)
 {
-    const dev_t device = makedev(file->stx_dev_major, file->stx_dev_minor);
-    if (major(device) != 0 || table_find_last(holders->filesystems, device) != NULL) {
-        return device;
-    }
+    const Row *filesystem = table_find_last(holders->filesystems, device);
+    *holder = filesystem != NULL ? listed_as(filesystem)
+                                 : (HoldingFilesystem){device, device == holders->shared_memory};
+    return filesystem != NULL || major(device) != 0 || holder->is_in_memory;
+}
+
+HoldingFilesystem holder_of(Holders *holders, const Collection *collection, int pid, int descriptor,
+                            const struct statx *file)
+{
     const OpenDescriptor opened = {pid, descriptor};
-    const Key key = {device, mount_id_of(collection->files, opened, file)};
-    dev_t *traced = key_map_get(&holders->traced, key);
-    if (traced == NULL) {
-        traced = NEW(dev_t);
-        *traced = trace(holders, collection, opened, key.minor);
-        key_map_put(&holders->traced, key, traced);
-    }
-    return *traced;
+    HoldingFilesystem holder;
+    return find_by_device(holders, device_of(file), &holder)
+               ? holder
+               : trace(holders, collection, opened,
+                       (Key){device_of(file), mount_id_of(collection->files, opened, file)});
+}
+
+HoldingFilesystem holder_of_mapping(Holders *holders, const Collection *collection, int pid,
+                                    dev_t device)
+{
+    HoldingFilesystem holder;
+    return find_by_device(holders, device, &holder)
+               ? holder
+               : trace(holders, collection, (OpenDescriptor){pid, NO_DESCRIPTOR}, (Key){device});
+}
+
+void describe_holding(Row *row, const Holders *holders, const Row *process,
+                      HoldingFilesystem holder)
+{
+    const Row *filesystem = table_find_last(holders->filesystems, holder.device);
+    row_set(row, OPEN_FILE_PID, process->key.major);
+    row_set_string(row, OPEN_FILE_NAME, row_text(process, TASK_NAME));
+    row_set_string(row, OPEN_FILE_MOUNT, row_text(filesystem, FILESYSTEM_MOUNT));
+    row_set(row, OPEN_FILE_IN_MEMORY, holder.is_in_memory);
 }

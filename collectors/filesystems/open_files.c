@@ -1,7 +1,9 @@
 // Regular files that are open for writing, or deleted and still open. A sweep of descriptors finds
 // them, and each is then looked at in every snapshot, since another process may delete it.
 // Where inodes run short, working directories count too: who makes many files holds none for long.
-#include "collectors/filesystems/holders.h"
+#include "base/clock.h"
+#include "collectors/filesystems/file_keys.h"
+#include "collectors/filesystems/mapped_files.h"
 #include "collectors/reading/descriptor_sweep.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/filesystem.h"
@@ -19,16 +21,22 @@ enum {
     USED_PER_FREE_INODE = 9,
 };
 
+// A file that is open only for reading may be deleted while its holder sleeps.
+static const int64_t sweep_lasting_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
+
 typedef struct OpenFile {
     Key key;
     Key process;
     int descriptor;
-    dev_t holder;
+    HoldingFilesystem holder;
+    bool is_writable;
     char *path;
 } OpenFile;
 
 typedef struct OpenFiles {
     DescriptorSweep sweep;
+    int64_t sweep_began_nanoseconds;
+    MappedFiles mappings;
     KeyMap by_key;
     KeyMap by_descriptor; // {pid, descriptor}
     Holders holders;
@@ -46,14 +54,13 @@ static bool look_at(int directory, const char *link, struct statx *file)
 
 static Key key_of(uint64_t pid, const struct statx *file)
 {
-    const uint64_t device = (uint64_t)file->stx_dev_major << 20 | file->stx_dev_minor;
-    return (Key){device << 32 | pid, file->stx_ino};
+    return file_key(device_of(file), pid, file->stx_ino);
 }
 
 static bool is_in_a_filesystem(Span path)
 {
-    return span_starts_with(path, "/") && !span_starts_with(path, "/memfd:") &&
-           !span_starts_with(path, "/proc/") && !span_starts_with(path, "/sys/");
+    return span_starts_with(path, "/") && !span_starts_with(path, "/proc/") &&
+           !span_starts_with(path, "/sys/");
 }
 
 static const Row *filesystem_on(const OpenFiles *state, dev_t device)
@@ -75,13 +82,11 @@ static bool may_directory_tell(const OpenFiles *state, int directory, const char
 }
 
 // The link's own permissions say how the file was opened.
-static bool is_telling_file(int directory, const char *link, Span path, struct statx *file)
+static bool is_for_writing(int directory, const char *link)
 {
     struct stat mode;
-    const bool is_for_writing =
-        fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 && (mode.st_mode & S_IWUSR) != 0;
-    return (is_for_writing || span_ends_with(path, " (deleted)")) &&
-           look_at(directory, link, file) && S_ISREG(file->stx_mode);
+    return fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (mode.st_mode & S_IWUSR) != 0;
 }
 
 static bool visit(void *context, const Row *process, int directory, const char *link, int number)
@@ -96,17 +101,28 @@ static bool visit(void *context, const Row *process, int directory, const char *
         return true;
     }
     const bool is_directory = number == AT_FDCWD;
+    const bool is_writable = !is_directory && is_for_writing(directory, link);
     const bool tells = is_directory
                            ? may_directory_tell(state, directory, link, span_of(path), &file)
-                           : is_telling_file(directory, link, span_of(path), &file);
-    if (!tells || key_map_get(&state->by_key, key_of(place.major, &file)) != NULL) {
+                           : (is_writable || span_ends_with(span_of(path), " (deleted)")) &&
+                                 look_at(directory, link, &file) && S_ISREG(file.stx_mode);
+    if (!tells) {
         return true;
     }
-    const dev_t holder =
+    OpenFile *known = key_map_get(&state->by_key, key_of(place.major, &file));
+    if (known != NULL) {
+        known->is_writable |= is_writable;
+        return true;
+    }
+    const HoldingFilesystem holder =
         holder_of(&state->holders, state->collection, (int)place.major, number, &file);
-    if (!is_directory || is_short_of_inodes(filesystem_on(state, holder))) {
+    if (!is_directory || is_short_of_inodes(filesystem_on(state, holder.device))) {
         OpenFile *found = NEW(OpenFile);
-        *found = (OpenFile){key_of(place.major, &file), process->key, number, holder,
+        *found = (OpenFile){key_of(place.major, &file),
+                            process->key,
+                            number,
+                            holder,
+                            is_writable,
                             format_string("%s%s", path, is_directory ? "/" : "")};
         key_map_put(&state->by_key, found->key, found);
         key_map_put(&state->by_descriptor, place, found);
@@ -131,14 +147,12 @@ static bool publish(const OpenFiles *state, Collection *collection, const OpenFi
         return false;
     }
     Span path = span_of(open_file->path);
-    if (file.stx_nlink == 0 && span_ends_with(path, " (deleted)")) {
-        path.length -= strlen(" (deleted)");
+    if (file.stx_nlink == 0) {
+        take_deleted_mark(&path);
     }
     Row *row = draft_row(collection->draft, &open_file_table, open_file->key);
-    row_set(row, OPEN_FILE_PID, pid);
-    row_set_string(row, OPEN_FILE_NAME, row_text(process, TASK_NAME));
-    row_set_string(row, OPEN_FILE_MOUNT,
-                   row_text(filesystem_on(state, open_file->holder), FILESYSTEM_MOUNT));
+    describe_holding(row, &state->holders, process, open_file->holder);
+    row_set(row, OPEN_FILE_WRITABLE, open_file->is_writable);
     row_set_text(row, OPEN_FILE_PATH, path);
     row_set(row, OPEN_FILE_SIZE, file.stx_blocks);
     row_set(row, OPEN_FILE_DELETED, file.stx_nlink == 0);
@@ -182,6 +196,11 @@ static void collect(void *opened, Collection *collection)
     for (size_t index = 0; index < table_count(filesystems); index++) {
         state->wants_directories |= is_short_of_inodes(filesystems->rows.items[index]);
     }
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    if (now - state->sweep_began_nanoseconds >= sweep_lasting_nanoseconds) {
+        descriptor_sweep_free(&state->sweep);
+        state->sweep_began_nanoseconds = now;
+    }
     draft_begin(collection->draft, &open_file_table);
     publish_all(state, collection);
     if (state->by_key.count < MAX_OPEN_FILES) {
@@ -190,6 +209,19 @@ static void collect(void *opened, Collection *collection)
     } else {
         collection_partial(collection, "only the first %d files are followed", MAX_OPEN_FILES);
     }
+    if (wants_detail(collection->wants, DETAIL_MAPPED_FILES)) {
+        mapped_files_collect(&state->mappings, &state->holders, collection);
+    } else {
+        mapped_files_free(&state->mappings);
+    }
+}
+
+// The next search looks at every process again.
+static void stop(void *opened)
+{
+    OpenFiles *state = opened;
+    descriptor_sweep_free(&state->sweep);
+    mapped_files_free(&state->mappings);
 }
 
 static void *open_state(void)
@@ -200,7 +232,7 @@ static void *open_state(void)
 static void close_state(void *opened)
 {
     OpenFiles *state = opened;
-    descriptor_sweep_free(&state->sweep);
+    stop(state);
     holders_free(&state->holders);
     key_map_free(&state->by_descriptor, NULL);
     key_map_free(&state->by_key, free_open_file);
@@ -215,5 +247,6 @@ const Collector open_files_collector = {
     .is_slow_to_start = true,
     .open = open_state,
     .collect = collect,
+    .stop = stop,
     .close = close_state,
 };

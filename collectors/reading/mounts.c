@@ -219,3 +219,11 @@ bool mounts_refresh(Mounts *mounts, Collection *collection)
     }
     return true;
 }
+
+bool mount_is_remote(const Mount *mount)
+{
+    static const char network_types[] =
+        "9p afs beegfs ceph cifs gpfs lustre nfs nfs4 smb3 virtiofs";
+    return span_starts_with(span_of(mount->type), "fuse") ||
+           span_lists(span_of(network_types), ' ', mount->type);
+}

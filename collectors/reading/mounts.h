@@ -46,6 +46,8 @@ const Mount *mount_that_holds(const Mounts *mounts, Span path);
 
 bool mount_has_option(const Mount *mount, const char *option);
 bool mount_is_read_only(const Mount *mount);
+// Whether a server or a FUSE daemon answers for it, which may never happen.
+bool mount_is_remote(const Mount *mount);
 
 // Cuts the next word out of a line of mountinfo or /proc/swaps, and undoes its escapes in place.
 const char *take_mount_word(char **line);

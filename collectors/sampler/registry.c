@@ -37,6 +37,7 @@
     COLLECTOR(kmsg) \
     COLLECTOR(filesystems) \
     COLLECTOR(open_files) \
+    COLLECTOR(contents) \
     COLLECTOR(sockets) \
     COLLECTOR(traffic) \
     COLLECTOR(flow) \

@@ -28,6 +28,8 @@
     COLUMN(CGROUP_SHARED,            "shared",            GAUGE,   RAW_BYTES) \
     /* What the kernel holds for it and cannot reclaim. */ \
     COLUMN(CGROUP_KERNEL,            "kernel",            GAUGE,   RAW_BYTES) \
+    /* v1 tells only this, which includes the kernel's caches. */ \
+    COLUMN(CGROUP_ALL_KERNEL,        "all_kernel",        GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_ANONYMOUS,         "anonymous",         GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_FILE,              "file",              GAUGE,   RAW_BYTES) \
     COLUMN(CGROUP_DIRTY,             "dirty",             GAUGE,   RAW_BYTES) \

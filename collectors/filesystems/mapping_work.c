@@ -1,0 +1,112 @@
+#include "collectors/filesystems/mapping_work.h"
+
+#include "base/allocate.h"
+#include "collectors/filesystems/file_keys.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// After an upgrade, every process maps some small deleted libraries.
+static constexpr uint64_t LEAST_FILE_BYTES = 1 << 20;
+
+// "7f00-7f80 rw-s 00000000 00:01 1234    /memfd:pool (deleted)"
+static bool parse_line(Span line, MappedFile *file)
+{
+    uint64_t *range = file->first_range;
+    uint64_t offset = 0;
+    uint64_t numbers[2];
+    Span access;
+    if (!span_take_hex(&line, &range[0]) || !span_take_prefix(&line, "-") ||
+        !span_take_hex(&line, &range[1]) || !span_take_word(&line, &access) ||
+        !span_take_hex(&line, &offset) || !span_take_hex(&line, &numbers[0]) ||
+        !span_take_prefix(&line, ":") || !span_take_hex(&line, &numbers[1]) ||
+        !span_take_unsigned(&line, &file->inode)) {
+        return false;
+    }
+    Span path = span_trim(line);
+    file->is_deleted = take_deleted_mark(&path);
+    file->is_writable = span_starts_with(access, "rw") && span_ends_with(access, "s");
+    if (!file->is_deleted && !file->is_writable) {
+        return false;
+    }
+    file->mount_device = makedev((unsigned)numbers[0], (unsigned)numbers[1]);
+    file->device = file->mount_device;
+    file->mapped_bytes = range[1] - range[0];
+    snprintf(file->path, sizeof file->path, "%.*s", (int)path.length, path.bytes);
+    return true;
+}
+
+// Once there is no more room, it takes the place of the smallest.
+static void add_mapping(MappingWork *answer, const MappedFile *file)
+{
+    MappedFile *smallest = answer->files;
+    for (MappedFile *known = answer->files; known < answer->files + answer->count; known++) {
+        if (known->inode == file->inode && known->device == file->device) {
+            known->mapped_bytes += file->mapped_bytes;
+            known->is_writable |= file->is_writable;
+            return;
+        }
+        smallest = known->mapped_bytes < smallest->mapped_bytes ? known : smallest;
+    }
+    if (answer->count < MAX_MAPPED_FILES) {
+        answer->files[answer->count++] = *file;
+    } else if (file->mapped_bytes > smallest->mapped_bytes) {
+        *smallest = *file;
+    }
+}
+
+// Only what the kernel has cached, so that no server is asked. False for what is no regular file.
+static bool measure(int pid, MappedFile *file)
+{
+    char link[96];
+    snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+             file->first_range[0], file->first_range[1]);
+    struct statx status;
+    file->knows_size =
+        statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_BLOCKS, &status) == 0;
+    if (file->knows_size) {
+        file->sectors = status.stx_blocks;
+        file->device = device_of(&status);
+    }
+    return !file->knows_size || S_ISREG(status.stx_mode);
+}
+
+static void read_mappings(WorkItem *work)
+{
+    MappingWork *answer = (MappingWork *)work;
+    const int pid = (int)answer->process.major;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    FILE *maps = fopen(path, "re");
+    if (maps == NULL) {
+        return;
+    }
+    char *line = NULL;
+    size_t capacity = 0;
+    for (MappedFile file = {}; getline(&line, &capacity, maps) > 0;) {
+        if (parse_line(span_of(line), &file)) {
+            add_mapping(answer, &file);
+        }
+    }
+    free(line);
+    fclose(maps);
+    size_t kept = 0;
+    for (MappedFile *file = answer->files; file < answer->files + answer->count; file++) {
+        if (measure(pid, file) && (file->knows_size ? file->sectors * SECTOR_BYTES
+                                                    : file->mapped_bytes) >= LEAST_FILE_BYTES) {
+            answer->files[kept++] = *file;
+        }
+    }
+    answer->count = kept;
+}
+
+MappingWork *mapping_work_new(Key process)
+{
+    MappingWork *request = allocate(sizeof *request); // Most of it is never touched.
+    request->work = (WorkItem){read_mappings};
+    request->process = process;
+    request->count = 0;
+    return request;
+}

@@ -1,0 +1,153 @@
+#include "collectors/filesystems/suspects.h"
+
+#include "base/clock.h"
+#include "collectors/filesystems/file_keys.h"
+#include "collectors/reading/kernel_files.h"
+#include "tables/filesystem.h"
+#include "tables/task.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    MAX_SUSPECTS = 512,
+    // A filesystem fills up once it has used this many times what is left, of space or inodes...
+    USED_PER_FREE = 3,
+    // ...or if so many more snapshots like the last one would use that up.
+    SNAPSHOTS_TO_FULL = 3600,
+};
+
+static const int64_t lasting_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
+
+static void empty(SuspectMountList *list)
+{
+    for (size_t index = 0; index < list->count; index++) {
+        free(list->items[index].point);
+        free(list->items[index].path);
+    }
+    free(list->items);
+    *list = (SuspectMountList){};
+}
+
+void suspects_free(SuspectMounts *suspects)
+{
+    empty(&suspects->list);
+    mounts_free(&suspects->mounts);
+    *suspects = (SuspectMounts){};
+}
+
+const SuspectMount *suspect_on(const SuspectMounts *suspects, dev_t device)
+{
+    for (size_t index = 0; index < suspects->list.count; index++) {
+        if (suspects->list.items[index].device == device) {
+            return &suspects->list.items[index];
+        }
+    }
+    return NULL;
+}
+
+int suspect_open(const char *path, dev_t device)
+{
+    const int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct stat status;
+    // Each subvolume of a btrfs has a number of its own, from the range of those without a disk.
+    if (directory >= 0 &&
+        (fstat(directory, &status) != 0 ||
+         (status.st_dev != device && major(status.st_dev) + major(device) != 0))) {
+        close(directory);
+        return -1;
+    }
+    return directory;
+}
+
+static bool runs_short(const Row *now, const Row *before, ColumnId used, ColumnId left)
+{
+    const int64_t rise =
+        row_knows(before, used) ? row_signed(now, used) - row_signed(before, used) : 0;
+    return row_number(now, used) / USED_PER_FREE > row_number(now, left) ||
+           rise > row_signed(now, left) / SNAPSHOTS_TO_FULL;
+}
+
+static bool is_filling_up(const Collection *collection, const Mount *mount)
+{
+    const Key key = {mount->device, mount->id};
+    const Row *now = draft_peek(collection->draft, &filesystem_table, key);
+    const Row *before = collection_previous_row(collection, &filesystem_table, key);
+    return now != NULL && !row_knows(now, FILESYSTEM_SILENT_SINCE) &&
+           (runs_short(now, before, FILESYSTEM_USED, FILESYSTEM_AVAILABLE) ||
+            runs_short(now, before, FILESYSTEM_INODES_USED, FILESYSTEM_INODES_FREE));
+}
+
+static bool can_hang(const Mount *mount)
+{
+    for (int depth = 0; mount != NULL && depth < MAX_MOUNT_ANCESTORS; depth++) {
+        if (mount_is_remote(mount)) {
+            return true;
+        }
+        mount = mount->parent;
+    }
+    return false;
+}
+
+// `root` leads to the top of the mounts.
+static void add_mounts(SuspectMounts *suspects, const Collection *collection, const Mounts *mounts,
+                       const char *root)
+{
+    for (size_t index = 0; index < mounts->list.count && suspects->list.count < MAX_SUSPECTS;
+         index++) {
+        const Mount *mount = &mounts->list.items[index];
+        const bool is_in_memory = is_in_memory_type(mount->type);
+        // Containers have empty ones that only hide parts of /proc and /sys.
+        if ((is_in_memory ? strcmp(mount->root, "/") == 0 : is_filling_up(collection, mount)) &&
+            !mount->is_hidden && !mount_is_read_only(mount) && !can_hang(mount) &&
+            suspect_on(suspects, mount->device) == NULL) {
+            ARRAY_PUSH(&suspects->list,
+                       (SuspectMount){mount->device, copy_string(mount->point),
+                                      format_string("%s%s", root, mount->point), is_in_memory});
+        }
+    }
+}
+
+// The first process of a mount namespace stands for all of them.
+static void add_other_namespaces(SuspectMounts *suspects, const Collection *collection)
+{
+    KeyMap seen = {};
+    struct stat space;
+    if (kernel_stat(collection->files, &space, "proc/self/ns/mnt")) {
+        key_map_put(&seen, (Key){space.st_ino}, suspects);
+    }
+    const Table *processes = draft_settle(collection->draft, &process_table);
+    for (size_t index = 0; index < table_count(processes); index++) {
+        const int pid = (int)processes->rows.items[index]->key.major;
+        if (row_number(processes->rows.items[index], TASK_VIRTUAL) == 0 ||
+            !kernel_stat(collection->files, &space, "proc/%d/ns/mnt", pid) ||
+            key_map_get(&seen, (Key){space.st_ino}) != NULL) {
+            continue;
+        }
+        key_map_put(&seen, (Key){space.st_ino}, suspects);
+        Mounts theirs = {};
+        mounts_read_of_process(&theirs, collection->files, pid);
+        char *root = format_string("/proc/%d/root", pid);
+        add_mounts(suspects, collection, &theirs, root);
+        free(root);
+        mounts_free(&theirs);
+    }
+    key_map_free(&seen, NULL);
+}
+
+bool suspects_refresh(SuspectMounts *suspects, const Collection *collection)
+{
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    if (suspects->listed_nanoseconds != 0 &&
+        now - suspects->listed_nanoseconds < lasting_nanoseconds) {
+        return false;
+    }
+    suspects->listed_nanoseconds = now;
+    empty(&suspects->list);
+    Collection aside = *collection; // The filesystems' collector tells of a missing list.
+    mounts_refresh(&suspects->mounts, &aside);
+    add_mounts(suspects, collection, &suspects->mounts, "");
+    add_other_namespaces(suspects, collection);
+    return true;
+}
