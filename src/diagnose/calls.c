@@ -16,6 +16,18 @@ Request file_owners_request(void)
     return (Request){table_bit(&open_file_table), DETAIL_FILE_OWNERS};
 }
 
+Request file_contents_request(void)
+{
+    return (Request){table_bit(&open_file_table) | table_bit(&large_file_table) |
+                         table_bit(&file_writer_table),
+                     DETAIL_FILE_OWNERS | DETAIL_MAPPED_FILES};
+}
+
+Request task_swap_request(void)
+{
+    return (Request){.details = DETAIL_TASK_SWAP};
+}
+
 Request open_files_request(void)
 {
     return (Request){.details = DETAIL_OPEN_FILES};

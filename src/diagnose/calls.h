@@ -22,6 +22,8 @@ typedef ARRAY_OF(EvidenceCall) EvidenceCalls;
 // What the present rules call for.
 Request sockets_request(void);
 Request file_owners_request(void);
+Request file_contents_request(void);
+Request task_swap_request(void);
 Request open_files_request(void);
 
 void calls_add(EvidenceCalls *calls, Step step, const Request *request, int64_t uptime_nanoseconds);

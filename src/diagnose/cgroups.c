@@ -64,12 +64,12 @@ double own_rise(const Reading *cgroup, ColumnId column)
     return at_least_zero(rise);
 }
 
-const Reading *memory_limit_over(const Reading *process)
+const Reading *cgroup_around(const Reading *process, const char *controller)
 {
-    Span path = cgroup_path_for(text_of(process, TASK_CGROUP_LINES), "memory");
+    Span path = cgroup_path_for(text_of(process, TASK_CGROUP_LINES), controller);
     for (; path.length > 0; path = cgroup_parent_path(path)) {
         const Reading *cgroup = cgroup_find(process->sample, path);
-        if (own_memory_limit(cgroup) > 0) {
+        if (cgroup != NULL) {
             return cgroup;
         }
     }

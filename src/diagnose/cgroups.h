@@ -21,5 +21,5 @@ double own_rise(const Reading *cgroup, ColumnId column);
 
 // The memory limit set on this very cgroup; NAN without one.
 double own_memory_limit(const Reading *cgroup);
-// The nearest cgroup around a process that has a memory limit, or NULL.
-const Reading *memory_limit_over(const Reading *process);
+// The innermost cgroup of a process for that controller ("memory", "pids"), or NULL.
+const Reading *cgroup_around(const Reading *process, const char *controller);

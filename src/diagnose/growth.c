@@ -1,208 +1,222 @@
 #include "diagnose/growth.h"
 
 #include "base/clock.h"
+#include "diagnose/processes.h"
+#include "tables/cgroup.h"
+#include "tables/filesystem.h"
+#include "tables/memory.h"
+#include "tables/system_limits.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
 
-static constexpr size_t HISTORY_BUCKETS = 32;
-// Each third of the time must bring this part of the rise: one leap is no trend.
-static constexpr double LEAST_STEP = 0.2;
-// Below an earlier peak, a rise may be the next tooth of a saw, unless it has lasted this long.
-static constexpr double LONGEST_TOOTH_SECONDS = 3600;
-// Nor does a peak hide a rise that has lasted this long, and for this part of all that is known.
-static constexpr double LONG_RISE_SECONDS = 300;
-static constexpr double LONG_RISE_PART = 0.75;
-// How often a process is judged while it is below its peak.
-static constexpr double JUDGING_SECONDS = 10;
+// A gain of fewer descriptors, tasks or inodes is chance.
+static constexpr double LEAST_COUNT_GAIN = 8;
 
-typedef struct MemoryHistory {
-    Key process;
-    Series own_bytes; // from its first change to its last
-    double latest_bytes;
+enum { MAX_GAUGE_COLUMNS = 3 };
+
+typedef struct GaugeType {
+    const TableType *table;
+    const Field *field;
+    size_t column_count;
+    ColumnId columns[MAX_GAUGE_COLUMNS]; // it stands still while these do
+    const Field *ceiling;                // optional: it is followed only in rows that know this
+} GaugeType;
+
+// clang-format off
+static const GaugeType gauge_types[GAUGE_COUNT] = {
+    [GAUGE_PROCESS_MEMORY]  = {&process_table, &task_own_bytes, 2, {TASK_RESIDENT, TASK_SWAP}},
+    [GAUGE_PROCESS_FILES]   = {&process_table, &task_open_files, 1, {TASK_OPEN_FILES}},
+    [GAUGE_PROCESS_THREADS] = {&process_table, &task_threads, 1, {TASK_THREADS}},
+    [GAUGE_CGROUP_MEMORY]   = {&cgroup_table, &cgroup_held_bytes, 3, {CGROUP_ANONYMOUS, CGROUP_SHARED, CGROUP_KERNEL},
+                               &cgroup_memory_limit_bytes},
+    [GAUGE_CGROUP_TASKS]    = {&cgroup_table, &cgroup_pids, 1, {CGROUP_PIDS}, &cgroup_pids_max},
+    [GAUGE_KERNEL_MEMORY]   = {&memory_table, &memory_slab_unreclaimable_bytes, 1, {MEMORY_SLAB}},
+    [GAUGE_MACHINE_MEMORY]  = {&memory_table, &memory_used_bytes, 1, {MEMORY_AVAILABLE}},
+    [GAUGE_MACHINE_FILES]   = {&limits_table, &limits_files, 1, {LIMITS_FILES}},
+    [GAUGE_MACHINE_TASKS]   = {&limits_table, &limits_pids, 1, {LIMITS_TASKS}},
+    [GAUGE_CONNTRACK]       = {&limits_table, &limits_conntrack, 1, {LIMITS_CONNTRACK}},
+    [GAUGE_SPACE]           = {&filesystem_table, &filesystem_used_bytes, 1, {FILESYSTEM_USED}},
+    [GAUGE_INODES]          = {&filesystem_table, &filesystem_inodes_used, 1, {FILESYSTEM_INODES_USED}},
+};
+// clang-format on
+
+typedef struct GaugeHistory {
+    Key row;
+    FloorHistory floor;
     int64_t changed_nanoseconds;
     int64_t judged_nanoseconds;
-} MemoryHistory;
+} GaugeHistory;
 
-double rise_of_floor(const Series *series, double seconds)
+double gauge_level(Gauge gauge, const Reading *row)
 {
-    const double end = series_seconds(series);
-    const double third = fmin(seconds, end) / 3;
-    const Bucket first = series_between(series, end - 3 * third, end - 2 * third);
-    const Bucket middle = series_between(series, end - 2 * third, end - third);
-    const Bucket last = series_between(series, end - third, end);
-    const double rise = bucket_lowest(last) - bucket_lowest(first);
-    const double least_step = fmin(fmin(bucket_lowest(middle) - bucket_lowest(first),
-                                        bucket_lowest(last) - bucket_lowest(middle)),
-                                   bucket_highest(last) - bucket_highest(middle));
-    if (!(rise > 0 && least_step >= LEAST_STEP * rise)) {
-        return 0;
-    }
-    // Means tell the rate more exactly, but only the floor's part of it counts.
-    return fmin(bucket_mean(last) - bucket_mean(first), 1.5 * rise) / (2 * third);
+    return gauge == GAUGE_PROCESS_MEMORY ? process_footprint(row)
+                                         : reading_number(row, gauge_types[gauge].field);
 }
 
-// The rate over so many seconds, if it is worth telling.
-static double growth_over(const MemoryHistory *history, double seconds, const Thresholds *limit)
+bool gauge_is_in_bytes(Gauge gauge)
 {
-    const Series *series = &history->own_bytes;
-    const double rate = rise_of_floor(series, seconds);
-    const double start = series_seconds(series) - seconds;
-    const double earlier_peak = bucket_highest(
-        series_between(series, seconds < LONGEST_TOOTH_SECONDS ? 0 : start, start + seconds / 3));
-    const bool is_long = seconds >= fmax(LONG_RISE_SECONDS, LONG_RISE_PART * (start + seconds));
-    if (!is_long && history->latest_bytes < earlier_peak + LEAST_STEP * rate * seconds) {
-        return 0;
-    }
-    return rate >= limit->growth_bytes_per_s || rate * seconds >= limit->growth_bytes ? rate : 0;
+    return gauge_types[gauge].field->unit == UNIT_BYTES;
 }
 
-// The shortest time that shows growth gives its rate, and the longest how sure it is.
-static GrowingProcess judge_history(const MemoryHistory *history, const Sample *sample,
-                                    const Thresholds *limit)
+const Reading *growing_row(const Growing *growing, const Sample *sample)
 {
-    const double known_seconds = series_seconds(&history->own_bytes);
-    const double least_seconds = fmax(limit->recent_seconds, 3 * sample_seconds(sample));
-    GrowingProcess growing = {history->process};
-    if (history->own_bytes.buckets.count < 3) {
-        return growing;
-    }
-    double wanted = least_seconds;
-    while (true) {
-        const double seconds = fmin(wanted, known_seconds);
-        const double rate = growth_over(history, seconds, limit);
-        if (rate > 0) {
-            growing.bytes_per_s =
-                growing.seconds < limit->growth_seconds ? rate : growing.bytes_per_s;
-            growing.seconds = seconds;
-        }
-        if (wanted >= known_seconds) {
-            break;
-        }
-        wanted = wanted < limit->growth_seconds ? limit->growth_seconds : 2 * wanted;
-    }
-    // A leak under a sawtooth is judged at a peak, and goes on through the fall that follows.
-    const Bucket lately =
-        series_between(&history->own_bytes, known_seconds - growing.seconds / 4, known_seconds);
-    growing.floor_bytes = fmin(history->latest_bytes - growing.bytes_per_s * growing.seconds / 4,
-                               bucket_lowest(lately));
-    growing.expires_nanoseconds =
-        history->changed_nanoseconds + nanoseconds_from_seconds(growing.seconds / 4);
-    return growing;
+    return sample_find(sample, gauge_types[growing->gauge].table, growing->row);
 }
 
-static void put_grower(Growth *growth, GrowingProcess growing)
+const Growing *growth_find(const Growth *growth, Gauge gauge, const Reading *row)
 {
-    for (size_t index = 0; index < growth->growing.count; index++) {
-        if (key_equals(growth->growing.items[index].process, growing.process)) {
-            growth->growing.items[index] = growing;
-            return;
+    for (size_t index = 0; row != NULL && index < growth->growing.count; index++) {
+        const Growing *growing = &growth->growing.items[index];
+        if (growing->gauge == gauge && key_equals(growing->row, row->now->key)) {
+            return growing;
         }
     }
-    ARRAY_PUSH(&growth->growing, growing);
+    return NULL;
 }
 
-static MemoryHistory *extend_history(Growth *growth, const Reading *process, double bytes)
+static bool may_have_changed(const GaugeType *type, const Reading *row)
 {
-    const int64_t now = sample_moment(process->sample)->uptime_nanoseconds;
-    MemoryHistory *history = key_map_get(&growth->histories, process->now->key);
+    for (size_t index = 0; row->before != NULL && index < type->column_count; index++) {
+        if (row->now->cells[type->columns[index]].number !=
+            row->before->cells[type->columns[index]].number) {
+            return type->ceiling == NULL || reading_knows(row, type->ceiling);
+        }
+    }
+    return false;
+}
+
+// NULL if the level is as it was.
+static GaugeHistory *extend_history(KeyMap *histories, const Reading *row, double level)
+{
+    const int64_t now = sample_moment(row->sample)->uptime_nanoseconds;
+    GaugeHistory *history = key_map_get(histories, row->now->key);
+    double rest_seconds = 0;
     if (history == NULL) {
-        history = NEW(MemoryHistory);
-        *history = (MemoryHistory){process->now->key, {HISTORY_BUCKETS}};
-        key_map_put(&growth->histories, history->process, history);
+        history = NEW(GaugeHistory);
+        history->row = row->now->key;
+        key_map_put(histories, history->row, history);
+    } else if (level == history->floor.latest) {
+        return NULL;
     } else {
-        const double rest_seconds =
-            seconds_from_nanoseconds(now - history->changed_nanoseconds) - process->seconds;
-        series_add(&history->own_bytes, history->latest_bytes,
-                   rest_seconds > process->seconds / 2 ? rest_seconds : 0);
+        rest_seconds = seconds_from_nanoseconds(now - history->changed_nanoseconds) - row->seconds;
     }
-    series_add(&history->own_bytes, bytes, process->seconds);
-    history->latest_bytes = bytes;
+    floor_history_add(&history->floor, level, row->seconds,
+                      rest_seconds > row->seconds / 2 ? rest_seconds : 0);
     history->changed_nanoseconds = now;
     return history;
 }
 
-static void follow_process(Growth *growth, const Reading *process, const Thresholds *limit)
+static void follow(Growth *growth, Gauge gauge, const Reading *row, const Thresholds *limit)
 {
-    const double change = reading_change(process, TASK_RESIDENT) -
-                          known_or_zero(reading_change(process, TASK_SHARED));
-    if (isnan(change) || change == 0 || row_signed(process->now, TASK_EXITED) != 0) {
+    const double level = gauge_level(gauge, row);
+    if (isnan(level) || (row->now->type == &process_table && has_ended(row))) {
         return;
     }
-    MemoryHistory *history =
-        extend_history(growth, process, reading_number(process, &task_own_bytes));
-    const Bucket life = series_whole(&history->own_bytes);
-    const double unjudged_seconds =
-        seconds_from_nanoseconds(history->changed_nanoseconds - history->judged_nanoseconds);
-    const bool is_due = history->latest_bytes >= life.highest ||
-                        (life.seconds >= LONG_RISE_SECONDS && unjudged_seconds >= JUDGING_SECONDS);
-    if (is_due && history->latest_bytes - life.lowest >=
-                      fmin(limit->growth_bytes_per_s, limit->growth_bytes)) {
-        history->judged_nanoseconds = history->changed_nanoseconds;
-        const GrowingProcess growing = judge_history(history, process->sample, limit);
-        if (growing.bytes_per_s > 0) {
-            put_grower(growth, growing);
-        }
+    GaugeHistory *history = extend_history(&growth->histories[gauge], row, level);
+    const RiseTerms terms = {
+        .least_gain = gauge_is_in_bytes(gauge)
+                          ? fmin(limit->growth_bytes_per_s, limit->growth_bytes)
+                          : fmin(LEAST_COUNT_GAIN, limit->growth_count),
+        .least_seconds = fmax(limit->recent_seconds, 3 * sample_seconds(row->sample)),
+        .settled_seconds = limit->growth_seconds,
+    };
+    if (history == NULL || !floor_may_rise(&history->floor, terms.least_gain,
+                                           seconds_from_nanoseconds(history->changed_nanoseconds -
+                                                                    history->judged_nanoseconds))) {
+        return;
+    }
+    history->judged_nanoseconds = history->changed_nanoseconds;
+    const Rise rise = floor_rise(&history->floor, terms);
+    if (rise.per_second == 0) {
+        return;
+    }
+    const Growing growing = {gauge, history->row, rise,
+                             history->changed_nanoseconds +
+                                 nanoseconds_from_seconds(rise.longest_pause_seconds)};
+    const Growing *known = growth_find(growth, gauge, row);
+    if (known != NULL) {
+        growth->growing.items[known - growth->growing.items] = growing;
+    } else {
+        ARRAY_PUSH(&growth->growing, growing);
     }
 }
 
 static void free_history(void *history)
 {
-    series_free(&((MemoryHistory *)history)->own_bytes);
+    floor_history_free(&((GaugeHistory *)history)->floor);
     free(history);
 }
 
-static void forget_ended_processes(Growth *growth, const Sample *sample)
+static void forget_rows_that_are_gone(Growth *growth, Gauge gauge, const Sample *sample)
 {
+    KeyMap *histories = &growth->histories[gauge];
     KeyMap kept = {};
     size_t cursor = 0;
-    for (MemoryHistory *history; (history = key_map_next(&growth->histories, &cursor)) != NULL;) {
-        if (sample_find(sample, &process_table, history->process) != NULL) {
-            key_map_put(&kept, history->process, history);
+    for (GaugeHistory *history; (history = key_map_next(histories, &cursor)) != NULL;) {
+        if (sample_find(sample, gauge_types[gauge].table, history->row) != NULL) {
+            key_map_put(&kept, history->row, history);
         } else {
             free_history(history);
         }
     }
-    key_map_free(&growth->histories, NULL);
-    growth->histories = kept;
-    growth->histories_after_sweep = kept.count;
+    key_map_free(histories, NULL);
+    *histories = kept;
+    growth->histories_after_sweep[gauge] = kept.count;
 }
 
-static void forget_who_stopped_growing(Growth *growth, const Sample *sample)
+static void forget_what_stopped_growing(Growth *growth, const Sample *sample)
 {
     size_t kept = 0;
     for (size_t index = 0; index < growth->growing.count; index++) {
-        const GrowingProcess growing = growth->growing.items[index];
-        const Reading *process = sample_find(sample, &process_table, growing.process);
+        Growing growing = growth->growing.items[index];
+        const double level = gauge_level(growing.gauge, growing_row(&growing, sample));
         if (growing.expires_nanoseconds >= sample_moment(sample)->uptime_nanoseconds &&
-            reading_number(process, &task_own_bytes) >= growing.floor_bytes) {
+            !growing.has_fallen && !isnan(level)) {
+            growing.has_fallen = level < growing.rise.lowest_level;
             growth->growing.items[kept++] = growing;
         }
     }
     growth->growing.count = kept;
 }
 
+static int compare_gauges(const void *left, const void *right)
+{
+    const Growing *first = left;
+    const Growing *second = right;
+    return first->gauge != second->gauge ? COMPARE(first->gauge, second->gauge)
+                                         : key_compare(first->row, second->row);
+}
+
 void growth_update(Growth *growth, const Sample *sample, const Thresholds *limit)
 {
-    const Readings *processes = sample_table(sample, &process_table);
     if (!sample_has_interval(sample)) {
         growth_clear(growth);
     }
-    if (!readings_are_fresh(processes)) {
-        return;
+    for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
+        const GaugeType *type = &gauge_types[gauge];
+        const Readings *rows = sample_table(sample, type->table);
+        if (!readings_are_fresh(rows)) {
+            continue;
+        }
+        for (size_t index = 0; index < rows->moved_count; index++) {
+            if (may_have_changed(type, moved_reading(rows, index))) {
+                follow(growth, gauge, moved_reading(rows, index), limit);
+            }
+        }
+        if (growth->histories[gauge].count > 2 * growth->histories_after_sweep[gauge]) {
+            forget_rows_that_are_gone(growth, gauge, sample);
+        }
     }
-    for (size_t index = 0; index < processes->moved_count; index++) {
-        follow_process(growth, moved_reading(processes, index), limit);
-    }
-    forget_who_stopped_growing(growth, sample);
-    if (growth->histories.count > 2 * growth->histories_after_sweep) {
-        forget_ended_processes(growth, sample);
-    }
+    forget_what_stopped_growing(growth, sample);
+    ARRAY_SORT(&growth->growing, compare_gauges);
 }
 
 void growth_clear(Growth *growth)
 {
-    key_map_free(&growth->histories, free_history);
+    for (Gauge gauge = 0; gauge < GAUGE_COUNT; gauge++) {
+        key_map_free(&growth->histories[gauge], free_history);
+    }
     free(growth->growing.items);
     *growth = (Growth){};
 }

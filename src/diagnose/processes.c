@@ -88,3 +88,24 @@ bool is_kernel_task(const Reading *task)
 {
     return reading_number(task, &task_kernel) > 0;
 }
+
+double process_footprint(const Reading *process)
+{
+    return reading_number(process, &task_own_bytes) +
+           known_or_zero(reading_number(process, &task_swap_bytes));
+}
+
+bool is_told_of(const Reading *process, const char *mount)
+{
+    // Every absolute path would do for the root.
+    const char *command = reading_text(process, &task_command);
+    const size_t length = strlen(mount);
+    for (const char *found = length > 1 && command != NULL ? strstr(command, mount) : NULL;
+         found != NULL; found = strstr(found + 1, mount)) {
+        if (found > command && strchr(" =\"'", found[-1]) != NULL &&
+            strchr(" /\"'", found[length]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -17,6 +17,11 @@ const Reading *process_of_row(const Reading *row);
 
 bool has_rows_of_processes(const TableType *table);
 
+// The memory that it owns, in RAM and, as far as that is known, in swap.
+double process_footprint(const Reading *process);
+
+// Whether its command line names that mount or a path in it, as in "tar -C /data/spool".
+bool is_told_of(const Reading *process, const char *mount);
 // Whether it belongs to the usetop that took the snapshot.
 bool is_usetop(const Reading *task);
 // Whether it is an ancestor of that usetop, and so a person's shell or a harness.

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.fake_findings import alarms, culprits, findings_over, roots_over, set_cgroup
-from support.fake_machine import sysroot_arguments
+from support.fake_machine import BOOT_TIME, sysroot_arguments
 
 MIB = 1 << 20
 GIB = 1 << 30
@@ -61,6 +61,158 @@ def test_refaults_that_stall_nobody_need_a_shortage(usetop, machine, available, 
     machine.vmstat.grow(workingset_refault_file=20 * PAGES_PER_MIB, pgscan_kswapd=9000)
     expected = [("memory.thrashing", "warning", "memory")] * warns
     assert alarms(findings_over(usetop, machine)) == expected
+
+
+def crowded(usetop, machine, stat, each_second=None, seconds=3, **files):
+    """The findings about a cgroup of 1000 MiB. stat(second) gives its figures in MiB."""
+    def set_files(second):
+        if each_second:
+            each_second(second)
+        text = "\n".join(f"{name} {round(size * MIB)}" for name, size in stat(second).items())
+        set_cgroup(machine, "app", second, memory_max=1000 * MIB, memory_current=990 * MIB,
+                   memory_stat=text, **{name: file(second) for name, file in files.items()})
+
+    return findings_over(usetop, machine, set_files, seconds)
+
+
+def one(findings, wanted):
+    (finding,) = [each for each in findings if each["id"] == wanted]
+    return finding
+
+
+@pytest.mark.parametrize("anon, shmem, expected", [
+    (900, 50, ["largest"]), (520, 430, []), (300, 650, []),
+])
+def test_tmpfs_that_rivals_the_largest_process_spares_it(usetop, machine, anon, shmem, expected):
+    machine.add_process(200, "largest", cgroup="/app", res_bytes=anon * MIB)
+    found = crowded(usetop, machine, lambda _: dict(anon=anon, shmem=shmem))
+    assert culprits(one(found, "memory.low")) == expected
+
+
+def test_mapped_files_that_can_be_dropped_make_no_culprit(usetop, machine):
+    set_memory(machine, MemFree=100, MemAvailable=400)
+    machine.add_process(200, "hog", res_bytes=6000 * MIB)
+    machine.add_process(300, "mapper", res_bytes=7000 * MIB, shared_bytes=6990 * MIB)
+    assert culprits(findings_over(usetop, machine)[0]) == ["hog"]
+
+
+@pytest.mark.parametrize("mebibytes_per_s", [1, 70])
+def test_the_one_that_grows_is_named_and_not_the_largest(usetop, machine, mebibytes_per_s):
+    machine.add_process(200, "database", cgroup="/app", res_bytes=720 * MIB)
+    leaker = machine.add_process(300, "leaker", cgroup="/app")
+
+    def size(second):
+        return 250 - mebibytes_per_s * (3 - second)
+
+    def each_second(second):
+        leaker.res_bytes = size(second) * MIB
+
+    found = crowded(usetop, machine, lambda second: dict(anon=720 + size(second)), each_second)
+    assert culprits([each for each in found if each["id"] == "memory.low"][-1]) == ["leaker"]
+
+
+@pytest.mark.parametrize("meminfo, words", [
+    (dict(Slab=5200, SReclaimable=200), "is the kernel's"),
+    (dict(Hugetlb=5000, HugePages_Total=2500 / 1024, HugePages_Free=2500 / 1024), "nobody uses"),
+    (dict(Shmem=5000), "is tmpfs or shared memory"),
+    ({}, "No process's size explains"),
+])
+def test_memory_that_no_process_has(usetop, machine, meminfo, words):
+    set_memory(machine, MemFree=50, MemAvailable=100)
+    machine.meminfo.update({name: round(size * 1024) for name, size in meminfo.items()})
+    machine.add_process(200, "largest", res_bytes=2000 * MIB)
+    finding = one(findings_over(usetop, machine), "memory.low")
+    assert words in finding["summary"] and culprits(finding) == []
+
+
+@pytest.mark.parametrize("start_seconds, expected", [(5, ["spooler"]), (900, [])])
+def test_a_segment_is_put_down_to_its_creator(usetop, machine, start_seconds, expected):
+    """The process that has the id now may have started after the segment was made."""
+    set_memory(machine, MemFree=50, MemAvailable=300, Shmem=5000)
+    machine.add_process(200, "largest", res_bytes=2000 * MIB)
+    machine.add_process(300, "spooler", start_ticks=start_seconds * 100)
+    machine.files["proc/sysvipc/shm"] = (
+        f"key shmid\n-7 32768 600 {5000 * MIB} 300 300 0 0 0 0 0 0 0 {BOOT_TIME + 10} "
+        f"{5000 * MIB} 0\n")
+    finding = one(findings_over(usetop, machine), "memory.low")
+    assert "is in System V segment 32768." in finding["summary"] and culprits(finding) == expected
+
+
+@pytest.mark.parametrize("anon, shmem, culprit, victim", [
+    (20, 0, ["reader"], []), (900, 0, ["hog"], ["reader"]), (100, 800, [], ["reader"]),
+])
+def test_a_reader_whose_cache_is_squeezed_out_is_a_victim(
+    usetop, machine, anon, shmem, culprit, victim
+):
+    machine.add_process(200, "hog", cgroup="/app", res_bytes=anon * MIB)
+    machine.add_process(300, "reader", cgroup="/app").main.io.grow(read_bytes=80 * MIB)
+    found = crowded(usetop, machine, lambda second: dict(
+        anon=anon, shmem=shmem, workingset_refault_file=80 * PAGES_PER_MIB * second / MIB))
+    finding = one(found, "memory.thrashing")
+    assert (culprits(finding), victims(finding)) == (culprit, victim)
+
+
+def victims(finding):
+    return [victim["name"] for victim in finding["victims"]]
+
+
+@pytest.mark.parametrize("counter, stall_pct, severity, words", [
+    ("allocstall_normal", 30, "warning", "direct reclaim for 30%"),
+    ("compact_stall", 30, "warning", "compaction for 30%"),
+    ("allocstall_normal", 8, "note", "direct reclaim"),
+    ("allocstall_normal", 1, None, ""), ("pgfree", 30, None, ""),
+])
+def test_stalls_name_who_allocates(usetop, machine, counter, stall_pct, severity, words):
+    machine.vmstat.grow(**{counter: 400})
+    machine.pressure["memory"].grow(some=stall_pct * 10_000)
+    machine.add_process(200, "largest", res_bytes=1500 * MIB).main.stat.grow(minflt=100)
+    machine.add_process(300, "allocator").main.stat.grow(minflt=90_000)
+    found = [each for each in findings_over(usetop, machine) if each["id"] == "memory.stalls"]
+    assert [(each["severity"], culprits(each), words in each["summary"]) for each in found] == [
+        (severity, ["allocator"], True)] * bool(severity)
+
+
+@pytest.mark.parametrize("has_neighbour", [False, True])
+def test_stalls_at_a_limit_warn_sooner_where_another_suffers(usetop, machine, has_neighbour):
+    machine.add_process(200, "copy", cgroup="/app").main.io.grow(write_bytes=200 * MIB)
+    machine.add_process(300, "service", cgroup="/app").main.stat.grow(minflt=500 * has_neighbour)
+    found = crowded(usetop, machine, lambda _: dict(anon=16),
+                    memory_events=lambda second: f"max {900 * second}",
+                    memory_pressure=lambda second: f"some total={100_000 * second}")
+    finding = one(found, "memory.stalls")
+    assert (finding["severity"], culprits(finding), victims(finding)) == (
+        "warning" if has_neighbour else "note", ["copy"], ["service"] * has_neighbour)
+
+
+@pytest.mark.parametrize("shmem, expected", [(0, ["largest"]), (700, [])])
+def test_a_kill_for_tmpfs_is_no_fault_of_the_victim(usetop, machine, shmem, expected):
+    kill = ("3,8,1001500000,-;Memory cgroup out of memory: Killed process 300 (largest) "
+            f"total-vm:9kB, anon-rss:{(990 - shmem) * 1024}kB, file-rss:0kB\n")
+
+    def each_second(second):
+        machine.files["dev/kmsg"] = "4,7,5000000,-;booted\n" + kill * (second >= 2)
+
+    found = crowded(usetop, machine, lambda _: dict(anon=5, shmem=shmem), each_second,
+                    memory_events=lambda second: events(int(second >= 2), int(second >= 2)))
+    finding = one(found, "memory.oom_kill")
+    assert (culprits(finding), victims(finding)) == (expected, ["largest"])
+
+
+def test_the_largest_is_killed_for_those_that_grew(usetop, machine):
+    machine.add_process(200, "largest", cgroup="/app", res_bytes=500 * MIB)
+    grower = machine.add_process(300, "grower", cgroup="/app")
+
+    def each_second(second):
+        grower.res_bytes = (10 + 160 * min(second, 2)) * MIB
+        if second == 2:
+            del machine.processes[200]
+
+    def stat(_):
+        return dict(anon=sum(each.res_bytes for each in machine.processes.values()) / MIB)
+
+    found = crowded(usetop, machine, stat, each_second,
+                    memory_events=lambda second: events(int(second >= 2), int(second >= 2)))
+    assert culprits(one(found, "memory.oom_kill")) == ["grower"]
 
 
 def test_a_bystander_is_not_listed_behind_a_hog(usetop, machine):

@@ -61,7 +61,9 @@ static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, 
         const bool is_last = watched + sample_seconds(sample) / 2 >= watch->seconds;
         review_add(review, sample);
         report_observe(report, sample);
-        if (!watch->is_live || watched >= warm_up_seconds || is_last) {
+        // A recording's first snapshot comes before any evidence that its findings call for.
+        if ((watch->is_live ? watched >= warm_up_seconds : sample_has_interval(sample)) ||
+            is_last) {
             review_add_findings(review, sample);
         }
         // In a recording, the process may yet begin.

@@ -1,3 +1,5 @@
+#include "diagnose/culprits/files.h"
+#include "diagnose/parties.h"
 #include "diagnose/rules/rules.h"
 #include "tables/filesystem.h"
 #include "tables/task.h"
@@ -6,211 +8,276 @@
 static const double LEAST_FILL_PER_SECOND = 0.01 / 3600;
 // While no inodes are being taken, nobody stands out among more suspects than this.
 static const size_t FEW_SUSPECTS = 4;
+// A process's writes fit a filesystem's rise within this factor.
+static const double LOOSEST_FIT = 1.5;
+// Where inodes have run out, one who has been seen to make this part of them is the cause.
+static const double LEAST_MADE_PART = 0.01;
 
-typedef struct Writers {
-    Tally tally;
-    Leaders files;
-} Writers;
-
-typedef double (*Weigh)(const Reading *file, const Reading *process);
-
-static double by_growth(const Reading *file, const Reading *)
+// What its growing files on other filesystems account for.
+static double written_elsewhere(const Inquiry *inquiry, const Reading *process)
 {
-    return reading_number(file, &open_file_growth_bytes_per_s);
-}
-
-static double by_size(const Reading *file, const Reading *)
-{
-    return reading_number(file, &open_file_size_bytes);
-}
-
-// Nothing records who made a file, but making many takes time. An open file is a sign by itself;
-// a working directory only if the process runs.
-static double by_effort(const Reading *file, const Reading *process)
-{
-    const char *path = reading_text(file, &open_file_path);
-    const bool is_directory = path != NULL && span_ends_with(span_of(path), "/");
-    return !is_directory + known_or_zero(reading_number(process, &task_cpu_pct));
-}
-
-// Those who have files open on it for writing, if together they explain `whole`.
-static Writers writers_to(const Inquiry *inquiry, const Reading *filesystem, Weigh weigh,
-                          double whole)
-{
-    const char *mount = reading_text(filesystem, &filesystem_mount);
     const Readings *files = sample_table(inquiry->latest, &open_file_table);
-    Writers writers = {};
-    for (size_t index = 0; mount != NULL && index < files->count; index++) {
-        const Reading *file = &files->items[index];
-        const char *its_mount = reading_text(file, &open_file_mount);
-        if (its_mount != NULL && strcmp(mount, its_mount) == 0) {
-            const Reading *process =
-                process_with_pid(recent_period(inquiry), reading_number(file, &open_file_pid));
-            tally_add(&writers.tally, process, weigh(file, process));
-            leaders_offer(&writers.files, file, weigh(file, process));
+    double bytes_per_s = 0;
+    for (size_t index = 0; index < files->moved_count; index++) {
+        const Reading *file = moved_reading(files, index);
+        if (row_number(file->now, OPEN_FILE_PID) == process->now->key.major) {
+            bytes_per_s += known_or_zero(reading_number(file, &open_file_growth_bytes_per_s));
         }
     }
-    tally_drop_unless_explains(&writers.tally, whole);
-    return writers;
+    return bytes_per_s;
 }
 
-// One who closes each file again shows only in its writes, which may go to any filesystem. Far
-// more of them than this one takes point elsewhere.
-static void blame_passing_writers(const Inquiry *inquiry, Finding *finding, double fill_rate)
+// Where fanotify is not to be had, or tells only the id of a process that is gone, one who closes
+// each file again shows only in its writes. Those may go to any filesystem.
+static void guess_passing_writer(const Inquiry *inquiry, Finding *finding, double fill_rate)
 {
     const Readings *processes = sample_table(recent_period(inquiry), &process_table);
-    Tally writers = {};
+    Tally writers = {.is_inferred = true};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
         const double bytes = rate_with_unseen_children(inquiry, process, &task_write_bytes_per_s);
-        if (bytes > 0 && !is_kernel_task(process)) {
-            tally_add(&writers, process, fmin(bytes, fill_rate * fill_rate / bytes));
+        if (bytes * LOOSEST_FIT >= fill_rate && bytes <= fill_rate * LOOSEST_FIT &&
+            !is_kernel_task(process) && 2 * written_elsewhere(inquiry, process) < bytes) {
+            tally_add(&writers, process, 1);
         }
     }
-    tally_drop_unless_explains(&writers, fill_rate);
-    blame_by_name(finding, &writers, "The likeliest writer is");
+    blame_by_name(finding, &writers, "The writer is");
 }
 
-// Whoever writes to a disk meanwhile has nothing to do with a filesystem in memory.
-static bool counts_writes(const Reading *filesystem)
+// The kernel counts no writes to a filesystem in memory.
+static bool may_guess_from_writes(const Inquiry *inquiry, const Reading *filesystem)
 {
     const char *type = reading_text(filesystem, &filesystem_type);
-    return type == NULL || !span_ends_with(span_of(type), "tmpfs");
+    return sample_table(inquiry->latest, &large_file_table)->is_present &&
+           (type == NULL || !span_ends_with(span_of(type), "tmpfs"));
+}
+
+// A file stops growing when the filesystem is full, and its writer stays the cause.
+static void recall_culprit(const Inquiry *inquiry, Finding *finding, const Tally *writers)
+{
+    const Episode *episode = episode_about(inquiry->episodes, finding->kind, finding->about);
+    if (episode == NULL || table_count(finding->culprits) > 0) {
+        return;
+    }
+    Tally earlier = {.is_inferred = row_number(episode->latest, FINDING_IS_INFERRED) != 0};
+    for (const Leader *writer = writers->entries.items;
+         writer < writers->entries.items + writers->entries.count; writer++) {
+        if (parties_include_pid(row_children(episode->latest, FINDING_CULPRITS),
+                                row_signed(writer->reading->now, TASK_PID))) {
+            tally_add(&earlier, writer->reading, 1);
+        }
+    }
+    blame_by_name(finding, &earlier, "The last to fill it was");
+}
+
+// All others who write there are about to fail, or do.
+static void name_other_writers(const Inquiry *inquiry, Finding *finding, FileScope scope,
+                               bool is_exhausted)
+{
+    Tally writers = file_writers(inquiry, scope);
+    if (is_exhausted) {
+        recall_culprit(inquiry, finding, &writers);
+    }
+    const Blame others = name_victims(finding, &writers);
+    finding_cite_text(finding, "written to by", others.who[0] != '\0' ? others.who : NULL);
 }
 
 static void blame_for_space(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
 {
+    const Thresholds *limit = inquiry->limit;
+    const double used_pct = reading_number(filesystem, &filesystem_used_pct);
     const double fill_rate =
         bucket_mean(recent_values(inquiry, filesystem, &filesystem_fill_bytes_per_s));
     const bool is_filling =
         fill_rate >= LEAST_FILL_PER_SECOND * reading_number(filesystem, &filesystem_size_bytes);
-    Writers writers = {};
-    if (is_filling) {
-        writers = writers_to(inquiry, filesystem, by_growth, fill_rate);
+    const FileScope scope = {
+        .mount = buffer_string(&finding->subject),
+        .used_bytes = reading_number(filesystem, &filesystem_used_bytes),
+        .fill_bytes_per_s = is_filling ? fill_rate : 0,
+        .is_forecast = used_pct < limit->filesystem_used_pct,
+    };
+    if (!blame_files(inquiry, finding, scope)) {
+        finding_advise(finding, "See what takes the space: du -xh -d 2 on that mount, and lsof +L1 "
+                                "for deleted files.");
     }
-    const bool is_growing = writers.tally.total > 0;
-    if (!is_growing) {
-        writers = writers_to(inquiry, filesystem, by_size,
-                             reading_number(filesystem, &filesystem_used_bytes));
+    if (table_count(finding->culprits) == 0 && is_filling &&
+        (scope.is_forecast || fill_rate >= MIB) && may_guess_from_writes(inquiry, filesystem)) {
+        guess_passing_writer(inquiry, finding, fill_rate);
     }
-    if (writers.tally.total == 0 && is_filling && counts_writes(filesystem)) {
-        blame_passing_writers(inquiry, finding, fill_rate);
-    } else if (writers.tally.total > 0) {
-        const Reading *file = writers.files.items[0].reading;
-        blame_by_name(finding, &writers.tally,
-                      is_growing ? "It is being filled by" : "The largest open file is held by");
-        finding_cite_text(finding, "file", reading_text(file, &open_file_path));
-        finding_cite(finding, "its size", file, &open_file_size_bytes);
-        if (reading_number(file, &open_file_deleted) > 0) {
-            finding_advise(finding, "That file is deleted; its space returns when PID closes it.");
-        }
-    }
+    name_other_writers(inquiry, finding, scope, used_pct >= limit->exhausted_pct);
 }
 
-// The time until a filesystem that keeps filling is full; NAN for any other.
-static double time_left(const Inquiry *inquiry, const Reading *filesystem)
+// What a filesystem can run out of.
+typedef struct Capacity {
+    Kind kind;
+    Gauge gauge;
+    const Field *used_pct;
+    const Field *left;
+    const Field *fill_rate;
+} Capacity;
+
+static const Capacity space = {KIND_FS_FULL, GAUGE_SPACE, &filesystem_used_pct,
+                               &filesystem_available_bytes, &filesystem_fill_bytes_per_s};
+static const Capacity inodes = {KIND_FS_INODES, GAUGE_INODES, &filesystem_inodes_used_pct,
+                                &filesystem_inodes_free, &filesystem_inode_fill_per_s};
+
+// The time until one that keeps filling runs out, if that is soon; else NAN. A few seconds tell
+// only once it is well filled, since a copy to an emptier one usually ends in time.
+static double time_left(const Inquiry *inquiry, const Reading *filesystem, const Capacity *capacity)
 {
-    const double room = reading_number(filesystem, &filesystem_available_bytes);
-    const double fatal_rate = fmax(1, room / inquiry->limit->exhaustion_seconds);
-    return persists(inquiry, KIND_FS_FULL, filesystem, &filesystem_fill_bytes_per_s, fatal_rate)
-               ? room /
-                     bucket_mean(recent_values(inquiry, filesystem, &filesystem_fill_bytes_per_s))
+    const Thresholds *limit = inquiry->limit;
+    const Growing *growing = growth_find(inquiry->growth, capacity->gauge, filesystem);
+    const bool is_well_filled = reading_number(filesystem, capacity->used_pct) >=
+                                fmin(limit->filesystem_filling_pct, limit->filesystem_used_pct);
+    if (growing == NULL && !is_well_filled) {
+        return NAN;
+    }
+    const double room = reading_number(filesystem, capacity->left);
+    const double fatal_rate = fmax(1, room / limit->exhaustion_seconds);
+    if (growing != NULL && !growing->has_fallen && growth_has_lasted(inquiry, growing) &&
+        growing->rise.per_second >= fatal_rate) {
+        return room / growing->rise.per_second;
+    }
+    return is_well_filled &&
+                   persists(inquiry, capacity->kind, filesystem, capacity->fill_rate, fatal_rate)
+               ? room / bucket_mean(recent_values(inquiry, filesystem, capacity->fill_rate))
                : NAN;
+}
+
+static void tell_time_left(Finding *finding, double seconds)
+{
+    if (seconds > 0) {
+        buffer_printf(&finding->summary, " for about %s", QUANTITY(UNIT_SECONDS, seconds));
+    }
+    buffer_append_byte(&finding->summary, '.');
 }
 
 static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
 {
     const Thresholds *limit = inquiry->limit;
     const double used_pct = reading_number(filesystem, &filesystem_used_pct);
-    if (!(used_pct >= fmin(limit->filesystem_filling_pct, limit->filesystem_used_pct))) {
-        return;
-    }
-    const double seconds_left = time_left(inquiry, filesystem);
-    if (used_pct < limit->filesystem_used_pct && isnan(seconds_left)) {
+    const double seconds_left = time_left(inquiry, filesystem, &space);
+    if (!(used_pct >= limit->filesystem_used_pct) && isnan(seconds_left)) {
         return;
     }
     const bool is_ample =
         isnan(seconds_left) &&
         reading_number(filesystem, &filesystem_available_bytes) >= limit->filesystem_ample_bytes;
     const bool is_full = used_pct >= limit->exhausted_pct;
-    if (!is_ample) {
-        call_for(inquiry, STEP_DISKS, file_owners_request());
-    }
 
     Finding finding =
         finding_begin_about(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
                             filesystem, &filesystem_mount);
     finding.magnitude = used_pct;
+    finding.is_tentative =
+        used_pct < fmin(limit->filesystem_filling_pct, limit->filesystem_used_pct);
     buffer_printf(&finding.summary, "%s is %s full, with %s left", buffer_string(&finding.subject),
                   QUANTITY(UNIT_PERCENT, floor(used_pct)),
                   FIGURE(filesystem, filesystem_available_bytes));
-    if (seconds_left > 0) {
-        buffer_printf(&finding.summary, " for about %s", QUANTITY(UNIT_SECONDS, seconds_left));
-    }
-    buffer_append_byte(&finding.summary, '.');
+    tell_time_left(&finding, seconds_left);
     finding_cite(&finding, "used", filesystem, &filesystem_used_bytes);
     finding_cite(&finding, "size", filesystem, &filesystem_size_bytes);
     finding_cite(&finding, "filling at", filesystem, &filesystem_fill_bytes_per_s);
-    blame_for_space(inquiry, &finding, filesystem);
-    finding_advise(&finding, "See what takes the space: du -xh -d 2 on that mount, and lsof +L1 "
-                             "for deleted files.");
+    if (!is_ample) {
+        blame_for_space(inquiry, &finding, filesystem);
+    }
     finding_report(inquiry, &finding);
 }
 
-// As in "tar -C /data/spool". Every absolute path would do for the root.
-static bool is_told_of(const Reading *process, const char *mount)
+static bool is_on(const Reading *file, const char *mount)
 {
-    const char *command = reading_text(process, &task_command);
-    const size_t length = strlen(mount);
-    for (const char *found = length > 1 && command != NULL ? strstr(command, mount) : NULL;
-         found != NULL; found = strstr(found + 1, mount)) {
-        if (found > command && strchr(" =\"'", found[-1]) != NULL &&
-            strchr(" /\"'", found[length]) != NULL) {
+    const char *its_mount = reading_text(file, &open_file_mount);
+    return its_mount != NULL && strcmp(mount, its_mount) == 0;
+}
+
+// As a logger or a database does, which explains why it is there.
+static bool keeps_data_on(const Inquiry *inquiry, const Reading *process, const char *mount)
+{
+    const Readings *files = sample_table(inquiry->latest, &open_file_table);
+    for (const Reading *file = files->items; file < files->items + files->count; file++) {
+        if (row_number(file->now, OPEN_FILE_PID) == process->now->key.major && is_on(file, mount) &&
+            reading_number(file, &open_file_writable) > 0 &&
+            reading_number(file, &open_file_size_bytes) > 0) {
             return true;
         }
     }
     return false;
 }
 
-static void blame_for_inodes(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
+static void add_suspect(const Inquiry *inquiry, Tally *suspects, const Reading *process,
+                        const char *mount, double least_weight)
 {
-    Writers writers = writers_to(inquiry, filesystem, by_effort, 0);
-    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
-    double heaviest = writers.files.items[0].score;
-    for (size_t index = 0; index < processes->moved_count; index++) {
-        const Reading *process = moved_reading(processes, index);
-        const double effort = reading_number(process, &task_cpu_pct);
-        if (effort > 0 && is_told_of(process, buffer_string(&finding->subject))) {
-            tally_add(&writers.tally, process, effort);
-            heaviest = fmax(heaviest, effort);
+    const double weight = least_weight + known_or_zero(reading_number(process, &task_cpu_pct));
+    if (process != NULL && weight > 0 && !keeps_data_on(inquiry, process, mount)) {
+        tally_add(suspects, process, weight);
+    }
+}
+
+// Making many files takes time. An open file is a sign by itself; a working directory or an
+// argument only if the process runs.
+static Tally suspects_at_work(const Inquiry *inquiry, const char *mount)
+{
+    const Readings *files = sample_table(inquiry->latest, &open_file_table);
+    Tally suspects = {.is_inferred = true};
+    for (const Reading *file = files->items; file < files->items + files->count; file++) {
+        if (is_on(file, mount)) {
+            add_suspect(
+                inquiry, &suspects,
+                process_with_pid(recent_period(inquiry), reading_number(file, &open_file_pid)),
+                mount, reading_number(file, &open_file_writable) != 0);
         }
     }
-    const bool is_filling =
-        bucket_mean(recent_values(inquiry, filesystem, &filesystem_inode_fill_per_s)) >= 1;
-    // Among many, only one that stands out while files are made is a suspect.
-    if (writers.tally.entries.count > FEW_SUSPECTS &&
-        (!is_filling || 3 * heaviest < writers.tally.total)) {
-        tally_free(&writers.tally);
+    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        if (is_told_of(moved_reading(processes, index), mount)) {
+            add_suspect(inquiry, &suspects, moved_reading(processes, index), mount, 0);
+        }
     }
-    blame_by_name(finding, &writers.tally, "At work there:");
+    return suspects;
+}
+
+static void blame_for_inodes(const Inquiry *inquiry, Finding *finding, const Reading *filesystem)
+{
+    const FileScope scope = {buffer_string(&finding->subject)};
+    const double fill_rate =
+        bucket_mean(recent_values(inquiry, filesystem, &filesystem_inode_fill_per_s));
+    const bool is_filling = fill_rate >= 1;
+    Tally makers = file_makers(inquiry, scope);
+    const double least_made = LEAST_MADE_PART * reading_number(filesystem, &filesystem_inodes_used);
+    if (makers.total > 0 &&
+        makers.total >= (is_filling ? fmin(fill_rate, least_made) : least_made)) {
+        blame_by_name(finding, &makers, "The maker of the new files is");
+    } else {
+        tally_free(&makers);
+        Tally suspects = suspects_at_work(inquiry, scope.mount);
+        if (suspects.entries.count > FEW_SUSPECTS && !is_filling) {
+            tally_free(&suspects);
+        }
+        blame_by_name(finding, &suspects, "The cause is");
+    }
+    name_other_writers(inquiry, finding, scope, false);
 }
 
 static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
 {
+    const Thresholds *limit = inquiry->limit;
     const double used_pct = reading_number(filesystem, &filesystem_inodes_used_pct);
-    if (!(used_pct >= inquiry->limit->filesystem_used_pct)) {
+    const double seconds_left = time_left(inquiry, filesystem, &inodes);
+    if (!(used_pct >= limit->filesystem_used_pct) && isnan(seconds_left)) {
         return;
     }
-    call_for(inquiry, STEP_DISKS, file_owners_request());
+    call_for(inquiry, STEP_DISKS, file_contents_request());
     Finding finding =
-        finding_begin_about(KIND_FS_INODES, severity_if(used_pct >= inquiry->limit->exhausted_pct),
+        finding_begin_about(KIND_FS_INODES, severity_if(used_pct >= limit->exhausted_pct),
                             filesystem, &filesystem_mount);
+    finding.is_tentative = used_pct < limit->filesystem_used_pct;
     if (reading_number(filesystem, &filesystem_inodes_free) == 0) {
         buffer_printf(&finding.summary, "%s has no inodes left, so no file can be made.",
                       buffer_string(&finding.subject));
     } else {
-        buffer_printf(&finding.summary, "%s is running out of inodes, with %s left.",
+        buffer_printf(&finding.summary, "%s is running out of inodes, with %s left",
                       buffer_string(&finding.subject), FIGURE(filesystem, filesystem_inodes_free));
+        tell_time_left(&finding, seconds_left);
     }
     blame_for_inodes(inquiry, &finding, filesystem);
     finding_cite(&finding, "inodes in use", filesystem, &filesystem_inodes_used);

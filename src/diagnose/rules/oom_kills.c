@@ -1,3 +1,4 @@
+#include "diagnose/culprits/memory_use.h"
 #include "diagnose/parties.h"
 #include "diagnose/rules/rules.h"
 #include "tables/cgroup.h"
@@ -10,6 +11,12 @@
 #include <stdlib.h>
 
 constexpr int KILLED_STATUS = 128 + SIGKILL;
+// A victim that had this part of its last size all along has not caused the shortage...
+static const double LEAST_UNCHANGED_PART = 0.8;
+// ...if others have taken this part of the memory meanwhile.
+static const double LEAST_NEWCOMER_PART = 0.1;
+// One that had this part of it has left them too little.
+static const double GLUTTON_PART = 0.75;
 
 // The kills that one limit led to, or the rest.
 typedef struct Kills {
@@ -170,9 +177,11 @@ static Tally victims_parents(const Kills *kills)
             tally_add(&parents, parent, reading_number(process, &task_exits));
         }
     }
-    return parents.total > 0 || kills->cgroup == NULL
-               ? parents
-               : tally_moved(kills->span, &task_children_faults_per_s, kills->cgroup);
+    if (parents.total == 0 && kills->cgroup != NULL) {
+        parents = tally_moved(kills->span, &task_children_faults_per_s, kills->cgroup);
+        parents.is_inferred = true;
+    }
+    return parents;
 }
 
 static void add_killed(Table *parties, const Kills *kills, const Reading *message)
@@ -184,22 +193,46 @@ static void add_killed(Table *parties, const Kills *kills, const Reading *messag
     }
 }
 
-// The kernel picks by oom_score_adj as well as by size, so a victim need not be the glutton.
-static bool is_outweighed(const Reading *victim, const Tally *sizes)
+// NAN where the kernel's log does not tell.
+static double victim_bytes(const Kills *kills)
 {
-    const char *text = reading_text(victim, &kernel_message_text);
+    const char *text = reading_text(last_victim(kills), &kernel_message_text);
     const char *size = text != NULL ? strstr(text, "anon-rss:") : NULL;
-    const double bytes = size != NULL ? strtod(size + strlen("anon-rss:"), NULL) * KIB : NAN;
+    return size != NULL ? strtod(size + strlen("anon-rss:"), NULL) * KIB : NAN;
+}
+
+// The kernel picks by oom_score_adj as well as by size, so a victim need not be the glutton.
+static bool is_outweighed(const Kills *kills, const Tally *sizes)
+{
     for (size_t index = 0; index < sizes->entries.count; index++) {
-        if (sizes->entries.items[index].score > 2 * bytes) {
+        if (sizes->entries.items[index].score > 2 * victim_bytes(kills)) {
             return true;
         }
     }
     return false;
 }
 
-// One victim was the problem itself. Where they keep coming, it is who starts them.
-static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills *kills)
+// It can only pick a process, even where files or the kernel have taken the memory.
+static bool is_ownerless_to_blame(const Kills *kills, MemoryUse use)
+{
+    const double bytes = ownerless_bytes(use);
+    return 2 * bytes >= use.whole || (4 * bytes >= use.whole && bytes > victim_bytes(kills));
+}
+
+// The largest is killed, whoever has grown.
+static bool blame_newcomers(const Inquiry *inquiry, Finding *finding, const Kills *kills,
+                            MemoryUse use)
+{
+    const double first_bytes = departed_bytes(kills->span, use);
+    const bool was_as_large = isnan(victim_bytes(kills))
+                                  ? kills->counted <= 1 && 4 * first_bytes >= use.whole
+                                  : first_bytes >= LEAST_UNCHANGED_PART * victim_bytes(kills);
+    return was_as_large && first_bytes < GLUTTON_PART * use.whole &&
+           blame_rise(inquiry, finding, use, sample_seconds(kills->span),
+                      LEAST_NEWCOMER_PART * use.whole);
+}
+
+static void name_killed(Finding *finding, const Kills *kills)
 {
     const char *name = reading_text(last_victim(kills), &kernel_message_victim_name);
     if (name != NULL) {
@@ -213,24 +246,44 @@ static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills 
     for (size_t index = 0; index < kills->killed.count; index++) {
         ARRAY_PUSH(&finding->all_victims, kills->killed.items[index]);
     }
-    const bool is_gone = kills->path != NULL && kills->cgroup == NULL;
-    Tally sizes = is_gone ? (Tally){} : tally_all(inquiry->latest, &task_res_bytes, kills->cgroup);
-    if (is_outweighed(last_victim(kills), &sizes)) {
-        blame_by_name(finding, &sizes, "Far more is held by");
+}
+
+// One victim was the problem itself, and no fault of its parent. Where they keep coming, it is who
+// starts them.
+static void blame_gluttons(Finding *finding, const Kills *kills)
+{
+    Tally parents = victims_parents(kills);
+    if (kills->counted > 1) {
+        blame_by_name(finding, &parents, "Their parent is");
+    } else if (parents.entries.count == 1 && !parents.is_inferred) {
+        finding_cite_text(finding, "started by", task_called(parents.entries.items[0].reading).who);
+    }
+    tally_free(&parents);
+    add_killed(finding->culprits, kills, last_victim(kills));
+}
+
+static void name_culprits(const Inquiry *inquiry, Finding *finding, const Kills *kills)
+{
+    name_killed(finding, kills);
+    if (kills->path != NULL && kills->cgroup == NULL) { // It is gone, with all that it held.
+        blame_gluttons(finding, kills);
         return;
     }
+    const MemoryUse use = memory_use_of(inquiry->latest, kills->cgroup, true);
+    Tally sizes = tally_footprints(inquiry->latest, kills->cgroup);
+    if (is_ownerless_to_blame(kills, use) && ownerless_bytes(use) >= sizes.total) {
+        blame_ownerless(inquiry, finding, use);
+    } else if (is_outweighed(kills, &sizes)) {
+        blame_for_memory(inquiry, finding, use);
+    } else if (!blame_newcomers(inquiry, finding, kills, use)) {
+        blame_gluttons(finding, kills);
+        // Unless the rest is still short of memory, whatever took it is gone.
+        if (table_count(finding->culprits) == 0 &&
+            100 * use.held >= inquiry->limit->limit_used_pct * use.whole) {
+            blame_for_memory(inquiry, finding, use);
+        }
+    }
     tally_free(&sizes);
-    if (kills->counted <= 1) {
-        add_killed(finding->culprits, kills, last_victim(kills));
-    }
-    Tally parents = victims_parents(kills);
-    blame_by_name(finding, &parents, "Started by");
-    add_killed(finding->culprits, kills, last_victim(kills));
-    if (table_count(finding->culprits) == 0 && !is_gone) {
-        const double used = kills->cgroup != NULL ? own_memory_limit(kills->cgroup)
-                                                  : sample_number(kills->span, &memory_total_bytes);
-        blame_largest(inquiry, finding, kills->cgroup, used);
-    }
 }
 
 static void report_kills(const Inquiry *inquiry, const Kills *kills)

@@ -1,4 +1,5 @@
 // Pages that go to swap and back, or are evicted from the cache and read again.
+#include "diagnose/culprits/memory_use.h"
 #include "diagnose/rules/rules.h"
 #include "diagnose/storage/stack.h"
 #include "tables/cgroup.h"
@@ -51,11 +52,8 @@ static double decompressed_bytes_per_s(const Sample *sample)
 // Whether little is left for the cache, so that what it evicts is soon needed again.
 static bool is_cramped(const Inquiry *inquiry, const Reading *cgroup)
 {
-    const Reading *memory = sample_only(recent_period(inquiry), &memory_table);
-    const double whole = cgroup != NULL ? own_memory_limit(cgroup) : ordinary_memory_bytes(memory);
-    const double left = cgroup != NULL ? whole - reading_number(cgroup, &cgroup_held_bytes)
-                                       : reading_number(memory, &memory_available_bytes);
-    return 100 * left < inquiry->limit->memory_roomy_pct * whole;
+    const MemoryUse use = memory_use_of(recent_period(inquiry), cgroup, false);
+    return 100 * (use.whole - use.held) < inquiry->limit->memory_roomy_pct * use.whole;
 }
 
 // Pressure tells whether anybody suffers. Without it, paging to storage does where memory is tight.
@@ -87,7 +85,7 @@ static Severity refault_severity(const Inquiry *inquiry, const Reading *cgroup, 
                                              decompressed_bytes_per_s(recent_period(inquiry))});
 }
 
-static bool is_at_its_limit(const Inquiry *inquiry, const Reading *cgroup)
+bool is_at_its_memory_limit(const Inquiry *inquiry, const Reading *cgroup)
 {
     return 100 * reading_number(cgroup, &cgroup_memory_bytes) >=
            inquiry->limit->limit_used_pct * own_memory_limit(cgroup);
@@ -104,7 +102,8 @@ static const Reading *swapping_cgroup(const Inquiry *inquiry)
     Leaders worst = {};
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
-        if (reading_number(cgroup, &cgroup_swap_bytes) > 0 && is_at_its_limit(inquiry, cgroup)) {
+        if (reading_number(cgroup, &cgroup_swap_bytes) > 0 &&
+            is_at_its_memory_limit(inquiry, cgroup)) {
             leaders_offer(&worst, cgroup, reading_number(cgroup, &cgroup_limit_hits_per_s));
         }
     }
@@ -139,10 +138,7 @@ static const Reading *judge_swapping(const Inquiry *inquiry)
     Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity,
                                     cgroup != NULL ? reading_text(cgroup, &cgroup_path) : "swap");
     describe_swapping(&finding, memory, cgroup);
-    blame_largest(inquiry, &finding, cgroup,
-                  cgroup != NULL ? reading_number(cgroup, &cgroup_held_bytes)
-                                 : ordinary_memory_bytes(memory) -
-                                       reading_number(memory, &memory_available_bytes));
+    blame_for_memory(inquiry, &finding, memory_use_of(inquiry->latest, cgroup, true));
     Tally sufferers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
     const Blame faulting = name_victims(&finding, &sufferers);
     finding_cite(&finding, "available", memory, &memory_available_bytes);
@@ -156,20 +152,44 @@ static const Reading *judge_swapping(const Inquiry *inquiry)
     return cgroup;
 }
 
-// Others' reads are hidden from an ordinary user, but their faults and CPU time are not.
-static void blame_rereaders(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
-                            double refault_bytes_per_s)
+// Others' reads are hidden from an ordinary user, but their faults and CPU time are not. Outside a
+// cgroup, reads that bypass the cache or have never been in it are as likely as refaults.
+static Tally rereaders(const Inquiry *inquiry, const Reading *cgroup, double refault_bytes_per_s)
 {
     Tally readers = tally_with_unseen_children(inquiry, &task_read_bytes_per_s, cgroup);
     tally_drop_unless_explains(&readers, refault_bytes_per_s);
+    readers.is_inferred = cgroup == NULL;
     if (readers.total == 0) {
         readers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
         tally_drop_unless_explains(&readers, refault_bytes_per_s / MIB);
+        readers.is_inferred = true;
     }
     if (readers.total == 0 && cgroup != NULL) {
         readers = tally_moved(recent_period(inquiry), &task_system_pct, cgroup);
+        readers.is_inferred = true;
     }
-    blame_by_name(finding, &readers, "The reader is");
+    return readers;
+}
+
+static void name_waiting(Finding *finding, Tally *readers)
+{
+    const Blame waiting = name_victims(finding, readers);
+    finding_cite_text(finding, "waiting for pages", waiting.who[0] != '\0' ? waiting.who : NULL);
+}
+
+// Where something else has left the cache no room, the readers are its victims.
+static void blame_for_refaults(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
+                               double refault_bytes_per_s)
+{
+    const MemoryUse use = memory_use_of(inquiry->latest, cgroup, true);
+    Tally readers = rereaders(inquiry, cgroup, refault_bytes_per_s);
+    if (is_cramped(inquiry, cgroup) || 2 * ownerless_bytes(use) >= use.whole) {
+        blame_for_memory(inquiry, finding, use);
+    } else {
+        blame_by_name(finding, &readers, "The reader is");
+        readers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);
+    }
+    name_waiting(finding, &readers);
 }
 
 static void report_cgroup_thrashing(const Inquiry *inquiry, const Reading *cgroup)
@@ -181,7 +201,7 @@ static void report_cgroup_thrashing(const Inquiry *inquiry, const Reading *cgrou
     buffer_printf(&finding.summary, "A %s memory limit makes %s read its cache back at %s.",
                   QUANTITY(UNIT_BYTES, own_memory_limit(cgroup)), cgroup_called(cgroup).text,
                   QUANTITY(UNIT_BYTES_PER_SECOND, refaults));
-    blame_rereaders(inquiry, &finding, cgroup, refaults);
+    blame_for_refaults(inquiry, &finding, cgroup, refaults);
     finding_cite(&finding, "refaults", cgroup, &cgroup_refault_bytes_per_s);
     finding_cite(&finding, "programs", cgroup, &cgroup_anonymous_bytes);
     finding_cite(&finding, "cache", cgroup, &cgroup_file_bytes);
@@ -218,7 +238,12 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
                                                    : "Memory is thrashing: evicted";
     buffer_printf(&finding.summary, "%s pages are read back at %s.", lead,
                   QUANTITY(UNIT_BYTES_PER_SECOND, refaults));
-    blame_rereaders(inquiry, &finding, NULL, refaults);
+    if (is_roomy) {
+        Tally readers = rereaders(inquiry, NULL, refaults);
+        name_waiting(&finding, &readers);
+    } else {
+        blame_for_refaults(inquiry, &finding, NULL, refaults);
+    }
     finding_cite(&finding, "available", memory, &memory_available_bytes);
     finding_cite(&finding, "cache", memory, &memory_cache_bytes);
     finding_cite(&finding, "pages scanned", memory, &memory_scans_per_s);
@@ -233,7 +258,7 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
 // A cgroup's refaults are its own limit's doing only if it is at that limit.
 static bool thrashes(const Inquiry *inquiry, const Reading *cgroup)
 {
-    return row_knows(cgroup->now, CGROUP_MEMORY_LIMIT) && is_at_its_limit(inquiry, cgroup) &&
+    return row_knows(cgroup->now, CGROUP_MEMORY_LIMIT) && is_at_its_memory_limit(inquiry, cgroup) &&
            persists(inquiry, KIND_MEMORY_THRASHING, cgroup, &cgroup_refault_bytes_per_s,
                     inquiry->limit->paging_bytes_per_s);
 }

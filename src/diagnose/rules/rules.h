@@ -8,6 +8,7 @@
 void judge_cpu(const Inquiry *inquiry);
 void judge_memory(const Inquiry *inquiry);
 void judge_paging(const Inquiry *inquiry);
+void judge_reclaim(const Inquiry *inquiry);
 void judge_oom_kills(const Inquiry *inquiry);
 void judge_growth(const Inquiry *inquiry);
 void judge_disks(const Inquiry *inquiry);
@@ -26,12 +27,10 @@ void judge_kernel(const Inquiry *inquiry);
 
 // Whether a kernel message was logged in the sample's interval, and so is news.
 bool message_is_new(const Reading *message);
-
-// Names the largest processes, if they hold most of those bytes. NULL means any cgroup.
-void blame_largest(const Inquiry *inquiry, Finding *finding, const Reading *cgroup,
-                   double used_bytes);
-// What is not set aside as huge pages, and so can serve any purpose.
-double ordinary_memory_bytes(const Reading *memory);
+// Whether a rise has been steady for long enough to go by.
+bool growth_has_lasted(const Inquiry *inquiry, const Growing *growing);
+// With its cache, and by a limit of its own.
+bool is_at_its_memory_limit(const Inquiry *inquiry, const Reading *cgroup);
 
 // Less I/O pressure than this is found on any working machine.
 constexpr double ANY_IO_STALL_PCT = 5;
