@@ -7,7 +7,7 @@
 enum { ALLOW = 1 };
 enum { MOST_DEFERRED_BYTES = 256 << 10 };
 
-static __always_inline void add_packet(FlowCounts *counts, __u32 bytes, Direction direction)
+static __always_inline void add_packet(FlowCounts *counts, __u32 bytes, FlowDirection direction)
 {
     __sync_fetch_and_add(direction == SENT ? &counts->tx_bytes : &counts->rx_bytes, bytes);
     __sync_fetch_and_add(direction == SENT ? &counts->tx_packets : &counts->rx_packets, 1);
@@ -88,7 +88,7 @@ static __always_inline __u32 new_bytes(Stream *stream, const struct bpf_sock *so
 
 // Returns whether there was room.
 static __always_inline bool charge(SocketState *state, const struct bpf_sock *socket,
-                                   const struct __sk_buff *packet, Direction direction)
+                                   const struct __sk_buff *packet, FlowDirection direction)
 {
     const bool is_connection = state->protocol == IPPROTO_TCP && socket->state != BPF_TCP_LISTEN;
     const __u32 bytes =
@@ -128,7 +128,7 @@ static __always_inline bool charge(SocketState *state, const struct bpf_sock *so
     return true;
 }
 
-static __always_inline void count(const struct __sk_buff *packet, Direction direction)
+static __always_inline void count(const struct __sk_buff *packet, FlowDirection direction)
 {
     struct bpf_sock *socket = packet->sk;
     SocketState *state = socket != NULL ? state_of(socket) : NULL;

@@ -5,7 +5,7 @@
 
 #include <bpf/bpf_endian.h>
 
-typedef enum Direction { RECEIVED, SENT } Direction;
+typedef enum FlowDirection { RECEIVED, SENT } FlowDirection;
 
 static __always_inline void map_ipv4(__u32 address[4], __u32 ipv4)
 {
@@ -55,7 +55,7 @@ static __always_inline __u64 transport_offset(const struct __sk_buff *packet, __
 }
 
 static __always_inline void read_peer_of_packet(FlowKey *key, const struct __sk_buff *packet,
-                                                Direction direction)
+                                                FlowDirection direction)
 {
     const bool is_sent = direction == SENT;
     const __u8 *header = start_of(packet);
