@@ -1,5 +1,6 @@
 """CPU findings that rest on evidence which only the running kernel has."""
 
+import contextlib
 import os
 import random
 
@@ -24,7 +25,8 @@ def test_a_server_is_named_for_its_queue_and_a_lone_client_is_no_queue(
     with Lab(public_path, random.Random()) as lab:
         needs_cpus(lab, 2)
         server = lab.start("server", "serve_in_turn", LOOPBACK, PORT, 50)
-        os.setpriority(os.PRIO_PROCESS, server, -20)  # So that it has a CPU on a busy machine.
+        with contextlib.suppress(PermissionError):  # So that nothing else takes its CPU.
+            os.sched_setscheduler(server, os.SCHED_FIFO, os.sched_param(1))
         clients = [lab.start("client", "ask_in_a_loop", LOOPBACK, PORT)]
         (alone,) = diagnose_at_once(lab, [usetop], set(), 1.5)
         clients += [lab.start("client", "ask_in_a_loop", LOOPBACK, PORT) for _ in range(3)]
@@ -49,7 +51,7 @@ def test_a_recording_keeps_what_the_culprit_was_doing(usetop, processes, program
     command = {"shares": [program("shares"), 10],
                "dd": ["timeout", 20, "dd", "if=/dev/urandom", "of=/dev/null", "bs=64k"]}[load]
     for _ in range(min(len(os.sched_getaffinity(0)) + 1, 3)):
-        processes.start("nice", "-n", "-4", *command)
+        processes.start(*command)
     usetop.run("record", "-d", "0.5", "-n", "4", tmp_path / "load.rec")
     samples = usetop.samples("--replay", tmp_path / "load.rec", "--tables", "finding")
     told = [finding[field] for sample in samples for finding in rows(sample, "finding")]

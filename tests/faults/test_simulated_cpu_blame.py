@@ -126,6 +126,16 @@ def test_a_service_is_not_blamed_with_the_pool_that_crowds_it(usetop, machine):
     assert (set(culprits(first)), victims(first)) == ({"worker"}, ["service"])
 
 
+def test_niced_work_that_does_not_give_way_is_blamed(usetop, machine):
+    fill(machine)
+    run(machine, 100, "service", 66, 34)
+    for pid in (200, 201):
+        run(machine, pid, "batch", 66, 34).nice = 19
+    run(machine, 101, "sidecar", 2, 30)
+    first = findings_over(usetop, machine)[0]
+    assert (culprits(first), victims(first)) == (["batch"] * 2, ["service", "sidecar"])
+
+
 def test_the_heaviest_of_many_light_users_is_not_blamed(usetop, machine):
     fill(machine)
     for pid in range(200, 210):

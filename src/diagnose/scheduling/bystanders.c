@@ -80,6 +80,7 @@ static bool runs_elsewhere(const Suspects *suspects, const Leader *user)
            key_map_get(&suspects->crowded_cpus, cpu_key_of(user->reading)) == NULL;
 }
 
+// Nice counts only within a cgroup or a session, so such work may take much all the same.
 static bool gives_way(const Suspects *suspects, const Leader *user)
 {
     return is_background(suspects->contention, user->reading);
@@ -231,7 +232,7 @@ void spare_bystanders(const Contention *contention, const Finding *finding, Tall
         Alibi has_alibi;
         double least_left_part;
     } alibis[] = {
-        {is_kept_from_running, 0}, {runs_elsewhere, 0},         {gives_way, 0.25},
+        {is_kept_from_running, 0}, {runs_elsewhere, 0},         {gives_way, 0.6},
         {ran_in_the_calm, 0.2},    {did_the_same_before, 0.33}, {was_there_first, 0.4},
         {paces_itself, 0.5},
     };
@@ -254,13 +255,18 @@ static bool is_fellow(const Reading *process, const Reading *culprit)
            row_cell_equals(process->now, culprit->now, TASK_NAME);
 }
 
-// Children that come and go under a culprit are its load.
+// Children that come and go under the main culprit are its load.
 static bool works_for_culprit(const Finding *finding, const Reading *process)
 {
-    const Reading *culprit = table_count(finding->culprits) > 0 ? finding->process : NULL;
-    const Reading *starter = culprit != NULL ? starter_of(process) : NULL;
-    return is_fellow(process, culprit) ||
-           (starter != NULL && key_equals(starter->now->key, culprit->now->key));
+    const size_t count = table_count(finding->culprits);
+    for (size_t index = 0; index < count; index++) {
+        if (is_fellow(process,
+                      party_process(finding->culprits->rows.items[index], process->sample))) {
+            return true;
+        }
+    }
+    const Reading *starter = count > 0 && finding->process != NULL ? starter_of(process) : NULL;
+    return starter != NULL && key_equals(starter->now->key, finding->process->now->key);
 }
 
 Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits)

@@ -10,6 +10,6 @@ void spare_bystanders(const Contention *contention, const Finding *finding, Tall
 // The last step of that: it takes out the programs that use far less than the heaviest.
 void spare_outnumbered(Tally *users);
 
-// Adds as victims those of a tally of waits that wait much, and frees it. The main culprit's fellow
+// Adds as victims those of a tally of waits that wait much, and frees it. The culprits' fellow
 // workers wait too, but for each other.
 Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits);

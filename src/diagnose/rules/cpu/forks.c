@@ -5,6 +5,8 @@
 
 // Forks that take less of all CPU time are not why others wait.
 static const double LEAST_STORM_PCT = 40;
+// What one that starts a task now and then does besides is not the cost of the storm.
+static const double LEAST_SOURCE_PART = 0.001;
 static const double LEAST_FORK_SECONDS = 10e-6;
 // A small program faults about this often, and a compiler a hundred times more.
 static const double MOST_FAULTS_PER_FORK = 300;
@@ -95,6 +97,9 @@ static bool do_forks_fill_cpus(const Inquiry *inquiry, const Tally *sources, dou
     double children_pct = 0;
     for (size_t index = 0; index < sources->entries.count; index++) {
         const Reading *source = sources->entries.items[index].reading;
+        if (sources->entries.items[index].score < LEAST_SOURCE_PART * sources->total) {
+            continue;
+        }
         own_pct += known_or_zero(reading_number(source, &task_system_pct));
         children_pct += known_or_zero(reading_number(source, &task_children_cpu_pct));
     }
