@@ -2,9 +2,11 @@
 #include "collectors/probes/hotspots/hotspots.h"
 
 #include "base/clock.h"
+#include "collectors/probes/files/outside.h"
 #include "collectors/probes/hotspots/spots.h"
 #include "collectors/probes/profile/records.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -24,6 +26,10 @@ enum {
 
 // No further process has its symbols read once the probe has taken this much CPU time.
 static const int64_t cpu_budget_nanoseconds = 250 * NANOSECONDS_PER_MILLISECOND;
+
+// A mount that hangs keeps the helper that asked it. This probe runs again and again, so after the
+// first time it reads no program's file any more.
+static atomic_bool has_met_hung_mount;
 
 typedef struct CpuSample {
     pid_t pid;
@@ -156,7 +162,7 @@ static Spot spot_of(Hotspots *hotspots, const CpuSample *sample, const SampledOw
     const bool is_named =
         sample->address_count > 0 &&
         (sample->is_in_kernel ? owner->kernel_samples * KERNEL_NAMES_RATIO > owner->samples
-                              : owner->pid != WHOLE_MACHINE);
+                              : owner->pid != WHOLE_MACHINE && !has_met_hung_mount);
     if (!is_named) {
         return (Spot){sample->is_in_kernel ? ACTIVITY_OTHER_KERNEL : ACTIVITY_PROGRAM};
     }
@@ -227,6 +233,9 @@ static void add_results(void *state, ProbeResults *results)
         describe(hotspots, &hotspots->machine, table);
     }
     describe_busiest(hotspots, table);
+    if (outside_files_unanswered() != NULL) {
+        has_met_hung_mount = true;
+    }
 }
 
 const Probe hotspots_probe = {

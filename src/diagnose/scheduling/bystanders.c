@@ -25,7 +25,7 @@ static const double CALM_PART = 0.25;
 // Of all waits, the part that makes a queue that of the confined threads.
 static const double CONFINED_PART = 2.0 / 3;
 
-typedef struct Suspects {
+typedef struct Lineup {
     const Contention *contention;
     const Tally *users;
     const Episode *episode; // NULL until it has begun
@@ -33,13 +33,13 @@ typedef struct Suspects {
     KeyMap crowded_cpus;    // empty where the waiters could use any
     KeyMap programs;        // what all processes of a name use, by its hash
     double most_of_a_program;
-} Suspects;
+} Lineup;
 
-typedef bool (*Alibi)(const Suspects *suspects, const Leader *user);
+typedef bool (*Alibi)(const Lineup *lineup, const Leader *user);
 
-static void note_threads(Suspects *suspects)
+static void note_threads(Lineup *lineup)
 {
-    const Contention *contention = suspects->contention;
+    const Contention *contention = lineup->contention;
     double all_waits = 0;
     double confined_waits = 0;
     for (size_t index = 0; index < contention->threads.count; index++) {
@@ -47,18 +47,18 @@ static void note_threads(Suspects *suspects)
         const Reading *process = process_of(thread);
         const double wait_pct = known_or_zero(waiting_pct(thread));
         if (process != NULL && wait_pct + reading_number(thread, &task_cpu_pct) >= GREEDY_PCT) {
-            key_map_put(&suspects->greedy, process->now->key, suspects);
+            key_map_put(&lineup->greedy, process->now->key, lineup);
         }
         if (wait_pct >= 2 * LEAST_VICTIM_WAIT_PCT && has_claim(contention, thread)) {
             all_waits += wait_pct;
             if (is_confined(thread)) {
                 confined_waits += wait_pct;
-                key_map_put(&suspects->crowded_cpus, cpu_key_of(thread), suspects);
+                key_map_put(&lineup->crowded_cpus, cpu_key_of(thread), lineup);
             }
         }
     }
     if (confined_waits < CONFINED_PART * all_waits) {
-        key_map_free(&suspects->crowded_cpus, NULL);
+        key_map_free(&lineup->crowded_cpus, NULL);
     }
 }
 
@@ -69,48 +69,48 @@ static bool is_own_use(const Leader *user)
            user->score <= USUAL_SWING * reading_number(user->reading, &task_cpu_pct);
 }
 
-static bool is_kept_from_running(const Suspects *suspects, const Leader *user)
+static bool is_kept_from_running(const Lineup *lineup, const Leader *user)
 {
-    return is_starved(suspects->contention, user->reading);
+    return is_starved(lineup->contention, user->reading);
 }
 
-static bool runs_elsewhere(const Suspects *suspects, const Leader *user)
+static bool runs_elsewhere(const Lineup *lineup, const Leader *user)
 {
-    return suspects->crowded_cpus.count > 0 && is_own_use(user) &&
-           key_map_get(&suspects->crowded_cpus, cpu_key_of(user->reading)) == NULL;
+    return lineup->crowded_cpus.count > 0 && is_own_use(user) &&
+           key_map_get(&lineup->crowded_cpus, cpu_key_of(user->reading)) == NULL;
 }
 
 // Nice counts only within a cgroup or a session, so such work may take much all the same.
-static bool gives_way(const Suspects *suspects, const Leader *user)
+static bool gives_way(const Lineup *lineup, const Leader *user)
 {
-    return is_background(suspects->contention, user->reading);
+    return is_background(lineup->contention, user->reading);
 }
 
 // Only such a one is worth a look into the past.
-static bool is_notable(const Suspects *suspects, const Leader *user)
+static bool is_notable(const Lineup *lineup, const Leader *user)
 {
-    return is_own_use(user) && user->score >= LEAST_NOTABLE_PART * suspects->users->total;
+    return is_own_use(user) && user->score >= LEAST_NOTABLE_PART * lineup->users->total;
 }
 
 // It sleeps although it has had to wait, so it takes no more than its work needs. One that comes in
 // bursts sleeps too.
-static bool paces_itself(const Suspects *suspects, const Leader *user)
+static bool paces_itself(const Lineup *lineup, const Leader *user)
 {
-    if (!is_notable(suspects, user) ||
-        key_map_get(&suspects->greedy, user->reading->now->key) != NULL) {
+    if (!is_notable(lineup, user) ||
+        key_map_get(&lineup->greedy, user->reading->now->key) != NULL) {
         return false;
     }
-    const Inquiry *inquiry = suspects->contention->inquiry;
+    const Inquiry *inquiry = lineup->contention->inquiry;
     const Bucket use = recent_values(inquiry, user->reading, &task_cpu_pct);
     return reading_number(user->reading, &task_age_seconds) >= sample_seconds(inquiry->latest) &&
            bucket_highest(use) <= BURST_SWING * bucket_lowest(use);
 }
 
 // It did as much a moment ago, when hardly anybody waited.
-static bool ran_in_the_calm(const Suspects *suspects, const Leader *user)
+static bool ran_in_the_calm(const Lineup *lineup, const Leader *user)
 {
-    const Inquiry *inquiry = suspects->contention->inquiry;
-    if (!is_notable(suspects, user)) {
+    const Inquiry *inquiry = lineup->contention->inquiry;
+    if (!is_notable(lineup, user)) {
         return false;
     }
     Series pressure = recent_series(inquiry, NULL, &system_cpu_pressure_pct);
@@ -128,13 +128,13 @@ static bool ran_in_the_calm(const Suspects *suspects, const Leader *user)
 }
 
 // Once the time before the trouble is out of reach, what was concluded from it stands.
-static bool did_the_same_before(const Suspects *suspects, const Leader *user)
+static bool did_the_same_before(const Lineup *lineup, const Leader *user)
 {
-    const Inquiry *inquiry = suspects->contention->inquiry;
-    if (!is_notable(suspects, user)) {
+    const Inquiry *inquiry = lineup->contention->inquiry;
+    if (!is_notable(lineup, user)) {
         return false;
     }
-    const Episode *episode = suspects->episode;
+    const Episode *episode = lineup->episode;
     const int64_t now = sample_moment(inquiry->latest)->uptime_nanoseconds;
     const double trouble_seconds =
         inquiry->limit->recent_seconds +
@@ -154,16 +154,16 @@ static bool did_the_same_before(const Suspects *suspects, const Leader *user)
 }
 
 // It has used as much all its life, and most of the load has come since.
-static bool was_there_first(const Suspects *suspects, const Leader *user)
+static bool was_there_first(const Lineup *lineup, const Leader *user)
 {
-    const Tally *users = suspects->users;
-    if (!is_notable(suspects, user) ||
+    const Tally *users = lineup->users;
+    if (!is_notable(lineup, user) ||
         !(user->score <= USUAL_SWING * reading_number(user->reading, &task_lifetime_cpu_pct))) {
         return false;
     }
     const double age = reading_number(user->reading, &task_age_seconds);
     const double newcomer_age =
-        fmin(age / SENIORITY, age - suspects->contention->inquiry->limit->recent_seconds);
+        fmin(age / SENIORITY, age - lineup->contention->inquiry->limit->recent_seconds);
     double newcomers = 0;
     for (size_t index = 0; index < users->entries.count; index++) {
         const Leader *other = &users->entries.items[index];
@@ -182,21 +182,21 @@ static Key program_key(const Reading *process)
 
 // Each thread gets an even share of crowded CPUs, so a service uses as much as any one worker of
 // the pool that crowds them. Processes that come and go are yet to be charged to their parent.
-static bool is_outnumbered(const Suspects *suspects, const Leader *user)
+static bool is_outnumbered(const Lineup *lineup, const Leader *user)
 {
-    const double *program = key_map_get(&suspects->programs, program_key(user->reading));
-    return !has_ended(user->reading) && *program <= OUTNUMBERED_PART * suspects->most_of_a_program;
+    const double *program = key_map_get(&lineup->programs, program_key(user->reading));
+    return !has_ended(user->reading) && *program <= OUTNUMBERED_PART * lineup->most_of_a_program;
 }
 
 // It spares all that have the alibi, or none if the others would have less than that part.
-static void spare(const Suspects *suspects, Tally *users, Alibi has_alibi, double least_left_part)
+static void spare(const Lineup *lineup, Tally *users, Alibi has_alibi, double least_left_part)
 {
     Tally left = {};
     double amount = 0;
     for (size_t index = 0; index < users->entries.count; index++) {
         const Leader *user = &users->entries.items[index];
         amount += user->score;
-        if (!has_alibi(suspects, user)) {
+        if (!has_alibi(lineup, user)) {
             ARRAY_PUSH(&left.entries, *user);
             left.total += user->score;
         }
@@ -211,19 +211,19 @@ static void spare(const Suspects *suspects, Tally *users, Alibi has_alibi, doubl
 
 void spare_outnumbered(Tally *users)
 {
-    Suspects suspects = {.users = users};
+    Lineup lineup = {.users = users};
     for (size_t index = 0; index < users->entries.count; index++) {
         const Leader *user = &users->entries.items[index];
-        double *program = key_map_get(&suspects.programs, program_key(user->reading));
+        double *program = key_map_get(&lineup.programs, program_key(user->reading));
         if (program == NULL) {
             program = NEW(double);
-            key_map_put(&suspects.programs, program_key(user->reading), program);
+            key_map_put(&lineup.programs, program_key(user->reading), program);
         }
         *program += user->score;
-        suspects.most_of_a_program = fmax(suspects.most_of_a_program, *program);
+        lineup.most_of_a_program = fmax(lineup.most_of_a_program, *program);
     }
-    spare(&suspects, users, is_outnumbered, 0.4);
-    key_map_free(&suspects.programs, free);
+    spare(&lineup, users, is_outnumbered, 0.4);
+    key_map_free(&lineup.programs, free);
 }
 
 void spare_bystanders(const Contention *contention, const Finding *finding, Tally *users)
@@ -236,17 +236,16 @@ void spare_bystanders(const Contention *contention, const Finding *finding, Tall
         {ran_in_the_calm, 0.2},    {did_the_same_before, 0.33}, {was_there_first, 0.4},
         {paces_itself, 0.5},
     };
-    Suspects suspects = {
-        contention, users,
-        episode_about(contention->inquiry->episodes, finding->kind, finding->about)};
-    note_threads(&suspects);
+    Lineup lineup = {contention, users,
+                     episode_about(contention->inquiry->episodes, finding->kind, finding->about)};
+    note_threads(&lineup);
     tally_settle(users);
     for (size_t index = 0; index < LENGTH_OF(alibis); index++) {
-        spare(&suspects, users, alibis[index].has_alibi, alibis[index].least_left_part);
+        spare(&lineup, users, alibis[index].has_alibi, alibis[index].least_left_part);
     }
     spare_outnumbered(users);
-    key_map_free(&suspects.greedy, NULL);
-    key_map_free(&suspects.crowded_cpus, NULL);
+    key_map_free(&lineup.greedy, NULL);
+    key_map_free(&lineup.crowded_cpus, NULL);
 }
 
 static bool is_fellow(const Reading *process, const Reading *culprit)
