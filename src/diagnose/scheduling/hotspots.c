@@ -95,7 +95,8 @@ static void append_details(Buffer *text, HotspotRows rows, CpuActivity activity)
 {
     size_t count = 0;
     double heaviest_pct = 0;
-    for (const Reading *row = rows.items; row < rows.items + rows.count; row++) {
+    for (size_t index = 0; index < rows.count; index++) {
+        const Reading *row = &rows.items[index];
         const char *call = reading_text(row, &hotspot_system_call);
         const char *symbol = reading_text(row, &hotspot_symbol);
         if (!is_of(row, activity) || count == MOST_TOLD_CALLS) {
@@ -125,21 +126,21 @@ static bool append_sampled(Buffer *text, HotspotRows rows, double parts_pct[ACTI
         [ACTIVITY_LOCK] = "spinning on a lock",  [ACTIVITY_INTERRUPT] = "interrupts",
         [ACTIVITY_OTHER_KERNEL] = "other work",
     };
-    Leaders heaviest = {};
-    for (const Reading *row = rows.items; row < rows.items + rows.count; row++) {
-        for (CpuActivity activity = ACTIVITY_SYSTEM_CALL; activity < ACTIVITY_COUNT; activity++) {
-            if (is_of(row, activity) && reading_knows(row, &hotspot_symbol)) {
-                parts_pct[activity] += part_of_kernel_pct(row);
-            }
+    const Reading *examples[ACTIVITY_COUNT] = {};
+    for (size_t index = 0; index < rows.count; index++) {
+        const Reading *row = &rows.items[index];
+        const uint64_t activity = row_number(row->now, HOTSPOT_ACTIVITY);
+        if (activity != ACTIVITY_PROGRAM && activity < ACTIVITY_COUNT &&
+            reading_knows(row, &hotspot_symbol)) {
+            parts_pct[activity] += part_of_kernel_pct(row);
+            examples[activity] = row;
         }
     }
-    for (CpuActivity activity = ACTIVITY_SYSTEM_CALL; activity < ACTIVITY_COUNT; activity++) {
-        const Reading *row = rows.items;
-        while (parts_pct[activity] >= LEAST_TOLD_PCT && !is_of(row, activity)) {
-            row++;
+    Leaders heaviest = {};
+    for (CpuActivity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        if (parts_pct[activity] >= LEAST_TOLD_PCT) {
+            leaders_offer(&heaviest, examples[activity], parts_pct[activity]);
         }
-        leaders_offer(&heaviest, row,
-                      parts_pct[activity] >= LEAST_TOLD_PCT ? parts_pct[activity] : 0);
     }
     for (size_t index = 0; index < heaviest.count; index++) {
         const CpuActivity activity =

@@ -38,16 +38,14 @@ static double clock_pct(const Reading *cpu, const Field *frequency)
            divide(reading_number(cpu, frequency), reading_number(cpu, &cpu_max_frequency_hertz));
 }
 
-static double hot_time_pct(const Reading *cpu)
-{
-    return 100 *
-           fmax(reading_delta(cpu, CPU_CORE_HOT_TIME), reading_delta(cpu, CPU_PACKAGE_HOT_TIME)) /
-           cpu->seconds;
-}
-
 static double rise_of(const Reading *cpu, ColumnId core, ColumnId package)
 {
     return fmax(reading_delta(cpu, core), reading_delta(cpu, package));
+}
+
+static double hot_time_pct(const Reading *cpu)
+{
+    return 100 * rise_of(cpu, CPU_CORE_HOT_TIME, CPU_PACKAGE_HOT_TIME) / cpu->seconds;
 }
 
 static double heat_events(const Reading *cpu)
@@ -78,7 +76,8 @@ static const Reading *hot_sensor(const Sample *sample)
 {
     const Readings *sensors = sample_table(sample, &sensor_table);
     Leaders hottest = {};
-    for (const Reading *each = sensors->items; each < sensors->items + sensors->count; each++) {
+    for (size_t index = 0; index < sensors->count; index++) {
+        const Reading *each = &sensors->items[index];
         const double limit =
             fmin(reading_number(each, &sensor_high_celsius) - HIGH_MARGIN_CELSIUS,
                  reading_number(each, &sensor_critical_celsius) - CRITICAL_MARGIN_CELSIUS);
@@ -109,8 +108,8 @@ static SlowCpu judge_by_counters(const Inquiry *inquiry, const Reading *now)
 {
     const Reading *cpu =
         sample_find(last_period(inquiry, LOOK_BACK_SECONDS), &cpu_table, now->now->key);
-    const double events = cpu != NULL ? fmax(heat_events(cpu), power_events(cpu)) : 0;
-    if (!(events > 0)) {
+    const double events = fmax(heat_events(cpu), power_events(cpu));
+    if (cpu == NULL || !(events > 0)) {
         return (SlowCpu){};
     }
     const bool is_heat = heat_events(cpu) > 0;
@@ -192,7 +191,7 @@ void judge_clock(const Inquiry *inquiry)
             worst = slow;
         }
     }
-    if (count > 0) {
+    if (worst.cpu != NULL) {
         report(inquiry, &worst, count);
     }
 }

@@ -54,10 +54,11 @@ void judge_pinning(const Contention *contention)
     }
     Leaders worst = {};
     Tally waits = pinned_waits(contention, &worst);
-    if (!(waits.total > 0)) {
+    const Reading *task = worst.items[0].reading;
+    if (task == NULL || !(waits.total > 0)) {
+        tally_free(&waits);
         return;
     }
-    const Reading *task = worst.items[0].reading;
     const Phrase subject = cpu_called(cpu_key_of(task).major);
     Finding finding = finding_begin(KIND_CPU_PINNED, SEVERITY_WARNING, subject.text);
     buffer_printf(&finding.summary, "Threads queue on %s while CPU %s idles.", subject.text,
