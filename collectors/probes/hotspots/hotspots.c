@@ -18,7 +18,7 @@ enum {
     ALL_CPUS_SAMPLES_PER_SECOND = 1597,
     MOST_SAMPLES = 20000,
     MOST_THREAD_EVENTS = 1024,
-    MOST_PROCESSES = 4,
+    MOST_PROCESSES = 3,
     // The kernel's names are read for one that spends more than one sample in so many there.
     KERNEL_NAMES_RATIO = 5,
     WHOLE_MACHINE = -1,
@@ -203,13 +203,16 @@ static int compare_owners(const void *left, const void *right)
     return COMPARE(((const SampledOwner *)right)->samples, ((const SampledOwner *)left)->samples);
 }
 
-// Pid 0 stands for all that lie outside usetop's pid namespace.
+// Any of those that rival the target may yet be found the culprit. Pid 0 stands for all that lie
+// outside usetop's pid namespace.
 static void describe_busiest(Hotspots *hotspots, Table *table)
 {
     ARRAY_OF(SampledOwner) others = {};
+    const uint64_t target_samples = process_with(hotspots, hotspots->target_pid)->samples;
     size_t cursor = 0;
     for (const SampledOwner *each; (each = key_map_next(&hotspots->processes, &cursor)) != NULL;) {
-        if (each->pid > 0 && each->pid != hotspots->target_pid && each->pid != getpid()) {
+        if (each->pid > 0 && each->pid != hotspots->target_pid && each->pid != getpid() &&
+            each->samples * 2 > target_samples) {
             ARRAY_PUSH(&others, *each);
         }
     }
