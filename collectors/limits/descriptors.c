@@ -1,52 +1,50 @@
 // The kernel does not show what a user has of inotify, so it is added up from every process's
-// descriptors: fdinfo has a line for each watch. The same sweep finds who holds the terminals.
-#include "collectors/limits/survey.h"
-#include "collectors/reading/descriptor_sweep.h"
+// descriptors: fdinfo has a line for each watch. The same look finds who holds the terminals.
+#include "collectors/limits/listing.h"
+#include "collectors/limits/rotation.h"
 #include "tables/system_limits.h"
 #include "tables/task.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 static const char inotify_link[] = "anon_inode:inotify";
 
-typedef struct DescriptorCounts {
-    Key process;
+typedef struct InotifyUse {
     uint64_t instances;
     uint64_t watches;
+} InotifyUse;
+
+typedef struct DescriptorsLook {
+    Turn turn;
+    InotifyUse inotify;
     uint64_t terminals;
-} DescriptorCounts;
+} DescriptorsLook;
 
 typedef struct InotifyUser {
-    DescriptorCounts sum;
+    InotifyUse sum;
     bool is_added;
     const Row *instances_row;
     const Row *watches_row;
 } InotifyUser;
 
-typedef struct DescriptorLimits {
-    DescriptorSweep sweep;
-    KeyMap counts; // of the processes that have any
-    KernelFiles *files;
-    bool is_live;
-} DescriptorLimits;
-
 // A forked child shares its parent's instance, under the same number.
-static bool is_inherited(KernelFiles *files, const Row *process, int number)
+static bool is_inherited(const ListedDescriptor *descriptor, const Row *process)
 {
     const int parent = (int)row_signed(process, TASK_PARENT);
     Span link;
-    return parent > 1 && kernel_read_link(files, &link, "proc/%d/fd/%d", parent, number) &&
+    return parent > 1 &&
+           kernel_read_link(descriptor->files, &link, "proc/%d/fd/%s", parent, descriptor->link) &&
            span_equals(link, inotify_link);
 }
 
-static uint64_t count_watches(KernelFiles *files, const Row *process, int number)
+static uint64_t count_watches(const ListedDescriptor *descriptor)
 {
     uint64_t count = 0;
     Span text;
-    if (kernel_read(files, &text, "proc/%d/fdinfo/%d", (int)process->key.major, number)) {
+    if (kernel_read(descriptor->files, &text, "proc/%d/fdinfo/%s", descriptor->pid,
+                    descriptor->link)) {
         for (Span line; span_take_line(&text, &line);) {
             count += span_starts_with(line, "inotify wd:");
         }
@@ -54,107 +52,89 @@ static uint64_t count_watches(KernelFiles *files, const Row *process, int number
     return count;
 }
 
-static bool visit(void *context, const Row *process, int directory, const char *link, int number)
+static void count_descriptor(const ListedDescriptor *descriptor, void *context)
 {
-    DescriptorLimits *state = context;
-    if (number == AT_FDCWD && state->is_live) {
-        free(key_map_remove(&state->counts, process->key));
-        return true;
-    }
+    DescriptorsLook *look = context;
     char bytes[32];
-    const Span target = {bytes, (size_t)MAX(readlinkat(directory, link, bytes, sizeof bytes), 0)};
-    const bool is_terminal =
-        span_equals(target, "/dev/ptmx") || span_equals(target, "/dev/pts/ptmx");
-    const bool is_instance =
-        span_equals(target, inotify_link) && !is_inherited(state->files, process, number);
-    if (is_terminal || is_instance) {
-        DescriptorCounts *counts = key_map_get_or_add(&state->counts, process->key, sizeof *counts);
-        counts->process = process->key;
-        counts->terminals += is_terminal;
-        counts->instances += is_instance;
-        counts->watches += is_instance ? count_watches(state->files, process, number) : 0;
+    const ssize_t length = readlinkat(descriptor->directory, descriptor->link, bytes, sizeof bytes);
+    const Span target = {bytes, (size_t)MAX(length, 0)};
+    look->terminals += span_equals(target, "/dev/ptmx") || span_equals(target, "/dev/pts/ptmx");
+    if (span_equals(target, inotify_link) && !is_inherited(descriptor, look->turn.process)) {
+        look->inotify.instances++;
+        look->inotify.watches += count_watches(descriptor);
     }
-    return true;
 }
 
-static const Row *holder_of(const Survey *survey, const DescriptorCounts *counts)
+static void look_at(Turn *turn, Survey *survey, void *)
 {
-    const Row *process = draft_peek(survey->collection->draft, &process_table, counts->process);
-    return row_knows(process, TASK_UID) && row_number(process, TASK_EXITED) == 0 ? process : NULL;
+    DescriptorsLook *look = (DescriptorsLook *)turn;
+    *look = (DescriptorsLook){*turn};
+    if (row_knows(turn->process, TASK_UID)) {
+        list_descriptors(survey->files, (int)turn->key.major, count_descriptor, look);
+    }
 }
 
-static KeyMap sum_by_user(DescriptorLimits *state, const Survey *survey)
+static uint32_t user_of_look(const DescriptorsLook *look)
+{
+    return (uint32_t)row_number(look->turn.process, TASK_UID);
+}
+
+static KeyMap sum_by_user(const Rotation *rotation)
 {
     KeyMap users = {};
-    KeyMap living = {};
-    size_t cursor = 0;
-    for (DescriptorCounts *counts; (counts = key_map_next(&state->counts, &cursor)) != NULL;) {
-        const Row *process = holder_of(survey, counts);
-        if (process == NULL) {
-            free(counts);
-            continue;
+    for (size_t index = 0; index < rotation->count; index++) {
+        const DescriptorsLook *look = (const DescriptorsLook *)rotation->items[index];
+        if (look->inotify.instances > 0) {
+            InotifyUser *user = key_map_get_or_add(&users, (Key){user_of_look(look)}, sizeof *user);
+            user->sum.instances += look->inotify.instances;
+            user->sum.watches += look->inotify.watches;
         }
-        key_map_put(&living, counts->process, counts);
-        InotifyUser *user =
-            key_map_get_or_add(&users, (Key){row_number(process, TASK_UID)}, sizeof *user);
-        user->sum.instances += counts->instances;
-        user->sum.watches += counts->watches;
     }
-    key_map_free(&state->counts, NULL);
-    state->counts = living;
     return users;
 }
 
 // A user namespace has limits of its own, besides the machine's.
-static void add_rows(DescriptorLimits *state, Survey *survey)
+static uint64_t lower_setting(Survey *survey, const char *of_machine, const char *of_namespace)
 {
-    const uint64_t instances[] = {survey_setting(survey, "fs/inotify/max_user_instances", 0),
-                                  survey_setting(survey, "user/max_inotify_instances", 0)};
-    const uint64_t watches[] = {survey_setting(survey, "fs/inotify/max_user_watches", 0),
-                                survey_setting(survey, "user/max_inotify_watches", 0)};
+    const uint64_t most = survey_setting(survey, of_machine, 0);
+    const uint64_t most_here = survey_setting(survey, of_namespace, 0);
+    return MIN(most, most_here);
+}
+
+static void add_inotify(Survey *survey, const DescriptorsLook *look, InotifyUser *user,
+                        InotifyUse most)
+{
+    if (!user->is_added) {
+        const uint32_t uid = user_of_look(look);
+        user->is_added = true;
+        user->instances_row = survey_add_user(survey, MOST_INOTIFY_INSTANCES, uid,
+                                              user->sum.instances, most.instances);
+        user->watches_row =
+            survey_add_user(survey, MOST_INOTIFY_WATCHES, uid, user->sum.watches, most.watches);
+    }
+    survey_add_holder(survey, user->instances_row, look->turn.process, look->inotify.instances);
+    survey_add_holder(survey, user->watches_row, look->turn.process, look->inotify.watches);
+}
+
+static void read_descriptors(void *state, Survey *survey)
+{
+    Rotation *rotation = state;
+    rotation_update(rotation, survey, sizeof(DescriptorsLook));
+    rotation_take_turns(rotation, survey, look_at, NULL);
+    const InotifyUse most = {
+        lower_setting(survey, "fs/inotify/max_user_instances", "user/max_inotify_instances"),
+        lower_setting(survey, "fs/inotify/max_user_watches", "user/max_inotify_watches"),
+    };
     const Row *terminals = half_used_limit(survey->collection, MOST_TERMINALS);
-    KeyMap users = sum_by_user(state, survey);
-    size_t cursor = 0;
-    for (DescriptorCounts *counts; (counts = key_map_next(&state->counts, &cursor)) != NULL;) {
-        const Row *process = holder_of(survey, counts);
-        const uint32_t uid = (uint32_t)row_number(process, TASK_UID);
-        InotifyUser *user = key_map_get(&users, (Key){uid});
-        if (!user->is_added) {
-            user->is_added = true;
-            user->instances_row =
-                survey_add_user(survey, MOST_INOTIFY_INSTANCES, uid, user->sum.instances,
-                                MIN(instances[0], instances[1]));
-            user->watches_row = survey_add_user(survey, MOST_INOTIFY_WATCHES, uid,
-                                                user->sum.watches, MIN(watches[0], watches[1]));
+    KeyMap users = sum_by_user(rotation);
+    for (size_t index = 0; index < rotation->count; index++) {
+        const DescriptorsLook *look = (const DescriptorsLook *)rotation->items[index];
+        if (look->inotify.instances > 0) {
+            add_inotify(survey, look, key_map_get(&users, (Key){user_of_look(look)}), most);
         }
-        survey_add_holder(survey, user->instances_row, process, counts->instances);
-        survey_add_holder(survey, user->watches_row, process, counts->watches);
-        survey_add_holder(survey, terminals, process, counts->terminals);
+        survey_add_holder(survey, terminals, look->turn.process, look->terminals);
     }
     key_map_free(&users, free);
-}
-
-static void clear_descriptors(void *opened)
-{
-    DescriptorLimits *state = opened;
-    descriptor_sweep_free(&state->sweep);
-    key_map_free(&state->counts, free);
-}
-
-static void read_descriptors(void *opened, Survey *survey)
-{
-    DescriptorLimits *state = opened;
-    state->files = survey->files;
-    state->is_live = survey->collection->is_live;
-    // Only /proc lists the working directory first, which marks the start of a new count.
-    if (!state->is_live) {
-        clear_descriptors(state);
-    }
-    // A sweep is spread over several readings, which is no fault of the collector's.
-    Collection untold = *survey->collection;
-    survey->has_backlog = sweep_descriptors(&state->sweep, &untold,
-                                            untold.moment->uptime_nanoseconds, visit, state) > 0;
-    add_rows(state, survey);
 }
 
 static uint64_t open_files(const Collection *collection)
@@ -163,8 +143,8 @@ static uint64_t open_files(const Collection *collection)
 }
 
 const LimitSource descriptor_limits = {
-    read_descriptors,           open_files,
-    .microseconds_per_s = 15,   .longest_rest_seconds = 120,
-    .first_rest_seconds = 5,    .state_bytes = sizeof(DescriptorLimits),
-    .clear = clear_descriptors,
+    read_descriptors,         open_files,
+    .microseconds_per_s = 15, .longest_rest_seconds = 120,
+    .first_rest_seconds = 4,  .state_bytes = sizeof(Rotation),
+    .clear = rotation_free,
 };

@@ -23,7 +23,10 @@ static const LimitSource *const sources[] = {ALL_SOURCES(ADDRESS)};
 
 static const double THOROUGH_REST_PER_COST = 50;
 static const double URGENT_REST_PER_COST = 1000;
+static const double BACKLOG_REST_PER_COST = 8000;
+// A sign counts when it rises so far above its earlier peaks, which fade with each reading.
 static const double RISE_OF_A_SIGN = 1.25;
+static const double FADING_OF_A_SIGN = 0.9;
 
 typedef struct PacedSource {
     void *state;
@@ -31,7 +34,7 @@ typedef struct PacedSource {
     bool was_read;
     double since_seconds; // the uptime of the last reading, or of the first round
     double cost_seconds;
-    uint64_t sign; // at the last reading
+    double peak_sign;
 } PacedSource;
 
 typedef struct Headroom {
@@ -47,10 +50,12 @@ static double rest_seconds(const LimitSource *source, const PacedSource *paced,
     if (!paced->was_read) {
         return source->first_rest_seconds;
     }
-    const bool is_urgent = paced->last.is_near || paced->last.has_backlog ||
-                           (double)sign > RISE_OF_A_SIGN * (double)paced->sign;
-    const double rest_per_cost =
-        is_urgent ? URGENT_REST_PER_COST : 1e6 / source->microseconds_per_s;
+    double rest_per_cost = 1e6 / source->microseconds_per_s;
+    if (paced->last.is_near || (double)sign > RISE_OF_A_SIGN * paced->peak_sign) {
+        rest_per_cost = URGENT_REST_PER_COST;
+    } else if (paced->last.has_backlog) {
+        rest_per_cost = BACKLOG_REST_PER_COST;
+    }
     return fmin(rest_per_cost * paced->cost_seconds, source->longest_rest_seconds);
 }
 
@@ -88,7 +93,12 @@ static void read_if_due(const LimitSource *source, PacedSource *paced, Collectio
     source->read(paced->state, &survey);
     const int64_t cost = clock_thread_cpu_nanoseconds() - start + survey.worker_nanoseconds;
     free_rows(&paced->last);
-    *paced = (PacedSource){paced->state, survey, true, now, seconds_from_nanoseconds(cost), sign};
+    *paced = (PacedSource){paced->state,
+                           survey,
+                           true,
+                           now,
+                           seconds_from_nanoseconds(cost),
+                           fmax((double)sign, FADING_OF_A_SIGN * paced->peak_sign)};
 }
 
 static void collect(void *state, Collection *collection)

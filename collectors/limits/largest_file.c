@@ -2,11 +2,12 @@
 // the kernel has cached, since asking a file server can hang.
 #include "collectors/limits/largest_file.h"
 
+#include "collectors/limits/listing.h"
+
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { MOST_DESCRIPTORS = 1024, MOST_PATH_BYTES = 80 };
+enum { MOST_PATH_BYTES = 80 };
 
 static uint64_t written_size(int directory, const char *link)
 {
@@ -20,26 +21,23 @@ static uint64_t written_size(int directory, const char *link)
     return is_written ? file.stx_size : 0;
 }
 
+static void weigh_file(const ListedDescriptor *descriptor, void *context)
+{
+    LargestFile *largest = context;
+    const uint64_t bytes = written_size(descriptor->directory, descriptor->link);
+    Span path;
+    if (bytes > largest->bytes && kernel_read_link(descriptor->files, &path, "proc/%d/fd/%s",
+                                                   descriptor->pid, descriptor->link)) {
+        const size_t cut = path.length > MOST_PATH_BYTES ? path.length - MOST_PATH_BYTES : 0;
+        largest->bytes = bytes;
+        snprintf(largest->remark, sizeof largest->remark, "the file is %s%.*s",
+                 cut > 0 ? "..." : "", (int)(path.length - cut), path.bytes + cut);
+    }
+}
+
 LargestFile largest_written_file(KernelFiles *files, int pid)
 {
     LargestFile largest = {};
-    DIR *listing = kernel_open_directory(files, "proc/%d/fd", pid);
-    if (listing == NULL) {
-        return largest;
-    }
-    const struct dirent *entry;
-    for (size_t count = 0; count < MOST_DESCRIPTORS && (entry = readdir(listing)) != NULL;
-         count++) {
-        const uint64_t bytes = written_size(dirfd(listing), entry->d_name);
-        Span path;
-        if (bytes > largest.bytes &&
-            kernel_read_link(files, &path, "proc/%d/fd/%s", pid, entry->d_name)) {
-            const size_t cut = path.length > MOST_PATH_BYTES ? path.length - MOST_PATH_BYTES : 0;
-            largest.bytes = bytes;
-            snprintf(largest.remark, sizeof largest.remark, "the file is %s%.*s",
-                     cut > 0 ? "..." : "", (int)(path.length - cut), path.bytes + cut);
-        }
-    }
-    closedir(listing);
+    list_descriptors(files, pid, weigh_file, &largest);
     return largest;
 }

@@ -4,8 +4,8 @@
 #include "collectors/reading/kernel_files.h"
 
 typedef struct LargestFile {
-    uint64_t bytes;  // 0 for none
-    char remark[96]; // "the file is /var/log/shop.log", with the end of a longer path
+    uint64_t bytes;   // 0 for none
+    char remark[104]; // "the file is /var/log/shop.log", with the end of a longer path
 } LargestFile;
 
 LargestFile largest_written_file(KernelFiles *files, int pid);

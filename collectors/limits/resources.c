@@ -180,16 +180,11 @@ static void read_resources(void *state, Survey *survey)
     key_map_free(&users, free);
 }
 
-static void clear_resources(void *state)
-{
-    rotation_free(state);
-}
-
 const LimitSource resource_limits = {
     read_resources,
     .microseconds_per_s = 30,
-    .longest_rest_seconds = 8,
+    .longest_rest_seconds = 15,
     .first_rest_seconds = 0.5,
     .state_bytes = sizeof(Rotation),
-    .clear = clear_resources,
+    .clear = rotation_free,
 };

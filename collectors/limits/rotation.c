@@ -8,18 +8,28 @@
 
 // The CPU time of one reading.
 static const double USUAL_SECONDS = 150e-6;
+static const double USUAL_SECONDS_PER_PROCESS = 0.5e-6;
 static const double URGENT_SECONDS = 2e-3;
 static const double THOROUGH_SECONDS = 20e-3;
 static const double OPENING_SECONDS = 0.3;
 
-// Waiting counts this many times as much for a process that is new or has grown.
-static const double GROWTH_WEIGHT = 16;
+// Waiting counts so many times as much for a process that is new or has grown, and for one that was
+// there from the start and has had no turn.
+static const double GROWTH_WEIGHT = 256;
+static const double UNSEEN_WEIGHT = 4;
 // Another process can lower the limits of one that never runs.
 static const double RESTING_TURN_SECONDS = 120;
 
-static Turn *turn_new(const Row *process, const Survey *survey, size_t bytes)
+// Only whether it rises matters.
+static uint64_t size_of(const Row *process)
+{
+    return row_number(process, TASK_VIRTUAL) + row_number(process, TASK_OPEN_FILES);
+}
+
+static Turn *turn_new(const Row *process, const Survey *survey, size_t bytes, bool is_newborn)
 {
     Turn *turn = allocate_zeroed(1, bytes);
+    turn->size = is_newborn ? 0 : size_of(process);
     turn->key = process->key;
     turn->since_nanoseconds =
         survey->collection->moment->uptime_nanoseconds - NANOSECONDS_PER_SECOND;
@@ -41,7 +51,8 @@ void rotation_update(Rotation *rotation, const Survey *survey, size_t bytes)
         }
         const bool is_known =
             old < rotation->count && key_equals(rotation->items[old]->key, process->key);
-        Turn *turn = is_known ? rotation->items[old++] : turn_new(process, survey, bytes);
+        Turn *turn = is_known ? rotation->items[old++]
+                              : turn_new(process, survey, bytes, rotation->count > 0);
         turn->process = process;
         ARRAY_PUSH(&next, turn);
     }
@@ -60,8 +71,11 @@ static double urgency_of(const Turn *turn, const Collection *collection)
     }
     const double waited =
         seconds_from_nanoseconds(collection->moment->uptime_nanoseconds - turn->since_nanoseconds);
-    if (!turn->was_seen || turn->size != row_number(turn->process, TASK_VIRTUAL)) {
+    if (turn->size < size_of(turn->process)) {
         return GROWTH_WEIGHT * waited;
+    }
+    if (!turn->was_seen) {
+        return UNSEEN_WEIGHT * waited;
     }
     if (turn->run_time != row_number(turn->process, TASK_RUN_TIME)) {
         return waited;
@@ -78,7 +92,7 @@ static int compare_urgencies(const void *left, const void *right)
     return order != 0 ? order : COMPARE(second->key.minor, first->key.minor);
 }
 
-static double seconds_allowed(const Survey *survey, const Turn *turn, bool has_backlog)
+static double seconds_allowed(const Survey *survey, const Turn *turn, size_t process_count)
 {
     if (!survey->collection->is_live) {
         return INFINITY;
@@ -86,7 +100,9 @@ static double seconds_allowed(const Survey *survey, const Turn *turn, bool has_b
     if (survey->is_thorough) {
         return survey->collection->moment->is_baseline ? OPENING_SECONDS : THOROUGH_SECONDS;
     }
-    return turn->is_near || has_backlog ? URGENT_SECONDS : USUAL_SECONDS;
+    return turn->is_near || survey->has_backlog
+               ? URGENT_SECONDS
+               : USUAL_SECONDS + USUAL_SECONDS_PER_PROCESS * (double)process_count;
 }
 
 void rotation_take_turns(Rotation *rotation, Survey *survey, TurnTaker look, void *context)
@@ -108,20 +124,23 @@ void rotation_take_turns(Rotation *rotation, Survey *survey, TurnTaker look, voi
     for (size_t index = 0; index < queue.count && !survey->is_out_of_time; index++) {
         Turn *turn = queue.items[index];
         const int64_t spent = clock_thread_cpu_nanoseconds() - start + survey->worker_nanoseconds;
-        if (seconds_from_nanoseconds(spent) > seconds_allowed(survey, turn, survey->has_backlog)) {
+        if (seconds_from_nanoseconds(spent) > seconds_allowed(survey, turn, rotation->count)) {
             break;
         }
         look(turn, survey, context);
         turn->since_nanoseconds = survey->collection->moment->uptime_nanoseconds;
         turn->run_time = row_number(turn->process, TASK_RUN_TIME);
-        turn->size = row_number(turn->process, TASK_VIRTUAL);
+        turn->size = size_of(turn->process);
+        unseen_count -= !turn->was_seen;
         turn->was_seen = true;
     }
+    survey->has_backlog &= unseen_count > 0;
     free(queue.items);
 }
 
-void rotation_free(Rotation *rotation)
+void rotation_free(void *state)
 {
+    Rotation *rotation = state;
     for (size_t index = 0; index < rotation->count; index++) {
         free(rotation->items[index]);
     }

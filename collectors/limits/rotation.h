@@ -26,4 +26,5 @@ typedef void (*TurnTaker)(Turn *turn, Survey *survey, void *context);
 // For as long as this reading has time.
 void rotation_take_turns(Rotation *rotation, Survey *survey, TurnTaker look, void *context);
 
-void rotation_free(Rotation *rotation);
+// Of a Rotation, so that it can be a source's `clear`.
+void rotation_free(void *state);

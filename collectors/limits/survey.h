@@ -12,7 +12,7 @@ typedef struct Survey {
 
     ARRAY_OF(Row *) rows;
     bool is_near;               // a limit is, so it should soon be read again
-    bool has_backlog;           // so it should too
+    bool has_backlog;           // it has yet to look at many processes
     bool is_out_of_time;        // a worker has yet to answer
     int64_t worker_nanoseconds; // the CPU time of other threads
 } Survey;

@@ -154,8 +154,8 @@ static void report(const DescriptorSweep *sweep, const SweepPass *pass, size_t l
     }
 }
 
-size_t sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t fresh_nanoseconds,
-                         DescriptorVisitor visitor, void *context)
+void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t fresh_nanoseconds,
+                       DescriptorVisitor visitor, void *context)
 {
     const Table *processes = draft_settle(collection->draft, &process_table);
     KeyMap visits = {};
@@ -183,5 +183,4 @@ size_t sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t
     if (!pass.is_over) {
         report(sweep, &pass, left_count);
     }
-    return left_count;
 }

@@ -16,9 +16,8 @@ typedef bool (*DescriptorVisitor)(void *context, const Row *process, int directo
 
 // Leaves out the processes that were looked at since the uptime `fresh_nanoseconds`. The
 // collection is told of those that are forbidden, or that must wait for a later snapshot.
-// Returns how many must wait.
-size_t sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t fresh_nanoseconds,
-                         DescriptorVisitor visitor, void *context);
+void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t fresh_nanoseconds,
+                       DescriptorVisitor visitor, void *context);
 
 // The inode in a link's target like "socket:[12]". 0 for any other.
 uint64_t socket_inode_in(Span target);
