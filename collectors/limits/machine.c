@@ -15,14 +15,14 @@ static void read_commitment(Survey *survey)
     }
 }
 
-// Containers cannot use the reserve, so they run out first.
+// The count stays below the setting. Containers cannot use the reserve, so they run out first.
 static void read_terminals(Survey *survey)
 {
     const uint64_t used = survey_setting(survey, "kernel/pty/nr", 0);
     const uint64_t most = survey_setting(survey, "kernel/pty/max", 0);
     const uint64_t reserve = survey_setting(survey, "kernel/pty/reserve", 0);
-    const bool is_within_reserve = reserve >= most || used > most - reserve;
-    survey_add(survey, MOST_TERMINALS, used, is_within_reserve ? most : most - reserve);
+    const bool is_within_reserve = reserve >= most || used >= most - reserve;
+    survey_add(survey, MOST_TERMINALS, used, (is_within_reserve ? most : most - reserve) - 1);
 }
 
 static bool take_fraction(Span *line, uint64_t *part, uint64_t *whole)

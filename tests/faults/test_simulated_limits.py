@@ -57,7 +57,7 @@ def aio(machine, used):
 
 
 def terminals(machine, used):
-    sysctl(machine, kernel__pty__nr=used // 20, kernel__pty__max=60, kernel__pty__reserve=10)
+    sysctl(machine, kernel__pty__nr=used // 20, kernel__pty__max=61, kernel__pty__reserve=10)
     machine.add_process(200, "shells")
     machine.links.update({f"proc/200/fd/{number}": "/dev/ptmx" for number in range(used // 20)})
 
