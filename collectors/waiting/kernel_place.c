@@ -61,6 +61,8 @@ void wait_in_kernel(const Sleeper *sleeper, const KernelPlace *place, const char
     } else if (cause != NULL) {
         wait_describe(wait, cause->activity, "%s",
                       cause->activity == ON_SLEEP ? "" : cause->reason);
+    } else if (thread->pc == 0 && !thread->is_call_hidden && thread->letter == 'S') {
+        wait_describe(wait, ON_IDLE, "%s", place->function); // A kernel thread.
     } else if (thread->call == CALL_IS_FAULT && thread->letter == 'D') {
         wait_describe(wait, ON_DISK, "page faults");
     } else {

@@ -9,6 +9,7 @@
 
 enum {
     STREAMING_MILLISECONDS = 1000,
+    BACKED_UP_BYTES = 16 << 10,
     MOST_SERVERS_ASKED = 16,
     MOST_FOLLOWED = 64,
 };
@@ -21,6 +22,7 @@ typedef struct PollSet {
     const SocketFacts *listener;
     pid_t awaited_process; // by a pidfd
     bool has_terminal;
+    bool has_unlisted;
     int servers_asked;
 } PollSet;
 
@@ -60,12 +62,18 @@ static bool is_socket_pair(const PollSet *set, const SocketFacts *socket)
     return peer != NULL && peer->name == NULL && socket->name == NULL;
 }
 
+// A loop that is always registered for writing may have nothing more than what is on its way.
+static bool is_backed_up(Awaited awaited, const SocketFacts *socket)
+{
+    return awaited.writes && socket->unsent > (awaited.is_edge_triggered ? BACKED_UP_BYTES : 0);
+}
+
 static void sort_socket(PollSet *set, Awaited awaited, const SocketFacts *socket)
 {
     const Awaited reading = {awaited.descriptor, .reads = true};
     if (socket_serves_anybody(socket)) {
         set->listener = set->listener != NULL ? set->listener : socket;
-    } else if (socket->state == TCP_SYN_SENT || (awaited.writes && socket->unsent > 0)) {
+    } else if (socket->state == TCP_SYN_SENT || is_backed_up(awaited, socket)) {
         ARRAY_PUSH(&set->pending, (Awaited){awaited.descriptor, .writes = true});
     } else if (!awaited.reads || socket->state != TCP_ESTABLISHED) {
         return;
@@ -119,6 +127,7 @@ static void sort_descriptor(PollSet *set, Awaited awaited)
                S_ISFIFO(status.stx_mode)) {
         sort_pipe(set, awaited, link.text);
     }
+    set->has_unlisted |= inode != 0 && socket == NULL;
     set->has_terminal |= S_ISCHR(status.stx_mode);
 }
 
@@ -228,6 +237,8 @@ void wait_on_any(const Sleeper *sleeper, const AwaitedList *awaited)
     } else {
         wait_for_work(&set);
     }
+    sleeper->wait->is_outdated = sleeper->reader->sockets.has_used_old;
+    sleeper->wait->lacks_object |= set.has_unlisted && sleeper->wait->is_outdated;
     free(set.pending.items);
     free(set.feeds.items);
     free(set.clients.items);

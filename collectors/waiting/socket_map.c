@@ -33,6 +33,7 @@ void socket_map_free(SocketMap *map)
 void socket_map_advance(SocketMap *map)
 {
     map->round++;
+    map->has_used_old = false;
 }
 
 // NULL where the task's namespace cannot be seen.
@@ -53,11 +54,16 @@ static SocketListing *listing_of(WaitReader *reader, pid_t id, uint8_t protocol)
 
 static void freshen(WaitReader *reader, SocketListing *listing)
 {
-    if (listing->round != reader->sockets.round && pace_begin(&listing->pace)) {
-        socket_listing_read(listing, reader->files);
-        pace_end(&listing->pace, reader->effort.rest_per_cost);
+    if (listing->round == reader->sockets.round) {
+        return;
     }
     listing->round = reader->sockets.round;
+    if (pace_begin(&listing->pace)) {
+        socket_listing_read(listing, reader->files);
+        pace_end(&listing->pace, reader->effort.rest_per_cost);
+    } else {
+        reader->sockets.has_used_old |= listing->protocol == IPPROTO_TCP;
+    }
 }
 
 // False for a family that has no listing here.

@@ -43,6 +43,7 @@ typedef struct SocketMap {
     KeyMap listings; // by {namespace, protocol}
     Pace search;     // for more namespaces
     uint64_t round;
+    bool has_used_old; // a listing from an earlier round, in this one
 } SocketMap;
 
 void socket_map_free(SocketMap *map);

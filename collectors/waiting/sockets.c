@@ -1,4 +1,5 @@
 // Waits on one socket, and the processes at its other end.
+#include "collectors/reading/descriptor_sweep.h"
 #include "collectors/waiting/memory.h"
 #include "collectors/waiting/reader.h"
 
@@ -12,6 +13,7 @@ enum {
     // A client that has had its answer for so long is not in the middle of a conversation.
     QUIET_MILLISECONDS = 1000,
     MOST_SERVERS_SEARCHED = 32,
+    MOST_DESCRIPTORS_SEARCHED = 1024, // listeners are opened early
 };
 
 static void add_listeners(WaitReader *reader, const SocketFacts *listener, HeldList *holders)
@@ -87,7 +89,7 @@ void wait_on_socket(const Sleeper *sleeper, const SocketFacts *socket, bool writ
 {
     Wait *wait = sleeper->wait;
     if (socket_serves_anybody(socket)) {
-        wait_describe(wait, writes ? ON_SOCKET : ON_IDLE, "listening on %s", own_name(socket).text);
+        wait_describe(wait, writes ? ON_SOCKET : ON_IDLE, WAIT_LISTENS "%s", own_name(socket).text);
         return;
     }
     const FarEnd end = socket_far_end(sleeper->reader, socket);
@@ -175,4 +177,24 @@ bool server_is_occupied(WaitReader *reader, const SocketFacts *socket)
     }
     free(servers.items);
     return is_occupied;
+}
+
+AcceptQueue accept_queue_read(WaitReader *reader, pid_t pid)
+{
+    socket_map_advance(&reader->sockets);
+    PidList descriptors = {};
+    descriptors_of(reader->files, pid, &descriptors);
+    AcceptQueue longest = {};
+    for (size_t index = 0; index < MIN(descriptors.count, MOST_DESCRIPTORS_SEARCHED); index++) {
+        const int descriptor = descriptors.items[index];
+        const uint64_t inode =
+            socket_inode_in(span_of(descriptor_link(reader->files, pid, descriptor).text));
+        const SocketFacts *socket = inode != 0 ? socket_find(reader, pid, descriptor, inode) : NULL;
+        if (socket != NULL && socket->state == TCP_LISTEN && socket->unread > longest.length) {
+            longest.length = socket->unread;
+            snprintf(longest.address, sizeof longest.address, "%s", own_name(socket).text);
+        }
+    }
+    free(descriptors.items);
+    return longest;
 }

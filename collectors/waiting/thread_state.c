@@ -53,11 +53,10 @@ static SleepingCall call_numbered(int64_t number)
         return CALL_SLEEPS;
     case SYS_munmap: case SYS_mprotect: case SYS_mremap: case SYS_madvise: case SYS_brk:
     case SYS_mlock:
-        return CALL_MAPS_MEMORY;
 #ifdef SYS_mmap
     case SYS_mmap:
-        return CALL_MAPS_MEMORY;
 #endif
+        return CALL_MAPS_MEMORY;
 #ifdef SYS_accept
     case SYS_accept:
         return CALL_ACCEPTS;

@@ -12,13 +12,17 @@ enum { MAX_WAIT_HOLDERS = 64 };
 // The object of a thread that may not be looked into.
 #define WAIT_IS_FORBIDDEN "not permitted"
 
+// How the object of an idle server begins.
+#define WAIT_LISTENS "listening on "
+
 typedef struct Wait {
     Activity kind;    // ON_CPU stands for the run queue too
     char object[256]; // in words; may be empty
     // Threads wait for work in this way too, and one look cannot tell which it is.
     bool may_be_idle;
     bool was_missed;   // the thread woke before anything could be learned
-    bool lacks_object; // it is too new to be listed yet
+    bool lacks_object; // a socket of it is too new to be listed yet
+    bool is_outdated;  // it was chosen from a poll's set by what its sockets were a moment ago
     uint32_t queued;   // the connections in the accept queue that it stands in
 
     // Those who can end it: threads, or with a tid of 0 whole processes.
@@ -54,6 +58,14 @@ unsigned wait_reader_hidden(const WaitReader *reader);
 void wait_read(WaitReader *reader, const ThreadState *thread, Wait *wait);
 // The same for a thread that has just run: without the holders or a look at the freezer.
 void wait_read_object(WaitReader *reader, const ThreadState *thread, Wait *wait);
+
+typedef struct AcceptQueue {
+    uint32_t length;
+    char address[128];
+} AcceptQueue;
+
+// The longest among a process's listeners.
+AcceptQueue accept_queue_read(WaitReader *reader, pid_t pid);
 
 void wait_describe(Wait *wait, Activity kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -31,6 +31,13 @@ def test_status_and_first_line_follow_the_plug_ins(usetop, machine, await_ms, st
     assert usetop.text("check", *machine.sysroots(2), status=status).startswith(f"{word}: ")
 
 
+@pytest.mark.parametrize("await_ms, status", [(0, 0), (38, 1)])
+def test_only_an_ok_points_to_why(usetop, machine, await_ms, status):
+    saturate_disk(machine, await_ms=await_ms)
+    page = usetop.text("check", *machine.sysroots(2), status=status)
+    assert page.endswith("ask: usetop why -p PID\n") == (status == 0)
+
+
 def test_an_ok_says_that_not_all_was_checked(usetop, machine):
     assert "blind spots" in usetop.text("check", *machine.sysroots(2)).splitlines()[0]
 

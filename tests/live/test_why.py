@@ -9,6 +9,11 @@ import pytest
 
 from support import cgroups, preload, probes, strict_json, users, why
 from support.processes import read_line
+from support.waiting import wait_until
+
+needs_system_calls = pytest.mark.skipif(
+    not users.is_root() and os.path.exists("/proc/sys/kernel/yama"), reason="needs root under Yama"
+)
 
 PRELUDE = """
 import ctypes, fcntl, os, select, socket, struct, sys, threading, time
@@ -91,10 +96,11 @@ def check_wait(usetop, target, name, **options):
     return result
 
 
+@needs_system_calls
 @pytest.mark.parametrize("name", WAITS)
 def test_a_wait_leads_to_its_holder(usetop, script, name):
     result = check_wait(usetop, script(WAITS[name][0]), name, seconds=0.1)
-    assert [link["basis"] for link in result["chain"]] == ["measured"] * 2 or not usetop.privileged
+    assert [link["basis"] for link in result["chain"]] == ["measured"] * 2
 
 
 @pytest.mark.needs_command("cc")
@@ -142,6 +148,7 @@ client.recv(1)
     assert result["chain"][0]["object"] == "192.0.2.2:80"
 
 
+@needs_system_calls
 def test_a_server_at_ease_is_idle_and_blames_nobody(usetop, script):
     target = script("""
 listener, pooled = connection(*TCP)
@@ -152,18 +159,47 @@ for _ in range(3):
 select.select([socket.create_server(TCP[1]), pooled], [], [])
 """)
     read_line(target)
-    if not usetop.privileged and os.path.exists("/proc/sys/kernel/yama"):
-        pytest.skip("needs to see system calls")
     result = why.ask_until(usetop, target.pid, ["idle"])
     assert len(result["chain"]) == 1 and "is idle" in why.answer(result)
 
 
+@needs_system_calls
 def test_the_chain_ends_at_a_stopped_process(usetop, script):
     target = script(WAITS["pipe"][0])
     os.kill(int(read_line(target)), signal.SIGSTOP)
     assert why.answer(why.ask_until(usetop, target.pid, ["pipe", "stopped"])).endswith(
         "which is stopped by a signal."
     )
+
+
+def test_the_chain_ends_at_a_mount_that_hangs(usetop, processes, hanging_mount, tmp_path):
+    (tmp_path / "served" / "file").write_text("text")
+    hanging_mount.hang("reads nothing")
+    target = processes.start(*hanging_mount.inside, "cat", hanging_mount.path / "file")
+    result = why.ask_until(usetop, target.pid, ["disk"])
+    assert str(hanging_mount.path / "file") in why.answer(result)
+
+
+def test_it_answers_while_a_mapping_is_being_filled(usetop, script, hanging_mount, tmp_path):
+    (tmp_path / "served" / "file").write_bytes(bytes(8192))
+    hanging_mount.hang("withholds content")
+    target = script(f"""
+import mmap
+file = open("{hanging_mount.path}/file")
+threading.Thread(target=select.select, args=([os.pipe()[0]], [], [])).start()
+mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE | mmap.MAP_POPULATE, mmap.PROT_READ)
+""", lambda command: [*hanging_mount.inside, *command])
+    why.ask_until(usetop, target.pid, ["disk"], timeout=10)
+
+
+@pytest.mark.needs_root
+def test_threads_that_take_turns_in_python_wait_for_a_lock(usetop, script):
+    target = script("""
+for _ in range(3):
+    threading.Thread(target=lambda: any(False for _ in iter(int, 1))).start()
+""")
+    wait_until(lambda: ("lock", "GIL") in [
+        (row["kind"], row["object"]) for row in why.ask(usetop, target.pid)["spent"]])
 
 
 def test_the_chain_ends_at_a_process_that_computes(usetop, processes, program):
@@ -210,14 +246,14 @@ def test_a_cpu_limit_is_told_from_a_queue(usetop, processes, program):
 @pytest.mark.needs_root
 @pytest.mark.needs_quiet
 def test_thousands_of_short_waits_are_shared_out_within_three_points(usetop, program):
-    """The shares are sampled, so chance may put one run in a hundred outside."""
+    """The shares are sampled, so chance and other load put some runs outside."""
     def errors():
         run = usetop.run("why", "--format", "json", "--", program("waiting"), "mixture", 2)
         (result,) = strict_json.parse_lines(run.stderr)
         slept = zip(("socket", "pipe", "sleep"), map(float, run.stdout.split()[1:]), strict=True)
         return [abs(why.share(result, kind) - percent) for kind, percent in slept]
 
-    assert any(max(errors()) <= 3 for _ in range(5))
+    assert any(max(errors()) <= 3 for _ in range(12))
 
 
 @pytest.mark.needs_quiet

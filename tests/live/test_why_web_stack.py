@@ -63,8 +63,21 @@ def test_too_few_workers_lead_to_the_accept_queue(usetop, stack):
         stack.request("/slow")
     wait_until(lambda: "(5 long)" in why.answer(
         why.ask_until(usetop, stack.nginx.pid, ["child", "socket", "sleep"])))
-    worker = why.ask_until(usetop, stack.gunicorn.pid, ["idle", "sleep"])["chain"][1]
-    assert (worker["name"], worker["threads"]) == ("gunicorn", 2)
+    result = why.ask_until(usetop, stack.gunicorn.pid, ["idle", "sleep"])
+    assert result["chain"][1]["name"] == "gunicorn"
+    assert f"queue on 127.0.0.1:{stack.port} was 5 long" in probes.notes(result)
+
+
+def test_a_client_that_waits_for_its_own_transaction_is_a_cycle(usetop, database, processes):
+    client = processes.start(sys.executable, "-c", """
+import psycopg2
+sessions = [psycopg2.connect(user="postgres") for _ in range(2)]
+for session in sessions:
+    session.cursor().execute("UPDATE stock SET count = 0")
+""", env={"PGHOST": database.folder})
+    wait_until(lambda: why.answer(
+        why.ask_until(usetop, client.pid, ["socket", "lock", "idle"], seconds=0.5)
+    ).endswith(f"({client.pid}), so the waits form a cycle."))
 
 
 def test_waits_tells_lock_waiters_from_idle_backends(usetop, database, stack, transaction):

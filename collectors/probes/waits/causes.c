@@ -73,7 +73,7 @@ static const CausePattern runtime_signs[] = {
     {"ObjectMonitor::EnterI ObjectMonitor::ReenterI ObjectMonitor::*enter*", {WAIT_ON_LOCK, reason_monitor, ON_LOCK}},
     {"JVM_Sleep* JavaThread::sleep*", {WAIT_ON_SLEEP, "sleep", ON_SLEEP}},
     {"PosixSemaphore::*wait uv_sem_wait _queue.cpython-* *SimpleQueue_get*", {WAIT_ON_OTHER, "parked", ON_IDLE}},
-    {"take_gil PyEval_RestoreThread PyEval_AcquireThread", {WAIT_ON_LOCK, "GIL", ON_LOCK}},
+    {"take_gil", {WAIT_ON_LOCK, "GIL", ON_LOCK}},
     {"ProcSleep", {WAIT_ON_LOCK, reason_database_lock, ON_LOCK}},
     {"LWLockAcquire* LWLockWaitForVar", {WAIT_ON_LOCK, "LWLock", ON_LOCK}},
 };
@@ -123,9 +123,24 @@ static const Cause *cause_in_runtime(const Function *const frames[], size_t coun
                      MIN(count, FRAMES_IN_RUNTIME));
 }
 
+// A stripped Python has no name for take_gil, but waits on no other condition variable.
+static bool waits_for_gil(const Function *const frames[], size_t count)
+{
+    for (size_t index = 1; index < MIN(count, FRAMES_IN_LIBRARY); index++) {
+        if (symbol_matches("*pthread_cond_timedwait*", frames[index - 1]->symbol) &&
+            frames[index]->object != NULL &&
+            symbol_matches("python3* libpython3*", frames[index]->object)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const Cause *cause_of_futex_frames(const Function *const frames[], size_t count)
 {
-    const Cause *cause = cause_in_runtime(frames, count);
+    const Cause *cause = waits_for_gil(frames, count)
+                             ? sign_of(runtime_signs, LENGTH_OF(runtime_signs), "take_gil")
+                             : cause_in_runtime(frames, count);
     return cause != NULL ? cause
                          : find_sign(futex_signs, LENGTH_OF(futex_signs), frames,
                                      MIN(count, FRAMES_IN_LIBRARY));

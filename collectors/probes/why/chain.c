@@ -37,7 +37,9 @@ const Expense *main_expense(const Expenses *expenses)
         const Activity kind = family_of(expenses->items[index].kind);
         const double weight = kind == ON_IDLE ? upkeep_share * (double)expenses->span_nanoseconds
                                               : totals[kind] * interest_in(kind, has_several);
-        if (weight > most) {
+        // Of an idle server, its listener says most.
+        const bool listens = span_starts_with(span_of(expenses->items[index].object), WAIT_LISTENS);
+        if (weight > most || (weight == most && listens)) {
             chosen = &expenses->items[index];
             most = weight;
         }

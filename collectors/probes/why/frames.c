@@ -109,7 +109,7 @@ const Function *telling_frame(const Stack *stack)
         if (has_name(function) && !is_plumbing(function)) {
             return function;
         }
-        const bool is_public = has_name(function) && function->symbol[0] != '_';
+        const bool is_public = has_name(function) && !symbol_matches("__*", function->symbol);
         plainest = plainest == NULL && is_public ? function : plainest;
     }
     return plainest != NULL || stack->count == 0 ? plainest : stack->frames[0];

@@ -129,10 +129,11 @@ static void settle(ThreadSheet *thread)
     if (thread->sleeping_weight == 0 && !thread->was_seen_running && thread->last_wait != NULL) {
         add_sighting(thread, thread->last_wait, 1);
     }
-    if (due > 0 && thread->sleeping_weight == 0) {
+    const bool has_slept = thread->sleeping_weight > 0;
+    if (due > 0 && !has_slept) {
         thread->uncounted_nanoseconds += due;
     }
-    for (size_t index = 0; due > 0 && index < thread->sightings.count; index++) {
+    for (size_t index = 0; due > 0 && has_slept && index < thread->sightings.count; index++) {
         const Sighting sighting = thread->sightings.items[index];
         const int64_t part = due * sighting.weight / thread->sleeping_weight;
         sighting.wait->expense.nanoseconds += part;

@@ -203,7 +203,7 @@ static void visit_holder(TreeWalk *walk, WaitBranch *branch, const WaitTrail *tr
     free(tids.items);
 }
 
-// Returns whether all of the holders are above it on the trail.
+// Returns whether it does nothing but wait for those above it on the trail.
 static bool visit_holders(TreeWalk *walk, WaitBranch *branch, BranchMember *member,
                           const WaitTrail *trail)
 {
@@ -221,10 +221,13 @@ static bool visit_holders(TreeWalk *walk, WaitBranch *branch, BranchMember *memb
     member->awaited_tid = 0;
     member->is_deadlocked = false;
     const bool only_returns = start != NULL && returns == wait->holder_count;
-    if (only_returns && wait->kind != ON_IDLE) {
+    // An idle process holds nobody up, unless it holds a lock meanwhile.
+    const bool holds_lock = trail->above != NULL && trail->above->thread->wait.has_suspects;
+    if (only_returns && (wait->kind != ON_IDLE || holds_lock) &&
+        start->thread->wait.kind != ON_IDLE) {
         note_cycle(member, walk, trail, start);
     }
-    return only_returns;
+    return only_returns && !holds_lock;
 }
 
 static const WatchedThread *look_once(TreeWalk *walk, WatchedTask task)

@@ -11,6 +11,7 @@ enum { MOST_FUTEX_USES = 1 << 16, THREADS_BETWEEN_SWEEPS = 1024 };
 
 // A wait can change while its thread sleeps on: a connection is accepted, or another one opened.
 static const int64_t fresh_nanoseconds = 40 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t parked_nanoseconds = 250 * NANOSECONDS_PER_MILLISECOND;
 static const WaitEffort effort = {.rest_per_cost = 12,
                                   .stale_nanoseconds = 500 * NANOSECONDS_PER_MILLISECOND};
 
@@ -92,11 +93,32 @@ static void judge_futex(Watcher *watcher, WatchedThread *watched)
     }
 }
 
+// Sockets cannot be listed for each look, and old facts would make a busy event loop seem idle. So
+// the last good look at a poll stands for those until the next.
+static void hold_poll(WatchedThread *watched)
+{
+    const SleepingCall call = watched->state.call;
+    if (call != CALL_POLLS && call != CALL_SELECTS && call != CALL_EPOLLS) {
+        return;
+    }
+    const uint64_t argument = watched->state.arguments[0];
+    if (!watched->wait.is_outdated) {
+        watched->last_poll = watched->wait;
+        watched->last_poll_argument = argument;
+    } else if (watched->last_poll_argument == argument && watched->last_poll.kind != ON_CPU) {
+        watched->wait = watched->last_poll;
+    }
+}
+
 static void read_wait(Watcher *watcher, WatchedThread *watched, bool wants_holders)
 {
     Wait *wait = &watched->wait;
     const Wait before = *wait;
     (wants_holders ? wait_read : wait_read_object)(watcher->reader, &watched->state, wait);
+    if (!wants_holders || !wait->is_outdated) {
+        hold_poll(watched);
+    }
+    wait->was_missed |= wait->is_outdated && wait->lacks_object;
     if (wait->lacks_object && before.kind == wait->kind) {
         memcpy(wait->object, before.object, sizeof wait->object);
     }
@@ -154,6 +176,13 @@ const WatchedThread *watcher_look(Watcher *watcher, WatchedTask task)
 
 const WatchedThread *watcher_look_for_holders(Watcher *watcher, WatchedTask task)
 {
+    // A pool may have thousands that are parked, and one that has just been seen so can be spared.
+    const WatchedThread *known =
+        key_map_get(&watcher->threads, (Key){(uint64_t)task.pid, (uint64_t)task.tid});
+    if (known != NULL && known->wait.may_be_idle && !known->has_woken &&
+        clock_monotonic_nanoseconds() - known->seen_nanoseconds < parked_nanoseconds) {
+        return known;
+    }
     return look(watcher, task, true);
 }
 

@@ -13,6 +13,8 @@ typedef enum Doubt {
 typedef struct WatchedThread {
     ThreadState state;
     Wait wait;
+    Wait last_poll; // the latest that was read from a set of sockets as they were then
+    uint64_t last_poll_argument;
     unsigned doubts; // bits of Doubt
     bool has_woken;  // since it was first seen
     int64_t seen_nanoseconds;

@@ -248,6 +248,11 @@ static void add_results(void *state, ProbeResults *results)
     add_answer(why, &expenses, &chain, results);
     spent_results(&expenses, &why->tree, results);
     chain_results(&chain, &why->hot_code, results);
+    const AcceptQueue queue = accept_queue_read(why->watcher.reader, why->target.pid);
+    if (queue.length > 0) {
+        probe_results_note(results, "At the end, its own accept queue on %s was %u long.",
+                           queue.address, queue.length);
+    }
     note_hidden(wait_reader_hidden(why->watcher.reader), results);
     chain_free(&chain);
     free(expenses.items);
