@@ -73,6 +73,8 @@ void wait_take_holders(const Sleeper *sleeper, HeldList *holders)
             wait_add_holder(sleeper->wait, holders->items[index].pid, 0);
         }
     }
+    Wait *wait = sleeper->wait;
+    wait->is_inherited = wait->holder_count > 1 && wait->queued == 0 && wait->kind != ON_FILE_LOCK;
     if (holders->count == 0) {
         note_missing_holder(sleeper->reader);
     }
@@ -202,14 +204,18 @@ static void wait_in_call(const Sleeper *sleeper)
     }
 }
 
-// A frozen cgroup's threads read as asleep in whatever call they were making.
+// The first version of cgroups freezes a sleeper where it is, and only its state turns to D.
 static bool is_frozen(const Sleeper *sleeper)
 {
     Span channel;
     if (!thread_file_read(sleeper->reader->files, sleeper->thread->task, "wchan", &channel)) {
         return false;
     }
-    return symbol_matches("do_freezer_trap* __refrigerator* get_signal*", channel.bytes);
+    return symbol_matches("do_freezer_trap* __refrigerator* get_signal*", channel.bytes) ||
+           (sleeper->thread->letter == 'D' &&
+            symbol_matches("*nanosleep* futex_*wait* poll_schedule_timeout* *sigtimedwait* "
+                           "unix_stream_data_wait*",
+                           channel.bytes));
 }
 
 static void read_wait(const Sleeper *sleeper)

@@ -29,6 +29,7 @@ typedef struct Wait {
     WatchedTask holders[MAX_WAIT_HOLDERS];
     size_t holder_count;
     bool is_inferred;  // the holders only fit, and nothing proves them
+    bool is_inherited; // they share one end of a pipe or connection, which some may never use
     bool has_suspects; // only one of them need be a holder, so none can be named among several
 } Wait;
 

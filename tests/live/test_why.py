@@ -202,6 +202,13 @@ for _ in range(3):
         (row["kind"], row["object"]) for row in why.ask(usetop, target.pid)["spent"]])
 
 
+@needs_system_calls
+def test_one_of_several_heirs_to_a_pipe_is_only_probable(usetop, script):
+    target = script("r, w = os.pipe(); [child(int) for _ in range(2)]; os.close(w); os.read(r, 1)")
+    result = why.ask_until(usetop, target.pid, ["pipe", "sleep"])
+    assert result["chain"][1]["basis"] == "inferred" and "probably" in why.answer(result)
+
+
 def test_the_chain_ends_at_a_process_that_computes(usetop, processes, program):
     shell = processes.start("sh", "-c", '"$0" spin; :', program("waiting"))
     assert why.ask_until(usetop, shell.pid, ["child", "cpu"])["chain"][1]["name"] == "waiting"

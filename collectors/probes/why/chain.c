@@ -99,6 +99,42 @@ static pid_t only_suspect(const WaitBranch *branch, PidList *suspects)
     return suspects->count == 1 ? suspects->items[--suspects->count] : 0;
 }
 
+// The one process of the members of those branches below that `fits` picks; 0 for none or several.
+static pid_t only_process(const WaitBranch *above,
+                          bool (*fits)(const WaitBranch *branch, const WaitBranch *above))
+{
+    pid_t found = 0;
+    size_t cursor = 0;
+    for (const WaitBranch *branch; (branch = key_map_next(&above->branches, &cursor)) != NULL;) {
+        size_t place = 0;
+        for (const BranchMember *member;
+             fits(branch, above) && (member = key_map_next(&branch->members, &place)) != NULL;) {
+            if (found != 0 && member->task.pid != found) {
+                return 0;
+            }
+            found = member->task.pid;
+        }
+    }
+    return found;
+}
+
+static bool converses(const WaitBranch *branch, const WaitBranch *above)
+{
+    return branch->has_waited_in_turn && branch->wait.kind == above->wait.kind;
+}
+
+static bool is_more_than_a_shell(const WaitBranch *branch, const WaitBranch *)
+{
+    return branch->wait.kind != ON_CHILD;
+}
+
+// Of several processes that have inherited one end, the one that uses it; 0 if that is unclear.
+static pid_t user_of_end(const WaitBranch *above)
+{
+    const pid_t partner = only_process(above, converses);
+    return partner != 0 ? partner : only_process(above, is_more_than_a_shell);
+}
+
 // What feeds an idle session's client, such as a shell, is no longer part of the trouble.
 static bool is_past_the_trouble(const WaitChain *chain)
 {
@@ -112,7 +148,10 @@ static ChainLink next_link(WaitChain *chain)
 {
     const ChainLink *last = &chain->links.items[chain->links.count - 1];
     const WaitBranch *above = last->branch;
-    const pid_t suspect = above->wait.has_suspects ? only_suspect(above, &chain->suspects) : 0;
+    const pid_t suspect = above->wait.has_suspects   ? only_suspect(above, &chain->suspects)
+                          : above->wait.is_inherited ? user_of_end(above)
+                                                     : 0;
+    const bool is_inferred = above->wait.is_inferred || (above->wait.is_inherited && suspect == 0);
     const WaitBranch *branch = heaviest_below(above, suspect);
     if (branch == NULL || (above->wait.has_suspects && suspect == 0) ||
         last->member->awaited_tid != 0 || is_past_the_trouble(chain)) {
@@ -124,7 +163,7 @@ static ChainLink next_link(WaitChain *chain)
         return (ChainLink){};
     }
     return (ChainLink){branch, main_member(branch, suspect), branch->wait.kind,
-                       above->wait.is_inferred && !is_supervisor};
+                       is_inferred && !is_supervisor};
 }
 
 // A branch holds many threads, and each link must be the one that really led to the next.

@@ -218,6 +218,7 @@ static bool visit_holders(TreeWalk *walk, WaitBranch *branch, BranchMember *memb
             visit_holder(walk, branch, trail, wait->holders[index]);
         }
     }
+    branch->has_waited_in_turn |= returns > 0;
     member->awaited_tid = 0;
     member->is_deadlocked = false;
     const bool only_returns = start != NULL && returns == wait->holder_count;

@@ -24,6 +24,7 @@ typedef struct WaitBranch {
     Wait wait; // as last seen
     unsigned doubts;
     bool has_woken;
+    bool has_waited_in_turn; // for one of those above it
     uint64_t walks;
     uint64_t last_walk;
     uint64_t sightings; // in which it did not just wait for those above it
