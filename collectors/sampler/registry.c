@@ -55,6 +55,6 @@ ALL_COLLECTORS(DECLARATION)
 const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
 const size_t all_collectors_count = LENGTH_OF(all_collectors);
 
-const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe, &waits_probe,
+const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe,  &waits_probe,
                                    &thieves_probe, &timers_probe,   &hotspots_probe, &why_probe};
 const size_t all_probes_count = LENGTH_OF(all_probes);

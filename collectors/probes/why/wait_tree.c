@@ -17,13 +17,13 @@ enum {
 static const int64_t cycle_nanoseconds = 200 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t walk_budget_nanoseconds = 40 * NANOSECONDS_PER_MILLISECOND;
 
-typedef struct TreeWalk {
+typedef struct WaitWalk {
     WaitTree *tree;
     Watcher *watcher;
     uint64_t number;
     int64_t deadline_nanoseconds;
     KeyMap seen; // the WatchedThread of this walk, by tid
-} TreeWalk;
+} WaitWalk;
 
 // The way from the target down to a thread.
 typedef struct WaitTrail {
@@ -59,7 +59,7 @@ void wait_tree_free(WaitTree *tree)
 }
 
 // NULL where there is no room for it.
-static WaitBranch *branch_for(TreeWalk *walk, WaitBranch *above, const Wait *wait)
+static WaitBranch *branch_for(WaitWalk *walk, WaitBranch *above, const Wait *wait)
 {
     WaitBranch *branch = key_map_get(&above->branches, wait_key(wait));
     if (branch == NULL && walk->tree->branch_count < MOST_BRANCHES) {
@@ -107,7 +107,7 @@ static void describe_member(BranchMember *member, Watcher *watcher, const Watche
     }
 }
 
-static void count_member(BranchMember *member, TreeWalk *walk, const WaitTrail *trail)
+static void count_member(BranchMember *member, WaitWalk *walk, const WaitTrail *trail)
 {
     const WatchedThread *thread = trail->thread;
     member->last_walk = walk->number;
@@ -135,7 +135,7 @@ static const WaitTrail *place_on_trail(const WaitTrail *trail, WatchedTask holde
     return NULL;
 }
 
-static bool is_only_thread(const TreeWalk *walk, pid_t pid)
+static bool is_only_thread(const WaitWalk *walk, pid_t pid)
 {
     PidList tids = {};
     threads_of(walk->watcher->files, pid, &tids);
@@ -144,7 +144,7 @@ static bool is_only_thread(const TreeWalk *walk, pid_t pid)
 }
 
 // A poll may end by itself, and a process may have other threads that can act for it.
-static bool has_no_way_out(const TreeWalk *walk, const WatchedThread *thread)
+static bool has_no_way_out(const WaitWalk *walk, const WatchedThread *thread)
 {
     const Wait *wait = &thread->wait;
     const SleepingCall call = thread->state.call;
@@ -154,7 +154,7 @@ static bool has_no_way_out(const TreeWalk *walk, const WatchedThread *thread)
            (wait->holders[0].tid != 0 || is_only_thread(walk, wait->holders[0].pid));
 }
 
-static void note_cycle(BranchMember *member, const TreeWalk *walk, const WaitTrail *trail,
+static void note_cycle(BranchMember *member, const WaitWalk *walk, const WaitTrail *trail,
                        const WaitTrail *start)
 {
     bool has_lasted = true;
@@ -168,10 +168,10 @@ static void note_cycle(BranchMember *member, const TreeWalk *walk, const WaitTra
     member->is_deadlocked = is_deadlocked;
 }
 
-static void visit(TreeWalk *walk, WaitBranch *above, const WaitTrail *trail_above,
+static void visit(WaitWalk *walk, WaitBranch *above, const WaitTrail *trail_above,
                   WatchedTask task);
 
-static void visit_holder(TreeWalk *walk, WaitBranch *branch, const WaitTrail *trail,
+static void visit_holder(WaitWalk *walk, WaitBranch *branch, const WaitTrail *trail,
                          WatchedTask holder)
 {
     const Key key = {(uint64_t)holder.pid, (uint64_t)holder.tid};
@@ -204,7 +204,7 @@ static void visit_holder(TreeWalk *walk, WaitBranch *branch, const WaitTrail *tr
 }
 
 // Returns whether it does nothing but wait for those above it on the trail.
-static bool visit_holders(TreeWalk *walk, WaitBranch *branch, BranchMember *member,
+static bool visit_holders(WaitWalk *walk, WaitBranch *branch, BranchMember *member,
                           const WaitTrail *trail)
 {
     const Wait *wait = &trail->thread->wait;
@@ -231,7 +231,7 @@ static bool visit_holders(TreeWalk *walk, WaitBranch *branch, BranchMember *memb
     return only_returns && !holds_lock;
 }
 
-static const WatchedThread *look_once(TreeWalk *walk, WatchedTask task)
+static const WatchedThread *look_once(WaitWalk *walk, WatchedTask task)
 {
     const WatchedThread *thread = key_map_get(&walk->seen, (Key){(uint64_t)task.tid});
     if (thread == NULL && clock_monotonic_nanoseconds() < walk->deadline_nanoseconds) {
@@ -244,7 +244,7 @@ static const WatchedThread *look_once(TreeWalk *walk, WatchedTask task)
 }
 
 // A server's first process often only looks after those that do the work.
-static void visit_workers(TreeWalk *walk, WaitBranch *branch, const WaitTrail *trail)
+static void visit_workers(WaitWalk *walk, WaitBranch *branch, const WaitTrail *trail)
 {
     Wait workers = {};
     wait_add_children(&workers, walk->watcher->files, trail->thread->state.task.pid);
@@ -253,7 +253,7 @@ static void visit_workers(TreeWalk *walk, WaitBranch *branch, const WaitTrail *t
     }
 }
 
-static void visit(TreeWalk *walk, WaitBranch *above, const WaitTrail *trail_above, WatchedTask task)
+static void visit(WaitWalk *walk, WaitBranch *above, const WaitTrail *trail_above, WatchedTask task)
 {
     const WatchedThread *thread = look_once(walk, task);
     if (thread == NULL || thread->wait.was_missed) {
@@ -289,7 +289,7 @@ static void visit(TreeWalk *walk, WaitBranch *above, const WaitTrail *trail_abov
 
 // Some locks record no holder. Where threads take turns at one and all but one are waiting, that
 // one probably has it.
-static void infer_holder(TreeWalk *walk, WaitBranch *branch)
+static void infer_holder(WaitWalk *walk, WaitBranch *branch)
 {
     const BranchMember *absent = NULL;
     const BranchMember *waiter = NULL;
@@ -310,7 +310,7 @@ static void infer_holder(TreeWalk *walk, WaitBranch *branch)
 
 void wait_tree_walk(WaitTree *tree, Watcher *watcher, pid_t pid, const PidList *tids)
 {
-    TreeWalk walk = {tree, watcher, ++tree->root.walks,
+    WaitWalk walk = {tree, watcher, ++tree->root.walks,
                      clock_monotonic_nanoseconds() + walk_budget_nanoseconds};
     // Each begins with another thread, in case that its time runs out.
     const size_t first = (size_t)random();
