@@ -16,12 +16,13 @@ static void collect(void *opened, Collection *collection)
 {
     Contents *state = opened;
     draft_begin(collection->draft, &large_file_table);
-    segments_collect(collection);
+    const bool has_new_suspects =
+        collection->is_live && suspects_refresh(&state->suspects, collection);
+    segments_collect(collection, &state->suspects.ipc_members);
     if (!collection->is_live) {
         collection_partial(collection, "a sysroot has no files");
         return;
     }
-    const bool has_new_suspects = suspects_refresh(&state->suspects, collection);
     if (wants_table(collection->wants, &file_writer_table)) {
         file_writers_collect(&state->writers, &state->suspects, has_new_suspects, collection);
     } else {

@@ -1,4 +1,5 @@
-// /proc/sysvipc/shm lists the segments of the reader's IPC namespace, for any user.
+// /proc/sysvipc/shm lists the segments of the IPC namespace in which it is opened, for any user.
+// Entering another takes CAP_SYS_ADMIN.
 #include "collectors/filesystems/segments.h"
 
 #include "base/clock.h"
@@ -8,7 +9,9 @@
 #include "tables/task.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // The numbers that follow the key.
 enum {
@@ -36,10 +39,12 @@ static bool is_creator_alive(const Collection *collection, const uint64_t number
                numbers[AT_CHANGE_TIME] + CLOCK_SLACK_SECONDS;
 }
 
-static void add_segment(Collection *collection, const uint64_t numbers[])
+// `member` stands for the namespace.
+static void add_segment(Collection *collection, int member, const uint64_t numbers[])
 {
     const uint64_t creator = is_creator_alive(collection, numbers) ? numbers[AT_CREATOR] : 0;
-    Row *row = draft_row(collection->draft, &large_file_table, file_key(0, 0, creator));
+    Row *row =
+        draft_row(collection->draft, &large_file_table, file_key(0, (uint64_t)member, creator));
     row_add(row, LARGE_FILE_SIZE,
             numbers[AT_RESIDENT] / SECTOR_BYTES + numbers[AT_SWAP] / SECTOR_BYTES);
     row_add(row, LARGE_FILE_FILES, 1);
@@ -54,7 +59,7 @@ static void add_segment(Collection *collection, const uint64_t numbers[])
     free(name);
 }
 
-void segments_collect(Collection *collection)
+static void read_segments(Collection *collection, int member)
 {
     Span text;
     if (!kernel_read(collection->files, &text, "proc/sysvipc/shm")) {
@@ -66,7 +71,34 @@ void segments_collect(Collection *collection)
         if (span_take_signed(&line, &key) &&
             span_take_numbers(&line, numbers, NUMBER_COUNT) == NUMBER_COUNT &&
             numbers[AT_RESIDENT] + numbers[AT_SWAP] > 0) {
-            add_segment(collection, numbers);
+            add_segment(collection, member, numbers);
         }
+    }
+}
+
+// Only this thread goes there, and only once it is sure of the way back.
+static void read_elsewhere(Collection *collection, int home, int member)
+{
+    const int there = kernel_open(collection->files, "proc/%d/ns/ipc", member);
+    if (there < 0) {
+        return;
+    }
+    if (setns(home, CLONE_NEWIPC) == 0 && setns(there, CLONE_NEWIPC) == 0) {
+        read_segments(collection, member);
+        setns(home, CLONE_NEWIPC);
+    }
+    close(there);
+}
+
+void segments_collect(Collection *collection, const NamespaceMembers *others)
+{
+    read_segments(collection, 0);
+    const int home =
+        others->count > 0 ? kernel_open(collection->files, "proc/thread-self/ns/ipc") : -1;
+    if (home >= 0) {
+        for (size_t index = 0; index < others->count; index++) {
+            read_elsewhere(collection, home, others->items[index]);
+        }
+        close(home);
     }
 }

@@ -33,6 +33,7 @@ static void empty(SuspectMountList *list)
 void suspects_free(SuspectMounts *suspects)
 {
     empty(&suspects->list);
+    free(suspects->ipc_members.items);
     mounts_free(&suspects->mounts);
     *suspects = (SuspectMounts){};
 }
@@ -109,31 +110,40 @@ static void add_mounts(SuspectMounts *suspects, const Collection *collection, co
     }
 }
 
-// The first process of a mount namespace stands for all of them.
-static void add_other_namespaces(SuspectMounts *suspects, const Collection *collection)
+static NamespaceMembers other_namespaces(const Collection *collection, const char *kind)
 {
+    NamespaceMembers members = {};
     KeyMap seen = {};
     struct stat space;
-    if (kernel_stat(collection->files, &space, "proc/self/ns/mnt")) {
-        key_map_put(&seen, (Key){space.st_ino}, suspects);
+    if (kernel_stat(collection->files, &space, "proc/self/ns/%s", kind)) {
+        key_map_put(&seen, (Key){space.st_ino}, &members);
     }
     const Table *processes = draft_settle(collection->draft, &process_table);
     for (size_t index = 0; index < table_count(processes); index++) {
         const int pid = (int)processes->rows.items[index]->key.major;
-        if (row_number(processes->rows.items[index], TASK_VIRTUAL) == 0 ||
-            !kernel_stat(collection->files, &space, "proc/%d/ns/mnt", pid) ||
-            key_map_get(&seen, (Key){space.st_ino}) != NULL) {
-            continue;
+        if (row_number(processes->rows.items[index], TASK_VIRTUAL) != 0 &&
+            kernel_stat(collection->files, &space, "proc/%d/ns/%s", pid, kind) &&
+            key_map_get(&seen, (Key){space.st_ino}) == NULL) {
+            key_map_put(&seen, (Key){space.st_ino}, &members);
+            ARRAY_PUSH(&members, pid);
         }
-        key_map_put(&seen, (Key){space.st_ino}, suspects);
+    }
+    key_map_free(&seen, NULL);
+    return members;
+}
+
+static void add_other_namespaces(SuspectMounts *suspects, const Collection *collection)
+{
+    const NamespaceMembers members = other_namespaces(collection, "mnt");
+    for (size_t index = 0; index < members.count; index++) {
         Mounts theirs = {};
-        mounts_read_of_process(&theirs, collection->files, pid);
-        char *root = format_string("/proc/%d/root", pid);
+        mounts_read_of_process(&theirs, collection->files, members.items[index]);
+        char *root = format_string("/proc/%d/root", members.items[index]);
         add_mounts(suspects, collection, &theirs, root);
         free(root);
         mounts_free(&theirs);
     }
-    key_map_free(&seen, NULL);
+    free(members.items);
 }
 
 bool suspects_refresh(SuspectMounts *suspects, const Collection *collection)
@@ -149,5 +159,7 @@ bool suspects_refresh(SuspectMounts *suspects, const Collection *collection)
     mounts_refresh(&suspects->mounts, &aside);
     add_mounts(suspects, collection, &suspects->mounts, "");
     add_other_namespaces(suspects, collection);
+    free(suspects->ipc_members.items);
+    suspects->ipc_members = other_namespaces(collection, "ipc");
     return true;
 }

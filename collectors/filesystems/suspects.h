@@ -12,10 +12,13 @@ typedef struct SuspectMount {
 } SuspectMount;
 
 typedef ARRAY_OF(SuspectMount) SuspectMountList;
+// A pid for each namespace of one kind but usetop's own.
+typedef ARRAY_OF(int) NamespaceMembers;
 
 // It starts zeroed.
 typedef struct SuspectMounts {
     SuspectMountList list;
+    NamespaceMembers ipc_members; // each of those namespaces has shared segments of its own
     Mounts mounts;
     int64_t listed_nanoseconds;
 } SuspectMounts;

@@ -66,7 +66,7 @@ static LargeFile entry_of(const LargeFile *directory, const char *name, const st
     entry.files = !is_directory;
     if (snprintf(entry.path, sizeof entry.path, "%s%s%s", directory->path, name,
                  is_directory ? "/" : "") >= (int)sizeof entry.path) {
-        strcpy(entry.path + sizeof entry.path - sizeof "...", "...");
+        memcpy(entry.path + sizeof entry.path - sizeof "...", "...", sizeof "...");
     }
     return entry;
 }

@@ -183,12 +183,11 @@ def test_files_in_a_container_s_own_tmpfs_are_found(usetop, processes, lab, tmp_
         "large_file", path=f"{tmp_path}/blob", size_bytes=2 << 20, in_memory=True, mount=None)
 
 
-def test_a_segment_that_nobody_has_attached_keeps_its_creator(usetop, processes):
+def test_a_container_s_unattached_segment_keeps_its_creator(usetop, processes):
     maker = processes.start("unshare", "--ipc", sys.executable, "-S", HOARDERS, "maker",
                             "leave_segment", 2)
     assert read_line(maker) == "ready"
-    command = ["nsenter", "--target", maker.pid, "--ipc", *usetop.command("--tables", "large_file")]
-    Watch(processes, command, seconds=0.1).row(
+    Watch(processes, usetop.command("--tables", "large_file"), seconds=0.1).row(
         "large_file", creator_pid=maker.pid, size_bytes=2 << 20, files=1, in_memory=True)
 
 
