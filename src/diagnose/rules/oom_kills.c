@@ -158,6 +158,14 @@ static void reconcile(KillsByLimit *all, const Sample *span)
     }
 }
 
+// NAN where the kernel's log does not tell.
+static double victim_bytes(const Kills *kills)
+{
+    const char *text = reading_text(last_victim(kills), &kernel_message_text);
+    const char *size = text != NULL ? strstr(text, "anon-rss:") : NULL;
+    return size != NULL ? strtod(size + strlen("anon-rss:"), NULL) * KIB : NAN;
+}
+
 // Exit records name the parent. Without them, a glutton's page faults pass to whoever reaps it.
 static Tally victims_parents(const Kills *kills)
 {
@@ -179,7 +187,11 @@ static Tally victims_parents(const Kills *kills)
     }
     if (parents.total == 0 && kills->cgroup != NULL) {
         parents = tally_moved(kills->span, &task_children_faults_per_s, kills->cgroup);
-        parents.is_inferred = true;
+        const double bytes =
+            isnan(victim_bytes(kills)) ? own_memory_limit(kills->cgroup) : victim_bytes(kills);
+        tally_drop_unless_explains(&parents, kills->counted * bytes /
+                                                 sample_moment(kills->span)->page_bytes /
+                                                 sample_seconds(kills->span));
     }
     return parents;
 }
@@ -191,14 +203,6 @@ static void add_killed(Table *parties, const Kills *kills, const Reading *messag
         parties_add(parties, pid, reading_text(message, &kernel_message_victim_name),
                     process_with_pid(kills->span, pid));
     }
-}
-
-// NAN where the kernel's log does not tell.
-static double victim_bytes(const Kills *kills)
-{
-    const char *text = reading_text(last_victim(kills), &kernel_message_text);
-    const char *size = text != NULL ? strstr(text, "anon-rss:") : NULL;
-    return size != NULL ? strtod(size + strlen("anon-rss:"), NULL) * KIB : NAN;
 }
 
 // The kernel picks by oom_score_adj as well as by size, so a victim need not be the glutton.
@@ -255,7 +259,7 @@ static void blame_gluttons(Finding *finding, const Kills *kills)
     Tally parents = victims_parents(kills);
     if (kills->counted > 1) {
         blame_by_name(finding, &parents, "Their parent is");
-    } else if (parents.entries.count == 1 && !parents.is_inferred) {
+    } else if (parents.entries.count == 1) {
         finding_cite_text(finding, "started by", task_called(parents.entries.items[0].reading).who);
     }
     tally_free(&parents);
