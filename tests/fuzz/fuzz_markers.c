@@ -1,7 +1,7 @@
 // A libFuzzer target for the reader of markers: the ELF file, its notes and their arguments.
 // Reaches: marker_sites_read argument_locate
+#include "collectors/probes/files/elf_file.h"
 #include "collectors/probes/markers/arguments.h"
-#include "collectors/probes/markers/elf_file.h"
 #include "collectors/probes/markers/notes.h"
 #include "tests/fuzz/target.h"
 

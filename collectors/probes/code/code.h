@@ -2,12 +2,11 @@
 #pragma once
 
 #include "collectors/probes/code/instruction.h"
-#include "collectors/probes/markers/elf_file.h"
+#include "collectors/probes/files/elf_file.h"
 #include "collectors/probes/markers/files.h"
 #include "collectors/probes/symbols/image_symbols.h"
 
 typedef struct Code {
-    int descriptor;
     ElfFile file;
     InstructionSet set;
     bool is_go;

@@ -41,7 +41,7 @@ static bool has_shadow_stack(pid_t id)
 
 bool code_open(Code *code, const ProgramFile *file, Error *error)
 {
-    *code = (Code){file->descriptor, .spares_calls = has_shadow_stack(file->pid)};
+    *code = (Code){.spares_calls = has_shadow_stack(file->pid)};
     if (!elf_file_open(&code->file, file->descriptor, file->path, error)) {
         return false;
     }
@@ -51,8 +51,7 @@ bool code_open(Code *code, const ProgramFile *file, Error *error)
     }
     code->is_go = elf_file_is_go(&code->file);
     code->frames = dwarf_getcfi_elf(code->file.elf);
-    image_symbols_read(&code->functions, code->file.elf, file->descriptor,
-                       &(ImagePlace){file->pid, file->path});
+    image_symbols_read(&code->functions, &code->file, &(ImagePlace){file->pid, file->path});
     return true;
 }
 
@@ -68,7 +67,7 @@ bool code_decode(const Code *code, uint64_t address, Instruction *instruction)
     char bytes[LONGEST_INSTRUCTION_BYTES];
     const uint64_t offset = elf_file_offset_of(&code->file, address, PF_X);
     const ssize_t count =
-        offset != 0 ? pread(code->descriptor, bytes, sizeof bytes, (off_t)offset) : 0;
+        offset != 0 ? pread(code->file.descriptor, bytes, sizeof bytes, (off_t)offset) : 0;
     const Span start = {bytes, (size_t)MAX(count, 0)};
     const bool is_valid = code->set == ARM_64
                               ? instruction_decode_arm(start, address, instruction)

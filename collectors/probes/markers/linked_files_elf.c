@@ -2,7 +2,7 @@
 #include "collectors/probes/markers/files.h"
 
 #include "base/key_map.h"
-#include "collectors/probes/markers/elf_file.h"
+#include "collectors/probes/files/elf_file.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -1,7 +1,6 @@
 #include "collectors/probes/markers/notes.h"
 
-#include "collectors/probes/markers/elf_file.h"
-#include "collectors/probes/symbols/image_symbols.h"
+#include "collectors/probes/files/elf_file.h"
 
 static const char note_owner[] = "stapsdt";
 

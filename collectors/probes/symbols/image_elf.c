@@ -5,22 +5,11 @@
 #include <stdlib.h>
 
 struct Image {
-    Elf *elf;
-    ARRAY_OF(GElf_Phdr) segments;
+    ElfFile file;
     SymbolTable symbols;
     Dwarf_CFI *exception_frames; // .eh_frame, which stripping leaves in place
     Dwarf *dwarf;                // only for a file that has .debug_frame
 };
-
-static void read_segments(Image *image)
-{
-    GElf_Phdr segment;
-    for (int index = 0; gelf_getphdr(image->elf, index, &segment) != NULL; index++) {
-        if (segment.p_type == PT_LOAD) {
-            ARRAY_PUSH(&image->segments, segment);
-        }
-    }
-}
 
 // Opening DWARF reads every debug section, so it is only done for a file that needs it. Go
 // compresses those sections, and keeps frame pointers.
@@ -33,21 +22,18 @@ static bool needs_debug_frames(Elf *elf)
 
 Image *image_read(int descriptor, const ImagePlace *place)
 {
-    elf_version(EV_CURRENT);
     Image *image = NEW(Image);
-    // Read, not mapped: a file that is overwritten later must not raise SIGBUS here.
-    image->elf = elf_begin(descriptor, ELF_C_READ, NULL);
-    read_segments(image);
-    if (image->segments.count == 0) {
+    image->file = elf_file_read(descriptor);
+    if (image->file.segments.count == 0) {
         image_free(image);
         return NULL;
     }
-    image->exception_frames = dwarf_getcfi_elf(image->elf);
-    if (needs_debug_frames(image->elf)) {
-        image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    image->exception_frames = dwarf_getcfi_elf(image->file.elf);
+    if (needs_debug_frames(image->file.elf)) {
+        image->dwarf = dwarf_begin_elf(image->file.elf, DWARF_C_READ, NULL);
     }
-    image_symbols_read(&image->symbols, image->elf, descriptor, place);
-    elf_cntl(image->elf, ELF_C_FDDONE);
+    image_symbols_read(&image->symbols, &image->file, place);
+    elf_cntl(image->file.elf, ELF_C_FDDONE);
     return image;
 }
 
@@ -58,22 +44,9 @@ void image_free(Image *image)
     }
     dwarf_cfi_end(image->exception_frames);
     dwarf_end(image->dwarf);
-    elf_end(image->elf);
+    elf_file_close(&image->file);
     symbol_table_free(&image->symbols);
-    free(image->segments.items);
     free(image);
-}
-
-static bool address_of(const Image *image, uint64_t offset, uint64_t *address)
-{
-    for (size_t index = 0; index < image->segments.count; index++) {
-        const GElf_Phdr *segment = &image->segments.items[index];
-        if (offset - segment->p_offset < segment->p_filesz) {
-            *address = offset - segment->p_offset + segment->p_vaddr;
-            return true;
-        }
-    }
-    return false;
 }
 
 static FrameRule *rule_at(const Image *image, uint64_t address)
@@ -90,12 +63,12 @@ static FrameRule *rule_at(const Image *image, uint64_t address)
 
 ImageSite image_site(const Image *image, uint64_t offset)
 {
-    ImageSite site = {"", offset};
-    if (image == NULL || !address_of(image, offset, &site.start)) {
-        return site;
+    const uint64_t address = image != NULL ? elf_file_address_of(&image->file, offset) : 0;
+    if (address == 0) {
+        return (ImageSite){"", offset};
     }
-    site.rule = rule_at(image, site.start);
-    const Symbol *symbol = symbol_table_find(&image->symbols, site.start);
+    ImageSite site = {"", address, rule_at(image, address)};
+    const Symbol *symbol = symbol_table_find(&image->symbols, address);
     if (symbol != NULL) {
         site.symbol = symbol_name(&image->symbols, symbol);
         site.start = symbol->start;

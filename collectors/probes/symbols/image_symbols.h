@@ -1,6 +1,7 @@
 // Gathers the names of an ELF file's functions from wherever they are on this machine.
 #pragma once
 
+#include "collectors/probes/files/elf_file.h"
 #include "collectors/probes/symbols/image.h"
 #include "collectors/probes/symbols/symbol_table.h"
 
@@ -9,8 +10,8 @@
 // What stands for all the stubs through which a file calls other files.
 #define LINKAGE_STUBS_NAME "[plt]"
 
-// Fills and sorts the table. `elf` is the open file behind `descriptor`.
-void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place);
+// Fills and sorts the table.
+void image_symbols_read(SymbolTable *table, const ElfFile *file, const ImagePlace *place);
 
 typedef struct ImageFunction {
     const char *symbol;
@@ -24,6 +25,3 @@ typedef void (*VisitFunction)(const ImageFunction *function, void *context);
 // Once for every name of every function.
 void image_functions_visit(int descriptor, const ImagePlace *place, VisitFunction visit,
                            void *context);
-
-// NULL when there is none.
-Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

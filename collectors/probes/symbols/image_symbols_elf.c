@@ -12,20 +12,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        const char *found =
-            gelf_getshdr(section, header) != NULL ? elf_strptr(elf, names, header->sh_name) : NULL;
-        if (found != NULL && strcmp(found, name) == 0) {
-            return section;
-        }
-    }
-    return NULL;
-}
-
 static bool has_build_id(int descriptor, Span wanted)
 {
     Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
@@ -174,10 +160,10 @@ static void add_nameless_functions(SymbolTable *table, Elf *elf)
     }
 }
 
-void image_symbols_read(SymbolTable *table, Elf *elf, int descriptor, const ImagePlace *place)
+void image_symbols_read(SymbolTable *table, const ElfFile *file, const ImagePlace *place)
 {
-    image_functions_visit(descriptor, place, add_named_function, table);
-    add_linkage_stubs(table, elf);
-    add_nameless_functions(table, elf);
+    image_functions_visit(file->descriptor, place, add_named_function, table);
+    add_linkage_stubs(table, file->elf);
+    add_nameless_functions(table, file->elf);
     symbol_table_sort(table);
 }

@@ -1,31 +1,38 @@
-#include "collectors/probes/markers/elf_file.h"
-
-#include "collectors/probes/symbols/image_symbols.h"
+#include "collectors/probes/files/elf_file.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_SEGMENTS = 1024 };
 
-bool elf_file_open(ElfFile *file, int descriptor, const char *path, Error *error)
+ElfFile elf_file_read(int descriptor)
 {
     elf_version(EV_CURRENT);
-    *file = (ElfFile){elf_begin(descriptor, ELF_C_READ, NULL)};
-    if (gelf_getehdr(file->elf, &file->header) == NULL) {
-        elf_end(file->elf);
+    // Read, not mapped: a file that is overwritten later must not raise SIGBUS here.
+    ElfFile file = {descriptor, elf_begin(descriptor, ELF_C_READ, NULL)};
+    gelf_getehdr(file.elf, &file.header);
+    GElf_Phdr segment;
+    for (int index = 0; index < MOST_SEGMENTS && gelf_getphdr(file.elf, index, &segment) != NULL;
+         index++) {
+        if (segment.p_type == PT_LOAD) {
+            ARRAY_PUSH(&file.segments, segment);
+        }
+    }
+    return file;
+}
+
+bool elf_file_open(ElfFile *file, int descriptor, const char *path, Error *error)
+{
+    *file = elf_file_read(descriptor);
+    if (elf_kind(file->elf) != ELF_K_ELF) {
+        elf_file_close(file);
         return fail(error, "%s is not an ELF program or library", path);
     }
     // libelf takes a table of sections that lies past the end as none at all.
     size_t sections = 0;
     if (elf_getshdrnum(file->elf, &sections) != 0 || sections < file->header.e_shnum) {
-        elf_end(file->elf);
+        elf_file_close(file);
         return fail(error, "%s is damaged or cut short: its sections cannot be read", path);
-    }
-    GElf_Phdr segment;
-    for (int index = 0; index < MOST_SEGMENTS && gelf_getphdr(file->elf, index, &segment) != NULL;
-         index++) {
-        if (segment.p_type == PT_LOAD) {
-            ARRAY_PUSH(&file->segments, segment);
-        }
     }
     return true;
 }
@@ -51,11 +58,25 @@ uint64_t elf_file_address_of(const ElfFile *file, uint64_t offset)
 {
     for (size_t index = 0; index < file->segments.count; index++) {
         const GElf_Phdr *segment = &file->segments.items[index];
-        if ((segment->p_flags & PF_X) != 0 && offset - segment->p_offset < segment->p_filesz) {
+        if (offset - segment->p_offset < segment->p_filesz) {
             return offset - segment->p_offset + segment->p_vaddr;
         }
     }
     return 0;
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        const char *found =
+            gelf_getshdr(section, header) != NULL ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (found != NULL && strcmp(found, name) == 0) {
+            return section;
+        }
+    }
+    return NULL;
 }
 
 bool elf_file_is_go(const ElfFile *file)
