@@ -1,6 +1,7 @@
 """How a batch run starts, paces itself and ends."""
 
 import os
+import select
 import signal
 import stat
 import subprocess
@@ -40,14 +41,25 @@ def test_several_sysroots_give_a_sample_for_each_interval(usetop, machine):
     assert len(usetop.json(*QUICK, "-n", 2, *roots)) == 2
 
 
+def read_past_a_line(process):
+    """Beside a crowd of threads a sample has megabytes, which would take `read_line` minutes."""
+    output = b""
+    while b"\n" not in output:
+        assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], "it prints nothing"
+        chunk = os.read(process.stdout.fileno(), 1 << 16)
+        assert chunk, "it ended early"
+        output += chunk
+    return output
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_each_sample_is_flushed_and_a_signal_ends_after_a_whole_one(usetop, processes, ending):
     running = processes.start(*usetop.command("-b", "-d", 0.01, "--format", "json", "-H"))
-    assert "thread" in strict_json.parse_lines(read_line(running) + "\n")[0]
+    first = read_past_a_line(running)
     running.send_signal(ending)
-    rest = running.communicate(timeout=PATIENCE_SECONDS)[0].decode()
+    rest = running.communicate(timeout=PATIENCE_SECONDS)[0]
     assert running.returncode == 0
-    assert all("thread" in sample for sample in (strict_json.parse_lines(rest) if rest else []))
+    assert all("thread" in sample for sample in strict_json.parse_lines((first + rest).decode()))
 
 
 def test_sigterm_ends_it_even_when_nobody_reads(usetop, processes):
