@@ -34,8 +34,8 @@ def pytest_runtest_setup(item):
 
 
 @contextlib.contextmanager
-def _public_folder():
-    with tempfile.TemporaryDirectory(prefix="usetop-test-") as folder:
+def _public_folder(parent=None):
+    with tempfile.TemporaryDirectory(prefix="usetop-test-", dir=parent) as folder:
         os.chmod(folder, 0o755)
         yield Path(folder)
 
@@ -96,15 +96,12 @@ def terminal():
 
 
 @pytest.fixture
-def make_machine(public_path):
+def make_machine():
     """make_machine(cpu_count=64) is a new FakeMachine."""
-
-    def make(**options):
-        folder = tempfile.mkdtemp(dir=public_path)
-        os.chmod(folder, 0o755)
-        return FakeMachine(folder, **options)
-
-    return make
+    with contextlib.ExitStack() as folders:
+        yield lambda **options: FakeMachine(
+            folders.enter_context(_public_folder(paths.find_roomy_tmpfs())), **options
+        )
 
 
 @pytest.fixture

@@ -46,6 +46,16 @@ CONSTANT_FILES = {
 }
 
 
+def write_files(root, contents):
+    """Most of what a test on a fake machine costs, and twice as much by way of pathlib."""
+    paths = {f"{root}/{name}": text for name, text in contents.items() if text is not None}
+    for folder in dict.fromkeys(map(os.path.dirname, paths)):
+        os.makedirs(folder, exist_ok=True)
+    for path, text in paths.items():
+        with open(path, "wb", buffering=0) as file:
+            file.write(os.fsencode(text))
+
+
 class CpuTicks(Counters):
     def advance(self, seconds):
         others = ("idle", "guest", "guest_nice")  # Guest time is a part of user and nice.
@@ -130,10 +140,7 @@ class FakeMachine:
         """Writes the machine as it is now into a new root, and returns that."""
         self._snapshot_count += 1
         root = self._folder / f"root{self._snapshot_count}"
-        for name, content in {**self._usual_files(), **self.files}.items():
-            if content is not None:
-                (root / name).parent.mkdir(parents=True, exist_ok=True)
-                (root / name).write_bytes(os.fsencode(content))
+        write_files(root, {**self._usual_files(), **self.files})
         for name, target in self.links.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).symlink_to(target)

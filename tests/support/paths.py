@@ -7,6 +7,8 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("USETOP_BUILD", TOP / "build")).resolve()
 SEARCH_PATH = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+TMPFS = "/dev/shm"
+ROOMY_BYTES = 4 << 30
 
 
 def built(relative_path):
@@ -27,6 +29,12 @@ def load_program(name):
 
 def find_command(name):
     return shutil.which(name, path=SEARCH_PATH)
+
+
+def find_roomy_tmpfs():
+    """Where thousands of small files cost least. A container's may be too small for them."""
+    is_roomy = os.access(TMPFS, os.W_OK) and shutil.disk_usage(TMPFS).free > ROOMY_BYTES
+    return TMPFS if is_roomy else None
 
 
 def find_captures():
