@@ -12,13 +12,13 @@ from xml.etree import ElementTree
 from kernels.images import SERIES
 from support import paths
 
-PYTEST_SUITES = ["live", "faults", "screen", "cli"]  # The longest tests come first.
+PYTEST_SUITES = ["live", "screen", "faults", "cli"]  # The longest tests come first.
 SUITES = ["unit", *PYTEST_SUITES]
 # These need more than a build, so they run only when they are named.
 PREPARED_SUITES = ["cross", "package", "races"]
 SENSITIVE_TO_LOAD = ("tests/live/", "tests/screen/", "tests/faults/test_real_")
-TESTS_PER_CPU = 3
-MOST_TESTS_AT_ONCE = 8
+TESTS_PER_CPU = 5
+MOST_TESTS_AT_ONCE = 10
 UNIT_TIMEOUT_SECONDS = 300
 NO_TESTS_COLLECTED = 5
 
@@ -116,13 +116,19 @@ def folders_of(suites, chosen):
     return [f"tests/{suite}" for suite in suites if suite in chosen]
 
 
+def largest_first(folder):
+    """A file's size stands for its time. A long one that started late would end alone."""
+    files = (paths.TOP / folder).glob("test_*.py")
+    return sorted(files, key=lambda file: (-file.stat().st_size, file))
+
+
 def run_side_by_side(folders):
     """Most tests mostly wait. Those that measure this machine have the last word alone on it."""
     if not folders:
         return Counter()
     workers = min(TESTS_PER_CPU * len(os.sched_getaffinity(0)), MOST_TESTS_AT_ONCE)
-    outcomes = run_pytest("-n", str(workers), "--dist", "loadfile", "-m", "not needs_quiet",
-                          *folders)
+    files = [str(file) for folder in folders for file in largest_first(folder)]
+    outcomes = run_pytest("-n", str(workers), "--dist", "loadfile", "-m", "not needs_quiet", *files)
     disturbed = [test for test, outcome in outcomes.items()
                  if outcome == "failed" and test.startswith(SENSITIVE_TO_LOAD)]
     if disturbed:
