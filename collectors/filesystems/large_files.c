@@ -14,12 +14,12 @@ static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
 // A file can be renamed or deleted with no change in the space that is used.
 static const int64_t lasting_nanoseconds = 30 * NANOSECONDS_PER_SECOND;
 
-typedef struct Survey {
+typedef struct WalkState {
     WalkResult result;
     int64_t asked_nanoseconds;
     int64_t renewed_nanoseconds;
     bool is_under_way;
-} Survey;
+} WalkState;
 
 void large_files_free(LargeFiles *files)
 {
@@ -30,7 +30,7 @@ void large_files_free(LargeFiles *files)
     *files = (LargeFiles){};
 }
 
-static void ask_if_due(Workers *workers, const SuspectMount *suspect, Survey *survey,
+static void ask_if_due(Workers *workers, const SuspectMount *suspect, WalkState *survey,
                        int64_t now_nanoseconds)
 {
     if (survey->is_under_way || now_nanoseconds - survey->asked_nanoseconds <
@@ -50,8 +50,8 @@ static void ask(LargeFiles *files, const SuspectMounts *suspects, int64_t now_na
     KeyMap surveys = {};
     for (size_t index = 0; index < suspects->list.count; index++) {
         const SuspectMount *suspect = &suspects->list.items[index];
-        Survey *survey = key_map_remove(&files->surveys, (Key){suspect->device});
-        survey = survey != NULL ? survey : NEW(Survey);
+        WalkState *survey = key_map_remove(&files->surveys, (Key){suspect->device});
+        survey = survey != NULL ? survey : NEW(WalkState);
         key_map_put(&surveys, (Key){suspect->device}, survey);
         ask_if_due(files->workers, suspect, survey, now_nanoseconds);
     }
@@ -60,7 +60,7 @@ static void ask(LargeFiles *files, const SuspectMounts *suspects, int64_t now_na
     workers_wait(files->workers, patience_nanoseconds);
     for (WorkItem *work; (work = workers_take(files->workers)) != NULL; free(work)) {
         const WalkWork *answer = (WalkWork *)work;
-        Survey *survey = key_map_get(&files->surveys, (Key){answer->device});
+        WalkState *survey = key_map_get(&files->surveys, (Key){answer->device});
         if (survey != NULL) {
             survey->result = answer->result;
             survey->is_under_way = false;
@@ -96,7 +96,7 @@ void large_files_collect(LargeFiles *files, const SuspectMounts *suspects, Colle
     ask(files, suspects, collection->moment->uptime_nanoseconds);
     for (size_t index = 0; index < suspects->list.count; index++) {
         const SuspectMount *suspect = &suspects->list.items[index];
-        const Survey *survey = key_map_get(&files->surveys, (Key){suspect->device});
+        const WalkState *survey = key_map_get(&files->surveys, (Key){suspect->device});
         publish(collection, suspect, &survey->result);
     }
 }
