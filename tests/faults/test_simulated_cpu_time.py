@@ -46,6 +46,22 @@ def test_bursts_that_delay_nobody_are_no_alarm(usetop, machine, threads, nice):
     assert alarms(findings_over(usetop, machine, each_second, 12)) == []
 
 
+def test_bursts_of_unseen_children_are_inferred_from_their_parent(usetop, machine):
+    scheduler = machine.add_process(200, "scheduler").main
+    service = machine.add_process(100, "service").main
+
+    def each_second(second):
+        is_on = second % 3 == 1
+        service.use_cpu(user_pct=20, wait_pct=70 * is_on)
+        scheduler.stat.grow(cutime=180 * is_on)
+        for cpu in machine.cpus:
+            cpu.grow(user=100 if is_on else 10)
+
+    (finding,) = findings_over(usetop, machine, each_second, 10)
+    assert (alarms([finding]), culprits(finding)) == (BURSTS, ["scheduler"])
+    assert finding["basis"] == "inferred" and "probably" in finding["summary"]
+
+
 def test_bursts_are_one_episode_that_ends_with_them_also_in_a_replay(usetop, machine, tmp_path):
     burst = bursting(machine, 0.5, steady_count=0)
     roots = roots_over(machine, lambda second: burst(second if second < 15 else 0), 30)

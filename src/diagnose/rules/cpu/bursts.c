@@ -10,6 +10,7 @@ static const double LEAST_NOTABLE_PCT = 0.3;
 // The culprits explain this part of the bursts, and are at work in this part of them.
 static const double LEAST_EXPLAINED = 0.3;
 static const double LEAST_ATTENDANCE = 0.6;
+constexpr size_t LEAST_UNEXPLAINED_BURSTS = 5;
 static const double LONGEST_SAMPLE_SECONDS = 5;
 
 typedef struct Bursts {
@@ -130,8 +131,12 @@ static void report(const Bursts *bursts, const Contention *contention, Tally *wa
     if (users.total < LEAST_EXPLAINED * 100 * cpus) {
         tally_free(&users);
         users = tally_reapers(bursts);
-        tally_drop_unless_explains(&users, 300 * cpus);
-        is_one_trouble = bursts->recurrence.is_regular;
+        if (users.total < LEAST_EXPLAINED * 100 * cpus) {
+            tally_free(&users);
+        }
+        is_one_trouble =
+            bursts->recurrence.is_regular &&
+            (users.total > 0 || bursts->recurrence.bursts.count >= LEAST_UNEXPLAINED_BURSTS);
     }
     if (is_one_trouble) {
         Finding finding = begin_finding(bursts, waiting);
@@ -152,7 +157,10 @@ static bool judge_bursts_in(const Inquiry *inquiry, const Field *field)
                                   window_count_within(inquiry->window, LOOK_BACK_SECONDS));
     Bursts bursts = {inquiry, recurrence_find(&series, inquiry->limit->cpu_burst_rise_pct)};
     series_free(&series);
-    if (bursts.recurrence.bursts.count == 0) {
+    // In less time, any unsteady load has a few peaks at even gaps.
+    if (bursts.recurrence.bursts.count == 0 ||
+        bursts.recurrence.span_seconds < 2 * inquiry->limit->recent_seconds) {
+        recurrence_free(&bursts.recurrence);
         return false;
     }
     bursts.seconds = bursts.recurrence.area / (100 - bursts.recurrence.floor);
