@@ -144,7 +144,7 @@ static uint64_t open_files(const Collection *collection)
 
 const LimitSource descriptor_limits = {
     read_descriptors,         open_files,
-    .microseconds_per_s = 15, .longest_rest_seconds = 120,
+    .microseconds_per_s = 15, .longest_rest_seconds = 60,
     .first_rest_seconds = 4,  .state_bytes = sizeof(Rotation),
     .clear = rotation_free,
 };

@@ -41,6 +41,11 @@ typedef struct Headroom {
     PacedSource paced[LENGTH_OF(sources)];
 } Headroom;
 
+static bool has_risen(const PacedSource *paced, uint64_t sign)
+{
+    return (double)sign > RISE_OF_A_SIGN * paced->peak_sign;
+}
+
 static double rest_seconds(const LimitSource *source, const PacedSource *paced,
                            const Survey *survey, uint64_t sign)
 {
@@ -51,7 +56,7 @@ static double rest_seconds(const LimitSource *source, const PacedSource *paced,
         return source->first_rest_seconds;
     }
     double rest_per_cost = 1e6 / source->microseconds_per_s;
-    if (paced->last.is_near || (double)sign > RISE_OF_A_SIGN * paced->peak_sign) {
+    if (paced->last.is_near || has_risen(paced, sign)) {
         rest_per_cost = URGENT_REST_PER_COST;
     } else if (paced->last.has_backlog) {
         rest_per_cost = BACKLOG_REST_PER_COST;
@@ -82,6 +87,7 @@ static void read_if_due(const LimitSource *source, PacedSource *paced, Collectio
         collection,
         collection->files,
         .is_thorough = must_be_thorough(collection),
+        .is_pressed = !paced->was_read || paced->last.has_backlog || has_risen(paced, sign),
         .was_near = paced->last.is_near,
     };
     paced->since_seconds = paced->since_seconds > 0 ? paced->since_seconds : now;

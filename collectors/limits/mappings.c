@@ -166,7 +166,7 @@ const LimitSource mapping_limits = {
     read_mappings,
     wants_aio_holders,
     .microseconds_per_s = 15,
-    .longest_rest_seconds = 30,
+    .longest_rest_seconds = 15,
     .first_rest_seconds = 3,
     .state_bytes = sizeof(MappingLimits),
     .clear = clear_mappings,

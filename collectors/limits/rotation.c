@@ -100,7 +100,7 @@ static double seconds_allowed(const Survey *survey, const Turn *turn, size_t pro
     if (survey->is_thorough) {
         return survey->collection->moment->is_baseline ? OPENING_SECONDS : THOROUGH_SECONDS;
     }
-    return turn->is_near || survey->has_backlog
+    return turn->is_near || survey->is_pressed
                ? URGENT_SECONDS
                : USUAL_SECONDS + USUAL_SECONDS_PER_PROCESS * (double)process_count;
 }
@@ -118,8 +118,6 @@ void rotation_take_turns(Rotation *rotation, Survey *survey, TurnTaker look, voi
         }
     }
     ARRAY_SORT(&queue, compare_urgencies);
-    // At the start, or after a wave of new processes.
-    survey->has_backlog = 4 * unseen_count > rotation->count;
     const int64_t start = clock_thread_cpu_nanoseconds();
     for (size_t index = 0; index < queue.count && !survey->is_out_of_time; index++) {
         Turn *turn = queue.items[index];
@@ -134,7 +132,7 @@ void rotation_take_turns(Rotation *rotation, Survey *survey, TurnTaker look, voi
         unseen_count -= !turn->was_seen;
         turn->was_seen = true;
     }
-    survey->has_backlog &= unseen_count > 0;
+    survey->has_backlog = unseen_count > 0;
     free(queue.items);
 }
 

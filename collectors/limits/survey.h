@@ -8,11 +8,12 @@ typedef struct Survey {
     Collection *collection;
     KernelFiles *files;
     bool is_thorough; // as for a check, which has to know now
+    bool is_pressed;  // by a sign, or by what the last reading left undone
     bool was_near;    // at the last reading
 
     ARRAY_OF(Row *) rows;
     bool is_near;               // a limit is, so it should soon be read again
-    bool has_backlog;           // it has yet to look at many processes
+    bool has_backlog;           // there are processes that it has never looked at
     bool is_out_of_time;        // a worker has yet to answer
     int64_t worker_nanoseconds; // the CPU time of other threads
 } Survey;
