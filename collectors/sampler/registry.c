@@ -42,6 +42,7 @@
     COLLECTOR(traffic) \
     COLLECTOR(flow) \
     COLLECTOR(connects) \
+    COLLECTOR(holdups) \
     COLLECTOR(swaps) \
     COLLECTOR(frequency) \
     COLLECTOR(numa) \

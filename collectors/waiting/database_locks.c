@@ -48,6 +48,11 @@ static void add_open_transactions(const Sleeper *sleeper, Span database)
     free(siblings.items);
 }
 
+bool is_name_of_database(const char *name)
+{
+    return span_lists(span_of("postgres postmaster"), ' ', name);
+}
+
 bool wait_on_database_lock(const Sleeper *sleeper)
 {
     Span name;

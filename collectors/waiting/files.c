@@ -24,6 +24,7 @@ void wait_on_pipe(const Sleeper *sleeper, const char *link, bool writes)
 {
     Wait *wait = sleeper->wait;
     wait_describe(wait, ON_PIPE, "%s (%s)", link, writes ? "full" : "empty");
+    wait->is_writing = writes;
     if (sleeper->wants_holders) {
         HeldList peers = {};
         pipe_peers(sleeper->reader, link, writes, &peers);
@@ -121,6 +122,7 @@ void wait_on_descriptor(const Sleeper *sleeper, Awaited awaited)
         wait_on_pipe(sleeper, link.text, awaited.writes);
     } else if (S_ISCHR(status.stx_mode)) {
         wait_describe(sleeper->wait, awaited.writes ? ON_OTHER : ON_IDLE, "%s", link.text);
+        sleeper->wait->has_terminal = true;
     } else {
         wait_on_file(sleeper, &status, link.text);
     }

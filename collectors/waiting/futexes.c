@@ -60,12 +60,25 @@ static void add_owner(const Sleeper *sleeper, uint32_t inner_id, bool is_shared)
     }
 }
 
+static uint32_t command_of(const ThreadState *thread)
+{
+    return (uint32_t)thread->arguments[1] & (uint32_t)FUTEX_CMD_MASK;
+}
+
+bool futex_may_have_owner(const ThreadState *thread)
+{
+    const uint32_t expected = (uint32_t)thread->arguments[2];
+    return command_of(thread) == FUTEX_LOCK_PI || command_of(thread) == FUTEX_LOCK_PI2 ||
+           expected == MUTEX_CONTENDED || expected == RWLOCK_HELD_AND_AWAITED ||
+           ((expected & FUTEX_WAITERS) != 0 && (expected & FUTEX_OWNER_DIED) == 0);
+}
+
 void wait_on_futex(const Sleeper *sleeper)
 {
     Wait *wait = sleeper->wait;
     const ThreadState *thread = sleeper->thread;
     const uint64_t address = thread->arguments[0];
-    const uint32_t command = (uint32_t)thread->arguments[1] & (uint32_t)FUTEX_CMD_MASK;
+    const uint32_t command = command_of(thread);
     const bool is_shared = (thread->arguments[1] & FUTEX_PRIVATE_FLAG) == 0;
     const uint32_t expected = (uint32_t)thread->arguments[2];
     uint32_t words[FUTEX_WORDS] = {};

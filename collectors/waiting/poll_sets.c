@@ -239,6 +239,7 @@ void wait_on_any(const Sleeper *sleeper, const AwaitedList *awaited)
     }
     sleeper->wait->is_outdated = sleeper->reader->sockets.has_used_old;
     sleeper->wait->lacks_object |= set.has_unlisted && sleeper->wait->is_outdated;
+    sleeper->wait->has_terminal = set.has_terminal;
     free(set.pending.items);
     free(set.feeds.items);
     free(set.clients.items);

@@ -59,6 +59,10 @@ void wait_on_any(const Sleeper *sleeper, const AwaitedList *awaited);
 // False, and nothing is filled in, unless it is a database's process that waits for a lock.
 bool wait_on_database_lock(const Sleeper *sleeper);
 
+// These tell by the call's arguments, and by the name, where a closer look is needless.
+bool futex_may_have_owner(const ThreadState *thread);
+bool is_name_of_database(const char *name);
+
 // Whether a connection's server is known to be doing something else than listening to it.
 bool server_is_occupied(WaitReader *reader, const SocketFacts *socket);
 // Appends the descriptors of the other end of a pipe.

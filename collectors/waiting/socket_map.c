@@ -110,7 +110,7 @@ static void drop_abandoned(WaitReader *reader)
     reader->sockets.listings = kept;
 }
 
-static void read_all_namespaces(WaitReader *reader)
+void socket_map_read_all(WaitReader *reader)
 {
     Pace *pace = &reader->sockets.search;
     if (!pace_begin(pace)) {
@@ -152,7 +152,7 @@ static bool is_loopback(const SocketEnd *endpoint)
                                       : words[2] == 0 && words[3] == htonl(1));
 }
 
-static const SocketFacts *listener_at(const SocketListing *listing, const SocketEnd *endpoint)
+const SocketFacts *socket_listener_at(const SocketListing *listing, const SocketEnd *endpoint)
 {
     const SocketFacts *found = NULL;
     for (size_t index = 0; index < listing->listeners.count; index++) {
@@ -194,7 +194,8 @@ bool socket_is_accepted(const SocketFacts *socket)
         return socket->name != NULL && socket->state == TCP_ESTABLISHED &&
                (peer != NULL ? peer->name == NULL : socket->peer_inode != 0);
     }
-    return socket->protocol == IPPROTO_TCP && listener_at(socket->listing, &socket->local) != NULL;
+    return socket->protocol == IPPROTO_TCP &&
+           socket_listener_at(socket->listing, &socket->local) != NULL;
 }
 
 static FarEnd far_end_in(const SocketListing *listing, const SocketFacts *socket, bool is_loose)
@@ -209,7 +210,7 @@ static FarEnd far_end_in(const SocketListing *listing, const SocketFacts *socket
     if (peer == NULL) {
         return (FarEnd){};
     }
-    const SocketFacts *listener = listener_at(listing, &peer->local);
+    const SocketFacts *listener = socket_listener_at(listing, &peer->local);
     const bool is_open = peer->state == TCP_ESTABLISHED || peer->state == TCP_CLOSE_WAIT;
     return (FarEnd){peer, listener, peer->inode == 0 && is_open && listener != NULL, is_loose};
 }
@@ -242,17 +243,17 @@ FarEnd socket_far_end(WaitReader *reader, const SocketFacts *socket)
     if (socket->protocol == IPPROTO_TCP &&
         (is_loopback(&socket->remote) || has_address_of(&socket->remote, &socket->local))) {
         // A full queue leaves the server with no socket at all.
-        const SocketFacts *listener = listener_at(socket->listing, &socket->remote);
+        const SocketFacts *listener = socket_listener_at(socket->listing, &socket->remote);
         return (FarEnd){NULL, listener, .is_queued = listener != NULL};
     }
-    read_all_namespaces(reader);
+    socket_map_read_all(reader);
     end = far_end_anywhere(reader, socket, false);
     return is_found(end) ? end : far_end_anywhere(reader, socket, true);
 }
 
 const SocketFacts *socket_listener_named(WaitReader *reader, const char *name)
 {
-    read_all_namespaces(reader);
+    socket_map_read_all(reader);
     const SocketFacts *fullest = NULL;
     size_t cursor = 0;
     for (SocketListing *each; (each = key_map_next(&reader->sockets.listings, &cursor)) != NULL;) {

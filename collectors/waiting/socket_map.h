@@ -49,10 +49,13 @@ typedef struct SocketMap {
 void socket_map_free(SocketMap *map);
 // Lets the listings be read again, which ends all pointers into them.
 void socket_map_advance(SocketMap *map);
+// Lists the TCP and Unix sockets of every namespace, as often as its pace allows.
+void socket_map_read_all(WaitReader *reader);
 
 // A socket that the thread with this id holds. NULL if it is of another family, or too new.
 const SocketFacts *socket_find(WaitReader *reader, pid_t id, int descriptor, uint64_t inode);
 FarEnd socket_far_end(WaitReader *reader, const SocketFacts *socket);
+const SocketFacts *socket_listener_at(const SocketListing *listing, const SocketEnd *endpoint);
 const SocketFacts *socket_listener_named(WaitReader *reader, const char *name);
 // Each listener that shares this one's address, in turn. Start with a cursor of 0.
 const SocketFacts *socket_next_twin(const SocketFacts *listener, size_t *cursor);

@@ -97,6 +97,8 @@ void wait_on_socket(const Sleeper *sleeper, const SocketFacts *socket, bool writ
                         : socket->state == TCP_SYN_SENT ? " (connecting)"
                         : writes                        ? " (sending)"
                                                         : "";
+    wait->is_writing = writes && !end.is_queued && socket->state != TCP_SYN_SENT;
+    wait->is_for_client = !writes && socket_is_accepted(socket);
     if (socket_is_accepted(socket)) {
         const TcpTurns turns = socket->turns;
         const bool is_between_requests =

@@ -136,6 +136,15 @@ static bool read_after_name(KernelFiles *files, WatchedTask task, Span *rest)
     return span_take_prefix(rest, ") ") && rest->length > 0;
 }
 
+bool thread_call_read(KernelFiles *files, WatchedTask task, ThreadState *state)
+{
+    *state = (ThreadState){task, 'S'};
+    Span text;
+    const bool knows_call = thread_file_read(files, task, "syscall", &text);
+    state->is_call_hidden = !knows_call && (errno == EACCES || errno == EPERM);
+    return knows_call && parse_call(text, state);
+}
+
 bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state)
 {
     *state = (ThreadState){task, 'R'};

@@ -20,10 +20,13 @@ typedef struct Wait {
     char object[256]; // in words; may be empty
     // Threads wait for work in this way too, and one look cannot tell which it is.
     bool may_be_idle;
-    bool was_missed;   // the thread woke before anything could be learned
-    bool lacks_object; // a socket of it is too new to be listed yet
-    bool is_outdated;  // it was chosen from a poll's set by what its sockets were a moment ago
-    uint32_t queued;   // the connections in the accept queue that it stands in
+    bool was_missed;    // the thread woke before anything could be learned
+    bool lacks_object;  // a socket of it is too new to be listed yet
+    bool is_outdated;   // it was chosen from a poll's set by what its sockets were a moment ago
+    uint32_t queued;    // the connections in the accept queue that it stands in
+    bool is_writing;    // it waits for room in a pipe or socket
+    bool is_for_client; // it is a server's wait for what its client sends
+    bool has_terminal;  // somebody's key would end it
 
     // Those who can end it: threads, or with a tid of 0 whole processes.
     WatchedTask holders[MAX_WAIT_HOLDERS];

@@ -61,8 +61,12 @@ typedef enum KindTrait {
     KIND(NET_ERRORS,          "net.errors",          STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_DROPS,           "net.drops",           STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_SATURATED,       "net.saturated",       STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(WAIT_DEADLOCK,       "wait.deadlock",       STEP_PROCESSES,  "threads", PER_SUBJECT) \
+    KIND(WAIT_LOCK,           "wait.lock",           STEP_PROCESSES,  "threads", PER_SUBJECT) \
     KIND(CPU_BUSY_SERVER,     "cpu.busy_server",     STEP_PROCESSES,  "threads", PER_SUBJECT) \
     KIND(TCP_LISTEN_OVERFLOW, "tcp.listen_overflow", STEP_TCP,        "network", 0) \
+    KIND(WAIT_ACCEPT_QUEUE,   "wait.accept_queue",   STEP_TCP,        "network", PER_SUBJECT) \
+    KIND(WAIT_READER,         "wait.reader",         STEP_PROCESSES,  "threads", PER_SUBJECT) \
     KIND(TCP_CONNECT_FAILED,  "tcp.connect_failed",  STEP_TCP,        "network", PER_SUBJECT) \
     KIND(UDP_DROPS,           "udp.drops",           STEP_TCP,        "network", 0) \
     KIND(TCP_RETRANSMITS,     "tcp.retransmits",     STEP_TCP,        "network", 0) \

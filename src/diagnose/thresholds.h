@@ -81,6 +81,8 @@
     \
     THRESHOLD(blocked_seconds, 2, UNIT_SECONDS, "Time in state D without running, for a warning.") \
     THRESHOLD(critical_blocked_seconds, 120, UNIT_SECONDS, "The same, to be critical.") \
+    THRESHOLD(holdup_seconds, 2, UNIT_SECONDS, "Time for which a lock, pipe or server must keep others waiting.") \
+    THRESHOLD(queued_waiters, 3, UNIT_COUNT, "Threads or connections that make a queue.") \
     THRESHOLD(deaths, 3, UNIT_COUNT, "Failures of one program, one after another, for a warning.") \
     THRESHOLD(deaths_seconds, 360, UNIT_SECONDS, "The longest time between two of them.") \
     THRESHOLD(few_zombies, 5, UNIT_COUNT, "Children left unreaped, for a note.") \

@@ -109,6 +109,7 @@ typedef enum Detail {
     DETAIL_FRESH_COMMANDS = 1 << 9,     // and their command lines
     DETAIL_WAITS_FOR = 1 << 11,         // what the tasks on screen wait for
     DETAIL_HARDWARE_COUNTERS = 1 << 12, // each CPU's cycles, instructions and misses
+    DETAIL_ALL_WAITS = 1 << 13,         // a look at every sleeping thread, for what holds it up
 } Detail;
 
 struct Field {

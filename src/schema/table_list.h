@@ -27,6 +27,7 @@
     TABLE(tcp_traffic)    \
     TABLE(flow)           \
     TABLE(connect)        \
+    TABLE(holdup)         \
     TABLE(swap)           \
     TABLE(numa)           \
     TABLE(sensor)         \

@@ -12,6 +12,7 @@ typedef enum NextStep {
     NEXT_WAITS,
     NEXT_THIEVES,
     NEXT_DISK_LATENCY,
+    NEXT_WHY,
     NEXT_STEP_COUNT
 } NextStep;
 
@@ -77,7 +78,7 @@ typedef enum NextStep {
           CURRENT(FINDING_VICTIMS)) \
     FIELD(finding, basis, "BASIS", UNIT_TEXT, "Whether the blame is measured, or only inferred from what fits.", \
           TEXT_FORMULA(basis_name)) \
-    FIELD(finding, action, "ACTION", UNIT_TEXT, "What to look at next: screen, profile, waits, thieves or latency.", \
+    FIELD(finding, action, "ACTION", UNIT_TEXT, "What to look at next: screen, profile, waits, thieves, latency or why.", \
           TEXT_FORMULA(action_name)) \
     FIELD(finding, action_pid, "ON", UNIT_ID, "The process on which that is run.", \
           CURRENT(FINDING_ACTION_PID)) \

@@ -38,8 +38,8 @@ def test_a_symptom_starts_the_trace_and_a_replay_blames_alike(usetop, processes,
         assert recorder.wait() == 0
 
     result = usetop.run("check", "--replay", recording, "--format", "json", status=None)
-    replayed = [found for found in rows(strict_json.parse_lines(result.stdout)[0], "finding", id=kind)
-                if found["subject"] == live["subject"]][0]
+    (report,) = strict_json.parse_lines(result.stdout)
+    replayed = rows(report, "finding", id=kind, subject=live["subject"])[0]
     for finding in live, replayed:
         assert finding["basis"] == "measured" and words in finding["summary"]
         assert [party["pid"] for party in finding[side]][:1] == list(truth.culprits)

@@ -93,7 +93,7 @@ static Monitor *open_monitor(const Options *options, const Watch *watch, const R
     alerting_want(watch->alerting, &wants);
     // The checklist is made once, at the end.
     wants.tables &= ~(table_bit(&step_table) | table_bit(&blind_spot_table));
-    wants.details |= DETAIL_OPEN_FILES;
+    wants.details |= DETAIL_OPEN_FILES | DETAIL_ALL_WAITS;
     if (watch->is_live) {
         const bool is_short = watch->seconds <= short_seconds;
         wants.samples = (uint64_t)ceil(watch->seconds / (is_short ? 0.5 : 1));

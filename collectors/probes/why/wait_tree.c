@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/probes/why/frames.h"
+#include "collectors/waiting/held_up.h"
 #include "collectors/waiting/memory.h"
 
 #include <stdlib.h>
@@ -135,25 +136,6 @@ static const WaitTrail *place_on_trail(const WaitTrail *trail, WatchedTask holde
     return NULL;
 }
 
-static bool is_only_thread(const WaitWalk *walk, pid_t pid)
-{
-    PidList tids = {};
-    threads_of(walk->watcher->files, pid, &tids);
-    free(tids.items);
-    return tids.count == 1;
-}
-
-// A poll may end by itself, and a process may have other threads that can act for it.
-static bool has_no_way_out(const WaitWalk *walk, const WatchedThread *thread)
-{
-    const Wait *wait = &thread->wait;
-    const SleepingCall call = thread->state.call;
-    const bool has_timeout = call == CALL_POLLS || call == CALL_SELECTS || call == CALL_EPOLLS ||
-                             (call == CALL_IS_FUTEX && thread->state.arguments[3] != 0);
-    return !has_timeout && !wait->is_inferred && wait->holder_count == 1 &&
-           (wait->holders[0].tid != 0 || is_only_thread(walk, wait->holders[0].pid));
-}
-
 static void note_cycle(BranchMember *member, const WaitWalk *walk, const WaitTrail *trail,
                        const WaitTrail *start)
 {
@@ -162,7 +144,8 @@ static void note_cycle(BranchMember *member, const WaitWalk *walk, const WaitTra
     for (const WaitTrail *step = trail; step != start->above; step = step->above) {
         const WatchedThread *thread = step->thread;
         has_lasted &= thread->seen_nanoseconds - thread->moved_nanoseconds >= cycle_nanoseconds;
-        is_deadlocked = is_deadlocked && has_lasted && has_no_way_out(walk, thread);
+        is_deadlocked = is_deadlocked && has_lasted &&
+                        wait_has_no_way_out(walk->watcher->files, &thread->state, &thread->wait);
     }
     member->awaited_tid = has_lasted ? start->thread->state.task.tid : 0;
     member->is_deadlocked = is_deadlocked;

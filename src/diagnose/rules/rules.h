@@ -20,6 +20,7 @@ void judge_links(const Inquiry *inquiry);
 void judge_transport(const Inquiry *inquiry);
 void judge_deaths(const Inquiry *inquiry);
 void judge_connects(const Inquiry *inquiry);
+void judge_waits(const Inquiry *inquiry);
 void judge_tasks(const Inquiry *inquiry);
 void judge_limits(const Inquiry *inquiry);
 void judge_conditions(const Inquiry *inquiry);

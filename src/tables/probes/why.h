@@ -2,32 +2,9 @@
 #pragma once
 
 #include "schema/schema.h"
-
-// What a thread does with its time. Recordings hold these numbers.
-typedef enum Activity {
-    ON_CPU,
-    ON_RUN_QUEUE,
-    ON_THROTTLED,
-    ON_DISK,
-    ON_MEMORY,
-    ON_LOCK,
-    ON_FILE_LOCK,
-    ON_PIPE,
-    ON_SOCKET,
-    ON_CHILD,
-    ON_SLEEP,
-    ON_IDLE,
-    ON_STOPPED,
-    ON_OTHER,
-    ACTIVITIES
-} Activity;
-
-extern const char *const activity_names[ACTIVITIES];
+#include "tables/activity.h"
 
 // clang-format off
-#define ACTIVITY_HELP \
-    "One of cpu, run_queue, throttled, disk, memory, lock, file_lock, pipe, socket, child, sleep, idle, stopped and other."
-
 #define ANSWER_COLUMNS(COLUMN) \
     COLUMN(ANSWER_TEXT, "text", TEXT, RAW_PLAIN)
 

@@ -22,6 +22,7 @@ static const struct {
     [NEXT_WAITS] = {&waits_view, "! its waits"},
     [NEXT_THIEVES] = {&thieves_view, "! CPU thieves"},
     [NEXT_DISK_LATENCY] = {&disk_latency_view, "! disk latency"},
+    [NEXT_WHY] = {&why_view, "! why"},
 };
 
 void append_party(Buffer *out, const Reading *party)

@@ -1,0 +1,168 @@
+// Tasks that keep others waiting move no counter, so they have to be looked for. The sampler looks
+// for suspects, and a worker surveys those. A survey rests in proportion to its cost.
+#include "base/clock.h"
+#include "collectors/holdups/survey.h"
+#include "collectors/reading/workers.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    REST_PER_COST_IN_A_CHECK = 5,
+    REST_PER_COST_WITH_NEWS = 100,
+    REST_PER_COST = 1000,
+    REST_PER_COST_OF_SOCKETS = 10000, // while none has a queue
+};
+
+static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t longest_rest_nanoseconds = 15 * NANOSECONDS_PER_SECOND;
+static const int64_t longest_rest_of_sockets_nanoseconds = 60 * NANOSECONDS_PER_SECOND;
+
+// It belongs to the worker while it is under way.
+typedef struct SurveyWork {
+    WorkItem work;
+    HoldupSurvey survey;
+    TaskList suspects;
+    bool includes_sockets;
+    int64_t cost_nanoseconds;
+} SurveyWork;
+
+typedef struct Holdups {
+    Workers *workers;
+    SurveyWork *work; // NULL while it is under way
+    SuspectSearch search;
+    TaskList suspects; // for the next survey
+    bool has_new_rows;
+    int64_t due_nanoseconds;
+    int64_t sockets_due_nanoseconds;
+} Holdups;
+
+static void run_work(WorkItem *base)
+{
+    SurveyWork *work = (SurveyWork *)base;
+    const int64_t start = clock_thread_cpu_nanoseconds();
+    survey_run(&work->survey, &work->suspects, work->includes_sockets);
+    work->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
+}
+
+static void take_results(Holdups *holdups, const Collection *collection)
+{
+    SurveyWork *work = (SurveyWork *)workers_take(holdups->workers);
+    if (work == NULL) {
+        return;
+    }
+    holdups->work = work;
+    holdups->has_new_rows = true;
+    const bool is_check = wants_detail(collection->wants, DETAIL_ALL_WAITS);
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    const int64_t cost = work->cost_nanoseconds;
+    const int64_t rest = cost * (is_check                ? REST_PER_COST_IN_A_CHECK
+                                 : work->survey.has_news ? REST_PER_COST_WITH_NEWS
+                                                         : REST_PER_COST);
+    holdups->due_nanoseconds = now + MIN(rest, longest_rest_nanoseconds);
+    if (work->includes_sockets) {
+        const bool goes_on = is_check || work->survey.has_queues;
+        holdups->sockets_due_nanoseconds = goes_on ? 0
+                                                   : now + MIN(cost * REST_PER_COST_OF_SOCKETS,
+                                                               longest_rest_of_sockets_nanoseconds);
+    }
+}
+
+static bool is_due(const Holdups *holdups, const Collection *collection)
+{
+    return holdups->work != NULL &&
+           collection->moment->uptime_nanoseconds >= holdups->due_nanoseconds;
+}
+
+// Those that waited before come first, in case that time runs out.
+static void begin_survey(Holdups *holdups, const Collection *collection)
+{
+    SurveyWork *work = holdups->work;
+    work->includes_sockets =
+        collection->moment->uptime_nanoseconds >= holdups->sockets_due_nanoseconds;
+    work->suspects.count = 0;
+    const TaskList *lists[] = {&work->survey.waiters, &holdups->suspects};
+    for (size_t list = 0; list < LENGTH_OF(lists); list++) {
+        for (size_t index = 0; index < lists[list]->count; index++) {
+            ARRAY_PUSH(&work->suspects, lists[list]->items[index]);
+        }
+    }
+    holdups->suspects.count = 0;
+    if (work->suspects.count > 0 || work->includes_sockets) {
+        holdups->work = NULL;
+        workers_submit(holdups->workers, &work->work);
+        workers_wait(holdups->workers, patience_nanoseconds);
+    }
+}
+
+static void publish(Holdups *holdups, Draft *draft)
+{
+    if (!holdups->has_new_rows) {
+        draft_amend(draft, &holdup_table);
+        return;
+    }
+    draft_begin(draft, &holdup_table);
+    const SurveyRows *rows = &holdups->work->survey.rows;
+    for (size_t index = 0; index < rows->count; index++) {
+        draft_put_copy(draft, rows->items[index]);
+    }
+    holdups->has_new_rows = false;
+}
+
+static void collect(void *state, Collection *collection)
+{
+    Holdups *holdups = state;
+    take_results(holdups, collection);
+    const bool may_begin = !holdups->has_new_rows && is_due(holdups, collection);
+    const TaskList nobody = {};
+    suspects_find(&holdups->search, collection,
+                  may_begin ? &holdups->work->survey.waiters_for_new_locks : &nobody,
+                  &holdups->suspects);
+    if (may_begin) {
+        begin_survey(holdups, collection);
+        take_results(holdups, collection);
+    }
+    publish(holdups, collection->draft);
+}
+
+static void *open_holdups(void)
+{
+    Holdups *holdups = NEW(Holdups);
+    holdups->workers = workers_new();
+    holdups->work = NEW(SurveyWork);
+    holdups->work->work.run = run_work;
+    return holdups;
+}
+
+static void stop(void *state)
+{
+    ((Holdups *)state)->search.moved.count = 0;
+}
+
+static void close_holdups(void *state)
+{
+    Holdups *holdups = state;
+    workers_wait(holdups->workers, patience_nanoseconds);
+    SurveyWork *work =
+        holdups->work != NULL ? holdups->work : (SurveyWork *)workers_take(holdups->workers);
+    if (work != NULL) {
+        survey_free(&work->survey);
+        free(work->suspects.items);
+        free(work);
+    }
+    workers_free(holdups->workers);
+    suspect_search_free(&holdups->search);
+    free(holdups->suspects.items);
+    free(holdups);
+}
+
+const Collector holdups_collector = {
+    .name = "holdups",
+    .tables = {&holdup_table},
+    .is_live_only = true,
+    .is_slow_to_start = true,
+    .open = open_holdups,
+    .collect = collect,
+    .stop = stop,
+    .close = close_holdups,
+};
