@@ -74,7 +74,9 @@ void axis_move(const Axis *from, const Axis *to, Series *series)
     }
     const double first = axis_place(to, from->origin_nanoseconds);
     const double step = from->bucket_nanoseconds / to->bucket_nanoseconds;
+    // It is about to fill up again.
     Series moved = {};
+    ARRAY_RESERVE(&moved.buckets, series->buckets.capacity);
     Bucket *buckets = extend_to(&moved, (size_t)(first + (double)(count - 1) * step) + 1);
     for (int64_t index = 0; index < count; index++) {
         bucket_join(&buckets[(int64_t)(first + (double)index * step)],
