@@ -82,13 +82,25 @@ static SeenThread *most_telling(const SeenThreads *threads)
     return chosen;
 }
 
+// A command inherits its parent's input, but it is the parent that will read on. NULL for none.
+static SeenThread *running_a_command(const SeenThreads *threads)
+{
+    for (size_t index = 0; index < threads->count; index++) {
+        if (threads->items[index]->wait.kind == ON_CHILD) {
+            return threads->items[index];
+        }
+    }
+    return NULL;
+}
+
 void pass_list_holder(SurveyPass *pass, Row *row, const Wait *wait, pid_t waiter_tid)
 {
     if (wait->has_suspects && wait->holder_count > 1) {
         return;
     }
     SeenThreads threads = threads_of_holders(pass, wait, waiter_tid);
-    SeenThread *holder = most_telling(&threads);
+    SeenThread *holder = wait->kind == ON_PIPE ? running_a_command(&threads) : NULL;
+    holder = holder != NULL ? holder : most_telling(&threads);
     free(threads.items);
     if (holder == NULL) {
         return;

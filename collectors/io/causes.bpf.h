@@ -19,7 +19,7 @@ typedef enum SyncRole {
     SYNCS_ITSELF, // with AIO or io_uring: the sync takes as long as the request
 } SyncRole;
 
-typedef struct Cause {
+typedef struct IoCause {
     __u64 inode;    // 0 for metadata
     __u64 file;     // its id
     __u64 position; // in the file
@@ -28,7 +28,7 @@ typedef struct Cause {
     __u8 is_raw;
     __u8 is_cached;
     __u8 sync_role;
-} Cause;
+} IoCause;
 
 // What is read of a bio once.
 typedef struct Bio {
@@ -81,7 +81,7 @@ static __always_inline bool is_mounted(const struct block_device *device)
     return BPF_CORE_READ(holder, s_bdev) == device;
 }
 
-static __always_inline void set_inode(Cause *cause, const struct inode *inode, __u64 position)
+static __always_inline void set_inode(IoCause *cause, const struct inode *inode, __u64 position)
 {
     cause->inode = (__u64)inode;
     cause->file = id_of_inode(inode);
@@ -89,7 +89,7 @@ static __always_inline void set_inode(Cause *cause, const struct inode *inode, _
 }
 
 // Direct I/O to a file keeps a state that begins with the call's kiocb.
-__noinline int find_direct_file(Cause *cause, __u64 state, __u32 is_write)
+__noinline int find_direct_file(IoCause *cause, __u64 state, __u32 is_write)
 {
     const struct kiocb *call = (const void *)word_at(state);
     const struct file *file = BPF_CORE_READ(call, ki_filp);
@@ -104,7 +104,7 @@ __noinline int find_direct_file(Cause *cause, __u64 state, __u32 is_write)
     return true;
 }
 
-static __always_inline bool find_iomap_file(Cause *cause, const Bio *bio, __u64 state)
+static __always_inline bool find_iomap_file(IoCause *cause, const Bio *bio, __u64 state)
 {
     if (!find_direct_file(cause, state, !is_read(bio))) {
         return false;
@@ -121,7 +121,7 @@ static __always_inline bool is_of_btrfs(const struct inode *inode)
 }
 
 // `state` is that of direct I/O, or 0.
-static __always_inline bool set_btrfs_file(Cause *cause, const Bio *bio, __u64 state,
+static __always_inline bool set_btrfs_file(IoCause *cause, const Bio *bio, __u64 state,
                                            const struct inode *inode, __u64 position)
 {
     if (find_iomap_file(cause, bio, state)) {
@@ -136,7 +136,7 @@ static __always_inline bool set_btrfs_file(Cause *cause, const Bio *bio, __u64 s
 }
 
 // btrfs has a private pointer of its own, and names the inode where pages hold compressed data.
-__noinline int find_btrfs_file(Cause *cause, const Bio *bio)
+__noinline int find_btrfs_file(IoCause *cause, const Bio *bio)
 {
     const struct btrfs_bio *outer = NULL;
     if (cause == NULL || bio == NULL || !bpf_core_field_exists(outer->private) ||
@@ -164,7 +164,7 @@ static __always_inline bool may_be_raw(const Bio *bio)
     return !bio->has_pool || bio->front_bytes == OFFSET_OF(struct blkdev_dio, bio);
 }
 
-static __always_inline void set_raw_direct(Cause *cause, const Bio *bio)
+static __always_inline void set_raw_direct(IoCause *cause, const Bio *bio)
 {
     cause->is_raw = true;
     if ((bio->flags & REQUEST_FLAG(FUA)) != 0) {
@@ -179,7 +179,7 @@ static __always_inline bool is_metadata_of_device(const Bio *bio)
 }
 
 // The pages are those of the page cache, or else a process's buffer.
-__noinline int find_file_of_pages(Cause *cause, const Bio *bio)
+__noinline int find_file_of_pages(IoCause *cause, const Bio *bio)
 {
     if (cause == NULL || bio == NULL) {
         return 0;
@@ -208,7 +208,7 @@ __noinline int find_file_of_pages(Cause *cause, const Bio *bio)
     return 0;
 }
 
-static __always_inline void find_file(Cause *cause, const Bio *bio)
+static __always_inline void find_file(IoCause *cause, const Bio *bio)
 {
     // Small direct reads have their state in front of the bio.
     const bool is_found =
@@ -235,7 +235,7 @@ static __always_inline __u32 owner_of_buffer(const Bio *bio)
                : 0;
 }
 
-static __always_inline __u32 owner_behind_kernel_thread(const Cause *cause, const Bio *bio)
+static __always_inline __u32 owner_behind_kernel_thread(const IoCause *cause, const Bio *bio)
 {
     const __u32 claim = cause->inode != 0 ? claim_on_file(subject_of(cause->file, bio)) : 0;
     if (cause->is_cached || (claim & IO_PASSED_ON) != 0) {
@@ -245,7 +245,7 @@ static __always_inline __u32 owner_behind_kernel_thread(const Cause *cause, cons
 }
 
 // 0 where it is the task that submits the bio, or nobody.
-static __always_inline __u32 find_owner(const Cause *cause, const Bio *bio)
+static __always_inline __u32 find_owner(const IoCause *cause, const Bio *bio)
 {
     if (bio->is_from_kernel_thread) {
         return owner_behind_kernel_thread(cause, bio);
@@ -254,7 +254,7 @@ static __always_inline __u32 find_owner(const Cause *cause, const Bio *bio)
 }
 
 // `cause` starts zeroed. Its owner stays 0 where it is the task that submits the bio, or nobody.
-__noinline int find_cause(Cause *cause, const Bio *bio)
+__noinline int find_cause(IoCause *cause, const Bio *bio)
 {
     if (cause == NULL || bio == NULL) {
         return 0;
@@ -268,7 +268,7 @@ __noinline int find_cause(Cause *cause, const Bio *bio)
     return 0;
 }
 
-static __always_inline IoAccount account_for(const Cause *cause, __u32 owner, __u32 device)
+static __always_inline IoAccount account_for(const IoCause *cause, __u32 owner, __u32 device)
 {
     const __u64 file = cause->is_raw ? IO_FIRST_RAW_DEVICE + cause->device : cause->file;
     return (IoAccount){file, owner & ~CLAIM_IS_SHARED, device};

@@ -5,7 +5,7 @@
 #include "collectors/io/causes.bpf.h"
 
 typedef struct Charge {
-    Cause cause;
+    IoCause cause;
     IoAccount account; // the last one that was charged
     __u64 device;
     // On a loop device, whose thread is about to do the same to this part of its file.

@@ -5,7 +5,7 @@
 #include "collectors/io/causes.bpf.h"
 
 typedef struct Flight {
-    Cause cause;
+    IoCause cause;
     IoAccount account;
     __u64 private; // tells it from a later bio at its address, which was never queued
     __u64 queued;
@@ -46,7 +46,7 @@ static __always_inline void note_upper_bio(__u64 key, __u64 bio)
 
 // Copies the cause of the bio that is noted under `key`, if it is under way on another device.
 // `page` is 0, or else has to be its first.
-__noinline int inherit_cause(Cause *cause, __u64 key, __u64 page, __u32 device)
+__noinline int inherit_cause(IoCause *cause, __u64 key, __u64 page, __u32 device)
 {
     const __u64 *bio = bpf_map_lookup_elem(&upper_bios, &key);
     const Flight *upper = bio != NULL ? bpf_map_lookup_elem(&flights, bio) : NULL;
@@ -60,21 +60,21 @@ __noinline int inherit_cause(Cause *cause, __u64 key, __u64 page, __u32 device)
 }
 
 // A clone has the pages of its original.
-static __always_inline bool inherit_by_pages(Cause *cause, __u64 vectors, __u32 device)
+static __always_inline bool inherit_by_pages(IoCause *cause, __u64 vectors, __u32 device)
 {
     const __u64 page = first_page_of(vectors);
     return page != 0 && inherit_cause(cause, page, page, device);
 }
 
 // dm-crypt writes other pages than it was given.
-static __always_inline bool inherit_through_encryption(Cause *cause, const Bio *bio, __u32 device)
+static __always_inline bool inherit_through_encryption(IoCause *cause, const Bio *bio, __u32 device)
 {
     const struct dm_crypt_io *state = (const void *)bio->private;
     return bpf_core_field_exists(state->base_bio) &&
            inherit_by_pages(cause, (__u64)BPF_CORE_READ(state, base_bio, bi_io_vec), device);
 }
 
-static __always_inline void take_off(const Bio *bio, const Cause *cause, const IoAccount *account,
+static __always_inline void take_off(const Bio *bio, const IoCause *cause, const IoAccount *account,
                                      __u64 first_page)
 {
     Flight *flight = map_find_or_add(&flights, &bio->address, &no_flight);

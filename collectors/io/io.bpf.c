@@ -51,7 +51,7 @@ int BPF_PROG(page_wanted, const struct folio *folio)
 typedef enum Origin { NOT_FOLLOWED, FOLLOWED_BY_PAGES, FOLLOWED_OTHERWISE } Origin;
 
 // `task` is the submitter if it is in the midst of submitting another bio, and otherwise 0.
-__noinline int follow(Cause *cause, const Bio *bio, __u32 device, __u64 task)
+__noinline int follow(IoCause *cause, const Bio *bio, __u32 device, __u64 task)
 {
     if (bio == NULL) {
         return NOT_FOLLOWED;
@@ -66,7 +66,7 @@ __noinline int follow(Cause *cause, const Bio *bio, __u32 device, __u64 task)
 }
 
 // Fills in the cause, and returns an Origin.
-__noinline int explain(Cause *cause, const Bio *bio, __u32 device)
+__noinline int explain(IoCause *cause, const Bio *bio, __u32 device)
 {
     if (cause == NULL || bio == NULL) {
         return NOT_FOLLOWED;

@@ -6,7 +6,7 @@
 #include "collectors/io/causes.bpf.h"
 
 typedef struct Sync {
-    Cause cause;
+    IoCause cause;
     __u64 device;
     __u64 began; // 0 while the thread is in none
 } Sync;
@@ -36,7 +36,7 @@ static __always_inline Sync *current_sync(void)
 }
 
 // One that is under way goes on, but a worker of io_uring may have left one behind.
-__noinline int begin_sync(const Cause *cause, __u64 device, SyncEnd end)
+__noinline int begin_sync(const IoCause *cause, __u64 device, SyncEnd end)
 {
     enum { IO_WORKER_FLAG = 0x10 };
     struct task_struct *task = bpf_get_current_task_btf();
@@ -72,7 +72,7 @@ static __always_inline const struct block_device *device_of(const struct super_b
 
 static __always_inline int begin_sync_of(const struct inode *inode, SyncEnd end)
 {
-    Cause cause = {0};
+    IoCause cause = {0};
     set_inode(&cause, inode, 0);
     return begin_sync(&cause, (__u64)device_of(BPF_CORE_READ(inode, i_sb)), end);
 }
@@ -97,7 +97,7 @@ static __always_inline int end_sync(void)
 }
 
 // For a bio that a process submits. A flush is for the file that it is syncing.
-__noinline int relate_to_sync(Cause *cause, const Bio *bio)
+__noinline int relate_to_sync(IoCause *cause, const Bio *bio)
 {
     if (cause == NULL || bio == NULL) {
         return 0;
