@@ -203,6 +203,15 @@ def test_those_who_lose_their_cpu_time_are_only_victims(usetop, machine, state, 
     assert not any(culprits(each) for each in findings)
 
 
+@pytest.mark.parametrize("name, expected", [("init", []), ("sh", ["sh"])])
+def test_only_a_script_as_init_answers_for_what_it_reaps(usetop, machine, name, expected):
+    fill(machine)
+    machine.processes[1].main.name = name
+    machine.processes[1].main.stat.grow(cutime=190)
+    run(machine, 100, "service", 10, 80)
+    assert culprits(findings_over(usetop, machine)[0]) == expected
+
+
 def test_a_build_is_not_blamed_for_the_forks_of_a_script(usetop, machine):
     machine.stat.grow(processes=500)
     build = run(machine, 100, "make", 1)

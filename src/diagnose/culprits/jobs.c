@@ -26,6 +26,16 @@ static bool is_build_tool(const Reading *process)
     return is_called_one_of(process, "make gmake bmake ninja ninja-build samu cargo scons");
 }
 
+static bool is_shell(const Reading *process)
+{
+    return is_called_one_of(process, "sh bash dash ash");
+}
+
+bool adopts_orphans(const Reading *process)
+{
+    return reading_number(process, &task_pid) == 1 && !is_shell(process) && !is_build_tool(process);
+}
+
 static double age_of(const Reading *process)
 {
     return reading_number(process, &task_age_seconds);
@@ -46,8 +56,7 @@ const Reading *starter_of(const Reading *process)
     }
     // A recursive build is one build.
     const Reading *outer = ancestor;
-    for (int depth = 0; depth < MOST_ANCESTORS &&
-                        (is_build_tool(outer) || is_called_one_of(outer, "sh bash dash"));
+    for (int depth = 0; depth < MOST_ANCESTORS && (is_build_tool(outer) || is_shell(outer));
          depth++) {
         ancestor = is_build_tool(outer) ? outer : ancestor;
         outer = parent_of(outer);
@@ -102,7 +111,7 @@ static bool continues_series(const Inquiry *inquiry, const Reading *process)
 const Reading *runner_of(const Inquiry *inquiry, const Reading *process)
 {
     const Reading *starter = starter_of(process);
-    if (starter == NULL || !(reading_number(starter, &task_pid) > 1) || has_ended(starter)) {
+    if (starter == NULL || adopts_orphans(starter) || has_ended(starter)) {
         return NULL;
     }
     const double longest_seconds =

@@ -47,7 +47,8 @@ double rate_with_unseen_children(const Inquiry *inquiry, const Reading *process,
 {
     const double own = known_or_zero(reading_number(process, field));
     double unseen = reading_number(process, childrens(field));
-    if (!(unseen > 0) || has_ended(process) || !keeps_reaping(inquiry, process, childrens(field))) {
+    if (!(unseen > 0) || has_ended(process) || adopts_orphans(process) ||
+        !keeps_reaping(inquiry, process, childrens(field))) {
         return own;
     }
     const Readings *processes = sample_table(process->sample, &process_table);
@@ -94,7 +95,7 @@ static const Reading *spawner_of(const Reading *process)
 {
     const bool is_passing = has_ended(process) || is_young(process);
     const Reading *spawner = is_passing ? lasting_ancestor(process) : NULL;
-    return spawner != NULL && !is_usetop(spawner) ? spawner : NULL;
+    return spawner != NULL && !is_usetop(spawner) && !adopts_orphans(spawner) ? spawner : NULL;
 }
 
 // One load that ends as another begins is no stream of children.

@@ -1,4 +1,5 @@
 // CPUs that are swamped again and again, each time too briefly for cpu.saturated.
+#include "diagnose/culprits/jobs.h"
 #include "diagnose/recurrence.h"
 #include "diagnose/rules/cpu/cpu_rules.h"
 #include "tables/system.h"
@@ -91,7 +92,8 @@ static Tally tally_reapers(const Bursts *bursts)
         Series reaped = window_series(bursts->inquiry->window, reaper->reading,
                                       &task_children_cpu_pct, bursts->recurrence.span_buckets);
         Recurrence own = recurrence_find(&reaped, bursts->inquiry->limit->cpu_burst_rise_pct);
-        if (fabs(own.period_seconds / bursts->recurrence.period_seconds - 1) < 0.25) {
+        if (!adopts_orphans(reaper->reading) &&
+            fabs(own.period_seconds / bursts->recurrence.period_seconds - 1) < 0.25) {
             tally_add(&steady, reaper->reading, own.area / bursts->seconds);
         }
         recurrence_free(&own);
