@@ -371,7 +371,7 @@ def test_every_finding_has_a_test_and_its_documentation():
 
     ids = re.findall(r'KIND\(\w+, +"([\w.]+)"', read("src/diagnose/kinds.h"))
     thresholds = re.findall(r"^ +THRESHOLD\((\w+),", read("src/diagnose/thresholds.h"), re.M)
-    tests = read(*(paths.TOP / "tests/faults").glob("*.py"))
+    tests = read(*(paths.TOP / "tests/faults").glob("*.py"), "tests/cli/test_alerting.py")
     manual = read("docs/findings.md")
     assert len(ids) == read("src/diagnose/kinds.h").count("    KIND(") and thresholds
     assert [name for name in ids if f'"{name}"' not in tests] == []

@@ -105,28 +105,62 @@ static void judge_listeners(const Inquiry *inquiry)
     finding_report(inquiry, &finding);
 }
 
+static Span peer_address(const Reading *socket)
+{
+    const char *peer = address_of(socket, &socket_peer, ":");
+    return (Span){peer, (size_t)(strrchr(peer, ':') != NULL ? strrchr(peer, ':') - peer : 0)};
+}
+
+// The share of the segments to that socket's peer that is sent again, if most retransmits are
+// those.
+static double lost_pct_to_peer_of(const Reading *worst)
+{
+    const Readings *sockets = sample_table(worst->sample, &socket_table);
+    const uint64_t peer = span_hash(peer_address(worst));
+    double again = 0;
+    double sent = 0;
+    for (size_t index = 0; index < sockets->moved_count; index++) {
+        const Reading *socket = moved_reading(sockets, index);
+        if (span_hash(peer_address(socket)) == peer) {
+            again += known_or_zero(reading_delta(socket, SOCKET_RETRANSMITS));
+            sent += known_or_zero(reading_delta(socket, SOCKET_SEGMENTS_OUT));
+        }
+    }
+    const double all_per_s = sample_number(worst->sample, &tcp_retransmits_per_s);
+    return 2 * again > all_per_s * sockets->seconds ? 100 * divide(again, sent) : 0;
+}
+
 static void judge_retransmits(const Inquiry *inquiry)
 {
     const Thresholds *limit = inquiry->limit;
-    if (!reaches(inquiry, KIND_TCP_RETRANSMITS, sample_number(inquiry->latest, &tcp_retransmit_pct),
-                 limit->retransmit_pct) ||
-        !shows(inquiry, KIND_TCP_RETRANSMITS, &tcp_retransmits_per_s, limit->lost_packets_per_s)) {
+    if (!shows(inquiry, KIND_TCP_RETRANSMITS, &tcp_retransmits_per_s, limit->lost_packets_per_s)) {
         return;
     }
     const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
-    const double lost_pct = reading_number(tcp, &tcp_retransmit_pct);
+    Suspects suspects = suspects_among(inquiry, SOCKET_CONNECTION, retransmits_of);
+    const double overall_pct = reading_number(tcp, &tcp_retransmit_pct);
+    const bool is_overall =
+        reaches(inquiry, KIND_TCP_RETRANSMITS,
+                fmin(overall_pct, sample_number(inquiry->latest, &tcp_retransmit_pct)),
+                limit->retransmit_pct);
+    // Much healthy traffic can hide the loss on the way to one peer.
+    const double lost_pct = is_overall               ? overall_pct
+                            : suspects.worst != NULL ? lost_pct_to_peer_of(suspects.worst)
+                                                     : 0;
     if (!reaches(inquiry, KIND_TCP_RETRANSMITS, lost_pct, limit->retransmit_pct)) {
+        tally_free(&suspects.owners);
         return;
     }
     // Unanswered attempts to connect say more about the peer than about the path.
     const bool is_connecting = 2 * reading_number(tcp, &tcp_syn_retransmits_per_s) >
                                reading_number(tcp, &tcp_retransmits_per_s);
-    Suspects suspects = suspects_among(inquiry, SOCKET_CONNECTION, retransmits_of);
     Finding finding = finding_begin(
         KIND_TCP_RETRANSMITS, severity_if(!is_connecting && lost_pct >= limit->critical_loss_pct),
         address_of(suspects.worst, &socket_peer, "TCP"));
-    buffer_printf(&finding.summary, "TCP sends %s of its segments again%s.",
-                  QUANTITY(UNIT_PERCENT, lost_pct), is_connecting ? ", mostly to connect" : "");
+    const Span peer = is_overall ? span_of("") : peer_address(suspects.worst);
+    buffer_printf(&finding.summary, "TCP sends %s of its segments%s%.*s again%s.",
+                  QUANTITY(UNIT_PERCENT, lost_pct), is_overall ? "" : " to ", (int)peer.length,
+                  peer.bytes, is_connecting ? ", mostly to connect" : "");
     finding_cite(&finding, "retransmits", tcp, &tcp_retransmits_per_s);
     finding_cite(&finding, "timeouts", tcp, &tcp_timeouts_per_s);
     finding_cite_text(&finding, "most to", reading_text(suspects.worst, &socket_peer));
@@ -193,6 +227,10 @@ static void judge_udp_senders(const Inquiry *inquiry)
                   QUANTITY(UNIT_COUNT, reading_number(tcp, &tcp_udp_tx_drops_per_s)));
     finding_cite(&finding, "dropped", tcp, &tcp_udp_tx_drops_per_s);
     finding_cite(&finding, "sent", tcp, &tcp_udp_tx_datagrams_per_s);
+    // In a queue that another fills, datagrams wait however few they are.
+    if (episodes_have(inquiry->episodes, KIND_NET_DROPS)) {
+        tally_free(&suspects.owners);
+    }
     suspects.owners.is_inferred = true;
     name_owner(&finding, &suspects, "The main sender is");
     finding_advise(&finding, "Pace the sender, or look at the link's queue: tc -s qdisc show.");

@@ -6,10 +6,12 @@
 #include "diagnose/culprits/short_lived.h"
 #include "diagnose/storage/steady.h"
 #include "diagnose/storage/users.h"
+#include "tables/filesystem.h"
 #include "tables/memory.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
+#include <sys/sysmacros.h>
 
 // How far to look back for whoever dirtied the pages that are being written now.
 static const double LOOK_BACK_SECONDS[] = {10, 20, 40, 60};
@@ -389,6 +391,61 @@ static void add_young_writers(Tally *sources, const Inquiry *inquiry, const Read
     tally_free(&young);
 }
 
+static bool is_mounted_from(const char *mount, const Reading *disk)
+{
+    const Readings *filesystems = sample_table(disk->sample, &filesystem_table);
+    for (size_t index = 0; mount != NULL && index < filesystems->count; index++) {
+        const Row *filesystem = filesystems->items[index].now;
+        const char *its_mount = row_text(filesystem, FILESYSTEM_MOUNT);
+        if (its_mount != NULL && strcmp(its_mount, mount) == 0) {
+            const dev_t device = (dev_t)filesystem->key.major;
+            const Reading *holder = sample_find_major(disk->sample, &disk_table,
+                                                      disk_number(major(device), minor(device)));
+            DiskList above = disks_above(disk);
+            const bool is_so = holder == disk || disk_list_has(&above, holder);
+            free(above.items);
+            return is_so;
+        }
+    }
+    return false;
+}
+
+static bool writes_a_file_on(const Inquiry *inquiry, const Reading *process, const Reading *disk)
+{
+    const Readings *files = sample_table(inquiry->latest, &open_file_table);
+    for (size_t index = 0; index < files->count; index++) {
+        const Row *file = files->items[index].now;
+        if (row_number(file, OPEN_FILE_PID) == process->now->key.major &&
+            row_number(file, OPEN_FILE_WRITABLE) != 0 &&
+            is_mounted_from(row_text(file, OPEN_FILE_MOUNT), disk)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A task's counters do not say whose cache it wrote to. Where some of them have a file open on this
+// disk, the others are out.
+static void prefer_holders(Tally *writers, const Inquiry *inquiry, const Reading *disk)
+{
+    call_for(inquiry, STEP_DISKS, file_owners_request());
+    const double total = writers->total;
+    Tally holders = {.is_inferred = true};
+    for (size_t index = 0; index < writers->entries.count; index++) {
+        const Leader writer = writers->entries.items[index];
+        if (writer.score >= LEAST_PART * LEAST_PART * total &&
+            writes_a_file_on(inquiry, writer.reading, disk)) {
+            tally_add(&holders, writer.reading, writer.score);
+        }
+    }
+    if (holders.total >= LEAST_PART * total && holders.total > 0) {
+        tally_free(writers);
+        *writers = holders;
+    } else {
+        tally_free(&holders);
+    }
+}
+
 // Writes that nobody makes now were made earlier, into the cache. They go to the writers of the
 // shortest period that accounts for them. One who writes steadily accounts only for its own.
 static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading *disk,
@@ -413,10 +470,10 @@ static void add_writeback(Tally *sources, const Inquiry *inquiry, const Reading 
         }
         tally_free(&earlier);
     }
-    // They may have written to the cache of any disk.
     if (2 * unexplained > carried) {
         add_young_writers(sources, inquiry, disk, unexplained);
         sources->is_inferred = true;
+        prefer_holders(sources, inquiry, disk);
     }
 }
 
