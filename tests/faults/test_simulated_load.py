@@ -94,7 +94,7 @@ def test_only_the_limit_that_refuses_forks_is_named(usetop, machine, counted_in)
 
     findings = findings_over(usetop, machine, each_second)
     assert alarms(findings) == [("limit.pids", "critical", "/slice/app")]
-    assert "its limit of 50 tasks" in findings[0]["summary"]
+    assert "its limit of 50," in findings[0]["summary"]
 
 
 @pytest.mark.parametrize("forks_per_s, saying", [(5, "cannot see"), (40_000, "limit of 30,000")])

@@ -130,8 +130,13 @@ static void tell_standing(Finding *finding, const Standing *standing, bool is_re
         buffer_append_string(summary, ", at a limit that usetop cannot see.");
         return;
     }
-    buffer_printf(summary, ": %s of %s are in use", QUANTITY(type->unit, standing->used),
-                  QUANTITY(type->unit, standing->most));
+    if (is_reached && standing->used < standing->most) {
+        buffer_printf(summary, ". It reaches its limit of %s, though %s are in use now",
+                      QUANTITY(type->unit, standing->most), QUANTITY(type->unit, standing->used));
+    } else {
+        buffer_printf(summary, ": %s of %s are in use", QUANTITY(type->unit, standing->used),
+                      QUANTITY(type->unit, standing->most));
+    }
     if (standing->row->now->type == &limit_table && row_knows(standing->row->now, LIMIT_REMARK)) {
         buffer_printf(summary, ", and %s", row_text(standing->row->now, LIMIT_REMARK));
     }
