@@ -139,13 +139,14 @@ static bool did_the_same_before(const Lineup *lineup, const Leader *user)
     const double trouble_seconds =
         inquiry->limit->recent_seconds +
         (episode != NULL ? seconds_from_nanoseconds(now - episode->began_nanoseconds) : 0);
-    Series use = window_series(inquiry->window, user->reading, &task_cpu_pct,
-                               window_count_within(inquiry->window, EARLIER_SECONDS));
-    const double calm_seconds = series_seconds(&use) - trouble_seconds;
-    const Bucket before =
-        series_between(&use, calm_seconds - inquiry->limit->recent_seconds, calm_seconds);
-    series_free(&use);
+    const double calm_seconds =
+        window_seconds_within(inquiry->window, EARLIER_SECONDS) - trouble_seconds;
     if (calm_seconds >= 1) {
+        Series use = window_series(inquiry->window, user->reading, &task_cpu_pct,
+                                   window_count_within(inquiry->window, EARLIER_SECONDS));
+        const Bucket before =
+            series_between(&use, calm_seconds - inquiry->limit->recent_seconds, calm_seconds);
+        series_free(&use);
         return user->score <= USUAL_SWING * bucket_mean(before);
     }
     return episode != NULL && trouble_seconds > EARLIER_SECONDS / 2 &&
