@@ -60,9 +60,8 @@ FlowProgram *flow_program_start(Collection *collection, Error *error)
     if (!check(error)) {
         return NULL;
     }
-    const int cgroup = root_cgroup_open(collection);
+    const int cgroup = root_cgroup_open(collection, error);
     if (cgroup < 0) {
-        fail(error, "cgroup2 is not mounted, and usetop cannot mount it for itself: %m");
         return NULL;
     }
     FlowProgram *program = NEW(FlowProgram);

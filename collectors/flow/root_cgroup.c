@@ -89,13 +89,37 @@ static int open_own_mount(void)
     return outcome.directory;
 }
 
+// The first mount since boot adds this line to every process's file for good, which misleads
+// programs that tell the version of cgroups by it.
+static bool was_ever_mounted(KernelFiles *files)
+{
+    Span cgroups;
+    Span path;
+    return kernel_read(files, &cgroups, "proc/self/cgroup") &&
+           span_find_line(cgroups, "0::", &path);
+}
+
+static int open_unmounted(KernelFiles *files, Error *error)
+{
+    if (!was_ever_mounted(files)) {
+        errno = ENOENT;
+        fail(error, "cgroup2 has never been mounted, and a mount would change /proc/PID/cgroup");
+        return -1;
+    }
+    const int directory = open_own_mount();
+    if (directory < 0) {
+        fail(error, "cgroup2 is not mounted, and usetop cannot mount it for itself: %m");
+    }
+    return directory;
+}
+
 // `ip netns exec` hides the mount, and a container has only its own part, but init may see it all.
-int root_cgroup_open(Collection *collection)
+int root_cgroup_open(Collection *collection, Error *error)
 {
     int best = -1;
     offer_mounts_of(&best, collection->files, getpid());
     if (best < 0 || !is_root_cgroup(best)) {
         offer_mounts_of(&best, collection->files, 1);
     }
-    return best >= 0 ? best : open_own_mount();
+    return best >= 0 ? best : open_unmounted(collection->files, error);
 }

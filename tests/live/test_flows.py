@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from faults.lab import FAR, NEAR, Lab
-from support import probes
+from support import probes, strict_json
 from support.attached import descriptors
 from support.samples import only_row, rows
 from support.talker import Talker
@@ -253,6 +253,27 @@ def test_without_a_mount_of_cgroup2(trace, talker):
                   'mount -t tmpfs none /sys/fs/cgroup && exec "$@"', "-")
     talker.do("socket(AF_INET, SOCK_DGRAM).sendto(bytes(72), ('127.0.0.1', 9))")
     assert flows.sent(namespace=0, peer="127.0.0.1:9") == 100
+
+
+def test_it_never_makes_the_first_mount_of_cgroup2(usetop, lab, talker, tmp_path):
+    (tmp_path / "cgroup").write_text("1:cpu:/\n")
+    hide = f'mount -t tmpfs none /sys/fs/cgroup && mount --bind {tmp_path}/cgroup /proc/1/cgroup'
+    command = usetop.command("-b", "-n", 1, "-d", 0.1, "--format", "json", "--tables",
+                             "flow,collector")
+    output = lab.here.run("unshare", "--pid", "--fork", "--mount-proc", "sh", "-c",
+                          f'{hide} && exec "$@"', "-", *command)
+    collector = only_row(strict_json.parse(output), "collector", name="flow")
+    assert "cgroup2 has never been mounted" in collector["reason"]
+
+
+def test_metrics_tell_protocols_and_namespaces_apart(usetop, lab, talker):
+    def exported():
+        return lab.here.run(*usetop.command("-b", "-n", 1, "-d", 0.3, "--format", "openmetrics",
+                                            "--tables", "flow"))
+
+    lab.start("sender", "send_udp", "127.0.0.1", 9, 100)
+    wait_until(lambda: 'name="sender",protocol="udp",namespace="0",interface="lo"' in exported(),
+               "the flow")
 
 
 def test_a_recording_has_the_flows(usetop, processes, lab, talker, tmp_path):

@@ -4,6 +4,7 @@
 #include "tables/checklist.h"
 #include "tables/collector.h"
 #include "tables/finding.h"
+#include "tables/flow.h"
 #include "tables/io.h"
 #include "tables/irq.h"
 #include "tables/system.h"
@@ -24,6 +25,8 @@ static const struct {
     {&collector_table, {&collector_name}},
     {&step_table, {&step_name}},
     {&io_table, {&io_pid, &io_name, &io_disk, &io_partition, &io_passed_on, &io_file}},
+    {&flow_table,
+     {&flow_pid, &flow_name, &flow_protocol, &flow_namespace, &flow_interface, &flow_peer}},
 };
 
 static bool is_describing(const Field *field)
