@@ -32,7 +32,7 @@ static void describe(Row *row, const FlowKey *key, uint32_t own_network)
     row_set_string(row, FLOW_PEER,
                    key->detail <= FLOW_BY_ADDRESS
                        ? endpoint_text(AF_INET6, key->address, ntohs(key->port)).text
-                       : "*:*");
+                       : FLOW_MANY_PEERS);
 }
 
 static void update_hops(Row *row, const char hops[FLOW_MOST_HOPS][FLOW_LINK_NAME_BYTES])

@@ -8,8 +8,6 @@
 // In one interval. More would swell every recording, and the rules' memory of the last minute.
 enum { MOST_FILE_ROWS = 512 };
 
-static const char many_files[] = "(many files)";
-
 // A sync counts as a request, and a request as 64 KiB.
 static uint64_t weight_of(const IoEntry *entry)
 {
@@ -81,7 +79,7 @@ void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names, KernelF
             const int pid = (int)owner_pid(&entry->owner);
             add_row(tracing, entry, file_names_path(names, files, entry->file, pid));
         } else {
-            add_row(tracing, entry, many_files);
+            add_row(tracing, entry, IO_MANY_FILES);
         }
     }
 }

@@ -69,3 +69,6 @@
 // clang-format on
 
 DECLARE_TABLE(io, IO_COLUMNS, IO_FIELDS);
+
+// In place of a path, in the row of the files that have none of their own.
+#define IO_MANY_FILES "(many files)"

@@ -1,6 +1,7 @@
 """More programs like those of faults/loads.py: roles.py NAME ROLE [ARGUMENT...]"""
 
 import contextlib
+import ipaddress
 import itertools
 import mmap
 import os
@@ -131,15 +132,32 @@ def touch_mapped_file(path, pages_per_second):
         pages[random.randrange(len(pages))]
 
 
-def send_to_many(address, first_port, per_second):
-    """From a socket that is connected to nothing."""
-    sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-    ports = itertools.cycle(range(first_port, first_port + 50))
+def send_in_turns(senders, peers, per_second):
+    turns = zip(itertools.cycle(senders), itertools.cycle(peers))
     ready()
     for _ in paced(per_second / 10):
-        for _ in range(10):
+        for sender, peer in itertools.islice(turns, 10):
             with contextlib.suppress(OSError):
-                sender.sendto(bytes(1200), socket.MSG_DONTWAIT, (address, next(ports)))
+                sender.sendto(bytes(1200), socket.MSG_DONTWAIT, peer)
+
+
+def udp_sockets(count):
+    return [socket.socket(socket.AF_INET, socket.SOCK_DGRAM) for _ in range(count)]
+
+
+def send_to_many(address, first_port, per_second):
+    """From a socket that is connected to nothing."""
+    peers = [(address, port) for port in range(first_port, first_port + 50)]
+    send_in_turns(udp_sockets(1), peers, per_second)
+
+
+def send_to_a_network(network, per_second):
+    peers = [(str(host), 9) for host in ipaddress.ip_network(network).hosts()]
+    send_in_turns(udp_sockets(1), peers, per_second)
+
+
+def send_from_many(address, port, per_second):
+    send_in_turns(udp_sockets(50), [(address, port)], per_second)
 
 
 if __name__ == "__main__":

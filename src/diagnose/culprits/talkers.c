@@ -11,8 +11,8 @@ static const double MOST_OF_LINK = 2;
 // With less than this part of a link's traffic, the processes here are not what loads it.
 static const double LEAST_TRACED = 0.25;
 
-static const UseTable link_uses = {&flow_table,     STEP_INTERFACES, FLOW_PID,
-                                   FLOW_START_TIME, FLOW_PARENT,     &flow_peer};
+static const UseTable link_uses = {&flow_table, STEP_INTERFACES, FLOW_PID,       FLOW_START_TIME,
+                                   FLOW_PARENT, &flow_peer,      FLOW_MANY_PEERS};
 
 static void call_for_talkers(const Inquiry *inquiry)
 {
@@ -119,6 +119,17 @@ static double any_packets(const Reading *flow, const Reading *link)
                : 0;
 }
 
+static bool is_mostly_udp(const Uses *traffic)
+{
+    double amount = 0;
+    for (size_t index = 0; index < traffic->rows.count; index++) {
+        const Use *use = &traffic->rows.items[index];
+        const char *protocol = reading_text(use->row, &flow_protocol);
+        amount += protocol != NULL && strcmp(protocol, "udp") == 0 ? use->amount : 0;
+    }
+    return 2 * amount > traffic->total;
+}
+
 static void blame_heaviest(Finding *finding, const Uses *traffic, double carried, bool are_senders)
 {
     Tally talkers = tally_uses(traffic);
@@ -132,9 +143,7 @@ static void blame_heaviest(Finding *finding, const Uses *traffic, double carried
         return;
     }
     // Nobody has to ask for datagrams, so their receiver only suffers.
-    const bool is_flooded =
-        !are_senders && main != NULL && strcmp(reading_text(main->row, &flow_protocol), "udp") == 0;
-    if (is_flooded) {
+    if (!are_senders && is_mostly_udp(traffic)) {
         finding_clear_culprits(finding);
     }
     buffer_printf(&finding->summary, " %s of that traffic %s %s",

@@ -82,6 +82,15 @@ static bool is_by(const Use *use, const Table *parties)
            (has_ended(use->process) && parties_include_pid(parties, parent_pid(use->process)));
 }
 
+// NULL unless the row is about one file or peer.
+static const char *object_of(const Use *use, const UseTable *table)
+{
+    const char *object = reading_text(use->row, table->object);
+    const bool is_many =
+        object != NULL && table->catch_all != NULL && strcmp(object, table->catch_all) == 0;
+    return is_many ? NULL : object;
+}
+
 const Use *main_use(const Uses *uses, const Table *parties)
 {
     KeyMap amounts = {}; // by the hash of an object's name
@@ -90,7 +99,7 @@ const Use *main_use(const Uses *uses, const Table *parties)
     double total = 0;
     for (size_t index = 0; index < uses->rows.count; index++) {
         const Use *use = &uses->rows.items[index];
-        const char *object = reading_text(use->row, uses->table->object);
+        const char *object = object_of(use, uses->table);
         total += is_by(use, parties) ? use->amount : 0;
         if (object == NULL || !is_by(use, parties)) {
             continue;

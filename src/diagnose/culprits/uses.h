@@ -10,7 +10,8 @@ typedef struct UseTable {
     ColumnId pid;
     ColumnId start_time;
     ColumnId parent;
-    const Field *object; // the file or peer
+    const Field *object;   // the file or peer
+    const char *catch_all; // optional: the object of a row that stands for many
 } UseTable;
 
 typedef struct Use {

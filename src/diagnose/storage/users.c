@@ -12,7 +12,8 @@ static const double BYTES_PER_REQUEST = 64 * KIB;
 // A trace that sees less than this part of a disk's load began after that was queued.
 static const double LEAST_TRACED = 0.25;
 
-const UseTable disk_uses = {&io_table, STEP_DISKS, IO_PID, IO_START_TIME, IO_PARENT, &io_file};
+const UseTable disk_uses = {&io_table, STEP_DISKS, IO_PID,       IO_START_TIME,
+                            IO_PARENT, &io_file,   IO_MANY_FILES};
 
 bool is_use_of_disk(const Reading *row, const Reading *disk)
 {

@@ -80,14 +80,18 @@ def container_fills_the_host_s_uplink(stage):
     return filled_by(stage, there, client)
 
 
-def download_fills_a_link(stage):
-    """Incoming packets are shaped in the usual way, on an ifb device."""
-    bystanders.big_talker(stage, "--reverse")
-    there = stage.link()
+def shape_incoming(stage):
+    """In the usual way, on an ifb device."""
     stage.here.run("ip", "link", "add", "near-in", "up", "type", "ifb", needs="ifb devices")
     stage.shell("tc qdisc add dev near ingress; tc filter add dev near ingress "
                 "u32 match u32 0 0 action mirred egress redirect dev near-in")
     narrow(stage, "near-in")
+
+
+def download_fills_a_link(stage):
+    bystanders.big_talker(stage, "--reverse")
+    there = stage.link()
+    shape_incoming(stage)
     stage.stand_in(stage.nginx(PORT, {"image.iso": 16 << 20}, namespace=there))
     urls = [f"http://{FAR}:{PORT}/image.iso"] * STREAMS
     return filled_by(stage, there, stage.run("curl", "--parallel", "--parallel-immediate", *urls))
