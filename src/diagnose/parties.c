@@ -1,5 +1,6 @@
 #include "diagnose/parties.h"
 
+#include "diagnose/processes.h"
 #include "tables/finding.h"
 #include "tables/task.h"
 
@@ -54,10 +55,5 @@ const Reading *party_process(const Row *party, const Sample *sample)
     const Key key =
         process_key((int32_t)row_signed(party, CULPRIT_PID), row_number(party, CULPRIT_START_TIME));
     const Reading *process = sample_find(sample, &process_table, key);
-    if (process == NULL || process->is_gone || row_signed(process->now, TASK_EXITED) != 0) {
-        return NULL;
-    }
-    const bool is_zombie =
-        row_number(process->now, TASK_STATE) == 'Z' && row_number(process->now, TASK_THREADS) <= 1;
-    return is_zombie ? NULL : process;
+    return is_alive(process) ? process : NULL;
 }

@@ -27,6 +27,17 @@ bool has_ended(const Reading *task)
     return task != NULL && (task->is_gone || reading_number(task, &task_exited) > 0);
 }
 
+// A main thread that has ended before the others also shows as Z.
+bool awaits_reaping(const Row *process)
+{
+    return row_number(process, TASK_STATE) == 'Z' && row_number(process, TASK_THREADS) <= 1;
+}
+
+bool is_alive(const Reading *process)
+{
+    return process != NULL && !has_ended(process) && !awaits_reaping(process->now);
+}
+
 const Reading *lasting_ancestor(const Reading *process)
 {
     const Reading *ancestor = parent_of(process);

@@ -27,4 +27,7 @@ bool is_usetop(const Reading *task);
 // Whether it is an ancestor of that usetop, and so a person's shell or a harness.
 bool has_started_usetop(const Reading *process);
 bool has_ended(const Reading *task);
+bool awaits_reaping(const Row *process);
+// It has not ended, and is no zombie either.
+bool is_alive(const Reading *process);
 bool is_kernel_task(const Reading *task);

@@ -1,6 +1,7 @@
 #include "diagnose/watchlist.h"
 
 #include "diagnose/leaders.h"
+#include "diagnose/processes.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
@@ -17,10 +18,9 @@ static bool is_runnable(const Row *task, const Thresholds *)
     return row_number(task, TASK_STATE) == 'R';
 }
 
-// A main thread that has ended before the others also shows as Z.
 static bool is_zombie(const Row *process, const Thresholds *)
 {
-    return row_number(process, TASK_STATE) == 'Z' && row_number(process, TASK_THREADS) <= 1;
+    return awaits_reaping(process);
 }
 
 static bool is_short_of_files(const Row *process, const Thresholds *limit)

@@ -146,3 +146,25 @@ def test_tasks_near_a_pids_limit(usetop, machine, leaks_threads):
     (finding,) = findings_over(usetop, machine, each_second, 14)
     assert (finding["id"], finding["severity"]) == ("limit.growth", "warning")
     assert culprits(finding) == ["leaker"]
+
+
+@pytest.mark.parametrize("pool, first, steps, expected", [
+    (130, 20, 4, (["leaker"], "measured")),
+    (130, 20, 18, (["leaker"], "measured")),  # The rise has dropped out of sight.
+    (130, 70, 3, ([], "inferred")),
+    (140, 60, 3, (["pool"], "inferred")),
+    (190, 4, 3, (["pool"], "measured")),
+])
+def test_a_pids_limit_is_blamed_on_who_adds_tasks(usetop, machine, pool, first, steps, expected):
+    machine.add_process(1000, "pool", cgroup="/app", threads=pool).only_files = ("stat", "cgroup")
+
+    def each_step(step):
+        threads = min(first + 20 * step, 200 - pool)
+        leaker = machine.add_process(2000, "leaker", cgroup="/app", start_ticks=100,
+                                     threads=threads)
+        leaker.only_files = ("stat", "cgroup")
+        set_cgroup(machine, "app", step, pids_max=200, pids_current=pool + threads)
+
+    found = findings_by_step(usetop, machine, each_step, steps, 5, "-b")[-1]
+    (finding,) = [each for each in found if each["id"] == "limit.pids"]
+    assert (culprits(finding), finding["basis"]) == expected

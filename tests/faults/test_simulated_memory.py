@@ -184,6 +184,14 @@ def test_stalls_at_a_limit_warn_sooner_where_another_suffers(usetop, machine, ha
         "warning" if has_neighbour else "note", ["copy"], ["service"] * has_neighbour)
 
 
+def test_a_long_stall_counts_though_it_hits_the_limit_only_once(usetop, machine):
+    machine.add_process(200, "copy", cgroup="/app").main.io.grow(write_bytes=200 * MIB)
+    found = crowded(usetop, machine, lambda _: dict(anon=16),
+                    memory_events=lambda second: f"max {900 * min(second, 1)}",
+                    memory_pressure=lambda second: f"some total={900_000 * max(second - 1, 0)}")
+    assert alarms(found) == [("memory.stalls", "warning", "/app")]
+
+
 @pytest.mark.parametrize("shmem, expected", [(0, ["largest"]), (700, [])])
 def test_a_kill_for_tmpfs_is_no_fault_of_the_victim(usetop, machine, shmem, expected):
     kill = ("3,8,1001500000,-;Memory cgroup out of memory: Killed process 300 (largest) "
@@ -198,14 +206,19 @@ def test_a_kill_for_tmpfs_is_no_fault_of_the_victim(usetop, machine, shmem, expe
     assert (culprits(finding), victims(finding)) == (expected, ["largest"])
 
 
-def test_the_largest_is_killed_for_those_that_grew(usetop, machine):
-    machine.add_process(200, "largest", cgroup="/app", res_bytes=500 * MIB)
+@pytest.mark.parametrize("is_reaped", [True, False])
+def test_the_largest_is_killed_for_those_that_grew(usetop, machine, is_reaped):
+    largest = machine.add_process(200, "largest", cgroup="/app", res_bytes=500 * MIB)
     grower = machine.add_process(300, "grower", cgroup="/app")
 
     def each_second(second):
         grower.res_bytes = (10 + 160 * min(second, 2)) * MIB
-        if second == 2:
+        if second == 2 and is_reaped:
             del machine.processes[200]
+        elif second == 2:
+            largest.main.state = "Z"
+            largest.main.use_cpu(system_pct=1)
+            largest.res_bytes = largest.shared_bytes = 0
 
     def stat(_):
         return dict(anon=sum(each.res_bytes for each in machine.processes.values()) / MIB)

@@ -184,7 +184,7 @@ static double tally_rises(Tally *risers, const Sample *period, MemoryUse use)
                              known_or_zero(reading_change(process, TASK_SHARED)) +
                              known_or_zero(reading_change(process, TASK_SWAP));
         const bool is_new = reading_number(process, &task_age_seconds) < sample_seconds(period);
-        if (!isnan(bytes) && bytes != 0 && !has_ended(process) && !(is_new && spares_new) &&
+        if (!isnan(bytes) && bytes != 0 && is_alive(process) && !(is_new && spares_new) &&
             (use.cgroup == NULL || process_is_in(process, use.cgroup))) {
             tally_add(risers, process, bytes);
             net_bytes += bytes;
@@ -243,24 +243,6 @@ static bool blame_leakers(const Inquiry *inquiry, Finding *finding, MemoryUse us
     return has_leakers;
 }
 
-// The size of the largest process, with all that have its name.
-static double largest_program_bytes(const Tally *sizes)
-{
-    Leaders largest = {};
-    for (size_t index = 0; index < sizes->entries.count; index++) {
-        leaders_offer(&largest, sizes->entries.items[index].reading,
-                      sizes->entries.items[index].score);
-    }
-    double bytes = 0;
-    for (const Leader *entry = sizes->entries.items;
-         entry < sizes->entries.items + sizes->entries.count; entry++) {
-        if (row_cell_equals(entry->reading->now, largest.items[0].reading->now, TASK_NAME)) {
-            bytes += entry->score;
-        }
-    }
-    return bytes;
-}
-
 // Whether a smaller process is on the rise, so that it may yet prove to be a leak.
 static bool has_rising_rival(const Inquiry *inquiry, const Tally *sizes, MemoryUse use)
 {
@@ -279,7 +261,7 @@ static bool has_rising_rival(const Inquiry *inquiry, const Tally *sizes, MemoryU
 static void blame_largest(const Sample *sample, Finding *finding, Tally *sizes, MemoryUse use)
 {
     const double swapped = known_or_zero(sample_number(sample, &memory_swap_used_bytes));
-    sizes->is_inferred = largest_program_bytes(sizes) < LION_PART * use.held ||
+    sizes->is_inferred = tally_largest_program(sizes) < LION_PART * use.held ||
                          sizes->total > MOST_PLAUSIBLE_PART * use.held + swapped;
     const Blame largest = blame(finding, sizes);
     if (largest.who[0] == '\0') {
@@ -301,7 +283,7 @@ static void blame_unexplained(const Inquiry *inquiry, Finding *finding, MemoryUs
     const double locked =
         use.cgroup != NULL ? bytes : sample_number(inquiry->latest, &memory_unevictable_bytes);
     Tally mappers = tally_all(inquiry->latest, &task_shared_bytes, use.cgroup);
-    if (2 * locked >= bytes && 2 * largest_program_bytes(&mappers) >= bytes) {
+    if (2 * locked >= bytes && 2 * tally_largest_program(&mappers) >= bytes) {
         mappers.is_inferred = true;
         blame_by_name(finding, &mappers, "Mapped files stay in memory, and the cause is");
     } else if (sample_table(inquiry->latest, &process_table)->count > 0) {
@@ -314,7 +296,7 @@ static void blame_unexplained(const Inquiry *inquiry, Finding *finding, MemoryUs
 static void blame_by_size(const Inquiry *inquiry, Finding *finding, MemoryUse use)
 {
     Tally sizes = tally_footprints(inquiry->latest, use.cgroup);
-    const double largest = largest_program_bytes(&sizes);
+    const double largest = tally_largest_program(&sizes);
     const double ownerless = ownerless_bytes(use);
     const bool is_notable = ownerless >= NOTABLE_PART * use.held;
     const double rest = use.held - use.shared - use.kernel;

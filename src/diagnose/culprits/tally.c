@@ -63,6 +63,23 @@ void tally_drop_unless_explains(Tally *tally, double whole)
     }
 }
 
+double tally_largest_program(const Tally *tally)
+{
+    const Leader *entries = tally->entries.items;
+    Leaders largest = {};
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        leaders_offer(&largest, entries[index].reading, entries[index].score);
+    }
+    double amount = 0;
+    for (size_t index = 0; index < tally->entries.count; index++) {
+        if (row_cell_equals(entries[index].reading->now, largest.items[0].reading->now,
+                            TASK_NAME)) {
+            amount += entries[index].score;
+        }
+    }
+    return amount;
+}
+
 static int compare_families(const void *left, const void *right)
 {
     const Leader *first = left;

@@ -24,4 +24,6 @@ Tally tally_all(const Sample *sample, const Field *field, const Reading *cgroup)
 void tally_drop_unless_explains(Tally *tally, double whole);
 // Leaves one entry for each process, with siblings side by side.
 void tally_settle(Tally *tally);
+// The amount of the heaviest process, with all that have its name.
+double tally_largest_program(const Tally *tally);
 void tally_free(Tally *tally);

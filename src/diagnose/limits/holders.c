@@ -2,6 +2,7 @@
 
 #include "diagnose/culprits/talkers.h"
 #include "diagnose/limits/refusals.h"
+#include "diagnose/limits/starters.h"
 #include "tables/connect.h"
 #include "tables/limit.h"
 #include "tables/socket.h"
@@ -23,26 +24,6 @@ static Tally listed_holders(const Sample *sample, const Standing *standing)
                   (double)row_number(holder, LIMIT_HOLDER_HELD));
     }
     return tally;
-}
-
-// A process is charged with its threads, and also to its parent if that is in the same scope:
-// many small children are the parent's doing.
-static Tally pid_users(const Sample *sample, const Standing *standing)
-{
-    const Readings *processes = sample_table(sample, &process_table);
-    Tally users = {};
-    for (size_t index = 0; index < processes->count; index++) {
-        const Reading *process = &processes->items[index];
-        if (is_kernel_task(process) || has_ended(process) || !standing_covers(standing, process)) {
-            continue;
-        }
-        const Reading *parent = parent_of(process);
-        const double threads = reading_number(process, &task_threads);
-        const bool is_parents_doing = threads <= 1 && reading_number(parent, &task_pid) > 1 &&
-                                      standing_covers(standing, parent);
-        tally_add(&users, is_parents_doing ? parent : process, threads);
-    }
-    return users;
 }
 
 static bool has_subject_at(const Reading *row, const Field *end, const Standing *standing)
@@ -111,8 +92,6 @@ static void blame_churn(const Inquiry *inquiry, Finding *finding, const Standing
 static Tally holders_of(const Inquiry *inquiry, const Finding *finding, const Standing *standing)
 {
     switch (standing->type->holders) {
-    case HOLDERS_BY_THREADS:
-        return pid_users(inquiry->latest, standing);
     case HOLDERS_BY_DESCRIPTORS:
         call_for(inquiry, finding_kinds[finding->kind].step, open_files_request());
         return tally_all(inquiry->latest, &task_open_files, NULL);
@@ -138,6 +117,10 @@ void blame_holders(const Inquiry *inquiry, Finding *finding, const Standing *sta
         blame_process(finding, standing->process);
         return;
     }
+    if (way == HOLDERS_BY_THREADS) {
+        blame_starters(inquiry, finding, standing);
+        return;
+    }
     Tally holders = holders_of(inquiry, finding, standing);
     if (way == HOLDERS_BY_CONNECTIONS && 2 * holders.total < standing->used) {
         tally_free(&holders);
@@ -151,8 +134,7 @@ void blame_holders(const Inquiry *inquiry, Finding *finding, const Standing *sta
     if (standing->cgroup == NULL) {
         tally_drop_unless_explains(&holders, standing->used);
     }
-    blame_by_name(finding, &holders,
-                  way == HOLDERS_BY_THREADS ? "Most were started by" : "The largest holder is");
+    blame_by_name(finding, &holders, "The largest holder is");
 }
 
 void name_listener_as_victim(const Inquiry *inquiry, Finding *finding, const Standing *standing)

@@ -141,10 +141,16 @@ static bool machine_stalls(const Inquiry *inquiry)
                      least_per_s));
 }
 
+// Threads that are stalled for long ask for nothing meanwhile, so an interval can pass with no hit.
+static double limit_hits_per_s(const Inquiry *inquiry, const Reading *cgroup)
+{
+    return bucket_mean(recent_values(inquiry, cgroup, &cgroup_limit_hits_per_s));
+}
+
 static bool is_held_at_its_limit(const Inquiry *inquiry, const Reading *cgroup)
 {
     return row_knows(cgroup->now, CGROUP_MEMORY_LIMIT) && is_at_its_memory_limit(inquiry, cgroup) &&
-           reading_number(cgroup, &cgroup_limit_hits_per_s) > 0;
+           limit_hits_per_s(inquiry, cgroup) > 0;
 }
 
 // Paging stalls too, and has findings of its own.
@@ -157,7 +163,9 @@ static bool is_untold(const Inquiry *inquiry, const Reading *cgroup)
 // v1 has no pressure of its own, so the machine's is put down to the limit that is hit most.
 static void judge_cgroups(const Inquiry *inquiry, bool is_pressure_explained)
 {
-    const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
+    const bool is_under_pressure = has_pressure(inquiry, NULL);
+    const Readings *cgroups =
+        sample_table(is_under_pressure ? recent_period(inquiry) : inquiry->latest, &cgroup_table);
     Leaders unmeasured = {};
     for (size_t index = 0; index < cgroups->moved_count; index++) {
         const Reading *cgroup = moved_reading(cgroups, index);
@@ -165,15 +173,15 @@ static void judge_cgroups(const Inquiry *inquiry, bool is_pressure_explained)
             continue;
         }
         if (!reading_knows(cgroup, &cgroup_memory_pressure_pct)) {
-            leaders_offer(&unmeasured, cgroup, reading_number(cgroup, &cgroup_limit_hits_per_s));
+            leaders_offer(&unmeasured, cgroup, limit_hits_per_s(inquiry, cgroup));
         } else if (has_pressure(inquiry, cgroup) && is_untold(inquiry, cgroup)) {
             const Reading *recent = recent_reading(inquiry, cgroup);
             report_cgroup(inquiry, recent, reading_number(recent, &cgroup_memory_pressure_pct));
         }
     }
     const Reading *worst = unmeasured.items[0].reading;
-    if (worst != NULL && !is_pressure_explained && has_pressure(inquiry, NULL) &&
-        is_untold(inquiry, worst) && !episodes_have(inquiry->episodes, KIND_MEMORY_THRASHING)) {
+    if (worst != NULL && !is_pressure_explained && is_under_pressure && is_untold(inquiry, worst) &&
+        !episodes_have(inquiry->episodes, KIND_MEMORY_THRASHING)) {
         report_cgroup(inquiry, recent_reading(inquiry, worst),
                       sample_number(recent_period(inquiry), &memory_pressure_pct));
     }
