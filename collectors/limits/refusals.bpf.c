@@ -8,7 +8,7 @@ struct pt_regs___x86 {
     unsigned long orig_ax;
 };
 
-struct pt_regs___arm64 {
+struct pt_regs___aarch64 {
     int syscallno;
 };
 
@@ -28,7 +28,7 @@ struct {
 static __always_inline __u64 call_number(const void *registers)
 {
     const struct pt_regs___x86 *x86 = registers;
-    const struct pt_regs___arm64 *arm64 = registers;
+    const struct pt_regs___aarch64 *arm64 = registers;
     if (bpf_core_field_exists(x86->orig_ax)) {
         return BPF_CORE_READ(x86, orig_ax);
     }

@@ -123,7 +123,7 @@ void wait_on_connect(const Sleeper *sleeper, const SocketFacts *socket)
     struct sockaddr_un address = {};
     const size_t start = offsetof(struct sockaddr_un, sun_path);
     const size_t length = memory_read(sleeper->reader, thread->task, thread->arguments[1], &address,
-                                      MIN(thread->arguments[2], sizeof address));
+                                      (size_t)MIN(thread->arguments[2], sizeof address));
     char *name = unix_name((Span){address.sun_path, MAX(length, start) - start});
     wait_describe(sleeper->wait, ON_SOCKET, "%s (accept queue)", name);
     const SocketFacts *listener = socket_listener_named(sleeper->reader, name);

@@ -144,7 +144,7 @@ static bool append_sampled(Buffer *text, HotspotRows rows, double parts_pct[ACTI
     }
     for (size_t index = 0; index < heaviest.count; index++) {
         const CpuActivity activity =
-            row_number(heaviest.items[index].reading->now, HOTSPOT_ACTIVITY);
+            (CpuActivity)row_number(heaviest.items[index].reading->now, HOTSPOT_ACTIVITY);
         buffer_printf(text, "%s %s (%s", index == 0 ? " goes to" : " and", names[activity],
                       QUANTITY(UNIT_PERCENT, round(parts_pct[activity])));
         append_details(text, rows, activity);
