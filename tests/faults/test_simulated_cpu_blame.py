@@ -281,3 +281,17 @@ def test_a_shell_is_not_blamed_for_separate_commands(usetop, machine, names, sec
     samples = usetop.samples("--tables", "finding", *roots_over(machine, *commands))
     blamed = {name for sample in samples for each in sample["finding"] for name in culprits(each)}
     assert blamed - {"wrapper"} == set(names)
+
+
+@pytest.mark.parametrize("sleeps_per_s, expected", [(50, ["loop"]), (0, ["loop", "other"])])
+def test_one_that_still_sleeps_under_a_quota_only_suffers(usetop, machine, sleeps_per_s, expected):
+    run(machine, 200, "loop", 35, 65, cgroup="/app").switches.grow(voluntary=0)
+    run(machine, 100, "other", 25, 62, cgroup="/app").switches.grow(voluntary=sleeps_per_s)
+
+    def each_second(second):
+        set_cgroup(machine, "app", second, cpu_max="60000 100000", cpu_stat=(
+            f"usage_usec {600_000 * second}\nnr_periods {10 * second}\n"
+            f"nr_throttled {10 * second}\nthrottled_usec {600_000 * second}"))
+
+    (finding,) = findings_over(usetop, machine, each_second)
+    assert (finding["id"], culprits(finding)) == ("cpu.throttled", expected)

@@ -12,6 +12,8 @@ static const double LEAST_VICTIM_WAIT_PCT = 5;
 static const double EARLIER_SECONDS = 60;
 // A thread that runs or waits for this much of the time takes all that it can get.
 static const double GREEDY_PCT = 80;
+// One that sleeps this often keeps up with its work, however long it has to wait.
+static const double LEAST_SLEEPS_PER_S = 10;
 // A process's use is the usual one up to this factor.
 static const double USUAL_SWING = 1.25;
 static const double BURST_SWING = 3;
@@ -30,6 +32,7 @@ typedef struct Lineup {
     const Tally *users;
     const Episode *episode; // NULL until it has begun
     KeyMap greedy;          // processes, by their keys
+    KeyMap sleepless;       // those of them with such a thread that is not seen to sleep
     KeyMap crowded_cpus;    // empty where the waiters could use any
     KeyMap programs;        // what all processes of a name use, by its hash
     double most_of_a_program;
@@ -48,6 +51,9 @@ static void note_threads(Lineup *lineup)
         const double wait_pct = known_or_zero(waiting_pct(thread));
         if (process != NULL && wait_pct + reading_number(thread, &task_cpu_pct) >= GREEDY_PCT) {
             key_map_put(&lineup->greedy, process->now->key, lineup);
+            if (!(reading_number(thread, &task_voluntary_switches_per_s) >= LEAST_SLEEPS_PER_S)) {
+                key_map_put(&lineup->sleepless, process->now->key, lineup);
+            }
         }
         if (wait_pct >= 2 * LEAST_VICTIM_WAIT_PCT && has_claim(contention, thread)) {
             all_waits += wait_pct;
@@ -92,18 +98,28 @@ static bool is_notable(const Lineup *lineup, const Leader *user)
     return is_own_use(user) && user->score >= LEAST_NOTABLE_PART * lineup->users->total;
 }
 
-// It sleeps although it has had to wait, so it takes no more than its work needs. One that comes in
-// bursts sleeps too.
-static bool paces_itself(const Lineup *lineup, const Leader *user)
+// One that comes in bursts sleeps too.
+static bool is_even_and_not_among(const Lineup *lineup, const Leader *user, const KeyMap *processes)
 {
-    if (!is_notable(lineup, user) ||
-        key_map_get(&lineup->greedy, user->reading->now->key) != NULL) {
+    if (!is_notable(lineup, user) || key_map_get(processes, user->reading->now->key) != NULL) {
         return false;
     }
     const Inquiry *inquiry = lineup->contention->inquiry;
     const Bucket use = recent_values(inquiry, user->reading, &task_cpu_pct);
     return reading_number(user->reading, &task_age_seconds) >= sample_seconds(inquiry->latest) &&
            bucket_highest(use) <= BURST_SWING * bucket_lowest(use);
+}
+
+// It sleeps although it has had to wait, so it takes no more than its work needs.
+static bool paces_itself(const Lineup *lineup, const Leader *user)
+{
+    return is_even_and_not_among(lineup, user, &lineup->greedy);
+}
+
+// Under a quota or in a long queue, waits fill the time in which a service would sleep.
+static bool still_sleeps(const Lineup *lineup, const Leader *user)
+{
+    return is_even_and_not_among(lineup, user, &lineup->sleepless);
 }
 
 // It did as much a moment ago, when hardly anybody waited.
@@ -235,17 +251,22 @@ void spare_bystanders(const Contention *contention, const Finding *finding, Tall
     } alibis[] = {
         {is_kept_from_running, 0}, {runs_elsewhere, 0},         {gives_way, 0.6},
         {ran_in_the_calm, 0.2},    {did_the_same_before, 0.33}, {was_there_first, 0.4},
-        {paces_itself, 0.5},
+        {paces_itself, 0.5},       {still_sleeps, 0.5},
     };
     Lineup lineup = {contention, users,
                      episode_about(contention->inquiry->episodes, finding->kind, finding->about)};
     note_threads(&lineup);
+    if (lineup.greedy.count > 1) {
+        call_for(contention->inquiry, finding_kinds[finding->kind].step,
+                 (Request){.details = DETAIL_SWITCH_KINDS});
+    }
     tally_settle(users);
     for (size_t index = 0; index < LENGTH_OF(alibis); index++) {
         spare(&lineup, users, alibis[index].has_alibi, alibis[index].least_left_part);
     }
     spare_outnumbered(users);
     key_map_free(&lineup.greedy, NULL);
+    key_map_free(&lineup.sleepless, NULL);
     key_map_free(&lineup.crowded_cpus, NULL);
 }
 
