@@ -171,8 +171,9 @@ static void qualify(Blame *result, const Leader *heaviest, const char *child)
     const size_t length = strlen(result->who);
     const bool is_alone = result->amount == heaviest->score;
     if (child != NULL) {
-        snprintf(result->who + length, sizeof result->who - length, ", which %s starting %.64s",
-                 is_alone ? "keeps" : "keep", child);
+        snprintf(result->who + length, sizeof result->who - length,
+                 ", through the %.64s processes that %s", child,
+                 is_alone ? "it starts" : "they start");
     } else if (is_alone && has_ended(heaviest->reading)) {
         snprintf(result->who + length, sizeof result->who - length, ", which has ended");
     }
