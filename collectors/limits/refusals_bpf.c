@@ -66,6 +66,7 @@ static void *start(Collection *, Error *error)
             watch_denial(program, &limit_types[id].denial);
         }
     }
+    watch_denial(program, &filesystem_denial);
     if (!bpf_load(program->skeleton, error)) {
         const int cause = errno;
         stop(program);

@@ -166,6 +166,7 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     Row *row = row_new(&finding_table, (Key){});
     row_set_string(row, FINDING_ID, finding_kinds[finding->kind].id);
     row_set(row, FINDING_SEVERITY, finding->severity);
+    row_set_string(row, FINDING_CAUSE, finding->cause);
     row_set(row, FINDING_ABOUT, finding_about(finding->about));
     row_set(row, FINDING_VARIANT, finding->variant);
     row_set(row, FINDING_IS_LEFT_OUT,

@@ -23,6 +23,7 @@ typedef struct Finding {
     RowList all_culprits;
     RowList all_victims;
     NextStep next_step;
+    const char *cause; // the id of a finding that the rule has traced this one to, or NULL
     // The first culprit that is still there to be looked at, or else such a victim.
     const Reading *process;
     double magnitude;  // puts the worst first among those of one kind and severity

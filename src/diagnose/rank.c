@@ -61,13 +61,21 @@ static int compare_kinds(const void *left, const void *right)
                    episode_kind(((const Ranked *)right)->episode));
 }
 
+// By kind, but after its cause where a rule has traced it to a later kind.
+static size_t place_of(const Ranked *ranked)
+{
+    const size_t own = episode_kind(ranked->episode);
+    const size_t of_cause = ranked->cause != NULL ? kind_with_id(ranked->cause) : 0;
+    return of_cause > own ? 2 * of_cause + 1 : 2 * own;
+}
+
 static int compare_ranks(const void *left, const void *right)
 {
     const Ranked *first = left;
     const Ranked *second = right;
     const int orders[] = {
         COMPARE(second->severity, first->severity),
-        compare_kinds(left, right),
+        COMPARE(place_of(first), place_of(second)),
         COMPARE(second->episode->magnitude, first->episode->magnitude),
         COMPARE(first->episode->started_nanoseconds, second->episode->started_nanoseconds),
     };
@@ -136,17 +144,24 @@ static void tell_age(Row *row, int64_t nanoseconds)
     }
 }
 
+// Ranking gives other findings their causes anew each time.
+static Ranked ranked_of(const Episode *episode, bool has_ended)
+{
+    const bool has_traced_cause = episode_kind(episode) == KIND_TASK_CRASHING;
+    return (Ranked){episode, has_ended, severity_of(episode),
+                    has_traced_cause ? row_text(episode->best, FINDING_CAUSE) : NULL};
+}
+
 static Table *rank(const Episodes *episodes, bool is_for_now)
 {
     const int64_t now = episodes->latest.uptime_nanoseconds;
     EpisodeRanking ranking = {};
     for (size_t index = 0; index < episodes->ended.count; index++) {
-        const Episode *episode = &episodes->ended.items[index];
-        ARRAY_PUSH(&ranking, (Ranked){episode, true, severity_of(episode)});
+        ARRAY_PUSH(&ranking, ranked_of(&episodes->ended.items[index], true));
     }
     for (size_t index = 0; index < episodes->open.count; index++) {
         const Episode *episode = &episodes->open.items[index];
-        ARRAY_PUSH(&ranking, (Ranked){episode, last_seen(episode) < now, severity_of(episode)});
+        ARRAY_PUSH(&ranking, ranked_of(episode, last_seen(episode) < now));
     }
     link_causes(&ranking);
     ARRAY_SORT(&ranking, compare_ranks);

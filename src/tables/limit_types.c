@@ -5,6 +5,8 @@
 #define FORKING {"EAGAIN", "clone clone3 fork vfork"}
 #define MAPPING {"ENOMEM", "mmap mmap2 mremap mprotect"}
 
+const Denial filesystem_denial = {"ENOSPC", "open openat write writev pwrite64 pwritev fallocate"};
+
 const LimitType limit_types[LIMIT_ID_COUNT] = {
     [MOST_PROCESS_FILES] = {
         "RLIMIT_NOFILE", "limit.files", SCOPE_PROCESS, "descriptors", UNIT_COUNT,

@@ -104,3 +104,5 @@ typedef struct LimitType {
 } LimitType;
 
 extern const LimitType limit_types[LIMIT_ID_COUNT];
+// How calls fail on a filesystem that is out of space or inodes.
+extern const Denial filesystem_denial;

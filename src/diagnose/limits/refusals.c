@@ -6,8 +6,8 @@
 const UseTable connect_uses = {&connect_table,     STEP_TCP,       CONNECT_PID,
                                CONNECT_START_TIME, CONNECT_PARENT, &connect_peer};
 
-static const UseTable refusal_uses = {&refusal_table,     STEP_OVERVIEW,  REFUSAL_PID,
-                                      REFUSAL_START_TIME, REFUSAL_PARENT, &refusal_call};
+const UseTable refusal_uses = {&refusal_table,     STEP_OVERVIEW,  REFUSAL_PID,
+                               REFUSAL_START_TIME, REFUSAL_PARENT, &refusal_call};
 
 static bool is_about(const Reading *connect, const Reading *limit)
 {
@@ -33,7 +33,7 @@ static double failed_calls(const Reading *refusal, const Reading *)
     return reading_delta(refusal, REFUSAL_CALLS);
 }
 
-static bool is_denial(const Row *refusal, const Denial *denial)
+bool is_denial(const Row *refusal, const Denial *denial)
 {
     const char *call = row_text(refusal, REFUSAL_CALL);
     const char *error = row_text(refusal, REFUSAL_ERROR);

@@ -5,6 +5,10 @@
 #include "diagnose/limits/standing.h"
 
 extern const UseTable connect_uses;
+extern const UseTable refusal_uses;
+
+// Whether a row of the refusal table fails in that way.
+bool is_denial(const Row *refusal, const Denial *denial);
 
 // A Weigh: how often a row of the connect table tries the peer of a row of the limit table.
 double connects_to_limited_peer(const Reading *connect, const Reading *limit);

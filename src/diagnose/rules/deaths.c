@@ -1,6 +1,9 @@
 // Programs that keep dying, and being started again.
 #include "base/clock.h"
+#include "diagnose/limits/obstacles.h"
 #include "diagnose/rules/rules.h"
+#include "tables/connect.h"
+#include "tables/limit.h"
 #include "tables/task.h"
 
 #include <sys/wait.h>
@@ -71,6 +74,35 @@ static void describe_end(Finding *finding, const Reading *process)
     finding_cite_text(finding, "a core was", WCOREDUMP(status) ? "dumped" : NULL);
 }
 
+static void name_as_victim(Finding *finding, const Reading *process)
+{
+    Tally victims = {};
+    tally_add(&victims, process, 1);
+    name_victims(finding, &victims);
+}
+
+static void blame_unless_obstructed(const Inquiry *inquiry, Finding *finding, const Death *death)
+{
+    const Obstacle obstacle = obstacle_of(inquiry, death);
+    if (obstacle.connect != NULL) {
+        buffer_printf(&finding->summary, " It cannot connect to %s, which is probably why.",
+                      reading_text(obstacle.connect, &connect_peer));
+    } else if (obstacle.refusal != NULL) {
+        buffer_printf(&finding->summary, " Its calls of %s fail with %s, which is probably why.",
+                      reading_text(obstacle.refusal, &refusal_call),
+                      reading_text(obstacle.refusal, &refusal_error));
+    } else {
+        if (!obstacle.is_suspected) {
+            blame_process(finding, death->process);
+        }
+        return;
+    }
+    name_as_victim(finding, death->process);
+    finding->is_traced = true;
+    finding->cause =
+        episodes_have(inquiry->episodes, obstacle.kind) ? finding_kinds[obstacle.kind].id : NULL;
+}
+
 static void report(const Inquiry *inquiry, const Death *death)
 {
     const Deaths *lately = death->lately;
@@ -88,12 +120,10 @@ static void report(const Inquiry *inquiry, const Death *death)
                   task_called(death->supervisor).who);
     finding_cite(&finding, "it ran for", death->process, &task_age_seconds);
     if (ending_of(death->process) == ENDING_KILLED) {
-        Tally killed = {};
-        tally_add(&killed, death->process, 1);
-        name_victims(&finding, &killed);
+        name_as_victim(&finding, death->process);
         finding_advise(&finding, "Look for a watchdog, a health check or a timeout that kills it.");
     } else {
-        blame_process(&finding, death->process);
+        blame_unless_obstructed(inquiry, &finding, death);
         finding_advise(&finding, "Read its log (journalctl), and any core (coredumpctl).");
     }
     finding_report(inquiry, &finding);
