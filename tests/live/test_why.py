@@ -2,6 +2,7 @@
 
 import os
 import signal
+import statistics
 import subprocess
 import time
 
@@ -253,14 +254,18 @@ def test_a_cpu_limit_is_told_from_a_queue(usetop, processes, program):
 @pytest.mark.needs_root
 @pytest.mark.needs_quiet
 def test_thousands_of_short_waits_are_shared_out_within_three_points(usetop, program):
-    """The shares are sampled, so chance and other load put some runs outside."""
+    """The shares are sampled, so chance puts some runs outside, but not the median."""
     def errors():
         run = usetop.run("why", "--format", "json", "--", program("waiting"), "mixture", 2)
         (result,) = strict_json.parse_lines(run.stderr)
         slept = zip(("socket", "pipe", "sleep"), map(float, run.stdout.split()[1:]), strict=True)
         return [abs(why.share(result, kind) - percent) for kind, percent in slept]
 
-    assert any(max(errors()) <= 3 for _ in range(12))
+    worst = []
+    # Once four of seven runs agree, the other three cannot change the median's verdict.
+    while sum(error <= 3 for error in worst) < 4 and len(worst) < 7:
+        worst.append(max(errors()))
+    assert statistics.median(worst) <= 3, worst
 
 
 @pytest.mark.needs_quiet
