@@ -196,7 +196,8 @@ void readers_report(const Readers *readers, const Scan *scan)
         report_forbidden_io(scan);
     }
     if (readers->exits == NULL) {
-        collection_partial(collection, "processes that live less than an interval are missed");
+        collection_partial(
+            collection, "processes that live less than an interval are missed, and so are crashes");
     }
     if (readers->exits == NULL &&
         (!readers->has_net_admin || collection->task_reader == TASK_READER_PROC)) {

@@ -38,6 +38,14 @@ def test_only_an_ok_points_to_why(usetop, machine, await_ms, status):
     assert page.endswith("ask: usetop why -p PID\n") == (status == 0)
 
 
+def test_an_ok_says_what_else_it_looked_for(usetop, machine):
+    words = " ".join(usetop.text("check", *machine.sysroots(2)).split())
+    sought = words.split("Also sought")[1]
+    assert "failing connects" in sought and "steady growth" in sought
+    # Files alone show neither waits nor exits.
+    assert "deadlocks" not in sought and "dying" not in sought
+
+
 def test_an_ok_says_that_not_all_was_checked(usetop, machine):
     assert "blind spots" in usetop.text("check", *machine.sysroots(2)).splitlines()[0]
 

@@ -61,3 +61,10 @@ def test_the_end_of_the_chain_is_the_culprit(views, view, culprit):
 def test_waiting_that_is_meant_raises_nothing(views, view):
     for found in views[view]:
         assert found["culprits"] and found["culprits"][0]["name"] in EXPECTED, found["summary"]
+
+
+def test_a_user_is_told_that_waits_and_deaths_were_hidden(unprivileged_usetop):
+    result = unprivileged_usetop.run("check", "-t", 0.5, "--format", "json", status=None)
+    spots = {spot["subject"]: spot["reason"]
+             for spot in strict_json.parse_lines(result.stdout)[0]["blind_spot"]}
+    assert "what they wait for" in spots["holdups"] and "crashes" in spots["tasks"]

@@ -7,6 +7,10 @@
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/finding.h"
+#include "tables/holdup.h"
+#include "tables/limit.h"
+#include "tables/system.h"
+#include "tables/tcp.h"
 #include "ui/report/text/text.h"
 #include "ui/views/digest.h"
 #include "ui/views/paragraph.h"
@@ -181,6 +185,33 @@ static void append_left_out(Buffer *out, size_t count, size_t width)
     }
 }
 
+// What it looked for that no step has a figure for.
+static void append_other_searches(Buffer *out, const Sample *period, size_t width)
+{
+    const struct {
+        const char *trouble;
+        bool was_sought;
+    } searches[] = {
+        {"deadlocks, queues at locks, pipes and listeners",
+         sample_table(period, &holdup_table)->is_present},
+        {"failing connects", sample_table(period, &tcp_table)->is_present},
+        {"programs that keep dying", !isnan(sample_number(period, &system_lost_exits))},
+        {"limits that are near", sample_table(period, &limit_table)->is_present},
+        {"steady growth", sample_seconds(period) > 0},
+    };
+    Buffer text = {};
+    for (size_t index = 0; index < LENGTH_OF(searches); index++) {
+        if (searches[index].was_sought) {
+            buffer_printf(&text, "%s%s", text.length > 0 ? "; " : "", searches[index].trouble);
+        }
+    }
+    if (text.length > 0) {
+        text_append_labelled(out, "Also sought", buffer_string(&text), width);
+        buffer_append_byte(out, '\n');
+    }
+    buffer_free(&text);
+}
+
 void text_append_check(Buffer *out, const Sample *period, const Coverage *coverage, size_t left_out,
                        size_t width)
 {
@@ -196,6 +227,7 @@ void text_append_check(Buffer *out, const Sample *period, const Coverage *covera
     append_blind_spots(out, period, width);
     if (overall_verdict(period, coverage) < VERDICT_WARNING) {
         buffer_append_byte(out, '\n');
+        append_other_searches(out, period, width);
         paragraph_append(out, "If a process is slow all the same, ask: usetop why -p PID", 0,
                          width);
     }
