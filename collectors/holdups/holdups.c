@@ -1,9 +1,13 @@
 // Tasks that keep others waiting move no counter, so they have to be looked for. The sampler looks
 // for suspects, and a worker surveys those. A survey rests in proportion to its cost.
 #include "base/clock.h"
+#include "base/privileges.h"
 #include "collectors/holdups/survey.h"
 #include "collectors/reading/workers.h"
+#include "collectors/sockets/diag.h"
+#include "tables/tcp.h"
 
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -12,6 +16,7 @@ enum {
     REST_PER_COST_WITH_NEWS = 100,
     REST_PER_COST = 1000,
     REST_PER_COST_OF_SOCKETS = 10000, // while none has a queue
+    LEAST_QUEUED_CONNECTIONS = 2,
 };
 
 static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
@@ -33,6 +38,7 @@ typedef struct Holdups {
     SuspectSearch search;
     TaskList suspects; // for the next survey
     bool has_new_rows;
+    bool has_seen_queue; // in the last list of listeners
     int64_t due_nanoseconds;
     int64_t sockets_due_nanoseconds;
 } Holdups;
@@ -65,6 +71,35 @@ static void take_results(Holdups *holdups, const Collection *collection)
         holdups->sockets_due_nanoseconds = goes_on ? 0
                                                    : now + MIN(cost * REST_PER_COST_OF_SOCKETS,
                                                                longest_rest_of_sockets_nanoseconds);
+    }
+}
+
+static bool has_new_connections(const Collection *collection)
+{
+    const Row *now = draft_peek(collection->draft, &tcp_table, (Key){});
+    const Row *before = collection_previous_row(collection, &tcp_table, (Key){});
+    return row_number(now, TCP_PASSIVE_OPENS) != row_number(before, TCP_PASSIVE_OPENS) &&
+           before != NULL;
+}
+
+static void note_queue(struct nlmsghdr *message, void *has_queue)
+{
+    SocketReport listener;
+    *(bool *)has_queue |=
+        diag_parse(message, &listener) && listener.header->idiag_rqueue >= LEAST_QUEUED_CONNECTIONS;
+}
+
+// The listeners alone are cheap to list, and a queue can only begin with a new connection. It may
+// be too young for the first survey to count it, so it is watched until it is gone.
+static void watch_listeners(Holdups *holdups, const Collection *collection)
+{
+    if (collection->moment->uptime_nanoseconds < holdups->sockets_due_nanoseconds &&
+        (holdups->has_seen_queue || has_new_connections(collection))) {
+        holdups->has_seen_queue = false;
+        diag_list(IPPROTO_TCP, 1U << TCP_LISTEN, note_queue, &holdups->has_seen_queue);
+        if (holdups->has_seen_queue) {
+            holdups->sockets_due_nanoseconds = 0;
+        }
     }
 }
 
@@ -113,6 +148,7 @@ static void collect(void *state, Collection *collection)
 {
     Holdups *holdups = state;
     take_results(holdups, collection);
+    watch_listeners(holdups, collection);
     const bool may_begin = !holdups->has_new_rows && is_due(holdups, collection);
     const TaskList nobody = {};
     suspects_find(&holdups->search, collection,
@@ -123,6 +159,11 @@ static void collect(void *state, Collection *collection)
         take_results(holdups, collection);
     }
     publish(holdups, collection->draft);
+    if (!privileges_have(CAP_SYS_PTRACE)) {
+        collection_partial(collection, "other users' processes do not show what they wait for, "
+                                       "nor whom they keep waiting");
+        collection_advise_root(collection, "run as root", "add CAP_SYS_PTRACE");
+    }
 }
 
 static void *open_holdups(void)

@@ -1,11 +1,11 @@
-"""usetop why and waits on nginx, gunicorn and PostgreSQL."""
+"""usetop why, waits and the findings on nginx, gunicorn and PostgreSQL."""
 
 import subprocess
 import sys
 
 import pytest
 
-from support import postgres, probes, why
+from support import postgres, probes, strict_json, why
 from support.processes import read_line
 from support.waiting import wait_until
 from support.web_stack import WebStack
@@ -88,3 +88,34 @@ def test_waits_tells_lock_waiters_from_idle_backends(usetop, database, stack, tr
     result = probes.result_of(usetop, "waits", "-t", 0.1, "-p", database.pid)
     locked = [row for row in result["wait"] if row["reason"] == "database lock"]
     assert [(row["class"], row["pid"]) for row in locked] == [("lock", waiter)]
+
+
+def watch_until(usetop, processes, is_enough, act):
+    """The findings, by id, of a usetop that was running before the trouble began."""
+    watch = processes.start(*usetop.command("-b", "-d", 0.5, "-n", 60, "--format", "json"))
+    found = {}
+    for line in watch.stdout:
+        found = {each["id"]: each for each in strict_json.parse_lines(line.decode())[0]["finding"]}
+        if is_enough(found):
+            break
+        act()
+    return found
+
+
+def pids_in(found, kind, side):
+    return [party["pid"] for party in found[kind][side]] if kind in found else []
+
+
+@pytest.mark.needs_quiet
+def test_a_listener_that_overflows_behind_a_row_lock_is_a_victim(
+        usetop, database, processes, public_path, transaction):
+    def blames_holder(found):
+        return pids_in(found, "tcp.listen_overflow", "culprits") == [holder]
+
+    with WebStack(database, processes, public_path, backlog=4) as stack:
+        holder = transaction("UPDATE stock SET count = 0")
+        found = watch_until(usetop, processes, blames_holder,
+                            lambda: [stack.request("/") for _ in range(4)])
+    assert blames_holder(found), found
+    assert "gunicorn" in [party["name"] for party in found["tcp.listen_overflow"]["victims"]]
+    assert "waits for a database lock" in found["tcp.listen_overflow"]["summary"]

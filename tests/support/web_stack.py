@@ -43,7 +43,7 @@ http {{
 class WebStack(contextlib.ExitStack):
     """It has two workers, and closes the requests that it made."""
 
-    def __init__(self, database, processes, folder):
+    def __init__(self, database, processes, folder, backlog=128):
         super().__init__()
         self.folder = folder
         (folder / "shop.py").write_text(APPLICATION)
@@ -51,7 +51,8 @@ class WebStack(contextlib.ExitStack):
             self.port = listener.getsockname()[1]
             self.gunicorn = processes.start(
                 paths.find_command("gunicorn"), "--bind", f"fd://{listener.fileno()}",
-                "--workers", 2, "--timeout", 0, "--log-level", "error", "shop",
+                "--workers", 2, "--timeout", 0, "--log-level", "error",
+                "--backlog", backlog, "shop",
                 env={"PGHOST": database.folder}, cwd=folder, pass_fds=[listener.fileno()],
             )
         (folder / "nginx.conf").write_text(NGINX.format(folder=folder, port=self.port))

@@ -1,6 +1,7 @@
 #include "diagnose/culprits/chain.h"
 
 #include "tables/holdup.h"
+#include "tables/socket.h"
 #include "tables/task.h"
 
 // A shorter wait for a socket may be one request among many, to a server that answers at once.
@@ -114,6 +115,12 @@ const Reading *chain_cycle_leader(const HolderChain *chain)
     return process_at(leader);
 }
 
+const char *object_called(const Reading *row)
+{
+    const char *object = reading_text(row, &holdup_object);
+    return object != NULL && strcmp(object, "database lock") == 0 ? "a database lock" : object;
+}
+
 static void append_task(Buffer *text, const Reading *link)
 {
     const Reading *process = process_at(link);
@@ -149,7 +156,7 @@ static void append_activity(Buffer *text, const Reading *link)
         [ON_OTHER] = {"waits"},
     };
     const Activity activity = activity_of(link) < ACTIVITIES ? activity_of(link) : ON_OTHER;
-    const char *object = reading_text(link, &holdup_object);
+    const char *object = object_called(link);
     if (object != NULL && phrases[activity].before_object != NULL) {
         buffer_printf(text, " %s %s", phrases[activity].before_object, object);
     } else {
@@ -210,6 +217,36 @@ void blame_chain(const Inquiry *inquiry, Finding *finding, const HolderChain *ch
         blame_process(finding, process_at(end));
     }
     name_waiters(finding, chain);
+}
+
+// NULL unless there is just one: namespaces can have the same address.
+static const Reading *accept_queue_at(const Sample *sample, const char *address)
+{
+    const Readings *rows = sample_table(sample, &holdup_table);
+    const Reading *found = NULL;
+    size_t count = 0;
+    for (const Reading *row = rows->items; row < rows->items + rows->count; row++) {
+        const char *object = reading_text(row, &holdup_object);
+        if (row_number(row->now, HOLDUP_CONTENDED) == CONTENDED_ACCEPT_QUEUE && object != NULL &&
+            strcmp(object, address) == 0) {
+            found = row;
+            count++;
+        }
+    }
+    return count == 1 ? found : NULL;
+}
+
+bool blame_behind_listener(const Inquiry *inquiry, Finding *finding, const Reading *listener)
+{
+    const char *address = reading_text(listener, &socket_local);
+    const Reading *queue = address != NULL ? accept_queue_at(inquiry->latest, address) : NULL;
+    const HolderChain chain = queue != NULL ? chain_from_object(inquiry, queue) : (HolderChain){};
+    if (chain.count == 0 || (chain.count == 1 && !suffers_too(inquiry, chain_end(&chain)))) {
+        return false;
+    }
+    blame_chain(inquiry, finding, &chain, "served by");
+    finding->is_traced = true;
+    return true;
 }
 
 void blame_cycle(Finding *finding, const HolderChain *chain)

@@ -24,9 +24,15 @@ bool chain_is_of_one_program(const HolderChain *chain);
 // The process of a deadlock that has the lowest pid.
 const Reading *chain_cycle_leader(const HolderChain *chain);
 
+// What a row waits for, as a sentence names it. NULL where that is not known.
+const char *object_called(const Reading *row);
+
 // Ends the summary with the chain, as in "It is held by X, which ...". Its end is the culprit, and
 // all who wait are victims.
 void blame_chain(const Inquiry *inquiry, Finding *finding, const HolderChain *chain,
                  const char *lead);
+// The same from the accept queue of a row of the socket table, where the server is itself kept
+// waiting. Otherwise it adds nothing, and returns false.
+bool blame_behind_listener(const Inquiry *inquiry, Finding *finding, const Reading *listener);
 // The same for a deadlock, whose members are all culprits.
 void blame_cycle(Finding *finding, const HolderChain *chain);

@@ -1,4 +1,5 @@
 // Connects that keep failing. The clients are victims, and only a local listener can be at fault.
+#include "diagnose/culprits/chain.h"
 #include "diagnose/culprits/talkers.h"
 #include "diagnose/limits/peers.h"
 #include "diagnose/limits/refusals.h"
@@ -140,15 +141,22 @@ static bool is_full_listener_for(const Reading *socket, const char *address)
            (takes_any && is_loopback_address(address) && port_of(local) == port_of(address));
 }
 
-static void blame_full_listener(Finding *finding, const Sample *sample, const PeerConnects *peer)
+static void blame_full_listener(const Inquiry *inquiry, Finding *finding, const PeerConnects *peer)
 {
-    const Readings *sockets = sample_table(sample, &socket_table);
+    const Readings *sockets = sample_table(inquiry->latest, &socket_table);
+    const Reading *listener = NULL;
     Tally servers = {};
     for (size_t index = 0; peer->network == 0 && index < sockets->count; index++) {
-        const Reading *socket = &sockets->items[index];
-        tally_socket(&servers, socket, is_full_listener_for(socket, peer->address));
+        if (is_full_listener_for(&sockets->items[index], peer->address)) {
+            listener = &sockets->items[index];
+            tally_socket(&servers, listener, 1);
+        }
     }
-    blame_by_name(finding, &servers, "Too slow to accept:");
+    if (blame_behind_listener(inquiry, finding, listener)) {
+        tally_free(&servers);
+    } else {
+        blame_by_name(finding, &servers, "Too slow to accept:");
+    }
 }
 
 static void report(const Inquiry *inquiry, PeerConnects *peer, ConnectFailure failure)
@@ -162,11 +170,12 @@ static void report(const Inquiry *inquiry, PeerConnects *peer, ConnectFailure fa
                   peer->fresh_successes > 0 ? "Some connects" : "Connects", peer->address,
                   wordings[failure].fate);
     if (failure == FAILURE_UNANSWERED) {
-        blame_full_listener(&finding, inquiry->latest, peer);
+        blame_full_listener(inquiry, &finding, peer);
     }
     const Blame clients = name_victims(&finding, &peer->clients);
     if (clients.who[0] != '\0') {
-        buffer_printf(&finding.summary, " They come from %s%s%s.", clients.who,
+        buffer_printf(&finding.summary, " %s come from %s%s%s.",
+                      finding.is_traced ? "The connects" : "They", clients.who,
                       peer->program != NULL ? ", by way of " : "",
                       peer->program != NULL ? peer->program : "");
     } else if (peer->waiting == 0) {

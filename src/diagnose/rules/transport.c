@@ -1,3 +1,4 @@
+#include "diagnose/culprits/chain.h"
 #include "diagnose/culprits/talkers.h"
 #include "diagnose/rules/rules.h"
 #include "tables/socket.h"
@@ -96,8 +97,13 @@ static void judge_listeners(const Inquiry *inquiry)
     finding_cite(&finding, "queued", suspects.worst, &socket_accept_queue);
     finding_cite(&finding, "backlog", suspects.worst, &socket_backlog);
     finding_cite(&finding, "accepted by all listeners", tcp, &tcp_passive_opens_per_s);
-    name_owner(&finding, &suspects, "Too slow to accept:");
-    finding.next_step = NEXT_WAITS;
+    if (blame_behind_listener(inquiry, &finding, suspects.worst)) {
+        tally_free(&suspects.owners);
+        finding.next_step = NEXT_WHY;
+    } else {
+        name_owner(&finding, &suspects, "Too slow to accept:");
+        finding.next_step = NEXT_WAITS;
+    }
     if (finding.process == NULL) {
         finding_suggest(&finding, "Find the server: ss -ltnp, as root.");
     }

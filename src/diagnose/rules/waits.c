@@ -16,7 +16,7 @@ static Contended contended_of(const Reading *object)
 
 static const char *object_of(const Reading *row)
 {
-    const char *object = reading_text(row, &holdup_object);
+    const char *object = object_called(row);
     return object != NULL ? object : "?";
 }
 
@@ -73,14 +73,27 @@ static bool buffer_is_trouble(const Inquiry *inquiry, const Reading *object,
            has_queue(inquiry, KIND_WAIT_READER, object, inquiry->limit->queued_waiters);
 }
 
+// All the locks of all databases are one object, and some session of a busy one is always about to
+// get its turn.
+static bool keeps_moving(const Reading *object)
+{
+    return contended_of(object) == CONTENDED_DATABASE_LOCK &&
+           reading_current(object, HOLDUP_STALLED) == 0;
+}
+
 static Finding begin_about_lock(const Reading *object)
 {
     const bool is_file = activity_of(object) == ON_FILE_LOCK;
     const double waiters = reading_number(object, &holdup_waiters);
-    Finding finding = finding_begin_about(KIND_WAIT_LOCK, SEVERITY_WARNING, object, &holdup_object);
+    Finding finding =
+        finding_begin_about(KIND_WAIT_LOCK, keeps_moving(object) ? SEVERITY_NOTE : SEVERITY_WARNING,
+                            object, &holdup_object);
     buffer_printf(&finding.summary, "%s %s for %s%s.", QUANTITY(UNIT_COUNT, waiters),
                   waiters == 1 ? "task waits" : "tasks queue", is_file ? "the lock on " : "",
                   object_of(object));
+    if (keeps_moving(object)) {
+        buffer_append_string(&finding.summary, " Each soon gets its turn.");
+    }
     finding_advise(&finding, "Have the lock held for less time, or end its holder's wait.");
     return finding;
 }
