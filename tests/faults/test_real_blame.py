@@ -52,10 +52,10 @@ def test_a_symptom_starts_the_trace_and_a_replay_blames_alike(usetop, processes,
         assert len(finding["culprits"]) == (side == "culprits")
 
 
-def traced_link_finding(usetop, processes, stage):
+def traced_link_finding(usetop, processes, stage, words):
     command = UsetopInLab(usetop, stage).command("--tables", "finding")
     return Watch(processes, command, seconds=0.5).row(
-        "finding", lambda found: "% of that traffic" in found["summary"])
+        "finding", lambda found: words in found["summary"])
 
 
 def test_the_row_for_many_peers_is_no_peer(usetop, processes, public_path):
@@ -65,7 +65,7 @@ def test_the_row_for_many_peers_is_no_peer(usetop, processes, public_path):
         narrow(stage, "near")
         stage.here.run("ip", "route", "add", "198.18.0.0/16", "via", FAR)
         scanner = stage.act("scanner", "send_to_a_network", "198.18.0.0/20", 3000)
-        finding = traced_link_finding(usetop, processes, stage)
+        finding = traced_link_finding(usetop, processes, stage, "comes from scanner")
     assert finding["summary"].endswith(f"comes from scanner ({scanner}).")
 
 
@@ -75,6 +75,6 @@ def test_a_flood_from_many_peers_is_no_fault_of_its_receiver(usetop, processes, 
         there = stage.link()
         shape_incoming(stage)
         server = stage.start("server", "read_udp", NEAR, 7000, 10**6)
-        stage.act("crowd", "send_from_many", NEAR, 7000, 1000, namespace=there)
-        finding = traced_link_finding(usetop, processes, stage)
-    assert f"goes to server ({server})" in finding["summary"] and finding["culprits"] == []
+        stage.act("crowd", "send_from_many", NEAR, 7000, 3000, namespace=there)
+        finding = traced_link_finding(usetop, processes, stage, f"goes to server ({server})")
+    assert finding["culprits"] == []

@@ -157,9 +157,8 @@ static void blame_heaviest(Finding *finding, const Uses *traffic, double carried
 
 // Where both ends are on this machine, the sender answers for the traffic.
 static bool blame_traced(const Inquiry *inquiry, Finding *finding, const Reading *link,
-                         bool is_outgoing, bool may_blame_senders)
+                         double carried, bool is_outgoing, bool may_blame_senders)
 {
-    const double carried = reading_number(link, rate_of_link(is_outgoing));
     Uses traffic = uses_of(inquiry, &link_uses, link, is_outgoing ? sent_out : sent_in);
     const bool are_senders = may_blame_senders && 2 * traffic.total > carried;
     if (!are_senders) {
@@ -174,12 +173,20 @@ static bool blame_traced(const Inquiry *inquiry, Finding *finding, const Reading
     return finding->is_traced;
 }
 
+// An ifb device counts only what has passed its queue, and a flood loses most of its packets there.
+static double offered_bytes_per_s(const Reading *ifb)
+{
+    const double dropped_per_passed = divide(reading_number(ifb, &net_qdisc_drops_per_s),
+                                             reading_number(ifb, &net_rx_packets_per_s));
+    return reading_number(ifb, &net_rx_bytes_per_s) * (1 + known_or_zero(dropped_per_passed));
+}
+
 // An ifb device shapes what another link receives. NULL for any other, and where none fits.
 static const Reading *link_shaped_by(const Reading *link)
 {
     const char *kind = reading_text(link, &net_kind);
     const Readings *links = sample_table(link->sample, &net_table);
-    const double bytes = reading_number(link, &net_rx_bytes_per_s);
+    const double bytes = offered_bytes_per_s(link);
     Leaders fits = {};
     for (size_t index = 0; kind != NULL && strcmp(kind, "ifb") == 0 && index < links->count;
          index++) {
@@ -195,6 +202,7 @@ void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *
                        bool is_outgoing)
 {
     call_for_talkers(inquiry);
+    const double carried = reading_number(link, rate_of_link(is_outgoing));
     const Reading *shaped = link_shaped_by(link);
     link = shaped != NULL ? shaped : link;
     is_outgoing &= shaped == NULL;
@@ -207,7 +215,7 @@ void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *
         finding->is_inferred = true;
         return;
     }
-    if (!blame_traced(inquiry, finding, link, is_outgoing, shaped == NULL)) {
+    if (!blame_traced(inquiry, finding, link, carried, is_outgoing, shaped == NULL)) {
         buffer_append_string(&finding->summary, " Little of that traffic is TCP or UDP of this "
                                                 "machine's processes.");
     }
