@@ -29,6 +29,7 @@ TROUBLES = {
 NORMAL = {
     "worker-svc": "sys.exit(0)",
     "recycled-svc": "os.kill(os.getpid(), signal.SIGTERM)",
+    "utempter": "sys.exit(2)",
 }
 
 
@@ -53,7 +54,7 @@ def test_only_programs_that_keep_dying_are_named(usetop, supervise, tmp_path):
     supervise(shutil.copy("/bin/false", tmp_path / "asking-svc"))
 
     found = {each["subject"]: each for each in findings_of(usetop)
-             if each["id"] == "task.crashing" and each["subject"].endswith("-svc")}
+             if each["id"] == "task.crashing" and each["subject"].endswith(("-svc", *NORMAL))}
     assert set(found) == set(TROUBLES)
     for name, (_, words) in TROUBLES.items():
         assert words in found[name]["summary"]

@@ -18,11 +18,12 @@ static bool is_shell(const Reading *process)
                             span_ends_with(span_of(name), ".sh"));
 }
 
-// The status of some commands is an answer, and no failure.
+// The status of some commands is an answer, and no failure. Terminals run utempter for each new
+// window, and its status says that there is no utmp.
 static bool only_answers(const Death *death)
 {
     static const char askers[] = "[ cmp diff egrep false fgrep fuser grep lsof mountpoint pgrep "
-                                 "pidof pkill ps systemctl test which";
+                                 "pidof pkill ps systemctl test utempter which";
     const char *name = reading_text(death->process, &task_name);
     const double cpu_seconds = reading_number(death->process, &task_cpu_time_seconds) /
                                fmax(1, reading_number(death->process, &task_exits));
