@@ -122,7 +122,8 @@ static void blame_heaviest(const Inquiry *inquiry, Finding *finding, const Readi
     const Blame blamed = blame(finding, &suspects);
     if (blamed.who[0] == '\0' || blamed.share_pct < LEAST_SHARE_PCT) {
         finding_clear_culprits(finding);
-        buffer_append_string(&finding->summary, " No process makes much of its I/O.");
+        buffer_append_string(&finding->summary,
+                             " No process is seen to have added much to its load.");
         return;
     }
     buffer_printf(&finding->summary, " %s of its I/O comes from %s",
