@@ -39,6 +39,7 @@ typedef struct Holdups {
     TaskList suspects; // for the next survey
     bool has_new_rows;
     bool has_seen_queue; // in the last list of listeners
+    int64_t begun_nanoseconds;
     int64_t due_nanoseconds;
     int64_t sockets_due_nanoseconds;
 } Holdups;
@@ -125,6 +126,7 @@ static void begin_survey(Holdups *holdups, const Collection *collection)
     holdups->suspects.count = 0;
     if (work->suspects.count > 0 || work->includes_sockets) {
         holdups->work = NULL;
+        holdups->begun_nanoseconds = collection->moment->uptime_nanoseconds;
         workers_submit(holdups->workers, &work->work);
         workers_wait(holdups->workers, patience_nanoseconds);
     }
@@ -144,10 +146,28 @@ static void publish(Holdups *holdups, Draft *draft)
     holdups->has_new_rows = false;
 }
 
+static void stop(void *state)
+{
+    ((Holdups *)state)->search.moved.count = 0;
+}
+
+// What the survey before it found may be long over.
+static bool hangs(const Holdups *holdups, const Collection *collection)
+{
+    return holdups->work == NULL &&
+           collection->moment->uptime_nanoseconds - holdups->begun_nanoseconds >
+               longest_rest_nanoseconds;
+}
+
 static void collect(void *state, Collection *collection)
 {
     Holdups *holdups = state;
     take_results(holdups, collection);
+    if (hangs(holdups, collection)) {
+        stop(holdups);
+        collection_partial(collection, "a process that is stuck does not show what it waits for");
+        return;
+    }
     watch_listeners(holdups, collection);
     const bool may_begin = !holdups->has_new_rows && is_due(holdups, collection);
     const TaskList nobody = {};
@@ -173,11 +193,6 @@ static void *open_holdups(void)
     holdups->work = NEW(SurveyWork);
     holdups->work->work.run = run_work;
     return holdups;
-}
-
-static void stop(void *state)
-{
-    ((Holdups *)state)->search.moved.count = 0;
 }
 
 static void close_holdups(void *state)
