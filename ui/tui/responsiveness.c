@@ -23,8 +23,8 @@ static const char *heap_start;
 // `ulimit -l` is charged for whole mappings, and these would leave none of it to the heap.
 static bool serves_only_probes(const char *line)
 {
-    static const char *const libraries[] = {"/libdw", "/libelf", "/libbpf",
-                                            "/libz.", "/libbz2", "/liblzma"};
+    static const char *const libraries[] = {"/libdw",  "/libelf",  "/libbpf",  "/libz.",
+                                            "/libbz2", "/liblzma", "/libZydis"};
     for (size_t index = 0; index < LENGTH_OF(libraries); index++) {
         if (strstr(line, libraries[index]) != NULL) {
             return true;
