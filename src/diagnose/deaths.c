@@ -61,12 +61,8 @@ static uint64_t hash_of_name(const Reading *process)
 static Deaths *deaths_of(DeathLog *log, const Reading *process, const Reading *supervisor)
 {
     const Key key = {hash_of_name(process), hash_of_name(supervisor)};
-    Deaths *deaths = key_map_get(&log->programs, key);
-    if (deaths == NULL) {
-        deaths = NEW(Deaths);
-        deaths->key = key;
-        key_map_put(&log->programs, key, deaths);
-    }
+    Deaths *deaths = key_map_get_or_add(&log->programs, key, sizeof *deaths);
+    deaths->key = key;
     return deaths;
 }
 

@@ -8,7 +8,7 @@
 static const double LEAST_TELLING_SECONDS = 0.4;
 static const double COMPUTING_PCT = 10;
 
-static Activity activity_of(const Reading *link)
+Activity activity_of(const Reading *link)
 {
     return (Activity)row_number(link->now, HOLDUP_KIND);
 }

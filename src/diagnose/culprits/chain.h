@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/culprits/blame.h"
+#include "tables/activity.h"
 
 enum { MAX_CHAIN_LINKS = 16 };
 
@@ -15,6 +16,8 @@ typedef struct HolderChain {
 
 HolderChain chain_from_object(const Inquiry *inquiry, const Reading *object);
 
+// The kind of wait in a row of the holdup table.
+Activity activity_of(const Reading *link);
 // The row of the one that waits for nobody. NULL where the holder is not known.
 const Reading *chain_end(const HolderChain *chain);
 // Whether that one has lately used much of a CPU, whatever it was doing when it was seen.

@@ -105,11 +105,7 @@ const Use *main_use(const Uses *uses, const Table *parties)
             continue;
         }
         const Key key = {span_hash(span_of(object))};
-        double *amount = key_map_get(&amounts, key);
-        if (amount == NULL) {
-            amount = NEW(double);
-            key_map_put(&amounts, key, amount);
-        }
+        double *amount = key_map_get_or_add(&amounts, key, sizeof *amount);
         *amount += use->amount;
         heaviest = *amount > most ? use : heaviest;
         most = fmax(most, *amount);

@@ -1,9 +1,11 @@
 // Disks that are overloaded, or hang.
 #include "diagnose/recurrence.h"
 #include "diagnose/rules/rules.h"
+#include "diagnose/storage/arrays.h"
 #include "diagnose/storage/sources.h"
 #include "diagnose/storage/syncs.h"
 #include "diagnose/storage/users.h"
+#include "diagnose/storage/waiters.h"
 #include "tables/system.h"
 
 #include <stdlib.h>

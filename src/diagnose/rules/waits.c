@@ -4,11 +4,6 @@
 #include "diagnose/rules/rules.h"
 #include "tables/holdup.h"
 
-static Activity activity_of(const Reading *row)
-{
-    return (Activity)row_number(row != NULL ? row->now : NULL, HOLDUP_KIND);
-}
-
 static Contended contended_of(const Reading *object)
 {
     return (Contended)row_number(object->now, HOLDUP_CONTENDED);

@@ -2,10 +2,11 @@
 // direction and volume.
 #include "diagnose/storage/sources.h"
 
-#include "diagnose/cgroups.h"
 #include "diagnose/culprits/short_lived.h"
+#include "diagnose/storage/arrays.h"
 #include "diagnose/storage/steady.h"
 #include "diagnose/storage/users.h"
+#include "diagnose/storage/waiters.h"
 #include "tables/filesystem.h"
 #include "tables/memory.h"
 #include "tables/task.h"
@@ -16,7 +17,6 @@
 // How far to look back for whoever dirtied the pages that are being written now.
 static const double LOOK_BACK_SECONDS[] = {10, 20, 40, 60};
 static const double YOUNG_SECONDS = 120;
-static const double LEAST_PART_OF_QUEUE = 0.25;
 // A task's and a disk's counts of the same I/O differ by up to this factor.
 static const double SLACK = 1.25;
 // Two tasks that are within this factor fit a disk equally well.
@@ -40,18 +40,6 @@ typedef struct DiskLoad {
     double elsewhere;
 } DiskLoad;
 
-static double bytes_at(const Reading *disk, const Field *rate)
-{
-    return known_or_zero(reading_number(disk, rate));
-}
-
-static bool is_syncing(const Reading *disk)
-{
-    const char *action = reading_text(disk, &disk_sync_action);
-    return action != NULL &&
-           span_lists(span_of("check repair resync recover reshape"), ' ', action);
-}
-
 // The device, those above it, and all that any of these lies on.
 static DiskList stack_around(const Reading *disk)
 {
@@ -67,66 +55,6 @@ static DiskList stack_around(const Reading *disk)
         free(below.items);
     }
     return stack;
-}
-
-// Of the devices below, the one that carries the most. NULL for none.
-static const Reading *fullest_below(const Reading *disk, const Field *rate)
-{
-    DiskList below = disks_below(disk);
-    const Reading *fullest = NULL;
-    for (size_t index = 0; index < below.count; index++) {
-        if (fullest == NULL || bytes_at(below.items[index], rate) > bytes_at(fullest, rate)) {
-            fullest = below.items[index];
-        }
-    }
-    free(below.items);
-    return fullest;
-}
-
-// The array's own work shows at its members, and not at the array. A partition without counts
-// leaves it to its disk.
-static double syncing_bytes(const Reading *array)
-{
-    DiskList members = disks_right_below(array);
-    double most = 0;
-    for (size_t index = 0; index < members.count; index++) {
-        const Reading *member = members.items[index];
-        const bool has_counts =
-            row_number(member->now, DISK_READS) + row_number(member->now, DISK_WRITES) > 0;
-        const Reading *counter = has_counts ? member : fullest_below(member, &disk_io_bytes_per_s);
-        most = fmax(most, bytes_at(counter, &disk_io_bytes_per_s));
-    }
-    free(members.items);
-    return most - bytes_at(array, &disk_io_bytes_per_s);
-}
-
-static bool share_a_disk(const Reading *array, const Reading *disk)
-{
-    DiskList its = disks_below(array);
-    DiskList own = disks_below(disk);
-    bool is_so = disk_list_has(&its, disk);
-    for (size_t index = 0; index < own.count; index++) {
-        is_so |= disk_list_has(&its, own.items[index]);
-    }
-    free(its.items);
-    free(own.items);
-    return is_so;
-}
-
-// An array on another partition of a disk below slows it too. Arrays that share disks take turns,
-// and all say that they are at work meanwhile.
-const Reading *syncing_array_around(const Reading *disk)
-{
-    const Readings *disks = sample_table(disk->sample, &disk_table);
-    Leaders hardest = {};
-    for (size_t index = 0; index < disks->count; index++) {
-        const Reading *array = &disks->items[index];
-        if (row_knows(array->now, DISK_SYNC_ACTION) && is_syncing(array) &&
-            share_a_disk(array, disk)) {
-            leaders_offer(&hardest, array, syncing_bytes(array));
-        }
-    }
-    return hardest.items[0].reading;
 }
 
 // Loop devices and those in memory have users too, and may pass nothing on to any disk.
@@ -267,63 +195,6 @@ static const Reading *bottleneck_of(const Inquiry *inquiry, const Reading *disk)
         reading_number(below, &disk_busy_pct) >= inquiry->limit->disk_burst_pct &&
         bytes_at(below, &disk_io_bytes_per_s) > bytes_at(disk, &disk_io_bytes_per_s);
     return is_crowded ? below : disk;
-}
-
-bool is_mostly_syncing(const Reading *disk)
-{
-    const Reading *array = syncing_array_around(disk);
-    if (array == NULL) {
-        return false;
-    }
-    const double carried =
-        fmax(bytes_at(disk, &disk_io_bytes_per_s),
-             bytes_at(fullest_below(disk, &disk_io_bytes_per_s), &disk_io_bytes_per_s));
-    return 2 * syncing_bytes(array) >= carried;
-}
-
-// The tasks in state D that run between their waits. One that does not run issues no requests.
-static Tally waiters_in(const Inquiry *inquiry, const Reading *cgroup, bool only_hidden)
-{
-    const Watched *blocked = &inquiry->watchlist->blocked;
-    Tally waiters = {};
-    for (size_t index = 0; index < blocked->readings.count; index++) {
-        const Reading *task = blocked->readings.items[index];
-        const Reading *process = process_of(task);
-        if (process != NULL && !is_kernel_task(task) && reading_is_active(task) &&
-            !(only_hidden && reading_knows(process, &task_read_bytes_per_s)) &&
-            (cgroup == NULL || process_is_in(process, cgroup))) {
-            tally_add(&waiters, task, 1);
-        }
-    }
-    return waiters;
-}
-
-Tally io_waiters(const Inquiry *inquiry, const Reading *cgroup)
-{
-    return waiters_in(inquiry, cgroup, false);
-}
-
-void name_io_waiters(const Inquiry *inquiry, Finding *finding, const Reading *cgroup)
-{
-    Tally waiters = io_waiters(inquiry, cgroup);
-    name_victims(finding, &waiters);
-}
-
-// A few threads that wait behind a long queue did not make it: writeback did, or somebody unseen.
-void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgroup, double queue)
-{
-    Tally waiters = waiters_in(inquiry, cgroup, true);
-    waiters.is_inferred = true;
-    if (waiters.total < LEAST_PART_OF_QUEUE * queue) {
-        tally_free(&waiters);
-    }
-    const Blame blamed = blame(finding, &waiters);
-    if (blamed.amount < LEAST_PART_OF_QUEUE * queue) {
-        finding_clear_culprits(finding);
-    } else if (blamed.who[0] != '\0') {
-        buffer_printf(&finding->summary, " Others' I/O is hidden, but the source is probably %s.",
-                      blamed.who);
-    }
 }
 
 // Returns false, and names nobody, unless those that it would name do `least_bytes`.
@@ -498,18 +369,6 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
     sources.total = fmax(sources.total, now.carried);
     return spare_steady_users(inquiry, finding, disk, &sources, &sources) ||
            blame_sources(finding, &sources, &now, least_bytes);
-}
-
-static void describe_sync(Finding *finding, const Reading *array, bool is_most)
-{
-    const char *action = reading_text(array, &disk_sync_action);
-    buffer_printf(&finding->summary, " %s the %s of array ",
-                  is_most ? "Most of the load is" : "It also carries",
-                  strcmp(action, "recover") == 0 ? "recovery" : action);
-    append_disk_name(&finding->summary, array);
-    buffer_append_byte(&finding->summary, '.');
-    finding_advise(finding, "See how far the array has come: cat /proc/mdstat. To slow it, lower "
-                            "dev.raid.speed_limit_max.");
 }
 
 static void guess_at_sources(const Inquiry *inquiry, Finding *finding, const Reading *disk,

@@ -113,3 +113,21 @@ DiskList disks_above(const Reading *disk)
 {
     return reachable(disk, add_right_above);
 }
+
+double bytes_at(const Reading *disk, const Field *rate)
+{
+    return known_or_zero(reading_number(disk, rate));
+}
+
+const Reading *fullest_below(const Reading *disk, const Field *rate)
+{
+    DiskList below = disks_below(disk);
+    const Reading *fullest = NULL;
+    for (size_t index = 0; index < below.count; index++) {
+        if (fullest == NULL || bytes_at(below.items[index], rate) > bytes_at(fullest, rate)) {
+            fullest = below.items[index];
+        }
+    }
+    free(below.items);
+    return fullest;
+}

@@ -22,3 +22,8 @@ DiskList disks_below(const Reading *disk);
 DiskList disks_above(const Reading *disk);
 
 bool disk_list_has(const DiskList *list, const Reading *disk);
+
+// A rate of a device; 0 where that is unknown.
+double bytes_at(const Reading *disk, const Field *rate);
+// Of the devices below, the one that carries the most. NULL for none.
+const Reading *fullest_below(const Reading *disk, const Field *rate);

@@ -1,7 +1,8 @@
 #include "diagnose/storage/syncs.h"
 
-#include "diagnose/storage/sources.h"
+#include "diagnose/storage/stack.h"
 #include "diagnose/storage/users.h"
+#include "diagnose/storage/waiters.h"
 #include "tables/io.h"
 
 #include <stdlib.h>

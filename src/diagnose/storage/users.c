@@ -3,6 +3,7 @@
 #include "diagnose/parties.h"
 #include "diagnose/storage/sources.h"
 #include "diagnose/storage/steady.h"
+#include "diagnose/storage/waiters.h"
 #include "tables/filesystem.h"
 #include "tables/io.h"
 #include "tables/task.h"
