@@ -32,6 +32,14 @@ AS_IF([test "$ac_cv_sizeof_time_t" = 4],
 # Libraries
 
 PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([static],
+    [AS_HELP_STRING([--enable-static], [link a program that needs no other file to run])])
+AS_IF([test "$enable_static" = yes], [
+    AC_DEFINE([STATIC_BUILD], [1], [Define to 1 if the program is static, and can load no library.])
+    PKG_CONFIG="$PKG_CONFIG --static"
+])
+
 PKG_CHECK_MODULES([REQUIRED], [ncursesw libnl-3.0 libnl-genl-3.0 libcap libzstd inih])
 
 # Only the tests need cmocka. It is looked up when they are linked, so it can be installed later.
