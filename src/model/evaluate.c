@@ -200,12 +200,17 @@ static double derive(const Reading *reading, const Field *field)
     return NAN;
 }
 
+[[maybe_unused]] static bool can_read(const Field *field, const TableType *table)
+{
+    return field_belongs_to(field, table) || field->table == table->extends;
+}
+
 double reading_number(const Reading *reading, const Field *field)
 {
     if (reading == NULL) {
         return NAN;
     }
-    assert(field_belongs_to(field, reading->now->type) && field_is_number(field));
+    assert(can_read(field, reading->now->type) && field_is_number(field));
     if (field->derivation == DERIVE_TOTAL) {
         return reading_number(sample_total(reading->sample, field->over->table), field->over);
     }
@@ -251,7 +256,7 @@ const char *reading_text(const Reading *reading, const Field *field)
     if (reading == NULL) {
         return NULL;
     }
-    assert(field_belongs_to(field, reading->now->type));
+    assert(can_read(field, reading->now->type));
     if (field->text_formula != NULL) {
         return field->text_formula(reading, field);
     }

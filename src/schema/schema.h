@@ -190,6 +190,9 @@ struct TableType {
     // Whether a row that the table lacked `before` began at zero since. NULL for never.
     bool (*starts_from_zero)(const Row *row, const Table *before, const Moment *moment);
 
+    // The table whose columns it begins with, and whose fields can therefore read its rows too.
+    const TableType *extends;
+
     // Threads hold only the leading columns; the rest are read from their process.
     const TableType *owner;
     uint64_t (*owner_major_key)(const Row *row);
@@ -224,7 +227,11 @@ static inline TableSet table_bit(const TableType *table)
 //   FIELD(table, name, "TITLE", unit, "help", derivation, optional members...)
 #define DECLARE_TABLE(table, COLUMNS, FIELDS) \
     enum { COLUMNS(SCHEMA_COLUMN_ID) };       \
-    FIELDS(SCHEMA_FIELD_DECLARATION)          \
+    DECLARE_FIELDS(table, FIELDS)
+
+// The same for a table that extends another, whose columns have their names already.
+#define DECLARE_FIELDS(table, FIELDS) \
+    FIELDS(SCHEMA_FIELD_DECLARATION)  \
     extern const TableType table##_table
 
 #define SCHEMA_COLUMN_ID(id, ...) id,

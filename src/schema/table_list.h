@@ -10,6 +10,8 @@
     TABLE(io)             \
     TABLE(net)            \
     TABLE(tcp)            \
+    TABLE(netns)          \
+    TABLE(netns_link)     \
     TABLE(softnet)        \
     TABLE(irq)            \
     TABLE(irq_cpu)        \

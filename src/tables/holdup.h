@@ -38,7 +38,9 @@ typedef enum Contended {
     /* Only the holder can end this wait. */ \
     COLUMN(HOLDUP_IS_ENDLESS,  "is_endless",  LABEL, RAW_PLAIN) \
     /* An Awaiting. */ \
-    COLUMN(HOLDUP_AWAITS,      "awaits",      LABEL, RAW_PLAIN)
+    COLUMN(HOLDUP_AWAITS,      "awaits",      LABEL, RAW_PLAIN) \
+    /* For a listener's queues, the inode of its network namespace, or 0 for usetop's own. */ \
+    COLUMN(HOLDUP_NAMESPACE,   "namespace",   LABEL, RAW_PLAIN)
 
 #define HOLDUP_FIELDS(FIELD) \
     FIELD(holdup, pid, "PID", UNIT_ID, "The process that waits; unknown in the row of the object itself.", \

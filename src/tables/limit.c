@@ -3,6 +3,7 @@
 #include "model/reading.h"
 #include "tables/birth.h"
 #include "tables/define.h"
+#include "tables/netns.h"
 
 static_assert((int)LIMIT_ID == (int)LIMIT_HOLDER_ID);
 

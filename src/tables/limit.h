@@ -7,7 +7,7 @@
 // clang-format off
 
 // The key is the LimitId, and a number that stands for the scope. The limits of processes, users,
-// cgroups, peers and listeners have a row only once half is used.
+// cgroups, peers, listeners and other network namespaces have a row only once half is used.
 #define LIMIT_COLUMNS(COLUMN) \
     COLUMN(LIMIT_ID,         "id",         LABEL,   RAW_PLAIN) \
     /* The name of the process, user, cgroup, peer or listener. */ \
@@ -19,7 +19,10 @@
     COLUMN(LIMIT_USED,       "used",       GAUGE,   RAW_PLAIN) \
     COLUMN(LIMIT_MOST,       "most",       LABEL,   RAW_PLAIN) \
     COLUMN(LIMIT_REFUSED,    "refused",    COUNTER, RAW_PLAIN) \
-    COLUMN(LIMIT_REMARK,     "remark",     TEXT,    RAW_PLAIN)
+    COLUMN(LIMIT_REMARK,     "remark",     TEXT,    RAW_PLAIN) \
+    /* As NETNS_NUMBER and NETNS_NAME, for a limit in another network namespace. */ \
+    COLUMN(LIMIT_NAMESPACE,  "namespace",  LABEL,   RAW_PLAIN) \
+    COLUMN(LIMIT_NETNS,      "netns",      TEXT,    RAW_PLAIN)
 
 #define LIMIT_FIELDS(FIELD) \
     FIELD(limit, name, "LIMIT", UNIT_TEXT, "What is limited.", TEXT_FORMULA(limited_thing), .priority = 1) \
@@ -40,7 +43,8 @@
     FIELD(limit, refusals, "REFUSED", UNIT_COUNT, "Refusals since it was last read, where the kernel counts them.", \
           DELTA(LIMIT_REFUSED), .priority = 2, .role = USE_ERRORS) \
     FIELD(limit, remark, "REMARK", UNIT_TEXT, "More about what is in use, such as the file's name.", \
-          CURRENT(LIMIT_REMARK), .priority = 5)
+          CURRENT(LIMIT_REMARK), .priority = 5) \
+    FIELD(limit, netns, "CONTAINER", UNIT_TEXT, NETNS_NAME_HELP, CURRENT(LIMIT_NETNS), .priority = 2)
 
 // The major key is the key_hash of the limit's key.
 #define LIMIT_HOLDER_COLUMNS(COLUMN) \

@@ -2,6 +2,7 @@
 
 #include "model/evaluate.h"
 #include "tables/define.h"
+#include "tables/netns.h"
 
 // A sum of links has a speed only if they all have the same.
 static double link_share(const Reading *reading, const Field *)
@@ -28,3 +29,7 @@ static double discard_rate(const Reading *reading, const Field *)
 
 DEFINE_TABLE(net, NET_COLUMNS, NET_FIELDS, .help = "Each network interface.", .source = "rtnetlink",
              .totalled = true, .falls_when_remade = true, .counts_in_total = is_outer);
+
+DEFINE_TABLE(netns_link, NET_COLUMNS, NETNS_LINK_FIELDS,
+             .help = "Each interface of the containers and other network namespaces.",
+             .source = "rtnetlink", .falls_when_remade = true, .extends = &net_table);

@@ -3,6 +3,7 @@
 #include "model/evaluate.h"
 #include "tables/birth.h"
 #include "tables/define.h"
+#include "tables/netns.h"
 
 #include <netinet/tcp.h>
 

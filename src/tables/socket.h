@@ -1,4 +1,4 @@
-// TCP and UDP sockets of this network namespace, over IPv4 and IPv6; none in TIME_WAIT.
+// TCP and UDP sockets of every network namespace, over IPv4 and IPv6; none in TIME_WAIT.
 // The key is a network_key of the kernel's cookie and the birth mark.
 #pragma once
 
@@ -34,7 +34,10 @@ typedef enum SocketKind {
     COLUMN(SOCKET_SEGMENTS_OUT,   "segments_out",   COUNTER32, RAW_PLAIN) \
     COLUMN(SOCKET_RETRANSMITS,    "retransmits",    COUNTER32, RAW_PLAIN) \
     COLUMN(SOCKET_UNREAD_TIME,    "unread_time",    LABEL,     RAW_MILLISECONDS) \
-    COLUMN(SOCKET_ROUND_TRIP,     "round_trip",     LABEL,     RAW_MICROSECONDS)
+    COLUMN(SOCKET_ROUND_TRIP,     "round_trip",     LABEL,     RAW_MICROSECONDS) \
+    /* As NETNS_NUMBER and NETNS_NAME; unknown in usetop's own namespace. */ \
+    COLUMN(SOCKET_NAMESPACE,      "namespace",      LABEL,     RAW_PLAIN) \
+    COLUMN(SOCKET_NETNS,          "netns",          TEXT,      RAW_PLAIN)
 
 #define SOCKET_FIELDS(FIELD) \
     FIELD(socket, protocol, "PROTO", UNIT_TEXT, "Either tcp or udp.", \
@@ -82,7 +85,8 @@ typedef enum SocketKind {
     FIELD(socket, pid, "PID", UNIT_ID, "A process that holds it.", \
           CURRENT(SOCKET_PID), .priority = 2, .needs = DETAIL_SOCKET_OWNERS, .source = "/proc/PID/fd") \
     FIELD(socket, name, "NAME", UNIT_TEXT, "That process's name.", \
-          CURRENT(SOCKET_NAME), .priority = 1, .needs = DETAIL_SOCKET_OWNERS, .source = "/proc/PID/fd")
+          CURRENT(SOCKET_NAME), .priority = 1, .needs = DETAIL_SOCKET_OWNERS, .source = "/proc/PID/fd") \
+    FIELD(socket, netns, "CONTAINER", UNIT_TEXT, NETNS_NAME_HELP, CURRENT(SOCKET_NETNS), .priority = 5)
 // clang-format on
 
 DECLARE_TABLE(socket, SOCKET_COLUMNS, SOCKET_FIELDS);

@@ -291,7 +291,8 @@ Series window_series(const Window *window, const Reading *row, const Field *fiel
 {
     count = MIN(count, window_count(window));
     double *values = allocate_zeroed(count + 1, sizeof *values);
-    const bool is_of_one = field->table->shape == TABLE_OF_ONE;
+    const bool is_of_one =
+        field->table->shape == TABLE_OF_ONE && (row == NULL || row->now->type->extends == NULL);
     for (size_t age = 0; age < count; age++) {
         values[age] = is_of_one ? sample_number(interval_at(window, age)->sample, field) : NAN;
     }
