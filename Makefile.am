@@ -7,6 +7,12 @@ AM_CFLAGS = -std=c23 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFL
 AM_LDFLAGS = -Wl,--as-needed $(HARDENING_LDFLAGS)
 libraries = $(REQUIRED_LIBS) $(LIBBPF_LIBS) $(ELFUTILS_LIBS) -lm
 
+if NEEDS_STAND_INS
+AM_CPPFLAGS += -include base/stand_ins.h
+# musl would give each thread 128 KiB.
+AM_LDFLAGS += -Wl,-z,stack-size=8388608
+endif
+
 # A thin archive only names its objects, so it is quick to write.
 ARFLAGS = crT
 

@@ -29,6 +29,17 @@ AC_CHECK_SIZEOF([time_t], [], [[#include <time.h>]])
 AS_IF([test "$ac_cv_sizeof_time_t" = 4],
     [AC_DEFINE([_TIME_BITS], [64], [Define to 64 for a time_t that lasts beyond 2038.])])
 
+AC_MSG_CHECKING([whether the C library and the kernel's headers need stand-ins])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#include <features.h>
+#include <linux/version.h>
+#if !__GLIBC_PREREQ(2, 36) || LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error older
+#endif
+]])], [needs_stand_ins=no], [needs_stand_ins=yes])
+AC_MSG_RESULT([$needs_stand_ins])
+AM_CONDITIONAL([NEEDS_STAND_INS], [test "$needs_stand_ins" = yes])
+
 # Libraries
 
 PKG_PROG_PKG_CONFIG

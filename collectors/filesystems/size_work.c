@@ -35,9 +35,7 @@ static int ask_as_child(void *work)
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
-#ifdef SYS_close_range
     syscall(SYS_close_range, 0, ~0U, 0);
-#endif
     ask(work);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "collectors/limits/refusals.skel.h"
 #include "tables/limit.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/syscall.h>
 
@@ -27,15 +28,22 @@ static const char *const call_names[MOST_CALL_NUMBERS] = {
     CALL(mmap), CALL(accept),
 #endif
 };
+
+#define NAMED(error) [error] = #error
+static const char *const error_names[] = {
+    NAMED(EAGAIN), NAMED(EDQUOT), NAMED(EFBIG), NAMED(EMFILE), NAMED(ENFILE), NAMED(ENOMEM),
+    NAMED(ENOSPC),
+};
 // clang-format on
 
 static uint8_t error_named(const char *name)
 {
-    for (uint8_t error = 1; error != 0; error++) {
-        if (strerrorname_np(error) != NULL && strcmp(strerrorname_np(error), name) == 0) {
-            return error;
+    for (size_t error = 0; error < LENGTH_OF(error_names); error++) {
+        if (error_names[error] != NULL && strcmp(error_names[error], name) == 0) {
+            return (uint8_t)error;
         }
     }
+    assert(!"a denial's error is missing from error_names");
     return 0;
 }
 
@@ -84,7 +92,7 @@ static void take_count(const void *key_bytes, const void *value, void *tracing)
     row_set_owner(row, REFUSAL_PID, &count->owner);
     if (!row_knows(row, REFUSAL_CALL)) {
         row_set_string(row, REFUSAL_CALL, call_names[key->call]);
-        row_set_string(row, REFUSAL_ERROR, strerrorname_np((int)key->error));
+        row_set_string(row, REFUSAL_ERROR, error_names[key->error]);
     }
     row_add(row, REFUSAL_CALLS, count->calls);
 }

@@ -33,7 +33,7 @@ Workers *workers_new(void)
     Workers *workers = NEW(Workers);
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_work, NULL);
-    pthread_cond_init(&workers->round_is_done, NULL);
+    condition_init(&workers->round_is_done);
     workers->waiting_end = &workers->waiting;
     return workers;
 }

@@ -236,7 +236,7 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
     sampler->probes = probes_new((ProbeAlert){take_alert, sampler});
     sampler->interval_nanoseconds = nanoseconds_from_seconds(settings->interval_seconds);
     pthread_mutex_init(&sampler->lock, NULL);
-    pthread_cond_init(&sampler->changed, NULL);
+    condition_init(&sampler->changed);
     sampler->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (sampler->ready < 0 || !thread_start(&sampler->thread, "usetop-sampler", run, sampler)) {
         fail(error, "cannot start sampling: %m");

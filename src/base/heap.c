@@ -20,6 +20,8 @@ static pthread_mutex_t locking = PTHREAD_MUTEX_INITIALIZER;
 static const char *locked_start;
 static size_t locked_bytes;
 
+#ifdef __GLIBC__
+
 // Every refresh frees and allocates the same few large arrays. Kept in one heap, they are used
 // again instead of being mapped and faulted in anew.
 void heap_tune(void)
@@ -28,6 +30,37 @@ void heap_tune(void)
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
+
+static void give_back_slack(void)
+{
+    malloc_trim(0);
+}
+
+static size_t slack_bytes(void)
+{
+#if __GLIBC_PREREQ(2, 33)
+    return mallinfo2().fordblks;
+#else
+    return (unsigned)mallinfo().fordblks;
+#endif
+}
+
+#else // musl's allocator has no settings, and gives back what is free by itself.
+
+void heap_tune(void)
+{
+}
+
+static void give_back_slack(void)
+{
+}
+
+static size_t slack_bytes(void)
+{
+    return 0;
+}
+
+#endif
 
 static void lock_what_is_new(void)
 {
@@ -56,7 +89,7 @@ void heap_trim(void)
     pthread_mutex_lock(&locking);
     munlock(locked_start, locked_bytes);
     locked_bytes = 0;
-    malloc_trim(0);
+    give_back_slack();
     if (locked_start != NULL) {
         lock_what_is_new();
     }
@@ -69,7 +102,7 @@ void heap_trim_if_slack(void)
     const int64_t now = clock_monotonic_nanoseconds();
     if (now >= next_check_nanoseconds) {
         next_check_nanoseconds = now + SLACK_CHECK_SECONDS * NANOSECONDS_PER_SECOND;
-        if (mallinfo2().fordblks > KEPT_SLACK_BYTES) {
+        if (slack_bytes() > KEPT_SLACK_BYTES) {
             heap_trim();
         }
     }

@@ -22,13 +22,21 @@ static const cap_value_t for_the_rest[] = {
 // Set once, before any thread starts.
 static bool has_file_capabilities;
 
-static void copy_held(cap_t from, cap_t to, const cap_value_t capabilities[], size_t count)
+// Sets the flag in `to` for those of the capabilities that `from` permits.
+static void copy_held(cap_t from, cap_t to, cap_flag_t flag, const cap_value_t capabilities[],
+                      size_t count)
 {
     for (size_t index = 0; index < count; index++) {
         cap_flag_value_t held = CAP_CLEAR;
         cap_get_flag(from, capabilities[index], CAP_PERMITTED, &held);
-        cap_set_flag(to, CAP_PERMITTED, 1, &capabilities[index], held);
+        cap_set_flag(to, flag, 1, &capabilities[index], held);
     }
+}
+
+static void make_effective(cap_t capabilities)
+{
+    copy_held(capabilities, capabilities, CAP_EFFECTIVE, for_counters, LENGTH_OF(for_counters));
+    copy_held(capabilities, capabilities, CAP_EFFECTIVE, for_the_rest, LENGTH_OF(for_the_rest));
 }
 
 static void adopt(cap_t capabilities)
@@ -58,10 +66,10 @@ void privileges_trim(void)
     cap_t kept = cap_dup(held);
     cap_clear_flag(kept, CAP_PERMITTED);
     cap_clear_flag(kept, CAP_EFFECTIVE);
-    copy_held(held, kept, for_counters, LENGTH_OF(for_counters));
+    copy_held(held, kept, CAP_PERMITTED, for_counters, LENGTH_OF(for_counters));
     if (!has_file_capabilities) {
-        copy_held(held, kept, for_the_rest, LENGTH_OF(for_the_rest));
-        cap_fill(kept, CAP_EFFECTIVE, CAP_PERMITTED);
+        copy_held(held, kept, CAP_PERMITTED, for_the_rest, LENGTH_OF(for_the_rest));
+        make_effective(kept);
     }
     cap_free(held);
     adopt(kept);
@@ -74,7 +82,7 @@ void file_capabilities_enable(bool on)
     }
     cap_t capabilities = cap_get_proc();
     if (on) {
-        cap_fill(capabilities, CAP_EFFECTIVE, CAP_PERMITTED);
+        make_effective(capabilities);
     } else {
         cap_clear_flag(capabilities, CAP_EFFECTIVE);
     }

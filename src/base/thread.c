@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <time.h>
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
 {
@@ -22,4 +23,13 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
     }
     pthread_setname_np(*thread, name);
     return true;
+}
+
+void condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
 }

@@ -55,7 +55,7 @@ int archive_file_compare(const void *left, const void *right)
 static bool parse_name(const char *name, ArchiveFile *file)
 {
     struct tm date = {};
-    const char *rest = strptime(name, "usetop-%F", &date);
+    const char *rest = strptime(name, "usetop-%Y-%m-%d", &date);
     if (rest == NULL) {
         return false;
     }
@@ -66,19 +66,24 @@ static bool parse_name(const char *name, ArchiveFile *file)
 
 bool archive_list(int directory, ArchiveFiles *files)
 {
-    struct dirent **entries = NULL;
-    const int count = scandirat(directory, ".", &entries, NULL, NULL);
     files->count = 0;
-    for (int index = 0; index < count; index++) {
+    const int descriptor = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    DIR *listing = allocation_checked(fdopendir(descriptor));
+    const struct dirent *entry = NULL;
+    for (errno = 0; (entry = readdir(listing)) != NULL; errno = 0) {
         ArchiveFile file;
-        if (parse_name(entries[index]->d_name, &file)) {
+        if (parse_name(entry->d_name, &file)) {
             ARRAY_PUSH(files, file);
         }
-        free(entries[index]);
     }
-    free(entries);
+    const int cause = errno;
+    closedir(listing);
     ARRAY_SORT(files, archive_file_compare);
-    return count >= 0;
+    errno = cause;
+    return cause == 0;
 }
 
 int archive_open_file(int directory, const ArchiveFile *file)

@@ -4,12 +4,15 @@
 #include "base/thread.h"
 #include "collectors/probes/proc.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +22,21 @@ typedef union DescriptorRoom {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
 } DescriptorRoom;
+
+static void close_from(int first)
+{
+    DIR *listing = syscall(SYS_close_range, first, ~0U, 0) != 0 ? opendir("/proc/self/fd") : NULL;
+    if (listing == NULL) {
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
+        const int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor >= first && descriptor != dirfd(listing)) {
+            close(descriptor);
+        }
+    }
+    closedir(listing);
+}
 
 // In a session of its own, what ends usetop's process group leaves it time to clean up.
 static void leave_usetop(int channel, const char *name)
@@ -38,7 +56,7 @@ static void leave_usetop(int channel, const char *name)
             close(standard);
         }
     }
-    closefrom(CHANNEL_IN_HELPER + 1);
+    close_from(CHANNEL_IN_HELPER + 1);
 }
 
 bool helper_start(Helper *helper, const char *name, void (*serve)(int channel))

@@ -70,7 +70,8 @@ static Span folders_of_variable(const char *name)
 static void list_configured_folders(Buffer *folders)
 {
     glob_t files = {};
-    glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE, NULL, &files);
+    glob("/etc/ld.so.conf", 0, NULL, &files);
+    glob("/etc/ld.so.conf.d/*.conf", GLOB_APPEND, NULL, &files);
     Buffer text = {};
     for (size_t index = 0; index < files.gl_pathc; index++) {
         small_file_read(files.gl_pathv[index], &text);

@@ -1,5 +1,6 @@
 // Programs that keep dying, and being started again.
 #include "base/clock.h"
+#include "base/signal_names.h"
 #include "diagnose/limits/obstacles.h"
 #include "diagnose/rules/rules.h"
 #include "tables/connect.h"
@@ -71,7 +72,7 @@ static void describe_end(Finding *finding, const Reading *process)
     }
     buffer_printf(&finding->summary, " keeps %s SIG%s",
                   ending_of(process) == ENDING_CRASHED ? "crashing with" : "being killed by",
-                  sigabbrev_np(WTERMSIG(status)));
+                  signal_name(WTERMSIG(status)));
     finding_cite_text(finding, "a core was", WCOREDUMP(status) ? "dumped" : NULL);
 }
 

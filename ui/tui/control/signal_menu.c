@@ -1,5 +1,6 @@
 #include "ui/tui/control/signal_menu.h"
 
+#include "base/signal_names.h"
 #include "ui/options/values.h"
 #include "ui/tui/terminal/mouse.h"
 
@@ -14,25 +15,24 @@ enum { MAX_NAMED_TARGET_LINES = 3, MENU_COLUMNS = 60 };
 // The usual ones first.
 static const struct {
     int number;
-    const char *name;
     const char *meaning;
 } signals[] = {
-    {SIGTERM, "TERM", "Ask it to end"},
-    {SIGKILL, "KILL", "End it at once, with no cleaning up"},
-    {SIGINT, "INT", "Interrupt it, as Ctrl-C does"},
-    {SIGHUP, "HUP", "Hang up; many servers reload"},
-    {SIGSTOP, "STOP", "Freeze it"},
-    {SIGCONT, "CONT", "Let it go on"},
-    {SIGQUIT, "QUIT", "End it with a core dump"},
-    {SIGUSR1, "USR1", "Whatever the program makes of it"},
-    {SIGUSR2, "USR2", "Whatever the program makes of it"},
-    {SIGABRT, "ABRT", "Abort it, with a core dump"},
-    {SIGTSTP, "TSTP", "Ask it to stop, as Ctrl-Z does"},
-    {SIGALRM, "ALRM", "A timer has run out"},
-    {SIGCHLD, "CHLD", "A child has ended"},
-    {SIGPIPE, "PIPE", "A pipe has no reader"},
-    {SIGWINCH, "WINCH", "The terminal's size has changed"},
-    {SIGSEGV, "SEGV", "A bad memory access"},
+    {SIGTERM, "Ask it to end"},
+    {SIGKILL, "End it at once, with no cleaning up"},
+    {SIGINT, "Interrupt it, as Ctrl-C does"},
+    {SIGHUP, "Hang up; many servers reload"},
+    {SIGSTOP, "Freeze it"},
+    {SIGCONT, "Let it go on"},
+    {SIGQUIT, "End it with a core dump"},
+    {SIGUSR1, "Whatever the program makes of it"},
+    {SIGUSR2, "Whatever the program makes of it"},
+    {SIGABRT, "Abort it, with a core dump"},
+    {SIGTSTP, "Ask it to stop, as Ctrl-Z does"},
+    {SIGALRM, "A timer has run out"},
+    {SIGCHLD, "A child has ended"},
+    {SIGPIPE, "A pipe has no reader"},
+    {SIGWINCH, "The terminal's size has changed"},
+    {SIGSEGV, "A bad memory access"},
 };
 
 typedef struct SignalMenu {
@@ -52,7 +52,8 @@ static int typed_place(const SignalMenu *menu)
     for (int index = 0; index < (int)LENGTH_OF(signals); index++) {
         char number[16];
         snprintf(number, sizeof number, "%d", signals[index].number);
-        if (strcasecmp(name, signals[index].name) == 0 || strcmp(name, number) == 0) {
+        if (strcasecmp(name, signal_name(signals[index].number)) == 0 ||
+            strcmp(name, number) == 0) {
             return index;
         }
     }
@@ -84,7 +85,8 @@ static void draw(const View *view, const Scene *, Area area)
     for (int index = menu->scroll.top; index < (int)LENGTH_OF(signals); index++) {
         const Area line = take_line(&rows);
         Area rest = line;
-        put_format(&rest, STYLE_PLAIN, "%3d  %-7s", signals[index].number, signals[index].name);
+        put_format(&rest, STYLE_PLAIN, "%3d  %-7s", signals[index].number,
+                   signal_name(signals[index].number));
         put_text(&rest, STYLE_FAINT, signals[index].meaning);
         if (is_listed && index == menu->scroll.cursor) {
             area_restyle(line, STYLE_SELECTED);
@@ -96,7 +98,8 @@ static void send(SignalMenu *menu, const Input *input)
 {
     Change change = {CHANGE_SIGNAL, signals[menu->scroll.cursor].number};
     char summary[64];
-    snprintf(summary, sizeof summary, "Sent %s to", signals[menu->scroll.cursor].name);
+    snprintf(summary, sizeof summary, "Sent %s to",
+             signal_name(signals[menu->scroll.cursor].number));
     if (menu->typed[0] != '\0' && typed_place(menu) < 0) {
         uint64_t number = 0;
         if (!parse_integer(span_of(menu->typed), 1, (uint64_t)SIGRTMAX, &number, &(Error){})) {
