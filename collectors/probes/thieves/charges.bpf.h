@@ -4,26 +4,10 @@
 #pragma once
 
 #include "collectors/probes/bpf/task.bpf.h"
+#include "collectors/probes/bpf/throttling.bpf.h"
 #include "collectors/probes/thieves/layout.h"
 
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct cfs_rq {
-    int throttle_count; // only with CONFIG_CFS_BANDWIDTH
-};
-
-struct sched_entity {
-    struct cfs_rq *cfs_rq;
-};
-
-struct task_struct___limited {
-    int prio;
-    struct sched_entity se;
-};
-
-#pragma clang attribute pop
-
-enum { QUEUE_LENGTH_BITS = 16, SAMPLED_WAITERS = 8, HIGHEST_FAIR_PRIORITY = 100 };
+enum { QUEUE_LENGTH_BITS = 16, SAMPLED_WAITERS = 8 };
 
 typedef enum Level { LEVEL_TASK, LEVEL_SOFTIRQ, LEVEL_IRQ, LEVELS } Level;
 
@@ -82,13 +66,6 @@ static __always_inline void change_queue(__u32 number, const void *task, __s64 t
     if (threads > 0 || *waiter == key) {
         *waiter = threads > 0 ? key : 0;
     }
-}
-
-static __always_inline bool is_throttled(const struct task_struct___limited *task)
-{
-    return bpf_core_field_exists(((struct cfs_rq *)0)->throttle_count) &&
-           BPF_CORE_READ(task, se.cfs_rq, throttle_count) > 0 &&
-           BPF_CORE_READ(task, prio) >= HIGHEST_FAIR_PRIORITY;
 }
 
 // A thread that its cgroup's limit holds back stays runnable, but could not have had the CPU.

@@ -31,10 +31,3 @@ typedef struct Victim {
     __u32 cpu; // the one that it waits for
     __u32 padding;
 } Victim;
-
-// The interrupts of x86 that have no handler, and so no name, in the kernel.
-typedef enum Vector {
-    VECTOR_TIMER,
-    VECTOR_RESCHEDULE,
-    VECTOR_CALL,
-} Vector;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/probes/bpf/histogram.h"
+#include "collectors/probes/bpf/interrupt_names.h"
 #include "collectors/probes/bpf/losses.h"
 #include "collectors/probes/ranking.h"
 #include "collectors/probes/thieves/layout.h"
@@ -46,20 +47,13 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
 
 static void name_thief(Row *row, const ThiefKey *key)
 {
-    static const char *const softirqs[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-                                           "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
-    static const char *const vectors[] = {
-        [VECTOR_TIMER] = "local timer",
-        [VECTOR_RESCHEDULE] = "rescheduling",
-        [VECTOR_CALL] = "function call",
-    };
     const bool is_named = key->name[0] != '\0';
     row_set(row, THIEF_KIND, key->kind);
     row_set_text(row, THIEF_NAME, (Span){key->name, sizeof key->name});
-    if (key->kind == THIEF_IS_SOFTIRQ && key->number < LENGTH_OF(softirqs)) {
-        row_set_string(row, THIEF_NAME, softirqs[key->number]);
-    } else if (key->kind == THIEF_IS_IRQ && !is_named && key->number < LENGTH_OF(vectors)) {
-        row_set_string(row, THIEF_NAME, vectors[key->number]);
+    if (key->kind == THIEF_IS_SOFTIRQ && softirq_name(key->number) != NULL) {
+        row_set_string(row, THIEF_NAME, softirq_name(key->number));
+    } else if (key->kind == THIEF_IS_IRQ && !is_named && vector_name(key->number) != NULL) {
+        row_set_string(row, THIEF_NAME, vector_name(key->number));
     } else if (key->kind == THIEF_IS_IRQ) {
         row_set(row, THIEF_IRQ, key->number);
     } else if (key->number == IDLE_NUMBER) {

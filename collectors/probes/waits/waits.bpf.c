@@ -1,11 +1,9 @@
 // Times each wait from leaving the CPU to being woken, and sums them by stack and lock.
 #include "collectors/probes/bpf/account.bpf.h"
+#include "collectors/probes/bpf/interrupt_layout.h"
 #include "collectors/probes/waits/stacks.bpf.h"
 
-enum {
-    SOFTIRQ_NET_RX = 3,
-    CONTENDED_SPINNING = 1 << 0,
-};
+enum { CONTENDED_SPINNING = 1 << 0 };
 
 typedef struct CpuScratch {
     StackSample stack_sample;

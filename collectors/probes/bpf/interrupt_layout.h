@@ -1,0 +1,11 @@
+// The numbers by which BPF programs tell of interrupts.
+#pragma once
+
+// The interrupts of x86 that have no handler, and so no name, in the kernel.
+typedef enum Vector {
+    VECTOR_TIMER,
+    VECTOR_RESCHEDULE,
+    VECTOR_CALL,
+} Vector;
+
+enum { SOFTIRQ_NET_RX = 3 };
