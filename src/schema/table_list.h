@@ -67,6 +67,9 @@
     TABLE(thief)          \
     TABLE(spell)          \
     TABLE(timer)          \
+    TABLE(timeline)       \
+    TABLE(cpu_wait)       \
+    TABLE(meanwhile)      \
     TABLE(bucket)         \
     TABLE(note)
 // clang-format on
