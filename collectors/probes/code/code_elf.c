@@ -51,7 +51,10 @@ bool code_open(Code *code, const ProgramFile *file, Error *error)
     }
     code->is_go = elf_file_is_go(&code->file);
     code->frames = dwarf_getcfi_elf(code->file.elf);
-    image_symbols_read(&code->functions, &code->file, &(ImagePlace){file->pid, file->path});
+    ImageSymbols symbols = {};
+    image_symbols_read(&symbols, &code->file, &(ImagePlace){file->pid, file->path});
+    code->functions = symbols.functions;
+    free(symbols.variables.items);
     return true;
 }
 

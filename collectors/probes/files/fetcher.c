@@ -118,18 +118,28 @@ static int fetch_content(int channel, const FetchRequest *request, int handle)
     return is_copied ? copying.copy : close_as_failure(copying.copy);
 }
 
+static void fetch(int channel, const FetchRequest *request, int handle)
+{
+    const int result =
+        request->kind == FETCH_HANDLE ? find(request) : fetch_content(channel, request, handle);
+    FetchAnswer answer = {};
+    const bool has_failed = result < 0 || fstat(result, &answer.status) != 0;
+    answer.error_number = has_failed ? errno : 0;
+    channel_send(channel, &answer, sizeof answer, has_failed ? -1 : result);
+    close(result);
+}
+
 void fetcher_serve(int channel)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     FetchRequest request;
     for (int handle = -1; channel_receive(channel, &request, sizeof request, &handle);) {
-        const int result = request.kind == FETCH_HANDLE ? find(&request)
-                                                        : fetch_content(channel, &request, handle);
-        FetchAnswer answer = {};
-        const bool has_failed = result < 0 || fstat(result, &answer.status) != 0;
-        answer.error_number = has_failed ? errno : 0;
-        channel_send(channel, &answer, sizeof answer, has_failed ? -1 : result);
-        close(result);
+        if (request.kind == FETCH_WORK) {
+            request.work(handle, request.message);
+            channel_send(channel, &(FetchAnswer){}, sizeof(FetchAnswer), -1);
+        } else {
+            fetch(channel, &request, handle);
+        }
         close(handle);
     }
 }

@@ -5,18 +5,21 @@
 
 #include <limits.h>
 
-typedef enum FetchKind { FETCH_HANDLE, FETCH_ELF, FETCH_BYTES } FetchKind;
+typedef enum FetchKind { FETCH_HANDLE, FETCH_ELF, FETCH_BYTES, FETCH_WORK } FetchKind;
 
 // All but FETCH_HANDLE come with a handle.
 typedef struct FetchRequest {
     FetchKind kind;
     ElfParts parts;
     FileRange range;
+    OutsideWork work;
+    void *message; // in memory that both sides share
     bool refuses_link;
     char path[PATH_MAX + 32];
 } FetchRequest;
 
-// It comes with a descriptor unless there is an error. EINPROGRESS is a sign of life before it.
+// It comes with a descriptor, except after an error or FETCH_WORK. EINPROGRESS is a sign of life
+// before it.
 typedef struct FetchAnswer {
     int error_number;
     struct stat status; // of the descriptor

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ static constexpr int64_t short_patience_nanoseconds = NANOSECONDS_PER_SECOND / 4
 
 typedef struct Access {
     Helper fetcher;
+    void *message; // shared with that helper alone, since one that was left behind may still write
     struct pollfd interrupt; // without events if there is none
     KeyMap silent_areas;     // the devices and folders that did not answer, and are asked no more
     char first_unanswered[sizeof(OutsideFile){}.name];
@@ -64,15 +66,39 @@ static int await_answer(FetchAnswer *answer, int *descriptor)
     return 0;
 }
 
+static void unmap_message(void)
+{
+    if (own.message != NULL) {
+        munmap(own.message, MOST_OUTSIDE_MESSAGE_BYTES);
+    }
+}
+
+static bool start_fetcher(void)
+{
+    if (own.fetcher.pid != 0) {
+        return true;
+    }
+    unmap_message();
+    void *memory = mmap(NULL, MOST_OUTSIDE_MESSAGE_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    own.message = memory != MAP_FAILED ? memory : NULL;
+    return own.message != NULL && helper_start(&own.fetcher, "usetop-files", fetcher_serve);
+}
+
+static bool is_silent(Key area)
+{
+    return key_map_get(&own.silent_areas, area) != NULL ||
+           own.silent_areas.count == MOST_SILENT_AREAS;
+}
+
 // `file` is what the request is about. Returns the answer's descriptor, or -1.
 static int ask(const FetchRequest *request, const OutsideFile *file, Key area, FetchAnswer *answer)
 {
-    if (key_map_get(&own.silent_areas, area) != NULL ||
-        own.silent_areas.count == MOST_SILENT_AREAS) {
+    if (is_silent(area)) {
         errno = ETIMEDOUT;
         return -1;
     }
-    if (own.fetcher.pid == 0 && !helper_start(&own.fetcher, "usetop-files", fetcher_serve)) {
+    if (!start_fetcher()) {
         return -1;
     }
     int descriptor = -1;
@@ -135,6 +161,21 @@ bool outside_file_read(const OutsideFile *file, uint64_t offset, size_t bytes, B
                         content);
 }
 
+bool outside_file_work(const OutsideFile *file, OutsideWork work, void *message, size_t bytes)
+{
+    const Key area = area_of_folder(file->name);
+    if (bytes > MOST_OUTSIDE_MESSAGE_BYTES || is_silent(area) || !start_fetcher()) {
+        return false;
+    }
+    memcpy(own.message, message, bytes);
+    FetchAnswer answer = {EIO};
+    ask(&(FetchRequest){FETCH_WORK, .work = work, .message = own.message}, file, area, &answer);
+    if (answer.error_number == 0) {
+        memcpy(message, own.message, bytes);
+    }
+    return answer.error_number == 0;
+}
+
 int outside_path_open(OutsidePath path)
 {
     OutsideFile file;
@@ -183,6 +224,7 @@ void outside_files_heed(int interrupt)
 void outside_files_end(void)
 {
     helper_stop(&own.fetcher, short_patience_nanoseconds);
+    unmap_message();
     key_map_free(&own.silent_areas, NULL);
     own = (Access){};
 }

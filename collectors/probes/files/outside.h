@@ -34,6 +34,13 @@ int outside_file_open(const OutsideFile *file, ElfParts parts);
 // Appends at most so many bytes.
 bool outside_file_read(const OutsideFile *file, uint64_t offset, size_t bytes, Buffer *content);
 
+// Runs in the helper, which shares usetop's code and constants, but nothing else than the message.
+typedef void (*OutsideWork)(int descriptor, void *message);
+enum { MOST_OUTSIDE_MESSAGE_BYTES = 256 << 10 };
+// For many small reads that may hang. The handle is an open descriptor, and the work may change
+// the message.
+bool outside_file_work(const OutsideFile *file, OutsideWork work, void *message, size_t bytes);
+
 // Find and open, or find and read, in one.
 int outside_path_open(OutsidePath path);
 bool outside_path_read(OutsidePath path, uint64_t offset, size_t bytes, Buffer *content);

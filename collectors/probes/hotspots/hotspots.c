@@ -169,7 +169,7 @@ static Spot spot_of(Hotspots *hotspots, const CpuSample *sample, const SampledOw
     const uint64_t *addresses = &hotspots->addresses.items[sample->first_address];
     if (!sample->is_in_kernel) {
         return (Spot){ACTIVITY_PROGRAM,
-                      .function = symbolizer_user(hotspots->symbolizer, sample->pid, *addresses)};
+                      .function = stack_function_at(hotspots->symbolizer, sample->pid, *addresses)};
     }
     Stack stack;
     stack.count = 0;

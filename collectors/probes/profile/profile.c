@@ -275,6 +275,7 @@ static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *resul
     probe_results_note(
         results, "This usetop was built without libiberty, so C++ and Rust names stay mangled.");
 #endif
+    symbolizer_add_notes(profile->symbolizer, results);
     perf_note_refused_threads(results, profile->events.refused_threads);
 }
 

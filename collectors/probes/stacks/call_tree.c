@@ -57,7 +57,7 @@ static bool fits(CallTree *tree, const Stack *stack)
     }
     uint32_t node = 0;
     for (size_t index = stack->count; index-- > 0;) {
-        node = find_child(tree->nodes.items, node, stack->frames[index]);
+        node = find_child(tree->nodes.items, node, stack->frames[index]->whole);
         if (node == 0) {
             return false;
         }
@@ -80,7 +80,7 @@ void call_tree_add(CallTree *tree, const Stack *stack, uint64_t weight)
     uint32_t node = 0;
     for (size_t index = stack->count; index-- > 0;) {
         if (is_whole || index == 0 || index == stack->count - 1) {
-            node = enter(tree, node, stack->frames[index], weight);
+            node = enter(tree, node, stack->frames[index]->whole, weight);
         }
     }
     tree->nodes.items[node].self += weight;

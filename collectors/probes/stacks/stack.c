@@ -1,25 +1,23 @@
 #include "collectors/probes/stacks/stack.h"
 
-enum { ROOM_FOR_LABELS = 4 };
-
-void stack_add(Stack *stack, const Function *function)
-{
-    if (stack->count < MAX_STACK_FRAMES) {
-        stack->frames[stack->count++] = function;
-    }
-}
-
-static bool has_room(const Stack *stack)
-{
-    return stack->count < MAX_STACK_FRAMES - ROOM_FOR_LABELS;
-}
+#include "collectors/probes/runtimes/hosted.h"
 
 void stack_add_kernel(Stack *stack, Symbolizer *symbolizer, const uint64_t addresses[],
                       size_t count)
 {
-    for (size_t index = 0; index < count && addresses[index] != 0 && has_room(stack); index++) {
+    for (size_t index = 0; index < count && addresses[index] != 0 && stack_has_room(stack);
+         index++) {
         stack_add(stack, symbolizer_kernel(symbolizer, addresses[index] - (index > 0)));
     }
+}
+
+const Function *stack_function_at(Symbolizer *symbolizer, pid_t pid, uint64_t address)
+{
+    Unwinding unwinding = {.registers.values[REGISTER_PC] = address, .was_interrupted = true};
+    Stack stack;
+    stack.count = 0;
+    runtimes_step(symbolizer, pid, &unwinding, &stack);
+    return stack.count > 0 ? stack.frames[0]->whole : symbolizer_user(symbolizer, pid, address);
 }
 
 void stack_add_user(Stack *stack, Symbolizer *symbolizer, pid_t pid, const uint64_t addresses[],
@@ -28,7 +26,8 @@ void stack_add_user(Stack *stack, Symbolizer *symbolizer, pid_t pid, const uint6
     if (count > 0 && addresses[0] != 0) {
         stack_add(stack, symbolizer_user(symbolizer, pid, addresses[0]));
     }
-    for (size_t index = 1; index < count && addresses[index] != 0 && has_room(stack); index++) {
+    for (size_t index = 1; index < count && addresses[index] != 0 && stack_has_room(stack);
+         index++) {
         // Code without frame pointers sends the kernel off into data.
         const Function *function = symbolizer_site(symbolizer, pid, addresses[index] - 1).function;
         if (function == NULL) {
@@ -88,32 +87,55 @@ const Function *stack_cut_label(Symbolizer *symbolizer)
     return symbolizer_label(symbolizer, FRAME_OF_LABEL, "[cut stack]");
 }
 
+typedef struct StackWalk {
+    Stack *stack;
+    Symbolizer *symbolizer;
+    pid_t pid;
+    const FrameVisitor *visitor;
+} StackWalk;
+
+static UnwindStep step_over_native(const StackWalk *walk, uint64_t pc, Unwinding *unwinding)
+{
+    const uint64_t instruction = pc - !unwinding->was_interrupted;
+    const CodeSite site = symbolizer_site(walk->symbolizer, walk->pid, instruction);
+    if (walk->visitor != NULL) {
+        walk->visitor->see(walk->visitor->context, instruction, &site);
+    }
+    if (site.function == NULL) {
+        if (walk->stack->count == 0) {
+            stack_add(walk->stack, symbolizer_user(walk->symbolizer, walk->pid, pc));
+        }
+        return UNWIND_STUCK;
+    }
+    stack_add(walk->stack, site.function);
+    return step_out(&site, unwinding);
+}
+
 bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
                   const FrameVisitor *visitor)
 {
-    const size_t innermost = stack->count;
+    const StackWalk walk = {stack, symbolizer, pid, visitor};
+    NativeFrames native;
+    native.first = stack->count;
+    native.thread = unwinding;
     UnwindStep step = UNWIND_TO_CALLER;
-    while (step == UNWIND_TO_CALLER && has_room(stack)) {
+    while (step == UNWIND_TO_CALLER && stack_has_room(stack)) {
         const uint64_t pc = unwinding->registers.values[REGISTER_PC] & CODE_ADDRESS_MASK;
-        if (pc == 0 && stack->count > innermost) {
-            return true;
+        const uint64_t stack_pointer = unwinding->registers.values[REGISTER_STACK];
+        size_t added = stack->count;
+        if (pc == 0 && stack->count > native.first) {
+            step = UNWIND_AT_OUTERMOST;
+        } else if ((step = runtimes_step(symbolizer, pid, unwinding, stack)) == UNWIND_NOT_MINE) {
+            step = step_over_native(&walk, pc, unwinding);
         }
-        const uint64_t instruction = pc - !unwinding->was_interrupted;
-        const CodeSite site = symbolizer_site(symbolizer, pid, instruction);
-        if (visitor != NULL) {
-            visitor->see(visitor->context, instruction, &site);
+        for (; added < stack->count; added++) {
+            native.stack_pointers[added] = stack_pointer;
         }
-        if (site.function == NULL) {
-            if (stack->count == 0) {
-                stack_add(stack, symbolizer_user(symbolizer, pid, pc));
-            }
-            break;
-        }
-        stack_add(stack, site.function);
-        step = step_out(&site, unwinding);
     }
-    if (step != UNWIND_AT_OUTERMOST) {
+    native.is_whole = step == UNWIND_AT_OUTERMOST;
+    runtimes_weave(symbolizer, pid, &native, stack);
+    if (!native.is_whole) {
         stack_add(stack, stack_cut_label(symbolizer));
     }
-    return step == UNWIND_AT_OUTERMOST;
+    return native.is_whole;
 }

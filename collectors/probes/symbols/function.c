@@ -10,29 +10,90 @@
 
 // Templates make names of any length; nobody reads past this.
 enum { MAX_SYMBOL_BYTES = 1000 };
+enum { ROOM_FOR_LABELS = 4 };
 
 void function_set_free(FunctionSet *set)
 {
     key_map_free(&set->by_hash, free);
 }
 
+// It is new if it has no `whole` yet.
+static Function *intern(FunctionSet *set, Key key, Span symbol, size_t spare_bytes)
+{
+    const size_t length = symbol.length < MAX_SYMBOL_BYTES ? symbol.length : MAX_SYMBOL_BYTES;
+    Function *function =
+        key_map_get_or_add(&set->by_hash, key, sizeof(Function) + length + 1 + spare_bytes);
+    if (function->whole == NULL) {
+        memcpy(function->symbol, symbol.bytes, length);
+    }
+    return function;
+}
+
+static const char *keep_after_symbol(Function *function, const char *text)
+{
+    return memcpy(strchr(function->symbol, '\0') + 1, text, strlen(text) + 1);
+}
+
 const Function *function_named(FunctionSet *set, FunctionKind kind, const char *object, Span symbol)
 {
     const Span object_name = span_of(object != NULL ? object : "");
     const Key key = {span_hash(symbol), span_hash(object_name) + kind};
-    Function *function = key_map_get(&set->by_hash, key);
-    if (function != NULL) {
-        return function;
+    Function *function = intern(set, key, symbol, object_name.length + 1);
+    if (function->whole == NULL) {
+        function->kind = kind;
+        function->whole = function;
+        function->object = object != NULL ? keep_after_symbol(function, object) : NULL;
     }
-    const size_t length = symbol.length < MAX_SYMBOL_BYTES ? symbol.length : MAX_SYMBOL_BYTES;
-    function = allocate_zeroed(1, sizeof(Function) + length + 1 + object_name.length + 1);
-    function->kind = kind;
-    memcpy(function->symbol, symbol.bytes, length);
-    if (object != NULL) {
-        function->object = memcpy(function->symbol + length + 1, object, object_name.length);
-    }
-    key_map_put(&set->by_hash, key, function);
     return function;
+}
+
+// Every Python package has an __init__.py, so that one keeps its folder.
+static const char *file_of_path(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (slash != NULL && strcmp(slash, "/__init__.py") == 0) {
+        slash = memrchr(path, '/', (size_t)(slash - path));
+    }
+    return slash != NULL ? slash + 1 : path;
+}
+
+const Function *function_in_source(FunctionSet *set, const char *path, Span symbol)
+{
+    const Key key = {span_hash(symbol), ~span_hash(span_of(path))};
+    Function *function = intern(set, key, symbol, strlen(path) + 1);
+    if (function->whole == NULL) {
+        function->whole = function;
+        function->source = keep_after_symbol(function, path);
+        function->object = file_of_path(function->source);
+    }
+    return function;
+}
+
+const Function *function_at_line(FunctionSet *set, const Function *function, uint32_t line)
+{
+    const Function *whole = function->whole;
+    if (line == 0) {
+        return whole;
+    }
+    Function *part = intern(set, (Key){(uintptr_t)whole, line}, span_of(whole->symbol), 0);
+    part->kind = whole->kind;
+    part->line = line;
+    part->whole = whole;
+    part->object = whole->object;
+    part->source = whole->source;
+    return part;
+}
+
+void stack_add(Stack *stack, const Function *function)
+{
+    if (stack->count < MAX_STACK_FRAMES) {
+        stack->frames[stack->count++] = function;
+    }
+}
+
+bool stack_has_room(const Stack *stack)
+{
+    return stack->count < MAX_STACK_FRAMES - ROOM_FOR_LABELS;
 }
 
 // NULL for a name that is not mangled. Parameters and Rust's hashes are left out.

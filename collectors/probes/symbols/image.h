@@ -27,3 +27,17 @@ typedef struct ImageSite {
 
 // The instruction at an offset in the file. Takes NULL.
 ImageSite image_site(const Image *image, uint64_t offset);
+
+// The address of a symbol, or 0. Both take NULL, and search all symbols one by one.
+uint64_t image_variable(const Image *image, const char *name);
+uint64_t image_function(const Image *image, const char *name);
+
+typedef struct ImageExtent {
+    uint64_t mapped_address; // of the first byte of the mapping
+    uint64_t data_start;     // of the last writable segment
+    uint64_t data_end;
+    bool is_64_bit;
+} ImageExtent;
+
+// For an executable mapping of that part of the file. Takes NULL.
+ImageExtent image_extent(const Image *image, uint64_t mapped_offset, uint64_t mapped_bytes);

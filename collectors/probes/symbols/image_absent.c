@@ -17,4 +17,19 @@ ImageSite image_site(const Image *, uint64_t offset)
     return (ImageSite){"", offset};
 }
 
+uint64_t image_variable(const Image *, const char *)
+{
+    return 0;
+}
+
+uint64_t image_function(const Image *, const char *)
+{
+    return 0;
+}
+
+ImageExtent image_extent(const Image *, uint64_t, uint64_t)
+{
+    return (ImageExtent){};
+}
+
 #endif

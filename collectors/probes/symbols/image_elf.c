@@ -6,7 +6,7 @@
 
 struct Image {
     ElfFile file;
-    SymbolTable symbols;
+    ImageSymbols symbols;
     Dwarf_CFI *exception_frames; // .eh_frame, which stripping leaves in place
     Dwarf *dwarf;                // only for a file that has .debug_frame
 };
@@ -45,7 +45,8 @@ void image_free(Image *image)
     dwarf_cfi_end(image->exception_frames);
     dwarf_end(image->dwarf);
     elf_file_close(&image->file);
-    symbol_table_free(&image->symbols);
+    symbol_table_free(&image->symbols.functions);
+    free(image->symbols.variables.items);
     free(image);
 }
 
@@ -68,10 +69,51 @@ ImageSite image_site(const Image *image, uint64_t offset)
         return (ImageSite){"", offset};
     }
     ImageSite site = {"", address, rule_at(image, address)};
-    const Symbol *symbol = symbol_table_find(&image->symbols, address);
+    const Symbol *symbol = symbol_table_find(&image->symbols.functions, address);
     if (symbol != NULL) {
-        site.symbol = symbol_name(&image->symbols, symbol);
+        site.symbol = symbol_name(&image->symbols.functions, symbol);
         site.start = symbol->start;
     }
     return site;
+}
+
+uint64_t image_variable(const Image *image, const char *name)
+{
+    const uint64_t hash = span_hash(span_of(name));
+    for (size_t index = 0; image != NULL && index < image->symbols.variables.count; index++) {
+        if (image->symbols.variables.items[index].name_hash == hash) {
+            return image->symbols.variables.items[index].address;
+        }
+    }
+    return 0;
+}
+
+uint64_t image_function(const Image *image, const char *name)
+{
+    for (size_t index = 0; image != NULL && index < image->symbols.functions.symbols.count;
+         index++) {
+        const Symbol *symbol = &image->symbols.functions.symbols.items[index];
+        if (strcmp(symbol_name(&image->symbols.functions, symbol), name) == 0) {
+            return symbol->start;
+        }
+    }
+    return 0;
+}
+
+// A mapping begins at a page's boundary, and so may begin before its segment.
+ImageExtent image_extent(const Image *image, uint64_t mapped_offset, uint64_t mapped_bytes)
+{
+    ImageExtent extent = {};
+    for (size_t index = 0; image != NULL && index < image->file.segments.count; index++) {
+        const GElf_Phdr *segment = &image->file.segments.items[index];
+        if ((segment->p_flags & PF_X) != 0 && segment->p_offset < mapped_offset + mapped_bytes &&
+            mapped_offset < segment->p_offset + segment->p_filesz) {
+            extent.mapped_address = segment->p_vaddr - segment->p_offset + mapped_offset;
+        } else if ((segment->p_flags & PF_W) != 0) {
+            extent.data_start = segment->p_vaddr;
+            extent.data_end = segment->p_vaddr + segment->p_memsz;
+        }
+    }
+    extent.is_64_bit = image != NULL && image->file.header.e_ident[EI_CLASS] == ELFCLASS64;
+    return extent;
 }

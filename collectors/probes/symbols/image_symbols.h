@@ -10,8 +10,17 @@
 // What stands for all the stubs through which a file calls other files.
 #define LINKAGE_STUBS_NAME "[plt]"
 
-// Fills and sorts the table.
-void image_symbols_read(SymbolTable *table, const ElfFile *file, const ImagePlace *place);
+typedef struct ImageVariable {
+    uint64_t name_hash;
+    uint64_t address;
+} ImageVariable;
+
+typedef struct ImageSymbols {
+    SymbolTable functions; // sorted
+    ARRAY_OF(ImageVariable) variables;
+} ImageSymbols;
+
+void image_symbols_read(ImageSymbols *symbols, const ElfFile *file, const ImagePlace *place);
 
 typedef struct ImageFunction {
     const char *symbol;

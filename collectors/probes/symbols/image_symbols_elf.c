@@ -84,7 +84,13 @@ static int find_debug_file(Dwfl_Module *module, void **place_pointer, const char
     return descriptor;
 }
 
-static void visit_module(Dwfl_Module *module, VisitFunction visit, void *context)
+typedef struct SymbolVisitor {
+    VisitFunction function;
+    VisitFunction variable; // may be NULL
+    void *context;
+} SymbolVisitor;
+
+static void visit_module(Dwfl_Module *module, const SymbolVisitor *visitor)
 {
     Dwarf_Addr bias = 0;
     dwfl_module_getelf(module, &bias);
@@ -98,15 +104,16 @@ static void visit_module(Dwfl_Module *module, VisitFunction visit, void *context
             continue;
         }
         const int type = GELF_ST_TYPE(symbol.st_info);
+        const ImageFunction found = {name, address - bias, symbol.st_size, type == STT_GNU_IFUNC};
         if (type == STT_FUNC || type == STT_GNU_IFUNC) {
-            visit(&(ImageFunction){name, address - bias, symbol.st_size, type == STT_GNU_IFUNC},
-                  context);
+            visitor->function(&found, visitor->context);
+        } else if (type == STT_OBJECT && visitor->variable != NULL) {
+            visitor->variable(&found, visitor->context);
         }
     }
 }
 
-void image_functions_visit(int descriptor, const ImagePlace *place, VisitFunction visit,
-                           void *context)
+static void visit_symbols(int descriptor, const ImagePlace *place, const SymbolVisitor *visitor)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
     Dwfl *session = dwfl_begin(&callbacks);
@@ -117,16 +124,31 @@ void image_functions_visit(int descriptor, const ImagePlace *place, VisitFunctio
         void **place_pointer = NULL;
         dwfl_module_info(module, &place_pointer, NULL, NULL, NULL, NULL, NULL, NULL);
         *place_pointer = (void *)place;
-        visit_module(module, visit, context);
+        visit_module(module, visitor);
     } else if (copy >= 0) {
         close(copy);
     }
     dwfl_end(session);
 }
 
-static void add_named_function(const ImageFunction *function, void *table)
+void image_functions_visit(int descriptor, const ImagePlace *place, VisitFunction visit,
+                           void *context)
 {
-    symbol_table_add(table, function->address, function->bytes, span_of(function->symbol));
+    visit_symbols(descriptor, place, &(SymbolVisitor){.function = visit, .context = context});
+}
+
+static void add_named_function(const ImageFunction *function, void *context)
+{
+    ImageSymbols *symbols = context;
+    symbol_table_add(&symbols->functions, function->address, function->bytes,
+                     span_of(function->symbol));
+}
+
+static void add_variable(const ImageFunction *variable, void *context)
+{
+    ImageSymbols *symbols = context;
+    const Span name = {variable->symbol, strcspn(variable->symbol, "@")};
+    ARRAY_PUSH(&symbols->variables, (ImageVariable){span_hash(name), variable->address});
 }
 
 static void add_linkage_stubs(SymbolTable *table, Elf *elf)
@@ -160,10 +182,11 @@ static void add_nameless_functions(SymbolTable *table, Elf *elf)
     }
 }
 
-void image_symbols_read(SymbolTable *table, const ElfFile *file, const ImagePlace *place)
+void image_symbols_read(ImageSymbols *symbols, const ElfFile *file, const ImagePlace *place)
 {
-    image_functions_visit(file->descriptor, place, add_named_function, table);
-    add_linkage_stubs(table, file->elf);
-    add_nameless_functions(table, file->elf);
-    symbol_table_sort(table);
+    visit_symbols(file->descriptor, place,
+                  &(SymbolVisitor){add_named_function, add_variable, symbols});
+    add_linkage_stubs(&symbols->functions, file->elf);
+    add_nameless_functions(&symbols->functions, file->elf);
+    symbol_table_sort(&symbols->functions);
 }

@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "collectors/probes/symbols/image.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -109,6 +108,16 @@ Object *object_of_mapping(ObjectSet *objects, const Mapping *mapping, pid_t pid)
     }
     close(file.handle);
     return object;
+}
+
+const char *object_name(const Object *object)
+{
+    return object->name;
+}
+
+const Image *object_image(const Object *object)
+{
+    return object->image;
 }
 
 CodeSite object_site(Object *object, FunctionSet *functions, uint64_t offset)

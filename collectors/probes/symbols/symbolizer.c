@@ -11,11 +11,11 @@ enum {
     // A broken stack is full of unmapped addresses, and reading maps takes the target's lock.
     REREAD_MILLISECONDS = 500,
     PROCESSES_BETWEEN_SWEEPS = 512,
+    MOST_EXPLANATIONS = 6,
 };
 
 typedef struct SymbolizedProcess {
-    pid_t pid;
-    Mappings mappings;
+    MappedProgram program;
     JitSymbols *jit;
     int64_t reread_nanoseconds;
     bool was_gone; // at the last sweep
@@ -27,6 +27,7 @@ struct Symbolizer {
     ObjectSet objects;
     KeyMap processes;
     size_t added_since_sweep;
+    ARRAY_OF(char *) explanations;
 };
 
 Symbolizer *symbolizer_new(void)
@@ -38,7 +39,10 @@ static void free_process(void *pointer)
 {
     SymbolizedProcess *process = pointer;
     if (process != NULL) {
-        mappings_free(&process->mappings);
+        if (process->program.runtimes != NULL) {
+            process->program.free_runtimes(process->program.runtimes);
+        }
+        mappings_free(&process->program.mappings);
         jit_symbols_free(process->jit);
         free(process);
     }
@@ -50,6 +54,10 @@ void symbolizer_free(Symbolizer *symbolizer)
     object_set_free(&symbolizer->objects);
     kernel_symbols_free(&symbolizer->kernel);
     function_set_free(&symbolizer->functions);
+    for (size_t index = 0; index < symbolizer->explanations.count; index++) {
+        free(symbolizer->explanations.items[index]);
+    }
+    free(symbolizer->explanations.items);
     free(symbolizer);
 }
 
@@ -63,8 +71,8 @@ static void sweep(Symbolizer *symbolizer)
         if (process->was_gone) {
             free_process(process);
         } else {
-            process->was_gone = task_is_gone(process->pid);
-            key_map_put(&kept, (Key){(uint64_t)process->pid}, process);
+            process->was_gone = task_is_gone(process->program.pid);
+            key_map_put(&kept, (Key){(uint64_t)process->program.pid}, process);
         }
     }
     key_map_free(&symbolizer->processes, NULL);
@@ -77,7 +85,7 @@ static void put_process(Symbolizer *symbolizer, SymbolizedProcess *process)
     if (++symbolizer->added_since_sweep > PROCESSES_BETWEEN_SWEEPS) {
         sweep(symbolizer);
     }
-    const Key key = {(uint64_t)process->pid};
+    const Key key = {(uint64_t)process->program.pid};
     free_process(key_map_get(&symbolizer->processes, key));
     key_map_put(&symbolizer->processes, key, process);
 }
@@ -85,7 +93,7 @@ static void put_process(Symbolizer *symbolizer, SymbolizedProcess *process)
 static SymbolizedProcess *new_process(pid_t pid)
 {
     SymbolizedProcess *process = NEW(SymbolizedProcess);
-    process->pid = pid;
+    process->program.pid = pid;
     return process;
 }
 
@@ -101,7 +109,8 @@ static SymbolizedProcess *process_of(Symbolizer *symbolizer, pid_t pid)
 
 static void read_mappings(SymbolizedProcess *process)
 {
-    mappings_read(&process->mappings, process->pid);
+    mappings_read(&process->program.mappings, process->program.pid);
+    process->program.has_new_files = true;
     process->reread_nanoseconds =
         clock_monotonic_nanoseconds() + REREAD_MILLISECONDS * NANOSECONDS_PER_MILLISECOND;
 }
@@ -129,18 +138,22 @@ void symbolizer_read_files(Symbolizer *symbolizer, pid_t pid)
 
 void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *mapping)
 {
-    mappings_add(&process_of(symbolizer, pid)->mappings, mapping);
+    MappedProgram *program = &process_of(symbolizer, pid)->program;
+    mappings_add(&program->mappings, mapping);
+    program->has_new_files |= mapping->inode != 0;
 }
 
 void symbolizer_note_fork(Symbolizer *symbolizer, pid_t parent, pid_t child)
 {
     SymbolizedProcess *original = process_of(symbolizer, parent);
-    if (original->mappings.count == 0) {
+    if (original->program.mappings.count == 0) {
         read_mappings(original);
     }
     SymbolizedProcess *copy = new_process(child);
-    for (size_t index = 0; index < original->mappings.count; index++) {
-        mappings_add(&copy->mappings, &original->mappings.items[index]);
+    copy->program.forked_from = parent;
+    copy->program.has_new_files = true;
+    for (size_t index = 0; index < original->program.mappings.count; index++) {
+        mappings_add(&copy->program.mappings, &original->program.mappings.items[index]);
     }
     put_process(symbolizer, copy);
 }
@@ -152,10 +165,10 @@ void symbolizer_note_exec(Symbolizer *symbolizer, pid_t pid)
 
 static Mapping *find_mapping(SymbolizedProcess *process, uint64_t address)
 {
-    Mapping *mapping = mappings_find(&process->mappings, address);
+    Mapping *mapping = mappings_find(&process->program.mappings, address);
     if (mapping == NULL && clock_monotonic_nanoseconds() >= process->reread_nanoseconds) {
         read_mappings(process);
-        mapping = mappings_find(&process->mappings, address);
+        mapping = mappings_find(&process->program.mappings, address);
     }
     return mapping;
 }
@@ -164,7 +177,7 @@ static const Function *compiled_function(Symbolizer *symbolizer, SymbolizedProce
                                          uint64_t address)
 {
     if (process->jit == NULL) {
-        process->jit = jit_symbols_new(process->pid);
+        process->jit = jit_symbols_new(process->program.pid);
     }
     return jit_symbols_find(process->jit, &symbolizer->functions, address);
 }
@@ -182,6 +195,29 @@ static bool is_memory_file(const Mapping *mapping)
            span_starts_with(path, "/anon_hugepage");
 }
 
+MappedProgram *symbolizer_program(Symbolizer *symbolizer, pid_t pid)
+{
+    SymbolizedProcess *process = process_of(symbolizer, pid);
+    if (process->program.mappings.count == 0) {
+        find_mapping(process, 0);
+    }
+    return &process->program;
+}
+
+Object *symbolizer_object(Symbolizer *symbolizer, MappedProgram *program, Mapping *mapping)
+{
+    if (mapping->object == NULL) {
+        mapping->object = object_of_mapping(&symbolizer->objects, mapping, program->pid);
+        program->has_new_files |= mapping->object != NULL;
+    }
+    return mapping->object;
+}
+
+FunctionSet *symbolizer_functions(Symbolizer *symbolizer)
+{
+    return &symbolizer->functions;
+}
+
 CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address)
 {
     SymbolizedProcess *process = process_of(symbolizer, pid);
@@ -189,10 +225,8 @@ CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address)
     if (mapping == NULL) {
         return (CodeSite){};
     }
-    if (mapping->object == NULL) {
-        mapping->object = object_of_mapping(&symbolizer->objects, mapping, pid);
-    }
-    if (mapping->object == NULL || is_memory_file(mapping)) {
+    if (symbolizer_object(symbolizer, &process->program, mapping) == NULL ||
+        is_memory_file(mapping)) {
         const Function *function = compiled_function(symbolizer, process, address);
         if (function != NULL || mapping->object == NULL) {
             return (CodeSite){function != NULL ? function : unknown_function(symbolizer, "[jit]")};
@@ -221,4 +255,23 @@ bool symbolizer_read_kernel(Symbolizer *symbolizer)
 const Function *symbolizer_label(Symbolizer *symbolizer, FunctionKind kind, const char *text)
 {
     return function_named(&symbolizer->functions, kind, NULL, span_of(text));
+}
+
+void symbolizer_explain(Symbolizer *symbolizer, const char *sentence)
+{
+    for (size_t index = 0; index < symbolizer->explanations.count; index++) {
+        if (strcmp(symbolizer->explanations.items[index], sentence) == 0) {
+            return;
+        }
+    }
+    if (symbolizer->explanations.count < MOST_EXPLANATIONS) {
+        ARRAY_PUSH(&symbolizer->explanations, copy_string(sentence));
+    }
+}
+
+void symbolizer_add_notes(const Symbolizer *symbolizer, ProbeResults *results)
+{
+    for (size_t index = 0; index < symbolizer->explanations.count; index++) {
+        probe_results_note(results, "%s", symbolizer->explanations.items[index]);
+    }
 }

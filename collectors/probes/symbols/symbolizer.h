@@ -33,3 +33,25 @@ void symbolizer_read_files(Symbolizer *symbolizer, pid_t pid);
 void symbolizer_note_mapping(Symbolizer *symbolizer, pid_t pid, const Mapping *mapping);
 void symbolizer_note_fork(Symbolizer *symbolizer, pid_t parent, pid_t child);
 void symbolizer_note_exec(Symbolizer *symbolizer, pid_t pid);
+
+// Keeps a sentence on why names are missing, once, for symbolizer_add_notes().
+void symbolizer_explain(Symbolizer *symbolizer, const char *sentence);
+void symbolizer_add_notes(const Symbolizer *symbolizer, ProbeResults *results);
+
+// The rest is for the runtimes.
+
+// One program that a process runs: it ends at an exec.
+typedef struct MappedProgram {
+    pid_t pid;
+    pid_t forked_from; // 0 if that was not seen
+    Mappings mappings;
+    bool has_new_files; // set when one is mapped or first read
+    void *runtimes;
+    void (*free_runtimes)(void *runtimes);
+} MappedProgram;
+
+// It lasts until the symbolizer is told or asked of another process.
+MappedProgram *symbolizer_program(Symbolizer *symbolizer, pid_t pid);
+// Reads the file if need be. NULL for memory that no file backs.
+Object *symbolizer_object(Symbolizer *symbolizer, MappedProgram *program, Mapping *mapping);
+FunctionSet *symbolizer_functions(Symbolizer *symbolizer);

@@ -6,6 +6,8 @@
 #include "collectors/probes/unwind/plain_rule.h"
 #include "collectors/probes/unwind/registers.h"
 
+#include <sys/types.h>
+
 typedef struct FrameRule FrameRule;
 
 // A thread as a sample caught it, and then each of its callers in turn.
@@ -14,12 +16,15 @@ typedef struct Unwinding {
     uint64_t stack_address;
     Span stack;           // a copy of what lay from that address up
     bool was_interrupted; // its pc is the next instruction to run, not a return address
+    Span captured;        // an interpreter's frames at that instant, if they were taken
+    pid_t still_tid;      // the thread, if it has hardly moved since, so that they can be read now
 } Unwinding;
 
 typedef enum UnwindStep {
     UNWIND_TO_CALLER,
     UNWIND_AT_OUTERMOST,
     UNWIND_STUCK,
+    UNWIND_NOT_MINE, // from a runtime, of code that it did not generate
 } UnwindStep;
 
 static inline bool unwinding_read(const Unwinding *unwinding, uint64_t address, uint64_t *word)

@@ -218,6 +218,7 @@ static void add_results(void *state, ProbeResults *results)
         probe_results_note(results, "Most waits cannot be classed, because /proc/kallsyms hides "
                                     "the kernel's addresses (kernel.kptr_restrict, CAP_SYSLOG).");
     }
+    symbolizer_add_notes(waits->sites.symbolizer, results);
     note_lost_events(results, program->bss->crowded_threads, "the table of threads was full");
     note_lost_events(results, program->bss->crowded_sums, "the table of waits was full");
     note_missed_events(results, program->obj);
