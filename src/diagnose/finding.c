@@ -17,6 +17,7 @@ static const struct {
     [NEXT_THIEVES] = {"See who takes its CPU", "thieves", true},
     [NEXT_DISK_LATENCY] = {"See the spread of the waits", "latency --disk"},
     [NEXT_WHY] = {"See where its time goes, and whom it waits for", "why", true},
+    [NEXT_LEAKS] = {"See which code allocates what stays", "leaks", true},
 };
 
 Finding finding_begin(Kind kind, Severity severity, const char *subject)

@@ -63,6 +63,8 @@
     TABLE(answer)         \
     TABLE(spent)          \
     TABLE(chain)          \
+    TABLE(heap)           \
+    TABLE(leak)           \
     TABLE(victim)         \
     TABLE(thief)          \
     TABLE(spell)          \

@@ -25,6 +25,7 @@ static const char *action_name(const Reading *reading, const Field *)
     static const char *const names[NEXT_STEP_COUNT] = {
         [NEXT_SCREEN] = "screen",   [NEXT_PROFILE] = "profile",      [NEXT_WAITS] = "waits",
         [NEXT_THIEVES] = "thieves", [NEXT_DISK_LATENCY] = "latency", [NEXT_WHY] = "why",
+        [NEXT_LEAKS] = "leaks",
     };
     return reading_choice(reading, FINDING_ACTION, names, LENGTH_OF(names));
 }

@@ -13,6 +13,7 @@ typedef enum NextStep {
     NEXT_THIEVES,
     NEXT_DISK_LATENCY,
     NEXT_WHY,
+    NEXT_LEAKS,
     NEXT_STEP_COUNT
 } NextStep;
 

@@ -6,9 +6,16 @@
 
 enum { DEEPEST_FRAME = 10'000 };
 
-static double time_of(const Row *row, ColumnId column)
+// In seconds or in bytes per second, whichever the stacks are weighed by.
+static double weight_of(const Row *row, ColumnId time, ColumnId growth)
 {
-    return seconds_from_nanoseconds(row_signed(row, column));
+    return row_knows(row, growth) ? (double)row_number(row, growth)
+                                  : seconds_from_nanoseconds(row_signed(row, time));
+}
+
+static double total_of(const Row *row)
+{
+    return weight_of(row, FRAME_TOTAL_TIME, FRAME_TOTAL_GROWTH);
 }
 
 static void add_frame(FlameFrames *frames, const Row *row, double share)
@@ -44,8 +51,7 @@ void flame_place(FlameFrames *frames, const Table *table, double least_share)
     frames->count = 0;
     for (size_t index = 0; index < table_count(table); index++) {
         const Row *row = table->rows.items[index];
-        const double share =
-            time_of(row, FRAME_TOTAL_TIME) / time_of(table->rows.items[0], FRAME_TOTAL_TIME);
+        const double share = total_of(row) / total_of(table->rows.items[0]);
         if (share >= least_share && fits_next(frames, row)) {
             add_frame(frames, row, share);
         }
@@ -66,15 +72,16 @@ unsigned flame_shade(const Row *row)
 void flame_append_details(Buffer *out, const FlameFrame *frame)
 {
     const Row *row = frame->row;
-    const double seconds = time_of(row, FRAME_TOTAL_TIME);
+    const double total = total_of(row);
     if (row_knows(row, FRAME_OBJECT)) {
         buffer_printf(out, "%s, ", row_text(row, FRAME_OBJECT));
     }
     buffer_printf(out, "total %.1f%%, self %.1f%%, ", frame->share * 100,
-                  frame->share * 100 * time_of(row, FRAME_SELF_TIME) / seconds);
+                  frame->share * 100 * weight_of(row, FRAME_SELF_TIME, FRAME_SELF_GROWTH) / total);
     if (row_knows(row, FRAME_TOTAL_SAMPLES)) {
         append_counted(out, (double)row_number(row, FRAME_TOTAL_SAMPLES), "sample");
     } else {
-        buffer_append_string(out, format_quantity(UNIT_SECONDS, seconds).text);
+        const Unit unit = row_knows(row, FRAME_TOTAL_GROWTH) ? UNIT_BYTES_PER_SECOND : UNIT_SECONDS;
+        buffer_append_string(out, format_quantity(unit, total).text);
     }
 }

@@ -8,6 +8,8 @@ typedef enum OrderKind {
     ORDER_PLACE,   // with the handle of its file
     ORDER_ATTACH,
     ORDER_RENEW,
+    ORDER_PREPARE, // attaches the programs, but puts no breakpoint anywhere
+    ORDER_LIFT,
 } OrderKind;
 
 typedef struct HolderOrder {

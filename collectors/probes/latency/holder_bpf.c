@@ -163,14 +163,26 @@ static bool attach(Holder *holder, const HolderOrder *order, Error *error)
             return fail(error, "cannot attach the uprobes: %m");
         }
     }
-    return open_for_target(holder, first_group, order, error);
+    return order->kind == ORDER_PREPARE || open_for_target(holder, first_group, order, error);
+}
+
+// The breakpoints go with the target's events. The last to come are the first to go.
+static void lift(Holder *holder)
+{
+    while (holder->events.count > 0) {
+        close(holder->events.items[--holder->events.count]);
+    }
 }
 
 // It may keep the descriptor, and then leaves the one that it had in its place.
 static bool obey(Holder *holder, const HolderOrder *order, int *descriptor, Error *error)
 {
-    if (order->kind == ORDER_ATTACH) {
+    if (order->kind == ORDER_ATTACH || order->kind == ORDER_PREPARE) {
         return attach(holder, order, error);
+    }
+    if (order->kind == ORDER_LIFT) {
+        lift(holder);
+        return true;
     }
     if (order->kind == ORDER_RENEW) {
         return holder->is_on_whole_files || open_for_target(holder, 0, order, error);
@@ -192,13 +204,10 @@ static void *close_anchor(void *group)
     return NULL;
 }
 
-// The breakpoints go with the target's events. Each anchor then waits until no CPU can still be in
-// its program, so they all wait at once.
-static void detach(const Holder *holder)
+// Each anchor waits until no CPU can still be in its program, so they all wait at once.
+static void detach(Holder *holder)
 {
-    for (size_t index = 0; index < holder->events.count; index++) {
-        close(holder->events.items[index]);
-    }
+    lift(holder);
     ARRAY_OF(pthread_t) threads = {};
     for (size_t number = 0; number < holder->groups.count; number++) {
         pthread_t thread;

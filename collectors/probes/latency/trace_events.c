@@ -51,7 +51,7 @@ bool trace_events_open(TraceEvents *events, Error *error)
         return true;
     }
     if (errno == EPERM || errno == EACCES) {
-        return fail(error, "timing markers and functions needs root, and the right to use tracefs");
+        return fail(error, "placing uprobes needs root, and the right to use tracefs");
     }
     return fail(error, "this kernel offers no uprobes (CONFIG_UPROBE_EVENTS): %m");
 }

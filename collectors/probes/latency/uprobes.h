@@ -23,4 +23,10 @@ bool uprobes_attach(Uprobes *uprobes, Error *error);
 // Attaches all once more to a process that the kernel has taken them off.
 bool uprobes_renew(Uprobes *uprobes, pid_t pid, Error *error);
 
+// In place of uprobes_attach, for breakpoints that come and go: it puts none anywhere yet.
+bool uprobes_prepare(Uprobes *uprobes, Error *error);
+// Puts them all into the process of this thread, until they are lifted or the thread exits.
+bool uprobes_insert(Uprobes *uprobes, pid_t tid, Error *error);
+bool uprobes_lift(Uprobes *uprobes, Error *error);
+
 void uprobes_detach(Uprobes *uprobes);

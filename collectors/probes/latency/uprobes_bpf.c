@@ -55,6 +55,21 @@ bool uprobes_renew(Uprobes *uprobes, pid_t pid, Error *error)
     return give_order(uprobes, order, -1, error);
 }
 
+bool uprobes_prepare(Uprobes *uprobes, Error *error)
+{
+    return give_order(uprobes, (HolderOrder){ORDER_PREPARE}, -1, error);
+}
+
+bool uprobes_insert(Uprobes *uprobes, pid_t tid, Error *error)
+{
+    return give_order(uprobes, (HolderOrder){ORDER_RENEW, .target = {tid, tid}}, -1, error);
+}
+
+bool uprobes_lift(Uprobes *uprobes, Error *error)
+{
+    return give_order(uprobes, (HolderOrder){ORDER_LIFT}, -1, error);
+}
+
 void uprobes_detach(Uprobes *uprobes)
 {
     helper_stop(&uprobes->holder, uprobes->is_stuck ? 0 : patience_nanoseconds);

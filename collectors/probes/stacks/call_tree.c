@@ -108,6 +108,22 @@ static void set_names(FrameWriter *writer, Row *row, const Function *function)
     row_set(row, FRAME_KIND, function != NULL ? function->kind : FRAME_OF_LABEL);
 }
 
+static void set_weights(Row *row, const CallTree *tree, const CallNode *node)
+{
+    if (tree->weighs_growth) {
+        row_set(row, FRAME_SELF_GROWTH, node->self);
+        row_set(row, FRAME_TOTAL_GROWTH, node->total);
+        return;
+    }
+    const uint64_t sample_nanoseconds = tree->nanoseconds_per_sample;
+    row_set(row, FRAME_SELF_TIME, node->self * (sample_nanoseconds > 0 ? sample_nanoseconds : 1));
+    row_set(row, FRAME_TOTAL_TIME, node->total * (sample_nanoseconds > 0 ? sample_nanoseconds : 1));
+    if (sample_nanoseconds > 0) {
+        row_set(row, FRAME_SELF_SAMPLES, node->self);
+        row_set(row, FRAME_TOTAL_SAMPLES, node->total);
+    }
+}
+
 static int compare_names(const void *left, const void *right)
 {
     const Function *first = (*(const CallNode *const *)left)->function;
@@ -119,16 +135,10 @@ static int compare_names(const void *left, const void *right)
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_STACK_FRAMES.
 static void write_frames(FrameWriter *writer, const CallNode *node, size_t depth)
 {
-    const uint64_t sample_nanoseconds = writer->tree->nanoseconds_per_sample;
     Row *row = table_append(writer->table);
     set_names(writer, row, node->function);
     row_set(row, FRAME_DEPTH, depth);
-    row_set(row, FRAME_SELF_TIME, node->self * (sample_nanoseconds > 0 ? sample_nanoseconds : 1));
-    row_set(row, FRAME_TOTAL_TIME, node->total * (sample_nanoseconds > 0 ? sample_nanoseconds : 1));
-    if (sample_nanoseconds > 0) {
-        row_set(row, FRAME_SELF_SAMPLES, node->self);
-        row_set(row, FRAME_TOTAL_SAMPLES, node->total);
-    }
+    set_weights(row, writer->tree, node);
 
     const CallNode *nodes = writer->tree->nodes.items;
     ARRAY_OF(const CallNode *) children = {};

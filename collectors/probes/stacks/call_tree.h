@@ -1,4 +1,4 @@
-// Stacks merged by their common callers, each with a weight: samples, or time spent waiting.
+// Stacks merged by their common callers, each with a weight: samples, waiting time or growth.
 // Its size follows the number of different stacks, up to a limit, and not how long a probe runs.
 #pragma once
 
@@ -17,6 +17,7 @@ typedef struct CallNode {
 typedef struct CallTree {
     // What one unit of weight stands for. 0 means that weights are nanoseconds, not samples.
     uint64_t nanoseconds_per_sample;
+    bool weighs_growth;       // in bytes per second, and no time at all
     ARRAY_OF(CallNode) nodes; // the root is the first
     uint64_t shortened;       // the weight of the stacks that came when the tree was full
 } CallTree;

@@ -1,4 +1,4 @@
-// Stacks, weighed by samples or by waiting time: flat by function, and as a tree of frames.
+// Stacks, weighed by samples, waiting time or growth: flat by function, and as a tree of frames.
 #pragma once
 
 #include "schema/schema.h"
@@ -69,7 +69,10 @@ typedef enum FunctionKind {
     COLUMN(FRAME_TOTAL_TIME,    "total_time",    GAUGE, RAW_NANOSECONDS) \
     /* Unknown where stacks are weighed by time alone. */ \
     COLUMN(FRAME_SELF_SAMPLES,  "self_samples",  GAUGE, RAW_PLAIN) \
-    COLUMN(FRAME_TOTAL_SAMPLES, "total_samples", GAUGE, RAW_PLAIN)
+    COLUMN(FRAME_TOTAL_SAMPLES, "total_samples", GAUGE, RAW_PLAIN) \
+    /* Bytes per second. Where stacks are weighed by these, the times are unknown. */ \
+    COLUMN(FRAME_SELF_GROWTH,   "self_growth",   GAUGE, RAW_BYTES) \
+    COLUMN(FRAME_TOTAL_GROWTH,  "total_growth",  GAUGE, RAW_BYTES)
 
 #define FRAME_FIELDS(FIELD) \
     FIELD(frame, depth, "DEPTH", UNIT_ID, "How many frames lie between it and the root.", \
@@ -82,6 +85,10 @@ typedef enum FunctionKind {
           CURRENT(FRAME_TOTAL_SAMPLES)) \
     FIELD(frame, self_samples, "OWN", UNIT_COUNT, "The samples in this frame alone.", \
           CURRENT(FRAME_SELF_SAMPLES)) \
+    FIELD(frame, total_bytes_per_s, "STAYS/s", UNIT_BYTES_PER_SECOND, "The memory that stays, from this frame and its callees.", \
+          CURRENT(FRAME_TOTAL_GROWTH)) \
+    FIELD(frame, self_bytes_per_s, "OWN/s", UNIT_BYTES_PER_SECOND, "The memory that stays, from this frame alone.", \
+          CURRENT(FRAME_SELF_GROWTH)) \
     FIELD(frame, kind, "KIND", UNIT_TEXT, "One of user, kernel, task and label.", \
           TEXT_FORMULA(kind_name), OF(FRAME_KIND), .priority = 3) \
     FIELD(frame, object, "OBJECT", UNIT_TEXT, "The file that holds the function.", \

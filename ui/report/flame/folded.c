@@ -29,6 +29,9 @@ static void append_name(Buffer *path, const Row *frame)
 
 static uint64_t own_weight(const Row *frame)
 {
+    if (row_knows(frame, FRAME_SELF_GROWTH)) {
+        return row_number(frame, FRAME_SELF_GROWTH);
+    }
     return row_knows(frame, FRAME_SELF_SAMPLES)
                ? row_number(frame, FRAME_SELF_SAMPLES)
                : row_number(frame, FRAME_SELF_TIME) / NANOSECONDS_PER_MICROSECOND;
