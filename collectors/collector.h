@@ -10,6 +10,7 @@
 #include "tables/collector.h"
 #include "tables/wants.h"
 
+typedef struct Containers Containers;
 typedef struct KernelFiles KernelFiles;
 
 typedef enum TaskReader {
@@ -37,6 +38,7 @@ typedef enum TaskDelays {
 // What a collector leaves for later ones, and no table holds. It lasts from round to round.
 typedef struct Notes {
     TaskDelays task_delays;
+    Containers *containers;
     // What the kernel's log says: a FilesystemFailure by {the hash of a device's name}. May be
     // NULL.
     const KeyMap *stopped_filesystems;

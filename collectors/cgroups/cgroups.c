@@ -15,6 +15,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     UNEXPLAINED_MICROSECONDS = 50,
@@ -31,6 +32,7 @@ typedef struct Cgroups {
     uint64_t online_cpus;
     uint64_t read_count;
     uint64_t marked_at_read; // when the runners were last marked
+    uint64_t names_revision;
 } Cgroups;
 
 typedef ARRAY_OF(Cgroup *) CgroupList;
@@ -81,15 +83,63 @@ static void set_effective_limits(const CgroupPass *pass, const Cgroup *cgroup, R
     lower_to(row, CGROUP_PIDS_LIMIT, row, CGROUP_PIDS_MAX, 1);
 }
 
+// Any one of its processes, or 0.
+static int32_t first_member(const CgroupPass *pass, const Cgroup *cgroup)
+{
+    uint64_t pid = 0;
+    for (Controller controller = 0; pid == 0 && controller < CONTROLLER_COUNT; controller++) {
+        const int descriptor = cgroup_has(pass->reader.tree, cgroup, controller)
+                                   ? cgroup_open(pass->reader.tree, pass->reader.files, cgroup,
+                                                 controller, "cgroup.procs")
+                                   : -1;
+        Span text;
+        if (descriptor >= 0) {
+            if (kernel_read_piece(pass->reader.files, descriptor, &text)) {
+                span_take_unsigned(&text, &pid);
+            }
+            close(descriptor);
+        }
+    }
+    return (int32_t)pid;
+}
+
+static void describe(const CgroupPass *pass, const Cgroup *cgroup, Row *row)
+{
+    Containers *containers = pass->collection->notes->containers;
+    const Span path = span_of(cgroup->path);
+    ContainerLabel label = containers_label_cgroup(containers, path, 0);
+    if (label.needs_member) {
+        label = containers_label_cgroup(containers, path, first_member(pass, cgroup));
+    }
+    cgroup_describe(row, cgroup->path, &label);
+}
+
+static void describe_again(const CgroupPass *pass, Cgroup *cgroup)
+{
+    if (cgroup->row != NULL && cgroup_exists(cgroup)) {
+        Row *row = row_copy(cgroup->row);
+        describe(pass, cgroup, row);
+        publish(pass, cgroup, row);
+    }
+    for (size_t index = 0; index < cgroup->children.count; index++) {
+        describe_again(pass, cgroup->children.items[index]);
+    }
+}
+
+static void follow_names(const CgroupPass *pass)
+{
+    const uint64_t revision =
+        containers_settle(pass->collection->notes->containers, pass->collection);
+    if (revision != pass->state->names_revision) {
+        pass->state->names_revision = revision;
+        describe_again(pass, pass->state->tree.root);
+    }
+}
+
 static Row *described_row(const CgroupPass *pass, const Cgroup *cgroup)
 {
     Row *row = row_new(&cgroup_table, cgroup->key);
-    if (cgroup->row == NULL) {
-        cgroup_describe(row, cgroup->path);
-    }
-    for (ColumnId column = 0; cgroup->row != NULL && column < CGROUP_OWN; column++) {
-        row_copy_cell(row, cgroup->row, column);
-    }
+    describe(pass, cgroup, row);
     if (cgroup->parent != NULL && cgroup->parent->row != NULL) {
         row_set_string(row, CGROUP_PARENT, cgroup->parent->path);
     }
@@ -348,6 +398,7 @@ static void collect(void *state, Collection *collection)
     cgroups->read_count++;
     read_if_active(&pass, tree->root);
     read_below(&pass, tree->root);
+    follow_names(&pass);
     if (tree->unreadable_count > 0) {
         collection_partial(collection, "cgroups that cannot be listed: %zu",
                            tree->unreadable_count);

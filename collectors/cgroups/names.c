@@ -3,16 +3,6 @@
 #include "base/buffer.h"
 #include "tables/cgroup.h"
 
-#include <ctype.h>
-
-enum {
-    CONTAINER_ID_LENGTH = 64,
-    SHORT_ID_LENGTH = 12,
-    POD_UID_LENGTH = 36,
-    STATIC_POD_UID_LENGTH = 32,
-    SHORT_POD_LENGTH = 8,
-};
-
 static bool is_unit(Span part)
 {
     static const char *const suffixes[] = {".service", ".scope", ".slice",
@@ -25,103 +15,67 @@ static bool is_unit(Span part)
     return false;
 }
 
-// Docker, containerd, CRI-O and Podman all put the id there whole, with various words around it.
-static Span container_id_in(Span part)
+static CgroupKind kind_of(Span part, const ContainerLabel *label)
 {
-    size_t run = 0;
-    for (size_t index = 0; index <= part.length; index++) {
-        if (index < part.length && isxdigit((unsigned char)part.bytes[index])) {
-            run++;
-        } else if (run == CONTAINER_ID_LENGTH) {
-            return (Span){part.bytes + index - run, run};
-        } else {
-            run = 0;
-        }
+    if (label->is_container || label->is_pod) {
+        return label->is_container ? CGROUP_KIND_CONTAINER : CGROUP_KIND_POD;
     }
-    return span_of("");
-}
-
-Span cgroup_container_in(Span part)
-{
-    return span_take_prefix(&part, "lxc.payload.") ? part : container_id_in(part);
-}
-
-// "pod" and a UID, in which systemd's slices have underscores.
-static Span pod_in(Span part)
-{
-    for (; part.length > 0; part = (Span){part.bytes + 1, part.length - 1}) {
-        Span uid = part;
-        if (span_take_prefix(&uid, "pod")) {
-            uid.length = strspn(uid.bytes, "0123456789abcdef-_");
-            if (uid.length == POD_UID_LENGTH || uid.length == STATIC_POD_UID_LENGTH) {
-                return uid;
-            }
-        }
+    if (span_ends_with(part, ".service")) {
+        return CGROUP_KIND_SERVICE;
     }
-    return span_of("");
-}
-
-// systemd writes the dashes within a name as "\x2d".
-static void append_unescaped(Buffer *name, Span text)
-{
-    while (text.length > 0) {
-        if (span_take_prefix(&text, "\\x2d")) {
-            buffer_append_byte(name, '-');
-        } else {
-            buffer_append_byte(name, text.bytes[0]);
-            text = (Span){text.bytes + 1, text.length - 1};
-        }
+    if (span_ends_with(part, ".scope") && label->monitored == NULL) {
+        return CGROUP_KIND_SCOPE;
     }
+    return span_ends_with(part, ".slice") ? CGROUP_KIND_SLICE : CGROUP_KIND_OTHER;
 }
 
-static void set_name(Row *row, Span part)
+// The words before the id say whose it is.
+static void append_short_id(Buffer *name, Span part, const char *id)
 {
-    const Span id = container_id_in(part);
-    const Span pod = pod_in(part);
+    const char *start = memmem(part.bytes, part.length, id, strlen(id));
+    // containerd under systemd: "SLICE:cri-containerd:ID".
+    const char *colon = memchr(part.bytes, ':', (size_t)(start - part.bytes));
+    const char *words = colon != NULL ? colon + 1 : part.bytes;
+    buffer_append(name, words, (size_t)(start - words) + SHORT_ID_LENGTH);
+}
+
+static void set_name(Row *row, Span part, const ContainerLabel *label)
+{
     Buffer name = {};
-    if (id.length > 0) {
-        // containerd under systemd: "SLICE:cri-containerd:ID".
-        const char *colon = memchr(part.bytes, ':', (size_t)(id.bytes - part.bytes));
-        const char *start = colon != NULL ? colon + 1 : part.bytes;
-        buffer_append(&name, start, (size_t)(id.bytes - start) + SHORT_ID_LENGTH);
-    } else if (pod.length > 0) {
-        buffer_printf(&name, "pod-%.*s", SHORT_POD_LENGTH, pod.bytes);
+    if (label->is_container && !label->has_name) {
+        append_short_id(&name, part, label->id);
+    } else if (label->is_container && label->has_pod_name) {
+        buffer_printf(&name, "%s/%s", label->pod, label->name);
+    } else if (label->is_container) {
+        buffer_append_string(&name, label->name);
+    } else if (label->is_pod) {
+        buffer_printf(&name, "%s%s", label->has_pod_name ? "" : "pod-", label->pod);
+    } else if (label->monitored != NULL) {
+        buffer_printf(&name, "conmon-%s", label->monitored);
     } else {
-        append_unescaped(&name, part);
+        append_unescaped_unit(&name, part);
     }
     row_set_text(row, CGROUP_NAME, buffer_span(&name));
     buffer_free(&name);
 }
 
-static void set_pod(Row *row, Span uid)
-{
-    Buffer text = {};
-    for (size_t index = 0; index < uid.length; index++) {
-        buffer_append(&text, uid.bytes[index] == '_' ? "-" : &uid.bytes[index], 1);
-    }
-    row_set_text(row, CGROUP_POD, buffer_span(&text));
-    buffer_free(&text);
-}
-
-void cgroup_describe(Row *row, const char *path)
+void cgroup_describe(Row *row, const char *path, const ContainerLabel *label)
 {
     row_set_string(row, CGROUP_PATH, path);
     Span rest = span_of(path + 1);
     Span part = span_of("/");
     uint64_t depth = 0;
     for (; span_take_until(&rest, '/', &part); depth++) {
-        const Span container = cgroup_container_in(part);
-        const Span pod = pod_in(part);
         if (is_unit(part)) {
             row_set_text(row, CGROUP_UNIT, part);
         }
-        if (container.length > 0) {
-            row_set_text(row, CGROUP_CONTAINER, container);
-        }
-        if (pod.length > 0) {
-            set_pod(row, pod);
-        }
     }
     row_set(row, CGROUP_DEPTH, depth);
-    set_name(row, part);
+    row_set(row, CGROUP_KIND, kind_of(part, label));
+    row_set_string(row, CGROUP_CONTAINER_ID, label->id);
+    row_set_string(row, CGROUP_CONTAINER, label->name);
+    row_set_string(row, CGROUP_POD_ID, label->pod_id);
+    row_set_string(row, CGROUP_POD, label->pod);
+    row_set_string(row, CGROUP_POD_NAMESPACE, label->pod_namespace);
+    set_name(row, part, label);
 }

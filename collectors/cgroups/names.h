@@ -1,9 +1,6 @@
 // What a cgroup's path says: its place in the tree, its systemd unit, container and pod.
 #pragma once
 
-#include "model/row.h"
+#include "collectors/containers/containers.h"
 
-void cgroup_describe(Row *row, const char *path);
-
-// The container id or name that one part of a path holds. Empty if none.
-Span cgroup_container_in(Span part);
+void cgroup_describe(Row *row, const char *path, const ContainerLabel *label);

@@ -1,6 +1,6 @@
 #include "collectors/cgroups/own.h"
 
-#include "collectors/cgroups/names.h"
+#include "collectors/containers/places.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cgroup_path.h"
 
@@ -47,7 +47,7 @@ static const Cgroup *named_container(const CgroupReader *reader, const Cgroup *o
         return NULL;
     }
     for (const Cgroup *cgroup = own; cgroup != NULL; cgroup = cgroup->parent) {
-        if (cgroup_container_in(span_of(strrchr(cgroup->path, '/') + 1)).length > 0) {
+        if (container_place_of(span_of(cgroup->path)).is_container) {
             return cgroup;
         }
     }

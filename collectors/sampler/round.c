@@ -1,6 +1,7 @@
 #include "collectors/sampler/round.h"
 
 #include "base/clock.h"
+#include "collectors/containers/containers.h"
 #include "collectors/sampler/registry.h"
 
 #include <stdio.h>
@@ -44,6 +45,7 @@ Rounds *rounds_new(Probes *probes)
 {
     Rounds *rounds = NEW(Rounds);
     rounds->probes = probes;
+    rounds->notes.containers = containers_new();
     rounds->members = allocate_zeroed(all_collectors_count, sizeof *rounds->members);
     for (size_t index = 0; index < all_collectors_count; index++) {
         const Collector *collector = all_collectors[index];
@@ -63,6 +65,7 @@ void rounds_free(Rounds *rounds)
         supplement_clear(&rounds->members[index].supplement);
     }
     snapshot_release(rounds->previous);
+    containers_free(rounds->notes.containers);
     free(rounds->members);
     free(rounds);
 }

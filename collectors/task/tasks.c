@@ -6,6 +6,7 @@
 #include "collectors/task/delays.h"
 #include "collectors/task/readers.h"
 #include "collectors/task/scan/descriptions.h"
+#include "collectors/task/scan/membership.h"
 #include "collectors/task/scan/process_counters.h"
 #include "collectors/task/scan/schedule.h"
 #include "collectors/task/scan/task_files.h"
@@ -18,6 +19,7 @@ typedef struct Tasks {
     Slot files_slot;
     Readers readers;
     Names *names;
+    uint64_t containers_revision;
     uint64_t boot_id;
     DelayAccounting delay_accounting;
     uint64_t delays_since_ticks;
@@ -115,6 +117,7 @@ static void read_descriptions(Tasks *tasks, Scan *scan)
         exits_supply_users(tasks->readers.exits, scan, tasks->names);
     }
     names_collect(tasks->names, scan);
+    label_containers(scan, &tasks->containers_revision);
 }
 
 static void collect(void *state, Collection *collection)

@@ -62,6 +62,16 @@ bool span_take_until(Span *rest, char separator, Span *piece)
     return true;
 }
 
+bool span_copy(Span span, char *text, size_t capacity)
+{
+    const size_t length = span.length < capacity ? span.length : 0;
+    if (length > 0) {
+        memcpy(text, span.bytes, length);
+    }
+    text[length] = '\0';
+    return length > 0;
+}
+
 bool span_lists(Span list, char separator, const char *item)
 {
     for (Span piece; span_take_until(&list, separator, &piece);) {

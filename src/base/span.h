@@ -29,6 +29,8 @@ static inline bool span_equals(Span span, const char *string)
 
 bool span_ends_with(Span span, const char *suffix);
 Span span_trim(Span span);
+// Copies it with a NUL. False, and empty, where it is empty or does not fit.
+bool span_copy(Span span, char *text, size_t capacity);
 // Whether `item` is one of the pieces between separators.
 bool span_lists(Span list, char separator, const char *item);
 

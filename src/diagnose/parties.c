@@ -12,6 +12,8 @@ void parties_add(Table *parties, int32_t pid, const char *name, const Reading *p
         row_set_string(party, CULPRIT_NAME, name);
         if (process != NULL) {
             row_set(party, CULPRIT_START_TIME, process->now->key.minor);
+            row_set_string(party, CULPRIT_CONTAINER, reading_text(process, &task_container));
+            row_set_string(party, CULPRIT_POD, reading_text(process, &task_pod));
         }
     }
 }

@@ -43,6 +43,19 @@ static double memory_limit_share(const Reading *reading, const Field *field)
     return divide(working_set(reading, field), reading_current(reading, CGROUP_MEMORY_LIMIT));
 }
 
+static const char *kind_name(const Reading *reading, const Field *)
+{
+    static const char *const names[] = {"other", "slice", "scope", "service", "pod", "container"};
+    return reading_choice(reading, CGROUP_KIND, names, LENGTH_OF(names));
+}
+
+// The first recordings have only ids.
+static const char *name_or_id(const Reading *reading, const Field *field)
+{
+    const char *name = reading_column_text(reading, field->of.columns[0]);
+    return name != NULL ? name : reading_column_text(reading, field->of.columns[1]);
+}
+
 DEFINE_TABLE(cgroup, CGROUP_COLUMNS, CGROUP_FIELDS,
              .help = "Each control group's use against its limits, with the groups below it.",
              .source = "/sys/fs/cgroup", .falls_when_remade = true,

@@ -7,6 +7,16 @@
 
 #include "schema/schema.h"
 
+// Recordings hold these numbers.
+typedef enum CgroupKind {
+    CGROUP_KIND_OTHER,
+    CGROUP_KIND_SLICE,
+    CGROUP_KIND_SCOPE,
+    CGROUP_KIND_SERVICE,
+    CGROUP_KIND_POD,
+    CGROUP_KIND_CONTAINER,
+} CgroupKind;
+
 // clang-format off
 #define CGROUP_COLUMNS(COLUMN) \
     COLUMN(CGROUP_PATH,              "path",              TEXT,    RAW_PLAIN) \
@@ -14,8 +24,12 @@
     COLUMN(CGROUP_DEPTH,             "depth",             LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_NAME,              "name",              TEXT,    RAW_PLAIN) \
     COLUMN(CGROUP_UNIT,              "unit",              TEXT,    RAW_PLAIN) \
-    COLUMN(CGROUP_CONTAINER,         "container",         TEXT,    RAW_PLAIN) \
-    COLUMN(CGROUP_POD,               "pod",               TEXT,    RAW_PLAIN) \
+    COLUMN(CGROUP_KIND,              "kind",              LABEL,   RAW_PLAIN) \
+    COLUMN(CGROUP_CONTAINER_ID,      "container",         TEXT,    RAW_PLAIN) \
+    COLUMN(CGROUP_CONTAINER,         "container_name",    TEXT,    RAW_PLAIN) \
+    COLUMN(CGROUP_POD_ID,            "pod",               TEXT,    RAW_PLAIN) \
+    COLUMN(CGROUP_POD,               "pod_name",          TEXT,    RAW_PLAIN) \
+    COLUMN(CGROUP_POD_NAMESPACE,     "pod_namespace",     TEXT,    RAW_PLAIN) \
     COLUMN(CGROUP_OWN,               "own",               LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_OWN_CONTAINER,     "own_container",     LABEL,   RAW_PLAIN) \
     COLUMN(CGROUP_CPU_TIME,          "cpu_time",          COUNTER, RAW_MICROSECONDS) \
@@ -82,7 +96,7 @@
     COLUMN(CGROUP_PIDS_LIMIT,        "pids_limit",        LABEL,   RAW_PLAIN)
 
 #define CGROUP_FIELDS(FIELD) \
-    FIELD(cgroup, name, "CGROUP", UNIT_TEXT, "The last part of its path, with container and pod ids shortened.", \
+    FIELD(cgroup, name, "CGROUP", UNIT_TEXT, "The name of its container or pod, or else the last part of its path.", \
           CURRENT(CGROUP_NAME), .priority = 1) \
     FIELD(cgroup, cpu_pct, "CPU%", UNIT_PERCENT, "CPU use; 100 is one CPU.", \
           RATE(CGROUP_CPU_TIME), .priority = 1, .role = USE_UTILIZATION) \
@@ -189,9 +203,18 @@
           "Whether it is the container in which usetop runs, so that its limits are the machine's.", \
           CURRENT(CGROUP_OWN_CONTAINER)) \
     FIELD(cgroup, unit, "UNIT", UNIT_TEXT, "The innermost systemd unit in its path.", CURRENT(CGROUP_UNIT)) \
-    FIELD(cgroup, container, "CONTAINER", UNIT_TEXT, "The container id or name in its path.", \
-          CURRENT(CGROUP_CONTAINER)) \
-    FIELD(cgroup, pod, "POD", UNIT_TEXT, "The Kubernetes pod's UID in its path.", CURRENT(CGROUP_POD)) \
+    FIELD(cgroup, kind, "KIND", UNIT_TEXT, "What it stands for: container, pod, service, scope, slice or other.", \
+          TEXT_FORMULA(kind_name)) \
+    FIELD(cgroup, container, "CONTAINER", UNIT_TEXT, "The name of the container that it is or lies in, or else the short id.", \
+          TEXT_FORMULA(name_or_id), OF(CGROUP_CONTAINER, CGROUP_CONTAINER_ID), .source = "the runtime's files") \
+    FIELD(cgroup, container_id, "CONTAINER ID", UNIT_TEXT, "That container's whole id.", \
+          CURRENT(CGROUP_CONTAINER_ID)) \
+    FIELD(cgroup, pod, "POD", UNIT_TEXT, "The name of the pod that it is or lies in, or else the short id.", \
+          TEXT_FORMULA(name_or_id), OF(CGROUP_POD, CGROUP_POD_ID), .source = "the runtime's files") \
+    FIELD(cgroup, pod_id, "POD ID", UNIT_TEXT, "That pod's whole id, which for Kubernetes is its UID.", \
+          CURRENT(CGROUP_POD_ID)) \
+    FIELD(cgroup, pod_namespace, "NAMESPACE", UNIT_TEXT, "That pod's Kubernetes namespace.", \
+          CURRENT(CGROUP_POD_NAMESPACE), .source = "the runtime's files") \
     FIELD(cgroup, depth, "DEPTH", UNIT_COUNT, "How far it is below the root.", CURRENT(CGROUP_DEPTH)) \
     FIELD(cgroup, parent, "PARENT", UNIT_TEXT, "Its parent's path.", CURRENT(CGROUP_PARENT)) \
     FIELD(cgroup, path, "PATH", UNIT_TEXT, "Its path, as /proc/PID/cgroup gives it.", \

@@ -22,6 +22,8 @@ typedef enum NextStep {
     COLUMN(FINDING_ID,           "id",           TEXT,  RAW_PLAIN) \
     COLUMN(FINDING_SEVERITY,     "severity",     LABEL, RAW_PLAIN) \
     COLUMN(FINDING_SUBJECT,      "subject",      TEXT,  RAW_PLAIN) \
+    /* The path of the cgroup, where the subject is one. */ \
+    COLUMN(FINDING_CGROUP,       "cgroup",       TEXT,  RAW_PLAIN) \
     /* A hash of the key of the subject's row; 0 without one. */ \
     COLUMN(FINDING_ABOUT,        "about",        LABEL, RAW_PLAIN) \
     /* As the rule put it, and with its age where it is only being held. */ \
@@ -65,8 +67,10 @@ typedef enum NextStep {
           CURRENT(FINDING_ID), .priority = 1) \
     FIELD(finding, severity, "SEVERITY", UNIT_TEXT, "One of note, warning and critical.", \
           TEXT_FORMULA(severity_name), .priority = 1) \
-    FIELD(finding, subject, "SUBJECT", UNIT_TEXT, "The device, cgroup, mount or task that it is about.", \
+    FIELD(finding, subject, "SUBJECT", UNIT_TEXT, "The device, container, cgroup, mount or task that it is about.", \
           CURRENT(FINDING_SUBJECT), .priority = 2) \
+    FIELD(finding, cgroup, "CGROUP", UNIT_TEXT, "The subject's path, if it is a container, pod or other cgroup.", \
+          CURRENT(FINDING_CGROUP)) \
     FIELD(finding, summary, "SUMMARY", UNIT_TEXT, "What is wrong and who causes it, in plain words.", \
           CURRENT(FINDING_SUMMARY), .priority = 1) \
     FIELD(finding, evidence, "EVIDENCE", UNIT_TEXT, "The figures that show it.", \
@@ -99,11 +103,15 @@ typedef enum NextStep {
 #define CULPRIT_COLUMNS(COLUMN) \
     COLUMN(CULPRIT_PID,        "pid",        LABEL, RAW_PLAIN) \
     COLUMN(CULPRIT_NAME,       "name",       TEXT,  RAW_PLAIN) \
+    COLUMN(CULPRIT_CONTAINER,  "container",  TEXT,  RAW_PLAIN) \
+    COLUMN(CULPRIT_POD,        "pod",        TEXT,  RAW_PLAIN) \
     COLUMN(CULPRIT_START_TIME, "start_time", LABEL, RAW_TICKS)
 
 #define CULPRIT_FIELDS(FIELD) \
     FIELD(culprit, pid, "PID", UNIT_ID, "The process id.", CURRENT(CULPRIT_PID), .priority = 1) \
     FIELD(culprit, name, "NAME", UNIT_TEXT, "The process's name.", CURRENT(CULPRIT_NAME), .priority = 1) \
+    FIELD(culprit, container, "CONTAINER", UNIT_TEXT, "The container that it is in.", CURRENT(CULPRIT_CONTAINER)) \
+    FIELD(culprit, pod, "POD", UNIT_TEXT, "The pod that it is in.", CURRENT(CULPRIT_POD)) \
     FIELD(culprit, start_seconds, "START", UNIT_SECONDS, \
           "When it started, counted from boot; with the pid it identifies the process.", CURRENT(CULPRIT_START_TIME))
 // clang-format on

@@ -9,6 +9,8 @@
     COLUMN(SYSTEM_KERNEL,           "kernel",           TEXT,    RAW_PLAIN) \
     /* Of the usetop that took the snapshot. */ \
     COLUMN(SYSTEM_OWN_PID,          "own_pid",          LABEL,   RAW_PLAIN) \
+    /* The time after boot from which /proc/uptime counts, where lxcfs has moved it. */ \
+    COLUMN(SYSTEM_CONTAINER_START,  "container_start",  LABEL,   RAW_NANOSECONDS) \
     COLUMN(SYSTEM_CPUS,             "cpus",             GAUGE,   RAW_PLAIN) \
     COLUMN(SYSTEM_INTERRUPTS,       "interrupts",       COUNTER, RAW_PLAIN) \
     COLUMN(SYSTEM_SOFTIRQS,         "softirqs",         COUNTER, RAW_PLAIN) \
@@ -32,7 +34,7 @@
           CURRENT(SYSTEM_HOSTNAME), .source = "/proc/sys/kernel/hostname") \
     FIELD(system, kernel, "KERNEL", UNIT_TEXT, "The kernel's release.", \
           CURRENT(SYSTEM_KERNEL), .source = "/proc/sys/kernel/osrelease") \
-    FIELD(system, uptime_seconds, "UP", UNIT_SECONDS, "Time since boot.", \
+    FIELD(system, uptime_seconds, "UP", UNIT_SECONDS, "Time since boot; under lxcfs, since the container started.", \
           FORMULA(uptime), .source = "/proc/uptime") \
     FIELD(system, cpus, "CPUS", UNIT_COUNT, "Online CPUs.", \
           CURRENT(SYSTEM_CPUS)) \

@@ -50,6 +50,10 @@
     /* The text of /proc/PID/cgroup, and the most telling path in it. */ \
     COLUMN(TASK_CGROUP_LINES,         "cgroup_lines",         TEXT,    RAW_PLAIN) \
     COLUMN(TASK_CGROUP,               "cgroup",               TEXT,    RAW_PLAIN) \
+    COLUMN(TASK_CONTAINER,            "container",            TEXT,    RAW_PLAIN) \
+    COLUMN(TASK_CONTAINER_ID,         "container_id",         TEXT,    RAW_PLAIN) \
+    COLUMN(TASK_POD,                  "pod",                  TEXT,    RAW_PLAIN) \
+    COLUMN(TASK_POD_NAMESPACE,        "pod_namespace",        TEXT,    RAW_PLAIN) \
     COLUMN(TASK_THREADS,              "threads",              GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_RESIDENT,             "resident",             GAUGE,   RAW_PAGES) \
     COLUMN(TASK_SHARED,               "shared",               GAUGE,   RAW_PAGES) \
@@ -197,6 +201,14 @@
           FORMULA(member_count), .source = "--group-by, --tree-totals") \
     FIELD(task, cgroup, "CGROUP", UNIT_TEXT, "The path of the process's cgroup.", \
           CURRENT(TASK_CGROUP), .needs = DETAIL_FRESH_CGROUPS, .source = "/proc/PID/cgroup") \
+    FIELD(task, container, "CONTAINER", UNIT_TEXT, "The name of its container, or else the short id.", \
+          CURRENT(TASK_CONTAINER), .source = TASK_CONTAINER_SOURCE) \
+    FIELD(task, container_id, "CONTAINER ID", UNIT_TEXT, "That container's whole id.", \
+          CURRENT(TASK_CONTAINER_ID), .source = "/proc/PID/cgroup") \
+    FIELD(task, pod, "POD", UNIT_TEXT, "The name of its pod, or else the short id.", \
+          CURRENT(TASK_POD), .source = TASK_CONTAINER_SOURCE) \
+    FIELD(task, pod_namespace, "NAMESPACE", UNIT_TEXT, "That pod's Kubernetes namespace.", \
+          CURRENT(TASK_POD_NAMESPACE), .source = TASK_CONTAINER_SOURCE) \
     FIELD(task, program, "PROGRAM", UNIT_TEXT, "The short name of the process, also for its threads.", \
           TEXT_FORMULA(process_name)) \
     FIELD(task, name, "NAME", UNIT_TEXT, "The short name of the program or thread.", \
@@ -208,6 +220,7 @@
 
 #define TASK_IO_SOURCE "taskstats, /proc/PID/task/TID/io"
 #define TASK_DELAY_SOURCE "taskstats, with kernel.task_delayacct=1"
+#define TASK_CONTAINER_SOURCE "the runtime's files"
 #define TASK_EXIT_SOURCE "taskstats exit records"
 
 DECLARE_TABLE(task, TASK_COLUMNS, TASK_FIELDS);

@@ -169,7 +169,7 @@ POD_SLICE = f"kubepods-burstable-pod{POD.replace('-', '_')}.slice"
 ])
 def test_names(usetop, machine, path, name, unit, container, pod):
     rows = cgroups(usetop, machine, V2_MOUNT, {f"{path}/pids.current": 1})
-    assert_holds(rows[f"/{path}"], name=name, unit=unit, container=container, pod=pod)
+    assert_holds(rows[f"/{path}"], name=name, unit=unit, container_id=container, pod_id=pod)
 
 
 @pytest.mark.parametrize("mounts, lines, files, own, container", [

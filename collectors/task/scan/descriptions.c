@@ -182,6 +182,13 @@ static uint32_t count_rounds_per_turn(const Scan *scan, const ProcessList *edite
     return stale / PROGRAM_READS + 1;
 }
 
+bool is_cgroup_due(const Scan *scan, const Process *process)
+{
+    const uint32_t born = process_rounds(process).born;
+    const bool is_young = born > 1 && scan->round - born < YOUNG_ROUNDS;
+    return process_has_due_read(process, DUE_READ_CGROUP) || is_young;
+}
+
 void describe_tasks(Scan *scan, Names *names)
 {
     const ProcessList *processes = ledger_edited_processes(scan->ledger);
@@ -196,9 +203,7 @@ void describe_tasks(Scan *scan, Names *names)
             is_program_due(scan, process, rounds_per_turn)) {
             read_program(scan, names, process);
         }
-        const uint32_t born = process_rounds(process).born;
-        const bool is_young = born > 1 && scan->round - born < YOUNG_ROUNDS;
-        if (process_has_due_read(process, DUE_READ_CGROUP) || is_young) {
+        if (is_cgroup_due(scan, process)) {
             Row *row = ledger_edit_process(scan->ledger, process);
             read_cgroup(scan, process, row, neighbour);
             neighbour = row;

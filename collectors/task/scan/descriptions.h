@@ -7,3 +7,5 @@
 // Reads them where they are due, for the tasks that changed in this round. Names are only asked
 // for.
 void describe_tasks(Scan *scan, Names *names);
+// Whether that reads the cgroup of a process whose row changes in this round.
+bool is_cgroup_due(const Scan *scan, const Process *process);

@@ -1,3 +1,4 @@
+#include "collectors/task/scan/membership.h"
 #include "collectors/task/taskstats/short_lived.h"
 
 #include "base/clock.h"
@@ -224,6 +225,7 @@ static void publish(Ended *ended, Scan *scan, Names *names)
         row_set(row, TASK_ENDED_THREADS, ended->threads);
         row_set(row, TASK_UID, record->uid);
         row_set_string(row, TASK_USER, names_user(names, scan, record->uid));
+        inherit_container(scan, row, record->parent);
     }
 }
 

@@ -101,7 +101,7 @@ static Deference cgroup_deference(const Reading *cgroup, const Thresholds *limit
                                                                           : DEFERENCE_NONE;
 }
 
-// A pod's weight only mirrors the CPU that it requests.
+// A Kubernetes pod's weight only mirrors the CPU that it requests.
 static Deference deference_by_cgroups(const Reading *task, const Thresholds *limit)
 {
     Deference most = DEFERENCE_NONE;
@@ -110,7 +110,8 @@ static Deference deference_by_cgroups(const Reading *task, const Thresholds *lim
          cgroup = parent_cgroup(cgroup)) {
         const Deference own = cgroup_deference(cgroup, limit);
         most = own > most ? own : most;
-        is_in_pod |= row_knows(cgroup->now, CGROUP_POD);
+        const char *path = reading_text(cgroup, &cgroup_path);
+        is_in_pod |= row_knows(cgroup->now, CGROUP_POD_ID) && path != NULL && strstr(path, "libpod") == NULL;
     }
     return most == DEFERENCE_WEIGHT && is_in_pod ? DEFERENCE_NONE : most;
 }
