@@ -96,7 +96,7 @@ bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack)
     stack_add_kernel(stack, symbolizer, kernel.addresses, kernel.count);
 
     // An exiting thread has registers, but no memory any more, and so no user chain.
-    Unwinding unwinding = {};
+    Unwinding unwinding = {.nanoseconds = stamp.nanoseconds};
     if (user.count > 0 && take_user_state(&sample, &unwinding)) {
         return stack_unwind(stack, symbolizer, stamp.pid, &unwinding, NULL);
     }

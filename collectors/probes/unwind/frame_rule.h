@@ -13,6 +13,7 @@ typedef struct FrameRule FrameRule;
 // A thread as a sample caught it, and then each of its callers in turn.
 typedef struct Unwinding {
     Registers registers;
+    int64_t nanoseconds; // when it was caught, on the monotonic clock; 0 for a moment ago
     uint64_t stack_address;
     Span stack;           // a copy of what lay from that address up
     bool was_interrupted; // its pc is the next instruction to run, not a return address

@@ -1,0 +1,73 @@
+// HotSpot, the JVM of OpenJDK, which generates all the code that runs Java: its interpreter too.
+#include "base/clock.h"
+#include "collectors/probes/runtimes/hotspot/description.h"
+#include "collectors/probes/runtimes/hotspot/frames.h"
+
+#include <stdlib.h>
+
+static constexpr int64_t retry_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
+
+typedef struct Jvm {
+    const RuntimeHost *host;
+    VmSurvey survey;
+    int64_t next_survey_nanoseconds;
+    JavaCache *cache; // NULL until the JVM is ready
+} Jvm;
+
+static void *attach(RuntimeHost *host)
+{
+    Jvm *jvm = NEW(Jvm);
+    jvm->host = host;
+    for (VmExport each = 0; each < EXPORT_COUNT; each++) {
+        jvm->survey.exports[each] = runtime_variable(host, vm_export_names[each]);
+    }
+    return jvm;
+}
+
+static void detach(void *state)
+{
+    Jvm *jvm = state;
+    java_cache_free(jvm->cache);
+    free(jvm);
+}
+
+static void survey(Jvm *jvm)
+{
+    const int64_t now = clock_monotonic_nanoseconds();
+    if (now < jvm->next_survey_nanoseconds) {
+        return;
+    }
+    jvm->next_survey_nanoseconds = now + retry_nanoseconds;
+    outside_file_work(&jvm->host->memory, vm_survey, &jvm->survey, sizeof jvm->survey);
+    if (jvm->survey.state == VM_READY) {
+        jvm->cache = java_cache_new(jvm->host, &jvm->survey.description);
+    } else if (jvm->survey.state == VM_UNSUPPORTED) {
+        jvm->next_survey_nanoseconds = INT64_MAX;
+        runtime_explain(
+            jvm->host,
+            "Java methods have no names: usetop reads HotSpot 11 to 22 and 25, and this "
+            "is %s. From 17 on, `jcmd PID Compiler.perfmap` names the compiled ones.",
+            jvm->survey.release[0] != '\0' ? jvm->survey.release : "another");
+    }
+}
+
+static UnwindStep step(void *state, Unwinding *unwinding, Stack *stack)
+{
+    Jvm *jvm = state;
+    if (jvm->cache == NULL) {
+        survey(jvm);
+    }
+    const uint64_t pc = unwinding->registers.values[REGISTER_PC] & CODE_ADDRESS_MASK;
+    return jvm->cache != NULL && vm_range_has(jvm->survey.description.code, pc)
+               ? java_step(jvm->cache, jvm->host, unwinding, stack)
+               : UNWIND_NOT_MINE;
+}
+
+const Runtime hotspot_runtime = {
+    .name = "Java",
+    .file_prefixes = {"libjvm.so"},
+    .telltale_variable = "gHotSpotVMStructs",
+    .attach = attach,
+    .detach = detach,
+    .step = step,
+};
