@@ -91,7 +91,8 @@ libusetop_a_SOURCES += $(libbpf_sources)
 skeletons = $(bpf_programs:.bpf.c=.skel.h)
 endif
 
-BPF_CFLAGS = -target bpf -O2 -g -Wall $(WERROR_CFLAGS) -D__TARGET_ARCH_$(BPF_ARCH) \
+# For later CPU versions, clang makes atomic additions that Linux 5.10 refuses.
+BPF_CFLAGS = -target bpf -mcpu=v1 -O2 -g -Wall $(WERROR_CFLAGS) -D__TARGET_ARCH_$(BPF_ARCH) \
 	-DTARGET_CPU_$(host_cpu) -I$(srcdir)/src -I$(srcdir) $(LIBBPF_CFLAGS) $(BPF_INCLUDES)
 
 # `bpftool gen object` drops the DWARF and keeps the BTF. The pragma exempts the generated code

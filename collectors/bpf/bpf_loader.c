@@ -4,13 +4,14 @@
 #include "base/clock.h"
 #include "base/heap.h"
 #include "base/privileges.h"
+#include "base/span.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static const char kernel_types_path[] = "/sys/kernel/btf/vmlinux";
@@ -32,18 +33,6 @@ bool bpf_check(Error *error)
     return access(kernel_types_path, R_OK) == 0 ||
            fail(error, "this probe needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF): %s: %m",
                 kernel_types_path);
-}
-
-bool bpf_check_recent(Error *error)
-{
-    if (!bpf_check(error)) {
-        return false;
-    }
-    if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_loop, NULL) == 0) {
-        errno = ENOSYS;
-        return fail(error, "this probe needs Linux 5.18 or later");
-    }
-    return true;
 }
 
 static bool explain_refusal(const char *step, Error *error)
@@ -70,14 +59,65 @@ static void describe_surroundings(const struct bpf_object *object)
     struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata.surroundings");
     if (map != NULL) {
         const int64_t tick_nanoseconds = nanoseconds_per_tick((uint32_t)sysconf(_SC_CLK_TCK));
-        const Surroundings surroundings = {own_pid_namespace(), (uint32_t)tick_nanoseconds};
+        const Surroundings surroundings = {
+            .pid_namespace = own_pid_namespace(),
+            .nanoseconds_per_tick = (uint32_t)tick_nanoseconds,
+            .page_bytes = (uint32_t)getpagesize(),
+            .has_task_helpers =
+                bpf_kernel_has_helper(BPF_PROG_TYPE_SOCKET_FILTER, BPF_FUNC_task_pt_regs),
+        };
         bpf_map__set_initial_value(map, &surroundings, sizeof surroundings);
+    }
+}
+
+// See COUNT_ARGUMENTS in program.bpf.h.
+static void count_arguments(const struct bpf_object *object)
+{
+    for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map)) != NULL;) {
+        Span tracepoint = span_of(bpf_map__name(map));
+        if (span_take_prefix(&tracepoint, ".rodata.arguments.")) {
+            const uint32_t count = bpf_tracepoint_arguments(tracepoint.bytes);
+            bpf_map__set_initial_value(map, &count, sizeof count);
+        }
+    }
+}
+
+static bool takes_pointers(const struct btf *types, const struct btf_type *function)
+{
+    const struct btf_type *prototype = btf__type_by_id(types, function->type);
+    for (size_t index = 0; index < btf_vlen(prototype); index++) {
+        const int id = btf__resolve_type(types, btf_params(prototype)[index].type);
+        if (id > 0 && btf_is_ptr(btf__type_by_id(types, (uint32_t)id))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The verifier walks a global function once, and a static one at each call. One that knows no
+// callbacks may be too old to take a pointer into a global function, and gets those as static.
+static void hide_functions_of_pointers(const struct bpf_object *object)
+{
+    const struct btf *types = bpf_object__btf(object);
+    if (bpf_kernel_has_helper(BPF_PROG_TYPE_SOCKET_FILTER, BPF_FUNC_for_each_map_elem)) {
+        return;
+    }
+    for (uint32_t id = 1; id < btf__type_cnt(types); id++) {
+        struct btf_type *type = (struct btf_type *)btf__type_by_id(types, id);
+        if (btf_is_func(type) && takes_pointers(types, type) &&
+            bpf_object__find_program_by_name(object, btf__name_by_offset(types, type->name_off)) ==
+                NULL) {
+            type->info -= btf_vlen(type); // That holds its linkage, and 0 is static.
+        }
     }
 }
 
 bool bpf_load(struct bpf_object_skeleton *skeleton, Error *error)
 {
     describe_surroundings(*skeleton->obj);
+    count_arguments(*skeleton->obj);
+    hide_functions_of_pointers(*skeleton->obj);
+    bpf_kernel_types_forget();
     const int status = bpf_object__load_skeleton(skeleton);
     heap_trim(); // libbpf read the kernel's types, which take megabytes.
     if (status != 0) {
@@ -85,20 +125,6 @@ bool bpf_load(struct bpf_object_skeleton *skeleton, Error *error)
         return explain_refusal("load", error);
     }
     return bpf_object__attach_skeleton(skeleton) == 0 || explain_refusal("attach", error);
-}
-
-bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch)
-{
-    struct utsname system;
-    uname(&system);
-    char release[48];
-    snprintf(release, sizeof release, "%u.%u.%u", major, minor, patch);
-    return strverscmp(system.release, release) < 0;
-}
-
-bool bpf_kernel_has_cookies(void)
-{
-    return !bpf_kernel_is_before(5, 15, 0);
 }
 
 // In batches, which unlike a walk from key to key do not start again when an entry is deleted.

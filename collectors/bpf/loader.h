@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "collectors/bpf/features.h"
 #include "collectors/bpf/owner_layout.h"
 
 #include <bpf/libbpf.h>
@@ -18,15 +19,9 @@ void bpf_object__destroy_skeleton(struct bpf_object_skeleton *s)
 
 // Call it before the skeleton's __open(). It says which privilege or kernel feature is missing.
 bool bpf_check(Error *error);
-// The same for a program that calls bpf_loop or includes task.bpf.h, which need a newer kernel.
-bool bpf_check_recent(Error *error);
 // Loads an opened skeleton (pass its `skeleton` member), and attaches the programs whose section
 // names say where. The skeleton's __destroy() undoes it, also after failure.
 bool bpf_load(struct bpf_object_skeleton *skeleton, Error *error);
-
-bool bpf_kernel_is_before(unsigned major, unsigned minor, unsigned patch);
-// Whether a program can be told which of its attachments it runs for.
-bool bpf_kernel_has_cookies(void);
 
 typedef void (*MapVisitor)(const void *key, const void *value, void *context);
 

@@ -1,5 +1,5 @@
 // Which process a task belongs to. The task must come with its type, as a tracepoint's argument or
-// bpf_get_current_task_btf() does.
+// current_task() does.
 #pragma once
 
 #include "collectors/bpf/program.bpf.h"
@@ -22,7 +22,24 @@ enum { KERNEL_THREAD_FLAG = 0x200000 };
 
 static __always_inline bool is_kernel_thread(const void *task)
 {
-    return (((OwnerTask)task)->flags & KERNEL_THREAD_FLAG) != 0;
+    return (MEMBER_OF((OwnerTask)task, flags) & KERNEL_THREAD_FLAG) != 0;
+}
+
+static __always_inline OwnerTask main_thread_of(const void *task)
+{
+    return MEMBER_OF((OwnerTask)task, group_leader);
+}
+
+// One of the two words of its name.
+static __always_inline __u64 word_of_name(OwnerTask task, int index)
+{
+    const __u64 *words = (const void *)task->comm;
+    if (surroundings.has_task_helpers) {
+        return words[index];
+    }
+    __u64 word = 0;
+    bpf_probe_read_kernel(&word, sizeof word, &words[index]);
+    return word;
 }
 
 static __always_inline __u64 owner_id_of(__u32 pid, __u64 start_nanoseconds)
@@ -33,14 +50,15 @@ static __always_inline __u64 owner_id_of(__u32 pid, __u64 start_nanoseconds)
 
 static __always_inline __u64 owner_id(const void *task)
 {
-    const __u32 pid = surroundings.pid_namespace == 0 ? ((TaskIds)task)->tgid : visible_pid(task);
-    return owner_id_of(pid, ((OwnerTask)task)->group_leader->start_boottime);
+    const __u32 pid =
+        surroundings.pid_namespace == 0 ? MEMBER_OF((TaskIds)task, tgid) : visible_pid(task);
+    return owner_id_of(pid, MEMBER_OF(main_thread_of(task), start_boottime));
 }
 
 static __always_inline void owner_describe(OwnerProcess *owner, const void *task)
 {
-    const OwnerTask leader = ((OwnerTask)task)->group_leader;
+    const OwnerTask leader = main_thread_of(task);
     owner->id = owner_id(task);
-    owner->parent = visible_pid(leader->real_parent);
+    owner->parent = visible_pid(MEMBER_OF(leader, real_parent));
     bpf_core_read(owner->name, sizeof owner->name, &leader->comm);
 }

@@ -18,4 +18,6 @@ typedef struct OwnerProcess {
 typedef struct Surroundings {
     __u32 pid_namespace; // its inode; 0 for the initial one
     __u32 nanoseconds_per_tick;
+    __u32 page_bytes;
+    __u32 has_task_helpers; // bpf_get_current_task_btf() and bpf_task_pt_regs(), in any program
 } Surroundings;

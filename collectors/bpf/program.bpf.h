@@ -1,5 +1,9 @@
 // What a BPF program starts with: its licence, and task ids as usetop's pid namespace knows them.
 //
+// Programs have to load on Linux 5.10. It refuses callbacks such as bpf_loop's, task storage and
+// atomics that return a value, even in code that never runs. So a long loop calls a global function
+// of numbers, which the verifier walks once. A newer helper may stand behind a constant.
+//
 // A `task` is a pointer to the kernel's task_struct, in whatever declaration the program has.
 #pragma once
 
@@ -51,6 +55,39 @@ typedef const struct task_struct___ids *TaskIds;
 enum { MOST_PID_LEVELS = 32 };
 
 const volatile Surroundings surroundings SEC(".rodata.surroundings");
+
+// Declares TRACEPOINT_arguments, a constant: how many this kernel passes, or 0 without it.
+#define COUNT_ARGUMENTS(tracepoint) \
+    const volatile __u32 tracepoint##_arguments SEC(".rodata.arguments." #tracepoint)
+
+// Each is a load of its own, since the verifier refuses a computed one, or one too many.
+#define ARGUMENT_AT(arguments, place)                         \
+    ({                                                        \
+        __u64 argument;                                       \
+        __asm__ volatile("%0 = *(u64 *)(%1 + %2)"             \
+                         : "=r"(argument)                     \
+                         : "r"(arguments), "i"((place) * 8)); \
+        argument;                                             \
+    })
+
+// A block tracepoint's request or bio. Older kernels pass the queue before it, so that there are
+// more than `usual` arguments.
+#define BLOCK_SUBJECT(arguments, tracepoint, usual) \
+    (tracepoint##_arguments > (usual) ? ARGUMENT_AT(arguments, 1) : ARGUMENT_AT(arguments, 0))
+
+// Read its members with MEMBER_OF, since on older kernels it comes without its type.
+static __always_inline const void *current_task(void)
+{
+    return surroundings.has_task_helpers ? (const void *)bpf_get_current_task_btf()
+                                         : (const void *)bpf_get_current_task();
+}
+
+// For a pointer that has its type wherever current_task() does. A direct read costs much less.
+#define MEMBER_OF(pointer, member)                                                    \
+    ({                                                                                \
+        const __auto_type whole = (pointer);                                          \
+        surroundings.has_task_helpers ? whole->member : BPF_CORE_READ(whole, member); \
+    })
 
 // By way of memory, so that the verifier takes a pointer as a number, and allows any arithmetic.
 static __always_inline __u64 plain_number(__u64 pointer)

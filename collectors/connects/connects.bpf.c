@@ -132,7 +132,7 @@ int BPF_PROG(state_changes, const void *traced, int old_state, int new_state)
         return 0;
     }
     Attempt attempt = {.began_nanoseconds = bpf_ktime_get_ns()};
-    owner_describe(&attempt.owner, bpf_get_current_task_btf());
+    owner_describe(&attempt.owner, current_task());
     bpf_map_update_elem(&attempts, &id, &attempt, BPF_ANY);
     return 0;
 }

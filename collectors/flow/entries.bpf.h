@@ -28,6 +28,34 @@ FlowSheet sheets[2];
 volatile __u64 swaps;
 __u64 uncounted_packets;
 
+typedef struct SheetLock {
+    struct bpf_spin_lock lock;
+} SheetLock;
+
+// Taken only to make an entry, in the place of an atomic exchange.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, SheetLock);
+} sheet_locks SEC(".maps");
+
+// Returns whether the word was 0, and so has the value now.
+static __always_inline bool set_once(volatile __u64 *word, __u64 value)
+{
+    SheetLock *guard = bpf_map_lookup_elem(&sheet_locks, &(__u32){0});
+    if (guard == NULL) {
+        return false;
+    }
+    bpf_spin_lock(&guard->lock);
+    const __u64 earlier = *word;
+    if (earlier == 0) {
+        *word = value;
+    }
+    bpf_spin_unlock(&guard->lock);
+    return earlier == 0;
+}
+
 static __always_inline __u64 word_of(__u32 high, __u32 low)
 {
     return (__u64)high << 32 | low;
@@ -136,7 +164,9 @@ static __always_inline void describe(FlowEntry *entry, const FlowKey *key, const
     entry->owner = state->owner.process;
     entry->owner.id = key->owner;
     describe_link(entry, BPF_CORE_READ(kernel_packet(packet), dev));
-    __sync_lock_test_and_set(&entry->is_described, 1);
+    // The reader takes no lock. Giving it up and taking it again shows the rest before the mark.
+    set_once(&entry->is_described, false);
+    set_once(&entry->is_described, true);
 }
 
 // Leaves the key as that of the entry. NULL where even the interface's own finds no place.
@@ -154,7 +184,7 @@ static __always_inline FlowEntry *entry_for(FlowKey *key, const SocketState *sta
         }
         const __u64 place = place_of_hash(current, hash) % FLOW_ENTRIES;
         if (sheet->hashes[place] == 0 && has_room(&sheet->quotas, key, state) &&
-            __sync_val_compare_and_swap(&sheet->hashes[place], 0, hash) == 0) {
+            set_once(&sheet->hashes[place], hash)) {
             __sync_fetch_and_add(&sheet->quotas.entries, 1);
             describe(&sheet->entries[place], key, state, packet);
         }

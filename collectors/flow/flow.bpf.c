@@ -142,9 +142,12 @@ static __always_inline void count(const struct __sk_buff *packet, FlowDirection 
     if (state->protocol == 0) {
         return;
     }
-    if (direction == SENT && !is_user(&state->owner, bpf_get_current_task_btf()) &&
+    if (!traces_reach_storage) {
+        recall_caller(state, socket);
+    }
+    if (direction == SENT && !is_user(&state->owner, current_task()) &&
         is_sent_by_current(state, socket)) {
-        note_use(state, socket);
+        note_use(&state->owner, socket);
     }
     if (!charge(state, socket, packet, direction)) {
         __sync_fetch_and_add(&uncounted_packets, 1);
@@ -171,7 +174,7 @@ int flow_opened(struct bpf_sock *socket)
     if (is_tcp_or_udp(socket->family, socket->type, socket->protocol)) {
         SocketState *state = state_of(socket);
         if (state != NULL) {
-            claim(&state->owner, bpf_get_current_task_btf(), CLAIM_GUESSED);
+            claim(&state->owner, current_task(), CLAIM_GUESSED);
         }
     }
     return ALLOW;
@@ -181,8 +184,8 @@ SEC("iter/task_file")
 int flow_held(struct bpf_iter__task_file *context)
 {
     const void *task = context->task;
-    struct file *file = context->file;
-    const struct socket *socket = task != NULL && file != NULL ? bpf_sock_from_file(file) : NULL;
+    const struct file *file = context->file;
+    const struct socket *socket = task != NULL && file != NULL ? socket_of(file) : NULL;
     if (socket != NULL) {
         note_holder(socket, task);
     }
@@ -199,7 +202,7 @@ int BPF_PROG(flow_tcp_read, const struct sock *socket)
     return 0;
 }
 
-// This tracepoint and the next came with Linux 6.3.
+// Older kernels lack this tracepoint and the next.
 SEC("tp_btf/sock_recv_length")
 int BPF_PROG(flow_udp_read, const struct sock *socket, int bytes)
 {

@@ -19,6 +19,14 @@ static __always_inline __u64 inode_of(const struct sock *socket)
     return BPF_CORE_READ(socket, sk_socket, file, f_inode, i_ino);
 }
 
+// NULL for any other file. One that was opened by a socket's path has no data.
+static __always_inline const struct socket *socket_of(const struct file *file)
+{
+    enum { FILE_TYPE_MASK = 0170000, FILE_TYPE_SOCKET = 0140000 };
+    const bool is_socket = (file->f_inode->i_mode & FILE_TYPE_MASK) == FILE_TYPE_SOCKET;
+    return is_socket ? BPF_CORE_READ(file, private_data) : NULL;
+}
+
 // Whether the first to sleep on the socket is of that process, in a read, a write or a poll.
 // Anything else in the queue, or an empty one, yields no such pointer.
 static __always_inline bool is_awaited_by(const struct socket *socket, const void *task)
@@ -32,18 +40,25 @@ static __always_inline bool is_awaited_by(const struct socket *socket, const voi
            BPF_CORE_READ((OwnerTask)poller, group_leader) == leader;
 }
 
+static __always_inline bool is_listening(const struct sock *socket)
+{
+    return BPF_CORE_READ(socket, __sk_common.skc_state) == BPF_TCP_LISTEN;
+}
+
 // A connection with nothing to send can wait for its next use, which keeps idle ones out of the
 // map.
 static __always_inline bool needs_owner_now(const struct sock *socket)
 {
-    return is_counted(socket) &&
-           (socket->sk_protocol == IPPROTO_UDP || socket->sk_wmem_queued > 0 ||
-            socket->__sk_common.skc_state == BPF_TCP_LISTEN);
+    const __u16 protocol = BPF_CORE_READ(socket, sk_protocol);
+    return is_tcp_or_udp(BPF_CORE_READ(socket, __sk_common.skc_family),
+                         BPF_CORE_READ(socket, sk_type), protocol) &&
+           (protocol == IPPROTO_UDP || BPF_CORE_READ(socket, sk_wmem_queued) > 0 ||
+            is_listening(socket));
 }
 
 static __always_inline void note_holder(const struct socket *socket, const void *task)
 {
-    const struct sock *held = socket->sk;
+    const struct sock *held = BPF_CORE_READ(socket, sk);
     if (held == NULL || !needs_owner_now(held)) {
         return;
     }
@@ -52,7 +67,7 @@ static __always_inline void note_holder(const struct socket *socket, const void 
     if (holder == NULL || holder->claim == CLAIM_USED) {
         return;
     }
-    const bool is_listener = held->__sk_common.skc_state == BPF_TCP_LISTEN;
+    const bool is_listener = is_listening(held);
     if (!is_listener && is_awaited_by(socket, task)) {
         claim(holder, task, CLAIM_USED);
     } else if (holder->claim == CLAIM_NONE) {

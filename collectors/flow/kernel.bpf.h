@@ -80,11 +80,13 @@ struct socket_wq {
 };
 
 struct inode {
+    unsigned short i_mode;
     unsigned long i_ino;
 };
 
 struct file {
     struct inode *f_inode;
+    void *private_data;
 };
 
 struct socket {

@@ -29,6 +29,7 @@ typedef struct SocketState {
     Stream streams[2];   // by direction
     __u32 network;       // 0 before its first packet
     __u32 protocol;      // from then on; 0 for one that is not counted
+    __u64 address;       // of the socket at its last packet, only for the map `callers`
 } SocketState;
 
 // An accepted socket starts with a copy of its listener's.
@@ -38,6 +39,16 @@ struct {
     __type(key, int);
     __type(value, SocketState);
 } sockets SEC(".maps");
+
+const volatile bool traces_reach_storage;
+
+// Where they do not, who has read or written since the last packet, by the socket's address.
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1); // the loader sets it
+    __type(key, __u64);
+    __type(value, Ownership);
+} callers SEC(".maps");
 
 static __always_inline SocketState *state_of(const void *socket)
 {
@@ -58,7 +69,7 @@ static __always_inline bool starts_alike(const char *name, const char *other)
 static __always_inline bool is_user(const Ownership *owner, const void *task)
 {
     return owner->claim == CLAIM_USED && owner->process.id == owner_id(task) &&
-           starts_alike(owner->process.name, ((OwnerTask)task)->group_leader->comm);
+           *(const __u64 *)owner->process.name == word_of_name(main_thread_of(task), 0);
 }
 
 static __always_inline void claim(Ownership *owner, const void *task, Claim strength)
@@ -75,21 +86,48 @@ static __always_inline bool serves_the_kernel(const struct sock *socket)
             BPF_CORE_READ((const struct udp_sock *)socket, encap_type) != 0);
 }
 
-static __always_inline void note_use(SocketState *state, const void *socket)
+static __always_inline void note_use(Ownership *owner, const void *socket)
 {
-    const void *task = bpf_get_current_task_btf();
-    if (!is_user(&state->owner, task) && !is_kernel_thread(task) &&
+    const void *task = current_task();
+    if (!is_user(owner, task) && !is_kernel_thread(task) &&
         !serves_the_kernel((const void *)plain_number((__u64)socket))) {
-        claim(&state->owner, task, CLAIM_USED);
+        claim(owner, task, CLAIM_USED);
     }
 }
 
 static __always_inline void note_call(const struct sock *socket)
 {
-    SocketState *state = is_counted(socket) ? state_of(socket) : NULL;
-    if (state != NULL) {
-        note_use(state, socket);
+    if (!is_counted(socket)) {
+        return;
     }
+    if (traces_reach_storage) {
+        SocketState *state = state_of(socket);
+        if (state != NULL) {
+            note_use(&state->owner, socket);
+        }
+        return;
+    }
+    Ownership caller = {0};
+    note_use(&caller, socket);
+    if (caller.claim != CLAIM_NONE) {
+        bpf_map_update_elem(&callers, &(__u64){(__u64)socket}, &caller, BPF_ANY);
+    }
+}
+
+// At its first packet, any entry is of an earlier socket in its place.
+static __always_inline void recall_caller(SocketState *state, const void *socket)
+{
+    const __u64 address = plain_number((__u64)socket);
+    const bool is_first = state->address != address;
+    state->address = address;
+    const Ownership *caller = bpf_map_lookup_elem(&callers, &address);
+    if (caller == NULL) {
+        return;
+    }
+    if (!is_first) {
+        state->owner = *caller;
+    }
+    bpf_map_delete_elem(&callers, &address);
 }
 
 // The tracepoint of a write comes only when that returns, which can take minutes. But a softirq

@@ -9,9 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_CALLERS = 32768 };
+
 static bool check(Error *error)
 {
-    if (!bpf_check_recent(error)) {
+    if (!bpf_check(error)) {
         return false;
     }
     errno = EPERM;
@@ -29,9 +31,13 @@ static bool load(FlowProgram *program, Error *error)
         return fail(error, "cannot open the BPF program: %m");
     }
     skeleton->rodata->own_network = program->reader.own_network = (uint32_t)network.st_ino;
-    program->sees_udp_reads = !bpf_kernel_is_before(6, 3, 0);
+    program->sees_udp_reads = bpf_tracepoint_arguments("sock_recv_length") > 0;
     bpf_program__set_autoload(skeleton->progs.flow_udp_read, program->sees_udp_reads);
     bpf_program__set_autoload(skeleton->progs.flow_tcp_written, program->sees_udp_reads);
+    skeleton->rodata->traces_reach_storage = bpf_kernel_knows("bpf_sk_storage_get_tracing");
+    if (!skeleton->rodata->traces_reach_storage) {
+        bpf_map__set_max_entries(skeleton->maps.callers, MOST_CALLERS);
+    }
     return bpf_load(skeleton->skeleton, error);
 }
 

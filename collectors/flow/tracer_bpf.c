@@ -31,7 +31,8 @@ static void read_entries(void *state, Tracing *tracing, Collection *collection)
         collection_partial(collection, "flow: only the sockets of usetop's own cgroup tree");
     }
     if (!program->sees_udp_reads) {
-        collection_partial(collection, "flow: before Linux 6.3, UDP data that is received goes to "
+        collection_partial(collection, "flow: this kernel has no tracepoint sock_recv_length, so "
+                                       "UDP data that is received goes to "
                                        "whoever opened the socket or last sent");
     }
     if (skeleton->bss->uncounted_packets > 0) {

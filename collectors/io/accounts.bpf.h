@@ -1,6 +1,7 @@
 // What each process has done to each file on each device since usetop last emptied the map.
 #pragma once
 
+#include "collectors/io/devices.bpf.h"
 #include "collectors/io/owners.bpf.h"
 #include "collectors/io/paths.bpf.h"
 
@@ -11,30 +12,10 @@ struct {
     __type(value, IoAmounts);
 } accounts SEC(".maps");
 
-struct {
-    __uint(type, BPF_MAP_TYPE_LRU_HASH);
-    __uint(max_entries, 1); // the loader sets it
-    __type(key, __u32);
-    __type(value, IoDevice);
-} devices SEC(".maps");
-
 // usetop sets it to 0 as it empties the map.
 __u64 opened_accounts;
 
 static const IoAmounts no_amounts;
-
-static __always_inline void describe_device(const struct block_device *device, __u32 number)
-{
-    const struct block_device___old *old = (const void *)device;
-    IoDevice description = {0};
-    BPF_CORE_READ_STR_INTO(&description.disk, device, bd_disk, disk_name);
-    if (bpf_core_field_exists(old->bd_partno)) {
-        description.partition = BPF_CORE_READ(old, bd_partno);
-    } else {
-        description.partition = (__u8)BPF_CORE_READ(device, __bd_flags.counter);
-    }
-    bpf_map_update_elem(&devices, &number, &description, BPF_ANY);
-}
 
 // Makes sure that there is an account, by making `wanted` a more general one where room is short.
 // `inode` and `device` are 0 where they have been described before.
@@ -58,7 +39,7 @@ __noinline int open_account(IoAccount *wanted, __u64 inode, __u64 device)
     }
     remember_owner(account.owner & TOKEN_MASK);
     if (device != 0) {
-        describe_device((const void *)device, account.device);
+        describe_device(device, account.device);
     }
     if (bpf_map_update_elem(&accounts, &account, &no_amounts, BPF_NOEXIST) == 0) {
         __sync_fetch_and_add(&opened_accounts, 1);

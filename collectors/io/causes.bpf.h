@@ -7,6 +7,7 @@
 #pragma once
 
 #include "collectors/io/claims.bpf.h"
+#include "collectors/io/devices.bpf.h"
 
 enum { ANONYMOUS_MAPPING = 1, MAPPING_FLAGS = 3, KIOCB_DSYNC = 1 << 1 };
 
@@ -44,8 +45,6 @@ typedef struct Bio {
     __u8 is_from_kernel_thread;
 } Bio;
 
-const volatile __u32 page_bytes;
-
 static __always_inline bool is_read(const Bio *bio)
 {
     return (bio->flags & OPERATION_MASK) == OPERATION_READ;
@@ -69,16 +68,6 @@ static __always_inline const struct folio *folio_of(__u64 page)
         return (const void *)page;
     }
     return (const void *)(link >> 32 == ~0U ? page & link : link - 1);
-}
-
-static __always_inline bool is_mounted(const struct block_device *device)
-{
-    const struct block_device___old *old = (const void *)device;
-    if (bpf_core_field_exists(old->bd_super)) {
-        return BPF_CORE_READ(old, bd_super) != NULL;
-    }
-    const struct super_block *holder = BPF_CORE_READ(device, bd_holder);
-    return BPF_CORE_READ(holder, s_bdev) == device;
 }
 
 static __always_inline void set_inode(IoCause *cause, const struct inode *inode, __u64 position)
@@ -173,9 +162,9 @@ static __always_inline void set_raw_direct(IoCause *cause, const Bio *bio)
 }
 
 // A mounted device's own cache holds metadata, which is read through buffer heads.
-static __always_inline bool is_metadata_of_device(const Bio *bio)
+static __always_inline bool is_metadata_of_device(const Bio *bio, const struct inode *cache)
 {
-    return is_mounted((const void *)bio->device) && (!is_read(bio) || bio->private != 0);
+    return is_mounted(bio->device, cache) && (!is_read(bio) || bio->private != 0);
 }
 
 // The pages are those of the page cache, or else a process's buffer.
@@ -186,24 +175,24 @@ __noinline int find_file_of_pages(IoCause *cause, const Bio *bio)
     }
     const __u64 page = first_page_of(bio->vectors);
     const struct folio *folio = folio_of(page);
-    const struct address_space *mapping = BPF_CORE_READ(folio, mapping);
+    const struct address_space *mapping = OF_FOLIO(BPF_CORE_READ, folio, mapping);
     const struct inode *inode =
         (__u64)mapping & MAPPING_FLAGS ? NULL : BPF_CORE_READ(mapping, host);
     const __u32 type = BPF_CORE_READ(inode, i_mode) & FILE_TYPE_MASK;
-    const __u64 home = (__u64)BPF_CORE_READ(inode, i_sb, s_bdev);
+    const __u64 home = as_device(BPF_CORE_READ(inode, i_sb, s_bdev));
     if (mapping != NULL && may_be_raw(bio) && home != bio->device &&
         type != FILE_TYPE_BLOCK_DEVICE) {
         set_raw_direct(cause, bio);
         return 0;
     }
-    cause->is_raw = type == FILE_TYPE_BLOCK_DEVICE && !is_metadata_of_device(bio);
+    cause->is_raw = type == FILE_TYPE_BLOCK_DEVICE && !is_metadata_of_device(bio, inode);
     cause->is_cached =
         cause->is_raw || (type == FILE_TYPE_REGULAR && (home != 0 || is_of_btrfs(inode)));
     if (cause->is_cached) {
-        const __u64 index =
-            BPF_CORE_READ(folio, index) + (page - (__u64)folio) / bpf_core_type_size(struct page);
+        const __u64 index = OF_FOLIO(BPF_CORE_READ, folio, index) +
+                            (page - (__u64)folio) / bpf_core_type_size(struct page);
         const struct bio_vec *first = (const void *)bio->vectors;
-        set_inode(cause, inode, index * page_bytes + BPF_CORE_READ(first, bv_offset));
+        set_inode(cause, inode, index * surroundings.page_bytes + BPF_CORE_READ(first, bv_offset));
     }
     return 0;
 }
@@ -229,7 +218,7 @@ static __always_inline __u64 subject_of(__u64 file, const Bio *bio)
 static __always_inline __u32 owner_of_buffer(const Bio *bio)
 {
     const struct folio *folio = folio_of(first_page_of(bio->vectors));
-    const __u64 mapping = (__u64)BPF_CORE_READ(folio, mapping);
+    const __u64 mapping = (__u64)OF_FOLIO(BPF_CORE_READ, folio, mapping);
     return (mapping & MAPPING_FLAGS) == ANONYMOUS_MAPPING
                ? owner_of_memory((const void *)mapping - ANONYMOUS_MAPPING)
                : 0;

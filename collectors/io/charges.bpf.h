@@ -39,39 +39,76 @@ __noinline int charge_until(Charge *charge, __u32 end, __u32 owner)
 }
 
 typedef struct PageWalk {
-    Charge *charge;
-    __u32 owner; // of the pages that are yet to be charged
+    Charge charge;
+    __u32 bytes;
+    __u32 owner;     // of the pages that are yet to be charged
+    __u64 is_in_use; // by a program that this one has interrupted
 } PageWalk;
 
-static long charge_at_change_of_owner(__u32 index, PageWalk *walk)
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, PageWalk);
+} page_walks SEC(".maps");
+
+static __always_inline PageWalk *own_page_walk(void)
 {
-    Charge *charge = walk->charge;
-    const __u32 offset = index * CLAIM_PAGE_BYTES;
+    return bpf_map_lookup_elem(&page_walks, &(__u32){0});
+}
+
+// Returns whether the bio reaches that far.
+__noinline int charge_at_change_of_owner(__u32 offset)
+{
+    PageWalk *walk = own_page_walk();
+    if (walk == NULL || offset >= walk->bytes) {
+        return false;
+    }
+    Charge *charge = &walk->charge;
     const __u32 claim =
         claim_at(charge->cause.file | charge->direction, charge->cause.position + offset);
     const __u32 owner = (claim != 0 ? claim : charge->cause.owner) & ~CLAIM_IS_SHARED;
-    if (index > 0 && owner != walk->owner) {
+    if (offset > 0 && owner != walk->owner) {
         charge_until(charge, offset, walk->owner);
     }
     walk->owner = owner;
+    return true;
+}
+
+__noinline int walk_pages(void)
+{
+#pragma nounroll
+    for (__u32 offset = 0; offset < MOST_CHUNKS_AT_ONCE * CLAIM_CHUNK_BYTES;
+         offset += CLAIM_PAGE_BYTES) {
+        if (!charge_at_change_of_owner(offset)) {
+            break;
+        }
+    }
     return 0;
 }
 
 // Inline, since calls may nest only eight deep.
 static __always_inline int charge_bio(Charge *charge, __u32 bytes)
 {
-    PageWalk walk = {charge, charge->cause.owner};
-    if ((walk.owner & CLAIM_IS_SHARED) != 0) {
-        const __u32 pages = (bytes + CLAIM_PAGE_BYTES - 1) / CLAIM_PAGE_BYTES;
-        bpf_loop(pages, charge_at_change_of_owner, &walk, 0);
+    __u32 owner = charge->cause.owner;
+    PageWalk *walk = (owner & CLAIM_IS_SHARED) != 0 ? own_page_walk() : NULL;
+    if (walk != NULL && !walk->is_in_use) {
+        *(volatile __u64 *)&walk->is_in_use = true;
+        walk->charge = *charge;
+        walk->bytes = bytes;
+        walk->owner = owner;
+        walk_pages();
+        charge->charged_bytes = walk->charge.charged_bytes;
+        owner = walk->owner;
+        *(volatile __u64 *)&walk->is_in_use = false;
     }
-    return charge_until(charge, bytes, walk.owner);
+    return charge_until(charge, bytes, owner);
 }
 
 static __always_inline void aim_at_backing_file(Charge *charge, const struct bio *bio)
 {
     enum { LOOP_MAJOR = 7 };
-    const struct gendisk *disk = bio->bi_bdev->bd_disk;
+    const struct gendisk *disk = disk_of_bio(bio);
     const struct loop_device *loop = NULL;
     if (disk->major != LOOP_MAJOR || !bpf_core_field_exists(loop->lo_offset)) {
         return;

@@ -12,6 +12,8 @@
 
 enum { CLAIM_WAYS = 8, CLAIM_SETS_PER_LEVEL = 1 << 14 };
 enum { CLAIM_PAGE_BYTES = 1 << 12, CLAIM_CHUNK_BYTES = 1 << 20 };
+// Of a larger folio or bio, the rest goes to whoever has the claim on the file.
+enum { MOST_CHUNKS_AT_ONCE = 5 };
 
 // Each has sets of its own, so that the claims on one large file push out no small files.
 typedef enum ClaimLevel { OF_FILE, OF_CHUNK, OF_PAGE, CLAIM_LEVELS } ClaimLevel;
@@ -83,34 +85,33 @@ static __always_inline __u32 claim_on_file(__u64 subject)
     return swap_file_claim(subject, 0);
 }
 
-typedef struct ClaimRun {
-    __u64 subject;
-    __u64 first;
-    __u32 owner;
-} ClaimRun;
-
-static long claim_page(__u32 index, const ClaimRun *run)
+// For a part of one chunk.
+__noinline int claim_pages(__u64 subject, __u64 position, __u64 end, __u32 owner)
 {
-    swap_claim(OF_PAGE, run->subject, run->first + index, run->owner);
-    return 0;
-}
-
-static __always_inline int claim_pages(__u64 subject, __u64 position, __u32 bytes, __u32 owner)
-{
-    ClaimRun run = {subject, position / CLAIM_PAGE_BYTES, owner};
-    bpf_loop((position + bytes - 1) / CLAIM_PAGE_BYTES - run.first + 1, claim_page, &run, 0);
+#pragma nounroll
+    for (int index = 0; index < CLAIM_CHUNK_BYTES / CLAIM_PAGE_BYTES; index++) {
+        const __u64 page = position / CLAIM_PAGE_BYTES + index;
+        if (page * CLAIM_PAGE_BYTES >= end) {
+            break;
+        }
+        swap_claim(OF_PAGE, subject, page, owner);
+    }
     return 0;
 }
 
 // Whoever had the chunk alone keeps the pages that the newcomer does not take.
-static long claim_chunk(__u32 index, const ClaimRun *run)
+static __always_inline void claim_chunk(__u64 subject, __u64 position, __u64 end, __u32 owner)
 {
-    const __u64 chunk = run->first + index;
-    const __u32 earlier = swap_claim(OF_CHUNK, run->subject, chunk, run->owner);
-    if (earlier != 0 && (run->owner & ~earlier & CLAIM_IS_SHARED) != 0) {
-        claim_pages(run->subject, chunk * CLAIM_CHUNK_BYTES, CLAIM_CHUNK_BYTES, earlier);
+    const __u64 first = position - position % CLAIM_CHUNK_BYTES;
+    const __u32 earlier = swap_claim(OF_CHUNK, subject, position / CLAIM_CHUNK_BYTES, owner);
+    if ((owner & CLAIM_IS_SHARED) == 0) {
+        return;
     }
-    return 0;
+    if (earlier != 0 && (earlier & CLAIM_IS_SHARED) == 0) {
+        claim_pages(subject, first, first + CLAIM_CHUNK_BYTES, earlier);
+    }
+    claim_pages(subject, position,
+                end < first + CLAIM_CHUNK_BYTES ? end : first + CLAIM_CHUNK_BYTES, owner);
 }
 
 __noinline int claim_range(__u64 subject, __u64 position, __u32 bytes, __u32 owner)
@@ -120,9 +121,13 @@ __noinline int claim_range(__u64 subject, __u64 position, __u32 bytes, __u32 own
         owner |= earlier != 0 ? CLAIM_IS_SHARED : 0;
         swap_file_claim(subject, owner);
     }
-    ClaimRun run = {subject, position / CLAIM_CHUNK_BYTES, owner};
-    bpf_loop((position + bytes - 1) / CLAIM_CHUNK_BYTES - run.first + 1, claim_chunk, &run, 0);
-    return owner & CLAIM_IS_SHARED ? claim_pages(subject, position, bytes, owner) : 0;
+    const __u64 end = position + bytes;
+#pragma nounroll
+    for (int chunk = 0; chunk < MOST_CHUNKS_AT_ONCE && position < end; chunk++) {
+        claim_chunk(subject, position, end, owner);
+        position += CLAIM_CHUNK_BYTES - position % CLAIM_CHUNK_BYTES;
+    }
+    return 0;
 }
 
 // For a file that is shared. 0 where that part has no claim.

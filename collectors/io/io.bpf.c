@@ -3,35 +3,40 @@
 #include "collectors/io/flights.bpf.h"
 #include "collectors/io/syncs.bpf.h"
 
+COUNT_ARGUMENTS(block_bio_queue);
+COUNT_ARGUMENTS(block_rq_remap);
+
 static __always_inline __u32 bytes_of(const struct folio *folio)
 {
     const struct folio___old *old = (const void *)folio;
-    if ((*(const __u64 *)folio >> bpf_core_enum_value(enum pageflags, PG_head) & 1) == 0) {
-        return page_bytes;
+    if (!bpf_core_type_exists(struct folio) ||
+        (*(const __u64 *)folio >> bpf_core_enum_value(enum pageflags, PG_head) & 1) == 0) {
+        return surroundings.page_bytes;
     }
     if (bpf_core_field_exists(old->_folio_order)) {
-        return page_bytes << old->_folio_order;
+        return surroundings.page_bytes << old->_folio_order;
     }
-    return bpf_core_field_exists(folio->_flags_1) ? page_bytes << (__u8)folio->_flags_1
-                                                  : page_bytes;
+    return bpf_core_field_exists(folio->_flags_1) ? surroundings.page_bytes << (__u8)folio->_flags_1
+                                                  : surroundings.page_bytes;
 }
 
 // 0 for a kernel thread's doing, which is on behalf of whoever has the claim already.
 static __always_inline __u64 file_to_claim(const struct inode *inode)
 {
-    if (inode == NULL || is_kernel_thread(bpf_get_current_task_btf())) {
+    if (inode == NULL || is_kernel_thread(current_task())) {
         return 0;
     }
     return file_id(plain_number((__u64)inode), inode->i_ino, inode->i_generation);
 }
 
+// The loader aims it at writeback_dirty_page where there are no folios.
 SEC("tp_btf/writeback_dirty_folio")
 int BPF_PROG(page_dirtied, const struct folio *folio)
 {
-    const __u64 file = file_to_claim(folio->mapping->host);
+    const __u64 file = file_to_claim(OF_FOLIO(DIRECT_READ, folio, mapping)->host);
     if (file != 0) {
-        claim_range(file, folio->index * page_bytes, bytes_of(folio),
-                    remember_owner(current_token()));
+        claim_range(file, OF_FOLIO(DIRECT_READ, folio, index) * surroundings.page_bytes,
+                    bytes_of(folio), remember_owner(current_token()));
     }
     return 0;
 }
@@ -39,7 +44,7 @@ int BPF_PROG(page_dirtied, const struct folio *folio)
 SEC("tp_btf/mm_filemap_add_to_page_cache")
 int BPF_PROG(page_wanted, const struct folio *folio)
 {
-    const __u64 file = file_to_claim(folio->mapping->host);
+    const __u64 file = file_to_claim(OF_FOLIO(DIRECT_READ, folio, mapping)->host);
     const __u32 token = current_token();
     if (file != 0 && swap_file_claim(file | CLAIMS_READING, token) != token) {
         remember_owner(token);
@@ -71,8 +76,8 @@ __noinline int explain(IoCause *cause, const Bio *bio, __u32 device)
     if (cause == NULL || bio == NULL) {
         return NOT_FOLLOWED;
     }
-    const struct task_struct *task = bpf_get_current_task_btf();
-    const bool is_nested = task->bio_list != NULL;
+    const struct task_struct *task = current_task();
+    const bool is_nested = MEMBER_OF(task, bio_list) != NULL;
     if (has_stacked_devices && (is_nested || bio->is_clone || bio->is_from_kernel_thread)) {
         const Origin origin = follow(cause, bio, device, is_nested ? bpf_get_current_task() : 0);
         if (origin != NOT_FOLLOWED) {
@@ -109,11 +114,12 @@ __noinline __u64 leave_trail(const Bio *bio, Origin origin)
 }
 
 SEC("tp_btf/block_bio_queue")
-int BPF_PROG(bio_queued, const struct bio *kernel_bio)
+int bio_queued(const __u64 *arguments)
 {
+    const struct bio *kernel_bio = (const void *)BLOCK_SUBJECT(arguments, block_bio_queue, 1);
     const Bio bio = {
-        .address = (__u64)kernel_bio,
-        .device = (__u64)kernel_bio->bi_bdev,
+        .address = plain_number((__u64)kernel_bio),
+        .device = device_of_bio(kernel_bio),
         .private = (__u64)kernel_bio->bi_private,
         .vectors = (__u64)kernel_bio->bi_io_vec,
         .flags = kernel_bio->bi_opf,
@@ -121,23 +127,24 @@ int BPF_PROG(bio_queued, const struct bio *kernel_bio)
         .front_bytes = kernel_bio->bi_pool != NULL ? kernel_bio->bi_pool->front_pad : 0,
         .has_pool = kernel_bio->bi_pool != NULL,
         .is_clone = (kernel_bio->bi_flags & BIO_FLAG_CLONED) != 0,
-        .is_from_kernel_thread = is_kernel_thread(bpf_get_current_task_btf()),
+        .is_from_kernel_thread = is_kernel_thread(current_task()),
     };
-    Charge charge = {.account.device = kernel_bio->bi_bdev->bd_dev,
+    Charge charge = {.account.device = number_of_device(bio.device),
                      .device = bio.device,
                      .direction = is_read(&bio) ? CLAIMS_READING : 0};
     const Origin origin = explain(&charge.cause, &bio, charge.account.device);
     aim_at_backing_file(&charge, kernel_bio);
     charge_bio(&charge, has_data(&bio) ? bio.bytes : 0);
-    const bool passes_bios_on = kernel_bio->bi_bdev->bd_queue->mq_ops == NULL;
+    const bool passes_bios_on = disk_of_bio(kernel_bio)->queue->mq_ops == NULL;
     take_off(&bio, &charge.cause, &charge.account, passes_bios_on ? leave_trail(&bio, origin) : 0);
     return 0;
 }
 
 // Multipath clones whole requests, whose bios are never queued. Each has its original in front.
 SEC("tp_btf/block_rq_remap")
-int BPF_PROG(request_passed_on, const struct request *clone)
+int request_passed_on(const __u64 *arguments)
 {
+    const struct request *clone = (const void *)BLOCK_SUBJECT(arguments, block_rq_remap, 3);
     const struct bio *bio = clone->bio;
     const struct bio *original =
         (const void *)word_at(plain_number((__u64)bio) - bio->bi_pool->front_pad);
@@ -149,13 +156,14 @@ int BPF_PROG(request_passed_on, const struct request *clone)
     if (upper == NULL) {
         return 0;
     }
-    const Bio request = {.address = (__u64)bio,
+    const Bio request = {.address = plain_number((__u64)bio),
                          .private = (__u64)BPF_CORE_READ(bio, bi_private),
                          .flags = bio->bi_opf,
                          .bytes = clone->__data_len};
+    const __u64 device = device_of_request(clone);
     Charge charge = {.cause = upper->cause,
-                     .account.device = bio->bi_bdev->bd_dev,
-                     .device = (__u64)BPF_CORE_READ(bio, bi_bdev),
+                     .account.device = number_of_device(device),
+                     .device = device,
                      .direction = is_read(&request) ? CLAIMS_READING : 0};
     charge.cause.owner |= IO_PASSED_ON;
     charge.cause.sync_role = SYNCS_NOTHING;

@@ -22,6 +22,7 @@ typedef struct IoTrace {
     struct ring_buffer *paths;
     FileNames names;
     IoEntries entries;
+    bool sees_modules;
 } IoTrace;
 
 static void stop(void *state)
@@ -43,7 +44,7 @@ static int take_path(void *names, void *record, size_t bytes)
 
 static bool load(IoTrace *trace, Error *error)
 {
-    if (!bpf_check_recent(error)) {
+    if (!bpf_check(error)) {
         return false;
     }
     struct io_bpf *program = trace->program = io_bpf__open();
@@ -55,9 +56,13 @@ static bool load(IoTrace *trace, Error *error)
     bpf_map__set_max_entries(program->maps.devices, MAX(places, LEAST_DEVICES));
     bpf_map__set_max_entries(program->maps.flights, MAX(places, LEAST_FLIGHTS));
     bpf_map__set_max_entries(program->maps.upper_bios, MAX(places, LEAST_FLIGHTS));
+    bpf_map__set_max_entries(program->maps.syncs, MAX(places, LEAST_FLIGHTS));
     bpf_program__set_autoload(program->progs.request_passed_on,
                               access("/sys/module/dm_multipath", F_OK) == 0);
-    program->rodata->page_bytes = (uint32_t)getpagesize();
+    if (bpf_tracepoint_arguments("writeback_dirty_folio") == 0) {
+        bpf_program__set_attach_target(program->progs.page_dirtied, 0, "writeback_dirty_page");
+    }
+    trace->sees_modules = bpf_kernel_describes_modules();
     if (!bpf_load(program->skeleton, error)) {
         return false;
     }
@@ -97,6 +102,21 @@ static void take_account(const void *key, const void *amounts, void *state)
     ARRAY_PUSH(&trace->entries, entry);
 }
 
+static void note_unseen_modules(Collection *collection)
+{
+    static const char *const signs[] = {"/sys/module/loop/initstate",
+                                        "/sys/module/dm_crypt/initstate",
+                                        "/sys/module/xfs/initstate", "/sys/module/btrfs/initstate"};
+    for (size_t index = 0; index < LENGTH_OF(signs); index++) {
+        if (access(signs[index], F_OK) == 0) {
+            collection_partial(collection,
+                               "io: this kernel has no BTF for modules, so some I/O and syncs "
+                               "on loop, dm-crypt, XFS and btrfs have no process or file");
+            return;
+        }
+    }
+}
+
 static void read_trace(void *state, Tracing *tracing, Collection *collection)
 {
     IoTrace *trace = state;
@@ -106,6 +126,9 @@ static void read_trace(void *state, Tracing *tracing, Collection *collection)
     sync_hooks_update(trace->sync_hooks);
     if (trace->program->bss->opened_accounts >= IO_MOST_WITH_OWNER) {
         collection_partial(collection, "io: too many processes in one interval to tell all apart");
+    }
+    if (!trace->sees_modules) {
+        note_unseen_modules(collection);
     }
     trace->entries.count = 0;
     trace->program->bss->opened_accounts = 0;

@@ -22,6 +22,12 @@ struct page {
     unsigned long private;
 };
 
+// Before there were folios.
+struct page___old {
+    struct address_space *mapping;
+    unsigned long index;
+};
+
 struct folio {
     struct address_space *mapping;
     unsigned long index;
@@ -106,6 +112,11 @@ struct inode {
     struct hlist_head i_dentry;
 };
 
+// Before Linux 5.11.
+struct inode___old {
+    struct block_device *i_bdev;
+};
+
 struct file {
     struct address_space *f_mapping;
     struct inode *f_inode;
@@ -128,7 +139,9 @@ struct iomap_dio {
 
 struct gendisk {
     int major;
+    int first_minor;
     char disk_name[32];
+    struct request_queue *queue;
     void *private_data;
 };
 
@@ -139,7 +152,6 @@ struct request_queue {
 
 struct block_device {
     struct gendisk *bd_disk;
-    struct request_queue *bd_queue;
     __u32 bd_dev;
     void *bd_holder;
     struct {
@@ -176,6 +188,15 @@ struct bio {
     void *bi_private;
     struct bio_vec *bi_io_vec;
     struct bio_set *bi_pool;
+};
+
+// Before Linux 5.12.
+struct bio___old {
+    struct gendisk *bi_disk;
+};
+
+struct request___old {
+    struct gendisk *rq_disk;
 };
 
 struct request {
@@ -252,3 +273,9 @@ static __always_inline __u64 word_at(__u64 address)
     bpf_probe_read_kernel(&word, sizeof word, (const void *)address);
     return word;
 }
+
+// A member that a folio has taken over from its first page. `READ` is DIRECT_READ or BPF_CORE_READ.
+#define OF_FOLIO(READ, first, member)                                                 \
+    (bpf_core_type_exists(struct folio) ? READ((const struct folio *)(first), member) \
+                                        : READ((const struct page___old *)(first), member))
+#define DIRECT_READ(pointer, member) ((pointer)->member)

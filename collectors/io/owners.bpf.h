@@ -15,18 +15,17 @@ struct {
 } owners SEC(".maps");
 
 // The name is a part of it, so that a process which changes its name is described again.
-static __always_inline __u32 token_of(__u64 start, __u64 pid, const char name[16])
+static __always_inline __u32 token_of(__u64 start, __u64 pid, const __u64 name[2])
 {
-    const __u64 *words = (const void *)name;
-    const __u32 token = mix(mix(mix(start, pid), words[0]), words[1]) & TOKEN_MASK;
+    const __u32 token = mix(mix(mix(start, pid), name[0]), name[1]) & TOKEN_MASK;
     return token > IO_NOBODY ? token : token + IO_NOBODY + 1;
 }
 
 static __always_inline __u32 current_token(void)
 {
-    const struct task_struct *task = bpf_get_current_task_btf();
-    const struct task_struct *leader = task->group_leader;
-    return token_of(leader->start_boottime, (__u32)task->tgid, leader->comm);
+    const OwnerTask leader = main_thread_of(current_task());
+    const __u64 name[] = {word_of_name(leader, 0), word_of_name(leader, 1)};
+    return token_of(MEMBER_OF(leader, start_boottime), bpf_get_current_pid_tgid() >> 32, name);
 }
 
 // Keeps an owner from being pushed out of the map, and describes it if it is the current process.
@@ -34,7 +33,7 @@ __noinline __u32 remember_owner(__u32 token)
 {
     if (bpf_map_lookup_elem(&owners, &token) == NULL && token == current_token()) {
         OwnerProcess owner = {0};
-        owner_describe(&owner, bpf_get_current_task_btf());
+        owner_describe(&owner, current_task());
         bpf_map_update_elem(&owners, &token, &owner, BPF_ANY);
     }
     return token;
@@ -53,7 +52,7 @@ __noinline __u32 owner_at(__u64 address)
     const __u64 start = BPF_CORE_READ(leader, start_boottime);
     OwnerProcess owner = {owner_id_of(pid, start), visible_pid(BPF_CORE_READ(leader, real_parent))};
     bpf_core_read(owner.name, sizeof owner.name, &leader->comm);
-    const __u32 token = token_of(start, (__u32)BPF_CORE_READ(task, tgid), owner.name);
+    const __u32 token = token_of(start, (__u32)BPF_CORE_READ(task, tgid), (const void *)owner.name);
     map_find_or_add(&owners, &token, &owner);
     return token;
 }

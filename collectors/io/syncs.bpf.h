@@ -8,15 +8,18 @@
 typedef struct Sync {
     IoCause cause;
     __u64 device;
-    __u64 began; // 0 while the thread is in none
+    __u64 began;
 } Sync;
 
+// By thread_key(). A thread may end in the midst of one.
 struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1); // the loader sets it
+    __type(key, __u64);
     __type(value, Sync);
 } syncs SEC(".maps");
+
+static const Sync no_sync;
 
 // So that other system calls cost next to nothing.
 __u64 open_syncs;
@@ -26,25 +29,24 @@ bool needs_call_ends;
 
 typedef enum SyncEnd { ENDS_AT_OWN_TRACEPOINT, ENDS_WITH_CALL } SyncEnd;
 
+// A later thread would need both the ids and the address of an earlier one.
+static __always_inline __u64 thread_key(void)
+{
+    return mix(bpf_get_current_pid_tgid(), bpf_get_current_task());
+}
+
 static __always_inline Sync *current_sync(void)
 {
-    if (open_syncs == 0) {
-        return NULL;
-    }
-    Sync *sync = bpf_task_storage_get(&syncs, bpf_get_current_task_btf(), NULL, 0);
-    return sync != NULL && sync->began != 0 ? sync : NULL;
+    return open_syncs != 0 ? bpf_map_lookup_elem(&syncs, &(__u64){thread_key()}) : NULL;
 }
 
 // One that is under way goes on, but a worker of io_uring may have left one behind.
 __noinline int begin_sync(const IoCause *cause, __u64 device, SyncEnd end)
 {
     enum { IO_WORKER_FLAG = 0x10 };
-    struct task_struct *task = bpf_get_current_task_btf();
-    if (cause == NULL || device == 0 || is_kernel_thread(task)) {
-        return 0;
-    }
-    Sync *sync = bpf_task_storage_get(&syncs, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-    if (sync == NULL || (sync->began != 0 && (task->flags & IO_WORKER_FLAG) == 0)) {
+    const struct task_struct *task = current_task();
+    if (cause == NULL || device == 0 || is_kernel_thread(task) ||
+        (current_sync() != NULL && (MEMBER_OF(task, flags) & IO_WORKER_FLAG) == 0)) {
         return 0;
     }
     if (end == ENDS_WITH_CALL) {
@@ -52,6 +54,10 @@ __noinline int begin_sync(const IoCause *cause, __u64 device, SyncEnd end)
         if (!sees_call_ends) {
             return 0;
         }
+    }
+    Sync *sync = map_find_or_add(&syncs, &(__u64){thread_key()}, &no_sync);
+    if (sync == NULL) {
+        return 0;
     }
     __sync_fetch_and_add(&open_syncs, sync->began == 0);
     *sync = (Sync){*cause, device, bpf_ktime_get_ns()};
@@ -74,7 +80,7 @@ static __always_inline int begin_sync_of(const struct inode *inode, SyncEnd end)
 {
     IoCause cause = {0};
     set_inode(&cause, inode, 0);
-    return begin_sync(&cause, (__u64)device_of(BPF_CORE_READ(inode, i_sb)), end);
+    return begin_sync(&cause, as_device(device_of(BPF_CORE_READ(inode, i_sb))), end);
 }
 
 static __always_inline int end_sync(void)
@@ -84,15 +90,15 @@ static __always_inline int end_sync(void)
         return 0;
     }
     const __u64 wait = bpf_ktime_get_ns() - sync->began;
-    sync->began = 0;
     __sync_fetch_and_add(&open_syncs, -1);
-    const struct block_device *device = (const void *)sync->device;
-    IoAccount account = account_for(&sync->cause, sync->cause.owner, BPF_CORE_READ(device, bd_dev));
+    IoAccount account =
+        account_for(&sync->cause, sync->cause.owner, number_of_device(sync->device));
     IoAmounts *amounts = amounts_of(&account, sync->cause.inode, sync->device);
     if (amounts != NULL) {
         __sync_fetch_and_add(&amounts->syncs, 1);
         __sync_fetch_and_add(&amounts->sync_nanoseconds, wait);
     }
+    bpf_map_delete_elem(&syncs, &(__u64){thread_key()});
     return 0;
 }
 
@@ -103,8 +109,7 @@ __noinline int relate_to_sync(IoCause *cause, const Bio *bio)
         return 0;
     }
     if (bio->bytes == 0 && (bio->flags & REQUEST_FLAG(PREFLUSH)) != 0) {
-        const struct block_device *device = (const void *)bio->device;
-        cause->is_raw = BPF_CORE_READ(device, bd_holder) == NULL;
+        cause->is_raw = !has_holder(bio->device);
         if (cause->is_raw) {
             begin_sync(cause, bio->device, ENDS_WITH_CALL);
         }

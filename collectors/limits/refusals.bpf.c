@@ -48,7 +48,7 @@ int BPF_PROG(call_returns, void *registers, long result)
         return 0;
     }
     RefusalCount blank = {};
-    owner_describe(&blank.owner, bpf_get_current_task_btf());
+    owner_describe(&blank.owner, current_task());
     const RefusalKey key = {blank.owner.id, call, -result};
     RefusalCount *count = key.owner != 0 ? map_find_or_add(&refusals, &key, &blank) : NULL;
     if (count != NULL) {

@@ -6,10 +6,11 @@
 
 enum { MOST_LISTINGS = 4 };
 
-// Before Linux 6.1, a map that allocates inside the scheduler can deadlock the machine.
+// Where BPF has no allocator of its own, a map that allocates inside the scheduler can deadlock the
+// machine.
 static void preallocate_if_needed(const struct bpf_object *object)
 {
-    if (!bpf_kernel_is_before(6, 1, 0)) {
+    if (bpf_kernel_knows("bpf_mem_alloc")) {
         return;
     }
     for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map)) != NULL;) {

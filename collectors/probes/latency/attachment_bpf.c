@@ -2,18 +2,18 @@
 #include "collectors/probes/latency/state.h"
 
 #include "collectors/probes/latency/callers.h"
+#include "collectors/probes/latency/usher.h"
 
 #include <bpf/bpf.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 // Each is one more perf event in every thread, and takes its time to remove.
 enum { MOST_LATER_ATTACHMENTS = 24 };
 
-// Places with equal operands share a cookie. Without cookies, those of an edge do.
+// Places with equal operands share a cookie.
 static uint32_t cookie_of(Latency *latency, const UprobePlace *place)
 {
-    if (!bpf_kernel_has_cookies()) {
-        return place->edge;
-    }
     for (uint32_t cookie = 0; cookie < latency->sites.count; cookie++) {
         if (memcmp(&latency->sites.items[cookie], &place->operands, sizeof place->operands) == 0) {
             return cookie;
@@ -23,16 +23,15 @@ static uint32_t cookie_of(Latency *latency, const UprobePlace *place)
     return (uint32_t)latency->sites.count - 1;
 }
 
-static const struct bpf_program *program_for(const Latency *latency, const UprobePlace *place)
+// A descriptor that the caller closes, or a negative number.
+static int program_for(const Latency *latency, uint32_t cookie)
 {
     const struct latency_bpf *all = latency->program;
-    if (latency->settings->kind == LATENCY_OF_FUNCTION) {
-        return all->progs.call_by_cookie;
-    }
-    if (bpf_kernel_has_cookies()) {
-        return all->progs.pair_by_cookie;
-    }
-    return place->edge == EDGE_START ? all->progs.pair_start : all->progs.pair_end;
+    const struct bpf_program *program = latency->settings->kind == LATENCY_OF_FUNCTION
+                                            ? all->progs.call_by_cookie
+                                            : all->progs.pair_by_cookie;
+    return all->rodata->has_cookies ? fcntl(bpf_program__fd(program), F_DUPFD_CLOEXEC, 0)
+                                    : usher_load(all, program, cookie);
 }
 
 static bool add_place(Latency *latency, const UprobePlace *place, Error *error)
@@ -42,8 +41,13 @@ static bool add_place(Latency *latency, const UprobePlace *place, Error *error)
                             BPF_ANY) != 0) {
         return fail(error, "cannot tell the probe of a place: %m");
     }
-    return uprobes_add(&latency->uprobes, place, bpf_program__fd(program_for(latency, place)),
-                       cookie, error);
+    const int program = program_for(latency, cookie);
+    if (program < 0) {
+        return fail(error, "cannot prepare the probe's program for a place: %m");
+    }
+    const bool is_added = uprobes_add(&latency->uprobes, place, program, cookie, error);
+    close(program);
+    return is_added;
 }
 
 bool latency_attach_places(Latency *latency, Places *places, Error *error)

@@ -225,8 +225,7 @@ static __noinline void pass_body(const Hit *hit, __u32 roles)
 SEC("uprobe")
 int call_by_cookie(void *registers)
 {
-    const __u32 place = (__u32)bpf_get_attach_cookie(registers);
-    const SiteOperands *site = bpf_map_lookup_elem(&sites, &place);
+    const SiteOperands *site = site_of(registers);
     Hit hit = {.now = bpf_ktime_get_ns(), .tally = target_includes_current() ? own_tally() : NULL};
     if (hit.tally == NULL || site == NULL) {
         return 0;

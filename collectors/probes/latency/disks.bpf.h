@@ -36,8 +36,9 @@ enum {
     REQUEUED = 1, // in the place of a request's time, until it is issued again
 };
 
-// Before Linux 5.11, the block tracepoints pass the queue first.
-const volatile bool queue_comes_first;
+COUNT_ARGUMENTS(block_getrq);
+COUNT_ARGUMENTS(block_rq_issue);
+COUNT_ARGUMENTS(block_rq_requeue);
 
 // When each request was issued, by its address.
 struct {
@@ -76,21 +77,11 @@ static __always_inline __u64 end_request(__u64 address)
     return start;
 }
 
-static __always_inline __u64 subject_of(const __u64 *arguments)
-{
-    if (queue_comes_first) {
-        return *(const volatile __u64 *)&arguments[1];
-    }
-    __u64 first = arguments[0];
-    __asm__ volatile("" : "+r"(first)); // Keeps two loads: the verifier refuses a computed one.
-    return first;
-}
-
 // A request is often issued by a kernel worker, but it is taken by the task that wants it.
 SEC("tp_btf/block_getrq")
 int disk_take(const __u64 *arguments)
 {
-    const __u64 bio = subject_of(arguments);
+    const __u64 bio = BLOCK_SUBJECT(arguments, block_getrq, 1);
     if (target_includes_current()) {
         bpf_map_update_elem(&target_bios, &bio, &(__u8){1}, BPF_ANY);
     } else {
@@ -102,7 +93,7 @@ int disk_take(const __u64 *arguments)
 SEC("tp_btf/block_rq_issue")
 int disk_issue(const __u64 *arguments)
 {
-    const struct request *request = (const void *)subject_of(arguments);
+    const struct request *request = (const void *)BLOCK_SUBJECT(arguments, block_rq_issue, 1);
     const __u64 bio = (__u64)BPF_CORE_READ(request, bio);
     const __u64 earlier = end_request((__u64)request);
     LatencyCounts *tally = own_tally();
@@ -118,7 +109,8 @@ int disk_issue(const __u64 *arguments)
 SEC("tp_btf/block_rq_requeue")
 int disk_requeue(const __u64 *arguments)
 {
-    __u64 *issued = bpf_map_lookup_elem(&requests, &(__u64){subject_of(arguments)});
+    const __u64 request = BLOCK_SUBJECT(arguments, block_rq_requeue, 1);
+    __u64 *issued = bpf_map_lookup_elem(&requests, &request);
     if (issued != NULL) {
         *issued = REQUEUED;
     }

@@ -29,14 +29,6 @@ static bool find_places(const Latency *latency, Places *places, Error *error)
     if (!latency_is_of_pairs(latency->settings)) {
         return true;
     }
-    const LatencySettings *settings = latency->settings;
-    if (settings->kind == LATENCY_OF_MARKERS && !bpf_kernel_has_cookies() &&
-        (settings->texts[0].address != 0 || settings->matched[0][EDGE_START] != 0)) {
-        return fail(error, "the arguments of markers need Linux 5.15 or later");
-    }
-    if (settings->kind == LATENCY_OF_FUNCTION && !bpf_kernel_has_cookies()) {
-        return fail(error, "timing a function safely needs Linux 5.15 or later");
-    }
 #ifdef HAVE_ELFUTILS
     return places_find(&latency->target, latency->settings, places, error);
 #else
@@ -58,11 +50,7 @@ static void choose_programs(const Latency *latency)
     struct bpf_program *program = NULL;
     while ((program = bpf_object__next_program(all->obj, program)) != NULL) {
         const Span name = span_of(bpf_program__name(program));
-        const bool is_for_markers = span_starts_with(name, "pair_");
-        const bool is_needless =
-            (program == all->progs.disk_take && latency->target.pid == 0) ||
-            (program == all->progs.cpu_find_waiting && bpf_kernel_is_before(5, 8, 0)) ||
-            (is_for_markers && (program == all->progs.pair_by_cookie) != bpf_kernel_has_cookies());
+        const bool is_needless = program == all->progs.disk_take && latency->target.pid == 0;
         bpf_program__set_autoload(program,
                                   span_starts_with(name, prefixes[settings->kind]) && !is_needless);
     }
@@ -80,7 +68,7 @@ static void configure(const Latency *latency, const Places *places)
     program->rodata->keeps_texts = has_texts;
     program->rodata->matches_operands = has_matches;
     program->rodata->crosses_threads = settings->crosses_threads;
-    program->rodata->queue_comes_first = bpf_kernel_is_before(5, 10, 137);
+    program->rodata->has_cookies = bpf_kernel_has_cookies();
 
     bpf_program__set_autoload(program->progs.forget_thread,
                               settings->kind == LATENCY_OF_MARKERS && !has_matches);

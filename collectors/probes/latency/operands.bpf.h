@@ -6,6 +6,7 @@
 enum { MOST_REGISTERS = 32 };
 
 const volatile bool keeps_texts;
+const volatile bool has_cookies;
 
 EventText blank_text;
 
@@ -17,6 +18,22 @@ struct {
     __type(value, SiteOperands);
 } sites SEC(".maps");
 
+// Where the kernel has no cookies, a program of usher_bpf.c leaves one here and goes on to
+// `ushered`.
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+} left_cookies SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u32);
+} ushered SEC(".maps");
+
 // When it is full, the texts that have waited longest make room.
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
@@ -24,6 +41,15 @@ struct {
     __type(key, SubjectKey); // the owner, and the time of the start
     __type(value, EventText);
 } open_texts SEC(".maps");
+
+static __always_inline const SiteOperands *site_of(void *registers)
+{
+    if (has_cookies) {
+        return bpf_map_lookup_elem(&sites, &(__u32){(__u32)bpf_get_attach_cookie(registers)});
+    }
+    const __u32 *cookie = bpf_map_lookup_elem(&left_cookies, &(__u32){0});
+    return cookie != NULL ? bpf_map_lookup_elem(&sites, cookie) : NULL;
+}
 
 static __always_inline __u64 read_register(const void *registers, __s8 place)
 {

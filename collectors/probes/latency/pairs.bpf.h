@@ -94,10 +94,11 @@ static __always_inline void end_pair(const void *registers, const SiteOperands *
     book_own_event(tally, key.owner, start, now);
 }
 
-static __always_inline int pass_site(const void *registers, __u32 place)
+SEC("uprobe")
+int pair_by_cookie(void *registers)
 {
     LatencyCounts *tally = target_includes_current() ? own_tally() : NULL;
-    const SiteOperands *site = bpf_map_lookup_elem(&sites, &place);
+    const SiteOperands *site = site_of(registers);
     if (tally == NULL || site == NULL) {
         return 0;
     }
@@ -108,25 +109,6 @@ static __always_inline int pass_site(const void *registers, __u32 place)
         start_pair(registers, site, tally);
     }
     return 0;
-}
-
-SEC("uprobe")
-int pair_by_cookie(void *registers)
-{
-    return pass_site(registers, (__u32)bpf_get_attach_cookie(registers));
-}
-
-// Before Linux 5.15 there are no cookies, so all starts share site 0 and all ends site 1.
-SEC("uprobe")
-int pair_start(void *registers)
-{
-    return pass_site(registers, 0);
-}
-
-SEC("uprobe")
-int pair_end(void *registers)
-{
-    return pass_site(registers, 1);
 }
 
 SEC("raw_tp/sched_process_exit")

@@ -258,9 +258,10 @@ void latency_results(void *state, ProbeResults *results)
     }
     row_set(total, OVERALL_LOST, note_losses(latency, &tally, results));
     if (latency->uprobes.is_on_whole_files && latency->target.pid != 0) {
-        probe_results_note(results,
-                           "Before Linux 6.12, following children takes breakpoints in "
-                           "every process that runs this code; --no-children spares them.");
+        probe_results_note(
+            results,
+            "This kernel cannot hand uprobes on, so following children takes breakpoints in "
+            "every process that runs this code; --no-children spares them.");
     }
     if (latency->settings->kind == LATENCY_OF_DISKS && latency->target.pid != 0) {
         probe_results_note(results, "Writes that the kernel makes later, from the page cache, are "

@@ -2,15 +2,9 @@
 #pragma once
 
 #include "collectors/bpf/iterator_context.bpf.h"
+#include "collectors/bpf/task_state.bpf.h"
 #include "collectors/probes/bpf/account.bpf.h"
 #include "collectors/probes/latency/tally.bpf.h"
-
-// Before Linux 5.14.
-struct task_struct___old {
-    long state;
-} __attribute__((preserve_access_index));
-
-enum { STATE_DEAD = 0x80 };
 
 // The target's threads, by task_key().
 struct {
@@ -56,14 +50,6 @@ int BPF_PROG(cpu_wakeup_new, const struct task_struct *task)
     return wake(task);
 }
 
-static __always_inline long state_of(const struct task_struct *task)
-{
-    if (bpf_core_field_exists(task->__state)) {
-        return task->__state;
-    }
-    return ((const struct task_struct___old *)task)->state;
-}
-
 // The turn that ends now began with a wake-up or a switch that the kernel did not report.
 static __always_inline void book_unreported_wait(const struct task_struct *task,
                                                  LatencyCounts *tally, const Account *before,
@@ -88,7 +74,7 @@ static __always_inline void leave_cpu(const struct task_struct *task, bool is_pr
     }
     runner->booked = account;
     // It may have been woken while it was still running, which was no wait.
-    runner->waits_since = is_preempted || state_of(task) == 0 ? bpf_ktime_get_ns() : 0;
+    runner->waits_since = is_preempted || state_of(task) == STATE_RUNNABLE ? bpf_ktime_get_ns() : 0;
     if (!is_preempted && (state_of(task) & STATE_DEAD) != 0) {
         bpf_map_delete_elem(&runners, &(__u64){task_key(task)});
     }
@@ -130,8 +116,8 @@ SEC("iter/task")
 int cpu_find_waiting(const struct bpf_iter__task *step)
 {
     const struct task_struct *task = step->task;
-    if (task == NULL || task->pid == 0 || state_of(task) != 0 || !target_includes(task) ||
-        is_on_cpu(task)) {
+    if (task == NULL || task->pid == 0 || state_of(task) != STATE_RUNNABLE ||
+        !target_includes(task) || is_on_cpu(task)) {
         return 0;
     }
     const Runner runner = {bpf_ktime_get_ns(), account_of(task)};

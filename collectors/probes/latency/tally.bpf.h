@@ -7,7 +7,6 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct task_struct {
-    unsigned int __state;
     int pid;
     int tgid;
     __u64 start_time;

@@ -69,8 +69,13 @@ static __always_inline void change_queue(__u32 number, const void *task, __s64 t
 }
 
 // A thread that its cgroup's limit holds back stays runnable, but could not have had the CPU.
-static __noinline __u64 throttled_part(const CpuClock *cpu, __u64 waiting_time)
+// Not static, so that the verifier walks its loop once.
+__noinline __u64 throttled_part(__u64 waiting_time)
 {
+    const CpuClock *cpu = own_cpu();
+    if (cpu == NULL) {
+        return 0;
+    }
     __u64 waiters = 0;
     __u64 throttled = 0;
     for (int index = 0; index < SAMPLED_WAITERS; index++) {
@@ -98,7 +103,7 @@ static __always_inline __u64 take_waiting_time(CpuClock *cpu, __u64 now)
 
 static __always_inline bool is_victim(const struct task_struct *task)
 {
-    return task->pid != 0 && target_includes(task);
+    return MEMBER_OF(task, pid) != 0 && target_includes(task);
 }
 
 static __always_inline Level identify_thief(ThiefKey *key, const CpuClock *cpu,
@@ -118,7 +123,7 @@ static __always_inline Level identify_thief(ThiefKey *key, const CpuClock *cpu,
         return LEVEL_SOFTIRQ;
     }
     key->number = IDLE_NUMBER;
-    if (task->pid != 0) {
+    if (MEMBER_OF(task, pid) != 0) {
         key->number = visible_pid(task) ?: NO_NUMBER;
         read_name(key->name, task);
     }
@@ -139,8 +144,7 @@ static __always_inline void charge(const ThiefKey *key, __u64 nanoseconds, bool 
 static __always_inline __u64 take_unthrottled_time(CpuClock *cpu, __u64 now)
 {
     const __u64 waited = take_waiting_time(cpu, now);
-    const __u64 throttled =
-        waited == 0 || cpu->idles_under_limit ? waited : throttled_part(cpu, waited);
+    const __u64 throttled = waited == 0 || cpu->idles_under_limit ? waited : throttled_part(waited);
     if (throttled > 0) {
         charge(&(ThiefKey){THIEF_IS_TASK, THROTTLED_NUMBER}, throttled, !cpu->was_throttled);
     }
@@ -151,7 +155,7 @@ static __always_inline __u64 take_unthrottled_time(CpuClock *cpu, __u64 now)
 // Charges whoever has had the CPU until now.
 static __noinline void settle(CpuClock *cpu, __u64 now)
 {
-    const struct task_struct *task = bpf_get_current_task_btf();
+    const struct task_struct *task = current_task();
     const __s64 turn = (__s64)(now - cpu->changed_hands);
     cpu->changed_hands = now;
     __u64 stolen = take_unthrottled_time(cpu, now);

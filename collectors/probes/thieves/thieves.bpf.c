@@ -3,7 +3,7 @@
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous,
-             const struct task_struct *next, unsigned int state)
+             const struct task_struct *next)
 {
     CpuClock *cpu = own_cpu();
     if (cpu == NULL) {
@@ -13,7 +13,7 @@ int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous
     catch_up(cpu, now);
     // A real-time kernel preempts softirqs.
     cpu->is_in_irq = cpu->is_in_softirq = false;
-    leave_cpu(previous, is_preempted ? STATE_RUNNABLE : state, now);
+    leave_cpu(previous, is_preempted ? STATE_RUNNABLE : state_at_switch(ctx, previous), now);
     take_cpu(cpu, next, now);
     cpu->idles_under_limit =
         next->pid == 0 && is_throttled((const void *)previous) && is_victim(previous);
@@ -25,7 +25,7 @@ static __always_inline int wake(const struct task_struct *task)
 {
     Victim *victim = victim_of(task);
     if (victim != NULL && !is_on_cpu(task)) {
-        begin_waiting(victim, task, task->thread_info.cpu, bpf_ktime_get_ns());
+        begin_waiting(victim, task, cpu_of(task), bpf_ktime_get_ns());
     }
     return 0;
 }
@@ -46,7 +46,7 @@ SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(migrate_task, const struct task_struct *task, __u32 destination)
 {
     Victim *victim = victim_of(task);
-    if (victim == NULL || destination == task->thread_info.cpu) {
+    if (victim == NULL || destination == cpu_of(task)) {
         return 0;
     }
     __sync_fetch_and_add(&migrations, 1);
@@ -64,13 +64,13 @@ SEC("iter/task")
 int find_runnable(const struct bpf_iter__task *step)
 {
     const struct task_struct *task = step->task;
-    if (task == NULL || task->__state != STATE_RUNNABLE || !is_victim(task)) {
+    if (task == NULL || state_of(task) != STATE_RUNNABLE || !is_victim(task)) {
         return 0;
     }
     const __u64 now = bpf_ktime_get_ns();
     const __u64 key = task_key(task);
     const bool is_running = is_on_cpu(task);
-    Victim victim = {.cpu = task->thread_info.cpu};
+    Victim victim = {.cpu = cpu_of(task)};
     victim.since[SPELL_ON_CPU] = is_running ? now : 0;
     victim.since[SPELL_OFF_CPU] = victim.since[SPELL_WAITING] = is_running ? 0 : now;
     if (bpf_map_update_elem(&victims, &key, &victim, BPF_NOEXIST) == 0 && !is_running) {

@@ -30,7 +30,7 @@ static void stop(void *state)
 
 static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    if (!bpf_check_recent(error)) {
+    if (!bpf_check(error)) {
         return NULL;
     }
     struct thieves_bpf *program = allocation_checked(thieves_bpf__open());

@@ -95,7 +95,7 @@ static __always_inline void take_cpu(CpuClock *cpu, const struct task_struct *ta
 // The running task must not go on counting as one that waits, nor the last one as one that runs.
 static __noinline void catch_up(CpuClock *cpu, __u64 now)
 {
-    const struct task_struct *task = bpf_get_current_task_btf();
+    const struct task_struct *task = current_task();
     if (cpu->task != 0 && cpu->task != bpf_get_current_task()) {
         const __u64 stolen = take_unthrottled_time(cpu, now);
         if (stolen > 0) {

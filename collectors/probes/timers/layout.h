@@ -25,6 +25,15 @@ typedef enum Role {
     ROLE_ITIMER,
 } Role;
 
+// The kernel's functions that have a role of their own.
+#define EACH_FUNCTION_WITH_ROLE(DO)        \
+    DO("delayed_work_timer_fn", ROLE_WORK) \
+    DO("hrtimer_wakeup", ROLE_SLEEP)       \
+    DO("process_timeout", ROLE_TIMEOUT)    \
+    DO("timerfd_tmrproc", ROLE_TIMERFD)    \
+    DO("posix_timer_fn", ROLE_POSIX)       \
+    DO("it_real_fn", ROLE_ITIMER)
+
 // Whether a task starts it, and starts it again after each expiry.
 static inline bool role_is_started_by_task(Role role)
 {
@@ -32,7 +41,7 @@ static inline bool role_is_started_by_task(Role role)
 }
 
 typedef struct Callback {
-    char name[96];
+    char name[96]; // empty where the kernel cannot name it
     __u32 role;
 } Callback;
 

@@ -65,7 +65,8 @@ struct k_itimer {
 #define CONTAINER_OF(pointer, Type, member) \
     ((const Type *)((const char *)(pointer) - bpf_core_field_offset(((Type *)0)->member)))
 
-#define IS_NAMED(callback, text) (bpf_strncmp((callback)->name, sizeof(callback)->name, text) == 0)
+// Where it cannot, usetop enters the functions with roles before the probe is armed.
+const volatile bool kernel_names_functions;
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -75,31 +76,30 @@ struct {
     __type(value, Callback);
 } callbacks SEC(".maps");
 
+#define TAKE_ROLE_IF_NAMED(text, its_role)                               \
+    if (bpf_strncmp(callback->name, sizeof callback->name, text) == 0) { \
+        callback->role = its_role;                                       \
+        return true;                                                     \
+    }
+
 // The kernel names its own functions, so usetop need not read or hold its symbols.
+static __always_inline bool identify_callback(Callback *callback, __u64 function)
+{
+    static const char format[] = "%ps";
+    bpf_snprintf(callback->name, sizeof callback->name, format, &function, sizeof function);
+    EACH_FUNCTION_WITH_ROLE(TAKE_ROLE_IF_NAMED)
+    return callback->name[0] != '\0';
+}
+
 static __noinline Role role_of(__u64 function, Role usual)
 {
     const Callback *known = bpf_map_lookup_elem(&callbacks, &function);
     if (known != NULL) {
         return known->role;
     }
-    static const char format[] = "%ps";
     Callback callback = {.role = usual};
-    bpf_snprintf(callback.name, sizeof callback.name, format, &function, sizeof function);
-    if (callback.name[0] == '\0') {
+    if (kernel_names_functions && !identify_callback(&callback, function)) {
         return usual;
-    }
-    if (IS_NAMED(&callback, "delayed_work_timer_fn")) {
-        callback.role = ROLE_WORK;
-    } else if (IS_NAMED(&callback, "hrtimer_wakeup")) {
-        callback.role = ROLE_SLEEP;
-    } else if (IS_NAMED(&callback, "process_timeout")) {
-        callback.role = ROLE_TIMEOUT;
-    } else if (IS_NAMED(&callback, "timerfd_tmrproc")) {
-        callback.role = ROLE_TIMERFD;
-    } else if (IS_NAMED(&callback, "posix_timer_fn")) {
-        callback.role = ROLE_POSIX;
-    } else if (IS_NAMED(&callback, "it_real_fn")) {
-        callback.role = ROLE_ITIMER;
     }
     bpf_map_update_elem(&callbacks, &function, &callback, BPF_NOEXIST);
     return callback.role;

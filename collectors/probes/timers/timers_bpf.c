@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "collectors/probes/bpf/losses.h"
 #include "collectors/probes/ranking.h"
+#include "collectors/probes/timers/function_names.h"
 #include "collectors/probes/timers/layout.h"
 #include "collectors/probes/timers/rhythm.h"
 #include "collectors/probes/timers/timers.skel.h"
@@ -26,6 +27,7 @@ typedef struct KeyedSeries {
 typedef struct Timers {
     struct timers_bpf *program;
     bool has_target;
+    KernelSymbols symbols; // read only where the kernel does not name its functions
     // The series of processes that have exited leave the kernel's table, and are merged by name.
     KeyMap departed;
     uint64_t forgotten_expiries;
@@ -39,20 +41,31 @@ static void stop(void *state)
 {
     Timers *timers = state;
     timers_bpf__destroy(timers->program);
+    kernel_symbols_free(&timers->symbols);
     key_map_free(&timers->departed, free);
     free(timers->leaving.items);
     free(timers);
 }
 
+static bool attach(Timers *timers, const ProbeTarget *target, Error *error)
+{
+    struct timers_bpf *program = timers->program;
+    const bool names_functions = bpf_kernel_has_helper(BPF_PROG_TYPE_TRACEPOINT, BPF_FUNC_strncmp);
+    program->rodata->kernel_names_functions = names_functions;
+    return bpf_probe_start(program->skeleton, target, error) &&
+           (names_functions ||
+            function_roles_enter(&timers->symbols, bpf_map__fd(program->maps.callbacks), error));
+}
+
 static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    if (!bpf_check_recent(error)) {
+    if (!bpf_check(error)) {
         return NULL;
     }
     Timers *timers = NEW(Timers);
     timers->has_target = target->pid != 0;
     timers->program = allocation_checked(timers_bpf__open());
-    if (!bpf_probe_start(timers->program->skeleton, target, error)) {
+    if (!attach(timers, target, error)) {
         stop(timers);
         return NULL;
     }
@@ -142,6 +155,10 @@ static void name_series(Timers *timers, const SeriesKey *key, Row *row)
     Callback callback;
     if (bpf_map_lookup_elem(bpf_map__fd(timers->program->maps.callbacks), &key->function,
                             &callback) == 0) {
+        if (callback.name[0] == '\0') {
+            function_name_write(&timers->symbols, key->function, callback.name,
+                                sizeof callback.name);
+        }
         timers->has_kernel_timers |= !role_is_started_by_task(callback.role);
         row_set_string(row, TIMER_KIND, kinds[callback.role]);
         row_set_text(row, TIMER_FUNCTION, (Span){callback.name, sizeof callback.name});

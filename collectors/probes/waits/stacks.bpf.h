@@ -32,6 +32,13 @@ typedef struct Walk {
 } Walk;
 
 struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, Walk);
+} walks SEC(".maps");
+
+struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
     __uint(max_entries, MOST_UNWIND_RULES);
     __type(key, UnwindRuleKey);
@@ -57,13 +64,23 @@ static __always_inline bool read_saved(const Walk *walk, __u64 address, __u64 *w
            bpf_probe_read_user(word, sizeof *word, (const void *)address) == 0;
 }
 
-static long step_out(__u32 depth, Walk *walk)
+static __always_inline Walk *own_walk(void)
 {
+    return bpf_map_lookup_elem(&walks, &(__u32){0});
+}
+
+// Returns whether the walk has ended.
+__noinline int step_out(void)
+{
+    Walk *walk = own_walk();
+    if (walk == NULL) {
+        return true;
+    }
     walk->hash = mix(walk->hash, walk->place.pc);
     const UnwindRule *unwind_rule = bpf_map_lookup_elem(&unwind_rules, &walk->place);
     if (unwind_rule == NULL || (unwind_rule->expires != 0 && unwind_rule->expires < walk->now)) {
         walk->lacks_rule = true;
-        return 1;
+        return true;
     }
     const PlainRule rule = unwind_rule->rule;
     const __u64 base = rule.base == PLAIN_FROM_FRAME_POINTER ? walk->frame : walk->stack;
@@ -71,7 +88,7 @@ static long step_out(__u32 depth, Walk *walk)
     __u64 pc = walk->link;
     if (rule.base == PLAIN_AT_END ||
         (rule.return_offset != 0 && !read_saved(walk, walk->stack + rule.return_offset, &pc))) {
-        return 1;
+        return true;
     }
     __u64 frame = 0;
     if (rule.frame_pointer_offset != 0 &&
@@ -82,8 +99,19 @@ static long step_out(__u32 depth, Walk *walk)
     return pc == 0;
 }
 
+__noinline int walk_to_end(void)
+{
+#pragma nounroll
+    for (int depth = 0; depth < MOST_USER_FRAMES; depth++) {
+        if (step_out()) {
+            break;
+        }
+    }
+    return 0;
+}
+
 // All but the stacks.
-static __always_inline void describe_task(StackSample *stack_sample, struct task_struct *task,
+static __always_inline void describe_task(StackSample *stack_sample, const struct task_struct *task,
                                           __u32 state)
 {
     stack_sample->space =
@@ -97,7 +125,7 @@ static __always_inline void describe_task(StackSample *stack_sample, struct task
     __builtin_memset(stack_sample->registers, 0, sizeof stack_sample->registers);
     if ((task->flags & FLAG_KERNEL_THREAD) == 0) {
         bpf_probe_read_kernel(stack_sample->registers, SAVED_WORDS * sizeof(__u64),
-                              (const void *)bpf_task_pt_regs(task));
+                              entry_registers_of(task));
     }
 }
 
@@ -158,7 +186,11 @@ static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now
 {
     const __u64 *registers = stack_sample->registers;
     const __u64 kernel_hash = hash_kernel_part(stack_sample);
-    Walk walk = {
+    Walk *walk = own_walk();
+    if (walk == NULL) {
+        return 0;
+    }
+    *walk = (Walk){
         .place = {stack_sample->space, registers[SAVED_PC]},
         .stack = registers[SAVED_STACK],
         .frame = registers[SAVED_FRAME],
@@ -167,11 +199,11 @@ static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now
         .now = now,
         .hash = kernel_hash,
     };
-    if (walk.place.pc != 0) {
-        bpf_loop(MOST_USER_FRAMES, step_out, &walk, 0);
+    if (walk->place.pc != 0) {
+        walk_to_end();
     }
-    __u64 id = walk.lacks_rule ? mix(walk.hash, now) | SINGLE_USE : walk.hash & ~SINGLE_USE;
-    if (!walk.lacks_rule && bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
+    __u64 id = walk->lacks_rule ? mix(walk->hash, now) | SINGLE_USE : walk->hash & ~SINGLE_USE;
+    if (!walk->lacks_rule && bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
         return id;
     }
     __u32 bytes = STACK_SAMPLE_HEAD_BYTES;

@@ -139,8 +139,9 @@ int BPF_PROG(wake_task, const struct task_struct *task)
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
-             const struct task_struct *next, unsigned int state)
+             const struct task_struct *next)
 {
+    const __u32 state = state_at_switch(ctx, task);
     Blocked *entry = entry_of(task);
     // These two find a wait only where the kernel did not report its wake-up.
     end_wait(entry, task, true);
@@ -155,7 +156,7 @@ int BPF_PROG(switch_tasks, bool is_preempted, struct task_struct *task,
     }
     const __u64 now = bpf_ktime_get_ns();
     StackSample *stack_sample = &cpu->stack_sample;
-    describe_task(stack_sample, bpf_get_current_task_btf(), state);
+    describe_task(stack_sample, task, state);
     bpf_get_stack(ctx, stack_sample->kernel_stack, sizeof stack_sample->kernel_stack, 0);
     const Blocked wait = describe_wait(task, stack_sample, identify_stack(stack_sample, now), now);
     if (entry != NULL) {
@@ -226,15 +227,14 @@ int BPF_PROG(end_contention, __u64 lock)
 
 // Runs once, at the start, for the threads that are blocked already. The kernel calls it again for
 // a task whose stack sample did not fit its buffer.
-SEC("iter.s/task")
-int find_blocked(const struct bpf_iter__task *step)
+static __always_inline int note_if_blocked(const struct bpf_iter__task *step, bool copies_stack)
 {
     struct task_struct *task = step->task;
     if (task == NULL) {
         return 0;
     }
     const __u64 switches = task->nvcsw;
-    const __u32 state = task->__state;
+    const __u32 state = state_of(task);
     if (!is_wait(task, state) || is_on_cpu(task)) {
         return 0;
     }
@@ -243,13 +243,14 @@ int find_blocked(const struct bpf_iter__task *step)
     StackSample *stack_sample = &found_asleep;
     describe_task(stack_sample, task, state);
     bpf_get_task_stack(task, stack_sample->kernel_stack, sizeof stack_sample->kernel_stack, 0);
-    const __u32 bytes = copy_user_stack(stack_sample, task);
+    const __u32 bytes =
+        copies_stack ? copy_user_stack(stack_sample, task) : STACK_SAMPLE_HEAD_BYTES;
     const Blocked wait = describe_wait(task, stack_sample, id, armed_since);
     bpf_map_update_elem(&blocked, &tid, &wait, BPF_NOEXIST);
 
     const Blocked *entry = bpf_map_lookup_elem(&blocked, &tid);
     const bool has_woken =
-        BPF_CORE_READ(task, __state) == STATE_RUNNABLE || BPF_CORE_READ(task, nvcsw) != switches;
+        state_of(task) == STATE_RUNNABLE || BPF_CORE_READ(task, nvcsw) != switches;
     if (entry == NULL && !has_woken) {
         __sync_fetch_and_add(&crowded_threads, 1);
     } else if (entry != NULL && entry->key.stack == id && has_woken) {
@@ -259,4 +260,17 @@ int find_blocked(const struct bpf_iter__task *step)
         bpf_seq_write(step->meta->seq, stack_sample, bytes);
     }
     return 0;
+}
+
+SEC("iter.s/task")
+int find_blocked(const struct bpf_iter__task *step)
+{
+    return note_if_blocked(step, true);
+}
+
+// For a kernel whose programs cannot read another task's memory.
+SEC("iter/task")
+int find_blocked_without_stacks(const struct bpf_iter__task *step)
+{
+    return note_if_blocked(step, false);
 }

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "collectors/probes/bpf/losses.h"
+#include "collectors/probes/files/outside.h"
+#include "collectors/probes/proc.h"
 #include "collectors/probes/waits/locks.h"
 #include "collectors/probes/waits/waits.skel.h"
 
@@ -75,15 +77,35 @@ static void take_stack_samples(Waits *waits, size_t most)
     ring_buffer__consume(waits->ring);
 }
 
+// A helper reads it, since that waits for the process's lock and pages.
+static void copy_stack_from_outside(StackSample *stack_sample)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/mem", process_living_id((pid_t)stack_sample->pid));
+    const uint64_t lowest = stack_sample->registers[SAVED_STACK];
+    Buffer copy = {};
+    outside_path_read((OutsidePath){path}, lowest, STACK_COPY_BYTES, &copy);
+    if (copy.length > 0) {
+        memcpy(stack_sample->user_stack, copy.bytes, copy.length);
+    }
+    stack_sample->copied_bytes = (uint32_t)copy.length;
+    buffer_free(&copy);
+}
+
 static bool find_blocked(Waits *waits, Error *error)
 {
-    const int tasks = bpf_iterator_open(waits->program->links.find_blocked);
+    const struct bpf_link *with_stacks = waits->program->links.find_blocked;
+    const int tasks = bpf_iterator_open(
+        with_stacks != NULL ? with_stacks : waits->program->links.find_blocked_without_stacks);
     if (tasks < 0) {
         return fail(error, "cannot list the blocked threads: %m");
     }
     StackSample *stack_sample = NEW(StackSample);
     while (bpf_iterator_read(tasks, stack_sample, STACK_SAMPLE_HEAD_BYTES) &&
            bpf_iterator_read(tasks, stack_sample->user_stack, stack_sample->copied_bytes)) {
+        if (with_stacks == NULL && stack_sample->registers[SAVED_PC] != 0) {
+            copy_stack_from_outside(stack_sample);
+        }
         sites_take(&waits->sites, stack_sample);
         take_stack_samples(waits, STACK_SAMPLES_BETWEEN_THREADS);
     }
@@ -92,14 +114,21 @@ static bool find_blocked(Waits *waits, Error *error)
     return true;
 }
 
+static void choose_programs(const struct waits_bpf *program)
+{
+    const bool sees_kernel_locks = bpf_tracepoint_arguments("contention_begin") > 0;
+    bpf_program__set_autoload(program->progs.begin_contention, sees_kernel_locks);
+    bpf_program__set_autoload(program->progs.end_contention, sees_kernel_locks);
+    const bool copies_stacks = bpf_kernel_knows("bpf_copy_from_user_task");
+    bpf_program__set_autoload(program->progs.find_blocked, copies_stacks);
+    bpf_program__set_autoload(program->progs.find_blocked_without_stacks, !copies_stacks);
+}
+
 static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
 {
     struct waits_bpf *program = waits->program;
     program->rodata->own_pid = (uint32_t)getpid();
-    // Their tracepoints are newer than the rest.
-    const bool sees_kernel_locks = !bpf_kernel_is_before(5, 19, 0);
-    bpf_program__set_autoload(program->progs.begin_contention, sees_kernel_locks);
-    bpf_program__set_autoload(program->progs.end_contention, sees_kernel_locks);
+    choose_programs(program);
     if (!bpf_probe_start(program->skeleton, target, error)) {
         return false;
     }
@@ -117,7 +146,7 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
 
 static void *start(const ProbeTarget *target, const void *, Error *error)
 {
-    if (!bpf_check_recent(error)) {
+    if (!bpf_check(error)) {
         return NULL;
     }
     Waits *waits = NEW(Waits);
@@ -219,6 +248,10 @@ static void add_results(void *state, ProbeResults *results)
                                     "the kernel's addresses (kernel.kptr_restrict, CAP_SYSLOG).");
     }
     symbolizer_add_notes(waits->sites.symbolizer, results);
+    if (program->links.begin_contention == NULL) {
+        probe_results_note(results, "The kernel's own locks are not told apart, because it has no "
+                                    "tracepoint contention_begin.");
+    }
     note_lost_events(results, program->bss->crowded_threads, "the table of threads was full");
     note_lost_events(results, program->bss->crowded_sums, "the table of waits was full");
     note_missed_events(results, program->obj);

@@ -1,5 +1,6 @@
 // Visits every thread, and writes a record of those that changed since the last pass.
 // The cost is the cache lines that it touches, so a sleeping thread is judged by few members.
+#include "collectors/bpf/task_state.bpf.h"
 #include "collectors/task/bpf/iterator_kernel.h"
 #include "collectors/task/bpf/iterator_record.h"
 
@@ -55,20 +56,6 @@ static __always_inline __u32 tid_of(const struct task_struct *task)
 static __always_inline __u32 pid_of(const struct task_struct *task)
 {
     return pid_level == 0 ? (__u32)task->tgid : nested_id(task->group_leader);
-}
-
-static __always_inline __u32 state_of(const struct task_struct *task)
-{
-    if (bpf_core_field_exists(task->__state)) {
-        return task->__state | (__u32)task->exit_state;
-    }
-    return (__u32)((const struct task_struct___old *)task)->state | (__u32)task->exit_state;
-}
-
-static __always_inline __u32 cpu_of(const struct task_struct *task)
-{
-    const struct task_struct___old *old = (const void *)task;
-    return bpf_core_field_exists(old->cpu) ? old->cpu : task->thread_info.cpu;
 }
 
 // These counters lag by some pages for each CPU, so they only say when to read the exact ones.
@@ -173,7 +160,7 @@ int write_changed(struct bpf_iter__task *context)
     const __u32 tid = tid_of(task);
     IteratorRecord record = {
         .tid = tid | RECORD_FOLLOWS,
-        .state = state_of(task),
+        .state = state_of(task) | (__u32)task->exit_state,
         .priority = task->prio,
         .static_priority = task->static_prio,
         .policy = (__u16)task->policy,

@@ -50,10 +50,6 @@ struct signal_struct {
     unsigned long long sum_sched_runtime;
 };
 
-struct thread_info {
-    __u32 cpu;
-};
-
 struct sched_entity {
     __u64 sum_exec_runtime;
 };
@@ -84,8 +80,6 @@ struct cred {
 };
 
 struct task_struct {
-    struct thread_info thread_info;
-    unsigned int __state;
     unsigned int flags;
     int prio;
     int static_prio;
@@ -113,12 +107,6 @@ struct task_struct {
     struct task_io_accounting ioac;
     struct css_set *cgroups;
     struct task_delay_info *delays;
-};
-
-// Before Linux 5.14 and 5.16.
-struct task_struct___old {
-    long state;
-    unsigned int cpu;
 };
 
 #pragma clang attribute pop
