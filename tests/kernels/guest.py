@@ -85,6 +85,9 @@ class Guest:
             self._undoings.append(undo)
         return output
 
+    def has(self, path):
+        return self.attempt(f"test -e {path}")[1] == 0
+
     def until(self, condition, what):
         return wait_until(condition, what, PATIENCE_SECONDS)
 
@@ -103,8 +106,8 @@ class Guest:
 
     def cgroup(self, name, settings):
         folder = f"{CGROUPS}/{name}"
-        self.run(f"mkdir {folder}", undo=f"echo 1 >{folder}/cgroup.kill; "
-                 f"until rmdir {folder}; do sleep 0.1; done")
+        self.run(f"mkdir {folder}", undo=f"until rmdir {folder}; do "
+                 f"kill -KILL $(cat {folder}/cgroup.procs); sleep 0.1; done")
         for file, value in settings.items():
             self.run(f"echo {value} >{folder}/{file}")
         return name

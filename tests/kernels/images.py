@@ -3,32 +3,30 @@
 import lzma
 import re
 import shutil
-import subprocess
 import tempfile
 import zlib
 from pathlib import Path
 
+from kernels.packages import Apt, output_of
 from support import paths
 from support.uncached import libraries_of
 
-# Each series, and the meta-package that depends on its newest kernel.
-SERIES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+# Each series, its release of Debian, and the meta-package that depends on its newest kernel.
+SERIES = {
+    "5.10": ("bullseye", "linux-image-amd64"),
+    "6.1": ("bookworm", "linux-image-amd64"),
+    "6.12": ("bookworm", "linux-image-6.12-amd64"),
+}
 MODULES = """virtio_pci virtio_blk sd_mod scsi_debug dm-delay crc32c_generic ext4 tcp_diag
     udp_diag loop raid1 dm-multipath dm-round-robin floppy ecb xts dm-crypt xfs btrfs
-    raid0 veth""".split()
+    raid0 veth nfsd nfsv4 sch_netem""".split()
 TEST_PROGRAMS = ["workload", "toucher", "shares", "marked"]
 TOOLS = ["busybox", "dmsetup", "mke2fs", "mkfs.xfs", "mkfs.btrfs", "iperf3"]
 CACHE = paths.BUILD / "kernels"
 
 
-def output_of(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, f"{command}: {result.stderr}"
-    return result.stdout
-
-
-def newest_package(series):
-    dependencies = output_of("apt-cache", "depends", SERIES[series])
+def newest_package(apt, series):
+    dependencies = apt.dependencies(SERIES[series][1])
     found = re.search(rf"linux-image-{re.escape(series)}\.\d\S*", dependencies)
     assert found, f"apt offers no Linux {series}: this needs the package lists of Debian 12"
     return found[0]
@@ -46,12 +44,11 @@ def in_load_order(names, files, ordered):
     return ordered
 
 
-def unpack(package, folder):
+def unpack(apt, package, folder):
     """Keeps only vmlinuz, and the modules under names that sort in the order of loading."""
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         scratch = Path(scratch)
-        output_of("apt-get", "-o", "Acquire::Retries=3", "download", package, cwd=scratch)
-        output_of("dpkg-deb", "--extract", next(scratch.glob("*.deb")), scratch / "all")
+        apt.extract(package, scratch / "all")
         files = {path.name.split(".")[0]: path for path in scratch.glob("all/**/*.ko*")}
         (scratch / "kept/modules").mkdir(parents=True)
         for number, (name, module) in enumerate(in_load_order(MODULES, files, {}).items()):
@@ -61,11 +58,12 @@ def unpack(package, folder):
 
 
 def kernel_folder(series):
-    package = newest_package(series)
+    CACHE.mkdir(exist_ok=True)
+    apt = Apt(SERIES[series][0], CACHE)
+    package = newest_package(apt, series)
     folder = CACHE / f"{package}-{zlib.crc32(str(MODULES).encode()):08x}"
     if not folder.exists():
-        CACHE.mkdir(exist_ok=True)
-        unpack(package, folder)
+        unpack(apt, package, folder)
     return folder
 
 

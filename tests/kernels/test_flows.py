@@ -7,6 +7,7 @@ from support import strict_json
 from support.samples import only_row, rows
 
 MIB = 1 << 20
+SEE_UDP_READS = ["6.12"]
 FIELDS = ("--tables", "flow,collector", "--fields", ",".join(f"flow.{name}" for name in """pid name
     protocol interface peer other_end via rx_bytes tx_bytes""".split()))
 
@@ -54,7 +55,7 @@ def test_udp_over_ipv6(guest):
     assert total(watch, "tx_bytes", pid=client, protocol="udp", peer="[::1]:5201") == about
     assert total(watch, "rx_bytes", pid=server, protocol="udp", name="iperf3") == about
     reason = only_row(watch.samples[-1], "collector", name="flow")["reason"]
-    assert "before Linux 6.3" in reason if guest.series == "6.1" else reason is None
+    assert reason is None if guest.series in SEE_UDP_READS else "sock_recv_length" in reason
 
 
 def test_tcp_from_a_container_through_a_router(guest):
@@ -78,5 +79,5 @@ def test_a_mount_of_its_own_leaves_the_options_of_cgroup2_alone(guest):
     line = usetop_line("-b", "-n", 1, "-d", 0.1, "--format", "json", "--tables", "flow,collector")
     output = guest.run(f"unshare -pf --mount-proc sh -c 'umount {CGROUPS} && {line}'")
     collector = only_row(strict_json.parse(output), "collector", name="flow")
-    assert collector["state"] == ("partial" if guest.series == "6.1" else "ok")
+    assert collector["state"] == ("ok" if guest.series in SEE_UDP_READS else "partial")
     assert "nsdelegate" in guest.run("grep cgroup2 /proc/mounts")

@@ -22,6 +22,9 @@ def watch_with(guest, reader, *arguments):
 
 
 def switch_delay_accounting_on(guest):
+    """The usetop that did it, or None where there is no switch and it is always on."""
+    if not guest.has(SETTING):
+        return None
     assert guest.run(f"cat {SETTING}") == "0\n"
     switcher = Watch(guest, "--delay-accounting", "--fields", "system.cpus")
     assert guest.run(f"cat {SETTING}") == "1\n"
@@ -83,8 +86,9 @@ def test_the_readers_agree(guest, slow_disk):
     watches = [watch_with(guest, reader, *options, "-d", EXACT_SECONDS) for reader in READERS]
     assert_readers_agree(guest, workload, worker, watches)
 
-    guest.end(switcher.pid, "TERM")
-    assert guest.run(f"cat {SETTING}") == "0\n"
+    if switcher:
+        guest.end(switcher.pid, "TERM")
+        assert guest.run(f"cat {SETTING}") == "0\n"
 
 
 def test_swap_in_and_reclaim_delays_are_decoded(guest, swapping_cgroup):
@@ -95,8 +99,9 @@ def test_swap_in_and_reclaim_delays_are_decoded(guest, swapping_cgroup):
         watch.until(lambda sample: any(row["swapin_delay_pct"] and row["reclaim_delay_pct"]
                                        for row in sample["process"]))
         guest.end(watch.pid)
-    guest.end(switcher.pid, "KILL")
-    guest.until(lambda: guest.run(f"cat {SETTING}") == "0\n", "the setting to be put back")
+    if switcher:
+        guest.end(switcher.pid, "KILL")
+        guest.until(lambda: guest.run(f"cat {SETTING}") == "0\n", "the setting to be put back")
 
 
 def test_exit_records_show_a_process_that_no_sample_saw(guest):
