@@ -3,6 +3,7 @@
 #include "collectors/io/rows.h"
 #include "collectors/io/sync_hooks.h"
 #include "collectors/io/tracer.h"
+#include "collectors/reading/kernel_files.h"
 #include "tables/io.h"
 
 #include "collectors/io/io.skel.h"
@@ -102,19 +103,30 @@ static void take_account(const void *key, const void *amounts, void *state)
     ARRAY_PUSH(&trace->entries, entry);
 }
 
+// Of those that are loaded.
 static void note_unseen_modules(Collection *collection)
 {
-    static const char *const signs[] = {"/sys/module/loop/initstate",
-                                        "/sys/module/dm_crypt/initstate",
-                                        "/sys/module/xfs/initstate", "/sys/module/btrfs/initstate"};
-    for (size_t index = 0; index < LENGTH_OF(signs); index++) {
-        if (access(signs[index], F_OK) == 0) {
-            collection_partial(collection,
-                               "io: this kernel has no BTF for modules, so some I/O and syncs "
-                               "on loop, dm-crypt, XFS and btrfs have no process or file");
-            return;
+    static const struct {
+        const char *module;
+        const char *lack;
+    } lacks[] = {
+        {"loop", "loop devices' files"},
+        {"dm_crypt", "writes below dm-crypt"},
+        {"raid0", "members of stripes"},
+        {"xfs", "syncs on XFS"},
+        {"btrfs", "btrfs's compressed data and syncs"},
+    };
+    Buffer text = {};
+    for (size_t index = 0; index < LENGTH_OF(lacks); index++) {
+        if (kernel_path_exists(collection->files, "sys/module/%s/initstate", lacks[index].module)) {
+            buffer_printf(&text, "%s%s", text.length > 0 ? ", " : "", lacks[index].lack);
         }
     }
+    if (text.length > 0) {
+        collection_partial(collection, "io: this kernel does not tell whose these are: %s",
+                           buffer_string(&text));
+    }
+    buffer_free(&text);
 }
 
 static void read_trace(void *state, Tracing *tracing, Collection *collection)

@@ -4,6 +4,7 @@ import pytest
 
 from kernels.guest import DATA_DISK, DISKS, Watch
 from support.charges import MIB, charged
+from support.samples import only_row
 
 MAKERS = {"ext4": "/bin/mke2fs -q -F -t ext4", "xfs": "mkfs.xfs -q -f", "btrfs": "mkfs.btrfs -q -f"}
 TABLES = {
@@ -16,6 +17,15 @@ TABLES = {
 def mount(guest, kind, disk, size=""):
     guest.run(f"{MAKERS[kind]} /dev/{disk} {size} && mount -t {kind} /dev/{disk} /mnt",
               undo="umount /mnt")
+
+
+def lacks(guest, what):
+    """Whether this kernel cannot follow that. It is the one without BTF for modules, and says so."""
+    if guest.series != "5.10":
+        return False
+    collector = only_row(guest.sample("--tables", "io,collector"), "collector", name="io")
+    assert collector["state"] == "partial" and what in collector["reason"]
+    return True
 
 
 def dd(guest, operands):
@@ -68,7 +78,8 @@ def test_compressed_data_has_its_process_and_file(guest):
     pid = dd(guest, "if=/dev/zero of=/mnt/zeros count=16")
     guest.run("sync")
     watch.catch_up()
-    assert 0 < charged(watch.samples, "write_bytes", pid=pid, file="/mnt/zeros") < MIB / 4
+    written = charged(watch.samples, "write_bytes", pid=pid, file="/mnt/zeros")
+    assert written == 0 if lacks(guest, "compressed") else 0 < written < MIB / 4
 
 
 @pytest.mark.parametrize("target", TABLES)
@@ -95,7 +106,8 @@ def test_stripes(guest, stripes):
     mount(guest, "ext4", stripes, "32M")
     samples, loads = use_files(guest)
     assert_charged(samples, loads, [stripes])
-    assert_charged(samples, loads, DISKS, passed_on=True)
+    if not lacks(guest, "stripes"):
+        assert_charged(samples, loads, DISKS, passed_on=True)
 
 
 def test_multipath(guest, multipath):
@@ -114,5 +126,6 @@ def test_a_loop_device(guest):
     watch = Watch(guest, "--tables", "io")
     pid = dd(guest, "if=/dev/zero of=/dev/loop0 count=32 oflag=direct conv=fsync")
     watch.catch_up()
-    for disk, file in ("loop0", "/dev/loop0"), (DATA_DISK, "/mnt/image"):
-        assert charged(watch.samples, "write_bytes", pid=pid, disk=disk, file=file) == 2 * MIB
+    assert charged(watch.samples, "write_bytes", pid=pid, disk="loop0", file="/dev/loop0") == 2 * MIB
+    below = charged(watch.samples, "write_bytes", pid=pid, disk=DATA_DISK, file="/mnt/image")
+    assert below == (0 if lacks(guest, "loop") else 2 * MIB)
