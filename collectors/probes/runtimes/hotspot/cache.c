@@ -172,8 +172,8 @@ static JavaSite *new_site(const JavaCache *cache, const JavaCodeQuery *query)
             functions, function_of(cache, &query->methods[level]), query->lines[level]);
     }
     if (query->method_count == 0) {
-        const char *name = site->place.kind == JAVA_CALL_STUB ? "call_stub" : query->blob_name;
-        site->functions[0] = function_named(functions, FRAME_OF_USER, "[jit]", span_of(name));
+        site->functions[0] =
+            function_named(functions, FRAME_OF_USER, "[jit]", span_of(query->blob_name));
     }
     return site;
 }

@@ -8,6 +8,7 @@
 enum {
     MOST_HEAPS = 8,
     MOST_SEGMENT_SHIFT = 16,
+    MOST_ROUTINES = 2000,
     MOST_HOPS = 16384,
     FREE_SEGMENT = 0xff,
     MOST_FRAME_WORDS = 1 << 17,
@@ -78,6 +79,26 @@ static JavaCodeKind kind_of(const VmDescription *description, const JavaCodeQuer
     return span_ends_with(name, "adapters") ? JAVA_ADAPTER : JAVA_STUB;
 }
 
+// One blob holds many routines, such as those that copy arrays. Their list is not among the
+// described structures, so an entry counts only if its range makes sense.
+static void name_routine(VmReader *reader, JavaCodeQuery *query)
+{
+    struct {
+        uint64_t next, group, name;
+        VmRange code;
+    } routine = {vm_word(reader, reader->description->routines)};
+    for (int count = 0;
+         count < MOST_ROUTINES && vm_read(reader, routine.next, &routine, sizeof routine);
+         count++) {
+        if (vm_range_has(routine.code, query->pc) &&
+            vm_range_has(query->place.blob, routine.code.start) &&
+            vm_range_has(query->place.blob, routine.code.end - 1)) {
+            vm_string(reader, routine.name, query->blob_name, sizeof query->blob_name);
+            return;
+        }
+    }
+}
+
 static bool name_scopes(VmReader *reader, const JavaScopes *scopes, JavaCodeQuery *query)
 {
     for (size_t level = 0; level < scopes->count; level++) {
@@ -123,6 +144,7 @@ static bool describe_method(VmReader *reader, JavaCodeQuery *query)
         // A thread that stops at a poll returns to it.
         place->can_be_returned_to |= java_scopes_at(reader, nmethod, pc, &scopes);
     }
+    place->is_in_bare_loop = scopes.is_in_bare_loop;
     const uint64_t method = vm_field(reader, nmethod, VM_NMETHOD_METHOD);
     if (scopes.count == 0 || scopes.items[0].method != method) {
         scopes = (JavaScopes){{{method, UNKNOWN_BYTECODE}}, 1};
@@ -142,6 +164,9 @@ static bool describe(VmReader *reader, JavaCodeQuery *query)
     vm_string(reader, vm_witnessed_field(reader, &query->witnesses, blob, VM_BLOB_NAME),
               query->blob_name, sizeof query->blob_name);
     place->kind = kind_of(reader->description, query);
+    if (span_starts_with(span_of(query->blob_name), "StubRoutines")) {
+        name_routine(reader, query);
+    }
     // These two are returned to without having made a call.
     place->can_be_returned_to = machine_follows_call(reader, pc, &place->callee) ||
                                 place->kind == JAVA_INTERPRETER || place->kind == JAVA_THAW;

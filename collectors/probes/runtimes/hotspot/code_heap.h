@@ -20,6 +20,7 @@ typedef struct JavaPlace {
     JavaFrameState state;
     VmRange blob;
     uint32_t frame_bytes; // with the return address; 0 for unknown
+    bool is_in_bare_loop;
     bool can_be_returned_to;
     uint64_t callee; // of the call that returns here; 0 for unknown
     // Its return address was replaced, and is kept so many bytes into the frame.

@@ -255,7 +255,7 @@ static bool leave_stub(const JavaWalk *walk)
 {
     const JavaCaller framed = by_frame_pointer(walk);
     if (walk->place.state == JAVA_FRAME_WHOLE && was_called_by(walk, framed) &&
-        go_to_likely(walk, framed)) {
+        go_to(walk, framed)) {
         return true;
     }
     const JavaCaller stated = by_frame_state(walk, walk->place.state);
@@ -295,7 +295,8 @@ static bool leave(const JavaWalk *walk, Stack *stack)
     }
 }
 
-UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwinding, Stack *stack)
+UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwinding, Stack *stack,
+                     JavaPlace *place)
 {
     const uint64_t *registers = unwinding->registers.values;
     JavaWalk walk = {
@@ -306,5 +307,6 @@ UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwin
                   function_named(host->functions, FRAME_OF_USER, "[jit]", span_of("[unknown]")));
         return UNWIND_STUCK;
     }
+    *place = walk.place;
     return leave(&walk, stack) ? UNWIND_TO_CALLER : UNWIND_STUCK;
 }

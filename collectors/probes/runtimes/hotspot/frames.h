@@ -7,5 +7,6 @@
 
 #include "collectors/probes/runtimes/hotspot/cache.h"
 
-// As Runtime.step, for a pc in the JVM's generated code.
-UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwinding, Stack *stack);
+// As Runtime.step, for a pc in the JVM's generated code. It also tells what that code is.
+UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwinding, Stack *stack,
+                     JavaPlace *place);

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+// Bare loops are worth a note when they have more than one sample in so many.
+enum { BARE_LOOP_RATIO = 5, SAMPLES_BETWEEN_NOTES = 50 };
 static constexpr int64_t retry_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
 
 typedef struct Jvm {
@@ -12,6 +14,8 @@ typedef struct Jvm {
     VmSurvey survey;
     int64_t next_survey_nanoseconds;
     JavaCache *cache; // NULL until the JVM is ready
+    uint64_t samples; // that fell in generated code
+    uint64_t samples_in_bare_loops;
 } Jvm;
 
 static void *attach(RuntimeHost *host)
@@ -21,6 +25,7 @@ static void *attach(RuntimeHost *host)
     for (VmExport each = 0; each < EXPORT_COUNT; each++) {
         jvm->survey.exports[each] = runtime_variable(host, vm_export_names[each]);
     }
+    jvm->survey.description.routines = runtime_variable(host, "_ZN12StubCodeDesc5_listE");
     return jvm;
 }
 
@@ -51,6 +56,18 @@ static void survey(Jvm *jvm)
     }
 }
 
+static void count_sample(Jvm *jvm, const JavaPlace *place)
+{
+    jvm->samples++;
+    if (place->is_in_bare_loop && ++jvm->samples_in_bare_loops % SAMPLES_BETWEEN_NOTES == 0 &&
+        jvm->samples_in_bare_loops * BARE_LOOP_RATIO > jvm->samples) {
+        runtime_explain(jvm->host,
+                        "A Java method that was inlined may count for its caller: some hot loops "
+                        "have no debug information, which -XX:+UnlockDiagnosticVMOptions "
+                        "-XX:+DebugNonSafepoints would give them.");
+    }
+}
+
 static UnwindStep step(void *state, Unwinding *unwinding, Stack *stack)
 {
     Jvm *jvm = state;
@@ -58,9 +75,16 @@ static UnwindStep step(void *state, Unwinding *unwinding, Stack *stack)
         survey(jvm);
     }
     const uint64_t pc = unwinding->registers.values[REGISTER_PC] & CODE_ADDRESS_MASK;
-    return jvm->cache != NULL && vm_range_has(jvm->survey.description.code, pc)
-               ? java_step(jvm->cache, jvm->host, unwinding, stack)
-               : UNWIND_NOT_MINE;
+    if (jvm->cache == NULL || !vm_range_has(jvm->survey.description.code, pc)) {
+        return UNWIND_NOT_MINE;
+    }
+    const bool is_innermost = unwinding->was_interrupted;
+    JavaPlace place = {};
+    const UnwindStep result = java_step(jvm->cache, jvm->host, unwinding, stack, &place);
+    if (is_innermost) {
+        count_sample(jvm, &place);
+    }
+    return result;
 }
 
 const Runtime hotspot_runtime = {

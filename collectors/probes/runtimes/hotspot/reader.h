@@ -94,6 +94,7 @@ typedef struct VmDescription {
     VmRange method_entries; // the interpreter's code that builds frames
     VmRange returns;        // and that takes them down
     uint64_t call_stub_return;
+    uint64_t routines; // where their list is anchored; 0 in a stripped library
 } VmDescription;
 
 enum { VM_LINE_BYTES = 512, VM_LINES = 61 };

@@ -135,7 +135,6 @@ static void read_loop(const DebugRecords *records, uint64_t pc, JavaScopes *scop
     const uint64_t next = record_from(records, pc);
     const uint64_t last = MIN(next + MOST_RECORDS_IN_LOOP / 2, records->count - 1);
     const uint64_t limit = MIN(pc + LONGEST_LOOP_BYTES, pc_of(records, last));
-    scopes->count = 0;
     uint64_t start = 0;
     for (uint64_t end = pc;
          end < limit && machine_pass_instruction(records->reader, &end, &start);) {
@@ -144,8 +143,10 @@ static void read_loop(const DebugRecords *records, uint64_t pc, JavaScopes *scop
         }
         const uint64_t first = record_from(records, start);
         const uint64_t past = record_from(records, end);
+        scopes->is_in_bare_loop |= first == past;
         if (past - first <= MOST_RECORDS_IN_LOOP && has_poll(records, first, past)) {
             read_shared(records, first, past, scopes);
+            scopes->is_in_bare_loop = false;
             return;
         }
     }
@@ -162,11 +163,12 @@ bool java_scopes_at(VmReader *reader, uint64_t nmethod, uint64_t pc, JavaScopes 
         return is_exact;
     }
     read_shared(&records, next - 1, next + 1, scopes);
-    JavaScopes loop;
+    JavaScopes loop = {};
     read_loop(&records, pc, &loop);
     if (loop.count > scopes->count) {
         *scopes = loop;
     }
+    scopes->is_in_bare_loop = loop.is_in_bare_loop;
     if (scopes->count > 0) {
         scopes->items[scopes->count - 1].bytecode_index = UNKNOWN_BYTECODE;
     }

@@ -18,6 +18,7 @@ typedef struct JavaScopes {
     JavaScope items[MOST_JAVA_SCOPES]; // the outermost first
     size_t count;
     bool is_safepoint;
+    bool is_in_bare_loop; // one without a record, which an inlined method may have brought
 } JavaScopes;
 
 // Leaves `scopes` empty where nothing is recorded. True if there is a record for this very pc.
