@@ -117,7 +117,8 @@ static const Option profiling[] = {
     {0,
      "stack-bytes",
      {"BYTES"},
-     "How much of the stack a sample copies: 16384 by default, 61440 at most.",
+     "How much of the stack a sample copies: 61440 at most. The default of 16384 grows to that for "
+     "deep Java stacks.",
      option_stack_bytes},
 };
 

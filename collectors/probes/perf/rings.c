@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -137,6 +138,13 @@ PerfRings *perf_rings_open(const PerfEvents *events, Error *error)
         return NULL;
     }
     return rings;
+}
+
+bool perf_rings_enlarge(PerfRings *rings, const PerfEvents *events)
+{
+    unmap_rings(rings);
+    rings->ring_bytes = MIN(rings->ring_bytes * 4, (size_t)LARGEST_RING_BYTES);
+    return connect_events(rings, events, &(Error){});
 }
 
 void perf_rings_close(PerfRings *rings)

@@ -22,6 +22,7 @@ enum {
 };
 
 typedef struct Profile {
+    ProbeTarget target;
     ProfileSettings settings;
     PerfEvents events;
     PerfRings *rings;
@@ -123,6 +124,7 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
 #endif
     Profile *profile = NEW(Profile);
     profile->settings = *(const ProfileSettings *)settings;
+    profile->target = *target;
     profile->awaits_exec = target->awaits_exec;
     profile->symbolizer = symbolizer_new();
     profile->tree.nanoseconds_per_sample = profile_attributes(settings).sample_period;
@@ -219,10 +221,33 @@ static void take_record(void *state, const struct perf_event_header *header, Spa
     }
 }
 
+// An event's copy cannot grow, so new events take over.
+static void deepen(Profile *profile)
+{
+    profile->settings.stack_bytes = MAX_STACK_BYTES;
+    profile->target.awaits_exec = false;
+    PerfScope scope = profile->is_filtered ? (PerfScope){} : perf_scope_of(&profile->target);
+    PerfEvents shallow = profile->events;
+    const bool has_ended = scope.target.pid != 0 && scope.threads.count == 0;
+    if (!has_ended && open_events(profile, &scope)) {
+        perf_rings_drain(profile->rings, take_record, profile);
+        perf_events_close(&shallow);
+        perf_rings_enlarge(profile->rings, &profile->events);
+        perf_events_enable(&profile->events, &scope);
+    } else {
+        profile->events = shallow;
+    }
+    free(scope.threads.items);
+}
+
 static void pump(void *state)
 {
     Profile *profile = state;
     perf_rings_drain(profile->rings, take_record, profile);
+    if (profile->settings.stack_bytes == USUAL_STACK_BYTES &&
+        symbolizer_lacks_depth(profile->symbolizer)) {
+        deepen(profile);
+    }
 }
 
 static int descriptor(const void *state)

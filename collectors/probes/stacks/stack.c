@@ -70,6 +70,10 @@ static UnwindStep step_out(const CodeSite *site, Unwinding *unwinding)
 
 bool stack_plain_rule(const CodeSite *site, PlainRule *plain)
 {
+    if (site->generated_rule != NULL) {
+        *plain = *site->generated_rule;
+        return true;
+    }
 #ifdef HAVE_ELFUTILS
     if (site->rule != NULL) {
         return frame_rule_make_plain(site->rule, plain);
@@ -93,6 +97,20 @@ typedef struct StackWalk {
     pid_t pid;
     const FrameVisitor *visitor;
 } StackWalk;
+
+static UnwindStep step_over_generated(const StackWalk *walk, uint64_t pc, Unwinding *unwinding)
+{
+    Stack *stack = walk->stack;
+    const uint64_t instruction = pc - !unwinding->was_interrupted;
+    const PlainRule *rule = &unwinding->generated_rule;
+    unwinding->generated_rule = (PlainRule){};
+    const UnwindStep step = runtimes_step(walk->symbolizer, walk->pid, unwinding, stack);
+    if (walk->visitor != NULL && (rule->base == PLAIN_AT_END || rule->frame_offset != 0)) {
+        const CodeSite site = {stack->frames[stack->count - 1], .generated_rule = rule};
+        walk->visitor->see(walk->visitor->context, instruction, &site);
+    }
+    return step;
+}
 
 static UnwindStep step_over_native(const StackWalk *walk, uint64_t pc, Unwinding *unwinding)
 {
@@ -125,7 +143,7 @@ bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *un
         size_t added = stack->count;
         if (pc == 0 && stack->count > native.first) {
             step = UNWIND_AT_OUTERMOST;
-        } else if ((step = runtimes_step(symbolizer, pid, unwinding, stack)) == UNWIND_NOT_MINE) {
+        } else if ((step = step_over_generated(&walk, pc, unwinding)) == UNWIND_NOT_MINE) {
             step = step_over_native(&walk, pc, unwinding);
         }
         for (; added < stack->count; added++) {

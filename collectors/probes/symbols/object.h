@@ -9,7 +9,8 @@
 // What is known of one instruction.
 typedef struct CodeSite {
     const Function *function;
-    const FrameRule *rule; // NULL without unwinding information
+    const FrameRule *rule;           // NULL without unwinding information
+    const PlainRule *generated_rule; // of a runtime's code, which may soon be replaced
 } CodeSite;
 
 // It starts zeroed.

@@ -27,6 +27,7 @@ struct Symbolizer {
     ObjectSet objects;
     KeyMap processes;
     size_t added_since_sweep;
+    bool lacks_depth;
     ARRAY_OF(char *) explanations;
 };
 
@@ -245,6 +246,16 @@ const Function *symbolizer_user(Symbolizer *symbolizer, pid_t pid, uint64_t addr
 const Function *symbolizer_kernel(Symbolizer *symbolizer, uint64_t address)
 {
     return kernel_symbols_find(&symbolizer->kernel, &symbolizer->functions, address);
+}
+
+bool symbolizer_lacks_depth(const Symbolizer *symbolizer)
+{
+    return symbolizer->lacks_depth;
+}
+
+void symbolizer_note_lack_of_depth(Symbolizer *symbolizer)
+{
+    symbolizer->lacks_depth = true;
 }
 
 bool symbolizer_read_kernel(Symbolizer *symbolizer)

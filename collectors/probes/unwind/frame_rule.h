@@ -19,6 +19,8 @@ typedef struct Unwinding {
     bool was_interrupted; // its pc is the next instruction to run, not a return address
     Span captured;        // an interpreter's frames at that instant, if they were taken
     pid_t still_tid;      // the thread, if it has hardly moved since, so that they can be read now
+    // How a runtime left the last frame, for as long as that code stays. It may be all zero.
+    PlainRule generated_rule;
 } Unwinding;
 
 typedef enum UnwindStep {

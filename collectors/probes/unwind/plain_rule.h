@@ -16,4 +16,7 @@ typedef struct PlainRule {
     __s32 frame_offset;
     __s32 return_offset;
     __s32 frame_pointer_offset;
+    // An interpreter's frame may hold the caller's stack pointer, and words that say what it runs.
+    __s32 stack_pointer_offset;
+    __s32 telling_offsets[2];
 } PlainRule;

@@ -57,6 +57,11 @@ static void publish_frame_rule(void *context, uint64_t pc, const CodeSite *site)
     } else if (!stack_plain_rule(site, &unwind_rule.rule)) {
         return;
     }
+    // Whole seconds, so that it is published once in each.
+    if (site->generated_rule != NULL) {
+        const int64_t seconds = clock_monotonic_nanoseconds() / NANOSECONDS_PER_SECOND;
+        unwind_rule.expires = (uint64_t)((seconds + 1) * NANOSECONDS_PER_SECOND);
+    }
     rule_target->sites->publish_rule(rule_target->sites->context,
                                      &(UnwindRuleKey){rule_target->space, pc}, &unwind_rule);
 }

@@ -95,6 +95,16 @@ __noinline int step_out(void)
         read_saved(walk, walk->stack + rule.frame_pointer_offset, &frame)) {
         walk->frame = frame;
     }
+    // Once such a rule has expired, the same addresses may stand for other code.
+    walk->hash += unwind_rule->expires;
+    if (rule.stack_pointer_offset != 0) {
+        __u64 telling[2] = {};
+        read_saved(walk, walk->stack + rule.telling_offsets[0], &telling[0]);
+        read_saved(walk, walk->stack + rule.telling_offsets[1], &telling[1]);
+        walk->hash = mix(mix(walk->hash, telling[0]), telling[1]);
+        read_saved(walk, walk->stack + rule.stack_pointer_offset, &frame);
+        walk->stack = frame;
+    }
     walk->place.pc = (pc & CODE_ADDRESS_MASK) - 1;
     return pc == 0;
 }

@@ -295,6 +295,32 @@ static bool leave(const JavaWalk *walk, Stack *stack)
     }
 }
 
+// The same step for a BPF program, given the caller's stack pointer if that was found.
+static PlainRule plain_rule_of(const JavaWalk *walk, uint64_t caller_stack)
+{
+    const int32_t word = WORD;
+    PlainRule rule = {PLAIN_FROM_FRAME_POINTER, 2 * word, -word, -2 * word};
+    const JavaCodeKind kind = walk->place.kind;
+    if (walk->place.state != JAVA_FRAME_WHOLE || walk->place.is_deoptimized) {
+        return (PlainRule){};
+    }
+    if (kind == JAVA_INTERPRETER) {
+        rule.stack_pointer_offset = SLOT_OF_CALLER_STACK - rule.frame_offset;
+        rule.telling_offsets[0] = SLOT_OF_METHOD - rule.frame_offset;
+        rule.telling_offsets[1] = SLOT_OF_BYTECODE - rule.frame_offset;
+    } else if (kind == JAVA_THAW) {
+        rule.base = PLAIN_AT_END;
+    } else if (caller_stack == 0 ? kind == JAVA_COMPILED
+                                 : caller_stack == walk->stack_pointer + walk->place.frame_bytes) {
+        rule.base = PLAIN_FROM_STACK_POINTER;
+        rule.frame_offset = (int32_t)walk->place.frame_bytes;
+    } else if (kind == JAVA_COMPILED ||
+               (kind != JAVA_CALL_STUB && caller_stack != walk->frame_pointer + 2 * WORD)) {
+        return (PlainRule){};
+    }
+    return rule;
+}
+
 UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwinding, Stack *stack,
                      JavaPlace *place)
 {
@@ -308,5 +334,10 @@ UnwindStep java_step(JavaCache *cache, const RuntimeHost *host, Unwinding *unwin
         return UNWIND_STUCK;
     }
     *place = walk.place;
-    return leave(&walk, stack) ? UNWIND_TO_CALLER : UNWIND_STUCK;
+    const bool is_at_call = !unwinding->was_interrupted;
+    const bool has_left = leave(&walk, stack);
+    if (is_at_call) {
+        unwinding->generated_rule = plain_rule_of(&walk, has_left ? registers[REGISTER_STACK] : 0);
+    }
+    return has_left ? UNWIND_TO_CALLER : UNWIND_STUCK;
 }

@@ -84,6 +84,10 @@ static UnwindStep step(void *state, Unwinding *unwinding, Stack *stack)
     if (is_innermost) {
         count_sample(jvm, &place);
     }
+    const uint64_t depth = unwinding->registers.values[REGISTER_STACK] - unwinding->stack_address;
+    if (result == UNWIND_STUCK && depth > unwinding->stack.length / 4 * 3) {
+        symbolizer_note_lack_of_depth(jvm->host->symbolizer);
+    }
     return result;
 }
 
