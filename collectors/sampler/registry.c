@@ -3,6 +3,7 @@
 #include "collectors/probes/counters/counters.h"
 #include "collectors/probes/hotspots/hotspots.h"
 #include "collectors/probes/latency/latency.h"
+#include "collectors/probes/leaks/leaks.h"
 #include "collectors/probes/profile/profile.h"
 #include "collectors/probes/thieves/thieves.h"
 #include "collectors/probes/timers/timers.h"
@@ -56,6 +57,7 @@ ALL_COLLECTORS(DECLARATION)
 const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
 const size_t all_collectors_count = LENGTH_OF(all_collectors);
 
-const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe,  &waits_probe,
-                                   &thieves_probe, &timers_probe,   &hotspots_probe, &why_probe};
+const Probe *const all_probes[] = {&profile_probe,  &counters_probe, &latency_probe,
+                                   &waits_probe,    &thieves_probe,  &timers_probe,
+                                   &hotspots_probe, &why_probe,      &leaks_probe};
 const size_t all_probes_count = LENGTH_OF(all_probes);

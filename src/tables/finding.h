@@ -83,7 +83,7 @@ typedef enum NextStep {
           CURRENT(FINDING_VICTIMS)) \
     FIELD(finding, basis, "BASIS", UNIT_TEXT, "Whether the blame is measured, or only inferred from what fits.", \
           TEXT_FORMULA(basis_name)) \
-    FIELD(finding, action, "ACTION", UNIT_TEXT, "What to look at next: screen, profile, waits, thieves, latency or why.", \
+    FIELD(finding, action, "ACTION", UNIT_TEXT, "What to look at next: screen, profile, waits, thieves, latency, why or leaks.", \
           TEXT_FORMULA(action_name)) \
     FIELD(finding, action_pid, "ON", UNIT_ID, "The process on which that is run.", \
           CURRENT(FINDING_ACTION_PID)) \

@@ -11,6 +11,7 @@
     COMMAND(stat)        \
     COMMAND(profile)     \
     COMMAND(waits)       \
+    COMMAND(leaks)       \
     COMMAND(thieves)     \
     COMMAND(timers)      \
     COMMAND(markers)     \

@@ -13,22 +13,9 @@ enum {
     WAITERS_SHOWN = 4,
 };
 
-// A stack is too long for a column, so it has the line below its row.
-static void take_stack_column(Report *report)
-{
-    for (size_t index = 0; index < report->sections.count; index++) {
-        ShownFields *shown = &report->sections.items[index].fields;
-        if (shown->count > 0 && shown->items[shown->count - 1].field == &wait_stack) {
-            shown->count--;
-        }
-    }
-}
-
 static void append_stack(ProbePage *page, const Layout *layout, const Reading *wait)
 {
-    const size_t indent = layout->columns.items[0].start + layout->columns.items[0].width;
-    buffer_printf(page->out, "%*s  in ", (int)indent, "");
-    page_finish_line(page, indent + strlen("  in "), span_of(reading_text(wait, &wait_stack)));
+    page_append_stack(page, layout, reading_text(wait, &wait_stack));
 }
 
 // Times stand under the lock's own.
@@ -58,7 +45,7 @@ static void write_text(ProbePage *page)
         paragraph_append(page->out, buffer_string(&summary), 0, page->width);
     }
     buffer_free(&summary);
-    take_stack_column(page->report);
+    page_drop_last_column(page, &wait_stack);
     page_append_table_with(page, &wait_table, append_stack);
     page_append_table_with(page, &lock_table, append_waiters);
 }

@@ -104,3 +104,20 @@ void page_write(Report *report, const Sample *sample, const char *heading,
         paragraph_append(page.out, reading_text(&notes->items[index], &note_text), 0, page.width);
     }
 }
+
+void page_drop_last_column(ProbePage *page, const Field *stack)
+{
+    for (size_t index = 0; index < page->report->sections.count; index++) {
+        ShownFields *shown = &page->report->sections.items[index].fields;
+        if (shown->count > 0 && shown->items[shown->count - 1].field == stack) {
+            shown->count--;
+        }
+    }
+}
+
+void page_append_stack(ProbePage *page, const Layout *layout, const char *stack)
+{
+    const size_t indent = layout->columns.items[0].start + layout->columns.items[0].width;
+    buffer_printf(page->out, "%*s  in ", (int)indent, "");
+    page_finish_line(page, indent + strlen("  in "), span_of(stack));
+}

@@ -177,10 +177,9 @@ static bool is_inside_libc(const Function *function)
            (span_starts_with(symbol, "__") || span_starts_with(symbol, "libc.so.6+"));
 }
 
-void site_append_stack(const Site *site, Buffer *text)
+void site_append_frames(const Site *site, size_t first, Buffer *text)
 {
     const size_t start = text->length;
-    const size_t first = site->count > site->kernel_count ? site->kernel_count : 0;
     for (size_t index = first; index < site->count; index++) {
         const bool is_last_chance = index + 1 == site->count && text->length == start;
         if (!is_inside_libc(site->frames[index]) || is_last_chance) {
@@ -188,4 +187,9 @@ void site_append_stack(const Site *site, Buffer *text)
             buffer_append_string(text, site->frames[index]->symbol);
         }
     }
+}
+
+void site_append_stack(const Site *site, Buffer *text)
+{
+    site_append_frames(site, site->count > site->kernel_count ? site->kernel_count : 0, text);
 }

@@ -41,6 +41,8 @@ Site *sites_find(const Sites *sites, const SumKey *key);
 void wait_sum_add(WaitSum *sum, const WaitSum *part);
 // "inner < caller < its caller", without the kernel's frames unless there are no others.
 void site_append_stack(const Site *site, Buffer *text);
+// The same from any frame on.
+void site_append_frames(const Site *site, size_t first, Buffer *text);
 // Adds to the WAITING_COLUMNS that begin at `first`.
 void wait_row_add(Row *row, ColumnId first, const WaitSum *sum, uint64_t blocked_now);
 

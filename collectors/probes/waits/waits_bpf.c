@@ -5,6 +5,7 @@
 #include "collectors/probes/files/outside.h"
 #include "collectors/probes/proc.h"
 #include "collectors/probes/waits/locks.h"
+#include "collectors/probes/waits/rule_publisher.h"
 #include "collectors/probes/waits/waits.skel.h"
 
 #include <bpf/bpf.h>
@@ -18,13 +19,7 @@ enum {
     // StackSamples can come as fast as they are taken, and the deadline must still be seen.
     MOST_STACK_SAMPLES_AT_ONCE = 1024,
     STACK_SAMPLES_BETWEEN_THREADS = 16,
-    REMEMBERED_UNWIND_RULES = 4093, // a prime, which spreads aligned addresses
 };
-
-typedef struct PublishedRule {
-    UnwindRuleKey key;
-    UnwindRule unwind_rule;
-} PublishedRule;
 
 typedef struct Waits {
     struct waits_bpf *program;
@@ -36,8 +31,7 @@ typedef struct Waits {
     uint64_t now_nanoseconds; // of the results
     int64_t drain_nanoseconds;
     ARRAY_OF(SumKey) drained;
-    // Since the last drain; the kernel forgets some in time.
-    PublishedRule published[REMEMBERED_UNWIND_RULES];
+    RulePublisher publisher;
 } Waits;
 
 static void stop(void *state)
@@ -49,19 +43,6 @@ static void stop(void *state)
     sites_free(&waits->sites);
     free(waits->drained.items);
     free(waits);
-}
-
-// Stacks share most of their frames, and a system call for each would cost more than unwinding.
-static void publish_rule(void *context, const UnwindRuleKey *key, const UnwindRule *unwind_rule)
-{
-    Waits *waits = context;
-    const PublishedRule next = {*key, *unwind_rule};
-    PublishedRule *last = &waits->published[(key->space + key->pc) % REMEMBERED_UNWIND_RULES];
-    if (memcmp(last, &next, sizeof next) != 0) {
-        *last = next;
-        bpf_map_update_elem(bpf_map__fd(waits->program->maps.unwind_rules), key, unwind_rule,
-                            BPF_ANY);
-    }
 }
 
 static int take_stack_sample(void *context, void *stack_sample, [[maybe_unused]] size_t bytes)
@@ -132,6 +113,7 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
     if (!bpf_probe_start(program->skeleton, target, error)) {
         return false;
     }
+    waits->publisher.rules = program->maps.unwind_rules;
     waits->ring =
         ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_stack_sample, waits, NULL);
     if (waits->ring == NULL) {
@@ -150,7 +132,7 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
         return NULL;
     }
     Waits *waits = NEW(Waits);
-    waits->sites = (Sites){.publish_rule = publish_rule, .context = waits};
+    waits->sites = (Sites){.publish_rule = rule_publisher_put, .context = &waits->publisher};
     sites_init(&waits->sites);
     waits->program = allocation_checked(waits_bpf__open());
     if (!attach(waits, target, error)) {
@@ -195,7 +177,7 @@ static void drain(Waits *waits)
             key_map_remove(&waits->sites.by_stack, (Key){key->stack});
         }
     }
-    memset(waits->published, 0, sizeof waits->published);
+    rule_publisher_forget(&waits->publisher);
     waits->drain_nanoseconds = clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND;
 }
 

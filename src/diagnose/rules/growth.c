@@ -312,6 +312,9 @@ static void report(const Inquiry *inquiry, const Trend *trend)
         foretell(&finding, trend);
     }
     name_culprits(inquiry, &finding, trend);
+    if (finding.kind == KIND_MEMORY_GROWTH && !growing->has_fallen) {
+        finding.next_step = NEXT_LEAKS;
+    }
     finding_cite_number(&finding, unit == UNIT_BYTES ? "its own" : "in use", unit,
                         gauge_level(growing->gauge, trend->row));
     finding_cite_number(&finding, "growing for", UNIT_SECONDS, growing->rise.seconds);

@@ -33,13 +33,23 @@ static void show_waits(void *, const Input *input)
     open_on_selection(input, &waits_view);
 }
 
-static void show_why(void *, const Input *input)
+static void open_on_task(const Input *input, const ProbeViewKind *kind)
 {
     if (selected_task(input) == NULL && input->scene->is_this_machine) {
         status_say(input->status, STYLE_PLAIN, "Select a task first.");
     } else {
-        open_on_selection(input, &why_view);
+        open_on_selection(input, kind);
     }
+}
+
+static void show_why(void *, const Input *input)
+{
+    open_on_task(input, &why_view);
+}
+
+static void show_leaks(void *, const Input *input)
+{
+    open_on_task(input, &leaks_view);
 }
 
 static void show_thieves(void *, const Input *input)
@@ -66,6 +76,7 @@ static const Action actions[] = {
     {"profile", "F", "Flame graph of the task", show_profile},
     {"latency", "L", "Run-queue or disk latency", show_latency},
     {"waits", "B", "Where the task blocks", show_waits},
+    {"leaks", "m", "What the task leaks", show_leaks},
     {"thieves", "X", "Who takes the task's CPU", show_thieves},
     {"timers", "D", "Timers and their periods", show_timers},
 };

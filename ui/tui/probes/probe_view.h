@@ -19,6 +19,7 @@ typedef struct ProbeViewKind {
     void (*draw)(const ProbeView *view, const Scene *scene, Area heading);
     const ActionGroup *actions;                       // list PROBE_VIEW_ACTIONS among them
     bool (*take_key)(View *view, const Input *input); // optional, as in View
+    const char *const *pages;                         // the titles of a PagedView's, ended by NULL
     const char *hint;
     void (*free_members)(ProbeView *view); // optional
 } ProbeViewKind;
@@ -41,6 +42,7 @@ extern const ProbeViewKind run_queue_view;
 extern const ProbeViewKind disk_latency_view;
 extern const ProbeViewKind waits_view;
 extern const ProbeViewKind why_view;
+extern const ProbeViewKind leaks_view;
 extern const ProbeViewKind thieves_view;
 extern const ProbeViewKind timers_view;
 

@@ -3,70 +3,31 @@
 #include "model/format.h"
 #include "tables/probes/stacks.h"
 #include "tables/probes/wait.h"
-#include "ui/tui/probes/flame_view.h"
 #include "ui/tui/probes/list_view.h"
+#include "ui/tui/probes/paged_view.h"
 #include "ui/views/waits.h"
 
-typedef enum WaitsPage { PAGE_OF_STACKS, PAGE_OF_LOCKS, PAGE_OF_FLAMES, PAGES } WaitsPage;
+enum { PAGE_OF_STACKS, PAGE_OF_LOCKS };
+
+static const char *const pages[] = {" Stacks ", " Locks ", " Flame graph ", NULL};
 
 typedef struct WaitsView {
-    FlameView flame;
-    WaitsPage page;
+    PagedView paged;
     List stacks;
     List locks;
-    Area details; // of the chosen row
 } WaitsView;
-
-// A key of the view itself, because the pages have different actions.
-static bool take_key(View *base, const Input *input)
-{
-    const KeyPress key = input->key;
-    WaitsView *view = (WaitsView *)base;
-    if (strcmp(key.name, "Tab") != 0) {
-        return false;
-    }
-    view->page = (view->page + 1) % PAGES;
-    base->actions = view->page == PAGE_OF_FLAMES ? &flame_actions : &probe_list_actions;
-    return true;
-}
-
-static void put_pages(Area line, WaitsPage shown)
-{
-    static const char *const titles[PAGES] = {" Stacks ", " Locks ", " Flame graph "};
-    for (WaitsPage page = 0; page < PAGES; page++) {
-        put_text(&line, page == shown ? STYLE_SELECTED : STYLE_FAINT, titles[page]);
-    }
-}
-
-static void place_list(WaitsView *view, List *list, const Field *sorted_by, Plan *plan, Area area)
-{
-    probe_list_prepare(list, sorted_by);
-    probe_list_place(list, &view->flame.probe, plan, take_top(&area, area.height * 3 / 4));
-    take_line(&area);
-    view->details = area;
-}
 
 static void update(ProbeView *base, Plan *plan, Area area)
 {
     WaitsView *view = (WaitsView *)base;
+    view->locks.when_empty = "No thread has waited for a lock.";
     waits_append_summary(&base->summary, base->sample);
     probe_place_summary(base, &area);
-    if (view->page == PAGE_OF_STACKS) {
-        place_list(view, &view->stacks, &wait_total_seconds, plan, area);
-    } else if (view->page == PAGE_OF_LOCKS) {
-        view->locks.when_empty = "No thread has waited for a lock.";
-        place_list(view, &view->locks, &lock_total_seconds, plan, area);
+    if (view->paged.page == PAGE_OF_LOCKS) {
+        paged_view_place(&view->paged, &view->locks, &lock_total_seconds, plan, area);
     } else {
-        plan->hint = "Tab page  " FLAME_HINT;
-        flame_view_place(&view->flame, area);
+        paged_view_place(&view->paged, &view->stacks, &wait_total_seconds, plan, area);
     }
-}
-
-// Without a selection, the details are those of the first row.
-static const Reading *chosen_row(const List *list, const Sample *sample)
-{
-    const Reading *row = list_selected(list, sample);
-    return row != NULL || list->selection.rows.count == 0 ? row : list->selection.rows.items[0];
 }
 
 static void draw_stack(Area area, const Reading *wait)
@@ -96,15 +57,11 @@ static void draw_waiters(Area area, const Reading *lock)
 static void draw(const ProbeView *base, const Scene *scene, Area heading)
 {
     const WaitsView *view = (const WaitsView *)base;
-    put_pages(heading, view->page);
-    if (view->page == PAGE_OF_STACKS) {
-        list_draw(&view->stacks);
-        draw_stack(view->details, chosen_row(&view->stacks, base->sample));
-    } else if (view->page == PAGE_OF_LOCKS) {
-        list_draw(&view->locks);
-        draw_waiters(view->details, chosen_row(&view->locks, base->sample));
+    const PagedView *paged = &view->paged;
+    if (paged->page == PAGE_OF_LOCKS) {
+        draw_waiters(paged->details, paged_view_draw(paged, &view->locks, scene, heading));
     } else {
-        flame_view_draw(&view->flame, scene);
+        draw_stack(paged->details, paged_view_draw(paged, &view->stacks, scene, heading));
     }
 }
 
@@ -123,7 +80,8 @@ const ProbeViewKind waits_view = {
     .update = update,
     .draw = draw,
     .actions = &probe_list_actions,
-    .take_key = take_key,
+    .take_key = paged_view_take_key,
+    .pages = pages,
     .hint = "Tab page  " LIST_HINT,
     .free_members = free_members,
 };

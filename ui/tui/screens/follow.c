@@ -23,6 +23,7 @@ static const struct {
     [NEXT_THIEVES] = {&thieves_view, "! CPU thieves"},
     [NEXT_DISK_LATENCY] = {&disk_latency_view, "! disk latency"},
     [NEXT_WHY] = {&why_view, "! why"},
+    [NEXT_LEAKS] = {&leaks_view, "! leaks"},
 };
 
 void append_party(Buffer *out, const Reading *party)

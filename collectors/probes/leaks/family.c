@@ -1,0 +1,163 @@
+#include "collectors/probes/leaks/family.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+static const double shortest_listing_gap_seconds = 0.5;
+static const double shortest_reading_gap_seconds = 0.05;
+// A shell exits just after its command, whose blocks must still be there for the results.
+static const double mourning_seconds = 0.4;
+// On a crowded machine the gaps grow to this many times what the work took.
+static const double GAP_PER_WORK = 100;
+
+void family_free(Family *family)
+{
+    key_map_free(&family->relatives, free);
+    key_map_free(&family->ended_spaces, NULL);
+}
+
+static Relative *relative_of(Family *family, pid_t pid, double seconds)
+{
+    Relative *relative =
+        key_map_get_or_add(&family->relatives, (Key){(uint64_t)pid}, sizeof *relative);
+    if (relative->pid == 0) {
+        *relative = (Relative){pid, ++family->last_space, .seen_seconds = seconds};
+    }
+    return relative;
+}
+
+Relative *family_hear_of(Family *family, pid_t pid, uint64_t exec_count, double seconds)
+{
+    Relative *relative = relative_of(family, pid, seconds);
+    if (relative->exec_count != 0 && relative->exec_count != exec_count) {
+        key_map_put(&family->ended_spaces, (Key){relative->space}, family);
+        *relative = (Relative){pid, ++family->last_space, .seen_seconds = seconds,
+                               .has_breakpoints = relative->has_breakpoints};
+    }
+    relative->exec_count = exec_count;
+    return relative;
+}
+
+static void list_processes(Family *family, double seconds)
+{
+    PidList pids = {};
+    probe_target_processes(&family->target, &pids);
+    for (size_t index = 0; index < pids.count; index++) {
+        const Key key = {(uint64_t)pids.items[index]};
+        if (key_map_get(&family->relatives, key) != NULL ||
+            !task_is_gone(process_living_id(pids.items[index]))) {
+            relative_of(family, pids.items[index], seconds);
+        }
+    }
+    free(pids.items);
+}
+
+// False for a process that has exited.
+static bool add_memory(Relative *relative, Buffer *text, double *own_bytes, double *data_bytes)
+{
+    uint64_t resident_kib = 0;
+    uint64_t swapped_kib = 0;
+    uint64_t data_kib = 0;
+    if (!process_file_read(process_living_id(relative->pid), "status", text) ||
+        !span_find_number(buffer_span(text), "RssAnon:", &resident_kib)) {
+        return false;
+    }
+    span_find_number(buffer_span(text), "VmSwap:", &swapped_kib);
+    span_find_number(buffer_span(text), "VmData:", &data_kib);
+    relative->latest_bytes = (resident_kib + swapped_kib) << 10;
+    relative->first_bytes =
+        relative->first_bytes != 0 ? relative->first_bytes : relative->latest_bytes;
+    *own_bytes += (double)relative->latest_bytes;
+    *data_bytes += (double)(data_kib << 10);
+    return true;
+}
+
+static void bury(Family *family, const Relatives *dead)
+{
+    for (size_t index = 0; index < dead->count; index++) {
+        key_map_put(&family->ended_spaces, (Key){dead->items[index]->space}, family);
+        free(key_map_remove(&family->relatives, (Key){(uint64_t)dead->items[index]->pid}));
+    }
+}
+
+// While a process that had much of the memory is mourned, the levels stay as they were.
+static void read_memory(Family *family, double seconds)
+{
+    Buffer text = {};
+    Relatives dead = {};
+    double own_bytes = 0;
+    double data_bytes = 0;
+    double mourned_bytes = 0;
+    size_t cursor = 0;
+    for (Relative *relative; (relative = key_map_next(&family->relatives, &cursor)) != NULL;) {
+        if (add_memory(relative, &text, &own_bytes, &data_bytes)) {
+            relative->gone_seconds = 0;
+            continue;
+        }
+        relative->gone_seconds = relative->gone_seconds > 0 ? relative->gone_seconds : seconds;
+        if (seconds - relative->gone_seconds > mourning_seconds) {
+            ARRAY_PUSH(&dead, relative);
+        } else {
+            mourned_bytes += (double)relative->latest_bytes;
+        }
+    }
+    if (mourned_bytes < own_bytes) {
+        level_set(&family->own_bytes, seconds, own_bytes);
+        level_set(&family->data_bytes, seconds, data_bytes);
+    }
+    bury(family, &dead);
+    free(dead.items);
+    buffer_free(&text);
+}
+
+// Returns when it is due again.
+static double work_on(Family *family, void (*work)(Family *, double), double seconds,
+                      double shortest_gap_seconds)
+{
+    const int64_t start = clock_thread_cpu_nanoseconds();
+    work(family, seconds);
+    const double work_seconds = seconds_from_nanoseconds(clock_thread_cpu_nanoseconds() - start);
+    return seconds + fmax(shortest_gap_seconds, GAP_PER_WORK * work_seconds);
+}
+
+void family_refresh(Family *family, double seconds)
+{
+    if (seconds >= family->listing_due_seconds) {
+        family->listing_due_seconds =
+            work_on(family, list_processes, seconds, shortest_listing_gap_seconds);
+    }
+    if (seconds >= family->reading_due_seconds) {
+        family->reading_due_seconds =
+            work_on(family, read_memory, seconds, shortest_reading_gap_seconds);
+    }
+}
+
+bool family_is_growing(const Family *family, double seconds)
+{
+    const Level *own = &family->own_bytes;
+    const Level *data = &family->data_bytes;
+    return own->latest > level_floor(own, seconds / 2) ||
+           data->latest > level_floor(data, seconds / 2);
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+    const Relative *first = *(Relative *const *)left;
+    const Relative *second = *(Relative *const *)right;
+    return COMPARE((int64_t)(second->latest_bytes - second->first_bytes),
+                   (int64_t)(first->latest_bytes - first->first_bytes));
+}
+
+Relatives family_by_growth(const Family *family)
+{
+    Relatives living = {};
+    size_t cursor = 0;
+    for (Relative *relative; (relative = key_map_next(&family->relatives, &cursor)) != NULL;) {
+        if (relative->gone_seconds == 0) {
+            ARRAY_PUSH(&living, relative);
+        }
+    }
+    ARRAY_SORT(&living, compare_growth);
+    return living;
+}

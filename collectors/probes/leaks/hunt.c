@@ -1,0 +1,145 @@
+#include "collectors/probes/leaks/hunt.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef enum MappingUse {
+    MAPPING_UNSEEN,
+    MAPPING_FOR_CALLER,
+    MAPPING_FOR_BLOCK, // glibc gives a large block one of its own
+    MAPPING_FOR_POOL,  // whoever happens to need the next block makes an allocator grow
+    MAPPING_FOR_LIBRARY,
+} MappingUse;
+
+void hunt_free(Hunt *hunt)
+{
+    accounts_free(&hunt->blocks);
+    accounts_free(&hunt->mappings);
+    accounts_free(&hunt->large_blocks);
+    key_map_free(&hunt->mappers, free);
+    sites_free(&hunt->sites);
+    family_free(&hunt->family);
+    key_map_free(&hunt->allocators.seen_files, NULL);
+    for (size_t call = 0; call < LENGTH_OF(hunt->allocators.places); call++) {
+        places_free(&hunt->allocators.places[call]);
+    }
+}
+
+double hunt_seconds(const Hunt *hunt, int64_t nanoseconds)
+{
+    return seconds_from_nanoseconds(nanoseconds - hunt->start_nanoseconds);
+}
+
+static MappingUse find_use(const Site *site)
+{
+    const Function *allocator = site_allocator(site);
+    const char *mapper = site->count > 0 ? site->frames[0]->object : NULL;
+    if (allocator != NULL) {
+        return is_glibc(allocator->object) ? MAPPING_FOR_BLOCK : MAPPING_FOR_POOL;
+    }
+    return mapper != NULL && is_dynamic_linker(mapper) ? MAPPING_FOR_LIBRARY : MAPPING_FOR_CALLER;
+}
+
+static MappingUse use_of(Hunt *hunt, const Site *site)
+{
+    MappingUse *use = key_map_get_or_add(&hunt->mappers, (Key){(uintptr_t)site}, sizeof *use);
+    *use = *use == MAPPING_UNSEEN ? find_use(site) : *use;
+    return *use;
+}
+
+static uint64_t whole_pages(uint64_t bytes)
+{
+    return roundup(bytes, (uint64_t)getpagesize());
+}
+
+static void take_mapping(Accounts *accounts, const HeapEvent *event, HeapCall call)
+{
+    call.bytes = whole_pages(call.bytes);
+    if (event->kind == PAGES_UNMAPPED) {
+        accounts_unmap(accounts, &call);
+    } else if (event->old_address != 0) {
+        accounts_resize(accounts, &call, event->old_address, whole_pages(event->old_bytes));
+    } else if (!accounts_are_full(accounts)) {
+        accounts_allocate(accounts, &call);
+    }
+}
+
+static void take_block(Accounts *accounts, const HeapEvent *event, const HeapCall *call)
+{
+    if (event->kind == BLOCK_FREED) {
+        accounts_deallocate(accounts, call);
+    } else if (event->old_address != 0) {
+        accounts_resize(accounts, call, event->old_address, 0);
+    } else {
+        accounts_allocate(accounts, call);
+    }
+}
+
+void hunt_take(Hunt *hunt, const HeapEvent *event)
+{
+    const double seconds = hunt_seconds(hunt, (int64_t)event->time);
+    Relative *relative =
+        family_hear_of(&hunt->family, (pid_t)event->pid, event->exec_count, seconds);
+    const HeapCall call = {
+        .site = sites_find(&hunt->sites, &(SumKey){event->stack}),
+        .pid = relative->pid,
+        .space = relative->space,
+        .called_seconds = hunt_seconds(hunt, (int64_t)event->called),
+        .seconds = seconds,
+        .address = event->address,
+        .bytes = event->bytes,
+    };
+    if ((event->stack & SINGLE_USE) != 0) {
+        key_map_remove(&hunt->sites.by_stack, (Key){event->stack});
+    }
+    hunt->allocations += event->kind == BLOCK_ALLOCATED || event->kind == PAGES_MAPPED;
+    if (event->kind == PAGES_MAPPED || event->kind == PAGES_UNMAPPED) {
+        const MappingUse use = use_of(hunt, call.site);
+        relative->is_searched = relative->is_searched && use != MAPPING_FOR_LIBRARY;
+        if (use != MAPPING_FOR_POOL) {
+            take_mapping(use == MAPPING_FOR_BLOCK ? &hunt->large_blocks : &hunt->mappings, event,
+                         call);
+        }
+    } else if (hunt->blocks.is_watching) {
+        hunt->allocating_thread = (pid_t)event->tid;
+        take_block(&hunt->blocks, event, &call);
+    }
+}
+
+// NAN once the thread is gone.
+static double queued_seconds_of(pid_t tid)
+{
+    enum { RUNNING, WAITING, NUMBERS };
+    Buffer text = {};
+    uint64_t nanoseconds[NUMBERS];
+    process_file_read(tid, "schedstat", &text);
+    Span rest = buffer_span(&text);
+    const bool is_read = span_take_numbers(&rest, nanoseconds, NUMBERS) == NUMBERS;
+    buffer_free(&text);
+    return is_read ? seconds_from_nanoseconds((int64_t)nanoseconds[WAITING]) : NAN;
+}
+
+// A thread that allocates stands for the target.
+static void time_queueing(Hunt *hunt)
+{
+    const double queued_seconds = queued_seconds_of(hunt->timed_thread);
+    hunt->queued_seconds += fmax(0, queued_seconds - hunt->timed_thread_seconds);
+    hunt->timed_thread_seconds = hunt->timed_thread == hunt->allocating_thread
+                                     ? queued_seconds
+                                     : queued_seconds_of(hunt->allocating_thread);
+    hunt->timed_thread = hunt->allocating_thread;
+}
+
+void hunt_refresh(Hunt *hunt, double seconds)
+{
+    time_queueing(hunt);
+    family_refresh(&hunt->family, seconds);
+    if (hunt->family.ended_spaces.count > 0) {
+        accounts_forget(&hunt->blocks, &hunt->family.ended_spaces, seconds);
+        accounts_forget(&hunt->mappings, &hunt->family.ended_spaces, seconds);
+        accounts_forget(&hunt->large_blocks, &hunt->family.ended_spaces, seconds);
+        key_map_free(&hunt->family.ended_spaces, NULL);
+    }
+}

@@ -1,0 +1,38 @@
+// All that the leaks probe has learnt, apart from the kernel's side of it.
+#pragma once
+
+#include "collectors/probes/leaks/accounts.h"
+#include "collectors/probes/leaks/allocators.h"
+#include "collectors/probes/leaks/family.h"
+#include "collectors/probes/leaks/layout.h"
+
+// It starts zeroed, but for its family's target and its sites.
+typedef struct Hunt {
+    int64_t start_nanoseconds;
+    Family family;
+    Allocators allocators;
+    Sites sites;
+    KeyMap mappers; // what each Site's mappings are for
+    Accounts blocks;
+    Accounts mappings;
+    Accounts large_blocks; // by the mappings that glibc makes for them, which no burst misses
+    uint64_t allocations;
+    double watched_seconds;       // in the watches that have ended
+    double spent_seconds;         // by the target, in breakpoints
+    double watched_spent_seconds; // the part of that within watches
+    double queued_seconds;        // in which it waited for a CPU
+    pid_t allocating_thread;      // the latest
+    pid_t timed_thread;
+    double timed_thread_seconds; // its waits so far
+    bool leaves_some_out;        // the target has too many processes to watch at once
+} Hunt;
+
+void hunt_free(Hunt *hunt);
+
+// The time from its start to one on the monotonic clock.
+double hunt_seconds(const Hunt *hunt, int64_t nanoseconds);
+void hunt_take(Hunt *hunt, const HeapEvent *event);
+void hunt_refresh(Hunt *hunt, double seconds);
+
+// Adds the heap, leak and frame tables, and the notes.
+void hunt_results(Hunt *hunt, double seconds, ProbeResults *results);

@@ -1,0 +1,6 @@
+// Which stacks allocate the memory that stays. docs/leaks.md tells how.
+#pragma once
+
+#include "collectors/probes/probe.h"
+
+extern const Probe leaks_probe;

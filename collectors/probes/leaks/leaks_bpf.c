@@ -1,0 +1,377 @@
+// Runs the BPF program, and puts the breakpoints in and takes them out as the budget allows.
+#include "collectors/probes/leaks/leaks.h"
+
+#include "base/clock.h"
+#include "collectors/probes/bpf/losses.h"
+#include "collectors/probes/latency/uprobes.h"
+#include "collectors/probes/leaks/budget.h"
+#include "collectors/probes/leaks/hunt.h"
+#include "collectors/probes/leaks/leaks.skel.h"
+#include "collectors/probes/leaks/verdict.h"
+#include "collectors/probes/waits/rule_publisher.h"
+#include "model/format.h"
+#include "tables/probes/leak.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    MOST_WATCHED_PROCESSES = 8,
+    // Events can come as fast as they are taken, and the deadline must still be seen.
+    MOST_RECORDS_AT_ONCE = 16384,
+    // A hit takes at most this many times as long as a typical call does between its two hits.
+    HITS_PER_CALL = 4,
+    FIRST_CALL_NANOSECONDS = 2000,
+};
+
+// A program has its libraries by then, and one that is gone sooner is not worth a search.
+static const double settling_seconds = 0.05;
+// With more processes than can be watched, they are chosen anew this often.
+static const double turn_seconds = 1;
+
+typedef struct Leaks {
+    struct leaks_bpf *program;
+    struct ring_buffer *ring;
+    RulePublisher publisher;
+    Uprobes uprobes;
+    bool has_failed; // with the uprobes, so that only mappings are seen from then on
+    size_t watched_processes;
+    size_t records_left;
+    bool stops_at_end_of_watch;
+    double call_nanoseconds; // the median of the time between a call's two hits
+    double spent_before_seconds;
+    double tending_due_seconds;
+    WatchBudget budget;
+    Hunt hunt;
+} Leaks;
+
+static void stop(void *state)
+{
+    Leaks *leaks = state;
+    uprobes_detach(&leaks->uprobes);
+    ring_buffer__free(leaks->ring);
+    leaks_bpf__destroy(leaks->program);
+    hunt_free(&leaks->hunt);
+    free(leaks);
+}
+
+static double run_seconds(const Leaks *leaks)
+{
+    return hunt_seconds(&leaks->hunt, clock_monotonic_nanoseconds());
+}
+
+static double spent_seconds(const Leaks *leaks)
+{
+    return seconds_from_nanoseconds((int64_t)leaks->program->bss->spent_nanoseconds);
+}
+
+static bool watch_has_run_out(const Leaks *leaks)
+{
+    return leaks->hunt.blocks.is_watching && leaks->program->bss->watch_ended != 0;
+}
+
+static int take_record(void *context, void *record, size_t bytes)
+{
+    Leaks *leaks = context;
+    const HeapEvent *event = record;
+    if (bytes != sizeof *event) {
+        sites_take(&leaks->hunt.sites, record);
+    } else if (event->kind != WATCH_ENDED) {
+        hunt_take(&leaks->hunt, event);
+    }
+    if (bytes == sizeof *event && event->kind == BLOCK_ALLOCATED) {
+        const bool is_slower = (double)(event->time - event->called) > leaks->call_nanoseconds;
+        leaks->call_nanoseconds *= is_slower ? 1.01 : 1 / 1.01;
+    }
+    const bool is_urgent = leaks->stops_at_end_of_watch && watch_has_run_out(leaks);
+    return --leaks->records_left > 0 && !is_urgent ? 0 : -EAGAIN;
+}
+
+// While the breakpoints are in and have run out, the target pays for every moment spent here.
+static void take_records(Leaks *leaks, bool takes_all)
+{
+    leaks->records_left =
+        takes_all ? STACK_SAMPLE_RING_BYTES / sizeof(HeapEvent) : MOST_RECORDS_AT_ONCE;
+    leaks->stops_at_end_of_watch = !takes_all;
+    ring_buffer__consume(leaks->ring);
+}
+
+static void check_uprobes(Leaks *leaks, bool has_worked)
+{
+    leaks->has_failed = leaks->has_failed || !has_worked;
+}
+
+static void end_watch(Leaks *leaks)
+{
+    Hunt *hunt = &leaks->hunt;
+    __u64 *ended = &leaks->program->bss->watch_ended;
+    *ended = *ended != 0 ? *ended : (uint64_t)clock_monotonic_nanoseconds();
+    const double paid_seconds = fmin(spent_seconds(leaks), budget_limit_seconds(&leaks->budget));
+    check_uprobes(leaks, uprobes_lift(&leaks->uprobes, &hunt->allocators.trouble));
+    take_records(leaks, true);
+
+    const double seconds = hunt_seconds(hunt, (int64_t)*ended);
+    hunt->watched_seconds += seconds - hunt->blocks.watch_from_seconds;
+    hunt->watched_spent_seconds += fmax(0, paid_seconds - leaks->spent_before_seconds);
+    accounts_end_watch(&hunt->blocks, seconds);
+    size_t cursor = 0;
+    for (Relative *relative; (relative = key_map_next(&hunt->family.relatives, &cursor)) != NULL;) {
+        relative->has_breakpoints = false;
+    }
+    leaks->watched_processes = 0;
+}
+
+// Returns whether some process had to go without.
+static bool insert_breakpoints(Leaks *leaks, const Relatives *living)
+{
+    bool leaves_some_out = false;
+    for (size_t index = 0; index < living->count && !leaks->has_failed; index++) {
+        Relative *relative = living->items[index];
+        if (relative->has_breakpoints || !relative->was_searched) {
+            continue;
+        }
+        if (leaks->watched_processes == MOST_WATCHED_PROCESSES) {
+            leaves_some_out = true;
+            continue;
+        }
+        check_uprobes(leaks, uprobes_insert(&leaks->uprobes, process_living_id(relative->pid),
+                                            &leaks->hunt.allocators.trouble));
+        relative->has_breakpoints = true;
+        leaks->watched_processes++;
+    }
+    return leaves_some_out;
+}
+
+static void set_limits(Leaks *leaks)
+{
+    leaks->program->bss->most_spent_nanoseconds =
+        (uint64_t)nanoseconds_from_seconds(budget_limit_seconds(&leaks->budget));
+    leaks->program->bss->longest_hit_nanoseconds =
+        (uint64_t)(HITS_PER_CALL * leaks->call_nanoseconds);
+}
+
+// Only now that all the breakpoints are in is every free of an allocation seen.
+static void begin_watch(Leaks *leaks)
+{
+    const int64_t now = clock_monotonic_nanoseconds();
+    leaks->spent_before_seconds = spent_seconds(leaks);
+    budget_grant_watch(&leaks->budget, leaks->spent_before_seconds);
+    set_limits(leaks);
+    accounts_begin_watch(&leaks->hunt.blocks, hunt_seconds(&leaks->hunt, now));
+    leaks->program->bss->watch_began = (uint64_t)now;
+    leaks->program->bss->watch_ended = 0;
+}
+
+static bool prepare_places(Leaks *leaks, Error *error)
+{
+    const struct leaks_bpf *all = leaks->program;
+    const struct bpf_program *const programs[NO_ALLOCATOR_CALL] = {
+        [LIKE_MALLOC] = all->progs.enter_malloc,
+        [LIKE_CALLOC] = all->progs.enter_calloc,
+        [LIKE_REALLOC] = all->progs.enter_realloc,
+        [LIKE_MEMALIGN] = all->progs.enter_memalign,
+        [LIKE_POSIX_MEMALIGN] = all->progs.enter_posix_memalign,
+        [LIKE_FREE] = all->progs.enter_free,
+        [ALLOCATOR_RETURN] = all->progs.leave_allocator,
+        [ALLOCATOR_DEPARTURE] = all->progs.depart_from_allocator,
+    };
+    // The busiest are inserted last and lifted first.
+    static const AllocatorCall order[] = {LIKE_POSIX_MEMALIGN, LIKE_MEMALIGN,       LIKE_REALLOC,
+                                          LIKE_CALLOC,         ALLOCATOR_DEPARTURE, LIKE_FREE,
+                                          ALLOCATOR_RETURN,    LIKE_MALLOC};
+    bool is_added = true;
+    for (size_t turn = 0; turn < LENGTH_OF(order); turn++) {
+        Places *places = &leaks->hunt.allocators.places[order[turn]];
+        for (size_t index = 0; is_added && index < places->count; index++) {
+            is_added = uprobes_add(&leaks->uprobes, &places->items[index],
+                                   bpf_program__fd(programs[order[turn]]), order[turn], error);
+        }
+        places_free(places);
+    }
+    return is_added && uprobes_prepare(&leaks->uprobes, error);
+}
+
+static void search_process([[maybe_unused]] Leaks *leaks, Relative *relative)
+{
+#ifdef HAVE_ELFUTILS
+    allocators_search(&leaks->hunt.allocators, relative->pid);
+#endif
+    relative->is_searched = relative->was_searched = true;
+}
+
+static bool has_new_places(const Leaks *leaks)
+{
+    return leaks->hunt.allocators.places[LIKE_FREE].count > 0;
+}
+
+static void find_allocators(Leaks *leaks, double seconds)
+{
+    const Relatives living = family_by_growth(&leaks->hunt.family);
+    for (size_t index = 0; index < living.count; index++) {
+        Relative *relative = living.items[index];
+        if (!relative->is_searched && seconds - relative->seen_seconds >= settling_seconds) {
+            search_process(leaks, relative);
+        }
+    }
+    free(living.items);
+    if (has_new_places(leaks) && leaks->hunt.blocks.is_watching) {
+        end_watch(leaks);
+    }
+    if (has_new_places(leaks) && !leaks->has_failed) {
+        check_uprobes(leaks, prepare_places(leaks, &leaks->hunt.allocators.trouble));
+    }
+}
+
+static void update_budget(Leaks *leaks, double seconds)
+{
+    budget_update(&leaks->budget,
+                  (TargetActivity){
+                      .seconds = seconds,
+                      .queued_seconds = leaks->hunt.queued_seconds,
+                      .spent_seconds = spent_seconds(leaks),
+                      .system_calls = (double)leaks->program->bss->working_system_calls,
+                      .is_growing = family_is_growing(&leaks->hunt.family, seconds),
+                  });
+    set_limits(leaks);
+}
+
+static void tend_watch(Leaks *leaks, double seconds)
+{
+    Hunt *hunt = &leaks->hunt;
+    if (hunt->allocators.file_name[0] == '\0' ||
+        (!hunt->blocks.is_watching && !budget_allows_watch(&leaks->budget))) {
+        return;
+    }
+    const Relatives living = family_by_growth(&hunt->family);
+    const bool leaves_some_out = insert_breakpoints(leaks, &living);
+    hunt->leaves_some_out = hunt->leaves_some_out || living.count > MOST_WATCHED_PROCESSES;
+    free(living.items);
+    if (!hunt->blocks.is_watching) {
+        if (leaks->watched_processes > 0) {
+            begin_watch(leaks);
+        }
+    } else if (leaks->has_failed || accounts_are_full(&hunt->blocks) ||
+               (leaves_some_out && seconds - hunt->blocks.watch_from_seconds > turn_seconds)) {
+        end_watch(leaks);
+    }
+}
+
+static void pump(void *state)
+{
+    Leaks *leaks = state;
+    if (!watch_has_run_out(leaks)) {
+        take_records(leaks, false);
+    }
+    if (watch_has_run_out(leaks)) {
+        end_watch(leaks);
+    }
+    const double seconds = run_seconds(leaks);
+    // Until its exec, a command is a copy of usetop.
+    const bool has_begun = !leaks->hunt.family.target.awaits_exec || leaks->hunt.allocations > 0;
+    if (has_begun && seconds >= leaks->tending_due_seconds) {
+        leaks->tending_due_seconds = seconds + settling_seconds;
+        leaks->hunt.family.target.awaits_exec = false;
+        rule_publisher_forget(&leaks->publisher);
+        hunt_refresh(&leaks->hunt, seconds);
+        find_allocators(leaks, seconds);
+        update_budget(leaks, seconds);
+        tend_watch(leaks, seconds);
+    }
+}
+
+static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
+{
+    struct leaks_bpf *program = leaks->program;
+    program->bss->watch_ended = 1;
+    if (!bpf_probe_start(program->skeleton, target, error)) {
+        return false;
+    }
+    leaks->publisher.rules = program->maps.unwind_rules;
+    leaks->ring =
+        ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_record, leaks, NULL);
+    if (leaks->ring == NULL) {
+        return fail(error, "cannot map the probe's buffer: %m");
+    }
+    if (!target->awaits_exec) {
+        search_process(leaks, family_hear_of(&leaks->hunt.family, target->pid, 0, 0));
+        symbolizer_read_files(leaks->hunt.sites.symbolizer, target->pid);
+    }
+    // Even without places, this shows whether uprobes can be had.
+    return prepare_places(leaks, error);
+}
+
+static bool is_possible(const ProbeTarget *target, Error *error)
+{
+#ifndef HAVE_ELFUTILS
+    return fail(error, "finding leaks needs elfutils, and usetop was built without it");
+#endif
+    if (target->pid == 0) {
+        return fail(error, "leaks are sought in a process, not in the whole machine");
+    }
+    return (CAN_UNWIND || fail(error, "finding leaks needs a usetop for x86-64 or arm64")) &&
+           bpf_check_recent(error);
+}
+
+static void *start(const ProbeTarget *given, const void *, Error *error)
+{
+    if (!is_possible(given, error)) {
+        return NULL;
+    }
+    // Any thread may free what another allocated.
+    const ProbeTarget target = {given->pid, .awaits_exec = given->awaits_exec};
+    Leaks *leaks = NEW(Leaks);
+    leaks->call_nanoseconds = FIRST_CALL_NANOSECONDS;
+    leaks->hunt.family.target = target;
+    leaks->hunt.sites = (Sites){.publish_rule = rule_publisher_put, .context = &leaks->publisher};
+    sites_init(&leaks->hunt.sites);
+    leaks->program = allocation_checked(leaks_bpf__open());
+    if (!attach(leaks, &target, error)) {
+        stop(leaks);
+        return NULL;
+    }
+    leaks->hunt.start_nanoseconds = clock_monotonic_nanoseconds();
+    accounts_begin_watch(&leaks->hunt.mappings, 0);
+    accounts_begin_watch(&leaks->hunt.large_blocks, 0);
+    pump(leaks);
+    return leaks;
+}
+
+static int descriptor(const void *state)
+{
+    return ring_buffer__epoll_fd(((const Leaks *)state)->ring);
+}
+
+static void add_results(void *state, ProbeResults *results)
+{
+    Leaks *leaks = state;
+    Hunt *hunt = &leaks->hunt;
+    const double seconds = run_seconds(leaks);
+    if (hunt->blocks.is_watching &&
+        (watch_has_run_out(leaks) ||
+         (!results->is_preview && !verdict_is_measured(&hunt->blocks, seconds)))) {
+        end_watch(leaks);
+    }
+    take_records(leaks, true);
+    hunt->spent_seconds = spent_seconds(leaks);
+    hunt_results(hunt, seconds, results);
+    note_lost_events(results, leaks->program->bss->lost_mappings,
+                     "usetop fell behind; mappings may only seem to stay");
+}
+
+static void progress(void *state, Buffer *words)
+{
+    buffer_printf(
+        words, "%s allocations seen",
+        format_quantity(UNIT_COUNT, (double)((const Leaks *)state)->hunt.allocations).text);
+}
+
+const Probe leaks_probe = {
+    .name = "leaks",
+    .tables = {&heap_table, &leak_table},
+    .start = start,
+    .pump = pump,
+    .descriptor = descriptor,
+    .results = add_results,
+    .progress = progress,
+    .stop = stop,
+};
