@@ -21,6 +21,7 @@ typedef struct HeapBlock {
     uint64_t bytes;
     double seconds; // of the latest call that returned it
     BlockPiece *pieces;
+    bool was_resized;
     bool is_older; // than the watch, so that it has more bytes than its pieces
 } HeapBlock;
 
@@ -160,6 +161,7 @@ void accounts_resize(Accounts *accounts, const HeapCall *call, uint64_t old_addr
         return;
     }
     HeapBlock *block = take_for_resize(accounts, call, old_address, old_bytes);
+    block->was_resized = true;
     place(accounts, block, call);
     if (call->bytes <= block->bytes) {
         reduce(block, call->seconds, block->bytes - call->bytes);
@@ -242,6 +244,28 @@ void accounts_unmap(Accounts *accounts, const HeapCall *call)
         cut(accounts, touched.items[index], call);
     }
     free(touched.items);
+}
+
+size_t accounts_list_kept(Accounts *accounts, uint64_t space, BlockExtent blocks[], size_t most)
+{
+    enum { MOST_PASSED_FOR_EACH = 16 };
+    size_t count = 0;
+    for (size_t passed = 0; count < most && passed < most * MOST_PASSED_FOR_EACH; passed++) {
+        const HeapBlock *block = key_map_next(&accounts->kept_blocks, &accounts->kept_cursor);
+        if (block == NULL) {
+            accounts->kept_cursor = 0;
+            break;
+        }
+        if (block->key.major == space && !block->was_resized) {
+            blocks[count++] = (BlockExtent){block->key.minor, block->bytes};
+        }
+    }
+    return count;
+}
+
+void accounts_lose_kept(Accounts *accounts, uint64_t space, uint64_t address)
+{
+    lose_again(key_map_remove(&accounts->kept_blocks, (Key){space, address}));
 }
 
 static HeapBlocks take_blocks_of(KeyMap *blocks, const KeyMap *spaces)

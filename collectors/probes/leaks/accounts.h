@@ -48,6 +48,7 @@ typedef struct Accounts {
     KeyMap blocks;      // of this watch, by space and address
     KeyMap kept_blocks; // of earlier ones
     ARRAY_OF(Release) releases;
+    size_t kept_cursor;
     Key last_freed;
     bool is_watching;
     double watch_from_seconds;
@@ -70,6 +71,16 @@ void accounts_resize(Accounts *accounts, const HeapCall *call, uint64_t old_addr
 void accounts_deallocate(Accounts *accounts, const HeapCall *call);
 // The same for a range, which may take in parts of several blocks.
 void accounts_unmap(Accounts *accounts, const HeapCall *call);
+
+typedef struct BlockExtent {
+    uint64_t address;
+    uint64_t bytes;
+} BlockExtent;
+
+// Some kept blocks that were never resized, and others at the next call. Returns their number.
+size_t accounts_list_kept(Accounts *accounts, uint64_t space, BlockExtent blocks[], size_t most);
+// For one of them that has turned out to be free.
+void accounts_lose_kept(Accounts *accounts, uint64_t space, uint64_t address);
 
 // Frees all blocks of the spaces that are keys of `spaces`.
 void accounts_forget(Accounts *accounts, const KeyMap *spaces, double seconds);

@@ -12,7 +12,7 @@ typedef struct EntryPoint {
 
 typedef struct EntryPoints {
     ARRAY_OF(EntryPoint) all;
-    bool has_malloc;
+    uint64_t malloc_address; // 0 in a file that is no allocator
 } EntryPoints;
 
 static void consider_function(const ImageFunction *function, void *context)
@@ -22,7 +22,8 @@ static void consider_function(const ImageFunction *function, void *context)
     if (call == NO_ALLOCATOR_CALL || function->is_indirect || function->address == 0) {
         return;
     }
-    entries->has_malloc = entries->has_malloc || is_malloc(function->symbol);
+    entries->malloc_address =
+        is_malloc(function->symbol) ? function->address : entries->malloc_address;
     for (size_t index = 0; index < entries->all.count; index++) {
         if (entries->all.items[index].address == function->address) {
             return;
@@ -52,6 +53,14 @@ static bool sees_every_free(const Code *code, const EntryPoints *entries)
     return frees > 0;
 }
 
+static bool can_leave_frame(const Code *code, uint64_t address)
+{
+    Dwarf_Frame *frame = NULL;
+    const bool has_rule = dwarf_cfi_addrframe(code->frames, address, &frame) == 0;
+    free(frame);
+    return has_rule;
+}
+
 static void place_breakpoints(Allocators *allocators, const ProgramFile *file, const Code *code,
                               const EntryPoints *entries)
 {
@@ -78,6 +87,9 @@ static void place_breakpoints(Allocators *allocators, const ProgramFile *file, c
         }
     }
     free(plan.breakpoints.items);
+    if (!can_leave_frame(code, entries->malloc_address)) {
+        fail(&allocators->trouble, "the malloc of %.80s has no unwinding information", file->path);
+    }
 }
 
 static void add_allocator(Allocators *allocators, const ProgramFile *file, const char *name,
@@ -129,7 +141,7 @@ static void search_file(const ProgramFile *file, void *context)
         image_functions_visit(file->descriptor, &(ImagePlace){file->pid, file->path},
                               consider_function, &entries);
     }
-    if (entries.has_malloc) {
+    if (entries.malloc_address != 0) {
         add_allocator(allocators, file, name, &entries);
     }
     free(entries.all.items);

@@ -1,6 +1,7 @@
 #include "collectors/probes/leaks/hunt.h"
 
 #include "base/clock.h"
+#include "collectors/probes/leaks/glibc_chunks.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -38,6 +39,9 @@ static MappingUse find_use(const Site *site)
     const char *mapper = site->count > 0 ? site->frames[0]->object : NULL;
     if (allocator != NULL) {
         return is_glibc(allocator->object) ? MAPPING_FOR_BLOCK : MAPPING_FOR_POOL;
+    }
+    if (site->count > 1 && site->frames[1]->kind == FRAME_OF_LABEL) {
+        return MAPPING_FOR_POOL; // For all that is known, since its stack is cut.
     }
     return mapper != NULL && is_dynamic_linker(mapper) ? MAPPING_FOR_LIBRARY : MAPPING_FOR_CALLER;
 }
@@ -132,10 +136,23 @@ static void time_queueing(Hunt *hunt)
     hunt->timed_thread = hunt->allocating_thread;
 }
 
+static void check_kept_blocks(Hunt *hunt)
+{
+    if (hunt->blocks.kept_blocks.count == 0 || !is_glibc(hunt->allocators.file_name)) {
+        return;
+    }
+    const Relatives living = family_by_growth(&hunt->family);
+    for (size_t index = 0; index < MIN(living.count, (size_t)MOST_WATCHED_PROCESSES); index++) {
+        glibc_chunks_check(&hunt->blocks, living.items[index]->pid, living.items[index]->space);
+    }
+    free(living.items);
+}
+
 void hunt_refresh(Hunt *hunt, double seconds)
 {
     time_queueing(hunt);
     family_refresh(&hunt->family, seconds);
+    check_kept_blocks(hunt);
     if (hunt->family.ended_spaces.count > 0) {
         accounts_forget(&hunt->blocks, &hunt->family.ended_spaces, seconds);
         accounts_forget(&hunt->mappings, &hunt->family.ended_spaces, seconds);

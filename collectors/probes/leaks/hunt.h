@@ -6,6 +6,8 @@
 #include "collectors/probes/leaks/family.h"
 #include "collectors/probes/leaks/layout.h"
 
+enum { MOST_WATCHED_PROCESSES = 8 };
+
 // It starts zeroed, but for its family's target and its sites.
 typedef struct Hunt {
     int64_t start_nanoseconds;

@@ -96,7 +96,20 @@ static __always_inline Workbench *own_workbench(void)
     return bpf_map_lookup_elem(&workbenches, &(__u32){0});
 }
 
-static __noinline __u64 current_stack(__u64 now)
+// The task comes without its type here, as it has to before Linux 5.11.
+static __always_inline void describe_current(StackSample *stack_sample, const __u64 *registers)
+{
+    const struct task_struct *task = (const void *)bpf_get_current_task();
+    stack_sample->space =
+        mix(mix(bpf_get_current_pid_tgid() >> 32, BPF_CORE_READ(task, group_leader, start_time)),
+            BPF_CORE_READ(task, self_exec_id));
+    stack_sample->pid = visible_pid(task);
+    stack_sample->copied_bytes = 0;
+    bpf_get_current_comm(stack_sample->name, sizeof stack_sample->name);
+    bpf_probe_read_kernel(stack_sample->registers, SAVED_WORDS * sizeof(__u64), registers);
+}
+
+static __noinline __u64 current_stack(const __u64 *registers, __u64 now)
 {
     Workbench *workbench = own_workbench();
     if (workbench == NULL) {
@@ -104,7 +117,7 @@ static __noinline __u64 current_stack(__u64 now)
     }
     volatile __u64 *user = &workbench->thread;
     *user = bpf_get_current_pid_tgid();
-    describe_task(&workbench->stack_sample, bpf_get_current_task_btf(), STATE_RUNNABLE);
+    describe_current(&workbench->stack_sample, registers);
     __u64 stack = identify_stack(&workbench->stack_sample, now);
     if (*user != bpf_get_current_pid_tgid()) {
         bpf_map_delete_elem(&known_stacks, &stack);
@@ -115,10 +128,10 @@ static __noinline __u64 current_stack(__u64 now)
 
 static __noinline bool report(HeapEvent *event)
 {
-    const struct task_struct *task = bpf_get_current_task_btf();
+    const struct task_struct *task = (const void *)bpf_get_current_task();
     event->pid = visible_pid(task);
     event->tid = visible_tid(task);
-    event->exec_count = task->self_exec_id;
+    event->exec_count = BPF_CORE_READ(task, self_exec_id);
     const bool wakes = event->kind == WATCH_ENDED ||
                        bpf_ringbuf_query(&stack_samples, BPF_RB_AVAIL_DATA) > WAKING_BACKLOG_BYTES;
     return bpf_ringbuf_output(&stack_samples, event, sizeof *event,
@@ -168,7 +181,7 @@ static __always_inline int begin_allocation(const __u64 *registers, OpenAllocati
     const AllocationKey key = {bpf_get_current_pid_tgid(), registers[SAVED_STACK]};
     call.called = take_hit();
     if (call.called != 0) {
-        call.stack = current_stack(call.called);
+        call.stack = current_stack(registers, call.called);
         bpf_map_update_elem(&open_allocations, &key, &call, BPF_ANY);
     }
     return 0;
@@ -278,7 +291,7 @@ int enter_free(const __u64 *registers)
     }
     const FreshBlock *fresh = fresh_block_at(event.address);
     if (fresh->address != event.address || event.time - fresh->time > FRESH_NANOSECONDS) {
-        event.stack = current_stack(event.time);
+        event.stack = current_stack(registers, event.time);
         bpf_probe_read_user(&event.bytes, sizeof event.bytes, (const __u64 *)event.address - 1);
         event.bytes &= ~(__u64)GLIBC_SIZE_FLAGS;
     }
@@ -317,7 +330,7 @@ static __always_inline void report_mapping(const __u64 *saved, __u32 call, __u64
         return;
     }
     event.called = event.time = bpf_ktime_get_ns();
-    event.stack = current_stack(event.time);
+    event.stack = current_stack(saved, event.time);
     if (!report(&event)) {
         __sync_fetch_and_add(&lost_mappings, 1);
     }

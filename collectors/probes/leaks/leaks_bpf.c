@@ -16,7 +16,6 @@
 #include <stdlib.h>
 
 enum {
-    MOST_WATCHED_PROCESSES = 8,
     // Events can come as fast as they are taken, and the deadline must still be seen.
     MOST_RECORDS_AT_ONCE = 16384,
     // A hit takes at most this many times as long as a typical call does between its two hits.
@@ -266,8 +265,9 @@ static void pump(void *state)
         end_watch(leaks);
     }
     const double seconds = run_seconds(leaks);
-    // Until its exec, a command is a copy of usetop.
-    const bool has_begun = !leaks->hunt.family.target.awaits_exec || leaks->hunt.allocations > 0;
+    // Until its exec, a command is a copy of usetop. That is the first call to be counted.
+    const bool has_begun =
+        !leaks->hunt.family.target.awaits_exec || leaks->program->bss->working_system_calls > 0;
     if (has_begun && seconds >= leaks->tending_due_seconds) {
         leaks->tending_due_seconds = seconds + settling_seconds;
         leaks->hunt.family.target.awaits_exec = false;
@@ -309,7 +309,7 @@ static bool is_possible(const ProbeTarget *target, Error *error)
         return fail(error, "leaks are sought in a process, not in the whole machine");
     }
     return (CAN_UNWIND || fail(error, "finding leaks needs a usetop for x86-64 or arm64")) &&
-           bpf_check_recent(error);
+           bpf_check(error);
 }
 
 static void *start(const ProbeTarget *given, const void *, Error *error)

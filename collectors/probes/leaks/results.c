@@ -176,7 +176,7 @@ static void note_allocators(const Hunt *hunt, ProbeResults *results)
                            allocators->collected->runtime, allocators->collected->tool);
     }
     if (allocators->trouble.message[0] != '\0') {
-        probe_results_note(results, "Some allocations are not seen: %s.",
+        probe_results_note(results, "Some allocations may go unseen or unnamed: %s.",
                            allocators->trouble.message);
     } else if (allocators->file_name[0] == '\0' && allocators->collected == NULL &&
                allocators->seen_files.count > 0) {
