@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,23 @@ def test_its_heap_is_kept_too(terminal, each_usetop):
     locked_heap = re.compile(r"\[heap\]\n(?:\w+: .*\n)*?VmFlags: .*\blo\b")
     smaps = Path(f"/proc/{dashboard.pid}/smaps")
     dashboard.wait_until(lambda _: locked_heap.search(smaps.read_text()), "a locked heap")
+
+
+def locked_kib_by_name(pid):
+    smaps = Path(f"/proc/{pid}/smaps").read_text()
+    locked = Counter()
+    for name, kib, flags in re.findall(r"(\S*)\nSize: +(\d+)(?:.*\n)*?VmFlags: (.*)", smaps):
+        locked[Path(name).name] += int(kib) * ("lo" in flags.split())
+    return locked
+
+
+def test_code_that_outgrows_the_limit_leaves_room_for_the_heap(terminal, unprivileged_usetop):
+    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] in range(2 << 20):
+        pytest.skip("needs 2 MiB of lockable memory")
+    dashboard = terminal("prlimit", f"--memlock={2 << 20}", *unprivileged_usetop.command())
+    dashboard.wait_for("UTILIZATION")
+    locked = locked_kib_by_name(dashboard.pid)
+    assert locked["usetop"] >= 512 and locked["[heap]"] >= 256
 
 
 def anonymous_kib(pid):

@@ -100,9 +100,9 @@ void loop_run(Dashboard *dashboard, int signals)
         if (has_changed && !dashboard->is_done && dashboard->feed->sample != NULL) {
             dashboard_update(dashboard, terminal_begin_frame());
             dashboard_draw(dashboard);
+            responsiveness_keep_memory();
             terminal_show_frame();
             dashboard->feed->want(dashboard->feed, &dashboard->plan.wants);
-            responsiveness_keep_heap();
         }
         dashboard->is_done |= dashboard->feed->is_over;
     }

@@ -1,26 +1,42 @@
 // Not mlockall: it locks all or nothing, and under a limit it makes the stack's growth or a later
-// allocation fail. Pages are locked as they are first used, so none is added.
+// allocation fail. Pages are locked as they are first used, so none is added. But `ulimit -l` is
+// charged for all that is asked for, used or not, so under it the pages that matter most go first.
 #include "ui/tui/responsiveness.h"
 
 #include "base/allocate.h"
 #include "base/heap.h"
+#include "base/privileges.h"
 #include "base/scheduling.h"
 #include "base/span.h"
 
+#include <fcntl.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     RAISED_NICE = -10, // nine times the share of an ordinary thread
     SHORTEST_SLICE_NANOSECONDS = 100000,
+    HEAP_PART_OF_LIMIT = 4,      // a quarter is kept from the files
+    MOST_PAGES_OF_A_FILE = 4096, // beyond which is only a whole archive of locales
 };
 
-static const char *heap_start;
+static const uint64_t page_is_present = 1ULL << 63;
 
-// `ulimit -l` is charged for whole mappings, and these would leave none of it to the heap.
+typedef struct Mapping {
+    const char *start;
+    size_t bytes;
+} Mapping;
+
+static const char *heap_start;
+static bool awaits_first_frame;
+
+// The dashboard answers without these.
 static bool serves_only_probes(const char *line)
 {
     static const char *const libraries[] = {"/libdw",  "/libelf",  "/libbpf",  "/libz.",
@@ -34,35 +50,95 @@ static bool serves_only_probes(const char *line)
 }
 
 // "START-END PERMISSIONS OFFSET DEVICE INODE NAME"
-static void lock_mapping(const char *line)
+static bool parse_mapping(const char *line, Mapping *mapping)
 {
     Span rest = span_of(line);
     uint64_t start = 0;
     uint64_t end = 0;
     if (!span_take_hex(&rest, &start) || !span_take_prefix(&rest, "-") ||
         !span_take_hex(&rest, &end)) {
+        return false;
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    *mapping = (Mapping){(const char *)(uintptr_t)start, (size_t)(end - start)};
+    return true;
+}
+
+static void lock_whole(Mapping mapping)
+{
+    mlock2(mapping.start, mapping.bytes, MLOCK_ONFAULT);
+}
+
+static void lock_used_pages(Mapping mapping)
+{
+    const size_t page_bytes = (size_t)getpagesize();
+    const off_t offset = (off_t)((uintptr_t)mapping.start / page_bytes * sizeof(uint64_t));
+    uint64_t pages[MOST_PAGES_OF_A_FILE];
+    const size_t wanted = MIN(mapping.bytes / page_bytes, LENGTH_OF(pages));
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    if (pagemap < 0) {
         return;
     }
-    const char *pages = (const char *)(uintptr_t)start; // NOLINT(performance-no-int-to-ptr)
-    if (strchr(line, '/') != NULL && !serves_only_probes(line)) {
-        mlock2(pages, (size_t)(end - start), MLOCK_ONFAULT);
-    } else if (heap_start == NULL && span_ends_with(span_trim(rest), "[heap]")) {
-        heap_start = pages;
+    const ssize_t read_bytes = pread(pagemap, pages, wanted * sizeof *pages, offset);
+    close(pagemap);
+    const size_t count = (size_t)MAX(read_bytes, 0) / sizeof *pages;
+    for (size_t first = 0, end = 0; first < count; first = ++end) {
+        while (end < count && (pages[end] & page_is_present) != 0) {
+            end++;
+        }
+        if (end > first) {
+            lock_whole((Mapping){mapping.start + first * page_bytes, (end - first) * page_bytes});
+        }
     }
 }
 
-static void lock_mapped_files(void)
+// The program comes before its libraries. Locking changes the list, so all of it is read first.
+static void lock_mapped_files(void (*lock)(Mapping))
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (maps == NULL) {
         return;
     }
+    ARRAY_OF(Mapping) files = {};
     char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
-        lock_mapping(line);
+    Mapping mapping;
+    for (size_t capacity = 0;
+         getline(&line, &capacity, maps) > 0 && parse_mapping(line, &mapping);) {
+        if (strchr(line, '/') != NULL && !serves_only_probes(line)) {
+            ARRAY_PUSH(&files, mapping);
+        } else if (heap_start == NULL && strstr(line, "[heap]") != NULL) {
+            heap_start = mapping.start;
+        }
     }
     free(line);
     fclose(maps);
+    for (size_t index = 0; index < files.count; index++) {
+        lock(files.items[index]);
+    }
+    free(files.items);
+}
+
+// What a whole refresh has used, and then as much of the rest as fits. Meanwhile an untouched
+// mapping holds the heap's part of the limit.
+static void lock_within_limit(size_t limit_bytes)
+{
+    const size_t held_bytes = limit_bytes / HEAP_PART_OF_LIMIT;
+    char *held = mmap(NULL, held_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (held != MAP_FAILED) {
+        lock_whole((Mapping){held, held_bytes});
+        lock_mapped_files(lock_used_pages);
+        lock_mapped_files(lock_whole);
+        munmap(held, held_bytes);
+    }
+}
+
+// SIZE_MAX where there is none.
+static size_t lock_limit_bytes(void)
+{
+    struct rlimit limit;
+    const bool is_limited =
+        !privileges_have(CAP_IPC_LOCK) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0;
+    return is_limited ? (size_t)MIN(limit.rlim_cur, SIZE_MAX) : SIZE_MAX;
 }
 
 // A shorter slice gets the same share of a CPU, but sooner. It needs no privilege.
@@ -77,15 +153,22 @@ static void shorten_time_slice(void)
 
 void responsiveness_begin(void)
 {
-    lock_mapped_files();
+    awaits_first_frame = lock_limit_bytes() != SIZE_MAX;
+    if (!awaits_first_frame) {
+        lock_mapped_files(lock_whole);
+    }
     if (getpriority(PRIO_PROCESS, 0) == 0) {
         setpriority(PRIO_PROCESS, 0, RAISED_NICE);
     }
     shorten_time_slice();
 }
 
-void responsiveness_keep_heap(void)
+void responsiveness_keep_memory(void)
 {
+    if (awaits_first_frame) {
+        awaits_first_frame = false;
+        lock_within_limit(lock_limit_bytes());
+    }
     if (heap_start != NULL) {
         heap_keep_resident(heap_start);
     }

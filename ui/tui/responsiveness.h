@@ -5,5 +5,6 @@
 // Keeps the pages that are used of the program and its libraries in memory, raises the priority
 // unless somebody has chosen one, and shortens the time slice. Later threads inherit both.
 void responsiveness_begin(void);
-// Keeps what the heap has gained in memory too. Does nothing before responsiveness_begin.
-void responsiveness_keep_heap(void);
+// For each frame. Keeps what the heap has gained in memory too. Under a limit on locked memory,
+// the program's pages are chosen at the first. Does nothing before responsiveness_begin.
+void responsiveness_keep_memory(void);
