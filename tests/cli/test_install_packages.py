@@ -144,3 +144,22 @@ def test_the_machines_own_policy_is_left_alone(install):
 
 def test_a_refusal_of_sudo_is_not_asked_again(install):
     assert install("true", id="echo 1000", sudo="echo asked >>log; exit 1") == (1, ["asked"])
+
+
+@pytest.mark.parametrize(
+    "manager, names", [("apt-get", "one second"), ("dnf", "one-devel two"), ("apk", "one-dev two")]
+)
+def test_a_name_that_does_not_exist_costs_no_other_package(install, tmp_path, manager, names):
+    (tmp_path / "packages").write_text(
+        f"check file:{tmp_path}/one.installed one one-devel apk:one-dev\n"
+        f"check file:{tmp_path}/never absent absent\n"
+        f"check file:{tmp_path}/*[do].installed absent|second|third two\n"
+    )
+    # Like the real ones, it installs all or nothing.
+    mock = """for word; do case $word in absent | update) exit 1 ;; esac; done
+    touch "${word%%-*}.installed"; echo "$word" >>log"""
+    script = tmp_path / "install-packages"
+    assert "in apk dnf apt-get;" in script.read_text()
+    script.write_text(script.read_text().replace("in apk dnf apt-get;", f"in {manager};"))
+    assert install("", **{manager: mock}) == (1, names.split())
+    assert (tmp_path / "said").read_text().endswith("could not be installed: absent\n")
