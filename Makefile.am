@@ -3,7 +3,7 @@ include build-aux/sources.am
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir) \
 	$(REQUIRED_CFLAGS) $(LIBBPF_CFLAGS) $(ELFUTILS_CFLAGS)
-AM_CFLAGS = -std=c23 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFLAGS)
+AM_CFLAGS = -std=c23 -pthread $(WARNING_CFLAGS) $(WERROR_CFLAGS) $(HARDENING_CFLAGS) $(STATIC_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed $(HARDENING_LDFLAGS)
 libraries = $(REQUIRED_LIBS) $(LIBBPF_LIBS) $(ELFUTILS_LIBS) -lm
 
@@ -20,6 +20,7 @@ ARFLAGS = crT
 
 bin_PROGRAMS = usetop
 usetop_SOURCES = ui/main.c
+usetop_LDFLAGS = $(AM_LDFLAGS) $(STATIC_LDFLAGS)
 usetop_LDADD = libusetop.a $(libraries)
 
 noinst_LIBRARIES = libusetop.a
@@ -84,6 +85,24 @@ manual: usetop$(EXEEXT)
 	$(AM_V_GEN)./usetop manual $(srcdir)/man/usetop.1 >usetop.1.tmp
 	$(AM_V_at)mv usetop.1.tmp $(srcdir)/man/usetop.1
 
+terminal_types = ui/tui/terminal/terminal_types.inc
+$(terminal_types): $(srcdir)/build-aux/describe-terminals
+	$(AM_V_GEN)$(MKDIR_P) $(@D)
+	$(AM_V_at)$< >$@.tmp
+	$(AM_V_at)mv $@.tmp $@
+
+# The static build carries glibc's tables for UTF-8, and compresses them and the BPF programs.
+if STATIC_BUILD
+finish_skeleton = $(srcdir)/build-aux/pack-skeleton $*.bpf.o
+utf8_types = $(if $(UTF8_TYPES),src/base/utf8_types.zst)
+else
+finish_skeleton = cat
+endif
+
+src/base/utf8_types.zst: $(UTF8_TYPES)
+	$(AM_V_GEN)$(MKDIR_P) $(@D)
+	$(AM_V_at)zstd -q -f -19 $< -o $@
+
 # BPF programs: DIR/NAME.bpf.c becomes DIR/NAME.skel.h, which declares struct NAME_bpf.
 
 if HAVE_LIBBPF
@@ -102,14 +121,17 @@ BPF_CFLAGS = -target bpf -mcpu=v1 -O2 -g -Wall $(WERROR_CFLAGS) -D__TARGET_ARCH_
 	$(AM_V_at)$(CLANG) $(BPF_CFLAGS) -MD -MP -MT $@ -MF $*.bpf.d -c $< -o $*.debug.bpf.o
 	$(AM_V_at)$(BPFTOOL) gen object $*.bpf.o $*.debug.bpf.o
 	$(AM_V_at)echo '#pragma GCC system_header' >$@.tmp
-	$(AM_V_at)$(BPFTOOL) gen skeleton $*.bpf.o >>$@.tmp
+	$(AM_V_at)$(BPFTOOL) gen skeleton $*.bpf.o >$@.plain
+	$(AM_V_at)$(finish_skeleton) <$@.plain >>$@.tmp
+	$(AM_V_at)rm $@.plain
 	$(AM_V_at)mv $@.tmp $@
 
 # Until a first compilation has recorded who includes a skeleton, anybody might.
-$(libusetop_a_OBJECTS) $(unit_tests:=.o): | config.h $(skeletons)
+$(libusetop_a_OBJECTS) $(unit_tests:=.o): | config.h $(skeletons) $(terminal_types) $(utf8_types)
 -include $(skeletons:.skel.h=.bpf.d)
 
-CLEANFILES = $(foreach suffix,.skel.h .bpf.d .bpf.o .debug.bpf.o,$(bpf_programs:.bpf.c=$(suffix)))
+CLEANFILES = $(terminal_types) $(utf8_types) \
+	$(foreach suffix,.skel.h .bpf.d .bpf.o .bpf.o.zst .debug.bpf.o,$(bpf_programs:.bpf.c=$(suffix)))
 
 # Tests
 

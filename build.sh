@@ -10,33 +10,37 @@ Usage: ./build.sh                  build build/usetop
        ./build.sh check [SUITES]   run the tests (unit cli screen live faults)
        ./build.sh bench [ARGS]     measure its cost beside top and others (see --help)
        ./build.sh trial [ARGS]     score its findings on real incidents, as root (see --help)
+       ./build.sh static           build build/usetop-static, one file for any Linux machine
        ./build.sh deb              build a Debian package in build/deb
 END
 }
 
 top=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 build=$top/build
+up=.. # from there to the sources
 
 install_packages() { "$top/build-aux/install-packages" "$@"; }
 run_make() { make -s --no-print-directory -C "$build" "$@"; }
 
 configure() {
-    install_packages bpf || echo "Going on without the optional BPF readers."
-    install_packages elf || echo "Going on without the optional profiles."
+    install_packages bpf elf || echo "Going on, without what needs those packages."
     echo "Configuring in $build"
-    (cd "$build" && ../configure --quiet)
+    (cd "$build" && "$up/configure" --quiet "$@")
 }
 
-# Makes the target $1. The lock keeps two runs of this script from building at once.
+# Makes the target $1. The other arguments are for configure, if it has yet to run. The lock keeps
+# two runs of this script from building at once.
 build() {
+    target=$1
+    shift
     mkdir -p "$build"
     {
         flock 9
         # Without one, configure says which compilers would do.
         install_packages compiler || true
         "$top/build-aux/prepare"
-        [ -f "$build/Makefile" ] || configure
-        run_make -j"$(nproc)" "$1"
+        [ -f "$build/Makefile" ] || configure "$@"
+        run_make -j"$(nproc)" "$target"
     } 9<"$build" </dev/null >&2
 }
 
@@ -54,7 +58,8 @@ run)
     exec "$build/usetop" "$@"
     ;;
 check)
-    install_packages build check
+    install_packages build
+    install_packages check || echo "Going on; the tests that need those packages will skip or fail." >&2
     build check-programs
     USETOP_BUILD=$build exec python3 -B "$top/tests/run.py" "$@"
     ;;
@@ -70,6 +75,13 @@ trial)
     # The distribution's Python, which has pytest.
     USETOP_BUILD=$build PYTHONPATH=$top/tests exec /usr/bin/python3 -B -m trial "$@"
     ;;
+static)
+    install_packages build static
+    build=$build/static up=../..
+    build usetop --enable-static --with-bpf --with-elfutils CFLAGS=-O2
+    install "$build/usetop" "$top/build/usetop-static"
+    echo "$top/build/usetop-static"
+    ;;
 deb)
     install_packages build bpf elf clang deb
     export DEB_BUILD_OPTIONS="terse ${DEB_BUILD_OPTIONS-}"
@@ -80,7 +92,7 @@ deb)
     usage
     ;;
 *)
-    echo "build.sh: unknown action '$action'; use run, check, bench, trial or deb" >&2
+    echo "build.sh: unknown action '$action'; use run, check, bench, trial, static or deb" >&2
     exit 1
     ;;
 esac

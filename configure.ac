@@ -49,6 +49,7 @@ AC_ARG_ENABLE([static],
 AS_IF([test "$enable_static" = yes], [
     AC_DEFINE([STATIC_BUILD], [1], [Define to 1 if the program is static, and can load no library.])
     PKG_CONFIG="$PKG_CONFIG --static"
+    LDFLAGS="$LDFLAGS -static-pie"
 ])
 
 PKG_CHECK_MODULES([REQUIRED], [ncursesw libnl-3.0 libnl-genl-3.0 libcap libzstd inih])
@@ -64,16 +65,20 @@ AC_ARG_VAR([BPFTOOL], [the tool that embeds BPF programs in C headers])
 
 have_bpf=no
 AS_IF([test "$with_bpf" != no], [
-    AC_PATH_PROG([CLANG], [clang])
-    AC_PATH_PROG([BPFTOOL], [bpftool], [], [$PATH:/usr/sbin:/sbin])
-    PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [have_bpf=yes], [have_bpf=no])
-    # Some distributions install a bpftool that only says which other package to install.
-    AS_IF([test -z "$CLANG" || ! "$BPFTOOL" version >/dev/null 2>&1], [have_bpf=no])
+    AC_PATH_PROGS([CLANG], [clang clang-22])
+    AS_IF([test -z "$BPFTOOL"], [BPFTOOL=$("$srcdir/build-aux/find-bpftool")])
+    PKG_CHECK_EXISTS([libbpf >= 1.0],
+        [PKG_CHECK_MODULES([LIBBPF], [libbpf])], [bpf_lacks="libbpf 1.0 or later"])
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <linux/bpf.h>]], [[return BPF_FUNC_loop;]])],
+        [], [bpf_lacks="${bpf_lacks:+$bpf_lacks, }the headers of Linux 5.17 or later"])
+    AS_IF([test -z "$CLANG"], [bpf_lacks="${bpf_lacks:+$bpf_lacks, }clang"])
+    AS_IF([! "$BPFTOOL" version >/dev/null 2>&1], [bpf_lacks="${bpf_lacks:+$bpf_lacks, }bpftool"])
+    AS_IF([test -z "$bpf_lacks"], [have_bpf=yes])
 ])
 AS_IF([test "$have_bpf" = yes],
     [AC_DEFINE([HAVE_LIBBPF], [1], [Define to 1 if the BPF readers are built.])],
     [test "$with_bpf" = yes],
-    [AC_MSG_ERROR([--with-bpf needs libbpf 1.0 or later, clang and bpftool])],
+    [AC_MSG_ERROR([--with-bpf needs $bpf_lacks])],
     [LIBBPF_CFLAGS= LIBBPF_LIBS=])
 AM_CONDITIONAL([HAVE_LIBBPF], [test "$have_bpf" = yes])
 
@@ -168,6 +173,22 @@ AS_IF([test "$enable_hardening" != no], [
 AC_SUBST([HARDENING_CFLAGS])
 AC_SUBST([HARDENING_LDFLAGS])
 
+AS_IF([test "$enable_static" = yes], [
+    # Nothing unwinds usetop's own frames.
+    STATIC_CFLAGS="-ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables --embed-dir=."
+    # For the wrapper, see src/base/character_set.c.
+    STATIC_LDFLAGS="-Wl,--gc-sections,--strip-all,--wrap=_nl_find_locale"
+    for file in /usr/lib/locale/C.utf8/LC_CTYPE /usr/lib/locale/C.UTF-8/LC_CTYPE; do
+        AS_IF([test -f "$file"], [UTF8_TYPES=$file])
+    done
+    AS_IF([test "$needs_stand_ins" = no],
+        [USETOP_TRY_FLAGS([STATIC_LDFLAGS], [-Wl,-z,pack-relative-relocs])])
+])
+AM_CONDITIONAL([STATIC_BUILD], [test "$enable_static" = yes])
+AC_SUBST([UTF8_TYPES])
+AC_SUBST([STATIC_CFLAGS])
+AC_SUBST([STATIC_LDFLAGS])
+
 # Every unit test is linked again after any change, so they get the quickest linker there is.
 for linker in mold lld gold; do
     USETOP_TRY_FLAGS([QUICK_LDFLAGS], [-fuse-ld=$linker], [break])
@@ -178,3 +199,5 @@ AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 AC_MSG_NOTICE([BPF readers: $have_bpf; x86 functions (Zydis): $have_zydis])
 AC_MSG_NOTICE([profiles (libdw): $have_elfutils; C++ and Rust names (libiberty): $have_libiberty])
+AS_IF([test -n "$bpf_lacks"],
+    [AC_MSG_WARN([BPF is left out, for lack of $bpf_lacks. The static build has it: see docs/install.md])])

@@ -1,15 +1,14 @@
+#include "base/character_set.h"
 #include "base/heap.h"
 #include "base/privileges.h"
 #include "ui/cli/command_line.h"
 #include "ui/probes/child.h"
-
-#include <locale.h>
 
 int main(int count, char *words[])
 {
     child_resume(count, words);
     privileges_trim();
     heap_tune();
-    setlocale(LC_CTYPE, "");
+    character_set_adopt();
     return command_line_run(count, words);
 }

@@ -143,6 +143,22 @@ def test_an_unusable_terminal_gets_a_clear_message(terminal, usetop, name, messa
     assert message in screen and "-b" in screen
 
 
+@pytest.mark.parametrize(
+    "env",
+    [{"TERM": name} for name in ("xterm-kitty", "xterm-ghostty", "alacritty", "foot", "tmux-next")]
+    + [{"TERM": "nonesuch", "COLORTERM": "truecolor"}],
+    ids=lambda env: env["TERM"],
+)
+def test_a_terminal_that_the_machine_may_not_know_works_in_colour(terminal, usetop, machine, env):
+    dashboard = terminal(*usetop.command(*machine.sysroots()), env=env)
+    dashboard.wait_for("UTILIZATION")
+    assert any((cell.foreground or 0) >= 16 for line in dashboard.cells() for cell in line)
+
+
+def test_utf8_works_in_a_locale_that_the_machine_lacks(terminal, usetop, machine):
+    terminal(*usetop.command(*machine.sysroots()), env={"LANG": "xx_XX.UTF-8"}).wait_for("·")
+
+
 def test_keys_work_when_standard_input_is_elsewhere(terminal, usetop):
     dashboard = terminal("sh", "-c", 'exec "$@" </dev/null', "sh", *usetop.command())
     dashboard.wait_for("UTILIZATION")

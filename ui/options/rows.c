@@ -1,4 +1,5 @@
 // The options that choose rows and put them in order.
+#include "base/users.h"
 #include "query/group.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
@@ -7,6 +8,7 @@
 #include "ui/options/values.h"
 
 #include <pwd.h>
+#include <stdio.h>
 #include <strings.h>
 
 bool option_pids(Options *options, const char *argument, Error *error)
@@ -36,10 +38,13 @@ static bool option_user(Options *options, const char *argument, Error *error)
 static bool fail_unknown_user(const char *name, Error *error)
 {
     Nearest nearest = nearest_to(span_of(name));
-    for (const struct passwd *entry; (entry = getpwent()) != NULL;) {
-        nearest_offer(&nearest, entry->pw_name, "%s", entry->pw_name);
+    FILE *local_users = fopen("/etc/passwd", "re");
+    if (local_users != NULL) {
+        for (const struct passwd *entry; (entry = fgetpwent(local_users)) != NULL;) {
+            nearest_offer(&nearest, entry->pw_name, "%s", entry->pw_name);
+        }
+        fclose(local_users);
     }
-    endpwent();
     return fail_unknown(error, "user", span_of(name), &nearest);
 }
 
@@ -60,11 +65,11 @@ static bool look_up_user(Options *options, Error *error)
         return fail(error, "a sysroot has no user names: give the user id of '%.*s'",
                     SHOWN(span_of(user->name)));
     }
-    const struct passwd *entry = getpwnam(user->name);
-    if (entry == NULL) {
+    uint32_t named_uid = 0;
+    if (!user_id_of(user->name, &named_uid)) {
         return fail_unknown_user(user->name, error);
     }
-    user->uid = entry->pw_uid;
+    user->uid = named_uid;
     return true;
 }
 

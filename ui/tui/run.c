@@ -9,6 +9,7 @@
 #include "ui/tui/loop.h"
 #include "ui/tui/preferences.h"
 #include "ui/tui/responsiveness.h"
+#include "ui/tui/terminal/terminal_type.h"
 #include "ui/views/rows.h"
 
 #include <unistd.h>
@@ -82,6 +83,9 @@ static const char *without_folders(const char *problem)
 static bool run_with(const Options *options, const Settings *settings, const Problems *problems,
                      Error *error)
 {
+    if (!terminal_type_load(error)) {
+        return false;
+    }
     MonitorSettings source = options_monitor_settings(options);
     source.sampler.starts_quickly = true;
     const Wants wants = first_wants(options);

@@ -1,16 +1,16 @@
 #include "collectors/task/scan/names.h"
 
 #include "base/clock.h"
+#include "base/users.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/workers.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_COMMAND_BYTES = 4096, PASSWD_ENTRY_BYTES = 16384 };
+enum { MAX_COMMAND_BYTES = 4096 };
 
 static const int64_t usual_wait_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t wait_per_work_nanoseconds = 100 * NANOSECONDS_PER_MICROSECOND;
@@ -82,12 +82,7 @@ static void fetch_command(WorkItem *work)
 static void fetch_user(WorkItem *work)
 {
     NameWork *question = (NameWork *)work;
-    char strings[PASSWD_ENTRY_BYTES];
-    struct passwd entry;
-    struct passwd *found = NULL;
-    if (getpwuid_r(question->uid, &entry, strings, sizeof strings, &found) == 0 && found != NULL) {
-        question->answer = copy_string(found->pw_name);
-    }
+    question->answer = user_name_of(question->uid);
 }
 
 static void ask(Names *names, NameWork question)

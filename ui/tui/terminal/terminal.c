@@ -32,22 +32,6 @@ static struct {
     short pairs[STYLE_COUNT];
 } terminal;
 
-// Leaves its description loaded.
-static bool check_terminal_type(Error *error)
-{
-    const char *type = getenv("TERM");
-    if (type == NULL || *type == '\0') {
-        return fail(error, "TERM is not set: try TERM=xterm-256color, or -b for plain text");
-    }
-    int status = 0;
-    if (setupterm(type, STDOUT_FILENO, &status) != OK) {
-        return fail(
-            error, "unknown terminal TERM=%s: try TERM=xterm-256color, or -b for plain text", type);
-    }
-    return cursor_address != NULL ||
-           fail(error, "the terminal TERM=%s cannot move its cursor: use -b for plain text", type);
-}
-
 // If curses finds SIGTSTP at its default, it takes the signal over and ignores it during every
 // refresh, which throws away a Ctrl-Z that is waiting for the loop.
 static SCREEN *start_curses(FILE *input)
@@ -60,9 +44,6 @@ static SCREEN *start_curses(FILE *input)
 
 bool terminal_open(Error *error)
 {
-    if (!check_terminal_type(error)) {
-        return false;
-    }
     terminal.input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
     if (terminal.input == NULL) {
         return fail(error, "cannot read keys from /dev/tty: %m; use -b for plain text");

@@ -18,7 +18,8 @@ static inline bool key_is(KeyPress key, const char *name)
     return strcmp(key.name, name) == 0;
 }
 
-// From here until terminal_close, a crash restores the terminal too.
+// Call it after terminal_type_load. From here until terminal_close, a crash restores the terminal
+// too.
 bool terminal_open(Error *error);
 void terminal_close(void);
 
