@@ -39,6 +39,7 @@ typedef enum TaskDelays {
 typedef struct Notes {
     TaskDelays task_delays;
     Containers *containers;
+    bool is_link_lock_held; // by a slow driver, so that listing links would wait too
     // What the kernel's log says: a FilesystemFailure by {the hash of a device's name}. May be
     // NULL.
     const KeyMap *stopped_filesystems;

@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/privileges.h"
 #include "collectors/holdups/survey.h"
+#include "collectors/reading/network_visit.h"
 #include "collectors/reading/workers.h"
 #include "collectors/sockets/diag.h"
-#include "tables/tcp.h"
+#include "tables/netns.h"
+#include "tables/network_key.h"
 
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -39,6 +41,7 @@ typedef struct Holdups {
     TaskList suspects; // for the next survey
     bool has_new_rows;
     bool has_seen_queue; // in the last list of listeners
+    Key queued_network;  // of the counters of the namespace that had it
     int64_t begun_nanoseconds;
     int64_t due_nanoseconds;
     int64_t sockets_due_nanoseconds;
@@ -75,12 +78,13 @@ static void take_results(Holdups *holdups, const Collection *collection)
     }
 }
 
-static bool has_new_connections(const Collection *collection)
+static bool has_new_connections(const Collection *collection, const Row *counters)
 {
-    const Row *now = draft_peek(collection->draft, &tcp_table, (Key){});
-    const Row *before = collection_previous_row(collection, &tcp_table, (Key){});
-    return row_number(now, TCP_PASSIVE_OPENS) != row_number(before, TCP_PASSIVE_OPENS) &&
-           before != NULL;
+    const Row *before = counters != NULL
+                            ? collection_previous_row(collection, counters->type, counters->key)
+                            : NULL;
+    return before != NULL &&
+           row_number(counters, TCP_PASSIVE_OPENS) != row_number(before, TCP_PASSIVE_OPENS);
 }
 
 static void note_queue(struct nlmsghdr *message, void *has_queue)
@@ -92,15 +96,40 @@ static void note_queue(struct nlmsghdr *message, void *has_queue)
 
 // The listeners alone are cheap to list, and a queue can only begin with a new connection. It may
 // be too young for the first survey to count it, so it is watched until it is gone.
+static bool has_queue(const Holdups *holdups, const Collection *collection, const Row *counters)
+{
+    const Key key = counters != NULL ? counters->key : (Key){};
+    const bool had_queue = holdups->has_seen_queue && key_equals(key, holdups->queued_network);
+    if (!had_queue && !has_new_connections(collection, counters)) {
+        return false;
+    }
+    const bool is_own = key_network(key) == OWN_NETWORK;
+    const NetworkVisit visit = is_own ? (NetworkVisit){} : network_enter(collection, counters);
+    bool is_found = false;
+    if (is_own || visit.is_inside) {
+        diag_list(IPPROTO_TCP, 1U << TCP_LISTEN, note_queue, &is_found);
+    }
+    network_leave(&visit);
+    return is_found;
+}
+
 static void watch_listeners(Holdups *holdups, const Collection *collection)
 {
-    if (collection->moment->uptime_nanoseconds < holdups->sockets_due_nanoseconds &&
-        (holdups->has_seen_queue || has_new_connections(collection))) {
-        holdups->has_seen_queue = false;
-        diag_list(IPPROTO_TCP, 1U << TCP_LISTEN, note_queue, &holdups->has_seen_queue);
-        if (holdups->has_seen_queue) {
-            holdups->sockets_due_nanoseconds = 0;
-        }
+    if (collection->moment->uptime_nanoseconds >= holdups->sockets_due_nanoseconds) {
+        return;
+    }
+    const Table *networks = draft_settle(collection->draft, &netns_table);
+    bool is_found =
+        has_queue(holdups, collection, draft_peek(collection->draft, &tcp_table, (Key){}));
+    Key where = {};
+    for (size_t index = 0; !is_found && index < table_count(networks); index++) {
+        where = networks->rows.items[index]->key;
+        is_found = has_queue(holdups, collection, networks->rows.items[index]);
+    }
+    holdups->has_seen_queue = is_found;
+    holdups->queued_network = where;
+    if (is_found) {
+        holdups->sockets_due_nanoseconds = 0;
     }
 }
 

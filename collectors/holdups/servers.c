@@ -23,6 +23,7 @@ typedef struct ClientQueue {
     Contended contended;
     uint64_t object_key;
     Wait wait;
+    uint64_t namespace_inode;
     size_t count;
     int64_t stalled_milliseconds;
     ARRAY_OF(uint64_t) server_inodes;
@@ -40,7 +41,7 @@ static ClientQueue *backlog_of(KeyMap *backlogs, const SocketFacts *listener, Co
     ClientQueue *backlog = key_map_get(backlogs, key);
     if (backlog == NULL) {
         backlog = NEW(ClientQueue);
-        *backlog = (ClientQueue){contended, key.major, wait};
+        *backlog = (ClientQueue){contended, key.major, wait, listener->listing->namespace_inode};
         key_map_put(backlogs, key, backlog);
     }
     return backlog;
@@ -132,6 +133,9 @@ static void add_holders(SurveyPass *pass, const uint64_t inodes[], size_t count,
 static void list_backlog(SurveyPass *pass, ClientQueue *backlog)
 {
     Row *object = pass_object_row(pass, backlog->object_key, &backlog->wait, backlog->contended);
+    const bool is_own =
+        backlog->namespace_inode == own_network_namespace(pass->survey->reader->files);
+    row_set(object, HOLDUP_NAMESPACE, is_own ? 0 : backlog->namespace_inode);
     row_set(object, HOLDUP_WAITERS, backlog->count);
     row_set_signed(object, HOLDUP_STALLED, backlog->stalled_milliseconds);
     add_holders(pass, backlog->server_inodes.items, backlog->server_inodes.count, &backlog->wait);

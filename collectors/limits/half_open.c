@@ -30,10 +30,12 @@ static uint64_t turned_away(const Row *counters)
            row_number(counters, TCP_SYN_COOKIES);
 }
 
-static uint64_t newly_turned_away(const Collection *collection)
+static uint64_t newly_turned_away(const Collection *collection, const Row *counters)
 {
-    const Row *before = collection_previous_row(collection, &tcp_table, (Key){});
-    const uint64_t now = turned_away(draft_peek(collection->draft, &tcp_table, (Key){}));
+    const Row *before = counters != NULL
+                            ? collection_previous_row(collection, counters->type, counters->key)
+                            : NULL;
+    const uint64_t now = turned_away(counters);
     return before != NULL ? now - MIN(now, turned_away(before)) : 0;
 }
 
@@ -58,11 +60,17 @@ static void count_socket(struct nlmsghdr *message, void *context)
     queue->overflows |= socket->idiag_rqueue > socket->idiag_wqueue;
 }
 
-static void read_half_open(void *, Survey *survey)
+// Of the other namespaces, only one that has ever turned a client away is looked into.
+static bool has_cause(const Survey *survey, const Row *counters)
 {
-    const Collection *collection = survey->collection;
-    if (!collection->is_live ||
-        !(survey->is_thorough || survey->was_near || newly_turned_away(collection) > 0)) {
+    return newly_turned_away(survey->collection, counters) > 0 ||
+           ((survey->is_thorough || survey->was_near) &&
+            (survey->netns == NULL || turned_away(counters) > 0));
+}
+
+static void read_queues_of(Survey *survey, const Row *counters)
+{
+    if (!survey->collection->is_live || !has_cause(survey, counters)) {
         return;
     }
     const bool has_cookies = survey_setting(survey, "net/ipv4/tcp_syncookies", 0) != 0;
@@ -77,12 +85,21 @@ static void read_half_open(void *, Survey *survey)
                        : survey_add_named(survey, id, queue->local.text,
                                           MIN(queue->half_open, queue->room), queue->room);
         if (row != NULL && queue->half_open >= queue->room) {
-            row_set(row, LIMIT_REFUSED,
-                    turned_away(draft_peek(collection->draft, &tcp_table, (Key){})));
+            row_set(row, LIMIT_REFUSED, turned_away(counters));
         }
     }
     key_map_free(&census.by_port, free);
 }
 
-const LimitSource half_open_limits = {read_half_open, newly_turned_away, .microseconds_per_s = 5,
-                                      .longest_rest_seconds = 30};
+static void read_half_open(void *, Survey *survey)
+{
+    survey_networks(survey, read_queues_of, has_cause);
+}
+
+static uint64_t all_newly_turned_away(const Collection *collection)
+{
+    return sum_over_networks(collection, newly_turned_away);
+}
+
+const LimitSource half_open_limits = {read_half_open, all_newly_turned_away,
+                                      .microseconds_per_s = 5, .longest_rest_seconds = 30};

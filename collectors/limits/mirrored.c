@@ -1,6 +1,7 @@
 // The limits whose figures other collectors read, so that the table has them all.
 #include "collectors/limits/survey.h"
 #include "tables/cgroup.h"
+#include "tables/netns.h"
 #include "tables/system_limits.h"
 #include "tables/task.h"
 
@@ -16,6 +17,15 @@ static void mirror_machine(Survey *survey)
         MIN(cell_or_no_limit(row, LIMITS_PID_MAX), cell_or_no_limit(row, LIMITS_THREADS_MAX)));
     survey_add(survey, MOST_TRACKED_CONNECTIONS, cell_or_no_limit(row, LIMITS_CONNTRACK),
                cell_or_no_limit(row, LIMITS_CONNTRACK_MAX));
+    // Each namespace may track as many.
+    const Table *networks = draft_settle(survey->collection->draft, &netns_table);
+    for (size_t index = 0; index < table_count(networks); index++) {
+        survey->netns = networks->rows.items[index];
+        survey_add(survey, MOST_TRACKED_CONNECTIONS,
+                   cell_or_no_limit(survey->netns, NETNS_CONNTRACK),
+                   cell_or_no_limit(row, LIMITS_CONNTRACK_MAX));
+    }
+    survey->netns = NULL;
 }
 
 static void read_mirrored(void *, Survey *survey)

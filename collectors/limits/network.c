@@ -28,16 +28,16 @@ static Row *add_buffers(Survey *survey, LimitId id, ColumnId used_pages, const c
     return survey_add(survey, id, row_number(counters, used_pages) * page_bytes, most);
 }
 
-static Row *add_count(Survey *survey, LimitId id, ColumnId used, const char *setting)
+static Row *add_count(Survey *survey, LimitId id, const Row *counters, ColumnId used,
+                      const char *setting)
 {
-    return survey_add(survey, id, cell_or_no_limit(counters_of(survey->collection), used),
+    return survey_add(survey, id, cell_or_no_limit(counters, used),
                       survey_setting(survey, setting, 0));
 }
 
 // The kernel's counters have other causes too, such as a cgroup's memory limit.
-static void count_refusals(const Survey *survey, Row *limit, ColumnId counter)
+static void count_refusals(const Row *counters, Row *limit, ColumnId counter)
 {
-    const Row *counters = counters_of(survey->collection);
     if (is_half_used(row_number(limit, LIMIT_USED), row_number(limit, LIMIT_MOST)) &&
         row_knows(counters, counter)) {
         row_set(limit, LIMIT_REFUSED, row_number(counters, counter));
@@ -69,20 +69,35 @@ static void read_neighbours(Survey *survey, LimitId id, const char *table, const
     }
 }
 
-static void read_network(void *, Survey *survey)
+static void read_time_waits(Survey *survey, const Row *counters)
 {
     count_refusals(
-        survey, add_buffers(survey, MOST_TCP_MEMORY, TCP_MEMORY, "net/ipv4/tcp_mem", PRESSURE_WORD),
+        counters,
+        add_count(survey, MOST_TIME_WAITS, counters, TCP_TIME_WAITS, "net/ipv4/tcp_max_tw_buckets"),
+        TCP_TIME_WAITS_SKIPPED);
+}
+
+static bool has_time_waits(const Survey *, const Row *counters)
+{
+    return row_number(counters, TCP_TIME_WAITS) > 0;
+}
+
+static void read_network(void *, Survey *survey)
+{
+    const Row *counters = counters_of(survey->collection);
+    count_refusals(
+        counters,
+        add_buffers(survey, MOST_TCP_MEMORY, TCP_MEMORY, "net/ipv4/tcp_mem", PRESSURE_WORD),
         TCP_MEMORY_ABORTS);
     count_refusals(
-        survey,
+        counters,
         add_buffers(survey, MOST_UDP_MEMORY, TCP_UDP_MEMORY, "net/ipv4/udp_mem", MAXIMUM_WORD),
         TCP_UDP_MEMORY_DROPS);
-    count_refusals(survey, add_count(survey, MOST_ORPHANS, TCP_ORPHANS, "net/ipv4/tcp_max_orphans"),
-                   TCP_MEMORY_ABORTS);
     count_refusals(
-        survey, add_count(survey, MOST_TIME_WAITS, TCP_TIME_WAITS, "net/ipv4/tcp_max_tw_buckets"),
-        TCP_TIME_WAITS_SKIPPED);
+        counters,
+        add_count(survey, MOST_ORPHANS, counters, TCP_ORPHANS, "net/ipv4/tcp_max_orphans"),
+        TCP_MEMORY_ABORTS);
+    survey_networks(survey, read_time_waits, has_time_waits);
     read_neighbours(survey, MOST_IPV4_NEIGHBOURS, "arp_cache", "net/ipv4/neigh/default/gc_thresh3");
     read_neighbours(survey, MOST_IPV6_NEIGHBOURS, "ndisc_cache",
                     "net/ipv6/neigh/default/gc_thresh3");

@@ -14,6 +14,8 @@
 
 // Values of tcp_tw_reuse, with which a connect takes over a TIME_WAIT that is a second old.
 enum { REUSE_EVERYWHERE = 1, REUSE_ON_LOOPBACK = 2 };
+// Fewer fill no range that is worth a visit to their namespace.
+enum { LEAST_SOCKETS = 8 };
 enum { REUSABLE_WITH_MILLISECONDS_LEFT = 59000 };
 
 typedef struct Destination {
@@ -126,9 +128,8 @@ static uint64_t count_tcp_sockets(const Row *counters)
     return row_number(counters, TCP_SOCKETS) + row_number(counters, TCP_TIME_WAITS);
 }
 
-static void read_ports(void *, Survey *survey)
+static void read_ports_of(Survey *survey, const Row *counters)
 {
-    const Row *counters = draft_peek(survey->collection->draft, &tcp_table, (Key){});
     PortCensus census = {survey_setting(survey, "net/ipv4/ip_local_port_range", 0),
                          survey_setting(survey, "net/ipv4/ip_local_port_range", 1)};
     if (!survey->collection->is_live || census.highest > UINT16_MAX) {
@@ -149,10 +150,24 @@ static void read_ports(void *, Survey *survey)
     }
 }
 
+static uint64_t count_sockets(const Collection *, const Row *counters)
+{
+    return count_tcp_sockets(counters) + row_number(counters, TCP_UDP_SOCKETS);
+}
+
+static bool has_many_sockets(const Survey *survey, const Row *counters)
+{
+    return count_sockets(survey->collection, counters) >= LEAST_SOCKETS;
+}
+
+static void read_ports(void *, Survey *survey)
+{
+    survey_networks(survey, read_ports_of, has_many_sockets);
+}
+
 static uint64_t all_sockets(const Collection *collection)
 {
-    const Row *counters = draft_peek(collection->draft, &tcp_table, (Key){});
-    return count_tcp_sockets(counters) + row_number(counters, TCP_UDP_SOCKETS);
+    return sum_over_networks(collection, count_sockets);
 }
 
 const LimitSource port_limits = {read_ports, all_sockets, .microseconds_per_s = 3,

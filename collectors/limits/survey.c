@@ -1,5 +1,7 @@
 #include "collectors/limits/survey.h"
 
+#include "collectors/reading/network_visit.h"
+#include "tables/netns.h"
 #include "tables/task.h"
 
 #include <stdio.h>
@@ -18,7 +20,12 @@ bool is_near_limit(LimitId id, uint64_t used, uint64_t most)
 
 static Row *add_row(Survey *survey, LimitId id, uint64_t scope, uint64_t used, uint64_t most)
 {
-    Row *row = row_new(&limit_table, (Key){id, scope});
+    const Row *netns = survey->netns;
+    Row *row = row_new(&limit_table, (Key){id, scope + (netns != NULL ? key_hash(netns->key) : 0)});
+    if (netns != NULL) {
+        row_set(row, LIMIT_NAMESPACE, row_number(netns, NETNS_NUMBER));
+        row_set_string(row, LIMIT_NETNS, row_text(netns, NETNS_NAME));
+    }
     row_set(row, LIMIT_ID, id);
     row_set(row, LIMIT_USED, used);
     row_set(row, LIMIT_MOST, most);
@@ -31,7 +38,8 @@ Row *survey_add(Survey *survey, LimitId id, uint64_t used, uint64_t most)
 {
     // Some settings say "none" with a number near 2^63 or 2^64.
     const bool is_known = used != NO_LIMIT && most < INT64_MAX / 2;
-    return is_known ? add_row(survey, id, 0, used, most) : NULL;
+    const bool is_listed = survey->netns == NULL || is_half_used(used, most);
+    return is_known && is_listed ? add_row(survey, id, 0, used, most) : NULL;
 }
 
 Row *survey_add_named(Survey *survey, LimitId id, const char *subject, uint64_t used, uint64_t most)
@@ -112,4 +120,34 @@ uint64_t survey_setting(Survey *survey, const char *name, size_t place)
                    span_take_numbers(&text, numbers, LENGTH_OF(numbers)) > place
                ? numbers[place]
                : NO_LIMIT;
+}
+
+void survey_networks(Survey *survey, void (*read)(Survey *survey, const Row *counters),
+                     bool (*has_cause)(const Survey *survey, const Row *counters))
+{
+    Draft *draft = survey->collection->draft;
+    read(survey, draft_peek(draft, &tcp_table, (Key){}));
+    const Table *networks = draft_settle(draft, &netns_table);
+    for (size_t index = 0; index < table_count(networks); index++) {
+        survey->netns = networks->rows.items[index];
+        if (has_cause(survey, survey->netns)) {
+            const NetworkVisit visit = network_enter(survey->collection, survey->netns);
+            if (visit.is_inside) {
+                read(survey, survey->netns);
+            }
+            network_leave(&visit);
+        }
+    }
+    survey->netns = NULL;
+}
+
+uint64_t sum_over_networks(const Collection *collection,
+                           uint64_t (*figure)(const Collection *collection, const Row *counters))
+{
+    uint64_t sum = figure(collection, draft_peek(collection->draft, &tcp_table, (Key){}));
+    const Table *networks = draft_settle(collection->draft, &netns_table);
+    for (size_t index = 0; index < table_count(networks); index++) {
+        sum += figure(collection, networks->rows.items[index]);
+    }
+    return sum;
 }

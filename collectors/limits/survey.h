@@ -11,6 +11,8 @@ typedef struct Survey {
     bool is_pressed;  // by a sign, or by what the last reading left undone
     bool was_near;    // at the last reading
 
+    const Row *netns; // while another network namespace is surveyed
+
     ARRAY_OF(Row *) rows;
     bool is_near;               // a limit is, so it should soon be read again
     bool has_backlog;           // there are processes that it has never looked at
@@ -61,3 +63,11 @@ const Row *half_used_limit(const Collection *collection, LimitId id);
 
 // One of the numbers of a file in /proc/sys, counted from 0. NO_LIMIT where there is none.
 uint64_t survey_setting(Survey *survey, const char *name, size_t place);
+
+// Runs `read` for usetop's own network namespace, and inside each other one that `has_cause`. A row
+// of the netns table has the columns of the tcp table, so `counters` is of either.
+void survey_networks(Survey *survey, void (*read)(Survey *survey, const Row *counters),
+                     bool (*has_cause)(const Survey *survey, const Row *counters));
+// The sum of a figure over all of them.
+uint64_t sum_over_networks(const Collection *collection,
+                           uint64_t (*figure)(const Collection *collection, const Row *counters));

@@ -1,7 +1,6 @@
 #include "collectors/network/link_facts.h"
 
 #include "tables/net.h"
-#include "tables/network_key.h"
 
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -9,10 +8,8 @@
 #include <sys/param.h>
 
 static const struct nla_policy link_policy[IFLA_MAX + 1] = {
-    [IFLA_IFNAME] = {NLA_STRING},
-    [IFLA_MTU] = {NLA_U32},
-    [IFLA_LINK] = {NLA_U32},
-    [IFLA_MASTER] = {NLA_U32},
+    [IFLA_IFNAME] = {NLA_STRING}, [IFLA_MTU] = {NLA_U32},          [IFLA_LINK] = {NLA_U32},
+    [IFLA_MASTER] = {NLA_U32},    [IFLA_LINK_NETNSID] = {NLA_U32},
 };
 
 static void free_link(void *value)
@@ -54,6 +51,17 @@ static LinkRank rank_of(const struct ifinfomsg *header, struct nlattr *const att
     return lower != 0 && lower != (uint32_t)header->ifi_index ? RANK_NEVER : link_kind_rank(kind);
 }
 
+static void describe_other_end(Row *row, struct nlattr *const attributes[])
+{
+    if (attributes[IFLA_LINK_NETNSID] != NULL) {
+        row_set(row, NET_PEER_INDEX, index_in(attributes[IFLA_LINK]));
+        row_set(row, NET_PEER_NSID, nla_get_u32(attributes[IFLA_LINK_NETNSID]));
+    } else {
+        row_forget(row, NET_PEER_INDEX);
+        row_forget(row, NET_PEER_NSID);
+    }
+}
+
 static void describe(Link *link, const struct ifinfomsg *header, struct nlattr *const attributes[])
 {
     const Span kind = kind_of(header, attributes);
@@ -63,6 +71,7 @@ static void describe(Link *link, const struct ifinfomsg *header, struct nlattr *
     row_set_signed(row, NET_INDEX, header->ifi_index);
     row_set(row, NET_MTU, nla_get_u32(attributes[IFLA_MTU]));
     row_set(row, NET_UP, (header->ifi_flags & IFF_RUNNING) != 0);
+    describe_other_end(row, attributes);
     link->rank = rank_of(header, attributes, kind);
     link->master_index = index_in(attributes[IFLA_MASTER]);
     link->is_switched_on = (header->ifi_flags & IFF_UP) != 0;
@@ -91,7 +100,7 @@ static void visit_link(struct nlmsghdr *message, void *context)
         Link *link = key_map_get(&facts->links, key);
         if (link == NULL) {
             link = NEW(Link);
-            link->row = row_new(&net_table, network_key(OWN_NETWORK, key.major, 0));
+            link->row = link_row_new(facts->network, network_key(facts->network, key.major, 0));
             key_map_put(&facts->links, key, link);
         }
         describe(link, header, attributes);
@@ -131,6 +140,13 @@ static void mark_outer_links(LinkFacts *facts)
             row_set(row_edit(&link->row), NET_OUTER, is_outer);
         }
     }
+}
+
+bool link_facts_list(LinkFacts *facts, Netlink *requests)
+{
+    const bool is_listed = list_links(facts, requests);
+    mark_outer_links(facts);
+    return is_listed;
 }
 
 bool link_facts_update(LinkFacts *facts, Netlink *requests)

@@ -16,6 +16,7 @@ typedef struct Link {
 
 // It starts zeroed.
 typedef struct LinkFacts {
+    NetworkId network;
     Netlink *notifications;
     KeyMap links; // by {index}
     bool has_changed;
@@ -23,4 +24,6 @@ typedef struct LinkFacts {
 
 // On failure errno says why.
 bool link_facts_update(LinkFacts *facts, Netlink *requests);
+// The same without notifications, for a single use.
+bool link_facts_list(LinkFacts *facts, Netlink *requests);
 void link_facts_free(LinkFacts *facts);

@@ -29,6 +29,20 @@ LinkRank link_kind_rank(Span kind)
     return RANK_TUNNEL;
 }
 
+Row *link_row_new(NetworkId network, Key key)
+{
+    return row_new(network == OWN_NETWORK ? &net_table : &netns_link_table, key);
+}
+
+void link_rows_free(LinkRows *rows)
+{
+    for (size_t index = 0; index < rows->count; index++) {
+        row_release(rows->items[index]);
+    }
+    free(rows->items);
+    *rows = (LinkRows){};
+}
+
 static void *open_links(void)
 {
     return NEW(Links);

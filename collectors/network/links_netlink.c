@@ -1,8 +1,10 @@
 // Interfaces through rtnetlink: their counters, and their root qdiscs, whose drops the counters
 // leave out. A root qdisc already sums those below it.
+#include "collectors/network/doorways.h"
 #include "collectors/network/link_speeds.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/net.h"
+#include "tables/netns.h"
 
 #include <linux/gen_stats.h>
 #include <linux/pkt_sched.h>
@@ -113,12 +115,11 @@ static bool dump(LinkWatch *watch, int type, const void *header, size_t header_b
                        visit, watch);
 }
 
-static bool dump_links(LinkWatch *watch, Collection *collection)
+static bool dump_counters(LinkWatch *watch, Collection *collection)
 {
     const struct if_stats_msg counters = {.filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64)};
     watch->listed.count = 0;
-    if (!link_facts_update(&watch->facts, watch->requests) ||
-        !dump(watch, RTM_GETSTATS, &counters, sizeof counters, visit_counters)) {
+    if (!dump(watch, RTM_GETSTATS, &counters, sizeof counters, visit_counters)) {
         return false;
     }
     const struct tcmsg qdiscs = {};
@@ -168,14 +169,37 @@ bool link_watch_read(LinkWatch *watch, Collection *collection)
     link_speeds_take(&watch->speeds, &watch->facts);
     if (watch->speeds.is_asking) {
         read_without_lock(watch, collection);
-    } else if (dump_links(watch, collection)) {
+    } else if (link_facts_update(&watch->facts, watch->requests) &&
+               dump_counters(watch, collection)) {
         link_speeds_ask(&watch->speeds, &watch->facts, collection->moment->uptime_nanoseconds);
     } else {
         return false;
     }
+    collection->notes->is_link_lock_held = watch->speeds.is_asking;
+    KeyMap far_sides = networks_by_nsid(snapshot_table(collection->previous, &netns_table));
     draft_begin(collection->draft, &net_table);
     for (size_t index = 0; index < watch->listed.count; index++) {
-        draft_put(collection->draft, watch->listed.items[index]->row);
+        Link *link = watch->listed.items[index];
+        doorway_label(&link->row, &far_sides);
+        draft_put(collection->draft, link->row);
     }
+    key_map_free(&far_sides, NULL);
     return true;
+}
+
+LinkRows links_list(Collection *collection, NetworkId network)
+{
+    LinkRows rows = {};
+    LinkWatch *watch = link_watch_open();
+    if (watch == NULL) {
+        return rows;
+    }
+    watch->facts.network = network;
+    if (link_facts_list(&watch->facts, watch->requests) && dump_counters(watch, collection)) {
+        for (size_t index = 0; index < watch->listed.count; index++) {
+            ARRAY_PUSH(&rows, (Row *)row_retain(watch->listed.items[index]->row));
+        }
+    }
+    link_watch_close(watch);
+    return rows;
 }

@@ -5,15 +5,9 @@
 #include "collectors/network/links.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/net.h"
-#include "tables/network_key.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-
-typedef struct RankedRow {
-    Row *row;
-    LinkRank rank;
-} RankedRow;
 
 static const char *kind_by_name(const char *name)
 {
@@ -70,14 +64,14 @@ static void read_sysfs(KernelFiles *files, Row *row, const char *name)
 }
 
 // It sorts by the start of the name. A link that is made anew has another index, and so key.
-static Key key_of(const Row *row)
+static Key key_of(const Row *row, NetworkId network)
 {
     const Span name = span_of(row_text(row, NET_NAME));
     uint64_t start = 0;
     for (size_t index = 0; index < sizeof start; index++) {
         start = start << 8 | (index < name.length ? (unsigned char)name.bytes[index] : 0);
     }
-    return network_key(OWN_NETWORK, start, span_hash(name) + row_number(row, NET_INDEX));
+    return network_key(network, start, span_hash(name) + row_number(row, NET_INDEX));
 }
 
 size_t link_parse_line(Span line, Span *name, uint64_t counters[LINK_COUNTERS])
@@ -90,7 +84,7 @@ size_t link_parse_line(Span line, Span *name, uint64_t counters[LINK_COUNTERS])
 }
 
 // NULL for the headings.
-static Row *read_line(Span line)
+static Row *read_line(Span line, NetworkId network)
 {
     Span name;
     uint64_t counters[LINK_COUNTERS];
@@ -98,21 +92,50 @@ static Row *read_line(Span line)
     if (count == 0) {
         return NULL;
     }
-    Row *row = row_new(&net_table, (Key){});
+    Row *row = link_row_new(network, (Key){});
     row_set_text(row, NET_NAME, name);
     row_set_many(row, NET_RX, counters, count);
     return row;
 }
 
-static LinkRank describe(Row *row, const Collection *collection)
+static LinkRank rank_of(const Row *row)
+{
+    return link_kind_rank(span_of(row_text(row, NET_KIND)));
+}
+
+static void describe(Row *row, const Collection *collection, NetworkId network)
 {
     const char *name = row_text(row, NET_NAME);
     row_set_string(row, NET_KIND, kind_by_name(name));
-    if (!collection->is_live) {
+    if (!collection->is_live && network == OWN_NETWORK) {
         read_sysfs(collection->files, row, name);
     }
-    row->key = key_of(row);
-    return link_kind_rank(span_of(row_text(row, NET_KIND)));
+    row->key = key_of(row, network);
+}
+
+LinkRows links_parse(const Collection *collection, NetworkId network, Span text)
+{
+    LinkRows links = {};
+    for (Span line; span_take_line(&text, &line);) {
+        Row *row = read_line(line, network);
+        if (row != NULL) {
+            ARRAY_PUSH(&links, row);
+        }
+    }
+    LinkRank outer_rank = RANK_TUNNEL;
+    for (size_t index = 0; index < links.count; index++) {
+        describe(links.items[index], collection, network);
+        outer_rank = MAX(outer_rank, rank_of(links.items[index]));
+    }
+    for (size_t index = 0; index < links.count; index++) {
+        Row *row = links.items[index];
+        row_set(row, NET_OUTER, rank_of(row) == outer_rank);
+        // A container's eth0 only has the name of a card.
+        if (network != OWN_NETWORK && rank_of(row) == RANK_HARDWARE) {
+            row_forget(row, NET_KIND);
+        }
+    }
+    return links;
 }
 
 void links_read_proc(Collection *collection)
@@ -121,24 +144,10 @@ void links_read_proc(Collection *collection)
     if (!collection_read(collection, "proc/net/dev", &text)) {
         return;
     }
-    ARRAY_OF(RankedRow) links = {};
-    for (Span line; span_take_line(&text, &line);) {
-        Row *row = read_line(line);
-        if (row != NULL) {
-            ARRAY_PUSH(&links, (RankedRow){row});
-        }
-    }
-    LinkRank outer_rank = RANK_TUNNEL;
-    for (size_t index = 0; index < links.count; index++) {
-        links.items[index].rank = describe(links.items[index].row, collection);
-        outer_rank = MAX(outer_rank, links.items[index].rank);
-    }
+    LinkRows links = links_parse(collection, OWN_NETWORK, text);
     draft_begin(collection->draft, &net_table);
     for (size_t index = 0; index < links.count; index++) {
-        Row *row = links.items[index].row;
-        row_set(row, NET_OUTER, links.items[index].rank == outer_rank);
-        draft_put(collection->draft, row);
-        row_release(row);
+        draft_put(collection->draft, links.items[index]);
     }
-    free(links.items);
+    link_rows_free(&links);
 }

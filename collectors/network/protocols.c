@@ -1,8 +1,12 @@
 // /proc/net/snmp, netstat and sockstat. The TCP counters cover IPv6 too, while those of UDP and the
 // socket counts have a second file for it, which is missing where IPv6 is off.
+#include "collectors/network/protocols.h"
+
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/named_values.h"
 #include "tables/tcp.h"
+
+#include <stdio.h>
 
 static const NamedValue tcp_values[] = {
     {"ActiveOpens", TCP_ACTIVE_OPENS},  {"PassiveOpens", TCP_PASSIVE_OPENS},
@@ -78,42 +82,69 @@ static bool have_same_cells(const Row *now, const Row *before, NamedValues value
     return true;
 }
 
+typedef struct ProtocolFiles {
+    Collection *collection;
+    const char *folder; // NULL for usetop's own namespace, whose files alone may stay open
+} ProtocolFiles;
+
+static bool read_file(ProtocolFiles from, const char *name, bool is_needed, Span *text)
+{
+    if (from.folder != NULL) {
+        return kernel_read(from.collection->files, text, "%s/%s", from.folder, name);
+    }
+    char path[32];
+    snprintf(path, sizeof path, "proc/net/%s", name);
+    return is_needed ? collection_read_piece(from.collection, path, text)
+                     : kernel_read_kept_piece(from.collection->files, path, text);
+}
+
 // netstat is the most expensive of the files, and what it counts takes a segment or ends a
 // connection.
-static void read_extended_tcp(Collection *collection, Row *tcp)
+static void read_extended_tcp(ProtocolFiles from, Row *tcp, const Row *before)
 {
-    const Row *before = collection_previous_row(collection, &tcp_table, (Key){});
     Span text;
-    if (collection->is_live && row_knows(before, TCP_LISTEN_DROPS) &&
+    if (from.collection->is_live && row_knows(before, TCP_LISTEN_DROPS) &&
         row_knows(tcp, TCP_RX_SEGMENTS) && have_same_cells(tcp, before, NAMED_VALUES(tcp_values))) {
         for (size_t index = 0; index < LENGTH_OF(extended_tcp_values); index++) {
             row_copy_cell(tcp, before, extended_tcp_values[index].column);
         }
-    } else if (collection_read_piece(collection, "proc/net/netstat", &text)) {
+    } else if (read_file(from, "netstat", true, &text)) {
         read_named_columns(tcp, NAMED_VALUES(extended_tcp_values), text, "TcpExt:");
+    }
+}
+
+static void read_protocols(ProtocolFiles from, Row *tcp, const Row *before)
+{
+    Span text;
+    if (read_file(from, "snmp", true, &text)) {
+        read_named_columns(tcp, NAMED_VALUES(tcp_values), text, "Tcp:");
+        read_named_columns(tcp, NAMED_VALUES(udp_values), text, "Udp:");
+    }
+    if (row_knows(tcp, TCP_UDP_RX) && read_file(from, "snmp6", false, &text)) {
+        read_named_lines(tcp, NAMED_VALUES(udp6_values), text);
+    }
+    read_extended_tcp(from, tcp, before);
+    if (read_file(from, "sockstat", true, &text)) {
+        read_socket_counts(tcp, text);
+    }
+    if (row_knows(tcp, TCP_SOCKETS) && read_file(from, "sockstat6", false, &text)) {
+        read_socket_counts(tcp, text);
+    }
+}
+
+void protocols_read(Collection *collection, const char *folder, Row *counters, const Row *before)
+{
+    static const ColumnId of_whole_machine[] = {TCP_ORPHANS, TCP_MEMORY, TCP_UDP_MEMORY};
+    read_protocols((ProtocolFiles){collection, folder}, counters, before);
+    for (size_t index = 0; index < LENGTH_OF(of_whole_machine); index++) {
+        row_forget(counters, of_whole_machine[index]);
     }
 }
 
 static void collect(void *, Collection *collection)
 {
-    Row *tcp = draft_only_row(collection->draft, &tcp_table);
-    Span text;
-    if (collection_read_piece(collection, "proc/net/snmp", &text)) {
-        read_named_columns(tcp, NAMED_VALUES(tcp_values), text, "Tcp:");
-        read_named_columns(tcp, NAMED_VALUES(udp_values), text, "Udp:");
-    }
-    if (row_knows(tcp, TCP_UDP_RX) &&
-        kernel_read_kept_piece(collection->files, "proc/net/snmp6", &text)) {
-        read_named_lines(tcp, NAMED_VALUES(udp6_values), text);
-    }
-    read_extended_tcp(collection, tcp);
-    if (collection_read_piece(collection, "proc/net/sockstat", &text)) {
-        read_socket_counts(tcp, text);
-    }
-    if (row_knows(tcp, TCP_SOCKETS) &&
-        kernel_read_kept_piece(collection->files, "proc/net/sockstat6", &text)) {
-        read_socket_counts(tcp, text);
-    }
+    read_protocols((ProtocolFiles){collection}, draft_only_row(collection->draft, &tcp_table),
+                   collection_previous_row(collection, &tcp_table, (Key){}));
 }
 
 const Collector protocols_collector = {

@@ -33,6 +33,7 @@
     COLLECTOR(thread_waits) \
     COLLECTOR(cgroups) \
     COLLECTOR(limits) \
+    COLLECTOR(namespaces) \
     COLLECTOR(headroom) \
     COLLECTOR(refusals) \
     COLLECTOR(kmsg) \

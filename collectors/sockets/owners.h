@@ -14,6 +14,6 @@ typedef struct Socket {
     int64_t sought_since_nanoseconds; // 0 while it is not sought
 } Socket;
 
-// `sockets` holds each Socket by its cookie. Remembered owners are checked and written to the
+// `sockets` holds each Socket. Remembered owners are checked and written to the
 // rows; the others are searched for if that is wanted.
 void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collection *collection);

@@ -1,9 +1,10 @@
 // TCP bytes per process. The kernel counts them only per socket, so what each socket has gained is
 // credited to its owner's counters, which therefore never fall. The kernel's notice of a socket's
 // end gives its last bytes, and all the bytes of one that lived between two dumps.
-#include "collectors/reading/kernel_files.h"
+#include "base/privileges.h"
+#include "collectors/reading/network_visit.h"
 #include "collectors/sockets/diag.h"
-#include "tables/birth.h"
+#include "tables/network_key.h"
 #include "tables/socket.h"
 #include "tables/task.h"
 #include "tables/tcp_traffic.h"
@@ -20,9 +21,10 @@ typedef struct SocketAccount {
     TcpBytes credited;
     uint64_t pid; // 0 if unknown
     uint64_t last_read;
+    bool is_elsewhere; // in another network namespace, which the totals leave out
 } SocketAccount;
 
-// Whether the sockets of a process can be found: it must be open to us, and in our namespace.
+// Whether the sockets of a process can be found: it must be open to us, and so must its namespace.
 typedef struct SocketVisibility {
     uint64_t name_hash; // an exec may come with another user or namespace
     bool is_clear;
@@ -35,7 +37,7 @@ typedef struct Traffic {
     int64_t read_nanoseconds; // the uptime of the last read
     uint64_t read_mark;       // and its birth mark
     Netlink *closes;
-    KeyMap accounts;     // by {cookie}
+    KeyMap accounts;     // by the network_key of the cookie
     KeyMap visibilities; // by the key of the process
     TcpBytes all;
     TcpBytes unattributed;
@@ -45,32 +47,22 @@ typedef struct Pass {
     Traffic *state;
     Collection *collection;
     const Table *processes;
+    bool enters_namespaces;
 } Pass;
 
-// 0, with errno, if that is not permitted or the process has ended.
-static ino_t namespace_of(KernelFiles *files, const Row *process)
-{
-    struct stat status;
-    return kernel_stat(files, &status, "proc/%d/ns/net", (int)process->key.major) ? status.st_ino
-                                                                                  : 0;
-}
-
-static ino_t own_namespace_of(KernelFiles *files)
-{
-    struct stat status;
-    return kernel_stat(files, &status, "proc/self/ns/net") ? status.st_ino : 0;
-}
-
-static SocketVisibility *visibility_of(const Pass *pass, const Row *process, ino_t own_namespace)
+static SocketVisibility *visibility_of(const Pass *pass, const Row *process, uint64_t own_namespace)
 {
     const char *name = row_text(process, TASK_NAME);
     const uint64_t name_hash = span_hash(span_of(name != NULL ? name : ""));
     SocketVisibility *visibility = key_map_remove(&pass->state->visibilities, process->key);
     if (visibility == NULL || visibility->name_hash != name_hash) {
         visibility = visibility != NULL ? visibility : NEW(SocketVisibility);
-        const ino_t namespace = namespace_of(pass->collection->files, process);
+        const uint64_t namespace =
+            network_namespace_of(pass->collection->files, (pid_t)process->key.major);
         const bool has_ended = namespace == 0 && (errno == ENOENT || errno == ESRCH);
-        *visibility = (SocketVisibility){name_hash, namespace == own_namespace, has_ended};
+        const bool is_clear =
+            namespace == own_namespace || (namespace != 0 && pass->enters_namespaces);
+        *visibility = (SocketVisibility){name_hash, is_clear, has_ended};
     }
     return visibility;
 }
@@ -99,7 +91,7 @@ static bool would_claim_silence(const Pass *pass, const Row *process)
 // Gives counters to the processes in sight, and takes them from the others.
 static void open_counters(const Pass *pass)
 {
-    const ino_t own_namespace = own_namespace_of(pass->collection->files);
+    const uint64_t own_namespace = own_network_namespace(pass->collection->files);
     KeyMap visibilities = {};
     size_t hidden_count = 0;
     for (size_t index = 0; index < table_count(pass->processes); index++) {
@@ -146,12 +138,16 @@ static void credit(const Pass *pass, SocketAccount *account, TcpBytes now)
         return;
     }
     account->credited = (TcpBytes){before.received + gain.received, before.sent + gain.sent};
-    pass->state->all.received += gain.received;
-    pass->state->all.sent += gain.sent;
     const Row *process = creditable(pass, account->pid);
     if (process != NULL) {
         add_bytes(pass, process->key, gain);
-    } else {
+    }
+    if (account->is_elsewhere) {
+        return;
+    }
+    pass->state->all.received += gain.received;
+    pass->state->all.sent += gain.sent;
+    if (process == NULL) {
         pass->state->unattributed.received += gain.received;
         pass->state->unattributed.sent += gain.sent;
     }
@@ -166,12 +162,14 @@ static void credit_open_sockets(const Pass *pass, const Table *sockets)
             continue;
         }
         const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
-        SocketAccount *account = key_map_get(&state->accounts, (Key){socket->key.major});
+        const Key key = network_key(key_network(socket->key), socket->key.major, 0);
+        SocketAccount *account = key_map_get(&state->accounts, key);
         if (account == NULL) {
             const bool is_newborn = key_birth_mark(socket->key) > state->read_mark;
             account = NEW(SocketAccount);
             account->credited = state->is_on && is_newborn ? (TcpBytes){} : now;
-            key_map_put(&state->accounts, (Key){socket->key.major}, account);
+            account->is_elsewhere = key_network(key) != OWN_NETWORK;
+            key_map_put(&state->accounts, key, account);
         }
         account->pid = row_number(socket, SOCKET_PID);
         account->last_read = state->read_count;
@@ -273,7 +271,8 @@ static void collect(void *opened, Collection *collection)
             COLLECTOR_UNAVAILABLE, "TCP per process needs the sockets of the same moment"};
         return;
     }
-    Pass pass = {state, collection, draft_settle(draft, &process_table)};
+    Pass pass = {state, collection, draft_settle(draft, &process_table),
+                 privileges_have(CAP_SYS_ADMIN)};
     state->read_count++;
     open_counters(&pass);
     credit_open_sockets(&pass, draft_settle(draft, &socket_table));

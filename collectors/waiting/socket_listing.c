@@ -7,16 +7,9 @@
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <netinet/tcp.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-uint64_t network_namespace_of(KernelFiles *files, pid_t id)
-{
-    struct stat status;
-    return kernel_stat(files, &status, "proc/%d/ns/net", id) ? status.st_ino : 0;
-}
 
 uint64_t endpoint_hash(const SocketEnd *endpoint)
 {
@@ -32,21 +25,12 @@ char *unix_name(Span address)
 
 static Netlink *open_in_namespace(const SocketListing *listing, KernelFiles *files)
 {
-    if (listing->namespace_inode == network_namespace_of(files, gettid())) {
+    if (listing->namespace_inode == own_network_namespace(files)) {
         return netlink_open(NETLINK_SOCK_DIAG);
     }
-    const int home = kernel_open(files, "proc/thread-self/ns/net");
-    const int there = kernel_open(files, "proc/%d/ns/net", listing->resident);
-    Netlink *netlink = NULL;
-    // Entering its own first proves that it can come back.
-    if (there >= 0 && setns(home, CLONE_NEWNET) == 0 && setns(there, CLONE_NEWNET) == 0) {
-        netlink = netlink_open(NETLINK_SOCK_DIAG);
-        setns(home, CLONE_NEWNET);
-    }
-    const int error_number = errno;
-    close(home);
-    close(there);
-    errno = error_number;
+    const NetworkVisit visit = network_enter_with(files, listing->resident);
+    Netlink *netlink = visit.is_inside ? netlink_open(NETLINK_SOCK_DIAG) : NULL;
+    network_leave(&visit);
     return netlink;
 }
 

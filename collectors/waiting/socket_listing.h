@@ -1,6 +1,7 @@
 // The sockets of one protocol in one network namespace, from sock_diag.
 #pragma once
 
+#include "collectors/reading/network_visit.h"
 #include "collectors/waiting/socket_map.h"
 
 struct SocketListing {
@@ -18,8 +19,6 @@ struct SocketListing {
     KeyMap by_newcomer; // Unix listeners, by the inode of each client in their queues
 };
 
-// 0 if it is gone or forbidden.
-uint64_t network_namespace_of(KernelFiles *files, pid_t id);
 void socket_listing_read(SocketListing *listing, KernelFiles *files);
 void socket_listing_clear(SocketListing *listing);
 uint64_t endpoint_hash(const SocketEnd *endpoint);

@@ -48,9 +48,8 @@ Key finding_identity(const Row *finding)
     const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
     const char *subject = row_text(finding, FINDING_SUBJECT);
     const bool is_one_of_many = (finding_kinds[kind].traits & PER_SUBJECT) != 0 && subject != NULL;
-    return (Key){kind, is_one_of_many
-                           ? span_hash(span_of(subject)) + row_number(finding, FINDING_VARIANT)
-                           : 0};
+    return (Key){kind, (is_one_of_many ? span_hash(span_of(subject)) : 0) +
+                           row_number(finding, FINDING_VARIANT)};
 }
 
 uint64_t finding_about(const Reading *row)

@@ -39,10 +39,19 @@ static bool names_task(const char *pattern, const char *subject)
            fits(pattern, (Span){opening + 1, strlen(opening) - 2});
 }
 
+// Either part of "eth0 in web" will do.
+static bool names_part(const char *pattern, const char *subject)
+{
+    const char *separator = strstr(subject, PLACE_SEPARATOR);
+    return separator != NULL && (fits(pattern, (Span){subject, (size_t)(separator - subject)}) ||
+                                 fits(pattern, span_of(separator + strlen(PLACE_SEPARATOR))));
+}
+
 static bool names_subject(const char *pattern, const char *subject)
 {
     Span device = span_of(pattern);
     return fits(pattern, span_of(subject)) || names_task(pattern, subject) ||
+           names_part(pattern, subject) ||
            (span_take_prefix(&device, "/dev/") && subject[0] != '/' &&
             fits(device.bytes, span_of(subject)));
 }

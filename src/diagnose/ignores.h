@@ -5,6 +5,9 @@
 #include "diagnose/kinds.h"
 
 // Both may hold wildcards.
+// The subject of a finding in another network namespace is like "eth0 in web".
+#define PLACE_SEPARATOR " in "
+
 typedef struct Ignore {
     char *id;
     char *subject; // NULL for every subject

@@ -14,13 +14,15 @@ static bool names_link(const Row *flow, ColumnId column, const Row *link)
 
 bool flow_is_reversed_on(const Row *flow, const Row *link)
 {
-    return names_link(flow, FLOW_OTHER_END, link);
+    return row_number(link, NET_NAMESPACE) == 0 && names_link(flow, FLOW_OTHER_END, link);
 }
 
 bool flow_uses_link(const Row *flow, const Row *link)
 {
-    return (row_number(flow, FLOW_NAMESPACE) == 0 && names_link(flow, FLOW_INTERFACE, link)) ||
-           flow_is_reversed_on(flow, link) || names_link(flow, FLOW_VIA, link);
+    const uint64_t namespace = row_number(link, NET_NAMESPACE);
+    return (row_number(flow, FLOW_NAMESPACE) == namespace &&
+            names_link(flow, FLOW_INTERFACE, link)) ||
+           flow_is_reversed_on(flow, link) || (namespace == 0 && names_link(flow, FLOW_VIA, link));
 }
 
 DEFINE_TABLE(flow, FLOW_COLUMNS, FLOW_FIELDS,

@@ -64,7 +64,7 @@ DECLARE_TABLE(flow, FLOW_COLUMNS, FLOW_FIELDS);
 
 #define FLOW_MANY_PEERS "*:*"
 
-// Whether the flow passes this row of the net table: as its interface, as the other end of its
+// Whether the flow passes this link: as its interface, as the other end of its
 // veth, or further on, as a container's traffic passes the machine's uplink.
 bool flow_uses_link(const Row *flow, const Row *link);
 // Whether that link receives what the flow sends, as the other end of a veth does.

@@ -36,6 +36,13 @@ bool is_loopback_address(const char *address)
            span_starts_with(span_of(address), "[::1]");
 }
 
+bool listens_on_any_address(const Reading *listener)
+{
+    const char *address = reading_text(listener, &socket_local);
+    return address == NULL || span_starts_with(span_of(address), "0.0.0.0:") ||
+           span_starts_with(span_of(address), "[::]:");
+}
+
 DEFINE_TABLE(socket, SOCKET_COLUMNS, SOCKET_FIELDS,
              .help = "Each TCP and UDP socket, with its queues, traffic and owner.",
              .source = "sock_diag", .expensive = true, .starts_from_zero = key_tells_birth);

@@ -93,3 +93,4 @@ DECLARE_TABLE(socket, SOCKET_COLUMNS, SOCKET_FIELDS);
 
 // Of an ADDRESS:PORT.
 bool is_loopback_address(const char *address);
+bool listens_on_any_address(const Reading *listener);

@@ -3,9 +3,12 @@
 #include "tables/cgroup.h"
 #include "tables/cpu.h"
 #include "tables/filesystem.h"
+#include "tables/holdup.h"
 #include "tables/kernel_message.h"
 #include "tables/limit.h"
 #include "tables/memory.h"
+#include "tables/net.h"
+#include "tables/netns.h"
 #include "tables/numa.h"
 #include "tables/socket.h"
 #include "tables/system_limits.h"
@@ -89,6 +92,13 @@ static TableSet implied_tables(const Wants *wants)
     }
     if ((wants->tables & table_bit(&numa_table)) != 0) {
         tables |= table_bit(&cpu_table);
+    }
+    const TableSet of_all_networks = table_bit(&netns_table) | table_bit(&netns_link_table) |
+                                     table_bit(&socket_table) | table_bit(&limit_table) |
+                                     table_bit(&holdup_table);
+    if (((wants->tables | tables) & of_all_networks) != 0) {
+        tables |= table_bit(&netns_table) | table_bit(&net_table) | table_bit(&limits_table) |
+                  table_bit(&process_table);
     }
     return tables;
 }

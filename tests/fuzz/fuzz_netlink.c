@@ -103,9 +103,13 @@ static void run_collectors(const Collector *const collectors[], void *states[], 
         Draft *draft = draft_new(previous, &moment);
         draft_begin(draft, &process_table);
         Supplement supplement = {};
-        Collection collection = {draft,          previous,
-                                 &moment,        &(Wants){.details = UINT_MAX},
-                                 files,          .supplement = &supplement,
+        Collection collection = {draft,
+                                 previous,
+                                 &moment,
+                                 &(Wants){.details = UINT_MAX},
+                                 files,
+                                 .supplement = &supplement,
+                                 .notes = &(Notes){},
                                  .is_live = true};
         for (size_t index = 0; index < count; index++) {
             collectors[index]->collect(states[index], &collection);

@@ -1,5 +1,6 @@
 #include "diagnose/culprits/chain.h"
 
+#include "diagnose/networks.h"
 #include "tables/holdup.h"
 #include "tables/socket.h"
 #include "tables/task.h"
@@ -219,8 +220,8 @@ void blame_chain(const Inquiry *inquiry, Finding *finding, const HolderChain *ch
     name_waiters(finding, chain);
 }
 
-// NULL unless there is just one: namespaces can have the same address.
-static const Reading *accept_queue_at(const Sample *sample, const char *address)
+// NULL unless there is just one: an older recording does not tell namespaces apart.
+static const Reading *accept_queue_at(const Sample *sample, const char *address, uint64_t namespace)
 {
     const Readings *rows = sample_table(sample, &holdup_table);
     const Reading *found = NULL;
@@ -228,7 +229,7 @@ static const Reading *accept_queue_at(const Sample *sample, const char *address)
     for (const Reading *row = rows->items; row < rows->items + rows->count; row++) {
         const char *object = reading_text(row, &holdup_object);
         if (row_number(row->now, HOLDUP_CONTENDED) == CONTENDED_ACCEPT_QUEUE && object != NULL &&
-            strcmp(object, address) == 0) {
+            strcmp(object, address) == 0 && namespace_of(row) == namespace) {
             found = row;
             count++;
         }
@@ -239,7 +240,8 @@ static const Reading *accept_queue_at(const Sample *sample, const char *address)
 bool blame_behind_listener(const Inquiry *inquiry, Finding *finding, const Reading *listener)
 {
     const char *address = reading_text(listener, &socket_local);
-    const Reading *queue = address != NULL ? accept_queue_at(inquiry->latest, address) : NULL;
+    const Reading *queue =
+        address != NULL ? accept_queue_at(inquiry->latest, address, namespace_of(listener)) : NULL;
     const HolderChain chain = queue != NULL ? chain_from_object(inquiry, queue) : (HolderChain){};
     if (chain.count == 0 || (chain.count == 1 && !suffers_too(inquiry, chain_end(&chain)))) {
         return false;

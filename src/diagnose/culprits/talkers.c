@@ -1,6 +1,7 @@
 #include "diagnose/culprits/talkers.h"
 
 #include "diagnose/culprits/uses.h"
+#include "diagnose/networks.h"
 #include "tables/flow.h"
 #include "tables/net.h"
 #include "tables/socket.h"
@@ -65,11 +66,11 @@ static void guess_from_sockets(const Inquiry *inquiry, Finding *finding, const R
     const Field *rate = rate_of_link(is_outgoing);
     const double carried_now =
         fmax(reading_number(link, rate),
-             reading_number(sample_find(inquiry->latest, &net_table, link->now->key), rate));
+             reading_number(sample_find(inquiry->latest, link->now->type, link->now->key), rate));
     Tally talkers = {};
     for (size_t index = 0; index < sockets->count; index++) {
         const Reading *socket = &sockets->items[index];
-        if (is_loopback || !is_on_loopback(socket)) {
+        if (share_namespace(socket, link) && (is_loopback || !is_on_loopback(socket))) {
             const double bytes_per_s = traffic_of(socket, link, is_outgoing);
             tally_socket(&talkers, socket,
                          bytes_per_s <= MOST_OF_LINK * carried_now ? bytes_per_s : 0);
@@ -185,7 +186,7 @@ static double offered_bytes_per_s(const Reading *ifb)
 static const Reading *link_shaped_by(const Reading *link)
 {
     const char *kind = reading_text(link, &net_kind);
-    const Readings *links = sample_table(link->sample, &net_table);
+    const Readings *links = sample_table(link->sample, link->now->type);
     const double bytes = offered_bytes_per_s(link);
     Leaders fits = {};
     for (size_t index = 0; kind != NULL && strcmp(kind, "ifb") == 0 && index < links->count;
@@ -193,7 +194,10 @@ static const Reading *link_shaped_by(const Reading *link)
         const double its = reading_number(&links->items[index], &net_rx_bytes_per_s);
         const double fit = fmin(its / bytes, bytes / its);
         leaders_offer(&fits, &links->items[index],
-                      &links->items[index] != link && fit * MOST_OF_LINK > 1 ? fit : 0);
+                      &links->items[index] != link && share_namespace(&links->items[index], link) &&
+                              fit * MOST_OF_LINK > 1
+                          ? fit
+                          : 0);
     }
     return fits.items[0].reading;
 }
@@ -216,8 +220,8 @@ void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *
         return;
     }
     if (!blame_traced(inquiry, finding, link, carried, is_outgoing, shaped == NULL)) {
-        buffer_append_string(&finding->summary, " Little of that traffic is TCP or UDP of this "
-                                                "machine's processes.");
+        buffer_printf(&finding->summary, " Little of that traffic is TCP or UDP of %s processes.",
+                      namespace_of(link) == 0 ? "this machine's" : "its own");
     }
     if (finding->severity > SEVERITY_NOTE) {
         Uses others = uses_of(inquiry, &link_uses, link, any_packets);

@@ -3,6 +3,7 @@
 #include "diagnose/culprits/talkers.h"
 #include "diagnose/limits/refusals.h"
 #include "diagnose/limits/starters.h"
+#include "diagnose/networks.h"
 #include "tables/connect.h"
 #include "tables/limit.h"
 #include "tables/socket.h"
@@ -74,7 +75,10 @@ static Tally socket_holders(const Inquiry *inquiry, const Standing *standing, So
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
     Tally tally = {};
     for (size_t index = 0; index < sockets->count; index++) {
-        tally_socket(&tally, &sockets->items[index], share(&sockets->items[index], standing));
+        const Reading *socket = &sockets->items[index];
+        if (standing->type->scope == SCOPE_MACHINE || share_namespace(socket, standing->row)) {
+            tally_socket(&tally, socket, share(socket, standing));
+        }
     }
     return tally;
 }

@@ -2,6 +2,7 @@
 
 #include "diagnose/limits/peers.h"
 #include "diagnose/limits/refusals.h"
+#include "diagnose/networks.h"
 #include "tables/connect.h"
 #include "tables/finding.h"
 #include "tables/limit.h"
@@ -129,7 +130,7 @@ Obstacle obstacle_of(const Inquiry *inquiry, const Death *death)
         trace_state(inquiry, &connect_uses) == TRACE_READY) {
         obstacle = failed_connect_of(inquiry, death);
     }
-    const bool do_connects_fail = sample_number(inquiry->latest, &tcp_failed_opens_per_s) > 0;
+    const bool do_connects_fail = is_in_any_network(inquiry->latest, &tcp_failed_opens_per_s);
     obstacle.is_suspected = awaits_trace(inquiry, &refusal_uses, is_anything_exhausted(inquiry));
     obstacle.is_suspected |= awaits_trace(inquiry, &connect_uses, may_be_peer && do_connects_fail);
     return obstacle;

@@ -2,6 +2,7 @@
 
 #include "diagnose/culprits/talkers.h"
 #include "diagnose/limits/refusals.h"
+#include "diagnose/networks.h"
 #include "tables/connect.h"
 #include "tables/socket.h"
 
@@ -91,6 +92,7 @@ static KeyMap working_routes(const Inquiry *inquiry, const Readings *connects)
     for (size_t index = 0; index < sockets->count; index++) {
         const Row *socket = sockets->items[index].now;
         if (row_number(socket, SOCKET_STATE) == TCP_ESTABLISHED &&
+            !row_knows(socket, SOCKET_NAMESPACE) &&
             row_number(socket, SOCKET_KIND) == SOCKET_CONNECTION &&
             row_knows(socket, SOCKET_PEER)) {
             add_successes(&routes, 0, row_text(socket, SOCKET_PEER), 1);
@@ -157,7 +159,8 @@ static void add_waiting(KeyMap *peers, const Readings *sockets)
     for (size_t index = 0; index < sockets->count; index++) {
         const Reading *socket = &sockets->items[index];
         if (waits_for_answer(socket)) {
-            PeerConnects *peer = peer_named(peers, row_text(socket->now, SOCKET_PEER), 0);
+            PeerConnects *peer =
+                peer_named(peers, row_text(socket->now, SOCKET_PEER), namespace_of(socket));
             peer->waiting++;
             peer->most_retransmits =
                 fmax(peer->most_retransmits, reading_number(socket, &socket_retransmits_ever));

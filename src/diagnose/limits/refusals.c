@@ -1,5 +1,6 @@
 #include "diagnose/limits/refusals.h"
 
+#include "diagnose/networks.h"
 #include "tables/connect.h"
 #include "tables/limit.h"
 
@@ -11,8 +12,8 @@ const UseTable refusal_uses = {&refusal_table,     STEP_OVERVIEW,  REFUSAL_PID,
 
 static bool is_about(const Reading *connect, const Reading *limit)
 {
-    return row_number(connect->now, CONNECT_NAMESPACE) == 0 &&
-           row_knows(connect->now, CONNECT_PEER) && row_knows(limit->now, LIMIT_SUBJECT) &&
+    return share_namespace(connect, limit) && row_knows(connect->now, CONNECT_PEER) &&
+           row_knows(limit->now, LIMIT_SUBJECT) &&
            strcmp(row_text(connect->now, CONNECT_PEER), row_text(limit->now, LIMIT_SUBJECT)) == 0;
 }
 

@@ -4,6 +4,7 @@
 #include "diagnose/processes.h"
 #include "tables/cgroup.h"
 #include "tables/limit.h"
+#include "tables/netns.h"
 #include "tables/system.h"
 #include "tables/system_limits.h"
 #include "tables/task.h"
@@ -81,6 +82,19 @@ static void offer_machine(const Inquiry *inquiry, Standings *standings)
     }
 }
 
+// Each network namespace may track as many connections as the one setting allows.
+static void offer_networks(const Inquiry *inquiry, Standings *standings)
+{
+    const Readings *networks = sample_table(inquiry->latest, &netns_table);
+    const double most = sample_number(inquiry->latest, &limits_conntrack_limit);
+    for (size_t index = 0; index < networks->count; index++) {
+        const Reading *network = &networks->items[index];
+        offer(inquiry, standings,
+              (Standing){&limit_types[MOST_TRACKED_CONNECTIONS], network,
+                         .used = reading_number(network, &netns_conntrack), .most = most});
+    }
+}
+
 static Standing cgroup_standing(const Reading *cgroup)
 {
     return (Standing){&limit_types[MOST_CGROUP_TASKS],
@@ -153,6 +167,7 @@ Standings standings_of(const Inquiry *inquiry)
     offer_process_files(inquiry, &standings);
     offer_cgroups(inquiry, &standings);
     offer_machine(inquiry, &standings);
+    offer_networks(inquiry, &standings);
     offer_rows(inquiry, &standings);
     return standings;
 }

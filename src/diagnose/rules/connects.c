@@ -3,14 +3,17 @@
 #include "diagnose/culprits/talkers.h"
 #include "diagnose/limits/peers.h"
 #include "diagnose/limits/refusals.h"
+#include "diagnose/networks.h"
 #include "diagnose/rules/rules.h"
+#include "tables/collector.h"
 #include "tables/connect.h"
 #include "tables/limit.h"
+#include "tables/netns.h"
 #include "tables/socket.h"
-#include "tables/tcp.h"
 
 // A client that has sent its SYN so often has outwaited any health check.
 static const double MANY_RETRANSMITS = 6;
+static const double NEARLY_ALL = 0.9;
 
 static const struct {
     const char *fate;
@@ -28,10 +31,11 @@ static const struct {
                           "Reuse connections, or widen net.ipv4.ip_local_port_range."},
 };
 
-static double events_within(const Inquiry *inquiry, const Field *rate, double seconds)
+static double events_within(const Inquiry *inquiry, const Reading *network, const Field *rate,
+                            double seconds)
 {
-    Series series =
-        window_series(inquiry->window, NULL, rate, window_count_within(inquiry->window, seconds));
+    Series series = window_series(inquiry->window, network, rate,
+                                  window_count_within(inquiry->window, seconds));
     const double mean = bucket_mean(series_whole(&series));
     series_free(&series);
     return round(known_or_zero(mean) * window_seconds_within(inquiry->window, seconds));
@@ -39,22 +43,32 @@ static double events_within(const Inquiry *inquiry, const Field *rate, double se
 
 // The counters do not tell of a client that gives up within a second, except by its silence.
 // Starting the trace is expensive, so a lone failure does not, and a few keep it running.
-static bool counters_call_for_trace(const Inquiry *inquiry)
+static bool counters_call_for_trace(const Inquiry *inquiry, const Reading *network)
 {
-    const Sample *latest = inquiry->latest;
     const bool is_tracing = trace_state(inquiry, &connect_uses) != TRACE_ABSENT;
-    if (sample_number(latest, &tcp_active_opens_per_s) >
-        sample_number(latest, &tcp_rx_segments_per_s)) {
+    if (reading_number(network, &tcp_active_opens_per_s) >
+        reading_number(network, &tcp_rx_segments_per_s)) {
         return true;
     }
-    if (!is_tracing && !(sample_number(latest, &tcp_failed_opens_per_s) > 0) &&
-        !(sample_number(latest, &tcp_syn_retransmits_per_s) > 0)) {
+    if (!is_tracing && !(reading_number(network, &tcp_failed_opens_per_s) > 0) &&
+        !(reading_number(network, &tcp_syn_retransmits_per_s) > 0)) {
         return false;
     }
     const double seconds = inquiry->limit->search_seconds;
-    return events_within(inquiry, &tcp_failed_opens_per_s, seconds) +
-               events_within(inquiry, &tcp_syn_retransmits_per_s, seconds) >=
+    return events_within(inquiry, network, &tcp_failed_opens_per_s, seconds) +
+               events_within(inquiry, network, &tcp_syn_retransmits_per_s, seconds) >=
            (is_tracing ? 1 : inquiry->limit->failed_connects);
+}
+
+static bool any_counters_call_for_trace(const Inquiry *inquiry)
+{
+    size_t cursor = 0;
+    for (const Reading *network; (network = next_network(inquiry->latest, &cursor)) != NULL;) {
+        if (counters_call_for_trace(inquiry, network)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool trace_shows_failures(const Sample *sample, bool *has_unknown_clients)
@@ -74,12 +88,12 @@ static bool trace_shows_failures(const Sample *sample, bool *has_unknown_clients
 static bool any_socket_waits(const Inquiry *inquiry)
 {
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
-    if (sockets->is_repeated &&
-        events_within(inquiry, &tcp_syn_retransmits_per_s, inquiry->limit->hold_seconds) == 0) {
-        return false;
-    }
     for (size_t index = 0; index < sockets->count; index++) {
-        if (waits_for_answer(&sockets->items[index])) {
+        const Reading *socket = &sockets->items[index];
+        if (waits_for_answer(socket) &&
+            (!sockets->is_repeated ||
+             events_within(inquiry, network_counters(inquiry->latest, namespace_of(socket)),
+                           &tcp_syn_retransmits_per_s, inquiry->limit->hold_seconds) > 0)) {
             return true;
         }
     }
@@ -117,10 +131,11 @@ static bool has_port_limit(const Sample *sample, const PeerConnects *peer)
     // ADDRESS:* stands for any port.
     const size_t length = strlen(peer->address);
     const size_t compared = port_of(peer->address) == 0 ? length - 1 : length + 1;
-    for (size_t index = 0; peer->network == 0 && index < limits->count; index++) {
+    for (size_t index = 0; index < limits->count; index++) {
         const Row *limit = limits->items[index].now;
         const char *address = row_text(limit, LIMIT_SUBJECT);
         if (row_number(limit, LIMIT_ID) == MOST_TCP_PORTS && address != NULL &&
+            row_number(limit, LIMIT_NAMESPACE) == peer->network &&
             strncmp(address, peer->address, compared) == 0) {
             return true;
         }
@@ -128,17 +143,33 @@ static bool has_port_limit(const Sample *sample, const PeerConnects *peer)
     return false;
 }
 
-static bool is_full_listener_for(const Reading *socket, const char *address)
+// The connections in its queue tell which addresses a listener's namespace has.
+static bool is_reached_at(const Reading *listener, const char *address)
+{
+    const Readings *sockets = sample_table(listener->sample, &socket_table);
+    for (const Reading *socket = sockets->items; socket < sockets->items + sockets->count;
+         socket++) {
+        const char *local = reading_text(socket, &socket_local);
+        if (local != NULL && strcmp(local, address) == 0 && share_namespace(socket, listener)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_full_listener_for(const Reading *socket, const PeerConnects *peer)
 {
     const char *local = reading_text(socket, &socket_local);
-    if (local == NULL ||
+    if (local == NULL || port_of(local) != port_of(peer->address) ||
         !(reading_number(socket, &socket_accept_queue) > reading_number(socket, &socket_backlog))) {
         return false;
     }
-    const bool takes_any =
-        span_starts_with(span_of(local), "0.0.0.0:") || span_starts_with(span_of(local), "[::]:");
-    return strcmp(local, address) == 0 ||
-           (takes_any && is_loopback_address(address) && port_of(local) == port_of(address));
+    const bool takes_any = listens_on_any_address(socket);
+    const bool has_address = strcmp(local, peer->address) == 0;
+    if (is_loopback_address(peer->address)) {
+        return namespace_of(socket) == peer->network && (has_address || takes_any);
+    }
+    return has_address || (takes_any && is_reached_at(socket, peer->address));
 }
 
 static void blame_full_listener(const Inquiry *inquiry, Finding *finding, const PeerConnects *peer)
@@ -146,8 +177,8 @@ static void blame_full_listener(const Inquiry *inquiry, Finding *finding, const 
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
     const Reading *listener = NULL;
     Tally servers = {};
-    for (size_t index = 0; peer->network == 0 && index < sockets->count; index++) {
-        if (is_full_listener_for(&sockets->items[index], peer->address)) {
+    for (size_t index = 0; index < sockets->count; index++) {
+        if (is_full_listener_for(&sockets->items[index], peer)) {
             listener = &sockets->items[index];
             tally_socket(&servers, listener, 1);
         }
@@ -164,7 +195,7 @@ static void report(const Inquiry *inquiry, PeerConnects *peer, ConnectFailure fa
     const Kind kind = failure == FAILURE_PORTLESS ? KIND_LIMIT_PORTS : KIND_TCP_CONNECT_FAILED;
     const double seconds = window_seconds_within(inquiry->window, inquiry->limit->search_seconds);
     Finding finding = finding_begin(kind, SEVERITY_WARNING, peer->address);
-    finding.variant = failure == FAILURE_PORTLESS ? MOST_TCP_PORTS + peer->network : peer->network;
+    finding.variant = failure == FAILURE_PORTLESS ? MOST_TCP_PORTS : 0;
     finding.magnitude = all_failures(peer->failures) + peer->waiting;
     buffer_printf(&finding.summary, "%s to %s %s.",
                   peer->fresh_successes > 0 ? "Some connects" : "Connects", peer->address,
@@ -190,7 +221,50 @@ static void report(const Inquiry *inquiry, PeerConnects *peer, ConnectFailure fa
     finding_cite_number(&finding, "network namespace", UNIT_ID,
                         peer->network != 0 ? (double)peer->network : NAN);
     finding_advise(&finding, wordings[failure].advice);
+    finding_place(&finding, inquiry->latest, peer->network);
     finding_report(inquiry, &finding);
+}
+
+static bool is_trace_confined(const Sample *sample)
+{
+    const Reading *tracer =
+        sample_find(sample, &collector_table, (Key){span_hash(span_of("connects"))});
+    const char *method = reading_text(tracer, &collector_method);
+    return method != NULL && strcmp(method, "sock_diag") == 0;
+}
+
+// Without BPF only its counters tell of another namespace. They cannot show a client that turns to
+// the other address family, so nearly all connects have to fail.
+static void judge_by_counters(const Inquiry *inquiry, const Reading *network)
+{
+    const double seconds = inquiry->limit->search_seconds;
+    const double failures = events_within(inquiry, network, &tcp_failed_opens_per_s, seconds);
+    const double connects = events_within(inquiry, network, &tcp_active_opens_per_s, seconds);
+    if (failures < inquiry->limit->failed_connects ||
+        failures <= reading_delta(network, TCP_FAILED_OPENS) || connects == 0 ||
+        failures < NEARLY_ALL * connects) {
+        return;
+    }
+    Finding finding = finding_begin(KIND_TCP_CONNECT_FAILED, SEVERITY_WARNING, "a peer");
+    finding.magnitude = failures;
+    buffer_printf(&finding.summary, "Connects fail: %s of the last %s.",
+                  QUANTITY(UNIT_COUNT, fmin(failures, connects)), QUANTITY(UNIT_COUNT, connects));
+    finding_cite(&finding, "failed", network, &tcp_failed_opens_per_s);
+    finding_suggest(&finding, "To see the client and its peer, run usetop as root.");
+    finding_place(&finding, inquiry->latest, namespace_of(network));
+    finding_report(inquiry, &finding);
+}
+
+static void judge_untraced_networks(const Inquiry *inquiry)
+{
+    const Readings *networks = sample_table(inquiry->latest, &netns_table);
+    for (size_t index = 0; index < networks->moved_count; index++) {
+        const Reading *network = moved_reading(networks, index);
+        if (reading_number(network, &tcp_failed_opens_per_s) > 0 &&
+            is_trace_confined(inquiry->latest)) {
+            judge_by_counters(inquiry, network);
+        }
+    }
 }
 
 void judge_connects(const Inquiry *inquiry)
@@ -198,15 +272,16 @@ void judge_connects(const Inquiry *inquiry)
     bool has_unknown_clients = false;
     const bool has_failures = trace_shows_failures(inquiry->latest, &has_unknown_clients);
     const bool has_waiting = any_socket_waits(inquiry);
-    const bool is_suspected = has_failures || has_waiting || counters_call_for_trace(inquiry);
-    // A check also looks into the other namespaces, of which the counters say nothing.
+    const bool is_suspected = has_failures || has_waiting || any_counters_call_for_trace(inquiry);
+    // A check also looks into the namespaces that come and go between two samples.
     if (is_suspected || (inquiry->may_end_soon && inquiry->recording == NULL)) {
         call_for_trace(inquiry, &connect_uses);
     }
     if (is_suspected && (has_waiting || has_unknown_clients ||
-                         sample_number(inquiry->latest, &tcp_syn_retransmits_per_s) > 0)) {
+                         is_in_any_network(inquiry->latest, &tcp_syn_retransmits_per_s))) {
         call_for(inquiry, STEP_TCP, sockets_request());
     }
+    judge_untraced_networks(inquiry);
     if (!(has_failures || has_waiting) || trace_state(inquiry, &connect_uses) != TRACE_READY) {
         return;
     }

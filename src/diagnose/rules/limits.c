@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "diagnose/limits/holders.h"
 #include "diagnose/limits/refusals.h"
+#include "diagnose/networks.h"
 #include "diagnose/rules/rules.h"
 #include "tables/cgroup_path.h"
 #include "tables/limit.h"
@@ -92,6 +93,10 @@ static void name_scope(Buffer *summary, const Standing *standing)
 {
     const char *subject = standing->subject != NULL ? standing->subject : "?";
     const Sample *sample = standing->row->sample;
+    if (namespace_of(standing->row) != 0 && standing->type->scope != SCOPE_LISTENER) {
+        buffer_append_string(summary, "the network stack");
+        return;
+    }
     switch (standing->type->scope) {
     case SCOPE_PROCESS:
         buffer_append_string(summary, task_called(standing->process).who);
@@ -176,6 +181,7 @@ static void report(const Inquiry *inquiry, const Standing *standing, Tally *refu
         }
         finding_advise(&finding, type->advice);
     }
+    finding_place(&finding, inquiry->latest, namespace_of(standing->row));
     finding_report(inquiry, &finding);
 }
 

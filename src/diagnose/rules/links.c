@@ -1,4 +1,5 @@
 #include "diagnose/culprits/talkers.h"
+#include "diagnose/networks.h"
 #include "diagnose/rules/rules.h"
 #include "tables/net.h"
 #include "tables/system.h"
@@ -8,6 +9,13 @@ static void cite_traffic(Finding *finding, const Reading *link)
 {
     finding_cite(finding, "receiving", link, &net_rx_bytes_per_s);
     finding_cite(finding, "sending", link, &net_tx_bytes_per_s);
+}
+
+static void report(const Inquiry *inquiry, Finding *finding)
+{
+    tell_far_side(finding, finding->about);
+    finding_place(finding, inquiry->latest, namespace_of(finding->about));
+    finding_report(inquiry, finding);
 }
 
 // A shaper sets a speed that the link does not tell of, but its queue then never empties.
@@ -46,7 +54,7 @@ static void judge_saturation(const Inquiry *inquiry, const Reading *latest)
     finding_cite(&finding, "queued", link, &net_qdisc_backlog_bytes);
     finding_advise(&finding, "Limit the traffic, or raise the "
                              "link's speed or its shaper's rate (tc qdisc show).");
-    finding_report(inquiry, &finding);
+    report(inquiry, &finding);
 }
 
 typedef struct DropSite {
@@ -104,13 +112,13 @@ static void judge_drops_at(const Inquiry *inquiry, const Reading *latest, const 
     cite_traffic(&finding, link);
     finding_cite_text(&finding, "qdisc", site->is_outgoing ? reading_text(link, &net_qdisc) : NULL);
     finding_advise(&finding, site->advice);
-    finding_report(inquiry, &finding);
+    report(inquiry, &finding);
 }
 
 static bool others_tell_of_loss(const Inquiry *inquiry, const Reading *link)
 {
     const Thresholds *limit = inquiry->limit;
-    const Reading *tcp = sample_only(recent_period(inquiry), &tcp_table);
+    const Reading *tcp = network_counters(recent_period(inquiry), namespace_of(link));
     const double gaps = fmax(reading_number(tcp, &tcp_out_of_order_per_s),
                              reading_number(tcp, &tcp_retransmits_per_s));
     const double segments = fmax(reading_number(tcp, &tcp_rx_segments_per_s),
@@ -119,6 +127,12 @@ static bool others_tell_of_loss(const Inquiry *inquiry, const Reading *link)
            sample_number(recent_period(inquiry), &system_backlog_drops_per_s) >=
                limit->lost_packets_per_s ||
            (gaps >= limit->lost_packets_per_s && 100 * gaps >= limit->drop_pct * segments);
+}
+
+// What a veth cannot deliver is counted at both ends, and the sender's tells of it.
+static bool is_lost_by_other_end(const Reading *link, double drops)
+{
+    return 2 * reading_number(other_end_of(link), &net_tx_drops_per_s) >= drops;
 }
 
 // One counter has real losses together with frames that nobody here wants: those of unknown
@@ -134,7 +148,8 @@ static void judge_discards(const Inquiry *inquiry, const Reading *latest)
     const Reading *link = recent_reading(inquiry, latest);
     const double drops = reading_number(link, &net_rx_discards_per_s);
     const double lost_pct = 100 * drops / fmax(drops, reading_number(link, &net_rx_packets_per_s));
-    if (!reaches_for(inquiry, KIND_NET_DROPS, link, lost_pct, limit->drop_pct)) {
+    if (!reaches_for(inquiry, KIND_NET_DROPS, link, lost_pct, limit->drop_pct) ||
+        is_lost_by_other_end(link, drops)) {
         return;
     }
     const bool hurts = others_tell_of_loss(inquiry, link);
@@ -148,7 +163,7 @@ static void judge_discards(const Inquiry *inquiry, const Reading *latest)
     cite_traffic(&finding, link);
     finding_advise(&finding, "See the driver's counters with ethtool -S, and what arrives with "
                              "tcpdump -e.");
-    finding_report(inquiry, &finding);
+    report(inquiry, &finding);
 }
 
 static void judge_errors(const Inquiry *inquiry, const Reading *latest)
@@ -168,7 +183,7 @@ static void judge_errors(const Inquiry *inquiry, const Reading *latest)
     finding_cite(&finding, "packets", link, &net_packets_per_s);
     finding_advise(&finding, "Check the cable, the transceiver, and that both ends agree on duplex "
                              "and MTU: ethtool -S.");
-    finding_report(inquiry, &finding);
+    report(inquiry, &finding);
 }
 
 static void judge_backlog(const Inquiry *inquiry)
@@ -189,17 +204,24 @@ static void judge_backlog(const Inquiry *inquiry)
     finding_report(inquiry, &finding);
 }
 
+static void judge_link(const Inquiry *inquiry, const Reading *link)
+{
+    judge_saturation(inquiry, link);
+    judge_discards(inquiry, link);
+    for (size_t site = 0; site < LENGTH_OF(drop_sites); site++) {
+        judge_drops_at(inquiry, link, &drop_sites[site]);
+    }
+    judge_errors(inquiry, link);
+}
+
 void judge_links(const Inquiry *inquiry)
 {
-    const Readings *links = sample_table(inquiry->latest, &net_table);
-    for (size_t index = 0; index < links->moved_count; index++) {
-        const Reading *link = moved_reading(links, index);
-        judge_saturation(inquiry, link);
-        judge_discards(inquiry, link);
-        for (size_t site = 0; site < LENGTH_OF(drop_sites); site++) {
-            judge_drops_at(inquiry, link, &drop_sites[site]);
+    const TableType *const tables[] = {&net_table, &netns_link_table};
+    for (size_t table = 0; table < LENGTH_OF(tables); table++) {
+        const Readings *links = sample_table(inquiry->latest, tables[table]);
+        for (size_t index = 0; index < links->moved_count; index++) {
+            judge_link(inquiry, moved_reading(links, index));
         }
-        judge_errors(inquiry, link);
     }
     judge_backlog(inquiry);
 }

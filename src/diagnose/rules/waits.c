@@ -1,6 +1,7 @@
 // Tasks that wait for each other while every resource may idle. Each chain of waits is followed to
 // the one that waits for nobody, which is the cause. A cycle is a deadlock.
 #include "diagnose/culprits/chain.h"
+#include "diagnose/networks.h"
 #include "diagnose/rules/rules.h"
 #include "tables/holdup.h"
 
@@ -122,6 +123,7 @@ static void report(const Inquiry *inquiry, Finding finding, const HolderChain *c
     finding_cite(&finding, "seen for", finding.about, &holdup_lasted_seconds);
     blame_chain(inquiry, &finding, chain, lead);
     finding.next_step = NEXT_WHY;
+    finding_place(&finding, inquiry->latest, namespace_of(finding.about));
     finding_report(inquiry, &finding);
 }
 

@@ -7,6 +7,10 @@
 #include "tables/flow.h"
 #include "tables/io.h"
 #include "tables/irq.h"
+#include "tables/limit.h"
+#include "tables/net.h"
+#include "tables/netns.h"
+#include "tables/socket.h"
 #include "tables/system.h"
 #include "tables/task.h"
 #include "ui/report/plain.h"
@@ -21,6 +25,10 @@ static const struct {
     {&process_table, {&task_pid, &task_name}},
     {&thread_table, {&task_pid, &task_tid, &task_name}},
     {&cgroup_table, {&cgroup_path}},
+    {&netns_table, {&netns_name, &netns_namespace}},
+    {&netns_link_table, {&netns_link_netns, &netns_link_namespace, &netns_link_name}},
+    {&socket_table, {&socket_local, &socket_peer, &socket_name, &socket_netns}},
+    {&limit_table, {&limit_name, &limit_setting, &limit_subject, &limit_pid, &limit_netns}},
     {&irq_table, {&irq_name}},
     {&collector_table, {&collector_name}},
     {&step_table, {&step_name}},

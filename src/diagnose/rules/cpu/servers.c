@@ -1,5 +1,6 @@
 // A server that does its work on one thread, and has no more of it to give while its clients wait.
 #include "diagnose/culprits/talkers.h"
+#include "diagnose/networks.h"
 #include "diagnose/rules/cpu/cpu_rules.h"
 #include "tables/socket.h"
 #include "tables/task.h"
@@ -52,12 +53,11 @@ static Tally busy_processes(const Inquiry *inquiry)
 
 static bool is_connection_to(const Reading *socket, const Reading *listener)
 {
-    const char *address = reading_text(listener, &socket_local);
-    const bool takes_any = address == NULL || span_starts_with(span_of(address), "0.0.0.0:") ||
-                           span_starts_with(span_of(address), "[::]:");
     return row_number(socket->now, SOCKET_KIND) == SOCKET_CONNECTION &&
            row_number(socket->now, SOCKET_STATE) == TCP_ESTABLISHED &&
-           row_cell_equals(socket->now, listener->now, takes_any ? SOCKET_PORT : SOCKET_LOCAL);
+           row_cell_equals(socket->now, listener->now,
+                           listens_on_any_address(listener) ? SOCKET_PORT : SOCKET_LOCAL) &&
+           share_namespace(socket, listener);
 }
 
 static double longest_unread_seconds(const Inquiry *inquiry, const Reading *socket)
@@ -129,12 +129,15 @@ static Tally servers_of(const Clients *clients, const Tally *busy)
     return servers;
 }
 
+// Each namespace has loopback addresses of its own.
 static Key ends_key(const Reading *socket, const Field *first, const Field *second)
 {
     const char *ends[] = {reading_text(socket, first), reading_text(socket, second)};
-    return ends[0] != NULL && ends[1] != NULL
-               ? (Key){span_hash(span_of(ends[0])), span_hash(span_of(ends[1]))}
-               : (Key){};
+    if (ends[0] == NULL || ends[1] == NULL) {
+        return (Key){};
+    }
+    const uint64_t namespace = is_loopback_address(ends[0]) ? namespace_of(socket) : 0;
+    return (Key){span_hash(span_of(ends[0])) + namespace, span_hash(span_of(ends[1]))};
 }
 
 // Those on this machine hold the same addresses the other way round.
@@ -179,6 +182,7 @@ static void report(const Inquiry *inquiry, const Clients *clients, Tally *server
     finding.next_step = NEXT_PROFILE;
     finding_advise(&finding, "Find the requests that are slow, or spread the load over more "
                              "processes; more CPUs will not help.");
+    finding_place(&finding, inquiry->latest, namespace_of(listener));
     finding_report(inquiry, &finding);
 }
 
@@ -216,7 +220,7 @@ static bool do_clients_keep_waiting(const Inquiry *inquiry, const Reading *liste
 
 void judge_servers(const Inquiry *inquiry)
 {
-    const bool has_traffic = sample_number(inquiry->latest, &tcp_rx_segments_per_s) > 0 ||
+    const bool has_traffic = is_in_any_network(inquiry->latest, &tcp_rx_segments_per_s) ||
                              episodes_have(inquiry->episodes, KIND_CPU_BUSY_SERVER);
     const Readings *sockets = sample_table(inquiry->latest, &socket_table);
     Tally busy = has_traffic || sockets->is_present ? busy_processes(inquiry) : (Tally){};
