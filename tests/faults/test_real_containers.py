@@ -1,0 +1,110 @@
+"""Network trouble in containers, seen from the host, beside a healthy twin with the same addresses.
+
+All are provoked at once, since each check takes three seconds.
+"""
+
+import random
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from faults import containers
+from faults.diagnosis import diagnose_at_once
+from faults.lab import Lab
+
+TROUBLES = [
+    containers.flood_of_a_shaped_link, containers.packets_too_large_for_a_veth,
+    containers.server_does_not_accept, containers.slow_udp_reader, containers.lossy_path,
+    containers.refused_connects, containers.ports_run_out, containers.syn_flood,
+]
+
+pytestmark = [pytest.mark.needs_root, pytest.mark.needs_quiet,
+              pytest.mark.needs_command("unshare", "nsenter", "setpriv", "ip", "tc", "nft")]
+
+
+def diagnose(provokers, users):
+    """The trouble of each provoker, and the findings of each user."""
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder), random.Random(1)) as lab:
+        host = containers.Host(lab)
+        containers.healthy_twin(host)
+        troubles = {provoke: provoke(host) for provoke in provokers}
+        return troubles, *diagnose_at_once(lab, users, set())
+
+
+@pytest.fixture(scope="module")
+def scene(usetop, unprivileged_usetop):
+    return diagnose(TROUBLES, (usetop, unprivileged_usetop))
+
+
+def told(findings):
+    return "\n".join(f"{each['id']} [{each['subject']}] {each['summary']}" for each in findings)
+
+
+def only(findings, identifier, subject):
+    found = [each for each in findings
+             if each["id"] == identifier and each["subject"].startswith(subject)]
+    assert len(found) == 1, told(findings)
+    return found[0]
+
+
+def pids(finding, role):
+    return [each["pid"] for each in finding[role]]
+
+
+def assert_told(findings, trouble):
+    finding = only(findings, trouble.id, trouble.subject)
+    assert finding["severity"] != "note", told(findings)
+    if trouble.culprits or trouble.victims:
+        assert pids(finding, "culprits") == list(trouble.culprits), told(findings)
+    assert set(trouble.victims) <= set(pids(finding, "victims")), told(findings)
+
+
+@pytest.mark.parametrize("provoke", TROUBLES, ids=lambda provoke: provoke.__name__)
+def test_root_is_told_the_container_and_the_parties(scene, provoke):
+    troubles, findings, _ = scene
+    assert_told(findings, troubles[provoke])
+
+
+def test_the_sentence_names_the_container(scene):
+    findings = scene[1]
+    print(told(findings), told(scene[2]), sep="\n\n")
+    assert only(findings, "net.saturated", "far in shaped")["summary"].startswith(
+        "In network namespace shaped, far is saturated")
+    assert only(findings, "wait.accept_queue", "0.0.0.0:7000 in deaf")
+    assert only(findings, "net.drops", "v-narrow")["summary"].endswith(
+        "The link leads to network namespace narrow.")
+
+
+def test_both_ends_of_a_veth_make_one_finding(scene):
+    for findings in scene[1:]:
+        drops = [each for each in findings if each["id"] == "net.drops"]
+        assert [each["subject"] for each in drops if "narrow" in each["subject"]] == ["v-narrow"]
+        assert "v-shaped" not in [each["subject"] for each in drops]
+
+
+def test_the_twin_is_neither_troubled_nor_named(scene):
+    for findings in scene[1:]:
+        for finding in (each for each in findings if not each["id"].startswith("cpu.")):
+            parties = [each["name"] for each in finding["culprits"] + finding["victims"]]
+            assert "healthy" not in finding["subject"], told(findings)
+            assert not any(name.startswith("twin") for name in parties), told(findings)
+
+
+@pytest.mark.parametrize("identifier, subject", [
+    ("tcp.listen_overflow", "0.0.0.0:7000 in sleep ("),
+    ("udp.drops", "127.0.0.1:7000 in sleep ("),
+    ("tcp.retransmits", "TCP in sleep ("),
+    ("tcp.connect_failed", "a peer in sleep ("),
+])
+def test_any_user_sees_what_proc_tells(scene, identifier, subject):
+    """Which process is in which file of /run/netns is hidden, so the oldest one gives the name."""
+    assert pids(only(scene[2], identifier, subject), "culprits") == []
+
+
+def test_a_busy_server_in_a_container_has_its_clients_on_the_host(usetop):
+    troubles, findings = diagnose([containers.busy_server], (usetop,))
+    trouble = troubles[containers.busy_server]
+    finding = only(findings, trouble.id, trouble.subject)
+    assert pids(finding, "culprits") == trouble.culprits
+    assert pids(finding, "victims") and set(pids(finding, "victims")) <= set(trouble.victims)
