@@ -173,7 +173,7 @@ static void find_oldest(const NetworkCensus *census, OtherNetwork *network)
     }
 }
 
-static void drop_deserted(NetworkCensus *census)
+void census_drop_deserted(NetworkCensus *census)
 {
     size_t kept = 0;
     for (size_t index = 0; index < census->networks.count; index++) {
@@ -240,7 +240,7 @@ void census_update(NetworkCensus *census, const Collection *collection)
     const Table *processes = draft_settle(collection->draft, &process_table);
     Arrivals arrivals = compare_processes(census, collection->moment, processes);
     // The kernel soon gives the inode of a dead namespace to a new one.
-    drop_deserted(census);
+    census_drop_deserted(census);
     for (size_t index = 0; index < arrivals.count; index++) {
         place(census, collection, arrivals.items[index]->key);
     }
@@ -254,5 +254,5 @@ void census_update(NetworkCensus *census, const Collection *collection)
         read_files(census, collection);
         census->files_due_nanoseconds = now + files_period_nanoseconds;
     }
-    drop_deserted(census);
+    census_drop_deserted(census);
 }

@@ -40,5 +40,7 @@ typedef struct NetworkCensus {
 
 // Follows the processes of the draft.
 void census_update(NetworkCensus *census, const Collection *collection);
+// Forgets those that have neither a process nor a file.
+void census_drop_deserted(NetworkCensus *census);
 // Forgets every namespace.
 void census_clear(NetworkCensus *census);

@@ -61,6 +61,23 @@ static void name_anew(OtherNetwork *network, const Collection *collection)
     }
 }
 
+// Where the namespace of a process is hidden, only its nsid shows that a file names it.
+static void adopt_file(const NetworkCensus *census, OtherNetwork *hidden,
+                       const Collection *collection)
+{
+    for (size_t index = 0; index < census->networks.count; index++) {
+        OtherNetwork *named = census->networks.items[index];
+        if (named->resident_count == 0 && named->file != NULL &&
+            row_cell_equals(named->row, hidden->row, NETNS_NSID)) {
+            hidden->inode = named->inode;
+            hidden->file = named->file;
+            named->file = NULL;
+            name_anew(hidden, collection);
+            return;
+        }
+    }
+}
+
 static void learn_nsids(Namespaces *state, const Collection *collection)
 {
     const Table *links = own_links(collection);
@@ -82,6 +99,13 @@ static void learn_nsids(Namespaces *state, const Collection *collection)
             network->is_changing = true;
         }
     }
+    for (size_t index = 0; requests != NULL && index < state->census.networks.count; index++) {
+        OtherNetwork *network = state->census.networks.items[index];
+        if (network->inode == 0 && row_knows(network->row, NETNS_NSID)) {
+            adopt_file(&state->census, network, collection);
+        }
+    }
+    census_drop_deserted(&state->census);
     nl_socket_free(requests);
     state->doorways_hash = hash;
 }

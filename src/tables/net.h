@@ -126,7 +126,7 @@
 #define NET_FIELDS(FIELD) \
     LINK_FIELDS(FIELD, net) \
     FIELD(net, container, "CONTAINER", UNIT_TEXT, "For a veth, the container or other namespace that it leads to.", \
-          CURRENT(NET_PEER_NETNS))
+          CURRENT(NET_PEER_NETNS), .needs = DETAIL_PROCESSES)
 
 #define NETNS_LINK_FIELDS(FIELD) \
     FIELD(netns_link, netns, "CONTAINER", UNIT_TEXT, NETNS_NAME_HELP, CURRENT(NET_NETNS), .priority = 1) \

@@ -96,7 +96,9 @@ static TableSet implied_tables(const Wants *wants)
     const TableSet of_all_networks = table_bit(&netns_table) | table_bit(&netns_link_table) |
                                      table_bit(&socket_table) | table_bit(&limit_table) |
                                      table_bit(&holdup_table);
-    if (((wants->tables | tables) & of_all_networks) != 0) {
+    const bool labels_links =
+        (wants->tables & table_bit(&net_table)) != 0 && wants_detail(wants, DETAIL_PROCESSES);
+    if (labels_links || ((wants->tables | tables) & of_all_networks) != 0) {
         tables |= table_bit(&netns_table) | table_bit(&net_table) | table_bit(&limits_table) |
                   table_bit(&process_table);
     }

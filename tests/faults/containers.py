@@ -4,6 +4,7 @@ A container here is a network namespace with a name in /run/netns, and a veth to
 """
 
 import dataclasses
+import os
 from pathlib import Path
 
 from faults.lab import Namespace
@@ -15,7 +16,6 @@ PORT = 7000
 
 @dataclasses.dataclass
 class Container:
-    name: str
     namespace: Namespace
     address: str
     gateway: str
@@ -33,18 +33,18 @@ class Trouble:
 class Host:
     def __init__(self, lab):
         self.lab = lab
-        self._count = 0
+        self.containers = {}
         lab.here.run("mount", "-t", "tmpfs", "containers", "/run")
 
     def container(self, name, **settings):
         """`settings` are its files in /proc/sys/net/ipv4."""
-        self._count += 1
-        gateway, address = (f"198.51.100.{4 * self._count + end}" for end in (1, 2))
+        gateway, address = (f"198.51.100.{4 * len(self.containers) + end}" for end in (1, 2))
         namespace = self.lab.link(f"v-{name}", (gateway, address))
         self.lab.here.run("ip", "netns", "attach", name, namespace.pid)
         for setting, value in settings.items():
             namespace.run("sh", "-c", f"echo {value} >/proc/sys/net/ipv4/{setting}")
-        return Container(name, namespace, address, gateway, f"v-{name}")
+        self.containers[name] = Container(namespace, address, gateway, f"v-{name}")
+        return self.containers[name]
 
     def start(self, container, name, *load, **options):
         """With no container, it runs on the host."""
@@ -101,6 +101,20 @@ def lossy_path(host):
     return Trouble("tcp.retransmits", f"{box.gateway}:{PORT} in lossy", victims=[sender])
 
 
+def lossy_path_between_two(host):
+    """Each sends to the other, so the counters of both tell of it."""
+    boxes = host.container("east"), host.container("west")
+    host.lab.here.run("sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
+    for box in boxes:
+        box.namespace.run("ip", "route", "add", "default", "via", box.gateway)
+        host.start(box, "receiver", "read_tcp", box.address, PORT)
+    senders = [host.start(box, "replica", "send_tcp", other.address, PORT, 4, 2)
+               for box, other in (boxes, boxes[::-1])]
+    for box in boxes:
+        drop_incoming(box.namespace, f"tcp dport {PORT} numgen random mod 100 < 8")
+    return Trouble("tcp.retransmits", f":{PORT} in ", victims=senders)
+
+
 def refused_connects(host):
     box = host.container("lonely")
     client = host.start(box, "refused", "connect", LOOPBACK, PORT, 5, 1000, loads=LIMIT_LOADS)
@@ -125,6 +139,7 @@ def syn_flood(host):
 def busy_server(host):
     box = host.container("busy")
     server = host.start(box, "server", "serve_in_turn", "0.0.0.0", PORT, 150)
+    os.setpriority(os.PRIO_PROCESS, server, -20)  # So that other work takes none of its CPU.
     clients = [host.start(None, "client", "ask_in_a_loop", box.address, PORT) for _ in range(4)]
     return Trouble("cpu.busy_server", f"0.0.0.0:{PORT} in busy", [server], clients)
 

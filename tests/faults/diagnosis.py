@@ -50,6 +50,7 @@ def diagnose_at_once(lab, users, host_troubles, seconds=3):
             if finding["id"] not in BEYOND_OUR_CONTROL
             and (finding["id"], finding["subject"]) not in host_troubles
             and not is_init_s_backlog(finding)
+            and not finding["subject"].endswith(" in the host")  # The network outside the lab.
         ]
 
     with ThreadPoolExecutor() as pool:

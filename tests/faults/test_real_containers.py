@@ -18,6 +18,7 @@ TROUBLES = [
     containers.server_does_not_accept, containers.slow_udp_reader, containers.lossy_path,
     containers.refused_connects, containers.ports_run_out, containers.syn_flood,
 ]
+PROVOKERS = [*TROUBLES, containers.lossy_path_between_two]
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_quiet,
               pytest.mark.needs_command("unshare", "nsenter", "setpriv", "ip", "tc", "nft")]
@@ -34,7 +35,7 @@ def diagnose(provokers, users):
 
 @pytest.fixture(scope="module")
 def scene(usetop, unprivileged_usetop):
-    return diagnose(TROUBLES, (usetop, unprivileged_usetop))
+    return diagnose(PROVOKERS, (usetop, unprivileged_usetop))
 
 
 def told(findings):
@@ -68,12 +69,12 @@ def test_root_is_told_the_container_and_the_parties(scene, provoke):
 
 def test_the_sentence_names_the_container(scene):
     findings = scene[1]
-    print(told(findings), told(scene[2]), sep="\n\n")
     assert only(findings, "net.saturated", "far in shaped")["summary"].startswith(
         "In network namespace shaped, far is saturated")
     assert only(findings, "wait.accept_queue", "0.0.0.0:7000 in deaf")
-    assert only(findings, "net.drops", "v-narrow")["summary"].endswith(
-        "The link leads to network namespace narrow.")
+    for each in scene[1:]:
+        assert only(each, "net.drops", "v-narrow")["summary"].endswith(
+            "The link leads to network namespace narrow.")
 
 
 def test_both_ends_of_a_veth_make_one_finding(scene):
@@ -92,14 +93,21 @@ def test_the_twin_is_neither_troubled_nor_named(scene):
 
 
 @pytest.mark.parametrize("identifier, subject", [
-    ("tcp.listen_overflow", "0.0.0.0:7000 in sleep ("),
-    ("udp.drops", "127.0.0.1:7000 in sleep ("),
-    ("tcp.retransmits", "TCP in sleep ("),
-    ("tcp.connect_failed", "a peer in sleep ("),
+    ("tcp.listen_overflow", "0.0.0.0:7000 in deaf"),
+    ("udp.drops", "127.0.0.1:7000 in dawdling"),
+    ("tcp.retransmits", "TCP in lossy"),
+    ("tcp.connect_failed", "a peer in lonely"),
 ])
 def test_any_user_sees_what_proc_tells(scene, identifier, subject):
-    """Which process is in which file of /run/netns is hidden, so the oldest one gives the name."""
     assert pids(only(scene[2], identifier, subject), "culprits") == []
+
+
+def test_loss_in_both_directions_is_one_finding(scene):
+    trouble = scene[0][containers.lossy_path_between_two]
+    found = [each for each in scene[1]
+             if each["id"] == trouble.id and each["subject"].endswith((" in east", " in west"))]
+    assert len(found) == 1, told(scene[1])
+    assert sorted(pids(found[0], "victims")) == sorted(trouble.victims)
 
 
 def test_a_busy_server_in_a_container_has_its_clients_on_the_host(usetop):

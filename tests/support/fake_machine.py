@@ -57,6 +57,12 @@ def write_files(root, contents):
 
 
 class CpuTicks(Counters):
+    def add_network_namespace(self, pid, inode):
+        """Moves that process into a new one, which it returns."""
+        self.links[f"proc/{pid}/ns/net"] = f"net:[{inode}]"
+        self._other_networks[pid] = FakeNetwork(len(self.cpus))
+        return self._other_networks[pid]
+
     def advance(self, seconds):
         others = ("idle", "guest", "guest_nice")  # Guest time is a part of user and nice.
         used = sum(rate for name, rate in self.per_second.items() if name not in others)
@@ -98,6 +104,7 @@ class FakeMachine:
         }
         self.softirqs = {name: PerCpu(cpu_count) for name in SOFTIRQ_NAMES.split()}
         self.network = FakeNetwork(cpu_count)
+        self._other_networks = {}
         self.disks = {}
         self.add_disk("sda", 8, 0)
         self.processes = {}
@@ -131,8 +138,8 @@ class FakeMachine:
         counters = [*self.cpus, self.stat, self.meminfo, self.vmstat, *self.network.counters()]
         for group in (self.pressure, self.interrupts, self.softirqs, self.disks):
             counters += group.values()
-        for process in self.processes.values():
-            counters += process.counters()
+        for owner in (*self.processes.values(), *self._other_networks.values()):
+            counters += owner.counters()
         for each in counters:
             each.advance(seconds)
 
@@ -169,6 +176,9 @@ class FakeMachine:
             "proc/interrupts": self._per_cpu_table(self.interrupts),
             "proc/softirqs": self._per_cpu_table(self.softirqs),
         }
+        for pid, network in self._other_networks.items():
+            files.update((path.replace("proc/", f"proc/{pid}/"), text)
+                         for path, text in network.files().items() if path.startswith("proc/"))
         for name in ("online", "possible", "present"):
             files[f"sys/devices/system/cpu/{name}"] = all_cpus + "\n"
         for name, stalls in self.pressure.items():

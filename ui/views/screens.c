@@ -7,6 +7,7 @@
 #include "tables/irq.h"
 #include "tables/memory.h"
 #include "tables/net.h"
+#include "tables/netns.h"
 #include "tables/softnet.h"
 #include "tables/system.h"
 #include "tables/task.h"
@@ -89,7 +90,7 @@ const Screen disk_screen = {
 
 const Screen network_screen = {
     "network", "Network", '5',
-    .tables = {&net_table, &tcp_table},
+    .tables = {&net_table, &tcp_table, &netns_link_table, &netns_table},
     .task_columns = {
         {&task_user, 2}, {&task_state, 2}, {&task_last_cpu, 5}, {&task_tcp_bytes_per_s, 1},
         {&task_tcp_rx_bytes_per_s, 1}, {&task_tcp_tx_bytes_per_s, 1}, {&task_cpu_pct, 1},
@@ -170,5 +171,5 @@ void screen_add_task_columns(ShownFields *shown, const Screen *screen, const Tab
 bool is_device_table(const TableType *table)
 {
     return table == &disk_table || table == &net_table || table == &irq_table ||
-           table == &softnet_table;
+           table == &softnet_table || table->extends != NULL;
 }

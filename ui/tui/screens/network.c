@@ -1,4 +1,4 @@
-// Each interface, the protocols, and the tasks.
+// Each interface, the protocols, the containers' links, the listeners, and the tasks.
 #include "model/format.h"
 #include "tables/net.h"
 #include "tables/socket.h"
@@ -9,8 +9,24 @@
 #include "ui/tui/pane/users.h"
 #include "ui/tui/widgets/hint.h"
 
+enum {
+    MOST_EXCERPT_LINES = 7,
+    LEAST_EXCERPT_LINES = 3,
+    LEAST_TASK_LINES = 8,
+    TWO_EXCERPTS_COLUMNS = 118
+};
+
+// The first rows of a list that a key opens in full.
+typedef struct Excerpt {
+    List list;
+    Area title;
+} Excerpt;
+
+enum { EXCERPT_OF_CONTAINERS, EXCERPT_OF_LISTENERS, EXCERPT_COUNT };
+
 typedef struct NetworkPane {
     Pane pane;
+    Excerpt excerpts[EXCERPT_COUNT];
     Area attribution;
 } NetworkPane;
 
@@ -56,7 +72,49 @@ static bool is_used(const Reading *link, const void *)
            reading_is_active(link);
 }
 
-static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used};
+static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used,
+                              .rare_fields = (const Field *const[]){&net_container, NULL}};
+
+static bool is_listener(const Reading *socket, const void *)
+{
+    return row_number(socket->now, SOCKET_KIND) == SOCKET_LISTENER;
+}
+
+// clang-format off
+static const ShownField container_columns[] = {
+    {&netns_link_netns, 1}, {&netns_link_name, 1}, {&netns_link_rx_bytes_per_s, 1},
+    {&netns_link_tx_bytes_per_s, 1}, {&netns_link_rx_packets_per_s, 4},
+    {&netns_link_tx_packets_per_s, 4}, {&netns_link_drops_per_s, 1}, {&netns_link_errors_per_s, 3},
+    {&netns_link_qdisc_backlog_bytes, 2}, {&netns_link_qdisc, 5}, {},
+};
+
+static const ShownField listener_columns[] = {
+    {&socket_local, 1}, {&socket_accept_queue, 1}, {&socket_backlog, 1}, {&socket_drops_per_s, 3},
+    {&socket_unread_seconds, 4}, {&socket_pid, 3}, {&socket_netns, 2}, {&socket_name, 1}, {},
+};
+
+static const struct {
+    TableViewKind kind;
+    const char *hint;
+} excerpt_kinds[EXCERPT_COUNT] = {
+    [EXCERPT_OF_CONTAINERS] = {
+        {"Links in containers", &netns_link_bytes_per_s, &netns_link_drops_per_s,
+         "No other network namespace has had traffic.", is_used, container_columns}, "v all"},
+    [EXCERPT_OF_LISTENERS] = {
+        {"Listeners", &socket_accept_queue, &socket_unread_seconds,
+         "Nothing listens.", is_listener, listener_columns}, "E all"},
+};
+// clang-format on
+
+static void show_containers(void *, const Input *input)
+{
+    table_view_open(input, &excerpt_kinds[EXCERPT_OF_CONTAINERS].kind);
+}
+
+static void show_listeners(void *, const Input *input)
+{
+    table_view_open(input, &excerpt_kinds[EXCERPT_OF_LISTENERS].kind);
+}
 
 static void show_connections(void *, const Input *input)
 {
@@ -67,6 +125,8 @@ static void show_connections(void *, const Input *input)
 
 static const Action actions[] = {
     {"connections", "e", "Every connection", show_connections},
+    {"listeners", "E", "Every listener", show_listeners},
+    {"container-links", "v", "Links in containers", show_containers},
 };
 
 static const ActionGroup network_actions = ACTION_GROUP("Network", actions);
@@ -95,24 +155,100 @@ static void draw_attribution(const Pane *pane, const Scene *scene)
     }
 }
 
+static void draw(const Pane *pane, const Scene *scene)
+{
+    for (size_t index = 0; index < EXCERPT_COUNT; index++) {
+        const Excerpt *excerpt = &((const NetworkPane *)pane)->excerpts[index];
+        Area title = excerpt->title;
+        if (!area_is_empty(title)) {
+            put_format(&title, STYLE_STRONG, "%s  ", excerpt_kinds[index].kind.title);
+            put_hint(&title, excerpt_kinds[index].hint);
+            list_draw(&excerpt->list);
+        }
+    }
+    draw_attribution(pane, scene);
+}
+
+// With its title; 0 where it has no rows.
+static int prepare_excerpt(Excerpt *excerpt, const TableViewKind *kind, const Scene *scene)
+{
+    table_view_prepare(&excerpt->list, kind, scene);
+    const Readings *rows = sample_table(scene->sample, excerpt->list.query.table);
+    for (size_t index = 0; index < rows->count; index++) {
+        if (query_admits(&excerpt->list.query, &rows->items[index])) {
+            return 1 + list_lines_needed(&excerpt->list, scene->sample, MOST_EXCERPT_LINES - 1);
+        }
+    }
+    return 0;
+}
+
+static void place_excerpt(Excerpt *excerpt, Plan *plan, Area area)
+{
+    excerpt->title = take_line(&area);
+    list_update(&excerpt->list, area, plan->scene->sample, &plan->wants);
+}
+
+// Takes up to `lines` and a blank one, as far as the tasks can spare them.
+static Area take_band(Area *area, int lines)
+{
+    lines = MIN(lines, area->height - LEAST_TASK_LINES - 1);
+    if (lines < LEAST_EXCERPT_LINES) {
+        return (Area){};
+    }
+    const Area band = take_top(area, lines);
+    take_line(area);
+    return band;
+}
+
+static void place_excerpts(Excerpt excerpts[EXCERPT_COUNT], Plan *plan, Area *area)
+{
+    int lines[EXCERPT_COUNT];
+    for (size_t index = 0; index < EXCERPT_COUNT; index++) {
+        lines[index] = prepare_excerpt(&excerpts[index], &excerpt_kinds[index].kind, plan->scene);
+    }
+    Area places[EXCERPT_COUNT];
+    if (lines[0] > 0 && lines[1] > 0 && area->width >= TWO_EXCERPTS_COLUMNS) {
+        places[1] = take_band(area, MAX(lines[0], lines[1]));
+        places[0] = take_left(&places[1], area->width / 2 - 2);
+        take_left(&places[1], 3);
+    } else {
+        places[0] = take_band(area, lines[0]);
+        places[1] = take_band(area, lines[1]);
+    }
+    for (size_t index = 0; index < EXCERPT_COUNT; index++) {
+        if (!area_is_empty(places[index])) {
+            place_excerpt(&excerpts[index], plan, places[index]);
+        }
+    }
+}
+
+static void free_members(Pane *pane)
+{
+    for (size_t index = 0; index < EXCERPT_COUNT; index++) {
+        list_free(&((NetworkPane *)pane)->excerpts[index].list);
+    }
+}
+
 static void update(Pane *pane, Plan *plan, Area area)
 {
     pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
     pane_place_devices(pane, plan, &area, &links, MAX(3, area.height / 2));
     Area *attribution = &((NetworkPane *)pane)->attribution;
+    Excerpt *excerpts = ((NetworkPane *)pane)->excerpts;
+    for (size_t index = 0; index < EXCERPT_COUNT; index++) {
+        excerpts[index].title = (Area){};
+    }
     if (pane_place_users(pane, plan, area)) {
         *attribution = (Area){};
         return;
     }
     wants_add_table(&plan->wants, &tcp_traffic_table);
+    place_excerpts(excerpts, plan, &area);
     *attribution = take_bottom(&area, area.height > 3 ? 1 : 0);
     pane_place_tasks(pane, plan, area);
 }
 
-const PaneKind network_pane = {&network_screen,
-                               update,
-                               draw_attribution,
-                               sizeof(NetworkPane),
-                               .actions = &network_actions,
+const PaneKind network_pane = {&network_screen,          update,       draw,
+                               sizeof(NetworkPane),      free_members, .actions = &network_actions,
                                .uses = &network_use_kind};
