@@ -4,6 +4,7 @@
 #include "tables/task.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { INIT_PID = 1 };
 
@@ -37,11 +38,24 @@ static void name_after_process(Row *row, const Row *process, const Collection *c
     free(name);
 }
 
+// A container that usetop runs in too, such as a whole LXC system, tells no namespace apart.
+static bool is_in_other(const Row *process, ColumnId container, const Collection *collection)
+{
+    const Table *processes = draft_settle(collection->draft, &process_table);
+    const Row *own = collection->is_live ? table_find_last(processes, (uint64_t)getpid()) : NULL;
+    return row_knows(process, container) &&
+           (own == NULL || !row_cell_equals(own, process, container));
+}
+
 static void name_network(Row *row, const OtherNetwork *network, const Collection *collection)
 {
     const Row *process = draft_peek(collection->draft, &process_table, network->oldest);
     if (network->oldest.major == INIT_PID) {
         set_name(row, NETWORK_OF_HOST, "the host");
+    } else if (is_in_other(process, TASK_POD, collection)) {
+        set_name(row, NETWORK_OF_POD, row_text(process, TASK_POD));
+    } else if (is_in_other(process, TASK_CONTAINER, collection)) {
+        set_name(row, NETWORK_OF_CONTAINER, row_text(process, TASK_CONTAINER));
     } else if (network->file != NULL || process == NULL) {
         set_name(row, NETWORK_WITH_NAME, network->file != NULL ? network->file : "?");
     } else {

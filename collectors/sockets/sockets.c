@@ -119,13 +119,14 @@ static bool dump_all(Netlink *netlink, Dump dump)
 
 static bool has_risen(const Row *now, const Row *before, ColumnId counter)
 {
-    return row_number(now, counter) > row_number(before, counter);
+    return before != NULL && row_number(now, counter) > row_number(before, counter);
 }
 
 // The files are worth their cost only where sockets overflow.
-static void read_from_outside(Dump dump, const char *folder, const Row *before)
+static void read_from_outside(Dump dump, const char *folder)
 {
     const Row *now = dump.last->netns;
+    const Row *before = collection_previous_row(dump.collection, &netns_table, now->key);
     if (has_risen(now, before, TCP_LISTEN_OVERFLOWS)) {
         dump.protocol = IPPROTO_TCP;
         socket_files_read(dump.collection->files, folder, dump.protocol, take_listed_socket, &dump);
@@ -138,11 +139,10 @@ static void read_from_outside(Dump dump, const char *folder, const Row *before)
 
 static void dump_other(Sockets *state, Collection *collection, LastDump *last, const Row *netns)
 {
-    const Row *before = last->netns;
+    row_release(last->netns);
     *last = (LastDump){row_retain(netns), last->was_whole};
     if (!may_have_sockets(netns, IPPROTO_TCP) && !may_have_sockets(netns, IPPROTO_UDP)) {
         last->was_whole = true;
-        row_release(before);
         return;
     }
     const Dump dump = {state, collection, last};
@@ -152,9 +152,8 @@ static void dump_other(Sockets *state, Collection *collection, LastDump *last, c
     last->was_whole = netlink != NULL && dump_all(netlink, dump);
     nl_socket_free(netlink);
     if (!visit.is_inside && visit.folder[0] != '\0') {
-        read_from_outside(dump, visit.folder, before);
+        read_from_outside(dump, visit.folder);
     }
-    row_release(before);
 }
 
 static void free_last_dump(void *value)
@@ -218,7 +217,8 @@ static void tell_listeners_of_waits(const KeyMap *sockets)
     }
     cursor = 0;
     for (const Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        if (is_of_kind(socket, SOCKET_LISTENER)) {
+        // One without a backlog is from a file, which left its connections out.
+        if (is_of_kind(socket, SOCKET_LISTENER) && row_knows(socket->row, SOCKET_BACKLOG)) {
             const Row *waiting = key_map_get(&longest, port_key(socket));
             row_set(socket->row, SOCKET_UNREAD_TIME, row_number(waiting, SOCKET_UNREAD_TIME));
         }

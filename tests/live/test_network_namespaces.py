@@ -63,9 +63,8 @@ def test_a_dead_namespace_is_not_kept_alive(lab, usetop, terminal, is_paused):
     server = lab.start("deaf", "never_accept", FAR, PORT, 9, namespace=there)
     command = UsetopInLab(usetop, lab).command("-d", 600, "--screen", "network")
     dashboard = terminal(*command)
-    dashboard.wait_for("near")
     dashboard.press("E")
-    dashboard.wait_for(f"{FAR}:{PORT}")
+    dashboard.wait_for(re.compile(r"Listeners +\d"))
     if is_paused:
         dashboard.press("p")
     for pid in (server, there.pid):
@@ -81,7 +80,7 @@ def test_the_network_screen_has_containers_and_listeners(lab, usetop, terminal):
     dashboard = terminal(*UsetopInLab(usetop, lab).command("-d", 0.2, "--screen", "network"))
     dashboard.resize(160, 60)
     dashboard.wait_for(re.compile(r"near .* shopfront"))
-    dashboard.wait_for(re.compile(rf"{FAR}:{PORT} +77 +76 .*shopfront"))
+    dashboard.wait_for(re.compile(rf"{PORT} +77 +76 .*deaf +shopfront"))
     dashboard.press("v")
     dashboard.wait_for(re.compile(r"Links in containers +\d"))
     dashboard.press("/", "shopfront", "Enter")

@@ -57,12 +57,6 @@ def write_files(root, contents):
 
 
 class CpuTicks(Counters):
-    def add_network_namespace(self, pid, inode):
-        """Moves that process into a new one, which it returns."""
-        self.links[f"proc/{pid}/ns/net"] = f"net:[{inode}]"
-        self._other_networks[pid] = FakeNetwork(len(self.cpus))
-        return self._other_networks[pid]
-
     def advance(self, seconds):
         others = ("idle", "guest", "guest_nice")  # Guest time is a part of user and nice.
         used = sum(rate for name, rate in self.per_second.items() if name not in others)
@@ -132,6 +126,12 @@ class FakeMachine:
         attributes.setdefault("start_ticks", round(start_seconds * TICKS_PER_SECOND))
         self.processes[pid] = FakeProcess(pid, name, **attributes)
         return self.processes[pid]
+
+    def add_network_namespace(self, pid, inode):
+        """Moves that process into a new one, which it returns."""
+        self.links[f"proc/{pid}/ns/net"] = f"net:[{inode}]"
+        self._other_networks[pid] = FakeNetwork(len(self.cpus))
+        return self._other_networks[pid]
 
     def advance(self, seconds=1):
         self.uptime_seconds += seconds

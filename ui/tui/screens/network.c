@@ -89,8 +89,9 @@ static const ShownField container_columns[] = {
 };
 
 static const ShownField listener_columns[] = {
-    {&socket_local, 1}, {&socket_accept_queue, 1}, {&socket_backlog, 1}, {&socket_drops_per_s, 3},
-    {&socket_unread_seconds, 4}, {&socket_pid, 3}, {&socket_netns, 2}, {&socket_name, 1}, {},
+    {&socket_port, 1}, {&socket_accept_queue, 1}, {&socket_backlog, 1}, {&socket_drops_per_s, 3},
+    {&socket_unread_seconds, 5}, {&socket_pid, 4}, {&socket_name, 1}, {&socket_netns, 1},
+    {&socket_local, 2}, {},
 };
 
 static const struct {
