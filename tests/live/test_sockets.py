@@ -1,6 +1,5 @@
 """Sockets and TCP use per process, on the loopback interface of a namespace of the test's own."""
 
-import os
 import re
 
 import pytest
@@ -43,7 +42,7 @@ def test_queues_drops_and_owners(usetop, processes, here, workload):
     assert 40 < watch.row("socket", protocol="udp", port=53, pid=workload.pid)["drops_ever"] < 50
     workload.do("accepted = server.accept(); udp.close()")
     watch.row("socket", state="established", port=80, pid=workload.pid)
-    assert not rows(watch.next(), "socket", protocol="udp")
+    assert not rows(watch.next(), "socket", protocol="udp", netns=None)
 
 
 @pytest.mark.parametrize("form", ["text", "json", "csv"])
@@ -60,7 +59,7 @@ def test_ipv6_addresses(usetop, processes, here, workload):
     workload.do("server = create_server(('::', 80), family=AF_INET6, dualstack_ipv6=True)")
     workload.do("clients = [create_connection((host, 80)) for host in ('::1', '127.0.0.1')]")
     sample = Watch(processes, here.command(*usetop.command(*SOCKETS)), seconds=0.1).next()
-    assert {row["local"] for row in rows(sample, "socket", port=80)} == {
+    assert {row["local"] for row in rows(sample, "socket", port=80, netns=None)} == {
         "[::]:80", "[::1]:80", "127.0.0.1:80"}
 
 
@@ -81,7 +80,16 @@ def test_bytes_go_to_their_process_once(usetop, processes, here, workload):
         assert watch.total("process", rate, pid=workload.pid) < 4 * MIB
     assert watch.total("tcp_traffic", "unattributed_rx_bytes_per_s") == 0
     assert rows(sample, "process", pid=here.pid)[0]["tcp_rx_bytes_per_s"] == 0
-    assert rows(sample, "process", pid=os.getpid())[0]["tcp_rx_bytes_per_s"] is None
+
+
+def test_bytes_in_another_namespace_count_for_their_process_alone(usetop, processes, here):
+    elsewhere = Talker(processes, Namespace(processes))
+    elsewhere.do("ends = pair()")
+    watch = Watch(processes, here.command(*usetop.command(*TRAFFIC)), seconds=0.1)
+    watch.row("process", pid=elsewhere.pid, tcp_rx_bytes_per_s=0)
+    elsewhere.do(f"move(*ends, {MIB})")
+    watch.until(lambda _: watch.total("process", "tcp_rx_bytes_per_s", pid=elsewhere.pid) > MIB / 2)
+    assert watch.total("tcp_traffic", "rx_bytes_per_s") == 0
 
 
 def test_slowed_tasks_say_so_and_keep_their_traffic(usetop, processes, here, workload, program):
