@@ -33,6 +33,7 @@ struct JavaCache {
     const RuntimeHost *host;
     const VmDescription *description;
     ARRAY_OF(JavaBlob *) blobs; // in the order of their addresses, and never overlapping
+    VmUnloadings unloadings;
     KeyMap methods;
     VmRange method_addresses;
     size_t added;
@@ -43,6 +44,7 @@ typedef struct JavaMethodQuery {
     uint64_t method;
 
     bool is_found;
+    uint64_t unloaded_classes;
     VmWitnesses witnesses;
     JavaName name;
     VmRange bytecodes;
@@ -54,6 +56,7 @@ JavaCache *java_cache_new(const RuntimeHost *host, const VmDescription *descript
 {
     JavaCache *cache = NEW(JavaCache);
     *cache = (JavaCache){host, description, .method_addresses.start = UINT64_MAX};
+    vm_audit_run(&(VmAudit){}, host, description, &cache->unloadings);
     return cache;
 }
 
@@ -119,7 +122,7 @@ static VmTrust *trust_at(const JavaCache *cache, uint64_t address)
 }
 
 // Asking the helper costs more than reading, so all else that the stack points to is checked too.
-static bool is_unchanged(const JavaCache *cache, const Unwinding *thread, VmTrust *trust)
+static bool is_unchanged(JavaCache *cache, const Unwinding *thread, VmTrust *trust)
 {
     const int64_t taken = vm_time_of(thread);
     if (vm_trust_is_due(trust, taken)) {
@@ -130,7 +133,7 @@ static bool is_unchanged(const JavaCache *cache, const Unwinding *thread, VmTrus
              unwinding_read(thread, slot, &word); slot += sizeof word) {
             vm_audit_add(&audit, trust_at(cache, word), taken);
         }
-        vm_audit_run(&audit, cache->host);
+        vm_audit_run(&audit, cache->host, cache->description, &cache->unloadings);
     }
     return !trust->has_changed;
 }
@@ -187,7 +190,9 @@ static JavaBlob *learn_site(JavaCache *cache, Key key)
         !query.is_found) {
         return NULL;
     }
-    JavaBlob *blob = keep_blob(cache, query.place.blob, (VmTrust){query.witnesses, now});
+    vm_unloadings_update(&cache->unloadings, query.unloaded_classes);
+    const VmTrust trust = {query.witnesses, now, query.place.kind == JAVA_COMPILED ? now : 0};
+    JavaBlob *blob = keep_blob(cache, query.place.blob, trust);
     free(key_map_get(&blob->sites, key));
     key_map_put(&blob->sites, key, new_site(cache, &query));
     return blob;
@@ -205,7 +210,7 @@ bool java_cache_code(JavaCache *cache, const Unwinding *thread, uint64_t pc, boo
         !is_unchanged(cache, thread, &blob->trust)) {
         blob = learn_site(cache, key);
     }
-    if (blob == NULL || !vm_trust_covers(&blob->trust, vm_time_of(thread))) {
+    if (blob == NULL || !vm_trust_covers(&blob->trust, &cache->unloadings, thread)) {
         return false;
     }
     const JavaSite *site = key_map_get(&blob->sites, key);
@@ -224,6 +229,7 @@ static void look_up_method(int memory, void *message)
     query->is_found = java_method_name(&reader, query->method, &query->name, &query->witnesses);
     query->bytecodes = java_method_bytecodes(&reader, query->method);
     query->line_count = java_method_lines(&reader, query->method, query->lines);
+    query->unloaded_classes = vm_unloaded_classes(&reader);
 }
 
 static JavaMethod *learn_method(JavaCache *cache, uint64_t address)
@@ -235,13 +241,16 @@ static JavaMethod *learn_method(JavaCache *cache, uint64_t address)
         !query.is_found) {
         return NULL;
     }
+    vm_unloadings_update(&cache->unloadings, query.unloaded_classes);
     const size_t line_bytes = query.line_count * sizeof(JavaLine);
     JavaMethod *method = allocate(sizeof *method + line_bytes);
-    *method = (JavaMethod){
-        {query.witnesses, now}, function_of(cache, &query.name), query.bytecodes, query.line_count};
+    *method = (JavaMethod){{query.witnesses, now, now, .has_twins = true},
+                           function_of(cache, &query.name),
+                           query.bytecodes,
+                           query.line_count};
     memcpy(method->lines, query.lines, line_bytes);
     JavaMethod *earlier = key_map_get(&cache->methods, (Key){address});
-    if (earlier != NULL && earlier->function != method->function) {
+    if (earlier != NULL) {
         vm_trust_succeed(&method->trust, &earlier->trust);
     }
     free(earlier);
@@ -261,7 +270,7 @@ bool java_cache_method(JavaCache *cache, const Unwinding *thread, uint64_t addre
     if (method == NULL || !is_unchanged(cache, thread, &method->trust)) {
         method = learn_method(cache, address);
     }
-    if (method == NULL || !vm_trust_covers(&method->trust, vm_time_of(thread))) {
+    if (method == NULL || !vm_trust_covers(&method->trust, &cache->unloadings, thread)) {
         return false;
     }
     if (stack != NULL) {

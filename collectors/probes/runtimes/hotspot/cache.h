@@ -1,8 +1,8 @@
 // What has been learnt about a JVM's code and methods.
 //
 // The JVM frees both and uses their addresses again, and a sample is unwound some time after it was
-// taken. So whatever names a sample has been seen unchanged since then, and where something else
-// lay at that address shortly before, the samples in between get no name.
+// taken. So whatever names a sample has been seen unchanged since then. If it was first read after
+// the sample, and the JVM may have freed something meanwhile, the sample gets no name.
 #pragma once
 
 #include "collectors/probes/runtimes/hotspot/code_heap.h"

@@ -2,6 +2,7 @@
 
 #include "base/span.h"
 #include "collectors/probes/runtimes/hotspot/interpreter.h"
+#include "collectors/probes/runtimes/hotspot/trust.h"
 
 #include <sys/param.h>
 
@@ -192,5 +193,6 @@ void java_code_look_up(int memory, void *message)
         // It may have been replaced meanwhile.
         vm_reader_start(&reader, memory, &query->description);
         query->is_found = vm_witnesses_agree(&reader, &query->witnesses);
+        query->unloaded_classes = vm_unloaded_classes(&reader);
     }
 }

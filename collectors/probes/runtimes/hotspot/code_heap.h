@@ -34,6 +34,7 @@ typedef struct JavaCodeQuery {
     bool was_interrupted;
 
     bool is_found;
+    uint64_t unloaded_classes;
     JavaPlace place;
     VmWitnesses witnesses; // of the blob
     char blob_name[64];

@@ -78,6 +78,12 @@ static const char *const field_names[VM_FIELD_COUNT][2] = {
     [VM_SYMBOL_TEXT] = {"Symbol::_body"},
     [VM_POOL_SOURCE_INDEX] = {"ConstantPool::_source_file_name_index"},
     [VM_CLASS_SOURCE_INDEX] = {"InstanceKlass::_source_file_name_index"},
+    [VM_COUNTERS_START] = {"PerfMemory::_start"},
+    [VM_COUNTERS_END] = {"PerfMemory::_top"},
+    [VM_COUNTERS_FIRST] = {"PerfDataPrologue::entry_offset"},
+    [VM_COUNTER_BYTES] = {"PerfDataEntry::entry_length"},
+    [VM_COUNTER_NAME] = {"PerfDataEntry::name_offset"},
+    [VM_COUNTER_VALUE] = {"PerfDataEntry::data_offset"},
     [VM_NMETHOD_METADATA] = {"nmethod::_metadata_offset"},
     [VM_NMETHOD_DEPENDENCIES] = {"nmethod::_dependencies_offset"},
     [VM_NMETHOD_IMMUTABLE_DATA] = {"nmethod::_immutable_data"},
@@ -192,6 +198,23 @@ static bool has_needed_fields(const VmField fields[])
                      fields[VM_NMETHOD_DEPENDENCIES].bytes != 0;
 }
 
+// Where one of the counters lies that jstat shows, or 0.
+static uint64_t find_counter(VmReader *reader, const char *wanted)
+{
+    const uint64_t end = vm_field(reader, 0, VM_COUNTERS_END);
+    uint64_t entry =
+        vm_inner_address(reader, vm_field(reader, 0, VM_COUNTERS_START), VM_COUNTERS_FIRST);
+    for (int count = 0; count < MOST_ENTRIES && entry < end; count++) {
+        VmName name;
+        vm_string(reader, vm_inner_address(reader, entry, VM_COUNTER_NAME), name, sizeof name);
+        if (strcmp(name, wanted) == 0) {
+            return vm_inner_address(reader, entry, VM_COUNTER_VALUE);
+        }
+        entry += vm_field(reader, entry, VM_COUNTER_BYTES);
+    }
+    return 0;
+}
+
 // The tables leave out the shape of frames and the packing of debug information, so a release that
 // is newer than those that were tried is not guessed at.
 static VmState look_at_start(VmReader *reader, VmSurvey *survey)
@@ -209,6 +232,7 @@ static VmState look_at_start(VmReader *reader, VmSurvey *survey)
     description->code =
         (VmRange){vm_field(reader, 0, VM_CODE_START), vm_field(reader, 0, VM_CODE_END)};
     description->call_stub_return = vm_field(reader, 0, VM_CALL_STUB_RETURN);
+    description->unloaded_classes = find_counter(reader, "java.cls.unloadedClasses");
     const bool is_ready = description->version != 0 && description->call_stub_return != 0 &&
                           interpreter_describe(reader, description);
     return is_ready ? VM_READY : VM_STARTING;

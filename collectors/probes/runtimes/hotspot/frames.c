@@ -144,6 +144,13 @@ static bool leave_passage(const JavaWalk *walk)
     return false;
 }
 
+// An adapter that calls the JVM leaves its stack pointer in a register that the callees preserve.
+static bool leave_call_of_adapter(const JavaWalk *walk)
+{
+    const uint64_t slot = walk->thread->registers.values[REGISTER_CALLER_STACK];
+    return go_to_likely(walk, returning_at(walk, slot));
+}
+
 // Those few instructions count for the caller.
 static bool leave_after_return(const JavaWalk *walk)
 {
@@ -244,18 +251,21 @@ static bool leave_compiled(const JavaWalk *walk, Stack *stack)
     return false;
 }
 
-static bool was_called_by(const JavaWalk *walk, JavaCaller caller)
+static bool go_to_caller_of_blob(const JavaWalk *walk, JavaCaller caller)
 {
     JavaPlace place;
-    return find_return(walk, caller.pc, &place) && vm_range_has(walk->place.blob, place.callee);
+    return walk->place.state == JAVA_FRAME_WHOLE && find_return(walk, caller.pc, &place) &&
+           vm_range_has(walk->place.blob, place.callee) && go_to(walk, caller);
 }
 
 // Some stubs have a frame of a stated size, some keep a frame pointer, and the rest push a little.
 static bool leave_stub(const JavaWalk *walk)
 {
     const JavaCaller framed = by_frame_pointer(walk);
-    if (walk->place.state == JAVA_FRAME_WHOLE && was_called_by(walk, framed) &&
-        go_to(walk, framed)) {
+    // A method's entry barrier pushes a word before it makes its frame.
+    JavaCaller past_cookie = returning_at(walk, framed.stack_pointer);
+    past_cookie.frame_pointer = framed.frame_pointer;
+    if (go_to_caller_of_blob(walk, framed) || go_to_caller_of_blob(walk, past_cookie)) {
         return true;
     }
     const JavaCaller stated = by_frame_state(walk, walk->place.state);
@@ -283,7 +293,7 @@ static bool leave(const JavaWalk *walk, Stack *stack)
     case JAVA_COMPILED:
         return leave_compiled(walk, stack);
     case JAVA_ADAPTER:
-        return leave_passage(walk);
+        return leave_passage(walk) || leave_call_of_adapter(walk);
     case JAVA_CALL_STUB:
         return go_to_native(walk, walk->place.state == JAVA_FRAME_WHOLE
                                       ? by_frame_pointer(walk)

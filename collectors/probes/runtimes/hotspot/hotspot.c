@@ -18,24 +18,6 @@ typedef struct Jvm {
     uint64_t samples_in_bare_loops;
 } Jvm;
 
-static void *attach(RuntimeHost *host)
-{
-    Jvm *jvm = NEW(Jvm);
-    jvm->host = host;
-    for (VmExport each = 0; each < EXPORT_COUNT; each++) {
-        jvm->survey.exports[each] = runtime_variable(host, vm_export_names[each]);
-    }
-    jvm->survey.description.routines = runtime_variable(host, "_ZN12StubCodeDesc5_listE");
-    return jvm;
-}
-
-static void detach(void *state)
-{
-    Jvm *jvm = state;
-    java_cache_free(jvm->cache);
-    free(jvm);
-}
-
 static void survey(Jvm *jvm)
 {
     const int64_t now = clock_monotonic_nanoseconds();
@@ -54,6 +36,25 @@ static void survey(Jvm *jvm)
             "is %s. From 17 on, `jcmd PID Compiler.perfmap` names the compiled ones.",
             jvm->survey.release[0] != '\0' ? jvm->survey.release : "another");
     }
+}
+
+static void *attach(RuntimeHost *host)
+{
+    Jvm *jvm = NEW(Jvm);
+    jvm->host = host;
+    for (VmExport each = 0; each < EXPORT_COUNT; each++) {
+        jvm->survey.exports[each] = runtime_variable(host, vm_export_names[each]);
+    }
+    jvm->survey.description.routines = runtime_variable(host, "_ZN12StubCodeDesc5_listE");
+    survey(jvm);
+    return jvm;
+}
+
+static void detach(void *state)
+{
+    Jvm *jvm = state;
+    java_cache_free(jvm->cache);
+    free(jvm);
 }
 
 static void count_sample(Jvm *jvm, const JavaPlace *place)

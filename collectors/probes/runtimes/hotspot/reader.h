@@ -63,6 +63,12 @@ typedef enum VmFieldId {
     VM_FIRST_OPTIONAL,
     VM_POOL_SOURCE_INDEX = VM_FIRST_OPTIONAL,
     VM_CLASS_SOURCE_INDEX,
+    VM_COUNTERS_START,
+    VM_COUNTERS_END,
+    VM_COUNTERS_FIRST,
+    VM_COUNTER_BYTES,
+    VM_COUNTER_NAME,
+    VM_COUNTER_VALUE,
     VM_NMETHOD_METADATA,
     VM_NMETHOD_DEPENDENCIES,
     VM_NMETHOD_IMMUTABLE_DATA,
@@ -94,7 +100,8 @@ typedef struct VmDescription {
     VmRange method_entries; // the interpreter's code that builds frames
     VmRange returns;        // and that takes them down
     uint64_t call_stub_return;
-    uint64_t routines; // where their list is anchored; 0 in a stripped library
+    uint64_t unloaded_classes; // where they are counted; 0 with -XX:-UsePerfData
+    uint64_t routines;         // where their list is anchored; 0 in a stripped library
 } VmDescription;
 
 enum { VM_LINE_BYTES = 512, VM_LINES = 61 };
