@@ -13,7 +13,7 @@ from support.watch import Watch
 pytestmark = pytest.mark.needs_root
 MIB = 1 << 20
 SOCKETS = ("--fields", ",".join(f"socket.{name}" for name in """protocol state local peer port pid
-    accept_queue backlog drops_ever receive_queue_bytes rtt_seconds""".split()))
+    accept_queue backlog drops_ever receive_queue_bytes rtt_seconds netns""".split()))
 TRAFFIC = ("--tables", "process,tcp_traffic",
            "--fields", "pid,tcp_rx_bytes_per_s,tcp_tx_bytes_per_s")
 

@@ -1,6 +1,5 @@
 """What idle network namespaces add to a refresh."""
 
-import random
 import subprocess
 import time
 
@@ -8,24 +7,43 @@ from bench.bench import Bench
 from bench.measure import cpu_seconds
 from bench.probing import has_needs
 from bench.scenarios import scenario
-from faults.lab import Lab
 from support import paths
-from support.processes import Processes
+from support.processes import Processes, read_line
 
 NAMESPACES = 200
 INTERVAL_SECONDS = 0.25
 SETTLING_SECONDS = 6  # New processes are looked at more closely, and new links send a little.
 
 
-def refresh_ms(lab: Lab, bench: Bench) -> float:
+def new_namespace(processes: Processes) -> int:
+    """The pid of the process that sleeps in it."""
+    holder = processes.start("unshare", "--net", "sh", "-c", "echo; exec sleep 600")
+    read_line(holder)
+    return holder.pid
+
+
+def inside(pid: int) -> list[str]:
+    return ["nsenter", "--net", "--target", str(pid)]
+
+
+def refresh_ms(host: int, bench: Bench) -> float:
     """The CPU time of one sample with findings."""
-    command = lab.here.command(paths.usetop_binary(), "-b", "-d", INTERVAL_SECONDS)
     with Processes() as processes:
-        usetop = processes.start(*command, stdout=subprocess.DEVNULL)
+        usetop = processes.start(*inside(host), paths.usetop_binary(), "-b", "-d", INTERVAL_SECONDS,
+                                 stdout=subprocess.DEVNULL)
         time.sleep(SETTLING_SECONDS)
         before = cpu_seconds(usetop.pid)
         time.sleep(bench.seconds)
         return 1000 * (cpu_seconds(usetop.pid) - before) * INTERVAL_SECONDS / bench.seconds
+
+
+def add_container(processes: Processes, host: int, number: int) -> None:
+    container = new_namespace(processes)
+    commands = {host: f"link add veth{number} up type veth peer name eth0 netns {container}",
+                container: "link set eth0 up"}
+    for pid, command in commands.items():
+        if processes.start(*inside(pid), "ip", *command.split()).wait() != 0:
+            raise OSError(f"ip {command} failed")
 
 
 @scenario
@@ -33,10 +51,10 @@ def idle_namespaces(bench: Bench) -> None:
     """200 idle network namespaces, each with a sleeping process and a veth"""
     if not has_needs(bench, "unshare", "nsenter", "ip"):
         return
-    with Lab(bench.folder, random.Random(1)) as lab:
-        alone = refresh_ms(lab, bench)
-    with Lab(bench.folder, random.Random(1)) as lab:
+    with Processes() as processes:
+        host = new_namespace(processes)
+        alone = refresh_ms(host, bench)
         for number in range(NAMESPACES):
-            lab.link(f"veth{number}", (f"198.18.{number}.1", f"198.18.{number}.2"))
-        crowded = refresh_ms(lab, bench)
+            add_container(processes, host, number)
+        crowded = refresh_ms(host, bench)
     bench.report.row("CPU ms a refresh", crowded, "with none", alone, at_most=alone + 3)
