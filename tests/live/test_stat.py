@@ -2,13 +2,15 @@
 
 import os
 import re
+import signal
 import subprocess
 
 import pytest
 
-from support import probes
+from support import attached, probes, users
 from support.probes import SPIN, build, notes
 from support.processes import read_line
+from support.samples import only_row
 from support.usetop import Usetop
 
 KNOWN = f"""#include <sys/mman.h>
@@ -152,3 +154,63 @@ def test_a_tracepoint_without_tracefs(usetop):
 )
 def test_bad_events(usetop, events, cause):
     assert cause in usetop.error("stat", "-e", events, "--", "true")
+
+
+# At SIGUSR1 each thread touches one new page, and then the process exits.
+TOUCHERS = """#include <pthread.h>
+    #include <signal.h>
+    #include <stdio.h>
+    #include <sys/mman.h>
+    #include <unistd.h>
+    enum { THREADS = 10000 };
+    static pthread_barrier_t ready, go, done;
+    static void *touch(void *page) {
+        pthread_barrier_wait(&ready);
+        pthread_barrier_wait(&go);
+        *(char *)page = 1;
+        pthread_barrier_wait(&done);
+        return page;
+    }
+    int main(void) {
+        long size = sysconf(_SC_PAGESIZE);
+        char *pages = mmap(0, THREADS * size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(pages, THREADS * size, MADV_NOHUGEPAGE);
+        sigset_t awaited = {0};
+        sigaddset(&awaited, SIGUSR1);
+        sigprocmask(SIG_BLOCK, &awaited, 0);
+        pthread_barrier_t *all[] = {&ready, &go, &done};
+        for (int index = 0; index < 3; index++) pthread_barrier_init(all[index], 0, THREADS + 1);
+        pthread_attr_t small;
+        pthread_attr_init(&small);
+        pthread_attr_setstacksize(&small, 128 << 10);
+        pthread_attr_setguardsize(&small, 0);
+        for (int index = 0; index < THREADS; index++)
+            if (pthread_create(&(pthread_t){0}, &small, touch, pages + index * size) != 0)
+                return puts("no room") < 0;
+        pthread_barrier_wait(&ready);
+        puts("ready");
+        fflush(stdout);
+        sigwait(&awaited, &(int){0});
+        pthread_barrier_wait(&go);
+        pthread_barrier_wait(&done);
+        _exit(0);
+    }"""
+
+
+class WithFewDescriptors(Usetop):
+    def command(self, *arguments):
+        return ["sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", *super().command(*arguments)]
+
+
+@pytest.mark.needs_quiet
+def test_ten_thousand_threads_with_1024_descriptors(unprivileged_usetop, processes, public_path):
+    """Alone, since other tests would have to read all these threads."""
+    usetop = WithFewDescriptors(probes.require(unprivileged_usetop, "stat").binary, False)
+    touchers = build(public_path / "touchers", TOUCHERS, "-pthread")
+    target = processes.start(*users.unprivileged([str(touchers)]))
+    if read_line(target) != "ready":
+        pytest.skip("needs room for 10,000 threads")
+    probe = attached.start(usetop, processes, "stat", "-p", target.pid)
+    target.send_signal(signal.SIGUSR1)
+    faults = only_row(attached.result_of(probe), "counter", event="page-faults")
+    assert 10000 <= faults["count"] < 10100

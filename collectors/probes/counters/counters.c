@@ -1,110 +1,93 @@
 #include "collectors/probes/counters/counters.h"
 
-#include "collectors/probes/counters/summary.h"
+#include "base/clock.h"
+#include "collectors/probes/counters/batch.h"
+#include "collectors/probes/perf/annex.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-typedef struct Counter {
-    CounterEvent event;
-    CounterState state;
-    PerfEvents kinds[MAX_CORE_KINDS]; // one set for each kind of core that has the event
-    size_t kind_count;
-} Counter;
+typedef struct PlacedBatch {
+    CounterBatch batch;
+    Annex *annex; // NULL where usetop's own descriptors serve
+} PlacedBatch;
 
 typedef struct Counters {
-    ProbeTarget target;
-    ARRAY_OF(Counter) all;
-    Counter canary; // of a command: every program that is really measured has page faults
-    bool is_user_only;
+    const CounterSettings *settings;
+    PerfScope scope;
+    ARRAY_OF(PlacedBatch) batches;
     size_t refused_threads;
+    int64_t enabling_nanoseconds;
 } Counters;
 
-static CoreKinds kinds_for(const CounterEvent *event)
+// Returns how long it took.
+static int64_t run_on_each(Counters *counters, void (*job)(void *batch))
 {
-    const bool is_generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
-    return is_generic ? core_kinds_read(EVENT_SOURCES) : (CoreKinds){.count = 1};
-}
-
-static bool means_unsupported(int error_number)
-{
-    return error_number == ENOENT || error_number == EOPNOTSUPP || error_number == EINVAL ||
-           error_number == ENODEV || error_number == ENXIO || error_number == EBUSY;
-}
-
-// False after a failure that no event would escape; errno says which.
-static bool open_counter(Counters *counters, Counter *counter, const PerfScope *scope)
-{
-    const CoreKinds kinds = kinds_for(&counter->event);
-    counter->state = COUNTER_NOT_SUPPORTED;
-    for (size_t index = 0; index < kinds.count; index++) {
-        struct perf_event_attr attributes = counter_attributes(&counter->event);
-        attributes.config |= kinds.config_bits[index];
-        PerfEvents *events = &counter->kinds[counter->kind_count];
-        if (perf_events_open(events, attributes, scope, false)) {
-            const bool is_blind = events->is_user_only && counter_needs_kernel(&counter->event);
-            counter->state = is_blind ? COUNTER_NOT_PERMITTED : COUNTER_COUNTED;
-            counter->kind_count++;
-            counters->is_user_only |= events->is_user_only;
-            counters->refused_threads = events->refused_threads;
-        } else if (errno == EINVAL && events->is_user_only && attributes.type >= PERF_TYPE_MAX) {
-            counter->state = COUNTER_NOT_PERMITTED; // Its source cannot leave the kernel out.
-        } else if (!means_unsupported(errno)) {
-            return false;
-        }
+    const int64_t start = clock_monotonic_nanoseconds();
+    for (size_t index = 0; index < counters->batches.count; index++) {
+        PlacedBatch *placed = &counters->batches.items[index];
+        annex_run(placed->annex, job, &placed->batch);
     }
-    return true;
+    return clock_monotonic_nanoseconds() - start;
 }
 
-static void close_counter(Counter *counter)
+static void close_batch(PlacedBatch *placed)
 {
-    for (size_t index = 0; index < counter->kind_count; index++) {
-        perf_events_close(&counter->kinds[index]);
-    }
-}
-
-bool counter_is_supported(const CounterEvent *event)
-{
-    pid_t self = getpid();
-    const PerfScope scope = {{self, self}, {&self, 1, 1}};
-    Counter counter = {*event};
-    const bool is_open = open_counter(&(Counters){}, &counter, &scope);
-    close_counter(&counter);
-    return is_open && counter.state != COUNTER_NOT_SUPPORTED;
+    const int error_number = errno;
+    annex_run(placed->annex, counter_batch_close, &placed->batch);
+    annex_close(placed->annex);
+    errno = error_number;
 }
 
 static void stop(void *state)
 {
     Counters *counters = state;
-    for (size_t index = 0; index < counters->all.count; index++) {
-        close_counter(&counters->all.items[index]);
+    for (size_t index = 0; index < counters->batches.count; index++) {
+        close_batch(&counters->batches.items[index]);
     }
-    close_counter(&counters->canary);
-    free(counters->all.items);
+    free(counters->batches.items);
+    free(counters->scope.threads.items);
     free(counters);
 }
 
-static bool open_all(Counters *counters, const CounterSettings *settings, const PerfScope *scope)
+// It is no failure if all of these threads have exited, or are descendants of other users.
+static bool add_batch(Counters *counters, PidList threads, bool needs_annex)
 {
-    counters->canary.event =
-        (CounterEvent){.type = PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_PAGE_FAULTS}};
-    if (scope->target.awaits_exec && !open_counter(counters, &counters->canary, scope)) {
+    PlacedBatch placed = {{counters->settings, {counters->scope.target, threads}}};
+    if (needs_annex && (placed.annex = annex_open()) == NULL) {
         return false;
     }
-    for (size_t index = 0; index < settings->count; index++) {
-        ARRAY_PUSH(&counters->all, (Counter){settings->events[index]});
-        if (!open_counter(counters, &counters->all.items[index], scope)) {
+    annex_run(placed.annex, counter_batch_open, &placed.batch);
+    if (placed.batch.is_open) {
+        counters->refused_threads += placed.batch.refused_threads;
+        ARRAY_PUSH(&counters->batches, placed);
+        return true;
+    }
+    close_batch(&placed);
+    if (perf_is_refusal(errno) && counters->batches.count > 0) {
+        counters->refused_threads += threads.count;
+        return true;
+    }
+    return errno == ESRCH;
+}
+
+static bool open_all(Counters *counters)
+{
+    const PidList *threads = &counters->scope.threads;
+    const size_t most_threads =
+        MAX(annex_room() / MAX(counters_descriptors(counters->settings), 1), 1);
+    const bool needs_annex = threads->count > MAX(most_threads / 2, 1);
+    size_t placed = 0;
+    do {
+        const size_t count = MIN(threads->count - placed, most_threads);
+        if (!add_batch(counters, (PidList){count > 0 ? threads->items + placed : NULL, count},
+                       needs_annex)) {
             return false;
         }
-    }
-    for (size_t index = 0; index < settings->count; index++) {
-        const Counter *counter = &counters->all.items[index];
-        for (size_t kind = 0; kind < counter->kind_count; kind++) {
-            perf_events_enable(&counter->kinds[kind], scope);
-        }
-    }
-    return true;
+        placed += count;
+    } while (placed < threads->count);
+    return counters->batches.count > 0;
 }
 
 static void *start(const ProbeTarget *target, const void *settings, Error *error)
@@ -114,52 +97,49 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
         return NULL;
     }
     Counters *counters = NEW(Counters);
-    counters->target = *target;
-    PerfScope scope = perf_scope_of(target);
-    if (!open_all(counters, settings, &scope)) {
+    *counters = (Counters){settings, perf_scope_of(target)};
+    if (!open_all(counters)) {
         perf_explain_failure(target, error);
         stop(counters);
-        counters = NULL;
+        return NULL;
     }
-    free(scope.threads.items);
+    counters->enabling_nanoseconds = run_on_each(counters, counter_batch_enable);
     return counters;
 }
 
-static CounterTotal read_counter(const Counter *counter, bool follows_threads)
+static CounterTotal total_of(const Counters *counters, size_t event, bool was_detached)
 {
-    CounterTotal total = {&counter->event, counter->state};
-    for (size_t kind = 0; kind < counter->kind_count; kind++) {
-        const PerfEvents *events = &counter->kinds[kind];
-        for (size_t index = 0; index < events->all.count; index++) {
-            CounterRead part;
-            if (read(events->all.items[index].descriptor, &part, sizeof part) == sizeof part) {
-                // A thread's time is in the events of every kind of core, and must count once.
-                part.enabled_nanoseconds *= kind == 0 || !follows_threads;
-                counter_total_add(&total, part);
-            }
-        }
+    const Counter *first = &counters->batches.items[0].batch.all.items[event];
+    CounterTotal total = {&first->event, first->state};
+    for (size_t index = 0; index < counters->batches.count; index++) {
+        counter_total_add(&total, counters->batches.items[index].batch.all.items[event].sum);
+    }
+    if (was_detached && total.state == COUNTER_COUNTED) {
+        total.state = COUNTER_NOT_PERMITTED;
     }
     return total;
 }
 
 static void add_results(void *state, ProbeResults *results)
 {
-    const Counters *counters = state;
-    CounterTotal *totals = allocate_zeroed(counters->all.count, sizeof *totals);
-    const bool was_detached =
-        counters->target.awaits_exec && read_counter(&counters->canary, true).sum.value == 0;
-    for (size_t index = 0; index < counters->all.count; index++) {
-        CounterTotal *total = &totals[index];
-        *total = read_counter(&counters->all.items[index], counters->target.pid != 0);
-        if (was_detached && total->state == COUNTER_COUNTED) {
-            total->state = COUNTER_NOT_PERMITTED;
-        }
+    Counters *counters = state;
+    const ProbeTarget *target = &counters->scope.target;
+    const CounterBatch *first = &counters->batches.items[0].batch;
+    // Thousands of counters take a while to switch on and to read, and count meanwhile.
+    const int64_t reading_nanoseconds = run_on_each(counters, counter_batch_read);
+    results->seconds +=
+        seconds_from_nanoseconds(counters->enabling_nanoseconds + reading_nanoseconds) / 2;
+
+    const bool was_detached = target->awaits_exec && first->canary.sum.value == 0;
+    CounterTotal *totals = allocate_zeroed(first->all.count, sizeof *totals);
+    for (size_t index = 0; index < first->all.count; index++) {
+        totals[index] = total_of(counters, index, was_detached);
     }
-    counters_summarise(totals, counters->all.count, &counters->target, results);
+    counters_summarise(totals, first->all.count, target, results);
     free(totals);
     if (was_detached) {
         probe_results_note(results, PERF_DETACHED_NOTE);
-    } else if (counters->is_user_only) {
+    } else if (first->is_user_only) {
         probe_results_note(results,
                            "Events in the kernel are left out: they need " PERF_KERNEL_NEEDS ".");
     }

@@ -33,7 +33,7 @@ int perf_open_in_group(struct perf_event_attr attributes, pid_t tid, int cpu, in
     return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
-static bool is_refusal(int error_number)
+bool perf_is_refusal(int error_number)
 {
     return error_number == EACCES || error_number == EPERM;
 }
@@ -46,8 +46,8 @@ static bool open_for(PerfEvents *events, const struct perf_event_attr *attribute
         const int descriptor = perf_open(*attributes, tid, cpu);
         if (descriptor >= 0) {
             ARRAY_PUSH(&events->all, (PerfEvent){descriptor, cpu});
-        } else if (errno != ENODEV && errno != ENOENT) { // offline, or another kind of core
-            return false;
+        } else if (!on_each_cpu || (errno != ENODEV && errno != ENOENT)) {
+            return false; // One CPU of many may be offline, or another kind of core.
         }
     }
     return true;
@@ -62,15 +62,16 @@ static bool open_in_scope(PerfEvents *events, const struct perf_event_attr *attr
     }
     for (size_t index = 0; index < scope->threads.count; index++) {
         // Threads may exit meanwhile, and a descendant may be another user's.
-        if (open_for(events, attributes, scope->threads.items[index], on_each_cpu) ||
-            errno == ESRCH) {
+        const pid_t tid = scope->threads.items[index];
+        if (open_for(events, attributes, tid, on_each_cpu) || errno == ESRCH) {
             continue;
         }
-        if (!is_refusal(errno) || events->all.count == 0) {
+        if (!perf_is_refusal(errno) || tid == scope->target.pid) {
             return false;
         }
         events->refused_threads++;
     }
+    errno = events->refused_threads > 0 ? EACCES : errno;
     return events->all.count > 0;
 }
 
@@ -89,7 +90,7 @@ bool perf_events_open(PerfEvents *events, struct perf_event_attr attributes, con
         perf_events_close(events);
         events->is_user_only = attributes.exclude_kernel;
         errno = error_number;
-        if (!is_refusal(errno) || attributes.exclude_kernel) {
+        if (!perf_is_refusal(errno) || attributes.exclude_kernel) {
             return false;
         }
         attributes.exclude_kernel = attributes.exclude_callchain_kernel = true;
@@ -168,6 +169,9 @@ bool perf_explain_failure(const ProbeTarget *target, Error *error)
     case EMFILE:
         return fail(error, "the target's threads need more open files than the hard limit allows "
                            "(ulimit -Hn)");
+    case EAGAIN:
+        return fail(error, "the target's threads need more open files (ulimit -Hn), or else more "
+                           "threads to hold them (ulimit -u), than the limits allow");
     default:
         return fail(error, "cannot open perf events: %m");
     }

@@ -39,6 +39,7 @@ bool perf_events_open(PerfEvents *events, struct perf_event_attr attributes, con
 void perf_events_enable(const PerfEvents *events, const PerfScope *scope);
 void perf_events_close(PerfEvents *events);
 
+bool perf_is_refusal(int error_number);
 // Sets the one line that says what errno means here, and returns false.
 bool perf_explain_failure(const ProbeTarget *target, Error *error);
 void perf_note_refused_threads(ProbeResults *results, size_t count);
