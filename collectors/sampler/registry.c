@@ -6,6 +6,7 @@
 #include "collectors/probes/leaks/leaks.h"
 #include "collectors/probes/profile/profile.h"
 #include "collectors/probes/thieves/thieves.h"
+#include "collectors/probes/timeline/timeline.h"
 #include "collectors/probes/timers/timers.h"
 #include "collectors/probes/waits/waits.h"
 #include "collectors/probes/why/why.h"
@@ -58,7 +59,7 @@ ALL_COLLECTORS(DECLARATION)
 const Collector *const all_collectors[] = {ALL_COLLECTORS(ADDRESS)};
 const size_t all_collectors_count = LENGTH_OF(all_collectors);
 
-const Probe *const all_probes[] = {&profile_probe,  &counters_probe, &latency_probe,
-                                   &waits_probe,    &thieves_probe,  &timers_probe,
-                                   &hotspots_probe, &why_probe,      &leaks_probe};
+const Probe *const all_probes[] = {&profile_probe, &counters_probe, &latency_probe,  &waits_probe,
+                                   &thieves_probe, &timers_probe,   &hotspots_probe, &why_probe,
+                                   &leaks_probe,   &timeline_probe};
 const size_t all_probes_count = LENGTH_OF(all_probes);

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import users
+from support.processes import read_line
 from support.task_watch import PRIVILEGED_READERS, start_watch, task_collector
 from support.workload import Workload
 
@@ -50,3 +51,20 @@ def disk_workload(workload, public_path):
 def tiny_job(public_path):
     """A program that does nothing, under a name that no test beside this one uses."""
     return shutil.copy("/bin/true", public_path / f"tiny-{os.getpid()}")
+
+
+@pytest.fixture
+def spinner(program, processes):
+    """Starts a process that spins on the last CPU, at a niceness."""
+    cpu = max(os.sched_getaffinity(0))
+
+    def start(nice):
+        process = processes.start("taskset", "-c", cpu, program("waiting"), "spin")
+        read_line(process)
+        os.setpriority(os.PRIO_PROCESS, process.pid, nice)
+        autogroup = Path(f"/proc/{process.pid}/autogroup")
+        if autogroup.exists():
+            autogroup.write_text(str(nice))
+        return process
+
+    return start

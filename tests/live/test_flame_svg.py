@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import probes, users
+from support import browser, probes
 from support.processes import environment
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -67,13 +67,7 @@ def test_a_name_stays_one_frame_in_the_other_formats(usetop, graph):
 
 
 def visit(page):
-    flags = [
-        "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-        "--disable-background-networking", "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={page.parent}/browser",
-        "--window-size=1200,1600", *(["--no-sandbox"] if users.is_root() else []),
-    ]
-    command = ["chromium", *flags, "--dump-dom", page.as_uri()]
+    command = [*browser.command(page.parent), "--dump-dom", page.as_uri()]
     env = environment({"HOME": page.parent})
     dom = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120).stdout
     return json.loads(re.search(r"SEEN(\{.*\})END", dom)[1])

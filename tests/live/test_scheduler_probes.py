@@ -1,4 +1,4 @@
-"""What waits, thieves and timers promise alike."""
+"""What waits, thieves, timers and timeline promise alike."""
 
 import re
 import subprocess
@@ -10,7 +10,7 @@ from support import probes
 from support.processes import environment
 from support.waiting import wait_until
 
-pytestmark = pytest.mark.parametrize("command", ["waits", "thieves", "timers"])
+pytestmark = pytest.mark.parametrize("command", ["waits", "thieves", "timers", "timeline"])
 
 
 def test_one_line_says_which_privilege_is_missing(unprivileged_usetop, command):
@@ -39,7 +39,8 @@ def is_loaded(program_id):
 @pytest.mark.needs_command("bpftool")
 def test_nothing_stays_after_a_kill(usetop, processes, command):
     target = processes.start("sleep", 100)
-    process = processes.start(*probes.require(usetop, command).command(command, "-p", target.pid))
+    line = probes.require(usetop, command).command(command, "-t", 100, "-p", target.pid)
+    process = processes.start(*line)
     wait_until(lambda: len(attached_programs(process.pid)) >= 5)
     programs = attached_programs(process.pid)
     assert all(map(is_loaded, programs))

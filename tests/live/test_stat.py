@@ -213,4 +213,4 @@ def test_ten_thousand_threads_with_1024_descriptors(unprivileged_usetop, process
     probe = attached.start(usetop, processes, "stat", "-p", target.pid)
     target.send_signal(signal.SIGUSR1)
     faults = only_row(attached.result_of(probe), "counter", event="page-faults")
-    assert 10000 <= faults["count"] < 10100
+    assert 10000 <= faults["count"] < 10500

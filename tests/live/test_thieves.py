@@ -1,7 +1,6 @@
 """usetop thieves on spinners that share a CPU."""
 
 import os
-from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -17,20 +16,6 @@ CPUS = sorted(os.sched_getaffinity(0))
 @pytest.fixture(autouse=True)
 def _probe_works(usetop):
     probes.require(usetop, "thieves")
-
-
-@pytest.fixture
-def spinner(program, processes):
-    def start(nice):
-        process = processes.start("taskset", "-c", CPUS[-1], program("waiting"), "spin")
-        read_line(process)
-        os.setpriority(os.PRIO_PROCESS, process.pid, nice)
-        autogroup = Path(f"/proc/{process.pid}/autogroup")
-        if autogroup.exists():
-            autogroup.write_text(str(nice))
-        return process
-
-    return start
 
 
 def thieves_of(usetop, victim, seconds):

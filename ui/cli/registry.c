@@ -13,6 +13,7 @@
     COMMAND(waits)       \
     COMMAND(leaks)       \
     COMMAND(thieves)     \
+    COMMAND(timeline)    \
     COMMAND(timers)      \
     COMMAND(markers)     \
     COMMAND(latency)     \

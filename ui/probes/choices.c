@@ -42,28 +42,37 @@ static const Option target[] = {
 
 const OptionGroup probe_target_options = {"Target", OPTIONS(target), check_target};
 
+static const char *const format_names[] = {
+    [PROBE_TEXT] = "text", [PROBE_JSON] = "json",   [PROBE_FOLDED] = "folded",
+    [PROBE_SVG] = "svg",   [PROBE_TRACE] = "trace",
+};
+
 static const char *stack_format_choice(size_t index)
 {
-    static const char *const names[] = {
-        [PROBE_TEXT] = "text",
-        [PROBE_JSON] = "json",
-        [PROBE_FOLDED] = "folded",
-        [PROBE_SVG] = "svg",
-    };
-    return index < LENGTH_OF(names) ? names[index] : NULL;
+    return index <= PROBE_SVG ? format_names[index] : NULL;
 }
 
 static const char *table_format_choice(size_t index)
 {
-    return index <= PROBE_JSON ? stack_format_choice(index) : NULL;
+    return index <= PROBE_JSON ? format_names[index] : NULL;
+}
+
+static const char *timeline_format_choice(size_t index)
+{
+    static const ProbeFormat formats[] = {PROBE_TEXT, PROBE_JSON, PROBE_SVG, PROBE_TRACE};
+    return index < LENGTH_OF(formats) ? format_names[formats[index]] : NULL;
 }
 
 static bool choose_format(const char *argument, Choices formats, Error *error)
 {
     size_t index = 0;
-    const bool is_valid = parse_choice(span_of(argument), "format", formats, &index, error);
-    choices.format = (ProbeFormat)index;
-    return is_valid;
+    if (!parse_choice(span_of(argument), "format", formats, &index, error)) {
+        return false;
+    }
+    for (choices.format = PROBE_TEXT; format_names[choices.format] != formats(index);) {
+        choices.format++;
+    }
+    return true;
 }
 
 static bool option_table_format(Options *, const char *argument, Error *error)
@@ -74,6 +83,11 @@ static bool option_table_format(Options *, const char *argument, Error *error)
 static bool option_stack_format(Options *, const char *argument, Error *error)
 {
     return choose_format(argument, stack_format_choice, error);
+}
+
+static bool option_timeline_format(Options *, const char *argument, Error *error)
+{
+    return choose_format(argument, timeline_format_choice, error);
 }
 
 // clang-format off
@@ -104,6 +118,16 @@ static const Option stack_output[] = {
     OUTPUT_OPTIONS,
 };
 
+static const Option timeline_output[] = {
+    {0,
+     "format",
+     {"FORMAT", .choices = timeline_format_choice, .lists_choices = true},
+     "How to print; text by default. svg is a page with zoom, and trace is JSON for Perfetto.",
+     option_timeline_format},
+    OUTPUT_OPTIONS,
+};
+
+const OptionGroup timeline_output_options = {"Output", OPTIONS(timeline_output)};
 const OptionGroup probe_output_options = {"Output", OPTIONS(table_output)};
 const OptionGroup stack_output_options = {"Output", OPTIONS(stack_output)};
 const OptionGroup unranked_output_options = {"Output", table_output, LENGTH_OF(table_output) - 1};

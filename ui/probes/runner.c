@@ -60,7 +60,7 @@ static bool plan_report(Job *job, Error *error)
     const ProbeFormat format = probe_choices()->format;
     job->options.format = format == PROBE_JSON ? &json_format : &text_format;
     TableSet tables = command->tables | (format == PROBE_JSON ? command->json_tables : 0);
-    if (format == PROBE_FOLDED || format == PROBE_SVG) {
+    if (format > PROBE_JSON && command->write_picture == NULL) {
         tables = table_bit(&frame_table);
     }
     tables |= table_bit(&note_table);
@@ -158,30 +158,36 @@ static bool start(Job *job, Error *error)
            fail(error, "%s", row_text(job->status, PROBE_REASON));
 }
 
-static void write_results(Job *job, const Sample *sample, const char *heading)
+// For a format in which no reader would see them. They must not come between its lines.
+static void complain_of_notes(const Job *job, const Sample *sample)
 {
     const Readings *notes = sample_table(sample, &note_table);
-    switch (probe_choices()->format) {
-    case PROBE_TEXT:
-        page_write(&job->report, sample, heading, job->command->write_lead,
-                   job->command->write_text);
-        break;
-    case PROBE_JSON:
-        report_write(&job->report, sample, NULL);
-        break;
-    case PROBE_SVG:
-        flame_write_svg(&job->report.output, sample, heading);
-        break;
-    case PROBE_FOLDED:
-        flame_write_folded(&job->report.output, sample);
-        // The format has no room for notes, and they must not come between its lines.
-        for (size_t index = 0;
-             index < notes->count && job->report.output.descriptor != STDERR_FILENO; index++) {
-            complain("%s", reading_text(&notes->items[index], &note_text));
-        }
-        break;
+    for (size_t index = 0; index < notes->count && job->report.output.descriptor != STDERR_FILENO;
+         index++) {
+        complain("%s", reading_text(&notes->items[index], &note_text));
     }
-    output_flush(&job->report.output);
+}
+
+static void write_results(Job *job, const Sample *sample, const char *heading)
+{
+    const ProbeCommand *command = job->command;
+    const ProbeFormat format = probe_choices()->format;
+    Output *output = &job->report.output;
+    if (format == PROBE_TEXT) {
+        page_write(&job->report, sample, heading, command->write_lead, command->write_text);
+    } else if (format == PROBE_JSON) {
+        report_write(&job->report, sample, NULL);
+    } else if (command->write_picture != NULL) {
+        command->write_picture(command->settings, output, sample, heading);
+    } else if (format == PROBE_SVG) {
+        flame_write_svg(output, sample, heading);
+    } else {
+        flame_write_folded(output, sample);
+    }
+    output_flush(output);
+    if (format == PROBE_FOLDED || format == PROBE_TRACE) {
+        complain_of_notes(job, sample);
+    }
 }
 
 static void report_results(Job *job)

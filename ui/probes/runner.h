@@ -10,6 +10,7 @@ extern const OptionGroup probe_target_options; // -p -t
 extern const OptionGroup probe_output_options; // --format text|json, --output, --top, -w
 extern const OptionGroup stack_output_options; // the same with folded and svg, from a frame table
 extern const OptionGroup unranked_output_options; // text and JSON without --top
+extern const OptionGroup timeline_output_options; // text, JSON, svg and trace
 
 #define PROBE_USAGE "[-t SECS] [-p PID | -- COMMAND]"
 
@@ -29,6 +30,9 @@ typedef struct ProbeCommand {
     void (*write_lead)(ProbePage *page);
     // Optional: what stands between the heading and the notes, in place of plain tables.
     void (*write_text)(ProbePage *page);
+    // Optional: writes every other format than text and JSON, in place of a frame table's.
+    void (*write_picture)(const void *settings, Output *output, const Sample *sample,
+                          const char *title);
 } ProbeCommand;
 
 // For Command.run. With "-- COMMAND" it returns that command's status.

@@ -6,6 +6,7 @@ typedef enum Vector {
     VECTOR_TIMER,
     VECTOR_RESCHEDULE,
     VECTOR_CALL,
+    VECTOR_WORK,
 } Vector;
 
 enum { SOFTIRQ_NET_RX = 3 };

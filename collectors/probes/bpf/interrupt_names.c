@@ -16,6 +16,7 @@ const char *vector_name(uint32_t vector)
         [VECTOR_TIMER] = "local timer",
         [VECTOR_RESCHEDULE] = "rescheduling",
         [VECTOR_CALL] = "function call",
+        [VECTOR_WORK] = "IRQ work",
     };
     return vector < LENGTH_OF(names) ? names[vector] : NULL;
 }

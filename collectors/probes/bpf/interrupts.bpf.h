@@ -9,19 +9,19 @@ struct irqaction {
 } __attribute__((preserve_access_index));
 
 // The program defines these. An interrupt without a name is a Vector.
-static __always_inline int change_irq(void *context, bool is_entry, __u32 number, const char *name);
+static __always_inline int change_irq(bool is_entry, __u32 number, const char *name);
 static __always_inline int change_softirq(bool is_entry, __u32 number);
 
 SEC("tp_btf/irq_handler_entry")
 int BPF_PROG(enter_irq, __u32 number, const struct irqaction *action)
 {
-    return change_irq(ctx, true, number, BPF_CORE_READ(action, name));
+    return change_irq(true, number, BPF_CORE_READ(action, name));
 }
 
 SEC("tp_btf/irq_handler_exit")
 int BPF_PROG(leave_irq)
 {
-    return change_irq(ctx, false, 0, NULL);
+    return change_irq(false, 0, NULL);
 }
 
 SEC("tp_btf/softirq_entry")
@@ -38,16 +38,16 @@ int BPF_PROG(leave_softirq)
 
 #ifdef __TARGET_ARCH_x86
 
-#define FOLLOW_VECTOR(name, vector)                 \
-    SEC("tp_btf/" #name "_entry")                   \
-    int BPF_PROG(enter_##name)                      \
-    {                                               \
-        return change_irq(ctx, true, vector, NULL); \
-    }                                               \
-    SEC("tp_btf/" #name "_exit")                    \
-    int BPF_PROG(leave_##name)                      \
-    {                                               \
-        return change_irq(ctx, false, 0, NULL);     \
+#define FOLLOW_VECTOR(name, vector)            \
+    SEC("tp_btf/" #name "_entry")              \
+    int BPF_PROG(enter_##name)                 \
+    {                                          \
+        return change_irq(true, vector, NULL); \
+    }                                          \
+    SEC("tp_btf/" #name "_exit")               \
+    int BPF_PROG(leave_##name)                 \
+    {                                          \
+        return change_irq(false, 0, NULL);     \
     }
 
 FOLLOW_VECTOR(local_timer, VECTOR_TIMER)

@@ -41,13 +41,19 @@ static __always_inline bool is_followed(__u32 pid)
     return mark != NULL && *mark != 0;
 }
 
+static __always_inline bool target_includes_ids(__u32 pid, __u32 tid)
+{
+    return target.pid == 0 || (target.tid != 0 ? tid == target.tid : is_followed(pid));
+}
+
 // For the whole machine, that is every task, the idle one too.
 static __always_inline bool target_includes(const void *task)
 {
     if (target.pid == 0) {
         return true;
     }
-    return target.tid != 0 ? visible_tid(task) == target.tid : is_followed(visible_pid(task));
+    return target.tid != 0 ? target_includes_ids(0, visible_tid(task))
+                           : target_includes_ids(visible_pid(task), 0);
 }
 
 // Whether a task that the target does not include might have been in it under other ids: a thread

@@ -13,7 +13,7 @@ static __always_inline CpuClock *settled_cpu(void)
     return cpu;
 }
 
-static __always_inline int change_irq(void *context, bool is_entry, __u32 number, const char *name)
+static __always_inline int change_irq(bool is_entry, __u32 number, const char *name)
 {
     CpuClock *cpu = settled_cpu();
     if (cpu != NULL) {

@@ -2,9 +2,6 @@
 
 // clang-format off
 const char flame_page_style[] =
-    "text { font: 12px system-ui, sans-serif; fill: #26221e; }\n"
-    "#heading { font-size: 16px; font-weight: 600; }\n"
-    ".quiet { fill: #6f6860; }\n"
     ".hidden { display: none; }\n"
     "#frames > svg { cursor: pointer; }\n"
     "#frames rect { stroke: #fdfcfa; stroke-width: 0.5; }\n"

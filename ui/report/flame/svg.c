@@ -6,6 +6,7 @@
 #include "tables/probes/note.h"
 #include "ui/report/flame/page.h"
 #include "ui/report/plain.h"
+#include "ui/report/svg_page.h"
 #include "ui/views/flame.h"
 
 #include <stdlib.h>
@@ -56,19 +57,6 @@ static void append_frame(Buffer *out, const FlameFrame *frame, size_t deepest)
     buffer_append_string(out, "</text></svg>\n");
 }
 
-static void append_head(Buffer *out, const char *title, size_t height)
-{
-    buffer_printf(out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%zu\">\n"
-                  "<style>%s</style>\n"
-                  "<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfcfa\"/>\n"
-                  "<text id=\"heading\" x=\"1%%\" y=\"26\">",
-                  height, flame_page_style);
-    plain_append_markup(out, title);
-    buffer_printf(out, "</text>\n%s", flame_page_controls);
-}
-
 static void append_foot(Buffer *out, const Readings *notes, size_t top)
 {
     buffer_printf(out, "<text id=\"details\" x=\"1%%\" y=\"%zu\"/>\n", top + ROW_PIXELS);
@@ -78,7 +66,7 @@ static void append_foot(Buffer *out, const Readings *notes, size_t top)
         plain_append_markup(out, reading_text(&notes->items[index], &note_text));
         buffer_append_string(out, "</text>\n");
     }
-    buffer_printf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_page_script);
+    svg_page_end(out, flame_page_script);
 }
 
 void flame_write_svg(Output *output, const Sample *sample, const char *title)
@@ -93,7 +81,8 @@ void flame_write_svg(Output *output, const Sample *sample, const char *title)
     const size_t bottom = HEAD_PIXELS + (deepest + 1) * ROW_PIXELS;
 
     Buffer *out = &output->buffer;
-    append_head(out, title, bottom + FOOT_PIXELS + notes->count * ROW_PIXELS);
+    svg_page_begin(out, bottom + FOOT_PIXELS + notes->count * ROW_PIXELS, flame_page_style, title);
+    buffer_append_string(out, flame_page_controls);
     buffer_printf(out, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", HEAD_PIXELS);
     for (size_t index = 0; index < frames.count; index++) {
         append_frame(out, &frames.items[index], deepest);

@@ -1,0 +1,75 @@
+#include "collectors/probes/timeline/schedule.h"
+
+#include "base/search.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+static void free_stretches(void *stretches)
+{
+    free(((Stretches *)stretches)->items);
+    free(stretches);
+}
+
+void schedule_free(Schedule *schedule)
+{
+    for (size_t cpu = 0; cpu < schedule->cpus.count; cpu++) {
+        free(schedule->cpus.items[cpu].slices.items);
+    }
+    free(schedule->cpus.items);
+    free(schedule->actors.items);
+    free(schedule->waits.items);
+    free(schedule->legs.items);
+    key_map_free(&schedule->throttlings, free_stretches);
+    *schedule = (Schedule){};
+}
+
+Stretch stretch_within(Stretch stretch, Stretch bounds)
+{
+    return (Stretch){MAX(stretch.start_nanoseconds, bounds.start_nanoseconds),
+                     MIN(stretch.end_nanoseconds, bounds.end_nanoseconds)};
+}
+
+static bool has_ended_by(const void *stretch, const void *nanoseconds)
+{
+    return ((const Stretch *)stretch)->end_nanoseconds <= *(const int64_t *)nanoseconds;
+}
+
+size_t stretch_first_after(const void *items, size_t count, size_t item_bytes, int64_t nanoseconds)
+{
+    return count_before(items, count, item_bytes, &nanoseconds, has_ended_by);
+}
+
+static void visit_leg(const WaitLeg *leg, const Stretches *throttled,
+                      void (*visit)(const WaitPart *, void *), void *context)
+{
+    Stretch rest = leg->time;
+    size_t next = stretch_first_after(throttled->items, throttled->count, sizeof(Stretch),
+                                      rest.start_nanoseconds);
+    while (stretch_nanoseconds(rest) > 0) {
+        WaitPart part = {rest, leg->cpu};
+        if (next < throttled->count) {
+            const Stretch held = throttled->items[next];
+            part.is_throttled = held.start_nanoseconds <= rest.start_nanoseconds;
+            const int64_t change =
+                part.is_throttled ? held.end_nanoseconds : held.start_nanoseconds;
+            part.time.end_nanoseconds = MIN(change, rest.end_nanoseconds);
+            next += part.is_throttled;
+        }
+        if (stretch_nanoseconds(part.time) > 0) {
+            visit(&part, context);
+            rest.start_nanoseconds = part.time.end_nanoseconds;
+        }
+    }
+}
+
+void schedule_visit_wait(const Schedule *schedule, const CpuWait *wait,
+                         void (*visit)(const WaitPart *part, void *context), void *context)
+{
+    for (size_t index = 0; index < wait->leg_count; index++) {
+        const WaitLeg *leg = &schedule->legs.items[wait->first_leg + index];
+        const Stretches *throttled =
+            key_map_get(&schedule->throttlings, (Key){leg->cpu, leg->group});
+        visit_leg(leg, throttled != NULL ? throttled : &(Stretches){}, visit, context);
+    }
+}
