@@ -1,8 +1,8 @@
 """`usetop profile` on a JVM, beside `perf record` and `perf report`, which give it no names."""
 
 from bench.scenarios import scenario
-from bench.scenarios.profile import (PROFILE_SECONDS, after, compare_costs, has_tools, report_perf,
-                                     start_perf, start_usetop)
+from bench.scenarios.profile import (PROFILE_SECONDS, after, has_tools, report_perf, start_perf,
+                                     start_usetop)
 from support import java, paths
 from support.processes import Processes
 
@@ -23,10 +23,12 @@ def measure(bench, name, flags, words):
         record = recording.finish()
         processes.end(target)
         perf = report_perf(bench, processes, record)
-    compare_costs(bench.report, ours, perf, with_targets=name == "Shares")
+    report = bench.report
+    report.row("CPU ms", ours.cpu_ms, "perf", perf.cpu_ms, times_less=3 if name == "Shares" else 1)
+    report.row("peak MiB", ours.peak_mib, "perf", perf.peak_mib, times_less=1)
     stacks = java.parse_folded(ours.output, "java")
     short = java.percent(stacks, lambda frames: f"com.shop.{name}.main" not in frames)
-    bench.report.row("% of stacks short of main", short, "", None, at_most=1)
+    report.row("% of stacks short of main", short, "", None, at_most=1)
     return stacks
 
 

@@ -28,6 +28,7 @@ static void survey(Jvm *jvm)
     outside_file_work(&jvm->host->memory, vm_survey, &jvm->survey, sizeof jvm->survey);
     if (jvm->survey.state == VM_READY) {
         jvm->cache = java_cache_new(jvm->host, &jvm->survey.description);
+        symbolizer_note_lack_of_depth(jvm->host->symbolizer);
     } else if (jvm->survey.state == VM_UNSUPPORTED) {
         jvm->next_survey_nanoseconds = INT64_MAX;
         runtime_explain(
@@ -84,10 +85,6 @@ static UnwindStep step(void *state, Unwinding *unwinding, Stack *stack)
     const UnwindStep result = java_step(jvm->cache, jvm->host, unwinding, stack, &place);
     if (is_innermost) {
         count_sample(jvm, &place);
-    }
-    const uint64_t depth = unwinding->registers.values[REGISTER_STACK] - unwinding->stack_address;
-    if (result == UNWIND_STUCK && depth > unwinding->stack.length / 4 * 3) {
-        symbolizer_note_lack_of_depth(jvm->host->symbolizer);
     }
     return result;
 }
