@@ -37,11 +37,12 @@ def test_loops_without_debug_information_count_for_the_caller_and_a_note_says_so
     flags = [*java.SECOND_COMPILER, *java.INLINING, "-XX:+UseSerialGC"]
     result = jdk.profile(jdk.start("Shares", flags, [120]).pid, ticks=30)
     assert share(result, "com.shop.Shares.main") > 80
-    assert share(result, "com.shop.Shares.ten") < 15 and share(result, "com.shop.Shares.thirty") < 35
+    assert share(result, "com.shop.Shares.ten") < 15
+    assert share(result, "com.shop.Shares.thirty") < 35
     assert "-XX:+DebugNonSafepoints" in notes(result)
 
 
-@pytest.mark.parametrize("flags", [java.INTERPRETED, java.FIRST_COMPILER], ids=["interpreted", "c1"])
+@pytest.mark.parametrize("flags", [java.INTERPRETED, java.FIRST_COMPILER], ids=["xint", "c1"])
 def test_a_class_never_gets_the_name_of_the_one_that_takes_its_place(jdk, flags):
     java_checks.check_replaced_classes(jdk, flags)
 

@@ -11,7 +11,8 @@ from support.probes import notes, share
 def check_shares(result):
     whole = share(result, "com.shop.Shares.main")
     for method, known in {"sixty": 60, "thirty": 30, "ten": 10, "forty": 40}.items():
-        assert 100 * share(result, f"com.shop.Shares.{method}") / whole == pytest.approx(known, abs=3)
+        measured = 100 * share(result, f"com.shop.Shares.{method}") / whole
+        assert measured == pytest.approx(known, abs=3)
     assert whole >= 0.99 * share(result, "JavaMain") > 0
     assert result["profile"]["cut_stacks"] <= 0.01 * result["profile"]["samples"]
     (sixty,) = [row for row in result["function"] if row["symbol"] == "com.shop.Shares.sixty"]
@@ -35,8 +36,8 @@ def check_calls(jdk, mode):
 
 def check_replaced_classes(jdk, flags):
     stacks = jdk.stacks(jdk.start("Churn", [*flags, "-XX:+UseSerialGC"]).pid, ticks=100)
-    seen = {(methods_of(frames, "Churn"), int(number))
-            for frames in stacks for number in re.findall(r"shop\.Hot(\d+)\.spin", " ".join(frames))}
+    seen = {(methods_of(frames, "Churn"), int(number)) for frames in stacks
+            for number in re.findall(r"shop\.Hot(\d+)\.spin", " ".join(frames))}
     assert len(seen) >= 2
     assert not [each for each in seen if each[0] == ("main odd", "main even")[each[1] % 2]]
 

@@ -18,6 +18,6 @@ void java_cache_free(JavaCache *cache);
 // These are false where nothing certain is known. Unless `stack` is NULL, they add the functions.
 bool java_cache_code(JavaCache *cache, const Unwinding *thread, uint64_t pc, bool was_interrupted,
                      JavaPlace *place, Stack *stack);
-// An interpreted method, at the line of the bytecode at that address if it is one of its own.
-bool java_cache_method(JavaCache *cache, const Unwinding *thread, uint64_t method,
+// An interpreted method, at the line of `bytecode` if that points into its own.
+bool java_cache_method(JavaCache *cache, const Unwinding *thread, uint64_t address,
                        uint64_t bytecode, Stack *stack);

@@ -43,5 +43,5 @@ typedef struct JavaCodeQuery {
     JavaName methods[MOST_JAVA_SCOPES]; // the outermost first
 } JavaCodeQuery;
 
-// An OutsideWork.
-void java_code_look_up(int memory, void *query);
+// An OutsideWork on a JavaCodeQuery.
+void java_code_look_up(int memory, void *message);

@@ -32,4 +32,4 @@ typedef struct VmSurvey {
 } VmSurvey;
 
 // An OutsideWork. It brings a VmSurvey as far as the JVM's start allows.
-void vm_survey(int memory, void *survey);
+void vm_survey(int memory, void *message);
