@@ -74,7 +74,7 @@ static JavaCodeKind kind_of(const VmDescription *description, const JavaCodeQuer
     if (vm_range_has(call_stub, query->pc)) {
         return JAVA_CALL_STUB;
     }
-    if (span_ends_with(name, "(continuation stubs)")) {
+    if (span_starts_with(name, "StubRoutines (continuation")) {
         return JAVA_THAW;
     }
     return span_ends_with(name, "adapters") ? JAVA_ADAPTER : JAVA_STUB;
@@ -168,9 +168,13 @@ static bool describe(VmReader *reader, JavaCodeQuery *query)
     if (span_starts_with(span_of(query->blob_name), "StubRoutines")) {
         name_routine(reader, query);
     }
+    const bool follows_call = machine_follows_call(reader, pc, &place->callee);
     // These two are returned to without having made a call.
-    place->can_be_returned_to = machine_follows_call(reader, pc, &place->callee) ||
-                                place->kind == JAVA_INTERPRETER || place->kind == JAVA_THAW;
+    place->can_be_returned_to =
+        follows_call || place->kind == JAVA_INTERPRETER || place->kind == JAVA_THAW;
+    if (place->kind == JAVA_THAW && !follows_call && !query->was_interrupted) {
+        strcpy(query->blob_name, "[frames on the heap]");
+    }
     const uint64_t words = vm_field(reader, blob, VM_BLOB_FRAME_WORDS);
     place->frame_bytes = words <= MOST_FRAME_WORDS ? (uint32_t)(words * sizeof words) : 0;
     if (place->kind == JAVA_INTERPRETER) {

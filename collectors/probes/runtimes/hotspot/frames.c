@@ -225,6 +225,17 @@ static void name_original_call(const JavaWalk *walk, Stack *stack)
     }
 }
 
+// Of a frame that is up to so many words larger than it seems.
+static bool leave_borrowed_room(const JavaWalk *walk, uint64_t frame_end, uint64_t most_words)
+{
+    for (uint64_t words = 0; words <= most_words; words++) {
+        if (go_to_likely(walk, above_frame(walk, frame_end + words * WORD))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool leave_compiled(const JavaWalk *walk, Stack *stack)
 {
     if (walk->place.is_deoptimized) {
@@ -242,13 +253,8 @@ static bool leave_compiled(const JavaWalk *walk, Stack *stack)
         return true;
     }
     // Some instructions stand for a sequence that borrows room on the stack.
-    const uint64_t frame_end = walk->stack_pointer + walk->place.frame_bytes;
-    for (uint64_t words = 0; words <= MOST_WORDS_PUSHED_BY_METHOD; words++) {
-        if (go_to_likely(walk, above_frame(walk, frame_end + words * WORD))) {
-            return true;
-        }
-    }
-    return false;
+    return leave_borrowed_room(walk, walk->stack_pointer + walk->place.frame_bytes,
+                               MOST_WORDS_PUSHED_BY_METHOD);
 }
 
 static bool go_to_caller_of_blob(const JavaWalk *walk, JavaCaller caller)
@@ -298,10 +304,10 @@ static bool leave(const JavaWalk *walk, Stack *stack)
         return go_to_native(walk, walk->place.state == JAVA_FRAME_WHOLE
                                       ? by_frame_pointer(walk)
                                       : by_frame_state(walk, walk->place.state));
-    case JAVA_STUB:
-        return leave_stub(walk);
+    case JAVA_THAW: // on to the carrier thread, past the record of the continuation's entry
+        return leave_borrowed_room(walk, walk->stack_pointer + 2 * WORD, MOST_WORDS_PUSHED_BY_STUB);
     default:
-        return false;
+        return leave_stub(walk);
     }
 }
 
