@@ -26,7 +26,7 @@ typedef struct CounterBatch {
 size_t counters_descriptors(const CounterSettings *settings);
 
 // Each is a job for annex_run(), on a CounterBatch. If opening fails, errno says why.
-void counter_batch_open(void *batch);
-void counter_batch_enable(void *batch);
-void counter_batch_read(void *batch);
-void counter_batch_close(void *batch);
+void counter_batch_open(void *argument);
+void counter_batch_enable(void *argument);
+void counter_batch_read(void *argument);
+void counter_batch_close(void *argument);

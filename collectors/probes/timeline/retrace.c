@@ -5,6 +5,7 @@
 #include "base/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 // Events that are closer than this can be parts of one pass through the scheduler.
@@ -330,22 +331,29 @@ static int longest_first(const void *left_item, const void *right_item)
     return order != 0 ? order : COMPARE(left->first_leg, right->first_leg);
 }
 
+static Schedule blank_schedule(const EventLog *log)
+{
+    const size_t actors = log->actors.count;
+    const size_t cpus = log->cpus.count;
+    const Schedule schedule = {
+        stretch_nanoseconds(log->time),
+        {allocate_zeroed(actors, sizeof(Actor)), actors, actors},
+        {allocate_zeroed(cpus, sizeof(CpuHistory)), cpus, cpus},
+    };
+    memcpy(schedule.actors.items, log->actors.items, actors * sizeof(Actor));
+    return schedule;
+}
+
 Schedule schedule_retrace(EventLog *log)
 {
     Retracing tracing = {
-        .schedule = {stretch_nanoseconds(log->time)},
+        .schedule = blank_schedule(log),
         .log = log,
         .has_losses = event_log_losses(log) > 0,
         .threads = allocate_zeroed(log->actors.count, sizeof(TracedThread)),
         .cpus = allocate_zeroed(log->cpus.count, sizeof(TracedCpu)),
     };
     Schedule *schedule = &tracing.schedule;
-    for (size_t index = 0; index < log->actors.count; index++) {
-        ARRAY_PUSH(&schedule->actors, log->actors.items[index]);
-    }
-    while (schedule->cpus.count < log->cpus.count) {
-        ARRAY_PUSH(&schedule->cpus, (CpuHistory){});
-    }
     ARRAY_SORT(&log->changes, compare_times);
     for (size_t index = 0; index < log->changes.count; index++) {
         apply(&tracing, &log->changes.items[index]);

@@ -15,7 +15,7 @@
 
 // These bound the memory.
 enum {
-    MOST_EVENTS = 1'500'000,
+    MOST_EVENTS = 1'000'000,
     MOST_ACTORS = 100'000,
     RING_BYTES = 8 << 20,
 };
@@ -33,8 +33,8 @@ static void stop(void *state)
 {
     TimelineRun *run = state;
     ring_buffer__free(run->rings);
-    timeline_bpf__destroy(run->program);
     event_log_free(&run->log);
+    timeline_bpf__destroy(run->program);
     free(run);
 }
 

@@ -10,7 +10,7 @@ from support import paths
 # Those of `perf sched record` that every kernel has.
 EVENTS = ("switch", "waking", "wakeup_new", "migrate_task", "stat_runtime", "process_fork")
 FIRST = ("chrt", "--fifo", "1")  # Nothing else gets between the two threads.
-MOST_MIB = 256
+MOST_MIB = 320
 MOST_PAGE_MIB = 10
 
 

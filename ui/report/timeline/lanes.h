@@ -3,7 +3,7 @@
 
 #include "collectors/probes/timeline/schedule.h"
 
-enum { MOST_THREAD_LANES = 40, MOST_MARKS = 50'000, DENSITY_STEPS = 4 };
+enum { MOST_THREAD_LANES = 40, MOST_MARKS = 40'000, DENSITY_STEPS = 4 };
 
 typedef enum MarkKind { MARK_RUN, MARK_GAP, MARK_WAIT, MARK_THROTTLED, MARK_KINDS } MarkKind;
 
