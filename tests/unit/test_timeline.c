@@ -73,7 +73,7 @@ static void tell(FakeScheduler *fake, int64_t time, SchedulerChangeKind kind, ui
 
 static Schedule finish(FakeScheduler *fake, int64_t time)
 {
-    fake->log.time = (Stretch){(int64_t)START * MILLISECOND, (START + time) * MILLISECOND};
+    fake->log.time = (TimeStretch){(int64_t)START * MILLISECOND, (START + time) * MILLISECOND};
     const Schedule schedule = schedule_retrace(&fake->log);
     event_log_free(&fake->log);
     return schedule;
@@ -211,7 +211,7 @@ static void take_random_step(FakeScheduler *fake, int64_t time, int now[THREADS]
     }
 }
 
-static void expect_place(Places places, int32_t thread, Stretch time, int place)
+static void expect_place(Places places, int32_t thread, TimeStretch time, int place)
 {
     for (int64_t step = time.start_nanoseconds / MILLISECOND;
          step < time.end_nanoseconds / MILLISECOND; step++) {

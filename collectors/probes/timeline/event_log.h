@@ -22,7 +22,7 @@ typedef struct EventLog {
     Actors actors;
     KeyMap known; // from the kernel's key to a KnownActor
     // On the events' clock. The roll is called just before the first, and just after the second.
-    Stretch time;
+    TimeStretch time;
     bool has_whole_roll; // which a pid namespace does not have
 } EventLog;
 

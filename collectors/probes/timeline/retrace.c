@@ -42,9 +42,10 @@ typedef struct Retracing {
     int64_t now_nanoseconds;
 } Retracing;
 
-static Stretch within_timeline(const Retracing *tracing, int64_t start, int64_t end)
+static TimeStretch within_timeline(const Retracing *tracing, int64_t start, int64_t end)
 {
-    return stretch_within((Stretch){start, end}, (Stretch){0, tracing->schedule.nanoseconds});
+    return stretch_within((TimeStretch){start, end},
+                          (TimeStretch){0, tracing->schedule.nanoseconds});
 }
 
 static bool is_now_in_timeline(const Retracing *tracing)
@@ -54,7 +55,7 @@ static bool is_now_in_timeline(const Retracing *tracing)
 
 static void add_slice(Retracing *tracing, size_t cpu, ActorId actor, int64_t start, int64_t end)
 {
-    const Stretch time = within_timeline(tracing, start, end);
+    const TimeStretch time = within_timeline(tracing, start, end);
     if (actor != ACTOR_IDLE && stretch_nanoseconds(time) > 0) {
         ARRAY_PUSH(&tracing->schedule.cpus.items[cpu].slices, (CpuSlice){time, actor});
         tracing->schedule.actors.items[actor].on_cpu_nanoseconds += stretch_nanoseconds(time);
@@ -66,15 +67,15 @@ static void set_throttled(Retracing *tracing, const SchedulerChange *change)
     KeyMap *all = &tracing->schedule.throttlings;
     const Key key = {change->cpu, change->group};
     const bool is_throttled = (change->flags & CHANGE_IS_THROTTLED) != 0;
-    Stretches *stretches =
+    TimeStretches *stretches =
         is_throttled ? key_map_get_or_add(all, key, sizeof *stretches) : key_map_get(all, key);
     if (stretches == NULL) {
         return;
     }
-    Stretch *last = stretches->count > 0 ? &stretches->items[stretches->count - 1] : NULL;
+    TimeStretch *last = stretches->count > 0 ? &stretches->items[stretches->count - 1] : NULL;
     const bool is_open = last != NULL && last->end_nanoseconds == still_open;
     if (is_throttled && !is_open) {
-        ARRAY_PUSH(stretches, (Stretch){tracing->now_nanoseconds, still_open});
+        ARRAY_PUSH(stretches, (TimeStretch){tracing->now_nanoseconds, still_open});
     } else if (!is_throttled && is_open) {
         last->end_nanoseconds = tracing->now_nanoseconds;
     }

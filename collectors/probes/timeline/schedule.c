@@ -7,7 +7,7 @@
 
 static void free_stretches(void *stretches)
 {
-    free(((Stretches *)stretches)->items);
+    free(((TimeStretches *)stretches)->items);
     free(stretches);
 }
 
@@ -24,15 +24,15 @@ void schedule_free(Schedule *schedule)
     *schedule = (Schedule){};
 }
 
-Stretch stretch_within(Stretch stretch, Stretch bounds)
+TimeStretch stretch_within(TimeStretch stretch, TimeStretch bounds)
 {
-    return (Stretch){MAX(stretch.start_nanoseconds, bounds.start_nanoseconds),
-                     MIN(stretch.end_nanoseconds, bounds.end_nanoseconds)};
+    return (TimeStretch){MAX(stretch.start_nanoseconds, bounds.start_nanoseconds),
+                         MIN(stretch.end_nanoseconds, bounds.end_nanoseconds)};
 }
 
 static bool has_ended_by(const void *stretch, const void *nanoseconds)
 {
-    return ((const Stretch *)stretch)->end_nanoseconds <= *(const int64_t *)nanoseconds;
+    return ((const TimeStretch *)stretch)->end_nanoseconds <= *(const int64_t *)nanoseconds;
 }
 
 size_t stretch_first_after(const void *items, size_t count, size_t item_bytes, int64_t nanoseconds)
@@ -40,16 +40,16 @@ size_t stretch_first_after(const void *items, size_t count, size_t item_bytes, i
     return count_before(items, count, item_bytes, &nanoseconds, has_ended_by);
 }
 
-static void visit_leg(const WaitLeg *leg, const Stretches *throttled,
+static void visit_leg(const WaitLeg *leg, const TimeStretches *throttled,
                       void (*visit)(const WaitPart *, void *), void *context)
 {
-    Stretch rest = leg->time;
-    size_t next = stretch_first_after(throttled->items, throttled->count, sizeof(Stretch),
+    TimeStretch rest = leg->time;
+    size_t next = stretch_first_after(throttled->items, throttled->count, sizeof(TimeStretch),
                                       rest.start_nanoseconds);
     while (stretch_nanoseconds(rest) > 0) {
         WaitPart part = {rest, leg->cpu};
         if (next < throttled->count) {
-            const Stretch held = throttled->items[next];
+            const TimeStretch held = throttled->items[next];
             part.is_throttled = held.start_nanoseconds <= rest.start_nanoseconds;
             const int64_t change =
                 part.is_throttled ? held.end_nanoseconds : held.start_nanoseconds;
@@ -68,8 +68,8 @@ void schedule_visit_wait(const Schedule *schedule, const CpuWait *wait,
 {
     for (size_t index = 0; index < wait->leg_count; index++) {
         const WaitLeg *leg = &schedule->legs.items[wait->first_leg + index];
-        const Stretches *throttled =
+        const TimeStretches *throttled =
             key_map_get(&schedule->throttlings, (Key){leg->cpu, leg->group});
-        visit_leg(leg, throttled != NULL ? throttled : &(Stretches){}, visit, context);
+        visit_leg(leg, throttled != NULL ? throttled : &(TimeStretches){}, visit, context);
     }
 }

@@ -4,12 +4,12 @@
 #include "base/allocate.h"
 #include "base/key_map.h"
 
-typedef struct Stretch {
+typedef struct TimeStretch {
     int64_t start_nanoseconds;
     int64_t end_nanoseconds;
-} Stretch;
+} TimeStretch;
 
-typedef ARRAY_OF(Stretch) Stretches;
+typedef ARRAY_OF(TimeStretch) TimeStretches;
 
 // An index among the actors.
 typedef uint32_t ActorId;
@@ -31,7 +31,7 @@ typedef ARRAY_OF(Actor) Actors;
 
 // One turn on a CPU, or with ACTOR_UNKNOWN a gap.
 typedef struct CpuSlice {
-    Stretch time;
+    TimeStretch time;
     ActorId actor;
 } CpuSlice;
 
@@ -49,13 +49,13 @@ typedef enum WaitOrigin {
 
 // The part of a wait that is spent in one CPU's queue.
 typedef struct WaitLeg {
-    Stretch time;
+    TimeStretch time;
     uint32_t cpu;
     uint32_t group;
 } WaitLeg;
 
 typedef struct CpuWait {
-    Stretch time;
+    TimeStretch time;
     ActorId actor;
     ActorId waker; // after a wake-up or a fork
     uint32_t first_leg;
@@ -71,21 +71,21 @@ typedef struct Schedule {
     ARRAY_OF(CpuHistory) cpus; // by their numbers
     ARRAY_OF(CpuWait) waits;   // the target's, the longest first
     ARRAY_OF(WaitLeg) legs;
-    KeyMap throttlings; // from a CPU and a group to Stretches, in order
+    KeyMap throttlings; // from a CPU and a group to TimeStretches, in order
     uint64_t switches;
     uint64_t unreported_events; // that must have happened, by the turns of the threads
 } Schedule;
 
 void schedule_free(Schedule *schedule);
 
-static inline int64_t stretch_nanoseconds(Stretch stretch)
+static inline int64_t stretch_nanoseconds(TimeStretch stretch)
 {
     return stretch.end_nanoseconds - stretch.start_nanoseconds;
 }
 
 // Its length is not positive where they do not meet.
-Stretch stretch_within(Stretch stretch, Stretch bounds);
-// The index of the first that ends after this time, among items that begin with a Stretch.
+TimeStretch stretch_within(TimeStretch stretch, TimeStretch bounds);
+// The index of the first that ends after this time, among items that begin with a TimeStretch.
 size_t stretch_first_after(const void *items, size_t count, size_t item_bytes, int64_t nanoseconds);
 
 static inline bool cpu_wait_has_waker(const CpuWait *wait)
@@ -94,7 +94,7 @@ static inline bool cpu_wait_has_waker(const CpuWait *wait)
 }
 
 typedef struct WaitPart {
-    Stretch time;
+    TimeStretch time;
     uint32_t cpu;
     bool is_throttled;
 } WaitPart;

@@ -9,7 +9,7 @@ typedef enum MarkKind { MARK_RUN, MARK_GAP, MARK_WAIT, MARK_THROTTLED, MARK_KIND
 
 // One spell, or several short ones that lie close together.
 typedef struct LaneMark {
-    Stretch time;
+    TimeStretch time;
     ActorId actor; // of the longest
     uint8_t
         density; // 0 for one spell; otherwise how much of the time they fill, up to DENSITY_STEPS

@@ -53,7 +53,7 @@ static void append_microseconds(Buffer *out, const char *key, int64_t nanosecond
 }
 
 // Its arguments follow.
-static void begin_slice(TraceWriter *writer, TraceTrack track, const char *name, Stretch time)
+static void begin_slice(TraceWriter *writer, TraceTrack track, const char *name, TimeStretch time)
 {
     begin_event(writer, 'X', track, name);
     append_microseconds(writer->out, "ts", time.start_nanoseconds);
