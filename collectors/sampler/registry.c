@@ -49,7 +49,9 @@
     COLLECTOR(swaps) \
     COLLECTOR(frequency) \
     COLLECTOR(numa) \
-    COLLECTOR(sensors)
+    COLLECTOR(sensors) \
+    COLLECTOR(ecc) \
+    COLLECTOR(gpus)
 // clang-format on
 
 #define DECLARATION(name) extern const Collector name##_collector;

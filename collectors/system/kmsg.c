@@ -5,6 +5,7 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/system/stopped_filesystems.h"
 #include "tables/kernel_message.h"
+#include "tables/kernel_trouble.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -22,6 +23,7 @@ enum {
 
 // Each class keeps its own latest messages, so that a long report pushes out no error.
 typedef enum MessageClass {
+    CLASS_NAMED_TROUBLES,
     CLASS_GRAVE_ERRORS,
     CLASS_FAILED_REQUESTS,
     CLASS_PATHS,
@@ -89,18 +91,6 @@ static Span unescaped(Buffer *buffer, Span text)
     return buffer_span(buffer);
 }
 
-// What stands between the first `opening` and the next `closing`. Empty if either is missing.
-static Span between(const char *text, const char *opening, const char *closing)
-{
-    const char *start = strstr(text, opening);
-    const char *end = start != NULL ? strstr(start + strlen(opening), closing) : NULL;
-    if (end == NULL) {
-        return span_of("");
-    }
-    start += strlen(opening);
-    return (Span){start, (size_t)(end - start)};
-}
-
 // A report runs from "invoked oom-killer" to "Killed process", and names the cgroup on the way.
 static void follow_oom_report(KernelLog *log, const LogRecord *record, const char *text)
 {
@@ -108,7 +98,7 @@ static void follow_oom_report(KernelLog *log, const LogRecord *record, const cha
         log->report_end_microseconds = record->microseconds + MAX_REPORT_MICROSECONDS;
         log->oom_cgroup.length = 0;
     } else if (span_starts_with(record->text, "oom-kill:")) {
-        const Span cgroup = between(text, ",oom_memcg=", ",task_memcg=");
+        const Span cgroup = span_between(text, ",oom_memcg=", ",task_memcg=");
         log->oom_cgroup.length = 0;
         buffer_append(&log->oom_cgroup, cgroup.bytes, cgroup.length);
     }
@@ -118,7 +108,7 @@ static void follow_oom_report(KernelLog *log, const LogRecord *record, const cha
 // it but not this line, so a cgroup is named only for the kill that the report was about.
 static bool note_victim(KernelLog *log, Row *row, const char *text)
 {
-    Span victim = between(text, "Killed process ", ") total-vm:");
+    Span victim = span_between(text, "Killed process ", ") total-vm:");
     uint64_t pid = 0;
     if (!span_take_unsigned(&victim, &pid) || !span_take_prefix(&victim, " (")) {
         return false;
@@ -137,6 +127,9 @@ static MessageClass classify(KernelLog *log, const LogRecord *record, Row *row, 
 {
     if (note_victim(log, row, text)) {
         return CLASS_OOM_KILLS;
+    }
+    if (kernel_trouble_in(text) != TROUBLE_NONE) {
+        return CLASS_NAMED_TROUBLES;
     }
     if (record->priority < LOG_ERR) {
         return CLASS_GRAVE_ERRORS;

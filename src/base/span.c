@@ -72,6 +72,17 @@ bool span_copy(Span span, char *text, size_t capacity)
     return length > 0;
 }
 
+Span span_between(const char *text, const char *opening, const char *closing)
+{
+    const char *start = strstr(text, opening);
+    if (start == NULL) {
+        return span_of("");
+    }
+    start += strlen(opening);
+    const char *end = *closing != '\0' ? strstr(start, closing) : strchr(start, '\0');
+    return end != NULL ? (Span){start, (size_t)(end - start)} : span_of("");
+}
+
 bool span_lists(Span list, char separator, const char *item)
 {
     for (Span piece; span_take_until(&list, separator, &piece);) {

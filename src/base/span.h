@@ -31,6 +31,9 @@ bool span_ends_with(Span span, const char *suffix);
 Span span_trim(Span span);
 // Copies it with a NUL. False, and empty, where it is empty or does not fit.
 bool span_copy(Span span, char *text, size_t capacity);
+// What stands between the first `opening` and the next `closing`, or the end if that is "". Empty
+// if either is missing.
+Span span_between(const char *text, const char *opening, const char *closing);
 // Whether `item` is one of the pieces between separators.
 bool span_lists(Span list, char separator, const char *item);
 

@@ -98,9 +98,14 @@ Bucket recent_values(const Inquiry *inquiry, const Reading *row, const Field *fi
     return values;
 }
 
-const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading)
+const Reading *reading_over(const Inquiry *inquiry, const Reading *reading, double seconds)
 {
     const Reading *found =
-        sample_find(recent_period(inquiry), reading->now->type, reading->now->key);
+        sample_find(last_period(inquiry, seconds), reading->now->type, reading->now->key);
     return found != NULL ? found : reading;
+}
+
+const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading)
+{
+    return reading_over(inquiry, reading, inquiry->limit->recent_seconds);
 }

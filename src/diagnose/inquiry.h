@@ -72,5 +72,6 @@ const Sample *recent_period(const Inquiry *inquiry);
 Series recent_series(const Inquiry *inquiry, const Reading *row, const Field *field);
 // Its mean, lowest and highest.
 Bucket recent_values(const Inquiry *inquiry, const Reading *row, const Field *field);
-// The same row over the recent past.
+// The same row over the last `seconds`, and over the recent past.
+const Reading *reading_over(const Inquiry *inquiry, const Reading *reading, double seconds);
 const Reading *recent_reading(const Inquiry *inquiry, const Reading *reading);

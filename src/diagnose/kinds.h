@@ -29,10 +29,17 @@ typedef enum KindTrait {
 #define FINDING_KINDS(KIND) \
     /* The user's own, which belongs to no step. */ \
     KIND(CHECK_CONDITION,     "check.condition",     STEP_COUNT,      "overview", PER_SUBJECT) \
+    KIND(MEMORY_ECC,          "memory.ecc",          STEP_MEMORY,     "memory",  PER_SUBJECT | EVENT) \
+    KIND(KERNEL_MACHINE_CHECK, "kernel.machine_check", STEP_KERNEL,   "60s",     EVENT) \
+    KIND(KERNEL_OOPS,         "kernel.oops",         STEP_KERNEL,     "60s",     EVENT) \
+    KIND(KERNEL_LOCKUP,       "kernel.lockup",       STEP_KERNEL,     "cpu",     EVENT) \
+    KIND(GPU_ERRORS,          "gpu.errors",          STEP_OVERVIEW,   "gpu",     PER_SUBJECT | EVENT) \
+    KIND(DISK_RESET,          "disk.reset",          STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
     KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  PER_SUBJECT | EVENT) \
     KIND(DISK_ERRORS,         "disk.errors",         STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
     KIND(FS_FAILED,           "fs.failed",           STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(FS_HUNG,             "fs.hung",             STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(MEMORY_SWAP_FULL,    "memory.swap_full",    STEP_MEMORY,     "memory",  0) \
     KIND(MEMORY_SWAPPING,     "memory.swapping",     STEP_MEMORY,     "memory",  0) \
     KIND(MEMORY_THRASHING,    "memory.thrashing",    STEP_MEMORY,     "memory",  PER_SUBJECT) \
     KIND(MEMORY_STALLS,       "memory.stalls",       STEP_MEMORY,     "memory",  PER_SUBJECT) \
@@ -58,6 +65,9 @@ typedef enum KindTrait {
     KIND(DISK_SATURATED,      "disk.saturated",      STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(DISK_SLOW_SYNCS,     "disk.slow_syncs",     STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(TASK_BLOCKED,        "task.blocked",        STEP_LOAD,       "threads", 0) \
+    KIND(KERNEL_HUNG_TASK,    "kernel.hung_task",    STEP_KERNEL,     "threads", EVENT) \
+    KIND(NET_FLAPPING,        "net.flapping",        STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(NET_DEGRADED,        "net.degraded",        STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_ERRORS,          "net.errors",          STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_DROPS,           "net.drops",           STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_SATURATED,       "net.saturated",       STEP_INTERFACES, "network", PER_SUBJECT) \
@@ -79,6 +89,9 @@ typedef enum KindTrait {
     KIND(CPU_BURSTS,          "cpu.bursts",          STEP_LOAD,       "cpu",     0) \
     KIND(CPU_KERNEL_TIME,     "cpu.kernel_time",     STEP_OVERALL,    "cpu",     0) \
     KIND(CPU_SATURATED,       "cpu.saturated",       STEP_LOAD,       "cpu",     0) \
+    KIND(GPU_MEMORY_FULL,     "gpu.memory_full",     STEP_OVERVIEW,   "gpu",     PER_SUBJECT) \
+    KIND(GPU_THROTTLED,       "gpu.throttled",       STEP_OVERVIEW,   "gpu",     PER_SUBJECT) \
+    KIND(GPU_STARVED,         "gpu.starved",         STEP_OVERVIEW,   "gpu",     PER_SUBJECT) \
     KIND(KERNEL_ERRORS,       "kernel.errors",       STEP_KERNEL,     "60s",     EVENT) \
     KIND(TASK_ZOMBIES,        "task.zombies",        STEP_OVERVIEW,   "overview", 0) \
     KIND(CPU_HOT_THREAD,      "cpu.hot_thread",      STEP_PROCESSES,  "threads", 0)

@@ -79,6 +79,10 @@
     THRESHOLD(critical_loss_pct, 25, UNIT_PERCENT, "Losing this part of the packets is critical.") \
     THRESHOLD(failed_connects, 3, UNIT_COUNT, "Connects to one peer that fail within search_seconds; one that waits counts twice.") \
     \
+    THRESHOLD(gpu_memory_used_pct, 95, UNIT_PERCENT, "A GPU's memory in use, for a warning.") \
+    THRESHOLD(gpu_idle_pct, 70, UNIT_PERCENT, "A GPU with no work for this part of the time is starved if its process is held up.") \
+    THRESHOLD(corrected_errors, 10, UNIT_COUNT, "Memory errors that ECC corrects within event_hold_seconds, for a warning.") \
+    \
     THRESHOLD(blocked_seconds, 2, UNIT_SECONDS, "Time in state D without running, for a warning.") \
     THRESHOLD(critical_blocked_seconds, 120, UNIT_SECONDS, "The same, to be critical.") \
     THRESHOLD(holdup_seconds, 2, UNIT_SECONDS, "Time for which a lock, pipe or server must keep others waiting.") \

@@ -46,6 +46,11 @@ void draft_set_read_time(Draft *draft, int64_t uptime_nanoseconds)
     draft->read_nanoseconds = uptime_nanoseconds;
 }
 
+int64_t draft_read_time(const Draft *draft, const TableType *type)
+{
+    return draft->tables[type->id].read_nanoseconds;
+}
+
 static DraftTable *begin(Draft *draft, const TableType *type, Mode mode)
 {
     DraftTable *table = &draft->tables[type->id];

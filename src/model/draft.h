@@ -16,6 +16,8 @@ Snapshot *draft_finish(Draft *draft);
 
 // The read time of the tables that are begun from now on. At first it is the moment's uptime.
 void draft_set_read_time(Draft *draft, int64_t uptime_nanoseconds);
+// That of a table which has been begun.
+int64_t draft_read_time(const Draft *draft, const TableType *type);
 
 // Begins a table afresh, so that it is there even with no rows. Does nothing once begun.
 void draft_begin(Draft *draft, const TableType *type);

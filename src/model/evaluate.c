@@ -80,6 +80,14 @@ double time_since(const Reading *reading, const Field *field)
     return at_least_zero(now - reading_current(reading, field->of.columns[0]));
 }
 
+double power_drawn(const Reading *reading, const Field *field)
+{
+    const ColumnId energy = field->of.columns[1];
+    return row_knows(reading->now, energy)
+               ? divide(reading_delta(reading, energy), reading->seconds)
+               : reading_current(reading, field->of.columns[0]);
+}
+
 double reading_change(const Reading *reading, ColumnId column)
 {
     reading = holder_of(reading, column);

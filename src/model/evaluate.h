@@ -40,6 +40,8 @@ const char *reading_choice(const Reading *reading, ColumnId column, const char *
 
 // A formula: the time since the uptime in the field's OF(...).
 double time_since(const Reading *reading, const Field *field);
+// Another: the first column of its OF(...) is a power, and the second an energy to use instead.
+double power_drawn(const Reading *reading, const Field *field);
 
 // A counter's rise in its raw unit. False when unknown.
 bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta);

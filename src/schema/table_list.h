@@ -33,6 +33,9 @@
     TABLE(swap)           \
     TABLE(numa)           \
     TABLE(sensor)         \
+    TABLE(ecc)            \
+    TABLE(gpu)            \
+    TABLE(gpu_user)       \
     TABLE(limits)         \
     TABLE(limit)          \
     TABLE(limit_holder)   \

@@ -3,13 +3,6 @@
 #include "model/evaluate.h"
 #include "tables/define.h"
 
-static double power(const Reading *reading, const Field *)
-{
-    return row_knows(reading->now, SENSOR_ENERGY)
-               ? divide(reading_delta(reading, SENSOR_ENERGY), reading->seconds)
-               : reading_current(reading, SENSOR_POWER);
-}
-
 // An energy counter wraps at a value of its own; that interval has no power.
 DEFINE_TABLE(sensor, SENSOR_COLUMNS, SENSOR_FIELDS,
              .help = "Temperatures, fans and power, under the kernel's labels.",

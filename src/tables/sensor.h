@@ -28,7 +28,7 @@
     FIELD(sensor, fan_rpm, "RPM", UNIT_COUNT, "A fan's revolutions per minute.", \
           CURRENT(SENSOR_FAN), .priority = 2) \
     FIELD(sensor, power_watts, "POWER", UNIT_WATTS, "The power drawn.", \
-          FORMULA(power), .priority = 2)
+          FORMULA(power_drawn), OF(SENSOR_POWER, SENSOR_ENERGY), .priority = 2)
 // clang-format on
 
 DECLARE_TABLE(sensor, SENSOR_COLUMNS, SENSOR_FIELDS);

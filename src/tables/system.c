@@ -5,6 +5,7 @@
 #include "tables/cpu.h"
 #include "tables/define.h"
 #include "tables/disk.h"
+#include "tables/gpu.h"
 #include "tables/net.h"
 #include "tables/softnet.h"
 #include "tables/task.h"

@@ -125,6 +125,10 @@
     FIELD(system, disk_errors, "DISKERR", UNIT_COUNT, "New errors on the disks that count them.", \
           FORMULA(all_disk_errors), .over = &disk_errors, .role = USE_ERRORS, .source = DISK_ERROR_SOURCE) \
     \
+    FIELD(system, busiest_gpu_pct, "MAXGPU%", UNIT_PERCENT, "The busy share of the busiest GPU.", \
+          PEAK_OF(gpu_busy_pct), .role = USE_UTILIZATION) \
+    FIELD(system, fullest_gpu_pct, "MAXGPUMEM%", UNIT_PERCENT, "The share of memory in use on the fullest GPU.", \
+          PEAK_OF(gpu_memory_pct), .role = USE_UTILIZATION) \
     FIELD(system, busiest_link_pct, "MAXLINK%", UNIT_PERCENT, "The use of the busiest link whose speed is known.", \
           PEAK_OF(net_busy_pct), .role = USE_UTILIZATION) \
     FIELD(system, net_rx_bytes_per_s, "RX/s", UNIT_BYTES_PER_SECOND, "Received from outside, counted once.", \

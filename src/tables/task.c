@@ -4,6 +4,7 @@
 #include "model/evaluate.h"
 #include "model/sample.h"
 #include "tables/define.h"
+#include "tables/gpu.h"
 #include "tables/memory.h"
 
 #include <sys/wait.h>
@@ -104,6 +105,35 @@ static double own_memory(const Reading *reading, const Field *)
 static double resident_growth(const Reading *reading, const Field *)
 {
     return divide(at_least_zero(reading_change(reading, TASK_RESIDENT)), reading->seconds);
+}
+
+// One that is not listed uses none, if the lists are complete.
+static double of_gpus(const Reading *reading, double listed)
+{
+    if (reading_current(reading, TASK_GPUS) > 0) {
+        return listed;
+    }
+    const Readings *gpus = sample_table(reading->sample, &gpu_table);
+    double amount = NAN;
+    for (size_t index = 0; index < gpus->count; index++) {
+        const Reading *gpu = &gpus->items[index];
+        if (row_number(gpu->now, GPU_KNOWS_USERS) != 0) {
+            amount = 0;
+        } else if (row_number(gpu->now, GPU_ASLEEP) == 0) {
+            return NAN;
+        }
+    }
+    return amount;
+}
+
+static double gpu_share(const Reading *reading, const Field *)
+{
+    return of_gpus(reading, divide(reading_delta(reading, TASK_GPU_TIME), reading->seconds));
+}
+
+static double gpu_memory(const Reading *reading, const Field *)
+{
+    return of_gpus(reading, reading_current(reading, TASK_GPU_MEMORY));
 }
 
 static double shell_status(const Reading *reading, const Field *)

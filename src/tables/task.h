@@ -68,6 +68,10 @@
     /* Counted only while they are wanted. */ \
     COLUMN(TASK_TCP_RECEIVED,         "tcp_received",         COUNTER, RAW_BYTES) \
     COLUMN(TASK_TCP_SENT,             "tcp_sent",             COUNTER, RAW_BYTES) \
+    /* Only those that use a GPU hold these. */ \
+    COLUMN(TASK_GPUS,                 "gpus",                 GAUGE,   RAW_PLAIN) \
+    COLUMN(TASK_GPU_TIME,             "gpu_time",             COUNTER, RAW_MICROSECONDS) \
+    COLUMN(TASK_GPU_MEMORY,           "gpu_memory",           GAUGE,   RAW_BYTES) \
     /* As wait() gives it. */ \
     COLUMN(TASK_EXIT_STATUS,          "exit_status",          LABEL,   RAW_PLAIN) \
     COLUMN(TASK_EXITS,                "exits",                GAUGE,   RAW_PLAIN) \
@@ -171,6 +175,10 @@
           RATE(TASK_TCP_SENT), .needs = DETAIL_TASK_TRAFFIC, .source = "sock_diag") \
     FIELD(task, tcp_bytes_per_s, "TCP/s", UNIT_BYTES_PER_SECOND, "TCP data in both directions.", \
           RATE(TASK_TCP_RECEIVED, TASK_TCP_SENT), .needs = DETAIL_TASK_TRAFFIC, .source = "sock_diag") \
+    FIELD(task, gpu_pct, "GPU%", UNIT_PERCENT, "Time in which GPUs worked for the process; 100 is one GPU.", \
+          FORMULA(gpu_share), OF(TASK_GPU_TIME), .over = &gpu_busy_pct, .source = TASK_GPU_SOURCE) \
+    FIELD(task, gpu_memory_bytes, "GPUMEM", UNIT_BYTES, "The memory that the process holds on GPUs.", \
+          FORMULA(gpu_memory), .over = &gpu_busy_pct, .source = TASK_GPU_SOURCE) \
     FIELD(task, block_delay_pct, "IOWAIT%", UNIT_PERCENT, "Time spent waiting for block I/O.", \
           FORMULA(wait_share), OF(TASK_BLOCK_DELAY), .role = USE_SATURATION, .source = TASK_DELAY_SOURCE) \
     FIELD(task, swapin_delay_pct, "SWAPIN%", UNIT_PERCENT, "Time spent waiting for pages from swap.", \
@@ -221,6 +229,7 @@
 #define TASK_IO_SOURCE "taskstats, /proc/PID/task/TID/io"
 #define TASK_DELAY_SOURCE "taskstats, with kernel.task_delayacct=1"
 #define TASK_CONTAINER_SOURCE "the runtime's files"
+#define TASK_GPU_SOURCE "/proc/PID/fdinfo, NVML"
 #define TASK_EXIT_SOURCE "taskstats exit records"
 
 DECLARE_TABLE(task, TASK_COLUMNS, TASK_FIELDS);

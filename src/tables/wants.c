@@ -3,6 +3,7 @@
 #include "tables/cgroup.h"
 #include "tables/cpu.h"
 #include "tables/filesystem.h"
+#include "tables/gpu.h"
 #include "tables/holdup.h"
 #include "tables/kernel_message.h"
 #include "tables/limit.h"
@@ -89,6 +90,9 @@ static TableSet implied_tables(const Wants *wants)
     }
     if (wants_detail(wants, DETAIL_TASK_TRAFFIC)) {
         tables |= table_bit(&tcp_traffic_table);
+    }
+    if ((wants->tables & (table_bit(&gpu_table) | table_bit(&gpu_user_table))) != 0) {
+        tables |= table_bit(&process_table);
     }
     if ((wants->tables & table_bit(&numa_table)) != 0) {
         tables |= table_bit(&cpu_table);

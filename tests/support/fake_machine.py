@@ -81,6 +81,7 @@ class FakeMachine:
         self.uptime_seconds = 1000.0
         self.load = (0.10, 0.20, 0.30)
         self.files = {}
+        self.more_counters = []  # For files that are given as functions, which return the text.
         self.links = {}  # Symbolic links: their targets by path.
         self.cpus = [CpuTicks(CPU_NAMES, user=4000, system=1000, idle=95000)
                      for _ in range(cpu_count)]
@@ -136,6 +137,7 @@ class FakeMachine:
     def advance(self, seconds=1):
         self.uptime_seconds += seconds
         counters = [*self.cpus, self.stat, self.meminfo, self.vmstat, *self.network.counters()]
+        counters += self.more_counters
         for group in (self.pressure, self.interrupts, self.softirqs, self.disks):
             counters += group.values()
         for owner in (*self.processes.values(), *self._other_networks.values()):
@@ -147,7 +149,8 @@ class FakeMachine:
         """Writes the machine as it is now into a new root, and returns that."""
         self._snapshot_count += 1
         root = self._folder / f"root{self._snapshot_count}"
-        write_files(root, {**self._usual_files(), **self.files})
+        files = {name: text() if callable(text) else text for name, text in self.files.items()}
+        write_files(root, {**self._usual_files(), **files})
         for name, target in self.links.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).symlink_to(target)

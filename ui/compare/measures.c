@@ -2,7 +2,9 @@
 
 #include "tables/cgroup.h"
 #include "tables/disk.h"
+#include "tables/ecc.h"
 #include "tables/filesystem.h"
+#include "tables/gpu.h"
 #include "tables/memory.h"
 #include "tables/net.h"
 #include "tables/system.h"
@@ -71,6 +73,16 @@ const Topic all_topics[TOPIC_COUNT] = {
         {&tcp_listen_overflows_per_s,    "TCP accept overflows", 10},
         {&tcp_udp_rx_drops_per_s,        "UDP drops",            100},
     }},
+    {"gpu", &gpu_table, &gpu_name, {
+        {&gpu_busy_pct,                  "busy",                 40},
+        {&gpu_memory_pct,                "memory used",          40},
+        {&gpu_temperature_celsius,       "temperature",          30},
+        {&gpu_errors,                    "errors",               1},
+    }},
+    {"ecc", &ecc_table, &ecc_controller, {
+        {&ecc_corrected_errors,          "corrected errors",     10},
+        {&ecc_uncorrected_errors,        "uncorrected errors",   0.5},
+    }},
     {"limits", &limits_table, NULL, {
         {&limits_files_pct,              "open files, of limit", 50},
         {&limits_pids_pct,               "pids, of limit",       50},
@@ -88,6 +100,7 @@ const Topic all_topics[TOPIC_COUNT] = {
         {&task_read_bytes_per_s,         "reads",                30 * MIB},
         {&task_write_bytes_per_s,        "writes",               30 * MIB},
         {&task_major_faults_per_s,       "major page faults",    500},
+        {&task_gpu_pct,                  "GPU",                  50},
         {&task_threads,                  "threads",              500},
     }},
 };

@@ -71,7 +71,8 @@ void dashboard_update(Dashboard *dashboard, Area area)
     lay_out(dashboard, area);
     views_update(views, &dashboard->plan, dashboard->body, dashboard->last_line);
     footer_place(&dashboard->footer, views_cover_footer(views) ? (Area){} : dashboard->last_line,
-                 &dashboard->status, dashboard->plan.hint, views_shown_screen(views));
+                 &dashboard->status, dashboard->plan.hint, views_shown_screen(views),
+                 dashboard->scene.sample);
 }
 
 void dashboard_draw(const Dashboard *dashboard)

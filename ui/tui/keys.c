@@ -21,8 +21,13 @@ typedef struct Binding {
 static void show_screen(void *, const Input *input)
 {
     for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
-        if ((*screen)->key == input->key.character) {
+        if ((*screen)->key != input->key.character) {
+            continue;
+        }
+        if (screen_is_offered(*screen, input->scene->sample)) {
             views_show_screen(input->views, *screen);
+        } else {
+            status_say(input->status, STYLE_FAINT, "usetop sees no %s here.", (*screen)->title);
         }
     }
 }
@@ -91,6 +96,7 @@ static void quit(void *state, const Input *input)
 
 static const Action actions[] = {
     {"screen", "1-9", "Go to that screen", show_screen},
+    {"gpu-screen", "v", "The GPUs, if there are any", show_screen},
     {"collectors", "0", "What usetop cannot see", show_collectors},
     {"help", "? h F1", "This list of keys", show_help},
     {"theme", "z", "Next theme", next_theme},

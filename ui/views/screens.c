@@ -4,6 +4,7 @@
 #include "tables/checklist.h"
 #include "tables/cpu.h"
 #include "tables/disk.h"
+#include "tables/gpu.h"
 #include "tables/irq.h"
 #include "tables/memory.h"
 #include "tables/net.h"
@@ -38,6 +39,7 @@ const Screen *const all_screens[] = {
     &irq_screen,
     &threads_screen,
     &cgroups_screen,
+    &gpu_screen,
     NULL,
 };
 
@@ -139,7 +141,24 @@ const Screen cgroups_screen = {
     },
     .task_order = &task_cpu_pct,
 };
+
+const Screen gpu_screen = {
+    "gpu", "GPU", 'v',
+    .tables = {&gpu_table},
+    .task_columns = {
+        {&task_user, 2}, {&task_state, 2}, {&task_gpu_pct, 1}, {&task_gpu_memory_bytes, 1},
+        {&task_cpu_pct, 1}, {&task_run_wait_pct, 3}, {&task_res_bytes, 4},
+        {&task_read_bytes_per_s, 3},
+    },
+    .task_order = &task_gpu_memory_bytes,
+    .needs_rows_of = &gpu_table,
+};
 // clang-format on
+
+bool screen_is_offered(const Screen *screen, const Sample *sample)
+{
+    return screen->needs_rows_of == NULL || sample_table(sample, screen->needs_rows_of)->count > 0;
+}
 
 const char *screen_choice(size_t index)
 {

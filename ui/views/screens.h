@@ -19,7 +19,8 @@ struct Screen {
     bool lists_threads;                      // even without -H
     bool shows_use_summary;                  // of all resources
 
-    const char *short_title; // optional, for a tight footer
+    const char *short_title;        // optional, for a tight footer
+    const TableType *needs_rows_of; // optional, for devices that not every machine has
 };
 
 // In the order of their keys, ending with NULL. The first is the default.
@@ -36,6 +37,9 @@ extern const Screen checklist_screen;
 extern const Screen irq_screen;
 extern const Screen threads_screen;
 extern const Screen cgroups_screen;
+extern const Screen gpu_screen;
+
+bool screen_is_offered(const Screen *screen, const Sample *sample);
 
 // Adds the columns of the screen's task list. `table` is that of processes or of threads.
 void screen_add_task_columns(ShownFields *shown, const Screen *screen, const TableType *table,

@@ -4,6 +4,7 @@
 #include "tables/cpu.h"
 #include "tables/disk.h"
 #include "tables/finding.h"
+#include "tables/gpu.h"
 #include "tables/memory.h"
 #include "tables/net.h"
 #include "tables/softnet.h"
@@ -11,6 +12,12 @@
 #include "tables/tcp.h"
 
 #include <stdio.h>
+
+static void add_words(char phrase[USE_PHRASE_BYTES], const char *words)
+{
+    const size_t length = strlen(phrase);
+    snprintf(phrase + length, USE_PHRASE_BYTES - length, "%s%s", length > 0 ? ", " : "", words);
+}
 
 // Adds "`before`NUMBER`after`" to a phrase, if the number is known.
 static void add_clause(char phrase[USE_PHRASE_BYTES], const char *before, Unit unit, double number,
@@ -114,9 +121,7 @@ static void describe_memory(UseLine *line, const Sample *sample)
     if (swapped > 0) {
         add_clause(line->saturation, "swap ", UNIT_BYTES_PER_SECOND, swapped, "");
     } else if (swapped == 0) {
-        const size_t length = strlen(line->saturation);
-        snprintf(line->saturation + length, USE_PHRASE_BYTES - length, "%sno swapping",
-                 length > 0 ? ", " : "");
+        add_words(line->saturation, "no swapping");
     }
     const double kills = sample_number(sample, &memory_oom_kills);
     set_errors(line, UNIT_COUNT, kills, kills == 1 ? " OOM kill" : " OOM kills");
@@ -182,6 +187,22 @@ static void describe_interrupts(UseLine *line, const Sample *sample)
                " squeezes/s");
 }
 
+static void describe_gpu(UseLine *line, const Sample *sample)
+{
+    const Reading *gpu = alarming_device(line, sample, &gpu_name);
+    gpu = gpu != NULL ? gpu : busiest(sample, &gpu_busy_pct);
+    set_utilization(line, gpu, &gpu_busy_pct);
+    name_device(line, reading_text(gpu, &gpu_name));
+    add_clause(line->saturation, "memory ", UNIT_PERCENT, reading_number(gpu, &gpu_memory_pct), "");
+    const double throttle = reading_current(gpu, GPU_THROTTLE);
+    if (reading_number(gpu, &gpu_asleep) > 0) {
+        add_words(line->saturation, "asleep");
+    } else if (throttle > GPU_THROTTLE_NONE) {
+        add_words(line->saturation, throttle == GPU_THROTTLE_POWER_CAP ? "power cap" : "throttled");
+    }
+    set_errors(line, UNIT_COUNT, sample_peak(sample, &gpu_errors), "");
+}
+
 static const struct {
     const char *name;
     void (*describe)(UseLine *line, const Sample *sample);
@@ -192,6 +213,7 @@ static const struct {
     [RESOURCE_DISK] = {"Disk", describe_disk, {"disk."}},
     [RESOURCE_NETWORK] = {"Network", describe_network, {"net.", "tcp.", "udp."}},
     [RESOURCE_INTERRUPTS] = {"Interrupts", describe_interrupts, {"irq."}},
+    [RESOURCE_GPU] = {"GPU", describe_gpu, {"gpu."}},
 };
 
 static const Reading *alarm_about(const Sample *sample, const char *const prefixes[])
@@ -208,6 +230,11 @@ static const Reading *alarm_about(const Sample *sample, const char *const prefix
         }
     }
     return NULL;
+}
+
+Resource resource_count(const Sample *sample)
+{
+    return sample_table(sample, &gpu_table)->count > 0 ? RESOURCE_COUNT : RESOURCE_GPU;
 }
 
 UseLine use_line(const Sample *sample, Resource resource)
@@ -230,7 +257,7 @@ void use_summary_want(Wants *wants)
 {
     static const TableType *const tables[] = {
         &system_table, &cpu_table, &memory_table,  &disk_table,
-        &net_table,    &tcp_table, &softnet_table,
+        &net_table,    &tcp_table, &softnet_table, &gpu_table,
     };
     for (size_t index = 0; index < LENGTH_OF(tables); index++) {
         wants_add_table(wants, tables[index]);
@@ -240,7 +267,7 @@ void use_summary_want(Wants *wants)
 TableSet use_summary_gaps(const Sample *sample)
 {
     TableSet tables = 0;
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+    for (Resource resource = 0; resource < resource_count(sample); resource++) {
         const UseLine line = use_line(sample, resource);
         if (isnan(line.utilization)) {
             tables |=

@@ -10,6 +10,7 @@ typedef enum Resource {
     RESOURCE_DISK,
     RESOURCE_NETWORK,
     RESOURCE_INTERRUPTS,
+    RESOURCE_GPU,
     RESOURCE_COUNT
 } Resource;
 
@@ -32,6 +33,8 @@ typedef struct UseLine {
     const Reading *alarm;
 } UseLine;
 
+// How many of them, from the first, the machine has.
+Resource resource_count(const Sample *sample);
 UseLine use_line(const Sample *sample, Resource resource);
 void use_summary_want(Wants *wants);
 // The tables behind the lines whose utilization is unknown.

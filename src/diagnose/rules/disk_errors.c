@@ -103,8 +103,7 @@ static void report_logged(const Inquiry *inquiry, const Reading *message, Span d
         KIND_DISK_ERRORS, error == REQUEST_ERROR_DATA ? SEVERITY_CRITICAL : SEVERITY_NOTE, "");
     buffer_append(&finding.subject, device.bytes, device.length);
     buffer_printf(&finding.summary, "%s %s", buffer_string(&finding.subject), sayings[error]);
-    finding.is_logged = true;
-    finding_cite_text(&finding, "the kernel says:", reading_text(message, &kernel_message_text));
+    finding_cite_message(&finding, message);
     if (error == REQUEST_ERROR_PATH) {
         advise_on_paths(inquiry, &finding);
     } else if (error == REQUEST_ERROR_REFUSED) {

@@ -17,13 +17,20 @@ bool message_is_new(const Reading *message)
            sample_has_interval(message->sample);
 }
 
-// The OOM killer's and the disks' messages have findings of their own.
+void finding_cite_message(Finding *finding, const Reading *message)
+{
+    finding->is_logged = true;
+    finding_cite_text(finding, "the kernel says:", reading_text(message, &kernel_message_text));
+}
+
+// The OOM killer's messages, the disks' and those in known words have findings of their own.
 static bool is_new_error(const Reading *message)
 {
     return row_signed(message->now, KERNEL_MESSAGE_LEVEL) <= LOG_ERR && message_is_new(message) &&
            row_number(message->now, KERNEL_MESSAGE_OOM_REPORT) == 0 &&
            !row_knows(message->now, KERNEL_MESSAGE_VICTIM_PID) &&
-           message_failed_device(message).length == 0 && !accompanies_harmless_error(message);
+           message_failed_device(message).length == 0 && !accompanies_harmless_error(message) &&
+           !belongs_to_named_trouble(message);
 }
 
 void judge_kernel(const Inquiry *inquiry)

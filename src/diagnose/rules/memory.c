@@ -37,6 +37,34 @@ static void judge_machine_shortage(const Inquiry *inquiry)
     finding_report(inquiry, &finding);
 }
 
+// Full swap does no harm while there is memory to spare: it holds pages that nobody uses.
+static void judge_swap_space(const Inquiry *inquiry)
+{
+    const Thresholds *limit = inquiry->limit;
+    const Reading *memory = sample_only(inquiry->latest, &memory_table);
+    const double total = reading_number(memory, &memory_swap_total_bytes);
+    const double used_pct = 100 * divide(reading_number(memory, &memory_swap_used_bytes), total);
+    const double left = reading_number(memory, &memory_available_bytes);
+    const double left_pct = 100 * divide(left, ordinary_memory_bytes(memory));
+    if (!(used_pct >= limit->limit_used_pct) || left >= limit->memory_ample_bytes ||
+        !reaches(inquiry, KIND_MEMORY_SWAP_FULL, limit->memory_available_pct, left_pct)) {
+        return;
+    }
+    Finding finding =
+        finding_begin(KIND_MEMORY_SWAP_FULL,
+                      severity_if(left_pct < limit->memory_critical_available_pct), "swap");
+    buffer_printf(
+        &finding.summary,
+        "Swap is nearly full while memory is short: %s of its %s is free, and %s of memory.",
+        FIGURE(memory, memory_swap_free_bytes), QUANTITY(UNIT_BYTES, total),
+        QUANTITY(UNIT_BYTES, left));
+    blame_for_memory(inquiry, &finding, memory_use_of(inquiry->latest, NULL, false));
+    finding_cite_number(&finding, "swap in use", UNIT_PERCENT, used_pct);
+    finding_cite_number(&finding, "memory available", UNIT_PERCENT, left_pct);
+    finding_advise(&finding, "Free some memory or add swap: the OOM killer is next.");
+    finding_report(inquiry, &finding);
+}
+
 static void judge_cgroup_shortage(const Inquiry *inquiry, const Reading *cgroup)
 {
     const MemoryUse use = memory_use_of(inquiry->latest, cgroup, false);
@@ -61,6 +89,7 @@ static void judge_cgroup_shortage(const Inquiry *inquiry, const Reading *cgroup)
 void judge_memory(const Inquiry *inquiry)
 {
     judge_machine_shortage(inquiry);
+    judge_swap_space(inquiry);
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
     for (size_t index = 0; index < cgroups->count; index++) {
         if (row_knows(cgroups->items[index].now, CGROUP_MEMORY_LIMIT)) {

@@ -65,8 +65,7 @@ static void report_failure(const Inquiry *inquiry, const Reading *filesystem)
                       is_sure ? "" : ", probably");
     }
     finding_cite(&finding, "errors on its record", filesystem, &filesystem_errors_ever);
-    finding_advise(&finding, "Find the cause in dmesg, and check the device. Then unmount it, "
-                             "repair it (fsck, xfs_repair, btrfs check) and mount it again.");
+    finding_advise(&finding, ADVICE_REPAIR_FILESYSTEM);
     finding_report(inquiry, &finding);
 }
 

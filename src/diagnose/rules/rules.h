@@ -4,6 +4,7 @@
 #include "diagnose/cgroups.h"
 #include "diagnose/culprits/blame.h"
 #include "diagnose/culprits/short_lived.h"
+#include "tables/kernel_trouble.h"
 
 void judge_cpu(const Inquiry *inquiry);
 void judge_memory(const Inquiry *inquiry);
@@ -25,9 +26,24 @@ void judge_tasks(const Inquiry *inquiry);
 void judge_limits(const Inquiry *inquiry);
 void judge_conditions(const Inquiry *inquiry);
 void judge_kernel(const Inquiry *inquiry);
+void judge_logged_troubles(const Inquiry *inquiry);
+void judge_ecc(const Inquiry *inquiry);
+void judge_gpus(const Inquiry *inquiry);
 
 // Whether a kernel message was logged in the sample's interval, and so is news.
 bool message_is_new(const Reading *message);
+// TROUBLE_NONE for one that is not.
+KernelTrouble new_trouble_in(const Reading *message);
+// Whether it tells of such a trouble, or is a further line of that report.
+bool belongs_to_named_trouble(const Reading *message);
+// Adds it to the evidence.
+void finding_cite_message(Finding *finding, const Reading *message);
+
+// For errors in the memory of the machine or of a GPU, counted over event_hold_seconds.
+Severity ecc_severity(const Inquiry *inquiry, double corrected, double uncorrected);
+void append_ecc_counts(Buffer *out, const Reading *period, const Field *corrected,
+                       const Field *uncorrected);
+
 // Whether a rise has been steady for long enough to go by.
 bool growth_has_lasted(const Inquiry *inquiry, const Growing *growing);
 // With its cache, and by a limit of its own.
@@ -38,3 +54,6 @@ constexpr double ANY_IO_STALL_PCT = 5;
 
 #define ADVICE_RAISE_MEMORY_LIMIT \
     "Raise the limit (memory.max, MemoryMax= or the container's), or make the program use less."
+#define ADVICE_REPAIR_FILESYSTEM                                                        \
+    "Find the cause in dmesg, and check the device. Then unmount it, repair it (fsck, " \
+    "xfs_repair, btrfs check) and mount it again."

@@ -5,7 +5,7 @@
 #include "time/rollup.h"
 
 enum {
-    CHART_COUNT = 13,
+    CHART_COUNT = 14,
     MAX_SHOWN_LINES = 6,
     // Who leads is known only at the end, so many more are followed than are drawn.
     MAX_FOLLOWED_LINES = 48,
@@ -23,6 +23,7 @@ typedef struct ChartPlan {
     const Field *leaders_by;
     double least_top;    // of its scale, so that next to nothing looks like it
     const char *screens; // it marks the findings that lead to these
+    bool is_optional;    // it is left out where nothing is known for it
 } ChartPlan;
 
 typedef struct Line {

@@ -250,6 +250,9 @@ void page_append(Buffer *out, HtmlPage *page, const Sample *conclusion)
         append_checklist(out, conclusion);
     }
     for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
+        if (chart->plan->is_optional && isnan(line_peak(&chart->lines[0]))) {
+            continue;
+        }
         if (chart->plan->heading != NULL) {
             buffer_printf(out, "<h2>%s</h2>\n", chart->plan->heading);
         }

@@ -181,7 +181,7 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
     if (width >= USE_SUMMARY_COLUMNS) {
         append_use_columns(out, "", "UTILIZATION", false, "SATURATION", "ERRORS");
     }
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+    for (Resource resource = 0; resource < resource_count(sample); resource++) {
         const UseLine line = use_line(sample, resource);
         Buffer text = {};
         append_utilization(&text, sample, resource, &line);

@@ -56,14 +56,14 @@ static int tab_columns(const char *title)
 }
 
 // The roomiest that fits.
-static TabStyle choose_tab_style(const Screen *shown, int width)
+static TabStyle choose_tab_style(const Footer *footer, int width)
 {
     static const TabStyle styles[] = {{TITLES_FULL, 2}, {TITLES_FULL, 1}, {TITLES_SHORT, 1}};
     for (size_t choice = 0; choice < LENGTH_OF(styles); choice++) {
         int columns = -styles[choice].gap;
-        for (const Screen *const *screen = all_screens; *screen != NULL; screen++) {
-            columns +=
-                styles[choice].gap + tab_columns(title_of(*screen, shown, styles[choice].titles));
+        for (const Tab *tab = footer->tabs; tab < footer->tabs + footer->tab_count; tab++) {
+            columns += styles[choice].gap +
+                       tab_columns(title_of(tab->screen, footer->shown, styles[choice].titles));
         }
         if (columns <= width) {
             return styles[choice];
@@ -72,14 +72,18 @@ static TabStyle choose_tab_style(const Screen *shown, int width)
     return (TabStyle){TITLES_NONE, 1};
 }
 
-static void place_tabs(Footer *footer, Area line)
+static void place_tabs(Footer *footer, Area line, const Sample *sample)
 {
     static const char *const hints[] = {"? help  q quit", "? help", "?"};
-    const TabStyle style = choose_tab_style(footer->shown, line.width - (int)strlen(hints[1]) - 2);
     for (size_t index = 0; index < MAX_TABS && all_screens[index] != NULL; index++) {
-        const char *title = title_of(all_screens[index], footer->shown, style.titles);
-        footer->tabs[footer->tab_count++] =
-            (Tab){take_left(&line, tab_columns(title)), all_screens[index], title};
+        if (all_screens[index] == footer->shown || screen_is_offered(all_screens[index], sample)) {
+            footer->tabs[footer->tab_count++].screen = all_screens[index];
+        }
+    }
+    const TabStyle style = choose_tab_style(footer, line.width - (int)strlen(hints[1]) - 2);
+    for (Tab *tab = footer->tabs; tab < footer->tabs + footer->tab_count; tab++) {
+        tab->title = title_of(tab->screen, footer->shown, style.titles);
+        tab->area = take_left(&line, tab_columns(tab->title));
         take_left(&line, style.gap);
     }
     for (size_t index = 0; index < LENGTH_OF(hints) && footer->hint == NULL; index++) {
@@ -91,11 +95,11 @@ static void place_tabs(Footer *footer, Area line)
 }
 
 void footer_place(Footer *footer, Area line, const Status *status, const char *hint,
-                  const Screen *shown)
+                  const Screen *shown, const Sample *sample)
 {
     *footer = (Footer){line, status->text[0] != '\0' ? status : NULL, hint, line, .shown = shown};
     if (hint == NULL) {
-        place_tabs(footer, line);
+        place_tabs(footer, line, sample);
     }
 }
 

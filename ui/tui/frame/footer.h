@@ -5,7 +5,7 @@
 #include "ui/tui/view/status.h"
 #include "ui/views/screens.h"
 
-enum { MAX_TABS = 9 };
+enum { MAX_TABS = 10 };
 
 typedef struct Tab {
     Area area;
@@ -25,7 +25,7 @@ typedef struct Footer {
 
 // A `hint` takes the place of the tabs.
 void footer_place(Footer *footer, Area line, const Status *status, const char *hint,
-                  const Screen *shown);
+                  const Screen *shown, const Sample *sample);
 void footer_draw(const Footer *footer);
 // A click on a tab or on one of the hints becomes its key. Any other key stays as it is.
 KeyPress footer_key_for(const Footer *footer, KeyPress key);

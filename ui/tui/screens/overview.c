@@ -119,7 +119,7 @@ static void draw_resources(Area area, const Scene *scene)
 {
     const Area titles = take_line(&area);
     bool names_device = false;
-    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+    for (Resource resource = 0; resource < resource_count(scene->sample); resource++) {
         const UseLine use = use_line(scene->sample, resource);
         draw_resource(take_line(&area), scene, &use);
         names_device |= use.device[0] != '\0';
@@ -152,7 +152,7 @@ static void update(Pane *pane, Plan *plan, Area area)
     const Sample *sample = plan->scene->sample;
     const bool is_tall = area.height >= TALL_LINES;
     use_summary_want(&plan->wants);
-    overview->resources = take_top(&area, 1 + RESOURCE_COUNT);
+    overview->resources = take_top(&area, 1 + (int)resource_count(sample));
     overview->map = place_cpu_map(&area, sample, is_tall ? 8 : area.height / 7);
     take_line(&area);
     overview->findings = area;

@@ -9,7 +9,8 @@
     PANE(checklist)     \
     PANE(irq)           \
     PANE(threads)       \
-    PANE(cgroups)
+    PANE(cgroups)       \
+    PANE(gpu)
 
 #define DECLARATION(name) extern const PaneKind name##_pane;
 ALL_PANES(DECLARATION)
