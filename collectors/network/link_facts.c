@@ -8,8 +8,9 @@
 #include <sys/param.h>
 
 static const struct nla_policy link_policy[IFLA_MAX + 1] = {
-    [IFLA_IFNAME] = {NLA_STRING}, [IFLA_MTU] = {NLA_U32},          [IFLA_LINK] = {NLA_U32},
-    [IFLA_MASTER] = {NLA_U32},    [IFLA_LINK_NETNSID] = {NLA_U32},
+    [IFLA_IFNAME] = {NLA_STRING},    [IFLA_MTU] = {NLA_U32},
+    [IFLA_LINK] = {NLA_U32},         [IFLA_MASTER] = {NLA_U32},
+    [IFLA_LINK_NETNSID] = {NLA_U32}, [IFLA_CARRIER_CHANGES] = {NLA_U32},
 };
 
 static void free_link(void *value)
@@ -71,6 +72,9 @@ static void describe(Link *link, const struct ifinfomsg *header, struct nlattr *
     row_set_signed(row, NET_INDEX, header->ifi_index);
     row_set(row, NET_MTU, nla_get_u32(attributes[IFLA_MTU]));
     row_set(row, NET_UP, (header->ifi_flags & IFF_RUNNING) != 0);
+    if (attributes[IFLA_CARRIER_CHANGES] != NULL) {
+        row_set(row, NET_CARRIER_CHANGES, nla_get_u32(attributes[IFLA_CARRIER_CHANGES]));
+    }
     describe_other_end(row, attributes);
     link->rank = rank_of(header, attributes, kind);
     link->master_index = index_in(attributes[IFLA_MASTER]);

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 // A bond's speed follows its members' without a notification.
@@ -21,7 +22,8 @@ static const int64_t patience_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
 typedef struct SpeedQuery {
     uint32_t index;
     char name[IFNAMSIZ];
-    uint32_t megabits; // 0 if unknown
+    uint32_t megabits;         // 0 if unknown
+    uint32_t offered_megabits; // the most that both ends do; 0 if unknown
     bool is_half_duplex;
 } SpeedQuery;
 
@@ -30,6 +32,18 @@ typedef struct SpeedWork {
     size_t count;
     SpeedQuery queries[];
 } SpeedWork;
+
+// A cable with a broken pair makes a card fall back, whatever it has agreed on.
+static uint32_t highest_among(uint32_t modes)
+{
+    if ((modes & ADVERTISED_10000baseT_Full) != 0) {
+        return 10000;
+    }
+    if ((modes & ADVERTISED_1000baseT_Full) != 0) {
+        return 1000;
+    }
+    return (modes & ADVERTISED_100baseT_Full) != 0 ? 100 : 0;
+}
 
 static void ask_driver(int descriptor, SpeedQuery *query)
 {
@@ -41,6 +55,7 @@ static void ask_driver(int descriptor, SpeedQuery *query)
     }
     const uint32_t megabits = (uint32_t)settings.speed_hi << 16 | settings.speed;
     query->megabits = megabits != UINT16_MAX && megabits <= INT32_MAX ? megabits : 0;
+    query->offered_megabits = highest_among(settings.advertising & settings.lp_advertising);
     query->is_half_duplex = settings.duplex == DUPLEX_HALF;
 }
 
@@ -63,6 +78,9 @@ static void set_speed(Link *link, const SpeedQuery *answer)
     row_forget(row, NET_HALF_DUPLEX);
     if (answer->megabits > 0) {
         row_set(row, NET_SPEED, answer->megabits);
+        row_set(
+            row, NET_BEST_SPEED,
+            MAX(row_number(row, NET_BEST_SPEED), MAX(answer->megabits, answer->offered_megabits)));
         row_set(row, NET_HALF_DUPLEX, answer->is_half_duplex);
     }
 }

@@ -49,6 +49,7 @@ static void read_sysfs(KernelFiles *files, Row *row, const char *name)
     read_kind(files, row, name);
     kernel_read_cell(files, row, NET_INDEX, "sys/class/net/%s/ifindex", name);
     kernel_read_cell(files, row, NET_MTU, "sys/class/net/%s/mtu", name);
+    kernel_read_cell(files, row, NET_CARRIER_CHANGES, "sys/class/net/%s/carrier_changes", name);
     kernel_read_cell(files, row, NET_SPEED, "sys/class/net/%s/speed", name);
     if (row_signed(row, NET_SPEED) <= 0 || row_signed(row, NET_SPEED) > INT32_MAX) {
         row_forget(row, NET_SPEED);
@@ -111,6 +112,12 @@ static void describe(Row *row, const Collection *collection, NetworkId network)
         read_sysfs(collection->files, row, name);
     }
     row->key = key_of(row, network);
+    const uint64_t best_speed =
+        MAX(row_number(row, NET_SPEED),
+            row_number(collection_previous_row(collection, row->type, row->key), NET_BEST_SPEED));
+    if (best_speed > 0) {
+        row_set(row, NET_BEST_SPEED, best_speed);
+    }
 }
 
 LinkRows links_parse(const Collection *collection, NetworkId network, Span text)

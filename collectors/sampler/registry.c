@@ -25,6 +25,7 @@
     COLLECTOR(disks) \
     COLLECTOR(io) \
     COLLECTOR(links) \
+    COLLECTOR(bonds) \
     COLLECTOR(protocols) \
     COLLECTOR(softnet) \
     COLLECTOR(tasks) \

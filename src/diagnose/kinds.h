@@ -66,7 +66,7 @@ typedef enum KindTrait {
     KIND(DISK_SLOW_SYNCS,     "disk.slow_syncs",     STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(TASK_BLOCKED,        "task.blocked",        STEP_LOAD,       "threads", 0) \
     KIND(KERNEL_HUNG_TASK,    "kernel.hung_task",    STEP_KERNEL,     "threads", EVENT) \
-    KIND(NET_FLAPPING,        "net.flapping",        STEP_INTERFACES, "network", PER_SUBJECT) \
+    KIND(NET_FLAPPING,        "net.flapping",        STEP_INTERFACES, "network", PER_SUBJECT | EVENT) \
     KIND(NET_DEGRADED,        "net.degraded",        STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_ERRORS,          "net.errors",          STEP_INTERFACES, "network", PER_SUBJECT) \
     KIND(NET_DROPS,           "net.drops",           STEP_INTERFACES, "network", PER_SUBJECT) \

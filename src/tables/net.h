@@ -36,6 +36,12 @@
     COLUMN(NET_SPEED,             "speed",             LABEL,     RAW_MEGABITS) \
     COLUMN(NET_HALF_DUPLEX,       "half_duplex",       LABEL,     RAW_PLAIN) \
     COLUMN(NET_OUTER,             "outer",             LABEL,     RAW_PLAIN) \
+    COLUMN(NET_CARRIER_CHANGES,   "carrier_changes",   COUNTER32, RAW_PLAIN) \
+    COLUMN(NET_BEST_SPEED,        "best_speed",        LABEL,     RAW_MEGABITS) \
+    /* Of a bond. The last is unknown while all are up. */ \
+    COLUMN(NET_MEMBERS,           "members",           LABEL,     RAW_PLAIN) \
+    COLUMN(NET_MEMBERS_UP,        "members_up",        LABEL,     RAW_PLAIN) \
+    COLUMN(NET_MEMBERS_DOWN,      "members_down",      TEXT,      RAW_PLAIN) \
     /* As NETNS_NUMBER and NETNS_NAME; unknown in usetop's own namespace. */ \
     COLUMN(NET_NAMESPACE,         "namespace",         LABEL,     RAW_PLAIN) \
     COLUMN(NET_NETNS,             "netns",             TEXT,      RAW_PLAIN) \
@@ -125,6 +131,17 @@
 
 #define NET_FIELDS(FIELD) \
     LINK_FIELDS(FIELD, net) \
+    FIELD(net, carrier_changes, "FLAPS", UNIT_COUNT, "Times that its carrier came or went in this interval.", \
+          DELTA(NET_CARRIER_CHANGES), .role = USE_ERRORS) \
+    FIELD(net, best_speed_bytes_per_s, "BEST", UNIT_BYTES_PER_SECOND, \
+          "The highest speed that it has had while usetop watched, or that both its ends offer.", \
+          CURRENT(NET_BEST_SPEED), .source = "ethtool") \
+    FIELD(net, members, "MEMBERS", UNIT_COUNT, "The links in a bond.", \
+          CURRENT(NET_MEMBERS), .source = "/proc/net/bonding") \
+    FIELD(net, members_up, "MEMBERSUP", UNIT_COUNT, "Those of them that work.", \
+          CURRENT(NET_MEMBERS_UP), .source = "/proc/net/bonding") \
+    FIELD(net, members_down, "DOWN", UNIT_TEXT, "The names of the others.", \
+          CURRENT(NET_MEMBERS_DOWN), .source = "/proc/net/bonding") \
     FIELD(net, container, "CONTAINER", UNIT_TEXT, "For a veth, the container or other namespace that it leads to.", \
           CURRENT(NET_PEER_NETNS), .needs = DETAIL_PROCESSES)
 

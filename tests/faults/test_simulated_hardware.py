@@ -218,3 +218,35 @@ def test_gpus_that_are_not_starved(usetop, machine, busy_pct, held_gib, cpu_pct)
     train(machine, busy_pct, held_gib).main.use_cpu(user_pct=cpu_pct)
     machine.add_process(300, "bystander").main.use_cpu(user_pct=100)
     assert about_gpus(check(usetop, machine)) == []
+
+
+def set_link(machine, name, **attributes):
+    machine.files.update({f"sys/class/net/{name}/{key}": f"{value}\n"
+                          for key, value in attributes.items()})
+
+
+@pytest.mark.parametrize("name, changes, flaps", [
+    ("eth0", 6, True), ("eth0", 2, False), ("veth1", 3, False), ("docker0", 20, False)])
+def test_a_link_that_flaps(usetop, machine, name, changes, flaps):
+    machine.network.add_interface(name, carrier_changes=40)
+    found = check(usetop, machine, lambda: set_link(machine, name, carrier_changes=40 + changes))
+    assert headlines(found) == [("net.flapping", "warning", name)] * flaps
+
+
+@pytest.mark.parametrize("speed, is_degraded", [(100, True), (10000, False), (-1, False)])
+def test_a_link_that_loses_its_speed(usetop, machine, speed, is_degraded):
+    found = check(usetop, machine, lambda: set_link(machine, "eth0", speed=speed))
+    assert headlines(found) == [("net.degraded", "warning", "eth0")] * is_degraded
+    assert all("100 Mb/s in place of 1000" in each["summary"] for each in found)
+
+
+@pytest.mark.parametrize("states, severity", [
+    (["up", "up"], None), (["up", "down"], "warning"), (["down", "going down"], "critical")])
+def test_a_bond_that_lacks_a_member(usetop, machine, states, severity):
+    machine.network.add_interface("bond0")
+    machine.files["proc/net/bonding/bond0"] = "Bonding Mode: xor\nMII Status: up\n" + "".join(
+        f"\nSlave Interface: eth{number}\nMII Status: {state}\nSpeed: 1000 Mbps\n"
+        for number, state in enumerate(states))
+    found = check(usetop, machine)
+    assert headlines(found) == [("net.degraded", severity, "bond0")] * (severity is not None)
+    assert all(each["summary"].endswith("eth1.") for each in found)

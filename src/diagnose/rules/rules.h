@@ -18,6 +18,7 @@ void judge_mounts(const Inquiry *inquiry);
 void judge_io_limits(const Inquiry *inquiry);
 void judge_filesystems(const Inquiry *inquiry);
 void judge_links(const Inquiry *inquiry);
+void judge_link_health(const Inquiry *inquiry);
 void judge_transport(const Inquiry *inquiry);
 void judge_deaths(const Inquiry *inquiry);
 void judge_connects(const Inquiry *inquiry);
