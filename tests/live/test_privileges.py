@@ -385,6 +385,7 @@ def test_a_network_namespace_has_its_own_links_and_no_exit_records(processes, us
     workload = Workload(processes, [program("workload")])
     sample = Wrapped(usetop, "unshare", "--net").sample(
         "-d", 0.05, "--tables", "process,net,socket,collector")
-    assert only_row(sample, "net", name="lo")["rx_bytes_per_s"] == 0 and sample["socket"] == []
+    assert only_row(sample, "net", name="lo")["rx_bytes_per_s"] == 0
+    assert rows(sample, "socket", netns=None) == []
     assert only_row(sample, pid=workload.pid)["read_bytes_per_s"] == 0
     assert "missed" in only_row(sample, "collector", name="tasks")["reason"]
