@@ -127,11 +127,13 @@ static void note_change(NetworkCensus *census, const Moment *moment, const Row *
         return;
     }
     OtherNetwork *network = key_map_get(&census->residents, process->key);
+    const bool has_run = before == NULL || !row_knows(process, TASK_RUN_TIME) ||
+                         !row_cell_equals(process, before, TASK_RUN_TIME);
     if (network != NULL) {
-        network->is_stirred = true;
+        network->is_stirred |= has_run;
         network->needs_naming |= key_equals(network->oldest, process->key);
     }
-    if (may_have_moved(census, moment, process, before)) {
+    if (has_run && may_have_moved(census, moment, process, before)) {
         ARRAY_PUSH(arrivals, process);
     }
 }

@@ -21,6 +21,7 @@ typedef struct OtherNetwork {
     LinkRows links;
     int64_t read_nanoseconds; // 0 before the first reading
     uint64_t links_hash;      // of its /proc/net/dev
+    bool was_stirred;         // since the last reading
     bool is_changing;         // at the last reading
     bool has_unseen_links;    // traffic can reach it past the links of usetop's namespace
     bool is_closed;           // it cannot be entered

@@ -96,7 +96,7 @@ static void learn_nsids(Namespaces *state, const Collection *collection)
                                  : doorway_ask_nsid(requests, collection->files, network->row);
         if (nsid >= 0) {
             row_set_signed(row_edit(&network->row), NETNS_NSID, nsid);
-            network->is_changing = true;
+            network->was_stirred = true;
         }
     }
     for (size_t index = 0; requests != NULL && index < state->census.networks.count; index++) {
@@ -155,17 +155,23 @@ static bool has_passed_packets(const OtherNetwork *network, const Collection *co
     return has_passed;
 }
 
-// Takes over `links`, and says whether they differ.
-static bool keep_links(OtherNetwork *network, LinkRows links)
+static void keep_links(OtherNetwork *network, LinkRows links)
 {
-    bool differ = links.count != network->links.count;
     for (size_t index = 0; index < links.count; index++) {
         label_link(links.items[index], network->row);
-        differ = differ || !row_equals(links.items[index], network->links.items[index]);
     }
-    link_rows_free(differ ? &network->links : &links);
-    network->links = differ ? links : network->links;
-    return differ;
+    link_rows_free(&network->links);
+    network->links = links;
+}
+
+static bool has_backlog(const LinkRows *links)
+{
+    for (size_t index = 0; index < links->count; index++) {
+        if (row_number(links->items[index], NET_QDISC_BACKLOG) > 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // In hexadecimal. The line of each CPU begins with it.
@@ -197,17 +203,16 @@ static void read_network(OtherNetwork *network, Collection *collection)
     const NetworkVisit visit = network_enter(collection, network->row);
     network->is_closed =
         collection->is_live && !visit.is_inside && (errno == EPERM || errno == EACCES);
-    network->is_changing = false;
+    network->is_changing = network->was_stirred = false;
     Span text;
     if (read_link_text(collection, &visit, &text)) {
         network->links_hash = span_hash(text);
-        const bool have_links_changed =
-            keep_links(network, visit.is_inside ? links_list(collection, network->id)
-                                                : links_parse(collection, network->id, text));
-        const bool have_counters_changed =
+        keep_links(network, visit.is_inside ? links_list(collection, network->id)
+                                            : links_parse(collection, network->id, text));
+        const bool has_changed =
             keep_row(&network->row, read_counters(collection, &visit, network->row));
         network->is_changing =
-            network->read_nanoseconds != 0 && (have_links_changed || have_counters_changed);
+            (has_changed && network->read_nanoseconds != 0) || has_backlog(&network->links);
         network->has_unseen_links = has_unseen_links(network, collection);
     }
     network_leave(&visit);
@@ -225,7 +230,7 @@ static bool has_cause_to_read(const OtherNetwork *network, const Collection *col
 
 static bool is_overdue(const OtherNetwork *network, const Moment *moment)
 {
-    const bool may_change = network->is_stirred || row_number(network->row, TCP_TIME_WAITS) > 0 ||
+    const bool may_change = network->was_stirred || row_number(network->row, TCP_TIME_WAITS) > 0 ||
                             row_number(network->row, NETNS_CONNTRACK) > 0;
     return moment->uptime_nanoseconds - network->read_nanoseconds >=
            (may_change ? stirred_rest_nanoseconds : idle_rest_nanoseconds);
@@ -238,6 +243,7 @@ static void read_networks(Namespaces *state, Collection *collection)
     size_t turns_left = MOST_READ_WITHOUT_CAUSE;
     for (size_t place = first; place < first + count; place++) {
         OtherNetwork *network = state->census.networks.items[place % count];
+        network->was_stirred |= network->is_stirred;
         if (has_cause_to_read(network, collection)) {
             read_network(network, collection);
         } else if (turns_left > 0 && is_overdue(network, collection->moment)) {

@@ -12,7 +12,7 @@ from support.processes import Processes, read_line
 
 NAMESPACES = 200
 INTERVAL_SECONDS = 0.25
-SETTLING_SECONDS = 6  # New processes are looked at more closely, and new links send a little.
+SETTLING_SECONDS = 6  # New processes are looked at more closely.
 
 
 def new_namespace(processes: Processes) -> int:
@@ -39,9 +39,11 @@ def refresh_ms(host: int, bench: Bench) -> float:
 
 def add_container(processes: Processes, host: int, number: int) -> None:
     container = new_namespace(processes)
-    commands = {host: f"link add veth{number} up type veth peer name eth0 netns {container}",
-                container: "link set eth0 up"}
-    for pid, command in commands.items():
+    # With an IPv6 address, a new link would look for routers for its first minutes.
+    commands = [(host, f"link add veth{number} type veth peer name eth0 netns {container}"),
+                (host, f"link set veth{number} addrgenmode none up"),
+                (container, "link set eth0 addrgenmode none up")]
+    for pid, command in commands:
         if processes.start(*inside(pid), "ip", *command.split()).wait() != 0:
             raise OSError(f"ip {command} failed")
 
@@ -53,8 +55,11 @@ def idle_namespaces(bench: Bench) -> None:
         return
     with Processes() as processes:
         host = new_namespace(processes)
-        alone = refresh_ms(host, bench)
+        with Processes() as sleepers:
+            for _ in range(NAMESPACES):
+                sleepers.start("sleep", 600)
+            alone = refresh_ms(host, bench)
         for number in range(NAMESPACES):
             add_container(processes, host, number)
         crowded = refresh_ms(host, bench)
-    bench.report.row("CPU ms a refresh", crowded, "with none", alone, at_most=alone + 3)
+    bench.report.row("CPU ms a refresh", crowded, "all in one", alone, at_most=round(alone + 3, 2))
