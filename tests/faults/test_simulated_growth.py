@@ -34,6 +34,7 @@ def test_a_slow_leak_is_judged_by_the_time_left(usetop, machine, room_mebibytes,
     found = findings_over(usetop, machine, each_second, 15)
     assert [(each["id"], each["severity"], culprits(each)) for each in found] == [
         ("memory.growth", severity, ["leaker"])] * bool(severity)
+    assert [(each["action"], each["action_pid"]) for each in found] == [("leaks", 200)] * len(found)
     assert severity != "warning" or re.search(r"(29\d|30\d) KiB/s .* in 3 min", found[0]["summary"])
 
 

@@ -58,6 +58,12 @@ def test_waits(guest):
     assert only_row(report, "wait_class", **{"class": "sleep"})["total_seconds"] >= 0.3
 
 
+def test_leaks(guest):
+    target = guest.start("leaking 100 4 1 4096 leak_calloc leak_mmap")
+    report = guest.usetop("leaks", "-t", 5, "-p", target)
+    assert {row["symbol"] for row in report["leak"]} == {"leak_calloc", "leak_mmap"}
+
+
 def test_thieves(guest):
     one_cpu = guest.cgroup("narrow", {"cpuset.cpus": 3})
     victim, thief = (guest.start("toucher 1", one_cpu) for _ in range(2))

@@ -1,4 +1,4 @@
-"""The live views of waits, thieves and timers."""
+"""The live views of waits, thieves, timers and leaks."""
 
 import re
 
@@ -46,6 +46,18 @@ def test_thieves(open_view):
 
 def test_timers(open_view):
     open_view("D", "timers", 250, 100, 170).wait_for(re.compile(r"2[45]\dms .*timerfd_tmrproc"))
+
+
+def test_the_pages_of_leaks(usetop, terminal, program, processes):
+    target = processes.start(program("leaking"), 60, 20, 1, 4096, "leak_mmap")
+    screen = terminal(*probes.require(usetop, "leaks").command("-d", 0.2, "-p", target.pid))
+    screen.wait_for(re.compile(rf"{target.pid} .*leaking"))
+    screen.press("Down", "m")
+    screen.wait_for("leak_mmap < main")
+    screen.press("Tab")
+    screen.wait_for(re.compile(r"total 100\.0%.* KiB/s"))
+    screen.press("Escape")
+    screen.wait_for_absence("Leaks of")
 
 
 @pytest.mark.parametrize("key", "BXD")

@@ -29,7 +29,7 @@ void leaks_append_summary(Buffer *out, const Sample *sample)
     const double watched = sample_number(sample, &heap_watched_pct);
     if (watched > 0) {
         buffer_printf(
-            out, ", and watched the allocator for %s of the time, at a cost of up to %s of a CPU",
+            out, ", and watched the allocator for %s of the time, at a cost of about %s of a CPU",
             format_quantity(UNIT_PERCENT, watched).text,
             format_quantity(UNIT_PERCENT, sample_number(sample, &heap_cost_pct)).text);
     }

@@ -13,6 +13,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ typedef struct Holder {
     ARRAY_OF(UprobeGroup) groups;
     size_t attached_groups;
     ARRAY_OF(int) events; // in the target
+    int fuse;             // while it is readable, no breakpoint stays; -1 for none
     bool is_on_whole_files;
 } Holder;
 
@@ -187,6 +189,11 @@ static bool obey(Holder *holder, const HolderOrder *order, int *descriptor, Erro
     if (order->kind == ORDER_RENEW) {
         return holder->is_on_whole_files || open_for_target(holder, 0, order, error);
     }
+    if (order->kind == ORDER_FUSE) {
+        holder->fuse = *descriptor;
+        *descriptor = -1;
+        return true;
+    }
     const size_t number = group_of(holder, order->cookie);
     if (order->kind == ORDER_PLACE) {
         const TracePlace place = {*descriptor, order->offset, order->semaphore_offset};
@@ -223,14 +230,24 @@ static void detach(Holder *holder)
     free(threads.items);
 }
 
+static bool receive_order(Holder *holder, int channel, HolderOrder *order, int *descriptor)
+{
+    struct pollfd watched[] = {{channel, POLLIN}, {holder->fuse, POLLIN}};
+    if (holder->events.count > 0 && poll(watched, LENGTH_OF(watched), -1) > 0 &&
+        watched[1].revents != 0) {
+        lift(holder);
+    }
+    return channel_receive(channel, order, sizeof *order, descriptor);
+}
+
 void holder_serve(int channel)
 {
     kernel_allow_many_descriptors();
-    Holder holder = {};
+    Holder holder = {.fuse = -1};
     HolderAnswer answer = {};
     const bool is_ready = trace_events_open(&holder.trace_events, &answer.error);
     HolderOrder order;
-    for (int descriptor = -1; channel_receive(channel, &order, sizeof order, &descriptor);) {
+    for (int descriptor = -1; receive_order(&holder, channel, &order, &descriptor);) {
         answer.is_done = is_ready && obey(&holder, &order, &descriptor, &answer.error);
         answer.is_on_whole_files = holder.is_on_whole_files;
         close(descriptor);

@@ -28,5 +28,7 @@ bool uprobes_prepare(Uprobes *uprobes, Error *error);
 // Puts them all into the process of this thread, until they are lifted or the thread exits.
 bool uprobes_insert(Uprobes *uprobes, pid_t tid, Error *error);
 bool uprobes_lift(Uprobes *uprobes, Error *error);
+// Has them lifted whenever this descriptor is readable, even while usetop is busy or stopped.
+bool uprobes_set_fuse(Uprobes *uprobes, int fuse, Error *error);
 
 void uprobes_detach(Uprobes *uprobes);

@@ -70,6 +70,11 @@ bool uprobes_lift(Uprobes *uprobes, Error *error)
     return give_order(uprobes, (HolderOrder){ORDER_LIFT}, -1, error);
 }
 
+bool uprobes_set_fuse(Uprobes *uprobes, int fuse, Error *error)
+{
+    return give_order(uprobes, (HolderOrder){ORDER_FUSE}, fuse, error);
+}
+
 void uprobes_detach(Uprobes *uprobes)
 {
     helper_stop(&uprobes->holder, uprobes->is_stuck ? 0 : patience_nanoseconds);

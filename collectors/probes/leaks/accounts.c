@@ -121,6 +121,11 @@ static void place(Accounts *accounts, HeapBlock *block, const HeapCall *call)
     accounts->last_freed = (Key){};
 }
 
+bool accounts_hold(const Accounts *accounts, const HeapCall *call)
+{
+    return key_map_get(&accounts->blocks, (Key){call->space, call->address}) != NULL;
+}
+
 // One entry point may call another, which has then reported the block.
 static bool was_reported(const Accounts *accounts, const HeapCall *call)
 {

@@ -64,6 +64,8 @@ bool accounts_are_full(const Accounts *accounts);
 // Fills in each site's kept_now and released_now, and returns the seconds that they stand for.
 double accounts_count(Accounts *accounts, double seconds);
 
+// Whether this watch knows a block at the call's address.
+bool accounts_hold(const Accounts *accounts, const HeapCall *call);
 void accounts_allocate(Accounts *accounts, const HeapCall *call);
 // The caller is charged with what it adds. `old_bytes` may be 0 for unknown.
 void accounts_resize(Accounts *accounts, const HeapCall *call, uint64_t old_address,

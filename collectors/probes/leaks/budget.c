@@ -5,7 +5,7 @@
 // A target that grows and serves no requests can spare more, and a rare leak amid much churn needs
 // it.
 static const double USUAL_SHARE = 0.02;
-static const double GENEROUS_SHARE = 0.14;
+static const double GENEROUS_SHARE = 0.12;
 static const double SERVING_CALLS_PER_SECOND = 1000;
 
 static const double advance_seconds = 0.03;

@@ -96,7 +96,8 @@ static void read_memory(Family *family, double seconds)
             continue;
         }
         relative->gone_seconds = relative->gone_seconds > 0 ? relative->gone_seconds : seconds;
-        if (seconds - relative->gone_seconds > mourning_seconds) {
+        if (relative->pid != family->target.pid &&
+            seconds - relative->gone_seconds > mourning_seconds) {
             ARRAY_PUSH(&dead, relative);
         } else {
             mourned_bytes += (double)relative->latest_bytes;
@@ -105,6 +106,9 @@ static void read_memory(Family *family, double seconds)
     if (mourned_bytes < own_bytes) {
         level_set(&family->own_bytes, seconds, own_bytes);
         level_set(&family->data_bytes, seconds, data_bytes);
+        family->ended_seconds = 0;
+    } else if (family->ended_seconds == 0) {
+        family->ended_seconds = seconds;
     }
     bury(family, &dead);
     free(dead.items);

@@ -26,8 +26,9 @@ typedef struct Family {
     KeyMap ended_spaces; // whose blocks are yet to be forgotten
     double listing_due_seconds;
     double reading_due_seconds;
-    Level own_bytes;  // anonymous memory, in RAM or in swap
-    Level data_bytes; // what is mapped for writing, touched or not
+    double ended_seconds; // when most of the memory went with a process that exited; 0 for not
+    Level own_bytes;      // anonymous memory, in RAM or in swap
+    Level data_bytes;     // what is mapped for writing, touched or not
 } Family;
 
 typedef ARRAY_OF(Relative *) Relatives;

@@ -58,8 +58,25 @@ static uint64_t whole_pages(uint64_t bytes)
     return roundup(bytes, (uint64_t)getpagesize());
 }
 
+// NULL for a mapping that is not followed. One that is unmapped at once comes without a stack.
+static Accounts *accounts_for(Hunt *hunt, const HeapEvent *event, const HeapCall *call)
+{
+    if (event->kind == PAGES_UNMAPPED && event->stack == 0) {
+        return accounts_hold(&hunt->large_blocks, call) ? &hunt->large_blocks
+               : accounts_hold(&hunt->mappings, call)   ? &hunt->mappings
+                                                        : NULL;
+    }
+    const MappingUse use = use_of(hunt, call->site);
+    return use == MAPPING_FOR_POOL    ? NULL
+           : use == MAPPING_FOR_BLOCK ? &hunt->large_blocks
+                                      : &hunt->mappings;
+}
+
 static void take_mapping(Accounts *accounts, const HeapEvent *event, HeapCall call)
 {
+    if (accounts == NULL) {
+        return;
+    }
     call.bytes = whole_pages(call.bytes);
     if (event->kind == PAGES_UNMAPPED) {
         accounts_unmap(accounts, &call);
@@ -102,10 +119,7 @@ void hunt_take(Hunt *hunt, const HeapEvent *event)
     if (event->kind == PAGES_MAPPED || event->kind == PAGES_UNMAPPED) {
         const MappingUse use = use_of(hunt, call.site);
         relative->is_searched = relative->is_searched && use != MAPPING_FOR_LIBRARY;
-        if (use != MAPPING_FOR_POOL) {
-            take_mapping(use == MAPPING_FOR_BLOCK ? &hunt->large_blocks : &hunt->mappings, event,
-                         call);
-        }
+        take_mapping(accounts_for(hunt, event, &call), event, call);
     } else if (hunt->blocks.is_watching) {
         hunt->allocating_thread = (pid_t)event->tid;
         take_block(&hunt->blocks, event, &call);

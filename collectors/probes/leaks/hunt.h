@@ -37,4 +37,4 @@ void hunt_take(Hunt *hunt, const HeapEvent *event);
 void hunt_refresh(Hunt *hunt, double seconds);
 
 // Adds the heap, leak and frame tables, and the notes.
-void hunt_results(Hunt *hunt, double seconds, ProbeResults *results);
+void hunt_results(Hunt *hunt, double run_seconds, ProbeResults *results);

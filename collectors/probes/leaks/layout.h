@@ -10,7 +10,6 @@ typedef enum HeapEventKind {
     BLOCK_FREED,
     PAGES_MAPPED,
     PAGES_UNMAPPED,
-    WATCH_ENDED, // it only wakes usetop
 } HeapEventKind;
 
 // It shares a ring with StackSample, which is larger, and follows the sample of its stack.

@@ -38,6 +38,7 @@ enum {
     WAKING_BACKLOG_BYTES = 512 << 10,
     FRESH_BLOCKS = 1024,
     FRESH_NANOSECONDS = 1000 * 1000,
+    LARGEST_PAGE_BYTES = 64 << 10,
     LOWEST_ADDRESS = 64 << 10,
     GLIBC_SIZE_FLAGS = 7,
 };
@@ -79,6 +80,12 @@ struct {
     __type(key, __u32);
     __type(value, Workbench);
 } workbenches SEC(".maps");
+
+// A record here has the breakpoints lifted.
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, LARGEST_PAGE_BYTES);
+} fuse SEC(".maps");
 
 // usetop sets these.
 __u64 watch_began;
@@ -132,8 +139,7 @@ static __noinline bool report(HeapEvent *event)
     event->pid = visible_pid(task);
     event->tid = visible_tid(task);
     event->exec_count = BPF_CORE_READ(task, self_exec_id);
-    const bool wakes = event->kind == WATCH_ENDED ||
-                       bpf_ringbuf_query(&stack_samples, BPF_RB_AVAIL_DATA) > WAKING_BACKLOG_BYTES;
+    const bool wakes = bpf_ringbuf_query(&stack_samples, BPF_RB_AVAIL_DATA) > WAKING_BACKLOG_BYTES;
     return bpf_ringbuf_output(&stack_samples, event, sizeof *event,
                               wakes ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
 }
@@ -141,14 +147,14 @@ static __noinline bool report(HeapEvent *event)
 static __always_inline void end_watch(__u64 now)
 {
     watch_ended = now;
-    report(&(HeapEvent){.kind = WATCH_ENDED});
+    bpf_ringbuf_output(&fuse, &now, sizeof now, BPF_RB_FORCE_WAKEUP);
 }
 
 // A free that is lost would read as a leak, so the watch ends with it.
 static __always_inline void report_block(HeapEvent *event)
 {
     if (!report(event)) {
-        watch_ended = event->time;
+        end_watch(event->time);
     }
 }
 
@@ -174,6 +180,13 @@ static __noinline __u64 take_hit(void)
 static __always_inline FreshBlock *fresh_block_at(__u64 address)
 {
     return &fresh_blocks[mix(0, address) & (FRESH_BLOCKS - 1)];
+}
+
+// Who frees a block matters only if it has lived a while, and most have not.
+static __always_inline bool is_fresh(const HeapEvent *event)
+{
+    const FreshBlock *fresh = fresh_block_at(event->address);
+    return fresh->address == event->address && event->time - fresh->time < FRESH_NANOSECONDS;
 }
 
 static __always_inline int begin_allocation(const __u64 *registers, OpenAllocation call)
@@ -280,7 +293,6 @@ int depart_from_allocator(const __u64 *registers)
     return end_allocation(registers, registers[SAVED_FIRST_PARAMETER], false);
 }
 
-// Who frees a block matters only if it has lived a while, and most have not.
 SEC("uprobe")
 int enter_free(const __u64 *registers)
 {
@@ -289,8 +301,7 @@ int enter_free(const __u64 *registers)
     if (event.time == 0 || event.address == 0) {
         return 0;
     }
-    const FreshBlock *fresh = fresh_block_at(event.address);
-    if (fresh->address != event.address || event.time - fresh->time > FRESH_NANOSECONDS) {
+    if (!is_fresh(&event)) {
         event.stack = current_stack(registers, event.time);
         bpf_probe_read_user(&event.bytes, sizeof event.bytes, (const __u64 *)event.address - 1);
         event.bytes &= ~(__u64)GLIBC_SIZE_FLAGS;
@@ -330,7 +341,11 @@ static __always_inline void report_mapping(const __u64 *saved, __u32 call, __u64
         return;
     }
     event.called = event.time = bpf_ktime_get_ns();
-    event.stack = current_stack(saved, event.time);
+    if (event.kind == PAGES_MAPPED || !is_fresh(&event)) {
+        event.stack = current_stack(saved, event.time);
+    }
+    *fresh_block_at(event.address) =
+        (FreshBlock){event.kind == PAGES_MAPPED ? event.address : 0, event.time};
     if (!report(&event)) {
         __sync_fetch_and_add(&lost_mappings, 1);
     }

@@ -18,6 +18,7 @@
 enum {
     // Events can come as fast as they are taken, and the deadline must still be seen.
     MOST_RECORDS_AT_ONCE = 16384,
+    ALL_RECORDS = STACK_SAMPLE_RING_BYTES / sizeof(HeapEvent),
     // A hit takes at most this many times as long as a typical call does between its two hits.
     HITS_PER_CALL = 4,
     FIRST_CALL_NANOSECONDS = 2000,
@@ -36,7 +37,6 @@ typedef struct Leaks {
     bool has_failed; // with the uprobes, so that only mappings are seen from then on
     size_t watched_processes;
     size_t records_left;
-    bool stops_at_end_of_watch;
     double call_nanoseconds; // the median of the time between a call's two hits
     double spent_before_seconds;
     double tending_due_seconds;
@@ -69,29 +69,36 @@ static bool watch_has_run_out(const Leaks *leaks)
     return leaks->hunt.blocks.is_watching && leaks->program->bss->watch_ended != 0;
 }
 
+static void time_call(Leaks *leaks, const HeapEvent *event)
+{
+    static const double step = 1.01;
+    if (event->kind == BLOCK_ALLOCATED) {
+        const bool is_slower = (double)(event->time - event->called) > leaks->call_nanoseconds;
+        leaks->call_nanoseconds *= is_slower ? step : 1 / step;
+    }
+}
+
 static int take_record(void *context, void *record, size_t bytes)
 {
     Leaks *leaks = context;
     const HeapEvent *event = record;
     if (bytes != sizeof *event) {
         sites_take(&leaks->hunt.sites, record);
-    } else if (event->kind != WATCH_ENDED) {
+    } else {
         hunt_take(&leaks->hunt, event);
+        time_call(leaks, event);
     }
-    if (bytes == sizeof *event && event->kind == BLOCK_ALLOCATED) {
-        const bool is_slower = (double)(event->time - event->called) > leaks->call_nanoseconds;
-        leaks->call_nanoseconds *= is_slower ? 1.01 : 1 / 1.01;
-    }
-    const bool is_urgent = leaks->stops_at_end_of_watch && watch_has_run_out(leaks);
-    return --leaks->records_left > 0 && !is_urgent ? 0 : -EAGAIN;
+    return --leaks->records_left > 0 ? 0 : -EAGAIN;
 }
 
-// While the breakpoints are in and have run out, the target pays for every moment spent here.
-static void take_records(Leaks *leaks, bool takes_all)
+static int ignore_record(void *, void *, size_t)
 {
-    leaks->records_left =
-        takes_all ? STACK_SAMPLE_RING_BYTES / sizeof(HeapEvent) : MOST_RECORDS_AT_ONCE;
-    leaks->stops_at_end_of_watch = !takes_all;
+    return 0;
+}
+
+static void take_records(Leaks *leaks, size_t most)
+{
+    leaks->records_left = most;
     ring_buffer__consume(leaks->ring);
 }
 
@@ -107,7 +114,7 @@ static void end_watch(Leaks *leaks)
     *ended = *ended != 0 ? *ended : (uint64_t)clock_monotonic_nanoseconds();
     const double paid_seconds = fmin(spent_seconds(leaks), budget_limit_seconds(&leaks->budget));
     check_uprobes(leaks, uprobes_lift(&leaks->uprobes, &hunt->allocators.trouble));
-    take_records(leaks, true);
+    take_records(leaks, ALL_RECORDS);
 
     const double seconds = hunt_seconds(hunt, (int64_t)*ended);
     hunt->watched_seconds += seconds - hunt->blocks.watch_from_seconds;
@@ -259,7 +266,7 @@ static void pump(void *state)
 {
     Leaks *leaks = state;
     if (!watch_has_run_out(leaks)) {
-        take_records(leaks, false);
+        take_records(leaks, MOST_RECORDS_AT_ONCE);
     }
     if (watch_has_run_out(leaks)) {
         end_watch(leaks);
@@ -289,15 +296,15 @@ static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
     leaks->publisher.rules = program->maps.unwind_rules;
     leaks->ring =
         ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_record, leaks, NULL);
-    if (leaks->ring == NULL) {
+    const int fuse = bpf_map__fd(program->maps.fuse);
+    if (leaks->ring == NULL || ring_buffer__add(leaks->ring, fuse, ignore_record, NULL) != 0) {
         return fail(error, "cannot map the probe's buffer: %m");
     }
     if (!target->awaits_exec) {
         search_process(leaks, family_hear_of(&leaks->hunt.family, target->pid, 0, 0));
         symbolizer_read_files(leaks->hunt.sites.symbolizer, target->pid);
     }
-    // Even without places, this shows whether uprobes can be had.
-    return prepare_places(leaks, error);
+    return uprobes_set_fuse(&leaks->uprobes, fuse, error) && prepare_places(leaks, error);
 }
 
 static bool is_possible(const ProbeTarget *target, Error *error)
@@ -351,7 +358,7 @@ static void add_results(void *state, ProbeResults *results)
          (!results->is_preview && !verdict_is_measured(&hunt->blocks, seconds)))) {
         end_watch(leaks);
     }
-    take_records(leaks, true);
+    take_records(leaks, ALL_RECORDS);
     hunt->spent_seconds = spent_seconds(leaks);
     hunt_results(hunt, seconds, results);
     note_lost_events(results, leaks->program->bss->lost_mappings,

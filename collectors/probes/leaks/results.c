@@ -148,7 +148,8 @@ static void add_frame_table(const LeakList *leaks, ProbeResults *results)
     call_tree_free(&tree);
 }
 
-static void add_heap_table(const Hunt *hunt, double seconds, ProbeResults *results)
+static void add_heap_table(const Hunt *hunt, double seconds, double run_seconds,
+                           ProbeResults *results)
 {
     const Allocators *allocators = &hunt->allocators;
     Row *row = table_append(probe_results_table(results, &heap_table));
@@ -156,8 +157,8 @@ static void add_heap_table(const Hunt *hunt, double seconds, ProbeResults *resul
         row_set_real(row, HEAP_GROWTH, growth_of(&hunt->family.own_bytes, seconds));
     }
     row_set(row, HEAP_ALLOCATIONS, hunt->allocations);
-    row_set_real(row, HEAP_WATCHED, watched_seconds(hunt, seconds) / seconds);
-    row_set_real(row, HEAP_COST, hunt->spent_seconds / seconds);
+    row_set_real(row, HEAP_WATCHED, watched_seconds(hunt, run_seconds) / run_seconds);
+    row_set_real(row, HEAP_COST, hunt->spent_seconds / run_seconds);
     if (allocators->file_name[0] != '\0') {
         row_set_string(row, HEAP_ALLOCATOR, allocators->file_name);
     }
@@ -212,10 +213,13 @@ static void note_verdict(const Hunt *hunt, const LeakList *leaks, double seconds
     }
 }
 
-void hunt_results(Hunt *hunt, double seconds, ProbeResults *results)
+// A large process takes a while to exit, in which nothing grows.
+void hunt_results(Hunt *hunt, double run_seconds, ProbeResults *results)
 {
+    const double seconds =
+        hunt->family.ended_seconds > 0 ? hunt->family.ended_seconds : run_seconds;
     LeakList leaks = find_leaks(hunt, seconds);
-    add_heap_table(hunt, seconds, results);
+    add_heap_table(hunt, seconds, run_seconds, results);
     add_leak_table(&leaks, results);
     add_frame_table(&leaks, results);
     note_allocators(hunt, results);

@@ -19,7 +19,7 @@
           CURRENT(HEAP_ALLOCATIONS), .priority = 1) \
     FIELD(heap, watched_pct, "WATCHED%", UNIT_PERCENT, "The share of the time in which the allocator was watched.", \
           CURRENT(HEAP_WATCHED), .priority = 1) \
-    FIELD(heap, cost_pct, "COST%", UNIT_PERCENT, "At most what watching the allocator cost the target, as a share of one CPU.", \
+    FIELD(heap, cost_pct, "COST%", UNIT_PERCENT, "Roughly what watching the allocator cost the target, as a share of one CPU.", \
           CURRENT(HEAP_COST), .priority = 1) \
     FIELD(heap, allocator, "ALLOCATOR", UNIT_TEXT, "The file that holds the allocator.", \
           CURRENT(HEAP_ALLOCATOR), .priority = 2) \
