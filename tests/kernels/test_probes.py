@@ -59,7 +59,7 @@ def test_waits(guest):
 
 
 def test_leaks(guest):
-    target = guest.start("leaking 100 4 1 4096 leak_calloc leak_mmap")
+    target = guest.start("leaking 100 4 0 4096 leak_calloc leak_mmap")
     report = guest.usetop("leaks", "-t", 5, "-p", target)
     assert {row["symbol"] for row in report["leak"]} == {"leak_calloc", "leak_mmap"}
 

@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -114,7 +115,7 @@ def test_a_command_in_cxx_as_folded_stacks(usetop, tmp_path):
 
 
 def test_a_collected_heap_is_called_one(usetop, processes):
-    target = processes.start(sys.executable, "-c", "print(flush=True); import signal as s; s.pause()")
+    target = processes.start(sys.executable, "-c", "print(flush=True); input()", stdin=PIPE)
     read_line(target)
     result = probes.result_of(usetop, "leaks", "-t", 0.1, "-p", target.pid)
     assert result["heap"]["collected"] == "Python" and "tracemalloc" in probes.notes(result)
@@ -122,7 +123,8 @@ def test_a_collected_heap_is_called_one(usetop, processes):
 
 def has_breakpoints(pid):
     maps = Path(f"/proc/{pid}/maps").read_text()
-    start, end, offset, path = re.search(r"(\w+)-(\w+) r-xp (\w+) .* (\S*libc\.so.*)", maps).groups()
+    code = re.search(r"(\w+)-(\w+) r-xp (\w+) .* (\S*libc\.so.*)", maps)
+    start, end, offset, path = code.groups()
     size = int(end, 16) - int(start, 16)
     with open(f"/proc/{pid}/mem", "rb") as memory, open(path, "rb") as file:
         return (os.pread(memory.fileno(), size, int(start, 16))

@@ -230,8 +230,8 @@ TEST(whoever_enlarges_a_block_is_charged_with_what_it_adds)
 
 TEST(a_cache_that_has_filled_does_not_rise)
 {
-    Level filled = {};
-    Level rising = {};
+    ByteLevel filled = {};
+    ByteLevel rising = {};
     for (int step = 0; step < 1000; step++) {
         level_set(&filled, step / 100.0, fmin(step, 500));
         level_set(&rising, step / 100.0, step);

@@ -367,7 +367,7 @@ void accounts_end_watch(Accounts *accounts, double seconds)
         track_add(&site->kept, middle_seconds, site->kept_now);
         track_add(&site->released, middle_seconds, site->released_now);
         site->keeping_watches += site->kept_now.weight > 0;
-        site->level = (Level){};
+        site->level = (ByteLevel){};
     }
     cursor = 0;
     for (HeapBlock *block; (block = key_map_next(&accounts->blocks, &cursor)) != NULL;) {

@@ -14,9 +14,9 @@
 // What one stack has done. A bucket's weight is blocks, and its sum bytes.
 typedef struct HeapSite {
     const Site *site;
-    pid_t pid;   // -1 for several
-    Level level; // the bytes that it has allocated in this watch and that are still there
-    Track kept;  // in the watches that have ended
+    pid_t pid;       // -1 for several
+    ByteLevel level; // the bytes that it has allocated in this watch and that are still there
+    Track kept;      // in the watches that have ended
     Track released;
     Bucket kept_now; // in this one, as of accounts_count()
     Bucket released_now;

@@ -11,13 +11,13 @@ static const double mourning_seconds = 0.4;
 // On a crowded machine the gaps grow to this many times what the work took.
 static const double GAP_PER_WORK = 100;
 
-void family_free(Family *family)
+void family_free(TargetFamily *family)
 {
     key_map_free(&family->relatives, free);
     key_map_free(&family->ended_spaces, NULL);
 }
 
-static Relative *relative_of(Family *family, pid_t pid, double seconds)
+static Relative *relative_of(TargetFamily *family, pid_t pid, double seconds)
 {
     Relative *relative =
         key_map_get_or_add(&family->relatives, (Key){(uint64_t)pid}, sizeof *relative);
@@ -27,7 +27,7 @@ static Relative *relative_of(Family *family, pid_t pid, double seconds)
     return relative;
 }
 
-Relative *family_hear_of(Family *family, pid_t pid, uint64_t exec_count, double seconds)
+Relative *family_hear_of(TargetFamily *family, pid_t pid, uint64_t exec_count, double seconds)
 {
     Relative *relative = relative_of(family, pid, seconds);
     if (relative->exec_count != 0 && relative->exec_count != exec_count) {
@@ -39,7 +39,7 @@ Relative *family_hear_of(Family *family, pid_t pid, uint64_t exec_count, double 
     return relative;
 }
 
-static void list_processes(Family *family, double seconds)
+static void list_processes(TargetFamily *family, double seconds)
 {
     PidList pids = {};
     probe_target_processes(&family->target, &pids);
@@ -73,7 +73,7 @@ static bool add_memory(Relative *relative, Buffer *text, double *own_bytes, doub
     return true;
 }
 
-static void bury(Family *family, const Relatives *dead)
+static void bury(TargetFamily *family, const Relatives *dead)
 {
     for (size_t index = 0; index < dead->count; index++) {
         key_map_put(&family->ended_spaces, (Key){dead->items[index]->space}, family);
@@ -82,7 +82,7 @@ static void bury(Family *family, const Relatives *dead)
 }
 
 // While a process that had much of the memory is mourned, the levels stay as they were.
-static void read_memory(Family *family, double seconds)
+static void read_memory(TargetFamily *family, double seconds)
 {
     Buffer text = {};
     Relatives dead = {};
@@ -116,7 +116,7 @@ static void read_memory(Family *family, double seconds)
 }
 
 // Returns when it is due again.
-static double work_on(Family *family, void (*work)(Family *, double), double seconds,
+static double work_on(TargetFamily *family, void (*work)(TargetFamily *, double), double seconds,
                       double shortest_gap_seconds)
 {
     const int64_t start = clock_thread_cpu_nanoseconds();
@@ -125,7 +125,7 @@ static double work_on(Family *family, void (*work)(Family *, double), double sec
     return seconds + fmax(shortest_gap_seconds, GAP_PER_WORK * work_seconds);
 }
 
-void family_refresh(Family *family, double seconds)
+void family_refresh(TargetFamily *family, double seconds)
 {
     if (seconds >= family->listing_due_seconds) {
         family->listing_due_seconds =
@@ -137,10 +137,10 @@ void family_refresh(Family *family, double seconds)
     }
 }
 
-bool family_is_growing(const Family *family, double seconds)
+bool family_is_growing(const TargetFamily *family, double seconds)
 {
-    const Level *own = &family->own_bytes;
-    const Level *data = &family->data_bytes;
+    const ByteLevel *own = &family->own_bytes;
+    const ByteLevel *data = &family->data_bytes;
     return own->latest > level_floor(own, seconds / 2) ||
            data->latest > level_floor(data, seconds / 2);
 }
@@ -153,7 +153,7 @@ static int compare_growth(const void *left, const void *right)
                    (int64_t)(first->latest_bytes - first->first_bytes));
 }
 
-Relatives family_by_growth(const Family *family)
+Relatives family_by_growth(const TargetFamily *family)
 {
     Relatives living = {};
     size_t cursor = 0;

@@ -19,7 +19,7 @@ typedef struct Relative {
 } Relative;
 
 // It starts zeroed, but for its target.
-typedef struct Family {
+typedef struct TargetFamily {
     ProbeTarget target;
     KeyMap relatives; // by pid
     uint64_t last_space;
@@ -27,19 +27,19 @@ typedef struct Family {
     double listing_due_seconds;
     double reading_due_seconds;
     double ended_seconds; // when most of the memory went with a process that exited; 0 for not
-    Level own_bytes;      // anonymous memory, in RAM or in swap
-    Level data_bytes;     // what is mapped for writing, touched or not
-} Family;
+    ByteLevel own_bytes;  // anonymous memory, in RAM or in swap
+    ByteLevel data_bytes; // what is mapped for writing, touched or not
+} TargetFamily;
 
 typedef ARRAY_OF(Relative *) Relatives;
 
-void family_free(Family *family);
+void family_free(TargetFamily *family);
 
 // The process of an event.
-Relative *family_hear_of(Family *family, pid_t pid, uint64_t exec_count, double seconds);
+Relative *family_hear_of(TargetFamily *family, pid_t pid, uint64_t exec_count, double seconds);
 // Looks for new and ended processes and reads their memory, as far as either is due.
-void family_refresh(Family *family, double seconds);
+void family_refresh(TargetFamily *family, double seconds);
 // Whether the floor of their memory has risen lately.
-bool family_is_growing(const Family *family, double seconds);
+bool family_is_growing(const TargetFamily *family, double seconds);
 // The living ones, those that have grown most first. The caller frees the array.
-Relatives family_by_growth(const Family *family);
+Relatives family_by_growth(const TargetFamily *family);

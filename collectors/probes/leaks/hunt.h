@@ -11,7 +11,7 @@ enum { MOST_WATCHED_PROCESSES = 8 };
 // It starts zeroed, but for its family's target and its sites.
 typedef struct Hunt {
     int64_t start_nanoseconds;
-    Family family;
+    TargetFamily family;
     Allocators allocators;
     Sites sites;
     KeyMap mappers; // what each Site's mappings are for

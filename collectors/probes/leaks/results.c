@@ -15,7 +15,7 @@ static const double LEAST_GROWTH_BYTES = 32 << 10;
 // may have taken nearly all.
 static const double COST_MARGIN = 2;
 
-static double growth_of(const Level *level, double seconds)
+static double growth_of(const ByteLevel *level, double seconds)
 {
     const double rise = level_steady_rise(level, (Stretch){0, seconds});
     return rise * seconds >= LEAST_GROWTH_BYTES ? rise : 0;

@@ -37,20 +37,20 @@ Bucket track_since(const Track *track, double seconds)
 }
 
 // The earlier value goes in too, since it has held until now.
-void level_set(Level *level, double seconds, double value)
+void level_set(ByteLevel *level, double seconds, double value)
 {
     track_add(&level->track, seconds, bucket_of(fmin(level->latest, value), 1));
     level->has_fallen = level->has_fallen || value < level->latest;
     level->latest = value;
 }
 
-double level_floor(const Level *level, double seconds)
+double level_floor(const ByteLevel *level, double seconds)
 {
     return fmin(level->latest, bucket_lowest(track_since(&level->track, seconds)));
 }
 
 // By least squares.
-static double floor_slope(const Level *level, Stretch stretch)
+static double floor_slope(const ByteLevel *level, Stretch stretch)
 {
     double moment = 0;
     double spread = 0;
@@ -65,7 +65,7 @@ static double floor_slope(const Level *level, Stretch stretch)
 
 // A start may be busy or idle, so the first third only has to show that a level which also falls
 // is no sawtooth. Towards the end, the floor takes in what is about to be freed.
-double level_steady_rise(const Level *level, Stretch stretch)
+double level_steady_rise(const ByteLevel *level, Stretch stretch)
 {
     enum { SIXTHS = 6 };
     double floors[SIXTHS];

@@ -31,14 +31,14 @@ void track_add(Track *track, double seconds, Bucket values);
 Bucket track_since(const Track *track, double seconds);
 
 // A level is added whenever it changes. Its floor at a time is the lowest that it has been since.
-typedef struct Level {
+typedef struct ByteLevel {
     double latest;
     bool has_fallen;
     Track track;
-} Level;
+} ByteLevel;
 
-void level_set(Level *level, double seconds, double value);
-double level_floor(const Level *level, double seconds);
+void level_set(ByteLevel *level, double seconds, double value);
+double level_floor(const ByteLevel *level, double seconds);
 // How fast the floor rises, a second. 0 unless it goes on rising to the end: a cache that has
 // filled, a queue and a sawtooth give 0.
-double level_steady_rise(const Level *level, Stretch stretch);
+double level_steady_rise(const ByteLevel *level, Stretch stretch);

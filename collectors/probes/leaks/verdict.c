@@ -174,7 +174,7 @@ static void find_measured(const Accounts *accounts, const LeakEvidence *evidence
     const Balances keepers = balance_keepers(accounts, evidence, 2 * evidence->seconds);
     for (size_t index = 0; index < keepers.count; index++) {
         const Balance *keeper = &keepers.items[index];
-        const Level *level = &keeper->site->level;
+        const ByteLevel *level = &keeper->site->level;
         const double rise = level_steady_rise(level, watch);
         const double gain = rise * stretch_seconds(watch);
         if (rise > 0 && keeper->blocks.weight >= LEAST_KEPT_BLOCKS && has_surplus(keeper)) {
