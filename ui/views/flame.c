@@ -73,7 +73,10 @@ void flame_append_details(Buffer *out, const FlameFrame *frame)
 {
     const Row *row = frame->row;
     const double total = total_of(row);
-    if (row_knows(row, FRAME_OBJECT)) {
+    if (row_knows(row, FRAME_LINE)) {
+        buffer_printf(out, "%s:%u, ", row_text(row, FRAME_OBJECT),
+                      (unsigned)row_number(row, FRAME_LINE));
+    } else if (row_knows(row, FRAME_OBJECT)) {
         buffer_printf(out, "%s, ", row_text(row, FRAME_OBJECT));
     }
     buffer_printf(out, "total %.1f%%, self %.1f%%, ", frame->share * 100,

@@ -51,7 +51,11 @@ void why_append_whereabouts(Buffer *out, const Reading *link)
     const char *frame = reading_text(link, &chain_frame);
     const char *title = reading_text(link, &chain_title);
     if (frame != NULL) {
-        buffer_printf(out, "in %s%s", frame, title != NULL ? "  |  " : "");
+        buffer_printf(out, "in %s", frame);
+        if (reading_knows(link, &chain_place)) {
+            buffer_printf(out, " (%s)", reading_text(link, &chain_place));
+        }
+        buffer_append_string(out, title != NULL ? "  |  " : "");
     }
     buffer_append_string(out, title != NULL ? title : "");
 }

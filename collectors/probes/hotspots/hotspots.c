@@ -21,6 +21,9 @@ enum {
     MOST_PROCESSES = 3,
     // The kernel's names are read for one that spends more than one sample in so many there.
     KERNEL_NAMES_RATIO = 5,
+    // A process is searched for an interpreter once it has so many samples, unless too many have.
+    SAMPLES_BEFORE_SEARCH = 8,
+    MOST_SEARCHES = 8,
     WHOLE_MACHINE = -1,
 };
 
@@ -36,12 +39,14 @@ typedef struct CpuSample {
     bool is_in_kernel;
     size_t first_address; // the kernel's stack, or the one instruction of the program
     size_t address_count;
+    const Function *interpreted; // NULL outside an interpreter
 } CpuSample;
 
 typedef struct SampledOwner {
     pid_t pid;
     uint64_t samples;
     uint64_t kernel_samples;
+    bool is_interpreter;
 } SampledOwner;
 
 typedef struct Hotspots {
@@ -50,6 +55,8 @@ typedef struct Hotspots {
     PerfEvents events;
     PerfRings *rings;
     Symbolizer *symbolizer;
+    InterpretedSamples interpreted;
+    size_t searches;
     ARRAY_OF(CpuSample) samples;
     ARRAY_OF(uint64_t) addresses;
     SampledOwner machine;
@@ -61,6 +68,7 @@ static void stop(void *state)
     Hotspots *hotspots = state;
     perf_events_close(&hotspots->events);
     perf_rings_close(hotspots->rings);
+    interpreted_free(&hotspots->interpreted);
     symbolizer_free(hotspots->symbolizer);
     key_map_free(&hotspots->processes, free);
     free(hotspots->samples.items);
@@ -70,8 +78,14 @@ static void stop(void *state)
 
 static bool open_events(Hotspots *hotspots, const PerfScope *scope, int samples_per_second)
 {
-    if (!perf_events_open(&hotspots->events, timer_attributes((uint64_t)samples_per_second), scope,
-                          true)) {
+    struct perf_event_attr attributes = timer_attributes((uint64_t)samples_per_second);
+    if (CAN_UNWIND) { // The stack pointer tells an interpreter's threads apart.
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER;
+        attributes.sample_regs_user = SAMPLED_REGISTERS;
+    }
+    hotspots->interpreted =
+        (InterpretedSamples){hotspots->symbolizer, (int64_t)attributes.sample_period};
+    if (!perf_events_open(&hotspots->events, attributes, scope, true)) {
         return false;
     }
     hotspots->events.has_small_records = true;
@@ -101,6 +115,9 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
         open_events(hotspots, &(PerfScope){},
                     MAX(LEAST_SAMPLES_PER_SECOND, MIN(each_cpu, MOST_SAMPLES_PER_SECOND)));
     if (hotspots->is_whole_machine || open_on_target(hotspots, target, error)) {
+        // As one thread, so that its descendants are not looked for.
+        const ProbeTarget alone = {has_met_hung_mount ? 0 : target->pid, target->pid};
+        interpreted_follow(&hotspots->interpreted, &hotspots->events, &alone, false);
         hotspots->rings = perf_rings_open(&hotspots->events, error);
     }
     if (hotspots->rings == NULL) {
@@ -128,12 +145,33 @@ static SampledOwner *process_with(Hotspots *hotspots, pid_t pid)
     return process;
 }
 
+// Its frames are gone by the time of the results, so an interpreter's samples are named at once.
+static const Function *interpreted_function(Hotspots *hotspots, SampledOwner *process, Span sample)
+{
+    const bool is_due = process->pid == hotspots->target_pid
+                            ? process->samples == 0
+                            : process->samples == SAMPLES_BEFORE_SEARCH &&
+                                  process->pid != getpid() && hotspots->searches++ < MOST_SEARCHES;
+    if (is_due && process->pid > 0 && !has_met_hung_mount) {
+        process->is_interpreter = interpreted_meet(&hotspots->interpreted, process->pid);
+    }
+    if (!process->is_interpreter || sample.length == 0) {
+        return NULL;
+    }
+    Stack stack;
+    stack.count = 0;
+    record_read_woven_stack(sample, &hotspots->interpreted, &stack);
+    const Function *function = stack_program_frame(stack.frames, stack.count);
+    return function != NULL ? function->whole : NULL;
+}
+
 static void take_record(void *state, const struct perf_event_header *header, Span body)
 {
     Hotspots *hotspots = state;
     if (header->type != PERF_RECORD_SAMPLE || hotspots->samples.count == MOST_SAMPLES) {
         return;
     }
+    const Span whole = body;
     PerfStamp stamp;
     record_take(&body, &stamp, sizeof stamp);
     Chain kernel;
@@ -141,20 +179,29 @@ static void take_record(void *state, const struct perf_event_header *header, Spa
     record_take_chains(&body, &kernel, &user);
     const bool is_in_kernel =
         (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-    const CpuSample sample = {stamp.pid, is_in_kernel, hotspots->addresses.count,
-                              is_in_kernel ? kernel.count : MIN(user.count, (size_t)1)};
+    SampledOwner *process = process_with(hotspots, stamp.pid);
+    const CpuSample sample = {
+        stamp.pid, is_in_kernel, hotspots->addresses.count,
+        is_in_kernel ? kernel.count : MIN(user.count, (size_t)1),
+        interpreted_function(hotspots, process, is_in_kernel ? (Span){} : whole)};
     for (size_t index = 0; index < sample.address_count; index++) {
         ARRAY_PUSH(&hotspots->addresses, (is_in_kernel ? &kernel : &user)->addresses[index]);
     }
     ARRAY_PUSH(&hotspots->samples, sample);
     count_for(&hotspots->machine, &sample);
-    count_for(process_with(hotspots, stamp.pid), &sample);
+    count_for(process, &sample);
 }
 
 static void pump(void *state)
 {
     Hotspots *hotspots = state;
+    interpreted_pump(&hotspots->interpreted);
     perf_rings_drain(hotspots->rings, take_record, hotspots);
+}
+
+static int descriptor(const void *state)
+{
+    return perf_rings_descriptor(((const Hotspots *)state)->rings);
 }
 
 static Spot spot_of(Hotspots *hotspots, const CpuSample *sample, const SampledOwner *owner)
@@ -165,6 +212,9 @@ static Spot spot_of(Hotspots *hotspots, const CpuSample *sample, const SampledOw
                               : owner->pid != WHOLE_MACHINE && !has_met_hung_mount);
     if (!is_named) {
         return (Spot){sample->is_in_kernel ? ACTIVITY_OTHER_KERNEL : ACTIVITY_PROGRAM};
+    }
+    if (sample->interpreted != NULL) {
+        return (Spot){ACTIVITY_PROGRAM, .function = sample->interpreted};
     }
     const uint64_t *addresses = &hotspots->addresses.items[sample->first_address];
     if (!sample->is_in_kernel) {
@@ -246,6 +296,7 @@ const Probe hotspots_probe = {
     .tables = {&hotspot_table},
     .start = start,
     .pump = pump,
+    .descriptor = descriptor,
     .results = add_results,
     .stop = stop,
 };

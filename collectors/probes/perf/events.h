@@ -20,6 +20,7 @@ typedef struct PerfEvents {
     ARRAY_OF(PerfEvent) all;
     bool is_user_only;      // the kernel's share is not permitted, and so left out
     bool has_small_records; // so that the smallest rings will do
+    bool wakes_at_once;     // their reader, at each record
     size_t refused_threads; // of other users
 } PerfEvents;
 

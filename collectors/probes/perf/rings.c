@@ -34,6 +34,7 @@ struct PerfRings {
     int poller;
     size_t page_bytes;
     size_t ring_bytes;
+    bool wakes_at_once;
     size_t count;
     char joined[UINT16_MAX]; // for a record that runs over the end of its ring
     PerfRing items[];
@@ -49,15 +50,14 @@ void perf_rings_prepare(struct perf_event_attr *attributes)
 
 static bool map_ring(PerfRings *rings, int cpu)
 {
-    const size_t quarter = rings->ring_bytes / 4;
+    const size_t wakeup_bytes = MIN(rings->ring_bytes / 4, (size_t)LONGEST_WAKEUP_BYTES);
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
         .disabled = true,
         .exclude_kernel = true,
         .watermark = true,
-        .wakeup_watermark =
-            quarter < LONGEST_WAKEUP_BYTES ? (uint32_t)quarter : LONGEST_WAKEUP_BYTES,
+        .wakeup_watermark = rings->wakes_at_once ? 1 : (uint32_t)wakeup_bytes,
     };
     perf_rings_prepare(&attributes);
     const int owner = perf_open(attributes, 0, cpu);
@@ -129,6 +129,7 @@ PerfRings *perf_rings_open(const PerfEvents *events, Error *error)
     rings->poller = epoll_create1(EPOLL_CLOEXEC);
     rings->page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     rings->count = count;
+    rings->wakes_at_once = events->wakes_at_once;
     rings->ring_bytes = events->has_small_records ? SMALLEST_RING_BYTES : LARGEST_RING_BYTES;
     while (rings->ring_bytes > USUAL_RING_BYTES && rings->ring_bytes * count > ALL_RINGS_BYTES) {
         rings->ring_bytes /= 2;

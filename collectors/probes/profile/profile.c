@@ -2,7 +2,7 @@
 
 #include "collectors/probes/profile/records.h"
 #include "collectors/probes/profile/threads.h"
-#include "collectors/probes/stacks/call_tree.h"
+#include "collectors/probes/stacks/missing_names.h"
 #include "model/format.h"
 #include "tables/probes/profile.h"
 
@@ -32,6 +32,7 @@ typedef struct Profile {
     bool awaits_exec; // nothing has been heard of the command yet
 
     Symbolizer *symbolizer;
+    InterpretedSamples interpreted;
     SampledThreads threads;
     size_t thread_roots;
     CallTree tree;
@@ -46,6 +47,7 @@ static void stop(void *state)
     Profile *profile = state;
     perf_events_close(&profile->events);
     perf_rings_close(profile->rings);
+    interpreted_free(&profile->interpreted);
     key_map_free(&profile->followed, NULL);
     sampled_threads_free(&profile->threads);
     call_tree_free(&profile->tree);
@@ -98,14 +100,16 @@ static bool attach(Profile *profile, const PerfScope *scope, Error *error)
     if (!profile->is_filtered && !open_events(profile, scope)) {
         return perf_explain_failure(&scope->target, error);
     }
+    const bool is_running = scope->target.pid != 0 && !scope->target.awaits_exec;
+    interpreted_follow(&profile->interpreted, &profile->events, &scope->target, !is_running);
     profile->rings = perf_rings_open(&profile->events, error);
     if (profile->rings == NULL) {
         return false;
     }
+    interpreted_watch(&profile->interpreted, profile->rings);
     // Read later, they would keep the rings waiting.
     profile->has_kernel_names =
         !profile->events.is_user_only && symbolizer_read_kernel(profile->symbolizer);
-    const bool is_running = scope->target.pid != 0 && !scope->target.awaits_exec;
     if (is_running) {
         symbolizer_read_files(profile->symbolizer, scope->target.pid);
     }
@@ -128,6 +132,8 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
     profile->awaits_exec = target->awaits_exec;
     profile->symbolizer = symbolizer_new();
     profile->tree.nanoseconds_per_sample = profile_attributes(settings).sample_period;
+    profile->interpreted =
+        (InterpretedSamples){profile->symbolizer, (int64_t)profile->tree.nanoseconds_per_sample};
     PerfScope scope = perf_scope_of(target);
     const bool is_attached = attach(profile, &scope, error);
     free(scope.threads.items);
@@ -155,7 +161,7 @@ static void take_sample(Profile *profile, Span body, PerfStamp stamp, bool is_in
 {
     Stack stack;
     stack.count = 0;
-    profile->cut_stacks += !record_read_stack(body, profile->symbolizer, &stack);
+    profile->cut_stacks += !record_read_woven_stack(body, &profile->interpreted, &stack);
     SampledThread *thread = sampled_thread(&profile->threads, stamp.pid, stamp.tid, NULL);
     stack_add(&stack, root_of(profile, thread));
     call_tree_add(&profile->tree, &stack, 1);
@@ -232,6 +238,7 @@ static void deepen(Profile *profile)
     if (!has_ended && open_events(profile, &scope)) {
         perf_rings_drain(profile->rings, take_record, profile);
         perf_events_close(&shallow);
+        interpreted_follow(&profile->interpreted, &profile->events, &scope.target, false);
         perf_rings_enlarge(profile->rings, &profile->events);
         perf_events_enable(&profile->events, &scope);
     } else {
@@ -243,6 +250,7 @@ static void deepen(Profile *profile)
 static void pump(void *state)
 {
     Profile *profile = state;
+    interpreted_pump(&profile->interpreted);
     perf_rings_drain(profile->rings, take_record, profile);
     if (profile->settings.stack_bytes == USUAL_STACK_BYTES &&
         symbolizer_lacks_depth(profile->symbolizer)) {
@@ -301,6 +309,8 @@ static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *resul
         results, "This usetop was built without libiberty, so C++ and Rust names stay mangled.");
 #endif
     symbolizer_add_notes(profile->symbolizer, results);
+    interpreted_add_notes(&profile->interpreted, results);
+    note_missing_names(&profile->tree, results);
     perf_note_refused_threads(results, profile->events.refused_threads);
 }
 

@@ -1,7 +1,7 @@
 // The kernel's records for a profile: what to ask for, and how to read the answer.
 #pragma once
 
-#include "collectors/probes/perf/rings.h"
+#include "collectors/probes/profile/interpreted.h"
 #include "collectors/probes/profile/profile.h"
 #include "collectors/probes/stacks/stack.h"
 
@@ -20,6 +20,8 @@ void record_take_chains(Span *rest, Chain *kernel, Chain *user);
 
 // Adds a sample's kernel and user frames. False when its stack is cut.
 bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack);
+// The same with the frames of an interpreter, for a sample of a timer.
+bool record_read_woven_stack(Span sample, InterpretedSamples *interpreted, Stack *stack);
 // Tells the symbolizer of a PERF_RECORD_MMAP2.
 void record_read_mapping(Span body, Symbolizer *symbolizer);
 

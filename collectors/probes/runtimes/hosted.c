@@ -14,6 +14,7 @@ struct HostedRuntime {
     const Runtime *runtime;
     RuntimeHost host;
     void *state; // NULL for one that cannot be read
+    bool is_announced;
     HostedRuntime *next;
 };
 
@@ -41,6 +42,19 @@ static bool open_memory(OutsideFile *memory, pid_t pid)
     return memory->handle >= 0;
 }
 
+// What a worker ran before it exited is still in the memory of its parent.
+static bool open_program(OutsideFile *memory, const MappedProgram *program)
+{
+    const bool has_exited = strchr("ZX", task_state_read(process_living_id(program->pid))) != NULL;
+    if (!has_exited) {
+        return open_memory(memory, program->pid);
+    }
+    if (program->forked_from != 0) {
+        open_memory(memory, program->forked_from);
+    }
+    return true;
+}
+
 static void attach(HostedRuntime *hosted, const MappedProgram *program, const Mapping *mapping)
 {
     RuntimeHost *host = &hosted->host;
@@ -52,7 +66,7 @@ static void attach(HostedRuntime *hosted, const MappedProgram *program, const Ma
     if (!CAN_UNWIND || !extent.is_64_bit) {
         runtime_explain(host, "%s functions are named only in 64-bit programs on x86-64 and arm64.",
                         hosted->runtime->name);
-    } else if (open_memory(&host->memory, program->pid)) {
+    } else if (open_program(&host->memory, program)) {
         hosted->state = hosted->runtime->attach(host);
     } else if (errno == EACCES || errno == EPERM) {
         runtime_explain(host,
@@ -60,18 +74,6 @@ static void attach(HostedRuntime *hosted, const MappedProgram *program, const Ma
                         "CAP_SYS_PTRACE, or its own user with kernel.yama.ptrace_scope at 0.",
                         hosted->runtime->name);
     }
-}
-
-static bool has_likely_name(const Runtime *runtime, const Mapping *mapping)
-{
-    const char *slash = strrchr(mapping->path, '/');
-    for (size_t index = 0; slash != NULL && index < LENGTH_OF(runtime->file_prefixes); index++) {
-        const char *prefix = runtime->file_prefixes[index];
-        if (prefix != NULL && span_starts_with(span_of(slash + 1), prefix)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static void look_for(const Runtime *runtime, Symbolizer *symbolizer, MappedProgram *program)
@@ -83,7 +85,8 @@ static void look_for(const Runtime *runtime, Symbolizer *symbolizer, MappedProgr
     }
     for (size_t index = 0; index < program->mappings.count; index++) {
         Mapping *mapping = &program->mappings.items[index];
-        const Object *object = has_likely_name(runtime, mapping)
+        const char *slash = strrchr(mapping->path, '/');
+        const Object *object = slash != NULL && runtime_is_likely_in(runtime, slash + 1)
                                    ? symbolizer_object(symbolizer, program, mapping)
                                    : mapping->object;
         if (object != NULL &&
@@ -113,6 +116,15 @@ static HostedRuntime *hosted_by(Symbolizer *symbolizer, pid_t pid)
     return program->runtimes;
 }
 
+static HostedRuntime *interpreter_of(Symbolizer *symbolizer, pid_t pid)
+{
+    HostedRuntime *hosted = hosted_by(symbolizer, pid);
+    while (hosted != NULL && (hosted->state == NULL || hosted->runtime->weave == NULL)) {
+        hosted = hosted->next;
+    }
+    return hosted;
+}
+
 UnwindStep runtimes_step(Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding, Stack *stack)
 {
     UnwindStep step = UNWIND_NOT_MINE;
@@ -127,11 +139,25 @@ UnwindStep runtimes_step(Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding
 
 void runtimes_weave(Symbolizer *symbolizer, pid_t pid, NativeFrames *native, Stack *stack)
 {
-    for (const HostedRuntime *hosted = hosted_by(symbolizer, pid); hosted != NULL;
-         hosted = hosted->next) {
-        if (hosted->state != NULL && hosted->runtime->weave != NULL) {
-            hosted->runtime->weave(hosted->state, native, stack);
-            return;
-        }
+    const HostedRuntime *hosted = interpreter_of(symbolizer, pid);
+    if (hosted != NULL) {
+        hosted->runtime->weave(hosted->state, native, stack);
     }
+}
+
+bool runtimes_have_view(Symbolizer *symbolizer, pid_t pid)
+{
+    const HostedRuntime *hosted = interpreter_of(symbolizer, pid);
+    return hosted != NULL && hosted->runtime->view(hosted->state) != NULL;
+}
+
+const struct InterpreterView *runtimes_new_view(Symbolizer *symbolizer, pid_t pid)
+{
+    HostedRuntime *hosted = interpreter_of(symbolizer, pid);
+    if (hosted == NULL || hosted->is_announced) {
+        return NULL;
+    }
+    const struct InterpreterView *view = hosted->runtime->view(hosted->state);
+    hosted->is_announced = view != NULL;
+    return view;
 }

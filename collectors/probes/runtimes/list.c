@@ -2,8 +2,12 @@
 #include "collectors/probes/runtimes/runtime.h"
 
 extern const Runtime hotspot_runtime;
+extern const Runtime python_runtime;
+extern const Runtime ruby_runtime;
 
 const Runtime *const runtimes[] = {
     &hotspot_runtime,
+    &python_runtime,
+    &ruby_runtime,
     NULL,
 };

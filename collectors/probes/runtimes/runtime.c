@@ -13,6 +13,17 @@ typedef struct MemoryRead {
     char bytes[MOST_BYTES_AT_ONCE];
 } MemoryRead;
 
+bool runtime_is_likely_in(const Runtime *runtime, const char *file)
+{
+    for (size_t index = 0; index < LENGTH_OF(runtime->file_prefixes); index++) {
+        const char *prefix = runtime->file_prefixes[index];
+        if (prefix != NULL && span_starts_with(span_of(file), prefix)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 uint64_t runtime_variable(const RuntimeHost *host, const char *name)
 {
     const uint64_t address = image_variable(object_image(host->object), name);

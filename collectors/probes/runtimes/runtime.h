@@ -24,6 +24,8 @@ typedef struct NativeFrames {
     uint64_t stack_pointers[MAX_STACK_FRAMES]; // of each frame, at its index in the stack
 } NativeFrames;
 
+struct InterpreterView;
+
 typedef struct Runtime {
     const char *name;
     // Files whose names begin in one of these ways are read at once, and others when a stack
@@ -42,10 +44,15 @@ typedef struct Runtime {
     UnwindStep (*step)(void *state, Unwinding *unwinding, Stack *stack);
     // For an interpreter, and optional. It replaces the interpreter's native frames with its own.
     void (*weave)(void *state, NativeFrames *native, Stack *stack);
+    // With weave: what a BPF program needs to find those frames. NULL as long as that is unknown.
+    const struct InterpreterView *(*view)(void *state);
 } Runtime;
 
 // Ends in NULL.
 extern const Runtime *const runtimes[];
+
+// By the file's name alone.
+bool runtime_is_likely_in(const Runtime *runtime, const char *file);
 
 // Where a symbol of the runtime's file lies in the process, or 0. These are slow.
 uint64_t runtime_variable(const RuntimeHost *host, const char *name);

@@ -14,6 +14,8 @@ enum {
 void call_tree_free(CallTree *tree)
 {
     free(tree->nodes.items);
+    line_tally_free(&tree->node_lines);
+    line_tally_free(&tree->function_lines);
 }
 
 uint64_t call_tree_weight(const CallTree *tree)
@@ -77,10 +79,15 @@ void call_tree_add(CallTree *tree, const Stack *stack, uint64_t weight)
     // A stack that does not fit keeps its two ends, so that self shares stay exact.
     const bool is_whole = fits(tree, stack);
     tree->shortened += is_whole ? 0 : weight;
+    const uintptr_t task = (uintptr_t)stack->frames[stack->count - 1];
     uint32_t node = 0;
     for (size_t index = stack->count; index-- > 0;) {
         if (is_whole || index == 0 || index == stack->count - 1) {
-            node = enter(tree, node, stack->frames[index]->whole, weight);
+            const Function *frame = stack->frames[index];
+            node = enter(tree, node, frame->whole, weight);
+            line_tally_add(&tree->node_lines, (Key){node}, frame->line, weight);
+            line_tally_add(&tree->function_lines, (Key){task, (uintptr_t)frame->whole}, frame->line,
+                           weight);
         }
     }
     tree->nodes.items[node].self += weight;
@@ -139,8 +146,13 @@ static void write_frames(FrameWriter *writer, const CallNode *node, size_t depth
     set_names(writer, row, node->function);
     row_set(row, FRAME_DEPTH, depth);
     set_weights(row, writer->tree, node);
-
     const CallNode *nodes = writer->tree->nodes.items;
+    const uint32_t line =
+        line_tally_heaviest(&writer->tree->node_lines, (Key){(uint64_t)(node - nodes)});
+    if (line != 0) {
+        row_set(row, FRAME_LINE, line);
+    }
+
     ARRAY_OF(const CallNode *) children = {};
     for (uint32_t child = node->first_child; child != 0; child = nodes[child].next_sibling) {
         if (nodes[child].total >= writer->least_weight) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/probes/probe.h"
+#include "collectors/probes/stacks/line_tally.h"
 #include "collectors/probes/stacks/stack.h"
 
 typedef struct CallNode {
@@ -20,6 +21,8 @@ typedef struct CallTree {
     bool weighs_growth;       // in bytes per second, and no time at all
     ARRAY_OF(CallNode) nodes; // the root is the first
     uint64_t shortened;       // the weight of the stacks that came when the tree was full
+    LineTally node_lines;     // by index
+    LineTally function_lines; // by the addresses of task and function
 } CallTree;
 
 void call_tree_free(CallTree *tree);

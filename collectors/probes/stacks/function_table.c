@@ -135,6 +135,12 @@ static void fill_row(Row *row, const FunctionTotals *census, FunctionTotal *entr
     row_set_string(row, FUNCTION_COMMAND, entry->task != NULL ? entry->task->symbol : NULL);
     row_set_string(row, FUNCTION_SYMBOL, entry->function->symbol);
     row_set_string(row, FUNCTION_OBJECT, entry->function->object);
+    row_set_string(row, FUNCTION_SOURCE, entry->function->source);
+    const uint32_t line = line_tally_heaviest(
+        &tree->function_lines, (Key){(uintptr_t)entry->task, (uintptr_t)entry->function});
+    if (line != 0) {
+        row_set(row, FUNCTION_LINE, line);
+    }
     row_set(row, FUNCTION_KIND, entry->function->kind);
     row_set_real(row, FUNCTION_SELF_SHARE, share_of(tree, entry->self));
     row_set_real(row, FUNCTION_TOTAL_SHARE, share_of(tree, entry->total.weight));

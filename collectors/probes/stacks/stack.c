@@ -157,3 +157,23 @@ bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *un
     }
     return native.is_whole;
 }
+
+static bool is_standard_library(const Function *function)
+{
+    return symbol_matches("java.* jdk.* sun.*", function->symbol) ||
+           (symbol_matches("*/lib*/python3*/* */lib*/ruby/3* <frozen* <internal:*",
+                           function->source) &&
+            strstr(function->source, "-packages/") == NULL);
+}
+
+const Function *stack_program_frame(const Function *const frames[], size_t count)
+{
+    const Function *innermost = NULL;
+    for (size_t index = 0; index < count; index++) {
+        if (frames[index]->source != NULL && !is_standard_library(frames[index])) {
+            return frames[index];
+        }
+        innermost = innermost == NULL && frames[index]->source != NULL ? frames[index] : innermost;
+    }
+    return innermost;
+}

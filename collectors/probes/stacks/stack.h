@@ -27,5 +27,9 @@ const Function *stack_cut_label(Symbolizer *symbolizer);
 bool stack_unwind(Stack *stack, Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding,
                   const FrameVisitor *visitor);
 
+// The innermost frame of a runtime that is not of its standard library, or else the innermost that
+// is. NULL where all are native.
+const Function *stack_program_frame(const Function *const frames[], size_t count);
+
 // How unwinding leaves a frame at this site. False where that has no plain form.
 bool stack_plain_rule(const CodeSite *site, PlainRule *plain);

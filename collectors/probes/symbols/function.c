@@ -1,5 +1,8 @@
 #include "collectors/probes/symbols/function.h"
 
+#include "base/allocate.h"
+
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #if defined HAVE_LIBIBERTY_DEMANGLE_H
@@ -82,6 +85,34 @@ const Function *function_at_line(FunctionSet *set, const Function *function, uin
     part->object = whole->object;
     part->source = whole->source;
     return part;
+}
+
+bool symbol_matches(const char *patterns, const char *symbol)
+{
+    Span rest = span_of(patterns);
+    for (Span word; span_take_word(&rest, &word);) {
+        char pattern[64] = "";
+        memcpy(pattern, word.bytes, word.length);
+        if (fnmatch(pattern, symbol, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool function_has_name(const Function *function)
+{
+    return function->kind == FRAME_OF_USER &&
+           !symbol_matches("*+0x* [[]unknown]", function->symbol);
+}
+
+char *function_place(const Function *function)
+{
+    if (function == NULL || function->source == NULL) {
+        return NULL;
+    }
+    return function->line != 0 ? format_string("%s:%u", function->object, function->line)
+                               : copy_string(function->object);
 }
 
 void stack_add(Stack *stack, const Function *function)

@@ -33,6 +33,14 @@ const Function *function_in_source(FunctionSet *set, const char *path, Span symb
 // One line of it, or with 0 the function itself.
 const Function *function_at_line(FunctionSet *set, const Function *function, uint32_t line);
 
+// Whether a name fits one of some glob patterns, which are separated by spaces.
+bool symbol_matches(const char *patterns, const char *symbol);
+#define C_LIBRARY_FILES "libc.so* libc-* libpthread* ld-musl-*"
+// False for the kernel's too, and for what is no code.
+bool function_has_name(const Function *function);
+// "app.py:42", or NULL for native code and for NULL. Release with free().
+char *function_place(const Function *function);
+
 enum { MAX_STACK_FRAMES = 512 };
 
 // Built from the innermost frame outwards.

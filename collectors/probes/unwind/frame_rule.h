@@ -10,6 +10,15 @@
 
 typedef struct FrameRule FrameRule;
 
+// Leave to read an interpreter's frames now, from a thread that has hardly moved since.
+typedef struct LateReading LateReading;
+
+struct LateReading {
+    pid_t tid;                                    // 0 for no such leave
+    bool (*still_holds)(const LateReading *late); // asked once they have been read
+    void *context;
+};
+
 // A thread as a sample caught it, and then each of its callers in turn.
 typedef struct Unwinding {
     Registers registers;
@@ -18,7 +27,7 @@ typedef struct Unwinding {
     Span stack;           // a copy of what lay from that address up
     bool was_interrupted; // its pc is the next instruction to run, not a return address
     Span captured;        // an interpreter's frames at that instant, if they were taken
-    pid_t still_tid;      // the thread, if it has hardly moved since, so that they can be read now
+    LateReading late;     // if they were not
     // How a runtime left the last frame, for as long as that code stays. It may be all zero.
     PlainRule generated_rule;
 } Unwinding;

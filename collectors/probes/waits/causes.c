@@ -1,6 +1,5 @@
 #include "collectors/probes/waits/causes.h"
 
-#include <fnmatch.h>
 #include <linux/futex.h>
 #include <sys/param.h>
 
@@ -73,24 +72,13 @@ static const CausePattern runtime_signs[] = {
     {"ObjectMonitor::EnterI ObjectMonitor::ReenterI ObjectMonitor::*enter*", {WAIT_ON_LOCK, reason_monitor, ON_LOCK}},
     {"JVM_Sleep* JavaThread::sleep*", {WAIT_ON_SLEEP, "sleep", ON_SLEEP}},
     {"PosixSemaphore::*wait uv_sem_wait _queue.cpython-* *SimpleQueue_get*", {WAIT_ON_OTHER, "parked", ON_IDLE}},
-    {"take_gil", {WAIT_ON_LOCK, "GIL", ON_LOCK}},
+    {"take_gil *the?GIL]", {WAIT_ON_LOCK, "GIL", ON_LOCK}},
+    {"*the?GVL]", {WAIT_ON_LOCK, "GVL", ON_LOCK}},
+    {"Kernel#sleep", {WAIT_ON_SLEEP, "sleep", ON_SLEEP}},
     {"ProcSleep", {WAIT_ON_LOCK, reason_database_lock, ON_LOCK}},
     {"LWLockAcquire* LWLockWaitForVar", {WAIT_ON_LOCK, "LWLock", ON_LOCK}},
 };
 // clang-format on
-
-bool symbol_matches(const char *patterns, const char *symbol)
-{
-    Span rest = span_of(patterns);
-    for (Span word; span_take_word(&rest, &word);) {
-        char pattern[64] = "";
-        memcpy(pattern, word.bytes, word.length);
-        if (fnmatch(pattern, symbol, 0) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static const Cause *sign_of(const CausePattern signs[], size_t sign_count, const char *symbol)
 {
@@ -136,8 +124,25 @@ static bool waits_for_gil(const Function *const frames[], size_t count)
     return false;
 }
 
+// Ruby's locks also run blocks, so only the innermost method tells.
+static bool waits_for_ruby_lock(const Function *const frames[], size_t count)
+{
+    size_t index = 0;
+    while (index < count && frames[index]->object != NULL &&
+           symbol_matches(C_LIBRARY_FILES, frames[index]->object)) {
+        index++;
+    }
+    return index < count && symbol_matches("Thread::Mutex#lock Thread::Mutex#synchronize "
+                                           "Monitor#*enter Monitor#*synchronize",
+                                           frames[index]->symbol);
+}
+
 const Cause *cause_of_futex_frames(const Function *const frames[], size_t count)
 {
+    static const Cause ruby_lock = {WAIT_ON_LOCK, "Ruby mutex", ON_LOCK};
+    if (waits_for_ruby_lock(frames, count)) {
+        return &ruby_lock;
+    }
     const Cause *cause = waits_for_gil(frames, count)
                              ? sign_of(runtime_signs, LENGTH_OF(runtime_signs), "take_gil")
                              : cause_in_runtime(frames, count);

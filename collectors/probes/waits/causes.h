@@ -23,8 +23,6 @@ extern const char reason_poll[];
 const Cause *cause_in_kernel(const char *symbol);
 // What a futex is for, by the user's frames. NULL if they do not tell.
 const Cause *cause_of_futex_frames(const Function *const frames[], size_t count);
-// Whether a name fits one of some glob patterns, which are separated by spaces.
-bool symbol_matches(const char *patterns, const char *symbol);
 
 // `stack` has the kernel's frames and then the user's.
 Cause cause_of(const Stack *stack, const StackSample *stack_sample);

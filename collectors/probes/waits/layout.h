@@ -64,6 +64,9 @@ enum {
 typedef struct StackSample {
     __u64 id;
     __u64 space; // stands for a process between two execs
+    __u64 nanoseconds;
+    __u32 kernel_tid;
+    __u32 tid;
     __u32 pid;
     __u32 copied_bytes;
     __u32 is_in_io;

@@ -4,6 +4,7 @@
 #include "collectors/probes/stacks/call_tree.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 void wait_row_add(Row *row, ColumnId first, const WaitSum *sum, uint64_t blocked_now)
@@ -28,7 +29,8 @@ static void add_to_row(const Site *site, KeyMap *by_stack, RankedRows *rows)
     Buffer stack = {};
     site_append_stack(site, &stack);
     const Key key = {span_hash(buffer_span(&stack)) + (uintptr_t)site->task,
-                     span_hash(span_of(site->cause.reason)) + site->cause.class};
+                     span_hash(span_of(site->cause.reason)) + site->cause.class +
+                         (uintptr_t)site->place};
     Row *row = key_map_get(by_stack, key);
     if (row == NULL) {
         row = row_new(&wait_table, key);
@@ -36,6 +38,9 @@ static void add_to_row(const Site *site, KeyMap *by_stack, RankedRows *rows)
         row_set_string(row, PLACE_REASON, site->cause.reason);
         row_set_string(row, PLACE_NAME, site->task->symbol);
         row_set_text(row, PLACE_STACK, buffer_span(&stack));
+        char *place = function_place(site->place);
+        row_set_string(row, PLACE_LINE, place);
+        free(place);
         row_set_signed(row, PLACE_PID, site->pid);
         key_map_put(by_stack, key, row);
         ARRAY_PUSH(rows, row);

@@ -11,10 +11,10 @@ enum {
     PAGE_BYTES = 4096,
 };
 
-typedef struct RuleTarget {
+typedef struct SampleOfSites {
     Sites *sites;
-    uint64_t space;
-} RuleTarget;
+    const StackSample *stack_sample;
+} SampleOfSites;
 
 static Site *add_site(Sites *sites, Key key, const Stack *stack, Cause cause)
 {
@@ -22,6 +22,7 @@ static Site *add_site(Sites *sites, Key key, const Stack *stack, Cause cause)
     site->cause = cause;
     site->count = stack->count - 1;
     site->task = stack->frames[site->count];
+    site->place = stack_program_frame(stack->frames, stack->count);
     for (size_t index = 0; index < site->count; index++) {
         site->frames[index] = stack->frames[index];
         site->kernel_count += stack->frames[index]->kind == FRAME_OF_KERNEL;
@@ -50,7 +51,7 @@ void sites_free(Sites *sites)
 // Code that is in no mapping may be in a library that was loaded a moment ago.
 static void publish_frame_rule(void *context, uint64_t pc, const CodeSite *site)
 {
-    const RuleTarget *rule_target = context;
+    const SampleOfSites *sample = context;
     UnwindRule unwind_rule = {{PLAIN_AT_END}};
     if (site->function == NULL) {
         unwind_rule.expires = (uint64_t)(clock_monotonic_nanoseconds() + NANOSECONDS_PER_SECOND);
@@ -62,8 +63,8 @@ static void publish_frame_rule(void *context, uint64_t pc, const CodeSite *site)
         const int64_t seconds = clock_monotonic_nanoseconds() / NANOSECONDS_PER_SECOND;
         unwind_rule.expires = (uint64_t)((seconds + 1) * NANOSECONDS_PER_SECOND);
     }
-    rule_target->sites->publish_rule(rule_target->sites->context,
-                                     &(UnwindRuleKey){rule_target->space, pc}, &unwind_rule);
+    sample->sites->publish_rule(sample->sites->context,
+                                &(UnwindRuleKey){sample->stack_sample->space, pc}, &unwind_rule);
 }
 
 static void notice_exec(Sites *sites, const StackSample *stack_sample)
@@ -95,10 +96,30 @@ static Registers registers_of(const StackSample *stack_sample)
     return registers;
 }
 
+static bool is_still_blocked(const LateReading *late)
+{
+    const SampleOfSites *sample = late->context;
+    return sample->sites->is_blocked(sample->sites->blocked, sample->stack_sample);
+}
+
+// The kernel takes no frames of a wait that began before its interpreter was announced.
+static void supply_interpreted(SampleOfSites *sample, Unwinding *unwinding)
+{
+    const Sites *sites = sample->sites;
+    const StackSample *stack_sample = sample->stack_sample;
+    const PerfStamp stamp = {(pid_t)stack_sample->pid, (pid_t)stack_sample->tid,
+                             (int64_t)stack_sample->nanoseconds};
+    captures_announce(sites->captures, sites->symbolizer, stamp.pid);
+    unwinding->captured = captures_take(sites->captures, stamp, 0);
+    if ((stack_sample->id & SINGLE_USE) != 0) {
+        unwinding->late = (LateReading){stamp.tid, is_still_blocked, sample};
+    }
+}
+
 static void add_user_frames(Sites *sites, const StackSample *stack_sample, Stack *stack)
 {
     notice_exec(sites, stack_sample);
-    RuleTarget rule_target = {sites, stack_sample->space};
+    SampleOfSites sample = {sites, stack_sample};
     // The kernel's walk reads only what every copy holds, wherever in a page the stack begins.
     const size_t bytes = MIN(stack_sample->copied_bytes, STACK_COPY_BYTES - PAGE_BYTES);
     Unwinding unwinding = {
@@ -107,9 +128,12 @@ static void add_user_frames(Sites *sites, const StackSample *stack_sample, Stack
         .stack = {stack_sample->user_stack, bytes},
         .was_interrupted = true,
     };
+    if (sites->captures != NULL) {
+        supply_interpreted(&sample, &unwinding);
+    }
     const size_t most = stack->count + MOST_USER_FRAMES;
     stack_unwind(stack, sites->symbolizer, (pid_t)stack_sample->pid, &unwinding,
-                 &(FrameVisitor){publish_frame_rule, &rule_target});
+                 &(FrameVisitor){publish_frame_rule, &sample});
     if (stack->count > most) {
         stack->count = most;
         stack_add(stack, stack_cut_label(sites->symbolizer));
@@ -133,13 +157,24 @@ static void read_stack(Sites *sites, const StackSample *stack_sample, Stack *sta
     stack_add(stack, symbolizer_label(sites->symbolizer, FRAME_OF_TASK, name));
 }
 
+// Waits are told apart by their functions, and by the one line that is shown.
+static uint64_t hash_of(const Stack *stack)
+{
+    const Function *functions[MAX_STACK_FRAMES + 1];
+    for (size_t index = 0; index < stack->count; index++) {
+        functions[index] = stack->frames[index]->whole;
+    }
+    functions[stack->count] = stack_program_frame(stack->frames, stack->count);
+    return span_hash(
+        (Span){(const char *)functions, (stack->count + 1) * sizeof(const Function *)});
+}
+
 void sites_take(Sites *sites, const StackSample *stack_sample)
 {
     Stack stack;
     stack.count = 0;
     read_stack(sites, stack_sample, &stack);
-    const Span frames = {(const char *)stack.frames, stack.count * sizeof(const Function *)};
-    const Key key = {span_hash(frames), stack_sample->is_in_io};
+    const Key key = {hash_of(&stack), stack_sample->is_in_io};
     Site *site = key_map_get(&sites->by_frames, key);
     if (site == NULL && sites->by_frames.count < MOST_SITES) {
         site = add_site(sites, key, &stack, cause_of(&stack, stack_sample));

@@ -1,7 +1,7 @@
 // The places where threads wait: from the stacks that the kernel sends to functions and a cause.
 #pragma once
 
-#include "collectors/probes/probe.h"
+#include "collectors/probes/runtimes/captures/captures.h"
 #include "collectors/probes/waits/causes.h"
 
 typedef struct Site Site;
@@ -14,6 +14,7 @@ struct Site {
     WaitSum open;       // the waits that are going on, as last counted
     uint64_t whole_run; // and those of them that began before the probe
     const Function *task;
+    const Function *place; // the line of a runtime's program; NULL where all frames are native
     size_t kernel_count;
     size_t count;
     const Function *frames[]; // innermost first
@@ -25,6 +26,10 @@ typedef struct Sites {
     KeyMap by_stack; // the kernel's ids
     KeyMap spaces;   // by pid: which program it ran when last seen
     Site *unknown;   // for a lost stack, and when there are too many
+    // These three are for interpreters' frames, and may be NULL.
+    Captures *captures;
+    bool (*is_blocked)(const void *blocked, const StackSample *stack_sample); // in that very wait
+    const void *blocked;
     // Passes a rule on to the kernel.
     void (*publish_rule)(void *context, const UnwindRuleKey *key, const UnwindRule *unwind_rule);
     void *context;

@@ -127,6 +127,8 @@ static __always_inline void describe_task(StackSample *stack_sample, const struc
     stack_sample->space =
         mix(mix((__u64)task->tgid, task->group_leader->start_time), task->self_exec_id);
     stack_sample->pid = visible_pid(task);
+    stack_sample->tid = visible_tid(task);
+    stack_sample->kernel_tid = (__u32)task->pid;
     stack_sample->copied_bytes = 0;
     stack_sample->is_in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
     stack_sample->is_uninterruptible = (state & STATE_UNINTERRUPTIBLE) != 0;
@@ -191,6 +193,11 @@ static __always_inline __u64 hash_kernel_part(const StackSample *stack_sample)
     return hash;
 }
 
+#ifndef STACKS_ARE_INTERPRETED
+#define hash_interpreted(stack_pointer) 0
+#define send_interpreted(stack_pointer, now)
+#endif
+
 // The id of the current task's stack, which usetop is told about if it is new.
 static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now)
 {
@@ -211,6 +218,7 @@ static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now
     };
     if (walk->place.pc != 0) {
         walk_to_end();
+        walk->hash += hash_interpreted(registers[SAVED_STACK]);
     }
     __u64 id = walk->lacks_rule ? mix(walk->hash, now) | SINGLE_USE : walk->hash & ~SINGLE_USE;
     if (!walk->lacks_rule && bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
@@ -219,6 +227,7 @@ static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now
     __u32 bytes = STACK_SAMPLE_HEAD_BYTES;
     if (bpf_ringbuf_query(&stack_samples, BPF_RB_AVAIL_DATA) < MOST_COPY_BACKLOG_BYTES) {
         bytes = copy_user_stack(stack_sample, NULL);
+        send_interpreted(registers[SAVED_STACK], now);
     } else {
         id = mix(kernel_hash, ~registers[SAVED_PC]) & ~SINGLE_USE;
         if (bpf_map_lookup_elem(&known_stacks, &id) != NULL) {
@@ -226,6 +235,7 @@ static __always_inline __u64 identify_stack(StackSample *stack_sample, __u64 now
         }
     }
     stack_sample->id = id;
+    stack_sample->nanoseconds = now;
     if (bpf_ringbuf_output(&stack_samples, stack_sample, bytes, 0) != 0) {
         return 0;
     }

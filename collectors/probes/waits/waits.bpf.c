@@ -1,6 +1,7 @@
 // Times each wait from leaving the CPU to being woken, and sums them by stack and lock.
 #include "collectors/probes/bpf/account.bpf.h"
 #include "collectors/probes/bpf/interrupt_layout.h"
+#include "collectors/probes/waits/interpreted.bpf.h"
 #include "collectors/probes/waits/stacks.bpf.h"
 
 enum { CONTENDED_SPINNING = 1 << 0 };
@@ -84,7 +85,7 @@ static __always_inline Blocked describe_wait(const struct task_struct *task,
                                              const StackSample *stack_sample, __u64 stack,
                                              __u64 since)
 {
-    Blocked wait = {{stack, .pid = stack_sample->pid, .tid = visible_tid(task)},
+    Blocked wait = {{stack, .pid = stack_sample->pid, .tid = stack_sample->tid},
                     since,
                     runnable_nanoseconds(task)};
     if (stack_sample->is_uninterruptible) {

@@ -38,11 +38,19 @@ static void stop(void *state)
 {
     Waits *waits = state;
     ring_buffer__free(waits->ring);
+    captures_free(waits->sites.captures);
     waits_bpf__destroy(waits->program);
     locks_free(&waits->locks);
     sites_free(&waits->sites);
     free(waits->drained.items);
     free(waits);
+}
+
+static bool is_blocked(const void *blocked, const StackSample *stack_sample)
+{
+    Blocked wait;
+    return bpf_map_lookup_elem(bpf_map__fd(blocked), &stack_sample->kernel_tid, &wait) == 0 &&
+           wait.since != 0 && wait.key.stack == stack_sample->id;
 }
 
 static int take_stack_sample(void *context, void *stack_sample, [[maybe_unused]] size_t bytes)
@@ -110,16 +118,23 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
     struct waits_bpf *program = waits->program;
     program->rodata->own_pid = (uint32_t)getpid();
     choose_programs(program);
+    captures_size_maps(program->obj);
     if (!bpf_probe_start(program->skeleton, target, error)) {
         return false;
     }
     waits->publisher.rules = program->maps.unwind_rules;
     waits->ring =
         ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_stack_sample, waits, NULL);
-    if (waits->ring == NULL) {
+    waits->sites.is_blocked = is_blocked;
+    waits->sites.blocked = program->maps.blocked;
+    waits->sites.captures = captures_open(program->obj);
+    if (waits->ring == NULL || waits->sites.captures == NULL) {
         return fail(error, "cannot map the probe's buffer: %m");
     }
     waits->has_kernel_names = symbolizer_read_kernel(waits->sites.symbolizer);
+    if (target->pid != 0 && !target->awaits_exec) {
+        captures_announce(waits->sites.captures, waits->sites.symbolizer, target->pid);
+    }
     program->bss->armed_since = (uint64_t)clock_monotonic_nanoseconds();
     const bool has_looked = find_blocked(waits, error);
     program->bss->counted_since = (uint64_t)clock_monotonic_nanoseconds();
@@ -184,6 +199,7 @@ static void drain(Waits *waits)
 static void pump(void *state)
 {
     Waits *waits = state;
+    captures_pump(waits->sites.captures);
     take_stack_samples(waits, MOST_STACK_SAMPLES_AT_ONCE);
     if (clock_monotonic_nanoseconds() >= waits->drain_nanoseconds) {
         drain(waits);

@@ -1,7 +1,7 @@
 #include "collectors/probes/why/frames.h"
 
-#include "collectors/probes/waits/causes.h"
 #include "collectors/waiting/memory.h"
+#include "collectors/waiting/reader.h"
 
 enum { COPIED_STACK_BYTES = 16 << 10, MOST_FRAMES_WITHOUT_POINTER = 6 };
 
@@ -10,6 +10,7 @@ typedef struct Unwinder {
     Symbolizer *symbolizer;
     WatchedTask task;
     Unwinding start;
+    uint64_t turns; // on a CPU, by then
 } Unwinder;
 
 // Whether the instruction before a return address is x86-64's direct call of that function.
@@ -52,6 +53,14 @@ static bool unwind(const Unwinder *unwinder, uint64_t frame_pointer, Stack *stac
     return stack_unwind(stack, unwinder->symbolizer, unwinder->task.pid, &unwinding, NULL);
 }
 
+static bool sleeps_on(const LateReading *late)
+{
+    const Unwinder *unwinder = late->context;
+    ThreadState thread;
+    return thread_state_read(unwinder->reader->files, unwinder->task, &thread) &&
+           thread.letter != 'R' && thread.account.turns == unwinder->turns;
+}
+
 bool sleeper_stack_read(WaitReader *reader, Symbolizer *symbolizer, const ThreadState *thread,
                         Stack *stack)
 {
@@ -65,12 +74,13 @@ bool sleeper_stack_read(WaitReader *reader, Symbolizer *symbolizer, const Thread
     if (length == 0) {
         return false;
     }
-    Unwinder unwinder = {reader,
-                         symbolizer,
-                         thread->task,
-                         {.stack_address = thread->stack_pointer,
-                          .stack = {bytes, length},
-                          .was_interrupted = true}};
+    Unwinder unwinder = {
+        reader,
+        symbolizer,
+        thread->task,
+        {.stack_address = thread->stack_pointer, .stack = {bytes, length}, .was_interrupted = true},
+        thread->account.turns};
+    unwinder.start.late = (LateReading){thread->task.tid, sleeps_on, &unwinder};
     unwinder.start.registers.values[REGISTER_STACK] = thread->stack_pointer;
     unwinder.start.registers.values[REGISTER_PC] = thread->pc;
     if (!unwind(&unwinder, unknown_frame_pointer, stack) && stack->count > 1 &&
@@ -84,16 +94,9 @@ bool sleeper_stack_read(WaitReader *reader, Symbolizer *symbolizer, const Thread
     return true;
 }
 
-static bool has_name(const Function *function)
-{
-    return function->kind == FRAME_OF_USER &&
-           !symbol_matches("*+0x* [[]unknown]", function->symbol);
-}
-
 static bool is_plumbing(const Function *function)
 {
-    return symbol_matches("libc.so* libc-* libpthread* ld-musl-* libstdc++* [[]vdso]",
-                          function->object) ||
+    return symbol_matches(C_LIBRARY_FILES " libstdc++* [[]vdso]", function->object) ||
            symbol_matches("_start WaitEventSetWait* WaitLatch* os::* Platform* Parker::* "
                           "Monitor::wait* ObjectMonitor::* ObjectSynchronizer::* PyThread_* "
                           "*PyEval_* *PyObject_* *PyFunction_* Py_*Main *PyRun_* PyVectorcall_* "
@@ -103,13 +106,18 @@ static bool is_plumbing(const Function *function)
 
 const Function *telling_frame(const Stack *stack)
 {
+    const Function *of_program = stack_program_frame(stack->frames, stack->count);
+    if (of_program != NULL) {
+        return of_program;
+    }
     const Function *plainest = NULL;
     for (size_t index = 0; index < stack->count; index++) {
         const Function *function = stack->frames[index];
-        if (has_name(function) && !is_plumbing(function)) {
+        if (function_has_name(function) && !is_plumbing(function)) {
             return function;
         }
-        const bool is_public = has_name(function) && !symbol_matches("__*", function->symbol);
+        const bool is_public =
+            function_has_name(function) && !symbol_matches("__*", function->symbol);
         plainest = plainest == NULL && is_public ? function : plainest;
     }
     return plainest != NULL || stack->count == 0 ? plainest : stack->frames[0];

@@ -1,16 +1,17 @@
 // Where a thread that does not sleep spends its time, which /proc cannot tell: a small profile.
 #pragma once
 
-#include "collectors/probes/perf/rings.h"
-#include "collectors/probes/symbols/symbolizer.h"
+#include "collectors/probes/profile/interpreted.h"
+#include "collectors/probes/stacks/line_tally.h"
 
-// It starts zeroed but for its symbolizer.
+// It starts zeroed but for the symbolizer in its first member.
 typedef struct HotCode {
-    Symbolizer *symbolizer;
+    InterpretedSamples interpreted;
     WatchedTask task; // zero before the first
     PerfEvents events;
     PerfRings *rings; // NULL where perf events are refused
     KeyMap samples;   // by the address of a Function
+    LineTally lines;
     const Function *hottest;
 } HotCode;
 

@@ -2,6 +2,8 @@
 
 #include "collectors/probes/why/answer.h"
 
+#include <stdlib.h>
+
 static void set_object(Row *row, ColumnId column, const char *object)
 {
     row_set_string(row, column, object != NULL && object[0] != '\0' ? object : NULL);
@@ -77,6 +79,9 @@ void chain_results(const WaitChain *chain, const HotCode *hot_code, ProbeResults
         set_object(row, CHAIN_OBJECT, link->branch->wait.object);
         set_object(row, CHAIN_TITLE, member->title);
         set_object(row, CHAIN_FRAME, frame != NULL ? frame->symbol : NULL);
+        char *place = function_place(frame);
+        set_object(row, CHAIN_PLACE, place);
+        free(place);
     }
     if (chain->suspects.count > 0) {
         note_suspects(&chain->suspects, results);

@@ -53,7 +53,10 @@ static FutexUse futex_use_of(Watcher *watcher, const ThreadState *thread)
     }
     FutexUse use = {cause_of_futex_frames(stack.frames, stack.count)};
     for (size_t index = 0; index < stack.count; index++) {
-        use.is_of_python |= span_starts_with(span_of(stack.frames[index]->symbol), "PyThread_");
+        const Function *frame = stack.frames[index];
+        use.is_of_python |=
+            span_starts_with(span_of(frame->symbol), "PyThread_") ||
+            (frame->source != NULL && span_ends_with(span_of(frame->source), ".py"));
     }
     // The stack of one that has run meanwhile may have been that of another call.
     ThreadState after;

@@ -94,7 +94,7 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
     why->name = task_name_read(target->pid);
     why->own_program = target->awaits_exec ? program_of(getpid()) : NULL;
     why->limits = cpu_limits_find(why->watcher.files, target->pid);
-    why->hot_code.symbolizer = why->watcher.symbolizer;
+    why->hot_code.interpreted.symbolizer = why->watcher.symbolizer;
     why->start_nanoseconds = clock_monotonic_nanoseconds();
     why->review_due_nanoseconds = why->start_nanoseconds + review_gap_nanoseconds;
     get_prompt_wakeups();

@@ -20,6 +20,8 @@ typedef enum FunctionKind {
     COLUMN(FUNCTION_OBJECT,      "object",      TEXT,  RAW_PLAIN) \
     COLUMN(FUNCTION_KIND,        "kind",        LABEL, RAW_PLAIN) \
     COLUMN(FUNCTION_SYMBOL,      "symbol",      TEXT,  RAW_PLAIN) \
+    COLUMN(FUNCTION_LINE,        "line",        LABEL, RAW_PLAIN) \
+    COLUMN(FUNCTION_SOURCE,      "source",      TEXT,  RAW_PLAIN) \
     COLUMN(FUNCTION_CALLERS,     "callers",     ROWS,  RAW_PLAIN) \
     COLUMN(FUNCTION_CALLEES,     "callees",     ROWS,  RAW_PLAIN)
 
@@ -34,8 +36,12 @@ typedef enum FunctionKind {
           CURRENT(FUNCTION_SELF_TIME)) \
     FIELD(function, command, "COMMAND", UNIT_TEXT, "The name of the threads that ran it.", \
           CURRENT(FUNCTION_COMMAND), .priority = 2) \
-    FIELD(function, object, "OBJECT", UNIT_TEXT, "The program, library or kernel module that holds it.", \
+    FIELD(function, object, "OBJECT", UNIT_TEXT, "The program, library, kernel module or source file that holds it.", \
           CURRENT(FUNCTION_OBJECT), .priority = 2) \
+    FIELD(function, line, "LINE", UNIT_ID, "The line of its source file on which most of its total share fell.", \
+          CURRENT(FUNCTION_LINE), .priority = 3) \
+    FIELD(function, source, "SOURCE", UNIT_TEXT, "The path of that file, as its runtime knows it.", \
+          CURRENT(FUNCTION_SOURCE)) \
     FIELD(function, kind, "KIND", UNIT_TEXT, "Either user or kernel.", \
           TEXT_FORMULA(kind_name), OF(FUNCTION_KIND), .priority = 3) \
     FIELD(function, symbol, "SYMBOL", UNIT_TEXT, "Its name, or OBJECT+ADDRESS where it has none.", \
@@ -64,6 +70,7 @@ typedef enum FunctionKind {
     COLUMN(FRAME_DEPTH,         "depth",         LABEL, RAW_PLAIN) \
     COLUMN(FRAME_SYMBOL,        "symbol",        TEXT,  RAW_PLAIN) \
     COLUMN(FRAME_OBJECT,        "object",        TEXT,  RAW_PLAIN) \
+    COLUMN(FRAME_LINE,          "line",          LABEL, RAW_PLAIN) \
     COLUMN(FRAME_KIND,          "kind",          LABEL, RAW_PLAIN) \
     COLUMN(FRAME_SELF_TIME,     "self_time",     GAUGE, RAW_NANOSECONDS) \
     COLUMN(FRAME_TOTAL_TIME,    "total_time",    GAUGE, RAW_NANOSECONDS) \
@@ -93,6 +100,8 @@ typedef enum FunctionKind {
           TEXT_FORMULA(kind_name), OF(FRAME_KIND), .priority = 3) \
     FIELD(frame, object, "OBJECT", UNIT_TEXT, "The file that holds the function.", \
           CURRENT(FRAME_OBJECT), .priority = 2) \
+    FIELD(frame, line, "LINE", UNIT_ID, "The line of a source file on which most of its weight fell.", \
+          CURRENT(FRAME_LINE)) \
     FIELD(frame, symbol, "SYMBOL", UNIT_TEXT, "The name of the function, task or label.", \
           CURRENT(FRAME_SYMBOL), .priority = 1)
 // clang-format on

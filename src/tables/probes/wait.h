@@ -47,6 +47,7 @@ extern const char *const wait_class_names[WAIT_CLASSES];
     COLUMN(PLACE_REASON,    "reason",    TEXT,  RAW_PLAIN) \
     COLUMN(PLACE_PID,       "pid",       LABEL, RAW_PLAIN) \
     COLUMN(PLACE_NAME,      "name",      TEXT,  RAW_PLAIN) \
+    COLUMN(PLACE_LINE,      "place",     TEXT,  RAW_PLAIN) \
     COLUMN(PLACE_STACK,     "stack",     TEXT,  RAW_PLAIN)
 
 #define PLACE_FIELDS(FIELD) \
@@ -61,6 +62,8 @@ extern const char *const wait_class_names[WAIT_CLASSES];
           CURRENT(PLACE_PID), .priority = 3) \
     FIELD(wait, name, "NAME", UNIT_TEXT, "The name of the threads.", \
           CURRENT(PLACE_NAME), .priority = 1) \
+    FIELD(wait, place, "PLACE", UNIT_TEXT, "The program's source file and line, in Python, Ruby and Java.", \
+          CURRENT(PLACE_LINE), .priority = 2) \
     FIELD(wait, stack, "STACK", UNIT_TEXT, "The user's functions, innermost first; of a kernel thread, the kernel's.", \
           CURRENT(PLACE_STACK), .priority = 1)
 

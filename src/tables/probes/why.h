@@ -46,7 +46,8 @@
     COLUMN(CHAIN_OBJECT,   "object",   TEXT,  RAW_PLAIN) \
     COLUMN(CHAIN_INFERRED, "inferred", LABEL, RAW_PLAIN) \
     COLUMN(CHAIN_TITLE,    "title",    TEXT,  RAW_PLAIN) \
-    COLUMN(CHAIN_FRAME,    "frame",    TEXT,  RAW_PLAIN)
+    COLUMN(CHAIN_FRAME,    "frame",    TEXT,  RAW_PLAIN) \
+    COLUMN(CHAIN_PLACE,    "place",    TEXT,  RAW_PLAIN)
 
 #define CHAIN_FIELDS(FIELD) \
     FIELD(chain, pid, "PID", UNIT_ID, "The process.", \
@@ -66,7 +67,9 @@
     FIELD(chain, title, "TITLE", UNIT_TEXT, "The command line at that time, in which servers say what they do.", \
           CURRENT(CHAIN_TITLE), .priority = 5) \
     FIELD(chain, frame, "FRAME", UNIT_TEXT, "The function in its stack that tells most.", \
-          CURRENT(CHAIN_FRAME), .priority = 5)
+          CURRENT(CHAIN_FRAME), .priority = 5) \
+    FIELD(chain, place, "PLACE", UNIT_TEXT, "That function's source file and line, in Python, Ruby and Java.", \
+          CURRENT(CHAIN_PLACE))
 // clang-format on
 
 DECLARE_TABLE(answer, ANSWER_COLUMNS, ANSWER_FIELDS);
