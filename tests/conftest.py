@@ -15,6 +15,8 @@ from support.processes import Processes
 from support.terminal import Terminal
 from support.usetop import Usetop
 
+pytest.register_assert_rewrite("support.interpreters")
+
 
 def pytest_configure():
     os.umask(0o022)  # What the tests write, nobody has to be able to read.

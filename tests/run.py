@@ -15,7 +15,7 @@ from support import paths
 PYTEST_SUITES = ["live", "screen", "faults", "cli"]  # The longest tests come first.
 SUITES = ["unit", *PYTEST_SUITES]
 # These need more than a build, so they run only when they are named.
-PREPARED_SUITES = ["cross", "package", "portable", "races", "static"]
+PREPARED_SUITES = ["cross", "package", "portable", "races", "runtimes", "static"]
 SENSITIVE_TO_LOAD = ("tests/live/", "tests/screen/", "tests/faults/test_real_")
 TESTS_PER_CPU = 5
 MOST_TESTS_AT_ONCE = 10

@@ -7,6 +7,8 @@ const char reason_mutex[] = "mutex";
 const char reason_monitor[] = "monitor";
 const char reason_semaphore[] = "semaphore";
 const char reason_database_lock[] = "database lock";
+const char reason_gil[] = "GIL";
+const char reason_gvl[] = "GVL";
 const char reason_poll[] = "poll";
 static const char reason_futex[] = "futex";
 
@@ -72,8 +74,10 @@ static const CausePattern runtime_signs[] = {
     {"ObjectMonitor::EnterI ObjectMonitor::ReenterI ObjectMonitor::*enter*", {WAIT_ON_LOCK, reason_monitor, ON_LOCK}},
     {"JVM_Sleep* JavaThread::sleep*", {WAIT_ON_SLEEP, "sleep", ON_SLEEP}},
     {"PosixSemaphore::*wait uv_sem_wait _queue.cpython-* *SimpleQueue_get*", {WAIT_ON_OTHER, "parked", ON_IDLE}},
-    {"take_gil *the?GIL]", {WAIT_ON_LOCK, "GIL", ON_LOCK}},
-    {"*the?GVL]", {WAIT_ON_LOCK, "GVL", ON_LOCK}},
+    {"take_gil *the?GIL]", {WAIT_ON_LOCK, reason_gil, ON_LOCK}},
+    {"*the?GVL]", {WAIT_ON_LOCK, reason_gvl, ON_LOCK}},
+    {"Thread._wait_for_tstate_lock Thread.join Thread#join", {WAIT_ON_OTHER, "join", ON_IDLE}},
+    {"Condition.wait", {WAIT_ON_OTHER, "condition", ON_IDLE}},
     {"Kernel#sleep", {WAIT_ON_SLEEP, "sleep", ON_SLEEP}},
     {"ProcSleep", {WAIT_ON_LOCK, reason_database_lock, ON_LOCK}},
     {"LWLockAcquire* LWLockWaitForVar", {WAIT_ON_LOCK, "LWLock", ON_LOCK}},

@@ -17,6 +17,8 @@ extern const char reason_mutex[];
 extern const char reason_monitor[];
 extern const char reason_semaphore[];
 extern const char reason_database_lock[];
+extern const char reason_gil[];
+extern const char reason_gvl[];
 extern const char reason_poll[];
 
 // What it means to sleep in this function of the kernel, or NULL.

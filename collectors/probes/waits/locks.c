@@ -18,8 +18,10 @@ enum {
 // Threads that wait for each other for less may only have been read at different moments.
 static const uint64_t deadlock_nanoseconds = 200 * NANOSECONDS_PER_MILLISECOND;
 
-// Each thread of a JVM waits for a monitor on a futex of its own, so all stand under this address.
+// Each thread of a JVM waits for a monitor on a futex of its own, and an interpreter's lock has
+// several. So all of a process's stand under one of these addresses.
 static const uint64_t any_monitor = 1;
+static const uint64_t any_interpreter_lock = 2;
 
 typedef struct Waiter {
     uint64_t address;
@@ -38,12 +40,22 @@ void locks_free(Locks *locks)
     key_map_free(&locks->waiters, free);
 }
 
+static uint64_t address_of(const SumKey *key, const Site *site)
+{
+    if (site->cause.reason == reason_monitor) {
+        return any_monitor;
+    }
+    const bool is_interpreters =
+        site->cause.reason == reason_gil || site->cause.reason == reason_gvl;
+    return is_interpreters ? any_interpreter_lock : key->address;
+}
+
 static Waiter *waiter_of(Locks *locks, const SumKey *key, const Site *site, uint64_t longest)
 {
     if (key->address == 0 || site->cause.class != WAIT_ON_LOCK) {
         return NULL;
     }
-    const uint64_t address = site->cause.reason == reason_monitor ? any_monitor : key->address;
+    const uint64_t address = address_of(key, site);
     const Key identity = {address, (uint64_t)key->pid << 32 | key->tid};
     Waiter *waiter = key_map_get(&locks->waiters, identity);
     if (waiter == NULL && locks->waiters.count >= MOST_WAITERS) {
@@ -145,7 +157,7 @@ static Row *lock_row(const Waiters *all, size_t *next)
     Row *row = row_new(&lock_table, lock);
     char address[24];
     snprintf(address, sizeof address, "%#" PRIx64, first->address);
-    row_set_string(row, CONTENDED_ADDRESS, first->address != any_monitor ? address : NULL);
+    row_set_string(row, CONTENDED_ADDRESS, first->address > any_interpreter_lock ? address : NULL);
     row_set_string(row, CONTENDED_KIND, first->site->cause.reason);
     if (lock.minor != 0) {
         row_set(row, CONTENDED_PID, lock.minor);

@@ -164,12 +164,18 @@ void interpreter_weave(void *state, NativeFrames *native, Stack *stack)
     FrameWalk walk;
     const Span captured = native->thread->captured;
     const Span capture = captured.length > 0 ? captured : read_late(&weaving, &walk);
-    if (capture.length <= sizeof(CaptureHead) ||
+    if (capture.length == 0 ||
         ((const CaptureHead *)capture.bytes)->kind != weaving.interpreter->language->kind) {
         return;
     }
     interpreter_name_frames(&weaving, capture);
-    weaving.interpreter->language->place(&weaving);
+    if (weaving.count > 0) {
+        weaving.interpreter->language->place(&weaving);
+    } else if ((weaving.flags & CAPTURE_AWAITS_LOCK) != 0) { // A new thread has no frames yet.
+        weaving.frames[weaving.count++] = (InterpretedFrame){.place = stack->count};
+    } else {
+        return;
+    }
     Stack woven;
     woven.count = native->first;
     native->is_whole = merge(&weaving, &woven);

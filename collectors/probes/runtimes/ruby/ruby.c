@@ -89,19 +89,23 @@ static const Function *name_code(Interpreter *interpreter, const CapturedFrame *
     return function;
 }
 
-// The first native frame of an extension's method, from `index` on; the stack's count for none.
+// The outermost native frame of an extension's method, from `index` on; the stack's count for none.
+// That is its function's, unless the function ended in a jump to another.
 static size_t find_extension(const Weaving *weaving, size_t index, const InterpretedFrame *frame)
 {
     const Stack *stack = weaving->stack;
-    const char *object = frame->function->object;
+    const RuntimeHost *host = weaving->interpreter->host;
+    size_t found = stack->count;
     if ((frame->captured->flags & FRAME_IS_NATIVE) == 0 ||
-        strcmp(object, object_name(weaving->interpreter->host->object)) == 0) {
-        return stack->count;
+        strcmp(frame->function->object, object_name(host->object)) == 0) {
+        return found;
     }
-    while (index < stack->count && strcmp(stack->frames[index]->object, object) != 0) {
-        index++;
+    const Function *function =
+        symbolizer_user(host->symbolizer, host->pid, frame->captured->code.detail);
+    for (; index < stack->count && stack->frames[index] != function; index++) {
+        found = strcmp(stack->frames[index]->object, function->object) == 0 ? index : found;
     }
-    return index;
+    return index < stack->count ? index : found;
 }
 
 // Nothing in Ruby's frames leads to the native stack, except the function of a method in C. So all
