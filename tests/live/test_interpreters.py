@@ -41,18 +41,29 @@ def test_without_privileges_frames_are_read_late_and_never_from_a_sleeper(
     assert "read a moment after each sample" in probes.notes(result)
 
 
-@pytest.mark.needs_root
-def test_whole_machine_with_a_renamed_python_in_a_container(usetop, processes, tmp_path):
+def test_whole_machine(usetop, processes, tmp_path):
     probes.require_bpf(probes.require(usetop))
-    (tmp_path / "inside").mkdir()
+    program = tmp_path / f"python-{os.getpid()}"
+    program.symlink_to(PYTHON.command[0])
+    Interpreter(program).start(processes, "unicode")
+    stacks = folded(usetop, tmp_path, "-F", 499, "-t", 0.5)
+    named = samples_matching(stacks, f"^{program.name};<module>;unicode;größe_计算;mix")
+    assert named >= 0.9 * samples_matching(stacks, f"^{program.name};") > 0
+
+
+@pytest.mark.needs_root
+def test_a_renamed_python_in_a_container(usetop, processes, tmp_path):
+    probes.require_bpf(probes.require(usetop))
     program = tmp_path / "inside/shopfront"
+    program.parent.mkdir()
     setup = f'mount -t tmpfs none {program.parent} && cp /usr/bin/python3 {program} && exec "$@"'
     wrapper = ["unshare", "--mount", "--pid", "--fork", "sh", "-c", setup, "sh"]
-    target = processes.start(*wrapper, *Interpreter(program).scene("unicode"))
-    assert read_line(target) == "running"
-    stacks = folded(usetop, tmp_path, "-t", 0.6)
-    named = samples_matching(stacks, "^shopfront;.*<module>;unicode;größe_计算;mix")
-    assert named > samples_matching(stacks, "^shopfront;") / 2
+    outer = processes.start(*wrapper, *Interpreter(program).scene("deep"))
+    assert read_line(outer) == "running"
+    pid = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().strip()
+    stacks = folded(usetop, tmp_path, "-p", pid, "-t", 0.4)
+    named = samples_matching(stacks, "<module>;.*deep;(nest;){101}mix")
+    assert named >= 0.9 * sum(stacks.values()) > 0
 
 
 def test_why_names_the_hot_function(usetop, interpreter, processes):
@@ -75,6 +86,6 @@ def test_notes_say_what_would_name_a_stripped_program(usetop, program, tmp_path)
 
 @pytest.mark.needs_command("node")
 def test_notes_say_what_would_name_generated_code(usetop):
-    spin = "let sum = 0; for (let turn = 0; turn < 2e8; turn++) sum += turn % 7"
+    spin = "let sum = 0; for (let turn = 0; turn < 6e7; turn++) sum += turn % 7"
     result = probes.result_of(probes.require(usetop), "profile", "--", "node", "-e", spin)
     assert "--perf-basic-prof" in probes.notes(result)

@@ -87,7 +87,7 @@ class Checks:
 
     def test_shares_of_short_functions_with_file_and_line(self, usetop, interpreter):
         command = interpreter.scene("short", 0.8)
-        result = probes.result_of(usetop, "profile", "-F", 9973, "--", *command)
+        result = probes.result_of(usetop, "profile", "-F", 7919, "--", *command)
         assert_known_shares(result, interpreter)
         first = result["function"][0]
         assert (first["symbol"], first["object"], first["source"], first["kind"]) == (

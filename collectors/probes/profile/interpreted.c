@@ -3,12 +3,13 @@
 #include "base/clock.h"
 #include "collectors/probes/runtimes/hosted.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 
 // Any others are looked at when they are first sampled.
-enum { MOST_PROCESSES_AT_START = 32 };
+enum { MOST_PROCESSES_AT_START = 128 };
 
 // The kernel stamps a sample just before or just after its BPF program runs.
 static const int64_t widest_tolerance_nanoseconds = NANOSECONDS_PER_MILLISECOND;
@@ -47,19 +48,59 @@ bool interpreted_meet(InterpretedSamples *samples, pid_t pid)
     return true;
 }
 
+static bool runs_likely_interpreter(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    char *program = link_read(path);
+    const char *slash = strrchr(program, '/');
+    bool is_likely = false;
+    for (const Runtime *const *runtime = runtimes; slash != NULL && *runtime != NULL; runtime++) {
+        is_likely |= (*runtime)->view != NULL && runtime_is_likely_in(*runtime, slash + 1);
+    }
+    free(program);
+    return is_likely;
+}
+
+// Its program, which is mapped first, may hold an interpreter under any name.
+static bool meet_target(InterpretedSamples *samples, pid_t pid)
+{
+    MappedProgram *program = symbolizer_program(samples->symbolizer, pid);
+    if (program->mappings.count > 0) {
+        symbolizer_object(samples->symbolizer, program, &program->mappings.items[0]);
+    }
+    return interpreted_meet(samples, pid);
+}
+
+static bool meet_likely_ones(InterpretedSamples *samples, const ProbeTarget *target)
+{
+    PidList pids = {};
+    if (target->pid != 0) {
+        probe_target_processes(target, &pids);
+    } else {
+        processes_list(&pids);
+    }
+    bool has_met = false;
+    for (size_t index = 0, tried = 0; index < pids.count && tried < MOST_PROCESSES_AT_START;
+         index++) {
+        if (runs_likely_interpreter(pids.items[index])) {
+            has_met |= interpreted_meet(samples, pids.items[index]);
+            tried++;
+        }
+    }
+    free(pids.items);
+    return has_met;
+}
+
 void interpreted_follow(InterpretedSamples *samples, PerfEvents *events, const ProbeTarget *target,
                         bool expects_one)
 {
     samples->events = events;
     samples->is_attached = false;
-    PidList pids = {};
-    if (target->pid != 0 && !target->awaits_exec) {
-        probe_target_processes(target, &pids);
+    if (target->pid != 0 ? !target->awaits_exec : expects_one) {
+        expects_one |= target->pid != 0 && meet_target(samples, target->pid);
+        expects_one |= meet_likely_ones(samples, target);
     }
-    for (size_t index = 0; index < MIN(pids.count, (size_t)MOST_PROCESSES_AT_START); index++) {
-        expects_one |= interpreted_meet(samples, pids.items[index]);
-    }
-    free(pids.items);
     if ((expects_one || samples->captures != NULL) && !samples->is_attached) {
         attach(samples);
     }

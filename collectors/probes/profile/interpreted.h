@@ -18,7 +18,8 @@ typedef struct InterpretedSamples {
 void interpreted_free(InterpretedSamples *samples);
 
 // Call it between opening the events and their rings. BPF takes a moment to load, so unless the
-// target has an interpreter or `expects_one`, that waits until one is sampled.
+// target has an interpreter or `expects_one`, that waits until one is sampled. The whole machine
+// is searched for interpreters only with `expects_one`.
 void interpreted_follow(InterpretedSamples *samples, PerfEvents *events, const ProbeTarget *target,
                         bool expects_one);
 // Has the rings wake their reader as soon as a new program is sampled.
