@@ -18,7 +18,8 @@ static size_t decode(Span text, Glyph *glyph)
     mbstate_t state = {};
     wchar_t character = 0;
     const size_t length = mbrtowc(&character, text.bytes, text.length, &state);
-    if (length == 0 || length > text.length) {
+    // In the C locale, musl gives each byte a surrogate, where glibc refuses it.
+    if (length == 0 || length > text.length || (character >= 0xd800 && character <= 0xdfff)) {
         return 1;
     }
     const int columns = wcwidth(character);

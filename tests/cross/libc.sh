@@ -24,9 +24,11 @@ multiarch=x86_64-linux-gnu
 make_old_prefix() {
     micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge \
         sysroot_linux-64=2.28 kernel-headers_linux-64=4.18 libcap=2.27 elfutils=0.176 zstd=1.4.4 \
-        ncurses=6.1 libnl=3.9 libzlib=1.2.11 xz=5.2.5 bzip2=1.0.8
-    ln -s /usr/include/ini.h "$prefix/include"
-    ln -s /usr/lib/$multiarch/libinih.a "$prefix/lib"
+        ncurses=6.1 libnl=3.9 zlib=1.2.11 libzlib=1.2.11 xz=5.2.5 bzip2=1.0.8
+    # These libraries look only beside themselves for the parts of glibc that they need.
+    ln -s "$prefix"/*/sysroot/lib64/libdl.so.2 "$prefix"/*/sysroot/lib64/libpthread.so.0 "$prefix/lib"
+    ln -s /usr/include/ini.h /usr/include/libiberty "$prefix/include"
+    ln -s /usr/lib/$multiarch/libinih.a /usr/lib/$multiarch/libiberty.a "$prefix/lib"
     ln -s /usr/lib/$multiarch/pkgconfig/inih.pc "$prefix/lib/pkgconfig"
 }
 

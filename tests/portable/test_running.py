@@ -28,6 +28,11 @@ def test_a_folder_of_recordings_replays(usetop, tmp_path):
     assert len(usetop.samples("--replay", tmp_path)) == 3
 
 
+def test_bytes_beyond_ascii_are_replaced_in_the_c_locale(usetop, machine):
+    machine.add_process(50, "aé")
+    assert "a??" in usetop.text("-b", *machine.sysroots(), env={"LANG": "C"})
+
+
 def test_the_dashboard_draws_wide_characters(usetop, terminal, processes, tmp_path):
     (tmp_path / "漢字é").symlink_to(shutil.which("sleep"))
     sleeper = processes.start(tmp_path / "漢字é", 60)
