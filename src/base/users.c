@@ -17,16 +17,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-typedef struct Search {
+typedef struct UserSearch {
     const char *key; // a name, or an id in digits
     bool is_by_name;
     bool takes_any; // A directory may answer with another spelling of the name.
     char *name;     // once it is found
     uint32_t uid;
-} Search;
+} UserSearch;
 
 // "NAME:PASSWORD:UID:..."
-static void match_entry(Span entry, Search *search)
+static void match_entry(Span entry, UserSearch *search)
 {
     Span name;
     Span password;
@@ -43,7 +43,7 @@ static void match_entry(Span entry, Search *search)
 }
 
 // Closes the file, which may be NULL.
-static void search_entries(FILE *entries, Search *search)
+static void search_entries(FILE *entries, UserSearch *search)
 {
     if (entries == NULL) {
         return;
@@ -98,7 +98,7 @@ static pid_t start_getent(const char *key, int output)
     return pid;
 }
 
-static void ask_getent(Search *search)
+static void ask_getent(UserSearch *search)
 {
     int ends[2];
     if (search->key[0] == '-' || pipe2(ends, O_CLOEXEC) != 0) {
@@ -113,7 +113,7 @@ static void ask_getent(Search *search)
     }
 }
 
-static Search search_everywhere(Search search)
+static UserSearch search_everywhere(UserSearch search)
 {
     search_entries(fopen("/etc/passwd", "re"), &search);
     if (search.name == NULL && has_other_sources()) {
@@ -126,12 +126,12 @@ char *user_name_of(uint32_t uid)
 {
     char digits[16];
     snprintf(digits, sizeof digits, "%u", uid);
-    return search_everywhere((Search){digits}).name;
+    return search_everywhere((UserSearch){digits}).name;
 }
 
 bool user_id_of(const char *name, uint32_t *uid)
 {
-    const Search search = search_everywhere((Search){name, .is_by_name = true});
+    const UserSearch search = search_everywhere((UserSearch){name, .is_by_name = true});
     const bool is_found = search.name != NULL;
     *uid = search.uid;
     free(search.name);

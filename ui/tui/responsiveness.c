@@ -28,10 +28,10 @@ enum {
 
 static const uint64_t page_is_present = 1ULL << 63;
 
-typedef struct Mapping {
+typedef struct PageRange {
     const char *start;
     size_t bytes;
-} Mapping;
+} PageRange;
 
 static const char *heap_start;
 static bool awaits_first_frame;
@@ -50,7 +50,7 @@ static bool serves_only_probes(const char *line)
 }
 
 // "START-END PERMISSIONS OFFSET DEVICE INODE NAME"
-static bool parse_mapping(const char *line, Mapping *mapping)
+static bool parse_mapping(const char *line, PageRange *mapping)
 {
     Span rest = span_of(line);
     uint64_t start = 0;
@@ -60,16 +60,16 @@ static bool parse_mapping(const char *line, Mapping *mapping)
         return false;
     }
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    *mapping = (Mapping){(const char *)(uintptr_t)start, (size_t)(end - start)};
+    *mapping = (PageRange){(const char *)(uintptr_t)start, (size_t)(end - start)};
     return true;
 }
 
-static void lock_whole(Mapping mapping)
+static void lock_whole(PageRange mapping)
 {
     mlock2(mapping.start, mapping.bytes, MLOCK_ONFAULT);
 }
 
-static void lock_used_pages(Mapping mapping)
+static void lock_used_pages(PageRange mapping)
 {
     const size_t page_bytes = (size_t)getpagesize();
     const off_t offset = (off_t)((uintptr_t)mapping.start / page_bytes * sizeof(uint64_t));
@@ -87,21 +87,21 @@ static void lock_used_pages(Mapping mapping)
             end++;
         }
         if (end > first) {
-            lock_whole((Mapping){mapping.start + first * page_bytes, (end - first) * page_bytes});
+            lock_whole((PageRange){mapping.start + first * page_bytes, (end - first) * page_bytes});
         }
     }
 }
 
 // The program comes before its libraries. Locking changes the list, so all of it is read first.
-static void lock_mapped_files(void (*lock)(Mapping))
+static void lock_mapped_files(void (*lock)(PageRange))
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (maps == NULL) {
         return;
     }
-    ARRAY_OF(Mapping) files = {};
+    ARRAY_OF(PageRange) files = {};
     char *line = NULL;
-    Mapping mapping;
+    PageRange mapping;
     for (size_t capacity = 0;
          getline(&line, &capacity, maps) > 0 && parse_mapping(line, &mapping);) {
         if (strchr(line, '/') != NULL && !serves_only_probes(line)) {
@@ -125,7 +125,7 @@ static void lock_within_limit(size_t limit_bytes)
     const size_t held_bytes = limit_bytes / HEAP_PART_OF_LIMIT;
     char *held = mmap(NULL, held_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (held != MAP_FAILED) {
-        lock_whole((Mapping){held, held_bytes});
+        lock_whole((PageRange){held, held_bytes});
         lock_mapped_files(lock_used_pages);
         lock_mapped_files(lock_whole);
         munmap(held, held_bytes);
