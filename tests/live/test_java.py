@@ -1,5 +1,6 @@
 """The probes on the JDK that is installed, with programs whose stacks are known."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -81,7 +82,14 @@ def test_a_deoptimized_frame_keeps_its_inlined_methods(jdk, usetop):
 
 def test_why_names_the_method_that_waits_for_a_monitor(jdk, usetop):
     text = usetop.run("why", "-p", jdk.start("Waits").pid, "-t", 0.3).stdout
-    assert "Java monitor" in text and "com.shop.Waits.checkout" in text
+    assert "Java monitor" in text and "com.shop.Waits.checkout (Waits.java:15)" in text
+
+
+@pytest.mark.parametrize("mode", ["interpreted", "c1"])
+def test_why_names_the_hot_method_and_its_file(jdk, usetop, mode):
+    flags, rounds = java.SHARES_MODES[mode]
+    text = usetop.text("why", "-p", jdk.start("Shares", flags, [rounds]).pid, "-t", 0.6)
+    assert re.search(r"in com.shop.Shares.(sixty|thirty|ten) \(Shares.java", text)
 
 
 UNKNOWN_JVM = """#include <stdio.h>

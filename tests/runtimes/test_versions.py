@@ -1,30 +1,16 @@
 """Every version of Python and Ruby that usetop knows, and some that it does not, from conda-forge.
-
-They are installed once, in build/runtimes or in $USETOP_RUNTIMES.
 """
 
-import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from support import interpreters, paths, probes
+from support import interpreters, probes
+from support.conda import installed
 from support.interpreters import FIXTURES, Interpreter
 
 PYTHONS = [f"python=3.{minor}" for minor in range(9, 15)]
 RUBIES = [f"ruby=3.{minor}" for minor in range(1, 5)]
-
-
-def installed(package):
-    folder = Path(os.environ.get("USETOP_RUNTIMES", paths.BUILD / "runtimes"))
-    prefix = folder / package.replace("=", "")
-    if not (prefix / "conda-meta").exists():
-        micromamba = shutil.which("micromamba") or pytest.skip("needs micromamba")
-        subprocess.run([micromamba, "create", "-qy", "-p", prefix, "-c", "conda-forge", package],
-                       check=True)
-    return prefix
 
 
 def interpreter_of(package, *options):

@@ -9,7 +9,8 @@ from support import attached
 from support.processes import read_line
 from support.waiting import wait_until
 
-SOURCES = sorted((Path(__file__).parent / "fixtures" / "java").glob("*.java"))
+FIXTURES = Path(__file__).parent / "fixtures"
+SOURCES = sorted((FIXTURES / "java").glob("*.java"))
 
 INTERPRETED = ["-Xint"]
 FIRST_COMPILER = ["-XX:TieredStopAtLevel=1", "-Xbatch"]

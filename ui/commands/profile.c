@@ -118,7 +118,7 @@ static const Option profiling[] = {
      "stack-bytes",
      {"BYTES"},
      "How much of the stack a sample copies: 61440 at most. The default of 16384 grows to that for "
-     "deep Java stacks.",
+     "a JVM.",
      option_stack_bytes},
 };
 

@@ -5,6 +5,7 @@
 #include "collectors/probes/files/outside.h"
 #include "collectors/probes/hotspots/spots.h"
 #include "collectors/probes/profile/records.h"
+#include "collectors/probes/runtimes/hosted.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -24,6 +25,7 @@ enum {
     // A process is searched for an interpreter once it has so many samples, unless too many have.
     SAMPLES_BEFORE_SEARCH = 8,
     MOST_SEARCHES = 8,
+    INNERMOST_FRAMES_BYTES = 512, // in which Java's interpreter keeps its method
     WHOLE_MACHINE = -1,
 };
 
@@ -80,7 +82,8 @@ static bool open_events(Hotspots *hotspots, const PerfScope *scope, int samples_
 {
     struct perf_event_attr attributes = timer_attributes((uint64_t)samples_per_second);
     if (CAN_UNWIND) { // The stack pointer tells an interpreter's threads apart.
-        attributes.sample_type |= PERF_SAMPLE_REGS_USER;
+        attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attributes.sample_stack_user = INNERMOST_FRAMES_BYTES;
         attributes.sample_regs_user = SAMPLED_REGISTERS;
     }
     hotspots->interpreted =
@@ -153,7 +156,8 @@ static const Function *interpreted_function(Hotspots *hotspots, SampledOwner *pr
                             : process->samples == SAMPLES_BEFORE_SEARCH &&
                                   process->pid != getpid() && hotspots->searches++ < MOST_SEARCHES;
     if (is_due && process->pid > 0 && !has_met_hung_mount) {
-        process->is_interpreter = interpreted_meet(&hotspots->interpreted, process->pid);
+        process->is_interpreter = interpreted_meet(&hotspots->interpreted, process->pid) ||
+                                  runtimes_can_step(hotspots->symbolizer, process->pid);
     }
     if (!process->is_interpreter || sample.length == 0) {
         return NULL;

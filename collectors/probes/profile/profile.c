@@ -120,6 +120,8 @@ static bool attach(Profile *profile, const PerfScope *scope, Error *error)
     return true;
 }
 
+static void pump(void *state);
+
 static void *start(const ProbeTarget *target, const void *settings, Error *error)
 {
 #ifndef HAVE_ELFUTILS
@@ -141,6 +143,7 @@ static void *start(const ProbeTarget *target, const void *settings, Error *error
         stop(profile);
         return NULL;
     }
+    pump(profile); // so that a JVM's first samples are deep enough
     return profile;
 }
 
@@ -253,7 +256,7 @@ static void pump(void *state)
     interpreted_pump(&profile->interpreted);
     perf_rings_drain(profile->rings, take_record, profile);
     if (profile->settings.stack_bytes == USUAL_STACK_BYTES &&
-        symbolizer_lacks_depth(profile->symbolizer)) {
+        symbolizer_expects_deep_stacks(profile->symbolizer)) {
         deepen(profile);
     }
 }

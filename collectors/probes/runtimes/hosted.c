@@ -125,6 +125,15 @@ static HostedRuntime *interpreter_of(Symbolizer *symbolizer, pid_t pid)
     return hosted;
 }
 
+bool runtimes_can_step(Symbolizer *symbolizer, pid_t pid)
+{
+    const HostedRuntime *hosted = hosted_by(symbolizer, pid);
+    while (hosted != NULL && (hosted->state == NULL || hosted->runtime->step == NULL)) {
+        hosted = hosted->next;
+    }
+    return hosted != NULL;
+}
+
 UnwindStep runtimes_step(Symbolizer *symbolizer, pid_t pid, Unwinding *unwinding, Stack *stack)
 {
     UnwindStep step = UNWIND_NOT_MINE;

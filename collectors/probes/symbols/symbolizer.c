@@ -27,7 +27,7 @@ struct Symbolizer {
     ObjectSet objects;
     KeyMap processes;
     size_t added_since_sweep;
-    bool lacks_depth;
+    bool expects_deep_stacks;
     ARRAY_OF(char *) explanations;
 };
 
@@ -248,14 +248,14 @@ const Function *symbolizer_kernel(Symbolizer *symbolizer, uint64_t address)
     return kernel_symbols_find(&symbolizer->kernel, &symbolizer->functions, address);
 }
 
-bool symbolizer_lacks_depth(const Symbolizer *symbolizer)
+bool symbolizer_expects_deep_stacks(const Symbolizer *symbolizer)
 {
-    return symbolizer->lacks_depth;
+    return symbolizer->expects_deep_stacks;
 }
 
-void symbolizer_note_lack_of_depth(Symbolizer *symbolizer)
+void symbolizer_expect_deep_stacks(Symbolizer *symbolizer)
 {
-    symbolizer->lacks_depth = true;
+    symbolizer->expects_deep_stacks = true;
 }
 
 bool symbolizer_read_kernel(Symbolizer *symbolizer)

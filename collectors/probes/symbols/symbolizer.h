@@ -38,12 +38,12 @@ void symbolizer_note_exec(Symbolizer *symbolizer, pid_t pid);
 void symbolizer_explain(Symbolizer *symbolizer, const char *sentence);
 void symbolizer_add_notes(const Symbolizer *symbolizer, ProbeResults *results);
 
-// Whether a runtime has met a stack that was deeper than its copy, as those of Java often are.
-bool symbolizer_lacks_depth(const Symbolizer *symbolizer);
+// Whether it has met a runtime whose stacks are often deeper than the usual copy, as Java's are.
+bool symbolizer_expects_deep_stacks(const Symbolizer *symbolizer);
 
 // The rest is for the runtimes.
 
-void symbolizer_note_lack_of_depth(Symbolizer *symbolizer);
+void symbolizer_expect_deep_stacks(Symbolizer *symbolizer);
 
 // One program that a process runs: it ends at an exec.
 typedef struct MappedProgram {

@@ -28,7 +28,7 @@ static void survey(Jvm *jvm)
     outside_file_work(&jvm->host->memory, vm_survey, &jvm->survey, sizeof jvm->survey);
     if (jvm->survey.state == VM_READY) {
         jvm->cache = java_cache_new(jvm->host, &jvm->survey.description);
-        symbolizer_note_lack_of_depth(jvm->host->symbolizer);
+        symbolizer_expect_deep_stacks(jvm->host->symbolizer);
     } else if (jvm->survey.state == VM_UNSUPPORTED) {
         jvm->next_survey_nanoseconds = INT64_MAX;
         runtime_explain(
