@@ -307,6 +307,15 @@ static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
     return uprobes_set_fuse(&leaks->uprobes, fuse, error) && prepare_places(leaks, error);
 }
 
+static bool has_own_memory(pid_t pid)
+{
+    Buffer status = {};
+    const bool has_some = process_file_read(process_living_id(pid), "status", &status) &&
+                          span_find_number(buffer_span(&status), "RssAnon:", &(uint64_t){});
+    buffer_free(&status);
+    return has_some;
+}
+
 static bool is_possible(const ProbeTarget *target, Error *error)
 {
 #ifndef HAVE_ELFUTILS
@@ -314,6 +323,9 @@ static bool is_possible(const ProbeTarget *target, Error *error)
 #endif
     if (target->pid == 0) {
         return fail(error, "leaks are sought in a process, not in the whole machine");
+    }
+    if (!has_own_memory(target->pid)) {
+        return fail(error, "process %d has no memory of its own: it is a kernel thread, or has exited", target->pid);
     }
     return (CAN_UNWIND || fail(error, "finding leaks needs a usetop for x86-64 or arm64")) &&
            bpf_check(error);
