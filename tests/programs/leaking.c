@@ -86,7 +86,11 @@ APART static void leak_realloc(void)
 {
     static char *buffer;
     static size_t length;
-    buffer = realloc(buffer, length + bytes);
+    char *larger = realloc(buffer, length + bytes);
+    if (larger == NULL) {
+        abort();
+    }
+    buffer = larger;
     used(buffer + length);
     length += bytes;
 }

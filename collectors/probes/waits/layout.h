@@ -87,6 +87,7 @@ typedef struct UnwindRuleKey {
 // What usetop has given the program about leaving a frame.
 typedef struct UnwindRule {
     PlainRule rule;
+    __u32 padding;
     __u64 expires; // on the monotonic clock; 0 for never
 } UnwindRule;
 
