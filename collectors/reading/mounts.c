@@ -227,3 +227,32 @@ bool mount_is_remote(const Mount *mount)
     return span_starts_with(span_of(mount->type), "fuse") ||
            span_lists(span_of(network_types), ' ', mount->type);
 }
+
+bool is_nfs_type(const char *type)
+{
+    return strcmp(type, "nfs") == 0 || strcmp(type, "nfs4") == 0;
+}
+
+static Span address_among(const char *options)
+{
+    for (Span rest = span_of(options), option; span_take_until(&rest, ',', &option);) {
+        if (span_take_prefix(&option, "addr=")) {
+            return option;
+        }
+    }
+    return span_of("");
+}
+
+// Docker's volumes name no server, and leave it to the option.
+Span nfs_server_of(const Mount *mount, Span *export)
+{
+    const char *source = mount->source;
+    const char *bracket = source[0] == '[' ? strchr(source, ']') : NULL;
+    const char *colon = strchr(bracket != NULL ? bracket : source, ':');
+    *export = span_of(colon != NULL ? colon + 1 : source);
+    if (bracket != NULL) {
+        return (Span){source + 1, (size_t)(bracket - source - 1)};
+    }
+    return colon != NULL && colon > source ? (Span){source, (size_t)(colon - source)}
+                                           : address_among(mount->options);
+}

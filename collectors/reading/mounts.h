@@ -49,5 +49,9 @@ bool mount_is_read_only(const Mount *mount);
 // Whether a server or a FUSE daemon answers for it, which may never happen.
 bool mount_is_remote(const Mount *mount);
 
+bool is_nfs_type(const char *type);
+// From an NFS mount's source, "server:/export" or "[address]:/export".
+Span nfs_server_of(const Mount *mount, Span *export);
+
 // Cuts the next word out of a line of mountinfo or /proc/swaps, and undoes its escapes in place.
 const char *take_mount_word(char **line);

@@ -40,6 +40,7 @@
     COLLECTOR(refusals) \
     COLLECTOR(kmsg) \
     COLLECTOR(filesystems) \
+    COLLECTOR(nfs) \
     COLLECTOR(open_files) \
     COLLECTOR(contents) \
     COLLECTOR(sockets) \

@@ -1,9 +1,9 @@
 // Waits on one descriptor or path: pipes, files and terminals.
 #include "collectors/reading/descriptor_sweep.h"
-#include "collectors/reading/mounts.h"
 #include "collectors/waiting/memory.h"
 #include "collectors/waiting/reader.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
@@ -32,7 +32,7 @@ void wait_on_pipe(const Sleeper *sleeper, const char *link, bool writes)
     }
 }
 
-// "vda1", or for a filesystem without a block device its source and type. Release with free().
+// "vda1", or for a filesystem without a block device what serves it. Release with free().
 static char *look_up_device(const Sleeper *sleeper, dev_t device)
 {
     KernelFiles *files = sleeper->reader->files;
@@ -46,7 +46,7 @@ static char *look_up_device(const Sleeper *sleeper, dev_t device)
     char *name = NULL;
     for (size_t index = 0; name == NULL && index < mounts.list.count; index++) {
         const Mount *mount = &mounts.list.items[index];
-        name = mount->device == device ? format_string("%s %s", mount->type, mount->source) : NULL;
+        name = mount->device == device ? mount_called(mount) : NULL;
     }
     mounts_free(&mounts);
     return name != NULL ? name : copy_string("");
@@ -62,28 +62,64 @@ static const char *device_name(const Sleeper *sleeper, dev_t device)
     return name;
 }
 
-static void wait_on_file(const Sleeper *sleeper, const struct statx *status, const char *path)
+// `device` is 0 where the path says it all.
+static void wait_on_file(const Sleeper *sleeper, const KernelPlace *place, const char *path,
+                         dev_t device)
 {
-    const char *device =
-        S_ISBLK(status->stx_mode)
-            ? ""
-            : device_name(sleeper, makedev(status->stx_dev_major, status->stx_dev_minor));
+    const char *name = device != 0 ? device_name(sleeper, device) : "";
     char file[sizeof sleeper->wait->object];
-    snprintf(file, sizeof file, "%.180s%s%.60s", path, device[0] != '\0' ? " on " : "", device);
-    const KernelPlace place = kernel_place_of(sleeper->reader->files, sleeper->thread->task);
-    wait_in_kernel(sleeper, &place, file);
+    snprintf(file, sizeof file, "%.180s%s%.60s", path, name[0] != '\0' ? " on " : "", name);
+    sleeper->wait->device = device;
+    wait_in_kernel(sleeper, place, file);
 }
 
-void wait_on_path(const Sleeper *sleeper, uint64_t address)
+static void wait_on_open_file(const Sleeper *sleeper, const struct statx *status, const char *path)
+{
+    const KernelPlace place = kernel_place_of(sleeper->reader->files, sleeper->thread->task);
+    wait_on_file(sleeper, &place, path,
+                 S_ISBLK(status->stx_mode) ? 0
+                                           : makedev(status->stx_dev_major, status->stx_dev_minor));
+}
+
+// Release with free().
+static char *absolute_path(const Sleeper *sleeper, int folder, const char *path)
+{
+    KernelFiles *files = sleeper->reader->files;
+    const pid_t tid = sleeper->thread->task.tid;
+    Span base;
+    const bool has_base =
+        path[0] != '/' &&
+        (folder == AT_FDCWD ? kernel_read_link(files, &base, "proc/%d/cwd", tid)
+                            : kernel_read_link(files, &base, "proc/%d/fd/%d", tid, folder));
+    return has_base ? format_string("%s/%s", base.length > 1 ? base.bytes : "", path)
+                    : copy_string(path);
+}
+
+// 0 unless a server or a daemon answers for the path.
+static dev_t remote_device_at(const Sleeper *sleeper, const char *path)
+{
+    WaitReader *reader = sleeper->reader;
+    const Mount *mount = remote_mount_at(
+        mounts_of_process(&reader->mounts, reader->files, sleeper_pid(sleeper)), path);
+    return mount != NULL ? mount->device : 0;
+}
+
+void wait_on_path(const Sleeper *sleeper, int folder, uint64_t address)
 {
     char path[sizeof sleeper->wait->object] = "";
-    memory_read(sleeper->reader, sleeper->thread->task, address, path, sizeof path - 1);
+    const size_t length =
+        memory_read(sleeper->reader, sleeper->thread->task, address, path, sizeof path - 1);
     const KernelPlace place = kernel_place_of(sleeper->reader->files, sleeper->thread->task);
     if (place.cause != NULL && symbol_matches("fifo_open wait_for_partner", place.function)) {
         wait_describe(sleeper->wait, ON_PIPE, "%s (nobody has opened the other end)", path);
-    } else {
-        wait_in_kernel(sleeper, &place, path);
+        return;
     }
+    char *whole = absolute_path(sleeper, folder, path);
+    const dev_t device =
+        length > 0 && sleeper->thread->letter == 'D' ? remote_device_at(sleeper, whole) : 0;
+    sleeper->wait->is_device_inferred = true;
+    wait_on_file(sleeper, &place, device != 0 ? whole : path, device);
+    free(whole);
 }
 
 static void wait_on_socket_descriptor(const Sleeper *sleeper, Awaited awaited, uint64_t inode)
@@ -124,6 +160,6 @@ void wait_on_descriptor(const Sleeper *sleeper, Awaited awaited)
         wait_describe(sleeper->wait, awaited.writes ? ON_OTHER : ON_IDLE, "%s", link.text);
         sleeper->wait->has_terminal = true;
     } else {
-        wait_on_file(sleeper, &status, link.text);
+        wait_on_open_file(sleeper, &status, link.text);
     }
 }

@@ -43,6 +43,19 @@ static bool is_block_io(const char *function)
         function);
 }
 
+// No file tells which mount it is, as in a close(), but there may be only one. `file` may be empty.
+static void wait_on_nfs(const Sleeper *sleeper, const char *file)
+{
+    WaitReader *reader = sleeper->reader;
+    const Mount *mount =
+        only_nfs_mount(mounts_of_process(&reader->mounts, reader->files, sleeper_pid(sleeper)));
+    char *name = mount != NULL ? mount_called(mount) : copy_string("NFS");
+    wait_describe(sleeper->wait, ON_DISK, "%.180s%s%s", file, file[0] != '\0' ? " on " : "", name);
+    sleeper->wait->device = mount != NULL ? mount->device : 0;
+    sleeper->wait->is_device_inferred = true;
+    free(name);
+}
+
 void wait_in_kernel(const Sleeper *sleeper, const KernelPlace *place, const char *file)
 {
     Wait *wait = sleeper->wait;
@@ -52,7 +65,10 @@ void wait_in_kernel(const Sleeper *sleeper, const KernelPlace *place, const char
     // A thread that has gone on to another sleep shows a cause that cannot be this call's.
     const bool fits_file = cause != NULL && (cause->activity == ON_MEMORY ||
                                              strcmp(cause->reason, "kernel lock") == 0);
-    if (has_file && fits_file) {
+    wait->is_in_nfs = cause != NULL && strcmp(cause->reason, "NFS") == 0;
+    if (wait->is_in_nfs && wait->device == 0) {
+        wait_on_nfs(sleeper, file);
+    } else if (has_file && fits_file) {
         wait_describe(wait, cause->activity, "%s (%s)", file, cause->reason);
     } else if (has_file) {
         wait_describe(wait, ON_DISK, "%s", file);

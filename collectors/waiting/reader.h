@@ -3,6 +3,7 @@
 
 #include "collectors/probes/waits/causes.h"
 #include "collectors/waiting/descriptors.h"
+#include "collectors/waiting/remote_mounts.h"
 #include "collectors/waiting/socket_map.h"
 #include "collectors/waiting/wait.h"
 
@@ -15,7 +16,8 @@ struct WaitReader {
     Buffer file_locks; // the text of /proc/locks
     int64_t file_locks_nanoseconds;
     KeyMap memories; // by pid: whether it can be read without hanging
-    KeyMap devices;  // their names, by number
+    MountsOfProcess mounts;
+    KeyMap devices; // their names, by number
 };
 
 // One thread's wait, while it is being worked out.
@@ -42,7 +44,8 @@ KernelPlace kernel_place_of(KernelFiles *files, WatchedTask task);
 // Each of these fills in the wait.
 void wait_on_descriptor(const Sleeper *sleeper, Awaited awaited);
 void wait_on_pipe(const Sleeper *sleeper, const char *link, bool writes);
-void wait_on_path(const Sleeper *sleeper, uint64_t address);
+// A relative one begins at the descriptor `folder`, or with AT_FDCWD at the working directory.
+void wait_on_path(const Sleeper *sleeper, int folder, uint64_t address);
 // By the kernel's stack alone, with the file that the call is about, or "".
 void wait_in_kernel(const Sleeper *sleeper, const KernelPlace *place, const char *file);
 // For a call whose arguments are hidden or unknown.

@@ -2,6 +2,7 @@
 
 #include "collectors/waiting/reader.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ void wait_reader_free(WaitReader *reader)
     socket_map_free(&reader->sockets);
     buffer_free(&reader->file_locks);
     key_map_free(&reader->memories, free);
+    mounts_free(&reader->mounts.list);
     key_map_free(&reader->devices, free);
     free(reader);
 }
@@ -177,8 +179,10 @@ static void wait_in_call(const Sleeper *sleeper)
         wait_on_set(sleeper);
         break;
     case CALL_TAKES_PATH:
+        wait_on_path(sleeper, AT_FDCWD, arguments[0]);
+        break;
     case CALL_TAKES_PATH_AT:
-        wait_on_path(sleeper, arguments[sleeper->thread->call == CALL_TAKES_PATH_AT]);
+        wait_on_path(sleeper, descriptor, arguments[1]);
         break;
     case CALL_IS_FUTEX:
         wait_on_futex(sleeper);

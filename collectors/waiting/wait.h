@@ -28,6 +28,10 @@ typedef struct Wait {
     bool is_for_client; // it is a server's wait for what its client sends
     bool has_terminal;  // somebody's key would end it
 
+    dev_t device;            // of the filesystem; 0 for none or unknown
+    bool is_device_inferred; // from a path, or because no other fits
+    bool is_in_nfs;          // by its place in the kernel
+
     // Those who can end it: threads, or with a tid of 0 whole processes.
     WatchedTask holders[MAX_WAIT_HOLDERS];
     size_t holder_count;

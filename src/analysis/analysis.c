@@ -16,7 +16,7 @@ static void (*const rules[])(const Inquiry *) = {
     judge_growth,      judge_disks,  judge_disk_errors, judge_mounts,   judge_io_limits,
     judge_filesystems, judge_links,  judge_transport,   judge_connects, judge_tasks,
     judge_limits,      judge_kernel, judge_deaths,      judge_waits,    judge_logged_troubles,
-    judge_ecc,         judge_gpus,   judge_link_health,
+    judge_ecc,         judge_gpus,   judge_link_health, judge_nfs,
 };
 
 struct Analysis {

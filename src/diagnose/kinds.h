@@ -38,6 +38,7 @@ typedef enum KindTrait {
     KIND(MEMORY_OOM_KILL,     "memory.oom_kill",     STEP_MEMORY,     "memory",  PER_SUBJECT | EVENT) \
     KIND(DISK_ERRORS,         "disk.errors",         STEP_DISKS,      "disk",    PER_SUBJECT | EVENT) \
     KIND(FS_FAILED,           "fs.failed",           STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(NFS_UNREACHABLE,     "nfs.unreachable",     STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(FS_HUNG,             "fs.hung",             STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(MEMORY_SWAP_FULL,    "memory.swap_full",    STEP_MEMORY,     "memory",  0) \
     KIND(MEMORY_SWAPPING,     "memory.swapping",     STEP_MEMORY,     "memory",  0) \
@@ -64,6 +65,7 @@ typedef enum KindTrait {
     KIND(CPU_PINNED,          "cpu.pinned",          STEP_BALANCE,    "cpu",     0) \
     KIND(DISK_SATURATED,      "disk.saturated",      STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(DISK_SLOW_SYNCS,     "disk.slow_syncs",     STEP_DISKS,      "disk",    PER_SUBJECT) \
+    KIND(NFS_SLOW,            "nfs.slow",            STEP_DISKS,      "disk",    PER_SUBJECT) \
     KIND(TASK_BLOCKED,        "task.blocked",        STEP_LOAD,       "threads", 0) \
     KIND(KERNEL_HUNG_TASK,    "kernel.hung_task",    STEP_KERNEL,     "threads", EVENT) \
     KIND(NET_FLAPPING,        "net.flapping",        STEP_INTERFACES, "network", PER_SUBJECT | EVENT) \

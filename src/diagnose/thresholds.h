@@ -68,6 +68,9 @@
     THRESHOLD(filesystem_ample_bytes, 50 * GIB, UNIT_BYTES, "With this much left, a full filesystem is a note.") \
     THRESHOLD(mount_silent_seconds, 5, UNIT_SECONDS, "A mount that does not answer for this long hangs.") \
     THRESHOLD(mount_first_answer_seconds, 2.5, UNIT_SECONDS, "The same for one that has never answered, until it does.") \
+    THRESHOLD(nfs_await_seconds, 0.03, UNIT_SECONDS, "NFS operations that take this long are slow.") \
+    THRESHOLD(nfs_bulk_bytes_per_s, 8 * MIB, UNIT_BYTES_PER_SECOND, "With this much traffic to a server, requests queue behind data.") \
+    THRESHOLD(nfs_bulk_rtt_seconds, 0.5, UNIT_SECONDS, "The round trip that is slow even then.") \
     \
     THRESHOLD(link_busy_pct, 90, UNIT_PERCENT, "The part of a link's speed in use.") \
     THRESHOLD(link_delay_seconds, 0.02, UNIT_SECONDS, "The time that packets spend in a link's send queue.") \

@@ -22,6 +22,8 @@
     TABLE(descriptor)     \
     TABLE(cgroup)         \
     TABLE(filesystem)     \
+    TABLE(nfs)            \
+    TABLE(nfs_waiter)     \
     TABLE(open_file)      \
     TABLE(large_file)     \
     TABLE(file_writer)    \

@@ -7,6 +7,7 @@
 #include "tables/gpu.h"
 #include "tables/memory.h"
 #include "tables/net.h"
+#include "tables/nfs.h"
 #include "tables/system.h"
 #include "tables/system_limits.h"
 #include "tables/task.h"
@@ -55,6 +56,13 @@ const Topic all_topics[TOPIC_COUNT] = {
         {&filesystem_used_pct,           "space used",           40},
         {&filesystem_inodes_used_pct,    "inodes used",          40},
         {&filesystem_errors,             "errors",               1},
+    }},
+    {"nfs", &nfs_table, &nfs_mount, {
+        {&nfs_rtt_seconds,               "round trip",           0.02, &nfs_operations_per_s, 1},
+        {&nfs_operations_per_s,          "operations",           3000},
+        {&nfs_read_bytes_per_s,          "reads",                50 * MIB},
+        {&nfs_write_bytes_per_s,         "writes",               50 * MIB},
+        {&nfs_retransmits_per_s,         "retransmits",          1},
     }},
     {"interface", &net_table, &net_name, {
         {&net_rx_bytes_per_s,            "received",             50 * MIB},

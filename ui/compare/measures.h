@@ -23,7 +23,7 @@ typedef struct Topic {
     Measure measures[MAX_MEASURES + 1];
 } Topic;
 
-enum { TOPIC_COUNT = 11 };
+enum { TOPIC_COUNT = 12 };
 
 extern const Topic all_topics[TOPIC_COUNT];
 

@@ -43,7 +43,7 @@ static const CausePattern kernel_signs[] = {
     {"*_connect", {WAIT_ON_NETWORK, "connect", ON_SOCKET}},
     {"sk_stream_wait_memory sock_alloc_send_pskb unix_wait_for_peer *_sendmsg", {WAIT_ON_NETWORK, "send", ON_SOCKET}},
     {"sk_wait_data *skb_wait_for_more_packets unix_stream_* *_recvmsg", {WAIT_ON_NETWORK, "receive", ON_SOCKET}},
-    {"rpc_wait_* nfs_wait_* nfs4_wait_*", {WAIT_ON_NETWORK, "NFS", ON_DISK}},
+    {"rpc_wait_* nfs_* nfs3_* nfs4_*", {WAIT_ON_NETWORK, "NFS", ON_DISK}},
     {"request_wait_answer", {WAIT_ON_OTHER, "FUSE", ON_DISK}},
     {"*nanosleep* *nsleep* msleep* usleep_range*", {WAIT_ON_SLEEP, "sleep", ON_SLEEP}},
     {"timerfd_read*", {WAIT_ON_SLEEP, "timerfd", ON_SLEEP}},

@@ -76,7 +76,8 @@ void judge_mounts(const Inquiry *inquiry)
         const Reading *filesystem = &filesystems->items[index];
         if (row_number(filesystem->now, FILESYSTEM_FAILURE) != FILESYSTEM_SOUND) {
             report_failure(inquiry, filesystem);
-        } else if (row_knows(filesystem->now, FILESYSTEM_SILENT_SINCE)) {
+        } else if (row_knows(filesystem->now, FILESYSTEM_SILENT_SINCE) &&
+                   !nfs_explains_mount(inquiry, filesystem)) {
             judge_silence(inquiry, filesystem);
         }
     }

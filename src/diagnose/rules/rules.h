@@ -14,6 +14,7 @@ void judge_oom_kills(const Inquiry *inquiry);
 void judge_growth(const Inquiry *inquiry);
 void judge_disks(const Inquiry *inquiry);
 void judge_disk_errors(const Inquiry *inquiry);
+void judge_nfs(const Inquiry *inquiry);
 void judge_mounts(const Inquiry *inquiry);
 void judge_io_limits(const Inquiry *inquiry);
 void judge_filesystems(const Inquiry *inquiry);
@@ -47,6 +48,9 @@ void append_ecc_counts(Buffer *out, const Reading *period, const Field *correcte
 
 // Whether a rise has been steady for long enough to go by.
 bool growth_has_lasted(const Inquiry *inquiry, const Growing *growing);
+// Whether the findings about NFS speak for a row of the filesystem table, or for a blocked task.
+bool nfs_explains_mount(const Inquiry *inquiry, const Reading *filesystem);
+bool nfs_explains_task(const Inquiry *inquiry, const Reading *task);
 // With its cache, and by a limit of its own.
 bool is_at_its_memory_limit(const Inquiry *inquiry, const Reading *cgroup);
 

@@ -1,4 +1,5 @@
 #include "diagnose/rules/rules.h"
+#include "tables/nfs.h"
 #include "tables/task.h"
 
 static bool channel_has(const Reading *task, const char *part)
@@ -21,17 +22,12 @@ static bool waits_for_thaw(const Reading *task)
     return channel_has(task, "percpu_rwsem") || channel_has(task, "sb_start");
 }
 
-static bool waits_for_nfs(const Reading *task)
-{
-    return channel_has(task, "rpc_") || channel_has(task, "nfs");
-}
-
 static const char *advice_for_blocked(const Reading *task)
 {
     if (waits_for_thaw(task)) {
         return "It looks like a frozen filesystem: fsfreeze -u thaws it.";
     }
-    if (waits_for_nfs(task)) {
+    if (is_channel_of_nfs(reading_text(task, &task_wait_channel))) {
         return "It waits for NFS: check the server and the path to it.";
     }
     return "Look for a frozen filesystem, a dead network mount or a hung device.";
@@ -46,7 +42,7 @@ static void judge_blocked(const Inquiry *inquiry)
         const Reading *task = blocked->readings.items[index];
         const double seconds = reading_number(task, &task_blocked_seconds);
         if (seconds >= inquiry->limit->blocked_seconds && !is_blocked_on_purpose(task) &&
-            !is_usetop(task)) {
+            !is_usetop(task) && !nfs_explains_task(inquiry, task)) {
             tally_add(&stuck, task, seconds);
             leaders_offer(&longest, task, seconds);
         }

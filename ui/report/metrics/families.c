@@ -11,6 +11,7 @@
 #include "tables/net.h"
 #include "tables/netns.h"
 #include "tables/socket.h"
+#include "tables/nfs.h"
 #include "tables/system.h"
 #include "tables/task.h"
 #include "ui/report/plain.h"
@@ -33,6 +34,7 @@ static const struct {
     {&collector_table, {&collector_name}},
     {&step_table, {&step_name}},
     {&io_table, {&io_pid, &io_name, &io_disk, &io_partition, &io_passed_on, &io_file}},
+    {&nfs_table, {&nfs_mount, &nfs_server, &nfs_export, &nfs_seen_by_pid}},
     {&flow_table,
      {&flow_pid, &flow_name, &flow_protocol, &flow_namespace, &flow_interface, &flow_peer}},
 };

@@ -1,7 +1,14 @@
-// Each disk, and the tasks that read and write most.
+// Each disk and NFS mount, and the tasks that read and write most.
 #include "tables/disk.h"
+#include "tables/nfs.h"
 #include "tables/system.h"
 #include "ui/tui/pane/users.h"
+#include "ui/tui/widgets/equipment.h"
+
+typedef struct DiskPane {
+    Pane pane;
+    SmallTable nfs_mounts;
+} DiskPane;
 
 static const Figure graphs[] = {
     {"Busiest disk", &system_busiest_disk_pct},
@@ -36,9 +43,22 @@ static void update(Pane *pane, Plan *plan, Area area)
     pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
     pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
     pane_place_devices(pane, plan, &area, &disks, MAX(3, area.height * 2 / 5));
+    small_table_place(&((DiskPane *)pane)->nfs_mounts, &nfs_table, &area, plan->scene->sample,
+                      &plan->wants, MAX(2, area.height / 3));
     if (!pane_place_users(pane, plan, area)) {
         pane_place_tasks(pane, plan, area);
     }
 }
 
-const PaneKind disk_pane = {&disk_screen, update, .uses = &disk_use_kind};
+static void draw(const Pane *pane, const Scene *)
+{
+    small_table_draw(&((const DiskPane *)pane)->nfs_mounts);
+}
+
+static void free_members(Pane *pane)
+{
+    list_free(&((DiskPane *)pane)->nfs_mounts.list);
+}
+
+const PaneKind disk_pane = {&disk_screen,     update,       draw,
+                            sizeof(DiskPane), free_members, .uses = &disk_use_kind};
