@@ -146,8 +146,8 @@ def run_on_kernel(series):
 
 
 def run_on_kernels():
-    """Side by side, since an emulator uses one CPU."""
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    """Side by side: an emulator uses one CPU, and its tests sleep for half of the time."""
+    with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as pool:
         return sum(pool.map(run_on_kernel, SERIES), Counter())
 
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/sysmacros.h>
 
 enum { REST_PER_COST = 2000 };
 
@@ -42,6 +43,34 @@ static bool add_devices(NamespaceSearch *search, const Mounts *mounts)
     return has_new;
 }
 
+static bool has_device(const Mounts *mounts, dev_t device)
+{
+    for (size_t index = 0; index < mounts->list.count; index++) {
+        if (mounts->list.items[index].device == device) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Each NFS filesystem, like some others, has a writeback device named "0:MINOR" in any namespace.
+static bool may_lack_filesystems(KernelFiles *files, const Mounts *own)
+{
+    DIR *devices = kernel_open_directory(files, "sys/class/bdi");
+    if (devices == NULL) {
+        return true;
+    }
+    bool lacks = false;
+    for (const struct dirent *entry; !lacks && (entry = readdir(devices)) != NULL;) {
+        Span name = span_of(entry->d_name);
+        uint64_t minor = 0;
+        lacks = span_take_prefix(&name, "0:") && span_take_unsigned(&name, &minor) &&
+                !has_device(own, makedev(0, (unsigned)minor));
+    }
+    closedir(devices);
+    return lacks;
+}
+
 static bool has_new_filesystems(NamespaceSearch *search, pid_t pid)
 {
     Span link;
@@ -67,7 +96,9 @@ void nfs_namespaces_refresh(NfsNamespaces *namespaces, Collection *collection, c
     NamespaceSearch search = {collection->files};
     add_devices(&search, own);
     PidList pids = {};
-    directory_ids_list(kernel_open_directory(search.files, "proc"), &pids);
+    if (may_lack_filesystems(search.files, own)) {
+        directory_ids_list(kernel_open_directory(search.files, "proc"), &pids);
+    }
     namespaces->pids.count = 0;
     for (size_t index = 0; index < pids.count; index++) {
         if (has_new_filesystems(&search, pids.items[index])) {

@@ -211,7 +211,7 @@ static void publish(NfsCollector *state, Collection *collection, const KeyMap *m
     }
     publish_waiters(collection->draft, mounts, demand.threads);
     if (state->namespaces.has_gaps) {
-        collection_partial(collection, "nfs: other users' containers and waits are hidden");
+        collection_partial(collection, "nfs: the mounts of other users' containers are hidden");
         collection_advise_root(collection, "run as root", "add CAP_SYS_PTRACE");
     }
 }

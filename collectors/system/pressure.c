@@ -40,7 +40,7 @@ static void collect(void *, Collection *collection)
         read_memory(collection);
     }
     if (collection->status.state == COLLECTOR_UNAVAILABLE) {
-        collection_advise(collection, "boot with psi=1, on Linux 4.20 or later");
+        collection_advise(collection, "boot with psi=1, on a kernel that has CONFIG_PSI");
     }
 }
 

@@ -9,6 +9,7 @@
 #include "tables/kernel_message.h"
 #include "tables/memory.h"
 #include "tables/net.h"
+#include "tables/nfs.h"
 #include "tables/system.h"
 #include "tables/system_limits.h"
 #include "tables/task.h"
@@ -164,6 +165,8 @@ bool describe_disks(Buffer *out, const Sample *period)
     add(out, "queue", disk, &disk_queue_length);
     add(out, "read", disk, &disk_read_bytes_per_s);
     add(out, "write", disk, &disk_write_bytes_per_s);
+    const Reading *nfs = highest(period, &nfs_queue_length);
+    add_named(out, nfs, &nfs_mount, "round trip", &nfs_rtt_seconds);
     add_named(out, fullest_filesystem(period), &filesystem_mount, "used", &filesystem_used_pct);
     return is_seen;
 }

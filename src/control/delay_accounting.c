@@ -56,10 +56,11 @@ bool delay_accounting_switch_on(Error *error)
 {
     const int reader = open(setting_path, O_RDONLY | O_CLOEXEC);
     if (reader < 0) {
-        return fail(error,
-                    "cannot switch on delay accounting: %s: %m (before Linux 5.14 there is no "
-                    "switch, and it is on where the kernel has it)",
-                    setting_path);
+        return fail(
+            error,
+            "cannot switch on delay accounting: %s: %m (a kernel without that switch has it "
+            "always on, or not at all)",
+            setting_path);
     }
     char value = '0';
     const bool is_on = read(reader, &value, 1) == 1 && value != '0';

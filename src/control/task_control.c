@@ -155,7 +155,7 @@ static bool explain(int failure, const Change *change, Error *error)
         return fail(error, "it may use none of those CPUs, or the kernel has bound it to its own");
     }
     if (failure == ENOSYS && change->kind == CHANGE_SIGNAL) {
-        return fail(error, "signalling safely needs pidfds, from Linux 5.1 on");
+        return fail(error, "signalling safely needs pidfds, which this kernel lacks");
     }
     errno = failure;
     return fail(error, "%m");

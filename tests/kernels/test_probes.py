@@ -1,6 +1,6 @@
 """Every probe gives a result, or says why there is none."""
 
-from kernels.guest import DATA_DISK, usetop_line
+from kernels.guest import DATA_DISK, Workload, usetop_line
 from support import strict_json
 from support.latency import WORK, counts
 from support.samples import only_row, rows
@@ -42,6 +42,12 @@ def test_latency_of_a_function(guest):
     assert counts(report) == (30, 1, 0)
 
 
+def test_latency_with_the_arguments_of_markers(guest):
+    report = probe_command(guest, "latency", *WORK, "--text", 2, "--slowest", 1,
+                           "--", "marked", "burst", 5)
+    assert counts(report) == (5, 0, 0) and report["slow_event"][0]["text"] == "burst"
+
+
 def test_latency_of_disks(guest):
     read = f"dd if=/dev/{DATA_DISK} of=/dev/null bs=4k count=20 iflag=direct"
     report = probe_command(guest, "latency", "--disk", "--", *read.split())
@@ -64,6 +70,20 @@ def test_leaks(guest):
     assert {row["symbol"] for row in report["leak"]} == {"leak_calloc", "leak_mmap"}
 
 
+def test_waits_of_a_thread_that_was_blocked_before(guest):
+    workload = Workload(guest)
+    report = guest.usetop("waits", "-t", 0.5, "-p", workload.pid)
+    assert "main" in only_row(report, "wait", reason="pipe")["stack"].split(" < ")
+
+
+def test_why_follows_a_pipe_to_its_writer(guest):
+    pipe = guest.new_path()
+    guest.run(f"mkfifo {pipe}")
+    writer, reader = guest.start(f"sleep 600 3>{pipe}"), guest.start(f"dd if={pipe}")
+    guest.until(lambda: guest.run(f"cat /proc/{writer}/comm") == "sleep\n", "the pipe to open")
+    assert guest.usetop("why", "-t", 1, "-p", reader)["chain"][-1]["pid"] == writer
+
+
 def test_thieves(guest):
     one_cpu = guest.cgroup("narrow", {"cpuset.cpus": 3})
     victim, thief = (guest.start("toucher 1", one_cpu) for _ in range(2))
@@ -79,4 +99,6 @@ def test_thieves_under_a_limit(guest):
 
 def test_timers(guest):
     guest.start("top -b -d 0.2")
-    assert rows(guest.usetop("timers", "-t", 2), "timer", name="top")
+    report = guest.usetop("timers", "-t", 2)
+    assert rows(report, "timer", name="top", kind="sleep", function="hrtimer_wakeup")
+    assert any(row["function"].startswith("tick_") for row in rows(report, "timer", kind="hrtimer"))

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from support.fake_nfs import FakeNfs
 from support.fake_server import add_equipment, populate
 from support.processes import read_line
 
@@ -102,3 +103,10 @@ def test_exited_processes_read_as_such(terminal, usetop, processes, tmp_path):
     dashboard.wait_for(re.compile(r" X .* 短命 x\d+( exited)?\n"))
     dashboard.resize(160, 24)
     dashboard.wait_for(pattern)
+
+
+def test_nfs_mounts_are_on_the_disk_screen(terminal, usetop, machine):
+    nfs = FakeNfs(populate(machine))
+    nfs.mount().serve("READ", 40, rtt_ms=7)
+    dashboard = terminal(*usetop.command("--screen", "disk", *nfs.sysroots()))
+    assert "SILENT" not in dashboard.wait_for(re.compile(r"/data +filer +40 .* 7\.0ms"))

@@ -9,6 +9,7 @@
 #include "tables/memory.h"
 #include "tables/net.h"
 #include "tables/netns.h"
+#include "tables/nfs.h"
 #include "tables/softnet.h"
 #include "tables/system.h"
 #include "tables/task.h"
@@ -81,7 +82,7 @@ const Screen memory_screen = {
 
 const Screen disk_screen = {
     "disk", "Disk", '4',
-    .tables = {&disk_table},
+    .tables = {&disk_table, &nfs_table},
     .task_columns = {
         {&task_user, 2}, {&task_state, 2}, {&task_io_bytes_per_s, 1}, {&task_read_bytes_per_s, 1},
         {&task_write_bytes_per_s, 1}, {&task_cancelled_write_bytes_per_s, 6},
@@ -191,4 +192,9 @@ bool is_device_table(const TableType *table)
 {
     return table == &disk_table || table == &net_table || table == &irq_table ||
            table == &softnet_table || table->extends != NULL;
+}
+
+bool is_rare_table(const TableType *table)
+{
+    return table == &nfs_table || table->extends != NULL;
 }

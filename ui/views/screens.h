@@ -47,3 +47,5 @@ void screen_add_task_columns(ShownFields *shown, const Screen *screen, const Tab
 
 // Whether the table's rows are devices, of which the idle ones are usually left out.
 bool is_device_table(const TableType *table);
+// A screen says nothing of these on a machine that has no rows in them.
+bool is_rare_table(const TableType *table);

@@ -1,6 +1,5 @@
 // NFS servers that answer slowly or not at all. The cause is on another machine or on the way
 // there, so those who wait are victims, and there are no culprits.
-#include "base/clock.h"
 #include "diagnose/rules/rules.h"
 #include "tables/nfs.h"
 #include "tables/task.h"
@@ -22,10 +21,14 @@ static bool is_of_server(const Reading *waiter, const Reading *mount)
     return server != NULL && own != NULL && strcmp(server, own) == 0;
 }
 
+static const Reading *process_waiting(const Reading *waiter)
+{
+    return process_with_pid(waiter->sample, reading_number(waiter, &nfs_waiter_pid));
+}
+
 static bool is_stuck(const Inquiry *inquiry, const Reading *waiter)
 {
-    const Reading *process =
-        process_with_pid(inquiry->latest, reading_number(waiter, &nfs_waiter_pid));
+    const Reading *process = process_waiting(waiter);
     return process != NULL &&
            reading_number(process, &task_blocked_seconds) >= inquiry->limit->blocked_seconds;
 }
@@ -49,26 +52,42 @@ static Tally waiters_for(const Inquiry *inquiry, const Reading *mount)
     for (size_t index = 0; index < waiters->count; index++) {
         const Reading *waiter = &waiters->items[index];
         if (waits_for(inquiry, waiter, mount)) {
-            tally_add(&tally,
-                      process_with_pid(inquiry->latest, reading_number(waiter, &nfs_waiter_pid)),
-                      1);
+            tally_add(&tally, process_waiting(waiter), 1);
         }
     }
     return tally;
 }
 
-// A server that takes seconds to answer is silent for that long each time.
+static bool has_stuck_waiter(const Inquiry *inquiry, const Reading *mount)
+{
+    const Readings *waiters = sample_table(inquiry->latest, &nfs_waiter_table);
+    for (size_t index = 0; index < waiters->count; index++) {
+        const Reading *waiter = &waiters->items[index];
+        if (waits_for(inquiry, waiter, mount) && is_stuck(inquiry, waiter)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A server that takes seconds to answer is silent for that long each time, and is only slow.
+static bool is_outage(const Inquiry *inquiry, const Reading *mount, double silent_seconds)
+{
+    const Thresholds *limit = inquiry->limit;
+    const Reading *lately =
+        sample_find(last_period(inquiry, limit->search_seconds), &nfs_table, mount->now->key);
+    return silent_seconds >= limit->mount_silent_seconds || lately == NULL ||
+           !(2 * reading_number(lately, &nfs_await_seconds) > silent_seconds);
+}
+
+// A thread may have been stuck for an interval before it is known where.
 static bool is_unreachable(const Inquiry *inquiry, const Reading *mount)
 {
     const Thresholds *limit = inquiry->limit;
     const double seconds = reading_number(mount, &nfs_silent_seconds);
-    if (!(seconds >= limit->mount_first_answer_seconds)) {
-        return false;
-    }
-    const Reading *lately =
-        sample_find(last_period(inquiry, limit->search_seconds), &nfs_table, mount->now->key);
-    return seconds >= limit->mount_silent_seconds || lately == NULL ||
-           !(2 * reading_number(lately, &nfs_await_seconds) > seconds);
+    return (seconds >= limit->mount_first_answer_seconds ||
+            (seconds >= limit->blocked_seconds / 2 && has_stuck_waiter(inquiry, mount))) &&
+           is_outage(inquiry, mount, seconds);
 }
 
 static double traffic_to_server(const Inquiry *inquiry, const Reading *mount)
@@ -92,12 +111,10 @@ static bool has_stayed(const Inquiry *inquiry, const Reading *mount, const Field
 }
 
 // The operations that end with an outage have all taken long.
-static bool ends_outage(const Inquiry *inquiry, const Reading *mount)
+static bool follows_outage(const Inquiry *inquiry, const Reading *mount)
 {
-    const double now = seconds_from_nanoseconds(sample_moment(mount->sample)->uptime_nanoseconds);
-    return row_knows(mount->before, NFS_SILENT_SINCE) &&
-           now - (double)row_signed(mount->before, NFS_SILENT_SINCE) / 1000 >=
-               inquiry->limit->mount_silent_seconds;
+    const double seconds = bucket_highest(recent_values(inquiry, mount, &nfs_silent_seconds));
+    return seconds >= inquiry->limit->blocked_seconds && is_outage(inquiry, mount, seconds);
 }
 
 static bool is_slow(const Inquiry *inquiry, const Reading *mount)
@@ -105,7 +122,7 @@ static bool is_slow(const Inquiry *inquiry, const Reading *mount)
     const Thresholds *limit = inquiry->limit;
     if (!reaches_for(inquiry, KIND_NFS_SLOW, mount, reading_number(mount, &nfs_await_seconds),
                      limit->nfs_await_seconds) ||
-        ends_outage(inquiry, mount) ||
+        follows_outage(inquiry, mount) ||
         !(reading_number(recent_reading(inquiry, mount), &nfs_queue_length) >= LEAST_FELT_QUEUE)) {
         return false;
     }
@@ -139,7 +156,10 @@ static void append_mount(Finding *finding, const Reading *mount)
     buffer_append_string(&finding->summary, point != NULL ? point : "?");
     const Reading *process =
         process_with_pid(mount->sample, reading_number(mount, &nfs_seen_by_pid));
-    if (process != NULL) {
+    const char *container = process != NULL ? reading_text(process, &task_container) : NULL;
+    if (container != NULL) {
+        buffer_printf(&finding->summary, " in container %s", container);
+    } else if (process != NULL) {
         buffer_printf(&finding->summary, ", as %s sees it", task_called(process).who);
     }
 }

@@ -162,8 +162,7 @@ static void write_section(Report *report, const Section *section, Layout *layout
     TextPage *page = report->state;
     Buffer *out = &report->output.buffer;
     const TableType *table = section->query.table;
-    // A screen says nothing of other namespaces on a machine that has none.
-    if (report->screen != NULL && table->extends != NULL && sample_table(sample, table)->count == 0) {
+    if (report->screen != NULL && is_rare_table(table) && sample_table(sample, table)->count == 0) {
         return;
     }
     const size_t idle = select_rows(report, section, sample);
