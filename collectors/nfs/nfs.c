@@ -1,164 +1,15 @@
-// The NFS mounts of usetop's namespace, and then those that only others have. Nothing is read while
-// the kernel has no NFS client.
+// Each NFS mount, who waits for it, and whether its server answers.
 #include "tables/nfs.h"
-#include "collectors/nfs/namespaces.h"
 #include "collectors/nfs/silence.h"
-#include "collectors/reading/kernel_files.h"
 #include "tables/filesystem.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
-static const int64_t client_check_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
-
 typedef struct NfsCollector {
-    bool has_client;
-    int64_t next_check_nanoseconds;
-    Mounts own_mounts;
-    bool has_own_nfs;
-    NfsNamespaces namespaces;
+    NfsMountReader reader;
     WaiterSearch *search; // NULL until there is a mount
-    KeyMap mounts;        // an NfsMount by its row's key
+    KeyMap mounts;        // as last read
 } NfsCollector;
-
-// One namespace's turn.
-typedef struct MountView {
-    const Mounts *mounts;
-    pid_t pid; // 0 for usetop's own
-    KeyMap *found;
-} MountView;
-
-static void free_mount(void *value)
-{
-    NfsMount *mount = value;
-    row_release(mount->row);
-    free(mount);
-}
-
-static bool has_client(NfsCollector *state, const Collection *collection)
-{
-    const int64_t now = collection->moment->uptime_nanoseconds;
-    if (!collection->is_live) {
-        return kernel_path_exists(collection->files, "proc/self/mountstats") ||
-               kernel_path_exists(collection->files, "proc/1/mountstats");
-    }
-    if (!state->has_client && now >= state->next_check_nanoseconds) {
-        state->has_client = kernel_path_exists(collection->files, "proc/fs/nfsfs");
-        state->next_check_nanoseconds = now + client_check_nanoseconds;
-    }
-    return state->has_client;
-}
-
-// Only mountinfo tells which mounts are one filesystem. A sysroot may lack it.
-static Mount mount_of(const MountView *view, const NfsEntry *entry)
-{
-    for (size_t index = 0; index < view->mounts->list.count; index++) {
-        const Mount *mount = &view->mounts->list.items[index];
-        if (is_nfs_type(mount->type) && strcmp(mount->point, entry->point) == 0 &&
-            strcmp(mount->source, entry->source) == 0) {
-            return *mount;
-        }
-    }
-    return (Mount){.device = span_hash(span_of(entry->source)) | 1ULL << 62,
-                   .source = entry->source,
-                   .options = ""};
-}
-
-// Of several mounts of one filesystem, the shortest path in the first namespace names it.
-static void take_entry(const MountView *view, const NfsEntry *entry)
-{
-    const Mount mount = mount_of(view, entry);
-    const Key key = {mount.device};
-    NfsMount *known = key_map_get(view->found, key);
-    if (known == NULL) {
-        known = NEW(NfsMount);
-        known->row = row_new(&nfs_table, key);
-        known->traffic = mountstats_fill(entry, known->row);
-        key_map_put(view->found, key, known);
-    } else if (row_signed(known->row, NFS_SEEN_BY) != view->pid ||
-               strlen(row_text(known->row, NFS_MOUNT)) <= strlen(entry->point)) {
-        return;
-    }
-    Span export;
-    row_set_string(known->row, NFS_MOUNT, entry->point);
-    row_set_text(known->row, NFS_SERVER, nfs_server_of(&mount, &export));
-    row_set_text(known->row, NFS_EXPORT, export);
-    if (view->pid != 0) {
-        row_set_signed(known->row, NFS_SEEN_BY, view->pid);
-    }
-}
-
-static void take_entries(const MountView *view, Span text)
-{
-    char *copy = copy_string(text.bytes);
-    char *rest = copy;
-    for (NfsEntry entry; mountstats_take_entry(&rest, &entry);) {
-        take_entry(view, &entry);
-    }
-    free(copy);
-}
-
-static bool lists_nfs(const Mounts *mounts)
-{
-    for (size_t index = 0; index < mounts->list.count; index++) {
-        if (is_nfs_type(mounts->list.items[index].type)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void read_own(NfsCollector *state, Collection *collection, KeyMap *found)
-{
-    if (mounts_refresh(&state->own_mounts, collection)) {
-        state->has_own_nfs = !collection->is_live || lists_nfs(&state->own_mounts);
-    }
-    if (!collection->is_live) {
-        collection->status = (CollectorStatus){COLLECTOR_OK};
-    }
-    Span text;
-    if (!state->has_own_nfs) {
-        return;
-    }
-    if (kernel_read(collection->files, &text, "proc/self/mountstats") ||
-        (errno == ENOENT && kernel_read(collection->files, &text, "proc/1/mountstats"))) {
-        take_entries(&(MountView){&state->own_mounts, 0, found}, text);
-    } else {
-        collection_fail(collection, errno, "/proc/self/mountstats");
-    }
-}
-
-// False if any of those processes has ended.
-static bool read_others(const NfsNamespaces *namespaces, KernelFiles *files, KeyMap *found)
-{
-    bool are_all_there = true;
-    for (size_t index = 0; index < namespaces->pids.count; index++) {
-        const pid_t pid = namespaces->pids.items[index];
-        Mounts mounts = {};
-        mounts_read_of_process(&mounts, files, pid);
-        Span text;
-        if (mounts.list.count > 0 && kernel_read(files, &text, "proc/%d/mountstats", pid)) {
-            take_entries(&(MountView){&mounts, pid, found}, text);
-        } else {
-            are_all_there = false;
-        }
-        mounts_free(&mounts);
-    }
-    return are_all_there;
-}
-
-static KeyMap read_mounts(NfsCollector *state, Collection *collection)
-{
-    KeyMap found = {};
-    read_own(state, collection, &found);
-    nfs_namespaces_refresh(&state->namespaces, collection, &state->own_mounts);
-    if (!read_others(&state->namespaces, collection->files, &found)) {
-        state->namespaces.pace = (Pace){};
-        nfs_namespaces_refresh(&state->namespaces, collection, &state->own_mounts);
-        read_others(&state->namespaces, collection->files, &found);
-    }
-    return found;
-}
 
 // A mount of it, or NULL where there are several.
 static const NfsMount *only_server(const KeyMap *mounts)
@@ -210,7 +61,7 @@ static void publish(NfsCollector *state, Collection *collection, const KeyMap *m
         draft_put_copy(collection->draft, mount->row);
     }
     publish_waiters(collection->draft, mounts, demand.threads);
-    if (state->namespaces.has_gaps) {
+    if (state->reader.namespaces.has_gaps) {
         collection_partial(collection, "nfs: the mounts of other users' containers are hidden");
         collection_advise_root(collection, "run as root", "add CAP_SYS_PTRACE");
     }
@@ -221,12 +72,11 @@ static void collect(void *opened, Collection *collection)
     NfsCollector *state = opened;
     draft_begin(collection->draft, &nfs_table);
     draft_begin(collection->draft, &nfs_waiter_table);
-    const KeyMap mounts =
-        has_client(state, collection) ? read_mounts(state, collection) : (KeyMap){};
+    const KeyMap mounts = nfs_mounts_read(&state->reader, collection);
     if (mounts.count > 0) {
         publish(state, collection, &mounts);
     }
-    key_map_free(&state->mounts, free_mount);
+    nfs_mounts_free(&state->mounts);
     state->mounts = mounts;
 }
 
@@ -238,10 +88,9 @@ static void *open_nfs(void)
 static void close_nfs(void *opened)
 {
     NfsCollector *state = opened;
-    mounts_free(&state->own_mounts);
-    nfs_namespaces_free(&state->namespaces);
+    nfs_mount_reader_free(&state->reader);
     waiter_search_free(state->search);
-    key_map_free(&state->mounts, free_mount);
+    nfs_mounts_free(&state->mounts);
     free(state);
 }
 

@@ -2,13 +2,8 @@
 // they stand still as those of an idle mount do.
 #pragma once
 
-#include "collectors/nfs/mountstats.h"
+#include "collectors/nfs/mount_reader.h"
 #include "collectors/nfs/waiters.h"
-
-typedef struct NfsMount {
-    Row *row;
-    NfsTraffic traffic;
-} NfsMount;
 
 // What is known of those who wait, beyond one mount.
 typedef struct NfsDemand {

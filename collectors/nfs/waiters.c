@@ -1,17 +1,19 @@
 #include "collectors/nfs/waiters.h"
 
-#include "base/clock.h"
 #include "collectors/reading/workers.h"
+#include "collectors/waiting/pace.h"
 #include "collectors/waiting/wait.h"
 #include "tables/nfs.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-enum { MOST_THREADS_AT_ONCE = 64 };
+enum { MOST_THREADS_AT_ONCE = 64, REST_PER_COST = 100 };
 
 static const int64_t patience_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t longest_rest_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
 // After this, one thread is taken to hold up the worker, and another worker goes on without it.
 static const int64_t hung_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
 static const WaitEffort effort = {.rest_per_cost = 300,
@@ -19,6 +21,7 @@ static const WaitEffort effort = {.rest_per_cost = 300,
 
 typedef struct WaiterWork {
     WorkItem work;
+    Pace pace;
     size_t count;
     _Atomic size_t read_count;
     BlockedThread threads[MOST_THREADS_AT_ONCE];
@@ -29,6 +32,7 @@ struct WaiterSearch {
     BlockedThreads threads;
     WaiterWork *pending; // it belongs to the worker
     int64_t asked_nanoseconds;
+    Pace pace;
 };
 
 WaiterSearch *waiter_search_new(void)
@@ -66,12 +70,15 @@ static void run_work(WorkItem *base)
     if (files == NULL) {
         return;
     }
+    pace_begin(&work->pace);
     WaitReader *reader = wait_reader_new(files, effort);
     for (; work->read_count < work->count; work->read_count++) {
         read_thread(reader, files, &work->threads[work->read_count]);
     }
     wait_reader_free(reader);
     kernel_files_close(files);
+    pace_end(&work->pace, REST_PER_COST);
+    work->pace.rest_nanoseconds = MIN(work->pace.rest_nanoseconds, longest_rest_nanoseconds);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -158,6 +165,7 @@ static void take_work(WaiterSearch *search)
          free(work)) {
         if (work == search->pending) {
             take_findings(search, work, work->read_count);
+            search->pace = work->pace;
             search->pending = NULL;
         }
     }
@@ -195,7 +203,7 @@ const BlockedThreads *waiter_search_run(WaiterSearch *search, Collection *collec
 {
     list_blocked(search, collection->draft);
     take_work(search);
-    if (collection->is_live && search->pending == NULL) {
+    if (collection->is_live && search->pending == NULL && pace_begin(&search->pace)) {
         submit_unread(search);
         take_work(search);
     }

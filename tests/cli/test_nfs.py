@@ -71,7 +71,7 @@ def test_an_old_kernel_over_udp_and_lines_that_are_cut(usetop, machine):
         "device cut:/w mounted on /w with fstype nfs")
     sample = usetop.sample("--tables", "nfs", *machine.sysroots())
     old, cut = (only_row(sample, "nfs", server=server) for server in ("old", "cut"))
-    assert (old["operations_per_s"], old["errors_per_s"], old["read_bytes_per_s"]) == (0, None, None)
+    assert old["operations_per_s"] == 0 and old["errors_per_s"] is old["read_bytes_per_s"] is None
     assert cut["operations_per_s"] is None and len(sample["nfs"]) == 2
 
 

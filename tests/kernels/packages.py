@@ -18,8 +18,9 @@ def sources_for(release):
     targets = output_of("apt-get", "indextargets", "--format", "$(RELEASE) $(REPO_URI)")
     mirrors = dict(line.split() for line in targets.splitlines() if len(line.split()) == 2)
     assert OWN_RELEASE in mirrors, "this needs the package lists of Debian 12"
-    return "".join(f"deb [check-valid-until=no] {mirrors[OWN_RELEASE + part]} {release}{part} main\n"
-                   for part in ("", "-security") if OWN_RELEASE + part in mirrors)
+    parts = [part for part in ("", "-security") if OWN_RELEASE + part in mirrors]
+    return "".join(f"deb [check-valid-until=no] {mirrors[OWN_RELEASE + part]} "
+                   f"{release}{part} main\n" for part in parts)
 
 
 class Apt:
@@ -34,10 +35,11 @@ class Apt:
         for name in "lists/partial", "parts":
             (folder / name).mkdir(parents=True, exist_ok=True)
         (folder / "sources.list").write_text(sources_for(release))
-        for setting in (f"Etc::SourceList={folder}/sources.list", f"Etc::SourceParts={folder}/parts",
-                        f"State::Lists={folder}/lists", "State::Status=/dev/null", f"Cache={folder}"):
+        for setting in (f"Etc::SourceList={folder}/sources.list", f"State::Lists={folder}/lists",
+                        f"Etc::SourceParts={folder}/parts", f"Cache={folder}",
+                        "State::Status=/dev/null"):
             self._options += ["-o", f"Dir::{setting}"]
-        # Where this fails, the lists of an earlier run serve, and without any the next step says so.
+        # Where this fails, an earlier run's lists serve, and without any the next step says so.
         subprocess.run(["apt-get", *self._options, "update"], stdout=subprocess.DEVNULL)
 
     def dependencies(self, package):

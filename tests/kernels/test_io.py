@@ -20,7 +20,7 @@ def mount(guest, kind, disk, size=""):
 
 
 def lacks(guest, what):
-    """Whether this kernel cannot follow that. It is the one without BTF for modules, and says so."""
+    """Whether the kernel is the one that cannot follow that, where usetop has to say so."""
     if guest.series != "5.10":
         return False
     collector = only_row(guest.sample("--tables", "io,collector"), "collector", name="io")
@@ -126,6 +126,6 @@ def test_a_loop_device(guest):
     watch = Watch(guest, "--tables", "io")
     pid = dd(guest, "if=/dev/zero of=/dev/loop0 count=32 oflag=direct conv=fsync")
     watch.catch_up()
-    assert charged(watch.samples, "write_bytes", pid=pid, disk="loop0", file="/dev/loop0") == 2 * MIB
+    above = charged(watch.samples, "write_bytes", pid=pid, disk="loop0", file="/dev/loop0")
     below = charged(watch.samples, "write_bytes", pid=pid, disk=DATA_DISK, file="/mnt/image")
-    assert below == (0 if lacks(guest, "loop") else 2 * MIB)
+    assert (above, below) == (2 * MIB, 0 if lacks(guest, "loop") else 2 * MIB)
