@@ -11,7 +11,7 @@ from kernels.test_faults import OF_EMULATION
 from support.samples import only_row
 
 SERVER = "127.0.0.1"
-MOUNT = f"mount -t nfs4 -o vers=4.2,addr={SERVER},nosharecache,noac {SERVER}:/"
+MOUNT = f"mount -t nfs4 -o vers=4.1,addr={SERVER},nosharecache,noac {SERVER}:/"
 FOREVER = 2**31 - 1
 # What mountd would answer: for any port, with root as root, as the root of all exports.
 EXPORTS = {
@@ -47,8 +47,8 @@ def mounted(guest, server):
 
 def impair(guest, how):
     """Returns what ends it, which those who wait need before they can end."""
-    guest.run(f"tc qdisc add dev lo root netem {how}")
-    return lambda: guest.run("tc qdisc delete dev lo root")
+    guest.run(f"/bin/tc qdisc add dev lo root netem {how}")
+    return lambda: guest.run("/bin/tc qdisc delete dev lo root")
 
 
 def check(guest):

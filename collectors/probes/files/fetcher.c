@@ -63,7 +63,14 @@ static bool is_on_local_disk(int descriptor)
     return false;
 }
 
-// As much of the range as there is, to the copy's present offset.
+static bool is_in_proc(int descriptor)
+{
+    struct statfs filesystem = {};
+    return fstatfs(descriptor, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
+}
+
+// As much of the range as there is, to the copy's present offset. A process's memory ends with an
+// error.
 static bool copy_range(FileCopy *copying, FileRange range)
 {
     static char chunk[CHUNK_BYTES];
@@ -71,7 +78,7 @@ static bool copy_range(FileCopy *copying, FileRange range)
         const size_t wanted = (size_t)MIN(sizeof chunk, range.bytes - done);
         const ssize_t count = pread(copying->source, chunk, wanted, (off_t)(range.offset + done));
         if (count <= 0) {
-            return count == 0;
+            return count == 0 || (done > 0 && is_in_proc(copying->source));
         }
         done += (uint64_t)count;
         copying->bytes += (uint64_t)count;
