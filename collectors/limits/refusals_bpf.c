@@ -43,7 +43,7 @@ static uint8_t error_named(const char *name)
             return (uint8_t)error;
         }
     }
-    assert(!"a denial's error is missing from error_names");
+    assert(false && "a denial's error is missing from error_names");
     return 0;
 }
 

@@ -163,3 +163,9 @@ def test_a_name_that_does_not_exist_costs_no_other_package(install, tmp_path, ma
     script.write_text(script.read_text().replace("in apk dnf apt-get;", f"in {manager};"))
     assert install("", **{manager: mock}) == (1, names.split())
     assert (tmp_path / "said").read_text().endswith("could not be installed: absent\n")
+
+
+@pytest.mark.parametrize("pattern", ["lib3*/deep/file", "*file"])
+def test_a_file_is_found_by_a_pattern(install, tmp_path, pattern):
+    (tmp_path / "packages").write_text(f"check file:{tmp_path}/{pattern} tool -\n")
+    assert install("mkdir -p lib3.1/deep; touch lib3.1/deep/file", packages="tool") == (0, [HELD])
