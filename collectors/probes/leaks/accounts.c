@@ -7,6 +7,9 @@ enum { MOST_BLOCKS = 500'000 };
 // Enlargements that follow each other within this part of the watch so far are one piece.
 static const double CLOSE_PART_OF_WATCH = 1.0 / 32;
 
+// Who frees short-lived blocks says nothing about who frees old ones.
+static const double long_life_seconds = 0.25;
+
 // A part of a block: its first size, or what was added to it.
 typedef struct BlockPiece {
     struct BlockPiece *earlier;
@@ -193,7 +196,8 @@ void accounts_deallocate(Accounts *accounts, const HeapCall *call)
     HeapBlock *block = key_map_remove(&accounts->blocks, key);
     HeapBlock *kept = block == NULL ? key_map_remove(&accounts->kept_blocks, key) : NULL;
     const HeapBlock *known = block != NULL ? block : kept;
-    if (known != NULL && known->pieces != NULL) {
+    if (known != NULL && known->pieces != NULL &&
+        (known == kept || call->seconds - known->seconds >= long_life_seconds)) {
         key_map_put(&accounts->partners, partner_key(known->pieces->owner, releaser), releaser);
     }
     // operator delete may call free.

@@ -44,7 +44,7 @@ typedef struct Release {
 // It starts zeroed.
 typedef struct Accounts {
     KeyMap sites;       // of HeapSite, by Site
-    KeyMap partners;    // by the HeapSites that allocated and that freed a block
+    KeyMap partners;    // by the HeapSites that allocated and that freed an old block
     KeyMap blocks;      // of this watch, by space and address
     KeyMap kept_blocks; // of earlier ones
     ARRAY_OF(Release) releases;

@@ -91,16 +91,17 @@ static int largest_first(const void *left, const void *right)
     return COMPARE(((const Balance *)right)->unmatched, ((const Balance *)left)->unmatched);
 }
 
-// In a burst, what expires by the clock is freed as fast as ever while allocations slow down. So a
-// surplus of releases then goes only to stacks that are as near as the nearest.
+// A batch of frees may fall within a watch, and in a burst what expires by the clock is freed as
+// fast as ever while allocations slow down. Such a surplus of releases must not cancel a leak, so
+// it goes only to stacks that are as near as the nearest.
 static size_t least_shared_callers(const Accounts *accounts, const LeakEvidence *evidence,
                                    const Balance *nearest, const Balance *releaser)
 {
-    if (verdict_is_measured(accounts, evidence->seconds)) {
-        return 0;
-    }
     const size_t shared = shared_callers(nearest->site->site, releaser->site->site);
-    return MAX(shared, (size_t)accounts_are_partners(accounts, nearest->site, releaser->site));
+    if (accounts_are_partners(accounts, nearest->site, releaser->site)) {
+        return MAX(shared, (size_t)1);
+    }
+    return verdict_is_measured(accounts, evidence->seconds) ? 0 : shared;
 }
 
 static void match(const Accounts *accounts, const LeakEvidence *evidence, Balance *releaser,
