@@ -16,7 +16,7 @@ def check_shares(result):
     assert whole >= 0.99 * share(result, "JavaMain") > 0
     assert result["profile"]["cut_stacks"] <= 0.01 * result["profile"]["samples"]
     (sixty,) = [row for row in result["function"] if row["symbol"] == "com.shop.Shares.sixty"]
-    assert (sixty["object"], sixty["kind"]) == ("Shares.java", "user")
+    assert (sixty["object"], sixty["line"], sixty["kind"]) == ("Shares.java", 9, "user")
     assert [call["symbol"] for call in sixty["callers"]] == ["com.shop.Shares.work"]
     assert "Java" not in notes(result)
 

@@ -103,6 +103,9 @@ static void keep_shared(JavaScopes *scopes, const JavaScopes *other)
                                    scopes->items[count].method == other->items[count].method;
          count++) {
         is_same_call = scopes->items[count].bytecode_index == other->items[count].bytecode_index;
+        if (!is_same_call) {
+            scopes->items[count].bytecode_index = UNKNOWN_BYTECODE;
+        }
     }
     scopes->count = count;
 }
@@ -111,7 +114,7 @@ static void read_shared(const DebugRecords *records, uint64_t first, uint64_t pa
                         JavaScopes *scopes)
 {
     read_scopes(records, first, scopes);
-    for (uint64_t index = first + 1; index < past && scopes->count > 1; index++) {
+    for (uint64_t index = first + 1; index < past && scopes->count > 0; index++) {
         JavaScopes other;
         read_scopes(records, index, &other);
         keep_shared(scopes, &other);
@@ -169,8 +172,5 @@ bool java_scopes_at(VmReader *reader, uint64_t nmethod, uint64_t pc, JavaScopes 
         *scopes = loop;
     }
     scopes->is_in_bare_loop = loop.is_in_bare_loop;
-    if (scopes->count > 0) {
-        scopes->items[scopes->count - 1].bytecode_index = UNKNOWN_BYTECODE;
-    }
     return false;
 }
