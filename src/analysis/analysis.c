@@ -12,11 +12,15 @@
 static const double LEAST_EVIDENCE_SECONDS = 0.4;
 
 static void (*const rules[])(const Inquiry *) = {
-    judge_cpu,         judge_memory, judge_paging,      judge_reclaim,  judge_oom_kills,
-    judge_growth,      judge_disks,  judge_disk_errors, judge_mounts,   judge_io_limits,
-    judge_filesystems, judge_links,  judge_transport,   judge_connects, judge_tasks,
-    judge_limits,      judge_kernel, judge_deaths,      judge_waits,    judge_logged_troubles,
-    judge_ecc,         judge_gpus,   judge_link_health, judge_nfs,
+    judge_cpu,       judge_memory,      judge_paging,
+    judge_reclaim,   judge_oom_kills,   judge_growth,
+    judge_disks,     judge_disk_errors, judge_mounts,
+    judge_io_limits, judge_filesystems, judge_links,
+    judge_transport, judge_retransmits, judge_connects,
+    judge_tasks,     judge_limits,      judge_kernel,
+    judge_deaths,    judge_waits,       judge_logged_troubles,
+    judge_ecc,       judge_gpus,        judge_link_health,
+    judge_nfs,
 };
 
 struct Analysis {

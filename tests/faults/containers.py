@@ -3,6 +3,7 @@
 A container here is a network namespace with a name in /run/netns, and a veth to the lab's own.
 """
 
+import contextlib
 import dataclasses
 import os
 from pathlib import Path
@@ -139,7 +140,8 @@ def syn_flood(host):
 def busy_server(host):
     box = host.container("busy")
     server = host.start(box, "server", "serve_in_turn", "0.0.0.0", PORT, 150)
-    os.setpriority(os.PRIO_PROCESS, server, -20)  # So that other work takes none of its CPU.
+    with contextlib.suppress(PermissionError):  # So that nothing else takes its CPU.
+        os.sched_setscheduler(server, os.SCHED_FIFO, os.sched_param(1))
     clients = [host.start(None, "client", "ask_in_a_loop", box.address, PORT) for _ in range(4)]
     return Trouble("cpu.busy_server", f"0.0.0.0:{PORT} in busy", [server], clients)
 

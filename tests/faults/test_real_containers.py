@@ -35,6 +35,9 @@ def diagnose(provokers, users):
 
 @pytest.fixture(scope="module")
 def scene(usetop, unprivileged_usetop):
+    for status in usetop.sample("-d", 0.05, "--tables", "flow,collector")["collector"]:
+        if status["name"] == "flow" and status["state"] not in ("ok", "partial"):
+            pytest.skip(status["reason"])
     return diagnose(PROVOKERS, (usetop, unprivileged_usetop))
 
 

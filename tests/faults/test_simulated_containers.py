@@ -27,7 +27,8 @@ def test_the_host_s_tables_leave_the_others_out(usetop, machine, add_network):
     machine.network.snmp["Tcp"].grow(InSegs=10)
     sample = usetop.sample(*machine.sysroots())
     assert {row["name"]: row["rx_bytes_per_s"] for row in sample["net"]} == {"eth0": 1000, "lo": 0}
-    assert (sample["system"]["net_rx_bytes_per_s"], sample["tcp"]["rx_segments_per_s"]) == (1000, 10)
+    assert sample["system"]["net_rx_bytes_per_s"] == 1000
+    assert sample["tcp"]["rx_segments_per_s"] == 10
     assert [(row["name"], row["namespace"], row["pid"], row["rx_segments_per_s"])
             for row in sample["netns"]] == [("nginx (200)", OWN_INODE + 200, 200, 70)]
     assert [(row["netns"], row["name"], row["rx_bytes_per_s"]) for row in sample["netns_link"]] == [

@@ -21,6 +21,7 @@ void judge_filesystems(const Inquiry *inquiry);
 void judge_links(const Inquiry *inquiry);
 void judge_link_health(const Inquiry *inquiry);
 void judge_transport(const Inquiry *inquiry);
+void judge_retransmits(const Inquiry *inquiry);
 void judge_deaths(const Inquiry *inquiry);
 void judge_connects(const Inquiry *inquiry);
 void judge_waits(const Inquiry *inquiry);
