@@ -22,7 +22,7 @@ def measure(bench, name, flags, words):
         ours = after(PROFILE_SECONDS, profiler)
         record = recording.finish()
         processes.end(target)
-        perf = report_perf(bench, processes, record)
+        perf = report_perf(bench, processes, record, "--no-inline")
     report = bench.report
     report.row("CPU ms", ours.cpu_ms, "perf", perf.cpu_ms, times_less=3 if name == "Shares" else 1)
     report.row("peak MiB", ours.peak_mib, "perf", perf.peak_mib, times_less=1)
