@@ -7,7 +7,6 @@ import pytest
 
 from kernels import images
 from kernels.packages import OWN_RELEASE, Apt, output_of
-from kernels.test_faults import OF_EMULATION
 from support.samples import only_row
 
 SERVER = "127.0.0.1"
@@ -52,10 +51,11 @@ def impair(guest, how):
 
 
 def check(guest):
+    """The findings about storage and tasks. Those about the link tell of netem's queue."""
     report = guest.usetop("check", "-t", 4, "--settings", "/tmp/nfs.ini", "--tables", "finding")
     print([each["summary"] for each in report["finding"]])
-    return [each for each in report["finding"] if each["id"].startswith(("nfs.", "fs.", "task."))
-            or each["id"] not in OF_EMULATION and each["severity"] != "note"]
+    return [each for each in report["finding"]
+            if each["id"].startswith(("nfs.", "fs.", "disk.", "task.", "wait."))]
 
 
 def assert_only(findings, wanted, victims):
