@@ -51,9 +51,11 @@ def test_cpus_go_off_and_on_line(guest):
 def test_numa_rows_show_where_the_work_is(guest):
     bound = guest.cgroup("bound", {"cpuset.cpus": NODE_CPUS[1], "cpuset.mems": 1})
     Workload(guest, bound).do("main", "allocate", 32)
-    guest.start("toucher 1", bound)
-    nodes = Watch(guest, "--tables", "numa").until(
-        lambda sample: (sample["numa"][1]["busy_pct"] or 0) >= 20)["numa"]
+    watch = Watch(guest, "--tables", "numa")
+    # A starved emulator loses a busy CPU's ticks but no idle time, so none of the node's may idle.
+    for cpu in range(4, 8):
+        guest.start(f"taskset {1 << cpu:x} toucher 1", bound)
+    nodes = watch.until(lambda sample: (sample["numa"][1]["busy_pct"] or 0) >= 90)["numa"]
     assert [(row["node"], row["cpu_list"]) for row in nodes] == list(enumerate(NODE_CPUS))
     assert nodes[0]["anonymous_bytes"] < 32 * MIB <= nodes[1]["anonymous_bytes"]
     for node in nodes:
