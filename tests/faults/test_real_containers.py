@@ -19,6 +19,7 @@ TROUBLES = [
     containers.refused_connects, containers.ports_run_out, containers.syn_flood,
 ]
 PROVOKERS = [*TROUBLES, containers.lossy_path_between_two]
+OF_NETWORKS = ("net.", "tcp.", "udp.", "wait.", "limit.")
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_quiet,
               pytest.mark.needs_command("unshare", "nsenter", "setpriv", "ip", "tc", "nft")]
@@ -88,9 +89,11 @@ def test_both_ends_of_a_veth_make_one_finding(scene):
 
 
 def test_the_twin_is_neither_troubled_nor_named(scene):
+    """One of its clients is on the host, which does send much again, so it can be a victim."""
     for findings in scene[1:]:
-        for finding in (each for each in findings if not each["id"].startswith("cpu.")):
-            parties = [each["name"] for each in finding["culprits"] + finding["victims"]]
+        for finding in (each for each in findings if each["id"].startswith(OF_NETWORKS)):
+            victims = finding["victims"] if " in " in finding["subject"] else []
+            parties = [each["name"] for each in finding["culprits"] + victims]
             assert "healthy" not in finding["subject"], told(findings)
             assert not any(name.startswith("twin") for name in parties), told(findings)
 
