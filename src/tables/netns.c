@@ -12,9 +12,9 @@ double namespace_inode(const Reading *reading, const Field *field)
 static const char *owner_word(const Reading *reading, const Field *)
 {
     static const char *const words[] = {
-        [NETWORK_OF_PROCESS] = "process",     [NETWORK_OF_SERVICE] = "service",
-        [NETWORK_WITH_NAME] = "netns",        [NETWORK_OF_CONTAINER] = "container",
-        [NETWORK_OF_POD] = "pod",             [NETWORK_OF_HOST] = "host",
+        [NETWORK_OF_PROCESS] = "process", [NETWORK_OF_SERVICE] = "service",
+        [NETWORK_WITH_NAME] = "netns",    [NETWORK_OF_CONTAINER] = "container",
+        [NETWORK_OF_POD] = "pod",         [NETWORK_OF_HOST] = "host",
     };
     return reading_choice(reading, NETNS_OWNER, words, LENGTH_OF(words));
 }

@@ -18,7 +18,9 @@ typedef enum NetworkOwner {
 // is hidden gets a number from here on.
 constexpr uint64_t FIRST_STAND_IN_NAMESPACE = (uint64_t)1 << 32;
 
-#define NETNS_NAME_HELP "Its network namespace: the name of a pod, container, service or process, or one in /run/netns."
+#define NETNS_NAME_HELP                                                                   \
+    "Its network namespace: the name of a pod, container, service or process, or one in " \
+    "/run/netns."
 
 // clang-format off
 #define NETNS_OWN_COLUMNS(COLUMN) \
