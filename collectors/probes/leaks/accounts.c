@@ -10,6 +10,8 @@ static const double CLOSE_PART_OF_WATCH = 1.0 / 32;
 // Who frees short-lived blocks says nothing about who frees old ones.
 static const double long_life_seconds = 0.25;
 
+static const double longest_burst_seconds = 0.5;
+
 // A part of a block: its first size, or what was added to it.
 typedef struct BlockPiece {
     struct BlockPiece *earlier;
@@ -17,6 +19,7 @@ typedef struct BlockPiece {
     double seconds;
     uint64_t bytes;
     uint64_t calls;
+    uint64_t call_number; // of the first, in its watch
 } BlockPiece;
 
 typedef struct HeapBlock {
@@ -70,7 +73,7 @@ static void enlarge(Accounts *accounts, HeapBlock *block, const HeapCall *call, 
     BlockPiece *piece = block->pieces;
     if (piece == NULL || piece->owner != owner || call->seconds - piece->seconds > close_seconds) {
         piece = NEW(BlockPiece);
-        *piece = (BlockPiece){block->pieces, owner, call->seconds};
+        *piece = (BlockPiece){block->pieces, owner, call->seconds, .call_number = accounts->calls};
         block->pieces = piece;
     }
     piece->bytes += bytes;
@@ -122,6 +125,7 @@ static void place(Accounts *accounts, HeapBlock *block, const HeapCall *call)
     }
     key_map_put(&accounts->blocks, block->key, block);
     accounts->last_freed = (Key){};
+    accounts->calls++;
 }
 
 bool accounts_hold(const Accounts *accounts, const HeapCall *call)
@@ -202,9 +206,11 @@ void accounts_deallocate(Accounts *accounts, const HeapCall *call)
     }
     // operator delete may call free.
     if (block != NULL ? block->is_older : !key_equals(key, accounts->last_freed)) {
-        ARRAY_PUSH(&accounts->releases, (Release){releaser, call->seconds, call->bytes});
+        ARRAY_PUSH(&accounts->releases,
+                   (Release){releaser, call->seconds, call->bytes, accounts->calls});
     }
     accounts->last_freed = key;
+    accounts->calls++;
     if (block != NULL) {
         discard(block, call->seconds);
     } else if (kept != NULL) {
@@ -309,6 +315,7 @@ void accounts_forget(Accounts *accounts, const KeyMap *spaces, double seconds)
 void accounts_begin_watch(Accounts *accounts, double seconds)
 {
     accounts->is_watching = true;
+    accounts->calls = 0;
     accounts->watch_from_seconds = seconds;
 }
 
@@ -317,9 +324,19 @@ bool accounts_are_full(const Accounts *accounts)
     return accounts->blocks.count + accounts->releases.count > MOST_BLOCKS;
 }
 
-static bool is_kept(const BlockPiece *piece, Stretch watch)
+// How far into the watch a call came, from 0 to 1. The target may be off its CPU for much of a
+// burst, so that goes by calls.
+static double part_of_watch(const Accounts *accounts, Stretch watch, double seconds,
+                            uint64_t call_number)
 {
-    return piece->seconds <= stretch_point(watch, 2.0 / 3);
+    return stretch_seconds(watch) < longest_burst_seconds
+               ? (double)call_number / (double)accounts->calls
+               : (seconds - watch.from_seconds) / stretch_seconds(watch);
+}
+
+static bool is_kept(const Accounts *accounts, const BlockPiece *piece, Stretch watch)
+{
+    return part_of_watch(accounts, watch, piece->seconds, piece->call_number) <= 2.0 / 3;
 }
 
 static Bucket bucket_of_piece(const BlockPiece *piece)
@@ -338,14 +355,14 @@ double accounts_count(Accounts *accounts, double seconds)
     cursor = 0;
     for (const HeapBlock *block; (block = key_map_next(&accounts->blocks, &cursor)) != NULL;) {
         for (const BlockPiece *piece = block->pieces; piece != NULL; piece = piece->earlier) {
-            if (is_kept(piece, watch)) {
+            if (is_kept(accounts, piece, watch)) {
                 bucket_join(&piece->owner->kept_now, bucket_of_piece(piece));
             }
         }
     }
     for (size_t index = 0; index < accounts->releases.count; index++) {
         const Release *release = &accounts->releases.items[index];
-        if (release->seconds >= stretch_point(watch, 1.0 / 3)) {
+        if (part_of_watch(accounts, watch, release->seconds, release->call_number) >= 1.0 / 3) {
             bucket_join(&release->by->released_now, bucket_weighted((double)release->bytes, 0, 1));
         }
     }
@@ -353,9 +370,9 @@ double accounts_count(Accounts *accounts, double seconds)
 }
 
 // Leaves a block its kept pieces alone. The latest come first.
-static void drop_young_pieces(HeapBlock *block, Stretch watch)
+static void drop_young_pieces(const Accounts *accounts, HeapBlock *block, Stretch watch)
 {
-    for (BlockPiece *piece; (piece = block->pieces) != NULL && !is_kept(piece, watch);
+    for (BlockPiece *piece; (piece = block->pieces) != NULL && !is_kept(accounts, piece, watch);
          free(piece)) {
         block->pieces = piece->earlier;
     }
@@ -375,7 +392,7 @@ void accounts_end_watch(Accounts *accounts, double seconds)
     }
     cursor = 0;
     for (HeapBlock *block; (block = key_map_next(&accounts->blocks, &cursor)) != NULL;) {
-        drop_young_pieces(block, watch);
+        drop_young_pieces(accounts, block, watch);
         if (block->pieces != NULL && accounts->kept_blocks.count < MOST_BLOCKS) {
             key_map_put(&accounts->kept_blocks, block->key, block);
         } else {

@@ -39,6 +39,7 @@ typedef struct Release {
     HeapSite *by;
     double seconds;
     uint64_t bytes;
+    uint64_t call_number;
 } Release;
 
 // It starts zeroed.
@@ -49,6 +50,7 @@ typedef struct Accounts {
     KeyMap kept_blocks; // of earlier ones
     ARRAY_OF(Release) releases;
     size_t kept_cursor;
+    uint64_t calls; // in this watch
     Key last_freed;
     bool is_watching;
     double watch_from_seconds;

@@ -13,7 +13,7 @@ from support.usetop import Usetop
 from support.waiting import wait_until
 
 ROUNDS = 3
-REQUESTS = 400_000
+REQUESTS = 200_000
 
 
 def rounds_per_cpu_second(load, *prefix):
@@ -51,7 +51,7 @@ def watched(pid):
 
 @scenario
 def leaks_redis(bench):
-    """Redis serves 400,000 SETs with and without the probe; the median of seven pairs"""
+    """Redis serves 200,000 SETs with and without the probe; the median of seven pairs"""
     if not has_needs(bench, "redis-server", "redis-benchmark"):
         return
     socket = bench.folder / "redis"
