@@ -109,7 +109,7 @@ static bool attach(Profile *profile, const PerfScope *scope, Error *error)
     interpreted_watch(&profile->interpreted, profile->rings);
     // Read later, they would keep the rings waiting.
     profile->has_kernel_names =
-        !profile->events.is_user_only && symbolizer_read_kernel(profile->symbolizer);
+        !profile->events.is_user_only && symbolizer_prepare_kernel(profile->symbolizer);
     if (is_running) {
         symbolizer_read_files(profile->symbolizer, scope->target.pid);
     }

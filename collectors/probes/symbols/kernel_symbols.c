@@ -10,6 +10,7 @@ enum { MAX_FUNCTION_BYTES = 256 << 10 };
 
 void kernel_symbols_free(KernelSymbols *kernel)
 {
+    kernel_lookup_close(kernel->lookup);
     symbol_table_free(&kernel->table);
     key_map_free(&kernel->functions, NULL);
 }
@@ -45,15 +46,50 @@ bool kernel_symbols_read(KernelSymbols *kernel)
     return kernel->table.symbols.count > 0;
 }
 
+// What the file hides from this user is not asked for in another way.
+static bool shows_addresses(void)
+{
+    FILE *file = fopen("/proc/kallsyms", "re");
+    uint64_t address = 0;
+    for (char line[1024]; file != NULL && fgets(line, sizeof line, file) != NULL;) {
+        Span rest = span_of(line);
+        if (span_take_hex(&rest, &address) && span_starts_with(rest, " T ")) {
+            break;
+        }
+    }
+    if (file != NULL) {
+        fclose(file);
+    }
+    return address != 0;
+}
+
+bool kernel_symbols_prepare(KernelSymbols *kernel)
+{
+    if (!kernel->is_read && shows_addresses()) {
+        kernel->lookup = kernel_lookup_open();
+        kernel->is_read = kernel->lookup != NULL;
+    }
+    return kernel->lookup != NULL || kernel_symbols_read(kernel);
+}
+
+static const char *name_at(const KernelSymbols *kernel, uint64_t address)
+{
+    if (kernel->lookup != NULL) {
+        return kernel_lookup_name(kernel->lookup, address);
+    }
+    const Symbol *symbol = symbol_table_find(&kernel->table, address);
+    const bool is_inside = symbol != NULL && address - symbol->start <= MAX_FUNCTION_BYTES;
+    return is_inside ? symbol_name(&kernel->table, symbol) : NULL;
+}
+
 static const Function *name_address(KernelSymbols *kernel, FunctionSet *set, uint64_t address)
 {
-    const Symbol *symbol = symbol_table_find(&kernel->table, address);
-    if (symbol == NULL || address - symbol->start > MAX_FUNCTION_BYTES) {
+    const char *name = name_at(kernel, address);
+    if (name == NULL) {
         return function_named(set, FRAME_OF_KERNEL, "[kernel]", span_of("[unknown]"));
     }
-    const char *name = symbol_name(&kernel->table, symbol);
-    const size_t length = strcspn(name, "\t");
-    const char *module = name[length] == '\t' ? name + length + 1 : "[kernel]";
+    const size_t length = strcspn(name, "\t ");
+    const char *module = name[length] != '\0' ? name + length + 1 : "[kernel]";
     return function_named(set, FRAME_OF_KERNEL, module, (Span){name, length});
 }
 

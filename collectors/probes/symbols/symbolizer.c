@@ -263,6 +263,11 @@ bool symbolizer_read_kernel(Symbolizer *symbolizer)
     return kernel_symbols_read(&symbolizer->kernel);
 }
 
+bool symbolizer_prepare_kernel(Symbolizer *symbolizer)
+{
+    return kernel_symbols_prepare(&symbolizer->kernel);
+}
+
 const Function *symbolizer_label(Symbolizer *symbolizer, FunctionKind kind, const char *text)
 {
     return function_named(&symbolizer->functions, kind, NULL, span_of(text));

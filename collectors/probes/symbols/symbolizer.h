@@ -22,6 +22,8 @@ const Function *symbolizer_label(Symbolizer *symbolizer, FunctionKind kind, cons
 
 // Reads the kernel's symbols now, which takes some 50 ms. False when they are hidden.
 bool symbolizer_read_kernel(Symbolizer *symbolizer);
+// The same in about 1 ms, where BPF can ask the kernel for one name at a time.
+bool symbolizer_prepare_kernel(Symbolizer *symbolizer);
 // Reads a process's mappings now, so that its addresses can be named after it has exited.
 // Otherwise they are read at its first address, and again when one lies outside them.
 void symbolizer_read_process(Symbolizer *symbolizer, pid_t pid);

@@ -1,7 +1,7 @@
 #include "collectors/probes/runtimes/captures/captures.h"
 
 #include "base/clock.h"
-#include "collectors/probes/bpf/start.h"
+#include "collectors/bpf/loader.h"
 #include "collectors/probes/proc.h"
 #include "collectors/probes/runtimes/captures/layout.h"
 #include "collectors/probes/runtimes/captures/sampled.skel.h"
@@ -117,9 +117,8 @@ Captures *captures_load(void)
     }
     struct sampled_bpf *program = allocation_checked(sampled_bpf__open());
     captures_size_maps(program->obj);
-    Captures *captures = bpf_probe_start(program->skeleton, &(ProbeTarget){}, &(Error){})
-                             ? captures_open(program->obj)
-                             : NULL;
+    Captures *captures =
+        bpf_load(program->skeleton, &(Error){}) ? captures_open(program->obj) : NULL;
     if (captures == NULL) {
         sampled_bpf__destroy(program);
         return NULL;

@@ -1,13 +1,9 @@
 // Runs at each sample of a perf event, which it lets through, and sends an interpreter's frames.
-#include "collectors/probes/bpf/task.bpf.h"
+#include "collectors/probes/bpf/registers.bpf.h"
 #include "collectors/probes/runtimes/captures/capture.bpf.h"
 
 // The first may come before the interpreter is mapped.
 enum { MOST_CALLS_FOR_STRANGER = 8 };
-
-struct pt_regs___capture {
-    unsigned long sp;
-} __attribute__((preserve_access_index));
 
 // The programs that are no known interpreter, and how often usetop was woken for each.
 struct {
@@ -19,9 +15,9 @@ struct {
 
 static __always_inline __u64 user_stack_pointer(void)
 {
-    const struct pt_regs___capture *registers = entry_registers_of(
-        surroundings.has_task_helpers ? bpf_get_current_task_btf()
-                                      : (struct task_struct *)bpf_get_current_task());
+    const struct pt_regs___whole *registers =
+        entry_registers_of(surroundings.has_task_helpers ? (const void *)bpf_get_current_task_btf()
+                                                         : (const void *)bpf_get_current_task());
     return BPF_CORE_READ(registers, sp);
 }
 
