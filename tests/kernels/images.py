@@ -21,7 +21,7 @@ MODULES = """virtio_pci virtio_blk sd_mod scsi_debug dm-delay crc32c_generic ext
     udp_diag loop raid1 dm-multipath dm-round-robin floppy ecb xts dm-crypt xfs btrfs
     raid0 veth nfsd nfsv4 sch_netem""".split()
 TEST_PROGRAMS = ["workload", "toucher", "shares", "marked", "leaking"]
-TOOLS = ["busybox", "dmsetup", "mke2fs", "mkfs.xfs", "mkfs.btrfs", "iperf3", "tc"]
+TOOLS = ["busybox", "dmsetup", "mke2fs", "mkfs.xfs", "mkfs.btrfs", "iperf3", "ruby", "tc"]
 CACHE = paths.BUILD / "kernels"
 
 

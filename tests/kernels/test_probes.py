@@ -19,6 +19,13 @@ def test_profile(guest):
     assert only_row(report, "function", symbol="main")["total_pct"] > 50
 
 
+def test_ruby_frames_are_taken_at_the_sample(guest):
+    script = "def spin = (loop { exit if Process.times.utime > 3 }); spin"
+    report = probe_command(guest, "profile", "-F", 97, "--", "ruby", "--disable-all", "-e", script)
+    assert only_row(report, "function", symbol="spin")["total_pct"] > 30
+    assert not any("after each sample" in note["text"] for note in report["note"])
+
+
 def test_stat_counts_in_software_and_says_that_there_is_no_hardware(guest):
     report = probe_command(guest, "stat", "--", "sleep", 0.1)
     assert only_row(report, "counter", event="page-faults")["count"] > 0

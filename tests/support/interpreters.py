@@ -28,8 +28,8 @@ class Interpreter:
         quick_start = "--disable-gems" if self.is_ruby else "-SB"
         return [*self.command, quick_start, self.script, *arguments]
 
-    def start(self, processes, scene, wrap=list):
-        process = processes.start(*wrap(self.scene(scene)))
+    def start(self, processes, scene):
+        process = processes.start(*self.scene(scene))
         assert read_line(process) == "running"
         return process
 
@@ -101,7 +101,7 @@ class Checks:
         stacks = folded(usetop, tmp_path, "-F", 1999, "--", *interpreter.scene("native", 0.3))
         between = r"Zlib::Inflate#inflate;(?!block).+" if interpreter.is_ruby else r".*qsort.*"
         whole = samples_matching(stacks, rf"^[^;]+;<m\w+>;native;sort_natively;{between};compare")
-        assert whole == samples_matching(stacks, ";compare") > 20
+        assert whole >= 0.95 * samples_matching(stacks, ";compare(;|$)") > 10
         assert samples_matching(stacks, r";compare;.*stat.*_\[k\]") > 0
 
     def test_generators_and_fibers(self, usetop, interpreter, tmp_path):

@@ -59,6 +59,7 @@ static void append_neighbours(ProbePage *page, const Layout *layout, const Readi
 static void write_text(ProbePage *page)
 {
     append_summary(page);
+    page_drop_unknown_lines(page);
     page_append_table(page, &sampled_thread_table);
     page_append_table_with(page, &function_table, shows_calls ? append_neighbours : NULL);
 }

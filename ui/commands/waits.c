@@ -45,6 +45,7 @@ static void write_text(ProbePage *page)
         paragraph_append(page->out, buffer_string(&summary), 0, page->width);
     }
     buffer_free(&summary);
+    page_drop_unknown_lines(page);
     page_drop_last_column(page, &wait_stack);
     page_append_table_with(page, &wait_table, append_stack);
     page_append_table_with(page, &lock_table, append_waiters);

@@ -105,6 +105,13 @@ void page_write(Report *report, const Sample *sample, const char *heading,
     }
 }
 
+void page_drop_unknown_lines(ProbePage *page)
+{
+    for (size_t index = 0; index < page->report->sections.count; index++) {
+        shown_remove_unknown_lines(&page->report->sections.items[index].fields, page->sample);
+    }
+}
+
 void page_drop_last_column(ProbePage *page, const Field *stack)
 {
     for (size_t index = 0; index < page->report->sections.count; index++) {

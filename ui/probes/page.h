@@ -20,6 +20,8 @@ void page_append_table_with(ProbePage *page, const TableType *table,
 // Ends a line with outside text, which is cut where the page has an edge.
 void page_finish_line(ProbePage *page, size_t used_columns, Span text);
 
+// For the tables of stacks, where all frames are native.
+void page_drop_unknown_lines(ProbePage *page);
 // A stack is too long for a column, so it gives that up and has the line below its row.
 void page_drop_last_column(ProbePage *page, const Field *stack);
 void page_append_stack(ProbePage *page, const Layout *layout, const char *stack);

@@ -1,6 +1,8 @@
 #include "ui/views/columns.h"
 
 #include "tables/catalog.h"
+#include "tables/probes/stacks.h"
+#include "tables/probes/wait.h"
 #include "tables/task.h"
 
 ShownField *shown_find(const ShownFields *shown, const Field *field)
@@ -44,6 +46,16 @@ void shown_remove_unknown(ShownFields *shown, const Sample *sample)
     for (size_t index = shown->count; index-- > 0;) {
         if (!machine_has(sample, shown->items[index].field)) {
             shown_remove(shown, shown->items[index].field);
+        }
+    }
+}
+
+void shown_remove_unknown_lines(ShownFields *shown, const Sample *sample)
+{
+    const Field *const lines[] = {&function_line, &wait_place};
+    for (size_t index = 0; index < LENGTH_OF(lines); index++) {
+        if (shown_find(shown, lines[index]) != NULL && !machine_has(sample, lines[index])) {
+            shown_remove(shown, lines[index]);
         }
     }
 }

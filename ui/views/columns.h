@@ -18,6 +18,8 @@ void shown_add_usual(ShownFields *shown, const TableType *table);
 void shown_remove(ShownFields *shown, const Field *field);
 // Removes what no row of its table knows, such as a limit that nobody has set.
 void shown_remove_unknown(ShownFields *shown, const Sample *sample);
+// The same for the lines of source files alone, which native code does not have.
+void shown_remove_unknown_lines(ShownFields *shown, const Sample *sample);
 // Makes sure that a field is seen, as the one to sort by must be. A new one stands before the
 // closing text. Takes NULL.
 void shown_insist(ShownFields *shown, const Field *field);

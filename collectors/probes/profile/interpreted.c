@@ -98,8 +98,8 @@ void interpreted_follow(InterpretedSamples *samples, PerfEvents *events, const P
     samples->events = events;
     samples->is_attached = false;
     if (target->pid != 0 ? !target->awaits_exec : expects_one) {
-        expects_one |= target->pid != 0 && meet_target(samples, target->pid);
-        expects_one |= meet_likely_ones(samples, target);
+        expects_one |= (target->pid != 0 && meet_target(samples, target->pid)) ||
+                       meet_likely_ones(samples, target);
     }
     if ((expects_one || samples->captures != NULL) && !samples->is_attached) {
         attach(samples);

@@ -21,6 +21,7 @@ void probe_list_prepare(List *list, const Field *sorted_by)
 
 void probe_list_place(List *list, const ProbeView *view, Plan *plan, Area area)
 {
+    shown_remove_unknown_lines(&list->fields, view->sample);
     list_update(list, area, view->sample, &(Wants){});
     plan_give_keys(plan, list);
 }

@@ -31,6 +31,7 @@ static void update(ProbeView *base, Plan *, Area area)
         view->functions.query = (Query){&function_table};
         view->functions.fields.count = 0;
         shown_add_usual(&view->functions.fields, &function_table);
+        shown_remove_unknown_lines(&view->functions.fields, base->sample);
         list_update(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){});
         take_line(&area);
     }
