@@ -13,7 +13,7 @@ enum { MOST_PROCESSES_AT_START = 128 };
 
 // The kernel stamps a sample just before or just after its BPF program runs.
 static const int64_t widest_tolerance_nanoseconds = NANOSECONDS_PER_MILLISECOND;
-static const int64_t latest_reading_nanoseconds = 20 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t latest_reading_nanoseconds = 100 * NANOSECONDS_PER_MILLISECOND;
 
 void interpreted_free(InterpretedSamples *samples)
 {
