@@ -9,6 +9,7 @@ import pytest
 from faults.diagnosis import diagnose_at_once
 from faults.faults import LOOPBACK, PORT, needs_cpus
 from faults.lab import Lab
+from support.interpreters import Interpreter
 from support.samples import rows
 
 pytestmark = [pytest.mark.needs_root, pytest.mark.needs_command("unshare", "nsenter", "ip"),
@@ -42,6 +43,8 @@ def test_a_server_is_named_for_its_queue_and_a_lone_client_is_no_queue(
 
 @pytest.mark.parametrize("load, field, saying", [
     ("shares", "evidence", "hottest function sixty"),
+    pytest.param("python", "evidence", "hottest function sixty",
+                 marks=pytest.mark.needs_path("/usr/bin/python3")),
     ("dd", "summary", " goes to system calls ("),
 ])
 def test_a_recording_keeps_what_the_culprit_was_doing(usetop, processes, program, tmp_path, load,
@@ -49,6 +52,7 @@ def test_a_recording_keeps_what_the_culprit_was_doing(usetop, processes, program
     if usetop.run("profile", "-t", "0.1", status=None).returncode != 0:
         pytest.skip("needs to profile")
     command = {"shares": [program("shares"), 10],
+               "python": Interpreter("/usr/bin/python3").scene("shares", 10),
                "dd": ["timeout", 20, "dd", "if=/dev/urandom", "of=/dev/null", "bs=64k"]}[load]
     for _ in range(min(len(os.sched_getaffinity(0)) + 1, 3)):
         processes.start(*command)
