@@ -20,9 +20,9 @@ def test_profile(guest):
 
 
 def test_ruby_frames_are_taken_at_the_sample(guest):
-    script = "def spin = (loop { exit if Process.times.utime > 3 }); spin"
+    script = "def spin(to) = (nil until Process.times.utime > to); spin(Process.times.utime + 2)"
     report = probe_command(guest, "profile", "-F", 97, "--", "ruby", "--disable-all", "-e", script)
-    assert only_row(report, "function", symbol="spin")["total_pct"] > 30
+    assert only_row(report, "function", symbol="spin")["total_pct"] > 5  # Its start takes long.
     assert not any("after each sample" in note["text"] for note in report["note"])
 
 

@@ -6,13 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/param.h>
 
 // Any others are looked at when they are first sampled.
 enum { MOST_PROCESSES_AT_START = 128 };
 
-// The kernel stamps a sample just before or just after its BPF program runs.
-static const int64_t widest_tolerance_nanoseconds = NANOSECONDS_PER_MILLISECOND;
 static const int64_t latest_reading_nanoseconds = 100 * NANOSECONDS_PER_MILLISECOND;
 
 void interpreted_free(InterpretedSamples *samples)
@@ -134,9 +131,9 @@ void interpreted_supply(InterpretedSamples *samples, PerfStamp stamp, Unwinding 
 {
     const bool has_interpreter = interpreted_meet(samples, stamp.pid);
     if (samples->is_attached) {
-        const int64_t tolerance =
-            MIN(samples->period_nanoseconds / 2, widest_tolerance_nanoseconds);
-        unwinding->captured = captures_take(samples->captures, stamp, tolerance);
+        // The kernel stamps a sample just before or just after its BPF program runs.
+        unwinding->captured =
+            captures_take(samples->captures, stamp, samples->period_nanoseconds / 2);
     }
     if (has_interpreter && unwinding->captured.length == 0 &&
         clock_monotonic_nanoseconds() - stamp.nanoseconds < latest_reading_nanoseconds) {
