@@ -4,6 +4,8 @@
 
 #include <curses.h>
 #include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <term.h>
@@ -103,10 +105,12 @@ static const char *advice(void)
 
 bool terminal_type_load(Error *error)
 {
-    const char *type = getenv("TERM");
-    if (type == NULL || *type == '\0') {
+    const char *given = getenv("TERM");
+    if (given == NULL || *given == '\0') {
         return fail(error, "TERM is not set: %s", advice());
     }
+    char type[NAME_MAX + 1]; // A copy, since the environment is about to change.
+    snprintf(type, sizeof type, "%s", given);
     if (!load(type) && !load_imitated(type)) {
         return fail(error, "unknown terminal TERM=%s: %s", type, advice());
     }
