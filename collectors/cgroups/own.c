@@ -1,5 +1,6 @@
 #include "collectors/cgroups/own.h"
 
+#include "collectors/containers/host.h"
 #include "collectors/containers/places.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cgroup_path.h"
@@ -51,9 +52,7 @@ static const Cgroup *named_container(const CgroupReader *reader, const Cgroup *o
             return cgroup;
         }
     }
-    const bool is_marked = kernel_path_exists(reader->files, ".dockerenv") ||
-                           kernel_path_exists(reader->files, "run/.containerenv");
-    return is_marked ? own : NULL;
+    return has_container_mark(reader->files) ? own : NULL;
 }
 
 OwnCgroups find_own_cgroups(const CgroupReader *reader)
@@ -63,7 +62,7 @@ OwnCgroups find_own_cgroups(const CgroupReader *reader)
                             ? cgroup_tree_find(reader->tree, cgroup_main_path(lines))
                             : NULL;
     const Cgroup *container = confining_top(reader);
-    if (container == NULL) {
+    if (container == NULL && !kernel_thread_has_own_mounts()) {
         container = named_container(reader, own);
     }
     return (OwnCgroups){own != NULL ? own->key.major : 0,

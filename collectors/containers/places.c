@@ -4,11 +4,6 @@
 
 enum { POD_UID_LENGTH = 36, STATIC_POD_UID_LENGTH = 32 };
 
-static bool holds(Span text, const char *word)
-{
-    return memmem(text.bytes, text.length, word, strlen(word)) != NULL;
-}
-
 // Docker, containerd, CRI-O and Podman all put the id there whole, with various words around it.
 static Span long_id_in(Span part)
 {
@@ -37,7 +32,7 @@ static size_t count_uid_bytes(Span text)
 // Kubernetes writes "pod" and a UID.
 static Span pod_in(Span part, Span above)
 {
-    if (holds(part, "libpod_pod_") ||
+    if (span_holds(part, "libpod_pod_") ||
         (span_equals(above, "libpod_parent") && part.length == CONTAINER_ID_LENGTH)) {
         return long_id_in(part);
     }
@@ -55,17 +50,18 @@ static Span pod_in(Span part, Span above)
 
 static ContainerRuntime runtime_of(Span part, Span above)
 {
-    if (holds(part, "docker") || span_equals(above, "docker")) {
+    if (span_holds(part, "docker") || span_equals(above, "docker")) {
         return CONTAINER_RUNTIME_DOCKER;
     }
-    if (holds(part, "libpod-")) {
+    if (span_holds(part, "libpod-")) {
         return CONTAINER_RUNTIME_PODMAN;
     }
-    if (holds(part, "crio-")) {
+    if (span_holds(part, "crio-")) {
         return CONTAINER_RUNTIME_CRI_O;
     }
-    return holds(part, "containerd") || holds(part, "nerdctl") ? CONTAINER_RUNTIME_CONTAINERD
-                                                               : CONTAINER_RUNTIME_UNSAID;
+    return span_holds(part, "containerd") || span_holds(part, "nerdctl")
+               ? CONTAINER_RUNTIME_CONTAINERD
+               : CONTAINER_RUNTIME_UNSAID;
 }
 
 // Virtual machines have their scopes in the same slice.
@@ -97,7 +93,7 @@ static void enter_part(ContainerPlace *place, Span part, Span above)
     const Span pod = pod_in(part, above);
     const ContainerId id = container_in(part, above);
     const bool has_id = id.text.length > 0 && id.text.bytes != pod.bytes;
-    const bool is_monitor = has_id && holds(part, "-conmon-");
+    const bool is_monitor = has_id && span_holds(part, "-conmon-");
     place->monitored = is_monitor ? id : (ContainerId){};
     place->is_container = has_id && !is_monitor;
     place->is_pod = !has_id && pod.length > 0;

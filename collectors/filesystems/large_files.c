@@ -68,7 +68,8 @@ static void ask(LargeFiles *files, const SuspectMounts *suspects, int64_t now_na
     }
 }
 
-static void publish(Collection *collection, const SuspectMount *suspect, const WalkResult *result)
+static void publish(Collection *collection, SuspectMounts *suspects, const SuspectMount *suspect,
+                    const WalkResult *result)
 {
     const Table *filesystems = draft_settle(collection->draft, &filesystem_table);
     const char *mount = row_text(table_find_last(filesystems, suspect->device), FILESYSTEM_MOUNT);
@@ -77,7 +78,10 @@ static void publish(Collection *collection, const SuspectMount *suspect, const W
             draft_row(collection->draft, &large_file_table, file_key(file->device, 0, file->inode));
         char *path = format_string("%s%s", strcmp(suspect->point, "/") == 0 ? "" : suspect->point,
                                    file->path);
-        row_set_string(row, LARGE_FILE_PATH, path);
+        const SeenFile seen = suspect_file_seen(suspects, collection, suspect, path, 0);
+        row_set_string(row, LARGE_FILE_PATH, seen.path);
+        row_set_string(row, LARGE_FILE_HOST_PATH, seen.path != path ? path : NULL);
+        row_set_string(row, LARGE_FILE_CONTAINER, seen.container);
         free(path);
         row_set_string(row, LARGE_FILE_MOUNT, mount);
         row_set(row, LARGE_FILE_SIZE, file->sectors);
@@ -90,13 +94,13 @@ static void publish(Collection *collection, const SuspectMount *suspect, const W
     }
 }
 
-void large_files_collect(LargeFiles *files, const SuspectMounts *suspects, Collection *collection)
+void large_files_collect(LargeFiles *files, SuspectMounts *suspects, Collection *collection)
 {
     files->workers = files->workers != NULL ? files->workers : workers_new();
     ask(files, suspects, collection->moment->uptime_nanoseconds);
     for (size_t index = 0; index < suspects->list.count; index++) {
         const SuspectMount *suspect = &suspects->list.items[index];
         const WalkState *survey = key_map_get(&files->surveys, (Key){suspect->device});
-        publish(collection, suspect, &survey->result);
+        publish(collection, suspects, suspect, &survey->result);
     }
 }

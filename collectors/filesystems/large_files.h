@@ -10,6 +10,6 @@ typedef struct LargeFiles {
     Workers *workers;
 } LargeFiles;
 
-void large_files_collect(LargeFiles *files, const SuspectMounts *suspects, Collection *collection);
+void large_files_collect(LargeFiles *files, SuspectMounts *suspects, Collection *collection);
 // Leaves it ready for use.
 void large_files_free(LargeFiles *files);

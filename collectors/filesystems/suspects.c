@@ -7,6 +7,7 @@
 #include "tables/task.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ void suspects_free(SuspectMounts *suspects)
     empty(&suspects->list);
     free(suspects->ipc_members.items);
     mounts_free(&suspects->mounts);
+    container_views_free(&suspects->views);
     *suspects = (SuspectMounts){};
 }
 
@@ -46,6 +48,16 @@ const SuspectMount *suspect_on(const SuspectMounts *suspects, dev_t device)
         }
     }
     return NULL;
+}
+
+SeenFile suspect_file_seen(SuspectMounts *suspects, const Collection *collection,
+                           const SuspectMount *suspect, const char *path, int32_t user)
+{
+    if (suspect->viewer != 0) {
+        return (SeenFile){path, container_of_process(collection, suspect->viewer)};
+    }
+    return container_views_see(&suspects->views, collection, &suspects->mounts, path,
+                               (FileUser){user});
 }
 
 int suspect_open(const char *path, dev_t device)
@@ -91,10 +103,14 @@ static bool can_hang(const Mount *mount)
     return false;
 }
 
-// `root` leads to the top of the mounts.
+// `viewer` is a process that has those mounts, or 0 for usetop.
 static void add_mounts(SuspectMounts *suspects, const Collection *collection, const Mounts *mounts,
-                       const char *root)
+                       int32_t viewer)
 {
+    char root[32] = "";
+    if (viewer != 0) {
+        snprintf(root, sizeof root, "/proc/%d/root", viewer);
+    }
     for (size_t index = 0; index < mounts->list.count && suspects->list.count < MAX_SUSPECTS;
          index++) {
         const Mount *mount = &mounts->list.items[index];
@@ -103,9 +119,9 @@ static void add_mounts(SuspectMounts *suspects, const Collection *collection, co
         if ((is_in_memory ? strcmp(mount->root, "/") == 0 : is_filling_up(collection, mount)) &&
             !mount->is_hidden && !mount_is_read_only(mount) && !can_hang(mount) &&
             suspect_on(suspects, mount->device) == NULL) {
-            ARRAY_PUSH(&suspects->list,
-                       (SuspectMount){mount->device, copy_string(mount->point),
-                                      format_string("%s%s", root, mount->point), is_in_memory});
+            ARRAY_PUSH(&suspects->list, (SuspectMount){mount->device, copy_string(mount->point),
+                                                       format_string("%s%s", root, mount->point),
+                                                       is_in_memory, viewer});
         }
     }
 }
@@ -115,7 +131,7 @@ static NamespaceMembers other_namespaces(const Collection *collection, const cha
     NamespaceMembers members = {};
     KeyMap seen = {};
     struct stat space;
-    if (kernel_stat(collection->files, &space, "proc/self/ns/%s", kind)) {
+    if (kernel_stat(collection->files, &space, "proc/%s/ns/%s", kernel_mounts_folder(), kind)) {
         key_map_put(&seen, (Key){space.st_ino}, &members);
     }
     const Table *processes = draft_settle(collection->draft, &process_table);
@@ -138,9 +154,7 @@ static void add_other_namespaces(SuspectMounts *suspects, const Collection *coll
     for (size_t index = 0; index < members.count; index++) {
         Mounts theirs = {};
         mounts_read_of_process(&theirs, collection->files, members.items[index]);
-        char *root = format_string("/proc/%d/root", members.items[index]);
-        add_mounts(suspects, collection, &theirs, root);
-        free(root);
+        add_mounts(suspects, collection, &theirs, members.items[index]);
         mounts_free(&theirs);
     }
     free(members.items);
@@ -157,7 +171,7 @@ bool suspects_refresh(SuspectMounts *suspects, const Collection *collection)
     empty(&suspects->list);
     Collection aside = *collection; // The filesystems' collector tells of a missing list.
     mounts_refresh(&suspects->mounts, &aside);
-    add_mounts(suspects, collection, &suspects->mounts, "");
+    add_mounts(suspects, collection, &suspects->mounts, 0);
     add_other_namespaces(suspects, collection);
     free(suspects->ipc_members.items);
     suspects->ipc_members = other_namespaces(collection, "ipc");

@@ -2,6 +2,7 @@
 // container has mounted, and local ones that are filling up.
 #pragma once
 
+#include "collectors/containers/views.h"
 #include "collectors/reading/mounts.h"
 
 typedef struct SuspectMount {
@@ -9,6 +10,7 @@ typedef struct SuspectMount {
     char *point; // as those who have mounted it see it
     char *path;  // as usetop reaches it
     bool is_in_memory;
+    int32_t viewer; // one of those, if usetop is not; else 0
 } SuspectMount;
 
 typedef ARRAY_OF(SuspectMount) SuspectMountList;
@@ -20,6 +22,7 @@ typedef struct SuspectMounts {
     SuspectMountList list;
     NamespaceMembers ipc_members; // each of those namespaces has shared segments of its own
     Mounts mounts;
+    ContainerViews views;
     int64_t listed_nanoseconds;
 } SuspectMounts;
 
@@ -27,6 +30,9 @@ typedef struct SuspectMounts {
 bool suspects_refresh(SuspectMounts *suspects, const Collection *collection);
 // NULL for any other device.
 const SuspectMount *suspect_on(const SuspectMounts *suspects, dev_t device);
+// A file in it, whose path begins with `point`, as the container that uses or owns it sees it.
+SeenFile suspect_file_seen(SuspectMounts *suspects, const Collection *collection,
+                           const SuspectMount *suspect, const char *path, int32_t user);
 // Opens its top directory. Returns -1 if the path no longer leads there.
 int suspect_open(const char *path, dev_t device);
 // Leaves it ready for use.

@@ -38,7 +38,7 @@ struct WrittenFile {
 // The top directories are open only during a snapshot, so that they keep no mount busy.
 typedef struct WriterPass {
     FileWriters *state;
-    const SuspectMounts *suspects;
+    SuspectMounts *suspects;
     Collection *collection;
     const Table *processes;
     KeyMap tops; // a descriptor by {device}
@@ -201,6 +201,17 @@ static void charge(FileWriters *state, FileWriter *writer, const Closing *closin
     }
 }
 
+static void set_path(const WriterPass *pass, FileWriter *writer, const char *path)
+{
+    const SuspectMount *suspect = suspect_on(pass->suspects, writer->device);
+    const char *seen = path != NULL ? suspect_file_seen(pass->suspects, pass->collection, suspect,
+                                                        path, (int32_t)writer->process.major)
+                                          .path
+                                    : NULL;
+    row_set_string(writer->row, FILE_WRITER_PATH, seen);
+    row_set_string(writer->row, FILE_WRITER_HOST_PATH, seen != path ? path : NULL);
+}
+
 static void take_closings(WriterPass *pass)
 {
     ClosingList closings = closings_take(&pass->state->closings);
@@ -212,7 +223,7 @@ static void take_closings(WriterPass *pass)
             FileWriter *writer = writer_of(pass, closing);
             if (writer != NULL) {
                 charge(pass->state, writer, closing, &status);
-                row_set_string(writer->row, FILE_WRITER_PATH, path);
+                set_path(pass, writer, path);
             }
         }
         free(path);
@@ -266,8 +277,8 @@ static void publish(const WriterPass *pass)
     pass->state->writers = alive;
 }
 
-void file_writers_collect(FileWriters *writers, const SuspectMounts *suspects,
-                          bool has_new_suspects, Collection *collection)
+void file_writers_collect(FileWriters *writers, SuspectMounts *suspects, bool has_new_suspects,
+                          Collection *collection)
 {
     if (has_new_suspects || writers->closings.descriptor == 0) {
         closings_watch(&writers->closings, suspects, collection->moment);

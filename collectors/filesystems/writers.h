@@ -15,7 +15,7 @@ typedef struct FileWriters {
 } FileWriters;
 
 // `has_new_suspects` says that their list was renewed since the last call.
-void file_writers_collect(FileWriters *writers, const SuspectMounts *suspects,
-                          bool has_new_suspects, Collection *collection);
+void file_writers_collect(FileWriters *writers, SuspectMounts *suspects, bool has_new_suspects,
+                          Collection *collection);
 // Leaves it ready for use.
 void file_writers_free(FileWriters *writers);

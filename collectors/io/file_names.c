@@ -32,6 +32,7 @@ void file_names_free(FileNames *names)
     key_map_free(&names->by_file, free);
     key_map_free(&names->foreign_mounts, free_mounts);
     mounts_free(&names->own_mounts);
+    container_views_free(&names->views);
     buffer_free(&names->path);
 }
 
@@ -88,31 +89,6 @@ bool file_names_know(const FileNames *names, uint64_t file)
     return key_map_get(&names->by_file, (Key){file}) != NULL;
 }
 
-static Span without_final_slash(Span folder)
-{
-    folder.length -= span_ends_with(folder, "/");
-    return folder;
-}
-
-// What follows `folder` in `path`, or NULL if it does not lie there.
-static const char *path_below(const char *path, Span folder)
-{
-    folder = without_final_slash(folder);
-    if (strncmp(path, folder.bytes, folder.length) != 0) {
-        return NULL;
-    }
-    return path[folder.length] == '/' || path[folder.length] == '\0' ? path + folder.length : NULL;
-}
-
-static void set_path(Buffer *path, const Mount *mount, const char *rest)
-{
-    const Span point = without_final_slash(span_of(mount->point));
-    Buffer joined = {};
-    buffer_printf(&joined, "%.*s%s", (int)point.length, point.bytes, rest);
-    buffer_free(path);
-    *path = joined;
-}
-
 // What is written through an overlay lands in its upper folder.
 static void lift_into_overlay(Buffer *path, const Mounts *mounts)
 {
@@ -128,7 +104,7 @@ static void lift_into_overlay(Buffer *path, const Mounts *mounts)
                                    ? path_below(buffer_string(path), option)
                                    : NULL;
             if (rest != NULL) {
-                set_path(path, mount, rest);
+                path_join(path, mount->point, rest);
                 return;
             }
         }
@@ -144,8 +120,7 @@ static bool place_among(Buffer *path, const FileName *name, const Mounts *mounts
                                ? path_below(name->path, span_of(mount->root))
                                : NULL;
         if (rest != NULL) {
-            set_path(path, mount, rest);
-            lift_into_overlay(path, mounts);
+            path_join(path, mount->point, rest);
             return true;
         }
     }
@@ -170,22 +145,44 @@ static bool place_as_process_does(FileNames *names, KernelFiles *files, const Fi
     return true;
 }
 
-static bool place(FileNames *names, KernelFiles *files, const FileName *name, int pid)
+static void place_among_own(FileNames *names, const Collection *collection, FileUser user)
 {
-    const Mounts *foreign = key_map_get(&names->foreign_mounts, (Key){name->filesystem});
-    return place_among(&names->path, name, &names->own_mounts) ||
-           place_among(&names->path, name, foreign) ||
-           (pid != 0 && place_as_process_does(names, files, name, pid));
+    const char *path = buffer_string(&names->path);
+    const SeenFile seen =
+        container_views_see(&names->views, collection, &names->own_mounts, path, user);
+    if (seen.path != path) {
+        path_join(&names->path, "", seen.path);
+    } else {
+        lift_into_overlay(&names->path, &names->own_mounts);
+    }
 }
 
-const char *file_names_path(FileNames *names, KernelFiles *files, uint64_t file, int pid)
+static bool place(FileNames *names, const Collection *collection, const FileName *name,
+                  FileUser user)
+{
+    if (place_among(&names->path, name, &names->own_mounts)) {
+        place_among_own(names, collection, user);
+        return true;
+    }
+    const Key key = {name->filesystem};
+    const bool is_placed =
+        place_among(&names->path, name, key_map_get(&names->foreign_mounts, key)) ||
+        (user.pid != 0 && place_as_process_does(names, collection->files, name, user.pid));
+    if (is_placed) {
+        lift_into_overlay(&names->path, key_map_get(&names->foreign_mounts, key));
+    }
+    return is_placed;
+}
+
+const char *file_names_path(FileNames *names, const Collection *collection, uint64_t file,
+                            FileUser user)
 {
     FileName *name = key_map_get(&names->by_file, (Key){file});
     name->used_nanoseconds = names->now_nanoseconds;
     if (name->path[0] == '\0') {
         return NULL;
     }
-    if (!name->reaches_root || !place(names, files, name, pid)) {
+    if (!name->reaches_root || !place(names, collection, name, user)) {
         names->path.length = 0;
         buffer_printf(&names->path, "%s%s", unknown_start, name->path);
     }

@@ -2,6 +2,7 @@
 // the rest: usetop's own list, or that of a process which has the filesystem to itself.
 #pragma once
 
+#include "collectors/containers/views.h"
 #include "collectors/io/layout.h"
 #include "collectors/reading/mounts.h"
 
@@ -10,6 +11,7 @@ typedef struct FileNames {
     KeyMap by_file;
     Mounts own_mounts;
     KeyMap foreign_mounts; // by {a filesystem's device number}
+    ContainerViews views;
     int64_t now_nanoseconds;
     Buffer path;
 } FileNames;
@@ -21,6 +23,7 @@ void file_names_free(FileNames *names);
 bool file_names_refresh(FileNames *names, Collection *collection);
 void file_names_learn(FileNames *names, const IoPath *record, size_t bytes);
 bool file_names_know(const FileNames *names, uint64_t file);
-// For a file that is known, and that `pid` uses, if not 0. NULL where it has no name. The text
-// lasts until the next call.
-const char *file_names_path(FileNames *names, KernelFiles *files, uint64_t file, int pid);
+// For a file that is known, as its user sees it if that is in a container. NULL where it has no
+// name. The text lasts until the next call.
+const char *file_names_path(FileNames *names, const Collection *collection, uint64_t file,
+                            FileUser user);

@@ -146,7 +146,7 @@ static void read_trace(void *state, Tracing *tracing, Collection *collection)
     trace->program->bss->opened_accounts = 0;
     bpf_map_drain(trace->program->maps.accounts, take_account, trace);
     ring_buffer__consume(trace->paths); // A path is sent before its account is opened.
-    io_rows_add(tracing, &trace->entries, &trace->names, collection->files);
+    io_rows_add(tracing, &trace->entries, &trace->names, collection);
 }
 
 const Tracer io_tracer = {&io_table, start, read_trace, stop};

@@ -64,7 +64,8 @@ static void add_row(Tracing *tracing, const IoEntry *entry, const char *file)
     row_add(row, IO_SYNC_WAIT, entry->amounts.sync_nanoseconds);
 }
 
-void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names, KernelFiles *files)
+void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names,
+                 const Collection *collection)
 {
     ARRAY_SORT(entries, compare_weights);
     size_t file_rows = 0;
@@ -76,8 +77,8 @@ void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names, KernelF
             const DevicePath opened = path_of_device(&entry->opened_device);
             add_row(tracing, entry, opened.text);
         } else if (file_names_know(names, entry->file) && file_rows++ < MOST_FILE_ROWS) {
-            const int pid = (int)owner_pid(&entry->owner);
-            add_row(tracing, entry, file_names_path(names, files, entry->file, pid));
+            const FileUser user = {(int32_t)owner_pid(&entry->owner), (int32_t)entry->owner.parent};
+            add_row(tracing, entry, file_names_path(names, collection, entry->file, user));
         } else {
             add_row(tracing, entry, IO_MANY_FILES);
         }

@@ -21,4 +21,5 @@ static inline bool is_raw_device(uint64_t file)
 }
 
 // Only the heaviest files get rows of their own. It sorts the entries.
-void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names, KernelFiles *files);
+void io_rows_add(Tracing *tracing, IoEntries *entries, FileNames *names,
+                 const Collection *collection);

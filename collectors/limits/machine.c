@@ -77,7 +77,8 @@ static void read_mounts(void *, Survey *survey)
 {
     const uint64_t most = survey_setting(survey, "fs/mount-max", 0);
     Span text;
-    if (most != NO_LIMIT && kernel_read(survey->files, &text, "proc/self/mounts")) {
+    if (most != NO_LIMIT &&
+        kernel_read(survey->files, &text, "proc/%s/mounts", kernel_mounts_folder())) {
         uint64_t count = 0;
         for (Span line; span_take_line(&text, &line);) {
             count++;

@@ -65,6 +65,23 @@ int kernel_root(const KernelFiles *files)
     return files->root;
 }
 
+static thread_local bool has_own_mounts;
+
+void kernel_note_own_mounts(void)
+{
+    has_own_mounts = true;
+}
+
+bool kernel_thread_has_own_mounts(void)
+{
+    return has_own_mounts;
+}
+
+const char *kernel_mounts_folder(void)
+{
+    return has_own_mounts ? "thread-self" : "self";
+}
+
 // One that is too long becomes empty, which no call finds.
 #define FORMAT_PATH(path, format)         \
     char path[PATH_MAX];                  \

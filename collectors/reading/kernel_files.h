@@ -54,6 +54,12 @@ int kernel_open(KernelFiles *files, const char *path_format, ...)
 bool kernel_read_descriptor(KernelFiles *files, int descriptor, Span *text);
 bool kernel_read_piece(KernelFiles *files, int descriptor, Span *text);
 
+// A thread can have mounts other than its process's, which /proc/self does not show.
+void kernel_note_own_mounts(void);
+bool kernel_thread_has_own_mounts(void);
+// The folder in /proc that shows this thread's: "self" or "thread-self".
+const char *kernel_mounts_folder(void);
+
 // The root's descriptor, for the *at() calls.
 int kernel_root(const KernelFiles *files);
 

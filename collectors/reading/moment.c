@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { USUAL_TICKS_PER_SECOND = 100, USUAL_PAGE_BYTES = 4096 };
@@ -28,6 +29,36 @@ Moment live_moment(uint64_t boot_id)
     };
 }
 
+int64_t read_told_uptime_nanoseconds(KernelFiles *files)
+{
+    Span text;
+    uint64_t hundredths = 0;
+    return kernel_read(files, &text, "proc/uptime") && span_take_hundredths(&text, &hundredths) &&
+                   hundredths / 100 < most_seconds
+               ? (int64_t)hundredths * (NANOSECONDS_PER_SECOND / 100)
+               : -1;
+}
+
+// lxcfs tells the age of the container's first process, whose start counts from the true boot.
+static int64_t lxcfs_start_nanoseconds(KernelFiles *files)
+{
+    enum { WORDS_TO_START_TIME = 20 };
+    Span text;
+    if (!kernel_read(files, &text, "proc/self/mountinfo") || !span_holds(text, " /proc/uptime ") ||
+        !kernel_read(files, &text, "proc/1/stat") || !span_holds(text, ")")) {
+        return 0;
+    }
+    text = span_of((const char *)memrchr(text.bytes, ')', text.length) + 1);
+    Span word = {};
+    for (int count = 0; count < WORDS_TO_START_TIME; count++) {
+        span_take_word(&text, &word);
+    }
+    uint64_t ticks = 0;
+    return span_take_unsigned(&word, &ticks) && ticks / USUAL_TICKS_PER_SECOND < most_seconds / 2
+               ? (int64_t)ticks * nanoseconds_per_tick(USUAL_TICKS_PER_SECOND)
+               : 0;
+}
+
 Moment sysroot_moment(KernelFiles *files)
 {
     Moment moment = {
@@ -37,9 +68,10 @@ Moment sysroot_moment(KernelFiles *files)
     };
     Span text;
     uint64_t number = 0;
-    if (kernel_read(files, &text, "proc/uptime") && span_take_hundredths(&text, &number) &&
-        number / 100 < most_seconds) {
-        moment.uptime_nanoseconds = (int64_t)number * (NANOSECONDS_PER_SECOND / 100);
+    const int64_t told = read_told_uptime_nanoseconds(files);
+    if (told >= 0) {
+        moment.uptime_nanoseconds = MIN(told + lxcfs_start_nanoseconds(files),
+                                        (int64_t)most_seconds * NANOSECONDS_PER_SECOND);
     }
     moment.wall_nanoseconds = moment.uptime_nanoseconds;
     if (kernel_read(files, &text, "proc/stat") && span_find_number(text, "btime ", &number) &&

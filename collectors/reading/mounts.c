@@ -64,6 +64,30 @@ const Mount *mount_that_holds(const Mounts *mounts, Span path)
     return NULL;
 }
 
+static Span without_final_slash(Span folder)
+{
+    folder.length -= span_ends_with(folder, "/");
+    return folder;
+}
+
+const char *path_below(const char *path, Span folder)
+{
+    folder = without_final_slash(folder);
+    if (strncmp(path, folder.bytes, folder.length) != 0) {
+        return NULL;
+    }
+    return path[folder.length] == '/' || path[folder.length] == '\0' ? path + folder.length : NULL;
+}
+
+void path_join(Buffer *path, const char *folder, const char *rest)
+{
+    const Span start = without_final_slash(span_of(folder));
+    Buffer joined = {};
+    buffer_printf(&joined, "%.*s%s", (int)start.length, start.bytes, rest);
+    buffer_free(path);
+    *path = joined;
+}
+
 // "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE OPTIONS"
 static Mount parse_mountinfo(char *line)
 {
@@ -181,7 +205,8 @@ static bool read_text(Mounts *mounts, Collection *collection, Span *text)
         return kernel_read(collection->files, text, "proc/self/mountinfo");
     }
     if (!mounts->is_watching) {
-        mounts->descriptor = kernel_open(collection->files, "proc/self/mountinfo");
+        mounts->descriptor =
+            kernel_open(collection->files, "proc/%s/mountinfo", kernel_mounts_folder());
         mounts->is_watching = mounts->descriptor >= 0;
     }
     return mounts->is_watching &&

@@ -44,6 +44,11 @@ void mounts_read_of_process(Mounts *mounts, KernelFiles *files, int pid);
 // The mount that a path lies in, or NULL. The list tells, where a stat() could hang.
 const Mount *mount_that_holds(const Mounts *mounts, Span path);
 
+// What follows `folder` in `path`, or NULL if it does not lie there.
+const char *path_below(const char *path, Span folder);
+// The reverse. `rest` may point into the buffer, whose text it replaces.
+void path_join(Buffer *path, const char *folder, const char *rest);
+
 bool mount_has_option(const Mount *mount, const char *option);
 bool mount_is_read_only(const Mount *mount);
 // Whether a server or a FUSE daemon answers for it, which may never happen.

@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "base/privileges.h"
 #include "base/thread.h"
+#include "collectors/containers/host.h"
 #include "collectors/probes/files/outside.h"
 #include "collectors/reading/moment.h"
 #include "tables/probes/note.h"
@@ -189,6 +190,7 @@ static void *work(void *argument)
     ProbeRun *run = argument;
     const Request *request = &run->request;
     file_capabilities_drop();
+    host_join_mounts();
     outside_files_heed(run->ending);
     Error error;
     const void *settings =

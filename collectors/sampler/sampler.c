@@ -4,6 +4,7 @@
 #include "base/heap.h"
 #include "base/privileges.h"
 #include "base/thread.h"
+#include "collectors/containers/host.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/moment.h"
 #include "collectors/sampler/round.h"
@@ -194,6 +195,7 @@ static void *run(void *argument)
         file_capabilities_drop();
         sample_sysroots(sampler);
     } else {
+        host_join_mounts();
         KernelFiles *files = kernel_files_open("/");
         if (files != NULL) {
             sample_live(sampler, files);

@@ -1,5 +1,7 @@
 // /proc/loadavg, and the machine's names.
+#include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/moment.h"
 #include "collectors/reading/task_counts.h"
 #include "tables/system.h"
 
@@ -53,11 +55,29 @@ static void read_own_pid(Row *system, const Collection *collection)
     }
 }
 
+// lxcfs counts /proc/uptime from the start of the container, and leaves all other times as they
+// are.
+static void read_container_start(Row *system, const Collection *collection)
+{
+    static const int64_t least_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
+    const Row *before = collection_previous_row(collection, &system_table, (Key){});
+    if (collection->is_live && before != NULL) {
+        row_copy_cell(system, before, SYSTEM_CONTAINER_START);
+        return;
+    }
+    const int64_t told = read_told_uptime_nanoseconds(collection->files);
+    if (told >= 0 && collection->moment->uptime_nanoseconds - told >= least_nanoseconds) {
+        row_set_signed(system, SYSTEM_CONTAINER_START,
+                       collection->moment->uptime_nanoseconds - told);
+    }
+}
+
 static void collect(void *, Collection *collection)
 {
     Row *system = draft_only_row(collection->draft, &system_table);
     read_names(system, collection);
     read_own_pid(system, collection);
+    read_container_start(system, collection);
     Span text;
     if (collection_read_piece(collection, "proc/loadavg", &text)) {
         read_averages(system, text);

@@ -58,7 +58,7 @@ static void become_the_caller(void)
     }
 }
 
-void privileges_trim(void)
+void privileges_trim(bool changes_root)
 {
     become_the_caller();
     has_file_capabilities = getauxval(AT_SECURE) != 0 && geteuid() != 0;
@@ -70,6 +70,9 @@ void privileges_trim(void)
     if (!has_file_capabilities) {
         copy_held(held, kept, CAP_PERMITTED, for_the_rest, LENGTH_OF(for_the_rest));
         make_effective(kept);
+        static const cap_value_t for_changing_root[] = {CAP_SYS_CHROOT};
+        copy_held(held, kept, CAP_PERMITTED, for_changing_root, changes_root);
+        copy_held(held, kept, CAP_EFFECTIVE, for_changing_root, changes_root);
     }
     cap_free(held);
     adopt(kept);

@@ -7,7 +7,8 @@
 #include <linux/capability.h>
 
 // First thing in main: gives up what usetop never uses, and switches file capabilities off.
-void privileges_trim(void);
+// `changes_root` keeps what a thread needs to join other mounts.
+void privileges_trim(bool changes_root);
 
 // Switches this thread's file capabilities on or off. Does nothing without any.
 void file_capabilities_enable(bool on);

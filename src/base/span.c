@@ -62,6 +62,11 @@ bool span_take_until(Span *rest, char separator, Span *piece)
     return true;
 }
 
+bool span_holds(Span span, const char *part)
+{
+    return span.length > 0 && memmem(span.bytes, span.length, part, strlen(part)) != NULL;
+}
+
 bool span_copy(Span span, char *text, size_t capacity)
 {
     const size_t length = span.length < capacity ? span.length : 0;

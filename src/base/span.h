@@ -28,6 +28,7 @@ static inline bool span_equals(Span span, const char *string)
 }
 
 bool span_ends_with(Span span, const char *suffix);
+bool span_holds(Span span, const char *part);
 Span span_trim(Span span);
 // Copies it with a NUL. False, and empty, where it is empty or does not fit.
 bool span_copy(Span span, char *text, size_t capacity);

@@ -66,7 +66,9 @@ static bool list_members(const TaskScope *scope, Table *listed, const RowList *a
 
 bool alerting_admits(const Alerting *alerting, Finding *finding)
 {
-    if (ignores_cover(&alerting->ignores, finding->kind, buffer_string(&finding->subject))) {
+    if (ignores_cover(&alerting->ignores, finding->kind, buffer_string(&finding->subject)) ||
+        (finding->cgroup != NULL &&
+         ignores_cover(&alerting->ignores, finding->kind, finding->cgroup))) {
         return false;
     }
     // A condition has been narrowed already, as far as it is about processes.

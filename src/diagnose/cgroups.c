@@ -4,6 +4,7 @@
 #include "diagnose/processes.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
+#include "tables/cgroup_title.h"
 #include "tables/task.h"
 
 #include <stdio.h>
@@ -19,8 +20,32 @@ Phrase cgroup_called(const Reading *cgroup)
     if (reading_number(cgroup, &cgroup_own_container) > 0) {
         return (Phrase){"this container"};
     }
+    return cgroup_at_called(cgroup->sample, text_of(cgroup, CGROUP_PATH).bytes);
+}
+
+static const char *noun_for(const Reading *cgroup)
+{
+    const uint64_t kind =
+        cgroup != NULL ? row_number(cgroup->now, CGROUP_KIND) : CGROUP_KIND_CONTAINER;
+    return kind == CGROUP_KIND_CONTAINER ? "container" : kind == CGROUP_KIND_POD ? "pod" : "cgroup";
+}
+
+Phrase cgroup_at_called(const Sample *sample, const char *path)
+{
+    const Reading *cgroup = cgroup_find(sample, span_of(path));
+    Buffer title = {};
+    append_cgroup_title(&title, sample, path);
     Phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "cgroup %.128s", text_of(cgroup, CGROUP_NAME).bytes);
+    if (strcmp(buffer_string(&title), path) != 0) {
+        snprintf(phrase.text, sizeof phrase.text, "%s %.128s", noun_for(cgroup), title.bytes);
+    } else {
+        const char *slash = strrchr(path, '/');
+        snprintf(phrase.text, sizeof phrase.text, "cgroup %.128s",
+                 cgroup != NULL  ? text_of(cgroup, CGROUP_NAME).bytes
+                 : slash != NULL ? slash + 1
+                                 : path);
+    }
+    buffer_free(&title);
     return phrase;
 }
 

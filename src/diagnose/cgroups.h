@@ -7,8 +7,10 @@ typedef struct Phrase {
     char text[160];
 } Phrase;
 
-// "cgroup db.service", or "this container" for the one in which usetop runs.
+// "cgroup db.service", "container web", or "this container" for the one in which usetop runs.
 Phrase cgroup_called(const Reading *cgroup);
+// The same for one that may be gone.
+Phrase cgroup_at_called(const Sample *sample, const char *path);
 // "the machine", or "the host" from inside a container.
 const char *machine_called(const Sample *sample);
 

@@ -46,7 +46,9 @@ void episodes_clear(Episodes *episodes)
 Key finding_identity(const Row *finding)
 {
     const Kind kind = kind_with_id(row_text(finding, FINDING_ID));
-    const char *subject = row_text(finding, FINDING_SUBJECT);
+    // Containers can share a name, or change it.
+    const char *subject =
+        row_text(finding, row_knows(finding, FINDING_CGROUP) ? FINDING_CGROUP : FINDING_SUBJECT);
     const bool is_one_of_many = (finding_kinds[kind].traits & PER_SUBJECT) != 0 && subject != NULL;
     return (Key){kind, (is_one_of_many ? span_hash(span_of(subject)) : 0) +
                            row_number(finding, FINDING_VARIANT)};

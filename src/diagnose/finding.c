@@ -1,6 +1,9 @@
 #include "diagnose/finding.h"
 
 #include "base/clock.h"
+#include "diagnose/whereabouts.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_title.h"
 #include "tables/task.h"
 
 #include <ctype.h>
@@ -32,7 +35,19 @@ Finding finding_begin_about(Kind kind, Severity severity, const Reading *row, co
 {
     Finding finding = finding_begin(kind, severity, reading_text(row, name));
     finding.about = row;
+    if (name == &cgroup_path) {
+        finding_set_cgroup(&finding, row->sample, reading_text(row, name));
+    }
     return finding;
+}
+
+void finding_set_cgroup(Finding *finding, const Sample *sample, const char *path)
+{
+    if (path != NULL) {
+        finding->cgroup = path;
+        finding->subject.length = 0;
+        append_cgroup_title(&finding->subject, sample, path);
+    }
 }
 
 void finding_clear_culprits(Finding *finding)
@@ -104,7 +119,7 @@ static void move_text(Row *row, ColumnId column, Buffer *text)
 // A sentence may begin with "the machine", but a name such as "vda" keeps its case.
 static void capitalise(Buffer *sentence)
 {
-    static const char *const words[] = {"the ", "this ", "cgroup "};
+    static const char *const words[] = {"the ", "this ", "cgroup ", "container ", "pod "};
     for (size_t index = 0; index < LENGTH_OF(words); index++) {
         if (span_starts_with(buffer_span(sentence), words[index])) {
             sentence->bytes[0] = (char)toupper(sentence->bytes[0]);
@@ -163,10 +178,14 @@ static void set_next(Row *row, const Inquiry *inquiry, Finding *finding)
 void finding_report(const Inquiry *inquiry, Finding *finding)
 {
     const int64_t now = sample_moment(inquiry->latest)->uptime_nanoseconds;
+    tell_whereabouts_of(&finding->summary, finding->about);
+    tell_whereabouts(&finding->summary, finding->culprits, inquiry->latest);
+    tell_whereabouts(&finding->summary, finding->victims, inquiry->latest);
     capitalise(&finding->summary);
     Row *row = row_new(&finding_table, (Key){});
     row_set_string(row, FINDING_ID, finding_kinds[finding->kind].id);
     row_set(row, FINDING_SEVERITY, finding->severity);
+    row_set_string(row, FINDING_CGROUP, finding->cgroup);
     row_set_string(row, FINDING_CAUSE, finding->cause);
     row_set(row, FINDING_ABOUT, finding_about(finding->about));
     row_set(row, FINDING_VARIANT, finding->variant);

@@ -12,7 +12,8 @@ typedef struct Finding {
     Severity severity;
     const Reading *about; // the subject's row, if it has one
     Buffer subject;
-    uint64_t variant; // tells apart several of one kind on one subject
+    const char *cgroup; // the subject's path, if it is a cgroup
+    uint64_t variant;   // tells apart several of one kind on one subject
     Buffer summary;
     Buffer evidence;
     Buffer checks; // commands to run on the machine as it is now
@@ -36,6 +37,9 @@ typedef struct Finding {
 Finding finding_begin(Kind kind, Severity severity, const char *subject);
 // The subject is that field of the row.
 Finding finding_begin_about(Kind kind, Severity severity, const Reading *row, const Field *name);
+
+// Makes that cgroup the subject, under its container's name if it has one. NULL changes nothing.
+void finding_set_cgroup(Finding *finding, const Sample *sample, const char *path);
 
 // Takes back all culprits.
 void finding_clear_culprits(Finding *finding);

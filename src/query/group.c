@@ -19,6 +19,14 @@ bool field_makes_groups(const Field *field)
             (field->derivation == DERIVE_CURRENT && !field_adds_up(field)));
 }
 
+const Field *group_qualifier(const Field *field)
+{
+    if (field == &task_container) {
+        return &task_pod;
+    }
+    return field == &task_pod ? &task_pod_namespace : NULL;
+}
+
 Key group_key(const Reading *task, const Field *field)
 {
     const Key unknown = {0, UINT64_MAX - 1};
@@ -29,7 +37,13 @@ Key group_key(const Reading *task, const Field *field)
         return isnan(number) ? unknown : key;
     }
     const char *text = reading_text(task, field);
-    return text != NULL ? (Key){span_hash(span_of(text)), UINT64_MAX} : unknown;
+    if (text == NULL) {
+        return unknown;
+    }
+    const Field *qualifier = group_qualifier(field);
+    const uint64_t hash = span_hash(span_of(text));
+    return (Key){qualifier != NULL ? key_hash((Key){hash, group_key(task, qualifier).major}) : hash,
+                 UINT64_MAX};
 }
 
 // A thread's text may be its process's, which the thread before it has just been grouped by.
@@ -38,7 +52,8 @@ static bool stays_in(const TaskGroup *group, const Reading *task, const Field *f
 {
     const char *earlier = *last_text;
     *last_text = field_is_number(field) ? NULL : reading_text(task, field);
-    return group != NULL && earlier != NULL && earlier == *last_text;
+    return group != NULL && group_qualifier(field) == NULL && earlier != NULL &&
+           earlier == *last_text;
 }
 
 static Reading finish(TaskGroup *group, const Field *field)

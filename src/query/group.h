@@ -10,3 +10,6 @@ Key group_key(const Reading *task, const Field *field);
 
 // For query_run: adds a sum to the selection for each group. Idle members count in a busy group.
 void group_tasks(const Query *query, const Sample *sample, Selection *selection);
+// The field that tells apart groups of one name, as its pod does a container; it may have one
+// itself. NULL for none.
+const Field *group_qualifier(const Field *field);

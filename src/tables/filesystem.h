@@ -110,6 +110,8 @@ typedef enum FilesystemFailure {
 #define LARGE_FILE_COLUMNS(COLUMN) \
     COLUMN(LARGE_FILE_MOUNT,     "mount",     TEXT,  RAW_PLAIN) \
     COLUMN(LARGE_FILE_PATH,      "path",      TEXT,  RAW_PLAIN) \
+    COLUMN(LARGE_FILE_HOST_PATH, "host_path", TEXT,  RAW_PLAIN) \
+    COLUMN(LARGE_FILE_CONTAINER, "container", TEXT,  RAW_PLAIN) \
     COLUMN(LARGE_FILE_SIZE,      "size",      GAUGE, RAW_SECTORS) \
     COLUMN(LARGE_FILE_FILES,     "files",     GAUGE, RAW_PLAIN) \
     COLUMN(LARGE_FILE_IN_MEMORY, "in_memory", LABEL, RAW_PLAIN) \
@@ -128,6 +130,10 @@ typedef enum FilesystemFailure {
           CURRENT(LARGE_FILE_CREATOR), .priority = 3, .source = "/proc/sysvipc/shm") \
     FIELD(large_file, mount, "MOUNT", UNIT_TEXT, "Its filesystem, as the filesystem table names it.", \
           CURRENT(LARGE_FILE_MOUNT), .priority = 3) \
+    FIELD(large_file, container, "CONTAINER", UNIT_TEXT, "The container whose file it is, and which sees it under that path.", \
+          CURRENT(LARGE_FILE_CONTAINER)) \
+    FIELD(large_file, host_path, "HOST PATH", UNIT_TEXT, "Its path outside that container, if it has one.", \
+          CURRENT(LARGE_FILE_HOST_PATH)) \
     FIELD(large_file, path, "PATH", UNIT_TEXT, "Its path. A directory's ends in a slash, and stands for the files right in it.", \
           CURRENT(LARGE_FILE_PATH), .priority = 1)
 
@@ -136,6 +142,7 @@ typedef enum FilesystemFailure {
     COLUMN(FILE_WRITER_NAME,      "name",      TEXT,    RAW_PLAIN) \
     COLUMN(FILE_WRITER_MOUNT,     "mount",     TEXT,    RAW_PLAIN) \
     COLUMN(FILE_WRITER_PATH,      "path",      TEXT,    RAW_PLAIN) \
+    COLUMN(FILE_WRITER_HOST_PATH, "host_path", TEXT,    RAW_PLAIN) \
     COLUMN(FILE_WRITER_IN_MEMORY, "in_memory", LABEL,   RAW_PLAIN) \
     COLUMN(FILE_WRITER_ADDED,     "added",     GAUGE,   RAW_SECTORS) \
     COLUMN(FILE_WRITER_NEW_FILES, "new_files", GAUGE,   RAW_PLAIN) \
@@ -155,7 +162,9 @@ typedef enum FilesystemFailure {
           CURRENT(FILE_WRITER_IN_MEMORY)) \
     FIELD(file_writer, mount, "MOUNT", UNIT_TEXT, "The filesystem, as the filesystem table names it.", \
           CURRENT(FILE_WRITER_MOUNT), .priority = 3) \
-    FIELD(file_writer, path, "PATH", UNIT_TEXT, "The last file that it closed there.", \
+    FIELD(file_writer, host_path, "HOST PATH", UNIT_TEXT, "That path outside its container, if it has one.", \
+          CURRENT(FILE_WRITER_HOST_PATH)) \
+    FIELD(file_writer, path, "PATH", UNIT_TEXT, "The last file that it closed there, as it sees that.", \
           CURRENT(FILE_WRITER_PATH), .priority = 1)
 // clang-format on
 

@@ -155,7 +155,7 @@ def test_usetop_spares_itself_but_not_a_namesake(usetop, machine):
     machine.add_process(200, "usetop").main.use_cpu(user_pct=100, wait_pct=50)
     machine.add_process(300, "usetop").main.use_cpu(user_pct=60, wait_pct=40)
     assert check(usetop, machine)[0]["culprits"] == [
-        {"pid": 300, "name": "usetop", "start_seconds": 1}]
+        {"pid": 300, "name": "usetop", "container": None, "pod": None, "start_seconds": 1}]
 
 
 def test_many_small_siblings_outweigh_one_larger_bystander(usetop, machine):

@@ -39,6 +39,10 @@ class HangingMount:
     def hang(self, way):
         self.server.send_signal(WAYS[way])
 
+    def resume(self):
+        """After "reads nothing"."""
+        self.server.send_signal(signal.SIGCONT)
+
     def abort(self):
         self.server.kill()
         self.server.wait()

@@ -1,5 +1,7 @@
 """Recordings of chosen times and versions."""
 
+import ctypes
+import ctypes.util
 import struct
 
 HEADER_BYTES = 30
@@ -34,3 +36,18 @@ def record_at(usetop, machine, path, wall_seconds, *options, samples=1, seconds=
     set_clock(machine, wall_seconds)
     roots = machine.sysroots(samples=samples, seconds=seconds)
     return usetop.run("record", *options, *roots, path).stderr
+
+
+def unpacked(recording):
+    """All that its frames hold, with their compression undone."""
+    zstd = ctypes.CDLL(ctypes.util.find_library("zstd"))
+    zstd.ZSTD_decompress.restype = ctypes.c_ssize_t
+    content, room = recording, ctypes.create_string_buffer(1 << 24)
+    start = 0
+    while start < len(recording):
+        size = struct.unpack_from("<I", recording, start + 6)[0]
+        body = recording[start + HEADER_BYTES:start + HEADER_BYTES + size]
+        length = zstd.ZSTD_decompress(room, ctypes.c_size_t(len(room)), body, ctypes.c_size_t(size))
+        content += room.raw[:max(length, 0)]
+        start += HEADER_BYTES + size
+    return content

@@ -102,9 +102,11 @@ static void every_format_prints_child_rows(void **)
         &json_format, "finding.subject,culprits",
         "{\"time\":\"1970-01-01T00:00:01.500Z\",\"interval_seconds\":null,\"finding\":[{"
         "\"subject\":null,\"culprits\":[{\"pid\":7,\"name\":\"dd\","
-        "\"start_seconds\":null},{\"pid\":8,\"name\":\"dd\",\"start_seconds\":null}]}]}\n");
+        "\"container\":null,\"pod\":null,\"start_seconds\":null},{\"pid\":8,\"name\":\"dd\","
+        "\"container\":null,\"pod\":null,\"start_seconds\":null}]}]}\n");
     assert_prints(&csv_format, "finding.subject,culprits",
-                  "Z,,\"[{\"\"pid\"\":7,\"\"name\"\":\"\"dd\"\",\"\"start_seconds\"\":null},{");
+                  "Z,,\"[{\"\"pid\"\":7,\"\"name\"\":\"\"dd\"\",\"\"container\"\":null,"
+                  "\"\"pod\"\":null,\"\"start_seconds\"\":null},{");
     assert_prints(&text_format, "finding.subject,culprits", "\n-        7 dd, 8 dd\n");
 }
 

@@ -43,7 +43,8 @@ static Filter *equality(const Field *field, double number)
 
 static Filter *search_of_tasks(const char *text)
 {
-    static const Field *const fields[] = {&task_name, &task_command, &task_user};
+    static const Field *const fields[] = {&task_name, &task_command, &task_user, &task_container,
+                                          &task_pod};
     Filter *any = new_filter((Filter){FILTER_ANY, .unknown_fails = true});
     for (size_t index = 0; index < LENGTH_OF(fields); index++) {
         const Filter part = {FILTER_CONTAINS, .field = fields[index], .text = copy_string(text)};

@@ -1,5 +1,6 @@
 // The options that choose rows and put them in order.
 #include "base/users.h"
+#include "collectors/containers/host.h"
 #include "query/group.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
@@ -64,6 +65,9 @@ static bool look_up_user(Options *options, Error *error)
     if (options->sysroots.count > 0) {
         return fail(error, "a sysroot has no user names: give the user id of '%.*s'",
                     SHOWN(span_of(user->name)));
+    }
+    if (host_is_visited()) {
+        return true; // The container has other users, so tasks are matched by the name.
     }
     uint32_t named_uid = 0;
     if (!user_id_of(user->name, &named_uid)) {
@@ -167,7 +171,7 @@ static const Option rows[] = {
      "Only the tasks that hold a text, or meet a condition such as 'cpu_pct > 5 and user == "
      "postgres'. TABLE.FIELD filters another table.", option_filter},
     {0, "group-by", {"FIELD", .choices = field_choice},
-     "Sum tasks by program, user, cgroup, cpu, or any other text or label.", option_group_by},
+     "Sum tasks by program, user, cgroup, container, pod, cpu, or any other text or label.", option_group_by},
     {0, "tree", .help = "Put each task below its parent.", SETS(shows_tree)},
     {0, "tree-totals", .help = "The same, with the sums of its subtree on each row.",
      SETS(shows_tree_totals)},

@@ -2,6 +2,7 @@
 
 #include "base/allocate.h"
 #include "base/privileges.h"
+#include "collectors/containers/host.h"
 #include "collectors/probes/proc.h"
 #include "ui/console/complain.h"
 #include "ui/console/stop.h"
@@ -70,6 +71,7 @@ bool child_fork(Child *child, char *const program[], Error *error)
     *child = (Child){fork(), ends[0]};
     if (child->pid == 0) {
         close(ends[0]);
+        host_leave();
         if (getuid() == 0) {
             regain_capabilities(ends[1], program);
         }

@@ -1,16 +1,24 @@
 #include "ui/views/arranged.h"
 
+#include "query/group.h"
 #include "query/task_sum.h"
+#include "tables/cgroup.h"
+#include "tables/cgroup_path.h"
 #include "tables/task.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
+
+enum { QUALIFIER_PRIORITY = 2, CONTAINER_PRIORITY = 2, POD_PRIORITY = 4 };
 
 static void show_groups(ShownFields *shown, const Query *query)
 {
     const ShownFields of_tasks = *shown;
     *shown = (ShownFields){};
     ARRAY_PUSH(shown, (ShownField){query->group_by});
+    for (const Field *field = query->group_by; (field = group_qualifier(field)) != NULL;) {
+        ARRAY_PUSH(shown, (ShownField){field, QUALIFIER_PRIORITY});
+    }
     ARRAY_PUSH(shown, (ShownField){&task_members});
     for (size_t index = 0; index < of_tasks.count; index++) {
         const Field *field = of_tasks.items[index].field;
@@ -38,6 +46,53 @@ void arrange_columns(ShownFields *shown, const Query *query)
         show_groups(shown, query);
     } else if (query->tree.parent_of == task_parent) {
         show_tree(shown, query);
+    }
+}
+
+static void insert_if_known(ShownFields *shown, size_t place, ShownField column,
+                            const Sample *sample)
+{
+    if (shown_find(shown, column.field) == NULL && machine_has(sample, column.field)) {
+        ARRAY_PUSH(shown, column);
+        ShownField *first = &shown->items[place];
+        memmove(first + 1, first, (shown->count - 1 - place) * sizeof *first);
+        *first = column;
+    }
+}
+
+// From inside a container, that one goes without saying.
+static bool has_other_containers(const Sample *sample)
+{
+    const Readings *processes = sample_table(sample, &process_table);
+    const char *own = reading_text(cgroup_own_container_in(sample), &cgroup_container_id);
+    for (size_t index = 0; index < processes->count; index++) {
+        const Row *process = processes->items[index].now;
+        if (row_knows(process, TASK_CONTAINER_ID) &&
+            (own == NULL || strcmp(row_text(process, TASK_CONTAINER_ID), own) != 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void fit_container_columns(ShownFields *shown, const Query *query, const Sample *sample)
+{
+    if (query->group_by != NULL) {
+        for (const Field *field = query->group_by; (field = group_qualifier(field)) != NULL;) {
+            if (!machine_has(sample, field)) {
+                shown_remove(shown, field);
+            }
+        }
+        return;
+    }
+    const ShownField *user = shown_find(shown, &task_user);
+    if (user != NULL && has_other_containers(sample)) {
+        const size_t place = (size_t)(user - shown->items) + 1;
+        insert_if_known(shown, place, (ShownField){&task_container, CONTAINER_PRIORITY}, sample);
+        insert_if_known(shown, place, (ShownField){&task_pod, POD_PRIORITY}, sample);
+        if (query->order.field != &task_cgroup) {
+            shown_remove(shown, &task_cgroup); // A container's path is a long hash.
+        }
     }
 }
 

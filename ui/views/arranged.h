@@ -20,3 +20,7 @@ typedef enum TreeLine {
 
 // From left to right; returns how many. A deeper row loses its outer levels.
 size_t branch_tree_lines(const Branch *branch, size_t most, TreeLine tree_lines[MAX_TREE_LINES]);
+
+// Gives the usual columns of tasks a container and pod, and takes those from groups, as far as the
+// machine has any.
+void fit_container_columns(ShownFields *shown, const Query *query, const Sample *sample);

@@ -85,6 +85,25 @@ static void fetch_user(WorkItem *work)
     question->answer = user_name_of(question->uid);
 }
 
+// The host's modules for other sources of users would not fit the container's C library.
+static void fetch_host_user(WorkItem *work)
+{
+    NameWork *question = (NameWork *)work;
+    KernelFiles *files = kernel_files_open("/");
+    Span lines = {};
+    if (files != NULL) {
+        kernel_read(files, &lines, "etc/passwd");
+    }
+    for (Span line, name, password; question->answer == NULL && span_take_line(&lines, &line);) {
+        uint64_t uid = 0;
+        if (span_take_until(&line, ':', &name) && span_take_until(&line, ':', &password) &&
+            span_take_unsigned(&line, &uid) && uid == question->uid) {
+            question->answer = format_string("%.*s", (int)name.length, name.bytes);
+        }
+    }
+    kernel_files_close(files);
+}
+
 static void ask(Names *names, NameWork question)
 {
     NameWork *work = NEW(NameWork);
@@ -115,7 +134,8 @@ const char *names_user(Names *names, const Scan *scan, uint32_t uid)
         name = format_string("%u", uid);
         key_map_put(&names->users_by_uid, key, name);
         if (scan->collection->is_live) {
-            ask(names, (NameWork){{fetch_user}, .uid = uid});
+            ask(names, (NameWork){{kernel_thread_has_own_mounts() ? fetch_host_user : fetch_user},
+                                  .uid = uid});
         }
     }
     return name;

@@ -1,9 +1,11 @@
 #include "diagnose/culprits/blame.h"
 
+#include "diagnose/cgroups.h"
 #include "diagnose/culprits/short_lived.h"
 #include "diagnose/parties.h"
 #include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
+#include "tables/cgroup_title.h"
 #include "tables/task.h"
 
 #include <stdio.h>
@@ -110,6 +112,19 @@ static bool holds_everybody(const Sample *sample, const char *cgroup)
     return strcmp(cgroup, "/") == 0 || (container != NULL && strcmp(cgroup, container) == 0);
 }
 
+static Phrase place_called(const Reading *process, const char *cgroup)
+{
+    Buffer words = {};
+    buffer_append_string(&words, "container ");
+    const bool is_container = append_container_title(&words, reading_text(process, &task_container),
+                                                     reading_text(process, &task_pod));
+    Phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%s",
+             is_container ? buffer_string(&words) : basename(cgroup));
+    buffer_free(&words);
+    return phrase;
+}
+
 // Names the heaviest process together with its siblings or its cgroup, where they add much.
 static void name_peers(Finding *finding, const Tally *tally, const Leader *heaviest, Blame *result)
 {
@@ -128,7 +143,7 @@ static void name_peers(Finding *finding, const Tally *tally, const Leader *heavi
     if (group.amount >= alone.amount * PEERS_WEIGHT &&
         !holds_everybody(heaviest->reading->sample, path)) {
         snprintf(result->who, sizeof result->who, "%.90s and %zu more in %.120s", alone.who,
-                 group.count - 1, basename(path));
+                 group.count - 1, place_called(heaviest->reading, path).text);
         result->amount = group.amount;
         return;
     }

@@ -83,6 +83,16 @@ static bool is_surely_within(const Inquiry *inquiry, FileScope scope)
            scope.used_bytes >= NEARLY_ALL * sample_number(inquiry->latest, &memory_shared_bytes);
 }
 
+static void tell_whose(Finding *finding, const Reading *large_file)
+{
+    const char *container = reading_text(large_file, &large_file_container);
+    if (container != NULL) {
+        buffer_printf(&finding->summary, " of container %s", container);
+    }
+    buffer_append_byte(&finding->summary, '.');
+    finding_cite_text(finding, "on the host", reading_text(large_file, &large_file_host_path));
+}
+
 static void tell_of_largest(const Inquiry *inquiry, Finding *finding, FileScope scope,
                             const Reading *file)
 {
@@ -95,7 +105,8 @@ static void tell_of_largest(const Inquiry *inquiry, Finding *finding, FileScope 
         buffer_printf(&finding->summary, "%s %s", FIGURE(file, large_file_files),
                       is_directory(path) ? "files in " : "");
     }
-    buffer_printf(&finding->summary, "%s.", path != NULL ? path : "?");
+    buffer_append_string(&finding->summary, path != NULL ? path : "?");
+    tell_whose(finding, file);
     if (reading_number(file, &large_file_size_bytes) >= MOST * scope.used_bytes) {
         Tally creators = {};
         tally_add(&creators, creator, 1);
@@ -156,7 +167,7 @@ static bool tell_of_flood(const Inquiry *inquiry, Finding *finding, FileScope sc
                       QUANTITY(UNIT_BYTES_PER_SECOND, fastest.score),
                       is_surely_within(inquiry, scope) ? "" : " probably");
         append_file(&finding->summary, reading_text(fastest.reading, &large_file_path), "");
-        buffer_append_byte(&finding->summary, '.');
+        tell_whose(finding, fastest.reading);
     }
     guess_script(inquiry, finding, scope,
                  scope.mount != NULL ? scope.mount

@@ -214,11 +214,16 @@ static double added_bytes_per_s(const Inquiry *inquiry, const Reading *writer)
                : divide(reading_change(recent, FILE_WRITER_ADDED), recent->seconds);
 }
 
+static const char *path_on_host(const Reading *file, const Field *host_path, const Field *path)
+{
+    return reading_text(file, reading_knows(file, host_path) ? host_path : path);
+}
+
 // Whether the writer adds to that file, or adds more of the same to that directory.
 static bool adds_to(const Reading *writer, const Reading *large)
 {
-    const char *path = reading_text(writer, &file_writer_path);
-    const char *large_path = reading_text(large, &large_file_path);
+    const char *path = path_on_host(writer, &file_writer_host_path, &file_writer_path);
+    const char *large_path = path_on_host(large, &large_file_host_path, &large_file_path);
     if (path == NULL || large_path == NULL || !span_starts_with(span_of(path), large_path)) {
         return false;
     }

@@ -168,9 +168,10 @@ static Finding begin_finding(const Trend *trend)
     const Severity severity = trend->is_urgent ? SEVERITY_WARNING : SEVERITY_NOTE;
     Finding finding =
         finding_begin(tales[gauge].kind, severity,
-                      is_process(trend->row)          ? task_called(trend->row).who
-                      : trend->ceiling.cgroup != NULL ? reading_text(trend->row, &cgroup_path)
-                                                      : tales[gauge].subject);
+                      is_process(trend->row) ? task_called(trend->row).who : tales[gauge].subject);
+    if (!is_process(trend->row) && trend->ceiling.cgroup != NULL) {
+        finding_set_cgroup(&finding, trend->row->sample, reading_text(trend->row, &cgroup_path));
+    }
     if (is_process(trend->row) && gauge != GAUGE_PROCESS_MEMORY) {
         buffer_printf(&finding.subject, " %s", tales[gauge].noun);
     }

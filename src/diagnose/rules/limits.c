@@ -4,6 +4,7 @@
 #include "diagnose/limits/refusals.h"
 #include "diagnose/networks.h"
 #include "diagnose/rules/rules.h"
+#include "tables/cgroup.h"
 #include "tables/cgroup_path.h"
 #include "tables/limit.h"
 #include "tables/task.h"
@@ -83,6 +84,10 @@ static Finding finding_for(const Standing *standing, Severity severity)
                           : standing->subject != NULL ? standing->subject
                                                       : standing->type->setting;
     Finding finding = finding_begin(kind_of(standing), severity, subject);
+    if (standing->process == NULL && standing->cgroup != NULL) {
+        finding_set_cgroup(&finding, standing->cgroup->sample,
+                           reading_text(standing->cgroup, &cgroup_path));
+    }
     finding.about = standing->row;
     finding.variant = (uint64_t)(standing->type - limit_types);
     finding.magnitude = standing->refusals > 0 ? 100 : fmin(standing_pct(standing), 100);

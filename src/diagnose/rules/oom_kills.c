@@ -296,9 +296,9 @@ static void report_kills(const Inquiry *inquiry, const Kills *kills)
     const bool is_elsewhere =
         kills->cgroup == NULL && !any_moved(kills->span, &cgroup_table, counts_a_kill) &&
         reading_number(cgroup_own_container_in(kills->span), &cgroup_oom_kills) == 0;
-    Finding finding =
-        finding_begin(KIND_MEMORY_OOM_KILL, is_elsewhere ? SEVERITY_NOTE : SEVERITY_CRITICAL,
-                      kills->path != NULL ? kills->path : "memory");
+    Finding finding = finding_begin(KIND_MEMORY_OOM_KILL,
+                                    is_elsewhere ? SEVERITY_NOTE : SEVERITY_CRITICAL, "memory");
+    finding_set_cgroup(&finding, kills->span, kills->path);
     finding.magnitude = kills->counted;
     buffer_printf(&finding.summary, "The OOM killer ended %s %s",
                   QUANTITY(UNIT_COUNT, kills->counted),
@@ -306,7 +306,7 @@ static void report_kills(const Inquiry *inquiry, const Kills *kills)
     if (kills->cgroup != NULL) {
         buffer_printf(&finding.summary, " in %s", cgroup_called(kills->cgroup).text);
     } else if (kills->path != NULL && !is_elsewhere) {
-        buffer_printf(&finding.summary, " in cgroup %s", basename(kills->path));
+        buffer_printf(&finding.summary, " in %s", cgroup_at_called(kills->span, kills->path).text);
     }
     buffer_append_string(&finding.summary, is_elsewhere ? " outside this container." : ".");
     if (!is_elsewhere) {

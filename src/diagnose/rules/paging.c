@@ -135,8 +135,8 @@ static const Reading *judge_swapping(const Inquiry *inquiry)
     const Severity severity = paging_severity(
         inquiry, (Paging){KIND_MEMORY_SWAPPING, cgroup, swapped,
                           zram_part(recent_period(inquiry), swapped, &disk_io_bytes_per_s)});
-    Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity,
-                                    cgroup != NULL ? reading_text(cgroup, &cgroup_path) : "swap");
+    Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity, "swap");
+    finding_set_cgroup(&finding, inquiry->latest, reading_text(cgroup, &cgroup_path));
     describe_swapping(&finding, memory, cgroup);
     blame_for_memory(inquiry, &finding, memory_use_of(inquiry->latest, cgroup, true));
     Tally sufferers = tally_moved(recent_period(inquiry), &task_major_faults_per_s, cgroup);

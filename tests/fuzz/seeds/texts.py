@@ -13,6 +13,12 @@ SEEDS = {
         "1000-9000 r-xp 00002000 08:01 77 /usr/bin/a b (deleted)\n"
         "3000-4000 r-xp 00000000 00:00 0 [vdso]\n5000-6000 rw-p 00000000 00:00 0\n",
     ],
+    "containers": [
+        '{"Config":{"Labels":{"io.kubernetes.pod.name":"a\\u0041"}},"Name":"/k8s_a\\n"}',
+        '[{"id":"id","name":"a","pod":"id","names":["b"]}]',
+        '{"mounts":[{"source":"/containers/' + "a" * 64 + '/hosts"}],"annotations":{}}',
+        "/kubepods/pod" + "1" * 32 + "/machine.slice/machine-a\\x2db.scope",
+    ],
     "settings": [
         "[dashboard]\ntheme = light\ninterval = 0.5\nscreen = disk\nhide_idle = yes\n"
         "[cpu]\ncolumns = pid, cpu_pct, name\nsort = -res_bytes\n"

@@ -1,5 +1,6 @@
 #include "ui/report/metrics/families.h"
 
+#include "query/group.h"
 #include "tables/cgroup.h"
 #include "tables/checklist.h"
 #include "tables/collector.h"
@@ -23,9 +24,10 @@ static const struct {
     const TableType *table;
     const Field *labels[7];
 } identities[] = {
-    {&process_table, {&task_pid, &task_name}},
-    {&thread_table, {&task_pid, &task_tid, &task_name}},
-    {&cgroup_table, {&cgroup_path}},
+    {&process_table, {&task_pid, &task_name, &task_container, &task_pod, &task_pod_namespace}},
+    {&thread_table,
+     {&task_pid, &task_tid, &task_name, &task_container, &task_pod, &task_pod_namespace}},
+    {&cgroup_table, {&cgroup_path, &cgroup_container, &cgroup_pod, &cgroup_pod_namespace}},
     {&netns_table, {&netns_name, &netns_namespace}},
     {&netns_link_table, {&netns_link_netns, &netns_link_namespace, &netns_link_name}},
     {&socket_table, {&socket_local, &socket_peer, &socket_name, &socket_netns}},
@@ -49,7 +51,9 @@ static FieldList labels_of(const Query *query)
     FieldList labels = {};
     const TableType *table = query->table;
     if (query->group_by != NULL) {
-        ARRAY_PUSH(&labels, query->group_by);
+        for (const Field *label = query->group_by; label != NULL; label = group_qualifier(label)) {
+            ARRAY_PUSH(&labels, label);
+        }
         return labels;
     }
     for (size_t index = 0; index < LENGTH_OF(identities); index++) {

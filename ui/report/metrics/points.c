@@ -196,6 +196,8 @@ static void give_findings(Points *points, size_t family, const RowList *findings
         if (reading_child_count(finding, &finding_culprits) > 0) {
             const Reading culprit = reading_child(finding, &finding_culprits, 0);
             labels_add(&labels->text, "culprit", reading_text(&culprit, &culprit_name));
+            labels_add(&labels->text, "container", reading_text(&culprit, &culprit_container));
+            labels_add(&labels->text, "pod", reading_text(&culprit, &culprit_pod));
         }
         end_labels(labels, &counts);
         give(points, family, labels, 1);

@@ -121,14 +121,19 @@ static void write_only_row(Report *report, const Section *section, Layout *layou
     }
 }
 
-static void write_rows(Report *report, const Section *section, Layout *layout)
+static void write_rows(Report *report, const Section *section, Layout *layout, const Sample *sample)
 {
     TextPage *page = report->state;
     // A file or pipe has no edge, so nothing there is cut or dropped that was not asked to be.
     const bool has_edge = report->options->width != 0 || output_columns(&report->output) != 0;
+    ShownFields fields = {};
+    shown_add(&fields, section->fields.items, section->fields.count);
+    if (!section->has_named_fields) {
+        fit_container_columns(&fields, &section->query, sample);
+    }
     const LayoutRequest request = {
-        .fields = section->fields.items,
-        .field_count = section->fields.count,
+        .fields = fields.items,
+        .field_count = fields.count,
         .rows = report->selection.rows.items,
         .row_count = report->selection.rows.count,
         .width = has_edge ? page->width : SIZE_MAX,
@@ -141,6 +146,7 @@ static void write_rows(Report *report, const Section *section, Layout *layout)
     }
     note_gaps(page, layout, section->query.table);
     write_lines(report, layout, &request);
+    free(fields.items);
 }
 
 // Leaves the rows in the report's selection, and returns how many idle devices it left out.
@@ -185,7 +191,7 @@ static void write_section(Report *report, const Section *section, Layout *layout
     if (count > 0 && table->shape == TABLE_OF_ONE) {
         write_only_row(report, section, layout);
     } else if (count > 0) {
-        write_rows(report, section, layout);
+        write_rows(report, section, layout, sample);
     }
 }
 

@@ -38,7 +38,8 @@ void sort_ask(Browse *browse, const Input *input)
 
 static void offer_groupings(const Input *input, const List *, ChoiceList *choices)
 {
-    static const Field *const usual[] = {&task_program, &task_user, &task_cgroup, &task_last_cpu};
+    static const Field *const usual[] = {&task_program,   &task_user, &task_cgroup,
+                                         &task_container, &task_pod,  &task_last_cpu};
     const Field *current = input->scene->options->group_by;
     choices_add(choices, "nothing", "", "A row for each task.")->is_marked = current == NULL;
     for (size_t index = 0; index < LENGTH_OF(usual) + task_table.field_count; index++) {

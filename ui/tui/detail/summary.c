@@ -1,5 +1,6 @@
 // The first page: what the task is, its recent past, and where its time and memory go.
 #include "model/format.h"
+#include "tables/cgroup_title.h"
 #include "ui/tui/detail/page.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/figures.h"
@@ -70,6 +71,12 @@ static void put_identity(const DetailPage *page, Area *area)
         put_labelled(area, "Program", reading_text(page->detail, &detail_program), 1);
         put_labelled(area, "Directory", reading_text(page->detail, &detail_directory), 1);
     }
+    Buffer container = {};
+    if (append_container_title(&container, reading_text(page->task, &task_container),
+                               reading_text(page->task, &task_pod))) {
+        put_labelled(area, "Container", buffer_string(&container), 1);
+    }
+    buffer_free(&container);
     put_labelled(area, "Cgroup", reading_text(page->task, &task_cgroup), 1);
     const char *channel = reading_text(page->detail, &detail_wait_channel);
     channel = channel != NULL ? channel : reading_text(page->task, &task_wait_channel);

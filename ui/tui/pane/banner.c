@@ -1,6 +1,7 @@
 #include "ui/tui/pane/banner.h"
 
 #include "model/format.h"
+#include "tables/cgroup_title.h"
 #include "tables/task.h"
 #include "ui/tui/pane/scope.h"
 
@@ -47,6 +48,19 @@ static void put_count(Area *line, const Pane *pane, const Scene *scene)
     put_right(line, STYLE_FAINT, text);
 }
 
+static void put_scope(Area *line, const Scope *scope, const Sample *sample)
+{
+    Buffer title = {};
+    if (scope->field == &task_cgroup) {
+        append_cgroup_title(&title, sample, scope->value);
+    } else {
+        buffer_append_string(&title, scope->value);
+    }
+    put_text(line, STYLE_FAINT, "Tasks of ");
+    put_part(line, label_of(scope->field), buffer_string(&title));
+    buffer_free(&title);
+}
+
 void draw_banner(Area line, const Pane *pane, const Scene *scene)
 {
     const Options *options = scene->options;
@@ -55,8 +69,7 @@ void draw_banner(Area line, const Pane *pane, const Scene *scene)
         put_part(&line, "Tagged", format_quantity(UNIT_COUNT, (double)scene->tags->count).text);
     }
     if (pane->scope.value != NULL) {
-        put_text(&line, STYLE_FAINT, "Tasks of ");
-        put_part(&line, label_of(pane->scope.field), pane->scope.value);
+        put_scope(&line, &pane->scope, scene->sample);
     }
     if (query->group_by != NULL) {
         put_part(&line, "Grouped by", label_of(query->group_by));

@@ -83,4 +83,7 @@ void task_columns_fill(Pane *pane, const Scene *scene, int width)
         make_room_for_command(&list->fields);
     }
     arrange_columns(&list->fields, &list->query);
+    if (pane->columns.count == 0 || list->query.group_by != NULL) {
+        fit_container_columns(&list->fields, &list->query, scene->sample);
+    }
 }

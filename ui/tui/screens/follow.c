@@ -111,8 +111,8 @@ void follow_finding(const Input *input, const Reading *finding)
     views_show_screen(input->views, screen_of(finding));
     Pane *pane = shown_pane(input);
     scope_leave(pane);
-    const Reading *cgroup =
-        cgroup_find(finding->sample, span_of(reading_text(finding, &finding_subject)));
+    const char *path = reading_text(finding, &finding_cgroup);
+    const Reading *cgroup = path != NULL ? cgroup_find(finding->sample, span_of(path)) : NULL;
     if (cgroup != NULL && pane->kind->screen == &cgroups_screen) {
         list_select(&pane->devices, cgroup);
     }
