@@ -20,13 +20,14 @@ DISK_MIB = 512
 CGROUPS = "/sys/fs/cgroup"
 # The watchdogs would take a starved emulator for a broken kernel.
 BOOT_OPTIONS = """console=ttyS0 loglevel=3 panic=-1 mitigations=off no_timer_check nowatchdog
-    rcupdate.rcu_cpu_stall_suppress=1 tsc=reliable cryptomgr.notests"""
+    rcupdate.rcu_cpu_stall_suppress=1 tsc=reliable cryptomgr.notests random.trust_cpu=on"""
 
 
 def qemu_command(kernel, folder):
     # With a thread for each CPU, a kernel that patches its own code now and then panics on int3.
     command = [
-        "qemu-system-x86_64", "-accel", "tcg,thread=single", "-cpu", "Nehalem", "-nodefaults",
+        "qemu-system-x86_64", "-accel", "tcg,thread=single", "-nodefaults",
+        "-cpu", "Nehalem,+rdrand",  # Or else the first getrandom() spins for seconds.
         "-nic", "none", "-display", "none", "-no-reboot",
         "-device", "floppy",  # Without a disk.
         "-serial", f"file:{folder}/console", "-serial", "stdio",
