@@ -325,7 +325,9 @@ static bool is_possible(const ProbeTarget *target, Error *error)
         return fail(error, "leaks are sought in a process, not in the whole machine");
     }
     if (!has_own_memory(target->pid)) {
-        return fail(error, "process %d has no memory of its own: it is a kernel thread, or has exited", target->pid);
+        return fail(error,
+                    "process %d has no memory of its own: it is a kernel thread, or has exited",
+                    target->pid);
     }
     return (CAN_UNWIND || fail(error, "finding leaks needs a usetop for x86-64 or arm64")) &&
            bpf_check(error);
