@@ -11,16 +11,16 @@
 static const int64_t survey_pause_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
 
 // One mount namespace.
-typedef struct MountView {
+typedef struct NamespaceView {
     Mounts mounts;
     const Mount *root; // NULL where it is the same as usetop's, which makes it no container's
     const Row *member; // NULL until the process table has one
     int64_t read_nanoseconds;
-} MountView;
+} NamespaceView;
 
 static void free_view(void *item)
 {
-    MountView *view = item;
+    NamespaceView *view = item;
     mounts_free(&view->mounts);
     row_release(view->member);
     free(view);
@@ -57,14 +57,15 @@ static const Mount *foreign_root(const Mounts *theirs, const Mounts *own)
 
 // NULL where the process has ended. A namespace's number is soon used again, so a view is read anew
 // in each round.
-static const MountView *view_of(ContainerViews *views, const Collection *collection,
-                                const Mounts *own, int32_t pid)
+static const NamespaceView *view_of(ContainerViews *views, const Collection *collection,
+                                    const Mounts *own, int32_t pid)
 {
     struct stat space;
     if (pid == 0 || !kernel_stat(collection->files, &space, "proc/%d/ns/mnt", pid)) {
         return NULL;
     }
-    MountView *view = key_map_get_or_add(&views->by_namespace, (Key){space.st_ino}, sizeof *view);
+    NamespaceView *view =
+        key_map_get_or_add(&views->by_namespace, (Key){space.st_ino}, sizeof *view);
     if (view->read_nanoseconds != collection->moment->uptime_nanoseconds) {
         view->read_nanoseconds = collection->moment->uptime_nanoseconds;
         mounts_forget(&view->mounts);
@@ -147,7 +148,7 @@ typedef struct HostFile {
 } HostFile;
 
 // A folder of the host that a container merely has a look at stays the host's.
-static bool is_own_storage(const MountView *view, const Mount *mount, const HostFile *file)
+static bool is_own_storage(const NamespaceView *view, const Mount *mount, const HostFile *file)
 {
     const char *id = row_text(view->member, TASK_CONTAINER_ID);
     const char *rest = path_below(file->path_in_filesystem, span_of(mount->root));
@@ -158,7 +159,7 @@ static bool is_own_storage(const MountView *view, const Mount *mount, const Host
 }
 
 // Of several mounts that show it, the one that shows the least else.
-static bool place_in_view(Buffer *seen, const MountView *view, const HostFile *file)
+static bool place_in_view(Buffer *seen, const NamespaceView *view, const HostFile *file)
 {
     const Mount *best = NULL;
     for (size_t index = 0; view->root != NULL && index < view->mounts.list.count; index++) {
@@ -184,11 +185,11 @@ static bool place_in_view(Buffer *seen, const MountView *view, const HostFile *f
 }
 
 // NULL where none has it, or several do.
-static const MountView *only_owner(ContainerViews *views, const HostFile *file)
+static const NamespaceView *only_owner(ContainerViews *views, const HostFile *file)
 {
-    const MountView *owner = NULL;
+    const NamespaceView *owner = NULL;
     size_t cursor = 0;
-    for (const MountView *view; (view = key_map_next(&views->by_namespace, &cursor)) != NULL;) {
+    for (const NamespaceView *view; (view = key_map_next(&views->by_namespace, &cursor)) != NULL;) {
         if (place_in_view(&views->path, view, file)) {
             if (owner != NULL) {
                 return NULL;
@@ -209,7 +210,7 @@ SeenFile container_views_see(ContainerViews *views, const Collection *collection
     survey_if_due(views, collection, own);
     Buffer inner = {};
     path_join(&inner, mount->root, path_below(path, span_of(mount->point)));
-    const MountView *view = view_of(views, collection, own, user.pid);
+    const NamespaceView *view = view_of(views, collection, own, user.pid);
     if (view == NULL) {
         view = view_of(views, collection, own, user.parent);
         view = view != NULL && view->root != NULL ? view : NULL;

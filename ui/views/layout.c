@@ -58,6 +58,14 @@ static const char *number_text(Layout *layout, Unit unit, double number)
     return memo->text.text;
 }
 
+static bool is_told_of_child(const Reading *child, const Field *field)
+{
+    if (field == &culprit_container || field == &culprit_pod) {
+        return reading_knows(child, field);
+    }
+    return field->unit != UNIT_ROWS && field != &culprit_start_seconds;
+}
+
 static const char *children_text(Buffer *text, const Reading *row, const Field *field)
 {
     text->length = 0;
@@ -67,8 +75,7 @@ static const char *children_text(Buffer *text, const Reading *row, const Field *
         const char *gap = index > 0 ? ", " : "";
         for (size_t each = 0; each < type->field_count; each++) {
             NumberText storage;
-            if (type->fields[each]->unit != UNIT_ROWS &&
-                type->fields[each] != &culprit_start_seconds) {
+            if (is_told_of_child(&child, type->fields[each])) {
                 buffer_printf(text, "%s%s", gap,
                               format_field(&child, type->fields[each], &storage));
                 gap = " ";

@@ -107,14 +107,14 @@ static void arrange_workloads(List *list, const Sample *sample, int width)
                               draw_nearest_limit};
 }
 
-typedef struct Listed {
+typedef struct ListedCgroups {
     Workloads workloads;
     const Reading *selected; // as by a finding, so it stays whatever it is
-} Listed;
+} ListedCgroups;
 
 static bool is_listed(const Reading *cgroup, const void *context)
 {
-    const Listed *listed = context;
+    const ListedCgroups *listed = context;
     return cgroup == listed->selected || is_workload(&listed->workloads, cgroup) ||
            is_high_load(nearest_own_limit(cgroup).percent);
 }
@@ -123,7 +123,7 @@ static void place_cgroups(CgroupsPane *cgroups, Plan *plan, Area *area)
 {
     const Sample *sample = plan->scene->sample;
     List *list = &cgroups->pane.devices;
-    Listed listed = {workloads_of(sample), list_selected(list, sample)};
+    ListedCgroups listed = {workloads_of(sample), list_selected(list, sample)};
     cgroups->has_workloads = listed.workloads.has_managed;
     list->query = rows_query(plan->scene->options, &cgroup_table, &cgroup_cpu_pct);
     list->query.tie_break = natural_order(&cgroup_name);
