@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_NOTED_PCT = 10 };
+static const double least_noted_percent = 10;
 
 typedef struct NamelessShare {
     const char *object;
@@ -41,7 +41,7 @@ void note_missing_names(const CallTree *tree, ProbeResults *results)
     size_t cursor = 0;
     for (const NamelessShare *share; (share = key_map_next(&shares, &cursor)) != NULL;) {
         const double percent = 100.0 * (double)share->weight / (double)call_tree_weight(tree);
-        if (percent >= LEAST_NOTED_PCT) {
+        if (percent >= least_noted_percent) {
             add_note(share->object, percent, results);
         }
     }

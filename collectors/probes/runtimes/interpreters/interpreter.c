@@ -56,10 +56,11 @@ static void try_to_prepare(Interpreter *interpreter)
     interpreter->retry_nanoseconds =
         now + NANOSECONDS_PER_MILLISECOND * RETRY_MILLISECONDS * ++interpreter->attempts;
     if (interpreter->readiness == READY_LATER && interpreter->attempts == MOST_ATTEMPTS) {
-        runtime_explain(interpreter->host,
-                        "The state of %s was not found in the memory of process %d, so its stacks "
-                        "show the interpreter's native functions.",
-                        interpreter->language->runtime->name, interpreter->host->pid);
+        runtime_explain(
+            interpreter->host,
+            "For a second or more, the state of %s was not found in the memory of process %d. Its "
+            "stacks of that time show the interpreter's native functions.",
+            interpreter->language->runtime->name, interpreter->host->pid);
     }
 }
 

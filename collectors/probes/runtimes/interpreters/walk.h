@@ -117,7 +117,7 @@ WALK_FUNCTION __u64 walk_copy_text(void *out, const RemoteText *text)
     __u64 bytes = text->bytes;
     FOR_THE_VERIFIER(bytes);
     bytes = bytes < MOST_CAPTURED_TEXT_BYTES ? bytes : MOST_CAPTURED_TEXT_BYTES;
-    return WALK_READ(text->address, out, bytes) ? bytes : 0;
+    return WALK_READ(text->address, out, (unsigned long)bytes) ? bytes : 0;
 }
 
 // Adds the frame that was taken. False when there is no room for it.
