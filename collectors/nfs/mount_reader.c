@@ -9,12 +9,11 @@
 
 static const int64_t client_check_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
 
-// One namespace's turn.
-typedef struct MountView {
+typedef struct NamespaceTurn {
     const Mounts *mounts;
     pid_t pid; // 0 for usetop's own
     KeyMap *found;
-} MountView;
+} NamespaceTurn;
 
 static void free_mount(void *value)
 {
@@ -49,10 +48,10 @@ static bool has_client(NfsMountReader *reader, const Collection *collection)
 }
 
 // Only mountinfo tells which mounts are one filesystem. A sysroot may lack it.
-static Mount mount_of(const MountView *view, const NfsEntry *entry)
+static Mount mount_of(const NamespaceTurn *turn, const NfsEntry *entry)
 {
-    for (size_t index = 0; index < view->mounts->list.count; index++) {
-        const Mount *mount = &view->mounts->list.items[index];
+    for (size_t index = 0; index < turn->mounts->list.count; index++) {
+        const Mount *mount = &turn->mounts->list.items[index];
         if (is_nfs_type(mount->type) && strcmp(mount->point, entry->point) == 0 &&
             strcmp(mount->source, entry->source) == 0) {
             return *mount;
@@ -64,17 +63,17 @@ static Mount mount_of(const MountView *view, const NfsEntry *entry)
 }
 
 // Of several mounts of one filesystem, the shortest path in the first namespace names it.
-static void take_entry(const MountView *view, const NfsEntry *entry)
+static void take_entry(const NamespaceTurn *turn, const NfsEntry *entry)
 {
-    const Mount mount = mount_of(view, entry);
+    const Mount mount = mount_of(turn, entry);
     const Key key = {mount.device};
-    NfsMount *known = key_map_get(view->found, key);
+    NfsMount *known = key_map_get(turn->found, key);
     if (known == NULL) {
         known = NEW(NfsMount);
         known->row = row_new(&nfs_table, key);
         known->traffic = mountstats_fill(entry, known->row);
-        key_map_put(view->found, key, known);
-    } else if (row_signed(known->row, NFS_SEEN_BY) != view->pid ||
+        key_map_put(turn->found, key, known);
+    } else if (row_signed(known->row, NFS_SEEN_BY) != turn->pid ||
                strlen(row_text(known->row, NFS_MOUNT)) <= strlen(entry->point)) {
         return;
     }
@@ -82,17 +81,17 @@ static void take_entry(const MountView *view, const NfsEntry *entry)
     row_set_string(known->row, NFS_MOUNT, entry->point);
     row_set_text(known->row, NFS_SERVER, nfs_server_of(&mount, &export));
     row_set_text(known->row, NFS_EXPORT, export);
-    if (view->pid != 0) {
-        row_set_signed(known->row, NFS_SEEN_BY, view->pid);
+    if (turn->pid != 0) {
+        row_set_signed(known->row, NFS_SEEN_BY, turn->pid);
     }
 }
 
-static void take_entries(const MountView *view, Span text)
+static void take_entries(const NamespaceTurn *turn, Span text)
 {
     char *copy = copy_string(text.bytes);
     char *rest = copy;
     for (NfsEntry entry; mountstats_take_entry(&rest, &entry);) {
-        take_entry(view, &entry);
+        take_entry(turn, &entry);
     }
     free(copy);
 }
@@ -127,7 +126,7 @@ static void read_own(NfsMountReader *reader, Collection *collection, KeyMap *fou
     }
     Span text;
     if (read_own_file(collection, &text)) {
-        take_entries(&(MountView){&reader->own_mounts, 0, found}, text);
+        take_entries(&(NamespaceTurn){&reader->own_mounts, 0, found}, text);
     } else {
         collection_fail(collection, errno, "/proc/self/mountstats");
     }
@@ -143,7 +142,7 @@ static bool read_others(const NfsNamespaces *namespaces, KernelFiles *files, Key
         mounts_read_of_process(&mounts, files, pid);
         Span text;
         if (mounts.list.count > 0 && kernel_read(files, &text, "proc/%d/mountstats", pid)) {
-            take_entries(&(MountView){&mounts, pid, found}, text);
+            take_entries(&(NamespaceTurn){&mounts, pid, found}, text);
         } else {
             are_all_there = false;
         }
