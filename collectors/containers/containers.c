@@ -205,7 +205,7 @@ ContainerLabel containers_label_cgroup(Containers *containers, Span path, int32_
         label_pod(&label, container);
         label.is_pod = place.is_container;
     } else if (!container->is_virtual_machine) {
-        if (place.is_container_in_pod) {
+        if (place.is_container_in_pod && label.pod_id != NULL) {
             update_text(&container->pod_id, label.pod_id);
         }
         offer_member(containers, container, member);
