@@ -1,37 +1,18 @@
 #include "history/times.h"
 
 #include "base/clock.h"
+#include "history/time_grammar.h"
+#include "history/time_zones.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    MINUTE = 60,
-    HOUR = 3600,
-    DAY = 86400,
-    LAST_YEAR = 2200,
-    MAX_TIME_TEXT = 64,
-};
-constexpr int MAX_DURATION_SECONDS = 30 * 365 * DAY;
+enum { LAST_YEAR = 2200, MAX_TIME_TEXT = 64 };
 
-// A date and a time of day, as far as they were typed.
-typedef struct Typed {
-    struct tm fields;
-    bool has_date;
-    bool has_time;
-    bool has_zone;
-    int zone_seconds; // east of UTC
-    int64_t fraction_nanoseconds;
-    int64_t precision_nanoseconds;
-} Typed;
-
-static struct tm local_fields(int64_t wall_nanoseconds)
-{
-    struct tm fields = {};
-    localtime_r(&(time_t){(time_t)(wall_nanoseconds / NANOSECONDS_PER_SECOND)}, &fields);
-    return fields;
-}
+typedef struct LowerText {
+    char text[MAX_TIME_TEXT];
+} LowerText;
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" // each caller passes a literal
@@ -91,153 +72,6 @@ void append_period(Buffer *out, TimeRange period)
     const int64_t end = period.last_nanoseconds;
     buffer_printf(out, "%s to %s", time_text(period.first_nanoseconds).text,
                   (is_one_day(period) ? clock_text(end) : time_text(end)).text);
-}
-
-// Takes `prefix` and then `least` to `most` digits, or nothing.
-static bool take_digits(Span *rest, const char *prefix, size_t least, size_t most, int *number)
-{
-    Span after = *rest;
-    if (!span_take_prefix(&after, prefix)) {
-        return false;
-    }
-    size_t count = 0;
-    int value = 0;
-    for (; count < MIN(most, after.length) && isdigit((unsigned char)after.bytes[count]); count++) {
-        value = value * 10 + (after.bytes[count] - '0');
-    }
-    if (count >= least) {
-        *rest = (Span){after.bytes + count, after.length - count};
-        *number = value;
-    }
-    return count >= least;
-}
-
-static bool take_word(Span *rest, const char *word)
-{
-    *rest = span_trim(*rest);
-    return span_take_prefix(rest, word);
-}
-
-// Takes ".25" as nanoseconds, and says what its last digit is worth.
-static int64_t take_fraction(Span *rest, int64_t *precision_nanoseconds)
-{
-    int64_t nanoseconds = 0;
-    int digit = 0;
-    *precision_nanoseconds = NANOSECONDS_PER_SECOND;
-    for (bool more = take_digits(rest, ".", 1, 1, &digit) || take_digits(rest, ",", 1, 1, &digit);
-         more && *precision_nanoseconds > 1; more = take_digits(rest, "", 1, 1, &digit)) {
-        *precision_nanoseconds /= 10;
-        nanoseconds += digit * *precision_nanoseconds;
-    }
-    return nanoseconds;
-}
-
-static bool take_unit(Span *rest, int *seconds)
-{
-    static const struct {
-        const char *names[4];
-        int seconds;
-    } units[] = {
-        {{"second", "sec", "s"}, 1}, {{"minute", "min", "m"}, MINUTE}, {{"hour", "hr", "h"}, HOUR},
-        {{"day", "d"}, DAY},         {{"week", "w"}, 7 * DAY},
-    };
-    for (size_t unit = 0; unit < LENGTH_OF(units); unit++) {
-        for (const char *const *name = units[unit].names; *name != NULL; name++) {
-            if (take_word(rest, *name)) {
-                if ((*name)[1] != '\0') { // "ms" is not the plural of "m".
-                    span_take_prefix(rest, "s");
-                }
-                *seconds = units[unit].seconds;
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-// "15m", "1.5h", "1h30m", "2 hours"
-static bool take_duration(Span *rest, int64_t *nanoseconds)
-{
-    double seconds = 0;
-    bool has_part = false;
-    for (int whole; *rest = span_trim(*rest), take_digits(rest, "", 1, 9, &whole);
-         has_part = true) {
-        const double fraction = seconds_from_nanoseconds(take_fraction(rest, &(int64_t){}));
-        int unit_seconds = 0;
-        if (!take_unit(rest, &unit_seconds)) {
-            return false;
-        }
-        seconds += (whole + fraction) * unit_seconds;
-    }
-    *nanoseconds = nanoseconds_from_seconds(MIN(seconds, MAX_DURATION_SECONDS));
-    return has_part;
-}
-
-static bool take_date(Span *rest, int64_t now_nanoseconds, Typed *typed)
-{
-    struct tm *fields = &typed->fields;
-    const bool is_yesterday = take_word(rest, "yesterday");
-    if (is_yesterday || take_word(rest, "today")) {
-        const struct tm today = local_fields(now_nanoseconds);
-        *fields = (struct tm){.tm_year = today.tm_year,
-                              .tm_mon = today.tm_mon,
-                              .tm_mday = today.tm_mday - is_yesterday};
-        timegm(fields);
-        return true;
-    }
-    Span after = *rest;
-    if (!take_digits(&after, "", 4, 4, &fields->tm_year)) {
-        return false;
-    }
-    const char *separator = span_starts_with(after, "/") ? "/" : "-";
-    if (!take_digits(&after, separator, 1, 2, &fields->tm_mon) ||
-        !take_digits(&after, separator, 1, 2, &fields->tm_mday)) {
-        return false;
-    }
-    fields->tm_year -= 1900;
-    fields->tm_mon -= 1;
-    *rest = after;
-    return true;
-}
-
-static bool take_zone(Span *rest, int *seconds)
-{
-    if (take_word(rest, "z") || take_word(rest, "utc")) {
-        return true;
-    }
-    const int sign = span_starts_with(*rest, "-") ? -1 : 1;
-    int hours = 0;
-    int minutes = 0;
-    if (!take_digits(rest, sign < 0 ? "-" : "+", 2, 2, &hours)) {
-        return false;
-    }
-    take_digits(rest, span_starts_with(*rest, ":") ? ":" : "", 2, 2, &minutes);
-    *seconds = minutes < 60 ? sign * (hours * HOUR + minutes * MINUTE) : DAY;
-    return true;
-}
-
-// "03:12", "3:12:05.25", "3pm", each with a zone or without.
-static bool take_time_of_day(Span *rest, Typed *typed)
-{
-    struct tm *fields = &typed->fields;
-    Span after = span_trim(*rest);
-    if (!take_digits(&after, typed->has_date && span_starts_with(after, "t") ? "t" : "", 1, 2,
-                     &fields->tm_hour)) {
-        return false;
-    }
-    const bool has_minutes = take_digits(&after, ":", 2, 2, &fields->tm_min);
-    if (has_minutes && take_digits(&after, ":", 2, 2, &fields->tm_sec)) {
-        typed->fraction_nanoseconds = take_fraction(&after, &typed->precision_nanoseconds);
-    }
-    const bool is_afternoon = take_word(&after, "pm");
-    const bool has_half_day = is_afternoon || take_word(&after, "am");
-    if (has_half_day ? fields->tm_hour < 1 || fields->tm_hour > 12 : !has_minutes) {
-        return false;
-    }
-    fields->tm_hour = has_half_day ? fields->tm_hour % 12 + 12 * is_afternoon : fields->tm_hour;
-    typed->has_zone = take_zone(&after, &typed->zone_seconds);
-    *rest = after;
-    return true;
 }
 
 static bool is_on_calendar(const Typed *typed)
@@ -320,6 +154,33 @@ static Typed choose_day(Typed typed, const TimeSetting *setting)
     return too_early <= first_instant(&later) - last ? earlier : later;
 }
 
+// The year for a date that was typed without one: the latest that is not far ahead of the
+// recording.
+static Typed choose_year(Typed typed, const TimeSetting *setting)
+{
+    enum { DAYS_AHEAD = 31, YEARS_BETWEEN_LEAP_DAYS = 8 };
+    const int64_t last =
+        setting->counts_from_now ? setting->now_nanoseconds : setting->recorded.last_nanoseconds;
+    const int64_t limit = last + NANOSECONDS_PER_SECOND * DAYS_AHEAD * DAY;
+    typed.fields.tm_year = local_fields(limit).tm_year;
+    for (int years = 0; years < YEARS_BETWEEN_LEAP_DAYS &&
+                        (!is_on_calendar(&typed) || first_instant(&typed) > limit);
+         years++) {
+        typed.fields.tm_year--;
+    }
+    return typed;
+}
+
+static bool look_up_zone(Typed *typed, int64_t now_nanoseconds, Error *error)
+{
+    if (typed->has_zone || typed->zone_name.length == 0) {
+        return true;
+    }
+    const int64_t nearby = typed->has_date ? first_instant(typed) : now_nanoseconds;
+    typed->has_zone = true;
+    return zone_seconds_of(typed->zone_name, nearby, &typed->zone_seconds, error);
+}
+
 static bool resolve(Typed typed, const char *text, TimeRange *meant, Error *error)
 {
     int64_t instants[2];
@@ -342,72 +203,74 @@ static bool resolve(Typed typed, const char *text, TimeRange *meant, Error *erro
     return count == 1 || fail(error, "'%s' never came, as the clocks went forward", text);
 }
 
-static bool parse_relative(Span rest, const TimeSetting *setting, int64_t *instant)
+// Empty for a text that is too long to be a time.
+static LowerText in_lower_case(const char *text)
 {
-    const bool is_from_now = take_word(&rest, "now");
-    const bool is_back = take_word(&rest, "-");
-    const bool is_forward = !is_back && take_word(&rest, "+");
-    int64_t duration = 0;
-    if (!take_duration(&rest, &duration)) {
-        *instant = setting->now_nanoseconds;
-        return is_from_now && !is_back && !is_forward && rest.length == 0;
-    }
-    if (is_forward && !is_from_now && setting->has_start) {
-        *instant = setting->start_nanoseconds + duration;
-    } else if (is_from_now || setting->counts_from_now || (!is_back && !is_forward)) {
-        *instant = setting->now_nanoseconds + (is_forward ? duration : -duration);
-    } else if (is_back) {
-        *instant = setting->recorded.last_nanoseconds - duration;
-    } else {
-        *instant = setting->recorded.first_nanoseconds + duration;
-    }
-    return (is_back || is_forward || take_word(&rest, "ago")) && rest.length == 0;
-}
-
-// "@1800000000", as date(1) takes it.
-static bool parse_epoch(Span rest, TimeRange *meant)
-{
-    uint64_t seconds = 0;
-    if (!span_take_prefix(&rest, "@") || !span_take_unsigned(&rest, &seconds) ||
-        seconds > LATEST_NANOSECONDS / NANOSECONDS_PER_SECOND) {
-        return false;
-    }
-    int64_t precision = 0;
-    const int64_t first =
-        (int64_t)seconds * NANOSECONDS_PER_SECOND + take_fraction(&rest, &precision);
-    *meant = (TimeRange){first, first + precision - 1};
-    return rest.length == 0;
-}
-
-bool time_parse(const char *text, const TimeSetting *setting, TimeRange *meant, Error *error)
-{
-    char lower[MAX_TIME_TEXT] = "";
+    LowerText lower = {""};
     const Span given = span_trim(span_of(text));
-    for (size_t index = 0; given.length < sizeof lower && index < given.length; index++) {
-        lower[index] = (char)tolower((unsigned char)given.bytes[index]);
+    for (size_t index = 0; given.length < sizeof lower.text && index < given.length; index++) {
+        lower.text[index] = (char)tolower((unsigned char)given.bytes[index]);
     }
-    Span rest = span_of(lower);
-    if (parse_epoch(rest, meant)) {
-        return true;
-    }
-    if (parse_relative(rest, setting, &meant->first_nanoseconds)) {
-        meant->last_nanoseconds = meant->first_nanoseconds;
-        return lower[0] != '-' || !setting->is_end_unknown ||
-               fail(error, "'%s' counts back from the end, which a pipe does not tell", text);
-    }
-    Typed typed = {.precision_nanoseconds = NANOSECONDS_PER_SECOND};
-    typed.has_date = take_date(&rest, setting->now_nanoseconds, &typed);
-    typed.has_time = take_time_of_day(&rest, &typed);
-    if (rest.length > 0 || !(typed.has_date || typed.has_time)) {
+    return lower;
+}
+
+// Logs put brackets round their times.
+static Span without_brackets(Span text)
+{
+    span_take_prefix(&text, "[");
+    text.length -= span_ends_with(text, "]");
+    return span_trim(text);
+}
+
+bool is_time_since_boot(const char *text)
+{
+    return text != NULL &&
+           parse_since_boot(without_brackets(span_trim(span_of(text))), &(TimeRange){});
+}
+
+int64_t boot_nanoseconds_of(const Moment *moment)
+{
+    return moment->uptime_nanoseconds > 0 ? moment->wall_nanoseconds - moment->uptime_nanoseconds
+                                          : 0;
+}
+
+static bool parse_on_calendar(Span lower, const char *text, const TimeSetting *setting,
+                              TimeRange *meant, Error *error)
+{
+    Typed typed;
+    if (!parse_date_and_time(lower, setting->now_nanoseconds, &typed)) {
         return fail(error,
                     "'%.*s' is not a time such as 03:12, '2027-01-01 03:12', -15m or "
                     "'yesterday 14:00'",
                     MAX_TIME_TEXT, text);
     }
+    typed = typed.lacks_year ? choose_year(typed, setting) : typed;
     if (!is_on_calendar(&typed)) {
         return fail(error, "there is no such date or time as '%s'", text);
     }
-    return resolve(typed.has_date ? typed : choose_day(typed, setting), text, meant, error);
+    return look_up_zone(&typed, setting->now_nanoseconds, error) &&
+           resolve(typed.has_date ? typed : choose_day(typed, setting), text, meant, error);
+}
+
+bool time_parse(const char *text, const TimeSetting *setting, TimeRange *meant, Error *error)
+{
+    const LowerText lower = in_lower_case(text);
+    const Span rest = without_brackets(span_of(lower.text));
+    if (parse_epoch(rest, meant)) {
+        return true;
+    }
+    if (parse_since_boot(rest, meant)) {
+        meant->first_nanoseconds += setting->boot_nanoseconds;
+        meant->last_nanoseconds += setting->boot_nanoseconds;
+        return setting->boot_nanoseconds != 0 ||
+               fail(error, "'%s' counts from a boot whose time is not known here", text);
+    }
+    if (parse_relative(rest, setting, &meant->first_nanoseconds)) {
+        meant->last_nanoseconds = meant->first_nanoseconds;
+        return lower.text[0] != '-' || !setting->is_end_unknown ||
+               fail(error, "'%s' counts back from the end, which a pipe does not tell", text);
+    }
+    return parse_on_calendar(rest, text, setting, meant, error);
 }
 
 bool period_parse(const char *from, const char *to, TimeSetting setting, TimeRange *period,

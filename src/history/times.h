@@ -39,7 +39,13 @@ typedef struct TimeSetting {
     // next one after it. Without one, "+10m" counts from the start of the recording.
     bool has_start;
     int64_t start_nanoseconds;
+    int64_t boot_nanoseconds; // "[ 1234.5]" counts from it; 0 where it is unknown
 } TimeSetting;
+
+// Whether it counts from the boot, as "[ 1234.567890]" in dmesg does. Takes NULL.
+bool is_time_since_boot(const char *text);
+// When that moment's machine booted, or 0.
+int64_t boot_nanoseconds_of(const Moment *moment);
 
 // Gives all that the text covers: a date is a whole day, and "03:12:05" a whole second.
 bool time_parse(const char *text, const TimeSetting *setting, TimeRange *meant, Error *error);

@@ -46,6 +46,13 @@ def recording(usetop, roots, tmp_path_factory):
     return path
 
 
+def test_a_time_since_boot_counts_from_that_of_the_recording(usetop, recording):
+    sample = usetop.samples("--replay", recording, "--tables=system")[20]
+    stamp = f"[{sample['system']['uptime_seconds'] - 0.5:12.6f}]"
+    first = usetop.samples("--replay", recording, "--tables=system", "--from", stamp)[0]
+    assert first["time"] == sample["time"]
+
+
 def seconds_of(samples):
     return [int(sample["time"][17:19]) for sample in samples]
 

@@ -57,8 +57,36 @@ static void every_spelling_means_its_instant(void **)
         {"-0.5d", "2027-01-05 00:00:00"},
         {"+90 secs", "2027-01-01 00:01:30"},
         {"@1798761600", "2027-01-01 00:00:00"},
+        // syslog, and journalctl's short forms
+        {"Jan  4 03:12:05", "2027-01-04 02:12:05"},
+        {"Jan 06 03:12:05.000000", "2027-01-06 02:12:05"},
+        {"Dec 31 23:59:59", "2026-12-31 22:59:59"},
+        {"Feb 29 12:00:00", "2024-02-29 11:00:00"},
+        {"Mon 2027-01-04 03:12:05 CET", "2027-01-04 02:12:05"},
+        {"2027-01-04T03:12:05+0100", "2027-01-04 02:12:05"},
+        {"1798761600.000000", "2027-01-01 00:00:00"},
+        {"[ 3600.000000]", "2026-12-01 01:00:00"},
+        {"[   60.000000 <    0.000123*>]", "2026-12-01 00:01:00"},
+        // date, in several locales and with its options
+        {"Mon Jan  4 03:12:05 UTC 2027", "2027-01-04 03:12:05"},
+        {"Mon Jan  4 03:12:05 PM EST 2027", "2027-01-04 20:12:05"},
+        {"Mon 04 Jan 2027 03:12:05 AM PST", "2027-01-04 11:12:05"},
+        {"Mon  4 Jan 03:12:05 GMT 2027", "2027-01-04 03:12:05"},
+        {"Mon Jan  4 03:12:05 -03 2027", "2027-01-04 06:12:05"},
+        {"Sun Oct 25 02:30:00 CEST 2026", "2026-10-25 00:30:00"},
+        {"Sun Oct 25 02:30:00 CET 2026", "2026-10-25 01:30:00"},
+        {"Mon, 04 Jan 2027 03:12:05 +0530", "2027-01-03 21:42:05"},
+        {"2027-01-04T03+00:00", "2027-01-04 03:00:00"},
+        // nginx, Apache, git, Go and Java
+        {"[04/Jan/2027:03:12:05 -0800]", "2027-01-04 11:12:05"},
+        {"[Mon Jan 04 03:12:05.000000 2027]", "2027-01-04 02:12:05"},
+        {"Mon Jan 4 03:12:05 2027 +0200", "2027-01-04 01:12:05"},
+        {"2027-01-04 03:12:05 +0800 CST", "2027-01-03 19:12:05"},
+        {"January 4, 2027, 3:12 PM", "2027-01-04 14:12:00"},
+        {"1798761600000", "2027-01-01 00:00:00"},
     };
-    const TimeSetting setting = recorded("2027-01-01 00:00:00", "2027-01-05 12:00:00");
+    TimeSetting setting = recorded("2027-01-01 00:00:00", "2027-01-05 12:00:00");
+    setting.boot_nanoseconds = utc("2026-12-01 00:00:00");
     for (size_t index = 0; index < LENGTH_OF(cases); index++) {
         const int64_t meant = parse(setting, cases[index][0], NULL).first_nanoseconds;
         if (meant != utc(cases[index][1])) {
@@ -106,6 +134,10 @@ static void bad_times_are_refused_with_their_reason(void **)
         {"01/02/2027", NULL, "is not a time"},
         {"13:00pm", NULL, "is not a time"},
         {"03:12 tomorrow", NULL, "is not a time"},
+        {"fri 03:12", NULL, "is not a time"},
+        {"Mon Jan  4 03:12:05 IST 2027", NULL, "'ist' is unknown or ambiguous"},
+        {"Jan 32 03:12:05", NULL, "no such date or time"},
+        {"[ 12.000000]", NULL, "counts from a boot"},
         {"25:00", NULL, "no such date or time"},
         {"03:60", NULL, "no such date or time"},
         {"2027-02-29", NULL, "no such date or time"},

@@ -79,6 +79,25 @@ static bool seek_by_now(Replay *replay, int64_t now_nanoseconds)
     return is_found;
 }
 
+// The last boot, as the journal and dmesg mean it. 0 where that is not known.
+static int64_t last_boot_nanoseconds(const Replay *replay, TimeRange recorded)
+{
+    if (replay->is_of_this_machine) {
+        return clock_wall_nanoseconds() - clock_monotonic_nanoseconds();
+    }
+    if (replay->store->is_pipe) {
+        return 0;
+    }
+    History *history = history_new(replay->store, &(HistorySettings){});
+    int64_t boot_nanoseconds = 0;
+    const bool is_found = history_seek(history, recorded.last_nanoseconds);
+    for (const Entry *entry; is_found && (entry = history_next(history)) != NULL;) {
+        boot_nanoseconds = boot_nanoseconds_of(snapshot_moment(entry->snapshot));
+    }
+    history_free(history);
+    return boot_nanoseconds;
+}
+
 static bool choose_period(Replay *replay, const ReplaySettings *settings, Error *error)
 {
     int64_t first = 0;
@@ -95,6 +114,9 @@ static bool choose_period(Replay *replay, const ReplaySettings *settings, Error 
                            replay->is_of_this_machine};
     if (!replay->store->is_pipe && !store_period(replay->store, &setting.recorded)) {
         return replay_fail_empty(replay, error);
+    }
+    if (is_time_since_boot(settings->from) || is_time_since_boot(settings->to)) {
+        setting.boot_nanoseconds = last_boot_nanoseconds(replay, setting.recorded);
     }
     if (!period_parse(settings->from, settings->to, setting, &replay->period, error)) {
         return false;

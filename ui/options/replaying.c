@@ -54,7 +54,8 @@ static const Option replaying[] = {
     {0,
      "from",
      {"TIME"},
-     "Start at a time such as 03:12, '2027-01-01 03:12', 'yesterday 14:00' or -15m. Without "
+     "Start at a time such as 03:12, '2027-01-01 03:12', 'yesterday 14:00' or -15m, or one pasted "
+     "from a log. Without "
      "--replay, it reads " SYSTEM_ARCHIVE
      ", times count from now, and a period without data is exit status 3. With --replay, they "
      "count from the recording's end.",

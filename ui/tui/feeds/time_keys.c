@@ -103,6 +103,7 @@ static bool accept_time(void *state, const Input *input, const char *text, Error
     Player *player = live_feed_player(live);
     const TimeRange limits = player->limits;
     TimeSetting setting = {clock_wall_nanoseconds(), limits};
+    setting.boot_nanoseconds = boot_nanoseconds_of(sample_moment(input->scene->sample));
     // Here a sign counts from the time on show.
     const char first = text[strspn(text, " ")];
     if (first == '-' || first == '+') {
