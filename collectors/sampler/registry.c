@@ -31,6 +31,7 @@
     COLLECTOR(tasks) \
     COLLECTOR(delays) \
     COLLECTOR(inspection) \
+    COLLECTOR(pss) \
     COLLECTOR(process_waits) \
     COLLECTOR(thread_waits) \
     COLLECTOR(cgroups) \

@@ -115,7 +115,7 @@ void filter_want(const Filter *filter, Wants *wants)
         return;
     }
     if (filter->field != NULL) {
-        wants_add_field(wants, filter->field);
+        wants_add_field_of_all(wants, filter->field);
     }
     for (size_t index = 0; index < filter->parts.count; index++) {
         filter_want(filter->parts.items[index], wants);

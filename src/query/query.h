@@ -20,6 +20,7 @@ struct Query {
     const Field *group_by; // NULL, or a task field: a row for each value that the kept tasks have
     TreeShape tree;        // groups have none
     bool folds_exited;     // in a plain list of tasks: those of one name that ended share a row
+    bool is_cumulative;    // the CPU time on show is with that of reaped children
 };
 
 // It starts zeroed, and can be used again for the next query. Sums among its rows last until then.

@@ -18,10 +18,23 @@ void task_sum_add_bare_thread(TaskSum *sum, const Reading *thread)
     row_add(sum->sum.now, TASK_THREADS, row_number(thread->now, TASK_EXITED) == 0);
 }
 
+void task_sum_add_total(TaskSum *sum, const Reading *total, const Footprint *footprint)
+{
+    add_own_columns(sum, total);
+    footprint_add(&sum->footprint, footprint);
+}
+
+static void add_footprint(TaskSum *sum, const Reading *process)
+{
+    const Footprint footprint = footprint_of(process);
+    footprint_add(&sum->footprint, &footprint);
+}
+
 void task_sum_add(TaskSum *sum, const Reading *task)
 {
     if (task->now->type != &thread_table) {
         add_own_columns(sum, task);
+        add_footprint(sum, task);
         return;
     }
     task_sum_add_bare_thread(sum, task);
@@ -31,6 +44,7 @@ void task_sum_add(TaskSum *sum, const Reading *task)
         const uint64_t threads = row_number(sum->sum.now, TASK_THREADS);
         sum_add_columns(&sum->sum, process, thread_table.column_count, sum->last_process == NULL);
         row_set(sum->sum.now, TASK_THREADS, threads);
+        add_footprint(sum, process);
         sum->last_process = process;
     }
 }
@@ -57,6 +71,7 @@ Reading task_sum_finish(TaskSum *sum, const Sample *sample, Key key, const Readi
     if (sum->sum.members > 1) {
         row_forget(row, TASK_OPEN_FILES_LIMIT); // It limits each process, and not their sum.
     }
+    footprint_apply(&sum->footprint, sample, row, sum->sum.rise);
     sum->last_process = NULL;
     return sum_finish(&sum->sum, sample);
 }

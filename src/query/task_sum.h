@@ -2,15 +2,19 @@
 #pragma once
 
 #include "model/sum.h"
+#include "query/footprint.h"
 
 // It starts zeroed.
 typedef struct TaskSum {
     Sum sum;
     const Reading *last_process;
+    Footprint footprint; // it outlasts task_sum_finish
 } TaskSum;
 
-// Adds a process, a thread or a finished sum. The threads of a process must follow one another.
+// Adds a process or a thread. The threads of a process must follow one another.
 void task_sum_add(TaskSum *sum, const Reading *task);
+// Adds a finished sum.
+void task_sum_add_total(TaskSum *sum, const Reading *total, const Footprint *footprint);
 // Adds a thread whose process is counted through another of its threads.
 void task_sum_add_bare_thread(TaskSum *sum, const Reading *thread);
 

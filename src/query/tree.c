@@ -156,33 +156,40 @@ static Branch *deepest_first(Branch *branch)
     return branch;
 }
 
-static Reading subtree_total(const Branch *branch, const Branch branches[], const Reading totals[])
+// `footprints` and `totals` stand at the indices of their branches.
+static Reading subtree_total(const Branch *branch, const Branch branches[], const Reading totals[],
+                             Footprint footprints[])
 {
     TaskSum sum = {};
     task_sum_add(&sum, branch->row);
     for (const Branch *child = branch->first_child; child != NULL; child = child->next_sibling) {
         if (is_side_thread(child->row)) {
             task_sum_add_bare_thread(&sum, child->row);
+        } else if (child->first_child == NULL) {
+            task_sum_add(&sum, child->row);
         } else {
-            task_sum_add(&sum, &totals[child - branches]);
+            task_sum_add_total(&sum, &totals[child - branches], &footprints[child - branches]);
         }
     }
+    footprints[branch - branches] = sum.footprint;
     return task_sum_finish(&sum, branch->row->sample, branch->row->now->key, branch->row);
 }
 
 // Children come before their parents.
-static void add_up(Branch *first_root, Selection *selection)
+static void add_up(Branch *first_root, size_t count, Selection *selection)
 {
     const Branch *branches = selection->all_branches.items;
     Reading *totals = selection->totals.items;
+    Footprint *footprints = allocate_zeroed(count, sizeof *footprints);
     for (Branch *branch = deepest_first(first_root); branch != NULL;) {
         if (branch->first_child != NULL) {
-            totals[branch - branches] = subtree_total(branch, branches, totals);
+            totals[branch - branches] = subtree_total(branch, branches, totals, footprints);
             ARRAY_PUSH(&selection->sums, totals[branch - branches]);
         }
         branch =
             branch->next_sibling != NULL ? deepest_first(branch->next_sibling) : branch->parent;
     }
+    free(footprints);
 }
 
 Branch *branch_next(const Branch *branch, bool descends)
@@ -235,7 +242,7 @@ void list_as_tree(const Query *query, const Sample *sample, Selection *selection
     cut_cycles(branches, rows->count);
     Branch *first_root = link_siblings(branches, rows->count);
     if (needs_totals(query)) {
-        add_up(first_root, selection);
+        add_up(first_root, rows->count, selection);
     }
     sort_siblings(&first_root, query, selection);
     for (size_t index = 0; index < rows->count; index++) {

@@ -110,6 +110,10 @@ typedef enum Detail {
     DETAIL_WAITS_FOR = 1 << 11,         // what the tasks on screen wait for
     DETAIL_HARDWARE_COUNTERS = 1 << 12, // each CPU's cycles, instructions and misses
     DETAIL_ALL_WAITS = 1 << 13,         // a look at every sleeping thread, for what holds it up
+    DETAIL_SHOWN_SWAP = 1 << 14,        // what the tasks on screen have in swap
+    DETAIL_SHOWN_PSS = 1 << 15,         // and their PSS
+    DETAIL_TASK_PSS = 1 << 16,          // the PSS of every process
+    DETAIL_ALL_USER_IDS = 1 << 17,      // the real, saved and filesystem user of each process
 } Detail;
 
 struct Field {

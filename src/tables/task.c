@@ -102,6 +102,11 @@ static double own_memory(const Reading *reading, const Field *)
                          known_or_zero(reading_current(reading, TASK_SHARED)));
 }
 
+static const char *resident_basis(const Reading *reading, const Field *)
+{
+    return reading_current(reading, TASK_MAY_OVERCOUNT) > 0 ? "at-most" : "measured";
+}
+
 static double resident_growth(const Reading *reading, const Field *)
 {
     return divide(at_least_zero(reading_change(reading, TASK_RESIDENT)), reading->seconds);

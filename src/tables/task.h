@@ -45,6 +45,10 @@
     COLUMN(TASK_PARENT,               "ppid",                 LABEL,   RAW_PLAIN) \
     COLUMN(TASK_KERNEL,               "kernel",               LABEL,   RAW_PLAIN) \
     COLUMN(TASK_UID,                  "uid",                  LABEL,   RAW_PLAIN) \
+    /* These three only while they are wanted. */ \
+    COLUMN(TASK_REAL_UID,             "real_uid",             LABEL,   RAW_PLAIN) \
+    COLUMN(TASK_SAVED_UID,            "saved_uid",            LABEL,   RAW_PLAIN) \
+    COLUMN(TASK_FILESYSTEM_UID,       "filesystem_uid",       LABEL,   RAW_PLAIN) \
     COLUMN(TASK_USER,                 "user",                 TEXT,    RAW_PLAIN) \
     COLUMN(TASK_COMMAND,              "command",              TEXT,    RAW_PLAIN) \
     /* The text of /proc/PID/cgroup, and the most telling path in it. */ \
@@ -58,6 +62,12 @@
     COLUMN(TASK_RESIDENT,             "resident",             GAUGE,   RAW_PAGES) \
     COLUMN(TASK_SHARED,               "shared",               GAUGE,   RAW_PAGES) \
     COLUMN(TASK_SWAP,                 "swap",                 GAUGE,   RAW_KIB) \
+    /* The same three, with each page split among those who map it. Only while they are wanted. */ \
+    COLUMN(TASK_PROPORTIONAL,         "proportional",         GAUGE,   RAW_KIB) \
+    COLUMN(TASK_PROPORTIONAL_SHARED,  "proportional_shared",  GAUGE,   RAW_KIB) \
+    COLUMN(TASK_PROPORTIONAL_SWAP,    "proportional_swap",    GAUGE,   RAW_KIB) \
+    /* Only sums hold it: whether shared pages may count more than once. */ \
+    COLUMN(TASK_MAY_OVERCOUNT,        "may_overcount",        GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_VIRTUAL,              "virtual",              GAUGE,   RAW_KIB) \
     COLUMN(TASK_OPEN_FILES,           "open_files",           GAUGE,   RAW_PLAIN) \
     COLUMN(TASK_OPEN_FILES_LIMIT,     "open_files_limit",     LABEL,   RAW_PLAIN) \
@@ -91,6 +101,8 @@
           CURRENT(TASK_USER), .priority = 2, .source = "/proc/PID/status") \
     FIELD(task, uid, "UID", UNIT_ID, "The effective user's id.", \
           CURRENT(TASK_UID), .source = "/proc/PID/status") \
+    FIELD(task, real_uid, "RUID", UNIT_ID, "The real user's id.", \
+          CURRENT(TASK_REAL_UID), .needs = DETAIL_ALL_USER_IDS, .source = "/proc/PID/status") \
     FIELD(task, state, "S", UNIT_LETTER, \
           "R running, S asleep, D blocked, I idle, T stopped, t traced, Z zombie, X exited.", \
           CURRENT(TASK_STATE), .priority = 2) \
@@ -121,6 +133,8 @@
           .source = "/proc/PID/task/TID/schedstat") \
     FIELD(task, cpu_time_seconds, "TIME", UNIT_CPU_TIME, "CPU time since it started.", \
           CURRENT(TASK_RUN_TIME), .priority = 5, .alias = "TIME+") \
+    FIELD(task, cumulative_time_seconds, "CTIME", UNIT_CPU_TIME, "TIME, and that of the children that it has reaped.", \
+          CURRENT(TASK_RUN_TIME, TASK_CHILDREN_TIME)) \
     FIELD(task, age_seconds, "AGE", UNIT_SECONDS, "Time since it started.", \
           FORMULA(time_since), OF(TASK_START_TIME), .alias = "ELAPSED") \
     FIELD(task, switches_per_s, "CSW/s", UNIT_PER_SECOND, "Context switches: the times that it got a CPU.", \
@@ -133,12 +147,17 @@
           .source = "taskstats, /proc/PID/task/TID/status") \
     FIELD(task, res_bytes, "RES", UNIT_BYTES, "The process's memory that is in RAM.", \
           CURRENT(TASK_RESIDENT), .priority = 1, .alias = "RSS", .source = "/proc/PID/statm") \
+    FIELD(task, res_basis, "BASIS", UNIT_TEXT, \
+          "Whether a sum's RES is measured, or is the most that it can be since a member's PSS is unknown.", \
+          TEXT_FORMULA(resident_basis), .source = "--group-by, --tree-totals") \
+    FIELD(task, pss_bytes, "PSS", UNIT_BYTES, "RES, with each shared page split among the processes that map it.", \
+          CURRENT(TASK_PROPORTIONAL), .needs = DETAIL_SHOWN_PSS, .source = "/proc/PID/smaps_rollup") \
     FIELD(task, shared_bytes, "SHR", UNIT_BYTES, "The part of RES that is files or shared memory.", \
           CURRENT(TASK_SHARED), .priority = 6, .source = "/proc/PID/statm") \
     FIELD(task, own_bytes, "OWN", UNIT_BYTES, "The rest of RES: its heap, stacks and other memory of its own.", \
           FORMULA(own_memory), .source = "/proc/PID/statm") \
     FIELD(task, swap_bytes, "SWAP", UNIT_BYTES, "The process's own memory that is in swap.", \
-          CURRENT(TASK_SWAP), .needs = DETAIL_TASK_SWAP, .source = "/proc/PID/status") \
+          CURRENT(TASK_SWAP), .needs = DETAIL_SHOWN_SWAP, .source = "/proc/PID/status") \
     FIELD(task, virt_bytes, "VIRT", UNIT_BYTES, "The process's address space.", \
           CURRENT(TASK_VIRTUAL), .priority = 4, .alias = "VSZ") \
     FIELD(task, memory_pct, "MEM%", UNIT_PERCENT, "RES as a share of the machine's memory.", \

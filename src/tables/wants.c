@@ -31,6 +31,13 @@ void wants_add_field(Wants *wants, const Field *field)
     }
 }
 
+void wants_add_field_of_all(Wants *wants, const Field *field)
+{
+    wants_add_field(wants, field);
+    wants->details |= (field->needs == DETAIL_SHOWN_SWAP ? DETAIL_TASK_SWAP : 0) |
+                      (field->needs == DETAIL_SHOWN_PSS ? DETAIL_TASK_PSS : 0);
+}
+
 bool request_equals(const Request *left, const Request *right)
 {
     return left->tables == right->tables && left->details == right->details &&

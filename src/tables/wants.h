@@ -67,6 +67,8 @@ typedef struct Wants {
 void wants_add_table(Wants *wants, const TableType *table);
 // The field's table, and whatever else it derives from.
 void wants_add_field(Wants *wants, const Field *field);
+// The same for a field that is otherwise read only for the watched tasks.
+void wants_add_field_of_all(Wants *wants, const Field *field);
 void wants_request(Wants *wants, const Request *request);
 // Tasks past the limit are left to the sampler's own round.
 void wants_watch(Wants *wants, int32_t pid, int32_t tid);

@@ -1,6 +1,8 @@
 """--filter: which rows an expression keeps, and how it is refused."""
 
 import csv
+import os
+import pwd
 
 import pytest
 
@@ -66,6 +68,28 @@ KEPT = {
     "not (read_bytes_per_s > 1M or uid != 70)": [20],
     "read_bytes_per_s > 1M or pid == 10": [10, 30],
     "not (read_bytes_per_s > 1M and pid != 10)": [10, 20, 40, 50],
+    # What people type first.
+    "cpu > 5": [10, 20],
+    "mem > 1G": [10],
+    "mem > 5%": [10],
+    "MEM>5": [10],
+    "memory >= 104857600": [10, 20],
+    "res > 5M and read > 1 MB": [30],
+    "time > 0:00.5": [20],
+    "age > 1h30m or cpu > 50": [20],
+    "user = 0, 33": [30, 40, 50],
+    "pid = 10,30": [10, 30],
+    "pid != 10,30": [20, 40, 50],
+    "name in (nginx, 'kworker/0')": [30, 50],
+    "name not in (post*,ng*)": [40, 50],
+    "state = sleeping": [10, 20, 30, 50],
+    "status = Running": [40],
+    "state = r,zombie": [40],
+    "post*": [10, 20],
+    "ost*": [],
+    "*GRES": [10, 20],
+    '"post*"': [],
+    "^ng.*x$": [30],
     # Plain text.
     "POSTG": [10, 20],
     " worker (1) ": [30],
@@ -83,6 +107,35 @@ def test_what_each_filter_keeps(usetop, roots):
         return sorted(row["pid"] for row in usetop.sample(*roots, f"--filter={text}")["process"])
 
     assert {text: kept(text) for text in KEPT} == KEPT
+
+
+def test_a_name_is_found_although_the_kernel_cut_it(usetop, machine):
+    machine.add_process(70, "systemd-journal")
+    sample = usetop.sample(*machine.sysroots(), "--filter", "name = systemd-journald")
+    assert [row["pid"] for row in sample["process"]] == [70]
+
+
+def test_users_and_descriptors_of_a_real_process(usetop, processes):
+    pid = processes.start("sleep", 60).pid
+    user = pwd.getpwuid(os.geteuid()).pw_name
+
+    def run(text):
+        arguments = ["-b", "-n1", "-d.05", "--format=csv", "--fields=pid", "-p", pid]
+        result = usetop.run(*arguments, "--filter", text)
+        return result.stdout.endswith(f",{pid}\n"), result.stderr
+
+    assert run(f"user = root,{user} and fds > 1") == (True, "")
+    assert run("fds > 100") == (False, "")
+    is_kept, complaint = run(f"user = rooot,{user}")
+    assert is_kept and "unknown user 'rooot'" in complaint
+
+
+def test_a_user_that_a_captured_machine_lacks_is_told(usetop, roots):
+    assert "no process has the user 'bob'" in usetop.run("-b", *roots, "--filter=user=bob").stderr
+
+
+def test_a_condition_that_cannot_hold_is_refused(usetop):
+    assert "from 0 to 100%" in usetop.error("check", "--warning", "memory.used > 900%", status=3)
 
 
 def test_threads_are_tested_with_the_values_of_their_process(usetop, roots):
@@ -115,6 +168,17 @@ def test_a_named_table_is_filtered_and_shown(usetop, roots):
         ("cpu_pct 5", "at column 9: expected a comparison"),
         ("res > 5%", "at column 7: res_bytes needs a size"),
         ("cpu_pct > 1G", "needs a percentage"),
+        ("cpu > 1G", "cpu_pct needs a percentage"),
+        ("memroy > 1G", "the nearest is 'memory_pct'"),
+        ("cpu >", "a value is missing"),
+        ("cpu > 1000000", "so never 1e+06"),
+        ("mem > 500", "a size needs its unit"),
+        ("disk.busy > 150%", "busy_pct is from 0 to 100%"),
+        ("nice = 40", "from -20 to 19"),
+        ("user = rooot", "unknown user 'rooot'; the nearest is 'root'"),
+        ("state = sleping", "unknown state 'sleping'; there are running, sleeping"),
+        ("socket.state = open", "there are established, listen"),
+        ("pid = 1,", "a value is missing"),
         ("threads > 1,000", "is ambiguous"),
         ("name > a", "at column 6: expected ==, !=, ~ or contains"),
         ('name == "a', "at column 9: the quotation is not closed"),

@@ -112,3 +112,21 @@ def test_reused_pids_make_no_false_parent_and_no_endless_cycle(usetop, family):
     family.processes[1].ppid = 20
     family.processes[40].ppid = 40
     assert sorted(int(line.split()[0]) for line in tree(usetop, family)) == [1, 10, 20, 30, 40]
+
+
+def test_a_chosen_process_brings_its_descendants(usetop, family):
+    family.add_process(50, "helper", ppid=30)
+    expected = ["10  shell", "20  |- java", "30  `- java", "50     `- helper"]
+    assert tree(usetop, family, "-p", 10) == expected
+    family.processes[1].ppid = 40
+    assert tree(usetop, family, "-p", 30) == ["30  java", "50  `- helper"]
+
+
+def test_without_pss_a_sum_is_a_bound_that_the_machine_can_hold(usetop, machine):
+    """The fake machine has 256M of files mapped."""
+    for pid in range(100, 110):
+        machine.add_process(pid, "postgres", res_bytes=204 * MIB, shared_bytes=200 * MIB)
+    arguments = [*machine.sysroots(), "--group-by=name", "--filter=postgres"]
+    (group,) = usetop.sample(*arguments)["process"]
+    assert (group["res_bytes"], group["res_basis"]) == ((10 * 4 + 256) * MIB, "at-most")
+    assert "at-most" in usetop.text("-b", *arguments)

@@ -165,6 +165,20 @@ def test_a_filter_acts_as_you_type_and_escape_clears_it(show):
     wait_for_rows(dashboard, "cruncher", "reader", "日本語", "init", "hoarder")
 
 
+def test_everyday_words_filter_and_nonsense_is_told(show):
+    dashboard = show()
+    dashboard.type("\\cpu > 5 and name = crunch*,nobody\n")
+    wait_for_rows(dashboard, "cruncher")
+    dashboard.press("F4")
+    dashboard.type(" and mem > 500\n")
+    dashboard.wait_for("memory_pct is from 0 to 100%")
+
+
+def test_tops_options_work_on_the_dashboard(show):
+    text = show("-E", "g", "-S").wait_for("CTIME")
+    assert "GiB Mem :      8.0 total," in text and "GiB Swap:" in text
+
+
 def test_a_filters_error_points_at_its_place(show):
     dashboard = show()
     dashboard.type("\\日本 or cpu_ptc > 50\n")

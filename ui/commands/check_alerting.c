@@ -3,6 +3,7 @@
 #include "tables/inspection.h"
 #include "tables/task.h"
 #include "ui/options/alerts.h"
+#include "ui/options/filter_sense.h"
 #include "ui/options/groups.h"
 #include "ui/options/names.h"
 #include "ui/settings/settings.h"
@@ -34,7 +35,14 @@ static bool check_scope(Options *options, Error *error)
                         all_tables[id]->name);
         }
     }
-    return true;
+    for (size_t index = 0; index < given.conditions.count; index++) {
+        const Condition *condition = &given.conditions.items[index];
+        const char *option = condition->severity == SEVERITY_CRITICAL ? "--critical" : "--warning";
+        if (!check_sense(condition->filter, options, option, error)) {
+            return false;
+        }
+    }
+    return check_filters(options, error);
 }
 
 // clang-format off

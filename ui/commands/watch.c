@@ -1,7 +1,9 @@
 // usetop without a command: the dashboard, or batch mode.
+#include "tables/task.h"
 #include "ui/console/progress.h"
 #include "ui/console/stop.h"
 #include "ui/options/command.h"
+#include "ui/options/filter_sense.h"
 #include "ui/options/values.h"
 #include "ui/report/output_options.h"
 #include "ui/report/report.h"
@@ -9,6 +11,7 @@
 #include "ui/tui/run.h"
 #include "ui/views/screens.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,12 +36,30 @@ static bool writes_to_file(const Report *report)
     return fstat(report->output.descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+// Only its samples tell which users and CPUs a recorded machine had. A doubt lasts until one of
+// them clears it.
+typedef struct FilterDoubt {
+    bool is_cleared;
+    Error cause;
+} FilterDoubt;
+
+static void weigh_doubt(FilterDoubt *doubt, const Options *options, const Sample *sample)
+{
+    const Filter *filter = options->filters[process_table.id];
+    const bool is_live = options->replay.path == NULL && options->sysroots.count == 0;
+    doubt->is_cleared =
+        doubt->is_cleared || is_live ||
+        filter_sense(filter, (FilteredMachine){.sample = sample}, &doubt->cause) != SENSE_NONE;
+}
+
 static void print_samples(const Options *options, Monitor *monitor, Report *report)
 {
     uint64_t printed = 0;
     bool is_first = true;
+    FilterDoubt doubt = {};
     const bool shows_progress = writes_to_file(report);
     for (const Sample *sample; (sample = await_sample(monitor)) != NULL; is_first = false) {
+        weigh_doubt(&doubt, options, sample);
         if (is_printed(options, sample, is_first) &&
             (!report_write(report, sample, monitor_window(monitor)) ||
              ++printed == options->count)) {
@@ -49,6 +70,9 @@ static void print_samples(const Options *options, Monitor *monitor, Report *repo
         }
     }
     progress_clear();
+    if (!doubt.is_cleared && printed > 0) {
+        complain("--filter: %s", doubt.cause.message);
+    }
 }
 
 static bool run_batch(const Options *options, Error *error)
@@ -120,12 +144,23 @@ static bool option_screen(Options *options, const char *argument, Error *error)
     return true;
 }
 
+static bool option_memory_scale(Options *options, const char *argument, Error *error)
+{
+    options->memory_scale = (char)toupper((unsigned char)argument[0]);
+    return (strlen(argument) == 1 && strchr(MEMORY_SCALES, options->memory_scale) != NULL) ||
+           fail(error, "'%.*s' is not one of k, m, g, t, p and e", SHOWN(span_of(argument)));
+}
+
 // clang-format off
 static const Option modes[] = {
     {'b', "batch", .help = "Print one sample after another, in place of the dashboard.",
      SETS(is_batch)},
     {0, "screen", {"NAME", .choices = screen_choice, .lists_choices = true},
      "The screen to start on, or to print as text.", option_screen},
+    {'1', "each-cpu", .help = "Give each CPU a line.", SETS(shows_each_cpu)},
+    {'E', "memory-scale", {"UNIT"},
+     "Sum up memory and swap in top's two lines, in k, m, g, t, p or e for KiB to EiB.",
+     option_memory_scale},
 };
 // clang-format on
 

@@ -1,17 +1,21 @@
 // any  = all {"or" all}
 // all  = term {"and" term}
-// term = {"not"} ("(" any ")" | FIELD COMPARISON VALUE | YES-OR-NO FIELD | TEXT)
+// term = {"not"} ("(" any ")" | FIELD COMPARISON list | FIELD ["not"] "in" "(" list ")" |
+//                 YES-OR-NO FIELD | TEXT)
+// list = VALUE {"," VALUE}
 #include "ui/options/filter_parse.h"
 
 #include "base/safe_text.h"
+#include "tables/socket.h"
 #include "tables/task.h"
-#include "ui/options/filter_tokens.h"
-#include "ui/options/filter_values.h"
+#include "ui/options/everyday_names.h"
+#include "ui/options/filter_tests.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct FilterParser {
     Token token;            // the next one, and after a failure the one at fault
@@ -21,41 +25,6 @@ typedef struct FilterParser {
     bool has_comparison;
     Error *error;
 } FilterParser;
-
-static Filter *new_filter(Filter content)
-{
-    Filter *filter = NEW(Filter);
-    *filter = content;
-    return filter;
-}
-
-static bool is_whole_number(Span text)
-{
-    uint64_t number = 0;
-    return span_take_unsigned(&text, &number) && text.length == 0;
-}
-
-static Filter *equality(const Field *field, double number)
-{
-    return new_filter(
-        (Filter){FILTER_NUMBER, .field = field, .relations = RELATION_EQUAL, .number = number});
-}
-
-static Filter *search_of_tasks(const char *text)
-{
-    static const Field *const fields[] = {&task_name, &task_command, &task_user, &task_container,
-                                          &task_pod};
-    Filter *any = new_filter((Filter){FILTER_ANY, .unknown_fails = true});
-    for (size_t index = 0; index < LENGTH_OF(fields); index++) {
-        const Filter part = {FILTER_CONTAINS, .field = fields[index], .text = copy_string(text)};
-        ARRAY_PUSH(&any->parts, new_filter(part));
-    }
-    if (is_whole_number(span_of(text))) {
-        ARRAY_PUSH(&any->parts, equality(&task_pid, strtod(text, NULL)));
-        ARRAY_PUSH(&any->parts, equality(&task_tid, strtod(text, NULL)));
-    }
-    return any;
-}
 
 static Filter *expected(FilterParser *parser, const char *what)
 {
@@ -96,14 +65,66 @@ static bool can_turn_to(const FilterParser *parser, const TableType *table)
            parser->table->shape == TABLE_OF_ONE;
 }
 
+// The token and the words that follow it, as one.
+static Token with_next_words(Token token, size_t most)
+{
+    for (Token next = token_after(token); token.kind == TOKEN_WORD && next.kind == TOKEN_WORD &&
+                                          token_after(next).kind != TOKEN_COMPARISON && most-- > 0;
+         next = token_after(next)) {
+        token.span.length = (size_t)(next.span.bytes - token.span.bytes) + next.span.length;
+        token.content = token.span;
+    }
+    return token;
+}
+
+// The "(" of "in (" or "not in (", if the token starts one of those; otherwise the token itself.
+static Token skip_in(Token token)
+{
+    const Token word = token.kind == TOKEN_NOT ? token_after(token) : token;
+    const bool is_in = word.kind == TOKEN_WORD && word.span.length == strlen("in") &&
+                       strncasecmp(word.span.bytes, "in", word.span.length) == 0;
+    return is_in && token_after(word).kind == TOKEN_OPEN ? token_after(word) : token;
+}
+
+static bool starts_in(Token token)
+{
+    return skip_in(token).span.bytes != token.span.bytes;
+}
+
+// The table that a word such as "disk.busy" names, which is then taken from it. NULL if unknown.
+static const TableType *take_table_prefix(Span *name, const TableType *usual)
+{
+    Span prefix;
+    const bool has_one = memchr(name->bytes, '.', name->length) != NULL;
+    return has_one && span_take_until(name, '.', &prefix) ? table_named(prefix) : usual;
+}
+
+// Looks ahead at the value, which tells whether "mem" is a size or a share.
+static const Field *everyday_field(Token word, const TableType *usual, const TableType **named)
+{
+    Span name = word.span;
+    const TableType *table = take_table_prefix(&name, usual);
+    *named = name.length < word.span.length ? table : NULL;
+    if (table == NULL || table->is_child || table->from_probe) {
+        return NULL;
+    }
+    const Token sign = token_after(word);
+    char *value =
+        sign.kind == TOKEN_COMPARISON ? token_text(with_next_words(token_after(sign), 1)) : NULL;
+    const Field *field = field_meant_by(table, name, value);
+    free(value);
+    return field;
+}
+
 static const Field *take_field(FilterParser *parser)
 {
     const TableType *named = NULL;
     const TableType *so_far = table_so_far(parser);
-    const bool turns_to_tasks =
-        so_far->shape == TABLE_OF_ONE && field_called(so_far, parser->token.span) == NULL;
+    const Field *field = everyday_field(parser->token, so_far, &named);
+    const bool turns_to_tasks = so_far->shape == TABLE_OF_ONE && field == NULL;
     const TableSet meant = table_bit(so_far) | (turns_to_tasks ? table_bit(&process_table) : 0);
-    const Field *field = parse_field(parser->token.span, meant, &named, parser->error);
+    field = turns_to_tasks ? everyday_field(parser->token, &process_table, &named) : field;
+    field = field != NULL ? field : parse_field(parser->token.span, meant, &named, parser->error);
     if (field == NULL) {
         return NULL;
     }
@@ -129,53 +150,85 @@ static const Field *take_field(FilterParser *parser)
     return NULL;
 }
 
-// The token and the words that follow it, as one.
-static Token with_next_words(Token token, size_t most)
+static Filter *take_value(FilterParser *parser, const Field *field, FilterOperator comparison,
+                          Token value)
 {
-    for (Token next = token_after(token); token.kind == TOKEN_WORD && next.kind == TOKEN_WORD &&
-                                          token_after(next).kind != TOKEN_COMPARISON && most-- > 0;
-         next = token_after(next)) {
-        token.span.length = (size_t)(next.span.bytes - token.span.bytes) + next.span.length;
-        token.content = token.span;
+    if (value.kind != TOKEN_WORD && value.kind != TOKEN_QUOTED) {
+        return expected(parser, "a value");
+    }
+    Filter *test = test_of_value(field, comparison, value, parser->error);
+    parser->token = test != NULL ? token_after(value) : parser->token;
+    return test;
+}
+
+static Token up_to_comma(Token token)
+{
+    const char *comma = memchr(token.span.bytes, ',', token.span.length);
+    if (token.kind == TOKEN_WORD && comma != NULL) {
+        token.span.length = token.content.length = (size_t)(comma - token.span.bytes);
+        token.kind = token.span.length > 0 ? TOKEN_WORD : TOKEN_END;
     }
     return token;
 }
 
-static bool read_text_test(Filter *test, Token value, Error *error)
+// A command or a path can have a comma of its own, so the whole word stays among the values.
+static bool may_hold_comma(const Field *field, Token value)
 {
-    if (test->kind == FILTER_NUMBER) {
-        const bool has_wildcard = value.kind == TOKEN_WORD && strchr(test->text, '*') != NULL;
-        test->kind = has_wildcard ? FILTER_WILDCARDS : FILTER_SAME_TEXT;
-    } else if (test->kind == FILTER_PATTERN && strpbrk(test->text, "\\^$.[]|()*+?{}") == NULL) {
-        test->kind = FILTER_CONTAINS;
-    } else if (test->kind == FILTER_PATTERN) {
-        test->pattern = parse_pattern(test->text, error);
-        return test->pattern != NULL;
-    }
-    return true;
+    return field->unit == UNIT_TEXT && field != &task_user && field != &socket_state &&
+           up_to_comma(value).span.length < value.span.length;
 }
 
-static Filter *take_value(FilterParser *parser, const Field *field, FilterOperator comparison)
+static Filter *take_list(FilterParser *parser, const Field *field, FilterOperator comparison)
 {
-    if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED) {
-        return expected(parser, "a value");
+    Filter *any = new_filter((Filter){FILTER_ANY});
+    Token value = up_to_comma(parser->token);
+    if (may_hold_comma(field, parser->token)) {
+        ARRAY_PUSH(&any->parts, test_of_value(field, comparison, parser->token, parser->error));
     }
-    if (field == &task_user && comparison.kind == FILTER_NUMBER &&
-        is_whole_number(parser->token.content)) {
-        field = &task_uid;
+    for (Filter *test; (test = take_value(parser, field, comparison, value)) != NULL;) {
+        ARRAY_PUSH(&any->parts, test);
+        if (parser->token.span.bytes[0] != ',') {
+            return any;
+        }
+        parser->token = token_at(parser->token.span.bytes + 1);
+        value = up_to_comma(parser->token);
     }
+    filter_free(any);
+    return NULL;
+}
+
+static Filter *take_values(FilterParser *parser, const Field *field, FilterOperator comparison)
+{
+    const bool is_equality =
+        comparison.kind == FILTER_NUMBER && comparison.relations == RELATION_EQUAL;
     // A unit may stand apart from its number.
-    const Token value = with_next_words(parser->token, field_is_number(field) ? 1 : 0);
-    Filter *test =
-        new_filter((Filter){comparison.kind, comparison.is_negated, .field = field,
-                            .relations = comparison.relations, .text = token_text(value)});
-    if (field_is_number(field) ? !parse_amount(test->text, field, &test->number, parser->error)
-                               : !read_text_test(test, value, parser->error)) {
-        filter_free(test);
-        return NULL;
+    Filter *test = is_equality && field_takes_lists(field)
+                       ? take_list(parser, field, comparison)
+                       : take_value(parser, field, comparison,
+                                    with_next_words(parser->token, field_is_number(field) ? 1 : 0));
+    if (test != NULL) {
+        test->is_negated = comparison.is_negated;
     }
-    parser->token = token_after(value);
     return test;
+}
+
+// Takes over `inner`, which may be NULL.
+static Filter *take_closing(FilterParser *parser, Filter *inner)
+{
+    if (inner != NULL && parser->token.kind != TOKEN_CLOSE) {
+        filter_free(inner);
+        return expected(parser, "')'");
+    }
+    parser->token = inner != NULL ? token_after(parser->token) : parser->token;
+    return inner;
+}
+
+static Filter *take_in(FilterParser *parser, const Field *field)
+{
+    const FilterOperator comparison = {FILTER_NUMBER, RELATION_EQUAL,
+                                       parser->token.kind == TOKEN_NOT};
+    parser->token = token_after(skip_in(parser->token));
+    return take_closing(parser, take_values(parser, field, comparison));
 }
 
 static Filter *take_comparison(FilterParser *parser)
@@ -186,6 +239,9 @@ static Filter *take_comparison(FilterParser *parser)
     const Field *field = take_field(parser);
     if (field == NULL) {
         return NULL;
+    }
+    if (starts_in(parser->token)) {
+        return take_in(parser, field);
     }
     if (parser->token.kind != TOKEN_COMPARISON) {
         return field->unit == UNIT_BOOLEAN ? equality(field, 1)
@@ -200,7 +256,7 @@ static Filter *take_comparison(FilterParser *parser)
     }
     parser->token =
         comparison.kind == FILTER_PATTERN ? pattern_token_after(sign) : token_after(sign);
-    return take_value(parser, field, comparison);
+    return take_values(parser, field, comparison);
 }
 
 static Filter *take_text(FilterParser *parser)
@@ -214,10 +270,9 @@ static Filter *take_text(FilterParser *parser)
     parser->table = table;
     parser->token = token_after(words);
     char *text = token_text(words);
-    if (!field_belongs_to(&task_pid, table)) {
-        return new_filter((Filter){FILTER_CONTAINS, .field = name, .text = text});
-    }
-    Filter *search = search_of_tasks(text);
+    const bool is_literal = words.kind == TOKEN_QUOTED;
+    Filter *search = field_belongs_to(&task_pid, table) ? search_of_tasks(text, is_literal)
+                                                        : search_of_field(name, text, is_literal);
     free(text);
     return search;
 }
@@ -229,12 +284,11 @@ static bool starts_comparison(const TableType *table, Token token)
         return false;
     }
     Span name = token.span;
-    Span prefix;
-    if (memchr(name.bytes, '.', name.length) != NULL && span_take_until(&name, '.', &prefix)) {
-        table = table_named(prefix);
-    }
+    table = take_table_prefix(&name, table);
     const Field *field = table != NULL ? field_named(table, name) : NULL;
     return token_after(token).kind == TOKEN_COMPARISON ||
+           (table != NULL && starts_in(token_after(token)) &&
+            field_meant_by(table, name, NULL) != NULL) ||
            (field != NULL && (field->unit == UNIT_BOOLEAN || strchr(field->name, '_') != NULL));
 }
 
@@ -250,12 +304,7 @@ static Filter *take_parentheses(FilterParser *parser)
     parser->depth++;
     Filter *inner = take_series(parser, FILTER_ANY);
     parser->depth--;
-    if (inner != NULL && parser->token.kind != TOKEN_CLOSE) {
-        filter_free(inner);
-        return expected(parser, "')'");
-    }
-    parser->token = inner != NULL ? token_after(parser->token) : parser->token;
-    return inner;
+    return take_closing(parser, inner);
 }
 
 static Filter *take_term(FilterParser *parser)
@@ -320,7 +369,7 @@ static Filter *as_whole(Filter *filter, const TableType *table, Span source)
 
 Filter *filter_for_text(const char *text)
 {
-    return as_whole(search_of_tasks(text), &process_table, span_of(text));
+    return as_whole(search_of_tasks(text, false), &process_table, span_of(text));
 }
 
 static bool check_length(const char *text, size_t *fault_offset, Error *error)

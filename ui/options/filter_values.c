@@ -1,5 +1,6 @@
 #include "ui/options/filter_values.h"
 
+#include "history/time_grammar.h"
 #include "ui/options/values.h"
 
 #include <stdlib.h>
@@ -32,13 +33,30 @@ static double plain_amount(Span rest, Unit unit)
     return rest.length == 0 && (unit != UNIT_ID || number == floor(number)) ? number : NAN;
 }
 
+// "20ms", "1h30m", "2 hours", or "1:30" as the column TIME has it.
+static double seconds_in_text(const char *text)
+{
+    double seconds = 0;
+    int64_t nanoseconds = 0;
+    if (parse_seconds(text, 0, 1e18, &seconds, &(Error){})) {
+        return seconds;
+    }
+    if (parse_duration(span_of(text), &nanoseconds)) {
+        return seconds_from_nanoseconds(nanoseconds);
+    }
+    Span rest = span_of(text);
+    for (seconds = take_decimal(&rest); span_take_prefix(&rest, ":");) {
+        seconds = seconds * 60 + take_decimal(&rest);
+    }
+    return rest.length == 0 ? seconds : NAN;
+}
+
 // NAN where it is none. `example` is set to one that would do.
 static double magnitude_of(const char *text, Unit unit, const char **example)
 {
     Error ignored;
     bool is_yes = false;
     uint64_t bytes = 0;
-    double seconds = 0;
     switch (unit) {
     case UNIT_BOOLEAN:
         *example = "yes or no";
@@ -50,7 +68,7 @@ static double magnitude_of(const char *text, Unit unit, const char **example)
     case UNIT_SECONDS:
     case UNIT_CPU_TIME:
         *example = "a time such as 20ms, 5s or 2h";
-        return parse_seconds(text, 0, 1e18, &seconds, &ignored) ? seconds : NAN;
+        return seconds_in_text(text);
     default:
         *example = unit == UNIT_ID ? "a whole number" : "a number";
         *example = unit == UNIT_PERCENT ? "a percentage such as 5 or 5%" : *example;

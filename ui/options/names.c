@@ -3,6 +3,7 @@
 #include "tables/task.h"
 #include "ui/options/values.h"
 
+#include <pwd.h>
 #include <stdio.h>
 
 static bool is_offered(const TableType *table)
@@ -53,7 +54,10 @@ static void offer_fields(Nearest *nearest, const TableType *table, bool qualifie
 {
     for (size_t index = 0; index < table->field_count; index++) {
         const Field *field = table->fields[index];
-        const char *const spellings[] = {field->name, field->title, field->alias};
+        char stem[64];
+        const int unit_bytes = field->unit == UNIT_PERCENT ? (int)strlen("_pct") : 0;
+        snprintf(stem, sizeof stem, "%.*s", (int)strlen(field->name) - unit_bytes, field->name);
+        const char *const spellings[] = {field->name, stem, field->title, field->alias};
         for (size_t each = 0; each < LENGTH_OF(spellings) && spellings[each] != NULL; each++) {
             nearest_offer(nearest, spellings[each], "%s%s%s", qualifies ? table->name : "",
                           qualifies ? "." : "", field->name);
@@ -103,4 +107,17 @@ const Field *parse_field(Span word, TableSet tables, const TableType **table, Er
     }
     fail_unknown(error, "field", word, &nearest);
     return NULL;
+}
+
+bool fail_unknown_user(const char *name, Error *error)
+{
+    Nearest nearest = nearest_to(span_of(name));
+    FILE *local_users = fopen("/etc/passwd", "re");
+    if (local_users != NULL) {
+        for (const struct passwd *entry; (entry = fgetpwent(local_users)) != NULL;) {
+            nearest_offer(&nearest, entry->pw_name, "%s", entry->pw_name);
+        }
+        fclose(local_users);
+    }
+    return fail_unknown(error, "user", span_of(name), &nearest);
 }

@@ -1,4 +1,4 @@
-// Tables and fields as people name them.
+// Tables, fields and users as people name them.
 #pragma once
 
 #include "tables/catalog.h"
@@ -14,3 +14,6 @@ const TableType *parse_table(Span word, Error *error);
 // TABLE.FIELD, or a field's name, title or alias in the first of `tables` that has it.
 // `*table` is set to the table that the word names, or to NULL if it names none.
 const Field *parse_field(Span word, TableSet tables, const TableType **table, Error *error);
+
+// Suggests the nearest local user.
+bool fail_unknown_user(const char *name, Error *error);

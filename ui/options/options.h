@@ -10,10 +10,13 @@ typedef struct Screen Screen;
 
 typedef ARRAY_OF(const char *) Words;
 
+#define MEMORY_SCALES "KMGTPE"
+
 typedef struct UserChoice {
     const char *name; // as typed; NULL for all users
     double uid;       // NAN where only the name can be compared
     bool is_excluded;
+    bool is_any_user; // also the real, saved or filesystem one
 } UserChoice;
 
 typedef struct Options {
@@ -35,6 +38,9 @@ typedef struct Options {
     bool hides_kernel_threads;
     bool shows_idle_devices;
     bool shows_command_line;
+    bool shows_each_cpu;
+    bool shows_cumulative_time;
+    char memory_scale; // a letter of MEMORY_SCALES, or 0
     ARRAY_OF(int32_t) pids;
     UserChoice user;
     Order orders[TABLE_COUNT];    // by the id of the field's table, so threads share the processes'
@@ -42,7 +48,8 @@ typedef struct Options {
     const Field *group_by;        // NULL for none
     bool shows_tree;
     bool shows_tree_totals;
-    size_t top; // 0 for every row
+    bool folds_branches; // so some rows of the tree may be totals
+    size_t top;          // 0 for every row
 
     bool is_read_only;
     bool ignores_mouse;

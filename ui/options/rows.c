@@ -3,13 +3,13 @@
 #include "collectors/containers/host.h"
 #include "query/group.h"
 #include "tables/task.h"
+#include "ui/options/everyday_names.h"
 #include "ui/options/filter_parse.h"
+#include "ui/options/filter_sense.h"
 #include "ui/options/groups.h"
 #include "ui/options/names.h"
 #include "ui/options/values.h"
 
-#include <pwd.h>
-#include <stdio.h>
 #include <strings.h>
 
 bool option_pids(Options *options, const char *argument, Error *error)
@@ -36,17 +36,11 @@ static bool option_user(Options *options, const char *argument, Error *error)
     return options->user.name[0] != '\0' || fail(error, "no user is given");
 }
 
-static bool fail_unknown_user(const char *name, Error *error)
+static bool option_any_user(Options *options, const char *argument, Error *error)
 {
-    Nearest nearest = nearest_to(span_of(name));
-    FILE *local_users = fopen("/etc/passwd", "re");
-    if (local_users != NULL) {
-        for (const struct passwd *entry; (entry = fgetpwent(local_users)) != NULL;) {
-            nearest_offer(&nearest, entry->pw_name, "%s", entry->pw_name);
-        }
-        fclose(local_users);
-    }
-    return fail_unknown(error, "user", span_of(name), &nearest);
+    const bool is_given = option_user(options, argument, error);
+    options->user.is_any_user = true;
+    return is_given;
 }
 
 static bool look_up_user(Options *options, Error *error)
@@ -83,7 +77,8 @@ bool parse_order(const char *text, Order *order, Error *error)
     const bool falls = span_take_prefix(&word, "+");
     const bool rises = !falls && span_take_prefix(&word, "-");
     const TableType *table = NULL;
-    const Field *field = parse_field(word, table_bit(&process_table), &table, error);
+    const Field *field = field_meant_by(&process_table, word, NULL);
+    field = field != NULL ? field : parse_field(word, table_bit(&process_table), &table, error);
     if (field == NULL) {
         return false;
     }
@@ -151,7 +146,7 @@ static bool finish(Options *options, Error *error)
     if (options->shows_tree && options->group_by != NULL) {
         return fail(error, "groups have no parents: choose --group-by or --tree");
     }
-    return look_up_user(options, error);
+    return look_up_user(options, error) && check_filters(options, error);
 }
 
 // clang-format off
@@ -161,14 +156,18 @@ static const Option rows[] = {
      SETS(hides_idle_tasks)},
     {'c', "command-line", .help = "Show command lines in place of names.",
      SETS(shows_command_line)},
-    {'p', "pid", {"PID", ARGUMENT_PID, .is_list = true}, "Only these processes.", option_pids},
+    {'p', "pid", {"PID", ARGUMENT_PID, .is_list = true}, "Only these processes; in a tree, with their descendants.", option_pids},
     {'u', "user", {"USER", ARGUMENT_USER},
      "Only the tasks of this user, by name or id; with !USER, everybody else's.", option_user},
+    {'U', "any-user", {"USER", ARGUMENT_USER},
+     "The same, where the real, saved or filesystem user counts too.", option_any_user},
+    {'S', "cumulative", .help = "Show CPU time with that of the children that a process has reaped.",
+     SETS(shows_cumulative_time)},
     {'o', "sort", {"FIELD", .choices = field_choice},
      "Sort tasks by a field's name or title, or another table by TABLE.FIELD. As in top, +FIELD "
      "puts the highest first and -FIELD the lowest.", option_order},
     {0, "filter", {"EXPR"},
-     "Only the tasks that hold a text, or meet a condition such as 'cpu_pct > 5 and user == "
+     "Only the tasks that hold a text, or meet a condition such as 'cpu > 5 and user = "
      "postgres'. TABLE.FIELD filters another table.", option_filter},
     {0, "group-by", {"FIELD", .choices = field_choice},
      "Sum tasks by program, user, cgroup, container, pod, cpu, or any other text or label.", option_group_by},

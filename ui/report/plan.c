@@ -1,4 +1,5 @@
 // From the options to a report's tables and fields.
+#include "tables/cpu.h"
 #include "tables/finding.h"
 #include "tables/flow.h"
 #include "tables/inspection.h"
@@ -81,6 +82,9 @@ static void add_screen(Report *report, const Screen *screen)
     for (size_t index = 0; index < MAX_SCREEN_TABLES && screen->tables[index] != NULL; index++) {
         section_for(report, screen->tables[index]);
     }
+    if (report->options->shows_each_cpu) {
+        section_for(report, &cpu_table);
+    }
     if (screen->task_order == NULL) {
         return;
     }
@@ -136,6 +140,9 @@ static void choose_tables(Report *report, TableSet of_command)
     const TableSet usual = tables_by_default(report, of_command);
     if (usual == 0 && prints_screen(report)) {
         add_screen(report, chosen_screen(options));
+    } else if (options->shows_each_cpu &&
+               (report->format->has_one_table || names_tables_or_fields(options))) {
+        section_for(report, &cpu_table);
     }
     for (size_t index = 0; index < options->tables.count; index++) {
         section_for(report, options->tables.items[index]);
@@ -204,7 +211,8 @@ static bool name_one_field(Report *report, Span word, bool may_add_tasks, Error 
 
 static bool name_fields(Report *report, Error *error)
 {
-    const bool may_add_tasks = report->sections.count == 0 || report->screen != NULL;
+    const bool may_add_tasks =
+        report->sections.count == 0 || report->screen != NULL || report->options->shows_each_cpu;
     for (size_t index = 0; index < report->options->fields.count; index++) {
         Span rest = span_of(report->options->fields.items[index]);
         for (Span word; take_list_item(&rest, &word);) {

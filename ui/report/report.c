@@ -6,6 +6,7 @@
 #include "tables/system.h"
 #include "tables/task.h"
 #include "ui/report/formats.h"
+#include "ui/views/rows.h"
 #include "ui/views/screens.h"
 #include "ui/views/use_summary.h"
 
@@ -16,8 +17,8 @@ static bool is_only_about_chosen_tasks(const Wants *wants)
 {
     const TableSet own = table_bit(&process_table) | table_bit(&thread_table) |
                          table_bit(&memory_table) | table_bit(&collector_table);
-    return wants->watched_count > 0 && wants->watched_count < MAX_WATCHED_TASKS &&
-           (wants->tables & ~own) == 0 && !wants_detail(wants, DETAIL_TASK_TRAFFIC);
+    return wants->watched_count > 0 && (wants->tables & ~own) == 0 &&
+           !wants_detail(wants, DETAIL_TASK_TRAFFIC);
 }
 
 // JSON and CSV list every field, and there the expensive ones beyond the usual columns have to be
@@ -37,6 +38,9 @@ Wants report_wants(const Report *report)
     if (report->screen != NULL) {
         wants_add_table(&wants, &system_table);
     }
+    if (report->options->memory_scale != 0) {
+        wants_add_table(&wants, &memory_table);
+    }
     if (report->screen == &checklist_screen) {
         wants_add_table(&wants, &step_table);
     }
@@ -49,7 +53,7 @@ Wants report_wants(const Report *report)
         for (size_t each = 0; each < section->fields.count; each++) {
             const Field *field = section->fields.items[each].field;
             if (is_worth_its_cost(report, section, field)) {
-                wants_add_field(&wants, field);
+                rows_want_field(report->options, field, &wants);
             }
         }
     }
@@ -57,7 +61,8 @@ Wants report_wants(const Report *report)
     if (wants.tables == table_bit(&collector_table)) {
         wants.tables = usual_tables();
     }
-    wants.only_watched = is_only_about_chosen_tasks(&wants);
+    wants.only_watched =
+        lists_only_named_tasks(report->options) && is_only_about_chosen_tasks(&wants);
     wants.samples = report->options->count;
     return wants;
 }

@@ -4,6 +4,7 @@
 #include "ui/tui/frame/header.h"
 #include "ui/tui/frame/verdict.h"
 #include "ui/tui/screens/registry.h"
+#include "ui/views/memory_lines.h"
 
 enum { LINES_FOR_LONG_VERDICT = 13 };
 
@@ -52,6 +53,8 @@ static void lay_out(Dashboard *dashboard, Area area)
     dashboard->header = take_line(&area);
     dashboard->last_line = take_bottom(&area, area.height > 1 ? 1 : 0);
     dashboard->verdict = take_top(&area, area.height >= LINES_FOR_LONG_VERDICT ? 2 : 1);
+    dashboard->memory_lines =
+        take_top(&area, dashboard->browse.options.memory_scale != 0 ? MEMORY_LINE_COUNT : 0);
     dashboard->timeline = dashboard->feed->place_timeline(dashboard->feed, &area);
     dashboard->body = area;
 }
@@ -75,6 +78,17 @@ void dashboard_update(Dashboard *dashboard, Area area)
                  dashboard->scene.sample);
 }
 
+static void draw_memory_lines(Area area, const Scene *scene)
+{
+    for (size_t index = 0; area.height > 0; index++) {
+        Buffer text = {};
+        append_memory_line(&text, scene->sample, scene->options->memory_scale, index);
+        Area line = take_line(&area);
+        put_text(&line, STYLE_PLAIN, buffer_string(&text));
+        buffer_free(&text);
+    }
+}
+
 void dashboard_draw(const Dashboard *dashboard)
 {
     draw_header(dashboard->header, dashboard->feed);
@@ -83,6 +97,7 @@ void dashboard_draw(const Dashboard *dashboard)
     draw_verdict(dashboard->verdict, &dashboard->scene,
                  views_shown_screen(dashboard->views) != &checklist_screen &&
                      views_overlay_count(dashboard->views) == 0);
+    draw_memory_lines(dashboard->memory_lines, &dashboard->scene);
     dashboard->feed->draw_timeline(dashboard->feed, dashboard->timeline);
     views_draw(dashboard->views, &dashboard->scene, dashboard->body, dashboard->last_line);
     footer_draw(&dashboard->footer);

@@ -20,7 +20,7 @@ typedef struct Dashboard {
     // As last updated.
     Scene scene;
     Plan plan;
-    Area header, verdict, timeline, body, last_line;
+    Area header, verdict, memory_lines, timeline, body, last_line;
     Footer footer;
 } Dashboard;
 

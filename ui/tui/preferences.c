@@ -9,7 +9,9 @@ void options_take_settings(Options *options, const Settings *settings)
     if (!options->has_interval) {
         options->sampler.interval_seconds = settings->interval_seconds;
     }
-    options->screen = options->screen != NULL ? options->screen : settings->screen;
+    if (options->screen == NULL) {
+        options->screen = options->shows_each_cpu ? &cpu_screen : settings->screen;
+    }
     options->shows_threads |= settings->shows_threads;
     options->hides_idle_tasks |= settings->hides_idle_tasks;
     options->hides_kernel_threads = settings->hides_kernel_threads;

@@ -40,12 +40,43 @@ static void show_tree(ShownFields *shown, const Query *query)
     }
 }
 
+// It tells how to read RES, so it stands beside that and goes with it.
+static void show_basis(ShownFields *shown)
+{
+    shown_remove(shown, &task_res_basis);
+    const ShownField *resident = shown_find(shown, &task_res_bytes);
+    if (resident != NULL) {
+        const size_t place = (size_t)(resident - shown->items) + 1;
+        const ShownField basis = {&task_res_basis, resident->priority};
+        ARRAY_PUSH(shown, basis);
+        memmove(&shown->items[place + 1], &shown->items[place],
+                (shown->count - 1 - place) * sizeof basis);
+        shown->items[place] = basis;
+    }
+}
+
+// A screen's column gives way to it. A list of all fields, which have no priority, keeps both.
+static void show_cumulative_time(ShownFields *shown)
+{
+    const ShownField *time = shown_find(shown, &task_cpu_time_seconds);
+    if (time != NULL && time->priority > 0) {
+        shown_remove(shown, &task_cumulative_time_seconds);
+        *shown_find(shown, &task_cpu_time_seconds) = (ShownField){&task_cumulative_time_seconds};
+    }
+}
+
 void arrange_columns(ShownFields *shown, const Query *query)
 {
+    if (query->is_cumulative) {
+        show_cumulative_time(shown);
+    }
     if (query->group_by != NULL) {
         show_groups(shown, query);
     } else if (query->tree.parent_of == task_parent) {
         show_tree(shown, query);
+    }
+    if (query->group_by != NULL || query->tree.shows_totals) {
+        show_basis(shown);
     }
 }
 

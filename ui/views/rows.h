@@ -14,6 +14,10 @@ Query rows_query(const Options *options, const TableType *table, const Field *us
 TreeShape rows_tree(const Options *options);
 // What the query reads besides the fields that are shown.
 void rows_want(const Options *options, const Query *query, Wants *wants);
+// A field of every row that can be listed, and not only of those on screen.
+void rows_want_field(const Options *options, const Field *field, Wants *wants);
+// Whether -p names all the tasks that can be listed, and few enough to watch them.
+bool lists_only_named_tasks(const Options *options);
 
 // Whether a task passes -p and -u.
 bool task_is_chosen(const Reading *task, const Options *options);

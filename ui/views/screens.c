@@ -72,8 +72,9 @@ const Screen memory_screen = {
     "memory", "Memory", '3',
     .tables = {&memory_table},
     .task_columns = {
-        {&task_user, 2}, {&task_state, 4}, {&task_res_bytes, 1}, {&task_memory_pct, 2},
-        {&task_shared_bytes, 3}, {&task_virt_bytes, 2}, {&task_res_growth_bytes_per_s, 3},
+        {&task_user, 2}, {&task_state, 4}, {&task_res_bytes, 1}, {&task_pss_bytes, 2},
+        {&task_swap_bytes, 2}, {&task_memory_pct, 2}, {&task_shared_bytes, 4},
+        {&task_virt_bytes, 3}, {&task_res_growth_bytes_per_s, 3},
         {&task_minor_faults_per_s, 5}, {&task_major_faults_per_s, 2}, {&task_swapin_delay_pct, 7},
         {&task_reclaim_delay_pct, 7}, {&task_cpu_pct, 6},
     },

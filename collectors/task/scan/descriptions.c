@@ -61,6 +61,22 @@ static void read_user(Scan *scan, Names *names, Process *process)
     }
 }
 
+static void read_other_users(Scan *scan, Process *process)
+{
+    enum { REAL_ID, EFFECTIVE_ID, SAVED_ID, FILESYSTEM_ID, USER_ID_COUNT };
+    Span text;
+    Span line;
+    uint64_t ids[USER_ID_COUNT];
+    if (kernel_read(scan->collection->files, &text, "proc/%d/status", process_pid(process)) &&
+        span_find_line(text, "Uid:", &line) &&
+        span_take_numbers(&line, ids, USER_ID_COUNT) == USER_ID_COUNT) {
+        Row *row = ledger_edit_process(scan->ledger, process);
+        row_set(row, TASK_REAL_UID, ids[REAL_ID]);
+        row_set(row, TASK_SAVED_UID, ids[SAVED_ID]);
+        row_set(row, TASK_FILESYSTEM_UID, ids[FILESYSTEM_ID]);
+    }
+}
+
 // Since Linux 6.2 the folder's size is the count, for any user. Before, it has to be listed.
 static void count_open_files(const Scan *scan, const Process *process, Row *row)
 {
@@ -121,6 +137,9 @@ static void read_program(Scan *scan, Names *names, Process *process)
 {
     if (!process_is_kernel(process) || process_rounds(process).born == scan->round) {
         read_user(scan, names, process);
+    }
+    if (wants_detail(scan->collection->wants, DETAIL_ALL_USER_IDS)) {
+        read_other_users(scan, process);
     }
     if (!process_is_kernel(process)) {
         names_ask_command(names, scan, process);

@@ -38,9 +38,12 @@ static void read_swap(const Scan *scan, const Process *process, TaskFacts *facts
                             row_number(process_row(scan->ledger, process), TASK_RESIDENT);
     const bool may_have_changed =
         before != NULL && (has_shrunk || used_swap_kib(before) != used_swap_kib(memory));
+    const bool is_wanted =
+        wants_detail(collection->wants, DETAIL_TASK_SWAP) ||
+        (wants_detail(collection->wants, DETAIL_SHOWN_SWAP) && is_process_watched(scan, process));
     Span text;
     uint64_t kibibytes = 0;
-    if ((may_have_changed || wants_detail(collection->wants, DETAIL_TASK_SWAP)) &&
+    if ((may_have_changed || is_wanted) &&
         kernel_read(collection->files, &text, "proc/%d/status", process_pid(process))) {
         span_find_number(text, "VmSwap:", &kibibytes); // A zombie has no such line.
         facts_set(facts, TASK_SWAP, kibibytes);

@@ -9,6 +9,7 @@
 #include "ui/report/text/reasons.h"
 #include "ui/views/arranged.h"
 #include "ui/views/layout.h"
+#include "ui/views/memory_lines.h"
 #include "ui/views/screens.h"
 #include "ui/views/use_summary.h"
 
@@ -208,6 +209,10 @@ static void write_head(Report *report, const Sample *sample)
     const Screen *screen = report->screen;
     buffer_append(out, "\n", report->written > 0);
     text_append_heading(out, sample, page->width);
+    for (size_t line = 0; report->options->memory_scale != 0 && line < MEMORY_LINE_COUNT; line++) {
+        append_memory_line(out, sample, report->options->memory_scale, line);
+        buffer_append_byte(out, '\n');
+    }
     for (size_t index = 0; index < report->sections.count; index++) {
         if (is_prose(&report->sections.items[index])) {
             text_append_findings(out, sample, page->width, screen == NULL);

@@ -57,9 +57,11 @@ static void toggle_tree(void *state, const Input *input)
     pane->tasks.scroll.top = 0;
 }
 
-static void fold(void *, const Input *input)
+static void fold(void *state, const Input *input)
 {
+    Browse *browse = state;
     List *list = input->list;
+    browse->options.folds_branches |= list != NULL && list->query.tree.parent_of == task_parent;
     if (list == NULL || list->query.tree.parent_of == NULL) {
         status_say(input->status, STYLE_FAINT, "There is nothing to fold. t shows the tree.");
     } else if (input->argument != 0) {

@@ -4,6 +4,7 @@
 #include "tables/inspection.h"
 #include "tables/task.h"
 #include "ui/options/filter_parse.h"
+#include "ui/options/filter_sense.h"
 #include "ui/tui/overlays/prompt.h"
 #include "ui/tui/pane/scope.h"
 #include "ui/views/rows.h"
@@ -35,14 +36,25 @@ static void set_filter(Browse *browse, const Input *input, Filter *filter)
     shown_pane(input)->tasks.scroll.top = 0;
 }
 
+// In a recording, a user may have processes at another time, so there a filter is always taken.
 static bool accept_filter(void *state, const Input *input, const char *text, Error *error)
 {
     Browse *browse = state;
     Filter *filter = parse_filter(text, &browse->fault_offset, error);
-    if (filter != NULL) {
-        set_filter(browse, input, filter);
+    if (filter == NULL) {
+        return false;
     }
-    return filter != NULL;
+    const FilteredMachine machine = {input->scene->is_this_machine, input->scene->sample};
+    const Sense sense = filter_sense(filter, machine, error);
+    if (sense == SENSE_NONE && machine.is_this_one) {
+        filter_free(filter);
+        return false;
+    }
+    if (sense != SENSE_SOUND) {
+        status_say(input->status, STYLE_WARNING, "%s", error->message);
+    }
+    set_filter(browse, input, filter);
+    return true;
 }
 
 // An unfinished expression keeps its finished part in force. The first letters of a field's name
@@ -51,9 +63,9 @@ static void try_filter(void *state, const Input *input, const char *text)
 {
     Browse *browse = state;
     const Filter *earlier = browse->typed_filter;
-    if (!accept_filter(browse, input, text, &(Error){}) && earlier != NULL &&
-        earlier->unknown_fails) {
-        set_filter(browse, input, NULL);
+    Filter *filter = parse_filter(text, &browse->fault_offset, &(Error){});
+    if (filter != NULL || (earlier != NULL && earlier->unknown_fails)) {
+        set_filter(browse, input, filter);
     }
 }
 
@@ -73,7 +85,7 @@ static const char *filter_remark(const void *, const List *, const char *text)
     if (span_ends_with(span_of(text), ".")) {
         return "a condition on a column, by its title or name";
     }
-    return *text == '\0' ? "a text, or a condition: cpu_pct > 5 and user == root" : NULL;
+    return *text == '\0' ? "a text, or a condition: cpu > 5 and user = root" : NULL;
 }
 
 // The table of the list that has the keys, where that matters more than the tasks and can be

@@ -71,10 +71,11 @@ static void offer_user(ChoiceList *choices, const Reading *group, const UserChoi
     const NumberText id = format_number(UNIT_ID, uid);
     const char *name = reading_text(group, &task_user);
     char *use =
-        format_string("%7s %-9s %7s CPU  %9s", format_quantity(UNIT_COUNT, count).text,
+        format_string("%7s %-9s %7s CPU  %9s%s", format_quantity(UNIT_COUNT, count).text,
                       count == 1 ? "process" : "processes",
                       format_quantity(UNIT_PERCENT, reading_number(group, &task_cpu_pct)).text,
-                      format_quantity(UNIT_BYTES, reading_number(group, &task_res_bytes)).text);
+                      format_quantity(UNIT_BYTES, reading_number(group, &task_res_bytes)).text,
+                      row_number(group->now, TASK_MAY_OVERCOUNT) != 0 ? " at most" : "");
     Choice *choice = choices_add(choices, name != NULL ? name : id.text, id.text, use);
     choice->number = uid;
     choice->is_marked = current->name != NULL && !current->is_excluded && current->uid == uid;
