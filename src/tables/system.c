@@ -14,7 +14,7 @@ static double uptime(const Reading *reading, const Field *)
 {
     const int64_t nanoseconds = sample_moment(reading->sample)->uptime_nanoseconds;
     const double start = known_or_zero(reading_current(reading, SYSTEM_CONTAINER_START));
-    return nanoseconds > 0 ? seconds_from_nanoseconds(nanoseconds) - start : NAN;
+    return nanoseconds > 0 ? at_least_zero(seconds_from_nanoseconds(nanoseconds) - start) : NAN;
 }
 
 static double process_count(const Reading *reading, const Field *)
