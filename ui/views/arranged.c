@@ -40,18 +40,22 @@ static void show_tree(ShownFields *shown, const Query *query)
     }
 }
 
+static void insert_column(ShownFields *shown, size_t place, ShownField column)
+{
+    ARRAY_PUSH(shown, column);
+    ShownField *first = &shown->items[place];
+    memmove(first + 1, first, (shown->count - 1 - place) * sizeof *first);
+    *first = column;
+}
+
 // It tells how to read RES, so it stands beside that and goes with it.
 static void show_basis(ShownFields *shown)
 {
     shown_remove(shown, &task_res_basis);
     const ShownField *resident = shown_find(shown, &task_res_bytes);
     if (resident != NULL) {
-        const size_t place = (size_t)(resident - shown->items) + 1;
-        const ShownField basis = {&task_res_basis, resident->priority};
-        ARRAY_PUSH(shown, basis);
-        memmove(&shown->items[place + 1], &shown->items[place],
-                (shown->count - 1 - place) * sizeof basis);
-        shown->items[place] = basis;
+        insert_column(shown, (size_t)(resident - shown->items) + 1,
+                      (ShownField){&task_res_basis, resident->priority});
     }
 }
 
@@ -84,10 +88,7 @@ static void insert_if_known(ShownFields *shown, size_t place, ShownField column,
                             const Sample *sample)
 {
     if (shown_find(shown, column.field) == NULL && machine_has(sample, column.field)) {
-        ARRAY_PUSH(shown, column);
-        ShownField *first = &shown->items[place];
-        memmove(first + 1, first, (shown->count - 1 - place) * sizeof *first);
-        *first = column;
+        insert_column(shown, place, column);
     }
 }
 
