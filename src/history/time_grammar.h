@@ -19,12 +19,12 @@ typedef struct Typed {
     int64_t precision_nanoseconds;
 } Typed;
 
-bool parse_date_and_time(Span text, int64_t now_nanoseconds, Typed *typed);
+bool parse_date_and_time(Span rest, int64_t now_nanoseconds, Typed *typed);
 // "-15m", "now-1h", "2 hours ago"
-bool parse_relative(Span text, const TimeSetting *setting, int64_t *instant);
+bool parse_relative(Span rest, const TimeSetting *setting, int64_t *instant);
 // "@1800000000" as date(1) takes it, or without the @ as logs have it, also in milliseconds.
-bool parse_epoch(Span text, TimeRange *meant);
+bool parse_epoch(Span rest, TimeRange *meant);
 // "1234.567890", which journalctl may follow with "<0.000123>". The range counts from the boot.
-bool parse_since_boot(Span text, TimeRange *meant);
+bool parse_since_boot(Span rest, TimeRange *meant);
 // "15m", "1.5h", "1h30m", "2 hours"
-bool parse_duration(Span text, int64_t *nanoseconds);
+bool parse_duration(Span rest, int64_t *nanoseconds);

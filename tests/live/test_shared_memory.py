@@ -68,8 +68,18 @@ def test_sums_count_shared_pages_once(usetop, master):
 
 def test_the_dashboard_counts_them_once(usetop, master, terminal):
     command = usetop.command("-d", 0.2, "-p", family_of(usetop, master), "--group-by=program")
-    screen = terminal(*command, columns=120)
+    screen = terminal(*command, columns=120, rows=50)
     screen.wait_until(lambda text: re.search(r" 7 .* [6-9]\dM +measured", text))
+
+
+def test_a_folded_branch_counts_them_once(usetop, master, terminal):
+    command = usetop.command("-d", 0.2, "-p", master, "--tree", "--screen=memory")
+    screen = terminal(*command, columns=120, rows=50)
+    screen.wait_for(re.compile(rf"\b{master} .*M "))
+    screen.press("*")
+    # RES and PSS: each manager then stands for three of the seven processes.
+    folded = re.compile(r" [6-9]\dM +[2-4]\dM ")
+    screen.wait_until(lambda text: len(folded.findall(text)) == 2)
 
 
 @pytest.mark.needs_root

@@ -188,3 +188,10 @@ def test_the_timeline_survives_any_size(replay, columns, rows):
     replay.press("]")
     replay.resize(80, 24)
     replay.wait_for(header("paused", "22:31:10"))
+
+
+def test_a_time_from_a_log_is_gone_to(replay):
+    go_to(replay, "Nov 14 22:31:00")
+    replay.wait_for(header("replay paused", "22:31:00"))
+    go_to(replay, "[14/Nov/2023:23:32:00 +0100]")
+    replay.wait_for(header("replay paused", "22:32:00"))
