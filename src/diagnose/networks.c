@@ -177,7 +177,7 @@ void finding_place(Finding *finding, const Sample *sample, uint64_t namespace)
     suggest_entering(finding, network);
 }
 
-void tell_far_side(Finding *finding, const Reading *link)
+static void tell_far_side(Finding *finding, const Reading *link)
 {
     const uint64_t namespace = row_number(link->now, NET_PEER_NAMESPACE);
     const Row *network = namespace != 0 ? network_with(link->sample, namespace) : NULL;
@@ -186,4 +186,11 @@ void tell_far_side(Finding *finding, const Reading *link)
         append_called(&finding->summary, network, namespace);
         buffer_append_byte(&finding->summary, '.');
     }
+}
+
+void finding_report_on_link(const Inquiry *inquiry, Finding *finding)
+{
+    tell_far_side(finding, finding->about);
+    finding_place(finding, inquiry->latest, namespace_of(finding->about));
+    finding_report(inquiry, finding);
 }

@@ -25,5 +25,5 @@ const Reading *other_end_of(const Reading *link);
 // Says in its subject and sentence that a finished finding is about that namespace. It does nothing
 // for usetop's own.
 void finding_place(Finding *finding, const Sample *sample, uint64_t namespace);
-// Ends the summary with the container that a link of usetop's namespace leads to, if any.
-void tell_far_side(Finding *finding, const Reading *link);
+// Reports one about a link, with the container that the link is in or leads to.
+void finding_report_on_link(const Inquiry *inquiry, Finding *finding);

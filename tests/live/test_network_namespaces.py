@@ -37,6 +37,18 @@ def test_a_veth_is_labelled_and_the_host_s_table_has_only_its_own(lab, each_uset
     assert each_usetop.privileged or "hidden send queues" in status["reason"]
 
 
+def test_a_veth_that_flaps_names_its_container(lab, usetop, processes):
+    there = lab.link()
+    lab.here.run("ip", "netns", "attach", "blue", there.pid)
+    watch = Watch(processes, UsetopInLab(usetop, lab).command("--tables", "net,finding"), 0.1)
+    assert rows(watch.first, "net", name="near")
+    for state in ("down", "up") * 3:
+        there.run("ip", "link", "set", "far", state)
+    finding = watch.row("finding", id="net.flapping")
+    assert finding["subject"] == "near"
+    assert finding["summary"].endswith("The link leads to network namespace blue.")
+
+
 def test_a_namespace_without_a_process_is_read_and_can_be_deleted(lab, usetop, processes):
     lab.here.run("sh", "-ec", "ip netns add router; "
                               "ip link add outer type veth peer name inner netns router")

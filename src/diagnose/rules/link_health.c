@@ -1,4 +1,5 @@
 // Links that flap, or that have less to give than they should. No process is the cause.
+#include "diagnose/networks.h"
 #include "diagnose/rules/rules.h"
 #include "tables/net.h"
 
@@ -31,7 +32,7 @@ static void judge_flapping(const Inquiry *inquiry, const Reading *link)
                   QUANTITY(UNIT_SECONDS, period->seconds));
     finding_cite_text(&finding, "it is now", reading_number(link, &net_up) > 0 ? "up" : "down");
     finding_advise(&finding, "Check the cable, the transceiver and the switch's port.");
-    finding_report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 static void judge_bond(const Inquiry *inquiry, const Reading *bond)
@@ -44,7 +45,7 @@ static void judge_bond(const Inquiry *inquiry, const Reading *bond)
                   FIGURE(bond, net_members), reading_text(bond, &net_members_down));
     finding_cite(&finding, "speed", bond, &net_speed_bytes_per_s);
     finding_advise(&finding, "See /proc/net/bonding, and check that member's cable and switch.");
-    finding_report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 // As the speeds of links are spoken of.
@@ -74,7 +75,7 @@ static void judge_speed(const Inquiry *inquiry, const Reading *link)
     finding_cite(&finding, "busy", link, &net_busy_pct);
     finding_cite(&finding, "collisions", link, &net_collisions_per_s);
     finding_advise(&finding, "Check the cable, and what both ends offer: ethtool.");
-    finding_report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 void judge_link_health(const Inquiry *inquiry)
@@ -89,6 +90,14 @@ void judge_link_health(const Inquiry *inquiry)
             judge_bond(inquiry, link);
         } else if (row_knows(link->now, NET_SPEED)) {
             judge_speed(inquiry, link);
+        }
+    }
+    // A veth is judged by its end here, but a card that a container was given has no such end.
+    const Readings *others = sample_table(inquiry->latest, &netns_link_table);
+    for (size_t index = 0; index < others->moved_count; index++) {
+        const Reading *link = moved_reading(others, index);
+        if (!is_of_kind(link, "veth")) {
+            judge_flapping(inquiry, link);
         }
     }
 }

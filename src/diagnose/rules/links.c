@@ -11,13 +11,6 @@ static void cite_traffic(Finding *finding, const Reading *link)
     finding_cite(finding, "sending", link, &net_tx_bytes_per_s);
 }
 
-static void report(const Inquiry *inquiry, Finding *finding)
-{
-    tell_far_side(finding, finding->about);
-    finding_place(finding, inquiry->latest, namespace_of(finding->about));
-    finding_report(inquiry, finding);
-}
-
 // A shaper sets a speed that the link does not tell of, but its queue then never empties.
 static double standing_queue_seconds(const Inquiry *inquiry, const Reading *link)
 {
@@ -54,7 +47,7 @@ static void judge_saturation(const Inquiry *inquiry, const Reading *latest)
     finding_cite(&finding, "queued", link, &net_qdisc_backlog_bytes);
     finding_advise(&finding, "Limit the traffic, or raise the "
                              "link's speed or its shaper's rate (tc qdisc show).");
-    report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 typedef struct DropSite {
@@ -112,7 +105,7 @@ static void judge_drops_at(const Inquiry *inquiry, const Reading *latest, const 
     cite_traffic(&finding, link);
     finding_cite_text(&finding, "qdisc", site->is_outgoing ? reading_text(link, &net_qdisc) : NULL);
     finding_advise(&finding, site->advice);
-    report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 static bool others_tell_of_loss(const Inquiry *inquiry, const Reading *link)
@@ -163,7 +156,7 @@ static void judge_discards(const Inquiry *inquiry, const Reading *latest)
     cite_traffic(&finding, link);
     finding_advise(&finding, "See the driver's counters with ethtool -S, and what arrives with "
                              "tcpdump -e.");
-    report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 static void judge_errors(const Inquiry *inquiry, const Reading *latest)
@@ -183,7 +176,7 @@ static void judge_errors(const Inquiry *inquiry, const Reading *latest)
     finding_cite(&finding, "packets", link, &net_packets_per_s);
     finding_advise(&finding, "Check the cable, the transceiver, and that both ends agree on duplex "
                              "and MTU: ethtool -S.");
-    report(inquiry, &finding);
+    finding_report_on_link(inquiry, &finding);
 }
 
 static void judge_backlog(const Inquiry *inquiry)
