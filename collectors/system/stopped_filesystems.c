@@ -13,6 +13,7 @@ static const LogPattern log_patterns[] = {
     {"EXT4-fs (", "shut down requested", FILESYSTEM_SHUT_DOWN},
     {"EXT4-fs (", "mounted", FILESYSTEM_SOUND},
     {"XFS (", "Shutting down filesystem", FILESYSTEM_SHUT_DOWN},
+    {"XFS (", "Filesystem has been shut down", FILESYSTEM_SHUT_DOWN},
     {"XFS (", "Mounting ", FILESYSTEM_SOUND},
     {"F2FS-fs (", "Remounting filesystem read-only", FILESYSTEM_FORCED_READ_ONLY},
     {"F2FS-fs (", "Mounted with checkpoint", FILESYSTEM_SOUND},

@@ -54,6 +54,10 @@ STACK = [(4, f" ? function_{number}+0x10/0x20") for number in range(100)]
      ("kernel.oops", "critical", "kernel"), "oops"),
     ([(4, "general protection fault, probably for non-canonical address 0xdead: 0000 [#1] SMP"),
       *STACK], ("kernel.oops", "critical", "kernel"), "oops"),
+    ([(4, "divide error: 0000 [#1] SMP PTI"), *STACK],
+     ("kernel.oops", "critical", "kernel"), "oops"),
+    ([(1, "XFS (dm-0): Filesystem has been shut down due to log error (0x2).")],
+     ("fs.failed", "critical", "dm-0"), "shut down"),
     ([(0, "mce: [Hardware Error]: CPU 3: Machine Check: 0 Bank 5: be00000000800400"),
       (0, "mce: [Hardware Error]: TSC 0 ADDR 1000")],
      ("kernel.machine_check", "critical", "kernel"), "machine check"),
@@ -92,6 +96,21 @@ def test_a_hung_task_is_a_victim(usetop, machine):
                       (3, "      Not tainted 6.1.0 #1"))
     assert headlines(found) == [("kernel.hung_task", "warning", "kernel")]
     assert [each["pid"] for each in found[0]["victims"]] == [200] and found[0]["culprits"] == []
+
+
+def test_every_hung_task_is_a_victim_and_no_namesake(usetop, machine):
+    for pid, name in [(200, "db"), (300, "backup"), (400, "innocent")]:
+        machine.add_process(pid, name)
+    (finding,) = check_log(usetop, machine, *(
+        (3, f"INFO: task {task} blocked for more than 120 seconds.")
+        for task in ("db:200", "backup:300", "of-the-host:400")))
+    assert sorted(names(finding["victims"])) == ["backup", "db", "of-the-host"]
+
+
+def test_each_filesystem_that_is_shut_down_has_a_finding(usetop, machine):
+    found = check_log(usetop, machine, *(
+        (1, f"XFS ({device}): I/O Error. Shutting down filesystem") for device in ("sdx", "sdy")))
+    assert sorted(headlines(found)) == [("fs.failed", "critical", each) for each in ("sdx", "sdy")]
 
 
 def test_look_alikes_in_the_log(usetop, machine):

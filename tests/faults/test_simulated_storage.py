@@ -338,6 +338,8 @@ MOUNTED = (6, "EXT4-fs (sda1): mounted filesystem with ordered data mode.")
     ("vfat", ["rw"], "ro,errors=remount-ro", None, [], "read-only"),
     ("xfs", ["rw"], "rw", None, [(1, "XFS (sda1): I/O Error. Shutting down filesystem")],
      "shutdown"),
+    ("xfs", ["rw"], "rw", None,
+     [(1, "XFS (sda1): Filesystem has been shut down due to log error (0x2).")], "shutdown"),
     ("ext4", ["rw"], "rw,errors=remount-ro", 7, [STOPPED, MOUNTED], "none"),
     ("ext4", ["ro"], "ro", 7, [], "none"),
     ("ext4", ["ro"], "rw", 7, [], "none"),

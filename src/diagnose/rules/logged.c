@@ -2,6 +2,7 @@
 #include "diagnose/parties.h"
 #include "diagnose/rules/rules.h"
 #include "diagnose/scope.h"
+#include "tables/filesystem.h"
 #include "tables/kernel_message.h"
 #include "tables/kernel_trouble.h"
 #include "tables/task.h"
@@ -96,20 +97,49 @@ static bool split_task(Span task, char name[static 64], int32_t *tid)
     return has_number;
 }
 
-static void name_hung_task(const Inquiry *inquiry, Finding *finding, const char *text)
+// The log has the host's ids, which in another pid namespace are those of other tasks.
+static void add_logged_victim(const Inquiry *inquiry, Finding *finding, const char *name,
+                              int32_t tid)
+{
+    const Reading *process = process_with_any_id(inquiry->latest, tid);
+    const char *known = process != NULL ? reading_text(process, &task_name) : NULL;
+    if (known == NULL ||
+        (process->now->key.major == (uint64_t)tid && !span_starts_with(span_of(known), name))) {
+        parties_add(finding->victims, tid, name, NULL);
+        return;
+    }
+    parties_add(finding->victims, (int32_t)process->now->key.major, known, process);
+    finding->process = finding->process != NULL ? finding->process : process;
+}
+
+static bool split_hung_task(const char *text, char name[static 64], int32_t *tid)
+{
+    return split_task(span_between(text, "INFO: task ", " blocked"), name, tid);
+}
+
+// The kernel reports several in a row, and they make one finding.
+static void name_hung_tasks(const Inquiry *inquiry, Finding *finding, const char *text)
 {
     char name[64];
     int32_t tid = 0;
-    if (!split_task(span_between(text, "INFO: task ", " blocked"), name, &tid)) {
+    if (!split_hung_task(text, name, &tid)) {
         return;
     }
     const Span seconds = span_between(text, "more than ", " seconds");
     buffer_printf(&finding->summary, " %s (%d) has been blocked for more than %.*s s.", name,
                   (int)tid, (int)seconds.length, seconds.bytes);
-    const Reading *process = process_with_any_id(inquiry->latest, tid);
-    parties_add(finding->victims, process != NULL ? (int32_t)process->now->key.major : tid,
-                process != NULL ? reading_text(process, &task_name) : name, process);
-    finding->process = process;
+    add_logged_victim(inquiry, finding, name, tid);
+    const Readings *messages = sample_table(inquiry->latest, &kernel_message_table);
+    size_t count = 0;
+    for (size_t index = 0; index < messages->moved_count; index++) {
+        const Reading *message = moved_reading(messages, index);
+        if (new_trouble_in(message) == TROUBLE_HUNG_TASK &&
+            split_hung_task(reading_text(message, &kernel_message_text), name, &tid)) {
+            add_logged_victim(inquiry, finding, name, tid);
+            count++;
+        }
+    }
+    finding_count_others(finding, count, "task");
 }
 
 // Whoever is on the CPU need not be the cause, so it is no culprit.
@@ -128,7 +158,7 @@ static void report(const Inquiry *inquiry, const Reading *message, KernelTrouble
     const char *text = reading_text(message, &kernel_message_text);
     Finding finding = begin_as_told(telling, text);
     if (trouble == TROUBLE_HUNG_TASK) {
-        name_hung_task(inquiry, &finding, text);
+        name_hung_tasks(inquiry, &finding, text);
     } else if (trouble == TROUBLE_SOFT_LOCKUP) {
         name_stuck_task(&finding, text);
     }
@@ -140,8 +170,14 @@ static void report(const Inquiry *inquiry, const Reading *message, KernelTrouble
 // A filesystem that usetop lists has a finding under its mount.
 static bool is_told_already(const Inquiry *inquiry, KernelTrouble trouble)
 {
-    return trouble == TROUBLE_FILESYSTEM_SHUT_DOWN &&
-           episodes_have(inquiry->episodes, KIND_FS_FAILED);
+    const Readings *filesystems = sample_table(inquiry->latest, &filesystem_table);
+    for (size_t index = 0; trouble == TROUBLE_FILESYSTEM_SHUT_DOWN && index < filesystems->count;
+         index++) {
+        if (row_number(filesystems->items[index].now, FILESYSTEM_FAILURE) == FILESYSTEM_SHUT_DOWN) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void judge_logged_troubles(const Inquiry *inquiry)
