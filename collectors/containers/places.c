@@ -74,10 +74,16 @@ static bool is_machine(Span part, Span above)
            !span_starts_with(part, "machine-qemu");
 }
 
+// systemd also names units after the mounts of a container's layers, and after its health checks.
+static bool is_unit_of_host(Span part)
+{
+    return span_ends_with(part, ".mount") || span_ends_with(part, ".service");
+}
+
 static ContainerId container_in(Span part, Span above)
 {
     const Span id = long_id_in(part);
-    if (id.length > 0) {
+    if (id.length > 0 && !is_unit_of_host(part)) {
         return (ContainerId){runtime_of(part, above), id};
     }
     if (span_take_prefix(&part, "lxc.payload.") || span_equals(above, "lxc.payload") ||

@@ -88,6 +88,8 @@ RUNTIMES = {
     "no files": (f"{pod_slice()}/crio-{ID}.scope", {}, ID[:12], POD_UID[:8]),
     "conmon": (f"/machine.slice/libpod-conmon-{ID}.scope", PODMAN_POD, None, None),
     "virtual machine": (r"/machine.slice/machine-qemu\x2d1\x2dweb.scope", {}, None, None),
+    "a layer's mount": (f"/system.slice/var-lib-docker-overlay2-{ID}-merged.mount", {}, None, None),
+    "a health check": (f"/system.slice/{ID}-5d2f8c1a.service", PODMAN_POD, None, None),
     "docker's daemon": ("/system.slice/docker.service", {}, None, None),
 }
 
