@@ -3,6 +3,7 @@
 #include "base/allocate.h"
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/pid_namespace.h"
 #include "base/privileges.h"
 #include "base/span.h"
 
@@ -15,8 +16,6 @@
 #include <unistd.h>
 
 static const char kernel_types_path[] = "/sys/kernel/btf/vmlinux";
-
-static const ino_t initial_pid_namespace = 0xeffffffc;
 
 enum { BATCH_BYTES = 256 << 10 };
 
@@ -44,14 +43,6 @@ static bool explain_refusal(const char *step, Error *error)
     return fail(error,
                 "this kernel cannot %s the probe's BPF program: %m (USETOP_BPF_LOG=1 shows why)",
                 step);
-}
-
-static uint32_t own_pid_namespace(void)
-{
-    struct stat status;
-    const bool is_nested =
-        stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != initial_pid_namespace;
-    return is_nested ? (uint32_t)status.st_ino : 0;
 }
 
 static void describe_surroundings(const struct bpf_object *object)

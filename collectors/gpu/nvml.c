@@ -66,8 +66,16 @@ static void start(NvmlSource *nvidia)
     nvidia->failure = (CollectorStatus){};
 }
 
+// Work that is stopped or cut short, memory that is retired, and advice on how to recover. These
+// follow a fault, and must not hide it.
+static bool is_aftermath(uint64_t xid)
+{
+    return xid == 43 || xid == 45 || xid == 63 || xid == 154;
+}
+
 static void count_faults(NvmlSource *nvidia)
 {
+    bool has_fault[MAX_DEVICES] = {};
     NvmlEvent event = {};
     for (int count = 0;
          nvidia->events != NULL && count < MAX_EVENTS_PER_READ &&
@@ -77,7 +85,10 @@ static void count_faults(NvmlSource *nvidia)
             NvidiaGpu *gpu = &nvidia->gpus.items[index];
             if (gpu->is_open && gpu->device == event.device) {
                 row_add(gpu->identity, GPU_XID_ERRORS, 1);
-                row_set(gpu->identity, GPU_LAST_XID, event.data);
+                if (!has_fault[index] || !is_aftermath(event.data)) {
+                    row_set(gpu->identity, GPU_LAST_XID, event.data);
+                }
+                has_fault[index] = true;
             }
         }
     }

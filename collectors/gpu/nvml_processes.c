@@ -2,6 +2,8 @@
 // any.
 #include "collectors/gpu/nvml_processes.h"
 
+#include "base/pid_namespace.h"
+#include "collectors/reading/kernel_files.h"
 #include "model/evaluate.h"
 #include "tables/gpu.h"
 
@@ -75,6 +77,34 @@ static void read_shares(const Nvml *nvml, NvmlDevice *device, uint64_t *sampled_
     free(samples);
 }
 
+static bool maps_the_driver(Span maps)
+{
+    return span_holds(maps, "/dev/nvidia") || span_holds(maps, "/libnvidia-") ||
+           span_holds(maps, "/libcuda.");
+}
+
+// Many drivers give the host's pids, which in another pid namespace are those of other processes.
+// Drops those from `first` on that would name such a one, and returns whether all were found here.
+static bool drop_namesakes(GpuReport *report, size_t first)
+{
+    KernelFiles *files = kernel_files_open("/");
+    bool are_all_here = true;
+    size_t kept = first;
+    for (size_t index = first; files != NULL && index < report->uses.count; index++) {
+        const GpuUse use = report->uses.items[index];
+        Span maps;
+        const bool is_here =
+            kernel_read(files, &maps, "proc/%d/maps", use.pid) && maps_the_driver(maps);
+        if (is_here || !kernel_path_exists(files, "proc/%d", use.pid)) {
+            report->uses.items[kept++] = use;
+        }
+        are_all_here &= is_here;
+    }
+    report->uses.count = kept;
+    kernel_files_close(files);
+    return files != NULL && are_all_here;
+}
+
 void nvml_read_processes(const Nvml *nvml, NvmlDevice *device, uint64_t *sampled_microseconds,
                          Row *gpu, GpuReport *report)
 {
@@ -82,6 +112,9 @@ void nvml_read_processes(const Nvml *nvml, NvmlDevice *device, uint64_t *sampled
     row_set(gpu, GPU_KNOWS_USERS,
             read_list(nvml->compute_processes, nvml->old_compute_processes, device, gpu, report));
     read_list(nvml->graphics_processes, nvml->old_graphics_processes, device, gpu, report);
+    if (own_pid_namespace() != 0 && !drop_namesakes(report, first)) {
+        row_set(gpu, GPU_KNOWS_USERS, false);
+    }
     if (report->uses.count > first) {
         read_shares(nvml, device, sampled_microseconds, report->uses.items + first,
                     report->uses.count - first);

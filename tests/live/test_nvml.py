@@ -1,5 +1,6 @@
 """NVIDIA's GPUs, through a stand-in for their library."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -18,8 +19,10 @@ HEALTHY = dict(busy_pct=87, total_bytes=80 * GIB, used_bytes=20 * GIB, celsius=6
 
 class StandIn:
     def __init__(self, usetop, folder, *flags):
-        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", *flags, "-o",
-                        folder / "libnvidia-ml.so.1", SHIMS / "nvml.c"], check=True)
+        self.library = folder / "libnvidia-ml.so.1"
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", *flags, "-o", self.library,
+                        SHIMS / "nvml.c"], check=True)
+        ctypes.CDLL(self.library)  # Whoever uses a GPU has its driver mapped.
         self._usetop = usetop
         self._folder = folder
         self.set(pid=os.getpid(), **HEALTHY)
@@ -29,16 +32,17 @@ class StandIn:
             (self._folder / "next").write_text(str(number))
             (self._folder / "next").rename(self._folder / name)
 
-    def watch(self):
+    def watch(self, *wrapper):
         """Yields samples for as long as they are taken."""
-        command = ["env", f"LD_LIBRARY_PATH={self._folder}", f"STAND_IN_GPU={self._folder}",
+        command = [*wrapper, "env", f"LD_LIBRARY_PATH={self._folder}",
+                   f"STAND_IN_GPU={self._folder}",
                    *self._usetop.command("-b", "-d", "0.3", "-n", "200", "--format", "json")]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as running:
             try:
                 for line in running.stdout:
                     yield strict_json.parse_lines(line)[0]
             finally:
-                running.terminate()
+                running.kill()
 
 
 def first(samples, condition):
@@ -79,6 +83,7 @@ def test_the_figures_of_a_healthy_gpu(usetop, tmp_path, flags):
     (dict(throttle_reasons=0x48, megahertz=700), "gpu.throttled", "warning", "by heat"),
     (dict(megahertz=700), "gpu.throttled", "warning", "by its power cap"),
     (dict(xid=79), "gpu.errors", "critical", "Xid 79: it has fallen off the bus"),
+    (dict(next_xid=45, xid=48), "gpu.errors", "critical", "Xid 48"),
     (dict(uncorrected=1), "gpu.errors", "critical", "could not correct"),
     (dict(lost=1), "gpu.errors", "critical", "is lost"),
 ])
@@ -110,8 +115,23 @@ def test_a_library_that_does_not_match_its_driver_is_a_blind_spot(gpu):
 
 
 def test_a_gpu_that_waits_for_one_cpu(gpu, processes):
-    job = processes.start(sys.executable, "-c", "while True: pass")
+    job = processes.start(sys.executable, "-c",
+                          "import ctypes, sys; ctypes.CDLL(sys.argv[1])\nwhile True: pass",
+                          gpu.library)
     gpu.set(pid=job.pid, busy_pct=12, process_pct=12)
     (finding,) = gpu_findings(first(gpu.watch(), gpu_findings))
     assert (finding["id"], finding["basis"]) == ("gpu.starved", "inferred")
     assert job.pid in [each["pid"] for each in finding["culprits"] + finding["victims"]]
+
+
+@pytest.mark.needs_root
+@pytest.mark.needs_command("unshare")
+def test_the_host_s_pid_names_nobody_in_a_container(gpu):
+    container = ["unshare", "--pid", "--mount-proc", "--kill-child", "sh", "-c", '"$@"; :', "sh"]
+    if subprocess.run([*container, "true"], capture_output=True).returncode != 0:
+        pytest.skip("needs pid and mount namespaces")
+    gpu.set(pid=1, used_bytes=79 * GIB, process_bytes=78 * GIB)
+    sample = first(gpu.watch(*container), gpu_findings)
+    assert [(each["id"], each["culprits"]) for each in gpu_findings(sample)] == [
+        ("gpu.memory_full", [])]
+    assert {row["gpu_memory_bytes"] for row in sample["process"]} == {None}

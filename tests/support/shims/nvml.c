@@ -161,11 +161,14 @@ int nvmlDeviceRegisterEvents(void *, uint64_t, void *)
 int nvmlEventSetWait_v2(void *, Event *event, uint32_t)
 {
     static uint32_t told;
-    if (number_in("xid") == told) {
+    static uint32_t sequel;
+    if (number_in("xid") == told && sequel == 0) {
         return TIMED_OUT;
     }
+    const bool is_sequel = sequel != 0;
     told = number_in("xid");
-    *event = (Event){&the_device, 8, told};
+    *event = (Event){&the_device, 8, is_sequel ? sequel : told};
+    sequel = is_sequel ? 0 : number_in("next_xid");
     return 0;
 }
 // NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
