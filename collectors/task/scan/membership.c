@@ -102,7 +102,8 @@ void label_containers(Scan *scan, uint64_t *revision)
 void inherit_container(const Scan *scan, Row *row, int32_t parent_pid)
 {
     const Process *parent = ledger_process(scan->ledger, parent_pid);
-    for (ColumnId column = TASK_CONTAINER; parent != NULL && column <= TASK_POD_NAMESPACE; column++) {
+    for (ColumnId column = TASK_CONTAINER; parent != NULL && column <= TASK_POD_NAMESPACE;
+         column++) {
         row_copy_cell(row, process_row(scan->ledger, parent), column);
     }
 }

@@ -1,5 +1,5 @@
-#include "collectors/task/scan/membership.h"
 #include "collectors/task/taskstats/short_lived.h"
+#include "collectors/task/scan/membership.h"
 
 #include "base/clock.h"
 

@@ -111,7 +111,8 @@ static Deference deference_by_cgroups(const Reading *task, const Thresholds *lim
         const Deference own = cgroup_deference(cgroup, limit);
         most = own > most ? own : most;
         const char *path = reading_text(cgroup, &cgroup_path);
-        is_in_pod |= row_knows(cgroup->now, CGROUP_POD_ID) && path != NULL && strstr(path, "libpod") == NULL;
+        is_in_pod |=
+            row_knows(cgroup->now, CGROUP_POD_ID) && path != NULL && strstr(path, "libpod") == NULL;
     }
     return most == DEFERENCE_WEIGHT && is_in_pod ? DEFERENCE_NONE : most;
 }
