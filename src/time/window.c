@@ -22,7 +22,8 @@ typedef struct TableRead {
 } TableRead;
 
 typedef struct Interval {
-    Sample *sample; // whole for the latest, and an outline for the others
+    Sample *sample;    // whole for the latest, and an outline for the others
+    Severity severity; // of the others
     TableRead reads[TABLE_COUNT];
 } Interval;
 
@@ -156,13 +157,22 @@ void window_set_reach(Window *window, double seconds, size_t graph_samples)
     window->graph_samples = MIN(graph_samples, (size_t)MAX_GRAPH_SAMPLES);
 }
 
+// Findings stand in the order of their severity.
+static Severity severity_in(const Sample *sample)
+{
+    const Readings *findings = sample_table(sample, &finding_table);
+    return findings->count > 0 ? (Severity)row_number(findings->items[0].now, FINDING_SEVERITY)
+                               : SEVERITY_NOTE;
+}
+
 Sample *window_advance(Window *window, const Snapshot *snapshot)
 {
     if (!sample_leads_to(window->latest, snapshot)) {
         forget_all(window);
     } else if (window->intervals.count > 0) {
-        window->intervals.items[window->intervals.count - 1]->sample =
-            sample_outline(window->latest);
+        Interval *last = window->intervals.items[window->intervals.count - 1];
+        last->sample = sample_outline(window->latest);
+        last->severity = severity_in(window->latest);
     }
     window->latest = sample_replace(window->latest, snapshot);
     if (sample_has_interval(window->latest)) {
@@ -195,13 +205,39 @@ size_t window_count_within(const Window *window, double seconds)
     return count;
 }
 
-double window_seconds_within(const Window *window, double seconds)
+double window_seconds_of(const Window *window, size_t count)
 {
     double covered = 0;
-    for (size_t age = window_count_within(window, seconds); age-- > 0;) {
+    for (size_t age = MIN(count, window_count(window)); age-- > 0;) {
         covered += sample_seconds(interval_at(window, age)->sample);
     }
     return covered;
+}
+
+double window_seconds_within(const Window *window, double seconds)
+{
+    return window_seconds_of(window, window_count_within(window, seconds));
+}
+
+size_t window_serial(const Window *window)
+{
+    return window->now;
+}
+
+Severity window_severity(const Window *window, size_t first_age, size_t end_age)
+{
+    Severity gravest = SEVERITY_NOTE;
+    for (size_t age = first_age; age < MIN(end_age, window_count(window)); age++) {
+        const Severity severity =
+            age == 0 ? severity_in(window->latest) : interval_at(window, age)->severity;
+        gravest = MAX(gravest, severity);
+    }
+    return gravest;
+}
+
+bool window_has_moved(const Window *window, const Reading *row)
+{
+    return key_map_get(&window->tables[row->now->type->id].rows, row->now->key) != NULL;
 }
 
 static Reading step_back(const Window *window, Rewind *rewind, const TableType *type,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/sample.h"
+#include "tables/finding.h"
 #include "time/series.h"
 
 enum { MAX_GRAPH_SAMPLES = 400 };
@@ -27,6 +28,14 @@ size_t window_count(const Window *window);
 size_t window_count_within(const Window *window, double seconds);
 // The time that those cover.
 double window_seconds_within(const Window *window, double seconds);
+// The time that so many of the latest cover.
+double window_seconds_of(const Window *window, size_t count);
+// It counts the intervals that have been added.
+size_t window_serial(const Window *window);
+// The gravest finding in the intervals of those ages, where the latest has age 0.
+Severity window_severity(const Window *window, size_t first_age, size_t end_age);
+// Whether the row has changed in the time for which it is kept.
+bool window_has_moved(const Window *window, const Reading *row);
 
 // About the last `seconds` as one sample, which the caller frees. It lacks the bulky tables.
 Sample *window_period(const Window *window, double seconds);

@@ -93,7 +93,7 @@ def test_the_network_screen_has_containers_and_listeners(lab, usetop, terminal):
     dashboard.resize(160, 60)
     dashboard.wait_for(re.compile(r"near .* shopfront"))
     dashboard.wait_for(re.compile(rf"{PORT} +77 +76 .*deaf +shopfront"))
-    dashboard.press("v")
+    dashboard.press("J")
     dashboard.wait_for(re.compile(r"Links in containers +\d"))
     dashboard.press("/", "shopfront", "Enter")
     dashboard.wait_for(re.compile(r"shopfront +far "))

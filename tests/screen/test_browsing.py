@@ -41,7 +41,7 @@ def wait_for_rows(dashboard, *names):
 
 def wait_for_selection(dashboard, word):
     def selected(_):
-        lines = [line for line in dashboard.cells()[:-1] if line[1].background is not None]
+        lines = [line for line in dashboard.cells()[:-1] if line[1].is_selected]
         return any(word in "".join(cell.text for cell in line) for line in lines)
 
     dashboard.wait_until(selected, f"{word} to be selected")
@@ -131,6 +131,8 @@ def test_without_tasks_on_show_the_filter_is_of_the_table_that_is(show):
 def test_kernel_threads_can_be_hidden(server, show):
     server.add_process(2, "kthreadd", command=[])
     dashboard = show()
+    assert "kthreadd" not in dashboard.text()  # The overview leaves the idle ones out.
+    dashboard.press("8")
     dashboard.wait_for("kthreadd")
     dashboard.press("K")
     assert "hoarder" in dashboard.wait_for_absence("kthreadd")
@@ -141,14 +143,15 @@ def test_kernel_threads_can_be_hidden(server, show):
 def test_command_lines_take_room_from_the_lesser_columns(show):
     dashboard = show("-c")
     dashboard.resize(132, 24)
-    dashboard.wait_for("/opt/日本語 --設定0 --設定1 --設定2")
+    dashboard.wait_for("日本語 --設定0 --設定1 --設定2")
 
 
 def test_the_first_page_of_the_help_has_the_everyday_keys(show):
     dashboard = show()
     dashboard.press("?")
     text = dashboard.wait_for("PageDown more keys")
-    for words in ("Search as", "Filter:", "Tree or", "by memory", "signal"):
+    for words in ("Why the task", "Flame graph", "One sample back", "Search as",
+                  "Filter:", "Tree or", "by memory", "signal"):
         assert words in text
     dashboard.press("End")
     assert "Scroll down" in dashboard.wait_for_absence("more keys")
@@ -218,10 +221,11 @@ def test_a_user_is_chosen_from_those_with_tasks(show):
 def test_the_tree_folds_into_totals_and_keeps_the_selection(show):
     dashboard = show()
     dashboard.press("Down", "t")
-    dashboard.wait_for(re.compile("init\n.*├─ reader\n.*│  └─ cruncher\n.*├─ hoarder\n.*└─ 日本語"))
+    tree = ["init", "├─ reader", "│  └─ cruncher", "├─ hoarder", "└─ /opt/日本語"]
+    dashboard.wait_for(re.compile(" .*\n.*".join(tree)))
     wait_for_selection(dashboard, "cruncher")
     dashboard.press("-")
-    assert "cruncher" not in dashboard.wait_for(re.compile(r" 70\.0 .* 16(\.0)?M .*├\+ reader"))
+    assert "cruncher" not in dashboard.wait_for(re.compile(r"├\+ reader .* 70\.0 .* 16(\.0)?M"))
     wait_for_selection(dashboard, "reader")
     dashboard.press("+", "M")
     wait_for_rows(dashboard, "init", "hoarder", "reader", "cruncher", "日本語")
@@ -229,7 +233,7 @@ def test_the_tree_folds_into_totals_and_keeps_the_selection(show):
     dashboard.press("*")
     wait_for_rows(dashboard, "init", "hoarder", "reader", "日本語")
     dashboard.press("S")
-    dashboard.wait_for(re.compile(r" 72\.0 .* 5 +init"))
+    dashboard.wait_for(re.compile(r"init .* 72\.0 .* 5$", re.M))
     dashboard.press("F5")
     assert "COUNT" not in dashboard.wait_for_absence("├")
 
@@ -249,7 +253,7 @@ def test_enter_lists_a_groups_tasks_and_escape_returns_to_it(show):
 def test_enter_lists_the_threads_of_a_cpu(show):
     dashboard = show("--screen", "cpu")
     dashboard.press("Tab", "Down", "Enter")
-    assert "Tasks of CPU 1" in wait_for_rows(dashboard, "crunch-worker")
+    assert "Tasks of CPU 1" in wait_for_rows(dashboard, "crunch-worker", "cruncher")
     escape(dashboard, "Tasks of")
     dashboard.wait_for("USER%")
 
@@ -286,17 +290,17 @@ def test_any_field_can_be_chosen_to_sort_by(show):
 def test_columns_are_added_moved_removed_and_reset(show):
     dashboard = show()
     dashboard.type("fppid ")
-    dashboard.wait_for(re.compile("PPID +NAME"))
+    dashboard.wait_for(re.compile("PID +COMMAND .* PPID"))
     dashboard.press(*["Left"] * 20)
-    dashboard.wait_for(re.compile("PPID +PID +USER"))
+    dashboard.wait_for(re.compile("PPID +PID +COMMAND +USER"))
     dashboard.type("user\n")
     escape(dashboard, "Columns")
-    dashboard.wait_for(re.compile(r"PPID +PID +S .*\n +200 +300 "))
+    dashboard.wait_for(re.compile(r"PPID +PID +COMMAND +S .*\n +200 +300 "))
     dashboard.press("H", "c")
-    dashboard.wait_for(re.compile("TID +PPID .*NAME +COMMAND"))
+    dashboard.wait_for(re.compile("TID +PPID +PID +NAME"))
     dashboard.press("H", "f", "C-r")
     escape(dashboard, "Columns")
-    assert "PPID" not in dashboard.wait_for(re.compile("PID +USER"))
+    assert "PPID" not in dashboard.wait_for(re.compile("PID +NAME +USER"))
 
 
 @pytest.mark.parametrize("size", [(38, 10), (1, 1), (5, 3)])

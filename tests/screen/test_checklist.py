@@ -16,9 +16,9 @@ def troubled(machine):
 
 
 def selected_line(screen):
-    """The first line below the verdict that has a background."""
+    """The first line below the verdict that is selected."""
     rows = zip(screen.lines()[3:-1], screen.cells()[3:-1])
-    return next((line for line, cells in rows if cells[20].background != cells[0].background), "")
+    return next((line for line, cells in rows if cells[20].is_selected), "")
 
 
 @pytest.mark.parametrize("columns, rows", [(80, 24), (160, 50)])

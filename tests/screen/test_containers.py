@@ -39,6 +39,6 @@ def test_a_slice_is_listed_while_its_quota_holds_it_back(terminal, usetop, host)
 
 def test_tasks_show_their_container(terminal, usetop, host):
     dashboard = terminal(*usetop.command(*host.sysroots()), columns=120, rows=40)
-    dashboard.wait_for(row("400", "shop-5d8f7", "api", "java"))
+    dashboard.wait_for(row("400", "java", "shop-5d8f7", "api"))
     dashboard.type("Gcontainer\n")
     dashboard.wait_for(row("CONTAINER", "POD", "COUNT"))

@@ -77,7 +77,7 @@ def test_without_a_selection_it_asks_for_the_pid_as_top_does(watch, subject, pro
     other = processes.start("sleep", 60)
     dashboard = watch(subject)
     dashboard.press("Escape")
-    dashboard.wait_until(lambda _: all(row[1].background is None for row in dashboard.cells()[:-1]))
+    dashboard.wait_until(lambda _: not any(row[1].is_selected for row in dashboard.cells()[:-1]))
     dashboard.press("k")
     dashboard.wait_for(f"Enter for {NAME}")
     dashboard.type(str(other.pid))
@@ -157,7 +157,7 @@ def test_renice_reaches_every_thread(watch, subject):
     wait_until(lambda: nices(subject) == [17] * 3)
     dashboard.press("F8")
     wait_until(lambda: nices(subject) == [18] * 3)
-    dashboard.wait_for(re.compile(rf" NI .*\n *{subject.pid} +\S+ +18 "))
+    dashboard.wait_for(re.compile(rf" NI .*\n *{subject.pid} .* \S+ +18 "))
     dashboard.press("F7")
     dashboard.wait_for("Lowered" if os.geteuid() == 0 else "only root may lower")
     assert nices(subject) == [17 if os.geteuid() == 0 else 18] * 3

@@ -13,7 +13,7 @@ def test_the_busiest_of_thousands_of_interfaces_comes_first(terminal, usetop, ma
     machine.network.interfaces["veth2345"].grow(rx_bytes=5 << 20, rx_packets=100)
     dashboard = terminal(*usetop.command("--screen", "network", *machine.sysroots()))
     dashboard.wait_for(re.compile(r"LINK .*\n veth2345 .* 5\.0M"))
-    dashboard.wait_for(re.compile(r" of 3,000(.|\n)* init$", re.M))
+    dashboard.wait_for(re.compile(r" of 3,000(.|\n)* init "))
 
 
 def test_the_failing_one_of_thousands_of_mounts_is_named(terminal, usetop, machine):
@@ -29,7 +29,7 @@ def test_the_failing_one_of_thousands_of_mounts_is_named(terminal, usetop, machi
     arguments = sysroot_arguments(*roots)
     assert len(usetop.sample("--tables", "filesystem", *arguments)["filesystem"]) == 5001
     dashboard = terminal(*usetop.command("--screen", "disk", *arguments))
-    dashboard.wait_for(re.compile(r"on /zzz meets errors(.|\n)* init$", re.M))
+    dashboard.wait_for(re.compile(r"on /zzz meets errors(.|\n)* init "))
 
 
 def test_a_step_remembers_its_whole_time_among_a_thousand_busy_links(terminal, usetop, machine):

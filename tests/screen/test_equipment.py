@@ -86,7 +86,7 @@ def test_a_long_name_leaves_room_for_the_count_of_exits(terminal, usetop, proces
     arguments = ("-d", 0.5, "--filter", "name == fifteen-letters and exited")
     if not usetop.samples("-n", 2, *arguments)[-1]["process"]:
         pytest.skip("needs exit records from taskstats")
-    terminal(*usetop.command(*arguments)).wait_for(re.compile(r" X .* fifteen\S* x\d+\n"))
+    terminal(*usetop.command(*arguments)).wait_for(re.compile(r" fifteen\S* x\d+( exited)? .* X "))
 
 
 @pytest.mark.needs_root
@@ -100,7 +100,7 @@ def test_exited_processes_read_as_such(terminal, usetop, processes, tmp_path):
         pytest.skip("needs exit records from taskstats")
     assert pattern.search(text)
     dashboard = terminal(*usetop.command(*arguments))
-    dashboard.wait_for(re.compile(r" X .* 短命 x\d+( exited)?\n"))
+    dashboard.wait_for(re.compile(r" 短命 x\d+( exited)? .* X "))
     dashboard.resize(160, 24)
     dashboard.wait_for(pattern)
 

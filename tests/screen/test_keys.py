@@ -26,7 +26,7 @@ def wait_for_order(dashboard, *names):
 def selected(dashboard):
     """The words of the highlighted row."""
     for line in dashboard.cells()[:-1]:
-        if line[1].background is not None:
+        if line[1].is_selected:
             return "".join(cell.text for cell in line).split()
     return []
 
@@ -82,7 +82,7 @@ def test_paging_and_a_selected_task_that_leaves_the_page(terminal, usetop, machi
     dashboard.wait_for("task100")
     dashboard.press("N", "Home")
     wait_for_selection(dashboard, "init")
-    for key, name in [("NPage", "task118"), ("PPage", "init"), ("End", "task199")]:
+    for key, name in [("NPage", "task117"), ("PPage", "init"), ("End", "task199")]:
         dashboard.press(key)
         wait_for_selection(dashboard, name)
     dashboard.press("N")
@@ -104,9 +104,10 @@ def test_the_selection_ends_with_its_task(terminal, usetop, processes):
 
 
 def test_threads_idle_tasks_and_command_lines(dashboard):
+    dashboard.wait_for("cruncher --fast")
     dashboard.press("c")
-    dashboard.wait_for("/usr/bin/reader")
-    dashboard.press("c", "i")
+    dashboard.wait_for_absence("--fast")
+    dashboard.press("i")
     wait_for_order(dashboard, "cruncher", "reader")
     dashboard.press("H")
     dashboard.wait_for("crunch-worker")

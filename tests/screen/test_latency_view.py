@@ -35,7 +35,7 @@ def test_the_run_queue_of_the_selected_task(usetop, terminal, processes, program
 @pytest.mark.needs_command("losetup")
 def test_the_disks_from_their_screen(usetop, terminal, processes, tmp_path):
     screen = terminal(*probes.require_bpf(usetop).command("--screen", "disk"), rows=40)
-    screen.wait_for("Busiest disk")
+    screen.wait_for("Filesystems")
     screen.press("L")
     screen.wait_for(re.compile(r"Disk latency of the whole machine +\d"))
     with Lab(tmp_path, None) as lab:

@@ -42,7 +42,7 @@ def test_a_title_sorts_and_then_reverses(dashboard):
 def test_a_row_is_selected_and_then_opened(dashboard):
     point(dashboard, "reader")
     row = next(index for index, line in enumerate(dashboard.lines()) if " reader" in line)
-    dashboard.wait_until(lambda _: dashboard.cells()[row][1].background is not None)
+    dashboard.wait_until(lambda _: dashboard.cells()[row][1].is_selected)
     point(dashboard, "reader")
     dashboard.wait_for("reader  pid 200")
     point(dashboard, "Threads")
@@ -60,7 +60,7 @@ def test_the_hints_of_the_last_line_are_buttons(dashboard):
 def test_a_chooser_takes_the_wheel_and_clicks(dashboard):
     dashboard.press("F6")
     point(dashboard, "res_bytes", WHEEL_UP)
-    dashboard.wait_for("\n The effective user")
+    dashboard.wait_for("\n The command line")
     point(dashboard, "res_bytes")
     point(dashboard, "res_bytes")
     dashboard.wait_for(re.compile("RES▼.*\n.*hoarder"))

@@ -14,7 +14,7 @@ from support.waiting import wait_until
 
 def selected_lines(screen):
     rows = zip(screen.lines()[3:-1], screen.cells()[3:-1])
-    return [line for line, cells in rows if cells[20].background != cells[0].background]
+    return [line for line, cells in rows if cells[20].is_selected]
 
 
 def wait_for_selection(screen, name):

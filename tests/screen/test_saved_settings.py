@@ -41,9 +41,9 @@ def test_it_writes_only_on_request(start, path):
     dashboard.wait_for_exit()
     assert not path.parent.parent.exists()
     save(start(), "M", "z", "c", "d", "2.5", "Enter")
-    assert path.read_text() == ("[dashboard]\ntheme = dark\ninterval = 2.5\ncommand_line = yes\n\n"
+    assert path.read_text() == ("[dashboard]\ntheme = dark\ninterval = 2.5\ncommand_line = no\n\n"
                                 "[overview]\nsort = res_bytes\n")
-    start().wait_for(re.compile("RES▼.*COMMAND"))
+    start().wait_for(re.compile("NAME .*RES▼"))
 
 
 def test_saving_keeps_what_check_is_told(start, path):
@@ -56,7 +56,7 @@ def test_saving_keeps_what_check_is_told(start, path):
 def test_columns_apply_and_the_command_line_wins(start, path):
     write(path, "screen = memory\n[cpu]\ncolumns = name, ppid, pid\nsort = ppid\n")
     start().wait_for("available")
-    start("--screen", "cpu", "-o", "pid").wait_for(re.compile(r"NAME +PPID +PID▲"))
+    start("--screen", "cpu", "-o", "pid").wait_for(re.compile(r"COMMAND +PPID +PID▲"))
 
 
 def test_saving_keeps_the_rest_and_the_link(start, path, tmp_path):

@@ -66,7 +66,7 @@ def test_steps_and_jumps_show_that_moment(replay):
         (["{", "Left"], "22:30:10", 2),
     ]:
         replay.press(*keys)
-        assert re.search(rf" {cpu_pct}\.0 .*worker", replay.wait_for(header("replay", time)))
+        assert re.search(rf"worker .* {cpu_pct}\.0 ", replay.wait_for(header("replay", time)))
 
 
 @pytest.mark.parametrize("options", [["-n", 1], ["-n", 3], ["-n", 99, "--from", "22:34:50"]])
@@ -125,7 +125,7 @@ def test_it_plays_to_the_end_and_follows_what_is_added(usetop, terminal, machine
 def test_the_period_bounds_it_and_samples_can_be_merged(usetop, terminal, recording):
     options = ("--replay", recording, "--from", "22:31:10", "--to", "22:34", "-d", 30)
     screen = terminal(*usetop.command(*options))
-    assert re.search(r" 16\.0 .*worker", screen.wait_for(header("paused", "22:31:30")))
+    assert re.search(r"worker .* 16\.0 ", screen.wait_for(header("paused", "22:31:30")))
     for key, time in [("Right", "22:32:00"), ("Right", "22:32:30"), ("Left", "22:32:00"),
                       ("}", "22:34:00"), ("{", "22:31:30")]:
         screen.press(key)

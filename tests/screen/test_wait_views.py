@@ -81,4 +81,4 @@ def test_a_wide_screen_says_whom_each_task_waits_for(usetop, terminal, processes
     child = read_line(shell)
     screen = terminal(*usetop.command("-d", 0.2, "-p", shell.pid), columns=150, rows=30)
     screen.wait_for("WAITS FOR")
-    screen.wait_for(re.compile(rf"{shell.pid} .* sleep {child} "))
+    screen.wait_for(re.compile(rf"{shell.pid} .* sleep {child}\b"))

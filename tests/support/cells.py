@@ -24,6 +24,11 @@ class Cell:
     underline: bool = False
     reverse: bool = False
 
+    @property
+    def is_selected(self):
+        """In the default theme."""
+        return self.background == 25
+
 
 def _colour(code, codes):
     if code % 10 == 9:

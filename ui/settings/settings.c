@@ -49,8 +49,12 @@ char *settings_path(void)
 
 static Settings default_settings(void)
 {
-    return (Settings){all_themes, options_default().sampler.interval_seconds, all_screens[0],
-                      .uses_mouse = true, .thresholds = default_thresholds};
+    return (Settings){all_themes,
+                      options_default().sampler.interval_seconds,
+                      all_screens[0],
+                      .uses_mouse = true,
+                      .shows_command_line = true,
+                      .thresholds = default_thresholds};
 }
 
 static bool has_section(const SettingKeys *keys, const char *section, Error *error)

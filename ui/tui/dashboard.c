@@ -4,7 +4,9 @@
 #include "ui/tui/frame/header.h"
 #include "ui/tui/frame/verdict.h"
 #include "ui/tui/screens/registry.h"
+#include "ui/tui/widgets/graph.h"
 #include "ui/views/memory_lines.h"
+#include "ui/views/rows.h"
 
 enum { LINES_FOR_LONG_VERDICT = 13 };
 
@@ -59,6 +61,16 @@ static void lay_out(Dashboard *dashboard, Area area)
     dashboard->body = area;
 }
 
+static Selected what_is_selected(const Dashboard *dashboard)
+{
+    const List *list = dashboard->plan.list;
+    if (list == NULL || !list->scroll.is_marked) {
+        return SELECTED_NOTHING;
+    }
+    return is_task_table(list->query.table) && list->query.group_by == NULL ? SELECTED_TASK
+                                                                            : SELECTED_OTHER;
+}
+
 void dashboard_update(Dashboard *dashboard, Area area)
 {
     ViewStack *views = dashboard->views;
@@ -66,7 +78,7 @@ void dashboard_update(Dashboard *dashboard, Area area)
     // What other screens show is always collected, so that their graphs have a past.
     dashboard->plan = (Plan){
         &dashboard->scene,
-        {.tables = usual_tables(), .charted_samples = widest_graph_columns(area.width)},
+        {.tables = usual_tables(), .charted_samples = GRAPH_SAMPLES},
     };
     if (dashboard->scene.is_this_machine) {
         tags_drop_the_exited(&dashboard->control, dashboard->scene.sample);
@@ -75,7 +87,7 @@ void dashboard_update(Dashboard *dashboard, Area area)
     views_update(views, &dashboard->plan, dashboard->body, dashboard->last_line);
     footer_place(&dashboard->footer, views_cover_footer(views) ? (Area){} : dashboard->last_line,
                  &dashboard->status, dashboard->plan.hint, views_shown_screen(views),
-                 dashboard->scene.sample);
+                 &dashboard->scene, what_is_selected(dashboard));
 }
 
 static void draw_memory_lines(Area area, const Scene *scene)

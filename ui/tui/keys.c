@@ -10,7 +10,7 @@
 #include "ui/tui/screens/registry.h"
 
 // The help has the feed's group before this one of the common groups.
-enum { FEED_PLACE_IN_HELP = 4 };
+enum { FEED_PLACE_IN_HELP = 1 };
 
 // A group, and the state that its handlers get.
 typedef struct Binding {
@@ -37,10 +37,32 @@ static void show_collectors(void *, const Input *input)
     collectors_open(input);
 }
 
+// What a newcomer looks for, from whichever group has it.
+static const ActionGroup *highlights_among(const ActionGroups *groups)
+{
+    static const char *const names[] = {
+        "why",  "profile", "next-step",   "step-back", "finding-back", "open",  "search", "filter",
+        "tree", "group",   "sort-memory", "signal",    "screen",       "theme", "quit"};
+    static Action actions[LENGTH_OF(names)];
+    static ActionGroup highlights = {"Start here", actions};
+    highlights.count = 0;
+    for (size_t name = 0; name < LENGTH_OF(names); name++) {
+        const Action *action = NULL;
+        for (size_t group = 0; action == NULL && group < groups->count; group++) {
+            action = action_named(groups->items[group], names[name]);
+        }
+        if (action != NULL) {
+            actions[highlights.count++] = *action;
+        }
+    }
+    return &highlights;
+}
+
 static void show_help(void *state, const Input *input)
 {
     const Dashboard *dashboard = state;
     ActionGroups groups = {};
+    ARRAY_PUSH(&groups, NULL);
     if (views_top(input->views)->actions != NULL) {
         ARRAY_PUSH(&groups, views_top(input->views)->actions);
     }
@@ -50,6 +72,7 @@ static void show_help(void *state, const Input *input)
         }
         ARRAY_PUSH(&groups, common_actions_at(index));
     }
+    groups.items[0] = highlights_among(&groups);
     help_open(input, groups);
 }
 
@@ -108,17 +131,17 @@ static const Action actions[] = {
 
 static const ActionGroup general_actions = ACTION_GROUP("General", actions);
 
-// What a newcomer looks for comes first, so that it is on the first page of the help.
+// In the order of the help.
 static Binding common_binding(Dashboard *dashboard, size_t index)
 {
     const Binding bindings[] = {
+        {&probe_actions},
         {&searching_actions, &dashboard->browse},
+        {&general_actions, dashboard},
+        {&control_actions, &dashboard->control},
         {&arranging_actions, &dashboard->browse},
         {&sort_actions, &dashboard->browse},
-        {&control_actions, &dashboard->control},
-        {&general_actions, dashboard},
         {&row_actions, &dashboard->browse.options},
-        {&probe_actions},
         {&movement_actions},
         {&mouse_actions, &dashboard->implied_key},
     };

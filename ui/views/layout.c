@@ -267,19 +267,38 @@ static void widen(LayoutColumn *column, size_t wanted, size_t *spare)
     }
 }
 
-static void share_out(Layout *layout, size_t spare)
+LayoutColumn *layout_main_text(const Layout *layout, const Field *field)
 {
-    LayoutColumn *last = &layout->columns.items[layout->columns.count - 1];
-    widen(last, MIN(last->widest, CLOSING_COLUMNS), &spare);
-    for (LayoutColumn *column = layout->columns.items; column < last; column++) {
-        widen(column, column->widest, &spare);
+    for (size_t left = layout->columns.count; left > 0; left--) {
+        LayoutColumn *column = &layout->columns.items[left - 1];
+        if (field == NULL || column->field == field) {
+            return column->field->unit == UNIT_TEXT ? column : NULL;
+        }
     }
-    widen(last, spare > SIZE_MAX / 2 ? last->widest : last->width + spare, &spare);
+    return NULL;
+}
+
+static void share_out(Layout *layout, const Field *main_text, size_t spare)
+{
+    LayoutColumn *columns = layout->columns.items;
+    LayoutColumn *taker = layout_main_text(layout, main_text);
+    taker = taker != NULL ? taker : &columns[layout->columns.count - 1];
+    widen(taker, main_text != NULL ? CLOSING_COLUMNS : MIN(taker->widest, CLOSING_COLUMNS), &spare);
+    for (LayoutColumn *column = columns; column < columns + layout->columns.count; column++) {
+        widen(column, column != taker ? column->widest : 0, &spare);
+    }
+    widen(taker, spare > SIZE_MAX / 2 ? taker->widest : taker->width + spare, &spare);
 }
 
 void layout_fit(Layout *layout, const LayoutRequest *request)
 {
     measure(layout, request);
+    LayoutColumn *main_column =
+        request->main_text != NULL ? layout_main_text(layout, request->main_text) : NULL;
+    if (main_column != NULL) {
+        main_column->width = NAME_COLUMNS; // Short names must not let columns come and go.
+        layout->columns.items[0].width++;  // It keeps clear of a sign in the margin.
+    }
     const size_t text_room = request->has_long_text ? request->width / 6 : 0;
     while (place(layout) > request->width - text_room &&
            drop_one(layout, request, LESSER_PRIORITY)) {
@@ -288,7 +307,7 @@ void layout_fit(Layout *layout, const LayoutRequest *request)
            (drop_one(layout, request, 2) || shorten_text(layout) || drop_one(layout, request, 1))) {
     }
     if (layout->columns.count > 0 && place(layout) < request->width) {
-        share_out(layout, request->width - place(layout));
+        share_out(layout, request->main_text, request->width - place(layout));
         place(layout);
     }
 }

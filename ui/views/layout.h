@@ -39,12 +39,15 @@ typedef struct LayoutRequest {
     size_t width; // SIZE_MAX for no limit
     // Where no row knows a column, it goes before any other of its priority or the next.
     bool prefers_known;
-    bool has_long_text; // a tree, or the paths of groups: lesser columns make room for it
+    bool has_long_text;     // a tree, or the paths of groups: lesser columns make room for it
+    const Field *main_text; // optional: it takes the room that is left, in place of the last
 } LayoutRequest;
 
 // Only columns of priority 0 can make it wider than was asked.
 void layout_fit(Layout *layout, const LayoutRequest *request);
 void layout_free(Layout *layout);
+// The column of that field or, with NULL, the last if it is text. NULL where there is none.
+LayoutColumn *layout_main_text(const Layout *layout, const Field *field);
 
 // A cell's text, not yet safe, and valid until the next call. Child rows are a list.
 const char *layout_cell_text(Layout *layout, const Reading *row, const Field *field);

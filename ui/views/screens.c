@@ -174,7 +174,7 @@ void screen_add_task_columns(ShownFields *shown, const Screen *screen, const Tab
     if (of_threads) {
         ARRAY_PUSH(shown, (ShownField){&task_tid, 1});
     }
-    ARRAY_PUSH(shown, (ShownField){&task_pid, of_threads ? 3 : 1});
+    ARRAY_PUSH(shown, (ShownField){&task_pid, of_threads ? 2 : 1});
     for (size_t index = 0; index < MAX_SCREEN_COLUMNS; index++) {
         if (screen->task_columns[index].field != NULL) {
             ARRAY_PUSH(shown, screen->task_columns[index]);

@@ -3,6 +3,7 @@
 #include "model/format.h"
 #include "tables/cpu.h"
 #include "tables/disk.h"
+#include "tables/filesystem.h"
 #include "tables/finding.h"
 #include "tables/gpu.h"
 #include "tables/memory.h"
@@ -16,7 +17,10 @@
 static void add_words(char phrase[USE_PHRASE_BYTES], const char *words)
 {
     const size_t length = strlen(phrase);
-    snprintf(phrase + length, USE_PHRASE_BYTES - length, "%s%s", length > 0 ? ", " : "", words);
+    if (length + strlen(", ") < USE_PHRASE_BYTES) {
+        snprintf(phrase + length, USE_PHRASE_BYTES - length, "%s%.*s", length > 0 ? ", " : "",
+                 (int)(USE_PHRASE_BYTES - length), words);
+    }
 }
 
 // Adds "`before`NUMBER`after`" to a phrase, if the number is known.
@@ -29,6 +33,35 @@ static void add_clause(char phrase[USE_PHRASE_BYTES], const char *before, Unit u
             unit == UNIT_PER_SECOND ? format_number(unit, number) : format_quantity(unit, number);
         snprintf(phrase + length, USE_PHRASE_BYTES - length, "%s%s%s%s", length > 0 ? ", " : "",
                  before, text.text, after);
+    }
+}
+
+// "40G of 64G"
+static void add_part_of_whole(UseLine *line, double part_bytes, double whole_bytes)
+{
+    if (!isnan(part_bytes + whole_bytes)) {
+        char words[2 * sizeof(NumberText) + 4];
+        snprintf(words, sizeof words, "%s of %s", format_number(UNIT_BYTES, part_bytes).text,
+                 format_number(UNIT_BYTES, whole_bytes).text);
+        add_words(line->amounts, words);
+    }
+}
+
+// As short as in a column.
+static void add_amount(UseLine *line, const char *before, Unit unit, double number,
+                       const char *after)
+{
+    if (!isnan(number)) {
+        char words[USE_PHRASE_BYTES];
+        snprintf(words, sizeof words, "%s%s%s", before, format_number(unit, number).text, after);
+        add_words(line->amounts, words);
+    }
+}
+
+static void add_device(UseLine *line)
+{
+    if (line->device[0] != '\0') {
+        add_words(line->amounts, line->device);
     }
 }
 
@@ -103,6 +136,10 @@ static void describe_cpu(UseLine *line, const Sample *sample)
 {
     set_utilization(line, sample_only(sample, &system_table), &system_busy_pct);
     name_cpu(line, busiest(sample, &cpu_busy_pct));
+    const double cpus = sample_number(sample, &system_cpus);
+    add_amount(line, "", UNIT_COUNT, cpus, cpus == 1 ? " CPU" : " CPUs");
+    add_amount(line, "", UNIT_COUNT, round(sample_number(sample, &system_system_pct)), "% system");
+    add_amount(line, "", UNIT_COUNT, round(sample_number(sample, &system_iowait_pct)), "% iowait");
     add_clause(line->saturation, "", UNIT_COUNT, sample_number(sample, &system_waiting),
                " waiting");
     const double stolen = sample_number(sample, &system_steal_pct);
@@ -116,6 +153,9 @@ static void describe_cpu(UseLine *line, const Sample *sample)
 static void describe_memory(UseLine *line, const Sample *sample)
 {
     set_utilization(line, sample_only(sample, &memory_table), &memory_used_pct);
+    add_part_of_whole(line, sample_number(sample, &memory_used_bytes),
+                      sample_number(sample, &memory_total_bytes));
+    add_amount(line, "", UNIT_BYTES, sample_number(sample, &memory_cache_bytes), " cache");
     add_stall(line, sample, &memory_pressure_pct);
     const double swapped = sample_number(sample, &memory_swap_bytes_per_s);
     if (swapped > 0) {
@@ -138,10 +178,72 @@ static void describe_disk(UseLine *line, const Sample *sample)
     }
     const char *mapper_name = reading_text(disk, &disk_mapper_name);
     name_device(line, mapper_name != NULL ? mapper_name : reading_text(disk, &disk_name));
+    add_device(line);
+    add_amount(line, "", UNIT_BYTES_PER_SECOND, reading_number(disk, &disk_io_bytes_per_s), "/s");
     add_clause(line->saturation, "queue ", UNIT_NUMBER, reading_number(disk, &disk_queue_length),
                "");
     add_stall(line, sample, &system_io_pressure_pct);
     set_errors(line, UNIT_COUNT, sample_number(sample, &system_disk_errors), "");
+}
+
+// Of those that can be written to.
+static const Reading *fullest_filesystem(const Sample *sample)
+{
+    const Readings *filesystems = sample_table(sample, &filesystem_table);
+    const Reading *fullest = NULL;
+    double highest_pct = -1;
+    for (size_t index = 0; index < filesystems->count; index++) {
+        const Reading *each = &filesystems->items[index];
+        const double used_pct = reading_number(each, &filesystem_used_pct);
+        if (used_pct > highest_pct && row_number(each->now, FILESYSTEM_READ_ONLY) == 0) {
+            fullest = each;
+            highest_pct = used_pct;
+        }
+    }
+    return fullest;
+}
+
+static void describe_space(UseLine *line, const Sample *sample)
+{
+    const Reading *filesystem = alarming_device(line, sample, &filesystem_mount);
+    filesystem = filesystem != NULL ? filesystem : fullest_filesystem(sample);
+    set_utilization(line, filesystem, &filesystem_used_pct);
+    name_device(line, reading_text(filesystem, &filesystem_mount));
+    add_device(line);
+    const double used_bytes = reading_number(filesystem, &filesystem_used_bytes);
+    add_part_of_whole(line, used_bytes,
+                      used_bytes + reading_number(filesystem, &filesystem_available_bytes));
+    add_clause(line->saturation, "", UNIT_BYTES,
+               reading_number(filesystem, &filesystem_available_bytes), " left");
+    add_clause(line->saturation, "inodes ", UNIT_PERCENT,
+               reading_number(filesystem, &filesystem_inodes_used_pct), "");
+    set_errors(line, UNIT_COUNT, reading_number(filesystem, &filesystem_errors), "");
+}
+
+const Reading *loopback_link(const Sample *sample)
+{
+    const Readings *links = sample_table(sample, &net_table);
+    for (size_t index = 0; index < links->count; index++) {
+        const char *kind = reading_text(&links->items[index], &net_kind);
+        if (kind != NULL && strcmp(kind, "loopback") == 0) {
+            return &links->items[index];
+        }
+    }
+    return NULL;
+}
+
+// The totals leave loopback out, which must not pass for silence.
+static void add_traffic(UseLine *line, const Sample *sample)
+{
+    const double outer = sample_number(sample, &system_net_bytes_per_s);
+    const double looped = reading_number(loopback_link(sample), &net_rx_bytes_per_s);
+    if (looped > outer) {
+        add_amount(line, "loopback ", UNIT_BYTES_PER_SECOND, looped, "/s");
+    }
+    add_device(line);
+    if (line->field->unit == UNIT_PERCENT) {
+        add_amount(line, "", UNIT_BYTES_PER_SECOND, outer, "/s");
+    }
 }
 
 // Returns the link to name, or NULL.
@@ -169,6 +271,7 @@ static void describe_network(UseLine *line, const Sample *sample)
 {
     const Reading *system = sample_only(sample, &system_table);
     name_device(line, reading_text(set_network_utilization(line, sample), &net_name));
+    add_traffic(line, sample);
     add_clause(line->saturation, "", UNIT_PER_SECOND,
                reading_number(system, &system_net_drops_per_s), " drops/s");
     const double resent = sample_number(sample, &tcp_retransmits_per_s);
@@ -183,8 +286,15 @@ static void describe_interrupts(UseLine *line, const Sample *sample)
 {
     set_utilization(line, sample_only(sample, &system_table), &system_busiest_interrupt_pct);
     name_cpu(line, busiest(sample, &cpu_interrupt_pct));
-    add_clause(line->saturation, "", UNIT_PER_SECOND, sample_number(sample, &system_squeezes_per_s),
-               " squeezes/s");
+    add_device(line);
+    add_amount(line, "", UNIT_PER_SECOND, sample_number(sample, &system_interrupts_per_s),
+               "/s in all");
+    const double overruns = sample_number(sample, &system_squeezes_per_s);
+    if (overruns == 0) {
+        add_words(line->saturation, "keeping up");
+    } else {
+        add_clause(line->saturation, "fell behind ", UNIT_PER_SECOND, overruns, "/s");
+    }
 }
 
 static void describe_gpu(UseLine *line, const Sample *sample)
@@ -193,6 +303,9 @@ static void describe_gpu(UseLine *line, const Sample *sample)
     gpu = gpu != NULL ? gpu : busiest(sample, &gpu_busy_pct);
     set_utilization(line, gpu, &gpu_busy_pct);
     name_device(line, reading_text(gpu, &gpu_name));
+    add_device(line);
+    add_part_of_whole(line, reading_number(gpu, &gpu_memory_used_bytes),
+                      reading_number(gpu, &gpu_memory_total_bytes));
     add_clause(line->saturation, "memory ", UNIT_PERCENT, reading_number(gpu, &gpu_memory_pct), "");
     const double throttle = reading_current(gpu, GPU_THROTTLE);
     if (reading_number(gpu, &gpu_asleep) > 0) {
@@ -211,6 +324,7 @@ static const struct {
     [RESOURCE_CPU] = {"CPU", describe_cpu, {"cpu."}},
     [RESOURCE_MEMORY] = {"Memory", describe_memory, {"memory."}},
     [RESOURCE_DISK] = {"Disk", describe_disk, {"disk."}},
+    [RESOURCE_SPACE] = {"Space", describe_space, {"fs."}},
     [RESOURCE_NETWORK] = {"Network", describe_network, {"net.", "tcp.", "udp."}},
     [RESOURCE_INTERRUPTS] = {"Interrupts", describe_interrupts, {"irq."}},
     [RESOURCE_GPU] = {"GPU", describe_gpu, {"gpu."}},
@@ -232,9 +346,12 @@ static const Reading *alarm_about(const Sample *sample, const char *const prefix
     return NULL;
 }
 
-Resource resource_count(const Sample *sample)
+bool has_resource(const Sample *sample, Resource resource)
 {
-    return sample_table(sample, &gpu_table)->count > 0 ? RESOURCE_COUNT : RESOURCE_GPU;
+    if (resource == RESOURCE_SPACE) {
+        return fullest_filesystem(sample) != NULL;
+    }
+    return resource != RESOURCE_GPU || sample_table(sample, &gpu_table)->count > 0;
 }
 
 UseLine use_line(const Sample *sample, Resource resource)
@@ -256,8 +373,8 @@ UseLine use_line(const Sample *sample, Resource resource)
 void use_summary_want(Wants *wants)
 {
     static const TableType *const tables[] = {
-        &system_table, &cpu_table, &memory_table,  &disk_table,
-        &net_table,    &tcp_table, &softnet_table, &gpu_table,
+        &system_table, &cpu_table,     &memory_table, &disk_table,       &net_table,
+        &tcp_table,    &softnet_table, &gpu_table,    &filesystem_table,
     };
     for (size_t index = 0; index < LENGTH_OF(tables); index++) {
         wants_add_table(wants, tables[index]);
@@ -267,9 +384,9 @@ void use_summary_want(Wants *wants)
 TableSet use_summary_gaps(const Sample *sample)
 {
     TableSet tables = 0;
-    for (Resource resource = 0; resource < resource_count(sample); resource++) {
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         const UseLine line = use_line(sample, resource);
-        if (isnan(line.utilization)) {
+        if (has_resource(sample, resource) && isnan(line.utilization)) {
             tables |=
                 table_bit(line.field->over != NULL ? line.field->over->table : line.field->table);
         }

@@ -8,6 +8,7 @@ typedef enum Resource {
     RESOURCE_CPU,
     RESOURCE_MEMORY,
     RESOURCE_DISK,
+    RESOURCE_SPACE,
     RESOURCE_NETWORK,
     RESOURCE_INTERRUPTS,
     RESOURCE_GPU,
@@ -27,14 +28,15 @@ typedef struct UseLine {
     char saturation[USE_PHRASE_BYTES];
     char errors[USE_PHRASE_BYTES];
     bool has_errors;
+    char amounts[USE_PHRASE_BYTES]; // "40G of 64G, 12G cache"; outside text
     // The one that the alarm is about, or else the busiest; empty while all idle. Outside text.
     char device[64];
     // The first warning or critical finding about the resource, or NULL.
     const Reading *alarm;
 } UseLine;
 
-// How many of them, from the first, the machine has.
-Resource resource_count(const Sample *sample);
+// Filesystems and GPUs have a line only where there are some.
+bool has_resource(const Sample *sample, Resource resource);
 UseLine use_line(const Sample *sample, Resource resource);
 void use_summary_want(Wants *wants);
 // The tables behind the lines whose utilization is unknown.
@@ -42,3 +44,6 @@ TableSet use_summary_gaps(const Sample *sample);
 
 // "CPU" or "memory" where its use cannot be read, which leaves no verdict; otherwise NULL.
 const char *unreadable_resource(const Sample *sample);
+
+// NULL where there is none.
+const Reading *loopback_link(const Sample *sample);

@@ -181,7 +181,10 @@ void text_append_use_summary(Buffer *out, const Sample *sample, size_t width)
     if (width >= USE_SUMMARY_COLUMNS) {
         append_use_columns(out, "", "UTILIZATION", false, "SATURATION", "ERRORS");
     }
-    for (Resource resource = 0; resource < resource_count(sample); resource++) {
+    for (Resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+        if (!has_resource(sample, resource)) {
+            continue;
+        }
         const UseLine line = use_line(sample, resource);
         Buffer text = {};
         append_utilization(&text, sample, resource, &line);

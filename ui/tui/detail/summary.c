@@ -98,7 +98,7 @@ static Area take_history(Area *area)
 
 static void draw_history(const DetailPage *page, Area row)
 {
-    static const Figure graphs[] = {
+    static const GraphPlan graphs[] = {
         {"CPU", &task_cpu_pct},
         {"RES", &task_res_bytes},
         {"Storage", &task_io_bytes_per_s},
@@ -108,8 +108,9 @@ static void draw_history(const DetailPage *page, Area row)
     for (int index = 0; index < cells.count; index++) {
         const Field *field = graphs[index].field;
         const Reading *task = field == &task_res_bytes ? page->process : page->task;
-        draw_graph(take_cell(&row, cells), graphs[index].label,
-                   (GraphSource){page->scene->window, task, field});
+        Graph graph;
+        graph_read(&graph, &graphs[index], page->scene->window, task);
+        graph_draw(&graph, take_cell(&row, cells), page->scene->window);
     }
 }
 

@@ -72,34 +72,59 @@ static TabStyle choose_tab_style(const Footer *footer, int width)
     return (TabStyle){TITLES_NONE, 1};
 }
 
-static void place_tabs(Footer *footer, Area line, const Sample *sample)
+typedef struct Hints {
+    const char *choices[6]; // the longest first, ending with NULL
+    size_t least;           // the one for which the tabs give up their titles
+} Hints;
+
+// Probes and signals need the task itself, which the past has not.
+static const Hints *hints_for(Selected selected, const Scene *scene)
 {
-    static const char *const hints[] = {"? help  q quit", "? help", "?"};
+    static const Hints of_nothing = {{"Down select  / search  Left rewind  ? help  q quit",
+                                      "Left rewind  ? help  q quit", "? help  q quit", "? help",
+                                      "?"},
+                                     3};
+    static const Hints of_task = {{"Enter details  y why  F flame  k kill  Left rewind  ? help",
+                                   "Enter details  y why  F flame  k kill  ? help", "? help", "?"},
+                                  1};
+    static const Hints of_past_task = {
+        {"Enter details  Left rewind  l now  ? help", "Enter details  ? help", "?"}, 1};
+    static const Hints of_other = {
+        {"Enter open  Tab switch  Left rewind  ? help", "Enter open  ? help", "? help", "?"}, 2};
+    if (selected == SELECTED_TASK) {
+        return scene->is_this_machine ? &of_task : &of_past_task;
+    }
+    return selected == SELECTED_OTHER ? &of_other : &of_nothing;
+}
+
+static void place_tabs(Footer *footer, Area line, const Sample *sample, const Hints *hints)
+{
     for (size_t index = 0; index < MAX_TABS && all_screens[index] != NULL; index++) {
         if (all_screens[index] == footer->shown || screen_is_offered(all_screens[index], sample)) {
             footer->tabs[footer->tab_count++].screen = all_screens[index];
         }
     }
-    const TabStyle style = choose_tab_style(footer, line.width - (int)strlen(hints[1]) - 2);
+    const TabStyle style =
+        choose_tab_style(footer, line.width - (int)strlen(hints->choices[hints->least]) - 2);
     for (Tab *tab = footer->tabs; tab < footer->tabs + footer->tab_count; tab++) {
         tab->title = title_of(tab->screen, footer->shown, style.titles);
         tab->area = take_left(&line, tab_columns(tab->title));
         take_left(&line, style.gap);
     }
-    for (size_t index = 0; index < LENGTH_OF(hints) && footer->hint == NULL; index++) {
-        if ((int)strlen(hints[index]) <= line.width) {
-            footer->hint = hints[index];
-            footer->hint_area = take_right(&line, (int)strlen(hints[index]));
+    for (const char *const *hint = hints->choices; *hint != NULL && footer->hint == NULL; hint++) {
+        if ((int)strlen(*hint) <= line.width) {
+            footer->hint = *hint;
+            footer->hint_area = take_right(&line, (int)strlen(*hint));
         }
     }
 }
 
 void footer_place(Footer *footer, Area line, const Status *status, const char *hint,
-                  const Screen *shown, const Sample *sample)
+                  const Screen *shown, const Scene *scene, Selected selected)
 {
     *footer = (Footer){line, status->text[0] != '\0' ? status : NULL, hint, line, .shown = shown};
     if (hint == NULL) {
-        place_tabs(footer, line, sample);
+        place_tabs(footer, line, scene->sample, hints_for(selected, scene));
     }
 }
 

@@ -4,6 +4,7 @@
 #include "tables/cgroup_title.h"
 #include "tables/task.h"
 #include "ui/tui/pane/scope.h"
+#include "ui/tui/widgets/rule.h"
 
 #include <stdio.h>
 
@@ -16,9 +17,9 @@ bool banner_is_needed(const Pane *pane, const Scene *scene)
 
 static void put_part(Area *line, const char *label, const char *value)
 {
-    put_format(line, STYLE_FAINT, "%s ", label);
-    put_text(line, STYLE_ACCENT, value);
-    take_left(line, 3);
+    Area gap = take_rule_left(line, text_columns(label) + 1 + text_columns(value));
+    put_format(&gap, STYLE_FAINT, "%s ", label);
+    put_text(&gap, STYLE_ACCENT, value);
 }
 
 static const char *label_of(const Field *field)
@@ -35,17 +36,17 @@ static void put_count(Area *line, const Pane *pane, const Scene *scene)
     const NumberText rows = format_quantity(UNIT_COUNT, (double)list->selection.matched);
     char text[96];
     if (list->query.group_by != NULL) {
-        snprintf(text, sizeof text, " %s group%s of %s, Enter opens one", rows.text,
+        snprintf(text, sizeof text, "%s group%s of %s, Enter opens one", rows.text,
                  list->selection.matched == 1 ? "" : "s", tasks);
     } else {
-        snprintf(text, sizeof text, " %s of %s %s%s", rows.text,
+        snprintf(text, sizeof text, "%s of %s %s%s", rows.text,
                  format_quantity(UNIT_COUNT, (double)all).text, tasks,
                  pane->scope.value != NULL ? ", Escape goes back" : way_out);
     }
-    if (text_columns(text) > line->width) {
-        text[strcspn(text + 1, " ") + 1] = '\0';
+    if (text_columns(text) + 2 > line->width) {
+        text[strcspn(text, " ")] = '\0';
     }
-    put_right(line, STYLE_FAINT, text);
+    put_rule_remark(line, text);
 }
 
 static void put_scope(Area *line, const Scope *scope, const Sample *sample)
@@ -56,8 +57,9 @@ static void put_scope(Area *line, const Scope *scope, const Sample *sample)
     } else {
         buffer_append_string(&title, scope->value);
     }
-    put_text(line, STYLE_FAINT, "Tasks of ");
-    put_part(line, label_of(scope->field), buffer_string(&title));
+    char label[64];
+    snprintf(label, sizeof label, "Tasks of %s", label_of(scope->field));
+    put_part(line, label, buffer_string(&title));
     buffer_free(&title);
 }
 
@@ -65,6 +67,13 @@ void draw_banner(Area line, const Pane *pane, const Scene *scene)
 {
     const Options *options = scene->options;
     const Query *query = &pane->tasks.query;
+    line = draw_rule(line);
+    if (!banner_is_needed(pane, scene)) {
+        put_rule_title(&line, STYLE_STRONG,
+                       query->table == &thread_table ? "Threads" : "Processes");
+        put_rule_remark(&line, list_position(&pane->tasks).text);
+        return;
+    }
     if (scene->tags->count > 0) {
         put_part(&line, "Tagged", format_quantity(UNIT_COUNT, (double)scene->tags->count).text);
     }
@@ -86,4 +95,5 @@ void draw_banner(Area line, const Pane *pane, const Scene *scene)
         }
     }
     put_count(&line, pane, scene);
+    put_rule_remark(&line, list_position(&pane->tasks).text);
 }

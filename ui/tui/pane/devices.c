@@ -1,10 +1,18 @@
 // The list of a screen's devices, each with a bar and a sparkline.
+#include "tables/cpu.h"
 #include "ui/tui/pane/pane.h"
-#include "ui/tui/widgets/chart.h"
-#include "ui/tui/widgets/hint.h"
+#include "ui/tui/widgets/cpu_map.h"
+#include "ui/tui/widgets/rule.h"
+#include "ui/tui/widgets/value_style.h"
 #include "ui/views/rows.h"
 
 enum { RARE_FIELD_PRIORITY = 2, MAX_GAUGE_COLUMNS = 45, MAX_BAR_COLUMNS = 14, WIDE_COLUMNS = 100 };
+
+static Meter meter_of(const Reading *device, const Field *load)
+{
+    return load == &cpu_busy_pct ? cpu_meter(device)
+                                 : (Meter){hue_of(load), {reading_number(device, load)}};
+}
 
 // A device whose capacity is unknown has no bar, so its traffic gets all the room.
 static void draw_gauge(const void *context, Area cell, const ListRow *device)
@@ -19,7 +27,8 @@ static void draw_gauge(const void *context, Area cell, const ListRow *device)
     } else if (isnan(percent)) {
         draw_sparkline(cell, (GraphSource){gauge->window, row, devices->traffic});
     } else {
-        draw_bar(take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width), percent);
+        draw_meter(take_left(&cell, has_room ? MAX_BAR_COLUMNS : cell.width),
+                   meter_of(row, devices->load));
         take_left(&cell, 1);
         draw_sparkline(cell, (GraphSource){gauge->window, row, devices->load});
     }
@@ -52,6 +61,7 @@ void pane_place_devices(Pane *pane, Plan *plan, Area *area, const Devices *devic
     const TableType *table = devices->load->table;
     const Sample *sample = plan->scene->sample;
     List *list = &pane->devices;
+    list->is_under_rule = true;
     list->query = rows_query(plan->scene->options, table, NULL);
     list->query.keeps = plan->scene->options->shows_idle_devices ? NULL : devices->is_used;
     // While all of them fit, they keep their places.
@@ -67,8 +77,8 @@ void pane_place_devices(Pane *pane, Plan *plan, Area *area, const Devices *devic
     list->when_empty = sample_table(sample, table)->is_present
                            ? "None is in use."
                            : "None can be read: key 0 says why.";
+    pane->layout.devices_rule = take_line(area);
     pane_place_list(pane, plan, list, take_top(area, MIN(lines, max_lines)));
-    pane->layout.below_devices = take_line(area);
 }
 
 void pane_select_busiest_device(Pane *pane)
@@ -89,11 +99,16 @@ void pane_draw_devices(const Pane *pane)
 {
     const List *list = &pane->devices;
     list_draw(list);
-    Area below = pane->layout.below_devices;
-    if (!pane->is_on_devices && list->scroll.count > list->scroll.page) {
-        put_right(&below, STYLE_FAINT, ", Tab scrolls them");
-    } else if (!pane->is_on_devices && pane->kind->uses != NULL && list->scroll.count > 0) {
-        put_hint_right(&below, "Tab who uses them");
+    if (area_is_empty(pane->layout.devices_rule)) {
+        return;
     }
-    list_draw_position(list, below);
+    const Devices *devices = pane->layout.gauge.devices;
+    Area rule = draw_rule(pane->layout.devices_rule);
+    put_rule_title(&rule, hue_of(devices->load), devices->title);
+    put_rule_remark(&rule, list_position(list).text);
+    if (!pane->is_on_devices && list->scroll.count > list->scroll.page) {
+        put_rule_hint(&rule, "Tab scrolls them");
+    } else if (!pane->is_on_devices && pane->kind->uses != NULL && list->scroll.count > 0) {
+        put_rule_hint(&rule, "Tab who uses them");
+    }
 }

@@ -9,6 +9,7 @@ static void update(View *view, Plan *plan, Area area)
 {
     Pane *pane = (Pane *)view;
     pane->layout = (PaneLayout){};
+    pane->graphs.count = 0;
     pane->devices.area = pane->tasks.area = (Area){};
     if (pane->scope.is_of_device) {
         pane_place_tasks(pane, plan, area);
@@ -23,7 +24,7 @@ static void draw(const View *view, const Scene *scene, Area)
     if (!pane->scope.is_of_device && pane->kind->draw != NULL) {
         pane->kind->draw(pane, scene);
     }
-    draw_graphs(&pane->layout.graphs, scene->window);
+    draw_graphs(&pane->graphs, scene->window);
     draw_figures(&pane->layout.figures, scene->sample);
     pane_draw_devices(pane);
     pane_draw_tasks(pane, scene);

@@ -36,6 +36,7 @@ typedef struct Scope {
 } Scope;
 
 typedef struct Devices {
+    const char *title;
     const Field *load;    // a percentage, for the bar; the busiest come first if not all fit
     const Field *traffic; // breaks ties, and stands in for a load that is unknown
     // Optional: whether it has ever done anything. The others are listed only on request.
@@ -52,12 +53,12 @@ typedef struct DeviceGauge {
 
 // Where the last update has put things. What it has not placed is empty.
 typedef struct PaneLayout {
-    Graphs graphs;
     Figures figures;
     DeviceGauge gauge;
-    Area below_devices;
+    Area devices_rule;
     Area users_title;
-    Area banner;
+    Area banner;       // the rule above the tasks
+    GraphSource trend; // of each task
     Area delay_note;
     const Field *unmeasured_delay;
 } PaneLayout;
@@ -71,6 +72,8 @@ struct Pane {
     ColumnChoice columns; // of the tasks
     Scope scope;
     bool is_on_devices; // the keys act on them, and not on the tasks
+    bool has_been_searched;
+    Graphs graphs;
     PaneLayout layout;
 };
 
@@ -95,7 +98,7 @@ void pane_place_some_tasks(Pane *pane, Plan *plan, Area area,
                            const void *context);
 void pane_draw_tasks(const Pane *pane, const Scene *scene);
 
-// A row for each device, on at most `max_lines` from the top of `area`, and a blank line.
+// A row for each device, on at most `max_lines` from the top of `area`, below a rule.
 void pane_place_devices(Pane *pane, Plan *plan, Area *area, const Devices *devices, int max_lines);
 // Moves the selection to the one that moves most bytes, among those on screen.
 void pane_select_busiest_device(Pane *pane);

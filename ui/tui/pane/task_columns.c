@@ -19,11 +19,12 @@ static void add_chosen(ShownFields *shown, const Pane *pane, bool shows_command_
     for (size_t index = 0; index < columns->count; index++) {
         const Field *field = columns->fields[index];
         const ShownField *known = shown_find(&usual, field);
-        if (field != &task_name || of_threads || !adds_command) {
-            ARRAY_PUSH(shown, known != NULL ? *known : (ShownField){field, 1});
-        }
+        const bool gives_way = field == &task_name && adds_command;
+        ARRAY_PUSH(shown, gives_way       ? (ShownField){&task_command, 1}
+                          : known != NULL ? *known
+                                          : (ShownField){field, 1});
     }
-    if (adds_command) {
+    if (adds_command && shown_find(shown, &task_command) == NULL) {
         ARRAY_PUSH(shown, (ShownField){&task_command, 1});
     }
     free(usual.items);
@@ -42,12 +43,30 @@ static void make_room_for_command(ShownFields *shown)
     ARRAY_PUSH(shown, (ShownField){&task_command});
 }
 
-// Beside the usual columns, a wide screen would stay half empty.
-static bool has_room_for_command(const Pane *pane, int width)
+// The closing name or command line moves beside the ids. The command line's cell holds the name
+// too, where that differs.
+static void lead_with_command(List *list, bool has_chosen_columns)
 {
-    enum { WIDE_COLUMNS = 168 };
-    return width >= WIDE_COLUMNS && pane->columns.count == 0 &&
-           !query_is_arranged(&pane->tasks.query) && pane->kind->screen->lists_task == NULL;
+    ShownFields *shown = &list->fields;
+    const Field *text = shown_find(shown, &task_command) != NULL ? &task_command : &task_name;
+    const ShownField *found = list->query.group_by == NULL ? shown_find(shown, text) : NULL;
+    list->main_text = found != NULL ? text : NULL;
+    if (found == NULL || (has_chosen_columns && found != &shown->items[shown->count - 1])) {
+        return;
+    }
+    if (!has_chosen_columns) {
+        shown_remove(shown, &task_name);
+    }
+    shown_remove(shown, text);
+    size_t place = shown->count;
+    while (place > 0 && shown->items[place - 1].field != &task_pid &&
+           shown->items[place - 1].field != &task_tid) {
+        place--;
+    }
+    ARRAY_PUSH(shown, (ShownField){});
+    memmove(&shown->items[place + 1], &shown->items[place],
+            (shown->count - 1 - place) * sizeof *shown->items);
+    shown->items[place] = (ShownField){text, 1};
 }
 
 // It takes reading, so it is there only where it will be seen.
@@ -76,9 +95,6 @@ void task_columns_fill(Pane *pane, const Scene *scene, int width)
     if (has_room_for_waits(pane, scene, width)) {
         shown_insist(&list->fields, &task_waits_for);
     }
-    if (!shows_command_line && has_room_for_command(pane, width)) {
-        ARRAY_PUSH(&list->fields, (ShownField){&task_command, 2});
-    }
     if (is_scrolled) {
         make_room_for_command(&list->fields);
     }
@@ -86,4 +102,5 @@ void task_columns_fill(Pane *pane, const Scene *scene, int width)
     if (pane->columns.count == 0 || list->query.group_by != NULL) {
         fit_container_columns(&list->fields, &list->query, scene->sample);
     }
+    lead_with_command(list, pane->columns.count > 0);
 }

@@ -6,6 +6,13 @@
 #include "ui/tui/pane/task_columns.h"
 #include "ui/views/rows.h"
 
+enum {
+    LEAST_LINES_FOR_RULE = 4,
+    LEAST_COLUMNS_FOR_TREND = 70,
+    COLUMNS_PER_TREND_COLUMN = 16,
+    MOST_TREND_COLUMNS = 12
+};
+
 // A column of delays that is on screen and that no row knows, or NULL.
 static const Field *unmeasured_delay(const List *tasks)
 {
@@ -79,6 +86,35 @@ static Query tasks_query(const Pane *pane, const Options *options)
     return query;
 }
 
+static void draw_task_trend(const void *context, Area cell, const ListRow *task)
+{
+    GraphSource source = *(const GraphSource *)context;
+    if (task == NULL) {
+        put_right(&cell, STYLE_HEADING, "TREND");
+    } else if (task->reading->members <= 1) {
+        source.row = task->reading;
+        draw_trend(cell, source);
+    }
+}
+
+// Beside the figure that the screen is about. Sums of tasks have no past of their own.
+static void add_trend(Pane *pane, const Scene *scene, int width)
+{
+    List *list = &pane->tasks;
+    const Field *field = pane->kind->screen->task_order;
+    field = field == &task_gpu_memory_bytes ? &task_gpu_pct : field;
+    field = field_follows_activity(field) || field == &task_res_bytes ? field : &task_cpu_pct;
+    const Field *traced = field == &task_res_bytes ? &task_res_growth_bytes_per_s : field;
+    const bool has_trend = width >= LEAST_COLUMNS_FOR_TREND && list->sideways == 0 &&
+                           list->query.group_by == NULL && !list->query.tree.shows_totals &&
+                           shown_find(&list->fields, field) != NULL;
+    pane->layout.trend = (GraphSource){scene->window, NULL, traced};
+    const int columns =
+        MIN((width + COLUMNS_PER_TREND_COLUMN / 2) / COLUMNS_PER_TREND_COLUMN, MOST_TREND_COLUMNS);
+    list->picture = (Picture){has_trend ? MAX(columns, (int)strlen("TREND")) : 0, field,
+                              draw_task_trend, &pane->layout.trend};
+}
+
 void pane_place_some_tasks(Pane *pane, Plan *plan, Area area,
                            bool (*keeps)(const Reading *task, const void *context),
                            const void *context)
@@ -102,7 +138,10 @@ void pane_place_some_tasks(Pane *pane, Plan *plan, Area area,
     }
     const bool is_read = sample_table(scene->sample, list->query.table)->is_present;
     list->when_empty = is_read ? "No task to list." : "No tasks have been read yet.";
-    pane->layout.banner = take_top(&area, banner_is_needed(pane, scene) ? 1 : 0);
+    pane->layout.banner = take_top(
+        &area, area.height > LEAST_LINES_FOR_RULE || banner_is_needed(pane, scene) ? 1 : 0);
+    list->is_under_rule = !area_is_empty(pane->layout.banner);
+    add_trend(pane, scene, area.width);
     place_list_and_note(pane, plan, area);
     list->query.keeps = NULL;
     list->query.context = NULL;
@@ -123,7 +162,7 @@ static void draw_tags(const KeyMap *tags, const List *list)
     for (int index = list->scroll.top; index < list->scroll.count && rows.height > 0; index++) {
         const Area line = take_line(&rows);
         if (key_map_get(tags, list->selection.rows.items[index]->now->key) != NULL) {
-            Area margin = {line.canvas, line.x - 1, line.y, line.x > 0, 1};
+            Area margin = margin_of(line);
             put_symbol(&margin, STYLE_ACCENT, L'*');
             if (!list->scroll.is_marked || index != list->scroll.cursor) {
                 area_restyle(line, STYLE_ACCENT);

@@ -6,8 +6,11 @@
 #include "tables/io.h"
 #include "tables/net.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/rule.h"
+
 #include "ui/views/collector_status.h"
 #include "ui/views/rows.h"
+#include <stdlib.h>
 
 #include <stdlib.h>
 
@@ -83,11 +86,14 @@ const char *use_kind_device_name(const UseKind *kind, const Reading *device)
     return reading_text(device, kind->device_name);
 }
 
-void draw_users_title(Area *line, const UseKind *kind, const char *device)
+Area draw_users_title(Area line, const UseKind *kind, const char *device)
 {
-    put_text(line, STYLE_FAINT, "Users of ");
-    put_text(line, STYLE_STRONG, device != NULL ? device : "?");
-    put_format(line, STYLE_FAINT, " and their %s", kind->objects);
+    Area rule = draw_rule(line);
+    char *title =
+        format_string("Users of %s and their %s", device != NULL ? device : "?", kind->objects);
+    put_rule_title(&rule, STYLE_STRONG, title);
+    free(title);
+    return rule;
 }
 
 static void draw_share(const void *context, Area cell, const ListRow *row)

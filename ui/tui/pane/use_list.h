@@ -25,6 +25,7 @@ void use_list_draw(const UseList *uses);
 void use_list_free(UseList *uses);
 
 // "Who uses sda, and for which files"
-void draw_users_title(Area *line, const UseKind *kind, const char *device);
+// Returns what is left of its rule.
+Area draw_users_title(Area line, const UseKind *kind, const char *device);
 // The name of a row of the disk or net table.
 const char *use_kind_device_name(const UseKind *kind, const Reading *device);

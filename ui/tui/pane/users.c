@@ -1,7 +1,7 @@
 #include "ui/tui/pane/users.h"
 
 #include "diagnose/processes.h"
-#include "ui/tui/widgets/hint.h"
+#include "ui/tui/widgets/rule.h"
 
 #include <stdlib.h>
 
@@ -37,10 +37,10 @@ void pane_draw_users(const Pane *pane, const Scene *scene)
         return;
     }
     const UseKind *kind = pane->kind->uses;
-    draw_users_title(&title, kind,
-                     use_kind_device_name(kind, device_in_focus(pane, scene->sample)));
+    title = draw_users_title(title, kind,
+                             use_kind_device_name(kind, device_in_focus(pane, scene->sample)));
     const bool has_rows = !area_is_empty(pane->users.list.area);
-    put_hint_right(&title, has_rows ? "Enter pick one  Tab tasks" : "Tab tasks");
+    put_rule_hint(&title, has_rows ? "Enter pick one  Tab tasks" : "Tab tasks");
     use_list_draw(&pane->users);
 }
 
@@ -62,8 +62,7 @@ static void update(View *base, Plan *plan, Area area)
 static void draw(const View *base, const Scene *scene, Area area)
 {
     const UsersView *view = (const UsersView *)base;
-    Area title = take_line(&area);
-    draw_users_title(&title, view->kind, view->name);
+    draw_users_title(take_line(&area), view->kind, view->name);
     if (sample_find(scene->sample, view->table, view->key) != NULL) {
         use_list_draw(&view->users);
     } else {

@@ -6,6 +6,7 @@
 #include "tables/cgroup_title.h"
 #include "ui/tui/pane/scope.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/rule.h"
 #include "ui/tui/widgets/tree.h"
 #include "ui/tui/widgets/value_style.h"
 #include "ui/views/rows.h"
@@ -17,6 +18,7 @@ enum { LIMIT_FROM_COLUMNS = 72, BAR_FROM_COLUMNS = 110 };
 
 typedef struct CgroupsPane {
     Pane pane;
+    Area rule;
     Area between_lists;
     const char *selected_path; // NULL for none
     bool is_tree_chosen;
@@ -146,8 +148,10 @@ static void place_cgroups(CgroupsPane *cgroups, Plan *plan, Area *area)
 static void update(Pane *pane, Plan *plan, Area area)
 {
     CgroupsPane *cgroups = (CgroupsPane *)pane;
+    cgroups->rule = take_line(&area);
+    pane->devices.is_under_rule = true;
     place_cgroups(cgroups, plan, &area);
-    cgroups->between_lists = take_top(&area, 2);
+    cgroups->between_lists = take_line(&area);
     const char *path =
         reading_text(list_selected(&pane->devices, plan->scene->sample), &cgroup_path);
     cgroups->selected_path = path;
@@ -168,7 +172,10 @@ static void draw(const Pane *pane, const Scene *scene)
 {
     const CgroupsPane *cgroups = (const CgroupsPane *)pane;
     Area area = cgroups->between_lists;
-    list_draw_position(&pane->devices, take_line(&area));
+    Area rule = draw_rule(cgroups->rule);
+    const bool is_tree = cgroups->is_tree_chosen || !cgroups->has_workloads;
+    put_rule_title(&rule, STYLE_STRONG, is_tree ? "Cgroups" : "Services and containers");
+    put_rule_remark(&rule, list_position(&pane->devices).text);
     if (cgroups->selected_path == NULL) {
         put_text(&area, STYLE_FAINT, hint_for(cgroups));
         return;

@@ -16,7 +16,7 @@ typedef struct CpuPane {
     CpuMap map;
 } CpuPane;
 
-static const Figure graphs[] = {
+static const GraphPlan graphs[] = {
     {"Busy", &system_busy_pct},
     {"Stalled waiting for a CPU", &system_cpu_pressure_pct},
     {"In the kernel", &system_system_pct},
@@ -46,10 +46,10 @@ static const FigureLine figures[] = {
 
 static const Field *const clock_fields[] = {&cpu_frequency_hertz, &cpu_thermal_throttles, NULL};
 
-static const Devices cpus = {&cpu_busy_pct, &cpu_busy_pct, .rare_fields = clock_fields};
+static const Devices cpus = {"CPUs", &cpu_busy_pct, &cpu_busy_pct, .rare_fields = clock_fields};
 
 static const Devices cpus_with_counters = {
-    &cpu_busy_pct, &cpu_busy_pct,
+    "CPUs", &cpu_busy_pct, &cpu_busy_pct,
     .more_fields =
         (const Field *const[]){&cpu_ipc, &cpu_branch_miss_pct, &cpu_cache_miss_pct, NULL},
     .rare_fields = clock_fields};
@@ -83,7 +83,7 @@ static void update(Pane *pane, Plan *plan, Area area)
     CpuPane *cpu = (CpuPane *)pane;
     const Sample *sample = plan->scene->sample;
     wants_add_table(&plan->wants, &sensor_table);
-    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    place_graphs(&pane->graphs, &area, plan->scene->window, graphs, LENGTH_OF(graphs));
     pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
     sensor_lines_place(&cpu->sensors, &area, sample, MIN(area.height / 12, 3));
     small_table_place(&cpu->nodes, &numa_table, &area, sample, &plan->wants, area.height / 4);
@@ -91,7 +91,6 @@ static void update(Pane *pane, Plan *plan, Area area)
     cpu->map = (CpuMap){};
     if ((int)sample_table(sample, &cpu_table)->count >= bottom - area.y) {
         cpu->map = place_cpu_map(&area, sample, MAX(1, area.height / 5));
-        take_top(&area, area.height > 16 ? 1 : 0);
     }
     pane_place_devices(pane, plan, &area, cpu->shows_counters ? &cpus_with_counters : &cpus,
                        MAX(3, bottom - area.y));
@@ -102,7 +101,7 @@ static void draw(const Pane *pane, const Scene *scene)
 {
     const CpuPane *cpu = (const CpuPane *)pane;
     sensor_lines_draw(&cpu->sensors);
-    small_table_draw(&cpu->nodes);
+    small_table_draw(&cpu->nodes, "NUMA nodes");
     draw_cpu_map(&cpu->map, scene->sample);
 }
 

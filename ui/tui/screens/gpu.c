@@ -3,17 +3,18 @@
 #include "tables/system.h"
 #include "ui/tui/pane/pane.h"
 
-static const Figure graphs[] = {
+static const GraphPlan graphs[] = {
     {"Busiest GPU", &system_busiest_gpu_pct},
     {"Fullest GPU's memory", &system_fullest_gpu_pct},
 };
 
 static const Field *const rare_fields[] = {&gpu_throttle, &gpu_errors, &gpu_model, NULL};
-static const Devices gpus = {&gpu_busy_pct, &gpu_memory_used_bytes, .rare_fields = rare_fields};
+static const Devices gpus = {"GPUs", &gpu_busy_pct, &gpu_memory_used_bytes,
+                             .rare_fields = rare_fields};
 
 static void update(Pane *pane, Plan *plan, Area area)
 {
-    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    place_graphs(&pane->graphs, &area, plan->scene->window, graphs, LENGTH_OF(graphs));
     pane_place_devices(pane, plan, &area, &gpus, MAX(3, area.height / 2));
     pane_place_tasks(pane, plan, area);
 }

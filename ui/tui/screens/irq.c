@@ -27,7 +27,7 @@ typedef struct IrqPane {
     Area legend;
 } IrqPane;
 
-static const Figure graphs[] = {
+static const GraphPlan graphs[] = {
     {"Interrupts", &system_interrupts_per_s},
     {"Time in interrupts, busiest CPU", &system_busiest_interrupt_pct},
     {"Softirqs", &system_softirqs_per_s},
@@ -157,10 +157,9 @@ static void place_heat_map(IrqPane *irq, Plan *plan, Area *area, int max_lines)
 static void update(Pane *pane, Plan *plan, Area area)
 {
     wants_add_table(&plan->wants, &irq_cpu_table);
-    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    place_graphs(&pane->graphs, &area, plan->scene->window, graphs, LENGTH_OF(graphs));
     const int task_lines = area.height >= LEAST_LINES_FOR_TASKS ? area.height / 3 : 0;
     place_heat_map((IrqPane *)pane, plan, &area, area.height - task_lines);
-    take_line(&area);
     pane_place_tasks(pane, plan, area);
 }
 

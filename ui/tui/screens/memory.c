@@ -15,10 +15,10 @@ typedef struct MemoryPane {
     SmallTable swaps;
 } MemoryPane;
 
-static const Figure graphs[] = {
+static const GraphPlan graphs[] = {
     {"Used", &memory_used_pct},
     {"Stalled waiting for memory", &memory_pressure_pct},
-    {"Swap traffic", &memory_swap_bytes_per_s},
+    {"Swap", &memory_swap_in_bytes_per_s, &memory_swap_out_bytes_per_s, {"in", "out"}},
     {"Read again after eviction", &memory_refault_bytes_per_s},
 };
 
@@ -82,7 +82,7 @@ static void update(Pane *pane, Plan *plan, Area area)
     const int table_lines =
         small_table_lines(sample, &numa_table) + small_table_lines(sample, &swap_table);
     if (table_lines == 0 || area.height - table_lines >= LINES_FOR_GRAPHS) {
-        pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+        place_graphs(&pane->graphs, &area, plan->scene->window, graphs, LENGTH_OF(graphs));
     }
     pane->layout.figures = place_figures(&area, figures, (int)LENGTH_OF(figures) - !has_zswap);
     small_table_place(&memory->nodes, &numa_table, &area, sample, &plan->wants, area.height / 3);
@@ -93,8 +93,8 @@ static void update(Pane *pane, Plan *plan, Area area)
 static void draw(const Pane *pane, const Scene *)
 {
     const MemoryPane *memory = (const MemoryPane *)pane;
-    small_table_draw(&memory->nodes);
-    small_table_draw(&memory->swaps);
+    small_table_draw(&memory->nodes, "NUMA nodes");
+    small_table_draw(&memory->swaps, "Swap");
 }
 
 static void free_members(Pane *pane)

@@ -8,6 +8,8 @@
 #include "ui/tui/overlays/table_view.h"
 #include "ui/tui/pane/users.h"
 #include "ui/tui/widgets/hint.h"
+#include "ui/tui/widgets/rule.h"
+#include "ui/views/use_summary.h"
 
 enum {
     MOST_EXCERPT_LINES = 7,
@@ -30,9 +32,9 @@ typedef struct NetworkPane {
     Area attribution;
 } NetworkPane;
 
-static const Figure graphs[] = {
-    {"Received", &system_net_rx_bytes_per_s},
-    {"Sent", &system_net_tx_bytes_per_s},
+static const GraphPlan graphs[] = {
+    {"Traffic", &system_net_rx_bytes_per_s, &system_net_tx_bytes_per_s, {"in", "out"}},
+    {"Loopback", &net_rx_bytes_per_s, .row_in = loopback_link},
     {"Dropped", &system_net_drops_per_s},
     {"TCP retransmits", &tcp_retransmits_per_s},
 };
@@ -59,7 +61,7 @@ static const FigureLine figures[] = {
     {"Kernel",
      {{"sockets", &tcp_all_sockets},
       {"time-wait", &tcp_time_wait_sockets},
-      {"squeezes/s", &system_squeezes_per_s},
+      {"overruns/s", &system_squeezes_per_s},
       {"drops/s", &system_backlog_drops_per_s},
       {"orphans", &tcp_orphan_sockets},
       {"TCP memory", &tcp_memory_bytes},
@@ -72,7 +74,7 @@ static bool is_used(const Reading *link, const void *)
            reading_is_active(link);
 }
 
-static const Devices links = {&net_busy_pct, &net_bytes_per_s, is_used,
+static const Devices links = {"Links", &net_busy_pct, &net_bytes_per_s, is_used,
                               .rare_fields = (const Field *const[]){&net_container, NULL}};
 
 static bool is_listener(const Reading *socket, const void *)
@@ -100,7 +102,7 @@ static const struct {
 } excerpt_kinds[EXCERPT_COUNT] = {
     [EXCERPT_OF_CONTAINERS] = {
         {"Links in containers", &netns_link_bytes_per_s, &netns_link_drops_per_s,
-         "No other network namespace has had traffic.", is_used, container_columns}, "v all"},
+         "No other network namespace has had traffic.", is_used, container_columns}, "J all"},
     [EXCERPT_OF_LISTENERS] = {
         {"Listeners", &socket_accept_queue, &socket_unread_seconds,
          "Nothing listens.", is_listener, listener_columns}, "E all"},
@@ -127,7 +129,7 @@ static void show_connections(void *, const Input *input)
 static const Action actions[] = {
     {"connections", "e", "Every connection", show_connections},
     {"listeners", "E", "Every listener", show_listeners},
-    {"container-links", "v", "Links in containers", show_containers},
+    {"container-links", "J", "Links in containers", show_containers},
 };
 
 static const ActionGroup network_actions = ACTION_GROUP("Network", actions);
@@ -160,10 +162,11 @@ static void draw(const Pane *pane, const Scene *scene)
 {
     for (size_t index = 0; index < EXCERPT_COUNT; index++) {
         const Excerpt *excerpt = &((const NetworkPane *)pane)->excerpts[index];
-        Area title = excerpt->title;
+        const Area title = excerpt->title;
         if (!area_is_empty(title)) {
-            put_format(&title, STYLE_STRONG, "%s  ", excerpt_kinds[index].kind.title);
-            put_hint(&title, excerpt_kinds[index].hint);
+            Area rule = draw_rule(title);
+            put_rule_title(&rule, STYLE_STRONG, excerpt_kinds[index].kind.title);
+            put_rule_hint(&rule, excerpt_kinds[index].hint);
             list_draw(&excerpt->list);
         }
     }
@@ -189,16 +192,14 @@ static void place_excerpt(Excerpt *excerpt, Plan *plan, Area area)
     list_update(&excerpt->list, area, plan->scene->sample, &plan->wants);
 }
 
-// Takes up to `lines` and a blank one, as far as the tasks can spare them.
+// Takes up to `lines`, as far as the tasks can spare them.
 static Area take_band(Area *area, int lines)
 {
     lines = MIN(lines, area->height - LEAST_TASK_LINES - 1);
     if (lines < LEAST_EXCERPT_LINES) {
         return (Area){};
     }
-    const Area band = take_top(area, lines);
-    take_line(area);
-    return band;
+    return take_top(area, lines);
 }
 
 static void place_excerpts(Excerpt excerpts[EXCERPT_COUNT], Plan *plan, Area *area)
@@ -232,7 +233,7 @@ static void free_members(Pane *pane)
 
 static void update(Pane *pane, Plan *plan, Area area)
 {
-    pane->layout.graphs = place_graphs(&area, graphs, LENGTH_OF(graphs));
+    place_graphs(&pane->graphs, &area, plan->scene->window, graphs, LENGTH_OF(graphs));
     pane->layout.figures = place_figures(&area, figures, LENGTH_OF(figures));
     pane_place_devices(pane, plan, &area, &links, MAX(3, area.height / 2));
     Area *attribution = &((NetworkPane *)pane)->attribution;

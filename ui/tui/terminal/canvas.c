@@ -143,7 +143,7 @@ static inline bool take_glyph(Span *text, Glyph *glyph)
     return true;
 }
 
-static void put_span(Area *line, Style style, Span text)
+void put_span(Area *line, Style style, Span text)
 {
     const Strip strip = first_strip(*line);
     if (strip.width == 0) {
@@ -209,6 +209,12 @@ void put_clauses(Area *line, Style style, const char *text)
 
 Area put_paragraph(Area *area, Style style, const char *text)
 {
+    return put_led_paragraph(area, style, 0, style, text);
+}
+
+Area put_led_paragraph(Area *area, Style lead_style, size_t lead_bytes, Style style,
+                       const char *text)
+{
     Span rest = span_of(text);
     Area line = take_line(area);
     for (Span word; span_take_word(&rest, &word);) {
@@ -221,7 +227,7 @@ Area put_paragraph(Area *area, Style style, const char *text)
             }
             line = take_line(area);
         }
-        put_span(&line, style, word);
+        put_span(&line, word.bytes < text + lead_bytes ? lead_style : style, word);
         take_left(&line, 1);
     }
     return line;

@@ -6,6 +6,7 @@
 // for room.
 #pragma once
 
+#include "base/span.h"
 #include "ui/tui/terminal/symbols.h"
 #include "ui/tui/terminal/theme.h"
 
@@ -69,11 +70,19 @@ static inline Area area_for_measuring(Area area)
     return area;
 }
 
+// The column to the left of a line, where signs go.
+static inline Area margin_of(Area line)
+{
+    return (Area){line.canvas, line.x - 1, line.y, line.x > 0 && line.width > 0,
+                  MIN(line.height, 1)};
+}
+
 void area_clear(Area area);
 void area_restyle(Area area, Style style);
 
 // Any bytes are safe as text. What does not fit ends in an ellipsis.
 void put_text(Area *line, Style style, const char *text);
+void put_span(Area *line, Style style, Span text);
 void put_format(Area *line, Style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 // At the right edge, and whole or not at all, as numbers must be.
@@ -85,6 +94,9 @@ void put_clauses(Area *line, Style style, const char *text);
 // Breaks the text at spaces, and takes the lines that it needs from the top. Returns what is left
 // of the last one.
 Area put_paragraph(Area *area, Style style, const char *text);
+// The same with the first bytes in a style of their own.
+Area put_led_paragraph(Area *area, Style lead_style, size_t lead_bytes, Style style,
+                       const char *text);
 // Those lines, with nothing put on them.
 Area take_paragraph(Area *area, const char *text);
 

@@ -1,11 +1,16 @@
 #include "ui/tui/terminal/symbols.h"
 
 #include <langinfo.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const Symbols unicode_symbols = {
     .rises = L" ▁▂▃▄▅▆▇█",
     .heats = L" ·░▒▓█",
+    .meter = L"■▪▫",
+    .victim = L'○',
+    .up = L'↑',
+    .down = L'↓',
     .bar = L'━',
     .bar_half = L'╸',
     .bar_track = L'·',
@@ -29,6 +34,11 @@ static const Symbols unicode_symbols = {
 static const Symbols ascii_symbols = {
     .rises = L" _.-:=+*#",
     .heats = L" .:+*#",
+    .meter = L"#=-",
+    .coarse_dots = {L" _.:#", L" \"':#"},
+    .victim = L'o',
+    .up = L'^',
+    .down = L'v',
     .bar = L'#',
     .bar_half = L':',
     .bar_track = L'.',
@@ -49,11 +59,22 @@ static const Symbols ascii_symbols = {
     .folded = L'+',
 };
 
-const Symbols *symbols(void)
+// The fonts of the kernel's own console have no braille.
+static Symbols choose_symbols(void)
 {
-    static const Symbols *chosen;
-    if (chosen == NULL) {
-        chosen = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? &unicode_symbols : &ascii_symbols;
+    Symbols chosen = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 ? unicode_symbols : ascii_symbols;
+    const char *type = getenv("TERM");
+    if (type != NULL && strcmp(type, "linux") == 0) {
+        memcpy(chosen.coarse_dots, ascii_symbols.coarse_dots, sizeof chosen.coarse_dots);
     }
     return chosen;
+}
+
+const Symbols *symbols(void)
+{
+    static Symbols chosen;
+    if (chosen.rises == NULL) {
+        chosen = choose_symbols();
+    }
+    return &chosen;
 }

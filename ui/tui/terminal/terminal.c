@@ -227,6 +227,7 @@ void terminal_use_theme(const Theme *theme)
         const Look look = looks[style];
         terminal.effects[style] = (look.effects & LOOK_BOLD ? A_BOLD : 0) |
                                   (look.effects & LOOK_DIM ? A_DIM : 0) |
+                                  (look.effects & LOOK_UNDERLINE ? A_UNDERLINE : 0) |
                                   (look.effects & LOOK_REVERSE ? A_REVERSE : 0);
         terminal.pairs[style] = 0;
         if (look.colour != TERMINAL_COLOUR) {

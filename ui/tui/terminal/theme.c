@@ -9,6 +9,13 @@
     [STYLE_FLAME_LABEL] = {16, 0, 250}, [STYLE_FLAME_USER] = {16, 0, 215}, {16, 0, 216}, \
     {16, 0, 222}, [STYLE_FLAME_KERNEL] = {16, 0, 116}, {16, 0, 152}
 
+#define HUES(cpu, soft_cpu, memory, soft_memory, disk, soft_disk, network, soft_network, gpu) \
+    [STYLE_CPU] = {cpu}, {soft_cpu}, {memory}, {soft_memory}, {disk}, {soft_disk}, {network}, \
+    {soft_network}, {gpu},                                                                    \
+    {                                                                                         \
+        gpu                                                                                   \
+    }
+
 const Theme all_themes[] = {
     // Middle tones, which can be read on black and on white.
     {"default",
@@ -17,7 +24,7 @@ const Theme all_themes[] = {
      {
          [STYLE_STRONG] = {TERMINAL_COLOUR, LOOK_BOLD},
          [STYLE_FAINT] = {244},
-         [STYLE_RULE] = {243},
+         [STYLE_RULE] = {241},
          [STYLE_HEADING] = {244, LOOK_BOLD},
          [STYLE_ACCENT] = {32, LOOK_BOLD},
          [STYLE_CHART] = {31},
@@ -25,6 +32,10 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {172, LOOK_BOLD},
          [STYLE_CRITICAL] = {167, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 25},
+         HUES(69, 67, 134, 97, 36, 66, 168, 132, 70),
+         [STYLE_WARM] = {136},
+         [STYLE_TITLES] = {253, 0, 239},
+         [STYLE_SORTED_TITLE] = {231, LOOK_BOLD, 60},
          FLAME_LOOKS,
      }},
     {"dark",
@@ -41,6 +52,10 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {221, LOOK_BOLD},
          [STYLE_CRITICAL] = {203, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 24},
+         HUES(75, 61, 141, 97, 79, 30, 211, 132, 149),
+         [STYLE_WARM] = {180},
+         [STYLE_TITLES] = {250, 0, 236},
+         [STYLE_SORTED_TITLE] = {231, LOOK_BOLD, 60},
          FLAME_LOOKS,
      }},
     {"light",
@@ -57,6 +72,10 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {130, LOOK_BOLD},
          [STYLE_CRITICAL] = {160, LOOK_BOLD},
          [STYLE_SELECTED] = {16, 0, 153},
+         HUES(26, 68, 91, 140, 29, 73, 162, 175, 64),
+         [STYLE_WARM] = {94},
+         [STYLE_TITLES] = {238, 0, 254},
+         [STYLE_SORTED_TITLE] = {16, LOOK_BOLD, 189},
          FLAME_LOOKS,
      }},
     // Blue against orange, and nothing that depends on telling red from green.
@@ -66,7 +85,7 @@ const Theme all_themes[] = {
      {
          [STYLE_STRONG] = {TERMINAL_COLOUR, LOOK_BOLD},
          [STYLE_FAINT] = {244},
-         [STYLE_RULE] = {243},
+         [STYLE_RULE] = {241},
          [STYLE_HEADING] = {244, LOOK_BOLD},
          [STYLE_ACCENT] = {33, LOOK_BOLD},
          [STYLE_CHART] = {33},
@@ -74,6 +93,10 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {178, LOOK_BOLD},
          [STYLE_CRITICAL] = {166, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 25},
+         HUES(33, 67, 99, 103, 37, 66, 169, 139, 31),
+         [STYLE_WARM] = {136},
+         [STYLE_TITLES] = {253, 0, 239},
+         [STYLE_SORTED_TITLE] = {231, LOOK_BOLD, 60},
          FLAME_LOOKS,
      }},
     // The terminal's own palette.
@@ -91,6 +114,10 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {3, LOOK_BOLD},
          [STYLE_CRITICAL] = {1, LOOK_BOLD},
          [STYLE_SELECTED] = {TERMINAL_COLOUR, LOOK_REVERSE},
+         HUES(6, 4, 5, 4, 2, 6, 4, 5, 2),
+         [STYLE_WARM] = {3},
+         [STYLE_TITLES] = {TERMINAL_COLOUR, LOOK_UNDERLINE},
+         [STYLE_SORTED_TITLE] = {6, LOOK_BOLD | LOOK_UNDERLINE},
      }},
     {"monochrome",
      0,
@@ -104,6 +131,9 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {TERMINAL_COLOUR, LOOK_BOLD},
          [STYLE_CRITICAL] = {TERMINAL_COLOUR, LOOK_BOLD},
          [STYLE_SELECTED] = {TERMINAL_COLOUR, LOOK_REVERSE},
+         [STYLE_WARM] = {TERMINAL_COLOUR, LOOK_BOLD},
+         [STYLE_TITLES] = {TERMINAL_COLOUR, LOOK_UNDERLINE},
+         [STYLE_SORTED_TITLE] = {TERMINAL_COLOUR, LOOK_BOLD | LOOK_UNDERLINE},
      }},
 };
 

@@ -12,21 +12,37 @@ typedef enum Style {
     STYLE_HEADING,
     STYLE_ACCENT, // keys, the sorted column
     STYLE_CHART,  // an amount that is nothing to worry about
-    STYLE_GOOD,
+    // A hue for each resource, each followed by its softer tone.
+    STYLE_CPU,
+    STYLE_MEMORY = STYLE_CPU + 2,
+    STYLE_DISK = STYLE_MEMORY + 2,
+    STYLE_NETWORK = STYLE_DISK + 2,
+    STYLE_GPU = STYLE_NETWORK + 2,
+    STYLE_GOOD = STYLE_GPU + 2,
+    STYLE_WARM, // a high figure that is no fault in itself
     STYLE_WARNING,
     STYLE_CRITICAL,
     STYLE_SELECTED,
+    STYLE_TITLES, // the band of a list's titles
+    STYLE_SORTED_TITLE,
     STYLE_FLAME_LABEL,                         // a frame of a flame graph that is not code
     STYLE_FLAME_USER,                          // the first of three shades
     STYLE_FLAME_KERNEL = STYLE_FLAME_USER + 3, // and of two
     STYLE_COUNT = STYLE_FLAME_KERNEL + 2
 } Style;
 
+// Any other style is its own.
+static inline Style soft_tone(Style hue)
+{
+    return hue >= STYLE_CPU && hue <= STYLE_GPU ? hue + 1 : hue;
+}
+
 enum {
     TERMINAL_COLOUR = 0, // the terminal's own; black is 16
     LOOK_BOLD = 1 << 0,
     LOOK_DIM = 1 << 1,
     LOOK_REVERSE = 1 << 2,
+    LOOK_UNDERLINE = 1 << 3,
 };
 
 // Colours are those of the xterm palette.

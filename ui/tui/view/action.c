@@ -21,3 +21,13 @@ const Action *action_for_key(const ActionGroup *group, const char *key_name)
     }
     return NULL;
 }
+
+const Action *action_named(const ActionGroup *group, const char *name)
+{
+    for (size_t index = 0; group != NULL && index < group->count; index++) {
+        if (strcmp(group->actions[index].name, name) == 0) {
+            return &group->actions[index];
+        }
+    }
+    return NULL;
+}

@@ -38,3 +38,5 @@ typedef struct ActionGroup {
 
 // NULL when the group, which may be NULL too, has no action for the key.
 const Action *action_for_key(const ActionGroup *group, const char *key_name);
+// The same by its name.
+const Action *action_named(const ActionGroup *group, const char *name);

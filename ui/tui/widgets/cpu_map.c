@@ -1,12 +1,16 @@
 #include "ui/tui/widgets/cpu_map.h"
 
+#include "model/format.h"
 #include "tables/cpu.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/value_style.h"
 
 enum {
     LABEL_COLUMNS = 11,
-    MIN_BAR_COLUMNS = 8, // with its number and gap
-    MAX_BAR_COLUMNS = 21,
+    VALUE_COLUMNS = 4,
+    METER_GAP = 2,
+    LEAST_METER_COLUMNS = 12, // with its two numbers
+    MOST_METER_COLUMNS = 36,
     CELLS_IN_GROUP = 16,
 };
 
@@ -20,15 +24,39 @@ static int cpu_number(const Readings *cpus, int index)
     return (int)cpus->items[index].now->key.major;
 }
 
-static void draw_bars(Area line, const Readings *cpus)
+Meter cpu_meter(const Reading *cpu)
 {
-    const int width = MIN(line.width / (int)cpus->count, MAX_BAR_COLUMNS);
-    for (int index = 0; index < (int)cpus->count; index++) {
-        Area cell = take_left(&line, width);
-        put_format(&cell, STYLE_FAINT, "%d ", cpu_number(cpus, index));
-        take_right(&cell, width > MIN_BAR_COLUMNS ? 2 : 1);
-        draw_bar(cell, busy_percent(cpus, index));
+    const double busy = reading_number(cpu, &cpu_busy_pct);
+    const double user = at_most(reading_number(cpu, &cpu_user_pct) +
+                                    known_or_zero(reading_number(cpu, &cpu_nice_pct)) +
+                                    known_or_zero(reading_number(cpu, &cpu_guest_pct)),
+                                busy);
+    return (Meter){STYLE_CPU, {user, busy - user, reading_number(cpu, &cpu_iowait_pct)}};
+}
+
+static void draw_meters(Area line, const Readings *cpus, int first, int end, int in_line)
+{
+    const int width = MIN((line.width + METER_GAP) / in_line, MOST_METER_COLUMNS);
+    const int last_number = cpu_number(cpus, (int)cpus->count - 1);
+    const int digits = last_number < 10 ? 1 : last_number < 100 ? 2 : 3;
+    for (int index = first; index < end; index++) {
+        Area cell = take_left(&line, width - METER_GAP);
+        take_left(&line, METER_GAP);
+        put_format(&cell, STYLE_FAINT, "%*d ", digits, cpu_number(cpus, index));
+        const double busy = busy_percent(cpus, index);
+        Area value = take_right(&cell, VALUE_COLUMNS + 1);
+        put_right(&value, style_of_share(busy), isnan(busy) ? "" : "%");
+        put_right(&value, style_of_share(busy), format_number(UNIT_COUNT, round(busy)).text);
+        draw_meter(cell, cpu_meter(&cpus->items[index]));
     }
+}
+
+static void put_heat(Area *line, double percent)
+{
+    const int heat =
+        isnan(percent) ? 0 : 1 + (int)lround(at_most(percent / 100, 1) * (HEAT_STEPS - 1));
+    const Style style = is_high_load(percent) ? STYLE_WARM : heat > 1 ? STYLE_CPU : STYLE_RULE;
+    put_symbol(line, style, symbols()->heats[heat]);
 }
 
 static void draw_cells(Area line, const Readings *cpus, int first, int end, int cpus_in_cell)
@@ -38,7 +66,7 @@ static void draw_cells(Area line, const Readings *cpus, int first, int end, int 
         for (const int next = MIN(first + cpus_in_cell, end); first < next; first++) {
             busiest = fmax(busiest, busy_percent(cpus, first));
         }
-        put_level(&line, busiest);
+        put_heat(&line, busiest);
         take_left(&line, cell % CELLS_IN_GROUP == 0 ? 1 : 0);
     }
 }
@@ -53,12 +81,22 @@ static int cells_within(int columns)
     return cells;
 }
 
+// In line with the resources above, unless 64 cells need that column.
+static int indent_within(int width)
+{
+    return width > 80 ? 1 : 0;
+}
+
 CpuMap place_cpu_map(Area *area, const Sample *sample, int max_lines)
 {
     const int count = (int)sample_table(sample, &cpu_table)->count;
-    const int room = area->width - LABEL_COLUMNS;
+    const int room = area->width - indent_within(area->width) - LABEL_COLUMNS;
     if (count == 0 || max_lines <= 0 || room < CELLS_IN_GROUP) {
         return (CpuMap){};
+    }
+    const int meter_lines = howmany(count, (room + METER_GAP) / (LEAST_METER_COLUMNS + METER_GAP));
+    if (meter_lines <= max_lines) {
+        return (CpuMap){take_top(area, meter_lines), 0, howmany(count, meter_lines)};
     }
     const int cells = cells_within(room);
     int cpus_in_cell = 1;
@@ -70,25 +108,40 @@ CpuMap place_cpu_map(Area *area, const Sample *sample, int max_lines)
     return (CpuMap){take_top(area, lines), cpus_in_cell, cpus_in_line};
 }
 
+static void put_legend(Area line)
+{
+    Area legend = take_right(&line, (int)strlen("0% 12345 100%"));
+    if (line.width >= METER_GAP) {
+        put_text(&legend, STYLE_FAINT, "0% ");
+        for (int step = 0; step < HEAT_STEPS; step++) {
+            put_heat(&legend, 100.0 * step / (HEAT_STEPS - 1));
+        }
+        put_text(&legend, STYLE_FAINT, " 100%");
+    }
+}
+
 void draw_cpu_map(const CpuMap *map, const Sample *sample)
 {
     const Readings *cpus = sample_table(sample, &cpu_table);
     const int count = (int)cpus->count;
     Area area = map->area;
+    take_left(&area, indent_within(area.width));
     for (int first = 0; first < count && area.height > 0; first += map->cpus_in_line) {
         const int end = MIN(first + map->cpus_in_line, count);
         Area line = take_line(&area);
         Area label = take_left(&line, LABEL_COLUMNS);
-        if (count <= map->cpus_in_line && map->cpus_in_cell == 1) {
-            put_text(&label, STYLE_FAINT, "per CPU");
-        } else {
-            put_format(&label, STYLE_FAINT, "%s%d-%d", first == 0 ? "CPU " : "",
-                       cpu_number(cpus, first), cpu_number(cpus, end - 1));
+        if (map->cpus_in_cell == 0) {
+            put_text(&label, STYLE_FAINT, first == 0 ? "per CPU" : "");
+            draw_meters(line, cpus, first, end, map->cpus_in_line);
+            continue;
         }
-        if (count * MIN_BAR_COLUMNS <= line.width) {
-            draw_bars(line, cpus);
-        } else {
-            draw_cells(line, cpus, first, end, map->cpus_in_cell);
+        put_format(&label, STYLE_FAINT, "%s%d-%d", first == 0 ? "CPU " : "",
+                   cpu_number(cpus, first), cpu_number(cpus, end - 1));
+        const int cells = howmany(end - first, map->cpus_in_cell);
+        draw_cells(take_left(&line, cells + cells / CELLS_IN_GROUP), cpus, first, end,
+                   map->cpus_in_cell);
+        if (first == 0) {
+            put_legend(line);
         }
     }
     if (map->cpus_in_cell > 1) {

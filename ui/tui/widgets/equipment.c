@@ -2,6 +2,7 @@
 
 #include "model/format.h"
 #include "tables/sensor.h"
+#include "ui/tui/widgets/rule.h"
 
 enum {
     TITLE_COLUMNS = 9,
@@ -21,25 +22,25 @@ void small_table_place(SmallTable *small, const TableType *table, Area *area, co
     wants_add_table(wants, table);
     List *list = &small->list;
     list_free(list);
-    *small = (SmallTable){.list.query.table = table};
+    *small = (SmallTable){.list.query.table = table, .order = small->order};
     const int count = (int)sample_table(sample, table)->count;
     if (count == 0 || max_lines < 2) {
         return;
     }
+    list->query.order = small->order != NULL ? natural_order(small->order) : (Order){};
     shown_add_usual(&list->fields, table);
     shown_remove_unknown(&list->fields, sample);
+    list->is_under_rule = true;
+    small->rule = take_line(area);
     list_update(list, take_top(area, MIN(1 + count, max_lines)), sample, wants);
-    small->position = take_line(area);
 }
 
-void small_table_draw(const SmallTable *small)
+void small_table_draw(const SmallTable *small, const char *title)
 {
-    const List *list = &small->list;
-    list_draw(list);
-    const size_t columns = list->layout.columns.count;
-    if (columns > 0 && !list->layout.columns.items[columns - 1].is_left_aligned) {
-        list_draw_position(list, small->position);
-    }
+    Area rule = draw_rule(small->rule);
+    put_rule_title(&rule, STYLE_STRONG, title);
+    put_rule_remark(&rule, list_position(&small->list).text);
+    list_draw(&small->list);
 }
 
 static Style style_of_sensor(const Reading *sensor)
@@ -79,7 +80,7 @@ static void put_sensors(Area *room, const RowList *sensors)
     for (size_t shown = 0, lines = 0; room->height > 0 && shown < sensors->count; lines++) {
         Area line = take_line(room);
         Area title = take_left(&line, TITLE_COLUMNS);
-        put_text(&title, STYLE_HEADING, lines == 0 ? "Sensors" : "");
+        put_text(&title, STYLE_STRONG, lines == 0 ? "Sensors" : "");
         Area more = take_right(&line, room->height == 0 ? MORE_COLUMNS : 0);
         while (shown < sensors->count && put_sensor(&line, sensors->items[shown])) {
             shown++;
@@ -100,7 +101,7 @@ void sensor_lines_place(SensorLines *lines, Area *area, const Sample *sample, in
     Area rest = area_for_measuring(lines->room);
     put_sensors(&rest, &lines->sensors.rows);
     const int used = rest.y - area->y;
-    take_top(area, used > 0 ? used + 1 : 0);
+    take_top(area, used);
 }
 
 void sensor_lines_draw(const SensorLines *lines)

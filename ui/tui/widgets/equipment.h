@@ -1,5 +1,5 @@
-// What only some machines have. Each takes its lines from the top of `area`, with a blank one
-// below, and takes none where the machine lacks it.
+// What only some machines have. Each takes its lines from the top of `area`, and takes none where
+// the machine lacks it.
 #pragma once
 
 #include "ui/tui/widgets/list.h"
@@ -7,12 +7,13 @@
 // A few rows, such as NUMA nodes or swap devices, without the columns that none of them knows.
 typedef struct SmallTable {
     List list;
-    Area position;
+    const Field *order; // optional; its owner sets it
+    Area rule;
 } SmallTable;
 
 void small_table_place(SmallTable *small, const TableType *table, Area *area, const Sample *sample,
                        Wants *wants, int max_lines);
-void small_table_draw(const SmallTable *small);
+void small_table_draw(const SmallTable *small, const char *title);
 // The lines that it would take without a limit.
 int small_table_lines(const Sample *sample, const TableType *table);
 

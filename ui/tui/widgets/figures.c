@@ -1,43 +1,46 @@
 #include "ui/tui/widgets/figures.h"
 
 #include "model/format.h"
-#include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/value_style.h"
 
 enum {
     GRAPH_COLUMNS = 37, // at least
-    GRAPH_GAP = 3,
-    GRAPHS_PER_SCREEN = 4,
+    GRAPH_GAP = 2,
     MIN_GRAPH_LINES = 4,
-    MAX_GRAPH_LINES = 11,
+    MAX_GRAPH_LINES = 12,
     TITLE_COLUMNS = 7,
     VALUE_COLUMNS = 6,
     FIGURE_COLUMNS = VALUE_COLUMNS + 11,
 };
 
-size_t widest_graph_columns(int screen_columns)
+void place_graphs(Graphs *graphs, Area *area, const Window *window, const GraphPlan plans[],
+                  size_t count)
 {
-    return (size_t)MAX(screen_columns / GRAPHS_PER_SCREEN, 2 * GRAPH_COLUMNS + GRAPH_GAP);
-}
-
-Graphs place_graphs(Area *area, const Figure graphs[], size_t count)
-{
-    const int height = MIN(area->height / 5, MAX_GRAPH_LINES);
+    // An even height lets a mirrored graph have two equal halves.
+    const int height = MIN((area->height + 7) / 5, MAX_GRAPH_LINES) / 2 * 2;
+    const size_t room = (size_t)cells_across(*area, GRAPH_COLUMNS, GRAPH_GAP, MAX_GRAPHS).count;
+    graphs->count = 0;
     if (height < MIN_GRAPH_LINES) {
-        return (Graphs){};
+        return;
     }
-    const Area row = take_top(area, height);
-    take_line(area);
-    return (Graphs){row, graphs, count};
+    for (const GraphPlan *plan = plans; plan < plans + count && graphs->count < room; plan++) {
+        Graph *graph = &graphs->items[graphs->count];
+        graph_read(graph, plan, window,
+                   plan->row_in != NULL ? plan->row_in(window_latest(window)) : NULL);
+        graphs->count += !graph_is_flat(graph);
+    }
+    graphs->area = take_top(area, graphs->count > 0 ? height : MIN_GRAPH_LINES);
+    if (graphs->count == 0) {
+        graph_read(&graphs->items[graphs->count++], plans, window, NULL);
+    }
 }
 
 void draw_graphs(const Graphs *graphs, const Window *window)
 {
     Area row = graphs->area;
     const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, graphs->count);
-    for (int index = 0; index < cells.count && !area_is_empty(row); index++) {
-        const Figure *graph = &graphs->items[index];
-        draw_graph(take_cell(&row, cells), graph->label, (GraphSource){window, NULL, graph->field});
+    for (size_t index = 0; index < graphs->count; index++) {
+        graph_draw(&graphs->items[index], take_cell(&row, cells), window);
     }
 }
 
@@ -57,9 +60,7 @@ static void draw_figure(Area cell, const Sample *sample, Figure figure)
 
 Figures place_figures(Area *area, const FigureLine lines[], int count)
 {
-    const Area room = take_top(area, MIN(count, area->height / 3));
-    take_top(area, room.height > 0 ? 1 : 0);
-    return (Figures){room, lines};
+    return (Figures){take_top(area, MIN(count, area->height / 3)), lines};
 }
 
 void draw_figures(const Figures *figures, const Sample *sample)
@@ -68,7 +69,7 @@ void draw_figures(const Figures *figures, const Sample *sample)
     for (const FigureLine *content = figures->lines; area.height > 0; content++) {
         Area line = take_line(&area);
         Area title = take_left(&line, TITLE_COLUMNS);
-        put_text(&title, STYLE_HEADING, content->title);
+        put_text(&title, STYLE_STRONG, content->title);
         for (size_t place = 0; place < MAX_FIGURES && content->figures[place].field != NULL &&
                                line.width >= FIGURE_COLUMNS;
              place++) {

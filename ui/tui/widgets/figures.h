@@ -2,10 +2,9 @@
 // Both are listed by importance, and what does not fit is left out from the end.
 #pragma once
 
-#include "time/window.h"
-#include "ui/tui/terminal/canvas.h"
+#include "ui/tui/widgets/graph.h"
 
-enum { MAX_FIGURES = 11 };
+enum { MAX_FIGURES = 11, MAX_GRAPHS = 4 };
 
 typedef struct Figure {
     const char *label; // at most ten columns in a FigureLine
@@ -19,7 +18,7 @@ typedef struct FigureLine {
 
 typedef struct Graphs {
     Area area;
-    const Figure *items;
+    Graph items[MAX_GRAPHS];
     size_t count;
 } Graphs;
 
@@ -28,12 +27,11 @@ typedef struct Figures {
     const FigureLine *lines;
 } Figures;
 
-// Each takes its lines from the top of `area`, with a blank one below. The arrays must last.
-Graphs place_graphs(Area *area, const Figure graphs[], size_t count);
+// Each takes its lines from the top of `area`, and the arrays must last. Flat graphs give their
+// room to the others, and the first stays alone, and low, if all are flat.
+void place_graphs(Graphs *graphs, Area *area, const Window *window, const GraphPlan plans[],
+                  size_t count);
 Figures place_figures(Area *area, const FigureLine lines[], int count);
 
 void draw_graphs(const Graphs *graphs, const Window *window);
 void draw_figures(const Figures *figures, const Sample *sample);
-
-// No graph or sparkline is wider, whether it stands alone on a narrow screen or beside others.
-size_t widest_graph_columns(int screen_columns);

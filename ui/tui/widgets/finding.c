@@ -30,14 +30,28 @@ void put_severity(Area *line, const Reading *finding)
     take_left(line, 1);
 }
 
+// What is wrong stands before the figures and the names.
+static size_t headline_bytes(const Reading *finding, const char *summary)
+{
+    const char *sentence = row_text(finding->now, FINDING_SENTENCE);
+    const size_t age_bytes =
+        sentence != NULL ? strlen(summary) - MIN(strlen(sentence), strlen(summary)) : 0;
+    const char *end = summary + age_bytes;
+    while (*end != '\0' && !((*end == ':' || *end == '.') && end[1] == ' ')) {
+        end++;
+    }
+    return (size_t)(end - summary);
+}
+
 Area put_finding(Area *area, const Reading *finding)
 {
     Area text = *area;
     Area sign = take_left(&text, 2);
     put_severity(&sign, finding);
     NumberText storage;
-    const Area rest = put_paragraph(&text, style_of_finding(finding),
-                                    format_field(finding, &finding_summary, &storage));
+    const char *summary = format_field(finding, &finding_summary, &storage);
+    const Area rest = put_led_paragraph(&text, style_of_finding(finding),
+                                        headline_bytes(finding, summary), STYLE_PLAIN, summary);
     take_top(area, text.y - area->y);
     return rest;
 }

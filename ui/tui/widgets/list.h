@@ -32,6 +32,9 @@ typedef struct List {
     Query query; // the list lowers its limit to what is on screen
     ShownFields fields;
     Picture picture;
+    // Optional: the text that takes the room that is left, in place of the last column.
+    const Field *main_text;
+    bool is_under_rule; // which tells its position
     const char *when_empty;
     bool is_waiting; // the keys are with another list, so its selection is drawn quietly
 
@@ -60,8 +63,13 @@ void list_draw(const List *list);
 // For its titles and for the rows of its query, or a line that says there are none, up to a limit.
 int list_lines_needed(const List *list, const Sample *sample, int max_lines);
 
-// "1-20 of 412", at the right of the line, unless all rows are on screen. It stands among the
-// titles by itself where the last column is text.
+typedef struct ListPosition {
+    char text[64];
+} ListPosition;
+
+// "1-20 of 412", or nothing if all rows are on screen.
+ListPosition list_position(const List *list);
+// At the right of the line. It stands among the titles by itself where the last column is text.
 void list_draw_position(const List *list, Area line);
 
 // NULL when nothing is selected, or the row is gone.

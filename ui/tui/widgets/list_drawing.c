@@ -2,13 +2,15 @@
 #include "base/safe_text.h"
 #include "model/format.h"
 #include "tables/task.h"
+#include "ui/tui/widgets/command.h"
 #include "ui/tui/widgets/list_parts.h"
+#include "ui/tui/widgets/marks.h"
 #include "ui/tui/widgets/tree.h"
 #include "ui/tui/widgets/value_style.h"
 
 #include <stdio.h>
 
-enum { LEAST_EXITED_NAME_COLUMNS = 15 };
+enum { LEAST_EXITED_NAME_COLUMNS = 15, LEAST_COLUMNS_FOR_WORD = 26 };
 
 static uint32_t deepest_shown(const List *list)
 {
@@ -74,41 +76,52 @@ static int draw_cell(Area cell, const LayoutColumn *column, Style style, const c
     return right_edge;
 }
 
-void list_draw_position(const List *list, Area line)
+ListPosition list_position(const List *list)
 {
     const Scroll *scroll = &list->scroll;
+    ListPosition position = {};
     if (scroll->count > scroll->page && scroll->page > 0) {
-        char text[64];
-        snprintf(text, sizeof text, "  %d-%d of %s", scroll->top + 1,
+        snprintf(position.text, sizeof position.text, "%d-%d of %s", scroll->top + 1,
                  scroll->top + list_lines_shown(list),
                  format_quantity(UNIT_COUNT, scroll->count).text);
-        put_right(&line, STYLE_FAINT, text);
     }
+    return position;
+}
+
+void list_draw_position(const List *list, Area line)
+{
+    take_left(&line, LAYOUT_GAP);
+    put_right(&line, STYLE_FAINT, list_position(list).text);
 }
 
 static void draw_titles(const List *list, Area line)
 {
     Area rest = line;
+    Area sorted = {};
     for (size_t index = 0; index < list->layout.columns.count; index++) {
         const LayoutColumn *column = &list->layout.columns.items[index];
-        const bool is_sorted = column->field == list->query.order.field;
-        const int end = draw_cell(cell_of(list, line, column), column,
-                                  is_sorted ? STYLE_ACCENT : STYLE_HEADING, column->field->title);
+        const Area cell = cell_of(list, line, column);
+        const int end = draw_cell(cell, column, STYLE_TITLES, column->field->title);
         rest = line;
         take_left(&rest, end - line.x);
-        if (is_sorted) {
-            put_symbol(&rest, STYLE_ACCENT,
+        if (column->field == list->query.order.field) {
+            put_symbol(&rest, STYLE_TITLES,
                        list->query.order.ascending ? symbols()->rising : symbols()->falling);
+            sorted = cell;
+            sorted.width = rest.x - cell.x;
         }
     }
     draw_picture(list, line, NULL);
     const size_t count = list->layout.columns.count;
-    if (count > 0 && list->layout.columns.items[count - 1].is_left_aligned) {
+    if (!list->is_under_rule && count > 0 &&
+        list->layout.columns.items[count - 1].is_left_aligned) {
         list_draw_position(list, rest);
     }
+    area_restyle(line, STYLE_TITLES);
+    area_restyle(sorted, STYLE_SORTED_TITLE);
 }
 
-// What is left of the closing text after scrolling sideways, which an ellipsis announces.
+// What is left of the main text after scrolling sideways, which an ellipsis announces.
 static const char *scrolled_text(const List *list, Area *cell, const char *text)
 {
     Span rest = span_of(text);
@@ -146,24 +159,64 @@ static bool draw_exited(Area cell, Style style, const char *text, const char *na
     return true;
 }
 
+// Colour and a sign alone would not say which part it plays.
+static void put_part(Area *cell, RowMark mark)
+{
+    if (mark.word != NULL && cell->width >= LEAST_COLUMNS_FOR_WORD) {
+        put_right(cell, mark.style, mark.word);
+        take_right(cell, 1);
+    }
+}
+
+static void draw_main_text(const List *list, Area cell, const LayoutColumn *column,
+                           const ListRow *row, const char *text, RowMark mark)
+{
+    const Field *field = column->field;
+    const bool is_name = field == &task_name || field == &task_command;
+    const bool has_tree_elsewhere = list->picture.columns > 0 && list->picture.after == NULL;
+    put_branches(&cell, has_tree_elsewhere ? NULL : row->branch, row->deepest);
+    put_part(&cell, is_name ? mark : (RowMark){});
+    const Style style =
+        mark.part >= PART_SUBJECT ? mark.style : style_of_value(row->reading, field, text);
+    if (list->sideways > 0) {
+        text = scrolled_text(list, &cell, text);
+    } else if (field == &task_command && row_number(row->reading->now, TASK_EXITED) == 0) {
+        put_command(&cell, row->reading, style == STYLE_PLAIN ? STYLE_STRONG : style);
+        return;
+    } else {
+        text = shown_end(column, &cell, text);
+    }
+    const char *name = is_name && list->sideways <= 1 ? reading_text(row->reading, field) : NULL;
+    if (name != NULL && field == &task_command && list->sideways == 0) {
+        text = without_folder(text);
+        name = without_folder(name);
+    }
+    if (!draw_exited(cell, style, text, name)) {
+        put_text(&cell, style, text);
+    }
+}
+
 // `cells` is the first of the row's texts. Returns the next row's.
 static const char *draw_row(const List *list, Area line, const ListRow *row, const char *cells)
 {
+    const LayoutColumn *main_column = layout_main_text(&list->layout, list->main_text);
+    const RowMark mark = mark_of(row->reading);
+    if (mark.part != PART_NONE) {
+        Area margin = margin_of(line);
+        put_symbol(&margin, mark.style, mark.sign);
+    }
     for (size_t index = 0; index < list->layout.columns.count; index++) {
         const LayoutColumn *column = &list->layout.columns.items[index];
         const char *text = cells;
         cells += strlen(cells) + 1;
-        const Style style = style_of_value(row->reading, column->field, text);
-        Area cell = cell_of(list, line, column);
-        if (index + 1 == list->layout.columns.count && column->field->unit == UNIT_TEXT) {
-            put_branches(&cell, list->picture.columns == 0 ? row->branch : NULL, row->deepest);
-            text = list->sideways > 0 ? scrolled_text(list, &cell, text)
-                                      : shown_end(column, &cell, text);
-        }
-        const bool is_name = column->field == &task_name || column->field == &task_command;
-        if (!is_name || list->sideways > 1 ||
-            !draw_exited(cell, style, text, reading_text(row->reading, column->field))) {
-            draw_cell(cell, column, style, text);
+        const Area cell = cell_of(list, line, column);
+        if (column == main_column) {
+            draw_main_text(list, cell, column, row, text, mark);
+        } else {
+            const bool is_marked = index == 0 && mark.part != PART_NONE;
+            draw_cell(cell, column,
+                      is_marked ? mark.style : style_of_value(row->reading, column->field, text),
+                      text);
         }
     }
     draw_picture(list, line, row);

@@ -11,14 +11,13 @@ int list_picture_room(const List *list)
 // Scrolling ends where the longest text on the page does.
 static void limit_sideways(List *list)
 {
-    const size_t count = list->layout.columns.count;
-    const LayoutColumn *last = count > 0 ? &list->layout.columns.items[count - 1] : NULL;
-    if (last == NULL || last->field->unit != UNIT_TEXT) {
+    const LayoutColumn *text = layout_main_text(&list->layout, list->main_text);
+    if (text == NULL) {
         list->sideways = 0;
         return;
     }
-    const int branches = list->query.tree.parent_of != NULL ? (int)last->width * 2 / 3 : 0;
-    const int hidden = MAX(0, (int)last->widest + branches + 1 - (int)last->width);
+    const int branches = list->query.tree.parent_of != NULL ? (int)text->width * 2 / 3 : 0;
+    const int hidden = MAX(0, (int)text->widest + branches + 1 - (int)text->width);
     list->sideways = MIN(list->sideways, 1 + howmany(hidden, SIDEWAYS_STEP_COLUMNS));
 }
 
@@ -68,11 +67,13 @@ void list_update(List *list, Area area, const Sample *sample, Wants *wants)
     const int count = list_lines_shown(list);
     const Reading *const *rows = count > 0 ? list->selection.rows.items + list->scroll.top : NULL;
     want_shown(list, rows, count, wants);
+    // After a closing number comes the sign of the order.
+    const int room = area.width - list_picture_room(list) - (list->main_text != NULL);
     layout_fit(&list->layout,
                &(LayoutRequest){list->fields.items, list->fields.count, rows, (size_t)count,
-                                (size_t)MAX(0, area.width - list_picture_room(list)),
-                                .prefers_known = sample_has_interval(sample),
-                                .has_long_text = has_long_text(list)});
+                                (size_t)MAX(0, room), .prefers_known = sample_has_interval(sample),
+                                .has_long_text = has_long_text(list),
+                                .main_text = list->main_text});
     limit_sideways(list);
     format_cells(list, rows, count);
 }
