@@ -57,6 +57,12 @@ def test_a_check_keeps_its_status_and_adds_the_checklist(usetop, machine):
     assert "Checklist" in page.text and "disk.saturated" in page.text and page.bands("mark1")
 
 
+def test_programs_come_right_after_the_findings(usetop, machine):
+    source = usetop.text("check", *HTML, *incident(machine), status=None)
+    assert re.findall("<h2>(.*?)</h2>", source)[:3] == ["Programs", "Checklist", "CPU"]
+    assert source.rindex("</article>") < source.index("there for") < source.index("<h2>Checklist")
+
+
 def test_names_stay_text_and_nothing_is_fetched(usetop, machine):
     name = "<i x='&\">\x1b\udcff"
     machine.files["proc/sys/kernel/hostname"] = "</title><script>x</script>\n"

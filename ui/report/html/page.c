@@ -10,6 +10,7 @@
 #include "ui/report/html/drawing.h"
 #include "ui/report/html/style.h"
 #include "ui/report/plain.h"
+#include "ui/views/rows.h"
 #include "ui/views/shortlist.h"
 
 #include <stdlib.h>
@@ -180,6 +181,26 @@ static void append_programs(Buffer *out, const Rollup *programs)
     key_map_free(&listed, NULL);
 }
 
+static bool is_of_programs(const Chart *chart)
+{
+    return chart->plan->leaders_by != NULL && is_task_table(chart->plan->leaders_by->table);
+}
+
+// Those of the programs, or all the others.
+static void append_charts(Buffer *out, Charts *charts, const Marks *marks, bool of_programs)
+{
+    for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
+        if (is_of_programs(chart) != of_programs ||
+            (chart->plan->is_optional && isnan(line_peak(&chart->lines[0])))) {
+            continue;
+        }
+        if (chart->plan->heading != NULL) {
+            buffer_printf(out, "<h2>%s</h2>\n", chart->plan->heading);
+        }
+        draw_chart(out, &charts->axis, chart, marks);
+    }
+}
+
 static void append_checklist(Buffer *out, const Sample *conclusion)
 {
     const Readings *steps = sample_table(conclusion, &step_table);
@@ -246,21 +267,14 @@ void page_append(Buffer *out, HtmlPage *page, const Sample *conclusion)
         buffer_append_string(out, "<p>Not listed: ");
         shortlist_append_rest(out, &shortlist);
     }
-    if (conclusion != NULL) {
-        append_checklist(out, conclusion);
-    }
-    for (Chart *chart = charts->all; chart < charts->all + CHART_COUNT; chart++) {
-        if (chart->plan->is_optional && isnan(line_peak(&chart->lines[0]))) {
-            continue;
-        }
-        if (chart->plan->heading != NULL) {
-            buffer_printf(out, "<h2>%s</h2>\n", chart->plan->heading);
-        }
-        draw_chart(out, &charts->axis, chart, &marks);
-    }
+    append_charts(out, charts, &marks, true);
     if (rollup_seconds(charts->programs) > 0) {
         append_programs(out, charts->programs);
     }
+    if (conclusion != NULL) {
+        append_checklist(out, conclusion);
+    }
+    append_charts(out, charts, &marks, false);
     append_blind_spots(out, page->blind_spots);
     append_foot(out, page);
     free(marks.items);
