@@ -25,11 +25,17 @@ void waits_append_summary(Buffer *out, const Sample *sample)
     }
 }
 
-void waits_append_waiter(Buffer *out, const Reading *waiter)
+void waits_append_waiter_name(Buffer *out, const Reading *waiter)
 {
     NumberText storage;
-    buffer_printf(out, "%s (%s): %s", reading_text(waiter, &waiter_name),
-                  format_field(waiter, &waiter_tid, &storage), reading_text(waiter, &waiter_stack));
+    buffer_printf(out, "%s (%s): ", reading_text(waiter, &waiter_name),
+                  format_field(waiter, &waiter_tid, &storage));
+}
+
+void waits_append_waiter(Buffer *out, const Reading *waiter)
+{
+    waits_append_waiter_name(out, waiter);
+    buffer_append_string(out, reading_text(waiter, &waiter_stack));
 }
 
 void thieves_append_summary(Buffer *out, const Sample *sample)

@@ -12,6 +12,8 @@
 void waits_append_summary(Buffer *out, const Sample *sample);
 // "worker (4242): pthread_mutex_lock < main"
 void waits_append_waiter(Buffer *out, const Reading *waiter);
+// What stands before its stack there.
+void waits_append_waiter_name(Buffer *out, const Reading *waiter);
 
 // "2.5 s on a CPU, 2.5 s stolen, ..."
 void thieves_append_summary(Buffer *out, const Sample *sample);

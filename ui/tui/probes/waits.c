@@ -5,6 +5,7 @@
 #include "tables/probes/wait.h"
 #include "ui/tui/probes/list_view.h"
 #include "ui/tui/probes/paged_view.h"
+#include "ui/tui/widgets/stack_text.h"
 #include "ui/views/waits.h"
 
 enum { PAGE_OF_STACKS, PAGE_OF_LOCKS };
@@ -37,6 +38,17 @@ static void draw_stack(Area area, const Reading *wait)
     }
 }
 
+static size_t shared_with_waiters(const char *stack, const Reading *lock, size_t count)
+{
+    size_t most = 0;
+    for (size_t index = 0; index < count; index++) {
+        const Reading other = reading_child(lock, &lock_waiters, index);
+        const size_t shared = stack_shared_bytes(stack, reading_text(&other, &waiter_stack));
+        most = MAX(most, shared);
+    }
+    return most;
+}
+
 static void draw_waiters(Area area, const Reading *lock)
 {
     const size_t count = lock != NULL ? reading_child_count(lock, &lock_waiters) : 0;
@@ -48,8 +60,10 @@ static void draw_waiters(Area area, const Reading *lock)
             &line, STYLE_STRONG, "%7s  ",
             format_number(UNIT_SECONDS, reading_number(&waiter, &waiter_total_seconds)).text);
         words.length = 0;
-        waits_append_waiter(&words, &waiter);
+        waits_append_waiter_name(&words, &waiter);
         put_text(&line, STYLE_PLAIN, buffer_string(&words));
+        const char *stack = probe_text(&waiter, &waiter_stack);
+        put_stack(&line, stack, shared_with_waiters(stack, lock, count));
     }
     buffer_free(&words);
 }

@@ -1,10 +1,12 @@
 // A list's columns, titles and rows on the canvas.
 #include "base/safe_text.h"
 #include "model/format.h"
+#include "tables/probes/wait.h"
 #include "tables/task.h"
 #include "ui/tui/widgets/command.h"
 #include "ui/tui/widgets/list_parts.h"
 #include "ui/tui/widgets/marks.h"
+#include "ui/tui/widgets/stack_text.h"
 #include "ui/tui/widgets/tree.h"
 #include "ui/tui/widgets/value_style.h"
 
@@ -168,6 +170,17 @@ static void put_part(Area *cell, RowMark mark)
     }
 }
 
+static size_t shared_with_page(const List *list, const Field *field, const char *stack)
+{
+    size_t most = 0;
+    for (int line = 0; line < list_lines_shown(list); line++) {
+        const Reading *other = list->selection.rows.items[list->scroll.top + line];
+        const size_t shared = stack_shared_bytes(stack, reading_text(other, field));
+        most = MAX(most, shared);
+    }
+    return most;
+}
+
 static void draw_main_text(const List *list, Area cell, const LayoutColumn *column,
                            const ListRow *row, const char *text, RowMark mark)
 {
@@ -182,6 +195,9 @@ static void draw_main_text(const List *list, Area cell, const LayoutColumn *colu
         text = scrolled_text(list, &cell, text);
     } else if (field == &task_command && row_number(row->reading->now, TASK_EXITED) == 0) {
         put_command(&cell, row->reading, style == STYLE_PLAIN ? STYLE_STRONG : style);
+        return;
+    } else if (field == &wait_stack) {
+        put_stack(&cell, text, shared_with_page(list, field, text));
         return;
     } else {
         text = shown_end(column, &cell, text);
