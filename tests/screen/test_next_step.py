@@ -47,7 +47,7 @@ def test_victims_are_listed_and_never_pass_for_culprits(usetop, terminal, machin
     command = usetop.command("--screen", "60s", *machine.sysroots(4))
     screen = terminal(*command, columns=columns, rows=rows)
     text = screen.wait_for(re.compile(r"victims +waiter \(200\)"))
-    assert "Enter goes to a victim" in text and "usetop waits -p 200" in text
+    assert "Enter goes to a victim" in text and "for the Threads screen" in text
     screen.press("Enter")
     screen.wait_for("waiter (200) is a victim, not the cause.")
     wait_for_selection(screen, "waiter")

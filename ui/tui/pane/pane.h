@@ -71,6 +71,7 @@ struct Pane {
     UseList users;
     ColumnChoice columns; // of the tasks
     Scope scope;
+    Key finding;        // the identity of the one that is chosen, on the screen that lists them
     bool is_on_devices; // the keys act on them, and not on the tasks
     bool has_been_searched;
     Graphs graphs;

@@ -10,6 +10,7 @@
 #include "ui/tui/screens/findings.h"
 #include "ui/tui/screens/follow.h"
 #include "ui/tui/widgets/chart.h"
+#include "ui/tui/widgets/rule.h"
 
 enum {
     SIGN_COLUMNS = 2,
@@ -49,18 +50,26 @@ static StepCells cut_step(Area lines)
     return cells;
 }
 
+static void draw_heading(Area line, const Sample *sample, const Table *blind_spots)
+{
+    Area rule = draw_rule(line);
+    put_rule_title(&rule, STYLE_STRONG, "Checklist");
+    if (cgroup_own_container_in(sample) != NULL) {
+        put_rule_title(&rule, STYLE_FAINT, "from inside a container");
+    }
+    put_rule_hint(&rule, table_count(blind_spots) > 0 ? "0 shows what cannot be seen" : "");
+}
+
 static void draw_titles(Area line, const Window *window)
 {
     StepCells cells = cut_step(line);
-    put_text(&cells.name, STYLE_HEADING, step_name.title);
-    put_text(&cells.command, STYLE_HEADING, step_command.title);
-    put_text(&cells.verdict, STYLE_HEADING, step_verdict.title);
-    put_text(&cells.trend, STYLE_HEADING, step_trend.title);
+    put_text(&cells.name, STYLE_TITLES, step_name.title);
+    put_text(&cells.command, STYLE_TITLES, "IN PLACE OF");
+    put_text(&cells.verdict, STYLE_TITLES, step_verdict.title);
+    put_text(&cells.trend, STYLE_TITLES, step_trend.title);
     const double seconds = window_seconds_within(window, CHECKLIST_SECONDS);
-    put_format(&cells.figures, STYLE_HEADING, "THE LAST %.0f s", seconds);
-    if (cgroup_own_container_in(window_latest(window)) != NULL) {
-        put_text(&cells.figures, STYLE_FAINT, ", from inside a container");
-    }
+    put_format(&cells.figures, STYLE_TITLES, "THE LAST %.0f s", seconds);
+    area_restyle(line, STYLE_TITLES);
 }
 
 // Each figure whole or not at all, but for a first one that is longer than a line.
@@ -129,22 +138,20 @@ static void put_steps(Area *area, const Window *window)
     table_release(steps);
 }
 
-static void put_blind_spots(Area *area, const Sample *sample)
+static void put_blind_spots(Area *area, const Table *spots)
 {
-    Table *spots = blind_spots_of(sample);
     take_top(area, area->height > 1);
     Area line = take_line(area);
     for (size_t index = 0; index < table_count(spots); index++) {
         put_format(&line, STYLE_FAINT, "%s%s", index == 0 ? "  Not fully checked: " : ", ",
                    row_text(spots->rows.items[index], BLIND_SPOT_SUBJECT));
     }
-    table_release(spots);
 }
 
 static void update(Pane *pane, Plan *plan, Area area)
 {
     ChecklistPane *checklist = (ChecklistPane *)pane;
-    finding_list_place(&checklist->findings, &area, plan->scene->sample,
+    finding_list_place(&checklist->findings, &pane->finding, &area, plan->scene->sample,
                        area.height - STEP_COUNT - 2);
     checklist->steps = area;
     plan->scroll = &checklist->findings.scroll;
@@ -155,8 +162,11 @@ static void draw(const Pane *pane, const Scene *scene)
     const ChecklistPane *checklist = (const ChecklistPane *)pane;
     finding_list_draw(&checklist->findings, scene);
     Area area = checklist->steps;
+    Table *blind_spots = blind_spots_of(scene->sample);
+    draw_heading(take_line(&area), scene->sample, blind_spots);
     put_steps(&area, scene->window);
-    put_blind_spots(&area, scene->sample);
+    put_blind_spots(&area, blind_spots);
+    table_release(blind_spots);
 }
 
 const Reading *chosen_finding(const Input *input)
@@ -169,7 +179,7 @@ const Reading *chosen_finding(const Input *input)
     if (views_shown_screen(input->views) != &checklist_screen) {
         return &findings->items[0];
     }
-    return finding_list_chosen(&((const ChecklistPane *)shown_pane(input))->findings, findings);
+    return finding_with_identity(shown_pane(input)->finding, findings);
 }
 
 static void go_to_resource(void *, const Input *input)

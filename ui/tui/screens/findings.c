@@ -1,9 +1,10 @@
 #include "ui/tui/screens/findings.h"
 
 #include "diagnose/episodes.h"
+#include "ui/tui/screens/advice.h"
 #include "ui/tui/screens/follow.h"
 #include "ui/tui/widgets/finding.h"
-#include "ui/tui/widgets/hint.h"
+#include "ui/tui/widgets/rule.h"
 #include "ui/views/digest.h"
 
 #include <stdio.h>
@@ -13,26 +14,27 @@ enum {
     ID_COLUMNS = 21,
     LABEL_COLUMNS = 10,
     DETAIL_LINES = 4,
+    LEAST_DETAIL_LINES = 3,
     WIDE_COLUMNS = 110,
 };
 
-static int place_of_choice(const FindingList *list, const Readings *findings)
+static int place_of_choice(Key identity, const Readings *findings)
 {
     for (size_t index = 0; index < findings->count; index++) {
-        if (key_equals(finding_identity(findings->items[index].now), list->identity)) {
+        if (key_equals(finding_identity(findings->items[index].now), identity)) {
             return (int)index;
         }
     }
     return 0;
 }
 
-static void follow_choice(FindingList *list, const Readings *findings)
+static void follow_choice(FindingList *list, Key *chosen, const Readings *findings)
 {
     Scroll *scroll = &list->scroll;
     if (!scroll->has_moved) {
-        scroll_to(scroll, place_of_choice(list, findings));
+        scroll_to(scroll, place_of_choice(*chosen, findings));
     } else if (findings->count > 0) {
-        list->identity = finding_identity(findings->items[scroll->cursor].now);
+        *chosen = finding_identity(findings->items[scroll->cursor].now);
     }
     scroll->has_moved = false;
 }
@@ -89,14 +91,19 @@ static void put_evidence(Area *area, const Reading *finding, int max_lines)
 }
 
 // What to do next keeps two lines.
-static void put_details(Area area, const Reading *finding)
+static void put_details(Area area, const Reading *finding, const Scene *scene)
 {
     const bool has_victims = victim_count(finding) > 0;
     put_evidence(&area, finding, MIN(area.height - 2 - has_victims, DETAIL_LINES / 2));
     if (has_victims) {
         put_victims(&area, finding);
     }
-    put_detail(&area, "next", reading_text(finding, &finding_next), area.height);
+    Buffer advice = {};
+    append_advice(&advice, finding, scene);
+    if (advice.length > 0) {
+        put_detail(&area, "next", buffer_string(&advice), area.height);
+    }
+    buffer_free(&advice);
 }
 
 static int detail_lines_for(const Readings *findings, int room)
@@ -106,10 +113,11 @@ static int detail_lines_for(const Readings *findings, int room)
         has_victims |= victim_count(&findings->items[index]) > 0;
     }
     const int spare_lines = room - 1 - (int)findings->count - DETAIL_LINES;
-    return room >= 2 + DETAIL_LINES ? DETAIL_LINES + (has_victims && spare_lines > 0) : 0;
+    const int lines = MIN(room - 2, DETAIL_LINES + (has_victims && spare_lines > 0));
+    return lines >= LEAST_DETAIL_LINES ? lines : 0;
 }
 
-void finding_list_place(FindingList *list, Area *area, const Sample *sample, int room)
+void finding_list_place(FindingList *list, Key *chosen, Area *area, const Sample *sample, int room)
 {
     const Readings *findings = sample_table(sample, &finding_table);
     const int count = (int)findings->count;
@@ -117,8 +125,21 @@ void finding_list_place(FindingList *list, Area *area, const Sample *sample, int
     const int page = MAX(1, MIN(count, room - list->detail_lines - 1));
     list->scroll.has_cursor = true;
     scroll_fit(&list->scroll, count, page);
-    follow_choice(list, findings);
+    follow_choice(list, chosen, findings);
     list->area = take_top(area, count > 0 ? page + list->detail_lines + 1 : 0);
+}
+
+static void draw_heading(Area line, const Scroll *scroll, const Reading *chosen, const Scene *scene)
+{
+    Area rule = draw_rule(line);
+    put_rule_title(&rule, STYLE_STRONG, "Findings");
+    if (scroll->count > scroll->page) {
+        char position[48];
+        snprintf(position, sizeof position, "%d of %d", scroll->cursor + 1, scroll->count);
+        put_rule_title(&rule, STYLE_FAINT, position);
+    }
+    put_rule_hint(&rule, follow_hint(chosen));
+    put_rule_hint(&rule, next_step_hint(chosen, scene).text);
 }
 
 void finding_list_draw(const FindingList *list, const Scene *scene)
@@ -129,25 +150,17 @@ void finding_list_draw(const FindingList *list, const Scene *scene)
         return;
     }
     Area area = list->area;
+    draw_heading(take_line(&area), scroll, &findings->items[scroll->cursor], scene);
     for (int index = scroll->top; index < scroll->top + scroll->page; index++) {
         const Reading *finding = &findings->items[index];
         draw_finding(take_line(&area), finding, index == scroll->cursor);
         if (index == scroll->cursor) {
-            put_details(take_top(&area, list->detail_lines), finding);
+            put_details(take_top(&area, list->detail_lines), finding, scene);
         }
-    }
-    const Reading *chosen = &findings->items[scroll->cursor];
-    put_hint_right(&area, follow_hint(chosen));
-    put_next_step_hint(&area, chosen, scene);
-    if (scroll->count > scroll->page) {
-        char more[48];
-        snprintf(more, sizeof more, "  %d more, Up and Down show them",
-                 scroll->count - scroll->page);
-        put_clauses(&area, STYLE_FAINT, more);
     }
 }
 
-const Reading *finding_list_chosen(const FindingList *list, const Readings *findings)
+const Reading *finding_with_identity(Key identity, const Readings *findings)
 {
-    return &findings->items[place_of_choice(list, findings)];
+    return &findings->items[place_of_choice(identity, findings)];
 }

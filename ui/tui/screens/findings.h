@@ -6,13 +6,13 @@
 // The cursor keeps to its finding while the ranks change. It starts zeroed.
 typedef struct FindingList {
     Scroll scroll;
-    Key identity;
     Area area;
     int detail_lines;
 } FindingList;
 
-// Takes up to `room` lines from the top, and as many whichever is chosen.
-void finding_list_place(FindingList *list, Area *area, const Sample *sample, int room);
+// Takes up to `room` lines from the top, and as many whichever is chosen. `chosen` is the
+// identity of a finding, and follows the keys.
+void finding_list_place(FindingList *list, Key *chosen, Area *area, const Sample *sample, int room);
 void finding_list_draw(const FindingList *list, const Scene *scene);
-// Of findings that may be newer than its last update: the first, once the chosen one is gone.
-const Reading *finding_list_chosen(const FindingList *list, const Readings *findings);
+// The first, once that one is gone.
+const Reading *finding_with_identity(Key identity, const Readings *findings);

@@ -32,7 +32,7 @@ void append_party(Buffer *out, const Reading *party)
                   reading_number(party, &culprit_pid));
 }
 
-static const Screen *screen_of(const Reading *finding)
+const Screen *screen_of_finding(const Reading *finding)
 {
     const char *name = finding_kinds[kind_with_id(reading_text(finding, &finding_id))].screen;
     const Screen *const *screen = all_screens;
@@ -108,7 +108,7 @@ static void tell_of_no_culprit(Status *status, const Reading *finding, const Rea
 
 void follow_finding(const Input *input, const Reading *finding)
 {
-    views_show_screen(input->views, screen_of(finding));
+    views_show_screen(input->views, screen_of_finding(finding));
     Pane *pane = shown_pane(input);
     scope_leave(pane);
     const char *path = reading_text(finding, &finding_cgroup);
@@ -185,7 +185,7 @@ static bool has_lost_its_process(const Reading *finding)
 void take_next_step(const Input *input, const Reading *finding)
 {
     const ProbeViewKind *view = next_steps[next_step_of(finding)].view;
-    if (view == NULL && screen_of(finding) == &checklist_screen &&
+    if (view == NULL && screen_of_finding(finding) == &checklist_screen &&
         views_shown_screen(input->views) == &checklist_screen) {
         status_say(input->status, STYLE_PLAIN, "usetop has no more on this finding than is here.");
     } else if (view == NULL) {
@@ -195,14 +195,25 @@ void take_next_step(const Input *input, const Reading *finding)
     }
 }
 
-void put_next_step_hint(Area *line, const Reading *finding, const Scene *scene)
+bool can_probe_next(const Reading *finding, const Scene *scene)
+{
+    return next_step_of(finding) != NEXT_SCREEN && scene->is_this_machine &&
+           !has_lost_its_process(finding);
+}
+
+NextStepHint next_step_hint(const Reading *finding, const Scene *scene)
 {
     const NextStep step = next_step_of(finding);
+    NextStepHint hint = {};
     if (step == NEXT_SCREEN) {
-        char hint[48];
-        snprintf(hint, sizeof hint, "! %s screen", screen_of(finding)->title);
-        put_hint_right(line, hint);
-    } else if (scene->is_this_machine && !has_lost_its_process(finding)) {
-        put_hint_right(line, next_steps[step].hint);
+        snprintf(hint.text, sizeof hint.text, "! %s screen", screen_of_finding(finding)->title);
+    } else if (can_probe_next(finding, scene)) {
+        snprintf(hint.text, sizeof hint.text, "%s", next_steps[step].hint);
     }
+    return hint;
+}
+
+void put_next_step_hint(Area *line, const Reading *finding, const Scene *scene)
+{
+    put_hint_right(line, next_step_hint(finding, scene).text);
 }
