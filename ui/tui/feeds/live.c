@@ -27,6 +27,9 @@ static bool is_pipe(const LiveFeed *live)
 static int descriptor(Feed *feed)
 {
     const LiveFeed *live = (LiveFeed *)feed;
+    if (live->episode_lists > 0 && episode_scan_is_behind(live->episodes)) {
+        return episode_scan_descriptor(live->episodes);
+    }
     if (live->player != NULL) {
         return player_descriptor(live->player);
     }
@@ -97,9 +100,10 @@ static bool advance_player(LiveFeed *live)
 static bool advance(Feed *feed)
 {
     LiveFeed *live = (LiveFeed *)feed;
-    if (live->present != NULL) {
+    if (live->present != NULL && !live->is_paused) {
         advance_present(live);
     }
+    const bool has_new_episodes = live->episode_lists > 0 && episode_scan_advance(live->episodes);
     const bool has_changed = live->player == NULL || advance_player(live);
     const bool has_caught_up = live->present != NULL && live->player != NULL &&
                                (live->player->is_at_end || live->player->sample == NULL);
@@ -109,7 +113,7 @@ static bool advance(Feed *feed)
     choose_sample(live);
     const bool is_first = !live->has_advanced;
     live->has_advanced = true;
-    return has_changed || has_caught_up || is_first;
+    return has_changed || has_new_episodes || has_caught_up || is_first;
 }
 
 static void want(Feed *feed, const Wants *wants)
@@ -235,7 +239,7 @@ static void draw_past(const Feed *feed, Area area)
         return;
     }
     char hint[128];
-    snprintf(hint, sizeof hint, "Left/Right step  [] minute  p %s  g go to  b/n finding  %s",
+    snprintf(hint, sizeof hint, "Left/Right step  [] minute  p %s  g go to  j episodes  %s",
              live->player->is_playing ? "pause" : "play",
              live->present != NULL ? "l now  w save" : "l follow");
     char stop[96] = "";
@@ -250,6 +254,7 @@ static void draw_past(const Feed *feed, Area area)
 static void close_feed(Feed *feed)
 {
     LiveFeed *live = (LiveFeed *)feed;
+    episode_scan_free(live->episodes);
     player_free(live->player);
     if (live->present != NULL) {
         monitor_close(live->present);

@@ -1,6 +1,7 @@
 // The inside of the feed, for the keys that move it in time.
 #pragma once
 
+#include "ui/tui/feeds/episode_scan.h"
 #include "ui/tui/feeds/live.h"
 #include "ui/tui/feeds/player.h"
 
@@ -11,7 +12,9 @@ typedef struct LiveFeed {
     const Sample *latest; // the present's
     Ring *ring;
     Store *ring_view;
-    Player *player; // NULL while the present is on show
+    Player *player;        // NULL while the present is on show
+    EpisodeScan *episodes; // may be NULL, unless a list is open
+    size_t episode_lists;  // that are open; without one the scan rests
 
     bool is_sysroot;
     TableSet lasting_tables; // sysroots are read once, so no screen can ask for more later

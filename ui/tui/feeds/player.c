@@ -145,6 +145,12 @@ void player_go_to_sample(Player *player, const Sample *sample)
     store_find_last_at(store_of(player), wall_nanoseconds, &player->target);
 }
 
+void player_go_to_place(Player *player, Place place)
+{
+    player_set_playing(player, false);
+    aim(player, place, FORWARD);
+}
+
 // A merged sample is sought by the first of its parts.
 static void go_to_merged_sample(Player *player, int64_t end_nanoseconds, Direction direction)
 {

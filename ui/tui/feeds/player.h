@@ -49,6 +49,7 @@ void player_step(Player *player, Direction direction);
 void player_go(Player *player, int64_t wall_nanoseconds, Direction direction);
 // That very sample, even where its time has come twice; or the nearest one, if it is gone.
 void player_go_to_sample(Player *player, const Sample *sample);
+void player_go_to_place(Player *player, Place place);
 void player_find_finding(Player *player, Direction direction);
 void player_merge(Player *player, double seconds);
 

@@ -5,7 +5,7 @@
 #include "history/times.h"
 #include "model/format.h"
 #include "ui/options/groups.h"
-#include "ui/tui/feeds/live_parts.h"
+#include "ui/tui/feeds/episode_list.h"
 #include "ui/tui/overlays/prompt.h"
 #include "ui/tui/pane/pane.h"
 
@@ -79,6 +79,11 @@ static void find_finding(void *state, const Input *input)
     if (!leads_nowhere(live, input, input->argument)) {
         player_find_finding(live_feed_player(live), (Direction)input->argument);
     }
+}
+
+static void list_episodes(void *state, const Input *input)
+{
+    episode_list_open(state, input);
 }
 
 static void go_to_now(void *state, const Input *)
@@ -217,6 +222,7 @@ static const Action actions[] = {
     {"hour-back", "{", "An hour back", jump, -3600},
     {"hour-forward", "}", "An hour forward", jump, 3600},
     {"go-to-time", "g", "Go to a time", ask_time},
+    {"episodes", "j", "List the episodes", list_episodes},
     {"finding-back", "b", "The finding before", find_finding, BACKWARD},
     {"finding-forward", "n", "The next finding", find_finding, FORWARD},
     {"faster", "x", "Play faster", play_faster},
