@@ -21,7 +21,6 @@ typedef struct NvmlSource {
     bool is_started;
     CollectorStatus failure; // why it is not
     int64_t next_try_nanoseconds;
-    bool has_searched;
     ARRAY_OF(char *) addresses; // of the devices that the driver has, by sysfs
     ARRAY_OF(NvidiaGpu) gpus;
     NvmlEventSet *events;
@@ -164,9 +163,9 @@ static bool prepare(GpuSource *source, Collection *collection)
     if (!collection->is_live) {
         return false;
     }
-    if (!nvidia->has_searched) {
+    if (!nvidia->is_started && now >= nvidia->next_try_nanoseconds &&
+        nvidia->addresses.count == 0) {
         find_devices(nvidia, collection->files);
-        nvidia->has_searched = true;
     }
     if (are_resting(nvidia, collection, &source->report) ||
         (!nvidia->is_started && now < nvidia->next_try_nanoseconds)) {
