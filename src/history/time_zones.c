@@ -67,7 +67,7 @@ bool zone_seconds_of(Span name, int64_t nearby_nanoseconds, int *seconds, Error 
     span_copy(name, text, sizeof text);
     for (size_t index = 0; index < LENGTH_OF(zones); index++) {
         if (span_lists(span_of(zones[index].names), ' ', text)) {
-            *seconds = (int)(zones[index].hours * HOUR);
+            *seconds = (int)(zones[index].hours * (double)HOUR);
             return true;
         }
     }

@@ -169,7 +169,7 @@ def test_what_differs_between_kernels(processes, unprivileged_usetop, blocked, n
 def dashboard_on(terminal, usetop, target):
     """The dashboard, with that process of root's selected."""
     dashboard = terminal(*usetop.command("-p", target.pid), columns=120)
-    dashboard.wait_for(re.compile(rf"{target.pid} +root"))
+    dashboard.wait_for(re.compile(rf"{target.pid} .* root "))
     dashboard.press("Down")
     return dashboard
 

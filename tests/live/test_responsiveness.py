@@ -98,7 +98,7 @@ def test_a_probe_s_memory_is_given_back_though_it_was_locked(terminal, usetop, p
     dashboard.wait_for("python")
     before_kib = anonymous_kib(dashboard.pid)
     dashboard.press("Down", "F")
-    dashboard.wait_for("_PyEval")
+    dashboard.wait_for("<module>")
     gained_kib = anonymous_kib(dashboard.pid) - before_kib
     dashboard.press("q")
     dashboard.wait_until(lambda _: anonymous_kib(dashboard.pid) - before_kib < gained_kib / 2,

@@ -41,8 +41,8 @@ static void show_collectors(void *, const Input *input)
 static const ActionGroup *highlights_among(const ActionGroups *groups)
 {
     static const char *const names[] = {
-        "why",  "profile", "next-step",   "step-back", "finding-back", "open",  "search", "filter",
-        "tree", "group",   "sort-memory", "signal",    "screen",       "theme", "quit"};
+        "why",  "profile", "next-step",   "step-back", "episodes", "open",  "search", "filter",
+        "tree", "group",   "sort-memory", "signal",    "screen",   "theme", "quit"};
     static Action actions[LENGTH_OF(names)];
     static ActionGroup highlights = {"Start here", actions};
     highlights.count = 0;
