@@ -108,7 +108,7 @@ static void draw_history(const DetailPage *page, Area row)
     for (int index = 0; index < cells.count; index++) {
         const Field *field = graphs[index].field;
         const Reading *task = field == &task_res_bytes ? page->process : page->task;
-        Graph graph;
+        Graph graph = {};
         graph_read(&graph, &graphs[index], page->scene->window, task);
         graph_draw(&graph, take_cell(&row, cells), page->scene->window);
     }

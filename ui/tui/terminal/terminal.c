@@ -245,10 +245,24 @@ Area terminal_begin_frame(void)
     return canvas_reset(&terminal.next, terminal.shown.width, terminal.shown.height);
 }
 
+// Most columns are faint, and a change of style takes more bytes than the short gap between two.
+static void keep_gaps_faint(Tile tiles[], int width)
+{
+    enum { LONGEST_GAP = 8 };
+    for (int x = 0, gap = LONGEST_GAP; x < width; x++) {
+        if (tiles[x].character != L' ' || tiles[x].style != STYLE_PLAIN) {
+            gap = tiles[x].style == STYLE_FAINT ? 0 : LONGEST_GAP;
+        } else if (gap++ < LONGEST_GAP) {
+            tiles[x].style = STYLE_FAINT;
+        }
+    }
+}
+
 static void send_line(int y)
 {
     const int width = terminal.next.width;
-    const Tile *next = terminal.next.tiles + (ptrdiff_t)y * width;
+    Tile *next = terminal.next.tiles + (ptrdiff_t)y * width;
+    keep_gaps_faint(next, width);
     Tile *shown = terminal.shown.tiles + (ptrdiff_t)y * width;
     if (memcmp(next, shown, (size_t)width * sizeof(Tile)) == 0) {
         return;

@@ -6,6 +6,7 @@
 enum {
     GRAPH_COLUMNS = 37, // at least
     GRAPH_GAP = 2,
+    MOST_GRAPHS_ACROSS = 4,
     MIN_GRAPH_LINES = 4,
     MAX_GRAPH_LINES = 12,
     TITLE_COLUMNS = 7,
@@ -18,20 +19,25 @@ void place_graphs(Graphs *graphs, Area *area, const Window *window, const GraphP
 {
     // An even height lets a mirrored graph have two equal halves.
     const int height = MIN((area->height + 7) / 5, MAX_GRAPH_LINES) / 2 * 2;
-    const size_t room = (size_t)cells_across(*area, GRAPH_COLUMNS, GRAPH_GAP, MAX_GRAPHS).count;
+    const size_t room =
+        (size_t)cells_across(*area, GRAPH_COLUMNS, GRAPH_GAP, MOST_GRAPHS_ACROSS).count;
     graphs->count = 0;
     if (height < MIN_GRAPH_LINES) {
         return;
     }
-    for (const GraphPlan *plan = plans; plan < plans + count && graphs->count < room; plan++) {
-        Graph *graph = &graphs->items[graphs->count];
+    for (size_t index = 0; index < MIN(count, (size_t)MAX_GRAPH_PLANS) && graphs->count < room;
+         index++) {
+        const GraphPlan *plan = &plans[index];
+        Graph *graph = &graphs->all[index];
         graph_read(graph, plan, window,
                    plan->row_in != NULL ? plan->row_in(window_latest(window)) : NULL);
-        graphs->count += !graph_is_flat(graph);
+        if (!graph_is_flat(graph)) {
+            graphs->shown[graphs->count++] = graph;
+        }
     }
     graphs->area = take_top(area, graphs->count > 0 ? height : MIN_GRAPH_LINES);
     if (graphs->count == 0) {
-        graph_read(&graphs->items[graphs->count++], plans, window, NULL);
+        graphs->shown[graphs->count++] = &graphs->all[0];
     }
 }
 
@@ -40,7 +46,7 @@ void draw_graphs(const Graphs *graphs, const Window *window)
     Area row = graphs->area;
     const Cells cells = cells_across(row, GRAPH_COLUMNS, GRAPH_GAP, graphs->count);
     for (size_t index = 0; index < graphs->count; index++) {
-        graph_draw(&graphs->items[index], take_cell(&row, cells), window);
+        graph_draw(graphs->shown[index], take_cell(&row, cells), window);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "ui/tui/widgets/graph.h"
 
-enum { MAX_FIGURES = 11, MAX_GRAPHS = 4 };
+enum { MAX_FIGURES = 11, MAX_GRAPH_PLANS = 6 };
 
 typedef struct Figure {
     const char *label; // at most ten columns in a FigureLine
@@ -16,9 +16,11 @@ typedef struct FigureLine {
     Figure figures[MAX_FIGURES];
 } FigureLine;
 
+// It starts zeroed, and serves one list of plans.
 typedef struct Graphs {
     Area area;
-    Graph items[MAX_GRAPHS];
+    Graph all[MAX_GRAPH_PLANS];
+    const Graph *shown[MAX_GRAPH_PLANS];
     size_t count;
 } Graphs;
 

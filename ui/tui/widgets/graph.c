@@ -1,5 +1,6 @@
 #include "ui/tui/widgets/graph.h"
 
+#include "base/clock.h"
 #include "model/format.h"
 #include "ui/tui/widgets/finding.h"
 #include "ui/tui/widgets/rule.h"
@@ -28,27 +29,48 @@ typedef struct Ages {
     size_t end;
 } Ages;
 
-static void read_values(Graph *graph, size_t side, GraphSource source)
+// All of them, unless the window has only gone on since the last read.
+static size_t count_new_intervals(const Graph *graph, const Window *window, size_t count)
 {
-    Series series = window_series(source.window, source.row, source.field, GRAPH_SAMPLES);
-    graph->count = series.buckets.count;
-    for (size_t age = 0; age < graph->count; age++) {
-        const Bucket *bucket = &series.buckets.items[graph->count - 1 - age];
-        graph->values[side][age] = bucket->weight > 0 ? (float)bucket->highest : NAN;
+    const size_t steps = window_serial(window) - graph->serial;
+    if (graph->count == 0 || steps >= count || graph->count + steps < count) {
+        return count;
     }
-    const Bucket whole = series_whole(&series);
-    graph->lowest = fmin(graph->lowest, bucket_lowest(whole));
-    graph->highest = fmax(graph->highest, bucket_highest(whole));
+    const int64_t gap_nanoseconds =
+        sample_moment(window_latest(window))->uptime_nanoseconds - graph->uptime_nanoseconds;
+    return fabs(seconds_from_nanoseconds(gap_nanoseconds) - window_seconds_of(window, steps)) < 1e-3
+               ? steps
+               : count;
+}
+
+static void read_values(Graph *graph, float values[], GraphSource source, size_t new_count)
+{
+    memmove(values + new_count, values, (graph->count - new_count) * sizeof *values);
+    Series series = window_series(source.window, source.row, source.field, new_count);
+    for (size_t age = 0; age < new_count; age++) {
+        values[age] = (float)bucket_highest(series_at(&series, new_count - 1 - age));
+    }
     series_free(&series);
+    for (size_t age = 0; age < graph->count; age++) {
+        graph->lowest =
+            isnan(graph->lowest) || values[age] < graph->lowest ? values[age] : graph->lowest;
+        graph->highest =
+            isnan(graph->highest) || values[age] > graph->highest ? values[age] : graph->highest;
+    }
 }
 
 void graph_read(Graph *graph, const GraphPlan *plan, const Window *window, const Reading *row)
 {
+    const size_t count = MIN(window_count(window), (size_t)GRAPH_SAMPLES);
+    const size_t new_count = count_new_intervals(graph, window, count);
     graph->plan = plan;
+    graph->count = count;
     graph->lowest = graph->highest = NAN;
-    read_values(graph, 0, (GraphSource){window, row, plan->field});
+    graph->serial = window_serial(window);
+    graph->uptime_nanoseconds = sample_moment(window_latest(window))->uptime_nanoseconds;
+    read_values(graph, graph->values[0], (GraphSource){window, row, plan->field}, new_count);
     if (plan->mirrored != NULL) {
-        read_values(graph, 1, (GraphSource){window, row, plan->mirrored});
+        read_values(graph, graph->values[1], (GraphSource){window, row, plan->mirrored}, new_count);
     }
 }
 

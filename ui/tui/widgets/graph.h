@@ -16,12 +16,16 @@ typedef struct GraphPlan {
     const Reading *(*row_in)(const Sample *sample);
 } GraphPlan;
 
+// It starts zeroed.
 typedef struct Graph {
     const GraphPlan *plan;
     float values[2][GRAPH_SAMPLES]; // of the two fields, newest first
     size_t count;
     double lowest;
     double highest;
+    // Where the window stood, so that the next read takes only what is new.
+    size_t serial;
+    int64_t uptime_nanoseconds;
 } Graph;
 
 // `row` is NULL for a TABLE_OF_ONE.
