@@ -87,7 +87,7 @@ static bool can_compare(const Field *field, const char *value)
 // "mem > 5" is a percentage, as in top, and "mem > 500000000" is not.
 static bool suits(const Field *field, const char *value)
 {
-    enum { TOO_MANY_PERCENT = 1'000'000 };
+    constexpr double TOO_MANY_PERCENT = 1'000'000;
     Span rest = span_of(value != NULL ? value : "");
     return can_compare(field, value) &&
            !(field->unit == UNIT_PERCENT && take_decimal(&rest) >= TOO_MANY_PERCENT);

@@ -307,7 +307,7 @@ static void describe_gpu(UseLine *line, const Sample *sample)
     add_part_of_whole(line, reading_number(gpu, &gpu_memory_used_bytes),
                       reading_number(gpu, &gpu_memory_total_bytes));
     add_clause(line->saturation, "memory ", UNIT_PERCENT, reading_number(gpu, &gpu_memory_pct), "");
-    const double throttle = reading_current(gpu, GPU_THROTTLE);
+    const uint64_t throttle = gpu != NULL ? row_number(gpu->now, GPU_THROTTLE) : GPU_THROTTLE_NONE;
     if (reading_number(gpu, &gpu_asleep) > 0) {
         add_words(line->saturation, "asleep");
     } else if (throttle > GPU_THROTTLE_NONE) {

@@ -67,7 +67,7 @@ static double floor_slope(const ByteLevel *level, Stretch stretch)
 // is no sawtooth. Towards the end, the floor takes in what is about to be freed.
 double level_steady_rise(const ByteLevel *level, Stretch stretch)
 {
-    enum { SIXTHS = 6 };
+    constexpr int SIXTHS = 6;
     double floors[SIXTHS];
     for (int sixth = 0; sixth < SIXTHS; sixth++) {
         floors[sixth] = level_floor(level, stretch_point(stretch, (double)sixth / SIXTHS));

@@ -3,7 +3,7 @@
 
 #include "time/series.h"
 
-enum { TRACK_SLICES = 48 };
+constexpr int TRACK_SLICES = 48;
 
 // It starts zeroed. Times are seconds from the start of the run.
 typedef struct Track {

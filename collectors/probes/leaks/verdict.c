@@ -8,16 +8,14 @@
 
 #include <stdlib.h>
 
-enum {
-    LEAST_KEPT_BLOCKS = 2,
-    LEAST_KEEPING_WATCHES = 3,
-    BLOCK_OVERHEAD_BYTES = 48,
-    // Counts that differ by fewer standard deviations than this are equal.
-    DEVIATIONS = 3,
-    // Bursts understate a leak if anything, so one that is this far above the growth is none.
-    MOST_TIMES_GROWTH = 4,
-};
+enum { LEAST_KEEPING_WATCHES = 3 };
 
+static const double LEAST_KEPT_BLOCKS = 2;
+static const double BLOCK_OVERHEAD_BYTES = 48;
+// Counts that differ by fewer standard deviations than this are equal.
+static const double DEVIATIONS = 3;
+// Bursts understate a leak if anything, so one that is this far above the growth is none.
+static const double MOST_TIMES_GROWTH = 4;
 static const double LEAST_MEASURED_PART = 2.0 / 3;
 static const double LEAST_SURPLUS_PART = 0.2;
 // Bursts see few of the frees. A stack that is seen to lose this part of its blocks turns over.

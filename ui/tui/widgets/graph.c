@@ -11,9 +11,9 @@ enum {
     // A braille cell.
     DOTS_ACROSS = 2,
     DOTS_HIGH = 4,
-    LEAST_TICK_COLUMNS = 12,
 };
 
+static constexpr double LEAST_TICK_COLUMNS = 12;
 // A rise of less than this part of the scale is flat.
 static constexpr double LEAST_MOVEMENT = 0.05;
 
