@@ -54,6 +54,9 @@ AS_IF([test "$enable_static" = yes], [
 
 PKG_CHECK_MODULES([REQUIRED], [ncursesw libnl-3.0 libnl-genl-3.0 libcap libzstd inih])
 
+# For NVML. It is part of libc only since glibc 2.34.
+AC_SEARCH_LIBS([dlopen], [dl])
+
 # Only the tests need cmocka. It is looked up when they are linked, so it can be installed later.
 AC_SUBST([CMOCKA_LIBS], ['$$($(PKG_CONFIG) --libs cmocka)'])
 

@@ -32,9 +32,10 @@ static uint64_t turned_away(const Row *counters)
 
 static uint64_t newly_turned_away(const Collection *collection, const Row *counters)
 {
-    const Row *before = counters != NULL
-                            ? collection_previous_row(collection, counters->type, counters->key)
-                            : NULL;
+    if (counters == NULL) {
+        return 0;
+    }
+    const Row *before = collection_previous_row(collection, counters->type, counters->key);
     const uint64_t now = turned_away(counters);
     return before != NULL ? now - MIN(now, turned_away(before)) : 0;
 }

@@ -20,7 +20,8 @@ def test_batch_mode_finds_a_process_and_its_user(usetop):
 
 def test_check_reports_on_the_machine(usetop):
     result = usetop.run("check", "-t", 1, status=None)
-    assert result.returncode in (0, 1, 2) and "Memory" in result.stdout
+    assert result.returncode in (0, 1, 2)
+    assert re.search(r"memory +free .* available \d", result.stdout)
 
 
 def test_a_folder_of_recordings_replays(usetop, tmp_path):

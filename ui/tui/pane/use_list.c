@@ -7,10 +7,8 @@
 #include "tables/net.h"
 #include "ui/tui/widgets/chart.h"
 #include "ui/tui/widgets/rule.h"
-
 #include "ui/views/collector_status.h"
 #include "ui/views/rows.h"
-#include <stdlib.h>
 
 #include <stdlib.h>
 
