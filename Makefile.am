@@ -39,6 +39,8 @@ EXTRA_DIST = $(bpf_programs) $(other_files)
 doc_DATA = README.md NEWS.md
 pagesdir = $(docdir)/docs
 pages_DATA = $(documentation_pages)
+contributingdir = $(pagesdir)/contributing
+contributing_DATA = $(contributing_pages)
 examplesdir = $(docdir)/examples
 examples_DATA = packaging/prometheus/usetop-alerts.yml
 
@@ -64,7 +66,8 @@ uninstall-local:
 
 # The other folders are shared with other programs.
 uninstall-hook:
-	for folder in '$(DESTDIR)$(pagesdir)' '$(DESTDIR)$(examplesdir)' '$(DESTDIR)$(docdir)'; do \
+	for folder in '$(DESTDIR)$(contributingdir)' '$(DESTDIR)$(pagesdir)' \
+		'$(DESTDIR)$(examplesdir)' '$(DESTDIR)$(docdir)'; do \
 		test ! -d "$$folder" || rmdir --ignore-fail-on-non-empty "$$folder"; \
 	done
 

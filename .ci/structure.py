@@ -1,6 +1,6 @@
 """Checks the product's sources: includes follow the order of folders, and type names are unique.
 
-Usage: structure.py [TOP]. The order is that of the folder tables in docs/architecture.md.
+Usage: structure.py [TOP]. The order is that of the folder tables in ORDER_PAGE.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FLOORS = ("src", "collectors", "ui")
-ORDER_PAGE = "docs/architecture.md"
+ORDER_PAGE = "docs/contributing/architecture.md"
 
 FOLDER = re.compile(rf"`((?:{'|'.join(FLOORS)})/(?:\w+/)*)`")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)', re.MULTILINE)

@@ -1,4 +1,4 @@
-// TCP and UDP traffic by process, interface and peer. docs/flows.md says how it is counted.
+// TCP and UDP traffic by process, interface and peer. See docs/contributing/sources.md.
 #include "tables/flow.h"
 #include "collectors/flow/tracer.h"
 

@@ -1,4 +1,4 @@
-// Reads, writes and syncs by process, disk and file. docs/io.md tells who is charged for what.
+// Reads, writes and syncs by process, disk and file. See docs/contributing/sources.md.
 #include "tables/io.h"
 #include "collectors/io/tracer.h"
 

@@ -1,4 +1,4 @@
-// Numbers and texts in few bytes, as recordings hold them: see docs/recording-format.md.
+// Numbers and texts in few bytes, as in recordings: see docs/contributing/recording-format.md.
 #pragma once
 
 #include "base/buffer.h"

@@ -7,8 +7,9 @@ import pytest
 
 from support.paths import TOP
 
+PAGE = "docs/contributing/architecture.md"
 SOUND = {
-    "docs/architecture.md": "| `src/low/`, `src/high/` | Not `ui/` yet |\n| `ui/` | The top |\n",
+    PAGE: "| `src/low/`, `src/high/` | Not `ui/` yet |\n| `ui/` | The top |\n",
     "src/low/low.h": "typedef struct Hidden Hidden;\ntypedef struct Low {\n} Low;\n",
     "src/high/high.h": '#include "low/low.h"\ntypedef struct Hidden Hidden;\n',
     "ui/main.c": '#include "high/high.h"\n// not struct Low {\nstruct Hidden {\n};\n',
@@ -37,8 +38,8 @@ def test_an_include_against_the_order_fails(tmp_path, include):
 
 
 def test_the_order_must_list_exactly_the_folders(tmp_path):
-    page = SOUND["docs/architecture.md"] + "| `src/low/`, `src/gone/` | |\n"
-    said = faults(tmp_path, {"docs/architecture.md": page, "src/new/new.c": ""})
+    page = SOUND[PAGE] + "| `src/low/`, `src/gone/` | |\n"
+    said = faults(tmp_path, {PAGE: page, "src/new/new.c": ""})
     for fault in ("list src/low/ once", "list src/new/ once", "src/gone/, which has no sources"):
         assert fault in said
 

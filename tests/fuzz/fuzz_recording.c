@@ -1,4 +1,5 @@
-// A libFuzzer target for everything that reads a recording: see docs/recording-format.md.
+// A libFuzzer target for everything that reads a recording.
+// See docs/contributing/recording-format.md.
 // Reaches: decoder_decode analysis_feed
 #include "analysis/analysis.h"
 #include "history/groups.h"

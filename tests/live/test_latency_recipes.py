@@ -1,4 +1,4 @@
-"""The recipes of docs/latency.md, on the real programs."""
+"""The recipes of docs/probes.md, on the real programs."""
 
 import re
 import signal

@@ -20,7 +20,7 @@ def modes_of_files(folder):
 
 def expected_modes(*other_files):
     """Of the files below the prefix that every installation has, and those others."""
-    pages = [f"docs/{page.name}" for page in TOP.glob("docs/*.md")]
+    pages = [page.relative_to(TOP) for page in TOP.glob("docs/**/*") if page.is_file()]
     manual = ["README.md", "NEWS.md", "examples/usetop-alerts.yml", *pages]
     data = ["lib/sysusers.d/usetop.conf", "share/bash-completion/completions/usetop",
             *(f"share/doc/usetop/{name}" for name in manual), *other_files]

@@ -1,1 +1,1 @@
-"""How often usetop names the cause of a real incident. docs/testing.md gives the method."""
+"""How often usetop names the cause of a real incident. See docs/contributing/testing.md."""

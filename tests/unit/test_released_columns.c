@@ -10,7 +10,7 @@
 // Add new columns at each release. Never change or remove one.
 static const struct {
     const char *table;
-    unsigned kind; // this and the unit are the numbers of docs/recording-format.md
+    unsigned kind; // this and the unit are the numbers of docs/contributing/recording-format.md
     unsigned unit;
     const char *names;
 } released[] = {

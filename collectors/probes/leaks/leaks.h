@@ -1,4 +1,4 @@
-// Which stacks allocate the memory that stays. docs/leaks.md tells how.
+// Which stacks allocate the memory that stays. docs/probes.md tells how.
 #pragma once
 
 #include "collectors/probes/probe.h"
