@@ -86,6 +86,43 @@ def test_jemalloc_in_namespaces_of_its_own(usetop, processes, leaking):
     assert (slow["heap"]["allocator"], twin["leak"]) == ("libjemalloc.so.2", [])
 
 
+# Transparent huge pages shift where the kernel puts mappings of these sizes.
+MAPPINGS = """
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+enum { HUGE = 2 << 20, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS };
+void leak_directly(void) { syscall(SYS_mmap, 0L, 2L * HUGE, 1L, (long)ANONYMOUS, -1L, 0L); }
+void fail_to_map(int file) { mmap(0, HUGE, PROT_EXEC, MAP_PRIVATE | MAP_GROWSDOWN, file, 0); }
+void move_and_unmap(int flags, int file, long offset) {
+    char *pages = mmap(0, 2 * HUGE, PROT_READ, flags, file, offset);
+    char *moved = mremap(pages, HUGE, 4 * HUGE, MREMAP_MAYMOVE);
+    munmap(pages + HUGE, HUGE);
+    munmap(moved, 4 * HUGE);
+}
+int main(void) {
+    int file = open("/proc/self/exe", O_RDONLY);
+    for (int round = 0; round < 80; round++, usleep(20000)) {
+        leak_directly();
+        fail_to_map(file);
+        move_and_unmap(ANONYMOUS, -1, 0);
+        move_and_unmap(MAP_PRIVATE, file, getpagesize());
+    }
+}
+"""
+
+
+@pytest.mark.needs_command("gcc")
+def test_mappings_that_fail_move_or_bypass_the_library(usetop, tmp_path):
+    (tmp_path / "maps.c").write_text(MAPPINGS)
+    probes.run_tool("gcc", tmp_path / "maps.c", "-o", tmp_path / "maps")
+    with probes.real_time():
+        folded = usetop.run("leaks", "--format", "folded", "--", tmp_path / "maps").stderr
+    assert re.fullmatch(r"maps;.*;main;leak_directly;.* \d+\n", folded)
+
+
 NEW = """
 #include <stdexcept>
 #include <string>

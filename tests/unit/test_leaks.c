@@ -268,8 +268,8 @@ static double allowed_seconds(double calls_per_second, bool is_growing, double q
     for (int tick = 1; tick <= 1000; tick++) {
         const double seconds = tick / 10.0;
         budget_update(&budget, (TargetActivity){seconds, queued_part * seconds,
-                                                budget_limit_seconds(&budget),
-                                                calls_per_second * seconds, is_growing});
+                                                budget_limit_seconds(&budget), calls_per_second,
+                                                is_growing});
     }
     return budget_limit_seconds(&budget);
 }
@@ -277,9 +277,10 @@ static double allowed_seconds(double calls_per_second, bool is_growing, double q
 TEST(only_a_growing_target_that_serves_nobody_pays_more_than_a_fiftieth)
 {
     assert_number(round(allowed_seconds(0, false, 0)), 2);
-    assert_number(round(allowed_seconds(50'000, true, 0)), 2);
-    assert_number(round(allowed_seconds(0, true, 0)), 12);
-    assert_number(round(allowed_seconds(0, true, 0.5)), 6);
+    assert_number(round(allowed_seconds(50'000, true, 0)), 1);
+    assert_number(round(allowed_seconds(NAN, true, 0)), 2);
+    assert_number(round(allowed_seconds(0, true, 0)), 10);
+    assert_number(round(allowed_seconds(0, true, 0.5)), 5);
 }
 
 int main(void)

@@ -5,9 +5,9 @@
 // What the target has done from the start of the run.
 typedef struct TargetActivity {
     double seconds;
-    double queued_seconds; // waiting for a CPU, which earns nothing
-    double spent_seconds;  // in breakpoints
-    double system_calls;
+    double queued_seconds;     // waiting for a CPU, which earns nothing
+    double spent_seconds;      // in breakpoints
+    double system_calls_per_s; // of late; NAN if it is not known
     bool is_growing;
 } TargetActivity;
 
@@ -15,11 +15,11 @@ typedef struct TargetActivity {
 typedef struct WatchBudget {
     double earned_seconds;
     TargetActivity latest;
-    TargetActivity earlier; // when it was last asked whether it serves requests
-    bool is_serving;
     double granted_seconds; // the limit for the latest watch, even if that means a debt
 } WatchBudget;
 
+// Whether the target has lately cost more than the usual share, so that its system calls matter.
+bool budget_is_pressed(const WatchBudget *budget, double seconds, double spent_seconds);
 void budget_update(WatchBudget *budget, TargetActivity activity);
 // What spent_seconds may reach before the next update.
 double budget_limit_seconds(const WatchBudget *budget);

@@ -3,6 +3,7 @@
 // No return address is replaced. A call is seen to end by breakpoints on the allocator's own return
 // instructions, and is known there by its thread and the place of its frame.
 #include "collectors/probes/leaks/layout.h"
+#include "collectors/probes/leaks/placement.bpf.h"
 #include "collectors/probes/waits/stacks.bpf.h"
 
 #include <linux/mman.h>
@@ -12,6 +13,8 @@
 enum {
     SAVED_FIRST_PARAMETER = 0,
     SAVED_FOURTH_ARGUMENT = 3,
+    SAVED_FIFTH_ARGUMENT = 4,
+    SAVED_SIXTH_ARGUMENT = 5,
     SAVED_RESULT = 0,
     SYSTEM_CALL_MMAP = 222,
     SYSTEM_CALL_MUNMAP = 215,
@@ -24,6 +27,8 @@ enum {
 enum {
     SAVED_FIRST_PARAMETER = SAVED_FIRST_ARGUMENT,
     SAVED_FOURTH_ARGUMENT = 7,
+    SAVED_FIFTH_ARGUMENT = 9,
+    SAVED_SIXTH_ARGUMENT = 8,
     SAVED_RESULT = 10,
     SYSTEM_CALL_MMAP = 9,
     SYSTEM_CALL_MUNMAP = 11,
@@ -36,6 +41,7 @@ enum {
 
 enum {
     WAKING_BACKLOG_BYTES = 512 << 10,
+    MOST_OPEN_MAPPINGS = 4096,
     FRESH_BLOCKS = 1024,
     FRESH_NANOSECONDS = 1000 * 1000,
     LARGEST_PAGE_BYTES = 64 << 10,
@@ -56,6 +62,13 @@ typedef struct OpenAllocation {
     __u64 result_address; // where posix_memalign puts the block's
 } OpenAllocation;
 
+// A call of mmap, munmap or mremap that holds or awaits the lock of its address space.
+typedef struct OpenMapping {
+    __u64 earlier_pages; // of the whole address space
+    __u64 file_offset;   // of what mremap is given
+    FreeArea area;
+} OpenMapping;
+
 typedef struct FreshBlock {
     __u64 address;
     __u64 time;
@@ -75,6 +88,13 @@ struct {
 } open_allocations SEC(".maps");
 
 struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MOST_OPEN_MAPPINGS);
+    __type(key, __u64); // the thread
+    __type(value, OpenMapping);
+} open_mappings SEC(".maps");
+
+struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
@@ -88,6 +108,7 @@ struct {
 } fuse SEC(".maps");
 
 // usetop sets these.
+const volatile bool follows_mmap_lock; // or else mappings are seen as system calls end
 __u64 watch_began;
 __u64 watch_ended; // 0 while it is on; the program ends it too
 __u64 most_spent_nanoseconds;
@@ -351,6 +372,17 @@ static __always_inline void report_mapping(const __u64 *saved, __u32 call, __u64
     }
 }
 
+static __always_inline __u32 system_call_of(const __u64 *saved)
+{
+    return (__u32)saved_word(saved, SAVED_SYSTEM_CALL);
+}
+
+static __always_inline bool is_about_mappings(__u32 call)
+{
+    return call == SYSTEM_CALL_MMAP || call == SYSTEM_CALL_MUNMAP || call == SYSTEM_CALL_MREMAP;
+}
+
+// This slows every system call on the machine, so it stays only where the lock cannot be followed.
 SEC("raw_tp/sys_exit")
 int leave_system_call(struct bpf_raw_tracepoint_args *tracepoint)
 {
@@ -359,12 +391,129 @@ int leave_system_call(struct bpf_raw_tracepoint_args *tracepoint)
     if (result < 0 || !target_includes_current()) {
         return 0;
     }
-    const __u32 call = (__u32)saved_word(saved, SAVED_SYSTEM_CALL);
-    if (call == SYSTEM_CALL_MMAP || call == SYSTEM_CALL_MUNMAP || call == SYSTEM_CALL_MREMAP) {
-        report_mapping(saved, call, (__u64)result);
+    const __u32 call = system_call_of(saved);
+    if (is_about_mappings(call)) {
+        if (!follows_mmap_lock) {
+            report_mapping(saved, call, (__u64)result);
+        }
     } else if (call != SYSTEM_CALL_BRK && call != SYSTEM_CALL_MPROTECT &&
                call != SYSTEM_CALL_SLEEP && call != SYSTEM_CALL_FUTEX) {
         working_system_calls++; // A race loses one, which costs less than a lock.
+    }
+    return 0;
+}
+
+COUNT_ARGUMENTS(mmap_lock_start_locking);
+
+static __always_inline const __u64 *own_registers(void)
+{
+    return (const __u64 *)entry_registers_of(bpf_get_current_task_btf());
+}
+
+static __always_inline __u64 mapped_pages(const struct bpf_raw_tracepoint_args *tracepoint)
+{
+    return BPF_CORE_READ((const struct mm_struct___size *)tracepoint->args[0], total_vm);
+}
+
+static __always_inline OpenMapping *own_mapping(void)
+{
+    return bpf_map_lookup_elem(&open_mappings, &(__u64){bpf_get_current_pid_tgid()});
+}
+
+static __always_inline void close_mapping(void)
+{
+    bpf_map_delete_elem(&open_mappings, &(__u64){bpf_get_current_pid_tgid()});
+}
+
+SEC("raw_tp/vm_unmapped_area")
+int find_area(struct bpf_raw_tracepoint_args *tracepoint)
+{
+    OpenMapping *mapping = own_mapping();
+    if (mapping != NULL && (__s64)tracepoint->args[0] > 0) {
+        mapping->area = free_area_of(tracepoint->args[0], (const void *)tracepoint->args[1]);
+    }
+    return 0;
+}
+
+static __always_inline bool moves_to_given_address(const __u64 *saved, __u32 call)
+{
+    return call == SYSTEM_CALL_MREMAP &&
+           (saved_word(saved, SAVED_FOURTH_ARGUMENT) & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0;
+}
+
+// What the call is about to return. The kernel seeks no area if it takes the address it was given.
+static __always_inline __u64 mapped_address(const __u64 *saved, __u32 call,
+                                            const OpenMapping *mapping)
+{
+    const FreeArea *area = &mapping->area;
+    if (area->address == 0) {
+        const int given =
+            moves_to_given_address(saved, call) ? SAVED_FIFTH_ARGUMENT : SAVED_FIRST_ARGUMENT;
+        return page_start(saved_word(saved, given));
+    }
+    if (call == SYSTEM_CALL_MREMAP) {
+        return place_in_area(area, saved_word(saved, SAVED_THIRD_ARGUMENT), mapping->file_offset);
+    }
+    const bool is_anonymous = (saved_word(saved, SAVED_FOURTH_ARGUMENT) & MAP_ANONYMOUS) != 0;
+    return place_in_area(area, saved_word(saved, SAVED_SECOND_ARGUMENT),
+                         is_anonymous ? 0 : saved_word(saved, SAVED_SIXTH_ARGUMENT));
+}
+
+// Nobody else can have changed the size of the address space, so it tells whether the call worked.
+SEC("raw_tp/mmap_lock_released")
+int unlock_mappings(struct bpf_raw_tracepoint_args *tracepoint)
+{
+    const OpenMapping *open = own_mapping();
+    if (open == NULL) {
+        return 0;
+    }
+    const OpenMapping mapping = *open;
+    close_mapping();
+    const __u64 *saved = own_registers();
+    const __u32 call = system_call_of(saved);
+    if (mapped_pages(tracepoint) != mapping.earlier_pages || moves_to_given_address(saved, call)) {
+        report_mapping(saved, call, mapped_address(saved, call, &mapping));
+    }
+    return 0;
+}
+
+// A thread that is killed while it waits does not get the lock. munmap comes here a second time, as
+// it turns into a reader.
+SEC("raw_tp/mmap_lock_acquire_returned")
+int lock_mappings(struct bpf_raw_tracepoint_args *tracepoint)
+{
+    OpenMapping *mapping = own_mapping();
+    const bool has_lock = mmap_lock_start_locking_arguments > 2 ? ARGUMENT_AT(tracepoint, 3)
+                                                                : ARGUMENT_AT(tracepoint, 2);
+    if (mapping != NULL && !has_lock) {
+        close_mapping();
+    } else if (mapping != NULL && mapping->earlier_pages == 0) {
+        mapping->earlier_pages = mapped_pages(tracepoint);
+    }
+    return 0;
+}
+
+// It comes last, since programs are attached in this order and every call has to be seen to end.
+SEC("raw_tp/mmap_lock_start_locking")
+int ask_for_mappings(struct bpf_raw_tracepoint_args *tracepoint)
+{
+    const bool is_writer = mmap_lock_start_locking_arguments > 2 ? ARGUMENT_AT(tracepoint, 2)
+                                                                 : ARGUMENT_AT(tracepoint, 1);
+    if (!is_writer || !target_includes_current()) {
+        return 0;
+    }
+    const __u64 *saved = own_registers();
+    const __u32 call = system_call_of(saved);
+    if (!is_about_mappings(call)) {
+        return 0;
+    }
+    OpenMapping mapping = {};
+    if (call == SYSTEM_CALL_MREMAP) {
+        mapping.file_offset = file_offset_at(saved_word(saved, SAVED_FIRST_ARGUMENT));
+    }
+    const __u64 thread = bpf_get_current_pid_tgid();
+    if (bpf_map_update_elem(&open_mappings, &thread, &mapping, BPF_ANY) != 0) {
+        __sync_fetch_and_add(&lost_mappings, 1);
     }
     return 0;
 }

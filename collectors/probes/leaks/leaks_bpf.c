@@ -2,6 +2,7 @@
 #include "collectors/probes/leaks/leaks.h"
 
 #include "base/clock.h"
+#include "collectors/bpf/features.h"
 #include "collectors/probes/bpf/losses.h"
 #include "collectors/probes/latency/uprobes.h"
 #include "collectors/probes/leaks/budget.h"
@@ -29,6 +30,15 @@ static const double settling_seconds = 0.05;
 // With more processes than can be watched, they are chosen anew this often.
 static const double turn_seconds = 1;
 
+// Counting system calls slows those of the whole machine, so it is done for a moment now and then.
+typedef struct CallCount {
+    bool is_running;
+    double from_seconds;
+    double earlier_calls;
+    double due_seconds;
+    double calls_per_s; // NAN until the first count
+} CallCount;
+
 typedef struct Leaks {
     struct leaks_bpf *program;
     struct ring_buffer *ring;
@@ -40,6 +50,7 @@ typedef struct Leaks {
     double call_nanoseconds; // the median of the time between a call's two hits
     double spent_before_seconds;
     double tending_due_seconds;
+    CallCount call_count;
     WatchBudget budget;
     Hunt hunt;
 } Leaks;
@@ -228,16 +239,46 @@ static void find_allocators(Leaks *leaks, double seconds)
     }
 }
 
+static void hook_system_calls(struct leaks_bpf *program, bool is_wanted)
+{
+    struct bpf_link **link = &program->links.leave_system_call;
+    if (is_wanted && *link == NULL) {
+        *link = bpf_program__attach(program->progs.leave_system_call);
+    } else if (!is_wanted && program->rodata->follows_mmap_lock) {
+        bpf_link__destroy(*link);
+        *link = NULL;
+    }
+}
+
+// A count lasts until the next update. The gaps are short at first, when a program may be starting.
+static void count_system_calls(Leaks *leaks, double seconds, bool is_wanted)
+{
+    static const double GAP_PER_AGE = 4;
+    static const double longest_gap_seconds = 2;
+    CallCount *count = &leaks->call_count;
+    const double calls = (double)leaks->program->bss->working_system_calls;
+    if (count->is_running) {
+        count->calls_per_s = (calls - count->earlier_calls) / (seconds - count->from_seconds);
+        count->due_seconds = seconds + fmin(GAP_PER_AGE * seconds, longest_gap_seconds);
+    }
+    const bool is_due = is_wanted && seconds >= count->due_seconds;
+    hook_system_calls(leaks->program, is_due);
+    count->is_running = is_due && leaks->program->links.leave_system_call != NULL;
+    count->from_seconds = seconds;
+    count->earlier_calls = calls;
+}
+
 static void update_budget(Leaks *leaks, double seconds)
 {
-    budget_update(&leaks->budget,
-                  (TargetActivity){
-                      .seconds = seconds,
-                      .queued_seconds = leaks->hunt.queued_seconds,
-                      .spent_seconds = spent_seconds(leaks),
-                      .system_calls = (double)leaks->program->bss->working_system_calls,
-                      .is_growing = family_is_growing(&leaks->hunt.family, seconds),
-                  });
+    const bool is_pressed = budget_is_pressed(&leaks->budget, seconds, spent_seconds(leaks));
+    count_system_calls(leaks, seconds, is_pressed);
+    budget_update(&leaks->budget, (TargetActivity){
+                                      .seconds = seconds,
+                                      .queued_seconds = leaks->hunt.queued_seconds,
+                                      .spent_seconds = spent_seconds(leaks),
+                                      .system_calls_per_s = leaks->call_count.calls_per_s,
+                                      .is_growing = family_is_growing(&leaks->hunt.family, seconds),
+                                  });
     set_limits(leaks);
 }
 
@@ -286,10 +327,31 @@ static void pump(void *state)
     }
 }
 
+// From Linux 6.10 on, mappings are placed as the program expects, and page faults seldom take the
+// lock. That release brought the function, and 6.13 the shorter tracepoint.
+static bool can_follow_mmap_lock(void)
+{
+    const unsigned arguments = bpf_tracepoint_arguments("mmap_lock_released");
+    return bpf_tracepoint_arguments("vm_unmapped_area") == 2 &&
+           (arguments == 2 ||
+            (arguments == 3 && bpf_kernel_knows("thp_get_unmapped_area_vmflags")));
+}
+
+static void choose_hooks(struct leaks_bpf *program)
+{
+    const bool follows_lock = can_follow_mmap_lock();
+    program->rodata->follows_mmap_lock = follows_lock;
+    bpf_program__set_autoload(program->progs.ask_for_mappings, follows_lock);
+    bpf_program__set_autoload(program->progs.lock_mappings, follows_lock);
+    bpf_program__set_autoload(program->progs.find_area, follows_lock);
+    bpf_program__set_autoload(program->progs.unlock_mappings, follows_lock);
+}
+
 static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
 {
     struct leaks_bpf *program = leaks->program;
     program->bss->watch_ended = 1;
+    choose_hooks(program);
     if (!bpf_probe_start(program->skeleton, target, error)) {
         return false;
     }
@@ -341,6 +403,7 @@ static void *start(const ProbeTarget *given, const void *, Error *error)
     // Any thread may free what another allocated.
     const ProbeTarget target = {given->pid, .awaits_exec = given->awaits_exec};
     Leaks *leaks = NEW(Leaks);
+    leaks->call_count.calls_per_s = NAN;
     leaks->call_nanoseconds = FIRST_CALL_NANOSECONDS;
     leaks->hunt.family.target = target;
     leaks->hunt.sites = (Sites){.publish_rule = rule_publisher_put, .context = &leaks->publisher};
