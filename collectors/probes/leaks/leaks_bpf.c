@@ -250,14 +250,21 @@ static void hook_system_calls(struct leaks_bpf *program, bool is_wanted)
     }
 }
 
-// A count lasts until the next update. The gaps are short at first, when a program may be starting.
+// A count goes on until it has found many calls, since a server may stall for a moment.
+// The gaps are short at first, when a program may be starting.
 static void count_system_calls(Leaks *leaks, double seconds, bool is_wanted)
 {
     static const double GAP_PER_AGE = 4;
     static const double longest_gap_seconds = 2;
+    static const double longest_count_seconds = 0.2;
+    static const double MANY_CALLS = 200;
     CallCount *count = &leaks->call_count;
     const double calls = (double)leaks->program->bss->working_system_calls;
     if (count->is_running) {
+        if (calls - count->earlier_calls <= MANY_CALLS &&
+            seconds - count->from_seconds < longest_count_seconds) {
+            return;
+        }
         count->calls_per_s = (calls - count->earlier_calls) / (seconds - count->from_seconds);
         count->due_seconds = seconds + fmin(GAP_PER_AGE * seconds, longest_gap_seconds);
     }
