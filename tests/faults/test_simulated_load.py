@@ -163,3 +163,13 @@ def test_broadcasts_to_a_port_without_a_guest_lose_nothing(usetop, machine, is_u
     tap = machine.network.add_interface("tap0", operstate="up" if is_up else "down")
     tap.grow(tx_dropped=50)
     assert alarms(findings_over(usetop, machine)) == expected
+
+
+def test_forks_outside_a_pid_namespace_accuse_nobody_inside(usetop, machine):
+    machine.stat.grow(processes=500)
+    leaker = machine.add_process(200, "leaker").main
+    leaker.use_cpu(system_pct=2)
+    leaker.stat.grow(minflt=450)
+    machine.files["proc/loadavg"] = "0.10 0.20 0.30 1/900 200\n"
+    found = usetop.json("check", "--format", "json", *machine.sysroots(3))[0]["finding"]
+    assert [(each["id"], each["culprits"]) for each in found] == [("cpu.fork_storm", [])]

@@ -65,6 +65,17 @@ static Tally guessed_sources(const Sample *period, double forks_per_s,
     return sources;
 }
 
+// The count of forks is the whole machine's, also inside a pid namespace.
+static bool are_most_tasks_in_sight(const Sample *sample)
+{
+    const Readings *processes = sample_table(sample, &process_table);
+    double threads = 0;
+    for (size_t index = 0; index < processes->count; index++) {
+        threads += known_or_zero(reading_number(&processes->items[index], &task_threads));
+    }
+    return !(2 * threads < sample_number(sample, &system_threads));
+}
+
 static Tally fork_sources(const Sample *period, double forks_per_s)
 {
     Tally sources = counted_sources(period);
@@ -74,7 +85,9 @@ static Tally fork_sources(const Sample *period, double forks_per_s)
     }
     if (sources.is_inferred && sources.total < 10 * forks_per_s) {
         tally_free(&sources);
-        sources = guessed_sources(period, forks_per_s, kernel_time_of_forks);
+        sources = are_most_tasks_in_sight(period)
+                      ? guessed_sources(period, forks_per_s, kernel_time_of_forks)
+                      : (Tally){};
     }
     tally_settle(&sources);
     return sources;
