@@ -365,7 +365,7 @@ def test_the_eye_is_led_to_the_trouble(terminal, usetop, machine):
     screen = watch(terminal, usetop, machine, 20, change, columns=120)
     assert re.search(r"^▲ +200 +reader .*(culprit|suspect) ", screen, re.M)
     assert re.search(r"^ +300 +cruncher", screen, re.M)
-    assert re.search(r"▲─+now", screen), "no mark on the time axis"
+    assert re.search(r"▲━+now", screen), "no mark on the time axis"
 
 
 def test_the_footer_follows_the_selection(show, machine):

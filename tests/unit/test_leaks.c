@@ -133,7 +133,7 @@ static LeakList simulate(SimulatedProgram *program, unsigned habits, size_t watc
     enum { EARLIER_ROUNDS = 3330, PERIOD = 333 };
     Holdings *held = NEW(Holdings);
     for (size_t round = 0; round < EARLIER_ROUNDS + SECONDS * ROUNDS_PER_SECOND; round++) {
-        program->seconds = ((double)round - EARLIER_ROUNDS) / ROUNDS_PER_SECOND;
+        program->seconds = ((double)round - (double)EARLIER_ROUNDS) / (double)ROUNDS_PER_SECOND;
         const bool is_watched = round >= EARLIER_ROUNDS && round % PERIOD < watched_rounds;
         if (is_watched && !program->accounts.is_watching) {
             accounts_begin_watch(&program->accounts, program->seconds);

@@ -164,7 +164,7 @@ static void set_limits(Leaks *leaks)
     leaks->program->bss->most_spent_nanoseconds =
         (uint64_t)nanoseconds_from_seconds(budget_limit_seconds(&leaks->budget));
     leaks->program->bss->longest_hit_nanoseconds =
-        (uint64_t)(HITS_PER_CALL * leaks->call_nanoseconds);
+        (uint64_t)((double)HITS_PER_CALL * leaks->call_nanoseconds);
 }
 
 // Only now that all the breakpoints are in is every free of an allocation seen.

@@ -14,7 +14,7 @@
 
 #include <stdio.h>
 
-enum { TALL_LINES = 30 };
+enum { TALL_LINES = 26 };
 
 // A row of ended processes that used less is not worth its line.
 static constexpr double LEAST_EXITED_PCT = 1;

@@ -44,7 +44,8 @@ static void put_rise(Area *line, Style style, double value, double top, bool has
 {
     const int steps = steps_of(value, top, LINE_STEPS);
     const bool is_floor = steps == 0 && has_floor && !isnan(value);
-    put_symbol(line, is_floor ? STYLE_RULE : style, symbols()->rises[is_floor ? 1 : steps]);
+    const bool is_slight = 2 * LINE_STEPS * value < top;
+    put_symbol(line, is_slight ? STYLE_RULE : style, symbols()->rises[is_floor ? 1 : steps]);
 }
 
 void put_level(Area *line, double percent)

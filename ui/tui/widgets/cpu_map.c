@@ -45,8 +45,8 @@ static void draw_meters(Area line, const Readings *cpus, int first, int end, int
         put_format(&cell, STYLE_FAINT, "%*d ", digits, cpu_number(cpus, index));
         const double busy = busy_percent(cpus, index);
         Area value = take_right(&cell, VALUE_COLUMNS + 1);
-        put_right(&value, style_of_share(busy), isnan(busy) ? "" : "%");
-        put_right(&value, style_of_share(busy), format_number(UNIT_COUNT, round(busy)).text);
+        put_format(&value, style_of_share(busy), " %s%s",
+                   format_number(UNIT_COUNT, round(busy)).text, isnan(busy) ? "" : "%");
         draw_meter(cell, cpu_meter(&cpus->items[index]));
     }
 }

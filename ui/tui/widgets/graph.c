@@ -193,7 +193,7 @@ static void put_findings(Area line, const Window *window, Deal deal, size_t coun
         if (severity > SEVERITY_NOTE) {
             const bool begins = window_severity(window, ages.end, ages.end + 1) < severity;
             put_symbol(&cell, style_of_severity(severity),
-                       begins ? symbol_of_severity(severity) : symbols()->rule);
+                       begins ? symbol_of_severity(severity) : symbols()->bar);
         }
     }
 }

@@ -117,7 +117,7 @@ static Meter meter_of(const Sample *sample, Resource resource, const UseLine *us
 static void put_utilization(Area *cell, const UseLine *use)
 {
     const bool is_share = use->field->unit == UNIT_PERCENT;
-    const Style style = is_share && is_high_load(use->utilization) ? STYLE_WARM : STYLE_STRONG;
+    const Style style = use->alarm != NULL ? style_of_finding(use->alarm) : STYLE_STRONG;
     if (!isnan(use->utilization)) {
         put_right(cell, style, is_share ? "%" : "/s");
     }
