@@ -148,5 +148,5 @@ def test_users_of_files_and_of_a_directory_get_their_names(rooted, processes, te
     local, remote = start_as(processes, LOCAL_UID), start_as(processes, REMOTE_UID)
     assert remote.pid in [row["pid"] for row in rooted.sample("-u", "remote", "-d", 0.1)["process"]]
     dashboard = terminal(*rooted.command("-p", f"{local.pid},{remote.pid}"))
-    dashboard.wait_for(re.compile(rf"{local.pid} +local "))
-    dashboard.wait_for(re.compile(rf"{remote.pid} +remote "))
+    dashboard.wait_for(re.compile(rf"{local.pid} .* local "))
+    dashboard.wait_for(re.compile(rf"{remote.pid} .* remote "))

@@ -52,7 +52,7 @@ const Theme all_themes[] = {
          [STYLE_WARNING] = {221, LOOK_BOLD},
          [STYLE_CRITICAL] = {203, LOOK_BOLD},
          [STYLE_SELECTED] = {231, 0, 24},
-         HUES(75, 61, 141, 97, 79, 30, 211, 132, 149),
+         HUES(75, 67, 141, 97, 79, 30, 211, 132, 149),
          [STYLE_WARM] = {180},
          [STYLE_TITLES] = {250, 0, 236},
          [STYLE_SORTED_TITLE] = {231, LOOK_BOLD, 60},
