@@ -170,7 +170,7 @@ bench-programs: $(bin_PROGRAMS) $(load_programs)
 
 # `make bench BENCH="--seconds 3 crowd"` passes arguments; BENCH=--help lists them.
 bench: bench-programs
-	@$(test_environment) PYTHONPATH=$(srcdir)/tests python3 -m bench $(BENCH)
+	@$(test_environment) PYTHONPATH=$(srcdir)/tests /usr/bin/python3 -m bench $(BENCH)
 
 # What a linter needs in order to read the sources.
 compile-flags:

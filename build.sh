@@ -67,12 +67,12 @@ bench)
     install_packages build bench
     install_packages peers || echo "Going on without those peers." >&2
     build bench-programs
-    USETOP_BUILD=$build PYTHONPATH=$top/tests exec python3 -B -m bench "$@"
+    # The distribution's Python, which has pytest.
+    USETOP_BUILD=$build PYTHONPATH=$top/tests exec /usr/bin/python3 -B -m bench "$@"
     ;;
 trial)
     install_packages build check trial
     build bench-programs
-    # The distribution's Python, which has pytest.
     USETOP_BUILD=$build PYTHONPATH=$top/tests exec /usr/bin/python3 -B -m trial "$@"
     ;;
 static)

@@ -68,7 +68,7 @@ static void tell(FakeScheduler *fake, int64_t time, SchedulerChangeKind kind, ui
                  uint32_t subject)
 {
     fake->running[cpu] = kind == CHANGE_FOUND_RUNNING ? subject : fake->running[cpu];
-    report(fake, time, (SchedulerChange){.cpu = cpu, .kind = kind}, subject, 0);
+    report(fake, time, (SchedulerChange){.cpu = cpu, .kind = (uint8_t)kind}, subject, 0);
 }
 
 static Schedule finish(FakeScheduler *fake, int64_t time)
