@@ -66,7 +66,8 @@ def test_the_row_for_many_peers_is_no_peer(usetop, processes, public_path):
         stage.here.run("ip", "route", "add", "198.18.0.0/16", "via", FAR)
         scanner = stage.act("scanner", "send_to_a_network", "198.18.0.0/20", 3000)
         finding = traced_link_finding(usetop, processes, stage, "comes from scanner")
-    assert finding["summary"].endswith(f"comes from scanner ({scanner}).")
+    traffic, _ = finding["summary"].split(" The link leads to ")
+    assert traffic.endswith(f"comes from scanner ({scanner}).")
 
 
 def test_a_flood_from_many_peers_is_no_fault_of_its_receiver(usetop, processes, public_path):

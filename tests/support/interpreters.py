@@ -118,8 +118,10 @@ class Checks:
     def test_reused_code_never_gives_a_wrong_name(self, usetop, interpreter, tmp_path):
         command = interpreter.scene("churn", 0.3)
         stacks = folded(usetop, tmp_path, "-F", 1999, "--", *command)
-        right = samples_matching(stacks, r";even\d+;sixty|;oddd\d+;ten")
-        assert right == samples_matching(stacks, r";(sixty|ten)\b") > 100
+        right = r";even\d+;sixty|;oddd\d+;ten"
+        assert not [stack for stack in stacks
+                    if re.search(r";(sixty|ten)\b", stack) and not re.search(right, stack)]
+        assert samples_matching(stacks, right) > 100
 
     def test_threads_wait_for_the_interpreters_lock(self, usetop, interpreter, processes):
         target = interpreter.start(processes, "threads")
