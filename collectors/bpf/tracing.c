@@ -1,6 +1,7 @@
 #include "collectors/bpf/tracing.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -110,21 +111,16 @@ static void start(Tracing *tracing, Collection *collection)
 
 static void publish(Tracing *tracing, Draft *draft)
 {
-    ARRAY_OF(Key) retired = {};
     draft_set_read_time(draft, tracing->now_nanoseconds);
     draft_begin(draft, tracing->tracer->table);
-    size_t cursor = 0;
-    for (const KeptRow *kept; (kept = key_map_next(&tracing->rows, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&tracing->rows};
+    for (const KeptRow *kept; (kept = key_map_sweep_next(&sweep)) != NULL;) {
         if (tracing->now_nanoseconds - kept->active_nanoseconds > longest_idle_nanoseconds) {
-            ARRAY_PUSH(&retired, kept->row->key);
+            free_kept_row(key_map_sweep_remove(&sweep));
         } else {
             draft_put(draft, kept->row);
         }
     }
-    for (size_t index = 0; index < retired.count; index++) {
-        free_kept_row(key_map_remove(&tracing->rows, retired.items[index]));
-    }
-    free(retired.items);
 }
 
 void tracing_collect(void *state, Collection *collection)

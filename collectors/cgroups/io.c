@@ -89,11 +89,7 @@ static void take_rises(CgroupIo *io, const IoListing *listing, int kind)
 {
     size_t cursor = 0;
     for (Listed *each; (each = key_map_next(&listing->by_name, &cursor)) != NULL;) {
-        IoCounts *before = key_map_get(&io->counts, each->number);
-        if (before == NULL) {
-            before = NEW(IoCounts);
-            key_map_put(&io->counts, each->number, before);
-        }
+        IoCounts *before = key_map_get_or_add(&io->counts, each->number, sizeof *before);
         const uint64_t count = each->counts.of[kind];
         each->rise = excess(count, before->of[kind]);
         before->of[kind] = count;

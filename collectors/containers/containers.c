@@ -1,6 +1,7 @@
 #include "collectors/containers/containers.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/containers/lookup.h"
 #include "collectors/reading/workers.h"
 
@@ -353,19 +354,13 @@ static void ask_those_due(Containers *containers, const Collection *collection)
 
 static void take_census(Containers *containers)
 {
-    ContainerList gone = {};
-    size_t cursor = 0;
-    for (Container *container; (container = key_map_next(&containers->by_id, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&containers->by_id};
+    for (const Container *container; (container = key_map_sweep_next(&sweep)) != NULL;) {
         if (!container->is_asked &&
             containers->census - container->seen_at_census >= CENSUSES_KEPT) {
-            ARRAY_PUSH(&gone, container);
+            free_container(key_map_sweep_remove(&sweep));
         }
     }
-    for (size_t index = 0; index < gone.count; index++) {
-        const Key key = {span_hash(span_of(gone.items[index]->id))};
-        free_container(key_map_remove(&containers->by_id, key));
-    }
-    free(gone.items);
     containers->census++;
     containers->revision++;
 }

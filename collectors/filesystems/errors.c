@@ -3,6 +3,7 @@
 #include "collectors/filesystems/errors.h"
 
 #include "base/clock.h"
+#include "base/stat_line.h"
 #include "collectors/reading/kernel_files.h"
 
 #include <stdlib.h>
@@ -88,10 +89,9 @@ bool read_error_counts(KernelFiles *files, const char *path, uint64_t *errors)
                : kernel_read_number(files, errors, "%s", path);
 }
 
-// The journal's thread starts with the mount. Its start is the 20th word after its name.
+// The journal's thread starts with the mount.
 static bool find_mount_time(const Collection *collection, const char *device, int64_t *wall_seconds)
 {
-    enum { WORDS_BEFORE_START = 19 };
     uint64_t pid = 0;
     Span text;
     if (!kernel_read_number(collection->files, &pid, "sys/fs/ext4/%s/journal_task", device) ||
@@ -99,13 +99,8 @@ static bool find_mount_time(const Collection *collection, const char *device, in
         strstr(text.bytes, " (jbd2/") == NULL) {
         return false;
     }
-    Span word;
-    span_take_until(&text, ')', &word);
-    for (int count = 0; count < WORDS_BEFORE_START; count++) {
-        span_take_word(&text, &word);
-    }
     uint64_t ticks = 0;
-    const bool is_known = span_take_unsigned(&text, &ticks);
+    const bool is_known = stat_line_number(text, STAT_LINE_START_TICKS, &ticks);
     const Moment *now = collection->moment;
     *wall_seconds =
         (int64_t)(seconds_from_nanoseconds(now->wall_nanoseconds - now->uptime_nanoseconds) +

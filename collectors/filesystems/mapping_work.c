@@ -2,6 +2,7 @@
 
 #include "base/allocate.h"
 #include "collectors/filesystems/file_keys.h"
+#include "collectors/reading/maps_line.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,30 +12,24 @@
 // After an upgrade, every process maps some small deleted libraries.
 static constexpr uint64_t LEAST_FILE_BYTES = 1 << 20;
 
-// "7f00-7f80 rw-s 00000000 00:01 1234    /memfd:pool (deleted)"
-static bool parse_line(Span line, MappedFile *file)
+static bool parse_line(Span text, MappedFile *file)
 {
-    uint64_t *range = file->first_range;
-    uint64_t offset = 0;
-    uint64_t numbers[2];
-    Span access;
-    if (!span_take_hex(&line, &range[0]) || !span_take_prefix(&line, "-") ||
-        !span_take_hex(&line, &range[1]) || !span_take_word(&line, &access) ||
-        !span_take_hex(&line, &offset) || !span_take_hex(&line, &numbers[0]) ||
-        !span_take_prefix(&line, ":") || !span_take_hex(&line, &numbers[1]) ||
-        !span_take_unsigned(&line, &file->inode)) {
+    MapsLine line;
+    if (!maps_line_parse(text, &line)) {
         return false;
     }
-    Span path = span_trim(line);
-    file->is_deleted = take_deleted_mark(&path);
-    file->is_writable = span_starts_with(access, "rw") && span_ends_with(access, "s");
+    file->is_deleted = take_deleted_mark(&line.path);
+    file->is_writable =
+        span_starts_with(line.permissions, "rw") && span_ends_with(line.permissions, "s");
     if (!file->is_deleted && !file->is_writable) {
         return false;
     }
-    file->mount_device = makedev((unsigned)numbers[0], (unsigned)numbers[1]);
-    file->device = file->mount_device;
-    file->mapped_bytes = range[1] - range[0];
-    snprintf(file->path, sizeof file->path, "%.*s", (int)path.length, path.bytes);
+    file->first_range[0] = line.start;
+    file->first_range[1] = line.end;
+    file->inode = line.inode;
+    file->device = file->mount_device = line.device;
+    file->mapped_bytes = line.end - line.start;
+    snprintf(file->path, sizeof file->path, "%.*s", (int)line.path.length, line.path.bytes);
     return true;
 }
 

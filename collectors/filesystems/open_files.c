@@ -2,6 +2,7 @@
 // them, and each is then looked at in every snapshot, since another process may delete it.
 // Where inodes run short, working directories count too: who makes many files holds none for long.
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/filesystems/file_keys.h"
 #include "collectors/filesystems/mapped_files.h"
 #include "collectors/reading/descriptor_sweep.h"
@@ -168,22 +169,15 @@ static void free_open_file(void *value)
 // Those that are not in the draft yet.
 static void publish_all(OpenFiles *state, Collection *collection)
 {
-    ARRAY_OF(OpenFile *) closed = {};
-    size_t cursor = 0;
-    for (OpenFile *each; (each = key_map_next(&state->by_key, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&state->by_key};
+    for (OpenFile *each; (each = key_map_sweep_next(&sweep)) != NULL;) {
         if (draft_peek(collection->draft, &open_file_table, each->key) == NULL &&
             !publish(state, collection, each)) {
-            ARRAY_PUSH(&closed, each);
+            key_map_remove(&state->by_descriptor,
+                           (Key){each->process.major, (uint64_t)each->descriptor});
+            free_open_file(key_map_sweep_remove(&sweep));
         }
     }
-    for (size_t index = 0; index < closed.count; index++) {
-        OpenFile *each = closed.items[index];
-        key_map_remove(&state->by_key, each->key);
-        key_map_remove(&state->by_descriptor,
-                       (Key){each->process.major, (uint64_t)each->descriptor});
-        free_open_file(each);
-    }
-    free(closed.items);
 }
 
 static void collect(void *opened, Collection *collection)

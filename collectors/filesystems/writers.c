@@ -1,6 +1,7 @@
 #include "collectors/filesystems/writers.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/filesystems/file_keys.h"
 #include "tables/filesystem.h"
 #include "tables/task.h"
@@ -257,15 +258,13 @@ static void publish(const WriterPass *pass)
 {
     Draft *draft = pass->collection->draft;
     const Table *filesystems = draft_settle(draft, &filesystem_table);
-    KeyMap alive = {};
-    size_t cursor = 0;
-    for (FileWriter *each; (each = key_map_next(&pass->state->writers, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&pass->state->writers};
+    for (FileWriter *each; (each = key_map_sweep_next(&sweep)) != NULL;) {
         const Row *process = table_find(pass->processes, each->process);
         if (process == NULL) {
-            free_writer(each);
+            free_writer(key_map_sweep_remove(&sweep));
             continue;
         }
-        key_map_put(&alive, each->row->key, each);
         row_set_string(each->row, FILE_WRITER_NAME, row_text(process, TASK_NAME));
         row_set_string(each->row, FILE_WRITER_MOUNT,
                        row_text(table_find_last(filesystems, each->device), FILESYSTEM_MOUNT));
@@ -273,8 +272,6 @@ static void publish(const WriterPass *pass)
             draft_put_copy(draft, each->row);
         }
     }
-    key_map_free(&pass->state->writers, NULL);
-    pass->state->writers = alive;
 }
 
 void file_writers_collect(FileWriters *writers, SuspectMounts *suspects, bool has_new_suspects,

@@ -3,6 +3,7 @@
 #include "collectors/gpu/drm_clients.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/gpu/drm_fdinfo.h"
 #include "collectors/reading/kernel_files.h"
 #include "model/evaluate.h"
@@ -68,20 +69,16 @@ static void follow_holders(DrmClients *clients, const Table *processes, const Mo
 {
     const int64_t read_ticks =
         clients->read_nanoseconds / nanoseconds_per_tick(moment->ticks_per_second);
-    KeyMap open = {};
-    size_t cursor = 0;
-    for (DrmDescriptor *each; (each = key_map_next(&clients->descriptors, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&clients->descriptors};
+    for (DrmDescriptor *each; (each = key_map_sweep_next(&sweep)) != NULL;) {
         const Row *process = table_find_last(processes, each->key.major);
         if (each->is_closed || process == NULL) {
-            free(each);
+            free(key_map_sweep_remove(&sweep));
         } else {
             each->run_time = row_number(process, TASK_RUN_TIME);
             each->is_newborn = read_ticks > 0 && process->key.minor >= (uint64_t)read_ticks;
-            key_map_put(&open, each->key, each);
         }
     }
-    key_map_free(&clients->descriptors, NULL);
-    clients->descriptors = open;
 }
 
 void drm_clients_find(DrmClients *clients, Collection *collection)

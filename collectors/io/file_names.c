@@ -1,6 +1,7 @@
 #include "collectors/io/file_names.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 
 #include <stdlib.h>
 #include <sys/sysmacros.h>
@@ -38,17 +39,12 @@ void file_names_free(FileNames *names)
 
 static void forget_unused_since(FileNames *names, int64_t nanoseconds)
 {
-    ARRAY_OF(Key) idle = {};
-    size_t cursor = 0;
-    for (const FileName *name; (name = key_map_next(&names->by_file, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&names->by_file};
+    for (const FileName *name; (name = key_map_sweep_next(&sweep)) != NULL;) {
         if (name->used_nanoseconds < nanoseconds) {
-            ARRAY_PUSH(&idle, (Key){name->file});
+            free(key_map_sweep_remove(&sweep));
         }
     }
-    for (size_t index = 0; index < idle.count; index++) {
-        free(key_map_remove(&names->by_file, idle.items[index]));
-    }
-    free(idle.items);
 }
 
 bool file_names_refresh(FileNames *names, Collection *collection)

@@ -1,5 +1,7 @@
 #include "collectors/probes/proc.h"
 
+#include "base/stat_line.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -59,8 +61,7 @@ char task_state_read(pid_t id)
 {
     Buffer text = {};
     process_file_read(id, "stat", &text);
-    const char *name_end = strrchr(buffer_string(&text), ')');
-    const char state = name_end != NULL && name_end[1] == ' ' ? name_end[2] : '\0';
+    const char state = stat_line_state(buffer_span(&text));
     buffer_free(&text);
     return state;
 }

@@ -41,10 +41,7 @@ static KeyMap read_families(void)
     KeyMap families = {};
     for (size_t index = 0; index < all.count; index++) {
         const Key parent = {(uint64_t)status_id(all.items[index], "PPid:")};
-        if (key_map_get(&families, parent) == NULL) {
-            key_map_put(&families, parent, NEW(PidList));
-        }
-        PidList *children = key_map_get(&families, parent);
+        PidList *children = key_map_get_or_add(&families, parent, sizeof *children);
         if (all.items[index] != getpid()) {
             ARRAY_PUSH(children, all.items[index]);
         }

@@ -1,6 +1,7 @@
 #include "collectors/reading/moment.h"
 
 #include "base/clock.h"
+#include "base/stat_line.h"
 #include "collectors/reading/kernel_files.h"
 
 #include <sys/param.h>
@@ -42,19 +43,14 @@ int64_t read_told_uptime_nanoseconds(KernelFiles *files)
 // lxcfs tells the age of the container's first process, whose start counts from the true boot.
 static int64_t lxcfs_start_nanoseconds(KernelFiles *files)
 {
-    enum { WORDS_TO_START_TIME = 20 };
     Span text;
     if (!kernel_read(files, &text, "proc/self/mountinfo") || !span_holds(text, " /proc/uptime ") ||
-        !kernel_read(files, &text, "proc/1/stat") || !span_holds(text, ")")) {
+        !kernel_read(files, &text, "proc/1/stat")) {
         return 0;
     }
-    text = span_of((const char *)memrchr(text.bytes, ')', text.length) + 1);
-    Span word = {};
-    for (int count = 0; count < WORDS_TO_START_TIME; count++) {
-        span_take_word(&text, &word);
-    }
     uint64_t ticks = 0;
-    return span_take_unsigned(&word, &ticks) && ticks / USUAL_TICKS_PER_SECOND < most_seconds / 2
+    return stat_line_number(text, STAT_LINE_START_TICKS, &ticks) &&
+                   ticks / USUAL_TICKS_PER_SECOND < most_seconds / 2
                ? (int64_t)ticks * nanoseconds_per_tick(USUAL_TICKS_PER_SECOND)
                : 0;
 }

@@ -1,5 +1,6 @@
 // The socket table. A dump is not atomic and can miss a socket, so one that vanishes is remembered
 // for a while: were it taken for newborn on its return, its whole life would show as one interval.
+#include "base/key_map_sweep.h"
 #include "collectors/reading/network_visit.h"
 #include "collectors/sockets/owners.h"
 #include "collectors/sockets/socket_files.h"
@@ -228,21 +229,16 @@ static void tell_listeners_of_waits(const KeyMap *sockets)
 
 static void forget_the_closed(Sockets *state, Draft *draft)
 {
-    ARRAY_OF(Key) closed = {};
-    size_t cursor = 0;
-    for (Socket *socket; (socket = key_map_next(&state->by_cookie, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&state->by_cookie};
+    for (Socket *socket; (socket = key_map_sweep_next(&sweep)) != NULL;) {
         socket->missed_dumps = socket->row != NULL ? 0 : socket->missed_dumps + 1;
         socket->row = NULL;
         if (socket->missed_dumps == 1) {
             draft_remove(draft, &socket_table, socket->key);
         } else if (socket->missed_dumps > MAX_MISSED_DUMPS) {
-            ARRAY_PUSH(&closed, network_key(key_network(socket->key), socket->key.major, 0));
+            free(key_map_sweep_remove(&sweep));
         }
     }
-    for (size_t index = 0; index < closed.count; index++) {
-        free(key_map_remove(&state->by_cookie, closed.items[index]));
-    }
-    free(closed.items);
 }
 
 static void collect(void *opened, Collection *collection)

@@ -3,6 +3,7 @@
 //
 // /sys is read for a device when it appears, and after that only while it is in use.
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/reading/mounts.h"
 #include "collectors/storage/disk_names.h"
 #include "collectors/storage/disk_sysfs.h"
@@ -236,17 +237,12 @@ static void read_all_sysfs(Disks *disks, const Collection *collection)
 
 static void forget_unlisted(Disks *disks)
 {
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (Disk *disk; (disk = key_map_next(&disks->by_name, &cursor)) != NULL;) {
-        if (disk->seen_in_round == disks->round) {
-            key_map_put(&kept, (Key){disk->row->key.minor}, disk);
-        } else {
-            free_disk(disk);
+    KeyMapSweep sweep = {&disks->by_name};
+    for (const Disk *disk; (disk = key_map_sweep_next(&sweep)) != NULL;) {
+        if (disk->seen_in_round != disks->round) {
+            free_disk(key_map_sweep_remove(&sweep));
         }
     }
-    key_map_free(&disks->by_name, NULL);
-    disks->by_name = kept;
 }
 
 static void collect(void *state, Collection *collection)

@@ -4,6 +4,7 @@
 // so no sum of them is a counter. This collector therefore keeps the cells, and stores counters of
 // its own that rise as the cells do. Only cells that fire get a row.
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/system/interrupt_text.h"
 #include "tables/irq.h"
@@ -267,20 +268,15 @@ static void remove_cells(const Collection *collection, Key source)
 // Hands over the sources that were listed, and forgets the rest.
 static void publish(InterruptFile *listing, uint64_t round, const Collection *collection)
 {
-    ARRAY_OF(Key) gone = {};
-    size_t cursor = 0;
-    for (const Source *source; (source = key_map_next(&listing->sources, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&listing->sources};
+    for (const Source *source; (source = key_map_sweep_next(&sweep)) != NULL;) {
         if (source->seen_in_round == round) {
             draft_put(collection->draft, source->row);
         } else {
-            ARRAY_PUSH(&gone, source->row->key);
+            remove_cells(collection, source->row->key);
+            free_source(key_map_sweep_remove(&sweep));
         }
     }
-    for (size_t index = 0; index < gone.count; index++) {
-        remove_cells(collection, gone.items[index]);
-        free_source(key_map_remove(&listing->sources, gone.items[index]));
-    }
-    free(gone.items);
 }
 
 static void read_listing(Interrupts *interrupts, InterruptFile *listing, Collection *collection)

@@ -94,11 +94,7 @@ static void index_process(DescriptorIndex *index, KernelFiles *files, pid_t pid)
             continue;
         }
         const Key key = {span_hash(span_of(link.text))};
-        HeldList *holders = key_map_get(&index->by_link, key);
-        if (holders == NULL) {
-            holders = NEW(HeldList);
-            key_map_put(&index->by_link, key, holders);
-        }
+        HeldList *holders = key_map_get_or_add(&index->by_link, key, sizeof *holders);
         ARRAY_PUSH(holders, (Held){pid, (int)strtol(entry->d_name, NULL, 10)});
     }
     closedir(listing);

@@ -38,8 +38,7 @@ static char *look_up_device(const Sleeper *sleeper, dev_t device)
     KernelFiles *files = sleeper->reader->files;
     Span target;
     if (kernel_read_link(files, &target, "sys/dev/block/%u:%u", major(device), minor(device))) {
-        const char *slash = strrchr(target.bytes, '/');
-        return copy_string(slash != NULL ? slash + 1 : target.bytes);
+        return copy_string(basename(target.bytes));
     }
     Mounts mounts = {};
     mounts_read_of_process(&mounts, files, sleeper_pid(sleeper));

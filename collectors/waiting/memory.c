@@ -31,11 +31,7 @@ bool memory_is_within_reach(WaitReader *reader, pid_t pid)
     if (reader->memories.count > MOST_REMEMBERED_PROCESSES) {
         key_map_free(&reader->memories, free);
     }
-    Reach *reach = key_map_get(&reader->memories, (Key){(uint64_t)pid});
-    if (reach == NULL) {
-        reach = NEW(Reach);
-        key_map_put(&reader->memories, (Key){(uint64_t)pid}, reach);
-    }
+    Reach *reach = key_map_get_or_add(&reader->memories, (Key){(uint64_t)pid}, sizeof *reach);
     if (pace_begin(&reach->pace)) {
         PidList tids = {};
         threads_of(reader->files, pid, &tids);

@@ -3,6 +3,7 @@
 // still matches. An accepted Unix socket is listed in its client's namespace.
 #include "collectors/waiting/socket_map.h"
 
+#include "base/key_map_sweep.h"
 #include "collectors/waiting/reader.h"
 #include "collectors/waiting/socket_listing.h"
 
@@ -96,18 +97,13 @@ const SocketFacts *socket_find(WaitReader *reader, pid_t id, int descriptor, uin
 // Forgets those whose resident has left, unless they are in use.
 static void drop_abandoned(WaitReader *reader)
 {
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (SocketListing *each; (each = key_map_next(&reader->sockets.listings, &cursor)) != NULL;) {
-        if (each->round == reader->sockets.round ||
-            network_namespace_of(reader->files, each->resident) == each->namespace_inode) {
-            key_map_put(&kept, (Key){each->namespace_inode, each->protocol}, each);
-        } else {
-            free_listing(each);
+    KeyMapSweep sweep = {&reader->sockets.listings};
+    for (const SocketListing *each; (each = key_map_sweep_next(&sweep)) != NULL;) {
+        if (each->round != reader->sockets.round &&
+            network_namespace_of(reader->files, each->resident) != each->namespace_inode) {
+            free_listing(key_map_sweep_remove(&sweep));
         }
     }
-    key_map_free(&reader->sockets.listings, NULL);
-    reader->sockets.listings = kept;
 }
 
 void socket_map_read_all(WaitReader *reader)

@@ -3,6 +3,8 @@
 // that a stop has interrupted goes on as restart_syscall, with its arguments still in place.
 #include "collectors/waiting/thread_state.h"
 
+#include "base/stat_line.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,37 +128,33 @@ static bool parse_call(Span text, ThreadState *state)
     return true;
 }
 
-// What follows the name in a stat file: the state, and then the parent.
-static bool read_after_name(KernelFiles *files, WatchedTask task, Span *rest)
+static bool read_call(KernelFiles *files, ThreadState *state, Span *text)
 {
-    Span text;
-    const char *end =
-        thread_file_read(files, task, "stat", &text) ? strrchr(text.bytes, ')') : NULL;
-    *rest = span_of(end != NULL ? end : "");
-    return span_take_prefix(rest, ") ") && rest->length > 0;
+    const bool is_read = thread_file_read(files, state->task, "syscall", text);
+    state->is_call_hidden = !is_read && (errno == EACCES || errno == EPERM);
+    return is_read;
 }
 
 bool thread_call_read(KernelFiles *files, WatchedTask task, ThreadState *state)
 {
     *state = (ThreadState){task, 'S'};
     Span text;
-    const bool knows_call = thread_file_read(files, task, "syscall", &text);
-    state->is_call_hidden = !knows_call && (errno == EACCES || errno == EPERM);
-    return knows_call && parse_call(text, state);
+    return read_call(files, state, &text) && parse_call(text, state);
 }
 
 bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state)
 {
     *state = (ThreadState){task, 'R'};
     Span text;
-    const bool knows_call = thread_file_read(files, task, "syscall", &text);
-    state->is_call_hidden = !knows_call && (errno == EACCES || errno == EPERM);
+    const bool knows_call = read_call(files, state, &text);
     if (!knows_call || parse_call(text, state)) {
-        if (!read_after_name(files, task, &text)) {
+        const char letter =
+            thread_file_read(files, task, "stat", &text) ? stat_line_state(text) : '\0';
+        if (letter == '\0') {
             return false;
         }
         // One that has woken since counts as it was.
-        state->letter = knows_call && text.bytes[0] == 'R' ? 'S' : text.bytes[0];
+        state->letter = knows_call && letter == 'R' ? 'S' : letter;
     }
     uint64_t totals[3] = {};
     if (thread_file_read(files, task, "schedstat", &text)) {
@@ -187,11 +185,10 @@ void children_of(KernelFiles *files, pid_t pid, PidList *pids)
 
 pid_t parent_pid_of(KernelFiles *files, pid_t pid)
 {
-    Span rest;
-    Span letter;
+    Span text;
     uint64_t parent = 0;
-    if (read_after_name(files, (WatchedTask){pid, pid}, &rest) && span_take_word(&rest, &letter)) {
-        span_take_unsigned(&rest, &parent);
+    if (thread_file_read(files, (WatchedTask){pid, pid}, "stat", &text)) {
+        stat_line_number(text, STAT_LINE_PARENT, &parent);
     }
     return (pid_t)parent;
 }

@@ -3,6 +3,7 @@
 #include "base/allocate.h"
 #include "base/key_map.h"
 #include "base/span.h"
+#include "base/stat_line.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    WORDS_FROM_STATE_TO_START_TIME = 20,
     IO_PRIORITY_OF_THREAD = 1,
     IO_CLASS_SHIFT = 13,
     // A thread that is born meanwhile may have copied the old value, so the list is read again.
@@ -33,16 +33,10 @@ static int check_start_time(int process, const char *stat_path, uint64_t start_t
     char text[1024] = {};
     const ssize_t length = read(file, text, sizeof text - 1);
     close(file);
-    const char *name_end = length > 0 ? strrchr(text, ')') : NULL;
-    Span rest = span_of(name_end != NULL ? name_end + 1 : "");
-    Span word = {};
-    for (int index = 0; index < WORDS_FROM_STATE_TO_START_TIME; index++) {
-        if (!span_take_word(&rest, &word)) {
-            return ESRCH;
-        }
-    }
+    const Span line = {text, length > 0 ? (size_t)length : 0};
     uint64_t ticks = 0;
-    return span_take_unsigned(&word, &ticks) && ticks == start_ticks ? 0 : ESRCH;
+    return stat_line_number(line, STAT_LINE_START_TICKS, &ticks) && ticks == start_ticks ? 0
+                                                                                         : ESRCH;
 }
 
 static int step_nice(pid_t tid, int step)

@@ -39,11 +39,8 @@ Phrase cgroup_at_called(const Sample *sample, const char *path)
     if (strcmp(buffer_string(&title), path) != 0) {
         snprintf(phrase.text, sizeof phrase.text, "%s %.128s", noun_for(cgroup), title.bytes);
     } else {
-        const char *slash = strrchr(path, '/');
         snprintf(phrase.text, sizeof phrase.text, "cgroup %.128s",
-                 cgroup != NULL  ? text_of(cgroup, CGROUP_NAME).bytes
-                 : slash != NULL ? slash + 1
-                                 : path);
+                 cgroup != NULL ? text_of(cgroup, CGROUP_NAME).bytes : basename(path));
     }
     buffer_free(&title);
     return phrase;

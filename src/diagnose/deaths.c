@@ -1,6 +1,7 @@
 #include "diagnose/deaths.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "diagnose/processes.h"
 #include "tables/task.h"
 
@@ -107,18 +108,13 @@ static void add_end(DeathLog *log, const Reading *process, int64_t now, int64_t 
 
 static void forget_old(DeathLog *log, int64_t now, int64_t oldest)
 {
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (Deaths *deaths; (deaths = key_map_next(&log->programs, &cursor)) != NULL;) {
-        if ((deaths->count > 0 && deaths->last_nanoseconds >= oldest) ||
-            also_ends_well(deaths, now)) {
-            key_map_put(&kept, deaths->key, deaths);
-        } else {
-            free(deaths);
+    KeyMapSweep sweep = {&log->programs};
+    for (const Deaths *deaths; (deaths = key_map_sweep_next(&sweep)) != NULL;) {
+        const bool is_recent = deaths->count > 0 && deaths->last_nanoseconds >= oldest;
+        if (!is_recent && !also_ends_well(deaths, now)) {
+            free(key_map_sweep_remove(&sweep));
         }
     }
-    key_map_free(&log->programs, NULL);
-    log->programs = kept;
     log->swept_nanoseconds = now;
 }
 

@@ -1,6 +1,7 @@
 #include "diagnose/growth.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "diagnose/processes.h"
 #include "tables/cgroup.h"
 #include "tables/filesystem.h"
@@ -151,18 +152,13 @@ static void free_history(void *history)
 static void forget_rows_that_are_gone(Growth *growth, Gauge gauge, const Sample *sample)
 {
     KeyMap *histories = &growth->histories[gauge];
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (GaugeHistory *history; (history = key_map_next(histories, &cursor)) != NULL;) {
-        if (sample_find(sample, gauge_types[gauge].table, history->row) != NULL) {
-            key_map_put(&kept, history->row, history);
-        } else {
-            free_history(history);
+    KeyMapSweep sweep = {histories};
+    for (const GaugeHistory *history; (history = key_map_sweep_next(&sweep)) != NULL;) {
+        if (sample_find(sample, gauge_types[gauge].table, history->row) == NULL) {
+            free_history(key_map_sweep_remove(&sweep));
         }
     }
-    key_map_free(histories, NULL);
-    *histories = kept;
-    growth->histories_after_sweep[gauge] = kept.count;
+    growth->histories_after_sweep[gauge] = histories->count;
 }
 
 static void forget_what_stopped_growing(Growth *growth, const Sample *sample)

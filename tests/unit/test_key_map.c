@@ -1,4 +1,5 @@
 #include "base/key_map.h"
+#include "base/key_map_sweep.h"
 #include "tests/unit/support/expect.h"
 
 TEST(keys_sort_by_major_and_then_minor)
@@ -50,12 +51,43 @@ TEST(it_behaves_like_a_plain_array)
     assert_int_equal(count, 0);
 }
 
+// Among maps of every small size, some have a run that wraps around the end.
+TEST(a_sweep_meets_each_value_once_and_removes_only_what_it_is_told_to)
+{
+    enum { MOST_KEYS = 200 };
+    uint64_t seed = 1;
+    for (size_t count = 0; count <= MOST_KEYS; count++) {
+        int times_met[MOST_KEYS] = {};
+        bool is_removed[MOST_KEYS] = {};
+        KeyMap map = {};
+        for (size_t index = 0; index < count; index++) {
+            key_map_put(&map, (Key){index, count}, &times_met[index]);
+        }
+        KeyMapSweep sweep = {&map};
+        for (int *value; (value = key_map_sweep_next(&sweep)) != NULL;) {
+            ++*value;
+            if (roll(&seed, 10) < count % 11) {
+                is_removed[value - times_met] = true;
+                assert_ptr_equal(key_map_sweep_remove(&sweep), value);
+            }
+        }
+        for (size_t index = 0; index < count; index++) {
+            assert_int_equal(times_met[index], 1);
+            assert_ptr_equal(key_map_get(&map, (Key){index, count}),
+                             is_removed[index] ? NULL : &times_met[index]);
+        }
+        assert_true(map.capacity <= 8 * map.count);
+        key_map_free(&map, NULL);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_sort_by_major_and_then_minor),
         cmocka_unit_test(an_empty_map_has_nothing),
         cmocka_unit_test(it_behaves_like_a_plain_array),
+        cmocka_unit_test(a_sweep_meets_each_value_once_and_removes_only_what_it_is_told_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

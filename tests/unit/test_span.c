@@ -1,4 +1,5 @@
 #include "base/span.h"
+#include "base/stat_line.h"
 #include "tests/unit/support/expect.h"
 
 #define assert_span(span, string) assert_true(span_equals(span, string))
@@ -97,6 +98,18 @@ TEST(the_hash_that_recordings_hold_never_changes)
     assert_true(span_hash(span_of("a")) == 0xaf63dc4c8601ec8cU);
 }
 
+TEST(the_fields_of_a_stat_line_follow_a_name_that_imitates_them)
+{
+    const Span line = span_of("7 (a) R 9\n(b) S 1 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 4711 8\n");
+    uint64_t number = 0;
+    assert_true(span_equals(stat_line_name(line), "a) R 9\n(b"));
+    assert_int_equal(stat_line_state(line), 'S');
+    assert_true(stat_line_number(line, STAT_LINE_PARENT, &number) && number == 1);
+    assert_true(stat_line_number(line, STAT_LINE_START_TICKS, &number) && number == 4711);
+    assert_false(stat_line_number(line, STAT_LINE_STACK_START, &number));
+    assert_int_equal(stat_line_state((Span){}), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +122,7 @@ int main(void)
         cmocka_unit_test(lists_of_numbers_stop_at_their_capacity_or_at_text),
         cmocka_unit_test(a_name_is_found_only_at_the_start_of_a_line),
         cmocka_unit_test(the_hash_that_recordings_hold_never_changes),
+        cmocka_unit_test(the_fields_of_a_stat_line_follow_a_name_that_imitates_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,8 +4,10 @@
 #include "base/key_map.h"
 #include "collectors/probes/files/fetcher.h"
 #include "collectors/probes/files/helper.h"
+#include "collectors/probes/proc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -198,6 +200,25 @@ bool outside_path_read(OutsidePath path, uint64_t offset, size_t bytes, Buffer *
         read_in_area(&file, area_of_folder(file.name), (FileRange){offset, bytes}, content);
     close(file.handle);
     return is_read;
+}
+
+bool outside_memory_open(OutsideFile *memory, pid_t pid)
+{
+    snprintf(memory->name, sizeof memory->name, "/proc/%d/mem", process_living_id(pid));
+    memory->handle = open(memory->name, O_RDONLY | O_CLOEXEC);
+    return memory->handle >= 0;
+}
+
+size_t outside_memory_read(pid_t tid, uint64_t address, void *bytes, size_t count)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/mem", tid);
+    Buffer copy = {};
+    outside_path_read((OutsidePath){path}, address, count, &copy);
+    const size_t length = MIN(copy.length, count);
+    memcpy(bytes, buffer_string(&copy), length);
+    buffer_free(&copy);
+    return length;
 }
 
 const char *outside_files_unanswered(void)

@@ -45,6 +45,12 @@ bool outside_file_work(const OutsideFile *file, OutsideWork work, void *message,
 int outside_path_open(OutsidePath path);
 bool outside_path_read(OutsidePath path, uint64_t offset, size_t bytes, Buffer *content);
 
+// The memory of the program that a process runs now, for outside_file_work(). It is opened here
+// and not in the helper, because Yama lets only an ancestor open it. The caller closes the handle.
+bool outside_memory_open(OutsideFile *memory, pid_t pid);
+// Copies at most `count` bytes of a living thread's memory, and returns how many there were.
+size_t outside_memory_read(pid_t tid, uint64_t address, void *bytes, size_t count);
+
 // The first file that did not answer, or NULL.
 const char *outside_files_unanswered(void);
 // Tells the reader of those files.

@@ -1,5 +1,7 @@
 #include "collectors/probes/leaks/accounts.h"
 
+#include "base/key_map_sweep.h"
+
 #include <stdlib.h>
 
 enum { MOST_BLOCKS = 500'000 };
@@ -286,14 +288,11 @@ void accounts_lose_kept(Accounts *accounts, uint64_t space, uint64_t address)
 static HeapBlocks take_blocks_of(KeyMap *blocks, const KeyMap *spaces)
 {
     HeapBlocks taken = {};
-    size_t cursor = 0;
-    for (HeapBlock *block; (block = key_map_next(blocks, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {blocks};
+    for (const HeapBlock *block; (block = key_map_sweep_next(&sweep)) != NULL;) {
         if (key_map_get(spaces, (Key){block->key.major}) != NULL) {
-            ARRAY_PUSH(&taken, block);
+            ARRAY_PUSH(&taken, key_map_sweep_remove(&sweep));
         }
-    }
-    for (size_t index = 0; index < taken.count; index++) {
-        key_map_remove(blocks, taken.items[index]->key);
     }
     return taken;
 }

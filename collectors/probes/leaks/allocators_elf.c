@@ -128,8 +128,7 @@ static void search_file(const ProgramFile *file, void *context)
     if (!is_new(allocators, file)) {
         return;
     }
-    const char *slash = strrchr(file->path, '/');
-    const char *name = slash != NULL ? slash + 1 : file->path;
+    const char *name = basename(file->path);
     ElfFile elf = elf_file_read(file->descriptor);
     const CollectedHeap *collected = elf_file_is_go(&elf) ? &go_heap : collected_heap_of(name);
     elf_file_close(&elf);

@@ -61,9 +61,7 @@ void glibc_chunks_check(Accounts *accounts, pid_t pid, uint64_t space)
         return;
     }
     OutsideFile memory = {};
-    snprintf(memory.name, sizeof memory.name, "/proc/%d/mem", process_living_id(pid));
-    memory.handle = open(memory.name, O_RDONLY | O_CLOEXEC);
-    if (memory.handle < 0) {
+    if (!outside_memory_open(&memory, pid)) {
         return;
     }
     const bool is_checked = outside_file_work(&memory, check_in_helper, &check, sizeof check);

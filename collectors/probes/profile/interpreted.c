@@ -50,10 +50,9 @@ static bool runs_likely_interpreter(pid_t pid)
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
     char *program = link_read(path);
-    const char *slash = strrchr(program, '/');
     bool is_likely = false;
-    for (const Runtime *const *runtime = runtimes; slash != NULL && *runtime != NULL; runtime++) {
-        is_likely |= (*runtime)->view != NULL && runtime_is_likely_in(*runtime, slash + 1);
+    for (const Runtime *const *runtime = runtimes; *runtime != NULL; runtime++) {
+        is_likely |= (*runtime)->view != NULL && runtime_is_likely_in(*runtime, basename(program));
     }
     free(program);
     return is_likely;

@@ -1,5 +1,6 @@
 #include "collectors/probes/profile/threads.h"
 
+#include "base/key_map_sweep.h"
 #include "tables/probes/profile.h"
 
 #include <stdio.h>
@@ -47,26 +48,21 @@ void sampled_thread_rename(SampledThreads *threads, pid_t pid, pid_t tid, const 
     thread->has_exited = false;
 }
 
-static void sweep(SampledThreads *threads)
+static void forget_exited(SampledThreads *threads)
 {
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (SampledThread *thread; (thread = key_map_next(&threads->by_id, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&threads->by_id};
+    for (const SampledThread *thread; (thread = key_map_sweep_next(&sweep)) != NULL;) {
         if (thread->has_exited && thread->samples <= threads->samples / MOST_EXITED_KEPT) {
-            free(thread);
-        } else {
-            key_map_put(&kept, key_of(thread->pid, thread->tid), thread);
+            free(key_map_sweep_remove(&sweep));
         }
     }
-    key_map_free(&threads->by_id, NULL);
-    threads->by_id = kept;
     threads->exits_since_sweep = 0;
 }
 
 void sampled_thread_exit(SampledThreads *threads, pid_t pid, pid_t tid)
 {
     if (++threads->exits_since_sweep > EXITS_BETWEEN_SWEEPS) {
-        sweep(threads);
+        forget_exited(threads);
     }
     SampledThread *thread = key_map_get(&threads->by_id, key_of(pid, tid));
     if (thread != NULL) {

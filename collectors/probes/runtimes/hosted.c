@@ -3,7 +3,6 @@
 #include "collectors/reading/kernel_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -32,14 +31,10 @@ static void free_hosted(void *first)
     }
 }
 
-// Here and not in the helper, because Yama lets only an ancestor open it. The descriptor never
-// reads another program than the present one.
 static bool open_memory(OutsideFile *memory, pid_t pid)
 {
     kernel_allow_many_descriptors();
-    snprintf(memory->name, sizeof memory->name, "/proc/%d/mem", process_living_id(pid));
-    memory->handle = open(memory->name, O_RDONLY | O_CLOEXEC);
-    return memory->handle >= 0;
+    return outside_memory_open(memory, pid);
 }
 
 // What a worker ran before it exited is still in the memory of its parent.

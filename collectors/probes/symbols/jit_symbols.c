@@ -113,11 +113,7 @@ static void read_line(JitSymbols *jit, Span line)
     }
     const uint64_t last = (start + bytes - 1) >> BUCKET_BITS;
     for (Key key = {start >> BUCKET_BITS}; key.major <= last; key.major++) {
-        JitBucket *bucket = key_map_get(&jit->buckets, key);
-        if (bucket == NULL) {
-            bucket = NEW(JitBucket);
-            key_map_put(&jit->buckets, key, bucket);
-        }
+        JitBucket *bucket = key_map_get_or_add(&jit->buckets, key, sizeof *bucket);
         ARRAY_PUSH(bucket, (uint32_t)index);
         jit->bucket_entries++;
     }

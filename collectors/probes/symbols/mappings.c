@@ -1,13 +1,13 @@
 #include "collectors/probes/symbols/mappings.h"
 
 #include "base/search.h"
+#include "collectors/reading/maps_line.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 void mappings_free(Mappings *mappings)
@@ -77,32 +77,15 @@ void mappings_add(Mappings *mappings, const Mapping *mapping)
     mappings->count += count - (past - first);
 }
 
-// "55d0c0a00000-55d0c0a28000 r-xp 00004000 fd:01 1234    /usr/bin/cat"
-static bool take_executable(Span *line, Mapping *mapping)
-{
-    Span permissions;
-    uint64_t major = 0;
-    uint64_t minor = 0;
-    const bool is_executable =
-        span_take_hex(line, &mapping->start) && span_take_prefix(line, "-") &&
-        span_take_hex(line, &mapping->end) && span_take_word(line, &permissions) &&
-        memchr(permissions.bytes, 'x', permissions.length) != NULL &&
-        span_take_hex(line, &mapping->offset) && span_take_hex(line, &major) &&
-        span_take_prefix(line, ":") && span_take_hex(line, &minor) &&
-        span_take_unsigned(line, &mapping->inode);
-    mapping->device = makedev((unsigned)major, (unsigned)minor);
-    return is_executable;
-}
-
 void mappings_parse(Mappings *mappings, Span text)
 {
-    for (Span line; span_take_line(&text, &line);) {
-        char path[PATH_MAX];
-        Mapping mapping = {.path = path};
-        if (take_executable(&line, &mapping)) {
-            line = span_trim(line);
-            snprintf(path, sizeof path, "%.*s", (int)line.length, line.bytes);
-            mappings_add(mappings, &mapping);
+    for (Span each; span_take_line(&text, &each);) {
+        MapsLine line;
+        if (maps_line_parse(each, &line) && span_holds(line.permissions, "x")) {
+            char path[PATH_MAX];
+            snprintf(path, sizeof path, "%.*s", (int)line.path.length, line.path.bytes);
+            mappings_add(mappings, &(Mapping){line.start, line.end, line.offset, line.device,
+                                              line.inode, path});
         }
     }
 }

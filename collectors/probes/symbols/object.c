@@ -53,8 +53,7 @@ void object_set_free(ObjectSet *objects)
 static Object *add_object(ObjectSet *objects, Key key, const char *path)
 {
     Object *object = NEW(Object);
-    const char *slash = strrchr(path, '/');
-    object->name = copy_string(slash != NULL ? slash + 1 : path);
+    object->name = copy_string(basename(path));
     if (span_ends_with(span_of(object->name), " (deleted)")) {
         *strrchr(object->name, ' ') = '\0';
     }

@@ -1,6 +1,7 @@
 #include "collectors/probes/symbols/symbolizer.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/probes/proc.h"
 #include "collectors/probes/symbols/jit_symbols.h"
 #include "collectors/probes/symbols/kernel_symbols.h"
@@ -63,28 +64,23 @@ void symbolizer_free(Symbolizer *symbolizer)
 }
 
 // Forgets the processes that were already gone at the sweep before, whose samples are all in.
-static void sweep(Symbolizer *symbolizer)
+static void forget_exited(Symbolizer *symbolizer)
 {
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (SymbolizedProcess *process;
-         (process = key_map_next(&symbolizer->processes, &cursor)) != NULL;) {
+    KeyMapSweep sweep = {&symbolizer->processes};
+    for (SymbolizedProcess *process; (process = key_map_sweep_next(&sweep)) != NULL;) {
         if (process->was_gone) {
-            free_process(process);
+            free_process(key_map_sweep_remove(&sweep));
         } else {
             process->was_gone = task_is_gone(process->program.pid);
-            key_map_put(&kept, (Key){(uint64_t)process->program.pid}, process);
         }
     }
-    key_map_free(&symbolizer->processes, NULL);
-    symbolizer->processes = kept;
     symbolizer->added_since_sweep = 0;
 }
 
 static void put_process(Symbolizer *symbolizer, SymbolizedProcess *process)
 {
     if (++symbolizer->added_since_sweep > PROCESSES_BETWEEN_SWEEPS) {
-        sweep(symbolizer);
+        forget_exited(symbolizer);
     }
     const Key key = {(uint64_t)process->program.pid};
     free_process(key_map_get(&symbolizer->processes, key));
@@ -256,11 +252,6 @@ bool symbolizer_expects_deep_stacks(const Symbolizer *symbolizer)
 void symbolizer_expect_deep_stacks(Symbolizer *symbolizer)
 {
     symbolizer->expects_deep_stacks = true;
-}
-
-bool symbolizer_read_kernel(Symbolizer *symbolizer)
-{
-    return kernel_symbols_read(&symbolizer->kernel);
 }
 
 bool symbolizer_prepare_kernel(Symbolizer *symbolizer)

@@ -20,9 +20,8 @@ CodeSite symbolizer_site(Symbolizer *symbolizer, pid_t pid, uint64_t address);
 // A frame that is no code: a task's name at the root of its stacks, or a label.
 const Function *symbolizer_label(Symbolizer *symbolizer, FunctionKind kind, const char *text);
 
-// Reads the kernel's symbols now, which takes some 50 ms. False when they are hidden.
-bool symbolizer_read_kernel(Symbolizer *symbolizer);
-// The same in about 1 ms, where BPF can ask the kernel for one name at a time.
+// Makes ready to name the kernel's addresses. That takes about 1 ms where BPF can ask for one name
+// at a time, and otherwise some 50 ms. False when they are hidden.
 bool symbolizer_prepare_kernel(Symbolizer *symbolizer);
 // Reads a process's mappings now, so that its addresses can be named after it has exited.
 // Otherwise they are read at its first address, and again when one lies outside them.

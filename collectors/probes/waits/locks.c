@@ -87,14 +87,10 @@ static pid_t read_holder(const Waiter *waiter)
     struct {
         int32_t state, depth, holder;
     } mutex = {};
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/mem", waiter->tid);
-    Buffer memory = {};
-    if (outside_path_read((OutsidePath){path}, waiter->address, sizeof mutex, &memory) &&
-        memory.length == sizeof mutex) {
-        memcpy(&mutex, memory.bytes, sizeof mutex);
+    if (outside_memory_read(waiter->tid, waiter->address, &mutex, sizeof mutex) < sizeof mutex) {
+        return 0;
     }
-    buffer_free(&memory);
+    char path[48];
     snprintf(path, sizeof path, "/proc/%d/task/%d", waiter->pid, mutex.holder);
     return access(path, F_OK) == 0 ? mutex.holder : 0;
 }

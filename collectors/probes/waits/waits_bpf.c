@@ -69,16 +69,9 @@ static void take_stack_samples(Waits *waits, size_t most)
 // A helper reads it, since that waits for the process's lock and pages.
 static void copy_stack_from_outside(StackSample *stack_sample)
 {
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/mem", process_living_id((pid_t)stack_sample->pid));
-    const uint64_t lowest = stack_sample->registers[SAVED_STACK];
-    Buffer copy = {};
-    outside_path_read((OutsidePath){path}, lowest, STACK_COPY_BYTES, &copy);
-    if (copy.length > 0) {
-        memcpy(stack_sample->user_stack, copy.bytes, copy.length);
-    }
-    stack_sample->copied_bytes = (uint32_t)copy.length;
-    buffer_free(&copy);
+    stack_sample->copied_bytes = (uint32_t)outside_memory_read(
+        process_living_id((pid_t)stack_sample->pid), stack_sample->registers[SAVED_STACK],
+        stack_sample->user_stack, STACK_COPY_BYTES);
 }
 
 static bool find_blocked(Waits *waits, Error *error)
@@ -131,7 +124,7 @@ static bool attach(Waits *waits, const ProbeTarget *target, Error *error)
     if (waits->ring == NULL || waits->sites.captures == NULL) {
         return fail(error, "cannot map the probe's buffer: %m");
     }
-    waits->has_kernel_names = symbolizer_read_kernel(waits->sites.symbolizer);
+    waits->has_kernel_names = symbolizer_prepare_kernel(waits->sites.symbolizer);
     if (target->pid != 0 && !target->awaits_exec) {
         captures_announce(waits->sites.captures, waits->sites.symbolizer, target->pid);
     }

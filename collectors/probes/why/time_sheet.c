@@ -1,6 +1,7 @@
 #include "collectors/probes/why/time_sheet.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -161,20 +162,15 @@ static void add_time(Expense *expense, int64_t nanoseconds)
 
 static void close_ended(TimeSheet *sheet)
 {
-    KeyMap living = {};
-    size_t cursor = 0;
-    for (ThreadSheet *thread; (thread = key_map_next(&sheet->threads, &cursor)) != NULL;) {
-        if (thread->round == sheet->rounds) {
-            key_map_put(&living, (Key){(uint64_t)thread->tid}, thread);
-            continue;
+    KeyMapSweep sweep = {&sheet->threads};
+    for (ThreadSheet *thread; (thread = key_map_sweep_next(&sweep)) != NULL;) {
+        if (thread->round != sheet->rounds) {
+            settle(thread);
+            add_time(&sheet->ended_running, running_nanoseconds(thread));
+            add_time(&sheet->ended_queued, queued_nanoseconds(thread));
+            free_thread(key_map_sweep_remove(&sweep));
         }
-        settle(thread);
-        add_time(&sheet->ended_running, running_nanoseconds(thread));
-        add_time(&sheet->ended_queued, queued_nanoseconds(thread));
-        free_thread(thread);
     }
-    key_map_free(&sheet->threads, NULL);
-    sheet->threads = living;
 }
 
 static ThreadSheet *open_thread(TimeSheet *sheet, const WatchedThread *watched)

@@ -1,6 +1,7 @@
 #include "collectors/probes/why/watcher.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 #include "collectors/probes/waits/causes.h"
 #include "collectors/probes/why/frames.h"
 
@@ -195,17 +196,11 @@ void watcher_sweep(Watcher *watcher)
         return;
     }
     const int64_t oldest = clock_monotonic_nanoseconds() - 2 * NANOSECONDS_PER_SECOND;
-    KeyMap kept = {};
-    size_t cursor = 0;
-    for (WatchedThread *each; (each = key_map_next(&watcher->threads, &cursor)) != NULL;) {
-        if (each->seen_nanoseconds >= oldest) {
-            key_map_put(
-                &kept, (Key){(uint64_t)each->state.task.pid, (uint64_t)each->state.task.tid}, each);
-        } else {
-            free(each);
+    KeyMapSweep sweep = {&watcher->threads};
+    for (const WatchedThread *each; (each = key_map_sweep_next(&sweep)) != NULL;) {
+        if (each->seen_nanoseconds < oldest) {
+            free(key_map_sweep_remove(&sweep));
         }
     }
-    key_map_free(&watcher->threads, NULL);
-    watcher->threads = kept;
-    watcher->swept_count = kept.count;
+    watcher->swept_count = watcher->threads.count;
 }

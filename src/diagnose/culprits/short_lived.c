@@ -108,11 +108,7 @@ static bool is_many(const ChildrenSum *sum)
 
 static void add_to_children(KeyMap *children, const Reading *spawner, const Leader *child)
 {
-    ChildrenSum *sum = key_map_get(children, spawner->now->key);
-    if (sum == NULL) {
-        sum = NEW(ChildrenSum);
-        key_map_put(children, spawner->now->key, sum);
-    }
+    ChildrenSum *sum = key_map_get_or_add(children, spawner->now->key, sizeof *sum);
     sum->count += fmax(1, reading_number(child->reading, &task_exits));
     sum->amount += child->score;
     sum->brief_amount += has_ended(child->reading) && is_young(child->reading) ? child->score : 0;

@@ -231,11 +231,8 @@ void spare_outnumbered(Tally *users)
     Lineup lineup = {.users = users};
     for (size_t index = 0; index < users->entries.count; index++) {
         const Leader *user = &users->entries.items[index];
-        double *program = key_map_get(&lineup.programs, program_key(user->reading));
-        if (program == NULL) {
-            program = NEW(double);
-            key_map_put(&lineup.programs, program_key(user->reading), program);
-        }
+        double *program =
+            key_map_get_or_add(&lineup.programs, program_key(user->reading), sizeof *program);
         *program += user->score;
         lineup.most_of_a_program = fmax(lineup.most_of_a_program, *program);
     }

@@ -1,6 +1,7 @@
 #include "collectors/probes/runtimes/captures/captures.h"
 
 #include "base/clock.h"
+#include "base/stat_line.h"
 #include "collectors/bpf/loader.h"
 #include "collectors/probes/proc.h"
 #include "collectors/probes/runtimes/captures/layout.h"
@@ -11,10 +12,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
-enum {
-    STAT_WORDS_BEFORE_CODE_START = 23, // from the state on
-    MOST_QUEUED_BYTES = 64 << 20,
-};
+enum { MOST_QUEUED_BYTES = 64 << 20 };
 
 // A sample may be lost after its capture was sent.
 static const int64_t longest_stay_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
@@ -160,13 +158,10 @@ static bool read_program_key(pid_t pid, ProgramKey *key)
 {
     Buffer text = {};
     process_file_read(process_living_id(pid), "stat", &text);
-    const char *name_end = strrchr(buffer_string(&text), ')');
-    Span rest = span_of(name_end != NULL ? name_end + 1 : "");
-    for (int index = 0; index < STAT_WORDS_BEFORE_CODE_START; index++) {
-        span_take_word(&rest, &(Span){});
-    }
     uint64_t numbers[3] = {};
-    span_take_numbers(&rest, numbers, LENGTH_OF(numbers));
+    stat_line_number(buffer_span(&text), STAT_LINE_CODE_START, &numbers[0]);
+    stat_line_number(buffer_span(&text), STAT_LINE_CODE_END, &numbers[1]);
+    stat_line_number(buffer_span(&text), STAT_LINE_STACK_START, &numbers[2]);
     buffer_free(&text);
     *key = (ProgramKey){numbers[0], numbers[1], numbers[2]};
     return key->stack_start != 0;

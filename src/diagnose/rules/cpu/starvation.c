@@ -30,11 +30,8 @@ static void note_users(Starvation *starvation)
     for (size_t index = 0; index < contention->threads.count; index++) {
         const Reading *thread = contention->threads.items[index];
         if (reading_number(thread, &task_cpu_pct) >= LEAST_TAKER_PCT) {
-            Threads *users = key_map_get(&starvation->users_by_cpu, cpu_key_of(thread));
-            if (users == NULL) {
-                users = NEW(Threads);
-                key_map_put(&starvation->users_by_cpu, cpu_key_of(thread), users);
-            }
+            Threads *users =
+                key_map_get_or_add(&starvation->users_by_cpu, cpu_key_of(thread), sizeof *users);
             ARRAY_PUSH(users, thread);
         }
     }
