@@ -53,12 +53,43 @@ static Watch plan_watch(const Options *options, Alerting *alerting)
     };
 }
 
+static uint64_t planned_samples(const Watch *watch)
+{
+    return (uint64_t)ceil(watch->seconds / (watch->seconds <= short_seconds ? 0.5 : 1));
+}
+
+// Loading a trace can use up an interval. It has then been read twice in a moment.
+static bool has_trace_just_begun(const Sample *sample, double interval_seconds)
+{
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
+        const double seconds = sample_table(sample, all_tables[id])->seconds;
+        if (all_tables[id]->expensive && seconds > 0 && 2 * seconds < interval_seconds) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A watch ends at the sample that is nearest to its length, or at the next if that has what the
+// rules have waited for.
+static bool is_over(const Watch *watch, double watched, const Sample *sample)
+{
+    const double seconds = sample_seconds(sample);
+    if (!watch->is_live) {
+        return watched + seconds / 2 >= watch->seconds;
+    }
+    const double interval_seconds = watch->seconds / (double)planned_samples(watch);
+    const double due_seconds = watch->seconds - interval_seconds / 2;
+    return watched - seconds >= due_seconds ||
+           (watched >= due_seconds && !has_trace_just_begun(sample, interval_seconds));
+}
+
 static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, Report *report)
 {
     double watched = 0;
     for (const Sample *sample; (sample = await_sample(monitor)) != NULL;) {
         watched += sample_seconds(sample);
-        const bool is_last = watched + sample_seconds(sample) / 2 >= watch->seconds;
+        const bool is_last = is_over(watch, watched, sample);
         review_add(review, sample);
         report_observe(report, sample);
         // A recording's first snapshot comes before any evidence that its findings call for.
@@ -71,8 +102,9 @@ static void watch_samples(const Watch *watch, Monitor *monitor, Review *review, 
             break;
         }
         if (watch->is_live) {
-            progress_show("Watching, %s to go",
-                          format_quantity(UNIT_SECONDS, ceil(watch->seconds - watched - 0.1)).text);
+            progress_show(
+                "Watching, %s to go",
+                format_quantity(UNIT_SECONDS, fmax(1, ceil(watch->seconds - watched - 0.1))).text);
         }
         progress_show_replay(monitor, sample);
     }
@@ -95,10 +127,9 @@ static Monitor *open_monitor(const Options *options, const Watch *watch, const R
     wants.tables &= ~(table_bit(&step_table) | table_bit(&blind_spot_table));
     wants.details |= DETAIL_OPEN_FILES | DETAIL_ALL_WAITS;
     if (watch->is_live) {
-        const bool is_short = watch->seconds <= short_seconds;
-        wants.samples = (uint64_t)ceil(watch->seconds / (is_short ? 0.5 : 1));
+        wants.samples = planned_samples(watch);
         settings.sampler.interval_seconds = watch->seconds / (double)wants.samples;
-        if (is_short) {
+        if (watch->seconds <= short_seconds) {
             analysis_want_everything(&wants);
         }
     }

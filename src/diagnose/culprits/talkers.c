@@ -18,7 +18,7 @@ static const UseTable link_uses = {&flow_table, STEP_INTERFACES, FLOW_PID,      
 static void call_for_talkers(const Inquiry *inquiry)
 {
     call_for_trace(inquiry, &link_uses);
-    if (trace_state(inquiry, &link_uses) == TRACE_ABSENT) {
+    if (trace_state(inquiry, &link_uses) != TRACE_READY) {
         call_for(inquiry, STEP_INTERFACES, sockets_request());
     }
 }
@@ -210,13 +210,8 @@ void blame_for_traffic(const Inquiry *inquiry, Finding *finding, const Reading *
     const Reading *shaped = link_shaped_by(link);
     link = shaped != NULL ? shaped : link;
     is_outgoing &= shaped == NULL;
-    const TraceState state = trace_state(inquiry, &link_uses);
-    if (state == TRACE_ABSENT) {
+    if (trace_state(inquiry, &link_uses) != TRACE_READY) {
         guess_from_sockets(inquiry, finding, link, is_outgoing);
-        return;
-    }
-    if (state == TRACE_STARTING) {
-        finding->is_inferred = true;
         return;
     }
     if (!blame_traced(inquiry, finding, link, carried, is_outgoing, shaped == NULL)) {

@@ -7,6 +7,9 @@
 
 // A file or peer with less than this part of a process's use does not characterise it.
 static const double LEAST_PART_OF_OBJECT = 0.2;
+// Where loading a trace takes longer than an interval, its second reading follows the first at
+// once. Such a moment shows nobody, or whoever happened to be at work.
+static const double LEAST_TRACED_SECONDS = 0.25;
 
 void call_for_trace(const Inquiry *inquiry, const UseTable *table)
 {
@@ -16,7 +19,14 @@ void call_for_trace(const Inquiry *inquiry, const UseTable *table)
 TraceState trace_state(const Inquiry *inquiry, const UseTable *table)
 {
     const Readings *rows = sample_table(inquiry->latest, table->type);
-    return !rows->is_present ? TRACE_ABSENT : rows->seconds > 0 ? TRACE_READY : TRACE_STARTING;
+    if (!rows->is_present) {
+        return TRACE_ABSENT;
+    }
+    if (rows->seconds > 0 && rows->seconds < LEAST_TRACED_SECONDS) {
+        const double seconds = fmax(inquiry->limit->recent_seconds, 2 * LEAST_TRACED_SECONDS);
+        rows = sample_table(last_period(inquiry, seconds), table->type);
+    }
+    return rows->seconds >= LEAST_TRACED_SECONDS ? TRACE_READY : TRACE_STARTING;
 }
 
 const Reading *user_of(const Reading *row, const UseTable *table)

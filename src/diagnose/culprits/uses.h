@@ -31,7 +31,7 @@ constexpr double LEAST_SHARE_PCT = 10;
 
 typedef enum TraceState {
     TRACE_ABSENT,   // nobody has asked, or it takes privileges: blame has to be inferred
-    TRACE_STARTING, // the next sample will tell, so that no guess is needed
+    TRACE_STARTING, // it has not seen enough yet, and the watch may end before it has
     TRACE_READY,
 } TraceState;
 

@@ -178,15 +178,6 @@ static void add_flow(Tally *sources, const Inquiry *inquiry, const Sample *span,
     tally_free(&fits);
 }
 
-static Tally sources_of(const Inquiry *inquiry, const Sample *span, const DiskLoad *load)
-{
-    Tally sources = {};
-    for (size_t index = 0; index < LENGTH_OF(load->flows); index++) {
-        add_flow(&sources, inquiry, span, &load->flows[index]);
-    }
-    return sources;
-}
-
 // A volume is slow when a busy disk below it is, whoever loads that.
 static const Reading *bottleneck_of(const Inquiry *inquiry, const Reading *disk)
 {
@@ -360,9 +351,12 @@ static bool blame_tasks(const Inquiry *inquiry, Finding *finding, const Reading 
                         double least_bytes)
 {
     const DiskLoad now = load_on(disk);
-    // Load that a running trace does not see was queued before it began.
-    const bool is_old = trace_state(inquiry, &disk_uses) == TRACE_READY;
-    Tally sources = is_old ? (Tally){} : sources_of(inquiry, recent_period(inquiry), &now);
+    Tally sources = {};
+    add_flow(&sources, inquiry, recent_period(inquiry), &now.flows[READING]);
+    // Writes that a running trace does not see were queued before it began.
+    if (trace_state(inquiry, &disk_uses) != TRACE_READY) {
+        add_flow(&sources, inquiry, recent_period(inquiry), &now.flows[WRITING]);
+    }
     if (2 * now.flows[WRITING].here > now.carried && sources.total * SLACK < now.carried) {
         add_writeback(&sources, inquiry, disk, now.carried);
     }
@@ -375,8 +369,7 @@ static void guess_at_sources(const Inquiry *inquiry, Finding *finding, const Rea
                              double least_bytes)
 {
     finding->is_inferred = true;
-    if (trace_state(inquiry, &disk_uses) != TRACE_STARTING &&
-        !blame_tasks(inquiry, finding, disk, least_bytes) && syncing_array_around(disk) == NULL) {
+    if (!blame_tasks(inquiry, finding, disk, least_bytes) && syncing_array_around(disk) == NULL) {
         blame_blocked(inquiry, finding, NULL, reading_number(disk, &disk_queue_length));
     }
 }
