@@ -14,9 +14,12 @@ struct KernelLookup {
 
 KernelLookup *kernel_lookup_open(void)
 {
-    struct kernel_lookup_bpf *program =
-        bpf_check(&(Error){}) ? kernel_lookup_bpf__open_and_load() : NULL;
-    if (program == NULL) {
+    if (!bpf_check(&(Error){})) {
+        return NULL;
+    }
+    struct kernel_lookup_bpf *program = allocation_checked(kernel_lookup_bpf__open());
+    if (!bpf_load(program->skeleton, &(Error){})) {
+        kernel_lookup_bpf__destroy(program);
         return NULL;
     }
     KernelLookup *lookup = NEW(KernelLookup);

@@ -65,9 +65,10 @@ static bool shows_addresses(void)
 
 bool kernel_symbols_prepare(KernelSymbols *kernel)
 {
-    if (!kernel->is_read && shows_addresses()) {
-        kernel->lookup = kernel_lookup_open();
-        kernel->is_read = kernel->lookup != NULL;
+    if (!kernel->is_read) {
+        const bool is_shown = shows_addresses();
+        kernel->lookup = is_shown ? kernel_lookup_open() : NULL;
+        kernel->is_read = !is_shown || kernel->lookup != NULL;
     }
     return kernel->lookup != NULL || kernel_symbols_read(kernel);
 }
@@ -97,7 +98,7 @@ const Function *kernel_symbols_find(KernelSymbols *kernel, FunctionSet *set, uin
 {
     const Function *function = key_map_get(&kernel->functions, (Key){address});
     if (function == NULL) {
-        kernel_symbols_read(kernel);
+        kernel_symbols_prepare(kernel);
         function = name_address(kernel, set, address);
         key_map_put(&kernel->functions, (Key){address}, (void *)function);
     }
