@@ -13,5 +13,5 @@ typedef struct Allocators {
     Error trouble; // why one cannot be watched
 } Allocators;
 
-// Looks through those files of a process that are new. Only with elfutils.
-void allocators_search(Allocators *allocators, pid_t pid);
+// Looks through those files of these processes that are new. Only with elfutils.
+void allocators_search(Allocators *allocators, const PidList *pids);

@@ -146,10 +146,9 @@ static void search_file(const ProgramFile *file, void *context)
     free(entries.all.items);
 }
 
-// A target of one thread has no descendants.
-void allocators_search(Allocators *allocators, pid_t pid)
+void allocators_search(Allocators *allocators, const PidList *pids)
 {
     FileVisitor visitor = {search_file, allocators, ELF_TABLES_AND_CODE};
-    program_files_of_target(&(ProbeTarget){pid, pid}, &visitor, &(Error){});
+    program_files_of_processes(pids, &visitor);
     buffer_free(&visitor.missed);
 }

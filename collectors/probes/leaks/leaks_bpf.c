@@ -208,12 +208,19 @@ static bool prepare_places(Leaks *leaks, Error *error)
     return is_added && uprobes_prepare(&leaks->uprobes, error);
 }
 
-static void search_process([[maybe_unused]] Leaks *leaks, Relative *relative)
+// Relatives mostly map the same files, which are then opened once for all.
+static void search_processes([[maybe_unused]] Leaks *leaks, Relative *const relatives[],
+                             size_t count)
 {
+    PidList pids = {};
+    for (size_t index = 0; index < count; index++) {
+        relatives[index]->is_searched = relatives[index]->was_searched = true;
+        ARRAY_PUSH(&pids, relatives[index]->pid);
+    }
 #ifdef HAVE_ELFUTILS
-    allocators_search(&leaks->hunt.allocators, relative->pid);
+    allocators_search(&leaks->hunt.allocators, &pids);
 #endif
-    relative->is_searched = relative->was_searched = true;
+    free(pids.items);
 }
 
 static bool has_new_places(const Leaks *leaks)
@@ -224,12 +231,15 @@ static bool has_new_places(const Leaks *leaks)
 static void find_allocators(Leaks *leaks, double seconds)
 {
     const Relatives living = family_by_growth(&leaks->hunt.family);
+    Relatives due = {};
     for (size_t index = 0; index < living.count; index++) {
         Relative *relative = living.items[index];
         if (!relative->is_searched && seconds - relative->seen_seconds >= settling_seconds) {
-            search_process(leaks, relative);
+            ARRAY_PUSH(&due, relative);
         }
     }
+    search_processes(leaks, due.items, due.count);
+    free(due.items);
     free(living.items);
     if (has_new_places(leaks) && leaks->hunt.blocks.is_watching) {
         end_watch(leaks);
@@ -370,7 +380,8 @@ static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
         return fail(error, "cannot map the probe's buffer: %m");
     }
     if (!target->awaits_exec) {
-        search_process(leaks, family_hear_of(&leaks->hunt.family, target->pid, 0, 0));
+        Relative *first = family_hear_of(&leaks->hunt.family, target->pid, 0, 0);
+        search_processes(leaks, &first, 1);
         symbolizer_read_files(leaks->hunt.sites.symbolizer, target->pid);
     }
     return uprobes_set_fuse(&leaks->uprobes, fuse, error) && prepare_places(leaks, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/probes/files/outside.h"
+#include "collectors/probes/proc.h"
 
 typedef struct ProgramFile {
     int descriptor;   // for reading; like the handle, it is open during the visit
@@ -21,6 +22,8 @@ typedef struct FileVisitor {
 
 // The files of the target's process and its descendants.
 bool program_files_of_target(const ProbeTarget *target, FileVisitor *visitor, Error *error);
+// The files of those of these processes that can be read.
+void program_files_of_processes(const PidList *pids, FileVisitor *visitor);
 // A file with its libraries. For a script, that is its interpreter. Nothing is run.
 bool program_files_of_path(const char *program, FileVisitor *visitor, Error *error);
 // The same for a command, which is looked for on the PATH unless it has a slash.

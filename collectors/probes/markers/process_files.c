@@ -14,13 +14,13 @@ static void visit_mapping(const Mapping *mapping, ProgramFile file, KeyMap *seen
     if (mapping->inode == 0 || key_map_get(seen, key) != NULL) {
         return;
     }
-    key_map_put(seen, key, seen);
     file.path = mapping->path;
     OutsideFile found;
     const bool is_found = mapping_find_file(mapping, file.pid, &found);
     file.handle = found.handle;
     file.descriptor = is_found ? outside_file_open(&found, visitor->parts) : -1;
     if (file.descriptor >= 0) {
+        key_map_put(seen, key, seen);
         visitor->visit(&file, visitor->context);
         close(file.descriptor);
     } else if (visitor->missed.length == 0) {
@@ -68,4 +68,13 @@ bool program_files_of_target(const ProbeTarget *target, FileVisitor *visitor, Er
     free(pids.items);
     key_map_free(&seen, NULL);
     return true;
+}
+
+void program_files_of_processes(const PidList *pids, FileVisitor *visitor)
+{
+    KeyMap seen = {};
+    for (size_t index = 0; index < pids->count; index++) {
+        visit_process(pids->items[index], &seen, visitor);
+    }
+    key_map_free(&seen, NULL);
 }
