@@ -23,6 +23,7 @@ enum {
     // A hit takes at most this many times as long as a typical call does between its two hits.
     HITS_PER_CALL = 4,
     FIRST_CALL_NANOSECONDS = 2000,
+    MANY_CALLS = 200, // of the kernel, for a rate that can be believed
 };
 
 // A program has its libraries by then, and one that is gone sooner is not worth a search.
@@ -267,7 +268,6 @@ static void count_system_calls(Leaks *leaks, double seconds, bool is_wanted)
     static const double GAP_PER_AGE = 4;
     static const double longest_gap_seconds = 2;
     static const double longest_count_seconds = 0.2;
-    static const double MANY_CALLS = 200;
     CallCount *count = &leaks->call_count;
     const double calls = (double)leaks->program->bss->working_system_calls;
     if (count->is_running) {
@@ -283,6 +283,17 @@ static void count_system_calls(Leaks *leaks, double seconds, bool is_wanted)
     count->is_running = is_due && leaks->program->links.leave_system_call != NULL;
     count->from_seconds = seconds;
     count->earlier_calls = calls;
+}
+
+// They are counted from the moment of loading, so a busy server is known as one before its first
+// watch, which would otherwise be its longest. One that is idle now may be busy in a moment.
+static void take_opening_count(Leaks *leaks, int64_t loaded_nanoseconds)
+{
+    const double calls = (double)leaks->program->bss->working_system_calls;
+    if (calls > MANY_CALLS) {
+        leaks->call_count.calls_per_s =
+            calls / seconds_from_nanoseconds(clock_monotonic_nanoseconds() - loaded_nanoseconds);
+    }
 }
 
 static void update_budget(Leaks *leaks, double seconds)
@@ -372,6 +383,7 @@ static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
     if (!bpf_probe_start(program->skeleton, target, error)) {
         return false;
     }
+    const int64_t loaded_nanoseconds = clock_monotonic_nanoseconds();
     leaks->publisher.rules = program->maps.unwind_rules;
     leaks->ring =
         ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_record, leaks, NULL);
@@ -384,7 +396,10 @@ static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
         search_processes(leaks, &first, 1);
         symbolizer_read_files(leaks->hunt.sites.symbolizer, target->pid);
     }
-    return uprobes_set_fuse(&leaks->uprobes, fuse, error) && prepare_places(leaks, error);
+    const bool is_ready =
+        uprobes_set_fuse(&leaks->uprobes, fuse, error) && prepare_places(leaks, error);
+    take_opening_count(leaks, loaded_nanoseconds);
+    return is_ready;
 }
 
 static bool has_own_memory(pid_t pid)
