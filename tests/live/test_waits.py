@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import attached, probes, strict_json
-from support.processes import read_line
+from support.processes import is_asleep, read_line
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.needs_root
@@ -24,10 +24,6 @@ def _probe_works(usetop):
 
 def threads_of(process):
     return sorted(int(each.name) for each in Path(f"/proc/{process.pid}/task").iterdir())
-
-
-def is_asleep(tid):
-    return Path(f"/proc/{tid}/stat").read_text().rpartition(")")[2].split()[0] == "S"
 
 
 def start_blocked(processes, *command, threads=1):

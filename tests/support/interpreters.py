@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import paths, probes
-from support.processes import read_line
+from support.processes import is_asleep, read_line
 from support.waiting import wait_until
 
 FIXTURES = Path(__file__).parent / "fixtures/interpreted"
@@ -146,6 +146,7 @@ class Checks:
 
     def test_why_names_the_line_of_a_sleeper(self, usetop, interpreter, processes):
         target = interpreter.start(processes, "asleep")
+        wait_until(lambda: is_asleep(target.pid), "it to fall asleep")
         link = probes.result_of(usetop, "why", "-p", target.pid, "-t", 0.3)["chain"][0]
         assert (link["frame"], link["place"]) == ("hibernate", interpreter.place_of("hibernate"))
 

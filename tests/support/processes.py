@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import subprocess
+from pathlib import Path
 
 from support.paths import SEARCH_PATH
 from support.waiting import PATIENCE_SECONDS
@@ -34,6 +35,10 @@ def read_line(process, timeout=PATIENCE_SECONDS):
             raise AssertionError(f"{process.args} ended its output at {line!r}")
         line += byte
     return line[:-1].decode("utf-8")
+
+
+def is_asleep(tid):
+    return Path(f"/proc/{tid}/stat").read_text().rpartition(")")[2].split()[0] == "S"
 
 
 class Processes:
