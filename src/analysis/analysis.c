@@ -97,18 +97,18 @@ void analysis_want_everything(Wants *wants)
     }
 }
 
-static void judge(Analysis *analysis, const Sample *sample)
+static void apply_rules(Analysis *analysis, const Sample *sample, bool is_too_early)
 {
-    const Thresholds *limit = &analysis->thresholds;
     Periods periods = {};
     const Inquiry inquiry = {
         .window = analysis->window,
         .latest = sample,
         .periods = &periods,
         .may_end_soon = analysis->is_review,
+        .is_too_early = is_too_early,
         .growth = &analysis->growth,
         .deaths = &analysis->deaths,
-        .limit = limit,
+        .limit = &analysis->thresholds,
         .alerting = analysis->alerting,
         .watchlist = &analysis->watchlist,
         .recording = analysis->recording,
@@ -125,6 +125,11 @@ static void judge(Analysis *analysis, const Sample *sample)
         sample_free(periods.items[index].sum);
     }
     free(periods.items);
+}
+
+static void follow_up(Analysis *analysis, const Sample *sample)
+{
+    const Thresholds *limit = &analysis->thresholds;
     // What the first moments showed is not held: it may have been no more than a moment.
     const bool has_settled = window_count_within(analysis->window, limit->recent_seconds) <
                              window_count(analysis->window);
@@ -153,8 +158,10 @@ const Sample *analysis_feed(Analysis *analysis, const Snapshot *snapshot)
     }
     // With no time to go by, rates are unknown and the rules see only levels.
     const double seconds = window_seconds_within(analysis->window, CHECKLIST_SECONDS);
-    if (seconds == 0 || seconds >= LEAST_EVIDENCE_SECONDS) {
-        judge(analysis, sample);
+    const bool is_too_early = seconds > 0 && seconds < LEAST_EVIDENCE_SECONDS;
+    apply_rules(analysis, sample, is_too_early);
+    if (!is_too_early) {
+        follow_up(analysis, sample);
     }
     sample_attach(sample, rank_for_now(&analysis->episodes));
     return sample;

@@ -208,6 +208,8 @@ void finding_report(const Inquiry *inquiry, Finding *finding)
     row_set_signed(row, FINDING_BEGAN,
                    now - nanoseconds_from_seconds(sample_seconds(inquiry->latest)));
     row_set_signed(row, FINDING_SEEN, now);
-    episodes_note(inquiry->episodes, row, inquiry->latest);
+    if (!inquiry->is_too_early || (finding_kinds[finding->kind].traits & EVENT) != 0) {
+        episodes_note(inquiry->episodes, row, inquiry->latest);
+    }
     row_release(row);
 }

@@ -4,7 +4,10 @@
 
 void call_for(const Inquiry *inquiry, Step step, Request request)
 {
-    calls_add(inquiry->calls, step, &request, sample_moment(inquiry->latest)->uptime_nanoseconds);
+    if (!inquiry->is_too_early) {
+        calls_add(inquiry->calls, step, &request,
+                  sample_moment(inquiry->latest)->uptime_nanoseconds);
+    }
 }
 
 bool is_news(const Inquiry *inquiry, Kind kind, const Reading *row)

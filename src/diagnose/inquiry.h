@@ -32,6 +32,7 @@ typedef struct Inquiry {
     const Growth *growth;
     const DeathLog *deaths;
     bool may_end_soon;     // the watch may not last until slow trends are sure
+    bool is_too_early;     // for rates: only events count, which would not show again
     const char *recording; // its path, or empty, where the samples are of the past; else NULL
     Episodes *episodes;    // takes the findings
     EvidenceCalls *calls;  // takes the requests for evidence

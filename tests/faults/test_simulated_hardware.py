@@ -253,6 +253,25 @@ def test_a_link_that_flaps(usetop, machine, name, changes, flaps):
     assert headlines(found) == [("net.flapping", "warning", name)] * flaps
 
 
+def test_events_of_the_first_moment_count_and_its_rates_do_not(usetop, machine):
+    machine.network.add_interface("eth0", carrier_changes=40)
+    machine.files["dev/kmsg"] = ""
+    roots = [machine.snapshot()]
+    machine.disks["sda"].grow(reads=100, read_ms=32_000, busy_ms=1000, queue_ms=32_000)
+    machine.advance(0.2)
+    machine.files["dev/kmsg"] = (f"3,0,{round(machine.uptime_seconds * 1e6) - 1000},-;"
+                                 "I/O error, dev sda, sector 8 op 0x0:(READ) flags 0x0\n")
+    set_link(machine, "eth0", carrier_changes=46)
+    roots.append(machine.snapshot())
+    machine.disks["sda"].grow(reads=0, read_ms=0, busy_ms=0, queue_ms=0)
+    machine.advance()
+    roots.append(machine.snapshot())
+    samples = usetop.json("-b", "--format", "json", "--tables", "finding",
+                          *sysroot_arguments(*roots))
+    assert [headlines(sample["finding"]) for sample in samples] == 2 * [
+        [("disk.errors", "critical", "sda"), ("net.flapping", "warning", "eth0")]]
+
+
 @pytest.mark.parametrize("speed, is_degraded", [(100, True), (10000, False), (-1, False)])
 def test_a_link_that_loses_its_speed(usetop, machine, speed, is_degraded):
     found = check(usetop, machine, lambda: set_link(machine, "eth0", speed=speed))
