@@ -2,26 +2,36 @@
 //  - a warm one, which moved at its last read, is read whole;
 //  - a cold one has only its CPU time read, and not even that while its parent's time is explained
 //    by its warm siblings' or, in a crowd, by the processes that are known to have run;
-//  - where v1 leaves a cgroup with no clock, a few cheap files stand in for it;
-//  - each cold one gets a look now and then, for the memory that others reclaim from it.
+//  - where v1 leaves a cgroup with no clock, a few cheap files stand in for it, if one of its
+//    processes may have run;
+//  - while the kernel reclaims memory, the cold ones are asked in turn how much they have left;
+//  - each cold one gets a look now and then, for the files that others delete from its cache.
 #include "collectors/cgroups/names.h"
 #include "collectors/cgroups/own.h"
 #include "collectors/cgroups/runners.h"
 #include "collectors/cgroups/texts.h"
 #include "collectors/reading/cpu_list.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/table_changes.h"
 #include "tables/cgroup.h"
+#include "tables/memory.h"
 #include "tables/task.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
     UNEXPLAINED_MICROSECONDS = 50,
-    READS_BETWEEN_LOOKS = 60,
+    LEAST_READS_BETWEEN_LOOKS = 60,
+    MOST_LOOKS_IN_A_READ = 25,
+    MOST_RECLAIM_LOOKS_IN_A_READ = 200,
+    // A cgroup that has less is not worth a look for reclaim.
+    NOTABLE_MEMORY_BYTES = 1 << 20,
     // With more cold children than this, looking through the processes is cheaper than asking each.
     CROWD = 32,
+    CROWDED_TREE = 256, // the same, whatever their parents
     // Processes and cgroups are read at different moments, and a running task's time lags a tick.
     RUNNER_SKEW_MICROSECONDS = 20000,
 };
@@ -31,7 +41,10 @@ typedef struct Cgroups {
     OwnCgroups own;
     uint64_t online_cpus;
     uint64_t read_count;
-    uint64_t marked_at_read; // when the runners were last marked
+    uint64_t marked_at_read;     // when the runners were last marked
+    const Table *processes;      // at the last read
+    uint64_t reclaimed_pages;    // by the whole machine
+    uint64_t reclaim_until_read; // by when every cgroup has been asked since that rose
     uint64_t names_revision;
 } Cgroups;
 
@@ -41,6 +54,8 @@ typedef struct CgroupPass {
     Cgroups *state;
     CgroupReader reader;
     const Collection *collection;
+    bool has_processes;
+    bool knows_all_runners;
 } CgroupPass;
 
 // Takes over `row`, and returns whether it differs from the one before.
@@ -163,7 +178,7 @@ static void read_afresh(const CgroupPass *pass, Cgroup *cgroup)
 {
     const bool is_first = cgroup->row == NULL;
     cgroup->is_touched = true;
-    cgroup_forget_missing_files(cgroup);
+    cgroup->missing_files = 0;
     Row *row = described_row(pass, cgroup);
     cgroup_read(&pass->reader, cgroup, row, FILES_CLOCK | FILES_LIMITS | FILES_CHEAP | FILES_USE);
     set_effective_limits(pass, cgroup, row);
@@ -257,35 +272,68 @@ static bool has_runners(const CgroupPass *pass, const Cgroup *cgroup)
     Cgroups *state = pass->state;
     if (state->marked_at_read != state->read_count) {
         state->marked_at_read = state->read_count;
-        mark_runners(&state->tree, pass->collection, state->read_count);
+        mark_runners(&state->tree, pass->collection, state->processes, state->read_count);
     }
     return cgroup->ran_at_read == state->read_count;
 }
 
-// For one with no clock to go by. In a crowd, its parent's moving says too little.
-static bool may_have_run(const CgroupPass *pass, const Cgroup *cgroup)
+static bool is_in_crowd(const CgroupPass *pass, const Cgroup *cgroup)
+{
+    return cgroup->parent->children.count > CROWD ||
+           pass->reader.tree->by_path.count > CROWDED_TREE;
+}
+
+// A quota can hold a thread apart from its process, so outside a crowd that is asked anyway. Where
+// processes are hidden, so is any limit.
+static bool can_go_by_runners(const CgroupPass *pass, const Cgroup *cgroup)
+{
+    if (pass->knows_all_runners) {
+        return is_in_crowd(pass, cgroup) || !row_knows(cgroup->row, CGROUP_CPU_QUOTA);
+    }
+    return pass->has_processes && is_in_crowd(pass, cgroup) &&
+           !cgroup_row_has_own_limit(cgroup->row);
+}
+
+// For one with no clock to go by. It can be refused at a limit while its parent stands still.
+static bool may_have_moved(const CgroupPass *pass, const Cgroup *cgroup)
 {
     const Cgroup *parent = cgroup->parent;
-    if (!parent->is_warm && parent->parent != NULL) {
+    if (can_go_by_runners(pass, cgroup) && !has_newcomers(pass, cgroup) &&
+        !has_runners(pass, cgroup)) {
         return false;
     }
-    return parent->children.count <= CROWD || !pass->collection->is_live ||
-           !draft_has(pass->collection->draft, &process_table) || has_newcomers(pass, cgroup) ||
-           has_runners(pass, cgroup);
+    return parent->is_warm || parent->parent == NULL || cgroup_row_has_own_limit(cgroup->row);
+}
+
+// How many reads it takes to come to every cgroup, at so many in each.
+static uint64_t reads_for_all(const CgroupPass *pass, size_t most_in_a_read)
+{
+    return pass->reader.tree->by_path.count / most_in_a_read + 1;
+}
+
+static bool has_turn(const CgroupPass *pass, const Cgroup *cgroup, uint64_t reads_between_turns)
+{
+    return (cgroup->key.major + pass->state->read_count) % reads_between_turns == 0;
+}
+
+static bool may_have_lost_memory(const CgroupPass *pass, const Cgroup *cgroup)
+{
+    return pass->state->read_count < pass->state->reclaim_until_read &&
+           has_turn(pass, cgroup, reads_for_all(pass, MOST_RECLAIM_LOOKS_IN_A_READ)) &&
+           row_number(cgroup->row, CGROUP_MEMORY) >= NOTABLE_MEMORY_BYTES;
 }
 
 static void read_cold(const CgroupPass *pass, Cgroup *cgroup, bool has_unexplained_time)
 {
-    const Cgroup *parent = cgroup->parent;
-    const bool is_due = (cgroup->key.major + pass->state->read_count) % READS_BETWEEN_LOOKS == 0;
-    const bool clock_may_move =
-        has_unexplained_time || has_newcomers(pass, cgroup) || !shares_clock(parent, cgroup);
-    unsigned which = is_due ? FILES_CLOCK | FILES_CHEAP : 0;
+    const bool is_due = has_turn(
+        pass, cgroup, MAX(reads_for_all(pass, MOST_LOOKS_IN_A_READ), LEAST_READS_BETWEEN_LOOKS));
+    const bool clock_may_move = has_unexplained_time || has_newcomers(pass, cgroup) ||
+                                !shares_clock(cgroup->parent, cgroup);
+    unsigned which = may_have_lost_memory(pass, cgroup) ? FILES_MEMORY : 0;
     if (row_knows(cgroup->row, CGROUP_CPU_TIME) && clock_may_move) {
         which |= FILES_CLOCK;
     }
-    if (!has_trusted_clock(pass, cgroup) &&
-        (cgroup_row_has_own_limit(cgroup->row) || may_have_run(pass, cgroup))) {
+    if (is_due || (!has_trusted_clock(pass, cgroup) && may_have_moved(pass, cgroup))) {
         which |= FILES_CLOCK | FILES_CHEAP;
     }
     if (which != 0) {
@@ -293,7 +341,7 @@ static void read_cold(const CgroupPass *pass, Cgroup *cgroup, bool has_unexplain
     }
     // Its descriptors go back to those that need them more.
     if (which == 0 || is_due) {
-        cgroup_close_files(pass->reader.tree, cgroup);
+        cgroup_close_files(cgroup);
     }
 }
 
@@ -375,11 +423,41 @@ static void look_around(const CgroupPass *pass)
                              : UINT64_MAX;
 }
 
+static void note_reclaim(const CgroupPass *pass)
+{
+    Cgroups *state = pass->state;
+    const uint64_t pages = row_number(pass->reader.memory, MEMORY_ALL_STOLEN);
+    if (pages != state->reclaimed_pages) {
+        state->reclaimed_pages = pages;
+        state->reclaim_until_read =
+            state->read_count + reads_for_all(pass, MOST_RECLAIM_LOOKS_IN_A_READ);
+    }
+}
+
+// The tree must be up to date.
+static CgroupPass begin_pass(Cgroups *state, const Collection *collection)
+{
+    Draft *draft = collection->draft;
+    const Row *memory =
+        draft_has(draft, &memory_table) ? draft_peek(draft, &memory_table, (Key){}) : NULL;
+    const bool has_processes =
+        collection->is_live && state->processes != NULL && draft_has(draft, &process_table);
+    return (CgroupPass){
+        .state = state,
+        .reader = {&state->tree, collection->files, collection->is_live, ++state->read_count,
+                   memory},
+        .collection = collection,
+        .has_processes = has_processes,
+        // A process that is moved shows only in an event.
+        .knows_all_runners =
+            has_processes && !state->tree.misses_events && sees_all_processes(collection),
+    };
+}
+
 static void collect(void *state, Collection *collection)
 {
     Cgroups *cgroups = state;
     CgroupTree *tree = &cgroups->tree;
-    const CgroupPass pass = {cgroups, {tree, collection->files, collection->is_live}, collection};
     const bool has_changed = cgroup_tree_refresh(tree, collection);
     draft_amend(collection->draft, &cgroup_table);
     for (size_t index = 0; index < tree->removed.count; index++) {
@@ -392,13 +470,15 @@ static void collect(void *state, Collection *collection)
         }
         return;
     }
+    const CgroupPass pass = begin_pass(cgroups, collection);
     if (has_changed) {
         look_around(&pass);
     }
-    cgroups->read_count++;
+    note_reclaim(&pass);
     read_if_active(&pass, tree->root);
     read_below(&pass, tree->root);
     follow_names(&pass);
+    table_keep(&cgroups->processes, draft_settle(collection->draft, &process_table));
     if (tree->unreadable_count > 0) {
         collection_partial(collection, "cgroups that cannot be listed: %zu",
                            tree->unreadable_count);
@@ -411,9 +491,11 @@ static void *open_cgroups(void)
     return NEW(Cgroups);
 }
 
-static void close_cgroups(void *state)
+static void close_cgroups(void *opened)
 {
-    cgroup_tree_free(&((Cgroups *)state)->tree);
+    Cgroups *state = opened;
+    cgroup_tree_free(&state->tree);
+    table_release(state->processes);
     free(state);
 }
 

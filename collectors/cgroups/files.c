@@ -1,15 +1,16 @@
 // Which files a cgroup has. The true root has no limit files, and a hybrid machine's v2 tree has
 // only CPU time and pressure.
+//
+// Some files have a witness, which moves whenever they do. They are read only when it has moved.
 #include "collectors/cgroups/files.h"
 
 #include "collectors/cgroups/texts.h"
 #include "collectors/reading/kernel_files.h"
 #include "tables/cgroup.h"
+#include "tables/memory.h"
 
 #include <errno.h>
 #include <unistd.h>
-
-enum { MAX_KEPT_DESCRIPTORS = 300 };
 
 typedef enum FileCondition {
     ALWAYS,
@@ -17,12 +18,14 @@ typedef enum FileCondition {
     WITH_ANY_LIMIT, // it stands still unless the cgroup has a limit of its own
     AT_THE_TOP,     // it tells of ancestors that cannot be seen
     IF_UNKNOWN,     // an earlier file may have settled its column
+    WITH_PARENTS,   // the same file of its parent, which includes it, is its witness
+    WITH_OOM_KILLS, // the machine's count of those is its witness
 } FileCondition;
 
 typedef struct CgroupFile {
     Controller controller;
     const char *name;
-    CgroupFiles group;
+    unsigned group; // bits of CgroupFiles
     CgroupParser *parse;
     ColumnId column;
     FileCondition condition;
@@ -55,47 +58,37 @@ static const CgroupFile all_files[] = {
     {CONTROLLER_BLKIO,   "blkio.throttle.read_iops_device",  FILES_LIMITS, parse_blkio_limit, CGROUP_READS_MAX},
     {CONTROLLER_BLKIO,   "blkio.throttle.write_iops_device", FILES_LIMITS, parse_blkio_limit, CGROUP_WRITES_MAX},
 
-    {CONTROLLER_UNIFIED, "memory.current",        FILES_CHEAP,  parse_cgroup_number, CGROUP_MEMORY},
+    {CONTROLLER_UNIFIED, "memory.current",        FILES_CHEAP | FILES_MEMORY, parse_cgroup_number, CGROUP_MEMORY},
     {CONTROLLER_UNIFIED, "pids.current",          FILES_CHEAP,  parse_cgroup_number, CGROUP_PIDS},
     {CONTROLLER_CPU,     "cpu.stat",              FILES_CHEAP,  parse_cpu_stat, 0, WITH_QUOTA},
-    {CONTROLLER_MEMORY,  "memory.usage_in_bytes", FILES_CHEAP,  parse_cgroup_number, CGROUP_MEMORY},
+    {CONTROLLER_MEMORY,  "memory.usage_in_bytes", FILES_CHEAP | FILES_MEMORY, parse_cgroup_number, CGROUP_MEMORY},
     {CONTROLLER_MEMORY,  "memory.failcnt",        FILES_CHEAP,  parse_cgroup_number, CGROUP_LIMIT_HITS, WITH_ANY_LIMIT},
     {CONTROLLER_MEMORY,  "memory.memsw.failcnt",  FILES_CHEAP,  parse_cgroup_number, CGROUP_SWAP_LIMIT_HITS, WITH_ANY_LIMIT},
     {CONTROLLER_PIDS,    "pids.current",          FILES_CHEAP,  parse_cgroup_number, CGROUP_PIDS},
     {CONTROLLER_PIDS,    "pids.events",           FILES_CHEAP,  parse_pids_events, CGROUP_REFUSED_FORKS},
-    {CONTROLLER_BLKIO,   "blkio.throttle.io_service_bytes_recursive", FILES_CHEAP, parse_blkio, CGROUP_READ,
+    {CONTROLLER_BLKIO,   "blkio.throttle.io_service_bytes_recursive", FILES_CHEAP, parse_blkio, CGROUP_READ, WITH_PARENTS,
      .older_name = "blkio.throttle.io_service_bytes"},
 
-    {CONTROLLER_UNIFIED, "memory.stat",           FILES_USE,    parse_memory_stat},
+    {CONTROLLER_UNIFIED, "memory.stat",           FILES_USE,    parse_memory_stat, 0, WITH_PARENTS},
     {CONTROLLER_UNIFIED, "memory.events",         FILES_USE,    parse_memory_events},
     {CONTROLLER_UNIFIED, "memory.events.local",   FILES_USE,    parse_own_ooms, CGROUP_OWN_OOMS, IF_UNKNOWN},
     {CONTROLLER_UNIFIED, "memory.swap.current",   FILES_USE,    parse_cgroup_number, CGROUP_SWAP},
-    {CONTROLLER_UNIFIED, "io.stat",               FILES_USE,    parse_io_stat, CGROUP_READ},
+    {CONTROLLER_UNIFIED, "io.stat",               FILES_USE,    parse_io_stat, CGROUP_READ, WITH_PARENTS},
     {CONTROLLER_UNIFIED, "pids.events",           FILES_USE,    parse_pids_events, CGROUP_REFUSED_FORKS},
     {CONTROLLER_UNIFIED, "pids.events.local",     FILES_USE,    parse_pids_events, CGROUP_OWN_REFUSED_FORKS, IF_UNKNOWN},
     {CONTROLLER_UNIFIED, "cpu.pressure",          FILES_USE,    parse_pressure, CGROUP_CPU_SOME},
-    {CONTROLLER_UNIFIED, "memory.pressure",       FILES_USE,    parse_pressure, CGROUP_MEMORY_SOME},
-    {CONTROLLER_UNIFIED, "io.pressure",           FILES_USE,    parse_pressure, CGROUP_IO_SOME},
-    {CONTROLLER_MEMORY,  "memory.stat",           FILES_USE,    parse_v1_memory_stat},
+    {CONTROLLER_UNIFIED, "memory.pressure",       FILES_USE,    parse_pressure, CGROUP_MEMORY_SOME, WITH_PARENTS},
+    {CONTROLLER_UNIFIED, "io.pressure",           FILES_USE,    parse_pressure, CGROUP_IO_SOME, WITH_PARENTS},
+    {CONTROLLER_MEMORY,  "memory.stat",           FILES_USE,    parse_v1_memory_stat, 0, WITH_PARENTS},
     {CONTROLLER_MEMORY,  "memory.kmem.usage_in_bytes", FILES_USE, parse_cgroup_number, CGROUP_ALL_KERNEL, WITH_ANY_LIMIT},
-    {CONTROLLER_MEMORY,  "memory.oom_control",    FILES_USE,    parse_memory_events},
-    {CONTROLLER_BLKIO,   "blkio.throttle.io_serviced_recursive", FILES_USE, parse_blkio, CGROUP_READS,
+    {CONTROLLER_MEMORY,  "memory.oom_control",    FILES_USE,    parse_memory_events, 0, WITH_OOM_KILLS},
+    {CONTROLLER_BLKIO,   "blkio.throttle.io_serviced_recursive", FILES_USE, parse_blkio, CGROUP_READS, WITH_PARENTS,
      .older_name = "blkio.throttle.io_serviced"},
 };
 // clang-format on
 
 const size_t cgroup_file_count = LENGTH_OF(all_files);
-
-enum { FILE_IS_MISSING = -1 };
-
-void cgroup_forget_missing_files(Cgroup *cgroup)
-{
-    for (size_t index = 0; index < cgroup_file_count; index++) {
-        if (cgroup->descriptors[index] == FILE_IS_MISSING) {
-            cgroup->descriptors[index] = 0;
-        }
-    }
-}
+static_assert(LENGTH_OF(all_files) <= 64, "each needs a bit of missing_files");
 
 bool cgroup_row_has_own_limit(const Row *row)
 {
@@ -124,6 +117,8 @@ static bool applies(const CgroupTree *tree, const Cgroup *cgroup, const Row *row
     case IF_UNKNOWN:
         return !row_knows(row, file->column);
     case ALWAYS:
+    case WITH_PARENTS:
+    case WITH_OOM_KILLS:
         break;
     }
     // Where both clocks exist, v1's counts once it has run.
@@ -144,19 +139,18 @@ static int open_file(const CgroupReader *reader, const Cgroup *cgroup, const Cgr
 // A first or rare read keeps no descriptor, so that they go to the cgroups that are read often.
 static bool read_file(const CgroupReader *reader, Cgroup *cgroup, size_t index, Span *text)
 {
-    if (cgroup->descriptors[index] != 0) {
-        return kernel_read_piece(reader->files, cgroup->descriptors[index], text);
+    if (cgroup->has_open_files && cgroup->files[index].descriptor > 0) {
+        return kernel_read_piece(reader->files, cgroup->files[index].descriptor, text);
     }
     const int descriptor = open_file(reader, cgroup, &all_files[index]);
     const bool was_read = descriptor >= 0 && kernel_read_piece(reader->files, descriptor, text);
     if (!was_read && (errno == ENOENT || errno == EOPNOTSUPP || errno == EACCES)) {
-        cgroup->descriptors[index] = FILE_IS_MISSING;
+        cgroup->missing_files |= UINT64_C(1) << index;
     }
     if (was_read && reader->is_live && !cgroup->is_touched && descriptor > 0 &&
-        descriptor < kernel_descriptor_limit() &&
-        reader->tree->kept_descriptors < MAX_KEPT_DESCRIPTORS) {
-        cgroup->descriptors[index] = descriptor;
-        reader->tree->kept_descriptors++;
+        descriptor < kernel_descriptor_limit()) {
+        cgroup->files[index].descriptor = descriptor;
+        cgroup->has_open_files = true;
     } else if (descriptor >= 0) {
         close(descriptor);
     }
@@ -209,10 +203,15 @@ static void parse_io(const CgroupReader *reader, Cgroup *cgroup, Row *row, const
     }
 }
 
+static bool counts_io(const CgroupFile *file)
+{
+    return file->parse == parse_io_stat || file->parse == parse_blkio;
+}
+
 static void parse_file(const CgroupReader *reader, Cgroup *cgroup, Row *row, const CgroupFile *file,
                        Span text)
 {
-    if (file->parse == parse_io_stat || file->parse == parse_blkio) {
+    if (counts_io(file)) {
         parse_io(reader, cgroup, row, file, text);
         return;
     }
@@ -225,18 +224,63 @@ static void parse_file(const CgroupReader *reader, Cgroup *cgroup, Row *row, con
     }
 }
 
+// The root of v2 takes its I/O from the disks' own counts, which can be switched off.
+static bool is_witness(const Cgroup *cgroup, const CgroupFile *file)
+{
+    return file->condition == WITH_PARENTS && cgroup->children.count > 0 &&
+           (cgroup->parent != NULL || file->controller != CONTROLLER_UNIFIED);
+}
+
+// 0 where nothing vouches for the file. Its own memory counts too, since v1 can be told to keep
+// that out of the parent's, and its dirty pages take part in counting its I/O.
+static uint32_t witness_of(const CgroupReader *reader, const Cgroup *cgroup, const Row *row,
+                           size_t index)
+{
+    if (all_files[index].condition == WITH_OOM_KILLS &&
+        row_knows(reader->memory, MEMORY_OOM_KILLS)) {
+        return (uint32_t)row_number(reader->memory, MEMORY_OOM_KILLS) + 1;
+    }
+    const CgroupFileState *above = cgroup->parent != NULL ? cgroup->parent->files : NULL;
+    if (above == NULL || above[index].hashed_read != (uint32_t)reader->read_count) {
+        return 0;
+    }
+    const ColumnId own = counts_io(&all_files[index]) ? CGROUP_DIRTY : CGROUP_MEMORY;
+    return (uint32_t)key_hash((Key){above[index].text_hash, row_number(row, own)}) | 1;
+}
+
+static void read_unless_vouched_for(const CgroupReader *reader, Cgroup *cgroup, Row *row,
+                                    size_t index)
+{
+    const CgroupFile *file = &all_files[index];
+    CgroupFileState unkept = {};
+    CgroupFileState *state = cgroup->files != NULL ? &cgroup->files[index] : &unkept;
+    const uint32_t witness = witness_of(reader, cgroup, row, index);
+    if (cgroup->is_touched || witness == 0 || witness != state->witness) {
+        Span text;
+        if (!read_file(reader, cgroup, index, &text)) {
+            state->witness = 0;
+            return;
+        }
+        state->witness = witness;
+        state->text_hash = is_witness(cgroup, file) ? (uint32_t)span_hash(text) : 0;
+        parse_file(reader, cgroup, row, file, text);
+    }
+    state->hashed_read = state->text_hash != 0 ? (uint32_t)reader->read_count : 0;
+}
+
 void cgroup_read(const CgroupReader *reader, Cgroup *cgroup, Row *row, unsigned which)
 {
     if ((which & FILES_LIMITS) != 0 && cgroup->io != NULL) {
         io_limits_forget(&cgroup->io->limits);
     }
+    if (cgroup->files == NULL && reader->is_live && !cgroup->is_touched) {
+        cgroup->files = allocate_zeroed(LENGTH_OF(all_files), sizeof *cgroup->files);
+    }
     for (size_t index = 0; index < LENGTH_OF(all_files); index++) {
         const CgroupFile *file = &all_files[index];
-        Span text;
-        if ((file->group & which) != 0 && cgroup->descriptors[index] != FILE_IS_MISSING &&
-            applies(reader->tree, cgroup, row, file) && !is_taken_by_v1(reader->tree, file) &&
-            read_file(reader, cgroup, index, &text)) {
-            parse_file(reader, cgroup, row, file, text);
+        if ((file->group & which) != 0 && (cgroup->missing_files >> index & 1) == 0 &&
+            applies(reader->tree, cgroup, row, file) && !is_taken_by_v1(reader->tree, file)) {
+            read_unless_vouched_for(reader, cgroup, row, index);
         }
     }
 }

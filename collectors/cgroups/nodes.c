@@ -37,15 +37,15 @@ int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup
                        cgroup->path + strlen(hierarchy->top_path), name);
 }
 
-void cgroup_close_files(CgroupTree *tree, Cgroup *cgroup)
+void cgroup_close_files(Cgroup *cgroup)
 {
-    for (size_t index = 0; index < cgroup_file_count; index++) {
-        if (cgroup->descriptors[index] > 0) {
-            close(cgroup->descriptors[index]);
-            cgroup->descriptors[index] = 0;
-            tree->kept_descriptors--;
+    for (size_t index = 0; cgroup->has_open_files && index < cgroup_file_count; index++) {
+        if (cgroup->files[index].descriptor > 0) {
+            close(cgroup->files[index].descriptor);
+            cgroup->files[index].descriptor = 0;
         }
     }
+    cgroup->has_open_files = false;
 }
 
 Cgroup *cgroup_obtain(CgroupTree *tree, Span path)
@@ -54,7 +54,7 @@ Cgroup *cgroup_obtain(CgroupTree *tree, Span path)
     if (cgroup != NULL) {
         return cgroup;
     }
-    cgroup = allocate_zeroed(1, sizeof(Cgroup) + cgroup_file_count * sizeof(int));
+    cgroup = NEW(Cgroup);
     cgroup->path = format_string("%.*s", (int)path.length, path.bytes);
     cgroup->key = (Key){span_hash(path)};
     cgroup->io = key_map_remove(&tree->earlier_io, cgroup->key);
@@ -74,6 +74,7 @@ static void free_cgroup(void *value)
     Cgroup *cgroup = value;
     row_release(cgroup->row);
     cgroup_io_free(cgroup->io);
+    free(cgroup->files);
     free(cgroup->children.items);
     free(cgroup->path);
     free(cgroup);
@@ -108,7 +109,7 @@ void cgroup_leave(CgroupTree *tree, Cgroup *cgroup, Controller place)
         key_map_remove(&tree->by_watch, (Key){(uint64_t)watch});
     }
     cgroup->places[place] = (CgroupPlace){};
-    cgroup_close_files(tree, cgroup);
+    cgroup_close_files(cgroup);
     row_release(cgroup->row);
     cgroup->row = NULL;
     ARRAY_PUSH(&tree->removed, cgroup->key);
@@ -122,7 +123,7 @@ void cgroup_tree_clear(CgroupTree *tree)
     key_map_free(&tree->earlier_io, cgroup_io_free);
     size_t cursor = 0;
     for (Cgroup *cgroup; (cgroup = key_map_next(&tree->by_path, &cursor)) != NULL;) {
-        cgroup_close_files(tree, cgroup);
+        cgroup_close_files(cgroup);
         ARRAY_PUSH(&tree->removed, cgroup->key);
         if (cgroup->io != NULL) {
             key_map_put(&tree->earlier_io, (Key){cgroup->key.major}, cgroup->io);

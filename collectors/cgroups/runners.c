@@ -1,6 +1,7 @@
 #include "collectors/cgroups/runners.h"
 
 #include "base/clock.h"
+#include "collectors/reading/table_changes.h"
 #include "tables/cgroup_path.h"
 #include "tables/task.h"
 
@@ -29,23 +30,41 @@ static void mark(Cgroup *cgroup, Controller clock, int64_t microseconds, uint64_
     }
 }
 
-void mark_runners(const CgroupTree *tree, const Collection *collection, uint64_t read_count)
+static void mark_homes(const CgroupTree *tree, const Row *process, int64_t microseconds,
+                       uint64_t read_count)
 {
-    const Table *earlier = snapshot_table(collection->previous, &process_table);
-    const Table *processes = draft_settle(collection->draft, &process_table);
-    for (size_t index = 0; earlier != NULL && index < table_count(processes); index++) {
-        const Row *process = processes->rows.items[index];
-        const Row *before = table_find(earlier, process->key);
-        const int64_t used =
-            process != before ? used_microseconds(process, before, collection->moment) : 0;
-        if (used > 0 && row_knows(process, TASK_CGROUP_LINES)) {
-            const Span lines = span_of(row_text(process, TASK_CGROUP_LINES));
-            for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
-                const Span path = cgroup_path_for(lines, controller_names[controller]);
-                if (tree->hierarchies[controller].directory != NULL) {
-                    mark(cgroup_tree_find(tree, path), controller, used, read_count);
-                }
-            }
+    if (!row_knows(process, TASK_CGROUP_LINES)) {
+        return;
+    }
+    const Span lines = span_of(row_text(process, TASK_CGROUP_LINES));
+    for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+        if (tree->hierarchies[controller].directory != NULL) {
+            const Span path = cgroup_path_for(lines, controller_names[controller]);
+            mark(cgroup_tree_find(tree, path), controller, microseconds, read_count);
         }
     }
+}
+
+void mark_runners(const CgroupTree *tree, const Collection *collection, const Table *earlier,
+                  uint64_t read_count)
+{
+    TableChanges changes = {earlier, draft_settle(collection->draft, &process_table)};
+    for (RowChange change; earlier != NULL && table_changes_take(&changes, &change);) {
+        const int64_t used = used_microseconds(change.now, change.before, collection->moment);
+        if (change.now == NULL || row_number(change.now, TASK_EXITED) != 0) {
+            mark_homes(tree, change.before, 0, read_count);
+        }
+        if (change.now != NULL && used > 0) {
+            mark_homes(tree, change.now, used, read_count);
+        }
+    }
+}
+
+// Both hidepid and a pid namespace hide the kernel's threads too.
+bool sees_all_processes(const Collection *collection)
+{
+    enum { KTHREADD_PID = 2 };
+    const Table *processes = draft_settle(collection->draft, &process_table);
+    return !collection->wants->only_watched &&
+           row_number(table_find_last(processes, KTHREADD_PID), TASK_KERNEL) != 0;
 }

@@ -29,6 +29,14 @@ typedef struct CgroupPlace {
     bool is_seen; // by the scan that is under way
 } CgroupPlace;
 
+// What files.c remembers of a file that it has read again, or that the children go by.
+typedef struct CgroupFileState {
+    int descriptor;       // 0 where none is kept
+    uint32_t witness;     // as it was at the last read; 0 for none
+    uint32_t text_hash;   // of a parent's
+    uint32_t hashed_read; // the last read at which that hash was found to hold
+} CgroupFileState;
+
 typedef struct Cgroup {
     char *path;
     Key key;
@@ -45,8 +53,11 @@ typedef struct Cgroup {
     int64_t has_newcomers_until_nanoseconds;
 
     // For files.c.
-    Controller clock; // whence its CPU time comes, if that is known
-    CgroupIo *io;     // NULL until there is something to remember
+    Controller clock;       // whence its CPU time comes, if that is known
+    CgroupIo *io;           // NULL until there is something to remember
+    CgroupFileState *files; // the same
+    uint64_t missing_files; // a bit for each
+    bool has_open_files;
 
     // For cgroups.c.
     int64_t own_microseconds; // the most CPU time seen that its children do not account for
@@ -55,9 +66,6 @@ typedef struct Cgroup {
     // For runners.c.
     uint64_t ran_at_read;        // the last read before which a process in or below it had run
     int64_t runner_microseconds; // what those directly in it had used then
-
-    // For each file: 0 where none is kept, and -1 where the file is missing.
-    int descriptors[];
 } Cgroup;
 
 typedef struct Hierarchy {
@@ -80,7 +88,6 @@ typedef struct CgroupTree {
     bool counts_no_io;  // for files.c
     bool misses_events; // a watch was refused, so only scans find changes
     int64_t next_scan_nanoseconds;
-    size_t kept_descriptors;
     size_t unreadable_count;
 } CgroupTree;
 
@@ -95,4 +102,4 @@ bool cgroup_has(const CgroupTree *tree, const Cgroup *cgroup, Controller control
 // Opens one of its files, or with "" its directory. Returns a descriptor, or -1.
 int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup,
                 Controller controller, const char *name);
-void cgroup_close_files(CgroupTree *tree, Cgroup *cgroup);
+void cgroup_close_files(Cgroup *cgroup);

@@ -3,6 +3,7 @@
 #include "collectors/network/census.h"
 
 #include "collectors/reading/network_visit.h"
+#include "collectors/reading/table_changes.h"
 #include "tables/task.h"
 
 #include <errno.h>
@@ -138,25 +139,17 @@ static void note_change(NetworkCensus *census, const Moment *moment, const Row *
     }
 }
 
-// Returns those that are to be asked. Rows that the two tables share are not touched.
+// Returns those that are to be asked.
 static Arrivals compare_processes(NetworkCensus *census, const Moment *moment, const Table *now)
 {
     Arrivals arrivals = {};
-    const size_t old_count = table_count(census->processes);
-    for (size_t old = 0, index = 0; old < old_count || index < table_count(now);) {
-        const Row *before = old < old_count ? census->processes->rows.items[old] : NULL;
-        const Row *process = index < table_count(now) ? now->rows.items[index] : NULL;
-        const int order = before == process ? 0
-                          : before == NULL  ? 1
-                          : process == NULL ? -1
-                                            : key_compare(before->key, process->key);
-        if (order < 0) {
-            move_out(census, before->key);
-        } else if (before != process) {
-            note_change(census, moment, process, order == 0 ? before : NULL, &arrivals);
+    TableChanges changes = {census->processes, now};
+    for (RowChange change; table_changes_take(&changes, &change);) {
+        if (change.now == NULL) {
+            move_out(census, change.before->key);
+        } else {
+            note_change(census, moment, change.now, change.before, &arrivals);
         }
-        old += order <= 0;
-        index += order >= 0;
     }
     return arrivals;
 }
@@ -247,8 +240,7 @@ void census_update(NetworkCensus *census, const Collection *collection)
         place(census, collection, arrivals.items[index]->key);
     }
     free(arrivals.items);
-    table_release(census->processes);
-    census->processes = table_retain(processes);
+    table_keep(&census->processes, processes);
 
     const int64_t now = collection->moment->uptime_nanoseconds;
     if (collection->is_live &&
