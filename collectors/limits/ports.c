@@ -7,6 +7,7 @@
 #include "tables/socket.h"
 #include "tables/tcp.h"
 
+#include <limits.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ typedef struct PortCensus {
     uint64_t highest;
     uint64_t reuse;
     KeyMap destinations;
-    unsigned char udp_ports[(UINT16_MAX + 1) / NBBY];
+    unsigned char udp_ports[(UINT16_MAX + 1) / CHAR_BIT];
     uint64_t udp_port_count;
 } PortCensus;
 
@@ -73,8 +74,9 @@ static void count_udp_socket(struct nlmsghdr *message, void *context)
     SocketReport report;
     if (diag_parse(message, &report) && is_ephemeral(census, &report)) {
         const uint16_t port = ntohs(report.header->id.idiag_sport);
-        census->udp_port_count += isclr(census->udp_ports, port);
-        setbit(census->udp_ports, port);
+        const unsigned char bit = (unsigned char)(1U << port % CHAR_BIT);
+        census->udp_port_count += (census->udp_ports[port / CHAR_BIT] & bit) == 0;
+        census->udp_ports[port / CHAR_BIT] |= bit;
     }
 }
 
