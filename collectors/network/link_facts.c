@@ -1,5 +1,6 @@
 #include "collectors/network/link_facts.h"
 
+#include "collectors/reading/row_update.h"
 #include "tables/net.h"
 
 #include <linux/rtnetlink.h>
@@ -139,10 +140,7 @@ static void mark_outer_links(LinkFacts *facts)
     }
     cursor = 0;
     for (Link *link; (link = key_map_next(&facts->links, &cursor)) != NULL;) {
-        const bool is_outer = final_rank(facts, link) >= outer_rank;
-        if (!row_knows(link->row, NET_OUTER) || row_number(link->row, NET_OUTER) != is_outer) {
-            row_set(row_edit(&link->row), NET_OUTER, is_outer);
-        }
+        row_update(&link->row, NET_OUTER, final_rank(facts, link) >= outer_rank);
     }
 }
 

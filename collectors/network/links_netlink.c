@@ -3,6 +3,7 @@
 #include "collectors/network/doorways.h"
 #include "collectors/network/link_speeds.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/row_update.h"
 #include "tables/net.h"
 #include "tables/netns.h"
 
@@ -102,10 +103,7 @@ static void visit_qdisc(struct nlmsghdr *message, void *context)
     }
     const uint64_t numbers[] = {queue.drops, queue.overlimits, queue.backlog};
     row_update_many(&link->row, NET_QDISC_DROPS, numbers, LENGTH_OF(numbers));
-    const char *kind = nla_get_string(attributes[TCA_KIND]);
-    if (!row_knows(link->row, NET_QDISC) || strcmp(kind, row_text(link->row, NET_QDISC)) != 0) {
-        row_set_string(row_edit(&link->row), NET_QDISC, kind);
-    }
+    row_update_string(&link->row, NET_QDISC, nla_get_string(attributes[TCA_KIND]));
 }
 
 static bool dump(LinkWatch *watch, int type, const void *header, size_t header_bytes,

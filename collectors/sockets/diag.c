@@ -3,6 +3,7 @@
 #include "collectors/sockets/diag.h"
 
 #include "collectors/reading/endpoint.h"
+#include "collectors/reading/row_update.h"
 #include "tables/socket.h"
 
 #include <arpa/inet.h>
@@ -76,52 +77,53 @@ bool diag_parse(struct nlmsghdr *message, SocketReport *report)
     return true;
 }
 
-static void set_address(Row *row, ColumnId column, int family, const uint32_t *words, uint16_t port)
+static void set_address(Row **row, ColumnId column, int family, const uint32_t *words,
+                        uint16_t port)
 {
-    row_set_string(row, column, endpoint_text(family, words, ntohs(port)).text);
+    row_update_string(row, column, endpoint_text(family, words, ntohs(port)).text);
 }
 
-static void set_addresses(Row *row, const struct inet_diag_msg *header)
+static void set_addresses(Row **row, const struct inet_diag_msg *header)
 {
     const struct inet_diag_sockid *id = &header->id;
-    row_set(row, SOCKET_PORT, ntohs(id->idiag_sport));
+    row_update(row, SOCKET_PORT, ntohs(id->idiag_sport));
     set_address(row, SOCKET_LOCAL, header->idiag_family, id->idiag_src, id->idiag_sport);
     if (id->idiag_dport != 0) {
         set_address(row, SOCKET_PEER, header->idiag_family, id->idiag_dst, id->idiag_dport);
     } else {
-        row_forget(row, SOCKET_PEER);
+        row_update_unknown(row, SOCKET_PEER);
     }
 }
 
-static void set_memory(Row *row, const SocketReport *report)
+static void set_memory(Row **row, const SocketReport *report)
 {
     uint32_t memory[SK_MEMINFO_DROPS + 1] = {};
     const size_t length = (size_t)nla_memcpy(memory, report->memory, sizeof memory);
     if (length > 0) {
-        row_set(row, SOCKET_RECEIVE_BUFFER, memory[SK_MEMINFO_RCVBUF]);
+        row_update(row, SOCKET_RECEIVE_BUFFER, memory[SK_MEMINFO_RCVBUF]);
     }
     if (length >= sizeof memory) {
-        row_set(row, SOCKET_DROPS, memory[SK_MEMINFO_DROPS]);
+        row_update(row, SOCKET_DROPS, memory[SK_MEMINFO_DROPS]);
     }
 }
 
-void diag_fill(Row *row, const SocketReport *report, uint8_t protocol)
+void diag_fill(Row **row, const SocketReport *report, uint8_t protocol)
 {
     const struct inet_diag_msg *header = report->header;
     const SocketKind kind = protocol == IPPROTO_UDP             ? SOCKET_UDP
                             : header->idiag_state == TCP_LISTEN ? SOCKET_LISTENER
                                                                 : SOCKET_CONNECTION;
     // Only UDP can be given another peer and stay in its state.
-    if (kind == SOCKET_UDP || row_number(row, SOCKET_STATE) != header->idiag_state) {
+    if (kind == SOCKET_UDP || row_number(*row, SOCKET_STATE) != header->idiag_state) {
         set_addresses(row, header);
     }
-    row_set(row, SOCKET_KIND, kind);
-    row_set(row, SOCKET_STATE, header->idiag_state);
-    row_set(row, SOCKET_UID, header->idiag_uid);
-    row_set(row, SOCKET_INODE, header->idiag_inode);
+    row_update(row, SOCKET_KIND, kind);
+    row_update(row, SOCKET_STATE, header->idiag_state);
+    row_update(row, SOCKET_UID, header->idiag_uid);
+    row_update(row, SOCKET_INODE, header->idiag_inode);
     const bool listens = kind == SOCKET_LISTENER;
-    row_set(row, listens ? SOCKET_ACCEPT_QUEUE : SOCKET_RECEIVE_QUEUE, header->idiag_rqueue);
-    row_set(row, listens ? SOCKET_BACKLOG : SOCKET_SEND_QUEUE, header->idiag_wqueue);
+    row_update(row, listens ? SOCKET_ACCEPT_QUEUE : SOCKET_RECEIVE_QUEUE, header->idiag_rqueue);
+    row_update(row, listens ? SOCKET_BACKLOG : SOCKET_SEND_QUEUE, header->idiag_wqueue);
     set_memory(row, report);
     if (kind == SOCKET_CONNECTION) {
         tcp_info_fill(row, report->tcp_info);

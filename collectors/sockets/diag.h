@@ -23,5 +23,5 @@ bool diag_list(uint8_t protocol, uint32_t states, NetlinkVisitor visit, void *co
 Netlink *diag_listen_for_closes(void);
 
 bool diag_parse(struct nlmsghdr *message, SocketReport *report);
-// Sets every column of the socket table that the kernel gives.
-void diag_fill(Row *row, const SocketReport *report, uint8_t protocol);
+// Updates every column that the kernel gives, in a kept row of the socket table.
+void diag_fill(Row **row, const SocketReport *report, uint8_t protocol);

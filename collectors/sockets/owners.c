@@ -3,6 +3,8 @@
 #include "collectors/sockets/owners.h"
 
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/row_update.h"
+#include "collectors/reading/table_changes.h"
 #include "tables/socket.h"
 #include "tables/task.h"
 
@@ -27,16 +29,15 @@ static uint64_t socket_inode_at(int directory, const char *link)
 static void set_owner(Socket *socket, const Row *process)
 {
     socket->owner = process->key;
-    row_set(socket->row, SOCKET_PID, process->key.major);
-    row_set_string(socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
+    row_update(&socket->row, SOCKET_PID, process->key.major);
+    row_update_string(&socket->row, SOCKET_NAME, row_text(process, TASK_NAME));
 }
 
 // A server may hand a connection on to another process, which matters once it is in use.
 static bool has_let_go(const Socket *socket, const Collection *collection)
 {
     const uint64_t inode = row_number(socket->row, SOCKET_INODE);
-    const Row *before = collection_previous_row(collection, &socket_table, socket->key);
-    if (inode == 0 || (before != NULL && row_equals(before, socket->row))) {
+    if (inode == 0 || socket->row == socket->published) {
         return false;
     }
     char link[64];
@@ -58,8 +59,8 @@ static void check_owner(Socket *socket, DescriptorSweep *sweep, const Collection
     }
     if (process == NULL) {
         socket->owner = (Key){};
-        row_forget(socket->row, SOCKET_PID);
-        row_forget(socket->row, SOCKET_NAME);
+        row_update_unknown(&socket->row, SOCKET_PID);
+        row_update_unknown(&socket->row, SOCKET_NAME);
     } else {
         set_owner(socket, process);
     }
@@ -94,23 +95,44 @@ static void note_held(OwnerSearch *search, const KeyMap *sockets)
 {
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        if (socket->is_held && row_number(socket->row, SOCKET_INODE) != 0) {
+        if (socket->is_held && socket->is_listed && row_number(socket->row, SOCKET_INODE) != 0) {
             key_map_put(&search->held, (Key){socket->owner.major, (uint64_t)socket->descriptor},
                         socket);
         }
     }
 }
 
-void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collection *collection)
+// A set of their keys.
+static KeyMap take_ended_or_renamed(SocketOwners *owners, const Table *processes)
+{
+    KeyMap keys = {};
+    TableChanges changes = {owners->processes, processes};
+    for (RowChange change; table_changes_take(&changes, &change);) {
+        if (change.before != NULL &&
+            (change.now == NULL || !row_cell_equals(change.before, change.now, TASK_NAME))) {
+            key_map_put(&keys, change.before->key, owners);
+        }
+    }
+    table_keep(&owners->processes, processes);
+    return keys;
+}
+
+void tie_sockets_to_owners(const KeyMap *sockets, SocketOwners *owners, Collection *collection)
 {
     const bool searches =
         wants_detail(collection->wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC) &&
         draft_has(collection->draft, &process_table);
+    KeyMap outdated =
+        take_ended_or_renamed(owners, draft_settle(collection->draft, &process_table));
     OwnerSearch search = {};
     size_t cursor = 0;
     for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        if (socket->row != NULL && socket->owner.major != 0) {
-            check_owner(socket, sweep, collection);
+        if (!socket->is_listed) {
+            continue;
+        }
+        if (socket->owner.major != 0 &&
+            (socket->row != socket->published || key_map_get(&outdated, socket->owner) != NULL)) {
+            check_owner(socket, &owners->sweep, collection);
         }
         if (searches && !socket->is_held && row_number(socket->row, SOCKET_INODE) != 0) {
             seek(&search, socket, collection->moment);
@@ -118,8 +140,15 @@ void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collec
     }
     if (search.sought.count > 0) {
         note_held(&search, sockets);
-        sweep_descriptors(sweep, collection, search.newest_nanoseconds, visit, &search);
+        sweep_descriptors(&owners->sweep, collection, search.newest_nanoseconds, visit, &search);
     }
     key_map_free(&search.sought, NULL);
     key_map_free(&search.held, NULL);
+    key_map_free(&outdated, NULL);
+}
+
+void socket_owners_free(SocketOwners *owners)
+{
+    descriptor_sweep_free(&owners->sweep);
+    table_release(owners->processes);
 }

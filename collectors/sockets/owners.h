@@ -5,7 +5,9 @@
 
 typedef struct Socket {
     Key key;
-    Row *row; // the one in the draft; NULL if the latest dump lacked it
+    Row *row;             // write through row_update
+    const Row *published; // the one in the previous snapshot; NULL if that lacked it
+    bool is_listed;       // by the latest dump
     unsigned missed_dumps;
 
     Key owner;    // of the process; zero while it is unknown
@@ -14,6 +16,14 @@ typedef struct Socket {
     int64_t sought_since_nanoseconds; // 0 while it is not sought
 } Socket;
 
-// `sockets` holds each Socket. Remembered owners are checked and written to the
-// rows; the others are searched for if that is wanted.
-void tie_sockets_to_owners(const KeyMap *sockets, DescriptorSweep *sweep, Collection *collection);
+// It starts zeroed.
+typedef struct SocketOwners {
+    DescriptorSweep sweep;
+    const Table *processes; // at the last read
+} SocketOwners;
+
+void socket_owners_free(SocketOwners *owners);
+
+// `sockets` holds each Socket. Remembered owners are checked and written to the rows; the others
+// are searched for if that is wanted.
+void tie_sockets_to_owners(const KeyMap *sockets, SocketOwners *owners, Collection *collection);

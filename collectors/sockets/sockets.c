@@ -2,6 +2,7 @@
 // for a while: were it taken for newborn on its return, its whole life would show as one interval.
 #include "base/key_map_sweep.h"
 #include "collectors/reading/network_visit.h"
+#include "collectors/reading/row_update.h"
 #include "collectors/sockets/owners.h"
 #include "collectors/sockets/socket_files.h"
 #include "tables/netns.h"
@@ -25,9 +26,12 @@ typedef struct LastDump {
 typedef struct Sockets {
     Netlink *netlink;
     KeyMap by_cookie;
-    DescriptorSweep sweep;
+    SocketOwners owners;
     LastDump own;
     KeyMap others; // by {NetworkId}
+    // Of this read's dumps.
+    ARRAY_OF(Socket *) listeners;
+    KeyMap longest_waits; // the connection whose data has lain longest, by its port_key
 } Sockets;
 
 typedef struct Dump {
@@ -37,44 +41,65 @@ typedef struct Dump {
     uint8_t protocol;
 } Dump;
 
-static Row *store_socket(const Dump *dump, const SocketReport *report)
+static Key port_key(const Socket *socket)
+{
+    return (Key){row_number(socket->row, SOCKET_PORT), key_network(socket->key)};
+}
+
+static uint64_t unread_milliseconds(const Socket *socket)
+{
+    return socket != NULL ? row_number(socket->row, SOCKET_UNREAD_TIME) : 0;
+}
+
+static void note_wait(Sockets *state, Socket *socket)
+{
+    if (row_number(socket->row, SOCKET_KIND) == SOCKET_LISTENER) {
+        ARRAY_PUSH(&state->listeners, socket);
+    } else if (unread_milliseconds(socket) > 0 &&
+               unread_milliseconds(socket) >
+                   unread_milliseconds(key_map_get(&state->longest_waits, port_key(socket)))) {
+        key_map_put(&state->longest_waits, port_key(socket), socket);
+    }
+}
+
+static Socket *store_socket(const Dump *dump, const SocketReport *report)
 {
     const Row *netns = dump->last->netns;
-    const Key key =
-        network_key(netns != NULL ? key_network(netns->key) : OWN_NETWORK, report->cookie, 0);
-    Socket *socket = key_map_get(&dump->state->by_cookie, key);
-    if (socket == NULL) {
-        socket = NEW(Socket);
+    const NetworkId network = netns != NULL ? key_network(netns->key) : OWN_NETWORK;
+    Socket *socket = key_map_get_or_add(&dump->state->by_cookie,
+                                        network_key(network, report->cookie, 0), sizeof *socket);
+    if (socket->row == NULL) {
         const uint64_t mark = dump->last->was_whole ? birth_mark(dump->collection->moment) : 0;
-        socket->key = network_key(key_network(key), report->cookie, mark);
-        key_map_put(&dump->state->by_cookie, key, socket);
+        socket->key = network_key(network, report->cookie, mark);
+        socket->row = row_new(&socket_table, socket->key);
     }
-    Row *row = socket->row = draft_row(dump->collection->draft, &socket_table, socket->key);
-    diag_fill(row, report, dump->protocol);
+    socket->is_listed = true;
+    diag_fill(&socket->row, report, dump->protocol);
     if (netns != NULL) {
-        row_set(row, SOCKET_NAMESPACE, row_number(netns, NETNS_NUMBER));
-        row_set_text_like(row, SOCKET_NETNS, span_of(row_text(netns, NETNS_NAME)),
-                          collection_previous_row(dump->collection, &socket_table, socket->key));
+        row_update(&socket->row, SOCKET_NAMESPACE, row_number(netns, NETNS_NUMBER));
+        row_update_string(&socket->row, SOCKET_NETNS, row_text(netns, NETNS_NAME));
     }
     dump->last->had_queues |=
-        report->header->idiag_rqueue > 0 || row_number(row, SOCKET_SEND_QUEUE) > 0;
-    return row;
+        report->header->idiag_rqueue > 0 || row_number(socket->row, SOCKET_SEND_QUEUE) > 0;
+    return socket;
 }
 
-static void take_socket(struct nlmsghdr *message, void *dump)
+static void take_socket(struct nlmsghdr *message, void *context)
 {
+    const Dump *dump = context;
     SocketReport report;
     if (diag_parse(message, &report)) {
-        store_socket(dump, &report);
+        note_wait(dump->state, store_socket(dump, &report));
     }
 }
 
+// A file has no backlogs, and leaves out the connections.
 static void take_listed_socket(const SocketReport *report, int64_t drops, void *dump)
 {
-    Row *row = store_socket(dump, report);
-    row_forget(row, SOCKET_BACKLOG);
+    Socket *socket = store_socket(dump, report);
+    row_update_unknown(&socket->row, SOCKET_BACKLOG);
     if (drops >= 0) {
-        row_set_signed(row, SOCKET_DROPS, drops);
+        row_update(&socket->row, SOCKET_DROPS, (uint64_t)drops);
     }
 }
 
@@ -186,58 +211,62 @@ static void dump_others(Sockets *state, Collection *collection)
     for (Socket *socket;
          dumps.count > 0 && (socket = key_map_next(&state->by_cookie, &cursor)) != NULL;) {
         const LastDump *last = key_map_get(&dumps, (Key){key_network(socket->key)});
-        if (last != NULL && last->still_holds && socket->missed_dumps == 0) {
-            socket->row = draft_row(collection->draft, &socket_table, socket->key);
-        }
+        socket->is_listed |= last != NULL && last->still_holds && socket->missed_dumps == 0;
     }
-}
-
-static Key port_key(const Socket *socket)
-{
-    return (Key){row_number(socket->row, SOCKET_PORT), key_network(socket->key)};
-}
-
-static bool is_of_kind(const Socket *socket, SocketKind kind)
-{
-    return socket->row != NULL && row_number(socket->row, SOCKET_KIND) == kind;
 }
 
 // Connections come and go, so it is their listener that can show that clients keep waiting.
-static void tell_listeners_of_waits(const KeyMap *sockets)
+static void tell_listeners_of_waits(Sockets *state)
 {
-    KeyMap longest = {}; // rows, by their port
-    size_t cursor = 0;
-    for (const Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        if (is_of_kind(socket, SOCKET_CONNECTION)) {
-            const Key port = port_key(socket);
-            if (row_number(socket->row, SOCKET_UNREAD_TIME) >
-                row_number(key_map_get(&longest, port), SOCKET_UNREAD_TIME)) {
-                key_map_put(&longest, port, socket->row);
-            }
-        }
+    for (size_t index = 0; index < state->listeners.count; index++) {
+        Socket *listener = state->listeners.items[index];
+        const Socket *waiting = key_map_get(&state->longest_waits, port_key(listener));
+        row_update(&listener->row, SOCKET_UNREAD_TIME, unread_milliseconds(waiting));
     }
-    cursor = 0;
-    for (const Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
-        // One without a backlog is from a file, which left its connections out.
-        if (is_of_kind(socket, SOCKET_LISTENER) && row_knows(socket->row, SOCKET_BACKLOG)) {
-            const Row *waiting = key_map_get(&longest, port_key(socket));
-            row_set(socket->row, SOCKET_UNREAD_TIME, row_number(waiting, SOCKET_UNREAD_TIME));
-        }
-    }
-    key_map_free(&longest, NULL);
+    state->listeners.count = 0;
+    key_map_free(&state->longest_waits, NULL);
 }
 
-static void forget_the_closed(Sockets *state, Draft *draft)
+static void set_published(Socket *socket, const Row *row)
+{
+    row_release(socket->published);
+    socket->published = row_retain(row);
+}
+
+static void free_socket(void *value)
+{
+    Socket *socket = value;
+    set_published(socket, NULL);
+    row_release(socket->row);
+    free(socket);
+}
+
+static void publish(Sockets *state, Draft *draft)
 {
     KeyMapSweep sweep = {&state->by_cookie};
     for (Socket *socket; (socket = key_map_sweep_next(&sweep)) != NULL;) {
-        socket->missed_dumps = socket->row != NULL ? 0 : socket->missed_dumps + 1;
-        socket->row = NULL;
-        if (socket->missed_dumps == 1) {
+        socket->missed_dumps = socket->is_listed ? 0 : socket->missed_dumps + 1;
+        socket->is_listed = false;
+        if (socket->missed_dumps == 0 && socket->row != socket->published) {
+            draft_put(draft, socket->row);
+            set_published(socket, socket->row);
+        } else if (socket->missed_dumps == 1) {
             draft_remove(draft, &socket_table, socket->key);
+            set_published(socket, NULL);
         } else if (socket->missed_dumps > MAX_MISSED_DUMPS) {
-            free(key_map_sweep_remove(&sweep));
+            free_socket(key_map_sweep_remove(&sweep));
         }
+    }
+}
+
+// After a time in which nobody wanted the table.
+static void resume(Sockets *state)
+{
+    state->own.was_whole = false;
+    key_map_free(&state->others, free_last_dump);
+    size_t cursor = 0;
+    for (Socket *socket; (socket = key_map_next(&state->by_cookie, &cursor)) != NULL;) {
+        set_published(socket, NULL);
     }
 }
 
@@ -249,8 +278,7 @@ static void collect(void *opened, Collection *collection)
         return;
     }
     if (snapshot_table(collection->previous, &socket_table) == NULL) {
-        state->own.was_whole = false;
-        key_map_free(&state->others, free_last_dump);
+        resume(state);
     }
     draft_amend(collection->draft, &socket_table);
     state->own.was_whole = dump_all(state->netlink, (Dump){state, collection, &state->own});
@@ -259,9 +287,9 @@ static void collect(void *opened, Collection *collection)
         state->netlink = NULL;
     }
     dump_others(state, collection);
-    tell_listeners_of_waits(&state->by_cookie);
-    tie_sockets_to_owners(&state->by_cookie, &state->sweep, collection);
-    forget_the_closed(state, collection->draft);
+    tell_listeners_of_waits(state);
+    tie_sockets_to_owners(&state->by_cookie, &state->owners, collection);
+    publish(state, collection->draft);
 }
 
 static void *open_sockets(void)
@@ -273,9 +301,10 @@ static void close_sockets(void *opened)
 {
     Sockets *state = opened;
     nl_socket_free(state->netlink);
-    key_map_free(&state->by_cookie, free);
+    key_map_free(&state->by_cookie, free_socket);
+    free(state->listeners.items);
     key_map_free(&state->others, free_last_dump);
-    descriptor_sweep_free(&state->sweep);
+    socket_owners_free(&state->owners);
     free(state);
 }
 

@@ -1,6 +1,7 @@
 // libnl's headers bring in the C library's shorter tcp_info, so this file does without them.
 #include "collectors/sockets/tcp_info.h"
 
+#include "collectors/reading/row_update.h"
 #include "tables/socket.h"
 
 #include <linux/tcp.h>
@@ -35,28 +36,28 @@ TcpTurns tcp_info_turns(Span value)
                       .has_received = info.tcpi_data_segs_in > 0};
 }
 
-void tcp_info_fill(Row *row, Span value)
+void tcp_info_fill(Row **row, Span value)
 {
     const struct tcp_info info = decode(value);
     if (REACHES(value, tcpi_total_retrans)) {
-        row_set(row, SOCKET_RETRANSMITS, info.tcpi_total_retrans);
+        row_update(row, SOCKET_RETRANSMITS, info.tcpi_total_retrans);
     }
     // The kernel notes only when data last came, and for want of any, when the connection did.
     const bool is_waiting =
-        row_number(row, SOCKET_RECEIVE_QUEUE) > 0 || row_number(row, SOCKET_INODE) == 0;
+        row_number(*row, SOCKET_RECEIVE_QUEUE) > 0 || row_number(*row, SOCKET_INODE) == 0;
     if (REACHES(value, tcpi_last_data_recv)) {
-        row_set(row, SOCKET_UNREAD_TIME,
-                is_waiting && info.tcpi_state == ESTABLISHED ? info.tcpi_last_data_recv : 0);
+        row_update(row, SOCKET_UNREAD_TIME,
+                   is_waiting && info.tcpi_state == ESTABLISHED ? info.tcpi_last_data_recv : 0);
     }
     if (info.tcpi_rtt > 0) {
-        row_set(row, SOCKET_ROUND_TRIP, info.tcpi_rtt);
+        row_update(row, SOCKET_ROUND_TRIP, info.tcpi_rtt);
     }
     if (REACHES(value, tcpi_bytes_received)) {
-        row_set(row, SOCKET_RECEIVED, info.tcpi_bytes_received);
-        row_set(row, SOCKET_SENT, info.tcpi_bytes_acked);
+        row_update(row, SOCKET_RECEIVED, info.tcpi_bytes_received);
+        row_update(row, SOCKET_SENT, info.tcpi_bytes_acked);
     }
     if (REACHES(value, tcpi_segs_out)) {
-        row_set(row, SOCKET_SEGMENTS_OUT, info.tcpi_segs_out);
+        row_update(row, SOCKET_SEGMENTS_OUT, info.tcpi_segs_out);
     }
 }
 

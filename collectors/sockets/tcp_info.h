@@ -21,8 +21,8 @@ typedef struct TcpTurns {
 } TcpTurns;
 
 TcpTurns tcp_info_turns(Span value);
-// Sets a connection's columns of the socket table.
-void tcp_info_fill(Row *row, Span value);
+// Updates a connection's columns in a kept row of the socket table.
+void tcp_info_fill(Row **row, Span value);
 
 // How far a handshake came.
 typedef struct TcpOpening {

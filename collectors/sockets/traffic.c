@@ -1,8 +1,10 @@
 // TCP bytes per process. The kernel counts them only per socket, so what each socket has gained is
 // credited to its owner's counters, which therefore never fall. The kernel's notice of a socket's
 // end gives its last bytes, and all the bytes of one that lived between two dumps.
+#include "base/key_map_sweep.h"
 #include "base/privileges.h"
 #include "collectors/reading/network_visit.h"
+#include "collectors/reading/table_changes.h"
 #include "collectors/sockets/diag.h"
 #include "tables/network_key.h"
 #include "tables/socket.h"
@@ -18,10 +20,10 @@ enum {
 };
 
 typedef struct SocketAccount {
+    Key key;
     TcpBytes credited;
-    uint64_t pid; // 0 if unknown
-    uint64_t last_read;
-    bool is_elsewhere; // in another network namespace, which the totals leave out
+    uint64_t pid;          // 0 if unknown
+    uint64_t left_at_read; // when it last left the table
 } SocketAccount;
 
 // Whether the sockets of a process can be found: it must be open to us, and so must its namespace.
@@ -37,8 +39,10 @@ typedef struct Traffic {
     int64_t read_nanoseconds; // the uptime of the last read
     uint64_t read_mark;       // and its birth mark
     Netlink *closes;
-    KeyMap accounts;     // by the network_key of the cookie
-    KeyMap visibilities; // by the key of the process
+    KeyMap accounts;      // by the network_key of the cookie
+    KeyMap departed;      // those of them whose sockets have left the table
+    const Table *sockets; // at the last read
+    KeyMap visibilities;  // by the key of the process
     TcpBytes all;
     TcpBytes unattributed;
 } Traffic;
@@ -142,7 +146,7 @@ static void credit(const Pass *pass, SocketAccount *account, TcpBytes now)
     if (process != NULL) {
         add_bytes(pass, process->key, gain);
     }
-    if (account->is_elsewhere) {
+    if (key_network(account->key) != OWN_NETWORK) { // The totals leave those out.
         return;
     }
     pass->state->all.received += gain.received;
@@ -153,28 +157,49 @@ static void credit(const Pass *pass, SocketAccount *account, TcpBytes now)
     }
 }
 
-static void credit_open_sockets(const Pass *pass, const Table *sockets)
+static Key account_key(const Row *socket)
+{
+    return network_key(key_network(socket->key), socket->key.major, 0);
+}
+
+static void credit_open_socket(const Pass *pass, const Row *socket)
 {
     Traffic *state = pass->state;
-    for (size_t index = 0; index < table_count(sockets); index++) {
-        const Row *socket = sockets->rows.items[index];
-        if (!row_knows(socket, SOCKET_RECEIVED)) {
-            continue;
-        }
-        const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
-        const Key key = network_key(key_network(socket->key), socket->key.major, 0);
-        SocketAccount *account = key_map_get(&state->accounts, key);
-        if (account == NULL) {
-            const bool is_newborn = key_birth_mark(socket->key) > state->read_mark;
-            account = NEW(SocketAccount);
-            account->credited = state->is_on && is_newborn ? (TcpBytes){} : now;
-            account->is_elsewhere = key_network(key) != OWN_NETWORK;
-            key_map_put(&state->accounts, key, account);
-        }
-        account->pid = row_number(socket, SOCKET_PID);
-        account->last_read = state->read_count;
-        credit(pass, account, now);
+    const TcpBytes now = {row_number(socket, SOCKET_RECEIVED), row_number(socket, SOCKET_SENT)};
+    const Key key = account_key(socket);
+    SocketAccount *account = key_map_get(&state->accounts, key);
+    if (account == NULL) {
+        const bool is_newborn = key_birth_mark(socket->key) > state->read_mark;
+        account = NEW(SocketAccount);
+        account->credited = state->is_on && is_newborn ? (TcpBytes){} : now;
+        account->key = key;
+        key_map_put(&state->accounts, key, account);
     }
+    key_map_remove(&state->departed, key);
+    account->pid = row_number(socket, SOCKET_PID);
+    credit(pass, account, now);
+}
+
+static void note_departure(Traffic *state, Key key)
+{
+    SocketAccount *account = key_map_get(&state->accounts, key);
+    if (account != NULL) {
+        account->left_at_read = state->read_count;
+        key_map_put(&state->departed, key, account);
+    }
+}
+
+static void credit_open_sockets(const Pass *pass, const Table *sockets)
+{
+    TableChanges changes = {pass->state->sockets, sockets};
+    for (RowChange change; table_changes_take(&changes, &change);) {
+        if (change.now == NULL) {
+            note_departure(pass->state, account_key(change.before));
+        } else if (row_knows(change.now, SOCKET_RECEIVED)) {
+            credit_open_socket(pass, change.now);
+        }
+    }
+    table_keep(&pass->state->sockets, sockets);
 }
 
 static void credit_closed_socket(struct nlmsghdr *message, void *context)
@@ -200,18 +225,13 @@ static void credit_closed_socket(struct nlmsghdr *message, void *context)
 
 static void drop_old_accounts(Traffic *state)
 {
-    ARRAY_OF(Key) old = {};
-    for (size_t index = 0; index < state->accounts.capacity; index++) {
-        const KeyMapSlot *slot = &state->accounts.slots[index];
-        const SocketAccount *account = slot->value;
-        if (account != NULL && account->last_read + LINGER_READS < state->read_count) {
-            ARRAY_PUSH(&old, slot->key);
+    KeyMapSweep sweep = {&state->departed};
+    for (SocketAccount *account; (account = key_map_sweep_next(&sweep)) != NULL;) {
+        if (account->left_at_read + LINGER_READS <= state->read_count) {
+            key_map_remove(&state->accounts, account->key);
+            free(key_map_sweep_remove(&sweep));
         }
     }
-    for (size_t index = 0; index < old.count; index++) {
-        free(key_map_remove(&state->accounts, old.items[index]));
-    }
-    free(old.items);
 }
 
 // Listening starts after the first dump, so that no socket's end is heard of before its start.
@@ -231,6 +251,8 @@ static void stop(Traffic *state)
 {
     nl_socket_free(state->closes);
     key_map_free(&state->accounts, free);
+    key_map_free(&state->departed, NULL);
+    table_release(state->sockets);
     key_map_free(&state->visibilities, free);
     *state = (Traffic){};
 }

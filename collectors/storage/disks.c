@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/key_map_sweep.h"
 #include "collectors/reading/mounts.h"
+#include "collectors/reading/row_update.h"
 #include "collectors/storage/disk_names.h"
 #include "collectors/storage/disk_sysfs.h"
 
@@ -105,9 +106,7 @@ static void read_line(Disks *disks, Span line)
     disk->is_in_use = has_moved || row_number(disk->row, DISK_IN_FLIGHT) > 0;
     disk->is_stuck = disk->is_in_use && completed_count(disk->row) == completed_before;
     for (ColumnId column = (ColumnId)(DISK_READS + count); column <= DISK_FLUSH_TIME; column++) {
-        if (row_knows(disk->row, column)) {
-            row_forget(row_edit(&disk->row), column);
-        }
+        row_update_unknown(&disk->row, column);
     }
 }
 
