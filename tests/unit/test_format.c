@@ -1,6 +1,7 @@
 #include "model/format.h"
 #include "tests/unit/support/expect.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct {
@@ -60,10 +61,30 @@ TEST(scaled_numbers_fit_their_column)
     }
 }
 
+static void assert_rounds_as_printf(Unit unit, int decimals, double number)
+{
+    char printed[32];
+    snprintf(printed, sizeof printed, "%.*f", decimals, number);
+    assert_string_equal(format_number(unit, number).text, printed);
+}
+
+// Every fifth or tenth of these lies on a half, or as near to it as a double can.
+TEST(numbers_round_as_printf_does)
+{
+    for (int step = -9990; step <= 9990; step++) {
+        assert_rounds_as_printf(UNIT_NUMBER, 2, step / 1000.0);
+        assert_rounds_as_printf(UNIT_PERCENT, 1, step / 100.0);
+        assert_rounds_as_printf(UNIT_PERCENT, 1, nextafter(step / 100.0, 0));
+        assert_rounds_as_printf(UNIT_ID, 0, step / 10.0);
+        assert_rounds_as_printf(UNIT_ID, 0, step * 2e9 + 0.5);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_read_as_people_write_them),
+        cmocka_unit_test(numbers_round_as_printf_does),
         cmocka_unit_test(scaled_numbers_fit_their_column),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,6 @@
 #include <sys/param.h>
 
 enum {
-    MEMO_BITS = 8,
     // Text gets this much before columns are dropped for it: an interface's name fits.
     NAME_COLUMNS = 15,
     // Other text grows past NAME_COLUMNS only with what the closing text leaves beyond this.
@@ -20,43 +19,6 @@ enum {
     SHORTEST_TEXT_COLUMNS = 4,
     LESSER_PRIORITY = 3
 };
-
-// Most cells repeat a recent number, and formatting costs ten times as much as looking it up.
-struct NumberMemo {
-    uint64_t bits;
-    Unit unit;
-    NumberText text;
-};
-
-static const char *id_text(NumberText *storage, uint64_t id)
-{
-    char *start = &storage->text[sizeof storage->text - 1];
-    *start = '\0';
-    do {
-        *--start = (char)('0' + id % 10);
-        id /= 10;
-    } while (id > 0);
-    return start;
-}
-
-static const char *number_text(Layout *layout, Unit unit, double number)
-{
-    if (layout->memo == NULL) {
-        layout->memo = allocate_zeroed(1 << MEMO_BITS, sizeof *layout->memo);
-    }
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    NumberMemo *memo =
-        &layout->memo[(bits + unit) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
-    if (unit == UNIT_ID && number >= 0 && number < 1e18) {
-        memo->unit = UNIT_TEXT; // Ids seldom repeat, so only the place's storage is used.
-        return id_text(&memo->text, (uint64_t)number);
-    }
-    if (memo->bits != bits || memo->unit != unit) {
-        *memo = (NumberMemo){bits, unit, format_number(unit, number)};
-    }
-    return memo->text.text;
-}
 
 static bool is_told_of_child(const Reading *child, const Field *field)
 {
@@ -103,7 +65,8 @@ static const char *known_text(Layout *layout, const Reading *row, const Field *f
 {
     if (field_is_number(field)) {
         const double number = reading_number(row, field);
-        return isnan(number) ? NULL : number_text(layout, field->unit, number);
+        layout->number = format_number(field->unit, number);
+        return isnan(number) ? NULL : layout->number.text;
     }
     if (field->unit == UNIT_ROWS) {
         return reading_knows(row, field) ? children_text(&layout->children, row, field) : NULL;
@@ -315,7 +278,6 @@ void layout_fit(Layout *layout, const LayoutRequest *request)
 void layout_free(Layout *layout)
 {
     free(layout->columns.items);
-    free(layout->memo);
     buffer_free(&layout->children);
     *layout = (Layout){};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "model/format.h"
 #include "query/query.h"
 #include "ui/views/columns.h"
 
@@ -21,13 +22,11 @@ typedef struct LayoutColumn {
     bool has_unknown;
 } LayoutColumn;
 
-typedef struct NumberMemo NumberMemo;
-
 // It starts zeroed. Used again for the same table, its number columns do not shrink, so that they
 // stand still from one refresh to the next.
 typedef struct Layout {
     ARRAY_OF(LayoutColumn) columns;
-    NumberMemo *memo;
+    NumberText number;
     Buffer children;
 } Layout;
 
