@@ -22,9 +22,18 @@ static bool is_by_text(Order order)
     return order.field != NULL && order.field->unit != UNIT_ROWS && !field_is_number(order.field);
 }
 
+static bool is_by_activity(Order order)
+{
+    return order.field != NULL && field_is_number(order.field) &&
+           field_follows_activity(order.field);
+}
+
 Ranking ranking_new(Order order, Order tie_break, size_t limit)
 {
-    return (Ranking){{order, tie_break}, {is_by_text(order), is_by_text(tie_break)}, limit};
+    return (Ranking){{order, tie_break},
+                     {is_by_text(order), is_by_text(tie_break)},
+                     {is_by_activity(order), is_by_activity(tie_break)},
+                     limit};
 }
 
 static SortValue sort_value(const Ranking *ranking, size_t level, const Reading *reading)
@@ -94,11 +103,34 @@ static bool is_full(const Ranking *ranking)
     return ranking->limit > 0 && ranking->candidates.count == ranking->limit;
 }
 
+// No row at rest can do better. Amounts of activity are 0 for it, or unknown.
+static SortValue best_at_rest(const Ranking *ranking, size_t level, const TableType *table)
+{
+    const Field *field = ranking->orders[level].field;
+    if (field == NULL) {
+        return (SortValue){INFINITY};
+    }
+    const bool is_zero =
+        ranking->follows_activity[level] && field->of.columns[0] < table->column_count;
+    return (SortValue){is_zero ? 0 : -INFINITY};
+}
+
+// Where the first values decide, or the row is at rest, its tie-break need not be derived.
+static bool cannot_beat(const Ranking *ranking, Candidate candidate, const Candidate *worst)
+{
+    const Reading *reading = candidate.reading;
+    if (reading->now != reading->before || ranking->is_text[1]) {
+        return compare_at(ranking, 0, &candidate, worst) > 0;
+    }
+    candidate.values[1] = best_at_rest(ranking, 1, reading->now->type);
+    return compare_candidates(&candidate, worst, (void *)ranking) > 0;
+}
+
 void ranking_offer(Ranking *ranking, const Reading *reading)
 {
     Candidate candidate = {reading, {sort_value(ranking, 0, reading)}};
     Candidate *worst = is_full(ranking) ? &ranking->candidates.items[0] : NULL;
-    if (worst != NULL && compare_at(ranking, 0, &candidate, worst) > 0) {
+    if (worst != NULL && cannot_beat(ranking, candidate, worst)) {
         return;
     }
     candidate.values[1] = sort_value(ranking, 1, reading);
@@ -113,22 +145,13 @@ void ranking_offer(Ranking *ranking, const Reading *reading)
     }
 }
 
-static bool falls_with_activity(Order order, const TableType *table)
+bool ranking_beats_rows_at_rest(const Ranking *ranking, const Reading *first)
 {
-    return order.field != NULL && !order.ascending && field_is_number(order.field) &&
-           field_follows_activity(order.field) && order.field->of.columns[0] < table->column_count;
-}
-
-// Rows at rest have 0, and the sort values of a falling order are negative.
-bool ranking_beats_rows_at_rest(const Ranking *ranking, const TableType *table)
-{
-    if (!is_full(ranking) || !falls_with_activity(ranking->orders[0], table)) {
-        return false;
-    }
-    const SortValue *worst = ranking->candidates.items[0].values;
-    return worst[0].number < 0 ||
-           (worst[0].number == 0 && falls_with_activity(ranking->orders[1], table) &&
-            worst[1].number < 0);
+    const TableType *table = first->now->type;
+    const Candidate best = {first,
+                            {best_at_rest(ranking, 0, table), best_at_rest(ranking, 1, table)}};
+    return is_full(ranking) && !ranking->is_text[0] && !ranking->is_text[1] &&
+           compare_candidates(&best, ranking->candidates.items, (void *)ranking) > 0;
 }
 
 static bool is_in_order(Ranking *ranking)

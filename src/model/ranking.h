@@ -22,6 +22,7 @@ typedef struct Candidate Candidate;
 typedef struct Ranking {
     Order orders[2];
     bool is_text[2];
+    bool follows_activity[2];
     size_t limit;
     ARRAY_OF(Candidate) candidates;
 } Ranking;
@@ -29,7 +30,7 @@ typedef struct Ranking {
 // It keeps the first `limit` rows, or with 0 all.
 Ranking ranking_new(Order order, Order tie_break, size_t limit);
 void ranking_offer(Ranking *ranking, const Reading *reading);
-// Whether every place is taken by a row that beats all of the table's rows at rest.
-bool ranking_beats_rows_at_rest(const Ranking *ranking, const TableType *table);
+// Whether every place is taken by a row that beats all rows at rest from `first` on in its table.
+bool ranking_beats_rows_at_rest(const Ranking *ranking, const Reading *first);
 // Replaces the rows with those that it kept, in order, and frees it.
 void ranking_finish(Ranking *ranking, RowList *rows);

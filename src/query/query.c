@@ -3,6 +3,7 @@
 #include "model/sum.h"
 #include "query/exited.h"
 #include "query/group.h"
+#include "query/notable.h"
 #include "tables/catalog.h"
 #include "tables/task.h"
 
@@ -21,7 +22,8 @@ bool row_is_busy(const Reading *reading)
 
 bool query_admits(const Query *query, const Reading *reading)
 {
-    return (query->keeps == NULL || query->keeps(reading, query->context)) &&
+    return (!query->only_notable || task_is_notable(reading)) &&
+           (query->keeps == NULL || query->keeps(reading, query->context)) &&
            (query->filter == NULL || filter_keeps(query->filter, reading));
 }
 
@@ -57,23 +59,30 @@ static size_t rank_moved_rows(const Query *query, const Readings *readings, Rank
     return matched + exited.count;
 }
 
+static bool is_at_rest(const Reading *reading)
+{
+    return reading->now == reading->before;
+}
+
 // Returns how many match. Most rows are at rest, and those are touched only if need be.
 static size_t rank_rows_at_rest(const Query *query, const Readings *readings, Ranking *ranking)
 {
-    const bool is_decided = ranking_beats_rows_at_rest(ranking, query->table);
-    if (is_decided && !query->only_active && !query->table->sparse && query->keeps == NULL &&
-        query->filter == NULL) {
-        return readings->count - readings->moved_count;
-    }
+    const bool must_test_each = query->only_active || query->keeps != NULL || query->filter != NULL;
+    const Reading *reading = readings->items;
+    size_t left = query->table->sparse ? 0 : readings->count;
     size_t matched = 0;
-    for (size_t index = 0; index < readings->count; index++) {
-        const Reading *reading = &readings->items[index];
-        if (reading->now == reading->before && query_keeps(query, reading)) {
+    for (; left > 0 && !ranking_beats_rows_at_rest(ranking, reading); left--, reading++) {
+        if (is_at_rest(reading) && query_keeps(query, reading)) {
             matched++;
-            if (!is_decided) {
-                ranking_offer(ranking, reading);
-            }
+            ranking_offer(ranking, reading);
         }
+    }
+    if (left > 0 && !must_test_each) {
+        return readings->count - readings->moved_count -
+               (query->only_notable ? count_idle_kernel_threads(reading->sample, query->table) : 0);
+    }
+    for (; left > 0; left--, reading++) {
+        matched += is_at_rest(reading) && query_keeps(query, reading);
     }
     return matched;
 }

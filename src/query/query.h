@@ -11,7 +11,8 @@ struct Query {
     Order tie_break;
     size_t limit; // only this many are put in order and returned; 0 for all
 
-    bool only_active; // leaves out idle devices, and tasks that neither ran nor wait to
+    bool only_active;  // leaves out idle devices, and tasks that neither ran nor wait to
+    bool only_notable; // leaves out idle kernel threads, and ended tasks that did next to nothing
     // NULL keeps every row.
     bool (*keeps)(const Reading *reading, const void *context);
     const void *context;

@@ -175,6 +175,46 @@ TEST(exited_tasks_of_one_name_and_user_share_a_row)
     scene_free(&scene);
 }
 
+// Of 90 tasks, every third is the kernel's, every fifth runs, and one of the kernel's is blocked.
+static const Sample *sample_with_kernel_threads(Scene *scene)
+{
+    const Sample *sample = NULL;
+    for (uint64_t second = 0; second <= 1; second++) {
+        scene_begin(scene, (double)second);
+        draft_amend(scene->draft, &process_table);
+        draft_amend(scene->draft, &thread_table);
+        for (int32_t pid = 1; pid <= 90; pid++) {
+            if (second == 0 || pid % 5 == 0) {
+                put_task(scene, process_key(pid, 1), &(TaskSketch){"task"}, 1000 + second * 1000);
+                Row *process = draft_row(scene->draft, &process_table, process_key(pid, 1));
+                Row *thread = draft_row(scene->draft, &thread_table, thread_key(pid, pid, 1));
+                row_set(process, TASK_KERNEL, pid % 3 == 0);
+                row_set(process, TASK_STATE, pid == 3 ? 'D' : 'S');
+                row_set(thread, TASK_STATE, pid == 3 ? 'D' : 'S');
+            }
+        }
+        sample = scene_end(scene);
+    }
+    return sample;
+}
+
+TEST(idle_kernel_threads_are_not_counted_however_few_rows_are_asked_for)
+{
+    static const TableType *const tables[] = {&process_table, &thread_table};
+    Scene scene = {};
+    const Sample *sample = sample_with_kernel_threads(&scene);
+    Selection selection = {};
+    for (size_t index = 0; index < LENGTH_OF(tables); index++) {
+        Query query = {tables[index], natural_order(&task_cpu_pct), .only_notable = true};
+        for (; query.limit < 90; query.limit++) {
+            query_run(&query, sample, &selection);
+            assert_int_equal(selection.matched, 60 + 6 + 1);
+        }
+    }
+    selection_free(&selection);
+    scene_free(&scene);
+}
+
 TEST(a_sum_counts_only_threads_that_live)
 {
     static const TaskSketch tasks[] = {{"cc1", 0, 1}, {"cc1", 0, 0}, {"cc1", 0, 10}};
@@ -289,6 +329,7 @@ int main(void)
         cmocka_unit_test(names_sort_naturally_and_unknown_ones_come_last),
         cmocka_unit_test(every_query_equals_a_plain_sort),
         cmocka_unit_test(exited_tasks_of_one_name_and_user_share_a_row),
+        cmocka_unit_test(idle_kernel_threads_are_not_counted_however_few_rows_are_asked_for),
         cmocka_unit_test(a_sum_counts_only_threads_that_live),
         cmocka_unit_test(exited_tasks_keep_their_waits),
         cmocka_unit_test(no_thread_of_an_exited_process_waits_more_than_all_the_time),

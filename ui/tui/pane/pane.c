@@ -10,6 +10,7 @@ static void update(View *view, Plan *plan, Area area)
     Pane *pane = (Pane *)view;
     pane->layout = (PaneLayout){};
     pane->graphs.count = 0;
+    pane->lists_only_notable = false;
     pane->devices.area = pane->tasks.area = (Area){};
     if (pane->scope.is_of_device) {
         pane_place_tasks(pane, plan, area);

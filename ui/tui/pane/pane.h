@@ -74,6 +74,7 @@ struct Pane {
     Key finding;        // the identity of the one that is chosen, on the screen that lists them
     bool is_on_devices; // the keys act on them, and not on the tasks
     bool has_been_searched;
+    bool lists_only_notable; // of the tasks
     Graphs graphs;
     PaneLayout layout;
 };

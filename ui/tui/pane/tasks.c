@@ -74,6 +74,7 @@ static Query tasks_query(const Pane *pane, const Options *options)
     Query query = rows_query(options, needs_threads ? &thread_table : listed_task_table(options),
                              order != NULL ? order : screen->task_order);
     query.folds_exited = true;
+    query.only_notable = pane->lists_only_notable;
     if (pane->scope.value != NULL) {
         query.group_by = NULL;
         query.tree = rows_tree(options);

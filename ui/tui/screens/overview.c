@@ -3,7 +3,6 @@
 #include "tables/memory.h"
 #include "tables/net.h"
 #include "tables/system.h"
-#include "tables/task.h"
 #include "ui/tui/pane/scope.h"
 #include "ui/tui/widgets/cpu_map.h"
 #include "ui/tui/widgets/finding.h"
@@ -15,9 +14,6 @@
 #include <stdio.h>
 
 enum { TALL_LINES = 26 };
-
-// A row of ended processes that used less is not worth its line.
-static constexpr double LEAST_EXITED_PCT = 1;
 
 typedef struct OverviewPane {
     Pane pane;
@@ -58,17 +54,6 @@ static void put_lesser_findings(Area *area, const Sample *sample)
     }
 }
 
-// A kernel thread that is blocked does nothing, but is not idle.
-static bool is_worth_a_line(const Reading *task, const void *)
-{
-    if (row_number(task->now, TASK_EXITED) != 0) {
-        return reading_number(task, &task_cpu_pct) >= LEAST_EXITED_PCT ||
-               reading_number(task, &task_io_bytes_per_s) > 0;
-    }
-    return !(reading_current(task, TASK_KERNEL) > 0) || reading_is_active(task) ||
-           row_number(task->now, TASK_STATE) == 'D';
-}
-
 // One who asks for certain tasks gets them all.
 static bool lists_all(const Pane *pane, const Options *options)
 {
@@ -92,8 +77,8 @@ static void update(Pane *pane, Plan *plan, Area area)
         place_graphs(&pane->graphs, &area, plan->scene->window, graphs, LENGTH_OF(graphs));
     }
     pane->has_been_searched |= pane->tasks.search.text != NULL;
-    pane_place_some_tasks(pane, plan, area,
-                          lists_all(pane, plan->scene->options) ? NULL : is_worth_a_line, NULL);
+    pane->lists_only_notable = !lists_all(pane, plan->scene->options);
+    pane_place_tasks(pane, plan, area);
 }
 
 static void draw(const Pane *pane, const Scene *scene)
