@@ -14,10 +14,7 @@ static void append_stack(ProbePage *page, const Layout *layout, const Reading *l
 
 static void write_text(ProbePage *page)
 {
-    Buffer summary = {};
-    leaks_append_summary(&summary, page->sample);
-    paragraph_append(page->out, buffer_string(&summary), 0, page->width);
-    buffer_free(&summary);
+    page_append_summary(page, leaks_append_summary);
     page_drop_last_column(page, &leak_stack);
     page_append_table_with(page, &leak_table, append_stack);
 }

@@ -10,10 +10,9 @@ enum { USUAL_THIEVES = 15 };
 
 static void write_text(ProbePage *page)
 {
-    Buffer words = {};
-    thieves_append_summary(&words, page->sample);
-    paragraph_append(page->out, buffer_string(&words), 0, page->width);
+    page_append_summary(page, thieves_append_summary);
     page_append_table(page, &thief_table);
+    Buffer words = {};
     const Readings *spells = sample_table(page->sample, &spell_table);
     for (const Reading *spell = spells->items; spell < spells->items + spells->count; spell++) {
         if (reading_number(spell, &spell_count) > 0) {

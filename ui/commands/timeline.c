@@ -21,10 +21,7 @@ static void append_story(ProbePage *page, const Layout *layout, const Reading *w
 
 static void write_text(ProbePage *page)
 {
-    Buffer words = {};
-    timeline_append_summary(&words, page->sample);
-    paragraph_append(page->out, buffer_string(&words), 0, page->width);
-    buffer_free(&words);
+    page_append_summary(page, timeline_append_summary);
     page_append_table_with(page, &cpu_wait_table, append_story);
 }
 

@@ -39,12 +39,7 @@ static void append_waiters(ProbePage *page, const Layout *layout, const Reading 
 
 static void write_text(ProbePage *page)
 {
-    Buffer summary = {};
-    waits_append_summary(&summary, page->sample);
-    if (summary.length > 0) {
-        paragraph_append(page->out, buffer_string(&summary), 0, page->width);
-    }
-    buffer_free(&summary);
+    page_append_summary(page, waits_append_summary);
     page_drop_unknown_lines(page);
     page_drop_last_column(page, &wait_stack);
     page_append_table_with(page, &wait_table, append_stack);

@@ -38,12 +38,7 @@ static void write_text(ProbePage *page)
             section->query.keeps = why_shows_expense;
         }
     }
-    Buffer idle = {};
-    why_append_idle(&idle, page->sample);
-    if (idle.length > 0) {
-        paragraph_append(page->out, buffer_string(&idle), 0, page->width);
-    }
-    buffer_free(&idle);
+    page_append_summary(page, why_append_idle);
     page_append_table(page, &spent_table);
     page_append_table_with(page, &chain_table, append_whereabouts);
 }

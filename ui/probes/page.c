@@ -78,6 +78,16 @@ void page_append_table(ProbePage *page, const TableType *table)
     page_append_table_with(page, table, NULL);
 }
 
+void page_append_summary(ProbePage *page, void (*append_words)(Buffer *, const Sample *))
+{
+    Buffer words = {};
+    append_words(&words, page->sample);
+    if (words.length > 0) {
+        paragraph_append(page->out, buffer_string(&words), 0, page->width);
+    }
+    buffer_free(&words);
+}
+
 static void append_every_table(ProbePage *page)
 {
     for (size_t index = 0; index < page->report->sections.count; index++) {

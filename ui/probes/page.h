@@ -17,6 +17,9 @@ void page_append_table(ProbePage *page, const TableType *table);
 void page_append_table_with(ProbePage *page, const TableType *table,
                             void (*after_row)(ProbePage *, const Layout *, const Reading *row));
 
+// A paragraph of what `append_words` says about the results. Nothing if that is nothing.
+void page_append_summary(ProbePage *page, void (*append_words)(Buffer *, const Sample *));
+
 // Ends a line with outside text, which is cut where the page has an edge.
 void page_finish_line(ProbePage *page, size_t used_columns, Span text);
 

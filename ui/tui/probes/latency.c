@@ -8,14 +8,13 @@ enum { LEAST_LIST_LINES = 4 };
 
 typedef struct LatencyView {
     ProbeView probe;
-    List rows;
     Area histogram;
 } LatencyView;
 
 static void put_chosen_histogram(Area *area, const LatencyView *view)
 {
     const Sample *sample = view->probe.sample;
-    const Reading *row = list_selected(&view->rows, sample);
+    const Reading *row = list_selected(&view->probe.list, sample);
     const bool is_of_disks =
         ((const LatencySettings *)view->probe.kind->settings)->kind == LATENCY_OF_DISKS;
     Area title = take_line(area);
@@ -45,9 +44,9 @@ static void update(ProbeView *base, Plan *plan, Area area)
 
     // The list keeps its place, however many bars the selected row has.
     const int lines = MIN(1 + rows, MAX(LEAST_LIST_LINES, area.height / 3));
-    probe_list_prepare(&view->rows, &latency_total_seconds);
-    latency_drop_idle_fields(&view->rows.fields, settings);
-    probe_list_place(&view->rows, base, plan, take_top(&area, lines));
+    probe_list_prepare(&view->probe.list, &latency_total_seconds);
+    latency_drop_idle_fields(&view->probe.list.fields, settings);
+    probe_list_place(&view->probe.list, base, plan, take_top(&area, lines));
     take_line(&area);
     view->histogram = area;
 }
@@ -56,7 +55,7 @@ static void draw(const ProbeView *base, const Scene *, Area)
 {
     const LatencyView *view = (const LatencyView *)base;
     if (sample_table(base->sample, &latency_table)->count > 0) {
-        list_draw(&view->rows);
+        list_draw(&view->probe.list);
         Area area = view->histogram;
         put_chosen_histogram(&area, view);
     }
@@ -65,16 +64,11 @@ static void draw(const ProbeView *base, const Scene *, Area)
 static void go_back(void *state, const Input *input)
 {
     LatencyView *view = state;
-    if (view->rows.scroll.is_marked) {
-        list_unselect(&view->rows);
+    if (view->probe.list.scroll.is_marked) {
+        list_unselect(&view->probe.list);
     } else {
         overlay_close(input, &view->probe.view);
     }
-}
-
-static void free_members(ProbeView *view)
-{
-    list_free(&((LatencyView *)view)->rows);
 }
 
 static const Action actions[] = {
@@ -88,7 +82,7 @@ static const ActionGroup latency_actions = ACTION_GROUP("Latency", actions);
     .probe = &latency_probe, .settings = &(const LatencySettings){latency_kind}, \
     .title = (view_title), .tables = {&latency_total_table, &latency_table},     \
     .view_bytes = sizeof(LatencyView), .update = update, .draw = draw,           \
-    .actions = &latency_actions, .hint = LIST_HINT, .free_members = free_members
+    .actions = &latency_actions, .hint = LIST_HINT
 
 const ProbeViewKind run_queue_view = {LATENCY_VIEW(LATENCY_OF_RUN_QUEUE, RUN_QUEUE_TITLE)};
 const ProbeViewKind disk_latency_view = {LATENCY_VIEW(LATENCY_OF_DISKS, DISK_LATENCY_TITLE)};

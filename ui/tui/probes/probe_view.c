@@ -169,6 +169,7 @@ static void close_view(View *base)
     if (view->kind->free_members != NULL) {
         view->kind->free_members(view);
     }
+    list_free(&view->list);
     buffer_free(&view->summary);
     free(view->subject);
     free(view);

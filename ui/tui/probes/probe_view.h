@@ -4,6 +4,7 @@
 
 #include "collectors/probes/probe.h"
 #include "ui/tui/view/stack.h"
+#include "ui/tui/widgets/list.h"
 
 typedef struct ProbeView ProbeView;
 
@@ -33,6 +34,7 @@ struct ProbeView {
     const Row *status;     // the probe's row of the probe table; NULL for none
     Sample *sample;        // NULL without results; replaced between two frames
     bool is_frozen;
+    List list;      // of one of its tables, or the first of several
     Buffer summary; // a paragraph, for the kinds that have one
     Area summary_area;
 };

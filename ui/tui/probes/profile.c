@@ -9,11 +9,6 @@ enum {
     MOST_FUNCTIONS = 8,
 };
 
-typedef struct ProfileView {
-    FlameView flame;
-    List functions;
-} ProfileView;
-
 static void put_count(Area *line, const Sample *sample, const Field *field, const char *words)
 {
     const double count = sample_number(sample, field);
@@ -24,44 +19,36 @@ static void put_count(Area *line, const Sample *sample, const Field *field, cons
 
 static void update(ProbeView *base, Plan *, Area area)
 {
-    ProfileView *view = (ProfileView *)base;
-    view->functions.area = (Area){};
+    base->list.area = (Area){};
     const int functions = MIN(area.height / LINES_PER_FUNCTION, MOST_FUNCTIONS);
     if (functions > 1 && sample_table(base->sample, &function_table)->count > 0) {
-        view->functions.query = (Query){&function_table};
-        view->functions.fields.count = 0;
-        shown_add_usual(&view->functions.fields, &function_table);
-        shown_remove_unknown_lines(&view->functions.fields, base->sample);
-        list_update(&view->functions, take_top(&area, 1 + functions), base->sample, &(Wants){});
+        base->list.query = (Query){&function_table};
+        base->list.fields.count = 0;
+        shown_add_usual(&base->list.fields, &function_table);
+        shown_remove_unknown_lines(&base->list.fields, base->sample);
+        list_update(&base->list, take_top(&area, 1 + functions), base->sample, &(Wants){});
         take_line(&area);
     }
-    flame_view_place(&view->flame, area);
+    flame_view_place((FlameView *)base, area);
 }
 
 static void draw(const ProbeView *base, const Scene *scene, Area heading)
 {
-    const ProfileView *view = (const ProfileView *)base;
     put_count(&heading, base->sample, &profile_samples, "samples");
     put_count(&heading, base->sample, &profile_lost_samples, "lost");
     put_count(&heading, base->sample, &profile_cut_stacks, "cut");
-    list_draw(&view->functions);
-    flame_view_draw(&view->flame, scene);
-}
-
-static void free_members(ProbeView *view)
-{
-    list_free(&((ProfileView *)view)->functions);
-    flame_view_free(view);
+    list_draw(&base->list);
+    flame_view_draw((const FlameView *)base, scene);
 }
 
 const ProbeViewKind profile_view = {
     .probe = &profile_probe,
     .title = "CPU profile",
     .tables = {&function_table, &frame_table},
-    .view_bytes = sizeof(ProfileView),
+    .view_bytes = sizeof(FlameView),
     .update = update,
     .draw = draw,
     .actions = &flame_actions,
     .hint = FLAME_HINT,
-    .free_members = free_members,
+    .free_members = flame_view_free,
 };

@@ -12,7 +12,6 @@ enum {
 
 typedef struct ThievesView {
     ProbeView probe;
-    List thieves;
     Area spells;
 } ThievesView;
 
@@ -50,8 +49,8 @@ static void update(ProbeView *base, Plan *plan, Area area)
     ThievesView *view = (ThievesView *)base;
     thieves_append_summary(&base->summary, base->sample);
     probe_place_summary(base, &area);
-    probe_list_prepare(&view->thieves, &thief_stolen_seconds);
-    probe_list_place(&view->thieves, base, plan, take_top(&area, area.height * 2 / 5));
+    probe_list_prepare(&base->list, &thief_stolen_seconds);
+    probe_list_place(&base->list, base, plan, take_top(&area, area.height * 2 / 5));
     take_line(&area);
     view->spells = area;
 }
@@ -59,13 +58,8 @@ static void update(ProbeView *base, Plan *plan, Area area)
 static void draw(const ProbeView *base, const Scene *, Area)
 {
     const ThievesView *view = (const ThievesView *)base;
-    list_draw(&view->thieves);
+    list_draw(&base->list);
     put_spells(view->spells, sample_table(base->sample, &spell_table));
-}
-
-static void free_members(ProbeView *view)
-{
-    list_free(&((ThievesView *)view)->thieves);
 }
 
 const ProbeViewKind thieves_view = {
@@ -77,5 +71,4 @@ const ProbeViewKind thieves_view = {
     .draw = draw,
     .actions = &probe_list_actions,
     .hint = LIST_HINT,
-    .free_members = free_members,
 };

@@ -14,7 +14,6 @@ static const char *const pages[] = {" Stacks ", " Locks ", " Flame graph ", NULL
 
 typedef struct WaitsView {
     PagedView paged;
-    List stacks;
     List locks;
 } WaitsView;
 
@@ -27,7 +26,7 @@ static void update(ProbeView *base, Plan *plan, Area area)
     if (view->paged.page == PAGE_OF_LOCKS) {
         paged_view_place(&view->paged, &view->locks, &lock_total_seconds, plan, area);
     } else {
-        paged_view_place(&view->paged, &view->stacks, &wait_total_seconds, plan, area);
+        paged_view_place(&view->paged, &base->list, &wait_total_seconds, plan, area);
     }
 }
 
@@ -75,13 +74,12 @@ static void draw(const ProbeView *base, const Scene *scene, Area heading)
     if (paged->page == PAGE_OF_LOCKS) {
         draw_waiters(paged->details, paged_view_draw(paged, &view->locks, scene, heading));
     } else {
-        draw_stack(paged->details, paged_view_draw(paged, &view->stacks, scene, heading));
+        draw_stack(paged->details, paged_view_draw(paged, &base->list, scene, heading));
     }
 }
 
 static void free_members(ProbeView *view)
 {
-    list_free(&((WaitsView *)view)->stacks);
     list_free(&((WaitsView *)view)->locks);
     flame_view_free(view);
 }

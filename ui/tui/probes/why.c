@@ -12,7 +12,6 @@ typedef struct WhyView {
     Area answer;
     Area chain;
     Area idle;
-    List expenses;
 } WhyView;
 
 static const char *answer_of(const Sample *sample)
@@ -30,7 +29,7 @@ static void update(ProbeView *base, Plan *plan, Area area)
     const int links = (int)sample_table(base->sample, &chain_table)->count;
     view->chain = take_top(&area, MIN(links * LINES_PER_LINK, area.height * 3 / 4));
     take_line(&area);
-    List *list = &view->expenses;
+    List *list = &base->list;
     probe_list_prepare(list, &spent_share_pct);
     why_trim_columns(&list->fields, base->sample);
     list->query.keeps = why_shows_expense;
@@ -79,17 +78,12 @@ static void draw(const ProbeView *base, const Scene *, Area)
         put_link(take_top(&chain, lines), &links->items[index], index == 0,
                  index + 1 == links->count);
     }
-    list_draw(&view->expenses);
+    list_draw(&base->list);
     Buffer words = {};
     why_append_idle(&words, base->sample);
     Area idle = view->idle;
     put_text(&idle, STYLE_FAINT, buffer_string(&words));
     buffer_free(&words);
-}
-
-static void free_members(ProbeView *view)
-{
-    list_free(&((WhyView *)view)->expenses);
 }
 
 const ProbeViewKind why_view = {
@@ -101,5 +95,4 @@ const ProbeViewKind why_view = {
     .draw = draw,
     .actions = &probe_list_actions,
     .hint = LIST_HINT,
-    .free_members = free_members,
 };
