@@ -62,11 +62,6 @@ bool mountstats_take_entry(char **text, NfsEntry *entry)
     return false;
 }
 
-static void add_number(Row *row, ColumnId column, uint64_t number)
-{
-    row_set(row, column, row_number(row, column) + number);
-}
-
 static void take_options(Row *row, Span options)
 {
     for (Span option; span_take_until(&options, ',', &option);) {
@@ -121,14 +116,14 @@ static void take_operation(Row *row, NfsTraffic *traffic, Span line)
         return;
     }
     for (size_t index = 0; index < count; index++) {
-        add_number(row, (ColumnId)(NFS_OPERATIONS + index), numbers[index]);
+        row_add(row, (ColumnId)(NFS_OPERATIONS + index), numbers[index]);
     }
     for (size_t index = 0; index < LENGTH_OF(noted_operations); index++) {
         const NotedOperation *noted = &noted_operations[index];
         if (span_equals(label, noted->name)) {
-            add_number(row, noted->count, numbers[0]);
+            row_add(row, noted->count, numbers[0]);
             if (noted->has_rtt) {
-                add_number(row, noted->count + 1, numbers[NFS_RTT - NFS_OPERATIONS]);
+                row_add(row, noted->count + 1, numbers[NFS_RTT - NFS_OPERATIONS]);
             }
         }
     }

@@ -11,7 +11,7 @@
 
 enum { MOST_AWAITED = 4096 };
 
-void awaited_by_epoll(KernelFiles *files, Held instance, AwaitedList *awaited)
+static void awaited_by_epoll(KernelFiles *files, Held instance, AwaitedList *awaited)
 {
     Span facts = span_of("");
     descriptor_facts(files, instance, &facts);

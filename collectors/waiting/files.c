@@ -20,7 +20,7 @@ void pipe_peers(WaitReader *reader, const char *link, bool writes, HeldList *pee
     free(all.items);
 }
 
-void wait_on_pipe(const Sleeper *sleeper, const char *link, bool writes)
+static void wait_on_pipe(const Sleeper *sleeper, const char *link, bool writes)
 {
     Wait *wait = sleeper->wait;
     wait_describe(wait, ON_PIPE, "%s (%s)", link, writes ? "full" : "empty");

@@ -26,7 +26,8 @@ static bool may_hold_up_readers(KernelFiles *files, WatchedTask task)
            strstr(channel.bytes, "vma") != NULL;
 }
 
-bool memory_is_within_reach(WaitReader *reader, pid_t pid)
+// Whether its memory, mappings and command line can be read without waiting.
+static bool memory_is_within_reach(WaitReader *reader, pid_t pid)
 {
     if (reader->memories.count > MOST_REMEMBERED_PROCESSES) {
         key_map_free(&reader->memories, free);

@@ -4,8 +4,6 @@
 
 #include "collectors/waiting/wait.h"
 
-// Whether its memory, mappings and command line can be read without waiting.
-bool memory_is_within_reach(WaitReader *reader, pid_t pid);
 // Returns how many bytes there were.
 size_t memory_read(WaitReader *reader, WatchedTask task, uint64_t address, void *bytes,
                    size_t count);

@@ -43,7 +43,6 @@ KernelPlace kernel_place_of(KernelFiles *files, WatchedTask task);
 
 // Each of these fills in the wait.
 void wait_on_descriptor(const Sleeper *sleeper, Awaited awaited);
-void wait_on_pipe(const Sleeper *sleeper, const char *link, bool writes);
 // A relative one begins at the descriptor `folder`, or with AT_FDCWD at the working directory.
 void wait_on_path(const Sleeper *sleeper, int folder, uint64_t address);
 // By the kernel's stack alone, with the file that the call is about, or "".
@@ -75,6 +74,5 @@ void pipe_peers(WaitReader *reader, const char *link, bool writes, HeldList *pee
 void wait_take_holders(const Sleeper *sleeper, HeldList *holders);
 // Appends the descriptors that a thread sleeps on. False if they cannot be known.
 bool awaited_list(WaitReader *reader, const ThreadState *thread, AwaitedList *awaited);
-// Appends those of one epoll instance, and of all that a process has.
-void awaited_by_epoll(KernelFiles *files, Held instance, AwaitedList *awaited);
+// Appends those of every epoll instance that a process has.
 void awaited_by_any_epoll(KernelFiles *files, pid_t pid, AwaitedList *awaited);

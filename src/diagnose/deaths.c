@@ -63,7 +63,6 @@ static Deaths *deaths_of(DeathLog *log, const Reading *process, const Reading *s
 {
     const Key key = {hash_of_name(process), hash_of_name(supervisor)};
     Deaths *deaths = key_map_get_or_add(&log->programs, key, sizeof *deaths);
-    deaths->key = key;
     return deaths;
 }
 

@@ -12,7 +12,6 @@ typedef enum Ending {
 } Ending;
 
 typedef struct Deaths {
-    Key key;
     double count;     // of those that were not normal, since `first_nanoseconds`
     size_t intervals; // that had any
     int64_t first_nanoseconds;

@@ -79,18 +79,18 @@ static void nonsense_is_read_to_an_end(void **)
     size_t described = 0;
     for (unsigned seed = 0; seed < 20; seed++) {
         const int memory = tangled_memory(seed);
-        VmSurvey survey = {};
+        VmLookup lookup = {};
         for (VmExport each = 0; each < EXPORT_COUNT; each++) {
-            survey.exports[each] = START + each * sizeof(uint64_t);
+            lookup.exports[each] = START + each * sizeof(uint64_t);
         }
-        vm_survey(memory, &survey);
-        assert_int_not_equal(survey.state, VM_READY);
+        vm_look_up(memory, &lookup);
+        assert_int_not_equal(lookup.state, VM_READY);
 
         for (VmFieldId field = 0; field < VM_FIELD_COUNT; field++) {
-            survey.description.fields[field] = (VmField){(field + 1) * sizeof(uint64_t), 4};
+            lookup.description.fields[field] = (VmField){(field + 1) * sizeof(uint64_t), 4};
         }
         VmReader reader;
-        vm_reader_start(&reader, memory, &survey.description);
+        vm_reader_start(&reader, memory, &lookup.description);
         for (uint64_t pc = START; pc < MEMORY_BYTES; pc += 61) {
             JavaScopes scopes = {};
             java_scopes_at(&reader, pc / 8 * 8, pc, &scopes);

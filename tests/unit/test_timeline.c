@@ -24,7 +24,7 @@ static FakeScheduler new_scheduler(void)
 {
     FakeScheduler fake = {};
     event_log_init(&fake.log, CPUS);
-    fake.log.has_whole_roll = true;
+    fake.log.lists_every_thread = true;
     fake.log.cpus.items[0].is_online = fake.log.cpus.items[1].is_online = true;
     return fake;
 }
@@ -125,7 +125,7 @@ TEST(threads_that_never_switch_fill_the_timeline)
 TEST(a_silent_cpu_is_not_called_idle_in_a_pid_namespace)
 {
     FakeScheduler fake = new_scheduler();
-    fake.log.has_whole_roll = false;
+    fake.log.lists_every_thread = false;
     switch_to(&fake, 10, 0, 1, 0);
     switch_to(&fake, 20, 0, 0, 0);
     expect_schedule(finish(&fake, 100), "t1 10-20 | [unknown] 0-100 | ");

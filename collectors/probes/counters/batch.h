@@ -25,7 +25,7 @@ typedef struct CounterBatch {
 // The most that each thread takes.
 size_t counters_descriptors(const CounterSettings *settings);
 
-// Each is a job for annex_run(), on a CounterBatch. If opening fails, errno says why.
+// Each is a job for spare_table_run(), on a CounterBatch. If opening fails, errno says why.
 void counter_batch_open(void *argument);
 void counter_batch_enable(void *argument);
 void counter_batch_read(void *argument);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/probes/counters/batch.h"
-#include "collectors/probes/perf/annex.h"
+#include "collectors/probes/perf/spare_table.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 
 typedef struct PlacedBatch {
     CounterBatch batch;
-    Annex *annex; // NULL where usetop's own descriptors serve
+    SpareTable *spare; // NULL where usetop's own descriptors serve
 } PlacedBatch;
 
 typedef struct Counters {
@@ -27,7 +27,7 @@ static int64_t run_on_each(Counters *counters, void (*job)(void *batch))
     const int64_t start = clock_monotonic_nanoseconds();
     for (size_t index = 0; index < counters->batches.count; index++) {
         PlacedBatch *placed = &counters->batches.items[index];
-        annex_run(placed->annex, job, &placed->batch);
+        spare_table_run(placed->spare, job, &placed->batch);
     }
     return clock_monotonic_nanoseconds() - start;
 }
@@ -35,8 +35,8 @@ static int64_t run_on_each(Counters *counters, void (*job)(void *batch))
 static void close_batch(PlacedBatch *placed)
 {
     const int error_number = errno;
-    annex_run(placed->annex, counter_batch_close, &placed->batch);
-    annex_close(placed->annex);
+    spare_table_run(placed->spare, counter_batch_close, &placed->batch);
+    spare_table_close(placed->spare);
     errno = error_number;
 }
 
@@ -52,13 +52,13 @@ static void stop(void *state)
 }
 
 // It is no failure if all of these threads have exited, or are descendants of other users.
-static bool add_batch(Counters *counters, PidList threads, bool needs_annex)
+static bool add_batch(Counters *counters, PidList threads, bool needs_spare)
 {
     PlacedBatch placed = {{counters->settings, {counters->scope.target, threads}}};
-    if (needs_annex && (placed.annex = annex_open()) == NULL) {
+    if (needs_spare && (placed.spare = spare_table_open()) == NULL) {
         return false;
     }
-    annex_run(placed.annex, counter_batch_open, &placed.batch);
+    spare_table_run(placed.spare, counter_batch_open, &placed.batch);
     if (placed.batch.is_open) {
         counters->refused_threads += placed.batch.refused_threads;
         ARRAY_PUSH(&counters->batches, placed);
@@ -76,13 +76,13 @@ static bool open_all(Counters *counters)
 {
     const PidList *threads = &counters->scope.threads;
     const size_t most_threads =
-        MAX(annex_room() / MAX(counters_descriptors(counters->settings), 1), 1);
-    const bool needs_annex = threads->count > MAX(most_threads / 2, 1);
+        MAX(spare_table_room() / MAX(counters_descriptors(counters->settings), 1), 1);
+    const bool needs_spare = threads->count > MAX(most_threads / 2, 1);
     size_t placed = 0;
     do {
         const size_t count = MIN(threads->count - placed, most_threads);
         if (!add_batch(counters, (PidList){count > 0 ? threads->items + placed : NULL, count},
-                       needs_annex)) {
+                       needs_spare)) {
             return false;
         }
         placed += count;

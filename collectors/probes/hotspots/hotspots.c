@@ -164,7 +164,7 @@ static const Function *interpreted_function(Hotspots *hotspots, SampledOwner *pr
     }
     Stack stack;
     stack.count = 0;
-    record_read_woven_stack(sample, &hotspots->interpreted, &stack);
+    record_read_stack(sample, &hotspots->interpreted, &stack);
     const Function *function = stack_program_frame(stack.frames, stack.count);
     return function != NULL ? function->whole : NULL;
 }

@@ -2,7 +2,7 @@
 #include "collectors/probes/latency/state.h"
 
 #include "collectors/probes/latency/callers.h"
-#include "collectors/probes/latency/usher.h"
+#include "collectors/probes/latency/trampoline.h"
 
 #include <bpf/bpf.h>
 #include <fcntl.h>
@@ -31,7 +31,7 @@ static int program_for(const Latency *latency, uint32_t cookie)
                                             ? all->progs.call_by_cookie
                                             : all->progs.pair_by_cookie;
     return all->rodata->has_cookies ? fcntl(bpf_program__fd(program), F_DUPFD_CLOEXEC, 0)
-                                    : usher_load(all, program, cookie);
+                                    : trampoline_load(all, program, cookie);
 }
 
 static bool add_place(Latency *latency, const UprobePlace *place, Error *error)
@@ -45,7 +45,8 @@ static bool add_place(Latency *latency, const UprobePlace *place, Error *error)
     if (program < 0) {
         return fail(error, "cannot prepare the probe's program for a place: %m");
     }
-    const bool is_added = uprobes_add(&latency->uprobes, place, program, cookie, error);
+    const bool is_added =
+        uprobes_add(&latency->uprobes, place_in_file(place), program, cookie, error);
     close(program);
     return is_added;
 }

@@ -18,8 +18,8 @@ struct {
     __type(value, SiteOperands);
 } sites SEC(".maps");
 
-// Where the kernel has no cookies, a program of usher_bpf.c leaves one here and goes on to
-// `ushered`.
+// Where the kernel has no cookies, a program of trampoline_bpf.c leaves one here and goes on to
+// `trampoline_target`.
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
@@ -32,7 +32,7 @@ struct {
     __uint(max_entries, 1);
     __type(key, __u32);
     __type(value, __u32);
-} ushered SEC(".maps");
+} trampoline_target SEC(".maps");
 
 // When it is full, the texts that have waited longest make room.
 struct {

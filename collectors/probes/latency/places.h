@@ -4,6 +4,7 @@
 #include "base/key_map.h"
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/markers/files.h"
+#include "collectors/probes/uprobes/trace_events.h"
 
 typedef struct UprobePlace {
     Edge edge;
@@ -15,6 +16,11 @@ typedef struct UprobePlace {
 } UprobePlace;
 
 typedef ARRAY_OF(UprobePlace) Places;
+
+static inline TracePlace place_in_file(const UprobePlace *place)
+{
+    return (TracePlace){place->handle, place->offset, place->semaphore_offset};
+}
 
 // Gives the place a handle of its own.
 bool places_add(Places *places, UprobePlace place, const ProgramFile *file, Error *error);

@@ -4,7 +4,8 @@
 #include "collectors/probes/bpf/start.h"
 #include "collectors/probes/latency/latency.h"
 #include "collectors/probes/latency/latency.skel.h"
-#include "collectors/probes/latency/uprobes.h"
+#include "collectors/probes/latency/places.h"
+#include "collectors/probes/uprobes/uprobes.h"
 
 typedef struct Latency {
     const LatencySettings *settings;

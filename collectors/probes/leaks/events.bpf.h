@@ -46,18 +46,18 @@ typedef struct FreshBlock {
     __u64 time;
 } FreshBlock;
 
-typedef struct Workbench {
+typedef struct HeapScratch {
     __u64 last_hit;
     __u64 thread; // that uses the sample; a uprobe's program can be preempted
     StackSample stack_sample;
-} Workbench;
+} HeapScratch;
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, Workbench);
-} workbenches SEC(".maps");
+    __type(value, HeapScratch);
+} scratches SEC(".maps");
 
 // usetop sets these.
 __u64 watch_began;
@@ -77,9 +77,9 @@ static __always_inline bool is_fresh(const HeapEvent *event)
     return fresh->address == event->address && event->time - fresh->time < FRESH_NANOSECONDS;
 }
 
-static __always_inline Workbench *own_workbench(void)
+static __always_inline HeapScratch *own_scratch(void)
 {
-    return bpf_map_lookup_elem(&workbenches, &(__u32){0});
+    return bpf_map_lookup_elem(&scratches, &(__u32){0});
 }
 
 // The task comes without its type here, as it has to before Linux 5.11.
@@ -97,14 +97,14 @@ static __always_inline void describe_current(StackSample *stack_sample, const __
 
 static __noinline __u64 current_stack(const __u64 *registers, __u64 now)
 {
-    Workbench *workbench = own_workbench();
-    if (workbench == NULL) {
+    HeapScratch *scratch = own_scratch();
+    if (scratch == NULL) {
         return 0;
     }
-    volatile __u64 *user = &workbench->thread;
+    volatile __u64 *user = &scratch->thread;
     *user = bpf_get_current_pid_tgid();
-    describe_current(&workbench->stack_sample, registers);
-    __u64 stack = identify_stack(&workbench->stack_sample, now);
+    describe_current(&scratch->stack_sample, registers);
+    __u64 stack = identify_stack(&scratch->stack_sample, now);
     if (*user != bpf_get_current_pid_tgid()) {
         bpf_map_delete_elem(&known_stacks, &stack);
         return 0;

@@ -1,13 +1,14 @@
 #include "collectors/probes/leaks/family.h"
 
 #include "base/clock.h"
+#include "base/key_map_sweep.h"
 
 #include <stdlib.h>
 
 static const double shortest_listing_gap_seconds = 0.5;
 static const double shortest_reading_gap_seconds = 0.05;
 // A shell exits just after its command, whose blocks must still be there for the results.
-static const double mourning_seconds = 0.4;
+static const double grace_seconds = 0.4;
 // On a crowded machine the gaps grow to this many times what the work took.
 static const double GAP_PER_WORK = 100;
 
@@ -73,45 +74,35 @@ static bool add_memory(Relative *relative, Buffer *text, double *own_bytes, doub
     return true;
 }
 
-static void bury(TargetFamily *family, const Relatives *dead)
-{
-    for (size_t index = 0; index < dead->count; index++) {
-        key_map_put(&family->ended_spaces, (Key){dead->items[index]->space}, family);
-        free(key_map_remove(&family->relatives, (Key){(uint64_t)dead->items[index]->pid}));
-    }
-}
-
-// While a process that had much of the memory is mourned, the levels stay as they were.
+// While a process that had much of the memory has only just exited, the levels stay as they were.
 static void read_memory(TargetFamily *family, double seconds)
 {
     Buffer text = {};
-    Relatives dead = {};
     double own_bytes = 0;
     double data_bytes = 0;
-    double mourned_bytes = 0;
-    size_t cursor = 0;
-    for (Relative *relative; (relative = key_map_next(&family->relatives, &cursor)) != NULL;) {
+    double exited_bytes = 0;
+    KeyMapSweep sweep = {&family->relatives};
+    for (Relative *relative; (relative = key_map_sweep_next(&sweep)) != NULL;) {
         if (add_memory(relative, &text, &own_bytes, &data_bytes)) {
             relative->gone_seconds = 0;
             continue;
         }
         relative->gone_seconds = relative->gone_seconds > 0 ? relative->gone_seconds : seconds;
         if (relative->pid != family->target.pid &&
-            seconds - relative->gone_seconds > mourning_seconds) {
-            ARRAY_PUSH(&dead, relative);
+            seconds - relative->gone_seconds > grace_seconds) {
+            key_map_put(&family->ended_spaces, (Key){relative->space}, family);
+            free(key_map_sweep_remove(&sweep));
         } else {
-            mourned_bytes += (double)relative->latest_bytes;
+            exited_bytes += (double)relative->latest_bytes;
         }
     }
-    if (mourned_bytes < own_bytes) {
+    if (exited_bytes < own_bytes) {
         level_set(&family->own_bytes, seconds, own_bytes);
         level_set(&family->data_bytes, seconds, data_bytes);
         family->ended_seconds = 0;
     } else if (family->ended_seconds == 0) {
         family->ended_seconds = seconds;
     }
-    bury(family, &dead);
-    free(dead.items);
     buffer_free(&text);
 }
 

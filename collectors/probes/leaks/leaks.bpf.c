@@ -36,7 +36,7 @@ struct {
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, LARGEST_PAGE_BYTES);
-} fuse SEC(".maps");
+} cutoff SEC(".maps");
 
 // usetop sets these.
 __u64 most_spent_nanoseconds;
@@ -47,7 +47,7 @@ __u64 spent_nanoseconds;
 static __always_inline void end_watch(__u64 now)
 {
     watch_ended = now;
-    bpf_ringbuf_output(&fuse, &now, sizeof now, BPF_RB_FORCE_WAKEUP);
+    bpf_ringbuf_output(&cutoff, &now, sizeof now, BPF_RB_FORCE_WAKEUP);
 }
 
 // A free that is lost would read as a leak, so the watch ends with it.
@@ -62,13 +62,13 @@ static __always_inline void report_block(HeapEvent *event)
 // timed from inside, so all the time since this CPU's last hit counts, up to a limit.
 static __noinline __u64 take_hit(void)
 {
-    Workbench *workbench = own_workbench();
-    if (workbench == NULL) {
+    HeapScratch *scratch = own_scratch();
+    if (scratch == NULL) {
         return 0;
     }
     const __u64 now = bpf_ktime_get_ns();
-    const __u64 gap = now - workbench->last_hit;
-    workbench->last_hit = now;
+    const __u64 gap = now - scratch->last_hit;
+    scratch->last_hit = now;
     __sync_fetch_and_add(&spent_nanoseconds,
                          gap < longest_hit_nanoseconds ? gap : longest_hit_nanoseconds);
     if (watch_ended == 0 && spent_nanoseconds > most_spent_nanoseconds) {

@@ -4,11 +4,12 @@
 #include "base/clock.h"
 #include "collectors/bpf/features.h"
 #include "collectors/probes/bpf/losses.h"
-#include "collectors/probes/latency/uprobes.h"
 #include "collectors/probes/leaks/budget.h"
-#include "collectors/probes/leaks/hunt.h"
+#include "collectors/probes/leaks/call_rate.h"
+#include "collectors/probes/leaks/heap_trace.h"
 #include "collectors/probes/leaks/leaks.skel.h"
 #include "collectors/probes/leaks/verdict.h"
+#include "collectors/probes/uprobes/uprobes.h"
 #include "collectors/probes/waits/rule_publisher.h"
 #include "model/format.h"
 #include "tables/probes/leak.h"
@@ -23,22 +24,13 @@ enum {
     // A hit takes at most this many times as long as a typical call does between its two hits.
     HITS_PER_CALL = 4,
     FIRST_CALL_NANOSECONDS = 2000,
-    MANY_CALLS = 200, // of the kernel, for a rate that can be believed
+
 };
 
 // A program has its libraries by then, and one that is gone sooner is not worth a search.
 static const double settling_seconds = 0.05;
 // With more processes than can be watched, they are chosen anew this often.
 static const double turn_seconds = 1;
-
-// Counting system calls slows those of the whole machine, so it is done for a moment now and then.
-typedef struct CallCount {
-    bool is_running;
-    double from_seconds;
-    double earlier_calls;
-    double due_seconds;
-    double calls_per_s; // NAN until the first count
-} CallCount;
 
 typedef struct Leaks {
     struct leaks_bpf *program;
@@ -50,10 +42,10 @@ typedef struct Leaks {
     size_t records_left;
     double call_nanoseconds; // the median of the time between a call's two hits
     double spent_before_seconds;
-    double tending_due_seconds;
-    CallCount call_count;
+    double review_due_seconds;
+    CallRate call_rate;
     WatchBudget budget;
-    Hunt hunt;
+    HeapTrace trace;
 } Leaks;
 
 static void stop(void *state)
@@ -62,13 +54,13 @@ static void stop(void *state)
     uprobes_detach(&leaks->uprobes);
     ring_buffer__free(leaks->ring);
     leaks_bpf__destroy(leaks->program);
-    hunt_free(&leaks->hunt);
+    heap_trace_free(&leaks->trace);
     free(leaks);
 }
 
 static double run_seconds(const Leaks *leaks)
 {
-    return hunt_seconds(&leaks->hunt, clock_monotonic_nanoseconds());
+    return heap_trace_seconds(&leaks->trace, clock_monotonic_nanoseconds());
 }
 
 static double spent_seconds(const Leaks *leaks)
@@ -78,7 +70,7 @@ static double spent_seconds(const Leaks *leaks)
 
 static bool watch_has_run_out(const Leaks *leaks)
 {
-    return leaks->hunt.blocks.is_watching && leaks->program->bss->watch_ended != 0;
+    return leaks->trace.blocks.is_watching && leaks->program->bss->watch_ended != 0;
 }
 
 static void time_call(Leaks *leaks, const HeapEvent *event)
@@ -95,9 +87,9 @@ static int take_record(void *context, void *record, size_t bytes)
     Leaks *leaks = context;
     const HeapEvent *event = record;
     if (bytes != sizeof *event) {
-        sites_take(&leaks->hunt.sites, record);
+        sites_take(&leaks->trace.sites, record);
     } else {
-        hunt_take(&leaks->hunt, event);
+        heap_trace_take(&leaks->trace, event);
         time_call(leaks, event);
     }
     return --leaks->records_left > 0 ? 0 : -EAGAIN;
@@ -121,19 +113,20 @@ static void check_uprobes(Leaks *leaks, bool has_worked)
 
 static void end_watch(Leaks *leaks)
 {
-    Hunt *hunt = &leaks->hunt;
+    HeapTrace *trace = &leaks->trace;
     __u64 *ended = &leaks->program->bss->watch_ended;
     *ended = *ended != 0 ? *ended : (uint64_t)clock_monotonic_nanoseconds();
     const double paid_seconds = fmin(spent_seconds(leaks), budget_limit_seconds(&leaks->budget));
-    check_uprobes(leaks, uprobes_lift(&leaks->uprobes, &hunt->allocators.trouble));
+    check_uprobes(leaks, uprobes_lift(&leaks->uprobes, &trace->allocators.trouble));
     take_records(leaks, ALL_RECORDS);
 
-    const double seconds = hunt_seconds(hunt, (int64_t)*ended);
-    hunt->watched_seconds += seconds - hunt->blocks.watch_from_seconds;
-    hunt->watched_spent_seconds += fmax(0, paid_seconds - leaks->spent_before_seconds);
-    accounts_end_watch(&hunt->blocks, seconds);
+    const double seconds = heap_trace_seconds(trace, (int64_t)*ended);
+    trace->watched_seconds += seconds - trace->blocks.watch_from_seconds;
+    trace->watched_spent_seconds += fmax(0, paid_seconds - leaks->spent_before_seconds);
+    accounts_end_watch(&trace->blocks, seconds);
     size_t cursor = 0;
-    for (Relative *relative; (relative = key_map_next(&hunt->family.relatives, &cursor)) != NULL;) {
+    for (Relative *relative;
+         (relative = key_map_next(&trace->family.relatives, &cursor)) != NULL;) {
         relative->has_breakpoints = false;
     }
     leaks->watched_processes = 0;
@@ -153,7 +146,7 @@ static bool insert_breakpoints(Leaks *leaks, const Relatives *living)
             continue;
         }
         check_uprobes(leaks, uprobes_insert(&leaks->uprobes, process_living_id(relative->pid),
-                                            &leaks->hunt.allocators.trouble));
+                                            &leaks->trace.allocators.trouble));
         relative->has_breakpoints = true;
         leaks->watched_processes++;
     }
@@ -175,7 +168,7 @@ static void begin_watch(Leaks *leaks)
     leaks->spent_before_seconds = spent_seconds(leaks);
     budget_grant_watch(&leaks->budget, leaks->spent_before_seconds);
     set_limits(leaks);
-    accounts_begin_watch(&leaks->hunt.blocks, hunt_seconds(&leaks->hunt, now));
+    accounts_begin_watch(&leaks->trace.blocks, heap_trace_seconds(&leaks->trace, now));
     leaks->program->bss->watch_began = (uint64_t)now;
     leaks->program->bss->watch_ended = 0;
 }
@@ -199,9 +192,9 @@ static bool prepare_places(Leaks *leaks, Error *error)
                                           ALLOCATOR_RETURN,    LIKE_MALLOC};
     bool is_added = true;
     for (size_t turn = 0; turn < LENGTH_OF(order); turn++) {
-        Places *places = &leaks->hunt.allocators.places[order[turn]];
+        Places *places = &leaks->trace.allocators.places[order[turn]];
         for (size_t index = 0; is_added && index < places->count; index++) {
-            is_added = uprobes_add(&leaks->uprobes, &places->items[index],
+            is_added = uprobes_add(&leaks->uprobes, place_in_file(&places->items[index]),
                                    bpf_program__fd(programs[order[turn]]), order[turn], error);
         }
         places_free(places);
@@ -219,19 +212,19 @@ static void search_processes([[maybe_unused]] Leaks *leaks, Relative *const rela
         ARRAY_PUSH(&pids, relatives[index]->pid);
     }
 #ifdef HAVE_ELFUTILS
-    allocators_search(&leaks->hunt.allocators, &pids);
+    allocators_search(&leaks->trace.allocators, &pids);
 #endif
     free(pids.items);
 }
 
 static bool has_new_places(const Leaks *leaks)
 {
-    return leaks->hunt.allocators.places[LIKE_FREE].count > 0;
+    return leaks->trace.allocators.places[LIKE_FREE].count > 0;
 }
 
 static void find_allocators(Leaks *leaks, double seconds)
 {
-    const Relatives living = family_by_growth(&leaks->hunt.family);
+    const Relatives living = family_by_growth(&leaks->trace.family);
     Relatives due = {};
     for (size_t index = 0; index < living.count; index++) {
         Relative *relative = living.items[index];
@@ -242,91 +235,46 @@ static void find_allocators(Leaks *leaks, double seconds)
     search_processes(leaks, due.items, due.count);
     free(due.items);
     free(living.items);
-    if (has_new_places(leaks) && leaks->hunt.blocks.is_watching) {
+    if (has_new_places(leaks) && leaks->trace.blocks.is_watching) {
         end_watch(leaks);
     }
     if (has_new_places(leaks) && !leaks->has_failed) {
-        check_uprobes(leaks, prepare_places(leaks, &leaks->hunt.allocators.trouble));
-    }
-}
-
-static void hook_system_calls(struct leaks_bpf *program, bool is_wanted)
-{
-    struct bpf_link **link = &program->links.leave_system_call;
-    if (is_wanted && *link == NULL) {
-        *link = bpf_program__attach(program->progs.leave_system_call);
-    } else if (!is_wanted && program->rodata->follows_mmap_lock) {
-        bpf_link__destroy(*link);
-        *link = NULL;
-    }
-}
-
-// A count goes on until it has found many calls, since a server may stall for a moment.
-// The gaps are short at first, when a program may be starting.
-static void count_system_calls(Leaks *leaks, double seconds, bool is_wanted)
-{
-    static const double GAP_PER_AGE = 4;
-    static const double longest_gap_seconds = 2;
-    static const double longest_count_seconds = 0.2;
-    CallCount *count = &leaks->call_count;
-    const double calls = (double)leaks->program->bss->working_system_calls;
-    if (count->is_running) {
-        if (calls - count->earlier_calls <= MANY_CALLS &&
-            seconds - count->from_seconds < longest_count_seconds) {
-            return;
-        }
-        count->calls_per_s = (calls - count->earlier_calls) / (seconds - count->from_seconds);
-        count->due_seconds = seconds + fmin(GAP_PER_AGE * seconds, longest_gap_seconds);
-    }
-    const bool is_due = is_wanted && seconds >= count->due_seconds;
-    hook_system_calls(leaks->program, is_due);
-    count->is_running = is_due && leaks->program->links.leave_system_call != NULL;
-    count->from_seconds = seconds;
-    count->earlier_calls = calls;
-}
-
-// They are counted from the moment of loading, so a busy server is known as one before its first
-// watch, which would otherwise be its longest. One that is idle now may be busy in a moment.
-static void take_opening_count(Leaks *leaks, int64_t loaded_nanoseconds)
-{
-    const double calls = (double)leaks->program->bss->working_system_calls;
-    if (calls > MANY_CALLS) {
-        leaks->call_count.calls_per_s =
-            calls / seconds_from_nanoseconds(clock_monotonic_nanoseconds() - loaded_nanoseconds);
+        check_uprobes(leaks, prepare_places(leaks, &leaks->trace.allocators.trouble));
     }
 }
 
 static void update_budget(Leaks *leaks, double seconds)
 {
     const bool is_pressed = budget_is_pressed(&leaks->budget, seconds, spent_seconds(leaks));
-    count_system_calls(leaks, seconds, is_pressed);
-    budget_update(&leaks->budget, (TargetActivity){
-                                      .seconds = seconds,
-                                      .queued_seconds = leaks->hunt.queued_seconds,
-                                      .spent_seconds = spent_seconds(leaks),
-                                      .system_calls_per_s = leaks->call_count.calls_per_s,
-                                      .is_growing = family_is_growing(&leaks->hunt.family, seconds),
-                                  });
+    call_rate_update(&leaks->call_rate, seconds, is_pressed);
+    budget_update(&leaks->budget,
+                  (TargetActivity){
+                      .seconds = seconds,
+                      .queued_seconds = leaks->trace.queued_seconds,
+                      .spent_seconds = spent_seconds(leaks),
+                      .system_calls_per_s = leaks->call_rate.calls_per_s,
+                      .is_growing = family_is_growing(&leaks->trace.family, seconds),
+                  });
     set_limits(leaks);
 }
 
-static void tend_watch(Leaks *leaks, double seconds)
+static void review_watch(Leaks *leaks, double seconds)
 {
-    Hunt *hunt = &leaks->hunt;
-    if (hunt->allocators.file_name[0] == '\0' ||
-        (!hunt->blocks.is_watching && !budget_allows_watch(&leaks->budget))) {
+    HeapTrace *trace = &leaks->trace;
+    if (trace->allocators.file_name[0] == '\0' ||
+        (!trace->blocks.is_watching && !budget_allows_watch(&leaks->budget))) {
         return;
     }
-    const Relatives living = family_by_growth(&hunt->family);
+    const Relatives living = family_by_growth(&trace->family);
     const bool leaves_some_out = insert_breakpoints(leaks, &living);
-    hunt->leaves_some_out = hunt->leaves_some_out || living.count > MOST_WATCHED_PROCESSES;
+    trace->leaves_some_out = trace->leaves_some_out || living.count > MOST_WATCHED_PROCESSES;
     free(living.items);
-    if (!hunt->blocks.is_watching) {
+    if (!trace->blocks.is_watching) {
         if (leaks->watched_processes > 0) {
             begin_watch(leaks);
         }
-    } else if (leaks->has_failed || accounts_are_full(&hunt->blocks) ||
-               (leaves_some_out && seconds - hunt->blocks.watch_from_seconds > turn_seconds)) {
+    } else if (leaks->has_failed || accounts_are_full(&trace->blocks) ||
+               (leaves_some_out && seconds - trace->blocks.watch_from_seconds > turn_seconds)) {
         end_watch(leaks);
     }
 }
@@ -343,15 +291,15 @@ static void pump(void *state)
     const double seconds = run_seconds(leaks);
     // Until its exec, a command is a copy of usetop. That is the first call to be counted.
     const bool has_begun =
-        !leaks->hunt.family.target.awaits_exec || leaks->program->bss->working_system_calls > 0;
-    if (has_begun && seconds >= leaks->tending_due_seconds) {
-        leaks->tending_due_seconds = seconds + settling_seconds;
-        leaks->hunt.family.target.awaits_exec = false;
+        !leaks->trace.family.target.awaits_exec || leaks->program->bss->working_system_calls > 0;
+    if (has_begun && seconds >= leaks->review_due_seconds) {
+        leaks->review_due_seconds = seconds + settling_seconds;
+        leaks->trace.family.target.awaits_exec = false;
         rule_publisher_forget(&leaks->publisher);
-        hunt_refresh(&leaks->hunt, seconds);
+        heap_trace_refresh(&leaks->trace, seconds);
         find_allocators(leaks, seconds);
         update_budget(leaks, seconds);
-        tend_watch(leaks, seconds);
+        review_watch(leaks, seconds);
     }
 }
 
@@ -383,22 +331,28 @@ static bool attach(Leaks *leaks, const ProbeTarget *target, Error *error)
     if (!bpf_probe_start(program->skeleton, target, error)) {
         return false;
     }
-    const int64_t loaded_nanoseconds = clock_monotonic_nanoseconds();
+    leaks->call_rate = (CallRate){
+        .hook = program->progs.leave_system_call,
+        .link = &program->links.leave_system_call,
+        .hook_stays = !program->rodata->follows_mmap_lock,
+        .calls = &program->bss->working_system_calls,
+        .from_nanoseconds = clock_monotonic_nanoseconds(),
+    };
     leaks->publisher.rules = program->maps.unwind_rules;
     leaks->ring =
         ring_buffer__new(bpf_map__fd(program->maps.stack_samples), take_record, leaks, NULL);
-    const int fuse = bpf_map__fd(program->maps.fuse);
-    if (leaks->ring == NULL || ring_buffer__add(leaks->ring, fuse, ignore_record, NULL) != 0) {
+    const int cutoff = bpf_map__fd(program->maps.cutoff);
+    if (leaks->ring == NULL || ring_buffer__add(leaks->ring, cutoff, ignore_record, NULL) != 0) {
         return fail(error, "cannot map the probe's buffer: %m");
     }
     if (!target->awaits_exec) {
-        Relative *first = family_hear_of(&leaks->hunt.family, target->pid, 0, 0);
+        Relative *first = family_hear_of(&leaks->trace.family, target->pid, 0, 0);
         search_processes(leaks, &first, 1);
-        symbolizer_read_files(leaks->hunt.sites.symbolizer, target->pid);
+        symbolizer_read_files(leaks->trace.sites.symbolizer, target->pid);
     }
     const bool is_ready =
-        uprobes_set_fuse(&leaks->uprobes, fuse, error) && prepare_places(leaks, error);
-    take_opening_count(leaks, loaded_nanoseconds);
+        uprobes_set_cutoff(&leaks->uprobes, cutoff, error) && prepare_places(leaks, error);
+    call_rate_open(&leaks->call_rate);
     return is_ready;
 }
 
@@ -436,19 +390,18 @@ static void *start(const ProbeTarget *given, const void *, Error *error)
     // Any thread may free what another allocated.
     const ProbeTarget target = {given->pid, .awaits_exec = given->awaits_exec};
     Leaks *leaks = NEW(Leaks);
-    leaks->call_count.calls_per_s = NAN;
     leaks->call_nanoseconds = FIRST_CALL_NANOSECONDS;
-    leaks->hunt.family.target = target;
-    leaks->hunt.sites = (Sites){.publish_rule = rule_publisher_put, .context = &leaks->publisher};
-    sites_init(&leaks->hunt.sites);
+    leaks->trace.family.target = target;
+    leaks->trace.sites = (Sites){.publish_rule = rule_publisher_put, .context = &leaks->publisher};
+    sites_init(&leaks->trace.sites);
     leaks->program = allocation_checked(leaks_bpf__open());
     if (!attach(leaks, &target, error)) {
         stop(leaks);
         return NULL;
     }
-    leaks->hunt.start_nanoseconds = clock_monotonic_nanoseconds();
-    accounts_begin_watch(&leaks->hunt.mappings, 0);
-    accounts_begin_watch(&leaks->hunt.large_blocks, 0);
+    leaks->trace.start_nanoseconds = clock_monotonic_nanoseconds();
+    accounts_begin_watch(&leaks->trace.mappings, 0);
+    accounts_begin_watch(&leaks->trace.large_blocks, 0);
     pump(leaks);
     return leaks;
 }
@@ -461,16 +414,16 @@ static int descriptor(const void *state)
 static void add_results(void *state, ProbeResults *results)
 {
     Leaks *leaks = state;
-    Hunt *hunt = &leaks->hunt;
+    HeapTrace *trace = &leaks->trace;
     const double seconds = run_seconds(leaks);
-    if (hunt->blocks.is_watching &&
+    if (trace->blocks.is_watching &&
         (watch_has_run_out(leaks) ||
-         (!results->is_preview && !verdict_is_measured(&hunt->blocks, seconds)))) {
+         (!results->is_preview && !verdict_is_measured(&trace->blocks, seconds)))) {
         end_watch(leaks);
     }
     take_records(leaks, ALL_RECORDS);
-    hunt->spent_seconds = spent_seconds(leaks);
-    hunt_results(hunt, seconds, results);
+    trace->spent_seconds = spent_seconds(leaks);
+    heap_trace_results(trace, seconds, results);
     note_lost_events(results, leaks->program->bss->lost_mappings,
                      "usetop fell behind; mappings may only seem to stay");
 }
@@ -479,7 +432,7 @@ static void progress(void *state, Buffer *words)
 {
     buffer_printf(
         words, "%s allocations seen",
-        format_quantity(UNIT_COUNT, (double)((const Leaks *)state)->hunt.allocations).text);
+        format_quantity(UNIT_COUNT, (double)((const Leaks *)state)->trace.allocations).text);
 }
 
 const Probe leaks_probe = {

@@ -1,4 +1,4 @@
-#include "collectors/probes/leaks/hunt.h"
+#include "collectors/probes/leaks/heap_trace.h"
 
 #include "collectors/probes/leaks/verdict.h"
 #include "collectors/probes/ranking.h"
@@ -21,46 +21,46 @@ static double growth_of(const ByteLevel *level, double seconds)
     return rise * seconds >= LEAST_GROWTH_BYTES ? rise : 0;
 }
 
-static double watched_seconds(const Hunt *hunt, double seconds)
+static double watched_seconds(const HeapTrace *trace, double seconds)
 {
-    return hunt->watched_seconds +
-           (hunt->blocks.is_watching ? seconds - hunt->blocks.watch_from_seconds : 0);
+    return trace->watched_seconds +
+           (trace->blocks.is_watching ? seconds - trace->blocks.watch_from_seconds : 0);
 }
 
 // Blocks that are never written take no RAM. Only glibc maps memory finely enough to show them.
-static double heap_growth(const Hunt *hunt, double seconds, double mapped_bytes_per_s)
+static double heap_growth(const HeapTrace *trace, double seconds, double mapped_bytes_per_s)
 {
-    const double own = growth_of(&hunt->family.own_bytes, seconds);
-    const double data = growth_of(&hunt->family.data_bytes, seconds);
-    const bool goes_by_data = is_glibc(hunt->allocators.file_name) && data > 1.5 * own;
+    const double own = growth_of(&trace->family.own_bytes, seconds);
+    const double data = growth_of(&trace->family.data_bytes, seconds);
+    const bool goes_by_data = is_glibc(trace->allocators.file_name) && data > 1.5 * own;
     const double rest = (goes_by_data ? data : own) - mapped_bytes_per_s;
     return rest * seconds >= LEAST_GROWTH_BYTES ? rest : 0;
 }
 
-static double most_slowdown(const Hunt *hunt, double seconds)
+static double most_slowdown(const HeapTrace *trace, double seconds)
 {
     const double own_seconds =
-        watched_seconds(hunt, seconds) * (1 - hunt->queued_seconds / seconds);
-    const double left = 1 - COST_MARGIN * hunt->watched_spent_seconds / own_seconds;
+        watched_seconds(trace, seconds) * (1 - trace->queued_seconds / seconds);
+    const double left = 1 - COST_MARGIN * trace->watched_spent_seconds / own_seconds;
     return own_seconds > 0 && left > 0 ? 1 / left : INFINITY;
 }
 
-static LeakList find_leaks(Hunt *hunt, double seconds)
+static LeakList find_leaks(HeapTrace *trace, double seconds)
 {
     LeakList leaks = {};
     if (seconds < shortest_run_seconds) {
         return leaks;
     }
-    LeakEvidence evidence = {seconds, growth_of(&hunt->family.own_bytes, seconds),
+    LeakEvidence evidence = {seconds, growth_of(&trace->family.own_bytes, seconds),
                              .knows_freed_sizes = true};
-    verdict_find(&hunt->mappings, &evidence, &leaks);
-    if (!verdict_is_measured(&hunt->blocks, seconds)) {
-        verdict_find(&hunt->large_blocks, &evidence, &leaks);
+    verdict_find(&trace->mappings, &evidence, &leaks);
+    if (!verdict_is_measured(&trace->blocks, seconds)) {
+        verdict_find(&trace->large_blocks, &evidence, &leaks);
     }
-    evidence.growth_bytes_per_s = heap_growth(hunt, seconds, leaks_bytes_per_s(&leaks));
-    evidence.most_slowdown = most_slowdown(hunt, seconds);
-    evidence.knows_freed_sizes = is_glibc(hunt->allocators.file_name);
-    verdict_find(&hunt->blocks, &evidence, &leaks);
+    evidence.growth_bytes_per_s = heap_growth(trace, seconds, leaks_bytes_per_s(&leaks));
+    evidence.most_slowdown = most_slowdown(trace, seconds);
+    evidence.knows_freed_sizes = is_glibc(trace->allocators.file_name);
+    verdict_find(&trace->blocks, &evidence, &leaks);
     return leaks;
 }
 
@@ -148,17 +148,17 @@ static void add_frame_table(const LeakList *leaks, ProbeResults *results)
     call_tree_free(&tree);
 }
 
-static void add_heap_table(const Hunt *hunt, double seconds, double run_seconds,
+static void add_heap_table(const HeapTrace *trace, double seconds, double run_seconds,
                            ProbeResults *results)
 {
-    const Allocators *allocators = &hunt->allocators;
+    const Allocators *allocators = &trace->allocators;
     Row *row = table_append(probe_results_table(results, &heap_table));
     if (seconds >= shortest_run_seconds) {
-        row_set_real(row, HEAP_GROWTH, growth_of(&hunt->family.own_bytes, seconds));
+        row_set_real(row, HEAP_GROWTH, growth_of(&trace->family.own_bytes, seconds));
     }
-    row_set(row, HEAP_ALLOCATIONS, hunt->allocations);
-    row_set_real(row, HEAP_WATCHED, watched_seconds(hunt, run_seconds) / run_seconds);
-    row_set_real(row, HEAP_COST, hunt->spent_seconds / run_seconds);
+    row_set(row, HEAP_ALLOCATIONS, trace->allocations);
+    row_set_real(row, HEAP_WATCHED, watched_seconds(trace, run_seconds) / run_seconds);
+    row_set_real(row, HEAP_COST, trace->spent_seconds / run_seconds);
     if (allocators->file_name[0] != '\0') {
         row_set_string(row, HEAP_ALLOCATOR, allocators->file_name);
     }
@@ -167,9 +167,9 @@ static void add_heap_table(const Hunt *hunt, double seconds, double run_seconds,
     }
 }
 
-static void note_allocators(const Hunt *hunt, ProbeResults *results)
+static void note_allocators(const HeapTrace *trace, ProbeResults *results)
 {
-    const Allocators *allocators = &hunt->allocators;
+    const Allocators *allocators = &trace->allocators;
     if (allocators->collected != NULL) {
         probe_results_note(results,
                            "%s has a collected heap, whose objects usetop cannot see; use %s for "
@@ -184,25 +184,25 @@ static void note_allocators(const Hunt *hunt, ProbeResults *results)
         probe_results_note(results, "No malloc was found, so only mappings are seen. A static "
                                     "program needs its symbols.");
     }
-    if (hunt->leaves_some_out) {
+    if (trace->leaves_some_out) {
         probe_results_note(results, "The allocator was watched only in the processes that grew "
                                     "most. Name one with -p to be sure of it.");
     }
 }
 
-static void note_verdict(const Hunt *hunt, const LeakList *leaks, double seconds,
+static void note_verdict(const HeapTrace *trace, const LeakList *leaks, double seconds,
                          ProbeResults *results)
 {
-    const double growth = growth_of(&hunt->family.own_bytes, seconds);
+    const double growth = growth_of(&trace->family.own_bytes, seconds);
     const double unexplained = growth - leaks_bytes_per_s(leaks);
     const bool had_bursts =
-        hunt->watched_seconds > 0 && !verdict_is_measured(&hunt->blocks, seconds);
+        trace->watched_seconds > 0 && !verdict_is_measured(&trace->blocks, seconds);
     if (seconds < shortest_run_seconds) {
         probe_results_note(results, "It takes more than a second to tell what stays.");
     } else if (2 * unexplained > growth) {
         probe_results_note(results, "%s of the growth has no stack: %s.",
                            format_quantity(UNIT_BYTES_PER_SECOND, unexplained).text,
-                           hunt->allocators.collected != NULL ? "it may be in the collected heap"
+                           trace->allocators.collected != NULL ? "it may be in the collected heap"
                            : had_bursts ? "a longer run may find it"
                                         : "it may be memory that was allocated earlier and is "
                                           "only now used, or a fragmented heap");
@@ -214,15 +214,15 @@ static void note_verdict(const Hunt *hunt, const LeakList *leaks, double seconds
 }
 
 // A large process takes a while to exit, in which nothing grows.
-void hunt_results(Hunt *hunt, double run_seconds, ProbeResults *results)
+void heap_trace_results(HeapTrace *trace, double run_seconds, ProbeResults *results)
 {
     const double seconds =
-        hunt->family.ended_seconds > 0 ? hunt->family.ended_seconds : run_seconds;
-    LeakList leaks = find_leaks(hunt, seconds);
-    add_heap_table(hunt, seconds, run_seconds, results);
+        trace->family.ended_seconds > 0 ? trace->family.ended_seconds : run_seconds;
+    LeakList leaks = find_leaks(trace, seconds);
+    add_heap_table(trace, seconds, run_seconds, results);
     add_leak_table(&leaks, results);
     add_frame_table(&leaks, results);
-    note_allocators(hunt, results);
-    note_verdict(hunt, &leaks, seconds, results);
+    note_allocators(trace, results);
+    note_verdict(trace, &leaks, seconds, results);
     free(leaks.items);
 }

@@ -164,7 +164,7 @@ static void take_sample(Profile *profile, Span body, PerfStamp stamp, bool is_in
 {
     Stack stack;
     stack.count = 0;
-    profile->cut_stacks += !record_read_woven_stack(body, &profile->interpreted, &stack);
+    profile->cut_stacks += !record_read_stack(body, &profile->interpreted, &stack);
     SampledThread *thread = sampled_thread(&profile->threads, stamp.pid, stamp.tid, NULL);
     stack_add(&stack, root_of(profile, thread));
     call_tree_add(&profile->tree, &stack, 1);

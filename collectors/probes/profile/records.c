@@ -86,9 +86,9 @@ static bool take_user_state(Span *rest, Unwinding *unwinding)
     return true;
 }
 
-static bool read_stack(Span sample, Symbolizer *symbolizer, InterpretedSamples *interpreted,
-                       Stack *stack)
+bool record_read_stack(Span sample, InterpretedSamples *interpreted, Stack *stack)
 {
+    Symbolizer *symbolizer = interpreted->symbolizer;
     PerfStamp stamp;
     record_take(&sample, &stamp, sizeof stamp);
     Chain kernel;
@@ -99,9 +99,7 @@ static bool read_stack(Span sample, Symbolizer *symbolizer, InterpretedSamples *
     // An exiting thread has registers, but no memory any more, and so no user chain.
     Unwinding unwinding = {.nanoseconds = stamp.nanoseconds};
     if (user.count > 0 && take_user_state(&sample, &unwinding)) {
-        if (interpreted != NULL) {
-            interpreted_supply(interpreted, stamp, &unwinding);
-        }
+        interpreted_supply(interpreted, stamp, &unwinding);
         return stack_unwind(stack, symbolizer, stamp.pid, &unwinding, NULL);
     }
     stack_add_user(stack, symbolizer, stamp.pid, user.addresses, user.count);
@@ -109,16 +107,6 @@ static bool read_stack(Span sample, Symbolizer *symbolizer, InterpretedSamples *
         stack_add(stack, symbolizer_user(symbolizer, stamp.pid, 0));
     }
     return true;
-}
-
-bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack)
-{
-    return read_stack(sample, symbolizer, NULL, stack);
-}
-
-bool record_read_woven_stack(Span sample, InterpretedSamples *interpreted, Stack *stack)
-{
-    return read_stack(sample, interpreted->symbolizer, interpreted, stack);
 }
 
 void record_read_mapping(Span body, Symbolizer *symbolizer)

@@ -18,10 +18,9 @@ typedef struct Chain {
 // Takes what follows a sample's stamp.
 void record_take_chains(Span *rest, Chain *kernel, Chain *user);
 
-// Adds a sample's kernel and user frames. False when its stack is cut.
-bool record_read_stack(Span sample, Symbolizer *symbolizer, Stack *stack);
-// The same with the frames of an interpreter, for a sample of a timer.
-bool record_read_woven_stack(Span sample, InterpretedSamples *interpreted, Stack *stack);
+// Adds the kernel's, the user's and an interpreter's frames of a sample. False when its stack is
+// cut.
+bool record_read_stack(Span sample, InterpretedSamples *interpreted, Stack *stack);
 // Tells the symbolizer of a PERF_RECORD_MMAP2.
 void record_read_mapping(Span body, Symbolizer *symbolizer);
 

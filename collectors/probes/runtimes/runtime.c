@@ -43,7 +43,8 @@ static void read_in_helper(int memory, void *message)
     part->count = count > 0 ? (size_t)count : 0;
 }
 
-size_t runtime_read_some(const RuntimeHost *host, uint64_t address, void *out, size_t bytes)
+// Returns how many bytes there were.
+static size_t runtime_read_some(const RuntimeHost *host, uint64_t address, void *out, size_t bytes)
 {
     MemoryRead part;
     size_t done = 0;

@@ -58,10 +58,8 @@ bool runtime_is_likely_in(const Runtime *runtime, const char *file);
 uint64_t runtime_variable(const RuntimeHost *host, const char *name);
 uint64_t runtime_function(const RuntimeHost *host, const char *name);
 
-// Returns how many bytes there were. A read can hang, so the helper of outside.h does it, which
-// takes some 20 µs: keep what was read, or give outside_file_work() the host's memory.
-size_t runtime_read_some(const RuntimeHost *host, uint64_t address, void *out, size_t bytes);
-// False unless all were there.
+// False unless all were there. A read can hang, so the helper of outside.h does it, which takes
+// some 20 µs: keep what was read, or give outside_file_work() the host's memory.
 bool runtime_read(const RuntimeHost *host, uint64_t address, void *out, size_t bytes);
 
 // Adds a note on why names are missing, and what would give them. Equal notes are shown once.

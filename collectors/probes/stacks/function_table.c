@@ -38,28 +38,28 @@ static void tally_enter(StackWeight *tally, uint64_t weight)
     tally->weight += tally->open++ == 0 ? weight : 0;
 }
 
-static FunctionTotal *entry_of(FunctionTotals *census, const Function *task,
+static FunctionTotal *entry_of(FunctionTotals *totals, const Function *task,
                                const Function *function)
 {
     const Key key = {(uintptr_t)task, (uintptr_t)function};
-    FunctionTotal *entry = key_map_get(&census->by_function, key);
+    FunctionTotal *entry = key_map_get(&totals->by_function, key);
     if (entry == NULL) {
         entry = NEW(FunctionTotal);
         *entry = (FunctionTotal){task, function};
-        key_map_put(&census->by_function, key, entry);
-        ARRAY_PUSH(&census->entries, entry);
+        key_map_put(&totals->by_function, key, entry);
+        ARRAY_PUSH(&totals->entries, entry);
     }
     return entry;
 }
 
-static Call *call_of(FunctionTotals *census, FunctionTotal *caller, FunctionTotal *callee)
+static Call *call_of(FunctionTotals *totals, FunctionTotal *caller, FunctionTotal *callee)
 {
     const Key key = {(uintptr_t)caller, (uintptr_t)callee};
-    Call *call = key_map_get(&census->calls, key);
+    Call *call = key_map_get(&totals->calls, key);
     if (call == NULL) {
         call = NEW(Call);
         *call = (Call){caller->function, callee->function};
-        key_map_put(&census->calls, key, call);
+        key_map_put(&totals->calls, key, call);
         ARRAY_PUSH(&caller->callees, call);
         ARRAY_PUSH(&callee->callers, call);
     }
@@ -67,25 +67,25 @@ static Call *call_of(FunctionTotals *census, FunctionTotal *caller, FunctionTota
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_STACK_FRAMES.
-static void count_children(FunctionTotals *census, const CallNode *parent, const Function *task,
+static void count_children(FunctionTotals *totals, const CallNode *parent, const Function *task,
                            FunctionTotal *caller)
 {
-    const CallNode *nodes = census->tree->nodes.items;
+    const CallNode *nodes = totals->tree->nodes.items;
     for (uint32_t child = parent->first_child; child != 0; child = nodes[child].next_sibling) {
         const CallNode *node = &nodes[child];
         if (node->function->kind == FRAME_OF_TASK || node->function->kind == FRAME_OF_LABEL) {
             const bool is_task = node->function->kind == FRAME_OF_TASK;
-            count_children(census, node, is_task ? node->function : task, NULL);
+            count_children(totals, node, is_task ? node->function : task, NULL);
             continue;
         }
-        FunctionTotal *entry = entry_of(census, task, node->function);
+        FunctionTotal *entry = entry_of(totals, task, node->function);
         StackWeight unused = {};
         StackWeight *call =
-            census->with_calls && caller != NULL ? &call_of(census, caller, entry)->total : &unused;
+            totals->with_calls && caller != NULL ? &call_of(totals, caller, entry)->total : &unused;
         entry->self += node->self;
         tally_enter(&entry->total, node->total);
         tally_enter(call, node->total);
-        count_children(census, node, task, entry);
+        count_children(totals, node, task, entry);
         entry->total.open--;
         call->open--;
     }
@@ -129,9 +129,9 @@ static Table *call_rows(const CallTree *tree, Calls *calls, bool are_callers)
     return table;
 }
 
-static void fill_row(Row *row, const FunctionTotals *census, FunctionTotal *entry)
+static void fill_row(Row *row, const FunctionTotals *totals, FunctionTotal *entry)
 {
-    const CallTree *tree = census->tree;
+    const CallTree *tree = totals->tree;
     row_set_string(row, FUNCTION_COMMAND, entry->task != NULL ? entry->task->symbol : NULL);
     row_set_string(row, FUNCTION_SYMBOL, entry->function->symbol);
     row_set_string(row, FUNCTION_OBJECT, entry->function->object);
@@ -150,7 +150,7 @@ static void fill_row(Row *row, const FunctionTotals *census, FunctionTotal *entr
     } else {
         row_set(row, FUNCTION_SELF_TIME, entry->self);
     }
-    if (census->with_calls) {
+    if (totals->with_calls) {
         row_set_children(row, FUNCTION_CALLERS, call_rows(tree, &entry->callers, true));
         row_set_children(row, FUNCTION_CALLEES, call_rows(tree, &entry->callees, false));
     }
@@ -158,20 +158,20 @@ static void fill_row(Row *row, const FunctionTotals *census, FunctionTotal *entr
 
 void function_table_fill(Table *table, const CallTree *tree, bool with_calls, size_t most_rows)
 {
-    FunctionTotals census = {.tree = tree, .with_calls = with_calls};
+    FunctionTotals totals = {.tree = tree, .with_calls = with_calls};
     if (tree->nodes.count > 0) {
-        count_children(&census, &tree->nodes.items[0], NULL, NULL);
+        count_children(&totals, &tree->nodes.items[0], NULL, NULL);
     }
-    ARRAY_SORT(&census.entries, compare_entries);
-    for (size_t index = 0; index < census.entries.count; index++) {
-        FunctionTotal *entry = census.entries.items[index];
+    ARRAY_SORT(&totals.entries, compare_entries);
+    for (size_t index = 0; index < totals.entries.count; index++) {
+        FunctionTotal *entry = totals.entries.items[index];
         if (index < most_rows) {
-            fill_row(table_append(table), &census, entry);
+            fill_row(table_append(table), &totals, entry);
         }
         free(entry->callers.items);
         free(entry->callees.items);
     }
-    free(census.entries.items);
-    key_map_free(&census.by_function, free);
-    key_map_free(&census.calls, free);
+    free(totals.entries.items);
+    key_map_free(&totals.by_function, free);
+    key_map_free(&totals.calls, free);
 }

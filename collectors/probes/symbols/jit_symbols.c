@@ -91,18 +91,11 @@ static void find_map(JitSymbols *jit)
 }
 
 // Java writes "0x" before its numbers, and Node.js does not.
-static bool take_number(Span *line, uint64_t *number)
-{
-    *line = span_trim(*line);
-    span_take_prefix(line, "0x");
-    return span_take_hex(line, number);
-}
-
 static void read_line(JitSymbols *jit, Span line)
 {
     uint64_t start = 0;
     uint64_t bytes = 0;
-    if (!take_number(&line, &start) || !take_number(&line, &bytes) || bytes == 0 ||
+    if (!span_take_hex(&line, &start) || !span_take_hex(&line, &bytes) || bytes == 0 ||
         bytes > MAX_CODE_BYTES || jit->bucket_entries > MAX_BUCKET_ENTRIES) {
         return;
     }

@@ -21,9 +21,10 @@ typedef struct EventLog {
     ARRAY_OF(LoggedCpu) cpus;
     Actors actors;
     KeyMap known; // from the kernel's key to a KnownActor
-    // On the events' clock. The roll is called just before the first, and just after the second.
+    // On the events' clock. The threads are listed just before the first, and just after the
+    // second.
     TimeStretch time;
-    bool has_whole_roll; // which a pid namespace does not have
+    bool lists_every_thread; // which a pid namespace does not have
 } EventLog;
 
 void event_log_init(EventLog *log, size_t cpu_count);

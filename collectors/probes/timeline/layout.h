@@ -9,7 +9,7 @@ typedef enum SchedulerChangeKind {
     CHANGE_FORK,
     CHANGE_MIGRATION,
     CHANGE_THROTTLING, // a limit begins or ceases to hold back a group's queue; it has no subject
-    CHANGE_FOUND_RUNNING, // these two are from the roll calls at the start and the end
+    CHANGE_FOUND_RUNNING, // these two are from the listings of threads at the start and the end
     CHANGE_FOUND_WAITING,
 } SchedulerChangeKind;
 

@@ -21,7 +21,7 @@ typedef struct TracedThread {
     bool is_woken_early;       // on its way off the CPU, by the waker in `wait`
     uint32_t ran_microseconds; // as it came off the CPU, or was first seen
     int64_t since_nanoseconds;
-    int64_t confirmed_nanoseconds; // by a roll call
+    int64_t confirmed_nanoseconds; // by a listing of threads
     CpuWait wait;
     ARRAY_OF(WaitLeg) legs; // of that wait; only their starts are set
 } TracedThread;
@@ -229,7 +229,7 @@ static void wake_thread(Retracing *tracing, const LoggedChange *logged)
     }
 }
 
-static void answer_roll(Retracing *tracing, const LoggedChange *logged)
+static void take_listed(Retracing *tracing, const LoggedChange *logged)
 {
     const SchedulerChange *change = &logged->change;
     TracedThread *thread = &tracing->threads[logged->subject];
@@ -272,7 +272,7 @@ static void apply(Retracing *tracing, const LoggedChange *logged)
         break;
     case CHANGE_FOUND_RUNNING:
     case CHANGE_FOUND_WAITING:
-        answer_roll(tracing, logged);
+        take_listed(tracing, logged);
         break;
     }
 }
@@ -283,7 +283,7 @@ static bool is_confirmed_at_end(const Retracing *tracing, ActorId actor, TracedS
     return thread->state == state && thread->confirmed_nanoseconds >= tracing->schedule.nanoseconds;
 }
 
-// The idle task answers no roll call, but the switch away from it can only be lost in a buffer.
+// The idle task is in no listing, but the switch away from it can only be lost in a buffer.
 static bool is_last_turn_certain(const Retracing *tracing, size_t number)
 {
     const EventLog *log = tracing->log;
@@ -293,7 +293,7 @@ static bool is_last_turn_certain(const Retracing *tracing, size_t number)
                tracing->threads[cpu->actor].turn == cpu->turn;
     }
     const int64_t last_loss = (int64_t)log->cpus.items[number].losses.last_nanoseconds;
-    return (cpu->is_seen || log->has_whole_roll) &&
+    return (cpu->is_seen || log->lists_every_thread) &&
            last_loss - log->time.start_nanoseconds < cpu->since_nanoseconds;
 }
 

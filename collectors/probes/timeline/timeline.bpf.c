@@ -1,9 +1,9 @@
 // Reports every switch, and the wake-ups and migrations of the target's threads.
 #include "collectors/probes/timeline/wakers.bpf.h"
 
-// Of the latest roll call. usetop's own clock is another in a time namespace.
-__u64 roll_start_nanoseconds;
-__u64 roll_end_nanoseconds;
+// Of the latest listing of threads. usetop's own clock is another in a time namespace.
+__u64 listing_start_nanoseconds;
+__u64 listing_end_nanoseconds;
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(switch_tasks, bool is_preempted, const struct task_struct *previous,
@@ -83,11 +83,11 @@ int BPF_PROG(migrate_task, const struct task_struct *task, __u32 destination)
 
 // A thread that runs or starves throughout causes no event.
 SEC("iter/task")
-int call_roll(const struct bpf_iter__task *step)
+int list_threads(const struct bpf_iter__task *step)
 {
     const struct task_struct *task = step->task;
-    roll_end_nanoseconds = bpf_ktime_get_ns();
-    roll_start_nanoseconds = roll_start_nanoseconds ?: roll_end_nanoseconds;
+    listing_end_nanoseconds = bpf_ktime_get_ns();
+    listing_start_nanoseconds = listing_start_nanoseconds ?: listing_end_nanoseconds;
     if (task == NULL) {
         return 0;
     }

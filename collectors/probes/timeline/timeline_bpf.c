@@ -88,13 +88,13 @@ static void find_online_cpus(EventLog *log)
     buffer_free(&text);
 }
 
-static bool call_roll(TimelineRun *run)
+static bool list_threads(TimelineRun *run)
 {
-    const int tasks = bpf_iterator_open(run->program->links.call_roll);
+    const int tasks = bpf_iterator_open(run->program->links.list_threads);
     if (tasks < 0) {
         return false;
     }
-    run->program->bss->roll_start_nanoseconds = 0;
+    run->program->bss->listing_start_nanoseconds = 0;
     for (SchedulerEvent event; bpf_iterator_read(tasks, &event, sizeof event);) {
         event_log_add(&run->log, &event);
     }
@@ -109,12 +109,12 @@ static bool begin(TimelineRun *run, const ProbeTarget *target, Error *error)
         return false;
     }
     find_online_cpus(&run->log);
-    run->log.has_whole_roll = program->rodata_surroundings->surroundings.pid_namespace == 0;
+    run->log.lists_every_thread = program->rodata_surroundings->surroundings.pid_namespace == 0;
     program->bss->is_armed = true;
-    if (!call_roll(run)) {
+    if (!list_threads(run)) {
         return fail(error, "cannot list the runnable threads: %m");
     }
-    run->log.time.start_nanoseconds = (int64_t)program->bss->roll_end_nanoseconds;
+    run->log.time.start_nanoseconds = (int64_t)program->bss->listing_end_nanoseconds;
     return true;
 }
 
@@ -146,12 +146,12 @@ static void read_losses(TimelineRun *run)
     free(losses);
 }
 
-// Events go on during the roll call, so that a thread which misses it is seen to leave.
+// Events go on during the listing, so that a thread which misses it is seen to leave.
 static void mark_end(TimelineRun *run, bool is_final)
 {
     if (run->program->bss->is_armed) {
-        run->log.time.end_nanoseconds = call_roll(run)
-                                            ? (int64_t)run->program->bss->roll_start_nanoseconds
+        run->log.time.end_nanoseconds = list_threads(run)
+                                            ? (int64_t)run->program->bss->listing_start_nanoseconds
                                             : clock_monotonic_nanoseconds();
         run->program->bss->is_armed = !is_final;
         take_events(run);

@@ -54,7 +54,7 @@ static void take_record(void *context, const struct perf_event_header *header, S
     }
     Stack stack;
     stack.count = 0;
-    record_read_woven_stack(body, &code->interpreted, &stack);
+    record_read_stack(body, &code->interpreted, &stack);
     const Function *function = telling_frame(&stack);
     const uint64_t count = ++*samples_in(code, function);
     if (function == NULL) {

@@ -171,11 +171,11 @@ static void take_table(VmTables *tables, VmExport table, VmExport stride,
 }
 
 // False until the library's constructors have run.
-static bool read_tables(VmReader *reader, VmSurvey *survey)
+static bool read_tables(VmReader *reader, VmLookup *lookup)
 {
-    VmTables tables = {reader, .fields = survey->description.fields};
+    VmTables tables = {reader, .fields = lookup->description.fields};
     for (VmExport each = 0; each < EXPORT_COUNT; each++) {
-        tables.exports[each] = vm_word(reader, survey->exports[each]);
+        tables.exports[each] = vm_word(reader, lookup->exports[each]);
     }
     if (tables.exports[EXPORT_FIELD_STRIDE] == 0 || tables.exports[EXPORT_TYPE_STRIDE] == 0) {
         return false;
@@ -217,11 +217,11 @@ static uint64_t find_counter(VmReader *reader, const char *wanted)
 
 // The tables leave out the shape of frames and the packing of debug information, so a release that
 // is newer than those that were tried is not guessed at.
-static VmState look_at_start(VmReader *reader, VmSurvey *survey)
+static VmState look_at_start(VmReader *reader, VmLookup *lookup)
 {
-    VmDescription *description = &survey->description;
+    VmDescription *description = &lookup->description;
     description->version = (uint32_t)vm_field(reader, 0, VM_VERSION);
-    vm_string(reader, vm_field(reader, 0, VM_RELEASE), survey->release, sizeof survey->release);
+    vm_string(reader, vm_field(reader, 0, VM_RELEASE), lookup->release, sizeof lookup->release);
     if (reader->has_ended) {
         return VM_STARTING;
     }
@@ -238,12 +238,12 @@ static VmState look_at_start(VmReader *reader, VmSurvey *survey)
     return is_ready ? VM_READY : VM_STARTING;
 }
 
-void vm_survey(int memory, void *message)
+void vm_look_up(int memory, void *message)
 {
-    VmSurvey *survey = message;
+    VmLookup *lookup = message;
     VmReader reader;
-    vm_reader_start(&reader, memory, &survey->description);
-    if (survey->state != VM_UNDESCRIBED || read_tables(&reader, survey)) {
-        survey->state = look_at_start(&reader, survey);
+    vm_reader_start(&reader, memory, &lookup->description);
+    if (lookup->state != VM_UNDESCRIBED || read_tables(&reader, lookup)) {
+        lookup->state = look_at_start(&reader, lookup);
     }
 }

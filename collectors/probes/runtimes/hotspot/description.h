@@ -24,12 +24,12 @@ extern const char *const vm_export_names[EXPORT_COUNT];
 
 typedef enum VmState { VM_UNDESCRIBED, VM_STARTING, VM_READY, VM_UNSUPPORTED } VmState;
 
-typedef struct VmSurvey {
+typedef struct VmLookup {
     uint64_t exports[EXPORT_COUNT]; // their addresses
     VmState state;
     char release[64];
     VmDescription description;
-} VmSurvey;
+} VmLookup;
 
-// An OutsideWork. It brings a VmSurvey as far as the JVM's start allows.
-void vm_survey(int memory, void *message);
+// An OutsideWork. It brings a VmLookup as far as the JVM's start allows.
+void vm_look_up(int memory, void *message);

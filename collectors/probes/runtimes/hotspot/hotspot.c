@@ -11,31 +11,31 @@ static constexpr int64_t retry_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
 
 typedef struct Jvm {
     const RuntimeHost *host;
-    VmSurvey survey;
-    int64_t next_survey_nanoseconds;
+    VmLookup lookup;
+    int64_t next_lookup_nanoseconds;
     JavaCache *cache; // NULL until the JVM is ready
     uint64_t samples; // that fell in generated code
     uint64_t samples_in_bare_loops;
 } Jvm;
 
-static void survey(Jvm *jvm)
+static void look_up(Jvm *jvm)
 {
     const int64_t now = clock_monotonic_nanoseconds();
-    if (now < jvm->next_survey_nanoseconds) {
+    if (now < jvm->next_lookup_nanoseconds) {
         return;
     }
-    jvm->next_survey_nanoseconds = now + retry_nanoseconds;
-    outside_file_work(&jvm->host->memory, vm_survey, &jvm->survey, sizeof jvm->survey);
-    if (jvm->survey.state == VM_READY) {
-        jvm->cache = java_cache_new(jvm->host, &jvm->survey.description);
+    jvm->next_lookup_nanoseconds = now + retry_nanoseconds;
+    outside_file_work(&jvm->host->memory, vm_look_up, &jvm->lookup, sizeof jvm->lookup);
+    if (jvm->lookup.state == VM_READY) {
+        jvm->cache = java_cache_new(jvm->host, &jvm->lookup.description);
         symbolizer_expect_deep_stacks(jvm->host->symbolizer);
-    } else if (jvm->survey.state == VM_UNSUPPORTED) {
-        jvm->next_survey_nanoseconds = INT64_MAX;
+    } else if (jvm->lookup.state == VM_UNSUPPORTED) {
+        jvm->next_lookup_nanoseconds = INT64_MAX;
         runtime_explain(
             jvm->host,
             "Java methods have no names: usetop reads HotSpot 11 to 22 and 25, and this "
             "is %s. From 17 on, `jcmd PID Compiler.perfmap` names the compiled ones.",
-            jvm->survey.release[0] != '\0' ? jvm->survey.release : "another");
+            jvm->lookup.release[0] != '\0' ? jvm->lookup.release : "another");
     }
 }
 
@@ -44,10 +44,10 @@ static void *attach(RuntimeHost *host)
     Jvm *jvm = NEW(Jvm);
     jvm->host = host;
     for (VmExport each = 0; each < EXPORT_COUNT; each++) {
-        jvm->survey.exports[each] = runtime_variable(host, vm_export_names[each]);
+        jvm->lookup.exports[each] = runtime_variable(host, vm_export_names[each]);
     }
-    jvm->survey.description.routines = runtime_variable(host, "_ZN12StubCodeDesc5_listE");
-    survey(jvm);
+    jvm->lookup.description.routines = runtime_variable(host, "_ZN12StubCodeDesc5_listE");
+    look_up(jvm);
     return jvm;
 }
 
@@ -74,10 +74,10 @@ static UnwindStep step(void *state, Unwinding *unwinding, Stack *stack)
 {
     Jvm *jvm = state;
     if (jvm->cache == NULL) {
-        survey(jvm);
+        look_up(jvm);
     }
     const uint64_t pc = unwinding->registers.values[REGISTER_PC] & CODE_ADDRESS_MASK;
-    if (jvm->cache == NULL || !vm_range_has(jvm->survey.description.code, pc)) {
+    if (jvm->cache == NULL || !vm_range_has(jvm->lookup.description.code, pc)) {
         return UNWIND_NOT_MINE;
     }
     const bool is_innermost = unwinding->was_interrupted;

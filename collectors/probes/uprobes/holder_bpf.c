@@ -1,14 +1,14 @@
 // The kernel puts a trace event's breakpoints, and raises its semaphores, in the processes whose
 // threads have a perf event for it. A fork hands those on before the child runs, so nothing is
 // missed and no other process is touched. No other kind of uprobe can be inherited.
-#include "collectors/probes/latency/holder.h"
+#include "collectors/probes/uprobes/holder.h"
 
 #include "base/key_map.h"
 #include "base/thread.h"
 #include "collectors/probes/bpf/start.h"
 #include "collectors/probes/files/helper.h"
-#include "collectors/probes/latency/trace_events.h"
 #include "collectors/probes/perf/events.h"
+#include "collectors/probes/uprobes/trace_events.h"
 #include "collectors/reading/kernel_files.h"
 
 #include <bpf/bpf.h>
@@ -33,7 +33,7 @@ typedef struct Holder {
     ARRAY_OF(UprobeGroup) groups;
     size_t attached_groups;
     ARRAY_OF(int) events; // in the target
-    int fuse;             // while it is readable, no breakpoint stays; -1 for none
+    int cutoff;           // while it is readable, no breakpoint stays; -1 for none
     bool is_on_whole_files;
 } Holder;
 
@@ -189,8 +189,8 @@ static bool obey(Holder *holder, const HolderOrder *order, int *descriptor, Erro
     if (order->kind == ORDER_RENEW) {
         return holder->is_on_whole_files || open_for_target(holder, 0, order, error);
     }
-    if (order->kind == ORDER_FUSE) {
-        holder->fuse = *descriptor;
+    if (order->kind == ORDER_CUTOFF) {
+        holder->cutoff = *descriptor;
         *descriptor = -1;
         return true;
     }
@@ -232,7 +232,7 @@ static void detach(Holder *holder)
 
 static bool receive_order(Holder *holder, int channel, HolderOrder *order, int *descriptor)
 {
-    struct pollfd watched[] = {{channel, POLLIN}, {holder->fuse, POLLIN}};
+    struct pollfd watched[] = {{channel, POLLIN}, {holder->cutoff, POLLIN}};
     if (holder->events.count > 0 && poll(watched, LENGTH_OF(watched), -1) > 0 &&
         watched[1].revents != 0) {
         lift(holder);
@@ -243,7 +243,7 @@ static bool receive_order(Holder *holder, int channel, HolderOrder *order, int *
 void holder_serve(int channel)
 {
     kernel_allow_many_descriptors();
-    Holder holder = {.fuse = -1};
+    Holder holder = {.cutoff = -1};
     HolderAnswer answer = {};
     const bool is_ready = trace_events_open(&holder.trace_events, &answer.error);
     HolderOrder order;

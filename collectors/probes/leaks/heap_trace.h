@@ -9,7 +9,7 @@
 enum { MOST_WATCHED_PROCESSES = 8 };
 
 // It starts zeroed, but for its family's target and its sites.
-typedef struct Hunt {
+typedef struct HeapTrace {
     int64_t start_nanoseconds;
     TargetFamily family;
     Allocators allocators;
@@ -27,14 +27,14 @@ typedef struct Hunt {
     pid_t timed_thread;
     double timed_thread_seconds; // its waits so far
     bool leaves_some_out;        // the target has too many processes to watch at once
-} Hunt;
+} HeapTrace;
 
-void hunt_free(Hunt *hunt);
+void heap_trace_free(HeapTrace *trace);
 
 // The time from its start to one on the monotonic clock.
-double hunt_seconds(const Hunt *hunt, int64_t nanoseconds);
-void hunt_take(Hunt *hunt, const HeapEvent *event);
-void hunt_refresh(Hunt *hunt, double seconds);
+double heap_trace_seconds(const HeapTrace *trace, int64_t nanoseconds);
+void heap_trace_take(HeapTrace *trace, const HeapEvent *event);
+void heap_trace_refresh(HeapTrace *trace, double seconds);
 
 // Adds the heap, leak and frame tables, and the notes.
-void hunt_results(Hunt *hunt, double run_seconds, ProbeResults *results);
+void heap_trace_results(HeapTrace *trace, double run_seconds, ProbeResults *results);

@@ -1,4 +1,4 @@
-#include "collectors/probes/perf/annex.h"
+#include "collectors/probes/perf/spare_table.h"
 
 #include "base/allocate.h"
 #include "base/thread.h"
@@ -18,7 +18,7 @@ enum { KEPT_FREE = 8 };
 
 enum { UNSHARING = 1 << 1 }; // CLOSE_RANGE_UNSHARE
 
-struct Annex {
+struct SpareTable {
     pthread_t thread;
     sem_t has_job;
     sem_t is_done;
@@ -27,7 +27,7 @@ struct Annex {
     int error_number;
 };
 
-size_t annex_room(void)
+size_t spare_table_room(void)
 {
     kernel_allow_many_descriptors();
     return (size_t)MAX(sysconf(_SC_OPEN_MAX) - KEPT_FREE, 0);
@@ -41,11 +41,11 @@ static void await(sem_t *semaphore)
 
 static void *serve(void *argument)
 {
-    Annex *annex = argument;
-    for (await(&annex->has_job); annex->job != NULL; await(&annex->has_job)) {
-        annex->job(annex->argument);
-        annex->error_number = errno;
-        sem_post(&annex->is_done);
+    SpareTable *spare = argument;
+    for (await(&spare->has_job); spare->job != NULL; await(&spare->has_job)) {
+        spare->job(spare->argument);
+        spare->error_number = errno;
+        sem_post(&spare->is_done);
     }
     return NULL;
 }
@@ -69,47 +69,47 @@ static void take_own_table(void *has_succeeded)
     *(bool *)has_succeeded = true;
 }
 
-Annex *annex_open(void)
+SpareTable *spare_table_open(void)
 {
-    Annex *annex = NEW(Annex);
-    sem_init(&annex->has_job, 0, 0);
-    sem_init(&annex->is_done, 0, 0);
-    if (!thread_start(&annex->thread, "usetop-annex", serve, annex)) {
-        free(annex);
+    SpareTable *spare = NEW(SpareTable);
+    sem_init(&spare->has_job, 0, 0);
+    sem_init(&spare->is_done, 0, 0);
+    if (!thread_start(&spare->thread, "usetop-spare", serve, spare)) {
+        free(spare);
         return NULL;
     }
     bool has_own_table = false;
-    annex_run(annex, take_own_table, &has_own_table);
+    spare_table_run(spare, take_own_table, &has_own_table);
     if (!has_own_table) {
-        annex_close(annex);
+        spare_table_close(spare);
         errno = EMFILE;
         return NULL;
     }
-    return annex;
+    return spare;
 }
 
-void annex_run(Annex *annex, void (*job)(void *), void *argument)
+void spare_table_run(SpareTable *spare, void (*job)(void *), void *argument)
 {
-    if (annex == NULL) {
+    if (spare == NULL) {
         job(argument);
         return;
     }
-    annex->job = job;
-    annex->argument = argument;
-    sem_post(&annex->has_job);
-    await(&annex->is_done);
-    errno = annex->error_number;
+    spare->job = job;
+    spare->argument = argument;
+    sem_post(&spare->has_job);
+    await(&spare->is_done);
+    errno = spare->error_number;
 }
 
-void annex_close(Annex *annex)
+void spare_table_close(SpareTable *spare)
 {
-    if (annex == NULL) {
+    if (spare == NULL) {
         return;
     }
-    annex->job = NULL;
-    sem_post(&annex->has_job);
-    pthread_join(annex->thread, NULL);
-    sem_destroy(&annex->has_job);
-    sem_destroy(&annex->is_done);
-    free(annex);
+    spare->job = NULL;
+    sem_post(&spare->has_job);
+    pthread_join(spare->thread, NULL);
+    sem_destroy(&spare->has_job);
+    sem_destroy(&spare->is_done);
+    free(spare);
 }

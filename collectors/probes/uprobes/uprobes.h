@@ -5,7 +5,8 @@
 #pragma once
 
 #include "collectors/probes/files/helper.h"
-#include "collectors/probes/latency/places.h"
+#include "collectors/probes/uprobes/trace_events.h"
+#include "tables/wants.h"
 
 // It starts zeroed, but for its first two members.
 typedef struct Uprobes {
@@ -17,8 +18,7 @@ typedef struct Uprobes {
 } Uprobes;
 
 // Names a place for the next attachment. Places with one cookie must have one program.
-bool uprobes_add(Uprobes *uprobes, const UprobePlace *place, int program, uint32_t cookie,
-                 Error *error);
+bool uprobes_add(Uprobes *uprobes, TracePlace place, int program, uint32_t cookie, Error *error);
 bool uprobes_attach(Uprobes *uprobes, Error *error);
 // Attaches all once more to a process that the kernel has taken them off.
 bool uprobes_renew(Uprobes *uprobes, pid_t pid, Error *error);
@@ -29,6 +29,6 @@ bool uprobes_prepare(Uprobes *uprobes, Error *error);
 bool uprobes_insert(Uprobes *uprobes, pid_t tid, Error *error);
 bool uprobes_lift(Uprobes *uprobes, Error *error);
 // Has them lifted whenever this descriptor is readable, even while usetop is busy or stopped.
-bool uprobes_set_fuse(Uprobes *uprobes, int fuse, Error *error);
+bool uprobes_set_cutoff(Uprobes *uprobes, int cutoff, Error *error);
 
 void uprobes_detach(Uprobes *uprobes);

@@ -10,7 +10,7 @@ typedef enum OrderKind {
     ORDER_RENEW,
     ORDER_PREPARE, // attaches the programs, but puts no breakpoint anywhere
     ORDER_LIFT,
-    ORDER_FUSE, // with its descriptor
+    ORDER_CUTOFF, // with its descriptor
 } OrderKind;
 
 typedef struct HolderOrder {

@@ -5,4 +5,5 @@
 
 // Loads a tiny program that tells `program` the cookie, and then runs it. Returns a descriptor that
 // the caller closes, or a negative number with errno.
-int usher_load(const struct latency_bpf *all, const struct bpf_program *program, uint32_t cookie);
+int trampoline_load(const struct latency_bpf *all, const struct bpf_program *program,
+                    uint32_t cookie);

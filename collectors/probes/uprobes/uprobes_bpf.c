@@ -1,7 +1,7 @@
-#include "collectors/probes/latency/uprobes.h"
+#include "collectors/probes/uprobes/uprobes.h"
 
 #include "base/clock.h"
-#include "collectors/probes/latency/holder.h"
+#include "collectors/probes/uprobes/holder.h"
 
 // The kernel waits for every CPU several times over to add or remove a uprobe.
 static constexpr int64_t patience_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
@@ -31,12 +31,11 @@ static bool give_order(Uprobes *uprobes, HolderOrder order, int descriptor, Erro
     return answer.is_done || fail(error, "%s", answer.error.message);
 }
 
-bool uprobes_add(Uprobes *uprobes, const UprobePlace *place, int program, uint32_t cookie,
-                 Error *error)
+bool uprobes_add(Uprobes *uprobes, TracePlace place, int program, uint32_t cookie, Error *error)
 {
-    const HolderOrder order = {ORDER_PLACE, cookie, place->offset, place->semaphore_offset};
+    const HolderOrder order = {ORDER_PLACE, cookie, place.offset, place.semaphore_offset};
     return give_order(uprobes, (HolderOrder){ORDER_PROGRAM, cookie}, program, error) &&
-           give_order(uprobes, order, place->handle, error);
+           give_order(uprobes, order, place.file, error);
 }
 
 bool uprobes_attach(Uprobes *uprobes, Error *error)
@@ -70,9 +69,9 @@ bool uprobes_lift(Uprobes *uprobes, Error *error)
     return give_order(uprobes, (HolderOrder){ORDER_LIFT}, -1, error);
 }
 
-bool uprobes_set_fuse(Uprobes *uprobes, int fuse, Error *error)
+bool uprobes_set_cutoff(Uprobes *uprobes, int cutoff, Error *error)
 {
-    return give_order(uprobes, (HolderOrder){ORDER_FUSE}, fuse, error);
+    return give_order(uprobes, (HolderOrder){ORDER_CUTOFF}, cutoff, error);
 }
 
 void uprobes_detach(Uprobes *uprobes)

@@ -1,6 +1,6 @@
 // A kernel without cookies runs a uprobe's programs without preemption, so a place for each CPU
 // does.
-#include "collectors/probes/latency/usher.h"
+#include "collectors/probes/latency/trampoline.h"
 
 #include <bpf/bpf.h>
 
@@ -16,7 +16,8 @@
 #define EXIT {BPF_JMP | BPF_EXIT}
 // clang-format on
 
-int usher_load(const struct latency_bpf *all, const struct bpf_program *program, uint32_t cookie)
+int trampoline_load(const struct latency_bpf *all, const struct bpf_program *program,
+                    uint32_t cookie)
 {
     enum { KEY_ON_STACK = -4 };
     const struct bpf_insn code[] = {
@@ -31,7 +32,7 @@ int usher_load(const struct latency_bpf *all, const struct bpf_program *program,
         STORE(BPF_REG_0, 0, (int32_t)cookie),
 
         COPY(BPF_REG_1, BPF_REG_6),
-        SET_TO_MAP(BPF_REG_2, all->maps.ushered),
+        SET_TO_MAP(BPF_REG_2, all->maps.trampoline_target),
         SET(BPF_REG_3, 0),
         CALL(tail_call),
 
@@ -39,9 +40,10 @@ int usher_load(const struct latency_bpf *all, const struct bpf_program *program,
         EXIT,
     };
     const int next = bpf_program__fd(program);
-    if (bpf_map_update_elem(bpf_map__fd(all->maps.ushered), &(uint32_t){0}, &next, BPF_ANY) != 0) {
+    if (bpf_map_update_elem(bpf_map__fd(all->maps.trampoline_target), &(uint32_t){0}, &next,
+                            BPF_ANY) != 0) {
         return -1;
     }
-    return bpf_prog_load(BPF_PROG_TYPE_KPROBE, "usher", "Dual MIT/GPL", code, LENGTH_OF(code),
+    return bpf_prog_load(BPF_PROG_TYPE_KPROBE, "trampoline", "Dual MIT/GPL", code, LENGTH_OF(code),
                          NULL);
 }

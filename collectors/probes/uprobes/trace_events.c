@@ -1,4 +1,4 @@
-#include "collectors/probes/latency/trace_events.h"
+#include "collectors/probes/uprobes/trace_events.h"
 
 #include "base/clock.h"
 #include "collectors/probes/proc.h"
