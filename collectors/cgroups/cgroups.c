@@ -249,7 +249,7 @@ static int64_t own_microseconds(const Cgroup *cgroup)
 // Returns whether it read the cgroup.
 static bool read_if_active(const CgroupPass *pass, Cgroup *cgroup)
 {
-    if (!cgroup_exists(cgroup)) {
+    if (cgroup->row == NULL && !cgroup_exists(cgroup)) {
         return true;
     }
     if (cgroup->row == NULL || cgroup->is_touched) {
@@ -438,8 +438,7 @@ static void note_reclaim(const CgroupPass *pass)
 static CgroupPass begin_pass(Cgroups *state, const Collection *collection)
 {
     Draft *draft = collection->draft;
-    const Row *memory =
-        draft_has(draft, &memory_table) ? draft_peek(draft, &memory_table, (Key){}) : NULL;
+    const Row *memory = draft_peek(draft, &memory_table, (Key){});
     const bool has_processes =
         collection->is_live && state->processes != NULL && draft_has(draft, &process_table);
     return (CgroupPass){

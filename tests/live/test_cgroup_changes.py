@@ -6,10 +6,12 @@ import signal
 import subprocess
 import time
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
-from support.cgroups import own_cgroup, remove_cgroup
+from support.cgroups import joining, own_cgroup, remove_cgroup
+from support.processes import read_line
 from support.samples import rows
 from support.watch import Watch
 
@@ -95,12 +97,26 @@ def test_a_sleeper_that_was_moved_into_a_crowd_is_seen_when_it_wakes(
     processes.end(spinner)
 
 
+def sees_all_processes():
+    name = Path("/proc/2/comm")
+    return name.exists() and name.read_text() == "kthreadd\n"
+
+
+def limit_tasks(folder):
+    if not (folder / "pids.max").exists():
+        pytest.skip("needs the pids controller")
+    (folder / "pids.max").write_text("50")
+    return folder
+
+
 @pytest.mark.parametrize("controller", ["cpuacct", "pids"])
 @pytest.mark.needs_command("strace")
 def test_a_busy_parent_has_its_idle_crowd_left_unread(make, usetop, processes, controller):
     parent = make(controller)
     for number in range(100):
-        make(controller, f"idle{number}")
+        folder = make(controller, f"idle{number}")
+        if controller == "pids" and sees_all_processes():
+            limit_tasks(folder)
     spinner = processes.start("sh", "-c", SPIN, parent)
 
     def reads_in(samples):
@@ -111,6 +127,58 @@ def test_a_busy_parent_has_its_idle_crowd_left_unread(make, usetop, processes, c
     added_reads = reads_in(14) - reads_in(4)
     processes.end(spinner)
     assert added_reads < 10 * 100 / 2
+
+
+def soon_after(watching, name):
+    """Its row a few samples from now, long before every cgroup has had its turn."""
+    watching.catch_up()
+    for _ in range(3):
+        watching.next()
+    return rows(watching.seen[-1], "cgroup", name=name)[0]
+
+
+def test_a_limited_sleeper_in_a_crowd_is_followed_as_it_forks_and_is_killed(make, watch, processes):
+    make("pids")
+    folders = [limit_tasks(make("pids", f"limited{number}")) for number in range(40)]
+    script = "echo; read go; sleep 60 & echo; wait"
+    sleeper = processes.start(*joining(folders[7], ["sh", "-c", script]), stdin=subprocess.PIPE)
+    read_line(sleeper)
+    watching = watch()
+    assert soon_after(watching, "limited7")["pids"] == 1
+    sleeper.stdin.write(b"\n")
+    sleeper.stdin.flush()
+    read_line(sleeper)
+    assert soon_after(watching, "limited7")["pids"] == 2
+    os.kill(sleeper.pid, signal.SIGKILL)
+    sleeper.wait()
+    assert soon_after(watching, "limited7")["pids"] == 1
+    processes.end(sleeper)
+
+
+def test_memory_that_is_reclaimed_from_a_sleeping_cgroup_goes_at_once(
+    make, watch, processes, tmp_path
+):
+    limit = make("memory") / "memory.limit_in_bytes"
+    if not limit.exists() or subprocess.check_output(["stat", "-fc%T", tmp_path]) == b"tmpfs\n":
+        pytest.skip("needs the memory controller of cgroup v1, and a temporary folder on a disk")
+    limit.write_text("48M")
+    robbed, robber = make("memory", "robbed"), make("memory", "robber")
+
+    def fill_cache(folder, mib):
+        (holes := tmp_path / folder.name).touch()
+        os.truncate(holes, mib << 20)
+        processes.start(*joining(folder, ["cat", holes]), stdout=subprocess.DEVNULL).wait()
+
+    def kernels_bytes():
+        return int((robbed / "memory.usage_in_bytes").read_text())
+
+    fill_cache(robbed, 24)
+    watching = watch()
+    before = soon_after(watching, "robbed")["memory_bytes"]
+    fill_cache(robber, 200)
+    if kernels_bytes() > before / 2 or before < 16 << 20:
+        pytest.skip("needs a kernel that caches holes, and reclaims the oldest of them")
+    assert soon_after(watching, "robbed")["memory_bytes"] < 0.6 * before
 
 
 def test_a_changed_limit_reaches_the_idle_cgroups_below(make, watch):
