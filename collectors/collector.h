@@ -12,6 +12,7 @@
 
 typedef struct Containers Containers;
 typedef struct KernelFiles KernelFiles;
+typedef struct Mounts Mounts;
 
 typedef enum TaskReader {
     TASK_READER_AUTO,
@@ -39,6 +40,7 @@ typedef enum TaskDelays {
 typedef struct Notes {
     TaskDelays task_delays;
     Containers *containers;
+    Mounts *mounts;         // through collection_mounts
     bool is_link_lock_held; // by a slow driver, so that listing links would wait too
     // What the kernel's log says: a FilesystemFailure by {the hash of a device's name}. May be
     // NULL.

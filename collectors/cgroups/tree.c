@@ -67,12 +67,12 @@ static bool replace_text(char **text, const char *value)
 }
 
 // Returns whether they differ from before.
-static bool locate_hierarchies(CgroupTree *tree)
+static bool locate_hierarchies(CgroupTree *tree, const Mounts *all)
 {
     const Mount *mounts[CONTROLLER_COUNT];
     bool has_changed = false;
     for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
-        const Mount *mount = mounts[controller] = widest_mount(&tree->mounts, controller);
+        const Mount *mount = mounts[controller] = widest_mount(all, controller);
         Hierarchy *hierarchy = &tree->hierarchies[controller];
         const char *directory = mount != NULL ? mount->point + strspn(mount->point, "/") : NULL;
         // A mount from outside this cgroup namespace has a root like "/../..".
@@ -85,6 +85,17 @@ static bool locate_hierarchies(CgroupTree *tree)
         }
     }
     return has_changed;
+}
+
+static bool have_hierarchies_moved(CgroupTree *tree, Collection *collection)
+{
+    const Mounts *mounts = collection_mounts(collection);
+    size_t index = 0;
+    bool may_have = mounts_take_news(mounts, &tree->mounts, &index) && index == 0;
+    for (; !may_have && index < mounts->list.count; index++) {
+        may_have = span_starts_with(span_of(mounts->list.items[index].type), "cgroup");
+    }
+    return may_have && locate_hierarchies(tree, mounts);
 }
 
 static void watch(const CgroupScan *scan, Cgroup *cgroup, const char *directory)
@@ -283,7 +294,7 @@ static void start_over(CgroupTree *tree, const Collection *collection)
 bool cgroup_tree_refresh(CgroupTree *tree, Collection *collection)
 {
     cgroup_devices_expire(&tree->devices, collection);
-    const bool has_moved = mounts_refresh(&tree->mounts, collection) && locate_hierarchies(tree);
+    const bool has_moved = have_hierarchies_moved(tree, collection);
     // What was made while nobody asked for the table did not begin in the last interval.
     const bool has_paused = snapshot_table(collection->previous, &cgroup_table) == NULL;
     if (has_moved || has_paused || !collection->is_live) {
@@ -308,6 +319,5 @@ void cgroup_tree_free(CgroupTree *tree)
     }
     key_map_free(&tree->earlier_io, cgroup_io_free);
     free(tree->removed.items);
-    mounts_free(&tree->mounts);
     cgroup_devices_free(&tree->devices);
 }

@@ -82,7 +82,7 @@ typedef struct CgroupTree {
     KeyMap by_watch;
     KeyMap earlier_io;     // by path: what they have counted outlasts a fresh start
     ARRAY_OF(Key) removed; // the caller empties it
-    Mounts mounts;
+    MountCursor mounts;
     CgroupDevices devices;
     int events;         // inotify; 0 for none
     bool counts_no_io;  // for files.c

@@ -4,6 +4,7 @@
 #include "collectors/filesystems/health.h"
 
 #include "collectors/filesystems/errors.h"
+#include "collectors/reading/row_update.h"
 
 #include <stdlib.h>
 
@@ -37,18 +38,18 @@ static bool is_ext4(const Row *row)
     return span_starts_with(span_of(row_text(row, FILESYSTEM_TYPE)), "ext");
 }
 
-void health_count_errors(Health *health, const Collection *collection, Row *row)
+void health_count_errors(Health *health, const Collection *collection, Row **row)
 {
     uint64_t errors = 0;
     if (health->errors_path == NULL ||
         !read_error_counts(collection->files, health->errors_path, &errors)) {
         return;
     }
-    if (errors != row_number(row, FILESYSTEM_ERRORS)) {
-        health->has_changed |= row_knows(row, FILESYSTEM_ERRORS);
-        health->has_erred_to_a_stop = is_ext4(row) && ext4_has_stopped(collection, health->device);
+    if (errors != row_number(*row, FILESYSTEM_ERRORS)) {
+        health->has_changed |= row_knows(*row, FILESYSTEM_ERRORS);
+        health->has_erred_to_a_stop = is_ext4(*row) && ext4_has_stopped(collection, health->device);
     }
-    row_set(row, FILESYSTEM_ERRORS, errors);
+    row_update(row, FILESYSTEM_ERRORS, errors);
 }
 
 // "mount -o remount,ro" leaves the other mounts of a filesystem "rw" too. ext4 counts every error
@@ -79,9 +80,10 @@ static FilesystemFailure failure_of(const Health *health, const Notes *notes, co
     return is_stopped ? FILESYSTEM_FORCED_READ_ONLY : FILESYSTEM_SOUND;
 }
 
-void health_judge(const Health *health, const Collection *collection, Row *row)
+void health_judge(const Health *health, const Collection *collection, Row **row)
 {
-    const FilesystemFailure failure = failure_of(health, collection->notes, row);
-    row_set(row, FILESYSTEM_FAILURE, failure);
-    row_set(row, FILESYSTEM_READ_ONLY, health->is_listed_read_only || failure != FILESYSTEM_SOUND);
+    const FilesystemFailure failure = failure_of(health, collection->notes, *row);
+    row_update(row, FILESYSTEM_FAILURE, failure);
+    row_update(row, FILESYSTEM_READ_ONLY,
+               health->is_listed_read_only || failure != FILESYSTEM_SOUND);
 }

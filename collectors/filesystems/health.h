@@ -25,7 +25,7 @@ void health_free(Health *health);
 // Whenever the mount list has been read.
 void health_take_mount(Health *health, KernelFiles *files, const Mount *mount,
                        bool has_read_only_mount);
-// Sets the row's count of errors.
-void health_count_errors(Health *health, const Collection *collection, Row *row);
-// Sets the row's failure, and whether it can be written to.
-void health_judge(const Health *health, const Collection *collection, Row *row);
+// Updates the kept row's count of errors.
+void health_count_errors(Health *health, const Collection *collection, Row **row);
+// Updates its failure, and whether it can be written to.
+void health_judge(const Health *health, const Collection *collection, Row **row);

@@ -29,7 +29,6 @@ void nfs_mounts_free(KeyMap *mounts)
 
 void nfs_mount_reader_free(NfsMountReader *reader)
 {
-    mounts_free(&reader->own_mounts);
     nfs_namespaces_free(&reader->namespaces);
 }
 
@@ -96,9 +95,9 @@ static void take_entries(const NamespaceTurn *turn, Span text)
     free(copy);
 }
 
-static bool lists_nfs(const Mounts *mounts)
+static bool lists_nfs(const Mounts *mounts, size_t first)
 {
-    for (size_t index = 0; index < mounts->list.count; index++) {
+    for (size_t index = first; index < mounts->list.count; index++) {
         if (is_nfs_type(mounts->list.items[index].type)) {
             return true;
         }
@@ -114,10 +113,12 @@ static bool read_own_file(const Collection *collection, Span *text)
                        collection->is_live ? getppid() : 1);
 }
 
-static void read_own(NfsMountReader *reader, Collection *collection, KeyMap *found)
+static void read_own(NfsMountReader *reader, Collection *collection, const Mounts *own,
+                     KeyMap *found)
 {
-    if (mounts_refresh(&reader->own_mounts, collection)) {
-        reader->has_own_nfs = lists_nfs(&reader->own_mounts);
+    size_t first_new = 0;
+    if (mounts_take_news(own, &reader->own_mounts, &first_new)) {
+        reader->has_own_nfs = (first_new > 0 && reader->has_own_nfs) || lists_nfs(own, first_new);
     }
     if (!collection->is_live) { // It need not list its mounts otherwise.
         collection->status = (CollectorStatus){COLLECTOR_OK};
@@ -126,7 +127,7 @@ static void read_own(NfsMountReader *reader, Collection *collection, KeyMap *fou
     }
     Span text;
     if (read_own_file(collection, &text)) {
-        take_entries(&(NamespaceTurn){&reader->own_mounts, 0, found}, text);
+        take_entries(&(NamespaceTurn){own, 0, found}, text);
     } else {
         collection_fail(collection, errno, "/proc/self/mountstats");
     }
@@ -157,11 +158,12 @@ KeyMap nfs_mounts_read(NfsMountReader *reader, Collection *collection)
     if (!has_client(reader, collection)) {
         return found;
     }
-    read_own(reader, collection, &found);
-    nfs_namespaces_refresh(&reader->namespaces, collection, &reader->own_mounts);
+    const Mounts *own = collection_mounts(collection);
+    read_own(reader, collection, own, &found);
+    nfs_namespaces_refresh(&reader->namespaces, collection, own);
     if (!read_others(&reader->namespaces, collection->files, &found)) {
         reader->namespaces.pace = (Pace){};
-        nfs_namespaces_refresh(&reader->namespaces, collection, &reader->own_mounts);
+        nfs_namespaces_refresh(&reader->namespaces, collection, own);
         read_others(&reader->namespaces, collection->files, &found);
     }
     return found;

@@ -13,7 +13,7 @@ typedef struct NfsMount {
 typedef struct NfsMountReader {
     bool has_client;
     int64_t next_check_nanoseconds;
-    Mounts own_mounts;
+    MountCursor own_mounts;
     bool has_own_nfs;
     NfsNamespaces namespaces;
 } NfsMountReader;

@@ -1,23 +1,48 @@
 // /proc/self/mountinfo, or the poorer /proc/mounts in a sysroot that lacks it. Both write space,
 // tab, newline and backslash as octal escapes, and list covered mounts like any other.
+//
+// Where mounts have only been added to a long list, reading on from its end gives just those. That
+// holds since Linux 6.8, whose listmount() also shows that none has gone.
 #include "collectors/reading/mounts.h"
 
+#include "base/clock.h"
 #include "collectors/reading/kernel_files.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+#ifndef SYS_listmount
+#define SYS_listmount 458
+#endif
+
+enum { LONG_LIST = 200 };
+
+// A remount or a move can hide behind an addition. This much for each mount bounds how long.
+static const int64_t trust_per_mount_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
+
+void mounts_forget(Mounts *mounts)
+{
+    for (size_t index = 0; index < mounts->texts.count; index++) {
+        free(mounts->texts.items[index]);
+    }
+    mounts->texts.count = mounts->list.count = 0;
+    key_map_free(&mounts->by_point, NULL);
+    mounts->generation++;
+    mounts->whole_due_nanoseconds = 0;
+}
 
 void mounts_free(Mounts *mounts)
 {
     if (mounts->is_watching) {
         close(mounts->descriptor);
     }
+    mounts_forget(mounts);
     free(mounts->list.items);
-    buffer_free(&mounts->text);
-    key_map_free(&mounts->by_point, NULL);
+    free(mounts->texts.items);
     *mounts = (Mounts){};
 }
 
@@ -183,12 +208,11 @@ static void relate(Mounts *mounts)
     key_map_free(&family.by_place, NULL);
 }
 
-static void parse(Mounts *mounts, Span text, bool is_short_form)
+static void append(Mounts *mounts, Span text, bool is_short_form)
 {
-    mounts->text.length = 0;
-    buffer_append(&mounts->text, text.bytes, text.length);
-    buffer_append_byte(&mounts->text, '\0');
-    char *rest = mounts->text.bytes;
+    char *rest = memcpy(allocate(text.length + 1), text.bytes, text.length);
+    rest[text.length] = '\0';
+    ARRAY_PUSH(&mounts->texts, rest);
     for (char *line; (line = strsep(&rest, "\n")) != NULL;) {
         const Mount mount =
             is_short_form ? parse_short_form(line, mounts->list.count) : parse_mountinfo(line);
@@ -196,7 +220,13 @@ static void parse(Mounts *mounts, Span text, bool is_short_form)
             ARRAY_PUSH(&mounts->list, mount);
         }
     }
+}
+
+static void parse(Mounts *mounts, Span text, bool is_short_form)
+{
+    append(mounts, text, is_short_form);
     relate(mounts);
+    mounts->read_bytes = text.length;
 }
 
 static bool read_text(Mounts *mounts, Collection *collection, Span *text)
@@ -213,12 +243,6 @@ static bool read_text(Mounts *mounts, Collection *collection, Span *text)
            kernel_read_descriptor(collection->files, mounts->descriptor, text);
 }
 
-void mounts_forget(Mounts *mounts)
-{
-    mounts->list.count = 0;
-    key_map_free(&mounts->by_point, NULL);
-}
-
 void mounts_read_of_process(Mounts *mounts, KernelFiles *files, int pid)
 {
     Span text;
@@ -227,12 +251,63 @@ void mounts_read_of_process(Mounts *mounts, KernelFiles *files, int pid)
     }
 }
 
-bool mounts_refresh(Mounts *mounts, Collection *collection)
+// 0 where the kernel cannot tell.
+static size_t count_mounts(size_t most)
 {
-    struct pollfd change = {mounts->descriptor, POLLPRI, 0};
-    if (mounts->is_watching && mounts->list.count > 0 && poll(&change, 1, 0) == 0) {
+    const struct {
+        uint32_t size;
+        uint32_t spare;
+        uint64_t parent_id;
+        uint64_t after_id;
+    } everything = {sizeof everything, .parent_id = UINT64_MAX};
+    uint64_t *ids = reallocate(NULL, most, sizeof *ids);
+    const long count = syscall(SYS_listmount, &everything, ids, most, 0);
+    free(ids);
+    return count > 0 ? (size_t)count : 0;
+}
+
+// False if it hides an earlier mount, or is hidden.
+static bool relate_addition(Mounts *mounts, Mount *mount)
+{
+    const Span point = span_of(mount->point);
+    for (const Mount *earlier = mounts->list.items; earlier < mount; earlier++) {
+        if (path_below(earlier->point, point) != NULL) {
+            return false;
+        }
+    }
+    mount->parent = mount_that_holds(mounts, point);
+    key_map_put(&mounts->by_point, (Key){span_hash(point)}, mount);
+    return mount->parent != NULL && mount->parent->id == mount->parent_id;
+}
+
+// False if anything else has happened, and then the list is spoiled. It cannot grow past its
+// capacity, since mounts point to each other.
+static bool read_additions(Mounts *mounts)
+{
+    const size_t old_count = mounts->list.count;
+    const size_t capacity = mounts->list.capacity;
+    const size_t count = old_count >= LONG_LIST ? count_mounts(capacity) : 0;
+    if (count <= old_count || count == capacity) {
         return false;
     }
+    char text[16 * 1024];
+    Span added = {text};
+    for (ssize_t length;
+         (length = pread(mounts->descriptor, text + added.length, sizeof text - added.length,
+                         (off_t)mounts->read_bytes)) > 0;) {
+        added.length += (size_t)length;
+        mounts->read_bytes += (size_t)length;
+    }
+    append(mounts, added, false);
+    bool is_sound = added.length < sizeof text && mounts->list.count == count;
+    for (size_t index = old_count; is_sound && index < count; index++) {
+        is_sound = relate_addition(mounts, &mounts->list.items[index]);
+    }
+    return is_sound;
+}
+
+static void read_whole(Mounts *mounts, Collection *collection)
+{
     mounts_forget(mounts);
     Span text;
     if (read_text(mounts, collection, &text)) {
@@ -242,7 +317,39 @@ bool mounts_refresh(Mounts *mounts, Collection *collection)
     } else {
         collection_fail(collection, errno, "/proc/self/mountinfo");
     }
+}
+
+bool mounts_refresh(Mounts *mounts, Collection *collection)
+{
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    const bool is_trusted =
+        mounts->is_watching && mounts->list.count > 0 &&
+        (mounts->whole_due_nanoseconds == 0 || now < mounts->whole_due_nanoseconds);
+    struct pollfd change = {mounts->descriptor, POLLPRI, 0};
+    if (mounts->is_watching && poll(&change, 1, 0) == 0 && is_trusted) {
+        return false;
+    }
+    if (!is_trusted || !read_additions(mounts)) {
+        read_whole(mounts, collection);
+    } else if (mounts->whole_due_nanoseconds == 0) {
+        mounts->whole_due_nanoseconds =
+            now + (int64_t)mounts->list.count * trust_per_mount_nanoseconds;
+    }
     return true;
+}
+
+const Mounts *collection_mounts(Collection *collection)
+{
+    mounts_refresh(collection->notes->mounts, collection);
+    return collection->notes->mounts;
+}
+
+bool mounts_take_news(const Mounts *mounts, MountCursor *cursor, size_t *first_new)
+{
+    const bool is_anew = cursor->generation != mounts->generation;
+    *first_new = is_anew ? 0 : cursor->count;
+    *cursor = (MountCursor){mounts->generation, mounts->list.count};
+    return is_anew || *first_new < mounts->list.count;
 }
 
 bool mount_is_remote(const Mount *mount)

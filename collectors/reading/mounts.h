@@ -23,19 +23,33 @@ typedef struct Mount {
 } Mount;
 
 // It starts zeroed.
-typedef struct Mounts {
+struct Mounts {
     ARRAY_OF(Mount) list;
-    Buffer text;
-    KeyMap by_point; // those that are not hidden, by {its hash}
+    ARRAY_OF(char *) texts; // which the mounts point into
+    KeyMap by_point;        // those that are not hidden, by {its hash}
+    uint64_t generation;    // while it stands, the list only grows
+
     bool is_watching;
     int descriptor;
-} Mounts;
+    size_t read_bytes;
+    int64_t whole_due_nanoseconds; // the uptime at which to read it whole; 0 if it just was
+};
+
+// How far somebody has followed a list. It starts zeroed.
+typedef struct MountCursor {
+    uint64_t generation;
+    size_t count;
+} MountCursor;
 
 void mounts_free(Mounts *mounts);
 
-// Returns whether it read the list anew, which ends all pointers into it. If that fails, the list
-// is empty and the collection says why.
+// Returns whether the list has changed, which ends all pointers into it. If reading fails, the
+// list is empty and the collection says why.
 bool mounts_refresh(Mounts *mounts, Collection *collection);
+// The same for the list that the collectors share, which is good for one turn.
+const Mounts *collection_mounts(Collection *collection);
+// Whether the list has changed since the last call. Those before `*first_new` have not.
+bool mounts_take_news(const Mounts *mounts, MountCursor *cursor, size_t *first_new);
 // Makes the next refresh read the list.
 void mounts_forget(Mounts *mounts);
 // Fills an empty list with the mounts that a process sees, if they can be read.

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "collectors/containers/containers.h"
+#include "collectors/reading/mounts.h"
 #include "collectors/sampler/registry.h"
 
 #include <stdio.h>
@@ -38,6 +39,7 @@ struct Rounds {
     Probes *probes;
     const Snapshot *previous;
     Notes notes;
+    Mounts mounts;
     int64_t cpu_clock_nanoseconds; // when the last collector ended; reading it is a system call
 };
 
@@ -46,6 +48,7 @@ Rounds *rounds_new(Probes *probes)
     Rounds *rounds = NEW(Rounds);
     rounds->probes = probes;
     rounds->notes.containers = containers_new();
+    rounds->notes.mounts = &rounds->mounts;
     rounds->members = allocate_zeroed(all_collectors_count, sizeof *rounds->members);
     for (size_t index = 0; index < all_collectors_count; index++) {
         const Collector *collector = all_collectors[index];
@@ -66,6 +69,7 @@ void rounds_free(Rounds *rounds)
     }
     snapshot_release(rounds->previous);
     containers_free(rounds->notes.containers);
+    mounts_free(&rounds->mounts);
     free(rounds->members);
     free(rounds);
 }

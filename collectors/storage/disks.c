@@ -29,8 +29,9 @@ typedef struct Disks {
     KeyMap by_name;          // by {its hash}
     ARRAY_OF(Disk *) listed; // in this round
     uint64_t round;
-    Mounts mounts;
-    KeyMap by_number; // only during a round in which a loop device needs it
+    // Only during a round in which a loop device needs them.
+    const Mounts *mounts;
+    KeyMap by_number;
 } Disks;
 
 static void *open_disks(void)
@@ -50,7 +51,6 @@ static void close_disks(void *state)
     Disks *disks = state;
     key_map_free(&disks->by_name, free_disk);
     free(disks->listed.items);
-    mounts_free(&disks->mounts);
     free(disks);
 }
 
@@ -167,11 +167,11 @@ static void find_holder(Disks *disks, Row *loop, const Collection *collection)
     }
     if (disks->by_number.count == 0) {
         Collection aside = *collection; // The disks are fine without a mount list.
-        mounts_refresh(&disks->mounts, &aside);
+        disks->mounts = collection_mounts(&aside);
         index_numbers(disks);
     }
     const Mount *mount =
-        mount_that_holds(&disks->mounts, span_of(row_text(loop, DISK_BACKING_FILE)));
+        mount_that_holds(disks->mounts, span_of(row_text(loop, DISK_BACKING_FILE)));
     const Disk *holder = mount != NULL ? holder_of(disks, mount) : NULL;
     if (holder != NULL) {
         row_set_string(loop, DISK_BELOW, row_text(holder->row, DISK_NAME));
