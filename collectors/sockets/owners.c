@@ -91,10 +91,10 @@ static void seek(OwnerSearch *search, Socket *socket, const Moment *moment)
     key_map_put(&search->sought, (Key){row_number(socket->row, SOCKET_INODE)}, socket);
 }
 
-static void note_held(OwnerSearch *search, const KeyMap *sockets)
+static void note_held(OwnerSearch *search, const SocketList *sockets)
 {
-    size_t cursor = 0;
-    for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
+    for (size_t index = 0; index < sockets->count; index++) {
+        Socket *socket = sockets->items[index];
         if (socket->is_held && socket->is_listed && row_number(socket->row, SOCKET_INODE) != 0) {
             key_map_put(&search->held, (Key){socket->owner.major, (uint64_t)socket->descriptor},
                         socket);
@@ -117,7 +117,7 @@ static KeyMap take_ended_or_renamed(SocketOwners *owners, const Table *processes
     return keys;
 }
 
-void tie_sockets_to_owners(const KeyMap *sockets, SocketOwners *owners, Collection *collection)
+void tie_sockets_to_owners(const SocketList *sockets, SocketOwners *owners, Collection *collection)
 {
     const bool searches =
         wants_detail(collection->wants, DETAIL_SOCKET_OWNERS | DETAIL_TASK_TRAFFIC) &&
@@ -125,8 +125,8 @@ void tie_sockets_to_owners(const KeyMap *sockets, SocketOwners *owners, Collecti
     KeyMap outdated =
         take_ended_or_renamed(owners, draft_settle(collection->draft, &process_table));
     OwnerSearch search = {};
-    size_t cursor = 0;
-    for (Socket *socket; (socket = key_map_next(sockets, &cursor)) != NULL;) {
+    for (size_t index = 0; index < sockets->count; index++) {
+        Socket *socket = sockets->items[index];
         if (!socket->is_listed) {
             continue;
         }

@@ -1,6 +1,5 @@
 // The socket table. A dump is not atomic and can miss a socket, so one that vanishes is remembered
 // for a while: were it taken for newborn on its return, its whole life would show as one interval.
-#include "base/key_map_sweep.h"
 #include "collectors/reading/network_visit.h"
 #include "collectors/reading/row_update.h"
 #include "collectors/sockets/owners.h"
@@ -25,12 +24,14 @@ typedef struct LastDump {
 
 typedef struct Sockets {
     Netlink *netlink;
+    SocketList all; // as they were first listed
+    size_t expected_index;
     KeyMap by_cookie;
     SocketOwners owners;
     LastDump own;
     KeyMap others; // by {NetworkId}
     // Of this read's dumps.
-    ARRAY_OF(Socket *) listeners;
+    SocketList listeners;
     KeyMap longest_waits; // the connection whose data has lain longest, by its port_key
 } Sockets;
 
@@ -62,17 +63,49 @@ static void note_wait(Sockets *state, Socket *socket)
     }
 }
 
+static Key cookie_key(const Socket *socket)
+{
+    return network_key(key_network(socket->key), socket->key.major, 0);
+}
+
+// Dumps keep their order. Following it spares the cache misses that many sockets would bring.
+static Socket *expected_socket(const Sockets *state)
+{
+    enum { ROWS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
+    const size_t index = state->expected_index;
+    if (index + ROWS_AHEAD < state->all.count) {
+        const char *row = (const char *)state->all.items[index + ROWS_AHEAD]->row;
+        for (size_t offset = 0; offset < row_bytes(&socket_table); offset += CACHE_LINE_BYTES) {
+            __builtin_prefetch(row + offset);
+        }
+    }
+    return index < state->all.count ? state->all.items[index] : NULL;
+}
+
+static Socket *find_or_add(const Dump *dump, Key key)
+{
+    Sockets *state = dump->state;
+    Socket *socket = expected_socket(state);
+    if (socket == NULL || !key_equals(cookie_key(socket), key)) {
+        socket = key_map_get_or_add(&state->by_cookie, key, sizeof *socket);
+    }
+    if (socket->row != NULL) {
+        state->expected_index = socket->index + 1;
+        return socket;
+    }
+    const uint64_t mark = dump->last->was_whole ? birth_mark(dump->collection->moment) : 0;
+    socket->key = network_key(key_network(key), key.major, mark);
+    socket->row = row_new(&socket_table, socket->key);
+    socket->index = state->all.count;
+    ARRAY_PUSH(&state->all, socket);
+    return socket;
+}
+
 static Socket *store_socket(const Dump *dump, const SocketReport *report)
 {
     const Row *netns = dump->last->netns;
     const NetworkId network = netns != NULL ? key_network(netns->key) : OWN_NETWORK;
-    Socket *socket = key_map_get_or_add(&dump->state->by_cookie,
-                                        network_key(network, report->cookie, 0), sizeof *socket);
-    if (socket->row == NULL) {
-        const uint64_t mark = dump->last->was_whole ? birth_mark(dump->collection->moment) : 0;
-        socket->key = network_key(network, report->cookie, mark);
-        socket->row = row_new(&socket_table, socket->key);
-    }
+    Socket *socket = find_or_add(dump, network_key(network, report->cookie, 0));
     socket->is_listed = true;
     diag_fill(&socket->row, report, dump->protocol);
     if (netns != NULL) {
@@ -207,9 +240,8 @@ static void dump_others(Sockets *state, Collection *collection)
     }
     key_map_free(&state->others, free_last_dump);
     state->others = dumps;
-    size_t cursor = 0;
-    for (Socket *socket;
-         dumps.count > 0 && (socket = key_map_next(&state->by_cookie, &cursor)) != NULL;) {
+    for (size_t index = 0; dumps.count > 0 && index < state->all.count; index++) {
+        Socket *socket = state->all.items[index];
         const LastDump *last = key_map_get(&dumps, (Key){key_network(socket->key)});
         socket->is_listed |= last != NULL && last->still_holds && socket->missed_dumps == 0;
     }
@@ -243,8 +275,9 @@ static void free_socket(void *value)
 
 static void publish(Sockets *state, Draft *draft)
 {
-    KeyMapSweep sweep = {&state->by_cookie};
-    for (Socket *socket; (socket = key_map_sweep_next(&sweep)) != NULL;) {
+    size_t kept_count = 0;
+    for (size_t index = 0; index < state->all.count; index++) {
+        Socket *socket = state->all.items[index];
         socket->missed_dumps = socket->is_listed ? 0 : socket->missed_dumps + 1;
         socket->is_listed = false;
         if (socket->missed_dumps == 0 && socket->row != socket->published) {
@@ -254,9 +287,13 @@ static void publish(Sockets *state, Draft *draft)
             draft_remove(draft, &socket_table, socket->key);
             set_published(socket, NULL);
         } else if (socket->missed_dumps > MAX_MISSED_DUMPS) {
-            free_socket(key_map_sweep_remove(&sweep));
+            free_socket(key_map_remove(&state->by_cookie, cookie_key(socket)));
+            continue;
         }
+        socket->index = kept_count++;
+        state->all.items[socket->index] = socket;
     }
+    state->all.count = kept_count;
 }
 
 // After a time in which nobody wanted the table.
@@ -264,9 +301,8 @@ static void resume(Sockets *state)
 {
     state->own.was_whole = false;
     key_map_free(&state->others, free_last_dump);
-    size_t cursor = 0;
-    for (Socket *socket; (socket = key_map_next(&state->by_cookie, &cursor)) != NULL;) {
-        set_published(socket, NULL);
+    for (size_t index = 0; index < state->all.count; index++) {
+        set_published(state->all.items[index], NULL);
     }
 }
 
@@ -288,7 +324,7 @@ static void collect(void *opened, Collection *collection)
     }
     dump_others(state, collection);
     tell_listeners_of_waits(state);
-    tie_sockets_to_owners(&state->by_cookie, &state->owners, collection);
+    tie_sockets_to_owners(&state->all, &state->owners, collection);
     publish(state, collection->draft);
 }
 
@@ -302,6 +338,7 @@ static void close_sockets(void *opened)
     Sockets *state = opened;
     nl_socket_free(state->netlink);
     key_map_free(&state->by_cookie, free_socket);
+    free(state->all.items);
     free(state->listeners.items);
     key_map_free(&state->others, free_last_dump);
     socket_owners_free(&state->owners);
