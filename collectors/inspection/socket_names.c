@@ -49,7 +49,7 @@ static void describe_internet(Buffer *out, const Span words[], Span)
     }
 }
 
-static void describe_unix(Buffer *out, [[maybe_unused]] const Span words[], Span rest)
+static void describe_unix(Buffer *out, const Span[], Span rest)
 {
     const Span path = span_trim(rest);
     buffer_append(out, path.bytes, path.length);

@@ -3,6 +3,7 @@
 // The same lines show the rings of asynchronous I/O, which have two events for each slot.
 #include "base/clock.h"
 #include "collectors/limits/rotation.h"
+#include "collectors/reading/maps_line.h"
 #include "collectors/reading/workers.h"
 #include "tables/task.h"
 
@@ -43,16 +44,6 @@ typedef struct MappingLimits {
     int64_t deadline_nanoseconds;
 } MappingLimits;
 
-static uint64_t mapping_bytes(Span line)
-{
-    uint64_t start = 0;
-    uint64_t end = 0;
-    return span_take_hex(&line, &start) && span_take_prefix(&line, "-") &&
-                   span_take_hex(&line, &end)
-               ? end - start
-               : 0;
-}
-
 static void count_lines(WorkItem *item)
 {
     MapsWork *work = (MapsWork *)item;
@@ -63,8 +54,9 @@ static void count_lines(WorkItem *item)
     for (ssize_t length; (length = getline(&line, &capacity, maps)) > 0;) {
         const Span text = {line, (size_t)length};
         work->count.mappings++;
-        if (span_ends_with(text, " /[aio] (deleted)\n")) {
-            work->count.aio_slots += mapping_bytes(text) / RING_BYTES_PER_SLOT;
+        MapsLine ring;
+        if (span_ends_with(text, " /[aio] (deleted)\n") && maps_line_parse(text, &ring)) {
+            work->count.aio_slots += (ring.end - ring.start) / RING_BYTES_PER_SLOT;
         }
     }
     free(line);

@@ -2,6 +2,7 @@
 // connection keeps its port for the minute of TIME_WAIT. A UDP socket has its port to itself.
 // Sockets are listed only once there are enough of them to fill half of the range.
 #include "collectors/limits/survey.h"
+#include "collectors/reading/cpu_list.h"
 #include "collectors/reading/endpoint.h"
 #include "collectors/sockets/diag.h"
 #include "tables/socket.h"
@@ -88,16 +89,10 @@ static uint64_t usable_ports(Survey *survey, const PortCensus *census)
     if (!kernel_read(survey->files, &list, "proc/sys/net/ipv4/ip_local_reserved_ports")) {
         return usable;
     }
-    for (Span range; span_take_until(&list, ',', &range);) {
-        uint64_t first = 0;
-        uint64_t last = 0;
-        if (span_take_unsigned(&range, &first)) {
-            last =
-                span_take_prefix(&range, "-") && span_take_unsigned(&range, &last) ? last : first;
-            first = MAX(first, census->lowest);
-            last = MIN(last, census->highest);
-            usable -= first <= last ? last - first + 1 : 0;
-        }
+    for (uint64_t first, last; cpu_list_take_range(&list, &first, &last);) {
+        first = MAX(first, census->lowest);
+        last = MIN(last, census->highest);
+        usable -= first <= last ? last - first + 1 : 0;
     }
     return usable;
 }

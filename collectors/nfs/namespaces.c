@@ -109,8 +109,6 @@ void nfs_namespaces_refresh(NfsNamespaces *namespaces, Collection *collection, c
     free(pids.items);
     key_map_free(&search.namespaces, NULL);
     key_map_free(&search.devices, NULL);
-    pace_end(&namespaces->pace, REST_PER_COST);
-    namespaces->pace.rest_nanoseconds =
-        MIN(MAX(namespaces->pace.rest_nanoseconds, shortest_rest_nanoseconds),
-            longest_rest_nanoseconds);
+    pace_end_within(&namespaces->pace, REST_PER_COST, shortest_rest_nanoseconds,
+                    longest_rest_nanoseconds);
 }

@@ -77,8 +77,7 @@ static void run_work(WorkItem *base)
     }
     wait_reader_free(reader);
     kernel_files_close(files);
-    pace_end(&work->pace, REST_PER_COST);
-    work->pace.rest_nanoseconds = MIN(work->pace.rest_nanoseconds, longest_rest_nanoseconds);
+    pace_end_within(&work->pace, REST_PER_COST, 0, longest_rest_nanoseconds);
 }
 
 static int compare_threads(const void *left, const void *right)

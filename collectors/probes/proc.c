@@ -41,6 +41,13 @@ char *link_read(const char *path)
     return format_string("%.*s", length > 0 ? (int)length : 0, text);
 }
 
+char *process_program_read(pid_t id)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/exe", id);
+    return link_read(path);
+}
+
 TaskName task_name_read(pid_t id)
 {
     TaskName name = {"[unknown]"};

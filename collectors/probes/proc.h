@@ -12,6 +12,8 @@ bool process_file_read(pid_t id, const char *name, Buffer *text);
 
 // Where a link in /proc leads, as text; empty if it cannot be read. Release with free().
 char *link_read(const char *path);
+// The same for the path of the program that a task runs.
+char *process_program_read(pid_t id);
 
 typedef struct TaskName {
     char text[64];

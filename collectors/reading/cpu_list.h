@@ -1,4 +1,4 @@
-// The kernel's lists of CPUs, such as "0-3,8".
+// The kernel's lists of CPUs, such as "0-3,8". It writes lists of ports and of bits so too.
 #pragma once
 
 #include "base/span.h"

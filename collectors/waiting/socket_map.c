@@ -125,8 +125,7 @@ void socket_map_read_all(WaitReader *reader)
     for (SocketListing *each; (each = key_map_next(&reader->sockets.listings, &cursor)) != NULL;) {
         freshen(reader, each);
     }
-    pace_end(pace, reader->effort.rest_per_cost);
-    pace->rest_nanoseconds = MAX(pace->rest_nanoseconds, foreign_rest_nanoseconds);
+    pace_end_within(pace, reader->effort.rest_per_cost, foreign_rest_nanoseconds, INT64_MAX);
 }
 
 static bool has_address_of(const SocketEnd *left, const SocketEnd *right)

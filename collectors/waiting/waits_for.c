@@ -54,8 +54,7 @@ static void run_work(WorkItem *base)
             shown->read_nanoseconds = clock_monotonic_nanoseconds();
         }
     }
-    pace_end(&work->pace, REST_PER_COST);
-    work->pace.rest_nanoseconds = MIN(work->pace.rest_nanoseconds, stale_nanoseconds);
+    pace_end_within(&work->pace, REST_PER_COST, 0, stale_nanoseconds);
 }
 
 static const ShownTask *find_shown(const LinkWork *work, Key key)

@@ -8,6 +8,7 @@
 #include "base/privileges.h"
 #include "base/scheduling.h"
 #include "base/span.h"
+#include "collectors/reading/maps_line.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -49,18 +50,14 @@ static bool serves_only_probes(const char *line)
     return false;
 }
 
-// "START-END PERMISSIONS OFFSET DEVICE INODE NAME"
-static bool parse_mapping(const char *line, PageRange *mapping)
+static bool parse_mapping(const char *text, PageRange *mapping)
 {
-    Span rest = span_of(line);
-    uint64_t start = 0;
-    uint64_t end = 0;
-    if (!span_take_hex(&rest, &start) || !span_take_prefix(&rest, "-") ||
-        !span_take_hex(&rest, &end)) {
+    MapsLine line;
+    if (!maps_line_parse(span_of(text), &line)) {
         return false;
     }
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    *mapping = (PageRange){(const char *)(uintptr_t)start, (size_t)(end - start)};
+    *mapping = (PageRange){(const char *)(uintptr_t)line.start, (size_t)(line.end - line.start)};
     return true;
 }
 

@@ -38,9 +38,7 @@ static bool visit_process(pid_t pid, KeyMap *seen, FileVisitor *visitor)
         return false;
     }
     const pid_t id = process_living_id(pid);
-    char link[32];
-    snprintf(link, sizeof link, "/proc/%d/exe", id);
-    char *program = link_read(link);
+    char *program = process_program_read(id);
     for (int is_library = 0; is_library <= 1; is_library++) {
         for (size_t index = 0; index < mappings.count; index++) {
             if ((strcmp(mappings.items[index].path, program) != 0) == is_library) {

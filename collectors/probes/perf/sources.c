@@ -1,6 +1,7 @@
 #include "collectors/probes/perf/sources.h"
 
 #include "collectors/probes/proc.h"
+#include "collectors/reading/cpu_list.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -46,11 +47,7 @@ static bool place_bits(Span format, uint64_t value, uint64_t config[3])
     if (word > 2 || !span_take_prefix(&format, ":")) {
         return false;
     }
-    for (uint64_t bit = 0; span_take_unsigned(&format, &bit); span_take_prefix(&format, ",")) {
-        uint64_t last = bit;
-        if (span_take_prefix(&format, "-")) {
-            span_take_unsigned(&format, &last);
-        }
+    for (uint64_t bit, last; cpu_list_take_range(&format, &bit, &last);) {
         for (; bit <= last && bit < 64; bit++, value >>= 1) {
             config[word] |= (value & 1) << bit;
         }

@@ -47,9 +47,7 @@ bool interpreted_meet(InterpretedSamples *samples, pid_t pid)
 
 static bool runs_likely_interpreter(pid_t pid)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/exe", pid);
-    char *program = link_read(path);
+    char *program = process_program_read(pid);
     bool is_likely = false;
     for (const Runtime *const *runtime = runtimes; *runtime != NULL; runtime++) {
         is_likely |= (*runtime)->view != NULL && runtime_is_likely_in(*runtime, basename(program));

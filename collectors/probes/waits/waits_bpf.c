@@ -53,7 +53,7 @@ static bool is_blocked(const void *blocked, const StackSample *stack_sample)
            wait.since != 0 && wait.key.stack == stack_sample->id;
 }
 
-static int take_stack_sample(void *context, void *stack_sample, [[maybe_unused]] size_t bytes)
+static int take_stack_sample(void *context, void *stack_sample, size_t)
 {
     Waits *waits = context;
     sites_take(&waits->sites, stack_sample);

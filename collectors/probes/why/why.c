@@ -6,6 +6,7 @@
 #include "base/scheduling.h"
 #include "collectors/probes/why/answer.h"
 #include "collectors/probes/why/results.h"
+#include "collectors/waiting/pace.h"
 
 #include <linux/sched.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ typedef struct Why {
     int64_t start_nanoseconds;
     int64_t usual_cost_nanoseconds; // of a look
     int64_t gap_nanoseconds;        // between two, on average
-    int64_t walk_due_nanoseconds;
+    Pace walk_pace;
     int64_t review_due_nanoseconds;
     int profiles;
     PidList tids;
@@ -68,14 +69,6 @@ static void wake_in(const Why *why, int64_t nanoseconds)
                     &(struct itimerspec){.it_value = timespec_from_nanoseconds(nanoseconds)}, NULL);
 }
 
-static char *program_of(pid_t pid)
-{
-    char *path = format_string("/proc/%d/exe", pid);
-    char *program = link_read(path);
-    free(path);
-    return program;
-}
-
 static void *start(const ProbeTarget *target, const void *, Error *error)
 {
     if (target->pid == 0) {
@@ -92,7 +85,7 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
     }
     why->target = *target;
     why->name = task_name_read(target->pid);
-    why->own_program = target->awaits_exec ? program_of(getpid()) : NULL;
+    why->own_program = target->awaits_exec ? process_program_read(getpid()) : NULL;
     why->limits = cpu_limits_find(why->watcher.files, target->pid);
     why->hot_code.interpreted.symbolizer = why->watcher.symbolizer;
     why->start_nanoseconds = clock_monotonic_nanoseconds();
@@ -122,7 +115,7 @@ static bool awaits_command(Why *why)
     if (why->own_program == NULL) {
         return false;
     }
-    char *program = program_of(why->target.pid);
+    char *program = process_program_read(why->target.pid);
     if (strcmp(program, why->own_program) != 0 ||
         clock_monotonic_nanoseconds() - why->start_nanoseconds > NANOSECONDS_PER_SECOND) {
         free(why->own_program);
@@ -186,13 +179,13 @@ static void look(Why *why)
     why->usual_cost_nanoseconds += (MIN(cost, 4 * usual + look_gap_nanoseconds) - usual) / 16;
 }
 
-static void walk(Why *why)
+static void walk_if_due(Why *why)
 {
-    const int64_t began = clock_thread_cpu_nanoseconds();
-    wait_tree_walk(&why->tree, &why->watcher, why->target.pid, &why->tids);
-    const int64_t rest = WALK_REST_PER_COST * (clock_thread_cpu_nanoseconds() - began);
-    why->walk_due_nanoseconds = clock_monotonic_nanoseconds() +
-                                MIN(MAX(rest, walk_gap_nanoseconds), review_gap_nanoseconds / 2);
+    if (pace_begin(&why->walk_pace)) {
+        wait_tree_walk(&why->tree, &why->watcher, why->target.pid, &why->tids);
+        pace_end_within(&why->walk_pace, WALK_REST_PER_COST, walk_gap_nanoseconds,
+                        review_gap_nanoseconds / 2);
+    }
 }
 
 static void pump(void *state)
@@ -204,9 +197,7 @@ static void pump(void *state)
             list_threads(why);
         }
         look(why);
-        if (now >= why->walk_due_nanoseconds) {
-            walk(why);
-        }
+        walk_if_due(why);
         if (now >= why->review_due_nanoseconds) {
             review(why);
         }
