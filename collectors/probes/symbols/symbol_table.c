@@ -44,6 +44,13 @@ static size_t obscurity(const SymbolTable *table, const Symbol *symbol)
     return ((size_t)is_old_version << 24) + (strspn(name, "_") << 16) + strcspn(name, "@");
 }
 
+// Nearly every function is also listed without a name, and those cost no look at the other's.
+static bool is_plainer(const SymbolTable *table, const Symbol *symbol, const Symbol *other)
+{
+    return symbol_name(table, symbol)[0] != '\0' &&
+           obscurity(table, symbol) < obscurity(table, other);
+}
+
 static bool is_sorted(const SymbolTable *table)
 {
     for (size_t index = 1; index < table->symbols.count; index++) {
@@ -67,7 +74,7 @@ void symbol_table_sort(SymbolTable *table)
         if (last == NULL || next->start - last->start >= (last->bytes > 0 ? last->bytes : 1)) {
             symbols[kept++] = *next;
         } else if (next->start == last->start) {
-            last->name = obscurity(table, next) < obscurity(table, last) ? next->name : last->name;
+            last->name = is_plainer(table, next, last) ? next->name : last->name;
             last->bytes = next->bytes > last->bytes ? next->bytes : last->bytes;
         }
     }
