@@ -26,10 +26,15 @@ const char *real_time_policy(const Reading *task)
     }
 }
 
-static Span cpu_path_of(const Reading *task)
+static const char *cgroup_lines_of(const Reading *task)
 {
     const char *lines = reading_column_text(task, TASK_CGROUP_LINES);
-    return cgroup_path_for(span_of(lines != NULL ? lines : ""), "cpu");
+    return lines != NULL ? lines : "";
+}
+
+static Span cpu_path_of(const Reading *task)
+{
+    return cgroup_path_for(span_of(cgroup_lines_of(task)), "cpu");
 }
 
 const Reading *cpu_cgroup_of(const Reading *task)
@@ -49,15 +54,14 @@ static double nice_weight(double nice)
     return pow(NICE_STEP, -nice);
 }
 
-// The weight of the outermost cgroup that holds `task` and not `other`, which is what competes with
+// The weight of the outermost cgroup that holds `own` and not `other`, which is what competes with
 // `other`. Unknown where there is none.
-static double weight_apart_from(const Reading *task, const Reading *other)
+static double weight_apart_from(const Sample *sample, Span own, Span other)
 {
-    const Span other_path = cpu_path_of(other);
     double weight = NAN;
-    for (Span path = cpu_path_of(task); path.length > 0 && !cgroup_path_is_under(other_path, path);
+    for (Span path = own; path.length > 0 && !cgroup_path_is_under(other, path);
          path = cgroup_parent_path(path)) {
-        weight = cgroup_weight(cgroup_find(task->sample, path));
+        weight = cgroup_weight(cgroup_find(sample, path));
     }
     return weight;
 }
@@ -80,7 +84,12 @@ Precedence precedence_over(const Reading *taker, const Reading *other, const Thr
         return PRECEDENCE_NONE;
     }
     const Reading *tasks[] = {taker, other};
-    double weights[] = {weight_apart_from(taker, other), weight_apart_from(other, taker)};
+    double weights[] = {NAN, NAN};
+    if (strcmp(cgroup_lines_of(taker), cgroup_lines_of(other)) != 0) {
+        const Span paths[] = {cpu_path_of(taker), cpu_path_of(other)};
+        weights[0] = weight_apart_from(taker->sample, paths[0], paths[1]);
+        weights[1] = weight_apart_from(other->sample, paths[1], paths[0]);
+    }
     const bool are_apart = !isnan(weights[0]) || !isnan(weights[1]);
     for (size_t index = 0; index < LENGTH_OF(tasks); index++) {
         if (isnan(weights[index])) {

@@ -11,6 +11,8 @@ static const double LEAST_TAKER_PCT = 3;
 static const double LEAST_TAKEN_PCT = 50;
 // The victim waits so many times as long as it runs.
 static const double LEAST_SLOWDOWN = 2;
+// With a mean wait below this part of the threshold, most intervals cannot have reached it.
+static const double LEAST_LATE_WAIT_PART = 0.25;
 
 typedef ARRAY_OF(const Reading *) Threads;
 
@@ -107,15 +109,26 @@ static void note_victim(Starvation *starvation, const Reading *victim, double wa
     }
 }
 
+// The kernel grants a starved thread a slice now and then, in which it may catch up and sleep. So
+// while the finding stands, one that has waited lately is a candidate too.
+static bool may_be_starved(const Inquiry *inquiry, const Reading *thread)
+{
+    const double least_pct = inquiry->limit->cpu_starved_pct;
+    if (waiting_pct(thread) >= least_pct) {
+        return true;
+    }
+    return episodes_have(inquiry->episodes, KIND_CPU_STARVED) &&
+           (row_number(thread->now, TASK_STATE) == 'R' ||
+            !(reading_number(recent_reading(inquiry, thread), &task_run_wait_pct) <
+              LEAST_LATE_WAIT_PART * least_pct));
+}
+
 static void examine(Starvation *starvation, const Reading *thread)
 {
     const Contention *contention = starvation->contention;
     const Inquiry *inquiry = contention->inquiry;
-    // The kernel grants a starved thread a slice now and then, in which it may catch up and sleep.
-    const bool stands = episodes_have(inquiry->episodes, KIND_CPU_STARVED);
-    if (!(stands || waiting_pct(thread) >= inquiry->limit->cpu_starved_pct) ||
-        process_of(thread) == NULL || has_ended(thread) || is_kernel_task(thread) ||
-        is_usetop(thread) || is_held_by_quota(contention, thread)) {
+    if (!may_be_starved(inquiry, thread) || process_of(thread) == NULL || has_ended(thread) ||
+        is_kernel_task(thread) || is_usetop(thread) || is_held_by_quota(contention, thread)) {
         return;
     }
     if (starvation->users_by_cpu.count == 0) {
