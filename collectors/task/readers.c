@@ -1,5 +1,6 @@
 #include "collectors/task/readers.h"
 
+#include "base/clock.h"
 #include "base/privileges.h"
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/mounts.h"
@@ -7,11 +8,14 @@
 #include "collectors/task/scan/task_files.h"
 #include "collectors/task/taskstats/taskstats.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
-// Loading the BPF reader costs about as much as reading this many threads from /proc once, and
-// pays on a smaller machine only if usetop keeps running.
-enum { BPF_PAYS_FROM_THREADS = 1000, BPF_PAYS_FROM_ROUND = 5, BPF_PAYS_FROM_SAMPLES = 30 };
+// Loading the BPF reader takes about this long, as does reading so many threads from /proc once.
+static const int64_t bpf_load_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
+enum { BPF_PAYS_FROM_THREADS = 1000 };
+// A round through /proc that takes no longer leaves BPF too little to save.
+static const int64_t cheap_round_nanoseconds = NANOSECONDS_PER_MILLISECOND;
 
 // /proc may be another pid namespace's, or a sandbox's imitation.
 static bool is_own_proc(KernelFiles *files)
@@ -95,26 +99,33 @@ void readers_close(Readers *readers)
     *readers = (Readers){};
 }
 
-static bool bpf_pays(const Collection *collection, const Ledger *ledger)
+// It does once /proc has wasted as much as loading it takes, or is about to.
+static bool bpf_pays(const Readers *readers, const Collection *collection, const Ledger *ledger)
 {
-    const Wants *wants = collection->wants;
-    if (wants->only_watched) {
+    if (collection->wants->only_watched) {
         return ledger_count_threads(ledger) >= BPF_PAYS_FROM_THREADS;
     }
-    const bool ends_soon = wants->samples > 0 && wants->samples < BPF_PAYS_FROM_SAMPLES;
-    return (ledger_round(ledger) >= BPF_PAYS_FROM_ROUND && !ends_soon) ||
+    return readers->wasted_nanoseconds >= bpf_load_nanoseconds ||
            task_counts_read(collection->files).threads >= BPF_PAYS_FROM_THREADS;
 }
 
 void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger)
 {
     if (readers->has_tried_bpf ||
-        !(collection->task_reader == TASK_READER_BPF || bpf_pays(collection, ledger))) {
+        !(collection->task_reader == TASK_READER_BPF || bpf_pays(readers, collection, ledger))) {
         return;
     }
     readers->has_tried_bpf = true;
-    readers->bpf = bpf_reader_new();
+    readers->bpf = bpf_reader_new(task_counts_read(collection->files).threads);
     readers->bpf_error = errno;
+}
+
+static void scan_proc(Readers *readers, Scan *scan)
+{
+    const int64_t start = clock_thread_cpu_nanoseconds();
+    proc_reader_scan(&readers->proc, scan);
+    const int64_t waste = clock_thread_cpu_nanoseconds() - start - cheap_round_nanoseconds;
+    readers->wasted_nanoseconds = MAX(readers->wasted_nanoseconds + waste, 0);
 }
 
 void readers_scan(Readers *readers, Scan *scan)
@@ -127,7 +138,7 @@ void readers_scan(Readers *readers, Scan *scan)
         scan->reads_everything = true;
     }
     if (readers->bpf == NULL) {
-        proc_reader_scan(&readers->proc, scan);
+        scan_proc(readers, scan);
     }
     taskstats_flush(scan);
 }

@@ -84,11 +84,9 @@ static TaskDelays measured_delays(const Tasks *tasks)
 static TaskColumns columns_to_ignore(const Tasks *tasks, const Scan *scan)
 {
     const Readers *readers = &tasks->readers;
-    const bool has_switch_kinds =
-        scan->wants_switch_kinds || !scan->collection->is_live || readers_go_beyond_proc(readers);
     return (tasks->delay_accounting == DELAY_ACCOUNTING_OFF ? DELAY_COLUMNS : 0) |
            (readers->has_io_accounting ? 0 : IO_COLUMNS) |
-           (has_switch_kinds ? 0 : SWITCH_KIND_COLUMNS);
+           (scan->has_switch_kinds ? 0 : SWITCH_KIND_COLUMNS);
 }
 
 static void read_counters(Tasks *tasks, Scan *scan)
@@ -140,7 +138,8 @@ static void collect(void *state, Collection *collection)
         .schedule_slot = tasks->schedule_slot,
         .files_slot = tasks->files_slot,
         .is_native = tasks->readers.is_native,
-        .wants_switch_kinds = wants_detail(collection->wants, DETAIL_SWITCH_KINDS),
+        .has_switch_kinds = wants_detail(collection->wants, DETAIL_SWITCH_KINDS) ||
+ !collection->is_live || readers_go_beyond_proc(&tasks->readers),
         .delays_since_ticks = tasks->delays_since_ticks,
     };
     read_counters(tasks, &scan);

@@ -107,6 +107,7 @@ typedef enum Detail {
     DETAIL_MAPPED_FILES = 1 << 7,       // files that processes hold through a mapping
     DETAIL_FRESH_CGROUPS = 1 << 8,      // the cgroups of the tasks on screen, every time
     DETAIL_FRESH_COMMANDS = 1 << 9,     // and their command lines
+    DETAIL_BUSY_SWITCH_KINDS = 1 << 10, // the kinds of switch of busy threads alone
     DETAIL_WAITS_FOR = 1 << 11,         // what the tasks on screen wait for
     DETAIL_HARDWARE_COUNTERS = 1 << 12, // each CPU's cycles, instructions and misses
     DETAIL_ALL_WAITS = 1 << 13,         // a look at every sleeping thread, for what holds it up

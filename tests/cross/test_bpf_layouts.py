@@ -7,7 +7,7 @@ from support.paths import TOP
 
 def test_no_padding_is_left_to_the_compiler():
     """i386 aligns a 64-bit number to 4 bytes, and BPF to 8."""
-    headers = [*TOP.glob("collectors/**/*layout.h"), *TOP.glob("collectors/**/iterator_record.h")]
+    headers = list(TOP.glob("collectors/**/*layout.h"))
     assert headers
     command = ["gcc", "-fsyntax-only", "-Werror=padded", "-include", "linux/types.h",
                "-I.", "-Isrc", *headers]

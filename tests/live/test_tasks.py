@@ -278,12 +278,26 @@ def test_many_threads_get_bpf_at_once_whatever_the_tables(processes, usetop, pro
 
 
 @pytest.mark.needs_root
-def test_a_change_of_reader_makes_no_spike(processes, usetop, disk_workload):
+def test_more_new_threads_than_bpf_has_records_come_in_one_sample(processes, usetop, program):
+    watching = start_watch(processes, usetop, "bpf", "--filter", "name = crowd")
+    watching.process.send_signal(signal.SIGSTOP)
+    crowd = processes.start(program("crowd"), "--processes", 1, "--threads", 4000)
+    read_line(crowd)
+    watching.process.send_signal(signal.SIGCONT)
+    sample = watching.until(lambda sample: rows(sample, ppid=crowd.pid))[-1]
+    pid = only_row(sample, "process", ppid=crowd.pid)["pid"]
+    assert len(rows(sample, "thread", pid=pid)) == 4000
+
+
+@pytest.mark.needs_root
+def test_a_change_of_reader_makes_no_spike(processes, usetop, program, disk_workload):
     disk_workload.do("thread", "burn", 200)
     disk_workload.do("main", "transfer", 4)
     disk_workload.do("child", "transfer", 4)
     watching = Watch(processes, usetop.command("-d", 0.2, "--tables", "process,thread,collector"))
-    samples = [watching.next() for _ in range(8)]
+    samples = [watching.next() for _ in range(3)]
+    read_line(processes.start(program("crowd"), "--threads", 1000))
+    samples += [watching.next() for _ in range(8)]
     methods = [task_collector(sample)["method"] for sample in samples]
     if (methods[0], methods[-1]) != ("taskstats", "bpf"):
         pytest.skip(f"the reader did not change: {methods}")

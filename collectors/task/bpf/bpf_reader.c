@@ -1,55 +1,37 @@
 #include "collectors/task/bpf/bpf_reader.h"
 
 #include "base/clock.h"
-#include "collectors/bpf/loader.h"
-#include "collectors/task/bpf/iterator.skel.h"
-#include "collectors/task/bpf/iterator_record.h"
+#include "collectors/task/bpf/bpf_visitor.h"
 #include "collectors/task/proc/proc_reader.h"
 #include "collectors/task/scan/schedule.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { READ_BYTES = 64 * 1024, FIRST_NORMAL_PRIORITY = 100, PRIORITY_OF_NICE_0 = 120 };
-
-typedef ARRAY_OF(int32_t) TidList;
+enum { FIRST_NORMAL_PRIORITY = 100, PRIORITY_OF_NICE_0 = 120 };
 
 struct BpfReader {
-    struct iterator_bpf *program;
-    bool is_in_step; // the ledger holds exactly the threads of the last pass
-    // Threads come in the order of their ids, so walking two passes together finds those that
-    // ended.
-    TidList last_pass;
-    TidList this_pass;
-    size_t next_in_last_pass;
-    TidList missing;
-    ARRAY_OF(IteratorRecord) early; // threads that came before their process, since ids wrap
-    KeyMap with_ended_threads;      // processes, by {pid}
-    char bytes[READ_BYTES];
+    TaskVisitor *visitor;
+    Scan *scan;                 // during a pass
+    bool is_in_step;            // the ledger holds exactly the threads of the last pass
+    ARRAY_OF(TaskRecord) early; // threads that came before their process, since ids wrap
+    KeyMap with_ended_threads;  // processes, by {pid}
 };
 
-BpfReader *bpf_reader_new(void)
+BpfReader *bpf_reader_new(size_t threads)
 {
-    Error error;
-    struct iterator_bpf *program = bpf_check(&error) ? iterator_bpf__open() : NULL;
-    if (program == NULL || !bpf_load(program->skeleton, &error)) {
-        const int error_number = errno;
-        iterator_bpf__destroy(program);
-        errno = error_number;
+    TaskVisitor *visitor = task_visitor_new(threads);
+    if (visitor == NULL) {
         return NULL;
     }
     BpfReader *reader = NEW(BpfReader);
-    reader->program = program;
+    reader->visitor = visitor;
     return reader;
 }
 
 void bpf_reader_free(BpfReader *reader)
 {
     if (reader != NULL) {
-        iterator_bpf__destroy(reader->program);
-        free(reader->last_pass.items);
-        free(reader->this_pass.items);
-        free(reader->missing.items);
+        task_visitor_free(reader->visitor);
         free(reader->early.items);
         key_map_free(&reader->with_ended_threads, NULL);
         free(reader);
@@ -71,7 +53,7 @@ static char state_letter(uint32_t state)
     return reported == 0 ? 'R' : letters_by_bit[HIGHEST_BIT - __builtin_clz(reported)];
 }
 
-static void set_counters(const IteratorRecord *record, uint32_t ticks_per_second, TaskFacts *facts)
+static void set_counters(const TaskRecord *record, uint32_t ticks_per_second, TaskFacts *facts)
 {
     facts_set_run_time(facts, record->run_time);
     facts_split_run_time(facts, record->user_time, record->system_time, ticks_per_second);
@@ -95,10 +77,11 @@ static void set_counters(const IteratorRecord *record, uint32_t ticks_per_second
     }
 }
 
-static void set_process_facts(const IteratorRecord *record, TaskFacts *facts)
+static void set_process_facts(const TaskRecord *record, TaskFacts *facts)
 {
     facts_set(facts, TASK_PARENT, record->parent);
     facts_set(facts, TASK_THREADS, record->threads);
+    facts_set(facts, TASK_UID, record->effective_uid);
     facts_set(facts, TASK_KERNEL, (record->flags & RECORD_KERNEL_THREAD) != 0);
     if (!(record->flags & RECORD_KERNEL_THREAD)) {
         facts_set(facts, TASK_OPEN_FILES_LIMIT, record->open_files_limit);
@@ -116,11 +99,11 @@ static void set_process_facts(const IteratorRecord *record, TaskFacts *facts)
 }
 
 // False for a thread whose process is not known yet.
-static bool take_record(BpfReader *reader, Scan *scan, const IteratorRecord *record)
+static bool take_record(BpfReader *reader, Scan *scan, const TaskRecord *record)
 {
     const uint32_t ticks_per_second = scan->collection->moment->ticks_per_second;
     TaskFacts facts;
-    facts_begin(&facts, (int32_t)record->pid, (int32_t)(record->tid & ~RECORD_FOLLOWS));
+    facts_begin(&facts, (int32_t)record->pid, (int32_t)record->tid);
     facts.start_ticks = record->start / (uint64_t)nanoseconds_per_tick(ticks_per_second);
     if (!(record->flags & RECORD_KERNEL_THREAD) || ledger_thread(scan->ledger, facts.tid) == NULL) {
         facts_set_name(&facts, (Span){record->name, strnlen(record->name, sizeof record->name)});
@@ -148,78 +131,22 @@ static bool take_record(BpfReader *reader, Scan *scan, const IteratorRecord *rec
     return thread != NULL;
 }
 
-// Notes the threads of the last pass below `tid` that this one has not had.
-static void pass_to(BpfReader *reader, int32_t tid)
+static void take_change(const TaskRecord *record, void *context)
 {
-    const TidList *last = &reader->last_pass;
-    for (; reader->next_in_last_pass < last->count && last->items[reader->next_in_last_pass] <= tid;
-         reader->next_in_last_pass++) {
-        if (last->items[reader->next_in_last_pass] != tid) {
-            ARRAY_PUSH(&reader->missing, last->items[reader->next_in_last_pass]);
-        }
+    BpfReader *reader = context;
+    if (!take_record(reader, reader->scan, record)) {
+        ARRAY_PUSH(&reader->early, *record);
     }
 }
 
-static void end_missing_threads(BpfReader *reader, const Scan *scan)
+static void end_missing_thread(int32_t tid, void *context)
 {
-    pass_to(reader, INT32_MAX);
-    while (reader->missing.count > 0) {
-        const int32_t tid = reader->missing.items[--reader->missing.count];
-        key_map_remove(&reader->with_ended_threads, task_id_key(tid));
-        Thread *thread = ledger_thread(scan->ledger, tid);
-        if (thread != NULL && is_iterated(scan, thread_process(thread))) {
-            ledger_thread_ended(scan->ledger, thread);
-        }
+    BpfReader *reader = context;
+    key_map_remove(&reader->with_ended_threads, task_id_key(tid));
+    Thread *thread = ledger_thread(reader->scan->ledger, tid);
+    if (thread != NULL && is_iterated(reader->scan, thread_process(thread))) {
+        ledger_thread_ended(reader->scan->ledger, thread);
     }
-}
-
-// Returns how many bytes it used: a record that is cut off waits for its rest.
-static size_t take_bytes(BpfReader *reader, Scan *scan, size_t length)
-{
-    size_t used = 0;
-    for (uint32_t word; length - used >= sizeof word;) {
-        memcpy(&word, reader->bytes + used, sizeof word);
-        const size_t size = word & RECORD_FOLLOWS ? sizeof(IteratorRecord) : sizeof word;
-        if (length - used < size) {
-            break;
-        }
-        const int32_t tid = (int32_t)(word & ~RECORD_FOLLOWS);
-        pass_to(reader, tid);
-        ARRAY_PUSH(&reader->this_pass, tid);
-        if (word & RECORD_FOLLOWS) {
-            IteratorRecord record;
-            memcpy(&record, reader->bytes + used, sizeof record);
-            if (!take_record(reader, scan, &record)) {
-                ARRAY_PUSH(&reader->early, record);
-            }
-        }
-        used += size;
-    }
-    return used;
-}
-
-static bool read_pass(BpfReader *reader, Scan *scan)
-{
-    const int descriptor = bpf_iterator_open(reader->program->links.write_changed);
-    if (descriptor < 0) {
-        return false;
-    }
-    size_t length = 0;
-    ssize_t count = 0;
-    while ((count = read(descriptor, reader->bytes + length, READ_BYTES - length)) > 0 ||
-           (count < 0 && errno == EAGAIN)) {
-        length += count > 0 ? (size_t)count : 0;
-        const size_t used = take_bytes(reader, scan, length);
-        length -= used;
-        memmove(reader->bytes, reader->bytes + used, length);
-    }
-    close(descriptor);
-    return count == 0;
-}
-
-static int compare_tids(const void *left, const void *right)
-{
-    return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
 }
 
 // No process counts as delivered until the iterator delivers it again.
@@ -233,17 +160,15 @@ static void give_up_processes(const Scan *scan)
 
 static void get_in_step(BpfReader *reader, const Scan *scan)
 {
-    reader->program->bss->salt++;
-    reader->last_pass.count = 0;
+    task_visitor_reset(reader->visitor);
     give_up_processes(scan);
     const ProcessList *processes = ledger_processes(scan->ledger);
     for (size_t index = 0; index < processes->count; index++) {
         const ThreadList *threads = process_threads(processes->items[index]);
         for (size_t place = 0; place < threads->count; place++) {
-            ARRAY_PUSH(&reader->last_pass, thread_tid(threads->items[place]));
+            task_visitor_expect(reader->visitor, thread_tid(threads->items[place]));
         }
     }
-    ARRAY_SORT(&reader->last_pass, compare_tids);
 }
 
 // Threads that ended ran for time that no record holds. The process's clock has it.
@@ -268,22 +193,19 @@ bool bpf_reader_scan(BpfReader *reader, Scan *scan)
     if (starts_afresh) {
         get_in_step(reader, scan);
     }
-    reader->next_in_last_pass = 0;
-    reader->this_pass.count = 0;
+    reader->scan = scan;
     reader->early.count = 0;
-    if (!read_pass(reader, scan)) {
+    const size_t threads =
+        task_visitor_pass(reader->visitor, (TaskNews){take_change, end_missing_thread, reader});
+    if (threads == 0) {
         give_up_processes(scan);
         return false;
     }
-    end_missing_threads(reader, scan);
     for (size_t index = 0; index < reader->early.count; index++) {
         take_record(reader, scan, &reader->early.items[index]);
     }
     read_clocks(reader, scan->ledger);
-    const TidList spare = reader->last_pass;
-    reader->last_pass = reader->this_pass;
-    reader->this_pass = spare;
     const size_t others = proc_reader_scan_uniterated(scan, starts_afresh);
-    reader->is_in_step = reader->last_pass.count + others == ledger_count_threads(scan->ledger);
+    reader->is_in_step = threads + others == ledger_count_threads(scan->ledger);
     return true;
 }

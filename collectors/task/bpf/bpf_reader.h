@@ -10,8 +10,8 @@ typedef struct BpfReader BpfReader;
 
 #ifdef HAVE_LIBBPF
 
-// NULL, with errno, where it cannot be loaded.
-BpfReader *bpf_reader_new(void);
+// For about so many threads. NULL, with errno, where it cannot be loaded.
+BpfReader *bpf_reader_new(size_t threads);
 void bpf_reader_free(BpfReader *reader);
 
 // False if the pass failed. The ledger is still sound, and another reader can take over.
@@ -19,7 +19,7 @@ bool bpf_reader_scan(BpfReader *reader, Scan *scan);
 
 #else
 
-static inline BpfReader *bpf_reader_new(void)
+static inline BpfReader *bpf_reader_new(size_t)
 {
     errno = ENOSYS;
     return NULL;

@@ -154,7 +154,8 @@ static void retire_row(Ledger *ledger, const Row *row, bool has_exit_record)
 
 static void publish_thread(Ledger *ledger, Thread *thread)
 {
-    if (thread->row != NULL && row_equals(thread->row, thread->edited)) {
+    const bool has_run = thread->active_round == ledger->round;
+    if (!has_run && thread->row != NULL && row_equals(thread->row, thread->edited)) {
         row_release(thread->edited);
     } else {
         row_release(thread->row);

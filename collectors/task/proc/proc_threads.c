@@ -86,7 +86,7 @@ static void read_the_rest(Scan *scan, Thread *thread, const IoTotals *totals)
     facts_begin(&facts, process_pid(thread_process(thread)), thread_tid(thread));
     read_io(scan, thread, totals, &facts);
     Span text;
-    if ((scan->wants_switch_kinds || !scan->collection->is_live) &&
+    if (scan->has_switch_kinds &&
         scan_read_thread_file(scan, thread, &facts, THREAD_STATUS, &text)) {
         parse_task_status(text, &facts);
     }
@@ -117,7 +117,6 @@ static void discover_threads(Scan *scan, Process *process, const IoTotals *total
     if (directory == NULL) {
         return;
     }
-    scan_enter_process(scan, threads_by_stat(scan, process));
     for (int32_t tid; !process_is_gone(process) && (tid = next_task_id(directory)) != 0;) {
         const Thread *known = ledger_thread(scan->ledger, tid);
         if (tid != process_pid(process) && (known == NULL || thread_process(known) != process)) {
@@ -174,7 +173,7 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
     totals.changed = true;
     read_the_rest(scan, leader, &totals);
     const ThreadList *threads = process_threads(process);
-    scan_enter_process(scan, threads->count);
+    scan_enter_process(scan);
     for (size_t index = 1, known = threads->count; index < known; index++) {
         Thread *thread = read_identity(scan, pid, thread_tid(threads->items[index]));
         if (thread != NULL) {
@@ -271,7 +270,7 @@ void proc_read_threads_that_ran(Scan *scan, Process *process, uint64_t clock_nan
 {
     ledger_edit_process(scan->ledger, process);
     ledger_set_clock(process, clock_nanoseconds);
-    scan_enter_process(scan, process_threads(process)->count);
+    scan_enter_process(scan);
     ThreadList moved = {};
     const bool explained = check_active_threads(scan, process, &moved) ||
                            check_sleeping_threads(scan, process, &moved);

@@ -3,6 +3,7 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/task/scan/proc_text.h"
 #include "collectors/task/scan/schedule.h"
+#include "collectors/task/scan/task_files.h"
 #include "tables/cgroup_path.h"
 
 #include <sched.h>
@@ -49,7 +50,9 @@ static void read_user(Scan *scan, Names *names, Process *process)
     facts_begin(&facts, process_pid(process), process_pid(process));
     struct stat status;
     Span text;
-    if (scan->collection->is_live && stat_process_folder(scan, process, &status)) {
+    if (is_iterated(scan, process)) {
+        facts_set(&facts, TASK_UID, row_number(process_row(scan->ledger, process), TASK_UID));
+    } else if (scan->collection->is_live && stat_process_folder(scan, process, &status)) {
         facts_set(&facts, TASK_UID, status.st_uid);
     } else if (kernel_read(scan->collection->files, &text, "proc/%d/status",
                            process_pid(process))) {
@@ -159,6 +162,23 @@ static bool is_busy(const Thread *thread)
     return thread_state(thread) == 'R' || (before != NULL && rise >= busy_microseconds);
 }
 
+// Where the readers leave these out, a rule can have them for the few threads that it looks at.
+// They are no part of the process's sums.
+static void read_switch_kinds(Scan *scan, const Thread *thread, Row *row)
+{
+    TaskFacts facts;
+    facts_begin(&facts, process_pid(thread_process(thread)), thread_tid(thread));
+    row_forget(row, TASK_VOLUNTARY_SWITCHES);
+    row_forget(row, TASK_FORCED_SWITCHES);
+    Span text;
+    if (wants_detail(scan->collection->wants, DETAIL_BUSY_SWITCH_KINDS) && is_busy(thread) &&
+        scan_read_thread_file(scan, thread, &facts, THREAD_STATUS, &text) &&
+        parse_task_status(text, &facts) && facts_know(&facts, TASK_VOLUNTARY_SWITCHES)) {
+        row_set(row, TASK_VOLUNTARY_SWITCHES, facts_get(&facts, TASK_VOLUNTARY_SWITCHES));
+        row_set(row, TASK_FORCED_SWITCHES, facts_get(&facts, TASK_FORCED_SWITCHES));
+    }
+}
+
 static void describe_thread(Scan *scan, Thread *thread)
 {
     Row *row = ledger_edit_thread(scan->ledger, thread);
@@ -169,6 +189,9 @@ static void describe_thread(Scan *scan, Thread *thread)
                     thread_tid(thread)) &&
         text.length > 1) { // "0" is all that it says without permission.
         row_set_text(row, TASK_WAIT_CHANNEL, span_trim(text));
+    }
+    if (!scan->has_switch_kinds) {
+        read_switch_kinds(scan, thread, row);
     }
     cpu_set_t cpus[MOST_CPUS / CPU_SETSIZE];
     if (scan->is_native && is_busy(thread) &&

@@ -23,12 +23,14 @@ typedef struct Scan {
     // every file is read every time.
     bool is_native;
     bool reads_everything; // also tasks that did not run
-    bool wants_switch_kinds;
+    bool has_switch_kinds; // of every thread
     bool is_machine_still;       // the kernel counts no runnable thread but the sampler
     uint64_t delays_since_ticks; // tasks that started before may lack delay accounting
 
-    bool is_in_large_process;
-    int task_directory; // its /proc/PID/task, once a file has been opened there; else 0
+    // While the threads of one process are read.
+    bool is_in_process;
+    unsigned opens_in_process;
+    int task_directory; // its /proc/PID/task, once that pays; else 0
 } Scan;
 
 // The next pid or tid in a folder of /proc; 0 at its end.

@@ -12,8 +12,8 @@
 
 enum {
     THREAD_KEPT_FILES = THREAD_STATUS,
-    // From this many threads on, opening their files from the task folder pays.
-    LARGE_PROCESS_THREADS = 16,
+    // After so many of one process's files, more are likely, and opening its task folder pays.
+    OPENS_BY_WHOLE_PATH = 2,
     // With no more threads than this on the machine, even sleepers keep their descriptors.
     FEW_THREADS = 300,
 };
@@ -98,7 +98,7 @@ static bool read_and_keep(Scan *scan, int descriptor, Keeping keeping, int *kept
 static int open_thread_file(Scan *scan, const TaskFacts *ids, const char *name)
 {
     KernelFiles *files = scan->collection->files;
-    if (scan->is_in_large_process && scan->task_directory <= 0) {
+    if (scan->is_in_process && scan->opens_in_process++ == OPENS_BY_WHOLE_PATH) {
         scan->task_directory = kernel_open(files, "proc/%d/task", ids->pid);
     }
     if (scan->task_directory > 0) {
@@ -203,14 +203,16 @@ bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts)
     return true;
 }
 
-void scan_enter_process(Scan *scan, size_t threads)
+void scan_enter_process(Scan *scan)
 {
-    scan->is_in_large_process = scan->is_native && threads >= LARGE_PROCESS_THREADS;
+    scan_leave_process(scan);
+    scan->is_in_process = scan->is_native;
 }
 
 void scan_leave_process(Scan *scan)
 {
-    scan->is_in_large_process = false;
+    scan->is_in_process = false;
+    scan->opens_in_process = 0;
     close_descriptors(&scan->task_directory, 1);
 }
 

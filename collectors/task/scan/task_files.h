@@ -16,7 +16,7 @@ bool scan_read_process_file(Scan *scan, const Process *process, ProcessFile file
 bool scan_read_io_totals(Scan *scan, Process *process, TaskFacts *facts);
 
 // These go around reading the files of one process's threads.
-void scan_enter_process(Scan *scan, size_t threads);
+void scan_enter_process(Scan *scan);
 void scan_leave_process(Scan *scan);
 // Says that its sleeping threads had to be checked, which is likely to happen again.
 void scan_note_sweep(const Scan *scan, const Process *process);

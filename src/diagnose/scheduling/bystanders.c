@@ -255,7 +255,7 @@ void spare_bystanders(const Contention *contention, const Finding *finding, Tall
     note_threads(&lineup);
     if (lineup.greedy.count > 1) {
         call_for(contention->inquiry, finding_kinds[finding->kind].step,
-                 (Request){.details = DETAIL_SWITCH_KINDS});
+                 (Request){.details = DETAIL_BUSY_SWITCH_KINDS});
     }
     tally_settle(users);
     for (size_t index = 0; index < LENGTH_OF(alibis); index++) {

@@ -1,8 +1,10 @@
-// Visits every thread, and writes a record of those that changed since the last pass.
+// Looks at one thread, and writes a record of it if it changed since the last pass.
 // The cost is the cache lines that it touches, so a sleeping thread is judged by few members.
+#pragma once
+
 #include "collectors/bpf/task_state.bpf.h"
-#include "collectors/task/bpf/iterator_kernel.h"
-#include "collectors/task/bpf/iterator_record.h"
+#include "collectors/task/bpf/kernel.bpf.h"
+#include "collectors/task/bpf/layout.h"
 
 #include <linux/bpf.h>
 
@@ -23,11 +25,17 @@ struct {
     __type(value, __u64);
 } fingerprints SEC(".maps");
 
-// A new salt makes every thread count as changed.
-volatile __u64 salt;
-// How deep the reader's pid namespace is. The program sets it at the start of a pass.
+// The reader sets its size.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, TaskRecord);
+} records SEC(".maps");
+
+TaskPass pass;
+// How deep the reader's pid namespace is.
 __u32 pid_level;
-volatile __u32 knows_pid_level;
 
 static __always_inline __u64 mix(__u64 hash, __u64 value)
 {
@@ -78,25 +86,50 @@ static __always_inline __u64 memory_signature(const struct mm_struct *mm)
     return mix(mm->total_vm, (__u64)pages);
 }
 
-static __always_inline __u64 fill_process(const struct task_struct *task, IteratorRecord *record)
+static __always_inline __u64 departed_signature(const struct signal_struct *signal)
 {
-    const struct signal_struct *signal = task->signal;
+    return signal->sum_sched_runtime + signal->cmin_flt + signal->cmaj_flt;
+}
+
+static __always_inline __u64 program_signature(const struct task_struct *task)
+{
     // Copied, since most verifiers allow no arithmetic on a pointer that is read directly.
     const __u64 cgroups =
         bpf_core_field_exists(task->cgroups) ? (__u64)BPF_CORE_READ(task, cgroups) : 0;
+    return mix(cgroups, task->self_exec_id);
+}
+
+static __always_inline __u64 fingerprint_of(const struct task_struct *task, __u32 tid)
+{
+    const __u32 state = state_of(task) | (__u32)task->exit_state;
+    __u64 hash = mix(mix(pass.salt, (__u64)tid << 32 | state), task->se.sum_exec_runtime);
+    hash = mix(mix(hash, (__u64)task->prio << 32 | (__u32)task->static_prio), task->policy);
+    if (task->pid != task->tgid) {
+        return hash;
+    }
+    const struct signal_struct *signal = task->signal;
+    hash = mix(hash, (__u64)pid_of(task->real_parent) << 32 | (__u32)signal->nr_threads);
+    hash = mix(mix(hash, memory_signature(task->mm)), departed_signature(signal));
+    return mix(hash, program_signature(task));
+}
+
+static __always_inline void fill_process(const struct task_struct *task, TaskRecord *record)
+{
+    const struct signal_struct *signal = task->signal;
+    const struct cred *credentials = task->real_cred;
     record->parent = pid_of(task->real_parent);
     record->threads = (__u32)signal->nr_threads;
+    record->real_uid = credentials->uid.val;
+    record->effective_uid = credentials->euid.val;
+    record->open_files_limit = (__u32)signal->rlim[RLIMIT_NOFILE].rlim_cur;
     record->memory_signature = memory_signature(task->mm);
-    record->departed_signature = signal->sum_sched_runtime + signal->cmin_flt + signal->cmaj_flt;
-    record->program_signature = mix(cgroups, task->self_exec_id) | 1;
-    record->flags = signal->sum_sched_runtime > 0 ? RECORD_HAS_ENDED_THREADS : 0;
-    const __u64 family = (__u64)record->parent << 32 | record->threads;
-    return mix(mix(mix(family, record->memory_signature), record->departed_signature),
-               record->program_signature);
+    record->departed_signature = departed_signature(signal);
+    record->program_signature = mix(program_signature(task), record->effective_uid) | 1;
+    record->flags |= signal->sum_sched_runtime > 0 ? RECORD_HAS_ENDED_THREADS : 0;
 }
 
 static __always_inline void fill_optional_counters(const struct task_struct *task,
-                                                   IteratorRecord *record)
+                                                   TaskRecord *record)
 {
     if (bpf_core_field_exists(task->sched_info.run_delay)) {
         record->flags |= RECORD_HAS_SCHED_INFO;
@@ -120,14 +153,18 @@ static __always_inline void fill_optional_counters(const struct task_struct *tas
     }
 }
 
-static __always_inline void fill_thread(const struct task_struct *task, IteratorRecord *record)
+static __always_inline void fill_thread(const struct task_struct *task, TaskRecord *record)
 {
     record->pid = pid_of(task);
-    record->flags |= task->flags & KERNEL_THREAD_FLAG ? RECORD_KERNEL_THREAD : 0;
+    record->flags = task->flags & KERNEL_THREAD_FLAG ? RECORD_KERNEL_THREAD : 0;
+    record->state = state_of(task) | (__u32)task->exit_state;
+    record->priority = task->prio;
+    record->static_priority = task->static_prio;
+    record->policy = (__u16)task->policy;
     record->last_cpu = cpu_of(task);
     __builtin_memcpy(record->name, task->comm, sizeof record->name);
-    record->real_uid = BPF_CORE_READ(task, real_cred, uid.val);
     record->start = task->start_boottime;
+    record->run_time = task->se.sum_exec_runtime;
     record->user_time = task->utime;
     record->system_time = task->stime;
     record->voluntary_switches = task->nvcsw;
@@ -136,52 +173,49 @@ static __always_inline void fill_thread(const struct task_struct *task, Iterator
     record->major_faults = task->maj_flt;
     fill_optional_counters(task, record);
     if (task->pid == task->tgid) {
-        record->open_files_limit = (__u32)task->signal->rlim[RLIMIT_NOFILE].rlim_cur;
+        fill_process(task, record);
     }
 }
 
-static __always_inline void learn_pid_level(void)
+// False if there is no room.
+static __always_inline _Bool write_record(const struct task_struct *task, __u32 tid)
 {
-    if (!knows_pid_level) {
-        const struct task_struct *reader = (const void *)bpf_get_current_task();
-        pid_level = BPF_CORE_READ(reader, thread_pid, level);
-        knows_pid_level = 1;
-    }
-}
-
-SEC("iter/task")
-int write_changed(struct bpf_iter__task *context)
-{
-    const struct task_struct *task = context->task;
-    if (task == NULL) {
+    const __u32 place = pass.record_count;
+    TaskRecord *record = bpf_map_lookup_elem(&records, &place);
+    if (record == NULL) {
         return 0;
     }
-    learn_pid_level();
+    pass.record_count = place + 1;
+    record->tid = tid;
+    fill_thread(task, record);
+    return 1;
+}
+
+static __always_inline void visit_thread(const struct task_struct *task)
+{
     const __u32 tid = tid_of(task);
-    IteratorRecord record = {
-        .tid = tid | RECORD_FOLLOWS,
-        .state = state_of(task) | (__u32)task->exit_state,
-        .priority = task->prio,
-        .static_priority = task->static_prio,
-        .policy = (__u16)task->policy,
-        .run_time = task->se.sum_exec_runtime,
-    };
-    __u64 fingerprint = mix(mix(salt, (__u64)tid << 32 | record.state), record.run_time);
-    fingerprint = mix(fingerprint, (__u64)record.priority << 32 | (__u32)record.static_priority);
-    fingerprint = mix(fingerprint, record.policy);
-    if (task->pid == task->tgid) {
-        fingerprint = mix(fingerprint, fill_process(task, &record));
-    }
     const __u32 place = tid & (FINGERPRINTS - 1);
     __u64 *last = bpf_map_lookup_elem(&fingerprints, &place);
-    if (last == NULL || *last == fingerprint) {
-        bpf_seq_write(context->meta->seq, &tid, sizeof tid);
-        return 0;
+    __u64 *visited = &pass.visited[tid / TIDS_PER_WORD % TID_WORDS];
+    const __u64 bit = 1ULL << tid % TIDS_PER_WORD;
+    if (tid == 0 || last == NULL || (*visited & bit) != 0) {
+        return;
     }
-    fill_thread(task, &record);
-    // When the buffer is full, the kernel calls again for the same task.
-    if (bpf_seq_write(context->meta->seq, &record, sizeof record) == 0) {
-        *last = fingerprint;
+    const __u64 fingerprint = fingerprint_of(task, tid);
+    if (*last != fingerprint && !write_record(task, tid)) {
+        pass.is_full = 1;
+        return;
     }
-    return 0;
+    *last = fingerprint;
+    *visited |= bit;
+    if (tid > pass.highest_tid) {
+        pass.highest_tid = tid;
+    }
+}
+
+// The reader waits for this byte.
+static __always_inline void end_run(const struct bpf_iter__task *context)
+{
+    const char done = 1;
+    bpf_seq_write(context->meta->seq, &done, sizeof done);
 }

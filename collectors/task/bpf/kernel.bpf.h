@@ -1,4 +1,4 @@
-// The members of kernel structs that the task iterator reads. libbpf finds their real offsets when
+// The members of kernel structs that the task reader reads. libbpf finds their real offsets when
 // it loads the program; a name with ___ is the same struct as other kernels have it.
 #pragma once
 
@@ -76,7 +76,7 @@ struct css_set;
 struct cred {
     struct {
         __u32 val;
-    } uid;
+    } uid, euid;
 };
 
 struct task_struct {

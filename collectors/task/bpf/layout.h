@@ -1,10 +1,19 @@
-// What the BPF task iterator writes. Both sides include this.
+// What the BPF task reader's programs write. Both sides include this.
 #pragma once
 
 #include <linux/types.h>
 
-// A thread that has not changed is written as its tid alone; a whole record starts with this bit.
-#define RECORD_FOLLOWS 0x80000000U
+// The kernel's own limit on ids.
+enum { MOST_TIDS = 1 << 22, TIDS_PER_WORD = 64, TID_WORDS = MOST_TIDS / TIDS_PER_WORD };
+
+// A pass visits every thread once. It takes more than one run if the records do not all fit.
+typedef struct TaskPass {
+    __u64 salt; // a new one makes every thread count as changed
+    __u32 record_count;
+    __u32 is_full;
+    __u64 highest_tid;        // of any pass
+    __u64 visited[TID_WORDS]; // a bit for each tid
+} TaskPass;
 
 enum RecordFlag {
     RECORD_HAS_SCHED_INFO = 1 << 0,
@@ -15,8 +24,8 @@ enum RecordFlag {
 };
 
 // Times are nanoseconds, and I/O is bytes.
-typedef struct IteratorRecord {
-    __u32 tid; // with RECORD_FOLLOWS
+typedef struct TaskRecord {
+    __u32 tid;
     __u32 pid;
     __u32 flags;
     __u32 state;
@@ -26,7 +35,7 @@ typedef struct IteratorRecord {
     __u16 last_cpu;
     __u32 open_files_limit; // of main threads only
     __u32 real_uid;
-    __u32 unused;
+    __u32 effective_uid;
     char name[16];
     __u64 start;
     __u64 run_time;
@@ -51,4 +60,4 @@ typedef struct IteratorRecord {
     __u64 memory_signature;
     __u64 departed_signature;
     __u64 program_signature;
-} IteratorRecord;
+} TaskRecord;
