@@ -4,6 +4,7 @@
 #include "analysis/unanswered.h"
 #include "diagnose/rank.h"
 #include "tables/checklist.h"
+#include "tables/collector.h"
 #include "tables/task.h"
 #include "time/period.h"
 
@@ -22,7 +23,7 @@ Review *review_new(TableSet listed, const Alerting *alerting)
     const TableSet tasks = table_bit(&process_table) | table_bit(&thread_table);
     Review *review = NEW(Review);
     review->samples = period_new((PeriodSettings){
-        .latest_only = bulky_tables() & ~listed,
+        .latest_only = (bulky_tables() | table_bit(&collector_table)) & ~listed,
         .pools_brief_processes = (listed & tasks) == 0,
     });
     review->unanswered = unanswered_new(alerting);

@@ -1,9 +1,12 @@
 #include "base/allocate.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_CACHED_BYTES = 1024 };
 
 void *allocation_checked(void *memory)
 {
@@ -21,6 +24,13 @@ void *allocate(size_t bytes)
 
 void *allocate_zeroed(size_t count, size_t item_bytes)
 {
+    // calloc passes by glibc's cache of small blocks, and compilers make it of malloc and memset.
+    size_t bytes = 0;
+    if (!ckd_mul(&bytes, count, item_bytes) && bytes <= MOST_CACHED_BYTES) {
+        void *memory = allocate(bytes);
+        explicit_bzero(memory, bytes);
+        return memory;
+    }
     return allocation_checked(calloc(count > 0 ? count : 1, item_bytes));
 }
 

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { LEAST_CAPACITY = 8 };
+
 static size_t home_of(const KeyMap *map, Key key)
 {
     uint64_t hash = (key.major ^ key.major >> 29) * 0x9e3779b97f4a7c15U + key.minor;
@@ -22,10 +24,10 @@ static KeyMapSlot *slot_for(const KeyMap *map, Key key)
     return &map->slots[index];
 }
 
-static void grow(KeyMap *map)
+static void resize(KeyMap *map, size_t capacity)
 {
     const KeyMap old = *map;
-    map->capacity = old.capacity > 0 ? old.capacity * 2 : 8;
+    map->capacity = capacity;
     map->slots = allocate_zeroed(map->capacity, sizeof *map->slots);
     for (size_t index = 0; index < old.capacity; index++) {
         if (old.slots[index].value != NULL) {
@@ -53,7 +55,7 @@ void *key_map_get(const KeyMap *map, Key key)
 void key_map_put(KeyMap *map, Key key, void *value)
 {
     if ((map->count + 1) * 4 > map->capacity * 3) {
-        grow(map);
+        resize(map, map->capacity > 0 ? map->capacity * 2 : LEAST_CAPACITY);
     }
     KeyMapSlot *slot = slot_for(map, key);
     map->count += slot->value == NULL;
@@ -87,6 +89,15 @@ void *key_map_remove(KeyMap *map, Key key)
         close_hole(map, (size_t)(slot - map->slots));
     }
     return value;
+}
+
+void key_map_shrink(KeyMap *map)
+{
+    if (map->count == 0) {
+        key_map_free(map, NULL);
+    } else if (map->count * 8 < map->capacity) {
+        resize(map, map->capacity / 2);
+    }
 }
 
 void *key_map_next(const KeyMap *map, size_t *cursor)

@@ -46,6 +46,8 @@ void *key_map_get_or_add(KeyMap *map, Key key, size_t value_bytes);
 void key_map_put(KeyMap *map, Key key, void *value);
 // Returns the value that it removed, or NULL.
 void *key_map_remove(KeyMap *map, Key key);
+// Gives back the room of a map that is mostly empty.
+void key_map_shrink(KeyMap *map);
 
 // Each value in turn, then NULL. Start with a cursor of 0, and leave the map alone meanwhile.
 void *key_map_next(const KeyMap *map, size_t *cursor);

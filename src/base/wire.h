@@ -16,14 +16,20 @@ static inline uint64_t unzigzag(uint64_t folded)
     return folded >> 1 ^ (0 - (folded & 1));
 }
 
-static inline void wire_put(Buffer *out, uint64_t number)
+// Needs room for MAX_VARINT_BYTES, and returns where it ends.
+static inline char *varint_put(char *next, uint64_t number)
 {
-    char *next = buffer_reserve(out, MAX_VARINT_BYTES);
     for (; number >= 0x80; number >>= 7) {
         *next++ = (char)(number | 0x80);
     }
     *next++ = (char)number;
-    out->length = (size_t)(next - out->bytes);
+    return next;
+}
+
+static inline void wire_put(Buffer *out, uint64_t number)
+{
+    const char *end = varint_put(buffer_reserve(out, MAX_VARINT_BYTES), number);
+    out->length = (size_t)(end - out->bytes);
 }
 
 static inline void wire_put_change(Buffer *out, uint64_t from, uint64_t to)

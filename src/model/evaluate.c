@@ -10,7 +10,7 @@ static bool is_counter(ColumnKind kind)
     return kind == COUNTER || kind == COUNTER32;
 }
 
-static double in_base_unit(const Reading *reading, ColumnId column, double raw)
+static inline double in_base_unit(const Reading *reading, ColumnId column, double raw)
 {
     switch (reading->now->type->columns[column].unit) {
     case RAW_HUNDREDTHS:
@@ -52,7 +52,7 @@ static const Reading *holder_of(const Reading *reading, ColumnId column)
     return reading_owner(reading);
 }
 
-static double cell_number(const Row *row, ColumnId column)
+static inline double cell_number(const Row *row, ColumnId column)
 {
     if (!row_knows(row, column)) {
         return NAN;
@@ -98,19 +98,13 @@ double reading_change(const Reading *reading, ColumnId column)
     return in_base_unit(reading, column, cell_number(reading->now, column) - before);
 }
 
-bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta)
+bool reading_delta_after_fall(const Reading *reading, ColumnId column, uint64_t *delta)
 {
-    if (!row_knows(reading->now, column) ||
-        !(reading->from_zero || row_knows(reading->before, column))) {
-        return false;
-    }
-    const uint64_t now = row_number(reading->now, column);
-    const uint64_t before = row_number(reading->before, column);
-    *delta = now - before;
-    if (now >= before || reading->members > 0) {
+    if (reading->members > 0) {
         return true;
     }
-    if (reading->now->type->columns[column].kind == COUNTER32 && before <= UINT32_MAX) {
+    if (reading->now->type->columns[column].kind == COUNTER32 &&
+        row_number(reading->before, column) <= UINT32_MAX) {
         // A wrap leaves a small rise; a counter that was reset would seem to leap.
         *delta &= UINT32_MAX;
         return *delta <= INT32_MAX;
@@ -121,10 +115,10 @@ bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta)
 
 static bool was_remade(const Row *before, const Row *now)
 {
-    const TableType *type = now->type;
-    for (ColumnId column = 0; type->falls_when_remade && column < type->column_count; column++) {
-        if (type->columns[column].kind == COUNTER && row_knows(now, column) &&
-            row_number(now, column) < row_number(before, column)) {
+    ColumnSet rest = row_known_among(now, now->type->counters);
+    for (ColumnId column; column_set_take(&rest, &column);) {
+        if (now->cells[column].number < row_number(before, column) &&
+            now->type->columns[column].kind == COUNTER) {
             return true;
         }
     }
@@ -134,7 +128,7 @@ static bool was_remade(const Row *before, const Row *now)
 bool reading_is_possible(const Reading *reading)
 {
     const TableType *type = reading->now->type;
-    return !was_remade(reading->before, reading->now) &&
+    return !(type->falls_when_remade && was_remade(reading->before, reading->now)) &&
            (type->is_possible == NULL || type->is_possible(reading));
 }
 
@@ -172,7 +166,7 @@ static double amount(const Reading *reading, ColumnId column)
 
 typedef double (*ColumnMeasure)(const Reading *, ColumnId);
 
-static double sum_of(const Reading *reading, const Operands *operands, ColumnMeasure measure)
+static inline double sum_of(const Reading *reading, const Operands *operands, ColumnMeasure measure)
 {
     double sum = measure(reading, operands->columns[0]);
     for (size_t index = 1; index < operands->count; index++) {
@@ -181,7 +175,7 @@ static double sum_of(const Reading *reading, const Operands *operands, ColumnMea
     return sum;
 }
 
-static double net_of(const Reading *reading, const Field *field, ColumnMeasure measure)
+static inline double net_of(const Reading *reading, const Field *field, ColumnMeasure measure)
 {
     const double sum = sum_of(reading, &field->of, measure);
     return field->less.count > 0 ? at_least_zero(sum - sum_of(reading, &field->less, measure))

@@ -43,8 +43,22 @@ double time_since(const Reading *reading, const Field *field);
 // Another: the first column of its OF(...) is a power, and the second an energy to use instead.
 double power_drawn(const Reading *reading, const Field *field);
 
+// For reading_raw_delta: the rise of a counter that stands lower than before.
+bool reading_delta_after_fall(const Reading *reading, ColumnId column, uint64_t *delta);
+
 // A counter's rise in its raw unit. False when unknown.
-bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta);
+static inline bool reading_raw_delta(const Reading *reading, ColumnId column, uint64_t *delta)
+{
+    if (!row_knows(reading->now, column) ||
+        !(reading->from_zero || row_knows(reading->before, column))) {
+        return false;
+    }
+    const uint64_t now = reading->now->cells[column].number;
+    const uint64_t before = reading->before != NULL ? reading->before->cells[column].number : 0;
+    *delta = now - before;
+    return now >= before || reading_delta_after_fall(reading, column, delta);
+}
+
 // Whether one object can have gone from the one row to the other in that time.
 bool reading_is_possible(const Reading *reading);
 

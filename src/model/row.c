@@ -41,8 +41,7 @@ size_t row_bytes(const TableType *type)
 
 Row *row_new(const TableType *type, Key key)
 {
-    // calloc would pass by the allocator's cache of blocks that were just freed.
-    Row *row = memset(allocate(row_bytes(type)), 0, row_bytes(type));
+    Row *row = allocate_zeroed(1, row_bytes(type));
     atomic_init(&row->references, 1);
     row->type = type;
     row->key = key;
@@ -71,17 +70,13 @@ Row *row_copy(const Row *row)
     return copy;
 }
 
-void row_release(const Row *row)
+void row_free(Row *row)
 {
-    Row *owned = (Row *)row;
-    if (row == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
-        return;
-    }
     ColumnSet rest = row_known_among(row, row->type->references);
     for (ColumnId column; column_set_take(&rest, &column);) {
         release_cell(kind_of(row, column), row->cells[column]);
     }
-    free(owned);
+    free(row);
 }
 
 Row *row_edit(Row **kept)
@@ -222,7 +217,9 @@ void row_copy_cell(Row *row, const Row *source, ColumnId column)
         row_forget(row, column);
         return;
     }
+    const ColumnKind kind = kind_of(row, column);
     const Cell cell = source->cells[column];
-    retain_cell(kind_of(row, column), cell);
-    *cleared_cell(row, column) = cell;
+    retain_cell(kind, cell);
+    release_cell(kind, row->cells[column]);
+    row_set(row, column, cell.number);
 }

@@ -37,7 +37,14 @@ static inline const Row *row_retain(const Row *row)
     }
     return row;
 }
-void row_release(const Row *row);
+
+void row_free(Row *row); // only for row_release
+static inline void row_release(const Row *row)
+{
+    if (row != NULL && atomic_fetch_sub(&((Row *)row)->references, 1) == 1) {
+        row_free((Row *)row);
+    }
+}
 
 // For a collector that keeps a row between snapshots: makes it safe to write to, by replacing it
 // with a copy if a snapshot shares it.

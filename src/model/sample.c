@@ -4,10 +4,14 @@
 
 #include <stdlib.h>
 
+enum { USUAL_PEAKS = 8 };
+
 Sample *sample_blank(const Moment *end, double seconds)
 {
     Sample *sample = NEW(Sample);
-    *sample = (Sample){*end, seconds, .has_interval = seconds > 0};
+    sample->moment = *end;
+    sample->seconds = seconds;
+    sample->has_interval = seconds > 0;
     return sample;
 }
 
@@ -15,6 +19,17 @@ static SampleTable *add_table(Sample *sample, const TableType *type)
 {
     sample->tables[type->id] = NEW(SampleTable);
     sample->tables[type->id]->type = type;
+    return sample->tables[type->id];
+}
+
+// What is worked out on first use is no change to those who read a sample. NULL if it lacks it.
+static SampleTable *table_in(const Sample *sample, const TableType *type)
+{
+    if (sample->source.fill != NULL && (sample->source.unfilled & table_bit(type)) != 0) {
+        Sample *lazy = (Sample *)sample;
+        lazy->source.unfilled &= ~table_bit(type);
+        lazy->source.fill(lazy, type, &lazy->source);
+    }
     return sample->tables[type->id];
 }
 
@@ -48,48 +63,44 @@ static Reading total_of(const Sample *sample, const Readings *readings, const Ta
 }
 
 // Makes what was added visible.
-static void publish(const Sample *sample, SampleTable *table, const TableType *type)
+static void publish(SampleTable *table)
 {
     table->readings.items = table->items.items;
     table->readings.count = table->items.count;
     table->readings.moved = table->moved.items;
     table->readings.moved_count = table->moved.count;
     table->readings.is_present = true;
-    if (type->totalled && table->total.now == NULL && table->items.count > 0) {
-        table->total = total_of(sample, &table->readings, type);
-    }
 }
 
-static void free_readings(SampleTable *table)
+// Leaves its arrays, and the latest table with the one before it.
+static void clear_readings(SampleTable *table)
 {
     for (size_t index = 0; table->now == NULL && index < table->items.count; index++) {
         reading_release(&table->items.items[index]);
     }
-    free(table->items.items);
-    free(table->moved.items);
-    reading_release(&table->total);
-    *table = (SampleTable){.now = table->now, .before = table->before};
+    table->readings = (Readings){};
+    table->items.count = table->moved.count = 0;
 }
 
-static void free_table(Sample *sample, size_t id)
+static void free_table(SampleTable *table)
 {
-    SampleTable *table = sample->tables[id];
     if (table != NULL) {
-        free_readings(table);
+        clear_readings(table);
+        reading_release(&table->total);
+        free(table->items.items);
+        free(table->moved.items);
         table_release(table->now);
         table_release(table->before);
         free(table);
-        sample->tables[id] = NULL;
     }
 }
 
-// The earlier row with the key of `row`, moving `*next` along. Most rows are shared, and those
-// are matched without touching them.
+// The earlier row with the key of `row`, moving `*next` along.
 static const Row *match(const Table *before, size_t *next, const Row *row)
 {
-    for (; before != NULL && *next < before->rows.count; ++*next) {
+    for (; *next < table_count(before); ++*next) {
         const Row *old = before->rows.items[*next];
-        const int order = old == row ? 0 : key_compare(old->key, row->key);
+        const int order = key_compare(old->key, row->key);
         if (order >= 0) {
             *next += order == 0;
             return order == 0 ? old : NULL;
@@ -98,27 +109,47 @@ static const Row *match(const Table *before, size_t *next, const Row *row)
     return NULL;
 }
 
-static void pair_rows(Sample *sample, SampleTable *table)
+// For a row that may have moved.
+static void find_before(Reading *reading, const Table *before, size_t *next)
 {
-    const TableType *type = table->now->type;
-    const int64_t nanoseconds =
-        table->before != NULL ? table->now->read_nanoseconds - table->before->read_nanoseconds : 0;
-    const double seconds = at_least_zero(seconds_from_nanoseconds(nanoseconds));
-    table->readings.seconds = seconds;
-    ARRAY_RESERVE(&table->items, table->now->rows.count);
-    size_t next = 0;
-    for (size_t index = 0; index < table->now->rows.count; index++) {
-        const Row *row = table->now->rows.items[index];
-        Reading reading = {sample, row, match(table->before, &next, row), seconds};
-        if (reading.before == NULL) {
-            reading.from_zero = table->before != NULL && type->starts_from_zero != NULL &&
-                                type->starts_from_zero(row, table->before, &sample->moment);
-        } else if (reading.before != row && !reading_is_possible(&reading)) {
-            reading.before = NULL;
-        }
-        add_reading(table, reading);
+    const Row *row = reading->now;
+    reading->before = match(before, next, row);
+    if (reading->before == NULL) {
+        reading->from_zero =
+            before != NULL && row->type->starts_from_zero != NULL &&
+            row->type->starts_from_zero(row, before, sample_moment(reading->sample));
+    } else if (reading->before != row && !reading_is_possible(reading)) {
+        reading->before = NULL;
     }
-    publish(sample, table, type);
+}
+
+static void pair_rows(const Sample *sample, SampleTable *table)
+{
+    const Table *before = table->before;
+    const int64_t nanoseconds =
+        before != NULL ? table->now->read_nanoseconds - before->read_nanoseconds : 0;
+    const double seconds = at_least_zero(seconds_from_nanoseconds(nanoseconds));
+    const size_t count = table->now->rows.count;
+    const size_t old_count = table_count(before);
+    const Row *const *rows = table->now->rows.items;
+    const Row *const *old_rows = before != NULL ? before->rows.items : NULL;
+    Reading *readings = ARRAY_RESERVE(&table->items, count);
+    size_t next = 0;
+    for (size_t index = 0; index < count; index++) {
+        readings[index] = (Reading){sample, rows[index], rows[index], seconds};
+        // Most rows are shared, and those are matched without touching them.
+        if (next < old_count && old_rows[next] == rows[index]) {
+            next++;
+            continue;
+        }
+        find_before(&readings[index], before, &next);
+        if (readings[index].before != rows[index]) {
+            ARRAY_PUSH(&table->moved, (uint32_t)index);
+        }
+    }
+    table->items.count = count;
+    table->readings.seconds = seconds;
+    publish(table);
 }
 
 bool sample_leads_to(const Sample *previous, const Snapshot *snapshot)
@@ -127,19 +158,41 @@ bool sample_leads_to(const Sample *previous, const Snapshot *snapshot)
            moment_continues(&previous->moment, snapshot_moment(snapshot));
 }
 
-static void fill_table(Sample *sample, const Sample *previous, const Table *now)
+// While this lasts, its total stays as it is.
+static bool is_at_rest(const SampleTable *table)
 {
-    SampleTable *table = add_table(sample, now->type);
-    table->now = table_retain(now);
-    const SampleTable *last = previous != NULL ? previous->tables[now->type->id] : NULL;
-    if (last != NULL && now->type->shape != TABLE_OF_FINISHED) {
-        table->readings.is_repeated = last->now == now;
-        table->before = table_retain(last->now == now ? last->before : last->now);
-    }
-    pair_rows(sample, table);
+    return table->moved.count == 0 && table->items.count == table_count(table->before);
 }
 
-Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
+// `last` is the same table in the sample before, or NULL. It may be the sample's own by now.
+static void fill_table(Sample *sample, const SampleTable *last, const Table *now)
+{
+    SampleTable *table = sample->tables[now->type->id];
+    table = table != NULL ? table : add_table(sample, now->type);
+    const bool follows = last != NULL && now->type->shape != TABLE_OF_FINISHED;
+    const bool is_repeated = follows && last->now == now;
+    const Table *before = !follows ? NULL : is_repeated ? last->before : last->now;
+    const bool was_at_rest = last == table && follows && is_at_rest(table);
+    clear_readings(table);
+    table_retain(now);
+    table_retain(before);
+    table_release(table->now);
+    table_release(table->before);
+    table->now = now;
+    table->before = before;
+    table->readings.is_repeated = is_repeated;
+    pair_rows(sample, table);
+    if (was_at_rest && is_at_rest(table)) {
+        table->total.sample = sample;
+        table->total.seconds = table->readings.seconds;
+    } else {
+        reading_release(&table->total);
+        table->total = (Reading){};
+    }
+}
+
+// Takes over the tables of `spent`, which is `previous` or NULL, for the sake of their arrays.
+static Sample *make_sample(const Sample *previous, Sample *spent, const Snapshot *snapshot)
 {
     Sample *sample = sample_blank(snapshot_moment(snapshot), 0);
     sample->snapshot = snapshot_retain(snapshot);
@@ -148,50 +201,31 @@ Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
         sample->seconds = seconds_from_nanoseconds(sample->moment.uptime_nanoseconds -
                                                    previous->moment.uptime_nanoseconds);
     }
+    const Table *const *tables = snapshot_tables(snapshot);
     for (size_t id = 0; id < TABLE_COUNT; id++) {
-        const Table *now = snapshot_table_with_id(snapshot, id);
-        if (now != NULL) {
-            fill_table(sample, sample->has_interval ? previous : NULL, now);
+        if (tables[id] == NULL) {
+            continue;
         }
+        const SampleTable *last = sample->has_interval ? previous->tables[id] : NULL;
+        if (spent != NULL) {
+            sample->tables[id] = spent->tables[id];
+            spent->tables[id] = NULL;
+        }
+        fill_table(sample, last, tables[id]);
     }
     return sample;
+}
+
+Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
+{
+    return make_sample(previous, NULL, snapshot);
 }
 
 Sample *sample_replace(Sample *previous, const Snapshot *snapshot)
 {
-    for (size_t id = 0; previous != NULL && id < TABLE_COUNT; id++) {
-        if (previous->tables[id] != NULL) {
-            free_readings(previous->tables[id]);
-        }
-    }
-    Sample *sample = sample_new(previous, snapshot);
+    Sample *sample = make_sample(previous, previous, snapshot);
     sample_free(previous);
     return sample;
-}
-
-Sample *sample_outline(const Sample *sample)
-{
-    Sample *outline = sample_blank(&sample->moment, sample->seconds);
-    for (size_t id = 0; id < TABLE_COUNT; id++) {
-        if (sample->tables[id] == NULL) {
-            continue;
-        }
-        const TableType *type = sample->tables[id]->type;
-        const Reading *only = type->shape == TABLE_OF_ONE ? sample_only(sample, type) : NULL;
-        if (sample_total(sample, type) != NULL) {
-            add_table(outline, type)->total = shared(outline, *sample_total(sample, type));
-        } else if (only != NULL) {
-            add_reading(add_table(outline, type), shared(outline, *only));
-            publish(outline, outline->tables[id], type);
-        }
-        for (size_t index = 0; only != NULL && index < type->field_count; index++) {
-            const Field *field = type->fields[index];
-            if (field->derivation == DERIVE_PEAK) {
-                ARRAY_PUSH(&outline->peaks, (Peak){field->over, sample_peak(sample, field->over)});
-            }
-        }
-    }
-    return outline;
 }
 
 static int compare_sums(const void *left, const void *right)
@@ -240,7 +274,7 @@ void sample_put_sums(Sample *sample, TableSums *sums, const Sample *last)
     if (sums->total.now != NULL) {
         table->total = finish_sum(sample, &sums->total, sums->seconds, false);
     }
-    publish(sample, table, sums->type);
+    publish(table);
 }
 
 void sample_free(Sample *sample)
@@ -249,7 +283,7 @@ void sample_free(Sample *sample)
         return;
     }
     for (size_t id = 0; id < TABLE_COUNT; id++) {
-        free_table(sample, id);
+        free_table(sample->tables[id]);
     }
     snapshot_release(sample->snapshot);
     free(sample->peaks.items);
@@ -258,7 +292,7 @@ void sample_free(Sample *sample)
 
 void sample_attach(Sample *sample, const Table *table)
 {
-    free_table(sample, table->type->id);
+    sample->source.unfilled &= ~table_bit(table->type);
     fill_table(sample, NULL, table);
     table_release(table);
 }
@@ -286,7 +320,7 @@ const Snapshot *sample_snapshot(const Sample *sample)
 const Readings *sample_table(const Sample *sample, const TableType *type)
 {
     static const Readings none;
-    const SampleTable *table = sample->tables[type->id];
+    const SampleTable *table = table_in(sample, type);
     return table != NULL ? &table->readings : &none;
 }
 
@@ -344,7 +378,7 @@ const Reading *reading_owner(const Reading *reading)
     }
     // Should a pid be used twice in the interval, the owner is the one that started last before.
     const Key key = {type->owner_major_key(reading->now), reading->now->key.minor};
-    SampleTable *owners = reading->sample->tables[type->owner->id];
+    SampleTable *owners = table_in(reading->sample, type->owner);
     if (owners == NULL) {
         return NULL;
     }
@@ -360,7 +394,10 @@ const Reading *reading_owner(const Reading *reading)
 
 const Reading *sample_total(const Sample *sample, const TableType *type)
 {
-    const SampleTable *table = sample->tables[type->id];
+    SampleTable *table = type->totalled ? table_in(sample, type) : NULL;
+    if (table != NULL && table->total.now == NULL && table->readings.count > 0) {
+        table->total = total_of(sample, &table->readings, type);
+    }
     return table != NULL && table->total.now != NULL ? &table->total : NULL;
 }
 
@@ -375,6 +412,11 @@ double sample_peak(const Sample *sample, const Field *field)
     double peak = NAN;
     for (size_t index = 0; index < readings->count; index++) {
         peak = fmax(peak, reading_number(&readings->items[index], field));
+    }
+    if (sample->snapshot != NULL) {
+        Peaks *known = &((Sample *)sample)->peaks;
+        ARRAY_RESERVE(known, USUAL_PEAKS);
+        ARRAY_PUSH(known, (Peak){field, peak});
     }
     return peak;
 }

@@ -12,7 +12,7 @@ typedef struct SampleTable {
     const Table *before;
     ARRAY_OF(Reading) items;
     ARRAY_OF(uint32_t) moved;
-    Reading total;     // holds its rows; they are NULL when nothing was summed
+    Reading total;     // holds its rows; they are NULL until somebody asks for it
     size_t owner_hint; // where the last search for an owner ended; any value is right
 } SampleTable;
 
@@ -21,20 +21,28 @@ typedef struct Peak {
     double value;
 } Peak;
 
+typedef ARRAY_OF(Peak) Peaks;
+
+// For a sample that fills each table only once somebody asks for it.
+typedef struct TableSource {
+    void (*fill)(Sample *sample, const TableType *type, const struct TableSource *source);
+    TableSet unfilled;
+    const void *origin;
+    size_t intervals;
+} TableSource;
+
 struct Sample {
     Moment moment;
     double seconds;
     bool has_interval;
     const Snapshot *snapshot;
     SampleTable *tables[TABLE_COUNT]; // by id; NULL for the many that it lacks
-    ARRAY_OF(Peak) peaks;             // in an outline, which lacks the rows to tell them
+    Peaks peaks;                      // those that were asked for
+    TableSource source;
 };
 
 // Whether there is an interval between the two. `previous` may be NULL.
 bool sample_leads_to(const Sample *previous, const Snapshot *snapshot);
-
-// A copy with only the figures of the whole machine: the tables of one row, totals and peaks.
-Sample *sample_outline(const Sample *sample);
 
 // One table over a period: a sum for each row that moved, in any order.
 typedef struct TableSums {

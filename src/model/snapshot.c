@@ -37,7 +37,9 @@ void snapshot_release(const Snapshot *snapshot)
         return;
     }
     for (size_t id = 0; id < TABLE_COUNT; id++) {
-        table_release(snapshot->tables[id]);
+        if (snapshot->tables[id] != NULL) {
+            table_release(snapshot->tables[id]);
+        }
     }
     free(owned);
 }
@@ -67,6 +69,11 @@ const Moment *snapshot_moment(const Snapshot *snapshot)
 const Table *snapshot_table(const Snapshot *snapshot, const TableType *type)
 {
     return snapshot_table_with_id(snapshot, type->id);
+}
+
+const Table *const *snapshot_tables(const Snapshot *snapshot)
+{
+    return snapshot->tables;
 }
 
 const Table *snapshot_table_with_id(const Snapshot *snapshot, size_t id)

@@ -32,4 +32,6 @@ void snapshot_share(Snapshot *snapshot, const Snapshot *source, TableSet tables)
 const Moment *snapshot_moment(const Snapshot *snapshot);
 // NULL when the table was not collected, or the snapshot is NULL.
 const Table *snapshot_table(const Snapshot *snapshot, const TableType *type);
+// The same for all of them, by their ids. The snapshot must not be NULL.
+const Table *const *snapshot_tables(const Snapshot *snapshot);
 const Table *snapshot_table_with_id(const Snapshot *snapshot, size_t id);

@@ -2,11 +2,60 @@
 
 #include "model/evaluate.h"
 
-static void add_rise(Sum *sum, const Reading *reading, ColumnId column)
+static void row_mark_known(Row *row, ColumnSet columns)
 {
-    uint64_t delta = 0;
-    if (reading_raw_delta(reading, column, &delta)) {
-        row_add(sum->rise, column, delta);
+    for (size_t word = 0; word < LENGTH_OF(columns.words); word++) {
+        row->known[word] |= columns.words[word];
+    }
+}
+
+static uint64_t bits_below(size_t column, size_t word)
+{
+    return column / 64 > word   ? UINT64_MAX
+           : column / 64 < word ? 0
+                                : ((uint64_t)1 << column % 64) - 1;
+}
+
+static ColumnSet column_range(ColumnId first, ColumnId end)
+{
+    ColumnSet columns;
+    for (size_t word = 0; word < LENGTH_OF(columns.words); word++) {
+        columns.words[word] = bits_below(end, word) & ~bits_below(first, word);
+    }
+    return columns;
+}
+
+// Rows are summed by the thousand, so these loops set what is known once, and touch only cells.
+static void add_rises(Row *rises, const Reading *reading, ColumnSet counters)
+{
+    const Row *now = reading->now;
+    const Row *before = reading->before;
+    counters = row_known_among(now, counters);
+    if (before == NULL) {
+        for (ColumnId column; reading->from_zero && column_set_take(&counters, &column);) {
+            row_add(rises, column, now->cells[column].number);
+        }
+        return;
+    }
+    ColumnSet risen = row_known_among(before, counters);
+    ColumnSet rest = risen;
+    for (ColumnId column; now != before && column_set_take(&rest, &column);) {
+        uint64_t delta = now->cells[column].number - before->cells[column].number;
+        if (delta <= now->cells[column].number ||
+            reading_delta_after_fall(reading, column, &delta)) {
+            rises->cells[column].number += delta;
+        } else {
+            risen.words[column / 64] &= ~((uint64_t)1 << column % 64);
+        }
+    }
+    row_mark_known(rises, risen);
+}
+
+static void add_cells(Row *sum, const Row *row, ColumnSet columns)
+{
+    row_mark_known(sum, columns);
+    for (ColumnId column; row != NULL && column_set_take(&columns, &column);) {
+        sum->cells[column].number += row->cells[column].number;
     }
 }
 
@@ -15,45 +64,41 @@ void sum_begin(Sum *sum, const TableType *type, Key key)
     *sum = (Sum){.now = row_new(type, key), .rise = row_new(type, key)};
 }
 
-static void add_column(Sum *sum, const Reading *reading, ColumnId column)
+// A label or a text stays known while all agree.
+static void add_other(Sum *sum, const Row *row, ColumnId column, bool is_first)
 {
-    const Row *row = reading->now;
-    switch (row->type->columns[column].kind) {
-    case COUNTER:
-    case COUNTER32:
-        if (reading->before == row) {
-            row_add(sum->rise, column, 0);
-        } else {
-            add_rise(sum, reading, column);
+    if (row->type->columns[column].kind == REAL) {
+        if (row_knows(row, column)) {
+            row_set_real(sum->now, column, sum->now->cells[column].real + row->cells[column].real);
         }
-        row_add(sum->now, column, row_number(row, column));
-        break;
-    case GAUGE:
-        row_add(sum->now, column, row_number(row, column));
-        row_add(sum->rise, column,
-                row_number(reading->before != NULL || reading->from_zero ? reading->before : row,
-                           column));
-        break;
-    default:
-        row_set_real(sum->now, column, sum->now->cells[column].real + row->cells[column].real);
-        break;
+    } else if (is_first) {
+        row_copy_cell(sum->now, row, column);
+    } else if (row_knows(sum->now, column) && !row_cell_equals(sum->now, row, column)) {
+        row_forget(sum->now, column);
     }
 }
 
 void sum_add_columns(Sum *sum, const Reading *reading, ColumnId first, bool is_first)
 {
     const Row *row = reading->now;
-    for (ColumnId column = first; column < row->type->column_count; column++) {
-        const ColumnKind kind = row->type->columns[column].kind;
-        if (kind != LABEL && kind != TEXT && kind != ROWS) {
-            if (row_knows(row, column)) {
-                add_column(sum, reading, column);
-            }
-        } else if (is_first) {
-            row_copy_cell(sum->now, row, column);
-        } else if (row_knows(sum->now, column) && !row_cell_equals(sum->now, row, column)) {
-            row_forget(sum->now, column);
-        }
+    const ColumnSet columns = column_range(first, row->type->column_count);
+    ColumnSet counters = {};
+    ColumnSet gauges = {};
+    ColumnSet others = {};
+    for (size_t word = 0; word < LENGTH_OF(columns.words); word++) {
+        const uint64_t known = columns.words[word] & row->known[word];
+        counters.words[word] = known & row->type->counters.words[word];
+        gauges.words[word] = known & row->type->gauges.words[word];
+        others.words[word] = columns.words[word] & (row->known[word] | sum->now->known[word]) &
+                             ~(row->type->counters.words[word] | row->type->gauges.words[word]);
+    }
+    add_rises(sum->rise, reading, counters);
+    add_cells(sum->now, row, counters);
+    add_cells(sum->now, row, gauges);
+    add_cells(sum->rise, reading->before != NULL || reading->from_zero ? reading->before : row,
+              gauges);
+    for (ColumnId column; column_set_take(&others, &column);) {
+        add_other(sum, row, column, is_first);
     }
 }
 
@@ -66,12 +111,10 @@ void sum_add_member(Sum *sum, const Reading *reading)
 
 static void start_at(Sum *sum, const Reading *first)
 {
-    const TableType *type = first->now->type;
     const Row *start = first->before != NULL ? first->before : first->now;
-    for (ColumnId column = 0; column < type->column_count; column++) {
-        if (type->columns[column].kind == GAUGE && row_knows(start, column)) {
-            row_set(sum->rise, column, first->from_zero ? 0 : row_number(start, column));
-        }
+    ColumnSet rest = row_known_among(start, start->type->gauges);
+    for (ColumnId column; column_set_take(&rest, &column);) {
+        row_set(sum->rise, column, first->from_zero ? 0 : start->cells[column].number);
     }
 }
 
@@ -90,10 +133,7 @@ static bool add_interval(Sum *sum, const Reading *reading, double table_seconds)
     if (is_first) {
         sum->rise = row_new(reading->now->type, reading->now->key);
     }
-    ColumnSet rest = row_known_among(reading->now, reading->now->type->counters);
-    for (ColumnId column; column_set_take(&rest, &column);) {
-        add_rise(sum, reading, column);
-    }
+    add_rises(sum->rise, reading, reading->now->type->counters);
     const bool has_rates = reading->before != NULL || reading->from_zero;
     sum->blind_seconds += table_seconds - (has_rates ? reading->seconds : 0);
     return is_first;
@@ -121,7 +161,8 @@ Reading sum_finish(Sum *sum, const Sample *sample)
     ColumnSet rest = row_known_among(before, before->type->counters);
     for (ColumnId column; column_set_take(&rest, &column);) {
         // Modulo 2^64, which the evaluator undoes exactly for a reading with members.
-        row_set(before, column, row_number(sum->now, column) - row_number(before, column));
+        before->cells[column].number =
+            sum->now->cells[column].number - before->cells[column].number;
     }
     const Reading reading = {sample, sum->now, before, sum->seconds, sum->members};
     *sum = (Sum){};

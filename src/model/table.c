@@ -6,10 +6,26 @@
 
 Table *table_new(const TableType *type)
 {
-    Table *table = NEW(Table);
-    atomic_init(&table->references, 1);
-    table->type = type;
+    Table *table = allocate(sizeof *table);
+    *table = (Table){.references = 1, .type = type};
     return table;
+}
+
+Table *table_unchanged(const Table *before)
+{
+    Table *table = table_new(before->type);
+    table->rows = before->rows;
+    table->rows_owner = table_retain(before->rows_owner != NULL ? before->rows_owner : before);
+    return table;
+}
+
+static void release_rows(const Table *table)
+{
+    for (size_t index = 0; index < table->rows.count; index++) {
+        table_prefetch_after(table, index);
+        row_release(table->rows.items[index]);
+    }
+    free(table->rows.items);
 }
 
 const Table *table_retain(const Table *table)
@@ -26,11 +42,11 @@ void table_release(const Table *table)
     if (table == NULL || atomic_fetch_sub(&owned->references, 1) != 1) {
         return;
     }
-    for (size_t index = 0; index < table->rows.count; index++) {
-        table_prefetch_after(table, index);
-        row_release(table->rows.items[index]);
+    if (table->rows_owner != NULL) {
+        table_release(table->rows_owner);
+    } else {
+        release_rows(table);
     }
-    free(owned->rows.items);
     free(owned);
 }
 
@@ -39,11 +55,6 @@ Row *table_append(Table *table)
     Row *row = row_new(table->type, (Key){.major = table->rows.count});
     ARRAY_PUSH(&table->rows, row);
     return row;
-}
-
-size_t table_count(const Table *table)
-{
-    return table != NULL ? table->rows.count : 0;
 }
 
 static bool is_below(const void *row, const void *key)

@@ -8,9 +8,12 @@ struct Table {
     const TableType *type;
     int64_t read_nanoseconds; // the uptime at which it was read
     ARRAY_OF(const Row *) rows;
+    const Table *rows_owner; // set where the array is that of an earlier table
 };
 
 Table *table_new(const TableType *type);
+// A later read that found the same rows, at no cost for each of them.
+Table *table_unchanged(const Table *before);
 // Both take NULL.
 const Table *table_retain(const Table *table);
 void table_release(const Table *table);
@@ -28,7 +31,10 @@ static inline void table_prefetch_after(const Table *table, size_t index)
 }
 
 // These take a NULL table as an empty one.
-size_t table_count(const Table *table);
+static inline size_t table_count(const Table *table)
+{
+    return table != NULL ? table->rows.count : 0;
+}
 // The index of the first row whose key is not below `key`.
 size_t table_lower_bound(const Table *table, Key key);
 const Row *table_find(const Table *table, Key key);

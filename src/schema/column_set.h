@@ -16,6 +16,8 @@ typedef struct ColumnSet {
 // Takes the lowest column out of a set. False once it is empty.
 static inline bool column_set_take(ColumnSet *rest, ColumnId *column)
 {
+    // Unrolled, so that the set can live in registers.
+#pragma GCC unroll 4
     for (size_t word = 0; word < MAX_COLUMNS / 64; word++) {
         if (rest->words[word] != 0) {
             *column = (ColumnId)(word * 64 + (size_t)__builtin_ctzll(rest->words[word]));

@@ -174,6 +174,7 @@ struct TableType {
     const Column *columns;
     ColumnId column_count;
     ColumnSet counters;   // those that are a COUNTER or COUNTER32
+    ColumnSet gauges;     // those that are a GAUGE
     ColumnSet references; // those that are TEXT or ROWS
     const Field *const *fields;
     size_t field_count;

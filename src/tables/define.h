@@ -19,6 +19,7 @@
 #define TABLE_LISTS(table, COLUMNS)                                                            \
     .columns = table##_columns, .fields = table##_fields,                                      \
     .field_count = LENGTH_OF(table##_fields), .counters = SCHEMA_SET(COLUMNS, SCHEMA_COUNTER), \
+    .gauges = SCHEMA_SET(COLUMNS, SCHEMA_GAUGE),                                               \
     .references = SCHEMA_SET(COLUMNS, SCHEMA_REFERENCE)
 
 // Each adds a column's bit to one word of a ColumnSet, if it is of one of two kinds. One _BitInt
@@ -31,6 +32,9 @@
 #define SCHEMA_COUNTER_0(...)   SCHEMA_BIT(0, COUNTER, COUNTER32, __VA_ARGS__)
 #define SCHEMA_COUNTER_1(...)   SCHEMA_BIT(1, COUNTER, COUNTER32, __VA_ARGS__)
 #define SCHEMA_COUNTER_2(...)   SCHEMA_BIT(2, COUNTER, COUNTER32, __VA_ARGS__)
+#define SCHEMA_GAUGE_0(...)     SCHEMA_BIT(0, GAUGE, GAUGE, __VA_ARGS__)
+#define SCHEMA_GAUGE_1(...)     SCHEMA_BIT(1, GAUGE, GAUGE, __VA_ARGS__)
+#define SCHEMA_GAUGE_2(...)     SCHEMA_BIT(2, GAUGE, GAUGE, __VA_ARGS__)
 #define SCHEMA_REFERENCE_0(...) SCHEMA_BIT(0, TEXT, ROWS, __VA_ARGS__)
 #define SCHEMA_REFERENCE_1(...) SCHEMA_BIT(1, TEXT, ROWS, __VA_ARGS__)
 #define SCHEMA_REFERENCE_2(...) SCHEMA_BIT(2, TEXT, ROWS, __VA_ARGS__)

@@ -115,11 +115,7 @@ static void add_table(PeriodTable *table, const Readings *rows, const Reading *t
     table->seconds += rows->seconds;
     for (size_t index = 0; index < rows->moved_count; index++) {
         const Reading *reading = moved_reading(rows, index);
-        Sum *sum = key_map_get(&table->sums, reading->now->key);
-        if (sum == NULL) {
-            sum = NEW(Sum);
-            key_map_put(&table->sums, reading->now->key, sum);
-        }
+        Sum *sum = key_map_get_or_add(&table->sums, reading->now->key, sizeof *sum);
         sum_add_later(sum, reading, rows->seconds);
     }
     if (total != NULL) {

@@ -63,42 +63,45 @@ static void append_change(RowLog *log, const void *content, size_t length, Trail
     log->length = (uint32_t)needed;
 }
 
-// False unless the rows differ only in their numbers, and little, and no counter fell.
-static bool take_differences(const Row *before, const Row *now, Buffer *out)
+// Returns their length, or SIZE_MAX unless the rows differ only in their numbers and no counter
+// fell.
+static size_t take_differences(const Row *before, const Row *now, char *out)
 {
     if (memcmp(before->known, now->known, sizeof now->known) != 0) {
-        return false;
+        return SIZE_MAX;
     }
-    for (ColumnId column = 0; column < now->type->column_count; column++) {
-        if (before->cells[column].number == now->cells[column].number) {
+    char *next = out;
+    const size_t count = now->type->column_count;
+    for (size_t column = 0; column < count; column++) {
+        const uint64_t from = now->cells[column].number;
+        const uint64_t to = before->cells[column].number;
+        if (from == to) {
             continue;
         }
         const ColumnKind kind = now->type->columns[column].kind;
-        if ((kind == COUNTER || kind == COUNTER32) &&
-            now->cells[column].number < before->cells[column].number) {
-            return false;
+        if ((kind == COUNTER || kind == COUNTER32) && from < to) {
+            return SIZE_MAX;
         }
         if (kind != TEXT && kind != ROWS) {
-            wire_put(out, column);
-            wire_put_change(out, now->cells[column].number, before->cells[column].number);
-        } else if (!row_cell_equals(before, now, column)) {
-            return false;
+            next = varint_put(varint_put(next, column), zigzag(to - from));
+        } else if (!row_cell_equals(before, now, (ColumnId)column)) {
+            return SIZE_MAX;
         }
     }
-    return out->length <= MOST_DIFFERENCE_BYTES;
+    return (size_t)(next - out);
 }
 
 void row_log_add(RowLog *log, const Reading *reading, IntervalNumber now)
 {
-    char room[MAX_COLUMNS * (1 + MAX_VARINT_BYTES) + MAX_VARINT_BYTES];
-    Buffer differences = {room, .capacity = sizeof room};
+    char differences[MAX_COLUMNS * (2 + MAX_VARINT_BYTES)];
+    const size_t length =
+        reading->before != NULL ? take_differences(reading->before, reading->now, differences) : 0;
     if (reading->before == NULL) {
         const RowChangeKind kind = reading->from_zero ? CHANGE_FROM_ZERO : CHANGE_WITHOUT_RATES;
         row_retain(log->latest);
         append_change(log, &log->latest, sizeof(Row *), (Trailer){now, kind});
-    } else if (take_differences(reading->before, reading->now, &differences)) {
-        append_change(log, room, differences.length,
-                      (Trailer){now, (RowChangeKind)differences.length});
+    } else if (length <= MOST_DIFFERENCE_BYTES) {
+        append_change(log, differences, length, (Trailer){now, (RowChangeKind)length});
     } else {
         row_retain(reading->before);
         append_change(log, &reading->before, sizeof(Row *), (Trailer){now, CHANGE_OF_ROW});

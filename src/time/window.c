@@ -1,5 +1,7 @@
 #include "time/window.h"
 
+#include "base/clock.h"
+#include "model/outline.h"
 #include "model/sample_parts.h"
 #include "tables/collector.h"
 #include "time/period.h"
@@ -15,16 +17,12 @@ static constexpr size_t INTERVALS_BETWEEN_TRIMS = 8;
 // What one table may keep for graphs alone, in rows times intervals.
 static constexpr size_t GRAPH_CHANGES = 1 << 16;
 
-// How a table was read in one interval.
-typedef struct TableRead {
-    float seconds; // 0 where it has no rates
-    bool is_repeated;
-} TableRead;
-
 typedef struct Interval {
-    Sample *sample;    // whole for the latest, and an outline for the others
+    Outline *outline;  // NULL for the latest, whose sample is still whole
     Severity severity; // of the others
-    TableRead reads[TABLE_COUNT];
+    int64_t start_nanoseconds;
+    TableSet repeated_tables;
+    float table_seconds[TABLE_COUNT]; // 0 where one has no rates
 } Interval;
 
 typedef struct TableLog {
@@ -36,6 +34,7 @@ struct Window {
     double reach_seconds;
     size_t graph_samples;
     Sample *latest;
+    Sample *view;                   // of the outlines
     ARRAY_OF(Interval *) intervals; // oldest first
     IntervalNumber now;
     TableLog tables[TABLE_COUNT];
@@ -46,19 +45,45 @@ static const Interval *interval_at(const Window *window, size_t age)
     return window->intervals.items[window->intervals.count - 1 - age];
 }
 
+static int64_t end_of(const Window *window, size_t age)
+{
+    return age == 0 ? window->latest->moment.uptime_nanoseconds
+                    : interval_at(window, age - 1)->start_nanoseconds;
+}
+
+// It lasts until the next call.
+static const Sample *sample_at(const Window *window, size_t age)
+{
+    return age == 0 ? window->latest
+                    : outline_show(interval_at(window, age)->outline, window->view);
+}
+
+static double seconds_at(const Window *window, size_t age, const TableType *type)
+{
+    return interval_at(window, age)->table_seconds[type->id];
+}
+
+static bool is_repeated_at(const Window *window, size_t age, const TableType *type)
+{
+    return (interval_at(window, age)->repeated_tables & table_bit(type)) != 0;
+}
+
 static void trim_table(TableLog *table, IntervalNumber now, size_t count)
 {
-    KeyMap kept = {};
+    ARRAY_OF(Key) spent = {};
     size_t cursor = 0;
     for (RowLog *log; (log = key_map_next(&table->rows, &cursor)) != NULL;) {
-        if (row_log_trim(log, now, count)) {
-            key_map_put(&kept, log->latest->key, log);
-        } else {
-            free(log);
+        const Key key = log->latest->key;
+        if (!row_log_trim(log, now, count)) {
+            ARRAY_PUSH(&spent, key);
         }
     }
-    key_map_free(&table->rows, NULL);
-    *table = (TableLog){kept, MIN(table->depth, count)};
+    for (size_t index = 0; index < spent.count; index++) {
+        free(key_map_remove(&table->rows, spent.items[index]));
+    }
+    free(spent.items);
+    key_map_shrink(&table->rows);
+    table->depth = MIN(table->depth, count);
 }
 
 static void keep_intervals(Window *window, size_t count)
@@ -66,9 +91,7 @@ static void keep_intervals(Window *window, size_t count)
     Interval **intervals = window->intervals.items;
     const size_t spent = window->intervals.count - MIN(count, window->intervals.count);
     for (size_t index = 0; index < spent; index++) {
-        if (intervals[index]->sample != window->latest) {
-            sample_free(intervals[index]->sample);
-        }
+        outline_free(intervals[index]->outline);
         free(intervals[index]);
     }
     if (spent > 0) {
@@ -109,26 +132,26 @@ static void log_table(TableLog *table, const Readings *rows, IntervalNumber now)
     }
     for (size_t index = 0; readings_are_fresh(rows) && index < rows->moved_count; index++) {
         const Reading *reading = moved_reading(rows, index);
-        RowLog *log = key_map_get(&table->rows, reading->now->key);
-        if (log == NULL) {
-            log = NEW(RowLog);
-            key_map_put(&table->rows, reading->now->key, log);
-        }
-        row_log_add(log, reading, now);
+        row_log_add(key_map_get_or_add(&table->rows, reading->now->key, sizeof(RowLog)), reading,
+                    now);
     }
 }
 
 // Every collector's row moves in every sample, and only the latest is ever read.
-static void log_latest(Window *window)
+static void log_latest(Window *window, int64_t start_nanoseconds)
 {
     Interval *interval = NEW(Interval);
-    interval->sample = window->latest;
+    interval->start_nanoseconds = start_nanoseconds;
     ARRAY_PUSH(&window->intervals, interval);
     window->now++;
     for (size_t id = 0; id < TABLE_COUNT; id++) {
-        if (all_tables[id] != &collector_table) {
+        const bool is_absent = window->latest->tables[id] == NULL && window->tables[id].depth == 0;
+        if (!is_absent && all_tables[id] != &collector_table) {
             const Readings *rows = sample_table(window->latest, all_tables[id]);
-            interval->reads[id] = (TableRead){(float)rows->seconds, rows->is_repeated};
+            interval->table_seconds[id] = (float)rows->seconds;
+            if (rows->is_repeated) {
+                interval->repeated_tables |= table_bit(all_tables[id]);
+            }
             log_table(&window->tables[id], rows, window->now);
         }
     }
@@ -137,6 +160,7 @@ static void log_latest(Window *window)
 Window *window_new(void)
 {
     Window *window = NEW(Window);
+    window->view = outline_view_new();
     window_set_reach(window, 0, MAX_GRAPH_SAMPLES);
     return window;
 }
@@ -146,6 +170,7 @@ void window_free(Window *window)
     if (window != NULL) {
         forget_all(window);
         sample_free(window->latest);
+        outline_view_free(window->view);
         free(window->intervals.items);
         free(window);
     }
@@ -171,12 +196,14 @@ Sample *window_advance(Window *window, const Snapshot *snapshot)
         forget_all(window);
     } else if (window->intervals.count > 0) {
         Interval *last = window->intervals.items[window->intervals.count - 1];
-        last->sample = sample_outline(window->latest);
+        last->outline = outline_new(window->latest, ~table_bit(&collector_table));
         last->severity = severity_in(window->latest);
     }
+    const int64_t start_nanoseconds =
+        window->latest != NULL ? sample_moment(window->latest)->uptime_nanoseconds : 0;
     window->latest = sample_replace(window->latest, snapshot);
     if (sample_has_interval(window->latest)) {
-        log_latest(window);
+        log_latest(window, start_nanoseconds);
         forget_what_is_out_of_reach(window);
     }
     return window->latest;
@@ -192,26 +219,31 @@ size_t window_count(const Window *window)
     return window->intervals.count;
 }
 
-size_t window_count_within(const Window *window, double seconds)
+static int64_t nanoseconds_of(const Window *window, size_t count)
 {
-    size_t count = 0;
-    for (double covered = 0; count < window_count(window); count++) {
-        const double length = sample_seconds(interval_at(window, count)->sample);
-        if (count > 0 && covered + length / 2 > seconds) {
-            break;
-        }
-        covered += length;
-    }
-    return count;
+    return count > 0 ? end_of(window, 0) - interval_at(window, count - 1)->start_nanoseconds : 0;
 }
 
 double window_seconds_of(const Window *window, size_t count)
 {
-    double covered = 0;
-    for (size_t age = MIN(count, window_count(window)); age-- > 0;) {
-        covered += sample_seconds(interval_at(window, age)->sample);
+    return seconds_from_nanoseconds(nanoseconds_of(window, MIN(count, window_count(window))));
+}
+
+// An interval counts if its middle lies within the time.
+size_t window_count_within(const Window *window, double seconds)
+{
+    const double limit = seconds * NANOSECONDS_PER_SECOND;
+    size_t least = MIN(window_count(window), 1);
+    for (size_t most = window_count(window); least < most;) {
+        const size_t count = most - (most - least) / 2;
+        if ((double)(nanoseconds_of(window, count - 1) + nanoseconds_of(window, count)) >
+            2 * limit) {
+            most = count - 1;
+        } else {
+            least = count;
+        }
     }
-    return covered;
+    return least;
 }
 
 double window_seconds_within(const Window *window, double seconds)
@@ -243,10 +275,9 @@ bool window_has_moved(const Window *window, const Reading *row)
 static Reading step_back(const Window *window, Rewind *rewind, const TableType *type,
                          size_t age_limit)
 {
-    const Interval *interval = interval_at(window, rewind_next_age(rewind));
+    const double seconds = seconds_at(window, rewind_next_age(rewind), type);
     Reading reading = rewind_step(rewind, age_limit);
-    reading.sample = interval->sample;
-    reading.seconds = interval->reads[type->id].seconds;
+    reading.seconds = seconds;
     return reading;
 }
 
@@ -256,12 +287,13 @@ static TableSums sum_table(const Window *window, const TableType *type, size_t c
     TableSums sums = {type};
     count = MIN(count, table->depth);
     for (size_t age = 0; age < count; age++) {
-        const Interval *interval = interval_at(window, age);
-        const TableRead read = interval->reads[type->id];
-        const Reading *total = sample_total(interval->sample, type);
-        sums.seconds += read.is_repeated ? 0 : read.seconds;
-        if (total != NULL && !read.is_repeated) {
-            sum_add_earlier(&sums.total, total, read.seconds);
+        if (is_repeated_at(window, age, type)) {
+            continue;
+        }
+        const Reading *total = type->totalled ? sample_total(sample_at(window, age), type) : NULL;
+        sums.seconds += seconds_at(window, age, type);
+        if (total != NULL) {
+            sum_add_earlier(&sums.total, total, seconds_at(window, age, type));
         }
     }
     size_t cursor = 0;
@@ -279,18 +311,18 @@ static TableSums sum_table(const Window *window, const TableType *type, size_t c
     return sums;
 }
 
+static void sum_into_period(Sample *period, const TableType *type, const TableSource *source)
+{
+    const Window *window = source->origin;
+    TableSums sums = sum_table(window, type, source->intervals);
+    sample_put_sums(period, &sums, window->latest);
+}
+
 Sample *window_period(const Window *window, double seconds)
 {
     const size_t count = window_count_within(window, seconds);
-    Sample *period =
-        sample_blank(sample_moment(window->latest), window_seconds_within(window, seconds));
-    for (size_t id = 0; id < TABLE_COUNT; id++) {
-        const TableType *type = all_tables[id];
-        if ((bulky_tables() & table_bit(type)) == 0) {
-            TableSums sums = sum_table(window, type, count);
-            sample_put_sums(period, &sums, window->latest);
-        }
-    }
+    Sample *period = sample_blank(sample_moment(window->latest), window_seconds_of(window, count));
+    period->source = (TableSource){sum_into_period, ~bulky_tables(), window, count};
     return period;
 }
 
@@ -305,19 +337,18 @@ static void trace_row(const Window *window, const Row *row, const Field *field, 
     rewind_begin(&rewind, log != NULL ? log : &at_rest, window->now);
     bool is_there = sample_find(window->latest, row->type, row->key) != NULL;
     for (size_t age = 0; age < MIN(count, table->depth) && rewind.state != NULL; age++) {
-        const Interval *interval = interval_at(window, age);
-        const double seconds = interval->reads[row->type->id].seconds;
-        Reading reading = {interval->sample, rewind.state, seconds > 0 ? rewind.state : NULL,
-                           seconds};
+        const double seconds = seconds_at(window, age, row->type);
+        Reading reading = {NULL, rewind.state, seconds > 0 ? rewind.state : NULL, seconds};
         if (rewind_next_age(&rewind) == age) {
             reading = step_back(window, &rewind, row->type, age);
             is_there = true;
         }
+        reading.sample = sample_at(window, age);
         values[age] = is_there ? reading_number(&reading, field) : NAN;
     }
     // A collector that sat an interval out repeats its last figures.
     for (size_t age = MIN(count, table->depth); age-- > 0;) {
-        if (interval_at(window, age)->reads[row->type->id].is_repeated) {
+        if (is_repeated_at(window, age, row->type)) {
             values[age] = age + 1 < count ? values[age + 1] : NAN;
         }
     }
@@ -330,7 +361,7 @@ Series window_series(const Window *window, const Reading *row, const Field *fiel
     const bool is_of_one =
         field->table->shape == TABLE_OF_ONE && (row == NULL || row->now->type->extends == NULL);
     for (size_t age = 0; age < count; age++) {
-        values[age] = is_of_one ? sample_number(interval_at(window, age)->sample, field) : NAN;
+        values[age] = is_of_one ? sample_number(sample_at(window, age), field) : NAN;
     }
     if (!is_of_one && row != NULL) {
         trace_row(window, row->now, field, values, count);
@@ -338,7 +369,9 @@ Series window_series(const Window *window, const Reading *row, const Field *fiel
     Series series = {};
     ARRAY_RESERVE(&series.buckets, count);
     for (size_t age = count; age-- > 0;) {
-        series_add(&series, values[age], sample_seconds(interval_at(window, age)->sample));
+        series_add(&series, values[age],
+                   seconds_from_nanoseconds(end_of(window, age) -
+                                            interval_at(window, age)->start_nanoseconds));
     }
     free(values);
     return series;

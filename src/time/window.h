@@ -38,6 +38,7 @@ Severity window_severity(const Window *window, size_t first_age, size_t end_age)
 bool window_has_moved(const Window *window, const Reading *row);
 
 // About the last `seconds` as one sample, which the caller frees. It lacks the bulky tables.
+// Each table is summed when it is first read, so it must not be read once the window has advanced.
 Sample *window_period(const Window *window, double seconds);
 
 // One row's field in up to `count` of the latest intervals, a bucket for each. The caller frees it.
