@@ -58,8 +58,9 @@ TimeRange sample_period(const Sample *sample)
 
 bool is_one_day(TimeRange period)
 {
-    return strcmp(date_text(period.first_nanoseconds).text,
-                  date_text(period.last_nanoseconds).text) == 0;
+    const struct tm first = local_fields(period.first_nanoseconds);
+    const struct tm last = local_fields(period.last_nanoseconds);
+    return first.tm_year == last.tm_year && first.tm_yday == last.tm_yday;
 }
 
 bool is_today(int64_t wall_nanoseconds)

@@ -58,6 +58,8 @@ static void print_samples(const Options *options, Monitor *monitor, Report *repo
     bool is_first = true;
     FilterDoubt doubt = {};
     const bool shows_progress = writes_to_file(report);
+    // On a terminal, a complaint about damage belongs between the samples.
+    report->is_buffered = monitor_never_waits(monitor) && !isatty(report->output.descriptor);
     for (const Sample *sample; (sample = await_sample(monitor)) != NULL; is_first = false) {
         weigh_doubt(&doubt, options, sample);
         if (is_printed(options, sample, is_first) &&

@@ -2,7 +2,11 @@
 
 #include "diagnose/rank.h"
 #include "tables/checklist.h"
+#include "tables/cpu.h"
 #include "tables/finding.h"
+#include "tables/irq.h"
+#include "tables/memory.h"
+#include "tables/system.h"
 #include "tables/task.h"
 #include "time/period.h"
 
@@ -75,14 +79,20 @@ static void tell_sampler(Monitor *monitor)
     }
 }
 
-// Tasks are most of a recording's rows. Threads need their processes.
-static TableSet unwanted_tasks(const Wants *wants)
+// Fields and headings read the machine's own tables without asking for them, and interrupts their
+// counts on each CPU. Tasks may refer to anything, and cost more than all of that.
+static TableSet unwanted_tables(const Wants *wants)
 {
-    if (wants_table(wants, &thread_table)) {
-        return 0;
+    TableSet wanted = table_bit(&system_table) | table_bit(&cpu_table) | table_bit(&memory_table);
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
+        wanted |= wants_table(wants, all_tables[id]) ? table_bit(all_tables[id]) : 0;
     }
-    return table_bit(&thread_table) |
-           (wants_table(wants, &process_table) ? 0 : table_bit(&process_table));
+    const TableSet tasks = table_bit(&process_table) | table_bit(&thread_table);
+    const TableSet interrupts = table_bit(&irq_table) | table_bit(&irq_cpu_table);
+    if ((wanted & tasks) != 0) {
+        return table_bit(&thread_table) & ~wanted;
+    }
+    return ~(wanted | ((wanted & interrupts) != 0 ? interrupts : 0));
 }
 
 Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error *error)
@@ -97,7 +107,7 @@ Monitor *monitor_open(const MonitorSettings *settings, const Wants *wants, Error
         monitor->merging =
             (Merging){settings->replay.merge_seconds, period_new((PeriodSettings){})};
         ReplaySettings replay = settings->replay;
-        replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tasks(wants) : 0;
+        replay.history.skipped_tables = settings->skips_diagnosis ? unwanted_tables(wants) : 0;
         replay.history.lead_seconds = lead_seconds();
         monitor->replay = replay_open(&replay, error);
     } else {
@@ -251,6 +261,11 @@ bool monitor_has_ended(Monitor *monitor)
 {
     return monitor->replay != NULL ? replay_has_ended(monitor->replay)
                                    : sampler_has_ended(monitor->sampler);
+}
+
+bool monitor_never_waits(const Monitor *monitor)
+{
+    return monitor->replay != NULL && !replay_may_grow(monitor->replay);
 }
 
 bool monitor_found_samples(const Monitor *monitor, Error *error)

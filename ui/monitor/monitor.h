@@ -31,6 +31,8 @@ int monitor_descriptor(const Monitor *monitor);
 // replay only until the next call. The first ones have no interval (see sample_has_interval).
 const Sample *monitor_advance(Monitor *monitor);
 bool monitor_has_ended(Monitor *monitor);
+// Whether all of its samples are there already, as those of a file that is not followed.
+bool monitor_never_waits(const Monitor *monitor);
 // False, with the reason, once a replay has ended without a single sample.
 bool monitor_found_samples(const Monitor *monitor, Error *error);
 // Of a replay's period, as far as it has been read. It is empty for the sampler.

@@ -218,6 +218,11 @@ bool replay_has_ended(const Replay *replay)
     return replay->has_ended;
 }
 
+bool replay_may_grow(const Replay *replay)
+{
+    return history_may_grow(replay->history);
+}
+
 void replay_listen(Replay *replay, Listener listener)
 {
     replay->listener = listener;

@@ -29,6 +29,7 @@ int replay_descriptor(const Replay *replay);
 const Entry *replay_peek(Replay *replay);
 void replay_drop(Replay *replay);
 bool replay_has_ended(const Replay *replay);
+bool replay_may_grow(const Replay *replay);
 
 // Replaces who is told about what had to be skipped.
 void replay_listen(Replay *replay, Listener listener);

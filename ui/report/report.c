@@ -104,7 +104,12 @@ bool report_write(Report *report, const Sample *sample, const Window *window)
     report->format->write(report, sample);
     report->window = NULL;
     report->written++;
-    return output_flush(&report->output) && !report_has_failed(report);
+    if (report->is_buffered) {
+        output_flush_if_full(&report->output);
+    } else {
+        output_flush(&report->output);
+    }
+    return report->output.error_number == 0 && !report_has_failed(report);
 }
 
 bool report_close(Report *report, Error *error)

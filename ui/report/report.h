@@ -23,6 +23,7 @@ typedef struct Report {
 
     Output output;
     bool is_open;
+    bool is_buffered;     // the next sample comes at once, so each need not be flushed
     void *state;          // the format's
     const Window *window; // during a write; NULL without one
     uint64_t written;     // samples so far
@@ -48,7 +49,7 @@ bool report_needs_diagnosis(const Report *report);
 bool report_open(Report *report, Error *error);
 // For a command that writes only the conclusion of a period: each sample on the way there.
 void report_observe(Report *report, const Sample *sample);
-// Writes and flushes. False once nothing more can be written; report_close says why.
+// False once nothing more can be written; report_close says why.
 bool report_write(Report *report, const Sample *sample, const Window *window);
 // Also for a report that was planned but never opened.
 bool report_close(Report *report, Error *error);

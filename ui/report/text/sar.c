@@ -201,7 +201,8 @@ static void write_sample(Report *report, const Sample *sample)
     write_titles(report, selection->rows.count > 1);
     const TimeText time = clock_text(sample_moment(sample)->wall_nanoseconds);
     for (size_t index = 0; index < selection->rows.count; index++) {
-        buffer_printf(out, "%-*s", TIME_COLUMNS, time.text);
+        buffer_append_string(out, time.text);
+        buffer_append_repeated(out, ' ', LAYOUT_GAP);
         layout_append_line(out, &sheet->layout, selection->rows.items[index]);
         buffer_append_byte(out, '\n');
         output_flush_if_full(&report->output);
