@@ -1,4 +1,4 @@
-"""Comparing, drawing and exporting a day, beside merely reading it."""
+"""Checking, listing, comparing, drawing and exporting a day."""
 
 import subprocess
 
@@ -12,20 +12,26 @@ HOUR_END = f"@{DAY_SECONDS + 3600}"
 def cost(folder, *arguments):
     """The CPU seconds and the peak memory in MiB of one run."""
     times = folder / "times"
-    subprocess.run(
+    status = subprocess.run(
         ["/usr/bin/time", "-o", times, "-f", "%U %S %M", paths.usetop_binary(), *arguments],
-        stdout=subprocess.DEVNULL, check=True,
-    )
-    user, system, kibibytes = map(float, times.read_text().split())
+        stdout=subprocess.DEVNULL, check=False,
+    ).returncode
+    # A check may well find something.
+    assert status in ((0, 1, 2) if arguments[0] == "check" else (0,)), f"{arguments}: {status}"
+    user, system, kibibytes = map(float, times.read_text().splitlines()[-1].split())
     return user + system, kibibytes / 1024
 
 
 @scenario
 def export(bench):
-    """A day of this machine's one-second samples, compared, drawn and exported"""
+    """A day of this machine's one-second samples, checked, listed, compared, drawn and exported"""
     short, day = bench.folder / "short.rec", bench.folder / "day.rec"
     subprocess.run([paths.usetop_binary(), "record", "-d", "0.2", "-n", "60", short], check=True)
     stretch_to_a_day(short, day)
+    checking, _ = cost(bench.folder, "check", "--replay", day)
+    bench.report.row("check, CPU s", checking, "", None, at_most=1)
+    listing, _ = cost(bench.folder, "--replay", day, "--format", "sar")
+    bench.report.row("sar, CPU s", listing, "", None, at_most=0.4)
     reading, _ = cost(bench.folder, "--replay", day, "--tables", "finding")
     jobs = {
         "compare": lambda end: ["compare", f"{day}@..{end}", short],

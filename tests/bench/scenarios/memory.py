@@ -35,7 +35,8 @@ def fill_and_rewind(bench, most_mib, must_show):
             watched.type("[")
         drain_all(dashboards, REWIND_SECONDS)
         for user, watched in dashboards.items():
-            bench.report.row(f"the same, rewound, {user}", watched.peak_resident_mib(), "", None)
+            peak = watched.peak_resident_mib()
+            bench.report.row(f"the same, rewound, {user}", peak, "", None, at_most=most_mib)
 
 
 def measure_memory(bench, most_mib, must_show):
