@@ -184,7 +184,7 @@ static const Snapshot *next_snapshot(History *history)
             return snapshot;
         }
         history->lost_snapshots++;
-        history->foreign_version = frame.version != FORMAT_VERSION ? frame.version : 0;
+        history->foreign_version = frame_version_is_known(&frame) ? 0 : frame.version;
     }
     if (!history->store->is_pipe || history->scanner.is_pipe_closed) {
         tell_loss(history, NULL);

@@ -117,7 +117,8 @@ Recorder *recorder_open(const RecorderSettings *settings, Error *error)
     Recorder *recorder = NEW(Recorder);
     recorder->settings = *settings;
     recorder->path = copy_string(settings->path);
-    recorder->encoder = encoder_new(settings->omits_arguments);
+    recorder->encoder =
+        encoder_new((EncoderSettings){settings->omits_arguments, .favors_size = true});
     recorder->target = open_target(recorder, error);
     if (recorder->target == TARGET_NONE) {
         recorder_close(recorder);

@@ -112,7 +112,7 @@ void ring_append_frames(Ring *ring, Span frames)
 void ring_append(Ring *ring, const Snapshot *snapshot)
 {
     if (ring->encoder == NULL) {
-        ring->encoder = encoder_new(false);
+        ring->encoder = encoder_new((EncoderSettings){});
     }
     ring_append_frames(ring, encoder_encode(ring->encoder, snapshot));
     pthread_mutex_lock(&ring->lock);

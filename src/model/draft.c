@@ -4,7 +4,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { FEW_EDITS = 64 };
+enum {
+    FEW_EDITS = 64,
+    // A read takes longer than this step, and no rate is off by more than one such part.
+    LONGEST_TIME_STEP_NANOSECONDS = 1 << 17,
+    LEAST_STEPS_PER_INTERVAL = 4096,
+};
 
 typedef struct Edit {
     Key key;
@@ -41,9 +46,17 @@ Draft *draft_new(const Snapshot *previous, const Moment *moment)
     return draft;
 }
 
+// In whole steps from the moment, since finer digits are noise that recordings would have to hold.
 void draft_set_read_time(Draft *draft, int64_t uptime_nanoseconds)
 {
-    draft->read_nanoseconds = uptime_nanoseconds;
+    const int64_t start = draft->moment.uptime_nanoseconds;
+    const int64_t interval =
+        draft->previous != NULL ? start - snapshot_moment(draft->previous)->uptime_nanoseconds : 0;
+    int64_t step = LONGEST_TIME_STEP_NANOSECONDS;
+    while (step > 1 && step * LEAST_STEPS_PER_INTERVAL > interval) {
+        step /= 2;
+    }
+    draft->read_nanoseconds = uptime_nanoseconds - (uptime_nanoseconds - start) % step;
 }
 
 int64_t draft_read_time(const Draft *draft, const TableType *type)

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support.recordings import in_version
+from support.recordings import NEWER_VERSION, in_version
 from support.waiting import wait_until
 
 
@@ -42,7 +42,7 @@ def test_nor_over_a_file_of_the_archive_that_it_reads(usetop, machine, tmp_path)
 
 
 @pytest.mark.parametrize("change", [
-    lambda whole: in_version(whole, 2),
+    lambda whole: in_version(whole, NEWER_VERSION),
     lambda whole: bytes(5000) + whole,
     lambda whole: whole[:20],
 ], ids=["newer", "zeros first", "cut"])

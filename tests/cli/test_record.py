@@ -10,7 +10,7 @@ import pytest
 
 from support import users
 from support.fake_machine import sysroot_arguments
-from support.recordings import in_version
+from support.recordings import NEWER_VERSION, in_version
 from support.waiting import wait_until
 
 DAY = 86400
@@ -157,7 +157,7 @@ def test_recording_goes_on_after_a_torn_frame(usetop, machine, tmp_path):
 def test_a_file_of_a_newer_version_is_not_added_to(usetop, machine, tmp_path, parts):
     roots = machine.sysroots()
     own = usetop.text("record", *roots, "-", binary=True)
-    content = b"".join(own if part == "own" else in_version(own, 2) for part in parts.split())
+    content = b"".join(own if part == "own" else in_version(own, NEWER_VERSION) for part in parts.split())
     path = tmp_path / "usetop-2023-11-14.rec"
     path.write_bytes(content)
     assert "newer usetop" in usetop.error("record", *roots, path)
@@ -171,7 +171,7 @@ def test_a_file_of_a_newer_version_is_not_added_to(usetop, machine, tmp_path, pa
 def test_an_archive_goes_on_in_the_next_part_after_a_newer_usetop(usetop, machine, tmp_path):
     usetop.run("record", *machine.sysroots(), tmp_path)
     (path,) = tmp_path.iterdir()
-    content = path.read_bytes() + in_version(path.read_bytes(), 2)
+    content = path.read_bytes() + in_version(path.read_bytes(), NEWER_VERSION)
     path.write_bytes(content)
     usetop.run("record", *machine.sysroots(), tmp_path)
     assert path.read_bytes() == content

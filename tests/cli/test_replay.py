@@ -12,6 +12,7 @@ import pytest
 
 from support.fake_machine import BOOT_TIME, FakeMachine, sysroot_arguments
 from support.processes import read_line
+from support.recordings import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -93,9 +94,10 @@ def test_a_check_covers_every_sample_and_the_tasks_at_rest(usetop, recording):
     assert {1, 200, 300} <= {row["pid"] for row in period["process"]}
 
 
-def test_format_version_1_stays_readable(usetop):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_each_format_version_stays_readable(usetop, version):
     """It holds live_a_little(machine, 6)."""
-    samples = usetop.samples("--replay", FIXTURES / "version-1.rec", "-H")
+    samples = usetop.samples("--replay", FIXTURES / f"version-{version}.rec", "-H")
     assert [sample["time"][:19] for sample in samples] == [
         f"2023-11-14T22:30:0{second}" for second in range(1, 7)
     ]
@@ -108,6 +110,24 @@ def test_format_version_1_stays_readable(usetop):
         assert (300 in threads) == (second in (3, 4))
         assert sample["memory"]["available_bytes"] == (6144 - second) << 20
         assert sample["disk"][0]["read_bytes_per_s"] == 800 * 512
+
+
+def test_version_1_is_read_across_its_groups(usetop):
+    """A worker's thread uses N% of a CPU in second N, and from 1% again after each 50 seconds."""
+    replay = ("--replay", FIXTURES / "version-1-groups.rec", "--tables=thread", "--filter=tid=201")
+    expected = [second % 50 + 1 for second in range(140)]
+    assert [each["thread"][0]["cpu_pct"] for each in usetop.samples(*replay)] == expected
+    late = usetop.samples(*replay, "--from=22:32:11")
+    assert [each["thread"][0]["cpu_pct"] for each in late] == expected[130:]
+
+
+@pytest.mark.parametrize("table", ["system", "cpu", "memory", "disk", "net", "irq", "irq_cpu"])
+def test_a_table_is_the_same_when_the_others_are_skipped(usetop, recording, table):
+    alone, with_all = (
+        [each[table] for each in usetop.samples("--replay", recording, "--tables", tables)]
+        for tables in (table, f"{table},finding")
+    )
+    assert len(alone) == 40 and alone == with_all
 
 
 @pytest.mark.parametrize("period, expected", [

@@ -2,13 +2,13 @@
 // See docs/contributing/recording-format.md.
 // Reaches: decoder_decode analysis_feed
 #include "analysis/analysis.h"
+#include "history/codec/packing.h"
 #include "history/groups.h"
 #include "history/scanner.h"
 #include "tests/fuzz/target.h"
 #include "tests/unit/support/made_up_past.h"
 
 #include <stdlib.h>
-#include <zstd.h>
 
 enum { MAX_UNPACKED_BYTES = 1 << 16 };
 
@@ -41,19 +41,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     return 0;
 }
 
-// Valid until the next call.
-static Span mutate_payload(const Frame *frame)
+// The frames of a group are one stream, so all are unpacked and packed again. Valid until the next
+// call.
+static Span repack(const Frame *frame, bool mutates, bool mutates_packed)
 {
-    static char plain[MAX_UNPACKED_BYTES];
-    static char packed[2 * MAX_UNPACKED_BYTES];
-    const Span payload = frame->payload;
-    size_t length = ZSTD_decompress(plain, sizeof plain, payload.bytes, payload.length);
-    if (ZSTD_isError(length) && payload.length > 0 && payload.length <= sizeof packed) {
-        memcpy(packed, payload.bytes, payload.length);
-        return (Span){packed, LLVMFuzzerMutate((uint8_t *)packed, payload.length, payload.length)};
+    static Unpacker unpacker;
+    static Packer packer;
+    static char bytes[MAX_UNPACKED_BYTES];
+    const bool is_key = frame->kind == FRAME_KEY || packer.stream == NULL;
+    Span content = frame->payload;
+    if (frame_holds_snapshot(frame) && !mutates_packed &&
+        unpack_payload(&unpacker, frame->payload, is_key, sizeof bytes, &content)) {
+        memcpy(bytes, content.bytes, content.length);
+        const size_t length = mutates
+                                  ? LLVMFuzzerMutate((uint8_t *)bytes, content.length, sizeof bytes)
+                                  : content.length;
+        return pack_payload(&packer, (Span){bytes, length}, is_key);
     }
-    length = LLVMFuzzerMutate((uint8_t *)plain, ZSTD_isError(length) ? 0 : length, sizeof plain);
-    return (Span){packed, ZSTD_compress(packed, sizeof packed, plain, length, 1)};
+    if (!mutates || content.length == 0 || content.length > sizeof bytes) {
+        return content;
+    }
+    memcpy(bytes, content.bytes, content.length);
+    return (Span){bytes, LLVMFuzzerMutate((uint8_t *)bytes, content.length, content.length)};
 }
 
 // Checksums would stop nearly every plain mutation at the door, so most are made inside a frame,
@@ -66,7 +75,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     uint64_t state = seed;
     uint32_t link = 0;
     for (Frame frame; seed % 8 != 0 && scanner_next(&scanner, &frame);) {
-        frame.payload = seeded_next(&state) % 5 == 0 ? mutate_payload(&frame) : frame.payload;
+        frame.payload = repack(&frame, seeded_next(&state) % 5 == 0, seed % 8 == 1);
         frame.link = link;
         const uint32_t id = frame_append(&mutated, &frame);
         link = frame_holds_snapshot(&frame) ? id : link;

@@ -153,6 +153,26 @@ static void work_then_exit(long milliseconds)
     exit(CHILD_STATUS);
 }
 
+// Starts so many children a second for ever, each under a name that was never used.
+static void spawn(long per_second)
+{
+    const int64_t start = nanoseconds_on(CLOCK_MONOTONIC);
+    for (int64_t count = 1;; count++) {
+        char name[16];
+        snprintf(name, sizeof name, "%08x%05x", (unsigned)count * 2654435761U,
+                 (unsigned)getpid() & 0xfffff);
+        if (fork() == 0) {
+            prctl(PR_SET_NAME, name);
+            _exit(0);
+        }
+        wait(NULL);
+        const int64_t due = start + count * 1000000000 / per_second;
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                        &(struct timespec){(time_t)(due / 1000000000), (long)(due % 1000000000)},
+                        NULL);
+    }
+}
+
 typedef struct Job {
     const char *name;
     void (*run)(long amount);
@@ -165,6 +185,7 @@ static const Job jobs[] = {
     {"transfer", transfer},
     {"duty", hold_duty},
     {"rest", rest},
+    {"spawn", spawn},
     {"rename", rename_self},
     {"retitle", retitle},
     {"setuid", change_user},

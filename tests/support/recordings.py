@@ -5,6 +5,8 @@ import ctypes.util
 import struct
 
 HEADER_BYTES = 30
+FORMAT_VERSION = 2
+NEWER_VERSION = FORMAT_VERSION + 1
 
 
 def checksum(data):
@@ -38,16 +40,26 @@ def record_at(usetop, machine, path, wall_seconds, *options, samples=1, seconds=
     return usetop.run("record", *options, *roots, path).stderr
 
 
+class ZstdBuffer(ctypes.Structure):
+    _fields_ = [("bytes", ctypes.c_char_p), ("size", ctypes.c_size_t), ("used", ctypes.c_size_t)]
+
+
 def unpacked(recording):
     """All that its frames hold, with their compression undone."""
     zstd = ctypes.CDLL(ctypes.util.find_library("zstd"))
-    zstd.ZSTD_decompress.restype = ctypes.c_ssize_t
-    content, room = recording, ctypes.create_string_buffer(1 << 24)
+    zstd.ZSTD_createDStream.restype = ctypes.c_void_p
+    stream = ctypes.c_void_p(zstd.ZSTD_createDStream())
+    room = ctypes.create_string_buffer(1 << 24)
+    content = ZstdBuffer(ctypes.cast(room, ctypes.c_char_p), len(room))
     start = 0
     while start < len(recording):
-        size = struct.unpack_from("<I", recording, start + 6)[0]
-        body = recording[start + HEADER_BYTES:start + HEADER_BYTES + size]
-        length = zstd.ZSTD_decompress(room, ctypes.c_size_t(len(room)), body, ctypes.c_size_t(size))
-        content += room.raw[:max(length, 0)]
+        kind, size = struct.unpack_from("<cI", recording, start + 5)
+        packed = ZstdBuffer(recording[start + HEADER_BYTES:start + HEADER_BYTES + size], size)
+        if kind == b"K":
+            zstd.ZSTD_initDStream(stream)
+        if kind != b"S":
+            zstd.ZSTD_decompressStream(stream, ctypes.byref(content), ctypes.byref(packed))
+            assert packed.used == size
         start += HEADER_BYTES + size
-    return content
+    zstd.ZSTD_freeDStream(stream)
+    return recording + room.raw[:content.used]

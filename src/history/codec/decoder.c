@@ -1,10 +1,11 @@
 #include "history/codec/decoder.h"
 
 #include "base/clock.h"
+#include "history/codec/packing.h"
 #include "history/codec/table_decoder.h"
 
 #include <stdlib.h>
-#include <zstd.h>
+#include <sys/param.h>
 
 // Together these bound the memory that a recording can claim, however well it compresses.
 enum {
@@ -15,9 +16,9 @@ enum {
 static_assert((int)TABLE_COUNT <= (int)MAX_RECORDED_TABLES, "released readers take no more");
 
 struct Decoder {
-    ZSTD_DCtx *decompressor;
+    Unpacker unpacker;
     TableSet skipped;
-    Buffer unpacked;
+    TableDecoder tables;
     const Snapshot *previous;
     const Snapshot *similar; // stands in for `previous` after a jump, to share rows with
     uint32_t previous_id;
@@ -28,6 +29,7 @@ struct Decoder {
 
 // One frame while it is being decoded.
 typedef struct Decoding {
+    TableDecoder *tables;
     Wire wire;
     bool is_key;
     const Snapshot *previous; // NULL unless the frame follows on from it
@@ -40,7 +42,6 @@ typedef struct Decoding {
 Decoder *decoder_new(TableSet skipped)
 {
     Decoder *decoder = NEW(Decoder);
-    decoder->decompressor = allocation_checked(ZSTD_createDCtx());
     decoder->skipped = skipped;
     return decoder;
 }
@@ -65,25 +66,20 @@ void decoder_forget(Decoder *decoder, const Snapshot *similar)
 void decoder_free(Decoder *decoder)
 {
     decoder_forget(decoder, NULL);
-    ZSTD_freeDCtx(decoder->decompressor);
-    buffer_free(&decoder->unpacked);
+    unpacker_free(&decoder->unpacker);
+    table_decoder_free(&decoder->tables);
     free(decoder);
 }
 
-static Wire unpack(Decoder *decoder, Span packed)
+static Wire unpack(Decoder *decoder, const Frame *frame)
 {
-    // The values for "unknown" and "malformed" are huge too.
-    const unsigned long long claimed = ZSTD_getFrameContentSize(packed.bytes, packed.length);
-    if (claimed > MAX_PAYLOAD_BYTES ||
-        claimed + decoder->group_unpacked_bytes > MAX_GROUP_UNPACKED_BYTES) {
-        return (Wire){span_of(""), .is_broken = true};
-    }
-    const size_t length = (size_t)claimed;
-    decoder->group_unpacked_bytes += length;
-    char *bytes = buffer_reserve(&decoder->unpacked, length);
-    const bool is_whole = ZSTD_decompressDCtx(decoder->decompressor, bytes, length, packed.bytes,
-                                              packed.length) == length;
-    return (Wire){{bytes, is_whole ? length : 0}, .is_broken = !is_whole};
+    const size_t most_bytes =
+        MIN(MAX_PAYLOAD_BYTES, MAX_GROUP_UNPACKED_BYTES - decoder->group_unpacked_bytes);
+    Wire wire = {span_of("")};
+    wire.is_broken = !unpack_payload(&decoder->unpacker, frame->payload, frame->kind == FRAME_KEY,
+                                     most_bytes, &wire.rest);
+    decoder->group_unpacked_bytes += wire.rest.length;
+    return wire;
 }
 
 static uint64_t take_change_within(Wire *wire, uint64_t from, uint64_t least, uint64_t most)
@@ -120,8 +116,8 @@ static const Table *take_table(Decoding *decoding, const RecordedTable *recorded
     }
     Wire *wire = &decoding->wire;
     decoding->last_read_nanoseconds = take_uptime(wire, decoding->last_read_nanoseconds);
-    Table *table =
-        table_decode(wire, recorded, decoding->is_key ? NULL : before, &decoding->allowed_bytes);
+    Table *table = table_decode(decoding->tables, wire, recorded, decoding->is_key ? NULL : before,
+                                &decoding->allowed_bytes);
     if (table == NULL) {
         return NULL;
     }
@@ -163,18 +159,19 @@ static void take_tables(Decoder *decoder, Decoding *decoding)
 const Snapshot *decoder_decode(Decoder *decoder, const Frame *frame)
 {
     Decoding decoding = {
+        .tables = &decoder->tables,
         .is_key = frame->kind == FRAME_KEY,
         .previous = frame->link == decoder->previous_id ? decoder->previous : NULL,
         .similar = decoder->similar,
         .allowed_bytes = MAX_SNAPSHOT_ROW_BYTES,
     };
-    if (frame->version != FORMAT_VERSION || (!decoding.is_key && decoding.previous == NULL)) {
+    if (!frame_version_is_known(frame) || (!decoding.is_key && decoding.previous == NULL)) {
         return NULL;
     }
     if (decoding.is_key) {
         forget_group(decoder);
     }
-    decoding.wire = unpack(decoder, frame->payload);
+    decoding.wire = unpack(decoder, frame);
     const Moment moment = take_moment(&decoding, frame);
     decoding.snapshot = snapshot_new(&moment);
     decoding.last_read_nanoseconds = moment.uptime_nanoseconds;

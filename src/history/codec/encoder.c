@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/wire.h"
-#include "history/codec/probe_pace.h"
+#include "history/codec/pace.h"
+#include "history/codec/packing.h"
 #include "history/codec/table_encoder.h"
 #include "tables/catalog.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <zstd.h>
 
 enum {
     // A seek decodes up to this many deltas, and damage loses up to this many.
@@ -17,8 +17,6 @@ enum {
     // small. The ring gives up whole groups, so each must be a modest part of it.
     GROUP_KEY_SIZES = 5,
     SMALL_GROUP_BYTES = 256 << 10,
-    // A 64 KiB window keeps the compressor's memory small. Larger ones gain little on columns.
-    WINDOW_LOG = 16,
 };
 
 // The group that is being written.
@@ -32,24 +30,22 @@ typedef struct OpenGroup {
 } OpenGroup;
 
 struct Encoder {
-    ZSTD_CCtx *compressor;
+    Packer packer;
     TableEncoder tables;
     const Snapshot *previous;
     uint32_t previous_id;
-    ProbePace probe_pace;
+    Pace pace;
     OpenGroup group;
     Buffer unpacked;
-    Buffer packed;
     Buffer frames;
 };
 
-Encoder *encoder_new(bool omits_arguments)
+Encoder *encoder_new(EncoderSettings settings)
 {
     Encoder *encoder = NEW(Encoder);
-    encoder->tables.omits_arguments = omits_arguments;
-    encoder->compressor = allocation_checked(ZSTD_createCCtx());
-    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_windowLog, WINDOW_LOG);
+    encoder->tables.omits_arguments = settings.omits_arguments;
+    encoder->packer.favors_size = settings.favors_size;
+    encoder->pace.paces_costs = settings.favors_size;
     return encoder;
 }
 
@@ -58,11 +54,10 @@ void encoder_free(Encoder *encoder)
     if (encoder == NULL) {
         return;
     }
-    ZSTD_freeCCtx(encoder->compressor);
+    packer_free(&encoder->packer);
     snapshot_release(encoder->previous);
     table_encoder_free(&encoder->tables);
     buffer_free(&encoder->unpacked);
-    buffer_free(&encoder->packed);
     buffer_free(&encoder->frames);
     free(encoder);
 }
@@ -135,20 +130,9 @@ static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot 
     wire_put(out, 0);
 }
 
-static Span pack(Encoder *encoder)
-{
-    const Buffer *unpacked = &encoder->unpacked;
-    const size_t room = ZSTD_compressBound(unpacked->length);
-    char *bytes = buffer_reserve(&encoder->packed, room);
-    const size_t length =
-        ZSTD_compress2(encoder->compressor, bytes, room, unpacked->bytes, unpacked->length);
-    // With room for the worst case, only memory can be lacking.
-    return (Span){allocation_checked(ZSTD_isError(length) ? NULL : bytes), length};
-}
-
 Span encoder_encode(Encoder *encoder, const Snapshot *whole)
 {
-    const Snapshot *snapshot = probe_pace_apply(&encoder->probe_pace, encoder->previous, whole);
+    const Snapshot *snapshot = pace_apply(&encoder->pace, encoder->previous, whole);
     OpenGroup *group = &encoder->group;
     const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
     const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));
@@ -158,10 +142,11 @@ Span encoder_encode(Encoder *encoder, const Snapshot *whole)
         *group = (OpenGroup){.group_header.period.first_nanoseconds = wall};
     }
     put_snapshot(encoder, is_key ? NULL : encoder->previous, snapshot);
-    const Frame frame = {.kind = is_key ? FRAME_KEY : FRAME_DELTA,
-                         .wall_nanoseconds = wall,
-                         .link = encoder->previous_id,
-                         .payload = pack(encoder)};
+    const Frame frame = {
+        .kind = is_key ? FRAME_KEY : FRAME_DELTA,
+        .wall_nanoseconds = wall,
+        .link = encoder->previous_id,
+        .payload = pack_payload(&encoder->packer, buffer_span(&encoder->unpacked), is_key)};
     encoder->previous_id = frame_append(&encoder->frames, &frame);
     snapshot_release(encoder->previous);
     encoder->previous = snapshot;

@@ -6,8 +6,12 @@
 
 typedef struct Encoder Encoder;
 
-// With `omits_arguments`, every column named "command" is cut to its first word.
-Encoder *encoder_new(bool omits_arguments);
+typedef struct EncoderSettings {
+    bool omits_arguments; // every column named "command" is cut to its first word
+    bool favors_size;     // for frames that are kept for weeks; see packing.h and pace.h
+} EncoderSettings;
+
+Encoder *encoder_new(EncoderSettings settings);
 void encoder_free(Encoder *encoder);
 
 // The frames of the next snapshot: a delta, or a group header and a key frame. They are valid until

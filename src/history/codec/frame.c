@@ -98,6 +98,11 @@ bool frame_holds_snapshot(const Frame *frame)
     return frame->kind == FRAME_KEY || frame->kind == FRAME_DELTA;
 }
 
+bool frame_version_is_known(const Frame *frame)
+{
+    return frame->version >= 1 && frame->version <= FORMAT_VERSION;
+}
+
 bool group_header_parse(Span bytes, GroupHeader *group_header)
 {
     Frame frame;

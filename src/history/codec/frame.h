@@ -12,7 +12,7 @@
 #define LATEST_NANOSECONDS INT64_C(4000000000000000000)
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     FRAME_MARKER_BYTES = sizeof FRAME_MARKER - 1,
     FRAME_HEADER_BYTES = 30,
     GROUP_HEADER_BYTES = FRAME_HEADER_BYTES + 24,
@@ -50,6 +50,7 @@ bool frame_payload_is_sound(const Frame *frame);
 // The header and the payload of a parsed frame.
 Span frame_bytes(const Frame *frame);
 bool frame_holds_snapshot(const Frame *frame);
+bool frame_version_is_known(const Frame *frame);
 
 // Whether a whole, sound group header stands at the start of `bytes`.
 bool group_header_parse(Span bytes, GroupHeader *group_header);

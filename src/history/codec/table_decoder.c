@@ -1,12 +1,6 @@
 #include "history/codec/table_decoder.h"
 
-#include "history/codec/cell_token.h"
 #include <stdlib.h>
-
-typedef struct Indices {
-    size_t *items;
-    size_t count;
-} Indices;
 
 // Rows that are being filled. For a table that is only being skipped there are none, but a count.
 typedef struct Block {
@@ -27,6 +21,14 @@ static ColumnId find_column(const TableType *type, Span name, uint64_t kind, uin
     return NO_SUCH_COLUMN;
 }
 
+void table_decoder_free(TableDecoder *decoder)
+{
+    free(decoder->removed_at.items);
+    free(decoder->changed_at.items);
+    free(decoder->changed.items);
+    free(decoder->added.items);
+}
+
 RecordedTable table_take_declaration(Wire *wire, TableSet skipped)
 {
     const TableType *type = table_named(wire_take_text(wire));
@@ -41,8 +43,8 @@ RecordedTable table_take_declaration(Wire *wire, TableSet skipped)
         const Span name = wire_take_text(wire);
         const uint64_t kind = wire_take(wire);
         const uint64_t unit = wire_take(wire);
-        recorded.columns[index] =
-            (RecordedColumn){find_column(recorded.type, name, kind, unit), kind == TEXT};
+        recorded.columns[index] = (RecordedColumn){find_column(recorded.type, name, kind, unit),
+                                                   kind <= ROWS ? (ColumnKind)kind : LABEL};
     }
     return recorded;
 }
@@ -64,66 +66,67 @@ static void skip_column(Wire *source, bool is_text, size_t row_count)
     *source = wire;
 }
 
-static void set_number(Row *row, ColumnId column, uint64_t number)
+static void take_text(Wire *wire, uint64_t token, Row *row, ColumnId column)
 {
-    if (row->type->columns[column].kind == REAL) {
-        row_set_real(row, column, (Cell){.number = number}.real);
+    if (token == CELL_LITERAL) {
+        row_set_text(row, column, wire_take_text(wire));
     } else {
-        row_set(row, column, number);
-    }
-}
-
-static void take_cell(Wire *wire, RecordedColumn column, const Row *base, Row *row)
-{
-    const uint64_t token = wire_take(wire);
-    if (token == CELL_SAME) {
-        if (base == NULL || base == row || !row_knows(base, column.id)) {
-            return;
-        }
-        if (column.is_text) {
-            row_copy_cell(row, base, column.id);
-        } else {
-            row_set(row, column.id, row_number(base, column.id));
-        }
-    } else if (token == CELL_UNKNOWN) {
-        row_forget(row, column.id);
-    } else if (column.is_text && token == CELL_LITERAL) {
-        row_set_text(row, column.id, wire_take_text(wire));
-    } else if (column.is_text) {
         wire_break(wire);
-    } else if (token == CELL_LITERAL) {
-        set_number(row, column.id, wire_take(wire));
-    } else {
-        const uint64_t from = base != NULL ? base->cells[column.id].number : 0;
-        set_number(row, column.id, from + unzigzag(token - CELL_LITERAL));
     }
 }
 
-static void take_column(Wire *source, RecordedColumn column, const Block *block)
+static void take_number(Wire *wire, uint64_t token, RecordedColumn column, const Row *base,
+                        Row *row)
 {
-    if (block->rows == NULL || column.id == NO_SUCH_COLUMN) {
-        skip_column(source, column.is_text, block->count);
-        return;
+    const uint64_t from = base != NULL ? base->cells[column.id].number : 0;
+    const Cell cell = {token == CELL_LITERAL ? wire_take(wire)
+                                             : from + unzigzag(token - CELL_LITERAL)};
+    if (column.kind == REAL) {
+        row_set_real(row, column.id, cell.real);
+    } else {
+        row_set(row, column.id, cell.number);
     }
+}
+
+static void take_column(Wire *source, RecordedColumn column, Block block)
+{
     Wire wire = *source;
     const Row *neighbour = NULL;
-    for (size_t index = 0; index < block->count && !wire.is_broken; index++) {
-        Row *row = block->rows[index];
-        take_cell(&wire, column, block->is_new ? neighbour : row, row);
-        neighbour = row;
+    for (size_t index = 0; index < block.count; index++) {
+        Row *row = block.rows[index];
+        const uint64_t token = wire_take(&wire);
+        if (token == CELL_SAME) {
+            if (row_knows(neighbour, column.id)) {
+                row_copy_cell(row, neighbour, column.id);
+            }
+        } else if (token == CELL_UNKNOWN) {
+            row_forget(row, column.id);
+        } else if (column.kind == TEXT) {
+            take_text(&wire, token, row, column.id);
+        } else {
+            take_number(&wire, token, column, block.is_new ? neighbour : row, row);
+        }
+        neighbour = block.is_new ? row : NULL;
     }
     *source = wire;
 }
 
-static void take_cells(Wire *wire, const RecordedTable *recorded, const Block *block)
+static void take_cells(Wire *wire, const RecordedTable *recorded, Block block)
 {
-    if (block->count == 0) {
-        return;
-    }
-    const Span bitmap = wire_take_bytes(wire, (recorded->column_count + 7) / 8);
-    for (size_t index = 0; index < recorded->column_count && !wire->is_broken; index++) {
-        if (((uint8_t)bitmap.bytes[index / 8] >> index % 8 & 1) != 0) {
-            take_column(wire, recorded->columns[index], block);
+    const Span bitmap =
+        wire_take_bytes(wire, block.count > 0 ? (recorded->column_count + 7) / 8 : 0);
+    for (size_t byte = 0; byte < bitmap.length; byte++) {
+        for (unsigned bits = (uint8_t)bitmap.bytes[byte]; bits != 0; bits &= bits - 1) {
+            const size_t index = 8 * byte + (size_t)__builtin_ctz(bits);
+            if (index >= recorded->column_count || wire->is_broken) {
+                return;
+            }
+            const RecordedColumn column = recorded->columns[index];
+            if (block.rows == NULL || column.id == NO_SUCH_COLUMN) {
+                skip_column(wire, column.kind == TEXT, block.count);
+            } else {
+                take_column(wire, column, block);
+            }
         }
     }
 }
@@ -140,44 +143,46 @@ static size_t skip_list(Wire *wire, size_t numbers_per_item)
 static void skip_table(Wire *wire, const RecordedTable *recorded)
 {
     skip_list(wire, 1);
-    take_cells(wire, recorded, &(Block){.count = skip_list(wire, 1)});
-    take_cells(wire, recorded, &(Block){.count = skip_list(wire, 2)});
+    take_cells(wire, recorded, (Block){.count = skip_list(wire, 1)});
+    take_cells(wire, recorded, (Block){.count = skip_list(wire, 2)});
 }
 
-// They rise, and lie below `limit`.
-static Indices take_indices(Wire *wire, size_t limit)
+// They lie below `limit`.
+static void take_indices(Wire *wire, size_t limit, RowIndices *indices)
 {
     const size_t count = (size_t)wire_take_at_most(wire, limit);
-    Indices indices = {.items = allocate_zeroed(count, sizeof *indices.items)};
-    for (size_t next = 0; indices.count < count; next++) {
+    ARRAY_RESERVE(indices, count);
+    indices->count = 0;
+    for (size_t next = 0; indices->count < count; next++) {
         next += (size_t)wire_take_at_most(wire, limit);
         if (next >= limit) {
             wire_break(wire);
             break;
         }
-        indices.items[indices.count++] = next;
+        indices->items[indices->count++] = next;
     }
-    return indices;
 }
 
-static Block copy_changed_rows(const Table *before, Indices changed_at)
+static Block copy_changed_rows(TableDecoder *decoder, const Table *before)
 {
-    const Block block = {allocate_zeroed(changed_at.count, sizeof(Row *)), changed_at.count, false};
+    const RowIndices *changed_at = &decoder->changed_at;
+    const Block block = {ARRAY_RESERVE(&decoder->changed, changed_at->count), changed_at->count};
     for (size_t index = 0; index < block.count; index++) {
-        block.rows[index] = row_copy(before->rows.items[changed_at.items[index]]);
+        block.rows[index] = row_copy(before->rows.items[changed_at->items[index]]);
     }
     return block;
 }
 
-static Block take_new_rows(Wire *wire, const TableType *type, size_t most)
+static Block take_new_rows(TableDecoder *decoder, Wire *wire, const TableType *type,
+                           size_t most_bytes)
 {
-    const size_t count = (size_t)wire_take_at_most(wire, most);
+    const size_t count = wire_take_count(wire);
     Block block = {.is_new = true};
-    if (count > wire->rest.length) {
+    if (count > 0 && count > most_bytes / row_bytes(type)) {
         wire_break(wire);
         return block;
     }
-    block.rows = allocate_zeroed(count, sizeof(Row *));
+    block.rows = ARRAY_RESERVE(&decoder->added, count);
     for (Key last = {}; block.count < count && !wire->is_broken; block.count++) {
         Key key = {.major = last.major + wire_take(wire)};
         key.minor = wire_take_change(wire, last.minor);
@@ -190,25 +195,36 @@ static Block take_new_rows(Wire *wire, const TableType *type, size_t most)
     return block;
 }
 
+static size_t index_at(const RowIndices *indices, size_t place)
+{
+    return place < indices->count ? indices->items[place] : SIZE_MAX;
+}
+
 // Fills `table` with the rows of `before` that stay, as they are now.
-static void keep_rows(Table *table, const Table *before, Indices removed_at, Indices changed_at,
-                      const Block *changed)
+static void keep_rows(const TableDecoder *decoder, Table *table, const Table *before)
 {
     size_t removals = 0;
     size_t changes = 0;
-    const size_t count = table_count(before);
-    for (size_t index = 0; index < count; index++) {
-        table_prefetch_after(before, index);
-        const bool is_changed = changes < changed_at.count && changed_at.items[changes] == index;
-        const Row *row =
-            is_changed ? changed->rows[changes++] : row_retain(before->rows.items[index]);
-        if (removals < removed_at.count && removed_at.items[removals] == index) {
-            removals++;
-            row_release(row);
+    size_t next_removal = index_at(&decoder->removed_at, 0);
+    size_t next_change = index_at(&decoder->changed_at, 0);
+    const Row **kept = table->rows.items;
+    for (size_t index = 0, count = table_count(before); index < count; index++) {
+        const Row *row = before->rows.items[index];
+        if (index == next_change) {
+            row = decoder->changed.items[changes];
+            next_change = index_at(&decoder->changed_at, ++changes);
         } else {
-            table->rows.items[table->rows.count++] = row;
+            table_prefetch_after(before, index);
+            row_retain(row);
+        }
+        if (index == next_removal) {
+            row_release(row);
+            next_removal = index_at(&decoder->removed_at, ++removals);
+        } else {
+            *kept++ = row;
         }
     }
+    table->rows.count = table_count(before) - removals;
 }
 
 // Merges from the end, where new tasks mostly belong. False if a key is there twice.
@@ -228,35 +244,43 @@ static bool insert_rows(Table *table, const Block *added)
     return is_distinct;
 }
 
-Table *table_decode(Wire *wire, const RecordedTable *recorded, const Table *before,
-                    size_t *allowed_bytes)
+static Table *table_after(const TableDecoder *decoder, Wire *wire, const TableType *type,
+                          const Table *before, const Block *added)
+{
+    if (before != NULL &&
+        decoder->removed_at.count + decoder->changed_at.count + added->count == 0) {
+        return table_unchanged(before);
+    }
+    Table *table = table_new(type);
+    ARRAY_RESERVE(&table->rows, table_count(before) - decoder->removed_at.count + added->count);
+    keep_rows(decoder, table, before);
+    if (!insert_rows(table, added)) {
+        wire_break(wire);
+    }
+    return table;
+}
+
+Table *table_decode(TableDecoder *decoder, Wire *wire, const RecordedTable *recorded,
+                    const Table *before, size_t *allowed_bytes)
 {
     const TableType *type = recorded->type;
     if (type == NULL) {
         skip_table(wire, recorded);
         return NULL;
     }
-    const Indices removed_at = take_indices(wire, table_count(before));
-    const Indices changed_at = take_indices(wire, table_count(before));
-    const Block changed = copy_changed_rows(before, changed_at);
-    take_cells(wire, recorded, &changed);
-    const Block added = take_new_rows(wire, type, *allowed_bytes / row_bytes(type));
-    take_cells(wire, recorded, &added);
+    take_indices(wire, table_count(before), &decoder->removed_at);
+    take_indices(wire, table_count(before), &decoder->changed_at);
+    take_cells(wire, recorded, copy_changed_rows(decoder, before));
+    const Block added = take_new_rows(decoder, wire, type, *allowed_bytes);
+    take_cells(wire, recorded, added);
 
-    Table *table = table_new(type);
-    table->rows.capacity = table_count(before) - removed_at.count + added.count;
-    table->rows.items = reallocate(NULL, table->rows.capacity, sizeof(Row *));
-    keep_rows(table, before, removed_at, changed_at, &changed);
-    const size_t bytes = (table->rows.count + added.count) * row_bytes(type);
-    if (!insert_rows(table, &added) || bytes > *allowed_bytes) {
+    Table *table = table_after(decoder, wire, type, before, &added);
+    const size_t bytes = table->rows.count * row_bytes(type);
+    if (bytes > *allowed_bytes) {
         wire_break(wire);
     } else {
         *allowed_bytes -= bytes;
     }
-    free(removed_at.items);
-    free(changed_at.items);
-    free(changed.rows);
-    free(added.rows);
     return table;
 }
 

@@ -1,7 +1,6 @@
 #include "history/codec/table_encoder.h"
 
 #include "base/wire.h"
-#include "history/codec/cell_token.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

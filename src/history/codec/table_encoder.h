@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "history/codec/cell_token.h"
 #include "model/table.h"
 
 // A row, and the one that its cells are written relative to.
@@ -11,7 +12,6 @@ typedef struct RowPair {
 } RowPair;
 
 typedef ARRAY_OF(RowPair) RowPairs;
-typedef ARRAY_OF(size_t) RowIndices;
 
 // It starts zeroed. The arrays are scratch space.
 typedef struct TableEncoder {

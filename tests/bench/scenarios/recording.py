@@ -1,6 +1,7 @@
 """usetop record beside `atop -w`, and seeking in a day of its samples."""
 
 import itertools
+import json
 import struct
 import subprocess
 import time
@@ -9,11 +10,15 @@ from bench import monitors
 from bench.crowd import MAIN_CROWD
 from bench.measure import WARM_UP_SECONDS, cpu_seconds
 from bench.scenarios import scenario
-from support import paths
+from support import paths, users
 from support.processes import Processes
+from support.recordings import FORMAT_VERSION, checksum
 
 SAMPLES_PER_BENCH_SECOND = 12  # 120 samples by default.
 DAY_SECONDS = 86400
+SPAWNERS = 4
+FORKS_PER_SECOND = 5500
+STORM_SAMPLES = 30
 HEADER = struct.Struct("<4sBcIqII")  # All of a frame's header but its own checksum.
 
 
@@ -53,13 +58,6 @@ def compare_recorders(bench, name, times_smaller):
     return path
 
 
-def checksum(data):
-    hashed = 0xCBF29CE484222325
-    for byte in data:
-        hashed = (hashed ^ byte) * 0x100000001B3 & (1 << 64) - 1
-    return (hashed ^ hashed >> 32) & 0xFFFFFFFF
-
-
 def first_group(recording):
     """The kind, payload and payload checksum of each frame between the first two group_headers."""
     offset = 0
@@ -73,7 +71,7 @@ def first_group(recording):
 
 
 def write_frame(file, kind, second, link, payload, payload_checksum):
-    header = HEADER.pack(b"\xf5use", 1, kind, len(payload), second * 10**9, link, payload_checksum)
+    header = HEADER.pack(b"\xf5use", FORMAT_VERSION, kind, len(payload), second * 10**9, link, payload_checksum)
     file.write(header + struct.pack("<I", frame_id := checksum(header)) + payload)
     return frame_id
 
@@ -109,7 +107,7 @@ def slowest_seek_ms(day_path):
 @scenario
 def record_quiet(bench):
     """Recording this machine as it is"""
-    compare_recorders(bench, "quiet", times_smaller=8)
+    compare_recorders(bench, "quiet", times_smaller=16)
 
 
 @scenario
@@ -120,3 +118,36 @@ def record_crowd(bench):
     stretch_to_a_day(path, day_path := bench.folder / "day.rec")
     bench.report.row("slowest seek in a day, ms", slowest_seek_ms(day_path), "", None, at_most=100)
     day_path.unlink()
+
+
+def count_forks(path, parents):
+    """The machine's forks, and the exits that the recording gives to these parents."""
+    command = [paths.usetop_binary(), "--replay", path, "--format=json", "--tables=system,process"]
+    forks = exits = 0
+    for line in subprocess.check_output(command).splitlines():
+        sample = json.loads(line)
+        forks += sample["system"]["forks_per_s"] * sample["interval_seconds"]
+        exits += sum(row["exits"] or 0 for row in sample["process"] if row["ppid"] in parents)
+    return forks, exits
+
+
+@scenario
+def record_forks(bench):
+    """Recording 5,500 forks a second, each under a name that was never used"""
+    if not users.is_root():
+        bench.report.problem("skipped", "exit records need root")
+        return
+    path = bench.folder / "forks.rec"
+    with Processes() as processes:
+        spawners = [processes.start(paths.load_program("workload"), stdin=subprocess.PIPE)
+                    for _ in range(SPAWNERS)]
+        for spawner in spawners:
+            spawner.stdin.write(f"main spawn {FORKS_PER_SECOND // SPAWNERS}\n".encode())
+            spawner.stdin.flush()
+        subprocess.run([paths.usetop_binary(), "record", f"-n{STORM_SAMPLES}", path], check=True)
+    forks, exits = count_forks(path, {spawner.pid for spawner in spawners})
+    row = bench.report.row
+    row("forks/s", forks / STORM_SAMPLES, "", None)
+    row("KB/sample", path.stat().st_size / 1000 / STORM_SAMPLES, "", None, at_most=4)
+    row("% of forks not counted for their parent", 100 * abs(1 - exits / forks), "", None,
+        at_most=5)

@@ -136,7 +136,7 @@ bool snapshots_are_alike(const Snapshot *left, const Snapshot *right)
 Buffer recording_of(const Snapshots *snapshots)
 {
     Buffer recording = {};
-    Encoder *encoder = encoder_new(false);
+    Encoder *encoder = encoder_new((EncoderSettings){});
     for (size_t index = 0; index < snapshots->count; index++) {
         const Span frames = encoder_encode(encoder, snapshots->items[index]);
         buffer_append(&recording, frames.bytes, frames.length);
