@@ -6,31 +6,31 @@
 
 #include <stdlib.h>
 
-typedef enum RowChangeKind : uint8_t {
+typedef enum LoggedChangeKind : uint8_t {
     MOST_DIFFERENCE_BYTES = 240, // a kind up to this is the length of the differences
     CHANGE_OF_ROW,
     CHANGE_FROM_ZERO,
     CHANGE_WITHOUT_RATES,
-} RowChangeKind;
+} LoggedChangeKind;
 
 typedef struct [[gnu::packed]] Trailer {
     IntervalNumber interval;
-    RowChangeKind kind;
+    LoggedChangeKind kind;
 } Trailer;
 
-typedef struct RowChange {
+typedef struct LoggedChange {
     Trailer trailer;
     Span content;
-} RowChange;
+} LoggedChange;
 
-static bool holds_a_row(RowChangeKind kind)
+static bool holds_a_row(LoggedChangeKind kind)
 {
     return kind > MOST_DIFFERENCE_BYTES;
 }
 
-static RowChange change_before(const RowLog *log, uint32_t end)
+static LoggedChange change_before(const RowLog *log, uint32_t end)
 {
-    RowChange change;
+    LoggedChange change;
     const uint8_t *trailer = log->changes + end - sizeof(Trailer);
     memcpy(&change.trailer, trailer, sizeof(Trailer));
     const size_t length = holds_a_row(change.trailer.kind) ? sizeof(Row *) : change.trailer.kind;
@@ -38,12 +38,12 @@ static RowChange change_before(const RowLog *log, uint32_t end)
     return change;
 }
 
-static uint32_t start_of(const RowLog *log, RowChange change)
+static uint32_t start_of(const RowLog *log, LoggedChange change)
 {
     return (uint32_t)((const uint8_t *)change.content.bytes - log->changes);
 }
 
-static const Row *row_in(RowChange change)
+static const Row *row_in(LoggedChange change)
 {
     const Row *row = NULL;
     memcpy(&row, change.content.bytes, sizeof row);
@@ -97,11 +97,11 @@ void row_log_add(RowLog *log, const Reading *reading, IntervalNumber now)
     const size_t length =
         reading->before != NULL ? take_differences(reading->before, reading->now, differences) : 0;
     if (reading->before == NULL) {
-        const RowChangeKind kind = reading->from_zero ? CHANGE_FROM_ZERO : CHANGE_WITHOUT_RATES;
+        const LoggedChangeKind kind = reading->from_zero ? CHANGE_FROM_ZERO : CHANGE_WITHOUT_RATES;
         row_retain(log->latest);
         append_change(log, &log->latest, sizeof(Row *), (Trailer){now, kind});
     } else if (length <= MOST_DIFFERENCE_BYTES) {
-        append_change(log, differences, length, (Trailer){now, (RowChangeKind)length});
+        append_change(log, differences, length, (Trailer){now, (LoggedChangeKind)length});
     } else {
         row_retain(reading->before);
         append_change(log, &reading->before, sizeof(Row *), (Trailer){now, CHANGE_OF_ROW});
@@ -114,7 +114,7 @@ bool row_log_trim(RowLog *log, IntervalNumber now, size_t count)
 {
     uint32_t first_kept = log->length;
     for (uint32_t end = log->length; end > 0;) {
-        const RowChange change = change_before(log, end);
+        const LoggedChange change = change_before(log, end);
         end = start_of(log, change);
         if ((IntervalNumber)(now - change.trailer.interval) < count) {
             first_kept = end;
@@ -150,7 +150,7 @@ size_t rewind_next_age(const Rewind *rewind)
 }
 
 // The differences from there back, up to another kind of change or to that age.
-static const Row *undo_differences(Rewind *rewind, RowChange change, size_t age_limit)
+static const Row *undo_differences(Rewind *rewind, LoggedChange change, size_t age_limit)
 {
     Row *row = (Row *)rewind->scratch[rewind->state == (Row *)rewind->scratch[0]];
     row_copy_shallow(row, rewind->state);
@@ -172,8 +172,8 @@ static const Row *undo_differences(Rewind *rewind, RowChange change, size_t age_
 
 Reading rewind_step(Rewind *rewind, size_t age_limit)
 {
-    const RowChange change = change_before(rewind->log, rewind->length);
-    const RowChangeKind kind = change.trailer.kind;
+    const LoggedChange change = change_before(rewind->log, rewind->length);
+    const LoggedChangeKind kind = change.trailer.kind;
     Reading reading = {.now = rewind->state, .from_zero = kind == CHANGE_FROM_ZERO};
     rewind->length = start_of(rewind->log, change);
     rewind->state =

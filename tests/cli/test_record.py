@@ -157,7 +157,8 @@ def test_recording_goes_on_after_a_torn_frame(usetop, machine, tmp_path):
 def test_a_file_of_a_newer_version_is_not_added_to(usetop, machine, tmp_path, parts):
     roots = machine.sysroots()
     own = usetop.text("record", *roots, "-", binary=True)
-    content = b"".join(own if part == "own" else in_version(own, NEWER_VERSION) for part in parts.split())
+    content = b"".join(own if part == "own" else in_version(own, NEWER_VERSION)
+                       for part in parts.split())
     path = tmp_path / "usetop-2023-11-14.rec"
     path.write_bytes(content)
     assert "newer usetop" in usetop.error("record", *roots, path)

@@ -195,14 +195,14 @@ static const Snapshot *costs_at(int64_t second, CollectorState state)
 
 static void costs_are_recorded_seldom_and_a_failure_at_once(void **)
 {
-    Pace pace = {.paces_costs = true};
+    RecordingPace pace = {.paces_costs = true};
     Sample *sample = NULL;
     size_t fresh = 0;
     for (int64_t second = 0; second < 30; second++) {
         const CollectorState state = second < 15 ? COLLECTOR_OK : COLLECTOR_FAILED;
         const Snapshot *snapshot = costs_at(second, state);
         const Snapshot *recorded =
-            pace_apply(&pace, sample != NULL ? sample_snapshot(sample) : NULL, snapshot);
+            recording_pace_apply(&pace, sample != NULL ? sample_snapshot(sample) : NULL, snapshot);
         sample = sample_replace(sample, recorded);
         const Reading *collector = sample_only(sample, &collector_table);
         assert_int_equal(row_number(collector->now, COLLECTOR_STATE), state);

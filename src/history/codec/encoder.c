@@ -34,7 +34,7 @@ struct Encoder {
     TableEncoder tables;
     const Snapshot *previous;
     uint32_t previous_id;
-    Pace pace;
+    RecordingPace pace;
     OpenGroup group;
     Buffer unpacked;
     Buffer frames;
@@ -132,7 +132,7 @@ static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot 
 
 Span encoder_encode(Encoder *encoder, const Snapshot *whole)
 {
-    const Snapshot *snapshot = pace_apply(&encoder->pace, encoder->previous, whole);
+    const Snapshot *snapshot = recording_pace_apply(&encoder->pace, encoder->previous, whole);
     OpenGroup *group = &encoder->group;
     const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
     const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));

@@ -54,7 +54,8 @@ typedef struct Withheld {
     TableSet carried;
 } Withheld;
 
-static Withheld pace_results(Pace *pace, const Snapshot *recorded, const Snapshot *snapshot)
+static Withheld pace_results(RecordingPace *pace, const Snapshot *recorded,
+                             const Snapshot *snapshot)
 {
     const Table *runs = snapshot_table(snapshot, &probe_table);
     if (runs == NULL) {
@@ -84,7 +85,7 @@ static bool differ_only_in_costs(const Table *before, const Table *now)
 }
 
 // These costs are a sixth of a quiet machine's deltas. Their sums stay exact.
-static bool carries_costs(Pace *pace, const Snapshot *recorded, const Snapshot *snapshot)
+static bool carries_costs(RecordingPace *pace, const Snapshot *recorded, const Snapshot *snapshot)
 {
     const bool continues =
         recorded != NULL && moment_continues(snapshot_moment(recorded), snapshot_moment(snapshot));
@@ -97,7 +98,8 @@ static bool carries_costs(Pace *pace, const Snapshot *recorded, const Snapshot *
     return carries;
 }
 
-const Snapshot *pace_apply(Pace *pace, const Snapshot *recorded, const Snapshot *snapshot)
+const Snapshot *recording_pace_apply(RecordingPace *pace, const Snapshot *recorded,
+                                     const Snapshot *snapshot)
 {
     const Withheld results = pace_results(pace, recorded, snapshot);
     const TableSet costs =

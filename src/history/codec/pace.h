@@ -5,13 +5,14 @@
 #include "model/snapshot.h"
 
 // It starts zeroed, but for `paces_costs`.
-typedef struct Pace {
+typedef struct RecordingPace {
     bool paces_costs;
     int64_t results_due_nanoseconds; // the uptime from which a probe's are recorded again
     size_t carried_costs;            // for how many snapshots in a row
     bool has_cost_rates;
-} Pace;
+} RecordingPace;
 
 // The snapshot to record, which the caller releases: `snapshot` itself, or a copy with some tables
 // of `recorded`, the one before, in place of its own. `recorded` may be NULL.
-const Snapshot *pace_apply(Pace *pace, const Snapshot *recorded, const Snapshot *snapshot);
+const Snapshot *recording_pace_apply(RecordingPace *pace, const Snapshot *recorded,
+                                     const Snapshot *snapshot);

@@ -71,7 +71,8 @@ def first_group(recording):
 
 
 def write_frame(file, kind, second, link, payload, payload_checksum):
-    header = HEADER.pack(b"\xf5use", FORMAT_VERSION, kind, len(payload), second * 10**9, link, payload_checksum)
+    header = HEADER.pack(b"\xf5use", FORMAT_VERSION, kind, len(payload), second * 10**9, link,
+                         payload_checksum)
     file.write(header + struct.pack("<I", frame_id := checksum(header)) + payload)
     return frame_id
 
