@@ -16,21 +16,28 @@ bool task_is_notable(const Reading *task)
            row_number(task->now, TASK_STATE) == 'D';
 }
 
-// A kernel thread is a process of its own.
+// A kernel thread is a process of its own. Most of them follow one another.
+static const Reading *only_thread(const Reading *process, const Reading *earlier)
+{
+    const Readings *threads = sample_table(process->sample, &thread_table);
+    const int32_t pid = (int32_t)process->now->key.major;
+    const Key key = thread_key(pid, pid, process->now->key.minor);
+    const bool is_next = earlier != NULL && earlier + 1 < threads->items + threads->count &&
+                         key_equals(earlier[1].now->key, key);
+    return is_next ? earlier + 1 : sample_find(process->sample, &thread_table, key);
+}
+
 size_t count_idle_kernel_threads(const Sample *sample, const TableType *table)
 {
     const Readings *processes = sample_table(sample, &process_table);
+    const Reading *task = NULL;
     size_t count = 0;
     for (size_t index = 0; index < processes->count; index++) {
-        const Reading *task = &processes->items[index];
-        if (row_number(task->now, TASK_KERNEL) == 0) {
-            continue;
+        const Reading *process = &processes->items[index];
+        if (row_number(process->now, TASK_KERNEL) != 0) {
+            task = table == &thread_table ? only_thread(process, task) : process;
+            count += task != NULL && task->now == task->before && !task_is_notable(task);
         }
-        if (table == &thread_table) {
-            const int32_t pid = (int32_t)task->now->key.major;
-            task = sample_find(sample, table, thread_key(pid, pid, task->now->key.minor));
-        }
-        count += task != NULL && task->now == task->before && !task_is_notable(task);
     }
     return count;
 }

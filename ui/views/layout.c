@@ -105,10 +105,10 @@ static size_t columns_of(const char *text)
     return length != SIZE_MAX ? length : safe_text_columns(span_of(text));
 }
 
-static LayoutColumn column_for(const Layout *earlier, ShownField shown)
+static LayoutColumn column_for(const Layout *earlier, ShownField shown, size_t place)
 {
     const Field *field = shown.field;
-    LayoutColumn column = {field, shown.priority, .widest = strlen(field->title),
+    LayoutColumn column = {field, shown.priority, place, .widest = strlen(field->title),
                            .is_left_aligned = !field_is_number(field)};
     if (field_is_number(field)) {
         column.widest = MAX(column.widest, (size_t)unit_columns(field->unit));
@@ -145,19 +145,37 @@ static size_t least_text_columns(const Field *field, size_t width)
     return keeps_its_end(field) ? MAX(NAME_COLUMNS, width / 3) : NAME_COLUMNS;
 }
 
+static void measure_cell(Layout *layout, LayoutColumn *column, const Reading *row, CellTexts *cells)
+{
+    const char *known = known_text(layout, row, column->field);
+    const char *text = known != NULL ? known : "-";
+    const size_t length = strlen(text);
+    // No text has more columns than bytes.
+    if (length > column->widest) {
+        const size_t width = columns_of(text);
+        column->widest = MAX(column->widest, width);
+    }
+    column->has_known |= known != NULL;
+    column->has_unknown |= known == NULL;
+    if (cells != NULL) {
+        ARRAY_PUSH(&cells->starts, cells->texts.length);
+        buffer_append(&cells->texts, text, length + 1);
+    }
+}
+
 static void measure(Layout *layout, const LayoutRequest *request)
 {
     LayoutColumn *columns = allocate_zeroed(request->field_count + 1, sizeof *columns);
     for (size_t index = 0; index < request->field_count; index++) {
-        columns[index] = column_for(layout, request->fields[index]);
+        columns[index] = column_for(layout, request->fields[index], index);
+    }
+    if (request->cells != NULL) {
+        request->cells->texts.length = request->cells->starts.count = 0;
+        request->cells->field_count = request->field_count;
     }
     for (size_t row = 0; row < request->row_count; row++) {
         for (LayoutColumn *column = columns; column->field != NULL; column++) {
-            const char *text = known_text(layout, request->rows[row], column->field);
-            const size_t width = text != NULL ? columns_of(text) : 1;
-            column->widest = MAX(column->widest, width);
-            column->has_known |= text != NULL;
-            column->has_unknown |= text == NULL;
+            measure_cell(layout, column, request->rows[row], request->cells);
         }
     }
     for (LayoutColumn *column = columns; column->field != NULL; column++) {
@@ -280,6 +298,13 @@ void layout_free(Layout *layout)
     free(layout->columns.items);
     buffer_free(&layout->children);
     *layout = (Layout){};
+}
+
+void cell_texts_free(CellTexts *cells)
+{
+    buffer_free(&cells->texts);
+    free(cells->starts.items);
+    *cells = (CellTexts){};
 }
 
 // Returns the columns that are left to fill on its right.

@@ -14,6 +14,7 @@ enum {
 typedef struct LayoutColumn {
     const Field *field;
     uint8_t priority;
+    size_t place; // among the fields that were asked for
     size_t start; // from the left edge
     size_t width;
     size_t widest; // what its title and rows would need
@@ -30,6 +31,19 @@ typedef struct Layout {
     Buffer children;
 } Layout;
 
+// The texts that were measured, for whoever draws them next. It starts zeroed.
+typedef struct CellTexts {
+    Buffer texts;
+    ARRAY_OF(size_t) starts; // row by row, for every field that was asked for
+    size_t field_count;
+} CellTexts;
+
+// Not yet safe. `row` counts from the first that was shown.
+static inline const char *cell_text(const CellTexts *cells, size_t row, const LayoutColumn *column)
+{
+    return cells->texts.bytes + cells->starts.items[row * cells->field_count + column->place];
+}
+
 typedef struct LayoutRequest {
     const ShownField *fields;
     size_t field_count;
@@ -40,11 +54,13 @@ typedef struct LayoutRequest {
     bool prefers_known;
     bool has_long_text;     // a tree, or the paths of groups: lesser columns make room for it
     const Field *main_text; // optional: it takes the room that is left, in place of the last
+    CellTexts *cells;       // optional: filled anew
 } LayoutRequest;
 
 // Only columns of priority 0 can make it wider than was asked.
 void layout_fit(Layout *layout, const LayoutRequest *request);
 void layout_free(Layout *layout);
+void cell_texts_free(CellTexts *cells);
 // The column of that field or, with NULL, the last if it is text. NULL where there is none.
 LayoutColumn *layout_main_text(const Layout *layout, const Field *field);
 

@@ -5,13 +5,22 @@
 
 #include <stdlib.h>
 
+// An update follows every key and every sample. So if the list was part of the last one, and has
+// been moved in since, nothing else has happened.
+static void hide_until_placed(List *list)
+{
+    list->has_only_scrolled = list->scroll.has_moved && !area_is_empty(list->area);
+    list->area = (Area){};
+}
+
 static void update(View *view, Plan *plan, Area area)
 {
     Pane *pane = (Pane *)view;
     pane->layout = (PaneLayout){};
     pane->graphs.count = 0;
     pane->lists_only_notable = false;
-    pane->devices.area = pane->tasks.area = (Area){};
+    hide_until_placed(&pane->devices);
+    hide_until_placed(&pane->tasks);
     if (pane->scope.is_of_device) {
         pane_place_tasks(pane, plan, area);
     } else {

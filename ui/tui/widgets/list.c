@@ -10,7 +10,7 @@ void list_free(List *list)
     free(list->fields.items);
     selection_free(&list->selection);
     layout_free(&list->layout);
-    buffer_free(&list->cells);
+    cell_texts_free(&list->cells);
 }
 
 const Reading *list_selected(const List *list, const Sample *sample)
@@ -125,7 +125,9 @@ static void run_query(List *list, const Sample *sample, int page)
         query.limit = MIN(most, (size_t)(list->scroll.top + MAX(page, 1)));
     }
     query.tree.folds = &list->folds;
-    query_run(&query, sample, &list->selection);
+    if (!query_is_arranged(&query) || !list->has_only_scrolled) {
+        query_run(&query, sample, &list->selection);
+    }
     list->scroll.has_cursor = true;
     scroll_fit(&list->scroll, (int)MIN(most, list->selection.matched), page);
 }

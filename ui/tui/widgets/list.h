@@ -36,7 +36,8 @@ typedef struct List {
     const Field *main_text;
     bool is_under_rule; // which tells its position
     const char *when_empty;
-    bool is_waiting; // the keys are with another list, so its selection is drawn quietly
+    bool is_waiting;        // the keys are with another list, so its selection is drawn quietly
+    bool has_only_scrolled; // since its last update, so a tree or groups stand as they were
 
     Order chosen_order; // the user's, which overrides the query's
     Scroll scroll;
@@ -50,7 +51,7 @@ typedef struct List {
     Area area; // an empty one hides the list
     Selection selection;
     Layout layout;
-    Buffer cells;           // the page's texts, row by row, each with its NUL
+    CellTexts cells;        // of the page
     bool has_filtered_rows; // the table has rows, and the query a filter
 } List;
 

@@ -212,8 +212,7 @@ static void draw_main_text(const List *list, Area cell, const LayoutColumn *colu
     }
 }
 
-// `cells` is the first of the row's texts. Returns the next row's.
-static const char *draw_row(const List *list, Area line, const ListRow *row, const char *cells)
+static void draw_row(const List *list, Area line, const ListRow *row, size_t place_on_page)
 {
     const LayoutColumn *main_column = layout_main_text(&list->layout, list->main_text);
     const RowMark mark = mark_of(row->reading);
@@ -223,8 +222,7 @@ static const char *draw_row(const List *list, Area line, const ListRow *row, con
     }
     for (size_t index = 0; index < list->layout.columns.count; index++) {
         const LayoutColumn *column = &list->layout.columns.items[index];
-        const char *text = cells;
-        cells += strlen(cells) + 1;
+        const char *text = cell_text(&list->cells, place_on_page, column);
         const Area cell = cell_of(list, line, column);
         if (column == main_column) {
             draw_main_text(list, cell, column, row, text, mark);
@@ -236,7 +234,6 @@ static const char *draw_row(const List *list, Area line, const ListRow *row, con
         }
     }
     draw_picture(list, line, row);
-    return cells;
 }
 
 void list_draw(const List *list)
@@ -249,13 +246,12 @@ void list_draw(const List *list)
     const Selection *selection = &list->selection;
     const uint32_t deepest = deepest_shown(list);
     const int end = list->scroll.top + list_lines_shown(list);
-    const char *cells = list->cells.bytes;
     for (int index = list->scroll.top; index < end; index++) {
         const Area line = take_line(&area);
         const Branch *branch =
             selection->branches.count > 0 ? selection->branches.items[index] : NULL;
-        cells =
-            draw_row(list, line, &(ListRow){selection->rows.items[index], branch, deepest}, cells);
+        draw_row(list, line, &(ListRow){selection->rows.items[index], branch, deepest},
+                 (size_t)(index - list->scroll.top));
         if (list->scroll.is_marked && index == list->scroll.cursor) {
             area_restyle(line, list->is_waiting ? STYLE_ACCENT : STYLE_SELECTED);
         }

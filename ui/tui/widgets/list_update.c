@@ -43,19 +43,6 @@ static bool has_long_text(const List *list)
            (query_is_arranged(&list->query) || shown_find(&list->fields, &task_command) != NULL);
 }
 
-static void format_cells(List *list, const Reading *const rows[], int count)
-{
-    Layout *layout = &list->layout;
-    list->cells.length = 0;
-    for (int row = 0; row < count; row++) {
-        for (size_t column = 0; column < layout->columns.count; column++) {
-            const char *text =
-                layout_cell_text(layout, rows[row], layout->columns.items[column].field);
-            buffer_append(&list->cells, text, strlen(text) + 1);
-        }
-    }
-}
-
 void list_update(List *list, Area area, const Sample *sample, Wants *wants)
 {
     list->area = area;
@@ -72,8 +59,7 @@ void list_update(List *list, Area area, const Sample *sample, Wants *wants)
     layout_fit(&list->layout,
                &(LayoutRequest){list->fields.items, list->fields.count, rows, (size_t)count,
                                 (size_t)MAX(0, room), .prefers_known = sample_has_interval(sample),
-                                .has_long_text = has_long_text(list),
-                                .main_text = list->main_text});
+                                .has_long_text = has_long_text(list), .main_text = list->main_text,
+                                .cells = &list->cells});
     limit_sideways(list);
-    format_cells(list, rows, count);
 }
