@@ -116,10 +116,11 @@ static SortValue best_at_rest(const Ranking *ranking, size_t level, const TableT
 }
 
 // Where the first values decide, or the row is at rest, its tie-break need not be derived.
-static bool cannot_beat(const Ranking *ranking, Candidate candidate, const Candidate *worst)
+static bool cannot_beat(const Ranking *ranking, Candidate candidate, bool is_at_rest)
 {
     const Reading *reading = candidate.reading;
-    if (reading->now != reading->before || ranking->is_text[1]) {
+    const Candidate *worst = &ranking->candidates.items[0];
+    if (!is_at_rest || ranking->is_text[1]) {
         return compare_at(ranking, 0, &candidate, worst) > 0;
     }
     candidate.values[1] = best_at_rest(ranking, 1, reading->now->type);
@@ -130,7 +131,7 @@ void ranking_offer(Ranking *ranking, const Reading *reading)
 {
     Candidate candidate = {reading, {sort_value(ranking, 0, reading)}};
     Candidate *worst = is_full(ranking) ? &ranking->candidates.items[0] : NULL;
-    if (worst != NULL && cannot_beat(ranking, candidate, worst)) {
+    if (worst != NULL && cannot_beat(ranking, candidate, reading->now == reading->before)) {
         return;
     }
     candidate.values[1] = sort_value(ranking, 1, reading);
@@ -147,11 +148,13 @@ void ranking_offer(Ranking *ranking, const Reading *reading)
 
 bool ranking_beats_rows_at_rest(const Ranking *ranking, const Reading *first)
 {
+    const bool can_tell = ranking->follows_activity[0] || ranking->orders[0].field == NULL;
+    if (!can_tell || !is_full(ranking)) {
+        return false;
+    }
     const TableType *table = first->now->type;
-    const Candidate best = {first,
-                            {best_at_rest(ranking, 0, table), best_at_rest(ranking, 1, table)}};
-    return is_full(ranking) && !ranking->is_text[0] && !ranking->is_text[1] &&
-           compare_candidates(&best, ranking->candidates.items, (void *)ranking) > 0;
+    const Candidate best = {first, {best_at_rest(ranking, 0, table)}};
+    return cannot_beat(ranking, best, true);
 }
 
 static bool is_in_order(Ranking *ranking)

@@ -382,8 +382,12 @@ const Reading *reading_owner(const Reading *reading)
     if (owners == NULL) {
         return NULL;
     }
-    if (is_last_up_to(&owners->readings, owners->owner_hint, key)) {
-        return &owners->readings.items[owners->owner_hint];
+    // A walk through the threads comes to the same process again, or to the next.
+    for (size_t index = owners->owner_hint; index <= owners->owner_hint + 1; index++) {
+        if (is_last_up_to(&owners->readings, index, key)) {
+            owners->owner_hint = index;
+            return &owners->readings.items[index];
+        }
     }
     const Reading *owner = find_up_to(&owners->readings, key);
     if (owner != NULL) {

@@ -20,6 +20,18 @@ static inline const Reading *moved_reading(const Readings *readings, size_t inde
     return &readings->items[readings->moved[index]];
 }
 
+// For a walk through all rows, which would otherwise wait for the memory of each in turn.
+static inline const Reading *reading_in_walk(const Readings *readings, size_t index)
+{
+    enum { ROWS_AHEAD = 12, CACHE_LINE_BYTES = 64 };
+    if (index + ROWS_AHEAD < readings->count) {
+        const char *row = (const char *)readings->items[index + ROWS_AHEAD].now;
+        __builtin_prefetch(row);
+        __builtin_prefetch(row + CACHE_LINE_BYTES);
+    }
+    return &readings->items[index];
+}
+
 // Whether they have rates, which no earlier sample had.
 static inline bool readings_are_fresh(const Readings *readings)
 {

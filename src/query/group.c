@@ -75,7 +75,7 @@ void group_tasks(const Query *query, const Sample *sample, Selection *selection)
     TaskGroup *group = NULL;
     const char *last_text = NULL;
     for (size_t index = 0; index < tasks->count; index++) {
-        const Reading *task = &tasks->items[index];
+        const Reading *task = reading_in_walk(tasks, index);
         if (!query_admits(query, task)) {
             continue;
         }

@@ -33,7 +33,7 @@ size_t count_idle_kernel_threads(const Sample *sample, const TableType *table)
     const Reading *task = NULL;
     size_t count = 0;
     for (size_t index = 0; index < processes->count; index++) {
-        const Reading *process = &processes->items[index];
+        const Reading *process = reading_in_walk(processes, index);
         if (row_number(process->now, TASK_KERNEL) != 0) {
             task = table == &thread_table ? only_thread(process, task) : process;
             count += task != NULL && task->now == task->before && !task_is_notable(task);

@@ -68,20 +68,24 @@ static bool is_at_rest(const Reading *reading)
 static size_t rank_rows_at_rest(const Query *query, const Readings *readings, Ranking *ranking)
 {
     const bool must_test_each = query->only_active || query->keeps != NULL || query->filter != NULL;
-    const Reading *reading = readings->items;
-    size_t left = query->table->sparse ? 0 : readings->count;
+    const size_t count = query->table->sparse ? 0 : readings->count;
     size_t matched = 0;
-    for (; left > 0 && !ranking_beats_rows_at_rest(ranking, reading); left--, reading++) {
+    size_t index = 0;
+    for (; index < count && !ranking_beats_rows_at_rest(ranking, &readings->items[index]);
+         index++) {
+        const Reading *reading = reading_in_walk(readings, index);
         if (is_at_rest(reading) && query_keeps(query, reading)) {
             matched++;
             ranking_offer(ranking, reading);
         }
     }
-    if (left > 0 && !must_test_each) {
-        return readings->count - readings->moved_count -
-               (query->only_notable ? count_idle_kernel_threads(reading->sample, query->table) : 0);
+    if (index < count && !must_test_each) {
+        const Sample *sample = readings->items[index].sample;
+        return count - readings->moved_count -
+               (query->only_notable ? count_idle_kernel_threads(sample, query->table) : 0);
     }
-    for (; left > 0; left--, reading++) {
+    for (; index < count; index++) {
+        const Reading *reading = reading_in_walk(readings, index);
         matched += is_at_rest(reading) && query_keeps(query, reading);
     }
     return matched;

@@ -84,13 +84,15 @@ const Reading *task_parent(const Reading *task)
 static void find_parents(const Query *query, const Readings *rows, Branch branches[])
 {
     for (size_t index = 0; index < rows->count; index++) {
-        const Reading *row = &rows->items[index];
-        branches[index] = (Branch){query_keeps(query, row) ? row : NULL};
+        const Reading *row = reading_in_walk(rows, index);
+        const bool is_kept = query_keeps(query, row);
+        const Reading *parent = is_kept ? query->tree.parent_of(row) : NULL;
+        branches[index] =
+            (Branch){is_kept ? row : NULL, parent != NULL ? &branches[parent - rows->items] : NULL};
     }
     for (Branch *branch = branches; branch < branches + rows->count; branch++) {
-        const Reading *parent = branch->row != NULL ? query->tree.parent_of(branch->row) : NULL;
-        if (parent != NULL && branches[parent - rows->items].row != NULL) {
-            branch->parent = &branches[parent - rows->items];
+        if (branch->parent != NULL && branch->parent->row == NULL) {
+            branch->parent = NULL;
         }
     }
 }
@@ -223,8 +225,7 @@ static bool needs_totals(const Query *query)
 {
     const Folds *folds = query->tree.folds;
     const bool has_folds = folds != NULL && (folds->folds_all || folds->exceptions.count > 0);
-    const bool is_by_id = query->order.field == &task_tid ||
-                          (query->order.field == &task_pid && query->table == &process_table);
+    const bool is_by_id = query->order.field == &task_tid || query->order.field == &task_pid;
     return field_belongs_to(&task_pid, query->table) &&
            (query->tree.shows_totals || has_folds || !is_by_id);
 }

@@ -98,7 +98,7 @@ static bool has_other_containers(const Sample *sample)
     const Readings *processes = sample_table(sample, &process_table);
     const char *own = reading_text(cgroup_own_container_in(sample), &cgroup_container_id);
     for (size_t index = 0; index < processes->count; index++) {
-        const Row *process = processes->items[index].now;
+        const Row *process = reading_in_walk(processes, index)->now;
         if (row_knows(process, TASK_CONTAINER_ID) &&
             (own == NULL || strcmp(row_text(process, TASK_CONTAINER_ID), own) != 0)) {
             return true;
