@@ -5,7 +5,6 @@
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     MAX_LINES = 250000, // of each file

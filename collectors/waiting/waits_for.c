@@ -6,7 +6,6 @@
 #include "tables/task.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 enum { REST_PER_COST = 100 };

@@ -3,7 +3,6 @@
 #include "base/key_map.h"
 #include "collectors/probes/symbols/mappings.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

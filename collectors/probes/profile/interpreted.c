@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "collectors/probes/runtimes/hosted.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 

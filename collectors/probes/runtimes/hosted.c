@@ -3,7 +3,6 @@
 #include "collectors/reading/kernel_files.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

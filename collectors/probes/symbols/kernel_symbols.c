@@ -3,7 +3,6 @@
 #include "collectors/probes/symbols/kernel_symbols.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 // An address further than this from any symbol is in code that the file does not list.
 enum { MAX_FUNCTION_BYTES = 256 << 10 };
