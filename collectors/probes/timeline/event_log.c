@@ -95,7 +95,7 @@ void event_log_add(EventLog *log, const SchedulerEvent *event)
     if (event->change.cpu < log->cpus.count) {
         const ActorId subject = describe_subject(log, event);
         const ActorId other = know(log, event->other_key)->id;
-        ARRAY_PUSH(&log->changes, (LoggedChange){event->change, subject, other});
+        ARRAY_PUSH(&log->changes, (TimelineChange){event->change, subject, other});
     }
 }
 

@@ -4,11 +4,11 @@
 #include "collectors/probes/timeline/layout.h"
 #include "collectors/probes/timeline/schedule.h"
 
-typedef struct LoggedChange {
+typedef struct TimelineChange {
     SchedulerChange change;
     ActorId subject;
     ActorId other;
-} LoggedChange;
+} TimelineChange;
 
 typedef struct LoggedCpu {
     CpuLosses losses;
@@ -17,7 +17,7 @@ typedef struct LoggedCpu {
 } LoggedCpu;
 
 typedef struct EventLog {
-    ARRAY_OF(LoggedChange) changes;
+    ARRAY_OF(TimelineChange) changes;
     ARRAY_OF(LoggedCpu) cpus;
     Actors actors;
     KeyMap known; // from the kernel's key to a KnownActor

@@ -163,7 +163,7 @@ static void take_cpu(Retracing *tracing, uint16_t cpu, ActorId actor, uint16_t t
 }
 
 // The subject is on the CPU now. If its arrival is missing, its own CPU time tells when that was.
-static void catch_up(Retracing *tracing, const LoggedChange *logged)
+static void catch_up(Retracing *tracing, const TimelineChange *logged)
 {
     const SchedulerChange *change = &logged->change;
     const TracedCpu *cpu = &tracing->cpus[change->cpu];
@@ -187,7 +187,7 @@ static void catch_up(Retracing *tracing, const LoggedChange *logged)
                                                            change->turn, arrival);
 }
 
-static void switch_threads(Retracing *tracing, const LoggedChange *logged)
+static void switch_threads(Retracing *tracing, const TimelineChange *logged)
 {
     const SchedulerChange *change = &logged->change;
     const int64_t now = tracing->now_nanoseconds;
@@ -209,7 +209,7 @@ static void switch_threads(Retracing *tracing, const LoggedChange *logged)
 }
 
 // A thread can be woken before it has left its CPU, and after it was preempted on its way to sleep.
-static void wake_thread(Retracing *tracing, const LoggedChange *logged)
+static void wake_thread(Retracing *tracing, const TimelineChange *logged)
 {
     const SchedulerChange *change = &logged->change;
     TracedThread *thread = &tracing->threads[logged->subject];
@@ -229,7 +229,7 @@ static void wake_thread(Retracing *tracing, const LoggedChange *logged)
     }
 }
 
-static void take_listed(Retracing *tracing, const LoggedChange *logged)
+static void take_listed(Retracing *tracing, const TimelineChange *logged)
 {
     const SchedulerChange *change = &logged->change;
     TracedThread *thread = &tracing->threads[logged->subject];
@@ -248,7 +248,7 @@ static void take_listed(Retracing *tracing, const LoggedChange *logged)
     set_throttled(tracing, change);
 }
 
-static void apply(Retracing *tracing, const LoggedChange *logged)
+static void apply(Retracing *tracing, const TimelineChange *logged)
 {
     const SchedulerChange *change = &logged->change;
     TracedThread *thread = &tracing->threads[logged->subject];
@@ -320,8 +320,8 @@ static void close_all(Retracing *tracing)
 
 static int compare_times(const void *left, const void *right)
 {
-    return COMPARE(((const LoggedChange *)left)->change.nanoseconds,
-                   ((const LoggedChange *)right)->change.nanoseconds);
+    return COMPARE(((const TimelineChange *)left)->change.nanoseconds,
+                   ((const TimelineChange *)right)->change.nanoseconds);
 }
 
 static int longest_first(const void *left_item, const void *right_item)
