@@ -345,10 +345,15 @@ static void read_cold(const CgroupPass *pass, Cgroup *cgroup, bool has_unexplain
     }
 }
 
-static int compare_latest_moves(const void *left, const void *right)
+static uint64_t last_active_read(const Cgroup *cgroup)
 {
-    return COMPARE((*(Cgroup *const *)right)->moved_at_read,
-                   (*(Cgroup *const *)left)->moved_at_read);
+    return MAX(cgroup->moved_at_read, cgroup->ran_at_read);
+}
+
+static int compare_latest_activity(const void *left, const void *right)
+{
+    return COMPARE(last_active_read(*(Cgroup *const *)right),
+                   last_active_read(*(Cgroup *const *)left));
 }
 
 // The CPU time that the processes directly in it can account for.
@@ -358,26 +363,30 @@ static int64_t runners_microseconds(const CgroupPass *pass, const Cgroup *cgroup
     return used > 0 ? used + RUNNER_SKEW_MICROSECONDS : 0;
 }
 
-// Those that ran lately are likeliest to have run again, so they are asked first.
+// Those that ran lately are likeliest to have run again, so they are asked first. In a crowd, a
+// little time is left for the next read to explain: somebody always wakes just after the scan.
 static void read_cold_children(const CgroupPass *pass, Cgroup *cgroup, CgroupList *cold)
 {
+    const bool is_crowd = cold->count > CROWD;
     int64_t own = own_microseconds(cgroup);
     const int64_t known = cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
     const int64_t explained =
-        known + (own > known && cold->count > CROWD ? runners_microseconds(pass, cgroup) : 0);
-    if (own > explained) {
-        ARRAY_SORT(cold, compare_latest_moves);
+        known + (own > known && is_crowd ? runners_microseconds(pass, cgroup) : 0);
+    const int64_t tolerated =
+        explained + (is_crowd && pass->knows_all_runners ? RUNNER_SKEW_MICROSECONDS : 0);
+    if (own > tolerated) {
+        ARRAY_SORT(cold, compare_latest_activity);
     }
     for (size_t index = 0; index < cold->count; index++) {
         Cgroup *child = cold->items[index];
         const uint64_t before = row_number(child->row, CGROUP_CPU_TIME);
-        read_cold(pass, child, own > explained || child->ran_at_read == pass->state->read_count);
+        read_cold(pass, child, own > tolerated || child->ran_at_read == pass->state->read_count);
         if (shares_clock(cgroup, child)) {
             own -= (int64_t)(row_number(child->row, CGROUP_CPU_TIME) - before);
         }
     }
     if (own > known) {
-        cgroup->own_microseconds = own;
+        cgroup->own_microseconds = own > tolerated ? own : MIN(own, explained);
     }
 }
 
