@@ -29,9 +29,8 @@ enum {
     MOST_RECLAIM_LOOKS_IN_A_READ = 200,
     // A cgroup that has less is not worth a look for reclaim.
     NOTABLE_MEMORY_BYTES = 1 << 20,
-    // With more cold children than this, looking through the processes is cheaper than asking each.
-    CROWD = 32,
-    CROWDED_TREE = 256, // the same, whatever their parents
+    // Among so many, looking through the processes is cheaper than asking each, as in a crowd.
+    CROWDED_TREE = 256,
     // Processes and cgroups are read at different moments, and a running task's time lags a tick.
     RUNNER_SKEW_MICROSECONDS = 20000,
 };
@@ -279,7 +278,7 @@ static bool has_runners(const CgroupPass *pass, const Cgroup *cgroup)
 
 static bool is_in_crowd(const CgroupPass *pass, const Cgroup *cgroup)
 {
-    return cgroup->parent->children.count > CROWD ||
+    return cgroup->parent->children.count > CGROUP_CROWD ||
            pass->reader.tree->by_path.count > CROWDED_TREE;
 }
 
@@ -367,7 +366,7 @@ static int64_t runners_microseconds(const CgroupPass *pass, const Cgroup *cgroup
 // little time is left for the next read to explain: somebody always wakes just after the scan.
 static void read_cold_children(const CgroupPass *pass, Cgroup *cgroup, CgroupList *cold)
 {
-    const bool is_crowd = cold->count > CROWD;
+    const bool is_crowd = cold->count > CGROUP_CROWD;
     int64_t own = own_microseconds(cgroup);
     const int64_t known = cgroup->own_microseconds + UNEXPLAINED_MICROSECONDS;
     const int64_t explained =
@@ -486,6 +485,7 @@ static void collect(void *state, Collection *collection)
     read_if_active(&pass, tree->root);
     read_below(&pass, tree->root);
     follow_names(&pass);
+    cgroup_tree_close_parents(tree);
     table_keep(&cgroups->processes, draft_settle(collection->draft, &process_table));
     if (tree->unreadable_count > 0) {
         collection_partial(collection, "cgroups that cannot be listed: %zu",

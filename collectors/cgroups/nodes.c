@@ -3,6 +3,9 @@
 #include "collectors/reading/kernel_files.h"
 #include "tables/cgroup_path.h"
 
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -29,12 +32,46 @@ bool cgroup_has(const CgroupTree *tree, const Cgroup *cgroup, Controller control
            cgroup->places[hierarchy->place].exists;
 }
 
-int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup,
-                Controller controller, const char *name)
+static int open_by_path(const Hierarchy *hierarchy, KernelFiles *files, const Cgroup *cgroup,
+                        const char *name)
 {
-    const Hierarchy *hierarchy = &tree->hierarchies[controller];
     return kernel_open(files, "%s/%s/%s", hierarchy->directory,
                        cgroup->path + strlen(hierarchy->top_path), name);
+}
+
+static void close_parent(Hierarchy *hierarchy)
+{
+    if (hierarchy->open_parent != NULL && hierarchy->parent_descriptor >= 0) {
+        close(hierarchy->parent_descriptor);
+    }
+    hierarchy->open_parent = NULL;
+}
+
+void cgroup_tree_close_parents(CgroupTree *tree)
+{
+    for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+        close_parent(&tree->hierarchies[controller]);
+    }
+}
+
+int cgroup_open(CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup, Controller controller,
+                const char *name)
+{
+    Hierarchy *hierarchy = &tree->hierarchies[controller];
+    const Cgroup *parent = cgroup->parent;
+    if (!cgroup_has(tree, parent, controller) || parent->children.count <= CGROUP_CROWD) {
+        return open_by_path(hierarchy, files, cgroup, name);
+    }
+    if (hierarchy->open_parent != parent) {
+        close_parent(hierarchy);
+        hierarchy->open_parent = parent;
+        hierarchy->parent_descriptor = open_by_path(hierarchy, files, parent, "");
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", strrchr(cgroup->path, '/') + 1, name);
+    return hierarchy->parent_descriptor >= 0
+               ? openat(hierarchy->parent_descriptor, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+               : open_by_path(hierarchy, files, cgroup, name);
 }
 
 void cgroup_close_files(Cgroup *cgroup)

@@ -15,6 +15,9 @@ typedef enum Controller {
     CONTROLLER_COUNT
 } Controller;
 
+// With more children than this, it pays to treat them as a whole.
+enum { CGROUP_CROWD = 32 };
+
 // As v1 calls them. NULL for the v2 hierarchy.
 extern const char *const controller_names[CONTROLLER_COUNT];
 
@@ -72,6 +75,9 @@ typedef struct Hierarchy {
     char *directory; // relative to the root of the files; NULL if it is not mounted
     char *top_path;  // the cgroup that is mounted there
     Controller place;
+    // A cgroup with many children, whose directory is open for this read to shorten their paths.
+    const Cgroup *open_parent;
+    int parent_descriptor;
 } Hierarchy;
 
 // It starts zeroed.
@@ -100,6 +106,8 @@ Cgroup *cgroup_tree_find(const CgroupTree *tree, Span path);
 bool cgroup_exists(const Cgroup *cgroup);
 bool cgroup_has(const CgroupTree *tree, const Cgroup *cgroup, Controller controller);
 // Opens one of its files, or with "" its directory. Returns a descriptor, or -1.
-int cgroup_open(const CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup,
-                Controller controller, const char *name);
+int cgroup_open(CgroupTree *tree, KernelFiles *files, const Cgroup *cgroup, Controller controller,
+                const char *name);
 void cgroup_close_files(Cgroup *cgroup);
+// At the end of each read.
+void cgroup_tree_close_parents(CgroupTree *tree);
