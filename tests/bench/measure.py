@@ -16,7 +16,7 @@ from pathlib import Path
 from support.processes import Processes
 
 COLUMNS, ROWS = 120, 40
-WARM_UP_SECONDS = 4.5  # On a small machine, usetop loads its BPF reader in its fifth round.
+WARM_UP_SECONDS = 4.5
 PATIENCE_SECONDS = 20
 SILENCE_BETWEEN_REFRESHES_SECONDS = 0.3
 KEY_TEST_SECONDS = 2.2  # Two whole refreshes, so that some keys arrive during a scan.
@@ -163,10 +163,10 @@ def _take_terminal():
 
 
 @contextlib.contextmanager
-def watch(command, env, on_terminal):
+def watch(command, env, on_terminal, size=(COLUMNS, ROWS)):
     if on_terminal:
         ours, theirs = os.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
         options = {"stdin": theirs, "preexec_fn": _take_terminal}
     else:
         ours, theirs = os.pipe()
@@ -182,7 +182,7 @@ def watch(command, env, on_terminal):
 def measure(name, monitor, command, env, seconds, keys, must_show):
     cost = Cost(name)
     try:
-        with watch(command, env, monitor.on_terminal) as watched:
+        with watch(command, env, monitor.on_terminal, monitor.size) as watched:
             first_frame_ms = watched.ms_until_it_shows(monitor.first_frame)
             # The peers draw nothing before they have read the tasks.
             first_tasks_ms = watched.ms_until_it_shows(must_show) if must_show else first_frame_ms

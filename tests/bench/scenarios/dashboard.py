@@ -1,18 +1,24 @@
 """The full dashboard beside `top -H`, under loads that differ in which threads run."""
 
+import os
+from dataclasses import replace
+
 from bench import monitors
 from bench.crowd import MAIN_CROWD, MOST_RESIDENT_MIB, Crowd
+from bench.measure import cpu_seconds, watch
 from bench.scenarios import scenario
+from support.processes import Processes
 
 ONE_PROCESS = {"processes": 1, "threads": 10000}
+FIRST_SECONDS = 10
 
 
-def compare_cpu(bench, root, unprivileged, keys=False):
+def compare_cpu(bench, root, unprivileged, keys=False, size=monitors.TOP.size):
     """`root` and `unprivileged` are the targets: how many times less CPU than top."""
-    top = bench.measure(monitors.TOP, keys=keys)
+    top = bench.measure(replace(monitors.TOP, size=size), keys=keys)
     costs = {}
     for user in bench.users:
-        costs[user] = bench.measure(monitors.DASHBOARD, user, keys=keys)
+        costs[user] = bench.measure(replace(monitors.DASHBOARD, size=size), user, keys=keys)
         target = root if user == "root" else unprivileged
         bench.report.compare("cpu_ms", costs[user], top, times_less=target)
     return costs.values(), top
@@ -20,9 +26,9 @@ def compare_cpu(bench, root, unprivileged, keys=False):
 
 @scenario
 def crowd(bench):
-    """2,000 processes x 5 threads, the same 2% waking each second"""
+    """2,000 processes x 5 threads, the same 2% waking each second, at 160x50"""
     with bench.load(MAIN_CROWD):
-        costs, top = compare_cpu(bench, root=15, unprivileged=8, keys=True)
+        costs, top = compare_cpu(bench, root=20, unprivileged=12, keys=True, size=(160, 50))
     for cost in costs:
         bench.report.compare("resident_mib", cost, top, at_most=MOST_RESIDENT_MIB)
         bench.report.compare("descriptors", cost, top, at_most=2100)
@@ -46,16 +52,57 @@ def rotating(bench):
 
 
 @scenario
-def all_waking(bench):
+def one_process_waking(bench):
     """One process with 10,000 threads, all waking each second"""
     with bench.load(Crowd(**ONE_PROCESS, waking_pct=100)):
         compare_cpu(bench, root=8, unprivileged=1)
 
 
 @scenario
+def all_waking(bench):
+    """2,000 processes x 5 threads, all waking each second"""
+    with bench.load(replace(MAIN_CROWD, waking_pct=100)):
+        compare_cpu(bench, root=10, unprivileged=1.5)
+
+
+@scenario
+def many_processes(bench):
+    """24,000 processes of one thread, 2% waking each second"""
+    with bench.load(Crowd(processes=24000, threads=1)):
+        compare_cpu(bench, root=15, unprivileged=5)
+
+
+@scenario
+def saturated(bench):
+    """2,000 processes x 5 threads, 2% waking, beside two spinners for each CPU"""
+    with bench.load(MAIN_CROWD), Processes() as processes:
+        for _ in range(2 * os.cpu_count()):
+            processes.start("sh", "-c", "while :; do :; done")
+        compare_cpu(bench, root=2, unprivileged=2)
+
+
+@scenario
 def quiet(bench):
     """The machine as it is, with no load added"""
-    compare_cpu(bench, root=2, unprivileged=2)
+    costs, _ = compare_cpu(bench, root=3, unprivileged=3)
+    btop = bench.measure(monitors.BTOP)
+    for cost in costs:
+        bench.report.compare("cpu_ms", cost, btop, times_less=2)
+
+
+def cpu_ms_from_start(bench, monitor):
+    command = [monitor.path(), *monitor.command.split()[1:]]
+    with watch(command, {"HOME": bench.folder}, on_terminal=True) as watched:
+        watched.drain(FIRST_SECONDS)
+        return cpu_seconds(watched.pid) * 1000
+
+
+@scenario
+def quiet_start(bench):
+    """The first ten seconds, start included, with no load added"""
+    ours, top = (cpu_ms_from_start(bench, each) for each in (monitors.DASHBOARD, monitors.TOP))
+    bench.report.row(f"CPU ms, {monitors.DASHBOARD.name}", ours, monitors.TOP.name, top,
+                     times_less=3)
 
 
 @scenario
