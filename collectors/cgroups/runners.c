@@ -30,18 +30,31 @@ static void mark(Cgroup *cgroup, Controller clock, int64_t microseconds, uint64_
     }
 }
 
-static void mark_homes(const CgroupTree *tree, const Row *process, int64_t microseconds,
-                       uint64_t read_count)
+// A process's cgroup for each controller. Neighbours mostly share them, and the text that says so.
+typedef struct Homes {
+    const char *lines;
+    Cgroup *cgroups[CONTROLLER_COUNT];
+} Homes;
+
+static void find_homes(const CgroupTree *tree, const char *lines, Homes *homes)
 {
-    if (!row_knows(process, TASK_CGROUP_LINES)) {
-        return;
-    }
-    const Span lines = span_of(row_text(process, TASK_CGROUP_LINES));
-    for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+    *homes = (Homes){lines};
+    for (Controller controller = 0; lines != NULL && controller < CONTROLLER_COUNT; controller++) {
         if (tree->hierarchies[controller].directory != NULL) {
-            const Span path = cgroup_path_for(lines, controller_names[controller]);
-            mark(cgroup_tree_find(tree, path), controller, microseconds, read_count);
+            const Span path = cgroup_path_for(span_of(lines), controller_names[controller]);
+            homes->cgroups[controller] = cgroup_tree_find(tree, path);
         }
+    }
+}
+
+static void mark_homes(const CgroupTree *tree, Homes *homes, const Row *process,
+                       int64_t microseconds, uint64_t read_count)
+{
+    if (row_text(process, TASK_CGROUP_LINES) != homes->lines) {
+        find_homes(tree, row_text(process, TASK_CGROUP_LINES), homes);
+    }
+    for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
+        mark(homes->cgroups[controller], controller, microseconds, read_count);
     }
 }
 
@@ -49,13 +62,14 @@ void mark_runners(const CgroupTree *tree, const Collection *collection, const Ta
                   uint64_t read_count)
 {
     TableChanges changes = {earlier, draft_settle(collection->draft, &process_table)};
+    Homes homes = {};
     for (RowChange change; earlier != NULL && table_changes_take(&changes, &change);) {
         const int64_t used = used_microseconds(change.now, change.before, collection->moment);
         if (change.now == NULL || row_number(change.now, TASK_EXITED) != 0) {
-            mark_homes(tree, change.before, 0, read_count);
+            mark_homes(tree, &homes, change.before, 0, read_count);
         }
         if (change.now != NULL && used > 0) {
-            mark_homes(tree, change.now, used, read_count);
+            mark_homes(tree, &homes, change.now, used, read_count);
         }
     }
 }

@@ -184,6 +184,10 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
         discover_threads(scan, process, &totals);
     }
     scan_leave_process(scan);
+    // Unless its threads explain its clock, some have ended, and only the totals have their counts.
+    if (!scan->is_native || !is_explained(process_times(process))) {
+        ledger_add_due_reads(scan->ledger, process, DUE_READ_TOTALS);
+    }
     if (scan->is_native) {
         note_unseen_time(scan, process);
     }

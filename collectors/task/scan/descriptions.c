@@ -50,7 +50,8 @@ static void read_user(Scan *scan, Names *names, Process *process)
     facts_begin(&facts, process_pid(process), process_pid(process));
     struct stat status;
     Span text;
-    if (is_iterated(scan, process)) {
+    // The BPF reader has brought it, and a kernel thread's is 0.
+    if (is_iterated(scan, process) || (process_is_kernel(process) && scan->is_native)) {
         facts_set(&facts, TASK_UID, row_number(process_row(scan->ledger, process), TASK_UID));
     } else if (scan->collection->is_live && stat_process_folder(scan, process, &status)) {
         facts_set(&facts, TASK_UID, status.st_uid);

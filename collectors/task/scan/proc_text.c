@@ -73,7 +73,7 @@ static void set_stat_sums(const uint64_t fields[STAT_FIELDS], TaskFacts *facts)
               fields[STAT_CHILDREN_MINOR_FAULTS] + fields[STAT_CHILDREN_MAJOR_FAULTS]);
     facts->start_ticks = fields[STAT_START_TIME];
     facts->signatures.memory = fields[STAT_VIRTUAL_BYTES] * 31 + fields[STAT_RESIDENT] + 1;
-    facts->signatures.departed = facts->values[TASK_CHILDREN_FAULTS] + 1;
+    facts->signatures.departed = facts->values[TASK_CHILDREN_FAULTS];
     facts->signatures.program = fields[STAT_STACK_START] + 1;
 }
 
