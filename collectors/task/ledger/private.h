@@ -9,6 +9,7 @@ struct Thread {
     Row *edited;       // the next row, while this round changes it
     uint64_t *offsets; // added to the kernel's counters, by column; see thread_exec.c
     uint64_t run_nanoseconds;
+    uint64_t stat_hash;
     uint32_t active_round;
     int32_t tid;
     char state;

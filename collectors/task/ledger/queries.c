@@ -136,6 +136,11 @@ uint64_t thread_run_nanoseconds(const Thread *thread)
     return thread->run_nanoseconds;
 }
 
+uint64_t thread_stat_hash(const Thread *thread)
+{
+    return thread->stat_hash;
+}
+
 uint32_t thread_active_round(const Thread *thread)
 {
     return thread->active_round;

@@ -85,6 +85,8 @@ const Row *thread_row(const Thread *thread);
 const Row *thread_previous_row(const Thread *thread);
 char thread_state(const Thread *thread);
 uint64_t thread_run_nanoseconds(const Thread *thread);
+// That of the facts which last gave its state.
+uint64_t thread_stat_hash(const Thread *thread);
 // The last round in which it ran.
 uint32_t thread_active_round(const Thread *thread);
 // Whether it had also run lately when it last ran.

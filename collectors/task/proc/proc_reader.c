@@ -113,13 +113,23 @@ static void review_waiting_threads(Scan *scan, const Process *process)
     }
 }
 
+static bool has_changed_cgroups(const Scan *scan, const Process *process)
+{
+    const char *known = row_text(process_row(scan->ledger, process), TASK_CGROUP_LINES);
+    Span lines;
+    return kernel_read(scan->collection->files, &lines, "proc/%d/cgroup", process_pid(process)) &&
+           (known == NULL || !span_equals(lines, known));
+}
+
+// Mostly nothing has changed, and then no row is touched.
 static void review_process(Scan *scan, Process *process)
 {
     Thread *leader = process_threads(process)->items[0];
     if (!thread_is_edited(leader)) {
         proc_review_thread(scan, leader);
     }
-    if (!process_is_kernel(process)) {
+    if (!process_is_kernel(process) && !process_has_due_read(process, DUE_READ_CGROUP) &&
+ has_changed_cgroups(scan, process)) {
         ledger_add_due_reads(scan->ledger, process, DUE_READ_CGROUP);
     }
 }

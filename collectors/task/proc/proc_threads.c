@@ -43,6 +43,7 @@ static bool read_stat(Scan *scan, Thread *thread, TaskFacts *facts)
         }
         return false;
     }
+    facts->stat_hash = span_hash(text);
     if (!scan->is_native) {
         facts_set_run_time_from_ticks(facts, ticks_per_second);
     }
@@ -322,7 +323,8 @@ void proc_review_thread(Scan *scan, Thread *thread)
     }
     // Its counters wait for the clock to say that it ran, so that they all move together.
     facts.known &= ~thread_counter_columns();
-    if (facts.start_ticks == thread_row(thread)->key.minor) {
+    if (facts.stat_hash != thread_stat_hash(thread) &&
+        facts.start_ticks == thread_row(thread)->key.minor) {
         ledger_update(scan->ledger, thread, &facts);
     }
 }
