@@ -2,6 +2,7 @@
 
 #include "base/key_map.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -50,11 +51,28 @@ static KeyMap read_families(void)
     return families;
 }
 
+// The kernel's lists of children can skip some, so they only spare the search where all are empty.
+static bool is_childless(pid_t pid)
+{
+    PidList tids = {};
+    process_threads_list(pid, &tids);
+    Buffer children = {};
+    bool is_so = true;
+    for (size_t index = 0; is_so && index < tids.count; index++) {
+        char name[32];
+        snprintf(name, sizeof name, "task/%d/children", tids.items[index]);
+        is_so = process_file_read(pid, name, &children) && children.length == 0;
+    }
+    buffer_free(&children);
+    free(tids.items);
+    return is_so;
+}
+
 void probe_target_processes(const ProbeTarget *target, PidList *pids)
 {
     size_t next = pids->count;
     ARRAY_PUSH(pids, target->pid);
-    if (target->tid != 0 || target->awaits_exec) {
+    if (target->tid != 0 || target->awaits_exec || is_childless(target->pid)) {
         return;
     }
     KeyMap families = read_families();
