@@ -17,6 +17,8 @@
 enum { QUEUE_LENGTH = 4 };
 
 static const int64_t quick_interval_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
+// The first rounds count towards it, but leave at least this much.
+static const int64_t quickest_interval_nanoseconds = 120 * NANOSECONDS_PER_MILLISECOND;
 // A first round that takes longer than this has read its tasks at times too far apart.
 static const int64_t steady_round_nanoseconds = 10 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t prompt_interval_nanoseconds = NANOSECONDS_PER_SECOND;
@@ -170,6 +172,7 @@ static int64_t take_baseline(Sampler *sampler, KernelFiles *files, uint64_t boot
 static void sample_live(Sampler *sampler, KernelFiles *files)
 {
     const uint64_t boot_id = read_boot_id(files);
+    const int64_t start = clock_monotonic_nanoseconds();
     if (sampler->settings.starts_quickly) {
         take_baseline(sampler, files, boot_id, true);
     }
@@ -177,7 +180,9 @@ static void sample_live(Sampler *sampler, KernelFiles *files)
     if (clock_monotonic_nanoseconds() - last > steady_round_nanoseconds) {
         last = take_baseline(sampler, files, boot_id, false);
     }
-    int64_t longest = sampler->settings.starts_quickly ? quick_interval_nanoseconds : INT64_MAX;
+    const int64_t first_interval =
+        MAX(quick_interval_nanoseconds - (last - start), quickest_interval_nanoseconds);
+    int64_t longest = sampler->settings.starts_quickly ? first_interval : INT64_MAX;
     Moment moment;
     do {
         last = sleep_from(sampler, last, longest);
