@@ -139,7 +139,7 @@ static void collect(void *state, Collection *collection)
         .files_slot = tasks->files_slot,
         .is_native = tasks->readers.is_native,
         .has_switch_kinds = wants_detail(collection->wants, DETAIL_SWITCH_KINDS) ||
- !collection->is_live || readers_go_beyond_proc(&tasks->readers),
+                            !collection->is_live || readers_go_beyond_proc(&tasks->readers),
         .delays_since_ticks = tasks->delays_since_ticks,
     };
     read_counters(tasks, &scan);

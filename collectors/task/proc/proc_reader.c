@@ -129,7 +129,7 @@ static void review_process(Scan *scan, Process *process)
         proc_review_thread(scan, leader);
     }
     if (!process_is_kernel(process) && !process_has_due_read(process, DUE_READ_CGROUP) &&
- has_changed_cgroups(scan, process)) {
+        has_changed_cgroups(scan, process)) {
         ledger_add_due_reads(scan->ledger, process, DUE_READ_CGROUP);
     }
 }

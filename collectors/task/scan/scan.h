@@ -22,8 +22,8 @@ typedef struct Scan {
     // /proc numbers tasks as system calls do, and has schedstat. Otherwise, as under a sysroot,
     // every file is read every time.
     bool is_native;
-    bool reads_everything; // also tasks that did not run
-    bool has_switch_kinds; // of every thread
+    bool reads_everything;       // also tasks that did not run
+    bool has_switch_kinds;       // of every thread
     bool is_machine_still;       // the kernel counts no runnable thread but the sampler
     uint64_t delays_since_ticks; // tasks that started before may lack delay accounting
 
