@@ -80,7 +80,7 @@ static void tell_sampler(Monitor *monitor)
 }
 
 // Fields and headings read the machine's own tables without asking for them, and interrupts their
-// counts on each CPU. Tasks may refer to anything, and cost more than all of that.
+// counts on each CPU. Tasks and the results of probes may refer to anything, and cost far more.
 static TableSet unwanted_tables(const Wants *wants)
 {
     TableSet wanted = table_bit(&system_table) | table_bit(&cpu_table) | table_bit(&memory_table);
@@ -89,7 +89,7 @@ static TableSet unwanted_tables(const Wants *wants)
     }
     const TableSet tasks = table_bit(&process_table) | table_bit(&thread_table);
     const TableSet interrupts = table_bit(&irq_table) | table_bit(&irq_cpu_table);
-    if ((wanted & tasks) != 0) {
+    if ((wanted & (tasks | probe_tables())) != 0) {
         return table_bit(&thread_table) & ~wanted;
     }
     return ~(wanted | ((wanted & interrupts) != 0 ? interrupts : 0));

@@ -75,10 +75,8 @@ static void take_text(Wire *wire, uint64_t token, Row *row, ColumnId column)
     }
 }
 
-static void take_number(Wire *wire, uint64_t token, RecordedColumn column, const Row *base,
-                        Row *row)
+static void take_number(Wire *wire, uint64_t token, RecordedColumn column, uint64_t from, Row *row)
 {
-    const uint64_t from = base != NULL ? base->cells[column.id].number : 0;
     const Cell cell = {token == CELL_LITERAL ? wire_take(wire)
                                              : from + unzigzag(token - CELL_LITERAL)};
     if (column.kind == REAL) {
@@ -104,7 +102,9 @@ static void take_column(Wire *source, RecordedColumn column, Block block)
         } else if (column.kind == TEXT) {
             take_text(&wire, token, row, column.id);
         } else {
-            take_number(&wire, token, column, block.is_new ? neighbour : row, row);
+            const uint64_t from =
+                block.is_new ? row_number(neighbour, column.id) : row->cells[column.id].number;
+            take_number(&wire, token, column, from, row);
         }
         neighbour = block.is_new ? row : NULL;
     }
