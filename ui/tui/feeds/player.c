@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "history/groups.h"
 #include "history/scanner.h"
+#include "tables/checklist.h"
 #include "ui/monitor/timer.h"
 
 #include <stdio.h>
@@ -59,8 +60,9 @@ Player *player_new(Monitor *monitor, double merge_seconds)
     player->timeline = (Timeline){store_of(player), {-1, -1}};
     player->timer = timer_open();
     replay_listen(monitor_replay(monitor), (Listener){note, player});
-    // Any screen may be turned to while it is paused.
-    monitor_want(monitor, &(Wants){.tables = ~(TableSet)0, .charted_samples = MAX_GRAPH_SAMPLES});
+    // Any screen may be turned to while it is paused. The one with the checklist makes its own.
+    const TableSet checklist = table_bit(&step_table) | table_bit(&blind_spot_table);
+    monitor_want(monitor, &(Wants){.tables = ~checklist, .charted_samples = MAX_GRAPH_SAMPLES});
     update_limits(player);
     return player;
 }

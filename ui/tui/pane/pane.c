@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // An update follows every key and every sample. So if the list was part of the last one, and has
-// been moved in since, nothing else has happened.
+// been moved in since, its rows are still the same.
 static void hide_until_placed(List *list)
 {
     list->has_only_scrolled = list->scroll.has_moved && !area_is_empty(list->area);
