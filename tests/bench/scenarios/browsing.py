@@ -1,5 +1,8 @@
 """How long sorting, filtering, the tree and grouping take to answer."""
 
+from pathlib import Path
+from statistics import median
+
 from bench.crowd import Crowd
 from bench.measure import MonitorFailed, watch
 from bench.scenarios import scenario
@@ -16,6 +19,7 @@ ERASE_LINE = "\x15"
 # What is timed: the keys that lead up to it, its own keys, and those that undo it.
 STEPS = {
     "sort by memory": ("", "M", "N"),
+    "sort by CPU, reversed": ("PI", "I", "N"),
     "sort by name, and go to the end": ("oname\r", END, HOME + "N"),
     "search for what is not there": ("/", "xyzzy", "\r"),
     "filter by text": ("\\", "crowd", ERASE_LINE + "\r"),
@@ -26,10 +30,18 @@ STEPS = {
     "group by program": ("Gprogram", "\r", "Gnothing\r"),
     "group by process": ("Gpid", "\r", "Gnothing\r"),
 }
+# htop's keys for an order or the tree only mark it until the next scan. Reversing sorts at once,
+# and by CPU is its quickest: by memory it takes seconds.
 HTOP_STEPS = {
-    "sort by memory": ("", "M", "N"),
+    "sort by CPU, reversed": ("PI", "I", "N"),
     "filter by text": ("\\", "crowd", "\x7f" * 5 + "\r"),
-    "tree": ("", "t", "t"),
+}
+# Each of these steps must be twice as quick as that one of htop.
+RACES = {
+    "sort by memory": "sort by CPU, reversed",
+    "sort by CPU, reversed": "sort by CPU, reversed",
+    "sort by name, and go to the end": "sort by CPU, reversed",
+    "filter by text": "filter by text",
 }
 
 
@@ -42,15 +54,20 @@ def slowest_answer_ms(watched, keys):
     return slowest
 
 
+def is_running(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "R"
+
+
 def settle(watched, keys):
     watched.type(keys)
     silence = SILENCE_SECONDS * (1 + len(keys) / 5)
-    while watched.read(silence) is not None:
+    while watched.read(silence) is not None or is_running(watched.pid):
         pass
 
 
 def time_steps(command, home, pause_key, steps):
-    slowest = dict.fromkeys(steps, 0)
+    """The time of each round, by step."""
+    answers = {name: [] for name in steps}
     with watch(command, {"HOME": home}, on_terminal=True) as watched:
         watched.ms_until_it_shows(b"crowd")
         watched.drain(2)
@@ -59,12 +76,12 @@ def time_steps(command, home, pause_key, steps):
         for name, (before, timed, after) in steps.items():
             for _ in range(ROUNDS):
                 settle(watched, before)
-                slowest[name] = max(slowest[name], slowest_answer_ms(watched, timed))
+                answers[name].append(slowest_answer_ms(watched, timed))
                 settle(watched, after)
-    return slowest
+    return answers
 
 
-def slowest_help_ms(command, home, shown_by_help):
+def time_help(command, home, shown_by_help):
     """The monitor samples ten times a second, so the key meets every part of a scan."""
     answers = []
     with watch(command, {"HOME": home}, on_terminal=True) as watched:
@@ -73,7 +90,7 @@ def slowest_help_ms(command, home, shown_by_help):
             watched.drain(SILENCE_SECONDS * 1.3)
             answers.append(watched.ms_to_show("h", shown_by_help))
             watched.ms_to_show("h", b"USER")
-    return max(answers)
+    return answers
 
 
 @scenario
@@ -85,11 +102,15 @@ def browsing(bench):
         with bench.load(Crowd(processes=6000, threads=5)):
             ours = time_steps(usetop, bench.folder, "p", STEPS)
             theirs = time_steps([htop], bench.folder, "Z", HTOP_STEPS) if htop else {}
-            ours[SCANNING] = slowest_help_ms([*usetop, "-d", "0.1"], bench.folder, b"Searching")
+            ours[SCANNING] = time_help([*usetop, "-d", "0.1"], bench.folder, b"Searching")
             if htop:
-                theirs[SCANNING] = slowest_help_ms([htop, "-d", "1"], bench.folder, b"Released")
+                theirs[SCANNING] = time_help([htop, "-d", "1"], bench.folder, b"Released")
     except MonitorFailed as failure:
         bench.report.problem("failed", str(failure))
         return
-    for name, milliseconds in ours.items():
-        bench.report.row(name, milliseconds, "htop", theirs.get(name), at_most=50)
+    for name, rounds in ours.items():
+        bench.report.row(name, max(rounds), "htop", max(theirs.get(name, []), default=None),
+                         at_most=50)
+    for name, peer_step in RACES.items():
+        bench.report.row(f"{name}, median", median(ours[name]), "htop",
+                         median(theirs[peer_step]) if htop else None, times_less=2)
