@@ -18,10 +18,11 @@ ENTER_ALTERNATE_SCREEN = b"\x1b[?1049h"
 
 def is_restored(terminal):
     descriptor = os.open(terminal.ask("pane_tty"), os.O_RDWR | os.O_NOCTTY)
-    modes = termios.tcgetattr(descriptor)[3]
+    _, output_modes, _, modes, *_ = termios.tcgetattr(descriptor)
     os.close(descriptor)
     screen = [terminal.ask(name) for name in ("alternate_on", "cursor_flag", "keypad_cursor_flag")]
-    return modes & termios.ECHO and modes & termios.ICANON and screen == ["0", "1", "0"]
+    is_cooked = modes & termios.ECHO and modes & termios.ICANON and output_modes & termios.OPOST
+    return is_cooked and screen == ["0", "1", "0"]
 
 
 @pytest.fixture
