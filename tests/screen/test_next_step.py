@@ -89,7 +89,7 @@ def test_a_process_that_has_exited_is_not_probed(usetop, terminal, machine):
             machine.add_process(200, "innocent")
 
     screen = terminal(*usetop.command(*roots_over(machine, replace_the_waiter, seconds=5)))
-    screen.wait_for("Stuck in the kernel")
+    screen.wait_until(lambda text: "Stuck in the kernel" in text and "innocent" in text)
     screen.press("!")
     screen.wait_for(re.compile(r"[Ww]aits: waiter \(200\) has exited"))
 

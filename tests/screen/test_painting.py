@@ -37,7 +37,7 @@ def test_changes_add_up_to_a_whole_frame(terminal, usetop, machine, name):
     command = usetop.command(*machine.sysroots())
     stepwise, whole = (terminal(*command, env={"TERM": name}, rows=30) for _ in range(2))
     for dashboard in (stepwise, whole):
-        dashboard.wait_for("漢字の名前")
+        dashboard.wait_until(lambda text: "22:30:01" in text and "漢字の名前" in text)
     for key, answer in STEPS:
         stepwise.press(key)
         whole.press(key, "C-l")
