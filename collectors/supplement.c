@@ -1,5 +1,9 @@
 #include "collectors/supplement.h"
 
+#include "base/key_map_sweep.h"
+
+#include <stdlib.h>
+
 Row *supplement_row(Supplement *supplement, Key key)
 {
     Row *row = key_map_get(&supplement->rows, key);
@@ -20,49 +24,55 @@ void supplement_clear(Supplement *supplement)
     key_map_free(&supplement->rows, release);
 }
 
+void supplement_free(Supplement *supplement)
+{
+    supplement_clear(supplement);
+    free(supplement->joined.items);
+}
+
 static void join_row(Draft *draft, const ColumnRange *columns, const Row *row, const Row *values)
 {
     Row *joined = NULL;
     for (ColumnId column = columns->first; column <= columns->last; column++) {
-        if (!row_cell_equals(row, values, column)) {
+        if (!row_cell_equals(joined != NULL ? joined : row, values, column)) {
             joined = joined != NULL ? joined : draft_row(draft, columns->table, row->key);
             row_copy_cell(joined, values, column);
         }
     }
 }
 
-static void drop_rows_not_in(Supplement *supplement, const Table *table)
+static void blank_dropped_rows(Supplement *supplement, Draft *draft)
 {
-    KeyMap kept = {};
-    for (size_t index = 0; index < table_count(table); index++) {
-        Row *values = key_map_remove(&supplement->rows, table->rows.items[index]->key);
-        if (values != NULL) {
-            key_map_put(&kept, values->key, values);
+    const ColumnRange *columns = &supplement->columns;
+    const Row *blank = row_new(columns->table, (Key){});
+    while (supplement->joined.count > 0) {
+        const Key key = supplement->joined.items[--supplement->joined.count];
+        const Row *row = key_map_get(&supplement->rows, key) == NULL
+                             ? draft_peek(draft, columns->table, key)
+                             : NULL;
+        if (row != NULL) {
+            join_row(draft, columns, row, blank);
         }
     }
-    supplement_clear(supplement);
-    supplement->rows = kept;
+    row_release(blank);
 }
 
 void supplement_join(Supplement *supplement, Draft *draft)
 {
     const ColumnRange *columns = &supplement->columns;
-    if ((supplement->rows.count == 0 && !supplement->was_joined) ||
+    if (supplement->rows.count + supplement->joined.count == 0 ||
         !draft_has(draft, columns->table)) {
         return;
     }
-    const Table *table = draft_settle(draft, columns->table);
-    const Row *blank = row_new(columns->table, (Key){});
-    size_t matches = 0;
-    for (size_t index = 0; index < table_count(table); index++) {
-        const Row *row = table->rows.items[index];
-        const Row *values = key_map_get(&supplement->rows, row->key);
-        join_row(draft, columns, row, values != NULL ? values : blank);
-        matches += values != NULL;
-    }
-    row_release(blank);
-    supplement->was_joined = matches > 0;
-    if (matches < supplement->rows.count) {
-        drop_rows_not_in(supplement, table);
+    blank_dropped_rows(supplement, draft);
+    KeyMapSweep sweep = {&supplement->rows};
+    for (const Row *values; (values = key_map_sweep_next(&sweep)) != NULL;) {
+        const Row *row = draft_peek(draft, columns->table, values->key);
+        if (row != NULL) {
+            join_row(draft, columns, row, values);
+            ARRAY_PUSH(&supplement->joined, values->key);
+        } else {
+            row_release(key_map_sweep_remove(&sweep));
+        }
     }
 }

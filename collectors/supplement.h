@@ -15,7 +15,7 @@ typedef struct ColumnRange {
 typedef struct Supplement {
     ColumnRange columns;
     KeyMap rows;
-    bool was_joined; // so the table may still hold values
+    ARRAY_OF(Key) joined; // the rows of the table that may still hold values
 } Supplement;
 
 // Blank at first. It lasts until the supplement is cleared, or the table lacks that key.
@@ -24,3 +24,4 @@ void supplement_clear(Supplement *supplement);
 
 // For the sampler.
 void supplement_join(Supplement *supplement, Draft *draft);
+void supplement_free(Supplement *supplement);

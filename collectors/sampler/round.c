@@ -65,7 +65,7 @@ void rounds_free(Rounds *rounds)
         if (all_collectors[index]->close != NULL) {
             all_collectors[index]->close(rounds->members[index].state);
         }
-        supplement_clear(&rounds->members[index].supplement);
+        supplement_free(&rounds->members[index].supplement);
     }
     snapshot_release(rounds->previous);
     containers_free(rounds->notes.containers);

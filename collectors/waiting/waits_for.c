@@ -77,18 +77,26 @@ static ShownTask renewed(const LinkWork *work, WatchedTask task, const Row *row)
     return holds ? *known : (ShownTask){row->key, task, run_time};
 }
 
+// Its key comes from the snapshot that showed it, since to settle the draft means to copy the
+// table.
+static const Row *row_of(const Collection *collection, const TableType *type, WatchedTask task)
+{
+    const uint64_t major =
+        type == &thread_table ? thread_key(task.pid, task.tid, 0).major : (uint64_t)task.pid;
+    const Row *shown = table_find_last(snapshot_table(collection->previous, type), major);
+    return shown != NULL ? draft_peek(collection->draft, type, shown->key) : NULL;
+}
+
 // Returns whether any is to be read.
 static bool list_shown(LinkWork *work, const Collection *collection, const TableType *type)
 {
-    const Table *table = draft_settle(collection->draft, type);
     const bool of_threads = type == &thread_table;
     ShownTask tasks[MAX_WATCHED_TASKS];
     size_t count = 0;
     bool has_unread = false;
     for (size_t index = 0; index < collection->wants->watched_count; index++) {
         const WatchedTask task = collection->wants->watched[index];
-        const Row *row = table_find_last(table, of_threads ? thread_key(task.pid, task.tid, 0).major
-                                                           : (uint64_t)task.pid);
+        const Row *row = row_of(collection, type, task);
         if (row != NULL && (task.tid != 0) == of_threads && task.pid != getpid() &&
             row_number(row, TASK_EXITED) == 0) {
             tasks[count] = renewed(work, task, row);

@@ -114,7 +114,7 @@ static void run_collectors(const Collector *const collectors[], void *states[], 
         for (size_t index = 0; index < count; index++) {
             collectors[index]->collect(states[index], &collection);
         }
-        supplement_clear(&supplement);
+        supplement_free(&supplement);
         snapshot_release(previous);
         previous = draft_finish(draft);
         Sample *before = sample;

@@ -36,6 +36,7 @@ TEST(a_supplement_reaches_only_its_own_columns_of_rows_that_exist)
     snapshot = join(&supplement, snapshot);
     assert_false(row_knows(second_cpu(snapshot), CPU_FREQUENCY));
     snapshot_release(snapshot);
+    supplement_free(&supplement);
 }
 
 int main(void)
