@@ -3,6 +3,7 @@
 #include "base/allocate.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 // The first that fits counts.
 static const struct {
@@ -49,10 +50,18 @@ static const struct {
     {"xe *Timedout job*", TROUBLE_GPU_HANG},
 };
 
+// The whole log is read at the start, and fnmatch is slow, so its first words are looked for first.
+static bool fits(const char *pattern, const char *message)
+{
+    const char *words = pattern + strspn(pattern, "*");
+    return memmem(message, strlen(message), words, strcspn(words, "*?[")) != NULL &&
+           fnmatch(pattern, message, 0) == 0;
+}
+
 KernelTrouble kernel_trouble_in(const char *message)
 {
     for (size_t index = 0; message != NULL && index < LENGTH_OF(signatures); index++) {
-        if (fnmatch(signatures[index].pattern, message, 0) == 0) {
+        if (fits(signatures[index].pattern, message)) {
             return signatures[index].trouble;
         }
     }

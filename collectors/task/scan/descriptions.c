@@ -28,7 +28,11 @@ static void read_cgroup(Scan *scan, const Process *process, Row *row, const Row 
     if (kernel_read(scan->collection->files, &lines, "proc/%d/cgroup", process_pid(process)) &&
         !span_equals(lines, known != NULL ? known : "") && lines.length > 0) {
         row_set_text_like(row, TASK_CGROUP_LINES, lines, neighbour);
-        row_set_text_like(row, TASK_CGROUP, cgroup_main_path(lines), neighbour);
+        if (neighbour != NULL && row_cell_equals(row, neighbour, TASK_CGROUP_LINES)) {
+            row_copy_cell(row, neighbour, TASK_CGROUP);
+        } else {
+            row_set_text_like(row, TASK_CGROUP, cgroup_main_path(lines), neighbour);
+        }
     }
 }
 
