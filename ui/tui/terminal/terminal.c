@@ -1,19 +1,16 @@
 #include "ui/tui/terminal/terminal.h"
 
 #include "base/allocate.h"
-#include "ui/tui/terminal/painter.h"
 #include "ui/tui/terminal/rescue.h"
 
 #include <curses.h>
 #include <errno.h>
 #include <limits.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <term.h>
-#include <termios.h>
 #include <unistd.h>
 #include <wctype.h>
 
@@ -25,14 +22,14 @@ enum {
     DELETE = 127,
 };
 
-// Curses sets the modes and reads the keys. Its window stays blank, so it never draws over ours.
 static struct {
     SCREEN *screen;
     FILE *input;
     bool refuses_reads; // as it does for a job in the background whose shell has ended
     Canvas next;
     Canvas shown;
-    Painter painter;
+    attr_t effects[STYLE_COUNT];
+    short pairs[STYLE_COUNT];
 } terminal;
 
 // If curses finds SIGTSTP at its default, it takes the signal over and ignores it during every
@@ -43,17 +40,6 @@ static SCREEN *start_curses(FILE *input)
     SCREEN *screen = newterm(NULL, stdout, input);
     signal(SIGTSTP, SIG_DFL);
     return screen;
-}
-
-// The kernel would otherwise look at each byte, for line ends and tabs that a frame never has.
-static void send_output_as_it_is(void)
-{
-    struct termios modes;
-    if (tcgetattr(STDOUT_FILENO, &modes) == 0) {
-        modes.c_oflag &= ~(tcflag_t)OPOST;
-        tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
-        def_prog_mode();
-    }
 }
 
 bool terminal_open(Error *error)
@@ -74,6 +60,9 @@ bool terminal_open(Error *error)
         rescue_end();
         return fail(error, "cannot start the terminal; use -b for plain text");
     }
+    // Until its first endwin, ncurses makes a write for every cursor movement, not one a frame.
+    endwin();
+    refresh();
     cbreak();
     noecho();
     nonl();
@@ -83,38 +72,16 @@ bool terminal_open(Error *error)
     typeahead(-1);
     set_escdelay(ESCAPE_MILLISECONDS);
     curs_set(0);
-    send_output_as_it_is();
-    return true;
-}
-
-// Another program may have left the terminal non-blocking, and no part of a frame must be lost.
-static void send_painted(void)
-{
-    Buffer *out = &terminal.painter.out;
-    for (size_t done = 0; done < out->length;) {
-        const ssize_t count = write(STDOUT_FILENO, out->bytes + done, out->length - done);
-        if (count >= 0) {
-            done += (size_t)count;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            break;
-        }
+    if (has_colors()) {
+        start_color();
+        use_default_colors();
     }
-    out->length = 0;
-}
-
-// On a terminal with a single screen, the shell's prompt comes on the last line.
-static void give_back(void)
-{
-    painter_erase_line(&terminal.painter, MAX(terminal.shown.height - 1, 0));
-    send_painted();
-    endwin();
+    return true;
 }
 
 void terminal_close(void)
 {
-    give_back();
+    endwin();
     rescue_end();
     delscreen(terminal.screen);
     if (terminal.input != stdin) {
@@ -122,7 +89,6 @@ void terminal_close(void)
     }
     canvas_free(&terminal.next);
     canvas_free(&terminal.shown);
-    painter_free(&terminal.painter);
 }
 
 void terminal_use_mouse(void)
@@ -244,15 +210,32 @@ bool terminal_take_key(KeyPress *key)
 int terminal_colours(void)
 {
     const char *refusal = getenv("NO_COLOR");
-    const bool is_wanted = refusal == NULL || *refusal == '\0';
-    return is_wanted && set_a_foreground != NULL ? MAX(max_colors, 0) : 0;
+    return has_colors() && (refusal == NULL || *refusal == '\0') ? COLORS : 0;
+}
+
+static short curses_colour(uint8_t colour)
+{
+    return colour == TERMINAL_COLOUR ? -1 : colour;
 }
 
 void terminal_use_theme(const Theme *theme)
 {
     // A direct-colour terminal takes palette numbers above 7 for shades of blue.
     const int colours = terminal_colours() > 256 ? 8 : terminal_colours();
-    painter_use_looks(&terminal.painter, theme_within(theme, colours)->looks);
+    const Look *looks = theme_within(theme, colours)->looks;
+    for (short style = 0; style < STYLE_COUNT; style++) {
+        const Look look = looks[style];
+        terminal.effects[style] = (look.effects & LOOK_BOLD ? A_BOLD : 0) |
+                                  (look.effects & LOOK_DIM ? A_DIM : 0) |
+                                  (look.effects & LOOK_UNDERLINE ? A_UNDERLINE : 0) |
+                                  (look.effects & LOOK_REVERSE ? A_REVERSE : 0);
+        terminal.pairs[style] = 0;
+        if (look.colour != TERMINAL_COLOUR) {
+            terminal.pairs[style] = (short)(style + 1);
+            init_pair(terminal.pairs[style], curses_colour(look.colour),
+                      curses_colour(look.background));
+        }
+    }
     terminal_start_afresh();
 }
 
@@ -262,13 +245,46 @@ Area terminal_begin_frame(void)
     return canvas_reset(&terminal.next, terminal.shown.width, terminal.shown.height);
 }
 
+// Most columns are faint, and a change of style takes more bytes than the short gap between two.
+static void keep_gaps_faint(Tile tiles[], int width)
+{
+    enum { LONGEST_GAP = 8 };
+    for (int x = 0, gap = LONGEST_GAP; x < width; x++) {
+        if (tiles[x].character != L' ' || tiles[x].style != STYLE_PLAIN) {
+            gap = tiles[x].style == STYLE_FAINT ? 0 : LONGEST_GAP;
+        } else if (gap++ < LONGEST_GAP) {
+            tiles[x].style = STYLE_FAINT;
+        }
+    }
+}
+
+static void send_line(int y)
+{
+    const int width = terminal.next.width;
+    Tile *next = terminal.next.tiles + (ptrdiff_t)y * width;
+    keep_gaps_faint(next, width);
+    Tile *shown = terminal.shown.tiles + (ptrdiff_t)y * width;
+    if (memcmp(next, shown, (size_t)width * sizeof(Tile)) == 0) {
+        return;
+    }
+    for (int x = 0; x < width; x++) {
+        const Tile tile = next[x];
+        if (tile.character != 0 && memcmp(&tile, &shown[x], sizeof tile) != 0) {
+            cchar_t cell;
+            setcchar(&cell, (wchar_t[]){tile.character, (wchar_t)tile.mark, 0},
+                     terminal.effects[tile.style], terminal.pairs[tile.style], NULL);
+            mvadd_wch(y, x, &cell);
+        }
+        shown[x] = tile;
+    }
+}
+
 void terminal_show_frame(void)
 {
-    painter_paint(&terminal.painter, &terminal.shown, &terminal.next);
-    send_painted();
-    const Canvas spare = terminal.shown;
-    terminal.shown = terminal.next;
-    terminal.next = spare;
+    for (int y = 0; y < terminal.next.height; y++) {
+        send_line(y);
+    }
+    refresh();
 }
 
 void terminal_start_afresh(void)
@@ -280,12 +296,11 @@ void terminal_start_afresh(void)
     }
     canvas_reset(&terminal.shown, COLS, LINES);
     clear();
-    refresh();
 }
 
 void terminal_suspend(void)
 {
-    give_back();
+    endwin();
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTSTP);
