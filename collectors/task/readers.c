@@ -11,11 +11,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-// Loading the BPF reader takes about this long, as does reading so many threads from /proc once.
-static const int64_t bpf_load_nanoseconds = 30 * NANOSECONDS_PER_MILLISECOND;
-enum { BPF_PAYS_FROM_THREADS = 1000 };
-// A round through /proc that takes no longer leaves BPF too little to save.
-static const int64_t cheap_round_nanoseconds = NANOSECONDS_PER_MILLISECOND;
+enum {
+    // Loading the BPF reader takes about as long as reading this many threads from /proc once.
+    BPF_LOAD_IN_THREADS = 1000,
+    // On a small machine, so many stand for a round with BPF. What /proc takes beyond is waste.
+    BPF_ROUND_IN_THREADS = 10,
+};
 
 // /proc may be another pid namespace's, or a sandbox's imitation.
 static bool is_own_proc(KernelFiles *files)
@@ -103,10 +104,10 @@ void readers_close(Readers *readers)
 static bool bpf_pays(const Readers *readers, const Collection *collection, const Ledger *ledger)
 {
     if (collection->wants->only_watched) {
-        return ledger_count_threads(ledger) >= BPF_PAYS_FROM_THREADS;
+        return ledger_count_threads(ledger) >= BPF_LOAD_IN_THREADS;
     }
-    return readers->wasted_nanoseconds >= bpf_load_nanoseconds ||
-           task_counts_read(collection->files).threads >= BPF_PAYS_FROM_THREADS;
+    return readers->wasted_nanoseconds > BPF_LOAD_IN_THREADS * readers->thread_nanoseconds ||
+           task_counts_read(collection->files).threads >= BPF_LOAD_IN_THREADS;
 }
 
 void readers_choose(Readers *readers, const Collection *collection, const Ledger *ledger)
@@ -120,12 +121,18 @@ void readers_choose(Readers *readers, const Collection *collection, const Ledger
     readers->bpf_error = errno;
 }
 
+// The first round reads every thread, and so tells how quick this machine is.
 static void scan_proc(Readers *readers, Scan *scan)
 {
     const int64_t start = clock_thread_cpu_nanoseconds();
     proc_reader_scan(&readers->proc, scan);
-    const int64_t waste = clock_thread_cpu_nanoseconds() - start - cheap_round_nanoseconds;
-    readers->wasted_nanoseconds = MAX(readers->wasted_nanoseconds + waste, 0);
+    const int64_t cost = clock_thread_cpu_nanoseconds() - start;
+    if (scan->round == 1) {
+        readers->thread_nanoseconds = cost / (int64_t)MAX(ledger_count_threads(scan->ledger), 1);
+    } else if (!scan->collection->moment->is_baseline) {
+        const int64_t waste = cost - BPF_ROUND_IN_THREADS * readers->thread_nanoseconds;
+        readers->wasted_nanoseconds = MAX(readers->wasted_nanoseconds + waste, 0);
+    }
 }
 
 void readers_scan(Readers *readers, Scan *scan)

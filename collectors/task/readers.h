@@ -13,6 +13,7 @@ typedef struct Readers {
     bool may_use_file_capabilities; // they must not reveal what hidepid hides
     bool has_net_admin;
     bool has_tried_bpf;
+    int64_t thread_nanoseconds; // what it took to read one from /proc for the first time
     int64_t wasted_nanoseconds; // by rounds through /proc, less what cheap ones have made up for
     int bpf_error;
     int taskstats_error;

@@ -17,23 +17,23 @@ enum {
     MOST_THREADS_BY_LIST = 50000,
     SPARE_RECORDS = 2048,
     MOST_RECORDS = 32768,
-    RECORDS_PER_READ = 128,
 };
 
 struct TaskVisitor {
     struct by_list_bpf *by_list; // one of these two
     struct by_id_bpf *by_id;
     const struct bpf_link *link;
-    const struct bpf_map *records;
+    const struct bpf_map *batches;
     TaskPass *pass;
     size_t expected_words;
     uint64_t expected[TID_WORDS]; // a bit for each tid of the last pass
 };
 
-static bool load(struct bpf_object_skeleton *skeleton, struct bpf_map *records, size_t threads)
+static bool load(struct bpf_object_skeleton *skeleton, struct bpf_map *batches, size_t threads)
 {
     Error error;
-    bpf_map__set_max_entries(records, (uint32_t)MIN(threads + SPARE_RECORDS, MOST_RECORDS));
+    const size_t records = MIN(threads + SPARE_RECORDS, MOST_RECORDS);
+    bpf_map__set_max_entries(batches, (uint32_t)(records / RECORDS_PER_BATCH));
     return bpf_load(skeleton, &error);
 }
 
@@ -41,13 +41,13 @@ static bool load_by_list(TaskVisitor *visitor, size_t threads)
 {
     const bool may_walk = own_pid_namespace() == 0 && threads <= MOST_THREADS_BY_LIST;
     struct by_list_bpf *program = may_walk ? by_list_bpf__open() : NULL;
-    if (program == NULL || !load(program->skeleton, program->maps.records, threads)) {
+    if (program == NULL || !load(program->skeleton, program->maps.batches, threads)) {
         by_list_bpf__destroy(program);
         return false;
     }
     visitor->by_list = program;
     visitor->link = program->links.visit_threads;
-    visitor->records = program->maps.records;
+    visitor->batches = program->maps.batches;
     visitor->pass = &program->bss->pass;
     return true;
 }
@@ -55,11 +55,11 @@ static bool load_by_list(TaskVisitor *visitor, size_t threads)
 static bool load_by_id(TaskVisitor *visitor, size_t threads)
 {
     struct by_id_bpf *program = visitor->by_id = by_id_bpf__open();
-    if (program == NULL || !load(program->skeleton, program->maps.records, threads)) {
+    if (program == NULL || !load(program->skeleton, program->maps.batches, threads)) {
         return false;
     }
     visitor->link = program->links.visit_threads;
-    visitor->records = program->maps.records;
+    visitor->batches = program->maps.batches;
     visitor->pass = &program->bss->pass;
     return true;
 }
@@ -115,18 +115,14 @@ static bool run_program(const TaskVisitor *visitor)
 
 static bool tell_changes(const TaskVisitor *visitor, TaskNews news)
 {
-    uint32_t places[RECORDS_PER_READ];
-    TaskRecord records[RECORDS_PER_READ];
-    uint32_t last_place = 0;
-    for (uint32_t told = 0, count; told < visitor->pass->record_count; told += count) {
-        count = MIN(visitor->pass->record_count - told, RECORDS_PER_READ);
-        if (bpf_map_lookup_batch(bpf_map__fd(visitor->records), told > 0 ? &last_place : NULL,
-                                 &last_place, places, records, &count, NULL) != 0) {
+    TaskRecordBatch batch;
+    for (uint32_t index = 0; index < visitor->pass->record_count; index++) {
+        const uint32_t place = index / RECORDS_PER_BATCH;
+        if (index % RECORDS_PER_BATCH == 0 &&
+            bpf_map_lookup_elem(bpf_map__fd(visitor->batches), &place, &batch) != 0) {
             return false;
         }
-        for (uint32_t index = 0; index < count; index++) {
-            news.changed(&records[index], news.context);
-        }
+        news.changed(&batch.records[index % RECORDS_PER_BATCH], news.context);
     }
     return true;
 }

@@ -61,3 +61,10 @@ typedef struct TaskRecord {
     __u64 departed_signature;
     __u64 program_signature;
 } TaskRecord;
+
+// The kernel takes as long to hand over one entry of a map as to copy many records.
+enum { RECORDS_PER_BATCH = 32 };
+
+typedef struct TaskRecordBatch {
+    TaskRecord records[RECORDS_PER_BATCH];
+} TaskRecordBatch;

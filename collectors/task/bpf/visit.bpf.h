@@ -30,8 +30,8 @@ struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, TaskRecord);
-} records SEC(".maps");
+    __type(value, TaskRecordBatch);
+} batches SEC(".maps");
 
 TaskPass pass;
 // How deep the reader's pid namespace is.
@@ -180,12 +180,14 @@ static __always_inline void fill_thread(const struct task_struct *task, TaskReco
 // False if there is no room.
 static __always_inline _Bool write_record(const struct task_struct *task, __u32 tid)
 {
-    const __u32 place = pass.record_count;
-    TaskRecord *record = bpf_map_lookup_elem(&records, &place);
-    if (record == NULL) {
+    const __u32 count = pass.record_count;
+    const __u32 place = count / RECORDS_PER_BATCH;
+    TaskRecordBatch *batch = bpf_map_lookup_elem(&batches, &place);
+    if (batch == NULL) {
         return 0;
     }
-    pass.record_count = place + 1;
+    pass.record_count = count + 1;
+    TaskRecord *record = &batch->records[count % RECORDS_PER_BATCH];
     record->tid = tid;
     fill_thread(task, record);
     return 1;

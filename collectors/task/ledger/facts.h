@@ -27,7 +27,7 @@ typedef struct TaskFacts {
     int32_t tid;
     uint64_t start_ticks;
     uint64_t run_nanoseconds; // valid with TASK_RUN_TIME
-    uint64_t stat_hash;       // of the text that they come from, if any
+    uint64_t stat_hash;       // of a sleeper's stat file, if they come from that; else 0
     bool has_name;
     char name[TASK_NAME_BYTES];
     Signatures signatures;

@@ -43,7 +43,9 @@ static bool read_stat(Scan *scan, Thread *thread, TaskFacts *facts)
         }
         return false;
     }
-    facts->stat_hash = span_hash(text);
+    if (thread == NULL || thread_active_round(thread) != scan->round) {
+        facts->stat_hash = span_hash(text);
+    }
     if (!scan->is_native) {
         facts_set_run_time_from_ticks(facts, ticks_per_second);
     }
@@ -323,8 +325,8 @@ void proc_review_thread(Scan *scan, Thread *thread)
     }
     // Its counters wait for the clock to say that it ran, so that they all move together.
     facts.known &= ~thread_counter_columns();
-    if (facts.stat_hash != thread_stat_hash(thread) &&
-        facts.start_ticks == thread_row(thread)->key.minor) {
+    const bool is_same = facts.stat_hash != 0 && facts.stat_hash == thread_stat_hash(thread);
+    if (!is_same && facts.start_ticks == thread_row(thread)->key.minor) {
         ledger_update(scan->ledger, thread, &facts);
     }
 }
