@@ -29,6 +29,8 @@ typedef struct OpenFile {
     Key key;
     Key process;
     int descriptor;
+    Key inode;         // {device, number}
+    uint64_t run_time; // of its process, when the descriptor last led there
     HoldingFilesystem holder;
     bool is_writable;
     char *path;
@@ -43,6 +45,7 @@ typedef struct OpenFiles {
     Holders holders;
     // For one snapshot.
     const Collection *collection;
+    KeyMap looks; // a struct statx by inode
     bool wants_directories;
 } OpenFiles;
 
@@ -122,6 +125,8 @@ static bool visit(void *context, const Row *process, int directory, const char *
         *found = (OpenFile){key_of(place.major, &file),
                             process->key,
                             number,
+                            {device_of(&file), file.stx_ino},
+                            row_number(process, TASK_RUN_TIME),
                             holder,
                             is_writable,
                             format_string("%s%s", path, is_directory ? "/" : "")};
@@ -131,10 +136,15 @@ static bool visit(void *context, const Row *process, int directory, const char *
     return state->by_key.count < MAX_OPEN_FILES;
 }
 
-// Returns false if the descriptor no longer leads to it.
-static bool publish(const OpenFiles *state, Collection *collection, const OpenFile *open_file)
+// NULL if the descriptor no longer leads to it. Workers share their logs, and one that has not run
+// still holds what it held, so another's look at the file serves it too.
+static const struct statx *look_again(OpenFiles *state, OpenFile *open_file, const Row *process)
 {
-    const Row *process = draft_peek(collection->draft, &process_table, open_file->process);
+    const struct statx *shared = key_map_get(&state->looks, open_file->inode);
+    if (shared != NULL && row_knows(process, TASK_RUN_TIME) &&
+        row_number(process, TASK_RUN_TIME) == open_file->run_time) {
+        return shared;
+    }
     const uint64_t pid = open_file->process.major;
     char link[64];
     if (open_file->descriptor == AT_FDCWD) {
@@ -143,20 +153,34 @@ static bool publish(const OpenFiles *state, Collection *collection, const OpenFi
         snprintf(link, sizeof link, "proc/%d/fd/%d", (int)pid, open_file->descriptor);
     }
     struct statx file;
-    if (process == NULL || !look_at(kernel_root(collection->files), link, &file) ||
+    if (!look_at(kernel_root(state->collection->files), link, &file) ||
         !key_equals(key_of(pid, &file), open_file->key)) {
+        return NULL;
+    }
+    open_file->run_time = row_number(process, TASK_RUN_TIME);
+    struct statx *kept = key_map_get_or_add(&state->looks, open_file->inode, sizeof *kept);
+    *kept = file;
+    return kept;
+}
+
+// Returns false if it is no longer open.
+static bool publish(OpenFiles *state, Collection *collection, OpenFile *open_file)
+{
+    const Row *process = draft_peek(collection->draft, &process_table, open_file->process);
+    const struct statx *file = process != NULL ? look_again(state, open_file, process) : NULL;
+    if (file == NULL) {
         return false;
     }
     Span path = span_of(open_file->path);
-    if (file.stx_nlink == 0) {
+    if (file->stx_nlink == 0) {
         take_deleted_mark(&path);
     }
     Row *row = draft_row(collection->draft, &open_file_table, open_file->key);
     describe_holding(row, &state->holders, process, open_file->holder);
     row_set(row, OPEN_FILE_WRITABLE, open_file->is_writable);
     row_set_text(row, OPEN_FILE_PATH, path);
-    row_set(row, OPEN_FILE_SIZE, file.stx_blocks);
-    row_set(row, OPEN_FILE_DELETED, file.stx_nlink == 0);
+    row_set(row, OPEN_FILE_SIZE, file->stx_blocks);
+    row_set(row, OPEN_FILE_DELETED, file->stx_nlink == 0);
     return true;
 }
 
@@ -203,6 +227,7 @@ static void collect(void *opened, Collection *collection)
     } else {
         collection_partial(collection, "only the first %d files are followed", MAX_OPEN_FILES);
     }
+    key_map_free(&state->looks, free);
     if (wants_detail(collection->wants, DETAIL_MAPPED_FILES)) {
         mapped_files_collect(&state->mappings, &state->holders, collection);
     } else {

@@ -38,9 +38,9 @@ void socket_map_advance(SocketMap *map)
 }
 
 // NULL where the task's namespace cannot be seen.
-static SocketListing *listing_of(WaitReader *reader, pid_t id, uint8_t protocol)
+static SocketListing *listing_of(WaitReader *reader, pid_t id, uint64_t network, uint8_t protocol)
 {
-    const Key key = {network_namespace_of(reader->files, id), protocol};
+    const Key key = {network, protocol};
     SocketListing *listing = key_map_get(&reader->sockets.listings, key);
     if (listing == NULL && key.major != 0) {
         listing = NEW(SocketListing);
@@ -85,7 +85,9 @@ const SocketFacts *socket_find(WaitReader *reader, pid_t id, int descriptor, uin
 {
     uint8_t protocol = 0;
     SocketListing *listing =
-        protocol_of(id, descriptor, &protocol) ? listing_of(reader, id, protocol) : NULL;
+        protocol_of(id, descriptor, &protocol)
+            ? listing_of(reader, id, network_namespace_of(reader->files, id), protocol)
+            : NULL;
     if (listing == NULL) {
         return NULL;
     }
@@ -116,8 +118,9 @@ void socket_map_read_all(WaitReader *reader)
     directory_ids_list(kernel_open_directory(reader->files, "proc"), &pids);
     while (pids.count > 0) {
         const pid_t pid = pids.items[--pids.count];
-        listing_of(reader, pid, IPPROTO_TCP);
-        listing_of(reader, pid, 0);
+        const uint64_t network = network_namespace_of(reader->files, pid);
+        listing_of(reader, pid, network, IPPROTO_TCP);
+        listing_of(reader, pid, network, 0);
     }
     free(pids.items);
     drop_abandoned(reader);
