@@ -119,7 +119,7 @@ static bool may_be_starved(const Inquiry *inquiry, const Reading *thread)
     }
     return episodes_have(inquiry->episodes, KIND_CPU_STARVED) &&
            (row_number(thread->now, TASK_STATE) == 'R' ||
-            !(reading_number(recent_reading(inquiry, thread), &task_run_wait_pct) <
+            !(bucket_mean(recent_values(inquiry, thread, &task_run_wait_pct)) <
               LEAST_LATE_WAIT_PART * least_pct));
 }
 
