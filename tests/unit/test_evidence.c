@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "collectors/sampler/sampler.h"
 #include "diagnose/inquiry.h"
-#include "history/codec/pace.h"
+#include "history/codec/probe_pace.h"
 #include "tables/probes/probe.h"
 #include "tables/probes/profile.h"
 #include "tables/probes/stacks.h"
@@ -158,12 +158,12 @@ static const Snapshot *results_at(int64_t second, uint32_t run_id, size_t frames
 // How often in a minute results of that size are recorded anew.
 static size_t count_recorded(size_t frames, bool are_runs_new)
 {
-    RecordingPace pace = {};
+    ProbePace pace = {};
     const Snapshot *recorded = NULL;
     size_t count = 0;
     for (uint32_t second = 0; second < 60; second++) {
         const Snapshot *snapshot = results_at(second, are_runs_new ? second : 1, frames);
-        const Snapshot *next = recording_pace_apply(&pace, recorded, snapshot);
+        const Snapshot *next = probe_pace_apply(&pace, recorded, snapshot);
         const Table *table = snapshot_table(next, &frame_table);
         const bool is_new = table == snapshot_table(snapshot, &frame_table);
         assert_true(is_new || table == snapshot_table(recorded, &frame_table));

@@ -2,11 +2,8 @@
 #include "base/wire.h"
 #include "history/codec/cell_token.h"
 #include "history/codec/decoder.h"
-#include "history/codec/pace.h"
 #include "history/codec/packing.h"
-#include "model/sample.h"
 #include "tables/catalog.h"
-#include "tables/collector.h"
 #include "tables/cpu.h"
 #include "tests/unit/support/made_up_past.h"
 
@@ -180,41 +177,6 @@ static void a_stream_of_unstated_size_ends_at_the_limit(void **)
     buffer_free(&content);
 }
 
-static const Snapshot *costs_at(int64_t second, CollectorState state)
-{
-    const Moment moment = moment_at(second);
-    Snapshot *snapshot = snapshot_new(&moment);
-    Table *table = table_new(&collector_table);
-    table->read_nanoseconds = moment.uptime_nanoseconds;
-    Row *row = table_append(table);
-    row_set(row, COLLECTOR_STATE, state);
-    row_set(row, COLLECTOR_CPU_TIME, (uint64_t)second * 10000);
-    snapshot_put(snapshot, table);
-    return snapshot;
-}
-
-static void costs_are_recorded_seldom_and_a_failure_at_once(void **)
-{
-    RecordingPace pace = {.paces_costs = true};
-    Sample *sample = NULL;
-    size_t fresh = 0;
-    for (int64_t second = 0; second < 30; second++) {
-        const CollectorState state = second < 15 ? COLLECTOR_OK : COLLECTOR_FAILED;
-        const Snapshot *snapshot = costs_at(second, state);
-        const Snapshot *recorded =
-            recording_pace_apply(&pace, sample != NULL ? sample_snapshot(sample) : NULL, snapshot);
-        sample = sample_replace(sample, recorded);
-        const Reading *collector = sample_only(sample, &collector_table);
-        assert_int_equal(row_number(collector->now, COLLECTOR_STATE), state);
-        assert_true(second == 0 || fabs(reading_number(collector, &collector_cpu_pct) - 1) < 1e-9);
-        fresh += readings_are_fresh(sample_table(sample, &collector_table));
-        snapshot_release(recorded);
-        snapshot_release(snapshot);
-    }
-    assert_int_equal(fresh, 4); // In the seconds 1, 11, 15 and 25.
-    sample_free(sample);
-}
-
 static int open_decoder(void **state)
 {
     *state = decoder_new(0);
@@ -235,7 +197,6 @@ int main(void)
         cmocka_unit_test(impossible_rows_are_refused),
         cmocka_unit_test(a_few_bytes_cannot_claim_gigabytes),
         cmocka_unit_test(a_stream_of_unstated_size_ends_at_the_limit),
-        cmocka_unit_test(costs_are_recorded_seldom_and_a_failure_at_once),
     };
     return cmocka_run_group_tests(tests, open_decoder, close_decoder);
 }

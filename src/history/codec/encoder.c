@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/wire.h"
-#include "history/codec/pace.h"
 #include "history/codec/packing.h"
+#include "history/codec/probe_pace.h"
 #include "history/codec/table_encoder.h"
 #include "tables/catalog.h"
 
@@ -34,7 +34,7 @@ struct Encoder {
     TableEncoder tables;
     const Snapshot *previous;
     uint32_t previous_id;
-    RecordingPace pace;
+    ProbePace probe_pace;
     OpenGroup group;
     Buffer unpacked;
     Buffer frames;
@@ -45,7 +45,6 @@ Encoder *encoder_new(EncoderSettings settings)
     Encoder *encoder = NEW(Encoder);
     encoder->tables.omits_arguments = settings.omits_arguments;
     encoder->packer.favors_size = settings.favors_size;
-    encoder->pace.paces_costs = settings.favors_size;
     return encoder;
 }
 
@@ -132,7 +131,7 @@ static void put_snapshot(Encoder *encoder, const Snapshot *base, const Snapshot 
 
 Span encoder_encode(Encoder *encoder, const Snapshot *whole)
 {
-    const Snapshot *snapshot = recording_pace_apply(&encoder->pace, encoder->previous, whole);
+    const Snapshot *snapshot = probe_pace_apply(&encoder->probe_pace, encoder->previous, whole);
     OpenGroup *group = &encoder->group;
     const int64_t wall = snapshot_moment(snapshot)->wall_nanoseconds;
     const bool is_key = needs_key_frame(encoder, snapshot_moment(snapshot));

@@ -8,7 +8,7 @@ typedef struct Encoder Encoder;
 
 typedef struct EncoderSettings {
     bool omits_arguments; // every column named "command" is cut to its first word
-    bool favors_size;     // for frames that are kept for weeks; see packing.h and pace.h
+    bool favors_size;     // for frames that are kept for weeks; see packing.h
 } EncoderSettings;
 
 Encoder *encoder_new(EncoderSettings settings);
