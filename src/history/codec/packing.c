@@ -2,6 +2,7 @@
 
 #include "base/allocate.h"
 
+#include <sys/param.h>
 #include <zstd.h>
 
 enum {
@@ -10,6 +11,8 @@ enum {
     // Searching harder takes a tenth off, in three times as long. That is nothing on a machine
     // whose key frame is this small.
     SMALL_KEY_BYTES = 128 << 10,
+    // A hostile frame could otherwise claim 128 MiB for it.
+    LARGEST_WINDOW_LOG = 23,
     UNPACK_STEP_BYTES = 4 << 10,
 };
 
@@ -64,6 +67,7 @@ bool unpack_payload(Unpacker *unpacker, Span payload, bool is_key, size_t most_b
 {
     if (unpacker->stream == NULL) {
         unpacker->stream = allocation_checked(ZSTD_createDCtx());
+        ZSTD_DCtx_setParameter(unpacker->stream, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
     }
     if (is_key) {
         ZSTD_DCtx_reset(unpacker->stream, ZSTD_reset_session_only);
@@ -73,7 +77,7 @@ bool unpack_payload(Unpacker *unpacker, Span payload, bool is_key, size_t most_b
     unpacked->length = 0;
     for (bool is_drained = false; !is_drained;) {
         char *room = buffer_reserve(unpacked, UNPACK_STEP_BYTES);
-        ZSTD_outBuffer out = {room, unpacked->capacity - unpacked->length};
+        ZSTD_outBuffer out = {room, MIN(unpacked->capacity, most_bytes + 1) - unpacked->length};
         const size_t outcome = ZSTD_decompressStream(unpacker->stream, &out, &in);
         unpacked->length += out.pos;
         if (ZSTD_isError(outcome) || unpacked->length > most_bytes) {
