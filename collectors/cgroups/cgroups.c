@@ -282,15 +282,12 @@ static bool is_in_crowd(const CgroupPass *pass, const Cgroup *cgroup)
            pass->reader.tree->by_path.count > CROWDED_TREE;
 }
 
-// A quota can hold a thread apart from its process, so outside a crowd that is asked anyway. Where
-// processes are hidden, so is any limit.
+// A thread can be placed apart from its process, so outside a crowd every cgroup is asked. Where
+// processes are hidden, so is one with a limit.
 static bool can_go_by_runners(const CgroupPass *pass, const Cgroup *cgroup)
 {
-    if (pass->knows_all_runners) {
-        return is_in_crowd(pass, cgroup) || !row_knows(cgroup->row, CGROUP_CPU_QUOTA);
-    }
     return pass->has_processes && is_in_crowd(pass, cgroup) &&
-           !cgroup_row_has_own_limit(cgroup->row);
+           (pass->knows_all_runners || !cgroup_row_has_own_limit(cgroup->row));
 }
 
 // For one with no clock to go by. It can be refused at a limit while its parent stands still.

@@ -95,6 +95,9 @@ static TableSet implied_tables(const Wants *wants)
         tables |= table_bit(&process_table) | table_bit(&cgroup_table) | table_bit(&memory_table) |
                   table_bit(&tcp_table) | table_bit(&limits_table);
     }
+    if ((wants->tables & table_bit(&cgroup_table)) != 0) {
+        tables |= table_bit(&memory_table);
+    }
     if (wants_detail(wants, DETAIL_TASK_TRAFFIC)) {
         tables |= table_bit(&tcp_traffic_table);
     }
