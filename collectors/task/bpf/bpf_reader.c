@@ -7,10 +7,11 @@
 
 #include <stdlib.h>
 
-enum { FIRST_NORMAL_PRIORITY = 100, PRIORITY_OF_NICE_0 = 120 };
+enum { FIRST_NORMAL_PRIORITY = 100, PRIORITY_OF_NICE_0 = 120, FEW_THREADS = 5000 };
 
 struct BpfReader {
     TaskVisitor *visitor;
+    size_t planned_threads;     // for which that was made
     Scan *scan;                 // during a pass
     bool is_in_step;            // the ledger holds exactly the threads of the last pass
     ARRAY_OF(TaskRecord) early; // threads that came before their process, since ids wrap
@@ -25,6 +26,7 @@ BpfReader *bpf_reader_new(size_t threads)
     }
     BpfReader *reader = NEW(BpfReader);
     reader->visitor = visitor;
+    reader->planned_threads = threads;
     return reader;
 }
 
@@ -187,6 +189,21 @@ static void read_clocks(const BpfReader *reader, const Ledger *ledger)
     }
 }
 
+// A visitor for far fewer threads would need many runs for a pass.
+static void follow_growth(BpfReader *reader, size_t threads)
+{
+    if (threads <= 2 * reader->planned_threads + FEW_THREADS) {
+        return;
+    }
+    reader->planned_threads = threads;
+    TaskVisitor *larger = task_visitor_new(threads);
+    if (larger != NULL) {
+        task_visitor_free(reader->visitor);
+        reader->visitor = larger;
+        reader->is_in_step = false;
+    }
+}
+
 bool bpf_reader_scan(BpfReader *reader, Scan *scan)
 {
     const bool starts_afresh = !reader->is_in_step || scan->reads_everything;
@@ -207,5 +224,6 @@ bool bpf_reader_scan(BpfReader *reader, Scan *scan)
     read_clocks(reader, scan->ledger);
     const size_t others = proc_reader_scan_uniterated(scan, starts_afresh);
     reader->is_in_step = threads + others == ledger_count_threads(scan->ledger);
+    follow_growth(reader, threads);
     return true;
 }

@@ -103,7 +103,8 @@ void task_visitor_expect(TaskVisitor *visitor, int32_t tid)
 static bool run_program(const TaskVisitor *visitor)
 {
     visitor->pass->record_count = 0;
-    visitor->pass->is_full = false;
+    visitor->pass->steps = 0;
+    visitor->pass->is_cut_short = false;
     const int iterator = bpf_iterator_open(visitor->link);
     if (iterator < 0) {
         return false;
@@ -152,6 +153,6 @@ size_t task_visitor_pass(TaskVisitor *visitor, TaskNews news)
         if (!run_program(visitor) || !tell_changes(visitor, news)) {
             return 0;
         }
-    } while (visitor->pass->is_full);
+    } while (visitor->pass->is_cut_short);
     return tell_missing(visitor, news);
 }

@@ -19,6 +19,11 @@ int visit_threads(struct bpf_iter__task *context)
     struct bpf_iter_task walk;
     bpf_iter_task_new(&walk, NULL, ALL_THREADS);
     for (const struct task_struct *task; (task = bpf_iter_task_next(&walk)) != NULL;) {
+        // Linux 6.7 can circle forever in a process whose side thread calls exec.
+        if (++pass.steps > MOST_TIDS) {
+            pass.is_cut_short = 1;
+            break;
+        }
         visit_thread(task);
     }
     bpf_iter_task_destroy(&walk);

@@ -10,7 +10,8 @@ enum { MOST_TIDS = 1 << 22, TIDS_PER_WORD = 64, TID_WORDS = MOST_TIDS / TIDS_PER
 typedef struct TaskPass {
     __u64 salt; // a new one makes every thread count as changed
     __u32 record_count;
-    __u32 is_full;
+    __u32 is_cut_short;
+    __u64 steps;              // of this run
     __u64 highest_tid;        // of any pass
     __u64 visited[TID_WORDS]; // a bit for each tid
 } TaskPass;

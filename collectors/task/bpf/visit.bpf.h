@@ -205,7 +205,7 @@ static __always_inline void visit_thread(const struct task_struct *task)
     }
     const __u64 fingerprint = fingerprint_of(task, tid);
     if (*last != fingerprint && !write_record(task, tid)) {
-        pass.is_full = 1;
+        pass.is_cut_short = 1;
         return;
     }
     *last = fingerprint;

@@ -187,8 +187,8 @@ void proc_read_whole_process(Scan *scan, int32_t pid)
         discover_threads(scan, process, &totals);
     }
     scan_leave_process(scan);
-    // Unless its threads explain its clock, some have ended, and only the totals have their counts.
-    if (!scan->is_native || !is_explained(process_times(process))) {
+    // Only the totals have the counts of ended threads, and the ticks that each thread rounds away.
+    if (!scan->is_native || threads->count > 1 || !is_explained(process_times(process))) {
         ledger_add_due_reads(scan->ledger, process, DUE_READ_TOTALS);
     }
     if (scan->is_native) {
