@@ -17,7 +17,7 @@ static RunQueue run_queue(const Contention *contention)
     const Inquiry *inquiry = contention->inquiry;
     double all_waits = 0;
     double background_waits = 0;
-    double held_waits = 0;
+    double excused_waits = 0; // for a quota, or by usetop, which must not cause what it reports
     double background_runnable = 0;
     for (size_t index = 0; index < contention->threads.count; index++) {
         const Reading *task = contention->threads.items[index];
@@ -27,15 +27,15 @@ static RunQueue run_queue(const Contention *contention)
         if ((wait > 0 || is_runnable) && is_background(contention, task)) {
             background_waits += wait;
             background_runnable += is_runnable;
-        } else if (wait > 0 && is_held_by_quota(contention, task)) {
-            held_waits += wait;
+        } else if (wait > 0 && (is_held_by_quota(contention, task) || is_usetop(task))) {
+            excused_waits += wait;
         }
     }
     Tally waits = tally_moved(recent_period(inquiry), &task_run_wait_pct, NULL);
     const double waiting = waits.total / 100;
     tally_free(&waits);
     RunQueue queue = {waiting *
-                          (1 - known_or_zero(divide(background_waits + held_waits, all_waits))),
+                          (1 - known_or_zero(divide(background_waits + excused_waits, all_waits))),
                       waiting * known_or_zero(divide(background_waits, all_waits))};
     const double glimpsed = bucket_lowest(recent_values(inquiry, NULL, &system_waiting));
     // Where niced work has most of the time, the tasks that cannot be seen are likely its own.
