@@ -52,7 +52,7 @@ static void add_disk(Scene *scene, uint64_t requests)
 static void begin_sample(SlowDisk *slow, double seconds)
 {
     scene_begin(&slow->scene, seconds);
-    slow->requests += (uint64_t)(seconds * REQUESTS_PER_SECOND);
+    slow->requests += (uint64_t)(seconds * (double)REQUESTS_PER_SECOND);
     add_disk(&slow->scene, slow->requests);
     add_process(&slow->scene, READER, "reader", slow->requests);
     add_process(&slow->scene, BYSTANDER, "bystander", 0);
