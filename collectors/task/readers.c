@@ -117,7 +117,7 @@ void readers_choose(Readers *readers, const Collection *collection, const Ledger
         return;
     }
     readers->has_tried_bpf = true;
-    readers->bpf = bpf_reader_new(task_counts_read(collection->files).threads);
+    readers->bpf = bpf_reader_new((size_t)task_counts_read(collection->files).threads);
     readers->bpf_error = errno;
 }
 
