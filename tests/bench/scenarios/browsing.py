@@ -65,11 +65,16 @@ def settle(watched, keys):
         pass
 
 
+def await_tasks(watched, command):
+    """htop draws nothing before it has read them, but may then lead with other idle ones."""
+    watched.ms_until_it_shows(b"PID" if Path(command[0]).name == "htop" else b"crowd")
+
+
 def time_steps(command, home, pause_key, steps):
     """The time of each round, by step."""
     answers = {name: [] for name in steps}
     with watch(command, {"HOME": home}, on_terminal=True) as watched:
-        watched.ms_until_it_shows(b"crowd")
+        await_tasks(watched, command)
         watched.drain(2)
         watched.type(pause_key)
         watched.drain(2)
@@ -85,7 +90,7 @@ def time_help(command, home, shown_by_help):
     """The monitor samples ten times a second, so the key meets every part of a scan."""
     answers = []
     with watch(command, {"HOME": home}, on_terminal=True) as watched:
-        watched.ms_until_it_shows(b"crowd")
+        await_tasks(watched, command)
         for _ in range(SCANNING_ROUNDS):
             watched.drain(SILENCE_SECONDS * 1.3)
             answers.append(watched.ms_to_show("h", shown_by_help))
