@@ -148,6 +148,19 @@ def test_a_volume_speaks_for_the_disk_below(usetop, machine):
     assert [culprit["name"] for culprit in finding["culprits"]] == ["hog"]
 
 
+@pytest.mark.parametrize("queue_ms, blamed", [(1200, ["hidden"]), (3400, [])])
+def test_a_lone_waiter_is_blamed_only_for_a_queue_that_it_explains(usetop, machine, queue_ms,
+                                                                   blamed):
+    machine.disks["sda"].grow(writes=15, write_sectors=16_000, write_ms=queue_ms, busy_ms=1000,
+                              queue_ms=queue_ms)
+    waiter = machine.add_process(200, "hidden").main
+    waiter.use_cpu(system_pct=1)
+    waiter.state = "D"
+    machine.files.update({"proc/200/io": None, "proc/200/task/200/io": None})
+    (finding,) = (each for each in check(usetop, machine) if each["id"] == "disk.saturated")
+    assert [culprit["name"] for culprit in finding["culprits"]] == blamed
+
+
 def test_usetop_spares_itself_but_not_a_namesake(usetop, machine):
     machine.links["proc/self"] = "200"
     for cpu in machine.cpus:

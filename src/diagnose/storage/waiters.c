@@ -4,6 +4,8 @@
 #include "tables/task.h"
 
 static const double LEAST_PART_OF_QUEUE = 0.25;
+// One thread alone may as well be a victim, unless it is half of the queue.
+static const double LEAST_WAITERS = 2;
 
 // The tasks in state D that run between their waits. One that does not run issues no requests.
 static Tally waiters_in(const Inquiry *inquiry, const Reading *cgroup, bool only_hidden)
@@ -38,11 +40,12 @@ void blame_blocked(const Inquiry *inquiry, Finding *finding, const Reading *cgro
 {
     Tally waiters = waiters_in(inquiry, cgroup, true);
     waiters.is_inferred = true;
-    if (waiters.total < LEAST_PART_OF_QUEUE * queue) {
+    const double least = fmax(LEAST_PART_OF_QUEUE * queue, fmin(queue / 2, LEAST_WAITERS));
+    if (waiters.total < least) {
         tally_free(&waiters);
     }
     const Blame blamed = blame(finding, &waiters);
-    if (blamed.amount < LEAST_PART_OF_QUEUE * queue) {
+    if (blamed.amount < least) {
         finding_clear_culprits(finding);
     } else if (blamed.who[0] != '\0') {
         buffer_printf(&finding->summary, " Others' I/O is hidden, but the source is probably %s.",
