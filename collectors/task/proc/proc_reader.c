@@ -3,6 +3,7 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/reading/task_counts.h"
 #include "collectors/task/proc/proc_threads.h"
+#include "collectors/task/scan/descriptions.h"
 #include "collectors/task/scan/schedule.h"
 #include "tables/system.h"
 
@@ -113,14 +114,6 @@ static void review_waiting_threads(Scan *scan, const Process *process)
     }
 }
 
-static bool has_changed_cgroups(const Scan *scan, const Process *process)
-{
-    const char *known = row_text(process_row(scan->ledger, process), TASK_CGROUP_LINES);
-    Span lines;
-    return kernel_read(scan->collection->files, &lines, "proc/%d/cgroup", process_pid(process)) &&
-           (known == NULL || !span_equals(lines, known));
-}
-
 // Mostly nothing has changed, and then no row is touched.
 static void review_process(Scan *scan, Process *process)
 {
@@ -129,7 +122,7 @@ static void review_process(Scan *scan, Process *process)
         proc_review_thread(scan, leader);
     }
     if (!process_is_kernel(process) && !process_has_due_read(process, DUE_READ_CGROUP) &&
-        has_changed_cgroups(scan, process)) {
+        read_changed_cgroups(scan, process, &(Span){})) {
         ledger_add_due_reads(scan->ledger, process, DUE_READ_CGROUP);
     }
 }

@@ -20,13 +20,18 @@ enum {
 // A thread counts as busy from this much running or waiting between two reads.
 static const uint64_t busy_microseconds = 10000;
 
+bool read_changed_cgroups(const Scan *scan, const Process *process, Span *lines)
+{
+    const char *known = row_text(process_row(scan->ledger, process), TASK_CGROUP_LINES);
+    return kernel_read(scan->collection->files, lines, "proc/%d/cgroup", process_pid(process)) &&
+           !span_equals(*lines, known != NULL ? known : "") && lines->length > 0;
+}
+
 // `neighbour` is the row that was read before. Processes that started together share a cgroup.
 static void read_cgroup(Scan *scan, const Process *process, Row *row, const Row *neighbour)
 {
-    const char *known = row_text(row, TASK_CGROUP_LINES);
     Span lines;
-    if (kernel_read(scan->collection->files, &lines, "proc/%d/cgroup", process_pid(process)) &&
-        !span_equals(lines, known != NULL ? known : "") && lines.length > 0) {
+    if (read_changed_cgroups(scan, process, &lines)) {
         row_set_text_like(row, TASK_CGROUP_LINES, lines, neighbour);
         if (neighbour != NULL && row_cell_equals(row, neighbour, TASK_CGROUP_LINES)) {
             row_copy_cell(row, neighbour, TASK_CGROUP);

@@ -7,5 +7,7 @@
 // Reads them where they are due, for the tasks that changed in this round. Names are only asked
 // for.
 void describe_tasks(Scan *scan, Names *names);
-// Whether that reads the cgroup of a process whose row changes in this round.
+// False unless its /proc/PID/cgroup differs from what its row has.
+bool read_changed_cgroups(const Scan *scan, const Process *process, Span *lines);
+// Whether describe_tasks reads the cgroup of a process whose row changes in this round.
 bool is_cgroup_due(const Scan *scan, const Process *process);
