@@ -281,6 +281,20 @@ static void end(Episodes *episodes, const Episode *episode, const Sample *sample
     }
 }
 
+static bool has_victims(const Row *finding)
+{
+    return table_count(row_children(finding, FINDING_VICTIMS)) > 0;
+}
+
+// A later finding that is as bad takes the place of an earlier one, unless it has lost sight of
+// the victims.
+static bool is_as_bad(const Row *later, const Row *earlier)
+{
+    return has_victims(earlier) && !has_victims(later)
+               ? magnitude_of(later) > magnitude_of(earlier) * MAGNITUDE_STEP
+               : magnitude_of(later) * MAGNITUDE_STEP >= magnitude_of(earlier);
+}
+
 // A period tells of an episode at its worst, among the findings that blame whom most of them do.
 static bool tells_it_better(Episode *episode, const Row *finding)
 {
@@ -291,7 +305,7 @@ static bool tells_it_better(Episode *episode, const Row *finding)
     if (is_event(episode) ||
         parties_have_one_lead(culprits_of(finding), culprits_of(episode->best))) {
         episode->votes++;
-        return magnitude_of(finding) * MAGNITUDE_STEP >= magnitude_of(episode->best);
+        return is_as_bad(finding, episode->best);
     }
     if (episode->votes > 0) {
         episode->votes--;

@@ -31,6 +31,16 @@ def test_a_slow_server_has_one_finding_for_its_mounts(usetop, nfs):
     assert "200 ms on /data" in found[0]["summary"] and "1 more mount" in found[0]["summary"]
 
 
+@pytest.mark.parametrize("states", ["DDDR", "DDDDDDDR", "RDRDRR"])
+def test_a_waiter_is_named_though_it_runs_at_the_last_look(usetop, nfs, states):
+    nfs.mount().serve("WRITE", 5, rtt_ms=200)
+    thread = nfs.block(200, "victim")
+    thread.use_cpu(1)
+    for thread.state in states:
+        nfs.sysroots(1)
+    assert parties(check(usetop, nfs, 0)) == [("nfs.slow", "filer", [], [200])]
+
+
 @pytest.mark.parametrize("name, per_second, rtt_ms, queue_ms, size, is_slow", [
     ("GETATTR", 20_000, 1, 0, 200, False),
     ("WRITE", 110, 80, 3000, MIB, False),  # It fills a link, and queues behind itself.

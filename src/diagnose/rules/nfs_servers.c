@@ -48,7 +48,7 @@ static bool waits_for(const Inquiry *inquiry, const Reading *waiter, const Readi
 static Tally waiters_for(const Inquiry *inquiry, const Reading *mount)
 {
     Tally tally = {};
-    const Readings *waiters = sample_table(inquiry->latest, &nfs_waiter_table);
+    const Readings *waiters = sample_table(mount->sample, &nfs_waiter_table);
     for (size_t index = 0; index < waiters->count; index++) {
         const Reading *waiter = &waiters->items[index];
         if (waits_for(inquiry, waiter, mount)) {
@@ -209,7 +209,8 @@ static void report_slow(const Inquiry *inquiry, const Reading *mount, size_t cou
     finding_cite(&finding, "retransmits", recent, &nfs_retransmits_per_s);
     finding_advise(&finding, "Compare the round trip with a ping: what is left is the server's own "
                              "time, so run usetop there.");
-    report(inquiry, &finding, mount, count);
+    // Between two of its waits, a thread is missing from a sample.
+    report(inquiry, &finding, recent, count);
 }
 
 void judge_nfs(const Inquiry *inquiry)
