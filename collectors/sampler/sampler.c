@@ -26,6 +26,8 @@ static const int64_t stop_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
 
 struct Sampler {
     SamplerSettings settings;
+    // A copy, since the thread can outlive whoever started it.
+    ARRAY_OF(char *) sysroots;
     pthread_t thread;
     int ready; // an eventfd
     Rounds *rounds;
@@ -104,8 +106,8 @@ static bool take_snapshot(Sampler *sampler, KernelFiles *files, const Moment *mo
 static void sample_sysroots(Sampler *sampler)
 {
     bool goes_on = true;
-    for (size_t index = 0; goes_on && index < sampler->settings.sysroot_count; index++) {
-        KernelFiles *files = kernel_files_open(sampler->settings.sysroots[index]);
+    for (size_t index = 0; goes_on && index < sampler->sysroots.count; index++) {
+        KernelFiles *files = kernel_files_open(sampler->sysroots.items[index]);
         if (files != NULL) {
             const Moment moment = sysroot_moment(files);
             goes_on = take_snapshot(sampler, files, &moment, false);
@@ -226,6 +228,21 @@ static bool check_sysroot(const char *path, Error *error)
     return has_files || fail(error, "%s is not a sysroot: it holds neither proc nor sys", path);
 }
 
+static void sampler_free(Sampler *sampler)
+{
+    while (sampler->queued > 0) {
+        snapshot_release(sampler->queue[--sampler->queued]);
+    }
+    while (sampler->sysroots.count > 0) {
+        free(sampler->sysroots.items[--sampler->sysroots.count]);
+    }
+    free(sampler->sysroots.items);
+    probes_free(sampler->probes);
+    ring_release(sampler->settings.ring);
+    close(sampler->ready);
+    free(sampler);
+}
+
 Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Error *error)
 {
     for (size_t index = 0; index < settings->sysroot_count; index++) {
@@ -239,6 +256,10 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
     }
     Sampler *sampler = NEW(Sampler);
     sampler->settings = *settings;
+    for (size_t index = 0; index < settings->sysroot_count; index++) {
+        ARRAY_PUSH(&sampler->sysroots, copy_string(settings->sysroots[index]));
+    }
+    ring_retain(settings->ring);
     sampler->wants = *wants;
     sampler->probes = probes_new((ProbeAlert){take_alert, sampler});
     sampler->interval_nanoseconds = nanoseconds_from_seconds(settings->interval_seconds);
@@ -247,12 +268,9 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
     sampler->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (sampler->ready < 0 || !thread_start(&sampler->thread, "usetop-sampler", run, sampler)) {
         fail(error, "cannot start sampling: %m");
-        close(sampler->ready);
-        probes_free(sampler->probes);
-        free(sampler);
+        sampler_free(sampler);
         return NULL;
     }
-    ring_retain(settings->ring);
     file_capabilities_drop();
     sampler_want(sampler, wants);
     return sampler;
@@ -271,13 +289,7 @@ void sampler_stop(Sampler *sampler)
         pthread_detach(sampler->thread); // It is deep in a read, and quitting must not wait.
         return;
     }
-    while (sampler->queued > 0) {
-        snapshot_release(sampler->queue[--sampler->queued]);
-    }
-    probes_free(sampler->probes);
-    ring_release(sampler->settings.ring);
-    close(sampler->ready);
-    free(sampler);
+    sampler_free(sampler);
 }
 
 int sampler_descriptor(const Sampler *sampler)
