@@ -25,9 +25,7 @@ void holders_free(Holders *holders)
 {
     mounts_free(&holders->mounts);
     key_map_free(&holders->traced, free);
-    if (holders->workers != NULL) {
-        workers_free(holders->workers);
-    }
+    workers_free(holders->workers);
 }
 
 // It is mounted nowhere, so only a file in it tells.

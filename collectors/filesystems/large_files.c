@@ -24,9 +24,7 @@ typedef struct WalkState {
 void large_files_free(LargeFiles *files)
 {
     key_map_free(&files->surveys, free);
-    if (files->workers != NULL) {
-        workers_free(files->workers);
-    }
+    workers_free(files->workers);
     *files = (LargeFiles){};
 }
 

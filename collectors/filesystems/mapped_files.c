@@ -33,9 +33,7 @@ static void free_look(void *look)
 void mapped_files_free(MappedFiles *mappings)
 {
     key_map_free(&mappings->looks, free_look);
-    if (mappings->workers != NULL) {
-        workers_free(mappings->workers);
-    }
+    workers_free(mappings->workers);
     *mappings = (MappedFiles){};
 }
 

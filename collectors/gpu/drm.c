@@ -88,20 +88,21 @@ static bool prepare(GpuSource *source, Collection *collection)
     return drm->files != NULL;
 }
 
-static GpuSource *open_drm(void)
+static void close_drm(WorkItem *work)
 {
-    DrmSource *drm = NEW(DrmSource);
-    drm->source.work.run = read_all;
-    return &drm->source;
-}
-
-static void close_drm(GpuSource *source)
-{
-    DrmSource *drm = (DrmSource *)source;
+    DrmSource *drm = (DrmSource *)work;
+    gpu_report_clear(&drm->source.report);
     drm_cards_free(&drm->cards);
     drm_clients_free(&drm->clients);
     kernel_files_close(drm->own_files);
     free(drm);
 }
 
-const GpuDriver drm_driver = {open_drm, prepare, close_drm};
+static GpuSource *open_drm(void)
+{
+    DrmSource *drm = NEW(DrmSource);
+    drm->source.work = (WorkItem){read_all, close_drm};
+    return &drm->source;
+}
+
+const GpuDriver drm_driver = {open_drm, prepare};

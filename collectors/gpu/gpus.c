@@ -202,16 +202,14 @@ static void *open_gpus(void)
 static void close_gpus(void *state)
 {
     Gpus *gpus = state;
-    take_answers(gpus);
     for (size_t index = 0; index < LENGTH_OF(drivers); index++) {
         gpu_report_clear(&gpus->all[index].answer);
         if (!gpus->all[index].is_waiting) {
-            drivers[index]->close(gpus->all[index].source);
+            WorkItem *work = &gpus->all[index].source->work;
+            work->discard(work);
         }
     }
-    if (gpus->workers != NULL) {
-        workers_free(gpus->workers);
-    }
+    workers_free(gpus->workers);
     free(gpus);
 }
 

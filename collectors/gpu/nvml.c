@@ -177,17 +177,11 @@ static bool prepare(GpuSource *source, Collection *collection)
     return true;
 }
 
-static GpuSource *open_nvml(void)
-{
-    NvmlSource *nvidia = NEW(NvmlSource);
-    nvidia->source.work.run = read_all;
-    return &nvidia->source;
-}
-
 // NVML is not shut down, since that can hang too, and the process is about to end.
-static void close_nvml(GpuSource *source)
+static void close_nvml(WorkItem *work)
 {
-    NvmlSource *nvidia = (NvmlSource *)source;
+    NvmlSource *nvidia = (NvmlSource *)work;
+    gpu_report_clear(&nvidia->source.report);
     for (size_t index = 0; index < nvidia->addresses.count; index++) {
         free(nvidia->addresses.items[index]);
     }
@@ -199,4 +193,11 @@ static void close_nvml(GpuSource *source)
     free(nvidia);
 }
 
-const GpuDriver nvml_driver = {open_nvml, prepare, close_nvml};
+static GpuSource *open_nvml(void)
+{
+    NvmlSource *nvidia = NEW(NvmlSource);
+    nvidia->source.work = (WorkItem){read_all, close_nvml};
+    return &nvidia->source;
+}
+
+const GpuDriver nvml_driver = {open_nvml, prepare};

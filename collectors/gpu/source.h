@@ -32,7 +32,7 @@ void gpu_set_asleep(Row *gpu);
 
 // The first member of a driver's state.
 typedef struct GpuSource {
-    WorkItem work; // fills the report
+    WorkItem work; // running it fills the report, and discarding it closes the source
     GpuReport report;
 } GpuSource;
 
@@ -40,7 +40,6 @@ typedef struct GpuDriver {
     GpuSource *(*open)(void);
     // On the sampler's thread. Returns whether the work is to run; if not, the report is complete.
     bool (*prepare)(GpuSource *source, Collection *collection);
-    void (*close)(GpuSource *source);
 } GpuDriver;
 
 extern const GpuDriver drm_driver;

@@ -55,6 +55,14 @@ static void run_work(WorkItem *base)
     work->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
 }
 
+static void discard_work(WorkItem *base)
+{
+    SurveyWork *work = (SurveyWork *)base;
+    survey_free(&work->survey);
+    free(work->suspects.items);
+    free(work);
+}
+
 static void take_results(Holdups *holdups, const Collection *collection)
 {
     SurveyWork *work = (SurveyWork *)workers_take(holdups->workers);
@@ -220,20 +228,15 @@ static void *open_holdups(void)
     Holdups *holdups = NEW(Holdups);
     holdups->workers = workers_new();
     holdups->work = NEW(SurveyWork);
-    holdups->work->work.run = run_work;
+    holdups->work->work = (WorkItem){run_work, discard_work};
     return holdups;
 }
 
 static void close_holdups(void *state)
 {
     Holdups *holdups = state;
-    workers_wait(holdups->workers, patience_nanoseconds);
-    SurveyWork *work =
-        holdups->work != NULL ? holdups->work : (SurveyWork *)workers_take(holdups->workers);
-    if (work != NULL) {
-        survey_free(&work->survey);
-        free(work->suspects.items);
-        free(work);
+    if (holdups->work != NULL) {
+        discard_work(&holdups->work->work);
     }
     workers_free(holdups->workers);
     suspect_search_free(&holdups->search);

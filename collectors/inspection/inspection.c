@@ -77,6 +77,12 @@ static void run_work(WorkItem *base)
     work->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
 }
 
+static void discard_work(WorkItem *base)
+{
+    forget_look(&((LookWork *)base)->look);
+    free(base);
+}
+
 static InspectedThread *subject_for(Inspection *inspection, Key key)
 {
     for (size_t index = 0; index < inspection->subjects.count; index++) {
@@ -101,7 +107,7 @@ static void ask(Inspection *inspection, const Collection *collection, Key key, I
             take_look(&part->latest, index, collection->files);
         } else if (!part->is_pending && now >= part->asked_nanoseconds + part->rest_nanoseconds) {
             LookWork *work = NEW(LookWork);
-            *work = (LookWork){{run_work}, key, index, blank};
+            *work = (LookWork){{run_work, discard_work}, key, index, blank};
             workers_submit(inspection->workers, &work->work);
             part->is_pending = true;
             part->asked_nanoseconds = now;
@@ -211,7 +217,6 @@ static void *open_inspection(void)
 static void close_inspection(void *state)
 {
     Inspection *inspection = state;
-    take_answers(inspection);
     workers_free(inspection->workers);
     drop_the_unfocused(inspection);
     free(inspection->subjects.items);

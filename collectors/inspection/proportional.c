@@ -92,6 +92,12 @@ static void run_work(WorkItem *base)
     work->cost_nanoseconds = clock_thread_cpu_nanoseconds() - start;
 }
 
+static void discard_work(WorkItem *base)
+{
+    row_release(((RollupWork *)base)->values);
+    free(base);
+}
+
 static void free_process(void *pointer)
 {
     MeasuredProcess *process = pointer;
@@ -218,7 +224,7 @@ static void ask(Proportional *state, MeasuredProcess *process)
 {
     enum { NANOSECONDS_PER_FILE = 100'000, NANOSECONDS_PER_PAGE = 30 };
     RollupWork *work = NEW(RollupWork);
-    *work = (RollupWork){{run_work}, process->key};
+    *work = (RollupWork){{run_work, discard_work}, process->key};
     work->expected_nanoseconds =
         NANOSECONDS_PER_FILE + NANOSECONDS_PER_PAGE * (int64_t)process->resident_pages;
     state->credit_nanoseconds -= work->expected_nanoseconds;
@@ -313,10 +319,7 @@ static void *open_proportional(void)
 static void close_proportional(void *pointer)
 {
     Proportional *state = pointer;
-    take_answers(state);
-    if (state->workers != NULL) {
-        workers_free(state->workers);
-    }
+    workers_free(state->workers);
     key_map_free(&state->processes, free_process);
     free(state);
 }

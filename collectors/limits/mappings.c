@@ -149,9 +149,7 @@ static void clear_mappings(void *opened)
 {
     MappingLimits *state = opened;
     rotation_free(&state->rotation);
-    if (state->workers != NULL) {
-        workers_free(state->workers);
-    }
+    workers_free(state->workers);
 }
 
 const LimitSource mapping_limits = {

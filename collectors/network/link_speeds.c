@@ -148,7 +148,5 @@ void link_speeds_ask(LinkSpeeds *speeds, const LinkFacts *facts, int64_t uptime_
 
 void link_speeds_free(LinkSpeeds *speeds)
 {
-    if (speeds->workers != NULL) {
-        workers_free(speeds->workers);
-    }
+    workers_free(speeds->workers);
 }

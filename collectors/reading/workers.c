@@ -38,11 +38,15 @@ Workers *workers_new(void)
     return workers;
 }
 
-static void free_list(WorkItem *work)
+static void discard_list(WorkItem *work)
 {
     for (WorkItem *next; work != NULL; work = next) {
         next = work->next;
-        free(work);
+        if (work->discard != NULL) {
+            work->discard(work);
+        } else {
+            free(work);
+        }
     }
 }
 
@@ -52,14 +56,17 @@ static void unlock_and_leave(Workers *workers)
     const bool is_last = workers->is_closing && workers->count == 0;
     pthread_mutex_unlock(&workers->lock);
     if (is_last) {
-        free_list(workers->waiting);
-        free_list(workers->finished);
+        discard_list(workers->waiting);
+        discard_list(workers->finished);
         free(workers);
     }
 }
 
 void workers_free(Workers *workers)
 {
+    if (workers == NULL) {
+        return;
+    }
     pthread_mutex_lock(&workers->lock);
     workers->is_closing = true;
     pthread_cond_broadcast(&workers->has_work);

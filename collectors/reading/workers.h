@@ -8,6 +8,8 @@
 // `run` may touch nothing else, because it can outlive whoever asked.
 typedef struct WorkItem {
     void (*run)(struct WorkItem *work);
+    // Frees one that nobody will take, run or not. NULL where it owns nothing.
+    void (*discard)(struct WorkItem *work);
     struct WorkItem *next;
     uint64_t round;
 } WorkItem;
@@ -15,7 +17,7 @@ typedef struct WorkItem {
 typedef struct Workers Workers;
 
 Workers *workers_new(void);
-// Does not wait: a work item that still hangs is freed when it ends.
+// Takes NULL. It does not wait: a work item that still hangs is discarded when it ends.
 void workers_free(Workers *workers);
 
 void workers_submit(Workers *workers, WorkItem *work);

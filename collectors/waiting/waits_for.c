@@ -56,6 +56,14 @@ static void run_work(WorkItem *base)
     pace_end_within(&work->pace, REST_PER_COST, 0, stale_nanoseconds);
 }
 
+static void discard_work(WorkItem *base)
+{
+    LinkWork *work = (LinkWork *)base;
+    wait_reader_free(work->reader);
+    kernel_files_close(work->files);
+    free(work);
+}
+
 static const ShownTask *find_shown(const LinkWork *work, Key key)
 {
     for (size_t index = 0; index < work->count; index++) {
@@ -111,7 +119,7 @@ static bool list_shown(LinkWork *work, const Collection *collection, const Table
 static LinkWork *new_work(void)
 {
     LinkWork *work = NEW(LinkWork);
-    work->work.run = run_work;
+    work->work = (WorkItem){run_work, discard_work};
     work->files = kernel_files_open("/");
     work->reader = wait_reader_new(work->files, effort);
     return work;
@@ -188,18 +196,10 @@ static void *open_waits_for(void)
 static void close_waits_for(void *pointer)
 {
     WaitsFor *state = pointer;
-    if (state->is_pending) {
-        workers_wait(state->workers, patience_nanoseconds);
-        take_back(state);
-    }
     if (state->work != NULL) {
-        wait_reader_free(state->work->reader);
-        kernel_files_close(state->work->files);
-        free(state->work);
+        discard_work(&state->work->work);
     }
-    if (state->workers != NULL) {
-        workers_free(state->workers);
-    }
+    workers_free(state->workers);
     free(state);
 }
 

@@ -88,12 +88,43 @@ TEST(closing_does_not_wait_for_one_that_hangs)
     sem_post(&gate);
 }
 
+static sem_t discarded;
+
+static void discard_doubling(WorkItem *work)
+{
+    free(work);
+    sem_post(&discarded);
+}
+
+TEST(what_nobody_takes_is_discarded_whether_it_waits_hangs_or_has_finished)
+{
+    static sem_t gate;
+    sem_init(&gate, 0, 0);
+    sem_init(&discarded, 0, 0);
+    sem_t *const gates[] = {NULL, &gate, NULL};
+    Workers *workers = workers_new();
+    for (size_t index = 0; index < LENGTH_OF(gates); index++) {
+        workers_wait(workers, 10 * NANOSECONDS_PER_MILLISECOND);
+        Doubling *doubling = NEW(Doubling);
+        *doubling = (Doubling){{run_doubling, discard_doubling}, 1, gates[index]};
+        workers_submit(workers, &doubling->work);
+    }
+    workers_free(workers);
+    sem_post(&gate);
+    const struct timespec until =
+        timespec_from_nanoseconds(clock_wall_nanoseconds() + ample_nanoseconds);
+    for (size_t index = 0; index < LENGTH_OF(gates); index++) {
+        assert_int_equal(sem_timedwait(&discarded, &until), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_ends_with_its_work),
         cmocka_unit_test(one_that_hangs_holds_up_no_other_and_arrives_later),
         cmocka_unit_test(closing_does_not_wait_for_one_that_hangs),
+        cmocka_unit_test(what_nobody_takes_is_discarded_whether_it_waits_hangs_or_has_finished),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -46,9 +46,6 @@ Names *names_new(void)
 
 void names_free(Names *names)
 {
-    for (WorkItem *work; (work = workers_take(names->workers)) != NULL;) {
-        discard(work);
-    }
     workers_free(names->workers);
     key_map_free(&names->users_by_uid, free);
     key_map_free(&names->asking_commands, NULL);
@@ -108,6 +105,7 @@ static void ask(Names *names, NameWork question)
 {
     NameWork *work = NEW(NameWork);
     *work = question;
+    work->work.discard = discard;
     workers_submit(names->workers, &work->work);
     names->asked++;
 }
