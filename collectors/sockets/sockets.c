@@ -71,13 +71,9 @@ static Key cookie_key(const Socket *socket)
 // Dumps keep their order. Following it spares the cache misses that many sockets would bring.
 static Socket *expected_socket(const Sockets *state)
 {
-    enum { ROWS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
     const size_t index = state->expected_index;
-    if (index + ROWS_AHEAD < state->all.count) {
-        const char *row = (const char *)state->all.items[index + ROWS_AHEAD]->row;
-        for (size_t offset = 0; offset < row_bytes(&socket_table); offset += CACHE_LINE_BYTES) {
-            __builtin_prefetch(row + offset);
-        }
+    if (index + PREFETCH_DISTANCE < state->all.count) {
+        row_prefetch(state->all.items[index + PREFETCH_DISTANCE]->row, &socket_table);
     }
     return index < state->all.count ? state->all.items[index] : NULL;
 }

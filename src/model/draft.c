@@ -254,6 +254,9 @@ static Table *apply_edits(DraftTable *table)
     size_t next = 0;
     for (size_t place = 0; place < table->edits.count; place++) {
         const Edit *edit = &table->edits.items[place];
+        if (place + PREFETCH_DISTANCE < table->edits.count) {
+            row_prefetch(edit[PREFETCH_DISTANCE].row, table->type);
+        }
         pass_old_rows(table, result, &next, &edit->key);
         const Row *old = NULL;
         if (next < old_count && key_equals(table->base->rows.items[next]->key, edit->key)) {

@@ -34,11 +34,6 @@ static void release_cell(ColumnKind kind, Cell cell)
     }
 }
 
-size_t row_bytes(const TableType *type)
-{
-    return sizeof(Row) + type->column_count * sizeof(Cell);
-}
-
 Row *row_new(const TableType *type, Key key)
 {
     Row *row = allocate_zeroed(1, row_bytes(type));

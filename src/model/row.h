@@ -56,7 +56,23 @@ bool row_equals(const Row *left, const Row *right);
 // For sorting an array of pointers to rows by key.
 int row_pointers_compare(const void *left, const void *right);
 bool row_cell_equals(const Row *left, const Row *right, ColumnId column);
-size_t row_bytes(const TableType *type);
+
+static inline size_t row_bytes(const TableType *type)
+{
+    return sizeof(Row) + type->column_count * sizeof(Cell);
+}
+
+// Rows lie all over the heap, and a walk through many spends most of its time waiting for them,
+// unless it asks for each so many steps early.
+enum { PREFETCH_DISTANCE = 8, CACHE_LINE_BYTES = 64 };
+
+// The type is given, since the row's own would have to be waited for. Takes a NULL row.
+static inline void row_prefetch(const Row *row, const TableType *type)
+{
+    for (size_t offset = 0; row != NULL && offset < row_bytes(type); offset += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)row + offset);
+    }
+}
 
 // A NULL row knows nothing.
 static inline bool row_knows(const Row *row, ColumnId column)

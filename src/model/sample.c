@@ -142,6 +142,10 @@ static void pair_rows(const Sample *sample, SampleTable *table)
             next++;
             continue;
         }
+        if (before != NULL) {
+            table_prefetch_after(table->now, index);
+            table_prefetch_after(before, next);
+        }
         find_before(&readings[index], before, &next);
         if (readings[index].before != rows[index]) {
             ARRAY_PUSH(&table->moved, (uint32_t)index);

@@ -20,12 +20,23 @@ static inline const Reading *moved_reading(const Readings *readings, size_t inde
     return &readings->items[readings->moved[index]];
 }
 
+// The same in a walk that reads much of each.
+static inline const Reading *moved_reading_in_walk(const Readings *readings, size_t index)
+{
+    const Reading *reading = moved_reading(readings, index);
+    if (index + PREFETCH_DISTANCE < readings->moved_count) {
+        const Reading *ahead = moved_reading(readings, index + PREFETCH_DISTANCE);
+        row_prefetch(ahead->now, reading->now->type);
+        row_prefetch(ahead->before, reading->now->type);
+    }
+    return reading;
+}
+
 // For a walk through all rows, which would otherwise wait for the memory of each in turn.
 static inline const Reading *reading_in_walk(const Readings *readings, size_t index)
 {
-    enum { ROWS_AHEAD = 12, CACHE_LINE_BYTES = 64 };
-    if (index + ROWS_AHEAD < readings->count) {
-        const char *row = (const char *)readings->items[index + ROWS_AHEAD].now;
+    if (index + PREFETCH_DISTANCE < readings->count) {
+        const char *row = (const char *)readings->items[index + PREFETCH_DISTANCE].now;
         __builtin_prefetch(row);
         __builtin_prefetch(row + CACHE_LINE_BYTES);
     }

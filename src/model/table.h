@@ -21,12 +21,11 @@ void table_release(const Table *table);
 // Adds a blank row whose key is its place, for tables of finished values.
 Row *table_append(Table *table);
 
-// Rows lie all over the heap. A walk that asks for them early hides most of the cache misses.
+// For a walk that needs only the keys and the counts of references.
 static inline void table_prefetch_after(const Table *table, size_t index)
 {
-    enum { ROWS_AHEAD = 16 };
-    if (index + ROWS_AHEAD < table->rows.count) {
-        __builtin_prefetch(table->rows.items[index + ROWS_AHEAD], 1);
+    if (index + 2 * (size_t)PREFETCH_DISTANCE < table->rows.count) {
+        __builtin_prefetch(table->rows.items[index + 2 * (size_t)PREFETCH_DISTANCE], 1);
     }
 }
 

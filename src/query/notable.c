@@ -12,7 +12,7 @@ bool task_is_notable(const Reading *task)
         return reading_number(task, &task_cpu_pct) >= LEAST_EXITED_PCT ||
                reading_number(task, &task_io_bytes_per_s) > 0;
     }
-    return reading_is_active(task) || !(reading_current(task, TASK_KERNEL) > 0) ||
+    return !(reading_current(task, TASK_KERNEL) > 0) || reading_is_active(task) ||
            row_number(task->now, TASK_STATE) == 'D';
 }
 

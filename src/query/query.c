@@ -40,7 +40,7 @@ static size_t rank_moved_rows(const Query *query, const Readings *readings, Rank
     size_t matched = 0;
     RowList exited = {};
     for (size_t index = 0; index < readings->moved_count; index++) {
-        const Reading *reading = &readings->items[readings->moved[index]];
+        const Reading *reading = moved_reading_in_walk(readings, index);
         if (!query_keeps(query, reading)) {
             continue;
         }

@@ -131,7 +131,7 @@ static void log_table(TableLog *table, const Readings *rows, IntervalNumber now)
         table->depth = rows->is_present;
     }
     for (size_t index = 0; readings_are_fresh(rows) && index < rows->moved_count; index++) {
-        const Reading *reading = moved_reading(rows, index);
+        const Reading *reading = moved_reading_in_walk(rows, index);
         row_log_add(key_map_get_or_add(&table->rows, reading->now->key, sizeof(RowLog)), reading,
                     now);
     }

@@ -8,14 +8,15 @@
 static_assert(TEXT == 5 && RAW_NANOSECONDS == 14,
               "recordings hold the numbers of kinds and raw units: add new ones at the end");
 
-enum { PREFETCH_ROWS = 8, CACHE_LINE_BYTES = 64 };
-
 void table_encoder_free(TableEncoder *encoder)
 {
     free(encoder->removed_at.items);
     free(encoder->changed_at.items);
     free(encoder->changed.items);
     free(encoder->added.items);
+    for (size_t column = 0; column < MAX_COLUMNS; column++) {
+        buffer_free(&encoder->columns[column].bytes);
+    }
 }
 
 void table_declare(Buffer *out, const TableType *type)
@@ -37,14 +38,6 @@ static void note_added(TableEncoder *encoder, const Row *row)
     ARRAY_PUSH(&encoder->added, (RowPair){neighbour, row});
 }
 
-// Rows lie all over the heap, and waiting for them is most of the work.
-static void prefetch_row(const Row *row, size_t bytes)
-{
-    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES) {
-        __builtin_prefetch((const char *)row + offset);
-    }
-}
-
 static size_t count_shared(const Row *const *old, const Row *const *rows, size_t most)
 {
     size_t count = 0;
@@ -60,7 +53,6 @@ static void compare_tables(TableEncoder *encoder, const Table *before, const Tab
     encoder->changed.count = encoder->added.count = 0;
     const size_t old_count = table_count(before);
     ARRAY_RESERVE(&encoder->added, before == NULL ? now->rows.count : 0);
-    const size_t bytes = row_bytes(now->type);
     size_t old_index = 0;
     size_t index = 0;
     while (old_index < old_count && index < now->rows.count) {
@@ -73,8 +65,8 @@ static void compare_tables(TableEncoder *encoder, const Table *before, const Tab
         }
         const Row *old = before->rows.items[old_index];
         const Row *row = now->rows.items[index];
-        prefetch_row(old, bytes);
-        prefetch_row(row, bytes);
+        table_prefetch_after(before, old_index);
+        table_prefetch_after(now, index);
         const int order = key_compare(old->key, row->key);
         if (order < 0) {
             ARRAY_PUSH(&encoder->removed_at, old_index);
@@ -121,9 +113,7 @@ static void put_number(Buffer *out, RowPair pair, ColumnId column)
 {
     const uint64_t number = row_number(pair.row, column);
     const uint64_t change = zigzag(number - row_number(pair.base, column));
-    if (change == 0 && row_knows(pair.base, column)) {
-        wire_put(out, CELL_SAME);
-    } else if (change == 0 || change > INT64_MAX) {
+    if (change == 0 || change > INT64_MAX) {
         wire_put(out, CELL_LITERAL);
         wire_put(out, number);
     } else {
@@ -142,62 +132,80 @@ static void put_text(Buffer *out, RowPair pair, ColumnId column, bool only_first
     wire_put_text(out, (Span){text, strcspn(text, only_first_word ? " \t\n" : "")});
 }
 
-static void put_column(const TableEncoder *encoder, Buffer *out, const RowPairs *pairs,
-                       ColumnId column)
+static void put_cell(const TableEncoder *encoder, Buffer *out, RowPair pair, ColumnId column)
 {
-    const Column *declared = &pairs->items[0].row->type->columns[column];
-    const bool only_first_word = encoder->omits_arguments && strcmp(declared->name, "command") == 0;
-    for (size_t index = 0; index < pairs->count; index++) {
-        const RowPair pair = pairs->items[index];
-        if (index + PREFETCH_ROWS < pairs->count) {
-            __builtin_prefetch(pairs->items[index + PREFETCH_ROWS].row->known);
-            __builtin_prefetch(&pairs->items[index + PREFETCH_ROWS].row->cells[column]);
-        }
-        if (!row_knows(pair.row, column)) {
-            wire_put(out, row_knows(pair.base, column) ? CELL_UNKNOWN : CELL_SAME);
-        } else if (declared->kind == TEXT) {
-            put_text(out, pair, column, only_first_word);
-        } else {
-            put_number(out, pair, column);
-        }
+    const Column *declared = &pair.row->type->columns[column];
+    if (!row_knows(pair.row, column)) {
+        wire_put(out, CELL_UNKNOWN);
+    } else if (declared->kind == TEXT) {
+        put_text(out, pair, column,
+                 encoder->omits_arguments && strcmp(declared->name, "command") == 0);
+    } else {
+        put_number(out, pair, column);
     }
 }
 
-// Leaves `differs` non-zero for each column in which some row may differ from its base.
-static void find_differences(const RowPairs *pairs, uint64_t differs[MAX_COLUMNS])
+// A text that is merely another copy is among them.
+static ColumnSet columns_that_differ(RowPair pair)
 {
-    const ColumnId column_count = pairs->items[0].row->type->column_count;
-    uint64_t known_differs[MAX_COLUMNS / 64] = {};
-    for (size_t index = 0; index < pairs->count; index++) {
-        const Row *base = pairs->items[index].base;
-        const Row *row = pairs->items[index].row;
-        for (size_t word = 0; word < LENGTH_OF(known_differs); word++) {
-            known_differs[word] |= row->known[word] ^ (base != NULL ? base->known[word] : 0);
-        }
-        for (ColumnId column = 0; base != NULL && column < column_count; column++) {
-            differs[column] |= row->cells[column].number ^ base->cells[column].number;
+    ColumnSet columns = {};
+    for (size_t word = 0; word < LENGTH_OF(columns.words); word++) {
+        columns.words[word] =
+            pair.row->known[word] ^ (pair.base != NULL ? pair.base->known[word] : 0);
+    }
+    const size_t count = pair.base != NULL ? pair.row->type->column_count : 0;
+    for (size_t column = 0; column < count; column++) {
+        if (pair.row->cells[column].number != pair.base->cells[column].number) {
+            columns.words[column / 64] |= (uint64_t)1 << column % 64;
         }
     }
-    for (ColumnId column = 0; column < column_count; column++) {
-        differs[column] |= known_differs[column / 64] >> column % 64 & 1;
+    return columns;
+}
+
+static void skip_to_row(ColumnTokens *tokens, size_t index)
+{
+    if (tokens->row_count < index) {
+        buffer_append_repeated(&tokens->bytes, CELL_SAME, index - tokens->row_count);
+    }
+}
+
+// Row by row, so that each is fetched from memory once.
+static void gather_columns(TableEncoder *encoder, const RowPairs *pairs, const TableType *type)
+{
+    for (size_t index = 0; index < pairs->count; index++) {
+        if (index + PREFETCH_DISTANCE < pairs->count) {
+            row_prefetch(pairs->items[index + PREFETCH_DISTANCE].base, type);
+            row_prefetch(pairs->items[index + PREFETCH_DISTANCE].row, type);
+        }
+        ColumnSet rest = columns_that_differ(pairs->items[index]);
+        for (ColumnId column; column_set_take(&rest, &column);) {
+            ColumnTokens *tokens = &encoder->columns[column];
+            if (type->columns[column].kind != ROWS) {
+                skip_to_row(tokens, index);
+                put_cell(encoder, &tokens->bytes, pairs->items[index], column);
+                tokens->row_count = index + 1;
+            }
+        }
     }
 }
 
 // Column by column, because that is where the likeness lies for the compressor to find.
-static void put_cells(const TableEncoder *encoder, Buffer *out, const RowPairs *pairs)
+static void put_cells(TableEncoder *encoder, Buffer *out, const RowPairs *pairs)
 {
     if (pairs->count == 0) {
         return;
     }
     const TableType *type = pairs->items[0].row->type;
-    uint64_t differs[MAX_COLUMNS] = {};
-    find_differences(pairs, differs);
+    gather_columns(encoder, pairs, type);
     const size_t bitmap_at = out->length;
     buffer_append_repeated(out, 0, (type->column_count + 7U) / 8);
     for (ColumnId column = 0; column < type->column_count; column++) {
-        if (differs[column] != 0 && type->columns[column].kind != ROWS) {
+        ColumnTokens *tokens = &encoder->columns[column];
+        if (tokens->row_count > 0) {
             ((uint8_t *)out->bytes)[bitmap_at + column / 8] |= (uint8_t)(1 << column % 8);
-            put_column(encoder, out, pairs, column);
+            skip_to_row(tokens, pairs->count);
+            buffer_append(out, tokens->bytes.bytes, tokens->bytes.length);
+            tokens->bytes.length = tokens->row_count = 0;
         }
     }
 }

@@ -13,6 +13,12 @@ typedef struct RowPair {
 
 typedef ARRAY_OF(RowPair) RowPairs;
 
+// What has been written of one column, for the first `row_count` rows.
+typedef struct ColumnTokens {
+    Buffer bytes;
+    size_t row_count;
+} ColumnTokens;
+
 // It starts zeroed. The arrays are scratch space.
 typedef struct TableEncoder {
     bool omits_arguments;
@@ -20,6 +26,7 @@ typedef struct TableEncoder {
     RowIndices changed_at;
     RowPairs changed;
     RowPairs added;
+    ColumnTokens columns[MAX_COLUMNS];
 } TableEncoder;
 
 void table_encoder_free(TableEncoder *encoder);
