@@ -1,5 +1,5 @@
-// Tasks that matter although they are at rest. They are picked from the rows that moved, so that
-// no rule has to walk all tasks.
+// Tasks and cgroups that matter although they are at rest. They are picked from the rows that
+// moved, so that no rule has to walk them all.
 #pragma once
 
 #include "diagnose/thresholds.h"
@@ -17,7 +17,11 @@ typedef struct Watchlist {
     Watched runnable;
     Watched zombies;
     Watched short_of_files;
+    Watched filled_cgroups; // those that may be well on the way to a limit on memory or tasks
 } Watchlist;
+
+// A limit is worth a look from this much use on.
+double notable_use_pct(const Thresholds *limit);
 
 void watchlist_update(Watchlist *watchlist, const Sample *sample, const Thresholds *limit);
 void watchlist_free(Watchlist *watchlist);

@@ -14,8 +14,7 @@ static const double BURST_TASKS = 1000;
 
 static void offer(const Inquiry *inquiry, Standings *standings, Standing standing)
 {
-    if (standing_pct(&standing) >= fmin(50, inquiry->limit->limit_used_pct) ||
-        standing.refusals > 0) {
+    if (standing_pct(&standing) >= notable_use_pct(inquiry->limit) || standing.refusals > 0) {
         ARRAY_PUSH(standings, standing);
     }
 }
@@ -135,17 +134,22 @@ static bool is_out_of_reach(const Standing *limited)
     return limited->most - limited->used > forks + BURST_TASKS;
 }
 
-static void offer_cgroups(const Inquiry *inquiry, Standings *standings)
+static void offer_filled_cgroups(const Inquiry *inquiry, Standings *standings)
+{
+    const Watched *cgroups = &inquiry->watchlist->filled_cgroups;
+    for (size_t index = 0; index < cgroups->readings.count; index++) {
+        offer(inquiry, standings, cgroup_standing(cgroups->readings.items[index]));
+    }
+}
+
+// The count may have fallen again since a fork was refused.
+static void offer_refusing_cgroups(const Inquiry *inquiry, Standings *standings)
 {
     const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    for (size_t index = 0; index < cgroups->count; index++) {
-        const Reading *cgroup = &cgroups->items[index];
-        if (!row_knows(cgroup->now, CGROUP_PIDS_LIMIT)) {
-            continue;
-        }
-        offer(inquiry, standings, cgroup_standing(cgroup));
-        // The count may have fallen again since a fork was refused.
-        const Reading *refuser = limit_that_refused(cgroup);
+    for (size_t index = 0; index < cgroups->moved_count; index++) {
+        const Reading *cgroup = moved_reading(cgroups, index);
+        const Reading *refuser =
+            row_knows(cgroup->now, CGROUP_PIDS_LIMIT) ? limit_that_refused(cgroup) : NULL;
         if (refuser == NULL) {
             continue;
         }
@@ -165,7 +169,8 @@ Standings standings_of(const Inquiry *inquiry)
 {
     Standings standings = {};
     offer_process_files(inquiry, &standings);
-    offer_cgroups(inquiry, &standings);
+    offer_filled_cgroups(inquiry, &standings);
+    offer_refusing_cgroups(inquiry, &standings);
     offer_machine(inquiry, &standings);
     offer_networks(inquiry, &standings);
     offer_rows(inquiry, &standings);

@@ -90,10 +90,10 @@ void judge_memory(const Inquiry *inquiry)
 {
     judge_machine_shortage(inquiry);
     judge_swap_space(inquiry);
-    const Readings *cgroups = sample_table(inquiry->latest, &cgroup_table);
-    for (size_t index = 0; index < cgroups->count; index++) {
-        if (row_knows(cgroups->items[index].now, CGROUP_MEMORY_LIMIT)) {
-            judge_cgroup_shortage(inquiry, &cgroups->items[index]);
+    const Watched *cgroups = &inquiry->watchlist->filled_cgroups;
+    for (size_t index = 0; index < cgroups->readings.count; index++) {
+        if (row_knows(cgroups->readings.items[index]->now, CGROUP_MEMORY_LIMIT)) {
+            judge_cgroup_shortage(inquiry, cgroups->readings.items[index]);
         }
     }
 }
