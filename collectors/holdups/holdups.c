@@ -12,6 +12,7 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     REST_PER_COST_IN_A_CHECK = 5,
@@ -147,6 +148,24 @@ static bool is_due(const Holdups *holdups, const Collection *collection)
            collection->moment->uptime_nanoseconds >= holdups->due_nanoseconds;
 }
 
+// Without privileges, a namespace's oldest process may be hidden while another is not.
+static void list_residents(PidList *residents, const Collection *collection)
+{
+    residents->count = 0;
+    if (!draft_has(collection->draft, &netns_table) || collection->wants->only_watched ||
+        !privileges_have(CAP_SYS_PTRACE)) {
+        return;
+    }
+    ARRAY_PUSH(residents, getpid());
+    const Table *networks = draft_settle(collection->draft, &netns_table);
+    for (size_t index = 0; index < table_count(networks); index++) {
+        const pid_t pid = (pid_t)row_signed(networks->rows.items[index], NETNS_PID);
+        if (pid > 0) {
+            ARRAY_PUSH(residents, pid);
+        }
+    }
+}
+
 // Those that waited before come first, in case that time runs out.
 static void begin_survey(Holdups *holdups, const Collection *collection)
 {
@@ -162,6 +181,7 @@ static void begin_survey(Holdups *holdups, const Collection *collection)
     }
     holdups->suspects.count = 0;
     if (work->suspects.count > 0 || work->includes_sockets) {
+        list_residents(&work->survey.residents, collection);
         holdups->work = NULL;
         holdups->begun_nanoseconds = collection->moment->uptime_nanoseconds;
         workers_submit(holdups->workers, &work->work);

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "collectors/holdups/pass.h"
 #include "collectors/waiting/held_up.h"
+#include "collectors/waiting/reader.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -124,6 +125,7 @@ void survey_run(HoldupSurvey *survey, const TaskList *suspects, bool includes_so
             return;
         }
         survey->reader = wait_reader_new(survey->files, effort);
+        survey->reader->sockets.residents = &survey->residents;
     }
     SurveyPass pass = {survey, clock_monotonic_nanoseconds(),
                        clock_thread_cpu_nanoseconds() + cpu_budget_nanoseconds, survey->memos};
@@ -145,6 +147,7 @@ void survey_free(HoldupSurvey *survey)
     forget_results(survey);
     close_reader(survey);
     key_map_free(&survey->memos, free);
+    free(survey->residents.items);
     free(survey->rows.items);
     free(survey->waiters.items);
     free(survey->waiters_for_new_locks.items);

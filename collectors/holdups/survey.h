@@ -13,6 +13,7 @@ typedef struct HoldupSurvey {
     KernelFiles *files;
     WaitReader *reader; // only while something is contended
     KeyMap memos;       // by a row's key
+    PidList residents;  // a process of each network namespace, if the caller knows them
 
     // The results of the latest pass.
     SurveyRows rows;

@@ -108,21 +108,35 @@ static void drop_abandoned(WaitReader *reader)
     }
 }
 
+static void add_listings(WaitReader *reader, const PidList *pids)
+{
+    for (size_t index = pids->count; index-- > 0;) {
+        const uint64_t network = network_namespace_of(reader->files, pids->items[index]);
+        listing_of(reader, pids->items[index], network, IPPROTO_TCP);
+        listing_of(reader, pids->items[index], network, 0);
+    }
+}
+
+static void find_namespaces(WaitReader *reader)
+{
+    const PidList *residents = reader->sockets.residents;
+    if (residents != NULL && residents->count > 0) {
+        add_listings(reader, residents);
+        return;
+    }
+    PidList pids = {};
+    directory_ids_list(kernel_open_directory(reader->files, "proc"), &pids);
+    add_listings(reader, &pids);
+    free(pids.items);
+}
+
 void socket_map_read_all(WaitReader *reader)
 {
     Pace *pace = &reader->sockets.search;
     if (!pace_begin(pace)) {
         return;
     }
-    PidList pids = {};
-    directory_ids_list(kernel_open_directory(reader->files, "proc"), &pids);
-    while (pids.count > 0) {
-        const pid_t pid = pids.items[--pids.count];
-        const uint64_t network = network_namespace_of(reader->files, pid);
-        listing_of(reader, pid, network, IPPROTO_TCP);
-        listing_of(reader, pid, network, 0);
-    }
-    free(pids.items);
+    find_namespaces(reader);
     drop_abandoned(reader);
     size_t cursor = 0;
     for (SocketListing *each; (each = key_map_next(&reader->sockets.listings, &cursor)) != NULL;) {

@@ -1,6 +1,7 @@
 // The sockets of any network namespace, and which is the other end of which.
 #pragma once
 
+#include "collectors/probes/proc.h"
 #include "collectors/reading/endpoint.h"
 #include "collectors/sockets/diag.h"
 #include "collectors/waiting/pace.h"
@@ -42,6 +43,8 @@ typedef struct FarEnd {
 typedef struct SocketMap {
     KeyMap listings; // by {namespace, protocol}
     Pace search;     // for more namespaces
+    // A process of each namespace, if the caller knows them. Without any, every process is asked.
+    const PidList *residents;
     uint64_t round;
     bool has_used_old; // a listing from an earlier round, in this one
 } SocketMap;
