@@ -39,10 +39,12 @@ typedef struct Homes {
 static void find_homes(const CgroupTree *tree, const char *lines, Homes *homes)
 {
     *homes = (Homes){lines};
+    Span paths[CONTROLLER_COUNT];
+    cgroup_paths_for(span_of(lines != NULL ? lines : ""), controller_names, CONTROLLER_COUNT,
+                     paths);
     for (Controller controller = 0; lines != NULL && controller < CONTROLLER_COUNT; controller++) {
         if (tree->hierarchies[controller].directory != NULL) {
-            const Span path = cgroup_path_for(span_of(lines), controller_names[controller]);
-            homes->cgroups[controller] = cgroup_tree_find(tree, path);
+            homes->cgroups[controller] = cgroup_tree_find(tree, paths[controller]);
         }
     }
 }

@@ -212,9 +212,16 @@ size_t span_take_numbers(Span *rest, uint64_t numbers[], size_t capacity)
 
 bool span_find_line(Span text, const char *prefix, Span *rest_of_line)
 {
-    while (span_take_line(&text, rest_of_line)) {
-        if (span_take_prefix(rest_of_line, prefix)) {
-            return true;
+    const size_t length = strlen(prefix);
+    for (Span rest = text; rest.length > 0;) {
+        const char *found = memmem(rest.bytes, rest.length, prefix, length);
+        if (found == NULL) {
+            break;
+        }
+        rest = after(rest, (size_t)(found - rest.bytes));
+        const bool begins_line = found == text.bytes || found[-1] == '\n';
+        if (span_take_line(&rest, rest_of_line) && begins_line) {
+            return span_take_prefix(rest_of_line, prefix);
         }
     }
     return false;

@@ -20,17 +20,30 @@ static bool take_membership(Span *lines, Membership *membership)
     return false;
 }
 
-Span cgroup_path_for(Span lines, const char *controller)
+void cgroup_paths_for(Span lines, const char *const controllers[], size_t count, Span paths[])
 {
-    Span unified = span_of("");
+    for (size_t index = 0; index < count; index++) {
+        paths[index] = span_of("");
+    }
     for (Membership membership; take_membership(&lines, &membership);) {
-        if (membership.controllers.length == 0) {
-            unified = membership.path;
-        } else if (controller != NULL && span_lists(membership.controllers, ',', controller)) {
-            return membership.path;
+        for (size_t index = 0; membership.controllers.length == 0 && index < count; index++) {
+            paths[index] = paths[index].length > 0 ? paths[index] : membership.path;
+        }
+        for (Span name; span_take_until(&membership.controllers, ',', &name);) {
+            for (size_t index = 0; index < count; index++) {
+                if (controllers[index] != NULL && span_equals(name, controllers[index])) {
+                    paths[index] = membership.path;
+                }
+            }
         }
     }
-    return unified;
+}
+
+Span cgroup_path_for(Span lines, const char *controller)
+{
+    Span path;
+    cgroup_paths_for(lines, &controller, 1, &path);
+    return path;
 }
 
 // The longest path is the most specific. Among equals the first of these wins.
@@ -39,10 +52,11 @@ Span cgroup_main_path(Span lines)
     static const char *const controllers[] = {
         NULL, "memory", "cpu", "cpuacct", "pids", "blkio", "cpuset", "name=systemd",
     };
+    Span paths[LENGTH_OF(controllers)];
+    cgroup_paths_for(lines, controllers, LENGTH_OF(controllers), paths);
     Span best = span_of("");
-    for (size_t index = 0; index < LENGTH_OF(controllers); index++) {
-        const Span path = cgroup_path_for(lines, controllers[index]);
-        best = path.length > best.length ? path : best;
+    for (size_t index = 0; index < LENGTH_OF(paths); index++) {
+        best = paths[index].length > best.length ? paths[index] : best;
     }
     return best;
 }

@@ -6,6 +6,8 @@
 // The process's path for a controller ("cpu", "memory", "pids", "blkio", "cpuset"): that of the v1
 // hierarchy that has it, or else the v2 path, which a NULL controller asks for. Empty if neither.
 Span cgroup_path_for(Span lines, const char *controller);
+// The same for several, in one pass.
+void cgroup_paths_for(Span lines, const char *const controllers[], size_t count, Span paths[]);
 // The path that says most about the process. Empty if there is none.
 Span cgroup_main_path(Span lines);
 
