@@ -53,6 +53,9 @@ static const struct {
 // The whole log is read at the start, and fnmatch is slow, so its first words are looked for first.
 static bool fits(const char *pattern, const char *message)
 {
+    if (pattern[0] != '*' && pattern[0] != message[0]) {
+        return false;
+    }
     const char *words = pattern + strspn(pattern, "*");
     return memmem(message, strlen(message), words, strcspn(words, "*?[")) != NULL &&
            fnmatch(pattern, message, 0) == 0;

@@ -10,9 +10,12 @@ typedef struct Block {
 } Block;
 
 // A name whose kind or unit differs means something else, and a wrong value is worse than none.
-static ColumnId find_column(const TableType *type, Span name, uint64_t kind, uint64_t unit)
+// The search begins at its place in the recording, where it nearly always is.
+static ColumnId find_column(const TableType *type, size_t place, Span name, uint64_t kind,
+                            uint64_t unit)
 {
-    for (ColumnId id = 0; type != NULL && kind != ROWS && id < type->column_count; id++) {
+    for (size_t step = 0; type != NULL && kind != ROWS && step < type->column_count; step++) {
+        const ColumnId id = (ColumnId)((place + step) % type->column_count);
         const Column *column = &type->columns[id];
         if (column->kind == kind && column->unit == unit && span_equals(name, column->name)) {
             return id;
@@ -43,8 +46,9 @@ RecordedTable table_take_declaration(Wire *wire, TableSet skipped)
         const Span name = wire_take_text(wire);
         const uint64_t kind = wire_take(wire);
         const uint64_t unit = wire_take(wire);
-        recorded.columns[index] = (RecordedColumn){find_column(recorded.type, name, kind, unit),
-                                                   kind <= ROWS ? (ColumnKind)kind : LABEL};
+        recorded.columns[index] =
+            (RecordedColumn){find_column(recorded.type, index, name, kind, unit),
+                             kind <= ROWS ? (ColumnKind)kind : LABEL};
     }
     return recorded;
 }
