@@ -10,7 +10,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { MEMORY_BYTES = 4 << 20 };
+// Every run repeats the labels, so where one sample fills the memory, a run still gets a dozen.
+enum { LEAST_MEMORY_BYTES = 4 << 20, MEMORY_PER_FIRST_SAMPLE = 3 };
 
 typedef struct TimedValue {
     int64_t milliseconds;
@@ -42,6 +43,7 @@ typedef struct SortedRun {
 struct Backfill {
     KeyMap series;
     size_t held_bytes;
+    size_t most_bytes; // for this run; 0 before its first sample
     Output spool;
     char *spool_folder; // NULL until there is a spool
     off_t spooled_bytes;
@@ -161,7 +163,7 @@ static bool spool_run(Backfill *backfill, Error *error)
     }
     free(list.items);
     key_map_free(&backfill->series, free_series);
-    backfill->held_bytes = 0;
+    backfill->held_bytes = backfill->most_bytes = 0;
     ARRAY_PUSH(&backfill->runs, (SortedRun){start, backfill->spooled_bytes});
     output_flush(&backfill->spool);
     errno = backfill->spool.error_number;
@@ -170,7 +172,11 @@ static bool spool_run(Backfill *backfill, Error *error)
 
 bool backfill_make_room(Backfill *backfill, Error *error)
 {
-    return backfill->held_bytes < MEMORY_BYTES || spool_run(backfill, error);
+    if (backfill->most_bytes == 0) {
+        backfill->most_bytes =
+            MAX(MEMORY_PER_FIRST_SAMPLE * backfill->held_bytes, LEAST_MEMORY_BYTES);
+    }
+    return backfill->held_bytes < backfill->most_bytes || spool_run(backfill, error);
 }
 
 typedef struct Writer {

@@ -1,5 +1,5 @@
 // Points that arrive in the order of time, written series by series as OpenMetrics demands.
-// What does not fit a fixed amount of memory waits in a temporary file.
+// What does not fit the memory of a few samples waits in a temporary file.
 #pragma once
 
 #include "ui/report/metrics/points.h"
