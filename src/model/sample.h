@@ -43,6 +43,16 @@ static inline const Reading *reading_in_walk(const Readings *readings, size_t in
     return &readings->items[index];
 }
 
+// The same where it reads much of each.
+static inline const Reading *whole_reading_in_walk(const Readings *readings, size_t index)
+{
+    const Reading *reading = &readings->items[index];
+    if (index + PREFETCH_DISTANCE < readings->count) {
+        row_prefetch(reading[PREFETCH_DISTANCE].now, reading->now->type);
+    }
+    return reading;
+}
+
 // Whether they have rates, which no earlier sample had.
 static inline bool readings_are_fresh(const Readings *readings)
 {

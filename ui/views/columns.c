@@ -5,6 +5,8 @@
 #include "tables/probes/wait.h"
 #include "tables/task.h"
 
+#include <stdlib.h>
+
 ShownField *shown_find(const ShownFields *shown, const Field *field)
 {
     for (size_t index = 0; index < shown->count; index++) {
@@ -41,13 +43,27 @@ void shown_remove(ShownFields *shown, const Field *field)
     }
 }
 
+// Row by row, so that a long table is fetched from memory once.
 void shown_remove_unknown(ShownFields *shown, const Sample *sample)
 {
-    for (size_t index = shown->count; index-- > 0;) {
-        if (!machine_has(sample, shown->items[index].field)) {
-            shown_remove(shown, shown->items[index].field);
+    if (shown->count == 0) {
+        return;
+    }
+    ShownFields unknown = {};
+    shown_add(&unknown, shown->items, shown->count);
+    const Readings *rows = sample_table(sample, shown->items[0].field->table);
+    for (size_t index = 0; unknown.count > 0 && index < rows->count; index++) {
+        const Reading *row = whole_reading_in_walk(rows, index);
+        for (size_t place = unknown.count; place-- > 0;) {
+            if (reading_knows(row, unknown.items[place].field)) {
+                unknown.items[place] = unknown.items[--unknown.count];
+            }
         }
     }
+    for (size_t place = 0; place < unknown.count; place++) {
+        shown_remove(shown, unknown.items[place].field);
+    }
+    free(unknown.items);
 }
 
 void shown_remove_unknown_lines(ShownFields *shown, const Sample *sample)

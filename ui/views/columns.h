@@ -16,7 +16,7 @@ void shown_add(ShownFields *shown, const ShownField fields[], size_t count);
 // Adds the table's fields that have a priority.
 void shown_add_usual(ShownFields *shown, const TableType *table);
 void shown_remove(ShownFields *shown, const Field *field);
-// Removes what no row of its table knows, such as a limit that nobody has set.
+// Removes what no row of their one table knows, such as a limit that nobody has set.
 void shown_remove_unknown(ShownFields *shown, const Sample *sample);
 // The same for the lines of source files alone, which native code does not have.
 void shown_remove_unknown_lines(ShownFields *shown, const Sample *sample);

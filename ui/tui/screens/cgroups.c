@@ -72,17 +72,31 @@ static void remove_unset_limits(ShownFields *shown, const Sample *sample)
 }
 
 // A limit that some cgroup is near is always shown.
+static void insist_on_near_limits(ShownFields *shown, const Sample *sample)
+{
+    const Readings *cgroups = sample_table(sample, &cgroup_table);
+    unsigned near = 0;
+    for (size_t index = 0; index < cgroups->count; index++) {
+        const Reading *cgroup = whole_reading_in_walk(cgroups, index);
+        for (unsigned place = 0; limit_shares[place].share != NULL; place++) {
+            near |=
+                is_high_load(reading_number(cgroup, limit_shares[place].share)) ? 1U << place : 0;
+        }
+    }
+    for (unsigned place = 0; limit_shares[place].share != NULL; place++) {
+        if ((near >> place & 1) != 0) {
+            shown_insist(shown, limit_shares[place].share);
+        }
+    }
+}
+
 static void arrange_tree(List *list, const Sample *sample, int width)
 {
     shown_add_usual(&list->fields, &cgroup_table);
     shown_remove(&list->fields, &cgroup_name);
     shown_remove(&list->fields, &cgroup_path);
     remove_unset_limits(&list->fields, sample);
-    for (const LimitShare *limit = limit_shares; limit->share != NULL; limit++) {
-        if (is_high_load(sample_peak(sample, limit->share))) {
-            shown_insist(&list->fields, limit->share);
-        }
-    }
+    insist_on_near_limits(&list->fields, sample);
     list->query.tree.parent_of = parent_of;
     list->picture = (Picture){MIN(width / 3, MAX_NAME_COLUMNS), NULL, draw_name};
 }
