@@ -49,19 +49,23 @@ static NumberText fixed(double number, int decimals)
     return result;
 }
 
-static NumberText followed_by(NumberText number, const char *text)
+static NumberText with_unit(NumberText number, const char *gap, const char *unit)
 {
     size_t length = strlen(number.text);
-    for (; *text != '\0' && length + 1 < sizeof number.text; text++) {
-        number.text[length++] = *text;
+    const char *const texts[] = {gap, unit};
+    for (size_t index = 0; index < LENGTH_OF(texts); index++) {
+        for (const char *next = texts[index]; *next != '\0' && length + 1 < sizeof number.text;
+             next++) {
+            number.text[length++] = *next;
+        }
     }
     number.text[length] = '\0';
     return number;
 }
 
-static NumberText with_unit(NumberText number, const char *gap, const char *unit)
+static NumberText followed_by(NumberText number, const char *text)
 {
-    return followed_by(followed_by(number, gap), unit);
+    return *text != '\0' ? with_unit(number, "", text) : number;
 }
 
 static NumberText two_digits(int number)

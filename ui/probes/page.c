@@ -21,7 +21,7 @@ void page_finish_line(ProbePage *page, size_t used_columns, Span text)
     buffer_append_byte(page->out, '\n');
 }
 
-static void append_line(ProbePage *page, Layout *layout, const Reading *row)
+static void append_line(ProbePage *page, const Layout *layout, size_t row)
 {
     layout_append_line(page->out, layout, row);
     buffer_append_byte(page->out, '\n');
@@ -58,9 +58,9 @@ void page_append_table_with(ProbePage *page, const TableType *table,
         last->width = MAX(last->width, last->widest);
     }
     buffer_append_byte(page->out, '\n');
-    append_line(page, &layout, NULL);
+    append_line(page, &layout, TITLE_ROW);
     for (size_t index = 0; index < selection->rows.count; index++) {
-        append_line(page, &layout, selection->rows.items[index]);
+        append_line(page, &layout, index);
         if (after_row != NULL) {
             after_row(page, &layout, selection->rows.items[index]);
         }

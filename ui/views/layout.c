@@ -145,7 +145,7 @@ static size_t least_text_columns(const Field *field, size_t width)
     return keeps_its_end(field) ? MAX(NAME_COLUMNS, width / 3) : NAME_COLUMNS;
 }
 
-static void measure_cell(Layout *layout, LayoutColumn *column, const Reading *row, CellTexts *cells)
+static void measure_cell(Layout *layout, LayoutColumn *column, const Reading *row)
 {
     const char *known = known_text(layout, row, column->field);
     const char *text = known != NULL ? known : "-";
@@ -157,10 +157,8 @@ static void measure_cell(Layout *layout, LayoutColumn *column, const Reading *ro
     }
     column->has_known |= known != NULL;
     column->has_unknown |= known == NULL;
-    if (cells != NULL) {
-        ARRAY_PUSH(&cells->starts, cells->texts.length);
-        buffer_append(&cells->texts, text, length + 1);
-    }
+    ARRAY_PUSH(&layout->cells.starts, layout->cells.texts.length);
+    buffer_append(&layout->cells.texts, text, length + 1);
 }
 
 static void measure(Layout *layout, const LayoutRequest *request)
@@ -169,13 +167,11 @@ static void measure(Layout *layout, const LayoutRequest *request)
     for (size_t index = 0; index < request->field_count; index++) {
         columns[index] = column_for(layout, request->fields[index], index);
     }
-    if (request->cells != NULL) {
-        request->cells->texts.length = request->cells->starts.count = 0;
-        request->cells->field_count = request->field_count;
-    }
+    layout->cells.texts.length = layout->cells.starts.count = 0;
+    layout->cells.field_count = request->field_count;
     for (size_t row = 0; row < request->row_count; row++) {
         for (LayoutColumn *column = columns; column->field != NULL; column++) {
-            measure_cell(layout, column, request->rows[row], request->cells);
+            measure_cell(layout, column, request->rows[row]);
         }
     }
     for (LayoutColumn *column = columns; column->field != NULL; column++) {
@@ -296,15 +292,10 @@ void layout_fit(Layout *layout, const LayoutRequest *request)
 void layout_free(Layout *layout)
 {
     free(layout->columns.items);
+    buffer_free(&layout->cells.texts);
+    free(layout->cells.starts.items);
     buffer_free(&layout->children);
     *layout = (Layout){};
-}
-
-void cell_texts_free(CellTexts *cells)
-{
-    buffer_free(&cells->texts);
-    free(cells->starts.items);
-    *cells = (CellTexts){};
 }
 
 // Returns the columns that are left to fill on its right.
@@ -334,13 +325,12 @@ void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *tex
     buffer_append_repeated(out, ' ', append_unfilled(out, column, text));
 }
 
-void layout_append_led_line(Buffer *out, Layout *layout, const Reading *row, Span lead)
+void layout_append_led_line(Buffer *out, const Layout *layout, size_t row, Span lead)
 {
     size_t blanks = 0;
     for (size_t index = 0; index < layout->columns.count; index++) {
         LayoutColumn column = layout->columns.items[index];
-        const char *text =
-            row != NULL ? layout_cell_text(layout, row, column.field) : column.field->title;
+        const char *text = row != TITLE_ROW ? cell_text(layout, row, &column) : column.field->title;
         buffer_append_repeated(out, ' ', blanks);
         if (lead.length > 0 && index + 1 == layout->columns.count && is_text(&column)) {
             buffer_append(out, lead.bytes, lead.length);
@@ -350,7 +340,7 @@ void layout_append_led_line(Buffer *out, Layout *layout, const Reading *row, Spa
     }
 }
 
-void layout_append_line(Buffer *out, Layout *layout, const Reading *row)
+void layout_append_line(Buffer *out, const Layout *layout, size_t row)
 {
     layout_append_led_line(out, layout, row, (Span){});
 }

@@ -23,24 +23,26 @@ typedef struct LayoutColumn {
     bool has_unknown;
 } LayoutColumn;
 
-// It starts zeroed. Used again for the same table, its number columns do not shrink, so that they
-// stand still from one refresh to the next.
-typedef struct Layout {
-    ARRAY_OF(LayoutColumn) columns;
-    NumberText number;
-    Buffer children;
-} Layout;
-
-// The texts that were measured, for whoever draws them next. It starts zeroed.
+// The texts that were measured, for whoever draws them next.
 typedef struct CellTexts {
     Buffer texts;
     ARRAY_OF(size_t) starts; // row by row, for every field that was asked for
     size_t field_count;
 } CellTexts;
 
-// Not yet safe. `row` counts from the first that was shown.
-static inline const char *cell_text(const CellTexts *cells, size_t row, const LayoutColumn *column)
+// It starts zeroed. Used again for the same table, its number columns do not shrink, so that they
+// stand still from one refresh to the next.
+typedef struct Layout {
+    ARRAY_OF(LayoutColumn) columns;
+    CellTexts cells;
+    NumberText number;
+    Buffer children;
+} Layout;
+
+// Not yet safe. `row` is a place among the rows that it was last fitted to.
+static inline const char *cell_text(const Layout *layout, size_t row, const LayoutColumn *column)
 {
+    const CellTexts *cells = &layout->cells;
     return cells->texts.bytes + cells->starts.items[row * cells->field_count + column->place];
 }
 
@@ -54,13 +56,11 @@ typedef struct LayoutRequest {
     bool prefers_known;
     bool has_long_text;     // a tree, or the paths of groups: lesser columns make room for it
     const Field *main_text; // optional: it takes the room that is left, in place of the last
-    CellTexts *cells;       // optional: filled anew
 } LayoutRequest;
 
 // Only columns of priority 0 can make it wider than was asked.
 void layout_fit(Layout *layout, const LayoutRequest *request);
 void layout_free(Layout *layout);
-void cell_texts_free(CellTexts *cells);
 // The column of that field or, with NULL, the last if it is text. NULL where there is none.
 LayoutColumn *layout_main_text(const Layout *layout, const Field *field);
 
@@ -72,7 +72,10 @@ const char *layout_shown_end(const LayoutColumn *column, const char *text);
 // Safe text, aligned and filled to the column's width. Shortened text ends in '+', as in top.
 void layout_append_cell(Buffer *out, const LayoutColumn *column, const char *text);
 
-// Whole lines, with no blanks or line end after the last cell. A NULL row gives the titles.
-void layout_append_line(Buffer *out, Layout *layout, const Reading *row);
+constexpr size_t TITLE_ROW = SIZE_MAX;
+
+// The line of a row as for cell_text, or of TITLE_ROW, with no blanks or line end after its last
+// cell.
+void layout_append_line(Buffer *out, const Layout *layout, size_t row);
 // The same with plain ASCII, such as the branches of a tree, before a closing text.
-void layout_append_led_line(Buffer *out, Layout *layout, const Reading *row, Span lead);
+void layout_append_led_line(Buffer *out, const Layout *layout, size_t row, Span lead);

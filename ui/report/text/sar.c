@@ -144,7 +144,7 @@ static void write_titles(Report *report, bool has_many_rows)
 {
     Sheet *sheet = report->state;
     Buffer titles = {};
-    layout_append_line(&titles, &sheet->layout, NULL);
+    layout_append_line(&titles, &sheet->layout, TITLE_ROW);
     if (has_many_rows || sheet->last_had_many_rows ||
         !span_equals(buffer_span(&titles), buffer_string(&sheet->titles))) {
         buffer_printf(&report->output.buffer, "\n%-*s%s\n", TIME_COLUMNS, "TIME",
@@ -203,7 +203,7 @@ static void write_sample(Report *report, const Sample *sample)
     for (size_t index = 0; index < selection->rows.count; index++) {
         buffer_append_string(out, time.text);
         buffer_append_repeated(out, ' ', LAYOUT_GAP);
-        layout_append_line(out, &sheet->layout, selection->rows.items[index]);
+        layout_append_line(out, &sheet->layout, index);
         buffer_append_byte(out, '\n');
         output_flush_if_full(&report->output);
         list_row(sheet, selection->rows.items[index]);

@@ -43,7 +43,7 @@ static void note_gaps(TextPage *page, const Layout *layout, const TableType *tab
     }
 }
 
-static void write_line(Report *report, Layout *layout, const Reading *row, Span lead)
+static void write_line(Report *report, const Layout *layout, size_t row, Span lead)
 {
     layout_append_led_line(&report->output.buffer, layout, row, lead);
     buffer_append_byte(&report->output.buffer, '\n');
@@ -66,18 +66,18 @@ static Span branches_text(const Branch *branch, size_t most_levels, Buffer *stor
     return buffer_span(storage);
 }
 
-static void write_lines(Report *report, Layout *layout, const LayoutRequest *request)
+static void write_lines(Report *report, const Layout *layout, const LayoutRequest *request)
 {
     const Selection *selection = &report->selection;
     const size_t room = layout->columns.items[layout->columns.count - 1].width;
     Buffer storage = {};
-    write_line(report, layout, NULL, (Span){});
+    write_line(report, layout, TITLE_ROW, (Span){});
     for (size_t index = 0; index < request->row_count; index++) {
         const Span lead = selection->branches.count > 0
                               ? branches_text(selection->branches.items[index],
                                               room * 2 / 3 / TREE_LINE_COLUMNS, &storage)
                               : (Span){};
-        write_line(report, layout, request->rows[index], lead);
+        write_line(report, layout, index, lead);
     }
     buffer_free(&storage);
 }

@@ -10,7 +10,6 @@ void list_free(List *list)
     free(list->fields.items);
     selection_free(&list->selection);
     layout_free(&list->layout);
-    cell_texts_free(&list->cells);
 }
 
 const Reading *list_selected(const List *list, const Sample *sample)

@@ -51,7 +51,6 @@ typedef struct List {
     Area area; // an empty one hides the list
     Selection selection;
     Layout layout;
-    CellTexts cells;        // of the page
     bool has_filtered_rows; // the table has rows, and the query a filter
 } List;
 

@@ -222,7 +222,7 @@ static void draw_row(const List *list, Area line, const ListRow *row, size_t pla
     }
     for (size_t index = 0; index < list->layout.columns.count; index++) {
         const LayoutColumn *column = &list->layout.columns.items[index];
-        const char *text = cell_text(&list->cells, place_on_page, column);
+        const char *text = cell_text(&list->layout, place_on_page, column);
         const Area cell = cell_of(list, line, column);
         if (column == main_column) {
             draw_main_text(list, cell, column, row, text, mark);

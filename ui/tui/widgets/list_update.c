@@ -59,7 +59,7 @@ void list_update(List *list, Area area, const Sample *sample, Wants *wants)
     layout_fit(&list->layout,
                &(LayoutRequest){list->fields.items, list->fields.count, rows, (size_t)count,
                                 (size_t)MAX(0, room), .prefers_known = sample_has_interval(sample),
-                                .has_long_text = has_long_text(list), .main_text = list->main_text,
-                                .cells = &list->cells});
+                                .has_long_text = has_long_text(list),
+                                .main_text = list->main_text});
     limit_sideways(list);
 }
