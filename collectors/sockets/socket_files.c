@@ -37,8 +37,7 @@ static bool skip_words(Span *line, size_t count)
     return count == 0;
 }
 
-// False for the heading. Leaves what follows the inode in `line`.
-static bool take_socket(Span *line, struct inet_diag_msg *socket)
+bool socket_line_take(Span *line, struct inet_diag_msg *socket)
 {
     struct inet_diag_sockid *id = &socket->id;
     uint64_t state = 0;
@@ -69,7 +68,7 @@ static void read_listing(FILE *file, uint8_t family, uint8_t protocol, ListedSoc
     while (fgets(text, sizeof text, file) != NULL) {
         Span line = span_of(text);
         struct inet_diag_msg socket = {family};
-        if (!take_socket(&line, &socket)) {
+        if (!socket_line_take(&line, &socket)) {
             continue;
         }
         if (protocol == IPPROTO_TCP && socket.idiag_state != TCP_LISTEN) {

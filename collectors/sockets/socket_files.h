@@ -5,6 +5,9 @@
 #include "collectors/reading/kernel_files.h"
 #include "collectors/sockets/diag.h"
 
+// A line of such a file, or false for the heading. Leaves what follows the inode in `line`.
+bool socket_line_take(Span *line, struct inet_diag_msg *socket);
+
 // `drops` is negative where the file has none.
 typedef void (*ListedSocketVisitor)(const SocketReport *report, int64_t drops, void *context);
 
