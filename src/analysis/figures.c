@@ -142,19 +142,6 @@ bool describe_processes(Buffer *out, const Sample *period)
     return processes->count > 0 && processes->seconds > 0;
 }
 
-static const Reading *fullest_filesystem(const Sample *period)
-{
-    const Readings *filesystems = sample_table(period, &filesystem_table);
-    Leaders fullest = {};
-    for (size_t index = 0; index < filesystems->count; index++) {
-        const Reading *filesystem = &filesystems->items[index];
-        if (row_number(filesystem->now, FILESYSTEM_READ_ONLY) == 0) {
-            leaders_offer(&fullest, filesystem, reading_number(filesystem, &filesystem_used_pct));
-        }
-    }
-    return fullest.items[0].reading;
-}
-
 bool describe_disks(Buffer *out, const Sample *period)
 {
     const Reading *disk = highest(period, &disk_busy_pct);

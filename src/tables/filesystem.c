@@ -1,6 +1,6 @@
 #include "tables/filesystem.h"
 
-#include "model/evaluate.h"
+#include "model/sample.h"
 #include "tables/define.h"
 
 static double growth(const Reading *reading, const Field *field)
@@ -34,6 +34,41 @@ static const char *failure_name(const Reading *reading, const Field *)
         [FILESYSTEM_SHUT_DOWN] = "shutdown",
     };
     return reading_choice(reading, FILESYSTEM_FAILURE, names, LENGTH_OF(names));
+}
+
+// NAN unless it can be written to.
+static double writable_used_pct(const Reading *filesystem)
+{
+    return row_number(filesystem->now, FILESYSTEM_READ_ONLY) == 0
+               ? reading_number(filesystem, &filesystem_used_pct)
+               : NAN;
+}
+
+bool has_writable_filesystem(const Sample *sample)
+{
+    const Readings *filesystems = sample_table(sample, &filesystem_table);
+    for (size_t index = 0; index < filesystems->count; index++) {
+        if (!isnan(writable_used_pct(&filesystems->items[index]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const Reading *fullest_filesystem(const Sample *sample)
+{
+    const Readings *filesystems = sample_table(sample, &filesystem_table);
+    const Reading *fullest = NULL;
+    double highest_pct = -1;
+    for (size_t index = 0; index < filesystems->count; index++) {
+        const Reading *filesystem = reading_in_walk(filesystems, index);
+        const double used_pct = writable_used_pct(filesystem);
+        if (used_pct > highest_pct) {
+            fullest = filesystem;
+            highest_pct = used_pct;
+        }
+    }
+    return fullest;
 }
 
 DEFINE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS,

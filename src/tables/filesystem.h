@@ -8,6 +8,7 @@
 //   device number and the pid, the process's start time}.
 #pragma once
 
+#include "model/sample.h"
 #include "schema/schema.h"
 
 // How an error has stopped it. Recordings hold these numbers.
@@ -172,3 +173,7 @@ DECLARE_TABLE(filesystem, FILESYSTEM_COLUMNS, FILESYSTEM_FIELDS);
 DECLARE_TABLE(open_file, OPEN_FILE_COLUMNS, OPEN_FILE_FIELDS);
 DECLARE_TABLE(large_file, LARGE_FILE_COLUMNS, LARGE_FILE_FIELDS);
 DECLARE_TABLE(file_writer, FILE_WRITER_COLUMNS, FILE_WRITER_FIELDS);
+
+// Both go by those that can be written to, and whose size is known.
+bool has_writable_filesystem(const Sample *sample);
+const Reading *fullest_filesystem(const Sample *sample);

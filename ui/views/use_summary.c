@@ -186,23 +186,6 @@ static void describe_disk(UseLine *line, const Sample *sample)
     set_errors(line, UNIT_COUNT, sample_number(sample, &system_disk_errors), "");
 }
 
-// Of those that can be written to.
-static const Reading *fullest_filesystem(const Sample *sample)
-{
-    const Readings *filesystems = sample_table(sample, &filesystem_table);
-    const Reading *fullest = NULL;
-    double highest_pct = -1;
-    for (size_t index = 0; index < filesystems->count; index++) {
-        const Reading *each = &filesystems->items[index];
-        const double used_pct = reading_number(each, &filesystem_used_pct);
-        if (used_pct > highest_pct && row_number(each->now, FILESYSTEM_READ_ONLY) == 0) {
-            fullest = each;
-            highest_pct = used_pct;
-        }
-    }
-    return fullest;
-}
-
 static void describe_space(UseLine *line, const Sample *sample)
 {
     const Reading *filesystem = alarming_device(line, sample, &filesystem_mount);
@@ -349,7 +332,7 @@ static const Reading *alarm_about(const Sample *sample, const char *const prefix
 bool has_resource(const Sample *sample, Resource resource)
 {
     if (resource == RESOURCE_SPACE) {
-        return fullest_filesystem(sample) != NULL;
+        return has_writable_filesystem(sample);
     }
     return resource != RESOURCE_GPU || sample_table(sample, &gpu_table)->count > 0;
 }
