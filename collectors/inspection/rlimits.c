@@ -1,7 +1,7 @@
 // /proc/PID/limits, in columns of fixed width, and what /proc/PID/status says is in use.
 #include "collectors/inspection/look.h"
 
-enum { NAME_COLUMNS = 26, BYTES_PER_KIB = 1024 };
+enum { NAME_COLUMNS = 26 };
 
 static const struct {
     const char *limit;

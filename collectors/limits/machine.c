@@ -2,7 +2,7 @@
 #include "collectors/limits/survey.h"
 #include "tables/memory.h"
 
-enum { STRICT_OVERCOMMIT = 2, BYTES_PER_KIB = 1024 };
+enum { STRICT_OVERCOMMIT = 2 };
 
 static void read_commitment(Survey *survey)
 {

@@ -12,7 +12,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { BYTES_PER_KIB = 1024, RING_BYTES_PER_SLOT = 64 };
+enum { RING_BYTES_PER_SLOT = 64 };
 
 static const int64_t usual_patience_nanoseconds = 5 * NANOSECONDS_PER_MILLISECOND;
 static const int64_t thorough_patience_nanoseconds = 500 * NANOSECONDS_PER_MILLISECOND;

@@ -7,7 +7,7 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 
-enum { BYTES_PER_KIB = 1024, MICROSECONDS_PER_SECOND = 1000000 };
+enum { MICROSECONDS_PER_SECOND = 1000000 };
 
 // clang-format off
 static const struct {

@@ -55,8 +55,8 @@ static int compare_texts(const char *left, const char *right, bool ascending)
     if (left == NULL || right == NULL) {
         return (left == NULL) - (right == NULL);
     }
-    // Many tasks have one name, and strcmp sees that much sooner.
-    const int rising = strcmp(left, right) == 0 ? 0 : strverscmp(left, right);
+    // Many tasks have one name, and often one copy of it, which is much quicker to see.
+    const int rising = left == right || strcmp(left, right) == 0 ? 0 : strverscmp(left, right);
     return ascending ? rising : -rising;
 }
 

@@ -70,7 +70,6 @@ static void set_level(Row *now, Row *before, ColumnId column, double level)
 
 void footprint_apply(const Footprint *footprint, const Sample *sample, Row *now, Row *before)
 {
-    constexpr int BYTES_PER_KIB = 1024;
     if (footprint->has_unmeasured) {
         row_forget(now, TASK_PROPORTIONAL);
     }

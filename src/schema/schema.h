@@ -31,6 +31,8 @@ typedef enum ColumnKind {
     ROWS,      // a child table of finished values; not recorded
 } ColumnKind;
 
+constexpr int BYTES_PER_KIB = 1024;
+
 // The unit in which the kernel counts. The evaluator turns it into bytes, seconds and the like.
 typedef enum RawUnit {
     RAW_PLAIN,

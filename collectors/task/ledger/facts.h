@@ -6,7 +6,7 @@
 #include "base/span.h"
 #include "tables/task.h"
 
-enum { TASK_NAME_BYTES = 64, BYTES_PER_KIB = 1024 };
+enum { TASK_NAME_BYTES = 64 };
 
 #define COUNT_COLUMN(...) +1 // NOLINT(bugprone-macro-parentheses)
 enum { TASK_COLUMN_COUNT = 0 TASK_COLUMNS(COUNT_COLUMN) };
