@@ -43,6 +43,7 @@ struct Sampler {
     bool is_answered; // the wants were last set with no snapshot left to take
     bool is_stopping;
     bool has_ended;
+    bool is_abandoned; // nobody waits for its end, so the thread frees it
 };
 
 static bool must_wait(const Sampler *sampler)
@@ -194,6 +195,21 @@ static void sample_live(Sampler *sampler, KernelFiles *files)
     } while (take_snapshot(sampler, files, &moment, false));
 }
 
+static void sampler_free(Sampler *sampler)
+{
+    while (sampler->queued > 0) {
+        snapshot_release(sampler->queue[--sampler->queued]);
+    }
+    while (sampler->sysroots.count > 0) {
+        free(sampler->sysroots.items[--sampler->sysroots.count]);
+    }
+    free(sampler->sysroots.items);
+    probes_free(sampler->probes);
+    ring_release(sampler->settings.ring);
+    close(sampler->ready);
+    free(sampler);
+}
+
 static void *run(void *argument)
 {
     Sampler *sampler = argument;
@@ -212,8 +228,13 @@ static void *run(void *argument)
     rounds_free(sampler->rounds);
     pthread_mutex_lock(&sampler->lock);
     sampler->has_ended = true;
+    const bool is_abandoned = sampler->is_abandoned;
     pthread_mutex_unlock(&sampler->lock);
-    eventfd_write(sampler->ready, 1);
+    if (is_abandoned) {
+        sampler_free(sampler);
+    } else {
+        eventfd_write(sampler->ready, 1);
+    }
     return NULL;
 }
 
@@ -226,21 +247,6 @@ static bool check_sysroot(const char *path, Error *error)
     const bool has_files = kernel_path_exists(files, "proc") || kernel_path_exists(files, "sys");
     kernel_files_close(files);
     return has_files || fail(error, "%s is not a sysroot: it holds neither proc nor sys", path);
-}
-
-static void sampler_free(Sampler *sampler)
-{
-    while (sampler->queued > 0) {
-        snapshot_release(sampler->queue[--sampler->queued]);
-    }
-    while (sampler->sysroots.count > 0) {
-        free(sampler->sysroots.items[--sampler->sysroots.count]);
-    }
-    free(sampler->sysroots.items);
-    probes_free(sampler->probes);
-    ring_release(sampler->settings.ring);
-    close(sampler->ready);
-    free(sampler);
 }
 
 Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Error *error)
@@ -276,6 +282,19 @@ Sampler *sampler_start(const SamplerSettings *settings, const Wants *wants, Erro
     return sampler;
 }
 
+// For one that is deep in a read, since quitting must not wait. False if it has ended meanwhile.
+static bool abandon(Sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    const bool is_abandoned = !sampler->has_ended;
+    if (is_abandoned) {
+        sampler->is_abandoned = true;
+        pthread_detach(sampler->thread);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+    return is_abandoned;
+}
+
 void sampler_stop(Sampler *sampler)
 {
     probes_want(sampler->probes, &(Wants){});
@@ -286,8 +305,10 @@ void sampler_stop(Sampler *sampler)
     const struct timespec until =
         timespec_from_nanoseconds(clock_wall_nanoseconds() + stop_nanoseconds);
     if (pthread_timedjoin_np(sampler->thread, NULL, &until) != 0) {
-        pthread_detach(sampler->thread); // It is deep in a read, and quitting must not wait.
-        return;
+        if (abandon(sampler)) {
+            return;
+        }
+        pthread_join(sampler->thread, NULL);
     }
     sampler_free(sampler);
 }
