@@ -49,6 +49,7 @@ static void count_lines(WorkItem *item)
     MapsWork *work = (MapsWork *)item;
     const int64_t start = clock_thread_cpu_nanoseconds();
     FILE *maps = allocation_checked(fdopen(work->descriptor, "r"));
+    work->descriptor = -1;
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; (length = getline(&line, &capacity, maps)) > 0;) {
@@ -62,6 +63,15 @@ static void count_lines(WorkItem *item)
     free(line);
     fclose(maps);
     work->cpu_nanoseconds = clock_thread_cpu_nanoseconds() - start;
+}
+
+static void discard_work(WorkItem *item)
+{
+    const MapsWork *work = (MapsWork *)item;
+    if (work->descriptor >= 0) {
+        close(work->descriptor);
+    }
+    free(item);
 }
 
 static int compare_with_turn(const void *key, const void *turn)
@@ -102,7 +112,7 @@ static void look_at(Turn *turn, Survey *survey, void *context)
         return;
     }
     MapsWork *work = NEW(MapsWork);
-    *work = (MapsWork){{count_lines}, descriptor, turn->key};
+    *work = (MapsWork){{count_lines, discard_work}, descriptor, turn->key};
     look->is_awaited = true;
     workers_submit(state->workers, &work->item);
     workers_wait(state->workers,
