@@ -46,6 +46,7 @@ typedef struct Holdups {
     int64_t begun_nanoseconds;
     int64_t due_nanoseconds;
     int64_t sockets_due_nanoseconds;
+    int64_t searched_nanoseconds; // when every process was last asked for its network namespace
 } Holdups;
 
 static void run_work(WorkItem *base)
@@ -148,14 +149,22 @@ static bool is_due(const Holdups *holdups, const Collection *collection)
            collection->moment->uptime_nanoseconds >= holdups->due_nanoseconds;
 }
 
-// Without privileges, a namespace's oldest process may be hidden while another is not.
+// The netns table begins complete, but can miss a process that moves later. Without privileges, a
+// namespace's oldest process may be hidden while another is not.
+static bool knows_all_networks(Holdups *holdups, const Collection *collection)
+{
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    const bool is_first = holdups->searched_nanoseconds == 0;
+    const bool is_search_due = now - holdups->searched_nanoseconds > longest_rest_nanoseconds;
+    if (is_search_due) {
+        holdups->searched_nanoseconds = now;
+    }
+    return (is_first || !is_search_due) && draft_has(collection->draft, &netns_table) &&
+           !collection->wants->only_watched && privileges_have(CAP_SYS_PTRACE);
+}
+
 static void list_residents(PidList *residents, const Collection *collection)
 {
-    residents->count = 0;
-    if (!draft_has(collection->draft, &netns_table) || collection->wants->only_watched ||
-        !privileges_have(CAP_SYS_PTRACE)) {
-        return;
-    }
     ARRAY_PUSH(residents, getpid());
     const Table *networks = draft_settle(collection->draft, &netns_table);
     for (size_t index = 0; index < table_count(networks); index++) {
@@ -172,6 +181,10 @@ static void begin_survey(Holdups *holdups, const Collection *collection)
     SurveyWork *work = holdups->work;
     work->includes_sockets =
         collection->moment->uptime_nanoseconds >= holdups->sockets_due_nanoseconds;
+    work->survey.residents.count = 0;
+    if (work->includes_sockets && knows_all_networks(holdups, collection)) {
+        list_residents(&work->survey.residents, collection);
+    }
     work->suspects.count = 0;
     const TaskList *lists[] = {&work->survey.waiters, &holdups->suspects};
     for (size_t list = 0; list < LENGTH_OF(lists); list++) {
@@ -181,7 +194,6 @@ static void begin_survey(Holdups *holdups, const Collection *collection)
     }
     holdups->suspects.count = 0;
     if (work->suspects.count > 0 || work->includes_sockets) {
-        list_residents(&work->survey.residents, collection);
         holdups->work = NULL;
         holdups->begun_nanoseconds = collection->moment->uptime_nanoseconds;
         workers_submit(holdups->workers, &work->work);
