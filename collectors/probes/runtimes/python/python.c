@@ -1,4 +1,5 @@
 // CPython.
+#include "collectors/probes/runtimes/interpreters/steady_walk.h"
 #include "collectors/probes/runtimes/python/lines.h"
 #include "collectors/probes/runtimes/python/methods.h"
 #include "collectors/probes/runtimes/python/versions.h"
@@ -89,10 +90,14 @@ static Readiness prepare(Interpreter *interpreter)
     return readiness;
 }
 
+static void walk_once(FrameWalk *walk)
+{
+    WALK_ALL(walk, python_begin, python_search, python_step);
+}
+
 static void walk_in_helper(int memory, void *walk)
 {
-    pages_open(memory);
-    WALK_ALL(walk, python_begin, python_search, python_step);
+    walk_until_steady(memory, walk, walk_once);
 }
 
 static const Function *name_code(Interpreter *interpreter, const CapturedFrame *frame,

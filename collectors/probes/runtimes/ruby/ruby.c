@@ -1,4 +1,5 @@
 // CRuby.
+#include "collectors/probes/runtimes/interpreters/steady_walk.h"
 #include "collectors/probes/runtimes/ruby/lines.h"
 #include "collectors/probes/runtimes/ruby/names.h"
 #include "collectors/probes/runtimes/ruby/versions.h"
@@ -49,10 +50,14 @@ static Readiness prepare(Interpreter *interpreter)
     return READY;
 }
 
+static void walk_once(FrameWalk *walk)
+{
+    WALK_ALL(walk, ruby_begin, ruby_search, ruby_step);
+}
+
 static void walk_in_helper(int memory, void *walk)
 {
-    pages_open(memory);
-    WALK_ALL(walk, ruby_begin, ruby_search, ruby_step);
+    walk_until_steady(memory, walk, walk_once);
 }
 
 // As backtraces have it: "Cart#total", "Cart.load" and "block in Cart#total". What a script defines
