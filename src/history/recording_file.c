@@ -133,6 +133,8 @@ int recording_file_close(RecordingFile *file)
         if (file->has_reserve) {
             (void)!ftruncate(file->descriptor, lseek(file->descriptor, 0, SEEK_END));
         }
+        // Whoever is just looking at it through /proc would keep it locked beyond the close.
+        flock(file->descriptor, LOCK_UN);
         close(file->descriptor);
         close(file->directory);
         free(file->name);
