@@ -23,7 +23,6 @@ typedef struct OpenDescriptor {
 
 void holders_free(Holders *holders)
 {
-    mounts_free(&holders->mounts);
     key_map_free(&holders->traced, free);
     workers_free(holders->workers);
 }
@@ -80,7 +79,7 @@ static const Row *holder_by_path(const Holders *holders, const Mount *overlay)
     Span options = span_of(overlay->options);
     for (Span option; span_take_until(&options, ',', &option);) {
         if (span_take_prefix(&option, "upperdir=") && span_starts_with(option, "/")) {
-            const Mount *mount = mount_that_holds(&holders->mounts, option);
+            const Mount *mount = mount_that_holds(holders->mounts, option);
             return mount != NULL ? table_find_last(holders->filesystems, mount->device) : NULL;
         }
     }
@@ -158,10 +157,9 @@ static HoldingFilesystem trace(Holders *holders, const Collection *collection,
     if (traced != NULL) {
         return *traced;
     }
-    Collection aside = *collection; // Most files are matched without a mount list.
-    mounts_refresh(&holders->mounts, &aside);
+    holders->mounts = collection_mounts_if_any(collection);
     Mounts theirs = {};
-    const Mount *mount = find_mount(&holders->mounts, wanted);
+    const Mount *mount = find_mount(holders->mounts, wanted);
     if (mount == NULL) {
         mounts_read_of_process(&theirs, collection->files, opened.pid);
         mount = find_mount(&theirs, wanted);

@@ -14,8 +14,8 @@ typedef struct HoldingFilesystem {
 
 // It starts zeroed.
 typedef struct Holders {
-    dev_t shared_memory; // the device of memfds, System V segments and shared anonymous mappings
-    Mounts mounts;
+    dev_t shared_memory;  // the device of memfds, System V segments and shared anonymous mappings
+    const Mounts *mounts; // while a file is traced
     Workers *workers;
     // For one snapshot.
     const Table *filesystems;

@@ -35,7 +35,6 @@ void suspects_free(SuspectMounts *suspects)
 {
     empty(&suspects->list);
     free(suspects->ipc_members.items);
-    mounts_free(&suspects->mounts);
     container_views_free(&suspects->views);
     *suspects = (SuspectMounts){};
 }
@@ -56,8 +55,8 @@ SeenFile suspect_file_seen(SuspectMounts *suspects, const Collection *collection
     if (suspect->viewer != 0) {
         return (SeenFile){path, container_of_process(collection, suspect->viewer)};
     }
-    return container_views_see(&suspects->views, collection, &suspects->mounts, path,
-                               (FileUser){user});
+    return container_views_see(&suspects->views, collection, collection_mounts_if_any(collection),
+                               path, (FileUser){user});
 }
 
 int suspect_open(const char *path, dev_t device)
@@ -169,9 +168,7 @@ bool suspects_refresh(SuspectMounts *suspects, const Collection *collection)
     }
     suspects->listed_nanoseconds = now;
     empty(&suspects->list);
-    Collection aside = *collection; // The filesystems' collector tells of a missing list.
-    mounts_refresh(&suspects->mounts, &aside);
-    add_mounts(suspects, collection, &suspects->mounts, 0);
+    add_mounts(suspects, collection, collection_mounts_if_any(collection), 0);
     add_other_namespaces(suspects, collection);
     free(suspects->ipc_members.items);
     suspects->ipc_members = other_namespaces(collection, "ipc");

@@ -21,7 +21,6 @@ typedef ARRAY_OF(int) NamespaceMembers;
 typedef struct SuspectMounts {
     SuspectMountList list;
     NamespaceMembers ipc_members; // each of those namespaces has shared segments of its own
-    Mounts mounts;
     ContainerViews views;
     int64_t listed_nanoseconds;
 } SuspectMounts;

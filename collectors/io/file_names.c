@@ -32,7 +32,6 @@ void file_names_free(FileNames *names)
 {
     key_map_free(&names->by_file, free);
     key_map_free(&names->foreign_mounts, free_mounts);
-    mounts_free(&names->own_mounts);
     container_views_free(&names->views);
     buffer_free(&names->path);
 }
@@ -47,7 +46,7 @@ static void forget_unused_since(FileNames *names, int64_t nanoseconds)
     }
 }
 
-bool file_names_refresh(FileNames *names, Collection *collection)
+bool file_names_refresh(FileNames *names, const Collection *collection)
 {
     const int64_t now = collection->moment->uptime_nanoseconds;
     const bool is_crowded = names->by_file.count > MOST_IDLE_NAMES;
@@ -57,8 +56,8 @@ bool file_names_refresh(FileNames *names, Collection *collection)
     if (names->foreign_mounts.count > MOST_FOREIGN_LISTS) {
         key_map_free(&names->foreign_mounts, free_mounts);
     }
-    Collection aside = *collection; // Without the list, paths only lack their start.
-    return mounts_refresh(&names->own_mounts, &aside);
+    names->own_mounts = collection_mounts_if_any(collection);
+    return mounts_take_news(names->own_mounts, &names->followed_mounts, &(size_t){});
 }
 
 void file_names_learn(FileNames *names, const IoPath *record, size_t bytes)
@@ -145,18 +144,18 @@ static void place_among_own(FileNames *names, const Collection *collection, File
 {
     const char *path = buffer_string(&names->path);
     const SeenFile seen =
-        container_views_see(&names->views, collection, &names->own_mounts, path, user);
+        container_views_see(&names->views, collection, names->own_mounts, path, user);
     if (seen.path != path) {
         path_join(&names->path, "", seen.path);
     } else {
-        lift_into_overlay(&names->path, &names->own_mounts);
+        lift_into_overlay(&names->path, names->own_mounts);
     }
 }
 
 static bool place(FileNames *names, const Collection *collection, const FileName *name,
                   FileUser user)
 {
-    if (place_among(&names->path, name, &names->own_mounts)) {
+    if (place_among(&names->path, name, names->own_mounts)) {
         place_among_own(names, collection, user);
         return true;
     }

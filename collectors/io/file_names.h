@@ -9,7 +9,8 @@
 // It starts zeroed.
 typedef struct FileNames {
     KeyMap by_file;
-    Mounts own_mounts;
+    const Mounts *own_mounts; // for one round
+    MountCursor followed_mounts;
     KeyMap foreign_mounts; // by {a filesystem's device number}
     ContainerViews views;
     int64_t now_nanoseconds;
@@ -20,7 +21,7 @@ void file_names_free(FileNames *names);
 
 // Before each round of the calls below. It forgets the files that have been idle for long, and
 // returns whether the mounts have changed.
-bool file_names_refresh(FileNames *names, Collection *collection);
+bool file_names_refresh(FileNames *names, const Collection *collection);
 void file_names_learn(FileNames *names, const IoPath *record, size_t bytes);
 bool file_names_know(const FileNames *names, uint64_t file);
 // For a file that is known, as its user sees it if that is in a container. NULL where it has no

@@ -133,7 +133,7 @@ static void read_trace(void *state, Tracing *tracing, Collection *collection)
 {
     IoTrace *trace = state;
     if (file_names_refresh(&trace->names, collection)) {
-        sync_hooks_follow_mounts(trace->sync_hooks, &trace->names.own_mounts);
+        sync_hooks_follow_mounts(trace->sync_hooks, trace->names.own_mounts);
     }
     sync_hooks_update(trace->sync_hooks);
     if (trace->program->bss->opened_accounts >= IO_MOST_WITH_OWNER) {

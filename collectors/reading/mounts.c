@@ -319,15 +319,16 @@ static void read_whole(Mounts *mounts, Collection *collection)
     }
 }
 
-bool mounts_refresh(Mounts *mounts, Collection *collection)
+const Mounts *collection_mounts(Collection *collection)
 {
+    Mounts *mounts = collection->notes->mounts;
     const int64_t now = collection->moment->uptime_nanoseconds;
     const bool is_trusted =
         mounts->is_watching && mounts->list.count > 0 &&
         (mounts->whole_due_nanoseconds == 0 || now < mounts->whole_due_nanoseconds);
     struct pollfd change = {mounts->descriptor, POLLPRI, 0};
     if (mounts->is_watching && poll(&change, 1, 0) == 0 && is_trusted) {
-        return false;
+        return mounts;
     }
     if (!is_trusted || !read_additions(mounts)) {
         read_whole(mounts, collection);
@@ -335,13 +336,13 @@ bool mounts_refresh(Mounts *mounts, Collection *collection)
         mounts->whole_due_nanoseconds =
             now + (int64_t)mounts->list.count * trust_per_mount_nanoseconds;
     }
-    return true;
+    return mounts;
 }
 
-const Mounts *collection_mounts(Collection *collection)
+const Mounts *collection_mounts_if_any(const Collection *collection)
 {
-    mounts_refresh(collection->notes->mounts, collection);
-    return collection->notes->mounts;
+    Collection aside = *collection;
+    return collection_mounts(&aside);
 }
 
 bool mounts_take_news(const Mounts *mounts, MountCursor *cursor, size_t *first_new)

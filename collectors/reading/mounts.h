@@ -43,14 +43,14 @@ typedef struct MountCursor {
 
 void mounts_free(Mounts *mounts);
 
-// Returns whether the list has changed, which ends all pointers into it. If reading fails, the
-// list is empty and the collection says why.
-bool mounts_refresh(Mounts *mounts, Collection *collection);
-// The same for the list that the collectors share, which is good for one turn.
+// usetop's own, which the collectors share. Pointers into it are good until the next call. If it
+// cannot be read it is empty, and the collection says why.
 const Mounts *collection_mounts(Collection *collection);
+// The same for a collector that can do without, and so says nothing.
+const Mounts *collection_mounts_if_any(const Collection *collection);
 // Whether the list has changed since the last call. Those before `*first_new` have not.
 bool mounts_take_news(const Mounts *mounts, MountCursor *cursor, size_t *first_new);
-// Makes the next refresh read the list.
+// Makes the next collector that asks read the list.
 void mounts_forget(Mounts *mounts);
 // Fills an empty list with the mounts that a process sees, if they can be read.
 void mounts_read_of_process(Mounts *mounts, KernelFiles *files, int pid);

@@ -166,8 +166,7 @@ static void find_holder(Disks *disks, Row *loop, const Collection *collection)
         return;
     }
     if (disks->by_number.count == 0) {
-        Collection aside = *collection; // The disks are fine without a mount list.
-        disks->mounts = collection_mounts(&aside);
+        disks->mounts = collection_mounts_if_any(collection);
         index_numbers(disks);
     }
     const Mount *mount =

@@ -63,17 +63,13 @@ static void read_zfs_value(Row *memory, ColumnId column, Span text, const char *
 // lxcfs and its like mount a container's figures over /proc/meminfo, but ZFS's stay the host's.
 static MeminfoScope find_scope(const Collection *collection)
 {
-    Collection quiet = *collection; // Missing mounts are no failure of this collector.
-    Mounts mounts = {};
-    mounts_refresh(&mounts, &quiet);
-    MeminfoScope scope = SCOPE_MACHINE;
-    for (size_t index = 0; index < mounts.list.count; index++) {
-        if (strcmp(mounts.list.items[index].point, "/proc/meminfo") == 0) {
-            scope = SCOPE_CONTAINER;
+    const Mounts *mounts = collection_mounts_if_any(collection);
+    for (size_t index = 0; index < mounts->list.count; index++) {
+        if (strcmp(mounts->list.items[index].point, "/proc/meminfo") == 0) {
+            return SCOPE_CONTAINER;
         }
     }
-    mounts_free(&mounts);
-    return scope;
+    return SCOPE_MACHINE;
 }
 
 static void read_zfs_cache(Meminfo *state, const Collection *collection, Row *memory)

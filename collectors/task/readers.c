@@ -45,17 +45,8 @@ static bool has_shifted_time(KernelFiles *files)
 
 static bool is_mounted_with_hidepid(const Collection *collection)
 {
-    Collection aside = *collection;
-    Mounts mounts = {};
-    mounts_refresh(&mounts, &aside);
-    bool has_option = false;
-    for (size_t index = 0; index < mounts.list.count; index++) {
-        const Mount *mount = &mounts.list.items[index];
-        has_option |= !mount->is_hidden && strcmp(mount->point, "/proc") == 0 &&
-                      strstr(mount->options, "hidepid=") != NULL;
-    }
-    mounts_free(&mounts);
-    return has_option;
+    const Mount *mount = mount_that_holds(collection_mounts_if_any(collection), span_of("/proc/1"));
+    return mount != NULL && strstr(mount->options, "hidepid=") != NULL;
 }
 
 // To see the first process proves that nothing is hidden, unless it is the user's own.
