@@ -1,5 +1,7 @@
 #include "collectors/collector.h"
 
+#include "tables/task.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,6 +10,12 @@
 const Row *collection_previous_row(const Collection *collection, const TableType *table, Key key)
 {
     return table_find(snapshot_table(collection->previous, table), key);
+}
+
+const Row *collection_own_process(const Collection *collection)
+{
+    const Table *processes = draft_settle(collection->draft, &process_table);
+    return collection->is_live ? table_find_last(processes, (uint64_t)getpid()) : NULL;
 }
 
 static CollectorState state_for(int error_number)

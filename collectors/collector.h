@@ -84,6 +84,8 @@ typedef struct Collector {
 
 // A row of the previous snapshot, or NULL.
 const Row *collection_previous_row(const Collection *collection, const TableType *table, Key key);
+// usetop's own in the draft's process table, or NULL.
+const Row *collection_own_process(const Collection *collection);
 
 // Says that the collector got nothing. `error_number` picks the state, and its text is the reason.
 void collection_fail(Collection *collection, int error_number, const char *what);

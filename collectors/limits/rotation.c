@@ -63,21 +63,22 @@ void rotation_update(Rotation *rotation, const Survey *survey, size_t bytes)
     *rotation = next;
 }
 
-// 0 for one that needs no look.
-static double urgency_of(const Turn *turn, const Collection *collection)
+// 0 for one that needs no look. usetop always runs, and would spend most turns on the thousands of
+// kernel files that it holds, so it counts as resting.
+static double urgency_of(const Turn *turn, const Collection *collection, bool is_own)
 {
     if (turn->is_near || !collection->is_live) {
         return INFINITY;
     }
     const double waited =
         seconds_from_nanoseconds(collection->moment->uptime_nanoseconds - turn->since_nanoseconds);
-    if (turn->size < size_of(turn->process)) {
+    if (!is_own && turn->size < size_of(turn->process)) {
         return GROWTH_WEIGHT * waited;
     }
     if (!turn->was_seen) {
         return UNSEEN_WEIGHT * waited;
     }
-    if (turn->run_time != row_number(turn->process, TASK_RUN_TIME)) {
+    if (!is_own && turn->run_time != row_number(turn->process, TASK_RUN_TIME)) {
         return waited;
     }
     return waited > RESTING_TURN_SECONDS ? waited / RESTING_TURN_SECONDS : 0;
@@ -107,11 +108,12 @@ static double seconds_allowed(const Survey *survey, const Turn *turn, size_t pro
 
 void rotation_take_turns(Rotation *rotation, Survey *survey, TurnTaker look, void *context)
 {
+    const Row *own = collection_own_process(survey->collection);
     Rotation queue = {};
     size_t unseen_count = 0;
     for (size_t index = 0; index < rotation->count; index++) {
         Turn *turn = rotation->items[index];
-        turn->urgency = urgency_of(turn, survey->collection);
+        turn->urgency = urgency_of(turn, survey->collection, turn->process == own);
         unseen_count += !turn->was_seen;
         if (turn->urgency > 0) {
             ARRAY_PUSH(&queue, turn);

@@ -4,7 +4,6 @@
 #include "tables/task.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { INIT_PID = 1 };
 
@@ -41,8 +40,7 @@ static void name_after_process(Row *row, const Row *process, const Collection *c
 // A container that usetop runs in too, such as a whole LXC system, tells no namespace apart.
 static bool is_in_other(const Row *process, ColumnId container, const Collection *collection)
 {
-    const Table *processes = draft_settle(collection->draft, &process_table);
-    const Row *own = collection->is_live ? table_find_last(processes, (uint64_t)getpid()) : NULL;
+    const Row *own = collection_own_process(collection);
     return row_knows(process, container) &&
            (own == NULL || !row_cell_equals(own, process, container));
 }

@@ -158,6 +158,7 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
                        DescriptorVisitor visitor, void *context)
 {
     const Table *processes = draft_settle(collection->draft, &process_table);
+    const Row *own = collection_own_process(collection);
     KeyMap visits = {};
     Queue active = {};
     Queue resting = {};
@@ -170,7 +171,8 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
         visit = visit != NULL ? visit : NEW(Visit);
         visit->process = process;
         key_map_put(&visits, process->key, visit);
-        if (is_due(visit, fresh_nanoseconds)) {
+        // usetop always runs, but all that it opens meanwhile is the kernel's files.
+        if (is_due(visit, process != own ? fresh_nanoseconds : 0)) {
             Queue *queue = has_just_run(collection, process) ? &active : &resting;
             ARRAY_PUSH(queue, visit);
         }
