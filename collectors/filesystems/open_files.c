@@ -46,7 +46,6 @@ typedef struct OpenFiles {
     // For one snapshot.
     const Collection *collection;
     KeyMap looks; // a struct statx by inode
-    bool wants_directories;
 } OpenFiles;
 
 // Only what the kernel has cached, so that no server is asked.
@@ -78,11 +77,20 @@ static bool is_short_of_inodes(const Row *filesystem)
            USED_PER_FREE_INODE * row_number(filesystem, FILESYSTEM_INODES_FREE);
 }
 
-// Daemons sit in the root directory only to be out of the way.
-static bool may_directory_tell(const OpenFiles *state, int directory, const char *link, Span path,
-                               struct statx *file)
+static bool is_any_short_of_inodes(const Table *filesystems)
 {
-    return state->wants_directories && path.length > 1 && look_at(directory, link, file);
+    for (size_t index = 0; index < table_count(filesystems); index++) {
+        if (is_short_of_inodes(filesystems->rows.items[index])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Daemons sit in the root directory only to be out of the way.
+static bool may_directory_tell(int directory, const char *link, Span path, struct statx *file)
+{
+    return path.length > 1 && look_at(directory, link, file);
 }
 
 // The link's own permissions say how the file was opened.
@@ -107,7 +115,7 @@ static bool visit(void *context, const Row *process, int directory, const char *
     const bool is_directory = number == AT_FDCWD;
     const bool is_writable = !is_directory && is_for_writing(directory, link);
     const bool tells = is_directory
-                           ? may_directory_tell(state, directory, link, span_of(path), &file)
+                           ? may_directory_tell(directory, link, span_of(path), &file)
                            : (is_writable || span_ends_with(span_of(path), " (deleted)")) &&
                                  look_at(directory, link, &file) && S_ISREG(file.stx_mode);
     if (!tells) {
@@ -210,10 +218,7 @@ static void collect(void *opened, Collection *collection)
     const Table *filesystems = draft_settle(collection->draft, &filesystem_table);
     holders_begin(&state->holders, filesystems);
     state->collection = collection;
-    state->wants_directories = false;
-    for (size_t index = 0; index < table_count(filesystems); index++) {
-        state->wants_directories |= is_short_of_inodes(filesystems->rows.items[index]);
-    }
+    state->sweep.includes_working_directories = is_any_short_of_inodes(filesystems);
     const int64_t now = collection->moment->uptime_nanoseconds;
     if (now - state->sweep_began_nanoseconds >= sweep_lasting_nanoseconds) {
         descriptor_sweep_free(&state->sweep);

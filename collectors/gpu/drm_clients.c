@@ -55,7 +55,7 @@ static bool note_descriptor(void *context, const Row *process, int directory, co
     char path[48];
     const ssize_t length = readlinkat(directory, link, path, sizeof path);
     Span node = {path, length > 0 ? (size_t)length : 0};
-    if (number != AT_FDCWD && span_take_prefix(&node, "/dev/dri/")) {
+    if (span_take_prefix(&node, "/dev/dri/")) {
         const Key key = {process->key.major, (unsigned)number};
         DrmDescriptor *descriptor =
             key_map_get_or_add(&clients->descriptors, key, sizeof *descriptor);

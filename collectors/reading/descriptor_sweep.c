@@ -31,6 +31,7 @@ typedef struct SweepPass {
     Collection *collection;
     DescriptorVisitor visitor;
     void *context;
+    bool includes_working_directories;
     int64_t deadline_nanoseconds;
     bool is_over;
 } SweepPass;
@@ -71,10 +72,10 @@ static void look_at(SweepPass *pass, Visit *visit)
     }
     size_t count = 0;
     for (const struct dirent *entry; visit->position == 0 && (entry = readdir(listing)) != NULL;) {
-        if (strcmp(entry->d_name, ".") == 0) {
+        const bool is_parent = strcmp(entry->d_name, "..") == 0;
+        if (entry->d_name[0] == '.' && !(is_parent && pass->includes_working_directories)) {
             continue;
         }
-        const bool is_parent = strcmp(entry->d_name, "..") == 0;
         const char *link = is_parent ? "../cwd" : entry->d_name;
         const int number = is_parent ? AT_FDCWD : (int)strtol(link, NULL, 10);
         pass->is_over = !pass->visitor(pass->context, process, dirfd(listing), link, number);
@@ -179,7 +180,7 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
     }
     descriptor_sweep_free(sweep);
     sweep->visits = visits;
-    SweepPass pass = {collection, visitor, context};
+    SweepPass pass = {collection, visitor, context, sweep->includes_working_directories};
     size_t left_count = work_off(&pass, &active);
     left_count += work_off(&pass, &resting);
     if (!pass.is_over) {

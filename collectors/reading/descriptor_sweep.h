@@ -7,9 +7,10 @@
 // It starts zeroed.
 typedef struct DescriptorSweep {
     KeyMap visits; // by the key of the process
+    bool includes_working_directories;
 } DescriptorSweep;
 
-// `link` is the descriptor's name in the open `directory`. The working directory comes first, with
+// `link` is the descriptor's name in the open `directory`. A working directory comes first, with
 // the number AT_FDCWD. Returning false ends the sweep.
 typedef bool (*DescriptorVisitor)(void *context, const Row *process, int directory,
                                   const char *link, int number);
