@@ -121,15 +121,19 @@ static const Capacity space = {KIND_FS_FULL, GAUGE_SPACE, &filesystem_used_pct,
 static const Capacity inodes = {KIND_FS_INODES, GAUGE_INODES, &filesystem_inodes_used_pct,
                                 &filesystem_inodes_free, &filesystem_inode_fill_per_s};
 
+static bool is_well_filled(const Thresholds *limit, double used_pct)
+{
+    return used_pct >= fmin(limit->filesystem_filling_pct, limit->filesystem_used_pct);
+}
+
 // The time until one that keeps filling runs out, if that is soon; else NAN. A few seconds tell
 // only once it is well filled, since a copy to an emptier one usually ends in time.
-static double time_left(const Inquiry *inquiry, const Reading *filesystem, const Capacity *capacity)
+static double time_left(const Inquiry *inquiry, const Reading *filesystem, const Capacity *capacity,
+                        double used_pct)
 {
     const Thresholds *limit = inquiry->limit;
     const Growing *growing = growth_find(inquiry->growth, capacity->gauge, filesystem);
-    const bool is_well_filled = reading_number(filesystem, capacity->used_pct) >=
-                                fmin(limit->filesystem_filling_pct, limit->filesystem_used_pct);
-    if (growing == NULL && !is_well_filled) {
+    if (growing == NULL && !is_well_filled(limit, used_pct)) {
         return NAN;
     }
     const double room = reading_number(filesystem, capacity->left);
@@ -138,10 +142,23 @@ static double time_left(const Inquiry *inquiry, const Reading *filesystem, const
         growing->rise.per_second >= fatal_rate) {
         return room / growing->rise.per_second;
     }
-    return is_well_filled &&
+    return is_well_filled(limit, used_pct) &&
                    persists(inquiry, capacity->kind, filesystem, capacity->fill_rate, fatal_rate)
                ? room / bucket_mean(recent_values(inquiry, filesystem, capacity->fill_rate))
                : NAN;
+}
+
+typedef struct Shortage {
+    double used_pct;
+    double seconds_left; // NAN unless it runs out soon
+} Shortage;
+
+static bool runs_short(const Inquiry *inquiry, const Reading *filesystem, const Capacity *capacity,
+                       Shortage *shortage)
+{
+    const double used_pct = reading_number(filesystem, capacity->used_pct);
+    *shortage = (Shortage){used_pct, time_left(inquiry, filesystem, capacity, used_pct)};
+    return used_pct >= inquiry->limit->filesystem_used_pct || !isnan(shortage->seconds_left);
 }
 
 static void tell_time_left(Finding *finding, double seconds)
@@ -152,16 +169,12 @@ static void tell_time_left(Finding *finding, double seconds)
     buffer_append_byte(&finding->summary, '.');
 }
 
-static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
+static void report_space(const Inquiry *inquiry, const Reading *filesystem, Shortage shortage)
 {
     const Thresholds *limit = inquiry->limit;
-    const double used_pct = reading_number(filesystem, &filesystem_used_pct);
-    const double seconds_left = time_left(inquiry, filesystem, &space);
-    if (!(used_pct >= limit->filesystem_used_pct) && isnan(seconds_left)) {
-        return;
-    }
+    const double used_pct = shortage.used_pct;
     const bool is_ample =
-        isnan(seconds_left) &&
+        isnan(shortage.seconds_left) &&
         reading_number(filesystem, &filesystem_available_bytes) >= limit->filesystem_ample_bytes;
     const bool is_full = used_pct >= limit->exhausted_pct;
 
@@ -169,12 +182,11 @@ static void judge_space(const Inquiry *inquiry, const Reading *filesystem)
         finding_begin_about(KIND_FS_FULL, is_ample ? SEVERITY_NOTE : severity_if(is_full),
                             filesystem, &filesystem_mount);
     finding.magnitude = used_pct;
-    finding.is_tentative =
-        used_pct < fmin(limit->filesystem_filling_pct, limit->filesystem_used_pct);
+    finding.is_tentative = !is_well_filled(limit, used_pct);
     buffer_printf(&finding.summary, "%s is %s full, with %s left", buffer_string(&finding.subject),
                   QUANTITY(UNIT_PERCENT, floor(used_pct)),
                   FIGURE(filesystem, filesystem_available_bytes));
-    tell_time_left(&finding, seconds_left);
+    tell_time_left(&finding, shortage.seconds_left);
     finding_cite(&finding, "used", filesystem, &filesystem_used_bytes);
     finding_cite(&finding, "size", filesystem, &filesystem_size_bytes);
     finding_cite(&finding, "filling at", filesystem, &filesystem_fill_bytes_per_s);
@@ -258,14 +270,10 @@ static void blame_for_inodes(const Inquiry *inquiry, Finding *finding, const Rea
     name_other_writers(inquiry, finding, scope, false);
 }
 
-static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
+static void report_inodes(const Inquiry *inquiry, const Reading *filesystem, Shortage shortage)
 {
     const Thresholds *limit = inquiry->limit;
-    const double used_pct = reading_number(filesystem, &filesystem_inodes_used_pct);
-    const double seconds_left = time_left(inquiry, filesystem, &inodes);
-    if (!(used_pct >= limit->filesystem_used_pct) && isnan(seconds_left)) {
-        return;
-    }
+    const double used_pct = shortage.used_pct;
     call_for(inquiry, STEP_DISKS, file_contents_request());
     Finding finding =
         finding_begin_about(KIND_FS_INODES, severity_if(used_pct >= limit->exhausted_pct),
@@ -277,7 +285,7 @@ static void judge_inodes(const Inquiry *inquiry, const Reading *filesystem)
     } else {
         buffer_printf(&finding.summary, "%s is running out of inodes, with %s left",
                       buffer_string(&finding.subject), FIGURE(filesystem, filesystem_inodes_free));
-        tell_time_left(&finding, seconds_left);
+        tell_time_left(&finding, shortage.seconds_left);
     }
     blame_for_inodes(inquiry, &finding, filesystem);
     finding_cite(&finding, "inodes in use", filesystem, &filesystem_inodes_used);
@@ -303,15 +311,27 @@ static void judge_errors(const Inquiry *inquiry, const Reading *filesystem)
     finding_report(inquiry, &finding);
 }
 
+static void judge_room(const Inquiry *inquiry, const Reading *filesystem)
+{
+    Shortage shortage;
+    if (runs_short(inquiry, filesystem, &space, &shortage)) {
+        report_space(inquiry, filesystem, shortage);
+    }
+    if (runs_short(inquiry, filesystem, &inodes, &shortage)) {
+        report_inodes(inquiry, filesystem, shortage);
+    }
+}
+
 void judge_filesystems(const Inquiry *inquiry)
 {
     const Readings *filesystems = sample_table(inquiry->latest, &filesystem_table);
+    for (size_t index = 0; index < filesystems->moved_count; index++) {
+        judge_errors(inquiry, moved_reading(filesystems, index));
+    }
     for (size_t index = 0; index < filesystems->count; index++) {
-        const Reading *filesystem = &filesystems->items[index];
-        judge_errors(inquiry, filesystem);
+        const Reading *filesystem = whole_reading_in_walk(filesystems, index);
         if (row_number(filesystem->now, FILESYSTEM_READ_ONLY) == 0) {
-            judge_space(inquiry, filesystem);
-            judge_inodes(inquiry, filesystem);
+            judge_room(inquiry, filesystem);
         }
     }
 }
