@@ -149,18 +149,24 @@ static bool is_due(const Holdups *holdups, const Collection *collection)
            collection->moment->uptime_nanoseconds >= holdups->due_nanoseconds;
 }
 
-// The netns table begins complete, but can miss a process that moves later. Without privileges, a
-// namespace's oldest process may be hidden while another is not.
-static bool knows_all_networks(Holdups *holdups, const Collection *collection)
+// The netns table begins complete, but can miss a process that moves later. So now and then a
+// survey asks every process for its namespace.
+static bool take_turn_to_search(Holdups *holdups, int64_t now_nanoseconds)
 {
-    const int64_t now = collection->moment->uptime_nanoseconds;
     const bool is_first = holdups->searched_nanoseconds == 0;
-    const bool is_search_due = now - holdups->searched_nanoseconds > longest_rest_nanoseconds;
-    if (is_search_due) {
-        holdups->searched_nanoseconds = now;
+    const bool has_rested =
+        now_nanoseconds - holdups->searched_nanoseconds > longest_rest_nanoseconds;
+    if (has_rested) {
+        holdups->searched_nanoseconds = now_nanoseconds;
     }
-    return (is_first || !is_search_due) && draft_has(collection->draft, &netns_table) &&
-           !collection->wants->only_watched && privileges_have(CAP_SYS_PTRACE);
+    return has_rested && !is_first;
+}
+
+// Without privileges, a namespace's oldest process may be hidden while another is not.
+static bool lists_all_networks(const Collection *collection)
+{
+    return draft_has(collection->draft, &netns_table) && !collection->wants->only_watched &&
+           privileges_have(CAP_SYS_PTRACE);
 }
 
 static void list_residents(PidList *residents, const Collection *collection)
@@ -179,10 +185,11 @@ static void list_residents(PidList *residents, const Collection *collection)
 static void begin_survey(Holdups *holdups, const Collection *collection)
 {
     SurveyWork *work = holdups->work;
-    work->includes_sockets =
-        collection->moment->uptime_nanoseconds >= holdups->sockets_due_nanoseconds;
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    work->includes_sockets = now >= holdups->sockets_due_nanoseconds;
     work->survey.residents.count = 0;
-    if (work->includes_sockets && knows_all_networks(holdups, collection)) {
+    if (work->includes_sockets && !take_turn_to_search(holdups, now) &&
+        lists_all_networks(collection)) {
         list_residents(&work->survey.residents, collection);
     }
     work->suspects.count = 0;
@@ -195,7 +202,7 @@ static void begin_survey(Holdups *holdups, const Collection *collection)
     holdups->suspects.count = 0;
     if (work->suspects.count > 0 || work->includes_sockets) {
         holdups->work = NULL;
-        holdups->begun_nanoseconds = collection->moment->uptime_nanoseconds;
+        holdups->begun_nanoseconds = now;
         workers_submit(holdups->workers, &work->work);
         workers_wait(holdups->workers, patience_nanoseconds);
     }
