@@ -90,7 +90,8 @@ static void ask(MappedFiles *mappings, const Collection *collection)
         look->shared_pages = row_number(look->process, TASK_SHARED);
         look->asked_nanoseconds = collection->moment->uptime_nanoseconds;
         look->is_under_way = true;
-        workers_submit(mappings->workers, &mapping_work_new(look->process->key)->work);
+        MappingWork *question = mapping_work_new(look->process->key, living_id_of(look->process));
+        workers_submit(mappings->workers, &question->work);
     }
     free(due.items);
     workers_wait(mappings->workers, patience_nanoseconds);
@@ -117,7 +118,7 @@ static void publish(Holders *holders, Collection *collection, const Row *process
 {
     const uint64_t pid = process->key.major;
     const HoldingFilesystem holder =
-        holder_of_mapping(holders, collection, (int)pid, file->mount_device);
+        holder_of_mapping(holders, collection, living_id_of(process), file->mount_device);
     Row *row =
         draft_row(collection->draft, &open_file_table, file_key(file->device, pid, file->inode));
     if (!row_knows(row, OPEN_FILE_PID)) {

@@ -71,7 +71,7 @@ static bool measure(int pid, MappedFile *file)
 static void read_mappings(WorkItem *work)
 {
     MappingWork *answer = (MappingWork *)work;
-    const int pid = (int)answer->process.major;
+    const int pid = answer->living_id;
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/maps", pid);
     FILE *maps = fopen(path, "re");
@@ -97,11 +97,12 @@ static void read_mappings(WorkItem *work)
     answer->count = kept;
 }
 
-MappingWork *mapping_work_new(Key process)
+MappingWork *mapping_work_new(Key process, int living_id)
 {
     MappingWork *request = allocate(sizeof *request); // Most of it is never touched.
     request->work = (WorkItem){read_mappings};
     request->process = process;
+    request->living_id = living_id;
     request->count = 0;
     return request;
 }

@@ -25,8 +25,9 @@ typedef struct MappedFile {
 typedef struct MappingWork {
     WorkItem work;
     Key process;
+    int living_id;
     size_t count;
     MappedFile files[MAX_MAPPED_FILES]; // those that are deleted, or shared and writable
 } MappingWork;
 
-MappingWork *mapping_work_new(Key process);
+MappingWork *mapping_work_new(Key process, int living_id);

@@ -127,7 +127,7 @@ static bool visit(void *context, const Row *process, int directory, const char *
         return true;
     }
     const HoldingFilesystem holder =
-        holder_of(&state->holders, state->collection, (int)place.major, number, &file);
+        holder_of(&state->holders, state->collection, living_id_of(process), number, &file);
     if (!is_directory || is_short_of_inodes(filesystem_on(state, holder.device))) {
         OpenFile *found = NEW(OpenFile);
         *found = (OpenFile){key_of(place.major, &file),
@@ -153,16 +153,15 @@ static const struct statx *look_again(OpenFiles *state, OpenFile *open_file, con
         row_number(process, TASK_RUN_TIME) == open_file->run_time) {
         return shared;
     }
-    const uint64_t pid = open_file->process.major;
     char link[64];
     if (open_file->descriptor == AT_FDCWD) {
-        snprintf(link, sizeof link, "proc/%d/cwd", (int)pid);
+        snprintf(link, sizeof link, "proc/%d/cwd", living_id_of(process));
     } else {
-        snprintf(link, sizeof link, "proc/%d/fd/%d", (int)pid, open_file->descriptor);
+        snprintf(link, sizeof link, "proc/%d/fd/%d", living_id_of(process), open_file->descriptor);
     }
     struct statx file;
     if (!look_at(kernel_root(state->collection->files), link, &file) ||
-        !key_equals(key_of(pid, &file), open_file->key)) {
+        !key_equals(key_of(process->key.major, &file), open_file->key)) {
         return NULL;
     }
     open_file->run_time = row_number(process, TASK_RUN_TIME);

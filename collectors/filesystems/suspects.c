@@ -135,7 +135,7 @@ static NamespaceMembers other_namespaces(const Collection *collection, const cha
     }
     const Table *processes = draft_settle(collection->draft, &process_table);
     for (size_t index = 0; index < table_count(processes); index++) {
-        const int pid = (int)processes->rows.items[index]->key.major;
+        const int pid = living_id_of(processes->rows.items[index]);
         if (row_number(processes->rows.items[index], TASK_VIRTUAL) != 0 &&
             kernel_stat(collection->files, &space, "proc/%d/ns/%s", pid, kind) &&
             key_map_get(&seen, (Key){space.st_ino}) == NULL) {

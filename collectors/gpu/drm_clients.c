@@ -21,7 +21,8 @@ static constexpr int64_t search_period_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
 typedef struct DrmDescriptor {
     Key key;
     char node[32];     // "renderD128"
-    uint64_t run_time; // of its process
+    int32_t living_id; // of its process
+    uint64_t run_time; // the same
     bool is_newborn;   // that process, since the last read
     bool was_a_client;
     bool is_closed;
@@ -75,6 +76,7 @@ static void follow_holders(DrmClients *clients, const Table *processes, const Mo
         if (each->is_closed || process == NULL) {
             free(key_map_sweep_remove(&sweep));
         } else {
+            each->living_id = living_id_of(process);
             each->run_time = row_number(process, TASK_RUN_TIME);
             each->is_newborn = read_ticks > 0 && process->key.minor >= (uint64_t)read_ticks;
         }
@@ -118,7 +120,7 @@ static bool read_usage(DrmClients *clients, DrmDescriptor *descriptor, KernelFil
                        DrmUsage *usage)
 {
     Span text;
-    const bool is_open = kernel_read(files, &text, "proc/%d/fdinfo/%d", (int)descriptor->key.major,
+    const bool is_open = kernel_read(files, &text, "proc/%d/fdinfo/%d", descriptor->living_id,
                                      (int)descriptor->key.minor);
     descriptor->is_closed = !is_open || !drm_usage_parse(text, usage);
     clients->has_mute_driver |= is_open && descriptor->is_closed && !descriptor->was_a_client;

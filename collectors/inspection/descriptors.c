@@ -89,7 +89,7 @@ static void list_descriptors(InspectionRead *look, DIR *directory)
 
 void look_at_descriptors(InspectionRead *look)
 {
-    DIR *directory = kernel_open_directory(look->files, "proc/%d/fd", look->pid);
+    DIR *directory = kernel_open_directory(look->files, "proc/%d/fd", look->living_id);
     if (directory != NULL) {
         list_descriptors(look, directory);
         closedir(directory);

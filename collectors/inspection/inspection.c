@@ -187,11 +187,13 @@ static void collect(void *state, Collection *collection)
     for (size_t index = 0; index < collection->wants->focused_count; index++) {
         const WatchedTask task = collection->wants->focused[index];
         const Row *process = living_process(processes, task.pid);
-        const int32_t tid = task.tid != 0 ? task.tid : task.pid;
-        if (process != NULL) {
-            ask(inspection, collection, thread_key(task.pid, tid, process->key.minor),
-                (InspectionRead){.pid = task.pid, .tid = tid});
+        if (process == NULL) {
+            continue;
         }
+        const int32_t tid = task.tid != 0 ? task.tid : task.pid;
+        const int32_t id = living_id_of(process);
+        ask(inspection, collection, thread_key(task.pid, tid, process->key.minor),
+            (InspectionRead){.pid = task.pid, .living_id = id, .tid = tid != task.pid ? tid : id});
     }
     workers_wait(inspection->workers, patience_nanoseconds);
     take_answers(inspection);

@@ -7,7 +7,8 @@
 typedef struct InspectionRead {
     KernelFiles *files;
     int32_t pid;
-    int32_t tid;
+    int32_t living_id;    // see living_id_of
+    int32_t tid;          // that id, in place of a main thread that has exited
     Row *detail;          // the cells that this part knows
     ARRAY_OF(Row *) rows; // of the other tables
 } InspectionRead;

@@ -27,6 +27,7 @@ static const int64_t stale_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
 typedef struct RollupWork {
     WorkItem work;
     Key key;
+    int32_t living_id;
     Row *values; // of its process's columns
     int error_number;
     int64_t expected_nanoseconds;
@@ -35,6 +36,7 @@ typedef struct RollupWork {
 
 typedef struct MeasuredProcess {
     Key key;
+    int32_t living_id;
     Row *values; // NULL until it has been read
     int error_number;
     bool is_pending;
@@ -62,7 +64,7 @@ typedef struct Proportional {
 } Proportional;
 
 // Returns 0, or the errno.
-static int read_rollup(KernelFiles *files, Row *values)
+static int read_rollup(KernelFiles *files, int32_t id, Row *values)
 {
     static const NamedValue names[] = {
         {"Pss", TASK_PROPORTIONAL},
@@ -71,8 +73,7 @@ static int read_rollup(KernelFiles *files, Row *values)
         {"SwapPss", TASK_PROPORTIONAL_SWAP},
     };
     Span text;
-    if (files == NULL ||
-        !kernel_read(files, &text, "proc/%d/smaps_rollup", (int)values->key.major)) {
+    if (files == NULL || !kernel_read(files, &text, "proc/%d/smaps_rollup", id)) {
         return errno;
     }
     read_named_lines(values, NAMED_VALUES(names), text);
@@ -85,7 +86,7 @@ static void run_work(WorkItem *base)
     const int64_t start = clock_thread_cpu_nanoseconds();
     KernelFiles *files = kernel_files_open("/");
     work->values = row_new(&process_table, work->key);
-    work->error_number = read_rollup(files, work->values);
+    work->error_number = read_rollup(files, work->living_id, work->values);
     if (files != NULL) {
         kernel_files_close(files);
     }
@@ -151,6 +152,7 @@ static MeasuredProcess *carry_over(KeyMap *from, KeyMap *to, const Row *row)
     MeasuredProcess *process = key_map_remove(from, row->key);
     process = process != NULL ? process : NEW(MeasuredProcess);
     process->key = row->key;
+    process->living_id = living_id_of(row);
     process->has_changed |= process->resident_pages != row_number(row, TASK_RESIDENT);
     process->resident_pages = row_number(row, TASK_RESIDENT);
     key_map_put(to, row->key, process);
@@ -224,7 +226,7 @@ static void ask(Proportional *state, MeasuredProcess *process)
 {
     enum { NANOSECONDS_PER_FILE = 100'000, NANOSECONDS_PER_PAGE = 30 };
     RollupWork *work = NEW(RollupWork);
-    *work = (RollupWork){{run_work, discard_work}, process->key};
+    *work = (RollupWork){{run_work, discard_work}, process->key, process->living_id};
     work->expected_nanoseconds =
         NANOSECONDS_PER_FILE + NANOSECONDS_PER_PAGE * (int64_t)process->resident_pages;
     state->credit_nanoseconds -= work->expected_nanoseconds;
@@ -257,7 +259,7 @@ static void supply(Proportional *state, const MeasuredProcess *process, Collecti
 {
     Row *row = supplement_row(collection->supplement, process->key);
     if (!collection->is_live) {
-        read_rollup(collection->files, row);
+        read_rollup(collection->files, process->living_id, row);
     } else if (process->is_pending &&
                state->now_nanoseconds - process->asked_nanoseconds > stale_nanoseconds) {
         state->unmeasured.stuck++;

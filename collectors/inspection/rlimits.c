@@ -76,7 +76,7 @@ void look_at_limits(InspectionRead *look)
             add_limit(look, line, look->rows.count - first);
         }
     }
-    if (!kernel_read(look->files, &text, "proc/%d/status", look->pid)) {
+    if (!kernel_read(look->files, &text, "proc/%d/status", look->living_id)) {
         text = span_of("");
     }
     for (size_t index = first; index < look->rows.count; index++) {

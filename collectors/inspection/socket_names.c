@@ -72,7 +72,8 @@ static void take_internet_line(const SocketFile *listing, Span line, KeyMap *by_
 
 static void read_listing(const InspectionRead *look, const SocketFile *listing, KeyMap *by_inode)
 {
-    const int descriptor = kernel_open(look->files, "proc/%d/net/%s", look->pid, listing->file);
+    const int descriptor =
+        kernel_open(look->files, "proc/%d/net/%s", look->living_id, listing->file);
     if (descriptor < 0) {
         return;
     }

@@ -70,7 +70,7 @@ static void look_at(Turn *turn, Survey *survey, void *)
     DescriptorsLook *look = (DescriptorsLook *)turn;
     *look = (DescriptorsLook){*turn};
     if (row_knows(turn->process, TASK_UID)) {
-        list_descriptors(survey->files, (int)turn->key.major, count_descriptor, look);
+        list_descriptors(survey->files, living_id_of(turn->process), count_descriptor, look);
     }
 }
 

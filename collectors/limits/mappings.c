@@ -103,9 +103,10 @@ static void look_at(Turn *turn, Survey *survey, void *context)
     if (look->is_awaited) {
         return;
     }
-    const int descriptor = is_half_used(pages, state->most) || state->aio != NULL
-                               ? kernel_open(survey->files, "proc/%d/maps", (int)turn->key.major)
-                               : -1;
+    const int descriptor =
+        is_half_used(pages, state->most) || state->aio != NULL
+            ? kernel_open(survey->files, "proc/%d/maps", living_id_of(turn->process))
+            : -1;
     if (descriptor < 0) {
         look->count = (MapsCount){};
         turn->is_near = false;

@@ -78,7 +78,7 @@ static void take_status(ResourceLook *look, Span status)
 static void look_at(Turn *turn, Survey *survey, void *)
 {
     ResourceLook *look = (ResourceLook *)turn;
-    const int pid = (int)turn->key.major;
+    const int pid = living_id_of(turn->process);
     Span text;
     turn->is_near = false;
     look->is_known = false;

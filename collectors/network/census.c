@@ -89,9 +89,10 @@ static void offer_as_oldest(OtherNetwork *network, Key process)
     }
 }
 
-static void place(NetworkCensus *census, const Collection *collection, Key process)
+static void place(NetworkCensus *census, const Collection *collection, const Row *arrival)
 {
-    OtherNetwork *network = network_of(census, collection, (pid_t)process.major);
+    const Key process = arrival->key;
+    OtherNetwork *network = network_of(census, collection, living_id_of(arrival));
     if (network == key_map_get(&census->residents, process)) {
         return;
     }
@@ -237,7 +238,7 @@ void census_update(NetworkCensus *census, const Collection *collection)
     // The kernel soon gives the inode of a dead namespace to a new one.
     census_drop_deserted(census);
     for (size_t index = 0; index < arrivals.count; index++) {
-        place(census, collection, arrivals.items[index]->key);
+        place(census, collection, arrivals.items[index]);
     }
     free(arrivals.items);
     table_keep(&census->processes, processes);

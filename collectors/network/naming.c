@@ -66,8 +66,10 @@ void network_describe(Row *row, const OtherNetwork *network, const Collection *c
     row_set(row, NETNS_NUMBER,
             network->inode != 0 ? network->inode : FIRST_STAND_IN_NAMESPACE + network->id);
     row_set_string(row, NETNS_FILE, network->file);
+    const Row *oldest = draft_peek(collection->draft, &process_table, network->oldest);
     if (network->resident_count > 0) {
-        row_set(row, NETNS_PID, network->oldest.major);
+        row_set(row, NETNS_PID,
+                oldest != NULL ? (uint64_t)living_id_of(oldest) : network->oldest.major);
     } else {
         row_forget(row, NETNS_PID);
     }

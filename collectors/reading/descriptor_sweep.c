@@ -61,7 +61,7 @@ static void look_at(SweepPass *pass, Visit *visit)
         visit->run_time = row_number(process, TASK_RUN_TIME);
     }
     DIR *listing =
-        kernel_open_directory(pass->collection->files, "proc/%d/fd", (int)process->key.major);
+        kernel_open_directory(pass->collection->files, "proc/%d/fd", living_id_of(process));
     visit->is_forbidden = listing == NULL && (errno == EACCES || errno == EPERM);
     if (listing != NULL && visit->position != 0) {
         seekdir(listing, visit->position);

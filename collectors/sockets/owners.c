@@ -34,14 +34,14 @@ static void set_owner(Socket *socket, const Row *process)
 }
 
 // A server may hand a connection on to another process, which matters once it is in use.
-static bool has_let_go(const Socket *socket, const Collection *collection)
+static bool has_let_go(const Socket *socket, const Row *owner, const Collection *collection)
 {
     const uint64_t inode = row_number(socket->row, SOCKET_INODE);
     if (inode == 0 || socket->row == socket->published) {
         return false;
     }
     char link[64];
-    snprintf(link, sizeof link, "proc/%d/fd/%d", (int)socket->owner.major, socket->descriptor);
+    snprintf(link, sizeof link, "proc/%d/fd/%d", living_id_of(owner), socket->descriptor);
     return socket_inode_at(kernel_root(collection->files), link) != inode;
 }
 
@@ -49,7 +49,7 @@ static bool has_let_go(const Socket *socket, const Collection *collection)
 static void check_owner(Socket *socket, DescriptorSweep *sweep, const Collection *collection)
 {
     const Row *process = draft_peek(collection->draft, &process_table, socket->owner);
-    if (socket->is_held && (process == NULL || has_let_go(socket, collection))) {
+    if (socket->is_held && (process == NULL || has_let_go(socket, process, collection))) {
         socket->is_held = false;
         // The heir to a listener may have been looked at already, and not run for hours.
         if (row_number(socket->row, SOCKET_KIND) != SOCKET_CONNECTION ||

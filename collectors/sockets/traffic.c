@@ -62,7 +62,7 @@ static SocketVisibility *visibility_of(const Pass *pass, const Row *process, uin
     if (visibility == NULL || visibility->name_hash != name_hash) {
         visibility = visibility != NULL ? visibility : NEW(SocketVisibility);
         const uint64_t namespace =
-            network_namespace_of(pass->collection->files, (pid_t)process->key.major);
+            network_namespace_of(pass->collection->files, living_id_of(process));
         const bool has_ended = namespace == 0 && (errno == ENOENT || errno == ESRCH);
         const bool is_clear =
             namespace == own_namespace || (namespace != 0 && pass->enters_namespaces);

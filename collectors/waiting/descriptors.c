@@ -25,6 +25,11 @@ static DescriptorPath path_of(pid_t id, int descriptor)
     return path;
 }
 
+static pid_t id_of(Held held)
+{
+    return held.living_id != 0 ? held.living_id : held.pid;
+}
+
 static DescriptorLink link_at(int directory, const char *name)
 {
     DescriptorLink link;
@@ -55,19 +60,21 @@ bool descriptor_status(KernelFiles *files, pid_t id, int descriptor, struct stat
 bool descriptor_allows(KernelFiles *files, Held held, bool writing)
 {
     struct stat status;
-    return fstatat(kernel_root(files), path_of(held.pid, held.descriptor).text, &status,
+    return fstatat(kernel_root(files), path_of(id_of(held), held.descriptor).text, &status,
                    AT_SYMLINK_NOFOLLOW) == 0 &&
            (status.st_mode & (writing ? S_IWUSR : S_IRUSR)) != 0;
 }
 
 bool descriptor_facts(KernelFiles *files, Held held, Span *fdinfo)
 {
-    return kernel_read(files, fdinfo, "proc/%d/fdinfo/%d", held.pid, held.descriptor);
+    return kernel_read(files, fdinfo, "proc/%d/fdinfo/%d", id_of(held), held.descriptor);
 }
 
-void descriptors_of(KernelFiles *files, pid_t pid, PidList *descriptors)
+pid_t descriptors_of(KernelFiles *files, pid_t pid, PidList *descriptors)
 {
-    directory_ids_list(kernel_open_directory(files, "proc/%d/fd", pid), descriptors);
+    const pid_t id = process_living_id(pid);
+    directory_ids_list(kernel_open_directory(files, "proc/%d/fd", id), descriptors);
+    return id;
 }
 
 static void free_held_list(void *list)
@@ -81,13 +88,15 @@ void descriptor_index_free(DescriptorIndex *index)
     key_map_free(&index->by_link, free_held_list);
 }
 
-static void index_process(DescriptorIndex *index, KernelFiles *files, pid_t pid)
+// False if it could look, and saw none.
+static bool index_under(DescriptorIndex *index, KernelFiles *files, pid_t pid, pid_t id)
 {
-    DIR *listing = kernel_open_directory(files, "proc/%d/fd", pid);
+    DIR *listing = kernel_open_directory(files, "proc/%d/fd", id);
     if (listing == NULL) {
         index->has_gaps |= errno == EACCES || errno == EPERM;
-        return;
+        return true;
     }
+    bool has_any = false;
     for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
         const DescriptorLink link = link_at(dirfd(listing), entry->d_name);
         if (link.text[0] == '\0') {
@@ -95,9 +104,18 @@ static void index_process(DescriptorIndex *index, KernelFiles *files, pid_t pid)
         }
         const Key key = {span_hash(span_of(link.text))};
         HeldList *holders = key_map_get_or_add(&index->by_link, key, sizeof *holders);
-        ARRAY_PUSH(holders, (Held){pid, (int)strtol(entry->d_name, NULL, 10)});
+        ARRAY_PUSH(holders, (Held){pid, (int)strtol(entry->d_name, NULL, 10), id});
+        has_any = true;
     }
     closedir(listing);
+    return has_any;
+}
+
+static void index_process(DescriptorIndex *index, KernelFiles *files, pid_t pid)
+{
+    if (!index_under(index, files, pid, pid)) {
+        index_under(index, files, pid, process_living_id(pid));
+    }
 }
 
 static bool refresh_index(WaitReader *reader)
@@ -131,7 +149,7 @@ static bool add_indexed(WaitReader *reader, const char *link, HeldList *holders)
     bool is_whole = known != NULL;
     for (size_t index = 0; known != NULL && index < known->count; index++) {
         const Held held = known->items[index];
-        if (strcmp(descriptor_link(reader->files, held.pid, held.descriptor).text, link) == 0) {
+        if (strcmp(descriptor_link(reader->files, id_of(held), held.descriptor).text, link) == 0) {
             ARRAY_PUSH(holders, held);
         } else {
             is_whole = false;
@@ -154,10 +172,10 @@ void holders_of(WaitReader *reader, const char *link, HeldList *holders)
 void holders_in(KernelFiles *files, pid_t pid, const char *link, HeldList *holders)
 {
     PidList descriptors = {};
-    descriptors_of(files, pid, &descriptors);
+    const pid_t id = descriptors_of(files, pid, &descriptors);
     for (size_t index = 0; index < descriptors.count; index++) {
-        if (strcmp(descriptor_link(files, pid, descriptors.items[index]).text, link) == 0) {
-            ARRAY_PUSH(holders, (Held){pid, descriptors.items[index]});
+        if (strcmp(descriptor_link(files, id, descriptors.items[index]).text, link) == 0) {
+            ARRAY_PUSH(holders, (Held){pid, descriptors.items[index], id});
         }
     }
     free(descriptors.items);

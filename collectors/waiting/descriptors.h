@@ -16,6 +16,7 @@ typedef ARRAY_OF(Awaited) AwaitedList;
 typedef struct Held {
     pid_t pid;
     int descriptor;
+    pid_t living_id; // where /proc shows it, if not under the pid; else 0
 } Held;
 
 typedef ARRAY_OF(Held) HeldList;
@@ -42,7 +43,8 @@ bool descriptor_status(KernelFiles *files, pid_t id, int descriptor, struct stat
 // Whether it was opened for writing, or else for reading.
 bool descriptor_allows(KernelFiles *files, Held held, bool writing);
 bool descriptor_facts(KernelFiles *files, Held held, Span *fdinfo);
-void descriptors_of(KernelFiles *files, pid_t pid, PidList *descriptors);
+// Returns the id under which /proc shows them: see process_living_id.
+pid_t descriptors_of(KernelFiles *files, pid_t pid, PidList *descriptors);
 
 // Appends the descriptors, of any process but usetop, that lead to `link`.
 void holders_of(WaitReader *reader, const char *link, HeldList *holders);

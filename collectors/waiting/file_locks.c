@@ -66,12 +66,11 @@ static FileLock find_blocker(const Sleeper *sleeper, uint64_t inode)
 static int descriptor_of_inode(const Sleeper *sleeper, uint64_t inode)
 {
     PidList descriptors = {};
-    descriptors_of(sleeper->reader->files, sleeper_pid(sleeper), &descriptors);
+    const pid_t id = descriptors_of(sleeper->reader->files, sleeper_pid(sleeper), &descriptors);
     int found = -1;
     for (size_t index = 0; found < 0 && index < descriptors.count; index++) {
         struct statx status;
-        if (descriptor_status(sleeper->reader->files, sleeper_pid(sleeper),
-                              descriptors.items[index], &status) &&
+        if (descriptor_status(sleeper->reader->files, id, descriptors.items[index], &status) &&
             status.stx_ino == inode) {
             found = descriptors.items[index];
         }

@@ -34,12 +34,13 @@ bool wait_is_holdup(const Wait *wait)
             wait->holder_count > 0);
 }
 
+// A main thread that has exited stays listed.
 static bool is_only_thread(KernelFiles *files, pid_t pid)
 {
     PidList tids = {};
     threads_of(files, pid, &tids);
     free(tids.items);
-    return tids.count == 1;
+    return tids.count == (process_living_id(pid) == pid ? 1 : 2);
 }
 
 // A poll may end by itself, and a process may have other threads that can act for it.

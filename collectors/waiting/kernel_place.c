@@ -94,10 +94,10 @@ static void list_candidates(const Sleeper *sleeper, const char *prefix, bool wri
 {
     KernelFiles *files = sleeper->reader->files;
     PidList descriptors = {};
-    descriptors_of(files, sleeper_pid(sleeper), &descriptors);
+    const pid_t id = descriptors_of(files, sleeper_pid(sleeper), &descriptors);
     KeyMap seen = {};
     for (size_t index = 0; index < descriptors.count; index++) {
-        const Held held = {sleeper_pid(sleeper), descriptors.items[index]};
+        const Held held = {id, descriptors.items[index]};
         const DescriptorLink link = descriptor_link(files, held.pid, held.descriptor);
         const Key key = {span_hash(span_of(link.text))};
         if (span_starts_with(span_of(link.text), prefix) && key_map_get(&seen, key) == NULL &&

@@ -185,13 +185,13 @@ AcceptQueue accept_queue_read(WaitReader *reader, pid_t pid)
 {
     socket_map_advance(&reader->sockets);
     PidList descriptors = {};
-    descriptors_of(reader->files, pid, &descriptors);
+    const pid_t id = descriptors_of(reader->files, pid, &descriptors);
     AcceptQueue longest = {};
     for (size_t index = 0; index < MIN(descriptors.count, MOST_DESCRIPTORS_SEARCHED); index++) {
         const int descriptor = descriptors.items[index];
         const uint64_t inode =
-            socket_inode_in(span_of(descriptor_link(reader->files, pid, descriptor).text));
-        const SocketFacts *socket = inode != 0 ? socket_find(reader, pid, descriptor, inode) : NULL;
+            socket_inode_in(span_of(descriptor_link(reader->files, id, descriptor).text));
+        const SocketFacts *socket = inode != 0 ? socket_find(reader, id, descriptor, inode) : NULL;
         if (socket != NULL && socket->state == TCP_LISTEN && socket->unread > longest.length) {
             longest.length = socket->unread;
             snprintf(longest.address, sizeof longest.address, "%s", own_name(socket).text);

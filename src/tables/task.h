@@ -5,8 +5,7 @@
 // user) is stored once, and the evaluator reads it from there for each thread.
 #pragma once
 
-#include "base/key_map.h"
-#include "schema/schema.h"
+#include "model/row.h"
 
 // clang-format off
 #define TASK_COLUMNS(COLUMN) \
@@ -88,7 +87,9 @@
     /* Of several that share the row, those whose status was not 0. */ \
     COLUMN(TASK_FAILED_EXITS,         "failed_exits",         GAUGE,   RAW_PLAIN) \
     /* Those whose end usetop saw. */ \
-    COLUMN(TASK_ENDED_THREADS,        "ended_threads",        COUNTER, RAW_PLAIN)
+    COLUMN(TASK_ENDED_THREADS,        "ended_threads",        COUNTER, RAW_PLAIN) \
+    /* Another thread's id, once the main thread has exited. */ \
+    COLUMN(TASK_LIVING_ID,            "living_id",            LABEL,   RAW_PLAIN)
 
 #define TASK_FIELDS(FIELD) \
     FIELD(task, pid, "PID", UNIT_ID, "The process id.", \
@@ -260,6 +261,14 @@ extern const TableType thread_table;
 static inline Key process_key(int32_t pid, uint64_t start_ticks)
 {
     return (Key){(uint32_t)pid, start_ticks};
+}
+
+// The id under which /proc shows a process's memory, descriptors, namespaces and cgroup. A main
+// thread that has exited has none of those, although its process lives on.
+static inline int32_t living_id_of(const Row *process)
+{
+    return (int32_t)(row_knows(process, TASK_LIVING_ID) ? row_number(process, TASK_LIVING_ID)
+                                                        : process->key.major);
 }
 
 static inline Key thread_key(int32_t pid, int32_t tid, uint64_t start_ticks)

@@ -73,8 +73,11 @@ static double huge_page_kib(const ProbeTarget *target)
     static const char *const keys[] = {
         "AnonHugePages:", "Private_Hugetlb:", "Shared_Hugetlb:", "Hugetlb:"};
     Buffer text = {};
-    if (!process_file_read(target->pid, "smaps_rollup", &text) || text.length == 0) {
+    const pid_t id = process_living_id(target->pid);
+    if (strchr("ZX", task_state_read(id)) != NULL) {
         small_file_read("/proc/meminfo", &text);
+    } else {
+        process_file_read(id, "smaps_rollup", &text);
     }
     double total = NAN;
     for (size_t index = 0; index < LENGTH_OF(keys); index++) {

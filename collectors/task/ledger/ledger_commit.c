@@ -117,6 +117,16 @@ static void copy_cells(Row *row, const Row *source, const ColumnId columns[], si
     }
 }
 
+static void note_living_id(Row *row, const Process *process)
+{
+    const int32_t id = process_living_tid(process);
+    if (id != process->pid) {
+        row_set_signed(row, TASK_LIVING_ID, id);
+    } else if (row_knows(row, TASK_LIVING_ID)) {
+        row_forget(row, TASK_LIVING_ID);
+    }
+}
+
 static void finish_process(const Ledger *ledger, Process *process)
 {
     static const ColumnId of_leader[] = {TASK_PRIORITY, TASK_NICE, TASK_POLICY};
@@ -127,6 +137,7 @@ static void finish_process(const Ledger *ledger, Process *process)
     copy_cells(row, leader, of_leader, LENGTH_OF(of_leader));
     copy_cells(row, thread_row(most_telling_thread(process)), of_most_telling,
                LENGTH_OF(of_most_telling));
+    note_living_id(row, process);
     if (process->edit.busiest != NULL || process->rounds.born == ledger->round) {
         copy_cells(row, process->edit.busiest != NULL ? thread_row(process->edit.busiest) : leader,
                    of_busiest, LENGTH_OF(of_busiest));

@@ -56,6 +56,17 @@ int32_t process_pid(const Process *process)
     return process->pid;
 }
 
+int32_t process_living_tid(const Process *process)
+{
+    for (size_t index = 0; index < process->threads.count; index++) {
+        const Thread *thread = process->threads.items[index];
+        if (thread->state != 'Z' && !thread->is_gone) {
+            return thread_tid(thread);
+        }
+    }
+    return process->pid;
+}
+
 const ThreadList *process_threads(const Process *process)
 {
     return &process->threads;

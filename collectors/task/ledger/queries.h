@@ -47,6 +47,8 @@ Process *ledger_process(const Ledger *ledger, int32_t pid);
 Thread *ledger_gone_or_live_thread(const Ledger *ledger, int32_t tid);
 
 int32_t process_pid(const Process *process);
+// The same, unless its main thread has exited: see living_id_of.
+int32_t process_living_tid(const Process *process);
 // The row as it stands.
 const Row *process_row(const Ledger *ledger, const Process *process);
 // The main one first.

@@ -23,7 +23,8 @@ static const uint64_t busy_microseconds = 10000;
 bool read_changed_cgroups(const Scan *scan, const Process *process, Span *lines)
 {
     const char *known = row_text(process_row(scan->ledger, process), TASK_CGROUP_LINES);
-    return kernel_read(scan->collection->files, lines, "proc/%d/cgroup", process_pid(process)) &&
+    return kernel_read(scan->collection->files, lines, "proc/%d/cgroup",
+                       process_living_tid(process)) &&
            !span_equals(*lines, known != NULL ? known : "") && lines->length > 0;
 }
 
@@ -93,19 +94,18 @@ static void read_other_users(Scan *scan, Process *process)
 // Since Linux 6.2 the folder's size is the count, for any user. Before, it has to be listed.
 static void count_open_files(const Scan *scan, const Process *process, Row *row)
 {
+    const int32_t id = process_living_tid(process);
     struct stat status;
     if (scan->collection->is_live &&
-        kernel_stat(scan->collection->files, &status, "proc/%d/fd", process_pid(process)) &&
-        status.st_size > 0) {
+        kernel_stat(scan->collection->files, &status, "proc/%d/fd", id) && status.st_size > 0) {
         row_set_signed(row, TASK_OPEN_FILES, status.st_size);
         return;
     }
     const bool may_list = is_review_due(scan, process) ||
                           process_rounds(process).born == scan->round || !scan->is_native ||
                           wants_detail(scan->collection->wants, DETAIL_OPEN_FILES);
-    DIR *directory = may_list ? kernel_open_directory(scan->collection->files, "proc/%d/fd",
-                                                      process_pid(process))
-                              : NULL;
+    DIR *directory =
+        may_list ? kernel_open_directory(scan->collection->files, "proc/%d/fd", id) : NULL;
     if (directory != NULL) {
         row_set(row, TASK_OPEN_FILES, 0);
         for (const struct dirent *entry; (entry = readdir(directory)) != NULL;) {

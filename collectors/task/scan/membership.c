@@ -36,7 +36,8 @@ static ContainerLabel label_by_supervisor(const Scan *scan, const Process *proce
         }
         const Span id = supervisor_option(text_of(row, TASK_COMMAND), ' ',
                                           runtime == CONTAINER_RUNTIME_PODMAN ? "-c" : "-id");
-        if (id.length == 0 || shares_mounts(scan->collection->files, process_pid(process), pid)) {
+        if (id.length == 0 ||
+            shares_mounts(scan->collection->files, process_living_tid(process), pid)) {
             break;
         }
         return containers_label_supervised(scan->collection->notes->containers,

@@ -20,6 +20,7 @@ typedef struct NameWork {
     WorkItem work;
     int32_t pid; // 0 asks for a user's name
     uint64_t start_ticks;
+    int32_t living_id;
     uint32_t uid;
     char *answer;
 } NameWork;
@@ -72,7 +73,7 @@ static void fetch_command(WorkItem *work)
 {
     NameWork *question = (NameWork *)work;
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/cmdline", question->pid);
+    snprintf(path, sizeof path, "/proc/%d/cmdline", question->living_id);
     question->answer = read_command(open(path, O_RDONLY | O_CLOEXEC));
 }
 
@@ -120,7 +121,10 @@ void names_ask_command(Names *names, Scan *scan, Process *process)
         free(command);
     } else if (key_map_get(&names->asking_commands, row->key) == NULL) {
         key_map_put(&names->asking_commands, row->key, names);
-        ask(names, (NameWork){{fetch_command}, process_pid(process), row->key.minor});
+        ask(names, (NameWork){{fetch_command},
+                              process_pid(process),
+                              row->key.minor,
+                              process_living_tid(process)});
     }
 }
 

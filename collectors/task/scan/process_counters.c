@@ -9,10 +9,10 @@
 // A main thread that has exited has no memory, although its process does.
 static bool read_statm(Scan *scan, Process *process, Span *text)
 {
-    const ThreadList *threads = process_threads(process);
-    if (threads->count > 1 && thread_state(threads->items[0]) == 'Z') {
+    const int32_t tid = process_living_tid(process);
+    if (tid != process_pid(process)) {
         return kernel_read(scan->collection->files, text, "proc/%d/task/%d/statm",
-                           process_pid(process), thread_tid(threads->items[threads->count - 1]));
+                           process_pid(process), tid);
     }
     return scan_read_process_file(scan, process, PROCESS_STATM, text);
 }
@@ -44,7 +44,7 @@ static void read_swap(const Scan *scan, const Process *process, TaskFacts *facts
     Span text;
     uint64_t kibibytes = 0;
     if ((may_have_changed || is_wanted) &&
-        kernel_read(collection->files, &text, "proc/%d/status", process_pid(process))) {
+        kernel_read(collection->files, &text, "proc/%d/status", process_living_tid(process))) {
         span_find_number(text, "VmSwap:", &kibibytes); // A zombie has no such line.
         facts_set(facts, TASK_SWAP, kibibytes);
     }
