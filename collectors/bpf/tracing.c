@@ -83,10 +83,7 @@ void row_set_owner(Row *row, ColumnId pid, const OwnerProcess *owner)
     const uint64_t numbers[] = {owner_pid(owner), owner->id >> OWNER_PID_BITS, owner->parent};
     row_set_many(row, pid, numbers, LENGTH_OF(numbers));
     const Span name = {owner->name, strnlen(owner->name, sizeof owner->name)};
-    const ColumnId name_column = (ColumnId)(pid + LENGTH_OF(numbers));
-    if (!row_knows(row, name_column) || !span_equals(name, row_text(row, name_column))) {
-        row_set_text(row, name_column, name);
-    }
+    row_set_text(row, (ColumnId)(pid + LENGTH_OF(numbers)), name);
 }
 
 static void start(Tracing *tracing, Collection *collection)

@@ -24,12 +24,3 @@ static inline bool is_in_memory_type(const char *type)
 {
     return type != NULL && span_lists(span_of("devtmpfs ramfs tmpfs"), ' ', type);
 }
-
-// Takes off what /proc adds to the path of a deleted file. False if that is not there.
-static inline bool take_deleted_mark(Span *path)
-{
-    static const char mark[] = " (deleted)";
-    const bool is_marked = span_ends_with(*path, mark);
-    path->length -= is_marked ? strlen(mark) : 0;
-    return is_marked;
-}

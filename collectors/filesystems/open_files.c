@@ -7,6 +7,7 @@
 #include "collectors/filesystems/mapped_files.h"
 #include "collectors/reading/descriptor_sweep.h"
 #include "collectors/reading/kernel_files.h"
+#include "collectors/reading/maps_line.h"
 #include "tables/filesystem.h"
 #include "tables/task.h"
 
@@ -93,14 +94,6 @@ static bool may_directory_tell(int directory, const char *link, Span path, struc
     return path.length > 1 && look_at(directory, link, file);
 }
 
-// The link's own permissions say how the file was opened.
-static bool is_for_writing(int directory, const char *link)
-{
-    struct stat mode;
-    return fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 &&
-           (mode.st_mode & S_IWUSR) != 0;
-}
-
 static bool visit(void *context, const Row *process, int directory, const char *link, int number)
 {
     OpenFiles *state = context;
@@ -113,7 +106,7 @@ static bool visit(void *context, const Row *process, int directory, const char *
         return true;
     }
     const bool is_directory = number == AT_FDCWD;
-    const bool is_writable = !is_directory && is_for_writing(directory, link);
+    const bool is_writable = !is_directory && descriptor_has_mode(directory, link, S_IWUSR);
     const bool tells = is_directory
                            ? may_directory_tell(directory, link, span_of(path), &file)
                            : (is_writable || span_ends_with(span_of(path), " (deleted)")) &&

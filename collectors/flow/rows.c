@@ -20,7 +20,7 @@ static Span link_name(const char name[FLOW_LINK_NAME_BYTES])
 // An entry of another interval may have known it.
 static void update_text(Row *row, ColumnId column, Span text)
 {
-    if (text.length > 0 && !(row_knows(row, column) && span_equals(text, row_text(row, column)))) {
+    if (text.length > 0) {
         row_set_text(row, column, text);
     }
 }

@@ -3,6 +3,7 @@
 #include "collectors/limits/largest_file.h"
 
 #include "collectors/limits/listing.h"
+#include "collectors/reading/descriptor_sweep.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,11 +12,9 @@ enum { MOST_PATH_BYTES = 80 };
 
 static uint64_t written_size(int directory, const char *link)
 {
-    struct stat mode;
     struct statx file;
     const bool is_written =
-        fstatat(directory, link, &mode, AT_SYMLINK_NOFOLLOW) == 0 &&
-        (mode.st_mode & S_IWUSR) != 0 &&
+        descriptor_has_mode(directory, link, S_IWUSR) &&
         statx(directory, link, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_SIZE, &file) == 0 &&
         S_ISREG(file.stx_mode);
     return is_written ? file.stx_size : 0;

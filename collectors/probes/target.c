@@ -28,12 +28,6 @@ bool probe_target_find(pid_t id, ProbeTarget *target, Error *error)
     return true;
 }
 
-static void free_list(void *list)
-{
-    free(((PidList *)list)->items);
-    free(list);
-}
-
 // From each parent to the PidList of its children. usetop itself is left out.
 static KeyMap read_families(void)
 {
@@ -84,9 +78,9 @@ void probe_target_processes(const ProbeTarget *target, PidList *pids)
         for (size_t index = 0; index < children->count; index++) {
             ARRAY_PUSH(pids, children->items[index]);
         }
-        free_list(children);
+        array_free(children);
     }
-    key_map_free(&families, free_list);
+    key_map_free(&families, array_free);
 }
 
 void probe_target_threads(const ProbeTarget *target, PidList *tids)

@@ -47,6 +47,13 @@ uint64_t socket_inode_in(Span target)
     return span_take_prefix(&target, "socket:[") && span_take_unsigned(&target, &inode) ? inode : 0;
 }
 
+bool descriptor_has_mode(int directory, const char *link, mode_t mode)
+{
+    struct stat status;
+    return fstatat(directory, link, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (status.st_mode & mode) != 0;
+}
+
 static bool has_time(const SweepPass *pass)
 {
     return !pass->is_over && clock_thread_cpu_nanoseconds() < pass->deadline_nanoseconds;

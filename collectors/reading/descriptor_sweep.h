@@ -4,6 +4,8 @@
 
 #include "collectors/collector.h"
 
+#include <sys/stat.h>
+
 // It starts zeroed.
 typedef struct DescriptorSweep {
     KeyMap visits; // by the key of the process
@@ -22,6 +24,9 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
 
 // The inode in a link's target like "socket:[12]". 0 for any other.
 uint64_t socket_inode_in(Span target);
+
+// Whether it was opened for reading (S_IRUSR) or writing (S_IWUSR), as the link's own mode tells.
+bool descriptor_has_mode(int directory, const char *link, mode_t mode);
 
 // Also makes the next sweep look at every process.
 void descriptor_sweep_free(DescriptorSweep *sweep);

@@ -14,3 +14,12 @@ typedef struct MapsLine {
 } MapsLine;
 
 bool maps_line_parse(Span text, MapsLine *line);
+
+// Takes off what /proc adds to the path of a deleted file. False if that is not there.
+static inline bool take_deleted_mark(Span *path)
+{
+    static const char mark[] = " (deleted)";
+    const bool is_marked = span_ends_with(*path, mark);
+    path->length -= is_marked ? strlen(mark) : 0;
+    return is_marked;
+}

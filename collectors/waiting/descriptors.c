@@ -2,6 +2,7 @@
 // What the index says is checked each time, and it is read again only as its pace allows.
 #include "collectors/waiting/descriptors.h"
 
+#include "collectors/reading/descriptor_sweep.h"
 #include "collectors/waiting/reader.h"
 
 #include <errno.h>
@@ -56,13 +57,10 @@ bool descriptor_status(KernelFiles *files, pid_t id, int descriptor, struct stat
                  STATX_TYPE | STATX_INO, status) == 0;
 }
 
-// The link's own permissions are the descriptor's mode.
 bool descriptor_allows(KernelFiles *files, Held held, bool writing)
 {
-    struct stat status;
-    return fstatat(kernel_root(files), path_of(id_of(held), held.descriptor).text, &status,
-                   AT_SYMLINK_NOFOLLOW) == 0 &&
-           (status.st_mode & (writing ? S_IWUSR : S_IRUSR)) != 0;
+    return descriptor_has_mode(kernel_root(files), path_of(id_of(held), held.descriptor).text,
+                               writing ? S_IWUSR : S_IRUSR);
 }
 
 bool descriptor_facts(KernelFiles *files, Held held, Span *fdinfo)
@@ -77,15 +75,9 @@ pid_t descriptors_of(KernelFiles *files, pid_t pid, PidList *descriptors)
     return id;
 }
 
-static void free_held_list(void *list)
-{
-    free(((HeldList *)list)->items);
-    free(list);
-}
-
 void descriptor_index_free(DescriptorIndex *index)
 {
-    key_map_free(&index->by_link, free_held_list);
+    key_map_free(&index->by_link, array_free);
 }
 
 // False if it could look, and saw none.

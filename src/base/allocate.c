@@ -61,3 +61,11 @@ void sort_items(void *items, size_t count, size_t item_bytes,
         qsort(items, count, item_bytes, compare);
     }
 }
+
+void array_free(void *array)
+{
+    void *items = NULL;
+    memcpy(&items, array, sizeof items);
+    free(items);
+    free(array);
+}

@@ -42,6 +42,9 @@ static inline void *array_grow(void *items, size_t *capacity, size_t wanted, siz
     return reallocate(items, *capacity, item_bytes);
 }
 
+// Frees an array that was itself allocated, such as a value of a map.
+void array_free(void *array);
+
 // qsort that also takes an array which was never allocated.
 void sort_items(void *items, size_t count, size_t item_bytes,
                 int (*compare)(const void *, const void *));

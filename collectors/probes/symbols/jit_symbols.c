@@ -55,12 +55,6 @@ JitSymbols *jit_symbols_new(pid_t pid)
     return jit;
 }
 
-static void free_bucket(void *bucket)
-{
-    free(((JitBucket *)bucket)->items);
-    free(bucket);
-}
-
 void jit_symbols_free(JitSymbols *jit)
 {
     if (jit == NULL) {
@@ -71,7 +65,7 @@ void jit_symbols_free(JitSymbols *jit)
     }
     buffer_free(&jit->unread);
     symbol_table_free(&jit->table);
-    key_map_free(&jit->buckets, free_bucket);
+    key_map_free(&jit->buckets, array_free);
     free(jit);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "collectors/reading/maps_line.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,10 +54,9 @@ void object_set_free(ObjectSet *objects)
 static Object *add_object(ObjectSet *objects, Key key, const char *path)
 {
     Object *object = NEW(Object);
-    object->name = copy_string(basename(path));
-    if (span_ends_with(span_of(object->name), " (deleted)")) {
-        *strrchr(object->name, ' ') = '\0';
-    }
+    Span name = span_of(basename(path));
+    take_deleted_mark(&name);
+    object->name = format_string("%.*s", (int)name.length, name.bytes);
     object->older = key_map_get(&objects->by_inode, key);
     key_map_put(&objects->by_inode, key, object);
     return object;

@@ -5,12 +5,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-static void free_stretches(void *stretches)
-{
-    free(((TimeStretches *)stretches)->items);
-    free(stretches);
-}
-
 void schedule_free(Schedule *schedule)
 {
     for (size_t cpu = 0; cpu < schedule->cpus.count; cpu++) {
@@ -20,7 +14,7 @@ void schedule_free(Schedule *schedule)
     free(schedule->actors.items);
     free(schedule->waits.items);
     free(schedule->legs.items);
-    key_map_free(&schedule->throttlings, free_stretches);
+    key_map_free(&schedule->throttlings, array_free);
     *schedule = (Schedule){};
 }
 

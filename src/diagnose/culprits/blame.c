@@ -106,6 +106,13 @@ Blame name_victims(Finding *finding, Tally *tally)
     return result;
 }
 
+void name_victim(Finding *finding, const Reading *process)
+{
+    Tally victims = {};
+    tally_add(&victims, process, 1);
+    name_victims(finding, &victims);
+}
+
 static bool holds_everybody(const Sample *sample, const char *cgroup)
 {
     const char *container = reading_text(cgroup_own_container_in(sample), &cgroup_path);

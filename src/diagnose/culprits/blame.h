@@ -29,6 +29,7 @@ Blame blame_process(Finding *finding, const Reading *process);
 // Adds the heaviest that are not culprits as the finding's victims, and names them: "db (7) and 3
 // more". Frees the tally.
 Blame name_victims(Finding *finding, Tally *tally);
+void name_victim(Finding *finding, const Reading *process);
 
 // "pg_dump (8812)"
 Blame task_called(const Reading *task);

@@ -65,13 +65,11 @@ static bool is_about_waiting(const Condition *condition)
 
 static void name_process(Finding *finding, const Condition *condition, const Reading *process)
 {
-    if (!is_about_waiting(condition)) {
+    if (is_about_waiting(condition)) {
+        name_victim(finding, process);
+    } else {
         blame_process(finding, process);
-        return;
     }
-    Tally waiting = {};
-    tally_add(&waiting, process, 1);
-    name_victims(finding, &waiting);
 }
 
 // By what factor a value is past the test's number, on either side.

@@ -76,13 +76,6 @@ static void describe_end(Finding *finding, const Reading *process)
     finding_cite_text(finding, "a core was", WCOREDUMP(status) ? "dumped" : NULL);
 }
 
-static void name_as_victim(Finding *finding, const Reading *process)
-{
-    Tally victims = {};
-    tally_add(&victims, process, 1);
-    name_victims(finding, &victims);
-}
-
 static void blame_unless_obstructed(const Inquiry *inquiry, Finding *finding, const Death *death)
 {
     const Obstacle obstacle = obstacle_of(inquiry, death);
@@ -99,7 +92,7 @@ static void blame_unless_obstructed(const Inquiry *inquiry, Finding *finding, co
         }
         return;
     }
-    name_as_victim(finding, death->process);
+    name_victim(finding, death->process);
     finding->is_traced = true;
     finding->cause =
         episodes_have(inquiry->episodes, obstacle.kind) ? finding_kinds[obstacle.kind].id : NULL;
@@ -122,7 +115,7 @@ static void report(const Inquiry *inquiry, const Death *death)
                   task_called(death->supervisor).who);
     finding_cite(&finding, "it ran for", death->process, &task_age_seconds);
     if (ending_of(death->process) == ENDING_KILLED) {
-        name_as_victim(&finding, death->process);
+        name_victim(&finding, death->process);
         finding_advise(&finding, "Look for a watchdog, a health check or a timeout that kills it.");
     } else {
         blame_unless_obstructed(inquiry, &finding, death);

@@ -40,11 +40,6 @@ static const Row *listed_row(const Row *ranked)
     return row;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return key_compare((*(const Row *const *)left)->key, (*(const Row *const *)right)->key);
-}
-
 static void renew_result(EpisodeScan *scan)
 {
     Table *ranked = rank_for_period(&scan->episodes);
@@ -53,7 +48,7 @@ static void renew_result(EpisodeScan *scan)
         ARRAY_PUSH(&listed->rows, listed_row(ranked->rows.items[index]));
     }
     table_release(ranked);
-    ARRAY_SORT(&listed->rows, compare_keys);
+    ARRAY_SORT(&listed->rows, row_pointers_compare);
 
     sample_free(scan->result);
     Snapshot *empty = snapshot_new(&scan->episodes.latest);

@@ -39,12 +39,6 @@ static void note_users(Starvation *starvation)
     }
 }
 
-static void free_threads(void *threads)
-{
-    free(((Threads *)threads)->items);
-    free(threads);
-}
-
 // A low weight is fair warning that other work goes first, but not that a loop may take all.
 static bool takes_from(const Contention *contention, const Reading *taker, const Reading *victim)
 {
@@ -199,6 +193,6 @@ void judge_starvation(Contention *contention)
     if (starvation.worst.reading != NULL) {
         report(&starvation);
     }
-    key_map_free(&starvation.users_by_cpu, free_threads);
+    key_map_free(&starvation.users_by_cpu, array_free);
     key_map_free(&starvation.takers, NULL);
 }

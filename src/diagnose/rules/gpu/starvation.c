@@ -84,13 +84,6 @@ static Bottlenecks bottlenecks_of(const Inquiry *inquiry, const Reading *job)
     return (Bottlenecks){on_cpu.items[0].reading, on_disk.items[0].reading};
 }
 
-static void add_victim(Finding *finding, const Reading *process)
-{
-    Tally victims = {};
-    tally_add(&victims, process, 1);
-    name_victims(finding, &victims);
-}
-
 // One that cannot get a CPU is held up by others, and is no culprit.
 static void tell_of_cpu(const Inquiry *inquiry, Finding *finding, const Reading *task)
 {
@@ -111,7 +104,7 @@ static void tell_of_disk(const Inquiry *inquiry, Finding *finding, const Reading
 {
     const Reading *process = process_of(task);
     buffer_printf(&finding->summary, "%s waits for a disk.", task_called(process).who);
-    add_victim(finding, process);
+    name_victim(finding, process);
     finding_cite(finding, "reading", recent_reading(inquiry, process), &task_read_bytes_per_s);
     finding->next_step = NEXT_WHY;
     finding_advise(finding, "Read its input ahead, or keep that on faster storage.");
@@ -145,7 +138,7 @@ void judge_gpu_starvation(const Inquiry *inquiry, const Reading *gpu)
     } else {
         tell_of_disk(inquiry, &finding, found.on_disk);
     }
-    add_victim(&finding, job);
+    name_victim(&finding, job);
     finding_cite(&finding, "GPU memory held", job, &task_gpu_memory_bytes);
     finding_report(inquiry, &finding);
 }
