@@ -120,10 +120,11 @@ static bool copy_member_after_id(Span database, const char *id, const char *key,
     return is_found;
 }
 
-bool pod_from_podman_database(ContainerNames *names, Span database, const char *id)
+void pod_from_podman_database(ContainerNames *names, Span database, const char *id)
 {
-    return copy_member_after_id(database, id, "pod", names->pod_id, sizeof names->pod_id) &&
-           copy_member_after_id(database, names->pod_id, "name", names->pod, sizeof names->pod);
+    if (copy_member_after_id(database, id, "pod", names->pod_id, sizeof names->pod_id)) {
+        copy_member_after_id(database, names->pod_id, "name", names->pod, sizeof names->pod);
+    }
 }
 
 // Docker mounts "FOLDER/ID/hostname" into it, where the id can be that of another container.

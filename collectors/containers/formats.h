@@ -30,6 +30,6 @@ void names_from_conmon(ContainerNames *names, Span name);
 // Whether Podman made the bundle for a member of a pod.
 bool bundle_is_of_podman_pod(Span json);
 // Adds the pod, from Podman's database.
-bool pod_from_podman_database(ContainerNames *names, Span database, const char *id);
+void pod_from_podman_database(ContainerNames *names, Span database, const char *id);
 // The folder in which Docker keeps the container of that bundle, among the others.
 bool docker_folder_from_bundle(char folder[PATH_MAX], Span json);

@@ -106,7 +106,6 @@ struct address_space {
 struct inode {
     unsigned short i_mode;
     struct super_block *i_sb;
-    struct address_space *i_mapping;
     unsigned long i_ino;
     __u32 i_generation;
     struct hlist_head i_dentry;
@@ -180,7 +179,6 @@ struct bio_set {
 };
 
 struct bio {
-    struct bio *bi_next;
     struct block_device *bi_bdev;
     unsigned int bi_opf;
     unsigned short bi_flags;

@@ -37,17 +37,15 @@ static bool add(Buffer *out, const char *label, const Reading *reading, const Fi
 }
 
 // "sda busy 46%"
-static bool add_named(Buffer *out, const Reading *reading, const Field *name, const char *label,
+static void add_named(Buffer *out, const Reading *reading, const Field *name, const char *label,
                       const Field *field)
 {
-    const bool is_known = reading_knows(reading, field);
-    if (is_known) {
+    if (reading_knows(reading, field)) {
         NumberText storage;
         separate(out);
         buffer_printf(out, "%s %s %s", format_field(reading, name, &storage), label,
                       FIGURE(reading, *field));
     }
-    return is_known;
 }
 
 static const Reading *highest(const Sample *period, const Field *field)

@@ -9,7 +9,7 @@ bool scheduling_get(int32_t tid, Scheduling *scheduling)
     return syscall(SYS_sched_getattr, tid, scheduling, sizeof *scheduling, 0) == 0;
 }
 
-bool scheduling_set(int32_t tid, const Scheduling *scheduling)
+bool scheduling_set(const Scheduling *scheduling)
 {
-    return syscall(SYS_sched_setattr, tid, scheduling, 0) == 0;
+    return syscall(SYS_sched_setattr, 0, scheduling, 0) == 0;
 }

@@ -17,4 +17,5 @@ typedef struct Scheduling {
 
 // A `tid` of 0 is the calling thread.
 bool scheduling_get(int32_t tid, Scheduling *scheduling);
-bool scheduling_set(int32_t tid, const Scheduling *scheduling);
+// For the calling thread.
+bool scheduling_set(const Scheduling *scheduling);

@@ -57,7 +57,7 @@ bool process_is_in(const Reading *process, const Reading *cgroup)
     if (!row_knows(process->now, TASK_CGROUP_LINES) && has_ended(process)) {
         process = lasting_ancestor(process);
     }
-    return cgroup_holds(text_of(cgroup, CGROUP_PATH), text_of(process, TASK_CGROUP_LINES), NULL);
+    return cgroup_holds(text_of(cgroup, CGROUP_PATH), text_of(process, TASK_CGROUP_LINES));
 }
 
 double own_memory_limit(const Reading *cgroup)

@@ -177,7 +177,7 @@ bool store_find_within(Store *store, Place start, TimeRange period, Place *place
     return false;
 }
 
-bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
+void store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
 {
     FrameGroup group = {.start = store_end(store)};
     bool is_found = false;
@@ -195,7 +195,6 @@ bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place)
         }
         scanner_free(&scanner);
     }
-    return is_found;
 }
 
 bool store_find_before(Store *store, Place limit, Place *place)

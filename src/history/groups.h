@@ -23,8 +23,8 @@ bool group_step_back(Store *store, FrameGroup *group);
 bool store_find(Store *store, int64_t wall_nanoseconds, Place *place);
 // The first snapshot from `start` on that lies in the period, whatever the clock did before it.
 bool store_find_within(Store *store, Place start, TimeRange period, Place *place);
-// The last snapshot that was taken at exactly that time.
-bool store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place);
+// The last snapshot that was taken at exactly that time. Without one, `place` stays as it is.
+void store_find_last_at(Store *store, int64_t wall_nanoseconds, Place *place);
 // The last snapshot before `limit`.
 bool store_find_before(Store *store, Place limit, Place *place);
 // The place after everything.

@@ -195,8 +195,8 @@ static void fill_table(Sample *sample, const SampleTable *last, const Table *now
     }
 }
 
-// Takes over the tables of `spent`, which is `previous` or NULL, for the sake of their arrays.
-static Sample *make_sample(const Sample *previous, Sample *spent, const Snapshot *snapshot)
+// Takes over the tables of `previous`, for the sake of their arrays.
+Sample *sample_replace(Sample *previous, const Snapshot *snapshot)
 {
     Sample *sample = sample_blank(snapshot_moment(snapshot), 0);
     sample->snapshot = snapshot_retain(snapshot);
@@ -211,25 +211,19 @@ static Sample *make_sample(const Sample *previous, Sample *spent, const Snapshot
             continue;
         }
         const SampleTable *last = sample->has_interval ? previous->tables[id] : NULL;
-        if (spent != NULL) {
-            sample->tables[id] = spent->tables[id];
-            spent->tables[id] = NULL;
+        if (previous != NULL) {
+            sample->tables[id] = previous->tables[id];
+            previous->tables[id] = NULL;
         }
         fill_table(sample, last, tables[id]);
     }
-    return sample;
-}
-
-Sample *sample_new(const Sample *previous, const Snapshot *snapshot)
-{
-    return make_sample(previous, NULL, snapshot);
-}
-
-Sample *sample_replace(Sample *previous, const Snapshot *snapshot)
-{
-    Sample *sample = make_sample(previous, previous, snapshot);
     sample_free(previous);
     return sample;
+}
+
+Sample *sample_new(const Snapshot *snapshot)
+{
+    return sample_replace(NULL, snapshot);
 }
 
 static int compare_sums(const void *left, const void *right)

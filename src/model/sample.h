@@ -59,10 +59,10 @@ static inline bool readings_are_fresh(const Readings *readings)
     return readings->seconds > 0 && !readings->is_repeated;
 }
 
-// The interval from `previous` to `snapshot`. With a NULL `previous`, at a baseline and after a
-// reboot, only gauges are known.
-Sample *sample_new(const Sample *previous, const Snapshot *snapshot);
-// The same, and frees `previous`. That takes the memory of one sample, not of two.
+// A snapshot by itself, of which only gauges are known.
+Sample *sample_new(const Snapshot *snapshot);
+// The interval from `previous`, which it frees, to `snapshot`. With a NULL `previous`, at a
+// baseline and after a reboot, there is none.
 Sample *sample_replace(Sample *previous, const Snapshot *snapshot);
 void sample_free(Sample *sample);
 

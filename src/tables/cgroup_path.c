@@ -71,11 +71,8 @@ bool cgroup_path_is_under(Span path, Span ancestor)
            path.bytes[ancestor.length] == '/';
 }
 
-bool cgroup_holds(Span path, Span lines, const char *controller)
+bool cgroup_holds(Span path, Span lines)
 {
-    if (controller != NULL) {
-        return cgroup_path_is_under(cgroup_path_for(lines, controller), path);
-    }
     for (Membership membership; take_membership(&lines, &membership);) {
         if (cgroup_path_is_under(membership.path, path)) {
             return true;

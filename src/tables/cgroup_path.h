@@ -13,8 +13,8 @@ Span cgroup_main_path(Span lines);
 
 // Whether `path` is `ancestor` or lies below it.
 bool cgroup_path_is_under(Span path, Span ancestor);
-// Whether the process is in or under `path`: for that controller, or with NULL in any hierarchy.
-bool cgroup_holds(Span path, Span lines, const char *controller);
+// Whether the process is in or under `path`, in any hierarchy.
+bool cgroup_holds(Span path, Span lines);
 
 // Empty for the root.
 Span cgroup_parent_path(Span path);

@@ -38,7 +38,7 @@ static bool append_former_container(Buffer *title, const Sample *sample, const c
         const Row *process = processes->items[index].now;
         const char *id = row_text(process, TASK_CONTAINER_ID);
         if (id != NULL && strstr(path, id) != NULL && row_knows(process, TASK_CGROUP_LINES) &&
-            cgroup_holds(span_of(path), span_of(row_text(process, TASK_CGROUP_LINES)), NULL)) {
+            cgroup_holds(span_of(path), span_of(row_text(process, TASK_CGROUP_LINES)))) {
             return append_container_title(title, row_text(process, TASK_CONTAINER),
                                           row_text(process, TASK_POD));
         }

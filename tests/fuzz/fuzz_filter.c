@@ -25,7 +25,7 @@ static const Sample *made_up_sample(void)
             }
         }
     }
-    return sample_new(NULL, draft_finish(draft));
+    return sample_new(draft_finish(draft));
 }
 
 static void try_parser(typeof(parse_filter) *parse, const char *text, const Sample *sample)

@@ -117,9 +117,7 @@ static void run_collectors(const Collector *const collectors[], void *states[], 
         supplement_free(&supplement);
         snapshot_release(previous);
         previous = draft_finish(draft);
-        Sample *before = sample;
-        sample = sample_new(before, previous);
-        sample_free(before);
+        sample = sample_replace(sample, previous);
         evaluate_everything(sample);
     }
     sample_free(sample);

@@ -29,7 +29,7 @@ static const Sample *results_of(Grove *grove, TableSet wanted)
     ProbeResults results = {snapshot_new(&(Moment){.ticks_per_second = 100}), wanted};
     results.notes = probe_results_table(&results, &note_table);
     call_tree_results(&grove->tree, &results);
-    grove->sample = sample_new(NULL, results.snapshot);
+    grove->sample = sample_new(results.snapshot);
     snapshot_release(results.snapshot);
     return grove->sample;
 }

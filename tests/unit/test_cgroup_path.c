@@ -21,12 +21,11 @@ static void each_controller_has_its_path(void **)
 
 static void a_cgroup_holds_what_is_below_it(void **)
 {
-    assert_true(cgroup_holds(span_of("/jobs"), span_of(hybrid), "memory"));
-    assert_true(cgroup_holds(span_of("/"), span_of(hybrid), "memory"));
-    assert_true(cgroup_holds(span_of("/user"), span_of(hybrid), NULL));
-    assert_false(cgroup_holds(span_of("/user"), span_of(hybrid), "memory"));
-    assert_false(cgroup_holds(span_of("/job"), span_of(hybrid), NULL));
-    assert_false(cgroup_holds(span_of("/"), span_of(""), "cpu"));
+    assert_true(cgroup_holds(span_of("/jobs"), span_of(hybrid)));
+    assert_true(cgroup_holds(span_of("/"), span_of(hybrid)));
+    assert_true(cgroup_holds(span_of("/user"), span_of(hybrid)));
+    assert_false(cgroup_holds(span_of("/job"), span_of(hybrid)));
+    assert_false(cgroup_holds(span_of("/"), span_of("")));
 }
 
 int main(void)

@@ -30,7 +30,7 @@ static Sample *summarise(const Canned canned[], size_t count)
     ProbeResults results = {snapshot_new(&(Moment){.ticks_per_second = 100}), .seconds = 2};
     results.notes = probe_results_table(&results, &note_table);
     counters_summarise(totals, count, &(ProbeTarget){getpid()}, &results);
-    Sample *sample = sample_new(NULL, results.snapshot);
+    Sample *sample = sample_new(results.snapshot);
     snapshot_release(results.snapshot);
     free(known.items);
     return sample;

@@ -26,7 +26,7 @@ static void call_at(EvidenceCalls *calls, int64_t second, Request request)
 {
     const Moment moment = moment_at(second);
     const Snapshot *snapshot = snapshot_new(&moment);
-    Sample *sample = sample_new(NULL, snapshot);
+    Sample *sample = sample_new(snapshot);
     call_for(&(Inquiry){.latest = sample, .calls = calls}, STEP_PROCESSES, request);
     sample_free(sample);
     snapshot_release(snapshot);

@@ -26,14 +26,13 @@ TEST(values_use_the_units_of_the_machine_that_recorded_them)
     Buffer recording = foreign_recording();
     Store *store = store_of(&recording);
     History *history = history_new(store, &(HistorySettings){});
-    Sample *first = sample_new(NULL, history_next(history)->snapshot);
-    Sample *second = sample_new(first, history_next(history)->snapshot);
+    Sample *first = sample_new(history_next(history)->snapshot);
+    Sample *second = sample_replace(first, history_next(history)->snapshot);
 
     assert_number(sample_number(second, &memory_swap_in_bytes_per_s), 3 * 65536);
     assert_unknown(sample_number(second, &memory_swap_out_bytes_per_s)); // It was not recorded.
 
     sample_free(second);
-    sample_free(first);
     history_free(history);
     store->close(store);
     buffer_free(&recording);

@@ -64,7 +64,7 @@ static Sample *sample_with_finding(void)
     row_set_children(finding, FINDING_CULPRITS, culprits);
 
     Snapshot *snapshot = snapshot_new(&(Moment){1500000000, .ticks_per_second = 100});
-    Sample *sample = sample_new(NULL, snapshot);
+    Sample *sample = sample_new(snapshot);
     snapshot_release(snapshot);
     sample_attach(sample, findings);
     return sample;

@@ -27,7 +27,7 @@ static const Snapshot *chain(int32_t parent_of_first)
 static void check_chain(int32_t parent_of_first)
 {
     const Snapshot *snapshot = chain(parent_of_first);
-    Sample *sample = sample_new(NULL, snapshot);
+    Sample *sample = sample_new(snapshot);
     Folds folds = {};
     const Query query = {&process_table, natural_order(&task_pid), .tree = {task_parent, &folds}};
     Selection selection = {};

@@ -87,7 +87,7 @@ static int run(const Options *options, Error *error)
         char *subject = is_process
                             ? format_string("%s (%d)", task_name_read(target.pid).text, target.pid)
                             : copy_string(operand);
-        Sample *sample = sample_new(NULL, results.snapshot);
+        Sample *sample = sample_new(results.snapshot);
         is_done = write_list(options, sample, subject, error);
         sample_free(sample);
         free(subject);

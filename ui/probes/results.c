@@ -17,7 +17,7 @@ Sample *probe_results_sample(const Snapshot *snapshot, const Row *status)
     moment.uptime_nanoseconds -= elapsed;
     moment.wall_nanoseconds -= elapsed;
     const Snapshot *nothing = snapshot_new(&moment);
-    Sample *sample = sample_replace(sample_new(NULL, nothing), results);
+    Sample *sample = sample_replace(sample_new(nothing), results);
     snapshot_release(nothing);
     snapshot_release(results);
     return sample;

@@ -34,13 +34,12 @@ bool output_open(Output *output, const char *path, Error *error)
     return true;
 }
 
-bool output_flush(Output *output)
+void output_flush(Output *output)
 {
     if (output->error_number == 0 && !buffer_write(&output->buffer, output->descriptor)) {
         output->error_number = errno;
     }
     output->buffer.length = 0;
-    return output->error_number == 0;
 }
 
 bool output_close(Output *output, Error *error)

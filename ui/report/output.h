@@ -20,8 +20,8 @@ static inline bool is_standard_stream(const char *path)
 
 // A new file is its owner's alone, since command lines hold secrets. A recording is refused.
 bool output_open(Output *output, const char *path, Error *error);
-// False once nothing more can be written.
-bool output_flush(Output *output);
+// A failure stays in `error_number`, and nothing more is written.
+void output_flush(Output *output);
 // Flushes. A reader that went away is no error.
 bool output_close(Output *output, Error *error);
 

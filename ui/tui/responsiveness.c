@@ -144,7 +144,7 @@ static void shorten_time_slice(void)
     Scheduling scheduling;
     if (scheduling_get(0, &scheduling) && scheduling.policy == SCHED_OTHER) {
         scheduling.runtime_nanoseconds = SHORTEST_SLICE_NANOSECONDS;
-        scheduling_set(0, &scheduling);
+        scheduling_set(&scheduling);
     }
 }
 

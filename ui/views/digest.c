@@ -80,7 +80,7 @@ void digest_append_coverage(Buffer *out, const Digest *digest)
 void digest_finish(Digest *digest)
 {
     Snapshot *empty = snapshot_new(&digest->episodes.latest);
-    digest->findings = sample_new(NULL, empty);
+    digest->findings = sample_new(empty);
     snapshot_release(empty);
     sample_attach(digest->findings, rank_for_period(&digest->episodes));
 }

@@ -58,8 +58,8 @@ static void get_prompt_wakeups(void)
     const Scheduling real_time = {scheduling.size, SCHED_FIFO, scheduling.flags,
                                   .real_time_priority = 1};
     scheduling.runtime_nanoseconds = (uint64_t)shortest_slice_nanoseconds;
-    if (!scheduling_set(0, &real_time)) {
-        scheduling_set(0, &scheduling);
+    if (!scheduling_set(&real_time)) {
+        scheduling_set(&scheduling);
     }
 }
 

@@ -24,7 +24,6 @@ static const double PEERS_WEIGHT = 1.5;
 constexpr int KTHREADD_PID = 2;
 
 typedef struct PeerGroup {
-    const Reading *member;
     size_t count;
     double amount;
 } PeerGroup;
@@ -43,7 +42,7 @@ static bool counts_beside(const Leader *entry, const Leader *heaviest)
 // Those that share a column with `member`, but for the ones that hardly count.
 static PeerGroup peers_of(const Tally *tally, const Leader *member, ColumnId column)
 {
-    PeerGroup peers = {member->reading};
+    PeerGroup peers = {};
     for (size_t index = 0; index < tally->entries.count; index++) {
         const Leader *entry = &tally->entries.items[index];
         if (counts_beside(entry, member) && are_alike(entry->reading, member->reading, column)) {

@@ -287,7 +287,7 @@ static bool works_for_culprit(const Finding *finding, const Reading *process)
     return starter != NULL && key_equals(starter->now->key, finding->process->now->key);
 }
 
-Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits)
+void name_waiters(const Contention *contention, Finding *finding, Tally *waits)
 {
     Tally victims = {};
     for (size_t index = 0; index < waits->entries.count; index++) {
@@ -299,5 +299,5 @@ Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits)
         }
     }
     tally_free(waits);
-    return name_victims(finding, &victims);
+    name_victims(finding, &victims);
 }

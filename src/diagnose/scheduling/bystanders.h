@@ -12,4 +12,4 @@ void spare_outnumbered(Tally *users);
 
 // Adds as victims those of a tally of waits that wait much, and frees it. The culprits' fellow
 // workers wait too, but for each other.
-Blame name_waiters(const Contention *contention, Finding *finding, Tally *waits);
+void name_waiters(const Contention *contention, Finding *finding, Tally *waits);

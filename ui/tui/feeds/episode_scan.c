@@ -52,7 +52,7 @@ static void renew_result(EpisodeScan *scan)
 
     sample_free(scan->result);
     Snapshot *empty = snapshot_new(&scan->episodes.latest);
-    scan->result = sample_new(NULL, empty);
+    scan->result = sample_new(empty);
     snapshot_release(empty);
     sample_attach(scan->result, listed);
     scan->next_result_nanoseconds = clock_monotonic_nanoseconds() + result_nanoseconds;

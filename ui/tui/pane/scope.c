@@ -60,7 +60,7 @@ bool scope_leave(Pane *pane)
 bool task_is_in_cgroup(const Reading *task, const void *path)
 {
     const char *lines = reading_column_text(task, TASK_CGROUP_LINES);
-    return lines != NULL && cgroup_holds(span_of(path), span_of(lines), NULL);
+    return lines != NULL && cgroup_holds(span_of(path), span_of(lines));
 }
 
 bool task_is_in_scope(const Reading *task, const void *context)

@@ -69,8 +69,6 @@ typedef struct ListPosition {
 
 // "1-20 of 412", or nothing if all rows are on screen.
 ListPosition list_position(const List *list);
-// At the right of the line. It stands among the titles by itself where the last column is text.
-void list_draw_position(const List *list, Area line);
 
 // NULL when nothing is selected, or the row is gone.
 const Reading *list_selected(const List *list, const Sample *sample);

@@ -90,7 +90,8 @@ ListPosition list_position(const List *list)
     return position;
 }
 
-void list_draw_position(const List *list, Area line)
+// At the right of the line.
+static void draw_position(const List *list, Area line)
 {
     take_left(&line, LAYOUT_GAP);
     put_right(&line, STYLE_FAINT, list_position(list).text);
@@ -117,7 +118,7 @@ static void draw_titles(const List *list, Area line)
     const size_t count = list->layout.columns.count;
     if (!list->is_under_rule && count > 0 &&
         list->layout.columns.items[count - 1].is_left_aligned) {
-        list_draw_position(list, rest);
+        draw_position(list, rest);
     }
     area_restyle(line, STYLE_TITLES);
     area_restyle(sorted, STYLE_SORTED_TITLE);

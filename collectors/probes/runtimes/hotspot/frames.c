@@ -170,12 +170,11 @@ static uint64_t slot_or_register(const JavaWalk *walk, int slot, int number)
     return is_stored ? slot_of(walk, walk->frame_pointer, slot) : register_of(walk, number);
 }
 
-static bool name_method(const JavaWalk *walk, uint64_t method, uint64_t bytecode, Stack *stack)
+static void name_method(const JavaWalk *walk, uint64_t method, uint64_t bytecode, Stack *stack)
 {
     const size_t count = stack->count--; // in the place of the interpreter's own name
-    const bool is_named = java_cache_method(walk->cache, walk->thread, method, bytecode, stack);
+    java_cache_method(walk->cache, walk->thread, method, bytecode, stack);
     stack->count = count;
-    return is_named;
 }
 
 static bool leave_interpreter(const JavaWalk *walk, Stack *stack)
