@@ -3,7 +3,7 @@
 
 #include "collectors/probes/proc.h"
 #include "collectors/reading/mounts.h"
-#include "collectors/waiting/pace.h"
+#include "collectors/reading/pace.h"
 
 // It starts zeroed. It holds no descriptor, which would keep a dead namespace alive.
 typedef struct NfsNamespaces {

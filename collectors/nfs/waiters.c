@@ -1,7 +1,7 @@
 #include "collectors/nfs/waiters.h"
 
+#include "collectors/reading/pace.h"
 #include "collectors/reading/workers.h"
-#include "collectors/waiting/pace.h"
 #include "collectors/waiting/wait.h"
 #include "tables/nfs.h"
 #include "tables/task.h"

@@ -1,7 +1,7 @@
 // What a descriptor is, and which processes hold the same thing.
 #pragma once
 
-#include "collectors/waiting/pace.h"
+#include "collectors/reading/pace.h"
 #include "collectors/waiting/wait.h"
 
 typedef struct Awaited {

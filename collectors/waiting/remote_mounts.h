@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectors/reading/mounts.h"
-#include "collectors/waiting/pace.h"
+#include "collectors/reading/pace.h"
 
 // The last process's, kept for a while. It starts zeroed.
 typedef struct MountsOfProcess {

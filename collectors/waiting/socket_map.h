@@ -3,8 +3,8 @@
 
 #include "collectors/probes/proc.h"
 #include "collectors/reading/endpoint.h"
+#include "collectors/reading/pace.h"
 #include "collectors/sockets/diag.h"
-#include "collectors/waiting/pace.h"
 #include "collectors/waiting/wait.h"
 
 typedef struct SocketListing SocketListing;

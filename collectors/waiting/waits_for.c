@@ -1,8 +1,8 @@
 // The WAITS FOR column of the tasks on screen. A worker reads it, since that can hang, and only for
 // tasks that have run since, or that have been waiting for somebody for a while.
+#include "collectors/reading/pace.h"
 #include "collectors/reading/workers.h"
 #include "collectors/waiting/first_link.h"
-#include "collectors/waiting/pace.h"
 #include "tables/task.h"
 
 #include <stdlib.h>

@@ -5,12 +5,12 @@
 
 #include <stdlib.h>
 
-static const double shortest_listing_gap_seconds = 0.5;
-static const double shortest_reading_gap_seconds = 0.05;
+static const int64_t shortest_listing_rest_nanoseconds = 500 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t shortest_reading_rest_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 // A shell exits just after its command, whose blocks must still be there for the results.
 static const double grace_seconds = 0.4;
 // On a crowded machine the gaps grow to this many times what the work took.
-static const double GAP_PER_WORK = 100;
+static const int REST_PER_COST = 100;
 
 void family_free(TargetFamily *family)
 {
@@ -106,25 +106,17 @@ static void read_memory(TargetFamily *family, double seconds)
     buffer_free(&text);
 }
 
-// Returns when it is due again.
-static double work_on(TargetFamily *family, void (*work)(TargetFamily *, double), double seconds,
-                      double shortest_gap_seconds)
-{
-    const int64_t start = clock_thread_cpu_nanoseconds();
-    work(family, seconds);
-    const double work_seconds = seconds_from_nanoseconds(clock_thread_cpu_nanoseconds() - start);
-    return seconds + fmax(shortest_gap_seconds, GAP_PER_WORK * work_seconds);
-}
-
 void family_refresh(TargetFamily *family, double seconds)
 {
-    if (seconds >= family->listing_due_seconds) {
-        family->listing_due_seconds =
-            work_on(family, list_processes, seconds, shortest_listing_gap_seconds);
+    if (pace_begin(&family->listing)) {
+        list_processes(family, seconds);
+        pace_end_within(&family->listing, REST_PER_COST, shortest_listing_rest_nanoseconds,
+                        INT64_MAX);
     }
-    if (seconds >= family->reading_due_seconds) {
-        family->reading_due_seconds =
-            work_on(family, read_memory, seconds, shortest_reading_gap_seconds);
+    if (pace_begin(&family->reading)) {
+        read_memory(family, seconds);
+        pace_end_within(&family->reading, REST_PER_COST, shortest_reading_rest_nanoseconds,
+                        INT64_MAX);
     }
 }
 

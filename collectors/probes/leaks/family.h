@@ -4,6 +4,7 @@
 #include "base/key_map.h"
 #include "collectors/probes/leaks/track.h"
 #include "collectors/probes/target.h"
+#include "collectors/reading/pace.h"
 
 typedef struct Relative {
     pid_t pid;
@@ -24,8 +25,8 @@ typedef struct TargetFamily {
     KeyMap relatives; // by pid
     uint64_t last_space;
     KeyMap ended_spaces; // whose blocks are yet to be forgotten
-    double listing_due_seconds;
-    double reading_due_seconds;
+    Pace listing;
+    Pace reading;
     double ended_seconds; // when most of the memory went with a process that exited; 0 for not
     ByteLevel own_bytes;  // anonymous memory, in RAM or in swap
     ByteLevel data_bytes; // what is mapped for writing, touched or not

@@ -6,7 +6,7 @@
 #include "base/scheduling.h"
 #include "collectors/probes/why/answer.h"
 #include "collectors/probes/why/results.h"
-#include "collectors/waiting/pace.h"
+#include "collectors/reading/pace.h"
 
 #include <linux/sched.h>
 #include <stdlib.h>

@@ -5,6 +5,9 @@
 #include "diagnose/scheduling/bystanders.h"
 #include "diagnose/scheduling/hotspots.h"
 
+// Tasks that take turns, as under one lock, use no more than this together.
+constexpr double MOST_SERIAL_PCT = 130;
+
 typedef enum CpuLoad { LOAD_LIGHT, LOAD_FULL, LOAD_EXCESSIVE } CpuLoad;
 
 void judge_steal(const Inquiry *inquiry);

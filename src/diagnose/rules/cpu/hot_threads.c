@@ -6,7 +6,6 @@
 // Jobs that run one at a time use about a CPU, of which some falls between the samples.
 static const double LEAST_SERIAL_PCT = 50;
 static const double LEAST_JOB_PCT = 10;
-static const double MOST_SERIAL_PCT = 130;
 
 static void finish(const Inquiry *inquiry, Finding *finding)
 {

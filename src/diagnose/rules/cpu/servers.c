@@ -9,8 +9,6 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 
-// Threads that take turns under one lock use no more than this together.
-static const double MOST_SERIAL_PCT = 130;
 // One that waits for more than this part of what it runs is held up by others.
 static const double MOST_WAIT_PART = 2.0 / 3;
 
