@@ -9,7 +9,7 @@ static const int64_t shortest_listing_rest_nanoseconds = 500 * NANOSECONDS_PER_M
 static const int64_t shortest_reading_rest_nanoseconds = 50 * NANOSECONDS_PER_MILLISECOND;
 // A shell exits just after its command, whose blocks must still be there for the results.
 static const double grace_seconds = 0.4;
-// On a crowded machine the gaps grow to this many times what the work took.
+// On a crowded machine the rests grow to this many times what the work took.
 static const int REST_PER_COST = 100;
 
 void family_free(TargetFamily *family)

@@ -141,11 +141,11 @@ PerfRings *perf_rings_open(const PerfEvents *events, Error *error)
     return rings;
 }
 
-bool perf_rings_enlarge(PerfRings *rings, const PerfEvents *events)
+bool perf_rings_enlarge(PerfRings *rings, const PerfEvents *events, Error *error)
 {
     unmap_rings(rings);
     rings->ring_bytes = MIN(rings->ring_bytes * 4, (size_t)LARGEST_RING_BYTES);
-    return connect_events(rings, events, &(Error){});
+    return connect_events(rings, events, error);
 }
 
 void perf_rings_close(PerfRings *rings)

@@ -21,7 +21,7 @@ typedef struct PerfStamp {
 PerfRings *perf_rings_open(const PerfEvents *events, Error *error);
 // Takes that of other events, whose records are larger, in place of theirs. What has not been
 // drained is dropped, and the descriptor stays.
-bool perf_rings_enlarge(PerfRings *rings, const PerfEvents *events);
+bool perf_rings_enlarge(PerfRings *rings, const PerfEvents *events, Error *error);
 // Takes NULL.
 void perf_rings_close(PerfRings *rings);
 

@@ -40,6 +40,7 @@ typedef struct Profile {
     uint64_t cut_stacks;
     uint64_t lost_samples;
     bool was_throttled;
+    Error failure; // of its buffers, which ended the sampling; else empty
 } Profile;
 
 static void stop(void *state)
@@ -242,7 +243,7 @@ static void deepen(Profile *profile)
         perf_rings_drain(profile->rings, take_record, profile);
         perf_events_close(&shallow);
         interpreted_follow(&profile->interpreted, &profile->events, &scope.target, false);
-        perf_rings_enlarge(profile->rings, &profile->events);
+        perf_rings_enlarge(profile->rings, &profile->events, &profile->failure);
         perf_events_enable(&profile->events, &scope);
     } else {
         profile->events = shallow;
@@ -286,6 +287,9 @@ static void add_notes(const Profile *profile, uint64_t lost, ProbeResults *resul
         probe_results_note(results, PERF_DETACHED_NOTE);
     } else if (profile->threads.samples == 0) {
         probe_results_note(results, "There are no samples: the target hardly ran.");
+    }
+    if (profile->failure.message[0] != '\0') {
+        probe_results_note(results, "Sampling ended early: %s.", profile->failure.message);
     }
     if (lost > 0) {
         probe_results_note(
