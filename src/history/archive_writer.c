@@ -145,7 +145,11 @@ bool archive_writer_open_file(ArchiveWriter *writer, int64_t day, bool clock_was
 {
     const Retention *retention = &writer->retention;
     ArchiveFiles files = {};
-    archive_list(retention->directory, &files);
+    if (!archive_list(retention->directory, &files)) {
+        fail(error, "cannot list %s: %m", retention->path);
+        free(files.items);
+        return false;
+    }
     OwnFiles own_files = own_files_of(retention->directory);
     if (!writer->has_told_of_foreign_files) {
         tell_of_foreign_files(retention, &files, &own_files);
