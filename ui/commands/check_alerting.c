@@ -1,6 +1,5 @@
 #include "ui/commands/check_alerting.h"
 
-#include "tables/inspection.h"
 #include "tables/task.h"
 #include "ui/options/alerts.h"
 #include "ui/options/filter_sense.h"
@@ -67,10 +66,9 @@ const OptionGroup alerting_options = {"Alerting", OPTIONS(alerts), check_scope};
 
 static bool check_inspections(const Alerting *alerting, const Options *options, Error *error)
 {
-    const size_t pids = options->pids.count;
     for (size_t index = 0; index < alerting->conditions.count; index++) {
         const TableType *table = alerting->conditions.items[index].filter->table;
-        if (is_inspection_table(table) && (pids == 0 || pids > MAX_FOCUSED_TASKS)) {
+        if (options_lack_focus(options, table)) {
             return fail(error, "a condition on the table %s needs -p with 1 to %d processes",
                         table->name, MAX_FOCUSED_TASKS);
         }

@@ -1,5 +1,7 @@
 #include "ui/options/options.h"
 
+#include "tables/inspection.h"
+
 #include <stdlib.h>
 
 Options options_default(void)
@@ -24,4 +26,11 @@ MonitorSettings options_monitor_settings(const Options *options)
     MonitorSettings settings = {options->sampler, options->replay};
     settings.replay.merge_seconds = options->has_interval ? options->sampler.interval_seconds : 0;
     return settings;
+}
+
+// A recording holds whatever was in focus when it was made.
+bool options_lack_focus(const Options *options, const TableType *table)
+{
+    return is_inspection_table(table) && options->replay.path == NULL &&
+           (options->pids.count == 0 || options->pids.count > MAX_FOCUSED_TASKS);
 }

@@ -65,5 +65,8 @@ typedef struct Options {
 Options options_default(void);
 void options_free(Options *options);
 
+// Whether the table is read only for the few processes that -p names, and it does not name such.
+bool options_lack_focus(const Options *options, const TableType *table);
+
 // The source that the options chose: the machine, sysroots or a recording.
 MonitorSettings options_monitor_settings(const Options *options);

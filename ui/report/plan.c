@@ -2,7 +2,6 @@
 #include "tables/cpu.h"
 #include "tables/finding.h"
 #include "tables/flow.h"
-#include "tables/inspection.h"
 #include "tables/io.h"
 #include "tables/irq.h"
 #include "tables/task.h"
@@ -263,11 +262,9 @@ static bool check_one_table(const Report *report, Error *error)
 
 static bool check_focus(const Report *report, Error *error)
 {
-    const size_t pids = report->options->pids.count;
     for (size_t index = 0; index < report->sections.count; index++) {
         const TableType *table = report->sections.items[index].query.table;
-        if (is_inspection_table(table) && report->options->replay.path == NULL &&
-            (pids == 0 || pids > MAX_FOCUSED_TASKS)) {
+        if (options_lack_focus(report->options, table)) {
             return fail(error, "the table %s needs -p with 1 to %d processes", table->name,
                         MAX_FOCUSED_TASKS);
         }
