@@ -1,6 +1,6 @@
 // The one interface between the sampler and everything that reads the kernel.
 //
-// A collector stores raw integers in the draft. It never subtracts, formats or prints, and where
+// A collector stores raw integers in the draft. It derives no rates and never prints, and where
 // it cannot read something it leaves those cells unknown and says why. One that needs capabilities
 // for counters enables the file capabilities itself, for as short as it can (base/privileges.h).
 #pragma once

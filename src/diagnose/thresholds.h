@@ -1,4 +1,4 @@
-// Every figure at which a rule changes its mind. docs/findings.md gives the reasons.
+// The figures that a user can set for the rules. docs/findings.md gives the reasons.
 #pragma once
 
 #include "schema/schema.h"
