@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bench import monitors
 from bench.crowd import MAIN_CROWD, MOST_RESIDENT_MIB, Crowd
+from bench.floor import compare_with_floor, measure_floor, task_questions
 from bench.measure import cpu_seconds, watch
 from bench.scenarios import scenario
 from support.processes import Processes
@@ -62,7 +63,11 @@ def one_process_waking(bench):
 def all_waking(bench):
     """2,000 processes x 5 threads, all waking each second"""
     with bench.load(replace(MAIN_CROWD, waking_pct=100)):
-        compare_cpu(bench, root=10, unprivileged=1.5)
+        costs, top = compare_cpu(bench, root=10, unprivileged=1.5)
+        floor = measure_floor(bench, task_questions())
+    for user, cost in zip(bench.users, costs):
+        if user == "unprivileged":
+            compare_with_floor(bench, cost, floor, top, times_less=1.5)
 
 
 @scenario
@@ -84,10 +89,12 @@ def saturated(bench):
 @scenario
 def quiet(bench):
     """The machine as it is, with no load added"""
-    costs, _ = compare_cpu(bench, root=3, unprivileged=3)
+    costs, top = compare_cpu(bench, root=3, unprivileged=3)
     btop = bench.measure(monitors.BTOP)
+    floor = measure_floor(bench, task_questions())
     for cost in costs:
         bench.report.compare("cpu_ms", cost, btop, times_less=2)
+        compare_with_floor(bench, cost, floor, top, times_less=3)
 
 
 def cpu_ms_from_start(bench, monitor):

@@ -9,6 +9,7 @@ from pathlib import Path
 from bench import monitors
 from bench.bench import Bench
 from bench.crowd import Crowd
+from bench.floor import compare_with_floor, measure_floor, waking_threads
 from bench.measure import Cost, measure
 from bench.probing import has_needs
 from bench.scenarios import scenario
@@ -25,6 +26,10 @@ SOCKETS_OF_A_PROCESS = 1000
 # What each cgroup has, as a container would. None of them is reached.
 LIMITS = {"cpu": {"cpu.cfs_quota_us": 50000}, "cpuacct": {}, "io": {},
           "memory": {"memory.limit_in_bytes": 1 << 28}, "pids": {"pids.max": 100}}
+# What one that ran has used, and whether it met a limit.
+USE_FILES = {"cpu": ["cpu.stat"], "cpuacct": ["cpuacct.usage"],
+             "memory": ["memory.usage_in_bytes", "memory.failcnt"],
+             "pids": ["pids.current", "pids.events"]}
 
 # Holds both ends of its connections, and sends a byte through 2% of them each second.
 HOLD_SOCKETS = """
@@ -54,7 +59,8 @@ for number in itertools.count(1):
 
 
 @contextlib.contextmanager
-def a_process_in_each_cgroup(crowd: Crowd) -> Iterator[None]:
+def a_process_in_each_cgroup(crowd: Crowd) -> Iterator[dict[str, Path]]:
+    """Yields the parent of those cgroups for each controller."""
     crowd.check_room()
     with contextlib.ExitStack() as stack:
         parents = {controller: stack.enter_context(temporary_cgroup(controller, {}, {}))
@@ -70,7 +76,13 @@ def a_process_in_each_cgroup(crowd: Crowd) -> Iterator[None]:
                 made.callback(remove_cgroup, folder)
                 for name, value in {**LIMITS[controller], "cgroup.procs": pid}.items():
                     (folder / name).write_text(str(value))
-        yield
+        yield parents
+
+
+def files_of_waking_cgroups(parents: dict[str, Path]) -> list[str]:
+    files = [parents[controller] / f"group{thread.name}" / name for thread in waking_threads()
+             for controller, names in USE_FILES.items() for name in names]
+    return [str(file) for file in files if file.exists()]
 
 
 @contextlib.contextmanager
@@ -123,10 +135,13 @@ def many_cgroups(bench: Bench) -> None:
         bench.report.problem("skipped", "needs the hierarchies of cgroup v1")
         return
     try:
-        with a_process_in_each_cgroup(Crowd(processes=CGROUPS, threads=1, waking_pct=10)):
+        crowd = Crowd(processes=CGROUPS, threads=1, waking_pct=10)
+        with a_process_in_each_cgroup(crowd) as parents:
             require_rows(bench, [], "cgroup", CGROUPS)
             top, ours = bench.measure(monitors.TOP), bench.measure(monitors.DASHBOARD)
+            floor = measure_floor(bench, files_of_waking_cgroups(parents))
         bench.report.compare("cpu_ms", ours, top, times_less=5)
+        compare_with_floor(bench, ours, floor, top, times_less=5)
     except NoCgroup as reason:
         bench.report.problem("skipped", reason)
 
