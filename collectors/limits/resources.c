@@ -82,13 +82,13 @@ static void look_at(Turn *turn, Survey *survey, void *)
     Span text;
     turn->is_near = false;
     look->is_known = false;
-    if (!kernel_read(survey->files, &text, "proc/%d/limits", pid)) {
+    if (!kernel_read_short(survey->files, &text, "proc/%d/limits", pid)) {
         return;
     }
     for (size_t index = 0; index < RESOURCE_COUNT; index++) {
         look->most[index] = number_or(text, resources[index].limit_line, NO_LIMIT);
     }
-    if (!kernel_read(survey->files, &text, "proc/%d/status", pid)) {
+    if (!kernel_read_short(survey->files, &text, "proc/%d/status", pid)) {
         return;
     }
     take_status(look, text);

@@ -116,7 +116,7 @@ uint64_t survey_setting(Survey *survey, const char *name, size_t place)
 {
     Span text;
     uint64_t numbers[4];
-    return kernel_read(survey->files, &text, "proc/sys/%s", name) &&
+    return kernel_read_short(survey->files, &text, "proc/sys/%s", name) &&
                    span_take_numbers(&text, numbers, LENGTH_OF(numbers)) > place
                ? numbers[place]
                : NO_LIMIT;

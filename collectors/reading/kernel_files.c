@@ -231,6 +231,12 @@ bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
     return read_and_close(files, descriptor, kernel_read_descriptor, text);
 }
 
+bool kernel_read_short(KernelFiles *files, Span *text, const char *path_format, ...)
+{
+    FORMAT_PATH(path, path_format);
+    return read_and_close(files, open_path(files, path, O_RDONLY), kernel_read_piece, text);
+}
+
 bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
 {
     FORMAT_PATH(path, path_format);

@@ -31,6 +31,9 @@ bool kernel_read_of_module(KernelFiles *files, const char *path, Span *text);
 // These open the file each time.
 bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
+// For a file in one piece. A sysctl must be read so, since it clears as much as is asked for.
+bool kernel_read_short(KernelFiles *files, Span *text, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
 bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 // A file of one value, into a cell: its first line for a TEXT column, and otherwise its number.

@@ -90,15 +90,7 @@ static SleepingCall call_numbered(int64_t number)
 
 bool thread_file_read(KernelFiles *files, WatchedTask task, const char *name, Span *text)
 {
-    const int descriptor = kernel_open(files, "proc/%d/task/%d/%s", task.pid, task.tid, name);
-    if (descriptor < 0) {
-        return false;
-    }
-    const bool was_read = kernel_read_piece(files, descriptor, text);
-    const int error_number = errno;
-    close(descriptor);
-    errno = error_number;
-    return was_read;
+    return kernel_read_short(files, text, "proc/%d/task/%d/%s", task.pid, task.tid, name);
 }
 
 static uint64_t take_register(Span *text)

@@ -23,8 +23,8 @@ static const uint64_t busy_microseconds = 10000;
 bool read_changed_cgroups(const Scan *scan, const Process *process, Span *lines)
 {
     const char *known = row_text(process_row(scan->ledger, process), TASK_CGROUP_LINES);
-    return kernel_read(scan->collection->files, lines, "proc/%d/cgroup",
-                       process_living_tid(process)) &&
+    return kernel_read_short(scan->collection->files, lines, "proc/%d/cgroup",
+                             process_living_tid(process)) &&
            !span_equals(*lines, known != NULL ? known : "") && lines->length > 0;
 }
 
@@ -65,8 +65,8 @@ static void read_user(Scan *scan, Names *names, Process *process)
         facts_set(&facts, TASK_UID, row_number(process_row(scan->ledger, process), TASK_UID));
     } else if (scan->collection->is_live && stat_process_folder(scan, process, &status)) {
         facts_set(&facts, TASK_UID, status.st_uid);
-    } else if (kernel_read(scan->collection->files, &text, "proc/%d/status",
-                           process_pid(process))) {
+    } else if (kernel_read_short(scan->collection->files, &text, "proc/%d/status",
+                                 process_pid(process))) {
         parse_task_status(text, &facts);
     }
     if (facts_know(&facts, TASK_UID)) {
@@ -81,7 +81,7 @@ static void read_other_users(Scan *scan, Process *process)
     Span text;
     Span line;
     uint64_t ids[USER_ID_COUNT];
-    if (kernel_read(scan->collection->files, &text, "proc/%d/status", process_pid(process)) &&
+    if (kernel_read_short(scan->collection->files, &text, "proc/%d/status", process_pid(process)) &&
         span_find_line(text, "Uid:", &line) &&
         span_take_numbers(&line, ids, USER_ID_COUNT) == USER_ID_COUNT) {
         Row *row = ledger_edit_process(scan->ledger, process);
@@ -127,7 +127,7 @@ static void read_open_files(Scan *scan, Process *process)
     Span text;
     uint64_t limit = 0;
     if ((has_risen || count * 2 > row_number(row, TASK_OPEN_FILES_LIMIT) || !scan->is_native) &&
-        kernel_read(scan->collection->files, &text, "proc/%d/limits", process_pid(process)) &&
+        kernel_read_short(scan->collection->files, &text, "proc/%d/limits", process_pid(process)) &&
         span_find_number(text, "Max open files", &limit)) {
         row_set(row, TASK_OPEN_FILES_LIMIT, limit);
     }
@@ -139,7 +139,7 @@ static void read_kernel_thread_name(Scan *scan, const Process *process)
     Span text;
     TaskFacts facts;
     facts_begin(&facts, process_pid(process), process_pid(process));
-    if (kernel_read(scan->collection->files, &text, "proc/%d/comm", process_pid(process)) &&
+    if (kernel_read_short(scan->collection->files, &text, "proc/%d/comm", process_pid(process)) &&
         text.length > 1) {
         facts_set_name(&facts, (Span){text.bytes, text.length - 1});
         ledger_update(scan->ledger, process_threads(process)->items[0], &facts);
@@ -194,9 +194,9 @@ static void describe_thread(Scan *scan, Thread *thread)
     Row *row = ledger_edit_thread(scan->ledger, thread);
     Span text;
     if (thread_state(thread) == 'D' && !row_knows(row, TASK_WAIT_CHANNEL) &&
-        kernel_read(scan->collection->files, &text, "proc/%d/task/%d/wchan",
-                    process_pid(thread_process(thread)),
-                    thread_tid(thread)) &&
+        kernel_read_short(scan->collection->files, &text, "proc/%d/task/%d/wchan",
+                          process_pid(thread_process(thread)),
+                          thread_tid(thread)) &&
         text.length > 1) { // "0" is all that it says without permission.
         row_set_text(row, TASK_WAIT_CHANNEL, span_trim(text));
     }

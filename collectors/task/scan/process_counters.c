@@ -11,8 +11,8 @@ static bool read_statm(Scan *scan, Process *process, Span *text)
 {
     const int32_t tid = process_living_tid(process);
     if (tid != process_pid(process)) {
-        return kernel_read(scan->collection->files, text, "proc/%d/task/%d/statm",
-                           process_pid(process), tid);
+        return kernel_read_short(scan->collection->files, text, "proc/%d/task/%d/statm",
+                                 process_pid(process), tid);
     }
     return scan_read_process_file(scan, process, PROCESS_STATM, text);
 }
@@ -44,7 +44,8 @@ static void read_swap(const Scan *scan, const Process *process, TaskFacts *facts
     Span text;
     uint64_t kibibytes = 0;
     if ((may_have_changed || is_wanted) &&
-        kernel_read(collection->files, &text, "proc/%d/status", process_living_tid(process))) {
+        kernel_read_short(collection->files, &text, "proc/%d/status",
+                          process_living_tid(process))) {
         span_find_number(text, "VmSwap:", &kibibytes); // A zombie has no such line.
         facts_set(facts, TASK_SWAP, kibibytes);
     }
@@ -71,7 +72,7 @@ static void read_totals(Scan *scan, Process *process)
     facts_begin(&facts, process_pid(process), process_pid(process));
     const uint32_t ticks_per_second = scan->collection->moment->ticks_per_second;
     Span text;
-    if (kernel_read(scan->collection->files, &text, "proc/%d/stat", process_pid(process)) &&
+    if (kernel_read_short(scan->collection->files, &text, "proc/%d/stat", process_pid(process)) &&
         parse_task_stat(text, ticks_per_second, &facts) &&
         facts.start_ticks == process_row(scan->ledger, process)->key.minor) {
         if (!scan->is_native) {
