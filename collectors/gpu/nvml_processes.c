@@ -3,6 +3,7 @@
 #include "collectors/gpu/nvml_processes.h"
 
 #include "base/pid_namespace.h"
+#include "collectors/probes/proc.h"
 #include "collectors/reading/kernel_files.h"
 #include "model/evaluate.h"
 #include "tables/gpu.h"
@@ -94,7 +95,8 @@ static bool drop_namesakes(GpuReport *report, size_t first)
         const GpuUse use = report->uses.items[index];
         Span maps;
         const bool is_here =
-            kernel_read(files, &maps, "proc/%d/maps", use.pid) && maps_the_driver(maps);
+            kernel_read(files, &maps, "proc/%d/maps", process_living_id(use.pid)) &&
+            maps_the_driver(maps);
         if (is_here || !kernel_path_exists(files, "proc/%d", use.pid)) {
             report->uses.items[kept++] = use;
         }

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 static SleepingCall call_numbered(int64_t number)
 {
