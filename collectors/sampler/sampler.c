@@ -16,7 +16,7 @@
 
 enum { QUEUE_LENGTH = 4 };
 
-static const int64_t quick_interval_nanoseconds = 300 * NANOSECONDS_PER_MILLISECOND;
+static const int64_t quick_interval_nanoseconds = 250 * NANOSECONDS_PER_MILLISECOND;
 // The first rounds count towards it, but leave at least this much.
 static const int64_t quickest_interval_nanoseconds = 120 * NANOSECONDS_PER_MILLISECOND;
 // A first round that takes longer than this has read its tasks at times too far apart.
