@@ -99,9 +99,10 @@ static __always_inline __u64 program_signature(const struct task_struct *task)
     return mix(cgroups, task->self_exec_id);
 }
 
+// The exit state is left out, since a thread's last switch changes its state too.
 static __always_inline __u64 fingerprint_of(const struct task_struct *task, __u32 tid)
 {
-    const __u32 state = state_of(task) | (__u32)task->exit_state;
+    const __u32 state = state_of(task);
     __u64 hash = mix(mix(pass.salt, (__u64)tid << 32 | state), task->se.sum_exec_runtime);
     hash = mix(mix(hash, (__u64)task->prio << 32 | (__u32)task->static_prio), task->policy);
     if (task->pid != task->tgid) {
