@@ -132,7 +132,7 @@ bool thread_call_read(KernelFiles *files, WatchedTask task, ThreadState *state)
     return read_call(files, state, &text) && parse_call(text, state);
 }
 
-bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state)
+bool thread_state_peek(KernelFiles *files, WatchedTask task, ThreadState *state)
 {
     *state = (ThreadState){task, 'R'};
     Span text;
@@ -146,12 +146,19 @@ bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state)
         // One that has woken since counts as it was.
         state->letter = knows_call && letter == 'R' ? 'S' : letter;
     }
+    return state->letter != 'Z' && state->letter != 'X';
+}
+
+bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state)
+{
+    const bool is_alive = thread_state_peek(files, task, state);
+    Span text;
     uint64_t totals[3] = {};
     if (thread_file_read(files, task, "schedstat", &text)) {
         span_take_numbers(&text, totals, LENGTH_OF(totals));
     }
     state->account = (CpuAccount){totals[0], totals[1], totals[2]};
-    return state->letter != 'Z' && state->letter != 'X';
+    return is_alive;
 }
 
 void threads_of(KernelFiles *files, pid_t pid, PidList *tids)

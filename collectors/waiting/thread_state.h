@@ -52,6 +52,8 @@ typedef struct ThreadState {
 
 // False once it is gone.
 bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state);
+// The same without its account.
+bool thread_state_peek(KernelFiles *files, WatchedTask task, ThreadState *state);
 // Only the call, from one file. False unless it sleeps, and that can be seen.
 bool thread_call_read(KernelFiles *files, WatchedTask task, ThreadState *state);
 // Reads proc/PID/task/TID/`name`.

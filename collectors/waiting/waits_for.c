@@ -99,13 +99,14 @@ static const Row *row_of(const Collection *collection, const TableType *type, Wa
 static bool list_shown(LinkWork *work, const Collection *collection, const TableType *type)
 {
     const bool of_threads = type == &thread_table;
+    const pid_t own_pid = getpid();
     ShownTask tasks[MAX_WATCHED_TASKS];
     size_t count = 0;
     bool has_unread = false;
     for (size_t index = 0; index < collection->wants->watched_count; index++) {
         const WatchedTask task = collection->wants->watched[index];
         const Row *row = row_of(collection, type, task);
-        if (row != NULL && (task.tid != 0) == of_threads && task.pid != getpid() &&
+        if (row != NULL && (task.tid != 0) == of_threads && task.pid != own_pid &&
             row_number(row, TASK_EXITED) == 0) {
             tasks[count] = renewed(work, task, row);
             has_unread |= tasks[count++].read_nanoseconds == 0;
