@@ -46,7 +46,6 @@ typedef struct Holdups {
     int64_t begun_nanoseconds;
     int64_t due_nanoseconds;
     int64_t sockets_due_nanoseconds;
-    int64_t searched_nanoseconds; // when every process was last asked for its network namespace
 } Holdups;
 
 static void run_work(WorkItem *base)
@@ -149,19 +148,6 @@ static bool is_due(const Holdups *holdups, const Collection *collection)
            collection->moment->uptime_nanoseconds >= holdups->due_nanoseconds;
 }
 
-// The netns table begins complete, but can miss a process that moves later. So now and then a
-// survey asks every process for its namespace.
-static bool take_turn_to_search(Holdups *holdups, int64_t now_nanoseconds)
-{
-    const bool is_first = holdups->searched_nanoseconds == 0;
-    const bool has_rested =
-        now_nanoseconds - holdups->searched_nanoseconds > longest_rest_nanoseconds;
-    if (has_rested) {
-        holdups->searched_nanoseconds = now_nanoseconds;
-    }
-    return has_rested && !is_first;
-}
-
 // Without privileges, a namespace's oldest process may be hidden while another is not.
 static bool lists_all_networks(const Collection *collection)
 {
@@ -188,8 +174,7 @@ static void begin_survey(Holdups *holdups, const Collection *collection)
     const int64_t now = collection->moment->uptime_nanoseconds;
     work->includes_sockets = now >= holdups->sockets_due_nanoseconds;
     work->survey.residents.count = 0;
-    if (work->includes_sockets && !take_turn_to_search(holdups, now) &&
-        lists_all_networks(collection)) {
+    if (work->includes_sockets && lists_all_networks(collection)) {
         list_residents(&work->survey.residents, collection);
     }
     work->suspects.count = 0;

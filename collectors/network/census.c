@@ -1,5 +1,5 @@
 // A process is asked for its namespace when it is new. It can move only while it runs, and nearly
-// always does so just after its start or before an exec, so later on it is seldom asked again.
+// always does so just after its start or before an exec, so later on only a review asks it again.
 #include "collectors/network/census.h"
 
 #include "collectors/reading/network_visit.h"
@@ -9,8 +9,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { YOUNG_SECONDS = 5, ROUNDS_BETWEEN_ASKS = 32 };
+enum { YOUNG_SECONDS = 5 };
 
+static const int64_t review_period_nanoseconds = 15 * NANOSECONDS_PER_SECOND;
 static const int64_t files_period_nanoseconds = 5 * NANOSECONDS_PER_SECOND;
 
 typedef ARRAY_OF(const Row *) Arrivals;
@@ -31,6 +32,7 @@ void census_clear(NetworkCensus *census)
     free(census->networks.items);
     key_map_free(&census->residents, NULL);
     table_release(census->processes);
+    table_release(census->reviewed);
     *census = (NetworkCensus){.last_id = census->last_id};
 }
 
@@ -112,11 +114,16 @@ static bool can_reside(const Row *process)
            row_number(process, TASK_STATE) != 'Z';
 }
 
-static bool may_have_moved(const NetworkCensus *census, const Moment *moment, const Row *process,
-                           const Row *before)
+static bool has_run_since(const Row *before, const Row *process)
+{
+    return before == NULL || !row_knows(process, TASK_RUN_TIME) ||
+           !row_cell_equals(process, before, TASK_RUN_TIME);
+}
+
+static bool is_likely_to_move(const Moment *moment, const Row *process, const Row *before)
 {
     const int64_t started_seconds = (int64_t)(process->key.minor / moment->ticks_per_second);
-    return before == NULL || (census->round + process->key.major) % ROUNDS_BETWEEN_ASKS == 0 ||
+    return before == NULL ||
            moment->uptime_nanoseconds / NANOSECONDS_PER_SECOND - started_seconds <= YOUNG_SECONDS ||
            !row_cell_equals(process, before, TASK_NAME);
 }
@@ -129,13 +136,12 @@ static void note_change(NetworkCensus *census, const Moment *moment, const Row *
         return;
     }
     OtherNetwork *network = key_map_get(&census->residents, process->key);
-    const bool has_run = before == NULL || !row_knows(process, TASK_RUN_TIME) ||
-                         !row_cell_equals(process, before, TASK_RUN_TIME);
+    const bool has_run = has_run_since(before, process);
     if (network != NULL) {
         network->is_stirred |= has_run;
         network->needs_naming |= key_equals(network->oldest, process->key);
     }
-    if (has_run && may_have_moved(census, moment, process, before)) {
+    if (has_run && is_likely_to_move(moment, process, before)) {
         ARRAY_PUSH(arrivals, process);
     }
 }
@@ -153,6 +159,19 @@ static Arrivals compare_processes(NetworkCensus *census, const Moment *moment, c
         }
     }
     return arrivals;
+}
+
+// Adds all that have run since the last review. Before the first, each has just been asked.
+static void review(NetworkCensus *census, const Table *now, Arrivals *arrivals)
+{
+    TableChanges changes = {census->reviewed, now};
+    for (RowChange change; census->reviewed != NULL && table_changes_take(&changes, &change);) {
+        if (change.now != NULL && can_reside(change.now) &&
+            has_run_since(change.before, change.now)) {
+            ARRAY_PUSH(arrivals, change.now);
+        }
+    }
+    table_keep(&census->reviewed, now);
 }
 
 static bool lacks_oldest(const OtherNetwork *network)
@@ -226,7 +245,8 @@ static void learn_own_network(NetworkCensus *census, KernelFiles *files)
 
 void census_update(NetworkCensus *census, const Collection *collection)
 {
-    if (census->round++ == 0) {
+    if (!census->has_begun) {
+        census->has_begun = true;
         learn_own_network(census, collection->files);
     }
     if (census->own_inode == 0) {
@@ -235,6 +255,11 @@ void census_update(NetworkCensus *census, const Collection *collection)
     const NetworkId last_id = census->last_id;
     const Table *processes = draft_settle(collection->draft, &process_table);
     Arrivals arrivals = compare_processes(census, collection->moment, processes);
+    const int64_t now = collection->moment->uptime_nanoseconds;
+    if (now >= census->review_due_nanoseconds) {
+        review(census, processes, &arrivals);
+        census->review_due_nanoseconds = now + review_period_nanoseconds;
+    }
     // The kernel soon gives the inode of a dead namespace to a new one.
     census_drop_deserted(census);
     for (size_t index = 0; index < arrivals.count; index++) {
@@ -243,7 +268,6 @@ void census_update(NetworkCensus *census, const Collection *collection)
     free(arrivals.items);
     table_keep(&census->processes, processes);
 
-    const int64_t now = collection->moment->uptime_nanoseconds;
     if (collection->is_live &&
         (census->last_id != last_id || now >= census->files_due_nanoseconds)) {
         read_files(census, collection);

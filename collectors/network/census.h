@@ -30,12 +30,14 @@ typedef struct OtherNetwork {
 // It starts zeroed.
 typedef struct NetworkCensus {
     ARRAY_OF(OtherNetwork *) networks;
-    KeyMap residents; // the OtherNetwork of each process that has one, by its key
-    const Table *processes;
+    KeyMap residents;       // the OtherNetwork of each process that has one, by its key
+    const Table *processes; // at the last update
+    const Table *reviewed;  // the same at the last review
     uint64_t own_inode;
     uint64_t own_folder_inode;
     NetworkId last_id;
-    uint64_t round;
+    bool has_begun;
+    int64_t review_due_nanoseconds;
     int64_t files_due_nanoseconds;
 } NetworkCensus;
 

@@ -112,3 +112,17 @@ def test_batch_text_lists_other_namespaces_only_where_there_are_any(usetop, mach
     assert "netns" not in usetop.text("-b", "--screen", "network", *machine.sysroots())
     add_network(200, "web").interfaces["eth0"].grow(rx_bytes=7000)
     assert "web (200)  eth0" in usetop.text("-b", "--screen", "network", *machine.sysroots())
+
+
+def test_a_process_that_moves_late_and_then_sleeps_is_found(usetop, machine, add_network):
+    add_network(200, "web")
+    mover = machine.add_process(300, "mover")
+    machine.links["proc/300/ns/net"] = f"net:[{OWN_INODE}]"
+
+    def move_once(second):
+        mover.threads[0].use_cpu(user_pct=10 if second == 2 else 0)
+        if second == 3:
+            machine.add_network_namespace(300, OWN_INODE + 300)
+
+    last = usetop.samples("--tables", "netns", *roots_over(machine, move_once, seconds=17))[-1]
+    assert [row["pid"] for row in last["netns"]] == [200, 300]
