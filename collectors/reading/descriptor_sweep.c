@@ -179,7 +179,7 @@ void sweep_descriptors(DescriptorSweep *sweep, Collection *collection, int64_t f
         visit = visit != NULL ? visit : NEW(Visit);
         visit->process = process;
         key_map_put(&visits, process->key, visit);
-        // usetop always runs, but all that it opens meanwhile is the kernel's files.
+        // usetop always runs, but opens hardly anything but the kernel's files meanwhile.
         if (is_due(visit, process != own ? fresh_nanoseconds : 0)) {
             Queue *queue = has_just_run(collection, process) ? &active : &resting;
             ARRAY_PUSH(queue, visit);

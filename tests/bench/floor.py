@@ -57,7 +57,8 @@ def measure_floor(bench: Bench, questions: Iterable[str]) -> Cost:
     return floor
 
 
-def compare_with_floor(bench: Bench, cost: Cost, floor: Cost, peer: Cost, times_less: float) -> None:
+def compare_with_floor(bench: Bench, cost: Cost, floor: Cost, peer: Cost,
+                       times_less: float) -> None:
     """Where the floor alone misses the target against that peer, the aim is to come near it."""
     is_out_of_reach = bool(floor.cpu_ms and peer.cpu_ms and floor.cpu_ms > peer.cpu_ms / times_less)
     bench.report.compare("cpu_ms", cost, floor,
