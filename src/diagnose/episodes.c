@@ -243,6 +243,18 @@ bool episodes_have(const Episodes *episodes, Kind kind)
     return place_of(episodes, (Key){kind}) < place_of(episodes, (Key){kind + 1U});
 }
 
+bool episodes_have_victim(const Episodes *episodes, Kind kind, int64_t pid)
+{
+    const size_t end = place_of(episodes, (Key){kind + 1U});
+    for (size_t index = place_of(episodes, (Key){kind}); index < end; index++) {
+        const Row *finding = episodes->open.items[index].latest;
+        if (parties_include_pid(row_children(finding, FINDING_VICTIMS), pid)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 const Episode *episode_about(const Episodes *episodes, Kind kind, const Reading *row)
 {
     const uint64_t about = finding_about(row);

@@ -68,6 +68,17 @@ def test_a_machine_that_swaps(guest, swap):
     assert device["used_bytes"] > 16 * MIB
 
 
+def test_swapping_through_a_slow_disk(guest, slow_disk):
+    """A page at a time, it lets less through than the rate that is a finding by itself."""
+    guest.run("echo 0 >/proc/sys/vm/page-cluster", undo="echo 3 >/proc/sys/vm/page-cluster")
+    guest.run(f"mkswap {slow_disk} && swapon {slow_disk}", undo=f"swapoff {slow_disk}")
+    pid = guest.start("toucher 16", guest.cgroup("tight", {"memory.high": "12M"}))
+    read_sectors = "sleep 0.3; awk '{print $3}' /sys/block/dm-0/stat"
+    before = int(guest.run(read_sectors))
+    guest.until(lambda: int(guest.run(read_sectors)) > before + 100, "pages to come back")
+    diagnose(guest, "memory.swapping", "/tight", pid)
+
+
 def test_a_slow_disk(guest, slow_disk):
     pid = guest.start(f"dd if={slow_disk} of=/dev/null bs=4k iflag=direct")
     assert "dm-0 (slow)" in diagnose(guest, "disk.saturated", "dm-0", pid)["summary"]

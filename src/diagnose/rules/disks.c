@@ -2,6 +2,7 @@
 #include "diagnose/recurrence.h"
 #include "diagnose/rules/rules.h"
 #include "diagnose/storage/arrays.h"
+#include "diagnose/storage/saturation.h"
 #include "diagnose/storage/sources.h"
 #include "diagnose/storage/syncs.h"
 #include "diagnose/storage/users.h"
@@ -10,86 +11,7 @@
 
 #include <stdlib.h>
 
-// One request at a time makes a queue of 1; more than this means that some wait for others.
-static const double ANY_QUEUE = 1.5;
 static const double LOOK_BACK_SECONDS = 60;
-
-// Some kernels count a disk as busy only when a request starts or ends.
-static bool hangs_unseen(const Inquiry *inquiry, const Reading *disk)
-{
-    return completes_nothing(disk) &&
-           sample_seconds(recent_period(inquiry)) >= inquiry->limit->blocked_seconds &&
-           completes_nothing(recent_reading(inquiry, disk)) &&
-           bucket_lowest(recent_values(inquiry, disk, &disk_in_flight)) > 0;
-}
-
-static bool is_judged(const Reading *disk)
-{
-    const int64_t kind = row_signed(disk->now, DISK_KIND);
-    return kind != DISK_KIND_PARTITION && kind != DISK_KIND_MEMORY &&
-           !row_knows(disk->now, DISK_IS_EMPTY);
-}
-
-static bool is_busy(const Inquiry *inquiry, const Reading *disk)
-{
-    const Thresholds *limit = inquiry->limit;
-    if (disk->now == disk->before) {
-        return hangs_unseen(inquiry, disk);
-    }
-    return persists(inquiry, KIND_DISK_SATURATED, disk, &disk_busy_pct, limit->disk_busy_pct) ||
-           (persists(inquiry, KIND_DISK_SATURATED, disk, &disk_busy_pct, limit->disk_burst_pct) &&
-            persists(inquiry, KIND_DISK_SATURATED, disk, &disk_queue_length,
-                     limit->disk_queue_length)) ||
-           hangs_unseen(inquiry, disk);
-}
-
-static bool is_quick(const Inquiry *inquiry, const Reading *disk)
-{
-    return !completes_nothing(disk) &&
-           !(reading_number(disk, &disk_await_seconds) >= inquiry->limit->disk_quick_await_seconds);
-}
-
-// Pressure is the whole machine's, and is not held against a quick disk while a slow one is busy.
-static double stall_pct_for(const Inquiry *inquiry, const DiskList *busy, const Reading *disk)
-{
-    for (size_t index = 0; is_quick(inquiry, disk) && index < busy->count; index++) {
-        if (!is_quick(inquiry, busy->items[index])) {
-            return 0;
-        }
-    }
-    return sample_number(recent_period(inquiry), &system_io_pressure_pct);
-}
-
-// Nobody waits for an array's own reads and writes, only for the requests that they hold up.
-static bool syncs_unfelt(const Inquiry *inquiry, const Reading *disk, double stall_pct)
-{
-    return !(stall_pct >= ANY_IO_STALL_PCT) && is_mostly_syncing(disk) &&
-           !(reading_number(syncing_array_around(disk), &disk_await_seconds) >=
-             inquiry->limit->disk_await_seconds);
-}
-
-// An SSD that is never idle and has a queue can be far from its limit. It takes slow requests, or
-// tasks that stall.
-static Severity severity_of(const Inquiry *inquiry, const DiskList *busy, const Reading *disk)
-{
-    const Thresholds *limit = inquiry->limit;
-    const double queue = reading_number(disk, &disk_queue_length);
-    const double await = reading_number(disk, &disk_await_seconds);
-    if (completes_nothing(disk) || await >= limit->disk_critical_await_seconds) {
-        return SEVERITY_CRITICAL;
-    }
-    const double stall_pct = stall_pct_for(inquiry, busy, disk);
-    const double queued_await = stall_pct < ANY_IO_STALL_PCT ? limit->disk_unfelt_await_seconds
-                                                             : limit->disk_quick_await_seconds;
-    const bool is_saturated =
-        (reaches_for(inquiry, KIND_DISK_SATURATED, disk, queue, limit->disk_queue_length) &&
-         reaches_for(inquiry, KIND_DISK_SATURATED, disk, await, queued_await)) ||
-        reaches_for(inquiry, KIND_DISK_SATURATED, disk, await, limit->disk_await_seconds) ||
-        (queue >= ANY_QUEUE &&
-         reaches_for(inquiry, KIND_DISK_SATURATED, disk, stall_pct, limit->disk_stall_pct));
-    return is_saturated && !syncs_unfelt(inquiry, disk, stall_pct) ? SEVERITY_WARNING
-                                                                   : SEVERITY_NOTE;
-}
 
 // Whether a busy device above accounts for most of its traffic, and fares no better.
 static bool is_spoken_for(const Inquiry *inquiry, const DiskList *busy, const Reading *disk)
@@ -101,10 +23,11 @@ static bool is_spoken_for(const Inquiry *inquiry, const DiskList *busy, const Re
     bool is_so = false;
     for (size_t index = 0; index < above.count; index++) {
         const Reading *upper = above.items[index];
-        is_so |= disk_list_has(busy, upper) &&
-                 2 * reading_number(upper, &disk_io_bytes_per_s) >=
-                     reading_number(disk, &disk_io_bytes_per_s) &&
-                 severity_of(inquiry, busy, upper) >= severity_of(inquiry, busy, disk);
+        is_so |=
+            disk_list_has(busy, upper) &&
+            2 * reading_number(upper, &disk_io_bytes_per_s) >=
+                reading_number(disk, &disk_io_bytes_per_s) &&
+            saturation_severity(inquiry, busy, upper) >= saturation_severity(inquiry, busy, disk);
     }
     free(above.items);
     return is_so;
@@ -217,7 +140,7 @@ static bool shows_first_sign(const Inquiry *inquiry, const Reading *disk)
 // A disk can keep up with its load for weeks, so a mere note is traced only at first.
 static void judge_busy_disk(const Inquiry *inquiry, const DiskList *busy, const Reading *disk)
 {
-    const Severity severity = severity_of(inquiry, busy, disk);
+    const Severity severity = saturation_severity(inquiry, busy, disk);
     const bool has_slow_syncs = severity < SEVERITY_CRITICAL && report_slow_syncs(inquiry, disk);
     if (has_slow_syncs || severity > SEVERITY_NOTE || is_news(inquiry, KIND_DISK_SATURATED, disk)) {
         call_for_trace(inquiry, &disk_uses);
@@ -238,22 +161,27 @@ static void judge_flushes(const Inquiry *inquiry, const Reading *latest)
     }
 }
 
+// Of a disk that is not busy for good.
+static void judge_moments(const Inquiry *inquiry, const Reading *disk)
+{
+    if (!judge_bursts_of(inquiry, disk) && disk->now != disk->before) {
+        judge_flushes(inquiry, disk);
+        if (shows_first_sign(inquiry, disk)) {
+            call_for_trace(inquiry, &disk_uses);
+        }
+    }
+}
+
 void judge_disks(const Inquiry *inquiry)
 {
     const Readings *disks = sample_table(inquiry->latest, &disk_table);
     DiskList busy = {};
     for (size_t index = 0; index < disks->count; index++) {
         const Reading *disk = &disks->items[index];
-        if (!is_judged(disk)) {
-            continue;
-        }
-        if (is_busy(inquiry, disk)) {
+        if (disk_is_busy(inquiry, disk)) {
             ARRAY_PUSH(&busy, recent_reading(inquiry, disk));
-        } else if (!judge_bursts_of(inquiry, disk) && disk->now != disk->before) {
-            judge_flushes(inquiry, disk);
-            if (shows_first_sign(inquiry, disk)) {
-                call_for_trace(inquiry, &disk_uses);
-            }
+        } else if (disk_can_saturate(disk)) {
+            judge_moments(inquiry, disk);
         }
     }
     for (size_t index = 0; index < busy.count; index++) {

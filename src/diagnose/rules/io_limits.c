@@ -1,6 +1,7 @@
 // A cgroup at its I/O limit waits for a disk that looks idle. The kernel counts no throttling, so
 // the sign is a rate that stays at the limit.
 #include "diagnose/rules/rules.h"
+#include "diagnose/storage/saturation.h"
 #include "diagnose/storage/waiters.h"
 #include "tables/cgroup.h"
 #include "tables/task.h"

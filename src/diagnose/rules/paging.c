@@ -1,7 +1,7 @@
 // Pages that go to swap and back, or are evicted from the cache and read again.
 #include "diagnose/culprits/memory_use.h"
 #include "diagnose/rules/rules.h"
-#include "diagnose/storage/stack.h"
+#include "diagnose/storage/saturation.h"
 #include "tables/cgroup.h"
 #include "tables/disk.h"
 #include "tables/memory.h"
@@ -10,12 +10,15 @@
 
 // With memory to spare and no stalls, it takes so many times more paging to be heavy.
 static const double HEAVY_AT_EASE = 4;
+// Less than this keeps no disk busy.
+static const double TRICKLE_BYTES_PER_S = 32 * 1024;
 
 typedef struct Paging {
     Kind kind;
     const Reading *cgroup; // whose limit causes it; NULL for the machine
     double bytes_per_s;
     double compressed_bytes_per_s; // the part that stays in RAM
+    Strain strain;
 } Paging;
 
 // The part of some swap traffic that stays in zram. Where other devices hold pages too, zram's own
@@ -56,7 +59,37 @@ static bool is_cramped(const Inquiry *inquiry, const Reading *cgroup)
     return 100 * (use.whole - use.held) < inquiry->limit->memory_roomy_pct * use.whole;
 }
 
-// Pressure tells whether anybody suffers. Without it, paging to storage does where memory is tight.
+static Paging swapping_in(const Inquiry *inquiry, const Reading *cgroup)
+{
+    const Sample *recent = recent_period(inquiry);
+    const double bytes_per_s = sample_number(recent, &memory_swap_bytes_per_s);
+    return (Paging){KIND_MEMORY_SWAPPING, cgroup, bytes_per_s,
+                    zram_part(recent, bytes_per_s, &disk_io_bytes_per_s),
+                    strain_from(inquiry, swap_transfers(recent))};
+}
+
+static Paging refaults_in(const Inquiry *inquiry, const Reading *cgroup)
+{
+    const Sample *recent = recent_period(inquiry);
+    const double bytes_per_s = cgroup != NULL ? reading_number(recent_reading(inquiry, cgroup),
+                                                               &cgroup_refault_bytes_per_s)
+                                              : sample_number(recent, &memory_refault_bytes_per_s);
+    const double compressed_bytes_per_s = decompressed_bytes_per_s(recent);
+    return (Paging){KIND_MEMORY_THRASHING, cgroup, bytes_per_s, compressed_bytes_per_s,
+                    strain_from(inquiry, (Transfers){bytes_per_s - compressed_bytes_per_s})};
+}
+
+// A slow disk lets little paging through, so any will do that keeps one busy.
+static bool pages(const Inquiry *inquiry, Kind kind, const Reading *cgroup, const Field *rate,
+                  Paging (*measure)(const Inquiry *, const Reading *))
+{
+    return persists(inquiry, kind, cgroup, rate, inquiry->limit->paging_bytes_per_s) ||
+           (persists(inquiry, kind, cgroup, rate, TRICKLE_BYTES_PER_S) &&
+            measure(inquiry, cgroup).strain > STRAIN_NONE);
+}
+
+// Pressure tells whether anybody suffers, but leaves out the pages that were used only once before
+// they were evicted. Without it, paging to storage hurts where memory is tight.
 static Severity paging_severity(const Inquiry *inquiry, Paging paging)
 {
     const Thresholds *limit = inquiry->limit;
@@ -67,7 +100,8 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
     const Reading *about = paging.kind == KIND_MEMORY_THRASHING ? paging.cgroup : NULL;
     const bool is_at_ease = !isnan(stall_pct) && !is_cramped(inquiry, paging.cgroup);
     const double heavy = limit->heavy_paging_bytes_per_s * (is_at_ease ? HEAVY_AT_EASE : 1);
-    bool hurts = reaches_for(inquiry, paging.kind, about, stall_pct, limit->memory_stall_pct) ||
+    bool hurts = paging.strain == STRAIN_SATURATED ||
+                 reaches_for(inquiry, paging.kind, about, stall_pct, limit->memory_stall_pct) ||
                  reaches_for(inquiry, paging.kind, about, stored, heavy);
     if (isnan(stall_pct) && is_cramped(inquiry, paging.cgroup)) {
         hurts |= reaches_for(inquiry, paging.kind, about, stored, limit->paging_bytes_per_s) ||
@@ -79,16 +113,18 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
                                                            : SEVERITY_NOTE;
 }
 
-static Severity refault_severity(const Inquiry *inquiry, const Reading *cgroup, double bytes_per_s)
-{
-    return paging_severity(inquiry, (Paging){KIND_MEMORY_THRASHING, cgroup, bytes_per_s,
-                                             decompressed_bytes_per_s(recent_period(inquiry))});
-}
-
 bool is_at_its_memory_limit(const Inquiry *inquiry, const Reading *cgroup)
 {
     return 100 * reading_number(cgroup, &cgroup_memory_bytes) >=
            inquiry->limit->limit_used_pct * own_memory_limit(cgroup);
+}
+
+// Pages leave in batches, so one that gets them back slowly can go for seconds without a hit.
+static double churn_per_s(const Reading *cgroup)
+{
+    return fmax(reading_number(cgroup, &cgroup_limit_hits_per_s),
+                reading_number(cgroup, &cgroup_refault_bytes_per_s) /
+                    sample_moment(cgroup->sample)->page_bytes);
 }
 
 // These two kinds of scan are for the machine's sake. Without any, only a limit evicts pages.
@@ -104,7 +140,7 @@ static const Reading *swapping_cgroup(const Inquiry *inquiry)
         const Reading *cgroup = moved_reading(cgroups, index);
         if (reading_number(cgroup, &cgroup_swap_bytes) > 0 &&
             is_at_its_memory_limit(inquiry, cgroup)) {
-            leaders_offer(&worst, cgroup, reading_number(cgroup, &cgroup_limit_hits_per_s));
+            leaders_offer(&worst, cgroup, churn_per_s(cgroup));
         }
     }
     return worst.items[0].reading;
@@ -125,16 +161,12 @@ static void describe_swapping(Finding *finding, const Reading *memory, const Rea
 // Returns the cgroup whose limit causes it, if any.
 static const Reading *judge_swapping(const Inquiry *inquiry)
 {
-    if (!persists(inquiry, KIND_MEMORY_SWAPPING, NULL, &memory_swap_bytes_per_s,
-                  inquiry->limit->paging_bytes_per_s)) {
+    if (!pages(inquiry, KIND_MEMORY_SWAPPING, NULL, &memory_swap_bytes_per_s, swapping_in)) {
         return NULL;
     }
     const Reading *memory = sample_only(recent_period(inquiry), &memory_table);
     const Reading *cgroup = swapping_cgroup(inquiry);
-    const double swapped = reading_number(memory, &memory_swap_bytes_per_s);
-    const Severity severity = paging_severity(
-        inquiry, (Paging){KIND_MEMORY_SWAPPING, cgroup, swapped,
-                          zram_part(recent_period(inquiry), swapped, &disk_io_bytes_per_s)});
+    const Severity severity = paging_severity(inquiry, swapping_in(inquiry, cgroup));
     Finding finding = finding_begin(KIND_MEMORY_SWAPPING, severity, "swap");
     finding_set_cgroup(&finding, inquiry->latest, reading_text(cgroup, &cgroup_path));
     describe_swapping(&finding, memory, cgroup);
@@ -195,8 +227,9 @@ static void blame_for_refaults(const Inquiry *inquiry, Finding *finding, const R
 static void report_cgroup_thrashing(const Inquiry *inquiry, const Reading *cgroup)
 {
     const double refaults = reading_number(cgroup, &cgroup_refault_bytes_per_s);
-    Finding finding = finding_begin_about(
-        KIND_MEMORY_THRASHING, refault_severity(inquiry, cgroup, refaults), cgroup, &cgroup_path);
+    Finding finding = finding_begin_about(KIND_MEMORY_THRASHING,
+                                          paging_severity(inquiry, refaults_in(inquiry, cgroup)),
+                                          cgroup, &cgroup_path);
     finding.magnitude = refaults;
     buffer_printf(&finding.summary, "A %s memory limit makes %s read its cache back at %s.",
                   QUANTITY(UNIT_BYTES, own_memory_limit(cgroup)), cgroup_called(cgroup).text,
@@ -213,8 +246,7 @@ static void report_cgroup_thrashing(const Inquiry *inquiry, const Reading *cgrou
 // Refaults without reclaim are a cache warming up again.
 static void judge_machine_thrashing(const Inquiry *inquiry, double explained_bytes_per_s)
 {
-    if (!persists(inquiry, KIND_MEMORY_THRASHING, NULL, &memory_refault_bytes_per_s,
-                  inquiry->limit->paging_bytes_per_s)) {
+    if (!pages(inquiry, KIND_MEMORY_THRASHING, NULL, &memory_refault_bytes_per_s, refaults_in)) {
         return;
     }
     const Reading *memory = sample_only(recent_period(inquiry), &memory_table);
@@ -231,7 +263,8 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
     const bool is_roomy = 100 * reading_number(memory, &memory_free_bytes) >=
                               inquiry->limit->memory_roomy_pct * ordinary_memory_bytes(memory) &&
                           !(stall_pct >= inquiry->limit->memory_critical_stall_pct);
-    const Severity severity = is_roomy ? SEVERITY_NOTE : refault_severity(inquiry, NULL, refaults);
+    const Severity severity =
+        is_roomy ? SEVERITY_NOTE : paging_severity(inquiry, refaults_in(inquiry, NULL));
     Finding finding = finding_begin(KIND_MEMORY_THRASHING, severity, "memory");
     const char *lead = is_roomy                    ? "Though much memory is free, evicted"
                        : severity == SEVERITY_NOTE ? "Some evicted"
@@ -259,8 +292,7 @@ static void judge_machine_thrashing(const Inquiry *inquiry, double explained_byt
 static bool thrashes(const Inquiry *inquiry, const Reading *cgroup)
 {
     return row_knows(cgroup->now, CGROUP_MEMORY_LIMIT) && is_at_its_memory_limit(inquiry, cgroup) &&
-           persists(inquiry, KIND_MEMORY_THRASHING, cgroup, &cgroup_refault_bytes_per_s,
-                    inquiry->limit->paging_bytes_per_s);
+           pages(inquiry, KIND_MEMORY_THRASHING, cgroup, &cgroup_refault_bytes_per_s, refaults_in);
 }
 
 // Pages that come back from swap are refaults too, so a cgroup that swaps is told of once.

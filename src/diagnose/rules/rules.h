@@ -55,9 +55,6 @@ bool nfs_explains_task(const Inquiry *inquiry, const Reading *task);
 // With its cache, and by a limit of its own.
 bool is_at_its_memory_limit(const Inquiry *inquiry, const Reading *cgroup);
 
-// Less I/O pressure than this is found on any working machine.
-constexpr double ANY_IO_STALL_PCT = 5;
-
 #define ADVICE_RAISE_MEMORY_LIMIT \
     "Raise the limit (memory.max, MemoryMax= or the container's), or make the program use less."
 #define ADVICE_REPAIR_FILESYSTEM                                                        \

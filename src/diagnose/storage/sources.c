@@ -124,6 +124,27 @@ static bool belongs_elsewhere(double bytes, const DiskFlow *flow)
            mismatch(bytes, flow->elsewhere) < mismatch(bytes, flow->here);
 }
 
+static double part_of(double bytes, const DiskFlow *flow)
+{
+    return bytes > 0 && !belongs_elsewhere(bytes, flow) ? part_in(bytes, flow) : 0;
+}
+
+Transfers swap_transfers(const Sample *sample)
+{
+    return (Transfers){sample_number(sample, &memory_swap_in_bytes_per_s),
+                       sample_number(sample, &memory_swap_out_bytes_per_s)};
+}
+
+// Far more than all disks carry goes over the network.
+bool is_most_of_load(Transfers transfers, const Reading *disk)
+{
+    const DiskLoad load = load_on(disk);
+    const double here = part_of(transfers.read_bytes_per_s, &load.flows[READING]) +
+                        part_of(transfers.written_bytes_per_s, &load.flows[WRITING]);
+    const double all = transfers.read_bytes_per_s + transfers.written_bytes_per_s;
+    return 2 * here > load.carried && all < 2 * (load.carried + load.elsewhere);
+}
+
 static int compare_scores(const void *left, const void *right)
 {
     return COMPARE(((const Leader *)right)->score, ((const Leader *)left)->score);
@@ -374,13 +395,31 @@ static void guess_at_sources(const Inquiry *inquiry, Finding *finding, const Rea
     }
 }
 
-// Those who wait for their pages to come back did not push them out.
-static bool is_mostly_swap(const Inquiry *inquiry, const Reading *disk)
+static bool heaviest_reader_is_squeezed(const Inquiry *inquiry)
 {
-    const double swapped = sample_number(disk->sample, &memory_swap_in_bytes_per_s) +
-                           sample_number(disk->sample, &memory_swap_out_bytes_per_s);
-    return episodes_have(inquiry->episodes, KIND_MEMORY_SWAPPING) &&
-           mismatch(swapped, bytes_at(disk, &disk_io_bytes_per_s)) < 2;
+    const Readings *processes = sample_table(recent_period(inquiry), &process_table);
+    Leaders readers = {};
+    for (size_t index = 0; index < processes->moved_count; index++) {
+        const Reading *process = moved_reading(processes, index);
+        leaders_offer(&readers, process, reading_number(process, &task_read_bytes_per_s));
+    }
+    const Reading *reader = readers.items[0].reading;
+    return reader != NULL && episodes_have_victim(inquiry->episodes, KIND_MEMORY_THRASHING,
+                                                  (int64_t)reader->now->key.major);
+}
+
+// What makes most of its load, or NULL. Those who wait for their pages to come back did not push
+// them out.
+static const char *paging_on(const Inquiry *inquiry, const Reading *disk)
+{
+    if (episodes_have(inquiry->episodes, KIND_MEMORY_SWAPPING) &&
+        is_most_of_load(swap_transfers(disk->sample), disk)) {
+        return "swapping";
+    }
+    const Transfers refaults = {sample_number(disk->sample, &memory_refault_bytes_per_s)};
+    return is_most_of_load(refaults, disk) && heaviest_reader_is_squeezed(inquiry)
+               ? "evicted pages that are read back"
+               : NULL;
 }
 
 static void blame_for_load(const Inquiry *inquiry, Finding *finding, const Reading *disk)
@@ -393,9 +432,10 @@ static void blame_for_load(const Inquiry *inquiry, Finding *finding, const Readi
         buffer_append_string(&finding->summary, ", whose load comes from elsewhere.");
         return;
     }
-    if (is_mostly_swap(inquiry, disk)) {
+    const char *paging = paging_on(inquiry, disk);
+    if (paging != NULL) {
         finding->is_inferred = true;
-        buffer_append_string(&finding->summary, " Most of its load is probably swapping.");
+        buffer_printf(&finding->summary, " Most of its load is probably %s.", paging);
         return;
     }
     Uses load = load_by_user(inquiry, disk);

@@ -4,6 +4,16 @@
 #include "diagnose/culprits/blame.h"
 #include "diagnose/storage/stack.h"
 
+// Traffic of which the kernel does not say which device it goes to, such as paging.
+typedef struct Transfers {
+    double read_bytes_per_s;
+    double written_bytes_per_s;
+} Transfers;
+
+Transfers swap_transfers(const Sample *sample);
+// Whether they fit at least half of what the disk carries, and other disks no better.
+bool is_most_of_load(Transfers transfers, const Reading *disk);
+
 // Ends the summary with the sources of the load, as far as they can be told.
 void blame_for_io(const Inquiry *inquiry, Finding *finding, const Reading *disk);
 // Those who dirtied the pages that a disk is writing now, in the last minute.
