@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import ChainMap, Counter
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -16,7 +16,7 @@ PYTEST_SUITES = ["live", "screen", "faults", "cli"]  # The longest tests come fi
 SUITES = ["unit", *PYTEST_SUITES]
 # These need more than a build, so they run only when they are named.
 PREPARED_SUITES = ["cross", "package", "portable", "races", "runtimes", "static"]
-SENSITIVE_TO_LOAD = ("tests/live/", "tests/screen/", "tests/faults/test_real_")
+SENSITIVE_TO_LOAD = ("tests/live/", "tests/screen/", "tests/faults/test_real_", "tests/kernels/")
 TESTS_PER_CPU = 5
 MOST_TESTS_AT_ONCE = 10
 UNIT_TIMEOUT_SECONDS = 300
@@ -122,19 +122,24 @@ def largest_first(folder):
     return sorted(files, key=lambda file: (-file.stat().st_size, file))
 
 
+def with_last_word(outcomes):
+    """Tests that measure this machine, and have failed beside others, are decided alone on it."""
+    disturbed = [test for test, outcome in outcomes.items()
+                 if outcome == "failed" and test.startswith(SENSITIVE_TO_LOAD)]
+    if not disturbed:
+        return Counter(outcomes.values())
+    print(f"{len(disturbed)} failed beside other tests, and now run alone", flush=True)
+    return Counter((outcomes | run_pytest(*disturbed)).values())
+
+
 def run_side_by_side(folders):
-    """Most tests mostly wait. Those that measure this machine have the last word alone on it."""
+    """Most tests mostly wait."""
     if not folders:
         return Counter()
     workers = min(TESTS_PER_CPU * len(os.sched_getaffinity(0)), MOST_TESTS_AT_ONCE)
     files = [str(file) for folder in folders for file in largest_first(folder)]
     outcomes = run_pytest("-n", str(workers), "--dist", "loadfile", "-m", "not needs_quiet", *files)
-    disturbed = [test for test, outcome in outcomes.items()
-                 if outcome == "failed" and test.startswith(SENSITIVE_TO_LOAD)]
-    if disturbed:
-        print(f"{len(disturbed)} failed beside other tests, and now run alone", flush=True)
-        outcomes.update(run_pytest(*disturbed))
-    return Counter(outcomes.values()) + Counter(run_pytest("-m", "needs_quiet", *folders).values())
+    return with_last_word(outcomes) + Counter(run_pytest("-m", "needs_quiet", *folders).values())
 
 
 def run_on_kernel(series):
@@ -142,13 +147,13 @@ def run_on_kernel(series):
         outcomes = run_pytest("tests/kernels", "-k", f"[{series}]", output=output)
         output.seek(0)
         print(f"Linux {series}:\n{output.read()}", end="", flush=True)
-    return Counter(outcomes.values())
+    return outcomes
 
 
 def run_on_kernels():
     """Side by side: an emulator uses one CPU, and its tests sleep for half of the time."""
     with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as pool:
-        return sum(pool.map(run_on_kernel, SERIES), Counter())
+        return with_last_word(dict(ChainMap(*pool.map(run_on_kernel, SERIES))))
 
 
 def main(suites):

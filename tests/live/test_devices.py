@@ -170,13 +170,16 @@ class TestNetwork:
 
 @pytest.mark.needs_command("cc")
 def test_a_slow_driver_holds_up_no_sample_and_its_speed_comes_later(usetop, processes, tmp_path):
-    command = [*preloading("slow_driver", tmp_path), *usetop.command("--tables", "net")]
+    gate = tmp_path / "gate"
+    command = ["env", f"DRIVER_GATE={gate}", *preloading("slow_driver", tmp_path),
+               *usetop.command("--tables", "net")]
     watch = Watch(processes, command, seconds=0.1)
     cards = [link["name"] for link in watch.first["net"] if link["kind"] == "device" and link["up"]]
     if not cards:
         pytest.skip("there is no network card")
-    samples = watch.until(lambda sample: row(sample["net"], name=cards[0])["speed_bytes_per_s"])
-    assert row(samples[-1]["net"], name=cards[0])["speed_bytes_per_s"] == 2500e6 / 8
-    assert len(samples) >= 5
-    assert all(row(sample["net"], name=cards[0])["rx_bytes_per_s"] is not None
-               for sample in samples)
+    for _ in range(5):
+        card = row(watch.next()["net"], name=cards[0])
+        assert card["speed_bytes_per_s"] is None and card["rx_bytes_per_s"] is not None
+    gate.touch()
+    card = watch.row("net", lambda link: link["speed_bytes_per_s"], name=cards[0])
+    assert card["speed_bytes_per_s"] == 2500e6 / 8
