@@ -12,6 +12,7 @@
 
 typedef struct Containers Containers;
 typedef struct KernelFiles KernelFiles;
+typedef struct Ledger Ledger;
 typedef struct Mounts Mounts;
 
 typedef enum TaskReader {
@@ -39,12 +40,14 @@ typedef enum TaskDelays {
 // What a collector leaves for later ones, and no table holds. It lasts from round to round.
 typedef struct Notes {
     TaskDelays task_delays;
+    const Ledger *tasks; // there wherever the draft has threads
     Containers *containers;
     Mounts *mounts;         // through collection_mounts
     bool is_link_lock_held; // by a slow driver, so that listing links would wait too
     // What the kernel's log says: a FilesystemFailure by {the hash of a device's name}. May be
     // NULL.
     const KeyMap *stopped_filesystems;
+    KeyMap descriptor_lists; // of this round alone, by process; see descriptor_listing.h
 } Notes;
 
 // One collector's turn at one snapshot.

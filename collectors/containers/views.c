@@ -60,8 +60,10 @@ static const Mount *foreign_root(const Mounts *theirs, const Mounts *own)
 static const NamespaceView *view_of(ContainerViews *views, const Collection *collection,
                                     const Mounts *own, int32_t pid)
 {
+    const Row *process = table_find_last(latest_processes(collection), (uint64_t)pid);
+    const int32_t id = process != NULL ? living_id_of(process) : pid;
     struct stat space;
-    if (pid == 0 || !kernel_stat(collection->files, &space, "proc/%d/ns/mnt", pid)) {
+    if (id == 0 || !kernel_stat(collection->files, &space, "proc/%d/ns/mnt", id)) {
         return NULL;
     }
     NamespaceView *view =
@@ -69,10 +71,10 @@ static const NamespaceView *view_of(ContainerViews *views, const Collection *col
     if (view->read_nanoseconds != collection->moment->uptime_nanoseconds) {
         view->read_nanoseconds = collection->moment->uptime_nanoseconds;
         mounts_forget(&view->mounts);
-        mounts_read_of_process(&view->mounts, collection->files, pid);
+        mounts_read_of_process(&view->mounts, collection->files, id);
         view->root = foreign_root(&view->mounts, own);
         row_release(view->member);
-        view->member = row_retain(table_find_last(latest_processes(collection), (uint64_t)pid));
+        view->member = row_retain(process);
     }
     return view;
 }

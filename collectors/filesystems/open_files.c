@@ -12,11 +12,9 @@
 #include "tables/task.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MAX_OPEN_FILES = 5000,
@@ -89,29 +87,31 @@ static bool is_any_short_of_inodes(const Table *filesystems)
 }
 
 // Daemons sit in the root directory only to be out of the way.
-static bool may_directory_tell(int directory, const char *link, Span path, struct statx *file)
+static bool may_tell(Descriptor *descriptor, bool is_writable, struct statx *file)
 {
-    return path.length > 1 && look_at(directory, link, file);
+    const Span path = target_of_descriptor(descriptor);
+    if (descriptor->number == AT_FDCWD) {
+        return path.length > 1 && look_at(descriptor->directory, descriptor->link, file);
+    }
+    return (is_writable || span_ends_with(path, " (deleted)")) &&
+           look_at(descriptor->directory, descriptor->link, file) && S_ISREG(file->stx_mode);
 }
 
-static bool visit(void *context, const Row *process, int directory, const char *link, int number)
+static bool visit(void *context, Descriptor *descriptor)
 {
     OpenFiles *state = context;
+    const Row *process = descriptor->process;
+    const int number = descriptor->number;
     const Key place = {process->key.major, (uint64_t)number};
-    char path[PATH_MAX] = {};
-    struct statx file;
     if (key_map_get(&state->by_descriptor, place) != NULL ||
-        readlinkat(directory, link, path, sizeof path - 1) < 0 ||
-        !is_in_a_filesystem(span_of(path))) {
+        !is_in_a_filesystem(target_of_descriptor(descriptor))) {
         return true;
     }
     const bool is_directory = number == AT_FDCWD;
-    const bool is_writable = !is_directory && descriptor_has_mode(directory, link, S_IWUSR);
-    const bool tells = is_directory
-                           ? may_directory_tell(directory, link, span_of(path), &file)
-                           : (is_writable || span_ends_with(span_of(path), " (deleted)")) &&
-                                 look_at(directory, link, &file) && S_ISREG(file.stx_mode);
-    if (!tells) {
+    const bool is_writable =
+        !is_directory && descriptor_has_mode(descriptor->directory, descriptor->link, S_IWUSR);
+    struct statx file;
+    if (!may_tell(descriptor, is_writable, &file)) {
         return true;
     }
     OpenFile *known = key_map_get(&state->by_key, key_of(place.major, &file));
@@ -130,7 +130,7 @@ static bool visit(void *context, const Row *process, int directory, const char *
                             row_number(process, TASK_RUN_TIME),
                             holder,
                             is_writable,
-                            format_string("%s%s", path, is_directory ? "/" : "")};
+                            format_string("%s%s", descriptor->target, is_directory ? "/" : "")};
         key_map_put(&state->by_key, found->key, found);
         key_map_put(&state->by_descriptor, place, found);
     }

@@ -49,15 +49,12 @@ void drm_clients_free(DrmClients *clients)
     key_map_free(&clients->usages, free);
 }
 
-static bool note_descriptor(void *context, const Row *process, int directory, const char *link,
-                            int number)
+static bool note_descriptor(void *context, Descriptor *listed)
 {
     DrmClients *clients = context;
-    char path[48];
-    const ssize_t length = readlinkat(directory, link, path, sizeof path);
-    Span node = {path, length > 0 ? (size_t)length : 0};
+    Span node = target_of_descriptor(listed);
     if (span_take_prefix(&node, "/dev/dri/")) {
-        const Key key = {process->key.major, (unsigned)number};
+        const Key key = {listed->process->key.major, (unsigned)listed->number};
         DrmDescriptor *descriptor =
             key_map_get_or_add(&clients->descriptors, key, sizeof *descriptor);
         *descriptor = (DrmDescriptor){key};

@@ -1,6 +1,7 @@
 #include "collectors/holdups/suspects.h"
 
 #include "base/search.h"
+#include "collectors/task/ledger/queries.h"
 #include "collectors/waiting/held_up.h"
 #include "tables/task.h"
 
@@ -24,6 +25,7 @@ typedef struct LookBudget {
 typedef struct Looking {
     SuspectSearch *search;
     KernelFiles *files;
+    const Ledger *tasks;
     const Table *processes;
     const Table *threads;
     TaskList *suspects;
@@ -45,7 +47,7 @@ static bool is_asleep(const Row *thread)
     return row_number(thread, TASK_STATE) == 'S';
 }
 
-// Returns whether that took a read.
+// Returns whether there was anything to look at.
 static bool look_at(const Looking *looking, const Row *thread)
 {
     const WatchedTask task = {(int32_t)row_signed(thread, TASK_PID),
@@ -55,7 +57,9 @@ static bool look_at(const Looking *looking, const Row *thread)
     if (process == NULL || row_number(process, TASK_KERNEL) != 0) {
         return false;
     }
-    if (may_be_held_up(looking->files, task, row_text(process, TASK_NAME))) {
+    const Thread *known = ledger_thread(looking->tasks, task.tid);
+    const CallGlimpse call = known != NULL ? thread_call(known) : (CallGlimpse){};
+    if (may_be_held_up(looking->files, task, call, row_text(process, TASK_NAME))) {
         ARRAY_PUSH(looking->suspects, task);
     }
     looking->search->looks++;
@@ -150,9 +154,12 @@ static void look_at_kin(const Looking *looking, const TaskList *kin)
 void suspects_find(SuspectSearch *search, Collection *collection, const TaskList *kin,
                    TaskList *suspects)
 {
-    const Looking looking = {search, collection->files,
+    const Looking looking = {search,
+                             collection->files,
+                             collection->notes->tasks,
                              draft_settle(collection->draft, &process_table),
-                             draft_settle(collection->draft, &thread_table), suspects};
+                             draft_settle(collection->draft, &thread_table),
+                             suspects};
     if (looking.threads == NULL || looking.processes == NULL) {
         search->moved.count = 0;
         return;

@@ -1,6 +1,6 @@
 // /proc/PID/fd. Only the links are read and never what they point to, so a dead mount does no harm.
 #include "collectors/inspection/look.h"
-#include "collectors/reading/descriptor_sweep.h"
+#include "collectors/reading/descriptor_listing.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/key_map_sweep.h"
+#include "collectors/probes/proc.h"
 
 #include <stdlib.h>
 #include <sys/sysmacros.h>
@@ -127,7 +128,7 @@ static bool place_as_process_does(FileNames *names, KernelFiles *files, const Fi
                                   int pid)
 {
     Mounts *mounts = NEW(Mounts);
-    mounts_read_of_process(mounts, files, pid);
+    mounts_read_of_process(mounts, files, process_living_id(pid));
     if (!place_among(&names->path, name, mounts)) {
         free_mounts(mounts);
         return false;

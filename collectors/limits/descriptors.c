@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 static const char inotify_link[] = "anon_inode:inotify";
 
@@ -30,21 +29,21 @@ typedef struct InotifyUser {
 } InotifyUser;
 
 // A forked child shares its parent's instance, under the same number.
-static bool is_inherited(const ListedDescriptor *descriptor, const Row *process)
+static bool is_inherited(const Descriptor *descriptor, KernelFiles *files)
 {
-    const int parent = (int)row_signed(process, TASK_PARENT);
+    const int parent = (int)row_signed(descriptor->process, TASK_PARENT);
     Span link;
     return parent > 1 &&
-           kernel_read_link(descriptor->files, &link, "proc/%d/fd/%s", parent, descriptor->link) &&
+           kernel_read_link(files, &link, "proc/%d/fd/%d", parent, descriptor->number) &&
            span_equals(link, inotify_link);
 }
 
-static uint64_t count_watches(const ListedDescriptor *descriptor)
+static uint64_t count_watches(const Descriptor *descriptor, KernelFiles *files)
 {
     uint64_t count = 0;
     Span text;
-    if (kernel_read(descriptor->files, &text, "proc/%d/fdinfo/%s", descriptor->pid,
-                    descriptor->link)) {
+    if (kernel_read(files, &text, "proc/%d/fdinfo/%d", living_id_of(descriptor->process),
+                    descriptor->number)) {
         for (Span line; span_take_line(&text, &line);) {
             count += span_starts_with(line, "inotify wd:");
         }
@@ -52,16 +51,14 @@ static uint64_t count_watches(const ListedDescriptor *descriptor)
     return count;
 }
 
-static void count_descriptor(const ListedDescriptor *descriptor, void *context)
+static void count_descriptor(Descriptor *descriptor, KernelFiles *files, void *context)
 {
     DescriptorsLook *look = context;
-    char bytes[32];
-    const ssize_t length = readlinkat(descriptor->directory, descriptor->link, bytes, sizeof bytes);
-    const Span target = {bytes, (size_t)MAX(length, 0)};
+    const Span target = target_of_descriptor(descriptor);
     look->terminals += span_equals(target, "/dev/ptmx") || span_equals(target, "/dev/pts/ptmx");
-    if (span_equals(target, inotify_link) && !is_inherited(descriptor, look->turn.process)) {
+    if (span_equals(target, inotify_link) && !is_inherited(descriptor, files)) {
         look->inotify.instances++;
-        look->inotify.watches += count_watches(descriptor);
+        look->inotify.watches += count_watches(descriptor, files);
     }
 }
 
@@ -70,7 +67,7 @@ static void look_at(Turn *turn, Survey *survey, void *)
     DescriptorsLook *look = (DescriptorsLook *)turn;
     *look = (DescriptorsLook){*turn};
     if (row_knows(turn->process, TASK_UID)) {
-        list_descriptors(survey->files, living_id_of(turn->process), count_descriptor, look);
+        list_descriptors(survey->collection, turn->process, count_descriptor, look);
     }
 }
 

@@ -3,7 +3,6 @@
 #include "collectors/limits/largest_file.h"
 
 #include "collectors/limits/listing.h"
-#include "collectors/reading/descriptor_sweep.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -20,13 +19,12 @@ static uint64_t written_size(int directory, const char *link)
     return is_written ? file.stx_size : 0;
 }
 
-static void weigh_file(const ListedDescriptor *descriptor, void *context)
+static void weigh_file(Descriptor *descriptor, KernelFiles *, void *context)
 {
     LargestFile *largest = context;
     const uint64_t bytes = written_size(descriptor->directory, descriptor->link);
-    Span path;
-    if (bytes > largest->bytes && kernel_read_link(descriptor->files, &path, "proc/%d/fd/%s",
-                                                   descriptor->pid, descriptor->link)) {
+    if (bytes > largest->bytes) {
+        const Span path = target_of_descriptor(descriptor);
         const size_t cut = path.length > MOST_PATH_BYTES ? path.length - MOST_PATH_BYTES : 0;
         largest->bytes = bytes;
         snprintf(largest->remark, sizeof largest->remark, "the file is %s%.*s",
@@ -34,9 +32,9 @@ static void weigh_file(const ListedDescriptor *descriptor, void *context)
     }
 }
 
-LargestFile largest_written_file(KernelFiles *files, int pid)
+LargestFile largest_written_file(const Collection *collection, const Row *process)
 {
     LargestFile largest = {};
-    list_descriptors(files, pid, weigh_file, &largest);
+    list_descriptors(collection, process, weigh_file, &largest);
     return largest;
 }

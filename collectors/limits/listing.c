@@ -2,21 +2,18 @@
 
 enum { MOST_DESCRIPTORS = 16384 };
 
-void list_descriptors(KernelFiles *files, int pid,
-                      void (*visit)(const ListedDescriptor *descriptor, void *context),
+void list_descriptors(const Collection *collection, const Row *process,
+                      void (*visit)(Descriptor *descriptor, KernelFiles *files, void *context),
                       void *context)
 {
-    DIR *listing = kernel_open_directory(files, "proc/%d/fd", pid);
-    if (listing == NULL) {
+    DescriptorListing listing;
+    if (!descriptor_listing_open(&listing, collection, process, 0)) {
         return;
     }
     size_t count = 0;
-    for (const struct dirent *entry;
-         count < MOST_DESCRIPTORS && (entry = readdir(listing)) != NULL;) {
-        if (entry->d_name[0] != '.') {
-            visit(&(ListedDescriptor){files, pid, dirfd(listing), entry->d_name}, context);
-            count++;
-        }
+    for (Descriptor *descriptor;
+         count++ < MOST_DESCRIPTORS && (descriptor = descriptor_listing_next(&listing)) != NULL;) {
+        visit(descriptor, collection->files, context);
     }
-    closedir(listing);
+    descriptor_listing_close(&listing);
 }

@@ -96,7 +96,7 @@ static void look_at(Turn *turn, Survey *survey, void *)
     for (size_t index = 0; index < RESOURCE_COUNT; index++) {
         const LimitId id = resources[index].id;
         if (id == MOST_FILE_SIZE && look->most[index] != NO_LIMIT) {
-            look->file = largest_written_file(survey->files, pid);
+            look->file = largest_written_file(survey->collection, turn->process);
             look->used[index] = look->file.bytes;
         }
         turn->is_near |= is_near_limit(id, look->used[index], look->most[index]);

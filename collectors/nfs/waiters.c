@@ -54,7 +54,7 @@ void waiter_search_free(WaiterSearch *search)
 static void read_thread(WaitReader *reader, KernelFiles *files, BlockedThread *blocked)
 {
     ThreadState thread;
-    if (thread_state_peek(files, blocked->task, &thread) && thread.letter == 'D') {
+    if (thread_state_read_without_account(files, blocked->task, &thread) && thread.letter == 'D') {
         Wait wait;
         wait_read_object(reader, &thread, &wait);
         blocked->device = wait.device;

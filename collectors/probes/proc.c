@@ -110,7 +110,7 @@ static bool has_memory(pid_t id)
 
 pid_t process_living_id(pid_t pid)
 {
-    if (has_memory(pid)) {
+    if (has_memory(pid) || errno == EACCES) {
         return pid;
     }
     PidList tids = {};

@@ -2,11 +2,9 @@
 
 #include "base/clock.h"
 #include "base/privileges.h"
-#include "collectors/reading/kernel_files.h"
 #include "tables/task.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 
 // Of CPU time: once for the processes that have just run, and once more for the rest.
@@ -41,60 +39,54 @@ void descriptor_sweep_free(DescriptorSweep *sweep)
     key_map_free(&sweep->visits, free);
 }
 
-uint64_t socket_inode_in(Span target)
-{
-    uint64_t inode = 0;
-    return span_take_prefix(&target, "socket:[") && span_take_unsigned(&target, &inode) ? inode : 0;
-}
-
-bool descriptor_has_mode(int directory, const char *link, mode_t mode)
-{
-    struct stat status;
-    return fstatat(directory, link, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           (status.st_mode & mode) != 0;
-}
-
 static bool has_time(const SweepPass *pass)
 {
     return !pass->is_over && clock_thread_cpu_nanoseconds() < pass->deadline_nanoseconds;
 }
 
+static void show(SweepPass *pass, Visit *visit, Descriptor *descriptor)
+{
+    pass->is_over = !pass->visitor(pass->context, descriptor);
+    if (pass->is_over) {
+        visit->began_nanoseconds = 0; // The next search may be for one that was passed over.
+    }
+}
+
+// A list from memory is older than what the collector has read since, so it dates from just before.
+static void begin_look(SweepPass *pass, Visit *visit, bool is_recalled)
+{
+    visit->began_nanoseconds = visit->turn_nanoseconds - is_recalled;
+    visit->run_time = row_number(visit->process, TASK_RUN_TIME);
+    if (pass->includes_working_directories) {
+        Descriptor directory;
+        descriptor_of_working_directory(&directory, pass->collection, visit->process);
+        show(pass, visit, &directory);
+    }
+}
+
 static void look_at(SweepPass *pass, Visit *visit)
 {
-    const Row *process = visit->process;
+    DescriptorListing listing;
+    const bool is_open =
+        descriptor_listing_open(&listing, pass->collection, visit->process, visit->position);
+    visit->is_forbidden = !is_open && (errno == EACCES || errno == EPERM);
     visit->turn_nanoseconds = pass->collection->moment->uptime_nanoseconds;
     if (visit->position == 0) {
-        visit->began_nanoseconds = visit->turn_nanoseconds;
-        visit->run_time = row_number(process, TASK_RUN_TIME);
-    }
-    DIR *listing =
-        kernel_open_directory(pass->collection->files, "proc/%d/fd", living_id_of(process));
-    visit->is_forbidden = listing == NULL && (errno == EACCES || errno == EPERM);
-    if (listing != NULL && visit->position != 0) {
-        seekdir(listing, visit->position);
+        begin_look(pass, visit, is_open && descriptor_listing_is_recalled(&listing));
     }
     visit->position = 0;
-    if (listing == NULL) {
+    if (!is_open) {
         return;
     }
     size_t count = 0;
-    for (const struct dirent *entry; visit->position == 0 && (entry = readdir(listing)) != NULL;) {
-        const bool is_parent = strcmp(entry->d_name, "..") == 0;
-        if (entry->d_name[0] == '.' && !(is_parent && pass->includes_working_directories)) {
-            continue;
-        }
-        const char *link = is_parent ? "../cwd" : entry->d_name;
-        const int number = is_parent ? AT_FDCWD : (int)strtol(link, NULL, 10);
-        pass->is_over = !pass->visitor(pass->context, process, dirfd(listing), link, number);
-        if (pass->is_over) {
-            visit->began_nanoseconds = 0; // The next search may be for one that was passed over.
-            break;
-        }
-        if (++count % ENTRIES_PER_CLOCK_READ == 0 && !has_time(pass)) {
-            visit->position = telldir(listing);
+    for (Descriptor *descriptor; !pass->is_over && visit->position == 0 &&
+                                 (descriptor = descriptor_listing_next(&listing)) != NULL;) {
+        show(pass, visit, descriptor);
+        if (++count % ENTRIES_PER_CLOCK_READ == 0 && !pass->is_over && !has_time(pass)) {
+            visit->position = descriptor_listing_position(&listing);
         }
     }
-    closedir(listing);
+    descriptor_listing_close(&listing);
 }
 
 // Whoever has waited longest, and then the youngest: a child rather than the parent that it

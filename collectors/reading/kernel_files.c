@@ -231,30 +231,31 @@ bool kernel_read(KernelFiles *files, Span *text, const char *path_format, ...)
     return read_and_close(files, descriptor, kernel_read_descriptor, text);
 }
 
+static bool read_short(KernelFiles *files, const char *path, Span *text)
+{
+    return read_and_close(files, open_path(files, path, O_RDONLY), kernel_read_piece, text);
+}
+
 bool kernel_read_short(KernelFiles *files, Span *text, const char *path_format, ...)
 {
     FORMAT_PATH(path, path_format);
-    return read_and_close(files, open_path(files, path, O_RDONLY), kernel_read_piece, text);
+    return read_short(files, path, text);
 }
 
 bool kernel_read_number(KernelFiles *files, uint64_t *number, const char *path_format, ...)
 {
     FORMAT_PATH(path, path_format);
-    const int descriptor = open_path(files, path, O_RDONLY);
     Span text;
-    return read_and_close(files, descriptor, kernel_read_piece, &text) &&
-           span_take_unsigned(&text, number);
+    return read_short(files, path, &text) && span_take_unsigned(&text, number);
 }
 
 void kernel_read_cell(KernelFiles *files, Row *row, ColumnId column, const char *path_format, ...)
 {
     FORMAT_PATH(path, path_format);
-    const int descriptor = open_path(files, path, O_RDONLY);
     row_forget(row, column);
     Span text;
     Span line;
-    if (!read_and_close(files, descriptor, kernel_read_piece, &text) ||
-        !span_take_line(&text, &line)) {
+    if (!read_short(files, path, &text) || !span_take_line(&text, &line)) {
         return;
     }
     uint64_t number = 0;

@@ -213,6 +213,7 @@ const Snapshot *rounds_run(Rounds *rounds, const Collection *setting, bool is_qu
             report(&rounds->members[index], &collection);
         }
     }
+    key_map_free(&rounds->notes.descriptor_lists, free);
     Snapshot *snapshot = draft_finish(collection.draft);
     if (rounds->probes != NULL) {
         probes_read(rounds->probes, snapshot);

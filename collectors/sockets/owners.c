@@ -8,23 +8,13 @@
 #include "tables/socket.h"
 #include "tables/task.h"
 
-#include <stdio.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 typedef struct OwnerSearch {
     KeyMap sought; // by {inode}
     KeyMap held;   // by {pid, descriptor}
     int64_t newest_nanoseconds;
 } OwnerSearch;
-
-// 0 if it is no socket.
-static uint64_t socket_inode_at(int directory, const char *link)
-{
-    char target[32];
-    const ssize_t length = readlinkat(directory, link, target, sizeof target);
-    return length > 0 ? socket_inode_in((Span){target, (size_t)length}) : 0;
-}
 
 static void set_owner(Socket *socket, const Row *process)
 {
@@ -40,9 +30,10 @@ static bool has_let_go(const Socket *socket, const Row *owner, const Collection 
     if (inode == 0 || socket->row == socket->published) {
         return false;
     }
-    char link[64];
-    snprintf(link, sizeof link, "proc/%d/fd/%d", living_id_of(owner), socket->descriptor);
-    return socket_inode_at(kernel_root(collection->files), link) != inode;
+    Span target;
+    return !kernel_read_link(collection->files, &target, "proc/%d/fd/%d", living_id_of(owner),
+                             socket->descriptor) ||
+           socket_inode_in(target) != inode;
 }
 
 // One that has let go may just have closed it, and so stays the owner until another is found.
@@ -66,13 +57,16 @@ static void check_owner(Socket *socket, DescriptorSweep *sweep, const Collection
     }
 }
 
-static bool visit(void *context, const Row *process, int directory, const char *link, int number)
+static bool visit(void *context, Descriptor *descriptor)
 {
     OwnerSearch *search = context;
+    const Row *process = descriptor->process;
+    const int number = descriptor->number;
     if (key_map_get(&search->held, (Key){process->key.major, (uint64_t)number}) != NULL) {
         return true;
     }
-    Socket *socket = key_map_remove(&search->sought, (Key){socket_inode_at(directory, link)});
+    Socket *socket =
+        key_map_remove(&search->sought, (Key){socket_inode_in(target_of_descriptor(descriptor))});
     if (socket != NULL) {
         set_owner(socket, process);
         socket->is_held = true;

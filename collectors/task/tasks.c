@@ -146,6 +146,7 @@ static void collect(void *state, Collection *collection)
     file_capabilities_enable(false);
     read_descriptions(tasks, &scan);
     ledger_commit(tasks->ledger);
+    collection->notes->tasks = tasks->ledger;
     collection->notes->task_delays = measured_delays(tasks);
 }
 

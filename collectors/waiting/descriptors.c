@@ -2,7 +2,7 @@
 // What the index says is checked each time, and it is read again only as its pace allows.
 #include "collectors/waiting/descriptors.h"
 
-#include "collectors/reading/descriptor_sweep.h"
+#include "collectors/reading/descriptor_listing.h"
 #include "collectors/waiting/reader.h"
 
 #include <errno.h>
@@ -80,13 +80,12 @@ void descriptor_index_free(DescriptorIndex *index)
     key_map_free(&index->by_link, array_free);
 }
 
-// False if it could look, and saw none.
+// Returns whether it saw any. If it is forbidden to look, errno says so.
 static bool index_under(DescriptorIndex *index, KernelFiles *files, pid_t pid, pid_t id)
 {
     DIR *listing = kernel_open_directory(files, "proc/%d/fd", id);
     if (listing == NULL) {
-        index->has_gaps |= errno == EACCES || errno == EPERM;
-        return true;
+        return false;
     }
     bool has_any = false;
     for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
@@ -100,13 +99,20 @@ static bool index_under(DescriptorIndex *index, KernelFiles *files, pid_t pid, p
         has_any = true;
     }
     closedir(listing);
+    errno = 0;
     return has_any;
 }
 
+// The folder of a main thread that has exited is empty, and on most kernels it is root's.
 static void index_process(DescriptorIndex *index, KernelFiles *files, pid_t pid)
 {
-    if (!index_under(index, files, pid, pid)) {
-        index_under(index, files, pid, process_living_id(pid));
+    if (index_under(index, files, pid, pid)) {
+        return;
+    }
+    const bool is_forbidden = errno == EACCES || errno == EPERM;
+    const pid_t id = process_living_id(pid);
+    if (id == pid || !index_under(index, files, pid, id)) {
+        index->has_gaps |= is_forbidden;
     }
 }
 

@@ -109,7 +109,9 @@ static bool has_lock_on(const Sleeper *sleeper, pid_t pid, const char *path)
     }
     free(opened.items);
     ThreadState thread;
-    return has_lock && thread_state_peek(sleeper->reader->files, (WatchedTask){pid, pid}, &thread);
+    return has_lock &&
+           thread_state_read_without_account(sleeper->reader->files,
+                                             (WatchedTask){pid, process_living_id(pid)}, &thread);
 }
 
 void wait_on_file_lock(const Sleeper *sleeper, int descriptor)

@@ -1,5 +1,5 @@
 // Waits on one descriptor or path: pipes, files and terminals.
-#include "collectors/reading/descriptor_sweep.h"
+#include "collectors/reading/descriptor_listing.h"
 #include "collectors/waiting/memory.h"
 #include "collectors/waiting/reader.h"
 
@@ -41,7 +41,7 @@ static char *look_up_device(const Sleeper *sleeper, dev_t device)
         return copy_string(basename(target.bytes));
     }
     Mounts mounts = {};
-    mounts_read_of_process(&mounts, files, sleeper_pid(sleeper));
+    mounts_read_of_process(&mounts, files, sleeper->thread->task.tid);
     char *name = NULL;
     for (size_t index = 0; name == NULL && index < mounts.list.count; index++) {
         const Mount *mount = &mounts.list.items[index];
@@ -99,7 +99,7 @@ static dev_t remote_device_at(const Sleeper *sleeper, const char *path)
 {
     WaitReader *reader = sleeper->reader;
     const Mount *mount = remote_mount_at(
-        mounts_of_process(&reader->mounts, reader->files, sleeper_pid(sleeper)), path);
+        mounts_of_process(&reader->mounts, reader->files, sleeper->thread->task), path);
     return mount != NULL ? mount->device : 0;
 }
 

@@ -65,7 +65,8 @@ FirstLink first_link_read(WaitReader *reader, WatchedTask task)
     Wait chosen = {ON_CPU};
     for (size_t index = 0; index < tids.count && index < MOST_THREADS_READ; index++) {
         ThreadState thread;
-        if (thread_state_peek(reader->files, (WatchedTask){task.pid, tids.items[index]}, &thread)) {
+        if (thread_state_read_without_account(
+                reader->files, (WatchedTask){task.pid, tids.items[index]}, &thread)) {
             Wait wait;
             wait_read(reader, &thread, &wait);
             link.is_known = true;

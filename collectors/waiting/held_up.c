@@ -5,10 +5,14 @@
 #include <linux/futex.h>
 #include <stdlib.h>
 
-bool may_be_held_up(KernelFiles *files, WatchedTask task, const char *process_name)
+bool may_be_held_up(KernelFiles *files, WatchedTask task, CallGlimpse call,
+                    const char *process_name)
 {
     ThreadState thread;
-    if (!thread_call_read(files, task, &thread)) {
+    if (call.is_known) {
+        thread = (ThreadState){task, .call = sleeping_call_numbered(call.number),
+                               .arguments = {0, call.futex_operation, call.futex_value}};
+    } else if (!thread_call_read(files, task, &thread)) {
         Span channel;
         return thread.is_call_hidden && thread_file_read(files, task, "wchan", &channel) &&
                symbol_matches("*pipe_write *lock_inode_wait* *setlk* sock_alloc_send* *wait_memory",

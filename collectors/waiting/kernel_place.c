@@ -48,7 +48,7 @@ static void wait_on_nfs(const Sleeper *sleeper, const char *file)
 {
     WaitReader *reader = sleeper->reader;
     const Mount *mount =
-        only_nfs_mount(mounts_of_process(&reader->mounts, reader->files, sleeper_pid(sleeper)));
+        only_nfs_mount(mounts_of_process(&reader->mounts, reader->files, sleeper->thread->task));
     char *name = mount != NULL ? mount_called(mount) : copy_string("NFS");
     wait_describe(sleeper->wait, ON_DISK, "%.180s%s%s", file, file[0] != '\0' ? " on " : "", name);
     sleeper->wait->device = mount != NULL ? mount->device : 0;

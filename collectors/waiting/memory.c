@@ -17,7 +17,7 @@ typedef struct Reach {
 static bool may_hold_up_readers(KernelFiles *files, WatchedTask task)
 {
     ThreadState thread;
-    if (!thread_state_peek(files, task, &thread) || thread.letter != 'D') {
+    if (!thread_state_read_without_account(files, task, &thread) || thread.letter != 'D') {
         return false;
     }
     Span channel = span_of("");

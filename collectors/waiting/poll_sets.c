@@ -1,7 +1,7 @@
 // An event loop sleeps on all that it has, whether it waits for an answer or for work. It is held
 // up if it has asked something that is not answered yet, or cannot get rid of its data. Failing
 // that, a server is idle, and any other program waits for what feeds it.
-#include "collectors/reading/descriptor_sweep.h"
+#include "collectors/reading/descriptor_listing.h"
 #include "collectors/waiting/reader.h"
 
 #include <netinet/tcp.h>

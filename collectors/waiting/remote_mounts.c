@@ -4,13 +4,13 @@
 
 enum { REST_PER_COST = 200 };
 
-const Mounts *mounts_of_process(MountsOfProcess *kept, KernelFiles *files, pid_t pid)
+const Mounts *mounts_of_process(MountsOfProcess *kept, KernelFiles *files, WatchedTask thread)
 {
-    kept->pace = kept->pid == pid ? kept->pace : (Pace){};
+    kept->pace = kept->pid == thread.pid ? kept->pace : (Pace){};
     if (pace_begin(&kept->pace)) {
         mounts_forget(&kept->list);
-        mounts_read_of_process(&kept->list, files, pid);
-        kept->pid = pid;
+        mounts_read_of_process(&kept->list, files, thread.tid);
+        kept->pid = thread.pid;
         pace_end(&kept->pace, REST_PER_COST);
     }
     return &kept->list;

@@ -12,8 +12,8 @@ typedef struct MountsOfProcess {
     Pace pace;
 } MountsOfProcess;
 
-// The result lasts until the next call.
-const Mounts *mounts_of_process(MountsOfProcess *kept, KernelFiles *files, pid_t pid);
+// As one of its living threads shows them. The result lasts until the next call.
+const Mounts *mounts_of_process(MountsOfProcess *kept, KernelFiles *files, WatchedTask thread);
 
 // These return NULL where there is none.
 

@@ -1,5 +1,5 @@
 // Waits on one socket, and the processes at its other end.
-#include "collectors/reading/descriptor_sweep.h"
+#include "collectors/reading/descriptor_listing.h"
 #include "collectors/waiting/memory.h"
 #include "collectors/waiting/reader.h"
 
@@ -148,7 +148,8 @@ static bool may_listen_to(WaitReader *reader, Held held)
     bool is_unsure = tids.count > MOST_THREADS;
     for (size_t index = 0; !is_unsure && index < tids.count; index++) {
         ThreadState thread;
-        if (thread_state_peek(reader->files, (WatchedTask){held.pid, tids.items[index]}, &thread)) {
+        if (thread_state_read_without_account(
+                reader->files, (WatchedTask){held.pid, tids.items[index]}, &thread)) {
             is_unsure = thread.is_call_hidden && may_be_reading(reader, thread.task);
             awaited_list(reader, &thread, &awaited);
             if (thread.letter == 'R') {

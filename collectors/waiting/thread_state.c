@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-static SleepingCall call_numbered(int64_t number)
+SleepingCall sleeping_call_numbered(int64_t number)
 {
     // clang-format off
     switch (number) {
@@ -114,7 +114,7 @@ static bool parse_call(Span text, ThreadState *state)
     state->pc = take_register(&text);
     const bool is_32_bit = state->stack_pointer <= UINT32_MAX && state->pc <= UINT32_MAX;
     state->has_registers = state->pc != 0 && is_32_bit == (sizeof(void *) == sizeof(uint32_t));
-    state->call = state->has_registers ? call_numbered(number) : CALL_IS_UNKNOWN;
+    state->call = state->has_registers ? sleeping_call_numbered(number) : CALL_IS_UNKNOWN;
     return true;
 }
 
@@ -132,7 +132,7 @@ bool thread_call_read(KernelFiles *files, WatchedTask task, ThreadState *state)
     return read_call(files, state, &text) && parse_call(text, state);
 }
 
-bool thread_state_peek(KernelFiles *files, WatchedTask task, ThreadState *state)
+bool thread_state_read_without_account(KernelFiles *files, WatchedTask task, ThreadState *state)
 {
     *state = (ThreadState){task, 'R'};
     Span text;
@@ -151,7 +151,7 @@ bool thread_state_peek(KernelFiles *files, WatchedTask task, ThreadState *state)
 
 bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state)
 {
-    const bool is_alive = thread_state_peek(files, task, state);
+    const bool is_alive = thread_state_read_without_account(files, task, state);
     Span text;
     uint64_t totals[3] = {};
     if (thread_file_read(files, task, "schedstat", &text)) {

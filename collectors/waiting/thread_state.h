@@ -27,6 +27,9 @@ typedef enum SleepingCall {
     CALL_MAPS_MEMORY,
 } SleepingCall;
 
+// For a number of usetop's own architecture.
+SleepingCall sleeping_call_numbered(int64_t number);
+
 enum { CALL_ARGUMENTS = 6 };
 
 // The scheduler's totals. A thread whose totals stay the same has not run.
@@ -52,8 +55,7 @@ typedef struct ThreadState {
 
 // False once it is gone.
 bool thread_state_read(KernelFiles *files, WatchedTask task, ThreadState *state);
-// The same without its account.
-bool thread_state_peek(KernelFiles *files, WatchedTask task, ThreadState *state);
+bool thread_state_read_without_account(KernelFiles *files, WatchedTask task, ThreadState *state);
 // Only the call, from one file. False unless it sleeps, and that can be seen.
 bool thread_call_read(KernelFiles *files, WatchedTask task, ThreadState *state);
 // Reads proc/PID/task/TID/`name`.

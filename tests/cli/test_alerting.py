@@ -118,6 +118,13 @@ def test_a_condition_is_a_finding_in_every_format(usetop, check, machine, tmp_pa
     assert alarms(report["finding"]) == [("check.condition", "critical", "memory")]
 
 
+def test_a_condition_on_a_recorded_inspection_needs_no_process(usetop, machine, tmp_path):
+    usetop.run("record", *machine.sysroots(), tmp_path / "past")
+    result = usetop.run("check", "--critical", "rlimit.used_pct > 80", "--replay",
+                        tmp_path / "past", status=None)
+    assert "needs -p" not in result.stderr and result.stdout
+
+
 @pytest.fixture
 def workers(machine):
     for pid, name, percent in ((200, "postgres", 60), (210, "postgres", 30), (220, "postgres", 5),

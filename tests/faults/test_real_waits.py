@@ -24,6 +24,7 @@ EXPECTED = {
     "deaf": ("wait.reader", "5 connections wait to be read", {"deaf-user"}),
     "migration": ("wait.accept_queue", "Behind that is migration", {"app", "app-user"}),
 }
+VIEWS = ["check", "bpf", "replay"]
 
 
 def findings_about(usetop, pids, *arguments):
@@ -35,7 +36,7 @@ def findings_about(usetop, pids, *arguments):
 
 @pytest.fixture(scope="module")
 def views(usetop):
-    """The findings of a check, and those of a recording that was made meanwhile."""
+    """The findings of a check, of one that has sleepers' calls from BPF, and of a recording."""
     with tempfile.TemporaryDirectory() as folder, Processes() as processes:
         scenes = processes.start(sys.executable, Path(__file__).with_name("holdups.py"), folder)
         pids = {pid for each in json.loads(read_line(scenes)).values() for pid in each}
@@ -43,10 +44,12 @@ def views(usetop):
         recorder = processes.start(*usetop.command("record", "-d", 0.5, "-n", 14, recording))
         live = findings_about(usetop, pids, "-t", 4)
         assert recorder.wait() == 0
-        return {"check": live, "replay": findings_about(usetop, pids, "--replay", recording)}
+        from_bpf = findings_about(usetop, pids, "-t", 4, "--task-reader", "bpf")
+        return {"check": live, "bpf": from_bpf,
+                "replay": findings_about(usetop, pids, "--replay", recording)}
 
 
-@pytest.mark.parametrize("view", ["check", "replay"])
+@pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("culprit", EXPECTED)
 def test_the_end_of_the_chain_is_the_culprit(views, view, culprit):
     kind, words, victims = EXPECTED[culprit]
@@ -57,7 +60,7 @@ def test_the_end_of_the_chain_is_the_culprit(views, view, culprit):
     assert {party["name"] for party in told[0]["victims"]} == victims
 
 
-@pytest.mark.parametrize("view", ["check", "replay"])
+@pytest.mark.parametrize("view", VIEWS)
 def test_waiting_that_is_meant_raises_nothing(views, view):
     for found in views[view]:
         assert found["culprits"] and found["culprits"][0]["name"] in EXPECTED, found["summary"]

@@ -114,3 +114,11 @@ def test_exit_records_show_a_process_that_no_sample_saw(guest):
     row = only_row(watch.until(lambda sample: rows(sample, pid=child, exited=True)), pid=child)
     assert (row["name"], row["ppid"], row["exit_status"]) == ("workload-child", workload.pid, 7)
     assert 0.05 < row["cpu_time_seconds"] < 5
+
+
+def test_the_bpf_reader_tells_the_call_of_a_writer_that_is_stuck(guest):
+    guest.run(f"mkfifo {(pipe := guest.new_path())}")
+    reader = guest.start(f"sleep 100 <{pipe}")
+    guest.start(f"sh -c 'exec yes >{pipe}'")
+    watch = Watch(guest, "--task-reader", "bpf", "--tables", "holdup")
+    watch.until(lambda sample: rows(sample, "holdup", holder_pid=reader))

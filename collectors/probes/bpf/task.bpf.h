@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collectors/bpf/iterator_context.bpf.h"
+#include "collectors/bpf/registers.bpf.h"
 #include "collectors/bpf/task_state.bpf.h"
 #include "collectors/probes/bpf/probe.bpf.h"
-#include "collectors/probes/bpf/registers.bpf.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 

@@ -116,6 +116,10 @@ static bool take_record(BpfReader *reader, Scan *scan, const TaskRecord *record)
     facts_set(&facts, TASK_NICE, (uint64_t)(int64_t)(record->static_priority - PRIORITY_OF_NICE_0));
     facts_set(&facts, TASK_POLICY, record->policy);
     set_counters(record, ticks_per_second, &facts);
+    if (record->flags & RECORD_HAS_CALL) {
+        facts.call =
+            (CallGlimpse){true, record->call, record->futex_operation, record->futex_value};
+    }
     if (facts.tid == facts.pid) {
         set_process_facts(record, &facts);
     }

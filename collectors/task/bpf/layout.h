@@ -22,6 +22,7 @@ enum RecordFlag {
     RECORD_HAS_DELAYS = 1 << 2,
     RECORD_KERNEL_THREAD = 1 << 3,
     RECORD_HAS_ENDED_THREADS = 1 << 4,
+    RECORD_HAS_CALL = 1 << 5,
 };
 
 // Times are nanoseconds, and I/O is bytes.
@@ -37,6 +38,9 @@ typedef struct TaskRecord {
     __u32 open_files_limit; // of main threads only
     __u32 real_uid;
     __u32 effective_uid;
+    __s32 call; // the system call in which it sleeps
+    __u32 futex_operation;
+    __u32 futex_value;
     char name[16];
     __u64 start;
     __u64 run_time;

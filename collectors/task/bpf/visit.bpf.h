@@ -2,19 +2,13 @@
 // The cost is the cache lines that it touches, so a sleeping thread is judged by few members.
 #pragma once
 
+#include "collectors/bpf/registers.bpf.h"
+#include "collectors/bpf/registers_layout.h"
 #include "collectors/bpf/task_state.bpf.h"
 #include "collectors/task/bpf/kernel.bpf.h"
 #include "collectors/task/bpf/layout.h"
 
-#include <linux/bpf.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-// The kernel lets only programs under a GPL-compatible licence read its structs.
-char program_license[] SEC("license") = "Dual MIT/GPL";
-
-enum { FINGERPRINTS = 1 << 16, KERNEL_THREAD_FLAG = 0x00200000, MOST_PID_LEVELS = 32 };
+enum { FINGERPRINTS = 1 << 16, KERNEL_THREAD_FLAG = 0x00200000 };
 enum { FILE_PAGES = 0, ANONYMOUS_PAGES = 1, SHARED_PAGES = 3 };
 
 // By the low bits of the tid. Two threads that share a place are written every time, no worse.
@@ -36,12 +30,6 @@ struct {
 TaskPass pass;
 // How deep the reader's pid namespace is.
 __u32 pid_level;
-
-static __always_inline __u64 mix(__u64 hash, __u64 value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-    return hash ^ hash >> 32;
-}
 
 // The task's number in the reader's namespace; 0 for one outside it.
 static __always_inline __u32 nested_id(const struct task_struct *task)
@@ -154,6 +142,25 @@ static __always_inline void fill_optional_counters(const struct task_struct *tas
     }
 }
 
+// The low half of a register.
+static __always_inline __u32 saved_word(const __u64 *registers, int place)
+{
+    __u64 word = 0;
+    bpf_probe_read_kernel(&word, sizeof word, &registers[place]);
+    return (__u32)word;
+}
+
+static __always_inline void fill_call(const struct task_struct *task, TaskRecord *record)
+{
+    const __u64 *registers = (const void *)entry_registers_of(task);
+    record->flags |= RECORD_HAS_CALL;
+    record->call = (__s32)saved_word(registers, SAVED_SYSTEM_CALL);
+    if (record->call == SYSTEM_CALL_FUTEX) {
+        record->futex_operation = saved_word(registers, SAVED_SECOND_ARGUMENT);
+        record->futex_value = saved_word(registers, SAVED_THIRD_ARGUMENT);
+    }
+}
+
 static __always_inline void fill_thread(const struct task_struct *task, TaskRecord *record)
 {
     record->pid = pid_of(task);
@@ -173,6 +180,10 @@ static __always_inline void fill_thread(const struct task_struct *task, TaskReco
     record->minor_faults = task->min_flt;
     record->major_faults = task->maj_flt;
     fill_optional_counters(task, record);
+    if (SYSTEM_CALL_FUTEX >= 0 && record->state != STATE_RUNNABLE &&
+        !(record->flags & RECORD_KERNEL_THREAD)) {
+        fill_call(task, record);
+    }
     if (task->pid == task->tgid) {
         fill_process(task, record);
     }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/span.h"
+#include "collectors/waiting/call_glimpse.h"
 #include "tables/task.h"
 
 enum { TASK_NAME_BYTES = 64 };
@@ -28,6 +29,7 @@ typedef struct TaskFacts {
     uint64_t start_ticks;
     uint64_t run_nanoseconds; // valid with TASK_RUN_TIME
     uint64_t stat_hash;       // of a sleeper's stat file, if they come from that; else 0
+    CallGlimpse call;
     bool has_name;
     char name[TASK_NAME_BYTES];
     Signatures signatures;

@@ -257,6 +257,7 @@ void ledger_update(Ledger *ledger, Thread *thread, const TaskFacts *facts)
     if (facts_know(facts, TASK_STATE) && !thread->is_gone) {
         update_state(ledger, thread, (char)facts->values[TASK_STATE]);
         thread->stat_hash = facts->stat_hash;
+        thread->call = facts->call;
     }
     if (facts_know(facts, TASK_PARENT)) {
         update_process_columns(ledger, thread->process, facts);

@@ -10,6 +10,7 @@ struct Thread {
     uint64_t *offsets; // added to the kernel's counters, by column; see thread_exec.c
     uint64_t run_nanoseconds;
     uint64_t stat_hash;
+    CallGlimpse call;
     uint32_t active_round;
     int32_t tid;
     char state;

@@ -152,6 +152,11 @@ uint64_t thread_stat_hash(const Thread *thread)
     return thread->stat_hash;
 }
 
+CallGlimpse thread_call(const Thread *thread)
+{
+    return thread->call;
+}
+
 uint32_t thread_active_round(const Thread *thread)
 {
     return thread->active_round;

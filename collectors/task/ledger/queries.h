@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/allocate.h"
+#include "collectors/waiting/call_glimpse.h"
 #include "model/row.h"
 
 typedef struct Ledger Ledger;
@@ -87,8 +88,9 @@ const Row *thread_row(const Thread *thread);
 const Row *thread_previous_row(const Thread *thread);
 char thread_state(const Thread *thread);
 uint64_t thread_run_nanoseconds(const Thread *thread);
-// That of the facts which last gave its state.
+// Those of the facts which last gave its state.
 uint64_t thread_stat_hash(const Thread *thread);
+CallGlimpse thread_call(const Thread *thread);
 // The last round in which it ran.
 uint32_t thread_active_round(const Thread *thread);
 // Whether it had also run lately when it last ran.

@@ -1,5 +1,5 @@
 // Runs at each sample of a perf event, which it lets through, and sends an interpreter's frames.
-#include "collectors/probes/bpf/registers.bpf.h"
+#include "collectors/bpf/registers.bpf.h"
 #include "collectors/probes/runtimes/captures/capture.bpf.h"
 
 // The first may come before the interpreter is mapped.
