@@ -37,10 +37,17 @@ typedef enum TaskDelays {
     TASK_DELAYS_ALL,
 } TaskDelays;
 
+// Uptimes between which no process can have been moved to another cgroup. Both are 0 if unknown.
+typedef struct CgroupCalm {
+    int64_t since_nanoseconds;
+    int64_t until_nanoseconds;
+} CgroupCalm;
+
 // What a collector leaves for later ones, and no table holds. It lasts from round to round.
 typedef struct Notes {
     TaskDelays task_delays;
     const Ledger *tasks; // there wherever the draft has threads
+    CgroupCalm cgroup_calm;
     Containers *containers;
     Mounts *mounts;         // through collection_mounts
     bool is_link_lock_held; // by a slow driver, so that listing links would wait too

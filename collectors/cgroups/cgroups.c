@@ -262,6 +262,20 @@ static void note_reclaim(const CgroupPass *pass)
     }
 }
 
+// A process is moved by a write, which makes an event if every cgroup is watched.
+static void note_calm(const CgroupTree *tree, const Collection *collection, bool has_changed)
+{
+    const char *top = tree->hierarchies[CONTROLLER_UNIFIED].top_path;
+    const bool is_all_watched = tree->hierarchies[CONTROLLER_UNIFIED].directory != NULL &&
+                                strcmp(top, "/") == 0 && !tree->misses_events &&
+                                tree->unreadable_count == 0 && sees_root_cgroup(collection);
+    CgroupCalm *calm = &collection->notes->cgroup_calm;
+    calm->until_nanoseconds = collection->moment->uptime_nanoseconds;
+    if (has_changed || !is_all_watched) {
+        calm->since_nanoseconds = calm->until_nanoseconds;
+    }
+}
+
 // The tree must be up to date.
 static CgroupPass begin_pass(Cgroups *state, const Collection *collection)
 {
@@ -301,6 +315,7 @@ static void collect(void *state, Collection *collection)
     if (has_changed) {
         look_around(&pass);
     }
+    note_calm(tree, collection, has_changed);
     note_reclaim(&pass);
     read_if_active(&pass, tree->root);
     read_below(&pass, tree->root);

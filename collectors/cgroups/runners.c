@@ -77,10 +77,22 @@ void mark_runners(const CgroupTree *tree, const Collection *collection, const Ta
 }
 
 // Both hidepid and a pid namespace hide the kernel's threads too.
-bool sees_all_processes(const Collection *collection)
+// NULL outside the machine's own pid namespace, and where processes are hidden.
+static const Row *kthreadd_in(const Collection *collection)
 {
     enum { KTHREADD_PID = 2 };
-    const Table *processes = draft_settle(collection->draft, &process_table);
-    return !collection->wants->only_watched &&
-           row_number(table_find_last(processes, KTHREADD_PID), TASK_KERNEL) != 0;
+    const Row *process =
+        table_find_last(draft_settle(collection->draft, &process_table), KTHREADD_PID);
+    return row_number(process, TASK_KERNEL) != 0 ? process : NULL;
+}
+
+bool sees_all_processes(const Collection *collection)
+{
+    return !collection->wants->only_watched && kthreadd_in(collection) != NULL;
+}
+
+bool sees_root_cgroup(const Collection *collection)
+{
+    const char *path = row_text(kthreadd_in(collection), TASK_CGROUP);
+    return path != NULL && strcmp(path, "/") == 0;
 }

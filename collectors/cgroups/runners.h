@@ -9,3 +9,5 @@ void mark_runners(const CgroupTree *tree, const Collection *collection, const Ta
                   uint64_t read_count);
 // Whether the draft has every process of the machine.
 bool sees_all_processes(const Collection *collection);
+// Whether usetop is known to be outside any cgroup namespace.
+bool sees_root_cgroup(const Collection *collection);

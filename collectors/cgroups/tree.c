@@ -224,7 +224,7 @@ static void note_write(Cgroup *cgroup, const char *name)
     }
 }
 
-// The cgroup of a sleeping process is read only every 10 s.
+// The cgroup of a sleeping process can lag by 11 s.
 static void expect_newcomers(Cgroup *cgroup, const Collection *collection)
 {
     const int64_t until = collection->moment->uptime_nanoseconds + 12 * NANOSECONDS_PER_SECOND;

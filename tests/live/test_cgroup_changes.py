@@ -192,3 +192,15 @@ def test_a_changed_limit_reaches_the_idle_cgroups_below(make, watch):
     watching.row("cgroup", name="idle-child", pids_limit=7)
     (parent / "pids.max").write_text("max")
     watching.row("cgroup", name="idle-child", pids_limit=before)
+
+
+def test_a_sleeper_that_is_moved_after_a_calm_is_found_in_its_new_cgroup(make, usetop, processes):
+    folder = make("memory")
+    sleeper = processes.start("sleep", 60)
+    command = usetop.command("--task-reader", "proc", "--tables", "process,cgroup", "--all",
+                             "--fields", "process.pid,process.cgroup,cgroup.path")
+    watching = Watch(processes, command, seconds=0.5)
+    reviewed = time.monotonic() + 10
+    watching.until(lambda _: time.monotonic() > reviewed)
+    (folder / "cgroup.procs").write_text(str(sleeper.pid))
+    watching.row("process", lambda row: row["cgroup"].endswith(folder.name), pid=sleeper.pid)

@@ -122,7 +122,7 @@ static void review_process(Scan *scan, Process *process)
         proc_review_thread(scan, leader);
     }
     if (!process_is_kernel(process) && !process_has_due_read(process, DUE_READ_CGROUP) &&
-        read_changed_cgroups(scan, process, &(Span){})) {
+        take_cgroup_review(scan, process) && read_changed_cgroups(scan, process, &(Span){})) {
         ledger_add_due_reads(scan->ledger, process, DUE_READ_CGROUP);
     }
 }

@@ -11,12 +11,16 @@ enum {
     PROCESSES_PER_REVIEW_SHARE = 100,
 };
 
+// What the cgroups' collector has seen, at least a round ago, counts for this long.
+static const int64_t calm_lasting_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
+
 typedef struct ThreadSchedule {
     uint32_t watched_round;
 } ThreadSchedule;
 
 typedef struct ProcessSchedule {
     int64_t review_nanoseconds; // when the next is due
+    int64_t cgroup_nanoseconds; // of the snapshot in which a review last read its cgroups
     uint32_t watched_round;
     uint32_t memory_round;
     uint32_t program_round;
@@ -136,6 +140,19 @@ bool was_lately_active(const Scan *scan, const Thread *thread)
 bool is_review_due(const Scan *scan, const Process *process)
 {
     return schedule_of(scan, process)->is_review_due;
+}
+
+bool take_cgroup_review(const Scan *scan, const Process *process)
+{
+    ProcessSchedule *schedule = schedule_of(scan, process);
+    const CgroupCalm calm = scan->collection->notes->cgroup_calm;
+    const int64_t now = scan->collection->moment->uptime_nanoseconds;
+    if (calm.since_nanoseconds < schedule->cgroup_nanoseconds &&
+        now - calm.until_nanoseconds < calm_lasting_nanoseconds) {
+        return false;
+    }
+    schedule->cgroup_nanoseconds = now;
+    return true;
 }
 
 void note_memory_read(const Scan *scan, const Process *process)

@@ -15,6 +15,8 @@ bool is_process_watched(const Scan *scan, const Process *process);
 // Whether it is on screen or ran lately, and so is likely to be read again soon.
 bool was_lately_active(const Scan *scan, const Thread *thread);
 bool is_review_due(const Scan *scan, const Process *process);
+// Whether a review has to read its cgroups, which it then does: not while none has been written to.
+bool take_cgroup_review(const Scan *scan, const Process *process);
 
 // A process's memory and its program are stale once it has run since they were read.
 void note_memory_read(const Scan *scan, const Process *process);
