@@ -268,7 +268,7 @@ static void note_calm(const CgroupTree *tree, const Collection *collection, bool
     const char *top = tree->hierarchies[CONTROLLER_UNIFIED].top_path;
     const bool is_all_watched = tree->hierarchies[CONTROLLER_UNIFIED].directory != NULL &&
                                 strcmp(top, "/") == 0 && !tree->misses_events &&
-                                tree->unreadable_count == 0 && sees_root_cgroup(collection);
+                                !tree->has_forbidden_watch && sees_root_cgroup(collection);
     CgroupCalm *calm = &collection->notes->cgroup_calm;
     calm->until_nanoseconds = collection->moment->uptime_nanoseconds;
     if (has_changed || !is_all_watched) {

@@ -76,8 +76,7 @@ void mark_runners(const CgroupTree *tree, const Collection *collection, const Ta
     }
 }
 
-// Both hidepid and a pid namespace hide the kernel's threads too.
-// NULL outside the machine's own pid namespace, and where processes are hidden.
+// NULL under hidepid and in a pid namespace, which both hide the kernel's threads too.
 static const Row *kthreadd_in(const Collection *collection)
 {
     enum { KTHREADD_PID = 2 };

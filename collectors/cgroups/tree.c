@@ -108,6 +108,8 @@ static void watch(const CgroupScan *scan, Cgroup *cgroup, const char *directory)
         key_map_put(&tree->by_watch, (Key){(uint64_t)id}, cgroup);
     } else if (tree->events == 0 || errno == ENOSPC || errno == ENOMEM) {
         tree->misses_events = true;
+    } else if (errno != ENOENT) {
+        tree->has_forbidden_watch = true;
     }
 }
 
@@ -283,7 +285,7 @@ static bool apply_events(CgroupTree *tree, const Collection *collection)
 static void start_over(CgroupTree *tree, const Collection *collection)
 {
     cgroup_tree_clear(tree);
-    tree->misses_events = false;
+    tree->misses_events = tree->has_forbidden_watch = false;
     if (collection->is_live) {
         const int events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
         tree->events = events > 0 ? events : 0;

@@ -90,9 +90,10 @@ typedef struct CgroupTree {
     ARRAY_OF(Key) removed; // the caller empties it
     MountCursor mounts;
     CgroupDevices devices;
-    int events;         // inotify; 0 for none
-    bool counts_no_io;  // for files.c
-    bool misses_events; // a watch was refused, so only scans find changes
+    int events;               // inotify; 0 for none
+    bool counts_no_io;        // for files.c
+    bool misses_events;       // a watch was refused, so only scans find changes
+    bool has_forbidden_watch; // on a cgroup that scans cannot look into either
     int64_t next_scan_nanoseconds;
     size_t unreadable_count;
 } CgroupTree;

@@ -13,7 +13,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // A process that keeps running is searched again this often.
 static constexpr int64_t search_period_nanoseconds = 5 * NANOSECONDS_PER_SECOND;

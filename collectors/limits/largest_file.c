@@ -23,8 +23,8 @@ static void weigh_file(Descriptor *descriptor, KernelFiles *, void *context)
 {
     LargestFile *largest = context;
     const uint64_t bytes = written_size(descriptor->directory, descriptor->link);
-    if (bytes > largest->bytes) {
-        const Span path = target_of_descriptor(descriptor);
+    const Span path = bytes > largest->bytes ? target_of_descriptor(descriptor) : span_of("");
+    if (path.length > 0) {
         const size_t cut = path.length > MOST_PATH_BYTES ? path.length - MOST_PATH_BYTES : 0;
         largest->bytes = bytes;
         snprintf(largest->remark, sizeof largest->remark, "the file is %s%.*s",

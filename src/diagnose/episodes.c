@@ -243,12 +243,13 @@ bool episodes_have(const Episodes *episodes, Kind kind)
     return place_of(episodes, (Key){kind}) < place_of(episodes, (Key){kind + 1U});
 }
 
-bool episodes_have_victim(const Episodes *episodes, Kind kind, int64_t pid)
+bool episodes_warn_of_victim(const Episodes *episodes, Kind kind, int64_t pid)
 {
     const size_t end = place_of(episodes, (Key){kind + 1U});
     for (size_t index = place_of(episodes, (Key){kind}); index < end; index++) {
         const Row *finding = episodes->open.items[index].latest;
-        if (parties_include_pid(row_children(finding, FINDING_VICTIMS), pid)) {
+        if (row_number(finding, FINDING_SEVERITY) > SEVERITY_NOTE &&
+            parties_include_pid(row_children(finding, FINDING_VICTIMS), pid)) {
             return true;
         }
     }

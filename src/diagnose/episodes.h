@@ -38,7 +38,8 @@ void episodes_note(Episodes *episodes, const Row *finding, const Sample *sample)
 void episodes_expire(Episodes *episodes, const Sample *sample, double event_seconds,
                      double hold_seconds);
 bool episodes_have(const Episodes *episodes, Kind kind);
-bool episodes_have_victim(const Episodes *episodes, Kind kind, int64_t pid);
+// Whether one of that kind is more than a note, and has that process among its victims.
+bool episodes_warn_of_victim(const Episodes *episodes, Kind kind, int64_t pid);
 // The one about that row, or with NULL about the machine. NULL if there is none.
 const Episode *episode_about(const Episodes *episodes, Kind kind, const Reading *row);
 bool episodes_have_about(const Episodes *episodes, Kind kind, const Reading *row);

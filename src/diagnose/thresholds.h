@@ -39,7 +39,7 @@
     THRESHOLD(memory_critical_available_pct, 3, UNIT_PERCENT, "Less than this is critical.") \
     THRESHOLD(memory_ample_bytes, 8 * GIB, UNIT_BYTES, "With this much left, low memory is a note.") \
     THRESHOLD(memory_roomy_pct, 25, UNIT_PERCENT, "With this much left, paging that is not seen to stall is a note.") \
-    THRESHOLD(paging_bytes_per_s, 1 * MIB, UNIT_BYTES_PER_SECOND, "Swap traffic or refaults worth a finding.") \
+    THRESHOLD(paging_bytes_per_s, 1 * MIB, UNIT_BYTES_PER_SECOND, "Swap traffic or refaults worth a finding, unless less keeps a disk busy.") \
     THRESHOLD(heavy_paging_bytes_per_s, 16 * MIB, UNIT_BYTES_PER_SECOND, "The same, for a warning even without stalls.") \
     THRESHOLD(memory_stall_pct, 5, UNIT_PERCENT, "Time in which some task waits for memory, for a warning.") \
     THRESHOLD(memory_critical_stall_pct, 40, UNIT_PERCENT, "Time in which all do, to be critical.") \

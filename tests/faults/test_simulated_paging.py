@@ -70,3 +70,37 @@ def test_refaults_without_pressure_come_before_the_disk_that_they_saturate(useto
 
 def test_refaults_that_a_disk_keeps_up_with_raise_nothing(usetop, machine):
     assert alarms(rereading_cgroup(usetop, machine, 20, seconds_each=0.001)) == []
+
+
+def reread_on_the_machine(machine, free_mib, available_mib):
+    machine.meminfo.update(MemFree=free_mib * KIB, MemAvailable=available_mib * KIB)
+    machine.vmstat.grow(workingset_refault_file=3 * MIB // PAGE, pgscan_kswapd=900)
+    serve(machine.disks["sda"], 3 * MIB, 0.025)
+
+
+@pytest.mark.parametrize("free_mib", [100, 6000])
+def test_a_backup_with_memory_to_spare_is_the_disk_s_culprit(usetop, machine, free_mib):
+    reread_on_the_machine(machine, free_mib, available_mib=7000)
+    machine.add_process(300, "backup").main.io.grow(read_bytes=3 * MIB)
+    findings = findings_over(usetop, machine)
+    assert alarms(findings) == [("disk.saturated", "warning", "sda")]
+    assert culprits(findings[0]) == ["backup"]
+
+
+def test_a_squeezed_reader_that_shows_only_its_faults_is_no_culprit(usetop, machine):
+    reread_on_the_machine(machine, 50, available_mib=1500)
+    machine.add_process(200, "hog", res_bytes=6000 * MIB)
+    machine.add_process(300, "reader").main.stat.grow(majflt=40)
+    thrashing, disk = findings_over(usetop, machine)
+    assert (thrashing["id"], culprits(thrashing)) == ("memory.thrashing", ["hog"])
+    assert disk["summary"].endswith("evicted pages that are read back.")
+
+
+def test_swapping_to_zram_does_not_answer_for_a_disk(usetop, machine):
+    machine.files["proc/swaps"] = "Filename Type Size Used Priority\n/dev/zram0 partition 9 5 1\n"
+    machine.vmstat.grow(pswpout=2 * MIB // PAGE, pgscan_kswapd=900)
+    serve(machine.disks["sda"], 2 * MIB, 0.025, "write")
+    machine.add_process(200, "writer").main.io.grow(write_bytes=2 * MIB)
+    findings = findings_over(usetop, machine)
+    assert alarms(findings) == [("disk.saturated", "warning", "sda")]
+    assert culprits(findings[0]) == ["writer"]

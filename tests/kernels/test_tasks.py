@@ -120,5 +120,5 @@ def test_the_bpf_reader_tells_the_call_of_a_writer_that_is_stuck(guest):
     guest.run(f"mkfifo {(pipe := guest.new_path())}")
     reader = guest.start(f"sleep 100 <{pipe}")
     guest.start(f"sh -c 'exec yes >{pipe}'")
-    watch = Watch(guest, "--task-reader", "bpf", "--tables", "holdup")
+    watch = watch_with(guest, "bpf", "--tables", "holdup")
     watch.until(lambda sample: rows(sample, "holdup", holder_pid=reader))

@@ -194,6 +194,7 @@ def test_a_changed_limit_reaches_the_idle_cgroups_below(make, watch):
     watching.row("cgroup", name="idle-child", pids_limit=before)
 
 
+@pytest.mark.needs_quiet
 def test_a_sleeper_that_is_moved_after_a_calm_is_found_in_its_new_cgroup(make, usetop, processes):
     folder = make("memory")
     sleeper = processes.start("sleep", 60)

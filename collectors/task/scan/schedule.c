@@ -13,6 +13,8 @@ enum {
 
 // What the cgroups' collector has seen, at least a round ago, counts for this long.
 static const int64_t calm_lasting_nanoseconds = 2 * NANOSECONDS_PER_SECOND;
+// It does not watch the hierarchies that count nothing, such as name=systemd.
+static const int64_t longest_cgroup_rest_nanoseconds = 50 * NANOSECONDS_PER_SECOND;
 
 typedef struct ThreadSchedule {
     uint32_t watched_round;
@@ -148,7 +150,8 @@ bool take_cgroup_review(const Scan *scan, const Process *process)
     const CgroupCalm calm = scan->collection->notes->cgroup_calm;
     const int64_t now = scan->collection->moment->uptime_nanoseconds;
     if (calm.since_nanoseconds < schedule->cgroup_nanoseconds &&
-        now - calm.until_nanoseconds < calm_lasting_nanoseconds) {
+        now - calm.until_nanoseconds < calm_lasting_nanoseconds &&
+        now - schedule->cgroup_nanoseconds < longest_cgroup_rest_nanoseconds) {
         return false;
     }
     schedule->cgroup_nanoseconds = now;

@@ -3,9 +3,7 @@
 #include "diagnose/rules/rules.h"
 #include "diagnose/storage/saturation.h"
 #include "tables/cgroup.h"
-#include "tables/disk.h"
 #include "tables/memory.h"
-#include "tables/swap.h"
 #include "tables/task.h"
 
 // With memory to spare and no stalls, it takes so many times more paging to be heavy.
@@ -17,40 +15,8 @@ typedef struct Paging {
     Kind kind;
     const Reading *cgroup; // whose limit causes it; NULL for the machine
     double bytes_per_s;
-    double compressed_bytes_per_s; // the part that stays in RAM
-    Strain strain;
+    Transfers stored; // the part that leaves RAM
 } Paging;
-
-// The part of some swap traffic that stays in zram. Where other devices hold pages too, zram's own
-// `disk_field` tells.
-static double zram_part(const Sample *sample, double bytes_per_s, const Field *disk_field)
-{
-    const Readings *devices = sample_table(sample, &swap_table);
-    bool has_zram = false;
-    bool has_others = false;
-    double served_bytes_per_s = 0;
-    for (size_t index = 0; index < devices->count; index++) {
-        const Reading *device = &devices->items[index];
-        const char *type = reading_text(device, &swap_type);
-        const char *path = reading_text(device, &swap_name);
-        if (type != NULL && path != NULL && strcmp(type, "zram") == 0) {
-            const Reading *disk = disk_named(sample, span_of(basename(path)));
-            served_bytes_per_s += known_or_zero(reading_number(disk, disk_field));
-            has_zram = true;
-        } else {
-            has_others |= reading_number(device, &swap_used_bytes) > 0;
-        }
-    }
-    return has_zram && !has_others ? bytes_per_s : fmin(bytes_per_s, served_bytes_per_s);
-}
-
-// The part of the refaults that zram or zswap serves.
-static double decompressed_bytes_per_s(const Sample *sample)
-{
-    const double swapped_in = known_or_zero(sample_number(sample, &memory_swap_in_bytes_per_s));
-    return known_or_zero(sample_number(sample, &memory_zswap_in_bytes_per_s)) +
-           zram_part(sample, swapped_in, &disk_read_bytes_per_s);
-}
 
 // Whether little is left for the cache, so that what it evicts is soon needed again.
 static bool is_cramped(const Inquiry *inquiry, const Reading *cgroup)
@@ -62,10 +28,8 @@ static bool is_cramped(const Inquiry *inquiry, const Reading *cgroup)
 static Paging swapping_in(const Inquiry *inquiry, const Reading *cgroup)
 {
     const Sample *recent = recent_period(inquiry);
-    const double bytes_per_s = sample_number(recent, &memory_swap_bytes_per_s);
-    return (Paging){KIND_MEMORY_SWAPPING, cgroup, bytes_per_s,
-                    zram_part(recent, bytes_per_s, &disk_io_bytes_per_s),
-                    strain_from(inquiry, swap_transfers(recent))};
+    return (Paging){KIND_MEMORY_SWAPPING, cgroup, sample_number(recent, &memory_swap_bytes_per_s),
+                    stored_swapping(recent)};
 }
 
 static Paging refaults_in(const Inquiry *inquiry, const Reading *cgroup)
@@ -74,9 +38,8 @@ static Paging refaults_in(const Inquiry *inquiry, const Reading *cgroup)
     const double bytes_per_s = cgroup != NULL ? reading_number(recent_reading(inquiry, cgroup),
                                                                &cgroup_refault_bytes_per_s)
                                               : sample_number(recent, &memory_refault_bytes_per_s);
-    const double compressed_bytes_per_s = decompressed_bytes_per_s(recent);
-    return (Paging){KIND_MEMORY_THRASHING, cgroup, bytes_per_s, compressed_bytes_per_s,
-                    strain_from(inquiry, (Transfers){bytes_per_s - compressed_bytes_per_s})};
+    return (Paging){KIND_MEMORY_THRASHING, cgroup, bytes_per_s,
+                    stored_refaults(recent, bytes_per_s)};
 }
 
 // A slow disk lets little paging through, so any will do that keeps one busy.
@@ -85,7 +48,7 @@ static bool pages(const Inquiry *inquiry, Kind kind, const Reading *cgroup, cons
 {
     return persists(inquiry, kind, cgroup, rate, inquiry->limit->paging_bytes_per_s) ||
            (persists(inquiry, kind, cgroup, rate, TRICKLE_BYTES_PER_S) &&
-            measure(inquiry, cgroup).strain > STRAIN_NONE);
+            strain_from(inquiry, measure(inquiry, cgroup).stored) > STRAIN_NONE);
 }
 
 // Pressure tells whether anybody suffers, but leaves out the pages that were used only once before
@@ -96,13 +59,16 @@ static Severity paging_severity(const Inquiry *inquiry, Paging paging)
     const double stall_pct = paging.cgroup != NULL
                                  ? reading_number(paging.cgroup, &cgroup_memory_pressure_pct)
                                  : sample_number(recent_period(inquiry), &memory_pressure_pct);
-    const double stored = paging.bytes_per_s - paging.compressed_bytes_per_s;
+    const double stored = transfers_bytes_per_s(paging.stored);
     const Reading *about = paging.kind == KIND_MEMORY_THRASHING ? paging.cgroup : NULL;
     const bool is_at_ease = !isnan(stall_pct) && !is_cramped(inquiry, paging.cgroup);
     const double heavy = limit->heavy_paging_bytes_per_s * (is_at_ease ? HEAVY_AT_EASE : 1);
-    bool hurts = paging.strain == STRAIN_SATURATED ||
-                 reaches_for(inquiry, paging.kind, about, stall_pct, limit->memory_stall_pct) ||
+    bool hurts = reaches_for(inquiry, paging.kind, about, stall_pct, limit->memory_stall_pct) ||
                  reaches_for(inquiry, paging.kind, about, stored, heavy);
+    // A machine with memory to spare reads evicted files back in any backup.
+    if (paging.cgroup != NULL || is_cramped(inquiry, NULL)) {
+        hurts |= strain_from(inquiry, paging.stored) == STRAIN_SATURATED;
+    }
     if (isnan(stall_pct) && is_cramped(inquiry, paging.cgroup)) {
         hurts |= reaches_for(inquiry, paging.kind, about, stored, limit->paging_bytes_per_s) ||
                  reaches_for(inquiry, paging.kind, about, paging.bytes_per_s, heavy);

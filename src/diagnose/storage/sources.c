@@ -129,19 +129,13 @@ static double part_of(double bytes, const DiskFlow *flow)
     return bytes > 0 && !belongs_elsewhere(bytes, flow) ? part_in(bytes, flow) : 0;
 }
 
-Transfers swap_transfers(const Sample *sample)
-{
-    return (Transfers){sample_number(sample, &memory_swap_in_bytes_per_s),
-                       sample_number(sample, &memory_swap_out_bytes_per_s)};
-}
-
 // Far more than all disks carry goes over the network.
 bool is_most_of_load(Transfers transfers, const Reading *disk)
 {
     const DiskLoad load = load_on(disk);
     const double here = part_of(transfers.read_bytes_per_s, &load.flows[READING]) +
                         part_of(transfers.written_bytes_per_s, &load.flows[WRITING]);
-    const double all = transfers.read_bytes_per_s + transfers.written_bytes_per_s;
+    const double all = transfers_bytes_per_s(transfers);
     return 2 * here > load.carried && all < 2 * (load.carried + load.elsewhere);
 }
 
@@ -395,17 +389,21 @@ static void guess_at_sources(const Inquiry *inquiry, Finding *finding, const Rea
     }
 }
 
+// Others' reads are hidden from an ordinary user, but their faults are not.
 static bool heaviest_reader_is_squeezed(const Inquiry *inquiry)
 {
     const Readings *processes = sample_table(recent_period(inquiry), &process_table);
     Leaders readers = {};
     for (size_t index = 0; index < processes->moved_count; index++) {
         const Reading *process = moved_reading(processes, index);
-        leaders_offer(&readers, process, reading_number(process, &task_read_bytes_per_s));
+        const double faulted = reading_number(process, &task_major_faults_per_s) *
+                               sample_moment(inquiry->latest)->page_bytes;
+        leaders_offer(&readers, process,
+                      fmax(reading_number(process, &task_read_bytes_per_s), faulted));
     }
     const Reading *reader = readers.items[0].reading;
-    return reader != NULL && episodes_have_victim(inquiry->episodes, KIND_MEMORY_THRASHING,
-                                                  (int64_t)reader->now->key.major);
+    return reader != NULL && episodes_warn_of_victim(inquiry->episodes, KIND_MEMORY_THRASHING,
+                                                     (int64_t)reader->now->key.major);
 }
 
 // What makes most of its load, or NULL. Those who wait for their pages to come back did not push
@@ -413,10 +411,11 @@ static bool heaviest_reader_is_squeezed(const Inquiry *inquiry)
 static const char *paging_on(const Inquiry *inquiry, const Reading *disk)
 {
     if (episodes_have(inquiry->episodes, KIND_MEMORY_SWAPPING) &&
-        is_most_of_load(swap_transfers(disk->sample), disk)) {
+        is_most_of_load(stored_swapping(disk->sample), disk)) {
         return "swapping";
     }
-    const Transfers refaults = {sample_number(disk->sample, &memory_refault_bytes_per_s)};
+    const Transfers refaults =
+        stored_refaults(disk->sample, sample_number(disk->sample, &memory_refault_bytes_per_s));
     return is_most_of_load(refaults, disk) && heaviest_reader_is_squeezed(inquiry)
                ? "evicted pages that are read back"
                : NULL;

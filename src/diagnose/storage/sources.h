@@ -3,14 +3,8 @@
 
 #include "diagnose/culprits/blame.h"
 #include "diagnose/storage/stack.h"
+#include "diagnose/storage/transfers.h"
 
-// Traffic of which the kernel does not say which device it goes to, such as paging.
-typedef struct Transfers {
-    double read_bytes_per_s;
-    double written_bytes_per_s;
-} Transfers;
-
-Transfers swap_transfers(const Sample *sample);
 // Whether they fit at least half of what the disk carries, and other disks no better.
 bool is_most_of_load(Transfers transfers, const Reading *disk);
 
