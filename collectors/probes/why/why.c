@@ -35,6 +35,7 @@ typedef struct Why {
     int64_t start_nanoseconds;
     int64_t usual_cost_nanoseconds; // of a look
     int64_t gap_nanoseconds;        // between two, on average
+    int64_t look_due_nanoseconds;
     Pace walk_pace;
     int64_t review_due_nanoseconds;
     int profiles;
@@ -63,10 +64,22 @@ static void get_prompt_wakeups(void)
     }
 }
 
-static void wake_in(const Why *why, int64_t nanoseconds)
+static void wake_at(const Why *why, int64_t nanoseconds)
 {
-    timerfd_settime(why->timer, 0,
+    timerfd_settime(why->timer, TFD_TIMER_ABSTIME,
                     &(struct itimerspec){.it_value = timespec_from_nanoseconds(nanoseconds)}, NULL);
+}
+
+// Looks keep to a timetable of their own. One that began when the last had ended would depend on
+// how long that took, and so on what it saw, and would favour some waits of a cycle.
+static void plan_next_look(Why *why)
+{
+    const int64_t now = clock_monotonic_nanoseconds();
+    why->look_due_nanoseconds = MAX(why->look_due_nanoseconds, now - longest_gap_nanoseconds);
+    do {
+        why->look_due_nanoseconds += why->gap_nanoseconds / 2 + random() % why->gap_nanoseconds;
+    } while (why->look_due_nanoseconds < now);
+    wake_at(why, why->look_due_nanoseconds);
 }
 
 static void *start(const ProbeTarget *target, const void *, Error *error)
@@ -91,7 +104,7 @@ static void *start(const ProbeTarget *target, const void *, Error *error)
     why->start_nanoseconds = clock_monotonic_nanoseconds();
     why->review_due_nanoseconds = why->start_nanoseconds + review_gap_nanoseconds;
     get_prompt_wakeups();
-    wake_in(why, 1);
+    wake_at(why, why->start_nanoseconds);
     return why;
 }
 
@@ -206,7 +219,7 @@ static void pump(void *state)
     const int64_t shortest = is_still ? still_gap_nanoseconds : look_gap_nanoseconds;
     const int64_t gap = MAX(LOOK_REST_PER_COST * why->usual_cost_nanoseconds, shortest);
     why->gap_nanoseconds = MIN(gap, longest_gap_nanoseconds);
-    wake_in(why, why->gap_nanoseconds / 2 + random() % why->gap_nanoseconds);
+    plan_next_look(why);
 }
 
 static int descriptor(const void *state)
