@@ -77,7 +77,7 @@ static void plan_next_look(Why *why)
     const int64_t now = clock_monotonic_nanoseconds();
     why->look_due_nanoseconds = MAX(why->look_due_nanoseconds, now - longest_gap_nanoseconds);
     do {
-        why->look_due_nanoseconds += why->gap_nanoseconds / 2 + random() % why->gap_nanoseconds;
+        why->look_due_nanoseconds += 1 + random() % (2 * why->gap_nanoseconds);
     } while (why->look_due_nanoseconds < now);
     wake_at(why, why->look_due_nanoseconds);
 }
