@@ -141,17 +141,11 @@ static void add_shared(Survey *survey, KeyMap *added, const ResourceLook *look, 
     }
 }
 
-// It locks as much of itself as it may, and does without the rest.
-static bool is_any_usetop(const Row *process)
-{
-    const char *name = row_text(process, TASK_NAME);
-    return name != NULL && span_starts_with(span_of(name), "usetop");
-}
-
 static void add_own(Survey *survey, const ResourceLook *look, size_t index)
 {
     const LimitId id = resources[index].id;
     const Row *process = look->turn.process;
+    // It locks as much of itself as it may, and does without the rest.
     if (id == MOST_LOCKED_MEMORY && is_any_usetop(process)) {
         return;
     }

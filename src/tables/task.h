@@ -263,6 +263,13 @@ static inline Key process_key(int32_t pid, uint64_t start_ticks)
     return (Key){(uint32_t)pid, start_ticks};
 }
 
+// By its name, so this one, a recorder beside it, or a thread or helper of either.
+static inline bool is_any_usetop(const Row *task)
+{
+    const char *name = row_text(task, TASK_NAME);
+    return name != NULL && span_starts_with(span_of(name), "usetop");
+}
+
 // The id under which /proc shows a process's memory, descriptors, namespaces and cgroup. A main
 // thread that has exited has none of those, although its process lives on.
 static inline int32_t living_id_of(const Row *process)

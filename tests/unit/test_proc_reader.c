@@ -114,6 +114,7 @@ static const Snapshot *take_snapshot(Scan *scan, ProcReader *reader, const Snaps
         .uptime_nanoseconds = scan->now_nanoseconds, .ticks_per_second = 100, .page_bytes = 4096};
     Collection collection = {draft_new(previous, &moment), previous,       &moment, &(Wants){},
                              kernel_files_open(root),      .is_live = true};
+    collection.notes = &(Notes){};
     ledger_begin(scan->ledger, collection.draft, scan->now_nanoseconds);
     scan->collection = &collection;
     scan->round = ledger_round(scan->ledger);

@@ -17,7 +17,7 @@ static RunQueue run_queue(const Contention *contention)
     const Inquiry *inquiry = contention->inquiry;
     double all_waits = 0;
     double background_waits = 0;
-    double excused_waits = 0; // for a quota, or by usetop, which must not cause what it reports
+    double excused_waits = 0; // for a quota, or by a usetop, which must not cause what it reports
     double background_runnable = 0;
     for (size_t index = 0; index < contention->threads.count; index++) {
         const Reading *task = contention->threads.items[index];
@@ -27,7 +27,7 @@ static RunQueue run_queue(const Contention *contention)
         if ((wait > 0 || is_runnable) && is_background(contention, task)) {
             background_waits += wait;
             background_runnable += is_runnable;
-        } else if (wait > 0 && (is_held_by_quota(contention, task) || is_usetop(task))) {
+        } else if (wait > 0 && (is_held_by_quota(contention, task) || is_any_usetop(task->now))) {
             excused_waits += wait;
         }
     }
