@@ -31,12 +31,14 @@ def test_work_that_goes_last_may_queue(usetop, machine, how, service_wait_pct, e
     assert alarms(findings_over(usetop, machine)) == expected
 
 
-@pytest.mark.parametrize("own_pid, expected", [("100", []), ("1", SATURATED)])
-def test_usetop_s_own_waits_are_no_queue(usetop, machine, own_pid, expected):
+@pytest.mark.parametrize("own_pid, name, expected", [
+    ("100", "renamed", []), ("1", "usetop", []), ("1", "service", SATURATED),
+])
+def test_the_waits_of_a_usetop_are_no_queue(usetop, machine, own_pid, name, expected):
     machine.links["proc/self"] = own_pid
     for worker in fill_cpus(machine, "nice"):
         worker.nice = 19
-    machine.add_process(100, "usetop").main.use_cpu(user_pct=8, wait_pct=70)
+    machine.add_process(100, name).main.use_cpu(user_pct=8, wait_pct=70)
     assert alarms(findings_over(usetop, machine)) == expected
 
 

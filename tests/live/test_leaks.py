@@ -57,7 +57,10 @@ def results_of(usetop, processes, leaking, names, prefix=()):
         targets = [leaking(*LOADS[name], prefix=prefix) for name in names]
         started = [attached.start(usetop, processes, "leaks", "-t", SECONDS, "-p", target.pid)
                    for target in targets]
-    return [attached.result_of(probe) for probe in started]
+    results = [attached.result_of(probe) for probe in started]
+    for target in targets:
+        processes.end(target)
+    return results
 
 
 def expect_slow_leaks(result):
@@ -67,7 +70,10 @@ def expect_slow_leaks(result):
 
 
 def test_leaks_are_named_and_their_twins_are_not(usetop, processes, leaking):
-    slow, large, busy, *twins = results_of(usetop, processes, leaking, LOADS)
+    """A busy load can fill a CPU at real-time priority, so two at once would starve the machine."""
+    slow, large, busy, slow_twin = results_of(usetop, processes, leaking,
+                                              ("slow", "large", "busy", "slow twin"))
+    (busy_twin,) = results_of(usetop, processes, leaking, ("busy twin",))
     expect_slow_leaks(slow)
     assert rates(large) == pytest.approx({"leak_malloc": 10 * MIB, "leak_trimmed_mmap": 10 * MIB},
                                          rel=0.2)
@@ -75,7 +81,7 @@ def test_leaks_are_named_and_their_twins_are_not(usetop, processes, leaking):
     assert rates(busy) == pytest.approx({"leak_more": 6000 * 256, "leak_malloc": 2000 * 256},
                                         rel=0.35)
     assert busy["leak"][0]["basis"] == "inferred" and busy["heap"]["watched_pct"] < 60
-    assert [twin["leak"] for twin in twins] == [[], []]
+    assert (slow_twin["leak"], busy_twin["leak"]) == ([], [])
 
 
 @pytest.mark.needs_path(JEMALLOC)

@@ -27,7 +27,8 @@ static RunQueue run_queue(const Contention *contention)
         if ((wait > 0 || is_runnable) && is_background(contention, task)) {
             background_waits += wait;
             background_runnable += is_runnable;
-        } else if (wait > 0 && (is_held_by_quota(contention, task) || is_any_usetop(task->now))) {
+        } else if (wait > 0 && (is_held_by_quota(contention, task) || is_usetop(task) ||
+                                is_any_usetop(task->now))) {
             excused_waits += wait;
         }
     }
