@@ -104,7 +104,7 @@ static void keep_current(DescriptorListing *listing)
     }
 }
 
-static void keep_list(const DescriptorListing *listing)
+static void keep_list(DescriptorListing *listing)
 {
     char *list = allocate_zeroed(listing->kept.length + 1, 1);
     memcpy(list, buffer_string(&listing->kept), listing->kept.length);
