@@ -117,8 +117,8 @@ static bool take_record(BpfReader *reader, Scan *scan, const TaskRecord *record)
     facts_set(&facts, TASK_POLICY, record->policy);
     set_counters(record, ticks_per_second, &facts);
     if (record->flags & RECORD_HAS_CALL) {
-        facts.call =
-            (CallGlimpse){true, record->call, record->futex_operation, record->futex_value};
+        facts.call = (CallGlimpse){true, (int32_t)record->call, record->futex_operation,
+                                   record->futex_value};
     }
     if (facts.tid == facts.pid) {
         set_process_facts(record, &facts);

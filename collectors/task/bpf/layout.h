@@ -38,10 +38,10 @@ typedef struct TaskRecord {
     __u32 open_files_limit; // of main threads only
     __u32 real_uid;
     __u32 effective_uid;
-    __s32 call; // the system call in which it sleeps
     __u32 futex_operation;
     __u32 futex_value;
     char name[16];
+    __s64 call; // the system call in which it sleeps
     __u64 start;
     __u64 run_time;
     __u64 user_time;
